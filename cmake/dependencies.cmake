@@ -1,0 +1,11 @@
+# Finds a package, or stops with the name of the Debian package that has it.
+macro(nodesmith_require package debian_package)
+  find_package(${package} ${ARGN} QUIET)
+  if(NOT ${package}_FOUND)
+    message(FATAL_ERROR "${package} is missing. On Debian or Ubuntu: apt-get install ${debian_package}")
+  endif()
+endmacro()
+
+nodesmith_require(TBB libtbb-dev CONFIG)
+nodesmith_require(Eigen3 libeigen3-dev CONFIG)
+nodesmith_require(nlohmann_json nlohmann-json3-dev CONFIG)

@@ -1,0 +1,20 @@
+# Fused multiply-add rounds differently, and a plan must not depend on the processor.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+
+# nodesmith_library(NAME [PUBLIC target...] [PRIVATE target...]): every source below this folder.
+function(nodesmith_library name)
+  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(nodesmith_${name} STATIC ${sources})
+  add_library(nodesmith::${name} ALIAS nodesmith_${name})
+  target_include_directories(nodesmith_${name} PUBLIC ${PROJECT_SOURCE_DIR}/engine)
+  target_link_libraries(nodesmith_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+# nodesmith_test(FOLDER target...): one GoogleTest program from the sources in FOLDER.
+function(nodesmith_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE nodesmith_test_support GTest::gmock_main ${ARGN})
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+endfunction()

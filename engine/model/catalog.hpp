@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/requirements.hpp"
+#include "model/resources.hpp"
+
+namespace nodesmith {
+
+// One way to buy a type.
+struct Offering {
+  // Zone, capacity type and any other labels that hold jointly. Never null; equal ones are best shared.
+  std::shared_ptr<const Requirements> requirements;
+  double price = 0;       // An hour. Meaningless unless available.
+  bool available = true;  // Never true without a known price.
+  // Set exactly on reserved offerings. One id is one budget across pools and types; the lowest count holds.
+  std::string reservation_id;
+  int reservation_count = 0;
+};
+
+struct InstanceType {
+  std::string name;
+  // The labels that the type decides, its name among them. A key may have several values, of which each node
+  // takes one, or be `DoesNotExist`. Keys that offerings decide need not be repeated here.
+  Requirements labels;
+  Resources capacity;
+  Resources allocatable;
+  SortedMap<Amount> attach_limits;  // By CSI driver. A driver that is not listed has no limit.
+  std::vector<Offering> offerings;
+};
+
+struct Catalog {
+  std::string name;        // "ec2", "kwok", or the file's path.
+  std::string price_note;  // Where and when the prices were taken, and which are estimates.
+  std::vector<InstanceType> types;
+  // Sorted keys that the provider labels nodes with on request: where neither the pool, the type nor the
+  // offering speaks of one, a node takes any value that its pods ask for, and otherwise has no such label.
+  std::vector<std::string> free_keys;
+};
+
+}  // namespace nodesmith

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace nodesmith {
+
+// Where in the user's input something stands. Any part may be unknown.
+struct Place {
+  std::string file;
+  int line = 0;
+  std::string object;  // `Deployment shop/web`.
+  std::string field;   // `spec.template.spec.containers[0].resources.requests.cpu`.
+};
+
+// `file:line: object: field: text`, without the unknown parts.
+[[nodiscard]] std::string describe(const Place& place, const std::string& text);
+
+// The input cannot be used. what() names the place.
+class InputError : public std::runtime_error {
+ public:
+  InputError(Place place, const std::string& text)
+      : std::runtime_error(describe(place, text)), place_(std::move(place)) {}
+
+  [[nodiscard]] const Place& place() const { return place_; }
+
+ private:
+  Place place_;
+};
+
+// Something that the user should know about how the input was read.
+struct Notice {
+  enum class Kind : unsigned char {
+    kAssumption,  // A default stood in for something that the input does not say.
+    kWarning,     // The answer may mislead.
+  };
+
+  Kind kind = Kind::kWarning;
+  Place place;
+  std::string text;
+};
+
+}  // namespace nodesmith

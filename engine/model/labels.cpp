@@ -1,0 +1,15 @@
+#include "model/labels.hpp"
+
+namespace nodesmith {
+
+std::string_view stable_key(std::string_view key) {
+  if (key == "failure-domain.beta.kubernetes.io/zone" || key == "topology.ebs.csi.aws.com/zone")
+    return label::kZone;
+  if (key == "failure-domain.beta.kubernetes.io/region") return label::kRegion;
+  if (key == "beta.kubernetes.io/arch") return label::kArch;
+  if (key == "beta.kubernetes.io/os") return label::kOs;
+  if (key == "beta.kubernetes.io/instance-type") return label::kInstanceType;
+  return key;
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/catalog.hpp"
+#include "model/labels.hpp"
+#include "model/requirements.hpp"
+#include "model/resources.hpp"
+#include "model/taints.hpp"
+
+namespace nodesmith {
+
+struct NodeClassRef {
+  std::string group;
+  std::string kind;
+  std::string name;
+};
+
+struct NodePool {
+  std::string name;
+  int weight = 0;
+  // Everything that the pool says of its nodes' labels: its requirements, its template's labels, its own
+  // name, its NodeClass's label, and `registered` and `initialized`. A key that only the pool speaks of, and
+  // with `NotIn`, may be left off a node.
+  Requirements requirements;
+  SortedMap<int> min_values;
+  std::vector<Taint> taints;
+  std::vector<Taint> startup_taints;
+  Resources limits;             // On the summed capacity of its nodes, and on `nodes`.
+  std::optional<int> replicas;  // A static pool has this many nodes whatever the demand.
+  NodeClassRef node_class;
+  std::shared_ptr<const Catalog>
+      catalog;  // With its NodeClass and overlays applied. Never null when solving.
+};
+
+// A Node, or a launched NodeClaim that stands for one.
+struct Node {
+  std::string name;
+  Labels labels;  // With a hostname, and with the stable key of each deprecated one.
+  std::vector<Taint>
+      taints;  // Those that will last: a cordon is one, a starting node's startup taints are not.
+  Resources capacity;
+  Resources allocatable;
+  SortedMap<Amount> attach_limits;  // By CSI driver.
+  std::string pool;                 // Empty if unmanaged.
+  bool initialized = true;
+  bool deleting = false;        // Takes no pods and counts against no limit.
+  std::optional<double> price;  // An hour, if a catalog has it.
+};
+
+}  // namespace nodesmith

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/node.hpp"
+#include "model/pod.hpp"
+
+namespace nodesmith {
+
+// A snapshot of a cluster: what runs, what waits, and what may be bought.
+struct Problem {
+  std::vector<PodShape> shapes;
+  std::vector<Pod> pods;
+  std::vector<Workload> workloads;
+  std::vector<Daemon> daemons;
+  std::vector<Node> nodes;
+  std::vector<NodePool> pools;
+
+  [[nodiscard]] const PodShape& shape_of(Index pod) const { return shapes[pods[pod].shape]; }
+  // `namespace/name`.
+  [[nodiscard]] std::string full_name(Index pod) const {
+    return shape_of(pod).namespace_name + "/" + pods[pod].name;
+  }
+};
+
+}  // namespace nodesmith
