@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nodesmith {
+
+class Field;
+
+// One parsed YAML or JSON document, with aliases and merge keys resolved. Read it through root().
+struct Document {
+  enum class Kind : std::uint8_t {
+    kNull,
+    kPlain,  // Unquoted, so perhaps a number or a boolean.
+    kString,
+    kMap,
+    kList,
+  };
+
+  struct Span {
+    std::uint32_t offset = 0;  // In `text`.
+    std::uint32_t size = 0;
+  };
+
+  struct Value {
+    Span key;                  // If its parent is a map.
+    Span scalar;               // As written, less quotes and escapes.
+    std::uint32_t extent = 1;  // Itself and everything below it, so the distance to its next sibling.
+    std::uint32_t line = 0;
+    Kind kind = Kind::kNull;
+  };
+
+  std::vector<Value> values;  // Each before its children. Never empty once parsed.
+  std::string text;
+  std::shared_ptr<const std::string> file;
+  std::string object;  // What messages call it, as `Deployment shop/web`; may be empty.
+
+  // Valid while the document is neither moved nor destroyed.
+  [[nodiscard]] Field root() const;
+  [[nodiscard]] std::string_view view(Span span) const { return {text.data() + span.offset, span.size}; }
+};
+
+}  // namespace nodesmith

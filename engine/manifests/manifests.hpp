@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "manifests/document/document.hpp"
+#include "manifests/source.hpp"
+#include "model/input_error.hpp"
+#include "model/problem.hpp"
+
+namespace nodesmith {
+
+struct ReadOptions {
+  // Karpenter's scheduler configuration, for `podTopologySpread.defaultConstraints`.
+  std::optional<Source> scheduler_config;
+  ReadControl* control = nullptr;
+};
+
+// An object that only a provider can interpret.
+struct ProviderObject {
+  std::string group;  // `karpenter.k8s.aws`; empty if the object has no apiVersion.
+  std::string kind;
+  std::string name;
+  Document document;  // The whole object.
+};
+
+struct Manifests {
+  // Pools have no catalog and no NodeClass label, and their nodeClassRef is as written: any part may be
+  // empty. Nodes have no price. Every list is in an order that does not depend on that of the input.
+  Problem problem;
+  std::vector<Place> pool_places;  // One for each of problem.pools.
+  std::vector<Place> node_places;  // One for each of problem.nodes.
+
+  std::vector<ProviderObject> node_classes;   // Every kind that ends in NodeClass, by kind and name.
+  std::vector<ProviderObject> node_overlays;  // By name.
+
+  std::vector<Notice> notices;
+  SortedMap<std::int64_t> skipped;  // Objects that play no part in a plan, by kind.
+  std::int64_t objects = 0;         // All that were found, skipped ones too.
+};
+
+// Reads Kubernetes objects as the API server and the workload controllers would leave them. Throws InputError
+// for bad input, and Interrupted if asked to stop.
+[[nodiscard]] Manifests read_manifests(std::span<const Source> sources, const ReadOptions& options = {});
+
+}  // namespace nodesmith

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "manifests/document/field.hpp"
+#include "manifests/notices.hpp"
+#include "model/labels.hpp"
+#include "model/requirements.hpp"
+#include "model/resources.hpp"
+#include "model/taints.hpp"
+
+// Readers for the small structures that many kinds share. Each gives an empty result for a missing field, and
+// throws InputError for what the API server would refuse.
+namespace nodesmith {
+
+[[nodiscard]] std::vector<std::string> read_strings(Field list);
+
+[[nodiscard]] std::string read_label_key(Field field);
+[[nodiscard]] std::string read_label_value(Field field);
+[[nodiscard]] Labels read_labels(Field map);
+
+// Whose rules an expression follows.
+enum class Dialect : std::uint8_t {
+  kLabelSelector,  // In, NotIn, Exists and DoesNotExist.
+  kNodeSelector,   // Also Gt, Lt, Gte and Lte. A deprecated key becomes the stable one.
+  kKarpenter,      // As a node selector, with bounds of 0 or more, an empty NotIn, and `minValues`.
+  kCatalog,        // As kKarpenter, with field names in any case and values of any form.
+};
+
+// One `{key, operator, values}`. The caller reads `minValues`.
+[[nodiscard]] Requirement read_requirement(Field expression, Dialect dialect, Notices& notices);
+[[nodiscard]] Requirements read_requirements(Field list, Dialect dialect, Notices& notices);
+// `{matchLabels, matchExpressions}`.
+[[nodiscard]] Requirements read_label_selector(Field selector, Notices& notices);
+
+// A quantity of `resource`, with a warning for a likely slip of units such as `memory: 512m`.
+[[nodiscard]] Quantity read_quantity(Field field, std::string_view resource, Notices& notices);
+// A map from resource names to quantities. Zeros are kept.
+[[nodiscard]] Resources read_resources(Field map, Notices& notices);
+
+[[nodiscard]] std::vector<Taint> read_taints(Field list, Notices& notices);
+[[nodiscard]] std::vector<Toleration> read_tolerations(Field list, Notices& notices);
+
+}  // namespace nodesmith
