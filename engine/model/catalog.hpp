@@ -13,11 +13,12 @@ namespace nodesmith {
 struct Offering {
   // Zone, capacity type and any other labels that hold jointly. Never null; equal ones are best shared.
   std::shared_ptr<const Requirements> requirements;
-  double price = 0;       // An hour. Meaningless unless available.
-  bool available = true;  // Never true without a known price.
+  double price = 0;       // An hour. Meaningless unless priced.
+  bool available = true;  // Never true unless priced.
   // Set exactly on reserved offerings. One id is one budget across pools and types; the lowest count holds.
   std::string reservation_id;
   int reservation_count = 0;
+  bool priced = true;
 };
 
 struct InstanceType {
@@ -38,6 +39,8 @@ struct Catalog {
   // Sorted keys that the provider labels nodes with on request: where neither the pool, the type nor the
   // offering speaks of one, a node takes any value that its pods ask for, and otherwise has no such label.
   std::vector<std::string> free_keys;
+  // Where a node could take several values of a key, it takes this one if it is among them.
+  Labels default_labels;
 };
 
 }  // namespace nodesmith
