@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "manifests/source.hpp"
+#include "model/input_error.hpp"
+#include "model/problem.hpp"
+
+namespace nodesmith {
+
+struct LoadRequest {
+  std::vector<Source> sources;
+  std::optional<Source>
+      instance_types;              // A KWOK file. It serves every pool, in place of the embedded catalogs.
+  std::vector<std::string> zones;  // EC2's. Empty: those that the input names, else us-east-1a to 1c.
+  std::optional<Source> scheduler_config;
+  ReadControl* control = nullptr;  // Once its `stop` is set, load() throws Interrupted.
+};
+
+struct LoadedProblem {
+  Problem problem;  // Every pool has a catalog. Pools that are offered the same types share one.
+  std::vector<Notice> notices;
+  SortedMap<std::int64_t> skipped_kinds;  // How many objects of each kind play no part in a plan.
+  double load_seconds = 0;
+};
+
+// Reads manifests, and completes them with catalogs, overlays, node prices and, if there is neither a
+// NodePool nor a Node, a default pool. Throws InputError.
+[[nodiscard]] LoadedProblem load(const LoadRequest& request);
+
+struct LoadedCatalog {
+  std::shared_ptr<const Catalog> catalog;
+  std::vector<Notice> notices;
+};
+
+// With a default EC2NodeClass. No zones means us-east-1a to 1c. Throws InputError for a zone that cannot be.
+[[nodiscard]] LoadedCatalog load_ec2_catalog(const std::vector<std::string>& zones = {});
+[[nodiscard]] LoadedCatalog load_kwok_catalog();
+// A KWOK file of either form, or an export. Throws InputError.
+[[nodiscard]] LoadedCatalog load_catalog_file(const Source& source);
+
+}  // namespace nodesmith

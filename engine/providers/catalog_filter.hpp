@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/catalog.hpp"
+
+namespace nodesmith {
+
+struct CatalogFilter {
+  std::vector<std::string>
+      names;            // Shell patterns, such as `m5.*`, of which one must match. Empty: any name.
+  Requirements labels;  // As a pod's node affinity would be judged.
+  Resources least_capacity;
+  std::optional<double> most_price;
+  bool available_only = false;
+};
+
+// The offerings that pass, and the types that keep one, in the catalog's order.
+[[nodiscard]] Catalog filter_catalog(const Catalog& catalog, const CatalogFilter& filter);
+
+}  // namespace nodesmith
