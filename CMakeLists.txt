@@ -19,6 +19,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(engine/model)
+add_subdirectory(engine/report)
 add_subdirectory(engine/manifests)
 
 if(NODESMITH_TESTS)

@@ -7,3 +7,4 @@ target_link_libraries(nodesmith_test_support PUBLIC nodesmith::model)
 target_compile_definitions(nodesmith_test_support PUBLIC NODESMITH_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
 
 nodesmith_test(model)
+nodesmith_test(report nodesmith::report)

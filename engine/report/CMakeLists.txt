@@ -1,0 +1,1 @@
+nodesmith_library(report PUBLIC nodesmith::model PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,41 @@
+#include "report/node_usage.hpp"
+
+#include <algorithm>
+
+namespace nodesmith {
+
+const InstanceType& type_of(const Problem& problem, const Launch& launch) {
+  return problem.pools[launch.pool].catalog->types[launch.instance_type];
+}
+
+std::size_t count_real(const Problem& problem, std::span<const Index> pods) {
+  return std::ranges::count_if(pods, [&](Index pod) { return !problem.pods[pod].buffer; });
+}
+
+Resources NodeUsage::requested(const NewNode& node) {
+  const auto [daemons, is_new] = daemons_.try_emplace(node.launch.get());
+  if (is_new) daemons->second = of_daemons(node);
+  Resources total = daemons->second;
+  for (auto run = node.pods.begin(); run != node.pods.end();) {
+    const Index shape = problem_.pods[*run].shape;
+    const auto next =
+        std::find_if(run, node.pods.end(), [&](Index pod) { return problem_.pods[pod].shape != shape; });
+    add_to(total, problem_.shapes[shape].requests, next - run);
+    run = next;
+  }
+  return total;
+}
+
+Resources NodeUsage::of_daemons(const NewNode& node) const {
+  Labels labels = node.launch->labels;
+  labels[label::kHostname] = node.name;
+  Resources total;
+  for (const Daemon& daemon : problem_.daemons) {
+    if (daemon.runs_on(labels, problem_.pools[node.launch->pool].taints, node.name)) {
+      add_to(total, daemon.shape.requests);
+    }
+  }
+  return total;
+}
+
+}  // namespace nodesmith

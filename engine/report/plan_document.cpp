@@ -1,0 +1,151 @@
+#include "report/plan_document.hpp"
+
+#include <span>
+#include <utility>
+
+#include "report/node_usage.hpp"
+
+namespace nodesmith {
+namespace {
+
+constexpr int kFormatVersion = 1;
+
+class PlanWriter {
+ public:
+  PlanWriter(const Problem& problem, Emitter out)
+      : problem_(problem), out_(std::move(out)), usage_(problem) {}
+
+  void write(const Plan& plan, const DocumentOptions& options) {
+    out_.begin_object();
+    out_.key("formatVersion").integer(kFormatVersion);
+    out_.key("hourlyCost").decimal(plan.hourly_cost);
+    out_.key("lowerBound").decimal(plan.lower_bound);
+    out_.key("nodeCost").decimal(plan.node_cost);
+    if (options.comparison) write_comparison(*options.comparison);
+
+    out_.key("newNodes").begin_list();
+    for (const NewNode& node : plan.new_nodes) write_new_node(node);
+    out_.end();
+    out_.key("existingNodes").begin_list();
+    for (const ExistingNodeUse& use : plan.existing_nodes) write_existing_node(use);
+    out_.end();
+    write_unplaced("unschedulable", plan, /*buffers=*/false);
+    write_unplaced("unplacedBufferPods", plan, /*buffers=*/true);
+    if (options.with_order) write_names("placementOrder", plan.placement_order, /*buffers=*/false);
+
+    out_.key("stats").begin_object();
+    out_.key("loadSeconds").decimal(options.load_seconds);
+    out_.key("solveSeconds").decimal(plan.solve_seconds);
+    out_.key("interrupted").boolean(plan.interrupted);
+    out_.end();
+    out_.end();
+  }
+
+ private:
+  void write_new_node(const NewNode& node) {
+    const Launch& launch = *node.launch;
+    const NodePool& pool = problem_.pools[launch.pool];
+    const InstanceType& type = type_of(problem_, launch);
+    out_.begin_object();
+    out_.key("name").text(node.name);
+    out_.key("nodePool").text(pool.name);
+    out_.key("instanceType").text(type.name);
+    out_.key("price").decimal(launch.price);
+    out_.key("labels").begin_object();
+    for (const auto& [key, value] : launch.labels) out_.key(key).text(value);
+    out_.end();
+    write_resources("allocatable", type.allocatable);
+    write_resources("requested", usage_.requested(node));
+    out_.key("instanceTypeOptions").begin_list();
+    for (const Index option : *node.instance_type_options) out_.text(pool.catalog->types[option].name);
+    out_.end();
+    out_.key("minValuesRelaxed").boolean(node.min_values_relaxed);
+    write_pods(node.pods);
+    out_.end();
+  }
+
+  void write_existing_node(const ExistingNodeUse& use) {
+    out_.begin_object();
+    out_.key("name").text(problem_.nodes[use.node].name);
+    write_pods(use.pods);
+    out_.end();
+  }
+
+  void write_resources(std::string_view key, const Resources& resources) {
+    out_.key(key).begin_object();
+    for (const auto& [name, amount] : resources) out_.key(name).text(format_amount(name, amount));
+    out_.end();
+  }
+
+  void write_pods(std::span<const Index> pods) {
+    if (write_names("pods", pods, /*buffers=*/false) < pods.size()) {
+      write_names("bufferPods", pods, /*buffers=*/true);
+    }
+  }
+
+  // Returns how many of the pods were of the kind asked for.
+  std::size_t write_names(std::string_view key, std::span<const Index> pods, bool buffers) {
+    std::size_t written = 0;
+    out_.key(key).begin_list();
+    for (const Index pod : pods) {
+      if (problem_.pods[pod].buffer != buffers) continue;
+      out_.text(name_of(pod));
+      ++written;
+    }
+    out_.end();
+    return written;
+  }
+
+  void write_unplaced(std::string_view key, const Plan& plan, bool buffers) {
+    out_.key(key).begin_list();
+    for (const UnschedulablePods& entry : plan.unschedulable) {
+      for (const Index pod : entry.pods) {
+        if (problem_.pods[pod].buffer != buffers) continue;
+        out_.begin_object();
+        out_.key("pod").text(name_of(pod));
+        out_.key("reason").text(entry.reason);
+        out_.end();
+      }
+    }
+    out_.end();
+  }
+
+  void write_comparison(const Comparison& comparison) {
+    out_.key("comparison").begin_object();
+    write_side("cheapest", comparison.cheapest);
+    write_side("firstFit", comparison.first_fit);
+    out_.key("hourlySaving").decimal(comparison.hourly_saving());
+    out_.key("savingPercent").decimal(comparison.saving_percent());
+    out_.end();
+  }
+
+  void write_side(std::string_view key, const Totals& totals) {
+    out_.key(key).begin_object();
+    out_.key("hourlyCost").decimal(totals.hourly_cost);
+    out_.key("nodeCost").decimal(totals.node_cost);
+    out_.key("newNodes").integer(static_cast<std::int64_t>(totals.new_nodes));
+    out_.key("unschedulable").integer(static_cast<std::int64_t>(totals.unschedulable));
+    out_.end();
+  }
+
+  // Problem::full_name without its allocations. Valid until the next call.
+  std::string_view name_of(Index pod) {
+    name_ = problem_.shape_of(pod).namespace_name;
+    name_ += '/';
+    name_ += problem_.pods[pod].name;
+    return name_;
+  }
+
+  const Problem& problem_;
+  Emitter out_;
+  NodeUsage usage_;
+  std::string name_;
+};
+
+}  // namespace
+
+void write_plan(const Problem& problem, const Plan& plan, const DocumentOptions& options, Sink sink) {
+  PlanWriter(problem, Emitter(options.syntax, std::move(sink))).write(plan, options);
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "model/plan.hpp"
+#include "model/problem.hpp"
+#include "report/emitter.hpp"
+#include "report/summary.hpp"
+
+namespace nodesmith {
+
+struct DocumentOptions {
+  Syntax syntax = Syntax::kJson;
+  bool with_order = false;
+  double load_seconds = 0;
+  std::optional<Comparison> comparison;
+};
+
+// The document of docs/plan-format.md.
+void write_plan(const Problem& problem, const Plan& plan, const DocumentOptions& options, Sink sink);
+
+}  // namespace nodesmith

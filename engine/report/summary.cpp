@@ -1,0 +1,165 @@
+#include "report/summary.hpp"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "report/node_usage.hpp"
+
+namespace nodesmith {
+namespace {
+
+constexpr std::size_t kExamples = 3;
+
+// In doubles: the sum over a large plan may exceed an Amount.
+class Fullness {
+ public:
+  void add(const Resources& requested, const Resources& allocatable) {
+    for (const auto& [name, amount] : requested) requested_[name] += static_cast<double>(amount);
+    for (const auto& [name, amount] : allocatable) allocatable_[name] += static_cast<double>(amount);
+  }
+
+  [[nodiscard]] SortedMap<double> shares() const {
+    SortedMap<double> shares;
+    for (const auto& [name, amount] : requested_) {
+      if (const double room = allocatable_.get(name); room > 0) shares[name] = amount / room;
+    }
+    return shares;
+  }
+
+ private:
+  SortedMap<double> requested_;
+  SortedMap<double> allocatable_;
+};
+
+void group_nodes(const Problem& problem, const Plan& plan, Summary& summary) {
+  std::map<std::array<std::string, 4>, std::pair<NodeGroup, Fullness>> groups;
+  NodeUsage usage(problem);
+  Fullness overall;
+  for (const NewNode& node : plan.new_nodes) {
+    const Launch& launch = *node.launch;
+    const InstanceType& type = type_of(problem, launch);
+    auto& [group, fullness] =
+        groups[{problem.pools[launch.pool].name, type.name, launch.labels.get(label::kZone),
+                launch.labels.get(label::kCapacityType)}];
+    ++group.nodes;
+    group.pods += count_real(problem, node.pods);
+    group.hourly_cost += launch.price;
+    const Resources requested = usage.requested(node);
+    fullness.add(requested, type.allocatable);
+    overall.add(requested, type.allocatable);
+  }
+  for (auto& [key, entry] : groups) {
+    auto& [group, fullness] = entry;
+    std::tie(group.pool, group.instance_type, group.zone, group.capacity_type) = std::tuple_cat(key);
+    group.usage = fullness.shares();
+    summary.groups.push_back(std::move(group));
+  }
+  std::ranges::stable_sort(summary.groups, std::greater{}, &NodeGroup::hourly_cost);
+  summary.usage = overall.shares();
+}
+
+std::vector<ReasonGroup> group_reasons(const Problem& problem, const Plan& plan) {
+  std::map<std::pair<bool, std::string_view>, ReasonGroup> groups;
+  for (const UnschedulablePods& entry : plan.unschedulable) {
+    for (const Index pod : entry.pods) {
+      ReasonGroup& group = groups[{problem.pods[pod].buffer, entry.reason}];
+      if (++group.count <= kExamples) group.examples.push_back(problem.full_name(pod));
+    }
+  }
+  std::vector<ReasonGroup> sorted;
+  for (auto& [key, group] : groups) {
+    std::tie(group.buffers, group.reason) = key;
+    sorted.push_back(std::move(group));
+  }
+  std::ranges::stable_sort(sorted, std::greater{},
+                           [](const ReasonGroup& group) { return std::pair(!group.buffers, group.count); });
+  return sorted;
+}
+
+void count_workloads_on_one_node(const Problem& problem, const Plan& plan, Summary& summary) {
+  struct Footprint {
+    std::size_t replicas = 0;
+    std::size_t node = 0;  // Existing nodes are numbered first.
+    bool on_several = false;
+    bool planned = false;
+  };
+  std::vector<Footprint> footprints(problem.workloads.size());
+  const auto record = [&](const Pod& pod, std::size_t node) {
+    const Index workload = problem.shapes[pod.shape].workload;
+    if (workload == kNone || pod.buffer || pod.daemon || pod.terminating) return;
+    Footprint& footprint = footprints[workload];
+    if (footprint.replicas++ > 0 && footprint.node != node) footprint.on_several = true;
+    footprint.node = node;
+    footprint.planned |= pod.is_pending();
+  };
+  for (const Pod& pod : problem.pods) {
+    if (!pod.is_pending()) record(pod, pod.node);
+  }
+  for (const ExistingNodeUse& use : plan.existing_nodes) {
+    for (const Index pod : use.pods) record(problem.pods[pod], use.node);
+  }
+  for (std::size_t node = 0; node < plan.new_nodes.size(); ++node) {
+    for (const Index pod : plan.new_nodes[node].pods) record(problem.pods[pod], problem.nodes.size() + node);
+  }
+  for (const Footprint& footprint : footprints) {
+    if (!footprint.planned || footprint.replicas < 2) continue;
+    ++summary.replicated_workloads;
+    if (!footprint.on_several) ++summary.workloads_on_one_node;
+  }
+}
+
+std::vector<std::string> price_notes(const Problem& problem, const Plan& plan) {
+  std::set<std::string_view> notes;
+  for (const NewNode& node : plan.new_nodes)
+    notes.insert(problem.pools[node.launch->pool].catalog->price_note);
+  notes.erase("");
+  return {notes.begin(), notes.end()};
+}
+
+double full_cost(const Totals& totals) { return totals.hourly_cost + totals.node_cost; }
+
+}  // namespace
+
+double Comparison::hourly_saving() const { return full_cost(first_fit) - full_cost(cheapest); }
+
+double Comparison::saving_percent() const {
+  return full_cost(first_fit) > 0 ? 100 * hourly_saving() / full_cost(first_fit) : 0;
+}
+
+Totals totals_of(const Problem& problem, const Plan& plan) {
+  Totals totals{.new_nodes = plan.new_nodes.size(),
+                .hourly_cost = plan.hourly_cost,
+                .lower_bound = plan.lower_bound,
+                .node_cost = plan.node_cost};
+  const auto tally = [&](const std::vector<Index>& pods, std::size_t& real, std::size_t& buffers) {
+    const std::size_t count = count_real(problem, pods);
+    real += count;
+    buffers += pods.size() - count;
+    return count;
+  };
+  for (const NewNode& node : plan.new_nodes)
+    tally(node.pods, totals.pods_on_new_nodes, totals.buffers_placed);
+  for (const ExistingNodeUse& use : plan.existing_nodes) {
+    if (tally(use.pods, totals.pods_on_existing_nodes, totals.buffers_placed) > 0) ++totals.existing_nodes;
+  }
+  for (const UnschedulablePods& entry : plan.unschedulable) {
+    tally(entry.pods, totals.unschedulable, totals.buffers_unplaced);
+  }
+  return totals;
+}
+
+Summary summarize(const Problem& problem, const Plan& plan) {
+  Summary summary{.totals = totals_of(problem, plan),
+                  .reasons = group_reasons(problem, plan),
+                  .price_notes = price_notes(problem, plan)};
+  group_nodes(problem, plan, summary);
+  count_workloads_on_one_node(problem, plan, summary);
+  return summary;
+}
+
+}  // namespace nodesmith
