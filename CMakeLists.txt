@@ -20,6 +20,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(engine/model)
 add_subdirectory(engine/report)
+add_subdirectory(engine/verifier)
 add_subdirectory(engine/manifests)
 
 if(NODESMITH_TESTS)

@@ -1,0 +1,1 @@
+nodesmith_library(verifier PUBLIC nodesmith::model)

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/options.hpp"
+#include "model/plan.hpp"
+#include "model/problem.hpp"
+#include "model/text.hpp"
+
+namespace nodesmith::verifier {
+
+// An existing or a new node, as the plan leaves it.
+struct Host {
+  std::string name;
+  Labels labels;  // With the hostname.
+  std::span<const Taint> taints;
+  const Resources* allocatable = nullptr;
+  const SortedMap<Amount>* attach_limits = nullptr;
+  const Node* existing = nullptr;  // Exactly one of these two is set.
+  const NewNode* planned = nullptr;
+  std::vector<const Daemon*> daemons;  // All that belong here, whether their pods have come or not.
+  std::vector<Index> bound;            // Pods that are here already.
+  std::vector<Index> placed;           // Pods that the plan puts here.
+};
+
+// What the checks share. They run only on a plan whose indices are all in range.
+struct Audit {
+  const Problem& problem;
+  const Plan& plan;
+  const SolveOptions& options;
+  std::vector<Host> hosts;     // Problem::nodes, then Plan::new_nodes.
+  std::vector<Index> host_of;  // By pod; none if it stays pending.
+  std::vector<std::string> reports;
+
+  void report(const auto&... parts) { reports.push_back(concat(parts...)); }
+};
+
+// Labels, prices and sums of the new nodes; limits, static pools and reservations.
+void check_launches(Audit& audit);
+// What one node decides: room, taints, node selection, host ports and attach limits.
+void check_hosts(Audit& audit);
+// Claims that pods on several nodes share.
+void check_shared_claims(Audit& audit);
+// instanceTypeOptions and minValues.
+void check_type_options(Audit& audit);
+void check_ratios(Audit& audit);
+// Spread, affinity and anti-affinity.
+void check_topology(Audit& audit);
+
+}  // namespace nodesmith::verifier

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "verifier/audit.hpp"
+#include "verifier/prospects.hpp"
+
+namespace nodesmith::verifier {
+
+// The nodes whose pods a spread constraint counts.
+struct EligibleNodes {
+  std::vector<bool> includes;    // By host.
+  std::set<std::string> values;  // Of the topology key, on those nodes. Not kept for the hostname.
+};
+
+// Finds the domains of required spread constraints. Results live as long as this does.
+class SpreadDomains {
+ public:
+  explicit SpreadDomains(const Audit& audit) : audit_(audit), prospects_(audit.problem) {}
+
+  [[nodiscard]] const EligibleNodes& nodes_for(const PodShape& shape, const SpreadConstraint& spread);
+
+  // Whether a dynamic pool could launch a node for the pod in a domain that has no eligible node.
+  [[nodiscard]] bool could_open_another(const PodShape& shape, const SpreadConstraint& spread);
+
+ private:
+  struct Filter {
+    std::string key;
+    Wishes wishes;
+    bool honor_taints = false;
+    std::vector<Toleration> tolerations;
+
+    [[nodiscard]] bool admits(const Host& host) const;
+    auto operator<=>(const Filter&) const = default;
+  };
+
+  const Audit& audit_;
+  ProspectCache prospects_;
+  std::map<Filter, EligibleNodes> known_;
+};
+
+}  // namespace nodesmith::verifier

@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+
+#include "verifier/audit.hpp"
+#include "verifier/load.hpp"
+
+namespace nodesmith::verifier {
+namespace {
+
+Load daemon_load(const Host& host) {
+  Load load;
+  for (const Daemon* daemon : host.daemons) load.add(daemon->shape);
+  return load;
+}
+
+void report_shortage(Audit& audit, const Host& host, const std::string& name, Amount needed) {
+  audit.report(host.name, ": needs ", format_amount(name, needed), " ", name, " but may use ",
+               format_amount(name, usable(*host.allocatable, name, audit.options.headroom_percent)));
+}
+
+void check_room_on_new_node(Audit& audit, const Host& host) {
+  const Load pods = load_of(audit.problem, host.placed);
+  const Load daemons = daemon_load(host);
+  if (const auto name = short_resource(*host.allocatable, pods, daemons, audit.options.headroom_percent))
+    report_shortage(audit, host, *name, pods.requests.get(*name) + daemons.requests.get(*name));
+}
+
+// As in kube-scheduler, a node that is overcommitted in one resource still takes pods that ask for none of
+// it.
+void check_room_on_existing_node(Audit& audit, const Host& host) {
+  const Problem& problem = audit.problem;
+  const Load bound = load_of(problem, host.bound);
+  const Load daemons = daemon_load(host);
+  Load arrived;
+  for (const Index pod : host.bound) {
+    if (problem.pods[pod].daemon) arrived.add(problem.shape_of(pod));
+  }
+  const Load placed = load_of(problem, host.placed);
+  for (const auto& [name, amount] : placed.requests) {
+    const Amount kept = std::max<Amount>(0, daemons.requests.get(name) - arrived.requests.get(name));
+    const Amount needed = amount + bound.requests.get(name) + kept;
+    if (needed > usable(*host.allocatable, name, audit.options.headroom_percent))
+      report_shortage(audit, host, name, needed);
+  }
+}
+
+void check_pod_accepts_host(Audit& audit, Index pod, const Host& host) {
+  const PodShape& shape = audit.problem.shape_of(pod);
+  const auto report = [&](const auto&... parts) {
+    audit.report(audit.problem.full_name(pod), " on ", host.name, ": ", parts...);
+  };
+  if (!shape.obstacle.empty()) report("no node can take it: ", shape.obstacle);
+  if (const Taint* taint = barring_taint(shape.tolerations, host.taints))
+    report("does not tolerate ", describe(*taint));
+  if (!shape.accepts(host.labels, host.name)) report("its node selector or node affinity does not match");
+  for (const Volume& volume : shape.volumes) {
+    if (!any_matches(volume.reachable_from, host.labels, host.name))
+      report("cannot reach one of its volumes");
+  }
+}
+
+void check_ports(Audit& audit, const Host& host) {
+  std::vector<HostPort> taken = load_of(audit.problem, host.bound).ports;
+  if (host.existing == nullptr || !host.existing->initialized) {
+    const Load daemons = daemon_load(host);
+    taken.insert(taken.end(), daemons.ports.begin(), daemons.ports.end());
+  }
+  for (const Index pod : host.placed) {
+    const std::vector<HostPort>& wanted = audit.problem.shape_of(pod).host_ports;
+    if (const HostPort* port = clashing_port(wanted, taken))
+      audit.report(audit.problem.full_name(pod), " on ", host.name, ": host port ", port->port, " is taken");
+    taken.insert(taken.end(), wanted.begin(), wanted.end());
+  }
+}
+
+// Only a driver that the plan attaches more volumes to can be at fault.
+void check_attach_limits(Audit& audit, const Host& host) {
+  std::vector<Index> everyone = host.bound;
+  everyone.insert(everyone.end(), host.placed.begin(), host.placed.end());
+  const SortedMap<Amount> before = attachments_of(audit.problem, host.bound);
+  const SortedMap<Amount> after = attachments_of(audit.problem, everyone);
+  for (const auto& [driver, limit] : *host.attach_limits) {
+    if (after.get(driver) > std::max(limit, before.get(driver)))
+      audit.report(host.name, ": attaches ", after.get(driver), " volumes of ", driver,
+                   ", past its limit of ", limit);
+  }
+}
+
+struct ClaimUse {
+  bool single_pod = false;
+  bool one_zone = false;
+  std::set<Index> bound;
+  std::set<Index> placed;
+  std::set<std::string> bound_zones;
+  std::set<std::string> placed_zones;
+
+  [[nodiscard]] bool leaves_its_zone() const {
+    if (bound_zones.empty()) return placed_zones.size() > 1;
+    return !std::ranges::includes(bound_zones, placed_zones);
+  }
+};
+
+}  // namespace
+
+void check_hosts(Audit& audit) {
+  for (const Host& host : audit.hosts) {
+    if (host.placed.empty()) continue;
+    if (host.existing == nullptr) {
+      check_room_on_new_node(audit, host);
+    } else {
+      if (host.existing->deleting) audit.report(host.name, ": it is being deleted, and takes no pods");
+      check_room_on_existing_node(audit, host);
+    }
+    for (const Index pod : host.placed) check_pod_accepts_host(audit, pod, host);
+    check_ports(audit, host);
+    check_attach_limits(audit, host);
+  }
+}
+
+void check_shared_claims(Audit& audit) {
+  std::map<std::string, ClaimUse> claims;
+  for (Index pod = 0; pod < audit.problem.pods.size(); ++pod) {
+    if (audit.host_of[pod] == kNone) continue;
+    const PodShape& shape = audit.problem.shape_of(pod);
+    const bool placed = audit.problem.pods[pod].is_pending();
+    for (const Volume& volume : shape.volumes) {
+      if (volume.claim.empty()) continue;
+      ClaimUse& use = claims[concat(shape.namespace_name, "/", volume.claim)];
+      use.single_pod = use.single_pod || volume.single_pod;
+      use.one_zone = use.one_zone || volume.settles_in_one_zone;
+      (placed ? use.placed : use.bound).insert(pod);
+      (placed ? use.placed_zones : use.bound_zones)
+          .insert(audit.hosts[audit.host_of[pod]].labels.get(label::kZone));
+    }
+  }
+  for (const auto& [name, use] : claims) {
+    if (use.single_pod && !use.placed.empty() && use.placed.size() + use.bound.size() > 1)
+      audit.report("claim ", name, " is for a single pod, but has ", use.placed.size() + use.bound.size());
+    if (use.one_zone && use.leaves_its_zone()) audit.report("claim ", name, " is used in more than one zone");
+  }
+}
+
+}  // namespace nodesmith::verifier

@@ -1,0 +1,63 @@
+#include "verifier/load.hpp"
+
+#include <cmath>
+#include <set>
+#include <utility>
+
+namespace nodesmith::verifier {
+
+void Load::add(const PodShape& shape) {
+  add_to(requests, shape.requests);
+  ports.insert(ports.end(), shape.host_ports.begin(), shape.host_ports.end());
+}
+
+Load load_of(const Problem& problem, std::span<const Index> pods) {
+  Load load;
+  for (const Index pod : pods) load.add(problem.shape_of(pod));
+  return load;
+}
+
+Amount usable(const Resources& allocatable, std::string_view name, double headroom_percent) {
+  const Amount amount = allocatable.get(name);
+  if (headroom_percent == 0 || (name != resource::kCpu && name != resource::kMemory)) return amount;
+  return static_cast<Amount>(std::floor(static_cast<double>(amount) * (1 - (headroom_percent / 100))));
+}
+
+std::optional<std::string> short_resource(const Resources& allocatable, const Load& pods, const Load& daemons,
+                                          double headroom_percent) {
+  for (const auto& [name, amount] : pods.requests) {
+    if (amount + daemons.requests.get(name) > usable(allocatable, name, headroom_percent)) return name;
+  }
+  for (const auto& [name, amount] : daemons.requests) {
+    if (amount > usable(allocatable, name, headroom_percent)) return name;
+  }
+  for (const auto& [name, amount] : allocatable) {
+    if (amount < 0) return name;
+  }
+  return std::nullopt;
+}
+
+const HostPort* clashing_port(std::span<const HostPort> wanted, std::span<const HostPort> taken) {
+  for (const HostPort& port : wanted) {
+    for (const HostPort& other : taken) {
+      if (port.conflicts_with(other)) return &port;
+    }
+  }
+  return nullptr;
+}
+
+SortedMap<Amount> attachments_of(const Problem& problem, std::span<const Index> pods) {
+  SortedMap<Amount> attachments;
+  std::set<std::pair<std::string_view, std::string_view>> seen;
+  for (const Index pod : pods) {
+    const PodShape& shape = problem.shape_of(pod);
+    for (const Volume& volume : shape.volumes) {
+      if (volume.driver.empty()) continue;
+      if (volume.claim.empty() || seen.emplace(shape.namespace_name, volume.claim).second)
+        ++attachments[volume.driver];
+    }
+  }
+  return attachments;
+}
+
+}  // namespace nodesmith::verifier

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/problem.hpp"
+
+namespace nodesmith::verifier {
+
+// What some pods take of a node.
+struct Load {
+  Resources requests;
+  std::vector<HostPort> ports;
+
+  void add(const PodShape& shape);
+  auto operator<=>(const Load&) const = default;
+};
+
+[[nodiscard]] Load load_of(const Problem& problem, std::span<const Index> pods);
+
+// The allocatable amount of a resource, less the headroom.
+[[nodiscard]] Amount usable(const Resources& allocatable, std::string_view name, double headroom_percent);
+
+// A resource of which a new node has too little for its pods and its daemons.
+[[nodiscard]] std::optional<std::string> short_resource(const Resources& allocatable, const Load& pods,
+                                                        const Load& daemons, double headroom_percent);
+
+// One of `wanted` that conflicts with one of `taken`.
+[[nodiscard]] const HostPort* clashing_port(std::span<const HostPort> wanted,
+                                            std::span<const HostPort> taken);
+
+// The number of distinct claims that the pods have with each CSI driver.
+[[nodiscard]] SortedMap<Amount> attachments_of(const Problem& problem, std::span<const Index> pods);
+
+}  // namespace nodesmith::verifier
