@@ -8,3 +8,4 @@ target_compile_definitions(nodesmith_test_support PUBLIC NODESMITH_SHARED_DIR="$
 
 nodesmith_test(model)
 nodesmith_test(report nodesmith::report)
+nodesmith_test(verifier nodesmith::verifier)
