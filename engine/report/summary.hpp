@@ -42,6 +42,7 @@ struct NodeGroup {
   std::size_t nodes = 0;
   std::size_t pods = 0;
   double hourly_cost = 0;
+  bool price_is_estimate = false;
   // The share of the allocatable amount that is requested, for each resource that is.
   SortedMap<double> usage;
 };

@@ -1,0 +1,34 @@
+#include "report/catalog_rows.hpp"
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace nodesmith {
+namespace {
+
+std::span<const std::string> values_of(const Requirements& labels, std::string_view key) {
+  const ValueSet* values = labels.find(key);
+  if (values == nullptr || !values->is_finite()) return {};
+  return values->listed();
+}
+
+}  // namespace
+
+std::vector<CatalogRow> rows_of(const Catalog& catalog) {
+  std::vector<CatalogRow> rows;
+  for (const InstanceType& type : catalog.types) {
+    CatalogRow row{type.name, join(values_of(type.labels, label::kArch), ","), type.capacity};
+    for (const Offering& offering : type.offerings) {
+      if (!offering.available) continue;
+      for (const std::string& capacity_type : values_of(*offering.requirements, label::kCapacityType)) {
+        const double lowest = std::min(offering.price, row.prices.get(capacity_type, offering.price));
+        row.prices[capacity_type] = lowest;
+      }
+    }
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+}  // namespace nodesmith

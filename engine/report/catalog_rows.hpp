@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/catalog.hpp"
+
+namespace nodesmith {
+
+// An instance type at a glance.
+struct CatalogRow {
+  std::string name;
+  std::string architecture;
+  Resources capacity;
+  SortedMap<double> prices;  // By capacity type, the lowest among the available offerings.
+};
+
+[[nodiscard]] std::vector<CatalogRow> rows_of(const Catalog& catalog);
+
+// EC2's spot prices are worked out from average savings. Other catalogs are taken at their word.
+[[nodiscard]] inline bool estimates_spot_prices(const Catalog& catalog) { return catalog.name == "ec2"; }
+
+}  // namespace nodesmith
