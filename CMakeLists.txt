@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(nodesmith VERSION 0.1.0 LANGUAGES CXX)
 
 option(NODESMITH_TESTS "Build the engine's tests" ON)
+option(NODESMITH_PYTHON "Build the Python package" OFF)
 option(NODESMITH_BENCHMARKS "Build the benchmarks" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -15,6 +16,9 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
+if(NODESMITH_PYTHON)
+  include(cmake/python.cmake)
+endif()
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
@@ -22,6 +26,10 @@ add_subdirectory(engine/model)
 add_subdirectory(engine/report)
 add_subdirectory(engine/verifier)
 add_subdirectory(engine/manifests)
+
+if(NODESMITH_PYTHON)
+  add_subdirectory(bindings)
+endif()
 
 if(NODESMITH_TESTS)
   enable_testing()

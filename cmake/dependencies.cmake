@@ -6,6 +6,7 @@ macro(nodesmith_require package debian_package)
   endif()
 endmacro()
 
-nodesmith_require(TBB libtbb-dev CONFIG)
-nodesmith_require(Eigen3 libeigen3-dev CONFIG)
-nodesmith_require(nlohmann_json nlohmann-json3-dev CONFIG)
+# The paths are set only in a Python build, and count only where the system lacks the package.
+nodesmith_require(TBB libtbb-dev CONFIG PATHS ${PYPI_TBB})
+nodesmith_require(Eigen3 libeigen3-dev CONFIG PATHS ${PYPI_EIGEN})
+nodesmith_require(nlohmann_json nlohmann-json3-dev CONFIG PATHS ${PYPI_JSON})

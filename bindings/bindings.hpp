@@ -1,0 +1,42 @@
+#pragma once
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <string>
+#include <string_view>
+
+#include "model/sorted_map.hpp"
+
+namespace nodesmith::bindings {
+
+namespace py = pybind11;
+
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+void bind_loading(py::module_& module);
+void bind_solving(py::module_& module);
+void bind_reports(py::module_& module);
+void bind_catalogs(py::module_& module);
+
+// For text that quotes a path or a broken file, and so need not be UTF-8.
+inline py::str lenient(std::string_view text) {
+  return py::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace");
+}
+
+// Getters for def_property_readonly.
+template <typename Class>
+auto leniently(std::string Class::* member) {
+  return [member](const Class& self) { return lenient(self.*member); };
+}
+
+template <typename Class, typename Value>
+auto as_dict(SortedMap<Value> Class::* member) {
+  return [member](const Class& self) {
+    py::dict entries;
+    for (const auto& [key, value] : self.*member) entries[lenient(key)] = value;
+    return entries;
+  };
+}
+
+}  // namespace nodesmith::bindings

@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <utility>
+
+#include "bindings.hpp"
+#include "loader/load.hpp"
+#include "model/scaling.hpp"
+
+namespace nodesmith::bindings {
+namespace {
+
+void bind_request(py::module_& module) {
+  py::class_<ReadControl>(module, "ReadControl")
+      .def(py::init())
+      .def("stop", [](ReadControl& self) { self.stop = true; })
+      .def_property_readonly("bytes_read", [](const ReadControl& self) { return self.bytes_read.load(); })
+      .def_property_readonly("bytes_total", [](const ReadControl& self) { return self.bytes_total.load(); });
+
+  using Text = std::optional<std::string>;
+  py::class_<LoadRequest>(module, "LoadRequest")
+      .def(py::init())
+      .def_readwrite("zones", &LoadRequest::zones)
+      .def("add_manifests", [](LoadRequest& self, std::string name,
+                               Text text) { self.sources.push_back({std::move(name), std::move(text)}); })
+      .def("set_instance_types", [](LoadRequest& self, std::string name,
+                                    Text text) { self.instance_types = {std::move(name), std::move(text)}; })
+      .def("set_scheduler_config", [](LoadRequest& self, std::string name, Text text) {
+        self.scheduler_config = {std::move(name), std::move(text)};
+      });
+}
+
+void bind_result(py::module_& module) {
+  py::class_<Notice>(module, "Notice")
+      .def_property_readonly("is_warning",
+                             [](const Notice& self) { return self.kind == Notice::Kind::kWarning; })
+      .def_property_readonly("message",
+                             [](const Notice& self) { return lenient(describe(self.place, self.text)); });
+
+  py::class_<LoadedProblem>(module, "Problem")
+      .def_readonly("notices", &LoadedProblem::notices)
+      .def_readonly("load_seconds", &LoadedProblem::load_seconds)
+      .def_property_readonly("skipped_kinds", as_dict(&LoadedProblem::skipped_kinds))
+      .def_property_readonly("node_count",
+                             [](const LoadedProblem& self) { return self.problem.nodes.size(); })
+      .def_property_readonly("pending_pod_count",
+                             [](const LoadedProblem& self) {
+                               return std::ranges::count_if(self.problem.pods, [](const Pod& pod) {
+                                 return pod.is_pending() && !pod.buffer;
+                               });
+                             })
+      .def_property_readonly("pool_names",
+                             [](const LoadedProblem& self) {
+                               py::list names;
+                               for (const NodePool& pool : self.problem.pools)
+                                 names.append(lenient(pool.name));
+                               return names;
+                             })
+      .def(
+          "scaled",
+          [](LoadedProblem self, double factor) {
+            self.problem = scale_pending_pods(std::move(self.problem), factor);
+            return self;
+          },
+          WithoutGil());
+}
+
+}  // namespace
+
+void bind_loading(py::module_& module) {
+  bind_request(module);
+  bind_result(module);
+  module.def(
+      "load",
+      [](LoadRequest& request, ReadControl& control) {
+        request.control = &control;
+        return load(request);
+      },
+      WithoutGil());
+}
+
+}  // namespace nodesmith::bindings

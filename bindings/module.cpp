@@ -1,0 +1,35 @@
+#include <exception>
+
+#include "bindings.hpp"
+#include "model/input_error.hpp"
+#include "model/options.hpp"
+
+namespace nodesmith::bindings {
+namespace {
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is pybind11's.
+void translate(std::exception_ptr thrown) {
+  try {
+    if (thrown) std::rethrow_exception(thrown);
+  } catch (const InputError& error) {
+    const Place& place = error.place();
+    const py::object type = py::module_::import("nodesmith._errors").attr("InputError");
+    py::set_error(type, type(lenient(error.what()), lenient(place.file), place.line, lenient(place.object),
+                             lenient(place.field)));
+  } catch (const Interrupted&) {
+    py::set_error(PyExc_KeyboardInterrupt, "");
+  }
+}
+
+}  // namespace
+}  // namespace nodesmith::bindings
+
+PYBIND11_MODULE(_engine, module) {
+  using namespace nodesmith::bindings;
+  module.attr("version") = NODESMITH_VERSION;
+  py::register_local_exception_translator(translate);
+  bind_loading(module);
+  bind_solving(module);
+  bind_reports(module);
+  bind_catalogs(module);
+}

@@ -1,0 +1,84 @@
+#include "bindings.hpp"
+#include "loader/load.hpp"
+#include "report/plan_document.hpp"
+#include "report/summary.hpp"
+
+namespace nodesmith::bindings {
+namespace {
+
+using namespace py::literals;
+
+void bind_totals(py::module_& module) {
+  py::class_<Totals>(module, "Totals")
+      .def_readonly("new_nodes", &Totals::new_nodes)
+      .def_readonly("pods_on_new_nodes", &Totals::pods_on_new_nodes)
+      .def_readonly("existing_nodes", &Totals::existing_nodes)
+      .def_readonly("pods_on_existing_nodes", &Totals::pods_on_existing_nodes)
+      .def_readonly("unschedulable", &Totals::unschedulable)
+      .def_readonly("buffers_placed", &Totals::buffers_placed)
+      .def_readonly("buffers_unplaced", &Totals::buffers_unplaced)
+      .def_readonly("hourly_cost", &Totals::hourly_cost)
+      .def_readonly("lower_bound", &Totals::lower_bound)
+      .def_readonly("node_cost", &Totals::node_cost);
+  py::class_<Comparison>(module, "Comparison")
+      .def(py::init<Totals, Totals>(), "cheapest"_a, "first_fit"_a)
+      .def_readonly("cheapest", &Comparison::cheapest)
+      .def_readonly("first_fit", &Comparison::first_fit)
+      .def_property_readonly("hourly_saving", &Comparison::hourly_saving)
+      .def_property_readonly("saving_percent", &Comparison::saving_percent);
+  module.def("totals_of",
+             [](const LoadedProblem& loaded, const Plan& plan) { return totals_of(loaded.problem, plan); });
+}
+
+void bind_summary(py::module_& module) {
+  py::class_<NodeGroup>(module, "NodeGroup")
+      .def_property_readonly("pool", leniently(&NodeGroup::pool))
+      .def_property_readonly("instance_type", leniently(&NodeGroup::instance_type))
+      .def_property_readonly("zone", leniently(&NodeGroup::zone))
+      .def_property_readonly("capacity_type", leniently(&NodeGroup::capacity_type))
+      .def_readonly("nodes", &NodeGroup::nodes)
+      .def_readonly("pods", &NodeGroup::pods)
+      .def_readonly("hourly_cost", &NodeGroup::hourly_cost)
+      .def_readonly("price_is_estimate", &NodeGroup::price_is_estimate)
+      .def_property_readonly("usage", as_dict(&NodeGroup::usage));
+  py::class_<ReasonGroup>(module, "ReasonGroup")
+      .def_property_readonly("reason", leniently(&ReasonGroup::reason))
+      .def_readonly("buffers", &ReasonGroup::buffers)
+      .def_readonly("count", &ReasonGroup::count)
+      .def_readonly("examples", &ReasonGroup::examples);
+  py::class_<Summary>(module, "Summary")
+      .def_readonly("totals", &Summary::totals)
+      .def_readonly("groups", &Summary::groups)
+      .def_property_readonly("usage", as_dict(&Summary::usage))
+      .def_readonly("reasons", &Summary::reasons)
+      .def_readonly("replicated_workloads", &Summary::replicated_workloads)
+      .def_readonly("workloads_on_one_node", &Summary::workloads_on_one_node)
+      .def_property_readonly("price_notes", [](const Summary& self) {
+        py::list notes;
+        for (const std::string& note : self.price_notes) notes.append(lenient(note));
+        return notes;
+      });
+  module.def("summarize",
+             [](const LoadedProblem& loaded, const Plan& plan) { return summarize(loaded.problem, plan); });
+}
+
+void write_document(const LoadedProblem& loaded, const Plan& plan, const py::function& write, bool yaml,
+                    bool with_order, std::optional<Comparison> comparison) {
+  const DocumentOptions options{yaml ? Syntax::kYaml : Syntax::kJson, with_order, loaded.load_seconds,
+                                comparison};
+  write_plan(loaded.problem, plan, options, [&](std::string_view piece) {
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    write(py::str(piece.data(), piece.size()));
+  });
+}
+
+}  // namespace
+
+void bind_reports(py::module_& module) {
+  bind_totals(module);
+  bind_summary(module);
+  module.def("write_plan", write_document, "problem"_a, "plan"_a, "write"_a, py::kw_only(), "yaml"_a,
+             "with_order"_a, "comparison"_a);
+}
+
+}  // namespace nodesmith::bindings

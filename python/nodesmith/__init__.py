@@ -1,0 +1,34 @@
+"""Works out which nodes a Kubernetes cluster should run.
+
+problem = nodesmith.load("manifests/")
+plan = nodesmith.solve(problem)
+print(plan.hourly_cost, plan.lower_bound, plan.new_nodes, plan.unschedulable)
+"""
+
+from nodesmith import _engine
+from nodesmith._errors import InputError, InputWarning
+from nodesmith._explanation import Explanation, Funnel, FunnelStep, PoolExplanation
+from nodesmith._plan import ExistingNode, NewNode, Plan, UnschedulablePod
+from nodesmith._problem import Notice, Problem, load
+from nodesmith._solve import solve, verify
+
+__version__: str = _engine.version
+
+__all__ = [
+    "ExistingNode",
+    "Explanation",
+    "Funnel",
+    "FunnelStep",
+    "InputError",
+    "InputWarning",
+    "NewNode",
+    "Notice",
+    "Plan",
+    "PoolExplanation",
+    "Problem",
+    "UnschedulablePod",
+    "__version__",
+    "load",
+    "solve",
+    "verify",
+]

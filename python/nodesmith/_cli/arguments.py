@@ -1,0 +1,236 @@
+"""The commands and their flags."""
+
+import argparse
+from collections.abc import Callable, Collection
+from typing import Any, NoReturn
+
+from nodesmith import _engine
+from nodesmith._cli import status, values
+from nodesmith._cli.messages import say
+from nodesmith._solve import MIN_VALUES_POLICIES, MOST_SEED, MOST_THREADS, PREFERENCE_POLICIES, STRATEGIES
+from nodesmith._workloads import FAMILIES, MOST_PODS
+
+_thread_count = values.whole_number(1, MOST_THREADS)
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        say("error", f"{message} (see '{self.prog} --help')")
+        self.exit(status.BAD_INPUT)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="nodesmith",
+        description="Works out which nodes a Kubernetes cluster should run, and what they cost.",
+        epilog="Exit status: 0 done, 2 bad input or usage, 3 some pods are unschedulable, 130 interrupted.",
+    )
+    parser.add_argument("--version", action="version", version=f"nodesmith {_engine.version}")
+    commands = parser.add_subparsers(dest="command", required=True, title="commands")
+
+    def add(
+        name: str, usage: str, purpose: str, add_flags: Callable[[argparse.ArgumentParser], None]
+    ) -> None:
+        description = f"{purpose[0].upper()}{purpose[1:]}."
+        add_flags(commands.add_parser(name, help=purpose, description=description, usage=f"%(prog)s {usage}"))
+
+    add("plan", "-f PATH [flags]", "choose the nodes to buy for the pending pods", _plan_flags)
+    add("explain", "POD -f PATH [flags]", "say why a pod gets its node, or none", _explain_flags)
+    add("catalog", "[PATTERN...] [flags]", "list, filter or export instance types", _catalog_flags)
+    add("bench", "[flags]", "measure speed, memory and cost on large workloads", _bench_flags)
+    return parser
+
+
+def _plan_flags(parser: argparse.ArgumentParser) -> None:
+    _add_output(parser, ["table", "json", "yaml"])
+    parser.add_argument(
+        "--compare", action="store_true", help="run both strategies, and show both costs and the saving"
+    )
+    parser.add_argument(
+        "--with-order", action="store_true", help="add placementOrder to the JSON or YAML document"
+    )
+    _add_input(parser, required=True, nargs="+")
+    _add_rules(parser)
+    _add_search(parser)
+
+
+def _explain_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "pod", metavar="POD", type=values.word, help="[NAMESPACE/]NAME of a pod or a workload"
+    )
+    _add_output(parser, ["table", "json"])
+    # One path to each -f, or it would swallow POD.
+    _add_input(parser, required=True, nargs=1)
+    _add_rules(parser)
+    _add_search(parser)
+
+
+def _catalog_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "patterns", metavar="PATTERN", nargs="*", type=values.word, help="names of types, such as 'm7i.*'"
+    )
+    _add_output(parser, ["table", "json"], "; json is an export for --instance-types")
+    _add_choice(parser, "--sort", ["name", "price", "cpu", "memory"], "the order of the table")
+
+    source = parser.add_argument_group("which catalog")
+    source.add_argument("--provider", choices=["ec2", "kwok"], help="an embedded catalog (default: ec2)")
+    _add_catalog_source(source)
+
+    filters = parser.add_argument_group("filters")
+    names = values.list_of(values.word)
+    filters.add_argument("--arch", type=names, metavar="ARCH,...", help="amd64 or arm64")
+    filters.add_argument(
+        "--capacity-type", type=names, metavar="TYPE,...", help="on-demand, spot or reserved"
+    )
+    filters.add_argument(
+        "-l",
+        "--label",
+        dest="labels",
+        action="append",
+        default=[],
+        type=values.label_values,
+        metavar="KEY=VALUE,...",
+        help="a node label, as a node selector would be judged; may be repeated",
+    )
+    for flag, read, metavar, purpose in [
+        ("--min-cpu", values.amount_of("cpu"), "QUANTITY", "least CPU capacity"),
+        ("--min-memory", values.amount_of("memory"), "QUANTITY", "least memory capacity, such as 16Gi"),
+        ("--min-resource", values.resource_amount, "NAME=QUANTITY", "such as nvidia.com/gpu=1"),
+    ]:
+        filters.add_argument(
+            flag, dest="least", action="append", default=[], type=read, metavar=metavar, help=purpose
+        )
+    filters.add_argument("--max-price", type=values.price, metavar="PRICE", help="highest hourly price")
+
+
+def _bench_flags(parser: argparse.ArgumentParser) -> None:
+    _add_output(parser, ["table", "json"])
+    made = parser.add_argument_group("generated workloads")
+    _add_list(made, "--family", values.one_of(FAMILIES), "NAME", f"of {', '.join(FAMILIES)} (default: all)")
+    _add_list(made, "--pods", values.whole_number(1, MOST_PODS), "N", "sizes (default: 10000)")
+
+    own = _add_input(parser, required=False, nargs="+")
+    _add_list(own, "--scale", values.factor, "FACTOR", "multiplies the pending pods of -f (default: 1)")
+    _add_rules(parser)
+
+    search = parser.add_argument_group("search")
+    _add_list(
+        search, "--strategy", values.one_of(STRATEGIES), "NAME", "cheapest or first-fit (default: both)"
+    )
+    _add_list(search, "--threads", _thread_count, "N", "thread counts (default: 1, and one for each core)")
+    search.add_argument(
+        "--runs",
+        type=values.whole_number(1, 1000),
+        default=3,
+        metavar="N",
+        help="solves to take the median time of (default: 3)",
+    )
+    _add_seed_and_limit(search)
+
+
+def _add_input(parser: argparse.ArgumentParser, required: bool, nargs: int | str) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("input")
+    group.add_argument(
+        "-f",
+        "--filename",
+        dest="paths",
+        action="extend",
+        nargs=nargs,
+        required=required,
+        metavar="PATH",
+        help="manifests: a file, a folder, or - for standard input; may be repeated",
+    )
+    _add_catalog_source(group)
+    group.add_argument("--scheduler-config", metavar="FILE", help="default topology spread constraints")
+    return group
+
+
+def _add_catalog_source(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--instance-types",
+        metavar="FILE",
+        help="a KWOK instance-type file, in place of the embedded catalogs",
+    )
+    _add_list(
+        group, "--zones", values.word, "ZONE", "EC2 zones (default: the input's, else us-east-1a to 1c)"
+    )
+
+
+def _add_rules(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("rules")
+    group.add_argument(
+        "--keep-apart",
+        action="store_true",
+        help="give each workload of several replicas two nodes and two zones, where its rules allow",
+    )
+    group.add_argument(
+        "--headroom",
+        type=values.percentage,
+        default=0,
+        metavar="PERCENT",
+        help="leave this share of each node's CPU and memory free",
+    )
+    group.add_argument(
+        "--node-cost",
+        type=values.price,
+        default=0,
+        metavar="PRICE",
+        help="an hourly cost of each new node on top of its price, such as a licence",
+    )
+    _add_choice(group, "--preference-policy", PREFERENCE_POLICIES, "whether the pods' preferences count")
+    _add_choice(group, "--min-values-policy", MIN_VALUES_POLICIES, "whether minValues may be relaxed")
+
+
+def _add_search(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("search")
+    _add_choice(group, "--strategy", STRATEGIES, "first-fit predicts what Karpenter would launch")
+    group.add_argument("--threads", type=_thread_count, metavar="N", help="default: one for each core")
+    _add_seed_and_limit(group)
+
+
+def _add_seed_and_limit(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--seed",
+        type=values.whole_number(0, MOST_SEED),
+        default=0,
+        metavar="N",
+        help="one input and one seed give one plan, unless there is a time limit (default: 0)",
+    )
+    group.add_argument(
+        "--time-limit",
+        type=values.duration,
+        metavar="TIME",
+        help="time to spend on a cheaper plan, such as 5s",
+    )
+
+
+def _add_output(parser: argparse.ArgumentParser, formats: list[str], remark: str = "") -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=values.one_of(formats),
+        default="table",
+        metavar="FORMAT",
+        help=f"{', '.join(formats[:-1])} or {formats[-1]}{remark} (default: table)",
+    )
+
+
+def _add_choice(group: argparse._ActionsContainer, flag: str, choices: Collection[str], purpose: str) -> None:
+    """The first choice is the default."""
+    group.add_argument(
+        flag,
+        type=values.one_of(choices),
+        default=next(iter(choices)),
+        metavar="|".join(choices),
+        help=f"{purpose} (default: %(default)s)",
+    )
+
+
+def _add_list(
+    group: argparse._ArgumentGroup, flag: str, read: Callable[[str], object], item: str, purpose: str
+) -> None:
+    group.add_argument(flag, action="extend", type=values.list_of(read), metavar=f"{item},...", help=purpose)

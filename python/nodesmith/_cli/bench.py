@@ -1,0 +1,146 @@
+"""`nodesmith bench`."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nodesmith import _engine, _workloads
+from nodesmith._cli import status, steps
+from nodesmith._cli.layout import Page, Row, hourly
+from nodesmith._cli.measure import Trial
+from nodesmith._cli.messages import Progress
+from nodesmith._solve import STRATEGIES
+from nodesmith._sources import Source
+from nodesmith._text import counted
+
+_DEFAULT_PODS = 10_000
+_POLL_SECONDS = 0.2
+
+
+class _Workload(NamedTuple):
+    name: str
+    inputs: steps.Inputs
+    scale: float = 1
+
+
+def run(args: Namespace) -> int:
+    if args.paths and (args.family or args.pods):
+        raise ValueError("--family and --pods are for generated workloads; with -f, use --scale")
+    if args.scale and not args.paths:
+        raise ValueError("--scale needs -f; for generated workloads, use --pods")
+    cores = len(os.sched_getaffinity(0))
+    settings = [
+        (strategy, threads)
+        for strategy in args.strategy or STRATEGIES
+        for threads in args.threads or sorted({1, cores})
+    ]
+    results: list[dict[str, Any]] = []
+    for workload in _own_workloads(args) if args.paths else _generated_workloads(args):
+        measured = [
+            _measure(workload.name, Trial(args, workload.inputs, workload.scale, strategy, threads))
+            for strategy, threads in settings
+        ]
+        if args.output == "table":
+            _print_table(measured, is_first=not results)
+        results += measured
+    if args.output == "json":
+        document = {"formatVersion": 1, "version": _engine.version, "cores": cores, "results": results}
+        print(json.dumps(document, indent=2))
+    return status.DONE
+
+
+def _own_workloads(args: Namespace) -> Iterator[_Workload]:
+    # Each trial reads the input anew, which a pipe does not allow.
+    def kept(source: Source) -> Source:
+        path = Path(os.fsdecode(source.name))
+        return Source(source.name, path.read_bytes()) if source.text is None and path.is_fifo() else source
+
+    inputs = steps.inputs_of(args)
+    inputs = inputs._replace(manifests=[kept(source) for source in inputs.manifests])
+    steps.load(inputs)  # For its notices, which the trials do not repeat.
+    for scale in args.scale or [1]:
+        yield _Workload(f"input x{scale:g}", inputs, scale)
+
+
+def _generated_workloads(args: Namespace) -> Iterator[_Workload]:
+    inputs = steps.inputs_of(args)
+    for family in args.family or _workloads.FAMILIES:
+        for pods in args.pods or [_DEFAULT_PODS]:
+            # The file has no name, so that it is gone however this process ends.
+            with tempfile.TemporaryFile("w") as file:
+                with Progress() as progress:
+                    for count, manifest in enumerate(_workloads.generate(family, pods, args.seed)):
+                        file.write(f"{json.dumps(manifest)}\n")
+                        if count % 1000 == 0:
+                            progress.show(f"Generating {family}: {counted(count, 'object')}")
+                file.flush()
+                path = f"/proc/{os.getpid()}/fd/{file.fileno()}"
+                yield _Workload(family, inputs._replace(manifests=[Source(path.encode())]))
+
+
+def _measure(name: str, trial: Trial) -> dict[str, Any]:
+    """In a process of its own, so that the peak memory is the trial's alone."""
+    command = [sys.executable, "-m", "nodesmith._cli.measure"]
+    with tempfile.TemporaryFile() as request, Progress() as progress:
+        pickle.dump(trial, request)
+        request.seek(0)
+        with subprocess.Popen(
+            command, stdin=request, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        ) as child:
+            try:
+                output, errors = _wait(
+                    child, progress, f"{name}: {trial.strategy}, {counted(trial.threads, 'thread')}"
+                )
+            finally:
+                child.kill()
+    complaint = errors.decode(errors="replace").strip()
+    if child.returncode == status.BAD_INPUT:
+        raise ValueError(complaint)
+    if child.returncode != status.DONE:
+        raise OSError(f"the trial of {name} ended with status {child.returncode}: {complaint[-300:]}")
+    return {"workload": name, **json.loads(output)}
+
+
+def _wait(child: subprocess.Popen[bytes], progress: Progress, title: str) -> tuple[bytes, bytes]:
+    while True:
+        try:
+            return child.communicate(timeout=_POLL_SECONDS)
+        except subprocess.TimeoutExpired:
+            progress.show(f"Measuring {title}")
+
+
+def _print_table(results: list[dict[str, Any]], is_first: bool) -> None:
+    page = Page()
+    if not is_first:
+        page.line()
+    first = results[0]
+    load_seconds = min(result["loadSeconds"] for result in results)
+    page.line(
+        f"{first['workload']}: {counted(first['pods'], 'pod')}, read in {load_seconds:.3f} s", "bold cyan"
+    )
+    rows = [
+        Row(
+            [
+                result["strategy"],
+                str(result["threads"]),
+                f"{result['solveSeconds']:.4f}",
+                f"{result['podsPerSecond']:,.0f}",
+                f"{result['peakMemoryMiB']:,.0f}",
+                f"{result['newNodes']:,}",
+                f"{result['unschedulable']:,}",
+                hourly(result["hourlyCost"]),
+                "-" if result["gapPercent"] is None else f"{result['gapPercent']:.1f}%",
+            ]
+        )
+        for result in results
+    ]
+    header = ["STRATEGY", "THREADS", "SECONDS", "PODS/S", "MiB", "NODES", "LEFT", "$/HOUR", "GAP"]
+    page.table(header, rows, text_columns=1)
+    sys.stdout.flush()

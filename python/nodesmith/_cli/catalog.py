@@ -1,0 +1,114 @@
+"""`nodesmith catalog`."""
+
+import math
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from typing import Any
+
+from nodesmith import _engine
+from nodesmith._cli import status, steps
+from nodesmith._cli.layout import ACCELERATORS, Page, Row
+from nodesmith._cli.messages import say, say_notices
+from nodesmith._engine import Catalog, CatalogRow
+from nodesmith._problem import notices_from
+from nodesmith._text import counted
+from nodesmith._worker import run_stoppable
+
+_CAPACITY_TYPES = ("on-demand", "spot", "reserved")
+
+
+def run(args: Namespace) -> int:
+    catalog = _load(args)
+    say_notices(notices_from(catalog.notices))
+    catalog = catalog.filtered(_filter_of(args))
+    rows = catalog.rows()
+    if not rows:
+        say("warning", "no instance type passes the filters")
+    if args.output == "json":
+        sys.stdout.buffer.write(catalog.export())
+    elif rows:
+        _print_table(catalog, sorted(sorted(rows, key=_ORDERS["name"]), key=_ORDERS[args.sort]))
+    return status.DONE
+
+
+def _load(args: Namespace) -> Catalog:
+    if args.instance_types is not None and args.provider:
+        raise ValueError("give --provider or --instance-types, not both")
+    if args.instance_types is None and args.provider != "kwok":
+        return _engine.load_ec2_catalog(args.zones or [])
+    if args.zones:
+        raise ValueError(
+            "--zones is for the EC2 catalog; filter others with -l topology.kubernetes.io/zone=ZONE"
+        )
+    if args.instance_types is None:
+        return _engine.load_kwok_catalog()
+    source = steps.source_at(args.instance_types)
+    return run_stoppable(lambda: _engine.load_catalog_file(*source), stop=lambda: None)
+
+
+def _filter_of(args: Namespace) -> _engine.CatalogFilter:
+    wanted = _engine.CatalogFilter()
+    wanted.names = args.patterns
+    wanted.most_price = args.max_price
+    labels = [
+        ("kubernetes.io/arch", args.arch),
+        ("karpenter.sh/capacity-type", args.capacity_type),
+        *args.labels,
+    ]
+    for key, allowed in labels:
+        if allowed:
+            wanted.require_label(key, allowed)
+    for resource, least in args.least:
+        wanted.require_capacity(resource, least)
+    return wanted
+
+
+def _by_family_and_size(row: CatalogRow) -> tuple[str, int, int]:
+    family = re.split(r"\.|-\d", row.name)[0]
+    return family, row.capacity.get("cpu", 0), row.capacity.get("memory", 0)
+
+
+def _by_price(row: CatalogRow) -> float:
+    """The first price that the row shows."""
+    return next((row.prices[kind] for kind in _CAPACITY_TYPES if kind in row.prices), math.inf)
+
+
+_ORDERS: dict[str, Callable[[CatalogRow], Any]] = {
+    "name": _by_family_and_size,
+    "price": _by_price,
+    "cpu": lambda row: row.capacity.get("cpu", 0),
+    "memory": lambda row: row.capacity.get("memory", 0),
+}
+
+
+def _print_table(catalog: Catalog, rows: list[CatalogRow]) -> None:
+    offered = {kind for row in rows for kind in row.prices}
+    kinds = [kind for kind in _CAPACITY_TYPES if kind in offered] + sorted(
+        offered.difference(_CAPACITY_TYPES)
+    )
+    marks = {"spot": "~"} if catalog.estimates_spot_prices and "spot" in kinds else {}
+
+    def cells(row: CatalogRow) -> list[str]:
+        capacity, prices = row.capacity, row.prices
+        return [
+            row.name,
+            row.architecture,
+            f"{capacity.get('cpu', 0) / 1000:g}",
+            f"{capacity.get('memory', 0) / 2**30:,.1f}",
+            str(capacity.get("pods", 0)),
+            str(sum(capacity.get(name, 0) for name in ACCELERATORS) or "-"),
+            *(f"{marks.get(kind, '')}{prices[kind]:.4f}" if kind in prices else "-" for kind in kinds),
+        ]
+
+    page = Page()
+    header = ["TYPE", "ARCH", "CPU", "MEM GiB", "PODS", "GPU", *(kind.upper() for kind in kinds)]
+    page.table(header, (Row(cells(row)) for row in rows), text_columns=2)
+    page.line()
+    facts = [Row(["Types", f"{counted(len(rows), 'type')}, each with its capacity and its lowest $ an hour"])]
+    if catalog.price_note:
+        facts.append(Row(["Prices", catalog.price_note]))
+    if marks:
+        facts.append(Row(["", "~ marks an estimate"]))
+    page.facts(facts)

@@ -1,0 +1,68 @@
+"""`nodesmith explain`."""
+
+import json
+from argparse import Namespace
+from typing import Any
+
+from nodesmith._cli import status, steps
+from nodesmith._cli.layout import Page, Row, hourly
+from nodesmith._explanation import Explanation, Funnel
+from nodesmith._text import counted
+
+
+def run(args: Namespace) -> int:
+    problem = steps.load(steps.inputs_of(args))
+    plan = steps.solve(problem, steps.options_of(args, args.strategy, args.threads))
+    explanation = plan.explain(args.pod)
+    if args.output == "json":
+        print(json.dumps(_document(explanation), indent=2))
+    else:
+        _print_table(explanation)
+    return status.INTERRUPTED if plan.interrupted else status.DONE
+
+
+def _print_table(explanation: Explanation) -> None:
+    page = Page()
+    node = (
+        Row(["Node", explanation.node]) if explanation.node else Row(["Node", "none: unschedulable"], "red")
+    )
+    page.facts([Row(["Pod", explanation.pod]), node, Row(["Why", explanation.reason])])
+    if explanation.existing_nodes.total:
+        _print_funnel(page, "Existing nodes", "node", explanation.existing_nodes)
+    for pool in explanation.pools:
+        cheapest = ""
+        if pool.cheapest_price is not None:
+            cheapest = f"; the cheapest is {pool.cheapest_type} at ${hourly(pool.cheapest_price)} an hour"
+        _print_funnel(page, f"NodePool {pool.node_pool}", "offering", pool.offerings, cheapest)
+
+
+def _print_funnel(page: Page, title: str, noun: str, funnel: Funnel, remark: str = "") -> None:
+    width = len(f"-{funnel.total:,}") + 2
+    rows = [Row([f"{-step.removed:{width},}", step.rule]) for step in funnel.steps]
+    rows.append(Row([f"{funnel.left:{width},}", f"left{remark}"], "green" if funnel.left else "red"))
+    page.line()
+    page.line(f"{title}: {counted(funnel.total, noun)}", "bold")
+    page.facts(rows)
+
+
+def _document(explanation: Explanation) -> dict[str, Any]:
+    def counts(funnel: Funnel) -> dict[str, Any]:
+        steps = [{"rule": step.rule, "removed": step.removed} for step in funnel.steps]
+        return {"total": funnel.total, "steps": steps, "left": funnel.left}
+
+    return {
+        "formatVersion": 1,
+        "pod": explanation.pod,
+        "node": explanation.node,
+        "reason": explanation.reason,
+        "existingNodes": counts(explanation.existing_nodes),
+        "nodePools": [
+            {
+                "name": pool.node_pool,
+                "offerings": counts(pool.offerings),
+                "cheapestType": pool.cheapest_type,
+                "cheapestPrice": pool.cheapest_price,
+            }
+            for pool in explanation.pools
+        ],
+    }

@@ -1,0 +1,67 @@
+"""One trial of `nodesmith bench`: reads a pickled Trial from standard input and prints its figures."""
+
+import json
+import pickle
+import re
+import statistics
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nodesmith._cli import status, steps
+from nodesmith._engine import Totals
+from nodesmith._problem import Problem, read_problem
+from nodesmith._solve import run_solver
+
+
+class Trial(NamedTuple):
+    args: Namespace
+    inputs: steps.Inputs
+    scale: float
+    strategy: str
+    threads: int
+
+
+def _measure(trial: Trial) -> dict[str, Any]:
+    problem = read_problem(*trial.inputs)
+    if trial.scale != 1:
+        problem = Problem(problem._loaded.scaled(trial.scale))
+    options = steps.options_of(trial.args, trial.strategy, trial.threads)
+
+    def solve() -> tuple[float, Totals]:
+        plan = run_solver(problem, options)
+        return plan.solve_seconds, plan._totals
+
+    runs = [solve() for _ in range(trial.args.runs)]
+    seconds = statistics.median(seconds for seconds, _ in runs)
+    # Plans differ only under a time limit.
+    totals = sorted((totals for _, totals in runs), key=lambda totals: totals.hourly_cost)[len(runs) // 2]
+    cost, bound = totals.hourly_cost, totals.lower_bound
+    return {
+        "pods": problem.pending_pod_count,
+        "strategy": trial.strategy,
+        "threads": trial.threads,
+        "loadSeconds": problem._loaded.load_seconds,
+        "solveSeconds": seconds,
+        "podsPerSecond": problem.pending_pod_count / seconds if seconds else 0,
+        "peakMemoryMiB": _peak_mebibytes(),
+        "newNodes": totals.new_nodes,
+        "unschedulable": totals.unschedulable,
+        "hourlyCost": round(cost, 9),
+        "lowerBound": round(bound, 9),
+        "gapPercent": max(0, 100 * (cost / bound - 1)) if bound > 0 else None,
+    }
+
+
+def _peak_mebibytes() -> float:
+    # getrusage would not do: its peak is inherited from the parent process.
+    return int(re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())[0]) / 1024
+
+
+if __name__ == "__main__":
+    try:
+        print(json.dumps(_measure(pickle.load(sys.stdin.buffer))))
+    except ValueError as error:
+        print(error, file=sys.stderr)
+        sys.exit(status.BAD_INPUT)

@@ -1,0 +1,46 @@
+"""`nodesmith plan`."""
+
+import sys
+from argparse import Namespace
+
+from nodesmith import _engine
+from nodesmith._cli import status, steps
+from nodesmith._cli.messages import say
+from nodesmith._plan import Plan
+from nodesmith._problem import Problem
+
+
+def run(args: Namespace) -> int:
+    if args.with_order and args.output == "table":
+        say("warning", "the table does not show --with-order; add -o json or -o yaml")
+    problem = steps.load(steps.inputs_of(args))
+    # The other strategy goes first, so that Ctrl-C during the time limit still leaves both sides.
+    other = _totals_of_other_strategy(problem, args) if args.compare else None
+    options = steps.options_of(args, args.strategy, args.threads)
+    options.with_order = args.with_order
+    plan = steps.solve(problem, options)
+    comparison = None
+    if other:
+        sides = (plan._totals, other) if args.strategy == "cheapest" else (other, plan._totals)
+        comparison = _engine.Comparison(*sides)
+    _print(plan, comparison, args)
+    if plan.interrupted:
+        return status.INTERRUPTED
+    return status.UNSCHEDULABLE if plan._totals.unschedulable else status.DONE
+
+
+def _totals_of_other_strategy(problem: Problem, args: Namespace) -> _engine.Totals:
+    strategy = "first-fit" if args.strategy == "cheapest" else "cheapest"
+    plan = steps.solve(problem, steps.options_of(args, strategy, args.threads))
+    if plan.interrupted:
+        raise KeyboardInterrupt
+    return plan._totals
+
+
+def _print(plan: Plan, comparison: _engine.Comparison | None, args: Namespace) -> None:
+    if args.output == "table":
+        from nodesmith._cli.plan_table import print_plan  # rich is slow to import.
+
+        print_plan(_engine.summarize(plan._problem._loaded, plan._solved), comparison, args.keep_apart)
+    else:
+        plan._write(sys.stdout.write, yaml=args.output == "yaml", comparison=comparison)

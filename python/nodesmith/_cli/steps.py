@@ -1,0 +1,91 @@
+"""Loading and solving as the flags say, with progress and notices on standard error."""
+
+import sys
+from argparse import Namespace
+from typing import NamedTuple
+
+from nodesmith import _engine
+from nodesmith._cli.messages import Progress, say, say_notices
+from nodesmith._errors import InputError
+from nodesmith._plan import Plan
+from nodesmith._problem import Problem, read_problem
+from nodesmith._solve import run_solver, solve_options
+from nodesmith._sources import Source, single_source
+from nodesmith._text import counted
+
+_MEBIBYTE = 1 << 20
+
+
+class Inputs(NamedTuple):
+    manifests: list[Source]
+    instance_types: Source | None
+    zones: list[str]
+    scheduler_config: Source | None
+
+
+def source_at(path: str) -> Source:
+    if path != "-":
+        return single_source(path, path)
+    if sys.stdin is None:
+        raise InputError("standard input is closed")
+    if sys.stdin.isatty():
+        say("note", "reading from the terminal; end with Ctrl-D")
+    return Source(b"<stdin>", sys.stdin.buffer.read())
+
+
+def inputs_of(args: Namespace) -> Inputs:
+    paths = args.paths or []
+    if [*paths, args.instance_types, args.scheduler_config].count("-") > 1:
+        raise InputError("standard input can be read only once, and - is given more often")
+    return Inputs(
+        [source_at(path) for path in paths],
+        None if args.instance_types is None else source_at(args.instance_types),
+        args.zones or [],
+        None if args.scheduler_config is None else source_at(args.scheduler_config),
+    )
+
+
+def load(inputs: Inputs) -> Problem:
+    with Progress() as progress:
+
+        def watch(control: _engine.ReadControl) -> None:
+            read, total = control.bytes_read // _MEBIBYTE, control.bytes_total // _MEBIBYTE
+            progress.show(f"Reading: {read:,} of {total:,} MiB")
+
+        problem = read_problem(*inputs, watch=watch)
+    say_notices(problem.notices)
+    if skipped := problem.skipped_kinds:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in skipped.items())
+        say("note", f"skipped {counted(sum(skipped.values()), 'object')} that no plan depends on: {kinds}")
+    return problem
+
+
+def options_of(args: Namespace, strategy: str, threads: int | None) -> _engine.SolveOptions:
+    return solve_options(
+        strategy=strategy,
+        seed=args.seed,
+        threads=threads,
+        time_limit=args.time_limit,
+        preference_policy=args.preference_policy,
+        min_values_policy=args.min_values_policy,
+        keep_apart=args.keep_apart,
+        headroom=args.headroom,
+        node_cost=args.node_cost,
+    )
+
+
+def solve(problem: Problem, options: _engine.SolveOptions) -> Plan:
+    pending = problem.pending_pod_count
+    hint = "; Ctrl-C takes it" if options.time_limit_seconds else ""
+    with Progress() as progress:
+
+        def watch(control: _engine.SolveControl) -> None:
+            if control.has_plan:
+                progress.show(f"Improving: the best plan costs ${control.best_cost:,.3f} an hour{hint}")
+            else:
+                progress.show(f"Planning: {min(control.pods_placed, pending):,} of {pending:,} pods placed")
+
+        plan = run_solver(problem, options, shows_order=options.with_order, watch=watch)
+    if plan.interrupted:
+        say("note", "interrupted; this is the best plan so far")
+    return plan

@@ -1,0 +1,113 @@
+"""Readers for the values of flags."""
+
+import math
+import re
+from argparse import ArgumentTypeError
+from collections.abc import Callable, Collection
+from typing import TypeVar
+
+from nodesmith import _engine
+from nodesmith._problem import split_list
+from nodesmith._text import printable
+
+T = TypeVar("T")
+
+_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+_DURATION_PART = r"(\d+(?:\.\d*)?|\.\d+)(ms|s|m|h)"
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if not re.fullmatch(r"\d[\d_]{0,30}(?<!_)", text) or not least <= int(text.replace("_", "")) <= most:
+            raise _refusal(text, f"a whole number from {least} to {most}")
+        return int(text.replace("_", ""))
+
+    return read
+
+
+def duration(text: str) -> float:
+    """Seconds, from Go's spelling (`1m30s`) or a bare number."""
+    if re.fullmatch(f"({_DURATION_PART})+", text):
+        seconds = sum(float(count) * _UNIT_SECONDS[unit] for count, unit in re.findall(_DURATION_PART, text))
+    else:
+        seconds = _number(text)
+    if not 0 < seconds < math.inf:
+        raise _refusal(text, "a time above 0, such as 500ms, 5s or 1m30s")
+    return seconds
+
+
+def percentage(text: str) -> float:
+    if not 0 <= (share := _number(text.removesuffix("%"))) < 100:
+        raise _refusal(text, "a percentage from 0 to below 100")
+    return share
+
+
+def price(text: str) -> float:
+    if not 0 <= (amount := _number(text.removeprefix("$"))) < math.inf:
+        raise _refusal(text, "an hourly price of 0 or more, such as 0.02")
+    return amount
+
+
+def factor(text: str) -> float:
+    if not 0 < (times := _number(text)) < math.inf:
+        raise _refusal(text, "a number above 0")
+    return times
+
+
+def word(text: str) -> str:
+    """A name to match against the engine's, which are UTF-8."""
+    if not text or not text.isprintable():
+        raise _refusal(text, "a name")
+    return text
+
+
+def one_of(choices: Collection[str]) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        for choice in choices:
+            if choice.lower() == text.lower():
+                return choice
+        raise _refusal(text, f"one of {', '.join(choices)}")
+
+    return read
+
+
+def list_of(read_item: Callable[[str], T]) -> Callable[[str], list[T]]:
+    return lambda text: [read_item(item) for item in split_list(text) or [""]]
+
+
+def label_values(text: str) -> tuple[str, list[str]]:
+    """From `key=value` or `key=value,value`."""
+    key, _, values = word(text).partition("=")
+    if not key or not split_list(values) or "=" in values or key.endswith("!"):
+        raise _refusal(text, "KEY=VALUE, or KEY=VALUE,VALUE for either value")
+    return key, split_list(values)
+
+
+def amount_of(resource: str) -> Callable[[str], tuple[str, int]]:
+    def read(text: str) -> tuple[str, int]:
+        amount = _engine.parse_amount(resource, word(text))
+        if amount is None or amount < 0:
+            raise _refusal(text, "a quantity, such as 4, 500m or 16Gi")
+        return resource, amount
+
+    return read
+
+
+def resource_amount(text: str) -> tuple[str, int]:
+    """From `nvidia.com/gpu=1`."""
+    resource, _, quantity = word(text).partition("=")
+    if not resource or not quantity:
+        raise _refusal(text, "RESOURCE=QUANTITY, such as nvidia.com/gpu=1")
+    return amount_of(resource)(quantity)
+
+
+def _number(text: str) -> float:
+    """NaN, which is in no range, if the text is no number."""
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _refusal(text: str, wanted: str) -> ArgumentTypeError:
+    return ArgumentTypeError(f"expected {wanted}, not '{printable(text)}'")

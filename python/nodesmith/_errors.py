@@ -1,0 +1,29 @@
+"""What bad or doubtful input raises."""
+
+
+class InputError(ValueError):
+    """The input cannot be used. The message names the place, and the attributes give its known parts.
+
+    Attributes:
+        file: The path, or a name such as `<source 1>` for data in memory.
+        line: From 1.
+        object: Kind and name, as in `Deployment shop/web`.
+        field: As in `spec.template.spec.containers[0].resources.requests.cpu`.
+    """
+
+    __module__ = "nodesmith"
+
+    def __init__(
+        self, message: str, file: str = "", line: int = 0, object: str = "", field: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.file = file or None
+        self.line = line or None
+        self.object = object or None
+        self.field = field or None
+
+
+class InputWarning(UserWarning):
+    """The input was read, but a plan for it may mislead."""
+
+    __module__ = "nodesmith"
