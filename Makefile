@@ -1,0 +1,65 @@
+# make          sets everything up in .venv and plans the example
+# make test     runs the engine's tests and the Python tests
+# make lint     checks formatting, C++, Python, types and the extension's stub
+# make format   formats all code
+# make wheel    builds a wheel in dist/
+
+PYTHON ?= python3
+JOBS ?= $(shell nproc)
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+PACKAGES := cmake ninja-build python3-dev python3-venv libeigen3-dev libtbb-dev libyaml-dev \
+            nlohmann-json3-dev libbenchmark-dev libgmock-dev libgtest-dev
+CXX_FOLDERS := $(wildcard benchmarks bindings engine fuzz tests)
+CXX_FILES := $(shell find $(CXX_FOLDERS) -name '*.[ch]pp')
+PACKAGE_FILES := CMakeLists.txt pyproject.toml \
+                 $(shell find bindings cmake engine python -type f -not -path '*/__pycache__/*')
+
+.PHONY: example install test lint format wheel clean
+
+example: install
+	$(BIN)/nodesmith plan -f examples/shop
+
+install: .venv/nodesmith.done
+
+test: install .venv/test.done
+	cmake --build build --parallel $(JOBS)
+	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(BIN)/pytest
+
+lint: install .venv/lint.done
+	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/stubtest nodesmith._engine
+	@echo clang-tidy; echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 4 -P $(JOBS) $(BIN)/clang-tidy -p build --quiet
+
+format: .venv/lint.done
+	@$(BIN)/clang-format -i $(CXX_FILES)
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+
+wheel: .venv/created
+	$(PIP) wheel --no-deps --wheel-dir dist .
+
+clean:
+	rm -rf .venv build dist
+
+.venv/created: Makefile
+	@scripts/install-packages $(PACKAGES)
+	$(PYTHON) -m venv .venv
+	@touch $@
+
+.venv/%.done: requirements/%.txt .venv/created
+	$(PIP) install --quiet --requirement $<
+	@touch $@
+
+# One build serves the wheel, the tests and the benchmarks: pip builds only the extension's part of it.
+.venv/nodesmith.done: $(PACKAGE_FILES) .venv/build.done
+	@echo "Compiling the engine. The first time takes a few minutes."
+	SKBUILD_BUILD_DIR=build CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
+	  SKBUILD_CMAKE_DEFINE='NODESMITH_PYTHON=ON;NODESMITH_TESTS=ON;NODESMITH_BENCHMARKS=ON' \
+	  $(PIP) install --quiet --no-build-isolation .
+	@touch $@
