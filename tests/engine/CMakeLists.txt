@@ -9,3 +9,6 @@ target_compile_definitions(nodesmith_test_support PUBLIC NODESMITH_SHARED_DIR="$
 nodesmith_test(model)
 nodesmith_test(report nodesmith::report)
 nodesmith_test(verifier nodesmith::verifier)
+if(TARGET nodesmith::solver)
+  nodesmith_test(property nodesmith::solver nodesmith::verifier)
+endif()

@@ -1,0 +1,218 @@
+#include "property/law.hpp"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "model/text.hpp"
+
+namespace nodesmith::testing::oracle {
+namespace {
+
+std::vector<Site> sites_with(const Problem& problem, const Plan& plan) {
+  std::vector<Site> sites = all_sites(problem);
+  for (const NewNode& node : plan.new_nodes) sites.push_back(site_of(problem, *node.launch));
+  return sites;
+}
+
+std::vector<Index> nodes_of(const Layout& layout) {
+  std::vector<Index> nodes(layout.size());
+  std::ranges::transform(layout, nodes.begin(), &Stay::site);
+  return nodes;
+}
+
+}  // namespace
+
+Law::Law(const Problem& problem, const Plan& plan)
+    : problem_(problem), sites_(sites_with(problem, plan)), neighbours_(problem, sites_) {
+  add_crews();
+  for (Crew crew = 0; crew <= everyone(); ++crew) {
+    std::vector<bool> holds = sites_that_hold(crew);
+    for (Index pool = 0; pool < problem.pools.size(); ++pool) {
+      if (crew != 0 && meets_min_values(pool, options_of(pool, holds))) continue;
+      for (Index site = 0; site < sites_.size(); ++site)
+        holds[site] = holds[site] && sites_[site].launch.pool != pool;
+    }
+    allowed_.push_back(std::move(holds));
+  }
+  for (Index pool = 0; pool < problem.pools.size(); ++pool) add_limits(pool);
+  add_reservations();
+}
+
+void Law::add_crews() {
+  members_.resize(1);
+  for (Index shape = 0; shape < problem_.shapes.size(); ++shape) {
+    digit_.push_back(static_cast<Crew>(members_.size()));
+    const auto pending = std::ranges::count_if(
+        problem_.pods, [&](const Pod& pod) { return pod.shape == shape && pod.is_pending(); });
+    for (Crew smaller = 0; smaller < pending * digit_.back(); ++smaller) {
+      std::vector<Index> larger = members_[smaller];
+      larger.push_back(shape);
+      members_.push_back(std::move(larger));
+    }
+  }
+}
+
+void Law::add_limits(Index pool) {
+  const NodePool& limited = problem_.pools[pool];
+  for (const auto& limit : limited.limits) {
+    const auto charge_of = [&](const Resources& capacity) {
+      return limit.first == resource::kNodes ? 1 : capacity.get(limit.first);
+    };
+    Budget budget{.left = limit.second};
+    for (const Node& node : problem_.nodes) {
+      if (node.pool == limited.name && !node.deleting) budget.left -= charge_of(node.capacity);
+    }
+    for (const Site& site : sites_) {
+      budget.charge.emplace_back();
+      if (site.launch.pool == pool)
+        budget.charge.back() = charge_of(limited.catalog->types[site.launch.instance_type].capacity);
+    }
+    budgets_.push_back(std::move(budget));
+  }
+}
+
+// All pools have one catalog here.
+void Law::add_reservations() {
+  const std::vector<InstanceType>& types = problem_.pools.front().catalog->types;
+  std::map<std::string, std::set<int>> counts;
+  for (const InstanceType& type : types) {
+    for (const Offering& offering : type.offerings) {
+      if (!offering.reservation_id.empty())
+        counts[offering.reservation_id].insert(offering.reservation_count);
+    }
+  }
+  for (const auto& [id, stated] : counts) {
+    Budget budget{.left = *stated.begin()};
+    for (const Site& site : sites_) {
+      const bool takes =
+          site.is_new() &&
+          types[site.launch.instance_type].offerings[site.launch.offering].reservation_id == id;
+      budget.charge.push_back(takes ? std::optional<Amount>(1) : std::nullopt);
+    }
+    budgets_.push_back(std::move(budget));
+  }
+}
+
+std::vector<bool> Law::sites_that_hold(Crew crew) const {
+  std::vector<const PodShape*> pods;
+  for (const Index shape : members(crew)) pods.push_back(&problem_.shapes[shape]);
+  std::vector<bool> holds(sites_.size());
+  if (std::ranges::any_of(pods, [](const PodShape* pod) { return !pod->obstacle.empty(); })) return holds;
+  for (Index site = 0; site < sites_.size(); ++site)
+    holds[site] = can_run(sites_[site], pods) && can_mount(sites_[site], pods);
+  return holds;
+}
+
+std::set<Index> Law::options_of(Index pool, const std::vector<bool>& holds) const {
+  std::set<Index> options;
+  for (Index site = 0; site < sites_.size(); ++site) {
+    if (holds[site] && sites_[site].launch.pool == pool) options.insert(sites_[site].launch.instance_type);
+  }
+  return options;
+}
+
+bool Law::meets_min_values(Index pool, const std::set<Index>& options) const {
+  return std::ranges::all_of(problem_.pools[pool].min_values, [&](const auto& wanted) {
+    std::set<std::string> values;
+    for (const Site& site : sites_) {
+      if (site.launch.pool == pool && options.contains(site.launch.instance_type))
+        values.insert(site.labels.get(wanted.first));
+    }
+    return std::ssize(values) >= wanted.second;
+  });
+}
+
+bool Law::contains(Crew whole, Crew part) const {
+  return std::ranges::includes(members(whole), members(part));
+}
+
+std::vector<Seat> Law::seats_of(const Layout& layout) const {
+  std::vector<Seat> seats;
+  seats.reserve(members(everyone()).size());
+  for (Index node = 0; node < layout.size(); ++node) {
+    for (const Index shape : members(layout[node].crew)) seats.push_back({shape, node});
+  }
+  return seats;
+}
+
+bool Law::can_grow(const Layout& layout) const {
+  for (const Budget& budget : budgets_) {
+    Amount left = budget.left;
+    for (const Stay& stay : layout) {
+      if (!budget.charge[stay.site]) continue;
+      left -= *budget.charge[stay.site];
+      if (left < 0) return false;
+    }
+  }
+  return neighbours_.can_coexist(nodes_of(layout), seats_of(layout));
+}
+
+bool Law::has_order(const Layout& layout) const {
+  return neighbours_.find_order(nodes_of(layout), seats_of(layout)).has_value();
+}
+
+bool Law::is_valid(const Layout& layout) const {
+  return std::ranges::all_of(layout, [&](const Stay& stay) { return allows(stay); }) && can_grow(layout) &&
+         has_order(layout);
+}
+
+std::vector<Amount> Law::signature(Index site) const {
+  std::vector<Amount> traits = neighbours_.signature(site);
+  for (const Budget& budget : budgets_) traits.push_back(budget.charge[site].value_or(-1));
+  return traits;
+}
+
+Layout Law::layout_of(const Plan& plan) const {
+  Layout layout;
+  const auto add_pods = [&](Stay& stay, const std::vector<Index>& pods) {
+    for (const Index pod : pods) stay.crew += digit_[problem_.pods[pod].shape];
+  };
+  for (Index node = 0; node < problem_.nodes.size(); ++node) layout.push_back({node});
+  for (const ExistingNodeUse& use : plan.existing_nodes) add_pods(layout[use.node], use.pods);
+  auto site = static_cast<Index>(sites_.size() - plan.new_nodes.size());
+  for (const NewNode& node : plan.new_nodes) {
+    layout.push_back({site++});
+    add_pods(layout.back(), node.pods);
+  }
+  return layout;
+}
+
+Plan Law::plan_of(const Layout& layout) const {
+  std::vector<Index> waiting;
+  for (Index pod = 0; pod < problem_.pods.size(); ++pod) {
+    if (problem_.pods[pod].is_pending()) waiting.push_back(pod);
+  }
+  Plan plan;
+  std::vector<Index> seated;
+  for (const Stay& stay : layout) {
+    std::vector<Index> pods;
+    for (const Index shape : members(stay.crew)) {
+      pods.push_back(*std::ranges::find(waiting, shape, [&](Index pod) { return problem_.pods[pod].shape; }));
+      std::erase(waiting, pods.back());
+    }
+    seated.insert(seated.end(), pods.begin(), pods.end());
+    const Launch& launch = sites_[stay.site].launch;
+    if (!sites_[stay.site].is_new()) {
+      if (!pods.empty()) plan.existing_nodes.push_back({stay.site, pods});
+      continue;
+    }
+    std::set<Index> options = options_of(launch.pool, sites_that_hold(stay.crew));
+    options.insert(launch.instance_type);
+    plan.new_nodes.push_back(
+        {.name = concat("new-", plan.new_nodes.size() + 1),
+         .launch = std::make_shared<Launch>(launch),
+         .instance_type_options = std::make_shared<std::vector<Index>>(options.begin(), options.end()),
+         .pods = pods});
+    plan.hourly_cost += launch.price;
+  }
+  if (!waiting.empty()) plan.unschedulable.push_back({"left out", waiting});
+  plan.placement_order = seated;
+  if (const auto order = neighbours_.find_order(nodes_of(layout), seats_of(layout)))
+    std::ranges::transform(*order, plan.placement_order.begin(), [&](Index seat) { return seated[seat]; });
+  return plan;
+}
+
+}  // namespace nodesmith::testing::oracle

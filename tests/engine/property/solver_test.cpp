@@ -1,0 +1,140 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <iostream>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/text.hpp"
+#include "property/dump.hpp"
+#include "property/generator.hpp"
+#include "property/judge.hpp"
+#include "property/seeds.hpp"
+#include "solver/solve.hpp"
+#include "verifier/verifier.hpp"
+
+namespace nodesmith::testing {
+namespace {
+
+using oracle::Judge;
+using oracle::Rival;
+
+// Collects findings by kind. Shows the first few of each in full, and the seeds of the others at the end.
+class Findings {
+ public:
+  void fail(std::uint64_t seed, const std::string& kind, const std::string& details) {
+    if (note(seed, kind)) ADD_FAILURE() << "seed " << seed << ": " << kind << '\n' << details;
+  }
+
+  // Whether it is among the first of its kind.
+  bool note(std::uint64_t seed, const std::string& kind) {
+    seeds_[kind].push_back(std::to_string(seed));
+    return seeds_[kind].size() <= kMostShown;
+  }
+
+  void print_summary() const {
+    for (const auto& [kind, seeds] : seeds_) {
+      const auto listed = std::span(seeds).first(std::min(seeds.size(), kMostListed));
+      std::cout << seeds.size() << " x " << kind << ": seeds " << join(listed, " ") << '\n';
+    }
+  }
+
+ private:
+  static constexpr std::size_t kMostShown = 2;
+  static constexpr std::size_t kMostListed = 20;
+
+  std::map<std::string, std::vector<std::string>> seeds_;
+};
+
+std::string dump_both(const Problem& problem, const Plan& plan) {
+  return concat("Problem:\n", dump(problem), "Plan:\n", dump(problem, plan));
+}
+
+// Solves at 1 and 2 threads, and returns the plan if it is valid.
+std::optional<Plan> solve_and_verify(std::uint64_t seed, const Problem& problem, SolveOptions options,
+                                     Findings& findings) {
+  options.with_order = true;
+  options.threads = 1;
+  Plan plan = solve(problem, options);
+  options.threads = 2;
+  if (const std::string other = dump(problem, solve(problem, options)); other != dump(problem, plan))
+    findings.fail(seed, "the plan depends on the threads",
+                  concat(dump_both(problem, plan), "With 2 threads:\n", other));
+  std::vector<std::string> violations = find_violations(problem, plan, options);
+  if (violations.empty()) return plan;
+  violations.resize(std::min<std::size_t>(violations.size(), 10));
+  findings.fail(
+      seed, options.strategy == Strategy::kFirstFit ? "the first-fit plan is invalid" : "the plan is invalid",
+      concat(join(violations, "\n"), "\n", dump_both(problem, plan)));
+  return std::nullopt;
+}
+
+// Fails on a wrong bound or on pods left out; returns whether the plan is optimal.
+bool judge_plan(std::uint64_t seed, const Problem& problem, const Plan& plan, Findings& findings,
+                bool show_every_rival) {
+  const Judge judge(problem, plan);
+  const auto details = [&](const Rival& rival) {
+    EXPECT_EQ(join(find_violations(problem, rival.plan), "\n"), "")
+        << "seed " << seed << ": the oracle's plan is invalid";
+    return concat(dump_both(problem, plan), "Oracle's plan:\n", dump(problem, rival.plan));
+  };
+  if (!judge.finds_it_valid()) {
+    findings.fail(seed, "the oracle refuses a plan that the verifier passes", dump_both(problem, plan));
+    return false;
+  }
+  if (const auto rival = judge.below_its_bound()) findings.fail(seed, rival->kind, details(*rival));
+  if (const auto rival = judge.that_places_more()) {
+    findings.fail(seed, rival->kind, details(*rival));
+    return false;
+  }
+  std::optional<Rival> rival = judge.that_steers_better();
+  if (!rival) rival = judge.that_is_cheaper();
+  if (!rival) return true;
+  findings.note(seed, "not optimal: " + rival->kind);
+  const std::string text = details(*rival);
+  if (show_every_rival) std::cout << "seed " << seed << ": " << rival->kind << '\n' << text;
+  return false;
+}
+
+TEST(SmallProblems, PlansAreValidPlaceAllThatCanBeAndAreNearlyAlwaysOptimal) {
+  const auto all_seeds = seeds("NODESMITH_SMALL_PROBLEMS", 3000);
+  Findings findings;
+  std::uint64_t optimal = 0;
+  for (const auto seed : all_seeds) {
+    const Problem problem = small_problem(seed);
+    const auto plan = solve_and_verify(seed, problem, {}, findings);
+    if (plan && judge_plan(seed, problem, *plan, findings, all_seeds.size() <= 20)) ++optimal;
+  }
+  findings.print_summary();
+  const auto count = static_cast<std::uint64_t>(all_seeds.size());
+  std::cout << optimal << " of " << count << " plans are optimal\n";
+  EXPECT_GE(optimal * 100, count * 95);
+}
+
+TEST(SmallProblems, FirstFitPlansAreValid) {
+  Findings findings;
+  for (const auto seed : seeds("NODESMITH_SMALL_PROBLEMS", 3000))
+    solve_and_verify(seed, small_problem(seed), {.strategy = Strategy::kFirstFit}, findings);
+  findings.print_summary();
+}
+
+TEST(SmallProblems, PlansAreValidUnderAnyOptions) {
+  Findings findings;
+  for (const auto seed : seeds("NODESMITH_SMALL_PROBLEMS", 3000))
+    solve_and_verify(seed, small_problem(seed), random_options(seed), findings);
+  findings.print_summary();
+}
+
+TEST(MediumProblems, PlansAreValidUnderAnyOptions) {
+  Findings findings;
+  for (const auto seed : seeds("NODESMITH_MEDIUM_PROBLEMS", 200))
+    solve_and_verify(seed, medium_problem(seed), random_options(seed), findings);
+  findings.print_summary();
+}
+
+}  // namespace
+}  // namespace nodesmith::testing
