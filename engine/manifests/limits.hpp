@@ -10,10 +10,10 @@ inline constexpr std::int64_t kFileBytes = std::int64_t{4} << 30;
 inline constexpr std::int64_t kDocumentBytes = std::int64_t{256} << 20;
 inline constexpr std::int64_t kDocumentValues = 16'000'000;
 inline constexpr int kNesting = 200;
-// Anchors and aliases may copy this much memory in a file, and kAliasGrowth times the size of the text so
-// far.
+// What anchors and aliases may copy: kAliasBytes, and so many bytes more for each byte of the file so far.
 inline constexpr std::int64_t kAliasBytes = std::int64_t{32} << 20;
-inline constexpr std::int64_t kAliasGrowth = 100;
+inline constexpr std::int64_t kAliasHeldPerByte = 8;      // At one time.
+inline constexpr std::int64_t kAliasCopiedPerByte = 200;  // In all.
 inline constexpr std::int64_t kPods = 10'000'000;
 inline constexpr std::int64_t kStaticNodes = 100'000;  // `replicas` of a NodePool.
 

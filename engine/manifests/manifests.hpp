@@ -31,8 +31,9 @@ struct Manifests {
   // Pools have no catalog and no NodeClass label, and their nodeClassRef is as written: any part may be
   // empty. Nodes have no price. Every list is in an order that does not depend on that of the input.
   Problem problem;
-  std::vector<Place> pool_places;  // One for each of problem.pools.
-  std::vector<Place> node_places;  // One for each of problem.nodes.
+  std::vector<Place> pool_places;        // One for each of problem.pools.
+  std::vector<Document> pool_documents;  // Likewise, for what only a provider reads.
+  std::vector<Place> node_places;        // One for each of problem.nodes.
 
   std::vector<ProviderObject> node_classes;   // Every kind that ends in NodeClass, by kind and name.
   std::vector<ProviderObject> node_overlays;  // By name.

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "manifests/document/field.hpp"
 #include "manifests/notices.hpp"
 #include "model/labels.hpp"
+#include "model/pod.hpp"
 #include "model/requirements.hpp"
 #include "model/resources.hpp"
 #include "model/taints.hpp"
@@ -17,6 +19,8 @@ namespace nodesmith {
 
 [[nodiscard]] std::vector<std::string> read_strings(Field list);
 
+[[nodiscard]] bool is_label_key(std::string_view text);
+[[nodiscard]] bool is_label_value(std::string_view text);
 [[nodiscard]] std::string read_label_key(Field field);
 [[nodiscard]] std::string read_label_value(Field field);
 [[nodiscard]] Labels read_labels(Field map);
@@ -34,7 +38,14 @@ enum class Dialect : std::uint8_t {
 [[nodiscard]] Requirements read_requirements(Field list, Dialect dialect, Notices& notices);
 // `{matchLabels, matchExpressions}`.
 [[nodiscard]] Requirements read_label_selector(Field selector, Notices& notices);
+// A map of labels that a node must have.
+[[nodiscard]] Requirements read_node_selector(Field map);
+// `{matchExpressions, matchFields}`, and `{nodeSelectorTerms}`.
+[[nodiscard]] Requirements read_node_term(Field term, Notices& notices);
+[[nodiscard]] NodeTerms read_node_terms(Field selector, Notices& notices);
 
+// The key of an entry in a map of resources.
+[[nodiscard]] std::string_view resource_name(Field entry);
 // A quantity of `resource`, with a warning for a likely slip of units such as `memory: 512m`.
 [[nodiscard]] Quantity read_quantity(Field field, std::string_view resource, Notices& notices);
 // A map from resource names to quantities. Zeros are kept.

@@ -41,6 +41,10 @@ struct Document {
   // Valid while the document is neither moved nor destroyed.
   [[nodiscard]] Field root() const;
   [[nodiscard]] std::string_view view(Span span) const { return {text.data() + span.offset, span.size}; }
+
+  Span store(std::string_view part);
+  // Adds a copy of a value of another document and of all below it, without its key.
+  void append(const Document& other, std::uint32_t index);
 };
 
 }  // namespace nodesmith

@@ -43,7 +43,8 @@ class Field {
   // Any scalar as it is written: an unquoted 1.10 is "1.10".
   [[nodiscard]] std::string_view text() const;
   [[nodiscard]] std::string_view text_or(std::string_view otherwise) const;
-  // As text(), for a field that matters: refuses an unfilled placeholder such as `${ZONE}`.
+  // As text(), for a field that matters: refuses an unfilled placeholder such as `${ZONE}`, and anything
+  // but printable ASCII.
   [[nodiscard]] std::string string() const;
   [[nodiscard]] std::string string_or(std::string_view otherwise) const;
   // The position of the text among `words`; the error suggests the closest.
@@ -69,6 +70,8 @@ class Field {
 
   // Equal for equal content, whatever the order of keys, the quoting and the layout.
   [[nodiscard]] std::uint64_t digest() const;
+
+  [[nodiscard]] Document copy() const;  // This value, which is not missing, as a document of its own.
 
   [[nodiscard]] int line() const { return static_cast<int>(value().line); }
   [[nodiscard]] Place place() const;  // Walks the document: for messages only.

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace nodesmith {
+
+// Unquoted scalars by the rules of YAML 1.1, which kubectl follows.
+[[nodiscard]] bool is_yaml_null(std::string_view text);
+[[nodiscard]] std::optional<bool> yaml_boolean(std::string_view text);
+[[nodiscard]] std::optional<std::int64_t> yaml_integer(std::string_view text);
+[[nodiscard]] std::optional<double> finite_number(std::string_view text);
+
+// Whether a template tool should have replaced this: `${X}`, `$(X)`, `$X`, `{{ x }}` or `<x>`.
+[[nodiscard]] bool is_placeholder(std::string_view text);
+
+[[nodiscard]] bool equal_ignoring_case(std::string_view a, std::string_view b);
+
+// The user's text, fit for a message: cut short, with every byte but printable ASCII escaped.
+[[nodiscard]] std::string printable(std::string_view text);
+[[nodiscard]] std::string in_quotes(std::string_view text);
+
+}  // namespace nodesmith
