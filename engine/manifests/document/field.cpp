@@ -18,12 +18,6 @@ std::uint64_t mix(std::uint64_t a, std::uint64_t b) {
   return (x ^ (x >> 29U)) * 0xbf58476d1ce4e5b9U;
 }
 
-std::string suggestion(std::string_view word, std::span<const std::string_view> known) {
-  const std::vector<std::string> words(known.begin(), known.end());
-  const auto meant = likely_meant(word, words);
-  return meant ? concat("; did you mean ", *meant, "?") : "";
-}
-
 // What someone who wrote `512MB`, `2 Gi` or `1gi` likely meant.
 std::string quantity_hint(std::string_view text) {
   const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
@@ -165,9 +159,7 @@ bool Field::boolean_or(bool otherwise) const { return *this ? boolean() : otherw
 Quantity Field::quantity() const {
   constexpr std::string_view kExpected = "a quantity such as 250m, 2 or 4Gi";
   if (!is_scalar() || is_placeholder(text())) fail_expecting(kExpected);
-  std::string_view written = text();
-  while (written.starts_with(' ')) written.remove_prefix(1);
-  while (written.ends_with(' ')) written.remove_suffix(1);
+  const std::string_view written = trimmed(text());
   const auto whole = kind() == Kind::kPlain ? yaml_integer(written) : std::nullopt;
   const auto amount = whole ? Quantity::of_units(*whole) : Quantity::parse(written);
   if (!amount) fail(concat("expected ", kExpected, ", not ", in_quotes(written), quantity_hint(written)));

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <vector>
 
 #include "model/text.hpp"
 
@@ -69,19 +70,30 @@ bool is_placeholder(std::string_view text) {
   return false;
 }
 
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, lower, lower);
 }
 
-std::string printable(std::string_view text) {
-  constexpr std::size_t kMostShown = 100;
+std::string printable(std::string_view text, std::size_t most_shown) {
   constexpr std::string_view kHex = "0123456789abcdef";
   std::string out;
-  for (const char c : text.substr(0, kMostShown)) {
+  for (const char c : text.substr(0, most_shown)) {
     const auto byte = static_cast<unsigned char>(c);
     out += byte >= ' ' && byte <= '~' ? std::string(1, c) : concat("\\x", kHex[byte / 16], kHex[byte % 16]);
   }
-  return text.size() > kMostShown ? out + "..." : out;
+  return text.size() > most_shown ? out + "..." : out;
+}
+
+std::string suggestion(std::string_view word, std::span<const std::string_view> known) {
+  const std::vector<std::string> words(known.begin(), known.end());
+  const auto meant = likely_meant(word, words);
+  return meant ? concat("; did you mean ", *meant, "?") : "";
 }
 
 std::string in_quotes(std::string_view text) { return concat('"', printable(text), '"'); }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,10 +17,13 @@ namespace nodesmith {
 // Whether a template tool should have replaced this: `${X}`, `$(X)`, `$X`, `{{ x }}` or `<x>`.
 [[nodiscard]] bool is_placeholder(std::string_view text);
 
+[[nodiscard]] std::string_view trimmed(std::string_view text);
 [[nodiscard]] bool equal_ignoring_case(std::string_view a, std::string_view b);
 
 // The user's text, fit for a message: cut short, with every byte but printable ASCII escaped.
-[[nodiscard]] std::string printable(std::string_view text);
+[[nodiscard]] std::string printable(std::string_view text, std::size_t most_shown = 100);
 [[nodiscard]] std::string in_quotes(std::string_view text);
+// `; did you mean X?`, or nothing if no known word is close.
+[[nodiscard]] std::string suggestion(std::string_view word, std::span<const std::string_view> known);
 
 }  // namespace nodesmith

@@ -1,0 +1,181 @@
+#include "manifests/assembly/admission.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/text.hpp"
+
+namespace nodesmith {
+namespace {
+
+using Role = ContainerRequests::Role;
+
+void add(Quantities& total, const Quantities& part) {
+  for (const auto& [name, quantity] : part) total[name] += quantity;
+}
+
+void raise_to(Quantities& total, const Quantities& part) {
+  for (const auto& [name, quantity] : part) {
+    Quantity& most = total[name];
+    most = std::max(most, quantity);
+  }
+}
+
+void fill_in(Quantities& requests, const Quantities& defaults) {
+  for (const auto& [name, quantity] : defaults) {
+    if (!requests.contains(name)) requests[name] = quantity;
+  }
+}
+
+// The more of what runs together and of each init container beside the sidecars before it.
+Quantities containers_need(const std::vector<ContainerRequests>& containers, const Quantities* defaults) {
+  Quantities running;
+  Quantities starting;
+  for (const ContainerRequests& container : containers) {
+    Quantities own = container.requests;
+    if (defaults != nullptr) fill_in(own, *defaults);
+    if (container.role == Role::kInit) {
+      add(own, running);
+      raise_to(starting, own);
+    } else {
+      add(running, own);
+    }
+  }
+  raise_to(running, starting);
+  return running;
+}
+
+}  // namespace
+
+Admission::Admission(const Inventory& inventory, Notices& notices)
+    : inventory_(inventory), notices_(notices), namespaces_(inventory.namespaces) {
+  for (const PodTemplate& pod : inventory.templates) {
+    namespaces_.try_emplace(pod.shape.namespace_name);
+    for (const AffinityTemplate& affinity : pod.affinities) note_keys(affinity.selector);
+    for (const SpreadTemplate& spread : pod.spreads) note_keys(spread.selector);
+  }
+  for (auto& [name, labels] : namespaces_) labels["kubernetes.io/metadata.name"] = name;
+  for (const auto& [name, defaults] : inventory.default_requests)
+    fill_in(default_requests_[name.namespace_name], defaults);
+  for (const auto& [name, priority] : inventory.priority_classes) {
+    if (priority.is_default)
+      default_priority_ = std::min(priority.value, default_priority_.value_or(priority.value));
+  }
+}
+
+void Admission::note_keys(const SelectorTemplate& selector) {
+  if (!selector.labels) return;
+  for (const auto& [key, values] : *selector.labels) selected_keys_.insert(key);
+  selected_keys_.insert(selector.match_keys.begin(), selector.match_keys.end());
+  selected_keys_.insert(selector.mismatch_keys.begin(), selector.mismatch_keys.end());
+}
+
+PodShape Admission::admit(const PodTemplate& pod, const Requirements* controller_selector) const {
+  PodShape shape = pod.shape;
+  const RuntimeClassObject* runtime =
+      pod.admitted ? nullptr : find_in(inventory_.runtime_classes, pod.runtime_class);
+  shape.requests = requests_of(pod, runtime);
+  shape.priority = priority_of(pod).value_or(0);
+  if (runtime != nullptr) {
+    shape.node_selector.add(runtime->node_selector);
+    shape.tolerations.insert(shape.tolerations.end(), runtime->tolerations.begin(),
+                             runtime->tolerations.end());
+  }
+  std::ranges::sort(shape.tolerations);
+  shape.tolerations.erase(std::unique(shape.tolerations.begin(), shape.tolerations.end()),
+                          shape.tolerations.end());
+
+  for (const AffinityTemplate& rule : pod.affinities) {
+    AffinityTerm term{rule.topology_key, resolve(rule.selector, shape)};
+    if (rule.weight == 0) {
+      (rule.repels ? shape.anti_affinity : shape.affinity).push_back(std::move(term));
+    } else {
+      (rule.repels ? shape.preferred_anti_affinity : shape.preferred_affinity)
+          .push_back({rule.weight, std::move(term)});
+    }
+  }
+  for (const SpreadTemplate& spread : pod.spreads) {
+    shape.spreads.emplace_back(spread.constraint).selector = resolve(spread.selector, shape);
+  }
+  if (shape.spreads.empty() && !inventory_.default_spreads.empty())
+    add_default_spreads(shape, controller_selector);
+  return shape;
+}
+
+Resources Admission::requests_of(const PodTemplate& pod, const RuntimeClassObject* runtime) const {
+  const Quantities* defaults = pod.admitted ? nullptr : find_in(default_requests_, pod.shape.namespace_name);
+  Quantities total = containers_need(pod.requests.containers, defaults);
+  for (const auto& [name, quantity] : pod.requests.whole_pod) total[name] = quantity;
+  add(total, runtime != nullptr && pod.requests.overhead.empty() ? runtime->overhead : pod.requests.overhead);
+  Resources requests;
+  requests.reserve(total.size() + 1);
+  for (const auto& [name, quantity] : total) {
+    if (quantity != Quantity()) requests[name] = amount_of(name, quantity);
+  }
+  requests[resource::kPods] = 1;
+  return requests;
+}
+
+std::optional<int> Admission::priority_of(const PodTemplate& pod) const {
+  if (pod.priority) return pod.priority;
+  if (pod.priority_class.empty()) return pod.admitted ? 0 : default_priority_.value_or(0);
+  if (const auto* named = find_in(inventory_.priority_classes, pod.priority_class)) return named->value;
+  if (pod.priority_class == "system-cluster-critical") return 2'000'000'000;
+  if (pod.priority_class == "system-node-critical") return 2'000'001'000;
+  return std::nullopt;
+}
+
+PodSelector Admission::resolve(const SelectorTemplate& selector, const PodShape& owner) const {
+  if (!selector.labels) return {};
+  PodSelector resolved{selector.namespaces, *selector.labels};
+  for (const auto& [keys, op] : {std::pair{&selector.match_keys, Operator::kIn},
+                                 std::pair{&selector.mismatch_keys, Operator::kNotIn}}) {
+    for (const std::string& key : *keys) {
+      if (const std::string* value = owner.labels.find(key)) resolved.labels.add(key, ValueSet(op, {*value}));
+    }
+  }
+  std::vector<std::string>& names = resolved.namespaces;
+  if (selector.namespace_labels) {
+    for (const auto& [name, labels] : namespaces_) {
+      if (selector.namespace_labels->matches(labels)) names.push_back(name);
+    }
+  } else if (names.empty()) {
+    names.push_back(owner.namespace_name);
+  }
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return resolved;
+}
+
+void Admission::add_default_spreads(PodShape& shape, const Requirements* controller_selector) const {
+  Requirements labels = controller_selector != nullptr ? *controller_selector : Requirements();
+  const auto& services = inventory_.service_selectors;
+  for (auto at = services.lower_bound({shape.namespace_name, ""});
+       at != services.end() && at->first.namespace_name == shape.namespace_name; ++at) {
+    if (std::ranges::includes(shape.labels, at->second)) labels.add(Requirements::equal_to(at->second));
+  }
+  if (labels.empty()) return;
+  for (const SpreadConstraint& spread : inventory_.default_spreads) {
+    shape.spreads.emplace_back(spread).selector = {{shape.namespace_name}, labels};
+  }
+}
+
+void Admission::warn_of_gaps(const PodTemplate& pod, const PodShape& shape, const Place& place) const {
+  if (!shape.requests.contains(resource::kCpu) && !shape.requests.contains(resource::kMemory)) {
+    notices_.warn("workloads without requests", place,
+                  "requests no CPU or memory, so the plan keeps none for it");
+  }
+  if (!priority_of(pod)) {
+    notices_.warn(
+        "workloads whose PriorityClass is missing", place,
+        concat("PriorityClass ", pod.priority_class, " is not in the input, so its priority counts as 0"));
+  }
+  if (!pod.admitted && !pod.runtime_class.empty() &&
+      !inventory_.runtime_classes.contains(pod.runtime_class)) {
+    notices_.warn("workloads whose RuntimeClass is missing", place,
+                  concat("RuntimeClass ", pod.runtime_class,
+                         " is not in the input, so its overhead and node selector are left out"));
+  }
+}
+
+}  // namespace nodesmith

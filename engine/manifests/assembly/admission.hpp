@@ -1,0 +1,40 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "manifests/notices.hpp"
+#include "manifests/objects/inventory.hpp"
+
+namespace nodesmith {
+
+// Completes pod templates as the API server's admission would, volumes aside.
+class Admission {
+ public:
+  Admission(const Inventory& inventory, Notices& notices);
+
+  // `controller_selector`, if any, narrows the default spread constraints.
+  [[nodiscard]] PodShape admit(const PodTemplate& pod, const Requirements* controller_selector) const;
+  // For a pod that is to be planned: warns of what the plan cannot know about it.
+  void warn_of_gaps(const PodTemplate& pod, const PodShape& shape, const Place& place) const;
+
+  // Whether any rule selects pods by this label.
+  [[nodiscard]] bool selects_by(std::string_view key) const { return selected_keys_.contains(key); }
+
+ private:
+  void note_keys(const SelectorTemplate& selector);
+  [[nodiscard]] Resources requests_of(const PodTemplate& pod, const RuntimeClassObject* runtime) const;
+  [[nodiscard]] std::optional<int> priority_of(const PodTemplate& pod) const;
+  [[nodiscard]] PodSelector resolve(const SelectorTemplate& selector, const PodShape& owner) const;
+  void add_default_spreads(PodShape& shape, const Requirements* controller_selector) const;
+
+  const Inventory& inventory_;
+  Notices& notices_;
+  ByName<Labels> namespaces_;
+  ByName<Quantities> default_requests_;  // By namespace.
+  std::optional<int> default_priority_;
+  std::set<std::string, std::less<>> selected_keys_;
+};
+
+}  // namespace nodesmith

@@ -1,0 +1,127 @@
+#include "manifests/assembly/nodes.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace nodesmith {
+namespace {
+
+struct Machine {
+  const NodeObject* node = nullptr;
+  const NodeObject* claim = nullptr;
+};
+
+ByName<Machine> pair_up(const Inventory& inventory, Notices& notices) {
+  ByName<Machine> machines;
+  ByName<std::string> names_by_id;
+  for (const auto& [name, node] : inventory.nodes) {
+    machines[name].node = &node;
+    if (!node.provider_id.empty()) names_by_id[node.provider_id] = name;
+  }
+  for (const auto& [name, claim] : inventory.node_claims) {
+    const std::string* by_id = find_in(names_by_id, claim.provider_id);
+    if (by_id != nullptr || inventory.nodes.contains(claim.node_name)) {
+      machines[by_id != nullptr ? *by_id : claim.node_name].claim = &claim;
+    } else if (!claim.node.allocatable.empty() || inventory.nodes.contains(name)) {
+      machines[name].claim = &claim;
+    } else {
+      notices.warn("NodeClaims that are not launched", claim.place,
+                   "is not launched yet, so the plan does not count on it");
+    }
+  }
+  return machines;
+}
+
+bool is_true(const Node& node, std::string_view key) { return node.labels.get(key) == "true"; }
+
+bool same_taint(const Taint& a, const Taint& b) { return a.key == b.key && a.effect == b.effect; }
+
+bool has_taint(std::span<const Taint> taints, const Taint& taint) {
+  return std::ranges::any_of(taints, [&](const Taint& other) { return same_taint(other, taint); });
+}
+
+// Whether Kubernetes or Karpenter lifts the taint when a node has started.
+bool is_ephemeral(const Taint& taint) {
+  if (taint.key == "node.kubernetes.io/not-ready") return taint.is_hard();
+  if (taint.key == "karpenter.sh/unregistered") return taint.effect == TaintEffect::kNoExecute;
+  if (taint.key == "node.kubernetes.io/unreachable" ||
+      taint.key == "node.cloudprovider.kubernetes.io/uninitialized") {
+    return taint.effect == TaintEffect::kNoSchedule;
+  }
+  return taint.key.starts_with("readiness.k8s.io/");
+}
+
+void fill_gaps(Resources& reported, const Resources& expected) {
+  for (const auto& [name, amount] : expected) {
+    if (reported.get(name) == 0) reported[name] = amount;
+  }
+}
+
+// What a Node that is still starting does not say yet, its NodeClaim does.
+void complete_from_claim(Node& node, const Node& claim) {
+  node.deleting |= claim.deleting;
+  if (claim.labels.contains(label::kNodePool) && !node.labels.contains(label::kNodePool)) {
+    node.labels[label::kNodePool] = claim.labels.get(label::kNodePool);
+  }
+  if (is_true(node, label::kInitialized)) return;
+  fill_gaps(node.capacity, claim.capacity);
+  fill_gaps(node.allocatable, claim.allocatable);
+  if (is_true(node, label::kRegistered)) return;
+  for (const auto& [key, value] : claim.labels) node.labels[key] = value;
+  for (const Taint& taint : claim.taints) {
+    if (!has_taint(node.taints, taint)) node.taints.push_back(taint);
+  }
+}
+
+void shed_startup_taints(Node& node, const Machine& machine, const Inventory& inventory) {
+  const PoolObject* pool = find_in(inventory.pools, node.pool);
+  std::erase_if(node.taints, [&](const Taint& taint) {
+    return is_ephemeral(taint) ||
+           (machine.claim != nullptr && has_taint(machine.claim->startup_taints, taint)) ||
+           (pool != nullptr && has_taint(pool->pool.startup_taints, taint));
+  });
+}
+
+void add_implied_labels(Node& node) {
+  const Labels written = node.labels;
+  for (const auto& [key, value] : written) {
+    if (!node.labels.contains(stable_key(key))) node.labels[stable_key(key)] = value;
+  }
+  if (!node.labels.contains(label::kHostname)) node.labels[label::kHostname] = node.name;
+}
+
+Node join(const Machine& machine, const Inventory& inventory) {
+  Node node = (machine.node != nullptr ? machine.node : machine.claim)->node;
+  if (machine.node != nullptr && machine.claim != nullptr) complete_from_claim(node, machine.claim->node);
+  node.pool = node.labels.get(label::kNodePool);
+  node.initialized = machine.node != nullptr && (node.pool.empty() || is_true(node, label::kInitialized));
+  if (!node.initialized) shed_startup_taints(node, machine, inventory);
+  const Taint cordon{.key = "node.kubernetes.io/unschedulable"};
+  if (machine.node != nullptr && machine.node->cordoned && !has_taint(node.taints, cordon))
+    node.taints.push_back(cordon);
+  add_implied_labels(node);
+  if (const auto* limits = find_in(inventory.attach_limits, node.name)) node.attach_limits = *limits;
+  return node;
+}
+
+}  // namespace
+
+NodeIndex assemble_nodes(const Inventory& inventory, Manifests& out, Notices& notices) {
+  NodeIndex index;
+  for (const auto& [name, machine] : pair_up(inventory, notices)) {
+    const auto position = static_cast<Index>(out.problem.nodes.size());
+    index[name] = position;
+    if (machine.claim != nullptr && !machine.claim->node_name.empty())
+      index.emplace(machine.claim->node_name, position);
+    const Node& node = out.problem.nodes.emplace_back(join(machine, inventory));
+    Place place =
+        out.node_places.emplace_back((machine.node != nullptr ? machine.node : machine.claim)->place);
+    if (node.allocatable.get(resource::kPods) == 0) {
+      place.field = "status.allocatable";
+      notices.warn("nodes without room", place, "has no `pods`, so the node takes none");
+    }
+  }
+  return index;
+}
+
+}  // namespace nodesmith

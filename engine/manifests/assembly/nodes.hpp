@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "manifests/manifests.hpp"
+#include "manifests/notices.hpp"
+#include "manifests/objects/inventory.hpp"
+
+namespace nodesmith {
+
+using NodeIndex = std::unordered_map<std::string, Index>;  // By any name under which a pod may be bound.
+
+// Joins Nodes with their NodeClaims and CSINodes into out.problem.nodes and out.node_places.
+NodeIndex assemble_nodes(const Inventory& inventory, Manifests& out, Notices& notices);
+
+}  // namespace nodesmith

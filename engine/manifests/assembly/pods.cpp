@@ -1,0 +1,338 @@
+#include "manifests/assembly/pods.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "manifests/assembly/admission.hpp"
+#include "manifests/assembly/claims.hpp"
+#include "manifests/assembly/controllers.hpp"
+#include "manifests/assembly/ownership.hpp"
+#include "manifests/limits.hpp"
+#include "model/options.hpp"
+#include "model/text.hpp"
+
+namespace nodesmith {
+namespace {
+
+// Gives equal values one position in a list.
+template <typename Value>
+class Interner {
+ public:
+  explicit Interner(std::vector<Value>& values) : values_(values), known_(ByValue{&values}) {}
+
+  Index operator()(Value value) {
+    values_.push_back(std::move(value));
+    const auto [at, is_new] = known_.insert(static_cast<Index>(values_.size() - 1));
+    if (!is_new) values_.pop_back();
+    return *at;
+  }
+
+ private:
+  struct ByValue {
+    const std::vector<Value>* values;
+    bool operator()(Index a, Index b) const { return (*values)[a] < (*values)[b]; }
+  };
+
+  std::vector<Value>& values_;
+  std::set<Index, ByValue> known_;
+};
+
+// Hands out `<name>-<n>` with the lowest free n.
+class PodNames {
+ public:
+  explicit PodNames(const Inventory& inventory) : inventory_(inventory) {}
+
+  void start(const ObjectName& base, std::int64_t first) {
+    prefix_ = base.name + '-';
+    next_ = &next_by_base_[base];
+    *next_ = std::max(*next_, first);
+    taken_.clear();
+    const auto end = inventory_.pods.lower_bound({base.namespace_name, prefix_ + ':'});  // Past the digits.
+    for (auto at = inventory_.pods.lower_bound({base.namespace_name, prefix_ + '0'}); at != end; ++at) {
+      taken_.insert(at->first.name);
+    }
+  }
+
+  std::string next() {
+    std::string name;
+    do {
+      name = concat(prefix_, (*next_)++);
+    } while (taken_.contains(name));
+    return name;
+  }
+
+  [[nodiscard]] std::int64_t last_ordinal() const { return *next_ - 1; }
+
+ private:
+  const Inventory& inventory_;
+  Namespaced<std::int64_t> next_by_base_;  // Workloads of different kinds may share a name.
+  std::string prefix_;
+  std::int64_t* next_ = nullptr;
+  std::set<std::string_view> taken_;
+};
+
+const Requirements* spread_selector_of(const WorkloadEntry* controller) {
+  if (controller == nullptr || controller->first.kind >= WorkloadKind::kJob) return nullptr;
+  return controller->second.selector ? &*controller->second.selector : nullptr;
+}
+
+Place place_of(const WorkloadEntry& entry, std::string field = {}) {
+  return entry.second.origin.place(name_of(entry.first.kind), entry.first.name, std::move(field));
+}
+
+class PodAssembler {
+ public:
+  PodAssembler(const Inventory& inventory, const NodeIndex& nodes, Problem& problem, Notices& notices,
+               const ReadControl* control)
+      : inventory_(inventory),
+        nodes_(nodes),
+        problem_(problem),
+        notices_(notices),
+        control_(control),
+        admission_(inventory, notices),
+        claims_(inventory, notices),
+        ownership_(inventory),
+        names_(inventory),
+        intern_shape_(problem.shapes),
+        intern_workload_(problem.workloads) {}
+
+  void run() {
+    for (const auto& [name, pod] : inventory_.pods) add_pod(name, pod);
+    warn_of_strays();
+    for (const WorkloadEntry& entry : inventory_.workloads)
+      reserve(missing_replicas(entry), [&] { return place_of(entry); });
+    problem_.pods.reserve(problem_.pods.size() + static_cast<std::size_t>(reserved_));
+    for (const WorkloadEntry& entry : inventory_.workloads) {
+      if (entry.first.kind == WorkloadKind::kDaemonSet) {
+        add_daemon(entry);
+      } else {
+        add_replicas(entry);
+      }
+    }
+    for (const auto& [name, buffer] : inventory_.buffers) add_buffer(name, buffer);
+    for (const auto& [name, autoscaler] : inventory_.autoscalers) warn_of_autoscaler(name, autoscaler);
+  }
+
+ private:
+  struct Supply {
+    std::int64_t pods = 0;
+    const PodObject* newest = nullptr;
+  };
+
+  // The input's pods of one template and owner.
+  struct Siblings {
+    Ownership::Membership membership;
+    Index running_shape = kNone;
+    Index pending_shape = kNone;
+  };
+
+  void check_stop() const {
+    if (control_ != nullptr && control_->stop.load(std::memory_order_relaxed)) throw Interrupted();
+  }
+
+  void reserve(std::int64_t count, const auto& place) {
+    reserved_ += count;
+    if (const std::int64_t total = reserved_ + std::ssize(inventory_.pods); total > limit::kPods) {
+      throw InputError(place(),
+                       concat("brings the input to ", total, " pods, past the limit of ", limit::kPods));
+    }
+  }
+
+  Siblings& siblings_of(const ObjectName& name, const PodObject& pod) {
+    const auto [at, is_new] = siblings_.try_emplace({pod.pod, pod.owner.kind, pod.owner.name});
+    if (!is_new) return at->second;
+    Ownership::Membership& membership = at->second.membership = ownership_.membership_of(pod);
+    if (!membership.workload && pod.pod->shape.ratio) {
+      const auto group =
+          bare_groups_.try_emplace({name.namespace_name, pod.pod->shape.labels}, name.name).first;
+      membership.workload = {"Pod", name.namespace_name, group->second};
+    }
+    return at->second;
+  }
+
+  void add_pod(const ObjectName& name, const PodObject& pod) {
+    check_stop();
+    Siblings& siblings = siblings_of(name, pod);
+    const bool daemon = pod.owner.kind == "DaemonSet";
+    if (const WorkloadEntry* controller = siblings.membership.controller) {
+      Supply& supply = supplies_[controller];
+      ++supply.pods;
+      if (supply.newest == nullptr || pod.created > supply.newest->created) supply.newest = &pod;
+    } else if (daemon) {
+      absent_daemon_sets_.insert(concat(name.namespace_name, '/', pod.owner.name));
+    }
+    const bool pending = pod.node.empty();
+    if (pending && (pod.terminating || pod.pod->gated || daemon || pod.owner.kind == "Node")) return;
+    const Index* node = pending ? &kNone : find_in(nodes_, pod.node);
+    if (node == nullptr) {
+      if (strays_++ == 0) first_stray_ = pod.origin.place("Pod", name, "spec.nodeName");
+      return;
+    }
+    Index& shape = pending ? siblings.pending_shape : siblings.running_shape;
+    if (shape == kNone || claims_.differ_by_pod(*pod.pod)) shape = shape_of(name, pod, siblings.membership);
+    problem_.pods.push_back({name.name, shape, *node, pod.terminating, daemon});
+  }
+
+  Index shape_of(const ObjectName& name, const PodObject& pod, const Ownership::Membership& membership) {
+    PodShape shape = admission_.admit(*pod.pod, spread_selector_of(membership.controller));
+    if (membership.workload) shape.workload = intern_workload_(*membership.workload);
+    mount(shape, claims_.mounts_of(*pod.pod, name.name));
+    if (!pod.node.empty()) {
+      shape.obstacle.clear();
+    } else if (shape.workload == kNone || warned_.insert(shape.workload).second) {
+      admission_.warn_of_gaps(*pod.pod, shape, pod.origin.place("Pod", name));
+    }
+    return intern_shape_(std::move(shape));
+  }
+
+  static void mount(PodShape& shape, Claims::Mounts mounts) {
+    shape.volumes = std::move(mounts.volumes);
+    if (shape.obstacle.empty()) shape.obstacle = std::move(mounts.obstacle);
+  }
+
+  void warn_of_strays() {
+    if (strays_ > 0) {
+      notices_.warn("pods on unknown nodes", first_stray_,
+                    concat("this node is not in the input, so the pod",
+                           strays_ > 1 ? concat(", like ", strays_ - 1, " more,") : "",
+                           " is neither planned nor holds room; add `kubectl get nodes -o yaml`"));
+    }
+    for (const std::string& name : absent_daemon_sets_) {
+      notices_.warn("DaemonSets that are not in the input", {.object = "DaemonSet " + name},
+                    "only its pods are in the input, so new nodes keep no room for it");
+    }
+  }
+
+  [[nodiscard]] Supply supply_of(const WorkloadEntry& entry) const {
+    const Supply* supply = find_in(supplies_, &entry);
+    return supply != nullptr ? *supply : Supply{};
+  }
+
+  [[nodiscard]] std::int64_t missing_replicas(const WorkloadEntry& entry) const {
+    if (entry.first.kind == WorkloadKind::kDaemonSet || &ownership_.top_of(entry) != &entry) return 0;
+    return std::max<std::int64_t>(entry.second.replicas - supply_of(entry).pods, 0);
+  }
+
+  void add_replicas(const WorkloadEntry& entry) {
+    const std::int64_t count = missing_replicas(entry);
+    if (count == 0) return;
+    if (entry.second.pod->gated) {
+      notices_.warn("gated workloads", place_of(entry, "spec.template.spec.schedulingGates"),
+                    "its pods are gated, so they are not planned");
+      return;
+    }
+    PodTemplate pod = with_controller_labels(entry, supply_of(entry).newest, admission_);
+    const Index workload = intern_workload_(Ownership::workload_of(entry));
+    const bool own_labels =
+        entry.first.kind == WorkloadKind::kStatefulSet && !ordinal_labels("", 0, admission_).empty();
+    const bool own_claims = claims_.differ_by_pod(pod);
+    Claims::Mounts mounts;
+    Index shape = kNone;
+    names_.start(entry.first.name, entry.second.first_ordinal);
+    for (std::int64_t i = 0; i < count; ++i) {
+      check_stop();
+      std::string name = names_.next();
+      bool differs = i == 0 || own_labels;
+      if (i == 0 || own_claims) {
+        const Claims::Mounts before = std::exchange(mounts, claims_.mounts_of(pod, name));
+        differs |= mounts != before;
+      }
+      if (own_labels) {
+        for (const auto& [key, value] : ordinal_labels(name, names_.last_ordinal(), admission_))
+          pod.shape.labels[key] = value;
+      }
+      if (differs) {
+        PodShape admitted = admission_.admit(pod, spread_selector_of(&entry));
+        admitted.workload = workload;
+        mount(admitted, mounts);
+        shape = intern_shape_(std::move(admitted));
+      }
+      problem_.pods.push_back({std::move(name), shape});
+    }
+    if (warned_.insert(workload).second)
+      admission_.warn_of_gaps(pod, problem_.shapes[shape], place_of(entry));
+  }
+
+  void add_daemon(const WorkloadEntry& entry) {
+    if (entry.second.replicas == 0) return;
+    PodShape shape = daemon_shape(*entry.second.pod, supply_of(entry).newest, admission_);
+    shape.workload = intern_workload_(Ownership::workload_of(entry));
+    admission_.warn_of_gaps(*entry.second.pod, shape, place_of(entry));
+    problem_.daemons.push_back({entry.first.name.name, std::move(shape)});
+  }
+
+  void add_buffer(const ObjectName& name, const BufferObject& buffer) {
+    const Place place = buffer.origin.place("CapacityBuffer", name);
+    const WorkloadObject* scalable =
+        buffer.scalable ? find_in(inventory_.workloads, *buffer.scalable) : nullptr;
+    const auto* standalone =
+        find_in(inventory_.pod_templates, ObjectName{name.namespace_name, buffer.pod_template});
+    if (scalable == nullptr && standalone == nullptr) {
+      const std::string target = buffer.scalable
+                                     ? title_of(name_of(buffer.scalable->kind), buffer.scalable->name)
+                                     : title_of("PodTemplate", {name.namespace_name, buffer.pod_template});
+      notices_.warn("buffers that are not planned", place,
+                    target + " is not in the input, so the buffer keeps no room");
+      return;
+    }
+    PodTemplate pod = scalable != nullptr ? *scalable->pod : **standalone;
+    pod.admitted = true;  // Its pods are never created, so admission never sees them.
+    PodShape shape = admission_.admit(pod, nullptr);
+    const std::int64_t count =
+        buffer_size(buffer, scalable != nullptr ? scalable->replicas : 0, shape.requests);
+    if (count == 0) return;
+    reserve(count, [&place] { return Place(place); });
+    shape.workload = intern_workload_({"CapacityBuffer", name.namespace_name, name.name});
+    admission_.warn_of_gaps(pod, shape, place);
+    const Index index = intern_shape_(std::move(shape));
+    names_.start(name, 0);
+    for (std::int64_t i = 0; i < count; ++i) {
+      check_stop();
+      problem_.pods.push_back({.name = names_.next(), .shape = index, .buffer = true});
+    }
+  }
+
+  void warn_of_autoscaler(const ObjectName& name, const AutoscalerObject& autoscaler) {
+    const WorkloadObject* target = find_in(inventory_.workloads, autoscaler.target);
+    if (target == nullptr || target->replicas == 0 || target->replicas >= autoscaler.least) return;
+    notices_.warn(
+        "autoscalers", autoscaler.origin.place("HorizontalPodAutoscaler", name, "spec.minReplicas"),
+        concat("would raise ", title_of(name_of(autoscaler.target.kind), autoscaler.target.name), " to ",
+               autoscaler.least, " replicas, but the plan is for its own ", target->replicas));
+  }
+
+  const Inventory& inventory_;
+  const NodeIndex& nodes_;
+  Problem& problem_;
+  Notices& notices_;
+  const ReadControl* control_;
+
+  Admission admission_;
+  Claims claims_;
+  Ownership ownership_;
+  PodNames names_;
+  Interner<PodShape> intern_shape_;
+  Interner<Workload> intern_workload_;
+
+  // Keyed by address, so for look-up only.
+  std::map<std::tuple<const PodTemplate*, std::string_view, std::string_view>, Siblings> siblings_;
+  std::map<const WorkloadEntry*, Supply> supplies_;
+
+  std::map<std::pair<std::string, Labels>, std::string> bare_groups_;  // The first pod's name.
+  std::set<Index> warned_;                                             // Workloads.
+  std::set<std::string> absent_daemon_sets_;
+  std::int64_t strays_ = 0;  // Pods on nodes that are not in the input.
+  Place first_stray_;
+  std::int64_t reserved_ = 0;  // Pods to make.
+};
+
+}  // namespace
+
+void assemble_pods(const Inventory& inventory, const NodeIndex& nodes, Problem& problem, Notices& notices,
+                   const ReadControl* control) {
+  PodAssembler(inventory, nodes, problem, notices, control).run();
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "manifests/assembly/nodes.hpp"
+#include "manifests/notices.hpp"
+#include "manifests/objects/inventory.hpp"
+#include "manifests/source.hpp"
+#include "model/problem.hpp"
+
+namespace nodesmith {
+
+// Fills in the problem's pods, shapes, workloads and daemons: the input's own pods, then the replicas that
+// its workloads lack, then its buffers.
+void assemble_pods(const Inventory& inventory, const NodeIndex& nodes, Problem& problem, Notices& notices,
+                   const ReadControl* control);
+
+}  // namespace nodesmith

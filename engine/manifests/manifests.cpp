@@ -1,0 +1,52 @@
+#include "manifests/manifests.hpp"
+
+#include <utility>
+
+#include "manifests/assembly/nodes.hpp"
+#include "manifests/assembly/pods.hpp"
+#include "manifests/document/parse.hpp"
+#include "manifests/objects/collector.hpp"
+
+namespace nodesmith {
+namespace {
+
+std::vector<SpreadConstraint> read_default_spreads(const Source& source, Notices& notices) {
+  const std::vector<Document> documents = parse_documents(source);
+  if (documents.size() > 1) documents[1].root().fail("a scheduler configuration is a single document");
+  return documents.empty() ? std::vector<SpreadConstraint>()
+                           : read_scheduler_config(documents[0].root(), notices);
+}
+
+void hand_over_provider_input(Inventory& inventory, Manifests& out) {
+  for (auto& [name, pool] : inventory.pools) {
+    out.problem.pools.push_back(std::move(pool.pool));
+    out.pool_places.push_back(pool.document.root().place());
+    out.pool_documents.push_back(std::move(pool.document));
+  }
+  for (auto& [name, node_class] : inventory.node_classes) out.node_classes.push_back(std::move(node_class));
+  for (auto& [name, overlay] : inventory.node_overlays) out.node_overlays.push_back(std::move(overlay));
+}
+
+}  // namespace
+
+Manifests read_manifests(std::span<const Source> sources, const ReadOptions& options) {
+  Notices notices;
+  Inventory inventory;
+  if (options.scheduler_config)
+    inventory.default_spreads = read_default_spreads(*options.scheduler_config, notices);
+
+  Collector collector(inventory, notices);
+  parse_objects(
+      sources,
+      [&collector](Document& document, const ObjectContext& context) { collector.add(document, context); },
+      options.control);
+
+  Manifests out{.skipped = collector.skipped(), .objects = collector.objects()};
+  const NodeIndex nodes = assemble_nodes(inventory, out, notices);
+  assemble_pods(inventory, nodes, out.problem, notices, options.control);
+  hand_over_provider_input(inventory, out);
+  out.notices = notices.list();
+  return out;
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,262 @@
+#include "manifests/objects/collector.hpp"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <tuple>
+#include <utility>
+
+#include "manifests/document/scalars.hpp"
+#include "model/text.hpp"
+
+namespace nodesmith {
+namespace {
+
+enum class Scope : std::uint8_t { kNamespace, kCluster };
+enum class Role : std::uint8_t {
+  kDecides,  // Two different ones of a name are an error.
+  kInforms,  // Charts often repeat these with small differences, which seldom touch a plan.
+  kSkipped,  // Counted as skipped, though it may give a warning or a default selector.
+};
+
+struct KnownKind {
+  std::string_view kind;
+  std::string_view group;
+  KindReader* read = nullptr;
+  Scope scope = Scope::kNamespace;
+  Role role = Role::kDecides;
+  bool has_spec = true;  // Otherwise its reader checks the top-level keys, if it reads any.
+};
+
+constexpr std::string_view kKarpenter = "karpenter.sh";
+constexpr std::string_view kStorage = "storage.k8s.io";
+constexpr auto kKinds = std::to_array<KnownKind>({
+    {"Pod", "", read_pod},
+    {"Deployment", "apps", read_workload},
+    {"StatefulSet", "apps", read_workload},
+    {"ReplicaSet", "apps", read_workload},
+    {"DaemonSet", "apps", read_workload},
+    {"ReplicationController", "", read_workload},
+    {"Job", "batch", read_workload},
+    {"PodTemplate", "", read_standalone_template, Scope::kNamespace, Role::kDecides, false},
+    {"CapacityBuffer", "autoscaling.x-k8s.io", read_buffer},
+    {"NodePool", kKarpenter, read_pool, Scope::kCluster},
+    {"NodeClaim", kKarpenter, read_node_claim, Scope::kCluster},
+    {"NodeOverlay", kKarpenter, read_node_overlay, Scope::kCluster},
+    {"Node", "", read_node, Scope::kCluster},
+    {"CSINode", kStorage, read_csi_node, Scope::kCluster},
+    {"PersistentVolumeClaim", "", read_claim},
+    {"PersistentVolume", "", read_volume, Scope::kCluster},
+    {"StorageClass", kStorage, read_storage_class, Scope::kCluster, Role::kDecides, false},
+    {"LimitRange", "", read_limit_range},
+    {"RuntimeClass", "node.k8s.io", read_runtime_class, Scope::kCluster, Role::kDecides, false},
+    {"PriorityClass", "scheduling.k8s.io", read_priority_class, Scope::kCluster, Role::kDecides, false},
+    {"Namespace", "", read_namespace, Scope::kCluster, Role::kInforms},
+    {"Service", "", read_service, Scope::kNamespace, Role::kSkipped, false},
+    {"HorizontalPodAutoscaler", "autoscaling", read_autoscaler, Scope::kNamespace, Role::kSkipped, false},
+});
+constexpr KnownKind kNodeClass{"NodeClass", "", read_node_class, Scope::kCluster};
+constexpr KnownKind kOther{"", "", nullptr, Scope::kNamespace, Role::kSkipped, false};
+
+// A custom resource's group has a dot, so one without is a slip or, as `extensions`, out of date.
+bool may_be(const KnownKind& known, std::string_view group) {
+  return group == known.group || group.find('.') == std::string_view::npos;
+}
+
+const KnownKind& classify(Field root, std::string_view kind, std::string_view group) {
+  for (const KnownKind& known : kKinds) {
+    if (known.kind == kind && may_be(known, group)) return known;
+  }
+  if (kind.ends_with(kNodeClass.kind)) return kNodeClass;
+  std::vector<std::string_view> candidates;
+  for (const KnownKind& known : kKinds) {
+    if (known.role == Role::kDecides && may_be(known, group)) candidates.push_back(known.kind);
+  }
+  if (const std::string hint = suggestion(kind, candidates); !hint.empty()) {
+    root["kind"].fail(concat(in_quotes(kind), " is not a kind", hint));
+  }
+  return kOther;
+}
+
+std::string read_name(Field field) {
+  std::string name = field.string();
+  if (name.empty() || name.size() > 253 || name.find_first_of("/ ") != std::string::npos) {
+    field.fail(concat(in_quotes(name), " is not a valid name: 1 to 253 characters, with no space or '/'"));
+  }
+  return name;
+}
+
+// The API server would add a random suffix; this one follows from the content.
+std::string generated_suffix(Field root) { return std::to_string(root.digest() % 90'000'000 + 10'000'000); }
+
+ObjectName read_object_name(Field root, Scope scope) {
+  const Field metadata = root["metadata"].required();
+  const bool generated = !metadata["name"] && metadata["generateName"];
+  ObjectName name{.name = generated ? read_name(metadata["generateName"]) + generated_suffix(root)
+                                    : read_name(metadata["name"])};
+  if (scope == Scope::kNamespace) {
+    name.namespace_name =
+        metadata["namespace"].text_or("").empty() ? "default" : read_name(metadata["namespace"]);
+  }
+  return name;
+}
+
+// Never fails: whatever is wrong with a skipped object does not matter.
+ObjectName name_of_skipped(Field root, const KnownKind& known) {
+  const auto text = [metadata = root["metadata"]](std::string_view key, std::string otherwise) {
+    return metadata.is_map() && metadata[key].is_scalar() ? printable(metadata[key].text(), 253)
+                                                          : std::move(otherwise);
+  };
+  ObjectName name{text("namespace", known.read != nullptr ? "default" : ""), text("name", "")};
+  if (name.name.empty()) name.name = text("generateName", "") + generated_suffix(root);
+  return name;
+}
+
+// Of what an object says, less the parts of its metadata that only name it or record its history.
+std::uint64_t digest_of(Field root) {
+  std::uint64_t digest = 0;
+  const auto add = [&digest](Field part) {
+    digest += part.digest() * (std::hash<std::string_view>{}(part.key()) | 1U);
+  };
+  for (const Field entry : root.entries()) {
+    if (entry.key() == "metadata" && entry.is_map()) {
+      for (const std::string_view key : {"labels", "annotations", "ownerReferences", "deletionTimestamp"})
+        add(entry[key]);
+    } else if (entry.key() != "kind" && entry.key() != "apiVersion") {
+      add(entry);
+    }
+  }
+  return digest;
+}
+
+std::int64_t version_of(Field root) {
+  const Field metadata = root["metadata"];
+  if (!metadata.is_map() || !metadata["resourceVersion"].is_scalar()) return 0;
+  return parse_integer(metadata["resourceVersion"].text()).value_or(0);
+}
+
+void check_envelope(const Object& object, const KnownKind& known, Notices& notices) {
+  if (known.has_spec) object.root.check_keys({"apiVersion", "kind", "metadata", "spec", "status"}, notices);
+  object.metadata().check_keys(
+      {"name", "namespace", "labels", "annotations", "uid", "resourceVersion", "creationTimestamp",
+       "generateName", "ownerReferences", "generation", "finalizers", "managedFields", "deletionTimestamp",
+       "deletionGracePeriodSeconds", "selfLink"},
+      notices);
+  if (const Field version = object.root["apiVersion"];
+      version && &known != &kNodeClass && object.group != known.group) {
+    notices.warn("wrong API versions", version.place(),
+                 concat("Kubernetes has no ", object.kind, " in ", in_quotes(version.text()),
+                        "; read as that of ", known.group.empty() ? "v1" : known.group));
+  }
+}
+
+// Whether a custom resource looks like something that an operator turns into pods.
+bool describes_pods(Field field, int depth) {  // NOLINT(misc-no-recursion)
+  constexpr std::array<std::string_view, 11> kSigns{"replicas",    "containers", "instances",   "image",
+                                                    "podTemplate", "nodeSets",   "tolerations", "requests",
+                                                    "clusterSize", "chart",      "workloadRef"};
+  if (depth == 0 || (!field.is_map() && !field.is_list())) return false;
+  for (const Field child : field.is_map() ? field.entries() : field.items()) {
+    if (std::ranges::find(kSigns, child.key()) != kSigns.end() || describes_pods(child, depth - 1))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void Collector::add(Document& document, const ObjectContext& context) {
+  const Field root = document.root();
+  if (!root.is_map() || (!root["kind"] && context.kind_of_list.empty())) {
+    skip_kindless(root, context);
+    return;
+  }
+  const std::string kind = root["kind"].string_or(printable(context.kind_of_list));
+  const std::string version = root["apiVersion"].string_or(printable(context.api_version_of_list));
+  const std::string_view group = group_of(version);
+  const KnownKind& known = classify(root, kind, group);
+  const bool skipped = known.role == Role::kSkipped;
+  document.object = kind;
+  const Object object{root,
+                      group,
+                      kind,
+                      skipped ? name_of_skipped(root, known) : read_object_name(root, known.scope),
+                      {document.file, root.line()}};
+  document.object = title_of(kind, object.name);
+
+  const bool of_any_group = &known == &kOther || &known == &kNodeClass;
+  const Repeat repeat =
+      note(object, concat(document.object, ' ', of_any_group ? group : ""), known.role == Role::kDecides);
+  if (repeat == Repeat::kDropped) return;
+  if (!skipped) {
+    check_envelope(object, known, notices_);
+  } else if (repeat == Repeat::kFirst) {
+    ++skipped_[kind];
+    warn_of_skipped(object);
+  }
+  Notices unheard;
+  if (known.read != nullptr)
+    known.read(object, inventory_, kind == "Pod" && follows_a_sibling(object) ? unheard : notices_);
+}
+
+Collector::Repeat Collector::note(const Object& object, std::string identity, bool decides_plan) {
+  const Seen now{object.origin, digest_of(object.root), version_of(object.root)};
+  const auto [at, is_new] = seen_.try_emplace(std::move(identity), now);
+  if (is_new) return Repeat::kFirst;
+  Seen& before = at->second;
+  if (before.digest == now.digest) return Repeat::kDropped;
+  const std::string clash = concat("differs from the ", object.kind, " of the same name at ",
+                                   *before.origin.file, ":", before.origin.line);
+  const bool versions = before.version > 0 && now.version > 0 && before.version != now.version;
+  if (decides_plan && !versions) object.root.fail(clash + "; remove or rename one of them");
+  notices_.warn("objects given twice", object.root.place(),
+                clash + (versions ? "; the newer one counts" : "; only one counts"));
+  if (std::tie(now.version, now.digest) < std::tie(before.version, before.digest)) return Repeat::kDropped;
+  before = now;
+  return Repeat::kReplaces;
+}
+
+// A folder may well hold other YAML, such as a chart's values. A file that was named should not.
+void Collector::skip_kindless(Field root, const ObjectContext& context) {
+  const bool meant_as_object = root.is_map() && root["apiVersion"] && (root["metadata"] || root["spec"]);
+  if (context.in_folder && !meant_as_object) {
+    notices_.warn("files that are not manifests", {root.place().file},
+                  "skipped what has no kind, and so is no Kubernetes object");
+    return;
+  }
+  if (root.is_map()) root["kind"].required();
+  root.fail("expected a Kubernetes object, not " + in_quotes(root.text()));
+}
+
+void Collector::warn_of_skipped(const Object& object) {
+  const bool custom = object.group.find('.') != std::string_view::npos && !object.group.ends_with(".k8s.io");
+  if (object.kind == "CronJob") {
+    notices_.warn("CronJobs", object.root.place(),
+                  "its pods are not planned; add the Job that it would start");
+  } else if (object.kind == "Kustomization" && object.group != "kustomize.toolkit.fluxcd.io") {
+    notices_.warn("kustomizations", {*object.origin.file},
+                  "a kustomization is not applied; to apply it, plan the output of `kustomize build`");
+  } else if (object.group == kKarpenter) {
+    notices_.warn("objects of older Karpenter versions", object.root.place(),
+                  "is not read; NodePools from v1beta1 on are");
+  } else if (custom && describes_pods(object.spec(), 6)) {
+    notices_.warn(
+        "custom resources whose pods are not planned", object.root.place(),
+        "only an operator would create its pods, so they are not planned unless the input has them");
+  }
+}
+
+// The pods of one owner are alike, so only the first gives warnings.
+bool Collector::follows_a_sibling(const Object& pod) {
+  const Owner owner = pod.owner();
+  return !owner.kind.empty() &&
+         !owners_of_pods_.insert(title_of(owner.kind, {pod.name.namespace_name, owner.name})).second;
+}
+
+SortedMap<std::int64_t> Collector::skipped() const {
+  SortedMap<std::int64_t> counts;
+  for (const auto& [kind, count] : skipped_) counts[kind] = count;
+  return counts;
+}
+
+}  // namespace nodesmith

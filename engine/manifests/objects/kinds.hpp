@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string_view>
+
+#include "manifests/document/field.hpp"
+#include "manifests/notices.hpp"
+#include "manifests/objects/inventory.hpp"
+
+// A reader for each kind. Each replaces an earlier object of the same name.
+namespace nodesmith {
+
+struct Object {
+  Field root;
+  std::string_view group;
+  std::string_view kind;
+  ObjectName name;
+  Origin origin;
+
+  [[nodiscard]] Field spec() const { return root["spec"]; }
+  [[nodiscard]] Field metadata() const { return root["metadata"]; }
+  [[nodiscard]] Field annotation(std::string_view key) const { return metadata()["annotations"][key]; }
+  [[nodiscard]] bool is_deleting() const { return static_cast<bool>(metadata()["deletionTimestamp"]); }
+  [[nodiscard]] bool has_condition(std::string_view type) const;  // That is True.
+  [[nodiscard]] Owner owner() const;                              // Its controller, or else its first owner.
+};
+
+// `apps` of `apps/v1`; empty for `v1`.
+[[nodiscard]] std::string_view group_of(std::string_view api_version);
+
+using KindReader = void(const Object& object, Inventory& inventory, Notices& notices);
+
+KindReader read_pod;
+KindReader read_workload;
+KindReader read_standalone_template;
+KindReader read_buffer;
+KindReader read_autoscaler;
+
+KindReader read_pool;
+KindReader read_node;
+KindReader read_node_claim;
+KindReader read_csi_node;
+KindReader read_node_class;
+KindReader read_node_overlay;
+
+KindReader read_claim;
+KindReader read_volume;
+KindReader read_storage_class;
+
+KindReader read_namespace;
+KindReader read_limit_range;
+KindReader read_runtime_class;
+KindReader read_priority_class;
+KindReader read_service;
+
+[[nodiscard]] std::vector<SpreadConstraint> read_scheduler_config(Field root, Notices& notices);
+
+}  // namespace nodesmith

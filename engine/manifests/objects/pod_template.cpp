@@ -1,0 +1,203 @@
+#include "manifests/objects/pod_template.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <stdexcept>
+#include <tuple>
+
+#include "manifests/document/scalars.hpp"
+#include "manifests/objects/ratio.hpp"
+#include "manifests/values.hpp"
+#include "model/text.hpp"
+
+namespace nodesmith {
+namespace {
+
+void check_spec_keys(Field spec, Notices& notices) {
+  spec.check_keys({"containers",
+                   "nodeName",
+                   "volumes",
+                   "tolerations",
+                   "restartPolicy",
+                   "dnsPolicy",
+                   "priority",
+                   "schedulerName",
+                   "securityContext",
+                   "serviceAccount",
+                   "serviceAccountName",
+                   "terminationGracePeriodSeconds",
+                   "enableServiceLinks",
+                   "preemptionPolicy",
+                   "affinity",
+                   "nodeSelector",
+                   "topologySpreadConstraints",
+                   "initContainers",
+                   "priorityClassName",
+                   "imagePullSecrets",
+                   "automountServiceAccountToken",
+                   "activeDeadlineSeconds",
+                   "dnsConfig",
+                   "ephemeralContainers",
+                   "hostAliases",
+                   "hostIPC",
+                   "hostNetwork",
+                   "hostPID",
+                   "hostUsers",
+                   "hostname",
+                   "hostnameOverride",
+                   "os",
+                   "overhead",
+                   "readinessGates",
+                   "resourceClaims",
+                   "resources",
+                   "runtimeClassName",
+                   "schedulingGates",
+                   "schedulingGroup",
+                   "setHostnameAsFQDN",
+                   "shareProcessNamespace",
+                   "subdomain",
+                   "workloadRef"},
+                  notices);
+}
+
+std::optional<RatioSpread> read_ratio(Field annotations, Notices& notices) {
+  std::optional<RatioSpread> ratio;
+  for (const Field annotation : annotations.entries()) {
+    if (annotation.key() == kRatioAnnotation) {
+      try {
+        ratio = parse_ratio(annotation.text());
+      } catch (const std::invalid_argument& error) {
+        annotation.fail(error.what());
+      }
+    } else if (annotation.key().starts_with("nodesmith") || annotation.key().ends_with("/spread")) {
+      const std::string hint = suggestion(annotation.key(), std::array{kRatioAnnotation});
+      if (!hint.empty())
+        notices.warn("unknown fields", annotation.place(), "unknown annotation, ignored" + hint);
+    }
+  }
+  return ratio;
+}
+
+void read_host_ports(Field container, PodTemplate& pod, Notices& notices) {
+  constexpr int kHighestPort = 65535;
+  for (const Field port : container["ports"].items()) {
+    port.check_keys({"containerPort", "name", "protocol", "hostPort", "hostIP"}, notices);
+    int number = port["hostPort"].int_or(0, 0, kHighestPort);
+    if (number == 0 && pod.host_network) number = port["containerPort"].int_or(0, 0, kHighestPort);
+    if (number == 0) continue;
+    HostPort& held =
+        pod.shape.host_ports.emplace_back(HostPort{.port = number, .ip = port["hostIP"].string_or("")});
+    if (held.ip == "0.0.0.0" || held.ip == "::") held.ip.clear();
+    if (const Field protocol = port["protocol"]; !protocol.text_or("").empty()) {
+      std::ignore = protocol.one_of({"TCP", "UDP", "SCTP"});
+      held.protocol = protocol.string();
+    }
+  }
+}
+
+bool claims_devices(Field spec) {
+  for (const Field list : {spec["containers"], spec["initContainers"]}) {
+    for (const Field container : list.items()) {
+      if (!container["resources"]["claims"].items().empty()) return true;
+    }
+  }
+  return !spec["resourceClaims"].items().empty();
+}
+
+// Volume sources are many and grow, so only a slip for one that matters is reported.
+void check_volume_keys(Field volume, Notices& notices) {
+  constexpr std::array<std::string_view, 2> kThatMatter{"persistentVolumeClaim", "ephemeral"};
+  for (const Field entry : volume.entries()) {
+    if (entry.key() == "name" || entry.key() == "projected" || entry.key() == "configMap") continue;
+    if (const std::string hint = suggestion(entry.key(), kThatMatter); !hint.empty()) {
+      notices.warn("unknown fields", entry.place(), "unknown field" + hint);
+    }
+  }
+}
+
+std::vector<VolumeTemplate> read_volumes(Field list, std::optional<Field> claim_templates, Notices& notices) {
+  using Naming = VolumeTemplate::Naming;
+  std::vector<VolumeTemplate> volumes;
+  std::set<std::string, std::less<>> replaced;
+  if (claim_templates) {
+    for (const Field claim : claim_templates->items()) {
+      volumes.push_back(
+          {Naming::kStatefulSet, claim["metadata"]["name"].string(), read_claim_spec(claim, notices)});
+      replaced.insert(volumes.back().name);
+    }
+  }
+  for (const Field volume : list.items()) {
+    check_volume_keys(volume, notices);
+    if (replaced.contains(volume["name"].text_or(""))) continue;
+    if (const Field claim = volume["persistentVolumeClaim"]) {
+      volumes.push_back({Naming::kClaim, claim["claimName"].string()});
+    } else if (const Field ephemeral = volume["ephemeral"]) {
+      volumes.push_back({Naming::kEphemeral, volume["name"].string(),
+                         read_claim_spec(ephemeral["volumeClaimTemplate"].required(), notices)});
+    }
+  }
+  std::ranges::sort(volumes);
+  volumes.erase(std::unique(volumes.begin(), volumes.end()), volumes.end());
+  return volumes;
+}
+
+}  // namespace
+
+ClaimSpec read_claim_spec(Field claim, Notices& notices) {
+  const Field spec = claim["spec"];
+  spec.check_keys({"accessModes", "resources", "storageClassName", "volumeName", "volumeMode", "selector",
+                   "dataSource", "dataSourceRef", "volumeAttributesClassName"},
+                  notices);
+  ClaimSpec read{.volume = spec["volumeName"].string_or(""),
+                 .access_modes = read_access_modes(spec["accessModes"]),
+                 .block = spec["volumeMode"].text_or("") == "Block",
+                 .volume_labels = read_label_selector(spec["selector"], notices)};
+  const Field annotated = claim["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"];
+  if (const Field name = annotated ? annotated : spec["storageClassName"]) read.storage_class = name.string();
+  if (const Field size = spec["resources"]["requests"]["storage"]; size && !is_placeholder(size.text())) {
+    read.size = size.quantity();
+  }
+  return read;
+}
+
+std::vector<std::string> read_access_modes(Field list) {
+  for (const Field mode : list.items()) {
+    std::ignore = mode.one_of({"ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"});
+  }
+  std::vector<std::string> modes = read_strings(list);
+  std::ranges::sort(modes);
+  return modes;
+}
+
+PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Notices& notices,
+                              std::optional<Field> claim_templates) {
+  const Field metadata = pod["metadata"];
+  const Field spec = pod["spec"].required();
+  check_spec_keys(spec, notices);
+  PodTemplate read{
+      .shape = {.namespace_name = namespace_name,
+                .labels = read_labels(metadata["labels"]),
+                .node_selector = read_node_selector(spec["nodeSelector"]),
+                .tolerations = read_tolerations(spec["tolerations"], notices),
+                .ratio = read_ratio(metadata["annotations"], notices)},
+      .requests = read_pod_requests(pod, notices),
+      .spreads = read_spreads(spec["topologySpreadConstraints"], notices),
+      .volumes = read_volumes(spec["volumes"], claim_templates, notices),
+      .priority_class = spec["priorityClassName"].string_or(""),
+      .runtime_class = spec["runtimeClassName"].string_or(""),
+      .host_network = spec["hostNetwork"].boolean_or(false),
+      .gated = !spec["schedulingGates"].items().empty(),
+  };
+  if (const Field priority = spec["priority"]) read.priority = priority.int_or(0);
+  read_affinity(spec["affinity"], read, notices);
+  for (const Field container : spec["containers"].items()) read_host_ports(container, read, notices);
+  for (const Field container : spec["initContainers"].items()) {
+    if (is_sidecar(container)) read_host_ports(container, read, notices);
+  }
+  if (claims_devices(spec))
+    read.shape.obstacle = "has a dynamic resource claim, and such pods are not planned";
+  return read;
+}
+
+}  // namespace nodesmith

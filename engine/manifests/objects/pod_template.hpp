@@ -1,0 +1,115 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "manifests/document/field.hpp"
+#include "manifests/notices.hpp"
+#include "model/pod.hpp"
+
+// A pod as its manifest states it: what other objects decide is still open, since they may come later.
+namespace nodesmith {
+
+using Quantities = SortedMap<Quantity>;
+
+struct ContainerRequests {
+  enum class Role : std::uint8_t { kMain, kInit, kSidecar };
+
+  Role role = Role::kMain;
+  Quantities requests;  // A limit stands in for a missing one.
+
+  auto operator<=>(const ContainerRequests&) const = default;
+};
+
+struct PodRequests {
+  std::vector<ContainerRequests> containers;  // Init containers first, in order.
+  Quantities whole_pod;                       // Each replaces the containers' sum.
+  Quantities overhead;
+
+  auto operator<=>(const PodRequests&) const = default;
+};
+
+struct SelectorTemplate {
+  std::optional<Requirements> labels;  // None selects no pod.
+  std::vector<std::string> match_keys;
+  std::vector<std::string> mismatch_keys;
+  std::vector<std::string> namespaces;
+  std::optional<Requirements> namespace_labels;
+
+  auto operator<=>(const SelectorTemplate&) const = default;
+};
+
+struct AffinityTemplate {
+  bool repels = false;
+  int weight = 0;  // 0: required.
+  std::string topology_key;
+  SelectorTemplate selector;
+
+  auto operator<=>(const AffinityTemplate&) const = default;
+};
+
+struct SpreadTemplate {
+  SpreadConstraint constraint;  // Less its selector.
+  SelectorTemplate selector;
+
+  auto operator<=>(const SpreadTemplate&) const = default;
+};
+
+struct ClaimSpec {
+  std::optional<std::string> storage_class;  // None: the default one.
+  std::string volume;
+  std::vector<std::string> access_modes;  // Sorted.
+  bool block = false;
+  Quantity size;
+  Requirements volume_labels;
+
+  auto operator<=>(const ClaimSpec&) const = default;
+};
+
+struct VolumeTemplate {
+  enum class Naming : std::uint8_t {
+    kClaim,        // `name` is that of the claim.
+    kEphemeral,    // The claim is `<pod>-<name>`.
+    kStatefulSet,  // The claim is `<name>-<pod>`.
+  };
+
+  Naming naming = Naming::kClaim;
+  std::string name;
+  ClaimSpec spec;  // For the claim of a pod that has none yet.
+
+  auto operator<=>(const VolumeTemplate&) const = default;
+};
+
+struct PodTemplate {
+  PodShape shape;  // The parts that depend on nothing else.
+  PodRequests requests;
+  std::vector<AffinityTemplate> affinities;
+  std::vector<SpreadTemplate> spreads;
+  std::vector<VolumeTemplate> volumes;
+  std::optional<int> priority;
+  std::string priority_class;
+  std::string runtime_class;
+  bool host_network = false;
+  bool gated = false;
+  bool admitted = false;  // It comes from a cluster, so the defaults of admission are in it.
+
+  auto operator<=>(const PodTemplate&) const = default;
+};
+
+// `pod` has `metadata` and `spec`, and perhaps `status`. `claim_templates` are those of a StatefulSet.
+[[nodiscard]] PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Notices& notices,
+                                            std::optional<Field> claim_templates = std::nullopt);
+
+[[nodiscard]] PodRequests read_pod_requests(Field pod, Notices& notices);
+[[nodiscard]] Quantities read_quantities(Field map, Notices& notices);
+[[nodiscard]] bool is_sidecar(Field init_container);
+void read_affinity(Field affinity, PodTemplate& pod, Notices& notices);
+[[nodiscard]] SpreadConstraint read_spread_constraint(Field item, Notices& notices);  // Less its selector.
+[[nodiscard]] std::vector<SpreadTemplate> read_spreads(Field list, Notices& notices);
+[[nodiscard]] ClaimSpec read_claim_spec(Field claim, Notices& notices);
+[[nodiscard]] std::vector<std::string> read_access_modes(Field list);  // Sorted.
+
+}  // namespace nodesmith

@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <utility>
+
+#include "manifests/limits.hpp"
+#include "manifests/objects/kinds.hpp"
+#include "manifests/objects/ratio.hpp"
+#include "manifests/values.hpp"
+#include "model/text.hpp"
+
+namespace nodesmith {
+namespace {
+
+void check_spec_keys(Field spec, WorkloadKind kind, Notices& notices) {
+  switch (kind) {
+    case WorkloadKind::kDeployment:
+      return spec.check_keys({"replicas", "selector", "template", "strategy", "minReadySeconds",
+                              "revisionHistoryLimit", "paused", "progressDeadlineSeconds"},
+                             notices);
+    case WorkloadKind::kStatefulSet:
+      return spec.check_keys({"replicas", "selector", "template", "volumeClaimTemplates", "serviceName",
+                              "podManagementPolicy", "updateStrategy", "revisionHistoryLimit",
+                              "minReadySeconds", "persistentVolumeClaimRetentionPolicy", "ordinals"},
+                             notices);
+    case WorkloadKind::kReplicaSet:
+    case WorkloadKind::kReplicationController:
+      return spec.check_keys({"replicas", "selector", "template", "minReadySeconds"}, notices);
+    case WorkloadKind::kJob:
+      return spec.check_keys(
+          {"parallelism", "completions", "selector", "template", "suspend", "backoffLimit",
+           "activeDeadlineSeconds", "podFailurePolicy", "successPolicy", "backoffLimitPerIndex",
+           "maxFailedIndexes", "manualSelector", "ttlSecondsAfterFinished", "completionMode",
+           "podReplacementPolicy", "managedBy"},
+          notices);
+    case WorkloadKind::kDaemonSet:
+      return spec.check_keys(
+          {"selector", "template", "updateStrategy", "minReadySeconds", "revisionHistoryLimit"}, notices);
+  }
+}
+
+int read_pod_count(Field field, int otherwise) {
+  if (field && field.integer(0) > limit::kPods) {
+    field.fail(concat(field.integer(), " is past the limit of ", limit::kPods, " pods"));
+  }
+  return field.int_or(otherwise);
+}
+
+std::int64_t pods_of_job(const Object& job) {
+  const Field spec = job.spec();
+  const std::int64_t succeeded = job.root["status"]["succeeded"].int_or(0, 0);
+  const bool ended = job.has_condition("Complete") || job.has_condition("Failed");
+  if (ended || spec["suspend"].boolean_or(false)) return 0;
+  if (!spec["completions"]) return succeeded > 0 ? 0 : read_pod_count(spec["parallelism"], 1);
+  const std::int64_t left = std::max<std::int64_t>(spec["completions"].integer(0) - succeeded, 0);
+  return std::min<std::int64_t>(spec["parallelism"].int_or(1, 0), left);
+}
+
+std::optional<Requirements> read_selector(Field selector, WorkloadKind kind, const Labels& labels,
+                                          Notices& notices) {
+  if (!selector) {
+    if (kind == WorkloadKind::kJob || labels.empty()) return std::nullopt;
+    return Requirements::equal_to(labels);
+  }
+  Requirements read = kind == WorkloadKind::kReplicationController
+                          ? Requirements::equal_to(read_labels(selector))
+                          : read_label_selector(selector, notices);
+  if (!read.matches(labels)) selector.fail("does not match the labels of spec.template");
+  return read.empty() ? std::nullopt : std::optional(std::move(read));
+}
+
+PodTemplate read_template(Field pod, const Object& object, Notices& notices) {
+  pod.required().check_keys({"metadata", "spec"}, notices);
+  pod["metadata"].check_keys({"labels", "annotations", "name", "generateName", "namespace",
+                              "creationTimestamp", "finalizers", "ownerReferences"},
+                             notices);
+  const auto claims =
+      object.kind == "StatefulSet" ? std::optional(object.spec()["volumeClaimTemplates"]) : std::nullopt;
+  PodTemplate read = read_pod_template(pod, object.name.namespace_name, notices, claims);
+  if (const std::string node = pod["spec"]["nodeName"].string_or(""); !node.empty()) {
+    NodeTerms& terms = read.shape.required_terms;
+    if (terms.empty()) terms.emplace_back();
+    for (Requirements& term : terms) term.add(label::kNodeName, ValueSet::only(node));
+  }
+  if (const Field misplaced = object.annotation(kRatioAnnotation); misplaced && !read.shape.ratio) {
+    notices.warn("unknown fields", misplaced.place(),
+                 "has no effect here; it belongs in the pod template's annotations");
+  }
+  return read;
+}
+
+}  // namespace
+
+void read_pod(const Object& object, Inventory& inventory, Notices& notices) {
+  const std::string_view phase = object.root["status"]["phase"].text_or("");
+  if (phase == "Succeeded" || phase == "Failed") {
+    inventory.pods.erase(object.name);
+    return;
+  }
+  PodTemplate pod = read_pod_template(object.root, object.name.namespace_name, notices);
+  pod.admitted = static_cast<bool>(object.metadata()["uid"]);
+  inventory.pods[object.name] = {.origin = object.origin,
+                                 .pod = inventory.keep(std::move(pod)),
+                                 .owner = object.owner(),
+                                 .node = object.spec()["nodeName"].string_or(""),
+                                 .created = std::string(object.metadata()["creationTimestamp"].text_or("")),
+                                 .terminating = object.is_deleting()};
+}
+
+void read_workload(const Object& object, Inventory& inventory, Notices& notices) {
+  const WorkloadKind kind = workload_kind_named(object.kind).value();
+  const Field spec = object.spec().required();
+  check_spec_keys(spec, kind, notices);
+  WorkloadObject workload{object.origin, inventory.keep(read_template(spec["template"], object, notices)),
+                          object.owner()};
+  workload.selector = read_selector(spec["selector"], kind, workload.pod->shape.labels, notices);
+  if (kind == WorkloadKind::kJob) {
+    workload.replicas = pods_of_job(object);
+  } else {
+    workload.replicas = kind == WorkloadKind::kDaemonSet ? 1 : read_pod_count(spec["replicas"], 1);
+  }
+  if (object.is_deleting()) workload.replicas = 0;
+  if (kind == WorkloadKind::kStatefulSet) workload.first_ordinal = spec["ordinals"]["start"].int_or(0, 0);
+  inventory.workloads[{kind, object.name}] = std::move(workload);
+}
+
+void read_standalone_template(const Object& object, Inventory& inventory, Notices& notices) {
+  inventory.pod_templates[object.name] =
+      inventory.keep(read_template(object.root["template"], object, notices));
+}
+
+void read_buffer(const Object& object, Inventory& inventory, Notices& notices) {
+  const Field spec = object.spec().required();
+  spec.check_keys(
+      {"podTemplateRef", "scalableRef", "replicas", "percentage", "limits", "provisioningStrategy"}, notices);
+  const Field strategy = spec["provisioningStrategy"];
+  if (strategy && strategy.text() != "buffer.x-k8s.io/active-capacity") {
+    notices.warn("buffers that are not planned", strategy.place(),
+                 "only buffer.x-k8s.io/active-capacity is planned");
+    return;
+  }
+  BufferObject buffer{.origin = object.origin, .limits = read_resources(spec["limits"], notices)};
+  if (spec["replicas"]) buffer.replicas = read_pod_count(spec["replicas"], 0);
+  if (spec["percentage"]) buffer.percentage = spec["percentage"].int_or(0, 0);
+  const Field scalable = spec["scalableRef"];
+  if (static_cast<bool>(scalable) == static_cast<bool>(spec["podTemplateRef"])) {
+    spec.fail("needs exactly one of podTemplateRef and scalableRef");
+  }
+  if (scalable) {
+    const auto kind =
+        static_cast<WorkloadKind>(scalable["kind"].one_of({"Deployment", "StatefulSet", "ReplicaSet"}));
+    buffer.scalable = {kind, {object.name.namespace_name, scalable["name"].string()}};
+  } else {
+    buffer.pod_template = spec["podTemplateRef"]["name"].string();
+    if (!buffer.replicas && buffer.limits.empty()) spec.fail("podTemplateRef needs replicas or limits");
+  }
+  inventory.buffers[object.name] = std::move(buffer);
+}
+
+void read_autoscaler(const Object& object, Inventory& inventory, Notices& /*notices*/) {
+  const Field target = object.spec()["scaleTargetRef"];
+  const Field least = object.spec()["minReplicas"];
+  const auto kind = workload_kind_named(target["kind"].text_or(""));
+  if (!kind || !least || !parse_integer(least.text())) return;
+  inventory.autoscalers[object.name] = {
+      object.origin,
+      {*kind, {object.name.namespace_name, std::string(target["name"].text_or(""))}},
+      least.int_or(1)};
+}
+
+}  // namespace nodesmith
