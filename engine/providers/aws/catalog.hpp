@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+
+#include "model/catalog.hpp"
+#include "providers/aws/facts.hpp"
+#include "providers/aws/node_class.hpp"
+
+namespace nodesmith::aws {
+
+// How the type at a position is sold in a zone.
+using Market = std::function<Listing(std::size_t type, const Zone& zone)>;
+
+// A type for each of `types`, with an offering for each zone and usage class, available or not. Offerings
+// with equal requirements share them. The price note is left to the caller.
+[[nodiscard]] Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_class,
+                                   std::span<const Zone> zones, const Market& market);
+
+// The same from the embedded facts.
+[[nodiscard]] Catalog embedded_catalog(const NodeClass& node_class, std::span<const Zone> zones);
+
+}  // namespace nodesmith::aws

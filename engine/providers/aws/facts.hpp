@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace nodesmith::aws {
+
+// GPUs or accelerators of one model, spelt as in labels.
+struct Devices {
+  std::string name;
+  std::string manufacturer;
+  int count = 0;       // 0 for a fraction of a GPU.
+  int memory_mib = 0;  // Of each GPU.
+};
+
+struct NetworkFacts {
+  int default_card_interfaces = 0;
+  int ipv4_per_interface = 0;
+  int cards = 1;
+  int interfaces = 0;      // Of all cards.
+  int pod_interfaces = 0;  // Branch interfaces, on a type that supports trunking.
+  int efa_interfaces = 0;
+  std::optional<int> bandwidth_mbps;
+};
+
+// What EC2 says of an instance type, whatever the NodeClass, the zone and the day's prices.
+struct TypeFacts {
+  std::string name;
+  std::string arch;
+  int vcpus = 0;
+  int memory_mib = 0;
+  std::string cpu_manufacturer;
+  int cpu_clock_mhz = 0;
+  std::string hypervisor;  // Empty on bare metal.
+  bool on_demand = false;
+  bool spot = false;
+  bool encryption_in_transit = false;
+  bool nitro_enclaves = false;
+  bool nested_virtualization = false;
+  NetworkFacts network;
+  std::optional<int> ebs_bandwidth_mbps;
+  int instance_store_gb = 0;
+  std::optional<int> local_nvme_gb;
+  std::optional<Devices> gpus;
+  std::optional<Devices> accelerators;
+  int neuron_devices = 0;
+  int neuron_cores = 0;
+};
+
+// A zone in which a NodeClass has a subnet.
+struct Zone {
+  std::string name;
+  std::string id;      // Empty if unknown.
+  std::string region;  // Empty if unknown.
+
+  auto operator<=>(const Zone&) const = default;
+};
+
+// How one type is sold in one zone. Prices are for an hour, and absent if unknown.
+struct Listing {
+  bool offered = false;
+  std::optional<double> on_demand_price;
+  std::optional<double> spot_price;
+};
+
+}  // namespace nodesmith::aws

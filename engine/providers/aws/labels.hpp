@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+#include "model/requirements.hpp"
+#include "providers/aws/facts.hpp"
+#include "providers/aws/node_class.hpp"
+
+namespace nodesmith::aws {
+
+inline constexpr std::string_view kGroup = "karpenter.k8s.aws";
+inline constexpr std::string_view kNodeClassKind = "EC2NodeClass";
+
+inline constexpr std::string_view kZoneIdLabel = "topology.k8s.aws/zone-id";
+inline constexpr std::string_view kCategoryLabel = "karpenter.k8s.aws/instance-category";
+inline constexpr std::string_view kGenerationLabel = "karpenter.k8s.aws/instance-generation";
+inline constexpr std::string_view kGpuCountLabel = "karpenter.k8s.aws/instance-gpu-count";
+inline constexpr std::string_view kAcceleratorCountLabel = "karpenter.k8s.aws/instance-accelerator-count";
+inline constexpr std::string_view kTenancyLabel = "karpenter.k8s.aws/instance-tenancy";
+inline constexpr std::string_view kReservationIdLabel = "karpenter.k8s.aws/capacity-reservation-id";
+
+inline constexpr std::string_view kDefaultTenancy = "default";
+inline constexpr std::string_view kDedicatedTenancy = "dedicated";
+
+// Every key that a type decides. One that has no value on this type is `DoesNotExist`.
+[[nodiscard]] Requirements labels_of(const TypeFacts& type, AmiFamily family);
+
+}  // namespace nodesmith::aws

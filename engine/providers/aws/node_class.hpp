@@ -1,0 +1,75 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "model/requirements.hpp"
+#include "model/resources.hpp"
+
+namespace nodesmith::aws {
+
+enum class AmiFamily : std::uint8_t {
+  kAl2023,
+  kAl2,
+  kBottlerocket,
+  kCustom,
+  kWindows2019,
+  kWindows2022,
+  kWindows2025
+};
+
+[[nodiscard]] constexpr bool is_windows(AmiFamily family) { return family >= AmiFamily::kWindows2019; }
+
+// An eviction threshold: bytes, or a share of the capacity.
+struct Threshold {
+  Amount bytes = 0;
+  double percent = 0;
+
+  bool operator==(const Threshold&) const = default;
+};
+
+struct Kubelet {
+  std::optional<int> max_pods;
+  int pods_per_core = 0;    // 0: no limit.
+  Resources kube_reserved;  // Each entry replaces the default for its resource.
+  Resources system_reserved;
+  std::optional<Threshold> memory_threshold;
+  std::optional<Threshold> storage_threshold;
+
+  bool operator==(const Kubelet&) const = default;
+};
+
+struct NetworkInterface {
+  int card = 0;
+  int device = 0;
+  bool efa_only = false;
+
+  bool operator==(const NetworkInterface&) const = default;
+};
+
+// What an EC2NodeClass says that changes a type's labels, capacity or availability.
+struct NodeClass {
+  AmiFamily family = AmiFamily::kAl2023;
+  // The types that each of its images runs on. Empty if unknown: every type is then taken to have an image.
+  std::vector<Requirements> images;
+  std::optional<Amount> data_volume_bytes;  // Of the volume that holds pods' storage, if the class sizes it.
+  bool raid0 = false;
+  Kubelet kubelet;
+  std::vector<NetworkInterface> network_interfaces;
+  bool connection_tracking = false;
+  bool nested_virtualization = false;
+
+  bool operator==(const NodeClass&) const = default;
+};
+
+// The images behind a family's alias, as NodeClass::images.
+[[nodiscard]] std::vector<Requirements> images_of_alias(AmiFamily family);
+
+// `al2023@latest`, and nothing else set.
+[[nodiscard]] inline NodeClass default_node_class() {
+  return {.images = images_of_alias(AmiFamily::kAl2023)};
+}
+
+}  // namespace nodesmith::aws

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "manifests/document/field.hpp"
+#include "providers/aws/facts.hpp"
+#include "providers/aws/node_class.hpp"
+
+// Each reads only the fields that change a plan, so a placeholder elsewhere does no harm, and throws
+// InputError.
+namespace nodesmith::aws {
+
+// `object` is a whole EC2NodeClass. Says what it cannot know without an AWS account.
+[[nodiscard]] NodeClass read_node_class(Field object, Notices& notices);
+
+// The zones of the subnets in its status, if it has one, without their regions.
+[[nodiscard]] std::vector<Zone> read_subnet_zones(Field object);
+
+// The `kubelet` of an EC2NodeClass, or of a v1beta1 NodePool.
+[[nodiscard]] Kubelet read_kubelet(Field kubelet, Notices& notices);
+
+}  // namespace nodesmith::aws

@@ -1,0 +1,35 @@
+#include "providers/instance_types.hpp"
+
+#include <algorithm>
+
+namespace nodesmith {
+
+void set_resource(InstanceType& type, std::string_view name, Amount amount) {
+  if (name.starts_with(kAttachLimitPrefix)) {
+    type.attach_limits[name.substr(kAttachLimitPrefix.size())] = amount;
+    return;
+  }
+  if (name.starts_with(resource::kHugepagesPrefix) && type.allocatable.contains(resource::kMemory)) {
+    Amount& memory = type.allocatable[resource::kMemory];
+    const Amount left =
+        std::min(memory + type.capacity.get(name) - amount, type.capacity.get(resource::kMemory));
+    memory = std::max(left, std::min<Amount>(memory, 0));
+  }
+  type.capacity[name] = amount;
+  type.allocatable[name] = amount;
+}
+
+void withdraw_if_overdrawn(InstanceType& type) {
+  for (const auto& [name, capacity] : type.capacity) {
+    if (type.allocatable.get(name) >= 0) continue;
+    type.allocatable[name] = 0;
+    for (Offering& offering : type.offerings) offering.available = false;
+  }
+}
+
+const ValueSet* label_values(const InstanceType& type, const Offering& offering, std::string_view key) {
+  const ValueSet* values = offering.requirements->find(key);
+  return values != nullptr ? values : type.labels.find(key);
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+
+#include "model/catalog.hpp"
+
+// What every provider does to the types that it makes.
+namespace nodesmith {
+
+// A resource of this name and a CSI driver's is that driver's attach limit.
+inline constexpr std::string_view kAttachLimitPrefix = "attachable-volumes-csi-";
+
+// Sets the capacity and the allocatable amount of a resource that nothing is reserved of. Huge pages come out
+// of the allocatable memory, and an attach limit is kept as one.
+void set_resource(InstanceType& type, std::string_view name, Amount amount);
+
+// A kubelet that reserves more than the node has does not start: such a type is made unavailable.
+void withdraw_if_overdrawn(InstanceType& type);
+
+// The values that a node of this offering may have for a key; null if neither it nor its type speaks of the
+// key.
+[[nodiscard]] const ValueSet* label_values(const InstanceType& type, const Offering& offering,
+                                           std::string_view key);
+
+}  // namespace nodesmith

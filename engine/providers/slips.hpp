@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "manifests/document/field.hpp"
+
+namespace nodesmith {
+
+// For a map that may hold any key: warns only of those that look like a slip for one of `known`.
+void warn_of_slips(Field map, std::span<const std::string> known, Notices& notices);
+
+// `; did you mean X?` if `word` is a likely slip for a known one, else nothing.
+[[nodiscard]] std::string suggestion(std::string_view word, std::span<const std::string> known);
+
+// `a, b, c and 4 more`.
+[[nodiscard]] std::string list_some(std::span<const std::string> names, std::size_t most = 3);
+
+}  // namespace nodesmith
