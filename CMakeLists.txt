@@ -26,6 +26,8 @@ add_subdirectory(engine/model)
 add_subdirectory(engine/report)
 add_subdirectory(engine/verifier)
 add_subdirectory(engine/manifests)
+add_subdirectory(engine/providers)
+add_subdirectory(engine/loader)
 
 if(NODESMITH_PYTHON)
   add_subdirectory(bindings)

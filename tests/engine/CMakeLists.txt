@@ -7,6 +7,8 @@ target_link_libraries(nodesmith_test_support PUBLIC nodesmith::model)
 target_compile_definitions(nodesmith_test_support PUBLIC NODESMITH_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
 
 nodesmith_test(model)
+nodesmith_test(providers nodesmith::providers)
+nodesmith_test(loader nodesmith::loader)
 nodesmith_test(report nodesmith::report)
 nodesmith_test(verifier nodesmith::verifier)
 if(TARGET nodesmith::solver)

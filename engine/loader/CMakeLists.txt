@@ -1,0 +1,1 @@
+nodesmith_library(loader PUBLIC nodesmith::providers)

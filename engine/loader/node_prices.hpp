@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "loader/catalog_store.hpp"
+#include "manifests/notices.hpp"
+#include "model/problem.hpp"
+
+namespace nodesmith {
+
+// Prices each managed node from its pool's catalog or, if the pool is not in the input, its provider's. Warns
+// of those whose price stays unknown. `places` has one entry for each node.
+void price_nodes(Problem& problem, std::span<const Place> places, CatalogStore& catalogs, Notices& notices);
+
+}  // namespace nodesmith

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "manifests/notices.hpp"
+#include "model/problem.hpp"
+
+namespace nodesmith {
+
+// Says where pools and their catalogs do not go together: a pool that is left with no offering, a requirement
+// that selects nothing, and prices that are unknown or do not apply. `places` has one entry for each pool.
+void check_pools(const Problem& problem, std::span<const Place> places, Notices& notices);
+
+}  // namespace nodesmith

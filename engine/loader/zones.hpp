@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "manifests/manifests.hpp"
+#include "manifests/notices.hpp"
+#include "providers/aws/facts.hpp"
+
+namespace nodesmith {
+
+// EC2's zones when there is no account to ask, by name: those `asked` for, else those that the input names,
+// else the first three of a region. Says what it chose. Throws InputError if a zone asked for is a slip.
+[[nodiscard]] std::vector<aws::Zone> choose_zones(std::span<const std::string> asked,
+                                                  const Manifests& manifests, Notices& notices);
+
+}  // namespace nodesmith
