@@ -33,8 +33,7 @@ void set_catalogs(Manifests& manifests, CatalogStore& catalogs, Notices& notices
   for (std::size_t index = 0; index < pools.size(); ++index) {
     if (pools[index].catalog) continue;
     const std::string& kind = pools[index].node_class.kind;
-    const std::string hint =
-        suggestion(kind, std::array{std::string(aws::kNodeClassKind), std::string(kwok::kNodeClassKind)});
+    const std::string hint = suggestion(kind, std::array{aws::kNodeClassKind, kwok::kNodeClassKind});
     const std::string text =
         concat("no catalog is built in for ", kind, hint.empty() ? "; give one with --instance-types" : hint);
     Place place = manifests.pool_places[index];

@@ -86,7 +86,10 @@ std::string hint_for(std::string_view key, const ValueSet& wanted, const Catalog
 
 void check_has_offerings(const NodePool& pool, const Place& place, Notices& notices) {
   const Catalog& catalog = *pool.catalog;
-  if (catalog.types.empty() || can_launch(pool.requirements, catalog)) return;
+  // A pool that contradicts itself, or has no catalog, has been told so already.
+  const auto contradicts = [](const auto& entry) { return entry.second.is_empty(); };
+  if (catalog.types.empty() || std::ranges::any_of(pool.requirements, contradicts)) return;
+  if (can_launch(pool.requirements, catalog)) return;
   const Requirements conflict = smallest_conflict(pool.requirements, catalog);
   Strings parts;
   for (const auto& [key, values] : conflict) parts.push_back(describe(key, values));

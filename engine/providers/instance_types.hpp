@@ -7,6 +7,9 @@
 // What every provider does to the types that it makes.
 namespace nodesmith {
 
+// Far above an hour of any machine in any currency, and low enough that sums stay finite.
+inline constexpr double kMostPrice = 1e12;
+
 // A resource of this name and a CSI driver's is that driver's attach limit.
 inline constexpr std::string_view kAttachLimitPrefix = "attachable-volumes-csi-";
 

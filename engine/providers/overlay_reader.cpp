@@ -1,19 +1,18 @@
-#include <charconv>
-#include <cmath>
 #include <string_view>
 
+#include "manifests/document/scalars.hpp"
 #include "manifests/values.hpp"
 #include "model/text.hpp"
+#include "providers/instance_types.hpp"
 #include "providers/overlay.hpp"
 
 namespace nodesmith {
 namespace {
 
 std::optional<double> parse_unsigned(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool valid = error == std::errc() && end == text.data() + text.size() && std::isfinite(value);
-  return valid && !std::signbit(value) ? std::optional(value) : std::nullopt;
+  if (text.starts_with('+') || text.starts_with('-')) return std::nullopt;
+  const std::optional<double> value = finite_number(text);
+  return value <= kMostPrice ? value : std::nullopt;
 }
 
 PriceRule read_adjustment(Field field) {

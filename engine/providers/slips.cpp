@@ -1,19 +1,16 @@
 #include "providers/slips.hpp"
 
 #include <algorithm>
-#include <cctype>
+#include <vector>
 
 #include "model/text.hpp"
 
 namespace nodesmith {
 
-void warn_of_slips(Field map, std::span<const std::string> known, Notices& notices) {
-  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+void warn_of_slips(Field map, std::span<const std::string_view> known, Notices& notices) {
   for (const Field entry : map.entries()) {
     // A Field finds a key in any case.
-    const auto is_read = [&](const std::string& key) {
-      return std::ranges::equal(key, entry.key(), {}, lower, lower);
-    };
+    const auto is_read = [&](std::string_view key) { return equal_ignoring_case(key, entry.key()); };
     if (std::ranges::any_of(known, is_read)) continue;
     if (const std::string hint = suggestion(entry.key(), known); !hint.empty()) {
       notices.warn("misspelt fields", entry.place(), concat("this field is ignored", hint));
@@ -22,8 +19,7 @@ void warn_of_slips(Field map, std::span<const std::string> known, Notices& notic
 }
 
 std::string suggestion(std::string_view word, std::span<const std::string> known) {
-  const auto meant = likely_meant(word, known);
-  return meant ? concat("; did you mean ", *meant, "?") : "";
+  return suggestion(word, std::vector<std::string_view>(known.begin(), known.end()));
 }
 
 std::string list_some(std::span<const std::string> names, std::size_t most) {

@@ -5,13 +5,14 @@
 #include <string_view>
 
 #include "manifests/document/field.hpp"
+#include "manifests/document/scalars.hpp"
 
 namespace nodesmith {
 
 // For a map that may hold any key: warns only of those that look like a slip for one of `known`.
-void warn_of_slips(Field map, std::span<const std::string> known, Notices& notices);
+void warn_of_slips(Field map, std::span<const std::string_view> known, Notices& notices);
 
-// `; did you mean X?` if `word` is a likely slip for a known one, else nothing.
+// As for a list of views.
 [[nodiscard]] std::string suggestion(std::string_view word, std::span<const std::string> known);
 
 // `a, b, c and 4 more`.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <optional>
 #include <string>
 
@@ -15,17 +14,17 @@ namespace {
 
 // The family of an alias, such as `al2023@latest`. Its version changes nothing here.
 AmiFamily read_alias(Field alias) {
-  static const std::array<std::string, 6> names{"al2023",      "al2",         "bottlerocket",
-                                                "windows2019", "windows2022", "windows2025"};
+  constexpr std::array<std::string_view, 6> kNames{"al2023",      "al2",         "bottlerocket",
+                                                   "windows2019", "windows2022", "windows2025"};
   constexpr std::array kFamilies{AmiFamily::kAl2023,      AmiFamily::kAl2,         AmiFamily::kBottlerocket,
                                  AmiFamily::kWindows2019, AmiFamily::kWindows2022, AmiFamily::kWindows2025};
   const std::string_view name = alias.text().substr(0, alias.text().find('@'));
-  const auto* known = std::ranges::find(names, name);
-  if (known == names.end()) {
-    alias.fail(
-        concat("expected one of ", join(names, ", "), " before the @, not ", name, suggestion(name, names)));
+  const auto* known = std::ranges::find(kNames, name);
+  if (known == kNames.end()) {
+    alias.fail(concat("expected a family and a version, such as al2023@latest, not ", in_quotes(alias.text()),
+                      suggestion(name, kNames)));
   }
-  return kFamilies.at(known - names.begin());
+  return kFamilies.at(known - kNames.begin());
 }
 
 AmiFamily read_family(Field family) {
@@ -100,9 +99,8 @@ std::optional<Threshold> read_threshold(Field field, std::string_view resource, 
   const std::string text = field.string();
   if (!text.ends_with('%'))
     return Threshold{.bytes = amount_of(resource, read_quantity(field, resource, notices))};
-  double percent = -1;
-  const char* sign = &text.back();
-  if (std::from_chars(text.data(), sign, percent).ptr != sign || !(percent >= 0 && percent <= 100)) {
+  const double percent = finite_number(text.substr(0, text.size() - 1)).value_or(-1);
+  if (percent < 0 || percent > 100) {
     field.fail(concat("expected a quantity, or a percentage from 0% to 100%, not ", text));
   }
   return Threshold{.percent = percent};
@@ -149,9 +147,9 @@ void warn_of_the_unknowable(Field object, const NodeClass& node_class, Notices& 
 }  // namespace
 
 Kubelet read_kubelet(Field kubelet, Notices& notices) {
-  static const std::array<std::string, 6> keys{"maxPods",        "podsPerCore",  "kubeReserved",
-                                               "systemReserved", "evictionHard", "evictionSoft"};
-  warn_of_slips(kubelet, keys, notices);
+  constexpr std::array<std::string_view, 6> kKeys{"maxPods",        "podsPerCore",  "kubeReserved",
+                                                  "systemReserved", "evictionHard", "evictionSoft"};
+  warn_of_slips(kubelet, kKeys, notices);
   const Field eviction = kubelet["evictionHard"];
   eviction.check_keys(
       {"memory.available", "nodefs.available", "nodefs.inodesFree", "imagefs.available", "imagefs.inodesFree",

@@ -31,6 +31,13 @@ bool offerings_define(const InstanceType& type, std::string_view key) {
   });
 }
 
+// Whether an allocatable amount is so far below the default that the capacity was probably raised without it.
+bool looks_left_behind(std::string_view name, Amount given, Amount by_default) {
+  constexpr Amount kMostReservedOnSmallTypes = Amount{2} << 30;
+  const Amount gap = by_default - given;
+  return gap > by_default / 3 && given > 0 && (name != resource::kMemory || gap > kMostReservedOnSmallTypes);
+}
+
 void check_is_type(Field entry) {
   if (entry.is_map() && entry["kind"] && !entry["offerings"]) {
     entry.fail("this is a Kubernetes object, not an instance type; give it among the manifests");
@@ -50,7 +57,7 @@ class CatalogReader {
       : catalog_{.name = std::move(name)}, notices_(notices), offerings_(notices) {}
 
   void read(Document& document) {
-    static const std::array<std::string, 10> keys{
+    constexpr std::array<std::string_view, 10> kKeys{
         "name",        "architecture", "operatingSystems", "resources", "offerings",
         "allocatable", "labels",       "freeLabels",       "priceNote", "formatVersion"};
     const Field entry = document.root();
@@ -59,7 +66,7 @@ class CatalogReader {
     if (name.empty()) entry["name"].fail("an instance type needs a name");
     document.object = concat("instance type ", name);
     if (is_repeat(entry, name)) return;
-    warn_of_slips(entry, keys, notices_);
+    warn_of_slips(entry, kKeys, notices_);
 
     const TypeSpec spec = read_spec(entry, name);
     InstanceType type = make_type(spec);
@@ -108,7 +115,7 @@ class CatalogReader {
   }
 
   TypeSpec read_spec(Field entry, const std::string& name) {
-    static const std::array<std::string, 4> common{"cpu", "memory", "pods", "ephemeral-storage"};
+    constexpr std::array<std::string_view, 4> kCommon{"cpu", "memory", "pods", "ephemeral-storage"};
     const Field architecture = entry["architecture"];
     const Field systems = entry["operatingSystems"];
     TypeSpec spec{name, architecture.string_or("amd64"), {"linux"}};
@@ -120,8 +127,8 @@ class CatalogReader {
 
     const Field resources = entry["resources"].required();
     for (const Field amount : resources.entries()) {
-      spec.resources[amount.key()] = read_quantity(amount, amount.key(), notices_);
-      if (const std::string hint = suggestion(amount.key(), common); !hint.empty()) {
+      spec.resources[resource_name(amount)] = read_quantity(amount, amount.key(), notices_);
+      if (const std::string hint = suggestion(amount.key(), kCommon); !hint.empty()) {
         notices_.warn("misspelt resources", amount.place(), concat("no pod asks for this resource", hint));
       }
     }
@@ -137,24 +144,31 @@ class CatalogReader {
   void read_own_labels(Field labels, InstanceType& type) {
     for (const Field entry : labels.entries()) {
       const std::string_view key = stable_key(entry.key());
+      if (!is_label_key(key)) entry.fail("is not a valid label key");
       std::vector<std::string> values;
       if (entry) values = entry.is_list() ? read_strings(entry) : std::vector{entry.string()};
       if (values.empty() && offerings_define(type, key)) continue;
       if (!values.empty() && !listed_keys_.contains(key)) listed_keys_.emplace(key);
       if (values.size() > 1 && !catalog_.default_labels.contains(key))
         catalog_.default_labels[key] = values.front();
-      type.labels.add(key, values.empty() ? no_label() : ValueSet(Operator::kIn, std::move(values)));
+      const Operator op = values.empty() ? Operator::kDoesNotExist : Operator::kIn;
+      type.labels.add(key, {op, std::move(values)});
       if (type.labels.find(key)->is_empty()) entry.fail("contradicts what else this type says of the label");
     }
   }
 
   void read_allocatable(Field entry, InstanceType& type) {
     for (const Field amount : entry["allocatable"].entries()) {
-      const std::string_view name = amount.key();
+      const std::string_view name = resource_name(amount);
       const Amount value = amount_of(name, read_quantity(amount, name, notices_));
       if (value > type.capacity.get(name)) {
         amount.fail(
             concat("is more than the ", format_amount(name, type.capacity.get(name)), " under resources"));
+      }
+      if (looks_left_behind(name, value, type.allocatable.get(name))) {
+        notices_.warn("low allocatable amounts", amount.place(),
+                      concat("pods get only this much of the ", format_amount(name, type.capacity.get(name)),
+                             " under resources; if you raised that, raise this too"));
       }
       if (type.capacity.contains(name)) type.allocatable[name] = value;
     }

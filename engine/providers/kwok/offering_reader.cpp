@@ -8,6 +8,7 @@
 #include "manifests/values.hpp"
 #include "model/text.hpp"
 #include "providers/aws/labels.hpp"
+#include "providers/instance_types.hpp"
 #include "providers/kwok/catalog.hpp"
 #include "providers/slips.hpp"
 
@@ -20,33 +21,32 @@ void read_price(Field entry, Offering& offering) {
   offering.priced = static_cast<bool>(price);
   if (price) offering.price = price.number() + 0.0;  // Makes -0 a plain 0.
   if (offering.price < 0) price.fail("a price cannot be negative");
+  if (offering.price > kMostPrice) price.fail("a price cannot be above 1e12");
 }
 
 void check_capacity_types(Field entry, const Requirements& labels, Notices& notices) {
-  static const std::array<std::string, 3> known{std::string(capacity_type::kOnDemand),
-                                                std::string(capacity_type::kSpot),
-                                                std::string(capacity_type::kReserved)};
+  constexpr std::array kKnown{capacity_type::kOnDemand, capacity_type::kSpot, capacity_type::kReserved};
   const ValueSet* values = labels.find(label::kCapacityType);
   if (values == nullptr || !values->is_finite()) return;
   if (values->listed().size() > 1 && values->allows(capacity_type::kReserved)) {
     entry.fail("a reserved offering cannot be of another capacity type too");
   }
   for (const std::string& value : values->listed()) {
-    if (std::ranges::find(known, value) != known.end()) continue;
+    if (std::ranges::find(kKnown, value) != kKnown.end()) continue;
     notices.warn("unknown capacity types", entry.place(),
                  concat("the capacity type ", value, " is none of on-demand, spot and reserved",
-                        suggestion(value, known)));
+                        suggestion(value, kKnown)));
   }
 }
 
 }  // namespace
 
 std::vector<Offering> OfferingReader::read(Field list, std::string_view type_name) {
-  static const std::array<std::string, 6> keys{
+  constexpr std::array<std::string_view, 6> kKeys{
       "Price", "Available", "Requirements", "ReservationCapacity", "capacityType", "zone"};
   std::vector<Offering> offerings;
   for (const Field entry : list.items()) {
-    warn_of_slips(entry, keys, notices_);
+    warn_of_slips(entry, kKeys, notices_);
     Offering& offering = offerings.emplace_back();
     offering.requirements = share(read_labels_of(entry));
     offering.available = entry["Available"].boolean_or(true);

@@ -150,8 +150,8 @@ TEST(CatalogFile, ALabelOfOneTypeIsMissingOnTheOthers) {
 }
 
 TEST(CatalogFile, AnAvailableOfferingNeedsARealPrice) {
-  for (const std::string_view price :
-       {"zone: a", "price: null", "price: -1", "price: .inf", "price: .nan", "price: 1e999", "price: low"}) {
+  for (const std::string_view price : {"zone: a", "price: null", "price: -1", "price: .inf", "price: .nan",
+                                       "price: 1e999", "price: 1e300", "price: low"}) {
     EXPECT_THAT(input_error_of([price] {
                   return read(entry("a") + entry("b", kSmall, concat("offerings: [{", price, "}]")));
                 }),
@@ -191,6 +191,14 @@ TEST(CatalogFile, WarnsOfSlipsButNotOfOtherFields) {
               ElementsAre(HasSubstr("without a count")));
 }
 
+TEST(CatalogFile, WarnsOfACapacityRaisedWithoutItsAllocatable) {
+  EXPECT_THAT(notices_of(entry("m", concat(kSmall, ", allocatable: {cpu: 1930m, memory: 6903Mi}"))),
+              IsEmpty());
+  EXPECT_THAT(
+      notices_of(entry("m", "resources: {cpu: 2, memory: 16Gi}, allocatable: {cpu: 1930m, memory: 6903Mi}")),
+      ElementsAre(HasSubstr("allocatable.memory: pods get only this much of the 16Gi")));
+}
+
 TEST(CatalogExport, ReadsBackAsTheSameCatalog) {
   const std::vector<aws::Zone> abroad{{"eu-west-1a", "", "eu-west-1"}};
   const std::string awkward =
@@ -208,6 +216,7 @@ TEST(CatalogExport, ReadsBackAsTheSameCatalog) {
 
 std::vector<std::string> names_in(const Catalog& catalog) {
   std::vector<std::string> names;
+  names.reserve(catalog.types.size());
   for (const InstanceType& type : catalog.types) names.push_back(type.name);
   return names;
 }
