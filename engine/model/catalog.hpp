@@ -41,6 +41,7 @@ struct Catalog {
   std::vector<std::string> free_keys;
   // Where a node could take several values of a key, it takes this one if it is among them.
   Labels default_labels;
+  bool estimated_spot_prices = false;
 };
 
 }  // namespace nodesmith

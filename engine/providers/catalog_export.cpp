@@ -83,6 +83,7 @@ class CatalogWriter {
   [[nodiscard]] std::string type_text(const InstanceType& type) {
     Lines members{member("name", json(type.name)), member("formatVersion", json(kwok::kFormatVersion))};
     if (&type == catalog_.types.data()) members.push_back(member("priceNote", json(catalog_.price_note)));
+    if (catalog_.estimated_spot_prices) members.push_back(member("estimatedSpotPrices", "true"));
     if (const auto arch = values_of(type, label::kArch); !arch.empty())
       members.push_back(member("architecture", json(arch[0])));
     members.push_back(member("operatingSystems", json(values_of(type, label::kOs))));

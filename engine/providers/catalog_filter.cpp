@@ -36,7 +36,8 @@ Catalog filter_catalog(const Catalog& catalog, const CatalogFilter& filter) {
   Catalog kept{.name = catalog.name,
                .price_note = catalog.price_note,
                .free_keys = catalog.free_keys,
-               .default_labels = catalog.default_labels};
+               .default_labels = catalog.default_labels,
+               .estimated_spot_prices = catalog.estimated_spot_prices};
   for (const InstanceType& type : catalog.types) {
     if (!passes(type, filter)) continue;
     std::vector<Offering> offerings;

@@ -99,6 +99,7 @@ Catalog embedded_catalog(const NodeClass& node_class, std::span<const Zone> zone
       make_catalog(facts.types(), node_class, zones,
                    [&facts](std::size_t type, const Zone& zone) { return facts.listing(type, zone); });
   catalog.price_note = facts.price_note();
+  catalog.estimated_spot_prices = true;
   return catalog;
 }
 

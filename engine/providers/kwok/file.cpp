@@ -57,9 +57,9 @@ class CatalogReader {
       : catalog_{.name = std::move(name)}, notices_(notices), offerings_(notices) {}
 
   void read(Document& document) {
-    constexpr std::array<std::string_view, 10> kKeys{
-        "name",        "architecture", "operatingSystems", "resources", "offerings",
-        "allocatable", "labels",       "freeLabels",       "priceNote", "formatVersion"};
+    constexpr std::array<std::string_view, 11> kKeys{
+        "name",   "architecture", "operatingSystems", "resources",     "offerings",          "allocatable",
+        "labels", "freeLabels",   "priceNote",        "formatVersion", "estimatedSpotPrices"};
     const Field entry = document.root();
     check_is_type(entry);
     const std::string name = entry["name"].string();
@@ -80,6 +80,7 @@ class CatalogReader {
     }
     read_allocatable(entry, type);
     if (catalog_.price_note.empty()) catalog_.price_note = entry["priceNote"].text_or("");
+    if (entry["estimatedSpotPrices"].boolean_or(false)) catalog_.estimated_spot_prices = true;
     for (const Field key : entry["freeLabels"].items()) free_keys_.insert(read_label_key(key));
     catalog_.types.push_back(std::move(type));
   }

@@ -47,6 +47,7 @@ std::vector<std::string> notices_of(std::string text) {
 // Offerings without a price are not exported.
 void expect_same(const Catalog& actual, const Catalog& expected, double price_tolerance = 0) {
   EXPECT_EQ(actual.free_keys, expected.free_keys);
+  EXPECT_EQ(actual.estimated_spot_prices, expected.estimated_spot_prices);
   EXPECT_EQ(actual.default_labels, expected.default_labels);
   ASSERT_EQ(actual.types.size(), expected.types.size());
   for (std::size_t t = 0; t < actual.types.size(); ++t) {

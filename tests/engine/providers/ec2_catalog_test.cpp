@@ -125,6 +125,7 @@ TEST(Ec2Catalog, OffersATypeOnlyInItsZonesWithAnEstimatedSpotPrice) {
       ElementsAre("us-east-1a on-demand 0.7582", "us-east-1a spot 0.166804", "us-east-1b on-demand 0.7582",
                   "us-east-1b spot 0.166804", "us-east-1c on-demand 0.7582", "us-east-1c spot 0.166804",
                   "us-east-1f on-demand 0.7582", "us-east-1f spot 0.166804"));
+  EXPECT_TRUE(default_catalog().estimated_spot_prices);
   EXPECT_THAT(default_catalog().price_note,
               AllOf(HasSubstr("us-east-1"), HasSubstr("2026-07-20"), HasSubstr("estimates")));
 }
