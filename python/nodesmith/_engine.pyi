@@ -1,11 +1,24 @@
 import enum
 from collections.abc import Callable
+from typing import NoReturn, type_check_only
 
 version: str
 
+@type_check_only
+class _Pybind11Type(type): ...
+
+# A class without a constructor of its own is made only by the engine.
+@type_check_only
+class _Bound(metaclass=_Pybind11Type):
+    def __init__(self, *args: NoReturn, **kwargs: NoReturn) -> None: ...
+
+@type_check_only
+class _Native:
+    __pybind11_native_enum__: object
+
 # Loading
 
-class ReadControl:
+class ReadControl(_Bound):
     def __init__(self) -> None: ...
     def stop(self) -> None: ...
     @property
@@ -13,20 +26,20 @@ class ReadControl:
     @property
     def bytes_total(self) -> int: ...
 
-class LoadRequest:
+class LoadRequest(_Bound):
     zones: list[str]
     def __init__(self) -> None: ...
     def add_manifests(self, name: bytes, text: bytes | None, /) -> None: ...
     def set_instance_types(self, name: bytes, text: bytes | None, /) -> None: ...
     def set_scheduler_config(self, name: bytes, text: bytes | None, /) -> None: ...
 
-class Notice:
+class Notice(_Bound):
     @property
     def is_warning(self) -> bool: ...
     @property
     def message(self) -> str: ...
 
-class Problem:
+class Problem(_Bound):
     @property
     def notices(self) -> list[Notice]: ...
     @property
@@ -45,19 +58,19 @@ def load(request: LoadRequest, control: ReadControl, /) -> Problem: ...
 
 # Solving
 
-class Strategy(enum.Enum):
+class Strategy(_Native, enum.Enum):
     CHEAPEST = 0
     FIRST_FIT = 1
 
-class PreferencePolicy(enum.Enum):
+class PreferencePolicy(_Native, enum.Enum):
     RESPECT = 0
     IGNORE = 1
 
-class MinValuesPolicy(enum.Enum):
+class MinValuesPolicy(_Native, enum.Enum):
     STRICT = 0
     BEST_EFFORT = 1
 
-class SolveOptions:
+class SolveOptions(_Bound):
     strategy: Strategy
     preference_policy: PreferencePolicy
     min_values_policy: MinValuesPolicy
@@ -70,7 +83,7 @@ class SolveOptions:
     with_order: bool
     def __init__(self) -> None: ...
 
-class SolveControl:
+class SolveControl(_Bound):
     def __init__(self) -> None: ...
     def stop(self) -> None: ...
     @property
@@ -80,19 +93,19 @@ class SolveControl:
     @property
     def best_cost(self) -> float: ...
 
-class Plan:
+class Plan(_Bound):
     @property
     def solve_seconds(self) -> float: ...
     @property
     def interrupted(self) -> bool: ...
 
-class FunnelStep:
+class FunnelStep(_Bound):
     @property
     def rule(self) -> str: ...
     @property
     def removed(self) -> int: ...
 
-class Funnel:
+class Funnel(_Bound):
     @property
     def total(self) -> int: ...
     @property
@@ -100,7 +113,7 @@ class Funnel:
     @property
     def left(self) -> int: ...
 
-class PoolExplanation:
+class PoolExplanation(_Bound):
     @property
     def pool(self) -> int: ...
     @property
@@ -110,7 +123,7 @@ class PoolExplanation:
     @property
     def cheapest_price(self) -> float: ...
 
-class Explanation:
+class Explanation(_Bound):
     @property
     def node(self) -> str: ...
     @property
@@ -128,7 +141,7 @@ def explain(
 
 # Reports
 
-class Totals:
+class Totals(_Bound):
     @property
     def new_nodes(self) -> int: ...
     @property
@@ -150,7 +163,7 @@ class Totals:
     @property
     def node_cost(self) -> float: ...
 
-class Comparison:
+class Comparison(_Bound):
     def __init__(self, cheapest: Totals, first_fit: Totals) -> None: ...
     @property
     def cheapest(self) -> Totals: ...
@@ -161,7 +174,7 @@ class Comparison:
     @property
     def saving_percent(self) -> float: ...
 
-class NodeGroup:
+class NodeGroup(_Bound):
     @property
     def pool(self) -> str: ...
     @property
@@ -181,7 +194,7 @@ class NodeGroup:
     @property
     def usage(self) -> dict[str, float]: ...
 
-class ReasonGroup:
+class ReasonGroup(_Bound):
     @property
     def reason(self) -> str: ...
     @property
@@ -191,7 +204,7 @@ class ReasonGroup:
     @property
     def examples(self) -> list[str]: ...
 
-class Summary:
+class Summary(_Bound):
     @property
     def totals(self) -> Totals: ...
     @property
@@ -221,14 +234,14 @@ def write_plan(
 
 # Catalogs
 
-class CatalogFilter:
+class CatalogFilter(_Bound):
     names: list[str]
     most_price: float | None
     def __init__(self) -> None: ...
     def require_label(self, key: str, values: list[str], /) -> None: ...
     def require_capacity(self, resource: str, least: int, /) -> None: ...
 
-class CatalogRow:
+class CatalogRow(_Bound):
     @property
     def name(self) -> str: ...
     @property
@@ -238,7 +251,7 @@ class CatalogRow:
     @property
     def prices(self) -> dict[str, float]: ...
 
-class Catalog:
+class Catalog(_Bound):
     @property
     def notices(self) -> list[Notice]: ...
     @property

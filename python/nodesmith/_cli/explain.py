@@ -28,7 +28,7 @@ def _print_table(explanation: Explanation) -> None:
     )
     page.facts([Row(["Pod", explanation.pod]), node, Row(["Why", explanation.reason])])
     if explanation.existing_nodes.total:
-        _print_funnel(page, "Existing nodes", "node", explanation.existing_nodes)
+        _print_funnel(page, "Cluster", "existing node", explanation.existing_nodes)
     for pool in explanation.pools:
         cheapest = ""
         if pool.cheapest_price is not None:

@@ -1,7 +1,7 @@
 """Tables and numbers on standard output. Every string is shown as it is, never as markup."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -27,6 +27,7 @@ class Page:
 
     def __init__(self) -> None:
         self._console = Console(width=None if sys.stdout.isatty() else _WIDTH)
+        self._encoding = self._console.encoding
 
     def line(self, text: str = "", style: str = "") -> None:
         self._print(self._text(text, style))
@@ -42,30 +43,45 @@ class Page:
 
     def table(self, header: Sequence[str], rows: Iterable[Row], text_columns: int) -> None:
         """The first columns hold text, which folds if it must. The rest hold numbers, which stay whole."""
-        lines = [[self._text(cell, row.style) for cell in row.cells] for row in [Row(header, "bold"), *rows]]
+        lines = [
+            Row([self._shown(cell) for cell in cells], style) for cells, style in [Row(header, "bold"), *rows]
+        ]
         widths = [
-            max(cell_len(line[column].plain) for line in lines if column < len(line))
+            max(cell_len(cells[column]) for cells, _ in lines if column < len(cells))
             for column in range(len(header))
         ]
-        is_roomy = sum(widths) + 2 * (len(header) - 1) <= self._console.width
-        grid = Table.grid(padding=(0, 2 if is_roomy else 1))
+        for gap in ("  ", " "):
+            if sum(widths) + len(gap) * (len(widths) - 1) <= self._console.width:
+                # Padded here, since rich takes a second to lay out a whole catalog.
+                padded = (Text(gap.join(_pad(cells, widths, text_columns)), style) for cells, style in lines)
+                self._print(Text("\n").join(padded), soft_wrap=True)
+                return
+        grid = Table.grid(padding=(0, 1))
         for column in range(len(header)):
             is_text = column < text_columns
             grid.add_column(justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold")
-        for line in lines:
-            grid.add_row(*line)
+        for cells, style in lines:
+            grid.add_row(*(Text(cell, style) for cell in cells))
         self._print(grid)
 
     def _text(self, text: str, style: str) -> Text:
-        # Escaped here and not by the stream, so that columns are measured as they will be shown.
-        encoding = self._console.encoding
-        return Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style)
+        return Text(self._shown(text), style)
 
-    def _print(self, renderable: RenderableType) -> None:
+    def _shown(self, text: str) -> str:
+        # Escaped here and not by the stream, so that columns are measured as they will be shown.
+        return printable(text).encode(self._encoding, "backslashreplace").decode(self._encoding)
+
+    def _print(self, renderable: RenderableType, soft_wrap: bool = False) -> None:
         # Written by us, since rich would turn a broken pipe into exit status 1.
         with self._console.capture() as capture:
-            self._console.print(renderable)
+            self._console.print(renderable, soft_wrap=soft_wrap)
         sys.stdout.writelines(f"{line.rstrip()}\n" for line in capture.get().splitlines())
+
+
+def _pad(cells: Sequence[str], widths: Sequence[int], text_columns: int) -> Iterator[str]:
+    for column, cell in enumerate(cells):
+        space = " " * (widths[column] - cell_len(cell))
+        yield cell + space if column < text_columns else space + cell
 
 
 def hourly(amount: float) -> str:

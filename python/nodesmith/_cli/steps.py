@@ -56,7 +56,7 @@ def load(inputs: Inputs) -> Problem:
     say_notices(problem.notices)
     if skipped := problem.skipped_kinds:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in skipped.items())
-        say("note", f"skipped {counted(sum(skipped.values()), 'object')} that no plan depends on: {kinds}")
+        say("note", f"skipped {counted(sum(skipped.values()), 'object')} by kind: {kinds}")
     return problem
 
 
