@@ -1,0 +1,40 @@
+"""The planning cases of ../shared, by their own runner and by our verifier."""
+
+import shlex
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from support import COMMAND, SHARED, load, needs_shared, solve
+
+pytestmark = [needs_shared, pytest.mark.filterwarnings("ignore::nodesmith.InputWarning")]
+
+each_file = pytest.mark.parametrize(
+    "file", sorted(SHARED.glob("cases/plan/*.yaml")), ids=lambda file: file.stem
+)
+
+
+@each_file
+def test_every_case_gives_the_expected_answer(file):
+    runner = [sys.executable, "-B", SHARED / "tools" / "run_cases.py"]
+    done = subprocess.run(
+        [*runner, "--command", shlex.join([*COMMAND, "plan"]), file], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@each_file
+@pytest.mark.parametrize("strategy", ["cheapest", "first-fit"])
+def test_every_plan_passes_the_verifier(file, strategy, subtests):
+    for case in yaml.safe_load(file.read_text()):
+        with subtests.test(case["name"]):
+            catalog = case.get("catalog", "small")
+            if isinstance(catalog, str):
+                catalog = SHARED / "cases" / "catalogs" / f"{catalog}.json"
+            flags = case.get("flags", [])
+            options = {
+                flag[2:].replace("-", "_"): value for flag, value in zip(flags[::2], flags[1::2], strict=True)
+            }
+            solve(load(case["objects"], catalog=catalog), strategy=strategy, **options)
