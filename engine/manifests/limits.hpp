@@ -10,6 +10,7 @@ inline constexpr std::int64_t kFileBytes = std::int64_t{4} << 30;
 inline constexpr std::int64_t kDocumentBytes = std::int64_t{256} << 20;
 inline constexpr std::int64_t kDocumentValues = 16'000'000;
 inline constexpr int kNesting = 200;
+inline constexpr std::int64_t kEntries = 10'000;  // In one map or list of an object that is not skipped.
 // What anchors and aliases may copy: kAliasBytes, and so many bytes more for each byte of the file so far.
 inline constexpr std::int64_t kAliasBytes = std::int64_t{32} << 20;
 inline constexpr std::int64_t kAliasHeldPerByte = 8;      // At one time.

@@ -196,12 +196,22 @@ std::string_view resource_name(Field entry) {
   return entry.key();
 }
 
-Resources read_resources(Field map, Notices& notices) {
-  Resources resources;
+Quantities read_quantities(Field map, Notices& notices) {
+  Quantities quantities;
   for (const Field entry : map.entries()) {
     const std::string_view name = resource_name(entry);
-    if (entry) resources[name] = amount_of(name, read_quantity(entry, name, notices));
+    if (quantities.contains(name)) {
+      notices.warn("repeated fields", entry.place(), "is given twice; the last one counts");
+    }
+    if (entry) quantities[name] = read_quantity(entry, name, notices);
   }
+  return quantities;
+}
+
+Resources read_resources(Field map, Notices& notices) {
+  Resources resources;
+  for (const auto& [name, quantity] : read_quantities(map, notices))
+    resources[name] = amount_of(name, quantity);
   return resources;
 }
 

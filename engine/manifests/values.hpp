@@ -49,6 +49,8 @@ enum class Dialect : std::uint8_t {
 // A quantity of `resource`, with a warning for a likely slip of units such as `memory: 512m`.
 [[nodiscard]] Quantity read_quantity(Field field, std::string_view resource, Notices& notices);
 // A map from resource names to quantities. Zeros are kept.
+using Quantities = SortedMap<Quantity>;
+[[nodiscard]] Quantities read_quantities(Field map, Notices& notices);
 [[nodiscard]] Resources read_resources(Field map, Notices& notices);
 
 [[nodiscard]] std::vector<Taint> read_taints(Field list, Notices& notices);

@@ -138,7 +138,7 @@ void DocumentBuilder::finish_item() {
 // NOLINTNEXTLINE(misc-no-recursion): nesting is limited.
 void DocumentBuilder::emit(Document& document, const ObjectContext& context) {
   const Field root = document.root();
-  if (!root) return;
+  if (!root || (root.is_map() && root.entries().empty())) return;
   reach(reached_);
   if (const auto items = options_.split_lists ? items_of(root) : std::nullopt) {
     for (const Field item : items->items()) {

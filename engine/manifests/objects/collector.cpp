@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "manifests/document/scalars.hpp"
+#include "manifests/limits.hpp"
 #include "model/text.hpp"
 
 namespace nodesmith {
@@ -57,6 +58,8 @@ constexpr auto kKinds = std::to_array<KnownKind>({
 });
 constexpr KnownKind kNodeClass{"NodeClass", "", read_node_class, Scope::kCluster};
 constexpr KnownKind kOther{"", "", nullptr, Scope::kNamespace, Role::kSkipped, false};
+
+std::string_view group_name(const KnownKind& known) { return known.group.empty() ? "v1" : known.group; }
 
 // A custom resource's group has a dot, so one without is a slip or, as `extensions`, out of date.
 bool may_be(const KnownKind& known, std::string_view group) {
@@ -135,6 +138,28 @@ std::int64_t version_of(Field root) {
   return parse_integer(metadata["resourceVersion"].text()).value_or(0);
 }
 
+// Files joined without `---` read as one map, of which only the last object would be left.
+void check_single_object(Field root) {
+  bool has_kind = false;
+  for (const Field entry : root.entries()) {
+    if (entry.key() == "kind" && std::exchange(has_kind, true)) {
+      entry.fail("is given twice; is a line of --- missing between two objects?");
+    }
+  }
+}
+
+// The readers take time quadratic in the length of some lists.
+void check_entry_counts(const Document& document) {
+  for (std::uint32_t index = 0; document.values.size() > limit::kEntries && index < document.values.size();
+       ++index) {
+    if (document.values[index].extent <= limit::kEntries) continue;
+    const Field field(document, index);
+    if ((field.is_map() ? field.entries() : field.items()).size() > limit::kEntries) {
+      field.fail(concat("has more entries than the limit of ", limit::kEntries));
+    }
+  }
+}
+
 void check_envelope(const Object& object, const KnownKind& known, Notices& notices) {
   if (known.has_spec) object.root.check_keys({"apiVersion", "kind", "metadata", "spec", "status"}, notices);
   object.metadata().check_keys(
@@ -146,7 +171,7 @@ void check_envelope(const Object& object, const KnownKind& known, Notices& notic
       version && &known != &kNodeClass && object.group != known.group) {
     notices.warn("wrong API versions", version.place(),
                  concat("Kubernetes has no ", object.kind, " in ", in_quotes(version.text()),
-                        "; read as that of ", known.group.empty() ? "v1" : known.group));
+                        "; read as that of ", group_name(known)));
   }
 }
 
@@ -171,6 +196,7 @@ void Collector::add(Document& document, const ObjectContext& context) {
     skip_kindless(root, context);
     return;
   }
+  check_single_object(root);
   const std::string kind = root["kind"].string_or(printable(context.kind_of_list));
   const std::string version = root["apiVersion"].string_or(printable(context.api_version_of_list));
   const std::string_view group = group_of(version);
@@ -189,6 +215,7 @@ void Collector::add(Document& document, const ObjectContext& context) {
       note(object, concat(document.object, ' ', of_any_group ? group : ""), known.role == Role::kDecides);
   if (repeat == Repeat::kDropped) return;
   if (!skipped) {
+    check_entry_counts(document);
     check_envelope(object, known, notices_);
   } else if (repeat == Repeat::kFirst) {
     ++skipped_[kind];
@@ -243,6 +270,10 @@ void Collector::warn_of_skipped(const Object& object) {
     notices_.warn(
         "custom resources whose pods are not planned", object.root.place(),
         "only an operator would create its pods, so they are not planned unless the input has them");
+  } else if (const auto* known = std::ranges::find(kKinds, object.kind, &KnownKind::kind);
+             known != kKinds.end() && known->role == Role::kDecides) {
+    notices_.warn("wrong API versions", object.root["apiVersion"].place(),
+                  concat("skipped, since only the ", object.kind, " of ", group_name(*known), " is read"));
   }
 }
 

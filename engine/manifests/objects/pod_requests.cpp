@@ -22,7 +22,7 @@ void check_container_resource(Field entry) {
     }
   } else if (std::ranges::find(kStandard, name) == kStandard.end() &&
              !name.starts_with(resource::kHugepagesPrefix)) {
-    const std::string hint = suggestion(name, kStandard);
+    const std::string hint = equal_ignoring_case(name, "gpu") ? "" : suggestion(name, kStandard);
     entry.fail("is not a resource of a container" +
                (hint.empty() ? "; others have a domain, as nvidia.com/gpu" : hint));
   }
@@ -127,15 +127,6 @@ Quantities read_whole_pod(Field resources, const std::vector<ContainerRequests>&
 }
 
 }  // namespace
-
-Quantities read_quantities(Field map, Notices& notices) {
-  Quantities quantities;
-  for (const Field entry : map.entries()) {
-    const std::string_view name = resource_name(entry);
-    if (entry) quantities[name] = read_quantity(entry, name, notices);
-  }
-  return quantities;
-}
 
 PodRequests read_pod_requests(Field pod, Notices& notices) {
   const Field spec = pod["spec"];

@@ -8,12 +8,11 @@
 
 #include "manifests/document/field.hpp"
 #include "manifests/notices.hpp"
+#include "manifests/values.hpp"
 #include "model/pod.hpp"
 
 // A pod as its manifest states it: what other objects decide is still open, since they may come later.
 namespace nodesmith {
-
-using Quantities = SortedMap<Quantity>;
 
 struct ContainerRequests {
   enum class Role : std::uint8_t { kMain, kInit, kSidecar };
@@ -104,7 +103,6 @@ struct PodTemplate {
                                             std::optional<Field> claim_templates = std::nullopt);
 
 [[nodiscard]] PodRequests read_pod_requests(Field pod, Notices& notices);
-[[nodiscard]] Quantities read_quantities(Field map, Notices& notices);
 [[nodiscard]] bool is_sidecar(Field init_container);
 void read_affinity(Field affinity, PodTemplate& pod, Notices& notices);
 [[nodiscard]] SpreadConstraint read_spread_constraint(Field item, Notices& notices);  // Less its selector.

@@ -51,8 +51,8 @@ void read_node_affinity(Field affinity, PodShape& shape, Notices& notices) {
   for (const Field preference : affinity[kPreferred].items()) {
     preference.check_keys({"weight", "preference"}, notices);
     const int weight = read_weight(preference);
-    Requirements term = read_node_term(preference["preference"], notices);
-    shape.preferred_terms.push_back({weight, std::move(term)});
+    const Field term = preference["preference"];
+    if (!term.entries().empty()) shape.preferred_terms.push_back({weight, read_node_term(term, notices)});
   }
 }
 

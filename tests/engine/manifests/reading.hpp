@@ -1,0 +1,43 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "manifests/manifests.hpp"
+#include "model/text.hpp"
+
+// Manifests in one line each, and what comes of reading them.
+namespace nodesmith::reading {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Pair;
+
+inline constexpr std::string_view kOneCpu = "containers: [{name: c, resources: {requests: {cpu: 1}}}]";
+
+// One document. `metadata` and `rest` are entries of flow-style maps.
+[[nodiscard]] std::string object(std::string_view kind, std::string_view metadata,
+                                 std::string_view rest = "");
+// A pod of one CPU, unless `spec` has containers.
+[[nodiscard]] std::string pod(std::string_view metadata, std::string_view spec = "",
+                              std::string_view rest = "");
+// Its pods have the label `app: <name>`, which it selects, and one CPU unless `pod_spec` has containers.
+[[nodiscard]] std::string workload(std::string_view kind, std::string_view name, std::string_view spec,
+                                   std::string_view pod_spec = "");
+[[nodiscard]] std::string node(std::string_view metadata, std::string_view spec = "");
+
+// The text is called in.yaml.
+[[nodiscard]] Manifests read(std::string_view text, const ReadOptions& options = {});
+[[nodiscard]] std::string error_of(std::string_view text, const ReadOptions& options = {});
+[[nodiscard]] std::vector<std::string> notices_of(const Manifests& manifests);
+[[nodiscard]] std::vector<std::string> notices_of(std::string_view text);
+[[nodiscard]] std::vector<std::string> pending_of(std::string_view text);  // Names.
+[[nodiscard]] PodShape shape_of(std::string_view text, std::string_view pod_name = "p");
+
+}  // namespace nodesmith::reading

@@ -1,0 +1,132 @@
+#include "reading.hpp"
+
+namespace nodesmith::reading {
+namespace {
+
+NodeTerms in_zone(const std::string& zone) {
+  return {Requirements::equal_to({{std::string(label::kZone), zone}})};
+}
+
+std::string storage_class(std::string_view metadata, std::string_view mode = "WaitForFirstConsumer") {
+  return object("StorageClass", metadata,
+                concat("provisioner: kubernetes.io/aws-ebs, volumeBindingMode: ", mode,
+                       ", allowedTopologies: [{matchLabelExpressions: [{key: topology.ebs.csi.aws.com/zone, "
+                       "values: [a]}]}]"));
+}
+
+std::string volume(std::string_view name, std::string_view zone, std::string_view spec = "") {
+  return object(
+      "PersistentVolume", concat("name: ", name),
+      concat("spec: {csi: {driver: disk}, nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: "
+             "[{key: topology.kubernetes.io/zone, operator: In, values: [",
+             zone, "]}]}]}}, ", spec, "}"));
+}
+
+// Pod p and its claim, data.
+std::string claiming(std::string_view spec, std::string_view metadata = "") {
+  return pod("name: p", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]") +
+         object("PersistentVolumeClaim", concat("name: data, ", metadata), concat("spec: {", spec, "}"));
+}
+
+std::string stateful_set(int replicas, std::string_view claim_spec) {
+  return workload("StatefulSet", "db",
+                  concat("replicas: ", replicas, ", volumeClaimTemplates: [{metadata: {name: data}, spec: {",
+                         claim_spec, "}}]"));
+}
+
+TEST(Volumes, ABoundClaimTakesItsVolumesDriverAndAffinity) {
+  EXPECT_THAT(shape_of(claiming("volumeName: v, accessModes: [ReadWriteOncePod]") + volume("v", "b")).volumes,
+              ElementsAre(Volume{"data", "disk", in_zone("b"), true, false}));
+}
+
+TEST(Volumes, ZoneLabelsOfAnOlderVolumeHold) {
+  const PodShape shape =
+      shape_of(claiming("volumeName: v") +
+               object("PersistentVolume", "name: v, labels: {failure-domain.beta.kubernetes.io/zone: a__b}",
+                      "spec: {awsElasticBlockStore: {}}"));
+  EXPECT_THAT(shape.volumes,
+              ElementsAre(Volume{
+                  "data", "ebs.csi.aws.com", {{{std::string(label::kZone), Operator::kIn, {"a", "b"}}}}}));
+}
+
+TEST(Volumes, AnUnboundClaimFollowsTheDefaultClass) {
+  const std::string classes =
+      storage_class("name: a", "Immediate") +
+      storage_class("name: b, annotations: {storageclass.kubernetes.io/is-default-class: 'true'}");
+  EXPECT_THAT(shape_of(claiming("") + classes).volumes,
+              ElementsAre(Volume{"data", "ebs.csi.aws.com", in_zone("a"), false, true}));
+  EXPECT_FALSE(
+      shape_of(claiming("accessModes: [ReadWriteMany]") + classes).volumes.at(0).settles_in_one_zone);
+}
+
+TEST(Volumes, WithNoStorageClassInTheInputADefaultOneIsAssumedAloud) {
+  const Manifests manifests = read(claiming(""));
+  EXPECT_EQ(manifests.problem.shapes.at(0).obstacle, "");
+  EXPECT_EQ(manifests.notices.at(0).kind, Notice::Kind::kAssumption);
+}
+
+TEST(Volumes, AnObstacleNamesTheClaimAndTheCause) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {pod("name: p", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]"),
+       "is not in the input"},
+      {claiming("volumeName: v"), "PersistentVolume v, which is not in the input"},
+      {claiming("storageClassName: fast"), "StorageClass fast, which is not in the input"},
+      {claiming("storageClassName: s") + storage_class("name: s", "Immediate"), "binds Immediate"},
+      {claiming("storageClassName: ''"), "has no StorageClass"},
+      {claiming("") + storage_class("name: s"), "none in the input is the default"},
+      {claiming("volumeName: v", "deletionTimestamp: now") + volume("v", "a"), "is being deleted"},
+  };
+  for (const auto& [text, cause] : cases) {
+    EXPECT_THAT(shape_of(text).obstacle, AllOf(HasSubstr("PersistentVolumeClaim data"), HasSubstr(cause)));
+  }
+}
+
+TEST(Volumes, ARunningPodHasNoObstacle) {
+  EXPECT_EQ(
+      shape_of(node("name: n") +
+               pod("name: p", "nodeName: n, volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]"))
+          .obstacle,
+      "");
+}
+
+TEST(Volumes, AClaimBindsTheSmallestFreeVolumeThatSuitsIt) {
+  const std::string volumes = volume("large", "a", "storageClassName: s, capacity: {storage: 9Gi}") +
+                              volume("right", "b", "storageClassName: s, capacity: {storage: 3Gi}") +
+                              volume("small", "c", "storageClassName: s, capacity: {storage: 1Gi}");
+  const std::string wanted = "storageClassName: s, resources: {requests: {storage: 2Gi}}";
+  EXPECT_EQ(shape_of(claiming(wanted) + volumes).volumes.at(0).reachable_from, in_zone("b"));
+  EXPECT_EQ(shape_of(stateful_set(3, wanted) + volumes, "db-1").volumes.at(0).reachable_from, in_zone("a"));
+  EXPECT_NE(shape_of(stateful_set(3, wanted) + volumes, "db-2").obstacle, "");
+}
+
+TEST(Volumes, AVolumeReservedForAClaimBindsIt) {
+  EXPECT_EQ(shape_of(claiming("") + volume("v", "c", "claimRef: {name: data}")).volumes.at(0).reachable_from,
+            in_zone("c"));
+}
+
+TEST(Volumes, ReplicasWithoutAClaimYetShareAShape) {
+  const Problem problem =
+      read(stateful_set(4, "storageClassName: s") + storage_class("name: s") + volume("v", "b") +
+           object("PersistentVolumeClaim", "name: data-db-1", "spec: {volumeName: v}"))
+          .problem;
+  EXPECT_EQ(problem.shapes.size(), 2);
+  EXPECT_THAT(problem.shape_of(1).volumes, ElementsAre(Volume{"data-db-1", "disk", in_zone("b")}));
+  EXPECT_THAT(problem.shape_of(3).volumes,
+              ElementsAre(Volume{"", "ebs.csi.aws.com", in_zone("a"), false, true}));
+}
+
+TEST(Volumes, AnEphemeralVolumeUsesItsClaimOnceThatExists) {
+  const std::string text =
+      storage_class("name: s") +
+      pod("name: p",
+          "volumes: [{name: tmp, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: s}}}}]");
+  EXPECT_EQ(shape_of(text).volumes.at(0).reachable_from, in_zone("a"));
+  EXPECT_EQ(shape_of(text + volume("v", "b") +
+                     object("PersistentVolumeClaim", "name: p-tmp", "spec: {volumeName: v}"))
+                .volumes.at(0)
+                .reachable_from,
+            in_zone("b"));
+}
+
+}  // namespace
+}  // namespace nodesmith::reading
