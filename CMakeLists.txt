@@ -4,6 +4,7 @@ project(nodesmith VERSION 0.1.0 LANGUAGES CXX)
 option(NODESMITH_TESTS "Build the engine's tests" ON)
 option(NODESMITH_PYTHON "Build the Python package" OFF)
 option(NODESMITH_BENCHMARKS "Build the benchmarks" OFF)
+option(NODESMITH_FUZZ "Build the fuzzers, with clang; see fuzz/run" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -21,6 +22,13 @@ if(NODESMITH_PYTHON)
 endif()
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+
+if(NODESMITH_FUZZ)
+  add_compile_options(-O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link,address,undefined
+                      -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+  add_subdirectory(fuzz)
+endif()
 
 add_subdirectory(engine/model)
 add_subdirectory(engine/report)
