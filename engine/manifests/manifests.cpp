@@ -19,6 +19,10 @@ std::vector<SpreadConstraint> read_default_spreads(const Source& source, Notices
 
 void hand_over_provider_input(Inventory& inventory, Manifests& out) {
   for (auto& [name, pool] : inventory.pools) {
+    if (pool.deleting) {
+      ++out.deleting_pools;
+      continue;
+    }
     out.problem.pools.push_back(std::move(pool.pool));
     out.pool_places.push_back(pool.document.root().place());
     out.pool_documents.push_back(std::move(pool.document));

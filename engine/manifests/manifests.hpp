@@ -35,6 +35,8 @@ struct Manifests {
   std::vector<Document> pool_documents;  // Likewise, for what only a provider reads.
   std::vector<Place> node_places;        // One for each of problem.nodes.
 
+  int deleting_pools = 0;  // Left out of problem.pools.
+
   std::vector<ProviderObject> node_classes;   // Every kind that ends in NodeClass, by kind and name.
   std::vector<ProviderObject> node_overlays;  // By name.
 

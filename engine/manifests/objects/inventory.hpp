@@ -103,6 +103,7 @@ struct NodeObject {
 struct PoolObject {
   NodePool pool;
   Document document;
+  bool deleting = false;
 };
 
 struct ClaimObject {

@@ -155,10 +155,8 @@ void read_pool(const Object& object, Inventory& inventory, Notices& notices) {
   if (object.is_deleting()) {
     notices.warn("pools that launch nothing", object.root.place(),
                  "is being deleted, so it launches nothing");
-    inventory.pools.erase(object.name.name);
-  } else {
-    inventory.pools[object.name.name] = {std::move(pool), object.root.copy()};
   }
+  inventory.pools[object.name.name] = {std::move(pool), object.root.copy(), object.is_deleting()};
 }
 
 void read_node_class(const Object& object, Inventory& inventory, Notices& /*notices*/) {

@@ -68,6 +68,13 @@ TEST(Pools, AVersionInTheClassGroupIsDroppedWithAWarning) {
   EXPECT_THAT(notices_of(manifests), ElementsAre(HasSubstr("has a version")));
 }
 
+TEST(Pools, OneThatIsBeingDeletedIsOnlyCounted) {
+  const Manifests manifests = read(
+      object("NodePool", "name: p, deletionTimestamp: now", "spec: {template: {spec: {requirements: []}}}"));
+  EXPECT_THAT(manifests.problem.pools, IsEmpty());
+  EXPECT_EQ(manifests.deleting_pools, 1);
+}
+
 TEST(Pools, WhatKarpenterWouldRefuse) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {pool("", "weight: 0"), "spec.weight: must be at least 1"},
