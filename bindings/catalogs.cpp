@@ -43,7 +43,7 @@ void bind_catalogs(py::module_& module) {
       .def_property_readonly("price_note",
                              [](const LoadedCatalog& self) { return lenient(self.catalog->price_note); })
       .def_property_readonly("estimates_spot_prices",
-                             [](const LoadedCatalog& self) { return estimates_spot_prices(*self.catalog); })
+                             [](const LoadedCatalog& self) { return self.catalog->estimated_spot_prices; })
       .def("rows", [](const LoadedCatalog& self) { return rows_of(*self.catalog); })
       .def("export", [](const LoadedCatalog& self) { return py::bytes(export_catalog(*self.catalog)); })
       .def("filtered", [](const LoadedCatalog& self, const CatalogFilter& filter) {

@@ -17,7 +17,4 @@ struct CatalogRow {
 
 [[nodiscard]] std::vector<CatalogRow> rows_of(const Catalog& catalog);
 
-// EC2's spot prices are worked out from average savings. Other catalogs are taken at their word.
-[[nodiscard]] inline bool estimates_spot_prices(const Catalog& catalog) { return catalog.name == "ec2"; }
-
 }  // namespace nodesmith

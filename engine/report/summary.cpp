@@ -8,7 +8,6 @@
 #include <tuple>
 #include <utility>
 
-#include "report/catalog_rows.hpp"
 #include "report/node_usage.hpp"
 
 namespace nodesmith {
@@ -51,7 +50,7 @@ void group_nodes(const Problem& problem, const Plan& plan, Summary& summary) {
     group.pods += count_real(problem, node.pods);
     group.hourly_cost += launch.price;
     group.price_is_estimate = launch.labels.get(label::kCapacityType) == capacity_type::kSpot &&
-                              estimates_spot_prices(*problem.pools[launch.pool].catalog);
+                              problem.pools[launch.pool].catalog->estimated_spot_prices;
     const Resources requested = usage.requested(node);
     fullness.add(requested, type.allocatable);
     overall.add(requested, type.allocatable);
