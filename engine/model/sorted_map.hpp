@@ -29,7 +29,8 @@ class SortedMap {
   [[nodiscard]] bool contains(std::string_view key) const { return find(key) != nullptr; }
   [[nodiscard]] Value get(std::string_view key, Value otherwise = {}) const {
     const Value* found = find(key);
-    return found != nullptr ? *found : std::move(otherwise);
+    if (found != nullptr) return *found;
+    return otherwise;
   }
 
   Value& operator[](std::string_view key) {
