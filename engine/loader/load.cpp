@@ -81,9 +81,13 @@ LoadedProblem load(const LoadRequest& request) {
   const bool with_catalog_file = request.instance_types.has_value();
 
   Notices notices;
-  if (problem.pools.empty() && problem.nodes.empty()) add_default_pool(manifests, with_catalog_file, notices);
-  if (problem.pools.empty())
-    notices.warn("missing pools", {}, "the input has Nodes but no NodePool, so nothing can be launched");
+  if (problem.pools.empty() && manifests.deleting_pools == 0) {
+    if (problem.nodes.empty()) {
+      add_default_pool(manifests, with_catalog_file, notices);
+    } else {
+      notices.warn("missing pools", {}, "the input has Nodes but no NodePool, so nothing can be launched");
+    }
+  }
   complete_node_class_refs(manifests, with_catalog_file, notices);
   CatalogStore catalogs(request, manifests, notices);
   set_catalogs(manifests, catalogs, notices);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <set>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -29,6 +30,21 @@ bool offerings_define(const InstanceType& type, std::string_view key) {
   return std::ranges::any_of(type.offerings, [key](const Offering& offering) {
     return offering.requirements->find(key) != nullptr;
   });
+}
+
+constexpr std::array<std::string_view, 7> kArchitectures{"amd64", "arm64",   "arm", "ppc64le",
+                                                         "s390x", "riscv64", "386"};
+constexpr std::array<std::string_view, 2> kSystems{"linux", "windows"};
+
+// An architecture or an operating system. Pods that select the usual spelling would miss any other.
+std::string read_platform(Field field, std::span<const std::string_view> usual, Notices& notices) {
+  std::string value = read_label_value(field.required());
+  if (std::ranges::find(usual, value) == usual.end()) {
+    notices.warn("unusual platforms", field.place(),
+                 concat("Kubernetes uses names such as ", usual[0], " and ", usual[1], ", not ",
+                        in_quotes(value), suggestion(value, usual)));
+  }
+  return value;
 }
 
 // Whether an allocatable amount is so far below the default that the capacity was probably raised without it.
@@ -88,6 +104,9 @@ class CatalogReader {
   [[nodiscard]] Catalog finish() && {
     if (catalog_.types.empty()) throw InputError({.file = catalog_.name}, "holds no instance types");
     if (catalog_.price_note.empty()) catalog_.price_note = concat("as written in ", catalog_.name);
+    for (const std::string_view key : {label::kCapacityType, label::kZone}) {
+      if (offerings_.defines(key)) warn_of_offerings_without(key);
+    }
     for (InstanceType& type : catalog_.types) mark_missing_labels(type);
     for (const std::string_view key : {kReservationIdLabel, aws::kReservationIdLabel}) {
       if (offerings_.defines(key)) mark_unreserved(key);
@@ -119,12 +138,15 @@ class CatalogReader {
     constexpr std::array<std::string_view, 4> kCommon{"cpu", "memory", "pods", "ephemeral-storage"};
     const Field architecture = entry["architecture"];
     const Field systems = entry["operatingSystems"];
-    TypeSpec spec{name, architecture.string_or("amd64"), {"linux"}};
+    TypeSpec spec{name, "amd64", {"linux"}};
+    if (architecture) spec.architecture = read_platform(architecture, kArchitectures, notices_);
     if (!architecture)
       notices_.assume("types without an architecture", architecture.place(), "not given, so amd64");
     if (!systems)
       notices_.assume("types without an operating system", systems.place(), "not given, so linux");
-    if (systems) spec.operating_systems = read_strings(systems);
+    if (systems) spec.operating_systems.clear();
+    for (const Field system : systems.items())
+      spec.operating_systems.push_back(read_platform(system, kSystems, notices_));
 
     const Field resources = entry["resources"].required();
     for (const Field amount : resources.entries()) {
@@ -179,6 +201,20 @@ class CatalogReader {
                     concat("has less ", name, " than KWOK reserves on every node, and is never launched"));
     }
     withdraw_if_overdrawn(type);
+  }
+
+  void warn_of_offerings_without(std::string_view key) {
+    for (const InstanceType& type : catalog_.types) {
+      const auto lacks_it = [&](const Offering& offering) {
+        return label_values(type, offering, key) == nullptr;
+      };
+      const auto first = std::ranges::find_if(type.offerings, lacks_it);
+      if (first == type.offerings.end()) continue;
+      const Place place{catalog_.name, seen_.at(type.name).line, concat("instance type ", type.name),
+                        concat("offerings[", first - type.offerings.begin(), ']')};
+      notices_.warn("incomplete offerings", place,
+                    concat("has no ", key, ", though other offerings have one"));
+    }
   }
 
   // Left unsaid, a label of some types would be given to the others by any pool that requires it.

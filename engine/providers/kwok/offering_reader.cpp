@@ -34,7 +34,7 @@ void check_capacity_types(Field entry, const Requirements& labels, Notices& noti
   for (const std::string& value : values->listed()) {
     if (std::ranges::find(kKnown, value) != kKnown.end()) continue;
     notices.warn("unknown capacity types", entry.place(),
-                 concat("the capacity type ", value, " is none of on-demand, spot and reserved",
+                 concat("the capacity type ", in_quotes(value), " is none of on-demand, spot and reserved",
                         suggestion(value, kKnown)));
   }
 }
@@ -61,9 +61,9 @@ std::vector<Offering> OfferingReader::read(Field list, std::string_view type_nam
 
 Requirements OfferingReader::read_labels_of(Field entry) {
   Requirements labels = read_requirements(entry["Requirements"], Dialect::kCatalog, notices_);
-  if (const Field zone = entry["zone"]) labels.add(label::kZone, ValueSet::only(zone.string()));
+  if (const Field zone = entry["zone"]) labels.add(label::kZone, ValueSet::only(read_label_value(zone)));
   if (const Field capacity = entry["capacityType"])
-    labels.add(label::kCapacityType, ValueSet::only(capacity.string()));
+    labels.add(label::kCapacityType, ValueSet::only(read_label_value(capacity)));
   for (const auto& [key, values] : labels) {
     if (values.is_empty()) entry.fail(concat("no value of ", key, " meets this offering's requirements"));
   }

@@ -81,6 +81,11 @@ TEST(DefaultPool, IsNotAddedToNodes) {
   EXPECT_THAT(said(loaded), says("nothing can be launched"));
 }
 
+TEST(DefaultPool, DoesNotReplaceAPoolThatIsBeingDeleted) {
+  EXPECT_THAT(load_text(pod() + pool("p, deletionTimestamp: '2026-01-01T00:00:00Z'", kKwokRef)).problem.pools,
+              IsEmpty());
+}
+
 TEST(PoolCatalogs, AreSharedWhereNodeClassesAgreeAndNowhereElse) {
   const LoadedProblem loaded =
       load_text(pool("a", kEc2Ref) + pool("b", "name: twin") + pool("c", "name: dense") +

@@ -192,6 +192,17 @@ TEST(CatalogFile, WarnsOfSlipsButNotOfOtherFields) {
               ElementsAre(HasSubstr("without a count")));
 }
 
+TEST(CatalogFile, WarnsOfLabelsThatPodsWouldMiss) {
+  EXPECT_THAT(notices_of(concat("[{name: m, architecture: x86_64, operatingSystems: [Linux], ", kSmall, ", ",
+                                kOneOffering, "}]")),
+              ElementsAre(HasSubstr("such as amd64 and arm64"), HasSubstr("did you mean linux?")));
+  EXPECT_THAT(notices_of(entry("a") + entry("b", kSmall, "offerings: [{price: 1, zone: a}]")),
+              ElementsAre(HasSubstr(
+                  "types.json:2: instance type b: offerings[0]: has no karpenter.sh/capacity-type")));
+  EXPECT_THAT(input_error_of([] { return read(entry("m", kSmall, "offerings: [{price: 1, zone: 'a '}]")); }),
+              HasSubstr("not a valid label value"));
+}
+
 TEST(CatalogFile, WarnsOfACapacityRaisedWithoutItsAllocatable) {
   EXPECT_THAT(notices_of(entry("m", concat(kSmall, ", allocatable: {cpu: 1930m, memory: 6903Mi}"))),
               IsEmpty());
