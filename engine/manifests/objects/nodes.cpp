@@ -8,13 +8,14 @@ namespace {
 
 NodeObject read_machine(const Object& object, Notices& notices) {
   const Field status = object.root["status"];
-  NodeObject read{.place = object.root.place(),
-                  .node = {.name = object.name.name,
-                           .labels = read_labels(object.metadata()["labels"]),
-                           .taints = read_taints(object.spec()["taints"], notices),
-                           .capacity = read_resources(status["capacity"], notices),
-                           .allocatable = read_resources(status["allocatable"], notices),
-                           .deleting = object.is_deleting() || object.has_condition("InstanceTerminating")}};
+  NodeObject read{
+      .place = object.root.place(),
+      .node = Node{.name = object.name.name,
+                   .labels = read_labels(object.metadata()["labels"]),
+                   .taints = read_taints(object.spec()["taints"], notices),
+                   .capacity = read_resources(status["capacity"], notices),
+                   .allocatable = read_resources(status["allocatable"], notices),
+                   .deleting = object.is_deleting() || object.has_condition("InstanceTerminating")}};
   if (read.node.allocatable.empty()) read.node.allocatable = read.node.capacity;
   if (read.node.capacity.empty()) read.node.capacity = read.node.allocatable;
   return read;

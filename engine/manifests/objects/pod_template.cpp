@@ -175,12 +175,13 @@ PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Noti
   const Field metadata = pod["metadata"];
   const Field spec = pod["spec"].required();
   check_spec_keys(spec, notices);
+  // Inner types are named: GCC 12 destroys a bare braced member twice if a later initializer throws.
   PodTemplate read{
-      .shape = {.namespace_name = namespace_name,
-                .labels = read_labels(metadata["labels"]),
-                .node_selector = read_node_selector(spec["nodeSelector"]),
-                .tolerations = read_tolerations(spec["tolerations"], notices),
-                .ratio = read_ratio(metadata["annotations"], notices)},
+      .shape = PodShape{.namespace_name = namespace_name,
+                        .labels = read_labels(metadata["labels"]),
+                        .node_selector = read_node_selector(spec["nodeSelector"]),
+                        .tolerations = read_tolerations(spec["tolerations"], notices),
+                        .ratio = read_ratio(metadata["annotations"], notices)},
       .requests = read_pod_requests(pod, notices),
       .spreads = read_spreads(spec["topologySpreadConstraints"], notices),
       .volumes = read_volumes(spec["volumes"], claim_templates, notices),

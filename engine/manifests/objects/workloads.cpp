@@ -147,7 +147,7 @@ void read_buffer(const Object& object, Inventory& inventory, Notices& notices) {
   if (scalable) {
     const auto kind =
         static_cast<WorkloadKind>(scalable["kind"].one_of({"Deployment", "StatefulSet", "ReplicaSet"}));
-    buffer.scalable = {kind, {object.name.namespace_name, scalable["name"].string()}};
+    buffer.scalable = {kind, ObjectName{object.name.namespace_name, scalable["name"].string()}};
   } else {
     buffer.pod_template = spec["podTemplateRef"]["name"].string();
     if (!buffer.replicas && buffer.limits.empty()) spec.fail("podTemplateRef needs replicas or limits");
@@ -160,10 +160,8 @@ void read_autoscaler(const Object& object, Inventory& inventory, Notices& /*noti
   const Field least = object.spec()["minReplicas"];
   const auto kind = workload_kind_named(target["kind"].text_or(""));
   if (!kind || !least || !parse_integer(least.text())) return;
-  inventory.autoscalers[object.name] = {
-      object.origin,
-      {*kind, {object.name.namespace_name, std::string(target["name"].text_or(""))}},
-      least.int_or(1)};
+  const ObjectName name{object.name.namespace_name, std::string(target["name"].text_or(""))};
+  inventory.autoscalers[object.name] = {object.origin, WorkloadKey{*kind, name}, least.int_or(1)};
 }
 
 }  // namespace nodesmith

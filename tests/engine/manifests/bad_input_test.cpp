@@ -145,6 +145,7 @@ TEST(BadInput, WhatTheApiServerWouldRefuse) {
                                  expression, "}]}]}}}"));
   };
   const std::vector<std::pair<std::string, std::string>> cases{
+      {workload("Job", "a", "", "containers: [{resources: {limits: {cpu: lots}}}]"), "expected a quantity"},
       {requesting("cpu: -1"), "must not be negative"},
       {requesting("memory: 2 Gi"), "did you mean 2Gi?"},
       {requesting("memroy: 1Gi"), "did you mean memory?"},
