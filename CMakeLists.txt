@@ -32,6 +32,7 @@ endif()
 
 add_subdirectory(engine/model)
 add_subdirectory(engine/report)
+add_subdirectory(engine/solver)
 add_subdirectory(engine/verifier)
 add_subdirectory(engine/manifests)
 add_subdirectory(engine/providers)

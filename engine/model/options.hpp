@@ -39,6 +39,7 @@ struct SolveOptions {
   double headroom_percent = 0;
   double node_cost = 0;  // An hour, for each new node, on top of its price.
   bool with_order = false;
+  bool portable_kernels = false;  // Use no AVX2, even if the processor has it. The plan is the same.
   SolveControl* control = nullptr;
 };
 

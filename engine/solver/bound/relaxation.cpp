@@ -1,0 +1,108 @@
+#include "solver/bound/relaxation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+namespace nodesmith::solver {
+namespace {
+
+SiteSet lawful_sites(const Compiled& compiled, Index pod_class) {
+  SiteSet sites = compiled.classes[pod_class].sites;
+  if (!compiled.sites_are_a_sample) return sites;
+  // A labelling that is not listed may suit pods that the listed ones keep apart.
+  for (const SiteSet& of_pool : compiled.sites_of_pool) {
+    if (sites.intersects(of_pool)) sites |= of_pool & compiled.launch_sites;
+  }
+  return sites;
+}
+
+// A hard spread that counts this class alone, and whose domains are known. One on capacity type or the like
+// says more about the cost than one on zones.
+Index telling_spread(const Compiled& compiled, Index pod_class, const std::vector<int>& classes_in) {
+  if (compiled.has_hazards || compiled.sites_are_a_sample) return kNone;
+  const std::vector<Rule>& rules = compiled.profile_of(pod_class).domain_rules;
+  Index found = kNone;
+  for (Index at = 0; at < rules.size(); ++at) {
+    const Rule& rule = rules[at];
+    if (rule.test != Rule::Test::kSkew || !rule.is_hard() || !rule.self || classes_in[rule.tally] != 1) continue;
+    if (found == kNone || compiled.vocabulary.name_of(compiled.tallies[rule.tally].key) != label::kZone) found = at;
+  }
+  return found;
+}
+
+// A domain that gets a pod ends at most the skew above the emptiest. So the emptiest must reach a level at
+// which all the pods have room, and every domain reaches that level.
+void add_spread_demands(const Compiled& compiled, Demand& whole, Index rule_at, std::vector<Demand>& demands) {
+  const Rule& rule = compiled.profile_of(whole.pod_class).domain_rules[rule_at];
+  const Tally& tally = compiled.tallies[rule.tally];
+  const std::vector<Index>& domains = compiled.spread_domains[compiled.classes[whole.pod_class].domains][rule_at];
+  const auto running = [&](Index domain) { return compiled.running_counts[tally.offset + domain]; };
+  const auto room_at = [&](std::int64_t level) {
+    std::int64_t room = 0;
+    for (const Index domain : domains) room += std::max<std::int64_t>(0, level + rule.limit - running(domain));
+    return room;
+  };
+  if (domains.empty()) return;
+  const auto levels = std::views::iota(0, running(domains.front()) + whole.pods + 1);
+  const int level = *std::ranges::partition_point(levels, [&](int low) { return room_at(low) < whole.pods; });
+  for (const Index domain : domains) {
+    Demand part{whole.pod_class, compiled.no_sites(), std::min(whole.pods, level - running(domain))};
+    for (const Index site : whole.sites) {
+      if (compiled.domain_of(site, tally) == domain) part.sites.add(site);
+    }
+    if (part.pods <= 0 || part.sites.empty()) continue;
+    whole.pods -= part.pods;
+    demands.push_back(std::move(part));
+  }
+}
+
+// Of the pods that limit a per-node tally in which they count, a node holds no more than their highest limit.
+void add_needs(const Compiled& compiled, FluidProblem& problem) {
+  struct Crowd {
+    SiteSet sites;
+    double pods = 0;
+    int limit = 0;
+  };
+  Interner<Index> tallies;
+  std::vector<Crowd> crowds;
+  for (const Demand& demand : problem.demands) {
+    const std::vector<Rule>& rules = compiled.profile_of(demand.pod_class).node_rules;
+    for (auto rule = rules.begin(); rule != rules.end(); ++rule) {
+      const auto is_crowding = [&](const Rule& other) {
+        return other.tally == rule->tally && other.test == Rule::Test::kAtMost && other.is_hard() && other.self;
+      };
+      if (std::ranges::find_if(rules, is_crowding) != rule) continue;
+      Crowd& crowd = slot_at(crowds, tallies.intern(rule->tally));
+      if (crowd.pods == 0) crowd.sites = demand.sites;
+      crowd.sites |= demand.sites;
+      crowd.pods += demand.pods;
+      crowd.limit = std::max(crowd.limit, rule->limit);
+    }
+  }
+  for (const Crowd& crowd : crowds) {
+    double nodes = std::ceil(crowd.pods / crowd.limit);
+    for (const Index site : crowd.sites) nodes -= static_cast<double>(compiled.sites[site].standing.size());
+    if (nodes > 0) problem.needs.push_back({crowd.sites & compiled.launch_sites, nodes});
+  }
+}
+
+}  // namespace
+
+FluidProblem relaxation_of(const Compiled& compiled, std::span<const int> placed) {
+  std::vector<int> classes_in(compiled.tallies.size());
+  for (Index at = 0; at < placed.size(); ++at) {
+    for (const Index tally : compiled.profile_of(at).domain_counts) classes_in[tally] += placed[at] > 0 ? 1 : 0;
+  }
+  FluidProblem problem;
+  for (Index at = 0; at < placed.size(); ++at) {
+    if (placed[at] == 0) continue;
+    Demand whole{at, lawful_sites(compiled, at), placed[at]};
+    if (const Index rule = telling_spread(compiled, at, classes_in); rule != kNone) add_spread_demands(compiled, whole, rule, problem.demands);
+    if (whole.pods > 0) problem.demands.push_back(std::move(whole));
+  }
+  add_needs(compiled, problem);
+  return problem;
+}
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "solver/lp/fluid.hpp"
+
+namespace nodesmith::solver {
+
+// What every valid plan for these pods must hold, whatever it makes of preferences, weights and limits: the
+// pods, with the least that an even spread sends to each domain, and the nodes that their guards call for.
+// `placed` is by class.
+[[nodiscard]] FluidProblem relaxation_of(const Compiled& compiled, std::span<const int> placed);
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "model/options.hpp"
+#include "model/problem.hpp"
+#include "solver/util/hashing.hpp"
+
+namespace nodesmith::solver {
+
+// The shapes in play, a daemon's among them, and how many pods each has.
+struct Census {
+  struct Entry {
+    const PodShape* shape = nullptr;
+    Index shape_index = kNone;  // None for a daemon.
+    int pending = 0;
+    int running = 0;  // Terminating ones too.
+  };
+
+  explicit Census(const Problem& problem);
+
+  std::vector<Entry> entries;  // The shapes with pending pods, then the other shapes, then the daemons.
+  Index pending_entries = 0;
+  Index first_daemon = 0;
+  std::vector<Index> entry_of_shape;
+  std::vector<Index> running_pods;
+};
+
+// Turns weights into penalties such that a heavier preference outweighs several lighter ones together.
+class Penalties {
+ public:
+  // Manifests give weights from 1 to 100. These follow the order in which Karpenter gives preferences up.
+  static constexpr int kKeepApart = 0;
+  static constexpr int kSoftSpread = 101;
+  static constexpr int kPreferNoSchedule = 102;
+
+  explicit Penalties(const Census& census);
+  [[nodiscard]] std::int64_t of(int weight) const;
+
+ private:
+  std::vector<std::int64_t> by_weight_;
+};
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,243 @@
+#include "solver/compile/classes.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "solver/compile/min_values.hpp"
+#include "solver/util/parallel.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+std::set<std::string_view> limited_drivers(const Problem& problem) {
+  std::set<std::string_view> drivers;
+  std::set<const Catalog*> catalogs;
+  for (const Node& node : problem.nodes) {
+    for (const auto& [driver, limit] : node.attach_limits) drivers.insert(driver);
+  }
+  for (const NodePool& pool : problem.pools) {
+    if (!catalogs.insert(pool.catalog.get()).second) continue;
+    for (const InstanceType& type : pool.catalog->types) {
+      for (const auto& [driver, limit] : type.attach_limits) drivers.insert(driver);
+    }
+  }
+  return drivers;
+}
+
+void choose_resources(Compiled& compiled, const Census& census, const Relations& relations) {
+  std::vector<std::string>& names = compiled.resources;
+  names = {std::string(resource::kPods)};
+  std::set<std::string_view> drivers;
+  for (Index entry = 0; entry < census.pending_entries; ++entry) {
+    for (const auto& [name, amount] : census.entries[entry].shape->requests) {
+      if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+    }
+    for (const Relations::Attachment& attachment : relations.attachments_of[entry]) drivers.insert(attachment.driver);
+  }
+  std::ranges::sort(names);
+  compiled.first_attachment = static_cast<Index>(names.size());
+  if (drivers.empty()) return;
+  for (const std::string_view driver : limited_drivers(*compiled.problem)) {
+    if (drivers.contains(driver)) names.emplace_back(driver);
+  }
+}
+
+bool any_entry_holds(const Compiled& compiled, const Menu& menu, std::span<const Amount> need) {
+  return fits(need, menu.most_room) && std::any_of(menu.frontier.rbegin(), menu.frontier.rend(), [&](Index entry) {
+           return fits(need, compiled.room(menu, entry));
+         });
+}
+
+// Whether the daemons of a new node leave this rule unmet for good.
+bool daemons_break(const Rule& rule, const Site& site) {
+  return rule.is_hard() && rule.test == Rule::Test::kAtMost &&
+         std::ranges::count(site.daemon_counts, rule.tally) + (rule.self ? 1 : 0) > rule.limit;
+}
+
+void apply_min_values(const Compiled& compiled, PodClass& pod_class, std::span<const Amount> need) {
+  for (Index pool = 0; pool < compiled.min_values.size(); ++pool) {
+    if (compiled.min_values[pool].empty() || compiled.problem->pools[pool].replicas) continue;
+    if (meets_min_values(compiled, pool, pod_class.sites, need)) continue;
+    if (compiled.options.min_values_policy == MinValuesPolicy::kStrict) {
+      pod_class.sites -= compiled.sites_of_pool[pool];
+    } else {
+      pod_class.waives |= compiled.sites_of_pool[pool];
+    }
+  }
+}
+
+// Sets the class's sites. Returns the launch sites that make spread domains for it.
+SiteSet find_sites(Compiled& compiled, Index at) {
+  PodClass& pod_class = compiled.classes[at];
+  const Profile& profile = compiled.profile_of(at);
+  const NodeChoice& choice = compiled.choice_of(at);
+  pod_class.sites = pod_class.waives = compiled.no_sites();
+  SiteSet domains = compiled.no_sites();
+  if (!profile.shape->obstacle.empty()) return domains;
+
+  std::span<const Amount> need = compiled.request(at);
+  std::vector<Amount> with_claims;
+  if (!profile.shared_claims.empty()) {
+    with_claims.assign(need.begin(), need.end());
+    for (const SharedClaim& claim : profile.shared_claims) ++with_claims[claim.resource];
+    need = with_claims;
+  }
+  // Volumes take no domain away.
+  const auto without_volumes = need.first(compiled.first_attachment);
+  for (const Index site : choice.spread_domains) {
+    const Menu& menu = compiled.menu_of(site);
+    if (!any_entry_holds(compiled, menu, without_volumes)) continue;
+    bool works = choice.allowed.has(site) && (need.size() == without_volumes.size() || any_entry_holds(compiled, menu, need));
+    bool is_domain = true;
+    for (const Rule& rule : profile.node_rules) {
+      if (!daemons_break(rule, compiled.sites[site])) continue;
+      works = false;
+      is_domain = is_domain && rule.source != Rule::Source::kHostPort;
+    }
+    if (is_domain) domains.add(site);
+    if (works) pod_class.sites.add(site);
+  }
+  apply_min_values(compiled, pod_class, need);
+  for (const Index site : choice.allowed - compiled.launch_sites) {
+    const auto has_room = [&](Index node) { return fits(compiled.request(at), compiled.standing[node].room); };
+    if (std::ranges::any_of(compiled.sites[site].standing, has_room)) pod_class.sites.add(site);
+  }
+  return domains;
+}
+
+// Also marks the sites that would add a domain.
+std::vector<Index> sure_domains(Compiled& compiled, const Tally& tally, const NodeChoice& choice, const SiteSet& launchable) {
+  std::vector<bool> is_sure(compiled.vocabulary.id_count(tally.key));
+  const bool is_named = std::ranges::count(choice.named_keys, tally.key) > 0;
+  const SiteSet& counted = compiled.filters[tally.filter];
+  for (const Index at : counted) {
+    const Site& site = compiled.sites[at];
+    const bool could_launch = launchable.has(at) && (is_named || std::ranges::count(site.open_keys, tally.key) == 0);
+    if (could_launch || !site.standing.empty()) is_sure[site.values[tally.key]] = true;
+  }
+  for (const Index at : counted & compiled.launch_sites) {
+    const Index domain = compiled.sites[at].values[tally.key];
+    if (domain != Vocabulary::kAbsent && !is_sure[domain]) compiled.sites[at].hazardous = true;
+  }
+  std::vector<Index> domains;
+  for (Index domain = 1; domain < is_sure.size(); ++domain) {
+    if (is_sure[domain]) domains.push_back(domain);
+  }
+  return domains;
+}
+
+void add_spread_domains(Compiled& compiled, const std::vector<SiteSet>& launchable) {
+  Interner<std::pair<std::vector<Index>, SiteSet>> cases;
+  std::pair<std::vector<Index>, SiteSet> asked;
+  for (Index at = 0; at < compiled.classes.size(); ++at) {
+    const Profile& profile = compiled.profile_of(at);
+    if (profile.domain_rules.empty()) continue;
+    asked.first.assign(1, profile.node_choice);
+    asked.second = launchable[at];
+    for (const Rule& rule : profile.domain_rules) {
+      const Tally& tally = compiled.tallies[rule.tally];
+      asked.first.insert(asked.first.end(), {rule.test == Rule::Test::kSkew ? tally.key : kNone, tally.filter});
+    }
+    compiled.classes[at].domains = cases.intern(asked);
+    if (compiled.classes[at].domains < compiled.spread_domains.size()) continue;
+    auto& lists = compiled.spread_domains.emplace_back();
+    for (const Rule& rule : profile.domain_rules) {
+      lists.emplace_back();
+      if (rule.test != Rule::Test::kSkew) continue;
+      lists.back() = sure_domains(compiled, compiled.tallies[rule.tally], compiled.choice_of(at), launchable[at]);
+    }
+  }
+}
+
+void sort_pods(Compiled& compiled, const std::vector<Index>& class_of_shape) {
+  std::vector<Index> next;
+  Index total = 0;
+  for (PodClass& pod_class : compiled.classes) {
+    next.push_back(pod_class.first_pod = total);
+    total += pod_class.size;
+  }
+  compiled.pods.resize(total);
+  const std::vector<Pod>& pods = compiled.problem->pods;
+  for (Index at = 0; at < pods.size(); ++at) {
+    if (pods[at].is_pending()) compiled.pods[next[class_of_shape[pods[at].shape]]++] = at;
+  }
+}
+
+std::vector<double> largest_rooms(const Compiled& compiled) {
+  std::vector<double> largest(compiled.dims(), 1);
+  const auto widen = [&](std::span<const Amount> room) {
+    for (std::size_t dim = 0; dim < room.size(); ++dim) largest[dim] = std::max(largest[dim], static_cast<double>(room[dim]));
+  };
+  for (const Menu& menu : compiled.menus) widen(menu.most_room);
+  for (const StandingNode& node : compiled.standing) widen(node.room);
+  return largest;
+}
+
+}  // namespace
+
+std::vector<Amount> add_resources(Compiled& compiled, const Census& census, const Relations& relations) {
+  choose_resources(compiled, census, relations);
+  const std::size_t dims = compiled.dims();
+  std::vector<Amount> requests(census.pending_entries * dims);
+  compiled.demand.resize(dims);
+  const auto demand = [&](Index dim, Amount amount, int pods) {
+    const Amount most = kMostAmount - compiled.demand[dim];
+    compiled.demand[dim] += amount > most / pods ? most : amount * pods;
+  };
+  for (Index entry = 0; entry < census.pending_entries; ++entry) {
+    const auto row = std::span(requests).subspan(entry * dims, dims);
+    const int pods = census.entries[entry].pending;
+    Index dim = 0;
+    for (const auto& [name, amount] : census.entries[entry].shape->requests) {
+      while (compiled.resources[dim] != name) ++dim;
+      demand(dim, row[dim] = amount, pods);
+    }
+    for (const auto& [driver, group] : relations.attachments_of[entry]) {
+      if (dim = compiled.attachment_dim(driver); dim == kNone) continue;
+      demand(dim, 1, pods);
+      if (group == kNone) ++row[dim];
+    }
+  }
+  return requests;
+}
+
+void add_classes(Compiled& compiled, const Census& census, const std::vector<Index>& profile_of,
+                 const std::vector<Amount>& requests) {
+  const std::size_t dims = compiled.dims();
+  std::vector<Index> class_of_shape(compiled.problem->shapes.size(), kNone);
+  Numbering numbering;
+  compiled.classes.reserve(census.pending_entries);
+  for (Index entry = 0; entry < census.pending_entries; ++entry) {
+    const auto request = std::span(requests).subspan(entry * dims, dims);
+    const Index at = numbering.number(hash_of(profile_of[entry], request), [&](Index known) {
+      return compiled.classes[known].profile == profile_of[entry] && std::ranges::equal(compiled.request(known), request);
+    });
+    if (at == compiled.classes.size()) {
+      compiled.classes.push_back({.profile = profile_of[entry]});
+      compiled.requests.insert(compiled.requests.end(), request.begin(), request.end());
+    }
+    compiled.classes[at].size += census.entries[entry].pending;
+    class_of_shape[census.entries[entry].shape_index] = at;
+  }
+
+  const std::vector<double> largest = largest_rooms(compiled);
+  std::vector<SiteSet> launchable(compiled.classes.size());
+  parallel_for(launchable.size(), 2048, [&](Index at) {
+    launchable[at] = find_sites(compiled, at);
+    for (std::size_t dim = 0; dim < dims; ++dim) {
+      compiled.classes[at].bulk += static_cast<double>(compiled.request(at)[dim]) / largest[dim];
+    }
+  });
+  add_spread_domains(compiled, launchable);
+  sort_pods(compiled, class_of_shape);
+
+  std::set<std::int32_t, std::greater<>> priorities;
+  for (const Profile& profile : compiled.profiles) priorities.insert(profile.shape->priority);
+  compiled.priority_levels = priorities.size();
+  for (Profile& profile : compiled.profiles) {
+    profile.priority_level = static_cast<Index>(std::distance(priorities.begin(), priorities.find(profile.shape->priority)));
+  }
+}
+
+}  // namespace nodesmith::solver

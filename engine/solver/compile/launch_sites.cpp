@@ -1,0 +1,216 @@
+#include "solver/compile/launch_sites.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "solver/compile/catalog_index.hpp"
+#include "solver/compile/labelling.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+constexpr double kMostCombinations = 4096;
+
+// For each key of the vocabulary, the ids that a node may take, the default first.
+using Choices = std::vector<std::vector<Index>>;
+
+// Lists the sites of one pool.
+class PoolSites {
+ public:
+  PoolSites(Compiled& compiled, Index pool, CatalogIndex& index, const std::vector<Requirements>& wishes, Listings& out)
+      : compiled_(compiled),
+        vocabulary_(compiled.vocabulary),
+        pool_index_(pool),
+        pool_(compiled.problem->pools[pool]),
+        index_(index),
+        wishes_(wishes),
+        out_(out),
+        first_site_(static_cast<Index>(compiled.sites.size())) {}
+
+  void add_all() {
+    const std::vector<Index> group_of_type = group_types();
+    const std::size_t kinds = index_.kinds().size();
+    std::vector<std::optional<std::vector<Index>>> sites_of(group_count_ * kinds);
+    const std::size_t types = group_of_type.size();
+    std::vector<bool> listed;  // By site and type.
+    for (const auto& [price, type, kind] : index_.listings()) {
+      if (group_of_type[type] == kNone) continue;
+      auto& sites = sites_of[(group_of_type[type] * kinds) + kind];
+      if (!sites) {
+        sites = sites_for(pool_.catalog->types[type], index_.kinds()[kind]);
+        listed.resize(identities_.size() * types);
+      }
+      for (const Index site : *sites) {
+        if (listed[(site * types) + type]) continue;
+        listed[(site * types) + type] = true;
+        out_.of_site[first_site_ + site].push_back({type, price});
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] bool offerings_decide(std::string_view key) const {
+    return std::ranges::binary_search(index_.offering_keys(), key);
+  }
+
+  // Every key that can rule out an offering or tell sites apart.
+  [[nodiscard]] std::vector<std::string_view> keys_in_play() const {
+    std::vector<std::string_view> keys = index_.offering_keys();
+    for (const auto& [key, values] : pool_.requirements) keys.emplace_back(key);
+    for (Index key = 0; key < vocabulary_.size(); ++key) keys.emplace_back(vocabulary_.name_of(key));
+    std::ranges::sort(keys);
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+    return keys;
+  }
+
+  // Numbers the types so that two of one number lead to the same sites. None: the pool rules the type out.
+  std::vector<Index> group_types() {
+    std::vector<Index> groups(pool_.catalog->types.size(), 0);
+    for (const std::string_view key : keys_) {
+      const CatalogIndex::Column& column = index_.column(key);
+      if (column.distinct.size() <= 1) continue;
+      const std::vector<Index> codes = codes_for(key, column);
+      Interner<std::pair<Index, Index>> finer;
+      for (Index type = 0; type < groups.size(); ++type) {
+        const Index code = codes[column.of_type[type]];
+        if (groups[type] != kNone) groups[type] = code == kNone ? kNone : finer.intern({groups[type], code});
+      }
+      group_count_ = finer.size();
+    }
+    return groups;
+  }
+
+  // For each thing that types say of the key, a code that is equal where it makes no difference.
+  std::vector<Index> codes_for(std::string_view name, const CatalogIndex::Column& column) {
+    const Index key = vocabulary_.key_named(name);
+    const ValueSet* of_pool = pool_.requirements.find(name);
+    const bool meets_offerings = offerings_decide(name);
+    const auto own_codes = static_cast<Index>(column.distinct.size());
+    std::vector<Index> codes;
+    for (const ValueSet* values : column.distinct) {
+      if (values != nullptr && of_pool != nullptr && !values->overlaps(*of_pool)) {
+        codes.push_back(kNone);
+      } else if (values == nullptr || meets_offerings) {
+        codes.push_back(static_cast<Index>(codes.size()));
+      } else if (key == kNone) {
+        codes.push_back(own_codes);
+      } else if (values->is_finite() && values->listed().size() == 1) {
+        codes.push_back(own_codes + vocabulary_.id_of(key, values->listed().front()));
+      } else {
+        codes.push_back(static_cast<Index>(codes.size()));
+      }
+    }
+    return codes;
+  }
+
+  std::vector<Index> sites_for(const InstanceType& type, const CatalogIndex::Kind& kind) {
+    Choices choices(vocabulary_.size());
+    std::vector<Index> open_keys;
+    double combinations = 1;
+    for (const std::string_view name : keys_) {
+      const ValueSet values = possible_values(name, pool_, type, *kind.labels, offerings_decide(name));
+      if (values.is_empty()) return {};
+      const Index key = vocabulary_.key_named(name);
+      if (key == kNone) continue;
+      choices[key] = ids_within(key, values);
+      combinations *= static_cast<double>(choices[key].size());
+      if (!values.is_finite() && vocabulary_.is_topology(key)) open_keys.push_back(key);
+    }
+
+    std::vector<Index> sites;
+    const auto add_site = [&](const std::vector<Index>& values) {
+      const Index site = identities_.intern({values, open_keys, kind.reservation});
+      sites.push_back(site);
+      if (first_site_ + site == compiled_.sites.size()) {
+        compiled_.sites.push_back({.pool = pool_index_,
+                                   .values = values,
+                                   .taints = &pool_.taints,
+                                   .reservation = std::string(kind.reservation),
+                                   .open_keys = open_keys});
+        out_.of_site.emplace_back();
+      }
+      std::vector<const Requirements*>& offerings = compiled_.sites[first_site_ + site].offerings;
+      if (std::ranges::count(offerings, kind.labels) == 0) offerings.push_back(kind.labels);
+    };
+    if (combinations <= kMostCombinations) {
+      for_each_combination(choices, add_site);
+      return sites;
+    }
+    compiled_.sites_are_a_sample = true;
+    for (const Requirements& wish : wishes_) for_each_combination(narrowed(choices, wish), add_site);
+    return sites;
+  }
+
+  std::vector<Index> ids_within(Index key, const ValueSet& values) {
+    std::vector<Index> ids;
+    if (values.allows_absent()) ids.push_back(Vocabulary::kAbsent);
+    const std::string* usual = pool_.catalog->default_labels.find(vocabulary_.name_of(key));
+    if (usual != nullptr && values.allows(*usual)) ids.push_back(vocabulary_.id_of(key, *usual));
+    std::vector<bool> seen;
+    for (const std::string& value : vocabulary_.representatives(key, values)) ids.push_back(vocabulary_.id_of(key, value));
+    seen.resize(vocabulary_.id_count(key));
+    std::erase_if(ids, [&](Index id) {
+      const bool repeated = seen[id];
+      seen[id] = true;
+      return repeated;
+    });
+    return ids;
+  }
+
+  // What the wish allows: all such ids of a topology key, and the first of any other.
+  [[nodiscard]] Choices narrowed(Choices choices, const Requirements& wish) const {
+    for (Index key = 0; key < choices.size(); ++key) {
+      if (const ValueSet* wanted = wish.find(vocabulary_.name_of(key))) {
+        std::erase_if(choices[key], [&](Index id) {
+          return id == Vocabulary::kAbsent ? !wanted->allows_absent() : !wanted->allows(vocabulary_.sample(key, id));
+        });
+      }
+      if (!vocabulary_.is_topology(key) && choices[key].size() > 1) choices[key].resize(1);
+    }
+    return choices;
+  }
+
+  static void for_each_combination(const Choices& choices, const auto& visit) {
+    if (std::ranges::any_of(choices, [](const auto& ids) { return ids.empty(); })) return;
+    std::vector<std::size_t> digits(choices.size());
+    std::vector<Index> values(choices.size());
+    std::size_t carry = 0;
+    do {
+      for (std::size_t key = 0; key < choices.size(); ++key) values[key] = choices[key][digits[key]];
+      visit(values);
+      for (carry = 0; carry < choices.size() && ++digits[carry] == choices[carry].size(); ++carry) digits[carry] = 0;
+    } while (carry < choices.size());
+  }
+
+  Compiled& compiled_;
+  Vocabulary& vocabulary_;
+  Index pool_index_;
+  const NodePool& pool_;
+  CatalogIndex& index_;
+  const std::vector<Requirements>& wishes_;
+  Listings& out_;
+  Index first_site_;
+  std::vector<std::string_view> keys_ = keys_in_play();
+  std::size_t group_count_ = 1;
+  Interner<std::tuple<std::vector<Index>, std::vector<Index>, std::string_view>> identities_;
+};
+
+}  // namespace
+
+Listings add_launch_sites(Compiled& compiled, const std::vector<Requirements>& wishes) {
+  Listings listings;
+  std::map<const Catalog*, CatalogIndex> indexes;
+  for (Index pool = 0; pool < compiled.problem->pools.size(); ++pool) {
+    const Catalog& catalog = *compiled.problem->pools[pool].catalog;
+    CatalogIndex& index = indexes.try_emplace(&catalog, catalog).first->second;
+    PoolSites(compiled, pool, index, wishes, listings).add_all();
+    for (const auto& [id, count] : index.reservations()) {
+      listings.reservations[id] = std::min(count, listings.reservations.get(id, count));
+    }
+  }
+  return listings;
+}
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,174 @@
+#include "solver/compile/menus.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <tuple>
+
+#include "solver/util/parallel.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+// What each limit of the pool has left.
+Resources headroom_of(const Problem& problem, const NodePool& pool) {
+  Resources used;
+  for (const Node& node : problem.nodes) {
+    if (pool.limits.empty() || node.pool != pool.name || node.deleting) continue;
+    add_to(used, node.capacity);
+    ++used[resource::kNodes];
+  }
+  Resources left;
+  for (const auto& [name, limit] : pool.limits) left[name] = limit - used.get(name);
+  return left;
+}
+
+void add_quotas(Compiled& compiled, const Listings& listings) {
+  std::vector<Index> first_of_pool;
+  for (const NodePool& pool : compiled.problem->pools) {
+    first_of_pool.push_back(static_cast<Index>(compiled.quotas.size()));
+    for (const auto& [name, left] : headroom_of(*compiled.problem, pool)) compiled.quotas.push_back(left);
+  }
+  SortedMap<Index> of_reservation;
+  for (const auto& [id, count] : listings.reservations) {
+    of_reservation[id] = static_cast<Index>(compiled.quotas.size());
+    compiled.quotas.push_back(count);
+  }
+  for (Site& site : compiled.sites) {
+    if (site.pool == kNone) continue;
+    const std::size_t limits = compiled.problem->pools[site.pool].limits.size();
+    for (Index limit = 0; limit < limits; ++limit) site.quotas.push_back(first_of_pool[site.pool] + limit);
+    if (!site.reservation.empty()) site.quotas.push_back(of_reservation.get(site.reservation));
+  }
+}
+
+void add_ranks(Compiled& compiled) {
+  const auto merit = [&](const Site& site) {
+    return (2 * compiled.problem->pools[site.pool].weight) + (site.reservation.empty() ? 0 : 1);
+  };
+  std::vector<int> merits;
+  for (const Index site : compiled.launch_sites) merits.push_back(merit(compiled.sites[site]));
+  std::ranges::sort(merits, std::greater());
+  merits.erase(std::unique(merits.begin(), merits.end()), merits.end());
+  compiled.sites_of_rank.assign(merits.size(), compiled.no_sites());
+  for (const Index at : compiled.launch_sites) {
+    Site& site = compiled.sites[at];
+    site.rank = static_cast<int>(std::ranges::find(merits, merit(site)) - merits.begin());
+    compiled.sites_of_rank[site.rank].add(at);
+  }
+}
+
+// For each type of a catalog, its room under one set of daemons. A type too small for them has a negative room.
+std::vector<Amount> rooms_of(const Compiled& compiled, const Catalog& catalog, const Resources& daemons) {
+  const double headroom = compiled.options.headroom_percent;
+  const std::size_t dims = compiled.dims();
+  std::vector<Amount> kept;
+  for (const std::string& name : compiled.resources) kept.push_back(daemons.get(name));
+  std::vector<Amount> rooms(catalog.types.size() * dims);
+  for (std::size_t at = 0; at < catalog.types.size(); ++at) {
+    const InstanceType& type = catalog.types[at];
+    const auto holds = [&](const auto& need) { return need.second <= usable(type.allocatable, need.first, headroom); };
+    const bool works = std::ranges::all_of(daemons, holds) &&
+                       std::ranges::all_of(type.allocatable, [](const auto& entry) { return entry.second >= 0; });
+    for (std::size_t dim = 0; dim < dims; ++dim) {
+      const std::string& name = compiled.resources[dim];
+      const Amount room = dim < compiled.first_attachment ? usable(type.allocatable, name, headroom) - kept[dim]
+                                                          : type.attach_limits.get(name, kMostAmount);
+      rooms[(at * dims) + dim] = works ? std::min(room, compiled.demand[dim]) : -1;
+    }
+  }
+  return rooms;
+}
+
+Menu make_menu(const Compiled& compiled, const Site& site, const std::vector<Menu::Entry>& listed,
+               const std::vector<Amount>& type_rooms) {
+  const NodePool& pool = compiled.problem->pools[site.pool];
+  const std::size_t dims = compiled.dims();
+  const std::size_t quotas = site.quotas.size();
+  Menu menu{.most_room = std::vector<Amount>(dims)};
+  menu.entries.reserve(listed.size());
+  menu.rooms.reserve(listed.size() * dims);
+  const auto charges = [&](Index entry) { return std::span<const Amount>(menu.charges).subspan(entry * quotas, quotas); };
+  for (const Menu::Entry& listing : listed) {
+    const auto room = std::span(type_rooms).subspan(listing.type * dims, dims);
+    if (room[0] < 0) continue;
+    const auto entry = static_cast<Index>(menu.entries.size());
+    menu.entries.push_back(listing);
+    menu.rooms.insert(menu.rooms.end(), room.begin(), room.end());
+    for (const auto& [name, limit] : pool.limits) {
+      menu.charges.push_back(name == resource::kNodes ? 1 : pool.catalog->types[listing.type].capacity.get(name));
+    }
+    if (!site.reservation.empty()) menu.charges.push_back(1);
+
+    const auto matches = [&](Index other) {
+      return fits(room, compiled.room(menu, other)) && fits(charges(other), charges(entry));
+    };
+    if (fits(room, menu.most_room) && std::any_of(menu.frontier.rbegin(), menu.frontier.rend(), matches)) continue;
+    menu.frontier.push_back(entry);
+    for (std::size_t dim = 0; dim < dims; ++dim) menu.most_room[dim] = std::max(menu.most_room[dim], room[dim]);
+  }
+  return menu;
+}
+
+}  // namespace
+
+Amount usable(const Resources& allocatable, std::string_view resource, double headroom_percent) {
+  const Amount amount = allocatable.get(resource);
+  if (headroom_percent == 0 || (resource != resource::kCpu && resource != resource::kMemory)) return amount;
+  return static_cast<Amount>(std::floor(static_cast<double>(amount) * (1 - (headroom_percent / 100))));
+}
+
+Resources requests_of_daemons(const Problem& problem, const std::vector<Index>& daemons) {
+  Resources total;
+  for (const Index daemon : daemons) add_to(total, problem.daemons[daemon].shape.requests);
+  return total;
+}
+
+void add_menus(Compiled& compiled, const Listings& listings) {
+  const Problem& problem = *compiled.problem;
+  add_quotas(compiled, listings);
+
+  // Zones, and pools that differ only in labels and taints, mostly share one menu.
+  Interner<std::pair<const Catalog*, std::vector<Index>>> settings;
+  Numbering menus;
+  std::vector<std::pair<Index, Index>> recipes;  // A site, and its setting.
+  for (Index at = 0; at < listings.of_site.size(); ++at) {
+    Site& site = compiled.sites[at];
+    const NodePool& pool = problem.pools[site.pool];
+    const Index setting = settings.intern({pool.catalog.get(), site.daemons});
+    const std::vector<Menu::Entry>& listed = listings.of_site[at];
+    const auto charged_like = [&](const Site& other) {
+      const auto same_name = [](const auto& a, const auto& b) { return a.first == b.first; };
+      return site.quotas.size() == other.quotas.size() &&
+             std::ranges::equal(pool.limits, problem.pools[other.pool].limits, same_name);
+    };
+    const Menu::Entry last = listed.empty() ? Menu::Entry{} : listed.back();
+    site.menu = menus.number(hash_of(setting, listed.size(), last.type, last.price), [&](Index menu) {
+      const auto [other, its_setting] = recipes[menu];
+      return its_setting == setting && listings.of_site[other] == listed && charged_like(compiled.sites[other]);
+    });
+    if (site.menu == recipes.size()) recipes.emplace_back(at, setting);
+  }
+
+  std::vector<std::vector<Amount>> rooms(settings.size());
+  parallel_for(rooms.size(), 4, [&](Index at) {
+    rooms[at] = rooms_of(compiled, *settings[at].first, requests_of_daemons(problem, settings[at].second));
+  });
+  compiled.menus.resize(recipes.size());
+  parallel_for(recipes.size(), 16, [&](Index at) {
+    const auto [site, setting] = recipes[at];
+    compiled.menus[at] = make_menu(compiled, compiled.sites[site], listings.of_site[site], rooms[setting]);
+  });
+
+  compiled.launch_sites = compiled.no_sites();
+  compiled.sites_of_pool.assign(problem.pools.size(), compiled.no_sites());
+  for (Index at = 0; at < listings.of_site.size(); ++at) {
+    const Index pool = compiled.sites[at].pool;
+    if (compiled.menu_of(at).entries.empty()) continue;
+    compiled.sites_of_pool[pool].add(at);
+    if (!problem.pools[pool].replicas) compiled.launch_sites.add(at);
+  }
+  add_ranks(compiled);
+}
+
+}  // namespace nodesmith::solver

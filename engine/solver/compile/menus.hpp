@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "solver/compile/compiled.hpp"
+#include "solver/compile/launch_sites.hpp"
+
+namespace nodesmith::solver {
+
+// The allocatable less the headroom.
+[[nodiscard]] Amount usable(const Resources& allocatable, std::string_view resource, double headroom_percent);
+
+// The summed requests of these daemons.
+[[nodiscard]] Resources requests_of_daemons(const Problem& problem, const std::vector<Index>& daemons);
+
+// Gives each site of a pool its menu, rank and quotas. The sites have their daemons.
+void add_menus(Compiled& compiled, const Listings& listings);
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "solver/compile/compiled.hpp"
+
+namespace nodesmith::solver {
+
+[[nodiscard]] std::vector<MinValues> read_min_values(const NodePool& pool);
+
+// Counts the distinct values that a growing list of options has for one MinValues.
+class ValueCount {
+ public:
+  explicit ValueCount(const MinValues& rule) : rule_(&rule) {}
+
+  // Whether the type brought a value that was still needed.
+  bool add(Index type);
+  [[nodiscard]] bool is_enough() const { return std::ssize(seen_) >= rule_->least; }
+
+ private:
+  const MinValues* rule_;
+  std::vector<Index> seen_;
+};
+
+// Whether the types that hold `load` at the pool's sites within `sites` meet all of its minValues.
+[[nodiscard]] bool meets_min_values(const Compiled& compiled, Index pool, const SiteSet& sites, std::span<const Amount> load);
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,125 @@
+#include "solver/compile/node_choices.hpp"
+
+#include <algorithm>
+
+#include "solver/util/parallel.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+std::uint64_t hash_of_wishes(const PodShape& shape) {
+  Hasher hasher;
+  hasher.add(shape.node_selector).add(shape.required_terms).add(shape.tolerations);
+  for (const auto& preferred : shape.preferred_terms) hasher.add(preferred.term);
+  for (const Volume& volume : shape.volumes) hasher.add(volume.reachable_from);
+  for (const SpreadConstraint& spread : shape.spreads) hasher.add(spread.topology_key.size());
+  return hasher.value();
+}
+
+bool have_same_wishes(const PodShape& a, const PodShape& b) {
+  const auto same = [](const auto& first, const auto& second, auto part) {
+    return std::ranges::equal(first, second, {}, part, part);
+  };
+  return a.node_selector == b.node_selector && a.required_terms == b.required_terms &&
+         a.preferred_terms == b.preferred_terms && a.tolerations == b.tolerations && a.ratio == b.ratio &&
+         same(a.volumes, b.volumes, &Volume::reachable_from) && same(a.affinity, b.affinity, &AffinityTerm::topology_key) &&
+         same(a.spreads, b.spreads, &SpreadConstraint::topology_key) && same(a.spreads, b.spreads, &SpreadConstraint::required);
+}
+
+void note_node_selection(const PodShape& shape, Vocabulary& vocabulary) {
+  vocabulary.note(shape.node_selector);
+  for (const Requirements& term : shape.required_terms) vocabulary.note(term);
+}
+
+Requirements listed_by(const RatioSpread& ratio) {
+  std::vector<std::string> values;
+  for (const auto& [value, share] : ratio.shares) values.push_back(value);
+  return {{ratio.key, Operator::kIn, values}};
+}
+
+// Whether the pod's node selection leaves only finitely many values of the key.
+bool names_values_of(const PodShape& shape, std::string_view key) {
+  const auto names = [&](const Requirements& term) { return term.find(key) != nullptr && term.find(key)->is_finite(); };
+  return names(shape.node_selector) || (!shape.required_terms.empty() && std::ranges::all_of(shape.required_terms, names));
+}
+
+std::vector<Regret> regrets_of(const PodShape& shape, const SiteSet& allowed, const Compiled& compiled,
+                               const SiteMatcher& matcher, const Penalties& penalties) {
+  std::vector<Regret> regrets;
+  const auto charge = [&](const SiteSet& sites, const Regret& regret) {
+    if (!sites.empty()) regrets.resize(compiled.sites.size());
+    for (const Index site : sites) regrets[site].add(regret);
+  };
+  SiteSet unmatched = allowed;
+  for (const Requirements& term : shape.required_terms) charge(unmatched -= matcher.matching(term), {.terms = 1});
+  charge(allowed - matcher.tolerated(shape.tolerations, /*hard=*/false),
+         {.preferences = penalties.of(Penalties::kPreferNoSchedule)});
+  if (compiled.options.preference_policy == PreferencePolicy::kIgnore) return regrets;
+  for (const auto& [weight, term] : shape.preferred_terms) {
+    charge(allowed - matcher.matching(term), {.preferences = penalties.of(weight)});
+  }
+  return regrets;
+}
+
+}  // namespace
+
+NodeWishes::NodeWishes(const Census& census, Vocabulary& vocabulary) {
+  std::vector<std::uint64_t> hashes(census.pending_entries);
+  parallel_for(hashes.size(), 4096, [&](Index entry) { hashes[entry] = hash_of_wishes(*census.entries[entry].shape); });
+  Numbering numbering;
+  for (Index entry = 0; entry < hashes.size(); ++entry) {
+    const PodShape& shape = *census.entries[entry].shape;
+    of_entry_.push_back(numbering.number(hashes[entry], [&](Index at) { return have_same_wishes(*shapes_[at], shape); }));
+    if (of_entry_.back() == shapes_.size()) shapes_.push_back(&shape);
+  }
+  for (const PodShape* shape : shapes_) {
+    note_node_selection(*shape, vocabulary);
+    for (const auto& preferred : shape->preferred_terms) vocabulary.note(preferred.term);
+    for (const Volume& volume : shape->volumes) {
+      for (const Requirements& term : volume.reachable_from) vocabulary.note(term);
+    }
+    if (shape->ratio) vocabulary.note(listed_by(*shape->ratio));
+  }
+  for (const Census::Entry& daemon : std::span(census.entries).subspan(census.first_daemon)) {
+    note_node_selection(*daemon.shape, vocabulary);
+  }
+}
+
+std::vector<Requirements> NodeWishes::selections() const {
+  std::vector<Requirements> all;
+  for (const PodShape* shape : shapes_) {
+    if (shape->required_terms.empty()) all.push_back(shape->node_selector);
+    for (const Requirements& term : shape->required_terms) all.emplace_back(shape->node_selector).add(term);
+  }
+  return all;
+}
+
+std::vector<NodeChoice> NodeWishes::resolve(const Compiled& compiled, const SiteMatcher& matcher,
+                                            const Penalties& penalties) const {
+  std::vector<NodeChoice> choices(shapes_.size());
+  parallel_for(choices.size(), 64, [&](Index at) {
+    const PodShape& shape = *shapes_[at];
+    NodeChoice& choice = choices[at];
+    choice.allowed =
+        matcher.accepted_by(shape) & matcher.tolerated(shape.tolerations, /*hard=*/true) & with_spread_keys(matcher, shape);
+    choice.spread_domains = choice.allowed & compiled.launch_sites;
+    for (Index key = 0; key < compiled.vocabulary.size(); ++key) {
+      if (names_values_of(shape, compiled.vocabulary.name_of(key))) choice.named_keys.push_back(key);
+    }
+    for (const Volume& volume : shape.volumes) choice.allowed &= matcher.matching_any(volume.reachable_from);
+    for (const AffinityTerm& term : shape.affinity) choice.allowed &= matcher.with_key(term.topology_key);
+    if (shape.ratio) choice.allowed &= matcher.matching(listed_by(*shape.ratio));
+    choice.regrets = regrets_of(shape, choice.allowed, compiled, matcher, penalties);
+  });
+  return choices;
+}
+
+SiteSet with_spread_keys(const SiteMatcher& matcher, const PodShape& shape) {
+  SiteSet sites = matcher.all();
+  for (const SpreadConstraint& spread : shape.spreads) {
+    if (spread.required) sites &= matcher.with_key(spread.topology_key);
+  }
+  return sites;
+}
+
+}  // namespace nodesmith::solver

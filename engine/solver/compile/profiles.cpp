@@ -1,0 +1,225 @@
+#include "solver/compile/profiles.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "solver/compile/ratio.hpp"
+#include "solver/util/parallel.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+class Profiler {
+ public:
+  Profiler(Compiled& compiled, const Census& census, const Relations& relations, const NodeWishes& wishes,
+           const SiteMatcher& matcher)
+      : compiled_(compiled),
+        census_(census),
+        relations_(relations),
+        wishes_(wishes),
+        matcher_(matcher),
+        first_tally_(relations.group_count, kNone),
+        ratio_tallies_(relations.ratios.size(), kNone) {}
+
+  std::vector<Index> run() && {
+    std::vector<Index> profile_of = number_profiles();
+    compiled_.profiles.resize(entries_.size());
+    std::vector<std::size_t> first_rule;
+    for (const Index entry : entries_) {
+      first_rule.push_back(rules_.size());
+      for (const Relation& relation : relations_.rules_of[entry]) rules_.push_back(rule_for(entry, relation));
+      add_shared_claims(entry, compiled_.profiles[first_rule.size() - 1]);
+    }
+    parallel_for(entries_.size(), 1024, [&](Index at) { complete(compiled_.profiles[at], entries_[at], first_rule[at]); });
+    compiled_.filters = filters_.things();
+    count_daemons();
+    count_running_pods();
+    add_ratio_limits();
+    return profile_of;
+  }
+
+ private:
+  struct TallyInfo {
+    Index next = kNone;  // Of the same group.
+    bool skips_terminating = false;
+    bool counts_ports = false;
+  };
+
+  [[nodiscard]] const PodShape& shape_of(Index entry) const { return *census_.entries[entry].shape; }
+
+  std::vector<Index> number_profiles() {
+    const auto identity = [&](Index entry) {
+      return std::tuple<Index, std::int32_t, const std::string&, const std::vector<Index>&, const std::vector<Relation>&>(
+          wishes_.of_entry(entry), shape_of(entry).priority, shape_of(entry).obstacle, relations_.groups_of[entry],
+          relations_.rules_of[entry]);
+    };
+    std::vector<std::uint64_t> hashes(census_.pending_entries);
+    parallel_for(hashes.size(), 4096, [&](Index entry) { hashes[entry] = hash_of(identity(entry)); });
+    Numbering numbering;
+    std::vector<Index> profile_of;
+    for (Index entry = 0; entry < hashes.size(); ++entry) {
+      profile_of.push_back(numbering.number(hashes[entry], [&](Index at) {
+        return identity(entries_[at]) == identity(entry) &&
+               relations_.attachments_of[entries_[at]] == relations_.attachments_of[entry];
+      }));
+      if (profile_of.back() == entries_.size()) entries_.push_back(entry);
+    }
+    return profile_of;
+  }
+
+  void for_each_tally(Index entry, const auto& visit) const {
+    for (const Index group : relations_.groups_of[entry]) {
+      for (Index tally = first_tally_[group]; tally != kNone; tally = info_[tally].next) visit(tally);
+    }
+  }
+
+  Index tally_for(Index group, Index key, Index filter = kNone, bool skips_terminating = false) {
+    for (Index at = first_tally_[group]; at != kNone; at = info_[at].next) {
+      const Tally& tally = compiled_.tallies[at];
+      if (tally.key == key && tally.filter == filter && info_[at].skips_terminating == skips_terminating) return at;
+    }
+    std::vector<int>& counts = compiled_.running_counts;
+    compiled_.tallies.push_back({key, filter, counts.size()});
+    if (key != Tally::kPerNode) counts.resize(counts.size() + (key == Tally::kWholeCluster ? 2 : compiled_.vocabulary.id_count(key)));
+    info_.push_back({first_tally_[group], skips_terminating});
+    return first_tally_[group] = static_cast<Index>(info_.size() - 1);
+  }
+
+  Index spread_filter(Index entry, const Relation& relation) {
+    const Index asked = spread_filters_.intern({wishes_.of_entry(entry), relation.honor_node_affinity, relation.honor_taints});
+    if (asked < filter_of_asked_.size()) return filter_of_asked_[asked];
+    const PodShape& shape = shape_of(entry);
+    SiteSet sites = with_spread_keys(matcher_, shape);
+    if (relation.honor_node_affinity) sites &= matcher_.accepted_by(shape);
+    if (relation.honor_taints) sites &= matcher_.tolerated(shape.tolerations, /*hard=*/true);
+    return filter_of_asked_.emplace_back(filters_.intern(sites));
+  }
+
+  // A pod is the first of its group if no other is on a node that has the key of any of its terms.
+  Index anywhere_filter(Index entry, const Relation& relation) {
+    SiteSet sites = compiled_.no_sites();
+    for (const Relation& other : relations_.rules_of[entry]) {
+      if (other.test != Rule::Test::kNear || other.group != relation.group || other.penalty != relation.penalty) continue;
+      if (other.key == Tally::kPerNode) return kNone;
+      sites |= matcher_.with_key(compiled_.vocabulary.name_of(other.key));
+    }
+    return filters_.intern(sites);
+  }
+
+  Rule rule_for(Index entry, const Relation& relation) {
+    const Index filter = relation.test == Rule::Test::kSkew ? spread_filter(entry, relation) : kNone;
+    const bool skips_terminating = relation.source == Rule::Source::kSpread || relation.source == Rule::Source::kRatio;
+    Rule rule{.test = relation.test,
+              .source = relation.source,
+              .self = relation.self,
+              .tally = tally_for(relation.group, relation.key, filter, skips_terminating),
+              .limit = relation.limit,
+              .min_domains = relation.min_domains,
+              .limits = relation.ratio,
+              .penalty = relation.penalty};
+    if (rule.test == Rule::Test::kNear && rule.self) {
+      rule.anywhere = tally_for(relation.group, Tally::kWholeCluster, anywhere_filter(entry, relation));
+    }
+    if (rule.source == Rule::Source::kHostPort) info_[rule.tally].counts_ports = true;
+    if (rule.source == Rule::Source::kRatio) ratio_tallies_[relation.ratio] = rule.tally;
+    return rule;
+  }
+
+  void add_shared_claims(Index entry, Profile& profile) {
+    for (const auto& [driver, group] : relations_.attachments_of[entry]) {
+      const Index dim = compiled_.attachment_dim(driver);
+      if (group != kNone && dim != kNone) profile.shared_claims.push_back({tally_for(group, Tally::kPerNode), dim});
+    }
+  }
+
+  [[nodiscard]] bool is_per_node(Index tally) const { return compiled_.tallies[tally].key == Tally::kPerNode; }
+
+  void complete(Profile& profile, Index entry, std::size_t first_rule) const {
+    profile.shape = &shape_of(entry);
+    profile.node_choice = wishes_.of_entry(entry);
+    for (const Rule& rule : std::span(rules_).subspan(first_rule, relations_.rules_of[entry].size())) {
+      (is_per_node(rule.tally) ? profile.node_rules : profile.domain_rules).push_back(rule);
+    }
+    for_each_tally(entry, [&](Index tally) { (is_per_node(tally) ? profile.node_counts : profile.domain_counts).push_back(tally); });
+  }
+
+  void count_on(StandingNode& node, Index at) {
+    const Tally& tally = compiled_.tallies[at];
+    if (is_per_node(at)) {
+      node.counts.push_back(at);
+    } else if (compiled_.counts_at(node.site, tally)) {
+      ++compiled_.running_counts[tally.offset + compiled_.domain_of(node.site, tally)];
+    }
+  }
+
+  void count_daemons() {
+    for (Site& site : compiled_.sites) {
+      for (const Index daemon : site.daemons) {
+        for_each_tally(census_.first_daemon + daemon, [&](Index tally) { site.daemon_counts.push_back(tally); });
+      }
+    }
+    // The daemons of an existing node count through their pods, but for the ports of one that is still starting.
+    for (StandingNode& node : compiled_.standing) {
+      const bool is_new = node.node == kNone;
+      for (const Index tally : compiled_.sites[node.site].daemon_counts) {
+        if (is_new || (info_[tally].counts_ports && !compiled_.problem->nodes[node.node].initialized)) count_on(node, tally);
+      }
+    }
+  }
+
+  void count_running_pods() {
+    for (const Index at : census_.running_pods) {
+      const Pod& pod = compiled_.problem->pods[at];
+      for_each_tally(census_.entry_of_shape[pod.shape], [&](Index tally) {
+        if (!pod.terminating || !info_[tally].skips_terminating) count_on(compiled_.standing[pod.node], tally);
+      });
+    }
+  }
+
+  void add_ratio_limits() {
+    if (relations_.ratios.empty()) return;
+    std::vector<int> pending(compiled_.tallies.size());
+    for (Index entry = 0; entry < census_.pending_entries; ++entry) {
+      for_each_tally(entry, [&](Index tally) { pending[tally] += census_.entries[entry].pending; });
+    }
+    const Vocabulary& vocabulary = compiled_.vocabulary;
+    for (Index at = 0; at < relations_.ratios.size(); ++at) {
+      const Tally& tally = compiled_.tallies[ratio_tallies_[at]];
+      int pods = pending[ratio_tallies_[at]];
+      SortedMap<int> running;
+      for (Index id = 0; id < vocabulary.id_count(tally.key); ++id) {
+        const int count = compiled_.running_counts[tally.offset + id];
+        pods += count;
+        if (id != Vocabulary::kAbsent && count > 0) running[vocabulary.sample(tally.key, id)] = count;
+      }
+      std::vector<int>& limits = compiled_.domain_limits.emplace_back(vocabulary.id_count(tally.key));
+      for (const auto& [value, target] : ratio_targets(relations_.ratios[at].spread->shares, pods, running)) {
+        if (const Index id = vocabulary.known_id(tally.key, value); id != kNone) limits[id] = target;
+      }
+    }
+  }
+
+  Compiled& compiled_;
+  const Census& census_;
+  const Relations& relations_;
+  const NodeWishes& wishes_;
+  const SiteMatcher& matcher_;
+
+  std::vector<Index> entries_;  // One for each profile.
+  std::vector<Rule> rules_;     // Of all profiles, one after the other.
+  std::vector<Index> first_tally_;
+  std::vector<TallyInfo> info_;
+  std::vector<Index> ratio_tallies_;
+  Interner<SiteSet> filters_;
+  Interner<std::tuple<Index, bool, bool>> spread_filters_;
+  std::vector<Index> filter_of_asked_;
+};
+
+}  // namespace
+
+std::vector<Index> add_profiles(Compiled& compiled, const Census& census, const Relations& relations,
+                                const NodeWishes& wishes, const SiteMatcher& matcher) {
+  return Profiler(compiled, census, relations, wishes, matcher).run();
+}
+
+}  // namespace nodesmith::solver

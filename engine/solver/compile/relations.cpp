@@ -1,0 +1,270 @@
+#include "solver/compile/relations.hpp"
+
+#include <algorithm>
+#include <string>
+#include <tuple>
+
+#include "solver/compile/selector_index.hpp"
+#include "solver/util/parallel.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+using Test = Rule::Test;
+using Source = Rule::Source;
+
+// Groups that no selector defines.
+enum class Kinship : std::uint8_t { kHolders, kPort, kClaim, kWorkload };
+using GroupName = std::tuple<Kinship, std::string_view, std::string_view, std::int64_t, std::int64_t, std::int64_t>;
+
+class Relater {
+ public:
+  Relater(const Census& census, const Penalties& penalties, const SolveOptions& options, Vocabulary& vocabulary)
+      : census_(census), penalties_(penalties), options_(options), vocabulary_(vocabulary) {
+    out_.groups_of.resize(census.entries.size());
+    out_.rules_of.resize(census.entries.size());
+    out_.attachments_of.resize(census.pending_entries);
+  }
+
+  Relations run() && {
+    for (Index entry = 0; entry < census_.entries.size(); ++entry) read_selector_rules(entry);
+    selectors_.build();
+    parallel_for(census_.entries.size(), 512,
+                 [&](Index entry) { selectors_.find(shape_of(entry), out_.groups_of[entry]); });
+    for (Index entry = 0; entry < census_.entries.size(); ++entry) join_named_groups(entry);
+    count_members();
+    for (Index entry = 0; entry < census_.pending_entries; ++entry) {
+      add_repulsions(entry);
+      add_port_rules(entry);
+      add_claim_rules(entry);
+      add_workload_rules(entry);
+      drop_idle_rules(entry);
+    }
+    out_.rules_of.resize(census_.pending_entries);
+    drop_idle_groups();
+    return std::move(out_);
+  }
+
+ private:
+  // An anti-affinity term, seen from the pods that it selects.
+  struct Repulsion {
+    Index holders = kNone;
+    Index key = kNone;
+    std::int64_t penalty = 0;
+    std::int64_t selected_holders = 0;
+  };
+
+  [[nodiscard]] const PodShape& shape_of(Index entry) const { return *census_.entries[entry].shape; }
+  [[nodiscard]] bool is_member(Index entry, Index group) const {
+    return std::ranges::binary_search(out_.groups_of[entry], group);
+  }
+  // Each node adds a daemon's pod, so there is no telling how many there are.
+  [[nodiscard]] std::int64_t pods_of(Index entry) const {
+    return entry >= census_.first_daemon ? kUnlimited : census_.entries[entry].pending + census_.entries[entry].running;
+  }
+  Index key_of(std::string_view name) {
+    return name == label::kHostname ? Tally::kPerNode : vocabulary_.note_topology_key(name);
+  }
+  Index group_named(const GroupName& name) { return selectors_.size() + names_.intern(name); }
+  Index port_group(const HostPort& port) { return group_named({Kinship::kPort, port.protocol, port.ip, port.port, 0, 0}); }
+  Index claim_group(const PodShape& shape, const Volume& volume) {
+    return group_named({Kinship::kClaim, shape.namespace_name, volume.claim, 0, 0, 0});
+  }
+  Index workload_group(Index entry) {
+    const Index workload = shape_of(entry).workload;
+    return group_named({Kinship::kWorkload, "", "", workload, workload == kNone ? entry : 0, 0});
+  }
+
+  void read_selector_rules(Index entry) {
+    const PodShape& shape = shape_of(entry);
+    std::vector<Relation>& rules = out_.rules_of[entry];
+    const auto add = [&](Test test, Source source, Index group, std::string_view key, std::int64_t penalty) {
+      rules.push_back({.test = test, .source = source, .group = group, .key = key_of(key), .penalty = penalty});
+    };
+    for (const AffinityTerm& term : shape.anti_affinity) {
+      add(Test::kAtMost, Source::kAntiAffinity, selectors_.add(term.selector), term.topology_key, 0);
+    }
+    if (entry >= census_.pending_entries) return;
+    has_ratios_ = has_ratios_ || shape.ratio;
+    // As in kube-scheduler, a neighbour counts only if it matches every required term.
+    const Index neighbours = shape.affinity.empty() ? kNone : selectors_.add_conjunction(shape.affinity);
+    for (const AffinityTerm& term : shape.affinity) add(Test::kNear, Source::kAffinity, neighbours, term.topology_key, 0);
+    for (const SpreadConstraint& spread : shape.spreads) read_spread(spread, rules);
+    if (options_.preference_policy == PreferencePolicy::kIgnore) return;
+    for (const auto& [weight, term] : shape.preferred_affinity) {
+      add(Test::kNear, Source::kAffinity, selectors_.add(term.selector), term.topology_key, penalties_.of(weight));
+    }
+    for (const auto& [weight, term] : shape.preferred_anti_affinity) {
+      add(Test::kAtMost, Source::kAntiAffinity, selectors_.add(term.selector), term.topology_key, penalties_.of(weight));
+    }
+  }
+
+  void read_spread(const SpreadConstraint& spread, std::vector<Relation>& rules) {
+    // kube-scheduler counts no pod for an empty selector. Its author meant all, which is kept as a preference.
+    const bool hard = spread.required && !spread.selector.labels.empty();
+    const Index key = key_of(spread.topology_key);
+    if (!hard && options_.preference_policy == PreferencePolicy::kIgnore) return;
+    const bool per_node = key == Tally::kPerNode;
+    rules.push_back({.test = per_node ? Test::kAtMost : Test::kSkew,
+                     .source = Source::kSpread,
+                     .honor_node_affinity = !per_node && spread.honor_node_affinity,
+                     .honor_taints = !per_node && spread.honor_taints,
+                     .group = selectors_.add(spread.selector),
+                     .key = key,
+                     .limit = spread.max_skew,
+                     .min_domains = spread.min_domains,
+                     .penalty = hard ? 0 : penalties_.of(Penalties::kSoftSpread)});
+  }
+
+  void join_named_groups(Index entry) {
+    const PodShape& shape = shape_of(entry);
+    std::vector<Index>& groups = out_.groups_of[entry];
+    const auto selected_by = static_cast<std::ptrdiff_t>(groups.size());
+    const auto join = [&](Index group) {
+      const bool is_new = std::find(groups.begin() + selected_by, groups.end(), group) == groups.end();
+      if (is_new) groups.push_back(group);
+      return is_new;
+    };
+    repulsions_.resize(selectors_.size());
+    for (const Relation& rule : out_.rules_of[entry]) {
+      if (rule.source != Source::kAntiAffinity) continue;
+      const Index holders = group_named({Kinship::kHolders, "", "", rule.group, rule.key, rule.penalty});
+      std::vector<Repulsion>& known = repulsions_[rule.group];
+      auto repulsion = std::ranges::find(known, holders, &Repulsion::holders);
+      if (repulsion == known.end()) repulsion = known.insert(known.end(), {holders, rule.key, rule.penalty});
+      if (join(holders) && std::ranges::count(groups, rule.group) > 0) repulsion->selected_holders += pods_of(entry);
+    }
+    for (const HostPort& port : shape.host_ports) {
+      const Index known = names_.size();
+      const Index group = port_group(port);
+      if (names_.size() > known) slot_at(ports_by_number_, port_numbers_.intern(port.port)).emplace_back(&port, group);
+      join(group);
+    }
+    for (const Volume& volume : shape.volumes) {
+      if (!volume.claim.empty() && entry < census_.first_daemon) join(claim_group(shape, volume));
+    }
+    if ((has_ratios_ || options_.keep_apart) && entry < census_.first_daemon) join(workload_group(entry));
+    std::ranges::sort(groups);
+    groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
+  }
+
+  void count_members() {
+    out_.group_count = selectors_.size() + names_.size();
+    members_.resize(out_.group_count);
+    for (Index entry = 0; entry < census_.entries.size(); ++entry) {
+      for (const Index group : out_.groups_of[entry]) members_[group] += pods_of(entry);
+    }
+  }
+
+  void add_repulsions(Index entry) {
+    for (const Index group : out_.groups_of[entry]) {
+      if (group >= selectors_.size()) break;
+      for (const Repulsion& repulsion : repulsions_[group]) {
+        // Where the holders are exactly the selected pods, each one's own term says it all.
+        const std::int64_t both = repulsion.selected_holders;
+        if (both == members_[group] && both == members_[repulsion.holders]) continue;
+        out_.rules_of[entry].push_back(
+            {.source = Source::kRepelled, .group = repulsion.holders, .key = repulsion.key, .penalty = repulsion.penalty});
+      }
+    }
+  }
+
+  void add_port_rules(Index entry) {
+    for (const HostPort& port : shape_of(entry).host_ports) {
+      for (const auto& [other, group] : ports_by_number_[port_numbers_.find(port.port)]) {
+        if (port.conflicts_with(*other)) out_.rules_of[entry].push_back({.source = Source::kHostPort, .group = group});
+      }
+    }
+  }
+
+  void add_claim_rules(Index entry) {
+    const PodShape& shape = shape_of(entry);
+    std::vector<Index> seen;
+    for (const Volume& volume : shape.volumes) {
+      Index group = volume.claim.empty() ? kNone : claim_group(shape, volume);
+      if (group != kNone && std::ranges::count(seen, group) > 0) continue;
+      seen.push_back(group);
+      if (group != kNone && members_[group] == 1) group = kNone;
+      if (!volume.driver.empty()) out_.attachments_of[entry].push_back({volume.driver, group});
+      if (group == kNone) continue;
+      std::vector<Relation>& rules = out_.rules_of[entry];
+      if (volume.single_pod) {
+        rules.push_back({.source = Source::kSinglePodClaim, .group = group, .key = Tally::kWholeCluster});
+      } else if (volume.settles_in_one_zone) {
+        rules.push_back({.test = Test::kNear, .source = Source::kSharedClaim, .group = group, .key = key_of(label::kZone)});
+      }
+    }
+  }
+
+  void add_workload_rules(Index entry) {
+    const PodShape& shape = shape_of(entry);
+    std::vector<Relation>& rules = out_.rules_of[entry];
+    if (shape.ratio) {
+      const Index group = workload_group(entry);
+      const Index ratio = ratio_numbers_.number(hash_of(group), [&](Index at) {
+        return out_.ratios[at].group == group && *out_.ratios[at].spread == *shape.ratio;
+      });
+      slot_at(out_.ratios, ratio) = {&*shape.ratio, group};
+      const Index key = vocabulary_.note_topology_key(shape.ratio->key);
+      rules.push_back({.source = Source::kRatio, .group = group, .key = key, .ratio = ratio});
+    }
+    if (!options_.keep_apart || shape.workload == kNone) return;
+    const Index group = workload_group(entry);
+    if (members_[group] < 2) return;
+    for (const std::string_view key : {label::kHostname, label::kZone}) {
+      rules.push_back({.source = Source::kKeepApart,
+                       .group = group,
+                       .key = key_of(key),
+                       .limit = static_cast<int>(members_[group] - 1),
+                       .penalty = penalties_.of(Penalties::kKeepApart)});
+    }
+  }
+
+  // Also settles each rule's `self`, and the limit of those that allow no other member.
+  void drop_idle_rules(Index entry) {
+    std::vector<Relation>& rules = out_.rules_of[entry];
+    for (Relation& rule : rules) {
+      rule.self = is_member(entry, rule.group);
+      const bool has_own_limit = rule.source == Source::kSpread || rule.source == Source::kKeepApart;
+      if (!has_own_limit) rule.limit = rule.self ? 1 : 0;
+    }
+    std::erase_if(rules, [&](const Relation& rule) {
+      if (rule.test == Test::kNear) return rule.self && members_[rule.group] == 1;
+      return rule.ratio == kNone && members_[rule.group] <= rule.limit;
+    });
+  }
+
+  void drop_idle_groups() {
+    std::vector<bool> counted(out_.group_count);
+    for (Index entry = 0; entry < census_.pending_entries; ++entry) {
+      for (const Relation& rule : out_.rules_of[entry]) counted[rule.group] = true;
+      for (const Relations::Attachment& attachment : out_.attachments_of[entry]) {
+        if (attachment.group != kNone) counted[attachment.group] = true;
+      }
+    }
+    for (std::vector<Index>& groups : out_.groups_of) std::erase_if(groups, [&](Index group) { return !counted[group]; });
+  }
+
+  const Census& census_;
+  const Penalties& penalties_;
+  const SolveOptions& options_;
+  Vocabulary& vocabulary_;
+  Relations out_;
+
+  SelectorIndex selectors_;  // Its numbers are the first groups; named groups follow.
+  Interner<GroupName> names_;
+  std::vector<std::int64_t> members_;
+  std::vector<std::vector<Repulsion>> repulsions_;  // By selector.
+  Interner<int> port_numbers_;
+  std::vector<std::vector<std::pair<const HostPort*, Index>>> ports_by_number_;
+  Numbering ratio_numbers_;
+  bool has_ratios_ = false;
+};
+
+}  // namespace
+
+Relations relate(const Census& census, const Penalties& penalties, const SolveOptions& options, Vocabulary& vocabulary) {
+  return Relater(census, penalties, options, vocabulary).run();
+}
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,72 @@
+#include "solver/compile/site_matcher.hpp"
+
+#include <algorithm>
+
+namespace nodesmith::solver {
+
+SiteMatcher::SiteMatcher(const Compiled& compiled) : compiled_(compiled) {
+  for (Index key = 0; key < compiled.vocabulary.size(); ++key) sites_with_.emplace_back(compiled.vocabulary.id_count(key));
+  Numbering taint_lists;
+  for (Index at = 0; at < compiled.sites.size(); ++at) {
+    const Site& site = compiled.sites[at];
+    for (Index key = 0; key < sites_with_.size(); ++key) sites_with_[key][site.values[key]].push_back(at);
+    if (site.taints->empty()) continue;
+    const Index list =
+        taint_lists.number(hash_of(*site.taints), [&](Index known) { return *tainted_[known].first == *site.taints; });
+    if (list == tainted_.size()) tainted_.emplace_back(site.taints, compiled.no_sites());
+    tainted_[list].second.add(at);
+  }
+}
+
+SiteSet SiteMatcher::matching(Index key, const ValueSet& values) const {
+  const Vocabulary& vocabulary = compiled_.vocabulary;
+  SiteSet sites = compiled_.no_sites();
+  const auto add_sites_with = [&](Index id) {
+    for (const Index site : sites_with_[key][id]) sites.add(site);
+  };
+  if (values.allows_absent()) add_sites_with(Vocabulary::kAbsent);
+  if (values.is_finite()) {
+    for (const std::string& value : values.listed()) {
+      if (const Index id = vocabulary.known_id(key, value); id != kNone) add_sites_with(id);
+    }
+    return sites;
+  }
+  for (Index id = 1; id < sites_with_[key].size(); ++id) {
+    if (values.allows(vocabulary.sample(key, id))) add_sites_with(id);
+  }
+  return sites;
+}
+
+SiteSet SiteMatcher::matching(const Requirements& requirements) const {
+  SiteSet sites = all();
+  for (const auto& [key, values] : requirements) sites &= matching(compiled_.vocabulary.key_named(key), values);
+  return sites;
+}
+
+SiteSet SiteMatcher::matching_any(const NodeTerms& terms) const {
+  SiteSet sites = terms.empty() ? all() : compiled_.no_sites();
+  for (const Requirements& term : terms) sites |= matching(term);
+  return sites;
+}
+
+SiteSet SiteMatcher::accepted_by(const PodShape& shape) const {
+  return matching(shape.node_selector) & matching_any(shape.required_terms);
+}
+
+SiteSet SiteMatcher::with_key(std::string_view key) const {
+  SiteSet sites = all();
+  if (key == label::kHostname) return sites;
+  for (const Index site : sites_with_[compiled_.vocabulary.key_named(key)][Vocabulary::kAbsent]) sites.remove(site);
+  return sites;
+}
+
+SiteSet SiteMatcher::tolerated(const std::vector<Toleration>& tolerations, bool hard) const {
+  SiteSet sites = all();
+  const auto bars = [&](const Taint& taint) { return taint.is_hard() == hard && !tolerates(tolerations, taint); };
+  for (const auto& [taints, tainted] : tainted_) {
+    if (std::ranges::any_of(*taints, bars)) sites -= tainted;
+  }
+  return sites;
+}
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "solver/compile/compiled.hpp"
+
+namespace nodesmith::solver {
+
+// Turns requirements and tolerations into sets of sites. Every key must be in the vocabulary.
+class SiteMatcher {
+ public:
+  explicit SiteMatcher(const Compiled& compiled);
+
+  [[nodiscard]] SiteSet all() const { return SiteSet::all(compiled_.sites.size()); }
+  [[nodiscard]] SiteSet matching(const Requirements& requirements) const;
+  [[nodiscard]] SiteSet matching_any(const NodeTerms& terms) const;
+  // The node selector and the required terms.
+  [[nodiscard]] SiteSet accepted_by(const PodShape& shape) const;
+  [[nodiscard]] SiteSet with_key(std::string_view key) const;
+  // The sites with no hard taint, or no PreferNoSchedule taint, that these tolerations leave.
+  [[nodiscard]] SiteSet tolerated(const std::vector<Toleration>& tolerations, bool hard) const;
+
+ private:
+  [[nodiscard]] SiteSet matching(Index key, const ValueSet& values) const;
+
+  const Compiled& compiled_;
+  std::vector<std::vector<std::vector<Index>>> sites_with_;  // By key and id.
+  std::vector<std::pair<const std::vector<Taint>*, SiteSet>> tainted_;
+};
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "model/plan.hpp"
+#include "solver/gate/cluster.hpp"
+
+namespace nodesmith::solver {
+
+// The pods that still wait, which are the last of each class, grouped by the reason.
+[[nodiscard]] std::vector<UnschedulablePods> unschedulable_pods(const Cluster& cluster);
+
+}  // namespace nodesmith::solver

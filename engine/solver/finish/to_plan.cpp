@@ -1,0 +1,105 @@
+#include "solver/finish/to_plan.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <tuple>
+
+#include "model/text.hpp"
+#include "solver/finish/launches.hpp"
+#include "solver/finish/reasons.hpp"
+#include "solver/util/parallel.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+// By host. Within a class, the first pods are the ones that get a place.
+std::vector<std::vector<Index>> deal_pods(const Cluster& cluster, Plan& plan) {
+  const Compiled& compiled = cluster.compiled();
+  std::vector<std::vector<Index>> pods(cluster.hosts().size());
+  for (std::size_t host = 0; host < pods.size(); ++host) pods[host].reserve(cluster.hosts()[host].load.pods());
+  std::vector<int> dealt(compiled.classes.size());
+  for (const auto& [pod_class, host, count] : cluster.steps()) {
+    const auto some = compiled.pods_of(pod_class).subspan(dealt[pod_class], count);
+    dealt[pod_class] += count;
+    pods[host].insert(pods[host].end(), some.begin(), some.end());
+    if (compiled.options.with_order) plan.placement_order.insert(plan.placement_order.end(), some.begin(), some.end());
+  }
+  return pods;
+}
+
+Offer offer_of(const Cluster& cluster, Index host) {
+  const auto& standing = cluster.compiled().standing;
+  return host < standing.size() ? standing[host].static_offer : cluster.hosts()[host].offer;
+}
+
+// By pool, and the dearest first.
+std::vector<Index> hosts_to_launch(const Cluster& cluster) {
+  const Compiled& compiled = cluster.compiled();
+  std::vector<std::tuple<Index, double, Index, Index, Index>> keys;
+  for (Index host = 0; host < cluster.hosts().size(); ++host) {
+    const Offer offer = offer_of(cluster, host);
+    if (offer.exists()) keys.emplace_back(compiled.sites[offer.site].pool, -compiled.price(offer), offer.site, offer.entry, host);
+  }
+  std::ranges::sort(keys);
+  std::vector<Index> hosts(keys.size());
+  std::ranges::transform(keys, hosts.begin(), [](const auto& key) { return std::get<4>(key); });
+  return hosts;
+}
+
+// No new node takes a name that a node has or that a pod asks for.
+void name_nodes(const Compiled& compiled, std::vector<NewNode>& nodes) {
+  Interner<std::string_view> taken;
+  for (const Node& node : compiled.problem->nodes) {
+    taken.intern(node.name);
+    if (const std::string* hostname = node.labels.find(label::kHostname)) taken.intern(*hostname);
+  }
+  std::vector<int> numbers(compiled.problem->pools.size());
+  for (NewNode& node : nodes) {
+    do {
+      node.name = concat(compiled.problem->pools[node.launch->pool].name, "-", ++numbers[node.launch->pool]);
+    } while (taken.find(std::string_view(node.name)) != kNone || compiled.vocabulary.is_listed(label::kHostname, node.name) ||
+             compiled.vocabulary.is_listed(label::kNodeName, node.name));
+  }
+}
+
+std::vector<NewNode> new_nodes_of(const Cluster& cluster, std::vector<std::vector<Index>>& pods) {
+  const Compiled& compiled = cluster.compiled();
+  const std::vector<Index> hosts = hosts_to_launch(cluster);
+  std::vector<NewNode> nodes(hosts.size());
+  parallel_for(hosts.size(), 128, [&](Index at) {
+    const Host& host = cluster.hosts()[hosts[at]];
+    const Offer offer = offer_of(cluster, hosts[at]);
+    if (at == 0 || offer != offer_of(cluster, hosts[at - 1])) nodes[at].launch = std::make_shared<Launch>(launch_of(compiled, offer));
+    const SiteSet sites = host.is_new() ? host.sites & compiled.sites_of_rank[compiled.sites[host.site].rank]
+                                        : SiteSet::only(compiled.sites.size(), host.site);
+    TypeOptions options = type_options(compiled, cluster.budget(), offer, sites, host.load);
+    nodes[at].instance_type_options = std::make_shared<std::vector<Index>>(std::move(options.types));
+    nodes[at].min_values_relaxed = options.min_values_relaxed;
+    nodes[at].pods = std::move(pods[hosts[at]]);
+    std::ranges::sort(nodes[at].pods);
+  });
+  for (std::size_t at = 1; at < nodes.size(); ++at) {
+    if (!nodes[at].launch) nodes[at].launch = nodes[at - 1].launch;
+  }
+  name_nodes(compiled, nodes);
+  return nodes;
+}
+
+}  // namespace
+
+Plan to_plan(const Cluster& cluster) {
+  const Compiled& compiled = cluster.compiled();
+  Plan plan;
+  std::vector<std::vector<Index>> pods = deal_pods(cluster, plan);
+  plan.new_nodes = new_nodes_of(cluster, pods);
+  for (const NewNode& node : plan.new_nodes) plan.hourly_cost += node.launch->price;
+  plan.node_cost = compiled.options.node_cost * static_cast<double>(plan.new_nodes.size());
+  for (Index node = 0; node < compiled.problem->nodes.size(); ++node) {
+    std::ranges::sort(pods[node]);
+    if (!pods[node].empty()) plan.existing_nodes.push_back({node, std::move(pods[node])});
+  }
+  plan.unschedulable = unschedulable_pods(cluster);
+  return plan;
+}
+
+}  // namespace nodesmith::solver

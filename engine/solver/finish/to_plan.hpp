@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/plan.hpp"
+#include "solver/gate/cluster.hpp"
+
+namespace nodesmith::solver {
+
+// Names the nodes and the pods of a cluster that came out of a replay. Leaves the bound and the time at 0.
+[[nodiscard]] Plan to_plan(const Cluster& cluster);
+
+}  // namespace nodesmith::solver

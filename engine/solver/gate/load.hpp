@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "solver/compile/compiled.hpp"
+
+namespace nodesmith::solver {
+
+// The pods that a plan puts on one node, and what the node's per-node tallies count.
+class Load {
+ public:
+  Load() = default;
+  // Of a new node. The counts of its daemons are on its site.
+  explicit Load(const Compiled& compiled);
+  Load(const Compiled& compiled, const StandingNode& node);
+
+  [[nodiscard]] std::span<const Amount> used() const { return used_; }
+  [[nodiscard]] int pods() const { return pods_; }
+  [[nodiscard]] int count(Index tally) const {
+    const auto at = std::ranges::find(counts_, tally, &Count::tally);
+    return at == counts_.end() ? 0 : at->pods;
+  }
+  // The sites that all of its pods could have, with no regard to the other nodes.
+  [[nodiscard]] const SiteSet& sites() const { return sites_; }
+
+  // How many more pods of the class fit in `room`, up to `wanted`.
+  [[nodiscard]] int room_for(const Compiled& compiled, Index pod_class, std::span<const Amount> room, int wanted) const;
+  // Whether a new node at this site would keep enough options open.
+  [[nodiscard]] bool meets_min_values(const Compiled& compiled, Index site) const;
+
+  void add(const Compiled& compiled, Index pod_class, int pods);
+  // Leaves sites() as narrow as it was.
+  void remove(const Compiled& compiled, Index pod_class, int pods) { change(compiled, pod_class, -pods); }
+
+ private:
+  struct Count {
+    Index tally;
+    int pods;
+  };
+
+  void count_in(Index tally, int pods);
+  void change(const Compiled& compiled, Index pod_class, int pods);
+
+  std::vector<Amount> used_;
+  std::vector<Count> counts_;
+  SiteSet sites_;
+  SiteSet waived_;
+  int pods_ = 0;
+};
+
+}  // namespace nodesmith::solver

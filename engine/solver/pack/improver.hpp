@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "solver/pack/packing.hpp"
+#include "solver/util/pace.hpp"
+#include "solver/util/random.hpp"
+
+namespace nodesmith::solver {
+
+[[nodiscard]] double cost_of(const Job& job, const std::vector<Bin>& bins);
+[[nodiscard]] Budget budget_after(const Compiled& compiled, const std::vector<Bin>& bins);
+
+// Splits the bins into groups and regroups those side by side, for about `work` in all. The groups and their
+// shares of the work do not depend on the number of threads.
+void improve(const Job& job, std::vector<Bin>& bins, std::int64_t work, Random& random, const Pace& pace);
+
+// Moves every pod that fits on a node that stays away from the nodes that are bought, and shrinks those.
+void prefer_standing_room(const Job& job, std::vector<Bin>& bins, const Pace& pace);
+
+}  // namespace nodesmith::solver

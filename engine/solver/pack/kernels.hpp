@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "model/pod.hpp"
+
+// The scans at the heart of filling a node, over all candidate pods at once. Each has a portable and an AVX2
+// form that do the same operations in the same order, and so give the same answer.
+namespace nodesmith::solver {
+
+inline constexpr std::size_t kLanes = 8;
+
+struct Scan {
+  std::size_t count = 0;  // Of candidates; a multiple of kLanes.
+  std::size_t dims = 0;
+  const float* needs = nullptr;   // For each resource, `count` requests.
+  const float* values = nullptr;  // 0 for a candidate that is out.
+  // For each resource: 1 over the node's room; the share of it that is left; its share of the node's worth.
+  const float* scales = nullptr;
+  const float* left = nullptr;
+  const float* weights = nullptr;
+};
+
+struct Kernels {
+  // Among the candidates that fit, the one with the most value for the usable room that it takes. Room is less
+  // usable the more one resource has left over another. The lowest index wins a tie; none if nothing fits.
+  Index (*best_buy)(const Scan&);
+  // The most valuable candidate that fits.
+  Index (*most_valuable)(const Scan&);
+};
+
+enum class InstructionSet : std::uint8_t { kPortable, kAvx2 };
+
+[[nodiscard]] InstructionSet best_instruction_set();
+// The processor must support it.
+[[nodiscard]] Kernels kernels_for(InstructionSet instructions);
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,201 @@
+#include "solver/pack/packer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "solver/lp/fluid.hpp"
+#include "solver/pack/filler.hpp"
+#include "solver/pack/site_packer.hpp"
+#include "solver/util/parallel.hpp"
+#include "solver/util/tune.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+// Each pod that goes into a node costs a scan of its stock, so large stocks are dealt into several.
+TUNE(kMostLotsInStock, 512)
+// Pods that need many nodes are spread over the sites that are at most this much dearer than their best.
+TUNE(kNearlyAsCheap, 1.03)
+
+// Stocks of about the same mix.
+std::vector<std::vector<Batch>> deal(std::vector<Batch> stock, std::size_t parts) {
+  if (parts <= 1) return {std::move(stock)};
+  std::vector<std::vector<Batch>> stocks(parts);
+  for (std::size_t at = 0; at < stock.size(); ++at) stocks[at % parts].push_back(stock[at]);
+  return stocks;
+}
+
+std::size_t parts_for(const std::vector<Batch>& stock) { return static_cast<std::size_t>(std::ceil(stock.size() / kMostLotsInStock)); }
+
+// Free room is worth most to pods that are dear to buy for, and hard to fit into what others leave.
+std::vector<Batch> fill_bins(const Job& job, std::span<Bin*> bins, std::span<const Batch> stock, const Pace& pace) {
+  Filler filler(job, stock);
+  double largest = 0;
+  for (const Filler::Item& item : filler.items()) largest = std::max(largest, item.value);
+  for (Index at = 0; at < filler.items().size(); ++at) {
+    Filler::Item& item = filler.items()[at];
+    const bool has_no_other_home = !filler.sites_of(item).intersects(job.compiled.launch_sites);
+    item.appeal = static_cast<float>(1 + (0.5 * std::sqrt(item.value / largest)) + (filler.nodes_needed(at) > 1 ? 1 : 0) + (has_no_other_home ? 100 : 0));
+  }
+  for (Bin* bin : bins) {
+    if (filler.is_empty()) break;
+    pace.throw_if_stopped();
+    const Filler::Filling filling = filler.fill(job.tray_of(*bin), {job.site_of(*bin), job.room_of(*bin), job.prices, kNone, 2});
+    for (const auto& [lot, pods] : filler.take(filling)) add_batch(bin->batches, lot, pods);
+  }
+  return filler.rest();
+}
+
+// The lowest limit of the lot's guards on its own kind.
+int most_on_a_node(const Job& job, Index lot) {
+  int most = kUnlimited;
+  for (const Guard& guard : job.guardings[job.compiled.classes[job.lots[lot].pod_class].profile].guards) {
+    if (guard.self) most = std::min(most, guard.limit);
+  }
+  return most;
+}
+
+// Sends each pod to the site where the fluid relaxation has it. Pods that need many nodes instead follow the
+// load, since that is where the nodes will be.
+std::vector<std::vector<Batch>> stocks_by_site(const Job& job, const FluidProblem& problem, const std::vector<Index>& lots) {
+  const Compiled& compiled = job.compiled;
+  const FluidSolution fluid = solve_fluid(compiled, problem, /*with_shares=*/true);
+  std::vector<std::vector<Batch>> stocks(compiled.sites.size());
+  std::vector<double> loads(compiled.sites.size());
+  std::vector<FluidSolution::Share> followers;
+  for (const FluidSolution::Share& share : fluid.shares) {
+    if (most_on_a_node(job, lots[share.demand]) < kUnlimited) {
+      followers.push_back(share);
+    } else {
+      stocks[share.site].push_back({lots[share.demand], share.pods});
+      loads[share.site] += share.pods * job.values[lots[share.demand]];
+    }
+  }
+  std::vector<double> owed(compiled.sites.size());
+  std::vector<Index> sites;
+  for (auto [demand, first_site, pods] : followers) {
+    const auto request = compiled.request(problem.demands[demand].pod_class);
+    const double cheapest = worth(request, fluid.prices[first_site]);
+    double whole = 0;
+    sites.clear();
+    for (const Index site : problem.demands[demand].sites) {
+      if (loads[site] == 0 || worth(request, fluid.prices[site]) > kNearlyAsCheap * cheapest) continue;
+      sites.push_back(site);
+      whole += loads[site];
+    }
+    if (sites.empty()) stocks[first_site].push_back({lots[demand], std::exchange(pods, 0)});
+    for (const Index site : sites) owed[site] += pods * loads[site] / whole;
+    while (pods > 0) {
+      const Index site = std::ranges::max(sites, {}, [&](Index at) { return owed[at]; });
+      const int taken = static_cast<int>(std::clamp<double>(owed[site], 1, pods));
+      stocks[site].push_back({lots[demand], taken});
+      owed[site] -= taken;
+      pods -= taken;
+    }
+  }
+  return stocks;
+}
+
+// One round of buying at `sites`. The stocks are packed side by side, each as if it had the whole budget.
+// Returns the pods that are left, and takes from `open` the sites where a lot can get no further node.
+std::vector<Batch> buy_once(const Job& job, std::vector<Bin>& bins, Budget& budget, const std::vector<Batch>& stock,
+                            const SiteSet& sites, std::map<Index, SiteSet>& closed, const Pace& pace) {
+  std::vector<Batch> rest;
+  FluidProblem problem{.node_cost = job.compiled.options.node_cost};
+  std::vector<Index> lots;
+  for (const auto& [lot, pods] : stock) {
+    SiteSet open = job.lots[lot].sites & sites;
+    if (const auto found = closed.find(lot); found != closed.end()) open -= found->second;
+    if (open.empty()) {
+      rest.push_back({lot, pods});
+    } else {
+      problem.demands.push_back({job.lots[lot].pod_class, std::move(open), pods});
+      lots.push_back(lot);
+    }
+  }
+  if (lots.empty()) return rest;
+
+  std::vector<std::pair<Index, std::vector<Batch>>> tasks;
+  std::vector<std::vector<Batch>> stocks = stocks_by_site(job, problem, lots);
+  for (Index site = 0; site < stocks.size(); ++site) {
+    if (stocks[site].empty()) continue;
+    merge_equal_lots(stocks[site]);
+    const std::size_t parts = parts_for(stocks[site]);
+    for (std::vector<Batch>& part : deal(std::move(stocks[site]), parts)) tasks.emplace_back(site, std::move(part));
+  }
+  std::vector<Packed> results(tasks.size());
+  parallel_for(tasks.size(), 1, [&](Index at) { results[at] = pack_site(job, tasks[at].first, tasks[at].second, budget, pace); });
+
+  for (std::size_t at = 0; at < tasks.size(); ++at) {
+    bool got_all = true;
+    for (Bin& bin : results[at].bins) {
+      if (budget.affords(bin.offer)) {
+        budget.buy(bin.offer);
+        bins.push_back(std::move(bin));
+      } else {
+        got_all = false;
+        rest.insert(rest.end(), bin.batches.begin(), bin.batches.end());
+      }
+    }
+    for (const Batch& batch : results[at].rest) {
+      rest.push_back(batch);
+      if (got_all) closed.try_emplace(batch.lot, job.compiled.no_sites()).first->second.add(tasks[at].first);
+    }
+  }
+  merge_equal_lots(rest);
+  return rest;
+}
+
+bool is_affordable(const Compiled& compiled, const Budget& budget, Index site) {
+  return std::ranges::any_of(compiled.menu_of(site).frontier, [&](Index entry) { return budget.affords({site, entry}); });
+}
+
+}  // namespace
+
+std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vector<Batch> stock, const Pace& pace) {
+  if (bins.empty()) return stock;
+  const std::vector<Index>& part_of = job.part_of_site;
+  std::vector<std::pair<std::vector<Bin*>, std::vector<Batch>>> parts(part_of.size());
+  for (Bin& bin : bins) parts[part_of[job.site_of(bin)]].first.push_back(&bin);
+  for (const Batch& batch : stock) parts[part_of[job.lots[batch.lot].sites.first()]].second.push_back(batch);
+  std::erase_if(parts, [](const auto& part) { return part.second.empty(); });
+
+  parallel_for(parts.size(), 1, [&](Index at) {
+    auto& [its_bins, its_stock] = parts[at];
+    // The smallest gaps first, so that the large ones are still whole for the pods that need them.
+    std::ranges::stable_sort(its_bins, {}, [&](const Bin* bin) { return worth(job.room_of(*bin), job.prices); });
+    // A stock too large to scan for each pod is offered in slices, the largest pods first.
+    std::ranges::stable_sort(its_stock, std::greater(), [&](const Batch& batch) { return job.values[batch.lot]; });
+    std::vector<Batch> rest;
+    const auto slice = static_cast<std::size_t>(4 * kMostLotsInStock);
+    for (std::size_t first = 0; first < its_stock.size(); first += slice) {
+      const auto left = fill_bins(job, its_bins, std::span(its_stock).subspan(first, std::min(slice, its_stock.size() - first)), pace);
+      rest.insert(rest.end(), left.begin(), left.end());
+    }
+    its_stock = std::move(rest);
+  });
+  stock.clear();
+  for (const auto& [its_bins, rest] : parts) stock.insert(stock.end(), rest.begin(), rest.end());
+  return stock;
+}
+
+std::vector<Batch> buy_nodes(const Job& job, std::vector<Bin>& bins, Budget& budget, std::vector<Batch> stock, const Pace& pace) {
+  for (SiteSet sites : job.compiled.sites_of_rank) {
+    std::map<Index, SiteSet> closed;
+    const auto progress = [&] {
+      return std::accumulate(closed.begin(), closed.end(), bins.size(), [](std::size_t sum, const auto& entry) { return sum + entry.second.count(); });
+    };
+    for (std::size_t before = kNone; !stock.empty() && before != progress();) {
+      before = progress();
+      for (const Index site : SiteSet(sites)) {
+        if (!is_affordable(job.compiled, budget, site)) sites.remove(site);
+      }
+      stock = buy_once(job, bins, budget, stock, sites, closed, pace);
+    }
+  }
+  return stock;
+}
+
+}  // namespace nodesmith::solver

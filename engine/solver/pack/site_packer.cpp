@@ -1,0 +1,201 @@
+#include "solver/pack/site_packer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "solver/lp/simplex.hpp"
+#include "solver/pack/filler.hpp"
+#include "solver/util/tune.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+TUNE(kMostTrials, 4)
+TUNE(kSwaps, 8)
+// A type is tried only if it could beat the best filling so far by this much.
+TUNE(kWorthATrial, 0.01)
+// How much the largest pod is favoured over the smallest: small ones are needed later, to fill gaps.
+TUNE(kSizeAppeal, 0.2)
+TUNE(kUrgencyAppeal, 1.5)
+// Where guards call for many nodes, none may cost more than this many times their average.
+TUNE(kMostAboveAverage, 1.3)
+
+class SitePacker {
+ public:
+  SitePacker(const Job& job, Index site, std::span<const Batch> stock, Budget budget)
+      : job_(job),
+        compiled_(job.compiled),
+        site_(site),
+        only_site_(SiteSet::only(compiled_.sites.size(), site)),
+        menu_(compiled_.menu_of(site)),
+        budget_(std::move(budget)),
+        filler_(job, stock),
+        prices_(compiled_.dims()) {}
+
+  Packed run(const Pace& pace) && {
+    for (const Filler::Item& item : filler_.items()) bill_ += item.value * item.pods;
+    while (!filler_.is_empty()) {
+      pace.throw_if_stopped();
+      buy_next();
+    }
+    return std::move(packed_);
+  }
+
+ private:
+  struct Trial {
+    Filler::Filling filling;
+    Offer offer;
+    double efficiency = 0;
+  };
+
+  [[nodiscard]] double cost(Index entry) const { return compiled_.cost({site_, entry}) + 1e-12; }
+  [[nodiscard]] double share(Index entry, std::size_t dim) const {
+    const double total = filler_.totals()[dim];
+    return total > 0 ? std::min(1.0, static_cast<double>(compiled_.room(menu_, entry)[dim]) / total) : 0;
+  }
+
+  void buy_next() {
+    Index seed = kNone;
+    double nodes_needed = 0;
+    const std::span<Filler::Item> items = filler_.items();
+    for (Index at = 0; at < items.size(); ++at) {
+      if (items[at].pods == 0) continue;
+      if (seed == kNone || job_.values[items[at].lot] > job_.values[items[seed].lot]) seed = at;
+      nodes_needed = std::max(nodes_needed, filler_.nodes_needed(at));
+    }
+    Load alone(compiled_);
+    alone.add(compiled_, items[seed].pod_class, 1);
+    const Offer smallest = best_offer(compiled_, budget_, only_site_, alone);
+    if (!smallest.exists()) return give_up_on(seed);
+
+    const double dearest = nodes_needed > 1 ? std::min(1.0, kMostAboveAverage / nodes_needed) * bill_ : 1.03 * bill_;
+    plan_purchases(std::max(dearest, cost(smallest.entry)), nodes_needed);
+    appraise_items(seed);
+    std::optional<Trial> best;
+    const std::vector<std::pair<double, Index>> prospects = prospects_for(alone);
+    for (std::size_t at = 0; at < prospects.size() && at < kMostTrials; ++at) {
+      if (best && best->efficiency + kWorthATrial >= prospects[at].first) break;
+      std::optional<Trial> trial = try_entry(prospects[at].second, seed);
+      if (trial && (!best || trial->efficiency > best->efficiency)) best = std::move(trial);
+    }
+    if (!best) best = try_entry(smallest.entry, seed);
+    if (!best) return give_up_on(seed);
+    buy(*best);
+  }
+
+  void give_up_on(Index item) {
+    const Filler::Filling all{{{item, filler_.items()[item].pods}}, 0, job_.start_of({})};
+    packed_.rest.push_back(filler_.take(all).front());
+  }
+
+  // The cheapest fractions of nodes that hold the totals of what is left.
+  void plan_purchases(double dearest, double nodes_needed) {
+    const std::size_t dims = compiled_.dims();
+    std::vector<double> least(dims + 1);
+    for (std::size_t dim = 0; dim < dims; ++dim) least[dim] = filler_.totals()[dim] > 0 ? 1 : 0;
+    least[dims] = nodes_needed > 1 ? 1 : 0;
+    Simplex simplex(least, 1e4);
+    const double unit = std::max(bill_, 1e-9);
+    entries_.clear();
+    std::vector<Simplex::Entry> column;
+    for (const Index entry : menu_.frontier) {
+      if (cost(entry) > dearest) break;
+      if (!budget_.affords({site_, entry})) continue;
+      column.clear();
+      for (Index dim = 0; dim < dims; ++dim) column.push_back({dim, share(entry, dim)});
+      if (nodes_needed > 1) column.push_back({static_cast<Index>(dims), 1 / nodes_needed});
+      simplex.add_column(cost(entry) / unit, column);
+      entries_.push_back(entry);
+    }
+    simplex.solve(200);
+    planned_.clear();
+    bill_ = nodes_ = 0;
+    for (const auto& [at, nodes] : simplex.solution()) {
+      planned_.emplace_back(entries_[at], nodes);
+      bill_ += cost(entries_[at]) * nodes;
+      nodes_ += nodes;
+    }
+    for (std::size_t dim = 0; dim < dims; ++dim) {
+      // A resource that only dearer types have shows as a shortfall, which says nothing about its price.
+      const double part = std::clamp(simplex.dual(dim) * unit, kLeastShareOfValue * bill_, bill_);
+      prices_[dim] = part / std::max(filler_.totals()[dim], 1.0);
+    }
+    node_bonus_ = nodes_needed > 1 ? std::min(simplex.dual(dims) * unit, bill_) / nodes_needed : 0;
+  }
+
+  void appraise_items(Index seed) {
+    const std::span<Filler::Item> items = filler_.items();
+    const double largest = worth(compiled_.request(items[seed].pod_class), prices_);
+    for (Index at = 0; at < items.size(); ++at) {
+      Filler::Item& item = items[at];
+      if (item.pods == 0) continue;
+      item.value = worth(compiled_.request(item.pod_class), prices_);
+      const double needed = filler_.nodes_needed(at);
+      const double urgency = needed > 1 ? std::min(1.0, needed / nodes_) : 0;
+      item.appeal = static_cast<float>(1 + (kSizeAppeal * std::min(1.0, item.value / largest)) + (kUrgencyAppeal * urgency * urgency));
+    }
+  }
+
+  // The types that hold the seed, each with the most that it could give for its cost. Those of the plan come first.
+  [[nodiscard]] std::vector<std::pair<double, Index>> prospects_for(const Load& seed) const {
+    std::vector<std::tuple<double, double, Index>> ranked;
+    for (const Index entry : entries_) {
+      if (!fits(seed.used(), compiled_.room(menu_, entry))) continue;
+      double most = node_bonus_;
+      for (std::size_t dim = 0; dim < prices_.size(); ++dim) most += share(entry, dim) * filler_.totals()[dim] * prices_[dim];
+      const auto planned = std::ranges::find(planned_, entry, &std::pair<Index, double>::first);
+      const double spent = planned != planned_.end() && planned->second > 0.5 ? planned->second * cost(entry) : 0;
+      ranked.emplace_back(spent, most / cost(entry), entry);
+    }
+    const auto kept = std::min<std::ptrdiff_t>(std::ssize(ranked), kMostTrials);
+    std::partial_sort(ranked.begin(), ranked.begin() + kept, ranked.end(), std::greater());
+    std::vector<std::pair<double, Index>> prospects;
+    for (const auto& [spent, most, entry] : std::span(ranked).first(kept)) prospects.emplace_back(most, entry);
+    return prospects;
+  }
+
+  std::optional<Trial> try_entry(Index entry, Index seed) {
+    Filler::Filling filling = filler_.fill(job_.start_of({}), {site_, compiled_.room(menu_, entry), prices_, seed, static_cast<int>(kSwaps)});
+    if (filling.batches.empty()) return std::nullopt;
+    Offer offer = best_offer(compiled_, budget_, only_site_, filling.tray.load(), {.below = menu_.entries[entry].price});
+    if (!offer.exists()) offer = {site_, entry};
+    const double efficiency = (filling.value + node_bonus_) / cost(offer.entry);
+    return Trial{std::move(filling), offer, efficiency};
+  }
+
+  // A filling is repeated while it is a small part of what is left, so that the mix changes little meanwhile.
+  void buy(const Trial& trial) {
+    const int times = std::min(filler_.times_in_stock(trial.filling), std::max(1, static_cast<int>(nodes_ / 8)));
+    for (int time = 0; time < times && budget_.affords(trial.offer); ++time) {
+      budget_.buy(trial.offer);
+      packed_.bins.push_back({.offer = trial.offer, .batches = filler_.take(trial.filling)});
+      bill_ -= trial.filling.value + node_bonus_;
+    }
+  }
+
+  const Job& job_;
+  const Compiled& compiled_;
+  Index site_;
+  SiteSet only_site_;
+  const Menu& menu_;
+  Budget budget_;
+  Filler filler_;
+  Packed packed_;
+
+  // From the last linear program:
+  std::vector<Index> entries_;
+  std::vector<std::pair<Index, double>> planned_;  // Entries, and how many nodes of each.
+  std::vector<double> prices_;
+  double node_bonus_ = 0;
+  double bill_ = 0;
+  double nodes_ = 0;
+};
+
+}  // namespace
+
+Packed pack_site(const Job& job, Index site, std::span<const Batch> stock, Budget budget, const Pace& pace) {
+  return SitePacker(job, site, stock, std::move(budget)).run(pace);
+}
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,184 @@
+#include "solver/search/chooser.hpp"
+
+#include <algorithm>
+
+namespace nodesmith::solver {
+namespace {
+
+// Looking for a larger type is slow, so a host that keeps having none is left at its size.
+constexpr int kMostFailedGrowths = 24;
+
+void keep_better(std::optional<Chooser::Choice>& best, std::optional<Chooser::Choice> other) {
+  if (other && (!best || other->merit < best->merit)) best = std::move(other);
+}
+
+}  // namespace
+
+HostNotes::HostNotes(const Cluster& cluster) {
+  for (Index at = 0; at < cluster.compiled().standing.size(); ++at) promised.push_back(cluster.hosts()[at].load);
+}
+
+Chooser::Chooser(const Cluster& cluster, HostNotes& notes, Index pod_class, const Manner& manner, const SiteSet* within,
+                 Index companion)
+    : cluster_(cluster),
+      compiled_(cluster.compiled()),
+      notes_(notes),
+      pod_class_(pod_class),
+      companion_(companion),
+      manner_(manner),
+      alone_(compiled_) {
+  alone_.add(compiled_, pod_class, 1);
+  if (companion != kNone) alone_.add(compiled_, companion, 1);
+  const std::vector<SiteSet>& partition = compiled_.partitions[compiled_.profile_of(pod_class).cells];
+  cells_.reserve(partition.size());
+  for (SiteSet sites : partition) {
+    sites &= compiled_.classes[pod_class].sites;
+    if (within != nullptr) sites &= *within;
+    if (sites.empty() || (manner.shun_hazards && compiled_.sites[sites.first()].hazardous)) continue;
+    cells_.push_back({sites, offer_alone(sites)});
+  }
+}
+
+Offer Chooser::offer_alone(const SiteSet& sites) const {
+  for (const SiteSet& ranked : compiled_.sites_of_rank) {
+    const Offer offer = best_offer(compiled_, cluster_.budget(), sites & ranked, alone_, {.thrifty = manner_.thrifty});
+    if (offer.exists()) return offer;
+  }
+  return {};
+}
+
+Verdict Chooser::judge_new_node(Verdict verdict, const Cell& cell) const {
+  if (!cell.alone.exists()) return {.most = 0};
+  cluster_.judge_node(pod_class_, cell.alone.site, Load(), verdict);
+  return verdict;
+}
+
+Index Chooser::promise_of_room(Cell& cell) const {
+  for (Index& host = cell.next_host; host < compiled_.standing.size(); ++host) {
+    const StandingNode& node = compiled_.standing[host];
+    const Load& load = notes_.promised[host];
+    if (!cell.sites.has(node.site) || load.room_for(compiled_, pod_class_, node.room, 1) == 0) continue;
+    Verdict verdict;
+    cluster_.judge_node(pod_class_, node.site, load, verdict);
+    if (verdict.most > 0 && verdict.regret == Regret{}) return host;
+  }
+  return kNone;
+}
+
+std::optional<Chooser::Choice> Chooser::best_cell() {
+  Merit best;
+  Index best_at = kNone;
+  Index best_host = kNone;
+  int most = 0;
+  for (Index at = 0; at < cells_.size(); ++at) {
+    Cell& cell = cells_[at];
+    const Verdict verdict = cluster_.judge_site(pod_class_, cell.sites.first());
+    if (verdict.most == 0) continue;
+    Merit merit{.regret = verdict.regret, .overshoot = verdict.overshoot};
+    const Index host = promise_of_room(cell);
+    if (host == kNone) {
+      const Verdict on_new_node = judge_new_node(verdict, cell);
+      if (on_new_node.most == 0) continue;
+      const Site& site = compiled_.sites[cell.alone.site];
+      merit = {site.hazardous, on_new_node.regret, verdict.overshoot, true, site.rank, 0, compiled_.price(cell.alone)};
+    }
+    if (best_at != kNone && !(merit < best)) continue;
+    std::tie(best, best_at, best_host, most) = std::tuple(merit, at, host, host == kNone ? verdict.most : 1);
+  }
+  if (best_at == kNone) return std::nullopt;
+  return Choice{.merit = best, .cell = best_at, .most = most, .host = best_host};
+}
+
+SiteSet Chooser::sites_like(const Choice& choice) const {
+  SiteSet sites = cells_[choice.cell].sites;
+  for (const Cell& cell : cells_) {
+    const Index site = cell.sites.first();
+    Verdict verdict = cluster_.judge_site(pod_class_, site);
+    if (cell.alone.exists()) verdict = judge_new_node(verdict, cell);
+    const bool is_as_safe = choice.merit.hazardous || !compiled_.sites[site].hazardous;
+    if (verdict.most > 0 && verdict.regret <= choice.merit.regret && is_as_safe) sites |= cell.sites;
+  }
+  return sites;
+}
+
+bool Chooser::admits_companion(Index site, Load with_ours) const {
+  with_ours.add(compiled_, pod_class_, 1);
+  Verdict verdict;
+  cluster_.judge_node(companion_, site, with_ours, verdict);
+  return verdict.most > 0;
+}
+
+std::optional<Chooser::Choice> Chooser::launch_in(Index at, const Verdict& of_site) const {
+  const Cell& cell = cells_[at];
+  const Verdict verdict = judge_new_node(of_site, cell);
+  if (verdict.most == 0 || (companion_ != kNone && !admits_companion(cell.alone.site, Load(compiled_)))) return std::nullopt;
+  const Site& site = compiled_.sites[cell.alone.site];
+  const double strain = manner_.thrifty ? cluster_.budget().strain(cell.alone) : 0;
+  return Choice{.merit = {site.hazardous, verdict.regret, verdict.overshoot, true, site.rank, strain, compiled_.cost(cell.alone)},
+                .cell = at,
+                .offer = cell.alone,
+                .sites = cell.sites & compiled_.sites_of_rank[site.rank]};
+}
+
+std::optional<Chooser::Choice> Chooser::join(Index at, Index host_index, const Verdict& of_site) {
+  const Host& host = cluster_.hosts()[host_index];
+  const SiteSet& cell = cells_[at].sites;
+  if (host.is_new() ? !host.sites.intersects(cell) : !cell.has(host.site)) return std::nullopt;
+  const bool fits_now = cell.has(host.site) && host.load.room_for(compiled_, pod_class_, cluster_.room(host_index), 1) > 0;
+  notes_.failed_growths.resize(cluster_.hosts().size());
+  int& failed_growths = notes_.failed_growths[host_index];
+  if (!fits_now && (!host.is_new() || failed_growths > kMostFailedGrowths)) return std::nullopt;
+  Verdict verdict = of_site;
+  cluster_.judge_node(pod_class_, host.site, host.load, verdict);
+  if (verdict.most == 0 || (companion_ != kNone && !admits_companion(host.site, host.load))) return std::nullopt;
+
+  Load fuller = host.load;
+  fuller.add(compiled_, pod_class_, 1);
+  if (companion_ != kNone) fuller.add(compiled_, companion_, 1);
+  Choice choice{.merit = {.regret = verdict.regret, .overshoot = verdict.overshoot}, .cell = at, .host = host_index};
+  const bool holds_all = fits_now && fits(fuller.used(), cluster_.room(host_index));
+  if (!host.is_new()) return holds_all ? std::optional(choice) : std::nullopt;
+
+  choice.merit.needs_buying = true;
+  choice.sites = host.sites & cell;
+  choice.offer = host.offer;
+  if (holds_all && fuller.meets_min_values(compiled_, host.site)) return choice;
+  const Budget& budget = cluster_.budget();
+  choice.offer = best_offer(compiled_, budget, choice.sites, fuller, {.returned = host.offer, .thrifty = manner_.thrifty});
+  failed_growths = choice.offer.exists() ? 0 : failed_growths + 1;
+  if (!choice.offer.exists()) return std::nullopt;
+  choice.merit.rank = compiled_.sites[host.site].rank;
+  choice.merit.strain = manner_.thrifty ? budget.strain(choice.offer) - budget.strain(host.offer) - 1e-12 : 0;
+  choice.merit.cost = compiled_.price(choice.offer) - compiled_.price(host.offer) - 1e-12;
+  return choice;
+}
+
+std::optional<Chooser::Choice> Chooser::best_host_in(Index at) {
+  Cell& cell = cells_[at];
+  const Verdict of_site = cluster_.judge_site(pod_class_, cell.sites.first());
+  if (of_site.most == 0) return std::nullopt;
+  if (cell.alone.exists() && !cluster_.budget().affords(cell.alone)) cell.alone = offer_alone(cell.sites);
+  std::optional<Choice> best = launch_in(at, of_site);
+  const auto loses_nothing = [&](const std::optional<Choice>& choice) { return choice && choice->merit.regret == of_site.regret; };
+  const auto hosts = static_cast<Index>(cluster_.hosts().size());
+  for (; cell.next_host < hosts; ++cell.next_host) {
+    std::optional<Choice> choice = join(at, cell.next_host, of_site);
+    if (loses_nothing(choice) && (!best || choice->merit < best->merit)) return choice;
+  }
+  // The hosts that were passed over count again if a preference must be given up, or nothing else is left.
+  const bool may_have_room = !compiled_.profile_of(pod_class_).node_rules.empty() || !compiled_.sites[cell.sites.first()].quotas.empty();
+  for (Index host = 0; may_have_room && !loses_nothing(best) && host < hosts; ++host) keep_better(best, join(at, host, of_site));
+  return best;
+}
+
+std::optional<Chooser::Choice> Chooser::best_host() {
+  std::optional<Choice> best;
+  for (Index at = 0; at < cells_.size(); ++at) keep_better(best, best_host_in(at));
+  return best;
+}
+
+void Chooser::reconsider(Index host) {
+  for (Cell& cell : cells_) cell.next_host = std::min(cell.next_host, host);
+}
+
+}  // namespace nodesmith::solver

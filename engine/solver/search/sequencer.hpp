@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+#include "solver/search/chooser.hpp"
+#include "solver/search/draft.hpp"
+#include "solver/util/pace.hpp"
+
+namespace nodesmith::solver {
+
+enum class ClassOrder : std::uint8_t {
+  kConstrainedFirst,  // For when there is room for all.
+  kSmallestFirst,     // For when there is not: by priority, and then so that the most pods get a place.
+  kLargestFirst,      // The same, for room that small pods would fragment.
+};
+
+struct Sequencing {
+  // Settle only the domains, and leave the nodes to the packer. Pods that need a neighbour on their node get
+  // theirs all the same.
+  bool defer_nodes = false;
+  ClassOrder order = ClassOrder::kConstrainedFirst;
+  Manner manner;
+};
+
+// Takes the waiting pods one after the other, each to the best place that the gate allows at that moment.
+[[nodiscard]] Draft sequence(Cluster start, const Sequencing& how, const Pace& pace);
+
+}  // namespace nodesmith::solver

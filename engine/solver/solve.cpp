@@ -1,0 +1,53 @@
+#include "solver/solve.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "solver/cheapest.hpp"
+#include "solver/finish/to_plan.hpp"
+#include "solver/util/parallel.hpp"
+
+namespace nodesmith {
+namespace {
+
+void check(const SolveOptions& options) {
+  const auto require = [](bool holds, const char* what) {
+    if (!holds) throw std::invalid_argument(what);
+  };
+  require(options.threads >= 0, "the number of threads must not be negative");
+  require(options.headroom_percent >= 0 && options.headroom_percent < 100, "the headroom must be from 0 to below 100");
+  require(options.node_cost >= 0 && std::isfinite(options.node_cost), "the node cost must be 0 or more");
+  require(options.time_limit_seconds.value_or(1) > 0 && std::isfinite(options.time_limit_seconds.value_or(1)), "the time limit must be above 0");
+}
+
+double price_of_static_nodes(const solver::Compiled& compiled) {
+  double sum = 0;
+  for (const solver::StandingNode& node : compiled.standing) sum += node.static_offer.exists() ? compiled.price(node.static_offer) : 0;
+  return sum;
+}
+
+}  // namespace
+
+Plan solve(const Problem& problem, const SolveOptions& options) {
+  check(options);
+  const solver::Pace pace(options);
+  Plan plan;
+  solver::run_with_threads(options.threads, [&] {
+    pace.enter(SolveControl::Phase::kCompiling);
+    const solver::Compiled compiled = solver::compile(problem, options);
+    pace.throw_if_stopped();
+    pace.enter(SolveControl::Phase::kPacking);
+    const solver::Solution solution = solver::solve_cheapest(compiled, pace);
+    pace.enter(SolveControl::Phase::kFinishing);
+    plan = solver::to_plan(solution.cluster);
+    plan.lower_bound = solution.bound + price_of_static_nodes(compiled);
+    // Rounding may leave a tight bound a hair above the cost. Anything more is a fault, and is left to show.
+    if (std::abs(plan.lower_bound - plan.hourly_cost) <= 1e-9 * plan.hourly_cost) plan.lower_bound = plan.hourly_cost;
+  });
+  plan.interrupted = pace.stop_requested();
+  plan.solve_seconds = pace.elapsed();
+  return plan;
+}
+
+}  // namespace nodesmith

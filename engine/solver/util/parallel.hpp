@@ -1,0 +1,29 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+
+#include "model/pod.hpp"
+
+namespace nodesmith::solver {
+
+// Runs `work` with at most this many threads for the loops below; 0 is one for each core.
+void run_with_threads(int threads, const std::function<void()>& work);
+
+// Calls `task(0)` to `task(count - 1)` in any order, on any threads.
+void run_tasks(std::size_t count, const std::function<void(std::size_t)>& task);
+
+// Calls `body` with each index below `count`, `grain` of them to a task.
+void parallel_for(std::size_t count, std::size_t grain, const auto& body) {
+  run_tasks((count + grain - 1) / grain, [&](std::size_t task) {
+    const std::size_t end = std::min(count, (task + 1) * grain);
+    for (std::size_t at = task * grain; at < end; ++at) body(static_cast<Index>(at));
+  });
+}
+
+inline void parallel_invoke(const std::function<void()>& first, const std::function<void()>& second) {
+  run_tasks(2, [&](std::size_t task) { task == 0 ? first() : second(); });
+}
+
+}  // namespace nodesmith::solver

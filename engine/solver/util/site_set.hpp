@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "model/pod.hpp"
+#include "solver/util/hashing.hpp"
+
+namespace nodesmith::solver {
+
+// A bitset over sites. Operands have the same size. Up to 128 sites need no allocation.
+class SiteSet {
+ public:
+  class Iterator {
+   public:
+    Iterator(std::span<const std::uint64_t> words) : words_(words), rest_(words[0]) { skip_empty_words(); }
+    Index operator*() const { return (word_ * 64) + std::countr_zero(rest_); }
+    Iterator& operator++() {
+      rest_ &= rest_ - 1;
+      skip_empty_words();
+      return *this;
+    }
+    bool operator==(std::default_sentinel_t) const { return rest_ == 0; }
+
+   private:
+    void skip_empty_words() {
+      while (rest_ == 0 && word_ + 1 < words_.size()) rest_ = words_[++word_];
+    }
+
+    std::span<const std::uint64_t> words_;
+    std::uint64_t rest_;
+    Index word_ = 0;
+  };
+
+  SiteSet() = default;
+  explicit SiteSet(std::size_t size) : many_(size > 64 * kInlineWords ? (size + 63) / 64 : 0) {}
+  [[nodiscard]] static SiteSet all(std::size_t size) {
+    SiteSet set(size);
+    std::ranges::fill(set.words().first(size / 64), ~std::uint64_t{0});
+    if (size % 64 != 0) set.words()[size / 64] = (std::uint64_t{1} << (size % 64)) - 1;
+    return set;
+  }
+  [[nodiscard]] static SiteSet only(std::size_t size, Index site) {
+    SiteSet set(size);
+    set.add(site);
+    return set;
+  }
+
+  void add(Index site) { words()[site / 64] |= std::uint64_t{1} << (site % 64); }
+  void remove(Index site) { words()[site / 64] &= ~(std::uint64_t{1} << (site % 64)); }
+  [[nodiscard]] bool has(Index site) const { return ((words()[site / 64] >> (site % 64)) & 1) != 0; }
+  [[nodiscard]] bool empty() const { return begin() == end(); }
+  [[nodiscard]] Index first() const { return *begin(); }
+  [[nodiscard]] int count() const {
+    int total = 0;
+    for (const std::uint64_t word : words()) total += std::popcount(word);
+    return total;
+  }
+  [[nodiscard]] bool intersects(const SiteSet& other) const {
+    return !std::ranges::equal(words(), other.words(), [](auto a, auto b) { return (a & b) == 0; });
+  }
+  [[nodiscard]] bool includes(const SiteSet& other) const {
+    return std::ranges::equal(words(), other.words(), [](auto a, auto b) { return (b & ~a) == 0; });
+  }
+
+  SiteSet& operator&=(const SiteSet& other) {
+    return combine(other, [](auto a, auto b) { return a & b; });
+  }
+  SiteSet& operator|=(const SiteSet& other) {
+    return combine(other, [](auto a, auto b) { return a | b; });
+  }
+  SiteSet& operator-=(const SiteSet& other) {
+    return combine(other, [](auto a, auto b) { return a & ~b; });
+  }
+  friend SiteSet operator&(SiteSet a, const SiteSet& b) { return a &= b; }
+  friend SiteSet operator-(SiteSet a, const SiteSet& b) { return a -= b; }
+  bool operator==(const SiteSet&) const = default;
+
+  [[nodiscard]] Iterator begin() const { return {words()}; }
+  [[nodiscard]] static std::default_sentinel_t end() { return {}; }
+
+  friend void hash_into(Hasher& hasher, const SiteSet& set) {
+    for (const std::uint64_t word : set.words()) hasher.add(word);
+  }
+
+ private:
+  static constexpr std::size_t kInlineWords = 2;
+
+  [[nodiscard]] std::span<std::uint64_t> words() { return many_.empty() ? std::span<std::uint64_t>(few_) : many_; }
+  [[nodiscard]] std::span<const std::uint64_t> words() const {
+    return many_.empty() ? std::span<const std::uint64_t>(few_) : many_;
+  }
+  SiteSet& combine(const SiteSet& other, auto operation) {
+    std::ranges::transform(words(), other.words(), words().begin(), operation);
+    return *this;
+  }
+
+  std::array<std::uint64_t, kInlineWords> few_{};
+  std::vector<std::uint64_t> many_;
+};
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,3 @@
+#pragma once
+#include <cstdlib>
+#define TUNE(name, value) const double name = std::getenv(#name) ? std::atof(std::getenv(#name)) : (value);
