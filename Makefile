@@ -34,7 +34,7 @@ lint: install .venv/lint.done
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/stubtest nodesmith._engine
-	@echo clang-tidy; echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 4 -P $(JOBS) $(BIN)/clang-tidy -p build --quiet
+	@echo clang-tidy; echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 1 -P $(JOBS) $(BIN)/clang-tidy -p build --quiet
 
 format: .venv/lint.done
 	@$(BIN)/clang-format -i $(CXX_FILES)

@@ -33,6 +33,7 @@ std::map<std::string_view, Index> candidates(const Problem& problem, const Plan&
 std::string suggestion(const Problem& problem, std::string_view name, bool qualified) {
   if (problem.pods.empty()) return "the input has no pods";
   std::vector<std::string> known;
+  known.reserve(problem.workloads.size() + problem.pods.size());
   for (const Workload& workload : problem.workloads) {
     known.push_back(qualified ? concat(workload.namespace_name, "/", workload.name) : workload.name);
   }
