@@ -21,7 +21,7 @@ endfunction()
 nodesmith_find_in_distribution(PYPI_PYBIND11 pybind11 pybind11Config.cmake)
 nodesmith_find_in_distribution(PYPI_TBB tbb-devel TBBConfig.cmake)
 nodesmith_find_in_distribution(PYPI_EIGEN cmeel-eigen Eigen3Config.cmake)
-nodesmith_find_in_distribution(PYPI_JSON nlohmann-json nlohmann_jsonConfig.cmake)
+nodesmith_find_in_distribution(PYPI_JSON nlohmann-json json.hpp)
 
 find_package(pybind11 3 CONFIG QUIET HINTS ${PYPI_PYBIND11})
 if(NOT pybind11_FOUND)
