@@ -1,5 +1,6 @@
 #include "manifests/manifests.hpp"
 
+#include <set>
 #include <utility>
 
 #include "manifests/assembly/nodes.hpp"
@@ -15,6 +16,26 @@ std::vector<SpreadConstraint> read_default_spreads(const Source& source, Notices
   if (documents.size() > 1) documents[1].root().fail("a scheduler configuration is a single document");
   return documents.empty() ? std::vector<SpreadConstraint>()
                            : read_scheduler_config(documents[0].root(), notices);
+}
+
+// Fills the inventory, and gives only the counts of objects.
+Manifests collect(std::span<const Source> sources, Inventory& inventory, Notices& notices,
+                  ReadControl* control) {
+  Collector collector(inventory, notices);
+  std::set<std::string> files_with_objects;
+  const auto add = [&](Document& document, const ObjectContext& context) {
+    files_with_objects.insert(*document.file);
+    collector.add(document, context);
+  };
+  parse_objects(sources, add, control);
+  for (const Source& source : sources) {
+    // A folder's files start with its name. An empty file is often what a failed command left.
+    const auto first = files_with_objects.lower_bound(source.name);
+    if (first == files_with_objects.end() || !first->starts_with(source.name)) {
+      notices.warn("empty files", {source.name}, "holds no objects");
+    }
+  }
+  return {.skipped = collector.skipped(), .objects = collector.objects()};
 }
 
 void hand_over_provider_input(Inventory& inventory, Manifests& out) {
@@ -39,13 +60,7 @@ Manifests read_manifests(std::span<const Source> sources, const ReadOptions& opt
   if (options.scheduler_config)
     inventory.default_spreads = read_default_spreads(*options.scheduler_config, notices);
 
-  Collector collector(inventory, notices);
-  parse_objects(
-      sources,
-      [&collector](Document& document, const ObjectContext& context) { collector.add(document, context); },
-      options.control);
-
-  Manifests out{.skipped = collector.skipped(), .objects = collector.objects()};
+  Manifests out = collect(sources, inventory, notices, options.control);
   const NodeIndex nodes = assemble_nodes(inventory, out, notices);
   assemble_pods(inventory, nodes, out.problem, notices, options.control);
   hand_over_provider_input(inventory, out);

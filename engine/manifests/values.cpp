@@ -203,7 +203,11 @@ Quantities read_quantities(Field map, Notices& notices) {
     if (quantities.contains(name)) {
       notices.warn("repeated fields", entry.place(), "is given twice; the last one counts");
     }
-    if (entry) quantities[name] = read_quantity(entry, name, notices);
+    if (entry) {
+      quantities[name] = read_quantity(entry, name, notices);
+    } else {
+      notices.warn("missing fields", entry.place(), "has no value, so it counts as not set");
+    }
   }
   return quantities;
 }

@@ -49,7 +49,7 @@ Quantities containers_need(const std::vector<ContainerRequests>& containers, con
 
 Admission::Admission(const Inventory& inventory, Notices& notices)
     : inventory_(inventory), notices_(notices), namespaces_(inventory.namespaces) {
-  for (const PodTemplate& pod : inventory.templates) {
+  for (const auto& [hash, pod] : inventory.templates) {
     namespaces_.try_emplace(pod.shape.namespace_name);
     for (const AffinityTemplate& affinity : pod.affinities) note_keys(affinity.selector);
     for (const SpreadTemplate& spread : pod.spreads) note_keys(spread.selector);

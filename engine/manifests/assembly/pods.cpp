@@ -8,70 +8,16 @@
 #include "manifests/assembly/admission.hpp"
 #include "manifests/assembly/claims.hpp"
 #include "manifests/assembly/controllers.hpp"
+#include "manifests/assembly/interner.hpp"
 #include "manifests/assembly/ownership.hpp"
+#include "manifests/assembly/pod_names.hpp"
 #include "manifests/limits.hpp"
+#include "manifests/objects/shape_hash.hpp"
 #include "model/options.hpp"
 #include "model/text.hpp"
 
 namespace nodesmith {
 namespace {
-
-// Gives equal values one position in a list.
-template <typename Value>
-class Interner {
- public:
-  explicit Interner(std::vector<Value>& values) : values_(values), known_(ByValue{&values}) {}
-
-  Index operator()(Value value) {
-    values_.push_back(std::move(value));
-    const auto [at, is_new] = known_.insert(static_cast<Index>(values_.size() - 1));
-    if (!is_new) values_.pop_back();
-    return *at;
-  }
-
- private:
-  struct ByValue {
-    const std::vector<Value>* values;
-    bool operator()(Index a, Index b) const { return (*values)[a] < (*values)[b]; }
-  };
-
-  std::vector<Value>& values_;
-  std::set<Index, ByValue> known_;
-};
-
-// Hands out `<name>-<n>` with the lowest free n.
-class PodNames {
- public:
-  explicit PodNames(const Inventory& inventory) : inventory_(inventory) {}
-
-  void start(const ObjectName& base, std::int64_t first) {
-    prefix_ = base.name + '-';
-    next_ = &next_by_base_[base];
-    *next_ = std::max(*next_, first);
-    taken_.clear();
-    const auto end = inventory_.pods.lower_bound({base.namespace_name, prefix_ + ':'});  // Past the digits.
-    for (auto at = inventory_.pods.lower_bound({base.namespace_name, prefix_ + '0'}); at != end; ++at) {
-      taken_.insert(at->first.name);
-    }
-  }
-
-  std::string next() {
-    std::string name;
-    do {
-      name = concat(prefix_, (*next_)++);
-    } while (taken_.contains(name));
-    return name;
-  }
-
-  [[nodiscard]] std::int64_t last_ordinal() const { return *next_ - 1; }
-
- private:
-  const Inventory& inventory_;
-  Namespaced<std::int64_t> next_by_base_;  // Workloads of different kinds may share a name.
-  std::string prefix_;
-  std::int64_t* next_ = nullptr;
-  std::set<std::string_view> taken_;
-};
 
 const Requirements* spread_selector_of(const WorkloadEntry* controller) {
   if (controller == nullptr || controller->first.kind >= WorkloadKind::kJob) return nullptr;
@@ -95,10 +41,11 @@ class PodAssembler {
         claims_(inventory, notices),
         ownership_(inventory),
         names_(inventory),
-        intern_shape_(problem.shapes),
-        intern_workload_(problem.workloads) {}
+        shapes_(problem.shapes),
+        workloads_(problem.workloads) {}
 
   void run() {
+    problem_.shapes.reserve(inventory_.templates.size() + 1);
     for (const auto& [name, pod] : inventory_.pods) add_pod(name, pod);
     warn_of_strays();
     for (const WorkloadEntry& entry : inventory_.workloads)
@@ -130,6 +77,15 @@ class PodAssembler {
 
   void check_stop() const {
     if (control_ != nullptr && control_->stop.load(std::memory_order_relaxed)) throw Interrupted();
+  }
+
+  Index intern(PodShape shape) {
+    const std::uint64_t hash = rough_hash(shape);
+    return shapes_.add(std::move(shape), hash);
+  }
+
+  Index intern(const Workload& workload) {
+    return workloads_.add(workload, std::hash<std::string>{}(workload.name));
   }
 
   void reserve(std::int64_t count, const auto& place) {
@@ -177,14 +133,14 @@ class PodAssembler {
 
   Index shape_of(const ObjectName& name, const PodObject& pod, const Ownership::Membership& membership) {
     PodShape shape = admission_.admit(*pod.pod, spread_selector_of(membership.controller));
-    if (membership.workload) shape.workload = intern_workload_(*membership.workload);
+    if (membership.workload) shape.workload = intern(*membership.workload);
     mount(shape, claims_.mounts_of(*pod.pod, name.name));
     if (!pod.node.empty()) {
       shape.obstacle.clear();
     } else if (shape.workload == kNone || warned_.insert(shape.workload).second) {
       admission_.warn_of_gaps(*pod.pod, shape, pod.origin.place("Pod", name));
     }
-    return intern_shape_(std::move(shape));
+    return intern(std::move(shape));
   }
 
   static void mount(PodShape& shape, Claims::Mounts mounts) {
@@ -224,7 +180,7 @@ class PodAssembler {
       return;
     }
     PodTemplate pod = with_controller_labels(entry, supply_of(entry).newest, admission_);
-    const Index workload = intern_workload_(Ownership::workload_of(entry));
+    const Index workload = intern(Ownership::workload_of(entry));
     const bool own_labels =
         entry.first.kind == WorkloadKind::kStatefulSet && !ordinal_labels("", 0, admission_).empty();
     const bool own_claims = claims_.differ_by_pod(pod);
@@ -247,7 +203,7 @@ class PodAssembler {
         PodShape admitted = admission_.admit(pod, spread_selector_of(&entry));
         admitted.workload = workload;
         mount(admitted, mounts);
-        shape = intern_shape_(std::move(admitted));
+        shape = intern(std::move(admitted));
       }
       problem_.pods.push_back({std::move(name), shape});
     }
@@ -258,7 +214,7 @@ class PodAssembler {
   void add_daemon(const WorkloadEntry& entry) {
     if (entry.second.replicas == 0) return;
     PodShape shape = daemon_shape(*entry.second.pod, supply_of(entry).newest, admission_);
-    shape.workload = intern_workload_(Ownership::workload_of(entry));
+    shape.workload = intern(Ownership::workload_of(entry));
     admission_.warn_of_gaps(*entry.second.pod, shape, place_of(entry));
     problem_.daemons.push_back({entry.first.name.name, std::move(shape)});
   }
@@ -284,9 +240,9 @@ class PodAssembler {
         buffer_size(buffer, scalable != nullptr ? scalable->replicas : 0, shape.requests);
     if (count == 0) return;
     reserve(count, [&place] { return Place(place); });
-    shape.workload = intern_workload_({"CapacityBuffer", name.namespace_name, name.name});
+    shape.workload = intern(Workload{"CapacityBuffer", name.namespace_name, name.name});
     admission_.warn_of_gaps(pod, shape, place);
-    const Index index = intern_shape_(std::move(shape));
+    const Index index = intern(std::move(shape));
     names_.start(name, 0);
     for (std::int64_t i = 0; i < count; ++i) {
       check_stop();
@@ -313,8 +269,8 @@ class PodAssembler {
   Claims claims_;
   Ownership ownership_;
   PodNames names_;
-  Interner<PodShape> intern_shape_;
-  Interner<Workload> intern_workload_;
+  Interner<PodShape> shapes_;
+  Interner<Workload> workloads_;
 
   // Keyed by address, so for look-up only.
   std::map<std::tuple<const PodTemplate*, std::string_view, std::string_view>, Siblings> siblings_;

@@ -7,7 +7,7 @@
 #include "manifests/document/scalars.hpp"
 #include "model/text.hpp"
 
-// Our own parser, because nlohmann's gives no line numbers and is too slow for a dump of a large cluster.
+// Our own parser, because nlohmann's events carry no positions, and messages name lines.
 namespace nodesmith {
 namespace {
 

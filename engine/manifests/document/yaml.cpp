@@ -72,9 +72,12 @@ class Events {
 
   [[nodiscard]] std::string hint(std::size_t line, std::size_t context_line) const {
     const std::string_view written = line_numbered(line);
-    if (concat(written, line_numbered(context_line)).find("{{") != std::string::npos) {
+    const std::string both = concat(written, line_numbered(context_line));
+    if (both.find("{{") != std::string::npos) {
       return "; {{ is an unfilled placeholder, so render the template first, as with `helm template`";
     }
+    if (written.starts_with("```")) return "; remove the Markdown fence";
+    if (both.find("\xC2\xA0") != std::string::npos) return "; the line has a non-breaking space";
     const bool tabbed =
         written.substr(0, written.find_first_not_of(" \t")).find('\t') != std::string_view::npos;
     return tabbed ? "; indent with spaces, not tabs" : "";

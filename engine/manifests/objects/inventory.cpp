@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "manifests/objects/shape_hash.hpp"
 #include "model/text.hpp"
 
 namespace nodesmith {
@@ -20,6 +21,17 @@ std::optional<WorkloadKind> workload_kind_named(std::string_view name) {
   const auto* at = std::ranges::find(kWorkloadKinds, name);
   if (at == kWorkloadKinds.end()) return std::nullopt;
   return static_cast<WorkloadKind>(at - kWorkloadKinds.begin());
+}
+
+const PodTemplate* Inventory::keep(PodTemplate pod) {
+  std::uint64_t requests = 0;
+  for (const ContainerRequests& container : pod.requests.containers) {
+    for (const auto& [name, quantity] : container.requests) {
+      requests = requests * 1'000'003 + static_cast<std::uint64_t>(quantity.thousandths());
+    }
+  }
+  const std::uint64_t hash = rough_hash(pod.shape, requests);
+  return &templates.emplace(hash, std::move(pod)).first->second;
 }
 
 std::string title_of(std::string_view kind, const ObjectName& name) {

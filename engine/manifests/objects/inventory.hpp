@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "manifests/manifests.hpp"
@@ -147,7 +148,8 @@ template <typename Object>
 using Namespaced = std::map<ObjectName, Object>;
 
 struct Inventory {
-  std::set<PodTemplate> templates;  // Objects point into it, and so share equal ones.
+  // Each after a hash of it. Objects point into this, and so share equal ones.
+  std::set<std::pair<std::uint64_t, PodTemplate>> templates;
 
   Namespaced<PodObject> pods;  // Finished ones aside.
   std::map<WorkloadKey, WorkloadObject> workloads;
@@ -173,7 +175,7 @@ struct Inventory {
   Namespaced<Labels> service_selectors;
   std::vector<SpreadConstraint> default_spreads;
 
-  const PodTemplate* keep(PodTemplate pod) { return &*templates.insert(std::move(pod)).first; }
+  const PodTemplate* keep(PodTemplate pod);
 };
 
 // The entry for `key`, or null.

@@ -42,6 +42,16 @@ TEST(BadInput, YamlSyntax) {
   EXPECT_THAT(error_of("kind: Pod\n<<: 3\n"), HasSubstr("in.yaml:2: << takes a map"));
 }
 
+TEST(BadInput, TextPastedFromAPage) {
+  EXPECT_THAT(error_of("```yaml\nkind: Pod\n```\n"), HasSubstr("remove the Markdown fence"));
+  EXPECT_THAT(error_of("kind: Pod\nmetadata: {}\nspec:\xC2\xA0{}"), HasSubstr("non-breaking space"));
+}
+
+TEST(BadInput, AnEmptyFileAndAnEmptyRequestAreWarnedOf) {
+  EXPECT_THAT(notices_of(""), ElementsAre("in.yaml: holds no objects"));
+  EXPECT_THAT(notices_of(requesting("cpu: 1, memory: null")), ElementsAre(HasSubstr("memory: has no value")));
+}
+
 TEST(BadInput, BytesThatAreNotText) {
   EXPECT_THAT(error_of("kind: Pod\n# caf\xE9\n"), HasSubstr("in.yaml:2: not text in UTF-8"));
   EXPECT_THAT(error_of("{\"kind\": \"caf\xE9\"}"), HasSubstr("UTF-8"));

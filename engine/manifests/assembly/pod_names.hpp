@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "manifests/objects/inventory.hpp"
+#include "model/text.hpp"
+
+namespace nodesmith {
+
+// Hands out `<name>-<n>` with the lowest free n.
+class PodNames {
+ public:
+  explicit PodNames(const Inventory& inventory) : inventory_(inventory) {}
+
+  void start(const ObjectName& base, std::int64_t first) {
+    prefix_ = base.name + '-';
+    next_ = &next_by_base_[base];
+    *next_ = std::max(*next_, first);
+    taken_.clear();
+    const auto end = inventory_.pods.lower_bound({base.namespace_name, prefix_ + ':'});  // Past the digits.
+    for (auto at = inventory_.pods.lower_bound({base.namespace_name, prefix_ + '0'}); at != end; ++at) {
+      taken_.insert(at->first.name);
+    }
+  }
+
+  std::string next() {
+    std::string name;
+    do {
+      name = concat(prefix_, (*next_)++);
+    } while (taken_.contains(name));
+    return name;
+  }
+
+  [[nodiscard]] std::int64_t last_ordinal() const { return *next_ - 1; }
+
+ private:
+  const Inventory& inventory_;
+  Namespaced<std::int64_t> next_by_base_;  // Workloads of different kinds may share a name.
+  std::string prefix_;
+  std::int64_t* next_ = nullptr;
+  std::set<std::string_view> taken_;
+};
+
+}  // namespace nodesmith
