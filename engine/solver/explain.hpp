@@ -36,7 +36,9 @@ struct Explanation {
   Funnel existing_nodes;
 };
 
-// `plan` is what solve(problem, options) gave.
+// `plan` is what solve(problem, options) gave; one that cannot be throws std::invalid_argument. The funnels
+// of an unschedulable pod judge the cluster with the plan in place, and those of a placed pod the cluster
+// before it. A running pod has none.
 [[nodiscard]] Explanation explain(const Problem& problem, const SolveOptions& options, const Plan& plan,
                                   Index pod);
 

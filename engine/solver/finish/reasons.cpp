@@ -1,19 +1,33 @@
 #include "solver/finish/reasons.hpp"
 
+#include <optional>
+#include <utility>
+
+#include "solver/explain/miss_writer.hpp"
+
 namespace nodesmith::solver {
 
 std::vector<UnschedulablePods> unschedulable_pods(const Cluster& cluster) {
   const Compiled& compiled = cluster.compiled();
   std::vector<UnschedulablePods> groups;
-  Interner<std::string> reasons;
+  Numbering reasons;
+  std::optional<MissWriter> writer;
   for (Index at = 0; at < compiled.classes.size(); ++at) {
     if (cluster.waiting(at) == 0) continue;
-    const std::string& obstacle = compiled.profile_of(at).shape->obstacle;
-    const std::string reason = obstacle.empty() ? "no node can take it" : obstacle;
-    UnschedulablePods& group = slot_at(groups, reasons.intern(reason));
-    group.reason = reason;
-    const auto pods = compiled.pods_of(at).last(cluster.waiting(at));
-    group.pods.insert(group.pods.end(), pods.begin(), pods.end());
+    if (!writer) writer.emplace(cluster);
+    const PodShape* usual = compiled.profile_of(at).shape;
+    const PodShape* written_for = nullptr;
+    Index group = kNone;
+    for (const Index pod : compiled.pods_of(at).last(cluster.waiting(at))) {
+      // Only the names of their claims can tell the reasons of one class apart.
+      const PodShape* shape = usual->volumes.empty() ? usual : &compiled.problem->shape_of(pod);
+      if (std::exchange(written_for, shape) != shape) {
+        std::string reason = writer->reason(at, *shape);
+        group = reasons.number(hash_of(reason), [&](Index known) { return groups[known].reason == reason; });
+        slot_at(groups, group).reason = std::move(reason);
+      }
+      groups[group].pods.push_back(pod);
+    }
   }
   return groups;
 }

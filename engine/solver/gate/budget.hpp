@@ -20,6 +20,10 @@ class Budget {
   void buy(Offer offer) { charge(offer, 1); }
   void give_back(Offer offer) { charge(offer, -1); }
 
+  [[nodiscard]] Amount left(Index quota) const { return left_[quota]; }
+  // What the offer takes from each of its site's quotas.
+  [[nodiscard]] std::span<const Amount> charges(Offer offer) const;
+
   // The shares of its quotas that the offer takes, added up.
   [[nodiscard]] double strain(Offer offer) const;
   // Whether `offer` takes at most as much of each quota as `other`.
@@ -28,7 +32,6 @@ class Budget {
   [[nodiscard]] Budget part(std::size_t parts) const;
 
  private:
-  [[nodiscard]] std::span<const Amount> charges(Offer offer) const;
   [[nodiscard]] bool has_quota_for(Offer offer, Offer returned) const;
   void charge(Offer offer, int times);
 

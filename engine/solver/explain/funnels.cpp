@@ -1,0 +1,264 @@
+#include "solver/explain/funnels.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "model/text.hpp"
+#include "solver/compile/catalog_index.hpp"
+#include "solver/compile/labelling.hpp"
+#include "solver/explain/demands.hpp"
+#include "solver/explain/wording.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+enum class Stage : std::uint8_t {
+  kObstacle,
+  kUnavailable,
+  kPoolRequirement,
+  kDeleting,
+  kDemand,
+  kDaemonsTooLarge,
+  kSize,
+  kStatic,
+  kRule,
+  kMinValues,
+  kQuota,
+  kPassed,
+};
+
+// The first rule that removes something. Later rules compare greater.
+struct Stop {
+  Stage stage = Stage::kPassed;
+  Index which = 0;     // The key, demand, resource, rule or quota.
+  Index site = kNone;  // For a quota.
+
+  bool operator<(const Stop& other) const {
+    return std::pair(stage, which) < std::pair(other.stage, other.which);
+  }
+};
+
+class Funneller {
+ public:
+  Funneller(const Cluster& cluster, const FunnelQuery& query)
+      : cluster_(cluster),
+        compiled_(cluster.compiled()),
+        query_(query),
+        demands_(DemandReader(compiled_).read(*query.shape)),
+        pool_sites_(all_sites_by_pool(compiled_)),
+        alone_(load_alone(compiled_, query.pod_class)) {
+    const Profile& profile = compiled_.profile_of(query.pod_class);
+    for (const Rule& rule : profile.node_rules) rules_.push_back(&rule);
+    for (const Rule& rule : profile.domain_rules) rules_.push_back(&rule);
+  }
+
+  Funnel of_existing_nodes() {
+    std::map<Stop, std::size_t> stops;
+    for (Index at = 0; at < compiled_.problem->nodes.size(); ++at) ++stops[stop_of_node(at)];
+    return funnel_of(stops);
+  }
+
+  PoolExplanation of_pool(Index at) {
+    enter_pool(at);
+    PoolExplanation result{.pool = at};
+    std::map<Stop, std::size_t> stops;
+    for (Index type = 0; type < pool_->catalog->types.size(); ++type) {
+      for (const Offering& offering : pool_->catalog->types[type].offerings) {
+        const Stop stop = stop_of_offering(type, offering);
+        ++stops[stop];
+        if (stop.stage != Stage::kPassed) continue;
+        if (!result.cheapest_type.empty() && offering.price >= result.cheapest_price) continue;
+        result.cheapest_type = pool_->catalog->types[type].name;
+        result.cheapest_price = offering.price;
+      }
+    }
+    result.offerings = funnel_of(stops);
+    return result;
+  }
+
+ private:
+  void enter_pool(Index at) {
+    pool_index_ = at;
+    pool_ = &compiled_.problem->pools[at];
+    offering_keys_ = CatalogIndex(*pool_->catalog).offering_keys();
+    keys_ = offering_keys_;
+    for (const auto& [key, values] : pool_->requirements) keys_.emplace_back(key);
+    min_values_ = missed_min_values(cluster_, query_.pod_class, at);
+  }
+
+  [[nodiscard]] ValueSet values_of(std::string_view key, Index type, const Offering& offering) const {
+    return possible_values(key, *pool_, pool_->catalog->types[type], *offering.requirements,
+                           std::ranges::binary_search(offering_keys_, key));
+  }
+
+  [[nodiscard]] SiteSet sites_of(Index type, const Offering& offering) const {
+    const Vocabulary& vocabulary = compiled_.vocabulary;
+    SiteSet sites = pool_sites_[pool_index_];
+    const auto keep_if = [&](const auto& test) {
+      for (const Index site : SiteSet(sites)) {
+        if (!test(compiled_.sites[site])) sites.remove(site);
+      }
+    };
+    keep_if([&](const Site& site) { return site.reservation == offering.reservation_id; });
+    for (Index key = 0; key < vocabulary.size(); ++key) {
+      const ValueSet values = values_of(vocabulary.name_of(key), type, offering);
+      std::vector<Index> ids(values.allows_absent() ? 1 : 0, Vocabulary::kAbsent);
+      for (const std::string& value : vocabulary.representatives(key, values))
+        ids.push_back(vocabulary.known_id(key, value));
+      keep_if([&](const Site& site) {
+        const Index id = site.values[key];
+        return std::ranges::count(ids, id) > 0 ||
+               (id != Vocabulary::kAbsent && values.allows(vocabulary.sample(key, id)));
+      });
+    }
+    return sites;
+  }
+
+  // An offering that can be labelled in several ways gets as far as the best of them.
+  Stop stop_of_offering(Index type, const Offering& offering) {
+    if (!query_.shape->obstacle.empty()) return {Stage::kObstacle};
+    if (!offering.available) return {Stage::kUnavailable};
+    for (Index at = 0; at < keys_.size(); ++at) {
+      if (values_of(keys_[at], type, offering).is_empty()) return {Stage::kPoolRequirement, at};
+    }
+    Stop best{Stage::kUnavailable};
+    for (const Index site : sites_of(type, offering)) best = std::max(best, stop_at(site, type));
+    return best;
+  }
+
+  [[nodiscard]] Stop stop_of_labels(Index site) const {
+    const auto unmet =
+        std::ranges::find_if(demands_, [&](const Demand& demand) { return !demand.met_at.has(site); });
+    return unmet == demands_.end() ? Stop{}
+                                   : Stop{Stage::kDemand, static_cast<Index>(unmet - demands_.begin())};
+  }
+
+  [[nodiscard]] Stop stop_of_size(const Load& load, std::span<const Amount> room) const {
+    Load fuller = load;
+    fuller.add(compiled_, query_.pod_class, 1);
+    for (Index dim = 0; dim < room.size(); ++dim) {
+      if (fuller.used()[dim] > room[dim]) return {Stage::kSize, dim};
+    }
+    return {};
+  }
+
+  [[nodiscard]] Stop stop_of_rules(Index site, const Load& load) const {
+    const Rule* rule = refusing_rule(cluster_, query_.pod_class, site, load);
+    if (rule == nullptr || (query_.only_lasting_rules && rule->test != Rule::Test::kAtMost)) return {};
+    return {Stage::kRule, static_cast<Index>(std::ranges::find(rules_, rule) - rules_.begin())};
+  }
+
+  Index entry_of(Index site, Index type) {
+    std::vector<Index>& entries = entry_of_type_[compiled_.sites[site].menu];
+    if (entries.empty()) {
+      entries.assign(pool_->catalog->types.size(), kNone);
+      const Menu& menu = compiled_.menu_of(site);
+      for (Index entry = 0; entry < menu.entries.size(); ++entry) entries[menu.entries[entry].type] = entry;
+    }
+    return entries[type];
+  }
+
+  Stop stop_at(Index site, Index type) {
+    if (const Stop stop = stop_of_labels(site); stop.stage != Stage::kPassed) return stop;
+    const Offer offer{site, entry_of(site, type)};
+    if (offer.entry == kNone) return {Stage::kDaemonsTooLarge};
+    if (const Stop stop = stop_of_size(empty_, compiled_.room(offer)); stop.stage != Stage::kPassed)
+      return stop;
+    if (pool_->replicas) return {Stage::kStatic};
+    if (const Stop stop = stop_of_rules(site, empty_); stop.stage != Stage::kPassed) return stop;
+    if (min_values_.rule != nullptr) return {Stage::kMinValues};
+    const Index quota = exceeded_quota(compiled_, cluster_.budget(), offer);
+    return quota == kNone ? Stop{} : Stop{Stage::kQuota, quota, site};
+  }
+
+  [[nodiscard]] Stop stop_of_node(Index at) const {
+    if (!query_.shape->obstacle.empty()) return {Stage::kObstacle};
+    if (compiled_.problem->nodes[at].deleting) return {Stage::kDeleting};
+    const Host& host = cluster_.hosts()[at];
+    return std::min({stop_of_labels(host.site), stop_of_size(host.load, cluster_.room(at)),
+                     stop_of_rules(host.site, host.load)});
+  }
+
+  [[nodiscard]] std::string describe_pool_requirement(std::string_view key) const {
+    const ValueSet* values = pool_->requirements.find(key);
+    if (values == nullptr) return concat("the type and the offering disagree on ", key);
+    return concat("the pool requires ", describe(key, *values));
+  }
+
+  [[nodiscard]] std::string name_of(const Stop& stop) const {
+    switch (stop.stage) {
+      case Stage::kObstacle:
+        return query_.shape->obstacle;
+      case Stage::kUnavailable:
+        return "not available";
+      case Stage::kPoolRequirement:
+        return describe_pool_requirement(keys_[stop.which]);
+      case Stage::kDeleting:
+        return "being deleted";
+      case Stage::kDemand:
+        if (const Taint* taint = demands_[stop.which].taint)
+          return concat("does not tolerate ", describe(*taint));
+        return concat("needs ", describe(demands_[stop.which], *query_.shape));
+      case Stage::kDaemonsTooLarge:
+        return "too small for the DaemonSet pods";
+      case Stage::kSize:
+        return concat("needs ", describe_need(compiled_, stop.which, alone_.used()[stop.which]));
+      case Stage::kStatic:
+        return concat("the pool is static at ", counted(*pool_->replicas, "replica"));
+      case Stage::kRule:
+        return describe(compiled_, *rules_[stop.which], *query_.shape);
+      case Stage::kMinValues:
+        return concat("minValues ", min_values_.rule->least, " on ", min_values_.rule->key,
+                      ", of which the types that hold it have ", min_values_.values);
+      default:
+        if (stop.which == pool_->limits.size()) return "the reservation is used up";
+        return concat("beyond the pool's ", describe_quota(compiled_, stop.site, stop.which));
+    }
+  }
+
+  [[nodiscard]] Funnel funnel_of(const std::map<Stop, std::size_t>& stops) const {
+    Funnel funnel;
+    for (const auto& [stop, count] : stops) {
+      funnel.total += count;
+      if (stop.stage == Stage::kPassed) {
+        funnel.left = count;
+      } else if (std::string rule = name_of(stop);
+                 !funnel.steps.empty() && funnel.steps.back().rule == rule) {
+        funnel.steps.back().removed += count;
+      } else {
+        funnel.steps.push_back({std::move(rule), count});
+      }
+    }
+    return funnel;
+  }
+
+  const Cluster& cluster_;
+  const Compiled& compiled_;
+  FunnelQuery query_;
+  std::vector<Demand> demands_;
+  std::vector<SiteSet> pool_sites_;
+  Load alone_;
+  Load empty_{compiled_};
+  std::vector<const Rule*> rules_;
+  std::map<Index, std::vector<Index>> entry_of_type_;  // By menu.
+
+  // Of the pool in hand.
+  Index pool_index_ = kNone;
+  const NodePool* pool_ = nullptr;
+  std::vector<std::string_view> offering_keys_;
+  std::vector<std::string_view> keys_;  // Those that can rule an offering out.
+  MissedMinValues min_values_;
+};
+
+}  // namespace
+
+void add_funnels(const Cluster& cluster, const FunnelQuery& query, Explanation& explanation) {
+  Funneller funneller(cluster, query);
+  explanation.existing_nodes = funneller.of_existing_nodes();
+  for (Index pool = 0; pool < cluster.compiled().problem->pools.size(); ++pool) {
+    explanation.pools.push_back(funneller.of_pool(pool));
+  }
+}
+
+}  // namespace nodesmith::solver

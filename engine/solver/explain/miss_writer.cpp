@@ -1,0 +1,322 @@
+#include "solver/explain/miss_writer.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "model/text.hpp"
+#include "solver/compile/menus.hpp"
+#include "solver/explain/wording.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+using Kind = Miss::Kind;
+
+bool is_contradiction(const Demand& demand) {
+  const auto is_void = [](const Requirements& term) {
+    return std::ranges::any_of(term, [](const auto& entry) { return entry.second.is_empty(); });
+  };
+  return !demand.terms.empty() && std::ranges::all_of(demand.terms, is_void);
+}
+
+bool names_a_node(const Demand& demand) {
+  const auto names = [](const Requirements& term) {
+    return std::ranges::any_of(term, [](const auto& entry) {
+      return (entry.first == label::kHostname || entry.first == label::kNodeName) && entry.second.is_finite();
+    });
+  };
+  return !demand.terms.empty() && std::ranges::all_of(demand.terms, names);
+}
+
+std::string existing_nodes(Index count) {
+  return count == 1 ? "the only existing node" : concat("the ", count, " existing nodes");
+}
+
+std::string span_of(std::vector<std::string> values) {
+  constexpr std::size_t kMostNamed = 6;
+  const auto is_number = [](const std::string& value) { return parse_integer(value).has_value(); };
+  if (!std::ranges::all_of(values, is_number)) return listed(values);
+  std::ranges::sort(values, {}, parse_integer);
+  return values.size() <= kMostNamed ? listed(values)
+                                     : concat("values from ", values.front(), " to ", values.back());
+}
+
+}  // namespace
+
+MissWriter::MissWriter(const Cluster& cluster)
+    : cluster_(cluster),
+      compiled_(cluster.compiled()),
+      problem_(*compiled_.problem),
+      finder_(cluster),
+      known_(compiled_) {}
+
+std::string MissWriter::reason(Index pod_class, const PodShape& shape) {
+  if (!shape.obstacle.empty()) return shape.obstacle;
+  pod_class_ = pod_class;
+  shape_ = &shape;
+  const std::vector<Demand>& demands = finder_.demands_of(pod_class);
+  if (const auto void_demand = std::ranges::find_if(demands, is_contradiction);
+      void_demand != demands.end()) {
+    // The manifest reader writes an empty term as no possible hostname.
+    const bool is_empty_term = names_a_node(*void_demand) && !shape.node_selector.find(label::kHostname);
+    if (is_empty_term)
+      return "has a required node term that is empty or contradicts itself, so no node can match";
+    return concat("asks for ", describe(*void_demand, shape), ", so no node can match");
+  }
+  const Miss in_pool = finder_.nearest_pool(pod_class);
+  const Miss on_nodes = finder_.on_standing_nodes(pod_class, in_pool.distance);
+  if (!on_nodes.exists()) {
+    return in_pool.exists() ? write(in_pool) : "needs a node; the input has no Node and no NodePool";
+  }
+  if (std::ranges::any_of(demands, names_a_node)) return write(on_nodes);
+  if (!in_pool.exists()) return concat(write(on_nodes), ", and there is no NodePool to launch another");
+  if (in_pool.kind == Kind::kStatic) {
+    return concat(write(on_nodes), ", and ", pool_name(in_pool), " is static at ",
+                  counted(*problem_.pools[in_pool.pool].replicas, "replica"));
+  }
+  return concat(write(on_nodes), "; for a new node, it ", write(in_pool));
+}
+
+std::string MissWriter::pool_name(const Miss& miss) const {
+  return concat("NodePool ", problem_.pools[miss.pool].name);
+}
+
+std::string MissWriter::write(const Miss& miss) {
+  switch (miss.kind) {
+    case Kind::kNoOffering:
+      return concat("needs a node; no available offering meets the requirements of ", pool_name(miss));
+    case Kind::kDemand:
+      return demand_text(miss);
+    case Kind::kDaemonsTooLarge:
+      return concat("needs a node; no type of ", pool_name(miss),
+                    " that it may use has room for its DaemonSet pods");
+    case Kind::kDeleting:
+      return "needs a node; each existing node that it may use is being deleted";
+    case Kind::kSize:
+      return size_text(miss);
+    case Kind::kStatic:
+      return concat("needs a new node; ", pool_name(miss), " is static at ",
+                    counted(*problem_.pools[miss.pool].replicas, "replica"));
+    case Kind::kRule:
+      return rule_text(miss);
+    case Kind::kMinValues:
+      return concat("fits types with ", counted(miss.min_values.values, "value"), " of ",
+                    miss.min_values.rule->key, "; ", pool_name(miss), " has minValues ",
+                    miss.min_values.rule->least);
+    case Kind::kQuota:
+      return quota_text(miss);
+    case Kind::kOtherPods:
+      break;
+  }
+  if (miss.pool != kNone && compiled_.sites[miss.offer.site].hazardous) {
+    return concat(
+        "needs a new node; one of ", pool_name(miss),
+        " would break a spread or an anti-affinity, by its DaemonSet pods or by adding an empty domain");
+  }
+  return concat("fits ", miss.pool == kNone ? "an existing node" : pool_name(miss),
+                "; no order was found in which it and the other pods all keep their rules");
+}
+
+std::string MissWriter::what_is_offered(Index pool, const Demand& demand) {
+  if (names_a_node(demand)) return "no existing node has that name, and no new one can";
+  const std::string name = pool == kNone ? "" : concat("NodePool ", problem_.pools[pool].name);
+  const auto* label = demand.only_label();
+  if (label == nullptr)
+    return pool == kNone ? "no existing node matches" : concat("no offering of ", name, " matches");
+  const Index key = compiled_.vocabulary.key_named(label->first);
+  bool has_key = false;
+  for (const Index site : finder_.sites_of(pool))
+    has_key |= compiled_.sites[site].values[key] != Vocabulary::kAbsent;
+  if (!has_key)
+    return pool == kNone ? "no existing node has that label" : concat(name, " does not set that label");
+  const std::vector<std::string>& values = known_.values_in(pool, label->first);
+  if (pool == kNone)
+    return values.empty() ? "no existing node matches"
+                          : concat("the existing nodes have only ", span_of(values));
+  if (!values.empty()) return concat(name, " offers only ", span_of(values));
+  const ValueSet* of_pool = problem_.pools[pool].requirements.find(label->first);
+  if (of_pool == nullptr) return concat("no offering of ", name, " matches");
+  return concat(name, " requires ", describe(label->first, *of_pool));
+}
+
+// For a demand that some site meets, but none that meets the earlier ones.
+std::string MissWriter::conflict_text(const Miss& miss) {
+  const std::vector<Demand>& demands = finder_.demands_of(pod_class_);
+  const SiteSet meeting = finder_.sites_of(miss.pool) & demands[miss.which].met_at;
+  std::vector<std::string> parts;
+  for (const Demand& earlier : std::span(demands).first(miss.which)) {
+    if (earlier.met_at.includes(meeting)) continue;
+    const bool is_alone_to_blame = !earlier.met_at.intersects(meeting);
+    if (is_alone_to_blame) parts.clear();
+    parts.push_back(describe(earlier, *shape_));
+    if (is_alone_to_blame) break;
+  }
+  parts.push_back(describe(demands[miss.which], *shape_));
+  return concat("needs ", listed(parts), "; no ",
+                miss.pool == kNone ? "existing node" : "offering of " + pool_name(miss), " has ",
+                parts.size() == 2 ? "both" : "all of them");
+}
+
+std::string MissWriter::demand_text(const Miss& miss) {
+  const Demand& demand = finder_.demands_of(pod_class_)[miss.which];
+  if (demand.taint != nullptr) {
+    return concat("does not tolerate the taint ", describe(*demand.taint), " of ",
+                  miss.pool == kNone ? "each existing node that it could use" : pool_name(miss));
+  }
+  if (finder_.sites_of(miss.pool).intersects(demand.met_at)) return conflict_text(miss);
+  return concat("needs ", describe(demand, *shape_), "; ", what_is_offered(miss.pool, demand),
+                demand.met_at.empty() ? known_.hint_for(demand.terms) : "");
+}
+
+// Where the room went, if the type would otherwise be large enough.
+std::string MissWriter::deductions(const Miss& miss, Amount need) const {
+  const std::string& name = compiled_.resources[miss.which];
+  const Index type_index = compiled_.menu_of(miss.offer.site).entries[miss.offer.entry].type;
+  const InstanceType& type = problem_.pools[miss.pool].catalog->types[type_index];
+  if (miss.which >= compiled_.first_attachment || type.capacity.get(name) < need) return "";
+  const Amount allocatable = type.allocatable.get(name);
+  const Amount without_headroom = usable(type.allocatable, name, compiled_.options.headroom_percent);
+  std::vector<std::string> parts;
+  const auto add = [&](Amount amount, std::string_view what) {
+    if (amount > 0) parts.push_back(concat(rounded_amount(name, amount), what));
+  };
+  add(type.capacity.get(name) - allocatable, " reserved for the system");
+  add(without_headroom - miss.most, " for DaemonSets");
+  add(allocatable - without_headroom, " of headroom");
+  return concat(" (", type.name, " has ", rounded_amount(name, type.capacity.get(name)), ", less ",
+                listed(parts), ")");
+}
+
+std::string MissWriter::size_text(const Miss& miss) const {
+  const Load alone = load_alone(compiled_, pod_class_);
+  const auto need = alone.used();
+  const std::string& name = compiled_.resources[miss.which];
+  std::vector<std::string> others;
+  for (Index dim = 0; miss.is_joint && dim < miss.which; ++dim) {
+    if (need[dim] > 0 && compiled_.resources[dim] != resource::kPods)
+      others.push_back(describe_need(compiled_, dim, need[dim]));
+  }
+  std::string text = concat("needs ", describe_need(compiled_, miss.which, need[miss.which]));
+  if (!others.empty()) text += concat(" along with ", listed(others));
+  const std::string most = miss.most <= 0 ? "none" : concat("at most ", rounded_amount(name, miss.most));
+  const std::string_view jointly = others.empty() ? "" : " along with that";
+  if (miss.pool == kNone) {
+    const bool has_headroom =
+        compiled_.options.headroom_percent > 0 && (name == resource::kCpu || name == resource::kMemory);
+    return concat(text, "; ", existing_nodes(miss.nodes), " that it may use ",
+                  miss.nodes == 1 ? "has " : "have ", most, " free", jointly,
+                  has_headroom ? " beyond the headroom" : "");
+  }
+  // Only a narrowing that costs it room is worth a word.
+  bool is_narrowed = false;
+  for (const Index site : compiled_.sites_of_pool[miss.pool] - miss.sites) {
+    is_narrowed |= compiled_.menu_of(site).most_room[miss.which] > miss.most;
+  }
+  return concat(text, "; ", pool_name(miss), " offers ", most, jointly,
+                is_narrowed ? " on the nodes that it may use" : "", deductions(miss, need[miss.which]));
+}
+
+std::string MissWriter::quota_text(const Miss& miss) const {
+  const Site& site = compiled_.sites[miss.offer.site];
+  const Resources& limits = problem_.pools[miss.pool].limits;
+  const std::string quota = describe_quota(compiled_, miss.offer.site, miss.which);
+  const Index at = site.quotas[miss.which];
+  if (miss.which == limits.size()) {
+    return concat("needs a new node; ", pool_name(miss), " has only ", quota, " for it, which had ",
+                  counted(compiled_.quotas[at], "node"), " left before this plan and has none now");
+  }
+  const Amount left = cluster_.budget().left(at);
+  if (left <= 0) return concat("needs a new node; ", pool_name(miss), " has reached its ", quota);
+  const std::string& name = std::next(limits.begin(), miss.which)->first;
+  return concat("needs a new node of at least ", rounded_amount(name, miss.most), " ", name, "; ",
+                pool_name(miss), " has ", rounded_amount(name, left), " left of its ", quota);
+}
+
+int MissWriter::pods_counted_by(Index tally) {
+  const auto [known, is_new] = pods_by_tally_.try_emplace(tally);
+  if (!is_new) return known->second;
+  const Index key = compiled_.tallies[tally].key;
+  if (key == Tally::kPerNode) {
+    for (const Host& host : cluster_.hosts()) known->second += host.load.count(tally);
+  } else {
+    for (Index domain = 1; domain < compiled_.vocabulary.id_count(key); ++domain)
+      known->second += cluster_.count(tally, domain);
+  }
+  return known->second;
+}
+
+// On a new node, only daemons can break a rule that counts the pods of one node.
+std::string MissWriter::daemon_detail(const Miss& miss) const {
+  for (const Index at : compiled_.sites[miss.sites.first()].daemons) {
+    const Daemon& daemon = problem_.daemons[at];
+    const auto selects = [](const auto& terms, const PodShape& other) {
+      return std::ranges::any_of(terms, [&](const auto& term) {
+        return term.topology_key == label::kHostname &&
+               term.selector.selects(other.namespace_name, other.labels);
+      });
+    };
+    const std::string everywhere = concat(" on each node of ", pool_name(miss), " that could hold it");
+    for (const HostPort& port : shape_->host_ports) {
+      const auto conflicts = [&](const HostPort& other) { return port.conflicts_with(other); };
+      if (miss.rule->source != Rule::Source::kHostPort ||
+          std::ranges::none_of(daemon.shape.host_ports, conflicts))
+        continue;
+      return concat("DaemonSet ", daemon.name, " takes port ", port.port, everywhere);
+    }
+    const Rule::Source source = miss.rule->source;
+    if ((source == Rule::Source::kAntiAffinity && selects(shape_->anti_affinity, daemon.shape)) ||
+        (source == Rule::Source::kSpread && selects(shape_->spreads, daemon.shape)) ||
+        (source == Rule::Source::kRepelled && selects(daemon.shape.anti_affinity, *shape_))) {
+      return concat("DaemonSet ", daemon.name, " runs", everywhere);
+    }
+  }
+  return concat("DaemonSet pods break it on each node of ", pool_name(miss));
+}
+
+std::string MissWriter::skew_detail(const Rule& rule) const {
+  const auto position = &rule - compiled_.profile_of(pod_class_).domain_rules.data();
+  const auto domains = std::ssize(compiled_.spread_domains[compiled_.classes[pod_class_].domains][position]);
+  const std::string counts = concat("the counts are ", describe_counts(cluster_, pod_class_, rule));
+  if (domains >= rule.min_domains || rule.min_domains <= 1) return counts;
+  return concat(counts, ", and with only ", counted(domains, "domain"), " the minimum is 0");
+}
+
+std::string MissWriter::rule_detail(const Miss& miss) {
+  const Rule& rule = *miss.rule;
+  if (rule.source == Rule::Source::kSinglePodClaim) return "another pod has the claim";
+  const bool per_node = compiled_.tallies[rule.tally].key == Tally::kPerNode;
+  const std::string only_elsewhere = miss.pool == kNone
+                                         ? "no existing node with room for it is there"
+                                         : concat(pool_name(miss), " has no node for it there");
+  if (rule.test == Rule::Test::kNear) {
+    const int pods = pods_counted_by(rule.tally);
+    if (pods == 0)
+      return per_node ? "no such pod runs or is planned"
+                      : "no such pod runs or is planned on a node with that label";
+    if (per_node)
+      return concat("no node that has one of the ", counted(pods, "matching pod"), " can take it");
+    return concat("the pods to join are ", describe_counts(cluster_, pod_class_, rule), ", and ",
+                  only_elsewhere);
+  }
+  const std::string nodes = concat(existing_nodes(miss.nodes), " with room for it");
+  if (per_node) return miss.pool == kNone ? concat("that rules out ", nodes) : daemon_detail(miss);
+  const std::string ruled_out =
+      concat(", which ", miss.is_joint ? "with its other rules " : "", "rules out ",
+             miss.pool == kNone ? nodes : concat("each node of ", pool_name(miss), " that could hold it"));
+  if (rule.test == Rule::Test::kSkew) return skew_detail(rule) + ruled_out;
+  const std::string counts = describe_counts(cluster_, pod_class_, rule);
+  if (rule.source != Rule::Source::kRatio) return concat("the pods to avoid are ", counts, ruled_out);
+  return concat("its workload has ", counts.empty() ? "no pod yet" : counts, ruled_out);
+}
+
+std::string MissWriter::rule_text(const Miss& miss) {
+  const Rule& rule = *miss.rule;
+  const auto [name, is_new] = rule_names_.try_emplace({&rule, shape_});
+  if (is_new) name->second = describe(compiled_, rule, *shape_);
+  const std::string_view verb = rule.source == Rule::Source::kHostPort   ? "needs "
+                                : rule.source == Rule::Source::kRepelled ? "is kept out by the "
+                                                                         : "is held back by its ";
+  return concat(verb, name->second, "; ", rule_detail(miss));
+}
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+
+#include "solver/explain/known_labels.hpp"
+#include "solver/explain/nearest_miss.hpp"
+
+namespace nodesmith::solver {
+
+// Puts the nearest miss of a waiting class into a sentence whose subject is the pod: "needs …; NodePool …".
+class MissWriter {
+ public:
+  explicit MissWriter(const Cluster& cluster);
+
+  // `shape` is one of the class. Shapes of one class may name their claims differently.
+  [[nodiscard]] std::string reason(Index pod_class, const PodShape& shape);
+
+ private:
+  std::string write(const Miss& miss);
+  [[nodiscard]] std::string pool_name(const Miss& miss) const;
+  std::string demand_text(const Miss& miss);
+  std::string what_is_offered(Index pool, const Demand& demand);
+  std::string conflict_text(const Miss& miss);
+  [[nodiscard]] std::string size_text(const Miss& miss) const;
+  [[nodiscard]] std::string deductions(const Miss& miss, Amount need) const;
+  [[nodiscard]] std::string quota_text(const Miss& miss) const;
+  std::string rule_text(const Miss& miss);
+  std::string rule_detail(const Miss& miss);
+  [[nodiscard]] std::string daemon_detail(const Miss& miss) const;
+  [[nodiscard]] std::string skew_detail(const Rule& rule) const;
+  int pods_counted_by(Index tally);
+
+  const Cluster& cluster_;
+  const Compiled& compiled_;
+  const Problem& problem_;
+  MissFinder finder_;
+  KnownLabels known_;
+  std::map<Index, int> pods_by_tally_;
+  std::map<std::pair<const Rule*, const PodShape*>, std::string> rule_names_;
+
+  // Of the reason that is being written.
+  Index pod_class_ = kNone;
+  const PodShape* shape_ = nullptr;
+};
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,260 @@
+#include "solver/explain/nearest_miss.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace nodesmith::solver {
+namespace {
+
+using Kind = Miss::Kind;
+
+// How far each kind of miss is from a place. A pool's distance adds up those of its labels, taints and sizes.
+// A used-up quota comes before a rule between pods, because it is often why the rule cannot be met.
+constexpr double kOtherPodsDistance = 0.01;
+constexpr double kQuotaDistance = 0.02;
+constexpr double kMinValuesDistance = 0.03;
+constexpr double kRuleDistance = 0.04;
+constexpr double kLeastSizeDistance = 0.1;  // Up to 0.9, by the share that is missing.
+constexpr double kFullNodesDistance = 0.95;
+constexpr double kTaintDistance = 1;
+constexpr double kStaticDistance = 1.5;
+constexpr double kLabelDistance = 2;  // Also for a resource that is not on offer at all.
+constexpr double kNoOfferingDistance = 1000;
+
+double size_distance(Amount most, Amount need) {
+  return kLeastSizeDistance + (0.8 * (1 - (static_cast<double>(most) / static_cast<double>(need))));
+}
+
+Offer offer_at(const std::vector<Offer>& offers, Index row) { return offers.empty() ? Offer{} : offers[row]; }
+
+}  // namespace
+
+MissFinder::MissFinder(const Cluster& cluster)
+    : cluster_(cluster),
+      compiled_(cluster.compiled()),
+      reader_(compiled_),
+      pool_sites_(all_sites_by_pool(compiled_)),
+      standing_sites_(compiled_.no_sites()),
+      labels_(compiled_.node_choices.size()) {
+  for (const StandingNode& node : compiled_.standing) standing_sites_.add(node.site);
+}
+
+const MissFinder::LabelVerdict& MissFinder::labels_of(Index pod_class) {
+  const Profile& profile = compiled_.profile_of(pod_class);
+  std::optional<LabelVerdict>& known = labels_[profile.node_choice];
+  if (known) return *known;
+  LabelVerdict& verdict = known.emplace(LabelVerdict{.demands = reader_.read(*profile.shape)});
+  const auto sift = [&](const SiteSet& sites) {
+    Remainder left{sites};
+    for (Index at = 0; at < verdict.demands.size(); ++at) {
+      const Demand& demand = verdict.demands[at];
+      if (left.sites.intersects(demand.met_at)) {
+        left.sites &= demand.met_at;
+        continue;
+      }
+      left.distance += demand.taint != nullptr ? kTaintDistance : kLabelDistance;
+      // A label that is there, but not with the others, is nearer than one that is not.
+      if (sites.intersects(demand.met_at)) left.distance -= kOtherPodsDistance;
+      left.first_waived = std::min(left.first_waived, at);
+    }
+    return left;
+  };
+  verdict.of_pool.reserve(pool_sites_.size());
+  for (const SiteSet& sites : pool_sites_) verdict.of_pool.push_back(sift(sites));
+  verdict.of_standing = sift(standing_sites_);
+  return verdict;
+}
+
+void MissFinder::stock_offers(Shelf& shelf, const SiteSet& sites) const {
+  Interner<std::pair<Index, std::string_view>> menus;
+  for (const Index site : sites) {
+    const Index known = menus.size();
+    if (menus.intern({compiled_.sites[site].menu, compiled_.sites[site].reservation}) < known) continue;
+    for (const Index entry : compiled_.menu_of(site).frontier) {
+      const auto room = compiled_.room(shelf.offers.emplace_back(Offer{site, entry}));
+      shelf.rooms.insert(shelf.rooms.end(), room.begin(), room.end());
+    }
+  }
+}
+
+void MissFinder::stock_hosts(Shelf& shelf, const SiteSet& sites) const {
+  for (const Index site : sites) {
+    for (const Index host : compiled_.sites[site].standing) {
+      const StandingNode& standing = compiled_.standing[host];
+      const Node* node = standing.node == kNone ? nullptr : &compiled_.problem->nodes[standing.node];
+      if (node != nullptr && node->deleting) continue;
+      shelf.hosts.push_back(host);
+      for (Index dim = 0; dim < compiled_.dims(); ++dim) {
+        shelf.rooms.push_back(standing.room[dim] - cluster_.hosts()[host].load.used()[dim]);
+        shelf.is_offered[dim] = shelf.is_offered[dim] || standing.room[dim] > 0 ||
+                                dim >= compiled_.first_attachment ||
+                                (node != nullptr && node->allocatable.get(compiled_.resources[dim]) > 0);
+      }
+    }
+  }
+}
+
+const MissFinder::Shelf& MissFinder::shelf_of(const SiteSet& sites, bool standing) {
+  const Index number = shelf_numbers_.intern({sites, standing});
+  if (number < shelves_.size()) return shelves_[number];
+  Shelf& shelf = shelves_.emplace_back(Shelf{.is_offered = std::vector<bool>(compiled_.dims())});
+  standing ? stock_hosts(shelf, sites) : stock_offers(shelf, sites);
+  if (shelf.rooms.empty()) return shelf;
+  shelf.roomiest.resize(compiled_.dims());
+  for (Index at = 0; at < shelf.offers.size() + shelf.hosts.size(); ++at) {
+    for (Index dim = 0; dim < compiled_.dims(); ++dim) {
+      if (row(shelf, at)[dim] > row(shelf, shelf.roomiest[dim])[dim]) shelf.roomiest[dim] = at;
+      if (row(shelf, at)[dim] > 0) shelf.is_offered[dim] = true;
+    }
+  }
+  return shelf;
+}
+
+std::span<const Amount> MissFinder::row(const Shelf& shelf, Index at) const {
+  return std::span(shelf.rooms).subspan(at * compiled_.dims(), compiled_.dims());
+}
+
+Miss MissFinder::size_miss(const Shelf& shelf, std::span<const Amount> need) const {
+  Miss miss;
+  double farthest = 0;
+  for (Index dim = 0; dim < need.size(); ++dim) {
+    const Amount most = row(shelf, shelf.roomiest[dim])[dim];
+    if (most >= need[dim]) continue;
+    const double distance = shelf.is_offered[dim] ? size_distance(most, need[dim]) : kLabelDistance;
+    if (distance <= farthest) continue;
+    farthest = distance;
+    miss = {.kind = Kind::kSize,
+            .distance = distance,
+            .which = dim,
+            .most = most,
+            .offer = offer_at(shelf.offers, shelf.roomiest[dim])};
+  }
+  return miss.exists() ? miss : joint_size_miss(shelf, need);
+}
+
+Miss MissFinder::joint_size_miss(const Shelf& shelf, std::span<const Amount> need) const {
+  // The row that holds the most resources in their order, and then the most of the next.
+  std::tuple<Index, Amount, Index> best(0, -1, 0);
+  for (auto at = static_cast<Index>(shelf.offers.size() + shelf.hosts.size()); at-- > 0;) {
+    const auto room = row(shelf, at);
+    Index dim = 0;
+    while (dim < need.size() && need[dim] <= room[dim]) ++dim;
+    if (dim == need.size()) return {};
+    best = std::max(best, std::tuple(dim, room[dim], at));
+  }
+  const auto [dim, most, at] = best;
+  return {.kind = Kind::kSize,
+          .distance = size_distance(most, need[dim]),
+          .which = dim,
+          .most = most,
+          .is_joint = true,
+          .offer = offer_at(shelf.offers, at)};
+}
+
+Miss MissFinder::quota_miss(const SiteSet& sites, std::span<const Amount> need) {
+  const Shelf& shelf = shelf_of(sites, /*standing=*/false);
+  Miss miss{.kind = Kind::kQuota, .distance = kQuotaDistance};
+  for (Index at = 0; at < shelf.offers.size(); ++at) {
+    if (!fits(need, row(shelf, at))) continue;
+    const Offer offer = shelf.offers[at];
+    const Index quota = exceeded_quota(compiled_, cluster_.budget(), offer);
+    if (quota == kNone) return {.kind = Kind::kOtherPods, .distance = kOtherPodsDistance, .offer = offer};
+    const Amount charge = cluster_.budget().charges(offer)[quota];
+    if (miss.offer.exists() && (quota < miss.which || (quota == miss.which && charge >= miss.most))) continue;
+    std::tie(miss.which, miss.most, miss.offer) = std::tuple(quota, charge, offer);
+  }
+  return miss;
+}
+
+Miss MissFinder::miss_of_new_node(Index pool, const SiteSet& sites, Index pod_class,
+                                  std::span<const Amount> need) {
+  SiteSet open = compiled_.no_sites();
+  Miss refused{.kind = Kind::kRule, .distance = kRuleDistance, .sites = open};
+  const Load empty;
+  for (const Index site : sites) {
+    const Menu& menu = compiled_.menu_of(site);
+    const auto holds = [&](Index entry) { return fits(need, compiled_.room(menu, entry)); };
+    if (!compiled_.classes[pod_class].sites.has(site) && std::ranges::none_of(menu.frontier, holds)) continue;
+    const Rule* rule = refusing_rule(cluster_, pod_class, site, empty);
+    if (rule == nullptr) {
+      open.add(site);
+    } else if (refused.rule == nullptr || refused.rule == rule) {
+      refused.rule = rule;
+      refused.sites.add(site);
+    } else {
+      refused.is_joint = true;
+    }
+  }
+  if (open.empty()) return refused;
+  if (const MissedMinValues missed = missed_min_values(cluster_, pod_class, pool); missed.rule != nullptr) {
+    return {.kind = Kind::kMinValues, .distance = kMinValuesDistance, .min_values = missed};
+  }
+  return quota_miss(open, need);
+}
+
+Miss MissFinder::miss_in(Index pool, const Remainder& left, Index pod_class, std::span<const Amount> need) {
+  if (left.sites.empty()) return {.kind = Kind::kNoOffering, .distance = kNoOfferingDistance};
+  const Shelf& shelf = shelf_of(left.sites, /*standing=*/false);
+  Miss miss = shelf.offers.empty() ? Miss{.kind = Kind::kDaemonsTooLarge, .distance = kTaintDistance}
+                                   : size_miss(shelf, need);
+  if (compiled_.problem->pools[pool].replicas) {
+    miss = {.kind = Kind::kStatic, .distance = kStaticDistance + (miss.exists() ? miss.distance : 0)};
+  }
+  if (left.first_waived != kNone) {
+    const double distance = left.distance + (miss.exists() ? miss.distance : 0);
+    return {.kind = Kind::kDemand, .distance = distance, .which = left.first_waived};
+  }
+  if (!miss.exists()) return miss_of_new_node(pool, left.sites, pod_class, need);
+  miss.sites = left.sites;
+  return miss;
+}
+
+Miss MissFinder::nearest_pool(Index pod_class) {
+  const LabelVerdict& labels = labels_of(pod_class);
+  const Load alone = load_alone(compiled_, pod_class);
+  Miss nearest;
+  for (Index pool = 0; pool < pool_sites_.size(); ++pool) {
+    const Remainder& left = labels.of_pool[pool];
+    if (left.distance >= nearest.distance) continue;
+    Miss miss = miss_in(pool, left, pod_class, alone.used());
+    if (miss.distance >= nearest.distance) continue;
+    nearest = std::move(miss);
+    nearest.pool = pool;
+  }
+  return nearest;
+}
+
+Miss MissFinder::rule_miss(const Shelf& shelf, Index pod_class, std::span<const Amount> need) const {
+  Miss miss{.kind = Kind::kRule, .distance = kFullNodesDistance, .sites = compiled_.no_sites()};
+  for (Index at = 0; at < shelf.hosts.size(); ++at) {
+    if (!fits(need, row(shelf, at))) continue;
+    const Host& host = cluster_.hosts()[shelf.hosts[at]];
+    const Rule* rule = refusing_rule(cluster_, pod_class, host.site, host.load);
+    if (rule == nullptr) return {.kind = Kind::kOtherPods, .distance = kFullNodesDistance};
+    if (miss.rule == nullptr) miss.rule = rule;
+    miss.is_joint = miss.is_joint || rule != miss.rule;
+    ++miss.nodes;
+  }
+  return miss;
+}
+
+Miss MissFinder::on_standing_nodes(Index pod_class, double distance) {
+  const Remainder& left = labels_of(pod_class).of_standing;
+  if (left.sites.empty() || std::max(left.distance, kFullNodesDistance) >= distance) return {};
+  const Shelf& shelf = shelf_of(left.sites, /*standing=*/true);
+  const Load alone = load_alone(compiled_, pod_class);
+  Miss miss = shelf.hosts.empty() ? Miss{.kind = Kind::kDeleting, .distance = kFullNodesDistance}
+                                  : size_miss(shelf, alone.used());
+  miss.distance = std::max(miss.distance, kFullNodesDistance);
+  miss.nodes = static_cast<Index>(shelf.hosts.size());
+  if (left.first_waived != kNone) {
+    // A full node that it may not use either is no nearer than a pool that it may not use.
+    const double total = left.distance + kQuotaDistance + (miss.exists() ? miss.distance : 0);
+    miss = {.kind = Kind::kDemand, .distance = total, .which = left.first_waived};
+  } else if (!miss.exists()) {
+    miss = rule_miss(shelf, pod_class, alone.used());
+  }
+  return miss.distance < distance ? miss : Miss{};
+}
+
+}  // namespace nodesmith::solver

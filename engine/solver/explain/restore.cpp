@@ -1,0 +1,78 @@
+#include "solver/explain/restore.hpp"
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+
+namespace nodesmith::solver {
+namespace {
+
+void require(bool holds) {
+  if (!holds) throw std::invalid_argument("the plan was not made for this problem and these options");
+}
+
+bool has_labels_of(const Compiled& compiled, const Site& site, const Labels& labels) {
+  const Vocabulary& vocabulary = compiled.vocabulary;
+  for (Index key = 0; key < vocabulary.size(); ++key) {
+    const std::string& name = vocabulary.name_of(key);
+    if (name == label::kHostname || name == label::kNodeName) continue;
+    const std::string* value = labels.find(name);
+    if (site.values[key] != (value == nullptr ? Vocabulary::kAbsent : vocabulary.known_id(key, *value)))
+      return false;
+  }
+  return true;
+}
+
+Offer offer_of(const Compiled& compiled, const Launch& launch) {
+  const InstanceType& type = compiled.problem->pools.at(launch.pool).catalog->types.at(launch.instance_type);
+  for (const Index at : compiled.sites_of_pool[launch.pool]) {
+    const Site& site = compiled.sites[at];
+    if (site.reservation != type.offerings.at(launch.offering).reservation_id) continue;
+    if (!has_labels_of(compiled, site, launch.labels)) continue;
+    const std::vector<Menu::Entry>& entries = compiled.menu_of(at).entries;
+    const auto entry = std::ranges::find(entries, Menu::Entry{launch.instance_type, launch.price});
+    if (entry != entries.end()) return {at, static_cast<Index>(entry - entries.begin())};
+  }
+  return {};
+}
+
+}  // namespace
+
+RestoredPlan restore(const Compiled& compiled, const Plan& plan) {
+  const Problem& problem = *compiled.problem;
+  const std::vector<Index> nothing(problem.pods.size(), kNone);
+  RestoredPlan restored{Cluster(compiled), nothing, nothing};
+  for (Index at = 0; at < compiled.classes.size(); ++at) {
+    for (const Index pod : compiled.pods_of(at)) restored.class_of_pod[pod] = at;
+  }
+  const auto place = [&](const std::vector<Index>& pods, Index host) {
+    for (const Index pod : pods) {
+      require(pod < problem.pods.size() && problem.pods[pod].is_pending());
+      restored.cluster.place(restored.class_of_pod[pod], host, 1, {});
+      restored.host_of_pod[pod] = host;
+    }
+  };
+  for (const ExistingNodeUse& use : plan.existing_nodes) {
+    require(use.node < problem.nodes.size());
+    place(use.pods, use.node);
+  }
+
+  std::map<const Launch*, Offer> offers;
+  std::vector<std::size_t> replicas_at(compiled.sites.size());
+  for (const NewNode& node : plan.new_nodes) {
+    const auto [known, is_new] = offers.try_emplace(node.launch.get());
+    if (is_new) known->second = offer_of(compiled, *node.launch);
+    const Offer offer = known->second;
+    require(offer.exists());
+    if (compiled.launch_sites.has(offer.site)) {
+      place(node.pods, restored.cluster.launch(offer, SiteSet::only(compiled.sites.size(), offer.site)));
+    } else {
+      const std::vector<Index>& replicas = compiled.sites[offer.site].standing;
+      require(replicas_at[offer.site] < replicas.size());
+      place(node.pods, replicas[replicas_at[offer.site]++]);
+    }
+  }
+  return restored;
+}
+
+}  // namespace nodesmith::solver
