@@ -2,6 +2,7 @@
 # make test     runs the engine's tests and the Python tests
 # make lint     checks formatting, C++, Python, types and the extension's stub
 # make format   formats all code
+# make docs     puts the real output of their commands into the README and the manual
 # make wheel    builds a wheel in dist/
 
 PYTHON ?= python3
@@ -16,7 +17,7 @@ CXX_FILES := $(shell find $(CXX_FOLDERS) -name '*.[ch]pp')
 PACKAGE_FILES := CMakeLists.txt pyproject.toml \
                  $(shell find bindings cmake engine python -type f -not -path '*/__pycache__/*')
 
-.PHONY: example install test lint format wheel clean
+.PHONY: example install test lint format docs wheel clean
 
 example: install
 	$(BIN)/nodesmith plan -f examples/shop
@@ -41,6 +42,9 @@ format: .venv/lint.done
 	$(BIN)/ruff check --select I --fix
 	$(BIN)/ruff format
 
+docs: install
+	$(BIN)/python scripts/refresh_docs.py
+
 wheel: .venv/created
 	$(PIP) wheel --no-deps --wheel-dir dist .
 
@@ -59,7 +63,7 @@ clean:
 # One build serves the wheel, the tests and the benchmarks: pip builds only the extension's part of it.
 .venv/nodesmith.done: $(PACKAGE_FILES) .venv/build.done
 	@echo "Compiling the engine. The first time takes a few minutes."
-	SKBUILD_BUILD_DIR=build CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
+	@SKBUILD_BUILD_DIR=build CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
 	  SKBUILD_CMAKE_DEFINE='NODESMITH_PYTHON=ON;NODESMITH_TESTS=ON;NODESMITH_BENCHMARKS=ON' \
 	  $(PIP) install --quiet --no-build-isolation .
 	@touch $@

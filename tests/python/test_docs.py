@@ -22,7 +22,7 @@ def blocks(page, language):
 )
 def test_a_session_shows_the_commands_real_output(session):
     command, _, shown = session.partition("\n")
-    assert run(*shlex.split(command)[2:], cwd=ROOT).stdout == shown
+    assert run(*shlex.split(command)[2:], cwd=ROOT).stdout == shown, "`make docs` refreshes it"
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
