@@ -8,7 +8,7 @@ target_compile_definitions(nodesmith_test_support PUBLIC NODESMITH_SHARED_DIR="$
 
 nodesmith_test(model)
 nodesmith_test(providers nodesmith::providers)
-nodesmith_test(loader nodesmith::loader)
+nodesmith_test(loader nodesmith::loader nodesmith::solver nodesmith::verifier)
 nodesmith_test(manifests nodesmith::manifests)
 nodesmith_test(report nodesmith::report)
 nodesmith_test(verifier nodesmith::verifier)
