@@ -7,7 +7,7 @@
 #include "model/text.hpp"
 #include "solver/compile/catalog_index.hpp"
 #include "solver/compile/labelling.hpp"
-#include "solver/explain/demands.hpp"
+#include "solver/explain/conditions.hpp"
 #include "solver/explain/wording.hpp"
 
 namespace nodesmith::solver {
@@ -18,7 +18,7 @@ enum class Stage : std::uint8_t {
   kUnavailable,
   kPoolRequirement,
   kDeleting,
-  kDemand,
+  kCondition,
   kDaemonsTooLarge,
   kSize,
   kStatic,
@@ -31,7 +31,7 @@ enum class Stage : std::uint8_t {
 // The first rule that removes something. Later rules compare greater.
 struct Stop {
   Stage stage = Stage::kPassed;
-  Index which = 0;     // The key, demand, resource, rule or quota.
+  Index which = 0;     // The key, condition, resource, rule or quota.
   Index site = kNone;  // For a quota.
 
   bool operator<(const Stop& other) const {
@@ -45,7 +45,7 @@ class Funneller {
       : cluster_(cluster),
         compiled_(cluster.compiled()),
         query_(query),
-        demands_(DemandReader(compiled_).read(*query.shape)),
+        conditions_(ConditionReader(compiled_).read(*query.shape)),
         pool_sites_(all_sites_by_pool(compiled_)),
         alone_(load_alone(compiled_, query.pod_class)) {
     const Profile& profile = compiled_.profile_of(query.pod_class);
@@ -128,10 +128,11 @@ class Funneller {
   }
 
   [[nodiscard]] Stop stop_of_labels(Index site) const {
-    const auto unmet =
-        std::ranges::find_if(demands_, [&](const Demand& demand) { return !demand.met_at.has(site); });
-    return unmet == demands_.end() ? Stop{}
-                                   : Stop{Stage::kDemand, static_cast<Index>(unmet - demands_.begin())};
+    const auto unmet = std::ranges::find_if(
+        conditions_, [&](const Condition& condition) { return !condition.met_at.has(site); });
+    return unmet == conditions_.end()
+               ? Stop{}
+               : Stop{Stage::kCondition, static_cast<Index>(unmet - conditions_.begin())};
   }
 
   [[nodiscard]] Stop stop_of_size(const Load& load, std::span<const Amount> room) const {
@@ -196,10 +197,10 @@ class Funneller {
         return describe_pool_requirement(keys_[stop.which]);
       case Stage::kDeleting:
         return "being deleted";
-      case Stage::kDemand:
-        if (const Taint* taint = demands_[stop.which].taint)
+      case Stage::kCondition:
+        if (const Taint* taint = conditions_[stop.which].taint)
           return concat("does not tolerate ", describe(*taint));
-        return concat("needs ", describe(demands_[stop.which], *query_.shape));
+        return concat("needs ", describe(conditions_[stop.which], *query_.shape));
       case Stage::kDaemonsTooLarge:
         return "too small for the DaemonSet pods";
       case Stage::kSize:
@@ -236,7 +237,7 @@ class Funneller {
   const Cluster& cluster_;
   const Compiled& compiled_;
   FunnelQuery query_;
-  std::vector<Demand> demands_;
+  std::vector<Condition> conditions_;
   std::vector<SiteSet> pool_sites_;
   Load alone_;
   Load empty_{compiled_};

@@ -12,20 +12,20 @@ namespace {
 
 using Kind = Miss::Kind;
 
-bool is_contradiction(const Demand& demand) {
+bool is_contradiction(const Condition& condition) {
   const auto is_void = [](const Requirements& term) {
     return std::ranges::any_of(term, [](const auto& entry) { return entry.second.is_empty(); });
   };
-  return !demand.terms.empty() && std::ranges::all_of(demand.terms, is_void);
+  return !condition.terms.empty() && std::ranges::all_of(condition.terms, is_void);
 }
 
-bool names_a_node(const Demand& demand) {
+bool names_a_node(const Condition& condition) {
   const auto names = [](const Requirements& term) {
     return std::ranges::any_of(term, [](const auto& entry) {
       return (entry.first == label::kHostname || entry.first == label::kNodeName) && entry.second.is_finite();
     });
   };
-  return !demand.terms.empty() && std::ranges::all_of(demand.terms, names);
+  return !condition.terms.empty() && std::ranges::all_of(condition.terms, names);
 }
 
 std::string existing_nodes(Index count) {
@@ -54,21 +54,21 @@ std::string MissWriter::reason(Index pod_class, const PodShape& shape) {
   if (!shape.obstacle.empty()) return shape.obstacle;
   pod_class_ = pod_class;
   shape_ = &shape;
-  const std::vector<Demand>& demands = finder_.demands_of(pod_class);
-  if (const auto void_demand = std::ranges::find_if(demands, is_contradiction);
-      void_demand != demands.end()) {
+  const std::vector<Condition>& conditions = finder_.conditions_of(pod_class);
+  if (const auto void_condition = std::ranges::find_if(conditions, is_contradiction);
+      void_condition != conditions.end()) {
     // The manifest reader writes an empty term as no possible hostname.
-    const bool is_empty_term = names_a_node(*void_demand) && !shape.node_selector.find(label::kHostname);
+    const bool is_empty_term = names_a_node(*void_condition) && !shape.node_selector.find(label::kHostname);
     if (is_empty_term)
       return "has a required node term that is empty or contradicts itself, so no node can match";
-    return concat("asks for ", describe(*void_demand, shape), ", so no node can match");
+    return concat("asks for ", describe(*void_condition, shape), ", so no node can match");
   }
   const Miss in_pool = finder_.nearest_pool(pod_class);
   const Miss on_nodes = finder_.on_standing_nodes(pod_class, in_pool.distance);
   if (!on_nodes.exists()) {
     return in_pool.exists() ? write(in_pool) : "needs a node; the input has no Node and no NodePool";
   }
-  if (std::ranges::any_of(demands, names_a_node)) return write(on_nodes);
+  if (std::ranges::any_of(conditions, names_a_node)) return write(on_nodes);
   if (!in_pool.exists()) return concat(write(on_nodes), ", and there is no NodePool to launch another");
   if (in_pool.kind == Kind::kStatic) {
     return concat(write(on_nodes), ", and ", pool_name(in_pool), " is static at ",
@@ -85,8 +85,8 @@ std::string MissWriter::write(const Miss& miss) {
   switch (miss.kind) {
     case Kind::kNoOffering:
       return concat("needs a node; no available offering meets the requirements of ", pool_name(miss));
-    case Kind::kDemand:
-      return demand_text(miss);
+    case Kind::kCondition:
+      return condition_text(miss);
     case Kind::kDaemonsTooLarge:
       return concat("needs a node; no type of ", pool_name(miss),
                     " that it may use has room for its DaemonSet pods");
@@ -117,10 +117,10 @@ std::string MissWriter::write(const Miss& miss) {
                 "; no order was found in which it and the other pods all keep their rules");
 }
 
-std::string MissWriter::what_is_offered(Index pool, const Demand& demand) {
-  if (names_a_node(demand)) return "no existing node has that name, and no new one can";
+std::string MissWriter::what_is_offered(Index pool, const Condition& condition) {
+  if (names_a_node(condition)) return "no existing node has that name, and no new one can";
   const std::string name = pool == kNone ? "" : concat("NodePool ", problem_.pools[pool].name);
-  const auto* label = demand.only_label();
+  const auto* label = condition.only_label();
   if (label == nullptr)
     return pool == kNone ? "no existing node matches" : concat("no offering of ", name, " matches");
   const Index key = compiled_.vocabulary.key_named(label->first);
@@ -139,33 +139,33 @@ std::string MissWriter::what_is_offered(Index pool, const Demand& demand) {
   return concat(name, " requires ", describe(label->first, *of_pool));
 }
 
-// For a demand that some site meets, but none that meets the earlier ones.
+// For a condition that some site meets, but none that meets the earlier ones.
 std::string MissWriter::conflict_text(const Miss& miss) {
-  const std::vector<Demand>& demands = finder_.demands_of(pod_class_);
-  const SiteSet meeting = finder_.sites_of(miss.pool) & demands[miss.which].met_at;
+  const std::vector<Condition>& conditions = finder_.conditions_of(pod_class_);
+  const SiteSet meeting = finder_.sites_of(miss.pool) & conditions[miss.which].met_at;
   std::vector<std::string> parts;
-  for (const Demand& earlier : std::span(demands).first(miss.which)) {
+  for (const Condition& earlier : std::span(conditions).first(miss.which)) {
     if (earlier.met_at.includes(meeting)) continue;
     const bool is_alone_to_blame = !earlier.met_at.intersects(meeting);
     if (is_alone_to_blame) parts.clear();
     parts.push_back(describe(earlier, *shape_));
     if (is_alone_to_blame) break;
   }
-  parts.push_back(describe(demands[miss.which], *shape_));
+  parts.push_back(describe(conditions[miss.which], *shape_));
   return concat("needs ", listed(parts), "; no ",
                 miss.pool == kNone ? "existing node" : "offering of " + pool_name(miss), " has ",
                 parts.size() == 2 ? "both" : "all of them");
 }
 
-std::string MissWriter::demand_text(const Miss& miss) {
-  const Demand& demand = finder_.demands_of(pod_class_)[miss.which];
-  if (demand.taint != nullptr) {
-    return concat("does not tolerate the taint ", describe(*demand.taint), " of ",
+std::string MissWriter::condition_text(const Miss& miss) {
+  const Condition& condition = finder_.conditions_of(pod_class_)[miss.which];
+  if (condition.taint != nullptr) {
+    return concat("does not tolerate the taint ", describe(*condition.taint), " of ",
                   miss.pool == kNone ? "each existing node that it could use" : pool_name(miss));
   }
-  if (finder_.sites_of(miss.pool).intersects(demand.met_at)) return conflict_text(miss);
-  return concat("needs ", describe(demand, *shape_), "; ", what_is_offered(miss.pool, demand),
-                demand.met_at.empty() ? known_.hint_for(demand.terms) : "");
+  if (finder_.sites_of(miss.pool).intersects(condition.met_at)) return conflict_text(miss);
+  return concat("needs ", describe(condition, *shape_), "; ", what_is_offered(miss.pool, condition),
+                condition.met_at.empty() ? known_.hint_for(condition.terms) : "");
 }
 
 // Where the room went, if the type would otherwise be large enough.

@@ -20,8 +20,8 @@ class MissWriter {
  private:
   std::string write(const Miss& miss);
   [[nodiscard]] std::string pool_name(const Miss& miss) const;
-  std::string demand_text(const Miss& miss);
-  std::string what_is_offered(Index pool, const Demand& demand);
+  std::string condition_text(const Miss& miss);
+  std::string what_is_offered(Index pool, const Condition& condition);
   std::string conflict_text(const Miss& miss);
   [[nodiscard]] std::string size_text(const Miss& miss) const;
   [[nodiscard]] std::string deductions(const Miss& miss, Amount need) const;

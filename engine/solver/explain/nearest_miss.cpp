@@ -43,18 +43,18 @@ const MissFinder::LabelVerdict& MissFinder::labels_of(Index pod_class) {
   const Profile& profile = compiled_.profile_of(pod_class);
   std::optional<LabelVerdict>& known = labels_[profile.node_choice];
   if (known) return *known;
-  LabelVerdict& verdict = known.emplace(LabelVerdict{.demands = reader_.read(*profile.shape)});
+  LabelVerdict& verdict = known.emplace(LabelVerdict{.conditions = reader_.read(*profile.shape)});
   const auto sift = [&](const SiteSet& sites) {
     Remainder left{sites};
-    for (Index at = 0; at < verdict.demands.size(); ++at) {
-      const Demand& demand = verdict.demands[at];
-      if (left.sites.intersects(demand.met_at)) {
-        left.sites &= demand.met_at;
+    for (Index at = 0; at < verdict.conditions.size(); ++at) {
+      const Condition& condition = verdict.conditions[at];
+      if (left.sites.intersects(condition.met_at)) {
+        left.sites &= condition.met_at;
         continue;
       }
-      left.distance += demand.taint != nullptr ? kTaintDistance : kLabelDistance;
+      left.distance += condition.taint != nullptr ? kTaintDistance : kLabelDistance;
       // A label that is there, but not with the others, is nearer than one that is not.
-      if (sites.intersects(demand.met_at)) left.distance -= kOtherPodsDistance;
+      if (sites.intersects(condition.met_at)) left.distance -= kOtherPodsDistance;
       left.first_waived = std::min(left.first_waived, at);
     }
     return left;
@@ -202,7 +202,7 @@ Miss MissFinder::miss_in(Index pool, const Remainder& left, Index pod_class, std
   }
   if (left.first_waived != kNone) {
     const double distance = left.distance + (miss.exists() ? miss.distance : 0);
-    return {.kind = Kind::kDemand, .distance = distance, .which = left.first_waived};
+    return {.kind = Kind::kCondition, .distance = distance, .which = left.first_waived};
   }
   if (!miss.exists()) return miss_of_new_node(pool, left.sites, pod_class, need);
   miss.sites = left.sites;
@@ -250,7 +250,7 @@ Miss MissFinder::on_standing_nodes(Index pod_class, double distance) {
   if (left.first_waived != kNone) {
     // A full node that it may not use either is no nearer than a pool that it may not use.
     const double total = left.distance + kQuotaDistance + (miss.exists() ? miss.distance : 0);
-    miss = {.kind = Kind::kDemand, .distance = total, .which = left.first_waived};
+    miss = {.kind = Kind::kCondition, .distance = total, .which = left.first_waived};
   } else if (!miss.exists()) {
     miss = rule_miss(shelf, pod_class, alone.used());
   }

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "solver/explain/demands.hpp"
+#include "solver/explain/conditions.hpp"
 
 namespace nodesmith::solver {
 
@@ -14,7 +14,7 @@ namespace nodesmith::solver {
 struct Miss {
   enum class Kind : std::uint8_t {
     kNoOffering,  // The pool can launch nothing.
-    kDemand,
+    kCondition,
     kDaemonsTooLarge,
     kDeleting,
     kSize,
@@ -29,7 +29,7 @@ struct Miss {
   double distance = std::numeric_limits<double>::infinity();  // Less is nearer. Infinite: there is no miss.
   Index pool = kNone;                                         // None: the standing nodes.
   SiteSet sites;                                              // Those that passed the earlier rules.
-  Index which = kNone;         // The demand, the resource, or the position among the site's quotas.
+  Index which = kNone;         // The condition, the resource, or the position among the site's quotas.
   Amount most = 0;             // The most room of that resource, or the least charge to that quota.
   bool is_joint = false;       // Other resources, or other rules, have a part in it.
   Offer offer;                 // That has `most`.
@@ -49,8 +49,8 @@ class MissFinder {
   [[nodiscard]] Miss nearest_pool(Index pod_class);
   // None unless it is nearer than `distance`.
   [[nodiscard]] Miss on_standing_nodes(Index pod_class, double distance);
-  [[nodiscard]] const std::vector<Demand>& demands_of(Index pod_class) {
-    return labels_of(pod_class).demands;
+  [[nodiscard]] const std::vector<Condition>& conditions_of(Index pod_class) {
+    return labels_of(pod_class).conditions;
   }
   // With no pool: those of the standing nodes.
   [[nodiscard]] const SiteSet& sites_of(Index pool) const {
@@ -58,14 +58,14 @@ class MissFinder {
   }
 
  private:
-  // What the demands leave of some sites, if those that would leave nothing are waived.
+  // What the conditions leave of some sites, if those that would leave nothing are waived.
   struct Remainder {
     SiteSet sites;
     double distance = 0;
     Index first_waived = kNone;
   };
   struct LabelVerdict {
-    std::vector<Demand> demands;
+    std::vector<Condition> conditions;
     std::vector<Remainder> of_pool;
     Remainder of_standing;
   };
@@ -92,7 +92,7 @@ class MissFinder {
 
   const Cluster& cluster_;
   const Compiled& compiled_;
-  DemandReader reader_;
+  ConditionReader reader_;
   std::vector<SiteSet> pool_sites_;
   SiteSet standing_sites_;
   std::vector<std::optional<LabelVerdict>> labels_;  // By node choice.

@@ -5,7 +5,7 @@
 #include <charconv>
 
 #include "model/text.hpp"
-#include "solver/explain/demands.hpp"
+#include "solver/explain/conditions.hpp"
 #include "solver/explain/wording.hpp"
 
 namespace nodesmith::solver {

@@ -1,4 +1,4 @@
-#include "solver/explain/demands.hpp"
+#include "solver/explain/conditions.hpp"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 
 namespace nodesmith::solver {
 
-DemandReader::DemandReader(const Compiled& compiled) : matcher_(compiled) {
+ConditionReader::ConditionReader(const Compiled& compiled) : matcher_(compiled) {
   Interner<Taint> taints;
   for (Index site = 0; site < compiled.sites.size(); ++site) {
     for (const Taint& taint : *compiled.sites[site].taints) {
@@ -19,12 +19,12 @@ DemandReader::DemandReader(const Compiled& compiled) : matcher_(compiled) {
   }
 }
 
-std::vector<Demand> DemandReader::read(const PodShape& shape) const {
-  using Source = Demand::Source;
-  std::vector<Demand> demands;
+std::vector<Condition> ConditionReader::read(const PodShape& shape) const {
+  using Source = Condition::Source;
+  std::vector<Condition> conditions;
   const auto add_terms = [&](Source source, NodeTerms terms, Index volume = kNone) {
     SiteSet sites = matcher_.matching_any(terms);
-    demands.push_back({source, std::move(terms), volume, nullptr, std::move(sites)});
+    conditions.push_back({source, std::move(terms), volume, nullptr, std::move(sites)});
   };
   const auto add_key = [&](Source source, const std::string& key) {
     if (key != label::kHostname) add_terms(source, {Requirements{{key, Operator::kExists, {}}}});
@@ -53,27 +53,27 @@ std::vector<Demand> DemandReader::read(const PodShape& shape) const {
   }
   for (const auto& [taint, sites] : hard_taints_) {
     if (tolerates(shape.tolerations, *taint)) continue;
-    demands.push_back({.source = Source::kTaint, .taint = taint, .met_at = matcher_.all() - sites});
+    conditions.push_back({.source = Source::kTaint, .taint = taint, .met_at = matcher_.all() - sites});
   }
-  return demands;
+  return conditions;
 }
 
-std::string describe(const Demand& demand, const PodShape& shape) {
-  switch (demand.source) {
-    case Demand::Source::kSelection:
-      return describe(demand.terms);
-    case Demand::Source::kVolume:
-      return concat(describe(demand.terms), " for ", describe(shape.volumes[demand.volume]));
-    case Demand::Source::kSpreadKey:
-      return concat("the label ", demand.only_label()->first, " for its topology spread");
-    case Demand::Source::kAffinityKey:
-      return concat("the label ", demand.only_label()->first, " for its pod affinity");
-    case Demand::Source::kRatio:
-      return concat(describe(demand.terms), " for its nodesmith.io/spread ratio");
-    case Demand::Source::kTaint:
+std::string describe(const Condition& condition, const PodShape& shape) {
+  switch (condition.source) {
+    case Condition::Source::kSelection:
+      return describe(condition.terms);
+    case Condition::Source::kVolume:
+      return concat(describe(condition.terms), " for ", describe(shape.volumes[condition.volume]));
+    case Condition::Source::kSpreadKey:
+      return concat("the label ", condition.only_label()->first, " for its topology spread");
+    case Condition::Source::kAffinityKey:
+      return concat("the label ", condition.only_label()->first, " for its pod affinity");
+    case Condition::Source::kRatio:
+      return concat(describe(condition.terms), " for its nodesmith.io/spread ratio");
+    case Condition::Source::kTaint:
       break;
   }
-  return concat("a node without the taint ", describe(*demand.taint));
+  return concat("a node without the taint ", describe(*condition.taint));
 }
 
 std::vector<SiteSet> all_sites_by_pool(const Compiled& compiled) {

@@ -9,11 +9,11 @@
 #include "solver/gate/cluster.hpp"
 
 // The rules that stand between a pod and a node, taken apart so that each can be named. Reasons and funnels
-// both apply them in this order: demands, sizes, rules between pods, minValues, quotas.
+// both apply them in this order: conditions, sizes, rules between pods, minValues, quotas.
 namespace nodesmith::solver {
 
 // One thing that a pod asks of a node's labels or taints. Together they make NodeChoice::allowed.
-struct Demand {
+struct Condition {
   enum class Source : std::uint8_t { kSelection, kVolume, kSpreadKey, kAffinityKey, kRatio, kTaint };
 
   Source source = Source::kSelection;
@@ -22,25 +22,25 @@ struct Demand {
   const Taint* taint = nullptr;
   SiteSet met_at;
 
-  // Null unless the demand speaks of one label only.
+  // Null unless the condition speaks of one label only.
   [[nodiscard]] const std::pair<std::string, ValueSet>* only_label() const {
     return terms.size() == 1 && terms[0].size() == 1 ? &*terms[0].begin() : nullptr;
   }
 };
 
-class DemandReader {
+class ConditionReader {
  public:
-  explicit DemandReader(const Compiled& compiled);
+  explicit ConditionReader(const Compiled& compiled);
 
-  [[nodiscard]] std::vector<Demand> read(const PodShape& shape) const;
+  [[nodiscard]] std::vector<Condition> read(const PodShape& shape) const;
 
  private:
   SiteMatcher matcher_;
   std::vector<std::pair<const Taint*, SiteSet>> hard_taints_;  // With the sites that have each.
 };
 
-// What the demand asks for, as in `kubernetes.io/arch=arm64`. Volumes are named as `shape` names them.
-[[nodiscard]] std::string describe(const Demand& demand, const PodShape& shape);
+// What the condition asks for, as in `kubernetes.io/arch=arm64`. Volumes are named as `shape` names them.
+[[nodiscard]] std::string describe(const Condition& condition, const PodShape& shape);
 
 // By pool: all of its sites, also those where no type holds the daemons.
 [[nodiscard]] std::vector<SiteSet> all_sites_by_pool(const Compiled& compiled);
