@@ -6,6 +6,7 @@
 
 #include "solver/cheapest.hpp"
 #include "solver/finish/to_plan.hpp"
+#include "solver/first_fit/first_fit.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith {
@@ -38,7 +39,9 @@ Plan solve(const Problem& problem, const SolveOptions& options) {
     const solver::Compiled compiled = solver::compile(problem, options);
     pace.throw_if_stopped();
     pace.enter(SolveControl::Phase::kPacking);
-    const solver::Solution solution = solver::solve_cheapest(compiled, pace);
+    const solver::Solution solution = options.strategy == Strategy::kFirstFit
+                                          ? solver::solve_first_fit(compiled, pace)
+                                          : solver::solve_cheapest(compiled, pace);
     pace.enter(SolveControl::Phase::kFinishing);
     plan = solver::to_plan(solution.cluster);
     plan.lower_bound = solution.bound + price_of_static_nodes(compiled);

@@ -1,0 +1,275 @@
+#include "solver/first_fit/first_fit.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <tuple>
+
+#include "solver/bound/relaxation.hpp"
+#include "solver/first_fit/host_queue.hpp"
+#include "solver/gate/replay.hpp"
+#include "solver/util/random.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+using Turn = HostQueue::Turn;
+
+// A replay launches every node first, and may then refuse pods that a later pass can place elsewhere.
+constexpr int kMostPasses = 3;
+
+// By CPU and then memory, descending.
+std::vector<Index> classes_in_order(const Cluster& cluster) {
+  const Compiled& compiled = cluster.compiled();
+  const auto amount = [&](Index pod_class, std::string_view name) {
+    const auto dim =
+        static_cast<std::size_t>(std::ranges::find(compiled.resources, name) - compiled.resources.begin());
+    return dim < compiled.first_attachment ? compiled.request(pod_class)[dim] : 0;
+  };
+  std::vector<std::tuple<Amount, Amount, Index>> keys;
+  for (Index at = 0; at < compiled.classes.size(); ++at) {
+    if (cluster.waiting(at) == 0 || compiled.classes[at].sites.empty()) continue;
+    keys.emplace_back(-amount(at, resource::kCpu), -amount(at, resource::kMemory), at);
+  }
+  std::ranges::sort(keys);
+  std::vector<Index> classes(keys.size());
+  std::ranges::transform(keys, classes.begin(), [](const auto& key) { return std::get<2>(key); });
+  return classes;
+}
+
+// The sites among which a new node may move, in the order in which they are tried: pools by weight and then
+// by name, both descending, and within a pool its reservations first.
+std::vector<SiteSet> sources_in_order(const Compiled& compiled) {
+  const std::vector<NodePool>& pools = compiled.problem->pools;
+  std::vector<Index> order(pools.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(),
+                    [&](Index at) { return std::tie(pools[at].weight, pools[at].name); });
+  std::vector<SiteSet> sources;
+  for (const Index pool : order) {
+    for (const SiteSet& ranked : compiled.sites_of_rank) {
+      if (ranked.intersects(compiled.sites_of_pool[pool]))
+        sources.push_back(ranked & compiled.sites_of_pool[pool]);
+    }
+  }
+  return sources;
+}
+
+class FirstFit {
+ public:
+  FirstFit(Cluster start, const Pace& pace)
+      : cluster_(std::move(start)),
+        compiled_(cluster_.compiled()),
+        pace_(pace),
+        queue_(cluster_),
+        sources_(sources_in_order(compiled_)),
+        random_(compiled_.options.seed) {}
+
+  Cluster run() && {
+    std::vector<Index> classes = classes_in_order(cluster_);
+    for (std::int64_t before = -1; before < cluster_.placed();) {
+      before = cluster_.placed();
+      for (const Index pod_class : classes) place_class(pod_class);
+      std::erase_if(classes, [&](Index at) { return cluster_.waiting(at) == 0 || !may_unblock(at); });
+    }
+    return std::move(cluster_);
+  }
+
+ private:
+  // How far the pods of one class have got among the hosts. A host that refuses one refuses the next as well.
+  struct Scan {
+    Turn cursor;
+    std::vector<Index> launched;  // Since the scan began, and so perhaps behind the cursor.
+  };
+  struct Cell {
+    SiteSet sites;
+    Verdict verdict;  // Of the site, for the pod in hand.
+    Scan strict;      // For a host that meets every preference about its pods.
+    Scan lenient;
+  };
+  // Less is tried first.
+  struct Order {
+    Regret regret;
+    bool launches = false;
+    bool hazardous = false;
+    Turn turn;            // Of the host, or with the rank of the source.
+    int domain_fill = 0;  // The pods that its spreads count there.
+    std::uint64_t luck = 0;
+    double price = 0;
+
+    auto operator<=>(const Order&) const = default;
+  };
+  struct Choice {
+    Order order;
+    const Cell* cell = nullptr;
+    Offer offer;  // None on a standing node.
+  };
+  struct Fit {
+    Regret regret;
+    Offer offer;
+  };
+
+  // Whether placing other pods can open a place for the class.
+  [[nodiscard]] bool may_unblock(Index pod_class) const {
+    const Profile& profile = compiled_.profile_of(pod_class);
+    const auto can_open = [](const Rule& rule) { return rule.test != Rule::Test::kAtMost; };
+    return std::ranges::any_of(profile.domain_rules, can_open) ||
+           std::ranges::any_of(profile.node_rules, can_open);
+  }
+
+  void place_class(Index pod_class) {
+    pod_class_ = pod_class;
+    cells_.clear();
+    for (const SiteSet& cell : compiled_.partitions[profile().cells]) {
+      SiteSet sites = cell & compiled_.classes[pod_class].sites;
+      if (!sites.empty()) cells_.push_back({std::move(sites)});
+    }
+    queue_.wake_for(compiled_.request(pod_class));
+    while (cluster_.waiting(pod_class) > 0) {
+      pace_.throw_if_stopped();
+      const std::optional<Choice> choice = choose();
+      if (!choice) break;
+      place(*choice);
+    }
+    pace_.report_placed(cluster_.placed());
+  }
+
+  [[nodiscard]] const Profile& profile() const { return compiled_.profile_of(pod_class_); }
+
+  // Whether a new node from this source could beat the best choice so far at equal regret.
+  [[nodiscard]] bool may_lose_to(Index source) const {
+    return best_->order.hazardous || (best_->order.launches && best_->order.turn.rank == source);
+  }
+
+  // A preference is given up only when no host and no pool can meet it.
+  std::optional<Choice> choose() {
+    best_.reset();
+    for (Cell& cell : cells_) cell.verdict = cluster_.judge_site(pod_class_, cell.sites.first());
+    const auto is_open = [&](const Cell& cell) {
+      return cell.verdict.most > 0 && (!best_ || cell.verdict.regret < best_->order.regret);
+    };
+    for (Cell& cell : cells_) {
+      if (cell.verdict.most > 0) try_hosts(cell, /*strict=*/true);
+    }
+    for (Index source = 0; source < sources_.size(); ++source) {
+      for (const Cell& cell : cells_) {
+        if (is_open(cell) || (cell.verdict.most > 0 && may_lose_to(source))) try_launch(cell, source);
+      }
+    }
+    if (std::ranges::all_of(profile().node_rules, &Rule::is_hard)) return best_;
+    for (Cell& cell : cells_) {
+      if (is_open(cell)) try_hosts(cell, /*strict=*/false);
+    }
+    return best_;
+  }
+
+  // Karpenter takes the emptiest spread domain, and any of several that are equally empty.
+  void consider(Order order, const Cell& cell, Offer offer) {
+    for (const Rule& rule : profile().domain_rules) {
+      if (rule.test != Rule::Test::kSkew) continue;
+      order.domain_fill +=
+          cluster_.count(rule.tally, compiled_.domain_of(cell.sites.first(), compiled_.tallies[rule.tally]));
+      order.luck = random_.next();
+    }
+    order.price = offer.exists() ? compiled_.price(offer) : 0;
+    if (!best_ || order < best_->order) best_ = {order, &cell, offer};
+  }
+
+  // A new node grows to any type that holds one more pod, whatever that costs.
+  std::optional<Fit> fit_on(Index at, const Cell& cell, bool strict) {
+    const Host& host = cluster_.hosts()[at];
+    if (host.is_new() ? !host.sites.intersects(cell.sites) : !cell.sites.has(host.site)) return std::nullopt;
+    Verdict verdict = cell.verdict;
+    cluster_.judge_node(pod_class_, host.site, host.load, verdict);
+    if (verdict.most == 0 || (strict && verdict.regret != cell.verdict.regret)) return std::nullopt;
+    const bool fits_now =
+        cell.sites.has(host.site) && host.load.room_for(compiled_, pod_class_, cluster_.room(at), 1) > 0;
+    if (!host.is_new()) return fits_now ? std::optional(Fit{verdict.regret}) : std::nullopt;
+
+    fuller_ = host.load;
+    fuller_.add(compiled_, pod_class_, 1);
+    if (fits_now) {
+      return fuller_.meets_min_values(compiled_, host.site) ? std::optional(Fit{verdict.regret, host.offer})
+                                                            : std::nullopt;
+    }
+    const Offer offer =
+        best_offer(compiled_, cluster_.budget(), host.sites & cell.sites, fuller_, {.returned = host.offer});
+    if (offer.exists()) return Fit{verdict.regret, offer};
+    queue_.measure(at);
+    return std::nullopt;
+  }
+
+  void try_hosts(Cell& cell, bool strict) {
+    Scan& scan = strict ? cell.strict : cell.lenient;
+    const auto takes = [&](Index host) {
+      const std::optional<Fit> fit = fit_on(host, cell, strict);
+      if (fit) consider({.regret = fit->regret, .turn = queue_.turn_of(host)}, cell, fit->offer);
+      return fit.has_value();
+    };
+    queue_.first_from(scan.cursor, compiled_.request(pod_class_), takes);
+    std::erase_if(scan.launched,
+                  [&](Index host) { return queue_.turn_of(host) >= scan.cursor || !takes(host); });
+  }
+
+  void try_launch(const Cell& cell, Index source) {
+    if (!cell.sites.intersects(sources_[source])) return;
+    const SiteSet sites = cell.sites & sources_[source];
+    Verdict verdict = cell.verdict;
+    cluster_.judge_node(pod_class_, sites.first(), empty_, verdict);
+    if (verdict.most == 0) return;
+    fuller_ = empty_;
+    fuller_.add(compiled_, pod_class_, 1);
+    const Offer offer = best_offer(compiled_, cluster_.budget(), sites, fuller_);
+    if (offer.exists())
+      consider({verdict.regret, true, compiled_.sites[offer.site].hazardous, {.rank = source}}, cell, offer);
+  }
+
+  void place(const Choice& choice) {
+    Index host = choice.order.turn.host;
+    if (choice.order.launches) {
+      host = cluster_.launch(choice.offer, choice.cell->sites & sources_[choice.order.turn.rank]);
+      for (Cell& cell : cells_) {
+        if (!cell.sites.intersects(cluster_.hosts()[host].sites)) continue;
+        cell.strict.launched.push_back(host);
+        cell.lenient.launched.push_back(host);
+      }
+    } else if (choice.offer.exists()) {
+      cluster_.relaunch(host, choice.offer, cluster_.hosts()[host].sites & choice.cell->sites);
+    }
+    cluster_.place(pod_class_, host, 1, choice.order.regret);
+    queue_.update(host);
+  }
+
+  Cluster cluster_;
+  const Compiled& compiled_;
+  const Pace& pace_;
+  HostQueue queue_;
+  std::vector<SiteSet> sources_;
+  Random random_;
+  const Load empty_{compiled_};
+  Load fuller_;  // Kept for its memory.
+
+  // Of the pod in hand.
+  Index pod_class_ = kNone;
+  std::vector<Cell> cells_;
+  std::optional<Choice> best_;
+};
+
+}  // namespace
+
+Solution solve_first_fit(const Compiled& compiled, const Pace& pace) {
+  Cluster cluster(compiled);
+  for (int pass = 0; pass < kMostPasses; ++pass) {
+    const Cluster proposed = FirstFit(cluster, pace).run();
+    Cluster replayed = replay(compiled, proposal_of(proposed));
+    if (replayed.placed() <= cluster.placed()) break;
+    cluster = std::move(replayed);
+    if (cluster.placed() == proposed.placed()) break;
+  }
+  std::vector<int> placed(compiled.classes.size());
+  for (Index at = 0; at < placed.size(); ++at) placed[at] = compiled.classes[at].size - cluster.waiting(at);
+  const double bound = solve_fluid(compiled, relaxation_of(compiled, placed), /*with_shares=*/false).bound;
+  return {std::move(cluster), bound};
+}
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <queue>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "solver/gate/cluster.hpp"
+
+namespace nodesmith::solver {
+
+// The hosts in the order in which first-fit tries them: standing nodes, initialized ones first and then by
+// name, and after them new nodes, fewest pods first. Full hosts would crowd the front, so one that lacks a
+// resource is parked until a pod asks for less of it.
+class HostQueue {
+ public:
+  struct Turn {
+    int pods = 0;  // 0 for a standing node.
+    Index rank = 0;
+    Index host = 0;
+
+    auto operator<=>(const Turn&) const = default;
+  };
+
+  explicit HostQueue(const Cluster& cluster);
+
+  // Call it before the first pod of each request.
+  void wake_for(std::span<const Amount> request);
+  // The first host from `cursor` on that may have room and that `takes` the pod. The cursor moves up to it.
+  std::optional<Turn> first_from(Turn& cursor, std::span<const Amount> request, const auto& takes) {
+    for (auto at = awake_.lower_bound(cursor); at != awake_.end();) {
+      cursor = *at;
+      if (park_if_short(cursor.host, request)) {
+        at = awake_.erase(at);
+      } else if (may_hold(cursor.host, request) && takes(cursor.host)) {
+        return cursor;
+      } else {
+        ++at;
+      }
+    }
+    cursor = {.pods = kUnlimited};
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Turn turn_of(Index host) const { return entries_[host].turn; }
+  // The host is new, or has gained a pod.
+  void update(Index host);
+  // No type could hold one more pod on this new node, so it pays to learn how far it can still grow.
+  void measure(Index host);
+
+ private:
+  struct Entry {
+    Turn turn;
+    // The largest rooms that the host can have, one after the other. Empty: not known.
+    std::vector<Amount> ceilings;
+    int measured_with = 0;  // Pods.
+  };
+
+  bool park_if_short(Index host, std::span<const Amount> request);
+  [[nodiscard]] bool may_hold(Index host, std::span<const Amount> request) const;
+
+  const Cluster& cluster_;
+  const Compiled& compiled_;
+  std::vector<Entry> entries_;
+  std::set<Turn> awake_;
+  std::vector<std::priority_queue<std::pair<Amount, Index>>>
+      parked_;  // By resource, with what is free of it.
+};
+
+}  // namespace nodesmith::solver
