@@ -22,7 +22,7 @@ bool may_adopt(WorkloadKind kind, const Owner& owner) {
 
 Ownership::Ownership(const Inventory& inventory) : inventory_(inventory) {
   for (const WorkloadEntry& entry : inventory.workloads) {
-    if (!entry.second.selector || &top_of(entry) != &entry) continue;
+    if (!entry.second.selector || manager_of(entry) != nullptr) continue;
     // The least used of its labels, since workloads may share one by the thousand.
     const std::string_view namespace_name = entry.first.name.namespace_name;
     std::vector<const WorkloadEntry*>* least = nullptr;
@@ -42,11 +42,10 @@ const WorkloadEntry* Ownership::named(const std::string& namespace_name, const O
   return at != inventory_.workloads.end() ? &*at : nullptr;
 }
 
-const WorkloadEntry& Ownership::top_of(const WorkloadEntry& entry) const {
+const WorkloadEntry* Ownership::manager_of(const WorkloadEntry& entry) const {
   const auto& [key, object] = entry;
-  if (key.kind != WorkloadKind::kReplicaSet || object.owner.kind != "Deployment") return entry;
-  const WorkloadEntry* deployment = named(key.name.namespace_name, object.owner);
-  return deployment != nullptr ? *deployment : entry;
+  if (key.kind != WorkloadKind::kReplicaSet || object.owner.kind != "Deployment") return nullptr;
+  return named(key.name.namespace_name, object.owner);
 }
 
 Workload Ownership::workload_of(const WorkloadEntry& entry) {
@@ -81,7 +80,7 @@ Ownership::Membership Ownership::membership_of(const PodObject& pod) const {
   const WorkloadEntry* controller = named(shape.namespace_name, pod.owner);
   if (controller == nullptr && deployment) controller = named(shape.namespace_name, *deployment);
   if (controller != nullptr) {
-    controller = &top_of(*controller);
+    if (const WorkloadEntry* manager = manager_of(*controller)) controller = manager;
     const auto& selector = controller->second.selector;
     const bool released =
         selector && controller->first.kind != WorkloadKind::kDaemonSet && !selector->matches(shape.labels);

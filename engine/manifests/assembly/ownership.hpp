@@ -23,8 +23,8 @@ class Ownership {
   explicit Ownership(const Inventory& inventory);
 
   [[nodiscard]] Membership membership_of(const PodObject& pod) const;
-  // Itself, or the Deployment of the input that manages this ReplicaSet.
-  [[nodiscard]] const WorkloadEntry& top_of(const WorkloadEntry& entry) const;
+  // The Deployment of the input that manages this ReplicaSet, or null.
+  [[nodiscard]] const WorkloadEntry* manager_of(const WorkloadEntry& entry) const;
   [[nodiscard]] static Workload workload_of(const WorkloadEntry& entry);
 
  private:

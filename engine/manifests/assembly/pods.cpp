@@ -167,7 +167,7 @@ class PodAssembler {
   }
 
   [[nodiscard]] std::int64_t missing_replicas(const WorkloadEntry& entry) const {
-    if (entry.first.kind == WorkloadKind::kDaemonSet || &ownership_.top_of(entry) != &entry) return 0;
+    if (entry.first.kind == WorkloadKind::kDaemonSet || ownership_.manager_of(entry) != nullptr) return 0;
     return std::max<std::int64_t>(entry.second.replicas - supply_of(entry).pods, 0);
   }
 
