@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cstdio>
 
-#include "solver/bound/relaxation.hpp"
+#include "solver/bound/lower_bound.hpp"
 #include "solver/gate/replay.hpp"
 #include "solver/pack/improver.hpp"
 #include "solver/pack/packer.hpp"
@@ -18,12 +18,15 @@ namespace {
 TUNE(kBaseWork, 300000)
 TUNE(kWorkPerPod, 100)
 TUNE(kTrace, 0)
+TUNE(kBoundWork, 4e6)
 constexpr int kMostPackingRounds = 3;
 
 class Search {
  public:
-  Search(const Compiled& compiled, const Pace& pace) : compiled_(compiled), pace_(pace), random_(compiled.options.seed) {
-    for (const PodClass& pod_class : compiled.classes) hopeful_pods_ += pod_class.sites.empty() ? 0 : pod_class.size;
+  Search(const Compiled& compiled, const Pace& pace)
+      : compiled_(compiled), pace_(pace), random_(compiled.options.seed) {
+    for (const PodClass& pod_class : compiled.classes)
+      hopeful_pods_ += pod_class.sites.empty() ? 0 : pod_class.size;
   }
 
   Solution run() && {
@@ -35,7 +38,7 @@ class Search {
     }
     std::vector<int> placed(compiled_.classes.size());
     for (Index at = 0; at < placed.size(); ++at) placed[at] = compiled_.classes[at].size - best.waiting(at);
-    const double bound = solve_fluid(compiled_, relaxation_of(compiled_, placed), /*with_shares=*/false).bound;
+    const double bound = lower_bound(compiled_, placed, static_cast<std::int64_t>(kBoundWork), pace_);
     trace("bound", bound);
     return {std::move(best), bound};
   }
@@ -52,7 +55,7 @@ class Search {
     std::vector<Bin> bins = job.first_bins;
     const auto rest = fill_standing(job, bins, job.unpacked, pace_);
     Budget budget = budget_after(compiled_, bins);
-    buy_nodes(job, bins, budget, rest, pace_);
+    buy_nodes(job, bins, budget, rest, std::nullopt, pace_);
     trace("buy", cost_of(job, bins));
     improve(job, bins, static_cast<std::int64_t>(kBaseWork + (kWorkPerPod * hopeful_pods_)), random_, pace_);
     prefer_standing_room(job, bins, pace_);
@@ -87,7 +90,9 @@ class Search {
       ways.push_back({.order = ClassOrder::kSmallestFirst, .manner = {.thrifty = true}});
       ways.push_back({.order = ClassOrder::kLargestFirst, .manner = {.thrifty = true}});
     }
-    if (compiled_.has_hazards) ways.push_back({.order = ClassOrder::kSmallestFirst, .manner = {.thrifty = true, .shun_hazards = true}});
+    if (compiled_.has_hazards)
+      ways.push_back(
+          {.order = ClassOrder::kSmallestFirst, .manner = {.thrifty = true, .shun_hazards = true}});
     for (const Sequencing& how : ways) {
       Cluster other = place_rest(place_rest(Cluster(compiled_), how), {.manner = how.manner});
       if (other.score().unplaced > best.score().unplaced) continue;

@@ -17,14 +17,17 @@ void check(const SolveOptions& options) {
     if (!holds) throw std::invalid_argument(what);
   };
   require(options.threads >= 0, "the number of threads must not be negative");
-  require(options.headroom_percent >= 0 && options.headroom_percent < 100, "the headroom must be from 0 to below 100");
+  require(options.headroom_percent >= 0 && options.headroom_percent < 100,
+          "the headroom must be from 0 to below 100");
   require(options.node_cost >= 0 && std::isfinite(options.node_cost), "the node cost must be 0 or more");
-  require(options.time_limit_seconds.value_or(1) > 0 && std::isfinite(options.time_limit_seconds.value_or(1)), "the time limit must be above 0");
+  require(options.time_limit_seconds.value_or(1) > 0 && std::isfinite(options.time_limit_seconds.value_or(1)),
+          "the time limit must be above 0");
 }
 
 double price_of_static_nodes(const solver::Compiled& compiled) {
   double sum = 0;
-  for (const solver::StandingNode& node : compiled.standing) sum += node.static_offer.exists() ? compiled.price(node.static_offer) : 0;
+  for (const solver::StandingNode& node : compiled.standing)
+    sum += node.static_offer.exists() ? compiled.price(node.static_offer) : 0;
   return sum;
 }
 
@@ -46,7 +49,8 @@ Plan solve(const Problem& problem, const SolveOptions& options) {
     plan = solver::to_plan(solution.cluster);
     plan.lower_bound = solution.bound + price_of_static_nodes(compiled);
     // Rounding may leave a tight bound a hair above the cost. Anything more is a fault, and is left to show.
-    if (std::abs(plan.lower_bound - plan.hourly_cost) <= 1e-9 * plan.hourly_cost) plan.lower_bound = plan.hourly_cost;
+    if (std::abs(plan.lower_bound - plan.hourly_cost) <= 1e-9 * plan.hourly_cost)
+      plan.lower_bound = plan.hourly_cost;
   });
   plan.interrupted = pace.stop_requested();
   plan.solve_seconds = pace.elapsed();

@@ -25,23 +25,31 @@ Index telling_spread(const Compiled& compiled, Index pod_class, const std::vecto
   Index found = kNone;
   for (Index at = 0; at < rules.size(); ++at) {
     const Rule& rule = rules[at];
-    if (rule.test != Rule::Test::kSkew || !rule.is_hard() || !rule.self || classes_in[rule.tally] != 1) continue;
-    if (found == kNone || compiled.vocabulary.name_of(compiled.tallies[rule.tally].key) != label::kZone) found = at;
+    if (rule.test != Rule::Test::kSkew || !rule.is_hard() || !rule.self || classes_in[rule.tally] != 1)
+      continue;
+    if (found == kNone || compiled.vocabulary.name_of(compiled.tallies[rule.tally].key) != label::kZone)
+      found = at;
   }
   return found;
 }
 
 // A domain that gets a pod ends at most the skew above the emptiest. So the emptiest must reach a level at
 // which all the pods have room, and every domain reaches that level.
-void add_spread_demands(const Compiled& compiled, Demand& whole, Index rule_at, std::vector<Demand>& demands) {
+void add_spread_demands(const Compiled& compiled, Demand& whole, Index rule_at,
+                        std::vector<Demand>& demands) {
   const Rule& rule = compiled.profile_of(whole.pod_class).domain_rules[rule_at];
   const Tally& tally = compiled.tallies[rule.tally];
-  const std::vector<Index>& domains = compiled.spread_domains[compiled.classes[whole.pod_class].domains][rule_at];
+  const std::vector<Index>& domains =
+      compiled.spread_domains[compiled.classes[whole.pod_class].domains][rule_at];
   const auto running = [&](Index domain) { return compiled.running_counts[tally.offset + domain]; };
   const auto room_at = [&](std::int64_t level) {
     std::int64_t room = 0;
-    for (const Index domain : domains) room += std::max<std::int64_t>(0, level + rule.limit - running(domain));
-    return room;
+    for (const Index domain : domains)
+      room += std::max<std::int64_t>(0, level + rule.limit - running(domain));
+    // The emptiest domain itself stays at the level.
+    return std::ranges::any_of(domains, [&](Index domain) { return running(domain) <= level; })
+               ? room - rule.limit
+               : 0;
   };
   if (domains.empty()) return;
   const auto levels = std::views::iota(0, running(domains.front()) + whole.pods + 1);
@@ -70,7 +78,8 @@ void add_needs(const Compiled& compiled, FluidProblem& problem) {
     const std::vector<Rule>& rules = compiled.profile_of(demand.pod_class).node_rules;
     for (auto rule = rules.begin(); rule != rules.end(); ++rule) {
       const auto is_crowding = [&](const Rule& other) {
-        return other.tally == rule->tally && other.test == Rule::Test::kAtMost && other.is_hard() && other.self;
+        return other.tally == rule->tally && other.test == Rule::Test::kAtMost && other.is_hard() &&
+               other.self;
       };
       if (std::ranges::find_if(rules, is_crowding) != rule) continue;
       Crowd& crowd = slot_at(crowds, tallies.intern(rule->tally));
@@ -92,13 +101,15 @@ void add_needs(const Compiled& compiled, FluidProblem& problem) {
 FluidProblem relaxation_of(const Compiled& compiled, std::span<const int> placed) {
   std::vector<int> classes_in(compiled.tallies.size());
   for (Index at = 0; at < placed.size(); ++at) {
-    for (const Index tally : compiled.profile_of(at).domain_counts) classes_in[tally] += placed[at] > 0 ? 1 : 0;
+    for (const Index tally : compiled.profile_of(at).domain_counts)
+      classes_in[tally] += placed[at] > 0 ? 1 : 0;
   }
   FluidProblem problem;
   for (Index at = 0; at < placed.size(); ++at) {
     if (placed[at] == 0) continue;
     Demand whole{at, lawful_sites(compiled, at), placed[at]};
-    if (const Index rule = telling_spread(compiled, at, classes_in); rule != kNone) add_spread_demands(compiled, whole, rule, problem.demands);
+    if (const Index rule = telling_spread(compiled, at, classes_in); rule != kNone)
+      add_spread_demands(compiled, whole, rule, problem.demands);
     if (whole.pods > 0) problem.demands.push_back(std::move(whole));
   }
   add_needs(compiled, problem);

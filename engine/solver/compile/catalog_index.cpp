@@ -34,7 +34,8 @@ CatalogIndex::CatalogIndex(const Catalog& catalog) : catalog_(catalog) {
     for (const Offering& offering : catalog.types[type].offerings) {
       if (!offering.reservation_id.empty()) {
         const int count = offering.reservation_count;
-        reservations_[offering.reservation_id] = std::min(count, reservations_.get(offering.reservation_id, count));
+        reservations_[offering.reservation_id] =
+            std::min(count, reservations_.get(offering.reservation_id, count));
       }
       const Index kind = kind_of(offering);
       if (!offering.available) continue;
@@ -46,7 +47,8 @@ CatalogIndex::CatalogIndex(const Catalog& catalog) : catalog_(catalog) {
   }
   std::ranges::stable_sort(runs, {}, &Run::price);
   listings_.reserve(unsorted.size());
-  for (const Run& run : runs) listings_.insert(listings_.end(), unsorted.begin() + run.first, unsorted.begin() + run.end);
+  for (const Run& run : runs)
+    listings_.insert(listings_.end(), unsorted.begin() + run.first, unsorted.begin() + run.end);
 
   for (const Kind& kind : kinds_) {
     for (const auto& [key, values] : *kind.labels) offering_keys_.emplace_back(key);

@@ -33,7 +33,8 @@ void choose_resources(Compiled& compiled, const Census& census, const Relations&
     for (const auto& [name, amount] : census.entries[entry].shape->requests) {
       if (std::ranges::find(names, name) == names.end()) names.push_back(name);
     }
-    for (const Relations::Attachment& attachment : relations.attachments_of[entry]) drivers.insert(attachment.driver);
+    for (const Relations::Attachment& attachment : relations.attachments_of[entry])
+      drivers.insert(attachment.driver);
   }
   std::ranges::sort(names);
   compiled.first_attachment = static_cast<Index>(names.size());
@@ -44,9 +45,9 @@ void choose_resources(Compiled& compiled, const Census& census, const Relations&
 }
 
 bool any_entry_holds(const Compiled& compiled, const Menu& menu, std::span<const Amount> need) {
-  return fits(need, menu.most_room) && std::any_of(menu.frontier.rbegin(), menu.frontier.rend(), [&](Index entry) {
-           return fits(need, compiled.room(menu, entry));
-         });
+  return fits(need, menu.most_room) &&
+         std::any_of(menu.frontier.rbegin(), menu.frontier.rend(),
+                     [&](Index entry) { return fits(need, compiled.room(menu, entry)); });
 }
 
 // Whether the daemons of a new node leave this rule unmet for good.
@@ -88,7 +89,8 @@ SiteSet find_sites(Compiled& compiled, Index at) {
   for (const Index site : choice.spread_domains) {
     const Menu& menu = compiled.menu_of(site);
     if (!any_entry_holds(compiled, menu, without_volumes)) continue;
-    bool works = choice.allowed.has(site) && (need.size() == without_volumes.size() || any_entry_holds(compiled, menu, need));
+    bool works = choice.allowed.has(site) &&
+                 (need.size() == without_volumes.size() || any_entry_holds(compiled, menu, need));
     bool is_domain = true;
     for (const Rule& rule : profile.node_rules) {
       if (!daemons_break(rule, compiled.sites[site])) continue;
@@ -100,23 +102,27 @@ SiteSet find_sites(Compiled& compiled, Index at) {
   }
   apply_min_values(compiled, pod_class, need);
   for (const Index site : choice.allowed - compiled.launch_sites) {
-    const auto has_room = [&](Index node) { return fits(compiled.request(at), compiled.standing[node].room); };
+    const auto has_room = [&](Index node) {
+      return fits(compiled.request(at), compiled.standing[node].room);
+    };
     if (std::ranges::any_of(compiled.sites[site].standing, has_room)) pod_class.sites.add(site);
   }
   return domains;
 }
 
 // Also marks the sites that would add a domain.
-std::vector<Index> sure_domains(Compiled& compiled, const Tally& tally, const NodeChoice& choice, const SiteSet& launchable) {
+std::vector<Index> sure_domains(Compiled& compiled, const Tally& tally, const NodeChoice& choice,
+                                const SiteSet& launchable) {
   std::vector<bool> is_sure(compiled.vocabulary.id_count(tally.key));
   const bool is_named = std::ranges::count(choice.named_keys, tally.key) > 0;
   const SiteSet& counted = compiled.filters[tally.filter];
   for (const Index at : counted) {
     const Site& site = compiled.sites[at];
-    const bool could_launch = launchable.has(at) && (is_named || std::ranges::count(site.open_keys, tally.key) == 0);
+    const bool could_launch =
+        launchable.has(at) && (is_named || std::ranges::count(site.open_keys, tally.key) == 0);
     if (could_launch || !site.standing.empty()) is_sure[site.values[tally.key]] = true;
   }
-  for (const Index at : counted & compiled.launch_sites) {
+  for (const Index at : counted& compiled.launch_sites) {
     const Index domain = compiled.sites[at].values[tally.key];
     if (domain != Vocabulary::kAbsent && !is_sure[domain]) compiled.sites[at].hazardous = true;
   }
@@ -137,7 +143,8 @@ void add_spread_domains(Compiled& compiled, const std::vector<SiteSet>& launchab
     asked.second = launchable[at];
     for (const Rule& rule : profile.domain_rules) {
       const Tally& tally = compiled.tallies[rule.tally];
-      asked.first.insert(asked.first.end(), {rule.test == Rule::Test::kSkew ? tally.key : kNone, tally.filter});
+      asked.first.insert(asked.first.end(),
+                         {rule.test == Rule::Test::kSkew ? tally.key : kNone, tally.filter});
     }
     compiled.classes[at].domains = cases.intern(asked);
     if (compiled.classes[at].domains < compiled.spread_domains.size()) continue;
@@ -145,7 +152,8 @@ void add_spread_domains(Compiled& compiled, const std::vector<SiteSet>& launchab
     for (const Rule& rule : profile.domain_rules) {
       lists.emplace_back();
       if (rule.test != Rule::Test::kSkew) continue;
-      lists.back() = sure_domains(compiled, compiled.tallies[rule.tally], compiled.choice_of(at), launchable[at]);
+      lists.back() =
+          sure_domains(compiled, compiled.tallies[rule.tally], compiled.choice_of(at), launchable[at]);
     }
   }
 }
@@ -167,7 +175,8 @@ void sort_pods(Compiled& compiled, const std::vector<Index>& class_of_shape) {
 std::vector<double> largest_rooms(const Compiled& compiled) {
   std::vector<double> largest(compiled.dims(), 1);
   const auto widen = [&](std::span<const Amount> room) {
-    for (std::size_t dim = 0; dim < room.size(); ++dim) largest[dim] = std::max(largest[dim], static_cast<double>(room[dim]));
+    for (std::size_t dim = 0; dim < room.size(); ++dim)
+      largest[dim] = std::max(largest[dim], static_cast<double>(room[dim]));
   };
   for (const Menu& menu : compiled.menus) widen(menu.most_room);
   for (const StandingNode& node : compiled.standing) widen(node.room);
@@ -211,7 +220,8 @@ void add_classes(Compiled& compiled, const Census& census, const std::vector<Ind
   for (Index entry = 0; entry < census.pending_entries; ++entry) {
     const auto request = std::span(requests).subspan(entry * dims, dims);
     const Index at = numbering.number(hash_of(profile_of[entry], request), [&](Index known) {
-      return compiled.classes[known].profile == profile_of[entry] && std::ranges::equal(compiled.request(known), request);
+      return compiled.classes[known].profile == profile_of[entry] &&
+             std::ranges::equal(compiled.request(known), request);
     });
     if (at == compiled.classes.size()) {
       compiled.classes.push_back({.profile = profile_of[entry]});
@@ -236,7 +246,8 @@ void add_classes(Compiled& compiled, const Census& census, const std::vector<Ind
   for (const Profile& profile : compiled.profiles) priorities.insert(profile.shape->priority);
   compiled.priority_levels = priorities.size();
   for (Profile& profile : compiled.profiles) {
-    profile.priority_level = static_cast<Index>(std::distance(priorities.begin(), priorities.find(profile.shape->priority)));
+    profile.priority_level =
+        static_cast<Index>(std::distance(priorities.begin(), priorities.find(profile.shape->priority)));
   }
 }
 

@@ -8,8 +8,10 @@
 
 namespace nodesmith::solver {
 
-// Chooses the resources and adds up the demand. Returns, for each pending entry, its request of each resource.
-[[nodiscard]] std::vector<Amount> add_resources(Compiled& compiled, const Census& census, const Relations& relations);
+// Chooses the resources and adds up the demand. Returns, for each pending entry, its request of each
+// resource.
+[[nodiscard]] std::vector<Amount> add_resources(Compiled& compiled, const Census& census,
+                                                const Relations& relations);
 
 // Sorts the pending pods into classes, and finds where each class can go.
 void add_classes(Compiled& compiled, const Census& census, const std::vector<Index>& profile_of,

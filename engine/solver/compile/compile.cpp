@@ -15,7 +15,8 @@ namespace {
 void add_daemons(Compiled& compiled, const SiteMatcher& matcher) {
   for (Index at = 0; at < compiled.problem->daemons.size(); ++at) {
     const PodShape& shape = compiled.problem->daemons[at].shape;
-    for (const Index site : matcher.accepted_by(shape) & matcher.tolerated(shape.tolerations, /*hard=*/true)) {
+    for (const Index site :
+         matcher.accepted_by(shape) & matcher.tolerated(shape.tolerations, /*hard=*/true)) {
       compiled.sites[site].daemons.push_back(at);
     }
   }
@@ -33,7 +34,8 @@ void mark_hazards(Compiled& compiled) {
 // A key, and a filter or none.
 using Lens = std::pair<Index, Index>;
 
-std::vector<SiteSet> cells_of(const Compiled& compiled, const NodeChoice& choice, const std::vector<Lens>& lenses) {
+std::vector<SiteSet> cells_of(const Compiled& compiled, const NodeChoice& choice,
+                              const std::vector<Lens>& lenses) {
   std::vector<SiteSet> cells;
   Interner<std::vector<std::int64_t>> views;
   std::vector<std::int64_t> view;
@@ -44,7 +46,8 @@ std::vector<SiteSet> cells_of(const Compiled& compiled, const NodeChoice& choice
       view.push_back(compiled.domain_of(at, {key}));
       view.push_back(compiled.counts_at(at, {key, filter}) ? 1 : 0);
     }
-    if (compiled.launch_sites.has(at)) view.insert(view.end(), site.daemon_counts.begin(), site.daemon_counts.end());
+    if (compiled.launch_sites.has(at))
+      view.insert(view.end(), site.daemon_counts.begin(), site.daemon_counts.end());
     const Index cell = views.intern(view);
     if (cell == cells.size()) cells.push_back(compiled.no_sites());
     cells[cell].add(at);

@@ -13,8 +13,8 @@
 #include "solver/util/site_set.hpp"
 
 // A Problem in the form that the search reads. Labels, taints and daemons are settled for each *site*, a kind
-// of node that no rule can tell from another; sizes and prices are on the site's *menu*; and pods that no rule
-// can tell apart are one *class*.
+// of node that no rule can tell from another; sizes and prices are on the site's *menu*; and pods that no
+// rule can tell apart are one *class*.
 namespace nodesmith::solver {
 
 inline constexpr int kUnlimited = std::numeric_limits<int>::max() / 2;
@@ -123,8 +123,8 @@ struct Rule {
   Index tally = kNone;
   int limit = 0;
   int min_domains = 1;
-  Index limits = kNone;    // In Compiled::domain_limits, in place of `limit`.
-  Index anywhere = kNone;  // For kNear: the tally of the same pods over the whole cluster.
+  Index limits = kNone;      // In Compiled::domain_limits, in place of `limit`.
+  Index anywhere = kNone;    // For kNear: the tally of the same pods over the whole cluster.
   std::int64_t penalty = 0;  // 0: a hard rule.
 
   [[nodiscard]] bool is_hard() const { return penalty == 0; }
@@ -141,9 +141,9 @@ struct SharedClaim {
 // What a pod asks of a node's labels and taints.
 struct NodeChoice {
   SiteSet allowed;
-  SiteSet spread_domains;       // The launch sites that are spread domains for it, if it fits there.
+  SiteSet spread_domains;         // The launch sites that are spread domains for it, if it fits there.
   std::vector<Index> named_keys;  // Keys of which it names the values. An open key has domains only then.
-  std::vector<Regret> regrets;  // By site; empty if there are none.
+  std::vector<Regret> regrets;    // By site; empty if there are none.
 
   [[nodiscard]] Regret regret_at(Index site) const { return regrets.empty() ? Regret{} : regrets[site]; }
 };
@@ -153,7 +153,7 @@ struct Profile {
   const PodShape* shape = nullptr;  // One that has this profile.
   Index node_choice = kNone;
   Index priority_level = 0;  // 0 is the highest among pending pods.
-  Index cells = kNone;  // In Compiled::partitions.
+  Index cells = kNone;       // In Compiled::partitions.
   std::vector<Rule> domain_rules;
   std::vector<Rule> node_rules;
   std::vector<Index> domain_counts;  // The tallies that it adds to.
@@ -165,10 +165,10 @@ struct PodClass {
   Index profile = kNone;
   Index first_pod = 0;  // In Compiled::pods.
   int size = 0;
-  SiteSet sites;   // Where it breaks no hard rule of its own when it is alone on some node.
-  SiteSet waives;  // Where, under BestEffort, it cannot meet minValues even alone.
+  SiteSet sites;          // Where it breaks no hard rule of its own when it is alone on some node.
+  SiteSet waives;         // Where, under BestEffort, it cannot meet minValues even alone.
   Index domains = kNone;  // In Compiled::spread_domains.
-  double bulk = 0;  // Its requests as shares of the largest node, added up.
+  double bulk = 0;        // Its requests as shares of the largest node, added up.
 };
 
 // A pool's `minValues` on one key.
@@ -222,7 +222,9 @@ struct Compiled {
     return at == resources.end() ? kNone : static_cast<Index>(at - resources.begin());
   }
   [[nodiscard]] SiteSet no_sites() const { return SiteSet(sites.size()); }
-  [[nodiscard]] const Profile& profile_of(Index pod_class) const { return profiles[classes[pod_class].profile]; }
+  [[nodiscard]] const Profile& profile_of(Index pod_class) const {
+    return profiles[classes[pod_class].profile];
+  }
   [[nodiscard]] const NodeChoice& choice_of(Index pod_class) const {
     return node_choices[profile_of(pod_class).node_choice];
   }
@@ -237,7 +239,9 @@ struct Compiled {
   [[nodiscard]] std::span<const Amount> room(const Menu& menu, Index entry) const {
     return {menu.rooms.data() + (entry * dims()), dims()};
   }
-  [[nodiscard]] std::span<const Amount> room(Offer offer) const { return room(menu_of(offer.site), offer.entry); }
+  [[nodiscard]] std::span<const Amount> room(Offer offer) const {
+    return room(menu_of(offer.site), offer.entry);
+  }
   [[nodiscard]] double price(Offer offer) const { return menu_of(offer.site).entries[offer.entry].price; }
   // What the search minimises.
   [[nodiscard]] double cost(Offer offer) const { return price(offer) + options.node_cost; }
@@ -256,6 +260,13 @@ struct Compiled {
     if (need[dim] > room[dim]) return false;
   }
   return true;
+}
+
+[[nodiscard]] inline double worth(std::span<const Amount> amounts, std::span<const double> prices) {
+  double sum = 0;
+  for (std::size_t dim = 0; dim < amounts.size(); ++dim)
+    sum += static_cast<double>(amounts[dim]) * prices[dim];
+  return sum;
 }
 
 // `problem` must outlive the result.

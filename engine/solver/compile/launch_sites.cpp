@@ -19,7 +19,8 @@ using Choices = std::vector<std::vector<Index>>;
 // Lists the sites of one pool.
 class PoolSites {
  public:
-  PoolSites(Compiled& compiled, Index pool, CatalogIndex& index, const std::vector<Requirements>& wishes, Listings& out)
+  PoolSites(Compiled& compiled, Index pool, CatalogIndex& index, const std::vector<Requirements>& wishes,
+            Listings& out)
       : compiled_(compiled),
         vocabulary_(compiled.vocabulary),
         pool_index_(pool),
@@ -149,7 +150,8 @@ class PoolSites {
     const std::string* usual = pool_.catalog->default_labels.find(vocabulary_.name_of(key));
     if (usual != nullptr && values.allows(*usual)) ids.push_back(vocabulary_.id_of(key, *usual));
     std::vector<bool> seen;
-    for (const std::string& value : vocabulary_.representatives(key, values)) ids.push_back(vocabulary_.id_of(key, value));
+    for (const std::string& value : vocabulary_.representatives(key, values))
+      ids.push_back(vocabulary_.id_of(key, value));
     seen.resize(vocabulary_.id_count(key));
     std::erase_if(ids, [&](Index id) {
       const bool repeated = seen[id];
@@ -164,7 +166,8 @@ class PoolSites {
     for (Index key = 0; key < choices.size(); ++key) {
       if (const ValueSet* wanted = wish.find(vocabulary_.name_of(key))) {
         std::erase_if(choices[key], [&](Index id) {
-          return id == Vocabulary::kAbsent ? !wanted->allows_absent() : !wanted->allows(vocabulary_.sample(key, id));
+          return id == Vocabulary::kAbsent ? !wanted->allows_absent()
+                                           : !wanted->allows(vocabulary_.sample(key, id));
         });
       }
       if (!vocabulary_.is_topology(key) && choices[key].size() > 1) choices[key].resize(1);
@@ -180,7 +183,8 @@ class PoolSites {
     do {
       for (std::size_t key = 0; key < choices.size(); ++key) values[key] = choices[key][digits[key]];
       visit(values);
-      for (carry = 0; carry < choices.size() && ++digits[carry] == choices[carry].size(); ++carry) digits[carry] = 0;
+      for (carry = 0; carry < choices.size() && ++digits[carry] == choices[carry].size(); ++carry)
+        digits[carry] = 0;
     } while (carry < choices.size());
   }
 

@@ -58,7 +58,8 @@ void add_ranks(Compiled& compiled) {
   }
 }
 
-// For each type of a catalog, its room under one set of daemons. A type too small for them has a negative room.
+// For each type of a catalog, its room under one set of daemons. A type too small for them has a negative
+// room.
 std::vector<Amount> rooms_of(const Compiled& compiled, const Catalog& catalog, const Resources& daemons) {
   const double headroom = compiled.options.headroom_percent;
   const std::size_t dims = compiled.dims();
@@ -67,13 +68,17 @@ std::vector<Amount> rooms_of(const Compiled& compiled, const Catalog& catalog, c
   std::vector<Amount> rooms(catalog.types.size() * dims);
   for (std::size_t at = 0; at < catalog.types.size(); ++at) {
     const InstanceType& type = catalog.types[at];
-    const auto holds = [&](const auto& need) { return need.second <= usable(type.allocatable, need.first, headroom); };
-    const bool works = std::ranges::all_of(daemons, holds) &&
-                       std::ranges::all_of(type.allocatable, [](const auto& entry) { return entry.second >= 0; });
+    const auto holds = [&](const auto& need) {
+      return need.second <= usable(type.allocatable, need.first, headroom);
+    };
+    const bool works =
+        std::ranges::all_of(daemons, holds) &&
+        std::ranges::all_of(type.allocatable, [](const auto& entry) { return entry.second >= 0; });
     for (std::size_t dim = 0; dim < dims; ++dim) {
       const std::string& name = compiled.resources[dim];
-      const Amount room = dim < compiled.first_attachment ? usable(type.allocatable, name, headroom) - kept[dim]
-                                                          : type.attach_limits.get(name, kMostAmount);
+      const Amount room = dim < compiled.first_attachment
+                              ? usable(type.allocatable, name, headroom) - kept[dim]
+                              : type.attach_limits.get(name, kMostAmount);
       rooms[(at * dims) + dim] = works ? std::min(room, compiled.demand[dim]) : -1;
     }
   }
@@ -88,7 +93,9 @@ Menu make_menu(const Compiled& compiled, const Site& site, const std::vector<Men
   Menu menu{.most_room = std::vector<Amount>(dims)};
   menu.entries.reserve(listed.size());
   menu.rooms.reserve(listed.size() * dims);
-  const auto charges = [&](Index entry) { return std::span<const Amount>(menu.charges).subspan(entry * quotas, quotas); };
+  const auto charges = [&](Index entry) {
+    return std::span<const Amount>(menu.charges).subspan(entry * quotas, quotas);
+  };
   for (const Menu::Entry& listing : listed) {
     const auto room = std::span(type_rooms).subspan(listing.type * dims, dims);
     if (room[0] < 0) continue;
@@ -96,16 +103,19 @@ Menu make_menu(const Compiled& compiled, const Site& site, const std::vector<Men
     menu.entries.push_back(listing);
     menu.rooms.insert(menu.rooms.end(), room.begin(), room.end());
     for (const auto& [name, limit] : pool.limits) {
-      menu.charges.push_back(name == resource::kNodes ? 1 : pool.catalog->types[listing.type].capacity.get(name));
+      menu.charges.push_back(name == resource::kNodes ? 1
+                                                      : pool.catalog->types[listing.type].capacity.get(name));
     }
     if (!site.reservation.empty()) menu.charges.push_back(1);
 
     const auto matches = [&](Index other) {
       return fits(room, compiled.room(menu, other)) && fits(charges(other), charges(entry));
     };
-    if (fits(room, menu.most_room) && std::any_of(menu.frontier.rbegin(), menu.frontier.rend(), matches)) continue;
+    if (fits(room, menu.most_room) && std::any_of(menu.frontier.rbegin(), menu.frontier.rend(), matches))
+      continue;
     menu.frontier.push_back(entry);
-    for (std::size_t dim = 0; dim < dims; ++dim) menu.most_room[dim] = std::max(menu.most_room[dim], room[dim]);
+    for (std::size_t dim = 0; dim < dims; ++dim)
+      menu.most_room[dim] = std::max(menu.most_room[dim], room[dim]);
   }
   return menu;
 }
@@ -145,7 +155,8 @@ void add_menus(Compiled& compiled, const Listings& listings) {
     const Menu::Entry last = listed.empty() ? Menu::Entry{} : listed.back();
     site.menu = menus.number(hash_of(setting, listed.size(), last.type, last.price), [&](Index menu) {
       const auto [other, its_setting] = recipes[menu];
-      return its_setting == setting && listings.of_site[other] == listed && charged_like(compiled.sites[other]);
+      return its_setting == setting && listings.of_site[other] == listed &&
+             charged_like(compiled.sites[other]);
     });
     if (site.menu == recipes.size()) recipes.emplace_back(at, setting);
   }

@@ -6,7 +6,8 @@ namespace nodesmith::solver {
 namespace {
 
 // A key that offerings decide, such as the zone, is judged before a node is pinned to one value of it.
-std::vector<std::string> values_offered(const NodePool& pool, const InstanceType& type, const std::string& key) {
+std::vector<std::string> values_offered(const NodePool& pool, const InstanceType& type,
+                                        const std::string& key) {
   const ValueSet* allowed = pool.requirements.find(key);
   std::vector<std::string> found;
   bool offerings_decide = false;
@@ -14,7 +15,8 @@ std::vector<std::string> values_offered(const NodePool& pool, const InstanceType
     const ValueSet* values = offering.requirements->find(key);
     if (values == nullptr) continue;
     offerings_decide = true;
-    if (!offering.available || !values->is_finite() || !pool.requirements.overlaps(*offering.requirements)) continue;
+    if (!offering.available || !values->is_finite() || !pool.requirements.overlaps(*offering.requirements))
+      continue;
     for (const std::string& value : values->listed()) {
       if (allowed == nullptr || allowed->allows(value)) found.push_back(value);
     }
@@ -23,7 +25,8 @@ std::vector<std::string> values_offered(const NodePool& pool, const InstanceType
   return !offerings_decide && own != nullptr && own->is_finite() ? own->listed() : found;
 }
 
-bool meets(const Compiled& compiled, const MinValues& rule, const SiteSet& sites, std::span<const Amount> load) {
+bool meets(const Compiled& compiled, const MinValues& rule, const SiteSet& sites,
+           std::span<const Amount> load) {
   ValueCount count(rule);
   std::vector<Index> seen_menus;
   for (const Index site : sites) {
@@ -32,7 +35,8 @@ bool meets(const Compiled& compiled, const MinValues& rule, const SiteSet& sites
     const Menu& menu = compiled.menu_of(site);
     // The dearest types are the likeliest to hold the load.
     for (auto entry = static_cast<Index>(menu.entries.size()); entry-- > 0;) {
-      if (fits(load, compiled.room(menu, entry)) && count.add(menu.entries[entry].type) && count.is_enough()) return true;
+      if (fits(load, compiled.room(menu, entry)) && count.add(menu.entries[entry].type) && count.is_enough())
+        return true;
     }
   }
   return count.is_enough();
@@ -47,7 +51,8 @@ std::vector<MinValues> read_min_values(const NodePool& pool) {
     Interner<std::string> values;
     for (const InstanceType& type : pool.catalog->types) {
       std::vector<Index>& numbers = rule.values_of_type.emplace_back();
-      for (const std::string& value : values_offered(pool, type, key)) numbers.push_back(values.intern(value));
+      for (const std::string& value : values_offered(pool, type, key))
+        numbers.push_back(values.intern(value));
     }
   }
   return rules;
@@ -61,7 +66,8 @@ bool ValueCount::add(Index type) {
   return seen_.size() > before;
 }
 
-bool meets_min_values(const Compiled& compiled, Index pool, const SiteSet& sites, std::span<const Amount> load) {
+bool meets_min_values(const Compiled& compiled, Index pool, const SiteSet& sites,
+                      std::span<const Amount> load) {
   return std::ranges::all_of(compiled.min_values[pool], [&](const MinValues& rule) {
     return meets(compiled, rule, sites & compiled.sites_of_pool[pool], load);
   });

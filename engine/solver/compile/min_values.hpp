@@ -24,6 +24,7 @@ class ValueCount {
 };
 
 // Whether the types that hold `load` at the pool's sites within `sites` meet all of its minValues.
-[[nodiscard]] bool meets_min_values(const Compiled& compiled, Index pool, const SiteSet& sites, std::span<const Amount> load);
+[[nodiscard]] bool meets_min_values(const Compiled& compiled, Index pool, const SiteSet& sites,
+                                    std::span<const Amount> load);
 
 }  // namespace nodesmith::solver

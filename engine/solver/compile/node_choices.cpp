@@ -22,8 +22,10 @@ bool have_same_wishes(const PodShape& a, const PodShape& b) {
   };
   return a.node_selector == b.node_selector && a.required_terms == b.required_terms &&
          a.preferred_terms == b.preferred_terms && a.tolerations == b.tolerations && a.ratio == b.ratio &&
-         same(a.volumes, b.volumes, &Volume::reachable_from) && same(a.affinity, b.affinity, &AffinityTerm::topology_key) &&
-         same(a.spreads, b.spreads, &SpreadConstraint::topology_key) && same(a.spreads, b.spreads, &SpreadConstraint::required);
+         same(a.volumes, b.volumes, &Volume::reachable_from) &&
+         same(a.affinity, b.affinity, &AffinityTerm::topology_key) &&
+         same(a.spreads, b.spreads, &SpreadConstraint::topology_key) &&
+         same(a.spreads, b.spreads, &SpreadConstraint::required);
 }
 
 void note_node_selection(const PodShape& shape, Vocabulary& vocabulary) {
@@ -39,8 +41,11 @@ Requirements listed_by(const RatioSpread& ratio) {
 
 // Whether the pod's node selection leaves only finitely many values of the key.
 bool names_values_of(const PodShape& shape, std::string_view key) {
-  const auto names = [&](const Requirements& term) { return term.find(key) != nullptr && term.find(key)->is_finite(); };
-  return names(shape.node_selector) || (!shape.required_terms.empty() && std::ranges::all_of(shape.required_terms, names));
+  const auto names = [&](const Requirements& term) {
+    return term.find(key) != nullptr && term.find(key)->is_finite();
+  };
+  return names(shape.node_selector) ||
+         (!shape.required_terms.empty() && std::ranges::all_of(shape.required_terms, names));
 }
 
 std::vector<Regret> regrets_of(const PodShape& shape, const SiteSet& allowed, const Compiled& compiled,
@@ -51,7 +56,8 @@ std::vector<Regret> regrets_of(const PodShape& shape, const SiteSet& allowed, co
     for (const Index site : sites) regrets[site].add(regret);
   };
   SiteSet unmatched = allowed;
-  for (const Requirements& term : shape.required_terms) charge(unmatched -= matcher.matching(term), {.terms = 1});
+  for (const Requirements& term : shape.required_terms)
+    charge(unmatched -= matcher.matching(term), {.terms = 1});
   charge(allowed - matcher.tolerated(shape.tolerations, /*hard=*/false),
          {.preferences = penalties.of(Penalties::kPreferNoSchedule)});
   if (compiled.options.preference_policy == PreferencePolicy::kIgnore) return regrets;
@@ -65,11 +71,13 @@ std::vector<Regret> regrets_of(const PodShape& shape, const SiteSet& allowed, co
 
 NodeWishes::NodeWishes(const Census& census, Vocabulary& vocabulary) {
   std::vector<std::uint64_t> hashes(census.pending_entries);
-  parallel_for(hashes.size(), 4096, [&](Index entry) { hashes[entry] = hash_of_wishes(*census.entries[entry].shape); });
+  parallel_for(hashes.size(), 4096,
+               [&](Index entry) { hashes[entry] = hash_of_wishes(*census.entries[entry].shape); });
   Numbering numbering;
   for (Index entry = 0; entry < hashes.size(); ++entry) {
     const PodShape& shape = *census.entries[entry].shape;
-    of_entry_.push_back(numbering.number(hashes[entry], [&](Index at) { return have_same_wishes(*shapes_[at], shape); }));
+    of_entry_.push_back(
+        numbering.number(hashes[entry], [&](Index at) { return have_same_wishes(*shapes_[at], shape); }));
     if (of_entry_.back() == shapes_.size()) shapes_.push_back(&shape);
   }
   for (const PodShape* shape : shapes_) {
@@ -100,8 +108,8 @@ std::vector<NodeChoice> NodeWishes::resolve(const Compiled& compiled, const Site
   parallel_for(choices.size(), 64, [&](Index at) {
     const PodShape& shape = *shapes_[at];
     NodeChoice& choice = choices[at];
-    choice.allowed =
-        matcher.accepted_by(shape) & matcher.tolerated(shape.tolerations, /*hard=*/true) & with_spread_keys(matcher, shape);
+    choice.allowed = matcher.accepted_by(shape) & matcher.tolerated(shape.tolerations, /*hard=*/true) &
+                     with_spread_keys(matcher, shape);
     choice.spread_domains = choice.allowed & compiled.launch_sites;
     for (Index key = 0; key < compiled.vocabulary.size(); ++key) {
       if (names_values_of(shape, compiled.vocabulary.name_of(key))) choice.named_keys.push_back(key);

@@ -30,7 +30,8 @@ class Profiler {
       for (const Relation& relation : relations_.rules_of[entry]) rules_.push_back(rule_for(entry, relation));
       add_shared_claims(entry, compiled_.profiles[first_rule.size() - 1]);
     }
-    parallel_for(entries_.size(), 1024, [&](Index at) { complete(compiled_.profiles[at], entries_[at], first_rule[at]); });
+    parallel_for(entries_.size(), 1024,
+                 [&](Index at) { complete(compiled_.profiles[at], entries_[at], first_rule[at]); });
     compiled_.filters = filters_.things();
     count_daemons();
     count_running_pods();
@@ -49,9 +50,10 @@ class Profiler {
 
   std::vector<Index> number_profiles() {
     const auto identity = [&](Index entry) {
-      return std::tuple<Index, std::int32_t, const std::string&, const std::vector<Index>&, const std::vector<Relation>&>(
-          wishes_.of_entry(entry), shape_of(entry).priority, shape_of(entry).obstacle, relations_.groups_of[entry],
-          relations_.rules_of[entry]);
+      return std::tuple<Index, std::int32_t, const std::string&, const std::vector<Index>&,
+                        const std::vector<Relation>&>(wishes_.of_entry(entry), shape_of(entry).priority,
+                                                      shape_of(entry).obstacle, relations_.groups_of[entry],
+                                                      relations_.rules_of[entry]);
     };
     std::vector<std::uint64_t> hashes(census_.pending_entries);
     parallel_for(hashes.size(), 4096, [&](Index entry) { hashes[entry] = hash_of(identity(entry)); });
@@ -76,17 +78,20 @@ class Profiler {
   Index tally_for(Index group, Index key, Index filter = kNone, bool skips_terminating = false) {
     for (Index at = first_tally_[group]; at != kNone; at = info_[at].next) {
       const Tally& tally = compiled_.tallies[at];
-      if (tally.key == key && tally.filter == filter && info_[at].skips_terminating == skips_terminating) return at;
+      if (tally.key == key && tally.filter == filter && info_[at].skips_terminating == skips_terminating)
+        return at;
     }
     std::vector<int>& counts = compiled_.running_counts;
     compiled_.tallies.push_back({key, filter, counts.size()});
-    if (key != Tally::kPerNode) counts.resize(counts.size() + (key == Tally::kWholeCluster ? 2 : compiled_.vocabulary.id_count(key)));
+    if (key != Tally::kPerNode)
+      counts.resize(counts.size() + (key == Tally::kWholeCluster ? 2 : compiled_.vocabulary.id_count(key)));
     info_.push_back({first_tally_[group], skips_terminating});
     return first_tally_[group] = static_cast<Index>(info_.size() - 1);
   }
 
   Index spread_filter(Index entry, const Relation& relation) {
-    const Index asked = spread_filters_.intern({wishes_.of_entry(entry), relation.honor_node_affinity, relation.honor_taints});
+    const Index asked = spread_filters_.intern(
+        {wishes_.of_entry(entry), relation.honor_node_affinity, relation.honor_taints});
     if (asked < filter_of_asked_.size()) return filter_of_asked_[asked];
     const PodShape& shape = shape_of(entry);
     SiteSet sites = with_spread_keys(matcher_, shape);
@@ -99,7 +104,9 @@ class Profiler {
   Index anywhere_filter(Index entry, const Relation& relation) {
     SiteSet sites = compiled_.no_sites();
     for (const Relation& other : relations_.rules_of[entry]) {
-      if (other.test != Rule::Test::kNear || other.group != relation.group || other.penalty != relation.penalty) continue;
+      if (other.test != Rule::Test::kNear || other.group != relation.group ||
+          other.penalty != relation.penalty)
+        continue;
       if (other.key == Tally::kPerNode) return kNone;
       sites |= matcher_.with_key(compiled_.vocabulary.name_of(other.key));
     }
@@ -108,7 +115,8 @@ class Profiler {
 
   Rule rule_for(Index entry, const Relation& relation) {
     const Index filter = relation.test == Rule::Test::kSkew ? spread_filter(entry, relation) : kNone;
-    const bool skips_terminating = relation.source == Rule::Source::kSpread || relation.source == Rule::Source::kRatio;
+    const bool skips_terminating =
+        relation.source == Rule::Source::kSpread || relation.source == Rule::Source::kRatio;
     Rule rule{.test = relation.test,
               .source = relation.source,
               .self = relation.self,
@@ -128,11 +136,14 @@ class Profiler {
   void add_shared_claims(Index entry, Profile& profile) {
     for (const auto& [driver, group] : relations_.attachments_of[entry]) {
       const Index dim = compiled_.attachment_dim(driver);
-      if (group != kNone && dim != kNone) profile.shared_claims.push_back({tally_for(group, Tally::kPerNode), dim});
+      if (group != kNone && dim != kNone)
+        profile.shared_claims.push_back({tally_for(group, Tally::kPerNode), dim});
     }
   }
 
-  [[nodiscard]] bool is_per_node(Index tally) const { return compiled_.tallies[tally].key == Tally::kPerNode; }
+  [[nodiscard]] bool is_per_node(Index tally) const {
+    return compiled_.tallies[tally].key == Tally::kPerNode;
+  }
 
   void complete(Profile& profile, Index entry, std::size_t first_rule) const {
     profile.shape = &shape_of(entry);
@@ -140,7 +151,9 @@ class Profiler {
     for (const Rule& rule : std::span(rules_).subspan(first_rule, relations_.rules_of[entry].size())) {
       (is_per_node(rule.tally) ? profile.node_rules : profile.domain_rules).push_back(rule);
     }
-    for_each_tally(entry, [&](Index tally) { (is_per_node(tally) ? profile.node_counts : profile.domain_counts).push_back(tally); });
+    for_each_tally(entry, [&](Index tally) {
+      (is_per_node(tally) ? profile.node_counts : profile.domain_counts).push_back(tally);
+    });
   }
 
   void count_on(StandingNode& node, Index at) {
@@ -155,14 +168,17 @@ class Profiler {
   void count_daemons() {
     for (Site& site : compiled_.sites) {
       for (const Index daemon : site.daemons) {
-        for_each_tally(census_.first_daemon + daemon, [&](Index tally) { site.daemon_counts.push_back(tally); });
+        for_each_tally(census_.first_daemon + daemon,
+                       [&](Index tally) { site.daemon_counts.push_back(tally); });
       }
     }
-    // The daemons of an existing node count through their pods, but for the ports of one that is still starting.
+    // The daemons of an existing node count through their pods, but for the ports of one that is still
+    // starting.
     for (StandingNode& node : compiled_.standing) {
       const bool is_new = node.node == kNone;
       for (const Index tally : compiled_.sites[node.site].daemon_counts) {
-        if (is_new || (info_[tally].counts_ports && !compiled_.problem->nodes[node.node].initialized)) count_on(node, tally);
+        if (is_new || (info_[tally].counts_ports && !compiled_.problem->nodes[node.node].initialized))
+          count_on(node, tally);
       }
     }
   }
@@ -171,7 +187,8 @@ class Profiler {
     for (const Index at : census_.running_pods) {
       const Pod& pod = compiled_.problem->pods[at];
       for_each_tally(census_.entry_of_shape[pod.shape], [&](Index tally) {
-        if (!pod.terminating || !info_[tally].skips_terminating) count_on(compiled_.standing[pod.node], tally);
+        if (!pod.terminating || !info_[tally].skips_terminating)
+          count_on(compiled_.standing[pod.node], tally);
       });
     }
   }

@@ -19,7 +19,8 @@ SortedMap<int> nearest_split(const SortedMap<int>& shares, int pods) {
     return std::pair(std::int64_t{pods} * entry.second % whole, entry.second);
   });
   int unassigned = pods;
-  for (const auto& [value, share] : shares) unassigned -= split[value] = static_cast<int>(std::int64_t{pods} * share / whole);
+  for (const auto& [value, share] : shares)
+    unassigned -= split[value] = static_cast<int>(std::int64_t{pods} * share / whole);
   for (const auto& [value, share] : std::span(by_remainder).first(unassigned)) ++split[value];
   return split;
 }

@@ -15,11 +15,13 @@ using Source = Rule::Source;
 
 // Groups that no selector defines.
 enum class Kinship : std::uint8_t { kHolders, kPort, kClaim, kWorkload };
-using GroupName = std::tuple<Kinship, std::string_view, std::string_view, std::int64_t, std::int64_t, std::int64_t>;
+using GroupName =
+    std::tuple<Kinship, std::string_view, std::string_view, std::int64_t, std::int64_t, std::int64_t>;
 
 class Relater {
  public:
-  Relater(const Census& census, const Penalties& penalties, const SolveOptions& options, Vocabulary& vocabulary)
+  Relater(const Census& census, const Penalties& penalties, const SolveOptions& options,
+          Vocabulary& vocabulary)
       : census_(census), penalties_(penalties), options_(options), vocabulary_(vocabulary) {
     out_.groups_of.resize(census.entries.size());
     out_.rules_of.resize(census.entries.size());
@@ -60,13 +62,16 @@ class Relater {
   }
   // Each node adds a daemon's pod, so there is no telling how many there are.
   [[nodiscard]] std::int64_t pods_of(Index entry) const {
-    return entry >= census_.first_daemon ? kUnlimited : census_.entries[entry].pending + census_.entries[entry].running;
+    return entry >= census_.first_daemon ? kUnlimited
+                                         : census_.entries[entry].pending + census_.entries[entry].running;
   }
   Index key_of(std::string_view name) {
     return name == label::kHostname ? Tally::kPerNode : vocabulary_.note_topology_key(name);
   }
   Index group_named(const GroupName& name) { return selectors_.size() + names_.intern(name); }
-  Index port_group(const HostPort& port) { return group_named({Kinship::kPort, port.protocol, port.ip, port.port, 0, 0}); }
+  Index port_group(const HostPort& port) {
+    return group_named({Kinship::kPort, port.protocol, port.ip, port.port, 0, 0});
+  }
   Index claim_group(const PodShape& shape, const Volume& volume) {
     return group_named({Kinship::kClaim, shape.namespace_name, volume.claim, 0, 0, 0});
   }
@@ -79,7 +84,8 @@ class Relater {
     const PodShape& shape = shape_of(entry);
     std::vector<Relation>& rules = out_.rules_of[entry];
     const auto add = [&](Test test, Source source, Index group, std::string_view key, std::int64_t penalty) {
-      rules.push_back({.test = test, .source = source, .group = group, .key = key_of(key), .penalty = penalty});
+      rules.push_back(
+          {.test = test, .source = source, .group = group, .key = key_of(key), .penalty = penalty});
     };
     for (const AffinityTerm& term : shape.anti_affinity) {
       add(Test::kAtMost, Source::kAntiAffinity, selectors_.add(term.selector), term.topology_key, 0);
@@ -88,19 +94,23 @@ class Relater {
     has_ratios_ = has_ratios_ || shape.ratio;
     // As in kube-scheduler, a neighbour counts only if it matches every required term.
     const Index neighbours = shape.affinity.empty() ? kNone : selectors_.add_conjunction(shape.affinity);
-    for (const AffinityTerm& term : shape.affinity) add(Test::kNear, Source::kAffinity, neighbours, term.topology_key, 0);
+    for (const AffinityTerm& term : shape.affinity)
+      add(Test::kNear, Source::kAffinity, neighbours, term.topology_key, 0);
     for (const SpreadConstraint& spread : shape.spreads) read_spread(spread, rules);
     if (options_.preference_policy == PreferencePolicy::kIgnore) return;
     for (const auto& [weight, term] : shape.preferred_affinity) {
-      add(Test::kNear, Source::kAffinity, selectors_.add(term.selector), term.topology_key, penalties_.of(weight));
+      add(Test::kNear, Source::kAffinity, selectors_.add(term.selector), term.topology_key,
+          penalties_.of(weight));
     }
     for (const auto& [weight, term] : shape.preferred_anti_affinity) {
-      add(Test::kAtMost, Source::kAntiAffinity, selectors_.add(term.selector), term.topology_key, penalties_.of(weight));
+      add(Test::kAtMost, Source::kAntiAffinity, selectors_.add(term.selector), term.topology_key,
+          penalties_.of(weight));
     }
   }
 
   void read_spread(const SpreadConstraint& spread, std::vector<Relation>& rules) {
-    // kube-scheduler counts no pod for an empty selector. Its author meant all, which is kept as a preference.
+    // kube-scheduler counts no pod for an empty selector. Its author meant all, which is kept as a
+    // preference.
     const bool hard = spread.required && !spread.selector.labels.empty();
     const Index key = key_of(spread.topology_key);
     if (!hard && options_.preference_policy == PreferencePolicy::kIgnore) return;
@@ -132,12 +142,14 @@ class Relater {
       std::vector<Repulsion>& known = repulsions_[rule.group];
       auto repulsion = std::ranges::find(known, holders, &Repulsion::holders);
       if (repulsion == known.end()) repulsion = known.insert(known.end(), {holders, rule.key, rule.penalty});
-      if (join(holders) && std::ranges::count(groups, rule.group) > 0) repulsion->selected_holders += pods_of(entry);
+      if (join(holders) && std::ranges::count(groups, rule.group) > 0)
+        repulsion->selected_holders += pods_of(entry);
     }
     for (const HostPort& port : shape.host_ports) {
       const Index known = names_.size();
       const Index group = port_group(port);
-      if (names_.size() > known) slot_at(ports_by_number_, port_numbers_.intern(port.port)).emplace_back(&port, group);
+      if (names_.size() > known)
+        slot_at(ports_by_number_, port_numbers_.intern(port.port)).emplace_back(&port, group);
       join(group);
     }
     for (const Volume& volume : shape.volumes) {
@@ -163,8 +175,10 @@ class Relater {
         // Where the holders are exactly the selected pods, each one's own term says it all.
         const std::int64_t both = repulsion.selected_holders;
         if (both == members_[group] && both == members_[repulsion.holders]) continue;
-        out_.rules_of[entry].push_back(
-            {.source = Source::kRepelled, .group = repulsion.holders, .key = repulsion.key, .penalty = repulsion.penalty});
+        out_.rules_of[entry].push_back({.source = Source::kRepelled,
+                                        .group = repulsion.holders,
+                                        .key = repulsion.key,
+                                        .penalty = repulsion.penalty});
       }
     }
   }
@@ -172,7 +186,8 @@ class Relater {
   void add_port_rules(Index entry) {
     for (const HostPort& port : shape_of(entry).host_ports) {
       for (const auto& [other, group] : ports_by_number_[port_numbers_.find(port.port)]) {
-        if (port.conflicts_with(*other)) out_.rules_of[entry].push_back({.source = Source::kHostPort, .group = group});
+        if (port.conflicts_with(*other))
+          out_.rules_of[entry].push_back({.source = Source::kHostPort, .group = group});
       }
     }
   }
@@ -191,7 +206,10 @@ class Relater {
       if (volume.single_pod) {
         rules.push_back({.source = Source::kSinglePodClaim, .group = group, .key = Tally::kWholeCluster});
       } else if (volume.settles_in_one_zone) {
-        rules.push_back({.test = Test::kNear, .source = Source::kSharedClaim, .group = group, .key = key_of(label::kZone)});
+        rules.push_back({.test = Test::kNear,
+                         .source = Source::kSharedClaim,
+                         .group = group,
+                         .key = key_of(label::kZone)});
       }
     }
   }
@@ -242,7 +260,8 @@ class Relater {
         if (attachment.group != kNone) counted[attachment.group] = true;
       }
     }
-    for (std::vector<Index>& groups : out_.groups_of) std::erase_if(groups, [&](Index group) { return !counted[group]; });
+    for (std::vector<Index>& groups : out_.groups_of)
+      std::erase_if(groups, [&](Index group) { return !counted[group]; });
   }
 
   const Census& census_;
@@ -263,7 +282,8 @@ class Relater {
 
 }  // namespace
 
-Relations relate(const Census& census, const Penalties& penalties, const SolveOptions& options, Vocabulary& vocabulary) {
+Relations relate(const Census& census, const Penalties& penalties, const SolveOptions& options,
+                 Vocabulary& vocabulary) {
   return Relater(census, penalties, options, vocabulary).run();
 }
 

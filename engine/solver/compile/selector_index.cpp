@@ -5,7 +5,8 @@
 namespace nodesmith::solver {
 
 Index SelectorIndex::add(const PodSelector& selector) {
-  const Index number = numbering_.number(hash_of(selector), [&](Index at) { return *selectors_[at] == selector; });
+  const Index number =
+      numbering_.number(hash_of(selector), [&](Index at) { return *selectors_[at] == selector; });
   if (number == size()) selectors_.push_back(&selector);
   return number;
 }
@@ -40,7 +41,8 @@ void SelectorIndex::build() {
         const Index key = keys_.find(hash_of(entry.first, value));
         its_crowd += key < crowd.size() ? crowd[key] : 0;
       }
-      if (best == nullptr || its_crowd < best_crowd) std::tie(best, best_crowd) = std::pair(&entry, its_crowd);
+      if (best == nullptr || its_crowd < best_crowd)
+        std::tie(best, best_crowd) = std::pair(&entry, its_crowd);
     }
     if (best == nullptr) {
       for (const std::string& name : selectors_[at]->namespaces) file(hash_of(name), at);

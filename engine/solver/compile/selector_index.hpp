@@ -30,8 +30,8 @@ class SelectorIndex {
   std::deque<PodSelector> conjunctions_;
   Numbering numbering_;
 
-  // Each selector is filed under the labels of which a pod must have one, or else under its namespaces. Keys are
-  // hashes, since a collision costs only a test.
+  // Each selector is filed under the labels of which a pod must have one, or else under its namespaces. Keys
+  // are hashes, since a collision costs only a test.
   Interner<std::uint64_t> keys_;
   std::vector<Index> first_filed_;                // By key.
   std::vector<std::pair<Index, Index>> filings_;  // A selector, and the next filing under its key.

@@ -5,14 +5,15 @@
 namespace nodesmith::solver {
 
 SiteMatcher::SiteMatcher(const Compiled& compiled) : compiled_(compiled) {
-  for (Index key = 0; key < compiled.vocabulary.size(); ++key) sites_with_.emplace_back(compiled.vocabulary.id_count(key));
+  for (Index key = 0; key < compiled.vocabulary.size(); ++key)
+    sites_with_.emplace_back(compiled.vocabulary.id_count(key));
   Numbering taint_lists;
   for (Index at = 0; at < compiled.sites.size(); ++at) {
     const Site& site = compiled.sites[at];
     for (Index key = 0; key < sites_with_.size(); ++key) sites_with_[key][site.values[key]].push_back(at);
     if (site.taints->empty()) continue;
-    const Index list =
-        taint_lists.number(hash_of(*site.taints), [&](Index known) { return *tainted_[known].first == *site.taints; });
+    const Index list = taint_lists.number(
+        hash_of(*site.taints), [&](Index known) { return *tainted_[known].first == *site.taints; });
     if (list == tainted_.size()) tainted_.emplace_back(site.taints, compiled.no_sites());
     tainted_[list].second.add(at);
   }
@@ -39,7 +40,8 @@ SiteSet SiteMatcher::matching(Index key, const ValueSet& values) const {
 
 SiteSet SiteMatcher::matching(const Requirements& requirements) const {
   SiteSet sites = all();
-  for (const auto& [key, values] : requirements) sites &= matching(compiled_.vocabulary.key_named(key), values);
+  for (const auto& [key, values] : requirements)
+    sites &= matching(compiled_.vocabulary.key_named(key), values);
   return sites;
 }
 
@@ -56,13 +58,16 @@ SiteSet SiteMatcher::accepted_by(const PodShape& shape) const {
 SiteSet SiteMatcher::with_key(std::string_view key) const {
   SiteSet sites = all();
   if (key == label::kHostname) return sites;
-  for (const Index site : sites_with_[compiled_.vocabulary.key_named(key)][Vocabulary::kAbsent]) sites.remove(site);
+  for (const Index site : sites_with_[compiled_.vocabulary.key_named(key)][Vocabulary::kAbsent])
+    sites.remove(site);
   return sites;
 }
 
 SiteSet SiteMatcher::tolerated(const std::vector<Toleration>& tolerations, bool hard) const {
   SiteSet sites = all();
-  const auto bars = [&](const Taint& taint) { return taint.is_hard() == hard && !tolerates(tolerations, taint); };
+  const auto bars = [&](const Taint& taint) {
+    return taint.is_hard() == hard && !tolerates(tolerations, taint);
+  };
   for (const auto& [taints, tainted] : tainted_) {
     if (std::ranges::any_of(*taints, bars)) sites -= tainted;
   }

@@ -10,11 +10,13 @@ namespace nodesmith::solver {
 namespace {
 
 void write_requests(const Compiled& compiled, const Resources& requests, std::span<Amount> row) {
-  for (Index dim = 0; dim < compiled.first_attachment; ++dim) row[dim] = requests.get(compiled.resources[dim]);
+  for (Index dim = 0; dim < compiled.first_attachment; ++dim)
+    row[dim] = requests.get(compiled.resources[dim]);
 }
 
 // For each node and resource: what its pods use, and what its DaemonSet pods use.
-std::pair<std::vector<Amount>, std::vector<Amount>> usage_of_nodes(const Compiled& compiled, const Census& census) {
+std::pair<std::vector<Amount>, std::vector<Amount>> usage_of_nodes(const Compiled& compiled,
+                                                                   const Census& census) {
   const Problem& problem = *compiled.problem;
   const std::size_t dims = compiled.dims();
   std::vector<Amount> used(problem.nodes.size() * dims);
@@ -25,7 +27,8 @@ std::pair<std::vector<Amount>, std::vector<Amount>> usage_of_nodes(const Compile
   for (const Index at : census.running_pods) {
     const Pod& pod = problem.pods[at];
     const PodShape& shape = problem.shapes[pod.shape];
-    if (std::exchange(requested_by, pod.shape) != pod.shape) write_requests(compiled, shape.requests, request);
+    if (std::exchange(requested_by, pod.shape) != pod.shape)
+      write_requests(compiled, shape.requests, request);
     const std::size_t row = pod.node * dims;
     for (Index dim = 0; dim < compiled.first_attachment; ++dim) {
       used[row + dim] = std::min(used[row + dim] + request[dim], kMostAmount);
@@ -34,7 +37,8 @@ std::pair<std::vector<Amount>, std::vector<Amount>> usage_of_nodes(const Compile
     for (Index dim = compiled.first_attachment; dim < dims; ++dim) {
       for (const Volume& volume : shape.volumes) {
         if (volume.driver != compiled.resources[dim]) continue;
-        if (volume.claim.empty() || attached.emplace(pod.node, shape.namespace_name, volume.claim).second) ++used[row + dim];
+        if (volume.claim.empty() || attached.emplace(pod.node, shape.namespace_name, volume.claim).second)
+          ++used[row + dim];
       }
     }
   }
@@ -57,8 +61,9 @@ void add_existing_room(Compiled& compiled, const Census& census) {
     standing.room.resize(dims);
     for (std::size_t dim = 0; dim < dims && !node.deleting; ++dim) {
       const std::string& name = compiled.resources[dim];
-      const Amount all = dim < compiled.first_attachment ? usable(node.allocatable, name, compiled.options.headroom_percent)
-                                                         : node.attach_limits.get(name, kMostAmount);
+      const Amount all = dim < compiled.first_attachment
+                             ? usable(node.allocatable, name, compiled.options.headroom_percent)
+                             : node.attach_limits.get(name, kMostAmount);
       const Amount kept = std::max<Amount>(0, daemons[dim] - by_daemons[(at * dims) + dim]);
       standing.room[dim] = std::clamp<Amount>(all - used[(at * dims) + dim] - kept, 0, compiled.demand[dim]);
     }
@@ -75,9 +80,11 @@ Offer take_cheapest(Compiled& compiled, Index pool) {
     const auto charges = std::span(menu.charges).first(quotas.size());
     const auto is_left = [&](Index quota, Amount charge) { return charge <= compiled.quotas[quota]; };
     if (best.exists() && compiled.price({site, 0}) >= compiled.price(best)) continue;
-    if (std::ranges::equal(quotas, charges, is_left)) std::tie(best, best_charges) = std::pair(Offer{site, 0}, charges);
+    if (std::ranges::equal(quotas, charges, is_left))
+      std::tie(best, best_charges) = std::pair(Offer{site, 0}, charges);
   }
-  for (std::size_t at = 0; at < best_charges.size(); ++at) compiled.quotas[compiled.sites[best.site].quotas[at]] -= best_charges[at];
+  for (std::size_t at = 0; at < best_charges.size(); ++at)
+    compiled.quotas[compiled.sites[best.site].quotas[at]] -= best_charges[at];
   return best;
 }
 
@@ -92,7 +99,8 @@ void add_static_nodes(Compiled& compiled) {
       if (!offer.exists()) break;
       const auto room = compiled.room(offer);
       compiled.sites[offer.site].standing.push_back(static_cast<Index>(compiled.standing.size()));
-      compiled.standing.push_back({.static_offer = offer, .site = offer.site, .room = {room.begin(), room.end()}});
+      compiled.standing.push_back(
+          {.static_offer = offer, .site = offer.site, .room = {room.begin(), room.end()}});
     }
   }
 }
@@ -111,7 +119,8 @@ void add_existing_sites(Compiled& compiled) {
       values[key] = value == nullptr ? Vocabulary::kAbsent : vocabulary.id_of(key, *value);
     }
     const Index site = first_site + numbering.number(hash_of(values, node.taints), [&](Index at) {
-      return compiled.sites[first_site + at].values == values && *compiled.sites[first_site + at].taints == node.taints;
+      return compiled.sites[first_site + at].values == values &&
+             *compiled.sites[first_site + at].taints == node.taints;
     });
     if (site == compiled.sites.size()) compiled.sites.push_back({.values = values, .taints = &node.taints});
     const auto index = static_cast<Index>(compiled.standing.size());

@@ -14,7 +14,8 @@ namespace {
 constexpr std::size_t kMostOptions = 60;
 
 // None: the offering cannot give the site's value.
-std::optional<Labels> labels_of(const Compiled& compiled, const Site& site, const InstanceType& type, const Offering& offering) {
+std::optional<Labels> labels_of(const Compiled& compiled, const Site& site, const InstanceType& type,
+                                const Offering& offering) {
   const NodePool& pool = compiled.problem->pools[site.pool];
   const Vocabulary& vocabulary = compiled.vocabulary;
   Requirements all = type.labels;
@@ -25,14 +26,16 @@ std::optional<Labels> labels_of(const Compiled& compiled, const Site& site, cons
   for (const auto& [name, values] : all) {
     if (vocabulary.key_named(name) != kNone || values.allows_absent()) continue;
     const std::string* usual = pool.catalog->default_labels.find(name);
-    std::optional<std::string> value = usual != nullptr && values.allows(*usual) ? *usual : values.any_value();
+    std::optional<std::string> value =
+        usual != nullptr && values.allows(*usual) ? *usual : values.any_value();
     if (!value) return std::nullopt;
     labels[name] = std::move(*value);
   }
   for (Index key = 0; key < vocabulary.size(); ++key) {
     const std::string& name = vocabulary.name_of(key);
     if (name == label::kHostname || name == label::kNodeName) continue;
-    const ValueSet values = possible_values(name, pool, type, *offering.requirements, /*offerings_decide=*/false);
+    const ValueSet values =
+        possible_values(name, pool, type, *offering.requirements, /*offerings_decide=*/false);
     if (site.values[key] == Vocabulary::kAbsent) {
       if (!values.allows_absent()) return std::nullopt;
       continue;
@@ -40,16 +43,19 @@ std::optional<Labels> labels_of(const Compiled& compiled, const Site& site, cons
     std::vector<std::string> candidates = vocabulary.representatives(key, values);
     const std::string* usual = pool.catalog->default_labels.find(name);
     if (usual != nullptr && values.allows(*usual)) candidates.insert(candidates.begin(), *usual);
-    const auto value = std::ranges::find(candidates, site.values[key], [&](const std::string& text) { return vocabulary.known_id(key, text); });
+    const auto value = std::ranges::find(candidates, site.values[key], [&](const std::string& text) {
+      return vocabulary.known_id(key, text);
+    });
     if (value == candidates.end()) return std::nullopt;
     labels[name] = *value;
   }
   return labels;
 }
 
-// The entries at `sites` that hold the load, cheapest first, as far as `wanted` says and at most `most` of each menu.
-std::vector<Menu::Entry> entries_holding(const Compiled& compiled, const SiteSet& sites, const Load& load, std::size_t most,
-                                         double least_price, const auto& wanted) {
+// The entries at `sites` that hold the load, cheapest first, as far as `wanted` says and at most `most` of
+// each menu.
+std::vector<Menu::Entry> entries_holding(const Compiled& compiled, const SiteSet& sites, const Load& load,
+                                         std::size_t most, double least_price, const auto& wanted) {
   std::vector<Menu::Entry> found;
   std::vector<Index> seen_menus;
   for (const Index site : sites) {
@@ -57,24 +63,31 @@ std::vector<Menu::Entry> entries_holding(const Compiled& compiled, const SiteSet
     seen_menus.push_back(compiled.sites[site].menu);
     const Menu& menu = compiled.menu_of(site);
     const std::size_t before = found.size();
-    auto entry = static_cast<Index>(std::ranges::lower_bound(menu.entries, least_price, {}, &Menu::Entry::price) - menu.entries.begin());
+    auto entry = static_cast<Index>(
+        std::ranges::lower_bound(menu.entries, least_price, {}, &Menu::Entry::price) - menu.entries.begin());
     for (; entry < menu.entries.size() && found.size() - before < most; ++entry) {
-      if (fits(load.used(), compiled.room(menu, entry)) && wanted(Offer{site, entry})) found.push_back(menu.entries[entry]);
+      if (fits(load.used(), compiled.room(menu, entry)) && wanted(Offer{site, entry}))
+        found.push_back(menu.entries[entry]);
     }
-    std::ranges::inplace_merge(found, found.begin() + static_cast<std::ptrdiff_t>(before), {}, &Menu::Entry::price);
+    std::ranges::inplace_merge(found, found.begin() + static_cast<std::ptrdiff_t>(before), {},
+                               &Menu::Entry::price);
   }
   return found;
 }
 
 // Returns whether they are met.
-bool widen_to_min_values(const Compiled& compiled, Index pool, const Load& load, std::vector<Menu::Entry>& options) {
+bool widen_to_min_values(const Compiled& compiled, Index pool, const Load& load,
+                         std::vector<Menu::Entry>& options) {
   bool all_met = true;
   for (const MinValues& rule : compiled.min_values[pool]) {
     ValueCount count(rule);
     for (const Menu::Entry& option : options) count.add(option.type);
     if (count.is_enough()) continue;
-    const SiteSet sites = load.pods() > 0 && !compiled.problem->pools[pool].replicas ? load.sites() & compiled.sites_of_pool[pool] : compiled.sites_of_pool[pool];
-    for (const Menu::Entry& entry : entries_holding(compiled, sites, load, kNone, 0, [](Offer) { return true; })) {
+    const SiteSet sites = load.pods() > 0 && !compiled.problem->pools[pool].replicas
+                              ? load.sites() & compiled.sites_of_pool[pool]
+                              : compiled.sites_of_pool[pool];
+    for (const Menu::Entry& entry :
+         entries_holding(compiled, sites, load, kNone, 0, [](Offer) { return true; })) {
       if (count.add(entry.type)) options.push_back(entry);
     }
     std::ranges::stable_sort(options, {}, &Menu::Entry::price);
@@ -91,15 +104,20 @@ Launch launch_of(const Compiled& compiled, Offer offer) {
   const InstanceType& type = compiled.problem->pools[site.pool].catalog->types[type_index];
   for (Index at = 0; at < type.offerings.size(); ++at) {
     const Offering& offering = type.offerings[at];
-    if (!offering.available || offering.price != price || offering.reservation_id != site.reservation) continue;
-    const auto leads_here = [&](const Requirements* labels) { return labels == offering.requirements.get() || *labels == *offering.requirements; };
+    if (!offering.available || offering.price != price || offering.reservation_id != site.reservation)
+      continue;
+    const auto leads_here = [&](const Requirements* labels) {
+      return labels == offering.requirements.get() || *labels == *offering.requirements;
+    };
     if (std::ranges::none_of(site.offerings, leads_here)) continue;
-    if (std::optional<Labels> labels = labels_of(compiled, site, type, offering)) return {site.pool, type_index, at, price, std::move(*labels)};
+    if (std::optional<Labels> labels = labels_of(compiled, site, type, offering))
+      return {site.pool, type_index, at, price, std::move(*labels)};
   }
   throw std::logic_error("no offering of " + type.name + " matches the site that lists it");
 }
 
-TypeOptions type_options(const Compiled& compiled, const Budget& budget, Offer offer, const SiteSet& sites, const Load& load) {
+TypeOptions type_options(const Compiled& compiled, const Budget& budget, Offer offer, const SiteSet& sites,
+                         const Load& load) {
   const Index pool = compiled.sites[offer.site].pool;
   const Menu::Entry own = compiled.menu_of(offer.site).entries[offer.entry];
   std::vector<Menu::Entry> options{own};
@@ -107,8 +125,9 @@ TypeOptions type_options(const Compiled& compiled, const Budget& budget, Offer o
   std::vector<bool> listed(compiled.problem->pools[pool].catalog->types.size());
   listed[own.type] = true;
   // A cheaper type that holds the load was passed over for a reason, such as a limit.
-  for (const Menu::Entry& entry : entries_holding(compiled, sites & compiled.sites_of_pool[pool], load, kMostOptions, own.price,
-                                                  [&](Offer other) { return budget.affords(other, offer); })) {
+  for (const Menu::Entry& entry :
+       entries_holding(compiled, sites & compiled.sites_of_pool[pool], load, kMostOptions, own.price,
+                       [&](Offer other) { return budget.affords(other, offer); })) {
     if (listed[entry.type] || options.size() == kMostOptions) continue;
     listed[entry.type] = true;
     options.push_back(entry);

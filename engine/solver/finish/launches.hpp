@@ -16,6 +16,7 @@ struct TypeOptions {
 };
 
 // The types that would do as well as the one of `offer`, for a node with this load that may stand at `sites`.
-[[nodiscard]] TypeOptions type_options(const Compiled& compiled, const Budget& budget, Offer offer, const SiteSet& sites, const Load& load);
+[[nodiscard]] TypeOptions type_options(const Compiled& compiled, const Budget& budget, Offer offer,
+                                       const SiteSet& sites, const Load& load);
 
 }  // namespace nodesmith::solver

@@ -16,13 +16,15 @@ namespace {
 std::vector<std::vector<Index>> deal_pods(const Cluster& cluster, Plan& plan) {
   const Compiled& compiled = cluster.compiled();
   std::vector<std::vector<Index>> pods(cluster.hosts().size());
-  for (std::size_t host = 0; host < pods.size(); ++host) pods[host].reserve(cluster.hosts()[host].load.pods());
+  for (std::size_t host = 0; host < pods.size(); ++host)
+    pods[host].reserve(cluster.hosts()[host].load.pods());
   std::vector<int> dealt(compiled.classes.size());
   for (const auto& [pod_class, host, count] : cluster.steps()) {
     const auto some = compiled.pods_of(pod_class).subspan(dealt[pod_class], count);
     dealt[pod_class] += count;
     pods[host].insert(pods[host].end(), some.begin(), some.end());
-    if (compiled.options.with_order) plan.placement_order.insert(plan.placement_order.end(), some.begin(), some.end());
+    if (compiled.options.with_order)
+      plan.placement_order.insert(plan.placement_order.end(), some.begin(), some.end());
   }
   return pods;
 }
@@ -38,7 +40,9 @@ std::vector<Index> hosts_to_launch(const Cluster& cluster) {
   std::vector<std::tuple<Index, double, Index, Index, Index>> keys;
   for (Index host = 0; host < cluster.hosts().size(); ++host) {
     const Offer offer = offer_of(cluster, host);
-    if (offer.exists()) keys.emplace_back(compiled.sites[offer.site].pool, -compiled.price(offer), offer.site, offer.entry, host);
+    if (offer.exists())
+      keys.emplace_back(compiled.sites[offer.site].pool, -compiled.price(offer), offer.site, offer.entry,
+                        host);
   }
   std::ranges::sort(keys);
   std::vector<Index> hosts(keys.size());
@@ -57,7 +61,8 @@ void name_nodes(const Compiled& compiled, std::vector<NewNode>& nodes) {
   for (NewNode& node : nodes) {
     do {
       node.name = concat(compiled.problem->pools[node.launch->pool].name, "-", ++numbers[node.launch->pool]);
-    } while (taken.find(std::string_view(node.name)) != kNone || compiled.vocabulary.is_listed(label::kHostname, node.name) ||
+    } while (taken.find(std::string_view(node.name)) != kNone ||
+             compiled.vocabulary.is_listed(label::kHostname, node.name) ||
              compiled.vocabulary.is_listed(label::kNodeName, node.name));
   }
 }
@@ -69,7 +74,8 @@ std::vector<NewNode> new_nodes_of(const Cluster& cluster, std::vector<std::vecto
   parallel_for(hosts.size(), 128, [&](Index at) {
     const Host& host = cluster.hosts()[hosts[at]];
     const Offer offer = offer_of(cluster, hosts[at]);
-    if (at == 0 || offer != offer_of(cluster, hosts[at - 1])) nodes[at].launch = std::make_shared<Launch>(launch_of(compiled, offer));
+    if (at == 0 || offer != offer_of(cluster, hosts[at - 1]))
+      nodes[at].launch = std::make_shared<Launch>(launch_of(compiled, offer));
     const SiteSet sites = host.is_new() ? host.sites & compiled.sites_of_rank[compiled.sites[host.site].rank]
                                         : SiteSet::only(compiled.sites.size(), host.site);
     TypeOptions options = type_options(compiled, cluster.budget(), offer, sites, host.load);

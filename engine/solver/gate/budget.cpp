@@ -16,7 +16,8 @@ bool Budget::has_quota_for(Offer offer, Offer returned) const {
     Amount left = left_[quotas[at]];
     if (returned.exists()) {
       const std::vector<Index>& freed = compiled_->sites[returned.site].quotas;
-      if (const auto same = std::ranges::find(freed, quotas[at]); same != freed.end()) left += charges(returned)[same - freed.begin()];
+      if (const auto same = std::ranges::find(freed, quotas[at]); same != freed.end())
+        left += charges(returned)[same - freed.begin()];
     }
     if (charges(offer)[at] > left) return false;
   }
@@ -32,14 +33,16 @@ double Budget::strain(Offer offer) const {
   const std::vector<Index>& quotas = compiled_->sites[offer.site].quotas;
   double sum = 0;
   for (std::size_t at = 0; at < quotas.size(); ++at) {
-    sum += static_cast<double>(charges(offer)[at]) / static_cast<double>(std::max<Amount>(1, compiled_->quotas[quotas[at]]));
+    sum += static_cast<double>(charges(offer)[at]) /
+           static_cast<double>(std::max<Amount>(1, compiled_->quotas[quotas[at]]));
   }
   return sum;
 }
 
 bool Budget::takes_no_more(Offer offer, Offer other) const {
   const std::vector<Index>& quotas = compiled_->sites[offer.site].quotas;
-  return quotas.empty() || (quotas == compiled_->sites[other.site].quotas && fits(charges(offer), charges(other)));
+  return quotas.empty() ||
+         (quotas == compiled_->sites[other.site].quotas && fits(charges(offer), charges(other)));
 }
 
 Budget Budget::part(std::size_t parts) const {
@@ -52,9 +55,10 @@ Offer best_offer(const Compiled& compiled, const Budget& budget, const SiteSet& 
                  const OfferQuery& query) {
   Offer best;
   // The catalog's order breaks ties, so that the usual architecture and operating system win them.
-  std::tuple<double, double, Index> best_key(query.thrifty ? std::numeric_limits<double>::infinity() : 0, query.below, 0);
+  std::tuple<double, double, Index> best_key(query.thrifty ? std::numeric_limits<double>::infinity() : 0,
+                                             query.below, 0);
   const Site* previous = nullptr;
-  for (const Index at : sites & compiled.launch_sites) {
+  for (const Index at : sites& compiled.launch_sites) {
     const Site& site = compiled.sites[at];
     const bool repeats = previous != nullptr && previous->menu == site.menu && previous->pool == site.pool &&
                          previous->quotas == site.quotas;

@@ -42,11 +42,11 @@ class Budget {
 struct OfferQuery {
   Offer returned;  // The node's present offer, which it would give back.
   double below = std::numeric_limits<double>::infinity();  // Only prices below this.
-  bool thrifty = false;  // Strain on the quotas counts before the price.
+  bool thrifty = false;                                    // Strain on the quotas counts before the price.
 };
 
 // The cheapest offer among the launch sites in `sites` that holds the load, or none.
-[[nodiscard]] Offer best_offer(const Compiled& compiled, const Budget& budget, const SiteSet& sites, const Load& load,
-                               const OfferQuery& query = {});
+[[nodiscard]] Offer best_offer(const Compiled& compiled, const Budget& budget, const SiteSet& sites,
+                               const Load& load, const OfferQuery& query = {});
 
 }  // namespace nodesmith::solver

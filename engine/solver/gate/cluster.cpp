@@ -30,9 +30,11 @@ void apply_test(const Rule& rule, bool holds, Verdict& verdict) {
 
 std::int64_t in_billionths(double cost) { return std::llround(std::min(cost, 1e6) * 1e9); }
 
-Cluster::Cluster(const Compiled& compiled) : compiled_(&compiled), counts_(compiled.running_counts), budget_(compiled) {
+Cluster::Cluster(const Compiled& compiled)
+    : compiled_(&compiled), counts_(compiled.running_counts), budget_(compiled) {
   hosts_.reserve(compiled.standing.size());
-  for (const StandingNode& node : compiled.standing) hosts_.push_back({.site = node.site, .load = Load(compiled, node)});
+  for (const StandingNode& node : compiled.standing)
+    hosts_.push_back({.site = node.site, .load = Load(compiled, node)});
   waiting_.reserve(compiled.classes.size());
   for (const PodClass& pod_class : compiled.classes) waiting_.push_back(pod_class.size);
 }
@@ -50,14 +52,18 @@ double Cluster::price() const {
 bool Cluster::is_outranked(const Host& host, Index pod_class) const {
   Load alone(*compiled_);
   alone.add(*compiled_, pod_class, 1);
-  return std::ranges::any_of(std::span(compiled_->sites_of_rank).first(compiled_->sites[host.site].rank), [&](const SiteSet& better) {
-    return best_offer(*compiled_, budget_, better & alone.sites(), alone, {.returned = host.offer}).exists();
-  });
+  return std::ranges::any_of(std::span(compiled_->sites_of_rank).first(compiled_->sites[host.site].rank),
+                             [&](const SiteSet& better) {
+                               return best_offer(*compiled_, budget_, better & alone.sites(), alone,
+                                                 {.returned = host.offer})
+                                   .exists();
+                             });
 }
 
 Score Cluster::score() const {
   Score score{.unplaced = std::vector<int>(compiled_->priority_levels), .regret = regret_};
-  for (Index at = 0; at < waiting_.size(); ++at) score.unplaced[compiled_->profile_of(at).priority_level] += waiting_[at];
+  for (Index at = 0; at < waiting_.size(); ++at)
+    score.unplaced[compiled_->profile_of(at).priority_level] += waiting_[at];
   std::vector<bool> is_needed(hosts_.size());
   for (const Step& step : compiled_->sites_of_rank.size() > 1 ? std::span(steps_) : std::span<const Step>()) {
     const Host& host = hosts_[step.host];
@@ -91,7 +97,9 @@ int Cluster::emptiest_domain(Index pod_class, std::size_t at) const {
   return std::ssize(sure) + std::ssize(added) < std::max(rule.min_domains, 1) ? 0 : least;
 }
 
-bool Cluster::is_first_of_its_group(const Rule& rule) const { return rule.self && count(rule.anywhere, 1) == 0; }
+bool Cluster::is_first_of_its_group(const Rule& rule) const {
+  return rule.self && count(rule.anywhere, 1) == 0;
+}
 
 Verdict Cluster::judge_site(Index pod_class, Index site, bool with_affinity) const {
   Verdict verdict{.regret = compiled_->choice_of(pod_class).regret_at(site)};
@@ -119,7 +127,8 @@ void Cluster::judge_node(Index pod_class, Index site, const Load& load, Verdict&
   const std::vector<Index>& daemons = compiled_->sites[site].daemon_counts;
   const bool has_daemons = !daemons.empty() && compiled_->launch_sites.has(site);
   for (const Rule& rule : compiled_->profile_of(pod_class).node_rules) {
-    const int count = load.count(rule.tally) + (has_daemons ? static_cast<int>(std::ranges::count(daemons, rule.tally)) : 0);
+    const int count = load.count(rule.tally) +
+                      (has_daemons ? static_cast<int>(std::ranges::count(daemons, rule.tally)) : 0);
     if (rule.test == Rule::Test::kNear) {
       apply_test(rule, count > 0 || is_first_of_its_group(rule), verdict);
     } else {
@@ -135,7 +144,8 @@ bool Cluster::may_ever_take(Index pod_class, Index site, const Load& load) const
     const Tally& tally = compiled_->tallies[rule.tally];
     if (tally.key == Tally::kPerNode) return load.count(rule.tally) + (rule.self ? 1 : 0) <= rule.limit;
     const Index domain = compiled_->domain_of(site, tally);
-    return domain == Vocabulary::kAbsent || count(rule.tally, domain) + (rule.self ? 1 : 0) <= limit_in(rule, domain);
+    return domain == Vocabulary::kAbsent ||
+           count(rule.tally, domain) + (rule.self ? 1 : 0) <= limit_in(rule, domain);
   };
   return std::ranges::all_of(profile.node_rules, holds) && std::ranges::all_of(profile.domain_rules, holds);
 }
@@ -146,7 +156,8 @@ Verdict Cluster::judge(Index pod_class, Index at) const {
   Verdict verdict = judge_site(pod_class, host.site);
   judge_node(pod_class, host.site, host.load, verdict);
   if (verdict.most == 0) return verdict;
-  verdict.most = host.load.room_for(*compiled_, pod_class, room(at), std::min(verdict.most, waiting_[pod_class]));
+  verdict.most =
+      host.load.room_for(*compiled_, pod_class, room(at), std::min(verdict.most, waiting_[pod_class]));
   if (!host.is_new() || compiled_->min_values[compiled_->sites[host.site].pool].empty()) return verdict;
   for (; verdict.most > 0; verdict.most /= 2) {
     Load fuller = host.load;

@@ -13,7 +13,7 @@ namespace nodesmith::solver {
 
 // A standing node or a new one.
 struct Host {
-  Offer offer;    // Of a new node.
+  Offer offer;  // Of a new node.
   Index site = kNone;
   SiteSet sites;  // Where a new node could stand as well, for the pods that it has so far.
   Load load;
@@ -39,7 +39,7 @@ struct Verdict {
 struct Score {
   std::vector<int> unplaced;  // By priority level.
   Regret regret;
-  int outranked = 0;     // Pods on new nodes whose every pod a better-ranked offer could take.
+  int outranked = 0;      // Pods on new nodes whose every pod a better-ranked offer could take.
   std::int64_t cost = 0;  // In billionths, so that the order of adding makes no difference.
   int new_nodes = 0;
   int pods_on_new_nodes = 0;
@@ -63,7 +63,9 @@ class Cluster {
   [[nodiscard]] int waiting(Index pod_class) const { return waiting_[pod_class]; }
   [[nodiscard]] std::int64_t placed() const { return placed_; }
   [[nodiscard]] std::span<const Amount> room(Index host) const;
-  [[nodiscard]] int count(Index tally, Index domain) const { return counts_[compiled_->tallies[tally].offset + domain]; }
+  [[nodiscard]] int count(Index tally, Index domain) const {
+    return counts_[compiled_->tallies[tally].offset + domain];
+  }
   [[nodiscard]] double price() const;  // Of the new nodes.
   [[nodiscard]] Score score() const;
 

@@ -4,27 +4,31 @@
 
 namespace nodesmith::solver {
 
-Load::Load(const Compiled& compiled) : used_(compiled.dims()), sites_(compiled.launch_sites), waived_(compiled.no_sites()) {}
+Load::Load(const Compiled& compiled)
+    : used_(compiled.dims()), sites_(compiled.launch_sites), waived_(compiled.no_sites()) {}
 
 Load::Load(const Compiled& compiled, const StandingNode& node) : Load(compiled) {
   for (const Index tally : node.counts) count_in(tally, 1);
 }
 
-int Load::room_for(const Compiled& compiled, Index pod_class, std::span<const Amount> room, int wanted) const {
+int Load::room_for(const Compiled& compiled, Index pod_class, std::span<const Amount> room,
+                   int wanted) const {
   const auto request = compiled.request(pod_class);
   const std::vector<SharedClaim>& claims = compiled.profile_of(pod_class).shared_claims;
   for (std::size_t dim = 0; dim < request.size(); ++dim) {
     Amount left = room[dim] - used_[dim];
     for (const SharedClaim& claim : claims) left -= claim.resource == dim && count(claim.tally) == 0 ? 1 : 0;
     if (left < request[dim]) return 0;
-    if (wanted > 1 && request[dim] > 0) wanted = static_cast<int>(std::min<Amount>(wanted, left / request[dim]));
+    if (wanted > 1 && request[dim] > 0)
+      wanted = static_cast<int>(std::min<Amount>(wanted, left / request[dim]));
   }
   return wanted;
 }
 
 bool Load::meets_min_values(const Compiled& compiled, Index site) const {
   const Index pool = compiled.sites[site].pool;
-  return compiled.min_values[pool].empty() || waived_.has(site) || solver::meets_min_values(compiled, pool, sites_, used_);
+  return compiled.min_values[pool].empty() || waived_.has(site) ||
+         solver::meets_min_values(compiled, pool, sites_, used_);
 }
 
 void Load::add(const Compiled& compiled, Index pod_class, int pods) {

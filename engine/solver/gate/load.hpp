@@ -26,7 +26,8 @@ class Load {
   [[nodiscard]] const SiteSet& sites() const { return sites_; }
 
   // How many more pods of the class fit in `room`, up to `wanted`.
-  [[nodiscard]] int room_for(const Compiled& compiled, Index pod_class, std::span<const Amount> room, int wanted) const;
+  [[nodiscard]] int room_for(const Compiled& compiled, Index pod_class, std::span<const Amount> room,
+                             int wanted) const;
   // Whether a new node at this site would keep enough options open.
   [[nodiscard]] bool meets_min_values(const Compiled& compiled, Index site) const;
 

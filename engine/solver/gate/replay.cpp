@@ -6,7 +6,8 @@ namespace nodesmith::solver {
 namespace {
 
 // Returns what was refused.
-std::vector<Step> take_steps(Cluster& cluster, const std::vector<Step>& steps, const std::vector<Index>& host_of) {
+std::vector<Step> take_steps(Cluster& cluster, const std::vector<Step>& steps,
+                             const std::vector<Index>& host_of) {
   std::vector<Step> refused;
   for (Step step : steps) {
     const Index host = host_of[step.host];
@@ -42,7 +43,8 @@ Cluster replay(const Compiled& compiled, const Proposal& proposal) {
   for (Index at = 0; at < host_of.size(); ++at) {
     if (at < standing) {
       host_of[at] = at;
-    } else if (const auto& [offer, sites] = proposal.launches[at - standing]; is_used[at] && cluster.budget().affords(offer)) {
+    } else if (const auto& [offer, sites] = proposal.launches[at - standing];
+               is_used[at] && cluster.budget().affords(offer)) {
       host_of[at] = cluster.launch(offer, sites);
     }
   }
@@ -53,7 +55,8 @@ Cluster replay(const Compiled& compiled, const Proposal& proposal) {
   }
   // An empty node may have lent a domain or a daemon to the others, so they are judged again without it.
   const auto is_empty = [](const Host& host) { return host.is_new() && host.load.pods() == 0; };
-  return std::ranges::any_of(cluster.hosts(), is_empty) ? replay(compiled, proposal_of(cluster)) : std::move(cluster);
+  return std::ranges::any_of(cluster.hosts(), is_empty) ? replay(compiled, proposal_of(cluster))
+                                                        : std::move(cluster);
 }
 
 }  // namespace nodesmith::solver

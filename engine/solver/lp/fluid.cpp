@@ -9,7 +9,8 @@
 namespace nodesmith::solver {
 namespace {
 
-// The program has a row for each resource in each market. Treating several sites as one market only relaxes it.
+// The program has a row for each resource in each market. Treating several sites as one market only relaxes
+// it.
 constexpr std::size_t kMostMarkets = 48;
 
 // The demands that share sites with each other, and with no others.
@@ -40,9 +41,7 @@ class Part {
       const auto request = compiled_.request(demand.pod_class);
       double value = std::numeric_limits<double>::infinity();
       for (const Index market : program_.groups[program_.bundles[bundle_of_[at]].group]) {
-        double here = 0;
-        for (std::size_t dim = 0; dim < request.size(); ++dim) here += solution.prices[market][dim] * static_cast<double>(request[dim]);
-        value = std::min(value, here);
+        value = std::min(value, worth(request, solution.prices[market]));
       }
       bound += (out.values[demands_[at]] = value) * demand.pods;
     }
@@ -63,7 +62,8 @@ class Part {
       Market& market = slot_at(program_.markets, market_of_[at] = kind);
       market.free_room.resize(compiled_.dims());
       for (const Index node : site.standing) {
-        for (std::size_t dim = 0; dim < compiled_.dims(); ++dim) market.free_room[dim] += static_cast<double>(compiled_.standing[node].room[dim]);
+        for (std::size_t dim = 0; dim < compiled_.dims(); ++dim)
+          market.free_room[dim] += static_cast<double>(compiled_.standing[node].room[dim]);
       }
       if (!can_launch || std::ranges::count(stocked, std::pair(kind, site.menu)) > 0) continue;
       stocked.emplace_back(kind, site.menu);
@@ -71,7 +71,8 @@ class Part {
       for (const Index entry : menu.frontier) {
         market.costs.push_back(menu.entries[entry].price + problem_.node_cost);
         for (std::size_t dim = 0; dim < compiled_.dims(); ++dim) {
-          market.rooms.push_back(std::min(static_cast<double>(compiled_.room(menu, entry)[dim]), program_.totals[dim]));
+          market.rooms.push_back(
+              std::min(static_cast<double>(compiled_.room(menu, entry)[dim]), program_.totals[dim]));
         }
       }
     }
@@ -79,7 +80,7 @@ class Part {
 
   [[nodiscard]] std::vector<Index> markets_of(const SiteSet& sites) const {
     std::vector<Index> markets;
-    for (const Index site : sites & sites_) markets.push_back(market_of_[site]);
+    for (const Index site : sites& sites_) markets.push_back(market_of_[site]);
     std::ranges::sort(markets);
     markets.erase(std::unique(markets.begin(), markets.end()), markets.end());
     return markets;
@@ -102,7 +103,8 @@ class Part {
       Hasher proportions;
       if (groups[group].size() > 1) {
         double size = 0;
-        for (std::size_t dim = 0; dim < request.size(); ++dim) size += static_cast<double>(request[dim]) * scales[dim];
+        for (std::size_t dim = 0; dim < request.size(); ++dim)
+          size += static_cast<double>(request[dim]) * scales[dim];
         for (std::size_t dim = 0; dim < request.size(); ++dim) {
           proportions.add(static_cast<int>(16 * static_cast<double>(request[dim]) * scales[dim] / size));
         }
@@ -111,7 +113,8 @@ class Part {
       Bundle& bundle = slot_at(program_.bundles, bundle_of_.back());
       bundle.group = group;
       bundle.load.resize(request.size());
-      for (std::size_t dim = 0; dim < request.size(); ++dim) bundle.load[dim] += static_cast<double>(request[dim]) * demand.pods;
+      for (std::size_t dim = 0; dim < request.size(); ++dim)
+        bundle.load[dim] += static_cast<double>(request[dim]) * demand.pods;
     }
     program_.groups = groups.things();
   }
@@ -139,14 +142,16 @@ class Part {
       const double bulk = compiled_.classes[demand.pod_class].bulk;
       std::vector<double>& due = owed[bundle_of_[at]];
       due.resize(markets.size());
-      for (std::size_t option = 0; option < due.size(); ++option) due[option] += fractions[option] * bulk * demand.pods;
+      for (std::size_t option = 0; option < due.size(); ++option)
+        due[option] += fractions[option] * bulk * demand.pods;
       for (int left = demand.pods; left > 0;) {
         const auto option = std::ranges::max_element(due) - due.begin();
         const int pods = static_cast<int>(std::clamp<double>(std::round(due[option] / bulk), 1, left));
         // Of the sites that are alike, the busiest: fewer sites leave fewer half-empty nodes.
         Index site = kNone;
         for (const Index other : demand.sites) {
-          if (market_of_[other] == markets[option] && (site == kNone || loads[other] > loads[site])) site = other;
+          if (market_of_[other] == markets[option] && (site == kNone || loads[other] > loads[site]))
+            site = other;
         }
         shares.push_back({demands_[at], site, pods});
         loads[site] += pods * bulk;
@@ -179,7 +184,8 @@ FluidSolution solve_fluid(const Compiled& compiled, const FluidProblem& problem,
   std::vector<double> bounds(parts.size());
   std::vector<std::vector<FluidSolution::Share>> shares(parts.size());
   parallel_for(parts.size(), 1, [&](Index at) {
-    bounds[at] = Part(compiled, problem, std::move(parts[at])).solve(solution, with_shares ? &shares[at] : nullptr);
+    bounds[at] =
+        Part(compiled, problem, std::move(parts[at])).solve(solution, with_shares ? &shares[at] : nullptr);
   });
   for (std::size_t at = 0; at < parts.size(); ++at) {
     solution.bound += bounds[at];

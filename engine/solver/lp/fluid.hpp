@@ -34,14 +34,16 @@ struct FluidSolution {
     int pods;
   };
 
-  double bound = 0;                         // Proved by the duals.
-  std::vector<double> values;               // For a pod of each demand.
-  std::vector<std::vector<double>> prices;  // By site, for a unit of each resource. Empty where no demand may go.
-  std::vector<Share> shares;                // If asked for: each demand's pods, by site.
+  double bound = 0;            // Proved by the duals.
+  std::vector<double> values;  // For a pod of each demand.
+  std::vector<std::vector<double>>
+      prices;                 // By site, for a unit of each resource. Empty where no demand may go.
+  std::vector<Share> shares;  // If asked for: each demand's pods, by site.
 };
 
 // Standing nodes among the demands' sites count as free room.
-[[nodiscard]] FluidSolution solve_fluid(const Compiled& compiled, const FluidProblem& problem, bool with_shares);
+[[nodiscard]] FluidSolution solve_fluid(const Compiled& compiled, const FluidProblem& problem,
+                                        bool with_shares);
 
 // Numbers the sites so that two have one number if a chain of the things' `sites` links them.
 [[nodiscard]] std::vector<Index> link_sites(const Compiled& compiled, const auto& things) {

@@ -41,15 +41,20 @@ class Master {
       const bool has_new_nodes = add_node_columns();
       const bool has_new_loads = add_load_columns();
       make_duals_feasible();
-      if (const double bound = bound_of_duals(); bound > best_bound || round == 0) std::tie(best_bound, best) = std::pair(bound, duals_);
-      if ((!has_new_nodes && !has_new_loads) || best_bound >= (1 - kCloseEnough) * simplex_.objective() * cost_unit_) break;
+      if (const double bound = bound_of_duals(); bound > best_bound || round == 0)
+        std::tie(best_bound, best) = std::pair(bound, duals_);
+      if ((!has_new_nodes && !has_new_loads) ||
+          best_bound >= (1 - kCloseEnough) * simplex_.objective() * cost_unit_)
+        break;
     }
     best.fractions = fractions();
     return best;
   }
 
  private:
-  [[nodiscard]] double share(double amount, std::size_t dim) const { return program_.totals[dim] > 0 ? amount / program_.totals[dim] : 0; }
+  [[nodiscard]] double share(double amount, std::size_t dim) const {
+    return program_.totals[dim] > 0 ? amount / program_.totals[dim] : 0;
+  }
   [[nodiscard]] std::span<const double> room(const Market& market, std::size_t kind) const {
     return std::span(market.rooms).subspan(kind * dims_, dims_);
   }
@@ -73,7 +78,8 @@ class Master {
   [[nodiscard]] std::vector<double> right_hand_side() const {
     std::vector<double> least;
     for (const Market& market : program_.markets) {
-      for (std::size_t dim = 0; dim < dims_; ++dim) least.push_back(-std::min(2.0, share(market.free_room[dim], dim)));
+      for (std::size_t dim = 0; dim < dims_; ++dim)
+        least.push_back(-std::min(2.0, share(market.free_room[dim], dim)));
     }
     least.resize(first_need_row_ + program_.needs.size(), 1);
     return least;
@@ -95,7 +101,8 @@ class Master {
   }
   [[nodiscard]] double node_bonus(Index market) const {
     double bonus = 0;
-    for (std::size_t need = 0; need < need_prices_.size(); ++need) bonus += serves(need, market) ? need_prices_[need] : 0;
+    for (std::size_t need = 0; need < need_prices_.size(); ++need)
+      bonus += serves(need, market) ? need_prices_[need] : 0;
     return bonus;
   }
 
@@ -108,12 +115,14 @@ class Master {
       std::size_t best = kNone;
       double best_ratio = 1 + 1e-7;
       for (std::size_t kind = 0; kind < market.costs.size(); ++kind) {
-        const double ratio = (dot(duals_.prices[at], room(market, kind)) + bonus) / (market.costs[kind] + (1e-12 * cost_unit_));
+        const double ratio = (dot(duals_.prices[at], room(market, kind)) + bonus) /
+                             (market.costs[kind] + (1e-12 * cost_unit_));
         if (ratio > best_ratio) std::tie(best, best_ratio) = std::pair(kind, ratio);
       }
       if (best == kNone) continue;
       entries_.clear();
-      for (std::size_t dim = 0; dim < dims_; ++dim) add_entry((at * dims_) + dim, share(room(market, best)[dim], dim));
+      for (std::size_t dim = 0; dim < dims_; ++dim)
+        add_entry((at * dims_) + dim, share(room(market, best)[dim], dim));
       for (std::size_t need = 0; need < need_prices_.size(); ++need) {
         if (serves(need, at)) add_entry(first_need_row_ + need, 1 / program_.needs[need].nodes);
       }
@@ -153,7 +162,8 @@ class Master {
       std::vector<double> loads(first_group_row_);
       for (const auto& [at, option] : routings[row]) {
         const Bundle& bundle = program_.bundles[at];
-        for (std::size_t dim = 0; dim < dims_; ++dim) loads[(program_.groups[bundle.group][option] * dims_) + dim] += bundle.load[dim];
+        for (std::size_t dim = 0; dim < dims_; ++dim)
+          loads[(program_.groups[bundle.group][option] * dims_) + dim] += bundle.load[dim];
       }
       entries_.clear();
       for (std::size_t at = 0; at < loads.size(); ++at) add_entry(at, -share(loads[at], at % dims_));
@@ -192,8 +202,10 @@ class Master {
 
   double bound_of_duals() {
     duals_.constant = 0;
-    for (std::size_t need = 0; need < need_prices_.size(); ++need) duals_.constant += need_prices_[need] * program_.needs[need].nodes;
-    for (std::size_t at = 0; at < program_.markets.size(); ++at) duals_.constant -= dot(duals_.prices[at], program_.markets[at].free_room);
+    for (std::size_t need = 0; need < need_prices_.size(); ++need)
+      duals_.constant += need_prices_[need] * program_.needs[need].nodes;
+    for (std::size_t at = 0; at < program_.markets.size(); ++at)
+      duals_.constant -= dot(duals_.prices[at], program_.markets[at].free_room);
     double bound = duals_.constant;
     for (const Bundle& bundle : program_.bundles) bound += cheapest_market(bundle).second;
     return bound;

@@ -41,7 +41,8 @@ struct MarketSolution {
   std::vector<std::vector<double>> fractions;  // For each bundle, in each market of its group.
 };
 
-// By Dantzig-Wolfe decomposition: a column is a kind of node, or one way to send a whole group to its markets.
+// By Dantzig-Wolfe decomposition: a column is a kind of node, or one way to send a whole group to its
+// markets.
 [[nodiscard]] MarketSolution solve_markets(const MarketProgram& program);
 
 }  // namespace nodesmith::solver

@@ -10,7 +10,8 @@ namespace {
 
 constexpr double kLeastPivot = 1e-9;
 constexpr double kLeastGain = 1e-9;
-// Covering programs are very degenerate. Raising each row by a different trifle keeps the method from cycling.
+// Covering programs are very degenerate. Raising each row by a different trifle keeps the method from
+// cycling.
 constexpr double kPerturbation = 1e-9;
 
 }  // namespace
@@ -25,6 +26,7 @@ struct Simplex::State {
   Eigen::VectorXd values;  // Of the basis.
   Eigen::VectorXd duals;
   Eigen::VectorXd direction;
+  std::int64_t work = 0;
 
   [[nodiscard]] Index rows() const { return static_cast<Index>(basis.size()); }
   [[nodiscard]] std::span<const Entry> column(Index at) const {
@@ -114,6 +116,7 @@ bool Simplex::solve(int most_pivots) {
   State& state = *state_;
   bool duals_are_fresh = true;
   for (int pivots = 0; pivots < most_pivots;) {
+    state.work += (std::ssize(state.entries) / 4) + (state.inverse.size() / 16);
     const auto [column, reduced] = state.entering();
     if (column == kNone) {
       if (std::exchange(duals_are_fresh, true)) return true;
@@ -133,9 +136,12 @@ bool Simplex::solve(int most_pivots) {
   return false;
 }
 
+std::int64_t Simplex::work() const { return state_->work; }
+
 double Simplex::objective() const {
   double sum = 0;
-  for (Index row = 0; row < state_->rows(); ++row) sum += state_->costs[state_->basis[row]] * state_->values[row];
+  for (Index row = 0; row < state_->rows(); ++row)
+    sum += state_->costs[state_->basis[row]] * state_->values[row];
   return sum;
 }
 
@@ -145,7 +151,8 @@ std::vector<std::pair<Index, double>> Simplex::solution() const {
   std::vector<std::pair<Index, double>> columns;
   const Index first = 2 * state_->rows();
   for (Index row = 0; row < state_->rows(); ++row) {
-    if (state_->basis[row] >= first && state_->values[row] > 1e-7) columns.emplace_back(state_->basis[row] - first, state_->values[row]);
+    if (state_->basis[row] >= first && state_->values[row] > 1e-7)
+      columns.emplace_back(state_->basis[row] - first, state_->values[row]);
   }
   return columns;
 }

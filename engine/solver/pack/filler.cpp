@@ -20,7 +20,8 @@ class Filler::Attempt {
         compiled_(filler.job_.compiled),
         request_(request),
         dims_(compiled_.dims()),
-        has_min_values_(compiled_.launch_sites.has(request.site) && !compiled_.min_values[compiled_.sites[request.site].pool].empty()),
+        has_min_values_(compiled_.launch_sites.has(request.site) &&
+                        !compiled_.min_values[compiled_.sites[request.site].pool].empty()),
         filling_{.tray = std::move(start)} {
     float* scales = filler.geometry_.data();
     float* weights = scales + dims_;
@@ -49,7 +50,8 @@ class Filler::Attempt {
     fill_up(/*by_room=*/true);
     std::size_t next = filling_.batches.size();
     std::size_t vain = 0;
-    for (int swap = 0; swap < request_.swaps && vain < filling_.batches.size() && worth_left() > kFullEnough; ++swap) {
+    for (int swap = 0; swap < request_.swaps && vain < filling_.batches.size() && worth_left() > kFullEnough;
+         ++swap) {
       // The last pods in are the smallest, and so the likeliest to have a slightly larger stand-in.
       next = (next == 0 ? filling_.batches.size() : next) - 1;
       vain = swap_out(filling_.batches[next].lot) ? 0 : vain + 1;
@@ -73,7 +75,8 @@ class Filler::Attempt {
   void measure_left() {
     const auto used = filling_.tray.load().used();
     for (std::size_t dim = 0; dim < dims_; ++dim) {
-      left_[dim] = scan_.scales[dim] > 1 ? 1 : static_cast<float>(request_.room[dim] - used[dim]) * scan_.scales[dim];
+      left_[dim] =
+          scan_.scales[dim] > 1 ? 1 : static_cast<float>(request_.room[dim] - used[dim]) * scan_.scales[dim];
     }
   }
   [[nodiscard]] float worth_left() const {
@@ -105,12 +108,16 @@ class Filler::Attempt {
   int take(Index at, int most) {
     const Item& item = filler_.items_[at];
     const int in_stock = item.pods - filler_.taken_[at];
-    const int fitting = filling_.tray.load().room_for(compiled_, item.pod_class, request_.room, most == 1 ? 1 : kPartPerTurn * std::min(in_stock, kUnlimited / kPartPerTurn));
+    const int fitting = filling_.tray.load().room_for(
+        compiled_, item.pod_class, request_.room,
+        most == 1 ? 1 : kPartPerTurn * std::min(in_stock, kUnlimited / kPartPerTurn));
     Tray::Room room;
-    if (fitting > 0) room = filling_.tray.allowance(item.pod_class, std::min(in_stock, std::max(1, fitting / kPartPerTurn)));
+    if (fitting > 0)
+      room = filling_.tray.allowance(item.pod_class, std::min(in_stock, std::max(1, fitting / kPartPerTurn)));
     for (; room.pods > 0; room.pods /= 2) {
       change(at, room.pods);
-      if (!has_min_values_ || filling_.tray.load().meets_min_values(compiled_, request_.site)) return room.pods;
+      if (!has_min_values_ || filling_.tray.load().meets_min_values(compiled_, request_.site))
+        return room.pods;
       change(at, -room.pods);
       in_swap_ = true;
       filler_.work_ += 200;
@@ -130,7 +137,8 @@ class Filler::Attempt {
 
   void fill_up(bool by_room) {
     for (Index at = next_item(by_room); at != kNone; at = next_item(by_room)) {
-      if (const int pods = take(at, by_room ? kUnlimited : 1); pods > 0 && in_swap_) swapped_in_.push_back({at, pods});
+      if (const int pods = take(at, by_room ? kUnlimited : 1); pods > 0 && in_swap_)
+        swapped_in_.push_back({at, pods});
     }
   }
 
@@ -152,7 +160,8 @@ class Filler::Attempt {
         return true;
       }
       for (const auto& [other, pods] : swapped_in_) change(other, -pods);
-      for (; filler_.barred_.size() > barred; filler_.barred_.pop_back()) set_in_play(filler_.barred_.back(), true);
+      for (; filler_.barred_.size() > barred; filler_.barred_.pop_back())
+        set_in_play(filler_.barred_.back(), true);
       if (swapped_in_.empty()) break;
     }
     change(at, 1);
@@ -196,10 +205,12 @@ Filler::Filler(const Job& job, std::span<const Batch> stock)
     }
     const Guarding& guarding = job.guardings[compiled.classes[pod_class].profile];
     for (const Index tally : compiled.profile_of(pod_class).node_counts) {
-      if (std::ranges::count(guarding.unseen_in, tally) == 0) slot_at(counted_, tallies_.intern(tally)).items.push_back(at);
+      if (std::ranges::count(guarding.unseen_in, tally) == 0)
+        slot_at(counted_, tallies_.intern(tally)).items.push_back(at);
     }
     for (const Guard& guard : guarding.guards) {
-      if (guard.self && guard.limit < tightest_[at].second) tightest_[at] = {tallies_.find(guard.tally), guard.limit};
+      if (guard.self && guard.limit < tightest_[at].second)
+        tightest_[at] = {tallies_.find(guard.tally), guard.limit};
     }
     if (tightest_[at].first != kNone) counted_[tightest_[at].first].pods += pods;
   }
@@ -210,7 +221,9 @@ double Filler::nodes_needed(Index item) const {
   return tally == kNone ? 0 : (counted_[tally].pods + limit - 1) / limit;
 }
 
-Filler::Filling Filler::fill(Tray start, const Request& request) { return Attempt(*this, std::move(start), request).run(); }
+Filler::Filling Filler::fill(Tray start, const Request& request) {
+  return Attempt(*this, std::move(start), request).run();
+}
 
 std::optional<Filler::Filling> Filler::everything() const {
   Filling all{.tray = job_.start_of({})};

@@ -17,7 +17,8 @@ class Filler {
     Index pod_class = kNone;
     int pods = 0;      // That are left.
     double value = 0;  // Of each.
-    // Its value times this decides which pod is taken next. One of kUrgent or more is never swapped out again.
+    // Its value times this decides which pod is taken next. One of kUrgent or more is never swapped out
+    // again.
     float appeal = 1;
   };
   static constexpr float kUrgent = 1.6F;
@@ -72,8 +73,9 @@ class Filler {
   std::size_t stride_;
   std::vector<float> needs_;
   Interner<Index> tallies_;
-  std::vector<Counted> counted_;                   // By number in tallies_.
-  std::vector<std::pair<Index, int>> tightest_;  // By item: its self-guard with the lowest limit, in counted_.
+  std::vector<Counted> counted_;  // By number in tallies_.
+  std::vector<std::pair<Index, int>>
+      tightest_;  // By item: its self-guard with the lowest limit, in counted_.
   std::int64_t work_ = 0;
 
   // Scratch space of an Attempt.

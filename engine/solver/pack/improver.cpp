@@ -20,11 +20,13 @@ struct Group {
   std::uint64_t seed = 0;
 };
 
-double waste_of(const Job& job, const Bin& bin) { return bin.stays() ? 0 : std::max(0.0, job.cost_of(bin) - job.value_of(bin)); }
+double waste_of(const Job& job, const Bin& bin) {
+  return bin.stays() ? 0 : std::max(0.0, job.cost_of(bin) - job.value_of(bin));
+}
 
 // Takes the bins that may change. Bins that no pod could move between are never in one group.
-std::vector<Group> form_groups(const Job& job, const Homes& homes, const std::vector<Index>& part_of, std::vector<Bin>& bins,
-                               bool worst_together, Random& random) {
+std::vector<Group> form_groups(const Job& job, const Homes& homes, const std::vector<Index>& part_of,
+                               std::vector<Bin>& bins, bool worst_together, Random& random) {
   std::vector<std::vector<Bin>> parts(part_of.size());
   for (Bin& bin : std::exchange(bins, {})) {
     const Index site = job.site_of(bin);
@@ -36,13 +38,15 @@ std::vector<Group> form_groups(const Job& job, const Homes& homes, const std::ve
     std::vector<std::pair<double, Index>> order;
     std::size_t bought = 0;
     for (Index at = 0; at < part.size(); ++at) {
-      const double key = worst_together ? -waste_of(job, part[at]) * (0.2 + random.fraction()) : random.fraction();
+      const double key =
+          worst_together ? -waste_of(job, part[at]) * (0.2 + random.fraction()) : random.fraction();
       order.emplace_back(key, at);
       bought += part[at].stays() ? 0 : 1;
     }
     std::ranges::sort(order);
     const std::size_t first = groups.size();
-    const auto count = std::max<std::size_t>(1, static_cast<std::size_t>(std::ceil(static_cast<double>(bought) / kBinsInGroup)));
+    const auto count = std::max<std::size_t>(
+        1, static_cast<std::size_t>(std::ceil(static_cast<double>(bought) / kBinsInGroup)));
     groups.resize(first + count);
     std::size_t dealt = 0;
     for (const auto& [key, at] : order) {
@@ -95,7 +99,8 @@ void prefer_standing_room(const Job& job, std::vector<Bin>& bins, const Pace& pa
   merge_equal_lots(stock);
   std::vector<int> moved(job.lots.size());
   for (const auto& [lot, pods] : stock) moved[lot] = pods;
-  for (const auto& [lot, pods] : fill_standing(job, {bins.begin(), bought.begin()}, stock, pace)) moved[lot] -= pods;
+  for (const auto& [lot, pods] : fill_standing(job, {bins.begin(), bought.begin()}, stock, pace))
+    moved[lot] -= pods;
 
   Budget budget = budget_after(job.compiled, bins);
   for (Bin& bin : bought) {
@@ -108,8 +113,10 @@ void prefer_standing_room(const Job& job, std::vector<Bin>& bins, const Pace& pa
     }
     if (!lost_pods) continue;
     std::erase_if(bin.batches, [](const Batch& batch) { return batch.pods == 0; });
-    const SiteSet sites = job.sites_of(bin) & job.compiled.sites_of_rank[job.compiled.sites[bin.offer.site].rank];
-    const Offer smaller = best_offer(job.compiled, budget, sites, job.tray_of(bin).load(), {.returned = bin.offer});
+    const SiteSet sites =
+        job.sites_of(bin) & job.compiled.sites_of_rank[job.compiled.sites[bin.offer.site].rank];
+    const Offer smaller =
+        best_offer(job.compiled, budget, sites, job.tray_of(bin).load(), {.returned = bin.offer});
     if (!smaller.exists()) continue;
     budget.give_back(std::exchange(bin.offer, smaller));
     budget.buy(smaller);

@@ -19,13 +19,15 @@ struct Vectors {
 };
 
 // With the weighted sum S and the minimum M of the shares that are left, the usable room is S - (S - M)² / S.
-template <std::size_t Width, bool ByRoom>
+// `Dims`, unless it is 0, lets the compiler unroll the loop over the resources.
+template <std::size_t Width, bool ByRoom, std::size_t Dims>
 [[gnu::always_inline]] inline Index best_of(const Scan& scan) {
+  const std::size_t dims = Dims > 0 ? Dims : scan.dims;
   using Floats = typename Vectors<Width>::Floats;
   using Ints = typename Vectors<Width>::Ints;
   float sum_now = kTiny;
   float least_now = 1;
-  for (std::size_t dim = 0; dim < scan.dims; ++dim) {
+  for (std::size_t dim = 0; dim < dims; ++dim) {
     sum_now += scan.weights[dim] * scan.left[dim];
     least_now = std::min(least_now, scan.left[dim]);
   }
@@ -36,7 +38,8 @@ template <std::size_t Width, bool ByRoom>
   for (std::size_t first = 0; first < scan.count; first += Width) {
     Floats sum = Floats{} + kTiny;
     Floats least = Floats{} + 1;
-    for (std::size_t dim = 0; dim < scan.dims; ++dim) {
+#pragma GCC unroll 4
+    for (std::size_t dim = 0; dim < dims; ++dim) {
       Floats need;
       std::memcpy(&need, scan.needs + (dim * scan.count) + first, sizeof need);
       const Floats left = scan.left[dim] - (need * scan.scales[dim]);
@@ -52,9 +55,9 @@ template <std::size_t Width, bool ByRoom>
       taken = taken > floor ? taken : floor;
       score = sum > 8 * kTiny ? score * sum / taken : score / (usable_now + kTiny);
     }
-    const Ints is_better = (least >= kSlack) & (score > best);
-    best = is_better ? score : best;
-    best_at = is_better ? Ints{} + static_cast<std::int32_t>(first) : best_at;
+    score = least >= kSlack ? score : Floats{};
+    best_at = score > best ? Ints{} + static_cast<std::int32_t>(first) : best_at;
+    best = score > best ? score : best;
   }
 
   Index winner = kNone;
@@ -67,6 +70,12 @@ template <std::size_t Width, bool ByRoom>
     }
   }
   return winner;
+}
+
+template <std::size_t Width, bool ByRoom>
+[[gnu::always_inline]] inline Index best_of(const Scan& scan) {
+  if (scan.dims == 3) return best_of<Width, ByRoom, 3>(scan);
+  return scan.dims == 4 ? best_of<Width, ByRoom, 4>(scan) : best_of<Width, ByRoom, 0>(scan);
 }
 
 template <bool ByRoom>

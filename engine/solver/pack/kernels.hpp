@@ -23,8 +23,9 @@ struct Scan {
 };
 
 struct Kernels {
-  // Among the candidates that fit, the one with the most value for the usable room that it takes. Room is less
-  // usable the more one resource has left over another. The lowest index wins a tie; none if nothing fits.
+  // Among the candidates that fit, the one with the most value for the usable room that it takes. Room is
+  // less usable the more one resource has left over another. The lowest index wins a tie; none if nothing
+  // fits.
   Index (*best_buy)(const Scan&);
   // The most valuable candidate that fits.
   Index (*most_valuable)(const Scan&);

@@ -7,6 +7,7 @@
 
 #include "solver/lp/fluid.hpp"
 #include "solver/pack/filler.hpp"
+#include "solver/pack/pattern_packer.hpp"
 #include "solver/pack/site_packer.hpp"
 #include "solver/util/parallel.hpp"
 #include "solver/util/tune.hpp"
@@ -27,46 +28,43 @@ std::vector<std::vector<Batch>> deal(std::vector<Batch> stock, std::size_t parts
   return stocks;
 }
 
-std::size_t parts_for(const std::vector<Batch>& stock) { return static_cast<std::size_t>(std::ceil(stock.size() / kMostLotsInStock)); }
+std::size_t parts_for(const std::vector<Batch>& stock) {
+  return static_cast<std::size_t>(std::ceil(stock.size() / kMostLotsInStock));
+}
 
 // Free room is worth most to pods that are dear to buy for, and hard to fit into what others leave.
-std::vector<Batch> fill_bins(const Job& job, std::span<Bin*> bins, std::span<const Batch> stock, const Pace& pace) {
+std::vector<Batch> fill_bins(const Job& job, std::span<Bin*> bins, std::span<const Batch> stock,
+                             const Pace& pace) {
   Filler filler(job, stock);
   double largest = 0;
   for (const Filler::Item& item : filler.items()) largest = std::max(largest, item.value);
   for (Index at = 0; at < filler.items().size(); ++at) {
     Filler::Item& item = filler.items()[at];
     const bool has_no_other_home = !filler.sites_of(item).intersects(job.compiled.launch_sites);
-    item.appeal = static_cast<float>(1 + (0.5 * std::sqrt(item.value / largest)) + (filler.nodes_needed(at) > 1 ? 1 : 0) + (has_no_other_home ? 100 : 0));
+    item.appeal = static_cast<float>(1 + (0.5 * std::sqrt(item.value / largest)) +
+                                     (filler.nodes_needed(at) > 1 ? 1 : 0) + (has_no_other_home ? 100 : 0));
   }
   for (Bin* bin : bins) {
     if (filler.is_empty()) break;
     pace.throw_if_stopped();
-    const Filler::Filling filling = filler.fill(job.tray_of(*bin), {job.site_of(*bin), job.room_of(*bin), job.prices, kNone, 2});
+    const Filler::Filling filling =
+        filler.fill(job.tray_of(*bin), {job.site_of(*bin), job.room_of(*bin), job.prices, kNone, 2});
     for (const auto& [lot, pods] : filler.take(filling)) add_batch(bin->batches, lot, pods);
   }
   return filler.rest();
 }
 
-// The lowest limit of the lot's guards on its own kind.
-int most_on_a_node(const Job& job, Index lot) {
-  int most = kUnlimited;
-  for (const Guard& guard : job.guardings[job.compiled.classes[job.lots[lot].pod_class].profile].guards) {
-    if (guard.self) most = std::min(most, guard.limit);
-  }
-  return most;
-}
-
 // Sends each pod to the site where the fluid relaxation has it. Pods that need many nodes instead follow the
 // load, since that is where the nodes will be.
-std::vector<std::vector<Batch>> stocks_by_site(const Job& job, const FluidProblem& problem, const std::vector<Index>& lots) {
+std::vector<std::vector<Batch>> stocks_by_site(const Job& job, const FluidProblem& problem,
+                                               const std::vector<Index>& lots) {
   const Compiled& compiled = job.compiled;
   const FluidSolution fluid = solve_fluid(compiled, problem, /*with_shares=*/true);
   std::vector<std::vector<Batch>> stocks(compiled.sites.size());
   std::vector<double> loads(compiled.sites.size());
   std::vector<FluidSolution::Share> followers;
   for (const FluidSolution::Share& share : fluid.shares) {
-    if (most_on_a_node(job, lots[share.demand]) < kUnlimited) {
+    if (std::ranges::any_of(job.guarding_of(lots[share.demand]).guards, &Guard::self)) {
       followers.push_back(share);
     } else {
       stocks[share.site].push_back({lots[share.demand], share.pods});
@@ -98,10 +96,28 @@ std::vector<std::vector<Batch>> stocks_by_site(const Job& job, const FluidProble
   return stocks;
 }
 
+Packed pack_stock(const Job& job, Index site, std::vector<Batch> stock, Budget budget,
+                  std::optional<Random> dive, const Pace& pace) {
+  merge_equal_lots(stock);
+  Packed all = pack_by_patterns(job, site, stock, budget, dive ? &*dive : nullptr, pace);
+  for (const Bin& bin : all.bins) budget.buy(bin.offer);
+  const std::size_t parts = parts_for(all.rest);
+  const std::vector<std::vector<Batch>> stocks = deal(std::exchange(all.rest, {}), parts);
+  std::vector<Packed> results(stocks.size());
+  parallel_for(stocks.size(), 1,
+               [&](Index at) { results[at] = pack_site(job, site, stocks[at], budget, pace); });
+  for (Packed& result : results) {
+    std::ranges::move(result.bins, std::back_inserter(all.bins));
+    std::ranges::move(result.rest, std::back_inserter(all.rest));
+  }
+  return all;
+}
+
 // One round of buying at `sites`. The stocks are packed side by side, each as if it had the whole budget.
 // Returns the pods that are left, and takes from `open` the sites where a lot can get no further node.
-std::vector<Batch> buy_once(const Job& job, std::vector<Bin>& bins, Budget& budget, const std::vector<Batch>& stock,
-                            const SiteSet& sites, std::map<Index, SiteSet>& closed, const Pace& pace) {
+std::vector<Batch> buy_once(const Job& job, std::vector<Bin>& bins, Budget& budget,
+                            const std::vector<Batch>& stock, const SiteSet& sites,
+                            std::map<Index, SiteSet>& closed, std::optional<Random> dive, const Pace& pace) {
   std::vector<Batch> rest;
   FluidProblem problem{.node_cost = job.compiled.options.node_cost};
   std::vector<Index> lots;
@@ -117,18 +133,17 @@ std::vector<Batch> buy_once(const Job& job, std::vector<Bin>& bins, Budget& budg
   }
   if (lots.empty()) return rest;
 
-  std::vector<std::pair<Index, std::vector<Batch>>> tasks;
   std::vector<std::vector<Batch>> stocks = stocks_by_site(job, problem, lots);
+  std::vector<Index> stocked;
   for (Index site = 0; site < stocks.size(); ++site) {
-    if (stocks[site].empty()) continue;
-    merge_equal_lots(stocks[site]);
-    const std::size_t parts = parts_for(stocks[site]);
-    for (std::vector<Batch>& part : deal(std::move(stocks[site]), parts)) tasks.emplace_back(site, std::move(part));
+    if (!stocks[site].empty()) stocked.push_back(site);
   }
-  std::vector<Packed> results(tasks.size());
-  parallel_for(tasks.size(), 1, [&](Index at) { results[at] = pack_site(job, tasks[at].first, tasks[at].second, budget, pace); });
+  std::vector<Packed> results(stocked.size());
+  parallel_for(stocked.size(), 1, [&](Index at) {
+    results[at] = pack_stock(job, stocked[at], std::move(stocks[stocked[at]]), budget, dive, pace);
+  });
 
-  for (std::size_t at = 0; at < tasks.size(); ++at) {
+  for (std::size_t at = 0; at < stocked.size(); ++at) {
     bool got_all = true;
     for (Bin& bin : results[at].bins) {
       if (budget.affords(bin.offer)) {
@@ -141,7 +156,7 @@ std::vector<Batch> buy_once(const Job& job, std::vector<Bin>& bins, Budget& budg
     }
     for (const Batch& batch : results[at].rest) {
       rest.push_back(batch);
-      if (got_all) closed.try_emplace(batch.lot, job.compiled.no_sites()).first->second.add(tasks[at].first);
+      if (got_all) closed.try_emplace(batch.lot, job.compiled.no_sites()).first->second.add(stocked[at]);
     }
   }
   merge_equal_lots(rest);
@@ -149,12 +164,14 @@ std::vector<Batch> buy_once(const Job& job, std::vector<Bin>& bins, Budget& budg
 }
 
 bool is_affordable(const Compiled& compiled, const Budget& budget, Index site) {
-  return std::ranges::any_of(compiled.menu_of(site).frontier, [&](Index entry) { return budget.affords({site, entry}); });
+  return std::ranges::any_of(compiled.menu_of(site).frontier,
+                             [&](Index entry) { return budget.affords({site, entry}); });
 }
 
 }  // namespace
 
-std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vector<Batch> stock, const Pace& pace) {
+std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vector<Batch> stock,
+                                 const Pace& pace) {
   if (bins.empty()) return stock;
   const std::vector<Index>& part_of = job.part_of_site;
   std::vector<std::pair<std::vector<Bin*>, std::vector<Batch>>> parts(part_of.size());
@@ -165,13 +182,17 @@ std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vecto
   parallel_for(parts.size(), 1, [&](Index at) {
     auto& [its_bins, its_stock] = parts[at];
     // The smallest gaps first, so that the large ones are still whole for the pods that need them.
-    std::ranges::stable_sort(its_bins, {}, [&](const Bin* bin) { return worth(job.room_of(*bin), job.prices); });
+    std::ranges::stable_sort(its_bins, {},
+                             [&](const Bin* bin) { return worth(job.room_of(*bin), job.prices); });
     // A stock too large to scan for each pod is offered in slices, the largest pods first.
-    std::ranges::stable_sort(its_stock, std::greater(), [&](const Batch& batch) { return job.values[batch.lot]; });
+    std::ranges::stable_sort(its_stock, std::greater(),
+                             [&](const Batch& batch) { return job.values[batch.lot]; });
     std::vector<Batch> rest;
     const auto slice = static_cast<std::size_t>(4 * kMostLotsInStock);
     for (std::size_t first = 0; first < its_stock.size(); first += slice) {
-      const auto left = fill_bins(job, its_bins, std::span(its_stock).subspan(first, std::min(slice, its_stock.size() - first)), pace);
+      const auto left =
+          fill_bins(job, its_bins,
+                    std::span(its_stock).subspan(first, std::min(slice, its_stock.size() - first)), pace);
       rest.insert(rest.end(), left.begin(), left.end());
     }
     its_stock = std::move(rest);
@@ -181,18 +202,20 @@ std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vecto
   return stock;
 }
 
-std::vector<Batch> buy_nodes(const Job& job, std::vector<Bin>& bins, Budget& budget, std::vector<Batch> stock, const Pace& pace) {
+std::vector<Batch> buy_nodes(const Job& job, std::vector<Bin>& bins, Budget& budget, std::vector<Batch> stock,
+                             std::optional<Random> dive, const Pace& pace) {
   for (SiteSet sites : job.compiled.sites_of_rank) {
     std::map<Index, SiteSet> closed;
     const auto progress = [&] {
-      return std::accumulate(closed.begin(), closed.end(), bins.size(), [](std::size_t sum, const auto& entry) { return sum + entry.second.count(); });
+      return std::accumulate(closed.begin(), closed.end(), bins.size(),
+                             [](std::size_t sum, const auto& entry) { return sum + entry.second.count(); });
     };
     for (std::size_t before = kNone; !stock.empty() && before != progress();) {
       before = progress();
       for (const Index site : SiteSet(sites)) {
         if (!is_affordable(job.compiled, budget, site)) sites.remove(site);
       }
-      stock = buy_once(job, bins, budget, stock, sites, closed, pace);
+      stock = buy_once(job, bins, budget, stock, sites, closed, dive, pace);
     }
   }
   return stock;

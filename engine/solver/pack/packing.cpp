@@ -28,7 +28,8 @@ void merge_equal_lots(std::vector<Batch>& batches) {
 
 Job::Job(Draft draft)
     : compiled(draft.cluster.compiled()),
-      kernels(kernels_for(compiled.options.portable_kernels ? InstructionSet::kPortable : best_instruction_set())),
+      kernels(kernels_for(compiled.options.portable_kernels ? InstructionSet::kPortable
+                                                            : best_instruction_set())),
       guardings(guardings_for(draft)),
       lots(std::move(draft.lots)),
       hosts_(draft.cluster.hosts()),
@@ -48,7 +49,8 @@ std::vector<bool> Job::find_tied_hosts() const {
   std::vector<Tray> trays = starts_;
   for (const auto& [pod_class, host, lot, pods] : bookings_) {
     if (host == kNone) continue;
-    const bool follows = std::ranges::count(compiled.profile_of(pod_class).node_rules, Rule::Test::kNear, &Rule::test) > 0;
+    const bool follows =
+        std::ranges::count(compiled.profile_of(pod_class).node_rules, Rule::Test::kNear, &Rule::test) > 0;
     if (follows || trays[host].allowance(pod_class, pods).pods < pods) tied[host] = true;
     trays[host].add(pod_class, pods);
   }
@@ -57,7 +59,8 @@ std::vector<bool> Job::find_tied_hosts() const {
 
 void Job::release_hosts() {
   for (Index at = 0; at < hosts_.size(); ++at) {
-    starts_.emplace_back(compiled, guardings, hosts_[at].is_new() ? Load(compiled) : Load(compiled, compiled.standing[at]));
+    starts_.emplace_back(compiled, guardings,
+                         hosts_[at].is_new() ? Load(compiled) : Load(compiled, compiled.standing[at]));
   }
   const std::vector<bool> tied = find_tied_hosts();
   for (Index at = 0; at < hosts_.size(); ++at) {
@@ -72,14 +75,18 @@ void Job::release_hosts() {
       continue;
     }
     const std::vector<SiteSet>& cells = compiled.partitions[compiled.profile_of(booking.pod_class).cells];
-    const SiteSet& cell = *std::ranges::find_if(cells, [&](const SiteSet& sites) { return sites.has(hosts_[booking.host].site); });
+    const SiteSet& cell = *std::ranges::find_if(
+        cells, [&](const SiteSet& sites) { return sites.has(hosts_[booking.host].site); });
     booking.lot = first_released + released.intern({booking.pod_class, &cell});
-    if (booking.lot == lots.size()) lots.push_back({booking.pod_class, cell & compiled.classes[booking.pod_class].sites});
+    if (booking.lot == lots.size())
+      lots.push_back({booking.pod_class, cell & compiled.classes[booking.pod_class].sites});
     add_batch(first_bins[std::exchange(booking.host, kNone)].batches, booking.lot, booking.pods);
   }
 }
 
-Tray Job::start_of(const Bin& bin) const { return bin.stays() ? starts_[bin.host] : Tray(compiled, guardings, Load(compiled)); }
+Tray Job::start_of(const Bin& bin) const {
+  return bin.stays() ? starts_[bin.host] : Tray(compiled, guardings, Load(compiled));
+}
 
 Tray Job::tray_of(const Bin& bin) const {
   Tray tray = start_of(bin);
@@ -105,7 +112,9 @@ Proposal Job::proposal(const std::vector<Bin>& bins) const {
   std::vector<Index> host_of_bin;
   std::vector<Index> next(lots.size() + 1);
   for (const Bin& bin : bins) {
-    host_of_bin.push_back(bin.offer.exists() ? static_cast<Index>(compiled.standing.size() + proposal.launches.size()) : bin.host);
+    host_of_bin.push_back(bin.offer.exists()
+                              ? static_cast<Index>(compiled.standing.size() + proposal.launches.size())
+                              : bin.host);
     if (bin.offer.exists()) proposal.launches.push_back({bin.offer, sites_of(bin)});
     if (bin.stays()) new_host[bin.host] = host_of_bin.back();
     for (const Batch& batch : bin.batches) ++next[batch.lot + 1];
@@ -142,8 +151,10 @@ void Job::appraise() {
   std::vector<Index> lot_of_demand;
   for (Index at = 0; at < lots.size(); ++at) {
     const auto request = compiled.request(lots[at].pod_class);
-    for (std::size_t dim = 0; dim < totals.size(); ++dim) totals[dim] += static_cast<double>(request[dim]) * pods[at];
-    const auto ranked = std::ranges::find_if(compiled.sites_of_rank, [&](const SiteSet& sites) { return sites.intersects(lots[at].sites); });
+    for (std::size_t dim = 0; dim < totals.size(); ++dim)
+      totals[dim] += static_cast<double>(request[dim]) * pods[at];
+    const auto ranked = std::ranges::find_if(
+        compiled.sites_of_rank, [&](const SiteSet& sites) { return sites.intersects(lots[at].sites); });
     if (ranked == compiled.sites_of_rank.end()) continue;
     problem.demands.push_back({lots[at].pod_class, lots[at].sites & *ranked, pods[at]});
     lot_of_demand.push_back(at);
@@ -154,11 +165,13 @@ void Job::appraise() {
   prices.assign(totals.size(), 0);
   for (const auto& [demand, site, share] : fluid.shares) {
     const auto request = compiled.request(problem.demands[demand].pod_class);
-    for (std::size_t dim = 0; dim < totals.size(); ++dim) prices[dim] += fluid.prices[site][dim] * static_cast<double>(request[dim]) * share;
+    for (std::size_t dim = 0; dim < totals.size(); ++dim)
+      prices[dim] += fluid.prices[site][dim] * static_cast<double>(request[dim]) * share;
   }
   // A resource that is left over everywhere costs nothing, but pods that need only it must still count.
   const double least = kLeastShareOfValue * (floor > 0 ? floor : 1);
-  for (std::size_t dim = 0; dim < totals.size(); ++dim) prices[dim] = std::max(prices[dim], least) / std::max(totals[dim], 1.0);
+  for (std::size_t dim = 0; dim < totals.size(); ++dim)
+    prices[dim] = std::max(prices[dim], least) / std::max(totals[dim], 1.0);
 
   values.resize(lots.size());
   for (Index at = 0; at < lots.size(); ++at) values[at] = worth(compiled.request(lots[at].pod_class), prices);

@@ -18,8 +18,9 @@ struct Batch {
 
 // A node and the pods that the packer may move.
 struct Bin {
-  Offer offer;         // Of a new node.
-  Index host = kNone;  // In the draft, if the node is standing or holds pods that may not move. It then stays.
+  Offer offer;  // Of a new node.
+  Index host =
+      kNone;  // In the draft, if the node is standing or holds pods that may not move. It then stays.
   std::vector<Batch> batches;
 
   [[nodiscard]] bool stays() const { return host != kNone; }
@@ -27,12 +28,6 @@ struct Bin {
 
 // The least that any resource counts for in the value of pods.
 inline constexpr double kLeastShareOfValue = 0.005;
-
-[[nodiscard]] inline double worth(std::span<const Amount> amounts, std::span<const double> prices) {
-  double sum = 0;
-  for (std::size_t dim = 0; dim < amounts.size(); ++dim) sum += static_cast<double>(amounts[dim]) * prices[dim];
-  return sum;
-}
 
 // What does not change while a draft is packed.
 class Job {
@@ -55,6 +50,9 @@ class Job {
   std::vector<Bin> first_bins;  // The draft's hosts.
   std::vector<Batch> unpacked;  // The draft's lots.
 
+  [[nodiscard]] const Guarding& guarding_of(Index lot) const {
+    return guardings[compiled.classes[lots[lot].pod_class].profile];
+  }
   // The node with only the pods that may not move.
   [[nodiscard]] Tray start_of(const Bin& bin) const;
   [[nodiscard]] Tray tray_of(const Bin& bin) const;

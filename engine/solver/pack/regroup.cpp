@@ -38,14 +38,23 @@ struct Outcome {
 // One try at packing a few nodes' pods anew.
 class Repacking {
  public:
-  Repacking(const Job& job, const Homes& homes, std::span<const Batch> stock, Budget budget, const Outcome& to_beat, Random& random)
-      : job_(job), compiled_(job.compiled), homes_(homes), filler_(job, stock), budget_(std::move(budget)), best_outcome_(to_beat), random_(random) {}
+  Repacking(const Job& job, const Homes& homes, std::span<const Batch> stock, Budget budget,
+            const Outcome& to_beat, Random& random)
+      : job_(job),
+        compiled_(job.compiled),
+        homes_(homes),
+        filler_(job, stock),
+        budget_(std::move(budget)),
+        best_outcome_(to_beat),
+        random_(random) {}
 
   // The bins, if they are no worse.
   std::optional<std::vector<Bin>> run(const std::vector<Bin>& staying, std::size_t nodes_before) {
     shuffle_appeal(static_cast<double>(nodes_before));
     for (const Bin& bin : staying) {
-      const auto filling = filler_.fill(job_.start_of(bin), {job_.site_of(bin), job_.room_of(bin), job_.prices, kNone, static_cast<int>(kRegroupSwaps)});
+      const auto filling = filler_.fill(
+          job_.start_of(bin),
+          {job_.site_of(bin), job_.room_of(bin), job_.prices, kNone, static_cast<int>(kRegroupSwaps)});
       keep({bin.offer, bin.host, {}}, filling);
     }
     while (!filler_.is_empty() && kPrune * value_left_ <= money_left()) {
@@ -59,7 +68,9 @@ class Repacking {
   [[nodiscard]] std::int64_t work() const { return work_ + filler_.work(); }
 
  private:
-  [[nodiscard]] double money_left() const { return static_cast<double>(best_outcome_.cost - outcome_.cost + 1) * 1e-9; }
+  [[nodiscard]] double money_left() const {
+    return static_cast<double>(best_outcome_.cost - outcome_.cost + 1) * 1e-9;
+  }
 
   void shuffle_appeal(double nodes) {
     double largest = 0;
@@ -73,7 +84,8 @@ class Repacking {
       Filler::Item& item = filler_.items()[at];
       const double needed = filler_.nodes_needed(at);
       const double urgency = needed > 1 ? std::min(1.0, needed / nodes) : 0;
-      item.appeal = static_cast<float>(1 + (size_appeal * item.value / largest) + (noise * random_.fraction()) + (urgency * urgency));
+      item.appeal = static_cast<float>(1 + (size_appeal * item.value / largest) +
+                                       (noise * random_.fraction()) + (urgency * urgency));
     }
   }
 
@@ -93,7 +105,8 @@ class Repacking {
       rank = std::max(rank, homes_.rank_of(lot));
     }
     work_ += 20 * sites.count();
-    return best_offer(compiled_, budget_, sites & homes_.sites_up_to(rank), filling.tray.load(), {.below = below});
+    return best_offer(compiled_, budget_, sites & homes_.sites_up_to(rank), filling.tray.load(),
+                      {.below = below});
   }
 
   void try_one_last_node() {
@@ -117,7 +130,8 @@ class Repacking {
     for (Index at = 0; at < filler_.items().size(); ++at) {
       const Filler::Item& item = filler_.items()[at];
       if (item.pods == 0) continue;
-      const std::pair key(homes_.rank_of(item.lot), item.value * (0.3 + random_.fraction()) / filler_.sites_of(item).count());
+      const std::pair key(homes_.rank_of(item.lot),
+                          item.value * (0.3 + random_.fraction()) / filler_.sites_of(item).count());
       if (seed == kNone || key > best) std::tie(seed, best) = std::pair(at, key);
     }
     return seed;
@@ -138,7 +152,8 @@ class Repacking {
       for (const Filler::Item& item : filler_.items()) {
         if (item.pods == 0 || !filler_.sites_of(item).has(site)) continue;
         value += item.value * item.pods;
-        for (std::size_t dim = 0; dim < dims; ++dim) inverse[dim] += static_cast<double>(compiled_.request(item.pod_class)[dim]) * item.pods;
+        for (std::size_t dim = 0; dim < dims; ++dim)
+          inverse[dim] += static_cast<double>(compiled_.request(item.pod_class)[dim]) * item.pods;
       }
       double whole = 0;
       for (std::size_t dim = 0; dim < dims; ++dim) whole += weights[dim] = inverse[dim] * job_.prices[dim];
@@ -153,17 +168,20 @@ class Repacking {
         ++work_;
         const auto room = compiled_.room(menu, entry);
         if (!fits(compiled_.request(seed.pod_class), room)) continue;
-        // The share of those pods that fits: at best each resource is used in full, at worst only the scarcest.
+        // The share of those pods that fits: at best each resource is used in full, at worst only the
+        // scarcest.
         double at_best = 0;
         double at_worst = 1;
         for (std::size_t dim = 0; dim < dims; ++dim) {
-          const double share = inverse[dim] > 0 ? std::min(1.0, static_cast<double>(room[dim]) * inverse[dim]) : 1;
+          const double share =
+              inverse[dim] > 0 ? std::min(1.0, static_cast<double>(room[dim]) * inverse[dim]) : 1;
           at_best += weights[dim] * share;
           at_worst = std::min(at_worst, share);
         }
         const double filled = value * ((kOptimism * at_best) + ((1 - kOptimism) * at_worst));
         const double efficiency = filled * (1 + (noise * random_.fraction())) / (cost + 1e-9);
-        if (efficiency > best_efficiency && budget_.affords({site, entry})) std::tie(best, best_efficiency) = std::pair(Offer{site, entry}, efficiency);
+        if (efficiency > best_efficiency && budget_.affords({site, entry}))
+          std::tie(best, best_efficiency) = std::pair(Offer{site, entry}, efficiency);
       }
       work_ += std::ssize(filler_.items());
     }
@@ -178,11 +196,14 @@ class Repacking {
     for (int trial = 0; trial < kRegroupTrials; ++trial) {
       Offer offer = choose_offer(filler_.items()[seed]);
       if (!offer.exists()) break;
-      auto filling = filler_.fill(job_.start_of({}), {offer.site, compiled_.room(offer), job_.prices, seed, static_cast<int>(kRegroupSwaps)});
+      auto filling = filler_.fill(job_.start_of({}), {offer.site, compiled_.room(offer), job_.prices, seed,
+                                                      static_cast<int>(kRegroupSwaps)});
       if (filling.batches.empty()) continue;
-      if (const Offer cheaper = cheapest_for(filling, compiled_.price(offer)); cheaper.exists()) offer = cheaper;
+      if (const Offer cheaper = cheapest_for(filling, compiled_.price(offer)); cheaper.exists())
+        offer = cheaper;
       const double efficiency = filling.value / (compiled_.cost(offer) + 1e-9);
-      if (!best || efficiency > best_efficiency) std::tie(best, best_offer, best_efficiency) = std::tuple(std::move(filling), offer, efficiency);
+      if (!best || efficiency > best_efficiency)
+        std::tie(best, best_offer, best_efficiency) = std::tuple(std::move(filling), offer, efficiency);
     }
     if (!best) return false;
     budget_.buy(best_offer);
@@ -265,7 +286,8 @@ class Regrouper {
   }
 
   std::vector<Index> choose_bins() {
-    const Index target = draw(1 + static_cast<int>(random_.below(kTournament * 2)), [&](Index at) { return !bins_[at].stays(); });
+    const Index target = draw(1 + static_cast<int>(random_.below(kTournament * 2)),
+                              [&](Index at) { return !bins_[at].stays(); });
     if (target == kNone) return {};
     std::vector<Index> chosen{target};
     const bool same_site = random_.below(2) == 0;
@@ -273,7 +295,8 @@ class Regrouper {
       const Index partner = draw(1 + static_cast<int>(random_.below(kPartnerTournament * 2)), [&](Index at) {
         if (std::ranges::count(chosen, at) > 0) return false;
         if (same_site && !bins_[at].stays()) return job_.site_of(bins_[at]) == job_.site_of(bins_[target]);
-        return notes_[target].reach.has(job_.site_of(bins_[at])) || notes_[at].reach.has(job_.site_of(bins_[target]));
+        return notes_[target].reach.has(job_.site_of(bins_[at])) ||
+               notes_[at].reach.has(job_.site_of(bins_[target]));
       });
       if (partner != kNone) chosen.push_back(partner);
     }
@@ -317,12 +340,15 @@ Homes::Homes(const Job& job, const Budget& budget) : rationed_(job.compiled.no_s
     const auto home = std::ranges::find_if(compiled.sites_of_rank, [&](const SiteSet& sites) {
       return best_offer(compiled, budget, sites & lot.sites, alone).exists();
     });
-    ranks_.push_back(static_cast<int>(std::min(home - compiled.sites_of_rank.begin(), std::ssize(up_to_) - 1)));
-    if (home != compiled.sites_of_rank.end() && ranks_.back() > 0) rationed_ |= lot.sites & up_to_[ranks_.back() - 1];
+    ranks_.push_back(
+        static_cast<int>(std::min(home - compiled.sites_of_rank.begin(), std::ssize(up_to_) - 1)));
+    if (home != compiled.sites_of_rank.end() && ranks_.back() > 0)
+      rationed_ |= lot.sites & up_to_[ranks_.back() - 1];
   }
 }
 
-void regroup(const Job& job, const Homes& homes, std::vector<Bin>& bins, Budget budget, std::int64_t work, Random random, const Pace& pace) {
+void regroup(const Job& job, const Homes& homes, std::vector<Bin>& bins, Budget budget, std::int64_t work,
+             Random random, const Pace& pace) {
   Regrouper regrouper(job, homes, bins, std::move(budget), random);
   while (work > 0 && !bins.empty() && !pace.is_over()) work -= regrouper.step();
 }

@@ -30,14 +30,17 @@ class SitePacker {
         only_site_(SiteSet::only(compiled_.sites.size(), site)),
         menu_(compiled_.menu_of(site)),
         budget_(std::move(budget)),
-        filler_(job, stock),
+        filler_(std::in_place, job, stock),
         prices_(compiled_.dims()) {}
 
   Packed run(const Pace& pace) && {
-    for (const Filler::Item& item : filler_.items()) bill_ += item.value * item.pods;
-    while (!filler_.is_empty()) {
+    for (const Filler::Item& item : filler_->items()) bill_ += item.value * item.pods;
+    while (!filler_->is_empty()) {
       pace.throw_if_stopped();
       buy_next();
+      const auto used_up = std::ranges::count(filler_->items(), 0, &Filler::Item::pods);
+      // Scans would go on passing over the lots that are used up.
+      if (used_up > 16 && 3 * used_up > std::ssize(filler_->items())) filler_.emplace(job_, filler_->rest());
     }
     return std::move(packed_);
   }
@@ -51,25 +54,26 @@ class SitePacker {
 
   [[nodiscard]] double cost(Index entry) const { return compiled_.cost({site_, entry}) + 1e-12; }
   [[nodiscard]] double share(Index entry, std::size_t dim) const {
-    const double total = filler_.totals()[dim];
+    const double total = filler_->totals()[dim];
     return total > 0 ? std::min(1.0, static_cast<double>(compiled_.room(menu_, entry)[dim]) / total) : 0;
   }
 
   void buy_next() {
     Index seed = kNone;
     double nodes_needed = 0;
-    const std::span<Filler::Item> items = filler_.items();
+    const std::span<Filler::Item> items = filler_->items();
     for (Index at = 0; at < items.size(); ++at) {
       if (items[at].pods == 0) continue;
       if (seed == kNone || job_.values[items[at].lot] > job_.values[items[seed].lot]) seed = at;
-      nodes_needed = std::max(nodes_needed, filler_.nodes_needed(at));
+      nodes_needed = std::max(nodes_needed, filler_->nodes_needed(at));
     }
     Load alone(compiled_);
     alone.add(compiled_, items[seed].pod_class, 1);
     const Offer smallest = best_offer(compiled_, budget_, only_site_, alone);
     if (!smallest.exists()) return give_up_on(seed);
 
-    const double dearest = nodes_needed > 1 ? std::min(1.0, kMostAboveAverage / nodes_needed) * bill_ : 1.03 * bill_;
+    const double dearest =
+        nodes_needed > 1 ? std::min(1.0, kMostAboveAverage / nodes_needed) * bill_ : 1.03 * bill_;
     plan_purchases(std::max(dearest, cost(smallest.entry)), nodes_needed);
     appraise_items(seed);
     std::optional<Trial> best;
@@ -85,15 +89,15 @@ class SitePacker {
   }
 
   void give_up_on(Index item) {
-    const Filler::Filling all{{{item, filler_.items()[item].pods}}, 0, job_.start_of({})};
-    packed_.rest.push_back(filler_.take(all).front());
+    const Filler::Filling all{{{item, filler_->items()[item].pods}}, 0, job_.start_of({})};
+    packed_.rest.push_back(filler_->take(all).front());
   }
 
   // The cheapest fractions of nodes that hold the totals of what is left.
   void plan_purchases(double dearest, double nodes_needed) {
     const std::size_t dims = compiled_.dims();
     std::vector<double> least(dims + 1);
-    for (std::size_t dim = 0; dim < dims; ++dim) least[dim] = filler_.totals()[dim] > 0 ? 1 : 0;
+    for (std::size_t dim = 0; dim < dims; ++dim) least[dim] = filler_->totals()[dim] > 0 ? 1 : 0;
     least[dims] = nodes_needed > 1 ? 1 : 0;
     Simplex simplex(least, 1e4);
     const double unit = std::max(bill_, 1e-9);
@@ -119,46 +123,53 @@ class SitePacker {
     for (std::size_t dim = 0; dim < dims; ++dim) {
       // A resource that only dearer types have shows as a shortfall, which says nothing about its price.
       const double part = std::clamp(simplex.dual(dim) * unit, kLeastShareOfValue * bill_, bill_);
-      prices_[dim] = part / std::max(filler_.totals()[dim], 1.0);
+      prices_[dim] = part / std::max(filler_->totals()[dim], 1.0);
     }
     node_bonus_ = nodes_needed > 1 ? std::min(simplex.dual(dims) * unit, bill_) / nodes_needed : 0;
   }
 
   void appraise_items(Index seed) {
-    const std::span<Filler::Item> items = filler_.items();
+    const std::span<Filler::Item> items = filler_->items();
     const double largest = worth(compiled_.request(items[seed].pod_class), prices_);
     for (Index at = 0; at < items.size(); ++at) {
       Filler::Item& item = items[at];
       if (item.pods == 0) continue;
       item.value = worth(compiled_.request(item.pod_class), prices_);
-      const double needed = filler_.nodes_needed(at);
+      const double needed = filler_->nodes_needed(at);
       const double urgency = needed > 1 ? std::min(1.0, needed / nodes_) : 0;
-      item.appeal = static_cast<float>(1 + (kSizeAppeal * std::min(1.0, item.value / largest)) + (kUrgencyAppeal * urgency * urgency));
+      item.appeal = static_cast<float>(1 + (kSizeAppeal * std::min(1.0, item.value / largest)) +
+                                       (kUrgencyAppeal * urgency * urgency));
     }
   }
 
-  // The types that hold the seed, each with the most that it could give for its cost. Those of the plan come first.
+  // The types that hold the seed, each with the most that it could give for its cost. Those of the plan come
+  // first.
   [[nodiscard]] std::vector<std::pair<double, Index>> prospects_for(const Load& seed) const {
     std::vector<std::tuple<double, double, Index>> ranked;
     for (const Index entry : entries_) {
       if (!fits(seed.used(), compiled_.room(menu_, entry))) continue;
       double most = node_bonus_;
-      for (std::size_t dim = 0; dim < prices_.size(); ++dim) most += share(entry, dim) * filler_.totals()[dim] * prices_[dim];
+      for (std::size_t dim = 0; dim < prices_.size(); ++dim)
+        most += share(entry, dim) * filler_->totals()[dim] * prices_[dim];
       const auto planned = std::ranges::find(planned_, entry, &std::pair<Index, double>::first);
-      const double spent = planned != planned_.end() && planned->second > 0.5 ? planned->second * cost(entry) : 0;
+      const double spent =
+          planned != planned_.end() && planned->second > 0.5 ? planned->second * cost(entry) : 0;
       ranked.emplace_back(spent, most / cost(entry), entry);
     }
     const auto kept = std::min<std::ptrdiff_t>(std::ssize(ranked), kMostTrials);
     std::partial_sort(ranked.begin(), ranked.begin() + kept, ranked.end(), std::greater());
     std::vector<std::pair<double, Index>> prospects;
-    for (const auto& [spent, most, entry] : std::span(ranked).first(kept)) prospects.emplace_back(most, entry);
+    for (const auto& [spent, most, entry] : std::span(ranked).first(kept))
+      prospects.emplace_back(most, entry);
     return prospects;
   }
 
   std::optional<Trial> try_entry(Index entry, Index seed) {
-    Filler::Filling filling = filler_.fill(job_.start_of({}), {site_, compiled_.room(menu_, entry), prices_, seed, static_cast<int>(kSwaps)});
+    Filler::Filling filling = filler_->fill(
+        job_.start_of({}), {site_, compiled_.room(menu_, entry), prices_, seed, static_cast<int>(kSwaps)});
     if (filling.batches.empty()) return std::nullopt;
-    Offer offer = best_offer(compiled_, budget_, only_site_, filling.tray.load(), {.below = menu_.entries[entry].price});
+    Offer offer = best_offer(compiled_, budget_, only_site_, filling.tray.load(),
+                             {.below = menu_.entries[entry].price});
     if (!offer.exists()) offer = {site_, entry};
     const double efficiency = (filling.value + node_bonus_) / cost(offer.entry);
     return Trial{std::move(filling), offer, efficiency};
@@ -166,10 +177,11 @@ class SitePacker {
 
   // A filling is repeated while it is a small part of what is left, so that the mix changes little meanwhile.
   void buy(const Trial& trial) {
-    const int times = std::min(filler_.times_in_stock(trial.filling), std::max(1, static_cast<int>(nodes_ / 8)));
+    const int times =
+        std::min(filler_->times_in_stock(trial.filling), std::max(1, static_cast<int>(nodes_ / 8)));
     for (int time = 0; time < times && budget_.affords(trial.offer); ++time) {
       budget_.buy(trial.offer);
-      packed_.bins.push_back({.offer = trial.offer, .batches = filler_.take(trial.filling)});
+      packed_.bins.push_back({.offer = trial.offer, .batches = filler_->take(trial.filling)});
       bill_ -= trial.filling.value + node_bonus_;
     }
   }
@@ -180,7 +192,7 @@ class SitePacker {
   SiteSet only_site_;
   const Menu& menu_;
   Budget budget_;
-  Filler filler_;
+  std::optional<Filler> filler_;
   Packed packed_;
 
   // From the last linear program:

@@ -10,7 +10,8 @@ std::vector<int> counts_of_daemons(const Compiled& compiled) {
   std::vector<int> most(compiled.tallies.size());
   for (const Index site : compiled.launch_sites) {
     const std::vector<Index>& counts = compiled.sites[site].daemon_counts;
-    for (const Index tally : counts) most[tally] = std::max(most[tally], static_cast<int>(std::ranges::count(counts, tally)));
+    for (const Index tally : counts)
+      most[tally] = std::max(most[tally], static_cast<int>(std::ranges::count(counts, tally)));
   }
   return most;
 }
@@ -33,8 +34,10 @@ std::vector<Guarding> guardings_for(const Draft& draft) {
   for (Index at = 0; at < guardings.size(); ++at) {
     for (const Rule& rule : compiled.profiles[at].node_rules) {
       if (rule.test != Rule::Test::kAtMost) continue;
-      guardings[at].guards.push_back({rule.tally, std::max(rule.limit - daemons[rule.tally], rule.self ? 1 : 0), rule.self});
-      last_look[rule.tally] = std::max(last_look[rule.tally], rule.is_order_free() || !rule.is_hard() ? kNone : last[at]);
+      guardings[at].guards.push_back(
+          {rule.tally, std::max(rule.limit - daemons[rule.tally], rule.self ? 1 : 0), rule.self});
+      last_look[rule.tally] =
+          std::max(last_look[rule.tally], rule.is_order_free() || !rule.is_hard() ? kNone : last[at]);
     }
   }
   for (Index at = 0; at < guardings.size(); ++at) {
@@ -48,7 +51,8 @@ std::vector<Guarding> guardings_for(const Draft& draft) {
 int Tray::counted(Index tally) const {
   const int all = load_.count(tally);
   if (all == 0) return 0;
-  const auto unseen = std::ranges::find_if(held_, [&](const Held& held) { return held.tally == tally && held.limit == kUnseen; });
+  const auto unseen = std::ranges::find_if(
+      held_, [&](const Held& held) { return held.tally == tally && held.limit == kUnseen; });
   return unseen == held_.end() ? all : all - unseen->pods;
 }
 
@@ -72,7 +76,8 @@ Tray::Room Tray::allowance(Index pod_class, int wanted) const {
 
 void Tray::hold(Index pod_class, int pods) {
   const auto change = [&](Index tally, int limit) {
-    const auto at = std::ranges::find_if(held_, [&](const Held& held) { return held.tally == tally && held.limit == limit; });
+    const auto at = std::ranges::find_if(
+        held_, [&](const Held& held) { return held.tally == tally && held.limit == limit; });
     if (at == held_.end()) {
       held_.push_back({tally, limit, pods});
     } else {

@@ -51,7 +51,9 @@ class Tray {
   };
   static constexpr int kUnseen = -1;
 
-  [[nodiscard]] const Guarding& guarding_of(Index pod_class) const { return guardings_[compiled_->classes[pod_class].profile]; }
+  [[nodiscard]] const Guarding& guarding_of(Index pod_class) const {
+    return guardings_[compiled_->classes[pod_class].profile];
+  }
   [[nodiscard]] int counted(Index tally) const;
   void hold(Index pod_class, int pods);
 

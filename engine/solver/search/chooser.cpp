@@ -15,11 +15,12 @@ void keep_better(std::optional<Chooser::Choice>& best, std::optional<Chooser::Ch
 }  // namespace
 
 HostNotes::HostNotes(const Cluster& cluster) {
-  for (Index at = 0; at < cluster.compiled().standing.size(); ++at) promised.push_back(cluster.hosts()[at].load);
+  for (Index at = 0; at < cluster.compiled().standing.size(); ++at)
+    promised.push_back(cluster.hosts()[at].load);
 }
 
-Chooser::Chooser(const Cluster& cluster, HostNotes& notes, Index pod_class, const Manner& manner, const SiteSet* within,
-                 Index companion)
+Chooser::Chooser(const Cluster& cluster, HostNotes& notes, Index pod_class, const Manner& manner,
+                 const SiteSet* within, Index companion)
     : cluster_(cluster),
       compiled_(cluster.compiled()),
       notes_(notes),
@@ -41,7 +42,8 @@ Chooser::Chooser(const Cluster& cluster, HostNotes& notes, Index pod_class, cons
 
 Offer Chooser::offer_alone(const SiteSet& sites) const {
   for (const SiteSet& ranked : compiled_.sites_of_rank) {
-    const Offer offer = best_offer(compiled_, cluster_.budget(), sites & ranked, alone_, {.thrifty = manner_.thrifty});
+    const Offer offer =
+        best_offer(compiled_, cluster_.budget(), sites & ranked, alone_, {.thrifty = manner_.thrifty});
     if (offer.exists()) return offer;
   }
   return {};
@@ -80,7 +82,13 @@ std::optional<Chooser::Choice> Chooser::best_cell() {
       const Verdict on_new_node = judge_new_node(verdict, cell);
       if (on_new_node.most == 0) continue;
       const Site& site = compiled_.sites[cell.alone.site];
-      merit = {site.hazardous, on_new_node.regret, verdict.overshoot, true, site.rank, 0, compiled_.price(cell.alone)};
+      merit = {site.hazardous,
+               on_new_node.regret,
+               verdict.overshoot,
+               true,
+               site.rank,
+               0,
+               compiled_.price(cell.alone)};
     }
     if (best_at != kNone && !(merit < best)) continue;
     std::tie(best, best_at, best_host, most) = std::tuple(merit, at, host, host == kNone ? verdict.most : 1);
@@ -111,10 +119,12 @@ bool Chooser::admits_companion(Index site, Load with_ours) const {
 std::optional<Chooser::Choice> Chooser::launch_in(Index at, const Verdict& of_site) const {
   const Cell& cell = cells_[at];
   const Verdict verdict = judge_new_node(of_site, cell);
-  if (verdict.most == 0 || (companion_ != kNone && !admits_companion(cell.alone.site, Load(compiled_)))) return std::nullopt;
+  if (verdict.most == 0 || (companion_ != kNone && !admits_companion(cell.alone.site, Load(compiled_))))
+    return std::nullopt;
   const Site& site = compiled_.sites[cell.alone.site];
   const double strain = manner_.thrifty ? cluster_.budget().strain(cell.alone) : 0;
-  return Choice{.merit = {site.hazardous, verdict.regret, verdict.overshoot, true, site.rank, strain, compiled_.cost(cell.alone)},
+  return Choice{.merit = {site.hazardous, verdict.regret, verdict.overshoot, true, site.rank, strain,
+                          compiled_.cost(cell.alone)},
                 .cell = at,
                 .offer = cell.alone,
                 .sites = cell.sites & compiled_.sites_of_rank[site.rank]};
@@ -124,18 +134,21 @@ std::optional<Chooser::Choice> Chooser::join(Index at, Index host_index, const V
   const Host& host = cluster_.hosts()[host_index];
   const SiteSet& cell = cells_[at].sites;
   if (host.is_new() ? !host.sites.intersects(cell) : !cell.has(host.site)) return std::nullopt;
-  const bool fits_now = cell.has(host.site) && host.load.room_for(compiled_, pod_class_, cluster_.room(host_index), 1) > 0;
+  const bool fits_now =
+      cell.has(host.site) && host.load.room_for(compiled_, pod_class_, cluster_.room(host_index), 1) > 0;
   notes_.failed_growths.resize(cluster_.hosts().size());
   int& failed_growths = notes_.failed_growths[host_index];
   if (!fits_now && (!host.is_new() || failed_growths > kMostFailedGrowths)) return std::nullopt;
   Verdict verdict = of_site;
   cluster_.judge_node(pod_class_, host.site, host.load, verdict);
-  if (verdict.most == 0 || (companion_ != kNone && !admits_companion(host.site, host.load))) return std::nullopt;
+  if (verdict.most == 0 || (companion_ != kNone && !admits_companion(host.site, host.load)))
+    return std::nullopt;
 
   Load fuller = host.load;
   fuller.add(compiled_, pod_class_, 1);
   if (companion_ != kNone) fuller.add(compiled_, companion_, 1);
-  Choice choice{.merit = {.regret = verdict.regret, .overshoot = verdict.overshoot}, .cell = at, .host = host_index};
+  Choice choice{
+      .merit = {.regret = verdict.regret, .overshoot = verdict.overshoot}, .cell = at, .host = host_index};
   const bool holds_all = fits_now && fits(fuller.used(), cluster_.room(host_index));
   if (!host.is_new()) return holds_all ? std::optional(choice) : std::nullopt;
 
@@ -144,7 +157,8 @@ std::optional<Chooser::Choice> Chooser::join(Index at, Index host_index, const V
   choice.offer = host.offer;
   if (holds_all && fuller.meets_min_values(compiled_, host.site)) return choice;
   const Budget& budget = cluster_.budget();
-  choice.offer = best_offer(compiled_, budget, choice.sites, fuller, {.returned = host.offer, .thrifty = manner_.thrifty});
+  choice.offer = best_offer(compiled_, budget, choice.sites, fuller,
+                            {.returned = host.offer, .thrifty = manner_.thrifty});
   failed_growths = choice.offer.exists() ? 0 : failed_growths + 1;
   if (!choice.offer.exists()) return std::nullopt;
   choice.merit.rank = compiled_.sites[host.site].rank;
@@ -159,15 +173,19 @@ std::optional<Chooser::Choice> Chooser::best_host_in(Index at) {
   if (of_site.most == 0) return std::nullopt;
   if (cell.alone.exists() && !cluster_.budget().affords(cell.alone)) cell.alone = offer_alone(cell.sites);
   std::optional<Choice> best = launch_in(at, of_site);
-  const auto loses_nothing = [&](const std::optional<Choice>& choice) { return choice && choice->merit.regret == of_site.regret; };
+  const auto loses_nothing = [&](const std::optional<Choice>& choice) {
+    return choice && choice->merit.regret == of_site.regret;
+  };
   const auto hosts = static_cast<Index>(cluster_.hosts().size());
   for (; cell.next_host < hosts; ++cell.next_host) {
     std::optional<Choice> choice = join(at, cell.next_host, of_site);
     if (loses_nothing(choice) && (!best || choice->merit < best->merit)) return choice;
   }
   // The hosts that were passed over count again if a preference must be given up, or nothing else is left.
-  const bool may_have_room = !compiled_.profile_of(pod_class_).node_rules.empty() || !compiled_.sites[cell.sites.first()].quotas.empty();
-  for (Index host = 0; may_have_room && !loses_nothing(best) && host < hosts; ++host) keep_better(best, join(at, host, of_site));
+  const bool may_have_room = !compiled_.profile_of(pod_class_).node_rules.empty() ||
+                             !compiled_.sites[cell.sites.first()].quotas.empty();
+  for (Index host = 0; may_have_room && !loses_nothing(best) && host < hosts; ++host)
+    keep_better(best, join(at, host, of_site));
   return best;
 }
 

@@ -18,7 +18,7 @@ struct Manner {
 struct HostNotes {
   explicit HostNotes(const Cluster& cluster);
 
-  std::vector<Load> promised;       // For each standing node: its load, with the reserved pods that may get it.
+  std::vector<Load> promised;  // For each standing node: its load, with the reserved pods that may get it.
   std::vector<int> failed_growths;  // For each host, in a row.
 };
 
@@ -52,8 +52,8 @@ class Chooser {
   };
 
   // `companion`: a class of which one pod is to join each of ours on its node.
-  Chooser(const Cluster& cluster, HostNotes& notes, Index pod_class, const Manner& manner, const SiteSet* within = nullptr,
-          Index companion = kNone);
+  Chooser(const Cluster& cluster, HostNotes& notes, Index pod_class, const Manner& manner,
+          const SiteSet* within = nullptr, Index companion = kNone);
 
   [[nodiscard]] const std::vector<Cell>& cells() const { return cells_; }
 

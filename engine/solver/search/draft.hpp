@@ -28,7 +28,8 @@ struct Draft {
   std::vector<Booking> bookings;
 
   explicit Draft(Cluster start) : cluster(std::move(start)) {
-    for (const auto& [pod_class, host, pods] : cluster.steps()) bookings.push_back({pod_class, host, kNone, pods});
+    for (const auto& [pod_class, host, pods] : cluster.steps())
+      bookings.push_back({pod_class, host, kNone, pods});
   }
 };
 

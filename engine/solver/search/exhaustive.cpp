@@ -46,7 +46,9 @@ class Exhaustive {
       for (const SiteSet& cell : compiled_.partitions[compiled_.profile_of(at).cells]) {
         if (cell.intersects(pod_class.sites)) cells_[at].push_back(cell & pod_class.sites);
       }
-      std::ranges::stable_sort(cells_[at], {}, [&](const SiteSet& cell) { return compiled_.choice_of(at).regret_at(cell.first()); });
+      std::ranges::stable_sort(cells_[at], {}, [&](const SiteSet& cell) {
+        return compiled_.choice_of(at).regret_at(cell.first());
+      });
       if (cells_[at].empty()) {
         so_far_.unplaced[compiled_.profile_of(at).priority_level] += pod_class.size;
       } else {
@@ -54,16 +56,20 @@ class Exhaustive {
         so_far_.regret.add(least_regret(at), pod_class.size);
       }
     }
-    // Pods with rules first: where they cannot all be placed, that shows before the others multiply the cases.
+    // Pods with rules first: where they cannot all be placed, that shows before the others multiply the
+    // cases.
     std::ranges::stable_sort(classes, {}, [&](Index at) {
       const Profile& profile = compiled_.profile_of(at);
-      return std::tuple(profile.priority_level, profile.domain_rules.empty() && profile.node_rules.empty(), -compiled_.classes[at].bulk);
+      return std::tuple(profile.priority_level, profile.domain_rules.empty() && profile.node_rules.empty(),
+                        -compiled_.classes[at].bulk);
     });
     for (const Index at : classes) pods_.insert(pods_.end(), compiled_.classes[at].size, at);
     decisions_.resize(pods_.size());
   }
 
-  [[nodiscard]] Regret least_regret(Index pod_class) const { return compiled_.choice_of(pod_class).regret_at(cells_[pod_class].front().first()); }
+  [[nodiscard]] Regret least_regret(Index pod_class) const {
+    return compiled_.choice_of(pod_class).regret_at(cells_[pod_class].front().first());
+  }
 
   // Every part of `so_far_` can only grow.
   [[nodiscard]] bool may_improve() const { return so_far_ < to_beat_; }
@@ -71,7 +77,8 @@ class Exhaustive {
   void branch(std::size_t depth) {
     if (--effort_ % 1024 == 0 && pace_.is_over()) effort_ = 0;
     if (effort_ <= 0 || !may_improve()) return;
-    if (depth == pods_.size()) return choose_offers(static_cast<Index>(compiled_.standing.size()), Budget(compiled_));
+    if (depth == pods_.size())
+      return choose_offers(static_cast<Index>(compiled_.standing.size()), Budget(compiled_));
     const Index pod_class = pods_[depth];
     // Pods of one class are alike, so their decisions may as well come in order.
     const Decision least = depth > 0 && pods_[depth - 1] == pod_class ? decisions_[depth - 1] : Decision{};
@@ -96,8 +103,11 @@ class Exhaustive {
 
   void try_new_hosts(std::size_t depth, Decision decision) {
     // Nodes that twins open one after the other are alike but for their cells.
-    const bool follows_twin = depth > 0 && pods_[depth - 1] == pods_[depth] && decisions_[depth - 1].host + 1 == decision.host;
-    if (follows_twin && opened_by_[decision.host - 1] == pods_[depth] && decision.cell < decisions_[depth - 1].cell) return;
+    const bool follows_twin =
+        depth > 0 && pods_[depth - 1] == pods_[depth] && decisions_[depth - 1].host + 1 == decision.host;
+    if (follows_twin && opened_by_[decision.host - 1] == pods_[depth] &&
+        decision.cell < decisions_[depth - 1].cell)
+      return;
     opened_by_.resize(decision.host + 1, kNone);
     opened_by_[decision.host] = pods_[depth];
     hosts_.push_back({.sites = compiled_.launch_sites, .load = Load(compiled_)});
@@ -114,7 +124,8 @@ class Exhaustive {
     const bool is_new = decision.host >= compiled_.standing.size();
     if (is_new ? !host.sites.intersects(cell) : !cell.has(host.site)) return;
     if (!counts_.may_ever_take(pod_class, cell.first(), host.load)) return;
-    if (!is_new && host.load.room_for(compiled_, pod_class, compiled_.standing[decision.host].room, 1) == 0) return;
+    if (!is_new && host.load.room_for(compiled_, pod_class, compiled_.standing[decision.host].room, 1) == 0)
+      return;
 
     const Host before = host;
     host.load.add(compiled_, pod_class, 1);
@@ -140,16 +151,19 @@ class Exhaustive {
     hosts_[decision.host] = before;
   }
 
-  [[nodiscard]] std::int64_t cost_of(const Host& host) const { return host.offer.exists() ? in_billionths(compiled_.cost(host.offer)) : 0; }
+  [[nodiscard]] std::int64_t cost_of(const Host& host) const {
+    return host.offer.exists() ? in_billionths(compiled_.cost(host.offer)) : 0;
+  }
 
-  // The last pod of this class in its domain sees the class's others there, and the running pods. The emptiest
-  // domain can at most gain its share of the pods that are undecided.
+  // The last pod of this class in its domain sees the class's others there, and the running pods. The
+  // emptiest domain can at most gain its share of the pods that are undecided.
   [[nodiscard]] bool spreads_may_hold(std::size_t depth) const {
     const Index pod_class = pods_[depth];
     const Profile& profile = compiled_.profile_of(pod_class);
     const auto twins_where = [&](const auto& is_same) {
       int twins = 0;
-      for (std::size_t at = depth + 1; at-- > 0 && pods_[at] == pod_class;) twins += is_same(decisions_[at]) ? 1 : 0;
+      for (std::size_t at = depth + 1; at-- > 0 && pods_[at] == pod_class;)
+        twins += is_same(decisions_[at]) ? 1 : 0;
       return twins;
     };
     const Decision own = decisions_[depth];
@@ -161,7 +175,9 @@ class Exhaustive {
       const Rule& rule = profile.domain_rules[at];
       if (!rule.is_hard() || rule.test != Rule::Test::kSkew || !rule.self) continue;
       const Tally& tally = compiled_.tallies[rule.tally];
-      const auto domain_at = [&](Decision decision) { return compiled_.domain_of(cells_[pod_class][decision.cell].first(), tally); };
+      const auto domain_at = [&](Decision decision) {
+        return compiled_.domain_of(cells_[pod_class][decision.cell].first(), tally);
+      };
       const int level = compiled_.running_counts[tally.offset + domain_at(own)] - rule.limit +
                         twins_where([&](Decision other) { return domain_at(other) == domain_at(own); });
       int spare = 0;
@@ -182,7 +198,8 @@ class Exhaustive {
     if (at == hosts_.size()) return try_orders();
     const Offer cheapest = hosts_[at].offer;
     for (const Offer offer : offers_for(hosts_[at], budget)) {
-      const std::int64_t dearer = in_billionths(compiled_.cost(offer)) - in_billionths(compiled_.cost(cheapest));
+      const std::int64_t dearer =
+          in_billionths(compiled_.cost(offer)) - in_billionths(compiled_.cost(cheapest));
       Budget left = budget;
       left.buy(hosts_[at].offer = offer);
       so_far_.cost += dearer;
@@ -192,14 +209,16 @@ class Exhaustive {
     hosts_[at].offer = cheapest;
   }
 
-  // Cheapest first, and without those that an earlier one of the same rank matches in what it takes of quotas.
+  // Cheapest first, and without those that an earlier one of the same rank matches in what it takes of
+  // quotas.
   [[nodiscard]] std::vector<Offer> offers_for(const Host& host, const Budget& budget) const {
     if (compiled_.quotas.empty() && compiled_.sites_of_rank.size() == 1) return {host.offer};
     std::vector<Offer> all;
     for (const Index site : host.sites) {
       const bool is_rationed = !compiled_.sites[site].quotas.empty();
       for (const Index entry : compiled_.menu_of(site).frontier) {
-        if (!fits(host.load.used(), compiled_.room({site, entry})) || !budget.affords({site, entry})) continue;
+        if (!fits(host.load.used(), compiled_.room({site, entry})) || !budget.affords({site, entry}))
+          continue;
         if (host.load.meets_min_values(compiled_, site)) all.push_back({site, entry});
         if (!is_rationed) break;
       }
@@ -208,7 +227,8 @@ class Exhaustive {
     std::vector<Offer> kept;
     for (const Offer offer : all) {
       const auto matches = [&](Offer other) {
-        return compiled_.sites[other.site].rank == compiled_.sites[offer.site].rank && budget.takes_no_more(other, offer);
+        return compiled_.sites[other.site].rank == compiled_.sites[offer.site].rank &&
+               budget.takes_no_more(other, offer);
       };
       if (std::ranges::none_of(kept, matches)) kept.push_back(offer);
     }
@@ -217,7 +237,8 @@ class Exhaustive {
 
   void try_orders() {
     Cluster start(compiled_);
-    for (const Host& host : std::span(hosts_).subspan(compiled_.standing.size())) start.launch(host.offer, host.sites);
+    for (const Host& host : std::span(hosts_).subspan(compiled_.standing.size()))
+      start.launch(host.offer, host.sites);
     effort_ -= 4 + (std::ssize(compiled_.standing) / 2);
     std::vector<Step> steps;
     for (std::size_t at = 0; at < pods_.size(); ++at) {
@@ -246,6 +267,8 @@ class Exhaustive {
 
 }  // namespace
 
-bool search_exhaustively(Cluster& best, std::int64_t steps, const Pace& pace) { return Exhaustive(best, steps, pace).run(); }
+bool search_exhaustively(Cluster& best, std::int64_t steps, const Pace& pace) {
+  return Exhaustive(best, steps, pace).run();
+}
 
 }  // namespace nodesmith::solver

@@ -8,8 +8,10 @@ namespace {
 
 class Ordering {
  public:
-  Ordering(const Cluster& start, const std::vector<Step>& steps, std::int64_t& effort) : cluster_(start), steps_(steps), effort_(effort) {
-    for (const Step& step : steps) floor_.add(start.compiled().choice_of(step.pod_class).regret_at(start.hosts()[step.host].site));
+  Ordering(const Cluster& start, const std::vector<Step>& steps, std::int64_t& effort)
+      : cluster_(start), steps_(steps), effort_(effort) {
+    for (const Step& step : steps)
+      floor_.add(start.compiled().choice_of(step.pod_class).regret_at(start.hosts()[step.host].site));
   }
 
   std::optional<Cluster> run() && {
@@ -34,7 +36,8 @@ class Ordering {
     for (std::size_t at = 0; at < steps_.size() && effort_ > 0; ++at) {
       const auto [pod_class, host, pods] = steps_[at];
       const auto is_taken = [&](std::size_t step) { return ((taken >> step) & 1) != 0; };
-      const bool has_earlier_twin = at > 0 && !is_taken(at - 1) && steps_[at - 1].pod_class == pod_class && steps_[at - 1].host == host;
+      const bool has_earlier_twin =
+          at > 0 && !is_taken(at - 1) && steps_[at - 1].pod_class == pod_class && steps_[at - 1].host == host;
       if (is_taken(at) || has_earlier_twin) continue;
       --effort_;
       const Verdict verdict = cluster_.judge(pod_class, host);
@@ -62,7 +65,8 @@ class Ordering {
 
 }  // namespace
 
-std::optional<Cluster> place_in_best_order(const Cluster& start, const std::vector<Step>& steps, std::int64_t& effort) {
+std::optional<Cluster> place_in_best_order(const Cluster& start, const std::vector<Step>& steps,
+                                           std::int64_t& effort) {
   return Ordering(start, steps, effort).run();
 }
 

@@ -41,7 +41,9 @@ class Sequencer {
     for (std::int64_t before = -1; before < cluster_.placed() && !classes.empty();) {
       before = cluster_.placed();
       for (const Index pod_class : classes) run_with_woken(pod_class);
-      std::erase_if(classes, [&](Index pod_class) { return cluster_.waiting(pod_class) == 0 || !may_unblock(pod_class); });
+      std::erase_if(classes, [&](Index pod_class) {
+        return cluster_.waiting(pod_class) == 0 || !may_unblock(pod_class);
+      });
     }
     return std::move(draft_);
   }
@@ -59,7 +61,8 @@ class Sequencer {
   // Whether placing other pods can open a place for the class.
   [[nodiscard]] bool may_unblock(Index pod_class) const {
     bool may = false;
-    for_each_rule(profile_of(pod_class), [&](const Rule& rule) { may = may || rule.test != Rule::Test::kAtMost; });
+    for_each_rule(profile_of(pod_class),
+                  [&](const Rule& rule) { may = may || rule.test != Rule::Test::kAtMost; });
     return may;
   }
 
@@ -105,7 +108,8 @@ class Sequencer {
       if (how_.order == ClassOrder::kConstrainedFirst) {
         // The packer chooses its own order, so the size matters only for room that is given away now.
         const bool size_matters = !how_.defer_nodes || !compiled_.standing.empty();
-        keys.emplace_back(stage_of(profile_of(at)), pod_class.sites.count(), size_matters ? -pod_class.bulk : 0, at);
+        keys.emplace_back(stage_of(profile_of(at)), pod_class.sites.count(),
+                          size_matters ? -pod_class.bulk : 0, at);
       } else {
         const double size = how_.order == ClassOrder::kSmallestFirst ? pod_class.bulk : -pod_class.bulk;
         keys.emplace_back(profile_of(at).priority_level, 0, size, at);
@@ -147,12 +151,15 @@ class Sequencer {
     }
   }
 
-  [[nodiscard]] bool defers(Index pod_class) const { return how_.defer_nodes && !needs_neighbour(profile_of(pod_class).node_rules); }
+  [[nodiscard]] bool defers(Index pod_class) const {
+    return how_.defer_nodes && !needs_neighbour(profile_of(pod_class).node_rules);
+  }
 
   bool place_next(Index pod_class, Chooser& chooser, bool defer, bool only_one) {
     const auto choose = [&] { return defer ? chooser.best_cell() : chooser.best_host(); };
     std::optional<Chooser::Choice> choice = choose();
-    if (!targets_.empty() && (!choice || choice->merit.regret.preferences > 0) && pull_target(pod_class, chooser, choice)) {
+    if (!targets_.empty() && (!choice || choice->merit.regret.preferences > 0) &&
+        pull_target(pod_class, chooser, choice)) {
       choice = choose();
     }
     if (!choice) return false;
@@ -170,14 +177,16 @@ class Sequencer {
     const auto is_read = [&](Index tally) { return readers_[tally] > 0; };
     const bool is_pinned = only_one || std::ranges::any_of(profile_of(pod_class).domain_counts, is_read);
     const SiteSet& cell = chooser.cells()[choice.cell].sites;
-    const int pods = only_one ? 1 : std::min(cluster_.waiting(pod_class), is_pinned ? choice.most : kUnlimited);
+    const int pods =
+        only_one ? 1 : std::min(cluster_.waiting(pod_class), is_pinned ? choice.most : kUnlimited);
     auto lot = static_cast<Index>(draft_.lots.size());
     if (is_pinned && !only_one) {
       std::vector<Index>& known = states_[pod_class].lot_of_cell;
       known.resize(chooser.cells().size(), kNone);
       lot = known[choice.cell] = std::min(known[choice.cell], lot);
     }
-    if (lot == draft_.lots.size()) draft_.lots.push_back({pod_class, is_pinned ? cell : chooser.sites_like(choice)});
+    if (lot == draft_.lots.size())
+      draft_.lots.push_back({pod_class, is_pinned ? cell : chooser.sites_like(choice)});
     if (choice.host != kNone) notes_.promised[choice.host].add(compiled_, pod_class, 1);
     cluster_.reserve(pod_class, cell.first(), pods);
     draft_.bookings.push_back({pod_class, kNone, lot, pods});
@@ -213,7 +222,9 @@ class Sequencer {
     bool pulled = false;
     states_[follower].is_pulling = true;
     for_each_rule(profile_of(follower), [&](const Rule& rule) {
-      if (pulled || rule.test != Rule::Test::kNear || (otherwise && rule.penalty > otherwise->merit.regret.preferences)) return;
+      if (pulled || rule.test != Rule::Test::kNear ||
+          (otherwise && rule.penalty > otherwise->merit.regret.preferences))
+        return;
       if (otherwise && rule.is_hard()) return;
       for (const Chooser::Cell& cell : cells_for_follower(follower, chooser, rule)) {
         pulled = pull_into(follower, rule, cell.sites);
@@ -226,18 +237,21 @@ class Sequencer {
   }
 
   // Best first.
-  [[nodiscard]] std::vector<Chooser::Cell> cells_for_follower(Index follower, const Chooser& chooser, const Rule& rule) const {
+  [[nodiscard]] std::vector<Chooser::Cell> cells_for_follower(Index follower, const Chooser& chooser,
+                                                              const Rule& rule) const {
     const Tally& tally = compiled_.tallies[rule.tally];
     std::vector<Chooser::Cell> cells = chooser.cells();
     std::erase_if(cells, [&](const Chooser::Cell& cell) {
       const Index site = cell.sites.first();
-      const bool has_target = tally.key != Tally::kPerNode && cluster_.count(rule.tally, compiled_.domain_of(site, tally)) > 0;
+      const bool has_target =
+          tally.key != Tally::kPerNode && cluster_.count(rule.tally, compiled_.domain_of(site, tally)) > 0;
       return has_target || cluster_.judge_site(follower, site, /*with_affinity=*/false).most == 0;
     });
     std::ranges::stable_sort(cells, {}, [&](const Chooser::Cell& cell) {
       const bool can_launch = cell.alone.exists();
       return std::tuple(compiled_.choice_of(follower).regret_at(cell.sites.first()), !can_launch,
-                        can_launch ? compiled_.sites[cell.alone.site].rank : 0, can_launch ? compiled_.price(cell.alone) : 0);
+                        can_launch ? compiled_.sites[cell.alone.site].rank : 0,
+                        can_launch ? compiled_.price(cell.alone) : 0);
     });
     return cells;
   }
@@ -267,13 +281,15 @@ class Sequencer {
   HostNotes notes_;
   std::vector<int> readers_;  // By tally: the unfinished classes that have a rule on it.
   std::vector<ClassState> states_;
-  std::unordered_map<Index, std::vector<Index>> targets_;   // For the tally of an affinity, the classes in it.
+  std::unordered_map<Index, std::vector<Index>> targets_;  // For the tally of an affinity, the classes in it.
   std::unordered_map<Index, std::vector<Index>> sleepers_;  // By tally: blocked classes.
   std::vector<Index> stack_;
 };
 
 }  // namespace
 
-Draft sequence(Cluster start, const Sequencing& how, const Pace& pace) { return Sequencer(std::move(start), how, pace).run(); }
+Draft sequence(Cluster start, const Sequencing& how, const Pace& pace) {
+  return Sequencer(std::move(start), how, pace).run();
+}
 
 }  // namespace nodesmith::solver

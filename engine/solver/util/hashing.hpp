@@ -89,11 +89,13 @@ class Numbering {
     const auto short_hash = static_cast<std::uint32_t>(hash);
     for (std::size_t at = short_hash;; ++at) {
       at &= slots_.size() - 1;
-      if (slots_[at].number == kNone || (slots_[at].hash == short_hash && is_same(slots_[at].number))) return at;
+      if (slots_[at].number == kNone || (slots_[at].hash == short_hash && is_same(slots_[at].number)))
+        return at;
     }
   }
   void grow() {
-    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(slots_.empty() ? 16 : 4 * slots_.size()))) {
+    for (const Slot& slot :
+         std::exchange(slots_, std::vector<Slot>(slots_.empty() ? 16 : 4 * slots_.size()))) {
       if (slot.number != kNone) slots_[probe(slot.hash, [](Index) { return false; })] = slot;
     }
   }

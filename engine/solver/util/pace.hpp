@@ -10,9 +10,12 @@ namespace nodesmith::solver {
 // The caller's deadline and stop request, and the progress that it may watch.
 class Pace {
  public:
-  explicit Pace(const SolveOptions& options) : control_(options.control), limit_(options.time_limit_seconds) {}
+  explicit Pace(const SolveOptions& options)
+      : control_(options.control), limit_(options.time_limit_seconds) {}
 
-  [[nodiscard]] double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  [[nodiscard]] double elapsed() const {
+    return std::chrono::duration<double>(Clock::now() - start_).count();
+  }
   [[nodiscard]] bool has_time_limit() const { return limit_.has_value(); }
   [[nodiscard]] double seconds_left() const { return limit_.value_or(0) - elapsed(); }
   [[nodiscard]] bool stop_requested() const { return control_ != nullptr && control_->stop; }

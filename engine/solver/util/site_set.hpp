@@ -90,7 +90,9 @@ class SiteSet {
  private:
   static constexpr std::size_t kInlineWords = 2;
 
-  [[nodiscard]] std::span<std::uint64_t> words() { return many_.empty() ? std::span<std::uint64_t>(few_) : many_; }
+  [[nodiscard]] std::span<std::uint64_t> words() {
+    return many_.empty() ? std::span<std::uint64_t>(few_) : many_;
+  }
   [[nodiscard]] std::span<const std::uint64_t> words() const {
     return many_.empty() ? std::span<const std::uint64_t>(few_) : many_;
   }

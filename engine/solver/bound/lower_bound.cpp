@@ -1,0 +1,42 @@
+#include "solver/bound/lower_bound.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "solver/bound/relaxation.hpp"
+#include "solver/bound/whole_nodes.hpp"
+#include "solver/bound/whole_pods.hpp"
+#include "solver/util/parallel.hpp"
+
+namespace nodesmith::solver {
+
+double lower_bound(const Compiled& compiled, std::span<const int> placed, std::int64_t work,
+                   const Pace& pace) {
+  FluidProblem whole = relaxation_of(compiled, placed);
+  // Parts that share no site share no node, so the best bound of each adds to the others.
+  const std::vector<Index> part_of = link_sites(compiled, whole.demands);
+  Interner<Index> numbers;
+  std::vector<FluidProblem> parts;
+  for (Demand& demand : whole.demands) {
+    slot_at(parts, numbers.intern(part_of[demand.sites.first()])).demands.push_back(std::move(demand));
+  }
+  for (NodeNeed& need : whole.needs) {
+    if (need.sites.empty()) continue;
+    const Index part = part_of[need.sites.first()];
+    bool is_within = true;
+    for (const Index site : need.sites) is_within = is_within && part_of[site] == part;
+    if (is_within) parts[numbers.find(part)].needs.push_back(std::move(need));
+  }
+
+  std::vector<double> bounds(parts.size());
+  parallel_for(parts.size(), 1, [&](Index at) {
+    const FluidSolution fluid = solve_fluid(compiled, parts[at], /*with_shares=*/false);
+    const std::int64_t its_work =
+        work / static_cast<std::int64_t>(std::min<std::size_t>(parts.size(), 1 + (parts.size() / 4)));
+    bounds[at] = std::max({fluid.bound, bound_with_whole_pods(compiled, parts[at], fluid, its_work, pace),
+                           bound_with_whole_nodes(compiled, parts[at], fluid, its_work, pace)});
+  });
+  return std::accumulate(bounds.begin(), bounds.end(), 0.0);
+}
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,105 @@
+#include "solver/bound/whole_pods.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "solver/lp/pattern_program.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+// Where a node of nearly the best value for money holds more pods than this, whole pods fill it about as well
+// as split ones.
+constexpr double kMostPodsInANode = 32;
+
+int most_on_a_node(const Profile& profile) {
+  int most = kUnlimited;
+  for (const Rule& rule : profile.node_rules) {
+    if (rule.is_hard() && rule.test == Rule::Test::kAtMost && rule.self) most = std::min(most, rule.limit);
+  }
+  return most;
+}
+
+bool is_worth_trying(const Compiled& compiled, const FluidProblem& problem, const FluidSolution& fluid) {
+  SiteSet sites = compiled.no_sites();
+  double pods = 0;
+  double value = 0;
+  for (std::size_t at = 0; at < problem.demands.size(); ++at) {
+    sites |= problem.demands[at].sites;
+    pods += problem.demands[at].pods;
+    value += fluid.values[at] * problem.demands[at].pods;
+  }
+  if (pods <= 4 * kMostPodsInANode) return true;
+  for (const Index site : sites& compiled.launch_sites) {
+    const Menu& menu = compiled.menu_of(site);
+    for (const Index entry : menu.frontier) {
+      const double price = menu.entries[entry].price;
+      if (price * pods > kMostPodsInANode * value &&
+          worth(compiled.room(menu, entry), fluid.prices[site]) > 0.98 * price)
+        return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+double bound_with_whole_pods(const Compiled& compiled, const FluidProblem& problem,
+                             const FluidSolution& fluid, std::int64_t work, const Pace& pace) {
+  if (work == 0 || !is_worth_trying(compiled, problem, fluid)) return 0;
+  // The inverse of the basis is dense.
+  const auto most_kinds = static_cast<std::size_t>(std::cbrt(static_cast<double>(work)));
+  std::vector<PatternProgram::Kind> kinds;
+  std::vector<const Demand*> samples;
+  Numbering numbering;
+  SiteSet sites = compiled.no_sites();
+  for (const Demand& demand : problem.demands) {
+    // Leaving pods out only lowers the bound. Those that fit on a standing node may cost nothing.
+    if (!compiled.launch_sites.includes(demand.sites)) continue;
+    const auto request = compiled.request(demand.pod_class);
+    const int most = most_on_a_node(compiled.profile_of(demand.pod_class));
+    const Index kind = numbering.number(hash_of(request, demand.sites), [&](Index at) {
+      return most == kUnlimited && kinds[at].most_on_a_node == most && samples[at]->sites == demand.sites &&
+             std::ranges::equal(kinds[at].need, request);
+    });
+    if (kind > most_kinds) return 0;
+    if (kind == kinds.size()) {
+      kinds.push_back({{request.begin(), request.end()}, 0, most});
+      samples.push_back(&demand);
+    }
+    kinds[kind].pods += demand.pods;
+    sites |= demand.sites;
+  }
+  if (kinds.empty()) return 0;
+
+  std::vector<PatternProgram::Container> containers;
+  Interner<std::pair<Index, std::vector<Index>>> markets;
+  for (const Index site : sites) {
+    std::vector<Index> admitted;
+    for (Index kind = 0; kind < kinds.size(); ++kind) {
+      if (samples[kind]->sites.has(site)) admitted.push_back(kind);
+    }
+    if (const Index known = markets.size(); markets.intern({compiled.sites[site].menu, admitted}) < known)
+      continue;
+    const Menu& menu = compiled.menu_of(site);
+    std::vector<double> totals(compiled.dims());
+    for (const Index kind : admitted) {
+      for (std::size_t dim = 0; dim < totals.size(); ++dim)
+        totals[dim] += static_cast<double>(kinds[kind].need[dim]) * kinds[kind].pods;
+    }
+    for (const Index entry : menu.frontier) {
+      const auto room = compiled.room(menu, entry);
+      containers.push_back({menu.entries[entry].price, {room.begin(), room.end()}, admitted});
+      // Nothing dearer is of use than a node that holds everything.
+      if (std::ranges::equal(totals, room,
+                             [](double total, Amount has) { return total <= static_cast<double>(has); }))
+        break;
+    }
+  }
+  PatternProgram program(std::move(kinds), std::move(containers));
+  program.solve(
+      {.work = work, .knapsack_steps = work / 256, .tolerance = pace.has_time_limit() ? 1e-5 : 2e-3}, pace);
+  return program.bound();
+}
+
+}  // namespace nodesmith::solver

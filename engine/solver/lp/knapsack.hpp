@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "model/pod.hpp"
+
+namespace nodesmith::solver {
+
+// The most valuable contents of one node, by branch and bound. Keeps its buffers between calls.
+class Knapsack {
+ public:
+  struct Item {
+    Index kind = kNone;
+    const Amount* need = nullptr;  // Of each resource.
+    double value = 0;
+    int most = 0;
+  };
+  struct Result {
+    std::vector<std::pair<Index, int>>
+        contents;        // Kinds and counts; empty unless they are worth more than asked.
+    double at_most = 0;  // Proved for any contents; at least what was asked.
+  };
+
+  // `weights` say which resources are scarce. They are improved, and best passed again for the same room.
+  // Gives up after `most_steps`, with the best so far and a weaker `at_most`.
+  Result solve(std::span<const Item> items, std::span<const Amount> room, std::vector<double>& weights,
+               double worth_more_than, std::int64_t most_steps);
+
+  [[nodiscard]] std::int64_t work() const { return work_; }
+
+ private:
+  struct Candidate {
+    Item item;
+    double size = 0;     // Its shares of the room, weighted.
+    double density = 0;  // Its value over that.
+  };
+
+  double weigh(std::span<const Item> items, std::vector<double>& weights);
+  void prepare_ceilings();
+  [[nodiscard]] double ceiling(std::size_t from, double size_left) const;
+  void branch(std::size_t from, double value, double size_left);
+
+  std::vector<Candidate> candidates_;
+  std::vector<double> scales_;
+  std::vector<double> best_per_unit_;  // For each candidate and resource, from that candidate on.
+  std::vector<Amount> left_;
+  std::vector<std::pair<Index, int>> contents_;
+  Result best_;
+  std::int64_t steps_left_ = 0;
+  std::int64_t work_ = 0;
+};
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "solver/lp/knapsack.hpp"
+#include "solver/lp/simplex.hpp"
+#include "solver/util/pace.hpp"
+
+namespace nodesmith::solver {
+
+// The linear program of Gilmore and Gomory, on bare numbers: nodes may be bought in fractions, but each holds
+// whole pods. It is far tighter than the fluid relaxation where pods are large against nodes.
+class PatternProgram {
+ public:
+  struct Kind {
+    std::vector<Amount> need;
+    int pods = 0;
+    int most_on_a_node = 0;
+  };
+  struct Container {
+    double cost = 0;
+    std::vector<Amount> room;
+    std::vector<Index> kinds;  // Those that may go in.
+  };
+  struct Pattern {
+    Index container = kNone;
+    std::vector<std::pair<Index, int>> contents;
+  };
+  struct Effort {
+    std::int64_t work = 0;            // In all.
+    std::int64_t knapsack_steps = 0;  // For each search for a pattern.
+    double tolerance = 1e-3;          // Stop when the bound is this close.
+  };
+
+  PatternProgram(std::vector<Kind> kinds, std::vector<Container> containers);
+
+  // Generates patterns. A later call goes on from where this one ends.
+  void solve(const Effort& effort, const Pace& pace);
+  // Takes pods out of the program, and keeps what is left of the patterns.
+  void remove(std::span<const std::pair<Index, int>> pods);
+
+  // Proved, for the pods that are left: the duals, scaled down until no pattern can be worth more than it
+  // costs.
+  [[nodiscard]] double bound() const { return bound_; }
+  [[nodiscard]] double objective() const { return simplex_->objective() * cost_unit_; }
+  [[nodiscard]] std::vector<std::pair<Pattern, double>> solution() const;
+  [[nodiscard]] std::span<const Kind> kinds() const { return kinds_; }
+
+ private:
+  [[nodiscard]] int most_in(const Container& container, Index kind) const;
+  void restart();
+  void add(Pattern pattern);
+  // Returns whether there were new patterns.
+  bool price_containers(const Effort& effort, const Pace& pace);
+
+  std::vector<Kind> kinds_;
+  std::vector<Container> containers_;
+  std::vector<std::vector<double>> weights_;  // By container.
+  std::vector<Index> row_of_kind_;            // None for a kind with no pods left.
+  std::vector<Pattern> patterns_;             // By column.
+  std::optional<Simplex> simplex_;
+  Knapsack knapsack_;
+  double cost_unit_ = 1e-9;
+  double bound_ = 0;
+};
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "solver/pack/site_packer.hpp"
+#include "solver/util/random.hpp"
+
+namespace nodesmith::solver {
+
+// If the stock is many pods of few sizes, of which a node holds only a handful: buys the whole nodes of an
+// optimal fractional plan for it, and leaves the rest. With `dive`, it goes on to round up the surest
+// fraction and solve again, until nothing is left or the time is over.
+[[nodiscard]] Packed pack_by_patterns(const Job& job, Index site, std::span<const Batch> stock, Budget budget,
+                                      Random* dive, const Pace& pace);
+
+}  // namespace nodesmith::solver
