@@ -25,7 +25,7 @@ double lower_bound(const Compiled& compiled, std::span<const int> placed, std::i
     const Index part = part_of[need.sites.first()];
     bool is_within = true;
     for (const Index site : need.sites) is_within = is_within && part_of[site] == part;
-    if (is_within) parts[numbers.find(part)].needs.push_back(std::move(need));
+    if (is_within && numbers.find(part) != kNone) parts[numbers.find(part)].needs.push_back(std::move(need));
   }
 
   std::vector<double> bounds(parts.size());

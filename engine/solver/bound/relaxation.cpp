@@ -4,6 +4,8 @@
 #include <cmath>
 #include <ranges>
 
+#include "solver/gate/load.hpp"
+
 namespace nodesmith::solver {
 namespace {
 
@@ -65,6 +67,25 @@ void add_spread_demands(const Compiled& compiled, Demand& whole, Index rule_at,
   }
 }
 
+// Pods beyond what the standing nodes could hold, if they held nothing else, need new nodes.
+void split_off_overflow(const Compiled& compiled, Demand& demand, std::vector<Demand>& overflows) {
+  if (compiled.launch_sites.includes(demand.sites)) return;
+  const Load empty(compiled);
+  const int most = std::min(demand.pods, most_on_a_node(compiled.profile_of(demand.pod_class)));
+  int overflow = demand.pods;
+  for (const Index site : demand.sites) {
+    for (const Index node : compiled.sites[site].standing) {
+      // A claim that pods share may be attached there already.
+      const bool shares = !compiled.profile_of(demand.pod_class).shared_claims.empty();
+      overflow -= shares ? most : empty.room_for(compiled, demand.pod_class, compiled.standing[node].room, most);
+      if (overflow <= 0) return;
+    }
+  }
+  if (!demand.sites.intersects(compiled.launch_sites)) return;
+  demand.pods -= overflow;
+  overflows.push_back({demand.pod_class, demand.sites & compiled.launch_sites, overflow});
+}
+
 // Of the pods that limit a per-node tally in which they count, a node holds no more than their highest limit.
 void add_needs(const Compiled& compiled, FluidProblem& problem) {
   struct Crowd {
@@ -98,6 +119,14 @@ void add_needs(const Compiled& compiled, FluidProblem& problem) {
 
 }  // namespace
 
+int most_on_a_node(const Profile& profile) {
+  int most = kUnlimited;
+  for (const Rule& rule : profile.node_rules) {
+    if (rule.is_hard() && rule.test == Rule::Test::kAtMost && rule.self) most = std::min(most, rule.limit);
+  }
+  return most;
+}
+
 FluidProblem relaxation_of(const Compiled& compiled, std::span<const int> placed) {
   std::vector<int> classes_in(compiled.tallies.size());
   for (Index at = 0; at < placed.size(); ++at) {
@@ -113,6 +142,10 @@ FluidProblem relaxation_of(const Compiled& compiled, std::span<const int> placed
     if (whole.pods > 0) problem.demands.push_back(std::move(whole));
   }
   add_needs(compiled, problem);
+  std::vector<Demand> overflows;
+  for (Demand& demand : problem.demands) split_off_overflow(compiled, demand, overflows);
+  std::erase_if(problem.demands, [](const Demand& demand) { return demand.pods == 0; });
+  problem.demands.insert(problem.demands.end(), overflows.begin(), overflows.end());
   return problem;
 }
 

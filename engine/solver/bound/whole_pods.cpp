@@ -3,22 +3,22 @@
 #include <algorithm>
 #include <cmath>
 
+#include "solver/bound/relaxation.hpp"
 #include "solver/lp/pattern_program.hpp"
+
+#include "solver/util/tune.hpp"
 
 namespace nodesmith::solver {
 namespace {
 
+TUNE(kBoundTolerance, 0.01)
+TUNE(kBoundSteps, 1000)
+TUNE(kProofSteps, 50)
+
+
 // Where a node of nearly the best value for money holds more pods than this, whole pods fill it about as well
 // as split ones.
 constexpr double kMostPodsInANode = 32;
-
-int most_on_a_node(const Profile& profile) {
-  int most = kUnlimited;
-  for (const Rule& rule : profile.node_rules) {
-    if (rule.is_hard() && rule.test == Rule::Test::kAtMost && rule.self) most = std::min(most, rule.limit);
-  }
-  return most;
-}
 
 bool is_worth_trying(const Compiled& compiled, const FluidProblem& problem, const FluidSolution& fluid) {
   SiteSet sites = compiled.no_sites();
@@ -97,9 +97,15 @@ double bound_with_whole_pods(const Compiled& compiled, const FluidProblem& probl
     }
   }
   PatternProgram program(std::move(kinds), std::move(containers));
-  program.solve(
-      {.work = work, .knapsack_steps = work / 256, .tolerance = pace.has_time_limit() ? 1e-5 : 2e-3}, pace);
-  return program.bound();
+  // Looser tolerances first, so that there is a bound whenever the time ends.
+  double bound = 0;
+  double tolerance = kBoundTolerance;
+  for (auto steps = static_cast<std::int64_t>(kBoundSteps); !pace.is_over(); steps *= 4, tolerance /= 3) {
+    program.solve({work / 2, steps, tolerance}, pace);
+    bound = std::max(bound, program.prove({0, static_cast<std::int64_t>(kProofSteps) * steps, tolerance}, pace));
+    if (!pace.has_time_limit() || bound >= (1 - 1e-4) * program.objective() || tolerance < 1e-5) break;
+  }
+  return bound;
 }
 
 }  // namespace nodesmith::solver

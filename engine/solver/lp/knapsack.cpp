@@ -45,6 +45,23 @@ double Knapsack::weigh(std::span<const Item> items, std::vector<double>& weights
   return lowest;
 }
 
+// An item is of no use beside a denser one that is no larger, worth no less and too plentiful to run out.
+void Knapsack::drop_dominated(std::span<const Amount> room) {
+  std::vector<const Item*> plentiful;
+  std::size_t kept = 0;
+  for (const Candidate& candidate : candidates_) {
+    const Item& item = candidate.item;
+    const auto beats = [&](const Item* other) {
+      return other->value >= item.value && std::equal(item.need, item.need + room.size(), other->need, std::greater_equal());
+    };
+    if (std::ranges::any_of(plentiful, beats)) continue;
+    candidates_[kept++] = candidate;
+    const auto lasts = [&](Amount has, Amount need) { return need == 0 || has / need > item.most; };
+    if (!std::equal(room.begin(), room.end(), item.need, lasts)) plentiful.push_back(&candidates_[kept - 1].item);
+  }
+  candidates_.resize(kept);
+}
+
 void Knapsack::prepare_ceilings() {
   const std::size_t dims = left_.size();
   best_per_unit_.assign((candidates_.size() + 1) * dims, 0);
@@ -74,7 +91,7 @@ void Knapsack::branch(std::size_t from, double value, double size_left) {
   for (std::size_t at = from; at < candidates_.size() && --steps_left_ > 0; ++at) {
     const auto& [item, size, density] = candidates_[at];
     if (!std::equal(left_.begin(), left_.end(), item.need, std::greater_equal())) continue;
-    if (value + ceiling(at, size_left) <= best_.at_most) return;
+    if (value + ceiling(at, size_left) <= best_.at_most * margin_) return;
     Amount most = item.most;
     for (std::size_t dim = 0; dim < dims && most > 1; ++dim) {
       if (item.need[dim] > 0) most = std::min(most, left_[dim] / item.need[dim]);
@@ -91,13 +108,13 @@ void Knapsack::branch(std::size_t from, double value, double size_left) {
 }
 
 Knapsack::Result Knapsack::solve(std::span<const Item> items, std::span<const Amount> room,
-                                 std::vector<double>& weights, double worth_more_than,
-                                 std::int64_t most_steps) {
+                                 std::vector<double>& weights, const Goal& goal) {
   left_.assign(room.begin(), room.end());
   scales_.clear();
   for (const Amount amount : room) scales_.push_back(amount > 0 ? 1 / static_cast<double>(amount) : 0);
-  best_ = {.at_most = worth_more_than};
-  if (weigh(items, weights) <= worth_more_than) return best_;
+  best_ = {.at_most = goal.worth_more_than};
+  margin_ = 1 + goal.tolerance;
+  if (const double most = weigh(items, weights); most <= best_.at_most * margin_) return {.at_most = std::max(most, best_.at_most)};
 
   candidates_.clear();
   for (const Item& item : items) {
@@ -107,11 +124,12 @@ Knapsack::Result Knapsack::solve(std::span<const Item> items, std::span<const Am
     candidates_.push_back({item, size, item.value / size});
   }
   std::ranges::stable_sort(candidates_, std::greater(), &Candidate::density);
+  drop_dominated(room);
   prepare_ceilings();
-  steps_left_ = most_steps;
+  steps_left_ = goal.most_steps;
   branch(0, 0, 1 + 1e-12);
-  work_ += (8 * std::ssize(items)) + most_steps - steps_left_;
-  if (steps_left_ > 0) return best_;
+  work_ += (8 * std::ssize(items)) + goal.most_steps - steps_left_;
+  if (steps_left_ > 0) return {std::move(best_.contents), best_.at_most * margin_};
 
   // Fractions of the densest candidates, as many as there are of each.
   double fluid = 0;

@@ -18,6 +18,11 @@ class Knapsack {
     double value = 0;
     int most = 0;
   };
+  struct Goal {
+    double worth_more_than = 0;
+    double tolerance = 0;  // Contents that are better by less than this share are not looked for.
+    std::int64_t most_steps = 0;  // After these, the result is the best so far, with a weaker `at_most`.
+  };
   struct Result {
     std::vector<std::pair<Index, int>>
         contents;        // Kinds and counts; empty unless they are worth more than asked.
@@ -25,9 +30,9 @@ class Knapsack {
   };
 
   // `weights` say which resources are scarce. They are improved, and best passed again for the same room.
-  // Gives up after `most_steps`, with the best so far and a weaker `at_most`.
+  
   Result solve(std::span<const Item> items, std::span<const Amount> room, std::vector<double>& weights,
-               double worth_more_than, std::int64_t most_steps);
+               const Goal& goal);
 
   [[nodiscard]] std::int64_t work() const { return work_; }
 
@@ -39,6 +44,7 @@ class Knapsack {
   };
 
   double weigh(std::span<const Item> items, std::vector<double>& weights);
+  void drop_dominated(std::span<const Amount> room);
   void prepare_ceilings();
   [[nodiscard]] double ceiling(std::size_t from, double size_left) const;
   void branch(std::size_t from, double value, double size_left);
@@ -49,6 +55,7 @@ class Knapsack {
   std::vector<Amount> left_;
   std::vector<std::pair<Index, int>> contents_;
   Result best_;
+  double margin_ = 1;
   std::int64_t steps_left_ = 0;
   std::int64_t work_ = 0;
 };

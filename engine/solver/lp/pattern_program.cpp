@@ -3,10 +3,25 @@
 #include <algorithm>
 #include <limits>
 
+#include "solver/util/tune.hpp"
+
 namespace nodesmith::solver {
+namespace {
+
+TUNE(kMostSearches, 8)
+TUNE(kBoldness, 0.5)
+
+double worth_of(const std::vector<std::pair<Index, int>>& contents, const std::vector<double>& values) {
+  double sum = 0;
+  for (const auto& [kind, pods] : contents) sum += values[kind] * pods;
+  return sum;
+}
+
+}  // namespace
+
 
 PatternProgram::PatternProgram(std::vector<Kind> kinds, std::vector<Container> containers)
-    : kinds_(std::move(kinds)), containers_(std::move(containers)) {
+    : kinds_(std::move(kinds)), containers_(std::move(containers)), best_values_(kinds_.size()) {
   // To start with: for each kind, the container that holds it most cheaply with nothing else.
   std::vector<double> cheapest(kinds_.size(), std::numeric_limits<double>::infinity());
   patterns_.resize(kinds_.size());
@@ -45,7 +60,6 @@ void PatternProgram::restart() {
     if (kind.pods > 0) least.push_back(kind.pods);
   }
   simplex_.emplace(std::move(least), 2);
-  bound_ = 0;
   for (Pattern& pattern : std::exchange(patterns_, {})) {
     for (auto& [kind, pods] : pattern.contents) pods = std::min(pods, kinds_[kind].pods);
     std::erase_if(pattern.contents, [](const auto& content) { return content.second == 0; });
@@ -67,50 +81,82 @@ void PatternProgram::add(Pattern pattern) {
   patterns_.push_back(std::move(pattern));
 }
 
-bool PatternProgram::price_containers(const Effort& effort, const Pace& pace) {
-  std::vector<double> values(kinds_.size());
-  for (Index kind = 0; kind < kinds_.size(); ++kind) {
-    if (kinds_[kind].pods > 0) values[kind] = simplex_->dual(row_of_kind_[kind]) * cost_unit_;
-  }
-  // By kind: the least share of its value that every container which takes it is sure to cover.
-  std::vector<double> safe_share(kinds_.size(), 1);
-  const std::size_t known = patterns_.size();
+// Finds patterns that are worth more than they cost at `values`, and lowers the values of their pods until they
+// are not. So each search finds a different pattern, and the values end as a feasible dual.
+void PatternProgram::cut_down(Index at, std::vector<double>& values, std::vector<double>& safe_shares, bool for_proof, const Effort& effort) {
+  const Container& container = containers_[at];
+  const Knapsack::Goal goal{(container.cost * (1 + 1e-9)) + 1e-12, effort.tolerance / 2, effort.knapsack_steps};
   std::vector<Knapsack::Item> items;
-  for (Index at = 0; at < containers_.size(); ++at) {
-    if (pace.is_over()) return false;
-    const Container& container = containers_[at];
+  for (int search = 1;; ++search) {
     items.clear();
     for (const Index kind : container.kinds) {
-      if (values[kind] > 0)
-        items.push_back({kind, kinds_[kind].need.data(), values[kind],
-                         std::min(kinds_[kind].pods, kinds_[kind].most_on_a_node)});
+      if (values[kind] > 0) items.push_back({kind, kinds_[kind].need.data(), values[kind], std::min(kinds_[kind].pods, kinds_[kind].most_on_a_node)});
     }
-    const double asked = (container.cost * (1 + (effort.tolerance / 4))) + 1e-12;
-    Knapsack::Result best =
-        knapsack_.solve(items, container.room, weights_[at], asked, effort.knapsack_steps);
-    for (const Knapsack::Item& item : items)
-      safe_share[item.kind] = std::min(safe_share[item.kind], container.cost / best.at_most);
-    if (!best.contents.empty()) add({at, std::move(best.contents)});
+    Knapsack::Result best = knapsack_.solve(items, container.room, weights_[at], goal);
+    const bool is_last = best.contents.empty() || search == (for_proof ? 4 : 1) * kMostSearches;
+    double most = best.at_most;
+    if (!for_proof) most = std::max(goal.worth_more_than, worth_of(best.contents, values));
+    if (!best.contents.empty()) {
+      for (std::vector<double>* lowered : {&values, &best_values_}) {
+        const double share = std::min(1.0, container.cost / std::max(1e-300, worth_of(best.contents, *lowered)));
+        for (const auto& [kind, pods] : best.contents) (*lowered)[kind] *= share;
+      }
+      add({at, std::move(best.contents)});
+    }
+    if (!is_last) continue;
+    for (const Knapsack::Item& item : items) safe_shares[item.kind] = std::min(safe_shares[item.kind], container.cost / most);
+    return;
   }
-  double bound = 0;
-  for (Index kind = 0; kind < kinds_.size(); ++kind)
-    bound += values[kind] * safe_share[kind] * kinds_[kind].pods;
-  bound_ = std::max(bound_, bound * (1 - 1e-11));
+}
+
+double PatternProgram::total_of(const std::vector<double>& values) const {
+  double total = 0;
+  for (Index kind = 0; kind < kinds_.size(); ++kind) total += values[kind] * kinds_[kind].pods;
+  return total;
+}
+
+// The duals of the simplex swing widely, so patterns are sought part of the way from the best values so far.
+bool PatternProgram::price_containers(double boldness, const Effort& effort, const Pace& pace) {
+  std::vector<double> values(kinds_.size());
+  for (Index kind = 0; kind < kinds_.size(); ++kind) {
+    if (kinds_[kind].pods == 0) continue;
+    values[kind] = (boldness * simplex_->dual(row_of_kind_[kind]) * cost_unit_) + ((1 - boldness) * best_values_[kind]);
+  }
+  std::vector<double> safe_shares(kinds_.size(), 1);
+  const std::size_t known = patterns_.size();
+  for (Index at = 0; at < containers_.size(); ++at) {
+    if (pace.is_over()) return false;
+    cut_down(at, values, safe_shares, /*for_proof=*/false, effort);
+  }
+  std::ranges::transform(values, safe_shares, values.begin(), std::multiplies());
+  if (total_of(values) > total_of(best_values_)) best_values_ = std::move(values);
   return patterns_.size() > known;
+}
+
+double PatternProgram::prove(const Effort& effort, const Pace& pace) {
+  std::vector<double> safe_shares(kinds_.size(), 1);
+  for (Index at = 0; at < containers_.size(); ++at) {
+    if (pace.is_over()) return 0;
+    cut_down(at, best_values_, safe_shares, /*for_proof=*/true, effort);
+  }
+  std::ranges::transform(best_values_, safe_shares, best_values_.begin(), std::multiplies());
+  return total_of(best_values_) * (1 - 1e-11);
 }
 
 void PatternProgram::solve(const Effort& effort, const Pace& pace) {
   constexpr int kPivotsAtATime = 200;
   const auto work = [&] { return knapsack_.work() + simplex_->work(); };
   const std::int64_t end = work() + effort.work;
-  bool goes_on = true;
+  
   while (!pace.is_over()) {
     if (!simplex_->solve(kPivotsAtATime)) {
       if (work() > end + effort.work) return;
       continue;
     }
-    if (!goes_on || !price_containers(effort, pace)) return;
-    goes_on = work() < end && bound_ < (1 - effort.tolerance) * objective();
+    const double estimate = total_of(best_values_);
+    if (getenv("DBG")) fprintf(stderr,"rows %zu obj %.2f est %.2f kwork %ld swork %ld cols %zu\n",kinds_.size(),objective(),estimate,knapsack_.work(),simplex_->work(),patterns_.size());
+    if (work() >= end || estimate >= (1 - effort.tolerance) * objective()) return;
+    if (!(estimate > 0 && price_containers(kBoldness, effort, pace)) && !price_containers(1, effort, pace)) return;
   }
 }
 

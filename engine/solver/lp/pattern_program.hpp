@@ -42,29 +42,31 @@ class PatternProgram {
   // Takes pods out of the program, and keeps what is left of the patterns.
   void remove(std::span<const std::pair<Index, int>> pods);
 
-  // Proved, for the pods that are left: the duals, scaled down until no pattern can be worth more than it
-  // costs.
-  [[nodiscard]] double bound() const { return bound_; }
+  // A lower bound for the pods that are left: the best duals so far, lowered until no pattern can be worth more
+  // than it costs. It holds however little effort is given.
+  double prove(const Effort& effort, const Pace& pace);
   [[nodiscard]] double objective() const { return simplex_->objective() * cost_unit_; }
   [[nodiscard]] std::vector<std::pair<Pattern, double>> solution() const;
-  [[nodiscard]] std::span<const Kind> kinds() const { return kinds_; }
+  
 
  private:
   [[nodiscard]] int most_in(const Container& container, Index kind) const;
+  [[nodiscard]] double total_of(const std::vector<double>& values) const;
   void restart();
   void add(Pattern pattern);
+  void cut_down(Index at, std::vector<double>& values, std::vector<double>& safe_shares, bool for_proof, const Effort& effort);
   // Returns whether there were new patterns.
-  bool price_containers(const Effort& effort, const Pace& pace);
+  bool price_containers(double boldness, const Effort& effort, const Pace& pace);
 
   std::vector<Kind> kinds_;
   std::vector<Container> containers_;
+  std::vector<double> best_values_;  // By kind. No pattern has been found to be worth more than it costs.
   std::vector<std::vector<double>> weights_;  // By container.
   std::vector<Index> row_of_kind_;            // None for a kind with no pods left.
   std::vector<Pattern> patterns_;             // By column.
   std::optional<Simplex> simplex_;
   Knapsack knapsack_;
   double cost_unit_ = 1e-9;
-  double bound_ = 0;
 };
 
 }  // namespace nodesmith::solver
