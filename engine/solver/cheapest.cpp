@@ -1,25 +1,34 @@
 #include "solver/cheapest.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <cstdio>
 
 #include "solver/bound/lower_bound.hpp"
 #include "solver/gate/replay.hpp"
-#include "solver/pack/improver.hpp"
-#include "solver/pack/packer.hpp"
+#include "solver/pack/stages.hpp"
 #include "solver/search/exhaustive.hpp"
 #include "solver/search/sequencer.hpp"
-#include "solver/util/tune.hpp"
 
 namespace nodesmith::solver {
 namespace {
 
-TUNE(kBaseWork, 300000)
-TUNE(kWorkPerPod, 100)
-TUNE(kTrace, 0)
-TUNE(kBoundWork, 4e6)
 constexpr int kMostPackingRounds = 3;
+// The steps of the exhaustive search. Placing one more pod is worth far more of them than a lower price.
+constexpr std::int64_t kStepsForCost = 20'000;
+constexpr std::int64_t kStepsForPods = 2'000'000;
+constexpr std::int64_t kEndlessSteps = std::int64_t{1} << 50;
+
+// Whether the best score is also the lowest price, because nothing else is there to steer by.
+bool only_price_counts(const Compiled& compiled) {
+  const auto has_preferences = [](const Profile& profile) {
+    return !std::ranges::all_of(profile.domain_rules, &Rule::is_hard) ||
+           !std::ranges::all_of(profile.node_rules, &Rule::is_hard);
+  };
+  return compiled.options.node_cost == 0 && compiled.options.min_values_policy == MinValuesPolicy::kStrict &&
+         compiled.sites_of_rank.size() <= 1 && !compiled.has_hazards && !compiled.sites_are_a_sample &&
+         std::ranges::all_of(compiled.node_choices,
+                             [](const NodeChoice& choice) { return choice.regrets.empty(); }) &&
+         std::ranges::none_of(compiled.profiles, has_preferences);
+}
 
 class Search {
  public:
@@ -30,63 +39,58 @@ class Search {
   }
 
   Solution run() && {
-    trace("compile", 0);
     Cluster best = with_room_for_all();
     if (best.placed() < hopeful_pods_) try_rationing(best);
-    if (hopeful_pods_ <= kMostPodsToSearchExhaustively) {
-      search_exhaustively(best, best.placed() < hopeful_pods_ ? 2'000'000 : 20'000, pace_);
-    }
-    std::vector<int> placed(compiled_.classes.size());
-    for (Index at = 0; at < placed.size(); ++at) placed[at] = compiled_.classes[at].size - best.waiting(at);
-    const double bound = lower_bound(compiled_, placed, static_cast<std::int64_t>(kBoundWork), pace_);
-    trace("bound", bound);
+    pace_.enter(SolveControl::Phase::kImproving);
+    pace_.report_cost(best.price());
+    bool is_optimal =
+        try_everything(best, best.placed() < hopeful_pods_ ? kStepsForPods : kStepsForCost, pace_);
+    if (pace_.has_time_limit() && !is_optimal)
+      is_optimal = try_everything(best, kEndlessSteps, share_of_time(0.25));
+    const double bound =
+        is_optimal && only_price_counts(compiled_) ? best.price() : lower_bound(best, share_of_time(0.25));
+    if (pace_.has_time_limit() && !is_optimal) refine(best, bound, random_, pace_);
     return {std::move(best), bound};
   }
 
  private:
-  void trace(const char* what, double value) const {
-    if (kTrace > 0) std::fprintf(stderr, "%10s %8.2f ms %10.3f\n", what, pace_.elapsed() * 1e3, value);
+  [[nodiscard]] Pace share_of_time(double share) const {
+    return pace_.has_time_limit() ? pace_.ending_in(share * pace_.seconds_left()) : pace_;
   }
 
-  Cluster pack(Draft draft) {
-    trace("sequence", static_cast<double>(draft.lots.size()));
-    const Job job(std::move(draft));
-    trace("job", job.floor);
-    std::vector<Bin> bins = job.first_bins;
-    const auto rest = fill_standing(job, bins, job.unpacked, pace_);
-    Budget budget = budget_after(compiled_, bins);
-    buy_nodes(job, bins, budget, rest, std::nullopt, pace_);
-    trace("buy", cost_of(job, bins));
-    improve(job, bins, static_cast<std::int64_t>(kBaseWork + (kWorkPerPod * hopeful_pods_)), random_, pace_);
-    prefer_standing_room(job, bins, pace_);
-    trace("improve", cost_of(job, bins));
-    Cluster cluster = replay(compiled_, job.proposal(bins));
-    trace("replay", static_cast<double>(cluster.placed()));
-    return cluster;
+  // Returns whether `best` is then optimal.
+  bool try_everything(Cluster& best, std::int64_t steps, const Pace& pace) const {
+    return hopeful_pods_ <= kMostPodsToSearchExhaustively && search_exhaustively(best, steps, pace);
   }
 
-  Cluster place_rest(Cluster cluster, const Sequencing& how) const {
+  [[nodiscard]] Cluster place_rest(Cluster cluster, const Sequencing& how) const {
     if (cluster.placed() == hopeful_pods_) return cluster;
-    return replay(compiled_, proposal_of(sequence(std::move(cluster), how, pace_).cluster));
+    const std::int64_t before = cluster.placed();
+    Cluster fuller = sequence(cluster, how, pace_).cluster;
+    if (fuller.placed() == before) return cluster;
+    // A new node can break rules of pods that had a place, and so cost more of them than it brings.
+    fuller = replay(compiled_, proposal_of(fuller));
+    return fuller.score() < cluster.score() ? std::move(fuller) : std::move(cluster);
   }
 
   Cluster with_room_for_all() {
     Cluster cluster(compiled_);
+    // Pods whose first choice ran out of quota or room get their second in the next round.
     for (int round = 0; round < kMostPackingRounds && cluster.placed() < hopeful_pods_; ++round) {
+      const std::int64_t before = cluster.placed();
       Draft draft = sequence(cluster, {.defer_nodes = true}, pace_);
-      if (draft.cluster.placed() == cluster.placed()) break;
-      Cluster packed = pack(std::move(draft));
-      if (packed.placed() <= cluster.placed()) break;
+      if (draft.cluster.placed() == before) break;
+      Cluster packed = pack_draft(std::move(draft), random_, pace_);
+      if (packed.placed() <= before) break;
       cluster = std::move(packed);
     }
     return place_rest(std::move(cluster), {});
   }
 
-  // Not every pod found a place, so it matters which go first.
+  // Not every pod found a place, so it may matter which go first.
   void try_rationing(Cluster& best) {
-    const bool is_scarce = !compiled_.quotas.empty() || !compiled_.standing.empty();
     std::vector<Sequencing> ways;
-    if (is_scarce || compiled_.priority_levels > 1) {
+    if (!compiled_.quotas.empty() || !compiled_.standing.empty() || compiled_.priority_levels > 1) {
       ways.push_back({.order = ClassOrder::kSmallestFirst, .manner = {.thrifty = true}});
       ways.push_back({.order = ClassOrder::kLargestFirst, .manner = {.thrifty = true}});
     }
@@ -94,22 +98,28 @@ class Search {
       ways.push_back(
           {.order = ClassOrder::kSmallestFirst, .manner = {.thrifty = true, .shun_hazards = true}});
     for (const Sequencing& how : ways) {
+      if (pace_.is_over()) return;
       Cluster other = place_rest(place_rest(Cluster(compiled_), how), {.manner = how.manner});
-      if (other.score().unplaced > best.score().unplaced) continue;
-      Cluster repacked = pack(Draft(other));
-      if (other.score() < best.score()) best = std::move(other);
-      if (repacked.score() < best.score()) best = std::move(repacked);
+      if (other.score().unplaced >= best.score().unplaced) continue;
+      // Packing it better may leave room for more.
+      Cluster repacked = place_rest(pack_draft(Draft(other), random_, pace_), how);
+      best = repacked.score() < other.score() ? std::move(repacked) : std::move(other);
     }
   }
 
   const Compiled& compiled_;
   const Pace& pace_;
   Random random_;
-  std::int64_t hopeful_pods_ = 0;
+  std::int64_t hopeful_pods_ = 0;  // Those that some node could take alone.
 };
 
 }  // namespace
 
-Solution solve_cheapest(const Compiled& compiled, const Pace& pace) { return Search(compiled, pace).run(); }
+Solution solve_cheapest(const Compiled& compiled, const Pace& pace) {
+  // The last replay and writing out the plan take about as long as compiling did, twice over.
+  const Pace search_pace =
+      pace.has_time_limit() ? pace.ending_in((0.99 * pace.seconds_left()) - (3 * pace.elapsed())) : pace;
+  return Search(compiled, search_pace).run();
+}
 
 }  // namespace nodesmith::solver

@@ -10,8 +10,18 @@
 
 namespace nodesmith::solver {
 
-double lower_bound(const Compiled& compiled, std::span<const int> placed, std::int64_t work,
-                   const Pace& pace) {
+namespace {
+
+// Of each of the tighter bounds, for each part.
+constexpr std::int64_t kWork = 4'000'000;
+constexpr std::int64_t kWorkWithTime = 200'000'000;
+
+}  // namespace
+
+double lower_bound(const Cluster& cluster, const Pace& pace) {
+  const Compiled& compiled = cluster.compiled();
+  std::vector<int> placed(compiled.classes.size());
+  for (Index at = 0; at < placed.size(); ++at) placed[at] = compiled.classes[at].size - cluster.waiting(at);
   FluidProblem whole = relaxation_of(compiled, placed);
   // Parts that share no site share no node, so the best bound of each adds to the others.
   const std::vector<Index> part_of = link_sites(compiled, whole.demands);
@@ -31,10 +41,9 @@ double lower_bound(const Compiled& compiled, std::span<const int> placed, std::i
   std::vector<double> bounds(parts.size());
   parallel_for(parts.size(), 1, [&](Index at) {
     const FluidSolution fluid = solve_fluid(compiled, parts[at], /*with_shares=*/false);
-    const std::int64_t its_work =
-        work / static_cast<std::int64_t>(std::min<std::size_t>(parts.size(), 1 + (parts.size() / 4)));
-    bounds[at] = std::max({fluid.bound, bound_with_whole_pods(compiled, parts[at], fluid, its_work, pace),
-                           bound_with_whole_nodes(compiled, parts[at], fluid, its_work, pace)});
+    const std::int64_t work = (pace.has_time_limit() ? kWorkWithTime : kWork) / (1 + (std::ssize(parts) / 4));
+    bounds[at] = std::max({fluid.bound, bound_with_whole_pods(compiled, parts[at], fluid, work, pace),
+                           bound_with_whole_nodes(compiled, parts[at], fluid, work, pace)});
   });
   return std::accumulate(bounds.begin(), bounds.end(), 0.0);
 }

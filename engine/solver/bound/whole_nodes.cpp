@@ -29,15 +29,15 @@ struct Choice {
 // runs out, the lowest cost that the last complete search had to cut off is proved.
 class Covering {
  public:
-  Covering(const Compiled& compiled, const FluidProblem& problem, std::int64_t work)
-      : compiled_(compiled), work_(work) {
+  Covering(const Compiled& compiled, const FluidProblem& problem, std::int64_t work, const Pace& pace)
+      : compiled_(compiled), pace_(pace), work_(work) {
     add_conditions(problem);
     add_choices();
   }
 
-  double solve(double floor, const Pace& pace) {
+  double solve(double floor) {
     double proved = 0;
-    for (double step = 0.01; !pace.is_over(); step *= 1.5) {
+    for (double step = 0.01; work_ > 0; step *= 1.5) {
       ceiling_ = std::max(proved, floor) * (1 + step);
       cut_off_ = found_ = kInfinity;
       branch(0, kNone, 0);
@@ -133,6 +133,7 @@ class Covering {
   // Nodes bought in a row for the same condition come in order, the dearest first.
   void branch(double spent, Index last_condition, std::size_t last_choice) {
     work_ -= 4 * std::ssize(conditions_);
+    if (++branches_ % 1024 == 0 && pace_.is_over()) work_ = 0;
     Index unmet = kNone;
     double ahead = 0;
     double apart = 0;
@@ -177,7 +178,9 @@ class Covering {
   }
 
   const Compiled& compiled_;
+  const Pace& pace_;
   std::int64_t work_;
+  std::int64_t branches_ = 0;
   std::vector<Condition> conditions_;  // The narrowest first; the last has every site.
   std::vector<Choice> choices_;
   double ceiling_ = 0;
@@ -197,10 +200,10 @@ double bound_with_whole_nodes(const Compiled& compiled, const FluidProblem& prob
   // Sums of amounts are exact in a double only up to 2^53.
   const bool is_exact =
       std::ranges::all_of(compiled.demand, [](Amount total) { return total < (Amount{1} << 46); });
-  if (work == 0 || sites.empty() || sites.count() > 64 || cheapest <= 0 ||
-      fluid.bound > kMostNodes * cheapest || !is_exact)
+  if (sites.empty() || sites.count() > 64 || cheapest <= 0 || fluid.bound > kMostNodes * cheapest ||
+      !is_exact)
     return 0;
-  return Covering(compiled, problem, work / 16).solve(fluid.bound, pace);
+  return Covering(compiled, problem, work / 16, pace).solve(fluid.bound);
 }
 
 }  // namespace nodesmith::solver

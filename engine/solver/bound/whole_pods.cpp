@@ -6,15 +6,8 @@
 #include "solver/bound/relaxation.hpp"
 #include "solver/lp/pattern_program.hpp"
 
-#include "solver/util/tune.hpp"
-
 namespace nodesmith::solver {
 namespace {
-
-TUNE(kBoundTolerance, 0.01)
-TUNE(kBoundSteps, 1000)
-TUNE(kProofSteps, 50)
-
 
 // Where a node of nearly the best value for money holds more pods than this, whole pods fill it about as well
 // as split ones.
@@ -46,7 +39,7 @@ bool is_worth_trying(const Compiled& compiled, const FluidProblem& problem, cons
 
 double bound_with_whole_pods(const Compiled& compiled, const FluidProblem& problem,
                              const FluidSolution& fluid, std::int64_t work, const Pace& pace) {
-  if (work == 0 || !is_worth_trying(compiled, problem, fluid)) return 0;
+  if (pace.is_over() || !is_worth_trying(compiled, problem, fluid)) return 0;
   // The inverse of the basis is dense.
   const auto most_kinds = static_cast<std::size_t>(std::cbrt(static_cast<double>(work)));
   std::vector<PatternProgram::Kind> kinds;
@@ -97,13 +90,16 @@ double bound_with_whole_pods(const Compiled& compiled, const FluidProblem& probl
     }
   }
   PatternProgram program(std::move(kinds), std::move(containers));
-  // Looser tolerances first, so that there is a bound whenever the time ends.
+  // Loose tolerances first: they are mostly enough, and leave a bound whenever the time ends.
+  const double close_enough = pace.has_time_limit() ? 1e-4 : 0.025;
   double bound = 0;
-  double tolerance = kBoundTolerance;
-  for (auto steps = static_cast<std::int64_t>(kBoundSteps); !pace.is_over(); steps *= 4, tolerance /= 3) {
-    program.solve({work / 2, steps, tolerance}, pace);
-    bound = std::max(bound, program.prove({0, static_cast<std::int64_t>(kProofSteps) * steps, tolerance}, pace));
-    if (!pace.has_time_limit() || bound >= (1 - 1e-4) * program.objective() || tolerance < 1e-5) break;
+  PatternProgram::Effort effort{.work = work / 2, .knapsack_steps = 1000, .tolerance = 0.01};
+  for (int round = 0; round < (pace.has_time_limit() ? 6 : 2) && !pace.is_over(); ++round) {
+    program.solve(effort, pace);
+    bound = std::max(bound, program.prove({0, 100 * effort.knapsack_steps, effort.tolerance}, pace));
+    if (bound >= (1 - close_enough) * program.objective()) break;
+    effort.knapsack_steps *= 4;
+    effort.tolerance /= pace.has_time_limit() ? 4 : 1;
   }
   return bound;
 }

@@ -19,7 +19,6 @@ double worth_of(const std::vector<std::pair<Index, int>>& contents, const std::v
 
 }  // namespace
 
-
 PatternProgram::PatternProgram(std::vector<Kind> kinds, std::vector<Container> containers)
     : kinds_(std::move(kinds)), containers_(std::move(containers)), best_values_(kinds_.size()) {
   // To start with: for each kind, the container that holds it most cheaply with nothing else.
@@ -81,16 +80,20 @@ void PatternProgram::add(Pattern pattern) {
   patterns_.push_back(std::move(pattern));
 }
 
-// Finds patterns that are worth more than they cost at `values`, and lowers the values of their pods until they
-// are not. So each search finds a different pattern, and the values end as a feasible dual.
-void PatternProgram::cut_down(Index at, std::vector<double>& values, std::vector<double>& safe_shares, bool for_proof, const Effort& effort) {
+// Finds patterns that are worth more than they cost at `values`, and lowers the values of their pods until
+// they are not. So each search finds a different pattern, and the values end as a feasible dual.
+void PatternProgram::cut_down(Index at, std::vector<double>& values, std::vector<double>& safe_shares,
+                              bool for_proof, const Effort& effort) {
   const Container& container = containers_[at];
-  const Knapsack::Goal goal{(container.cost * (1 + 1e-9)) + 1e-12, effort.tolerance / 2, effort.knapsack_steps};
+  const Knapsack::Goal goal{(container.cost * (1 + 1e-9)) + 1e-12, effort.tolerance / 2,
+                            effort.knapsack_steps};
   std::vector<Knapsack::Item> items;
   for (int search = 1;; ++search) {
     items.clear();
     for (const Index kind : container.kinds) {
-      if (values[kind] > 0) items.push_back({kind, kinds_[kind].need.data(), values[kind], std::min(kinds_[kind].pods, kinds_[kind].most_on_a_node)});
+      if (values[kind] > 0)
+        items.push_back({kind, kinds_[kind].need.data(), values[kind],
+                         std::min(kinds_[kind].pods, kinds_[kind].most_on_a_node)});
     }
     Knapsack::Result best = knapsack_.solve(items, container.room, weights_[at], goal);
     const bool is_last = best.contents.empty() || search == (for_proof ? 4 : 1) * kMostSearches;
@@ -98,13 +101,15 @@ void PatternProgram::cut_down(Index at, std::vector<double>& values, std::vector
     if (!for_proof) most = std::max(goal.worth_more_than, worth_of(best.contents, values));
     if (!best.contents.empty()) {
       for (std::vector<double>* lowered : {&values, &best_values_}) {
-        const double share = std::min(1.0, container.cost / std::max(1e-300, worth_of(best.contents, *lowered)));
+        const double share =
+            std::min(1.0, container.cost / std::max(1e-300, worth_of(best.contents, *lowered)));
         for (const auto& [kind, pods] : best.contents) (*lowered)[kind] *= share;
       }
       add({at, std::move(best.contents)});
     }
     if (!is_last) continue;
-    for (const Knapsack::Item& item : items) safe_shares[item.kind] = std::min(safe_shares[item.kind], container.cost / most);
+    for (const Knapsack::Item& item : items)
+      safe_shares[item.kind] = std::min(safe_shares[item.kind], container.cost / most);
     return;
   }
 }
@@ -120,7 +125,8 @@ bool PatternProgram::price_containers(double boldness, const Effort& effort, con
   std::vector<double> values(kinds_.size());
   for (Index kind = 0; kind < kinds_.size(); ++kind) {
     if (kinds_[kind].pods == 0) continue;
-    values[kind] = (boldness * simplex_->dual(row_of_kind_[kind]) * cost_unit_) + ((1 - boldness) * best_values_[kind]);
+    values[kind] =
+        (boldness * simplex_->dual(row_of_kind_[kind]) * cost_unit_) + ((1 - boldness) * best_values_[kind]);
   }
   std::vector<double> safe_shares(kinds_.size(), 1);
   const std::size_t known = patterns_.size();
@@ -139,24 +145,25 @@ double PatternProgram::prove(const Effort& effort, const Pace& pace) {
     if (pace.is_over()) return 0;
     cut_down(at, best_values_, safe_shares, /*for_proof=*/true, effort);
   }
-  std::ranges::transform(best_values_, safe_shares, best_values_.begin(), std::multiplies());
-  return total_of(best_values_) * (1 - 1e-11);
+  std::vector<double> proved(kinds_.size());
+  std::ranges::transform(best_values_, safe_shares, proved.begin(), std::multiplies());
+  return total_of(proved) * (1 - 1e-11);
 }
 
 void PatternProgram::solve(const Effort& effort, const Pace& pace) {
   constexpr int kPivotsAtATime = 200;
   const auto work = [&] { return knapsack_.work() + simplex_->work(); };
   const std::int64_t end = work() + effort.work;
-  
+
   while (!pace.is_over()) {
     if (!simplex_->solve(kPivotsAtATime)) {
       if (work() > end + effort.work) return;
       continue;
     }
     const double estimate = total_of(best_values_);
-    if (getenv("DBG")) fprintf(stderr,"rows %zu obj %.2f est %.2f kwork %ld swork %ld cols %zu\n",kinds_.size(),objective(),estimate,knapsack_.work(),simplex_->work(),patterns_.size());
     if (work() >= end || estimate >= (1 - effort.tolerance) * objective()) return;
-    if (!(estimate > 0 && price_containers(kBoldness, effort, pace)) && !price_containers(1, effort, pace)) return;
+    if (!(estimate > 0 && price_containers(kBoldness, effort, pace)) && !price_containers(1, effort, pace))
+      return;
   }
 }
 

@@ -12,7 +12,7 @@ namespace nodesmith::solver {
 namespace {
 
 TUNE(kBinsInGroup, 64)
-TUNE(kRounds, 3)
+TUNE(kShareByWaste, 1)
 
 struct Group {
   std::vector<Bin> bins;
@@ -75,20 +75,22 @@ Budget budget_after(const Compiled& compiled, const std::vector<Bin>& bins) {
   return budget;
 }
 
-void improve(const Job& job, std::vector<Bin>& bins, std::int64_t work, Random& random, const Pace& pace) {
-  const Homes homes(job, budget_after(job.compiled, bins));
-  for (int round = 0; round < kRounds && !pace.is_over(); ++round) {
-    const Budget budget = budget_after(job.compiled, bins);
-    std::vector<Group> groups = form_groups(job, homes, job.part_of_site, bins, round % 2 == 0, random);
-    double waste = 1e-12;
-    for (const Group& group : groups) waste += group.waste;
-    parallel_for(groups.size(), 1, [&](Index at) {
-      Group& group = groups[at];
-      const auto share = static_cast<std::int64_t>(static_cast<double>(work) / kRounds * group.waste / waste);
-      regroup(job, homes, group.bins, budget.part(groups.size()), share, Random(group.seed), pace);
-    });
-    for (Group& group : groups) std::ranges::move(group.bins, std::back_inserter(bins));
-  }
+void improve(const Job& job, std::vector<Bin>& bins, std::int64_t work, bool worst_together, Random& random,
+             const Pace& pace) {
+  if (pace.is_over()) return;
+  const Budget budget = budget_after(job.compiled, bins);
+  const Homes homes(job, budget);
+  std::vector<Group> groups = form_groups(job, homes, job.part_of_site, bins, worst_together, random);
+  double waste = 1e-12;
+  for (const Group& group : groups) waste += group.waste;
+  parallel_for(groups.size(), 1, [&](Index at) {
+    Group& group = groups[at];
+    const double share =
+        kShareByWaste * group.waste / waste + (1 - kShareByWaste) / static_cast<double>(groups.size());
+    regroup(job, homes, group.bins, budget.part(groups.size()),
+            static_cast<std::int64_t>(share * static_cast<double>(work)), Random(group.seed), pace);
+  });
+  for (Group& group : groups) std::ranges::move(group.bins, std::back_inserter(bins));
 }
 
 void prefer_standing_room(const Job& job, std::vector<Bin>& bins, const Pace& pace) {

@@ -13,8 +13,10 @@ namespace nodesmith::solver {
 [[nodiscard]] Budget budget_after(const Compiled& compiled, const std::vector<Bin>& bins);
 
 // Splits the bins into groups and regroups those side by side, for about `work` in all. The groups and their
-// shares of the work do not depend on the number of threads.
-void improve(const Job& job, std::vector<Bin>& bins, std::int64_t work, Random& random, const Pace& pace);
+// shares of the work do not depend on the number of threads. The groups are drawn by lot, or
+// else so that the most wasteful bins meet.
+void improve(const Job& job, std::vector<Bin>& bins, std::int64_t work, bool worst_together, Random& random,
+             const Pace& pace);
 
 // Moves every pod that fits on a node that stays away from the nodes that are bought, and shrinks those.
 void prefer_standing_room(const Job& job, std::vector<Bin>& bins, const Pace& pace);

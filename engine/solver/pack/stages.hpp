@@ -1,0 +1,16 @@
+#pragma once
+
+#include "solver/search/draft.hpp"
+#include "solver/util/pace.hpp"
+#include "solver/util/random.hpp"
+
+namespace nodesmith::solver {
+
+// Finds nodes for the draft's lots, improves them for as long as that pays, and replays the result. Pods for
+// which no room or quota is left stay waiting.
+[[nodiscard]] Cluster pack_draft(Draft draft, Random& random, const Pace& pace);
+
+// Looks for a cheaper plan until the time is over or the price meets `bound`.
+void refine(Cluster& best, double bound, Random& random, const Pace& pace);
+
+}  // namespace nodesmith::solver
