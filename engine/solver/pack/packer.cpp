@@ -18,7 +18,7 @@ namespace {
 // Each pod that goes into a node costs a scan of its stock, so large stocks are dealt into several.
 TUNE(kMostLotsInStock, 512)
 // Pods that need many nodes are spread over the sites that are at most this much dearer than their best.
-TUNE(kNearlyAsCheap, 1.03)
+TUNE(kNearlyAsCheap, 1.005)
 
 // Stocks of about the same mix.
 std::vector<std::vector<Batch>> deal(std::vector<Batch> stock, std::size_t parts) {

@@ -27,7 +27,8 @@ struct Bin {
 };
 
 // The least that any resource counts for in the value of pods.
-inline constexpr double kLeastShareOfValue = 0.005;
+#include "solver/util/tune.hpp"
+TUNE(kLeastShareOfValue, 0.0005)
 
 // What does not change while a draft is packed.
 class Job {

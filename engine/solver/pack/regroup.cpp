@@ -10,14 +10,17 @@ namespace nodesmith::solver {
 namespace {
 
 TUNE(kMostPartners, 3)
-TUNE(kRegroupSwaps, 4)
+TUNE(kRegroupSwaps, 1)
 TUNE(kRegroupTrials, 1)
-TUNE(kOfferNoise, 0.05)
+TUNE(kOfferNoise, 0.025)
 TUNE(kAppealNoise, 0.1)
 TUNE(kTournament, 3)
 TUNE(kPartnerTournament, 2)
-TUNE(kOptimism, 0.5)
-TUNE(kPrune, 0.99)
+TUNE(kOptimism, 0.25)
+TUNE(kPrune, 1)
+TUNE(kBatchesReleased, 5)
+TUNE(kPartlyShare, 0.5)
+TUNE(kSameSite, 0.5)
 
 // Less is better.
 struct Outcome {
@@ -52,10 +55,9 @@ class Repacking {
   std::optional<std::vector<Bin>> run(const std::vector<Bin>& staying, std::size_t nodes_before) {
     shuffle_appeal(static_cast<double>(nodes_before));
     for (const Bin& bin : staying) {
-      const auto filling = filler_.fill(
-          job_.start_of(bin),
-          {job_.site_of(bin), job_.room_of(bin), job_.prices, kNone, static_cast<int>(kRegroupSwaps)});
-      keep({bin.offer, bin.host, {}}, filling);
+      const auto filling = filler_.fill(job_.tray_of(bin), {job_.site_of(bin), job_.room_of(bin), job_.prices,
+                                                            kNone, static_cast<int>(kRegroupSwaps)});
+      keep(bin, filling);
     }
     while (!filler_.is_empty() && kPrune * value_left_ <= money_left()) {
       try_one_last_node();
@@ -90,8 +92,11 @@ class Repacking {
   }
 
   void keep(Bin bin, const Filler::Filling& filling) {
-    bin.batches = filler_.take(filling);
-    outcome_.add(job_, bin, filling.value);
+    const double kept_value = job_.value_of(bin);
+    std::vector<Batch> taken = filler_.take(filling);
+    if (bin.batches.empty()) bin.batches.swap(taken);
+    for (const auto& [lot, pods] : taken) add_batch(bin.batches, lot, pods);
+    outcome_.add(job_, bin, kept_value + filling.value);
     value_left_ -= filling.value;
     bins_.push_back(std::move(bin));
   }
@@ -240,10 +245,18 @@ class Regrouper {
     std::vector<Bin> staying;
     Outcome before;
     Budget budget = budget_;
+    const bool partly = random_.fraction() < kPartlyShare;
     for (const Index at : chosen) {
       const Bin& bin = bins_[at];
-      stock.insert(stock.end(), bin.batches.begin(), bin.batches.end());
       before.add(job_, bin, notes_[at].value);
+      // A node at a worse rank must keep the pod that it is there for.
+      const bool keeps_most = partly && at != chosen.front() && bin.batches.size() > kBatchesReleased &&
+                              job_.compiled.sites[job_.site_of(bin)].rank == 0;
+      if (keeps_most) {
+        release_some(staying.emplace_back(bin), stock);
+        continue;
+      }
+      stock.insert(stock.end(), bin.batches.begin(), bin.batches.end());
       if (bin.stays()) {
         staying.push_back({bin.offer, bin.host, {}});
       } else {
@@ -253,7 +266,6 @@ class Regrouper {
     merge_equal_lots(stock);
     Repacking repacking(job_, homes_, stock, budget, before, random_);
     if (std::optional<std::vector<Bin>> better = repacking.run(staying, chosen.size())) {
-      budget_ = std::move(budget);
       replace(chosen, std::move(*better));
     }
     return repacking.work();
@@ -273,6 +285,18 @@ class Regrouper {
     return note;
   }
 
+  // Refilling a large node from nothing is slow, and rarely gets it as full again.
+  void release_some(Bin& bin, std::vector<Batch>& stock) {
+    for (std::size_t left = kBatchesReleased; left > 0; --left) {
+      Batch& batch = bin.batches[random_.below(bin.batches.size())];
+      stock.push_back({batch.lot, std::min(batch.pods, 1 + static_cast<int>(random_.below(3)))});
+      batch.pods -= stock.back().pods;
+      if (batch.pods > 0) continue;
+      batch = bin.batches.back();
+      bin.batches.pop_back();
+    }
+  }
+
   // The most wasteful of a few that are eligible; none if those are rare.
   Index draw(int entrants, const auto& is_eligible) {
     Index best = kNone;
@@ -290,7 +314,7 @@ class Regrouper {
                               [&](Index at) { return !bins_[at].stays(); });
     if (target == kNone) return {};
     std::vector<Index> chosen{target};
-    const bool same_site = random_.below(2) == 0;
+    const bool same_site = random_.fraction() < kSameSite;
     for (Index partners = 1 + random_.below(kMostPartners); partners > 0; --partners) {
       const Index partner = draw(1 + static_cast<int>(random_.below(kPartnerTournament * 2)), [&](Index at) {
         if (std::ranges::count(chosen, at) > 0) return false;
@@ -306,6 +330,7 @@ class Regrouper {
   void replace(std::vector<Index> old, std::vector<Bin> fresh) {
     std::ranges::sort(old, std::greater());
     for (const Index at : old) {
+      if (!bins_[at].stays()) budget_.give_back(bins_[at].offer);
       std::swap(bins_[at], bins_.back());
       std::swap(notes_[at], notes_.back());
       bins_.pop_back();

@@ -11,13 +11,19 @@
 namespace nodesmith::solver {
 namespace {
 
-TUNE(kMostTrials, 4)
-TUNE(kSwaps, 8)
+TUNE(kMostTrials, 2)
+TUNE(kSwaps, 3)
+// The largest pod goes in first, unless the type is odder than this.
+TUNE(kOdd, 0.3)
+// The fraction of a node from which a type counts as planned.
+TUNE(kLeastPlanned, 0.5)
+// How strongly a pod is kept for the planned type that is most like it in its proportions.
+TUNE(kTilt, 0.6)
 // A type is tried only if it could beat the best filling so far by this much.
 TUNE(kWorthATrial, 0.01)
 // How much the largest pod is favoured over the smallest: small ones are needed later, to fill gaps.
-TUNE(kSizeAppeal, 0.2)
-TUNE(kUrgencyAppeal, 1.5)
+TUNE(kSizeAppeal, 0.22)
+TUNE(kUrgencyAppeal, 1.2)
 // Where guards call for many nodes, none may cost more than this many times their average.
 TUNE(kMostAboveAverage, 1.3)
 
@@ -80,7 +86,8 @@ class SitePacker {
     const std::vector<std::pair<double, Index>> prospects = prospects_for(alone);
     for (std::size_t at = 0; at < prospects.size() && at < kMostTrials; ++at) {
       if (best && best->efficiency + kWorthATrial >= prospects[at].first) break;
-      std::optional<Trial> trial = try_entry(prospects[at].second, seed);
+      std::optional<Trial> trial =
+          try_entry(prospects[at].second, suits(prospects[at].second, alone) ? seed : kNone);
       if (trial && (!best || trial->efficiency > best->efficiency)) best = std::move(trial);
     }
     if (!best) best = try_entry(smallest.entry, seed);
@@ -130,6 +137,7 @@ class SitePacker {
 
   void appraise_items(Index seed) {
     const std::span<Filler::Item> items = filler_->items();
+    appeals_.resize(items.size());
     const double largest = worth(compiled_.request(items[seed].pod_class), prices_);
     for (Index at = 0; at < items.size(); ++at) {
       Filler::Item& item = items[at];
@@ -137,34 +145,88 @@ class SitePacker {
       item.value = worth(compiled_.request(item.pod_class), prices_);
       const double needed = filler_->nodes_needed(at);
       const double urgency = needed > 1 ? std::min(1.0, needed / nodes_) : 0;
-      item.appeal = static_cast<float>(1 + (kSizeAppeal * std::min(1.0, item.value / largest)) +
-                                       (kUrgencyAppeal * urgency * urgency));
+      appeals_[at] = static_cast<float>(1 + (kSizeAppeal * std::min(1.0, item.value / largest)) +
+                                        (kUrgencyAppeal * urgency * urgency));
     }
   }
 
-  // The types that hold the seed, each with the most that it could give for its cost. Those of the plan come
-  // first.
+  // How unlike the stock a type is in its proportions, from 0 to 1.
+  [[nodiscard]] double oddness(Index entry) const {
+    double mean = 0;
+    double whole = 0;
+    for (std::size_t dim = 0; dim < prices_.size(); ++dim) {
+      mean += share(entry, dim) * filler_->totals()[dim] * prices_[dim];
+      whole += filler_->totals()[dim] * prices_[dim];
+    }
+    double scarcest = 1;
+    for (std::size_t dim = 0; dim < prices_.size(); ++dim) {
+      if (filler_->totals()[dim] > 0) scarcest = std::min(scarcest, share(entry, dim));
+    }
+    return mean > 0 ? 1 - (scarcest * whole / mean) : 0;
+  }
+
+  [[nodiscard]] bool suits(Index entry, const Load& seed) const {
+    return fits(seed.used(), compiled_.room(menu_, entry)) && oddness(entry) <= kOdd;
+  }
+
+  // The prices as one type sees them: what it is short of is dearer, and its whole room is worth the same.
+  [[nodiscard]] std::vector<double> tilted_prices(Index entry) const {
+    std::vector<double> tilted = prices_;
+    const auto room = compiled_.room(menu_, entry);
+    const double mean = worth(room, prices_) / bill_;
+    for (std::size_t dim = 0; dim < tilted.size(); ++dim) {
+      if (share(entry, dim) > 0)
+        tilted[dim] *= 1 + (kTilt * std::clamp((mean / share(entry, dim)) - 1, -1.0, 2.0));
+    }
+    const double scale = worth(room, prices_) / worth(room, tilted);
+    for (double& price : tilted) price *= scale;
+    return tilted;
+  }
+
+  // The plan pools the room of its types, as if any pod could use any. Pods that suit another type better
+  // lose appeal.
+  void set_appeals(Index entry) {
+    const std::vector<double> here = tilted_prices(entry);
+    std::vector<std::vector<double>> elsewhere;
+    for (const auto& [other, nodes] : planned_) {
+      if (other != entry && nodes > kLeastPlanned) elsewhere.push_back(tilted_prices(other));
+    }
+    const std::span<Filler::Item> items = filler_->items();
+    for (Index at = 0; at < items.size(); ++at) {
+      if (items[at].pods == 0) continue;
+      items[at].appeal = appeals_[at];
+      if (elsewhere.empty()) continue;
+      const auto request = compiled_.request(items[at].pod_class);
+      const double own = worth(request, here);
+      double least = own;
+      for (const std::vector<double>& prices : elsewhere) least = std::min(least, worth(request, prices));
+      items[at].appeal *= static_cast<float>(least / own);
+    }
+  }
+
+  // Types to try, each with the most that it could give for its cost. Those of the plan come first, and of
+  // them the oddest: only a few pods can fill it, and they must not be used up elsewhere.
   [[nodiscard]] std::vector<std::pair<double, Index>> prospects_for(const Load& seed) const {
     std::vector<std::tuple<double, double, Index>> ranked;
     for (const Index entry : entries_) {
-      if (!fits(seed.used(), compiled_.room(menu_, entry))) continue;
+      const auto planned = std::ranges::find(planned_, entry, &std::pair<Index, double>::first);
+      const bool is_planned = planned != planned_.end() && planned->second > kLeastPlanned;
+      if (!fits(seed.used(), compiled_.room(menu_, entry)) && !is_planned) continue;
       double most = node_bonus_;
       for (std::size_t dim = 0; dim < prices_.size(); ++dim)
         most += share(entry, dim) * filler_->totals()[dim] * prices_[dim];
-      const auto planned = std::ranges::find(planned_, entry, &std::pair<Index, double>::first);
-      const double spent =
-          planned != planned_.end() && planned->second > 0.5 ? planned->second * cost(entry) : 0;
-      ranked.emplace_back(spent, most / cost(entry), entry);
+      ranked.emplace_back(is_planned ? 1 + oddness(entry) : 0, most / cost(entry), entry);
     }
     const auto kept = std::min<std::ptrdiff_t>(std::ssize(ranked), kMostTrials);
     std::partial_sort(ranked.begin(), ranked.begin() + kept, ranked.end(), std::greater());
     std::vector<std::pair<double, Index>> prospects;
-    for (const auto& [spent, most, entry] : std::span(ranked).first(kept))
+    for (const auto& [first, most, entry] : std::span(ranked).first(kept))
       prospects.emplace_back(most, entry);
     return prospects;
   }
 
   std::optional<Trial> try_entry(Index entry, Index seed) {
+    set_appeals(entry);
     Filler::Filling filling = filler_->fill(
         job_.start_of({}), {site_, compiled_.room(menu_, entry), prices_, seed, static_cast<int>(kSwaps)});
     if (filling.batches.empty()) return std::nullopt;
@@ -194,6 +256,7 @@ class SitePacker {
   Budget budget_;
   std::optional<Filler> filler_;
   Packed packed_;
+  std::vector<float> appeals_;  // By item, before a type is chosen.
 
   // From the last linear program:
   std::vector<Index> entries_;

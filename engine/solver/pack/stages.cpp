@@ -10,13 +10,13 @@
 namespace nodesmith::solver {
 namespace {
 
-// Without a time limit, improvement goes in spells of a fixed amount of work. It ends after the last, or once
-// the cost is close to the floor, or when a spell gains little for the gap that is left.
-TUNE(kMostSpells, 6)
+// Without a time limit, improvement goes in spells of a fixed amount of work. The wider the gap between the
+// cost and the fluid floor, the more of them it gets, as long as they close some of it.
+TUNE(kMostSpells, 12)
+TUNE(kGapForEachSpell, 0.003)
 TUNE(kSpellWork, 130000)
 TUNE(kSpellWorkPerPod, 25)
-TUNE(kCloseToFloor, 0.005)
-TUNE(kLeastShareOfGap, 0.02)
+TUNE(kLeastShareOfGap, 0.005)
 TUNE(kTrace, 0)
 
 std::int64_t pods_in(const std::vector<Bin>& bins) {
@@ -41,7 +41,7 @@ void improve_while_it_pays(const Job& job, std::vector<Bin>& bins, Random& rando
     const double before = std::exchange(cost, cost_of(job, bins));
     // Standing room is not in the floor, which then says nothing.
     const double gap = job.first_bins.empty() ? cost - job.floor : cost * 0.1;
-    if (gap < kCloseToFloor * cost) break;
+    if (gap < (spell + 2) * kGapForEachSpell * cost) break;
     poor_spells += before - cost < kLeastShareOfGap * gap ? 1 : 0;
   }
 }
