@@ -1,9 +1,11 @@
 #include "model/text.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <charconv>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace nodesmith {
@@ -34,6 +36,14 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row[b.size()];
 }
 
+// A bit for each letter and digit that the word has, in either case.
+std::uint64_t letters_of(std::string_view word) {
+  std::uint64_t letters = 0;
+  for (const char letter : word)
+    letters |= std::uint64_t{1} << ((letter >= 'a' ? letter - ('a' - 'A') : letter) & 63);
+  return letters;
+}
+
 }  // namespace
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
@@ -57,8 +67,14 @@ std::optional<std::string> likely_meant(std::string_view word, std::span<const s
   if (std::ranges::find(known, word) != known.end()) return std::nullopt;
   std::size_t too_far = std::min<std::size_t>(1 + (word.size() + 3) / 6, 4);
   std::optional<std::string> best;
+  const std::uint64_t letters = letters_of(word);
   for (const std::string& candidate : known) {
     if (std::max(word.size(), candidate.size()) - std::min(word.size(), candidate.size()) >= too_far)
+      continue;
+    // Each letter that only one of them has takes an edit.
+    const std::uint64_t theirs = letters_of(candidate);
+    if (std::cmp_greater_equal(std::max(std::popcount(letters & ~theirs), std::popcount(theirs & ~letters)),
+                               too_far))
       continue;
     if (const std::size_t distance = edit_distance(word, candidate); distance < too_far) {
       too_far = distance;
