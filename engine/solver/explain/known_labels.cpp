@@ -93,9 +93,7 @@ std::vector<std::string> KnownLabels::values_of_pool(Index at, const std::string
 
 const std::vector<std::string>& KnownLabels::values_in(Index pool, const std::string& key) {
   const auto [known, is_new] = in_pool_.try_emplace({pool, key});
-  if (is_new && compiled_.vocabulary.key_named(key) != kNone) {
-    known->second = pool == kNone ? values_of_nodes(key) : values_of_pool(pool, key);
-  }
+  if (is_new) known->second = pool == kNone ? values_of_nodes(key) : values_of_pool(pool, key);
   return known->second;
 }
 
@@ -112,7 +110,9 @@ const std::vector<std::string>& KnownLabels::values_anywhere(const std::string& 
 }
 
 std::string KnownLabels::meant_for(const std::string& key, const ValueSet& values) {
-  if (!std::ranges::binary_search(keys(), key)) {
+  const Vocabulary& vocabulary = compiled_.vocabulary;
+  const bool is_on_a_site = vocabulary.id_count(vocabulary.key_named(key)) > 1;
+  if (!is_on_a_site && !std::ranges::binary_search(keys(), key)) {
     if (const auto meant = likely_meant(key, keys())) return *meant;
     // A wrong or missing prefix, as in `zone` or `kubernetes.io/instance-type`.
     const auto same_name = std::ranges::find(keys(), without_prefix(key), without_prefix);

@@ -32,10 +32,13 @@ std::string existing_nodes(Index count) {
   return count == 1 ? "the only existing node" : concat("the ", count, " existing nodes");
 }
 
-std::string span_of(std::vector<std::string> values) {
+bool is_number(const std::string& value) { return parse_integer(value).has_value(); }
+
+std::string span_of(const std::vector<std::string>& all) {
   constexpr std::size_t kMostNamed = 6;
-  const auto is_number = [](const std::string& value) { return parse_integer(value).has_value(); };
-  if (!std::ranges::all_of(values, is_number)) return listed(values);
+
+  if (!std::ranges::all_of(all, is_number)) return listed(all);
+  std::vector<std::string> values = all;
   std::ranges::sort(values, {}, parse_integer);
   return values.size() <= kMostNamed ? listed(values)
                                      : concat("values from ", values.front(), " to ", values.back());
@@ -133,6 +136,10 @@ std::string MissWriter::what_is_offered(Index pool, const Condition& condition) 
   if (pool == kNone)
     return values.empty() ? "no existing node matches"
                           : concat("the existing nodes have only ", span_of(values));
+  const bool compares = label->second.least() || label->second.most();
+  if (compares && !values.empty() && std::ranges::none_of(values, is_number)) {
+    return concat(name, " has values that are not whole numbers, such as ", values.front());
+  }
   if (!values.empty()) return concat(name, " offers only ", span_of(values));
   const ValueSet* of_pool = problem_.pools[pool].requirements.find(label->first);
   if (of_pool == nullptr) return concat("no offering of ", name, " matches");
@@ -198,7 +205,8 @@ std::string MissWriter::size_text(const Miss& miss) const {
   }
   std::string text = concat("needs ", describe_need(compiled_, miss.which, need[miss.which]));
   if (!others.empty()) text += concat(" along with ", listed(others));
-  const std::string most = miss.most <= 0 ? "none" : concat("at most ", rounded_amount(name, miss.most));
+  const std::string most =
+      miss.most <= 0 ? "none" : concat(miss.nodes == 1 ? "" : "at most ", rounded_amount(name, miss.most));
   const std::string_view jointly = others.empty() ? "" : " along with that";
   if (miss.pool == kNone) {
     const bool has_headroom =
@@ -273,12 +281,43 @@ std::string MissWriter::daemon_detail(const Miss& miss) const {
   return concat("DaemonSet pods break it on each node of ", pool_name(miss));
 }
 
-std::string MissWriter::skew_detail(const Rule& rule) const {
+// Why no new node in this domain of the spread takes the pod.
+std::string MissWriter::why_not_in(const Rule& spread, Index domain) {
+  const Tally& tally = compiled_.tallies[spread.tally];
+  const std::string& name = compiled_.vocabulary.sample(tally.key, domain);
+  SiteSet sites = compiled_.no_sites();
+  for (const Index site : compiled_.choice_of(pod_class_).spread_domains) {
+    if (compiled_.domain_of(site, tally) == domain) sites.add(site);
+  }
+  for (const Condition& condition : finder_.conditions_of(pod_class_)) {
+    if (sites.empty() || sites.intersects(condition.met_at)) continue;
+    return concat("it cannot go to ", name, ", as it needs ", describe(condition, *shape_));
+  }
+  for (const Index site : sites& compiled_.classes[pod_class_].sites) {
+    const Rule* other = refusing_rule(cluster_, pod_class_, site, Load());
+    if (other != nullptr && other != &spread)
+      return concat("the ", name_of(*other), " keeps it out of ", name);
+  }
+  return concat("no NodePool can launch a node for it in ", name);
+}
+
+std::string MissWriter::skew_detail(const Rule& rule, std::string_view ruled_out) {
   const auto position = &rule - compiled_.profile_of(pod_class_).domain_rules.data();
-  const auto domains = std::ssize(compiled_.spread_domains[compiled_.classes[pod_class_].domains][position]);
+  const std::vector<Index>& domains =
+      compiled_.spread_domains[compiled_.classes[pod_class_].domains][position];
   const std::string counts = concat("the counts are ", describe_counts(cluster_, pod_class_, rule));
-  if (domains >= rule.min_domains || rule.min_domains <= 1) return counts;
-  return concat(counts, ", and with only ", counted(domains, "domain"), " the minimum is 0");
+  if (std::ssize(domains) < rule.min_domains && rule.min_domains > 1) {
+    return concat(counts, ", and with only ", counted(std::ssize(domains), "domain"), " the minimum is 0");
+  }
+  if (domains.empty()) return concat(counts, ruled_out);
+  const auto count_in = [&](Index domain) { return cluster_.count(rule.tally, domain); };
+  return concat(counts, ", and ", why_not_in(rule, std::ranges::min(domains, {}, count_in)));
+}
+
+const std::string& MissWriter::name_of(const Rule& rule) {
+  const auto [name, is_new] = rule_names_.try_emplace({&rule, shape_});
+  if (is_new) name->second = describe(compiled_, rule, *shape_);
+  return name->second;
 }
 
 std::string MissWriter::rule_detail(const Miss& miss) {
@@ -293,30 +332,27 @@ std::string MissWriter::rule_detail(const Miss& miss) {
     if (pods == 0)
       return per_node ? "no such pod runs or is planned"
                       : "no such pod runs or is planned on a node with that label";
-    if (per_node)
-      return concat("no node that has one of the ", counted(pods, "matching pod"), " can take it");
-    return concat("the pods to join are ", describe_counts(cluster_, pod_class_, rule), ", and ",
-                  only_elsewhere);
+    if (per_node && pods == 1) return "the node of the only such pod cannot take it";
+    if (per_node) return concat("no node with one of the ", pods, " such pods can take it");
+    return concat("such pods number ", describe_counts(cluster_, pod_class_, rule), ", and ", only_elsewhere);
   }
   const std::string nodes = concat(existing_nodes(miss.nodes), " with room for it");
   if (per_node) return miss.pool == kNone ? concat("that rules out ", nodes) : daemon_detail(miss);
   const std::string ruled_out =
       concat(", which ", miss.is_joint ? "with its other rules " : "", "rules out ",
              miss.pool == kNone ? nodes : concat("each node of ", pool_name(miss), " that could hold it"));
-  if (rule.test == Rule::Test::kSkew) return skew_detail(rule) + ruled_out;
+  if (rule.test == Rule::Test::kSkew) return skew_detail(rule, ruled_out);
   const std::string counts = describe_counts(cluster_, pod_class_, rule);
-  if (rule.source != Rule::Source::kRatio) return concat("the pods to avoid are ", counts, ruled_out);
+  if (rule.source != Rule::Source::kRatio) return concat("such pods number ", counts, ruled_out);
   return concat("its workload has ", counts.empty() ? "no pod yet" : counts, ruled_out);
 }
 
 std::string MissWriter::rule_text(const Miss& miss) {
   const Rule& rule = *miss.rule;
-  const auto [name, is_new] = rule_names_.try_emplace({&rule, shape_});
-  if (is_new) name->second = describe(compiled_, rule, *shape_);
   const std::string_view verb = rule.source == Rule::Source::kHostPort   ? "needs "
                                 : rule.source == Rule::Source::kRepelled ? "is kept out by the "
                                                                          : "is held back by its ";
-  return concat(verb, name->second, "; ", rule_detail(miss));
+  return concat(verb, name_of(rule), "; ", rule_detail(miss));
 }
 
 }  // namespace nodesmith::solver

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "solver/explain/known_labels.hpp"
@@ -29,7 +30,9 @@ class MissWriter {
   std::string rule_text(const Miss& miss);
   std::string rule_detail(const Miss& miss);
   [[nodiscard]] std::string daemon_detail(const Miss& miss) const;
-  [[nodiscard]] std::string skew_detail(const Rule& rule) const;
+  std::string skew_detail(const Rule& rule, std::string_view ruled_out);
+  std::string why_not_in(const Rule& spread, Index domain);
+  const std::string& name_of(const Rule& rule);
   int pods_counted_by(Index tally);
 
   const Cluster& cluster_;

@@ -115,7 +115,7 @@ class Narrator {
     if (node_->pods.size() > 1) {
       say("it shares ", bought, " with ", counted(std::ssize(node_->pods) - 1, "other pod"));
       if (own.offerings.left > 0)
-        say("alone it would need ", own.cheapest_type, " at ", hourly(own.cheapest_price));
+        say("alone it would cost ", hourly(own.cheapest_price), " on ", own.cheapest_type);
     } else {
       const bool is_cheapest = own.offerings.left > 0 && launch.price <= own.cheapest_price;
       say("it is alone on ", bought, is_cheapest ? ", the pool's cheapest that holds it" : "");
