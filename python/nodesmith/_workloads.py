@@ -106,10 +106,10 @@ def _tenants(pods: int, chance: random.Random) -> Iterator[Json]:
         pool = _pool(tenant, taints=[{"key": _TENANT, "value": tenant, "effect": "NoSchedule"}])
         pool["spec"]["template"]["metadata"] = {"labels": {_TENANT: tenant}}
         if number < 2:
-            pool["spec"]["limits"] = {"cpu": str(max(8, pods // _TENANTS // 4))}
+            pool["spec"]["limits"] = {"cpu": str(max(8, pods // _TENANTS // 8))}
         yield pool
-    for name, replicas in _workloads(pods, chance):
-        tenant = f"tenant-{chance.randrange(_TENANTS)}"
+    for number, (name, replicas) in enumerate(_workloads(pods, chance)):
+        tenant = f"tenant-{number % _TENANTS}"
         yield _deployment(
             name,
             replicas,

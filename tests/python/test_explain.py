@@ -44,7 +44,13 @@ def test_the_command_prints_those_numbers(cluster):
 
 
 def test_a_workloads_name_stands_for_its_unschedulable_pod():
-    plan = solve(load(node("old", "2"), deployment("web", 3)))
+    plan = solve(
+        load(
+            node_pool(taints=[{"key": "closed", "effect": "NoSchedule"}]),
+            node("old", "2"),
+            deployment("web", 3),
+        )
+    )
     [stuck] = plan.unschedulable
 
     explanation = plan.explain("web")

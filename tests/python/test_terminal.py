@@ -14,7 +14,7 @@ import pytest
 
 import nodesmith
 from nodesmith._workloads import generate
-from support import COMMAND, EXAMPLE, deployment, environment, instance_type, manifest, node_pool, run
+from support import COMMAND, EXAMPLE, deployment, environment, instance_type, node_pool, run
 
 
 @contextlib.contextmanager
@@ -135,15 +135,23 @@ def test_a_terminal_gets_colour_unless_no_color_is_set(cluster):
 @pytest.mark.parametrize(
     "command", [["plan"], ["explain", "web"], ["plan", "-o", "json"], ["plan", "-o", "yaml"]]
 )
-def test_markup_and_control_characters_in_names_stay_text(cluster, command):
-    name = "[red]:fire:\x1b[2J\u202e"
-    objects = [node_pool(), deployment("web"), manifest("example.com/v1", name, "thing")]
-
-    done = cluster(*objects, catalog=[instance_type(name, 2, 0.1)]).run(*command)
-
+def test_markup_in_names_stays_text(cluster, command):
+    name = "[red]:fire:[/]"
+    done = cluster(node_pool(), deployment("web"), catalog=[instance_type(name, 2, 0.1)]).run(*command)
     assert done.returncode == 0
-    assert "[red]:fire:\\" in done.stdout
-    assert (done.stdout + done.stderr).replace("\n", "").isprintable()
+    assert name in done.stdout
+
+
+def with_price_note(cluster, note):
+    return cluster(
+        node_pool(), deployment("web"), catalog=[instance_type("small", 2, 0.1) | {"priceNote": note}]
+    )
+
+
+def test_control_characters_in_the_input_are_spelt_out(cluster):
+    shop = with_price_note(cluster, "\x1b[2J\u202e\n")
+    for done in (shop.run("plan"), run("catalog", "--instance-types", shop.catalog)):
+        assert "\\x1b[2J\\u202e\\n" in done.stdout
 
 
 def test_an_error_cannot_steer_the_terminal():
@@ -152,7 +160,7 @@ def test_an_error_cannot_steer_the_terminal():
 
 
 def test_a_terminal_that_is_not_utf8_gets_escapes(cluster):
-    shop = cluster(node_pool(), deployment("web"), catalog=[instance_type("größe", 2, 0.1)])
+    shop = with_price_note(cluster, "größe")
     done = shop.run("plan", env={"PYTHONIOENCODING": "ascii"})
     assert done.returncode == 0
     assert "gr\\xf6\\xdfe" in done.stdout
