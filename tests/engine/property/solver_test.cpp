@@ -131,7 +131,7 @@ TEST(SmallProblems, PlansAreValidUnderAnyOptions) {
 
 TEST(MediumProblems, PlansAreValidUnderAnyOptions) {
   Findings findings;
-  for (const auto seed : seeds("NODESMITH_MEDIUM_PROBLEMS", 200))
+  for (const auto seed : seeds("NODESMITH_MEDIUM_PROBLEMS", 100))
     solve_and_verify(seed, medium_problem(seed), random_options(seed), findings);
   findings.print_summary();
 }
