@@ -116,9 +116,9 @@ class Search {
 }  // namespace
 
 Solution solve_cheapest(const Compiled& compiled, const Pace& pace) {
-  // The last replay and writing out the plan take about as long as compiling did, twice over.
+  // The last replay and writing out the plan take up to a few times as long as compiling did.
   const Pace search_pace =
-      pace.has_time_limit() ? pace.ending_in((0.99 * pace.seconds_left()) - (3 * pace.elapsed())) : pace;
+      pace.has_time_limit() ? pace.ending_in((0.98 * pace.seconds_left()) - (3 * pace.elapsed())) : pace;
   return Search(compiled, search_pace).run();
 }
 

@@ -12,6 +12,8 @@ namespace nodesmith::solver {
 
 namespace {
 
+// Without a time limit, the fluid bound is left at that if the price is within this of it.
+constexpr double kCloseEnough = 1.02;
 // Of each of the tighter bounds, for each part.
 constexpr std::int64_t kWork = 4'000'000;
 constexpr std::int64_t kWorkWithTime = 200'000'000;
@@ -38,14 +40,24 @@ double lower_bound(const Cluster& cluster, const Pace& pace) {
     if (is_within && numbers.find(part) != kNone) parts[numbers.find(part)].needs.push_back(std::move(need));
   }
 
+  std::vector<FluidSolution> fluids(parts.size());
   std::vector<double> bounds(parts.size());
+  const auto sum = [&] { return std::accumulate(bounds.begin(), bounds.end(), 0.0); };
   parallel_for(parts.size(), 1, [&](Index at) {
-    const FluidSolution fluid = solve_fluid(compiled, parts[at], /*with_shares=*/false);
-    const std::int64_t work = (pace.has_time_limit() ? kWorkWithTime : kWork) / (1 + (std::ssize(parts) / 4));
-    bounds[at] = std::max({fluid.bound, bound_with_whole_pods(compiled, parts[at], fluid, work, pace),
-                           bound_with_whole_nodes(compiled, parts[at], fluid, work, pace)});
+    bounds[at] = (fluids[at] = solve_fluid(compiled, parts[at], /*with_shares=*/false)).bound;
   });
-  return std::accumulate(bounds.begin(), bounds.end(), 0.0);
+  if (pace.is_over() || (!pace.has_time_limit() && cluster.price() <= kCloseEnough * sum())) return sum();
+
+  const std::int64_t work = (pace.has_time_limit() ? kWorkWithTime : kWork) / (1 + (std::ssize(parts) / 4));
+  parallel_for(parts.size(), 1, [&](Index at) {
+    FluidProblem& part = parts[at];
+    const double whole_nodes = bound_with_whole_nodes(compiled, part, fluids[at], work, pace);
+    double tighter = bound_with_whole_pods(compiled, part, fluids[at], work, pace);
+    part.by_proportions = true;
+    if (tighter <= bounds[at]) tighter = solve_fluid(compiled, part, /*with_shares=*/false).bound;
+    bounds[at] = std::max({bounds[at], whole_nodes, tighter});
+  });
+  return sum();
 }
 
 }  // namespace nodesmith::solver

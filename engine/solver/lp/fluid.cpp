@@ -12,6 +12,9 @@ namespace {
 // The program has a row for each resource in each market. Treating several sites as one market only relaxes
 // it.
 constexpr std::size_t kMostMarkets = 48;
+// How finely the proportions of nodes, and of pods, are told apart.
+constexpr double kNodeSteps = 7;
+constexpr double kPodSteps = 23;
 
 // The demands that share sites with each other, and with no others.
 class Part {
@@ -26,6 +29,11 @@ class Part {
         program_.totals[dim] += static_cast<double>(compiled.request(demand.pod_class)[dim]) * demand.pods;
       }
     }
+    for (std::size_t dim = 0; dim < compiled.dims(); ++dim) {
+      scales_.push_back(program_.totals[dim] > 0 && compiled.resources[dim] != resource::kPods
+                            ? 1 / program_.totals[dim]
+                            : 0);
+    }
     add_markets();
     add_bundles();
     add_needs();
@@ -34,7 +42,7 @@ class Part {
   // Returns the bound.
   double solve(FluidSolution& out, std::vector<FluidSolution::Share>* shares) {
     const MarketSolution solution = solve_markets(program_);
-    for (const Index site : sites_) out.prices[site] = solution.prices[market_of_[site]];
+    for (const Index site : sites_) out.prices[site] = solution.prices[markets_at_[site].front()];
     double bound = solution.constant;
     for (std::size_t at = 0; at < demands_.size(); ++at) {
       const Demand& demand = problem_.demands[demands_[at]];
@@ -50,37 +58,67 @@ class Part {
   }
 
  private:
+  // Amounts of about the same proportions have one code. Pod slots are left out: they go by size, not by
+  // kind.
+  [[nodiscard]] std::uint64_t proportions_of(std::span<const Amount> amounts, double steps) const {
+    const auto share = [&](std::size_t dim) {
+      return std::min(1.0, static_cast<double>(amounts[dim]) * scales_[dim]);
+    };
+    double size = 1e-300;
+    for (std::size_t dim = 0; dim < amounts.size(); ++dim) size += share(dim);
+    Hasher code;
+    for (std::size_t dim = 0; dim < amounts.size(); ++dim)
+      code.add(static_cast<int>(steps * share(dim) / size));
+    return code.value();
+  }
+
+  Index market_for(Index menu, Index standing_site, std::uint64_t proportions) {
+    const Index at = market_names_.intern({menu, standing_site, proportions}) % kMostMarkets;
+    slot_at(program_.markets, at).free_room.resize(compiled_.dims());
+    return at;
+  }
+
+  std::vector<Index> stock_markets(Index menu_index) {
+    std::vector<Index> markets;
+    const Menu& menu = compiled_.menus[menu_index];
+    for (const Index entry : menu.frontier) {
+      const auto room = compiled_.room(menu, entry);
+      const Index at =
+          market_for(menu_index, kNone, problem_.by_proportions ? proportions_of(room, kNodeSteps) : 0);
+      if (std::ranges::count(markets, at) == 0) markets.push_back(at);
+      Market& market = program_.markets[at];
+      market.costs.push_back(menu.entries[entry].price + problem_.node_cost);
+      for (std::size_t dim = 0; dim < room.size(); ++dim)
+        market.rooms.push_back(std::min(static_cast<double>(room[dim]), program_.totals[dim]));
+    }
+    return markets;
+  }
+
   void add_markets() {
-    market_of_.assign(compiled_.sites.size(), kNone);
-    Interner<Index> menus;
-    std::vector<std::pair<Index, Index>> stocked;  // A market, and a menu.
+    markets_at_.resize(compiled_.sites.size());
+    std::vector<Index> site_with(compiled_.menus.size(), kNone);
     for (const Index at : sites_) {
       const Site& site = compiled_.sites[at];
-      const bool can_launch = compiled_.launch_sites.has(at);
-      // Standing nodes have markets of their own: a pod that is too large for them gets none of their room.
-      const Index kind = menus.intern(can_launch ? 2 * site.menu : (2 * at) + 1) % kMostMarkets;
-      Market& market = slot_at(program_.markets, market_of_[at] = kind);
-      market.free_room.resize(compiled_.dims());
-      for (const Index node : site.standing) {
-        for (std::size_t dim = 0; dim < compiled_.dims(); ++dim)
-          market.free_room[dim] += static_cast<double>(compiled_.standing[node].room[dim]);
+      if (compiled_.launch_sites.has(at)) {
+        markets_at_[at] =
+            site_with[site.menu] == kNone ? stock_markets(site.menu) : markets_at_[site_with[site.menu]];
+        site_with[site.menu] = at;
+        continue;
       }
-      if (!can_launch || std::ranges::count(stocked, std::pair(kind, site.menu)) > 0) continue;
-      stocked.emplace_back(kind, site.menu);
-      const Menu& menu = compiled_.menus[site.menu];
-      for (const Index entry : menu.frontier) {
-        market.costs.push_back(menu.entries[entry].price + problem_.node_cost);
-        for (std::size_t dim = 0; dim < compiled_.dims(); ++dim) {
-          market.rooms.push_back(
-              std::min(static_cast<double>(compiled_.room(menu, entry)[dim]), program_.totals[dim]));
-        }
+      // Standing nodes have markets of their own: a pod that is too large for them gets none of their room.
+      markets_at_[at] = {market_for(kNone, at, 0)};
+      std::vector<double>& free_room = program_.markets[markets_at_[at].front()].free_room;
+      for (const Index node : site.standing) {
+        for (std::size_t dim = 0; dim < free_room.size(); ++dim)
+          free_room[dim] += static_cast<double>(compiled_.standing[node].room[dim]);
       }
     }
   }
 
   [[nodiscard]] std::vector<Index> markets_of(const SiteSet& sites) const {
     std::vector<Index> markets;
-    for (const Index site : sites& sites_) markets.push_back(market_of_[site]);
+    for (const Index site : sites& sites_)
+      markets.insert(markets.end(), markets_at_[site].begin(), markets_at_[site].end());
     std::ranges::sort(markets);
     markets.erase(std::unique(markets.begin(), markets.end()), markets.end());
     return markets;
@@ -92,24 +130,14 @@ class Part {
     std::vector<Index> group_of_set;
     Interner<std::vector<Index>> groups;
     Interner<std::uint64_t> bundles;
-    std::vector<double> scales;
-    for (const double total : program_.totals) scales.push_back(total > 0 ? 1 / total : 0);
     for (const Index at : demands_) {
       const Demand& demand = problem_.demands[at];
       const Index set = site_sets.intern(demand.sites);
       if (set == group_of_set.size()) group_of_set.push_back(groups.intern(markets_of(demand.sites)));
       const Index group = group_of_set[set];
       const auto request = compiled_.request(demand.pod_class);
-      Hasher proportions;
-      if (groups[group].size() > 1) {
-        double size = 0;
-        for (std::size_t dim = 0; dim < request.size(); ++dim)
-          size += static_cast<double>(request[dim]) * scales[dim];
-        for (std::size_t dim = 0; dim < request.size(); ++dim) {
-          proportions.add(static_cast<int>(16 * static_cast<double>(request[dim]) * scales[dim] / size));
-        }
-      }
-      bundle_of_.push_back(bundles.intern((proportions.value() << 32) | group));
+      const std::uint64_t proportions = groups[group].size() > 1 ? proportions_of(request, kPodSteps) : 0;
+      bundle_of_.push_back(bundles.intern((proportions << 32) | group));
       Bundle& bundle = slot_at(program_.bundles, bundle_of_.back());
       bundle.group = group;
       bundle.load.resize(request.size());
@@ -150,7 +178,7 @@ class Part {
         // Of the sites that are alike, the busiest: fewer sites leave fewer half-empty nodes.
         Index site = kNone;
         for (const Index other : demand.sites) {
-          if (market_of_[other] == markets[option] && (site == kNone || loads[other] > loads[site]))
+          if (markets_at_[other].front() == markets[option] && (site == kNone || loads[other] > loads[site]))
             site = other;
         }
         shares.push_back({demands_[at], site, pods});
@@ -165,7 +193,9 @@ class Part {
   const FluidProblem& problem_;
   std::vector<Index> demands_;
   SiteSet sites_;
-  std::vector<Index> market_of_;
+  std::vector<double> scales_;  // 1 over the total of each resource.
+  Interner<std::tuple<Index, Index, std::uint64_t>> market_names_;
+  std::vector<std::vector<Index>> markets_at_;  // By site.
   std::vector<Index> bundle_of_;
   MarketProgram program_;
 };

@@ -25,6 +25,8 @@ struct FluidProblem {
   std::vector<Demand> demands;
   std::vector<NodeNeed> needs;
   double node_cost = 0;
+  // Pool the room only of types with about the same proportions. Slower and tighter, and only for the bound.
+  bool by_proportions = false;
 };
 
 struct FluidSolution {

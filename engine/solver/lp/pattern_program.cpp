@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <limits>
 
-#include "solver/util/tune.hpp"
-
 namespace nodesmith::solver {
 namespace {
 
-TUNE(kMostSearches, 8)
-TUNE(kBoldness, 0.5)
+constexpr int kMostSearches = 8;  // For one container in one round.
+constexpr double kBoldness = 0.5;
 
 double worth_of(const std::vector<std::pair<Index, int>>& contents, const std::vector<double>& values) {
   double sum = 0;

@@ -6,13 +6,11 @@
 #include "solver/pack/packer.hpp"
 #include "solver/pack/regroup.hpp"
 #include "solver/util/parallel.hpp"
-#include "solver/util/tune.hpp"
 
 namespace nodesmith::solver {
 namespace {
 
-TUNE(kBinsInGroup, 64)
-TUNE(kShareByWaste, 1)
+constexpr double kBinsInGroup = 64;
 
 struct Group {
   std::vector<Bin> bins;
@@ -85,8 +83,7 @@ void improve(const Job& job, std::vector<Bin>& bins, std::int64_t work, bool wor
   for (const Group& group : groups) waste += group.waste;
   parallel_for(groups.size(), 1, [&](Index at) {
     Group& group = groups[at];
-    const double share =
-        kShareByWaste * group.waste / waste + (1 - kShareByWaste) / static_cast<double>(groups.size());
+    const double share = group.waste / waste;
     regroup(job, homes, group.bins, budget.part(groups.size()),
             static_cast<std::int64_t>(share * static_cast<double>(work)), Random(group.seed), pace);
   });

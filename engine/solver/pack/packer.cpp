@@ -4,32 +4,56 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <queue>
 
 #include "solver/lp/fluid.hpp"
 #include "solver/pack/filler.hpp"
 #include "solver/pack/pattern_packer.hpp"
 #include "solver/pack/site_packer.hpp"
 #include "solver/util/parallel.hpp"
-#include "solver/util/tune.hpp"
 
 namespace nodesmith::solver {
 namespace {
 
 // Each pod that goes into a node costs a scan of its stock, so large stocks are dealt into several.
-TUNE(kMostLotsInStock, 512)
+constexpr std::size_t kMostLotsInStock = 512;
+// No one lot may unbalance one of them.
+constexpr double kLargestShareOfStock = 0.02;
 // Pods that need many nodes are spread over the sites that are at most this much dearer than their best.
-TUNE(kNearlyAsCheap, 1.005)
+constexpr double kNearlyAsCheap = 1.005;
 
-// Stocks of about the same mix.
-std::vector<std::vector<Batch>> deal(std::vector<Batch> stock, std::size_t parts) {
+// Stocks of about the same worth and mix, so that each can use the types that suit the whole.
+std::vector<std::vector<Batch>> deal(const Job& job, std::vector<Batch> stock) {
+  const std::size_t parts = (stock.size() + kMostLotsInStock - 1) / kMostLotsInStock;
   if (parts <= 1) return {std::move(stock)};
+  std::vector<std::tuple<std::uint64_t, double, Batch>> sorted;
+  double whole = 0;
+  for (const Batch& batch : stock) {
+    const auto request = job.compiled.request(job.lots[batch.lot].pod_class);
+    const double value = worth(request, job.prices);
+    Hasher proportions;
+    for (std::size_t dim = 0; dim < request.size(); ++dim)
+      proportions.add(static_cast<int>(16 * static_cast<double>(request[dim]) * job.prices[dim] / value));
+    sorted.emplace_back(proportions.value(), -job.values[batch.lot] * batch.pods, batch);
+    whole += job.values[batch.lot] * batch.pods;
+  }
+  std::ranges::sort(sorted);
+  const double largest_piece = kLargestShareOfStock * whole / static_cast<double>(parts);
   std::vector<std::vector<Batch>> stocks(parts);
-  for (std::size_t at = 0; at < stock.size(); ++at) stocks[at % parts].push_back(stock[at]);
+  std::priority_queue<std::pair<double, std::size_t>> poorest;  // Less its worth, and a stock.
+  for (std::size_t at = 0; at < parts; ++at) poorest.emplace(0, at);
+  for (auto [proportions, order, batch] : sorted) {
+    const int piece =
+        static_cast<int>(std::clamp<double>(largest_piece / job.values[batch.lot], 1, batch.pods));
+    for (; batch.pods > 0; batch.pods -= piece) {
+      const auto [lack, at] = poorest.top();
+      poorest.pop();
+      if (stocks[at].empty() || stocks[at].back().lot != batch.lot) stocks[at].push_back({batch.lot, 0});
+      stocks[at].back().pods += std::min(piece, batch.pods);
+      poorest.emplace(lack - (job.values[batch.lot] * std::min(piece, batch.pods)), at);
+    }
+  }
   return stocks;
-}
-
-std::size_t parts_for(const std::vector<Batch>& stock) {
-  return static_cast<std::size_t>(std::ceil(stock.size() / kMostLotsInStock));
 }
 
 // Free room is worth most to pods that are dear to buy for, and hard to fit into what others leave.
@@ -101,8 +125,8 @@ Packed pack_stock(const Job& job, Index site, std::vector<Batch> stock, Budget b
   merge_equal_lots(stock);
   Packed all = pack_by_patterns(job, site, stock, budget, dive ? &*dive : nullptr, pace);
   for (const Bin& bin : all.bins) budget.buy(bin.offer);
-  const std::size_t parts = parts_for(all.rest);
-  const std::vector<std::vector<Batch>> stocks = deal(std::exchange(all.rest, {}), parts);
+
+  const std::vector<std::vector<Batch>> stocks = deal(job, std::exchange(all.rest, {}));
   std::vector<Packed> results(stocks.size());
   parallel_for(stocks.size(), 1,
                [&](Index at) { results[at] = pack_site(job, site, stocks[at], budget, pace); });
@@ -188,7 +212,7 @@ std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vecto
     std::ranges::stable_sort(its_stock, std::greater(),
                              [&](const Batch& batch) { return job.values[batch.lot]; });
     std::vector<Batch> rest;
-    const auto slice = static_cast<std::size_t>(4 * kMostLotsInStock);
+    const std::size_t slice = 4 * kMostLotsInStock;
     for (std::size_t first = 0; first < its_stock.size(); first += slice) {
       const auto left =
           fill_bins(job, its_bins,

@@ -27,8 +27,7 @@ struct Bin {
 };
 
 // The least that any resource counts for in the value of pods.
-#include "solver/util/tune.hpp"
-TUNE(kLeastShareOfValue, 0.0005)
+inline constexpr double kLeastShareOfValue = 0.0005;
 
 // What does not change while a draft is packed.
 class Job {

@@ -6,19 +6,21 @@
 #include <numeric>
 
 #include "solver/lp/pattern_program.hpp"
-#include "solver/util/tune.hpp"
 
 namespace nodesmith::solver {
 namespace {
 
 constexpr double kMostPodsInANode = 16;
+// With fewer nodes, most of a fractional plan is lost in rounding.
+constexpr double kLeastNodes = 32;
 constexpr std::size_t kMostKinds = 160;
 constexpr std::size_t kMostKindsInADive = 600;
 constexpr std::size_t kMostCrowds = 2;
-TUNE(kPatternWork, 2e6)
-TUNE(kPatternSteps, 1000)
-TUNE(kPatternTolerance, 3e-3)
-TUNE(kLargeContainer, 3)
+constexpr PatternProgram::Effort kQuickEffort{.work = 2'000'000, .knapsack_steps = 1000, .tolerance = 3e-3};
+constexpr PatternProgram::Effort kDiveEffort{
+    .work = std::int64_t{1} << 40, .knapsack_steps = 20'000, .tolerance = 1e-4};
+// From this many times the cost of the average node, a type counts as large.
+constexpr double kLargeContainer = 3;
 // How many lots of a kind are tried for a place in a pattern before it is left empty.
 constexpr std::size_t kMostTries = 48;
 
@@ -102,12 +104,8 @@ class PatternPacker {
   }
 
   Packed run(Random* dive, const Pace& pace) && {
-    const PatternProgram::Effort effort =
-        dive != nullptr ? PatternProgram::Effort{std::int64_t{1} << 40, 20'000, 1e-4}
-                        : PatternProgram::Effort{static_cast<std::int64_t>(kPatternWork),
-                                                 static_cast<std::int64_t>(kPatternSteps), kPatternTolerance};
     do {
-      program_.solve(effort, pace);
+      program_.solve(dive != nullptr ? kDiveEffort : kQuickEffort, pace);
       if (dive != nullptr && pace.is_over()) break;
     } while (buy_rounded(dive) && dive != nullptr);
     for (const std::vector<Batch>& lots : sorting_.lots)
@@ -226,7 +224,8 @@ Packed pack_by_patterns(const Job& job, Index site, std::span<const Batch> stock
                         const Pace& pace) {
   Sorting sorting(job, site, stock);
   const bool suits =
-      !has_min_values(job.compiled, site) && sorting.pods <= kMostPodsInANode * sorting.nodes &&
+      !has_min_values(job.compiled, site) && (dive != nullptr || sorting.nodes >= kLeastNodes) &&
+      sorting.pods <= kMostPodsInANode * sorting.nodes &&
       sorting.sort(stock, dive != nullptr
                               ? kMostKindsInADive
                               : std::min(kMostKinds, static_cast<std::size_t>(2 * sorting.nodes)));

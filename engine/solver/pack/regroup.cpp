@@ -4,23 +4,25 @@
 #include <optional>
 
 #include "solver/pack/filler.hpp"
-#include "solver/util/tune.hpp"
 
 namespace nodesmith::solver {
 namespace {
 
-TUNE(kMostPartners, 3)
-TUNE(kRegroupSwaps, 1)
-TUNE(kRegroupTrials, 1)
-TUNE(kOfferNoise, 0.025)
-TUNE(kAppealNoise, 0.1)
-TUNE(kTournament, 3)
-TUNE(kPartnerTournament, 2)
-TUNE(kOptimism, 0.25)
-TUNE(kPrune, 1)
-TUNE(kBatchesReleased, 5)
-TUNE(kPartlyShare, 0.5)
-TUNE(kSameSite, 0.5)
+// A step repacks a target and up to this many partners. Each is the most wasteful of a few drawn by lot.
+constexpr int kMostPartners = 4;
+constexpr int kMostTargetEntrants = 6;
+constexpr int kMostPartnerEntrants = 4;
+// The shares of steps whose partners are of the target's site, and whose partners give up only a few batches.
+constexpr double kSameSiteShare = 0.6;
+constexpr double kPartlyShare = 0.35;
+constexpr std::size_t kBatchesReleased = 7;
+
+constexpr int kSwaps = 1;
+constexpr int kSitesTried = 4;
+constexpr double kOfferNoise = 0.03;
+constexpr double kAppealNoise = 0.1;
+// Between the worst and the best that a type might be filled.
+constexpr double kOptimism = 0.25;
 
 // Less is better.
 struct Outcome {
@@ -55,11 +57,11 @@ class Repacking {
   std::optional<std::vector<Bin>> run(const std::vector<Bin>& staying, std::size_t nodes_before) {
     shuffle_appeal(static_cast<double>(nodes_before));
     for (const Bin& bin : staying) {
-      const auto filling = filler_.fill(job_.tray_of(bin), {job_.site_of(bin), job_.room_of(bin), job_.prices,
-                                                            kNone, static_cast<int>(kRegroupSwaps)});
+      const auto filling =
+          filler_.fill(job_.tray_of(bin), {job_.site_of(bin), job_.room_of(bin), job_.prices, kNone, kSwaps});
       keep(bin, filling);
     }
-    while (!filler_.is_empty() && kPrune * value_left_ <= money_left()) {
+    while (!filler_.is_empty() && value_left_ <= money_left()) {
       try_one_last_node();
       if (!buy_next()) break;
     }
@@ -145,13 +147,18 @@ class Repacking {
   // The offer that the pods which may go there could probably fill best, give or take some noise.
   [[nodiscard]] Offer choose_offer(const Filler::Item& seed) {
     const std::size_t dims = compiled_.dims();
-    const double noise = kOfferNoise * 2 * random_.fraction();
+    const double noise = kOfferNoise * random_.fraction();
     const double most_cost = money_left();
     Offer best;
     double best_efficiency = -1;
     std::vector<double> inverse(dims);
     std::vector<double> weights(dims);
-    for (const Index site : filler_.sites_of(seed) & homes_.sites_up_to(homes_.rank_of(seed.lot))) {
+    const SiteSet sites = filler_.sites_of(seed) & homes_.sites_up_to(homes_.rank_of(seed.lot));
+    int unseen = sites.count();
+    int wanted = kSitesTried;
+    for (const Index site : sites) {
+      if (std::cmp_greater_equal(random_.below(unseen--), wanted)) continue;
+      --wanted;
       double value = 0;
       std::ranges::fill(inverse, 0);
       for (const Filler::Item& item : filler_.items()) {
@@ -187,6 +194,7 @@ class Repacking {
         const double efficiency = filled * (1 + (noise * random_.fraction())) / (cost + 1e-9);
         if (efficiency > best_efficiency && budget_.affords({site, entry}))
           std::tie(best, best_efficiency) = std::pair(Offer{site, entry}, efficiency);
+        if (at_worst == 1) break;
       }
       work_ += std::ssize(filler_.items());
     }
@@ -195,24 +203,15 @@ class Repacking {
 
   bool buy_next() {
     const Index seed = choose_seed();
-    std::optional<Filler::Filling> best;
-    Offer best_offer;
-    double best_efficiency = 0;
-    for (int trial = 0; trial < kRegroupTrials; ++trial) {
-      Offer offer = choose_offer(filler_.items()[seed]);
-      if (!offer.exists()) break;
-      auto filling = filler_.fill(job_.start_of({}), {offer.site, compiled_.room(offer), job_.prices, seed,
-                                                      static_cast<int>(kRegroupSwaps)});
-      if (filling.batches.empty()) continue;
-      if (const Offer cheaper = cheapest_for(filling, compiled_.price(offer)); cheaper.exists())
-        offer = cheaper;
-      const double efficiency = filling.value / (compiled_.cost(offer) + 1e-9);
-      if (!best || efficiency > best_efficiency)
-        std::tie(best, best_offer, best_efficiency) = std::tuple(std::move(filling), offer, efficiency);
-    }
-    if (!best) return false;
-    budget_.buy(best_offer);
-    keep({.offer = best_offer}, *best);
+    Offer offer = choose_offer(filler_.items()[seed]);
+    if (!offer.exists()) return false;
+    const auto filling =
+        filler_.fill(job_.start_of({}), {offer.site, compiled_.room(offer), job_.prices, seed, kSwaps});
+    if (filling.batches.empty()) return false;
+    if (const Offer cheaper = cheapest_for(filling, compiled_.price(offer)); cheaper.exists())
+      offer = cheaper;
+    budget_.buy(offer);
+    keep({.offer = offer}, filling);
     return true;
   }
 
@@ -310,13 +309,13 @@ class Regrouper {
   }
 
   std::vector<Index> choose_bins() {
-    const Index target = draw(1 + static_cast<int>(random_.below(kTournament * 2)),
+    const Index target = draw(1 + static_cast<int>(random_.below(kMostTargetEntrants)),
                               [&](Index at) { return !bins_[at].stays(); });
     if (target == kNone) return {};
     std::vector<Index> chosen{target};
-    const bool same_site = random_.fraction() < kSameSite;
+    const bool same_site = random_.fraction() < kSameSiteShare;
     for (Index partners = 1 + random_.below(kMostPartners); partners > 0; --partners) {
-      const Index partner = draw(1 + static_cast<int>(random_.below(kPartnerTournament * 2)), [&](Index at) {
+      const Index partner = draw(1 + static_cast<int>(random_.below(kMostPartnerEntrants)), [&](Index at) {
         if (std::ranges::count(chosen, at) > 0) return false;
         if (same_site && !bins_[at].stays()) return job_.site_of(bins_[at]) == job_.site_of(bins_[target]);
         return notes_[target].reach.has(job_.site_of(bins_[at])) ||

@@ -6,26 +6,25 @@
 
 #include "solver/lp/simplex.hpp"
 #include "solver/pack/filler.hpp"
-#include "solver/util/tune.hpp"
 
 namespace nodesmith::solver {
 namespace {
 
-TUNE(kMostTrials, 2)
-TUNE(kSwaps, 3)
+constexpr std::size_t kMostTrials = 2;
+constexpr int kSwaps = 3;
 // The largest pod goes in first, unless the type is odder than this.
-TUNE(kOdd, 0.3)
+constexpr double kOdd = 0.3;
 // The fraction of a node from which a type counts as planned.
-TUNE(kLeastPlanned, 0.5)
+constexpr double kLeastPlanned = 0.5;
 // How strongly a pod is kept for the planned type that is most like it in its proportions.
-TUNE(kTilt, 0.6)
+constexpr double kTilt = 0.6;
 // A type is tried only if it could beat the best filling so far by this much.
-TUNE(kWorthATrial, 0.01)
+constexpr double kWorthATrial = 0.01;
 // How much the largest pod is favoured over the smallest: small ones are needed later, to fill gaps.
-TUNE(kSizeAppeal, 0.22)
-TUNE(kUrgencyAppeal, 1.2)
+constexpr double kSizeAppeal = 0.22;
+constexpr double kUrgencyAppeal = 1.2;
 // Where guards call for many nodes, none may cost more than this many times their average.
-TUNE(kMostAboveAverage, 1.3)
+constexpr double kMostAboveAverage = 1.3;
 
 class SitePacker {
  public:
@@ -227,8 +226,8 @@ class SitePacker {
 
   std::optional<Trial> try_entry(Index entry, Index seed) {
     set_appeals(entry);
-    Filler::Filling filling = filler_->fill(
-        job_.start_of({}), {site_, compiled_.room(menu_, entry), prices_, seed, static_cast<int>(kSwaps)});
+    Filler::Filling filling =
+        filler_->fill(job_.start_of({}), {site_, compiled_.room(menu_, entry), prices_, seed, kSwaps});
     if (filling.batches.empty()) return std::nullopt;
     Offer offer = best_offer(compiled_, budget_, only_site_, filling.tray.load(),
                              {.below = menu_.entries[entry].price});

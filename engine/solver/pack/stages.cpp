@@ -1,23 +1,28 @@
 #include "solver/pack/stages.hpp"
 
 #include <algorithm>
-#include <cstdio>
 
 #include "solver/pack/improver.hpp"
 #include "solver/pack/packer.hpp"
-#include "solver/util/tune.hpp"
+#include "solver/pack/squeeze.hpp"
+#include "solver/util/parallel.hpp"
 
 namespace nodesmith::solver {
 namespace {
 
 // Without a time limit, improvement goes in spells of a fixed amount of work. The wider the gap between the
 // cost and the fluid floor, the more of them it gets, as long as they close some of it.
-TUNE(kMostSpells, 12)
-TUNE(kGapForEachSpell, 0.003)
-TUNE(kSpellWork, 130000)
-TUNE(kSpellWorkPerPod, 25)
-TUNE(kLeastShareOfGap, 0.005)
-TUNE(kTrace, 0)
+constexpr int kMostSpells = 12;
+constexpr double kGapForEachSpell = 0.0035;
+constexpr double kSpellWork = 80000;
+constexpr double kSpellWorkPerPod = 30;
+constexpr double kLeastShareOfGap = 0.005;
+constexpr double kWideGap = 0.027;  // Earns every spell.
+
+// With a time limit:
+constexpr double kRegroupShare = 0.4;
+constexpr double kFirstTurnSeconds = 0.05;
+constexpr std::int64_t kLeastSqueezeMoves = 200;
 
 std::int64_t pods_in(const std::vector<Bin>& bins) {
   std::int64_t pods = 0;
@@ -41,9 +46,20 @@ void improve_while_it_pays(const Job& job, std::vector<Bin>& bins, Random& rando
     const double before = std::exchange(cost, cost_of(job, bins));
     // Standing room is not in the floor, which then says nothing.
     const double gap = job.first_bins.empty() ? cost - job.floor : cost * 0.1;
-    if (gap < (spell + 2) * kGapForEachSpell * cost) break;
+    if (gap < std::min((spell + 2) * kGapForEachSpell, kWideGap) * cost) break;
     poor_spells += before - cost < kLeastShareOfGap * gap ? 1 : 0;
   }
+}
+
+// Regroups for part of the time and squeezes for the rest, until it is over.
+void polish(const Job& job, std::vector<Bin>& bins, Random& random, const Pace& pace) {
+  const std::int64_t work = spell_for(bins);
+  const Pace regrouping = pace.ending_in(pace.seconds_left() * kRegroupShare);
+  for (int spell = 0; !regrouping.is_over(); ++spell)
+    improve(job, bins, work, spell % 2 == 0, random, regrouping);
+  // Most tries that succeed do so quickly, but some need very long.
+  for (std::int64_t tries = 1; !pace.is_over(); ++tries)
+    squeeze(job, bins, kLeastSqueezeMoves * (tries & -tries) * (tries & -tries), random, pace);
 }
 
 // Buys all nodes anew, by diving in the pattern program.
@@ -65,20 +81,13 @@ std::optional<std::vector<Bin>> dive(const Job& job, const std::vector<Bin>& bin
 }  // namespace
 
 Cluster pack_draft(Draft draft, Random& random, const Pace& pace) {
-  const auto trace = [&](const char* what, double value) {
-    if (kTrace > 0) std::fprintf(stderr, "%10s %8.2f ms %10.3f\n", what, pace.elapsed() * 1e3, value);
-  };
-  trace("seq", 0);
   const Job job(std::move(draft));
-  trace("job", job.floor);
   std::vector<Bin> bins = job.first_bins;
   std::vector<Batch> rest = fill_standing(job, bins, job.unpacked, pace);
   Budget budget = budget_after(job.compiled, bins);
   buy_nodes(job, bins, budget, std::move(rest), std::nullopt, pace);
-  trace("buy", cost_of(job, bins));
   improve_while_it_pays(job, bins, random, pace);
   prefer_standing_room(job, bins, pace);
-  trace("improve", cost_of(job, bins));
   return replay(job.compiled, job.proposal(bins));
 }
 
@@ -98,18 +107,22 @@ void refine(Cluster& best, double bound, Random& random, const Pace& pace) {
   };
   if (std::ranges::all_of(bins, &Bin::stays)) return;
 
-  // Fresh starts take turns with the best plan so far, each for twice as long as the last time.
-  std::int64_t work = 4 * spell_for(bins);
-  double best_cost = cost_of(job, bins);
-  for (int turn = 0; !is_done(); ++turn) {
-    std::optional<std::vector<Bin>> other =
-        turn % 2 == 0 ? dive(job, bins, random, pace.ending_in(pace.seconds_left() / 2)) : bins;
-    if (!other) continue;
-    for (int spell = 0; spell < 4; ++spell) improve(job, *other, work, spell % 2 == 0, random, pace);
-    const double cost = cost_of(job, *other);
-    if (cost < best_cost * (1 - 1e-12)) offer(*other);
-    if (cost <= best_cost) std::tie(bins, best_cost) = std::pair(std::move(*other), cost);
-    if (turn % 2 == 1) work = std::min(2 * work, std::int64_t{1} << 40);
+  // The best plan so far races a fresh start, in ever longer turns.
+  for (double turn = kFirstTurnSeconds; !is_done(); turn *= 2) {
+    const auto until = [&](double share) {
+      return pace.ending_in(std::min(turn, pace.seconds_left()) * share);
+    };
+    const std::vector<Bin> before = bins;
+    std::optional<std::vector<Bin>> fresh;
+    Random for_fresh(random.next());
+    parallel_invoke([&] { polish(job, bins, random, until(1)); },
+                    [&] {
+                      const Pace whole_turn = until(1);
+                      fresh = dive(job, before, for_fresh, until(0.8));
+                      if (fresh) polish(job, *fresh, for_fresh, whole_turn);
+                    });
+    if (fresh && cost_of(job, *fresh) < cost_of(job, bins)) bins = std::move(*fresh);
+    if (cost_of(job, bins) < cost_of(job, before) * (1 - 1e-12)) offer(bins);
   }
 }
 
