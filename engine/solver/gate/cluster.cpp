@@ -86,6 +86,7 @@ int Cluster::emptiest_domain(Index pod_class, std::size_t at) const {
   const std::vector<Index>& sure = compiled_->spread_domains[compiled_->classes[pod_class].domains][at];
   int least = kUnlimited;
   for (const Index domain : sure) least = std::min(least, counts_[tally.offset + domain]);
+  if (hazards_.empty()) return std::ssize(sure) < std::max(rule.min_domains, 1) ? 0 : least;
   std::vector<Index> added;
   for (const Index site : hazards_) {
     const Index domain = compiled_->domain_of(site, tally);

@@ -80,6 +80,7 @@ class Cluster {
   // For the class's domain rule at this position, which tests a skew.
   [[nodiscard]] int emptiest_domain(Index pod_class, std::size_t rule) const;
 
+  void expect_steps(std::size_t steps) { steps_.reserve(steps); }
   // `sites` are where the node may yet move. Returns the host.
   Index launch(Offer offer, const SiteSet& sites);
   // Changes a new node to an offer within the narrower `sites`.

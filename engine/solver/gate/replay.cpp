@@ -39,6 +39,7 @@ Cluster replay(const Compiled& compiled, const Proposal& proposal) {
   for (const Step& step : proposal.steps) is_used[step.host] = true;
 
   Cluster cluster(compiled);
+  cluster.expect_steps(proposal.steps.size());
   std::vector<Index> host_of(is_used.size(), kNone);
   for (Index at = 0; at < host_of.size(); ++at) {
     if (at < standing) {

@@ -36,7 +36,13 @@ Chooser::Chooser(const Cluster& cluster, HostNotes& notes, Index pod_class, cons
     sites &= compiled_.classes[pod_class].sites;
     if (within != nullptr) sites &= *within;
     if (sites.empty() || (manner.shun_hazards && compiled_.sites[sites.first()].hazardous)) continue;
-    cells_.push_back({sites, offer_alone(sites)});
+    Cell& cell =
+        cells_.emplace_back(Cell{.sites = sites, .first_site = sites.first(), .alone = offer_alone(sites)});
+    if (const Verdict verdict = judge_new_node({}, cell); verdict.most > 0) {
+      const Site& site = compiled_.sites[cell.alone.site];
+      cell.of_new_node =
+          Merit{site.hazardous, verdict.regret, 0, true, site.rank, 0, compiled_.price(cell.alone)};
+    }
   }
 }
 
@@ -51,7 +57,8 @@ Offer Chooser::offer_alone(const SiteSet& sites) const {
 
 Verdict Chooser::judge_new_node(Verdict verdict, const Cell& cell) const {
   if (!cell.alone.exists()) return {.most = 0};
-  cluster_.judge_node(pod_class_, cell.alone.site, Load(), verdict);
+  if (!compiled_.profile_of(pod_class_).node_rules.empty())
+    cluster_.judge_node(pod_class_, cell.alone.site, Load(), verdict);
   return verdict;
 }
 
@@ -68,39 +75,31 @@ Index Chooser::promise_of_room(Cell& cell) const {
 }
 
 std::optional<Chooser::Choice> Chooser::best_cell() {
-  Merit best;
-  Index best_at = kNone;
-  Index best_host = kNone;
-  int most = 0;
+  std::optional<Choice> best;
   for (Index at = 0; at < cells_.size(); ++at) {
     Cell& cell = cells_[at];
-    const Verdict verdict = cluster_.judge_site(pod_class_, cell.sites.first());
+    const Verdict verdict = cluster_.judge_site(pod_class_, cell.first_site);
     if (verdict.most == 0) continue;
-    Merit merit{.regret = verdict.regret, .overshoot = verdict.overshoot};
+    Merit merit;
     const Index host = promise_of_room(cell);
     if (host == kNone) {
-      const Verdict on_new_node = judge_new_node(verdict, cell);
-      if (on_new_node.most == 0) continue;
-      const Site& site = compiled_.sites[cell.alone.site];
-      merit = {site.hazardous,
-               on_new_node.regret,
-               verdict.overshoot,
-               true,
-               site.rank,
-               0,
-               compiled_.price(cell.alone)};
+      if (!cell.of_new_node) continue;
+      merit = *cell.of_new_node;
     }
-    if (best_at != kNone && !(merit < best)) continue;
-    std::tie(best, best_at, best_host, most) = std::tuple(merit, at, host, host == kNone ? verdict.most : 1);
+    merit.regret.add(verdict.regret);
+    merit.overshoot = verdict.overshoot;
+    if (best && !(merit < best->merit)) continue;
+    if (!best) best.emplace();
+    std::tie(best->merit, best->cell, best->host, best->most) =
+        std::tuple(merit, at, host, host == kNone ? verdict.most : 1);
   }
-  if (best_at == kNone) return std::nullopt;
-  return Choice{.merit = best, .cell = best_at, .most = most, .host = best_host};
+  return best;
 }
 
 SiteSet Chooser::sites_like(const Choice& choice) const {
   SiteSet sites = cells_[choice.cell].sites;
   for (const Cell& cell : cells_) {
-    const Index site = cell.sites.first();
+    const Index site = cell.first_site;
     Verdict verdict = cluster_.judge_site(pod_class_, site);
     if (cell.alone.exists()) verdict = judge_new_node(verdict, cell);
     const bool is_as_safe = choice.merit.hazardous || !compiled_.sites[site].hazardous;
@@ -169,7 +168,7 @@ std::optional<Chooser::Choice> Chooser::join(Index at, Index host_index, const V
 
 std::optional<Chooser::Choice> Chooser::best_host_in(Index at) {
   Cell& cell = cells_[at];
-  const Verdict of_site = cluster_.judge_site(pod_class_, cell.sites.first());
+  const Verdict of_site = cluster_.judge_site(pod_class_, cell.first_site);
   if (of_site.most == 0) return std::nullopt;
   if (cell.alone.exists() && !cluster_.budget().affords(cell.alone)) cell.alone = offer_alone(cell.sites);
   std::optional<Choice> best = launch_in(at, of_site);
@@ -183,7 +182,7 @@ std::optional<Chooser::Choice> Chooser::best_host_in(Index at) {
   }
   // The hosts that were passed over count again if a preference must be given up, or nothing else is left.
   const bool may_have_room = !compiled_.profile_of(pod_class_).node_rules.empty() ||
-                             !compiled_.sites[cell.sites.first()].quotas.empty();
+                             !compiled_.sites[cell.first_site].quotas.empty();
   for (Index host = 0; may_have_room && !loses_nothing(best) && host < hosts; ++host)
     keep_better(best, join(at, host, of_site));
   return best;

@@ -47,7 +47,9 @@ class Chooser {
   };
   struct Cell {
     SiteSet sites;
-    Offer alone;  // The best offer for one pod.
+    Index first_site = kNone;
+    Offer alone;                       // The best offer for one pod.
+    std::optional<Merit> of_new_node;  // Of that node, before the rules on domains.
     Index next_host = 0;
   };
 

@@ -188,7 +188,7 @@ class Sequencer {
     if (lot == draft_.lots.size())
       draft_.lots.push_back({pod_class, is_pinned ? cell : chooser.sites_like(choice)});
     if (choice.host != kNone) notes_.promised[choice.host].add(compiled_, pod_class, 1);
-    cluster_.reserve(pod_class, cell.first(), pods);
+    cluster_.reserve(pod_class, chooser.cells()[choice.cell].first_site, pods);
     draft_.bookings.push_back({pod_class, kNone, lot, pods});
   }
 
@@ -242,14 +242,14 @@ class Sequencer {
     const Tally& tally = compiled_.tallies[rule.tally];
     std::vector<Chooser::Cell> cells = chooser.cells();
     std::erase_if(cells, [&](const Chooser::Cell& cell) {
-      const Index site = cell.sites.first();
+      const Index site = cell.first_site;
       const bool has_target =
           tally.key != Tally::kPerNode && cluster_.count(rule.tally, compiled_.domain_of(site, tally)) > 0;
       return has_target || cluster_.judge_site(follower, site, /*with_affinity=*/false).most == 0;
     });
     std::ranges::stable_sort(cells, {}, [&](const Chooser::Cell& cell) {
       const bool can_launch = cell.alone.exists();
-      return std::tuple(compiled_.choice_of(follower).regret_at(cell.sites.first()), !can_launch,
+      return std::tuple(compiled_.choice_of(follower).regret_at(cell.first_site), !can_launch,
                         can_launch ? compiled_.sites[cell.alone.site].rank : 0,
                         can_launch ? compiled_.price(cell.alone) : 0);
     });
