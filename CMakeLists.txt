@@ -42,7 +42,12 @@ if(NODESMITH_PYTHON)
   add_subdirectory(bindings)
 endif()
 
-if(NODESMITH_TESTS)
+# The benchmarks use the tests' problem generators.
+if(NODESMITH_TESTS OR NODESMITH_BENCHMARKS)
   enable_testing()
   add_subdirectory(tests/engine)
+endif()
+
+if(NODESMITH_BENCHMARKS)
+  add_subdirectory(benchmarks)
 endif()

@@ -1,0 +1,5 @@
+nodesmith_require(benchmark libbenchmark-dev CONFIG)
+
+file(GLOB sources CONFIGURE_DEPENDS solver/*.cpp)
+add_executable(solver_benchmark ${sources})
+target_link_libraries(solver_benchmark PRIVATE nodesmith::solver nodesmith_test_support benchmark::benchmark_main)
