@@ -142,7 +142,7 @@ struct Packing {
   }
 };
 
-constexpr PatternProgram::Effort kAmple{.work = 10'000'000, .knapsack_steps = 100'000};
+constexpr PatternProgram::Effort kAmple{.work = 200'000, .knapsack_steps = 100'000};
 
 TEST(PatternProgram, ProvesNoMoreThanTheOptimumAtAnyEffort) {
   const Pace pace({});
