@@ -12,9 +12,14 @@ namespace nodesmith::solver {
 namespace {
 
 constexpr int kMostPackingRounds = 3;
+// Up to here, trying other orders is cheap enough even where it is unlikely to help.
+constexpr std::int64_t kMostPodsToReorder = 5'000;
 // The steps of the exhaustive search. Placing one more pod is worth far more of them than a lower price.
 constexpr std::int64_t kStepsForCost = 20'000;
-constexpr std::int64_t kStepsForPods = 2'000'000;
+constexpr std::int64_t kStepsForPods = 200'000;
+// So few that the search is likely to finish.
+constexpr std::int64_t kFewPods = 10;
+constexpr std::int64_t kStepsForFewPods = 2'000'000;
 constexpr std::int64_t kEndlessSteps = std::int64_t{1} << 50;
 
 // Whether the best score is also the lowest price, because nothing else is there to steer by.
@@ -30,6 +35,30 @@ bool only_price_counts(const Compiled& compiled) {
          std::ranges::none_of(compiled.profiles, has_preferences);
 }
 
+// For work after the first complete plan, which a stop request must not lose.
+void unless_stopped(const auto& work) {
+  try {
+    work();
+  } catch (const Interrupted&) {
+    return;
+  }
+}
+
+// Whether a waiting pod lacks room or quota, or may have lost its place to one of lower priority.
+bool order_matters(const Cluster& cluster) {
+  const Compiled& compiled = cluster.compiled();
+  for (Index at = 0; at < compiled.classes.size(); ++at) {
+    if (cluster.waiting(at) == 0 || compiled.classes[at].sites.empty()) continue;
+    const SiteSet launchable = compiled.classes[at].sites & compiled.launch_sites;
+    if (launchable.empty() || compiled.profile_of(at).priority_level + 1 < compiled.priority_levels)
+      return true;
+    for (const Index site : launchable) {
+      if (!compiled.sites[site].quotas.empty()) return true;
+    }
+  }
+  return false;
+}
+
 class Search {
  public:
   Search(const Compiled& compiled, const Pace& pace)
@@ -40,11 +69,12 @@ class Search {
 
   Solution run() && {
     Cluster best = with_room_for_all();
-    if (best.placed() < hopeful_pods_) try_rationing(best);
     pace_.enter(SolveControl::Phase::kImproving);
     pace_.report_cost(best.price());
+    unless_stopped([&] { try_rationing(best); });
+    const std::int64_t steps_for_pods = hopeful_pods_ <= kFewPods ? kStepsForFewPods : kStepsForPods;
     bool is_optimal =
-        try_everything(best, best.placed() < hopeful_pods_ ? kStepsForPods : kStepsForCost, pace_);
+        try_everything(best, best.placed() < hopeful_pods_ ? steps_for_pods : kStepsForCost, pace_);
     if (pace_.has_time_limit() && !is_optimal)
       is_optimal = try_everything(best, kEndlessSteps, share_of_time(0.25));
     const double bound =
@@ -89,8 +119,9 @@ class Search {
 
   // Not every pod found a place, so it may matter which go first.
   void try_rationing(Cluster& best) {
+    if (best.placed() == hopeful_pods_) return;
     std::vector<Sequencing> ways;
-    if (!compiled_.quotas.empty() || !compiled_.standing.empty() || compiled_.priority_levels > 1) {
+    if (hopeful_pods_ <= kMostPodsToReorder || order_matters(best)) {
       ways.push_back({.order = ClassOrder::kSmallestFirst, .manner = {.thrifty = true}});
       ways.push_back({.order = ClassOrder::kLargestFirst, .manner = {.thrifty = true}});
     }

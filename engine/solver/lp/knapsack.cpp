@@ -52,12 +52,14 @@ void Knapsack::drop_dominated(std::span<const Amount> room) {
   for (const Candidate& candidate : candidates_) {
     const Item& item = candidate.item;
     const auto beats = [&](const Item* other) {
-      return other->value >= item.value && std::equal(item.need, item.need + room.size(), other->need, std::greater_equal());
+      return other->value >= item.value &&
+             std::equal(item.need, item.need + room.size(), other->need, std::greater_equal());
     };
     if (std::ranges::any_of(plentiful, beats)) continue;
     candidates_[kept++] = candidate;
     const auto lasts = [&](Amount has, Amount need) { return need == 0 || has / need > item.most; };
-    if (!std::equal(room.begin(), room.end(), item.need, lasts)) plentiful.push_back(&candidates_[kept - 1].item);
+    if (!std::equal(room.begin(), room.end(), item.need, lasts))
+      plentiful.push_back(&candidates_[kept - 1].item);
   }
   candidates_.resize(kept);
 }
@@ -91,13 +93,16 @@ void Knapsack::branch(std::size_t from, double value, double size_left) {
   for (std::size_t at = from; at < candidates_.size() && --steps_left_ > 0; ++at) {
     const auto& [item, size, density] = candidates_[at];
     if (!std::equal(left_.begin(), left_.end(), item.need, std::greater_equal())) continue;
-    if (value + ceiling(at, size_left) <= best_.at_most * margin_) return;
-    Amount most = item.most;
-    for (std::size_t dim = 0; dim < dims && most > 1; ++dim) {
-      if (item.need[dim] > 0) most = std::min(most, left_[dim] / item.need[dim]);
+    if (const double most = value + ceiling(at, size_left); most <= best_.at_most * margin_) {
+      passed_over_ = std::max(passed_over_, most);
+      return;
     }
-    for (std::size_t dim = 0; dim < dims; ++dim) left_[dim] -= most * item.need[dim];
-    for (auto count = static_cast<int>(most); count > 0; --count) {
+    Amount copies = item.most;
+    for (std::size_t dim = 0; dim < dims && copies > 1; ++dim) {
+      if (item.need[dim] > 0) copies = std::min(copies, left_[dim] / item.need[dim]);
+    }
+    for (std::size_t dim = 0; dim < dims; ++dim) left_[dim] -= copies * item.need[dim];
+    for (auto count = static_cast<int>(copies); count > 0; --count) {
       contents_.emplace_back(item.kind, count);
       branch(at + 1, value + (count * item.value), size_left - (count * size));
       contents_.pop_back();
@@ -114,7 +119,8 @@ Knapsack::Result Knapsack::solve(std::span<const Item> items, std::span<const Am
   for (const Amount amount : room) scales_.push_back(amount > 0 ? 1 / static_cast<double>(amount) : 0);
   best_ = {.at_most = goal.worth_more_than};
   margin_ = 1 + goal.tolerance;
-  if (const double most = weigh(items, weights); most <= best_.at_most * margin_) return {.at_most = std::max(most, best_.at_most)};
+  if (const double most = weigh(items, weights); most <= best_.at_most * margin_)
+    return {.at_most = std::max(most, best_.at_most)};
 
   candidates_.clear();
   for (const Item& item : items) {
@@ -127,9 +133,10 @@ Knapsack::Result Knapsack::solve(std::span<const Item> items, std::span<const Am
   drop_dominated(room);
   prepare_ceilings();
   steps_left_ = goal.most_steps;
+  passed_over_ = 0;
   branch(0, 0, 1 + 1e-12);
   work_ += (8 * std::ssize(items)) + goal.most_steps - steps_left_;
-  if (steps_left_ > 0) return {std::move(best_.contents), best_.at_most * margin_};
+  if (steps_left_ > 0) return {std::move(best_.contents), std::max(best_.at_most, passed_over_)};
 
   // Fractions of the densest candidates, as many as there are of each.
   double fluid = 0;

@@ -20,7 +20,7 @@ class Knapsack {
   };
   struct Goal {
     double worth_more_than = 0;
-    double tolerance = 0;  // Contents that are better by less than this share are not looked for.
+    double tolerance = 0;         // Contents that are better by less than this share are not looked for.
     std::int64_t most_steps = 0;  // After these, the result is the best so far, with a weaker `at_most`.
   };
   struct Result {
@@ -30,7 +30,7 @@ class Knapsack {
   };
 
   // `weights` say which resources are scarce. They are improved, and best passed again for the same room.
-  
+
   Result solve(std::span<const Item> items, std::span<const Amount> room, std::vector<double>& weights,
                const Goal& goal);
 
@@ -56,6 +56,7 @@ class Knapsack {
   std::vector<std::pair<Index, int>> contents_;
   Result best_;
   double margin_ = 1;
+  double passed_over_ = 0;  // The highest ceiling of a branch that was not searched.
   std::int64_t steps_left_ = 0;
   std::int64_t work_ = 0;
 };

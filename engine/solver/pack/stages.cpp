@@ -19,9 +19,14 @@ constexpr double kSpellWorkPerPod = 30;
 constexpr double kLeastShareOfGap = 0.005;
 constexpr double kWideGap = 0.027;  // Earns every spell.
 
+// A node is wasteful if its pods are worth less than this share of its cost.
+constexpr double kWastefulBelow = 0.85;
+constexpr double kGapsWorthUsing = 0.04;  // Of the whole cost.
+
 // With a time limit:
 constexpr double kRegroupShare = 0.4;
 constexpr double kFirstTurnSeconds = 0.05;
+constexpr double kSecondsToPackAPod = 1e-5;  // On a slow machine.
 constexpr std::int64_t kLeastSqueezeMoves = 200;
 
 std::int64_t pods_in(const std::vector<Bin>& bins) {
@@ -35,6 +40,34 @@ std::int64_t pods_in(const std::vector<Bin>& bins) {
 std::int64_t spell_for(const std::vector<Bin>& bins) {
   const auto pods = static_cast<double>(pods_in(bins));
   return static_cast<std::int64_t>((kSpellWork * std::min(1.0, pods / 100)) + (kSpellWorkPerPod * pods));
+}
+
+// Sites are packed apart, so the gaps of one may have room for pods that another bought nodes for. Tops up
+// the wasteful nodes from the others, and buys those anew.
+void use_gaps(const Job& job, std::vector<Bin>& bins, const Pace& pace) {
+  const double cost = cost_of(job, bins);
+  std::vector<Bin> kept;
+  std::vector<Batch> stock;
+  const auto is_wasteful = [&](const Bin& bin) {
+    return job.value_of(bin) < kWastefulBelow * job.cost_of(bin);
+  };
+  double waste = 0;
+  for (const Bin& bin : bins) waste += is_wasteful(bin) ? job.cost_of(bin) - job.value_of(bin) : 0;
+  if (waste < kGapsWorthUsing * cost) return;
+  for (const Bin& bin : bins) {
+    if (bin.stays() || is_wasteful(bin)) {
+      kept.push_back(bin);
+    } else {
+      stock.insert(stock.end(), bin.batches.begin(), bin.batches.end());
+    }
+  }
+  merge_equal_lots(stock);
+  const double offered = job.value_of({.batches = stock});
+  stock = fill_standing(job, kept, std::move(stock), pace);
+  if (offered - job.value_of({.batches = stock}) < kGapsWorthUsing * cost) return;
+  Budget budget = budget_after(job.compiled, kept);
+  if (buy_nodes(job, kept, budget, std::move(stock), std::nullopt, pace).empty() && cost_of(job, kept) < cost)
+    bins = std::move(kept);
 }
 
 void improve_while_it_pays(const Job& job, std::vector<Bin>& bins, Random& random, const Pace& pace) {
@@ -73,9 +106,12 @@ std::optional<std::vector<Bin>> dive(const Job& job, const std::vector<Bin>& bin
   }
   merge_equal_lots(stock);
   Budget budget = budget_after(job.compiled, fresh);
-  if (!buy_nodes(job, fresh, budget, std::move(stock), Random(random.next()), pace).empty())
+  try {
+    if (buy_nodes(job, fresh, budget, std::move(stock), Random(random.next()), pace).empty()) return fresh;
+  } catch (const Interrupted&) {
     return std::nullopt;
-  return fresh;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -86,17 +122,21 @@ Cluster pack_draft(Draft draft, Random& random, const Pace& pace) {
   std::vector<Batch> rest = fill_standing(job, bins, job.unpacked, pace);
   Budget budget = budget_after(job.compiled, bins);
   buy_nodes(job, bins, budget, std::move(rest), std::nullopt, pace);
+  if (!pace.is_over()) use_gaps(job, bins, pace);
   improve_while_it_pays(job, bins, random, pace);
   prefer_standing_room(job, bins, pace);
   return replay(job.compiled, job.proposal(bins));
 }
 
 void refine(Cluster& best, double bound, Random& random, const Pace& pace) {
+  // Packing from nothing cannot be cut short, and takes at most as long as all that came before.
+  const double packing_seconds =
+      std::min(pace.elapsed(), kSecondsToPackAPod * static_cast<double>(best.placed()));
   const Job job{Draft(best)};
   std::vector<Bin> bins = job.first_bins;
   Score best_score = best.score();
   const auto offer = [&](std::vector<Bin> other) {
-    prefer_standing_room(job, other, pace);
+    prefer_standing_room(job, other, Pace({}));
     Cluster cluster = replay(job.compiled, job.proposal(other));
     if (Score score = cluster.score(); score < best_score)
       std::tie(best, best_score) = std::pair(std::move(cluster), std::move(score));
@@ -117,6 +157,7 @@ void refine(Cluster& best, double bound, Random& random, const Pace& pace) {
     Random for_fresh(random.next());
     parallel_invoke([&] { polish(job, bins, random, until(1)); },
                     [&] {
+                      if (pace.seconds_left() < packing_seconds || turn < packing_seconds) return;
                       const Pace whole_turn = until(1);
                       fresh = dive(job, before, for_fresh, until(0.8));
                       if (fresh) polish(job, *fresh, for_fresh, whole_turn);

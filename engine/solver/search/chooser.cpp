@@ -81,7 +81,8 @@ std::optional<Chooser::Choice> Chooser::best_cell() {
     const Verdict verdict = cluster_.judge_site(pod_class_, cell.first_site);
     if (verdict.most == 0) continue;
     Merit merit;
-    const Index host = promise_of_room(cell);
+    const bool has_no_choice = cells_.size() == 1 && cell.of_new_node && cell.of_new_node->regret == Regret{};
+    const Index host = has_no_choice ? kNone : promise_of_room(cell);
     if (host == kNone) {
       if (!cell.of_new_node) continue;
       merit = *cell.of_new_node;

@@ -8,6 +8,8 @@
 namespace nodesmith::solver {
 namespace {
 
+constexpr std::int64_t kMostStepsForOrders = 5'000;
+
 class Exhaustive {
  public:
   Exhaustive(Cluster& best, std::int64_t effort, const Pace& pace)
@@ -26,7 +28,7 @@ class Exhaustive {
 
   bool run() && {
     branch(0);
-    return effort_ > 0;
+    return effort_ > 0 && !skipped_orders_;
   }
 
  private:
@@ -72,17 +74,20 @@ class Exhaustive {
   }
 
   // Every part of `so_far_` can only grow.
-  [[nodiscard]] bool may_improve() const { return so_far_ < to_beat_; }
+  bool goes_on() {
+    if (++branches_ % 256 == 0 && pace_.is_over()) effort_ = 0;
+    return --effort_ > 0 && so_far_ < to_beat_;
+  }
 
   void branch(std::size_t depth) {
-    if (--effort_ % 1024 == 0 && pace_.is_over()) effort_ = 0;
-    if (effort_ <= 0 || !may_improve()) return;
+    if (!goes_on()) return;
     if (depth == pods_.size())
       return choose_offers(static_cast<Index>(compiled_.standing.size()), Budget(compiled_));
     const Index pod_class = pods_[depth];
     // Pods of one class are alike, so their decisions may as well come in order.
     const Decision least = depth > 0 && pods_[depth - 1] == pod_class ? decisions_[depth - 1] : Decision{};
     const auto hosts = static_cast<Index>(hosts_.size());
+    effort_ -= hosts / 16;
     for (Index host = least.host; host <= hosts; ++host) {
       for (Index cell = 0; cell < cells_[pod_class].size(); ++cell) {
         if (host < hosts) {
@@ -194,7 +199,7 @@ class Exhaustive {
 
   // Each new node has its cheapest offer. Quotas and ranks can make another one right.
   void choose_offers(Index at, const Budget& budget) {
-    if (--effort_ <= 0 || !may_improve()) return;
+    if (!goes_on()) return;
     if (at == hosts_.size()) return try_orders();
     const Offer cheapest = hosts_[at].offer;
     for (const Offer offer : offers_for(hosts_[at], budget)) {
@@ -244,7 +249,12 @@ class Exhaustive {
     for (std::size_t at = 0; at < pods_.size(); ++at) {
       if (decisions_[at].host != kNone) steps.push_back({pods_[at], decisions_[at].host, 1});
     }
-    std::optional<Cluster> done = place_in_best_order(start, steps, effort_);
+    // One hopeless grouping of many pods has too many orders to try them all.
+    const std::int64_t allowed = std::min(effort_, kMostStepsForOrders);
+    std::int64_t left = allowed;
+    std::optional<Cluster> done = place_in_best_order(start, steps, left);
+    effort_ -= allowed - left;
+    skipped_orders_ = skipped_orders_ || left <= 0;
     if (!done || !(done->score() < to_beat_)) return;
     best_ = std::move(*done);
     to_beat_ = best_.score();
@@ -254,6 +264,8 @@ class Exhaustive {
   Cluster& best_;
   Score to_beat_;
   std::int64_t effort_;
+  std::int64_t branches_ = 0;
+  bool skipped_orders_ = false;
   const Pace& pace_;
   Cluster counts_;  // Only its tallies are used.
   Budget full_budget_;
