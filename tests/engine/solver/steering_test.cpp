@@ -172,7 +172,7 @@ TEST(Reservations, AreOneBudgetAcrossPools) {
             (Counts{{"reserved", 4}, {"on-demand", 2}}));
 }
 
-TEST(OpenKeys, EachOfTwoHundredTeamsGetsItsOwnNode) {
+TEST(OpenKeys, EachOfTwoHundredTeamsGetsOneNodeWhoseGapAFreePodFills) {
   ProblemBuilder builder = one_type().pool({.name = "teams", .requirements = {{"team", Operator::kExists}}});
   Counts expected;
   for (int team = 0; team < 200; ++team) {
@@ -180,7 +180,7 @@ TEST(OpenKeys, EachOfTwoHundredTeamsGetsItsOwnNode) {
     builder.pods(name, 3, asking("1", {.node_selector = {one_of("team", {name})}}));
     expected[name] = 1;
   }
-  const Outcome outcome(builder);
+  const Outcome outcome(builder.pods("anywhere", 200, asking("1")));
   EXPECT_EQ(outcome.nodes_by("team"), expected);
   EXPECT_THAT(outcome.unplaced(), IsEmpty());
 }
