@@ -60,8 +60,7 @@ def prepare(api):
 
 def replay(api, cluster, plan):
     """Raises RefusedError for the first pod that does not land as planned. Leaves nothing behind."""
-    stage = Stage(api)
-    try:
+    with Stage(api) as stage:
         for obj in cluster.of_kind(*APPLIED_KINDS):
             stage.apply(obj)
         for entry in plan["newNodes"]:
@@ -74,8 +73,6 @@ def replay(api, cluster, plan):
         stage.wait_until_seen()
         for name, (pod, new_claims) in zip(plan["placementOrder"], pods, strict=True):
             stage.schedule(pod, node_of[name], new_claims)
-    finally:
-        stage.clear()
 
 
 def launch(stage, cluster, entry):
@@ -156,11 +153,19 @@ def preferring(pod, node_name):
 
 
 class Stage:
-    """The objects of one replay."""
+    """The objects of one replay, which are deleted on leaving its context."""
 
     def __init__(self, api):
         self._api = api
         self._created = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, error_type, *_):
+        # Ctrl-C stops the servers too, and a failure to reach them would hide it from pytest.
+        while self._created and error_type is not KeyboardInterrupt:
+            self._api.delete(self._created.pop())
 
     def apply(self, obj):
         obj = copy.deepcopy(obj)
@@ -170,10 +175,6 @@ class Stage:
         if terminating:
             self._api.delete(created, grace_seconds=3600)
         return created
-
-    def clear(self):
-        while self._created:
-            self._api.delete(self._created.pop())
 
     def wait_until_seen(self):
         """The scheduler hears of each kind in order, so it knows all once it can use the newest of each.
