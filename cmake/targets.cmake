@@ -1,5 +1,7 @@
 # Fused multiply-add rounds differently, and a plan must not depend on the processor.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+# The hot loops are vectorised by hand, so -O3 would add little but build time.
+add_compile_options($<$<CONFIG:Release>:-O2>)
 
 # nodesmith_library(NAME [PUBLIC target...] [PRIVATE target...]): every source below this folder.
 function(nodesmith_library name)

@@ -13,6 +13,12 @@ class Budget {
  public:
   explicit Budget(const Compiled& compiled) : compiled_(&compiled), left_(compiled.quotas) {}
 
+  [[nodiscard]] static Budget unlimited(const Compiled& compiled) {
+    Budget budget(compiled);
+    std::ranges::fill(budget.left_, kMostAmount);
+    return budget;
+  }
+
   // Whether the offer can be bought, if `returned` is given back for it.
   [[nodiscard]] bool affords(Offer offer, Offer returned = {}) const {
     return compiled_->sites[offer.site].quotas.empty() || has_quota_for(offer, returned);

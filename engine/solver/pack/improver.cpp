@@ -65,8 +65,8 @@ double cost_of(const Job& job, const std::vector<Bin>& bins) {
   return cost;
 }
 
-Budget budget_after(const Compiled& compiled, const std::vector<Bin>& bins) {
-  Budget budget(compiled);
+Budget budget_after(const Job& job, const std::vector<Bin>& bins) {
+  Budget budget = job.ignores_quotas ? Budget::unlimited(job.compiled) : Budget(job.compiled);
   for (const Bin& bin : bins) {
     if (bin.offer.exists()) budget.buy(bin.offer);
   }
@@ -76,7 +76,7 @@ Budget budget_after(const Compiled& compiled, const std::vector<Bin>& bins) {
 void improve(const Job& job, std::vector<Bin>& bins, std::int64_t work, bool worst_together, Random& random,
              const Pace& pace) {
   if (pace.is_over()) return;
-  const Budget budget = budget_after(job.compiled, bins);
+  const Budget budget = budget_after(job, bins);
   const Homes homes(job, budget);
   std::vector<Group> groups = form_groups(job, homes, job.part_of_site, bins, worst_together, random);
   double waste = 1e-12;
@@ -101,7 +101,7 @@ void prefer_standing_room(const Job& job, std::vector<Bin>& bins, const Pace& pa
   for (const auto& [lot, pods] : fill_standing(job, {bins.begin(), bought.begin()}, stock, pace))
     moved[lot] -= pods;
 
-  Budget budget = budget_after(job.compiled, bins);
+  Budget budget = budget_after(job, bins);
   for (Bin& bin : bought) {
     bool lost_pods = false;
     for (auto& [lot, pods] : bin.batches) {

@@ -10,7 +10,7 @@
 namespace nodesmith::solver {
 
 [[nodiscard]] double cost_of(const Job& job, const std::vector<Bin>& bins);
-[[nodiscard]] Budget budget_after(const Compiled& compiled, const std::vector<Bin>& bins);
+[[nodiscard]] Budget budget_after(const Job& job, const std::vector<Bin>& bins);
 
 // Splits the bins into groups and regroups those side by side, for about `work` in all. The groups and their
 // shares of the work do not depend on the number of threads. The groups are drawn by lot, or

@@ -47,6 +47,8 @@ class Job {
 
   std::vector<Index> part_of_site;  // No pod can move between sites of different parts.
 
+  bool ignores_quotas = false;
+
   std::vector<Bin> first_bins;  // The draft's hosts.
   std::vector<Batch> unpacked;  // The draft's lots.
 

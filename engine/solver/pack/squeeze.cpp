@@ -74,7 +74,7 @@ class Squeezer {
     }
     if (target == kNone) return false;
     Bin& bin = bins_[target];
-    const Budget budget = budget_after(compiled_, bins_);
+    const Budget budget = budget_after(job_, bins_);
     const double price = compiled_.price(bin.offer);
     std::vector<Offer> cheaper;
     for (const Index entry : compiled_.menu_of(bin.offer.site).frontier) {

@@ -23,6 +23,9 @@ constexpr double kWideGap = 0.027;  // Earns every spell.
 constexpr double kWastefulBelow = 0.85;
 constexpr double kGapsWorthUsing = 0.04;  // Of the whole cost.
 
+// Improving cannot make up for more pods left out than this share of the cost.
+constexpr double kMostCredit = 0.25;
+
 // With a time limit:
 constexpr double kRegroupShare = 0.4;
 constexpr double kFirstTurnSeconds = 0.05;
@@ -65,7 +68,7 @@ void use_gaps(const Job& job, std::vector<Bin>& bins, const Pace& pace) {
   const double offered = job.value_of({.batches = stock});
   stock = fill_standing(job, kept, std::move(stock), pace);
   if (offered - job.value_of({.batches = stock}) < kGapsWorthUsing * cost) return;
-  Budget budget = budget_after(job.compiled, kept);
+  Budget budget = budget_after(job, kept);
   if (buy_nodes(job, kept, budget, std::move(stock), std::nullopt, pace).empty() && cost_of(job, kept) < cost)
     bins = std::move(kept);
 }
@@ -82,6 +85,32 @@ void improve_while_it_pays(const Job& job, std::vector<Bin>& bins, Random& rando
     if (gap < std::min((spell + 2) * kGapForEachSpell, kWideGap) * cost) break;
     poor_spells += before - cost < kLeastShareOfGap * gap ? 1 : 0;
   }
+}
+
+// A first packing is looser than a finished one, and may pass a limit that the finished one keeps. Buys for
+// the rest regardless, improves that, and keeps it if it has come within the quotas.
+void pack_on_credit(Job& job, std::vector<Bin>& bins, std::vector<Batch> rest, Random& random,
+                    const Pace& pace) {
+  if (job.compiled.quotas.empty() || job.compiled.sites_of_rank.size() != 1) return;
+  if (job.value_of({.batches = rest}) > kMostCredit * cost_of(job, bins)) return;
+  std::vector<Bin> all = bins;
+  const auto is_within_quotas = [&] {
+    Budget budget(job.compiled);
+    return std::ranges::all_of(all, [&](const Bin& bin) {
+      if (!bin.offer.exists()) return true;
+      const bool affords = budget.affords(bin.offer);
+      budget.buy(bin.offer);
+      return affords;
+    });
+  };
+  job.ignores_quotas = true;
+  Budget budget = budget_after(job, all);
+  const bool holds_all = buy_nodes(job, all, budget, std::move(rest), std::nullopt, pace).empty();
+  for (int spell = 0; holds_all && spell < kMostSpells && !is_within_quotas(); ++spell) {
+    improve(job, all, spell_for(all), spell % 2 == 0, random, pace);
+  }
+  job.ignores_quotas = false;
+  if (holds_all && is_within_quotas()) bins = std::move(all);
 }
 
 // Regroups for part of the time and squeezes for the rest, until it is over.
@@ -105,7 +134,7 @@ std::optional<std::vector<Bin>> dive(const Job& job, const std::vector<Bin>& bin
     if (!bin.stays()) stock.insert(stock.end(), bin.batches.begin(), bin.batches.end());
   }
   merge_equal_lots(stock);
-  Budget budget = budget_after(job.compiled, fresh);
+  Budget budget = budget_after(job, fresh);
   try {
     if (buy_nodes(job, fresh, budget, std::move(stock), Random(random.next()), pace).empty()) return fresh;
   } catch (const Interrupted&) {
@@ -117,11 +146,12 @@ std::optional<std::vector<Bin>> dive(const Job& job, const std::vector<Bin>& bin
 }  // namespace
 
 Cluster pack_draft(Draft draft, Random& random, const Pace& pace) {
-  const Job job(std::move(draft));
+  Job job(std::move(draft));
   std::vector<Bin> bins = job.first_bins;
   std::vector<Batch> rest = fill_standing(job, bins, job.unpacked, pace);
-  Budget budget = budget_after(job.compiled, bins);
-  buy_nodes(job, bins, budget, std::move(rest), std::nullopt, pace);
+  Budget budget = budget_after(job, bins);
+  rest = buy_nodes(job, bins, budget, std::move(rest), std::nullopt, pace);
+  if (!rest.empty()) pack_on_credit(job, bins, std::move(rest), random, pace);
   if (!pace.is_over()) use_gaps(job, bins, pace);
   improve_while_it_pays(job, bins, random, pace);
   prefer_standing_room(job, bins, pace);

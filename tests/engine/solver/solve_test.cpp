@@ -112,7 +112,7 @@ TEST(Bound, KnowsThatAntiAffinePodsNeedANodeEach) {
 TEST(Bound, KnowsThatPodsAreNotSplit) {
   const Outcome outcome(ProblemBuilder().instance_type("only", {}).pods("web", 300, asking("2100m")));
   EXPECT_EQ(outcome.plan.hourly_cost, 300);
-  EXPECT_GE(outcome.plan.lower_bound, 297);  // The proof stops within 1%. Pooled CPUs would give 157.5.
+  EXPECT_NEAR(outcome.plan.lower_bound, 300, 1e-3);  // Pooled CPUs would give 157.5.
 }
 
 }  // namespace

@@ -172,6 +172,23 @@ TEST(Reservations, AreOneBudgetAcrossPools) {
             (Counts{{"reserved", 4}, {"on-demand", 2}}));
 }
 
+TEST(Limits, ALimitThatOnlyATightPackingKeepsHoldsEveryPod) {
+  // Two `spread` pods to a node make 25 nodes of 4 CPUs, and the others take the third place on 21 of them.
+  const SpreadConstraint two_a_node{.topology_key = host_key, .selector = app("spread"), .max_skew = 2};
+  const SpreadConstraint zones{
+      .topology_key = std::string(label::kZone), .selector = app("spread"), .max_skew = 5};
+  const Outcome outcome(ProblemBuilder()
+                            .instance_type("two", {.cpu = "2", .price = 0.5})
+                            .instance_type("four", {.cpu = "4", .price = 1})
+                            .instance_type("eight", {.cpu = "8", .price = 2})
+                            .daemon_set("agent", asking("100m"))
+                            .pool({.name = "capped", .limits = resources({{"cpu", "100"}})})
+                            .pods("spread", 50, asking("1", {.spreads = {two_a_node, zones}}))
+                            .pods("plain", 21, asking("1")));
+  EXPECT_THAT(outcome.unplaced(), IsEmpty());
+  EXPECT_EQ(outcome.plan.hourly_cost, 25);
+}
+
 TEST(OpenKeys, EachOfTwoHundredTeamsGetsOneNodeWhoseGapAFreePodFills) {
   ProblemBuilder builder = one_type().pool({.name = "teams", .requirements = {{"team", Operator::kExists}}});
   Counts expected;
