@@ -5,7 +5,7 @@
 #include <optional>
 #include <tuple>
 
-#include "solver/bound/relaxation.hpp"
+#include "solver/bound/lower_bound.hpp"
 #include "solver/first_fit/host_queue.hpp"
 #include "solver/gate/replay.hpp"
 #include "solver/util/random.hpp"
@@ -17,6 +17,8 @@ using Turn = HostQueue::Turn;
 
 // A replay launches every node first, and may then refuse pods that a later pass can place elsewhere.
 constexpr int kMostPasses = 3;
+constexpr std::size_t kMostRuns = 9;
+constexpr std::size_t kPodsInAllRuns = 100'000;
 
 // By CPU and then memory, descending.
 std::vector<Index> classes_in_order(const Cluster& cluster) {
@@ -57,13 +59,13 @@ std::vector<SiteSet> sources_in_order(const Compiled& compiled) {
 
 class FirstFit {
  public:
-  FirstFit(Cluster start, const Pace& pace)
+  FirstFit(Cluster start, Random& random, const Pace& pace)
       : cluster_(std::move(start)),
         compiled_(cluster_.compiled()),
         pace_(pace),
         queue_(cluster_),
         sources_(sources_in_order(compiled_)),
-        random_(compiled_.options.seed) {}
+        random_(random) {}
 
   Cluster run() && {
     std::vector<Index> classes = classes_in_order(cluster_);
@@ -245,7 +247,7 @@ class FirstFit {
   const Pace& pace_;
   HostQueue queue_;
   std::vector<SiteSet> sources_;
-  Random random_;
+  Random& random_;
   const Load empty_{compiled_};
   Load fuller_;  // Kept for its memory.
 
@@ -255,21 +257,42 @@ class FirstFit {
   std::optional<Choice> best_;
 };
 
-}  // namespace
-
-Solution solve_first_fit(const Compiled& compiled, const Pace& pace) {
+Cluster run_once(const Compiled& compiled, Random& random, const Pace& pace) {
   Cluster cluster(compiled);
   for (int pass = 0; pass < kMostPasses; ++pass) {
-    const Cluster proposed = FirstFit(cluster, pace).run();
+    const Cluster proposed = FirstFit(cluster, random, pace).run();
     Cluster replayed = replay(compiled, proposal_of(proposed));
     if (replayed.placed() <= cluster.placed()) break;
     cluster = std::move(replayed);
     if (cluster.placed() == proposed.placed()) break;
   }
-  std::vector<int> placed(compiled.classes.size());
-  for (Index at = 0; at < placed.size(); ++at) placed[at] = compiled.classes[at].size - cluster.waiting(at);
-  const double bound = solve_fluid(compiled, relaxation_of(compiled, placed), /*with_shares=*/false).bound;
-  return {std::move(cluster), bound};
+  return cluster;
+}
+
+// Only ties between spread domains are left to chance, and large problems even it out themselves.
+std::size_t runs_for(const Compiled& compiled) {
+  const auto spreads = [](const Profile& profile) {
+    return std::ranges::count(profile.domain_rules, Rule::Test::kSkew, &Rule::test) > 0;
+  };
+  if (std::ranges::none_of(compiled.profiles, spreads)) return 1;
+  return std::min(kPodsInAllRuns / compiled.pods.size(), kMostRuns) | 1;
+}
+
+}  // namespace
+
+Solution solve_first_fit(const Compiled& compiled, const Pace& pace) {
+  // Chance moves the cost by several percent, so the median run is a better prediction than any one.
+  Random random(compiled.options.seed);
+  std::vector<Cluster> runs;
+  for (std::size_t left = runs_for(compiled); left > 0; --left)
+    runs.push_back(run_once(compiled, random, pace));
+  std::vector<std::tuple<std::int64_t, double, std::size_t>> outcomes;
+  outcomes.reserve(runs.size());
+  for (const Cluster& run : runs) outcomes.emplace_back(-run.placed(), run.price(), outcomes.size());
+  std::ranges::sort(outcomes);
+  Cluster& median = runs[std::get<2>(outcomes[outcomes.size() / 2])];
+  const double bound = lower_bound(median, pace);
+  return {std::move(median), bound};
 }
 
 }  // namespace nodesmith::solver

@@ -39,7 +39,10 @@ void HostQueue::update(Index host) {
   if (host < compiled_.standing.size()) return;
   if (host < entries_.size()) awake_.erase(entries_[host].turn);
   Turn& turn = slot_at(entries_, host).turn;
-  turn = {cluster_.hosts()[host].load.pods(), host, host};
+  // As in a list that is kept sorted: a new node comes last among its equals, and one that grew comes first.
+  const int pods = cluster_.hosts()[host].load.pods();
+  ++updates_;
+  turn = {pods, pods == 1 ? updates_ : -updates_, host};
   awake_.insert(turn);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <cstdint>
 #include <optional>
 #include <queue>
 #include <set>
@@ -19,7 +20,7 @@ class HostQueue {
  public:
   struct Turn {
     int pods = 0;  // 0 for a standing node.
-    Index rank = 0;
+    std::int64_t rank = 0;
     Index host = 0;
 
     auto operator<=>(const Turn&) const = default;
@@ -66,6 +67,7 @@ class HostQueue {
   const Compiled& compiled_;
   std::vector<Entry> entries_;
   std::set<Turn> awake_;
+  std::int64_t updates_ = 0;
   std::vector<std::priority_queue<std::pair<Amount, Index>>>
       parked_;  // By resource, with what is free of it.
 };
