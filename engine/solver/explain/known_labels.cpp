@@ -11,9 +11,9 @@ namespace {
 using Words = Interner<std::string_view>;
 
 std::vector<std::string> sorted(const Words& words) {
-  std::vector<std::string> all(words.things().begin(), words.things().end());
+  std::vector<std::string_view> all = words.things();
   std::ranges::sort(all);
-  return all;
+  return {all.begin(), all.end()};
 }
 
 // Returns whether the labels speak of the key.
@@ -68,27 +68,44 @@ std::vector<std::string> KnownLabels::values_of_nodes(const std::string& key) co
   return sorted(words);
 }
 
-std::vector<std::string> KnownLabels::values_of_pool(Index at, const std::string& key) const {
-  const NodePool& pool = problem_.pools[at];
+const KnownLabels::Values& KnownLabels::values_of_types(const Catalog& catalog,
+                                                        const std::vector<Index>& menus,
+                                                        const std::string& key) {
+  const auto [known, is_new] = of_types_.try_emplace({menus, key});
+  if (!is_new) return known->second;
   Words words;
   bool is_given = false;
+  std::vector<bool> seen(catalog.types.size());
+  for (const Index menu : menus) {
+    for (const Menu::Entry& entry : compiled_.menus[menu].entries) {
+      if (!seen[entry.type]) is_given |= add_values(words, catalog.types[entry.type].labels, key);
+      seen[entry.type] = true;
+    }
+  }
+  if (is_given) known->second = sorted(words);
+  return known->second;
+}
+
+// The offerings decide, else the types, else the pool.
+std::vector<std::string> KnownLabels::values_of_pool(Index at, const std::string& key) {
+  const NodePool& pool = problem_.pools[at];
+  Words words;
+  bool offerings_decide = false;
   Interner<Index> menus;
   for (const Index site : compiled_.sites_of_pool[at]) {
     menus.intern(compiled_.sites[site].menu);
     for (const Requirements* labels : compiled_.sites[site].offerings)
-      is_given |= add_values(words, *labels, key);
+      offerings_decide |= add_values(words, *labels, key);
   }
-  for (const Index menu : is_given ? std::span<const Index>() : menus.things()) {
-    for (const Menu::Entry& entry : compiled_.menus[menu].entries) {
-      is_given |= add_values(words, pool.catalog->types[entry.type].labels, key);
-    }
+  Values values = offerings_decide ? sorted(words) : values_of_types(*pool.catalog, menus.things(), key);
+  if (!values) {
+    add_values(words, pool.requirements, key);
+    return sorted(words);
   }
-  if (!is_given) add_values(words, pool.requirements, key);
-  std::vector<std::string> values = sorted(words);
   if (const ValueSet* allowed = pool.requirements.find(key)) {
-    std::erase_if(values, [&](const std::string& value) { return !allowed->allows(value); });
+    std::erase_if(*values, [&](const std::string& value) { return !allowed->allows(value); });
   }
-  return values;
+  return std::move(*values);
 }
 
 const std::vector<std::string>& KnownLabels::values_in(Index pool, const std::string& key) {
