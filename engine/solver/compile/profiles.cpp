@@ -102,6 +102,7 @@ class Profiler {
 
   // A pod is the first of its group if no other is on a node that has the key of any of its terms.
   Index anywhere_filter(Index entry, const Relation& relation) {
+    if (relation.source == Rule::Source::kSharedClaim) return kNone;
     SiteSet sites = compiled_.no_sites();
     for (const Relation& other : relations_.rules_of[entry]) {
       if (other.test != Rule::Test::kNear || other.group != relation.group ||

@@ -110,7 +110,8 @@ Verdict Cluster::judge_site(Index pod_class, Index site, bool with_affinity) con
     const Tally& tally = compiled_->tallies[rule.tally];
     const Index domain = compiled_->domain_of(site, tally);
     const int count = counts_[tally.offset + domain];
-    if (domain == Vocabulary::kAbsent) {
+    // For a volume, the nodes without a zone are one place.
+    if (domain == Vocabulary::kAbsent && rule.source != Rule::Source::kSharedClaim) {
       apply_test(rule, rule.test == Rule::Test::kAtMost, verdict);
     } else if (rule.test == Rule::Test::kNear) {
       apply_test(rule, !with_affinity || count > 0 || is_first_of_its_group(rule), verdict);

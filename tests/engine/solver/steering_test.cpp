@@ -189,6 +189,15 @@ TEST(Limits, ALimitThatOnlyATightPackingKeepsHoldsEveryPod) {
   EXPECT_EQ(outcome.plan.hourly_cost, 25);
 }
 
+TEST(SharedClaims, AnUnprovisionedClaimMaySettleOnANodeWithNoZone) {
+  const Volume claim{.claim = "data", .settles_in_one_zone = true};
+  const Outcome outcome(one_type()
+                            .node({.name = "bare", .allocatable = resources({{"cpu", "4"}})})
+                            .pods("web", 3, asking("1", {.volumes = {claim}})));
+  EXPECT_THAT(outcome.plan.new_nodes, IsEmpty());
+  EXPECT_THAT(outcome.unplaced(), IsEmpty());
+}
+
 TEST(OpenKeys, EachOfTwoHundredTeamsGetsOneNodeWhoseGapAFreePodFills) {
   ProblemBuilder builder = one_type().pool({.name = "teams", .requirements = {{"team", Operator::kExists}}});
   Counts expected;
