@@ -28,7 +28,7 @@ class KnownLabels {
   [[nodiscard]] std::vector<std::string> values_of_nodes(const std::string& key) const;
   const Values& values_of_types(const Catalog& catalog, const std::vector<Index>& menus,
                                 const std::string& key);
-  std::vector<std::string> values_of_pool(Index pool, const std::string& key);
+  std::vector<std::string> values_of_pool(Index at, const std::string& key);
   std::string meant_for(const std::string& key, const ValueSet& values);
 
   const Compiled& compiled_;

@@ -12,6 +12,8 @@ namespace {
 
 using Kind = Miss::Kind;
 
+constexpr std::string_view kNeedsANode = "needs a node; ";
+
 bool is_contradiction(const Condition& condition) {
   const auto is_void = [](const Requirements& term) {
     return std::ranges::any_of(term, [](const auto& entry) { return entry.second.is_empty(); });
@@ -77,7 +79,10 @@ std::string MissWriter::reason(Index pod_class, const PodShape& shape) {
     return concat(write(on_nodes), ", and ", pool_name(in_pool), " is static at ",
                   counted(*problem_.pools[in_pool.pool].replicas, "replica"));
   }
-  return concat(write(on_nodes), "; for a new node, it ", write(in_pool));
+  const std::string of_pool = write(in_pool);
+  if (of_pool.starts_with(kNeedsANode))
+    return concat(write(on_nodes), ", and ", of_pool.substr(kNeedsANode.size()));
+  return concat(write(on_nodes), "; for a new node, it ", of_pool);
 }
 
 std::string MissWriter::pool_name(const Miss& miss) const {
@@ -87,11 +92,11 @@ std::string MissWriter::pool_name(const Miss& miss) const {
 std::string MissWriter::write(const Miss& miss) {
   switch (miss.kind) {
     case Kind::kNoOffering:
-      return concat("needs a node; no available offering meets the requirements of ", pool_name(miss));
+      return concat(kNeedsANode, "no available offering meets the requirements of ", pool_name(miss));
     case Kind::kCondition:
       return condition_text(miss);
     case Kind::kDaemonsTooLarge:
-      return concat("needs a node; no type of ", pool_name(miss),
+      return concat(kNeedsANode, "no type of ", pool_name(miss),
                     " that it may use has room for its DaemonSet pods");
     case Kind::kDeleting:
       return "needs a node; each existing node that it may use is being deleted";
@@ -159,7 +164,11 @@ std::string MissWriter::conflict_text(const Miss& miss) {
     if (is_alone_to_blame) break;
   }
   parts.push_back(describe(conditions[miss.which], *shape_));
-  return concat("needs ", listed(parts), "; no ",
+  const auto has_alternatives = [](const std::string& part) {
+    return part.find(" or ") != std::string::npos;
+  };
+  const bool is_ambiguous = std::ranges::any_of(parts, has_alternatives);
+  return concat("needs ", is_ambiguous ? join(parts, ", and also ") : listed(parts), "; no ",
                 miss.pool == kNone ? "existing node" : "offering of " + pool_name(miss), " has ",
                 parts.size() == 2 ? "both" : "all of them");
 }

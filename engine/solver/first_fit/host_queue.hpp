@@ -50,7 +50,7 @@ class HostQueue {
   // The host is new, or has gained a pod.
   void update(Index host);
   // No type could hold one more pod on this new node, so it pays to learn how far it can still grow.
-  void measure(Index host);
+  void measure(Index at);
 
  private:
   struct Entry {
