@@ -42,19 +42,19 @@ class PatternProgram {
   // Takes pods out of the program, and keeps what is left of the patterns.
   void remove(std::span<const std::pair<Index, int>> pods);
 
-  // A lower bound for the pods that are left: the best duals so far, lowered until no pattern can be worth more
-  // than it costs. It holds however little effort is given.
+  // A lower bound for the pods that are left: the best duals so far, lowered until no pattern can be worth
+  // more than it costs. It holds however little effort is given.
   double prove(const Effort& effort, const Pace& pace);
   [[nodiscard]] double objective() const { return simplex_->objective() * cost_unit_; }
   [[nodiscard]] std::vector<std::pair<Pattern, double>> solution() const;
-  
 
  private:
   [[nodiscard]] int most_in(const Container& container, Index kind) const;
   [[nodiscard]] double total_of(const std::vector<double>& values) const;
   void restart();
   void add(Pattern pattern);
-  void cut_down(Index at, std::vector<double>& values, std::vector<double>& safe_shares, bool for_proof, const Effort& effort);
+  void cut_down(Index at, std::vector<double>& values, std::vector<double>& safe_shares, bool for_proof,
+                const Effort& effort);
   // Returns whether there were new patterns.
   bool price_containers(double boldness, const Effort& effort, const Pace& pace);
 
