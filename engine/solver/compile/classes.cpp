@@ -97,6 +97,12 @@ SiteSet find_sites(Compiled& compiled, Index at) {
       works = false;
       is_domain = is_domain && rule.source != Rule::Source::kHostPort;
     }
+    // The node's own daemons are in its zone, too.
+    for (const Rule& rule : profile.domain_rules) {
+      const bool has_key = compiled.domain_of(site, compiled.tallies[rule.tally]) != Vocabulary::kAbsent;
+      if (has_key && rule.source != Rule::Source::kRatio && daemons_break(rule, compiled.sites[site]))
+        works = false;
+    }
     if (is_domain) domains.add(site);
     if (works) pod_class.sites.add(site);
   }

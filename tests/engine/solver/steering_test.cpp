@@ -198,6 +198,15 @@ TEST(SharedClaims, AnUnprovisionedClaimMaySettleOnANodeWithNoZone) {
   EXPECT_THAT(outcome.unplaced(), IsEmpty());
 }
 
+TEST(Daemons, PodsThatAvoidADaemonsRackPassOverAHeavierPoolThatHasRacks) {
+  const Outcome outcome(one_type()
+                            .daemon_set("agent", asking("100m"))
+                            .pool({.name = "racked", .weight = 10, .requirements = {one_of("rack", {"r1"})}})
+                            .pool({.name = "loose"})
+                            .pods("shy", 60, asking("1", {.anti_affinity = {{"rack", app("agent")}}})));
+  EXPECT_EQ(outcome.pods_by(label::kNodePool), (Counts{{"loose", 60}}));
+}
+
 TEST(OpenKeys, EachOfTwoHundredTeamsGetsOneNodeWhoseGapAFreePodFills) {
   ProblemBuilder builder = one_type().pool({.name = "teams", .requirements = {{"team", Operator::kExists}}});
   Counts expected;
