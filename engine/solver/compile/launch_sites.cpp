@@ -91,13 +91,12 @@ class PoolSites {
     const auto own_codes = static_cast<Index>(column.distinct.size());
     std::vector<Index> codes;
     for (const ValueSet* values : column.distinct) {
+      const bool is_settled = values != nullptr && !meets_offerings;
       if (values != nullptr && of_pool != nullptr && !values->overlaps(*of_pool)) {
         codes.push_back(kNone);
-      } else if (values == nullptr || meets_offerings) {
-        codes.push_back(static_cast<Index>(codes.size()));
-      } else if (key == kNone) {
+      } else if (is_settled && key == kNone) {
         codes.push_back(own_codes);
-      } else if (values->is_finite() && values->listed().size() == 1) {
+      } else if (is_settled && values->is_finite() && values->listed().size() == 1) {
         codes.push_back(own_codes + vocabulary_.id_of(key, values->listed().front()));
       } else {
         codes.push_back(static_cast<Index>(codes.size()));

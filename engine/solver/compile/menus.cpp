@@ -64,6 +64,7 @@ std::vector<Amount> rooms_of(const Compiled& compiled, const Catalog& catalog, c
   const double headroom = compiled.options.headroom_percent;
   const std::size_t dims = compiled.dims();
   std::vector<Amount> kept;
+  kept.reserve(dims);
   for (const std::string& name : compiled.resources) kept.push_back(daemons.get(name));
   std::vector<Amount> rooms(catalog.types.size() * dims);
   for (std::size_t at = 0; at < catalog.types.size(); ++at) {

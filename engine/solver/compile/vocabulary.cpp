@@ -39,10 +39,10 @@ Index Vocabulary::known_id(Index key, const std::string& value) const {
   return at < ids.size() && ids[at] != kAbsent ? ids[at] : kNone;
 }
 
-bool Vocabulary::is_listed(std::string_view name, const std::string& value) const {
-  const Index key = key_named(name);
-  const Index at = key == kNone ? kNone : keys_[key].values.find(value);
-  return at != kNone && !keys_[key].tests_listing[at].empty();
+bool Vocabulary::is_listed(std::string_view key, const std::string& value) const {
+  const Index known = key_named(key);
+  const Index at = known == kNone ? kNone : keys_[known].values.find(value);
+  return at != kNone && !keys_[known].tests_listing[at].empty();
 }
 
 std::vector<std::string> Vocabulary::representatives(Index key_index, const ValueSet& values) const {

@@ -80,13 +80,13 @@ Score Cluster::score() const {
   return score;
 }
 
-int Cluster::emptiest_domain(Index pod_class, std::size_t at) const {
-  const Rule& rule = compiled_->profile_of(pod_class).domain_rules[at];
-  const Tally& tally = compiled_->tallies[rule.tally];
-  const std::vector<Index>& sure = compiled_->spread_domains[compiled_->classes[pod_class].domains][at];
+int Cluster::emptiest_domain(Index pod_class, std::size_t rule) const {
+  const Rule& spread = compiled_->profile_of(pod_class).domain_rules[rule];
+  const Tally& tally = compiled_->tallies[spread.tally];
+  const std::vector<Index>& sure = compiled_->spread_domains[compiled_->classes[pod_class].domains][rule];
   int least = kUnlimited;
   for (const Index domain : sure) least = std::min(least, counts_[tally.offset + domain]);
-  if (hazards_.empty()) return std::ssize(sure) < std::max(rule.min_domains, 1) ? 0 : least;
+  if (hazards_.empty()) return std::ssize(sure) < std::max(spread.min_domains, 1) ? 0 : least;
   std::vector<Index> added;
   for (const Index site : hazards_) {
     const Index domain = compiled_->domain_of(site, tally);
@@ -95,7 +95,7 @@ int Cluster::emptiest_domain(Index pod_class, std::size_t at) const {
     added.push_back(domain);
     least = std::min(least, counts_[tally.offset + domain]);
   }
-  return std::ssize(sure) + std::ssize(added) < std::max(rule.min_domains, 1) ? 0 : least;
+  return std::ssize(sure) + std::ssize(added) < std::max(spread.min_domains, 1) ? 0 : least;
 }
 
 bool Cluster::is_first_of_its_group(const Rule& rule) const {
@@ -152,19 +152,19 @@ bool Cluster::may_ever_take(Index pod_class, Index site, const Load& load) const
   return std::ranges::all_of(profile.node_rules, holds) && std::ranges::all_of(profile.domain_rules, holds);
 }
 
-Verdict Cluster::judge(Index pod_class, Index at) const {
-  const Host& host = hosts_[at];
-  if (!compiled_->classes[pod_class].sites.has(host.site)) return {.most = 0};
-  Verdict verdict = judge_site(pod_class, host.site);
-  judge_node(pod_class, host.site, host.load, verdict);
+Verdict Cluster::judge(Index pod_class, Index host) const {
+  const Host& node = hosts_[host];
+  if (!compiled_->classes[pod_class].sites.has(node.site)) return {.most = 0};
+  Verdict verdict = judge_site(pod_class, node.site);
+  judge_node(pod_class, node.site, node.load, verdict);
   if (verdict.most == 0) return verdict;
   verdict.most =
-      host.load.room_for(*compiled_, pod_class, room(at), std::min(verdict.most, waiting_[pod_class]));
-  if (!host.is_new() || compiled_->min_values[compiled_->sites[host.site].pool].empty()) return verdict;
+      node.load.room_for(*compiled_, pod_class, room(host), std::min(verdict.most, waiting_[pod_class]));
+  if (!node.is_new() || compiled_->min_values[compiled_->sites[node.site].pool].empty()) return verdict;
   for (; verdict.most > 0; verdict.most /= 2) {
-    Load fuller = host.load;
+    Load fuller = node.load;
     fuller.add(*compiled_, pod_class, verdict.most);
-    if (fuller.meets_min_values(*compiled_, host.site)) break;
+    if (fuller.meets_min_values(*compiled_, node.site)) break;
   }
   return verdict;
 }
@@ -187,13 +187,13 @@ Index Cluster::launch(Offer offer, const SiteSet& sites) {
   return static_cast<Index>(hosts_.size() - 1);
 }
 
-void Cluster::relaunch(Index at, Offer offer, const SiteSet& sites) {
-  Host& host = hosts_[at];
-  budget_.give_back(host.offer);
+void Cluster::relaunch(Index host, Offer offer, const SiteSet& sites) {
+  Host& node = hosts_[host];
+  budget_.give_back(node.offer);
   budget_.buy(offer);
-  host.offer = offer;
-  host.site = offer.site;
-  host.sites = sites;
+  node.offer = offer;
+  node.site = offer.site;
+  node.sites = sites;
 }
 
 void Cluster::reserve(Index pod_class, Index site, int pods) {

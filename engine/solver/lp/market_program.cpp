@@ -213,6 +213,7 @@ class Master {
 
   [[nodiscard]] std::vector<std::vector<double>> fractions() const {
     std::vector<std::vector<double>> all;
+    all.reserve(program_.bundles.size());
     for (const Bundle& bundle : program_.bundles) all.emplace_back(program_.groups[bundle.group].size());
     for (const auto& [column, weight] : simplex_.solution()) {
       for (const auto& [bundle, option] : routings_[column]) all[bundle][option] += weight;

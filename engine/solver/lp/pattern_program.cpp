@@ -40,11 +40,11 @@ PatternProgram::PatternProgram(std::vector<Kind> kinds, std::vector<Container> c
   restart();
 }
 
-int PatternProgram::most_in(const Container& container, Index at) const {
-  const Kind& kind = kinds_[at];
-  Amount most = std::min(kind.pods, kind.most_on_a_node);
-  for (std::size_t dim = 0; dim < kind.need.size(); ++dim) {
-    if (kind.need[dim] > 0) most = std::min(most, container.room[dim] / kind.need[dim]);
+int PatternProgram::most_in(const Container& container, Index kind) const {
+  const Kind& its = kinds_[kind];
+  Amount most = std::min(its.pods, its.most_on_a_node);
+  for (std::size_t dim = 0; dim < its.need.size(); ++dim) {
+    if (its.need[dim] > 0) most = std::min(most, container.room[dim] / its.need[dim]);
   }
   return static_cast<int>(most);
 }
@@ -160,8 +160,8 @@ void PatternProgram::solve(const Effort& effort, const Pace& pace) {
     }
     const double estimate = total_of(best_values_);
     if (work() >= end || estimate >= (1 - effort.tolerance) * objective()) return;
-    if (!(estimate > 0 && price_containers(kBoldness, effort, pace)) && !price_containers(1, effort, pace))
-      return;
+    const bool found_nearby = estimate > 0 && price_containers(kBoldness, effort, pace);
+    if (!found_nearby && !price_containers(1, effort, pace)) return;
   }
 }
 

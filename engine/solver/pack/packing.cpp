@@ -135,7 +135,8 @@ Proposal Job::proposal(const std::vector<Bin>& bins) const {
       const int taken = std::min(pods, left);
       proposal.steps.push_back({pod_class, place, taken});
       pods -= taken;
-      if ((left -= taken) == 0) ++next[lot];
+      left -= taken;
+      if (left == 0) ++next[lot];
     }
   }
   return proposal;

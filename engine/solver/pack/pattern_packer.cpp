@@ -199,7 +199,8 @@ class PatternPacker {
       tray.add(pod_class, pods);
       bin.batches.push_back({lots[at].lot, pods});
       dealt += pods;
-      if ((lots[at].pods -= pods) == 0) lots.erase(lots.begin() + static_cast<std::ptrdiff_t>(at));
+      lots[at].pods -= pods;
+      if (lots[at].pods == 0) lots.erase(lots.begin() + static_cast<std::ptrdiff_t>(at));
     }
     return dealt;
   }

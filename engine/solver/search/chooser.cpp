@@ -116,8 +116,8 @@ bool Chooser::admits_companion(Index site, Load with_ours) const {
   return verdict.most > 0;
 }
 
-std::optional<Chooser::Choice> Chooser::launch_in(Index at, const Verdict& of_site) const {
-  const Cell& cell = cells_[at];
+std::optional<Chooser::Choice> Chooser::launch_in(Index cell_index, const Verdict& of_site) const {
+  const Cell& cell = cells_[cell_index];
   const Verdict verdict = judge_new_node(of_site, cell);
   if (verdict.most == 0 || (companion_ != kNone && !admits_companion(cell.alone.site, Load(compiled_))))
     return std::nullopt;
@@ -125,14 +125,14 @@ std::optional<Chooser::Choice> Chooser::launch_in(Index at, const Verdict& of_si
   const double strain = manner_.thrifty ? cluster_.budget().strain(cell.alone) : 0;
   return Choice{.merit = {site.hazardous, verdict.regret, verdict.overshoot, true, site.rank, strain,
                           compiled_.cost(cell.alone)},
-                .cell = at,
+                .cell = cell_index,
                 .offer = cell.alone,
                 .sites = cell.sites & compiled_.sites_of_rank[site.rank]};
 }
 
-std::optional<Chooser::Choice> Chooser::join(Index at, Index host_index, const Verdict& of_site) {
+std::optional<Chooser::Choice> Chooser::join(Index cell_index, Index host_index, const Verdict& of_site) {
   const Host& host = cluster_.hosts()[host_index];
-  const SiteSet& cell = cells_[at].sites;
+  const SiteSet& cell = cells_[cell_index].sites;
   if (host.is_new() ? !host.sites.intersects(cell) : !cell.has(host.site)) return std::nullopt;
   const bool fits_now =
       cell.has(host.site) && host.load.room_for(compiled_, pod_class_, cluster_.room(host_index), 1) > 0;
@@ -147,8 +147,9 @@ std::optional<Chooser::Choice> Chooser::join(Index at, Index host_index, const V
   Load fuller = host.load;
   fuller.add(compiled_, pod_class_, 1);
   if (companion_ != kNone) fuller.add(compiled_, companion_, 1);
-  Choice choice{
-      .merit = {.regret = verdict.regret, .overshoot = verdict.overshoot}, .cell = at, .host = host_index};
+  Choice choice{.merit = {.regret = verdict.regret, .overshoot = verdict.overshoot},
+                .cell = cell_index,
+                .host = host_index};
   const bool holds_all = fits_now && fits(fuller.used(), cluster_.room(host_index));
   if (!host.is_new()) return holds_all ? std::optional(choice) : std::nullopt;
 
@@ -167,25 +168,25 @@ std::optional<Chooser::Choice> Chooser::join(Index at, Index host_index, const V
   return choice;
 }
 
-std::optional<Chooser::Choice> Chooser::best_host_in(Index at) {
-  Cell& cell = cells_[at];
+std::optional<Chooser::Choice> Chooser::best_host_in(Index cell_index) {
+  Cell& cell = cells_[cell_index];
   const Verdict of_site = cluster_.judge_site(pod_class_, cell.first_site);
   if (of_site.most == 0) return std::nullopt;
   if (cell.alone.exists() && !cluster_.budget().affords(cell.alone)) cell.alone = offer_alone(cell.sites);
-  std::optional<Choice> best = launch_in(at, of_site);
+  std::optional<Choice> best = launch_in(cell_index, of_site);
   const auto loses_nothing = [&](const std::optional<Choice>& choice) {
     return choice && choice->merit.regret == of_site.regret;
   };
   const auto hosts = static_cast<Index>(cluster_.hosts().size());
   for (; cell.next_host < hosts; ++cell.next_host) {
-    std::optional<Choice> choice = join(at, cell.next_host, of_site);
+    std::optional<Choice> choice = join(cell_index, cell.next_host, of_site);
     if (loses_nothing(choice) && (!best || choice->merit < best->merit)) return choice;
   }
   // The hosts that were passed over count again if a preference must be given up, or nothing else is left.
   const bool may_have_room = !compiled_.profile_of(pod_class_).node_rules.empty() ||
                              !compiled_.sites[cell.first_site].quotas.empty();
   for (Index host = 0; may_have_room && !loses_nothing(best) && host < hosts; ++host)
-    keep_better(best, join(at, host, of_site));
+    keep_better(best, join(cell_index, host, of_site));
   return best;
 }
 

@@ -70,9 +70,9 @@ class Chooser {
  private:
   [[nodiscard]] Offer offer_alone(const SiteSet& sites) const;
   [[nodiscard]] Verdict judge_new_node(Verdict verdict, const Cell& cell) const;
-  [[nodiscard]] std::optional<Choice> launch_in(Index cell, const Verdict& of_site) const;
-  [[nodiscard]] std::optional<Choice> join(Index cell, Index host, const Verdict& of_site);
-  [[nodiscard]] std::optional<Choice> best_host_in(Index cell);
+  [[nodiscard]] std::optional<Choice> launch_in(Index cell_index, const Verdict& of_site) const;
+  [[nodiscard]] std::optional<Choice> join(Index cell_index, Index host_index, const Verdict& of_site);
+  [[nodiscard]] std::optional<Choice> best_host_in(Index cell_index);
   [[nodiscard]] bool admits_companion(Index site, Load with_ours) const;
   [[nodiscard]] Index promise_of_room(Cell& cell) const;
 

@@ -75,8 +75,10 @@ class Exhaustive {
 
   // Every part of `so_far_` can only grow.
   bool goes_on() {
-    if (++branches_ % 256 == 0 && pace_.is_over()) effort_ = 0;
-    return --effort_ > 0 && so_far_ < to_beat_;
+    ++branches_;
+    if (branches_ % 256 == 0 && pace_.is_over()) effort_ = 0;
+    --effort_;
+    return effort_ > 0 && so_far_ < to_beat_;
   }
 
   void branch(std::size_t depth) {
