@@ -169,8 +169,8 @@ class Exhaustive {
     const Profile& profile = compiled_.profile_of(pod_class);
     const auto twins_where = [&](const auto& is_same) {
       int twins = 0;
-      for (std::size_t at = depth + 1; at-- > 0 && pods_[at] == pod_class;)
-        twins += is_same(decisions_[at]) ? 1 : 0;
+      for (std::size_t at = 0; at <= depth; ++at)
+        twins += pods_[at] == pod_class && is_same(decisions_[at]) ? 1 : 0;
       return twins;
     };
     const Decision own = decisions_[depth];
