@@ -147,7 +147,9 @@ void Prospects::add_labellings(const Requirements& labels, std::set<Prospect>& f
       if (labels.find(key)->is_finite()) prospect.values[key] = labelling.get(key);
     }
     for (const Daemon* daemon : daemons_) {
-      if (daemon->shape.accepts(labelling)) prospect.daemons.add(daemon->shape);
+      if (!daemon->shape.accepts(labelling)) continue;
+      prospect.daemons.add(daemon->shape);
+      prospect.which_daemons.push_back(daemon);
     }
     found.insert(std::move(prospect));
   }

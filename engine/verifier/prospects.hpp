@@ -24,6 +24,7 @@ struct Wishes {
 struct Prospect {
   Labels values;  // For those of Wishes::keys that have a finite set of values.
   Load daemons;
+  std::vector<const Daemon*> which_daemons;
 
   auto operator<=>(const Prospect&) const = default;
 };

@@ -25,6 +25,21 @@ bool can_attach(const InstanceType& type, const SortedMap<Amount>& attachments) 
                              [&](const auto& limit) { return attachments.get(limit.first) <= limit.second; });
 }
 
+bool keeps_off_its_node(const PodShape& one, const PodShape& other) {
+  return std::ranges::any_of(one.anti_affinity, [&](const AffinityTerm& term) {
+    return term.topology_key == label::kHostname && term.selector.selects(other.namespace_name, other.labels);
+  });
+}
+
+bool daemons_repel(const Problem& problem, const NewNode& node, const Prospect& way) {
+  return std::ranges::any_of(way.which_daemons, [&](const Daemon* daemon) {
+    return std::ranges::any_of(node.pods, [&](Index pod) {
+      return keeps_off_its_node(daemon->shape, problem.shape_of(pod)) ||
+             keeps_off_its_node(problem.shape_of(pod), daemon->shape);
+    });
+  });
+}
+
 // The node's own type is judged on its real labels, by the other checks.
 void check_options_serve(Audit& audit, const NewNode& node, ProspectCache& cache) {
   const Problem& problem = audit.problem;
@@ -36,7 +51,8 @@ void check_options_serve(Audit& audit, const NewNode& node, ProspectCache& cache
     const InstanceType& type = problem.pools[node.launch->pool].catalog->types[option];
     const auto& ways = prospects.of_type(option);
     const auto holds_pods = [&](const Prospect& way) {
-      return node.pods.empty() || fits(pods, type, way, audit.options.headroom_percent);
+      return node.pods.empty() ||
+             (fits(pods, type, way, audit.options.headroom_percent) && !daemons_repel(problem, node, way));
     };
     if (ways.empty()) {
       audit.report(node.name, ": option ", type.name, " has no offering that its pool and its pods accept");

@@ -102,7 +102,8 @@ std::vector<bool> Law::sites_that_hold(Crew crew) const {
   std::vector<bool> holds(sites_.size());
   if (std::ranges::any_of(pods, [](const PodShape* pod) { return !pod->obstacle.empty(); })) return holds;
   for (Index site = 0; site < sites_.size(); ++site)
-    holds[site] = can_run(sites_[site], pods) && can_mount(sites_[site], pods);
+    holds[site] =
+        can_run(sites_[site], pods) && can_mount(sites_[site], pods) && !repels_any(sites_[site], pods);
   return holds;
 }
 

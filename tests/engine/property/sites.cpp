@@ -147,6 +147,20 @@ bool can_run(const Site& site, std::span<const PodShape* const> pods) {
                              [&](const auto& need) { return need.second <= site.room.get(need.first); });
 }
 
+bool repels_any(const Site& site, std::span<const PodShape* const> pods) {
+  const auto shuns = [&](const PodShape& one, const PodShape& other) {
+    return std::ranges::any_of(one.anti_affinity, [&](const AffinityTerm& term) {
+      return site.labels.contains(term.topology_key) &&
+             term.selector.selects(other.namespace_name, other.labels);
+    });
+  };
+  return std::ranges::any_of(site.residents, [&](const Resident& resident) {
+    return std::ranges::any_of(pods, [&](const PodShape* pod) {
+      return shuns(*pod, *resident.shape) || shuns(*resident.shape, *pod);
+    });
+  });
+}
+
 bool can_mount(const Site& site, std::span<const PodShape* const> pods) {
   std::map<std::string, std::set<std::string>> attached;
   int own_claims = 0;

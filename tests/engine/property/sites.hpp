@@ -43,6 +43,9 @@ struct Site {
 // Taints, node selection, room and host ports.
 [[nodiscard]] bool can_run(const Site& site, std::span<const PodShape* const> pods);
 
+// Whether an anti-affinity stands between one of the pods and one of the site's residents.
+[[nodiscard]] bool repels_any(const Site& site, std::span<const PodShape* const> pods);
+
 // Reachability and attach limits.
 [[nodiscard]] bool can_mount(const Site& site, std::span<const PodShape* const> pods);
 

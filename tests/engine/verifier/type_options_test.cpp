@@ -48,6 +48,16 @@ TEST(TypeOptions, PayForTheirOwnDaemons) {
   EXPECT_THAT(with_option(builder, "m-small"), reports("do not fit option m-small"));
 }
 
+TEST(TypeOptions, HaveNoDaemonThatRepelsTheirPods) {
+  const auto builder =
+      three_types()
+          .daemon_set("logs", {.node_selector = {one_of("family", {"m"})},
+                               .anti_affinity = {{std::string(label::kHostname), app("web")}}})
+          .pods("web", 1, {.requests = cpus("1")});
+  EXPECT_THAT(with_option(builder, "c-small"), IsEmpty());
+  EXPECT_THAT(with_option(builder, "m-small"), reports("do not fit option m-small"));
+}
+
 TEST(TypeOptions, MayTakeAnOpenLabelThatAvoidsADaemon) {
   Draft draft(three_types()
                   .pool({.name = "main", .requirements = {{"team", Operator::kExists}}})
