@@ -35,6 +35,7 @@ add_subdirectory(engine/report)
 add_subdirectory(engine/solver)
 add_subdirectory(engine/verifier)
 add_subdirectory(engine/manifests)
+add_subdirectory(engine/world)
 add_subdirectory(engine/providers)
 add_subdirectory(engine/loader)
 

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
-#include <iterator>
 #include <set>
 #include <string>
 
 #include "model/text.hpp"
 #include "providers/aws/labels.hpp"
 #include "providers/kwok/catalog.hpp"
+#include "world/records.hpp"
 
 namespace nodesmith {
 namespace {
@@ -23,13 +22,6 @@ struct Provider {
 constexpr Provider kEc2{aws::kGroup, aws::kNodeClassKind};
 constexpr Provider kKwok{kwok::kGroup, kwok::kNodeClassKind};
 constexpr std::array kProviders{kEc2, kKwok};
-
-std::string class_label(std::string_view group, std::string_view kind) {
-  std::string key = concat(group, '/');
-  std::ranges::transform(kind, std::back_inserter(key),
-                         [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
-  return key;
-}
 
 // `keyed` is labels or requirements.
 const Provider* provider_of_keys(const auto& keyed) {
@@ -118,16 +110,16 @@ void complete_node_class_refs(Manifests& manifests, bool with_catalog_file, Noti
   }
   for (std::size_t index = 0; index < pools.size(); ++index) {
     const NodeClassRef& ref = pools[index].node_class = std::move(refs[index]);
-    if (!ref.group.empty())
-      pools[index].requirements.add(class_label(ref.group, ref.kind), ValueSet::only(ref.name));
+    if (!ref.group.empty()) pools[index].requirements.add(node_class_label(ref), ValueSet::only(ref.name));
   }
 }
 
 NodeClassRef node_class_of(const Node& node) {
   const Provider* provider = provider_of_keys(node.labels);
   if (provider == nullptr) return {};
-  return {std::string(provider->group), std::string(provider->kind),
-          node.labels.get(class_label(provider->group, provider->kind))};
+  NodeClassRef ref{std::string(provider->group), std::string(provider->kind)};
+  ref.name = node.labels.get(node_class_label(ref));
+  return ref;
 }
 
 }  // namespace nodesmith

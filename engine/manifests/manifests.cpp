@@ -63,6 +63,7 @@ Manifests read_manifests(std::span<const Source> sources, const ReadOptions& opt
   Manifests out = collect(sources, inventory, notices, options.control);
   const NodeIndex nodes = assemble_nodes(inventory, out, notices);
   assemble_pods(inventory, nodes, out.problem, notices, options.control);
+  for (auto& [name, budget] : inventory.pod_budgets) out.problem.pod_budgets.push_back(std::move(budget));
   hand_over_provider_input(inventory, out);
   out.notices = notices.list();
   return out;

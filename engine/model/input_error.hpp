@@ -24,6 +24,8 @@ class InputError : public std::runtime_error {
       : std::runtime_error(describe(place, text)), place_(std::move(place)) {}
 
   [[nodiscard]] const Place& place() const { return place_; }
+  // The text, without the place.
+  [[nodiscard]] std::string complaint() const { return what() + describe(place_, "").size(); }
 
  private:
   Place place_;

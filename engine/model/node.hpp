@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/catalog.hpp"
+#include "model/disruption.hpp"
 #include "model/labels.hpp"
 #include "model/requirements.hpp"
 #include "model/resources.hpp"
@@ -17,6 +18,8 @@ struct NodeClassRef {
   std::string group;
   std::string kind;
   std::string name;
+
+  bool operator==(const NodeClassRef&) const = default;
 };
 
 struct NodePool {
@@ -34,6 +37,7 @@ struct NodePool {
   NodeClassRef node_class;
   std::shared_ptr<const Catalog>
       catalog;  // With its NodeClass and overlays applied. Never null when solving.
+  DisruptionPolicy disruption;
 };
 
 // A Node, or a launched NodeClaim that stands for one.
@@ -49,6 +53,8 @@ struct Node {
   bool initialized = true;
   bool deleting = false;        // Takes no pods and counts against no limit.
   std::optional<double> price;  // An hour, if a catalog has it.
+  bool ready = true;
+  bool do_not_disrupt = false;
 };
 
 }  // namespace nodesmith

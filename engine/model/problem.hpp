@@ -16,8 +16,13 @@ struct Problem {
   std::vector<Daemon> daemons;
   std::vector<Node> nodes;
   std::vector<NodePool> pools;
+  std::vector<PodBudget> pod_budgets;
+  std::vector<EvictionTerms> eviction_terms;  // Of the first so many pods. The others have the defaults.
 
   [[nodiscard]] const PodShape& shape_of(Index pod) const { return shapes[pods[pod].shape]; }
+  [[nodiscard]] EvictionTerms terms_of(Index pod) const {
+    return pod < eviction_terms.size() ? eviction_terms[pod] : EvictionTerms{};
+  }
   // `namespace/name`.
   [[nodiscard]] std::string full_name(Index pod) const {
     return shape_of(pod).namespace_name + "/" + pods[pod].name;

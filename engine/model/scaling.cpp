@@ -17,6 +17,8 @@ Problem scale_pending_pods(Problem problem, double factor) {
   }
   const auto share_of = [factor](int pods) { return std::llround(pods * factor); };
   int seen = 0;
+  const std::vector<EvictionTerms> terms = std::exchange(problem.eviction_terms, {});
+  std::size_t position = 0;
   for (const Pod& pod : std::exchange(problem.pods, {})) {
     long long copies = 1;
     if (scales(pod)) {
@@ -27,6 +29,7 @@ Problem scale_pending_pods(Problem problem, double factor) {
       problem.pods.push_back(pod);
       if (copy > 0) problem.pods.back().name += concat("-copy-", copy);
     }
+    if (position < terms.size()) problem.eviction_terms.resize(problem.pods.size(), terms[position++]);
   }
   return problem;
 }

@@ -47,11 +47,6 @@ Resources read_capacity(Field capacity, Notices& notices) {
   return read_resources(capacity, notices);
 }
 
-// An InputError's text, without the place that it starts with.
-std::string_view complaint(const InputError& error) {
-  return std::string_view(error.what()).substr(describe(error.place(), "").size());
-}
-
 }  // namespace
 
 std::optional<Overlay> read_overlay(Field object, Notices& notices) {
@@ -68,7 +63,7 @@ std::optional<Overlay> read_overlay(Field object, Notices& notices) {
         .place = object.place()};
   } catch (const InputError& error) {
     notices.warn("invalid NodeOverlays", error.place(),
-                 concat(complaint(error), "; the whole overlay is ignored"));
+                 concat(error.complaint(), "; the whole overlay is ignored"));
     return std::nullopt;
   }
 }

@@ -72,7 +72,7 @@ Claims::Mounts Claims::mounts_of(const PodTemplate& pod, const std::string& pod_
     const ObjectName name{pod.shape.namespace_name, claim_name(wanted, pod_name)};
     const Resolved* existing = find_in(existing_, name);
     const bool own = existing == nullptr && wanted.naming != Naming::kClaim;
-    Resolved resolved{.obstacle = "is not in the input"};
+    Resolved resolved{.obstacle = std::string(inventory_.absent)};
     if (existing != nullptr || own) resolved = own ? resolve(name, {wanted.spec}) : *existing;
     if (!own) resolved.volume.claim = name.name;
     if (!resolved.obstacle.empty() && mounts.obstacle.empty()) {
@@ -100,7 +100,7 @@ Claims::Resolved Claims::resolve(const ObjectName& name, const ClaimObject& clai
 Claims::Resolved Claims::bound_to(const std::string& volume_name) const {
   const VolumeObject* volume = find_in(inventory_.volumes, volume_name);
   if (volume == nullptr)
-    return {.obstacle = concat("is bound to PersistentVolume ", volume_name, ", which is not in the input")};
+    return {.obstacle = concat("is bound to PersistentVolume ", volume_name, ", which ", inventory_.absent)};
   return {{.driver = volume->driver, .reachable_from = volume->reachable_from},
           volume->deleting ? concat("is bound to PersistentVolume ", volume_name, ", which is being deleted")
                            : ""};
@@ -121,7 +121,7 @@ Claims::Resolved Claims::provisioned(const ClaimObject& claim, const std::string
   }
   const StorageClassObject* storage = find_in(inventory_.storage_classes, class_name);
   if (storage == nullptr)
-    return {.obstacle = concat("needs StorageClass ", class_name, ", which is not in the input")};
+    return {.obstacle = concat("needs StorageClass ", class_name, ", which ", inventory_.absent)};
   Resolved resolved{
       {.driver = storage->driver, .reachable_from = storage->topologies, .settles_in_one_zone = zonal}};
   if (storage->driver.empty()) {

@@ -40,17 +40,6 @@ bool has_taint(std::span<const Taint> taints, const Taint& taint) {
   return std::ranges::any_of(taints, [&](const Taint& other) { return same_taint(other, taint); });
 }
 
-// Whether Kubernetes or Karpenter lifts the taint when a node has started.
-bool is_ephemeral(const Taint& taint) {
-  if (taint.key == "node.kubernetes.io/not-ready") return taint.is_hard();
-  if (taint.key == "karpenter.sh/unregistered") return taint.effect == TaintEffect::kNoExecute;
-  if (taint.key == "node.kubernetes.io/unreachable" ||
-      taint.key == "node.cloudprovider.kubernetes.io/uninitialized") {
-    return taint.effect == TaintEffect::kNoSchedule;
-  }
-  return taint.key.starts_with("readiness.k8s.io/");
-}
-
 void fill_gaps(Resources& reported, const Resources& expected) {
   for (const auto& [name, amount] : expected) {
     if (reported.get(name) == 0) reported[name] = amount;
@@ -105,6 +94,20 @@ Node join(const Machine& machine, const Inventory& inventory) {
 }
 
 }  // namespace
+
+bool is_ephemeral(const Taint& taint) {
+  if (taint.key == "node.kubernetes.io/not-ready") return taint.is_hard();
+  if (taint.key == "karpenter.sh/unregistered") return taint.effect == TaintEffect::kNoExecute;
+  if (taint.key == "node.kubernetes.io/unreachable" ||
+      taint.key == "node.cloudprovider.kubernetes.io/uninitialized") {
+    return taint.effect == TaintEffect::kNoSchedule;
+  }
+  return taint.key.starts_with("readiness.k8s.io/");
+}
+
+Node join_node(const NodeObject* node, const NodeObject* claim, const Inventory& inventory) {
+  return join({node, claim}, inventory);
+}
 
 NodeIndex assemble_nodes(const Inventory& inventory, Manifests& out, Notices& notices) {
   NodeIndex index;

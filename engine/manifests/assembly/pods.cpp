@@ -129,6 +129,7 @@ class PodAssembler {
     Index& shape = pending ? siblings.pending_shape : siblings.running_shape;
     if (shape == kNone || claims_.differ_by_pod(*pod.pod)) shape = shape_of(name, pod, siblings.membership);
     problem_.pods.push_back({name.name, shape, *node, pod.terminating, daemon});
+    problem_.eviction_terms.emplace_back(pod.eviction).mirror = pod.owner.kind == "Node";
   }
 
   Index shape_of(const ObjectName& name, const PodObject& pod, const Ownership::Membership& membership) {

@@ -53,6 +53,7 @@ constexpr auto kKinds = std::to_array<KnownKind>({
     {"RuntimeClass", "node.k8s.io", read_runtime_class, Scope::kCluster, Role::kDecides, false},
     {"PriorityClass", "scheduling.k8s.io", read_priority_class, Scope::kCluster, Role::kDecides, false},
     {"Namespace", "", read_namespace, Scope::kCluster, Role::kInforms},
+    {"PodDisruptionBudget", "policy", read_disruption_budget, Scope::kNamespace, Role::kSkipped, false},
     {"Service", "", read_service, Scope::kNamespace, Role::kSkipped, false},
     {"HorizontalPodAutoscaler", "autoscaling", read_autoscaler, Scope::kNamespace, Role::kSkipped, false},
 });

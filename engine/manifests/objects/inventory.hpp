@@ -46,6 +46,7 @@ struct PodObject {
   std::string node;
   std::string created;  // A timestamp, which sorts as text.
   bool terminating = false;
+  EvictionTerms eviction;
 };
 
 // In the order in which they take pod names.
@@ -156,6 +157,7 @@ struct Inventory {
   Namespaced<const PodTemplate*> pod_templates;
   Namespaced<BufferObject> buffers;
   Namespaced<AutoscalerObject> autoscalers;
+  Namespaced<PodBudget> pod_budgets;
 
   ByName<PoolObject> pools;
   ByName<NodeObject> nodes;
@@ -174,6 +176,8 @@ struct Inventory {
   ByName<PriorityClassObject> priority_classes;
   Namespaced<Labels> service_selectors;
   std::vector<SpreadConstraint> default_spreads;
+
+  std::string_view absent = "is not in the input";  // What messages say of an object that is not here.
 
   const PodTemplate* keep(PodTemplate pod);
 };

@@ -46,12 +46,15 @@ KindReader read_claim;
 KindReader read_volume;
 KindReader read_storage_class;
 
+KindReader read_disruption_budget;
 KindReader read_namespace;
 KindReader read_limit_range;
 KindReader read_runtime_class;
 KindReader read_priority_class;
 KindReader read_service;
 
+// Its nodeClassRef is as written: any part may be empty.
+[[nodiscard]] NodePool read_pool_spec(Field spec, std::string name, Notices& notices);
 [[nodiscard]] std::vector<SpreadConstraint> read_scheduler_config(Field root, Notices& notices);
 
 }  // namespace nodesmith

@@ -15,7 +15,8 @@ NodeObject read_machine(const Object& object, Notices& notices) {
                    .taints = read_taints(object.spec()["taints"], notices),
                    .capacity = read_resources(status["capacity"], notices),
                    .allocatable = read_resources(status["allocatable"], notices),
-                   .deleting = object.is_deleting() || object.has_condition("InstanceTerminating")}};
+                   .deleting = object.is_deleting() || object.has_condition("InstanceTerminating"),
+                   .do_not_disrupt = object.annotation(kDoNotDisrupt).text_or("") == "true"}};
   if (read.node.allocatable.empty()) read.node.allocatable = read.node.capacity;
   if (read.node.capacity.empty()) read.node.capacity = read.node.allocatable;
   return read;
@@ -31,6 +32,7 @@ void read_node(const Object& object, Inventory& inventory, Notices& notices) {
   NodeObject node = read_machine(object, notices);
   node.provider_id = spec["providerID"].text_or("");
   node.cordoned = spec["unschedulable"].boolean_or(false);
+  node.node.ready = object.root["status"]["conditions"].items().empty() || object.has_condition("Ready");
   inventory.nodes[object.name.name] = std::move(node);
 }
 

@@ -61,14 +61,15 @@ void check_spec_keys(Field spec, Notices& notices) {
                   notices);
 }
 
-std::optional<RatioSpread> read_ratio(Field annotations, Notices& notices) {
+std::optional<RatioSpread> read_ratio(Field annotations, std::string* fault, Notices& notices) {
   std::optional<RatioSpread> ratio;
   for (const Field annotation : annotations.entries()) {
     if (annotation.key() == kRatioAnnotation) {
       try {
         ratio = parse_ratio(annotation.text());
       } catch (const std::invalid_argument& error) {
-        annotation.fail(error.what());
+        if (fault == nullptr) annotation.fail(error.what());
+        *fault = error.what();
       }
     } else if (annotation.key().starts_with("nodesmith") || annotation.key().ends_with("/spread")) {
       const std::string hint = suggestion(annotation.key(), std::array{kRatioAnnotation});
@@ -171,7 +172,7 @@ std::vector<std::string> read_access_modes(Field list) {
 }
 
 PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Notices& notices,
-                              std::optional<Field> claim_templates) {
+                              std::optional<Field> claim_templates, std::string* ratio_fault) {
   const Field metadata = pod["metadata"];
   const Field spec = pod["spec"].required();
   check_spec_keys(spec, notices);
@@ -181,7 +182,7 @@ PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Noti
                         .labels = read_labels(metadata["labels"]),
                         .node_selector = read_node_selector(spec["nodeSelector"]),
                         .tolerations = read_tolerations(spec["tolerations"], notices),
-                        .ratio = read_ratio(metadata["annotations"], notices)},
+                        .ratio = read_ratio(metadata["annotations"], ratio_fault, notices)},
       .requests = read_pod_requests(pod, notices),
       .spreads = read_spreads(spec["topologySpreadConstraints"], notices),
       .volumes = read_volumes(spec["volumes"], claim_templates, notices),

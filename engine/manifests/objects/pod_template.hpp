@@ -99,8 +99,10 @@ struct PodTemplate {
 };
 
 // `pod` has `metadata` and `spec`, and perhaps `status`. `claim_templates` are those of a StatefulSet.
+// With `ratio_fault`, a bad ratio annotation is described there and ignored, and is no error.
 [[nodiscard]] PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Notices& notices,
-                                            std::optional<Field> claim_templates = std::nullopt);
+                                            std::optional<Field> claim_templates = std::nullopt,
+                                            std::string* ratio_fault = nullptr);
 
 [[nodiscard]] PodRequests read_pod_requests(Field pod, Notices& notices);
 [[nodiscard]] bool is_sidecar(Field init_container);

@@ -1,9 +1,15 @@
 #include <utility>
 
+#include "manifests/objects/disruption.hpp"
 #include "manifests/objects/kinds.hpp"
 #include "manifests/values.hpp"
 
 namespace nodesmith {
+
+void read_disruption_budget(const Object& object, Inventory& inventory, Notices& notices) {
+  inventory.pod_budgets[object.name] =
+      read_pod_budget(object.root, object.name.namespace_name, object.name.name, notices);
+}
 
 void read_namespace(const Object& object, Inventory& inventory, Notices& /*notices*/) {
   inventory.namespaces[object.name.name] = read_labels(object.metadata()["labels"]);

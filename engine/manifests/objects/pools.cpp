@@ -5,6 +5,7 @@
 
 #include "manifests/document/scalars.hpp"
 #include "manifests/limits.hpp"
+#include "manifests/objects/disruption.hpp"
 #include "manifests/objects/kinds.hpp"
 #include "manifests/values.hpp"
 #include "model/text.hpp"
@@ -131,15 +132,14 @@ ProviderObject provider_object(const Object& object) {
 
 }  // namespace
 
-void read_pool(const Object& object, Inventory& inventory, Notices& notices) {
-  const Field spec = object.spec().required();
+NodePool read_pool_spec(Field spec, std::string name, Notices& notices) {
   spec.check_keys({"template", "limits", "weight", "replicas", "disruption"}, notices);
   spec["template"].required().check_keys({"metadata", "spec"}, notices);
   const Field node = spec["template"]["spec"].required();
   node.check_keys({"requirements", "nodeClassRef", "taints", "startupTaints", "expireAfter",
                    "terminationGracePeriod", "kubelet", "resources"},
                   notices);
-  NodePool pool{.name = object.name.name,
+  NodePool pool{.name = std::move(name),
                 .weight = spec["weight"].int_or(0, 1, 100),
                 .limits = read_limits(spec["limits"], notices),
                 .node_class = read_class_ref(node["nodeClassRef"], notices)};
@@ -147,11 +147,17 @@ void read_pool(const Object& object, Inventory& inventory, Notices& notices) {
   read_pool_labels(spec["template"]["metadata"], pool, notices);
   read_pool_taints(node, pool, notices);
   read_static_size(spec, pool);
+  pool.disruption = read_disruption_policy(spec["disruption"], notices);
   for (const auto& [key, values] : pool.requirements) {
     if (!values.is_empty()) continue;
     notices.warn("pools that launch nothing", node["requirements"].place(),
                  concat("no value of ", key, " is left, so the pool launches nothing"));
   }
+  return pool;
+}
+
+void read_pool(const Object& object, Inventory& inventory, Notices& notices) {
+  NodePool pool = read_pool_spec(object.spec().required(), object.name.name, notices);
   if (object.is_deleting()) {
     notices.warn("pools that launch nothing", object.root.place(),
                  "is being deleted, so it launches nothing");

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "manifests/limits.hpp"
+#include "manifests/objects/disruption.hpp"
 #include "manifests/objects/kinds.hpp"
 #include "manifests/objects/ratio.hpp"
 #include "manifests/values.hpp"
@@ -102,7 +103,8 @@ void read_pod(const Object& object, Inventory& inventory, Notices& notices) {
                                  .owner = object.owner(),
                                  .node = object.spec()["nodeName"].string_or(""),
                                  .created = std::string(object.metadata()["creationTimestamp"].text_or("")),
-                                 .terminating = object.is_deleting()};
+                                 .terminating = object.is_deleting(),
+                                 .eviction = read_eviction_terms(object.root, notices)};
 }
 
 void read_workload(const Object& object, Inventory& inventory, Notices& notices) {

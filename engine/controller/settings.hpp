@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <vector>
+
+#include "model/options.hpp"
+#include "model/time.hpp"
+#include "world/kinds.hpp"
+
+namespace nodesmith::controller {
+
+enum class PodPlacement : std::uint8_t { kBind, kScheduler };
+
+struct FeatureGates {
+  bool reserved_capacity = true;
+  bool node_repair = false;
+  bool spot_to_spot = false;
+  bool node_overlay = false;
+  bool static_capacity = false;
+  bool capacity_buffer = false;
+};
+
+struct Settings {
+  SolveOptions solve{.keep_apart = true};  // Its seed also decides the names of claims.
+  PodPlacement placement = PodPlacement::kBind;
+  FeatureGates gates;
+  Duration batch_idle = std::chrono::seconds(1);
+  Duration batch_max = std::chrono::seconds(10);
+  // How long a Ready node is kept from kube-scheduler while none of its planned pods can be bound.
+  Duration hold_timeout = std::chrono::seconds(60);
+  // The share of the price of the nodes that it removes, which a consolidation must save.
+  double min_saving_percent = 5;
+  bool condition_events = true;
+  bool default_spreads = false;  // The cache has been given some.
+  bool dry_run = false;
+};
+
+// What the cache must be filled with.
+[[nodiscard]] std::vector<Kind> kinds_to_watch(const Settings& settings);
+
+}  // namespace nodesmith::controller

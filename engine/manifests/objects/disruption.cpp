@@ -1,0 +1,136 @@
+#include "manifests/objects/disruption.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+#include <utility>
+
+#include "manifests/document/scalars.hpp"
+#include "manifests/values.hpp"
+#include "model/text.hpp"
+
+namespace nodesmith {
+namespace {
+
+constexpr std::string_view kUnreadable = "disruption settings that cannot be read";
+
+CountOrPercent read_count_or_percent(Field field) {
+  const std::string text = field.string();
+  const bool percent = text.ends_with('%');
+  const auto number = parse_integer(std::string_view(text).substr(0, text.size() - (percent ? 1 : 0)));
+  if (!number || *number < 0 || *number > (percent ? 100 : std::numeric_limits<int>::max()))
+    field.fail("expected a count or a percentage, such as 3 or 10%, not " + in_quotes(text));
+  return {static_cast<int>(*number), percent};
+}
+
+NodeBudget read_node_budget(Field item, Notices& notices) {
+  item.check_keys({"nodes", "reasons", "schedule", "duration"}, notices);
+  NodeBudget budget;
+  if (item["nodes"]) budget.nodes = read_count_or_percent(item["nodes"]);
+  for (const Field reason : item["reasons"].items())
+    budget.reasons.push_back(
+        static_cast<DisruptionReason>(reason.one_of({"Empty", "Drifted", "Underutilized"})));
+  if (!item["schedule"] && !item["duration"]) return budget;
+  budget.duration = std::chrono::ceil<Duration>(read_duration(item["duration"].required()));
+  try {
+    budget.schedule.emplace(item["schedule"].text());
+  } catch (const std::invalid_argument& error) {
+    item["schedule"].fail(printable(error.what(), 200));
+  }
+  return budget;
+}
+
+void read_policy_into(DisruptionPolicy& policy, Field disruption, Notices& notices) {
+  disruption.check_keys({"consolidationPolicy", "consolidateAfter", "budgets", "expireAfter"}, notices);
+  if (const Field name = disruption["consolidationPolicy"]; name && name.text() != "WhenUnderutilized") {
+    policy.consolidation =
+        static_cast<ConsolidationPolicy>(name.one_of({"WhenEmpty", "WhenEmptyOrUnderutilized", "Balanced"}));
+  }
+  if (const Field after = disruption["consolidateAfter"])
+    policy.consolidate_after = read_duration_or_never(after);
+  if (!disruption["budgets"]) return;
+  policy.budgets.clear();
+  for (const Field item : disruption["budgets"].items())
+    policy.budgets.push_back(read_node_budget(item, notices));
+}
+
+Time protected_until(Field pod, Notices& notices) {
+  const Field annotation = pod["metadata"]["annotations"][kDoNotDisrupt];
+  if (!annotation.is_scalar()) return Time::min();
+  if (annotation.text() == "true") return Time::max();
+  const auto span = parse_duration(annotation.text());
+  if (!span || span->count() <= 0) {
+    if (annotation.text() != "false") {
+      notices.warn(
+          kUnreadable, annotation.place(),
+          in_quotes(annotation.text()) + " protects nothing; write \"true\" or a duration such as 2h");
+    }
+    return Time::min();
+  }
+  const Field start = pod["status"]["startTime"];
+  const auto started = start.is_scalar() ? parse_time(start.text()) : std::nullopt;
+  return started ? *started + std::chrono::ceil<Duration>(*span) : Time::max();
+}
+
+}  // namespace
+
+std::chrono::nanoseconds read_duration(Field field) {
+  const auto span = parse_duration(field.string());
+  if (!span || span->count() < 0)
+    field.fail("expected a duration such as 30s, 5m or 1h30m, not " + in_quotes(field.text()));
+  return *span;
+}
+
+std::optional<Duration> read_duration_or_never(Field field) {
+  if (field.text() == "Never") return std::nullopt;
+  return std::chrono::ceil<Duration>(read_duration(field));
+}
+
+DisruptionPolicy read_disruption_policy(Field disruption, Notices& notices) {
+  DisruptionPolicy policy;
+  try {
+    read_policy_into(policy, disruption, notices);
+  } catch (const InputError& error) {
+    policy.fault = concat(error.place().field, ": ", error.complaint());
+    notices.warn(kUnreadable, error.place(), concat(error.complaint(), "; no node of the pool is disrupted"));
+  }
+  return policy;
+}
+
+PodBudget read_pod_budget(Field object, std::string namespace_name, std::string name, Notices& notices) {
+  PodBudget budget{
+      .namespace_name = std::move(namespace_name), .name = std::move(name), .selector = Requirements()};
+  try {
+    const Field spec = object["spec"];
+    spec.check_keys({"selector", "minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy"}, notices);
+    budget.selector =
+        spec["selector"] ? std::optional(read_label_selector(spec["selector"], notices)) : std::nullopt;
+    if (const Field least = spec["minAvailable"]) budget.min_available = read_count_or_percent(least);
+    if (const Field most = spec["maxUnavailable"]) budget.max_unavailable = read_count_or_percent(most);
+    budget.always_evicts_unready = spec["unhealthyPodEvictionPolicy"].text_or("") == "AlwaysAllow";
+    if (const Field allowed = object["status"]["disruptionsAllowed"]) budget.allowed = allowed.int_or(0, 0);
+  } catch (const InputError& error) {
+    budget.allowed = 0;
+    notices.warn(kUnreadable, error.place(), concat(error.complaint(), "; it is taken to allow no eviction"));
+  }
+  return budget;
+}
+
+EvictionTerms read_eviction_terms(Field pod, Notices& notices) {
+  EvictionTerms terms{.protected_until = protected_until(pod, notices)};
+  if (const Field cost = pod["metadata"]["annotations"]["controller.kubernetes.io/pod-deletion-cost"];
+      cost.is_scalar()) {
+    using Limits = std::numeric_limits<std::int32_t>;
+    terms.deletion_cost = static_cast<std::int32_t>(
+        std::clamp<std::int64_t>(parse_integer(cost.text()).value_or(0), Limits::min(), Limits::max()));
+  }
+  // A hand-written pod has no conditions, and is meant to be well.
+  terms.ready = pod["status"]["phase"].text_or("") != "Pending";
+  for (const Field condition : pod["status"]["conditions"].items()) {
+    if (condition["type"].text_or("") == "Ready")
+      terms.ready = equal_ignoring_case(condition["status"].text_or(""), "True");
+  }
+  return terms;
+}
+
+}  // namespace nodesmith

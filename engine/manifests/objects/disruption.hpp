@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "manifests/document/field.hpp"
+#include "manifests/notices.hpp"
+#include "model/disruption.hpp"
+
+// None of these throws for a value that cannot be read, since a plan does not depend on them. Each warns, and
+// errs on the side of leaving nodes alone.
+namespace nodesmith {
+
+// A NodePool's `spec.disruption`.
+[[nodiscard]] DisruptionPolicy read_disruption_policy(Field disruption, Notices& notices);
+// A whole PodDisruptionBudget.
+[[nodiscard]] PodBudget read_pod_budget(Field object, std::string namespace_name, std::string name,
+                                        Notices& notices);
+// A whole Pod. Leaves `mirror` to the caller.
+[[nodiscard]] EvictionTerms read_eviction_terms(Field pod, Notices& notices);
+
+// These two do throw. `Never` gives none.
+[[nodiscard]] std::chrono::nanoseconds read_duration(Field field);
+[[nodiscard]] std::optional<Duration> read_duration_or_never(Field field);
+
+}  // namespace nodesmith

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/requirements.hpp"
+#include "model/schedule.hpp"
+#include "model/time.hpp"
+
+// What users say about when nodes and pods may be disturbed.
+namespace nodesmith {
+
+inline constexpr std::string_view kDoNotDisrupt = "karpenter.sh/do-not-disrupt";
+
+enum class DisruptionReason : std::uint8_t { kEmpty, kDrifted, kUnderutilized };
+enum class ConsolidationPolicy : std::uint8_t { kWhenEmpty, kWhenEmptyOrUnderutilized, kBalanced };
+
+[[nodiscard]] constexpr std::string_view name_of(DisruptionReason reason) {
+  if (reason == DisruptionReason::kEmpty) return "Empty";
+  return reason == DisruptionReason::kDrifted ? "Drifted" : "Underutilized";
+}
+
+// `3` or `10%`.
+struct CountOrPercent {
+  int number = 0;
+  bool percent = false;
+
+  // A percentage is rounded up.
+  [[nodiscard]] int of(int total) const {
+    return percent ? static_cast<int>(((std::int64_t{number} * total) + 99) / 100) : number;
+  }
+  bool operator==(const CountOrPercent&) const = default;
+};
+
+// How many nodes of a pool may be disrupted at once.
+struct NodeBudget {
+  CountOrPercent nodes{10, true};
+  std::vector<DisruptionReason> reasons;  // Empty: all.
+  std::optional<Schedule> schedule;       // None: always. Otherwise for `duration` after each firing.
+  Duration duration{};
+};
+
+struct DisruptionPolicy {
+  ConsolidationPolicy consolidation = ConsolidationPolicy::kWhenEmptyOrUnderutilized;
+  std::optional<Duration> consolidate_after = Duration::zero();  // None: never.
+  std::vector<NodeBudget> budgets = std::vector<NodeBudget>(1);
+  std::string fault;  // If set, why a budget cannot be read. Nothing is disrupted then.
+};
+
+// A PodDisruptionBudget.
+struct PodBudget {
+  std::string namespace_name;
+  std::string name;
+  std::optional<Requirements> selector;  // None selects no pod.
+  std::optional<CountOrPercent> min_available;
+  std::optional<CountOrPercent> max_unavailable;
+  std::optional<int> allowed;  // `status.disruptionsAllowed`, if it has a status.
+  bool always_evicts_unready = false;
+
+  [[nodiscard]] bool selects(std::string_view pod_namespace, const Labels& labels) const {
+    return selector && pod_namespace == namespace_name && selector->matches(labels);
+  }
+};
+
+// What a running pod says about being evicted.
+struct EvictionTerms {
+  // Its do-not-disrupt annotation holds before this time: Time::max() for good, and Time::min() if it has
+  // none.
+  Time protected_until = Time::min();
+  std::int32_t deletion_cost = 0;
+  bool ready = true;
+  bool mirror = false;  // Owned by its Node, and so goes with it.
+};
+
+}  // namespace nodesmith

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "providers/provider.hpp"
+#include "world/clock.hpp"
+#include "world/cluster.hpp"
+
+namespace nodesmith::kwok {
+
+inline constexpr ApiResource kNodeClassResource{"KWOKNodeClass", "karpenter.kwok.sh/v1alpha1",
+                                                "kwoknodeclasses"};
+
+// Its machines are Nodes that nothing runs on but kwok. Faults are injected by annotations on a
+// KWOKNodeClass:
+//   nodesmith.io/no-capacity     `key=value,...;key=value,...`: offerings with all labels of one group run
+//   out nodesmith.io/launch-delay    a duration that each launch takes nodesmith.io/never-register  a
+//   percentage of the machines, such as `25%`, whose Node never comes
+[[nodiscard]] std::unique_ptr<Provider> make_provider(std::shared_ptr<const Catalog> catalog,
+                                                      Cluster& cluster, Clock& clock);
+
+}  // namespace nodesmith::kwok

@@ -1,0 +1,1 @@
+nodesmith_library(world PUBLIC nodesmith::manifests)

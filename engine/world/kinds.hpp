@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace nodesmith {
+
+// The kinds of object that the controller watches.
+enum class Kind : std::uint8_t {
+  kPod,
+  kNode,
+  kNodeClaim,
+  kNodePool,
+  kNodeClass,
+  kNodeOverlay,
+  kCapacityBuffer,
+  kPodDisruptionBudget,
+  kVolumeAttachment,
+  kDaemonSet,
+  kNamespace,
+  kPersistentVolumeClaim,
+  kPersistentVolume,
+  kStorageClass,
+  kCsiNode,
+  kLimitRange,
+  kRuntimeClass,
+  kPriorityClass,
+  kDeployment,
+  kReplicaSet,
+  kStatefulSet,
+  kReplicationController,
+  kPodTemplate,
+  kService,
+};
+inline constexpr std::size_t kKindCount = static_cast<std::size_t>(Kind::kService) + 1;
+
+// Where the API server serves a kind.
+struct ApiResource {
+  std::string_view kind;
+  std::string_view api_version;
+  std::string_view plural;
+  bool namespaced = false;
+};
+
+// Empty for Kind::kNodeClass, which is the provider's to name.
+[[nodiscard]] const ApiResource& resource_of(Kind kind);
+
+}  // namespace nodesmith

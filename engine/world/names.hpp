@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string_view>
+
+// The keys and words that Karpenter puts on objects, which we share with it, and the few that are our own.
+namespace nodesmith {
+
+inline constexpr std::string_view kTerminationFinalizer = "karpenter.sh/termination";
+
+namespace annotation {
+inline constexpr std::string_view kPoolHash = "karpenter.sh/nodepool-hash";
+inline constexpr std::string_view kPoolHashVersion = "karpenter.sh/nodepool-hash-version";
+inline constexpr std::string_view kMinValuesRelaxed = "karpenter.sh/nodeclaim-min-values-relaxed";
+inline constexpr std::string_view kPriceOverlay = "karpenter.sh/price-overlay-applied";
+inline constexpr std::string_view kCapacityOverlay = "karpenter.sh/capacity-overlay-applied";
+inline constexpr std::string_view kTerminationDeadline = "karpenter.sh/nodeclaim-termination-timestamp";
+// On a claim: the type that the plan chose, among those that its requirements allow.
+inline constexpr std::string_view kPlannedType = "nodesmith.io/planned-instance-type";
+// On a claim: `<namespace>/<owner or pod>=<count>,...`, so that a plan outlives the process that made it.
+inline constexpr std::string_view kPlannedPods = "nodesmith.io/planned-pods";
+}  // namespace annotation
+
+namespace taint_key {
+inline constexpr std::string_view kUnregistered = "karpenter.sh/unregistered";  // NoExecute.
+inline constexpr std::string_view kDisrupted = "karpenter.sh/disrupted";        // NoSchedule.
+// NoSchedule: keeps kube-scheduler off a node while its planned pods are bound.
+inline constexpr std::string_view kHold = "nodesmith.io/hold";
+}  // namespace taint_key
+
+namespace condition {
+inline constexpr std::string_view kReady = "Ready";
+inline constexpr std::string_view kLaunched = "Launched";
+inline constexpr std::string_view kRegistered = "Registered";
+inline constexpr std::string_view kInitialized = "Initialized";
+inline constexpr std::string_view kConsistent = "ConsistentStateFound";
+inline constexpr std::string_view kConsolidatable = "Consolidatable";
+inline constexpr std::string_view kDrifted = "Drifted";
+inline constexpr std::string_view kDisruptionReason = "DisruptionReason";
+inline constexpr std::string_view kDrained = "Drained";
+inline constexpr std::string_view kVolumesDetached = "VolumesDetached";
+inline constexpr std::string_view kInstanceTerminating = "InstanceTerminating";
+inline constexpr std::string_view kValidated = "ValidationSucceeded";
+inline constexpr std::string_view kNodeClassReady = "NodeClassReady";
+inline constexpr std::string_view kRegistrationHealthy = "NodeRegistrationHealthy";
+}  // namespace condition
+
+}  // namespace nodesmith
