@@ -19,3 +19,6 @@ if(NOT nlohmann_json_FOUND AND PYPI_JSON)
 else()
   nodesmith_require(nlohmann_json nlohmann-json3-dev CONFIG)
 endif()
+
+# Only what talks to a cluster or a cloud needs libcurl. Without it, nodesmith::net is no target.
+find_package(CURL 7.77 QUIET)

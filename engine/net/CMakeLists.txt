@@ -1,0 +1,1 @@
+nodesmith_library(net PUBLIC nodesmith::model PRIVATE CURL::libcurl)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "net/http.hpp"
+#include "world/clock.hpp"
+
+namespace nodesmith::net {
+
+// Real time and real HTTP, on the thread that calls run(). Only post() and quit() may be called by others.
+//
+// It speaks HTTP/1.1, so a dead connection takes one exchange with it and no more. Exchanges with one server
+// share a bounded pool and wait their turn, but for those with `on_data`, which may last.
+class EventLoop final : public Clock, public Http {
+ public:
+  EventLoop();
+  EventLoop(const EventLoop&) = delete;
+  EventLoop& operator=(const EventLoop&) = delete;
+  ~EventLoop() override;  // Drops what is pending, without its callbacks.
+
+  // The wall clock. Delays are measured on a steady one.
+  [[nodiscard]] Time now() const override;
+  void after(Duration delay, std::function<void()> task) override;
+  // A line break in a method or header is a fault, and nothing is sent. Loopback is never reached through the
+  // environment's proxy. An `Accept-Encoding` header has the reply decoded.
+  void send(Request request, std::function<void(Response)> done) override;
+
+  void post(std::function<void()> task);
+
+  // Until quit(), even one that came before. What a callback throws leaves through here. May be run again.
+  void run();
+  void quit();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace nodesmith::net
