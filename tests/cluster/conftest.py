@@ -1,25 +1,76 @@
+import contextlib
+import json
 import os
-import subprocess
-from pathlib import Path
 
+import chart
 import pytest
-from control_plane import ControlPlane
+from live_cluster import ACCOUNT, AUDIT_POLICY, LiveCluster
+from objects import make
 from replay import SCHEDULER_PROFILE, prepare
+from shared import karpenter_crds, needs_shared
+
+from nodesmith._local import programs
+from nodesmith._local.control_plane import ControlPlane
+from nodesmith._local.errors import ClusterError
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "expects_refusals: the test denies the controller something")
 
 
 @pytest.fixture(scope="session")
-def kubernetes_programs():
-    script = Path(__file__).with_name("install-control-plane")
-    install = subprocess.run([script], capture_output=True, text=True, check=False)
-    if install.returncode != 0:
+def installed_programs():
+    try:
+        for name in programs.NAMES:
+            programs.find(name)
+    except ClusterError as error:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up(f"no control plane to test against: {install.stderr.strip()}")
-    return Path(install.stdout.strip())
+        give_up(f"no control plane to test against: {error}")
 
 
 @pytest.fixture(scope="session")
-def control_plane(kubernetes_programs, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("control-plane")
-    with ControlPlane(kubernetes_programs, folder, SCHEDULER_PROFILE) as plane:
+def control_plane(installed_programs, tmp_path_factory):
+    """A bare one, whose scheduler puts a pod where it is told to, if it can."""
+    folder = tmp_path_factory.mktemp("bare-plane")
+    with ControlPlane(folder, bare=True, scheduler_profile=SCHEDULER_PROFILE) as plane:
         prepare(plane.api)
         yield plane
+
+
+@pytest.fixture(scope="session")
+def full_plane(installed_programs, tmp_path_factory):
+    """With every component, our CRDs, and a log of the requests of the chart's ServiceAccount."""
+    folder = tmp_path_factory.mktemp("full-plane")
+    (folder / "audit.json").write_text(json.dumps(AUDIT_POLICY))
+    flags = {
+        "audit-policy-file": "audit.json",
+        "audit-log-path": "audit.log",
+        "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
+    }
+    with ControlPlane(folder, api_server_flags=flags) as plane:
+        plane.install_crds()
+        plane.api.create(make("v1", "Namespace", chart.NAMESPACE))
+        plane.api.create(ACCOUNT)
+        yield plane
+
+
+@pytest.fixture
+def cluster(full_plane, tmp_path, request):
+    """An empty cluster. The test fails if the API server refuses a request of the controller's."""
+    live = LiveCluster(full_plane, tmp_path)
+    failures = request.session.testsfailed
+    yield live
+    try:
+        if request.session.testsfailed > failures:
+            print(live.report())
+        refusals = live.refusals()
+    finally:
+        live.clear()
+    assert not refusals or request.node.get_closest_marker("expects_refusals"), refusals
+
+
+@pytest.fixture(scope="module", params=["our-crds", pytest.param("karpenter-crds", marks=needs_shared)])
+def either_crds(full_plane, request):
+    """Runs a test under each set of CRDs. All tests of a module that uses it must, since it outlasts them."""
+    with karpenter_crds(full_plane) if request.param == "karpenter-crds" else contextlib.nullcontext():
+        yield request.param

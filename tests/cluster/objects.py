@@ -102,3 +102,37 @@ def instance_type(name, resources, prices, architecture="amd64"):
         "resources": resources,
         "offerings": offerings,
     }
+
+
+def kwok_class(annotations=None, **spec):
+    metadata = {"annotations": annotations or {}}
+    return make("karpenter.kwok.sh/v1alpha1", "KWOKNodeClass", "default", metadata=metadata, spec=spec)
+
+
+def deployment(name, replicas, cpu="1", annotations=None, **spec):
+    main = container(resources={"requests": {"cpu": cpu}})
+    made = workload("Deployment", name, "default", {}, {"containers": [main], **spec}, replicas=replicas)
+    made["spec"]["template"]["metadata"]["annotations"] = annotations or {}
+    return made
+
+
+def selecting(app):
+    return {"matchLabels": {"app": app}}
+
+
+def spread(app, key):
+    rule = {"topologyKey": key, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+    return {"topologySpreadConstraints": [{**rule, "labelSelector": selecting(app)}]}
+
+
+def disruption_budget(app, **spec):
+    return make("policy/v1", "PodDisruptionBudget", app, "default", spec={"selector": selecting(app), **spec})
+
+
+def merged(obj, changes):
+    """As a JSON merge patch: None removes a field."""
+    if not isinstance(changes, dict):
+        return changes
+    result = dict(obj) if isinstance(obj, dict) else {}
+    result |= {key: merged(result.get(key), change) for key, change in changes.items()}
+    return {key: value for key, value in result.items() if value is not None}

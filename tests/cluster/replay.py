@@ -7,8 +7,9 @@ import copy
 from dataclasses import dataclass
 
 import objects
-from control_plane import wait_for
 from objects import ATTACH_LIMIT, BIND_COMPLETED, HOSTNAME, ZONE, expression, make
+
+from nodesmith._local.control_plane import wait_for
 
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 ONLY_NODE_AFFINITY = {"disabled": [{"name": "*"}], "enabled": [{"name": "NodeAffinity"}]}

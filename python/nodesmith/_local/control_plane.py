@@ -1,0 +1,213 @@
+"""etcd, Kubernetes' three servers and kwok, which plays the kubelets. Every socket is on loopback."""
+
+import contextlib
+import json
+import secrets
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from nodesmith._local import programs
+from nodesmith._local.api import Api, ApiError, Object
+from nodesmith._local.errors import ClusterError
+from nodesmith._local.processes import Process, as_flags, free_ports
+
+PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "kwok")
+CRDS = Path(__file__).with_name("crds")
+# These wait for controllers: for a ServiceAccount, to lift a taint and to remove finalizers.
+_ADMISSION_THAT_NEEDS_CONTROLLERS = "ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection"
+_NO_PORT = {"bind-address": "127.0.0.1", "secure-port": 0}
+
+_Result = TypeVar("_Result")
+
+
+class ControlPlane:
+    """A context manager. Keys, data and logs go in `folder`; `kubeconfig` lets other programs connect.
+
+    A `bare` one runs neither the controller manager nor kwok, so only the scheduler changes objects.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        bare: bool = False,
+        scheduler_profile: Object | None = None,
+        api_server_flags: Mapping[str, object] | None = None,
+    ) -> None:
+        self.folder = folder
+        self.kubeconfig = folder / "kubeconfig"
+        self._bare = bare
+        self._scheduler_profile = scheduler_profile or {}
+        self._api_server_flags = dict(api_server_flags or {})
+        self._processes: dict[str, Process] = {}
+        self._etcd_port, self._peer_port, self.port = free_ports(3)
+
+    def __enter__(self) -> "ControlPlane":
+        token = secrets.token_hex()
+        self._write_credentials(token)
+        self.api = Api(self.port, self.folder / "tls.crt", token)
+        with contextlib.ExitStack() as on_failure:
+            on_failure.push(self)
+            self._start_etcd()
+            self.start_api_server()
+            self._start_scheduler()
+            if not self._bare:
+                self._start_controllers()
+            on_failure.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.api.close()
+        while self._processes:
+            self._processes.popitem()[1].stop()
+
+    def check_running(self) -> None:
+        for process in self._processes.values():
+            process.check_running()
+
+    def wait_for(self, what: str, probe: Callable[[], _Result], seconds: float = 60) -> _Result:
+        """As the function of that name, but it gives up at once if a server has ended."""
+
+        def checked() -> _Result:
+            self.check_running()
+            return probe()
+
+        return wait_for(what, checked, seconds)
+
+    def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:
+        own = as_flags({"kubeconfig": self.kubeconfig, "cache-dir": self.folder / "kubectl"})
+        done = subprocess.run(
+            [programs.find("kubectl"), *own, *arguments],
+            input=stdin,
+            capture_output=True,
+            errors="replace",
+            check=False,
+        )
+        if done.returncode != 0:
+            raise ClusterError(f"kubectl {arguments[0]}: {done.stderr.strip()}")
+        return done.stdout
+
+    def install_crds(self, folder: Path = CRDS) -> None:
+        self.kubectl("apply", "--server-side", "--filename", folder.resolve())
+        self.kubectl("wait", "--for=condition=Established", "customresourcedefinitions", "--all")
+
+    def write_kubeconfig(self, path: Path, token: str) -> None:
+        cluster = {
+            "server": f"https://127.0.0.1:{self.port}",
+            "certificate-authority": str(self.folder / "tls.crt"),
+        }
+        config = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": "local", "cluster": cluster}],
+            "users": [{"name": "local", "user": {"token": token}}],
+            "contexts": [{"name": "local", "context": {"cluster": "local", "user": "local"}}],
+            "current-context": "local",
+        }
+        path.touch(mode=0o600)
+        path.write_text(json.dumps(config))
+
+    def stop_api_server(self) -> None:
+        self._processes.pop("kube-apiserver").stop()
+        self.api.close()
+
+    def start_api_server(self) -> None:
+        flags = {
+            "etcd-servers": f"http://127.0.0.1:{self._etcd_port}",
+            "bind-address": "127.0.0.1",
+            "advertise-address": "127.0.0.1",
+            "secure-port": self.port,
+            "endpoint-reconciler-type": "none",
+            "tls-cert-file": "tls.crt",
+            "tls-private-key-file": "tls.key",
+            "token-auth-file": "tokens.csv",
+            "authorization-mode": "RBAC",
+            "service-account-issuer": "https://127.0.0.1",
+            "service-account-key-file": "accounts.key",
+            "service-account-signing-key-file": "accounts.key",
+            "service-cluster-ip-range": "10.96.0.0/16",
+            "disable-admission-plugins": _ADMISSION_THAT_NEEDS_CONTROLLERS if self._bare else "",
+            "feature-gates": "WatchList=false",  # It needs progress requests, which this etcd lacks.
+        }
+        self._start("kube-apiserver", flags | self._api_server_flags)
+        self._wait_until_served("the API server", "/readyz", "/api/v1/namespaces/default")
+
+    def _wait_until_served(self, what: str, *paths: str) -> None:
+        def served() -> bool:
+            try:
+                return all(self.api.request("GET", path) for path in paths)
+            except (OSError, ApiError):
+                return False
+
+        self.wait_for(what, served, seconds=180)
+
+    def _start(self, name: str, flags: Mapping[str, object]) -> None:
+        self._processes[name] = Process([programs.find(name), *as_flags(flags)], self.folder / f"{name}.log")
+
+    def _write_credentials(self, token: str) -> None:
+        if not shutil.which("openssl"):
+            raise ClusterError("openssl is needed to make the cluster's keys: apt-get install openssl")
+        for command in (
+            "req -x509 -newkey rsa:2048 -nodes -keyout tls.key -out tls.crt -days 365 -subj /CN=local"
+            " -addext subjectAltName=IP:127.0.0.1",
+            "genrsa -out accounts.key 2048",
+        ):
+            subprocess.run(["openssl", *command.split()], cwd=self.folder, check=True, capture_output=True)
+        (self.folder / "tokens.csv").write_text(f"{token},admin,admin,system:masters\n")
+        self.write_kubeconfig(self.kubeconfig, token)
+
+    def _start_etcd(self) -> None:
+        client, peer = (f"http://127.0.0.1:{port}" for port in (self._etcd_port, self._peer_port))
+        flags = {
+            "data-dir": "etcd",
+            "listen-client-urls": client,
+            "advertise-client-urls": client,
+            "listen-peer-urls": peer,
+            "initial-advertise-peer-urls": peer,
+            "initial-cluster": f"default={peer}",
+            "unsafe-no-fsync": "true",
+        }
+        self._start("etcd", flags)
+
+    def _start_scheduler(self) -> None:
+        config = {
+            "apiVersion": "kubescheduler.config.k8s.io/v1",
+            "kind": "KubeSchedulerConfiguration",
+            "clientConnection": {"kubeconfig": str(self.kubeconfig), "qps": 1000, "burst": 1000},
+            "leaderElection": {"leaderElect": False},
+            "profiles": [{"schedulerName": "default-scheduler", **self._scheduler_profile}],
+        }
+        (self.folder / "scheduler.json").write_text(json.dumps(config))
+        self._start("kube-scheduler", {"config": "scheduler.json", **_NO_PORT})
+
+    def _start_controllers(self) -> None:
+        flags = {
+            "kubeconfig": self.kubeconfig,
+            "leader-elect": "false",
+            "node-monitor-grace-period": "8760h",  # No node sends heartbeats.
+            "kube-api-qps": 500,
+            "kube-api-burst": 1000,
+        }
+        self._start("kube-controller-manager", flags | _NO_PORT)
+        stages = Path(__file__).with_name("kubelet.yaml")
+        self._start("kwok", {"kubeconfig": self.kubeconfig, "config": stages, "manage-all-nodes": "true"})
+        # Pods are refused until their namespace has this account.
+        self._wait_until_served(
+            "the controller manager", "/api/v1/namespaces/default/serviceaccounts/default"
+        )
+
+
+def wait_for(what: str, probe: Callable[[], _Result], seconds: float = 60) -> _Result:
+    """Returns the first true result of probe()."""
+    deadline = time.monotonic() + seconds
+    pause = 0.004
+    while not (result := probe()):
+        if time.monotonic() > deadline:
+            raise ClusterError(f"waited {seconds:g} s for {what}")
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.2)
+    return result

@@ -1,0 +1,2 @@
+class ClusterError(Exception):
+    """The local cluster cannot go on. The message is meant for the user."""
