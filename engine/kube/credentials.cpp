@@ -1,0 +1,79 @@
+#include "kube/credentials.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "kube/exec_plugin.hpp"
+#include "manifests/document/files.hpp"
+#include "manifests/document/scalars.hpp"
+#include "model/input_error.hpp"
+#include "model/text.hpp"
+
+namespace nodesmith::kube {
+namespace {
+
+constexpr Duration kFileLife = std::chrono::minutes(1);
+constexpr Duration kAheadOfExpiry = std::chrono::seconds(30);
+// A plugin that fails, or whose tokens are refused, is not run for every request.
+constexpr Duration kLeastLife = std::chrono::seconds(5);
+
+void read_into(std::string& data, const std::string& file) {
+  if (!file.empty()) data = read_file({file}, nullptr);
+}
+
+}  // namespace
+
+Credentials::Credentials(Config config, bool attended) : config_(std::move(config)), attended_(attended) {}
+
+void Credentials::refresh(Time now) {
+  read_into(config_.tls.authority, config_.authority_file);
+  read_into(config_.tls.certificate, config_.certificate_file);
+  read_into(config_.tls.key, config_.key_file);
+  if (!config_.token_file.empty()) {
+    const std::string token = read_file({config_.token_file}, nullptr);
+    if (trimmed(token).empty()) throw InputError({config_.token_file}, "holds no token");
+    config_.authorization = concat("Bearer ", trimmed(token));
+  }
+  if (!config_.exec) {
+    fresh_until_ = now + kFileLife;
+    usable_until_ = Time::max();
+    return;
+  }
+  ExecCredential credential = run_plugin(*config_.exec, attended_);
+  config_.authorization = credential.token.empty() ? "" : "Bearer " + credential.token;
+  if (!credential.certificate.empty()) {
+    config_.tls.certificate = std::move(credential.certificate);
+    config_.tls.key = std::move(credential.key);
+  }
+  usable_until_ = std::max(credential.expires.value_or(Time::max()), now + kLeastLife);
+  fresh_until_ = std::max(usable_until_ - kAheadOfExpiry, now + kLeastLife);
+}
+
+void Credentials::sign(net::Request& request, Time now) {
+  if (now >= fresh_until_) {
+    refreshed_ = now;
+    try {
+      refresh(now);
+    } catch (const InputError& error) {
+      fault_ = error.what();
+      fresh_until_ = now + kLeastLife;
+    }
+  }
+  if (now >= usable_until_) throw InputError({}, fault_);
+  request.tls = config_.tls;
+  request.proxy = config_.proxy;
+  // As with kubectl, a secret never goes over plain HTTP.
+  if (!config_.authorization.empty() && config_.server.starts_with("https://"))
+    request.headers.emplace_back("Authorization", config_.authorization);
+  request.headers.insert(request.headers.end(), config_.impersonation.begin(), config_.impersonation.end());
+}
+
+bool Credentials::doubt(Time signed_at) {
+  if (refreshed_ > signed_at) return true;
+  if (!config_.exec && config_.token_file.empty() && config_.certificate_file.empty()) return false;
+  if (config_.exec && signed_at < refreshed_ + kLeastLife) return false;
+  fresh_until_ = Time::min();
+  return true;
+}
+
+}  // namespace nodesmith::kube

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "kube/client.hpp"
+#include "manifests/document/field.hpp"
+#include "world/kinds.hpp"
+
+namespace nodesmith::kube {
+
+struct Listing {
+  std::function<void(Field)> on_item;
+  std::function<void(std::string version)> on_end;
+  // Status 410 means that the list took too long, and must be started again.
+  std::function<void(const Reply&)> on_failure;
+  std::function<bool()> is_wanted = [] { return true; };  // Once false, no callback runs.
+};
+
+// Reads all objects of a kind as they are now, holding one page at a time.
+void list(Client& client, const ApiResource& resource, Listing listing);
+
+}  // namespace nodesmith::kube
