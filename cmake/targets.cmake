@@ -3,10 +3,15 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-
 # The hot loops are vectorised by hand, so -O3 would add little but build time.
 add_compile_options($<$<CONFIG:Release>:-O2>)
 
-# nodesmith_library(NAME [PUBLIC target...] [PRIVATE target...]): every source below this folder.
+# nodesmith_library(NAME [PUBLIC target...] [PRIVATE target...] [EXCEPT folder...]): every source below
+# this folder.
 function(nodesmith_library name)
-  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE;EXCEPT" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  foreach(folder IN LISTS ARG_EXCEPT)
+    file(GLOB_RECURSE others ${folder}/*.cpp)
+    list(REMOVE_ITEM sources ${others})
+  endforeach()
   add_library(nodesmith_${name} STATIC ${sources})
   add_library(nodesmith::${name} ALIAS nodesmith_${name})
   target_include_directories(nodesmith_${name} PUBLIC ${PROJECT_SOURCE_DIR}/engine)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -74,5 +75,10 @@ struct EvictionTerms {
   bool ready = true;
   bool mirror = false;  // Owned by its Node, and so goes with it.
 };
+
+// How much it hurts to evict a pod: 1 for an ordinary one.
+[[nodiscard]] inline double eviction_cost(const EvictionTerms& terms, std::int32_t priority) {
+  return std::clamp(1 + (terms.deletion_cost / 0x1p27) + (priority / 0x1p25), -10.0, 10.0);
+}
 
 }  // namespace nodesmith

@@ -32,4 +32,24 @@ const ValueSet* label_values(const InstanceType& type, const Offering& offering,
   return values != nullptr ? values : type.labels.find(key);
 }
 
+const InstanceType* find_type(const Catalog& catalog, std::string_view name) {
+  const auto at = std::ranges::find(catalog.types, name, &InstanceType::name);
+  return at != catalog.types.end() ? &*at : nullptr;
+}
+
+bool may_be(const Labels& labels, const Offering& offering) {
+  return std::ranges::all_of(*offering.requirements, [&](const auto& entry) {
+    const std::string* value = labels.find(entry.first);
+    return value == nullptr || entry.second.allows(*value);
+  });
+}
+
+std::set<double> possible_prices(const Labels& labels, const InstanceType& type) {
+  std::set<double> prices;
+  for (const Offering& offering : type.offerings) {
+    if (offering.priced && may_be(labels, offering)) prices.insert(offering.price);
+  }
+  return prices;
+}
+
 }  // namespace nodesmith

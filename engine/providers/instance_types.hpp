@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string_view>
 
 #include "model/catalog.hpp"
@@ -24,5 +25,12 @@ void withdraw_if_overdrawn(InstanceType& type);
 // key.
 [[nodiscard]] const ValueSet* label_values(const InstanceType& type, const Offering& offering,
                                            std::string_view key);
+
+[[nodiscard]] const InstanceType* find_type(const Catalog& catalog, std::string_view name);
+
+// Whether a node with these labels may be of this offering. A label that it lacks rules nothing out.
+[[nodiscard]] bool may_be(const Labels& labels, const Offering& offering);
+// The prices of those offerings, available or not.
+[[nodiscard]] std::set<double> possible_prices(const Labels& labels, const InstanceType& type);
 
 }  // namespace nodesmith

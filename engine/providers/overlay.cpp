@@ -95,21 +95,20 @@ std::optional<std::string> clash(const View& view, std::span<const Overlay* cons
   return std::nullopt;
 }
 
-// If an earlier overlay of the same weight sets what this one sets, drops this one everywhere.
-void drop_on_conflict(std::size_t later, std::span<const Overlay* const> overlays, std::span<View> views,
-                      Notices& notices) {
+// If an earlier overlay of the same weight sets what this one sets, drops this one everywhere and says why.
+std::string drop_on_conflict(std::size_t later, std::span<const Overlay* const> overlays,
+                             std::span<View> views) {
   for (std::size_t earlier = 0; earlier < later; ++earlier) {
     if (overlays[earlier]->weight != overlays[later]->weight) continue;
     for (const View& view : views) {
       const auto what = clash(view, overlays, earlier, later);
       if (!what) continue;
-      notices.warn("NodeOverlays in conflict", overlays[later]->place,
-                   concat("is ignored, since NodeOverlay ", overlays[earlier]->name,
-                          " has the same weight and sets ", *what, " too"));
       for (View& each : views) each.hits[later].clear();
-      return;
+      return concat("is ignored, since NodeOverlay ", overlays[earlier]->name,
+                    " has the same weight and sets ", *what, " too");
     }
   }
+  return "";
 }
 
 void reprice(Offering& offering, PriceRule rule) {
@@ -144,8 +143,10 @@ std::shared_ptr<const Catalog> overlaid(const View& view, std::span<const Overla
 
 }  // namespace
 
-void apply_overlays(std::span<const Overlay> overlays, std::span<OverlayTarget> targets, Notices& notices) {
-  if (overlays.empty() || targets.empty()) return;
+SortedMap<std::string> apply_overlays(std::span<const Overlay> overlays, std::span<OverlayTarget> targets,
+                                      Notices& notices) {
+  SortedMap<std::string> conflicts;
+  if (overlays.empty() || targets.empty()) return conflicts;
   std::vector<const Overlay*> ranked;
   for (const Overlay& overlay : overlays) ranked.push_back(&overlay);
   std::ranges::sort(ranked, std::greater(),
@@ -157,12 +158,16 @@ void apply_overlays(std::span<const Overlay> overlays, std::span<OverlayTarget> 
       notices.warn("NodeOverlays without effect", ranked[index]->place,
                    "matches no offering of any NodePool");
     }
-    drop_on_conflict(index, ranked, views, notices);
+    const std::string conflict = drop_on_conflict(index, ranked, views);
+    if (conflict.empty()) continue;
+    notices.warn("NodeOverlays in conflict", ranked[index]->place, conflict);
+    conflicts[ranked[index]->name] = conflict;
   }
   for (const View& view : views) {
     const auto catalog = overlaid(view, ranked);
     for (OverlayTarget* target : view.targets) target->catalog = catalog;
   }
+  return conflicts;
 }
 
 }  // namespace nodesmith

@@ -39,7 +39,8 @@ struct OverlayTarget {
 
 // Gives each target that an overlay reaches a changed copy of its catalog. Targets that shared a catalog and
 // meet the same overlays still share one. Warns of overlays that match nothing, or are dropped for a
-// conflict.
-void apply_overlays(std::span<const Overlay> overlays, std::span<OverlayTarget> targets, Notices& notices);
+// conflict, and returns why each of those was, by name.
+SortedMap<std::string> apply_overlays(std::span<const Overlay> overlays, std::span<OverlayTarget> targets,
+                                      Notices& notices);
 
 }  // namespace nodesmith

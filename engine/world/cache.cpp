@@ -102,7 +102,10 @@ auto look_up(const Store<Record>& store, const Index& index, std::string_view va
 
 }  // namespace
 
-Cache::Cache(const ApiResource& node_class) : node_class_(node_class) {
+Cache::Cache(const ApiResource& node_class)
+    : node_class_(node_class),
+      class_label_(
+          node_class_label({std::string(group_of(node_class.api_version)), std::string(node_class.kind)})) {
   surroundings_.absent = "does not exist";
   keep_index(pods, pods_by_node_, [](const PodRecord& pod) -> const std::string& { return pod.node; });
   keep_index(nodes, nodes_by_id_,

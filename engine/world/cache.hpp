@@ -61,6 +61,7 @@ class Cache {
   }
   // Whether a pool or claim with this reference is the provider's to handle.
   [[nodiscard]] bool is_ours(const NodeClassRef& ref) const;
+  [[nodiscard]] bool is_ours(const NodeRecord& node) const { return node.meta.labels.contains(class_label_); }
 
  private:
   struct Surrounding {
@@ -74,6 +75,7 @@ class Cache {
   void drop_unused_templates();
 
   ApiResource node_class_;
+  std::string class_label_;
   PodSpecs pod_specs_;
   Inventory surroundings_;
   std::array<Store<Surrounding>, kKindCount> surrounding_versions_;

@@ -20,6 +20,11 @@ bool may_adopt(WorkloadKind kind, const Owner& owner) {
 
 }  // namespace
 
+const Requirements* spread_selector_of(const WorkloadEntry* controller) {
+  if (controller == nullptr || controller->first.kind >= WorkloadKind::kJob) return nullptr;
+  return controller->second.selector ? &*controller->second.selector : nullptr;
+}
+
 Ownership::Ownership(const Inventory& inventory) : inventory_(inventory) {
   for (const WorkloadEntry& entry : inventory.workloads) {
     if (!entry.second.selector || manager_of(entry) != nullptr) continue;

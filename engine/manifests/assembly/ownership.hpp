@@ -12,6 +12,9 @@ namespace nodesmith {
 
 using WorkloadEntry = std::pair<const WorkloadKey, WorkloadObject>;
 
+// The selector that default spread constraints take from a pod's controller, if any.
+[[nodiscard]] const Requirements* spread_selector_of(const WorkloadEntry* controller);
+
 // Finds the workload of each pod: by owner references where they lead to one, and otherwise by selectors.
 class Ownership {
  public:

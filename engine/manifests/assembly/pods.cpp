@@ -19,11 +19,6 @@
 namespace nodesmith {
 namespace {
 
-const Requirements* spread_selector_of(const WorkloadEntry* controller) {
-  if (controller == nullptr || controller->first.kind >= WorkloadKind::kJob) return nullptr;
-  return controller->second.selector ? &*controller->second.selector : nullptr;
-}
-
 Place place_of(const WorkloadEntry& entry, std::string field = {}) {
   return entry.second.origin.place(name_of(entry.first.kind), entry.first.name, std::move(field));
 }

@@ -1,0 +1,1 @@
+nodesmith_library(controller PUBLIC nodesmith::providers nodesmith::solver EXCEPT program)

@@ -1,0 +1,94 @@
+#include "controller/common/context.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/text.hpp"
+
+namespace nodesmith::controller {
+
+Context::Context(const Settings& chosen, Cluster& api, Provider& machines, Clock& time, Telemetry& sink)
+    : settings(chosen),
+      cluster(api),
+      cache(api.cache()),
+      provider(machines),
+      clock(time),
+      telemetry(sink),
+      events(api, time, chosen),
+      shapes(cache) {
+  cache.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
+    if (after == nullptr) deleted_.erase(before->meta.uid);
+  });
+}
+
+ClaimPtr Context::claim(std::string_view name) const {
+  ClaimPtr found = cache.claims.find(name);
+  return found && cache.is_ours(found->spec->node_class) ? found : nullptr;
+}
+
+PoolPtr Context::pool(std::string_view name) const {
+  PoolPtr found = cache.pools.find(name);
+  return found && cache.is_ours(found->spec->machine.node_class) ? found : nullptr;
+}
+
+std::vector<ClaimPtr> Context::claims_of(std::string_view pool_name) const {
+  std::vector<ClaimPtr> claims;
+  for (const ClaimPtr& each : cache.claims.all()) {
+    if (each->pool() == pool_name && cache.is_ours(each->spec->node_class)) claims.push_back(each);
+  }
+  return claims;
+}
+
+Host Context::host(std::string_view id) const {
+  if (const std::size_t slash = id.find('/'); slash != std::string_view::npos)
+    return {nullptr, cache.nodes.find(id.substr(slash + 1))};
+  const ClaimPtr found = claim(id);
+  return {found, found ? cache.node_of(*found) : nullptr};
+}
+
+Cluster::Done Context::logged(std::string_view controller, std::string what, Cluster::Done next) {
+  return [this, controller, what = std::move(what),
+          next = std::move(next)](const std::optional<WriteError>& error) {
+    using Cause = WriteError::Cause;
+    if (error && error->cause != Cause::kConflict && error->cause != Cause::kNotFound)
+      telemetry.log(LogLevel::kError, controller, "failed " + what, {{"error", error->message}});
+    if (next) next(error);
+  };
+}
+
+void Context::delete_claim(const ClaimRecord& record, std::string_view controller, std::string_view reason,
+                           Cluster::Done done) {
+  const MetricLabels labels{{"reason", std::string(reason)},
+                            {"nodepool", record.pool()},
+                            {"capacity_type", record.meta.labels.get(label::kCapacityType)}};
+  auto note = [this, ref = ObjectRef::to(Kind::kNodeClaim, record.meta), labels, counted = !reason.empty(),
+               done = std::move(done)](const std::optional<WriteError>& error) {
+    const ClaimPtr still = cache.claims.find(ref.name);
+    const bool first = !error && (!still || still->meta.uid != ref.uid || deleted_.insert(ref.uid).second);
+    if (first && counted) telemetry.count("karpenter_nodeclaims_disrupted_total", labels);
+    if (done) done(error);
+  };
+  cluster.remove(ObjectRef::to(Kind::kNodeClaim, record.meta), std::nullopt,
+                 logged(controller, concat("deleting nodeclaim ", record.meta.name), std::move(note)));
+}
+
+void add_taint(NodeRecord& node, const Taint& taint) {
+  const auto is_alike = [&](const Taint& other) {
+    return other.key == taint.key && other.effect == taint.effect;
+  };
+  if (std::ranges::none_of(node.taints, is_alike)) node.taints.push_back({taint});
+}
+
+void remove_taint(NodeRecord& node, std::string_view key) {
+  std::erase_if(node.taints, [key](const Taint& taint) { return taint.key == key; });
+}
+
+bool has_finalizer(const Meta& meta) {
+  return std::ranges::count(meta.finalizers, kTerminationFinalizer) > 0;
+}
+
+MachineRef machine_ref(const ClaimRecord& claim) {
+  return {claim.status.provider_id, claim.meta.name, claim.meta.uid};
+}
+
+}  // namespace nodesmith::controller

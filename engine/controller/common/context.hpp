@@ -1,0 +1,75 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "controller/common/events.hpp"
+#include "controller/settings.hpp"
+#include "providers/provider.hpp"
+#include "world/clock.hpp"
+#include "world/cluster.hpp"
+#include "world/names.hpp"
+#include "world/snapshot.hpp"
+#include "world/telemetry.hpp"
+
+namespace nodesmith::controller {
+
+// What every reconciler works with.
+class Context {
+ public:
+  Context(const Settings& chosen, Cluster& api, Provider& machines, Clock& time, Telemetry& sink);
+
+  const Settings settings;
+  Cluster& cluster;
+  const Cache& cache;
+  Provider& provider;
+  Clock& clock;
+  Telemetry& telemetry;
+  Events events;
+  Shapes shapes;
+  bool stopping = false;
+
+  [[nodiscard]] Time now() const { return clock.now(); }
+  // Null if there is none, or it is another provider's.
+  [[nodiscard]] ClaimPtr claim(std::string_view name) const;
+  [[nodiscard]] PoolPtr pool(std::string_view name) const;
+  [[nodiscard]] std::vector<ClaimPtr> claims_of(std::string_view pool_name) const;
+  // For Host::id(). It has neither a claim nor a node if there is no such host.
+  [[nodiscard]] Host host(std::string_view id) const;
+
+  // Logs a failed write, unless it only lost a race, and then goes on with `next`.
+  [[nodiscard]] Cluster::Done logged(std::string_view controller, std::string what, Cluster::Done next);
+
+  // `reason` labels the metric of disrupted claims; with none it is not counted.
+  void delete_claim(const ClaimRecord& record, std::string_view controller, std::string_view reason,
+                    Cluster::Done done);
+  // Also if the cache does not show it yet.
+  [[nodiscard]] bool is_deleted(const ClaimRecord& record) const {
+    return record.meta.deleted || deleted_.contains(record.meta.uid);
+  }
+
+ private:
+  std::unordered_set<std::string> deleted_;  // Uids of claims that are still in the cache.
+};
+
+[[nodiscard]] inline LogFields::value_type field(std::string_view kind, const Meta& meta) {
+  return {kind, Named{meta.name, meta.namespace_name}};
+}
+
+// A condition of this object as of now. A plain True needs no reason.
+[[nodiscard]] inline Condition condition_of(const Meta& meta, Time now, std::string_view type,
+                                            Truth status = Truth::kTrue, std::string_view reason = {},
+                                            std::string_view message = {}) {
+  return {std::string(type), status, std::string(reason), std::string(message), now, meta.generation};
+}
+
+void add_taint(NodeRecord& node, const Taint& taint);  // Unless it has one of that key and effect.
+void remove_taint(NodeRecord& node, std::string_view key);
+[[nodiscard]] inline Taint no_schedule(std::string_view key) { return {std::string(key)}; }
+
+[[nodiscard]] bool has_finalizer(const Meta& meta);
+[[nodiscard]] MachineRef machine_ref(const ClaimRecord& claim);
+
+}  // namespace nodesmith::controller

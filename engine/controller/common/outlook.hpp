@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "controller/common/bookings.hpp"
+#include "controller/common/launcher.hpp"
+#include "controller/common/supply.hpp"
+#include "solver/placer.hpp"
+
+namespace nodesmith::controller {
+
+// The cluster as it will be once what we have started has happened.
+class Outlook {
+ public:
+  Outlook(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings)
+      : context_(context), supply_(supply), launcher_(launcher), bookings_(bookings) {}
+
+  // With every claim as the node that it should become, our binds done, and the pools, of which only those
+  // that pending pods may grow have a catalog. Nodes that are being emptied count as deleting.
+  [[nodiscard]] Snapshot snapshot();
+
+  // Makes the movable pods of deleting nodes pending, and puts pending pods in the slots that are booked for
+  // them. The pods that are then left pending, but are neither provisionable nor leaving a node, are dropped.
+  void settle(Snapshot& snapshot, bool in_slots = true);
+
+  // Books a slot for each pod, in this order. `hosts` has the id of each node of a plan, new ones last.
+  void book(const Snapshot& snapshot, const std::vector<Index>& pods, const std::vector<Index>& node_of_pod,
+            const std::vector<Host>& hosts);
+
+ private:
+  [[nodiscard]] ClaimPtr as_launched(const ClaimPtr& claim);
+  void complete(Node& node, const ClaimRecord& claim);
+
+  Context& context_;
+  Supply& supply_;
+  Launcher& launcher_;
+  Bookings& bookings_;
+};
+
+struct Seating {
+  Index pod = kNone;
+  Index node = kNone;
+};
+
+// Fills openings with queued pods, by turn and again until the rules allow no more. `may_take` has the last
+// word. `hopeless` gets the openings whose node can never take their pod.
+[[nodiscard]] std::vector<Seating> fill_openings(Placer& placer, std::vector<Opening> openings,
+                                                 Queues& queues,
+                                                 const std::function<bool(const Seating&)>& may_take,
+                                                 std::vector<Opening>& hopeless);
+
+}  // namespace nodesmith::controller

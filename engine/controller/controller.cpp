@@ -1,0 +1,84 @@
+#include "controller/controller.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "controller/common/metered_provider.hpp"
+#include "controller/lifecycle/claims.hpp"
+#include "controller/lifecycle/custom_status.hpp"
+#include "controller/lifecycle/garbage.hpp"
+#include "controller/lifecycle/node_termination.hpp"
+#include "controller/lifecycle/repair.hpp"
+#include "controller/lifecycle/static_pools.hpp"
+#include "controller/provisioning/binder.hpp"
+#include "controller/provisioning/provisioner.hpp"
+#include "controller/provisioning/ratios.hpp"
+
+namespace nodesmith::controller {
+namespace {
+
+// The reconcilers that do nothing but write, and so have no part in a dry run.
+struct Writers {
+  Writers(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings, Outlook& outlook,
+          Evictor& evictor, Provisioner& provisioner)
+      : pools(context, supply, bookings),
+        claims(context, supply, bookings, pools),
+        nodes(context, evictor),
+        binder(context, launcher, bookings, outlook, [&provisioner] { provisioner.trigger(); }),
+        garbage(context),
+        custom_status(context, supply, provisioner) {
+    if (context.settings.gates.node_repair) repair.emplace(context);
+    if (context.settings.gates.static_capacity) static_pools.emplace(context, supply, launcher, bookings);
+  }
+
+  Pools pools;
+  ClaimLifecycle claims;
+  NodeTermination nodes;
+  Binder binder;
+  GarbageCollector garbage;
+  CustomStatus custom_status;
+  std::optional<Repair> repair;
+  std::optional<StaticPools> static_pools;
+};
+
+}  // namespace
+
+struct Controller::Parts {
+  Parts(const Settings& settings, Cluster& cluster, Provider& plain_provider, Clock& clock,
+        Telemetry& telemetry)
+      : provider(metered(plain_provider, clock, telemetry)),
+        context(settings, cluster, *provider, clock, telemetry) {
+    provider->start({settings.dry_run, [this] { supply.refresh(); }});
+    if (settings.dry_run) return;
+    report_unenforced_ratios(context, bookings);
+    bookings.restore();
+    writers.emplace(context, supply, launcher, bookings, outlook, evictor, provisioner);
+  }
+
+  std::unique_ptr<Provider> provider;
+  Context context;
+  Supply supply{context};
+  Launcher launcher{context, supply};
+  Bookings bookings{context};
+  Outlook outlook{context, supply, launcher, bookings};
+  Evictor evictor{context};
+  Provisioner provisioner{context, supply, launcher, bookings, outlook};
+  std::optional<Writers> writers;
+};
+
+Controller::Controller(const Settings& settings, Cluster& cluster, Provider& provider, Clock& clock,
+                       Telemetry& telemetry)
+    : parts_(std::make_unique<Parts>(settings, cluster, provider, clock, telemetry)) {}
+
+Controller::~Controller() = default;
+
+void Controller::stop(std::function<void()> done) {
+  parts_->context.stopping = true;
+  if (parts_->writers) {
+    parts_->writers->binder.release_all(std::move(done));
+  } else {
+    parts_->context.clock.after({}, std::move(done));
+  }
+}
+
+}  // namespace nodesmith::controller

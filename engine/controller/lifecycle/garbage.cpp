@@ -1,0 +1,74 @@
+#include "controller/lifecycle/garbage.hpp"
+
+#include <utility>
+
+namespace nodesmith::controller {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kName = "nodeclaim.garbagecollection";
+
+}  // namespace
+
+GarbageCollector::GarbageCollector(Context& context) : context_(context) {
+  context.clock.after(1s, [this] { collect(); });
+}
+
+void GarbageCollector::collect() {
+  if (context_.stopping) return;
+  std::vector<ClaimPtr> registered;
+  for (const ClaimPtr& claim : context_.cache.claims.all()) {
+    if (claim->status.conditions.is_true(condition::kRegistered)) registered.push_back(claim);
+  }
+  context_.provider.list(
+      [this, registered = std::move(registered)](const ProviderResult<std::vector<Machine>>& result) {
+        if (const auto* machines = std::get_if<std::vector<Machine>>(&result)) {
+          remove_claims(*machines, registered);
+          remove_machines(*machines);
+        } else {
+          context_.telemetry.log(LogLevel::kError, kName, "failed listing instances",
+                                 {{"error", std::get<ProviderError>(result).message}});
+        }
+        context_.clock.after(suspects_.empty() ? 2min : Duration(30s), [this] { collect(); });
+      });
+}
+
+void GarbageCollector::remove_claims(const std::vector<Machine>& machines,
+                                     const std::vector<ClaimPtr>& registered) {
+  std::set<std::string_view> running;
+  for (const Machine& machine : machines) running.insert(machine.ref.provider_id);
+  for (const ClaimPtr& earlier : registered) {
+    const ClaimPtr claim = context_.claim(earlier->meta.name);
+    if (!claim || claim->meta.uid != earlier->meta.uid || context_.is_deleted(*claim) ||
+        running.contains(claim->status.provider_id))
+      continue;
+    // A kubelet that still reports is better evidence than the list.
+    const NodePtr node = context_.cache.node_of(*claim);
+    if (node && !node->conditions.is_true(condition::kReady))
+      context_.delete_claim(*claim, kName, "garbage_collected", nullptr);
+  }
+}
+
+// Only on the second sighting, since the cache may lag behind a claim that someone else has made.
+void GarbageCollector::remove_machines(const std::vector<Machine>& machines) {
+  const std::set<std::string> earlier = std::exchange(suspects_, {});
+  for (const Machine& machine : machines) {
+    const MachineRef& ref = machine.ref;
+    const ClaimPtr named = context_.cache.claims.find(ref.claim_name);
+    if (!context_.cache.claims_with(ref.provider_id).empty() || (named && named->status.provider_id.empty()))
+      continue;
+    suspects_.insert(ref.provider_id);
+    if (!earlier.contains(ref.provider_id) || context_.now() < machine.launched + 30s) continue;
+    context_.telemetry.log(LogLevel::kInfo, kName, "terminating instance that has no nodeclaim",
+                           {{"provider-id", ref.provider_id}});
+    context_.provider.terminate(ref, [](const auto&) {});
+    for (const NodePtr& node : context_.cache.nodes_with(ref.provider_id)) {
+      if (!node->meta.deleted)
+        context_.cluster.remove(ObjectRef::to(Kind::kNode, node->meta), std::nullopt,
+                                context_.logged(kName, "deleting node " + node->meta.name, nullptr));
+    }
+  }
+}
+
+}  // namespace nodesmith::controller

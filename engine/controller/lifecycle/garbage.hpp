@@ -1,0 +1,26 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "controller/common/context.hpp"
+
+namespace nodesmith::controller {
+
+// Now and then compares the provider's machines with the claims, and removes each that lacks the other.
+class GarbageCollector {
+ public:
+  explicit GarbageCollector(Context& context);
+
+ private:
+  void collect();
+  // `registered` are the claims that were so before the machines were listed.
+  void remove_claims(const std::vector<Machine>& machines, const std::vector<ClaimPtr>& registered);
+  void remove_machines(const std::vector<Machine>& machines);
+
+  Context& context_;
+  std::set<std::string> suspects_;  // Provider ids that had no claim the last time.
+};
+
+}  // namespace nodesmith::controller

@@ -1,0 +1,141 @@
+#include "controller/lifecycle/pools.hpp"
+
+#include <algorithm>
+
+namespace nodesmith::controller {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kName = "nodepool";
+constexpr std::size_t kOutcomesKept = 4;
+constexpr Duration kCounterPause = 1s;
+
+}  // namespace
+
+Pools::Pools(Context& context, Supply& supply, Bookings& bookings)
+    : context_(context),
+      supply_(supply),
+      bookings_(bookings),
+      queue_(context.clock, [this](const std::string& name) { reconcile(name); }) {
+  const auto add_all = [this] {
+    for (const PoolPtr& pool : context_.cache.pools.all()) queue_.add(pool->meta.name);
+  };
+  const auto recount = [this](const auto* before, const auto* after) {
+    const std::string* pool = (after != nullptr ? after : before)->meta.labels.find(label::kNodePool);
+    if (pool != nullptr) queue_.add(*pool, kCounterPause);
+  };
+  context.cache.pools.on_change([this](const PoolRecord* before, const PoolRecord* after) {
+    if (after != nullptr) {
+      queue_.add(after->meta.name);
+    } else {
+      outcomes_.erase(before->meta.name);
+    }
+  });
+  context.cache.claims.on_change(recount);
+  context.cache.nodes.on_change(recount);
+  supply.on_change(add_all);
+  add_all();
+}
+
+void Pools::note_registration(const ClaimRecord& claim, const std::string& failure) {
+  if (!context_.pool(claim.pool())) return;
+  std::deque<Outcome>& outcomes = outcomes_[claim.pool()];
+  if (std::ranges::count(outcomes, claim.meta.uid, &Outcome::claim_uid) > 0) return;
+  outcomes.push_back({claim.meta.uid, failure});
+  if (outcomes.size() > kOutcomesKept) outcomes.pop_front();
+  queue_.add(claim.pool(), kCounterPause);
+}
+
+void Pools::reconcile(const std::string& name) {
+  const PoolPtr pool = context_.pool(name);
+  if (!pool || context_.stopping || write_hash(*pool)) return;
+  PoolStatus status = pool->status;
+  status.conditions.set(supply_.validation_of(*pool));
+  status.conditions.set(supply_.class_readiness_of(*pool));
+  note_health(*pool, status);
+  status.conditions.derive_ready({condition::kValidated, condition::kNodeClassReady}, pool->meta.created,
+                                 context_.now(), pool->meta.generation);
+  add_up(*pool, status);
+  if (status == pool->status) return;
+  if (const Condition* ready = status.conditions.find(condition::kReady);
+      ready->status != Truth::kTrue && status.conditions != pool->status.conditions) {
+    const Condition* cause =
+        status.conditions.find(status.conditions.is_true(condition::kValidated) ? condition::kNodeClassReady
+                                                                                : condition::kValidated);
+    context_.telemetry.log(LogLevel::kError, kName, "ignoring nodepool, not ready",
+                           {field("NodePool", pool->meta), {"error", cause->message}});
+  }
+  context_.cluster.update_status(*pool, status,
+                                 context_.logged(kName, "updating nodepool " + name, queue_.then(name)));
+}
+
+// Hashes of different versions cannot be compared, so claims are brought to the new version before their pool
+// is.
+bool Pools::write_hash(const PoolRecord& pool) {
+  const PoolSpec& spec = *pool.spec;
+  const std::string& name = pool.meta.name;
+  if (spec.hash.empty()) return false;
+  bool migrating = false;
+  if (pool.meta.annotations.get(annotation::kPoolHashVersion) != spec.hash_version) {
+    for (const ClaimPtr& claim : context_.claims_of(name)) {
+      if (claim->meta.annotations.get(annotation::kPoolHashVersion) == spec.hash_version) continue;
+      Meta meta = claim->meta;
+      meta.annotations[annotation::kPoolHashVersion] = spec.hash_version;
+      if (claim->status.conditions.find(condition::kDrifted) == nullptr)
+        meta.annotations[annotation::kPoolHash] = spec.hash;
+      context_.cluster.update_meta(
+          Kind::kNodeClaim, claim->meta, meta,
+          context_.logged(kName, "annotating nodeclaim " + meta.name, queue_.then(name)));
+      migrating = true;
+    }
+  }
+  Meta meta = pool.meta;
+  meta.annotations[annotation::kPoolHash] = spec.hash;
+  meta.annotations[annotation::kPoolHashVersion] = spec.hash_version;
+  if (migrating || meta == pool.meta) return migrating;
+  context_.cluster.update_meta(Kind::kNodePool, pool.meta, meta,
+                               context_.logged(kName, "annotating nodepool " + name, queue_.then(name)));
+  return true;
+}
+
+void Pools::note_health(const PoolRecord& pool, PoolStatus& status) {
+  const auto set = [&](Truth truth, std::string_view reason, std::string_view message) {
+    status.conditions.set(
+        condition_of(pool.meta, context_.now(), condition::kRegistrationHealthy, truth, reason, message));
+  };
+  const auto node_class = context_.cache.node_classes.find(pool.spec->machine.node_class.name);
+  const Condition* so_far = status.conditions.find(condition::kRegistrationHealthy);
+  std::deque<Outcome>& outcomes = outcomes_[pool.meta.name];
+  if (node_class) status.node_class_generation = node_class->meta.generation;
+  if (so_far == nullptr || so_far->generation != pool.meta.generation ||
+      status.node_class_generation != pool.status.node_class_generation) {
+    set(Truth::kUnknown, "AwaitingReconciliation", "No node has been launched from this version yet");
+    outcomes.clear();
+  }
+  if (outcomes.empty()) return;
+  const auto failures =
+      std::ranges::count_if(outcomes, [](const Outcome& outcome) { return !outcome.failure.empty(); });
+  const std::string& last = outcomes.back().failure;
+  if (last.empty() && failures < 2) set(Truth::kTrue, {}, {});
+  if (!last.empty() && failures >= 2)
+    set(Truth::kFalse, last, "Nodes have failed to launch or to register in time");
+}
+
+void Pools::add_up(const PoolRecord& pool, PoolStatus& status) const {
+  status.resources = {};
+  for (const std::string_view name :
+       {resource::kCpu, resource::kMemory, resource::kPods, resource::kEphemeralStorage})
+    status.resources[name] = 0;
+  status.nodes = 0;
+  for (const ClaimPtr& claim : context_.claims_of(pool.meta.name)) {
+    const Host host{claim, context_.cache.node_of(*claim)};
+    if (claim->status.provider_id.empty() || host.is_going() || bookings_.vacating.contains(claim->meta.name))
+      continue;
+    add_to(status.resources, host.is_starting() ? claim->status.capacity : host.node->capacity);
+    ++status.nodes;
+  }
+  status.resources[resource::kNodes] = status.nodes;
+}
+
+}  // namespace nodesmith::controller

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "controller/common/bookings.hpp"
+#include "controller/common/supply.hpp"
+#include "world/work_queue.hpp"
+
+namespace nodesmith::controller {
+
+// Keeps each pool's hash and status.
+class Pools {
+ public:
+  Pools(Context& context, Supply& supply, Bookings& bookings);
+
+  // How one of its claims fared: `failure` is the reason, or empty if its node registered.
+  void note_registration(const ClaimRecord& claim, const std::string& failure);
+
+ private:
+  struct Outcome {
+    std::string claim_uid;
+    std::string failure;
+  };
+
+  void reconcile(const std::string& name);
+  // Returns whether it made a call.
+  bool write_hash(const PoolRecord& pool);
+  void note_health(const PoolRecord& pool, PoolStatus& status);
+  void add_up(const PoolRecord& pool, PoolStatus& status) const;
+
+  Context& context_;
+  Supply& supply_;
+  Bookings& bookings_;
+  WorkQueue queue_;
+  std::map<std::string, std::deque<Outcome>> outcomes_;  // By pool: the last few.
+};
+
+}  // namespace nodesmith::controller

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "controller/common/bookings.hpp"
+#include "controller/common/launcher.hpp"
+#include "world/work_queue.hpp"
+
+namespace nodesmith::controller {
+
+// Keeps each pool that has `replicas` at that many claims.
+class StaticPools {
+ public:
+  StaticPools(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings);
+
+ private:
+  void reconcile(const std::string& name);
+  void grow(const NodePool& pool, std::int64_t have, std::int64_t with_deleting);
+  void shrink(const NodePool& pool, std::vector<ClaimPtr> claims);
+
+  Context& context_;
+  Supply& supply_;
+  Launcher& launcher_;
+  Bookings& bookings_;
+  WorkQueue queue_;
+};
+
+}  // namespace nodesmith::controller

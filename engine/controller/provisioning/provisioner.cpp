@@ -1,0 +1,248 @@
+#include "controller/provisioning/provisioner.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "controller/common/pods.hpp"
+#include "controller/provisioning/plan_choice.hpp"
+#include "model/applying.hpp"
+#include "model/text.hpp"
+#include "solver/solve.hpp"
+
+namespace nodesmith::controller {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kName = "provisioner";
+constexpr Duration kRetryPause = 10s;
+constexpr Duration kFailurePause = 5min;
+
+bool has_pending(const Snapshot& snapshot) {
+  return std::ranges::any_of(snapshot.problem.pods, &Pod::is_pending);
+}
+
+std::string some_pods(const Snapshot& snapshot) {
+  constexpr std::size_t kShown = 5;
+  std::vector<std::string> names;
+  std::size_t count = 0;
+  for (Index pod = 0; pod < snapshot.pods.size(); ++pod) {
+    if (snapshot.problem.pods[pod].is_pending() && snapshot.pods[pod] && ++count <= kShown)
+      names.push_back(snapshot.problem.full_name(pod));
+  }
+  return join(names, ", ") + (count > kShown ? concat(" and ", count - kShown, " other(s)") : "");
+}
+
+// The priorities of the pods that find no place, highest first.
+std::vector<std::int32_t> left_out(const Snapshot& snapshot, const Plan& plan) {
+  std::vector<std::int32_t> priorities;
+  for (const UnschedulablePods& group : plan.unschedulable) {
+    for (const Index pod : group.pods) priorities.push_back(snapshot.problem.shape_of(pod).priority);
+  }
+  std::ranges::sort(priorities, std::greater());
+  return priorities;
+}
+
+// Such a pod has said that it wants no node of ours.
+bool shuns_pools(const PodShape& shape) {
+  const auto shuns = [](const Requirements& term) {
+    const ValueSet* pools = term.find(label::kNodePool);
+    return pools != nullptr && pools->allows_absent() && !pools->any_value();
+  };
+  return !shape.required_terms.empty() && std::ranges::all_of(shape.required_terms, shuns);
+}
+
+}  // namespace
+
+Provisioner::Provisioner(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings,
+                         Outlook& outlook)
+    : context_(context),
+      launcher_(launcher),
+      bookings_(bookings),
+      outlook_(outlook),
+      queue_(context.clock, [this](const std::string&) { tick(); }) {
+  const Cache& cache = context.cache;
+  cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
+  cache.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
+    const bool goes = before != nullptr && !before->meta.deleted && (after == nullptr || after->meta.deleted);
+    goes ? trigger() : nudge();
+  });
+  cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
+    const bool goes = before != nullptr && !before->meta.deleted && (after == nullptr || after->meta.deleted);
+    goes ? trigger() : nudge();
+  });
+  cache.on_surroundings_change([this](Kind kind) { kind == Kind::kCapacityBuffer ? trigger() : nudge(); });
+  cache.pod_budgets.on_change([this](const PodBudgetRecord*, const PodBudgetRecord*) { nudge(); });
+  supply.on_change([this] {
+    if (unfinished_) trigger();
+  });
+  launcher.on_refusal([this] {
+    unfinished_ = true;
+    nudge();
+  });
+  trigger();
+}
+
+void Provisioner::on_pod(const PodRecord* before, const PodRecord* after) {
+  const bool was_due = before != nullptr && is_provisionable(*before);
+  if (after != nullptr && is_provisionable(*after) && (!was_due || before->spec != after->spec)) {
+    trigger();
+  } else if (before == nullptr || after == nullptr || before->node != after->node || after->is_finished()) {
+    nudge();
+  }
+}
+
+void Provisioner::trigger() {
+  last_trigger_ = context_.now();
+  if (!window_opened_) window_opened_ = last_trigger_;
+  queue_.add("", std::min(context_.settings.batch_idle, context_.settings.batch_max));
+}
+
+void Provisioner::nudge() {
+  if (!unfinished_) return;
+  const Time due = std::max(context_.now() + context_.settings.batch_idle, last_pass_ + kRetryPause);
+  retry_at_ = std::min(due, retry_at_.value_or(due));
+  queue_.add_at("", *retry_at_);
+}
+
+void Provisioner::tick() {
+  if (context_.stopping || (!window_opened_ && !retry_at_)) return;
+  const Settings& settings = context_.settings;
+  const Time due = window_opened_
+                       ? std::min(last_trigger_ + settings.batch_idle, *window_opened_ + settings.batch_max)
+                       : *retry_at_;
+  if (context_.now() < due) {
+    queue_.add_at("", due);
+    return;
+  }
+  window_opened_.reset();
+  retry_at_.reset();
+  last_pass_ = context_.now();
+  unplaced_buffers_.clear();
+  pass();
+  if (on_pass_) on_pass_();
+  // Events expire, and so does a pod's do-not-disrupt.
+  if (unfinished_) queue_.add_at("", retry_at_.emplace(context_.now() + kFailurePause));
+}
+
+Snapshot Provisioner::demand(bool in_slots) {
+  Snapshot snapshot = outlook_.snapshot();
+  outlook_.settle(snapshot, in_slots);
+  add_buffer_pods(snapshot, context_.cache, context_.shapes);
+  return snapshot;
+}
+
+Plan Provisioner::plan_of(const Snapshot& snapshot) const {
+  SolveOptions options = context_.settings.solve;
+  options.with_order = true;
+  return context_.settings.placement == PodPlacement::kBind ? solve(snapshot.problem, options)
+                                                            : plan_for_scheduler(snapshot.problem, options);
+}
+
+// Whether a pod is left out while one of lower priority has a slot.
+bool Provisioner::is_outranked(const Snapshot& snapshot, const Plan& plan) const {
+  std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
+  for (const auto& [host, booking] : bookings_.by_host) {
+    for (const Slot& slot : booking.slots) lowest = std::min(lowest, slot.spec->pod.priority.value_or(0));
+  }
+  return std::ranges::any_of(plan.unschedulable, [&](const UnschedulablePods& group) {
+    return std::ranges::any_of(group.pods, [&](Index pod) {
+      return snapshot.pods[pod] && snapshot.problem.shape_of(pod).priority > lowest;
+    });
+  });
+}
+
+void Provisioner::pass() {
+  const bool any_going = !bookings_.vacating.empty() ||
+                         std::ranges::any_of(context_.cache.nodes.all(), [&](const NodePtr& node) {
+                           return host_of(context_.cache, node).is_going();
+                         });
+  const bool any_buffer = !context_.cache.surroundings().buffers.empty();
+  unfinished_ = any_going || any_buffer;
+  if (!unfinished_ && std::ranges::none_of(context_.cache.pods_on(""),
+                                           [](const PodPtr& pod) { return is_provisionable(*pod); }))
+    return;
+  Snapshot snapshot = demand(/*in_slots=*/true);
+  if (!has_pending(snapshot)) return;
+  Plan plan = plan_of(snapshot);
+  if (is_outranked(snapshot, plan) && bookings_.pinned.empty()) {
+    Snapshot afresh = demand(/*in_slots=*/false);
+    if (Plan other = plan_of(afresh); left_out(afresh, other) < left_out(snapshot, plan)) {
+      bookings_.by_host.clear();
+      snapshot = std::move(afresh);
+      plan = std::move(other);
+    }
+  }
+  unfinished_ = unfinished_ || !plan.unschedulable.empty();
+  report(snapshot, plan);
+  report_failures(snapshot, plan);
+  carry_out(snapshot, plan);
+}
+
+void Provisioner::report(const Snapshot& snapshot, const Plan& plan) {
+  Telemetry& telemetry = context_.telemetry;
+  const MetricLabels by_us{{"controller", std::string(kName)}};
+  telemetry.observe("karpenter_scheduler_scheduling_duration_seconds", by_us, plan.solve_seconds);
+  telemetry.observe("nodesmith_solve_duration_seconds", {}, plan.solve_seconds);
+  if (plan.new_nodes.empty()) return;
+  telemetry.set("nodesmith_planned_hourly_cost", {}, plan.hourly_cost);
+  telemetry.set("nodesmith_planned_lower_bound", {}, plan.lower_bound);
+  std::int64_t pods = 0;
+  for (const NewNode& node : plan.new_nodes) pods += std::ssize(node.pods);
+  telemetry.log(LogLevel::kInfo, kName, "found provisionable pod(s)",
+                {{"Pods", some_pods(snapshot)},
+                 {"duration", format_duration(Duration(std::llround(plan.solve_seconds * 1e3)))}});
+  telemetry.log(LogLevel::kInfo, kName, "computed new nodeclaim(s) to fit pod(s)",
+                {{"nodeclaims", std::ssize(plan.new_nodes)},
+                 {"pods", pods},
+                 {"hourly-cost", plan.hourly_cost},
+                 {"lower-bound", plan.lower_bound}});
+}
+
+void Provisioner::report_failures(const Snapshot& snapshot, const Plan& plan) {
+  std::int64_t waiting = 0;
+  for (const auto& [reason, pods] : plan.unschedulable) {
+    bool logged = false;
+    for (const Index pod : pods) {
+      const PodShape& shape = snapshot.problem.shape_of(pod);
+      if (snapshot.problem.pods[pod].buffer)
+        unplaced_buffers_[concat(shape.namespace_name, '/',
+                                 snapshot.problem.workloads[shape.workload].name)] = reason;
+      if (!snapshot.pods[pod] || shuns_pools(shape)) continue;
+      ++waiting;
+      const Meta& meta = snapshot.pods[pod]->meta;
+      if (!context_.events.warn(Kind::kPod, meta, "FailedScheduling", "Failed to schedule pod, " + reason,
+                                kFailurePause) ||
+          std::exchange(logged, true))
+        continue;
+      context_.telemetry.log(LogLevel::kError, kName, "could not schedule pod",
+                             {field("Pod", meta), {"pods", std::ssize(pods)}, {"error", reason}});
+    }
+  }
+  context_.telemetry.set("karpenter_scheduler_unschedulable_pods_count", {{"controller", std::string(kName)}},
+                         static_cast<double>(waiting));
+}
+
+void Provisioner::carry_out(const Snapshot& snapshot, const Plan& plan) {
+  if (context_.settings.dry_run) {
+    for (const NewNode& node : plan.new_nodes) {
+      const Labels& labels = node.launch->labels;
+      context_.telemetry.log(LogLevel::kInfo, kName, "would launch nodeclaim",
+                             {{"NodePool", Named{labels.get(label::kNodePool)}},
+                              {"instance-type", labels.get(label::kInstanceType)},
+                              {"zone", labels.get(label::kZone)},
+                              {"capacity-type", labels.get(label::kCapacityType)},
+                              {"price", node.launch->price},
+                              {"pods", std::ssize(node.pods)}});
+    }
+    return;
+  }
+  std::vector<Host> hosts = snapshot.hosts;
+  for (const NewNode& node : plan.new_nodes)
+    hosts.push_back({launcher_.launch(snapshot, node, "provisioned")});
+  outlook_.book(snapshot, plan.placement_order, destinations(snapshot.problem, plan), hosts);
+}
+
+}  // namespace nodesmith::controller

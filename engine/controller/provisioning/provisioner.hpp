@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "controller/common/outlook.hpp"
+#include "model/plan.hpp"
+#include "world/work_queue.hpp"
+
+namespace nodesmith::controller {
+
+// Gathers the pods that need a node into batches, plans each, creates its claims and books its places.
+class Provisioner {
+ public:
+  Provisioner(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings, Outlook& outlook);
+
+  // Some pods have lost their place: plan soon, as for a new pod.
+  void trigger();
+
+  void on_pass(std::function<void()> listener) { on_pass_ = std::move(listener); }
+  // By `namespace/name`: why the last pass found no room for a CapacityBuffer.
+  [[nodiscard]] const std::map<std::string, std::string>& unplaced_buffers() const {
+    return unplaced_buffers_;
+  }
+
+ private:
+  void on_pod(const PodRecord* before, const PodRecord* after);
+  // Something changed that may help a pod that the last pass could not place, or use up a buffer.
+  void nudge();
+  void tick();
+
+  void pass();
+  [[nodiscard]] Snapshot demand(bool in_slots);
+  [[nodiscard]] Plan plan_of(const Snapshot& snapshot) const;
+  [[nodiscard]] bool is_outranked(const Snapshot& snapshot, const Plan& plan) const;
+  void report(const Snapshot& snapshot, const Plan& plan);
+  void report_failures(const Snapshot& snapshot, const Plan& plan);
+  void carry_out(const Snapshot& snapshot, const Plan& plan);
+
+  Context& context_;
+  Launcher& launcher_;
+  Bookings& bookings_;
+  Outlook& outlook_;
+  WorkQueue queue_;
+
+  std::optional<Time> window_opened_;
+  Time last_trigger_;
+  std::optional<Time> retry_at_;
+  Time last_pass_;
+  bool unfinished_ = false;  // The last pass left pods without a place, or there may be buffers to refill.
+  std::map<std::string, std::string> unplaced_buffers_;
+  std::function<void()> on_pass_;
+};
+
+}  // namespace nodesmith::controller

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "controller/common/bookings.hpp"
+
+namespace nodesmith::controller {
+
+// kube-scheduler does not know the ratio annotation. Says so in an event on each pod whose ratio we cannot
+// enforce.
+void report_unenforced_ratios(Context& context, Bookings& bookings);
+
+}  // namespace nodesmith::controller

@@ -1,0 +1,52 @@
+#include "model/applying.hpp"
+
+#include <utility>
+
+namespace nodesmith {
+
+Node node_of(const Problem& problem, const NewNode& planned) {
+  const Launch& launch = *planned.launch;
+  const NodePool& pool = problem.pools[launch.pool];
+  const InstanceType& type = pool.catalog->types[launch.instance_type];
+  Node node{.name = planned.name,
+            .labels = launch.labels,
+            .taints = pool.taints,
+            .capacity = type.capacity,
+            .allocatable = type.allocatable,
+            .attach_limits = type.attach_limits,
+            .pool = pool.name,
+            .price = launch.price};
+  node.labels[label::kHostname] = planned.name;
+  return node;
+}
+
+std::vector<Index> destinations(const Problem& problem, const Plan& plan) {
+  std::vector<Index> nodes(problem.pods.size(), kNone);
+  for (const ExistingNodeUse& use : plan.existing_nodes) {
+    for (const Index pod : use.pods) nodes[pod] = use.node;
+  }
+  for (std::size_t at = 0; at < plan.new_nodes.size(); ++at) {
+    for (const Index pod : plan.new_nodes[at].pods)
+      nodes[pod] = static_cast<Index>(problem.nodes.size() + at);
+  }
+  return nodes;
+}
+
+std::vector<Index> keep_pods(Problem& problem, const std::function<bool(Index)>& keep) {
+  std::vector<Index> kept;
+  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+    if (keep(pod)) kept.push_back(pod);
+  }
+  if (kept.size() == problem.pods.size()) return kept;
+  std::size_t with_terms = 0;
+  for (std::size_t at = 0; at < kept.size(); ++at) {
+    if (kept[at] < problem.eviction_terms.size())
+      problem.eviction_terms[with_terms++] = problem.eviction_terms[kept[at]];
+    if (kept[at] != at) problem.pods[at] = std::move(problem.pods[kept[at]]);
+  }
+  problem.pods.resize(kept.size());
+  problem.eviction_terms.resize(with_terms);
+  return kept;
+}
+
+}  // namespace nodesmith

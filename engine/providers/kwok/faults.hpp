@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/catalog.hpp"
+#include "world/records.hpp"
+
+namespace nodesmith::kwok {
+
+inline constexpr std::string_view kNoCapacityAnnotation = "nodesmith.io/no-capacity";
+
+// What a KWOKNodeClass asks to go wrong, or slowly.
+struct Faults {
+  std::vector<Labels> shortages;
+  Duration launch_delay{};
+  Duration registration_delay{};
+  int lost_percent = 0;
+  std::string mistake;  // If set, which of them cannot be read, and why.
+
+  // Whether this claim's Node never comes. The answer is the same every time.
+  [[nodiscard]] bool loses(std::string_view claim_name) const;
+};
+
+[[nodiscard]] Faults read_faults(const CustomRecord& node_class);
+
+// Whether a node of this offering may have all the labels.
+[[nodiscard]] bool is_hit(const Labels& shortage, const InstanceType& type, const Offering& offering);
+
+}  // namespace nodesmith::kwok

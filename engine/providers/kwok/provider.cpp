@@ -1,0 +1,248 @@
+#include "providers/kwok/provider.hpp"
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "model/text.hpp"
+#include "providers/kwok/catalog.hpp"
+#include "providers/kwok/faults.hpp"
+#include "providers/launching.hpp"
+#include "world/names.hpp"
+#include "world/work_queue.hpp"
+
+namespace nodesmith::kwok {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kIdPrefix = "kwok://";
+constexpr std::string_view kFakeNode = "kwok.x-k8s.io/node";
+constexpr Duration kOutOfStock = 3min;
+
+// It follows from the claim alone, so a second launch can only name the same Node.
+std::string node_name_of(const ClaimRecord& claim) {
+  std::string suffix = claim.meta.uid;
+  std::erase(suffix, '-');
+  return concat("kwok-", claim.meta.name, '-', suffix.substr(0, 10));
+}
+
+class KwokProvider : public Provider {
+ public:
+  KwokProvider(std::shared_ptr<const Catalog> catalog, Cluster& cluster, Clock& clock)
+      : listed_(std::move(catalog)), cluster_(cluster), cache_(cluster.cache()), clock_(clock) {
+    for (const InstanceType& type : listed_->types) {
+      for (const auto& [key, values] : type.labels) known_labels_.insert(key);
+      for (const Offering& offering : type.offerings) {
+        for (const auto& [key, values] : *offering.requirements) known_labels_.insert(key);
+        has_reservations_ = has_reservations_ || !offering.reservation_id.empty();
+      }
+    }
+  }
+
+  [[nodiscard]] std::string_view name() const override { return "kwok"; }
+
+  void start(Start how) override {
+    start_ = std::move(how);
+    cache_.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
+      if (has_reservations_ && (before == nullptr || after == nullptr)) changed();
+      if (after != nullptr && !start_.read_only) nodes_.add(after->meta.name);
+    });
+    for (const auto& claim : cache_.claims.all()) {
+      if (!start_.read_only) nodes_.add(claim->meta.name);
+    }
+  }
+
+  std::shared_ptr<const Catalog> catalog(const std::string& /*node_class*/) override {
+    if (!offered_) offered_ = in_stock("");
+    return offered_;
+  }
+
+  void launch(const ClaimRecord& claim, Done<Machine> done) override {
+    const auto node_class = cache_.node_classes.find(claim.spec->node_class.name);
+    const Faults faults = node_class ? read_faults(*node_class) : Faults();
+    clock_.after(faults.launch_delay, [this, claim, done = std::move(done)] { done(launch_now(claim)); });
+  }
+
+  void terminate(const MachineRef& machine, Done<std::monostate> done) override {
+    const auto node = live_node(machine);
+    if (node) {
+      cluster_.remove(ObjectRef::to(Kind::kNode, node->meta), std::nullopt,
+                      [done = std::move(done)](const auto&) { done(std::monostate()); });
+    } else if (posting_.contains(machine.claim_name)) {
+      answer<std::monostate>(std::move(done), std::monostate());
+    } else {
+      answer<std::monostate>(std::move(done), ProviderError{ProviderError::Cause::kNotFound});
+    }
+  }
+
+  void exists(const MachineRef& machine, Done<bool> done) override {
+    answer<bool>(std::move(done), live_node(machine) != nullptr);
+  }
+
+  void list(Done<std::vector<Machine>> done) override {
+    std::vector<Machine> machines;
+    for (const auto& node : cache_.nodes.all()) {
+      // Other tools make kwok nodes too.
+      if (node->provider_id.starts_with(kIdPrefix) && cache_.is_ours(*node))
+        machines.push_back(
+            {{node->provider_id, node->meta.labels.get(label::kHostname)}, node->meta.created});
+    }
+    answer<std::vector<Machine>>(std::move(done), std::move(machines));
+  }
+
+  std::string drift(const ClaimRecord& /*claim*/) override { return ""; }
+
+  [[nodiscard]] std::vector<RepairPolicy> repair_policies() const override {
+    const std::string ready(condition::kReady);
+    return {{ready, Truth::kFalse, 10min}, {ready, Truth::kUnknown, 10min}};
+  }
+
+  [[nodiscard]] bool is_restricted_label(std::string_view key) const override {
+    const std::string_view domain = key.substr(0, key.find('/'));
+    return (domain == kGroup || domain.ends_with(concat('.', kGroup))) && domain != key &&
+           !known_labels_.contains(key);
+  }
+
+ private:
+  template <typename Value>
+  void answer(Done<Value> done, ProviderResult<Value> result) {
+    clock_.after({}, [done = std::move(done), result = std::move(result)] { done(result); });
+  }
+
+  void changed() {
+    offered_ = nullptr;
+    if (start_.on_change) start_.on_change();
+  }
+
+  [[nodiscard]] Store<NodeRecord>::Ptr live_node(const MachineRef& machine) const {
+    for (const auto& node : cache_.nodes_with(machine.provider_id)) {
+      if (!node->meta.deleted) return node;
+    }
+    return nullptr;
+  }
+
+  // By reservation: the claims that have a place in it, or are about to take one.
+  [[nodiscard]] SortedMap<int> reserved_places(const std::string& except_claim) const {
+    SortedMap<int> places;
+    for (const auto& claim : cache_.claims.all()) {
+      if (claim->meta.name != except_claim) ++places[claim->meta.labels.get(kReservationIdLabel)];
+    }
+    return places;
+  }
+
+  [[nodiscard]] std::shared_ptr<const Catalog> in_stock(const std::string& for_claim) const {
+    if (!has_reservations_ && sold_out_.empty()) return listed_;
+    auto catalog = std::make_shared<Catalog>(*listed_);
+    const SortedMap<int> taken = reserved_places(for_claim);
+    for (InstanceType& type : catalog->types) {
+      for (Offering& offering : type.offerings) {
+        if (!offering.reservation_id.empty()) {
+          offering.reservation_count =
+              std::max(0, offering.reservation_count - taken.get(offering.reservation_id));
+          offering.available = offering.available && offering.reservation_count > 0;
+        }
+        for (const Labels& shortage : sold_out_)
+          offering.available = offering.available && !is_hit(shortage, type, offering);
+      }
+    }
+    return catalog;
+  }
+
+  void note_sold_out(const Labels& shortage) {
+    if (!sold_out_.insert(shortage).second) return;
+    changed();
+    clock_.after(kOutOfStock, [this, shortage] {
+      sold_out_.erase(shortage);
+      changed();
+    });
+  }
+
+  ProviderResult<Machine> launch_now(const ClaimRecord& claim) {
+    using Cause = ProviderError::Cause;
+    const std::string& class_name = claim.spec->node_class.name;
+    const auto node_class = cache_.node_classes.find(class_name);
+    if (!node_class)
+      return ProviderError{Cause::kNoCapacity, concat(kNodeClassKind, ' ', class_name, " does not exist")};
+    if (const Condition* ready = node_class->conditions.find(condition::kReady);
+        ready != nullptr && ready->status == Truth::kFalse)
+      return ProviderError{Cause::kNodeClassNotReady, ready->message};
+    const Faults faults = read_faults(*node_class);
+    if (!faults.mistake.empty()) return ProviderError{Cause::kOther, faults.mistake};
+
+    // Where the planned type has run out, a new plan finds something cheaper than the next type would be.
+    const auto stock = has_reservations_ ? in_stock(claim.meta.name) : catalog(class_name);
+    const std::vector<LaunchChoice> choices = launch_choices(claim, *stock);
+    const std::string planned = claim.meta.annotations.get(annotation::kPlannedType);
+    if (choices.empty() || (!planned.empty() && choices.front().type->name != planned))
+      return ProviderError{Cause::kNoCapacity, "no available offering meets the claim's requirements"};
+    const LaunchChoice choice = choices.front();
+    for (const Labels& shortage : faults.shortages) {
+      if (!is_hit(shortage, *choice.type, *choice.offering)) continue;
+      note_sold_out(shortage);
+      return ProviderError{Cause::kNoCapacity,
+                           concat(choice.type->name, " has run out, as ", kNoCapacityAnnotation, " says")};
+    }
+    Machine machine = machine_of(claim, *stock, choice);
+    machine.ref.provider_id = concat(kIdPrefix, node_name_of(claim));
+    machine.launched = clock_.now();
+    machine.labels["eks-node-viewer/instance-price"] = std::to_string(choice.offering->price);
+    machine.labels["kwok-partition"] = "a";
+    machine.labels[label::kHostname] = claim.meta.name;
+    machine.labels[kFakeNode] = machine.annotations[kFakeNode] = "fake";
+    return machine;
+  }
+
+  // Plays the kubelet's part in registering. All that it needs is on the claim, so a restart loses no Node.
+  void post_node(const std::string& claim_name) {
+    const auto claim = cache_.claims.find(claim_name);
+    if (!claim || claim->meta.deleted || !claim->status.provider_id.starts_with(kIdPrefix)) return;
+    const Condition* launched = claim->status.conditions.find(condition::kLaunched);
+    if (launched == nullptr || claim->status.conditions.is_true(condition::kRegistered) ||
+        !cache_.nodes_with(claim->status.provider_id).empty())
+      return;
+    const auto node_class = cache_.node_classes.find(claim->spec->node_class.name);
+    const Faults faults = node_class ? read_faults(*node_class) : Faults();
+    if (faults.loses(claim->meta.name)) return;
+    if (const Time due = launched->since + faults.registration_delay;
+        faults.registration_delay > 0s && clock_.now() < due) {
+      nodes_.add_at(claim_name, due);
+      return;
+    }
+    NodeRecord node{
+        .provider_id = claim->status.provider_id,
+        .taints = {NodeTaint{Taint{std::string(taint_key::kUnregistered), "", TaintEffect::kNoExecute}}},
+        .capacity = claim->status.capacity,
+        .allocatable = claim->status.allocatable};
+    node.meta.name = node.provider_id.substr(kIdPrefix.size());
+    node.meta.labels = claim->meta.labels;
+    node.meta.annotations[kFakeNode] = "fake";
+    posting_.insert(claim_name);
+    cluster_.create(node, [this, claim_name, next = nodes_.then(claim_name)](const auto& error) {
+      posting_.erase(claim_name);
+      next(error);
+    });
+  }
+
+  std::shared_ptr<const Catalog> listed_;
+  std::shared_ptr<const Catalog> offered_;  // Less what is taken or has run out. Null: to be worked out.
+  Cluster& cluster_;
+  const Cache& cache_;
+  Clock& clock_;
+  Start start_;
+  std::set<std::string, std::less<>> known_labels_;
+  bool has_reservations_ = false;
+  std::set<Labels> sold_out_;
+  std::set<std::string> posting_;  // Claims whose Node is being created.
+  WorkQueue nodes_{clock_, [this](const std::string& claim) { post_node(claim); }};
+};
+
+}  // namespace
+
+std::unique_ptr<Provider> make_provider(std::shared_ptr<const Catalog> catalog, Cluster& cluster,
+                                        Clock& clock) {
+  return std::make_unique<KwokProvider>(std::move(catalog), cluster, clock);
+}
+
+}  // namespace nodesmith::kwok

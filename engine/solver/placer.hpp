@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "model/options.hpp"
+#include "model/problem.hpp"
+
+namespace nodesmith {
+
+// The solver's rules, for a caller who chooses among the problem's nodes by itself.
+class Placer {
+ public:
+  enum class Fit : std::uint8_t {
+    kNow,
+    kNotYet,  // A rule between pods refuses, so placing or removing others may help.
+    kNever,   // The node lacks the room or the labels, or has a taint.
+  };
+  struct Answer {
+    Fit fit = Fit::kNever;
+    std::int64_t penalty = 0;  // Of the preferences that would not be met.
+  };
+
+  // `problem` must outlive it, unchanged.
+  explicit Placer(const Problem& problem, const SolveOptions& options = {});
+  Placer(const Placer&) = delete;
+  Placer& operator=(const Placer&) = delete;
+  ~Placer();
+
+  // For a pending pod that is not placed yet.
+  [[nodiscard]] Answer judge(Index pod, Index node) const;
+  // The caller has judged it.
+  void place(Index pod, Index node);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Drops what kube-scheduler knows nothing of: nodes that could be launched, and ratios.
+void narrow_to_kubernetes(Problem& problem);
+
+}  // namespace nodesmith

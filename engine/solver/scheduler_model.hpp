@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "model/problem.hpp"
+#include "solver/placer.hpp"
+#include "solver/util/random.hpp"
+
+namespace nodesmith {
+
+// kube-scheduler with its default profile: its filters exactly, its scores closely, and no preemption. The
+// problem's daemons stand for DaemonSet pods that are yet to land.
+class SchedulerModel {
+ public:
+  // All nodes start open. The seed breaks ties, which kube-scheduler does at random.
+  SchedulerModel(Problem problem, std::uint64_t seed);
+
+  // A closed node takes no pod, as if it had a taint that none tolerates.
+  void set_open(Index node, bool open) { hosts_[node].open = open; }
+
+  // Places a pending pod and returns its node, or kNone.
+  Index schedule(Index pod);
+  // Tries the pods in this order, and again for as long as one more finds a node. Returns those that do not.
+  std::vector<Index> schedule_all(std::vector<Index> pods);
+
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  // Where a pod runs or was placed; kNone while it waits.
+  [[nodiscard]] Index node_of(Index pod) const { return node_of_[pod]; }
+
+ private:
+  struct Host {
+    bool open = true;
+    Index zone = 0;
+    double cpu = 0;  // Allocatable.
+    double memory = 0;
+    double used_cpu = 0;
+    double used_memory = 0;
+  };
+  struct Candidate {
+    Index node = kNone;
+    double penalty = 0;
+    double crowding = 0;
+  };
+
+  [[nodiscard]] std::vector<Candidate> feasible_nodes(Index pod);
+  void add_crowding(const PodShape& shape, std::span<Candidate> candidates) const;
+  void count(Index pod, Index node);
+
+  Problem problem_;
+  Placer placer_;
+  solver::Random random_;
+  std::vector<Host> hosts_;
+  Index zones_ = 0;
+  Index next_start_ = 0;
+  std::vector<Index> node_of_;
+  // Pods by workload and by node, or by zone after the nodes.
+  std::unordered_map<std::uint64_t, int> replicas_;
+};
+
+}  // namespace nodesmith

@@ -1,0 +1,174 @@
+#include "world/snapshot.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "manifests/assembly/nodes.hpp"
+#include "manifests/limits.hpp"
+#include "model/applying.hpp"
+#include "model/text.hpp"
+#include "world/names.hpp"
+
+namespace nodesmith {
+namespace {
+
+NodeObject object_of(const NodeRecord& record) {
+  NodeObject object{.node = Node{.name = record.meta.name,
+                                 .labels = record.meta.labels,
+                                 .capacity = record.capacity,
+                                 .allocatable = record.allocatable,
+                                 .ready = record.conditions.is_true(condition::kReady),
+                                 .do_not_disrupt = record.meta.annotations.get(kDoNotDisrupt) == "true"},
+                    .cordoned = record.cordoned};
+  for (const Taint& taint : record.taints) {
+    if (taint.key != taint_key::kHold) object.node.taints.push_back(taint);
+  }
+  return object;
+}
+
+NodeObject object_of(const ClaimRecord& record) {
+  return {.node = Node{.name = record.meta.name,
+                       .labels = record.meta.labels,
+                       .taints = record.spec->taints,
+                       .capacity = record.status.capacity,
+                       .allocatable = record.status.allocatable,
+                       .ready = false},
+          .startup_taints = record.spec->startup_taints};
+}
+
+Node node_of(const Host& host, const Inventory& surroundings) {
+  const NodeObject of_node = host.node ? object_of(*host.node) : NodeObject();
+  // A started node says all that its claim does.
+  const bool needs_claim = host.claim && (!host.node || host.is_starting());
+  const NodeObject of_claim = needs_claim ? object_of(*host.claim) : NodeObject();
+  Node node = join_node(host.node ? &of_node : nullptr, needs_claim ? &of_claim : nullptr, surroundings);
+  node.deleting = host.is_going();
+  if (!node.initialized) node.labels[label::kRegistered] = node.labels[label::kInitialized] = "true";
+  return node;
+}
+
+class Builder {
+ public:
+  Builder(const Cache& cache, Shapes& shapes) : cache_(cache), shapes_(shapes) {}
+
+  Snapshot build(const std::vector<ClaimPtr>& claims) && {
+    for (const ClaimPtr& claim : claims) {
+      const NodePtr node = cache_.node_of(*claim);
+      if (node || !claim->status.allocatable.empty()) add_host({claim, node});
+    }
+    for (const NodePtr& node : cache_.nodes.all()) {
+      if (!node_by_name_.contains(node->meta.name)) add_host({nullptr, node});
+    }
+    out_.problem.pods.reserve(cache_.pods.size());
+    for (const PodPtr& pod : cache_.pods.all()) add_pod(pod);
+    add_daemons();
+    for (const auto& record : cache_.pod_budgets.all()) out_.problem.pod_budgets.push_back(record->budget);
+    return std::move(out_);
+  }
+
+ private:
+  void add_host(Host host) {
+    const auto index = static_cast<Index>(out_.hosts.size());
+    if (host.node) node_by_name_[host.node->meta.name] = index;
+    out_.node_by_id[host.id()] = index;
+    out_.problem.nodes.push_back(node_of(host, cache_.surroundings()));
+    out_.hosts.push_back(std::move(host));
+  }
+
+  Index shape_of(const PodRecord& pod) {
+    const auto resolved = shapes_.of(pod);
+    Problem& problem = out_.problem;
+    const auto [at, is_new] = shape_indexes_.try_emplace(resolved.get(), problem.shapes.size());
+    if (!is_new) return at->second;
+    problem.shapes.push_back(resolved->shape);
+    if (resolved->workload) {
+      const auto [workload, first] = workloads_.try_emplace(*resolved->workload, problem.workloads.size());
+      if (first) problem.workloads.push_back(*resolved->workload);
+      problem.shapes.back().workload = workload->second;
+    }
+    return at->second;
+  }
+
+  void add_pod(const PodPtr& pod) {
+    if (pod->is_daemon()) {
+      const PodRecord*& newest = newest_daemon_pods_[{pod->meta.namespace_name, pod->spec->owner_name}];
+      if (newest == nullptr || pod->meta.created > newest->meta.created) newest = pod.get();
+    }
+    const Index* node = pod->node.empty() ? &kNone : find_in(node_by_name_, pod->node);
+    if (pod->is_finished() || node == nullptr || (pod->node.empty() && !is_waiting(*pod))) return;
+    out_.problem.pods.push_back(
+        {pod->meta.name, shape_of(*pod), *node, pod->meta.deleted.has_value(), pod->is_daemon()});
+    out_.problem.eviction_terms.push_back(pod->eviction);
+    out_.pods.push_back(pod);
+  }
+
+  void add_daemons() {
+    for (const auto& [key, workload] : cache_.surroundings().workloads) {
+      if (key.kind != WorkloadKind::kDaemonSet || workload.replicas == 0) continue;
+      out_.problem.daemons.push_back(
+          {key.name.name, shapes_.of_daemon(workload, newest_daemon_pods_[key.name])});
+    }
+  }
+
+  const Cache& cache_;
+  Shapes& shapes_;
+  Snapshot out_;
+  std::unordered_map<std::string_view, Index> node_by_name_;
+  std::unordered_map<const ResolvedPod*, Index> shape_indexes_;
+  std::map<Workload, Index> workloads_;
+  std::map<ObjectName, const PodRecord*> newest_daemon_pods_;
+};
+
+}  // namespace
+
+bool Host::has_taint(std::string_view key) const {
+  return node && std::ranges::any_of(node->taints, [key](const Taint& taint) { return taint.key == key; });
+}
+
+bool Host::is_starting() const {
+  return claim && (!node || node->meta.labels.get(label::kInitialized) != "true");
+}
+
+bool Host::is_going() const {
+  if (node && node->meta.deleted) return true;
+  return claim &&
+         (claim->meta.deleted || (!node && claim->status.conditions.is_true(condition::kRegistered)));
+}
+
+Host host_of(const Cache& cache, const NodePtr& node) {
+  const ClaimPtr claim = cache.claim_of(*node);
+  return {claim && cache.is_ours(claim->spec->node_class) ? claim : nullptr, node};
+}
+
+void Snapshot::keep_pods(const std::function<bool(Index)>& keep) {
+  const std::vector<Index> kept = nodesmith::keep_pods(problem, keep);
+  for (std::size_t at = 0; at < kept.size(); ++at) pods[at].swap(pods[kept[at]]);
+  pods.resize(kept.size());
+}
+
+Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<ClaimPtr>& claims) {
+  return Builder(cache, shapes).build(claims);
+}
+
+void add_buffer_pods(Snapshot& snapshot, const Cache& cache, Shapes& shapes) {
+  Problem& problem = snapshot.problem;
+  for (const auto& [name, object] : cache.surroundings().buffers) {
+    auto buffer = shapes.of_buffer(name, object);
+    if (!buffer || buffer->replicas > limit::kPods) continue;
+    buffer->shape.workload = static_cast<Index>(problem.workloads.size());
+    problem.workloads.push_back({"CapacityBuffer", name.namespace_name, name.name});
+    const auto shape = static_cast<Index>(problem.shapes.size());
+    problem.shapes.push_back(std::move(buffer->shape));
+    for (std::int64_t at = 0; at < buffer->replicas; ++at)
+      problem.pods.push_back({.name = concat(name.name, '-', at), .shape = shape, .buffer = true});
+  }
+  snapshot.pods.resize(problem.pods.size());
+}
+
+bool is_waiting(const PodRecord& pod) {
+  return pod.node.empty() && !pod.meta.deleted && !pod.is_finished() && !pod.spec->pod.gated &&
+         !pod.is_daemon() && !pod.eviction.mirror;
+}
+
+}  // namespace nodesmith
