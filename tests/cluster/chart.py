@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import yaml
@@ -21,8 +22,11 @@ class HelmError(Exception):
 
 def helm(*arguments, kubeconfig=os.devnull, stdin=""):
     command = [programs.find("helm"), *arguments]
-    environment = {"KUBECONFIG": str(kubeconfig), "HELM_NAMESPACE": NAMESPACE}
-    done = subprocess.run(command, env=environment, input=stdin, capture_output=True, text=True, check=False)
+    with tempfile.TemporaryDirectory() as home:
+        variables = {"HOME": home, "KUBECONFIG": str(kubeconfig), "HELM_NAMESPACE": NAMESPACE}
+        done = subprocess.run(
+            command, env=variables, input=stdin, capture_output=True, text=True, check=False
+        )
     if done.returncode != 0:
         raise HelmError(done.stdout + done.stderr)
     return done.stdout
