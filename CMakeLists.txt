@@ -22,6 +22,7 @@ if(NODESMITH_PYTHON)
 endif()
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+include(cmake/programs.cmake)
 
 if(NODESMITH_FUZZ)
   add_compile_options(-O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link,address,undefined
@@ -43,6 +44,8 @@ add_subdirectory(engine/controller)
 if(CURL_FOUND)
   add_subdirectory(engine/net)
 endif()
+add_subdirectory(engine/fetch)
+add_subdirectory(engine/controller/program)
 
 if(NODESMITH_PYTHON)
   add_subdirectory(bindings)

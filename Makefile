@@ -11,6 +11,8 @@ JOBS ?= $(shell nproc)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 PACKAGES := cmake ninja-build python3-dev python3-venv libeigen3-dev libtbb-dev libyaml-dev \
+            libcurl4-openssl-dev libssl-dev libcli11-dev libcpp-httplib-dev libbrotli-dev zlib1g-dev \
+            prometheus-cpp-dev libpugixml-dev libtomlplusplus-dev pkg-config \
             nlohmann-json3-dev libbenchmark-dev libgmock-dev libgtest-dev
 CXX_FOLDERS := $(wildcard benchmarks bindings engine fuzz tests)
 CXX_FILES := $(shell find $(CXX_FOLDERS) -name '*.[ch]pp')

@@ -10,8 +10,7 @@ target_link_options(_engine PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(_engine PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 
 install(TARGETS _engine DESTINATION nodesmith)
-install(CODE "set(extension \"$<TARGET_FILE:_engine>\")")
-install(SCRIPT ${PROJECT_SOURCE_DIR}/cmake/carry_libraries.cmake)
+nodesmith_carry_libraries(_engine nodesmith/lib)
 
 # Intel's build of oneTBB has terms of its own, which must travel with it.
 if(PYPI_TBB AND TBB_DIR STREQUAL PYPI_TBB)

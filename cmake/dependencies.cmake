@@ -20,5 +20,24 @@ else()
   nodesmith_require(nlohmann_json nlohmann-json3-dev CONFIG)
 endif()
 
-# Only what talks to a cluster or a cloud needs libcurl. Without it, nodesmith::net is no target.
+# Only the programs that talk to a cluster or a cloud need the rest. Each list gathers the Debian packages
+# that are missing.
+macro(nodesmith_note_missing list found debian_package)
+  if(NOT ${found})
+    list(APPEND ${list} ${debian_package})
+  endif()
+endmacro()
+
 find_package(CURL 7.77 QUIET)
+nodesmith_note_missing(MISSING_FOR_NETWORK CURL_FOUND libcurl4-openssl-dev)
+
+find_package(CLI11 2 CONFIG QUIET)
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(HTTPLIB QUIET IMPORTED_TARGET cpp-httplib)
+  pkg_check_modules(PROMETHEUS QUIET IMPORTED_TARGET prometheus-cpp-core)
+endif()
+nodesmith_note_missing(MISSING_FOR_CONTROLLER CLI11_FOUND libcli11-dev)
+nodesmith_note_missing(MISSING_FOR_CONTROLLER PKG_CONFIG_FOUND pkg-config)
+nodesmith_note_missing(MISSING_FOR_CONTROLLER HTTPLIB_FOUND libcpp-httplib-dev)
+nodesmith_note_missing(MISSING_FOR_CONTROLLER PROMETHEUS_FOUND prometheus-cpp-dev)

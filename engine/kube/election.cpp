@@ -18,13 +18,7 @@ constexpr seconds kRetryPeriod(2);
 // Short enough for a second try within the deadline.
 constexpr seconds kRequestTimeout(3);
 
-// A Lease's times have exactly six decimals.
-std::string micro_time(Time time) {
-  std::string text = format_time(time);
-  text.insert(text.size() - 1,
-              concat('.', concat(1000 + (time.time_since_epoch().count() % 1000)).substr(1), "000"));
-  return json_string(text);
-}
+constexpr std::size_t kDecimals = 6;  // The API server takes no other number in a Lease.
 
 }  // namespace
 
@@ -74,7 +68,7 @@ void Election::attempt() {
 }
 
 void Election::claim(bool exists) {
-  const std::string now = micro_time(client_.clock().now());
+  const std::string now = json_string(format_fine_time(client_.clock().now(), kDecimals));
   std::string spec = concat(R"("holderIdentity":)", json_string(terms_.identity),
                             R"(,"leaseDurationSeconds":)", kLeaseDuration.count(), R"(,"renewTime":)", now);
   if (!exists || holder_ != terms_.identity)

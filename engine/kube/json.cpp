@@ -63,6 +63,16 @@ std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+std::string json_number(double number) { return nlohmann::json(number).dump(); }
+
+std::string format_fine_time(Time time, std::size_t decimals) {
+  std::string fraction = std::to_string(1000 + (time.time_since_epoch().count() % 1000));
+  fraction[0] = '.';
+  fraction.resize(1 + decimals, '0');
+  std::string text = format_time(time);
+  return text.insert(text.size() - 1, fraction);
+}
+
 std::string to_json(Field value, std::optional<Field> allowed) {
   std::string out;
   write(out, value.copy(), 0, allowed);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "manifests/document/field.hpp"
+#include "model/time.hpp"
 
 namespace nodesmith::kube {
 
@@ -15,6 +16,9 @@ namespace nodesmith::kube {
 [[nodiscard]] std::string text_at(Field map, std::string_view key);
 
 [[nodiscard]] std::string json_string(std::string_view text);
+[[nodiscard]] std::string json_number(double number);  // `null` unless it is finite.
+// As format_time(), with 3 or more decimals.
+[[nodiscard]] std::string format_fine_time(Time time, std::size_t decimals);
 
 // A value as JSON, on one line. With `allowed`, a map keeps only the keys that `allowed` has, each filtered
 // in turn by its value there if that is a map. A list is filtered item by item.

@@ -88,15 +88,18 @@ class Surveyor : public std::enable_shared_from_this<Surveyor> {
 
   // Only a plain no counts, since not every server answers reviews.
   void review(const Permission& permission) {
-    const auto& [verb, resource, subresource] = permission;
+    const auto& [verb, resource, subresource, namespace_name, name] = permission;
     const std::string attributes = concat(
         R"({"verb":)", json_string(verb), R"(,"group":)", json_string(group_of(resource.api_version)),
-        R"(,"resource":)", json_string(resource.plural), R"(,"subresource":)", json_string(subresource), '}');
+        R"(,"resource":)", json_string(resource.plural), R"(,"subresource":)", json_string(subresource),
+        R"(,"namespace":)", json_string(namespace_name), R"(,"name":)", json_string(name), '}');
+    const std::string action =
+        concat(verb, ' ', full_name(resource), subresource.empty() ? "" : "/", subresource,
+               name.empty() ? "" : concat(' ', namespace_name, '/', name));
     ask({"POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
          concat(R"({"apiVersion":"authorization.k8s.io/v1","kind":"SelfSubjectAccessReview",)",
                 R"("spec":{"resourceAttributes":)", attributes, "}}")},
-        [this, action = concat(verb, ' ', full_name(resource), subresource.empty() ? "" : "/", subresource)](
-            const Reply& reply) {
+        [this, action](const Reply& reply) {
           const auto answer = parse_object(reply.body);
           if (answer && text_at(answer->root()["status"], "allowed") == "false")
             found_.denied.push_back(action);

@@ -10,11 +10,13 @@
 
 namespace nodesmith::kube {
 
-// A verb on a resource, in all namespaces.
+// A verb on a resource.
 struct Permission {
   std::string_view verb;
   ApiResource resource;
   std::string_view subresource;
+  std::string namespace_name;  // Empty: in all.
+  std::string name;            // Empty: on all.
 };
 
 struct Survey {

@@ -6,6 +6,7 @@ print(plan.hourly_cost, plan.lower_bound, plan.new_nodes, plan.unschedulable)
 """
 
 from nodesmith import _engine
+from nodesmith._cluster import Cluster
 from nodesmith._errors import InputError, InputWarning
 from nodesmith._explanation import Explanation, Funnel, FunnelStep, PoolExplanation
 from nodesmith._plan import ExistingNode, NewNode, Plan, UnschedulablePod
@@ -15,6 +16,7 @@ from nodesmith._solve import solve, verify
 __version__: str = _engine.version
 
 __all__ = [
+    "Cluster",
     "ExistingNode",
     "Explanation",
     "Funnel",

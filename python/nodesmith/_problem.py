@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nodesmith import _engine
+from nodesmith._cluster import Cluster
 from nodesmith._errors import InputWarning
 from nodesmith._sources import File, Manifests, Object, Source, manifest_sources, single_source
 from nodesmith._text import counted, printable
@@ -71,7 +72,7 @@ class Problem:
 
 
 def load(
-    *sources: Manifests,
+    *sources: Manifests | Cluster,
     instance_types: File | Sequence[Object] | None = None,
     zones: str | Iterable[str] | None = None,
     scheduler_config: File | Object | None = None,
@@ -80,7 +81,7 @@ def load(
 
     Args:
         sources: Each is the path of a file or a folder, an open file, an object as a dict, or a list of
-            these. Files hold YAML or JSON.
+            these; or a `Cluster`. Files hold YAML or JSON.
         instance_types: A KWOK instance-type file, or the list in it, in place of the embedded catalogs.
         zones: The EC2 zones to buy in. By default those that the input names, else us-east-1a to 1c.
         scheduler_config: Default topology spread constraints, as a file or a dict.
@@ -97,7 +98,11 @@ def load(
         (
             source
             for number, given in enumerate(sources, 1)
-            for source in manifest_sources(given, f"<source {number}>")
+            for source in (
+                [given._source()]
+                if isinstance(given, Cluster)
+                else manifest_sources(given, f"<source {number}>")
+            )
         ),
         None if instance_types is None else single_source(instance_types, "<instance_types>"),
         split_list(zones) if isinstance(zones, str) else list(zones or []),

@@ -18,6 +18,15 @@ class _Parser(argparse.ArgumentParser):
         # An abbreviation that works today would break when a flag is added.
         super().__init__(allow_abbrev=False, **settings)
 
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> tuple[Any, list[str]]:
+        parsed, rest = super().parse_known_args(args, namespace)
+        if self.get_default("needs_input") and not parsed.cluster:
+            if parsed.kubeconfig or parsed.context:
+                self.error("--kubeconfig and --context need --cluster")
+            if not parsed.paths:
+                self.error("the following arguments are required: -f/--filename or --cluster")
+        return parsed, rest
+
     def error(self, message: str) -> NoReturn:
         say("error", f"{message} (see '{self.prog} --help')")
         self.exit(status.BAD_INPUT)
@@ -38,9 +47,12 @@ def make_parser() -> argparse.ArgumentParser:
         description = f"{purpose[0].upper()}{purpose[1:]}."
         add_flags(commands.add_parser(name, help=purpose, description=description, usage=f"%(prog)s {usage}"))
 
-    add("plan", "-f PATH [flags]", "choose the nodes to buy for the pending pods", _plan_flags)
-    add("explain", "POD -f PATH [flags]", "say why a pod gets its node, or none", _explain_flags)
+    add("plan", "(-f PATH | --cluster) [flags]", "choose the nodes to buy for the pending pods", _plan_flags)
+    add(
+        "explain", "POD (-f PATH | --cluster) [flags]", "say why a pod gets its node, or none", _explain_flags
+    )
     add("catalog", "[PATTERN...] [flags]", "list, filter or export instance types", _catalog_flags)
+    add("snapshot", "[FILE] [flags]", "save what a plan needs of a live cluster", _snapshot_flags)
     add("bench", "[flags]", "measure speed, memory and cost on large workloads", _bench_flags)
     return parser
 
@@ -107,6 +119,13 @@ def _catalog_flags(parser: argparse.ArgumentParser) -> None:
     filters.add_argument("--max-price", type=values.price, metavar="PRICE", help="highest hourly price")
 
 
+def _snapshot_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", metavar="FILE", nargs="?", default="-", help="where the JSON goes (default: standard output)"
+    )
+    _add_cluster_choice(parser)
+
+
 def _bench_flags(parser: argparse.ArgumentParser) -> None:
     _add_output(parser, ["table", "json"])
     made = parser.add_argument_group("generated workloads")
@@ -140,13 +159,21 @@ def _add_input(parser: argparse.ArgumentParser, required: bool, nargs: int | str
         dest="paths",
         action="extend",
         nargs=nargs,
-        required=required,
         metavar="PATH",
         help="manifests: a file, a folder, or - for standard input; may be repeated",
     )
+    parser.set_defaults(needs_input=required, cluster=False)
+    if required:
+        group.add_argument("--cluster", action="store_true", help="read a live cluster, and change nothing")
+        _add_cluster_choice(group)
     _add_catalog_source(group)
     group.add_argument("--scheduler-config", metavar="FILE", help="default topology spread constraints")
     return group
+
+
+def _add_cluster_choice(group: argparse._ActionsContainer) -> None:
+    group.add_argument("--kubeconfig", type=values.filled, metavar="FILE", help="default: as with kubectl")
+    group.add_argument("--context", type=values.filled, metavar="NAME", help="default: the current one")
 
 
 def _add_catalog_source(group: argparse._ArgumentGroup) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from nodesmith import _engine
 from nodesmith._cli.messages import Progress, say, say_notices
+from nodesmith._cluster import Cluster
 from nodesmith._errors import InputError
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem, read_problem
@@ -33,12 +34,16 @@ def source_at(path: str) -> Source:
     return Source(b"<stdin>", sys.stdin.buffer.read())
 
 
+def cluster_of(args: Namespace) -> Cluster:
+    return Cluster(args.kubeconfig, args.context)
+
+
 def inputs_of(args: Namespace) -> Inputs:
     paths = args.paths or []
     if [*paths, args.instance_types, args.scheduler_config].count("-") > 1:
         raise InputError("standard input can be read only once, and - is given more often")
     return Inputs(
-        [source_at(path) for path in paths],
+        [source_at(path) for path in paths] + ([cluster_of(args)._source()] if args.cluster else []),
         None if args.instance_types is None else source_at(args.instance_types),
         args.zones or [],
         None if args.scheduler_config is None else source_at(args.scheduler_config),

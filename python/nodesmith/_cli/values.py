@@ -36,6 +36,13 @@ def duration(text: str) -> float:
     return seconds
 
 
+def filled(text: str) -> str:
+    """An unset shell variable must not stand for the default."""
+    if not text:
+        raise _refusal(text, "a name")
+    return text
+
+
 def percentage(text: str) -> float:
     if not 0 <= (share := _number(text.removesuffix("%"))) < 100:
         raise _refusal(text, "a percentage from 0 to below 100")

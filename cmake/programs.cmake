@@ -1,0 +1,40 @@
+# In a wheel, the environment's own folders. `bin` and `lib` are siblings however it is installed.
+if(SKBUILD)
+  set(PROGRAMS_bin ${SKBUILD_SCRIPTS_DIR})
+  set(PROGRAMS_lib/nodesmith ${SKBUILD_DATA_DIR}/lib/nodesmith)
+else()
+  set(PROGRAMS_bin bin)
+  set(PROGRAMS_lib/nodesmith lib/nodesmith)
+endif()
+
+# nodesmith_carry_libraries(TARGET FOLDER): installing TARGET puts the libraries that it needs in FOLDER.
+function(nodesmith_carry_libraries target folder)
+  install(CODE "set(binary \"$<TARGET_FILE:${target}>\")\nset(folder \"${folder}\")" COMPONENT ${target})
+  install(SCRIPT ${PROJECT_SOURCE_DIR}/cmake/carry_libraries.cmake COMPONENT ${target})
+endfunction()
+
+# nodesmith_program(NAME bin|lib/nodesmith PURPOSE [MISSING package...] LINK target...): a program from the
+# sources in this folder. If packages are missing, it is one that only says so, and the rest still installs.
+function(nodesmith_program name folder purpose)
+  cmake_parse_arguments(ARG "" "" "MISSING;LINK" ${ARGN})
+  if(ARG_MISSING)
+    list(JOIN ARG_MISSING " " packages)
+    string(CONCAT advice "nodesmith was built without the libraries for ${purpose}. Install them, on Debian or "
+                         "Ubuntu with `apt-get install ${packages}`, and then install nodesmith again")
+    message(WARNING "${advice}.")
+    add_executable(${name} ${PROJECT_SOURCE_DIR}/cmake/missing_program.cpp)
+    target_compile_definitions(${name} PRIVATE ADVICE="${advice}"
+                               STREAM=$<IF:$<STREQUAL:${folder},bin>,stderr,stdout>)
+  else()
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+    add_executable(${name} ${sources})
+    target_link_libraries(${name} PRIVATE ${ARG_LINK})
+  endif()
+  # Unlike the newer RUNPATH, an RPATH also serves the libraries' own needs.
+  target_link_options(${name} PRIVATE LINKER:--disable-new-dtags)
+  file(RELATIVE_PATH to_libraries /${folder} /lib/nodesmith)
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}"
+                                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  install(TARGETS ${name} DESTINATION ${PROGRAMS_${folder}} COMPONENT ${name})
+  nodesmith_carry_libraries(${name} ${PROGRAMS_lib/nodesmith})
+endfunction()

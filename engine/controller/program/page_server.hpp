@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace nodesmith::program {
+
+// Serves plain text by GET, from threads of its own, so that it answers while the main one plans.
+class PageServer {
+ public:
+  using Page = std::function<std::optional<std::string>()>;  // None is a 503.
+
+  // An empty address is every interface, and port 0 any free one. Throws InputError, which names `port_flag`.
+  PageServer(const std::string& address, int port, std::string_view port_flag,
+             const std::map<std::string, Page>& pages);
+  PageServer(const PageServer&) = delete;
+  PageServer& operator=(const PageServer&) = delete;
+  ~PageServer();
+
+  [[nodiscard]] int port() const { return port_; }
+
+ private:
+  struct Running;
+
+  std::unique_ptr<Running> running_;
+  int port_ = 0;
+};
+
+}  // namespace nodesmith::program

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "controller/controller.hpp"
+#include "controller/program/leadership.hpp"
+#include "controller/program/options.hpp"
+#include "controller/program/page_server.hpp"
+#include "controller/program/reporter.hpp"
+#include "kube/api_cluster.hpp"
+#include "kube/watcher.hpp"
+#include "net/event_loop.hpp"
+
+namespace nodesmith::program {
+
+// The life of the process: check the cluster, connect the provider, win the Lease, fill the cache, reconcile.
+class Program {
+ public:
+  explicit Program(Options options);  // Throws InputError.
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+
+  // Returns what kept it from starting, or nothing after stop(). Losing the Lease ends the process.
+  [[nodiscard]] std::string run();
+  void stop();  // From any thread.
+
+ private:
+  [[nodiscard]] kube::ClientOptions client_options();
+  void serve();
+  [[nodiscard]] std::string metrics();
+  void fail(const std::string& fault);
+  void connect_provider();
+  void stand_by();
+  void contend();
+  void fill_cache(const std::function<void()>& done);
+  void lead();
+  void return_free_memory();
+
+  Options options_;
+  Log log_;
+  Reporter reporter_;
+  kube::Config config_;
+  net::EventLoop loop_;
+  kube::Client client_;
+  Cache cache_;
+  kube::ApiCluster cluster_;
+  std::deque<kube::Watcher> watchers_;
+  std::unique_ptr<Provider> provider_;
+  std::optional<controller::Controller> controller_;
+  std::optional<Leadership> leadership_;
+
+  std::string fault_;
+  std::optional<Time> leading_since_;
+  std::atomic<bool> ready_ = false;
+  std::optional<PageServer> probes_;
+  std::optional<PageServer> metrics_;
+};
+
+}  // namespace nodesmith::program

@@ -1,0 +1,52 @@
+#include "controller/program/providers.hpp"
+
+#include "model/text.hpp"
+#include "providers/kwok/catalog.hpp"
+#include "providers/kwok/file.hpp"
+#include "providers/kwok/provider.hpp"
+
+namespace nodesmith::program {
+namespace {
+
+class KwokSetup final : public ProviderSetup {
+ public:
+  [[nodiscard]] std::string name() const override { return "kwok"; }
+  [[nodiscard]] const ApiResource& node_class() const override { return kwok::kNodeClassResource; }
+  [[nodiscard]] bool is_simulated() const override { return true; }
+
+  [[nodiscard]] std::vector<Flag> flags() override {
+    return {{"instance-types-file-path", "FILE", "", "Instance types in place of the 144 built-in ones",
+             text_into(file_)}};
+  }
+
+  [[nodiscard]] std::vector<kube::Permission> permissions() const override {
+    return {{"create", resource_of(Kind::kNode)}};
+  }
+
+  void prepare(Telemetry& telemetry) override {
+    Notices notices;
+    try {
+      catalog_ = std::make_shared<const Catalog>(
+          file_.empty() ? kwok::generated_catalog() : kwok::read_catalog(Source::of_path(file_), notices));
+    } catch (const InputError& error) {
+      throw InputError({}, concat("--instance-types-file-path: ", error.what(),
+                                  " (mend the file, or leave the flag out to use the built-in types)"));
+    }
+    for (const Notice& notice : notices.list())
+      telemetry.log(LogLevel::kInfo, "", describe(notice.place, notice.text), {});
+  }
+
+  void connect(const ProviderContext& context, Connected done) override {
+    done(kwok::make_provider(catalog_, context.cluster, context.clock), "");
+  }
+
+ private:
+  std::string file_;
+  std::shared_ptr<const Catalog> catalog_;
+};
+
+}  // namespace
+
+std::vector<std::shared_ptr<ProviderSetup>> all_providers() { return {std::make_shared<KwokSetup>()}; }
+
+}  // namespace nodesmith::program

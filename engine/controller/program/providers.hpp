@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "controller/program/flags.hpp"
+#include "kube/client.hpp"
+#include "kube/survey.hpp"
+#include "providers/provider.hpp"
+#include "world/cluster.hpp"
+#include "world/telemetry.hpp"
+
+namespace nodesmith::program {
+
+// All of it lasts as long as the process.
+struct ProviderContext {
+  Cluster& cluster;  // Its cache is still empty.
+  Clock& clock;
+  net::Http& http;
+  Telemetry& telemetry;
+  kube::Client& api;
+  const kube::Config& config;
+};
+
+// What `--provider` chooses.
+class ProviderSetup {
+ public:
+  // A provider, or else the message with which the program ends.
+  using Connected = std::function<void(std::unique_ptr<Provider>, const std::string& fault)>;
+
+  virtual ~ProviderSetup() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual const ApiResource& node_class() const = 0;
+  // Binding past kube-scheduler is the default only where no real kubelet is involved.
+  [[nodiscard]] virtual bool is_simulated() const = 0;
+  // They store their values in this object.
+  [[nodiscard]] virtual std::vector<Flag> flags() = 0;
+  // The writes that it needs besides the reconcilers'.
+  [[nodiscard]] virtual std::vector<kube::Permission> permissions() const = 0;
+
+  // Checks its flags and reads its files, before any server is contacted. Throws InputError.
+  virtual void prepare(Telemetry& telemetry) = 0;
+  // Once the API server has proved usable, and before the election.
+  virtual void connect(const ProviderContext& context, Connected done) = 0;
+};
+
+[[nodiscard]] std::vector<std::shared_ptr<ProviderSetup>> all_providers();
+
+}  // namespace nodesmith::program

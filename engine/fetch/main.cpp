@@ -1,0 +1,55 @@
+// What the Python package runs to read from a server: `nodesmith-fetch VERB ARGUMENT...`. In a process of its
+// own, libcurl and its TLS library neither slow Python's start nor clash with the ones that Python loads.
+
+#include <csignal>
+#include <exception>
+#include <iostream>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "kube/snapshot.hpp"
+#include "net/event_loop.hpp"
+
+namespace nodesmith {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+// The kubeconfig and the context. Either may be empty.
+std::string snapshot(const Arguments& arguments) {
+  const kube::Config config = kube::load_config({arguments.at(0), arguments.at(1)});
+  net::EventLoop loop;
+  kube::Client client(config,
+                      {.user_agent = "nodesmith/" NODESMITH_VERSION, .read_only = true, .attended = true},
+                      loop, loop);
+  kube::Snapshot taken;
+  kube::take_snapshot(client, [&](kube::Snapshot result) {
+    taken = std::move(result);
+    loop.quit();
+  });
+  loop.run();
+  if (!taken.fault.empty()) throw std::runtime_error(taken.fault);
+  return std::move(taken.json);
+}
+
+}  // namespace
+}  // namespace nodesmith
+
+// Standard output has the answer or, with status 2, why there is none. Standard error is left to exec
+// plugins, which may have to ask the user something.
+int main(int argc, char** argv) {
+  const std::map<std::string, std::string (*)(const nodesmith::Arguments&)> verbs{
+      {"snapshot", nodesmith::snapshot}};
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    if (argc < 2 || !verbs.contains(argv[1]))
+      throw std::invalid_argument("this program is run by the nodesmith command");
+    return std::cout << verbs.at(argv[1])({argv + 2, argv + argc}) << std::flush ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::cout << error.what() << '\n';
+    return 2;
+  }
+}

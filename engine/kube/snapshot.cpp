@@ -1,0 +1,104 @@
+#include "kube/snapshot.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "kube/json.hpp"
+#include "kube/list.hpp"
+#include "kube/paths.hpp"
+#include "kube/snapshot_fields.hpp"
+#include "kube/survey.hpp"
+#include "model/text.hpp"
+
+namespace nodesmith::kube {
+namespace {
+
+constexpr int kMostTries = 3;
+
+std::vector<ApiResource> wanted_resources() {
+  std::vector<ApiResource> resources{{"EC2NodeClass", "karpenter.k8s.aws/v1", "ec2nodeclasses"},
+                                     {"KWOKNodeClass", "karpenter.kwok.sh/v1alpha1", "kwoknodeclasses"},
+                                     {"Job", "batch/v1", "jobs", true}};
+  for (std::size_t at = 0; at < kKindCount; ++at) {
+    const auto kind = static_cast<Kind>(at);
+    if (kind != Kind::kNodeClass && kind != Kind::kVolumeAttachment) resources.push_back(resource_of(kind));
+  }
+  std::ranges::sort(resources, {}, &ApiResource::kind);
+  return resources;
+}
+
+// The items of a list do not say what they are.
+std::string line_of(Field item, const ApiResource& resource) {
+  const std::string fields = to_json(item, snapshot_fields(resource.kind));
+  return concat(R"({"apiVersion":)", json_string(resource.api_version), R"(,"kind":)",
+                json_string(resource.kind), fields.size() > 2 ? "," : "", std::string_view(fields).substr(1));
+}
+
+// All kinds are read side by side, which comes closest to one moment.
+class Reading : public std::enable_shared_from_this<Reading> {
+ public:
+  Reading(Client& client, std::vector<ApiResource> resources, std::function<void(Snapshot)> done)
+      : client_(client),
+        resources_(std::move(resources)),
+        lines_(resources_.size()),
+        done_(std::move(done)) {}
+
+  void start() {
+    for (std::size_t at = 0; at < resources_.size(); ++at) read(at, 1);
+  }
+
+ private:
+  void read(std::size_t at, int tries) {
+    lines_[at].clear();
+    list(client_, resources_[at],
+         {.on_item =
+              [this, at](Field item) {
+                if (item.is_map()) lines_[at] += ",\n" + line_of(item, resources_[at]);
+              },
+          .on_end =
+              [this](const std::string&) {
+                if (++finished_ == resources_.size()) finish();
+              },
+          .on_failure =
+              [this, at, tries](const Reply& reply) {
+                if (reply.status == 410 && tries < kMostTries) return read(at, tries + 1);
+                std::exchange(done_, {})({explain(reply, client_, "list " + full_name(resources_[at]))});
+              },
+          .is_wanted = [self = shared_from_this()] { return static_cast<bool>(self->done_); }});
+  }
+
+  void finish() {
+    std::string items;
+    for (std::string& lines : lines_) items += std::exchange(lines, {});
+    items.replace(0, 1, R"({"apiVersion":"v1","kind":"List","items":[)");
+    done_({.json = std::move(items += "\n]}\n")});
+  }
+
+  Client& client_;
+  std::vector<ApiResource> resources_;
+  std::vector<std::string> lines_;  // For each resource; each line follows a comma.
+  std::size_t finished_ = 0;
+  std::function<void(Snapshot)> done_;
+};
+
+}  // namespace
+
+void take_snapshot(Client& client, std::function<void(Snapshot)> done) {
+  survey(client, wanted_resources(), {}, [&client, done = std::move(done)](const Survey& found) {
+    if (!found.fault.empty()) return done({found.fault});
+    if (!found.denied.empty()) {
+      return done({concat("permission denied to ", join(found.denied, ", "),
+                          "; a plan needs these in all namespaces, so use a context that may read them")});
+    }
+    std::vector<ApiResource> resources = wanted_resources();
+    std::erase_if(resources, [&found](const ApiResource& resource) {
+      return std::ranges::find(found.absent, resource.kind, &ApiResource::kind) != found.absent.end();
+    });
+    if (resources.empty()) return done({client.server() + " serves neither pods nor nodes"});
+    std::make_shared<Reading>(client, std::move(resources), done)->start();
+  });
+}
+
+}  // namespace nodesmith::kube
