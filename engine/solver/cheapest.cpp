@@ -75,6 +75,7 @@ class Search {
     const std::int64_t steps_for_pods = hopeful_pods_ <= kFewPods ? kStepsForFewPods : kStepsForPods;
     bool is_optimal =
         try_everything(best, best.placed() < hopeful_pods_ ? steps_for_pods : kStepsForCost, pace_);
+    if (!is_optimal && hopeful_pods_ <= kFewPods) search_for_each_waiting_class(best, kStepsForPods, pace_);
     if (pace_.has_time_limit() && !is_optimal)
       is_optimal = try_everything(best, kEndlessSteps, share_of_time(0.25));
     const double bound =

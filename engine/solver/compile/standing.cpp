@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "solver/compile/menus.hpp"
+#include "solver/compile/min_values.hpp"
 
 namespace nodesmith::solver {
 namespace {
@@ -93,6 +94,9 @@ void add_static_nodes(Compiled& compiled) {
   for (Index at = 0; at < problem.pools.size(); ++at) {
     const NodePool& pool = problem.pools[at];
     if (!pool.replicas) continue;
+    if (compiled.options.min_values_policy == MinValuesPolicy::kStrict &&
+        !meets_min_values(compiled, at, compiled.launch_sites, std::vector<Amount>(compiled.dims())))
+      continue;
     const auto is_replica = [&](const Node& node) { return node.pool == pool.name && !node.deleting; };
     for (auto have = std::ranges::count_if(problem.nodes, is_replica); have < *pool.replicas; ++have) {
       const Offer offer = take_cheapest(compiled, at);

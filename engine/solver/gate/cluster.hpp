@@ -91,6 +91,8 @@ class Cluster {
   void undo_place(const Load& before, const Regret& regret);
   // Counts pods in the site's domains and leaves their nodes to be chosen later. Adds no step.
   void reserve(Index pod_class, Index site, int pods);
+  // Likewise for the daemon pods of so many new nodes.
+  void reserve_daemons(Index site, int nodes) { count_in(compiled_->sites[site].daemon_counts, site, nodes); }
 
  private:
   [[nodiscard]] int limit_in(const Rule& rule, Index domain) const {

@@ -12,7 +12,7 @@ constexpr std::int64_t kMostStepsForOrders = 5'000;
 
 class Exhaustive {
  public:
-  Exhaustive(Cluster& best, std::int64_t effort, const Pace& pace)
+  Exhaustive(Cluster& best, std::int64_t effort, const Pace& pace, Index focus)
       : compiled_(best.compiled()),
         best_(best),
         to_beat_(best.score()),
@@ -22,7 +22,7 @@ class Exhaustive {
         full_budget_(compiled_),
         hosts_(counts_.hosts()),
         so_far_{.unplaced = std::vector<int>(compiled_.priority_levels)} {
-    list_pods();
+    list_pods(focus);
     hosts_.reserve(hosts_.size() + pods_.size());
   }
 
@@ -40,7 +40,10 @@ class Exhaustive {
     auto operator<=>(const Decision&) const = default;
   };
 
-  void list_pods() {
+  void list_pods(Index focus) {
+    const auto to_place = [&](Index at) {
+      return compiled_.classes[at].size - (focus == kNone || at == focus ? 0 : best_.waiting(at));
+    };
     std::vector<Index> classes;
     cells_.resize(compiled_.classes.size());
     for (Index at = 0; at < compiled_.classes.size(); ++at) {
@@ -55,17 +58,19 @@ class Exhaustive {
         so_far_.unplaced[compiled_.profile_of(at).priority_level] += pod_class.size;
       } else {
         classes.push_back(at);
-        so_far_.regret.add(least_regret(at), pod_class.size);
+        so_far_.unplaced[compiled_.profile_of(at).priority_level] += pod_class.size - to_place(at);
+        so_far_.regret.add(least_regret(at), to_place(at));
       }
     }
     // Pods with rules first: where they cannot all be placed, that shows before the others multiply the
     // cases.
     std::ranges::stable_sort(classes, {}, [&](Index at) {
       const Profile& profile = compiled_.profile_of(at);
-      return std::tuple(profile.priority_level, profile.domain_rules.empty() && profile.node_rules.empty(),
+      return std::tuple(profile.priority_level, at != focus,
+                        profile.domain_rules.empty() && profile.node_rules.empty(),
                         -compiled_.classes[at].bulk);
     });
-    for (const Index at : classes) pods_.insert(pods_.end(), compiled_.classes[at].size, at);
+    for (const Index at : classes) pods_.insert(pods_.end(), to_place(at), at);
     decisions_.resize(pods_.size());
   }
 
@@ -119,9 +124,31 @@ class Exhaustive {
     opened_by_[decision.host] = pods_[depth];
     hosts_.push_back({.sites = compiled_.launch_sites, .load = Load(compiled_)});
     ++so_far_.new_nodes;
-    try_host(depth, decision);
+    // Daemons that count beyond their node make a site hazardous, and such a site is a cell of its own.
+    const Index site = cells_[pods_[depth]][decision.cell].first();
+    const int with_daemons = compiled_.sites[site].hazardous ? 1 : 0;
+    counts_.reserve_daemons(site, with_daemons);
+    if (with_daemons == 0 || none_is_repelled(depth)) try_host(depth, decision);
+    counts_.reserve_daemons(site, -with_daemons);
     --so_far_.new_nodes;
     hosts_.pop_back();
+  }
+
+  // Of the pods that are decided.
+  [[nodiscard]] bool none_is_repelled(std::size_t depth) const {
+    for (std::size_t at = 0; at < depth; ++at) {
+      if (decisions_[at].host == kNone) continue;
+      const Index site = cells_[pods_[at]][decisions_[at].cell].first();
+      for (const Rule& rule : compiled_.profile_of(pods_[at]).domain_rules) {
+        const bool repels =
+            rule.source == Rule::Source::kAntiAffinity || rule.source == Rule::Source::kRepelled;
+        const Index domain = compiled_.domain_of(site, compiled_.tallies[rule.tally]);
+        if (repels && rule.is_hard() && domain != Vocabulary::kAbsent &&
+            counts_.count(rule.tally, domain) > rule.limit)
+          return false;
+      }
+    }
+    return true;
   }
 
   void try_host(std::size_t depth, Decision decision) {
@@ -282,7 +309,14 @@ class Exhaustive {
 }  // namespace
 
 bool search_exhaustively(Cluster& best, std::int64_t steps, const Pace& pace) {
-  return Exhaustive(best, steps, pace).run();
+  return Exhaustive(best, steps, pace, kNone).run();
+}
+
+void search_for_each_waiting_class(Cluster& best, std::int64_t steps, const Pace& pace) {
+  for (Index at = 0; at < best.compiled().classes.size(); ++at) {
+    if (best.waiting(at) > 0 && !best.compiled().classes[at].sites.empty())
+      Exhaustive(best, steps, pace, at).run();
+  }
 }
 
 }  // namespace nodesmith::solver

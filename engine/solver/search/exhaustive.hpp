@@ -14,4 +14,8 @@ inline constexpr std::int64_t kMostPodsToSearchExhaustively = 40;
 // Returns whether the search was complete, so that `best` is optimal.
 bool search_exhaustively(Cluster& best, std::int64_t steps, const Pace& pace);
 
+// For when that runs out of steps: tries to place more of one class at a time, and gives up on the other pods
+// that wait. One hopeless class can otherwise use up all the steps.
+void search_for_each_waiting_class(Cluster& best, std::int64_t steps, const Pace& pace);
+
 }  // namespace nodesmith::solver

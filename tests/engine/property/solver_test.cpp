@@ -115,6 +115,17 @@ TEST(SmallProblems, PlansAreValidPlaceAllThatCanBeAndAreNearlyAlwaysOptimal) {
   EXPECT_GE(optimal * 100, count * 95);
 }
 
+// Each has a class that cannot be placed, or only beside nodes of one kind, among many kinds.
+TEST(SmallProblems, ThoseWithALongSearchPlaceAllThatCanBe) {
+  Findings findings;
+  for (const std::uint64_t seed : {43263, 45342, 71223}) {
+    const Problem problem = small_problem(seed);
+    const auto plan = solve_and_verify(seed, problem, {}, findings);
+    ASSERT_TRUE(plan);
+    EXPECT_FALSE(Judge(problem, *plan).that_places_more()) << "seed " << seed;
+  }
+}
+
 TEST(SmallProblems, FirstFitPlansAreValid) {
   Findings findings;
   for (const auto seed : seeds("NODESMITH_SMALL_PROBLEMS", 3000))

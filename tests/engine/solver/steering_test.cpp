@@ -117,6 +117,12 @@ TEST(StaticPool, IsFilledBeforeAnythingIsBought) {
   EXPECT_EQ(outcome.nodes_by(label::kNodePool), (Counts{{"fixed", 2}, {"elastic", 1}}));
 }
 
+TEST(StaticPool, LaunchesNothingWhereItsMinValuesCannotBeMet) {
+  const Outcome outcome(one_type().pool(
+      {.name = "fixed", .min_values = {{std::string(label::kInstanceType), 2}}, .replicas = 2}));
+  EXPECT_TRUE(outcome.plan.new_nodes.empty());
+}
+
 TEST(StaticPool, NeverGrows) {
   const Outcome outcome(one_type().pool({.name = "fixed", .replicas = 2}).pods("web", 11, asking("1")));
   EXPECT_EQ(outcome.unplaced(), (Counts{{"web", 3}}));
