@@ -64,6 +64,11 @@ struct PodBudget {
   [[nodiscard]] bool selects(std::string_view pod_namespace, const Labels& labels) const {
     return selector && pod_namespace == namespace_name && selector->matches(labels);
   }
+  // The evictions that its spec allows, of so many pods in all and so many ready ones.
+  [[nodiscard]] int allowance(int expected, int healthy) const {
+    if (max_unavailable) return std::max(0, healthy - std::max(0, expected - max_unavailable->of(expected)));
+    return std::max(0, healthy - (min_available ? min_available->of(expected) : 0));
+  }
 };
 
 // What a running pod says about being evicted.

@@ -1,6 +1,5 @@
 #include "providers/kwok/faults.hpp"
 
-#include <algorithm>
 #include <functional>
 #include <sstream>
 
@@ -8,7 +7,6 @@
 #include "manifests/document/scalars.hpp"
 #include "manifests/objects/disruption.hpp"
 #include "model/text.hpp"
-#include "providers/instance_types.hpp"
 
 namespace nodesmith::kwok {
 namespace {
@@ -53,7 +51,7 @@ Faults read_faults(const CustomRecord& node_class) {
   const Field annotations = root["metadata"]["annotations"];
   Faults faults;
   try {
-    faults.shortages = read_shortages(annotations[kNoCapacityAnnotation]);
+    faults.shortages = read_shortages(annotations["nodesmith.io/no-capacity"]);
     faults.launch_delay = read_delay(annotations["nodesmith.io/launch-delay"]);
     faults.lost_percent = read_percentage(annotations["nodesmith.io/never-register"]);
     faults.registration_delay = read_delay(root["spec"]["nodeRegistrationDelay"]);
@@ -62,13 +60,6 @@ Faults read_faults(const CustomRecord& node_class) {
         describe({.object = error.place().object, .field = error.place().field}, error.complaint());
   }
   return faults;
-}
-
-bool is_hit(const Labels& shortage, const InstanceType& type, const Offering& offering) {
-  return std::ranges::all_of(shortage, [&](const auto& entry) {
-    const ValueSet* values = label_values(type, offering, entry.first);
-    return values != nullptr && values->allows(entry.second);
-  });
 }
 
 }  // namespace nodesmith::kwok

@@ -4,12 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "model/catalog.hpp"
 #include "world/records.hpp"
 
 namespace nodesmith::kwok {
-
-inline constexpr std::string_view kNoCapacityAnnotation = "nodesmith.io/no-capacity";
 
 // What a KWOKNodeClass asks to go wrong, or slowly.
 struct Faults {
@@ -24,8 +21,5 @@ struct Faults {
 };
 
 [[nodiscard]] Faults read_faults(const CustomRecord& node_class);
-
-// Whether a node of this offering may have all the labels.
-[[nodiscard]] bool is_hit(const Labels& shortage, const InstanceType& type, const Offering& offering);
 
 }  // namespace nodesmith::kwok

@@ -8,7 +8,7 @@
 #include "model/text.hpp"
 #include "providers/kwok/catalog.hpp"
 #include "providers/kwok/faults.hpp"
-#include "providers/launching.hpp"
+#include "providers/kwok/stock.hpp"
 #include "world/names.hpp"
 #include "world/work_queue.hpp"
 
@@ -19,7 +19,6 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view kIdPrefix = "kwok://";
 constexpr std::string_view kFakeNode = "kwok.x-k8s.io/node";
-constexpr Duration kOutOfStock = 3min;
 
 // It follows from the claim alone, so a second launch can only name the same Node.
 std::string node_name_of(const ClaimRecord& claim) {
@@ -30,13 +29,14 @@ std::string node_name_of(const ClaimRecord& claim) {
 
 class KwokProvider : public Provider {
  public:
-  KwokProvider(std::shared_ptr<const Catalog> catalog, Cluster& cluster, Clock& clock)
-      : listed_(std::move(catalog)), cluster_(cluster), cache_(cluster.cache()), clock_(clock) {
-    for (const InstanceType& type : listed_->types) {
+  KwokProvider(const std::shared_ptr<const Catalog>& catalog, Cluster& cluster, Clock& clock)
+      : cluster_(cluster), cache_(cluster.cache()), clock_(clock), stock_(catalog, cache_, clock, [this] {
+          if (start_.on_change) start_.on_change();
+        }) {
+    for (const InstanceType& type : catalog->types) {
       for (const auto& [key, values] : type.labels) known_labels_.insert(key);
       for (const Offering& offering : type.offerings) {
         for (const auto& [key, values] : *offering.requirements) known_labels_.insert(key);
-        has_reservations_ = has_reservations_ || !offering.reservation_id.empty();
       }
     }
   }
@@ -45,8 +45,7 @@ class KwokProvider : public Provider {
 
   void start(Start how) override {
     start_ = std::move(how);
-    cache_.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
-      if (has_reservations_ && (before == nullptr || after == nullptr)) changed();
+    cache_.claims.on_change([this](const ClaimRecord*, const ClaimRecord* after) {
       if (after != nullptr && !start_.read_only) nodes_.add(after->meta.name);
     });
     for (const auto& claim : cache_.claims.all()) {
@@ -55,8 +54,7 @@ class KwokProvider : public Provider {
   }
 
   std::shared_ptr<const Catalog> catalog(const std::string& /*node_class*/) override {
-    if (!offered_) offered_ = in_stock("");
-    return offered_;
+    return stock_.catalog();
   }
 
   void launch(const ClaimRecord& claim, Done<Machine> done) override {
@@ -111,52 +109,11 @@ class KwokProvider : public Provider {
     clock_.after({}, [done = std::move(done), result = std::move(result)] { done(result); });
   }
 
-  void changed() {
-    offered_ = nullptr;
-    if (start_.on_change) start_.on_change();
-  }
-
   [[nodiscard]] Store<NodeRecord>::Ptr live_node(const MachineRef& machine) const {
     for (const auto& node : cache_.nodes_with(machine.provider_id)) {
       if (!node->meta.deleted) return node;
     }
     return nullptr;
-  }
-
-  // By reservation: the claims that have a place in it, or are about to take one.
-  [[nodiscard]] SortedMap<int> reserved_places(const std::string& except_claim) const {
-    SortedMap<int> places;
-    for (const auto& claim : cache_.claims.all()) {
-      if (claim->meta.name != except_claim) ++places[claim->meta.labels.get(kReservationIdLabel)];
-    }
-    return places;
-  }
-
-  [[nodiscard]] std::shared_ptr<const Catalog> in_stock(const std::string& for_claim) const {
-    if (!has_reservations_ && sold_out_.empty()) return listed_;
-    auto catalog = std::make_shared<Catalog>(*listed_);
-    const SortedMap<int> taken = reserved_places(for_claim);
-    for (InstanceType& type : catalog->types) {
-      for (Offering& offering : type.offerings) {
-        if (!offering.reservation_id.empty()) {
-          offering.reservation_count =
-              std::max(0, offering.reservation_count - taken.get(offering.reservation_id));
-          offering.available = offering.available && offering.reservation_count > 0;
-        }
-        for (const Labels& shortage : sold_out_)
-          offering.available = offering.available && !is_hit(shortage, type, offering);
-      }
-    }
-    return catalog;
-  }
-
-  void note_sold_out(const Labels& shortage) {
-    if (!sold_out_.insert(shortage).second) return;
-    changed();
-    clock_.after(kOutOfStock, [this, shortage] {
-      sold_out_.erase(shortage);
-      changed();
-    });
   }
 
   ProviderResult<Machine> launch_now(const ClaimRecord& claim) {
@@ -171,23 +128,11 @@ class KwokProvider : public Provider {
     const Faults faults = read_faults(*node_class);
     if (!faults.mistake.empty()) return ProviderError{Cause::kOther, faults.mistake};
 
-    // Where the planned type has run out, a new plan finds something cheaper than the next type would be.
-    const auto stock = has_reservations_ ? in_stock(claim.meta.name) : catalog(class_name);
-    const std::vector<LaunchChoice> choices = launch_choices(claim, *stock);
-    const std::string planned = claim.meta.annotations.get(annotation::kPlannedType);
-    if (choices.empty() || (!planned.empty() && choices.front().type->name != planned))
-      return ProviderError{Cause::kNoCapacity, "no available offering meets the claim's requirements"};
-    const LaunchChoice choice = choices.front();
-    for (const Labels& shortage : faults.shortages) {
-      if (!is_hit(shortage, *choice.type, *choice.offering)) continue;
-      note_sold_out(shortage);
-      return ProviderError{Cause::kNoCapacity,
-                           concat(choice.type->name, " has run out, as ", kNoCapacityAnnotation, " says")};
-    }
-    Machine machine = machine_of(claim, *stock, choice);
+    auto bought = stock_.buy(claim, faults.shortages);
+    if (auto* error = std::get_if<ProviderError>(&bought)) return std::move(*error);
+    auto& [machine, price] = std::get<Stock::Purchase>(bought);
     machine.ref.provider_id = concat(kIdPrefix, node_name_of(claim));
-    machine.launched = clock_.now();
-    machine.labels["eks-node-viewer/instance-price"] = std::to_string(choice.offering->price);
+    machine.labels["eks-node-viewer/instance-price"] = std::to_string(price);
     machine.labels["kwok-partition"] = "a";
     machine.labels[label::kHostname] = claim.meta.name;
     machine.labels[kFakeNode] = machine.annotations[kFakeNode] = "fake";
@@ -225,15 +170,12 @@ class KwokProvider : public Provider {
     });
   }
 
-  std::shared_ptr<const Catalog> listed_;
-  std::shared_ptr<const Catalog> offered_;  // Less what is taken or has run out. Null: to be worked out.
   Cluster& cluster_;
   const Cache& cache_;
   Clock& clock_;
   Start start_;
   std::set<std::string, std::less<>> known_labels_;
-  bool has_reservations_ = false;
-  std::set<Labels> sold_out_;
+  Stock stock_;
   std::set<std::string> posting_;  // Claims whose Node is being created.
   WorkQueue nodes_{clock_, [this](const std::string& claim) { post_node(claim); }};
 };

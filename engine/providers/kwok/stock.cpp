@@ -1,0 +1,102 @@
+#include "providers/kwok/stock.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/text.hpp"
+#include "providers/instance_types.hpp"
+#include "providers/kwok/catalog.hpp"
+#include "world/names.hpp"
+
+namespace nodesmith::kwok {
+namespace {
+
+constexpr Duration kOutOfStock = std::chrono::minutes(3);
+
+bool is_hit(const Labels& shortage, const InstanceType& type, const Offering& offering) {
+  return std::ranges::all_of(shortage, [&](const auto& entry) {
+    const ValueSet* values = label_values(type, offering, entry.first);
+    return values != nullptr && values->allows(entry.second);
+  });
+}
+
+}  // namespace
+
+Stock::Stock(std::shared_ptr<const Catalog> listed, const Cache& cache, Clock& clock,
+             std::function<void()> on_change)
+    : cache_(cache), clock_(clock) {
+  relist(std::move(listed));
+  on_change_ = std::move(on_change);
+  cache.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
+    const auto place_of = [](const ClaimRecord* claim) {
+      return claim != nullptr ? claim->meta.labels.get(kReservationIdLabel) : "";
+    };
+    if (has_reservations_ && place_of(before) != place_of(after)) changed();
+  });
+}
+
+void Stock::relist(std::shared_ptr<const Catalog> listed) {
+  listed_ = std::move(listed);
+  has_reservations_ = std::ranges::any_of(listed_->types, [](const InstanceType& type) {
+    return std::ranges::any_of(type.offerings,
+                               [](const Offering& offering) { return !offering.reservation_id.empty(); });
+  });
+  changed();
+}
+
+void Stock::changed() {
+  offered_ = nullptr;
+  if (on_change_) on_change_();
+}
+
+std::shared_ptr<const Catalog> Stock::catalog() {
+  if (!offered_) offered_ = left_for("");
+  return offered_;
+}
+
+std::shared_ptr<const Catalog> Stock::left_for(const std::string& claim_name) const {
+  if (!has_reservations_ && sold_out_.empty()) return listed_;
+  SortedMap<int> taken;
+  for (const auto& claim : cache_.claims.all()) {
+    if (claim->meta.name != claim_name) ++taken[claim->meta.labels.get(kReservationIdLabel)];
+  }
+  auto catalog = std::make_shared<Catalog>(*listed_);
+  for (InstanceType& type : catalog->types) {
+    for (Offering& offering : type.offerings) {
+      if (!offering.reservation_id.empty()) {
+        offering.reservation_count =
+            std::max(0, offering.reservation_count - taken.get(offering.reservation_id));
+        offering.available = offering.available && offering.reservation_count > 0;
+      }
+      for (const Labels& shortage : sold_out_)
+        offering.available = offering.available && !is_hit(shortage, type, offering);
+    }
+  }
+  return catalog;
+}
+
+ProviderResult<Stock::Purchase> Stock::buy(const ClaimRecord& claim, std::span<const Labels> shortages) {
+  const auto stock = has_reservations_ ? left_for(claim.meta.name) : catalog();
+  const std::vector<LaunchChoice> choices = launch_choices(claim, *stock);
+  // Where the planned type has run out, a new plan finds something cheaper than the next type would be.
+  const std::string planned = claim.meta.annotations.get(annotation::kPlannedType);
+  if (choices.empty() || (!planned.empty() && choices.front().type->name != planned))
+    return ProviderError{ProviderError::Cause::kNoCapacity,
+                         "no available offering meets the claim's requirements"};
+  const LaunchChoice choice = choices.front();
+  for (const Labels& shortage : shortages) {
+    if (!is_hit(shortage, *choice.type, *choice.offering)) continue;
+    sold_out_.insert(shortage);
+    changed();
+    clock_.after(kOutOfStock, [this, shortage] {
+      sold_out_.erase(shortage);
+      changed();
+    });
+    return ProviderError{ProviderError::Cause::kNoCapacity, concat(choice.type->name, " is out of capacity")};
+  }
+  Purchase purchase{machine_of(claim, *stock, choice), choice.offering->price};
+  purchase.machine.launched = clock_.now();
+  return purchase;
+}
+
+}  // namespace nodesmith::kwok

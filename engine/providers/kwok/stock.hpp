@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+#include <span>
+
+#include "providers/launching.hpp"
+#include "world/cache.hpp"
+#include "world/clock.hpp"
+
+namespace nodesmith::kwok {
+
+// What a make-believe provider has on offer: a catalog, less the reserved places that claims have, and less
+// what it has lately found to be out of capacity.
+class Stock {
+ public:
+  // `on_change` is called when catalog() may answer differently.
+  Stock(std::shared_ptr<const Catalog> listed, const Cache& cache, Clock& clock,
+        std::function<void()> on_change);
+  Stock(const Stock&) = delete;
+  Stock& operator=(const Stock&) = delete;
+
+  [[nodiscard]] std::shared_ptr<const Catalog> catalog();
+  void relist(std::shared_ptr<const Catalog> listed);
+
+  struct Purchase {
+    Machine machine;  // With no provider id.
+    double price = 0;
+  };
+  // Offerings with all the labels of one of `shortages` have no capacity.
+  [[nodiscard]] ProviderResult<Purchase> buy(const ClaimRecord& claim, std::span<const Labels> shortages);
+
+ private:
+  [[nodiscard]] std::shared_ptr<const Catalog> left_for(const std::string& claim_name) const;
+  void changed();
+
+  std::shared_ptr<const Catalog> listed_;
+  std::shared_ptr<const Catalog> offered_;  // Null: to be worked out.
+  const Cache& cache_;
+  Clock& clock_;
+  std::function<void()> on_change_;
+  bool has_reservations_ = false;
+  std::set<Labels> sold_out_;
+};
+
+}  // namespace nodesmith::kwok

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "world/clock.hpp"
+#include "world/cluster.hpp"
+
+namespace nodesmith::simulation {
+
+// Holds a cluster's objects, with versions, preconditions, finalizers, graceful deletion and owners. Its
+// calls take effect at once, and must not be made from a listener on its state.
+class ApiServer {
+ public:
+  // Brings one object of a cache up to date.
+  using Change = std::function<void(Cache&)>;
+  struct Reply {
+    std::optional<WriteError> error;
+    Change change;  // The object as it now is, where the real one would return it.
+  };
+
+  ApiServer(Clock& clock, const ApiResource& node_class);
+
+  [[nodiscard]] const Cache& state() const { return state_; }
+  void watch(std::function<void(Kind, const Change&)> watcher) { watchers_.push_back(std::move(watcher)); }
+  void list(Kind kind, Cache& into) const;
+
+  // Each creates or overwrites, with no precondition.
+  Change write(PodRecord pod);
+  Change write(NodeRecord node);
+  Change write(ClaimRecord claim);
+  Change write(PodBudgetRecord budget);
+  // For the other kinds. An object that exists keeps its status and the metadata that `object` does not set.
+  void apply(Kind kind, Field object);
+
+  Reply create(const NodeRecord& node);
+  Reply create(ClaimRecord claim);
+  Reply update_meta(Kind kind, const Meta& before, const Meta& after);
+  Reply update(const NodeRecord& before, const NodeRecord& after);
+  Reply update_status(const ClaimRecord& before, const ClaimStatus& after);
+  // A JSON merge patch, for the kinds that apply() takes.
+  Reply patch(Kind kind, const Meta& before, const std::string& merge_patch);
+  // An empty uid is no precondition.
+  Reply remove(const ObjectRef& object, std::optional<std::int64_t> grace_seconds = std::nullopt);
+  Reply bind(const ObjectRef& pod, const std::string& node);
+  Reply evict(const ObjectRef& pod);
+
+  // Says why a pod may not be evicted, or nothing.
+  std::function<std::string(const PodRecord&)> guard_eviction;
+  std::function<void(const PodRecord&)> on_eviction;
+  std::function<void(const Event&)> on_event;
+
+ private:
+  struct Stored {
+    Meta meta;
+    std::string json;
+    std::shared_ptr<const Document> document;
+  };
+
+  template <typename Record>
+  Change put(Kind kind, Store<Record> Cache::* store, Record record);
+  template <typename Record>
+  Reply remove_from(Kind kind, Store<Record> Cache::* store, const ObjectRef& object);
+  Change put_document(Kind kind, std::string json);
+  Reply remove_document(const ObjectRef& object);
+  void stamp(Meta& meta);
+  Change publish(Kind kind, Change change);
+  void collect_dependents(const std::string& owner_uid);
+
+  Clock& clock_;
+  Cache state_;
+  std::int64_t version_ = 0;
+  std::map<std::pair<Kind, std::string>, Stored> documents_;
+  std::vector<std::function<void(Kind, const Change&)>> watchers_;
+};
+
+}  // namespace nodesmith::simulation

@@ -1,0 +1,172 @@
+#include "simulation/cloud.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/text.hpp"
+#include "providers/kwok/stock.hpp"
+#include "world/names.hpp"
+
+namespace nodesmith::simulation {
+
+using namespace std::chrono_literals;
+
+class Cloud::Client : public Provider {
+ public:
+  Client(Cloud& cloud, Cluster& cluster, Clock& clock) : cloud_(cloud), cluster_(cluster), clock_(clock) {
+    cloud.clients_.push_back(this);
+  }
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client() override { std::erase(cloud_.clients_, this); }
+
+  [[nodiscard]] std::string_view name() const override { return "simulation"; }
+  void start(Start how) override { start_ = std::move(how); }
+  std::shared_ptr<const Catalog> catalog(const std::string& node_class) override {
+    return stock_of(node_class).catalog();
+  }
+  std::string drift(const ClaimRecord& /*claim*/) override { return ""; }
+  [[nodiscard]] bool is_restricted_label(std::string_view /*key*/) const override { return false; }
+  [[nodiscard]] std::vector<RepairPolicy> repair_policies() const override {
+    return {{std::string(condition::kReady), Truth::kUnknown, 10min}};
+  }
+
+  void launch(const ClaimRecord& claim, Done<Machine> done) override {
+    call<Machine>(std::move(done), [&]() -> ProviderResult<Machine> {
+      if (const Instance* earlier = cloud_.find({"", claim.meta.name, claim.meta.uid}))
+        return earlier->machine;
+      auto bought = stock_of(claim.spec->node_class.name).buy(claim, cloud_.behaviour.shortages);
+      if (auto* error = std::get_if<ProviderError>(&bought)) return std::move(*error);
+      auto& [machine, price] = std::get<kwok::Stock::Purchase>(bought);
+      machine.ref.provider_id = concat("sim://machine-", ++cloud_.launches_);
+      cloud_.boot({machine, price});
+      return machine;
+    });
+  }
+
+  void terminate(const MachineRef& machine, Done<std::monostate> done) override {
+    call<std::monostate>(std::move(done), [&]() -> ProviderResult<std::monostate> {
+      Instance* instance = cloud_.find(machine);
+      if (instance == nullptr) return ProviderError{ProviderError::Cause::kNotFound};
+      if (!std::exchange(instance->terminating, true)) {
+        cloud_.clock_.after(cloud_.chance_.within(cloud_.behaviour.shutdown),
+                            [&cloud = cloud_, id = instance->machine.ref.provider_id] { cloud.end(id); });
+      }
+      return std::monostate();
+    });
+  }
+
+  void exists(const MachineRef& machine, Done<bool> done) override {
+    call<bool>(std::move(done), [&] { return cloud_.find(machine) != nullptr; });
+  }
+
+  void list(Done<std::vector<Machine>> done) override {
+    call<std::vector<Machine>>(std::move(done), [&] {
+      std::vector<Machine> machines;
+      for (const auto& [id, instance] : cloud_.instances_)
+        machines.push_back({instance.machine.ref, instance.machine.launched});
+      return machines;
+    });
+  }
+
+  void relist() {
+    for (auto& [node_class, stock] : stocks_) stock.relist(cloud_.catalog_of_(node_class));
+  }
+
+  void hear_of_interruption(const std::string& provider_id) {
+    for (const auto& claim : cluster_.cache().claims_with(provider_id)) {
+      if (!start_.read_only)
+        cluster_.remove(ObjectRef::to(Kind::kNodeClaim, claim->meta), std::nullopt, [](const auto&) {});
+    }
+  }
+
+ private:
+  kwok::Stock& stock_of(const std::string& node_class) {
+    const auto known = stocks_.find(node_class);
+    if (known != stocks_.end()) return known->second;
+    return stocks_
+        .try_emplace(node_class, cloud_.catalog_of_(node_class), cluster_.cache(), clock_, start_.on_change)
+        .first->second;
+  }
+
+  // It takes effect at once, and only its answer takes time.
+  template <typename Value>
+  void call(Done<Value> done, const auto& act) {
+    const Behaviour& behaviour = cloud_.behaviour;
+    const ProviderError failure{ProviderError::Cause::kOther, "the cloud did not answer"};
+    ProviderResult<Value> result =
+        cloud_.chance_.of(behaviour.failed_call) ? ProviderResult<Value>(failure) : act();
+    if (cloud_.chance_.of(behaviour.lost_reply)) result = failure;
+    clock_.after(cloud_.chance_.within(behaviour.call),
+                 [done = std::move(done), result = std::move(result)] { done(result); });
+  }
+
+  Cloud& cloud_;
+  Cluster& cluster_;
+  Clock& clock_;
+  Start start_;
+  std::map<std::string, kwok::Stock> stocks_;
+};
+
+Cloud::Cloud(ApiServer& server, Clock& clock, Chance& chance, Kubelets& kubelets, Catalogs catalog_of)
+    : server_(server),
+      clock_(clock),
+      chance_(chance),
+      kubelets_(kubelets),
+      catalog_of_(std::move(catalog_of)) {}
+
+std::unique_ptr<Provider> Cloud::provider(Cluster& cluster, Clock& clock) {
+  return std::make_unique<Client>(*this, cluster, clock);
+}
+
+Cloud::Instance* Cloud::find(const MachineRef& ref) {
+  const auto is_its = [&](const auto& entry) { return entry.second.machine.ref.claim_uid == ref.claim_uid; };
+  const auto at =
+      ref.provider_id.empty() ? std::ranges::find_if(instances_, is_its) : instances_.find(ref.provider_id);
+  return at != instances_.end() ? &at->second : nullptr;
+}
+
+void Cloud::boot(Instance instance) {
+  const std::string id = instance.machine.ref.provider_id;
+  const Instance& added = instances_[id] = std::move(instance);
+  if (on_change) on_change(nullptr, &added);
+  if (chance_.of(behaviour.never_registers)) return;
+  clock_.after(chance_.within(behaviour.boot), [this, id] {
+    const Instance* booted = find({id});
+    if (booted == nullptr || booted->terminating) return;
+    NodeRecord node{
+        .provider_id = id,
+        .taints = {NodeTaint{Taint{std::string(taint_key::kUnregistered), "", TaintEffect::kNoExecute}}},
+        .capacity = booted->machine.capacity,
+        .allocatable = booted->machine.allocatable};
+    node.meta.name = id.substr(id.rfind('/') + 1);
+    node.meta.labels = booted->machine.labels;
+    node.meta.labels[label::kHostname] = node.meta.name;
+    server_.create(node);
+  });
+}
+
+void Cloud::end(const std::string& provider_id) {
+  const auto ended = instances_.extract(provider_id);
+  if (!ended) return;
+  if (on_change) on_change(&ended.mapped(), nullptr);
+  for (const auto& node : server_.state().nodes_with(provider_id)) {
+    kubelets_.silence(node->meta.name);
+    // As a cloud controller manager does.
+    clock_.after(30s, [this, ref = ObjectRef::to(Kind::kNode, node->meta)] { server_.remove(ref); });
+  }
+}
+
+void Cloud::set_catalogs(Catalogs catalog_of) {
+  catalog_of_ = std::move(catalog_of);
+  for (Client* client : clients_) client->relist();
+}
+
+void Cloud::interrupt(const std::string& provider_id, Duration notice) {
+  if (notice > 0s) {
+    for (Client* client : clients_) client->hear_of_interruption(provider_id);
+  }
+  clock_.after(notice, [this, provider_id] { end(provider_id); });
+}
+
+}  // namespace nodesmith::simulation

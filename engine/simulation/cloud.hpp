@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "providers/provider.hpp"
+#include "simulation/api_server.hpp"
+#include "simulation/chance.hpp"
+#include "simulation/kubelets.hpp"
+
+namespace nodesmith::simulation {
+
+// Machines that exist whatever becomes of the controller, and that register Nodes by themselves.
+class Cloud {
+ public:
+  struct Instance {
+    Machine machine;
+    double price = 0;
+    bool terminating = false;
+  };
+
+  // Any may be changed at any time. The chances are for each call or each machine.
+  struct Behaviour {
+    Span call{Duration(200), Duration(1000)};
+    Span boot{std::chrono::seconds(20), std::chrono::seconds(40)};  // Until the Node is created.
+    Span shutdown{std::chrono::seconds(5), std::chrono::seconds(15)};
+    double failed_call = 0;
+    double lost_reply = 0;
+    double never_registers = 0;
+    std::vector<Labels> shortages;  // Offerings with all the labels of one have no capacity.
+  };
+
+  // `catalog_of` gives the types of a NodeClass.
+  using Catalogs = std::function<std::shared_ptr<const Catalog>(const std::string&)>;
+  Cloud(ApiServer& server, Clock& clock, Chance& chance, Kubelets& kubelets, Catalogs catalog_of);
+
+  Behaviour behaviour;
+
+  // For one process. Its clock and its cluster's cache must outlive it.
+  [[nodiscard]] std::unique_ptr<Provider> provider(Cluster& cluster, Clock& clock);
+
+  // By provider id.
+  [[nodiscard]] const std::map<std::string, Instance>& instances() const { return instances_; }
+  // Either may be null. Called when a machine is launched and when it is gone.
+  std::function<void(const Instance* before, const Instance* after)> on_change;
+
+  void set_catalogs(Catalogs catalog_of);
+  // Ends a machine, after a notice on which a running controller deletes its claim.
+  void interrupt(const std::string& provider_id, Duration notice);
+
+ private:
+  class Client;
+
+  [[nodiscard]] Instance* find(const MachineRef& ref);
+  void boot(Instance instance);
+  void end(const std::string& provider_id);
+
+  ApiServer& server_;
+  Clock& clock_;
+  Chance& chance_;
+  Kubelets& kubelets_;
+  Catalogs catalog_of_;
+  std::map<std::string, Instance> instances_;
+  std::int64_t launches_ = 0;
+  std::vector<Client*> clients_;
+};
+
+}  // namespace nodesmith::simulation

@@ -1,0 +1,83 @@
+#include "simulation/scheduler.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "solver/scheduler_model.hpp"
+#include "world/names.hpp"
+
+namespace nodesmith::simulation {
+
+using namespace std::chrono_literals;
+
+Snapshot literal_snapshot(const Cache& state, Shapes& shapes) {
+  Snapshot snapshot = take_snapshot(state, shapes, {});
+  snapshot.problem.daemons.clear();
+  for (Index at = 0; at < snapshot.hosts.size(); ++at) {
+    const NodeRecord& record = *snapshot.hosts[at].node;
+    Node& node = snapshot.problem.nodes[at];
+    node.taints.assign(record.taints.begin(), record.taints.end());
+    if (record.cordoned) node.taints.push_back({"node.kubernetes.io/unschedulable"});
+    if (!node.ready) node.taints.push_back({"node.kubernetes.io/not-ready"});
+    node.deleting = false;
+  }
+  return snapshot;
+}
+
+Scheduler::Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes)
+    : server_(server),
+      chance_(chance),
+      shapes_(shapes),
+      queue_(clock, [this](const std::string&) { run(); }) {
+  server.state().pods.on_change([this](const PodRecord* before, const PodRecord* after) {
+    const auto counts = [](const PodRecord* pod) {
+      return pod != nullptr && pod->node.empty() && pod->unschedulable ? 1 : 0;
+    };
+    unschedulable_ += counts(after) - counts(before);
+    if (before == nullptr && is_waiting(*after)) {
+      queue_.add("", 10ms);
+    } else if (after == nullptr || before == nullptr || before->node != after->node ||
+               before->meta.deleted != after->meta.deleted) {
+      retry_soon();
+    }
+  });
+  server.state().nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
+    if (before == nullptr || after == nullptr || before->taints != after->taints ||
+        before->conditions != after->conditions)
+      retry_soon();
+  });
+  server.state().on_surroundings_change([this](Kind) { retry_soon(); });
+}
+
+// A pod that has failed backs off for a second at least.
+void Scheduler::retry_soon() {
+  if (unschedulable_ > 0) queue_.add("", 1s);
+}
+
+void Scheduler::run() {
+  const std::vector<PodPtr> unbound = server_.state().pods_on("");
+  if (std::ranges::none_of(unbound, [](const PodPtr& pod) { return is_waiting(*pod); })) return;
+  Snapshot snapshot = literal_snapshot(server_.state(), shapes_);
+  std::vector<Index> waiting;
+  for (Index pod = 0; pod < snapshot.pods.size(); ++pod) {
+    if (snapshot.problem.pods[pod].is_pending() && snapshot.pods[pod]->spec->default_scheduler)
+      waiting.push_back(pod);
+  }
+  chance_.shuffle(waiting);
+  std::ranges::stable_sort(waiting, std::greater(),
+                           [&](Index pod) { return snapshot.problem.shape_of(pod).priority; });
+  SchedulerModel model(std::move(snapshot.problem), chance_.next());
+  model.schedule_all(waiting);
+  for (const Index at : waiting) {
+    const PodRecord& pod = *snapshot.pods[at];
+    if (const Index node = model.node_of(at); node != kNone) {
+      server_.bind(ObjectRef::to(Kind::kPod, pod.meta), snapshot.hosts[node].node->meta.name);
+    } else if (!pod.unschedulable) {
+      PodRecord marked = pod;
+      marked.unschedulable = true;
+      server_.write(std::move(marked));
+    }
+  }
+}
+
+}  // namespace nodesmith::simulation

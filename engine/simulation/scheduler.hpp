@@ -1,0 +1,30 @@
+#pragma once
+
+#include "simulation/api_server.hpp"
+#include "simulation/chance.hpp"
+#include "world/snapshot.hpp"
+#include "world/work_queue.hpp"
+
+namespace nodesmith::simulation {
+
+// Runs the model of kube-scheduler on waiting pods: at once on new ones, and on the others when a change may
+// help.
+class Scheduler {
+ public:
+  Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes);
+
+ private:
+  void retry_soon();
+  void run();
+
+  ApiServer& server_;
+  Chance& chance_;
+  Shapes& shapes_;
+  WorkQueue queue_;
+  int unschedulable_ = 0;  // Pods.
+};
+
+// The cluster as kube-scheduler sees it: Nodes only, with every taint, and no room kept for DaemonSets.
+[[nodiscard]] Snapshot literal_snapshot(const Cache& state, Shapes& shapes);
+
+}  // namespace nodesmith::simulation
