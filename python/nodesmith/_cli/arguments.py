@@ -54,6 +54,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("catalog", "[PATTERN...] [flags]", "list, filter or export instance types", _catalog_flags)
     add("snapshot", "[FILE] [flags]", "save what a plan needs of a live cluster", _snapshot_flags)
     add("bench", "[flags]", "measure speed, memory and cost on large workloads", _bench_flags)
+    add("demo", "[flags] [-- FLAG...]", "run the controller on a throwaway local cluster", _demo_flags)
     return parser
 
 
@@ -149,6 +150,20 @@ def _bench_flags(parser: argparse.ArgumentParser) -> None:
         help="solves to take the median time of (default: 3)",
     )
     _add_seed_and_limit(search)
+
+
+def _demo_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-f",
+        "--filename",
+        dest="paths",
+        action="append",
+        metavar="PATH",
+        help="manifests to apply in place of the sample: a file, a folder, or -; may be repeated",
+    )
+    parser.add_argument("--instance-types", metavar="FILE", help="a KWOK instance-type file")
+    parser.add_argument("--keep", action="store_true", help="stay up for kubectl, until Ctrl-C")
+    parser.add_argument("controller_flags", nargs="*", metavar="FLAG", help="for nodesmith-controller")
 
 
 def _add_input(parser: argparse.ArgumentParser, required: bool, nargs: int | str) -> argparse._ArgumentGroup:

@@ -78,6 +78,10 @@ class ControlPlane:
 
         return wait_for(what, checked, seconds)
 
+    def wait_for_namespace(self, name: str) -> None:
+        """Pods are refused until the controller manager has given their namespace this account."""
+        self._wait_until_served(f"namespace {name}", f"/api/v1/namespaces/{name}/serviceaccounts/default")
+
     def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:
         own = as_flags({"kubeconfig": self.kubeconfig, "cache-dir": self.folder / "kubectl"})
         done = subprocess.run(
@@ -195,10 +199,7 @@ class ControlPlane:
         self._start("kube-controller-manager", flags | _NO_PORT)
         stages = Path(__file__).with_name("kubelet.yaml")
         self._start("kwok", {"kubeconfig": self.kubeconfig, "config": stages, "manage-all-nodes": "true"})
-        # Pods are refused until their namespace has this account.
-        self._wait_until_served(
-            "the controller manager", "/api/v1/namespaces/default/serviceaccounts/default"
-        )
+        self.wait_for_namespace("default")
 
 
 def wait_for(what: str, probe: Callable[[], _Result], seconds: float = 60) -> _Result:

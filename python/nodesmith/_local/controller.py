@@ -14,7 +14,12 @@ class Controller(Process):
     """It inherits no variable but PATH, so no kubeconfig or cloud credentials of the user's."""
 
     def __init__(
-        self, kubeconfig: Path, flags: Sequence[str], log: Path, environment: Mapping[str, str] | None = None
+        self,
+        kubeconfig: Path,
+        flags: Sequence[str],
+        log: Path,
+        environment: Mapping[str, str] | None = None,
+        folder: Path | None = None,
     ) -> None:
         self._health_port, self.metrics_port = free_ports(2)
         own = {
@@ -23,7 +28,7 @@ class Controller(Process):
             "metrics-port": self.metrics_port,
         }
         command = [str(programs.controller()), *as_flags(own), *flags]
-        super().__init__(command, log, {**(environment or {}), "KUBECONFIG": str(kubeconfig)})
+        super().__init__(command, log, {**(environment or {}), "KUBECONFIG": str(kubeconfig)}, folder)
 
     def is_ready(self) -> bool:
         self.check_running()

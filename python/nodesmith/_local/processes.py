@@ -13,10 +13,14 @@ from nodesmith._local.errors import ClusterError
 
 
 class Process:
-    """Runs in the folder of `log`, to which it appends its output."""
+    """Appends its output to `log`, and runs beside it unless given a `folder`."""
 
     def __init__(
-        self, command: Sequence[str | Path], log: Path, environment: Mapping[str, str] | None = None
+        self,
+        command: Sequence[str | Path],
+        log: Path,
+        environment: Mapping[str, str] | None = None,
+        folder: Path | None = None,
     ) -> None:
         self.name = Path(command[0]).name
         self.log = log
@@ -25,7 +29,7 @@ class Process:
         with log.open("ab") as output:
             self._child = subprocess.Popen(
                 [*guard, *command],
-                cwd=log.parent,
+                cwd=folder or log.parent,
                 env={
                     "PATH": os.environ.get("PATH", os.defpath),
                     "HOME": str(log.parent),
