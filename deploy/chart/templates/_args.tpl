@@ -1,4 +1,4 @@
-{{/* Flags and not variables, because the controller refuses a bad flag but ignores a bad variable. */}}
+{{/* Flags, which win over `env`, so that the settings stay those that the RBAC was made for. */}}
 {{- define "nodesmith.args" -}}
 {{- $settings := .Values.settings }}
 {{- $gates := list }}
