@@ -1,5 +1,5 @@
 # make          sets everything up in .venv and plans the example
-# make test     runs the engine's tests and the Python tests
+# make test     runs the engine's tests, the Python tests and those on a real control plane
 # make lint     checks formatting, C++, Python, types and the extension's stub
 # make format   formats all code
 # make docs     puts the real output of their commands into the README and the manual
@@ -13,11 +13,11 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 PACKAGES := cmake ninja-build python3-dev python3-venv libeigen3-dev libtbb-dev libyaml-dev \
             libcurl4-openssl-dev libssl-dev libcli11-dev libcpp-httplib-dev libbrotli-dev zlib1g-dev \
             prometheus-cpp-dev libpugixml-dev libtomlplusplus-dev pkg-config \
-            nlohmann-json3-dev libbenchmark-dev libgmock-dev libgtest-dev
+            nlohmann-json3-dev libbenchmark-dev libgmock-dev libgtest-dev openssl
 CXX_FOLDERS := $(wildcard benchmarks bindings engine fuzz tests)
 CXX_FILES := $(shell find $(CXX_FOLDERS) -name '*.[ch]pp')
 PACKAGE_FILES := CMakeLists.txt pyproject.toml \
-                 $(shell find bindings cmake engine python -type f -not -path '*/__pycache__/*')
+                 $(shell find bindings cmake deploy/chart/crds engine python -type f -not -path '*/__pycache__/*')
 
 .PHONY: example install test lint format docs wheel clean
 
@@ -30,6 +30,7 @@ test: install .venv/test.done
 	cmake --build build --parallel $(JOBS)
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
 	$(BIN)/pytest
+	$(BIN)/pytest tests/cluster
 
 lint: install .venv/lint.done
 	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(CXX_FILES)

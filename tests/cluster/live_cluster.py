@@ -113,10 +113,10 @@ class LiveCluster:
             return [json.loads(line) for line in log if line.endswith("}\n")]
 
     def writes(self, resource=None):
-        """As (verb, resource or resource/subresource, name, status code)."""
+        """As (verb, resource or resource/subresource, name, status code). An access review stores nothing."""
         found = []
         for event in self.requests():
-            if event["verb"] not in ("get", "list", "watch"):
+            if event["verb"] not in ("get", "list", "watch") and "selfsubject" not in event["requestURI"]:
                 target = event["objectRef"]
                 path = "/".join(filter(None, [target["resource"], target.get("subresource")]))
                 found.append((event["verb"], path, target.get("name"), event["responseStatus"]["code"]))
