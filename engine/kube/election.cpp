@@ -88,6 +88,7 @@ void Election::claim(bool exists) {
        [this, number](const Reply& reply) {
          if (reply.ok() && number > outdated_ && !stopped_) {
            confirmed_ = number;
+           terms_.on_renewed();
            if (!std::exchange(leading_, true)) terms_.on_won();
          }
          end_attempt(reply);

@@ -21,6 +21,7 @@ class Election {
     std::string name;
     std::string identity;
     std::function<void()> on_won;
+    std::function<void()> on_renewed = [] {};             // Also on winning.
     std::function<void(const std::string& why)> on_lost;  // It contends no more.
     // `hopeless`: the very first try was refused, so the set-up is wrong.
     std::function<void(const std::string& what, bool hopeless)> on_trouble;

@@ -89,7 +89,7 @@ void take_snapshot(Client& client, std::function<void(Snapshot)> done) {
   survey(client, wanted_resources(), {}, [&client, done = std::move(done)](const Survey& found) {
     if (!found.fault.empty()) return done({found.fault});
     if (!found.denied.empty()) {
-      return done({concat("permission denied to ", join(found.denied, ", "),
+      return done({concat(found.denial(),
                           "; a plan needs these in all namespaces, so use a context that may read them")});
     }
     std::vector<ApiResource> resources = wanted_resources();

@@ -114,6 +114,13 @@ class Surveyor : public std::enable_shared_from_this<Surveyor> {
 
 }  // namespace
 
+std::string Survey::denial() const {
+  constexpr std::size_t kMostNamed = 12;
+  const std::size_t named = std::min(denied.size(), kMostNamed);
+  return concat("permission denied to ", join(std::span(denied).first(named), ", "),
+                named < denied.size() ? concat(" and ", denied.size() - named, " more") : "");
+}
+
 void survey(Client& client, std::vector<ApiResource> resources, std::vector<Permission> permissions,
             std::function<void(const Survey&)> done) {
   std::make_shared<Surveyor>(client, std::move(done))->start(std::move(resources), std::move(permissions));

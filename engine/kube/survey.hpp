@@ -23,6 +23,9 @@ struct Survey {
   std::string fault;  // If set, why the server could not be asked. The rest is then incomplete.
   std::vector<ApiResource> absent;
   std::vector<std::string> denied;  // Sorted, as `list nodepools.karpenter.sh`.
+
+  // `permission denied to ...`, naming only the first of very many.
+  [[nodiscard]] std::string denial() const;
 };
 
 // Finds out at once all that would go wrong later: which resources the server lacks, and which of the others

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <thread>
 
@@ -9,7 +10,7 @@
 namespace nodesmith::program {
 
 // An election on a thread and a connection of its own, so that a long solve cannot cost the Lease. The
-// callbacks run on that thread.
+// callbacks run on other threads.
 class Leadership {
  public:
   Leadership(const kube::Config& config, kube::ClientOptions client, kube::Election::Terms terms);
@@ -21,7 +22,11 @@ class Leadership {
   net::EventLoop loop_;
   kube::Client client_;
   std::optional<kube::Election> election_;
-  std::thread thread_;
+  // An exec plugin can block the election's thread, and its deadline with it.
+  net::EventLoop watchdog_;
+  std::int64_t renewals_ = 0;
+  std::thread election_thread_;
+  std::thread watchdog_thread_;
 };
 
 // `<hostname>_<uuid>`.

@@ -45,15 +45,14 @@ std::string fault_in(const kube::Survey& survey) {
     std::vector<std::string> names;
     names.reserve(survey.absent.size());
     for (const ApiResource& resource : survey.absent)
-      names.push_back(concat(kube::full_name(resource), " (", resource.api_version, ')'));
+      names.push_back(concat(kube::full_name(resource), '/',
+                             resource.api_version.substr(resource.api_version.find('/') + 1)));
     return concat("the cluster has no CRD for ", join(names, ", "),
                   "; install the Helm chart, or run: kubectl apply --server-side -f deploy/chart/crds");
   }
   if (survey.denied.empty()) return "";
-  const std::string denied = join(survey.denied, ", ");
   const bool for_binding = survey.denied == std::vector<std::string>{"create pods/binding"};
-  return concat("permission denied to ", denied,
-                "; grant that to the controller's account, as the Helm chart's RBAC does",
+  return concat(survey.denial(), "; grant that to the controller's account, as the Helm chart's RBAC does",
                 for_binding ? ", or use --pod-placement=scheduler" : "");
 }
 
