@@ -109,6 +109,12 @@ def solve(problem, **options):
     return plan
 
 
+def catalog_of(case):
+    """That of one of the cases in ../shared."""
+    catalog = case.get("catalog", "small")
+    return SHARED / "cases" / "catalogs" / f"{catalog}.json" if isinstance(catalog, str) else catalog
+
+
 def without_stats(document):
     return {key: value for key, value in document.items() if key != "stats"}
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 import yaml
 
-from support import COMMAND, SHARED, load, needs_shared, solve
+from support import COMMAND, SHARED, catalog_of, load, needs_shared, solve
 
 pytestmark = [needs_shared, pytest.mark.filterwarnings("ignore::nodesmith.InputWarning")]
 
@@ -30,11 +30,8 @@ def test_every_case_gives_the_expected_answer(file):
 def test_every_plan_passes_the_verifier(file, strategy, subtests):
     for case in yaml.safe_load(file.read_text()):
         with subtests.test(case["name"]):
-            catalog = case.get("catalog", "small")
-            if isinstance(catalog, str):
-                catalog = SHARED / "cases" / "catalogs" / f"{catalog}.json"
             flags = case.get("flags", [])
             options = {
                 flag[2:].replace("-", "_"): value for flag, value in zip(flags[::2], flags[1::2], strict=True)
             }
-            solve(load(case["objects"], catalog=catalog), strategy=strategy, **options)
+            solve(load(case["objects"], catalog=catalog_of(case)), strategy=strategy, **options)

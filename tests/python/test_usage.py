@@ -49,7 +49,7 @@ def test_a_time_may_be_written_as_kubectl_takes_it(text, seconds):
     assert values.duration(text) == seconds
 
 
-@pytest.mark.parametrize("command", ["plan", "explain", "catalog", "bench"])
+@pytest.mark.parametrize("command", ["plan", "explain", "catalog", "snapshot", "bench"])
 def test_each_command_has_help(command):
     done = run(command, "--help")
     assert done.returncode == 0

@@ -1,0 +1,217 @@
+#include "kube/config.hpp"
+
+#include <cstdlib>
+
+#include "kube/base64.hpp"
+#include "scripted.hpp"
+
+namespace nodesmith::kube {
+namespace {
+
+using ::testing::Pair;
+
+constexpr std::string_view kPem = "-----BEGIN CERTIFICATE-----\nAA==\n-----END CERTIFICATE-----\n";
+
+std::string kubeconfig(std::string_view cluster, std::string_view user) {
+  return concat("current-context: main\ncontexts: [{name: main, context: {cluster: c, user: u}}]\n",
+                "clusters: [{name: c, cluster: {", cluster, "}}]\nusers: [{name: u, user: {", user, "}}]\n");
+}
+
+class Configs : public Scripted {
+ protected:
+  Configs() {
+    setenv("HOME", (folder / "home").c_str(), 1);
+    unsetenv("KUBECONFIG");
+    unsetenv("KUBERNETES_SERVICE_HOST");
+  }
+
+  Config load(std::string context = "") { return load_config({"", std::move(context), folder / "account"}); }
+
+  Config load_user(std::string_view user) {
+    return load_config({folder.write("kube/config", kubeconfig("server: 'https://a'", user))});
+  }
+
+  std::string error_of(std::string context = "") {
+    try {
+      load(std::move(context));
+    } catch (const InputError& error) {
+      return error.what();
+    }
+    return "no error";
+  }
+
+  // Sends a request, and gives it as the server gets it.
+  Exchange request() {
+    client->send({.path = "/api"}, [this](Reply got) { reply = std::move(got); });
+    return http.next();
+  }
+
+  // It prints `token-<how often it has run>`.
+  void connect_through_plugin(const std::string& more_status = "") {
+    folder.write("kube/login",
+                 concat("#!/bin/sh\necho >>", folder / "runs", "\nprintf '{\"status\":{", more_status,
+                        "\"token\":\"token-%d\"}}' $(wc -l <", folder / "runs", ")\n"));
+    connect({}, load_user("exec: {apiVersion: client.authentication.k8s.io/v1, command: ./login}"));
+  }
+
+  std::string refusal_of_plugin(const std::string& settings) {
+    connect({}, load_user(concat("exec: {apiVersion: client.authentication.k8s.io/v1, ", settings, '}')));
+    client->send({.path = "/api"}, [this](Reply got) { reply = std::move(got); });
+    clock.pass(0s);
+    EXPECT_THAT(http.waiting, IsEmpty());
+    return explain(reply, *client, "");
+  }
+
+  Folder folder;
+  Reply reply;
+};
+
+TEST(Base64, FollowsTheStandardsVectors) {
+  for (const auto& [bytes, text] :
+       {std::pair{"", ""}, {"f", "Zg=="}, {"fo", "Zm8="}, {"foobar", "Zm9vYmFy"}}) {
+    EXPECT_EQ(to_base64(bytes), text);
+    EXPECT_EQ(from_base64(text), bytes);
+  }
+  EXPECT_EQ(from_base64("Zm9v\r\n YmFy"), "foobar");
+  EXPECT_EQ(from_base64("Zm9v!"), std::nullopt);
+}
+
+TEST_F(Configs, ReadsHowToReachTheServer) {
+  folder.write(
+      "home/.kube/config",
+      kubeconfig(concat("server: 'https://a:6443/prefix/', tls-server-name: b, proxy-url: 'http://c', ",
+                        "certificate-authority-data: ", to_base64(kPem)),
+                 "token: secret"));
+  const Config config = load();
+  EXPECT_EQ(config.server, "https://a:6443/prefix");
+  EXPECT_EQ(config.tls.server_name, "b");
+  EXPECT_EQ(config.proxy, "http://c");
+  EXPECT_EQ(config.tls.authority, kPem);
+  EXPECT_TRUE(config.tls.verify);
+  EXPECT_EQ(config.authorization, "Bearer secret");
+}
+
+TEST_F(Configs, TheFirstFileToSaySomethingWinsAndPathsStartAtTheirOwnFile) {
+  const std::string first =
+      folder.write("a/config", "current-context: other\nclusters: [{name: c, cluster: {server: first}}]");
+  const std::string second = folder.write("b/config", kubeconfig("server: second", "tokenFile: token"));
+  const std::string third =
+      folder.write("c/config", "contexts: [{name: other, context: {cluster: c, user: u}}]");
+  setenv("KUBECONFIG", concat(folder / "missing", "::", first, ':', second, ':', third).c_str(), 1);
+  EXPECT_EQ(load().server, "https://first");
+  EXPECT_EQ(load().token_file, folder / "b/token");
+}
+
+TEST_F(Configs, AnUnknownContextListsTheKnownOnes) {
+  folder.write("home/.kube/config", kubeconfig("server: a", ""));
+  EXPECT_THAT(error_of("prod"), HasSubstr(R"(has no context "prod"; it has main)"));
+}
+
+TEST_F(Configs, AFaultNamesTheFileAndField) {
+  folder.write("home/.kube/config", kubeconfig("server: a, certificate-authority: gone.crt", ""));
+  EXPECT_THAT(error_of(), HasSubstr(".kube/config:3: clusters[0].cluster.certificate-authority: the file"));
+}
+
+TEST_F(Configs, AMistypedKubeconfigDoesNotFallBackOnAnotherCluster) {
+  folder.write("home/.kube/config", kubeconfig("server: a", ""));
+  setenv("KUBECONFIG", (folder / "typo").c_str(), 1);
+  EXPECT_THAT(error_of(), HasSubstr("KUBECONFIG names no file that exists"));
+}
+
+TEST_F(Configs, ImpersonatesAsTheKubeconfigSays) {
+  EXPECT_THAT(load_user("as: ann, as-groups: [a, b], as-user-extra: {x/y: [z]}").impersonation,
+              ElementsAre(Pair("Impersonate-User", "ann"), Pair("Impersonate-Group", "a"),
+                          Pair("Impersonate-Group", "b"), Pair("Impersonate-Extra-x%2Fy", "z")));
+}
+
+TEST_F(Configs, InAPodTheServiceAccountsTokenIsReadAgainAsItRotates) {
+  setenv("KUBERNETES_SERVICE_HOST", "fd00::1", 1);
+  setenv("KUBERNETES_SERVICE_PORT", "443", 1);
+  folder.write("account/token", "old\n");
+  folder.write("account/ca.crt", kPem);
+  folder.write("account/namespace", "karpenter");
+  EXPECT_EQ(load().server, "https://[fd00::1]:443");
+  EXPECT_EQ(load().own_namespace, "karpenter");
+
+  connect({}, load());
+  EXPECT_EQ(request().request.tls.authority, kPem);
+  folder.write("account/token", "new");
+  EXPECT_EQ(request().header("Authorization"), "Bearer old");
+  clock.pass(1min);
+  EXPECT_EQ(request().header("Authorization"), "Bearer new");
+  // The kubelet may be in the middle of replacing it.
+  folder.write("account/token", "");
+  clock.pass(1min);
+  EXPECT_EQ(request().header("Authorization"), "Bearer new");
+}
+
+TEST_F(Configs, ARefusedTokenIsReadAgainOnce) {
+  folder.write("kube/token", "old");
+  connect({}, load_user("tokenFile: token"));
+  const Exchange first = request();
+  folder.write("kube/token", "new");
+  first.reply(401);
+  const Exchange second = http.next();
+  EXPECT_EQ(second.header("Authorization"), "Bearer new");
+  second.reply(401);
+  EXPECT_THAT(http.waiting, IsEmpty());
+  EXPECT_THAT(explain(reply, *client, ""), HasSubstr("does not accept the credentials"));
+}
+
+TEST_F(Configs, NoTokenGoesOverPlainHttp) {
+  net::Request plain;
+  Credentials({.server = "http://a", .authorization = "Bearer secret"}, false).sign(plain, clock.now());
+  EXPECT_THAT(plain.headers, IsEmpty());
+}
+
+TEST_F(Configs, APluginRunsAgainShortlyBeforeItsTokenExpires) {
+  connect_through_plugin(R"("expirationTimestamp":"2026-01-31T08:15:00Z",)");
+  EXPECT_EQ(request().header("Authorization"), "Bearer token-1");
+  clock.pass(14min);
+  EXPECT_EQ(request().header("Authorization"), "Bearer token-1");
+  clock.pass(45s);
+  EXPECT_EQ(request().header("Authorization"), "Bearer token-2");
+}
+
+TEST_F(Configs, ManyRefusalsRunThePluginOnce) {
+  connect_through_plugin();
+  request().reply(200);
+  clock.pass(24h);
+  const Exchange first = request();
+  const Exchange second = request();
+  clock.pass(1s);
+  first.reply(401);
+  second.reply(401);
+  EXPECT_EQ(http.next().header("Authorization"), "Bearer token-2");
+  EXPECT_EQ(http.next().header("Authorization"), "Bearer token-2");
+}
+
+TEST_F(Configs, APluginGetsItsArgumentsVariablesAndClusterAndMayGiveACertificate) {
+  folder.write(
+      "kube/login",
+      concat("#!/bin/sh\nprintf %s \"$KUBERNETES_EXEC_INFO\" >", folder / "info", '\n',
+             R"(printf '{"status":{"clientCertificateData":"%s","clientKeyData":"%s"}}' "$1" "$KEY")"));
+  connect({},
+          load_user("exec: {apiVersion: client.authentication.k8s.io/v1, command: ./login, args: ['a; $b'], "
+                    "env: [{name: KEY, value: k}], provideClusterInfo: true}"));
+  const net::Tls tls = request().request.tls;
+  EXPECT_EQ(tls.certificate, "a; $b");
+  EXPECT_EQ(tls.key, "k");
+  std::string info;
+  std::getline(std::ifstream(folder / "info"), info);
+  EXPECT_THAT(info, IsJson(R"({"kind": "ExecCredential", "apiVersion": "client.authentication.k8s.io/v1",
+                               "spec": {"interactive": false, "cluster": {"server": "https://a"}}})"));
+}
+
+TEST_F(Configs, APluginThatGivesNothingIsExplainedAndNothingIsSent) {
+  EXPECT_THAT(refusal_of_plugin("command: ./absent, installHint: brew it"),
+              HasSubstr("No such file or directory; brew it"));
+  EXPECT_THAT(refusal_of_plugin("command: 'false'"), HasSubstr("failed with status 1"));
+  EXPECT_THAT(refusal_of_plugin("command: 'true', interactiveMode: Always"), HasSubstr("no terminal"));
+  const std::string garbled = refusal_of_plugin("command: echo, args: [hunter2]");
+  EXPECT_THAT(garbled, HasSubstr("printed no ExecCredential"));
+  EXPECT_THAT(garbled, Not(HasSubstr("hunter2")));
+}
+
+}  // namespace
+}  // namespace nodesmith::kube

@@ -1,0 +1,138 @@
+#include "kube/watcher.hpp"
+
+#include "scripted.hpp"
+
+namespace nodesmith::kube {
+namespace {
+
+std::string event(std::string_view type, const std::string& object) {
+  return concat(R"({"type":")", type, R"(","object":)", object, "}\n");
+}
+
+class Watching : public Scripted {
+ protected:
+  Watching() {
+    watcher.start([this] { ++syncs; });
+  }
+
+  // Answers the first list with pod `a` at version 10, and gives the watch.
+  Exchange synced() {
+    http.next().reply(200, page(pod("a", 5), 10));
+    return http.next();
+  }
+
+  Exchange after_a_pause() {
+    EXPECT_THAT(http.waiting, IsEmpty());
+    clock.pass(5s);
+    return http.next();
+  }
+
+  [[nodiscard]] std::vector<std::string> names() const {
+    std::vector<std::string> found;
+    for (const auto& record : cache.pods.all()) found.push_back(record->meta.name);
+    return found;
+  }
+
+  Cache cache{ApiResource{}};
+  Telemetry telemetry;
+  Watcher watcher{Kind::kPod, cache, *client, telemetry};
+  int syncs = 0;
+};
+
+TEST_F(Watching, ListsPageByPageAndWatchesFromTheListsVersion) {
+  http.next().reply(200, page(pod("a", 5), 10, "x+y="));
+  EXPECT_THAT(names(), ElementsAre("a"));
+  EXPECT_EQ(syncs, 0);
+  const Exchange second = http.next();
+  EXPECT_EQ(second.line(), "GET /api/v1/pods?limit=250&continue=x%2By%3D");
+  second.reply(200, page(pod("b", 6), 10));
+  EXPECT_THAT(names(), ElementsAre("a", "b"));
+  EXPECT_EQ(syncs, 1);
+  EXPECT_THAT(http.next().line(), HasSubstr("watch=true&allowWatchBookmarks=true&resourceVersion=10&"));
+}
+
+TEST_F(Watching, AnExpiredPageStartsTheListAgainAndForgetsWhatItHad) {
+  http.next().reply(200, page(pod("a", 5), 10, "next"));
+  http.next().reply(410);
+  const Exchange again = after_a_pause();
+  EXPECT_EQ(again.line(), "GET /api/v1/pods?limit=250");
+  again.reply(200, page(pod("b", 6), 20));
+  EXPECT_THAT(names(), ElementsAre("b"));
+}
+
+TEST_F(Watching, APageThatIsNoListNeverEmptiesTheCache) {
+  synced().reply(410);
+  after_a_pause().reply(200, R"({"message": "please log in"})");
+  EXPECT_THAT(names(), ElementsAre("a"));
+  EXPECT_THAT(after_a_pause().line(), HasSubstr("limit="));
+}
+
+TEST_F(Watching, EventsMayBeCutAnywhere) {
+  const Exchange watch = synced();
+  for (const char c : event("ADDED", pod("b", 11)) + event("DELETED", pod("a", 12))) watch.stream({&c, 1});
+  EXPECT_THAT(names(), ElementsAre("b"));
+}
+
+TEST_F(Watching, ABrokenStreamResumesAfterItsLastWholeEvent) {
+  const Exchange watch = synced();
+  watch.stream(event("ADDED", pod("b", 11)) + event("ADDED", pod("c", 12)).substr(0, 40));
+  watch.break_off();
+  const Exchange again = after_a_pause();
+  EXPECT_THAT(again.line(), HasSubstr("resourceVersion=11&"));
+  again.stream(event("ADDED", pod("c", 12)));
+  EXPECT_THAT(names(), ElementsAre("a", "b", "c"));
+}
+
+TEST_F(Watching, AWatchThatRanItsTimeGoesOnAtOnceFromItsBookmark) {
+  const Exchange watch = synced();
+  watch.stream(event("BOOKMARK", R"({"metadata":{"resourceVersion":"99"}})"));
+  clock.pass(1min);
+  watch.reply(200);
+  EXPECT_THAT(http.next().line(), HasSubstr("resourceVersion=99&"));
+}
+
+TEST_F(Watching, ASilentWatchIsGivenUpSoonAfterTheServerShouldHaveEndedIt) {
+  const Exchange watch = synced();
+  const std::chrono::seconds asked(std::stoi(watch.line().substr(watch.line().rfind('=') + 1)));
+  EXPECT_EQ(watch.request.timeout, asked + 10s);
+  EXPECT_LE(watch.request.timeout, 100s);
+}
+
+TEST_F(Watching, AVersionThatIsTooOldLeadsToAListWhichFindsWhatWasMissed) {
+  synced().stream(event("ERROR", R"({"kind":"Status","code":410})"));
+  after_a_pause().reply(200, page(pod("b", 20), 30));
+  EXPECT_THAT(names(), ElementsAre("b"));
+  EXPECT_EQ(syncs, 1);
+}
+
+TEST_F(Watching, AnEventThatCannotBeReadIsNotSkipped) {
+  synced().stream("<html>\n");
+  EXPECT_THAT(after_a_pause().line(), HasSubstr("limit="));
+}
+
+TEST_F(Watching, AServerThatIsDownIsTriedEverySoOftenUntilItIsBack) {
+  synced().break_off();
+  int tries = 0;
+  for (int tenth = 0; tenth < 600; ++tenth) {
+    clock.pass(100ms);
+    for (; !http.waiting.empty(); ++tries) http.next().break_off("connection refused");
+  }
+  EXPECT_GE(tries, 60 / 5);
+  EXPECT_LE(tries, 30);
+  after_a_pause().stream(event("ADDED", pod("b", 11)));
+  EXPECT_THAT(names(), ElementsAre("a", "b"));
+}
+
+TEST_F(Watching, StartingOverListsAfreshAndIgnoresTheOldStream) {
+  const Exchange old = synced();
+  watcher.start([this] { ++syncs; });
+  http.next().reply(200, page("", 30));
+  EXPECT_EQ(syncs, 2);
+  old.stream(event("ADDED", pod("long-gone", 11)));
+  EXPECT_THAT(names(), IsEmpty());
+  clock.pass(1min);
+  EXPECT_EQ(http.waiting.size(), 1U);
+}
+
+}  // namespace
+}  // namespace nodesmith::kube
