@@ -16,7 +16,9 @@ nodesmith_carry_libraries(_engine nodesmith/lib)
 if(PYPI_TBB AND TBB_DIR STREQUAL PYPI_TBB)
   nodesmith_find_in_distribution(intel_terms tbb LICENSE.txt)
   nodesmith_find_in_distribution(intel_notices tbb third-party-programs.txt)
-  install(FILES ${intel_terms}/LICENSE.txt ${intel_notices}/third-party-programs.txt DESTINATION nodesmith/lib)
+  foreach(folder nodesmith/lib ${PROGRAMS_lib/nodesmith})
+    install(FILES ${intel_terms}/LICENSE.txt ${intel_notices}/third-party-programs.txt DESTINATION ${folder})
+  endforeach()
 endif()
 
 # The build folder doubles as an installation that follows the Python sources: `python/` in it can be

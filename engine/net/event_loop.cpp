@@ -20,6 +20,7 @@ using Steady = std::chrono::steady_clock;
 constexpr int kConnectionsPerServer = 16;
 constexpr long kIdleConnections = 64;
 constexpr Duration kLongestSleep = std::chrono::minutes(1);
+constexpr Duration kLongestCatchUp(100);
 // Longer ones would overflow the steady clock's nanoseconds.
 constexpr Duration kLongestDelay = std::chrono::years(100);
 
@@ -111,6 +112,17 @@ struct EventLoop::State {
     }
   }
 
+  // libcurl reads only a little of each socket at a time. Without catching up, a watch would fall ever
+  // further behind tasks that take long, and they would decide on old news.
+  void catch_up() {
+    const auto until = steady_after(kLongestCatchUp);
+    int ready = 0;
+    do {
+      advance_transfers();
+      curl_multi_wait(multi, nullptr, 0, 0, &ready);
+    } while (ready > 0 && !quitting && Steady::now() < until);
+  }
+
   // Only those that are due now, so that a task which schedules itself cannot starve the network.
   void run_due_tasks() {
     {
@@ -170,7 +182,7 @@ void EventLoop::post(std::function<void()> task) {
 
 void EventLoop::run() {
   while (!state_->quitting.exchange(false)) {
-    state_->advance_transfers();
+    state_->catch_up();
     state_->run_due_tasks();
     if (!state_->quitting) state_->sleep();
   }

@@ -11,7 +11,8 @@ namespace nodesmith::net {
 // Real time and real HTTP, on the thread that calls run(). Only post() and quit() may be called by others.
 //
 // It speaks HTTP/1.1, so a dead connection takes one exchange with it and no more. Exchanges with one server
-// share a bounded pool and wait their turn, but for those with `on_data`, which may last.
+// share a bounded pool and wait their turn, but for those with `on_data`, which may last. libcurl
+// may send a request again if a pooled connection dies before any of the reply has come.
 class EventLoop final : public Clock, public Http {
  public:
   EventLoop();

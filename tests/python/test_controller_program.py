@@ -11,7 +11,7 @@ import urllib.request
 
 import pytest
 
-from api_server import ApiServer, kubeconfig
+from api_server import TOKEN, ApiServer, kubeconfig
 from nodesmith._local import programs
 from support import ROOT, manifest, node, node_pool, template
 
@@ -230,3 +230,15 @@ def test_a_standby_is_ready_but_does_not_act_and_a_leader_ends_with_its_lease(st
     assert standby.get("/readyz")[0] == 200
     assert 'leader_election_master_status{name="karpenter-leader-election"} 0' in standby.get("/metrics")[1]
     assert "reconcilers" not in standby.log.read_text()
+
+
+def test_a_leader_whose_exec_plugin_hangs_ends_all_the_same(start, server, tmp_path):
+    credential = json.dumps({"status": {"token": TOKEN, "expirationTimestamp": "2000-01-01T00:00:00Z"}})
+    script = f"while [ -e {tmp_path}/hang ] && kill -0 $PPID; do sleep 1; done; echo '{credential}'"
+    plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script]}
+    kubeconfig(tmp_path, server.cluster, {"exec": plugin})
+    leader = start(*ELECTED)
+    leader.line("starting the reconcilers")
+    (tmp_path / "hang").touch()
+    assert leader.line("leader election lost")["error"] == "its renewal is stuck"
+    assert leader.process.wait() == 1
