@@ -75,13 +75,14 @@ def test_it_shows_pods_getting_nodes(demo):
 def test_it_takes_the_users_files_and_stays_up_until_ctrl_c(demo, tmp_path):
     (tmp_path / "my types.json").write_text(json.dumps([BOX]))
     in_shop = merged(deployment("web", 3), {"metadata": {"namespace": "shop"}})
-    (tmp_path / "web.json").write_text(json.dumps(in_shop))
+    (tmp_path / "web, v2.json").write_text(json.dumps(in_shop) + json.dumps(deployment("huge", 1, cpu="99")))
     process = demo(
-        "-f", "web.json", "--instance-types", "my types.json", "--keep", "--", "--keep-apart=false"
+        "-f", "web, v2.json", "--instance-types", "my types.json", "--keep", "--", "--keep-apart=false"
     )
     output = "".join(itertools.takewhile(lambda line: "curl" not in line, process.stdout))
 
     assert re.search(r"^box +[abc] +spot +3 +0\.100$", output, re.MULTILINE), output
+    assert re.search(r"^default/huge-\S+ waits: .*99", output, re.MULTILINE), output
     pasted = re.search(r"export .*\n +kubectl .*", output)[0]
     assert "nodeclaim.karpenter.sh/default-" in subprocess.check_output(["sh", "-c", pasted], text=True)
     assert len(processes_at_home_in(tmp_path / "scratch")) == 6

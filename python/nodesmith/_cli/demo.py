@@ -25,7 +25,7 @@ from nodesmith._local.errors import ClusterError
 # How long nothing must change: when every pod runs, when some wait, and when those may yet get a node.
 _DONE_SECONDS, _STUCK_SECONDS, _LAUNCH_SECONDS = 2, 15, 90
 _POLL_SECONDS = 0.25
-_MOST_REASONS = 10
+_MOST_TROUBLES = 10
 _COLUMNS = {
     "TYPE": "node.kubernetes.io/instance-type",
     "ZONE": "topology.kubernetes.io/zone",
@@ -113,10 +113,14 @@ def _demonstrate(args: argparse.Namespace, folder: Path) -> int:
         state = _follow(page, plane, controller)
         page.line()
         _show_nodes(page, state)
-        _show_waiting(page, plane, state.waiting)
+        troubles = _troubles(plane, state.waiting)
+        for trouble in troubles[:_MOST_TROUBLES]:
+            page.line(trouble, "yellow")
+        if len(troubles) > _MOST_TROUBLES:
+            page.line(f"and {len(troubles) - _MOST_TROUBLES} more", "yellow")
         if args.keep:
             _stay(plane, controller)
-        return status.UNSCHEDULABLE if state.waiting else status.DONE
+        return status.UNSCHEDULABLE if troubles else status.DONE
 
 
 def _tell(page: Page, text: str) -> None:
@@ -154,22 +158,27 @@ def _show_nodes(page: Page, state: _State) -> None:
     page.table([*_COLUMNS, "PODS", "$/HOUR"], [*sorted(rows), total], text_columns=len(_COLUMNS))
 
 
-def _show_waiting(page: Page, plane: ControlPlane, waiting: list[Object]) -> None:
-    """With the controller's reason, or else kube-scheduler's."""
+def _troubles(plane: ControlPlane, waiting: list[Object]) -> list[str]:
+    """Why pods were not created, and why pods wait: in the controller's words, or else kube-scheduler's."""
+    troubles = [
+        f"{_full_name(replicas)} lacks pods: {failure['message']}"
+        for replicas in plane.api.items("apps/v1", "ReplicaSet")
+        if (failure := condition(replicas, "ReplicaFailure"))
+    ]
     reasons = {
         event["involvedObject"].get("uid"): event["message"]
         for event in plane.api.items("v1", "Event")
         if event.get("reason") == "FailedScheduling"
-        and event["source"].get("component") != "default-scheduler"
+        and event.get("reportingComponent") != "default-scheduler"
     }
-    for pod in waiting[:_MOST_REASONS]:
-        metadata = pod["metadata"]
-        reason = reasons.get(metadata["uid"]) or condition(pod, "PodScheduled").get(
-            "message", "it has not started"
-        )
-        page.line(f"{metadata['namespace']}/{metadata['name']} waits: {reason}", "yellow")
-    if len(waiting) > _MOST_REASONS:
-        page.line(f"{len(waiting) - _MOST_REASONS} more wait", "yellow")
+    for pod in waiting:
+        fallback = condition(pod, "PodScheduled").get("message", "it has not started")
+        troubles.append(f"{_full_name(pod)} waits: {reasons.get(pod['metadata']['uid'], fallback)}")
+    return troubles
+
+
+def _full_name(obj: Object) -> str:
+    return f"{obj['metadata']['namespace']}/{obj['metadata']['name']}"
 
 
 def _stay(plane: ControlPlane, controller: Controller) -> None:

@@ -83,9 +83,12 @@ class ControlPlane:
         self._wait_until_served(f"namespace {name}", f"/api/v1/namespaces/{name}/serviceaccounts/default")
 
     def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:
-        own = as_flags({"kubeconfig": self.kubeconfig, "cache-dir": self.folder / "kubectl"})
         done = subprocess.run(
-            [programs.find("kubectl"), *own, *arguments],
+            [programs.find("kubectl"), *arguments],
+            env={
+                "KUBECONFIG": str(self.kubeconfig),
+                "HOME": str(self.folder),
+            },  # None of the user's settings.
             input=stdin,
             capture_output=True,
             errors="replace",
@@ -96,7 +99,7 @@ class ControlPlane:
         return done.stdout
 
     def install_crds(self, folder: Path = CRDS) -> None:
-        self.kubectl("apply", "--server-side", "--filename", folder.resolve())
+        self.kubectl("apply", "--server-side", file_flag(folder.resolve()))
         self.kubectl("wait", "--for=condition=Established", "customresourcedefinitions", "--all")
 
     def write_kubeconfig(self, path: Path, token: str) -> None:
@@ -200,6 +203,11 @@ class ControlPlane:
         stages = Path(__file__).with_name("kubelet.yaml")
         self._start("kwok", {"kubeconfig": self.kubeconfig, "config": stages, "manage-all-nodes": "true"})
         self.wait_for_namespace("default")
+
+
+def file_flag(path: str | Path) -> str:
+    """kubectl reads this flag's value as a row of CSV."""
+    return '--filename="{}"'.format(str(path).replace('"', '""'))
 
 
 def wait_for(what: str, probe: Callable[[], _Result], seconds: float = 60) -> _Result:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nodesmith._local.api import Object
-from nodesmith._local.control_plane import ControlPlane
+from nodesmith._local.control_plane import ControlPlane, file_flag
 from nodesmith._local.errors import ClusterError
 
 SAMPLE = Path(__file__).with_name("demo_workloads.yaml")
@@ -15,7 +15,7 @@ _KWOK_CLASS = "KWOKNodeClass"
 
 def apply(plane: ControlPlane, paths: Sequence[str], stdin: str = "") -> None:
     """Raises ValueError if the manifests are at fault."""
-    files = ["--recursive", *(f"--filename={path}" for path in paths)]
+    files = ["--recursive", *map(file_flag, paths)]
     try:
         _create_namespaces(plane, files, stdin)
         plane.kubectl("apply", *files, stdin=stdin)
@@ -23,7 +23,7 @@ def apply(plane: ControlPlane, paths: Sequence[str], stdin: str = "") -> None:
         plane.check_running()
         raise ValueError(str(error)) from None
     if not plane.api.items("karpenter.sh/v1", "NodePool"):
-        plane.kubectl("apply", "--filename", _POOL)
+        plane.kubectl("apply", file_flag(_POOL))
     _create_node_classes(plane)
 
 
