@@ -17,6 +17,7 @@ using WithoutGil = py::call_guard<py::gil_scoped_release>;
 void bind_loading(py::module_& module);
 void bind_solving(py::module_& module);
 void bind_reports(py::module_& module);
+void bind_consolidating(py::module_& module);
 void bind_catalogs(py::module_& module);
 
 // For text that quotes a path or a broken file, and so need not be UTF-8.

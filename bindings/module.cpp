@@ -31,5 +31,6 @@ PYBIND11_MODULE(_engine, module) {
   bind_loading(module);
   bind_solving(module);
   bind_reports(module);
+  bind_consolidating(module);
   bind_catalogs(module);
 }

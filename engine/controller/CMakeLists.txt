@@ -1,1 +1,1 @@
-nodesmith_library(controller PUBLIC nodesmith::providers nodesmith::solver EXCEPT program)
+nodesmith_library(controller PUBLIC nodesmith::providers nodesmith::disruption EXCEPT program)

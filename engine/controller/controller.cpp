@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "controller/common/metered_provider.hpp"
+#include "controller/disruption/disruptor.hpp"
 #include "controller/lifecycle/claims.hpp"
 #include "controller/lifecycle/custom_status.hpp"
 #include "controller/lifecycle/garbage.hpp"
@@ -63,6 +64,8 @@ struct Controller::Parts {
   Outlook outlook{context, supply, launcher, bookings};
   Evictor evictor{context};
   Provisioner provisioner{context, supply, launcher, bookings, outlook};
+  Disruptor disruptor{{context, launcher, bookings, outlook, evictor, [this] { provisioner.trigger(); }},
+                      supply};
   std::optional<Writers> writers;
 };
 
@@ -74,6 +77,7 @@ Controller::~Controller() = default;
 
 void Controller::stop(std::function<void()> done) {
   parts_->context.stopping = true;
+  parts_->disruptor.stop();
   if (parts_->writers) {
     parts_->writers->binder.release_all(std::move(done));
   } else {

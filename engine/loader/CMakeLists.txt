@@ -1,1 +1,1 @@
-nodesmith_library(loader PUBLIC nodesmith::providers)
+nodesmith_library(loader PUBLIC nodesmith::providers PRIVATE nodesmith::kube)

@@ -1,1 +1,1 @@
-nodesmith_library(report PUBLIC nodesmith::model PRIVATE nlohmann_json::nlohmann_json)
+nodesmith_library(report PUBLIC nodesmith::disruption PRIVATE nlohmann_json::nlohmann_json)

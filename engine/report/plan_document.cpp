@@ -15,13 +15,15 @@ class PlanWriter {
   PlanWriter(const Problem& problem, Emitter out)
       : problem_(problem), out_(std::move(out)), usage_(problem) {}
 
-  void write(const Plan& plan, const DocumentOptions& options) {
+  void write(const Plan& plan, const DocumentOptions& options,
+             const disruption::Consolidation* consolidation = nullptr) {
     out_.begin_object();
     out_.key("formatVersion").integer(kFormatVersion);
     out_.key("hourlyCost").decimal(plan.hourly_cost);
     out_.key("lowerBound").decimal(plan.lower_bound);
     out_.key("nodeCost").decimal(plan.node_cost);
     if (options.comparison) write_comparison(*options.comparison);
+    if (consolidation != nullptr) write_removals(*consolidation);
 
     out_.key("newNodes").begin_list();
     for (const NewNode& node : plan.new_nodes) write_new_node(node);
@@ -110,6 +112,35 @@ class PlanWriter {
     out_.end();
   }
 
+  void write_nodes(std::string_view key, std::span<const Index> positions, const auto& nodes) {
+    out_.key(key).begin_list();
+    for (const Index at : positions) out_.text(nodes[at].name);
+    out_.end();
+  }
+
+  void write_removals(const disruption::Consolidation& result) {
+    out_.key("hourlyCostBefore").decimal(result.cost_before);
+    out_.key("hourlyCostAfter").decimal(result.cost_after);
+    out_.key("evictions").integer(result.evictions);
+    write_nodes("removedNodes", result.removed, problem_.nodes);
+    out_.key("steps").begin_list();
+    for (const disruption::Step& step : result.steps) {
+      out_.begin_object();
+      write_nodes("launch", step.launch, result.plan.new_nodes);
+      write_nodes("remove", step.remove, problem_.nodes);
+      out_.end();
+    }
+    out_.end();
+    out_.key("kept").begin_list();
+    for (const auto& [node, reason] : result.kept) {
+      out_.begin_object();
+      out_.key("node").text(problem_.nodes[node].name);
+      out_.key("reason").text(reason);
+      out_.end();
+    }
+    out_.end();
+  }
+
   void write_comparison(const Comparison& comparison) {
     out_.key("comparison").begin_object();
     write_side("cheapest", comparison.cheapest);
@@ -146,6 +177,11 @@ class PlanWriter {
 
 void write_plan(const Problem& problem, const Plan& plan, const DocumentOptions& options, Sink sink) {
   PlanWriter(problem, Emitter(options.syntax, std::move(sink))).write(plan, options);
+}
+
+void write_consolidation(const Problem& problem, const disruption::Consolidation& result,
+                         const DocumentOptions& options, Sink sink) {
+  PlanWriter(problem, Emitter(options.syntax, std::move(sink))).write(result.plan, options, &result);
 }
 
 }  // namespace nodesmith

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "disruption/consolidate.hpp"
 #include "model/plan.hpp"
 #include "model/problem.hpp"
 #include "report/emitter.hpp"
@@ -18,5 +19,7 @@ struct DocumentOptions {
 
 // The document of docs/plan-format.md.
 void write_plan(const Problem& problem, const Plan& plan, const DocumentOptions& options, Sink sink);
+void write_consolidation(const Problem& problem, const disruption::Consolidation& result,
+                         const DocumentOptions& options, Sink sink);
 
 }  // namespace nodesmith

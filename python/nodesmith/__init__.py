@@ -7,6 +7,7 @@ print(plan.hourly_cost, plan.lower_bound, plan.new_nodes, plan.unschedulable)
 
 from nodesmith import _engine
 from nodesmith._cluster import Cluster
+from nodesmith._consolidation import Consolidation, KeptNode, Step, consolidate
 from nodesmith._errors import InputError, InputWarning
 from nodesmith._explanation import Explanation, Funnel, FunnelStep, PoolExplanation
 from nodesmith._plan import ExistingNode, NewNode, Plan, UnschedulablePod
@@ -17,19 +18,23 @@ __version__: str = _engine.version
 
 __all__ = [
     "Cluster",
+    "Consolidation",
     "ExistingNode",
     "Explanation",
     "Funnel",
     "FunnelStep",
     "InputError",
     "InputWarning",
+    "KeptNode",
     "NewNode",
     "Notice",
     "Plan",
     "PoolExplanation",
     "Problem",
+    "Step",
     "UnschedulablePod",
     "__version__",
+    "consolidate",
     "load",
     "solve",
     "verify",

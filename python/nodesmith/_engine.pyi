@@ -232,6 +232,30 @@ def write_plan(
     comparison: Comparison | None,
 ) -> None: ...
 
+# Consolidating
+
+class Consolidation(_Bound):
+    @property
+    def plan(self) -> Plan: ...
+
+def consolidate(
+    problem: Problem,
+    options: SolveOptions,
+    control: SolveControl,
+    *,
+    min_saving_percent: float,
+    spot_to_spot: bool,
+    max_evictions: int | None,
+    now: float,
+) -> Consolidation: ...
+def write_consolidation(
+    problem: Problem, result: Consolidation, write: Callable[[str], object], *, yaml: bool, with_order: bool
+) -> None: ...
+def write_state(
+    request: LoadRequest, problem: Problem, result: Consolidation, write: Callable[[str], object], /
+) -> None: ...
+def without_removed_nodes(problem: Problem, result: Consolidation, /) -> Problem: ...
+
 # Catalogs
 
 class CatalogFilter(_Bound):

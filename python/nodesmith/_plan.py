@@ -189,9 +189,7 @@ class Plan:
         """
         control = _engine.SolveControl()
         name, found = run_stoppable(
-            lambda: _engine.explain(
-                self._problem._loaded, self._solved, self._options, control, printable(pod)
-            ),
+            lambda: _engine.explain(self._answered, self._solved, self._options, control, printable(pod)),
             control.stop,
         )
         return explanation_from(name, found, self._problem.node_pools)
@@ -204,6 +202,11 @@ class Plan:
             f"{counted(totals.pods_on_new_nodes + totals.pods_on_existing_nodes, 'pod')} placed, "
             f"{totals.unschedulable:,} unschedulable>"
         )
+
+    @cached_property
+    def _answered(self) -> _engine.Problem:
+        """The problem in which the pods that it places are pending."""
+        return self._problem._loaded
 
     @cached_property
     def _document(self) -> dict[str, Any]:

@@ -33,8 +33,9 @@ class Problem:
 
     __module__ = "nodesmith"
 
-    def __init__(self, loaded: _engine.Problem) -> None:
+    def __init__(self, loaded: _engine.Problem, request: _engine.LoadRequest | None = None) -> None:
         self._loaded = loaded
+        self._request = request
 
     @property
     def pending_pod_count(self) -> int:
@@ -131,7 +132,8 @@ def read_problem(
         request.set_scheduler_config(*scheduler_config)
     control = _engine.ReadControl()
     return Problem(
-        run_stoppable(lambda: _engine.load(request, control), control.stop, on_poll=lambda: watch(control))
+        run_stoppable(lambda: _engine.load(request, control), control.stop, on_poll=lambda: watch(control)),
+        request,
     )
 
 

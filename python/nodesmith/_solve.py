@@ -57,8 +57,7 @@ def solve(
     Raises:
         ValueError: An option is out of range.
     """
-    if not isinstance(problem, Problem):
-        raise TypeError(f"expected a Problem from nodesmith.load(), not {type(problem).__name__}")
+    require_problem(problem)
     options = solve_options(
         strategy=strategy,
         seed=seed,
@@ -85,7 +84,7 @@ def verify(problem: Problem, plan: Plan) -> list[str]:
     if plan._problem is not problem:
         raise ValueError("the plan was made for another problem")
     return run_stoppable(
-        lambda: _engine.find_violations(problem._loaded, plan._solved, plan._options), stop=lambda: None
+        lambda: _engine.find_violations(plan._answered, plan._solved, plan._options), stop=lambda: None
     )
 
 
@@ -101,16 +100,14 @@ def solve_options(
     headroom: float,
     node_cost: float,
 ) -> _engine.SolveOptions:
-    _require(0 <= operator.index(seed) <= MOST_SEED, "seed must be from 0 to 2**64 - 1")
-    _require(
+    require(0 <= operator.index(seed) <= MOST_SEED, "seed must be from 0 to 2**64 - 1")
+    require(
         threads is None or 1 <= operator.index(threads) <= MOST_THREADS,
         f"threads must be from 1 to {MOST_THREADS}",
     )
-    _require(
-        time_limit is None or 0 < time_limit < math.inf, "time_limit must be a number of seconds above 0"
-    )
-    _require(0 <= headroom < 100, "headroom must be a percentage from 0 to below 100")
-    _require(0 <= node_cost < math.inf, "node_cost must be 0 or more")
+    require(time_limit is None or 0 < time_limit < math.inf, "time_limit must be a number of seconds above 0")
+    require(0 <= headroom < 100, "headroom must be a percentage from 0 to below 100")
+    require(0 <= node_cost < math.inf, "node_cost must be 0 or more")
     options = _engine.SolveOptions()
     options.strategy = _choose("strategy", strategy, STRATEGIES)
     options.preference_policy = _choose("preference_policy", preference_policy, PREFERENCE_POLICIES)
@@ -141,11 +138,16 @@ def run_solver(
     return Plan(problem, solved, options, shows_order)
 
 
-def _require(holds: bool, message: str) -> None:
+def require_problem(problem: object) -> None:
+    if not isinstance(problem, Problem):
+        raise TypeError(f"expected a Problem from nodesmith.load(), not {type(problem).__name__}")
+
+
+def require(holds: bool, message: str) -> None:
     if not holds:
         raise ValueError(message)
 
 
 def _choose(argument: str, name: str, choices: Mapping[str, T]) -> T:
-    _require(name in choices, f"{argument} must be {' or '.join(map(repr, choices))}, not {name!r}")
+    require(name in choices, f"{argument} must be {' or '.join(map(repr, choices))}, not {name!r}")
     return choices[name]

@@ -1,4 +1,4 @@
-"""The planning cases of ../shared, by their own runner and by our verifier."""
+"""The cases of ../shared, by their own runner and by our verifier."""
 
 import shlex
 import subprocess
@@ -16,13 +16,17 @@ each_file = pytest.mark.parametrize(
 )
 
 
-@each_file
-def test_every_case_gives_the_expected_answer(file):
+def check_cases(command, file):
     runner = [sys.executable, "-B", SHARED / "tools" / "run_cases.py"]
     done = subprocess.run(
-        [*runner, "--command", shlex.join([*COMMAND, "plan"]), file], capture_output=True, text=True
+        [*runner, "--command", shlex.join([*COMMAND, command]), file], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@each_file
+def test_every_case_gives_the_expected_answer(file):
+    check_cases("plan", file)
 
 
 @each_file
@@ -35,3 +39,10 @@ def test_every_plan_passes_the_verifier(file, strategy, subtests):
                 flag[2:].replace("-", "_"): value for flag, value in zip(flags[::2], flags[1::2], strict=True)
             }
             solve(load(case["objects"], catalog=catalog_of(case)), strategy=strategy, **options)
+
+            solve(load(case["objects"], catalog=catalog), strategy=strategy, **options)
+
+
+@pytest.mark.parametrize("file", sorted(SHARED.glob("cases/consolidate/*.yaml")), ids=lambda file: file.stem)
+def test_every_consolidation_case_gives_the_expected_answer(file):
+    check_cases("consolidate", file)

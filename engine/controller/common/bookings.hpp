@@ -45,6 +45,8 @@ class Bookings {
   std::unordered_map<std::string, Binding> bindings;  // By the pod's uid.
   // A disruption under way is emptying these hosts,
   std::set<std::string, std::less<>> vacating;
+  // has closed these, which a budget then counts,
+  std::map<std::string, DisruptionReason, std::less<>> closed;
   // needs the bookings of these to last,
   std::multiset<std::string, std::less<>> pinned;
   // and needs kube-scheduler kept off these.

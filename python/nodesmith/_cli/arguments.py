@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from nodesmith import _engine
 from nodesmith._cli import status, values
 from nodesmith._cli.messages import say
+from nodesmith._consolidation import MOST_EVICTIONS
 from nodesmith._solve import MIN_VALUES_POLICIES, MOST_SEED, MOST_THREADS, PREFERENCE_POLICIES, STRATEGIES
 from nodesmith._workloads import FAMILIES, MOST_PODS
 
@@ -51,6 +52,12 @@ def make_parser() -> argparse.ArgumentParser:
     add(
         "explain", "POD (-f PATH | --cluster) [flags]", "say why a pod gets its node, or none", _explain_flags
     )
+    add(
+        "consolidate",
+        "(-f PATH | --cluster) [flags]",
+        "say which nodes to remove or replace, and why the others stay",
+        _consolidate_flags,
+    )
     add("catalog", "[PATTERN...] [flags]", "list, filter or export instance types", _catalog_flags)
     add("snapshot", "[FILE] [flags]", "save what a plan needs of a live cluster", _snapshot_flags)
     add("bench", "[flags]", "measure speed, memory and cost on large workloads", _bench_flags)
@@ -67,6 +74,46 @@ def _plan_flags(parser: argparse.ArgumentParser) -> None:
         "--with-order", action="store_true", help="add placementOrder to the JSON or YAML document"
     )
     _add_input(parser, required=True, nargs="+")
+    _add_rules(parser)
+    _add_search(parser)
+
+
+def _consolidate_flags(parser: argparse.ArgumentParser) -> None:
+    _add_output(parser, ["table", "json", "yaml"])
+    parser.add_argument(
+        "--write-state", type=values.filled, metavar="FILE", help="save the resulting cluster as manifests"
+    )
+    parser.add_argument(
+        "--with-order", action="store_true", help="add placementOrder to the JSON or YAML document"
+    )
+    _add_input(parser, required=True, nargs="+")
+    moves = parser.add_argument_group("moves")
+    moves.add_argument(
+        "--min-saving",
+        type=values.percentage,
+        default=5,
+        metavar="PERCENT",
+        help="of the price of the nodes that a move removes (default: 5)",
+    )
+    moves.add_argument(
+        "--max-evictions",
+        type=values.whole_number(0, MOST_EVICTIONS),
+        metavar="N",
+        help="evict at most so many pods",
+    )
+    moves.add_argument(
+        "--feature-gates",
+        type=values.feature_gates,
+        default={},
+        metavar="NAME=BOOL,...",
+        help="SpotToSpotConsolidation=true lets spot nodes replace spot nodes",
+    )
+    moves.add_argument(
+        "--now",
+        type=values.moment,
+        metavar="TIME",
+        help="for budgets' schedules, such as 2026-01-31T09:00Z (default: now)",
+    )
     _add_rules(parser)
     _add_search(parser)
 

@@ -14,7 +14,7 @@ _SAME_COST = 1e-9
 def print_plan(summary: Summary, comparison: Comparison | None, kept_apart: bool) -> None:
     page = Page()
     if summary.groups:
-        _print_nodes(page, summary)
+        print_nodes(page, summary)
     else:
         page.line("No new nodes.", "bold")
     page.line()
@@ -23,11 +23,11 @@ def print_plan(summary: Summary, comparison: Comparison | None, kept_apart: bool
         page.line()
         _print_comparison(page, comparison)
     reasons = summary.reasons
-    _print_reasons(page, "Unschedulable pods", [group for group in reasons if not group.buffers])
-    _print_reasons(page, "Buffer pods with no room", [group for group in reasons if group.buffers])
+    print_reasons(page, "Unschedulable pods", [group for group in reasons if not group.buffers])
+    print_reasons(page, "Buffer pods with no room", [group for group in reasons if group.buffers])
 
 
-def _print_nodes(page: Page, summary: Summary) -> None:
+def print_nodes(page: Page, summary: Summary) -> None:
     columns = {"CPU": ["cpu"], "MEM": ["memory"]}
     if accelerators := [name for name in ACCELERATORS if name in summary.usage]:
         columns["GPU"] = accelerators
@@ -127,7 +127,7 @@ def _print_comparison(page: Page, comparison: Comparison) -> None:
         page.line("The two plans do not place the same pods.")
 
 
-def _print_reasons(page: Page, title: str, groups: list[ReasonGroup]) -> None:
+def print_reasons(page: Page, title: str, groups: list[ReasonGroup]) -> None:
     if not groups:
         return
     rows = []

@@ -1,5 +1,6 @@
 """Readers for the values of flags."""
 
+import datetime
 import math
 import re
 from argparse import ArgumentTypeError
@@ -80,6 +81,32 @@ def one_of(choices: Collection[str]) -> Callable[[str], str]:
 
 def list_of(read_item: Callable[[str], T]) -> Callable[[str], list[T]]:
     return lambda text: [read_item(item) for item in split_list(text) or [""]]
+
+
+def feature_gates(text: str) -> dict[str, bool]:
+    """As the controller takes them, so that its setting can be pasted."""
+    known = one_of(
+        [
+            "CapacityBuffer",
+            "NodeOverlay",
+            "NodeRepair",
+            "ReservedCapacity",
+            "SpotToSpotConsolidation",
+            "StaticCapacity",
+        ]
+    )
+    entries = [entry.partition("=") for entry in text.split(",") if entry.strip()]
+    return {
+        known(name.strip()): one_of(["true", "false"])(value.strip().lower()) == "true"
+        for name, _, value in entries
+    }
+
+
+def moment(text: str) -> datetime.datetime:
+    try:
+        return datetime.datetime.fromisoformat(text.strip().upper().replace("Z", "+00:00"))
+    except ValueError:
+        raise _refusal(text, "a time such as 2026-01-31T09:00Z") from None
 
 
 def label_values(text: str) -> tuple[str, list[str]]:

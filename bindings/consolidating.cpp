@@ -1,0 +1,59 @@
+#include <chrono>
+
+#include "bindings.hpp"
+#include "disruption/consolidate.hpp"
+#include "loader/load.hpp"
+#include "loader/state_writer.hpp"
+#include "report/plan_document.hpp"
+
+namespace nodesmith::bindings {
+namespace {
+
+using namespace py::literals;
+using disruption::Consolidation;
+
+Consolidation consolidate(const LoadedProblem& loaded, SolveOptions options, SolveControl& control,
+                          double min_saving_percent, bool spot_to_spot,
+                          std::optional<std::int64_t> max_evictions, double now) {
+  options.control = &control;
+  const Time time(std::chrono::round<Duration>(std::chrono::duration<double>(now)));
+  return disruption::consolidate(loaded.problem,
+                                 {options, time, min_saving_percent, spot_to_spot, max_evictions});
+}
+
+Sink to_python(const py::function& write) {
+  return [&write](std::string_view piece) {
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    write(py::str(piece.data(), piece.size()));
+  };
+}
+
+}  // namespace
+
+void bind_consolidating(py::module_& module) {
+  py::class_<Consolidation>(module, "Consolidation").def_readonly("plan", &Consolidation::plan);
+  module.def("consolidate", consolidate, "problem"_a, "options"_a, "control"_a, py::kw_only(),
+             "min_saving_percent"_a, "spot_to_spot"_a, "max_evictions"_a, "now"_a, WithoutGil());
+  module.def(
+      "write_consolidation",
+      [](const LoadedProblem& loaded, const Consolidation& result, const py::function& write, bool yaml,
+         bool with_order) {
+        write_consolidation(loaded.problem, result,
+                            {yaml ? Syntax::kYaml : Syntax::kJson, with_order, loaded.load_seconds},
+                            to_python(write));
+      },
+      "problem"_a, "result"_a, "write"_a, py::kw_only(), "yaml"_a, "with_order"_a);
+  module.def("write_state", [](const LoadRequest& request, const LoadedProblem& loaded,
+                               const Consolidation& result, const py::function& write) {
+    write_state(request.sources, loaded.problem, result.plan, result.removed, to_python(write));
+  });
+  module.def(
+      "without_removed_nodes",
+      [](LoadedProblem loaded, const Consolidation& result) {
+        loaded.problem = disruption::without_nodes(std::move(loaded.problem), result.removed);
+        return loaded;
+      },
+      WithoutGil());
+}
+
+}  // namespace nodesmith::bindings

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "controller/common/outlook.hpp"
+#include "disruption/search.hpp"
+
+namespace nodesmith::controller {
+
+// One look at the cluster for something to disrupt. It changes nothing, but tells why nodes stay.
+class Decision {
+ public:
+  // Hosts in `spared` are not consolidated, unless they are empty.
+  Decision(Context& context, Outlook& outlook, const Bookings& bookings, const std::set<std::string>& spared);
+
+  [[nodiscard]] std::optional<disruption::Move> replace_drifted();
+  // With `among`, only those hosts are considered.
+  [[nodiscard]] std::optional<disruption::Move> consolidate(const std::set<std::string>* among = nullptr);
+
+  // Whether we can bind each of its pods where the move wants it.
+  [[nodiscard]] bool can_steer(const disruption::Move& move) const;
+  [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
+  // Whether time alone may free a node that is kept: a budget's schedule, or an annotation that runs out.
+  [[nodiscard]] bool depends_on_time() const;
+
+  void report_gauges() const;
+
+ private:
+  [[nodiscard]] Snapshot settled_snapshot(Outlook& outlook) const;
+  [[nodiscard]] bool has_condition(Index node, std::string_view type) const;
+  [[nodiscard]] bool is_free(Index node) const;
+  [[nodiscard]] disruption::Scope scope_for(DisruptionReason reason) const;
+  [[nodiscard]] std::string objection_to(const disruption::Move& move) const;
+  [[nodiscard]] std::optional<disruption::Move> replace_static(const std::vector<Index>& drifted) const;
+  void tell_blocked(Index node, const std::string& blocker) const;
+
+  Context& context_;
+  const Bookings& bookings_;
+  const std::set<std::string>& spared_;
+  disruption::Options options_;
+  Snapshot snapshot_;
+  disruption::Guards guards_;
+};
+
+}  // namespace nodesmith::controller

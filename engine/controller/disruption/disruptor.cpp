@@ -1,0 +1,174 @@
+#include "controller/disruption/disruptor.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/text.hpp"
+
+namespace nodesmith::controller {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kName = "disruption";
+constexpr Duration kRoundPause = 10s;
+constexpr Duration kValidation = 15s;
+// A replacement is not replaced in turn for so long, unless it loses a pod.
+constexpr Duration kGrace = 10min;
+
+}  // namespace
+
+Disruptor::Disruptor(Crew crew, Supply& supply)
+    : crew_(std::move(crew)),
+      context_(crew_.context),
+      rounds_(context_.clock, [this](const std::string&) { round(); }),
+      ticks_(context_.clock, [this](const std::string&) { advance(); }),
+      next_round_(context_.now() + kRoundPause) {
+  if (!context_.settings.dry_run) marks_.emplace(context_, crew_.bookings);
+  const Cache& cache = context_.cache;
+  cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
+  cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
+    if (before == nullptr || after == nullptr || before->taints != after->taints ||
+        before->conditions != after->conditions || before->meta.labels != after->meta.labels ||
+        before->meta.annotations != after->meta.annotations)
+      changed();
+  });
+  cache.claims.on_change([this](const ClaimRecord*, const ClaimRecord*) { changed(); });
+  cache.pod_budgets.on_change([this](const PodBudgetRecord*, const PodBudgetRecord*) { changed(); });
+  cache.on_surroundings_change([this](Kind) { changed(); });
+  crew_.bookings.on_change([this] { changed(); });
+  supply.on_change([this] { changed(); });
+  changed();
+}
+
+void Disruptor::on_pod(const PodRecord* before, const PodRecord* after) {
+  const PodRecord& pod = after != nullptr ? *after : *before;
+  if (after != nullptr && pod.bad_do_not_disrupt && !pod.node.empty()) {
+    context_.events.warn(Kind::kPod, pod.meta, "InvalidDoNotDisruptAnnotation",
+                         concat(kDoNotDisrupt, " is ignored: it must be \"true\" or a duration such as 2h"),
+                         1h);
+  }
+  const bool leaves =
+      before != nullptr && !before->node.empty() && (after == nullptr || after->is_finished());
+  if (const NodePtr node = leaves && !spared_.empty() ? context_.cache.nodes.find(before->node) : nullptr)
+    spared_.erase(host_of(context_.cache, node).id());
+  if (leaves || before == nullptr || after == nullptr || before->node != after->node ||
+      before->spec != after->spec || before->eviction.protected_until != after->eviction.protected_until)
+    changed();
+}
+
+void Disruptor::changed() {
+  rounds_.add_at("", proposal_ ? proposal_->due : std::max(next_round_, context_.now() + 1s));
+}
+
+void Disruptor::round() {
+  const Time now = context_.now();
+  if (context_.stopping) return;
+  if (now < (proposal_ ? proposal_->due : next_round_)) {
+    changed();
+    return;
+  }
+  next_round_ = now + kRoundPause;
+  std::erase_if(spared_, [now](const auto& entry) { return entry.second <= now; });
+  std::set<std::string> spared;
+  for (const auto& [id, until] : spared_) {
+    spared.insert(id);
+    rounds_.add_at("", until);
+  }
+  Decision decision(context_, crew_.outlook, crew_.bookings, spared);
+  decision.report_gauges();
+  if (decision.depends_on_time()) rounds_.add("", 1min);
+  // A booking ends without a word when its pods no longer need it.
+  if (!crew_.bookings.by_host.empty()) changed();
+
+  if (const auto proposal = std::exchange(proposal_, std::nullopt)) {
+    if (const auto move = decision.consolidate(&proposal->hosts)) {
+      start(decision, *move);
+    } else {
+      for (const std::string& id : proposal->hosts)
+        context_.events.tell(context_.host(id), "ConsolidationRejected",
+                             "The cluster changed before the move was made");
+    }
+    changed();
+  } else if (const auto replacement = decision.replace_drifted()) {
+    start(decision, *replacement);
+  } else if (const auto move = decision.consolidate()) {
+    proposal_ = {.due = now + kValidation};
+    for (const Index node : move->removed) proposal_->hosts.insert(decision.snapshot().hosts[node].id());
+    changed();
+  }
+}
+
+void Disruptor::start(const Decision& decision, const disruption::Move& move) {
+  const Snapshot& snapshot = decision.snapshot();
+  std::vector<std::string> nodes;
+  std::vector<std::string> types;
+  for (const Index node : move.removed) nodes.push_back(snapshot.problem.nodes[node].name);
+  for (const NewNode& node : move.plan.new_nodes)
+    types.push_back(node.launch->labels.get(label::kInstanceType));
+  const bool dry_run = context_.settings.dry_run;
+  context_.telemetry.log(LogLevel::kInfo, kName, dry_run ? "would disrupt node(s)" : "disrupting node(s)",
+                         {{"reason", std::string(name_of(move.reason))},
+                          {"decision", types.empty() ? "delete" : "replace"},
+                          {"disrupted-node-count", std::ssize(nodes)},
+                          {"replacement-node-count", std::ssize(types)},
+                          {"pod-count", std::ssize(move.plan.placement_order)},
+                          {"savings", move.saving},
+                          {"disrupted-nodes", join(nodes, ", ")},
+                          {"replacement-nodes", join(types, ", ")}});
+  if (dry_run) {
+    next_round_ = context_.now() + 5min;  // It would only say the same again.
+    return;
+  }
+  const Command& command = commands_.emplace_back(crew_, snapshot, move, decision.can_steer(move));
+  context_.telemetry.count("karpenter_voluntary_disruption_decisions_total", command.labels());
+  context_.telemetry.observe("karpenter_voluntary_disruption_decision_evaluation_duration_seconds",
+                             {command.labels().begin() + 1, command.labels().end()}, move.plan.solve_seconds);
+  for (const Index node : move.removed) {
+    if (move.reason != DisruptionReason::kUnderutilized) continue;
+    context_.events.tell(snapshot.hosts[node], "ConsolidationCandidate",
+                         concat("With ", nodes.size() - 1, " more, it gives way to ",
+                                types.empty() ? "room on other nodes" : join(types, ", ")));
+  }
+  next_round_ = context_.now() + 1s;
+  ticks_.add("");
+}
+
+void Disruptor::advance() {
+  for (auto command = commands_.begin(); command != commands_.end();) {
+    const Command::Result result = command->advance();
+    for (const std::string& id : command->closed()) marks_->check(id);
+    if (result == Command::Result::kUnderWay) {
+      ++command;
+      continue;
+    }
+    finish(*command, result);
+    command = commands_.erase(command);
+    crew_.bookings.announce();
+  }
+  if (!commands_.empty()) ticks_.add("", 1s);
+}
+
+void Disruptor::finish(Command& command, Command::Result result) {
+  if (result == Command::Result::kDone) {
+    setbacks_ = 0;
+    for (const std::string& id : command.replacements()) spared_[id] = context_.now() + kGrace;
+    return;
+  }
+  context_.telemetry.log(LogLevel::kError, kName, "rolling back a disruption",
+                         {{"error", command.failure()}});
+  context_.telemetry.count("karpenter_voluntary_disruption_queue_failures_total", command.labels());
+  for (const std::string& id : command.closed())
+    context_.events.tell(context_.host(id), "DisruptionRolledBack", "The node stays: " + command.failure());
+  next_round_ = context_.now() + back_off(++setbacks_, 30s, 10min);
+  crew_.replan();
+}
+
+void Disruptor::stop() {
+  for (const Command& command : commands_) {
+    for (const std::string& id : command.closed()) marks_->check(id);
+  }
+  commands_.clear();
+}
+
+}  // namespace nodesmith::controller

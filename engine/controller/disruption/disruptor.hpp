@@ -1,0 +1,49 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "controller/disruption/command.hpp"
+#include "controller/disruption/decision.hpp"
+#include "controller/disruption/marks.hpp"
+
+namespace nodesmith::controller {
+
+// Looks for nodes to remove or replace when the cluster has changed, and sees the commands through.
+class Disruptor {
+ public:
+  Disruptor(Crew crew, Supply& supply);
+
+  // Gives up every command, which rolls it back.
+  void stop();
+
+ private:
+  // A consolidation waits a while, and is then decided afresh among the same hosts.
+  struct Proposal {
+    std::set<std::string> hosts;
+    Time due;
+  };
+
+  void on_pod(const PodRecord* before, const PodRecord* after);
+  void changed();
+  void round();
+  void start(const Decision& decision, const disruption::Move& move);
+  void advance();
+  void finish(Command& command, Command::Result result);
+
+  Crew crew_;
+  Context& context_;
+  std::optional<Marks> marks_;  // None in a dry run.
+  WorkQueue rounds_;
+  WorkQueue ticks_;
+  Time next_round_;
+  std::optional<Proposal> proposal_;
+  std::list<Command> commands_;
+  std::map<std::string, Time> spared_;  // Hosts that are left alone until then.
+  int setbacks_ = 0;                    // Commands in a row that have failed.
+};
+
+}  // namespace nodesmith::controller

@@ -1,0 +1,1 @@
+nodesmith_library(disruption PUBLIC nodesmith::solver)

@@ -1,0 +1,186 @@
+#include "disruption/consolidate.hpp"
+
+#include <algorithm>
+#include <set>
+#include <stdexcept>
+#include <utility>
+
+#include "disruption/search.hpp"
+#include "model/applying.hpp"
+#include "model/text.hpp"
+#include "solver/solve.hpp"
+#include "solver/util/pace.hpp"
+
+namespace nodesmith::disruption {
+namespace {
+
+SolveOptions untimed(SolveOptions options) {
+  options.time_limit_seconds.reset();
+  return options;
+}
+
+class Consolidator {
+ public:
+  Consolidator(const Problem& problem, const Options& options)
+      : original_(problem), options_(options), pace_(options.solve) {
+    complete_pod_budgets(original_);
+    pending_ = solve(original_, untimed(options.solve));
+  }
+
+  Consolidation run() && {
+    // Looking for a walk after every move is slow, and seldom needed.
+    for (const bool careful : {false, true}) {
+      const State state = search(careful);
+      Change change = state.change();
+      if (auto walk = find_walk(original_, change, options_))
+        return result(std::move(change), std::move(*walk));
+    }
+    throw std::logic_error("no order was found for the pods of a plan");
+  }
+
+ private:
+  [[nodiscard]] std::int64_t evictions_in(const Change& change) const {
+    std::int64_t count = 0;
+    for (Index pod = 0; pod < original_.pods.size(); ++pod)
+      count += change.destination[pod] != kNone && !original_.pods[pod].is_pending() ? 1 : 0;
+    return count;
+  }
+
+  [[nodiscard]] Scope scope_of(const State& state, const Guards& guards, bool careful) {
+    Scope scope;
+    for (Index node = 0; node < state.problem().nodes.size(); ++node) {
+      std::string blocker = guards.consolidation_blocker(node);
+      if (blocker.empty()) scope.candidates.push_back(node);
+      note(state, node, std::move(blocker));
+      // More pods would leave a node that is yet to be bought with too few options.
+      const bool keeps_options = state.origin_of(node) >= original_.nodes.size() &&
+                                 !original_.pools[guards.pool_of(node)].min_values.empty();
+      scope.receives.push_back(state.problem().nodes[node].initialized && !keeps_options);
+    }
+    if (options_.max_evictions) scope.most_evictions = *options_.max_evictions - evictions_in(state.change());
+    if (pace_.has_time_limit()) scope.seconds_to_refine = pace_.seconds_left() / 2;
+    if (!careful) return scope;
+    scope.objection = [this, &state](const Move& move) {
+      State next = state;
+      next.apply(move.removed, move.plan);
+      return find_walk(original_, next.change(), options_)
+                 ? ""
+                 : "no order of evictions was found that keeps to the budgets and the pods' rules";
+    };
+    return scope;
+  }
+
+  void note(const State& state, Index node, std::string reason) {
+    if (state.origin_of(node) < reasons_.size()) reasons_[state.origin_of(node)] = std::move(reason);
+  }
+
+  State search(bool careful) {
+    State state(original_, pending_);
+    reasons_.assign(original_.nodes.size(), "");
+    try {
+      for (bool first = true; first || !pace_.is_over(); first = false) {
+        const Guards guards(state.problem(), options_.now);
+        const Scope scope = scope_of(state, guards, careful);
+        Finding finding = find_consolidation(state.problem(), guards, scope, options_);
+        if (!finding.move) {
+          for (const Index node : scope.candidates) note(state, node, std::move(finding.reasons[node]));
+          break;
+        }
+        state.apply(finding.move->removed, finding.move->plan);
+      }
+    } catch (const Interrupted&) {
+      return state;
+    }
+    return state;
+  }
+
+  // Numbered in the order of their launch, under names that no node has had.
+  std::vector<Index> name_new_nodes(Change& change, std::vector<Step>& steps, Plan& plan) const {
+    std::set<std::string> taken;
+    for (const Node& node : original_.nodes) taken.insert({node.name, node.labels.get(label::kHostname)});
+    std::vector<int> numbers(original_.pools.size());
+    std::vector<Index> positions(change.launched.size());
+    for (Step& step : steps) {
+      for (Index& launch : step.launch) {
+        NewNode& node = plan.new_nodes.emplace_back(std::move(change.launched[launch]));
+        do {
+          node.name = concat(original_.pools[node.launch->pool].name, '-', ++numbers[node.launch->pool]);
+        } while (taken.contains(node.name));
+        launch = positions[launch] = static_cast<Index>(plan.new_nodes.size() - 1);
+      }
+    }
+    return positions;
+  }
+
+  [[nodiscard]] double bound_of(const Consolidation& result) const {
+    if (result.plan.hourly_cost == 0 || pace_.stop_requested()) return 0;
+    Problem net = without_nodes(original_, result.removed);
+    const std::vector<Index> placed = destinations(net, result.plan);
+    keep_pods(net, [&](Index pod) { return !net.pods[pod].is_pending() || placed[pod] != kNone; });
+    const Plan plan = solve(net, {.min_values_policy = options_.solve.min_values_policy,
+                                  .threads = options_.solve.threads,
+                                  .headroom_percent = options_.solve.headroom_percent});
+    return std::min(plan.lower_bound, result.plan.hourly_cost);
+  }
+
+  Consolidation result(Change change, Walk walk) {
+    Consolidation out{
+        .removed = change.removed, .steps = std::move(walk.steps), .evictions = evictions_in(change)};
+    Plan& plan = out.plan;
+    const std::vector<Index> positions = name_new_nodes(change, out.steps, plan);
+    const std::size_t known = original_.nodes.size();
+    std::vector<std::vector<Index>> received(known);
+    for (Index pod = 0; pod < original_.pods.size(); ++pod) {
+      const Index node = walk.destination[pod];
+      if (node != kNone)
+        (node < known ? received[node] : plan.new_nodes[positions[node - known]].pods).push_back(pod);
+    }
+    std::ranges::sort(out.removed);
+    for (Index at = 0; at < known; ++at) {
+      const Node& node = original_.nodes[at];
+      if (!received[at].empty()) plan.existing_nodes.push_back({at, std::move(received[at])});
+      if (node.pool.empty()) continue;
+      out.cost_before += node.price.value_or(0);
+      if (std::ranges::binary_search(out.removed, at)) continue;
+      out.cost_after += node.price.value_or(0);
+      out.kept.push_back({at, reasons_[at].empty() ? "the search was cut short" : std::move(reasons_[at])});
+    }
+    for (const NewNode& node : plan.new_nodes) plan.hourly_cost += node.launch->price;
+    out.cost_after += plan.hourly_cost;
+    plan.node_cost = options_.solve.node_cost * static_cast<double>(plan.new_nodes.size());
+    plan.unschedulable = pending_.unschedulable;
+    if (options_.solve.with_order) plan.placement_order = std::move(walk.order);
+    plan.lower_bound = bound_of(out);
+    plan.interrupted = pace_.stop_requested();
+    plan.solve_seconds = pace_.elapsed();
+    return out;
+  }
+
+  Problem original_;
+  const Options& options_;
+  solver::Pace pace_;
+  Plan pending_;                      // For the pods that wait.
+  std::vector<std::string> reasons_;  // By node of the original.
+};
+
+}  // namespace
+
+Consolidation consolidate(const Problem& problem, const Options& options) {
+  if (!(options.min_saving_percent >= 0) || options.min_saving_percent > 100)
+    throw std::invalid_argument("the minimum saving must be from 0 to 100");
+  if (options.max_evictions.value_or(0) < 0)
+    throw std::invalid_argument("the number of evictions must not be negative");
+  return Consolidator(problem, options).run();
+}
+
+Problem without_nodes(Problem problem, std::span<const Index> removed) {
+  const Guards guards(problem, Time());
+  for (const Index node : removed) {
+    problem.nodes[node].deleting = true;
+    problem.nodes[node].labels = {};
+    for (const Index pod : guards.pods_of(node)) problem.pods[pod].node = kNone;
+  }
+  return problem;
+}
+
+}  // namespace nodesmith::disruption

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "disruption/walk.hpp"
+
+namespace nodesmith::disruption {
+
+struct KeptNode {
+  Index node = kNone;
+  std::string reason;
+};
+
+// The net change to a cluster in which nothing more is worth doing.
+struct Consolidation {
+  Plan plan;  // Places the pending pods, and those of the removed nodes.
+  std::vector<Index> removed;
+  std::vector<Step> steps;     // Their launches are in Plan::new_nodes.
+  std::vector<KeptNode> kept;  // Every other managed node.
+  double cost_before = 0;      // An hour, of the managed nodes whose price is known.
+  double cost_after = 0;
+  std::int64_t evictions = 0;
+};
+
+// Takes every node to be past its consolidateAfter. With a time limit, half of what is left of it goes to
+// each move. A stop request ends the search, and the moves so far are returned. Throws std::invalid_argument
+// for an option out of range.
+[[nodiscard]] Consolidation consolidate(const Problem& problem, const Options& options);
+
+// The problem that Consolidation::plan answers: the removed nodes take no pod and are in no domain, and their
+// pods are pending. Positions are unchanged.
+[[nodiscard]] Problem without_nodes(Problem problem, std::span<const Index> removed);
+
+}  // namespace nodesmith::disruption

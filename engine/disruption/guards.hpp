@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "model/problem.hpp"
+
+namespace nodesmith::disruption {
+
+inline constexpr int kNoLimit = std::numeric_limits<int>::max();
+
+// How many of a pool's `nodes` its budgets allow to be disrupted at once.
+[[nodiscard]] int allowed_disruptions(const DisruptionPolicy& policy, DisruptionReason reason, int nodes,
+                                      Time now);
+
+// Gives each PodDisruptionBudget that has no status the one that follows from the problem's pods.
+void complete_pod_budgets(Problem& problem);
+
+// What keeps the nodes of a problem in place at one time. The problem must outlive it.
+class Guards {
+ public:
+  Guards(const Problem& problem, Time now);
+
+  [[nodiscard]] Index pool_of(Index node) const { return pool_of_[node]; }  // kNone if it has none here.
+  // Those that need another node if this one goes.
+  [[nodiscard]] const std::vector<Index>& pods_of(Index node) const { return pods_of_[node]; }
+  // How much its loss disturbs: 1 for the node, and more for each pod that counts.
+  [[nodiscard]] double disturbance_of(Index node) const { return disturbance_[node]; }
+  [[nodiscard]] DisruptionReason consolidation_reason(Index node) const {
+    return disturbance_[node] > 1 ? DisruptionReason::kUnderutilized : DisruptionReason::kEmpty;
+  }
+  // In Problem::pod_budgets.
+  [[nodiscard]] const std::vector<Index>& budgets_of(Index pod) const {
+    return budgets_of_shape_[problem_.pods[pod].shape];
+  }
+
+  // Each gives the one thing that stands in the way, or nothing. The last includes the others.
+  [[nodiscard]] std::string pod_blocker(Index pod) const;
+  [[nodiscard]] std::string node_blocker(Index node, bool past_pods = false) const;
+  [[nodiscard]] std::string budget_blocker(Index pool, DisruptionReason reason) const;
+  [[nodiscard]] std::string consolidation_blocker(Index node) const;
+
+  [[nodiscard]] int allowed(Index pool, DisruptionReason reason) const;
+  // Less the nodes that are not Ready, or are going already.
+  [[nodiscard]] int remaining(Index pool, DisruptionReason reason) const;
+
+ private:
+  struct Census {
+    int nodes = 0;
+    int disrupted = 0;
+  };
+
+  const Problem& problem_;
+  Time now_;
+  std::vector<Index> pool_of_;
+  std::vector<std::vector<Index>> pods_of_;
+  std::vector<Index> blocking_pod_;  // By node.
+  std::vector<double> disturbance_;
+  std::vector<std::vector<Index>> budgets_of_shape_;
+  std::vector<Census> census_;  // By pool.
+};
+
+}  // namespace nodesmith::disruption

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "model/disruption.hpp"
+#include "model/options.hpp"
+#include "model/plan.hpp"
+#include "model/time.hpp"
+
+namespace nodesmith::disruption {
+
+struct Options {
+  SolveOptions solve;
+  Time now;  // For budgets' schedules, and annotations that run out.
+  // The share of the price of the nodes that it removes, which a move must save.
+  double min_saving_percent = 5;
+  bool spot_to_spot = false;
+  std::optional<std::int64_t> max_evictions;
+};
+
+// Some nodes go, others may come, and the pods of the first get places.
+struct Move {
+  DisruptionReason reason = DisruptionReason::kUnderutilized;
+  std::vector<Index> removed;  // The most rewarding first.
+  Plan plan;                   // For their pods, with an order.
+  double removed_price = 0;    // An hour, with any cost for each node.
+  double saving = 0;
+};
+
+}  // namespace nodesmith::disruption

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "disruption/trial.hpp"
+
+namespace nodesmith::disruption {
+
+// What one search may touch.
+struct Scope {
+  std::vector<Index> candidates;  // Nodes that no guard keeps.
+  std::vector<bool> receives;     // By node: it may take their pods.
+  std::vector<int> most_nodes;    // By pool. Empty: any number.
+  std::optional<std::int64_t> most_evictions;
+  Objection objection;
+  double seconds_to_refine = 0;
+};
+
+struct Finding {
+  std::optional<Move> move;
+  std::vector<std::string> reasons;  // By node. Where there is no move, why each candidate stays.
+};
+
+// In both, `problem` has no pending pod, and `guards` are of it.
+
+// Empty nodes if there are any, and otherwise the move that saves the most for what it disturbs.
+[[nodiscard]] Finding find_consolidation(const Problem& problem, const Guards& guards, const Scope& scope,
+                                         const Options& options);
+
+// Replaces as many candidates as the scope allows, whatever that costs, earlier ones first.
+[[nodiscard]] Finding find_replacement(const Problem& problem, const Guards& guards, const Scope& scope,
+                                       const Options& options);
+
+}  // namespace nodesmith::disruption

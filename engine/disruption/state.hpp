@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/plan.hpp"
+#include "model/problem.hpp"
+
+namespace nodesmith::disruption {
+
+// The difference between a problem and a later state of its cluster.
+struct Change {
+  std::vector<Index> removed;      // Nodes of the problem, in the order in which they were given up.
+  std::vector<NewNode> launched;   // Without pods. They are numbered on from the problem's nodes.
+  std::vector<Index> destination;  // By pod; kNone if it stays as it is.
+};
+
+// A cluster as moves leave it. Its nodes, pods and shapes are in an order that owes nothing to their names or
+// their history, so that a search finds the same in it as in that cluster read from a file.
+class State {
+ public:
+  // `plan` places the pending pods. Those that it leaves out are dropped.
+  State(const Problem& original, const Plan& plan);
+
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  // In the original, or from there on for a node that was launched since.
+  [[nodiscard]] Index origin_of(Index node) const { return node_origins_[node]; }
+
+  // `plan` is for problem(), and places the pods of the removed nodes.
+  void apply(std::span<const Index> removed, const Plan& plan);
+
+  [[nodiscard]] Change change() const;
+
+ private:
+  void sort_shapes();
+  void sort_nodes_and_pods(const std::vector<bool>& is_removed);
+
+  const Problem* original_;
+  Problem problem_;
+  std::vector<Index> node_origins_;
+  std::vector<Index> pod_origins_;  // kNone for the daemon pods of launched nodes.
+  Index first_daemon_shape_ = 0;
+  std::vector<Index> removed_;
+  std::vector<NewNode> launched_;
+};
+
+// Adds a new node, with its daemon pods. Their shapes are those from `first_daemon_shape` on.
+void add_started_node(Problem& problem, const NewNode& node, Index first_daemon_shape);
+// Adds a shape for each daemon, and returns the first.
+Index add_daemon_shapes(Problem& problem);
+
+}  // namespace nodesmith::disruption

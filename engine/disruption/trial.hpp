@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "disruption/guards.hpp"
+#include "disruption/move.hpp"
+
+namespace nodesmith::disruption {
+
+// Says what is wrong with a move that is otherwise sound, or nothing.
+using Objection = std::function<std::string(const Move&)>;
+
+struct Outcome {
+  Move move;
+  std::string why_not;       // Empty: it may be made.
+  std::vector<Index> stuck;  // Nodes with a pod that found no place.
+};
+
+// Works out what removing some nodes would come to.
+class Trials {
+ public:
+  // `problem` has no pending pod, and `guards` are of it. Pods go only to new nodes and those marked in
+  // `receives`.
+  Trials(Problem problem, const Guards& guards, const Options& options, const std::vector<bool>& receives,
+         Objection objection);
+
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  [[nodiscard]] double price_of(Index node) const {
+    return problem_.nodes[node].price.value_or(0) + options_.solve.node_cost;
+  }
+
+  // Judges all but the caller's objection, which is dear: see settle().
+  [[nodiscard]] Outcome run(std::span<const Index> nodes, DisruptionReason reason);
+  // Hears the objection. Looser packings are tried before the move is given up.
+  [[nodiscard]] Outcome settle(Outcome outcome);
+  // The same move, or a cheaper one that so many seconds of search find.
+  [[nodiscard]] Outcome refine(Outcome outcome, double seconds);
+
+ private:
+  [[nodiscard]] Outcome run(std::span<const Index> nodes, DisruptionReason reason, const SolveOptions& solve);
+  [[nodiscard]] Plan plan_without(std::span<const Index> nodes, const SolveOptions& solve);
+  [[nodiscard]] std::string price_objection(const Move& move) const;
+  [[nodiscard]] std::string spot_objection(Move& move) const;
+  [[nodiscard]] std::string balance_objection(const Move& move) const;
+  void drop_dear_options(NewNode& node, double below) const;
+
+  Problem problem_;
+  const Guards& guards_;
+  const Options& options_;
+  Objection objection_;
+};
+
+}  // namespace nodesmith::disruption

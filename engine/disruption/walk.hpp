@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "disruption/move.hpp"
+#include "disruption/state.hpp"
+
+namespace nodesmith::disruption {
+
+// First the new nodes start, and then the old ones are drained.
+struct Step {
+  std::vector<Index> launch;  // In Change::launched.
+  std::vector<Index> remove;  // Nodes of the problem.
+};
+
+struct Walk {
+  std::vector<Step> steps;
+  // By pod, as in the change, except that replicas may have swapped places.
+  std::vector<Index> destination;
+  // The pods that have a destination, in an order in which each passes every hard rule once the removed nodes
+  // are gone.
+  std::vector<Index> order;
+};
+
+// A way to make the change in steps that keep to the pools' budgets, after each of which every evicted pod
+// has a valid place and keeps it. None if no way is found.
+[[nodiscard]] std::optional<Walk> find_walk(const Problem& problem, const Change& change,
+                                            const Options& options);
+
+}  // namespace nodesmith::disruption

@@ -1,0 +1,198 @@
+#include "loader/state_writer.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "kube/json.hpp"
+#include "manifests/document/parse.hpp"
+#include "manifests/objects/inventory.hpp"
+#include "model/applying.hpp"
+#include "model/text.hpp"
+
+namespace nodesmith {
+namespace {
+
+using kube::json_string;
+using kube::text_at;
+using Entries = std::vector<std::pair<std::string, std::string>>;  // Keys, and values in JSON.
+
+std::string object_of(const Entries& entries) {
+  std::vector<std::string> parts;
+  for (const auto& [key, value] : entries) parts.push_back(concat(json_string(key), ':', value));
+  return concat('{', join(parts, ","), '}');
+}
+
+std::string list_of(const std::vector<std::string>& items) { return concat('[', join(items, ","), ']'); }
+
+// The map, with these entries in place of its own of the same keys.
+std::string edited(Field map, Entries entries) {
+  const std::size_t given = entries.size();
+  for (const Field entry : map.entries()) {
+    const auto is_given = [&](const auto& other) { return other.first == entry.key(); };
+    if (entry && std::ranges::none_of(std::span(entries).first(given), is_given))
+      entries.emplace_back(entry.key(), kube::to_json(entry));
+  }
+  return object_of(entries);
+}
+
+std::string amounts_of(const Resources& resources) {
+  Entries entries;
+  for (const auto& [name, amount] : resources)
+    entries.emplace_back(name, json_string(format_amount(name, amount)));
+  return object_of(entries);
+}
+
+std::string node_object(const Node& node) {
+  Entries labels;
+  for (const auto& [key, value] : node.labels) labels.emplace_back(key, json_string(value));
+  std::vector<std::string> taints;
+  for (const Taint& taint : node.taints)
+    taints.push_back(object_of({{"key", json_string(taint.key)},
+                                {"value", json_string(taint.value)},
+                                {"effect", json_string(name_of(taint.effect))}}));
+  return object_of(
+      {{"apiVersion", R"("v1")"},
+       {"kind", R"("Node")"},
+       {"metadata", object_of({{"name", json_string(node.name)}, {"labels", object_of(labels)}})},
+       {"spec", object_of({{"taints", list_of(taints)}})},
+       {"status", object_of({{"capacity", amounts_of(node.capacity)},
+                             {"allocatable", amounts_of(node.allocatable)},
+                             {"conditions", R"([{"type":"Ready","status":"True"}])"}})}});
+}
+
+std::string attach_limits_object(const Node& node) {
+  std::vector<std::string> drivers;
+  for (const auto& [driver, count] : node.attach_limits) {
+    drivers.push_back(object_of({{"name", json_string(driver)},
+                                 {"nodeID", json_string(node.name)},
+                                 {"allocatable", object_of({{"count", std::to_string(count)}})}}));
+  }
+  return object_of({{"apiVersion", R"("storage.k8s.io/v1")"},
+                    {"kind", R"("CSINode")"},
+                    {"metadata", object_of({{"name", json_string(node.name)}})},
+                    {"spec", object_of({{"drivers", list_of(drivers)}})}});
+}
+
+class StateWriter {
+ public:
+  StateWriter(const Problem& problem, const Plan& plan, std::span<const Index> removed,
+              const std::function<void(std::string_view)>& write)
+      : problem_(problem), plan_(plan), write_(write) {
+    for (const Index node : removed) removed_.insert(problem.nodes[node].name);
+    const std::vector<Index> nodes = destinations(problem, plan);
+    const std::size_t known = problem.nodes.size();
+    for (Index pod = 0; pod < nodes.size(); ++pod) {
+      if (nodes[pod] == kNone || problem.pods[pod].buffer) continue;
+      placed_[problem.full_name(pod)] = {
+          pod, nodes[pod] < known ? problem.nodes[nodes[pod]].name : plan.new_nodes[nodes[pod] - known].name};
+    }
+  }
+
+  void run(std::span<const Source> sources) && {
+    write_(R"({"apiVersion":"v1","kind":"List","items":[)");
+    parse_objects(sources, [this](const Document& document, const ObjectContext& context) {
+      visit(document.root(), context);
+    });
+    for (const auto& [json, names] : claims_) {
+      if (std::ranges::none_of(names, [&](const std::string& name) { return removed_.contains(name); }))
+        add(json);
+    }
+    for (const NewNode& planned : plan_.new_nodes) {
+      const Node node = node_of(problem_, planned);
+      add(node_object(node));
+      if (!node.attach_limits.empty()) add(attach_limits_object(node));
+    }
+    for (const auto& [name, placed] : placed_) {
+      if (!placed.written) add(replica_object(placed));
+    }
+    write_("\n]}\n");
+  }
+
+ private:
+  struct Placed {
+    Index pod = kNone;
+    std::string node;
+    bool written = false;
+  };
+
+  void add(const std::string& json) { write_(concat(std::exchange(is_first_, false) ? "\n" : ",\n", json)); }
+
+  void visit(Field root, const ObjectContext& context) {
+    if (!root.is_map()) return;
+    Entries changes;
+    std::string kind = text_at(root, "kind");
+    if (kind.empty()) {
+      kind = context.kind_of_list;
+      changes = {{"apiVersion", json_string(context.api_version_of_list)}, {"kind", json_string(kind)}};
+    }
+    const std::string name = text_at(root["metadata"], "name");
+    std::string namespace_name = text_at(root["metadata"], "namespace");
+    if (namespace_name.empty()) namespace_name = "default";
+    if (kind.empty() || kind == "Secret") return;
+    if ((kind == "Node" || kind == "CSINode") && removed_.contains(name)) {
+      if (const std::string id = text_at(root["spec"], "providerID"); !id.empty()) removed_.insert(id);
+      return;
+    }
+    if (kind == "NodeClaim") {
+      // Its Node may come later in the input.
+      claims_.push_back({edited(root, changes),
+                         {name, text_at(root["status"], "nodeName"), text_at(root["status"], "providerID")}});
+      return;
+    }
+    if (kind == "Pod") {
+      if (const auto placed = placed_.find(concat(namespace_name, '/', name)); placed != placed_.end()) {
+        placed->second.written = true;
+        changes.emplace_back("spec", edited(root["spec"], {{"nodeName", json_string(placed->second.node)}}));
+      } else if (removed_.contains(text_at(root["spec"], "nodeName"))) {
+        return;
+      }
+    }
+    if (workload_kind_named(kind) && root["spec"].is_map() && root["spec"]["template"].is_map())
+      templates_.insert_or_assign({kind, namespace_name, name}, root["spec"]["template"].copy());
+    add(edited(root, changes));
+  }
+
+  // A pod that its workload's controller is yet to make.
+  [[nodiscard]] std::string replica_object(const Placed& placed) const {
+    const PodShape& shape = problem_.shape_of(placed.pod);
+    const Workload* workload = shape.workload != kNone ? &problem_.workloads[shape.workload] : nullptr;
+    const Document* pod = workload != nullptr ? find_in(templates_, *workload) : nullptr;
+    if (pod == nullptr)
+      throw InputError({.object = "Pod " + problem_.full_name(placed.pod)},
+                       "is no longer in the input, or has no name there, so the state cannot be written");
+    const std::string owner = object_of({{"kind", json_string(workload->kind)},
+                                         {"name", json_string(workload->name)},
+                                         {"controller", "true"}});
+    return object_of(
+        {{"apiVersion", R"("v1")"},
+         {"kind", R"("Pod")"},
+         {"metadata", edited(pod->root()["metadata"], {{"name", json_string(problem_.pods[placed.pod].name)},
+                                                       {"namespace", json_string(shape.namespace_name)},
+                                                       {"ownerReferences", list_of({owner})}})},
+         {"spec", edited(pod->root()["spec"], {{"nodeName", json_string(placed.node)}})}});
+  }
+
+  const Problem& problem_;
+  const Plan& plan_;
+  const std::function<void(std::string_view)>& write_;
+  std::set<std::string> removed_;  // Names and provider ids.
+  std::map<std::string, Placed> placed_;
+  std::map<Workload, Document> templates_;
+  std::vector<std::pair<std::string, std::vector<std::string>>>
+      claims_;  // Each with what may identify its node.
+  bool is_first_ = true;
+};
+
+}  // namespace
+
+void write_state(std::span<const Source> sources, const Problem& problem, const Plan& plan,
+                 std::span<const Index> removed, const std::function<void(std::string_view)>& write) {
+  StateWriter(problem, plan, removed, write).run(sources);
+}
+
+}  // namespace nodesmith

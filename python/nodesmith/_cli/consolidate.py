@@ -1,0 +1,39 @@
+"""`nodesmith consolidate`."""
+
+import sys
+from argparse import Namespace
+
+from nodesmith._cli import status, steps
+from nodesmith._cli.messages import Progress, say
+from nodesmith._consolidation import run_consolidation
+from nodesmith._text import counted
+
+
+def run(args: Namespace) -> int:
+    problem = steps.load(steps.inputs_of(args))
+    options = steps.options_of(args, args.strategy, args.threads)
+    options.with_order = args.with_order
+    with Progress() as progress:
+        result = run_consolidation(
+            problem,
+            options,
+            args.min_saving,
+            args.max_evictions,
+            args.feature_gates.get("SpotToSpotConsolidation", False),
+            args.now,
+            args.with_order,
+            lambda: progress.show(f"Looking for savings on {counted(problem.node_count, 'node')}"),
+        )
+    if result.interrupted:
+        say("note", "interrupted; these are the moves so far")
+    if args.write_state:
+        result.write_state(args.write_state)
+    if args.output == "table":
+        from nodesmith._cli.consolidation_table import print_consolidation  # rich is slow to import.
+
+        print_consolidation(result)
+    else:
+        result._write(sys.stdout.write, yaml=args.output == "yaml")
+    if result.interrupted:
+        return status.INTERRUPTED
+    return status.UNSCHEDULABLE if result._totals.unschedulable else status.DONE

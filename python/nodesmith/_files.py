@@ -1,0 +1,30 @@
+"""Writing the files that users ask for."""
+
+import os
+from pathlib import Path
+
+from nodesmith._errors import InputError
+
+
+def save(file: str | os.PathLike[str], text: bytes) -> None:
+    """Raises InputError if it cannot."""
+    try:
+        _write_whole(Path(file), text)
+    except OSError as error:
+        raise InputError(f"{file}: cannot be written: {error.strerror}", os.fspath(file)) from None
+
+
+def _write_whole(path: Path, text: bytes) -> None:
+    """A full disk must not cost the file that was there before."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(text)
+        return
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        partial.write_bytes(text)
+        if path.exists():
+            partial.chmod(path.stat().st_mode)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
