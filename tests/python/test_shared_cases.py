@@ -40,8 +40,6 @@ def test_every_plan_passes_the_verifier(file, strategy, subtests):
             }
             solve(load(case["objects"], catalog=catalog_of(case)), strategy=strategy, **options)
 
-            solve(load(case["objects"], catalog=catalog), strategy=strategy, **options)
-
 
 @pytest.mark.parametrize("file", sorted(SHARED.glob("cases/consolidate/*.yaml")), ids=lambda file: file.stem)
 def test_every_consolidation_case_gives_the_expected_answer(file):

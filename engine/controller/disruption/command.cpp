@@ -58,7 +58,7 @@ Command::Command(Crew& crew, const Snapshot& snapshot, const disruption::Move& m
     const ClaimRecord& claim = *hosts[node].claim;
     old_.push_back({claim.meta.name, reason_ == DisruptionReason::kDrifted && claim.spec->termination_grace});
     vacating_.push_back(claim.meta.name);
-    if (context_.pool(claim.pool())->spec->pool.replicas)
+    if (std::ranges::find(snapshot.problem.pools, snapshot.problem.nodes[node].pool, &NodePool::name)->replicas)
       launched.push_back(crew.launcher.launch_replica(claim.pool(), reason));
   }
   for (const ClaimPtr& claim : launched) {

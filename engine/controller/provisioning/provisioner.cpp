@@ -80,6 +80,7 @@ Provisioner::Provisioner(Context& context, Supply& supply, Launcher& launcher, B
   });
   launcher.on_refusal([this] {
     unfinished_ = true;
+    paused_until_ = context_.now() + kRetryPause;
     nudge();
   });
   trigger();
@@ -113,15 +114,18 @@ void Provisioner::tick() {
   const Time due = window_opened_
                        ? std::min(last_trigger_ + settings.batch_idle, *window_opened_ + settings.batch_max)
                        : *retry_at_;
-  if (context_.now() < due) {
-    queue_.add_at("", due);
+  if (context_.now() < std::max(due, paused_until_)) {
+    queue_.add_at("", std::max(due, paused_until_));
     return;
   }
   window_opened_.reset();
   retry_at_.reset();
   last_pass_ = context_.now();
   unplaced_buffers_.clear();
+  unplaced_pods_ = 0;
   pass();
+  for (const char* gauge : {"karpenter_scheduler_queue_depth", "karpenter_scheduler_unschedulable_pods_count"})
+    context_.telemetry.set(gauge, {{"controller", std::string(kName)}}, unplaced_pods_);
   if (on_pass_) on_pass_();
   // Events expire, and so does a pod's do-not-disrupt.
   if (unfinished_) queue_.add_at("", retry_at_.emplace(context_.now() + kFailurePause));
@@ -202,7 +206,6 @@ void Provisioner::report(const Snapshot& snapshot, const Plan& plan) {
 }
 
 void Provisioner::report_failures(const Snapshot& snapshot, const Plan& plan) {
-  std::int64_t waiting = 0;
   for (const auto& [reason, pods] : plan.unschedulable) {
     bool logged = false;
     for (const Index pod : pods) {
@@ -211,7 +214,7 @@ void Provisioner::report_failures(const Snapshot& snapshot, const Plan& plan) {
         unplaced_buffers_[concat(shape.namespace_name, '/',
                                  snapshot.problem.workloads[shape.workload].name)] = reason;
       if (!snapshot.pods[pod] || shuns_pools(shape)) continue;
-      ++waiting;
+      ++unplaced_pods_;
       const Meta& meta = snapshot.pods[pod]->meta;
       if (!context_.events.warn(Kind::kPod, meta, "FailedScheduling", "Failed to schedule pod, " + reason,
                                 kFailurePause) ||
@@ -221,8 +224,6 @@ void Provisioner::report_failures(const Snapshot& snapshot, const Plan& plan) {
                              {field("Pod", meta), {"pods", std::ssize(pods)}, {"error", reason}});
     }
   }
-  context_.telemetry.set("karpenter_scheduler_unschedulable_pods_count", {{"controller", std::string(kName)}},
-                         static_cast<double>(waiting));
 }
 
 void Provisioner::carry_out(const Snapshot& snapshot, const Plan& plan) {

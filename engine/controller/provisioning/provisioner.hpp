@@ -49,6 +49,8 @@ class Provisioner {
   Time last_trigger_;
   std::optional<Time> retry_at_;
   Time last_pass_;
+  Time paused_until_;  // A claim that the API server has refused is likely to be refused again.
+  int unplaced_pods_ = 0;
   bool unfinished_ = false;  // The last pass left pods without a place, or there may be buffers to refill.
   std::map<std::string, std::string> unplaced_buffers_;
   std::function<void()> on_pass_;

@@ -10,7 +10,7 @@ from nodesmith._text import counted
 
 
 def run(args: Namespace) -> int:
-    problem = steps.load(steps.inputs_of(args))
+    problem = steps.load(steps.inputs_of(args), also_used=["PodDisruptionBudget"])
     options = steps.options_of(args, args.strategy, args.threads)
     options.with_order = args.with_order
     with Progress() as progress:

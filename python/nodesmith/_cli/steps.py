@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Collection
 from typing import NamedTuple
 
 from nodesmith import _engine
@@ -50,7 +51,7 @@ def inputs_of(args: Namespace) -> Inputs:
     )
 
 
-def load(inputs: Inputs) -> Problem:
+def load(inputs: Inputs, also_used: Collection[str] = ()) -> Problem:
     with Progress() as progress:
 
         def watch(control: _engine.ReadControl) -> None:
@@ -59,7 +60,7 @@ def load(inputs: Inputs) -> Problem:
 
         problem = read_problem(*inputs, watch=watch)
     say_notices(problem.notices)
-    if skipped := problem.skipped_kinds:
+    if skipped := {kind: count for kind, count in problem.skipped_kinds.items() if kind not in also_used}:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in skipped.items())
         say("note", f"skipped {counted(sum(skipped.values()), 'object')} by kind: {kinds}")
     return problem

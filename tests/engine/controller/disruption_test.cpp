@@ -193,7 +193,7 @@ TEST(DriftedNodes, AreReplacedWithinTheBudget) {
   scene.run_for(15min);
   EXPECT_THAT(scene.nodes_by("edition"), SizeIs(1));
   EXPECT_TRUE(scene.nodes_by("edition").contains("second"));
-  EXPECT_THAT(scene.evicted, SizeIs(3));
+  EXPECT_EQ(scene.running(), 3);
   EXPECT_EQ(scene.most_disrupted, 1);
   EXPECT_LT(scene.longest_wait, 3s);
 }
