@@ -14,7 +14,8 @@ std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::erro
 
 // Kubernetes leaves out what is empty.
 void put(Json& object, const char* key, Json value) {
-  if (!value.empty() && value != "") object[key] = std::move(value);
+  const bool empty = value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty();
+  if (!empty) object[key] = std::move(value);
 }
 
 Json json_of(const Labels& labels) {

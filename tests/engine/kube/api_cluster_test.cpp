@@ -36,7 +36,7 @@ TEST_F(Writing, AClaimIsWrittenAsItsCrdDemands) {
   cluster.create(claim, noting());
   const Exchange sent = http.next();
   EXPECT_EQ(sent.line(), "POST /apis/karpenter.sh/v1/nodeclaims");
-  EXPECT_THAT(sent.request.body, IsJson(R"({"apiVersion": "karpenter.sh/v1", "kind": "NodeClaim",
+  EXPECT_THAT(sent.request.body, is_json(R"({"apiVersion": "karpenter.sh/v1", "kind": "NodeClaim",
     "metadata": {"name": "c", "labels": {"empty": ""}, "ownerReferences": [
       {"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "name": "p", "uid": "u", "blockOwnerDeletion": true}]},
     "spec": {"nodeClassRef": {"group": "karpenter.kwok.sh", "kind": "KWOKNodeClass", "name": "default"},
@@ -52,7 +52,7 @@ TEST_F(Writing, ANewNodeIsPendingAndInTheCacheBeforeTheCallerHears) {
   node.capacity = node.allocatable = {{"cpu", 2000}};
   cluster.create(node, [&](const auto&) { was_cached = cache.nodes.find("n") != nullptr; });
   const Exchange sent = http.next();
-  EXPECT_THAT(sent.request.body, IsJson(R"({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"},
+  EXPECT_THAT(sent.request.body, is_json(R"({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"},
     "spec": {"providerID": "kwok://n"},
     "status": {"phase": "Pending", "capacity": {"cpu": "2"}, "allocatable": {"cpu": "2"}}})"));
   sent.reply(201, sent.request.body);
@@ -74,7 +74,7 @@ TEST_F(Writing, APatchHoldsOnlyTheDifferenceAndTheVersion) {
   const Exchange sent = http.next();
   EXPECT_EQ(sent.line(), "PATCH /api/v1/nodes/n");
   EXPECT_EQ(sent.header("Content-Type"), "application/merge-patch+json");
-  EXPECT_THAT(sent.request.body, IsJson(R"({
+  EXPECT_THAT(sent.request.body, is_json(R"({
     "metadata": {"resourceVersion": "7", "labels": {"changed": "2"}, "annotations": {"last": null}, "finalizers": null},
     "spec": {"taints": [{"key": "other", "effect": "NoExecute", "timeAdded": "2026-01-01T00:00:00Z"}]}})"));
   EXPECT_THAT(sent.request.body, HasSubstr(R"("annotations":{"last":null})"));
@@ -88,7 +88,7 @@ TEST_F(Writing, AStatusGoesToItsSubresource) {
   cluster.update_status(pool, after, noting());
   const Exchange sent = http.next();
   EXPECT_EQ(sent.line(), "PATCH /apis/karpenter.sh/v1/nodepools/p/status");
-  EXPECT_THAT(sent.request.body, IsJson(R"({"metadata": {"resourceVersion": "3"},
+  EXPECT_THAT(sent.request.body, is_json(R"({"metadata": {"resourceVersion": "3"},
     "status": {"nodes": 0, "resources": {"cpu": "0", "gpu": null}, "conditions": [{"type": "Ready", "status": "True",
       "reason": "Ready", "message": "", "lastTransitionTime": "2026-01-31T08:00:00Z", "observedGeneration": 2}]}})"));
 }

@@ -199,7 +199,7 @@ TEST_F(Configs, APluginGetsItsArgumentsVariablesAndClusterAndMayGiveACertificate
   EXPECT_EQ(tls.key, "k");
   std::string info;
   std::getline(std::ifstream(folder / "info"), info);
-  EXPECT_THAT(info, IsJson(R"({"kind": "ExecCredential", "apiVersion": "client.authentication.k8s.io/v1",
+  EXPECT_THAT(info, is_json(R"({"kind": "ExecCredential", "apiVersion": "client.authentication.k8s.io/v1",
                                "spec": {"interactive": false, "cluster": {"server": "https://a"}}})"));
 }
 

@@ -141,7 +141,7 @@ inline std::string status(const std::string& message) {
 }
 
 // Whatever the layout and the order of keys.
-MATCHER_P(IsJson, expected, concat("is ", expected)) {
+MATCHER_P(is_json, expected, concat("is ", expected)) {
   const auto actual = parse_object(arg);
   return actual && actual->root().digest() == parse_object(expected).value().root().digest();
 }
