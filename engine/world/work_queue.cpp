@@ -7,6 +7,8 @@ namespace nodesmith {
 
 using namespace std::chrono_literals;
 
+constexpr int kMostBusyRuns = 20;
+
 Duration back_off(int failures, Duration least, Duration most) {
   return std::min(most, least * (1 << std::clamp(failures - 1, 0, 20)));
 }
@@ -28,6 +30,7 @@ void WorkQueue::run(const std::string& key, Time due) {
   work.missed = work.calls > 0;
   if (work.missed) return;
   reconcile_(key);
+  work.busy_runs = work.calls > 0 ? work.busy_runs + 1 : 0;
   if (!work.due && work.calls == 0) work_.erase(at);
 }
 
@@ -37,6 +40,9 @@ Cluster::Done WorkQueue::then(const std::string& key, Duration pause) {
     Work& work = work_[key];
     --work.calls;
     work.failures = error ? work.failures + 1 : 0;
+    // Something undoes the writes, as a schema that drops a field would. That must not become a spin.
+    if (!error && work.busy_runs > kMostBusyRuns)
+      return add(key, back_off(work.busy_runs - kMostBusyRuns, 100ms, 10s));
     // A change that came meanwhile is no reason to repeat at once a call that fails whatever the object says.
     const bool may_be_outdated = !error || error->cause == WriteError::Cause::kConflict;
     if (std::exchange(work.missed, false) && may_be_outdated) add(key);

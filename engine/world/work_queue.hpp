@@ -34,6 +34,7 @@ class WorkQueue {
     std::optional<Time> due;
     int calls = 0;
     int failures = 0;
+    int busy_runs = 0;    // In a row, each of which made a call.
     bool missed = false;  // It fell due during a call.
   };
 

@@ -311,6 +311,18 @@ TEST(StaticPools, FollowTheirReplicasAndShedIdleNodesFirst) {
   EXPECT_THAT(scene.evicted, IsEmpty());
 }
 
+TEST(WorkQueue, SlowsDownAReconcilerWhoseWritesNeverStick) {
+  simulation::VirtualClock clock(Scene::kStart);
+  int runs = 0;
+  WorkQueue queue(clock, [&](const std::string& key) {
+    ++runs;
+    clock.after(1ms, [done = queue.then(key)] { done(std::nullopt); });
+  });
+  queue.add("key");
+  clock.run_until(Scene::kStart + 1min);
+  EXPECT_LT(runs, 40);
+}
+
 TEST(StaticPools, NeedTheirGate) { EXPECT_EQ(Started(pool_yaml({.spec = "replicas: 3"})).claims_made, 0); }
 
 }  // namespace
