@@ -7,9 +7,9 @@
 
 #include "controller/common/pods.hpp"
 #include "disruption/guards.hpp"
+#include "disruption/waves.hpp"
 #include "model/applying.hpp"
 #include "model/text.hpp"
-#include "solver/scheduler_model.hpp"
 
 namespace nodesmith::controller {
 namespace {
@@ -58,7 +58,8 @@ Command::Command(Crew& crew, const Snapshot& snapshot, const disruption::Move& m
     const ClaimRecord& claim = *hosts[node].claim;
     old_.push_back({claim.meta.name, reason_ == DisruptionReason::kDrifted && claim.spec->termination_grace});
     vacating_.push_back(claim.meta.name);
-    if (std::ranges::find(snapshot.problem.pools, snapshot.problem.nodes[node].pool, &NodePool::name)->replicas)
+    if (std::ranges::find(snapshot.problem.pools, snapshot.problem.nodes[node].pool, &NodePool::name)
+            ->replicas)
       launched.push_back(crew.launcher.launch_replica(claim.pool(), reason));
   }
   for (const ClaimPtr& claim : launched) {
@@ -245,8 +246,7 @@ void Command::evict_wave() {
   std::vector<PodPtr> pods;
   std::set<std::string> wave;
   for (const Old& old : old_) {
-    // kube-scheduler's choices are foreseen best for a few pods at a time.
-    if (!closed_.contains(old.id) || (!steers_ && !wave.empty())) continue;
+    if (!closed_.contains(old.id)) continue;
     for (PodPtr& pod : evictable_pods(context_.host(old.id))) {
       // The last wave has not shown yet, so its successors cannot be counted.
       if (crew_.evictor.is_going(*pod)) return;
@@ -256,13 +256,11 @@ void Command::evict_wave() {
     }
   }
   if (wave.empty()) return;
-  const std::size_t wanted = wave.size();
   // Leaving a pod where it is changes what the rules allow the others, so the rest is judged again.
   for (std::size_t before = 0; !wave.empty() && wave.size() != before;) {
     before = wave.size();
     wave = with_places(std::move(wave));
   }
-  if (wave.size() < wanted) crew_.replan();
   if (!wave.empty()) placeless_since_.reset();
   if (wave.empty() && !placeless_since_) placeless_since_ = context_.now();
   for (const PodPtr& pod : pods) {
@@ -301,18 +299,31 @@ std::set<std::string> Command::with_places(std::set<std::string> wave) {
       placed[seating.pod] = true;
   }
   cancel_openings(crew_.bookings, snapshot, hopeless);
-  if (!steers_) {
-    // It takes no notice of slots, so the pods must also find room in its way.
-    SchedulerModel scheduler(problem, pods_left_);
-    for (Index node = 0; node < problem.nodes.size(); ++node)
-      scheduler.set_open(node, !snapshot.hosts[node].has_taint(taint_key::kHold) ||
-                                   crew_.bookings.awaits_binding(snapshot.hosts[node]));
-    for (const Index pod : scheduler.schedule_all(all)) placed[pod] = false;
-  }
-  for (const Index pod : leaving) {
-    if (!placed[pod]) wave.erase(snapshot.pods[pod]->meta.uid);
-  }
+  const bool all_have_slots = std::erase_if(leaving, [&](Index pod) { return !placed[pod]; }) == 0;
+  if (!all_have_slots) crew_.replan();
+  // kube-scheduler takes no notice of slots.
+  if (!steers_ && all_have_slots)
+    leaving = sure_without_slots(snapshot, std::move(leaving), std::move(waiting));
+  wave.clear();
+  for (const Index pod : leaving) wave.insert(snapshot.pods[pod]->meta.uid);
   return wave;
+}
+
+std::vector<Index> Command::sure_without_slots(const Snapshot& snapshot, std::vector<Index> wave,
+                                               std::vector<Index> rivals) const {
+  std::vector<Index> open;
+  for (Index node = 0; node < snapshot.hosts.size(); ++node) {
+    if (!snapshot.problem.nodes[node].deleting && !snapshot.hosts[node].has_taint(taint_key::kHold))
+      open.push_back(node);
+  }
+  for (Index at = 0; at < snapshot.pods.size(); ++at) {
+    const PodRecord& pod = *snapshot.pods[at];
+    if (!pod.meta.deleted || pod.is_daemon()) continue;
+    const bool just_evicted =
+        context_.now() < *pod.meta.deleted - std::chrono::seconds(pod.spec->grace_seconds) + kSettling;
+    if (just_evicted || is_reschedulable(pod)) rivals.push_back(at);
+  }
+  return disruption::sure_of_a_place(snapshot.problem, open, std::move(wave), std::move(rivals));
 }
 
 }  // namespace nodesmith::controller

@@ -61,6 +61,8 @@ class Command {
   void delete_emptied();
   void evict_wave();
   [[nodiscard]] std::set<std::string> with_places(std::set<std::string> wave);
+  [[nodiscard]] std::vector<Index> sure_without_slots(const Snapshot& snapshot, std::vector<Index> wave,
+                                                      std::vector<Index> rivals) const;
   void unshield();
 
   Crew& crew_;

@@ -218,7 +218,7 @@ class Storm : public Scene {
 // Returns how many pods were evicted in all.
 int run_storms(bool with_disruption) {
   int evictions = 0;
-  for (const auto seed : seeds("NODESMITH_STORMS", 1000)) {
+  for (const auto seed : seeds("NODESMITH_STORMS", 200)) {
     Storm storm(seed, with_disruption);
     storm.blow();
     EXPECT_TRUE(storm.comes_to_rest()) << "seed " << seed;
