@@ -11,31 +11,34 @@ constexpr Amount kMi = Amount{1} << 20;
 constexpr Amount kGi = Amount{1} << 30;
 constexpr Amount kGigabyte = 1'000'000'000;
 
-// The hypervisor and the kernel keep about this share of the nominal memory.
-constexpr double kMemoryOverhead = 0.075;
 constexpr Amount kArmContiguousMemoryMib = 64;
 constexpr Amount kWindowsPods = 110;
 
 // Each interface keeps one address for itself, and two pods use the host's network.
-Amount pods_with_addresses(const TypeFacts& type, const NodeClass& node_class) {
+Amount pods_with_addresses(const TypeFacts& type, const NodeClass& node_class, int reserved_interfaces) {
   const auto without_addresses =
       std::ranges::count_if(node_class.network_interfaces,
                             [](const NetworkInterface& nic) { return nic.efa_only && nic.card == 0; });
-  const Amount usable = type.network.default_card_interfaces - without_addresses;
+  const Amount usable = type.network.default_card_interfaces - without_addresses - reserved_interfaces;
   return usable > 0 ? usable * (type.network.ipv4_per_interface - 1) + 2 : 0;
 }
 
 Amount pods_of(const TypeFacts& type, const NodeClass& node_class) {
   const Kubelet& kubelet = node_class.kubelet;
-  Amount pods = is_windows(node_class.family) ? kWindowsPods : pods_with_addresses(type, node_class);
+  Amount pods = is_windows(node_class.family)
+                    ? kWindowsPods
+                    : pods_with_addresses(type, node_class, node_class.overheads.reserved_interfaces);
   if (kubelet.max_pods) pods = *kubelet.max_pods;
   if (kubelet.pods_per_core == 0 || node_class.family == AmiFamily::kBottlerocket) return pods;
   return std::min(pods, Amount{kubelet.pods_per_core} * type.vcpus);
 }
 
-Amount memory_of(const TypeFacts& type) {
+Amount memory_of(const TypeFacts& type, const NodeClass& node_class) {
+  if (const Amount* discovered = node_class.discovered_memory.find(type.name)) return *discovered;
   const Amount mib = type.memory_mib - (type.arch == "arm64" ? kArmContiguousMemoryMib : 0);
-  return (mib - static_cast<Amount>(std::ceil(static_cast<double>(mib) * kMemoryOverhead))) * kMi;
+  return (mib -
+          static_cast<Amount>(std::ceil(static_cast<double>(mib) * node_class.overheads.memory_share))) *
+         kMi;
 }
 
 Amount storage_of(const TypeFacts& type, const NodeClass& node_class) {
@@ -66,7 +69,7 @@ Resources kube_reserved(const TypeFacts& type, const NodeClass& node_class, cons
   const bool follows_max_pods =
       node_class.family == AmiFamily::kBottlerocket || is_windows(node_class.family);
   const Amount pods =
-      follows_max_pods ? capacity.get(resource::kPods) : pods_with_addresses(type, node_class);
+      follows_max_pods ? capacity.get(resource::kPods) : pods_with_addresses(type, node_class, 0);
   Resources reserved;
   reserved[resource::kCpu] = reserved_millicores(type.vcpus);
   reserved[resource::kEphemeralStorage] = kGi;
@@ -87,7 +90,7 @@ Resources capacity_of(const TypeFacts& type, const NodeClass& node_class) {
   Resources capacity;
   capacity[resource::kCpu] = Amount{type.vcpus} * 1000;
   capacity[resource::kEphemeralStorage] = storage_of(type, node_class);
-  capacity[resource::kMemory] = memory_of(type);
+  capacity[resource::kMemory] = memory_of(type, node_class);
   capacity[resource::kPods] = pods_of(type, node_class);
 
   const auto add_devices = [&capacity](std::string_view name, Amount count) {
@@ -96,7 +99,7 @@ Resources capacity_of(const TypeFacts& type, const NodeClass& node_class) {
   if (type.gpus) add_devices(gpu_resource(type.gpus->manufacturer), type.gpus->count);
   add_devices("aws.amazon.com/neuron", type.neuron_devices);
   add_devices("aws.amazon.com/neuroncore", type.neuron_cores);
-  add_devices("vpc.amazonaws.com/efa", efa_of(type, node_class));
+  add_devices(kEfaResource, efa_of(type, node_class));
   add_devices("vpc.amazonaws.com/pod-eni", type.network.pod_interfaces);
   if (is_windows(node_class.family)) {
     add_devices("vpc.amazonaws.com/PrivateIPv4Address", type.network.ipv4_per_interface - 1);

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <string_view>
+
 #include "model/resources.hpp"
 #include "providers/aws/facts.hpp"
 #include "providers/aws/node_class.hpp"
 
 namespace nodesmith::aws {
+
+inline constexpr std::string_view kEfaResource = "vpc.amazonaws.com/efa";
 
 // What the node will report. Devices that the type lacks are not listed.
 [[nodiscard]] Resources capacity_of(const TypeFacts& type, const NodeClass& node_class);

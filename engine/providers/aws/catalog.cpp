@@ -19,18 +19,9 @@ bool has_slot_for(const NetworkFacts& network, const NetworkInterface& nic) {
 }
 
 bool takes_interfaces(const NetworkFacts& network, std::span<const NetworkInterface> interfaces) {
+  if (!interfaces.empty() && !network.ena) return false;
   return std::ranges::count_if(interfaces, &NetworkInterface::efa_only) <= network.efa_interfaces &&
          std::ranges::all_of(interfaces, [&](const auto& nic) { return has_slot_for(network, nic); });
-}
-
-bool can_launch(const TypeFacts& type, const Requirements& labels, const NodeClass& node_class) {
-  if (node_class.family == AmiFamily::kAl2023 && type.name.starts_with("a1.")) return false;
-  if (is_windows(node_class.family) && type.arch != "amd64") return false;
-  if (node_class.connection_tracking && type.hypervisor != "nitro") return false;
-  if (node_class.nested_virtualization && !type.nested_virtualization) return false;
-  const auto runs = [&](const Requirements& image) { return image.overlaps(labels); };
-  return takes_interfaces(type.network, node_class.network_interfaces) &&
-         (node_class.images.empty() || std::ranges::any_of(node_class.images, runs));
 }
 
 struct ZoneLabels {
@@ -57,6 +48,16 @@ Offering offering(const std::shared_ptr<const Requirements>& labels, std::option
 }
 
 }  // namespace
+
+bool can_launch(const TypeFacts& type, const Requirements& labels, const NodeClass& node_class) {
+  if (node_class.family == AmiFamily::kAl2023 && type.name.starts_with("a1.")) return false;
+  if (is_windows(node_class.family) && type.arch != "amd64") return false;
+  if (node_class.connection_tracking && type.hypervisor != "nitro") return false;
+  if (node_class.nested_virtualization && !type.nested_virtualization) return false;
+  const auto runs = [&](const Requirements& image) { return image.overlaps(labels); };
+  return takes_interfaces(type.network, node_class.network_interfaces) &&
+         (node_class.images.empty() || std::ranges::any_of(node_class.images, runs));
+}
 
 Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_class,
                      std::span<const Zone> zones, const Market& market) {
@@ -85,8 +86,11 @@ Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_cla
     for (const auto& [zone, on_demand, spot] : zone_labels) {
       const Listing listing = market(index, *zone);
       const bool offered = launchable && listing.offered;
-      if (facts.on_demand) type.offerings.push_back(offering(on_demand, listing.on_demand_price, offered));
-      if (facts.spot) type.offerings.push_back(offering(spot, listing.spot_price, offered));
+      if (facts.on_demand)
+        type.offerings.push_back(
+            offering(on_demand, listing.on_demand_price, offered && !listing.on_demand_sold_out));
+      if (facts.spot)
+        type.offerings.push_back(offering(spot, listing.spot_price, offered && !listing.spot_sold_out));
     }
     withdraw_if_overdrawn(type);
   }

@@ -22,6 +22,7 @@ struct NetworkFacts {
   int pod_interfaces = 0;  // Branch interfaces, on a type that supports trunking.
   int efa_interfaces = 0;
   std::optional<int> bandwidth_mbps;
+  bool ena = true;
 };
 
 // What EC2 says of an instance type, whatever the NodeClass, the zone and the day's prices.
@@ -46,6 +47,7 @@ struct TypeFacts {
   std::optional<Devices> accelerators;
   int neuron_devices = 0;
   int neuron_cores = 0;
+  std::vector<std::string> placement_strategies;  // Known only from an account.
 };
 
 // A zone in which a NodeClass has a subnet.
@@ -62,6 +64,8 @@ struct Listing {
   bool offered = false;
   std::optional<double> on_demand_price;
   std::optional<double> spot_price;
+  bool on_demand_sold_out = false;
+  bool spot_sold_out = false;
 };
 
 }  // namespace nodesmith::aws

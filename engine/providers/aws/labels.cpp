@@ -75,8 +75,8 @@ Requirements labels_of(const TypeFacts& type, AmiFamily family) {
   // Nearly in the order of the keys, so that few entries have to move.
   LabelWriter writer;
   writer.set(kReservationIdLabel, std::nullopt);
-  writer.set_own("capacity-reservation-interruptible", std::nullopt);
-  writer.set_own("capacity-reservation-type", std::nullopt);
+  writer.set(kInterruptibleLabel, std::nullopt);
+  writer.set(kReservationTypeLabel, std::nullopt);
   writer.set_devices("instance-accelerator-", type.accelerators);
   writer.set_own("instance-capability-flex", truth_of(type_family.find("-flex") != std::string::npos));
   writer.set(kCategoryLabel, name.category);

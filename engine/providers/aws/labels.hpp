@@ -18,6 +18,12 @@ inline constexpr std::string_view kGpuCountLabel = "karpenter.k8s.aws/instance-g
 inline constexpr std::string_view kAcceleratorCountLabel = "karpenter.k8s.aws/instance-accelerator-count";
 inline constexpr std::string_view kTenancyLabel = "karpenter.k8s.aws/instance-tenancy";
 inline constexpr std::string_view kReservationIdLabel = "karpenter.k8s.aws/capacity-reservation-id";
+inline constexpr std::string_view kReservationTypeLabel = "karpenter.k8s.aws/capacity-reservation-type";
+inline constexpr std::string_view kInterruptibleLabel =
+    "karpenter.k8s.aws/capacity-reservation-interruptible";
+inline constexpr std::string_view kPlacementGroupLabel = "karpenter.k8s.aws/placement-group-id";
+inline constexpr std::string_view kPartitionLabel = "karpenter.k8s.aws/placement-group-partition";
+inline constexpr std::string_view kNodeClassLabel = "karpenter.k8s.aws/ec2nodeclass";
 
 inline constexpr std::string_view kDefaultTenancy = "default";
 inline constexpr std::string_view kDedicatedTenancy = "dedicated";

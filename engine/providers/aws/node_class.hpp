@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "model/requirements.hpp"
@@ -49,6 +50,14 @@ struct NetworkInterface {
   bool operator==(const NetworkInterface&) const = default;
 };
 
+// What is taken to be lost on every node. The controller's flags set it.
+struct Overheads {
+  double memory_share = 0.075;  // What the hypervisor and the kernel keep, until a node shows its memory.
+  int reserved_interfaces = 0;  // Those that give pods no addresses.
+
+  bool operator==(const Overheads&) const = default;
+};
+
 // What an EC2NodeClass says that changes a type's labels, capacity or availability.
 struct NodeClass {
   AmiFamily family = AmiFamily::kAl2023;
@@ -60,9 +69,16 @@ struct NodeClass {
   std::vector<NetworkInterface> network_interfaces;
   bool connection_tracking = false;
   bool nested_virtualization = false;
+  Overheads overheads;
+  SortedMap<Amount> discovered_memory;  // By type: the capacity that nodes with these images have shown.
 
   bool operator==(const NodeClass&) const = default;
 };
+
+enum class ImageVariant : std::uint8_t { kAny, kStandard, kNvidia, kNeuron };
+
+// The types that such an image runs on.
+[[nodiscard]] Requirements image_requirements(std::string_view arch, ImageVariant variant);
 
 // The images behind a family's alias, as NodeClass::images.
 [[nodiscard]] std::vector<Requirements> images_of_alias(AmiFamily family);

@@ -49,9 +49,7 @@ void read_images(Field object, NodeClass& node_class, Notices& notices) {
   if (!family && !alias)
     notices.assume("NodeClasses without an AMI family", family.place(), "not given, so AL2023");
 
-  for (const Field image : object["status"]["amis"].items()) {
-    node_class.images.push_back(read_requirements(image["requirements"], Dialect::kKarpenter, notices));
-  }
+  for (const Image& image : read_status_images(object, notices)) node_class.images.push_back(image.runs_on);
   if (!node_class.images.empty()) return;
   if (alias || terms.items().empty()) {
     node_class.images = images_of_alias(alias.value_or(node_class.family));
@@ -201,6 +199,18 @@ NodeClass read_node_class(Field object, Notices& notices) {
   node_class.nested_virtualization = nesting && nesting.one_of({"disabled", "enabled"}) == 1;
   warn_of_the_unknowable(object, node_class, notices);
   return node_class;
+}
+
+std::vector<Image> read_status_images(Field object, Notices& notices) {
+  std::vector<Image> images;
+  for (const Field entry : object["status"]["amis"].items()) {
+    Image& image = images.emplace_back();
+    image.id = entry["id"].text_or("");
+    image.name = entry["name"].text_or("");
+    image.deprecated = entry["deprecated"].boolean_or(false);
+    image.runs_on = read_requirements(entry["requirements"], Dialect::kKarpenter, notices);
+  }
+  return images;
 }
 
 std::vector<Zone> read_subnet_zones(Field object) {

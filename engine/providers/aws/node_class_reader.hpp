@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "manifests/document/field.hpp"
@@ -12,6 +13,17 @@ namespace nodesmith::aws {
 
 // `object` is a whole EC2NodeClass. Says what it cannot know without an AWS account.
 [[nodiscard]] NodeClass read_node_class(Field object, Notices& notices);
+
+// An AMI in a class's status. One that serves two kinds of type stands there twice.
+struct Image {
+  std::string id;
+  std::string name;
+  bool deprecated = false;
+  Requirements runs_on;
+};
+
+// In order: a type uses the first that it runs on.
+[[nodiscard]] std::vector<Image> read_status_images(Field object, Notices& notices);
 
 // The zones of the subnets in its status, if it has one, without their regions.
 [[nodiscard]] std::vector<Zone> read_subnet_zones(Field object);
