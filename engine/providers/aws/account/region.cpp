@@ -1,0 +1,156 @@
+#include "providers/aws/account/region.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "model/text.hpp"
+#include "providers/aws/account/types.hpp"
+#include "providers/aws/embedded_facts.hpp"
+
+namespace nodesmith::aws {
+namespace {
+
+Call product_query(const std::string& region, const std::string& tenancy, const std::string& family) {
+  const Pairs terms{{"regionCode", region},       {"serviceCode", "AmazonEC2"}, {"preInstalledSw", "NA"},
+                    {"operatingSystem", "Linux"}, {"capacitystatus", "Used"},   {"marketoption", "OnDemand"},
+                    {"tenancy", tenancy},         {"productFamily", family}};
+  std::vector<std::string> filters;
+  for (const auto& [field, value] : terms) {
+    filters.push_back(json_object(
+        {{"Type", json_string("TERM_MATCH")}, {"Field", json_string(field)}, {"Value", json_string(value)}}));
+  }
+  return {
+      Service::kPricing,
+      "GetProducts",
+      {{"ServiceCode", json_string("AmazonEC2")}, {"Filters", json_list(filters)}, {"MaxResults", "100"}}};
+}
+
+void read_product(Field text, std::string_view currency, std::map<std::string, double>& prices) {
+  const Document product = read_json(std::string(text.text()));
+  const std::string type = text_of(product.root()["product"]["attributes"]["instanceType"]);
+  for (const Field term : product.root()["terms"]["OnDemand"].entries()) {
+    for (const Field dimension : term["priceDimensions"].entries()) {
+      const Field price = dimension["pricePerUnit"][currency];
+      if (price && price.number() > 0) prices[type] = price.number();
+    }
+  }
+}
+
+std::string_view currency_of(std::string_view region) { return region.starts_with("cn-") ? "CNY" : "USD"; }
+
+Error nothing_listed(std::string action) { return {std::move(action), "", "the reply lists nothing"}; }
+
+}  // namespace
+
+void Region::refresh_types(const Client::Done& done) {
+  auto types = std::make_shared<std::vector<TypeFacts>>();
+  auto offered = std::make_shared<std::set<Sale>>();
+  Join both([=, this](const Outcome& error) {
+    if (error) return done(error);
+    if (types->empty()) return done(nothing_listed("ec2:DescribeInstanceTypes"));
+    if (offered->empty()) return done(nothing_listed("ec2:DescribeInstanceTypeOfferings"));
+    std::ranges::sort(*types, {}, &TypeFacts::name);
+    types_ = std::move(*types);
+    offered_ = std::move(*offered);
+    ++version_;
+    done(std::nullopt);
+  });
+  client_.send(
+      {Service::kEc2, "DescribeInstanceTypes", {{"MaxResults", "100"}}},
+      [types](Field page) {
+        for (const Field item : page["instanceTypeSet"].items()) {
+          if (auto type = read_type_facts(item)) types->push_back(std::move(*type));
+        }
+      },
+      both.part());
+  client_.send(
+      {Service::kEc2,
+       "DescribeInstanceTypeOfferings",
+       {{"LocationType", "availability-zone"}, {"MaxResults", "1000"}}},
+      [offered](Field page) {
+        for (const Field item : page["instanceTypeOfferingSet"].items())
+          offered->emplace(item["instanceType"].text(), item["location"].text());
+      },
+      both.part());
+}
+
+void Region::refresh_on_demand_prices(const Client::Done& done) {
+  auto prices = std::make_shared<Prices>();
+  Join both([=, this](const Outcome& error) {
+    if (error || prices->empty()) return done(error ? error : nothing_listed("pricing:GetProducts"));
+    prices->merge(on_demand_);
+    on_demand_ = std::move(*prices);
+    ++version_;
+    done(std::nullopt);
+  });
+  const Reader read = [prices, currency = currency_of(client_.region())](Field page) {
+    for (const Field text : page["PriceList"].items()) read_product(text, currency, *prices);
+  };
+  client_.send(product_query(client_.region(), "Shared", "Compute Instance"), read, both.part());
+  client_.send(product_query(client_.region(), "Dedicated", "Compute Instance (bare metal)"), read,
+               both.part());
+}
+
+void Region::refresh_spot_prices(Time now, const Client::Done& done) {
+  using Quotes = std::map<Sale, std::pair<Time, double>>;
+  client_.fetch<Quotes>(
+      {Service::kEc2,
+       "DescribeSpotPriceHistory",
+       {{"StartTime", format_time(now)},
+        {"ProductDescription.1", "Linux/UNIX"},
+        {"ProductDescription.2", "Linux/UNIX (Amazon VPC)"},
+        {"MaxResults", "1000"}}},
+      [](Field page, Quotes& quotes) {
+        for (const Field item : page["spotPriceHistorySet"].items()) {
+          const Time time = parse_time(item["timestamp"].text_or("")).value_or(Time());
+          const double price = item["spotPrice"].number();
+          auto& newest = quotes[{text_of(item["instanceType"]), text_of(item["availabilityZone"])}];
+          if (time >= newest.first) newest = {time, price};
+        }
+      },
+      [this, done](const Outcome& error, const Quotes& quotes) {
+        if (error || quotes.empty())
+          return done(error ? error : nothing_listed("ec2:DescribeSpotPriceHistory"));
+        for (const auto& [sale, quote] : quotes) {
+          if (quote.second > 0) spot_[sale] = quote.second;
+        }
+        ++version_;
+        done(std::nullopt);
+      });
+}
+
+const TypeFacts* Region::type(const std::string& name) const {
+  const auto at = std::ranges::lower_bound(types_, name, {}, &TypeFacts::name);
+  return at != types_.end() && at->name == name ? &*at : nullptr;
+}
+
+Listing Region::listing(const std::string& type, const std::string& zone) const {
+  const Sale sale(type, zone);
+  const auto position = embedded_position(type);
+  const Listing embedded = position ? EmbeddedFacts::get().listing(*position, {}) : Listing();
+  Listing listing{.offered = offered_.contains(sale)};
+  if (const auto price = on_demand_.find(type); price != on_demand_.end()) {
+    listing.on_demand_price = price->second;
+  } else if (on_demand_.empty() || currency_of(client_.region()) == "USD") {
+    listing.on_demand_price = embedded.on_demand_price;
+  }
+  if (const auto price = spot_.find(sale); price != spot_.end()) {
+    listing.spot_price = price->second;
+  } else if (spot_.empty() && listing.on_demand_price) {
+    const double share = embedded.spot_price ? *embedded.spot_price / *embedded.on_demand_price : 1;
+    listing.spot_price = *listing.on_demand_price * share;
+  }
+  return listing;
+}
+
+std::string Region::price_note() const {
+  const std::string& region = client_.region();
+  if (on_demand_.empty() && spot_.empty()) return EmbeddedFacts::get().price_note();
+  return concat(on_demand_.empty()
+                    ? concat("on-demand prices are the embedded ones, of ", EmbeddedFacts::get().region())
+                    : concat(currency_of(region), " for Linux in ", region, ", from the AWS price list"),
+                spot_.empty() ? "; spot prices are estimates, from average savings"
+                              : concat("; spot prices are the account's, in ", region));
+}
+
+}  // namespace nodesmith::aws

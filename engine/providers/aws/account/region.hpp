@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "providers/aws/api/client.hpp"
+#include "providers/aws/facts.hpp"
+
+namespace nodesmith::aws {
+
+// What the account can buy in its region. A refresh that fails leaves what was known, and prices start as the
+// embedded ones.
+class Region {
+ public:
+  explicit Region(Client& client) : client_(client) {}
+
+  void refresh_types(const Client::Done& done);  // And the zones that offer them.
+  void refresh_on_demand_prices(const Client::Done& done);
+  void refresh_spot_prices(Time now, const Client::Done& done);
+
+  // Rises with each refresh that succeeds.
+  [[nodiscard]] std::uint64_t version() const { return version_; }
+  [[nodiscard]] const std::vector<TypeFacts>& types() const { return types_; }  // By name.
+  [[nodiscard]] const TypeFacts* type(const std::string& name) const;
+  [[nodiscard]] Listing listing(const std::string& type, const std::string& zone) const;
+  [[nodiscard]] bool estimates_spot_prices() const { return spot_.empty(); }
+  [[nodiscard]] std::string price_note() const;
+
+ private:
+  using Prices = std::map<std::string, double>;
+  using Sale = std::pair<std::string, std::string>;  // A type and a zone.
+
+  Client& client_;
+  std::uint64_t version_ = 0;
+  std::vector<TypeFacts> types_;
+  std::set<Sale> offered_;
+  Prices on_demand_;
+  std::map<Sale, double> spot_;
+};
+
+}  // namespace nodesmith::aws

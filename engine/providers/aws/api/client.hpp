@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "net/http.hpp"
+#include "providers/aws/api/call.hpp"
+#include "providers/aws/api/credentials.hpp"
+#include "world/clock.hpp"
+#include "world/telemetry.hpp"
+
+namespace nodesmith::aws {
+
+// Signs calls, renews credentials, turns pages, and retries with back-off. No call runs `done` before it
+// returns.
+class Client {
+ public:
+  using Done = std::function<void(const Outcome&)>;
+
+  Client(Variables variables, net::Http& http, Clock& clock, Telemetry& telemetry);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+
+  // Finds the region and the first credentials. It must succeed before any other call.
+  void connect(Done done);
+  [[nodiscard]] const std::string& region() const { return region_; }
+
+  // `read`, if set, is given each page, and may throw InputError.
+  void send(Call call, Reader read, Done done);
+
+  // Folds the pages into a value, which is incomplete if there is an error.
+  template <typename Value>
+  void fetch(Call call, std::function<void(Field, Value&)> fold,
+             std::function<void(const Outcome&, Value)> done) {
+    auto value = std::make_shared<Value>();
+    send(
+        std::move(call), [value, fold = std::move(fold)](Field page) { fold(page, *value); },
+        [value, done = std::move(done)](const Outcome& error) { done(error, std::move(*value)); });
+  }
+
+ private:
+  struct Exchange;
+
+  void with_credentials(Done done);
+  void renew(int attempt);
+  void attempt(const std::shared_ptr<Exchange>& exchange);
+  void conclude(const std::shared_ptr<Exchange>& exchange, const Credentials& used, net::Response response);
+  [[nodiscard]] Duration back_off(int attempt);
+
+  Environment environment_;
+  CredentialChain chain_;
+  net::Http& http_;
+  Clock& clock_;
+  Telemetry& telemetry_;
+  std::string region_;
+  std::optional<Credentials> credentials_;
+  bool renewing_ = false;
+  Time next_early_renewal_;
+  std::vector<Done> awaiting_credentials_;
+  std::uint64_t draws_ = 0;
+};
+
+// Runs `done` once every callback that it handed out has run and it is itself out of scope, with the first
+// error.
+class Join {
+ public:
+  explicit Join(Client::Done done) : state_(std::make_shared<State>(State{std::move(done)})) {}
+  Join(const Join&) = delete;
+  Join& operator=(const Join&) = delete;
+  ~Join() { state_->finish(std::nullopt); }
+
+  [[nodiscard]] Client::Done part() {
+    ++state_->open;
+    return [state = state_](const Outcome& error) { state->finish(error); };
+  }
+
+ private:
+  struct State {
+    Client::Done done;
+    Outcome first_error;
+    int open = 1;
+
+    void finish(const Outcome& error) {
+      if (!first_error) first_error = error;
+      if (--open == 0) done(first_error);
+    }
+  };
+
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace nodesmith::aws

@@ -1,0 +1,171 @@
+#include "providers/aws/api/encoding.hpp"
+
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <nlohmann/json.hpp>
+#include <pugixml.hpp>
+
+#include "manifests/document/parse.hpp"
+#include "manifests/limits.hpp"
+#include "model/text.hpp"
+
+namespace nodesmith::aws {
+namespace {
+
+using Kind = Document::Kind;
+using Digest = std::array<unsigned char, EVP_MAX_MD_SIZE>;
+
+const unsigned char* unsigned_data(std::string_view bytes) {
+  return reinterpret_cast<const unsigned char*>(bytes.data());
+}
+
+std::string digest(const EVP_MD* algorithm, std::string_view bytes) {
+  Digest out{};
+  unsigned size = 0;
+  EVP_Digest(bytes.data(), bytes.size(), out.data(), &size, algorithm, nullptr);
+  return {out.begin(), out.begin() + size};
+}
+
+std::string json_at(const Document& document, std::uint32_t index, ListOrder order) {
+  const Document::Value& value = document.values[index];
+  if (value.kind == Kind::kNull) return "null";
+  if (value.kind == Kind::kPlain) return std::string(document.view(value.scalar));
+  if (value.kind == Kind::kString) return json_string(document.view(value.scalar));
+  std::vector<std::string> parts;
+  for (std::uint32_t child = index + 1; child < index + value.extent;
+       child += document.values[child].extent) {
+    const std::string key =
+        value.kind == Kind::kMap ? json_string(document.view(document.values[child].key)) + ':' : "";
+    parts.push_back(key + json_at(document, child, order));
+  }
+  if (value.kind == Kind::kMap || order == ListOrder::kSorted) std::ranges::sort(parts);
+  return value.kind == Kind::kMap ? concat('{', join(parts, ","), '}') : json_list(parts);
+}
+
+void add_element(Document& document, pugi::xml_node element, int depth) {
+  if (depth > limit::kNesting) throw InputError({}, "the XML is nested too deeply");
+  const std::size_t index = document.values.size();
+  Document::Value value{.key = document.store(element.name())};
+  document.values.emplace_back();
+  for (const pugi::xml_node child : element.children()) {
+    if (child.type() != pugi::node_element) continue;
+    const std::string_view name = child.name();
+    value.kind = name == "item" || name == "member" ? Kind::kList : Kind::kMap;
+    add_element(document, child, depth + 1);
+  }
+  if (value.kind == Kind::kNull && !element.text().empty()) {
+    value.kind = Kind::kString;
+    value.scalar = document.store(element.text().get());
+  }
+  value.extent = static_cast<std::uint32_t>(document.values.size() - index);
+  document.values[index] = value;
+}
+
+}  // namespace
+
+std::string percent_encoded(std::string_view text, std::string_view also) {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  std::string out;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain =
+        (byte < 0x80 && std::isalnum(byte) != 0) || c == '-' || c == '.' || c == '_' || c == '~';
+    if (plain || also.find(c) != std::string_view::npos) {
+      out += c;
+    } else {
+      out += {'%', kDigits[byte / 16], kDigits[byte % 16]};
+    }
+  }
+  return out;
+}
+
+std::string form_encoded(const Pairs& pairs) {
+  std::string out;
+  for (const auto& [key, value] : pairs)
+    out += concat(out.empty() ? "" : "&", percent_encoded(key), '=', percent_encoded(value));
+  return out;
+}
+
+std::string base64(std::string_view bytes) {
+  std::string out((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  out.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(out.data()), unsigned_data(bytes),
+                             static_cast<int>(bytes.size())));
+  return out;
+}
+
+std::string hex(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string out;
+  for (const unsigned char byte : bytes) out += {kDigits[byte / 16], kDigits[byte % 16]};
+  return out;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string out(text);
+  for (char& c : out) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return out;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    parts.push_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return parts;
+}
+
+std::string sha1(std::string_view bytes) { return digest(EVP_sha1(), bytes); }
+
+std::string sha256(std::string_view bytes) { return digest(EVP_sha256(), bytes); }
+
+std::string hmac_sha256(std::string_view key, std::string_view bytes) {
+  Digest out{};
+  unsigned size = 0;
+  HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), unsigned_data(bytes), bytes.size(), out.data(),
+       &size);
+  return {out.begin(), out.begin() + size};
+}
+
+std::uint64_t fingerprint(std::string_view bytes) {
+  std::uint64_t number = 0;
+  for (const unsigned char byte : sha256(bytes).substr(0, 8)) number = number * 256 + byte;
+  return number;
+}
+
+std::string json_string(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string json_object(const Pairs& members) {
+  std::vector<std::string> parts;
+  for (const auto& [key, value] : members) parts.push_back(concat(json_string(key), ':', value));
+  return concat('{', join(parts, ","), '}');
+}
+
+std::string json_list(std::span<const std::string> items) { return concat('[', join(items, ","), ']'); }
+
+std::string json_of(Field value, ListOrder order) { return value ? json_at(value.copy(), 0, order) : "null"; }
+
+Document read_json(std::string text) {
+  std::vector<Document> documents = parse_documents(Source::of_text("", std::move(text)));
+  if (documents.empty())
+    return {.values = {Document::Value()}, .file = std::make_shared<const std::string>()};
+  return std::move(documents.front());
+}
+
+Document read_xml(std::string_view text) {
+  pugi::xml_document xml;
+  if (const auto result = xml.load_buffer(text.data(), text.size()); !result)
+    throw InputError({}, concat("not XML: ", result.description()));
+  Document document{.file = std::make_shared<const std::string>()};
+  add_element(document, xml.document_element(), 0);
+  return document;
+}
+
+}  // namespace nodesmith::aws

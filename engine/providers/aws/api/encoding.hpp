@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "manifests/document/field.hpp"
+#include "manifests/document/scalars.hpp"
+
+// Text as AWS sends it and takes it.
+namespace nodesmith::aws {
+
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+// Leaves only RFC 3986's unreserved characters, and those in `also`.
+[[nodiscard]] std::string percent_encoded(std::string_view text, std::string_view also = "");
+[[nodiscard]] std::string form_encoded(const Pairs& pairs);
+[[nodiscard]] std::string base64(std::string_view bytes);
+[[nodiscard]] std::string hex(std::string_view bytes);
+[[nodiscard]] std::string lower_case(std::string_view text);
+[[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
+
+[[nodiscard]] std::string sha1(std::string_view bytes);
+[[nodiscard]] std::string sha256(std::string_view bytes);
+[[nodiscard]] std::string hmac_sha256(std::string_view key, std::string_view bytes);
+// The first 64 bits of the SHA-256: the same in every build, so it may be stored.
+[[nodiscard]] std::uint64_t fingerprint(std::string_view bytes);
+
+[[nodiscard]] std::string json_string(std::string_view text);
+// The values and items are JSON already.
+[[nodiscard]] std::string json_object(const Pairs& members);
+[[nodiscard]] std::string json_list(std::span<const std::string> items);
+
+enum class ListOrder : std::uint8_t { kKept, kSorted };
+// A value that was read from JSON, with the keys of its maps sorted.
+[[nodiscard]] std::string json_of(Field value, ListOrder order = ListOrder::kKept);
+
+// Both throw InputError. An XML element whose children are named `item` or `member` becomes a list.
+[[nodiscard]] Document read_json(std::string text);
+[[nodiscard]] Document read_xml(std::string_view text);
+
+// The text of a scalar; empty if it is missing.
+[[nodiscard]] inline std::string text_of(Field field) { return std::string(field.text_or("")); }
+
+}  // namespace nodesmith::aws

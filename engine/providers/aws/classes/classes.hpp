@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "model/catalog.hpp"
+#include "providers/aws/account/region.hpp"
+#include "providers/aws/classes/ec2_class.hpp"
+#include "providers/aws/classes/supply.hpp"
+#include "providers/aws/live/context.hpp"
+
+namespace nodesmith::aws {
+
+// The cluster's EC2NodeClasses as they stand in the cache, and what each offers.
+class Classes {
+ public:
+  Classes(Context& context, const Region& region, const Supply& supply)
+      : context_(context), region_(region), supply_(supply) {}
+
+  // Learns the memory of the registered nodes, and of each that registers from now on.
+  void start();
+
+  [[nodiscard]] std::shared_ptr<const Ec2Class> find(const std::string& name);
+  // Null until its status has subnets and images, and its placement group is known. Types are by name.
+  [[nodiscard]] std::shared_ptr<const Catalog> catalog(const std::string& name);
+  // The same for a status that is not written yet.
+  [[nodiscard]] Catalog build_catalog(const Ec2Class& node_class) const;
+
+  [[nodiscard]] bool knows_type(const std::string& type) const { return region_.type(type) != nullptr; }
+  // The image that the status selects for a type; null if none, or if the type is unknown.
+  [[nodiscard]] const Image* image_for(const Ec2Class& node_class, const std::string& type) const;
+
+  void set_placement_group(const std::string& name, std::optional<PlacementGroup> group);
+  [[nodiscard]] const PlacementGroup* placement_group(const std::string& name) const;
+
+ private:
+  struct Entry {
+    std::shared_ptr<const Ec2Class> node_class;
+    std::optional<PlacementGroup> group;
+    std::string shape;  // All that the catalog takes from the object.
+    std::shared_ptr<const Catalog> catalog;
+    std::array<std::uint64_t, 3> versions{};  // Of the region, the supply and the memory, when it was built.
+  };
+  struct Sighting {
+    Amount bytes = 0;
+    Time when;
+  };
+
+  void learn_memory(const NodeRecord& node);
+  void forget_old_memory();
+
+  Context& context_;
+  const Region& region_;
+  const Supply& supply_;
+  std::map<std::string, Entry> entries_;
+  std::map<std::string, std::map<std::string, Sighting>> memory_;  // By set of images, and then by type.
+  std::uint64_t memory_version_ = 0;
+};
+
+}  // namespace nodesmith::aws

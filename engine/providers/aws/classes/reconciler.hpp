@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "providers/aws/classes/resolver.hpp"
+#include "world/work_queue.hpp"
+
+namespace nodesmith::aws {
+
+// Keeps each EC2NodeClass's finalizer, hash and status, and cleans up after one that is deleted.
+class ClassReconciler {
+ public:
+  ClassReconciler(Context& context, Classes& classes, Supply& supply, Templates& templates);
+
+  void start();
+
+ private:
+  struct Progress {
+    Resolution resolution;
+    Time next;
+    int unready_passes = 0;
+    bool written = true;
+    bool cleaned = false;
+    Time reminded;
+  };
+
+  void reconcile(const std::string& name);
+  // Each returns whether it made a call.
+  [[nodiscard]] bool stamp_claims(const Ec2Class& node_class);
+  [[nodiscard]] bool stamp_class(const Ec2Class& node_class);
+  [[nodiscard]] bool write_status(const Ec2Class& node_class, Progress& progress);
+  void resolve(const std::shared_ptr<const Ec2Class>& node_class, const Progress& progress);
+  void finalize(const Ec2Class& node_class, Progress& progress);
+  [[nodiscard]] std::vector<Store<ClaimRecord>::Ptr> claims_of(const std::string& name) const;
+
+  Context& context_;
+  Classes& classes_;
+  Templates& templates_;
+  InstanceProfiles profiles_;
+  Resolver resolver_;
+  WorkQueue queue_;
+  std::map<std::string, Progress> progress_;  // By uid.
+};
+
+}  // namespace nodesmith::aws

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "providers/aws/classes/classes.hpp"
+#include "providers/aws/classes/images.hpp"
+#include "providers/aws/classes/instance_profiles.hpp"
+#include "providers/aws/launch/templates.hpp"
+
+namespace nodesmith::aws {
+
+// What a class's status should be.
+struct Resolution {
+  ClassStatus status;
+  Conditions conditions;
+  std::int64_t generation = 0;  // Of the spec that it is for.
+  Time subnets_found;
+  Time images_found;
+  Time rehearsed;
+  std::string rehearsed_with;
+};
+
+// Asks AWS for all that a class's status holds. Where AWS fails to answer, what was known of this generation
+// stands.
+class Resolver {
+ public:
+  Resolver(Context& context, Classes& classes, Supply& supply, Templates& templates,
+           InstanceProfiles& profiles)
+      : context_(context),
+        classes_(classes),
+        supply_(supply),
+        templates_(templates),
+        profiles_(profiles),
+        images_(context) {}
+
+  // `earlier` is the last resolution, or an empty one. `done` may run at once.
+  void resolve(std::shared_ptr<const Ec2Class> node_class, Resolution earlier,
+               std::function<void(Resolution)> done);
+
+ private:
+  class Pass;
+  using PassPtr = std::shared_ptr<Pass>;
+
+  void resolve_subnets(const PassPtr& pass, const Client::Done& done);
+  void resolve_security_groups(const PassPtr& pass, const Client::Done& done);
+  void resolve_images(const PassPtr& pass, const Client::Done& done);
+  void resolve_reservations(const PassPtr& pass, const Client::Done& done);
+  void resolve_placement_group(const PassPtr& pass, const Client::Done& done);
+  void resolve_profile(const PassPtr& pass, const Client::Done& done);
+  void validate(const PassPtr& pass, const std::function<void()>& done);
+
+  Context& context_;
+  Classes& classes_;
+  Supply& supply_;
+  Templates& templates_;
+  InstanceProfiles& profiles_;
+  ImageFinder images_;
+};
+
+}  // namespace nodesmith::aws

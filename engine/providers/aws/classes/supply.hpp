@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+
+#include "providers/aws/classes/ec2_class.hpp"
+#include "providers/aws/live/context.hpp"
+
+namespace nodesmith::aws {
+
+// Something that ran out. An empty field stands for any.
+struct Shortage {
+  std::string capacity_type;
+  std::string type;
+  std::string zone;
+  std::string placement_group;
+  std::string subnet;
+
+  auto operator<=>(const Shortage&) const = default;
+};
+
+// What EC2 has left, as far as launches and lookups have shown.
+class Supply {
+ public:
+  explicit Supply(Context& context) : context_(context) {}
+
+  // Rises when a catalog may have to change.
+  [[nodiscard]] std::uint64_t version() const { return version_; }
+
+  void note(const Shortage& shortage);  // For three minutes from now.
+  [[nodiscard]] bool is_sold_out(std::string_view capacity_type, const std::string& type,
+                                 const std::string& zone, const std::string& placement_group) const;
+
+  void set_shifted_zones(std::set<std::string> zone_ids);
+  [[nodiscard]] bool is_shifted(const std::string& zone_id) const { return shifted_.contains(zone_id); }
+
+  void set_room(const std::string& reservation, int room);
+  [[nodiscard]] int room(const std::string& reservation) const { return rooms_.get(reservation); }
+
+  void set_free_addresses(const std::string& subnet, std::int64_t count) { free_addresses_[subnet] = count; }
+  void take_addresses(const std::string& subnet, std::int64_t count) { free_addresses_[subnet] -= count; }
+  // Of those in the zone that have not run out, the one with the most free addresses; null if there is none.
+  [[nodiscard]] const Subnet* best_subnet(std::span<const Subnet> subnets, const std::string& zone) const;
+
+ private:
+  void change();
+
+  Context& context_;
+  std::uint64_t version_ = 0;
+  std::map<Shortage, Time> shortages_;  // Until when.
+  std::set<std::string> shifted_;
+  SortedMap<int> rooms_;
+  SortedMap<std::int64_t> free_addresses_;
+};
+
+}  // namespace nodesmith::aws

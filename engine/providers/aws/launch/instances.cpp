@@ -1,0 +1,170 @@
+#include "providers/aws/launch/instances.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/text.hpp"
+#include "providers/aws/labels.hpp"
+
+namespace nodesmith::aws {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kGathering = 100ms;
+constexpr std::size_t kMostIds = 200;  // The values that one filter takes.
+
+Instance read_instance(Field item, Time now) {
+  Instance instance;
+  instance.id = item["instanceId"].text();
+  instance.type = text_of(item["instanceType"]);
+  instance.zone = text_of(item["placement"]["availabilityZone"]);
+  instance.image = text_of(item["imageId"]);
+  instance.subnet = text_of(item["subnetId"]);
+  // An ordinary instance may be counted against an open reservation that it never asked for.
+  if (item["capacityReservationSpecification"]["capacityReservationPreference"].text_or("") ==
+      "capacity-reservations-only")
+    instance.reservation = text_of(item["capacityReservationId"]);
+  const bool spot = item["spotInstanceRequestId"] || item["instanceLifecycle"].text_or("") == "spot";
+  instance.capacity_type = spot                           ? capacity_type::kSpot
+                           : instance.reservation.empty() ? capacity_type::kOnDemand
+                                                          : capacity_type::kReserved;
+  instance.placement_group = text_of(item["placement"]["groupId"]);
+  instance.partition = text_of(item["placement"]["partitionNumber"]);
+  instance.launched = parse_time(item["launchTime"].text_or("")).value_or(now);
+  instance.state = text_of(item["instanceState"]["name"]);
+  for (const Field group : item["groupSet"].items())
+    instance.security_groups.push_back(text_of(group["groupId"]));
+  std::ranges::sort(instance.security_groups);
+  instance.tags = read_tags(item["tagSet"]);
+  instance.described = now;
+  return instance;
+}
+
+template <typename Waiters>
+std::vector<std::string> ids_in(const std::map<std::string, Waiters>& batch) {
+  std::vector<std::string> ids;
+  ids.reserve(batch.size());
+  for (const auto& [id, waiters] : batch) ids.push_back(id);
+  return ids;
+}
+
+template <typename Waiters>
+std::map<std::string, Waiters> take_batch(std::map<std::string, Waiters>& queue) {
+  std::map<std::string, Waiters> batch;
+  while (!queue.empty() && batch.size() < kMostIds) batch.insert(queue.extract(queue.begin()));
+  return batch;
+}
+
+}  // namespace
+
+bool Instances::is_ours(const Instance& instance) const {
+  const std::string& cluster = context_.settings.cluster_name;
+  const Labels& tags = instance.tags;
+  // Karpenter before 1.1 set only the older tag.
+  const bool of_cluster = tags.contains(kClusterTag) ? tags.get(kClusterTag) == cluster
+                                                     : tags.get(concat(kOwnerTagPrefix, cluster)) == "owned";
+  return of_cluster && tags.contains(kNodeClassLabel) && tags.contains(label::kNodePool);
+}
+
+void Instances::fetch(Call call, Many done) {
+  call.parameters.emplace_back("MaxResults", "1000");
+  context_.client.fetch<std::vector<Instance>>(
+      std::move(call),
+      [asked = context_.clock.now()](Field page, std::vector<Instance>& instances) {
+        for (const Field reservation : page["reservationSet"].items()) {
+          for (const Field item : reservation["instancesSet"].items())
+            instances.push_back(read_instance(item, asked));
+        }
+      },
+      std::move(done));
+}
+
+void Instances::describe(const std::string& id, One done) {
+  if (to_describe_.empty()) context_.clock.after(kGathering, [this] { send_describes(); });
+  to_describe_[id].push_back(std::move(done));
+}
+
+// By a filter, since one unknown id among the call's own would fail it for all.
+void Instances::send_describes() {
+  while (!to_describe_.empty()) {
+    auto batch = take_batch(to_describe_);
+    Call call = Call{Service::kEc2, "DescribeInstances"}.filter("instance-id", ids_in(batch));
+    fetch(std::move(call),
+          [batch = std::move(batch)](const Outcome& error, const std::vector<Instance>& found) {
+            for (const auto& [id, waiters] : batch) {
+              const auto at = std::ranges::find(found, id, &Instance::id);
+              for (const One& done : waiters)
+                done(error, at != found.end() ? std::optional(*at) : std::nullopt);
+            }
+          });
+  }
+}
+
+void Instances::describe_fleet(const std::string& token, Many done) {
+  fetch(Call{Service::kEc2, "DescribeInstances"}.filter(concat("tag:", note::kLaunchToken), token),
+        [this, token, done = std::move(done)](const Outcome& error, std::vector<Instance> found) {
+          std::erase_if(found, [&](const Instance& one) {
+            return !is_ours(one) || one.tags.get(note::kLaunchToken) != token;
+          });
+          done(error, std::move(found));
+        });
+}
+
+void Instances::list(Many done) {
+  const std::vector<std::string> live{"pending", "running", "stopping", "stopped", "shutting-down"};
+  fetch(Call{Service::kEc2, "DescribeInstances"}
+            .filter("instance-state-name", live)
+            .filter(concat("tag:", kOwnerTagPrefix, context_.settings.cluster_name), "owned")
+            .filter("tag-key", std::string(kNodeClassLabel)),
+        [this, done = std::move(done)](const Outcome& error, std::vector<Instance> found) {
+          if (error) return done(error, {});
+          std::erase_if(found,
+                        [this](const Instance& one) { return !is_ours(one) || one.state == "terminated"; });
+          const std::map<std::string, Instance> before = std::exchange(listed_, {});
+          for (const Instance& now : found) {
+            listed_.emplace(now.id, now);
+            const auto then = before.find(now.id);
+            if (then == before.end() || then->second.security_groups != now.security_groups ||
+                !now.reservation.empty())
+              context_.announce_change();
+          }
+          done(std::nullopt, std::move(found));
+        });
+}
+
+const Instance* Instances::listed(const std::string& id) const {
+  const auto at = listed_.find(id);
+  return at != listed_.end() ? &at->second : nullptr;
+}
+
+void Instances::terminate(const Instance& instance, Client::Done done) {
+  if (!is_ours(instance)) {
+    const Error error{
+        .message = concat("instance ", instance.id, " lacks this cluster's tags, so it is left running")};
+    return context_.clock.after(0s, [error, done = std::move(done)] { done(error); });
+  }
+  if (to_terminate_.empty()) {
+    context_.clock.after(kGathering, [this] {
+      while (!to_terminate_.empty()) send_terminations(take_batch(to_terminate_));
+    });
+  }
+  to_terminate_[instance.id].push_back(std::move(done));
+}
+
+void Instances::send_terminations(std::map<std::string, std::vector<Client::Done>> batch) {
+  Call call{Service::kEc2, "TerminateInstances"};
+  add_list(call.parameters, "InstanceId", ids_in(batch));
+  context_.client.send(std::move(call), {}, [this, batch = std::move(batch)](const Outcome& error) {
+    for (const auto& entry : batch) {
+      // One instance that is protected or gone fails the call for all.
+      if (error && !error->transient && !error->code.empty() && batch.size() > 1) {
+        send_terminations({entry});
+        continue;
+      }
+      for (const Client::Done& done : entry.second) done(error);
+    }
+  });
+}
+
+}  // namespace nodesmith::aws

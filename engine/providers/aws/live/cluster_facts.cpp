@@ -1,0 +1,76 @@
+#include "providers/aws/live/cluster_facts.hpp"
+
+#include "model/text.hpp"
+
+namespace nodesmith::aws {
+namespace {
+
+bool asks_api_for_version(const Settings& settings) {
+  return settings.read_api && !settings.eks_control_plane;
+}
+
+void read_api(Context& context, const std::string& path, const Reader& read, const Client::Done& done) {
+  context.settings.read_api(path, [=, &context](std::optional<std::string> body) {
+    try {
+      if (body) read(read_json(std::move(*body)).root());
+    } catch (const InputError& error) {
+      context.complain("reading from the API server", Error{.message = concat(path, ": ", error.what())});
+    }
+    done(std::nullopt);
+  });
+}
+
+// EKS gives a minor version such as `33+`.
+std::string digits_of(Field field) {
+  const std::string_view text = field.text();
+  return std::string(text.substr(0, text.find_first_not_of("0123456789")));
+}
+
+void read_description(Field cluster, const Settings& settings, ClusterFacts& facts) {
+  if (facts.endpoint.empty()) facts.endpoint = text_of(cluster["endpoint"]);
+  if (facts.ca_bundle.empty()) facts.ca_bundle = text_of(cluster["certificateAuthority"]["data"]);
+  if (facts.version.empty() || !asks_api_for_version(settings)) facts.version = text_of(cluster["version"]);
+  facts.arn = text_of(cluster["arn"]);
+  const Field network = cluster["kubernetesNetworkConfig"];
+  facts.service_cidr = text_of(network[network["serviceIpv4Cidr"] ? "serviceIpv4Cidr" : "serviceIpv6Cidr"]);
+}
+
+}  // namespace
+
+void discover_cluster(Context& context, const Client::Done& done) {
+  const Settings& settings = context.settings;
+  ClusterFacts& facts = context.facts;
+  Join all(done);
+  if (asks_api_for_version(settings)) {
+    read_api(
+        context, "/version",
+        [&facts](Field version) {
+          facts.version = concat(digits_of(version["major"]), '.', digits_of(version["minor"]));
+        },
+        all.part());
+  }
+  if (settings.read_api && facts.dns_address.empty()) {
+    read_api(
+        context, "/api/v1/namespaces/kube-system/services/kube-dns",
+        [&facts](Field service) {
+          const std::string address = text_of(service["spec"]["clusterIP"]);
+          if (address != "None") facts.dns_address = address;
+        },
+        all.part());
+  }
+  if (!facts.service_cidr.empty() && asks_api_for_version(settings)) return;
+  context.client.send(
+      {.service = Service::kEks,
+       .action = "DescribeCluster",
+       .path = "/clusters/" + percent_encoded(settings.cluster_name),
+       .timeout = std::chrono::seconds(10)},
+      [&](Field reply) { read_description(reply["cluster"], settings, facts); },
+      [&facts, part = all.part()](const Outcome& error) {
+        facts.why_no_cidr = error ? error->text() : "EKS gives none";
+        if (!facts.endpoint.empty()) return part(std::nullopt);
+        part(Error{.message = concat("the cluster's endpoint is unknown, since ", facts.why_no_cidr,
+                                     "; check --cluster-name, or give --cluster-endpoint")});
+      });
+}
+
+}  // namespace nodesmith::aws

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "providers/aws/api/client.hpp"
+#include "providers/aws/live/settings.hpp"
+#include "world/clock.hpp"
+#include "world/cluster.hpp"
+#include "world/telemetry.hpp"
+
+namespace nodesmith::aws {
+
+inline constexpr std::string_view kClassFinalizer = "karpenter.k8s.aws/termination";
+
+namespace note {  // Annotations.
+inline constexpr std::string_view kClassHash = "karpenter.k8s.aws/ec2nodeclass-hash";
+inline constexpr std::string_view kClassHashVersion = "karpenter.k8s.aws/ec2nodeclass-hash-version";
+inline constexpr std::string_view kProfile = "karpenter.k8s.aws/instance-profile-name";
+inline constexpr std::string_view kTagged = "karpenter.k8s.aws/tagged";
+inline constexpr std::string_view kClusterTagged = "compatibility.karpenter.k8s.aws/cluster-name-tagged";
+// The client token of the fleet that a claim's instance comes from; on the instance, a tag.
+inline constexpr std::string_view kLaunchToken = "nodesmith.io/launch-token";
+inline constexpr std::string_view kInstanceId = "nodesmith.io/instance-id";
+}  // namespace note
+
+inline constexpr std::string_view kClusterTag = "eks:eks-cluster-name";
+inline constexpr std::string_view kOwnerTagPrefix = "kubernetes.io/cluster/";
+inline constexpr std::string_view kClaimTag = "karpenter.sh/nodeclaim";
+
+// What a node needs to join the cluster. A part is empty while it is unknown.
+struct ClusterFacts {
+  std::string endpoint;
+  std::string ca_bundle;
+  std::string service_cidr;
+  std::string why_no_cidr;
+  std::string dns_address;
+  std::string version;  // `1.33`.
+  std::string arn;
+
+  [[nodiscard]] bool is_ipv6() const {
+    return (dns_address.empty() ? service_cidr : dns_address).find(':') != std::string::npos;
+  }
+};
+
+// What all parts of the provider share.
+class Context {
+ public:
+  Context(Settings given, Variables variables, net::Http& http, Cluster& the_cluster, Clock& the_clock,
+          Telemetry& the_telemetry);
+
+  const Settings settings;
+  Client client;
+  Cluster& cluster;
+  Clock& clock;
+  Telemetry& telemetry;
+  ClusterFacts facts;
+  bool read_only = false;
+  std::function<void()> on_change;
+
+  [[nodiscard]] const Cache& cache() const { return cluster.cache(); }
+
+  // Tells the controller, soon and once, that catalogs or drift may have changed.
+  void announce_change();
+  // Logs an error, unless one of its kind was logged lately.
+  void complain(std::string_view doing, const Outcome& error);
+
+  // Runs `task` after `first`, and again `period` after each time that it is done, or within five minutes
+  // if it failed. `doing` must be a literal.
+  using Task = std::function<void(const Client::Done&)>;
+  void repeat(std::string_view doing, Duration first, Duration period, Task task);
+
+  // Those that mark a resource as this cluster's, over `own`.
+  [[nodiscard]] Labels tags_for(Labels own, const std::string& node_class) const;
+
+ private:
+  bool change_pending_ = false;
+  std::map<std::string, Time> complaints_;
+};
+
+// The instance in `aws:///ZONE/ID`; empty if the provider id is of another form.
+[[nodiscard]] std::string instance_id_of(std::string_view provider_id);
+// The instance that a claim has been given, even if its status does not say so yet.
+[[nodiscard]] std::string instance_id_of(const ClaimRecord& claim);
+
+}  // namespace nodesmith::aws
