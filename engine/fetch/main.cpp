@@ -12,6 +12,8 @@
 
 #include "kube/snapshot.hpp"
 #include "net/event_loop.hpp"
+#include "providers/aws/account/account_catalog.hpp"
+#include "providers/catalog_export.hpp"
 
 namespace nodesmith {
 namespace {
@@ -35,6 +37,25 @@ std::string snapshot(const Arguments& arguments) {
   return std::move(taken.json);
 }
 
+// The zones, if any. The answer is a line with a JSON list of warnings, and then an instance-type file.
+std::string aws_catalog(const Arguments& zones) {
+  net::EventLoop loop;
+  Telemetry unheard;
+  aws::Client client(aws::process_variables(), loop, loop, unheard);
+  aws::Outcome fault;
+  aws::AccountCatalog fetched;
+  aws::fetch_account_catalog(client, loop.now(), zones,
+                             [&](const aws::Outcome& error, aws::AccountCatalog result) {
+                               fault = error;
+                               fetched = std::move(result);
+                               loop.quit();
+                             });
+  loop.run();
+  if (fault) throw std::runtime_error(fault->text());
+  for (std::string& warning : fetched.warnings) warning = aws::json_string(warning);
+  return aws::json_list(fetched.warnings) + '\n' + export_catalog(fetched.catalog);
+}
+
 }  // namespace
 }  // namespace nodesmith
 
@@ -42,7 +63,7 @@ std::string snapshot(const Arguments& arguments) {
 // plugins, which may have to ask the user something.
 int main(int argc, char** argv) {
   const std::map<std::string, std::string (*)(const nodesmith::Arguments&)> verbs{
-      {"snapshot", nodesmith::snapshot}};
+      {"aws-catalog", nodesmith::aws_catalog}, {"snapshot", nodesmith::snapshot}};
   std::signal(SIGPIPE, SIG_IGN);
   try {
     if (argc < 2 || !verbs.contains(argv[1]))

@@ -97,7 +97,9 @@ Node:
 NodeClaim:
   metadata: *metadata
   spec: all
-  status: {providerID: all, nodeName: all, capacity: all, allocatable: all, lastPodEventTime: all, conditions: *conditions}
+  status:
+    {providerID: all, imageID: all, nodeName: all, capacity: all, allocatable: all, lastPodEventTime: all,
+     conditions: *conditions}
 NodePool:
   metadata: *metadata
   spec: {template: {metadata: *metadata, spec: all}, disruption: all, limits: all, replicas: all, weight: all}
@@ -116,7 +118,7 @@ EC2NodeClass:
     kubelet: all
     networkInterfaces: all
     placementGroupSelector: {}
-  status: {amis: {requirements: all}, subnets: {zone: all, zoneID: all}}
+  status: {amis: {id: all, requirements: all}, subnets: {zone: all, zoneID: all}}
 
 CSINode: {metadata: *metadata, spec: {drivers: {name: all, allocatable: all}}}
 PersistentVolumeClaim: *claim

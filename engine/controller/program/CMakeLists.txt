@@ -1,6 +1,6 @@
 nodesmith_program(nodesmith-controller bin "the controller"
-                  MISSING ${MISSING_FOR_NETWORK} ${MISSING_FOR_CONTROLLER}
-                  LINK nodesmith::controller nodesmith::kube nodesmith::net
+                  MISSING ${MISSING_FOR_NETWORK} ${MISSING_FOR_CONTROLLER} ${MISSING_FOR_AWS}
+                  LINK nodesmith::aws nodesmith::controller nodesmith::kube nodesmith::net
                        CLI11::CLI11 PkgConfig::HTTPLIB PkgConfig::PROMETHEUS)
 
 execute_process(COMMAND git --git-dir=${PROJECT_SOURCE_DIR}/.git rev-parse --short HEAD

@@ -128,7 +128,7 @@ void Program::stop() {
 }
 
 void Program::connect_provider() {
-  options_.provider->connect({cluster_, loop_, loop_, reporter_, client_, config_},
+  options_.provider->connect({cluster_, loop_, loop_, reporter_, client_, config_, options_.settings},
                              [this](std::unique_ptr<Provider> provider, const std::string& fault) {
                                if (!provider) return fail(fault);
                                provider_ = std::move(provider);

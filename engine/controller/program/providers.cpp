@@ -1,5 +1,6 @@
 #include "controller/program/providers.hpp"
 
+#include "controller/program/aws_setup.hpp"
 #include "model/text.hpp"
 #include "providers/kwok/catalog.hpp"
 #include "providers/kwok/file.hpp"
@@ -47,6 +48,8 @@ class KwokSetup final : public ProviderSetup {
 
 }  // namespace
 
-std::vector<std::shared_ptr<ProviderSetup>> all_providers() { return {std::make_shared<KwokSetup>()}; }
+std::vector<std::shared_ptr<ProviderSetup>> all_providers() {
+  return {std::make_shared<KwokSetup>(), make_aws_setup()};
+}
 
 }  // namespace nodesmith::program

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "controller/program/flags.hpp"
+#include "controller/settings.hpp"
 #include "kube/client.hpp"
 #include "kube/survey.hpp"
 #include "providers/provider.hpp"
@@ -23,6 +24,7 @@ struct ProviderContext {
   Telemetry& telemetry;
   kube::Client& api;
   const kube::Config& config;
+  const controller::Settings& settings;
 };
 
 // What `--provider` chooses.

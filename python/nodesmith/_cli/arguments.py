@@ -138,6 +138,11 @@ def _catalog_flags(parser: argparse.ArgumentParser) -> None:
 
     source = parser.add_argument_group("which catalog")
     source.add_argument("--provider", choices=["ec2", "kwok"], help="an embedded catalog (default: ec2)")
+    source.add_argument(
+        "--from-aws",
+        action="store_true",
+        help="the types and prices of the account and region that AWS_PROFILE and AWS_REGION choose",
+    )
     _add_catalog_source(source)
 
     filters = parser.add_argument_group("filters")

@@ -1,5 +1,6 @@
 """`nodesmith catalog`."""
 
+import json
 import math
 import re
 import sys
@@ -12,6 +13,7 @@ from nodesmith._cli import status, steps
 from nodesmith._cli.layout import ACCELERATORS, Page, Row
 from nodesmith._cli.messages import say, say_notices
 from nodesmith._engine import Catalog, CatalogRow
+from nodesmith._fetch import fetch
 from nodesmith._problem import notices_from
 from nodesmith._text import counted
 from nodesmith._worker import run_stoppable
@@ -34,6 +36,10 @@ def run(args: Namespace) -> int:
 
 
 def _load(args: Namespace) -> Catalog:
+    if args.from_aws:
+        if args.instance_types is not None or args.provider == "kwok":
+            raise ValueError("--from-aws is a catalog of its own; drop --instance-types and --provider")
+        return _fetch_from_aws(args.zones or [])
     if args.instance_types is not None and args.provider:
         raise ValueError("give --provider or --instance-types, not both")
     if args.instance_types is None and args.provider != "kwok":
@@ -46,6 +52,13 @@ def _load(args: Namespace) -> Catalog:
         return _engine.load_kwok_catalog()
     source = steps.source_at(args.instance_types)
     return run_stoppable(lambda: _engine.load_catalog_file(*source), stop=lambda: None)
+
+
+def _fetch_from_aws(zones: list[str]) -> Catalog:
+    warnings, _, export = fetch("aws-catalog", *zones).decode().partition("\n")
+    for warning in json.loads(warnings):
+        say("warning", warning)
+    return _engine.load_catalog_file("the AWS account", export)
 
 
 def _filter_of(args: Namespace) -> _engine.CatalogFilter:
