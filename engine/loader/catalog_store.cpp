@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "loader/discovered_memory.hpp"
 #include "loader/zones.hpp"
 #include "model/options.hpp"
 #include "model/text.hpp"
@@ -76,6 +77,8 @@ std::shared_ptr<const Catalog> CatalogStore::ec2_of_pool(std::size_t index) {
       });
     }
   }
+  node_class.discovered_memory =
+      discover_memory(manifests_.problem.pools[index].node_class.name, manifests_, notices_);
   // Until v1, the kubelet was configured on the pool.
   if (index < manifests_.pool_documents.size()) {
     if (const Field kubelet =

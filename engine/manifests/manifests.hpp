@@ -27,6 +27,12 @@ struct ProviderObject {
   Document document;  // The whole object.
 };
 
+// What a provider can learn from a node. A part that the input does not give is empty or 0.
+struct NodeReport {
+  std::string image_id;        // Its NodeClaim's.
+  Amount memory_capacity = 0;  // Its Node's.
+};
+
 struct Manifests {
   // Pools have no catalog and no NodeClass label, and their nodeClassRef is as written: any part may be
   // empty. Nodes have no price. Every list is in an order that does not depend on that of the input.
@@ -34,6 +40,7 @@ struct Manifests {
   std::vector<Place> pool_places;        // One for each of problem.pools.
   std::vector<Document> pool_documents;  // Likewise, for what only a provider reads.
   std::vector<Place> node_places;        // One for each of problem.nodes.
+  std::vector<NodeReport> node_reports;  // Likewise.
 
   int deleting_pools = 0;  // Left out of problem.pools.
 

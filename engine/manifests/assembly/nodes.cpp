@@ -117,6 +117,8 @@ NodeIndex assemble_nodes(const Inventory& inventory, Manifests& out, Notices& no
     if (machine.claim != nullptr && !machine.claim->node_name.empty())
       index.emplace(machine.claim->node_name, position);
     const Node& node = out.problem.nodes.emplace_back(join(machine, inventory));
+    out.node_reports.push_back({machine.claim != nullptr ? machine.claim->image_id : "",
+                                machine.node != nullptr ? machine.node->memory_capacity : 0});
     Place place =
         out.node_places.emplace_back((machine.node != nullptr ? machine.node : machine.claim)->place);
     if (node.allocatable.get(resource::kPods) == 0) {

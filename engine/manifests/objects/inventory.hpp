@@ -100,6 +100,8 @@ struct NodeObject {
   std::string node_name;              // Of a NodeClaim.
   std::vector<Taint> startup_taints;  // Of a NodeClaim.
   bool cordoned = false;
+  std::string image_id;        // Of a NodeClaim.
+  Amount memory_capacity = 0;  // As written: never taken from the allocatable.
 };
 
 struct PoolObject {

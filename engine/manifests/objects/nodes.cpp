@@ -17,6 +17,7 @@ NodeObject read_machine(const Object& object, Notices& notices) {
                    .allocatable = read_resources(status["allocatable"], notices),
                    .deleting = object.is_deleting() || object.has_condition("InstanceTerminating"),
                    .do_not_disrupt = object.annotation(kDoNotDisrupt).text_or("") == "true"}};
+  read.memory_capacity = read.node.capacity.get(resource::kMemory);
   if (read.node.allocatable.empty()) read.node.allocatable = read.node.capacity;
   if (read.node.capacity.empty()) read.node.capacity = read.node.allocatable;
   return read;
@@ -39,6 +40,7 @@ void read_node(const Object& object, Inventory& inventory, Notices& notices) {
 void read_node_claim(const Object& object, Inventory& inventory, Notices& notices) {
   NodeObject claim = read_machine(object, notices);
   claim.provider_id = object.root["status"]["providerID"].text_or("");
+  claim.image_id = object.root["status"]["imageID"].text_or("");
   claim.node_name = object.root["status"]["nodeName"].string_or("");
   claim.startup_taints = read_taints(object.spec()["startupTaints"], notices);
   inventory.node_claims[object.name.name] = std::move(claim);

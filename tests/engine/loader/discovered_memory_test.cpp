@@ -1,0 +1,71 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "inputs.hpp"
+
+namespace nodesmith::testing {
+namespace {
+
+constexpr Amount kMi = Amount{1} << 20;
+constexpr Amount kEstimate = 7577;  // Of an m5.large.
+
+std::string ec2_class(std::string_view name, std::string_view image) {
+  return object("karpenter.k8s.aws/v1", "EC2NodeClass", name,
+                concat("spec: {amiSelectorTerms: [{alias: al2023@latest}]}, status: {amis: [{id: ", image,
+                       ", requirements: [", among("kubernetes.io/arch", "amd64"), "]}]}"));
+}
+
+std::string node(std::string_view name, std::string_view status, std::string_view node_class = "default") {
+  return object(
+      "v1", "Node",
+      concat(name, ", labels: {node.kubernetes.io/instance-type: m5.large, karpenter.sh/nodepool: p, ",
+             "karpenter.k8s.aws/ec2nodeclass: ", node_class, "}"),
+      concat("spec: {providerID: ", name, "}, status: {", status, "}"));
+}
+
+std::string showing(std::string_view memory) { return concat("capacity: {pods: 29, memory: ", memory, "}"); }
+
+std::string claim(std::string_view name, std::string_view image, std::string_view memory = "1Gi") {
+  return object(
+      "karpenter.sh/v1", "NodeClaim",
+      concat(name, ", labels: {node.kubernetes.io/instance-type: m5.large, karpenter.sh/nodepool: p}"),
+      concat("status: {providerID: ", name, ", imageID: ", image, ", ", showing(memory), "}"));
+}
+
+Amount mebibytes(const std::string& manifests, std::string_view type = "m5.large") {
+  const LoadedProblem loaded = load_text(pool("p", kEc2Ref) + manifests);
+  return type_named(*pool_named(loaded, "p").catalog, type).capacity.get("memory") / kMi;
+}
+
+TEST(DiscoveredMemory, TheSmallestNodeOfATypeReplacesItsEstimate) {
+  const std::string nodes = node("a", showing("7800Mi")) + node("b", showing("7700Mi"));
+  const LoadedProblem loaded = load_text(pool("p", kEc2Ref) + nodes);
+
+  const InstanceType& type = type_named(*pool_named(loaded, "p").catalog, "m5.large");
+  EXPECT_EQ(type.allocatable.get("memory") / kMi, 7700 - 574 - 100);
+  EXPECT_THAT(said(loaded),
+              ::testing::Contains(::testing::HasSubstr("m5.large get the memory that its Nodes show")));
+  EXPECT_EQ(mebibytes(nodes, "m5a.large"), kEstimate);
+}
+
+TEST(DiscoveredMemory, ANodeCountsOnlyWhileItsImageIsSelected) {
+  const std::string machine = node("a", showing("7800Mi")) + claim("a", "ami-1");
+
+  EXPECT_EQ(mebibytes(ec2_class("default", "ami-1") + machine), 7800);
+  EXPECT_EQ(mebibytes(ec2_class("default", "ami-2") + machine), kEstimate);
+}
+
+TEST(DiscoveredMemory, ClassesShareItOnlyIfTheirImagesAreEqual) {
+  const std::string machine = ec2_class("other", "ami-1") + node("a", showing("7800Mi"), "other");
+
+  EXPECT_EQ(mebibytes(ec2_class("default", "ami-1") + machine), 7800);
+  EXPECT_EQ(mebibytes(ec2_class("default", "ami-2") + machine), kEstimate);
+}
+
+TEST(DiscoveredMemory, NeitherAClaimNorAnAllocatableTeachesAnything) {
+  EXPECT_EQ(mebibytes(claim("a", "ami-1", "7000Mi")), kEstimate);
+  EXPECT_EQ(mebibytes(node("a", "allocatable: {pods: 29, memory: 7000Mi}")), kEstimate);
+}
+
+}  // namespace
+}  // namespace nodesmith::testing
