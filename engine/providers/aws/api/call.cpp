@@ -180,6 +180,7 @@ net::Request request_for(const Call& call, const Environment& environment, const
   } else if (dialect.protocol == Protocol::kJson) {
     request.headers = {{"Content-Type", concat("application/x-amz-json-", dialect.version)},
                        {"X-Amz-Target", concat(dialect.target, '.', call.action)}};
+    if (call.service == Service::kSqs) request.headers.emplace_back("x-amzn-query-mode", "true");
     request.body = json_object(call.parameters);
   } else {
     request.method = "GET";

@@ -1,0 +1,68 @@
+"""What the engine's AWS tests send to their fake, judged by botocore."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import aws_model
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+ENGINE_TESTS = Path(os.environ.get("NODESMITH_BUILD", ROOT / "build")) / "tests" / "engine" / "aws_test"
+# These get the credentials that the policy is then applied to.
+OUTSIDE_THE_POLICY = {"sts:AssumeRole", "sts:AssumeRoleWithWebIdentity", "sso:GetRoleCredentials"}
+
+
+@pytest.fixture(scope="module")
+def requests(tmp_path_factory):
+    if not ENGINE_TESTS.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "the engine's tests are not built: run `make test`"
+        )
+    log = tmp_path_factory.mktemp("aws") / "requests.jsonl"
+    # The seeded runs repeat the same few calls, so a few stand for them unless all are asked for.
+    environment = {"NODESMITH_AWS_RUNS": "5", **os.environ, "NODESMITH_AWS_REQUESTS": str(log)}
+    subprocess.run([ENGINE_TESTS, "--gtest_brief=1"], env=environment, check=True)
+    found = [json.loads(line) for line in log.read_text().splitlines()]
+    return [
+        aws_model.Request(
+            **one | {"headers": {name.lower(): value for name, value in one["headers"].items()}}
+        )
+        for one in found
+    ]
+
+
+@pytest.fixture(scope="module")
+def calls(requests):
+    return [aws_model.check(request) for request in requests]
+
+
+def test_every_request_fits_its_model_and_the_documented_policy_allows_just_those(calls):
+    [policy] = re.findall(r"```json\n(.*?)```", (ROOT / "docs" / "aws.md").read_text(), re.DOTALL)
+    allowed = {action for statement in json.loads(policy)["Statement"] for action in statement["Action"]}
+
+    made = {f"{call.service}:{call.action}" for call in calls}
+
+    assert made >= OUTSIDE_THE_POLICY
+    assert made - OUTSIDE_THE_POLICY == allowed - {
+        "iam:PassRole",
+        "iam:TagInstanceProfile",
+    }  # Parts of other calls.
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("Type=instant", "Type=instantly", "cannot be instantly"),
+        ("Overrides.1.SubnetId", "Overrides.1.Subnet", "has no"),
+        ("TotalTargetCapacity=1", "SpotTargetCapacity=1", "Missing required"),
+        ("TotalTargetCapacity=1", "TotalTargetCapacity=2", "signed wrongly"),
+    ],
+)
+def test_a_spoilt_request_is_caught(requests, old, new, complaint):
+    fleet = next(one for one in requests if one.body.startswith("Action=CreateFleet"))
+
+    with pytest.raises(AssertionError, match=complaint):
+        aws_model.check(fleet._replace(body=fleet.body.replace(old, new)))
