@@ -3,12 +3,15 @@
 import http.client
 import json
 import ssl
+import time
 from pathlib import Path
 from typing import Any
 
 from nodesmith._local.errors import ClusterError
 
 Object = dict[str, Any]
+
+_LONGEST_IDLE_SECONDS = 30  # The server closes a connection after 90.
 
 
 class ApiError(ClusterError):
@@ -48,9 +51,13 @@ class Api:
         context = ssl.create_default_context(cafile=certificate)
         self._connection = http.client.HTTPSConnection("127.0.0.1", port, context=context, timeout=60)
         self._token = token
+        self._last_used = time.monotonic()
 
     def request(self, method: str, path: str, body: object = None, media: str = "application/json") -> Any:
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": media}
+        if time.monotonic() - self._last_used > _LONGEST_IDLE_SECONDS:
+            self.close()
+        self._last_used = time.monotonic()
         try:
             self._connection.request(
                 method, path, None if body is None else json.dumps(body).encode(), headers
