@@ -71,7 +71,7 @@ std::string MissWriter::reason(Index pod_class, const PodShape& shape) {
   const Miss in_pool = finder_.nearest_pool(pod_class);
   const Miss on_nodes = finder_.on_standing_nodes(pod_class, in_pool.distance);
   if (!on_nodes.exists()) {
-    return in_pool.exists() ? write(in_pool) : "needs a node; the input has no Node and no NodePool";
+    return in_pool.exists() ? write(in_pool) : "needs a node, and there is no Node and no NodePool";
   }
   if (std::ranges::any_of(conditions, names_a_node)) return write(on_nodes);
   if (!in_pool.exists()) return concat(write(on_nodes), ", and there is no NodePool to launch another");

@@ -192,7 +192,7 @@ TEST(Reasons, SayThatTheNodesAreFullAndThereIsNoPool) {
 TEST(Reasons, SayThatThereIsNothingAtAll) {
   Problem problem = two_types().pods("web", 1, {}).build();
   problem.pools.clear();
-  EXPECT_EQ(solve(problem).unschedulable.at(0).reason, "needs a node; the input has no Node and no NodePool");
+  EXPECT_EQ(solve(problem).unschedulable.at(0).reason, "needs a node, and there is no Node and no NodePool");
 }
 
 TEST(Reasons, SayThatAPoolCanLaunchNothing) {
