@@ -55,9 +55,7 @@ def managed(name, cpu, zone="a", capacity_type="on-demand"):
 
 
 def running(app, number, on, cpu="1", **spec):
-    written = manifest(
-        "v1", "Pod", f"{app}-{number}", **{"spec": template(app, cpu, nodeName=on, **spec)["spec"]}
-    )
+    written = manifest("v1", "Pod", f"{app}-{number}", spec=template(app, cpu, nodeName=on, **spec)["spec"])
     written["metadata"]["labels"] = {"app": app}
     return written
 

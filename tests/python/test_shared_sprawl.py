@@ -58,7 +58,9 @@ def test_consolidating_the_written_state_changes_nothing(folder, full):
 def test_half_the_evictions_buy_most_of_the_saving(folder, objects, full):
     half = checked(folder, nodesmith.consolidate(load(folder, objects), max_evictions=5000))
     assert sum(len(node.pods) for node in (*half.new_nodes, *half.existing_nodes)) == half.evictions <= 5000
-    assert half.hourly_cost_before - half.hourly_cost_after >= 0.65 * (full.hourly_cost_before - full.hourly_cost_after)
+    assert half.hourly_cost_before - half.hourly_cost_after >= 0.65 * (
+        full.hourly_cost_before - full.hourly_cost_after
+    )
 
 
 def test_a_budget_of_ten_percent_costs_only_more_steps(folder, objects, full):

@@ -34,17 +34,13 @@ def _bill(result: Consolidation, summary: _engine.Summary) -> Iterator[Row]:
         yield Row(["Saving", "none is worth making"], "bold")
         return
     yield Row(["After", f"{hourly_and_monthly(after)}, for {counted(kept + launched, 'node')}"])
+    evicted = counted(result.evictions, "pod")
     share = f" ({abs(1 - after / before):.1%})" if before else ""
     difference = hourly_and_monthly(abs(before - after)) + share
     yield Row(
         ["Saving", difference] if after <= before else ["Increase", f"{difference}, for pending pods"], "bold"
     )
-    yield Row(
-        [
-            "Change",
-            f"{counted(removed, 'node')} removed, {launched:,} launched, {counted(result.evictions, 'pod')} evicted",
-        ]
-    )
+    yield Row(["Change", f"{counted(removed, 'node')} removed, {launched:,} launched, {evicted} evicted"])
     for note in summary.price_notes:
         yield Row(["Prices", note])
 

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <iostream>
+#include <map>
 #include <set>
 
 #include "controller/scene.hpp"
@@ -13,6 +15,11 @@ namespace nodesmith::testing {
 namespace {
 
 constexpr Duration kStormLength = 12min;
+
+struct Tally {
+  int evictions = 0;
+  int overtaken = 0;  // Those whose place was lost while they were on their way.
+};
 
 // A random cluster in which everything that can go wrong does for a while, watched for what must never
 // happen.
@@ -28,6 +35,7 @@ class Storm : public Scene {
   }
 
   std::vector<std::string> breaches;
+  Tally tally;
 
   void blow() {
     faults = {.failed_write = 0.1 * chance.fraction(),
@@ -153,6 +161,9 @@ class Storm : public Scene {
     });
     if (!with_disruption_) return;
     server.on_eviction = [this](const PodRecord& pod) { check_eviction(pod); };
+    state().pods.on_change([this](const PodRecord* before, const PodRecord* after) {
+      if (after != nullptr) note_if_foreign(before, *after);
+    });
     state().nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
       const auto is_tainted = [](const NodeRecord* node) {
         return node != nullptr && std::ranges::count(node->taints, taint_key::kDisrupted, &Taint::key) > 0;
@@ -183,9 +194,23 @@ class Storm : public Scene {
     require(std::ranges::count_if(state().nodes.all(), is_disrupted) <= allowed, "a node budget is broken");
   }
 
+  // Scaling and rollouts make, place and delete pods that no eviction accounts for.
+  void note_if_foreign(const PodRecord* before, const PodRecord& pod) {
+    const bool is_deleted = before != nullptr && pod.meta.deleted && !before->meta.deleted;
+    const bool is_bound = before != nullptr && before->node != pod.node;
+    if (before == nullptr && owed_[pod.spec->owner_name] > 0) {
+      --owed_[pod.spec->owner_name];
+      successors_.insert(pod.meta.uid);
+    }
+    if (is_deleted ? pod.meta.uid != last_evicted_ : is_bound && !successors_.contains(pod.meta.uid))
+      last_foreign_change_ = clock.now();
+  }
+
   void check_eviction(const PodRecord& pod) {
+    last_evicted_ = pod.meta.uid;
     if (pod.is_daemon()) return;
-    ++evictions;
+    ++tally.evictions;
+    ++owed_[pod.spec->owner_name];
     require(pod.eviction.protected_until < clock.now(), "a do-not-disrupt pod is evicted");
     // A holding taint only keeps the place for it.
     Snapshot snapshot = simulation::literal_snapshot(state(), shapes);
@@ -199,13 +224,13 @@ class Storm : public Scene {
     bool has_place = false;
     for (Index node = 0; node < problem.nodes.size(); ++node)
       has_place = has_place || placer.judge(at, node).fit == Placer::Fit::kNow;
-    require(has_place, concat("pod ", pod.meta.name, " is evicted with no place to go"));
+    // No controller can know of a change that is younger than its view and its call.
+    const bool was_overtaken =
+        clock.now() <= last_foreign_change_ + faults.watch_delay.most + faults.write_delay.most;
+    require(has_place || was_overtaken, concat("pod ", pod.meta.name, " is evicted with no place to go"));
+    tally.overtaken += has_place ? 0 : 1;
   }
 
- public:
-  int evictions = 0;
-
- private:
   bool with_disruption_;
   Index wait_ = chance.of(0.5) ? 0 : chance.below(90);
   std::string budget_ = std::vector<std::string>{"1", "2", "30%", "100"}[chance.below(4)];
@@ -213,26 +238,32 @@ class Storm : public Scene {
   int most_nodes_ = 0;
   std::vector<WorkloadSketch> sketches_;
   std::set<std::string> launched_;
+  std::map<std::string, int> owed_;  // By owner: evicted pods that have no successor yet.
+  std::set<std::string> successors_;
+  std::string last_evicted_;
+  Time last_foreign_change_;
 };
 
-// Returns how many pods were evicted in all.
-int run_storms(bool with_disruption) {
-  int evictions = 0;
+Tally run_storms(bool with_disruption) {
+  Tally all;
   for (const auto seed : seeds("NODESMITH_STORMS", 200)) {
     Storm storm(seed, with_disruption);
     storm.blow();
     EXPECT_TRUE(storm.comes_to_rest()) << "seed " << seed;
     storm.check_at_rest();
     EXPECT_EQ(join(storm.breaches, "; "), "") << "seed " << seed;
-    evictions += storm.evictions;
+    all.evictions += storm.tally.evictions;
+    all.overtaken += storm.tally.overtaken;
   }
-  return evictions;
+  return all;
 }
 
 TEST(Faults, LeakNothingAndEveryPodRunsInTheEnd) { run_storms(/*with_disruption=*/false); }
 
 TEST(Faults, BreakNoGuardOfADisruptionAndAllComesToRest) {
-  EXPECT_GT(run_storms(/*with_disruption=*/true), 0);
+  const auto [evictions, overtaken] = run_storms(/*with_disruption=*/true);
+  std::cout << evictions << " evictions, of which " << overtaken << " were overtaken\n";
+  EXPECT_GT(evictions, 500 * overtaken);
 }
 
 TEST(Faults, FollowFromTheSeed) {
