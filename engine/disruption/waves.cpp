@@ -28,8 +28,7 @@ std::vector<Index> sure_of_a_place(const Problem& problem, const std::vector<Ind
   const Placer placer(problem, {.threads = 1});
   const auto takes = [&](Index pod, Index node) { return placer.judge(pod, node).fit == Placer::Fit::kNow; };
   const auto has_no_place = [&](Index pod) {
-    return problem.pods[pod].is_pending() &&
-           std::ranges::none_of(open, [&](Index node) { return takes(pod, node); });
+    return std::ranges::none_of(open, [&](Index node) { return takes(pod, node); });
   };
   std::erase_if(rivals, has_no_place);
   // Replicas that mind each other go one at a time.

@@ -4,18 +4,46 @@
 #include "world/work_queue.hpp"
 
 namespace nodesmith::controller {
+namespace {
 
 using namespace std::chrono_literals;
 
+// After this its workload is taken to have shrunk.
+constexpr Duration kSuccessorsTime = 20s;
+
+std::string owner_of(const PodRecord& pod) {
+  return concat(pod.meta.namespace_name, '/', pod.spec->owner_name);
+}
+
+}  // namespace
+
 Evictor::Evictor(Context& context) : context_(context) {
   context.cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) {
-    if (before != nullptr && (after == nullptr || after->meta.deleted)) attempts_.erase(before->meta.uid);
+    if (before == nullptr) {
+      if (const auto first = awaited_.lower_bound(owner_of(*after));
+          first != awaited_.end() && first->first == owner_of(*after))
+        awaited_.erase(first);
+      return;
+    }
+    const bool was_evicted =
+        (after == nullptr || after->meta.deleted) && attempts_.erase(before->meta.uid) > 0;
+    if (!was_evicted || before->is_daemon() || before->spec->owner_kind.empty()) return;
+    // A StatefulSet waits for the pod to be gone.
+    const std::chrono::seconds exit(before->spec->owner_kind == "StatefulSet" ? before->spec->grace_seconds
+                                                                              : 0);
+    std::erase_if(awaited_, [&](const auto& entry) { return entry.second <= context_.now(); });
+    awaited_.emplace(owner_of(*before), context_.now() + exit + kSuccessorsTime);
   });
 }
 
 bool Evictor::is_going(const PodRecord& pod) const {
   const Attempt* attempt = find_in(attempts_, pod.meta.uid);
   return attempt != nullptr && attempt->going;
+}
+
+bool Evictor::awaits_successor(const PodRecord* like) {
+  std::erase_if(awaited_, [&](const auto& entry) { return entry.second <= context_.now(); });
+  return like != nullptr ? awaited_.contains(owner_of(*like)) : !awaited_.empty();
 }
 
 void Evictor::evict(const PodRecord& pod, std::string_view reason) {

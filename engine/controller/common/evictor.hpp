@@ -20,6 +20,10 @@ class Evictor {
   // Whether an eviction has succeeded, or may have, though the cache does not show it.
   [[nodiscard]] bool is_going(const PodRecord& pod) const;
 
+  // Whether a pod that we have evicted is yet to come back, as far as the cache shows: one of this pod's
+  // workload, or of any. Its room looks free meanwhile.
+  [[nodiscard]] bool awaits_successor(const PodRecord* like = nullptr);
+
  private:
   struct Attempt {
     bool going = false;
@@ -28,7 +32,8 @@ class Evictor {
   };
 
   Context& context_;
-  std::map<std::string, Attempt> attempts_;  // By uid.
+  std::map<std::string, Attempt> attempts_;   // By uid.
+  std::multimap<std::string, Time> awaited_;  // By owner: until when.
 };
 
 }  // namespace nodesmith::controller

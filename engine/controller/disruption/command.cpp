@@ -231,6 +231,8 @@ void Command::delete_emptied() {
 }
 
 void Command::evict_wave() {
+  // kube-scheduler may give any pod's place to a successor; we give it only one of its own workload's.
+  if (!steers_ && crew_.evictor.awaits_successor()) return;
   std::map<std::string, int> allowances;
   for (const auto& record : context_.cache.pod_budgets.all())
     allowances[record->meta.key()] = record->budget.allowed.value_or(0);
@@ -250,7 +252,9 @@ void Command::evict_wave() {
     for (PodPtr& pod : evictable_pods(context_.host(old.id))) {
       // The last wave has not shown yet, so its successors cannot be counted.
       if (crew_.evictor.is_going(*pod)) return;
-      if (context_.now() < pod->eviction.protected_until || !takes_allowance(*pod)) continue;
+      if (context_.now() < pod->eviction.protected_until || crew_.evictor.awaits_successor(pod.get()) ||
+          !takes_allowance(*pod))
+        continue;
       wave.insert(pod->meta.uid);
       pods.push_back(std::move(pod));
     }
@@ -281,10 +285,7 @@ std::set<std::string> Command::with_places(std::set<std::string> wave) {
     if (wave.contains(snapshot.pods[at]->meta.uid)) leaving.push_back(at);
   }
   for (const Index pod : leaving) problem.pods[pod].node = kNone;
-  for (Index node = 0; node < problem.nodes.size(); ++node) {
-    Node& facts = problem.nodes[node];
-    facts.deleting = facts.deleting || !facts.initialized || !facts.ready;
-  }
+  for (Node& node : problem.nodes) node.deleting = node.deleting || !node.initialized || !node.ready;
   std::vector<Index> all = waiting;
   all.insert(all.end(), leaving.begin(), leaving.end());
 
@@ -315,13 +316,6 @@ std::vector<Index> Command::sure_without_slots(const Snapshot& snapshot, std::ve
   for (Index node = 0; node < snapshot.hosts.size(); ++node) {
     if (!snapshot.problem.nodes[node].deleting && !snapshot.hosts[node].has_taint(taint_key::kHold))
       open.push_back(node);
-  }
-  for (Index at = 0; at < snapshot.pods.size(); ++at) {
-    const PodRecord& pod = *snapshot.pods[at];
-    if (!pod.meta.deleted || pod.is_daemon()) continue;
-    const bool just_evicted =
-        context_.now() < *pod.meta.deleted - std::chrono::seconds(pod.spec->grace_seconds) + kSettling;
-    if (just_evicted || is_reschedulable(pod)) rivals.push_back(at);
   }
   return disruption::sure_of_a_place(snapshot.problem, open, std::move(wave), std::move(rivals));
 }

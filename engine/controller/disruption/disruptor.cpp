@@ -103,6 +103,8 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
   const Snapshot& snapshot = decision.snapshot();
   std::vector<std::string> nodes;
   std::vector<std::string> types;
+  nodes.reserve(move.removed.size());
+  types.reserve(move.plan.new_nodes.size());
   for (const Index node : move.removed) nodes.push_back(snapshot.problem.nodes[node].name);
   for (const NewNode& node : move.plan.new_nodes)
     types.push_back(node.launch->labels.get(label::kInstanceType));
