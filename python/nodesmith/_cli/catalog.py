@@ -55,10 +55,10 @@ def _load(args: Namespace) -> Catalog:
 
 
 def _fetch_from_aws(zones: list[str]) -> Catalog:
-    warnings, _, export = fetch("aws-catalog", *zones).decode().partition("\n")
+    warnings, _, export = fetch("aws-catalog", *zones).partition(b"\n")
     for warning in json.loads(warnings):
         say("warning", warning)
-    return _engine.load_catalog_file("the AWS account", export)
+    return _engine.load_catalog_file(b"the AWS account", export)
 
 
 def _filter_of(args: Namespace) -> _engine.CatalogFilter:

@@ -133,7 +133,7 @@ class FakeAws {
                                    const AwsRequest& from);
   [[nodiscard]] net::Response terminate(const AwsRequest& request);
   [[nodiscard]] net::Response page(const AwsRequest& request, const std::string& set,
-                                   const std::vector<std::string>& items) const;
+                                   const std::vector<std::string>& all) const;
 
   Clock& clock_;
   std::map<std::string, Time> keys_;  // Until when each is good.

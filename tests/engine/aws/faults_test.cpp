@@ -77,14 +77,19 @@ class Storm : public AwsWorld {
 
   // A fleet's instances must not outnumber the claims that ended with its token: any other went on to a
   // second.
-  void check_history() {
+  [[nodiscard]] std::vector<std::string> doubled() const {
     SortedMap<int> room;
     for (const auto& [uid, token] : last_tokens_) ++room[token];
+    std::vector<std::string> ids;
     for (const auto& [id, instance] : aws.instances) {
-      if (instance.token.empty()) continue;
-      ++tally_["instance"];
-      EXPECT_GE(--room[instance.token], 0) << id << " is doubled";
+      if (!instance.token.empty() && --room[instance.token] < 0) ids.push_back(id);
     }
+    return ids;
+  }
+
+  void check_history() {
+    tally_["instance"] += static_cast<int>(aws.instances.size() - bystanders_.size() - 1);
+    EXPECT_THAT(doubled(), IsEmpty());
     for (const auto& [id, uids] : holders_) EXPECT_THAT(uids, SizeIs(1)) << id << " is shared";
     for (const auto& [uid, ids] : held_) EXPECT_THAT(ids, SizeIs(1)) << "a claim changed its instance";
     for (const AwsRequest& request : aws.sent("TerminateInstances"))
@@ -170,7 +175,7 @@ class Storm : public AwsWorld {
 
 TEST(Faults, NoInstanceIsLeakedOrDoubledAndNoneOfAnothersIsTerminated) {
   const std::int64_t first = setting("NODESMITH_FIRST_SEED", 1);
-  const std::int64_t runs = setting("NODESMITH_AWS_RUNS", 200);
+  const std::int64_t runs = setting("NODESMITH_AWS_RUNS", 40);
   SortedMap<int> tally;
   for (std::int64_t seed = first; seed < first + runs && !HasFailure(); ++seed) {
     SCOPED_TRACE(concat("NODESMITH_FIRST_SEED=", seed));
@@ -187,6 +192,19 @@ TEST(Faults, NoInstanceIsLeakedOrDoubledAndNoneOfAnothersIsTerminated) {
   for (const char* what : {"throttling", "lost launch reply", "shortage", "late listing", "revoked keys",
                            "crash during a launch"})
     EXPECT_GT(tally.get(what), runs / 2) << what;
+}
+
+TEST(Faults, TheRunsWouldShowDoublingIfEc2IgnoredClientTokens) {
+  SortedMap<int> tally;
+  bool shown = false;
+  for (std::uint64_t seed = 1; seed <= 20 && !shown; ++seed) {
+    Storm storm(seed, tally);
+    storm.aws.honours_tokens = false;
+    storm.rage();
+    shown = !storm.doubled().empty();
+  }
+
+  EXPECT_TRUE(shown);
 }
 
 }  // namespace

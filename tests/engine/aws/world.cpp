@@ -115,7 +115,7 @@ void AwsWorld::add_claim(const std::string& name, std::string_view requirements,
                    kClassRef, ", requirements: [", requirements, "], ", rest, "}}"));
 }
 
-AwsWorld::Answer AwsWorld::begin_launch(const std::string& claim) {
+AwsWorld::Answer AwsWorld::begin_launch(const std::string& claim) const {
   auto answer = std::make_shared<Answer::element_type>();
   provider().launch(*sim.state().claims.find(claim),
                     [answer](ProviderResult<Machine> result) { *answer = std::move(result); });

@@ -69,7 +69,7 @@ class AwsWorld {
 
   // The answer is there once it has come.
   using Answer = std::shared_ptr<std::optional<ProviderResult<Machine>>>;
-  Answer begin_launch(const std::string& claim);
+  [[nodiscard]] Answer begin_launch(const std::string& claim) const;
   // Starts the provider if need be, and launches a new claim.
   ProviderResult<Machine> launch(std::string_view requirements, std::string_view rest = "");
 

@@ -135,6 +135,7 @@ struct ImageFinder::Search {
 
   [[nodiscard]] std::vector<Image> newest_first() const {
     std::vector<Candidate> chosen;
+    chosen.reserve(best.size());
     for (const auto& [requirements, candidate] : best) chosen.push_back(candidate);
     std::ranges::stable_sort(chosen, [](const Candidate& a, const Candidate& b) {
       return std::tie(b.created, a.image.id) < std::tie(a.created, b.image.id);

@@ -34,7 +34,7 @@ std::vector<Call> calls_for(Field terms, const Call& base, Filters filters) {
 // What any of the calls lists under `set`, by id and each once.
 template <typename Entry>
 void gather(Client& client, const std::vector<Call>& calls, std::string_view set,
-            std::function<std::optional<Entry>(Field)> read, const Found<Entry>& done) {
+            const std::function<std::optional<Entry>(Field)>& read, const Found<Entry>& done) {
   auto by_id = std::make_shared<std::map<std::string, Entry>>();
   Join all([by_id, done](const Outcome& error) {
     std::vector<Entry> entries;

@@ -12,7 +12,7 @@ std::string Drift::reason(const ClaimRecord& claim) {
   if (!node_class || node_class->fault || node_class->record->meta.deleted) return "";
   const Labels& notes = claim.meta.annotations;
   const Condition* so_far = claim.status.conditions.find(condition::kDrifted);
-  const std::string standing = so_far != nullptr ? so_far->reason : "";
+  std::string standing = so_far != nullptr ? so_far->reason : "";
   // Until another controller's claim is stamped anew, its verdict stands.
   const bool ours = notes.get(note::kClassHashVersion) == kClassHashVersion;
   if (ours ? notes.get(note::kClassHash, node_class->hash) != node_class->hash : standing == "NodeClassDrift")
