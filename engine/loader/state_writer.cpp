@@ -51,6 +51,7 @@ std::string node_object(const Node& node) {
   Entries labels;
   for (const auto& [key, value] : node.labels) labels.emplace_back(key, json_string(value));
   std::vector<std::string> taints;
+  taints.reserve(node.taints.size());
   for (const Taint& taint : node.taints)
     taints.push_back(object_of({{"key", json_string(taint.key)},
                                 {"value", json_string(taint.value)},

@@ -63,6 +63,7 @@ class Cloud::Client : public Provider {
   void list(Done<std::vector<Machine>> done) override {
     call<std::vector<Machine>>(std::move(done), [&] {
       std::vector<Machine> machines;
+      machines.reserve(cloud_.instances_.size());
       for (const auto& [id, instance] : cloud_.instances_)
         machines.push_back({instance.machine.ref, instance.machine.launched});
       return machines;

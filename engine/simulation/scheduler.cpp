@@ -63,7 +63,7 @@ void Scheduler::run() {
     if (snapshot.problem.pods[pod].is_pending() && snapshot.pods[pod]->spec->default_scheduler)
       waiting.push_back(pod);
   }
-  chance_.shuffle(waiting);
+  std::ranges::sort(waiting, {}, [&](Index pod) { return snapshot.pods[pod]->meta.version; });
   std::ranges::stable_sort(waiting, std::greater(),
                            [&](Index pod) { return snapshot.problem.shape_of(pod).priority; });
   SchedulerModel model(std::move(snapshot.problem), chance_.next());

@@ -36,7 +36,7 @@ class Store {
   // Listening changes no object, so readers may do it.
   void on_change(Listener listener) const { listeners_.push_back(std::move(listener)); }
 
-  void put(Ptr record) {
+  void put(const Ptr& record) {
     const Meta& meta = record->meta;
     if (buried_.contains(meta.uid)) return;
     Ptr& slot = records_[meta.key()];

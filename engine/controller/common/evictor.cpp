@@ -1,5 +1,7 @@
 #include "controller/common/evictor.hpp"
 
+#include <algorithm>
+
 #include "model/text.hpp"
 #include "world/work_queue.hpp"
 
@@ -43,7 +45,10 @@ bool Evictor::is_going(const PodRecord& pod) const {
 
 bool Evictor::awaits_successor(const PodRecord* like) {
   std::erase_if(awaited_, [&](const auto& entry) { return entry.second <= context_.now(); });
-  return like != nullptr ? awaited_.contains(owner_of(*like)) : !awaited_.empty();
+  return like != nullptr
+             ? awaited_.contains(owner_of(*like))
+             : !awaited_.empty() ||
+                   std::ranges::any_of(attempts_, [](const auto& entry) { return entry.second.going; });
 }
 
 void Evictor::evict(const PodRecord& pod, std::string_view reason) {

@@ -13,6 +13,9 @@ using namespace std::chrono_literals;
 constexpr std::string_view kName = "disruption";
 constexpr Duration kRoundPause = 10s;
 constexpr Duration kValidation = 15s;
+// While pods are still landing, nodes look emptier than they will be. Some clusters never stop growing,
+// though.
+constexpr Duration kLongestWaitForCalm = 3min;
 // A replacement is not replaced in turn for so long, unless it loses a pod.
 constexpr Duration kGrace = 10min;
 
@@ -80,6 +83,15 @@ void Disruptor::round() {
   if (decision.depends_on_time()) rounds_.add("", 1min);
   // A booking ends without a word when its pods no longer need it.
   if (!crew_.bookings.by_host.empty()) changed();
+  const auto is_provisioning = [&](const auto& entry) {
+    return !crew_.bookings.pinned.contains(entry.first);
+  };
+  if (std::ranges::none_of(crew_.bookings.by_host, is_provisioning)) {
+    growing_since_.reset();
+  } else if (!growing_since_) {
+    growing_since_ = now;
+  }
+  const bool is_growing = growing_since_ && now < *growing_since_ + kLongestWaitForCalm;
 
   if (const auto proposal = std::exchange(proposal_, std::nullopt)) {
     if (const auto move = decision.consolidate(&proposal->hosts)) {
@@ -92,7 +104,7 @@ void Disruptor::round() {
     changed();
   } else if (const auto replacement = decision.replace_drifted()) {
     start(decision, *replacement);
-  } else if (const auto move = decision.consolidate()) {
+  } else if (const auto move = is_growing ? std::nullopt : decision.consolidate()) {
     proposal_ = {.due = now + kValidation};
     for (const Index node : move->removed) proposal_->hosts.insert(decision.snapshot().hosts[node].id());
     changed();

@@ -40,6 +40,7 @@ class Disruptor {
   WorkQueue rounds_;
   WorkQueue ticks_;
   Time next_round_;
+  std::optional<Time> growing_since_;
   std::optional<Proposal> proposal_;
   std::list<Command> commands_;
   std::map<std::string, Time> spared_;  // Hosts that are left alone until then.

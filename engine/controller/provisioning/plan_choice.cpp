@@ -1,7 +1,11 @@
 #include "controller/provisioning/plan_choice.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <array>
+#include <cmath>
+#include <map>
+#include <memory>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -12,11 +16,20 @@
 namespace nodesmith::controller {
 namespace {
 
-constexpr int kRehearsals = 2;
+constexpr int kRehearsals = 3;
+constexpr double kMostMisfit = 3;
 // The nodes start in this many groups: the later some come, the worse kube-scheduler fills the first.
-constexpr std::size_t kArrivals = 6;
+constexpr std::size_t kArrivals = 40;
 // A pod that is left over also waits for a second node to start, so its cost counts for more.
-constexpr double kWeightOfLeftovers = 1.5;
+constexpr double kWeightOfLeftovers = 1.25;
+
+struct Way {
+  Strategy strategy;
+  double strictness;  // For priced_by_proportions().
+  double headroom_percent;
+};
+constexpr std::array<Way, 3> kLooserWays{
+    {{Strategy::kCheapest, 0.2, 0}, {Strategy::kCheapest, 0.2, 5}, {Strategy::kFirstFit, 0, 0}}};
 
 double cost_of_leftovers(const Problem& problem, const Plan& plan, const SolveOptions& options,
                          std::uint64_t seed) {
@@ -28,8 +41,11 @@ double cost_of_leftovers(const Problem& problem, const Plan& plan, const SolveOp
   }
   solver::Random random(seed);
   random.shuffle(starting);
+  // Its queue keeps roughly the order in which pods were made, and so a workload's replicas together.
+  std::vector<std::uint64_t> turns(problem.shapes.size());
+  for (std::uint64_t& turn : turns) turn = random.next();
   std::vector<Index> waiting = plan.placement_order;
-  random.shuffle(waiting);
+  std::ranges::stable_sort(waiting, {}, [&](Index pod) { return turns[problem.pods[pod].shape]; });
 
   SchedulerModel scheduler(after, seed);
   for (const Index node : starting) scheduler.set_open(node, false);
@@ -49,6 +65,45 @@ double expected_cost(const Problem& problem, const Plan& plan, const SolveOption
   return plan.hourly_cost + plan.node_cost + (kWeightOfLeftovers * leftovers / kRehearsals);
 }
 
+// kube-scheduler gives each node a random mix of the pods, so a type is of use only as far as it has their
+// proportions of CPU and memory. Here each costs more by how far it is off.
+Problem priced_by_proportions(Problem problem, double strictness) {
+  Resources demand;
+  for (const Pod& pod : problem.pods) {
+    if (pod.is_pending()) add_to(demand, problem.shapes[pod.shape].requests);
+  }
+  const auto memory_per_cpu = [](const Resources& of) {
+    return static_cast<double>(std::max<Amount>(1, of.get(resource::kMemory))) /
+           static_cast<double>(std::max<Amount>(1, of.get(resource::kCpu)));
+  };
+  std::map<const Catalog*, std::shared_ptr<Catalog>> copies;
+  for (NodePool& pool : problem.pools) {
+    std::shared_ptr<Catalog>& copy = copies[pool.catalog.get()];
+    if (!copy) {
+      copy = std::make_shared<Catalog>(*pool.catalog);
+      for (InstanceType& type : copy->types) {
+        const double misfit = std::min(
+            std::abs(std::log(memory_per_cpu(type.allocatable) / memory_per_cpu(demand))), kMostMisfit);
+        for (Offering& offering : type.offerings) offering.price *= std::exp(strictness * misfit);
+      }
+    }
+    pool.catalog = copy;
+  }
+  return problem;
+}
+
+void restore_prices(Plan& plan, const Problem& problem, const SolveOptions& options) {
+  plan.hourly_cost = 0;
+  for (NewNode& node : plan.new_nodes) {
+    auto launch = std::make_shared<Launch>(*node.launch);
+    launch->price =
+        problem.pools[launch->pool].catalog->types[launch->instance_type].offerings[launch->offering].price;
+    plan.hourly_cost += launch->price;
+    node.launch = std::move(launch);
+  }
+  plan.node_cost = options.node_cost * static_cast<double>(plan.new_nodes.size());
+}
+
 }  // namespace
 
 Plan plan_for_scheduler(const Problem& problem, const SolveOptions& options) {
@@ -57,18 +112,16 @@ Plan plan_for_scheduler(const Problem& problem, const SolveOptions& options) {
   double least = expected_cost(problem, best, options);
   if (least <= best.hourly_cost + best.node_cost) return best;
 
-  // A charge for each node leads to fewer and larger ones, which kube-scheduler fills better.
-  const double usual_price = best.hourly_cost / static_cast<double>(best.new_nodes.size());
-  for (const auto& [charge, headroom] : {std::pair{0.25, 0.0}, {0.25, 4.0}, {1.0, 8.0}}) {
+  for (const auto& [strategy, strictness, headroom] : kLooserWays) {
     SolveOptions looser = options;
-    looser.node_cost += charge * usual_price;
+    looser.strategy = strategy;
     looser.headroom_percent += headroom * (100 - options.headroom_percent) / 100;
-    Plan other = solve(problem, looser);
+    Plan other = solve(priced_by_proportions(problem, strictness), looser);
     if (other.placement_order.size() < best.placement_order.size()) continue;
-    other.node_cost = options.node_cost * static_cast<double>(other.new_nodes.size());
+    restore_prices(other, problem, options);
     other.lower_bound = best.lower_bound;
-    if (const double cost = expected_cost(problem, other, options); cost < least)
-      std::tie(best, least) = std::pair(std::move(other), cost);
+    const double cost = expected_cost(problem, other, options);
+    if (cost < least) std::tie(best, least) = std::pair(std::move(other), cost);
   }
   return best;
 }

@@ -182,9 +182,9 @@ class KwokProvider : public Provider {
 
 }  // namespace
 
-std::unique_ptr<Provider> make_provider(std::shared_ptr<const Catalog> catalog, Cluster& cluster,
+std::unique_ptr<Provider> make_provider(const std::shared_ptr<const Catalog>& catalog, Cluster& cluster,
                                         Clock& clock) {
-  return std::make_unique<KwokProvider>(std::move(catalog), cluster, clock);
+  return std::make_unique<KwokProvider>(catalog, cluster, clock);
 }
 
 }  // namespace nodesmith::kwok

@@ -16,7 +16,7 @@ inline constexpr ApiResource kNodeClassResource{"KWOKNodeClass", "karpenter.kwok
 //   nodesmith.io/no-capacity     `key=value,...;key=value,...`: offerings with all labels of one group run
 //   out nodesmith.io/launch-delay    a duration that each launch takes nodesmith.io/never-register  a
 //   percentage of the machines, such as `25%`, whose Node never comes
-[[nodiscard]] std::unique_ptr<Provider> make_provider(std::shared_ptr<const Catalog> catalog,
+[[nodiscard]] std::unique_ptr<Provider> make_provider(const std::shared_ptr<const Catalog>& catalog,
                                                       Cluster& cluster, Clock& clock);
 
 }  // namespace nodesmith::kwok
