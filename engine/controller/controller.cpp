@@ -24,7 +24,7 @@ struct Writers {
           Evictor& evictor, Provisioner& provisioner)
       : pools(context, supply, bookings),
         claims(context, supply, bookings, pools),
-        nodes(context, evictor),
+        nodes(context, evictor, bookings),
         binder(context, launcher, bookings, outlook, [&provisioner] { provisioner.trigger(); }),
         garbage(context),
         custom_status(context, supply, provisioner) {

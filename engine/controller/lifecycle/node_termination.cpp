@@ -16,6 +16,7 @@ constexpr std::string_view kName = "node.termination";
 constexpr Duration kProviderPause = 5s;
 // For pods that were bound just before the taint to show up.
 constexpr Duration kShortestDrain = 5s;
+constexpr Duration kLongestWaitForPlace = 5min;
 
 // Daemons outlast the pods that they serve, and critical pods outlast the rest.
 int wave_of(const PodRecord& pod) {
@@ -27,9 +28,10 @@ int wave_of(const PodRecord& pod) {
 
 }  // namespace
 
-NodeTermination::NodeTermination(Context& context, Evictor& evictor)
+NodeTermination::NodeTermination(Context& context, Evictor& evictor, const Bookings& bookings)
     : context_(context),
       evictor_(evictor),
+      bookings_(bookings),
       queue_(context.clock, [this](const std::string& name) { reconcile(name); }) {
   context.cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
     if (after == nullptr) {
@@ -149,6 +151,16 @@ void NodeTermination::terminate_machine(const Host& host, Progress& progress) {
       });
 }
 
+bool NodeTermination::has_started_place(const PodRecord& pod) const {
+  bool has_slot = false;
+  for (const auto& [id, booking] : bookings_.by_host) {
+    if (std::ranges::count(booking.slots, pod.spec, &Slot::spec) == 0) continue;
+    if (const Host host = context_.host(id); !host.node || host.is_starting()) return false;
+    has_slot = true;
+  }
+  return has_slot;
+}
+
 bool NodeTermination::drain(const Host& host, std::optional<Time> deadline) {
   const Time now = context_.now();
   const std::string& name = host.node->meta.name;
@@ -161,6 +173,9 @@ bool NodeTermination::drain(const Host& host, std::optional<Time> deadline) {
 
   const Condition* why =
       host.claim ? host.claim->status.conditions.find(condition::kDisruptionReason) : nullptr;
+  // A disruption has emptied the node, so a pod that is still here slipped in unseen. There is no hurry.
+  const bool is_patient =
+      why != nullptr && !deadline && now < *progress_[name].drain_began + kLongestWaitForPlace;
   const int wave = wave_of(*std::ranges::min(pods, {}, [](const PodPtr& pod) { return wave_of(*pod); }));
   for (const PodPtr& pod : pods) {
     const bool too_late =
@@ -172,7 +187,7 @@ bool NodeTermination::drain(const Host& host, std::optional<Time> deadline) {
       context_.events.warn(
           Kind::kNode, host.node->meta, "FailedDraining",
           concat("Waiting for ", pod->meta.key(), ", which has the annotation ", kDoNotDisrupt));
-    } else if (wave_of(*pod) == wave) {
+    } else if (wave_of(*pod) == wave && (!is_patient || pod->is_daemon() || has_started_place(*pod))) {
       evictor_.evict(*pod, why != nullptr ? why->reason : "Forceful Termination");
     }
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "controller/common/bookings.hpp"
 #include "controller/common/evictor.hpp"
 #include "world/work_queue.hpp"
 
@@ -13,7 +14,7 @@ namespace nodesmith::controller {
 // For a deleted Node: drains it, waits for its volumes, ends its machine, and lets it go.
 class NodeTermination {
  public:
-  NodeTermination(Context& context, Evictor& evictor);
+  NodeTermination(Context& context, Evictor& evictor, const Bookings& bookings);
 
  private:
   struct Progress {
@@ -23,6 +24,7 @@ class NodeTermination {
   };
 
   void reconcile(const std::string& name);
+  [[nodiscard]] bool has_started_place(const PodRecord& pod) const;
   // Each returns whether its step is complete.
   bool drain(const Host& host, std::optional<Time> deadline);
   bool volumes_are_detached(const NodeRecord& node);
@@ -36,6 +38,7 @@ class NodeTermination {
 
   Context& context_;
   Evictor& evictor_;
+  const Bookings& bookings_;
   WorkQueue queue_;
   std::map<std::string, Progress> progress_;  // By name.
 };
