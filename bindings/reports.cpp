@@ -1,5 +1,6 @@
 #include "bindings.hpp"
 #include "loader/load.hpp"
+#include "report/fleet.hpp"
 #include "report/plan_document.hpp"
 #include "report/summary.hpp"
 
@@ -62,6 +63,38 @@ void bind_summary(py::module_& module) {
              [](const LoadedProblem& loaded, const Plan& plan) { return summarize(loaded.problem, plan); });
 }
 
+// As plain tuples, since Python reads every field of every node.
+py::tuple fleet_rows(const LoadedProblem& loaded, const Plan* plan) {
+  const Plan nothing;
+  const Fleet fleet = fleet_of(loaded.problem, plan != nullptr ? *plan : nothing);
+  const auto amounts = [](const Size& size) {
+    return py::make_tuple(size.cpus, size.gibibytes, size.accelerators);
+  };
+  py::list tenants;
+  for (const Workload& tenant : fleet.tenants)
+    tenants.append(
+        py::make_tuple(lenient(tenant.namespace_name), lenient(tenant.name), lenient(tenant.kind)));
+  py::list nodes;
+  for (const FleetNode& node : fleet.nodes) {
+    py::list tenancies;
+    for (const auto& [tenant, pods, share] : node.tenancies)
+      tenancies.append(py::make_tuple(tenant, pods, share));
+    nodes.append(
+        py::make_tuple(py::make_tuple(lenient(node.name), lenient(node.pool), lenient(node.instance_type),
+                                      lenient(node.zone), lenient(node.capacity_type), node.is_new,
+                                      node.price, node.price_is_estimate, node.pods),
+                       amounts(node.allocatable), amounts(node.requested), tenancies));
+  }
+  return py::make_tuple(tenants, nodes);
+}
+
+py::dict price_notes_by_pool(const LoadedProblem& loaded) {
+  py::dict notes;
+  for (const NodePool& pool : loaded.problem.pools)
+    notes[lenient(pool.name)] = lenient(pool.catalog->price_note);
+  return notes;
+}
+
 void write_document(const LoadedProblem& loaded, const Plan& plan, const py::function& write, bool yaml,
                     bool with_order, std::optional<Comparison> comparison) {
   const DocumentOptions options{yaml ? Syntax::kYaml : Syntax::kJson, with_order, loaded.load_seconds,
@@ -77,6 +110,8 @@ void write_document(const LoadedProblem& loaded, const Plan& plan, const py::fun
 void bind_reports(py::module_& module) {
   bind_totals(module);
   bind_summary(module);
+  module.def("fleet_of", fleet_rows);
+  module.def("price_notes", price_notes_by_pool);
   module.def("write_plan", write_document, "problem"_a, "plan"_a, "write"_a, py::kw_only(), "yaml"_a,
              "with_order"_a, "comparison"_a);
 }

@@ -12,9 +12,22 @@ std::size_t count_real(const Problem& problem, std::span<const Index> pods) {
   return std::ranges::count_if(pods, [&](Index pod) { return !problem.pods[pod].buffer; });
 }
 
+std::vector<const Daemon*> daemons_on(const Problem& problem, const NewNode& node) {
+  Labels labels = node.launch->labels;
+  labels[label::kHostname] = node.name;
+  std::vector<const Daemon*> daemons;
+  for (const Daemon& daemon : problem.daemons) {
+    if (daemon.runs_on(labels, problem.pools[node.launch->pool].taints, node.name))
+      daemons.push_back(&daemon);
+  }
+  return daemons;
+}
+
 Resources NodeUsage::requested(const NewNode& node) {
   const auto [daemons, is_new] = daemons_.try_emplace(node.launch.get());
-  if (is_new) daemons->second = of_daemons(node);
+  if (is_new) {
+    for (const Daemon* daemon : daemons_on(problem_, node)) add_to(daemons->second, daemon->shape.requests);
+  }
   Resources total = daemons->second;
   for (auto run = node.pods.begin(); run != node.pods.end();) {
     const Index shape = problem_.pods[*run].shape;
@@ -22,18 +35,6 @@ Resources NodeUsage::requested(const NewNode& node) {
         std::find_if(run, node.pods.end(), [&](Index pod) { return problem_.pods[pod].shape != shape; });
     add_to(total, problem_.shapes[shape].requests, next - run);
     run = next;
-  }
-  return total;
-}
-
-Resources NodeUsage::of_daemons(const NewNode& node) const {
-  Labels labels = node.launch->labels;
-  labels[label::kHostname] = node.name;
-  Resources total;
-  for (const Daemon& daemon : problem_.daemons) {
-    if (daemon.runs_on(labels, problem_.pools[node.launch->pool].taints, node.name)) {
-      add_to(total, daemon.shape.requests);
-    }
   }
   return total;
 }

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <unordered_map>
+#include <vector>
 
 #include "model/plan.hpp"
 #include "model/problem.hpp"
@@ -13,6 +14,8 @@ namespace nodesmith {
 // How many of the pods are real ones, and stand for no buffer.
 [[nodiscard]] std::size_t count_real(const Problem& problem, std::span<const Index> pods);
 
+[[nodiscard]] std::vector<const Daemon*> daemons_on(const Problem& problem, const NewNode& node);
+
 // Adds up what is asked of new nodes, matching the daemons once for all nodes that are alike.
 class NodeUsage {
  public:
@@ -22,8 +25,6 @@ class NodeUsage {
   [[nodiscard]] Resources requested(const NewNode& node);
 
  private:
-  [[nodiscard]] Resources of_daemons(const NewNode& node) const;
-
   const Problem& problem_;
   std::unordered_map<const Launch*, Resources> daemons_;
 };

@@ -222,6 +222,19 @@ class Summary(_Bound):
 
 def totals_of(problem: Problem, plan: Plan, /) -> Totals: ...
 def summarize(problem: Problem, plan: Plan, /) -> Summary: ...
+
+_Size = tuple[float, float, float]
+_NodeFacts = tuple[str, str, str, str, str, bool, float | None, bool, int]
+
+# Tenants and nodes, in the order of the fields of nodesmith._fleet's tuples.
+def fleet_of(
+    problem: Problem, plan: Plan | None, /
+) -> tuple[
+    list[tuple[str, str, str]], list[tuple[_NodeFacts, _Size, _Size, list[tuple[int, int, float]]]]
+]: ...
+
+# By NodePool.
+def price_notes(problem: Problem, /) -> dict[str, str]: ...
 def write_plan(
     problem: Problem,
     plan: Plan,

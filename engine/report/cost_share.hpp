@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "model/resources.hpp"
+
+namespace nodesmith {
+
+// What a node is bought for, in the units that people use.
+struct Size {
+  double cpus = 0;
+  double gibibytes = 0;
+  double accelerators = 0;
+
+  [[nodiscard]] static Size of(const Resources& resources) {
+    constexpr std::array<std::string_view, 4> kAccelerators{"nvidia.com/gpu", "amd.com/gpu",
+                                                            "habana.ai/gaudi", "aws.amazon.com/neuron"};
+    Size size{.cpus = static_cast<double>(resources.get(resource::kCpu)) / 1000,
+              .gibibytes = static_cast<double>(resources.get(resource::kMemory)) / (1 << 30)};
+    for (const std::string_view name : kAccelerators)
+      size.accelerators += static_cast<double>(resources.get(name));
+    return size;
+  }
+
+  void add(const Size& other, double times = 1) {
+    cpus += times * other.cpus;
+    gibibytes += times * other.gibibytes;
+    accelerators += times * other.accelerators;
+  }
+
+  // By the weights of AWS's split cost allocation data:
+  // https://docs.aws.amazon.com/cur/latest/userguide/example-accelerated-instances.html
+  [[nodiscard]] double weight() const { return (0.9 * cpus) + (0.1 * gibibytes) + (9 * accelerators); }
+};
+
+// The part of a node's price that falls to a pod.
+[[nodiscard]] inline double cost_share(const Resources& requests, const Resources& allocatable) {
+  const double whole = Size::of(allocatable).weight();
+  return whole > 0 ? Size::of(requests).weight() / whole : 0;
+}
+
+}  // namespace nodesmith

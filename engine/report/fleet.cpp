@@ -1,0 +1,100 @@
+#include "report/fleet.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <string_view>
+#include <utility>
+
+#include "report/node_usage.hpp"
+
+namespace nodesmith {
+namespace {
+
+class FleetBuilder {
+ public:
+  explicit FleetBuilder(const Problem& problem) : problem_(problem), fleet_{.tenants = problem.workloads} {}
+
+  void add(const Node& node, const std::vector<Index>& pods) {
+    const auto pool = std::ranges::find(problem_.pools, node.pool, &NodePool::name);
+    FleetNode entry = described(node.name, node.labels, pool != problem_.pools.end() ? &*pool : nullptr);
+    entry.pool = node.pool;
+    entry.price = node.price;
+    entry.allocatable = Size::of(node.allocatable);
+    finish(std::move(entry), pods);
+  }
+
+  void add(const NewNode& node) {
+    const Launch& launch = *node.launch;
+    const InstanceType& type = type_of(problem_, launch);
+    FleetNode entry = described(node.name, launch.labels, &problem_.pools[launch.pool]);
+    entry.pool = problem_.pools[launch.pool].name;
+    entry.instance_type = type.name;
+    entry.is_new = true;
+    entry.price = launch.price;
+    entry.allocatable = Size::of(type.allocatable);
+    for (const Daemon* daemon : daemons_on(problem_, node)) move_in(entry, daemon->shape);
+    finish(std::move(entry), node.pods);
+  }
+
+  [[nodiscard]] Fleet take() { return std::move(fleet_); }
+
+ private:
+  static FleetNode described(const std::string& name, const Labels& labels, const NodePool* pool) {
+    return {.name = name,
+            .instance_type = labels.get(label::kInstanceType),
+            .zone = labels.get(label::kZone),
+            .capacity_type = labels.get(label::kCapacityType),
+            .price_is_estimate = pool != nullptr && pool->catalog->estimated_spot_prices &&
+                                 labels.get(label::kCapacityType) == capacity_type::kSpot};
+  }
+
+  void move_in(FleetNode& node, const PodShape& shape) {
+    const Size size = Size::of(shape.requests);
+    node.requested.add(size);
+    Tenancy& tenancy = tenancies_[tenant_of(shape)];
+    ++tenancy.pods;
+    tenancy.share += size.weight();
+  }
+
+  void finish(FleetNode node, const std::vector<Index>& pods) {
+    for (const Index pod : pods) {
+      move_in(node, problem_.shape_of(pod));
+      if (!problem_.pods[pod].daemon && !problem_.pods[pod].buffer) ++node.pods;
+    }
+    // Pods that were bound by hand may ask for more than there is.
+    const double whole = std::max(node.allocatable.weight(), node.requested.weight());
+    for (const auto& [tenant, tenancy] : std::exchange(tenancies_, {}))
+      node.tenancies.push_back({tenant, tenancy.pods, whole > 0 ? tenancy.share / whole : 0});
+    std::ranges::stable_sort(node.tenancies, std::greater{}, &Tenancy::share);
+    fleet_.nodes.push_back(std::move(node));
+  }
+
+  Index tenant_of(const PodShape& shape) {
+    if (shape.workload != kNone) return shape.workload;
+    const auto [at, is_new] = bare_pods_.try_emplace(shape.namespace_name, fleet_.tenants.size());
+    if (is_new) fleet_.tenants.push_back({.namespace_name = shape.namespace_name});
+    return at->second;
+  }
+
+  const Problem& problem_;
+  Fleet fleet_;
+  std::map<std::string_view, Index> bare_pods_;  // Their tenant, by namespace.
+  std::map<Index, Tenancy> tenancies_;           // Of the node in hand, with weights for shares.
+};
+
+}  // namespace
+
+Fleet fleet_of(const Problem& problem, const Plan& plan) {
+  std::vector<std::vector<Index>> pods_of(problem.nodes.size());
+  for (const ExistingNodeUse& use : plan.existing_nodes) pods_of[use.node] = use.pods;
+  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+    if (!problem.pods[pod].is_pending()) pods_of[problem.pods[pod].node].push_back(pod);
+  }
+  FleetBuilder builder(problem);
+  for (Index node = 0; node < problem.nodes.size(); ++node) builder.add(problem.nodes[node], pods_of[node]);
+  for (const NewNode& node : plan.new_nodes) builder.add(node);
+  return builder.take();
+}
+
+}  // namespace nodesmith
