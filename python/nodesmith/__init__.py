@@ -13,10 +13,14 @@ from nodesmith._explanation import Explanation, Funnel, FunnelStep, PoolExplanat
 from nodesmith._plan import ExistingNode, NewNode, Plan, UnschedulablePod
 from nodesmith._problem import Notice, Problem, load
 from nodesmith._solve import solve, verify
+from nodesmith._traces.events import Arrival, PriceChange, Scale, Shortage
+from nodesmith._traces.reading import read_trace
+from nodesmith._traces.trace import Trace
 
 __version__: str = _engine.version
 
 __all__ = [
+    "Arrival",
     "Cluster",
     "Consolidation",
     "ExistingNode",
@@ -30,12 +34,17 @@ __all__ = [
     "Notice",
     "Plan",
     "PoolExplanation",
+    "PriceChange",
     "Problem",
+    "Scale",
+    "Shortage",
     "Step",
+    "Trace",
     "UnschedulablePod",
     "__version__",
     "consolidate",
     "load",
+    "read_trace",
     "solve",
     "verify",
 ]
