@@ -18,6 +18,7 @@ void bind_loading(py::module_& module);
 void bind_solving(py::module_& module);
 void bind_reports(py::module_& module);
 void bind_consolidating(py::module_& module);
+void bind_simulating(py::module_& module);
 void bind_catalogs(py::module_& module);
 
 // For text that quotes a path or a broken file, and so need not be UTF-8.

@@ -32,5 +32,6 @@ PYBIND11_MODULE(_engine, module) {
   bind_solving(module);
   bind_reports(module);
   bind_consolidating(module);
+  bind_simulating(module);
   bind_catalogs(module);
 }

@@ -4,6 +4,15 @@
 
 namespace nodesmith::controller {
 
+Settings like_karpenter(Settings settings) {
+  settings.imitates_karpenter = true;
+  settings.placement = PodPlacement::kScheduler;
+  settings.solve.strategy = Strategy::kFirstFit;
+  settings.solve.keep_apart = false;
+  settings.min_saving_percent = 0;
+  return settings;
+}
+
 std::vector<Kind> kinds_to_watch(const Settings& settings) {
   std::set<Kind> kinds{
       Kind::kPod,          Kind::kNode,       Kind::kNodeClaim,           Kind::kNodePool,

@@ -34,7 +34,11 @@ struct Settings {
   bool condition_events = true;
   bool default_spreads = false;  // The cache has been given some.
   bool dry_run = false;
+  bool imitates_karpenter = false;  // Only like_karpenter() sets it.
 };
+
+// The baseline of simulations: first-fit, no binding, and Karpenter's way to consolidate and to drain.
+[[nodiscard]] Settings like_karpenter(Settings settings);
 
 // What the cache must be filled with.
 [[nodiscard]] std::vector<Kind> kinds_to_watch(const Settings& settings);

@@ -98,11 +98,12 @@ LoadedProblem load(const LoadRequest& request) {
     notices.warn("unused options", {}, "--zones has no effect, since no pool uses the built-in EC2 catalog");
   }
 
+  std::vector<std::string> pools = pool_manifests(manifests, with_catalog_file);
   std::vector<Notice> all = notices.list();
   all.insert(all.end(), manifests.notices.begin(), manifests.notices.end());
   std::ranges::stable_sort(all, {}, &Notice::kind);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  return {std::move(problem), std::move(all), std::move(manifests.skipped), took.count()};
+  return {std::move(problem), std::move(all), std::move(manifests.skipped), took.count(), std::move(pools)};
 }
 
 LoadedCatalog load_ec2_catalog(const std::vector<std::string>& zones) {

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "kube/json.hpp"
 #include "model/text.hpp"
 #include "providers/aws/labels.hpp"
 #include "providers/kwok/catalog.hpp"
@@ -88,6 +89,27 @@ void add_default_pool(Manifests& manifests, bool with_catalog_file, Notices& not
                          : "AL2023 and a 20Gi volume");
   }
   notices.assume("default pools", {}, concat("the input has no NodePool, so a default one offers ", offered));
+}
+
+std::vector<std::string> pool_manifests(const Manifests& manifests, bool with_catalog_file) {
+  std::vector<std::string> texts;
+  for (const Document& document : manifests.pool_documents) texts.push_back(kube::to_json(document.root()));
+  if (texts.size() == manifests.problem.pools.size()) return texts;
+  const auto needs = [](std::string_view key, std::string_view test, std::string_view values) {
+    return concat(R"({"key":")", key, R"(","operator":")", test, R"(","values":[)", values, "]}");
+  };
+  std::vector<std::string> requirements{needs(label::kCapacityType, "In", R"("on-demand")")};
+  if (!with_catalog_file) {
+    requirements.insert(requirements.end(), {needs(label::kArch, "In", R"("amd64")"),
+                                             needs(aws::kCategoryLabel, "In", R"("c","m","r")"),
+                                             needs(aws::kGenerationLabel, "Gt", R"("2")")});
+  }
+  const NodeClassRef& ref = manifests.problem.pools.back().node_class;
+  texts.push_back(concat(R"({"apiVersion":"karpenter.sh/v1","kind":"NodePool","metadata":{"name":")",
+                         kDefaultName, R"("},"spec":{"template":{"spec":{"nodeClassRef":{"group":")",
+                         ref.group, R"(","kind":")", ref.kind, R"(","name":)", kube::json_string(ref.name),
+                         R"(},"requirements":[)", join(requirements, ","), "]}}}}"));
+  return texts;
 }
 
 void complete_node_class_refs(Manifests& manifests, bool with_catalog_file, Notices& notices) {

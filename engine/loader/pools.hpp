@@ -17,4 +17,7 @@ void complete_node_class_refs(Manifests& manifests, bool with_catalog_file, Noti
 // they do not.
 [[nodiscard]] NodeClassRef node_class_of(const Node& node);
 
+// The JSON of each pool, the default one too.
+[[nodiscard]] std::vector<std::string> pool_manifests(const Manifests& manifests, bool with_catalog_file);
+
 }  // namespace nodesmith

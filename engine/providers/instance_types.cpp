@@ -32,6 +32,13 @@ const ValueSet* label_values(const InstanceType& type, const Offering& offering,
   return values != nullptr ? values : type.labels.find(key);
 }
 
+bool has_labels(const InstanceType& type, const Offering& offering, const Labels& labels) {
+  return std::ranges::all_of(labels, [&](const auto& entry) {
+    const ValueSet* values = label_values(type, offering, entry.first);
+    return values != nullptr && values->allows(entry.second);
+  });
+}
+
 const InstanceType* find_type(const Catalog& catalog, std::string_view name) {
   const auto at = std::ranges::find(catalog.types, name, &InstanceType::name);
   return at != catalog.types.end() ? &*at : nullptr;

@@ -1,1 +1,1 @@
-nodesmith_library(simulation PUBLIC nodesmith::controller PRIVATE nodesmith::kube nlohmann_json::nlohmann_json)
+nodesmith_library(simulation PUBLIC nodesmith::controller PRIVATE nodesmith::kube nodesmith::report nlohmann_json::nlohmann_json)

@@ -30,6 +30,13 @@ class ApiServer {
   [[nodiscard]] const Cache& state() const { return state_; }
   void watch(std::function<void(Kind, const Change&)> watcher) { watchers_.push_back(std::move(watcher)); }
   void list(Kind kind, Cache& into) const;
+  void furnish(std::function<void(Inventory&)> furnishing) {
+    furnishing_ = std::move(furnishing);
+    furnish(state_);
+  }
+  void furnish(Cache& cache) const {
+    if (furnishing_) cache.furnish(furnishing_);
+  }
 
   // Each creates or overwrites, with no precondition.
   Change write(PodRecord pod);
@@ -76,6 +83,7 @@ class ApiServer {
   Clock& clock_;
   Cache state_;
   std::int64_t version_ = 0;
+  std::function<void(Inventory&)> furnishing_;
   std::map<std::pair<Kind, std::string>, Stored> documents_;
   std::vector<std::function<void(Kind, const Change&)>> watchers_;
 };

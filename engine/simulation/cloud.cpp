@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/text.hpp"
+#include "providers/instance_types.hpp"
 #include "providers/kwok/stock.hpp"
 #include "world/names.hpp"
 
@@ -39,7 +40,7 @@ class Cloud::Client : public Provider {
       if (auto* error = std::get_if<ProviderError>(&bought)) return std::move(*error);
       auto& [machine, price] = std::get<kwok::Stock::Purchase>(bought);
       machine.ref.provider_id = concat("sim://machine-", ++cloud_.launches_);
-      cloud_.boot({machine, price});
+      cloud_.boot({machine, price, claim.spec->node_class.name});
       return machine;
     });
   }
@@ -64,8 +65,10 @@ class Cloud::Client : public Provider {
     call<std::vector<Machine>>(std::move(done), [&] {
       std::vector<Machine> machines;
       machines.reserve(cloud_.instances_.size());
-      for (const auto& [id, instance] : cloud_.instances_)
-        machines.push_back({instance.machine.ref, instance.machine.launched});
+      for (const auto& [id, instance] : cloud_.instances_) {
+        if (!instance.node_class.empty())
+          machines.push_back({instance.machine.ref, instance.machine.launched});
+      }
       return machines;
     });
   }
@@ -127,10 +130,15 @@ Cloud::Instance* Cloud::find(const MachineRef& ref) {
   return at != instances_.end() ? &at->second : nullptr;
 }
 
-void Cloud::boot(Instance instance) {
+void Cloud::add(Instance instance) {
   const std::string id = instance.machine.ref.provider_id;
   const Instance& added = instances_[id] = std::move(instance);
   if (on_change) on_change(nullptr, &added);
+}
+
+void Cloud::boot(Instance instance) {
+  const std::string id = instance.machine.ref.provider_id;
+  add(std::move(instance));
   if (chance_.of(behaviour.never_registers)) return;
   clock_.after(chance_.within(behaviour.boot), [this, id] {
     const Instance* booted = find({id});
@@ -161,6 +169,17 @@ void Cloud::end(const std::string& provider_id) {
 void Cloud::set_catalogs(Catalogs catalog_of) {
   catalog_of_ = std::move(catalog_of);
   for (Client* client : clients_) client->relist();
+  for (auto& [id, instance] : instances_) {
+    if (instance.node_class.empty()) continue;
+    const Labels& labels = instance.machine.labels;
+    const auto catalog = catalog_of_(instance.node_class);
+    const InstanceType* type = find_type(*catalog, labels.get(label::kInstanceType));
+    const std::set<double> prices = type != nullptr ? possible_prices(labels, *type) : std::set<double>();
+    if (prices.empty() || *prices.begin() == instance.price) continue;
+    const Instance before = instance;
+    instance.price = *prices.begin();
+    if (on_change) on_change(&before, &instance);
+  }
 }
 
 void Cloud::interrupt(const std::string& provider_id, Duration notice) {

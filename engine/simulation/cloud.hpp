@@ -19,6 +19,7 @@ class Cloud {
   struct Instance {
     Machine machine;
     double price = 0;
+    std::string node_class;  // Empty: no controller of ours can see it.
     bool terminating = false;
   };
 
@@ -44,9 +45,12 @@ class Cloud {
 
   // By provider id.
   [[nodiscard]] const std::map<std::string, Instance>& instances() const { return instances_; }
-  // Either may be null. Called when a machine is launched and when it is gone.
+  // Either may be null. Called when a machine is launched, when its price changes and when it is gone.
   std::function<void(const Instance* before, const Instance* after)> on_change;
 
+  // One that runs already, and has its Node.
+  void add(Instance instance);
+  // Running machines are billed at the new prices too.
   void set_catalogs(Catalogs catalog_of);
   // Ends a machine, after a notice on which a running controller deletes its claim.
   void interrupt(const std::string& provider_id, Duration notice);

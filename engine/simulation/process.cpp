@@ -15,6 +15,7 @@ Process::Process(ApiServer& server, Clock& clock, const Faults& faults, Chance& 
       chance_(chance),
       cache_(server.state().resource(Kind::kNodeClass)) {
   cache_.set_default_spreads(server.state().surroundings().default_spreads);
+  server.furnish(cache_);
   for (const Kind kind : watched) {
     streams_.at(static_cast<std::size_t>(kind)).watched = true;
     server.list(kind, cache_);

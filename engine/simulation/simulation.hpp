@@ -40,6 +40,10 @@ class Simulation {
   void apply(const std::string& manifests);
   void apply(Field object);
 
+  // Objects that no manifest gives, and that never change. Once, before any other.
+  using Furnishing = std::function<void(Inventory&)>;
+  void furnish(const Furnishing& furnishing) { server.furnish(furnishing); }
+
   // Starts a controller, in place of any that runs. By default its machines come from `cloud`.
   void start(const controller::Settings& settings, const MakeProvider& make_provider = nullptr,
              Telemetry* telemetry = nullptr);

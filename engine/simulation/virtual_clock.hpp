@@ -20,15 +20,28 @@ class VirtualClock : public Clock {
   }
 
   void run_until(Time end) {
-    while (!tasks_.empty() && tasks_.begin()->first.first <= end) {
-      const auto next = tasks_.extract(tasks_.begin());
-      now_ = next.key().first;
-      next.mapped()();
-    }
+    while (!tasks_.empty() && tasks_.begin()->first.first <= end) run_next();
     now_ = std::max(now_, end);
   }
 
+  // Runs one task. If none is due before `end`, it goes on to that time and returns false.
+  bool run_next_before(Time end) {
+    const bool is_due = !tasks_.empty() && tasks_.begin()->first.first < end;
+    if (is_due) {
+      run_next();
+    } else {
+      now_ = std::max(now_, end);
+    }
+    return is_due;
+  }
+
  private:
+  void run_next() {
+    const auto next = tasks_.extract(tasks_.begin());
+    now_ = next.key().first;
+    next.mapped()();
+  }
+
   Time now_;
   std::uint64_t added_ = 0;
   std::map<std::pair<Time, std::uint64_t>, std::function<void()>> tasks_;

@@ -1,6 +1,7 @@
 #include "simulation/workloads.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -13,12 +14,15 @@ namespace {
 
 constexpr Duration kReaction(20);
 
-std::string owner_key(const PodRecord& pod) {
-  return concat(pod.meta.namespace_name, '/', pod.spec->owner_name);
-}
-
 bool is_healthy(const PodRecord& pod) {
   return pod.phase == PodPhase::kRunning && pod.eviction.ready && !pod.meta.deleted;
+}
+
+// It makes a pod's successor only when the pod is gone, and gives it the same volumes.
+bool is_stateful(const PodSpec& spec) { return spec.owner_kind == "StatefulSet"; }
+
+bool selects(const PodBudget& budget, const PodSpec& spec) {
+  return budget.selects(spec.pod.shape.namespace_name, spec.pod.shape.labels);
 }
 
 }  // namespace
@@ -27,19 +31,50 @@ Workloads::Workloads(ApiServer& server, Clock& clock, Chance& chance)
     : server_(server),
       chance_(chance),
       queue_(clock, [this](const std::string& key) { reconcile(key); }),
-      budgets_(clock, [this](const std::string&) { update_budgets(); }) {
+      budgets_(clock, [this](const std::string& key) { update_budget(key); }),
+      volumes_(clock, [this](const std::string& key) { pin_volumes(key); }) {
   server.guard_eviction = [this](const PodRecord& pod) { return guard(pod); };
-  server.state().pods.on_change([this](const PodRecord* before, const PodRecord* after) {
-    const PodRecord& pod = after != nullptr ? *after : *before;
-    if (server_.state().pod_budgets.size() > 0) budgets_.add("", kReaction);
-    const auto owner = pod.is_daemon() ? workloads_.end() : workloads_.find(owner_key(pod));
-    if (owner == workloads_.end()) return;
-    if (before == nullptr) owner->second.pods.insert(pod.meta.key());
-    if (after == nullptr) owner->second.pods.erase(pod.meta.key());
-    queue_.add(owner->first, kReaction);
-  });
+  server.state().pods.on_change(
+      [this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
   server.state().pod_budgets.on_change(
-      [this](const PodBudgetRecord*, const PodBudgetRecord*) { budgets_.add(""); });
+      [this](const PodBudgetRecord* before, const PodBudgetRecord* after) { on_budget(before, after); });
+}
+
+void Workloads::on_pod(const PodRecord* before, const PodRecord* after) {
+  const std::string key = (after != nullptr ? after : before)->meta.key();
+  const auto owner = owners_.find(key);
+  if (owner == owners_.end()) return;
+  auto& [workload_key, workload] = *owner->second;
+  const auto holds_place = [](const PodRecord* pod) {
+    return pod != nullptr && (!pod->meta.deleted || is_stateful(*pod->spec));
+  };
+  const bool gives_way = holds_place(before) && !holds_place(after);
+  if (gives_way && before->spec != workload.pod.spec && !workload.outdated.contains(key))
+    workload.legacy.push_back(before->spec);
+  if (gives_way || workload.removed || !workload.outdated.empty()) queue_.add(workload_key, kReaction);
+  for (const std::string& budget : workload.budgets) budgets_.add(budget, kReaction);
+  if (after == nullptr) {
+    workload.pods.erase(key);
+    workload.outdated.erase(key);
+    owners_.erase(owner);
+    return;
+  }
+  workload.pods[key] = after;
+  if (is_stateful(*after->spec) && is_healthy(*after) && !after->spec->pod.shape.volumes.empty())
+    volumes_.add(key);
+}
+
+void Workloads::on_budget(const PodBudgetRecord* before, const PodBudgetRecord* after) {
+  const std::string key = (after != nullptr ? after : before)->meta.key();
+  if (after != nullptr) budgets_.add(key);
+  if (before != nullptr && after != nullptr && before->budget.selector == after->budget.selector) return;
+  covered_.erase(key);
+  for (auto& [workload_key, workload] : workloads_) {
+    workload.budgets.erase(key);
+    if (after == nullptr || !selects(after->budget, *workload.pod.spec)) continue;
+    workload.budgets.insert(key);
+    covered_[key].insert(workload_key);
+  }
 }
 
 void Workloads::apply(Field object) {
@@ -60,7 +95,18 @@ void Workloads::apply(Field object) {
 void Workloads::apply(const std::string& key, PodRecord pod, std::int64_t replicas) {
   pod.meta.namespace_name = pod.spec->pod.shape.namespace_name;
   pod.eviction.ready = false;
-  workloads_[key].pod = std::move(pod);
+  Replicated& workload = workloads_[key];
+  if (workload.pod.spec != pod.spec) {
+    workload.legacy.clear();
+    for (const auto& [pod_key, replica] : workload.pods) workload.outdated.insert(pod_key);
+    for (const std::string& budget : std::exchange(workload.budgets, {})) covered_[budget].erase(key);
+    for (const auto& record : server_.state().pod_budgets.all()) {
+      if (selects(record->budget, *pod.spec))
+        covered_[*workload.budgets.insert(record->meta.key()).first].insert(key);
+    }
+  }
+  workload.pod = std::move(pod);
+  workload.removed = false;
   scale(key, replicas);
 }
 
@@ -69,55 +115,104 @@ void Workloads::scale(const std::string& key, std::int64_t replicas) {
   queue_.add(key);
 }
 
-void Workloads::reconcile(const std::string& key) {
-  Replicated& workload = workloads_.at(key);
-  // A StatefulSet makes a pod's successor only when it is gone.
-  const bool waits_for_exit = workload.pod.spec->owner_kind == "StatefulSet";
-  std::vector<PodPtr> current;
-  std::vector<PodPtr> outdated;
-  std::int64_t exiting = 0;
-  for (const std::string& pod_key : workload.pods) {
-    PodPtr pod = server_.state().pods.find(pod_key);
-    if (pod->meta.deleted) {
-      exiting += waits_for_exit ? 1 : 0;
-    } else {
-      (pod->spec == workload.pod.spec ? current : outdated).push_back(std::move(pod));
-    }
-  }
-  // The least useful go first.
-  const auto trim = [&](std::vector<PodPtr>& pods, std::int64_t wanted) {
-    if (std::ssize(pods) <= wanted) return;
-    chance_.shuffle(pods);
-    std::ranges::stable_sort(
-        pods, {}, [](const PodPtr& pod) { return std::pair(pod->node.empty(), !pod->eviction.ready); });
-    for (; std::ssize(pods) > std::max<std::int64_t>(wanted, 0); pods.pop_back())
-      server_.remove(ObjectRef::to(Kind::kPod, pods.back()->meta));
-  };
-  trim(current, workload.replicas);
-  trim(outdated, workload.replicas -
-                     std::ranges::count_if(current, [](const PodPtr& pod) { return is_healthy(*pod); }));
-  const std::int64_t surge = (workload.replicas + 3) / 4;
-  const std::int64_t wanted = std::min(workload.replicas, workload.replicas + surge - std::ssize(outdated));
-  for (std::int64_t have = std::ssize(current) + exiting; have < wanted; ++have) {
-    PodRecord pod = workload.pod;
-    do {
-      pod.meta.name = concat(pod.spec->owner_name, '-', workload.made++);
-    } while (server_.state().pods.find(pod.meta.key()));
-    server_.write(std::move(pod));
-  }
+void Workloads::remove(const std::string& key) {
+  workloads_.at(key).removed = true;
+  scale(key, 0);
 }
 
-int Workloads::allowed_by(const PodBudget& budget) const {
+void Workloads::adopt(const std::string& key, PodRecord pod) {
+  std::ignore = workloads_.at(key);
+  owners_[pod.meta.key()] = &*workloads_.find(key);
+  server_.write(std::move(pod));
+}
+
+void Workloads::reconcile(const std::string& key) {
+  const auto entry = workloads_.find(key);
+  if (entry == workloads_.end()) return;
+  Replicated& workload = entry->second;
+  if (workload.removed && workload.pods.empty()) {
+    for (const std::string& budget : workload.budgets) covered_[budget].erase(key);
+    workloads_.erase(entry);
+    return;
+  }
+  std::vector<const PodRecord*> current;
+  std::vector<const PodRecord*> outdated;
+  std::int64_t exiting = 0;
+  for (const auto& [pod_key, pod] : workload.pods) {
+    if (pod->meta.deleted) {
+      exiting += is_stateful(*pod->spec) ? 1 : 0;
+    } else {
+      (workload.outdated.contains(pod_key) ? outdated : current).push_back(pod);
+    }
+  }
+  trim(current, workload.replicas);
+  trim(outdated, workload.replicas -
+                     std::ranges::count_if(current, [](const PodRecord* pod) { return is_healthy(*pod); }));
+  const std::int64_t surge = (workload.replicas + 3) / 4;
+  const std::int64_t wanted = std::min(workload.replicas, workload.replicas + surge - std::ssize(outdated));
+  for (std::int64_t have = std::ssize(current) + exiting; have < wanted; ++have) make_replica(key, workload);
+}
+
+// In a ReplicaSet's order: pods with no node, those that are not ready, those that cost least to delete,
+// those that share their node with the most replicas, and then by chance.
+void Workloads::trim(std::vector<const PodRecord*>& pods, std::int64_t wanted) {
+  if (std::ssize(pods) <= wanted) return;
+  std::unordered_map<std::string_view, int> on_node;
+  for (const PodRecord* pod : pods) ++on_node[pod->node];
+  chance_.shuffle(pods);
+  std::ranges::stable_sort(pods, {}, [&](const PodRecord* pod) {
+    return std::tuple(pod->node.empty(), !pod->eviction.ready, -std::int64_t{pod->eviction.deletion_cost},
+                      on_node.at(pod->node));
+  });
+  for (; std::ssize(pods) > std::max<std::int64_t>(wanted, 0); pods.pop_back())
+    server_.remove(ObjectRef::to(Kind::kPod, pods.back()->meta));
+}
+
+void Workloads::make_replica(const std::string& key, Replicated& workload) {
+  PodRecord pod = workload.pod;
+  if (!workload.legacy.empty()) {
+    pod.spec = std::move(workload.legacy.back());
+    workload.legacy.pop_back();
+  }
+  const std::string stem = pod.meta.name.empty() ? pod.spec->owner_name : pod.meta.name;
+  const bool keeps_name = !pod.meta.name.empty() && workload.made == 0;
+  if (keeps_name) ++workload.made;
+  if (!keeps_name || server_.state().pods.find(pod.meta.key())) {
+    do {
+      pod.meta.name = concat(stem, '-', workload.made++);
+    } while (server_.state().pods.find(pod.meta.key()));
+  }
+  adopt(key, std::move(pod));
+}
+
+// A zonal volume is made where its first pod runs, and stays there.
+void Workloads::pin_volumes(const std::string& pod_key) {
+  const PodPtr pod = server_.state().pods.find(pod_key);
+  if (!pod || std::ranges::none_of(pod->spec->pod.shape.volumes, &Volume::settles_in_one_zone)) return;
+  const NodePtr node = server_.state().nodes.find(pod->node);
+  const std::string* zone = node ? node->meta.labels.find(label::kZone) : nullptr;
+  if (zone == nullptr) return;
+  PodSpec spec = *pod->spec;
+  for (Volume& volume : spec.pod.shape.volumes) {
+    if (std::exchange(volume.settles_in_one_zone, false))
+      volume.reachable_from = {Requirements::equal_to({{std::string(label::kZone), *zone}})};
+  }
+  PodRecord pinned = *pod;
+  pinned.spec = share(std::move(spec));
+  server_.write(std::move(pinned));
+}
+
+int Workloads::allowed_by(const PodBudgetRecord& record) const {
   int expected = 0;
   int healthy = 0;
-  for (const auto& [key, workload] : workloads_) {
-    const PodShape& shape = workload.pod.spec->pod.shape;
-    if (!budget.selects(shape.namespace_name, shape.labels)) continue;
-    expected += static_cast<int>(workload.replicas);
-    for (const std::string& pod : workload.pods)
-      healthy += is_healthy(*server_.state().pods.find(pod)) ? 1 : 0;
+  if (const auto* keys = find_in(covered_, record.meta.key())) {
+    for (const std::string& key : *keys) {
+      const Replicated& workload = workloads_.at(key);
+      expected += static_cast<int>(workload.replicas);
+      for (const auto& [pod_key, pod] : workload.pods) healthy += is_healthy(*pod) ? 1 : 0;
+    }
   }
-  return budget.allowance(expected, healthy);
+  return record.budget.allowance(expected, healthy);
 }
 
 std::string Workloads::guard(const PodRecord& pod) const {
@@ -125,21 +220,21 @@ std::string Workloads::guard(const PodRecord& pod) const {
   int covering = 0;
   for (const auto& record : server_.state().pod_budgets.all()) {
     const PodBudget& budget = record->budget;
-    if (!budget.selects(pod.meta.namespace_name, pod.spec->pod.shape.labels)) continue;
+    if (!selects(budget, *pod.spec)) continue;
     if (++covering > 1) return "the pod has more than one PodDisruptionBudget";
-    if (allowed_by(budget) == 0 && (pod.eviction.ready || !budget.always_evicts_unready))
+    if (allowed_by(*record) == 0 && (pod.eviction.ready || !budget.always_evicts_unready))
       return concat("PodDisruptionBudget ", budget.name, " allows no eviction now");
   }
   return "";
 }
 
-void Workloads::update_budgets() {
-  std::vector<PodBudgetRecord> changed;
-  for (const auto& record : server_.state().pod_budgets.all()) {
-    if (const int allowed = allowed_by(record->budget); allowed != record->budget.allowed)
-      changed.emplace_back(*record).budget.allowed = allowed;
-  }
-  for (PodBudgetRecord& record : changed) server_.write(std::move(record));
+void Workloads::update_budget(const std::string& key) {
+  const auto record = server_.state().pod_budgets.find(key);
+  const int allowed = record ? allowed_by(*record) : 0;
+  if (!record || record->budget.allowed == allowed) return;
+  PodBudgetRecord changed = *record;
+  changed.budget.allowed = allowed;
+  server_.write(std::move(changed));
 }
 
 }  // namespace nodesmith::simulation

@@ -47,6 +47,8 @@ class Cache {
     surroundings_listeners_.push_back(std::move(listener));
   }
   void set_default_spreads(std::vector<SpreadConstraint> spreads);
+  // Adds surroundings that come from no API server. No listener hears of it, so it must come first.
+  void furnish(const std::function<void(Inventory&)>& furnishing) { furnishing(surroundings_); }
 
   // In the order of their keys. Finished pods too. The empty name gives the pods that have no node.
   [[nodiscard]] std::vector<Store<PodRecord>::Ptr> pods_on(std::string_view node) const;

@@ -42,12 +42,12 @@ ResolvedPod Shapes::resolve(const PodRecord& pod) {
     for (const auto& [key, value] : shape.labels) resolved.workload->name += concat(key, '=', value, ',');
   }
   Claims::Mounts mounts = resolvers().claims.mounts_of(written, pod.meta.name);
-  shape.volumes = std::move(mounts.volumes);
   if (shape.obstacle.empty()) shape.obstacle = std::move(mounts.obstacle);
-  resolved.volumes_are_bound = std::ranges::all_of(shape.volumes, [&](const Volume& volume) {
+  resolved.volumes_are_bound = std::ranges::all_of(mounts.volumes, [&](const Volume& volume) {
     const ClaimObject* claim = find_in(inventory_.claims, ObjectName{shape.namespace_name, volume.claim});
     return claim != nullptr && !claim->spec.volume.empty();
   });
+  shape.volumes.insert(shape.volumes.end(), mounts.volumes.begin(), mounts.volumes.end());
   return resolved;
 }
 

@@ -139,7 +139,8 @@ class Proxy(http.server.ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.image = OLD_IMAGE  # What the alias al2023@latest, and the parameter /nodes/image, point to.
         self.denied = set()
-        self.replies_to_lose = 0  # Of CreateFleet, after it has taken effect.
+        self.answers_fleets = threading.Event()  # While clear, a fleet takes effect and its reply is lost.
+        self.answers_fleets.set()
         self.calls = []
         self.faults = []
         self.templates = {}  # By instance.
@@ -218,8 +219,8 @@ class Proxy(http.server.ThreadingHTTPServer):
             self.moto.constant_replies[call.action] = reply
         if call.action == "CreateFleet" and response.status == 200:
             self._complete_instances(call.params)
-            if self.replies_to_lose > 0:
-                self.replies_to_lose -= 1
+            if not self.answers_fleets.is_set():
+                self.answers_fleets.wait(60)
                 return None
         return reply
 

@@ -150,18 +150,19 @@ def test_a_node_is_launched_interrupted_drifted_and_terminated(cloud, cluster, p
 
 
 def test_a_controller_that_is_killed_before_it_hears_of_its_fleet_adopts_it(cloud, cluster, proxy):
-    proxy.replies_to_lose = 1
+    proxy.answers_fleets.clear()
     controller = cloud.start()
-    cluster.create(node_class(), pool("on-demand"), deployment("web", 2))
-    cluster.wait_for("the reply to be lost", lambda: proxy.replies_to_lose == 0)
+    cluster.create(node_class(), pool("on-demand"), deployment("web", 1))
+    cluster.wait_for("the fleet to take effect", lambda: proxy.templates)
 
     cluster.stop(controller, signal.SIGKILL)
-    assert [claim.get("status", {}).get("providerID") for claim in cluster.claims()] == [None, None]
+    proxy.answers_fleets.set()
+    assert [claim.get("status", {}).get("providerID") for claim in cluster.claims()] == [None]
     fleets = proxy.count("CreateFleet")
     cluster.api.request("DELETE", "/apis/coordination.k8s.io/v1/namespaces/nodesmith/leases")
     cloud.start()
 
-    cloud.settle(pods=2, instances=2)
+    cloud.settle(pods=1, instances=1)
     assert proxy.count("CreateFleet") == fleets
 
 

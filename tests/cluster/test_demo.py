@@ -44,8 +44,8 @@ def demo(tmp_path):
     yield start
     left = list(scratch.iterdir()), processes_at_home_in(scratch)
     for process in started:
-        process.kill()
-        process.communicate()
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=60)
     assert left == ([], [])
 
 

@@ -64,8 +64,11 @@ def test_half_the_evictions_buy_most_of_the_saving(folder, objects, full):
 
 
 def test_a_budget_of_ten_percent_costs_only_more_steps(folder, objects, full):
-    pool = objects[0] | {"spec": objects[0]["spec"] | {"disruption": {"budgets": [{"nodes": "10%"}]}}}
-    result = checked(folder, nodesmith.consolidate(load(folder, [pool, *objects[1:]])))
+    budget = {"disruption": {"budgets": [{"nodes": "10%"}]}}
+    edited = [
+        each | {"spec": each["spec"] | budget} if each["kind"] == "NodePool" else each for each in objects
+    ]
+    result = checked(folder, nodesmith.consolidate(load(folder, edited)))
     assert result.hourly_cost_after == full.hourly_cost_after
     nodes = len(result.kept) + len(result.removed_nodes)
     for step in result.steps:

@@ -51,6 +51,8 @@ class Bookings {
   std::multiset<std::string, std::less<>> pinned;
   // and needs kube-scheduler kept off these.
   std::multiset<std::string, std::less<>> shielded;
+  // A node had to be bought for pods of these, although their disruption had planned places for them.
+  std::set<std::shared_ptr<const PodSpec>> overran;
 
   [[nodiscard]] std::int64_t start_batch() { return ++last_batch_; }
   void book(const std::string& host, const PodRecord& pod, std::int64_t batch);

@@ -46,7 +46,10 @@ bool Events::record(Event event, Duration pause) {
     std::erase_if(paused_until_, [now](const auto& entry) { return entry.second <= now; });
     next_sweep_ = (2 * paused_until_.size()) + 256;
   }
-  Time& until = paused_until_[event.object.uid + event.reason];
+  // Why a pod waits is news whenever it changes.
+  const bool by_message = event.reason == "FailedScheduling";
+  Time& until = paused_until_[concat(event.object.uid, event.reason,
+                                     by_message ? std::hash<std::string>()(event.message) : 0)];
   if (now < until) return false;
   until = now + pause;
   if (!silent_) cluster_.record(std::move(event));

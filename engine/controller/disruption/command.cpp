@@ -130,7 +130,7 @@ Command::Result Command::advance() {
   }
   if (!is_sealed()) return Result::kUnderWay;
   delete_emptied();
-  evict_wave();
+  if (!context_.settings.imitates_karpenter) evict_wave();
   return Result::kUnderWay;
 }
 
@@ -221,8 +221,8 @@ void Command::delete_emptied() {
     const std::size_t pods = evictable_pods(host).size();
     pods_left += pods;
     // What a forced drain could not evict in good time is left to the termination's deadline.
-    const bool is_due =
-        pods == 0 || (old.forced && !placeless_since_ && context_.now() > last_progress_ + 30s);
+    const bool is_due = pods == 0 || context_.settings.imitates_karpenter ||
+                        (old.forced && !placeless_since_ && context_.now() > last_progress_ + 30s);
     if (!is_due || !closed_.contains(old.id) || context_.is_deleted(*host.claim)) continue;
     context_.events.tell(host, "DisruptionTerminating", concat("Disrupting the node: ", name_of(reason_)));
     context_.delete_claim(*host.claim, kName, in_lower_case(name_of(reason_)), nullptr);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "controller/common/pods.hpp"
+#include "disruption/like_karpenter.hpp"
 #include "model/applying.hpp"
 #include "model/text.hpp"
 #include "solver/scheduler_model.hpp"
@@ -23,10 +24,11 @@ constexpr int kRehearsals = 3;
 }  // namespace
 
 Decision::Decision(Context& context, Outlook& outlook, const Bookings& bookings,
-                   const std::set<std::string>& spared)
+                   const std::set<std::string>& spared, const Overruns& overruns)
     : context_(context),
       bookings_(bookings),
       spared_(spared),
+      overruns_(overruns),
       options_{context.settings.solve, context.now(), context.settings.min_saving_percent,
                context.settings.gates.spot_to_spot},
       snapshot_(settled_snapshot(outlook)),
@@ -77,8 +79,8 @@ disruption::Scope Decision::scope_for(DisruptionReason reason) const {
   disruption::Scope scope{.objection = [this](const Move& move) { return objection_to(move); }};
   for (Index pool = 0; pool < problem.pools.size(); ++pool) {
     const int remaining = guards_.remaining(pool, reason);
-    scope.most_nodes.push_back(reason == DisruptionReason::kDrifted ? remaining
-                                                                    : std::max(remaining, kNodesInTurn));
+    const bool in_turn = reason != DisruptionReason::kDrifted && !context_.settings.imitates_karpenter;
+    scope.most_nodes.push_back(in_turn ? std::max(remaining, kNodesInTurn) : remaining);
   }
   for (Index node = 0; node < problem.nodes.size(); ++node) {
     const Index pool = guards_.pool_of(node);
@@ -169,6 +171,8 @@ std::optional<Move> Decision::consolidate(const std::set<std::string>* among) {
                            static_cast<double>(std::ssize(scope.candidates) - empty));
   }
   if (scope.candidates.empty()) return std::nullopt;
+  if (context_.settings.imitates_karpenter)
+    return consolidate_like_karpenter(snapshot_.problem, guards_, scope, options_);
   disruption::Finding finding = find_consolidation(snapshot_.problem, guards_, scope, options_);
   for (const Index node : scope.candidates) {
     if (!finding.move && among == nullptr)
@@ -188,8 +192,21 @@ bool Decision::can_steer(const Move& move) const {
          std::ranges::all_of(move.plan.placement_order, is_ours_to_bind);
 }
 
+std::string Decision::objection_from_overruns(const Move& move) const {
+  if (move.reason != DisruptionReason::kUnderutilized || overruns_.empty()) return "";
+  std::set<const PodSpec*> asked;
+  for (const Index pod : move.plan.placement_order) {
+    const PodPtr& record = snapshot_.pods[pod];
+    if (record && asked.insert(record->spec.get()).second &&
+        overruns_.rule_out(record->spec, !move.plan.new_nodes.empty()))
+      return concat("moving pods like ", record->meta.key(), " has twice taken more nodes than were planned");
+  }
+  return "";
+}
+
 std::string Decision::objection_to(const Move& move) const {
-  if (move.plan.placement_order.empty() || can_steer(move)) return "";
+  if (std::string objection = objection_from_overruns(move); !objection.empty()) return objection;
+  if (move.plan.placement_order.empty() || can_steer(move) || context_.settings.imitates_karpenter) return "";
   Problem after = snapshot_.problem;
   for (Node& node : after.nodes) node.deleting = node.deleting || !node.initialized;
   for (const NewNode& node : move.plan.new_nodes) after.nodes.push_back(node_of(after, node));

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "controller/common/outlook.hpp"
+#include "controller/disruption/overruns.hpp"
 #include "disruption/search.hpp"
 
 namespace nodesmith::controller {
@@ -13,7 +14,7 @@ namespace nodesmith::controller {
 class Decision {
  public:
   // Hosts in `spared` are not consolidated, unless they are empty.
-  Decision(Context& context, Outlook& outlook, const Bookings& bookings, const std::set<std::string>& spared);
+  Decision(Context& context, Outlook& outlook, const Bookings& bookings, const std::set<std::string>& spared, const Overruns& overruns);
 
   [[nodiscard]] std::optional<disruption::Move> replace_drifted();
   // With `among`, only those hosts are considered.
@@ -32,6 +33,7 @@ class Decision {
   [[nodiscard]] bool has_condition(Index node, std::string_view type) const;
   [[nodiscard]] bool is_free(Index node) const;
   [[nodiscard]] disruption::Scope scope_for(DisruptionReason reason) const;
+  [[nodiscard]] std::string objection_from_overruns(const disruption::Move& move) const;
   [[nodiscard]] std::string objection_to(const disruption::Move& move) const;
   [[nodiscard]] std::optional<disruption::Move> replace_static(const std::vector<Index>& drifted) const;
   void tell_blocked(Index node, const std::string& blocker) const;
@@ -39,6 +41,7 @@ class Decision {
   Context& context_;
   const Bookings& bookings_;
   const std::set<std::string>& spared_;
+  const Overruns& overruns_;
   disruption::Options options_;
   Snapshot snapshot_;
   disruption::Guards guards_;

@@ -78,7 +78,7 @@ void Disruptor::round() {
     spared.insert(id);
     rounds_.add_at("", until);
   }
-  Decision decision(context_, crew_.outlook, crew_.bookings, spared);
+  Decision decision(context_, crew_.outlook, crew_.bookings, spared, overruns_);
   decision.report_gauges();
   if (decision.depends_on_time()) rounds_.add("", 1min);
   // A booking ends without a word when its pods no longer need it.
@@ -91,7 +91,8 @@ void Disruptor::round() {
   } else if (!growing_since_) {
     growing_since_ = now;
   }
-  const bool is_growing = growing_since_ && now < *growing_since_ + kLongestWaitForCalm;
+  const bool is_growing =
+      growing_since_ && !context_.settings.imitates_karpenter && now < *growing_since_ + kLongestWaitForCalm;
 
   if (const auto proposal = std::exchange(proposal_, std::nullopt)) {
     if (const auto move = decision.consolidate(&proposal->hosts)) {
@@ -164,8 +165,12 @@ void Disruptor::advance() {
 }
 
 void Disruptor::finish(Command& command, Command::Result result) {
+  for (const auto& spec : std::exchange(crew_.bookings.overran, {})) {
+    if (command.reason() == DisruptionReason::kUnderutilized) overruns_.note(spec, !command.replacements().empty());
+  }
   if (result == Command::Result::kDone) {
     setbacks_ = 0;
+    if (context_.settings.imitates_karpenter) return;
     for (const std::string& id : command.replacements()) spared_[id] = context_.now() + kGrace;
     return;
   }

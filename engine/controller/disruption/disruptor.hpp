@@ -43,6 +43,7 @@ class Disruptor {
   std::optional<Time> growing_since_;
   std::optional<Proposal> proposal_;
   std::list<Command> commands_;
+  Overruns overruns_{context_};
   std::map<std::string, Time> spared_;  // Hosts that are left alone until then.
   int setbacks_ = 0;                    // Commands in a row that have failed.
 };

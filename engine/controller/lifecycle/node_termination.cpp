@@ -174,8 +174,8 @@ bool NodeTermination::drain(const Host& host, std::optional<Time> deadline) {
   const Condition* why =
       host.claim ? host.claim->status.conditions.find(condition::kDisruptionReason) : nullptr;
   // A disruption has emptied the node, so a pod that is still here slipped in unseen. There is no hurry.
-  const bool is_patient =
-      why != nullptr && !deadline && now < *progress_[name].drain_began + kLongestWaitForPlace;
+  const bool is_patient = why != nullptr && !context_.settings.imitates_karpenter && !deadline &&
+                          now < *progress_[name].drain_began + kLongestWaitForPlace;
   const int wave = wave_of(*std::ranges::min(pods, {}, [](const PodPtr& pod) { return wave_of(*pod); }));
   for (const PodPtr& pod : pods) {
     const bool too_late =

@@ -124,7 +124,8 @@ void Provisioner::tick() {
   unplaced_buffers_.clear();
   unplaced_pods_ = 0;
   pass();
-  for (const char* gauge : {"karpenter_scheduler_queue_depth", "karpenter_scheduler_unschedulable_pods_count"})
+  for (const char* gauge :
+       {"karpenter_scheduler_queue_depth", "karpenter_scheduler_unschedulable_pods_count"})
     context_.telemetry.set(gauge, {{"controller", std::string(kName)}}, unplaced_pods_);
   if (on_pass_) on_pass_();
   // Events expire, and so does a pod's do-not-disrupt.
@@ -141,8 +142,10 @@ Snapshot Provisioner::demand(bool in_slots) {
 Plan Provisioner::plan_of(const Snapshot& snapshot) const {
   SolveOptions options = context_.settings.solve;
   options.with_order = true;
-  return context_.settings.placement == PodPlacement::kBind ? solve(snapshot.problem, options)
-                                                            : plan_for_scheduler(snapshot.problem, options);
+  const Settings& settings = context_.settings;
+  return settings.placement == PodPlacement::kBind || settings.imitates_karpenter
+             ? solve(snapshot.problem, options)
+             : plan_for_scheduler(snapshot.problem, options);
 }
 
 // Whether a pod is left out while one of lower priority has a slot.
@@ -241,8 +244,15 @@ void Provisioner::carry_out(const Snapshot& snapshot, const Plan& plan) {
     return;
   }
   std::vector<Host> hosts = snapshot.hosts;
-  for (const NewNode& node : plan.new_nodes)
+  for (const NewNode& node : plan.new_nodes) {
     hosts.push_back({launcher_.launch(snapshot, node, "provisioned")});
+    for (const Index pod : node.pods) {
+      const PodPtr& record = snapshot.pods[pod];
+      const NodePtr from = record ? context_.cache.nodes.find(record->node) : nullptr;
+      if (from && bookings_.vacating.contains(host_of(context_.cache, from).id()))
+        bookings_.overran.insert(record->spec);
+    }
+  }
   outlook_.book(snapshot, plan.placement_order, destinations(snapshot.problem, plan), hosts);
 }
 

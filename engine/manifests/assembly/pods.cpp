@@ -167,9 +167,20 @@ class PodAssembler {
     return std::max<std::int64_t>(entry.second.replicas - supply_of(entry).pods, 0);
   }
 
+  // A workload with no pods keeps a shape, so that it can be scaled up.
+  void add_idle_workload(const WorkloadEntry& entry) {
+    const bool is_managed = !entry.second.owner.kind.empty();
+    if (supply_of(entry).pods > 0 || is_managed || entry.second.pod->gated) return;
+    const PodTemplate pod = with_controller_labels(entry, nullptr, admission_);
+    PodShape shape = admission_.admit(pod, spread_selector_of(&entry));
+    shape.workload = intern(Ownership::workload_of(entry));
+    mount(shape, claims_.mounts_of(pod, entry.first.name.name + "-0"));
+    intern(std::move(shape));
+  }
+
   void add_replicas(const WorkloadEntry& entry) {
     const std::int64_t count = missing_replicas(entry);
-    if (count == 0) return;
+    if (count == 0) return add_idle_workload(entry);
     if (entry.second.pod->gated) {
       notices_.warn("gated workloads", place_of(entry, "spec.template.spec.schedulingGates"),
                     "its pods are gated, so they are not planned");

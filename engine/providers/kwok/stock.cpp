@@ -13,13 +13,6 @@ namespace {
 
 constexpr Duration kOutOfStock = std::chrono::minutes(3);
 
-bool is_hit(const Labels& shortage, const InstanceType& type, const Offering& offering) {
-  return std::ranges::all_of(shortage, [&](const auto& entry) {
-    const ValueSet* values = label_values(type, offering, entry.first);
-    return values != nullptr && values->allows(entry.second);
-  });
-}
-
 }  // namespace
 
 Stock::Stock(std::shared_ptr<const Catalog> listed, const Cache& cache, Clock& clock,
@@ -69,7 +62,7 @@ std::shared_ptr<const Catalog> Stock::left_for(const std::string& claim_name) co
         offering.available = offering.available && offering.reservation_count > 0;
       }
       for (const Labels& shortage : sold_out_)
-        offering.available = offering.available && !is_hit(shortage, type, offering);
+        offering.available = offering.available && !has_labels(type, offering, shortage);
     }
   }
   return catalog;
@@ -85,7 +78,7 @@ ProviderResult<Stock::Purchase> Stock::buy(const ClaimRecord& claim, std::span<c
                          "no available offering meets the claim's requirements"};
   const LaunchChoice choice = choices.front();
   for (const Labels& shortage : shortages) {
-    if (!is_hit(shortage, *choice.type, *choice.offering)) continue;
+    if (!has_labels(*choice.type, *choice.offering, shortage)) continue;
     sold_out_.insert(shortage);
     changed();
     clock_.after(kOutOfStock, [this, shortage] {

@@ -167,7 +167,7 @@ def _troubles(plane: ControlPlane, waiting: list[Object]) -> list[str]:
     ]
     reasons = {
         event["involvedObject"].get("uid"): event["message"]
-        for event in plane.api.items("v1", "Event")
+        for event in sorted(plane.api.items("v1", "Event"), key=_version)
         if event.get("reason") == "FailedScheduling"
         and event.get("reportingComponent") != "default-scheduler"
     }
@@ -175,6 +175,10 @@ def _troubles(plane: ControlPlane, waiting: list[Object]) -> list[str]:
         fallback = condition(pod, "PodScheduled").get("message", "it has not started")
         troubles.append(f"{_full_name(pod)} waits: {reasons.get(pod['metadata']['uid'], fallback)}")
     return troubles
+
+
+def _version(obj: Object) -> int:
+    return int(obj["metadata"]["resourceVersion"])
 
 
 def _full_name(obj: Object) -> str:

@@ -1,0 +1,81 @@
+#include "disruption/like_karpenter.hpp"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+namespace nodesmith::disruption {
+namespace {
+
+constexpr std::size_t kMostNodesInAMove = 100;
+
+class PrefixSearch {
+ public:
+  PrefixSearch(const Problem& problem, const Guards& guards, const Scope& scope, const Options& options)
+      : guards_(guards), scope_(scope), trials_(problem, guards, options, scope.receives, nullptr) {}
+
+  std::optional<Move> run() && {
+    std::vector<Index> empty;
+    std::vector<Index> others;
+    for (const Index node : scope_.candidates)
+      (guards_.consolidation_reason(node) == DisruptionReason::kEmpty ? empty : others).push_back(node);
+    if (empty = within_budget(empty); !empty.empty()) return Move{DisruptionReason::kEmpty, std::move(empty)};
+
+    std::ranges::stable_sort(others, std::greater(), [&](Index node) {
+      return trials_.price_of(node) / guards_.disturbance_of(node);
+    });
+    if (auto move = longest_prefix(within_budget(others))) return move;
+    for (const Index node : others) {
+      if (auto move = attempt({&node, 1})) return move;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] std::vector<Index> within_budget(std::vector<Index> nodes) const {
+    std::vector<int> places = scope_.most_nodes;
+    std::erase_if(nodes, [&](Index node) { return places[guards_.pool_of(node)]-- <= 0; });
+    return nodes;
+  }
+
+  std::optional<Move> longest_prefix(const std::vector<Index>& nodes) {
+    std::optional<Move> best;
+    for (std::size_t least = 2, most = std::min(nodes.size(), kMostNodesInAMove); least <= most;) {
+      const std::size_t count = (least + most) / 2;
+      if (auto move = attempt(std::span(nodes).first(count))) {
+        best = std::move(move);
+        least = count + 1;
+      } else {
+        most = count - 1;
+      }
+    }
+    return best;
+  }
+
+  std::optional<Move> attempt(std::span<const Index> nodes) {
+    Outcome outcome = trials_.run(nodes, DisruptionReason::kUnderutilized);
+    const std::vector<NewNode>& bought = outcome.move.plan.new_nodes;
+    if (!outcome.why_not.empty() || bought.size() > 1) return std::nullopt;
+    // It does not give up a node to buy one of the same type.
+    const auto is_bought_again = [&](Index node) {
+      return trials_.problem().nodes[node].labels.get(label::kInstanceType) ==
+             bought.front().launch->labels.get(label::kInstanceType);
+    };
+    if (nodes.size() > 1 && !bought.empty() && std::ranges::any_of(nodes, is_bought_again))
+      return std::nullopt;
+    return std::move(outcome.move);
+  }
+
+  const Guards& guards_;
+  const Scope& scope_;
+  Trials trials_;
+};
+
+}  // namespace
+
+std::optional<Move> consolidate_like_karpenter(const Problem& problem, const Guards& guards,
+                                               const Scope& scope, const Options& options) {
+  return PrefixSearch(problem, guards, scope, options).run();
+}
+
+}  // namespace nodesmith::disruption

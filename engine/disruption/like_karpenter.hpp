@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "disruption/search.hpp"
+
+namespace nodesmith::disruption {
+
+// The move that Karpenter v1.14 would make next, as a baseline for simulations: all empty nodes, or else the
+// longest prefix of the candidates that at most one cheaper node can replace, or else the first single one.
+// `problem` has no pending pod, and `guards` are of it. The scope's limits are the budgets that remain.
+[[nodiscard]] std::optional<Move> consolidate_like_karpenter(const Problem& problem, const Guards& guards,
+                                                             const Scope& scope, const Options& options);
+
+}  // namespace nodesmith::disruption

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "model/options.hpp"
+#include "model/problem.hpp"
+#include "simulation/history.hpp"
+#include "simulation/scenario.hpp"
+
+namespace nodesmith::simulation {
+
+// Runs the controller on the problem's cluster while the scenario happens to it. `pool_manifests` has the
+// JSON of each pool. Throws InputError for a scenario that cannot be played.
+[[nodiscard]] History replay(const Problem& problem, std::span<const std::string> pool_manifests,
+                             const Scenario& scenario, const SolveOptions& options, ReplayControl& control);
+
+}  // namespace nodesmith::simulation

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/labels.hpp"
+#include "model/sorted_map.hpp"
+
+namespace nodesmith::simulation {
+
+// What happens to a cluster over time, and how its controller is set. Times are seconds from the start,
+// events may be in any order, and those of one moment happen as listed. Names are `namespace/name`.
+struct Scenario {
+  struct Scaling {
+    double seconds = 0;
+    std::string workload;
+    std::int64_t replicas = 0;
+  };
+  // If it is evicted it is made again, as a Job's pod.
+  struct Visit {
+    double arrives = 0;
+    std::optional<double> departs;
+    std::string name;
+    std::string like;                 // A workload whose template it takes, if any.
+    SortedMap<std::string> requests;  // Quantities, which replace the template's.
+  };
+  // These two are of the offerings that have all the labels.
+  struct Shortage {
+    double start = 0;
+    double end = 0;
+    Labels labels;
+  };
+  struct PriceChange {
+    double seconds = 0;
+    Labels labels;
+    double factor = 1;  // Of the catalog's price. It replaces that of any earlier change.
+  };
+
+  double duration = 3600;
+  std::uint64_t seed = 0;
+  double sample_seconds = 60;
+  bool karpenter_like = false;
+  bool bind = true;
+  double min_saving_percent = 5;
+  bool spot_to_spot = false;
+  double boot_least = 30;  // From a launch until the node takes pods.
+  double boot_most = 60;
+  double interruptions_per_hour = 0;  // For each spot node.
+
+  std::vector<Scaling> scalings;
+  std::vector<Visit> visits;
+  std::vector<Shortage> shortages;
+  std::vector<PriceChange> price_changes;
+};
+
+// Lets another thread watch a replay and stop it, which then throws Interrupted.
+struct ReplayControl {
+  std::atomic<bool> stop = false;
+  std::atomic<double> seconds_done = 0;
+};
+
+}  // namespace nodesmith::simulation
