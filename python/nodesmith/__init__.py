@@ -12,7 +12,10 @@ from nodesmith._errors import InputError, InputWarning
 from nodesmith._explanation import Explanation, Funnel, FunnelStep, PoolExplanation
 from nodesmith._plan import ExistingNode, NewNode, Plan, UnschedulablePod
 from nodesmith._problem import Notice, Problem, load
+from nodesmith._simulate import simulate
+from nodesmith._simulation import Percentiles, Simulation, Timeline, WorkloadCost
 from nodesmith._solve import solve, verify
+from nodesmith._traces.daily import daily_load
 from nodesmith._traces.events import Arrival, PriceChange, Scale, Shortage
 from nodesmith._traces.reading import read_trace
 from nodesmith._traces.trace import Trace
@@ -32,19 +35,25 @@ __all__ = [
     "KeptNode",
     "NewNode",
     "Notice",
+    "Percentiles",
     "Plan",
     "PoolExplanation",
     "PriceChange",
     "Problem",
     "Scale",
     "Shortage",
+    "Simulation",
     "Step",
+    "Timeline",
     "Trace",
     "UnschedulablePod",
+    "WorkloadCost",
     "__version__",
     "consolidate",
+    "daily_load",
     "load",
     "read_trace",
+    "simulate",
     "solve",
     "verify",
 ]

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -9,6 +10,9 @@ T = TypeVar("T")
 _POLL_SECONDS = 0.1
 # A read that is stuck on a pipe never sees the request to stop, so it is not waited for.
 _GRACE_SECONDS = 0.5
+
+# Signals reach only the main thread. Work on another one passes Ctrl-C on through this.
+abandoned: ContextVar[Callable[[], bool]] = ContextVar("abandoned", default=lambda: False)
 
 
 def run_stoppable(
@@ -38,6 +42,8 @@ def run_stoppable(
     try:
         threading.Thread(target=run, name="nodesmith").start()
         while not done.wait(_POLL_SECONDS):
+            if abandoned.get()():
+                raise KeyboardInterrupt
             if on_poll:
                 on_poll()
     except BaseException as error:

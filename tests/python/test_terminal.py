@@ -182,3 +182,12 @@ def test_json_output_does_not_pay_for_importing_rich():
         [sys.executable, "-c", script, "plan", "-f", EXAMPLE, "-o", "json"], capture_output=True
     )
     assert done.returncode == 0
+
+
+def test_a_simulation_shows_its_progress_and_ctrl_c_stops_it():
+    arguments = ["simulate", "-f", EXAMPLE, "--daily-step", "6h", "--duration", "3000d"]
+    with on_terminal(*arguments, streams=["stderr"]) as (process, read):
+        assert b"Simulating: " in read(until=b" of 3000d")
+        process.send_signal(signal.SIGINT)
+        assert b"Traceback" not in read()
+        assert (process.stdout.read(), process.wait()) == (b"", 130)

@@ -58,6 +58,12 @@ def make_parser() -> argparse.ArgumentParser:
         "say which nodes to remove or replace, and why the others stay",
         _consolidate_flags,
     )
+    add(
+        "simulate",
+        "(-f PATH | --cluster) [--trace FILE] [--daily-load] [flags]",
+        "run the controller in virtual time, and say what the cluster costs",
+        _simulate_flags,
+    )
     add("catalog", "[PATTERN...] [flags]", "list, filter or export instance types", _catalog_flags)
     add("snapshot", "[FILE] [flags]", "save what a plan needs of a live cluster", _snapshot_flags)
     add("bench", "[flags]", "measure speed, memory and cost on large workloads", _bench_flags)
@@ -88,25 +94,12 @@ def _consolidate_flags(parser: argparse.ArgumentParser) -> None:
     )
     _add_input(parser, required=True, nargs="+")
     moves = parser.add_argument_group("moves")
-    moves.add_argument(
-        "--min-saving",
-        type=values.percentage,
-        default=5,
-        metavar="PERCENT",
-        help="of the price of the nodes that a move removes (default: 5)",
-    )
+    _add_saving_and_gates(moves)
     moves.add_argument(
         "--max-evictions",
         type=values.whole_number(0, MOST_EVICTIONS),
         metavar="N",
         help="evict at most so many pods",
-    )
-    moves.add_argument(
-        "--feature-gates",
-        type=values.feature_gates,
-        default={},
-        metavar="NAME=BOOL,...",
-        help="SpotToSpotConsolidation=true lets spot nodes replace spot nodes",
     )
     moves.add_argument(
         "--now",
@@ -116,6 +109,82 @@ def _consolidate_flags(parser: argparse.ArgumentParser) -> None:
     )
     _add_rules(parser)
     _add_search(parser)
+
+
+def _simulate_flags(parser: argparse.ArgumentParser) -> None:
+    _add_output(parser, ["table", "json", "yaml"])
+    _add_input(parser, required=True, nargs="+")
+    _add_load(parser)
+
+    cloud = parser.add_argument_group("cloud")
+    cloud.add_argument(
+        "--boot-time",
+        type=values.time_range,
+        default=(30, 60),
+        metavar="TIME[-TIME]",
+        help="from a launch until the node takes pods (default: 30s-60s)",
+    )
+    cloud.add_argument(
+        "--interruption-rate",
+        type=values.share(60),
+        default=0,
+        metavar="RATE",
+        help="how often a spot node is taken back for each hour that it runs, such as 0.01 (default: 0)",
+    )
+
+    controller = parser.add_argument_group("controller")
+    _add_choice(controller, "--policy", ["nodesmith", "karpenter"], "whose decisions to simulate")
+    for flag, purpose in [
+        ("--compare", "show the Karpenter-like policy beside ours"),
+        ("--keep-apart", "give each workload of several replicas two nodes and two zones"),
+    ]:
+        controller.add_argument(flag, action=argparse.BooleanOptionalAction, default=True, help=purpose)
+    _add_choice(controller, "--pod-placement", ["bind", "scheduler"], "who puts pods on their nodes")
+    _add_saving_and_gates(controller)
+    _add_headroom(controller)
+    _add_policies(controller)
+
+    run = parser.add_argument_group("run")
+    run.add_argument(
+        "--seed",
+        type=values.whole_number(0, 2**63 - 1),
+        default=0,
+        metavar="N",
+        help="one input and one seed give one result (default: 0)",
+    )
+    run.add_argument("--sample", type=values.long_time, metavar="TIME", help="the step of the time line")
+    run.add_argument("--threads", type=_thread_count, default=1, metavar="N", help="for a solve (default: 1)")
+
+
+def _add_load(parser: argparse.ArgumentParser) -> None:
+    load = parser.add_argument_group("load")
+    load.add_argument(
+        "--trace",
+        dest="traces",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a CSV of replica counts, pods, shortages and price changes, or -; may be repeated",
+    )
+    load.add_argument(
+        "--date-order",
+        type=values.one_of(["dmy", "mdy", "ymd"]),
+        metavar="dmy|mdy|ymd",
+        help="for a trace with dates such as 01/02/2026",
+    )
+    load.add_argument(
+        "--duration", type=values.long_time, metavar="TIME", help="such as 7d (default: the trace's, or 1d)"
+    )
+    load.add_argument("--daily-load", action="store_true", help="rescale the workloads along a daily curve")
+    for flag, read, metavar, purpose in [
+        ("--daily-low", values.share(1000), "FACTOR", "of the manifests' replicas, at night (default: 0.4)"),
+        ("--daily-high", values.share(1000), "FACTOR", "the same at the peak (default: 1)"),
+        ("--daily-noise", values.share(1), "SHARE", "the load's standard deviation (default: 0.05)"),
+        ("--daily-step", values.long_time, "TIME", "how often counts are reconsidered (default: 5m)"),
+    ]:
+        load.add_argument(flag, type=read, metavar=metavar, help=purpose)
+    _add_list(load, "--daily-workloads", values.word, "NAME", "those to rescale (default: all)")
+    load.add_argument("--write-trace", type=values.filled, metavar="FILE", help="save the events as CSV")
 
 
 def _explain_flags(parser: argparse.ArgumentParser) -> None:
@@ -261,13 +330,7 @@ def _add_rules(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="give each workload of several replicas two nodes and two zones, where its rules allow",
     )
-    group.add_argument(
-        "--headroom",
-        type=values.percentage,
-        default=0,
-        metavar="PERCENT",
-        help="leave this share of each node's CPU and memory free",
-    )
+    _add_headroom(group)
     group.add_argument(
         "--node-cost",
         type=values.price,
@@ -275,6 +338,37 @@ def _add_rules(parser: argparse.ArgumentParser) -> None:
         metavar="PRICE",
         help="an hourly cost of each new node on top of its price, such as a licence",
     )
+    _add_policies(group)
+
+
+def _add_headroom(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--headroom",
+        type=values.percentage,
+        default=0,
+        metavar="PERCENT",
+        help="leave this share of each node's CPU and memory free",
+    )
+
+
+def _add_saving_and_gates(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--min-saving",
+        type=values.percentage,
+        default=5,
+        metavar="PERCENT",
+        help="of the price of the nodes that a move removes (default: 5)",
+    )
+    group.add_argument(
+        "--feature-gates",
+        type=values.feature_gates,
+        default={},
+        metavar="NAME=BOOL,...",
+        help="SpotToSpotConsolidation=true lets spot nodes replace spot nodes",
+    )
+
+
+def _add_policies(group: argparse._ArgumentGroup) -> None:
     _add_choice(group, "--preference-policy", PREFERENCE_POLICIES, "whether the pods' preferences count")
     _add_choice(group, "--min-values-policy", MIN_VALUES_POLICIES, "whether minValues may be relaxed")
 

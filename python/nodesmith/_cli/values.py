@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from nodesmith import _engine
+from nodesmith._durations import MOST_SECONDS, parse_duration
 from nodesmith._problem import split_list
 from nodesmith._text import printable
 
@@ -35,6 +36,35 @@ def duration(text: str) -> float:
     if not 0 < seconds < math.inf:
         raise _refusal(text, "a time above 0, such as 500ms, 5s or 1m30s")
     return seconds
+
+
+def long_time(text: str) -> float:
+    """Seconds of simulated time, which may be given in days and weeks too."""
+    if not 0 < (seconds := parse_duration(text) or 0) <= MOST_SECONDS:
+        raise _refusal(text, "a time above 0 and of at most ten years, such as 90m or 7d")
+    return seconds
+
+
+def time_range(text: str) -> tuple[float, float]:
+    """From `45s` or `30s-1m`. In `1-2m`, both are minutes."""
+    first, dash, last = text.partition("-")
+    if (unit := re.fullmatch(r"\s*[\d.]+\s*([a-zA-Z]+)", last)) and not math.isnan(_number(first)):
+        first += unit[1]
+    least, most = parse_duration(first), parse_duration(last if dash else first)
+    if least is None or most is None or not least <= most <= MOST_SECONDS:
+        raise _refusal(text, "a time, or the least and the most, such as 45s or 30s-2m")
+    return least, most
+
+
+def share(most: float) -> Callable[[str], float]:
+    """From `0.4` or `40%`."""
+
+    def read(text: str) -> float:
+        if not 0 <= (part := _number(text[:-1]) / 100 if text.endswith("%") else _number(text)) <= most:
+            raise _refusal(text, f"a number from 0 to {most:g}, such as 0.1 or 10%")
+        return part
+
+    return read
 
 
 def filled(text: str) -> str:

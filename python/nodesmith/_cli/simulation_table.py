@@ -1,0 +1,127 @@
+"""A simulation for people to read."""
+
+import bisect
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from nodesmith import _engine
+from nodesmith._cli.layout import Page, Row, hourly, hourly_and_monthly
+from nodesmith._durations import DAY, HOUR, MINUTE, spelled
+from nodesmith._simulation import Simulation
+from nodesmith._text import counted
+
+_NAMES = {"nodesmith": "NODESMITH", "karpenter": "KARPENTER-LIKE"}
+_MOST_PERIODS = 14
+_PERIODS = (
+    MINUTE,
+    5 * MINUTE,
+    15 * MINUTE,
+    HOUR,
+    3 * HOUR,
+    6 * HOUR,
+    DAY,
+    7 * DAY,
+    14 * DAY,
+    28 * DAY,
+    365 * DAY,
+)
+_MOST_WORKLOADS = 5
+_MOST_REASONS = 10
+_FIGURES: dict[str, Callable[[Simulation], str]] = {
+    "Cost, $": lambda run: f"{run.total_cost:,.2f}",
+    "$/hour, mean / last": lambda run: f"{hourly(run.mean_hourly_cost)} / {hourly(run.final_hourly_cost)}",
+    "Nodes, mean / peak": lambda run: f"{run.mean_nodes:,.1f} / {run.peak_nodes:,}",
+    "Nodes launched": lambda run: f"{run.nodes_launched:,}",
+    "CPU / memory requested": lambda run: f"{run.cpu_utilisation:.0%} / {run.memory_utilisation:.0%}",
+    "Pods started": lambda run: f"{run.pods_started:,}",
+    "Pending, p50 / p90": lambda run: _times(run.pending_seconds.p50, run.pending_seconds.p90),
+    "Pending, p99 / most": lambda run: _times(run.pending_seconds.p99, run.pending_seconds.max),
+    "Evictions": lambda run: f"{run.evictions:,}",
+    "Spot interruptions": lambda run: f"{run.interruptions:,}",
+    "Unschedulable at the end": lambda run: f"{len(run.unschedulable):,}",
+}
+
+
+def print_simulation(result: Simulation) -> None:
+    page = Page()
+    runs = [result, result.baseline] if result.baseline else [result]
+    page.facts(_bill(result))
+    page.line()
+    page.table(
+        ["", *(_NAMES[run.policy] for run in runs)],
+        [Row([name, *map(figure, runs)]) for name, figure in _FIGURES.items()],
+        text_columns=1,
+    )
+    page.line()
+    header = ["UNTIL", "PODS", "PENDING", "NODES", "CPU", "MEM", "EVICTED", "$/HOUR"]
+    page.table(header + ([_NAMES["karpenter"]] if result.baseline else []), _periods(result), text_columns=1)
+    if result.total_cost:
+        page.line()
+        page.table(["WORKLOAD", "$", "SHARE"], _workloads(result), text_columns=1)
+    if result.unschedulable:
+        page.line()
+        page.line("Unschedulable at the end", "bold red")
+        page.facts(_reasons(result))
+
+
+def _bill(result: Simulation) -> Iterator[Row]:
+    rate = hourly_and_monthly(result.mean_hourly_cost)
+    yield Row(["Cost", f"${result.total_cost:,.2f} in {spelled(result.seconds)}: {rate}"], "bold")
+    if result.baseline and (percent := result.saving_percent) is not None:
+        difference = abs(result.baseline.total_cost - result.total_cost)
+        sentence = f"${difference:,.2f} ({abs(percent):.1f}%) against the Karpenter-like policy"
+        yield Row(["Saving" if percent >= 0 else "Increase", sentence], "bold")
+    for note in dict.fromkeys(_engine.price_notes(result._problem._loaded).values()):
+        yield Row(["Prices", note])
+
+
+def _times(*seconds: float) -> str:
+    return " / ".join(spelled(round(each)) for each in seconds)
+
+
+def _periods(result: Simulation) -> Iterator[Row]:
+    """The time line's points, gathered into a few round periods."""
+    line = result.timeline
+    period = next(length for length in _PERIODS if result.seconds / length <= _MOST_PERIODS)
+    lengths = [end - start for start, end in zip((0, *line.seconds), line.seconds, strict=False)]
+    first = 0
+    while first < len(lengths):
+        part = slice(first, bisect.bisect_right(line.seconds, -(-line.seconds[first] // period) * period))
+
+        def mean(values: Sequence[float], part: slice = part) -> float:
+            return sum(map(float.__mul__, map(float, values[part]), lengths[part])) / sum(lengths[part])
+
+        cells = [
+            spelled(line.seconds[part][-1]),
+            f"{mean(line.pods):,.0f}",
+            f"{mean(line.pending_pods):,.1f}",
+            f"{mean(line.nodes):,.1f}",
+            f"{mean(line.cpu_utilisation):.0%}",
+            f"{mean(line.memory_utilisation):.0%}",
+            f"{sum(line.evictions[part]):,}",
+            hourly(mean(line.hourly_cost)),
+        ]
+        yield Row(cells + ([hourly(mean(result.baseline.timeline.hourly_cost))] if result.baseline else []))
+        first = part.stop
+
+
+def _workloads(result: Simulation) -> Iterator[Row]:
+    dearest = sorted(result.cost_by_workload, key=lambda entry: -entry.cost)
+    shares = [(f"{entry.namespace}/{entry.workload}", entry.cost) for entry in dearest[:_MOST_WORKLOADS]]
+    if rest := dearest[_MOST_WORKLOADS:]:
+        shares.append((f"{len(rest):,} more", sum(entry.cost for entry in rest)))
+    for name, cost in [*shares, ("Idle", result.idle_cost)]:
+        yield Row([name, f"{cost:,.2f}", f"{cost / result.total_cost:.0%}"])
+
+
+def _reasons(result: Simulation) -> Iterator[Row]:
+    by_reason = defaultdict(list)
+    for pod in result.unschedulable:
+        by_reason[pod.reason].append(pod.name)
+    groups = sorted(by_reason.items(), key=lambda group: -len(group[1]))
+    for reason, names in groups[:_MOST_REASONS]:
+        yield Row([counted(len(names), "pod"), reason])
+        yield Row(["", names[0] + (f" and {len(names) - 1:,} more" if names[1:] else "")], "dim")
+    if rest := groups[_MOST_REASONS:]:
+        pods = counted(sum(len(names) for _, names in rest), "pod")
+        yield Row([pods, f"for {counted(len(rest), 'other reason')}; -o json lists every pod"])

@@ -1,0 +1,234 @@
+"""The controller's own code, run against a trace in virtual time."""
+
+import json
+import operator
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from nodesmith import _engine
+from nodesmith._durations import DAY, HOUR, MINUTE, Duration, seconds_of
+from nodesmith._errors import InputError, InputWarning
+from nodesmith._problem import Problem
+from nodesmith._simulation import Simulation
+from nodesmith._solve import require, require_problem, solve_options
+from nodesmith._sources import File
+from nodesmith._text import printable
+from nodesmith._traces.events import Arrival, PriceChange, Scale, Shortage
+from nodesmith._traces.names import Workloads
+from nodesmith._traces.reading import read_trace
+from nodesmith._traces.trace import Trace
+from nodesmith._worker import run_stoppable
+
+POLICIES = ("nodesmith", "karpenter")
+PLACEMENTS = ("bind", "scheduler")
+MOST_SEED = 2**63 - 1
+_MOST_POINTS = 700
+_ROUND_STEPS = (1, 10, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY)
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """The arguments of `simulate` that are neither the solver's nor the trace."""
+
+    duration: Duration | None
+    policy: str
+    compare: bool
+    seed: int
+    boot_time: Duration | tuple[Duration, Duration]
+    interruption_rate: float
+    sample: Duration | None
+    pod_placement: str
+    min_saving: float
+    spot_to_spot: bool
+
+
+def simulate(
+    problem: Problem,
+    trace: Trace | File | None = None,
+    *,
+    duration: Duration | None = None,
+    policy: Literal["nodesmith", "karpenter"] = "nodesmith",
+    compare: bool = True,
+    seed: int = 0,
+    boot_time: Duration | tuple[Duration, Duration] = (30, 60),
+    interruption_rate: float = 0,
+    sample: Duration | None = None,
+    pod_placement: Literal["bind", "scheduler"] = "bind",
+    min_saving: float = 5,
+    spot_to_spot: bool = False,
+    keep_apart: bool = True,
+    headroom: float = 0,
+    preference_policy: Literal["Respect", "Ignore"] = "Respect",
+    min_values_policy: Literal["Strict", "BestEffort"] = "Strict",
+    threads: int = 1,
+) -> Simulation:
+    """Runs the controller in virtual time. Other threads run meanwhile, and Ctrl-C stops it.
+
+    Lengths of time are seconds, a timedelta, or text such as `1h30m` or `7d`. The arguments that are not
+    listed are those of `solve` and `consolidate`.
+
+    Args:
+        problem: The cluster at the start.
+        trace: What happens to it, or a file for `read_trace`. Without one, the load stays as it is.
+        duration: By default the trace's, or a day without one.
+        policy: `karpenter` decides as Karpenter does: first fit, no binding, and its consolidation.
+        compare: Also runs the Karpenter-like policy, on a second thread, as `Simulation.baseline`.
+        seed: The same input and seed give the same result.
+        boot_time: From a launch until the node takes pods: one time, or the least and the most.
+        interruption_rate: How often a spot node is taken back, for each hour that it runs.
+        sample: The step of the time line. By default a round one that gives at most 700 points.
+        pod_placement: Whether the controller binds pods to their planned nodes, or leaves that to the
+            scheduler.
+        threads: For each solve. Most are small, so more than one pays only in a very large cluster.
+
+    Raises:
+        InputError: The trace cannot be read, or names what the problem does not have.
+        ValueError: An option is out of range.
+
+    Warns:
+        InputWarning: For each of `Trace.notes`, if the trace is given as a file.
+    """
+    require_problem(problem)
+    if trace is not None and not isinstance(trace, Trace):
+        trace = read_trace(trace)
+        for note in trace.notes:
+            warnings.warn(printable(note), InputWarning, stacklevel=2)
+    options = solve_options(
+        strategy="cheapest",
+        seed=seed,
+        threads=threads,
+        time_limit=None,
+        preference_policy=preference_policy,
+        min_values_policy=min_values_policy,
+        keep_apart=keep_apart,
+        headroom=headroom,
+        node_cost=0,
+    )
+    conditions = Conditions(
+        duration=duration,
+        policy=policy,
+        compare=compare,
+        seed=seed,
+        boot_time=boot_time,
+        interruption_rate=interruption_rate,
+        sample=sample,
+        pod_placement=pod_placement,
+        min_saving=min_saving,
+        spot_to_spot=spot_to_spot,
+    )
+    return run_simulation(problem, trace, conditions, options)
+
+
+def run_simulation(
+    problem: Problem,
+    trace: Trace | None,
+    conditions: Conditions,
+    options: _engine.SolveOptions,
+    watch: Callable[[float, float], None] = lambda seconds_done, seconds: None,
+) -> Simulation:
+    _check(conditions)
+    trace = Trace(duration=DAY) if trace is None else trace
+    policies = POLICIES if conditions.compare and conditions.policy == "nodesmith" else [conditions.policy]
+    scenarios = [_scenario(problem, trace, conditions, policy) for policy in policies]
+    controls = [_engine.SimulationControl() for _ in scenarios]
+    try:
+        document, *baseline = run_stoppable(
+            lambda: _side_by_side(problem, scenarios, options, controls),
+            lambda: _stop(controls),
+            on_poll=lambda: watch(min(control.seconds_done for control in controls), scenarios[0].duration),
+        )
+    except InputError as error:
+        raise _with_place(error, trace) from None
+    return Simulation(problem, document | ({"baseline": baseline[0]} if baseline else {}))
+
+
+def _side_by_side(
+    problem: Problem,
+    scenarios: Sequence[_engine.Scenario],
+    options: _engine.SolveOptions,
+    controls: Sequence[_engine.SimulationControl],
+) -> list[dict[str, Any]]:
+    with ThreadPoolExecutor(len(scenarios), "nodesmith") as pool:
+        runs = [
+            pool.submit(_engine.simulate, problem._loaded, scenario, options, control)
+            for scenario, control in zip(scenarios, controls, strict=True)
+        ]
+        ended, _ = wait(runs, return_when=FIRST_EXCEPTION)
+        _stop(controls)
+        for run in ended:
+            run.result()  # The first failure, and not the stop that it caused.
+        return [json.loads(run.result()) for run in runs]
+
+
+def _stop(controls: Sequence[_engine.SimulationControl]) -> None:
+    for control in controls:
+        control.stop()
+
+
+def _check(conditions: Conditions) -> None:
+    for name, given, choices in [
+        ("policy", conditions.policy, POLICIES),
+        ("pod_placement", conditions.pod_placement, PLACEMENTS),
+    ]:
+        require(given in choices, f"{name} must be {' or '.join(map(repr, choices))}, not {given!r}")
+    require(0 <= operator.index(conditions.seed) <= MOST_SEED, "seed must be from 0 to 2**63 - 1")
+    require(0 <= conditions.interruption_rate <= 60, "interruption_rate must be from 0 to 60 an hour")
+    require(0 <= conditions.min_saving <= 100, "min_saving must be a percentage from 0 to 100")
+
+
+def _scenario(problem: Problem, trace: Trace, conditions: Conditions, policy: str) -> _engine.Scenario:
+    scenario = _engine.Scenario()
+    duration = trace.duration if conditions.duration is None else conditions.duration
+    scenario.duration = seconds_of("duration", duration, above_zero=True)
+    scenario.sample_seconds = (
+        next(step for step in _ROUND_STEPS if scenario.duration / step <= _MOST_POINTS)
+        if conditions.sample is None
+        else seconds_of("sample", conditions.sample, above_zero=True)
+    )
+    scenario.boot_least, scenario.boot_most = _boot_range(conditions.boot_time)
+    scenario.seed = conditions.seed
+    scenario.karpenter_like = policy == "karpenter"
+    scenario.bind = conditions.pod_placement == "bind"
+    scenario.min_saving_percent = conditions.min_saving
+    scenario.spot_to_spot = bool(conditions.spot_to_spot)
+    scenario.interruptions_per_hour = conditions.interruption_rate
+    _add_events(scenario, trace, Workloads(problem))
+    return scenario
+
+
+def _boot_range(given: Duration | tuple[Duration, Duration]) -> tuple[float, float]:
+    times = [
+        seconds_of("boot_time", time) for time in (given if isinstance(given, tuple | list) else [given] * 2)
+    ]
+    require(len(times) == 2 and times[0] <= times[1], "boot_time must be one time, or the least and the most")
+    return times[0], times[1]
+
+
+def _add_events(scenario: _engine.Scenario, trace: Trace, workloads: Workloads) -> None:
+    for event in trace:
+        match event:
+            case Scale():
+                workload = workloads.find(event.workload, trace._places.get(event.workload))
+                scenario.scale(event.time, workload, event.replicas)
+            case Arrival():
+                like = workloads.find(event.like, trace._places.get(event)) if event.like else ""
+                name = event.pod if "/" in event.pod else f"{like.partition('/')[0] or 'default'}/{event.pod}"
+                scenario.add_pod(event.time, event.end, name, like, dict(event.requests))
+            case Shortage():
+                end = max(event.time, scenario.duration) if event.end is None else event.end
+                scenario.add_shortage(event.time, end, dict(event.labels))
+            case PriceChange():
+                scenario.change_prices(event.time, dict(event.labels), event.factor)
+
+
+def _with_place(error: InputError, trace: Trace) -> InputError:
+    """Only the engine knows which labels no offering has, and only the trace where they stand."""
+    for event in trace:
+        if isinstance(event, Shortage | PriceChange) and (place := trace._places.get(event.labels)):
+            complaint = "no offering has " + " and ".join(f"{key}={value}" for key, value in event.labels)
+            if str(error).endswith(complaint):
+                return place.error(complaint, "labels")
+    return error
