@@ -68,5 +68,5 @@ clean:
 	@echo "Compiling the engine. The first time takes a few minutes."
 	@SKBUILD_BUILD_DIR=build CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
 	  SKBUILD_CMAKE_DEFINE='NODESMITH_PYTHON=ON;NODESMITH_TESTS=ON;NODESMITH_BENCHMARKS=ON' \
-	  $(PIP) install --quiet --no-build-isolation .
+	  $(PIP) install --quiet --no-build-isolation '.[sweep]'
 	@touch $@

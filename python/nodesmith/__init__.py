@@ -15,6 +15,7 @@ from nodesmith._problem import Notice, Problem, load
 from nodesmith._simulate import simulate
 from nodesmith._simulation import Percentiles, Simulation, Timeline, WorkloadCost
 from nodesmith._solve import solve, verify
+from nodesmith._sweeps.sweep import sweep
 from nodesmith._traces.daily import daily_load
 from nodesmith._traces.events import Arrival, PriceChange, Scale, Shortage
 from nodesmith._traces.reading import read_trace
@@ -55,5 +56,6 @@ __all__ = [
     "read_trace",
     "simulate",
     "solve",
+    "sweep",
     "verify",
 ]

@@ -160,7 +160,23 @@ def _side_by_side(
         _stop(controls)
         for run in ended:
             run.result()  # The first failure, and not the stop that it caused.
-        return [json.loads(run.result()) for run in runs]
+    return [
+        json.loads(run.result()) | {"settings": _settings(scenario, options)}
+        for run, scenario in zip(runs, scenarios, strict=True)
+    ]
+
+
+def _settings(scenario: _engine.Scenario, options: _engine.SolveOptions) -> dict[str, Any]:
+    is_ours = not scenario.karpenter_like
+    return {
+        "bootSeconds": [scenario.boot_least, scenario.boot_most],
+        "interruptionRate": scenario.interruptions_per_hour,
+        "podPlacement": "bind" if is_ours and scenario.bind else "scheduler",
+        "keepApart": is_ours and options.keep_apart,
+        "headroom": options.headroom_percent,
+        "minSaving": scenario.min_saving_percent if is_ours else 0.0,
+        "spotToSpot": scenario.spot_to_spot,
+    }
 
 
 def _stop(controls: Sequence[_engine.SimulationControl]) -> None:

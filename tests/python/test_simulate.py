@@ -175,6 +175,15 @@ def test_the_command_prints_the_document_of_the_call(cluster, tmp_path):
         assert (done.returncode, timeless(read(done.stdout))) == (0, timeless(expected.to_dict()))
         assert done.stdout.startswith("{") == (syntax == "json")
     assert nodesmith.read_trace(tmp_path / "all.csv") == trace
+    assert expected.to_dict()["settings"] == {
+        "bootSeconds": [60, 120],
+        "interruptionRate": 0.1,
+        "podPlacement": "bind",
+        "keepApart": False,
+        "headroom": 10,
+        "minSaving": 5,
+        "spotToSpot": False,
+    }
 
 
 def test_the_table_has_the_bill_both_policies_and_the_time_line(cluster):

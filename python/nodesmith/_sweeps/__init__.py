@@ -1,0 +1,1 @@
+"""Many runs of one experiment, gathered in a data frame."""
