@@ -12,6 +12,7 @@ from nodesmith._errors import InputError, InputWarning
 from nodesmith._explanation import Explanation, Funnel, FunnelStep, PoolExplanation
 from nodesmith._plan import ExistingNode, NewNode, Plan, UnschedulablePod
 from nodesmith._problem import Notice, Problem, load
+from nodesmith._report import sweep_report, write_csv
 from nodesmith._simulate import simulate
 from nodesmith._simulation import Percentiles, Simulation, Timeline, WorkloadCost
 from nodesmith._solve import solve, verify
@@ -57,5 +58,7 @@ __all__ = [
     "simulate",
     "solve",
     "sweep",
+    "sweep_report",
     "verify",
+    "write_csv",
 ]

@@ -85,6 +85,12 @@ class Consolidation(Plan):
         """Every managed node that stays."""
         return [KeptNode(entry["node"], entry["reason"]) for entry in self._document["kept"]]
 
+    def to_html(self) -> str:
+        """The report that `nodesmith consolidate -o html` prints."""
+        from nodesmith._report.consolidation import consolidation_page
+
+        return consolidation_page(self).html()
+
     def write_state(self, file: str | os.PathLike[str]) -> None:
         """Saves the resulting cluster as manifests that `load` reads. The input is read again for it.
 

@@ -1,15 +1,11 @@
 """The one writer of CSV. Text from the input never becomes a formula in a spreadsheet."""
 
 import csv
-import io
 import itertools
 import numbers
-import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
-
-from nodesmith._files import save
 
 # Spreadsheets skip leading space, and some take the full-width signs for the plain ones.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
@@ -27,27 +23,14 @@ def write_rows(out: TextIO, header: Iterable[object], rows: Iterable[Iterable[ob
         (quoted if could_split else plain).writerow(cells)
 
 
-def write_csv(frame: Any, file: str | os.PathLike[str]) -> None:
-    """Saves a pandas frame as CSV that is safe to open in a spreadsheet.
-
-    Text that starts with `=`, `+`, `-` or `@` gets a `'` before it. Negative numbers stay numbers. An index
-    is written only if it has a name.
-
-    Raises:
-        InputError: The file cannot be written.
-    """
+def rows_of(frame: Any) -> tuple[list[object], Iterator[tuple[object, ...]]]:
+    """A pandas frame's header and rows, with None for what is missing, and its index if that has a name."""
+    if not hasattr(frame, "itertuples"):
+        raise TypeError(f"expected a pandas DataFrame, not {type(frame).__name__}")
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index()
-    text = io.StringIO()
-    write_rows(text, frame.columns, _rows_of(frame))
-    save(file, text.getvalue().encode(errors="backslashreplace"))
-
-
-def _rows_of(frame: Any) -> Iterator[tuple[object, ...]]:
-    rows: Iterator[tuple[object, ...]] = (
-        frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
-    )
-    return rows
+    values = frame.astype(object).where(frame.notna(), None)
+    return list(frame.columns), values.itertuples(index=False, name=None)
 
 
 def _cell(value: object) -> object:

@@ -10,6 +10,7 @@ from typing import Any
 from nodesmith import _engine
 from nodesmith._explanation import Explanation, explanation_from
 from nodesmith._problem import Problem
+from nodesmith._report import Reportable
 from nodesmith._text import counted, printable
 from nodesmith._worker import run_stoppable
 
@@ -80,7 +81,7 @@ class UnschedulablePod:
     reason: str
 
 
-class Plan:
+class Plan(Reportable):
     """Which nodes to buy and where each pending pod goes. `solve` makes one.
 
     The costs are at hand at once. The lists are built when one of them is first read.
@@ -176,6 +177,12 @@ class Plan:
         text = io.StringIO()
         self._write(text.write)
         return text.getvalue()
+
+    def to_html(self) -> str:
+        """The report that `nodesmith plan -o html` prints."""
+        from nodesmith._report.plan import plan_page
+
+        return plan_page(self).html()
 
     def explain(self, pod: str) -> Explanation:
         """Says why a pod got its node or none, and how many offerings each rule removed in each NodePool.

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from nodesmith._durations import spelled
 from nodesmith._plan import UnschedulablePod
 from nodesmith._problem import Problem
+from nodesmith._report import Reportable
 from nodesmith._text import counted
 
 
@@ -48,7 +49,7 @@ class WorkloadCost:
     cost: float
 
 
-class Simulation:
+class Simulation(Reportable):
     """What a cluster cost over time, and how its pods fared. `simulate` makes one."""
 
     __module__ = "nodesmith"
@@ -180,6 +181,12 @@ class Simulation:
     def to_json(self) -> str:
         """The same, as text."""
         return json.dumps(self._document, indent=2) + "\n"
+
+    def to_html(self) -> str:
+        """The report that `nodesmith simulate -o html` prints."""
+        from nodesmith._report.simulation import simulation_page
+
+        return simulation_page(self).html()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Simulation, (self._problem, self._document)

@@ -2,7 +2,7 @@ import functools
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("browsing", "support")
 
 
 @pytest.fixture
@@ -11,3 +11,31 @@ def cluster(tmp_path):
     from support import Cluster
 
     return functools.partial(Cluster, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """Not for the whole session: Playwright keeps an event loop running in this thread."""
+    from browsing import started_chromium
+
+    with started_chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def show(chromium, tmp_path):
+    """Opens HTML from a file. The test fails if a page complains or asks for anything."""
+    from browsing import Report
+
+    reports = []
+
+    def opened(html, **settings):
+        assert html.startswith("<!DOCTYPE html>")
+        file = tmp_path / f"report-{len(reports)}.html"
+        file.write_text(html, encoding="ascii")
+        reports.append(Report(chromium, file, **settings))
+        return reports[-1]
+
+    yield opened
+    for report in reports:
+        report.close()

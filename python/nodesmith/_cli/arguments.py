@@ -72,7 +72,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def _plan_flags(parser: argparse.ArgumentParser) -> None:
-    _add_output(parser, ["table", "json", "yaml"])
+    _add_output(parser, ["table", "json", "yaml", "html", "csv"])
     parser.add_argument(
         "--compare", action="store_true", help="run both strategies, and show both costs and the saving"
     )
@@ -85,7 +85,7 @@ def _plan_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _consolidate_flags(parser: argparse.ArgumentParser) -> None:
-    _add_output(parser, ["table", "json", "yaml"])
+    _add_output(parser, ["table", "json", "yaml", "html", "csv"])
     parser.add_argument(
         "--write-state", type=values.filled, metavar="FILE", help="save the resulting cluster as manifests"
     )
@@ -112,7 +112,7 @@ def _consolidate_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _simulate_flags(parser: argparse.ArgumentParser) -> None:
-    _add_output(parser, ["table", "json", "yaml"])
+    _add_output(parser, ["table", "json", "yaml", "html", "csv"])
     _add_input(parser, required=True, nargs="+")
     _add_load(parser)
 

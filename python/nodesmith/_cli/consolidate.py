@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from nodesmith._cli import status, steps
-from nodesmith._cli.messages import Progress, say
+from nodesmith._cli.messages import Progress, print_page, say
 from nodesmith._consolidation import run_consolidation
 from nodesmith._text import counted
 
@@ -32,6 +32,12 @@ def run(args: Namespace) -> int:
         from nodesmith._cli.consolidation_table import print_consolidation  # rich is slow to import.
 
         print_consolidation(result)
+    elif args.output == "html":
+        print_page(result.to_html())
+    elif args.output == "csv":
+        from nodesmith._cli import csv_output
+
+        csv_output.print_consolidation(result)
     else:
         result._write(sys.stdout.write, yaml=args.output == "yaml")
     if result.interrupted:

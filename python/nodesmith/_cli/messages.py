@@ -26,6 +26,13 @@ def say_notices(notices: Iterable[Notice]) -> None:
         say("warning" if notice.kind == "warning" else "note", notice.message)
 
 
+def print_page(html: str) -> None:
+    """To standard output, with a hint if that is no file."""
+    sys.stdout.write(html)
+    if sys.stdout.isatty():
+        say("note", "to keep this page, add `> report.html` to the command")
+
+
 class Progress:
     """One line on a terminal that appears once the work has taken a while, and is gone when it ends."""
 

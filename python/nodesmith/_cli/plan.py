@@ -5,14 +5,17 @@ from argparse import Namespace
 
 from nodesmith import _engine
 from nodesmith._cli import status, steps
-from nodesmith._cli.messages import say
+from nodesmith._cli.messages import print_page, say
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem
 
 
 def run(args: Namespace) -> int:
-    if args.with_order and args.output == "table":
-        say("warning", "the table does not show --with-order; add -o json or -o yaml")
+    if args.with_order and args.output not in ("json", "yaml"):
+        shown = "table" if args.output == "table" else args.output.upper()
+        say("warning", f"the {shown} does not show --with-order; add -o json or -o yaml")
+    if args.compare and args.output == "csv":
+        say("warning", "the CSV does not show --compare")
     problem = steps.load(steps.inputs_of(args))
     # The other strategy goes first, so that Ctrl-C during the time limit still leaves both sides.
     other = _totals_of_other_strategy(problem, args) if args.compare else None
@@ -42,5 +45,13 @@ def _print(plan: Plan, comparison: _engine.Comparison | None, args: Namespace) -
         from nodesmith._cli.plan_table import print_plan  # rich is slow to import.
 
         print_plan(_engine.summarize(plan._problem._loaded, plan._solved), comparison, args.keep_apart)
+    elif args.output == "html":
+        from nodesmith._report.plan import plan_page
+
+        print_page(plan_page(plan, comparison).html())
+    elif args.output == "csv":
+        from nodesmith._cli import csv_output
+
+        csv_output.print_plan(plan)
     else:
         plan._write(sys.stdout.write, yaml=args.output == "yaml", comparison=comparison)

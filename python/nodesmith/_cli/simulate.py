@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from nodesmith._cli import status, steps
-from nodesmith._cli.messages import Progress, say
+from nodesmith._cli.messages import Progress, print_page, say
 from nodesmith._durations import DAY, spelled
 from nodesmith._errors import InputError
 from nodesmith._problem import Problem
@@ -30,6 +30,12 @@ def run(args: Namespace) -> int:
         from nodesmith._cli.simulation_table import print_simulation  # rich is slow to import.
 
         print_simulation(result)
+    elif args.output == "html":
+        print_page(result.to_html())
+    elif args.output == "csv":
+        from nodesmith._cli import csv_output
+
+        csv_output.print_simulation(result)
     else:
         sys.stdout.write(as_yaml(result.to_dict()) if args.output == "yaml" else result.to_json())
     return status.UNSCHEDULABLE if result.unschedulable else status.DONE

@@ -1,0 +1,79 @@
+"""A cluster's nodes, how full they are, and who uses them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from nodesmith import _engine
+from nodesmith._consolidation import Consolidation
+
+
+class Size(NamedTuple):
+    cpus: float
+    gibibytes: float
+    accelerators: float
+
+
+class Tenant(NamedTuple):
+    """A workload. With no name, the pods of a namespace that belong to none."""
+
+    namespace: str
+    name: str
+    kind: str = ""
+
+
+class Node(NamedTuple):
+    name: str
+    pool: str
+    instance_type: str
+    zone: str
+    capacity_type: str
+    is_new: bool
+    price: float | None
+    price_is_estimate: bool
+    pods: int
+    allocatable: Size
+    requested: Size
+    tenancies: list[tuple[Tenant, int, float]]  # With its pods and its share of the price, largest first.
+
+
+def nodes_of(problem: _engine.Problem, plan: _engine.Plan | None = None) -> list[Node]:
+    """Once the plan is carried out."""
+    names, nodes = _engine.fleet_of(problem, plan)
+    tenants = [Tenant(*name) for name in names]
+    return [
+        Node(
+            *facts,
+            Size(*allocatable),
+            Size(*requested),
+            [(tenants[tenant], pods, share) for tenant, pods, share in tenancies],
+        )
+        for facts, allocatable, requested, tenancies in nodes
+    ]
+
+
+def managed_nodes(result: Consolidation) -> tuple[list[Node], list[Node]]:
+    """Before and after."""
+    removed = set(result.removed_nodes)
+    after = nodes_of(result._answered, result._solved)
+    return (
+        [node for node in nodes_of(result._problem._loaded) if node.pool],
+        [node for node in after if node.is_new or (node.pool and node.name not in removed)],
+    )
+
+
+def price_of(nodes: Iterable[Node]) -> float:
+    return sum(node.price or 0 for node in nodes)
+
+
+def total_size(nodes: Iterable[Node], part: Callable[[Node], Size]) -> Size:
+    return Size(*map(sum, zip(Size(0, 0, 0), *map(part, nodes), strict=True)))
+
+
+def cost_by_tenant(nodes: Iterable[Node]) -> dict[Tenant, float]:
+    """An hour. What is missing from the nodes' prices is idle."""
+    costs: defaultdict[Tenant, float] = defaultdict(float)
+    for node in nodes:
+        for tenant, _, share in node.tenancies:
+            costs[tenant] += share * (node.price or 0)
+    return dict(costs)
