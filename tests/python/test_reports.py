@@ -97,6 +97,14 @@ def test_the_headline_is_the_answer(show, objects, headline):
     assert show(solve(load(objects)).to_html()).text("h1") == headline
 
 
+def test_a_plan_keeps_the_cost_of_running_nodes_apart(show):
+    problem = nodesmith.load(RUNNING, deployment("big", cpu="30"))
+    plan, report = solve(problem), show(solve(problem).to_html())
+
+    assert report.figure("Running already") == (round(1.404 * 730), "a month, for 4 nodes")
+    assert report.total("By workload")[0] == a_month(plan.hourly_cost)
+
+
 def test_an_estimated_price_is_marked(show):
     spot = {"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "spot"}}
     node_class = {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"}

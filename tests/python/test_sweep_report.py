@@ -5,7 +5,7 @@ import pytest
 
 import nodesmith
 from browsing import TAGS, a_month, amount
-from support import deployment, load, node_pool, solve
+from support import ROOT, deployment, load, node_pool, solve
 
 
 def frame_of(*rows):
@@ -41,8 +41,15 @@ def test_a_variant_that_is_cheap_by_dropping_pods_does_not_win(show):
     report = show(nodesmith.sweep_report(frame))
 
     assert report.text("h1") == "The best variant saves $730 a month (33.3%)"
-    assert report.rows("Variants")[-1][0].splitlines() == ["arch = none", "7 unschedulable"]
+    assert report.rows("Variants")[-1][0].splitlines() == ["arch=none", "7 unschedulable"]
     assert "unschedulable in 1 of 3 variants" in report.text(".alert")
+
+
+@pytest.mark.parametrize(("second_seed", "doubted"), [(2.5, False), (3.2, True)])
+def test_a_saving_within_the_spread_of_the_seeds_is_doubted(show, second_seed, doubted):
+    costs = [("amd64", 0, 3), ("amd64", 1, 4), ("arm64", 0, 2), ("arm64", 1, second_seed)]
+    report = show(nodesmith.sweep_report(frame_of(*((*cost, 0, None) for cost in costs))))
+    assert ("may be chance" in report.text(".summary")) == doubted
 
 
 def test_the_baseline_and_the_figures_can_be_chosen(show, tmp_path):
@@ -51,7 +58,7 @@ def test_the_baseline_and_the_figures_can_be_chosen(show, tmp_path):
     report = show((tmp_path / "sweep.html").read_text())
 
     assert report.text("h1") == "Lowest score: \N{MINUS SIGN}1.5"
-    assert report.amounts("Variants", 2) == {"arch = amd64 best": -3.75, "arch = arm64 baseline": 0}
+    assert report.amounts("Variants", 2) == {"arch=amd64 best": -3.75, "arch=arm64 baseline": 0}
 
 
 def test_markup_in_a_label_a_column_or_an_error_shows_as_text(show):
@@ -74,6 +81,15 @@ def test_a_large_grid_has_a_chart_for_each_parameter(show):
 
     assert report.numbers("value by c") == [["x", "2.5"], ["yy", "3.5"]]
     assert report.page.get_by_role("img").count() == 3
+
+
+def test_the_manuals_example_runs(show, tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    exec((ROOT / "docs" / "reports.md").read_text().split("```python\n")[1].split("```")[0], {})
+
+    assert "headroom=20 (baseline)" in show((tmp_path / "headroom.html").read_text()).text(".bars")
+    assert list(pandas.read_csv("headroom.csv")["headroom"]) == [0, 10, 20]
 
 
 @pytest.mark.parametrize(

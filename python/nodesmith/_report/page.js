@@ -1,7 +1,7 @@
 "use strict";
 // The page is complete without this script, up to the first rows of each table.
 
-const PRINTED_ROWS = 100;
+const PRINTED_ROWS = 50;
 const collator = new Intl.Collator("en", { numeric: true });
 const count = (number) => number.toLocaleString("en");
 

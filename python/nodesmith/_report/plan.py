@@ -3,19 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 from nodesmith import _engine
-from nodesmith._fleet import Node, nodes_of
+from nodesmith._fleet import Node, nodes_of, price_of
 from nodesmith._plan import Plan
 from nodesmith._report import remarks
 from nodesmith._report.costs import costs_section, monthly_bill
 from nodesmith._report.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
 from nodesmith._report.page import Alert, Bar, Block, Figure, Page, Section, Table
 from nodesmith._report.wording import (
+    HOURS_A_MONTH,
     SAME_COST,
     a_month,
     hourly,
     in_brackets,
     monthly,
     percent,
+    round_dollars,
     tone_of_saving,
     whole,
 )
@@ -40,7 +42,7 @@ def plan_page(plan: Plan, comparison: _engine.Comparison | None = None) -> Page:
         headline=f"{counted(len(new), 'new node')} {verb} {a_month(plan.hourly_cost)}" if new else nothing,
         summary=" ".join(_summary(totals, comparison)),
         bars=_bars(plan, comparison) if new else [],
-        figures=list(_figures(totals, new, comparison)),
+        figures=list(_figures(plan, new, comparison)) + _running_cost(existing),
         alerts=alerts_of(plan),
         prices=remarks.price_notes(plan._problem, nodes),
         sections=[
@@ -102,16 +104,20 @@ def _bars(plan: Plan, comparison: _engine.Comparison | None) -> list[Bar]:
     return [bar._replace(text=a_month(bar.value)) for bar in costs]
 
 
-def _figures(
-    totals: _engine.Totals, new: Sequence[Node], comparison: _engine.Comparison | None
-) -> Iterator[Figure]:
+def _figures(plan: Plan, new: Sequence[Node], comparison: _engine.Comparison | None) -> Iterator[Figure]:
+    totals, is_cheapest = plan._totals, plan._options.strategy == _engine.Strategy.CHEAPEST
     cost, bound = totals.hourly_cost, totals.lower_bound
     yield Figure("Cost a month", monthly(cost), f"{hourly(cost)} an hour")
     if totals.node_cost:
         yield Figure("Node cost on top", monthly(totals.node_cost), f"{hourly(totals.node_cost)} an hour")
     if comparison:
         saving = comparison.hourly_saving
-        yield Figure("Saving a month", monthly(saving), "cheapest against first fit", tone_of_saving(saving))
+        yield Figure(
+            "Saving a month",
+            monthly(saving),
+            "against first fit" if is_cheapest else "if it were the cheapest",
+            tone_of_saving(saving),
+        )
     if bound > 0:
         gap = cost / bound - 1 if cost - bound > SAME_COST else 0
         yield Figure("Above the bound", percent(gap), f"of {hourly(bound)} an hour")
@@ -120,6 +126,12 @@ def _figures(
     if new:
         cpu, memory = utilisation(new)
         yield Figure("CPU requested", cpu, f"and {memory} of memory")
+
+
+def _running_cost(existing: Sequence[Node]) -> list[Figure]:
+    priced = [node for node in existing if node.price is not None]
+    cost = round_dollars(price_of(priced) * HOURS_A_MONTH)
+    return [Figure("Running already", cost, f"a month, for {counted(len(priced), 'node')}")] if priced else []
 
 
 def _cautions(plan: Plan) -> Iterator[tuple[str, str]]:

@@ -146,7 +146,7 @@ def _figures(run: Simulation) -> Iterator[Figure]:
         yield Figure("Saving a month", monthly(saving), f"{hourly(saving)} an hour", tone_of_saving(saving))
     yield beside("CPU requested", lambda side: f"{side.cpu_utilisation:.0%}")
     yield beside("Evictions", lambda side: whole(side.evictions))
-    yield beside("99% of pods wait at most", lambda side: wait(side.pending_seconds.p99))
+    yield beside("Wait for a node (p99)", lambda side: wait(side.pending_seconds.p99))
 
 
 def _alerts(run: Simulation) -> list[Alert]:

@@ -104,8 +104,13 @@ def _summary(sweep: Sweep, best: _Variant, base: _Variant, count: int) -> str:
     runs = counted(len(sweep.finished), "run")
     if count == 1:
         return f"{best.name}, from {runs}."
-    against = "That is the baseline itself." if best is base else f"The baseline is {base.name}."
-    return f"Of {counted(count, 'variant')} in {runs}, it is {best.name}. {against}"
+    found = f"Of {counted(count, 'variant')} in {runs}, it is {best.name}."
+    if best is base:
+        return f"{found} That is the baseline itself."
+    ours, theirs = (sweep.measures[0].values(variant.runs) for variant in (best, base))
+    overlap = len(ours) > 1 and max(min(ours), min(theirs)) < min(max(ours), max(theirs))
+    doubt = " Their ranges over the seeds overlap, so the difference may be chance." if overlap else ""
+    return f"{found} The baseline is {base.name}.{doubt}"
 
 
 def _bars(measure: Measure, ranked: Sequence[_Variant], base: _Variant) -> list[Bar]:
@@ -134,10 +139,8 @@ def _run_count(sweep: Sweep) -> Figure:
 
 def _alerts(sweep: Sweep, ranked: Sequence[_Variant]) -> Iterator[Alert]:
     if sweep.failed:
-        text = (
-            f"{len(sweep.failed):,} of {counted(len(sweep.runs), 'run')} failed, and no figure includes them."
-        )
-        yield Alert(text, "failures")
+        among = f"{len(sweep.failed):,} of {counted(len(sweep.runs), 'run')}"
+        yield Alert(f"{among} failed. Failed runs count in no figure.", "failures")
     if short := sum(variant.unschedulable > 0 for variant in ranked):
         among = f"{short:,} of {counted(len(ranked), 'variant')}"
         yield Alert(f"Pods are unschedulable in {among}, and their cost leaves those out.", "variants")
@@ -173,7 +176,7 @@ def _variant_table(sweep: Sweep, ranked: Sequence[_Variant], base: _Variant) -> 
             *(figure(measure.mean(variant.runs), measure.write) for measure in others),
         ]
 
-    columns = ["Variant", main.label, "Against the baseline", *(measure.label for measure in others)]
+    columns = ["Variant", main.label, "From baseline", *(measure.label for measure in others)]
     return Table("Variants", columns, [row(variant) for variant in ranked], page_size=12)
 
 

@@ -11,7 +11,7 @@ from nodesmith._csv import rows_of
 from nodesmith._report.wording import HOURS_A_MONTH, Format, dollars, number, percent, significant, wait
 
 Run = Mapping[str, Any]
-_MOST_MEASURES = 6
+_MOST_MEASURES = 5
 
 
 class Measure(NamedTuple):
@@ -36,11 +36,11 @@ _SHOWN = (
     Measure("hourly_cost_after", "Cost a month", dollars, factor=HOURS_A_MONTH),
     Measure("hourly_cost", "Cost a month", dollars, factor=HOURS_A_MONTH),
     Measure("total_cost", "Total cost", dollars),
-    Measure("saving_percent", "Saving on Karpenter-like", percent, False, 0.01),
     Measure("lower_bound", "Lower bound a month", dollars, factor=HOURS_A_MONTH),
     Measure("evictions", "Evictions", number),
-    Measure("pending_p99", "Wait, 99th percentile", wait),
-    Measure("mean_nodes", "Nodes, on average", number),
+    Measure("pending_p99", "Wait (p99)", wait),
+    Measure("saving_percent", "Saving on Karpenter-like", percent, False, 0.01),
+    Measure("mean_nodes", "Mean nodes", number),
     Measure("new_nodes", "New nodes", number),
     Measure("removed_nodes", "Nodes removed", number, None),
     Measure("cpu_utilisation", "CPU requested", percent, False),
@@ -51,7 +51,7 @@ _SHOWN_ON_REQUEST = (
     Measure("final_hourly_cost", "Cost a month at the end", dollars, factor=HOURS_A_MONTH),
     Measure("hourly_cost_before", "Cost a month before", dollars, factor=HOURS_A_MONTH),
     Measure("pending_p50", "Wait, median", wait),
-    Measure("pending_p90", "Wait, 90th percentile", wait),
+    Measure("pending_p90", "Wait (p90)", wait),
     Measure("pending_max", "Longest wait", wait),
     Measure("interruptions", "Spot interruptions", number),
     Measure("nodes_launched", "Nodes launched", number),
@@ -79,6 +79,7 @@ class Sweep:
             raise ValueError(
                 "the frame has neither a column 'seed' after its parameters, nor attrs['parameters']"
             )
+        self.varied = [name for name in self.parameters if len(grouped(self.runs, [name])) > 1]
         self.prices = [str(note) for note in frame.attrs.get("prices", []) if note]
         self.failed = [run for run in self.runs if run.get("error")]
         self.finished = [run for run in self.runs if not run.get("error")]
@@ -96,7 +97,7 @@ class Sweep:
         ]
 
     def name_of(self, run: Run) -> str:
-        return name_of(run, self.parameters) or "The only variant"
+        return name_of(run, self.varied or self.parameters) or "The only variant"
 
 
 def grouped(runs: Iterable[Run], names: Sequence[str]) -> list[list[Run]]:
@@ -108,7 +109,7 @@ def grouped(runs: Iterable[Run], names: Sequence[str]) -> list[list[Run]]:
 
 
 def name_of(run: Run, parameters: Sequence[str]) -> str:
-    return ", ".join(f"{name} = {label(run[name])}" for name in parameters)
+    return ", ".join(f"{name}={label(run[name])}" for name in parameters)
 
 
 def label(value: object) -> str:
