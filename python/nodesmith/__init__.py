@@ -5,6 +5,9 @@ plan = nodesmith.solve(problem)
 print(plan.hourly_cost, plan.lower_bound, plan.new_nodes, plan.unschedulable)
 """
 
+import importlib as _importlib
+import typing as _typing
+
 from nodesmith import _engine
 from nodesmith._cluster import Cluster
 from nodesmith._consolidation import Consolidation, KeptNode, Step, consolidate
@@ -13,14 +16,37 @@ from nodesmith._explanation import Explanation, Funnel, FunnelStep, PoolExplanat
 from nodesmith._plan import ExistingNode, NewNode, Plan, UnschedulablePod
 from nodesmith._problem import Notice, Problem, load
 from nodesmith._report import sweep_report, write_csv
-from nodesmith._simulate import simulate
-from nodesmith._simulation import Percentiles, Simulation, Timeline, WorkloadCost
 from nodesmith._solve import solve, verify
-from nodesmith._sweeps.sweep import sweep
-from nodesmith._traces.daily import daily_load
-from nodesmith._traces.events import Arrival, PriceChange, Scale, Shortage
-from nodesmith._traces.reading import read_trace
-from nodesmith._traces.trace import Trace
+
+# Imported when first used, since start-up is most of the time of a small plan.
+_LATER = {
+    "_simulate": ("simulate",),
+    "_simulation": ("Percentiles", "Simulation", "Timeline", "WorkloadCost"),
+    "_sweeps.sweep": ("sweep",),
+    "_traces.daily": ("daily_load",),
+    "_traces.events": ("Arrival", "PriceChange", "Scale", "Shortage"),
+    "_traces.reading": ("read_trace",),
+    "_traces.trace": ("Trace",),
+}
+if _typing.TYPE_CHECKING:
+    from nodesmith._simulate import simulate
+    from nodesmith._simulation import Percentiles, Simulation, Timeline, WorkloadCost
+    from nodesmith._sweeps.sweep import sweep
+    from nodesmith._traces.daily import daily_load
+    from nodesmith._traces.events import Arrival, PriceChange, Scale, Shortage
+    from nodesmith._traces.reading import read_trace
+    from nodesmith._traces.trace import Trace
+else:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _LATER.items():
+            if name in names:
+                return getattr(_importlib.import_module(f"nodesmith.{module}"), name)
+        raise AttributeError(f"module 'nodesmith' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __version__: str = _engine.version
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from nodesmith._cli import values
@@ -54,3 +57,12 @@ def test_each_command_has_help(command):
     done = run(command, "--help")
     assert done.returncode == 0
     assert done.stdout.startswith(f"usage: nodesmith {command} ")
+
+
+def test_every_public_name_is_there_though_some_are_imported_only_when_used():
+    script = (
+        "import sys, nodesmith\n"
+        "assert 'nodesmith._traces' not in sys.modules\n"
+        "assert all(name in dir(nodesmith) and getattr(nodesmith, name) for name in nodesmith.__all__)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
