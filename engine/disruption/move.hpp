@@ -8,6 +8,7 @@
 #include "model/options.hpp"
 #include "model/plan.hpp"
 #include "model/time.hpp"
+#include "solver/shortcuts.hpp"
 
 namespace nodesmith::disruption {
 
@@ -18,6 +19,7 @@ struct Options {
   double min_saving_percent = 5;
   bool spot_to_spot = false;
   std::optional<std::int64_t> max_evictions;
+  Shortcuts trials{Effort::kNoBound};  // For each solve of a search.
 };
 
 // Some nodes go, others may come, and the pods of the first get places.

@@ -62,7 +62,7 @@ Plan Trials::plan_without(std::span<const Index> nodes, const SolveOptions& solv
     }
   };
   set_removed(true);
-  Plan plan = nodesmith::solve(problem_, solve);
+  Plan plan = nodesmith::solve(problem_, solve, options_.trials);
   set_removed(false);
   if (plan.interrupted) throw Interrupted();
   return plan;

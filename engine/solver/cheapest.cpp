@@ -72,14 +72,14 @@ class Search {
     pace_.enter(SolveControl::Phase::kImproving);
     pace_.report_cost(best.price());
     unless_stopped([&] { try_rationing(best); });
+    if (compiled_.effort == Effort::kSketch && best.placed() == hopeful_pods_) return {std::move(best), 0};
     const std::int64_t steps_for_pods = hopeful_pods_ <= kFewPods ? kStepsForFewPods : kStepsForPods;
     bool is_optimal =
         try_everything(best, best.placed() < hopeful_pods_ ? steps_for_pods : kStepsForCost, pace_);
     if (!is_optimal && hopeful_pods_ <= kFewPods) search_for_each_waiting_class(best, kStepsForPods, pace_);
     if (pace_.has_time_limit() && !is_optimal)
       is_optimal = try_everything(best, kEndlessSteps, share_of_time(0.25));
-    const double bound =
-        is_optimal && only_price_counts(compiled_) ? best.price() : lower_bound(best, share_of_time(0.25));
+    const double bound = bound_on(best, is_optimal);
     if (pace_.has_time_limit() && !is_optimal) refine(best, bound, random_, pace_);
     return {std::move(best), bound};
   }
@@ -87,6 +87,11 @@ class Search {
  private:
   [[nodiscard]] Pace share_of_time(double share) const {
     return pace_.has_time_limit() ? pace_.ending_in(share * pace_.seconds_left()) : pace_;
+  }
+
+  [[nodiscard]] double bound_on(const Cluster& best, bool is_optimal) const {
+    if (compiled_.effort != Effort::kFull) return 0;
+    return is_optimal && only_price_counts(compiled_) ? best.price() : lower_bound(best, share_of_time(0.25));
   }
 
   // Returns whether `best` is then optimal.

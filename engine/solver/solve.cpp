@@ -33,13 +33,13 @@ double price_of_static_nodes(const solver::Compiled& compiled) {
 
 }  // namespace
 
-Plan solve(const Problem& problem, const SolveOptions& options) {
+Plan solve(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
   check(options);
   const solver::Pace pace(options);
   Plan plan;
   solver::run_with_threads(options.threads, [&] {
     pace.enter(SolveControl::Phase::kCompiling);
-    const solver::Compiled compiled = solver::compile(problem, options);
+    const solver::Compiled compiled = solver::compile(problem, options, shortcuts);
     pace.throw_if_stopped();
     pace.enter(SolveControl::Phase::kPacking);
     const solver::Solution solution = options.strategy == Strategy::kFirstFit
@@ -47,7 +47,8 @@ Plan solve(const Problem& problem, const SolveOptions& options) {
                                           : solver::solve_cheapest(compiled, pace);
     pace.enter(SolveControl::Phase::kFinishing);
     plan = solver::to_plan(solution.cluster);
-    plan.lower_bound = solution.bound + price_of_static_nodes(compiled);
+    if (shortcuts.effort == Effort::kFull)
+      plan.lower_bound = solution.bound + price_of_static_nodes(compiled);
     // Rounding may leave a tight bound a hair above the cost. Anything more is a fault, and is left to show.
     if (std::abs(plan.lower_bound - plan.hourly_cost) <= 1e-9 * plan.hourly_cost)
       plan.lower_bound = plan.hourly_cost;

@@ -8,6 +8,7 @@
 #include "controller/common/events.hpp"
 #include "controller/settings.hpp"
 #include "providers/provider.hpp"
+#include "solver/compile/catalog_index.hpp"
 #include "world/clock.hpp"
 #include "world/cluster.hpp"
 #include "world/names.hpp"
@@ -29,6 +30,7 @@ class Context {
   Telemetry& telemetry;
   Events events;
   Shapes shapes;
+  solver::CatalogMemo catalog_memo;
   bool stopping = false;
 
   [[nodiscard]] Time now() const { return clock.now(); }

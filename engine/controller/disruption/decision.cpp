@@ -29,8 +29,12 @@ Decision::Decision(Context& context, Outlook& outlook, const Bookings& bookings,
       bookings_(bookings),
       spared_(spared),
       overruns_(overruns),
-      options_{context.settings.solve, context.now(), context.settings.min_saving_percent,
-               context.settings.gates.spot_to_spot},
+      options_{context.settings.solve,
+               context.now(),
+               context.settings.min_saving_percent,
+               context.settings.gates.spot_to_spot,
+               std::nullopt,
+               Shortcuts{Effort::kSketch, &context.catalog_memo}},
       snapshot_(settled_snapshot(outlook)),
       guards_(snapshot_.problem, options_.now) {}
 
@@ -41,7 +45,7 @@ Snapshot Decision::settled_snapshot(Outlook& outlook) const {
   Problem& problem = snapshot.problem;
   // Pods that are yet to be planned, and buffers, have first call on the room that there is.
   if (std::ranges::any_of(problem.pods, &Pod::is_pending)) {
-    const std::vector<Index> nodes = destinations(problem, solve(problem, options_.solve));
+    const std::vector<Index> nodes = destinations(problem, solve(problem, options_.solve, options_.trials));
     for (Index pod = 0; pod < nodes.size(); ++pod) {
       if (nodes[pod] < problem.nodes.size()) problem.pods[pod].node = nodes[pod];
     }

@@ -56,7 +56,7 @@ double cost_of_leftovers(const Problem& problem, const Plan& plan, const SolveOp
   }
   if (scheduler.schedule_all(std::move(waiting)).empty()) return 0;
   for (Index pod = 0; pod < after.pods.size(); ++pod) after.pods[pod].node = scheduler.node_of(pod);
-  return solve(after, options).hourly_cost;
+  return solve(after, options, {Effort::kNoBound}).hourly_cost;
 }
 
 double expected_cost(const Problem& problem, const Plan& plan, const SolveOptions& options) {
@@ -106,8 +106,8 @@ void restore_prices(Plan& plan, const Problem& problem, const SolveOptions& opti
 
 }  // namespace
 
-Plan plan_for_scheduler(const Problem& problem, const SolveOptions& options) {
-  Plan best = solve(problem, options);
+Plan plan_for_scheduler(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
+  Plan best = solve(problem, options, shortcuts);
   if (best.new_nodes.size() <= 1) return best;
   double least = expected_cost(problem, best, options);
   if (least <= best.hourly_cost + best.node_cost) return best;

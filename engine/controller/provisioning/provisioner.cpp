@@ -143,9 +143,11 @@ Plan Provisioner::plan_of(const Snapshot& snapshot) const {
   SolveOptions options = context_.settings.solve;
   options.with_order = true;
   const Settings& settings = context_.settings;
+  const Shortcuts shortcuts{settings.proves_bounds ? Effort::kFull : Effort::kNoBound,
+                            &context_.catalog_memo};
   return settings.placement == PodPlacement::kBind || settings.imitates_karpenter
-             ? solve(snapshot.problem, options)
-             : plan_for_scheduler(snapshot.problem, options);
+             ? solve(snapshot.problem, options, shortcuts)
+             : plan_for_scheduler(snapshot.problem, options, shortcuts);
 }
 
 // Whether a pod is left out while one of lower priority has a slot.

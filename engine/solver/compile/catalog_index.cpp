@@ -31,6 +31,8 @@ CatalogIndex::CatalogIndex(const Catalog& catalog) : catalog_(catalog) {
   std::vector<Run> runs;
   std::vector<Listing> unsorted;
   for (Index type = 0; type < catalog.types.size(); ++type) {
+    overdrawn_.push_back(std::ranges::any_of(catalog.types[type].allocatable,
+                                             [](const auto& entry) { return entry.second < 0; }));
     for (const Offering& offering : catalog.types[type].offerings) {
       if (!offering.reservation_id.empty()) {
         const int count = offering.reservation_count;
@@ -71,6 +73,26 @@ const CatalogIndex::Column& CatalogIndex::column(std::string_view key) {
     column.of_type.push_back(number);
   }
   return column;
+}
+
+const std::vector<Amount>& CatalogIndex::allocatable(const std::string& resource) {
+  std::vector<Amount>& amounts = allocatable_[resource];
+  for (std::size_t type = amounts.size(); type < catalog_.types.size(); ++type)
+    amounts.push_back(catalog_.types[type].allocatable.get(resource));
+  return amounts;
+}
+
+const std::vector<Amount>& CatalogIndex::attach_limits(const std::string& driver) {
+  std::vector<Amount>& amounts = attach_limits_[driver];
+  for (std::size_t type = amounts.size(); type < catalog_.types.size(); ++type)
+    amounts.push_back(catalog_.types[type].attach_limits.get(driver, kMostAmount));
+  return amounts;
+}
+
+CatalogIndex& CatalogMemo::index_of(const std::shared_ptr<const Catalog>& catalog) {
+  if (const auto known = indexes_.find(catalog); known != indexes_.end()) return known->second;
+  std::erase_if(indexes_, [](const auto& entry) { return entry.first.use_count() == 1; });
+  return indexes_.try_emplace(catalog, *catalog).first->second;
 }
 
 }  // namespace nodesmith::solver

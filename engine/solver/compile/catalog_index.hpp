@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,10 @@ class CatalogIndex {
   [[nodiscard]] const std::vector<std::string_view>& offering_keys() const { return offering_keys_; }
   [[nodiscard]] const SortedMap<int>& reservations() const { return reservations_; }
   const Column& column(std::string_view key);
+  // These are by type. The references stay valid.
+  const std::vector<Amount>& allocatable(const std::string& resource);
+  const std::vector<Amount>& attach_limits(const std::string& driver);
+  [[nodiscard]] const std::vector<bool>& overdrawn() const { return overdrawn_; }
 
  private:
   const Catalog& catalog_;
@@ -45,6 +50,18 @@ class CatalogIndex {
   std::vector<std::string_view> offering_keys_;  // Sorted.
   SortedMap<int> reservations_;
   std::map<std::string, Column, std::less<>> columns_;
+  std::map<std::string, std::vector<Amount>> allocatable_;
+  std::map<std::string, std::vector<Amount>> attach_limits_;
+  std::vector<bool> overdrawn_;  // Its kubelet reserves more of something than it has.
+};
+
+// Keeps the index of each catalog for as long as anyone else holds the catalog.
+class CatalogMemo {
+ public:
+  [[nodiscard]] CatalogIndex& index_of(const std::shared_ptr<const Catalog>& catalog);
+
+ private:
+  std::map<std::shared_ptr<const Catalog>, CatalogIndex> indexes_;
 };
 
 }  // namespace nodesmith::solver

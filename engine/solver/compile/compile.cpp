@@ -78,19 +78,21 @@ void add_partitions(Compiled& compiled) {
 
 }  // namespace
 
-Compiled compile(const Problem& problem, const SolveOptions& options) {
-  Compiled compiled{.problem = &problem, .options = options};
+Compiled compile(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
+  Compiled compiled{.problem = &problem, .options = options, .effort = shortcuts.effort};
+  CatalogMemo own_memo;
+  CatalogMemo& memo = shortcuts.memo != nullptr ? *shortcuts.memo : own_memo;
   const Census census(problem);
   const Penalties penalties(census);
   const Relations relations = relate(census, penalties, options, compiled.vocabulary);
   const NodeWishes wishes(census, compiled.vocabulary);
   const std::vector<Amount> requests = add_resources(compiled, census, relations);
 
-  const Listings listings = add_launch_sites(compiled, wishes.selections());
+  const Listings listings = add_launch_sites(compiled, wishes.selections(), memo);
   add_existing_sites(compiled);
   const SiteMatcher matcher(compiled);
   add_daemons(compiled, matcher);
-  add_menus(compiled, listings);
+  add_menus(compiled, listings, memo);
   for (const NodePool& pool : problem.pools) compiled.min_values.push_back(read_min_values(pool));
   add_standing_room(compiled, census);
 

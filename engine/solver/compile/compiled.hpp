@@ -10,6 +10,7 @@
 #include "model/options.hpp"
 #include "model/problem.hpp"
 #include "solver/compile/vocabulary.hpp"
+#include "solver/shortcuts.hpp"
 #include "solver/util/site_set.hpp"
 
 // A Problem in the form that the search reads. Labels, taints and daemons are settled for each *site*, a kind
@@ -181,6 +182,7 @@ struct MinValues {
 struct Compiled {
   const Problem* problem = nullptr;
   SolveOptions options;
+  Effort effort = Effort::kFull;
 
   std::vector<std::string> resources;  // Those that pending pods ask for, then volume attachments by driver.
   Index first_attachment = 0;
@@ -270,6 +272,6 @@ struct Compiled {
 }
 
 // `problem` must outlive the result.
-[[nodiscard]] Compiled compile(const Problem& problem, const SolveOptions& options);
+[[nodiscard]] Compiled compile(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts = {});
 
 }  // namespace nodesmith::solver

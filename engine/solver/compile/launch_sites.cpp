@@ -1,11 +1,9 @@
 #include "solver/compile/launch_sites.hpp"
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <tuple>
 
-#include "solver/compile/catalog_index.hpp"
 #include "solver/compile/labelling.hpp"
 
 namespace nodesmith::solver {
@@ -73,10 +71,16 @@ class PoolSites {
       const CatalogIndex::Column& column = index_.column(key);
       if (column.distinct.size() <= 1) continue;
       const std::vector<Index> codes = codes_for(key, column);
+      if (std::ranges::count(codes, codes.front()) == std::ssize(codes) && codes.front() != kNone) continue;
       Interner<std::pair<Index, Index>> finer;
+      std::pair<Index, Index> last{kNone, kNone};  // Neighbours are mostly alike.
+      Index last_group = kNone;
       for (Index type = 0; type < groups.size(); ++type) {
         const Index code = codes[column.of_type[type]];
-        if (groups[type] != kNone) groups[type] = code == kNone ? kNone : finer.intern({groups[type], code});
+        if (code == kNone) groups[type] = kNone;
+        if (groups[type] == kNone) continue;
+        if (const std::pair both(groups[type], code); both != last) last_group = finer.intern(last = both);
+        groups[type] = last_group;
       }
       group_count_ = finer.size();
     }
@@ -202,12 +206,10 @@ class PoolSites {
 
 }  // namespace
 
-Listings add_launch_sites(Compiled& compiled, const std::vector<Requirements>& wishes) {
+Listings add_launch_sites(Compiled& compiled, const std::vector<Requirements>& wishes, CatalogMemo& memo) {
   Listings listings;
-  std::map<const Catalog*, CatalogIndex> indexes;
   for (Index pool = 0; pool < compiled.problem->pools.size(); ++pool) {
-    const Catalog& catalog = *compiled.problem->pools[pool].catalog;
-    CatalogIndex& index = indexes.try_emplace(&catalog, catalog).first->second;
+    CatalogIndex& index = memo.index_of(compiled.problem->pools[pool].catalog);
     PoolSites(compiled, pool, index, wishes, listings).add_all();
     for (const auto& [id, count] : index.reservations()) {
       listings.reservations[id] = std::min(count, listings.reservations.get(id, count));

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "solver/compile/catalog_index.hpp"
 #include "solver/compile/compiled.hpp"
 
 namespace nodesmith::solver {
@@ -15,6 +16,7 @@ struct Listings {
 
 // Adds a site for each labelling that a pool, static or not, can launch. `wishes` are the pods' node
 // selections, for pools that leave too many labels open to list every combination.
-[[nodiscard]] Listings add_launch_sites(Compiled& compiled, const std::vector<Requirements>& wishes);
+[[nodiscard]] Listings add_launch_sites(Compiled& compiled, const std::vector<Requirements>& wishes,
+                                        CatalogMemo& memo);
 
 }  // namespace nodesmith::solver

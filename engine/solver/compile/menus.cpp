@@ -10,6 +10,15 @@
 namespace nodesmith::solver {
 namespace {
 
+double headroom_on(std::string_view resource, double percent) {
+  return resource == resource::kCpu || resource == resource::kMemory ? percent : 0;
+}
+
+Amount less_headroom(Amount amount, double percent) {
+  return percent == 0 ? amount
+                      : static_cast<Amount>(std::floor(static_cast<double>(amount) * (1 - (percent / 100))));
+}
+
 // What each limit of the pool has left.
 Resources headroom_of(const Problem& problem, const NodePool& pool) {
   Resources used;
@@ -60,27 +69,26 @@ void add_ranks(Compiled& compiled) {
 
 // For each type of a catalog, its room under one set of daemons. A type too small for them has a negative
 // room.
-std::vector<Amount> rooms_of(const Compiled& compiled, const Catalog& catalog, const Resources& daemons) {
-  const double headroom = compiled.options.headroom_percent;
+std::vector<Amount> rooms_of(const Compiled& compiled, CatalogIndex& index, const Resources& daemons) {
   const std::size_t dims = compiled.dims();
-  std::vector<Amount> kept;
-  kept.reserve(dims);
-  for (const std::string& name : compiled.resources) kept.push_back(daemons.get(name));
-  std::vector<Amount> rooms(catalog.types.size() * dims);
-  for (std::size_t at = 0; at < catalog.types.size(); ++at) {
-    const InstanceType& type = catalog.types[at];
-    const auto holds = [&](const auto& need) {
-      return need.second <= usable(type.allocatable, need.first, headroom);
-    };
-    const bool works =
-        std::ranges::all_of(daemons, holds) &&
-        std::ranges::all_of(type.allocatable, [](const auto& entry) { return entry.second >= 0; });
-    for (std::size_t dim = 0; dim < dims; ++dim) {
-      const std::string& name = compiled.resources[dim];
-      const Amount room = dim < compiled.first_attachment
-                              ? usable(type.allocatable, name, headroom) - kept[dim]
-                              : type.attach_limits.get(name, kMostAmount);
-      rooms[(at * dims) + dim] = works ? std::min(room, compiled.demand[dim]) : -1;
+  std::vector<bool> fails = index.overdrawn();
+  for (const auto& [name, need] : daemons) {
+    const std::vector<Amount>& amounts = index.allocatable(name);
+    const double headroom = headroom_on(name, compiled.options.headroom_percent);
+    for (std::size_t type = 0; type < fails.size(); ++type) {
+      if (need > less_headroom(amounts[type], headroom)) fails[type] = true;
+    }
+  }
+  std::vector<Amount> rooms(fails.size() * dims);
+  for (std::size_t dim = 0; dim < dims; ++dim) {
+    const std::string& name = compiled.resources[dim];
+    const bool attaches = dim >= compiled.first_attachment;
+    const std::vector<Amount>& amounts = attaches ? index.attach_limits(name) : index.allocatable(name);
+    const double headroom = attaches ? 0 : headroom_on(name, compiled.options.headroom_percent);
+    const Amount kept = attaches ? 0 : daemons.get(name);
+    for (std::size_t type = 0; type < fails.size(); ++type) {
+      rooms[(type * dims) + dim] =
+          fails[type] ? -1 : std::min(less_headroom(amounts[type], headroom) - kept, compiled.demand[dim]);
     }
   }
   return rooms;
@@ -124,9 +132,7 @@ Menu make_menu(const Compiled& compiled, const Site& site, const std::vector<Men
 }  // namespace
 
 Amount usable(const Resources& allocatable, std::string_view resource, double headroom_percent) {
-  const Amount amount = allocatable.get(resource);
-  if (headroom_percent == 0 || (resource != resource::kCpu && resource != resource::kMemory)) return amount;
-  return static_cast<Amount>(std::floor(static_cast<double>(amount) * (1 - (headroom_percent / 100))));
+  return less_headroom(allocatable.get(resource), headroom_on(resource, headroom_percent));
 }
 
 Resources requests_of_daemons(const Problem& problem, const std::vector<Index>& daemons) {
@@ -135,18 +141,22 @@ Resources requests_of_daemons(const Problem& problem, const std::vector<Index>& 
   return total;
 }
 
-void add_menus(Compiled& compiled, const Listings& listings) {
+void add_menus(Compiled& compiled, const Listings& listings, CatalogMemo& memo) {
   const Problem& problem = *compiled.problem;
   add_quotas(compiled, listings);
 
   // Zones, and pools that differ only in labels and taints, mostly share one menu.
   Interner<std::pair<const Catalog*, std::vector<Index>>> settings;
+  std::vector<std::vector<Amount>> rooms;  // By setting.
   Numbering menus;
   std::vector<std::pair<Index, Index>> recipes;  // A site, and its setting.
   for (Index at = 0; at < listings.of_site.size(); ++at) {
     Site& site = compiled.sites[at];
     const NodePool& pool = problem.pools[site.pool];
     const Index setting = settings.intern({pool.catalog.get(), site.daemons});
+    if (setting == rooms.size())
+      rooms.push_back(
+          rooms_of(compiled, memo.index_of(pool.catalog), requests_of_daemons(problem, site.daemons)));
     const std::vector<Menu::Entry>& listed = listings.of_site[at];
     const auto charged_like = [&](const Site& other) {
       const auto same_name = [](const auto& a, const auto& b) { return a.first == b.first; };
@@ -162,10 +172,6 @@ void add_menus(Compiled& compiled, const Listings& listings) {
     if (site.menu == recipes.size()) recipes.emplace_back(at, setting);
   }
 
-  std::vector<std::vector<Amount>> rooms(settings.size());
-  parallel_for(rooms.size(), 4, [&](Index at) {
-    rooms[at] = rooms_of(compiled, *settings[at].first, requests_of_daemons(problem, settings[at].second));
-  });
   compiled.menus.resize(recipes.size());
   parallel_for(recipes.size(), 16, [&](Index at) {
     const auto [site, setting] = recipes[at];

@@ -14,6 +14,6 @@ namespace nodesmith::solver {
 [[nodiscard]] Resources requests_of_daemons(const Problem& problem, const std::vector<Index>& daemons);
 
 // Gives each site of a pool its menu, rank and quotas. The sites have their daemons.
-void add_menus(Compiled& compiled, const Listings& listings);
+void add_menus(Compiled& compiled, const Listings& listings, CatalogMemo& memo);
 
 }  // namespace nodesmith::solver

@@ -283,6 +283,7 @@ std::size_t runs_for(const Compiled& compiled) {
 Solution solve_first_fit(const Compiled& compiled, const Pace& pace) {
   // Chance moves the cost by several percent, so the median run is a better prediction than any one.
   Random random(compiled.options.seed);
+  if (compiled.effort != Effort::kFull) return {run_once(compiled, random, pace), 0};
   std::vector<Cluster> runs;
   for (std::size_t left = runs_for(compiled); left > 0; --left)
     runs.push_back(run_once(compiled, random, pace));

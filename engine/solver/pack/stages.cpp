@@ -153,7 +153,7 @@ Cluster pack_draft(Draft draft, Random& random, const Pace& pace) {
   rest = buy_nodes(job, bins, budget, std::move(rest), std::nullopt, pace);
   if (!rest.empty()) pack_on_credit(job, bins, std::move(rest), random, pace);
   if (!pace.is_over()) use_gaps(job, bins, pace);
-  improve_while_it_pays(job, bins, random, pace);
+  if (job.compiled.effort != Effort::kSketch) improve_while_it_pays(job, bins, random, pace);
   prefer_standing_room(job, bins, pace);
   return replay(job.compiled, job.proposal(bins));
 }

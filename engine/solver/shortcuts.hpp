@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+namespace nodesmith {
+
+namespace solver {
+class CatalogMemo;
+}
+
+enum class Effort : std::uint8_t {
+  kFull,
+  kNoBound,  // The plan's lower bound is 0, and first-fit runs once.
+  kSketch,   // Nor is the first packing improved, which leaves it a few percent dearer.
+};
+
+// For a caller who solves many problems. Every plan is valid all the same.
+struct Shortcuts {
+  Effort effort = Effort::kFull;
+  solver::CatalogMemo* memo = nullptr;  // It changes no result, and serves one solve at a time.
+};
+
+}  // namespace nodesmith
