@@ -6,6 +6,7 @@ namespace nodesmith::controller {
 
 Settings like_karpenter(Settings settings) {
   settings.imitates_karpenter = true;
+  settings.reports = false;
   settings.placement = PodPlacement::kScheduler;
   settings.solve.strategy = Strategy::kFirstFit;
   settings.solve.keep_apart = false;

@@ -32,7 +32,7 @@ struct Settings {
   // The share of the price of the nodes that it removes, which a consolidation must save.
   double min_saving_percent = 5;
   bool condition_events = true;
-  bool proves_bounds = true;     // Of each batch's plan, for the log and the metrics.
+  bool reports = true;  // False: nobody reads metrics or events, so work that serves only them is left out.
   bool default_spreads = false;  // The cache has been given some.
   bool dry_run = false;
   bool imitates_karpenter = false;  // Only like_karpenter() sets it.

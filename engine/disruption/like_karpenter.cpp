@@ -12,7 +12,11 @@ constexpr std::size_t kMostNodesInAMove = 100;
 class PrefixSearch {
  public:
   PrefixSearch(const Problem& problem, const Guards& guards, const Scope& scope, const Options& options)
-      : guards_(guards), scope_(scope), trials_(problem, guards, options, scope.receives, nullptr) {}
+      : guards_(guards),
+        scope_(scope),
+        gate_is_on_(options.spot_to_spot),
+        options_(options),
+        trials_(problem, guards, options_, scope.receives, nullptr) {}
 
   std::optional<Move> run() && {
     std::vector<Index> empty;
@@ -53,6 +57,11 @@ class PrefixSearch {
   }
 
   std::optional<Move> attempt(std::span<const Index> nodes) {
+    // One node that is not spot lets a move past the gate.
+    options_.spot_to_spot =
+        gate_is_on_ || std::ranges::any_of(nodes, [&](Index node) {
+          return trials_.problem().nodes[node].labels.get(label::kCapacityType) != capacity_type::kSpot;
+        });
     Outcome outcome = trials_.run(nodes, DisruptionReason::kUnderutilized);
     const std::vector<NewNode>& bought = outcome.move.plan.new_nodes;
     if (!outcome.why_not.empty() || bought.size() > 1) return std::nullopt;
@@ -68,6 +77,8 @@ class PrefixSearch {
 
   const Guards& guards_;
   const Scope& scope_;
+  bool gate_is_on_;
+  Options options_;
   Trials trials_;
 };
 

@@ -15,6 +15,7 @@ namespace {
 constexpr double kPriceOfDisturbance = 0.015;
 // Up to here, every prefix, node and pair is worth a try.
 constexpr std::size_t kFewNodes = 10;
+constexpr std::size_t kFewInAHurry = 3;
 constexpr int kMostRetries = 4;
 
 // What each pod of a shape adds to the bill of a plan, on average: its node's price is shared by size.
@@ -76,8 +77,6 @@ class Search {
       search_among(std::move(others));
       search_among(std::move(spot));
     }
-    if (best_ && scope_.seconds_to_refine > 0)
-      best_ = trials_.refine(std::move(*best_), scope_.seconds_to_refine);
     return finding();
   }
 
@@ -88,6 +87,8 @@ class Search {
 
  private:
   Finding finding() {
+    if (best_ && (scope_.refines || scope_.seconds_to_refine > 0))
+      best_ = trials_.refine(std::move(*best_), scope_.seconds_to_refine);
     return {best_ ? std::optional(std::move(best_->move)) : std::nullopt, std::move(reasons_)};
   }
 
@@ -140,8 +141,11 @@ class Search {
 
   // Each costs about as much as a look at the whole cluster.
   [[nodiscard]] std::size_t affordable_trials() const {
+    if (scope_.hurried) return kFewInAHurry;
     return std::clamp<std::size_t>(100'000 / (trials_.problem().pods.size() + 1), 3, 50);
   }
+
+  [[nodiscard]] std::size_t few() const { return scope_.hurried ? kFewInAHurry : kFewNodes; }
 
   void try_singly(const std::vector<Index>& nodes, DisruptionReason reason, bool until_one_works) {
     for (const Index node : std::span(nodes).first(std::min(nodes.size(), affordable_trials()))) {
@@ -185,7 +189,8 @@ class Search {
       const auto prefix = std::span(ranked).first(count);
       if (is_promising(prefix, saving_of_all))
         misses = consider(trials_.run(prefix, DisruptionReason::kUnderutilized)) || !best_ ? 0 : misses + 1;
-      count = count <= kFewNodes ? count - 1 : count * (best_ ? 4 : 3) / 5;
+      const std::size_t fifths = best_ && !scope_.hurried ? 4 : 3;
+      count = count <= few() ? count - 1 : count * fifths / 5;
     }
   }
 
@@ -209,15 +214,15 @@ class Search {
     const bool allows_all = allowed.size() == afresh.move.removed.size() && allowed.size() == nodes.size();
     if (allows_all) afresh.move.removed = nodes;
     if (allows_all || !afresh.why_not.empty()) consider(std::move(afresh));
-    if (all.size() == 1) return;
+    if (all.size() == 1 || (best_ && scope_.takes_all_if_it_can)) return;
     try_prefixes(allowed, allowed.size() - (allows_all ? 1 : 0), saving_of_all);
 
     // A pod that was stuck among many may have a place when its node goes alone.
     const std::set<Index> ranked(nodes.begin(), nodes.end());
     std::ranges::copy_if(all, std::back_inserter(nodes), [&](Index node) { return !ranked.contains(node); });
-    if (!best_ || nodes.size() <= kFewNodes)
+    if (!best_ || nodes.size() <= few())
       try_singly(nodes, DisruptionReason::kUnderutilized, /*until_one_works=*/false);
-    if (nodes.size() <= kFewNodes) try_pairs(nodes, saving_of_all);
+    if (nodes.size() <= few()) try_pairs(nodes, saving_of_all);
     for (const Index node : all) {
       if (reasons_[node].empty())
         reasons_[node] = "no move that saves enough was found within the limits on evictions and nodes";

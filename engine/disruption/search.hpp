@@ -15,6 +15,10 @@ struct Scope {
   std::vector<int> most_nodes;    // By pool. Empty: any number.
   std::optional<std::int64_t> most_evictions;
   Objection objection;
+  bool hurried = false;  // Only the likeliest moves are tried.
+  bool takes_all_if_it_can = false;
+  bool refines =
+      false;  // The chosen move is solved again: with full effort, or for this long if that is above 0.
   double seconds_to_refine = 0;
 };
 

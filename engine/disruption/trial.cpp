@@ -43,7 +43,11 @@ double price_like(const InstanceType& type, const Launch& launch) {
 
 Trials::Trials(Problem problem, const Guards& guards, const Options& options,
                const std::vector<bool>& receives, Objection objection)
-    : problem_(std::move(problem)), guards_(guards), options_(options), objection_(std::move(objection)) {
+    : problem_(std::move(problem)),
+      guards_(guards),
+      options_(options),
+      shortcuts_(options.trials),
+      objection_(std::move(objection)) {
   for (std::size_t node = 0; node < receives.size(); ++node) {
     if (!receives[node]) problem_.nodes[node].allocatable[resource::kPods] = 0;
   }
@@ -62,7 +66,7 @@ Plan Trials::plan_without(std::span<const Index> nodes, const SolveOptions& solv
     }
   };
   set_removed(true);
-  Plan plan = nodesmith::solve(problem_, solve, options_.trials);
+  Plan plan = nodesmith::solve(problem_, solve, shortcuts_);
   set_removed(false);
   if (plan.interrupted) throw Interrupted();
   return plan;
@@ -185,9 +189,12 @@ Outcome Trials::settle(Outcome outcome) {
 }
 
 Outcome Trials::refine(Outcome outcome, double seconds) {
+  if (outcome.move.plan.new_nodes.empty()) return outcome;
   SolveOptions longer = options_.solve;
-  longer.time_limit_seconds = seconds;
+  longer.time_limit_seconds = seconds > 0 ? std::optional(seconds) : std::nullopt;
+  shortcuts_.effort = seconds > 0 ? Effort::kFull : Effort::kNoBound;
   Outcome other = settle(run(outcome.move.removed, outcome.move.reason, longer));
+  shortcuts_ = options_.trials;
   return other.why_not.empty() && other.move.saving > outcome.move.saving ? std::move(other)
                                                                           : std::move(outcome);
 }

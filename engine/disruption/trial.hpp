@@ -36,7 +36,7 @@ class Trials {
   [[nodiscard]] Outcome run(std::span<const Index> nodes, DisruptionReason reason);
   // Hears the objection. Looser packings are tried before the move is given up.
   [[nodiscard]] Outcome settle(Outcome outcome);
-  // The same move, or a cheaper one that so many seconds of search find.
+  // The same move, or a cheaper one that full effort finds, or so many seconds if they are above 0.
   [[nodiscard]] Outcome refine(Outcome outcome, double seconds);
 
  private:
@@ -50,6 +50,7 @@ class Trials {
   Problem problem_;
   const Guards& guards_;
   const Options& options_;
+  Shortcuts shortcuts_;
   Objection objection_;
 };
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "model/cost_share.hpp"
 #include "model/plan.hpp"
 #include "model/problem.hpp"
-#include "report/cost_share.hpp"
 
 namespace nodesmith {
 

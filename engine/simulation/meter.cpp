@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "report/cost_share.hpp"
+#include "model/cost_share.hpp"
 
 namespace nodesmith::simulation {
 namespace {

@@ -35,7 +35,7 @@ controller::Settings settings_for(const Problem& problem, const Scenario& scenar
   settings.gates.capacity_buffer = std::ranges::any_of(problem.pods, &Pod::buffer);
   settings.min_saving_percent = scenario.min_saving_percent;
   settings.condition_events = false;
-  settings.proves_bounds = false;
+  settings.reports = false;
   return scenario.karpenter_like ? controller::like_karpenter(settings) : settings;
 }
 

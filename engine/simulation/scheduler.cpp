@@ -1,6 +1,7 @@
 #include "simulation/scheduler.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "solver/scheduler_model.hpp"
@@ -34,6 +35,11 @@ Scheduler::Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& sh
       return pod != nullptr && pod->node.empty() && pod->unschedulable ? 1 : 0;
     };
     unschedulable_ += counts(after) - counts(before);
+    if (before == nullptr || after == nullptr || before->node != after->node || before->spec != after->spec ||
+        before->is_finished() != after->is_finished()) {
+      count(before, -1);
+      count(after, 1);
+    }
     if (before == nullptr && is_waiting(*after)) {
       queue_.add("", 10ms);
     } else if (after == nullptr || before == nullptr || before->node != after->node ||
@@ -54,9 +60,46 @@ void Scheduler::retry_soon() {
   if (unschedulable_ > 0) queue_.add("", 1s);
 }
 
+void Scheduler::count(const PodRecord* pod, int times) {
+  if (pod == nullptr || pod->node.empty() || pod->is_finished()) return;
+  Resources& used = used_[pod->node];
+  add_to(used, shapes_.of(*pod)->shape.requests, times);
+  if (used.get(resource::kPods) == 0) used_.erase(pod->node);
+}
+
+// By room and taints alone, which spares most tries the look at the whole cluster.
+bool Scheduler::may_fit_somewhere(const PodShape& shape) const {
+  return std::ranges::any_of(server_.state().nodes.all(), [&](const NodePtr& node) {
+    const Resources* used = find_in(used_, node->meta.name);
+    const auto fits = [&](const auto& request) {
+      return request.second + (used != nullptr ? used->get(request.first) : 0) <=
+             node->allocatable.get(request.first);
+    };
+    const auto bars = [&](const Taint& taint) {
+      return barring_taint(shape.tolerations, {&taint, 1}) != nullptr;
+    };
+    return std::ranges::none_of(node->taints, bars) && std::ranges::all_of(shape.requests, fits);
+  });
+}
+
+void Scheduler::mark_unschedulable(const PodRecord& pod) {
+  if (pod.unschedulable) return;
+  PodRecord marked = pod;
+  marked.unschedulable = true;
+  server_.write(std::move(marked));
+}
+
 void Scheduler::run() {
-  const std::vector<PodPtr> unbound = server_.state().pods_on("");
-  if (std::ranges::none_of(unbound, [](const PodPtr& pod) { return is_waiting(*pod); })) return;
+  std::vector<PodPtr> unbound = server_.state().pods_on("");
+  std::erase_if(unbound,
+                [](const PodPtr& pod) { return !is_waiting(*pod) || !pod->spec->default_scheduler; });
+  std::set<const PodSpec*> tried;
+  if (std::ranges::none_of(unbound, [&](const PodPtr& pod) {
+        return tried.insert(pod->spec.get()).second && may_fit_somewhere(shapes_.of(*pod)->shape);
+      })) {
+    for (const PodPtr& pod : unbound) mark_unschedulable(*pod);
+    return;
+  }
   Snapshot snapshot = literal_snapshot(server_.state(), shapes_);
   std::vector<Index> waiting;
   for (Index pod = 0; pod < snapshot.pods.size(); ++pod) {
@@ -72,10 +115,8 @@ void Scheduler::run() {
     const PodRecord& pod = *snapshot.pods[at];
     if (const Index node = model.node_of(at); node != kNone) {
       server_.bind(ObjectRef::to(Kind::kPod, pod.meta), snapshot.hosts[node].node->meta.name);
-    } else if (!pod.unschedulable) {
-      PodRecord marked = pod;
-      marked.unschedulable = true;
-      server_.write(std::move(marked));
+    } else {
+      mark_unschedulable(pod);
     }
   }
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <unordered_map>
+
 #include "simulation/api_server.hpp"
 #include "simulation/chance.hpp"
 #include "world/snapshot.hpp"
@@ -16,12 +19,16 @@ class Scheduler {
  private:
   void retry_soon();
   void run();
+  void count(const PodRecord* pod, int times);
+  [[nodiscard]] bool may_fit_somewhere(const PodShape& shape) const;
+  void mark_unschedulable(const PodRecord& pod);
 
   ApiServer& server_;
   Chance& chance_;
   Shapes& shapes_;
   WorkQueue queue_;
-  int unschedulable_ = 0;  // Pods.
+  int unschedulable_ = 0;                            // Pods.
+  std::unordered_map<std::string, Resources> used_;  // By node.
 };
 
 // The cluster as kube-scheduler sees it: Nodes only, with every taint, and no room kept for DaemonSets.

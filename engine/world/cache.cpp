@@ -76,26 +76,23 @@ void put_in(Store<Record>& store, Record record) {
 
 template <typename Record, typename Index>
 void keep_index(const Store<Record>& store, Index& index, auto value_of) {
-  store.on_change([&index, value_of](const Record* before, const Record* after) {
-    if (before != nullptr && after != nullptr && value_of(*before) == value_of(*after)) return;
-    if (before != nullptr) {
+  store.on_change([&store, &index, value_of](const Record* before, const Record* after) {
+    const std::string key = (after != nullptr ? after : before)->meta.key();
+    if (before != nullptr && (after == nullptr || value_of(*before) != value_of(*after))) {
       const auto at = index.find(value_of(*before));
-      at->second.erase(before->meta.key());
+      at->second.erase(key);
       if (at->second.empty()) index.erase(at);
     }
-    if (after != nullptr) index[value_of(*after)].insert(after->meta.key());
+    if (after != nullptr) index[value_of(*after)][key] = store.find(key);
   });
 }
 
 template <typename Record, typename Index>
-auto look_up(const Store<Record>& store, const Index& index, std::string_view value) {
+auto look_up(const Index& index, std::string_view value) {
   std::vector<typename Store<Record>::Ptr> records;
-  if (const auto* keys = find_in(index, value)) {
-    records.reserve(keys->size());
-    for (const std::string& key : *keys) {
-      // While listeners hear that an object gave way to another of its name, the store has the other.
-      if (auto record = store.find(key)) records.push_back(std::move(record));
-    }
+  if (const auto* group = find_in(index, value)) {
+    records.reserve(group->size());
+    for (const auto& [key, record] : *group) records.push_back(record);
   }
   return records;
 }
@@ -203,17 +200,17 @@ void Cache::set_default_spreads(std::vector<SpreadConstraint> spreads) {
 }
 
 std::vector<Store<PodRecord>::Ptr> Cache::pods_on(std::string_view node) const {
-  return look_up(pods, pods_by_node_, node);
+  return look_up<PodRecord>(pods_by_node_, node);
 }
 
 std::vector<Store<NodeRecord>::Ptr> Cache::nodes_with(std::string_view provider_id) const {
   if (provider_id.empty()) return {};
-  return look_up(nodes, nodes_by_id_, provider_id);
+  return look_up<NodeRecord>(nodes_by_id_, provider_id);
 }
 
 std::vector<Store<ClaimRecord>::Ptr> Cache::claims_with(std::string_view provider_id) const {
   if (provider_id.empty()) return {};
-  return look_up(claims, claims_by_id_, provider_id);
+  return look_up<ClaimRecord>(claims_by_id_, provider_id);
 }
 
 Store<NodeRecord>::Ptr Cache::node_of(const ClaimRecord& claim) const {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -69,7 +68,8 @@ class Cache {
   struct Surrounding {
     Meta meta;
   };
-  using KeysBy = std::map<std::string, std::set<std::string>, std::less<>>;
+  template <typename Record>
+  using Grouped = std::map<std::string, std::map<std::string, typename Store<Record>::Ptr>, std::less<>>;
 
   void with_store(Kind kind, const auto& act);
   std::string put_surrounding(Kind kind, Field object, const Meta& meta);
@@ -82,9 +82,9 @@ class Cache {
   Inventory surroundings_;
   std::array<Store<Surrounding>, kKindCount> surrounding_versions_;
   mutable std::vector<std::function<void(Kind)>> surroundings_listeners_;
-  KeysBy pods_by_node_;
-  KeysBy nodes_by_id_;
-  KeysBy claims_by_id_;
+  Grouped<PodRecord> pods_by_node_;
+  Grouped<NodeRecord> nodes_by_id_;
+  Grouped<ClaimRecord> claims_by_id_;
 };
 
 }  // namespace nodesmith

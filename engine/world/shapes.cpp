@@ -10,6 +10,7 @@ namespace nodesmith {
 
 Shapes::Shapes(const Cache& cache) : inventory_(cache.surroundings()) {
   cache.on_surroundings_change([this](Kind kind) {
+    nodes_.clear();
     if (kind == Kind::kCsiNode) return;
     resolvers_.reset();
     known_.clear();
@@ -28,6 +29,19 @@ std::shared_ptr<const ResolvedPod> Shapes::of(const PodRecord& pod) {
   auto& resolved = known.resolved[resolvers().claims.differ_by_pod(pod.spec->pod) ? pod.meta.name : ""];
   if (!resolved) resolved = std::make_shared<const ResolvedPod>(resolve(pod));
   return resolved;
+}
+
+const Node& Shapes::node_of(const std::shared_ptr<const NodeRecord>& node,
+                            const std::shared_ptr<const ClaimRecord>& claim,
+                            const std::function<Node()>& make) {
+  if (nodes_.size() >= next_node_sweep_) {
+    std::erase_if(nodes_, [](const auto& entry) { return entry.second.node.expired(); });
+    next_node_sweep_ = (2 * nodes_.size()) + 16;
+  }
+  KnownNode& known = nodes_[node.get()];
+  if (known.node.expired() || known.claim.owner_before(claim) || claim.owner_before(known.claim))
+    known = {node, claim, make()};
+  return known.made;
 }
 
 ResolvedPod Shapes::resolve(const PodRecord& pod) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -34,6 +35,11 @@ class Shapes {
   // `newest` is the DaemonSet's newest pod, if it has one.
   [[nodiscard]] PodShape of_daemon(const WorkloadObject& daemon_set, const PodRecord* newest);
 
+  // What `make` gave when the two were last these very records. With no Node, it is made each time.
+  [[nodiscard]] const Node& node_of(const std::shared_ptr<const NodeRecord>& node,
+                                    const std::shared_ptr<const ClaimRecord>& claim,
+                                    const std::function<Node()>& make);
+
   struct Buffer {
     PodShape shape;
     std::int64_t replicas = 0;
@@ -57,6 +63,12 @@ class Shapes {
     std::map<std::string, std::shared_ptr<const ResolvedPod>> resolved;
   };
 
+  struct KnownNode {
+    std::weak_ptr<const NodeRecord> node;
+    std::weak_ptr<const ClaimRecord> claim;
+    Node made;
+  };
+
   [[nodiscard]] Resolvers& resolvers();
   [[nodiscard]] ResolvedPod resolve(const PodRecord& pod);
 
@@ -64,6 +76,8 @@ class Shapes {
   std::optional<Resolvers> resolvers_;
   std::unordered_map<const PodSpec*, Known> known_;
   std::size_t next_sweep_ = 0;
+  std::unordered_map<const NodeRecord*, KnownNode> nodes_;
+  std::size_t next_node_sweep_ = 0;
 };
 
 }  // namespace nodesmith

@@ -43,7 +43,6 @@ Node node_of(const Host& host, const Inventory& surroundings) {
   const bool needs_claim = host.claim && (!host.node || host.is_starting());
   const NodeObject of_claim = needs_claim ? object_of(*host.claim) : NodeObject();
   Node node = join_node(host.node ? &of_node : nullptr, needs_claim ? &of_claim : nullptr, surroundings);
-  node.deleting = host.is_going();
   if (!node.initialized) node.labels[label::kRegistered] = node.labels[label::kInitialized] = "true";
   return node;
 }
@@ -53,6 +52,7 @@ class Builder {
   Builder(const Cache& cache, Shapes& shapes) : cache_(cache), shapes_(shapes) {}
 
   Snapshot build(const std::vector<ClaimPtr>& claims) && {
+    out_.problem.nodes.reserve(claims.size() + cache_.nodes.size());
     for (const ClaimPtr& claim : claims) {
       const NodePtr node = cache_.node_of(*claim);
       if (node || !claim->status.allocatable.empty()) add_host({claim, node});
@@ -61,6 +61,8 @@ class Builder {
       if (!node_by_name_.contains(node->meta.name)) add_host({nullptr, node});
     }
     out_.problem.pods.reserve(cache_.pods.size());
+    out_.problem.eviction_terms.reserve(cache_.pods.size());
+    out_.pods.reserve(cache_.pods.size());
     for (const PodPtr& pod : cache_.pods.all()) add_pod(pod);
     add_daemons();
     for (const auto& record : cache_.pod_budgets.all()) out_.problem.pod_budgets.push_back(record->budget);
@@ -72,11 +74,20 @@ class Builder {
     const auto index = static_cast<Index>(out_.hosts.size());
     if (host.node) node_by_name_[host.node->meta.name] = index;
     out_.node_by_id[host.id()] = index;
-    out_.problem.nodes.push_back(node_of(host, cache_.surroundings()));
+    const auto make = [&] { return node_of(host, cache_.surroundings()); };
+    out_.problem.nodes.push_back(shapes_.node_of(host.node, host.is_starting() ? host.claim : nullptr, make));
+    out_.problem.nodes.back().deleting = host.is_going();
     out_.hosts.push_back(std::move(host));
   }
 
+  // Replicas come one after the other.
   Index shape_of(const PodRecord& pod) {
+    if (pod.spec.get() != last_spec_ || !pod.spec->pod.volumes.empty()) last_shape_ = look_up_shape(pod);
+    last_spec_ = pod.spec.get();
+    return last_shape_;
+  }
+
+  Index look_up_shape(const PodRecord& pod) {
     const auto resolved = shapes_.of(pod);
     Problem& problem = out_.problem;
     const auto [at, is_new] = shape_indexes_.try_emplace(resolved.get(), problem.shapes.size());
@@ -114,6 +125,8 @@ class Builder {
   const Cache& cache_;
   Shapes& shapes_;
   Snapshot out_;
+  const PodSpec* last_spec_ = nullptr;
+  Index last_shape_ = kNone;
   std::unordered_map<std::string_view, Index> node_by_name_;
   std::unordered_map<const ResolvedPod*, Index> shape_indexes_;
   std::map<Workload, Index> workloads_;

@@ -29,12 +29,25 @@ ClaimPtr Outlook::as_launched(const ClaimPtr& claim) {
   return expected;
 }
 
+const Outlook::Listing& Outlook::listing_of(const Node& node, const ClaimRecord& claim) {
+  auto catalog = supply_.catalog_of(claim);
+  const std::string name = node.labels.get(label::kInstanceType);
+  Listing& listing = listings_[claim.meta.name];
+  const bool has_type = listing.catalog == catalog && listing.type != nullptr && listing.type->name == name;
+  if (has_type && node.initialized && listing.version == claim.meta.version) return listing;
+  if (!has_type) listing.type = catalog ? find_type(*catalog, name) : nullptr;
+  listing = {std::move(catalog), node.initialized ? claim.meta.version : 0, listing.type};
+  if (listing.type == nullptr) return listing;
+  if (const std::set<double> prices = possible_prices(node.labels, *listing.type); !prices.empty())
+    listing.price = *prices.begin();
+  return listing;
+}
+
 void Outlook::complete(Node& node, const ClaimRecord& claim) {
-  const auto catalog = supply_.catalog_of(claim);
-  const InstanceType* type = catalog ? find_type(*catalog, node.labels.get(label::kInstanceType)) : nullptr;
+  const Listing& listing = listing_of(node, claim);
+  const InstanceType* type = listing.type;
   if (type == nullptr) return;
-  if (const std::set<double> prices = possible_prices(node.labels, *type); !prices.empty())
-    node.price = *prices.begin();
+  node.price = listing.price;
   // Karpenter's KWOK nodes give their pods' requests as their capacity.
   if (node.capacity.get(resource::kPods) < node.allocatable.get(resource::kPods))
     node.capacity = type->capacity;
@@ -47,6 +60,8 @@ void Outlook::complete(Node& node, const ClaimRecord& claim) {
 
 Snapshot Outlook::snapshot() {
   std::vector<ClaimPtr> claims = launcher_.claims();
+  if (listings_.size() > claims.size())
+    std::erase_if(listings_, [&](const auto& entry) { return !context_.cache.claims.find(entry.first); });
   for (ClaimPtr& claim : claims) claim = as_launched(claim);
   Snapshot snapshot = take_snapshot(context_.cache, context_.shapes, claims);
   Problem& problem = snapshot.problem;

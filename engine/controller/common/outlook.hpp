@@ -1,6 +1,9 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "controller/common/bookings.hpp"
@@ -29,6 +32,14 @@ class Outlook {
             const std::vector<Host>& hosts);
 
  private:
+  struct Listing {
+    std::shared_ptr<const Catalog> catalog;
+    std::int64_t version = 0;  // Of the claim.
+    const InstanceType* type = nullptr;
+    std::optional<double> price;
+  };
+
+  [[nodiscard]] const Listing& listing_of(const Node& node, const ClaimRecord& claim);
   [[nodiscard]] ClaimPtr as_launched(const ClaimPtr& claim);
   void complete(Node& node, const ClaimRecord& claim);
 
@@ -36,6 +47,7 @@ class Outlook {
   Supply& supply_;
   Launcher& launcher_;
   Bookings& bookings_;
+  std::unordered_map<std::string, Listing> listings_;  // By claim.
 };
 
 struct Seating {

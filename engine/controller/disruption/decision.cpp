@@ -142,6 +142,7 @@ std::optional<Move> Decision::replace_drifted() {
 
   disruption::Scope scope = scope_for(DisruptionReason::kDrifted);
   scope.candidates = drifted;
+  scope.refines = !context_.settings.imitates_karpenter;
   disruption::Finding finding = find_replacement(snapshot_.problem, guards_, scope, options_);
   if (!finding.move) {
     // At a pool's limit, the room on other drifted nodes may be all that there is.
@@ -154,36 +155,62 @@ std::optional<Move> Decision::replace_drifted() {
   return std::move(finding.move);
 }
 
-std::optional<Move> Decision::consolidate(const std::set<std::string>* among) {
-  disruption::Scope scope = scope_for(DisruptionReason::kUnderutilized);
-  std::int64_t empty = 0;
+bool Decision::is_empty(Index node) const {
+  return guards_.consolidation_reason(node) == DisruptionReason::kEmpty;
+}
+
+std::vector<Index> Decision::candidates() const {
+  std::vector<Index> nodes;
   for (Index node = 0; node < snapshot_.hosts.size(); ++node) {
     if (!has_condition(node, condition::kConsolidatable) || !is_free(node)) continue;
-    const std::string id = snapshot_.hosts[node].id();
-    const bool is_empty = guards_.consolidation_reason(node) == DisruptionReason::kEmpty;
     if (const std::string blocker = guards_.consolidation_blocker(node); !blocker.empty()) {
       tell_blocked(node, blocker);
-    } else if ((among == nullptr || among->contains(id)) && (is_empty || !spared_.contains(id))) {
-      scope.candidates.push_back(node);
-      empty += is_empty ? 1 : 0;
+    } else if (is_empty(node) || !spared_.contains(snapshot_.hosts[node].id())) {
+      nodes.push_back(node);
     }
   }
-  if (among == nullptr) {
-    context_.telemetry.set("karpenter_voluntary_disruption_eligible_nodes", {{"reason", "empty"}},
-                           static_cast<double>(empty));
-    context_.telemetry.set("karpenter_voluntary_disruption_eligible_nodes", {{"reason", "underutilized"}},
-                           static_cast<double>(std::ssize(scope.candidates) - empty));
-  }
-  if (scope.candidates.empty()) return std::nullopt;
+  return nodes;
+}
+
+disruption::Finding Decision::find(const disruption::Scope& scope) const {
+  if (scope.candidates.empty()) return {};
   if (context_.settings.imitates_karpenter)
-    return consolidate_like_karpenter(snapshot_.problem, guards_, scope, options_);
-  disruption::Finding finding = find_consolidation(snapshot_.problem, guards_, scope, options_);
+    return {consolidate_like_karpenter(snapshot_.problem, guards_, scope, options_)};
+  return find_consolidation(snapshot_.problem, guards_, scope, options_);
+}
+
+std::optional<Move> Decision::consolidate(Pacer& pacer) {
+  disruption::Scope scope = scope_for(DisruptionReason::kUnderutilized);
+  scope.candidates = candidates();
+  std::vector<Host> in_use;
   for (const Index node : scope.candidates) {
-    if (!finding.move && among == nullptr)
+    if (!is_empty(node)) in_use.push_back(snapshot_.hosts[node]);
+  }
+  context_.telemetry.set("karpenter_voluntary_disruption_eligible_nodes", {{"reason", "empty"}},
+                         static_cast<double>(scope.candidates.size() - in_use.size()));
+  context_.telemetry.set("karpenter_voluntary_disruption_eligible_nodes", {{"reason", "underutilized"}},
+                         static_cast<double>(in_use.size()));
+  const Pacer::Search search = pacer.search_among(in_use);
+  if (search == Pacer::Search::kNone)
+    std::erase_if(scope.candidates, [&](Index node) { return !is_empty(node); });
+  scope.hurried = search == Pacer::Search::kHurried;
+  disruption::Finding finding = find(scope);
+  if (search != Pacer::Search::kNone && (!finding.move || finding.move->reason != DisruptionReason::kEmpty))
+    pacer.note_search(in_use, search, finding.move.has_value());
+  for (const Index node : scope.candidates) {
+    if (!finding.move && context_.settings.reports)
       context_.events.tell(snapshot_.hosts[node], "Unconsolidatable",
                            "The node stays: " + finding.reasons[node], 15min);
   }
   return std::move(finding.move);
+}
+
+std::optional<Move> Decision::confirm(const std::set<std::string>& hosts) {
+  disruption::Scope scope = scope_for(DisruptionReason::kUnderutilized);
+  scope.candidates = candidates();
+  std::erase_if(scope.candidates, [&](Index node) { return !hosts.contains(snapshot_.hosts[node].id()); });
+  scope.hurried = scope.takes_all_if_it_can = scope.refines = true;
+  return find(scope).move;
 }
 
 bool Decision::can_steer(const Move& move) const {

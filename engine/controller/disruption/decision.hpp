@@ -6,6 +6,7 @@
 
 #include "controller/common/outlook.hpp"
 #include "controller/disruption/overruns.hpp"
+#include "controller/disruption/pacer.hpp"
 #include "disruption/search.hpp"
 
 namespace nodesmith::controller {
@@ -14,11 +15,14 @@ namespace nodesmith::controller {
 class Decision {
  public:
   // Hosts in `spared` are not consolidated, unless they are empty.
-  Decision(Context& context, Outlook& outlook, const Bookings& bookings, const std::set<std::string>& spared, const Overruns& overruns);
+  Decision(Context& context, Outlook& outlook, const Bookings& bookings, const std::set<std::string>& spared,
+           const Overruns& overruns);
 
   [[nodiscard]] std::optional<disruption::Move> replace_drifted();
-  // With `among`, only those hosts are considered.
-  [[nodiscard]] std::optional<disruption::Move> consolidate(const std::set<std::string>* among = nullptr);
+  // Of the nodes that are not empty, it looks only when the pacer says so.
+  [[nodiscard]] std::optional<disruption::Move> consolidate(Pacer& pacer);
+  // Decides afresh among the hosts of an earlier move, and packs with care.
+  [[nodiscard]] std::optional<disruption::Move> confirm(const std::set<std::string>& hosts);
 
   // Whether we can bind each of its pods where the move wants it.
   [[nodiscard]] bool can_steer(const disruption::Move& move) const;
@@ -33,6 +37,9 @@ class Decision {
   [[nodiscard]] bool has_condition(Index node, std::string_view type) const;
   [[nodiscard]] bool is_free(Index node) const;
   [[nodiscard]] disruption::Scope scope_for(DisruptionReason reason) const;
+  [[nodiscard]] bool is_empty(Index node) const;
+  [[nodiscard]] std::vector<Index> candidates() const;
+  [[nodiscard]] disruption::Finding find(const disruption::Scope& scope) const;
   [[nodiscard]] std::string objection_from_overruns(const disruption::Move& move) const;
   [[nodiscard]] std::string objection_to(const disruption::Move& move) const;
   [[nodiscard]] std::optional<disruption::Move> replace_static(const std::vector<Index>& drifted) const;

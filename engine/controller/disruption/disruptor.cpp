@@ -40,7 +40,10 @@ Disruptor::Disruptor(Crew crew, Supply& supply)
   cache.pod_budgets.on_change([this](const PodBudgetRecord*, const PodBudgetRecord*) { changed(); });
   cache.on_surroundings_change([this](Kind) { changed(); });
   crew_.bookings.on_change([this] { changed(); });
-  supply.on_change([this] { changed(); });
+  supply.on_change([this] {
+    pacer_.start_afresh();
+    changed();
+  });
   changed();
 }
 
@@ -73,29 +76,42 @@ void Disruptor::round() {
   }
   next_round_ = now + kRoundPause;
   std::erase_if(spared_, [now](const auto& entry) { return entry.second <= now; });
-  std::set<std::string> spared;
-  for (const auto& [id, until] : spared_) {
-    spared.insert(id);
-    rounds_.add_at("", until);
-  }
-  Decision decision(context_, crew_.outlook, crew_.bookings, spared, overruns_);
-  decision.report_gauges();
-  if (decision.depends_on_time()) rounds_.add("", 1min);
+  for (const auto& [id, until] : spared_) rounds_.add_at("", until);
   // A booking ends without a word when its pods no longer need it.
   if (!crew_.bookings.by_host.empty()) changed();
+  const bool may_have_work = proposal_ || pacer_.may_have_work();
+  const bool may_consolidate = !is_growing() && may_have_work;
+  const auto is_drifted = [](const ClaimPtr& claim) {
+    return claim->status.conditions.is_true(condition::kDrifted);
+  };
+  if (context_.settings.reports || may_consolidate || proposal_ ||
+      std::ranges::any_of(context_.cache.claims.all(), is_drifted))
+    decide(may_consolidate);
+  if (const auto time = pacer_.next_look()) rounds_.add_at("", *time);
+}
+
+bool Disruptor::is_growing() {
   const auto is_provisioning = [&](const auto& entry) {
     return !crew_.bookings.pinned.contains(entry.first);
   };
   if (std::ranges::none_of(crew_.bookings.by_host, is_provisioning)) {
     growing_since_.reset();
   } else if (!growing_since_) {
-    growing_since_ = now;
+    growing_since_ = context_.now();
   }
-  const bool is_growing =
-      growing_since_ && !context_.settings.imitates_karpenter && now < *growing_since_ + kLongestWaitForCalm;
+  return growing_since_ && !context_.settings.imitates_karpenter &&
+         context_.now() < *growing_since_ + kLongestWaitForCalm;
+}
+
+void Disruptor::decide(bool may_consolidate) {
+  std::set<std::string> spared;
+  for (const auto& [id, until] : spared_) spared.insert(id);
+  Decision decision(context_, crew_.outlook, crew_.bookings, spared, overruns_);
+  if (context_.settings.reports) decision.report_gauges();
+  if (decision.depends_on_time()) rounds_.add("", 1min);
 
   if (const auto proposal = std::exchange(proposal_, std::nullopt)) {
-    if (const auto move = decision.consolidate(&proposal->hosts)) {
+    if (const auto move = decision.confirm(proposal->hosts)) {
       start(decision, *move);
     } else {
       for (const std::string& id : proposal->hosts)
@@ -105,8 +121,8 @@ void Disruptor::round() {
     changed();
   } else if (const auto replacement = decision.replace_drifted()) {
     start(decision, *replacement);
-  } else if (const auto move = is_growing ? std::nullopt : decision.consolidate()) {
-    proposal_ = {.due = now + kValidation};
+  } else if (const auto move = may_consolidate ? decision.consolidate(pacer_) : std::nullopt) {
+    proposal_ = {.due = context_.now() + kValidation};
     for (const Index node : move->removed) proposal_->hosts.insert(decision.snapshot().hosts[node].id());
     changed();
   }
@@ -166,7 +182,8 @@ void Disruptor::advance() {
 
 void Disruptor::finish(Command& command, Command::Result result) {
   for (const auto& spec : std::exchange(crew_.bookings.overran, {})) {
-    if (command.reason() == DisruptionReason::kUnderutilized) overruns_.note(spec, !command.replacements().empty());
+    if (command.reason() == DisruptionReason::kUnderutilized)
+      overruns_.note(spec, !command.replacements().empty());
   }
   if (result == Command::Result::kDone) {
     setbacks_ = 0;

@@ -30,6 +30,8 @@ class Disruptor {
   void on_pod(const PodRecord* before, const PodRecord* after);
   void changed();
   void round();
+  [[nodiscard]] bool is_growing();
+  void decide(bool may_consolidate);
   void start(const Decision& decision, const disruption::Move& move);
   void advance();
   void finish(Command& command, Command::Result result);
@@ -44,6 +46,7 @@ class Disruptor {
   std::optional<Proposal> proposal_;
   std::list<Command> commands_;
   Overruns overruns_{context_};
+  Pacer pacer_{context_};
   std::map<std::string, Time> spared_;  // Hosts that are left alone until then.
   int setbacks_ = 0;                    // Commands in a row that have failed.
 };

@@ -143,8 +143,7 @@ Plan Provisioner::plan_of(const Snapshot& snapshot) const {
   SolveOptions options = context_.settings.solve;
   options.with_order = true;
   const Settings& settings = context_.settings;
-  const Shortcuts shortcuts{settings.proves_bounds ? Effort::kFull : Effort::kNoBound,
-                            &context_.catalog_memo};
+  const Shortcuts shortcuts{settings.reports ? Effort::kFull : Effort::kNoBound, &context_.catalog_memo};
   return settings.placement == PodPlacement::kBind || settings.imitates_karpenter
              ? solve(snapshot.problem, options, shortcuts)
              : plan_for_scheduler(snapshot.problem, options, shortcuts);
@@ -164,14 +163,21 @@ bool Provisioner::is_outranked(const Snapshot& snapshot, const Plan& plan) const
 }
 
 void Provisioner::pass() {
-  const bool any_going = !bookings_.vacating.empty() ||
-                         std::ranges::any_of(context_.cache.nodes.all(), [&](const NodePtr& node) {
-                           return host_of(context_.cache, node).is_going();
-                         });
+  const bool any_going = std::ranges::any_of(context_.cache.nodes.all(), [&](const NodePtr& node) {
+    const Host host = host_of(context_.cache, node);
+    return (host.is_going() || (host.claim && context_.is_deleted(*host.claim)) ||
+            bookings_.vacating.contains(host.id())) &&
+           std::ranges::any_of(context_.cache.pods_on(node->meta.name),
+                               [](const PodPtr& pod) { return is_reschedulable(*pod); });
+  });
   const bool any_buffer = !context_.cache.surroundings().buffers.empty();
-  unfinished_ = any_going || any_buffer;
-  if (!unfinished_ && std::ranges::none_of(context_.cache.pods_on(""),
-                                           [](const PodPtr& pod) { return is_provisionable(*pod); }))
+  // A pod may yet slip onto a node that is going.
+  unfinished_ = any_going || any_buffer || !bookings_.vacating.empty() ||
+                std::ranges::any_of(context_.cache.claims.all(),
+                                    [](const ClaimPtr& claim) { return claim->meta.deleted.has_value(); });
+  if (!any_going && !any_buffer && std::ranges::none_of(context_.cache.pods_on(""), [](const PodPtr& pod) {
+        return is_provisionable(*pod);
+      }))
     return;
   Snapshot snapshot = demand(/*in_slots=*/true);
   if (!has_pending(snapshot)) return;

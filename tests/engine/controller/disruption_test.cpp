@@ -224,5 +224,51 @@ TEST(DriftedNodes, OfAStaticPoolAreReplacedOneForOne) {
   EXPECT_EQ(scene.running(), 2);
 }
 
+TEST(Consolidation, GivesUpAMoveThatKeepsTakingMoreNodesThanPlanned) {
+  Scene scene;
+  scene.settings.solve = {.threads = 1};
+  scene.apply(pool_yaml({.disruption = kFreely}) + workload_yaml({"web", 0, "cpu: 2500m"}));
+  // The catalog promises 8 CPUs, for three pods, but the nodes come with room for two.
+  scene.state().nodes.on_change([&](const NodeRecord* before, const NodeRecord* after) {
+    if (before != nullptr || after->allocatable.get(resource::kCpu) < 8000) return;
+    scene.clock.after({}, [&, name = after->meta.name] {
+      NodeRecord smaller = *scene.state().nodes.find(name);
+      smaller.allocatable[resource::kCpu] = 6000;
+      scene.server.write(std::move(smaller));
+    });
+  });
+  scene.begin();
+  for (int replicas = 1; replicas <= 3; ++replicas) {
+    scene.workloads.scale("default/web", replicas);
+    scene.run_for(70s);
+  }
+  scene.run_for(3h);
+  const int claims = scene.claims_made;
+  scene.run_for(12h);
+  EXPECT_EQ(scene.claims_made, claims);
+  EXPECT_EQ(scene.running(), 3);
+  EXPECT_THAT(scene.told("Unconsolidatable"),
+              Contains(HasSubstr("twice taken more nodes than were planned")));
+}
+
+TEST(Consolidation, LetsALittleIdleRoomWaitButNotMuch) {
+  const auto minutes_to_first_move = [](int other_nodes) {
+    Scene scene;
+    scene.settings.solve = {.threads = 1};
+    scene.apply(pool_yaml({.disruption = kFreely}) + workload_yaml({"big", other_nodes, "cpu: 16"}) +
+                workload_yaml({"web", 2, "cpu: 2", "nodeSelector: {topology.kubernetes.io/zone: b}"}) +
+                workload_yaml({"db", 1, "cpu: 4", "nodeSelector: {topology.kubernetes.io/zone: b}"}));
+    scene.begin();
+    scene.run_for(20min);
+    scene.workloads.scale("default/web", 0);
+    const Time start = scene.clock.now();
+    const double cost = scene.cost();
+    EXPECT_TRUE(scene.run_until([&] { return scene.cost() != cost; }, 1h));
+    return (scene.clock.now() - start) / 1min;
+  };
+  EXPECT_EQ(minutes_to_first_move(1), 0);
+  EXPECT_EQ(minutes_to_first_move(30), 10);
+}
+
 }  // namespace
 }  // namespace nodesmith::testing

@@ -234,6 +234,17 @@ TEST(Provisioning, LeavesAPodWithAnUnboundClaimToTheScheduler) {
   EXPECT_THAT(scene.told("Scheduled"), IsEmpty());
 }
 
+TEST(Provisioning, TellsAtOnceWhenAPodWaitsForAnotherReason) {
+  Scene scene;
+  scene.apply(workload_yaml({"huge", 1, "cpu: 99"}));
+  scene.begin();
+  scene.run_for(30s);
+  scene.apply(pool_yaml());
+  scene.run_for(30s);
+  EXPECT_THAT(scene.told("FailedScheduling"),
+              ::testing::ElementsAre(HasSubstr("no NodePool"), HasSubstr("99")));
+}
+
 TEST(Provisioning, WritesNothingInADryRun) {
   Scene scene;
   scene.settings.dry_run = true;

@@ -1,0 +1,122 @@
+#include "controller/disruption/pacer.hpp"
+
+#include <algorithm>
+
+#include "controller/common/pods.hpp"
+#include "model/cost_share.hpp"
+
+namespace nodesmith::controller {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr double kShareWorthALook = 0.03;  // New idle room, of all the nodes' capacity.
+constexpr Duration kCalm = 10min;
+constexpr Duration kLongestPause = 30min;
+
+double weight_of(const Resources& resources) { return Size::of(resources).weight(); }
+
+}  // namespace
+
+Pacer::Pacer(Context& context) : context_(context), last_change_(context.now()) {
+  const Cache& cache = context.cache;
+  for (const PodPtr& pod : cache.pods.all()) count(*pod, 1);
+  cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
+  cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
+    if (after == nullptr) idle_then_.erase(before->meta.name);
+    if (before == nullptr || after == nullptr || before->taints != after->taints ||
+        before->cordoned != after->cordoned || before->meta.labels != after->meta.labels)
+      last_change_ = context_.now();
+  });
+  cache.on_surroundings_change([this](Kind kind) {
+    last_change_ = context_.now();
+    if (kind == Kind::kCapacityBuffer || kind == Kind::kDaemonSet) start_afresh();
+  });
+}
+
+void Pacer::on_pod(const PodRecord* before, const PodRecord* after) {
+  const auto counts = [](const PodRecord* pod) { return pod != nullptr && is_reschedulable(*pod); };
+  if (counts(before) == counts(after) &&
+      (!counts(after) ||
+       (before->spec == after->spec && before->eviction.deletion_cost == after->eviction.deletion_cost)))
+    return;
+  if (before != nullptr) count(*before, -1);
+  if (after != nullptr) count(*after, 1);
+  last_change_ = context_.now();
+}
+
+void Pacer::count(const PodRecord& pod, int times) {
+  if (!is_reschedulable(pod)) return;
+  Use& use = use_[pod.node];
+  use.weight += times * weight_of(context_.shapes.of(pod)->shape.requests);
+  use.pods +=
+      eviction_cost(pod.eviction, pod.spec->pod.priority.value_or(0)) > 0 && !pod.meta.deleted ? times : 0;
+  if (use.pods == 0 && use.weight < 1e-6) use_.erase(pod.node);
+}
+
+Pacer::Use Pacer::use_of(const NodeRecord& node) const {
+  const Use* use = find_in(use_, node.meta.name);
+  return use != nullptr ? *use : Use();
+}
+
+double Pacer::idle_on(const NodeRecord& node) const {
+  return weight_of(node.allocatable) - use_of(node).weight;
+}
+
+Pacer::Search Pacer::search_among(std::span<const Host> candidates) const {
+  if (candidates.empty()) return Search::kNone;
+  if (is_digging_) return Search::kThorough;
+  const auto is_new = [&](const Host& host) { return !searched_.contains(host.node->meta.name); };
+  const bool is_stale = last_change_ >= last_search_ || std::ranges::any_of(candidates, is_new);
+  if (!is_stale && was_thorough_) return Search::kNone;
+  const Time now = context_.now();
+  if (now >= last_change_ + kCalm || context_.settings.imitates_karpenter) return Search::kThorough;
+  if (!is_stale) return Search::kNone;
+
+  double all = 0;
+  double freed = 0;
+  for (const NodePtr& node : context_.cache.nodes.all()) all += weight_of(node->allocatable);
+  for (const Host& host : candidates) {
+    const double* then = find_in(idle_then_, host.node->meta.name);
+    freed += idle_on(*host.node) - (then != nullptr ? *then : 0);
+  }
+  return freed >= kShareWorthALook * all || now >= last_search_ + kLongestPause ? Search::kHurried
+                                                                                : Search::kNone;
+}
+
+void Pacer::note_search(std::span<const Host> candidates, Search search, bool found_move) {
+  is_digging_ = found_move && search == Search::kThorough;
+  if (found_move) return;
+  last_search_ = context_.now();
+  was_thorough_ = search == Search::kThorough;
+  searched_.clear();
+  for (const Host& host : candidates) {
+    searched_.insert(host.node->meta.name);
+    idle_then_[host.node->meta.name] = idle_on(*host.node);
+  }
+}
+
+bool Pacer::may_have_work() const {
+  std::vector<Host> consolidatable;
+  for (const ClaimPtr& claim : context_.cache.claims.all()) {
+    const Conditions& conditions = claim->status.conditions;
+    if (claim->meta.deleted) continue;
+    if (conditions.is_true(condition::kDrifted)) return true;
+    const NodePtr node =
+        conditions.is_true(condition::kConsolidatable) ? context_.cache.node_of(*claim) : nullptr;
+    if (!node) continue;
+    if (use_of(*node).pods == 0) return true;
+    consolidatable.push_back({claim, node});
+  }
+  return search_among(consolidatable) != Search::kNone;
+}
+
+std::optional<Time> Pacer::next_look() const {
+  std::optional<Time> next;
+  for (const Time time : {last_change_ + kCalm, last_search_ + kLongestPause}) {
+    if (time > context_.now()) next = std::min(time, next.value_or(time));
+  }
+  return next;
+}
+
+}  // namespace nodesmith::controller

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "controller/common/context.hpp"
+
+namespace nodesmith::controller {
+
+// Says when a search for underused nodes is worth its time, and its evictions. Much new idle room is looked
+// into at once, while a little is left to add up.
+class Pacer {
+ public:
+  enum class Search : std::uint8_t { kNone, kHurried, kThorough };
+
+  explicit Pacer(Context& context);
+
+  // The rules or the prices have changed.
+  void start_afresh() { is_digging_ = true; }
+  [[nodiscard]] Search search_among(std::span<const Host> candidates) const;
+  void note_search(std::span<const Host> candidates, Search search, bool found_move);
+
+  // If false, a round would find nothing to do. It costs far less than one.
+  [[nodiscard]] bool may_have_work() const;
+  // When time alone may make a search due.
+  [[nodiscard]] std::optional<Time> next_look() const;
+
+ private:
+  struct Use {
+    double weight = 0;
+    int pods = 0;  // Those that keep a node from being empty.
+  };
+
+  void on_pod(const PodRecord* before, const PodRecord* after);
+  void count(const PodRecord& pod, int times);
+  [[nodiscard]] Use use_of(const NodeRecord& node) const;
+  [[nodiscard]] double idle_on(const NodeRecord& node) const;
+
+  Context& context_;
+  std::unordered_map<std::string, Use> use_;  // By node.
+  Time last_change_;
+  Time last_search_;  // These four are of the last search that found nothing.
+  bool was_thorough_ = false;
+  std::set<std::string> searched_;
+  std::map<std::string, double> idle_then_;
+  bool is_digging_ = true;  // Searches stay thorough until one finds nothing.
+};
+
+}  // namespace nodesmith::controller
