@@ -115,14 +115,17 @@ class Search {
     const auto is_better = [&] {
       return outcome.why_not.empty() && (!best_ || merit(outcome.move) > merit(best_->move));
     };
-    if (is_better()) outcome = trials_.settle(std::move(outcome));
+    const bool is_sound = is_better();
+    if (is_sound) outcome = trials_.settle(std::move(outcome));
     if (is_better()) {
       best_ = std::move(outcome);
       return true;
     }
-    // What a node's own trial says is more to the point than what that of a group does.
+    // An objection to a move that would pay is most to the point, and then what a node's own trial says.
     for (const Index node : outcome.move.removed) {
-      if (outcome.move.removed.size() == 1 || (reasons_[node].empty() && outcome.stuck.empty()))
+      if (objected_.contains(node)) continue;
+      if (is_sound) objected_.insert(node);
+      if (is_sound || outcome.move.removed.size() == 1 || (reasons_[node].empty() && outcome.stuck.empty()))
         reasons_[node] = outcome.why_not;
     }
     return false;
@@ -235,6 +238,7 @@ class Search {
   Trials trials_;
   std::optional<Outcome> best_;
   std::vector<std::string> reasons_;
+  std::set<Index> objected_;
   std::vector<double> waste_;  // By node, an hour.
 };
 

@@ -20,6 +20,7 @@ constexpr std::int64_t kStepsForPods = 200'000;
 // So few that the search is likely to finish.
 constexpr std::int64_t kFewPods = 10;
 constexpr std::int64_t kStepsForFewPods = 2'000'000;
+constexpr std::int64_t kStepsForASketch = 300;
 constexpr std::int64_t kEndlessSteps = std::int64_t{1} << 50;
 
 // Whether the best score is also the lowest price, because nothing else is there to steer by.
@@ -72,7 +73,10 @@ class Search {
     pace_.enter(SolveControl::Phase::kImproving);
     pace_.report_cost(best.price());
     unless_stopped([&] { try_rationing(best); });
-    if (compiled_.effort == Effort::kSketch && best.placed() == hopeful_pods_) return {std::move(best), 0};
+    if (compiled_.effort == Effort::kSketch && best.placed() == hopeful_pods_) {
+      if (hopeful_pods_ <= kFewPods) try_everything(best, kStepsForASketch, pace_);
+      return {std::move(best), 0};
+    }
     const std::int64_t steps_for_pods = hopeful_pods_ <= kFewPods ? kStepsForFewPods : kStepsForPods;
     bool is_optimal =
         try_everything(best, best.placed() < hopeful_pods_ ? steps_for_pods : kStepsForCost, pace_);

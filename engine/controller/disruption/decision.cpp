@@ -194,6 +194,7 @@ std::optional<Move> Decision::consolidate(Pacer& pacer) {
   if (search == Pacer::Search::kNone)
     std::erase_if(scope.candidates, [&](Index node) { return !is_empty(node); });
   scope.hurried = search == Pacer::Search::kHurried;
+  if (search == Pacer::Search::kThorough) options_.trials.effort = Effort::kNoBound;
   disruption::Finding finding = find(scope);
   if (search != Pacer::Search::kNone && (!finding.move || finding.move->reason != DisruptionReason::kEmpty))
     pacer.note_search(in_use, search, finding.move.has_value());
@@ -209,7 +210,8 @@ std::optional<Move> Decision::confirm(const std::set<std::string>& hosts) {
   disruption::Scope scope = scope_for(DisruptionReason::kUnderutilized);
   scope.candidates = candidates();
   std::erase_if(scope.candidates, [&](Index node) { return !hosts.contains(snapshot_.hosts[node].id()); });
-  scope.hurried = scope.takes_all_if_it_can = scope.refines = true;
+  scope.hurried = scope.takes_all_if_it_can = true;
+  options_.trials.effort = Effort::kNoBound;
   return find(scope).move;
 }
 

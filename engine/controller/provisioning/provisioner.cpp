@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <unordered_map>
 #include <utility>
 
 #include "controller/common/pods.hpp"
@@ -52,6 +53,36 @@ bool shuns_pools(const PodShape& shape) {
     return pools != nullptr && pools->allows_absent() && !pools->any_value();
   };
   return !shape.required_terms.empty() && std::ranges::all_of(shape.required_terms, shuns);
+}
+
+bool is_leaving(const Host& host, const Context& context, const Bookings& bookings) {
+  return host.is_going() ||
+         (host.claim && (context.is_deleted(*host.claim) || bookings.vacating.contains(host.id())));
+}
+
+// Whether each pod that needs a node is sure to have a slot. That is far quicker to tell than a snapshot is
+// to take.
+bool slots_suffice(const Context& context, const Bookings& bookings) {
+  std::unordered_map<const PodSpec*, int> lacking;
+  for (const PodPtr& pod : context.cache.pods_on("")) {
+    if (is_provisionable(*pod) || bookings.bindings.contains(pod->meta.uid)) ++lacking[pod->spec.get()];
+  }
+  for (const auto& [uid, binding] : bookings.bindings) {
+    const Host host = context.host(binding.host);
+    if (!host.node || is_leaving(host, context, bookings)) return false;
+  }
+  for (const NodePtr& node : context.cache.nodes.all()) {
+    if (!is_leaving(host_of(context.cache, node), context, bookings)) continue;
+    for (const PodPtr& pod : context.cache.pods_on(node->meta.name))
+      lacking[pod->spec.get()] += is_reschedulable(*pod) ? 1 : 0;
+  }
+  for (const auto& [id, booking] : bookings.by_host) {
+    const Host host = context.host(id);
+    const bool is_launched = host.node || (host.claim && !host.claim->status.allocatable.empty());
+    if (!is_launched || is_leaving(host, context, bookings)) continue;
+    for (const Slot& slot : booking.slots) lacking[slot.spec.get()] -= slot.count;
+  }
+  return std::ranges::none_of(lacking, [](const auto& entry) { return entry.second > 0; });
 }
 
 }  // namespace
@@ -163,22 +194,12 @@ bool Provisioner::is_outranked(const Snapshot& snapshot, const Plan& plan) const
 }
 
 void Provisioner::pass() {
-  const bool any_going = std::ranges::any_of(context_.cache.nodes.all(), [&](const NodePtr& node) {
-    const Host host = host_of(context_.cache, node);
-    return (host.is_going() || (host.claim && context_.is_deleted(*host.claim)) ||
-            bookings_.vacating.contains(host.id())) &&
-           std::ranges::any_of(context_.cache.pods_on(node->meta.name),
-                               [](const PodPtr& pod) { return is_reschedulable(*pod); });
-  });
   const bool any_buffer = !context_.cache.surroundings().buffers.empty();
   // A pod may yet slip onto a node that is going.
-  unfinished_ = any_going || any_buffer || !bookings_.vacating.empty() ||
-                std::ranges::any_of(context_.cache.claims.all(),
-                                    [](const ClaimPtr& claim) { return claim->meta.deleted.has_value(); });
-  if (!any_going && !any_buffer && std::ranges::none_of(context_.cache.pods_on(""), [](const PodPtr& pod) {
-        return is_provisionable(*pod);
-      }))
-    return;
+  unfinished_ = any_buffer || std::ranges::any_of(context_.cache.nodes.all(), [&](const NodePtr& node) {
+                  return is_leaving(host_of(context_.cache, node), context_, bookings_);
+                });
+  if (!any_buffer && slots_suffice(context_, bookings_)) return;
   Snapshot snapshot = demand(/*in_slots=*/true);
   if (!has_pending(snapshot)) return;
   Plan plan = plan_of(snapshot);

@@ -18,6 +18,7 @@ constexpr double kSpellWork = 80000;
 constexpr double kSpellWorkPerPod = 30;
 constexpr double kLeastShareOfGap = 0.005;
 constexpr double kWideGap = 0.027;  // Earns every spell.
+constexpr std::int64_t kSketchesInASpell = 10;
 
 // A node is wasteful if its pods are worth less than this share of its cost.
 constexpr double kWastefulBelow = 0.85;
@@ -153,7 +154,11 @@ Cluster pack_draft(Draft draft, Random& random, const Pace& pace) {
   rest = buy_nodes(job, bins, budget, std::move(rest), std::nullopt, pace);
   if (!rest.empty()) pack_on_credit(job, bins, std::move(rest), random, pace);
   if (!pace.is_over()) use_gaps(job, bins, pace);
-  if (job.compiled.effort != Effort::kSketch) improve_while_it_pays(job, bins, random, pace);
+  if (job.compiled.effort == Effort::kSketch) {
+    improve(job, bins, spell_for(bins) / kSketchesInASpell, /*worst_together=*/true, random, pace);
+  } else {
+    improve_while_it_pays(job, bins, random, pace);
+  }
   prefer_standing_room(job, bins, pace);
   return replay(job.compiled, job.proposal(bins));
 }
