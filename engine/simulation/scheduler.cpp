@@ -27,6 +27,7 @@ Snapshot literal_snapshot(const Cache& state, Shapes& shapes) {
 
 Scheduler::Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes)
     : server_(server),
+      clock_(clock),
       chance_(chance),
       shapes_(shapes),
       queue_(clock, [this](const std::string&) { run(); }) {
@@ -41,6 +42,7 @@ Scheduler::Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& sh
       count(after, 1);
     }
     if (before == nullptr && is_waiting(*after)) {
+      tries_ = 0;
       queue_.add("", 10ms);
     } else if (after == nullptr || before == nullptr || before->node != after->node ||
                before->meta.deleted != after->meta.deleted) {
@@ -55,9 +57,9 @@ Scheduler::Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& sh
   server.state().on_surroundings_change([this](Kind) { retry_soon(); });
 }
 
-// A pod that has failed backs off for a second at least.
+// A pod that has failed backs off, as in kube-scheduler, from 1 s to 10 s.
 void Scheduler::retry_soon() {
-  if (unschedulable_ > 0) queue_.add("", 1s);
+  if (unschedulable_ > 0) queue_.add_at("", std::max(next_try_, clock_.now() + 100ms));
 }
 
 void Scheduler::count(const PodRecord* pod, int times) {
@@ -90,6 +92,7 @@ void Scheduler::mark_unschedulable(const PodRecord& pod) {
 }
 
 void Scheduler::run() {
+  next_try_ = clock_.now() + back_off(++tries_, 1s, 10s);
   std::vector<PodPtr> unbound = server_.state().pods_on("");
   std::erase_if(unbound,
                 [](const PodPtr& pod) { return !is_waiting(*pod) || !pod->spec->default_scheduler; });

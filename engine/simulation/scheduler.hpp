@@ -24,10 +24,13 @@ class Scheduler {
   void mark_unschedulable(const PodRecord& pod);
 
   ApiServer& server_;
+  Clock& clock_;
   Chance& chance_;
   Shapes& shapes_;
   WorkQueue queue_;
-  int unschedulable_ = 0;                            // Pods.
+  int unschedulable_ = 0;  // Pods.
+  int tries_ = 0;          // Since a pod last came.
+  Time next_try_;
   std::unordered_map<std::string, Resources> used_;  // By node.
 };
 

@@ -10,6 +10,7 @@
 #include "disruption/waves.hpp"
 #include "model/applying.hpp"
 #include "model/text.hpp"
+#include "world/work_queue.hpp"
 
 namespace nodesmith::controller {
 namespace {
@@ -22,6 +23,7 @@ constexpr Duration kLongestStall = 10min;
 constexpr Duration kLongestWithoutPlace = 3min;
 // For what kube-scheduler decided before a taint to show in the cache.
 constexpr Duration kSettling = 2s;
+constexpr int kWavesBeforeReplan = 3;
 
 std::string in_lower_case(std::string_view word) {
   std::string text(word);
@@ -259,12 +261,14 @@ void Command::evict_wave() {
       pods.push_back(std::move(pod));
     }
   }
-  if (wave.empty()) return;
+  if (wave.empty() || context_.now() < next_wave_) return;
   // Leaving a pod where it is changes what the rules allow the others, so the rest is judged again.
   for (std::size_t before = 0; !wave.empty() && wave.size() != before;) {
     before = wave.size();
     wave = with_places(std::move(wave));
   }
+  empty_waves_ = wave.empty() ? empty_waves_ + 1 : 0;
+  next_wave_ = context_.now() + back_off(empty_waves_, 1s, 30s);
   if (!wave.empty()) placeless_since_.reset();
   if (wave.empty() && !placeless_since_) placeless_since_ = context_.now();
   for (const PodPtr& pod : pods) {
@@ -298,6 +302,16 @@ std::set<std::string> Command::with_places(std::set<std::string> wave) {
     for (const Seating& seating :
          fill_openings(placer, openings_in(snapshot, crew_.bookings), queues, always, hopeless))
       placed[seating.pod] = true;
+  }
+  // A spread that has shifted since the plan may refuse a slot for good.
+  if (empty_waves_ == kWavesBeforeReplan) {
+    std::set<const PodSpec*> stuck;
+    for (const Index pod : leaving) {
+      if (!placed[pod]) stuck.insert(snapshot.pods[pod]->spec.get());
+    }
+    hopeless = openings_in(snapshot, crew_.bookings);
+    std::erase_if(hopeless,
+                  [&](const Opening& opening) { return !stuck.contains(opening.slot->spec.get()); });
   }
   cancel_openings(crew_.bookings, snapshot, hopeless);
   const bool all_have_slots = std::erase_if(leaving, [&](Index pod) { return !placed[pod]; }) == 0;

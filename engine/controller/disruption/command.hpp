@@ -80,6 +80,8 @@ class Command {
   std::optional<Time> sealed_since_;  // Every taint that it needs has been in the cache since then.
   Time last_progress_;
   std::optional<Time> placeless_since_;
+  int empty_waves_ = 0;  // In a row.
+  Time next_wave_;
   std::size_t pods_left_ = 0;
   std::string failure_;
 };

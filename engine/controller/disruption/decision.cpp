@@ -20,6 +20,9 @@ using disruption::Move;
 // budget of one, two nodes could otherwise never become one.
 constexpr int kNodesInTurn = 8;
 constexpr int kRehearsals = 3;
+// While the load keeps changing, a saving does not last, so it takes this many times the minimum to be worth
+// its evictions.
+constexpr double kDearerInFlux = 2;
 
 }  // namespace
 
@@ -194,6 +197,8 @@ std::optional<Move> Decision::consolidate(Pacer& pacer) {
   if (search == Pacer::Search::kNone)
     std::erase_if(scope.candidates, [&](Index node) { return !is_empty(node); });
   scope.hurried = search == Pacer::Search::kHurried;
+  if (scope.hurried)
+    options_.min_saving_percent = std::min(100.0, kDearerInFlux * options_.min_saving_percent);
   if (search == Pacer::Search::kThorough) options_.trials.effort = Effort::kNoBound;
   disruption::Finding finding = find(scope);
   if (search != Pacer::Search::kNone && (!finding.move || finding.move->reason != DisruptionReason::kEmpty))

@@ -31,6 +31,8 @@ Binder::Binder(Context& context, Launcher& launcher, Bookings& bookings, Outlook
       taints_(context.clock, [this](const std::string& node) { set_hold(node); }) {
   const Cache& cache = context.cache;
   cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
+    if (before == nullptr || after == nullptr || after->meta.labels.contains(label::kInitialized))
+      has_news_ = true;
     if (after != nullptr) {
       note_node(*after);
     } else {
@@ -42,10 +44,18 @@ Binder::Binder(Context& context, Launcher& launcher, Bookings& bookings, Outlook
   cache.claims.on_change([this](const ClaimRecord*, const ClaimRecord*) { wake(kGather); });
   cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) {
     if (before == nullptr || after == nullptr || before->node != after->node || before->spec != after->spec ||
-        before->meta.deleted != after->meta.deleted)
+        before->meta.deleted != after->meta.deleted) {
+      // The last round has counted on its own binds.
+      const bool is_expected = after != nullptr && expected_.erase(after->meta.uid + after->node) > 0;
+      has_news_ = has_news_ || !is_expected;
       wake(kGather);
+    }
   });
-  bookings.on_change([this] { rounds_.add("", kGather); });
+  cache.on_surroundings_change([this](Kind) { has_news_ = true; });
+  bookings.on_change([this] {
+    has_news_ = true;
+    rounds_.add("", kGather);
+  });
   launcher.on_refusal([this] { wake(kGather); });
   for (const NodePtr& node : cache.nodes.all()) note_node(*node);
   wake(0s);
@@ -183,7 +193,8 @@ void Binder::bind_what_is_legal(const Demands& wanted) {
              return slot.bindable && demand != nullptr && demand->waiting;
            });
   };
-  if (std::ranges::none_of(bookings_.by_host, has_work)) return;
+  if (std::ranges::none_of(bookings_.by_host, has_work) || !std::exchange(has_news_, false)) return;
+  expected_.clear();
 
   Snapshot snapshot = outlook_.snapshot();
   narrow_to_kubernetes(snapshot.problem);
@@ -215,6 +226,7 @@ void Binder::bind_what_is_legal(const Demands& wanted) {
        fill_openings(placer, std::move(openings), queues, passes_over_none, hopeless)) {
     const Host& host = snapshot.hosts[node];
     bookings_.bindings[snapshot.pods[pod]->meta.uid] = {host.id(), snapshot.pods[pod]->spec};
+    expected_.insert(snapshot.pods[pod]->meta.uid + host.node->meta.name);
     bind(snapshot.pods[pod], host.node->meta.name, 1);
   }
   if (cancel_openings(bookings_, snapshot, hopeless)) replan_();
@@ -236,6 +248,7 @@ void Binder::bind(const PodPtr& pod, const std::string& node, int attempt) {
         for (Slot& slot : booking->second.slots) slot.bindable = false;
       }
       bookings_.bindings.erase(pod->meta.uid);
+      has_news_ = true;
       wake(0s);
     } else if (error->cause == WriteError::Cause::kUnknown) {
       // It may be there already, so its room stays taken until that is known.

@@ -58,6 +58,8 @@ class Binder {
   Bookings& bookings_;
   Outlook& outlook_;
   std::function<void()> replan_;
+  bool has_news_ = true;            // Something may let a pod be bound that the last round could not.
+  std::set<std::string> expected_;  // Of its binds: the pod's uid, and the node.
   WorkQueue rounds_;
   WorkQueue taints_;
 
