@@ -20,6 +20,9 @@ from nodesmith._solve import solve, verify
 
 # Imported when first used, since start-up is most of the time of a small plan.
 _LATER = {
+    "_diffs.changes": ("NodeChange", "PoolChange", "WorkloadChange"),
+    "_diffs.compare": ("diff",),
+    "_diffs.result": ("Diff",),
     "_simulate": ("simulate",),
     "_simulation": ("Percentiles", "Simulation", "Timeline", "WorkloadCost"),
     "_sweeps.sweep": ("sweep",),
@@ -29,6 +32,9 @@ _LATER = {
     "_traces.trace": ("Trace",),
 }
 if _typing.TYPE_CHECKING:
+    from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange
+    from nodesmith._diffs.compare import diff
+    from nodesmith._diffs.result import Diff
     from nodesmith._simulate import simulate
     from nodesmith._simulation import Percentiles, Simulation, Timeline, WorkloadCost
     from nodesmith._sweeps.sweep import sweep
@@ -54,6 +60,7 @@ __all__ = [
     "Arrival",
     "Cluster",
     "Consolidation",
+    "Diff",
     "ExistingNode",
     "Explanation",
     "Funnel",
@@ -62,9 +69,11 @@ __all__ = [
     "InputWarning",
     "KeptNode",
     "NewNode",
+    "NodeChange",
     "Notice",
     "Percentiles",
     "Plan",
+    "PoolChange",
     "PoolExplanation",
     "PriceChange",
     "Problem",
@@ -75,10 +84,12 @@ __all__ = [
     "Timeline",
     "Trace",
     "UnschedulablePod",
+    "WorkloadChange",
     "WorkloadCost",
     "__version__",
     "consolidate",
     "daily_load",
+    "diff",
     "load",
     "read_trace",
     "simulate",

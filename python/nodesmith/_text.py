@@ -11,3 +11,9 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def camel_case(name: str) -> str:
+    """A document's key for an attribute."""
+    first, *rest = name.split("_")
+    return first + "".join(map(str.title, rest))

@@ -24,7 +24,7 @@ class _Parser(argparse.ArgumentParser):
         if self.get_default("needs_input") and not parsed.cluster:
             if parsed.kubeconfig or parsed.context:
                 self.error("--kubeconfig and --context need --cluster")
-            if not parsed.paths:
+            if not (parsed.paths or self.get_default("has_own_input")):
                 self.error("the following arguments are required: -f/--filename or --cluster")
         return parsed, rest
 
@@ -58,6 +58,7 @@ def make_parser() -> argparse.ArgumentParser:
         "say which nodes to remove or replace, and why the others stay",
         _consolidate_flags,
     )
+    add("diff", "BEFORE AFTER [flags]", "say what a change of manifests does to nodes and cost", _diff_flags)
     add(
         "simulate",
         "(-f PATH | --cluster) [--trace FILE] [--daily-load] [flags]",
@@ -107,6 +108,30 @@ def _consolidate_flags(parser: argparse.ArgumentParser) -> None:
         metavar="TIME",
         help="for budgets' schedules, such as 2026-01-31T09:00Z (default: now)",
     )
+    _add_rules(parser)
+    _add_search(parser)
+
+
+def _diff_flags(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exit status: 3 a workload has more unschedulable pods, 4 --max-increase is exceeded."
+    parser.add_argument("before", metavar="BEFORE", help="manifests: a file, a folder, or -")
+    parser.add_argument("after", metavar="AFTER", help="the same, with the change")
+    _add_output(parser, ["table", "markdown", "json", "yaml"])
+    parser.add_argument(
+        "--max-increase",
+        action="append",
+        default=[],
+        type=values.increase,
+        metavar="LIMIT",
+        help="exit with 4 if the cost rises by more, such as 5%% or 200/month; may be repeated",
+    )
+    parser.add_argument("--missing-ok", action="store_true", help="take a side that does not exist as empty")
+    # One path to each -f, or it would swallow the sides.
+    _add_input(parser, required=True, nargs=1).title = "input that both sides share"
+    parser.set_defaults(has_own_input=True)
+    moves = parser.add_argument_group("running nodes")
+    moves.add_argument("--consolidate", action="store_true", help="compare the sides once consolidated")
+    _add_saving_and_gates(moves)
     _add_rules(parser)
     _add_search(parser)
 

@@ -52,18 +52,26 @@ def inputs_of(args: Namespace) -> Inputs:
 
 
 def load(inputs: Inputs, also_used: Collection[str] = ()) -> Problem:
+    problem = read(inputs)
+    say_notices(problem.notices)
+    say_skipped(problem, also_used)
+    return problem
+
+
+def read(inputs: Inputs) -> Problem:
     with Progress() as progress:
 
         def watch(control: _engine.ReadControl) -> None:
             read, total = control.bytes_read // _MEBIBYTE, control.bytes_total // _MEBIBYTE
             progress.show(f"Reading: {read:,} of {total:,} MiB")
 
-        problem = read_problem(*inputs, watch=watch)
-    say_notices(problem.notices)
+        return read_problem(*inputs, watch=watch)
+
+
+def say_skipped(problem: Problem, also_used: Collection[str]) -> None:
     if skipped := {kind: count for kind, count in problem.skipped_kinds.items() if kind not in also_used}:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in skipped.items())
         say("note", f"skipped {counted(sum(skipped.values()), 'object')} by kind: {kinds}")
-    return problem
 
 
 def options_of(args: Namespace, strategy: str, threads: int | None) -> _engine.SolveOptions:
@@ -80,9 +88,9 @@ def options_of(args: Namespace, strategy: str, threads: int | None) -> _engine.S
     )
 
 
-def solve(problem: Problem, options: _engine.SolveOptions) -> Plan:
+def solve(problem: Problem, options: _engine.SolveOptions, takes_ctrl_c: bool = True) -> Plan:
     pending = problem.pending_pod_count
-    hint = "; Ctrl-C takes it" if options.time_limit_seconds else ""
+    hint = "; Ctrl-C takes it" if options.time_limit_seconds and takes_ctrl_c else ""
     with Progress() as progress:
 
         def watch(control: _engine.SolveControl) -> None:
@@ -92,6 +100,6 @@ def solve(problem: Problem, options: _engine.SolveOptions) -> Plan:
                 progress.show(f"Planning: {min(control.pods_placed, pending):,} of {pending:,} pods placed")
 
         plan = run_solver(problem, options, shows_order=options.with_order, watch=watch)
-    if plan.interrupted:
+    if plan.interrupted and takes_ctrl_c:
         say("note", "interrupted; this is the best plan so far")
     return plan

@@ -5,7 +5,7 @@ import math
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Collection
-from typing import TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from nodesmith import _engine
 from nodesmith._durations import MOST_SECONDS, parse_duration
@@ -84,6 +84,22 @@ def price(text: str) -> float:
     if not 0 <= (amount := _number(text.removeprefix("$"))) < math.inf:
         raise _refusal(text, "an hourly price of 0 or more, such as 0.02")
     return amount
+
+
+class Increase(NamedTuple):
+    """A limit on a rise in cost."""
+
+    amount: float
+    unit: Literal["percent", "hour", "month"]
+
+
+def increase(text: str) -> Increase:
+    """From `5%`, `200/month`, or `0.25/hour`, which a bare price means too."""
+    found = re.fullmatch(r"\+?\$?(.+?) ?(%|/ ?(?:h|hr|hour|mo|month))?", text.strip().lower())
+    if not found or not 0 <= (amount := _number(found[1])) < math.inf:
+        raise _refusal(text, "a rise of 0 or more, such as 5%, 200/month or 0.25/hour")
+    unit = found[2] or ""
+    return Increase(amount, "percent" if unit == "%" else "month" if "mo" in unit else "hour")
 
 
 def factor(text: str) -> float:

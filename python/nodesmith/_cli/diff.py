@@ -1,0 +1,132 @@
+"""`nodesmith diff`."""
+
+import datetime
+import json
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from nodesmith import _engine
+from nodesmith._cli import status, steps
+from nodesmith._cli.messages import Progress, say, say_notices
+from nodesmith._cli.values import Increase
+from nodesmith._consolidation import run_consolidation
+from nodesmith._diffs.compare import compare, empty_problem
+from nodesmith._diffs.markdown import as_markdown
+from nodesmith._diffs.result import Diff
+from nodesmith._diffs.wording import HOURS_A_MONTH, newly_stranded
+from nodesmith._errors import InputError
+from nodesmith._plan import Plan
+from nodesmith._problem import Problem
+from nodesmith._sources import Source
+from nodesmith._text import counted
+from nodesmith._yaml import as_yaml
+
+
+def run(args: Namespace) -> int:
+    before, after = _load_sides(args)
+    now = datetime.datetime.now(datetime.timezone.utc)
+
+    def plan(problem: Problem, options: _engine.SolveOptions) -> Plan:
+        if not args.consolidate:
+            return steps.solve(problem, options, takes_ctrl_c=False)
+        spot_to_spot = args.feature_gates.get("SpotToSpotConsolidation", False)
+        doing = f"Looking for savings on {counted(problem.node_count, 'node')}"
+        with Progress() as progress:
+            return run_consolidation(
+                problem,
+                options,
+                args.min_saving,
+                None,
+                spot_to_spot,
+                now,
+                False,
+                lambda: progress.show(doing),
+            )
+
+    repeatable = steps.options_of(args, args.strategy, args.threads)
+    repeatable.time_limit_seconds = None
+    timed = steps.options_of(args, args.strategy, args.threads) if args.time_limit else None
+    result = compare(before, after, plan, repeatable, timed)
+    exceeded = [limit for limit in args.max_increase if _exceeds(result, limit)]
+    _print(result, args, exceeded)
+    if exceeded:
+        return status.TOO_DEAR
+    return status.UNSCHEDULABLE if newly_stranded(result) else status.DONE
+
+
+def _load_sides(args: Namespace) -> tuple[Problem, Problem]:
+    paths = [args.before, args.after]
+    if [*paths, *(args.paths or []), args.instance_types, args.scheduler_config].count("-") > 1:
+        raise InputError("standard input can be read only once, and - is given more often")
+    missing = [path for path in paths if path not in ("", "-") and not os.path.lexists(path)]
+    if missing and not (args.missing_ok and len(missing) == 1):
+        hint = (
+            "; --missing-ok takes it as empty" if len(missing) == 1 else ", and neither does the other side"
+        )
+        raise InputError(f"{missing[0]}: does not exist{hint}", missing[0])
+    given = steps.inputs_of(args)
+    shared = steps.Inputs(
+        [_rereadable(source) for source in given.manifests],
+        given.instance_types and _rereadable(given.instance_types),
+        given.zones,
+        given.scheduler_config and _rereadable(given.scheduler_config),
+    )
+    before, after = (_load_side(None if path in missing else steps.source_at(path), shared) for path in paths)
+    for path, problem in zip(paths, (before, after), strict=True):
+        if problem is None:
+            say("note", f"{path} has no manifests, so that side is empty")
+    loaded = [problem for problem in (before, after) if problem]
+    say_notices(dict.fromkeys(notice for problem in loaded for notice in problem.notices))
+    if after:
+        steps.say_skipped(after, ["PodDisruptionBudget"] if args.consolidate else [])
+    return before or empty_problem(), after or empty_problem()
+
+
+def _load_side(own: Source | None, shared: steps.Inputs) -> Problem | None:
+    """None if there is nothing to read."""
+    if own:
+        try:
+            return steps.read(shared._replace(manifests=[*shared.manifests, own]))
+        except InputError as error:
+            if not (error.file == os.fsdecode(own.name) and "this folder has no .yaml" in str(error)):
+                raise
+    return steps.read(shared) if shared.manifests else None
+
+
+def _rereadable(source: Source) -> Source:
+    """A pipe, as from `<(helm template ...)`, would have nothing left for the second side."""
+    path = Path(os.fsdecode(source.name))
+    return Source(source.name, path.read_bytes()) if source.text is None and path.is_fifo() else source
+
+
+def _exceeds(result: Diff, limit: Increase) -> bool:
+    if limit.unit == "percent":
+        return result.exceeds(percent=limit.amount)
+    return result.exceeds(hourly=limit.amount / (HOURS_A_MONTH if limit.unit == "month" else 1))
+
+
+def _spelled(limit: Increase) -> str:
+    amount = f"{limit.amount:,.10g}"
+    return {"percent": f"{amount}%", "hour": f"${amount} an hour", "month": f"${amount} a month"}[limit.unit]
+
+
+def _print(result: Diff, args: Namespace, exceeded: list[Increase]) -> None:
+    verdict = ""
+    if exceeded or (args.max_increase and result.hourly_cost_change > 0):
+        limits = " and ".join(map(_spelled, exceeded or args.max_increase))
+        verdict = f"The rise is {'over' if exceeded else 'within'} the limit of {limits}."
+    if args.output == "table":
+        from nodesmith._cli.diff_table import print_diff  # rich is slow to import.
+
+        print_diff(result, verdict)
+    elif args.output == "markdown":
+        sys.stdout.write(as_markdown(result, verdict))
+    else:
+        document = result.to_dict() | ({"exceeded": bool(exceeded)} if args.max_increase else {})
+        sys.stdout.write(
+            as_yaml(document) if args.output == "yaml" else json.dumps(document, indent=2) + "\n"
+        )
+    if exceeded and args.output != "table":  # The output is most likely on its way to a file.
+        say("error", verdict[0].lower() + verdict[1:-1])

@@ -1,0 +1,101 @@
+"""Planning two sides alike."""
+
+import datetime
+from collections.abc import Callable
+from typing import Literal
+
+from nodesmith import _engine
+from nodesmith._cluster import Cluster
+from nodesmith._consolidation import run_consolidation
+from nodesmith._diffs.result import Diff
+from nodesmith._plan import Plan
+from nodesmith._problem import Problem, load, read_problem
+from nodesmith._solve import run_solver, solve_options
+from nodesmith._sources import Manifests
+
+_MIN_SAVING = 5  # As `consolidate` has it.
+
+
+def diff(
+    before: Problem | Plan | Manifests | Cluster | None,
+    after: Problem | Plan | Manifests | Cluster | None,
+    strategy: Literal["cheapest", "first-fit"] = "cheapest",
+    *,
+    consolidate: bool = False,
+    seed: int = 0,
+    threads: int | None = None,
+    time_limit: float | None = None,
+    preference_policy: Literal["Respect", "Ignore"] = "Respect",
+    min_values_policy: Literal["Strict", "BestEffort"] = "Strict",
+    keep_apart: bool = False,
+    headroom: float = 0,
+    node_cost: float = 0,
+) -> Diff:
+    """Plans both sides alike, and says what changes. The arguments that are not listed are those of `solve`.
+
+    Args:
+        before: A `Problem`, or a source for `load`. A `Plan` or a `Consolidation` is taken as it is. None
+            is a side with nothing in it.
+        after: The same.
+        consolidate: Compares the sides as `consolidate` would leave them. Otherwise running nodes stay.
+        time_limit: Seconds for each side, spent only if the plans without it differ.
+
+    Raises:
+        InputError: A side's manifests cannot be used.
+        ValueError: An option is out of range.
+    """
+    sides = _side_of(before), _side_of(after)
+    now = datetime.datetime.now(datetime.timezone.utc)
+
+    def options(limit: float | None) -> _engine.SolveOptions:
+        made = solve_options(
+            strategy=strategy,
+            seed=seed,
+            threads=threads,
+            time_limit=limit,
+            preference_policy=preference_policy,
+            min_values_policy=min_values_policy,
+            keep_apart=keep_apart,
+            headroom=headroom,
+            node_cost=node_cost,
+        )
+        made.with_order = True  # So that `verify` can replay either plan.
+        return made
+
+    def plan(problem: Problem, options: _engine.SolveOptions) -> Plan:
+        if consolidate:
+            return run_consolidation(problem, options, _MIN_SAVING, None, False, now, shows_order=False)
+        return run_solver(problem, options)
+
+    return compare(*sides, plan, options(None), None if time_limit is None else options(time_limit))
+
+
+def compare(
+    before: Problem | Plan,
+    after: Problem | Plan,
+    plan: Callable[[Problem, _engine.SolveOptions], Plan],
+    repeatable: _engine.SolveOptions,
+    timed: _engine.SolveOptions | None,
+) -> Diff:
+    """Two timed searches may end apart on one input, so they run only once the inputs are known to differ."""
+
+    def planned(side: Problem | Plan, options: _engine.SolveOptions) -> Plan:
+        if isinstance(side, Plan):
+            return side
+        result = plan(side, options)
+        if result.interrupted:  # A search that was cut short is no match for the other side's.
+            raise KeyboardInterrupt
+        return result
+
+    result = Diff(planned(before, repeatable), planned(after, repeatable))
+    return Diff(planned(before, timed), planned(after, timed)) if timed and result.changed else result
+
+
+def empty_problem() -> Problem:
+    return read_problem([], None, [], None)
+
+
+def _side_of(given: Problem | Plan | Manifests | Cluster | None) -> Problem | Plan:
+    if isinstance(given, Problem | Plan):
+        return given
+    return empty_problem() if given is None else load(given)

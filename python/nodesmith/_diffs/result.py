@@ -1,0 +1,175 @@
+"""What differs between two plans."""
+
+import dataclasses
+import json
+import math
+from functools import cached_property
+from typing import Any
+
+from nodesmith._diffs.changes import (
+    NodeChange,
+    PoolChange,
+    WorkloadChange,
+    node_changes,
+    pool_changes,
+    workload_changes,
+)
+from nodesmith._diffs.side import Side, rounded
+from nodesmith._plan import Plan, UnschedulablePod
+from nodesmith._report import Reportable
+from nodesmith._solve import require
+from nodesmith._text import camel_case
+
+
+class Diff(Reportable):
+    """What changes in nodes, cost and unschedulable pods between two sets of manifests. `diff` makes one.
+
+    A side's nodes are those that run and those that its plan buys. Lists hold only what differs, with the
+    largest change of cost first.
+    """
+
+    __module__ = "nodesmith"
+
+    def __init__(self, before: Plan, after: Plan) -> None:
+        self._before = Side(before)
+        self._after = Side(after)
+
+    @property
+    def before(self) -> Plan:
+        """The first side's plan, or its `Consolidation`."""
+        return self._before.plan
+
+    @property
+    def after(self) -> Plan:
+        """The second side's."""
+        return self._after.plan
+
+    @property
+    def changed(self) -> bool:
+        """Whether any nodes, NodePools, workloads or unschedulable pods differ."""
+        return bool(self.node_pools or self.workloads or self.newly_unschedulable)
+
+    @property
+    def hourly_cost_before(self) -> float:
+        """Of all nodes whose price is known, with `node_cost` for each."""
+        return self._before.hourly_cost
+
+    @property
+    def hourly_cost_after(self) -> float:
+        """The same for the second side."""
+        return self._after.hourly_cost
+
+    @property
+    def hourly_cost_change(self) -> float:
+        """Above 0 if the second side costs more."""
+        return rounded(self.hourly_cost_after - self.hourly_cost_before)
+
+    @property
+    def percent_change(self) -> float | None:
+        """Of `hourly_cost_before`. None for a rise from nothing."""
+        if not self.hourly_cost_before:
+            return None if self.hourly_cost_change else 0.0
+        return round(100 * self.hourly_cost_change / self.hourly_cost_before, 6)
+
+    @property
+    def within_bounds(self) -> bool:
+        """Whether the cost changes by no more than the dearer plan lies above its lower bound.
+
+        A better packing of that side might then undo the change.
+        """
+        dearer = self._after if self.hourly_cost_change > 0 else self._before
+        return 0 < abs(self.hourly_cost_change) <= dearer.gap
+
+    @cached_property
+    def nodes(self) -> list[NodeChange]:
+        """By NodePool, instance type, zone and capacity type."""
+        return node_changes(self._before, self._after)
+
+    @cached_property
+    def node_pools(self) -> list[PoolChange]:
+        """Their changes of cost add up to `hourly_cost_change`."""
+        return pool_changes(self._before, self._after, self.nodes)
+
+    @cached_property
+    def workloads(self) -> list[WorkloadChange]:
+        """Those that changed themselves come before those that only lie on other nodes."""
+        return workload_changes(self._before, self._after)
+
+    @cached_property
+    def newly_unschedulable(self) -> list[UnschedulablePod]:
+        """The pods that fit nowhere on the second side, and are placed or absent on the first."""
+        return _unschedulable_only_in(self.after, self.before)
+
+    @cached_property
+    def no_longer_unschedulable(self) -> list[UnschedulablePod]:
+        """The reverse, each with the reason that it had."""
+        return _unschedulable_only_in(self.before, self.after)
+
+    def exceeds(self, *, hourly: float | None = None, percent: float | None = None) -> bool:
+        """Whether the cost rises by more than either limit. A rise from nothing exceeds any percentage.
+
+        Raises:
+            ValueError: No limit is given, or one is below 0.
+        """
+        limits = [limit for limit in (hourly, percent) if limit is not None]
+        require(bool(limits), "exceeds() needs hourly or percent")
+        require(all(limit >= 0 for limit in limits), "a limit must be 0 or more")
+        share = math.inf if self.percent_change is None else self.percent_change
+        return (hourly is not None and self.hourly_cost_change > rounded(hourly)) or (
+            percent is not None and share > percent
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that `nodesmith diff -o json` prints. Each call makes a new one."""
+        return {
+            "formatVersion": 1,
+            "changed": self.changed,
+            "hourlyCostChange": self.hourly_cost_change,
+            "percentChange": self.percent_change,
+            "withinBounds": self.within_bounds,
+            "before": self._before.to_dict(),
+            "after": self._after.to_dict(),
+            "workloads": [_entry(row) for row in self.workloads],
+            "nodePools": [_entry(row) for row in self.node_pools],
+            "nodes": [_entry(row) for row in self.nodes],
+            "newlyUnschedulable": _pod_entries(self.newly_unschedulable),
+            "noLongerUnschedulable": _pod_entries(self.no_longer_unschedulable),
+        }
+
+    def to_json(self) -> str:
+        """The same, as text."""
+        return json.dumps(self.to_dict(), indent=2) + "\n"
+
+    def to_markdown(self) -> str:
+        """What `nodesmith diff -o markdown` prints: a comment for a pull request."""
+        from nodesmith._diffs.markdown import as_markdown
+
+        return as_markdown(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Diff, (self.before, self.after)
+
+    def __repr__(self) -> str:
+        if not self.changed:
+            return f"<Diff: no change, {self.hourly_cost_after:g}/h>"
+        before, after = self._before, self._after
+        return (
+            f"<Diff: {before.hourly_cost:g}/h to {after.hourly_cost:g}/h, "
+            f"{len(before.nodes):,} to {len(after.nodes):,} nodes, "
+            f"{before.unschedulable:,} to {after.unschedulable:,} unschedulable>"
+        )
+
+
+def _unschedulable_only_in(plan: Plan, other: Plan) -> list[UnschedulablePod]:
+    if not plan._totals.unschedulable:
+        return []
+    known = {pod.name for pod in other.unschedulable}
+    return [pod for pod in plan.unschedulable if pod.name not in known]
+
+
+def _entry(row: NodeChange | PoolChange | WorkloadChange) -> dict[str, Any]:
+    return {camel_case(field.name): getattr(row, field.name) for field in dataclasses.fields(row)}
+
+
+def _pod_entries(pods: list[UnschedulablePod]) -> list[dict[str, str]]:
+    return [{"pod": pod.name, "reason": pod.reason} for pod in pods]

@@ -1,0 +1,202 @@
+"""A diff in words and small tables, for the terminal, Markdown and notebooks."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from nodesmith import _engine
+from nodesmith._consolidation import Consolidation
+from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange, node_changes
+from nodesmith._diffs.result import Diff
+from nodesmith._plan import UnschedulablePod
+from nodesmith._text import counted
+
+HOURS_A_MONTH = 730
+_MOST_ROWS = 15
+_MOST_REASONS = 10
+_MOST_NAMES = 3
+
+
+class Quoted(str):
+    """Text from the input."""
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int
+
+
+class Reason(NamedTuple):
+    pods: int
+    text: str
+    examples: str
+
+
+def headline(diff: Diff) -> str:
+    if not diff.changed:
+        return "No change in nodes, cost or unschedulable pods"
+    change = diff.hourly_cost_change
+    share = f" ({_percent(abs(diff.percent_change))})" if diff.percent_change else ""
+    cost = (
+        f"{'rises' if change > 0 else 'falls'} by {_a_month(change)}{share}" if change else "stays the same"
+    )
+    stranded = newly_stranded(diff)
+    return f"The cost {cost}" + (
+        f", and {counted(stranded, 'more pod')} would get no node" if stranded else ""
+    )
+
+
+def newly_stranded(diff: Diff) -> int:
+    """By workload: a swap of replicas does not count, and one's gain does not hide another's loss."""
+    return sum(max(0, row.unschedulable_after - row.unschedulable_before) for row in diff.workloads)
+
+
+def totals(diff: Diff) -> Table:
+    before, after = diff._before, diff._after
+
+    def row(label: str, old: float, new: float, write: Callable[[float], str]) -> list[str]:
+        return [label, write(old), write(new), _signed(new - old, write)]
+
+    rows = [
+        row("$ a month", before.hourly_cost, after.hourly_cost, _monthly),
+        row("$ an hour", before.hourly_cost, after.hourly_cost, "{:,.3f}".format),
+        row("Nodes", len(before.nodes), len(after.nodes), "{:,}".format),
+        row("Pods placed", before.pods, after.pods, "{:,}".format),
+        row("Unschedulable", before.unschedulable, after.unschedulable, "{:,}".format),
+    ]
+    return Table("", ["", "Before", "After", "Change"], rows, 1)
+
+
+def details(diff: Diff) -> list[Table]:
+    pools = [[Quoted(row.name or "-"), row.change, *_node_figures(row)] for row in diff.node_pools]
+    tables = [
+        Table("Workloads", ["Workload", "Change", "Pods", "$/month"], _workload_rows(diff), 2),
+        Table("NodePools", ["Pool", "Change", "Nodes", "$/month"], _capped(pools, diff.node_pools), 2),
+        _node_table(diff),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def remarks(diff: Diff) -> Iterator[tuple[str, str]]:
+    """What a reader must know to weigh the figures, each under a label."""
+    before, after = diff._before, diff._after
+    if diff.within_bounds:
+        dearer = after if diff.hourly_cost_change > 0 else before
+        yield (
+            "Bound",
+            f"the dearer plan is {_a_month(dearer.gap)} above its lower bound, "
+            "so a change of this size may come from the packing alone",
+        )
+    if after.unschedulable or before.unschedulable:
+        yield "Pods", "no cost includes the unschedulable ones"
+    if any(side.running_nodes and not isinstance(side.plan, Consolidation) for side in (before, after)):
+        yield "Running", "nodes and pods that run stay as they are, unless the sides are consolidated"
+    if unpriced := max(before.unpriced_nodes, after.unpriced_nodes):
+        yield "Unpriced", f"the cost leaves out {counted(unpriced, 'node')} of unknown price"
+    if extra := max(before.plan._options.node_cost, after.plan._options.node_cost):
+        yield "Node cost", f"${extra:g} an hour is part of each node's price"
+
+
+def price_notes(diff: Diff) -> list[str]:
+    notes = set()
+    for side in (diff._before, diff._after):
+        by_pool = _engine.price_notes(side.plan._problem._loaded)
+        notes |= {by_pool.get(node.pool, "") for node in side.nodes}
+    return sorted(notes - {""})
+
+
+def reasons(diff: Diff) -> Iterator[tuple[str, list[Reason]]]:
+    for title, pods in [
+        ("Newly unschedulable", diff.newly_unschedulable),
+        ("No longer unschedulable", diff.no_longer_unschedulable),
+    ]:
+        if pods:
+            yield title, _by_reason(pods)
+
+
+def _by_reason(pods: list[UnschedulablePod]) -> list[Reason]:
+    names = defaultdict(list)
+    for pod in pods:
+        names[pod.reason].append(pod.name)
+    groups = sorted(names.items(), key=lambda group: -len(group[1]))
+    found = [Reason(len(group), Quoted(reason), _some(group)) for reason, group in groups[:_MOST_REASONS]]
+    if rest := [name for _, group in groups[_MOST_REASONS:] for name in group]:
+        found.append(
+            Reason(len(rest), f"for {counted(len(groups) - len(found), 'other reason')}", _some(rest))
+        )
+    return found
+
+
+def _some(names: list[str]) -> Quoted:
+    unnamed = len(names) - _MOST_NAMES
+    return Quoted(", ".join(names[:_MOST_NAMES]) + (f" and {unnamed:,} more" if unnamed > 0 else ""))
+
+
+def _node_table(diff: Diff) -> Table:
+    """Zones show only if nothing else changes: among equal prices, the choice of one says nothing."""
+    merged = node_changes(diff._before, diff._after, by_zone=False)
+    changes = merged or diff.nodes
+    columns = {"Pool": "node_pool", "Type": "instance_type", "Zone": "zone", "Capacity": "capacity_type"}
+    if merged:
+        del columns["Zone"]
+    if len(diff.node_pools) == 1:
+        del columns["Pool"]
+    rows = [
+        [*(Quoted(getattr(row, name) or "-") for name in columns.values()), *_node_figures(row)]
+        for row in changes
+    ]
+    return Table("Nodes", [*columns, "Nodes", "$/month"], _capped(rows, changes), len(columns))
+
+
+def _workload_rows(diff: Diff) -> list[list[str]]:
+    """With the idle room, so that the column adds up to the whole change."""
+    rows = [
+        [
+            Quoted(f"{row.namespace}/{row.name or '(no workload)'}"),
+            row.change,
+            _from_to(row.pods_before, row.pods_after),
+            _signed(row.hourly_cost_change, _monthly),
+        ]
+        for row in diff.workloads
+    ]
+    rows = _capped(rows, diff.workloads)
+    if (idle := _signed(diff._after.idle_cost - diff._before.idle_cost, _monthly)) != _monthly(0):
+        rows.append(["(idle room)", "", "", idle])
+    return rows
+
+
+def _capped(
+    rows: list[list[str]], changes: Sequence[NodeChange | PoolChange | WorkloadChange]
+) -> list[list[str]]:
+    if len(rows) <= _MOST_ROWS + 1:
+        return rows
+    rest = changes[_MOST_ROWS:]
+    cost = _signed(sum(row.hourly_cost_change for row in rest), _monthly)
+    return [*rows[:_MOST_ROWS], [f"({len(rest):,} more)", *[""] * (len(rows[0]) - 2), cost]]
+
+
+def _node_figures(row: NodeChange | PoolChange) -> list[str]:
+    return [_from_to(row.nodes_before, row.nodes_after), _signed(row.hourly_cost_change, _monthly)]
+
+
+def _from_to(old: int, new: int) -> str:
+    return f"{old:,}" if old == new else f"{old:,} to {new:,}"
+
+
+def _signed(change: float, write: Callable[[float], str]) -> str:
+    text = write(abs(change))
+    return text if text == write(0) else ("+" if change > 0 else "-") + text
+
+
+def _monthly(hourly: float) -> str:
+    return f"{hourly * HOURS_A_MONTH:,.2f}"
+
+
+def _a_month(hourly: float) -> str:
+    return f"${_monthly(abs(hourly))} a month"
+
+
+def _percent(percent: float) -> str:
+    return f"{percent:,.1f}%" if percent >= 0.05 else "under 0.1%"
