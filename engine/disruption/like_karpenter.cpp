@@ -4,6 +4,8 @@
 #include <span>
 #include <utility>
 
+#include "solver/util/random.hpp"
+
 namespace nodesmith::disruption {
 namespace {
 
@@ -35,6 +37,23 @@ class PrefixSearch {
     return std::nullopt;
   }
 
+  std::optional<Move> validate(const Plan& earlier) && {
+    const std::vector<Index>& nodes = scope_.candidates;
+    const auto is_empty = [&](Index node) {
+      return guards_.consolidation_reason(node) == DisruptionReason::kEmpty;
+    };
+    if (within_budget(nodes).size() < nodes.size()) return std::nullopt;
+    if (std::ranges::all_of(nodes, is_empty)) return Move{DisruptionReason::kEmpty, nodes};
+    auto move = attempt(nodes);
+    if (!move || move->plan.new_nodes.size() != earlier.new_nodes.size()) return std::nullopt;
+    if (earlier.new_nodes.empty()) return move;
+    const NewNode& now = move->plan.new_nodes.front();
+    const Launch& chosen = *earlier.new_nodes.front().launch;
+    const bool still_does = now.launch->pool == chosen.pool &&
+                            std::ranges::count(*now.instance_type_options, chosen.instance_type) > 0;
+    return still_does ? move : std::nullopt;
+  }
+
  private:
   [[nodiscard]] std::vector<Index> within_budget(std::vector<Index> nodes) const {
     std::vector<int> places = scope_.most_nodes;
@@ -57,6 +76,7 @@ class PrefixSearch {
   }
 
   std::optional<Move> attempt(std::span<const Index> nodes) {
+    options_.solve.seed = luck_.next();
     // One node that is not spot lets a move past the gate.
     options_.spot_to_spot =
         gate_is_on_ || std::ranges::any_of(nodes, [&](Index node) {
@@ -79,6 +99,8 @@ class PrefixSearch {
   const Scope& scope_;
   bool gate_is_on_;
   Options options_;
+  solver::Random luck_{options_.solve.seed ^
+                       static_cast<std::uint64_t>(options_.now.time_since_epoch().count())};
   Trials trials_;
 };
 
@@ -87,6 +109,11 @@ class PrefixSearch {
 std::optional<Move> consolidate_like_karpenter(const Problem& problem, const Guards& guards,
                                                const Scope& scope, const Options& options) {
   return PrefixSearch(problem, guards, scope, options).run();
+}
+
+std::optional<Move> validate_like_karpenter(const Problem& problem, const Guards& guards, const Scope& scope,
+                                            const Options& options, const Plan& earlier) {
+  return PrefixSearch(problem, guards, scope, options).validate(earlier);
 }
 
 }  // namespace nodesmith::disruption

@@ -12,4 +12,10 @@ namespace nodesmith::disruption {
 [[nodiscard]] std::optional<Move> consolidate_like_karpenter(const Problem& problem, const Guards& guards,
                                                              const Scope& scope, const Options& options);
 
+// Its check before it carries a move out. It plans the same nodes' pods again, with other luck in its ties,
+// and needs as many new nodes, which must still allow the types that it chose.
+[[nodiscard]] std::optional<Move> validate_like_karpenter(const Problem& problem, const Guards& guards,
+                                                          const Scope& scope, const Options& options,
+                                                          const Plan& earlier);
+
 }  // namespace nodesmith::disruption

@@ -199,7 +199,6 @@ std::optional<Move> Decision::consolidate(Pacer& pacer) {
   scope.hurried = search == Pacer::Search::kHurried;
   if (scope.hurried)
     options_.min_saving_percent = std::min(100.0, kDearerInFlux * options_.min_saving_percent);
-  if (search == Pacer::Search::kThorough) options_.trials.effort = Effort::kNoBound;
   disruption::Finding finding = find(scope);
   if (search != Pacer::Search::kNone && (!finding.move || finding.move->reason != DisruptionReason::kEmpty))
     pacer.note_search(in_use, search, finding.move.has_value());
@@ -211,10 +210,15 @@ std::optional<Move> Decision::consolidate(Pacer& pacer) {
   return std::move(finding.move);
 }
 
-std::optional<Move> Decision::confirm(const std::set<std::string>& hosts) {
+std::optional<Move> Decision::confirm(const std::set<std::string>& hosts, const Plan& earlier) {
   disruption::Scope scope = scope_for(DisruptionReason::kUnderutilized);
   scope.candidates = candidates();
   std::erase_if(scope.candidates, [&](Index node) { return !hosts.contains(snapshot_.hosts[node].id()); });
+  if (context_.settings.imitates_karpenter) {
+    const bool all_are_left = scope.candidates.size() == hosts.size();
+    return all_are_left ? validate_like_karpenter(snapshot_.problem, guards_, scope, options_, earlier)
+                        : std::nullopt;
+  }
   scope.hurried = scope.takes_all_if_it_can = true;
   options_.trials.effort = Effort::kNoBound;
   return find(scope).move;

@@ -22,7 +22,8 @@ class Decision {
   // Of the nodes that are not empty, it looks only when the pacer says so.
   [[nodiscard]] std::optional<disruption::Move> consolidate(Pacer& pacer);
   // Decides afresh among the hosts of an earlier move, and packs with care.
-  [[nodiscard]] std::optional<disruption::Move> confirm(const std::set<std::string>& hosts);
+  [[nodiscard]] std::optional<disruption::Move> confirm(const std::set<std::string>& hosts,
+                                                        const Plan& earlier);
 
   // Whether we can bind each of its pods where the move wants it.
   [[nodiscard]] bool can_steer(const disruption::Move& move) const;

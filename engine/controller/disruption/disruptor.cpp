@@ -111,7 +111,7 @@ void Disruptor::decide(bool may_consolidate) {
   if (decision.depends_on_time()) rounds_.add("", 1min);
 
   if (const auto proposal = std::exchange(proposal_, std::nullopt)) {
-    if (const auto move = decision.confirm(proposal->hosts)) {
+    if (const auto move = decision.confirm(proposal->hosts, proposal->plan)) {
       start(decision, *move);
     } else {
       for (const std::string& id : proposal->hosts)
@@ -122,7 +122,7 @@ void Disruptor::decide(bool may_consolidate) {
   } else if (const auto replacement = decision.replace_drifted()) {
     start(decision, *replacement);
   } else if (const auto move = may_consolidate ? decision.consolidate(pacer_) : std::nullopt) {
-    proposal_ = {.due = context_.now() + kValidation};
+    proposal_ = {.due = context_.now() + kValidation, .plan = move->plan};
     for (const Index node : move->removed) proposal_->hosts.insert(decision.snapshot().hosts[node].id());
     changed();
   }

@@ -25,6 +25,7 @@ class Disruptor {
   struct Proposal {
     std::set<std::string> hosts;
     Time due;
+    Plan plan;
   };
 
   void on_pod(const PodRecord* before, const PodRecord* after);

@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr double kShareWorthALook = 0.03;  // New idle room, of all the nodes' capacity.
-constexpr Duration kCalm = 10min;
+constexpr Duration kCalm = 15min;
 constexpr Duration kLongestPause = 30min;
 
 double weight_of(const Resources& resources) { return Size::of(resources).weight(); }

@@ -259,7 +259,7 @@ TEST(Consolidation, LetsALittleIdleRoomWaitButNotMuch) {
                 workload_yaml({"web", 2, "cpu: 2", "nodeSelector: {topology.kubernetes.io/zone: b}"}) +
                 workload_yaml({"db", 1, "cpu: 4", "nodeSelector: {topology.kubernetes.io/zone: b}"}));
     scene.begin();
-    scene.run_for(20min);
+    scene.run_for(5min);
     scene.workloads.scale("default/web", 0);
     const Time start = scene.clock.now();
     const double cost = scene.cost();
@@ -267,7 +267,7 @@ TEST(Consolidation, LetsALittleIdleRoomWaitButNotMuch) {
     return (scene.clock.now() - start) / 1min;
   };
   EXPECT_EQ(minutes_to_first_move(1), 0);
-  EXPECT_EQ(minutes_to_first_move(30), 10);
+  EXPECT_EQ(minutes_to_first_move(30), 15);
 }
 
 }  // namespace
