@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from nodesmith import _engine
 from nodesmith._explanation import Explanation, explanation_from
@@ -13,6 +13,9 @@ from nodesmith._problem import Problem
 from nodesmith._report import Reportable
 from nodesmith._text import counted, printable
 from nodesmith._worker import run_stoppable
+
+if TYPE_CHECKING:
+    import pandas
 
 _DECIMALS = 9  # As in the plan document, so that the two compare equal.
 
@@ -183,6 +186,28 @@ class Plan(Reportable):
         from nodesmith._report.plan import plan_page
 
         return plan_page(self).html()
+
+    def to_frame(
+        self, table: Literal["nodes", "pods", "workloads", "unschedulable"] = "nodes"
+    ) -> "pandas.DataFrame":
+        """One of its tables as a pandas frame.
+
+        Args:
+            table: `nodes` are the new ones; for a `Consolidation`, all managed ones with their `action`.
+                `pods` are the pending ones, each with its `node` or `reason`. `workloads` have their share
+                of the prices of all nodes, running ones too.
+
+        Raises:
+            ImportError: pandas is not installed.
+        """
+        from nodesmith._tables.plans import plan_frame
+
+        return plan_frame(self, table)
+
+    def _repr_html_(self) -> str:
+        from nodesmith._tables.plans import plan_html
+
+        return plan_html(self)
 
     def explain(self, pod: str) -> Explanation:
         """Says why a pod got its node or none, and how many offerings each rule removed in each NodePool.

@@ -16,6 +16,10 @@ class Usage:
     hourly_cost: float = 0
     weight: float = 0  # Of the requests of the placed pods, as costs are shared.
 
+    @property
+    def pods(self) -> int:
+        return self.placed + self.unschedulable
+
 
 def usage_by_tenant(plan: Plan, nodes: Iterable[Node]) -> dict[Tenant, Usage]:
     """Of these nodes, and of the pods that the plan leaves without one."""

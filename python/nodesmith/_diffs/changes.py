@@ -116,22 +116,18 @@ def _workload_changes(before: Side, after: Side) -> Iterator[WorkloadChange]:
         cause = _cause(old, new, follows_nodes=tenant.kind == "DaemonSet")
         if cause != "placement" or costs[-1]:
             yield WorkloadChange(
-                *tenant, cause, _pods(old), _pods(new), old.unschedulable, new.unschedulable, *costs
+                *tenant, cause, old.pods, new.pods, old.unschedulable, new.unschedulable, *costs
             )
 
 
 def _cause(old: Usage, new: Usage, follows_nodes: bool) -> WorkloadCause:
-    if not (_pods(old) and _pods(new)):
-        return "added" if _pods(new) else "removed"
-    if _pods(old) != _pods(new) and not follows_nodes:
+    if not (old.pods and new.pods):
+        return "added" if new.pods else "removed"
+    if old.pods != new.pods and not follows_nodes:
         return "scaled"
     if not math.isclose(old.weight * new.placed, new.weight * old.placed):
         return "resized"
     return "schedulability" if old.unschedulable != new.unschedulable else "placement"
-
-
-def _pods(usage: Usage) -> int:
-    return usage.placed + usage.unschedulable
 
 
 def _pools_of(side: Side) -> set[str]:

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import math
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from nodesmith._diffs.changes import (
     NodeChange,
@@ -19,6 +19,9 @@ from nodesmith._plan import Plan, UnschedulablePod
 from nodesmith._report import Reportable
 from nodesmith._solve import require
 from nodesmith._text import camel_case
+
+if TYPE_CHECKING:
+    import pandas
 
 
 class Diff(Reportable):
@@ -145,6 +148,23 @@ class Diff(Reportable):
         from nodesmith._diffs.markdown import as_markdown
 
         return as_markdown(self)
+
+    def to_frame(
+        self, table: Literal["workloads", "node_pools", "nodes", "unschedulable"] = "workloads"
+    ) -> "pandas.DataFrame":
+        """One of its lists as a pandas frame. In `unschedulable`, a pod's `change` is `added` or `removed`.
+
+        Raises:
+            ImportError: pandas is not installed.
+        """
+        from nodesmith._tables.diffs import diff_frame
+
+        return diff_frame(self, table)
+
+    def _repr_html_(self) -> str:
+        from nodesmith._tables.diffs import diff_html
+
+        return diff_html(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Diff, (self.before, self.after)

@@ -1,0 +1,1 @@
+"""Results as pandas frames and as tables in a notebook."""
