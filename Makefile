@@ -17,7 +17,7 @@ PACKAGES := cmake ninja-build python3-dev python3-venv libeigen3-dev libtbb-dev 
 CXX_FOLDERS := $(wildcard benchmarks bindings engine fuzz tests)
 CXX_FILES := $(shell find $(CXX_FOLDERS) -name '*.[ch]pp')
 PACKAGE_FILES := CMakeLists.txt pyproject.toml \
-                 $(shell find bindings cmake deploy/chart/crds engine python -type f -not -path '*/__pycache__/*')
+                 $(shell find bindings cmake deploy/chart/crds engine examples python -type f -not -path '*/__pycache__/*')
 
 .PHONY: example install test lint format docs wheel clean
 

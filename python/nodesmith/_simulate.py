@@ -93,6 +93,8 @@ def simulate(
     """
     require_problem(problem)
     if trace is not None and not isinstance(trace, Trace):
+        if isinstance(trace, list | tuple):
+            raise TypeError("expected a Trace, as Trace(events) makes one, or a file")
         trace = read_trace(trace)
         for note in trace.notes:
             warnings.warn(printable(note), InputWarning, stacklevel=2)

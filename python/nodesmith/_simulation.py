@@ -4,13 +4,16 @@ import copy
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from nodesmith._durations import spelled
 from nodesmith._plan import UnschedulablePod
 from nodesmith._problem import Problem
 from nodesmith._report import Reportable
-from nodesmith._text import counted
+from nodesmith._text import camel_case, counted
+
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +45,10 @@ class Timeline:
 
 @dataclass(frozen=True, slots=True)
 class WorkloadCost:
-    """A workload's share of the cost of the nodes that it ran on, over the whole time."""
+    """A workload's share of the cost of the nodes that it ran on, over the whole time.
+
+    `workload` is empty for the pods of a namespace that belong to none.
+    """
 
     namespace: str
     workload: str
@@ -95,7 +101,7 @@ class Simulation(Reportable):
 
     @property
     def pending_seconds(self) -> Percentiles:
-        """How long pods waited for a node."""
+        """How long pods waited until they had a node, were deleted without one, or the run ended."""
         return Percentiles(*(float(self._document["pendingSeconds"][key]) for key in Percentiles.__slots__))
 
     @property
@@ -137,7 +143,7 @@ class Simulation(Reportable):
     def timeline(self) -> Timeline:
         """Cost, nodes, pods and utilisation over time."""
         lines = self._document["timeline"]
-        return Timeline(*(tuple(lines[_camel(name)]) for name in Timeline.__slots__))
+        return Timeline(*(tuple(lines[camel_case(name)]) for name in Timeline.__slots__))
 
     @property
     def cost_by_workload(self) -> list[WorkloadCost]:
@@ -188,6 +194,23 @@ class Simulation(Reportable):
 
         return simulation_page(self).html()
 
+    def to_frame(
+        self, table: Literal["timeline", "summary", "workloads", "unschedulable"] = "timeline"
+    ) -> "pandas.DataFrame":
+        """One of its tables as a pandas frame. The column `policy` tells its rows from the baseline's.
+
+        Raises:
+            ImportError: pandas is not installed.
+        """
+        from nodesmith._tables.simulations import simulation_frame
+
+        return simulation_frame(self, table)
+
+    def _repr_html_(self) -> str:
+        from nodesmith._tables.simulations import simulation_html
+
+        return simulation_html(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Simulation, (self._problem, self._document)
 
@@ -216,8 +239,3 @@ class Simulation(Reportable):
             "pods_started": self.pods_started,
             "unschedulable": len(self._document["unschedulable"]),
         }
-
-
-def _camel(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(map(str.title, rest))

@@ -101,6 +101,31 @@ def test_a_pod_that_fits_nowhere_is_a_result(problem):
     assert "64" in pod.reason
 
 
+def test_frames_have_the_rows_of_both_policies(problem):
+    result = simulate(problem, Arrival("1h", "huge", {"cpu": 64}), sample="1h")
+    line, summary = result.to_frame(), result.to_frame("summary").set_index("policy")
+    assert line.policy.tolist() == ["nodesmith"] * 10 + ["karpenter"] * 10
+    assert line.hourly_cost.tolist() == [*result.timeline.hourly_cost, *result.baseline.timeline.hourly_cost]
+    assert summary.total_cost.to_dict() == {
+        "nodesmith": result.total_cost,
+        "karpenter": result.baseline.total_cost,
+    }
+    assert result.to_frame("workloads").iloc[0].tolist() == [
+        "nodesmith",
+        "shop",
+        "web",
+        result.cost_by_workload[0].cost,
+    ]
+    assert result.to_frame("unschedulable").pod.tolist() == ["default/huge"] * 2
+
+
+def test_a_notebook_shows_both_policies_and_names_as_text(problem):
+    shown = simulate(problem, Arrival("1h", "<img>", {"cpu": 64}))._repr_html_()
+    assert "2.00 in 10h" in shown
+    assert "Karpenter-like</th>" in shown
+    assert "default/&lt;img&gt;" in shown
+
+
 def test_the_seed_alone_decides_and_the_baseline_is_the_other_policy():
     shop = nodesmith.load(EXAMPLE)
     trace = nodesmith.daily_load(shop, "6h")

@@ -69,6 +69,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("snapshot", "[FILE] [flags]", "save what a plan needs of a live cluster", _snapshot_flags)
     add("bench", "[flags]", "measure speed, memory and cost on large workloads", _bench_flags)
     add("demo", "[flags] [-- FLAG...]", "run the controller on a throwaway local cluster", _demo_flags)
+    add("examples", "[FOLDER]", "copy the example manifests, traces and experiments", _examples_flags)
     return parser
 
 
@@ -271,6 +272,17 @@ def _snapshot_flags(parser: argparse.ArgumentParser) -> None:
         "file", metavar="FILE", nargs="?", default="-", help="where the JSON goes (default: standard output)"
     )
     _add_cluster_choice(parser)
+
+
+def _examples_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder",
+        metavar="FOLDER",
+        nargs="?",
+        type=values.filled,
+        default="examples",
+        help="default: examples",
+    )
 
 
 def _bench_flags(parser: argparse.ArgumentParser) -> None:

@@ -1,16 +1,19 @@
 """A simulation for people to read."""
 
 import bisect
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+import functools
+import math
+import operator
+from collections.abc import Iterator, Sequence
 
 from nodesmith import _engine
 from nodesmith._cli.layout import Page, Row, hourly, hourly_and_monthly
 from nodesmith._durations import DAY, HOUR, MINUTE, spelled
 from nodesmith._simulation import Simulation
+from nodesmith._tables.simulations import POLICY_NAMES, figure_rows, pods_by_reason, runs_of
 from nodesmith._text import counted
 
-_NAMES = {"nodesmith": "NODESMITH", "karpenter": "KARPENTER-LIKE"}
+_NAMES = {policy: name.upper() for policy, name in POLICY_NAMES.items()}
 _MOST_PERIODS = 14
 _PERIODS = (
     MINUTE,
@@ -19,42 +22,21 @@ _PERIODS = (
     HOUR,
     3 * HOUR,
     6 * HOUR,
-    DAY,
-    7 * DAY,
-    14 * DAY,
-    28 * DAY,
-    365 * DAY,
+    *(n * DAY for n in (1, 7, 14, 28, 365)),
 )
 _MOST_WORKLOADS = 5
 _MOST_REASONS = 10
-_FIGURES: dict[str, Callable[[Simulation], str]] = {
-    "Cost, $": lambda run: f"{run.total_cost:,.2f}",
-    "$/hour, mean / last": lambda run: f"{hourly(run.mean_hourly_cost)} / {hourly(run.final_hourly_cost)}",
-    "Nodes, mean / peak": lambda run: f"{run.mean_nodes:,.1f} / {run.peak_nodes:,}",
-    "Nodes launched": lambda run: f"{run.nodes_launched:,}",
-    "CPU / memory requested": lambda run: f"{run.cpu_utilisation:.0%} / {run.memory_utilisation:.0%}",
-    "Pods started": lambda run: f"{run.pods_started:,}",
-    "Pending, p50 / p90": lambda run: _times(run.pending_seconds.p50, run.pending_seconds.p90),
-    "Pending, p99 / most": lambda run: _times(run.pending_seconds.p99, run.pending_seconds.max),
-    "Evictions": lambda run: f"{run.evictions:,}",
-    "Spot interruptions": lambda run: f"{run.interruptions:,}",
-    "Unschedulable at the end": lambda run: f"{len(run.unschedulable):,}",
-}
 
 
 def print_simulation(result: Simulation) -> None:
     page = Page()
-    runs = [result, result.baseline] if result.baseline else [result]
     page.facts(_bill(result))
     page.line()
-    page.table(
-        ["", *(_NAMES[run.policy] for run in runs)],
-        [Row([name, *map(figure, runs)]) for name, figure in _FIGURES.items()],
-        text_columns=1,
-    )
+    policies = [_NAMES[run.policy] for run in runs_of(result)]
+    page.table(["", *policies], map(Row, figure_rows(result)), text_columns=1)
     page.line()
     header = ["UNTIL", "PODS", "PENDING", "NODES", "CPU", "MEM", "EVICTED", "$/HOUR"]
-    page.table(header + ([_NAMES["karpenter"]] if result.baseline else []), _periods(result), text_columns=1)
+    page.table(header + policies[1:], _periods(result), text_columns=1)
     if result.total_cost:
         page.line()
         page.table(["WORKLOAD", "$", "SHARE"], _workloads(result), text_columns=1)
@@ -75,10 +57,6 @@ def _bill(result: Simulation) -> Iterator[Row]:
         yield Row(["Prices", note])
 
 
-def _times(*seconds: float) -> str:
-    return " / ".join(spelled(round(each)) for each in seconds)
-
-
 def _periods(result: Simulation) -> Iterator[Row]:
     """The time line's points, gathered into a few round periods."""
     line = result.timeline
@@ -86,11 +64,10 @@ def _periods(result: Simulation) -> Iterator[Row]:
     lengths = [end - start for start, end in zip((0, *line.seconds), line.seconds, strict=False)]
     first = 0
     while first < len(lengths):
-        part = slice(first, bisect.bisect_right(line.seconds, -(-line.seconds[first] // period) * period))
-
-        def mean(values: Sequence[float], part: slice = part) -> float:
-            return sum(map(float.__mul__, map(float, values[part]), lengths[part])) / sum(lengths[part])
-
+        part = slice(
+            first, bisect.bisect_right(line.seconds, math.ceil(line.seconds[first] / period) * period)
+        )
+        mean = functools.partial(_mean, lengths, part)
         cells = [
             spelled(line.seconds[part][-1]),
             f"{mean(line.pods):,.0f}",
@@ -105,9 +82,16 @@ def _periods(result: Simulation) -> Iterator[Row]:
         first = part.stop
 
 
+def _mean(lengths: Sequence[float], part: slice, values: Sequence[float]) -> float:
+    return math.fsum(map(operator.mul, values[part], lengths[part])) / sum(lengths[part])
+
+
 def _workloads(result: Simulation) -> Iterator[Row]:
     dearest = sorted(result.cost_by_workload, key=lambda entry: -entry.cost)
-    shares = [(f"{entry.namespace}/{entry.workload}", entry.cost) for entry in dearest[:_MOST_WORKLOADS]]
+    shares = [
+        (f"{entry.namespace}/{entry.workload or '(no workload)'}", entry.cost)
+        for entry in dearest[:_MOST_WORKLOADS]
+    ]
     if rest := dearest[_MOST_WORKLOADS:]:
         shares.append((f"{len(rest):,} more", sum(entry.cost for entry in rest)))
     for name, cost in [*shares, ("Idle", result.idle_cost)]:
@@ -115,10 +99,7 @@ def _workloads(result: Simulation) -> Iterator[Row]:
 
 
 def _reasons(result: Simulation) -> Iterator[Row]:
-    by_reason = defaultdict(list)
-    for pod in result.unschedulable:
-        by_reason[pod.reason].append(pod.name)
-    groups = sorted(by_reason.items(), key=lambda group: -len(group[1]))
+    groups = pods_by_reason(result)
     for reason, names in groups[:_MOST_REASONS]:
         yield Row([counted(len(names), "pod"), reason])
         yield Row(["", names[0] + (f" and {len(names) - 1:,} more" if names[1:] else "")], "dim")

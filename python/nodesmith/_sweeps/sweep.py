@@ -1,7 +1,7 @@
 """Hands runs to an executor, and gathers their outcomes."""
 
+import collections
 import contextlib
-import itertools
 import os
 import queue
 import threading
@@ -19,8 +19,10 @@ from nodesmith._sweeps.task import Experiment, Task
 if TYPE_CHECKING:
     import pandas
 
-# Enough to keep a large cluster busy, without a scheduler holding a million copies of the experiment.
+# Enough to keep a large cluster busy. Its scheduler holds a copy of the experiment for each of these runs.
 _MOST_IN_FLIGHT = 1024
+_LEAST_IN_FLIGHT = 32
+_MOST_BYTES_IN_FLIGHT = 1 << 29
 _POLL_SECONDS = 0.5
 
 
@@ -75,7 +77,7 @@ def sweep(
         saved = None
         if checkpoint is not None:
             digests = Digests()
-            keys = [digests.of(sorted(run.arguments.items())) for run in runs]
+            keys = [digests.of([sorted(run.labels.items()), sorted(run.arguments.items())]) for run in runs]
             saved = stack.enter_context(open_checkpoint(checkpoint, experiment, trust_checkpoint))
             outcomes = {index: saved.outcomes[key] for index, key in enumerate(keys) if key in saved.outcomes}
         missing = {index: run for index, run in enumerate(runs) if index not in outcomes}
@@ -112,17 +114,15 @@ def _make(
     stopped = threading.Event()
     ended: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
     flying: dict[Future[Outcome], int] = {}
-    waiting = iter(runs)
+    waiting = collections.deque(runs)
     try:
-        while True:
-            for index in itertools.islice(waiting, _MOST_IN_FLIGHT - len(flying)):
+        while waiting or flying:
+            # An executor may be slow to take runs, so those that have ended come first.
+            while waiting and len(flying) < _room(experiment) and ended.empty():
+                index = waiting.popleft()
                 future = _submit(executor, Task(experiment, runs[index].arguments, stopped))
                 flying[future] = index
                 future.add_done_callback(ended.put)
-                if not ended.empty():  # An executor may work while it is handed a run.
-                    break
-            if not flying:
-                return
             try:
                 future = ended.get(timeout=_POLL_SECONDS)
             except queue.Empty:
@@ -133,6 +133,12 @@ def _make(
         for future in reversed(flying):
             future.cancel()
         stopped.set()
+
+
+def _room(experiment: Experiment) -> int:
+    return min(
+        _MOST_IN_FLIGHT, max(_LEAST_IN_FLIGHT, _MOST_BYTES_IN_FLIGHT // (experiment.shipped_bytes + 1))
+    )
 
 
 def _submit(executor: Executor, task: Task) -> Future[Outcome]:

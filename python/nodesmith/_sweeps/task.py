@@ -33,7 +33,9 @@ class Task:
             abandoned.reset(token)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _ShippedTask, (self._experiment.pickled, _pickled(self._arguments))
+        parts = self._experiment.pickled, _pickled(self._arguments)
+        self._experiment.shipped_bytes = sum(map(len, parts))
+        return _ShippedTask, parts
 
 
 class Experiment:
@@ -41,6 +43,7 @@ class Experiment:
 
     def __init__(self, function: Callable[..., object]) -> None:
         self.function = function
+        self.shipped_bytes = 0  # Of the latest run.
 
     @functools.cached_property
     def pickled(self) -> bytes:
