@@ -1,5 +1,7 @@
 """Wording shared by the reprs and the command line."""
 
+HOURS_A_MONTH = 730
+
 
 def counted(count: int, noun: str) -> str:
     """`1 node`, `2,000 nodes`."""

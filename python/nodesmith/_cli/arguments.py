@@ -117,7 +117,7 @@ def _diff_flags(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exit status: 3 a workload has more unschedulable pods, 4 --max-increase is exceeded."
     parser.add_argument("before", metavar="BEFORE", help="manifests: a file, a folder, or -")
     parser.add_argument("after", metavar="AFTER", help="the same, with the change")
-    _add_output(parser, ["table", "markdown", "json", "yaml"])
+    _add_output(parser, ["table", "markdown", "json", "yaml", "html", "csv"])
     parser.add_argument(
         "--max-increase",
         action="append",

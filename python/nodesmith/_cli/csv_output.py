@@ -1,14 +1,19 @@
 """Results as CSV on standard output."""
 
+import dataclasses
 import sys
+from typing import TYPE_CHECKING
 
 from nodesmith._cli.messages import say
 from nodesmith._consolidation import Consolidation
 from nodesmith._csv import write_rows
 from nodesmith._fleet import Node, managed_nodes, nodes_of
 from nodesmith._plan import Plan
-from nodesmith._simulation import Simulation
-from nodesmith._text import counted
+from nodesmith._text import camel_case, counted
+
+if TYPE_CHECKING:
+    from nodesmith._diffs.result import Diff
+    from nodesmith._simulation import Simulation
 
 _NODE_COLUMNS = [
     "name",
@@ -44,7 +49,28 @@ def print_consolidation(result: Consolidation) -> None:
     _warn_of_unschedulable(result._totals.unschedulable)
 
 
-def print_simulation(result: Simulation) -> None:
+def print_diff(result: "Diff") -> None:
+    """With the idle room, so that the rows add up to the whole change."""
+    from nodesmith._diffs.changes import WorkloadChange
+    from nodesmith._diffs.side import rounded
+
+    document = result.to_dict()
+    rows = document["workloads"]
+    before, after = (document[side]["idleCost"] for side in ("before", "after"))
+    if change := rounded(after - before):
+        rows.append(
+            {
+                "change": "idle",
+                "hourlyCostBefore": before,
+                "hourlyCostAfter": after,
+                "hourlyCostChange": change,
+            }
+        )
+    columns = [camel_case(field.name) for field in dataclasses.fields(WorkloadChange)]
+    write_rows(sys.stdout, columns, (map(row.get, columns) for row in rows))
+
+
+def print_simulation(result: "Simulation") -> None:
     document = result.to_dict()
     columns = document["timeline"]
     for name, values in document.get("baseline", {}).get("timeline", {}).items():

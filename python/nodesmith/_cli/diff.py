@@ -9,18 +9,18 @@ from pathlib import Path
 
 from nodesmith import _engine
 from nodesmith._cli import status, steps
-from nodesmith._cli.messages import Progress, say, say_notices
+from nodesmith._cli.messages import Progress, print_page, say, say_notices
 from nodesmith._cli.values import Increase
 from nodesmith._consolidation import run_consolidation
 from nodesmith._diffs.compare import compare, empty_problem
 from nodesmith._diffs.markdown import as_markdown
 from nodesmith._diffs.result import Diff
-from nodesmith._diffs.wording import HOURS_A_MONTH, newly_stranded
+from nodesmith._diffs.wording import newly_stranded
 from nodesmith._errors import InputError
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem
 from nodesmith._sources import Source
-from nodesmith._text import counted
+from nodesmith._text import HOURS_A_MONTH, counted
 from nodesmith._yaml import as_yaml
 
 
@@ -123,6 +123,14 @@ def _print(result: Diff, args: Namespace, exceeded: list[Increase]) -> None:
         print_diff(result, verdict)
     elif args.output == "markdown":
         sys.stdout.write(as_markdown(result, verdict))
+    elif args.output == "html":
+        from nodesmith._report.diff import diff_page
+
+        print_page(diff_page(result, verdict).html())
+    elif args.output == "csv":
+        from nodesmith._cli import csv_output
+
+        csv_output.print_diff(result)
     else:
         document = result.to_dict() | ({"exceeded": bool(exceeded)} if args.max_increase else {})
         sys.stdout.write(

@@ -9,11 +9,10 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from nodesmith._text import printable
+from nodesmith._text import HOURS_A_MONTH, printable
 
 # What a table's GPU column counts.
 ACCELERATORS = ("nvidia.com/gpu", "amd.com/gpu", "habana.ai/gaudi", "aws.amazon.com/neuron")
-_HOURS_A_MONTH = 730
 _WIDTH = 80
 
 
@@ -90,4 +89,4 @@ def hourly(amount: float) -> str:
 
 
 def hourly_and_monthly(amount: float) -> str:
-    return f"${hourly(amount)} an hour, ${amount * _HOURS_A_MONTH:,.2f} a month"
+    return f"${hourly(amount)} an hour, ${amount * HOURS_A_MONTH:,.2f} a month"

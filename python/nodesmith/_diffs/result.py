@@ -166,6 +166,12 @@ class Diff(Reportable):
 
         return diff_html(self)
 
+    def to_html(self) -> str:
+        """The report that `nodesmith diff -o html` prints."""
+        from nodesmith._report.diff import diff_page
+
+        return diff_page(self).html()
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Diff, (self.before, self.after)
 

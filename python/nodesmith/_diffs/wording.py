@@ -9,9 +9,8 @@ from nodesmith._consolidation import Consolidation
 from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange, node_changes
 from nodesmith._diffs.result import Diff
 from nodesmith._plan import UnschedulablePod
-from nodesmith._text import counted
+from nodesmith._text import HOURS_A_MONTH, counted
 
-HOURS_A_MONTH = 730
 _MOST_ROWS = 15
 _MOST_REASONS = 10
 _MOST_NAMES = 3

@@ -8,7 +8,7 @@ from nodesmith._report import remarks
 from nodesmith._report.costs import costs_section, monthly_bill
 from nodesmith._report.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
 from nodesmith._report.page import Bar, Block, Cell, Figure, Page, Section, Table
-from nodesmith._report.plan import alerts_of, unplaced_tables
+from nodesmith._report.plan import alerts_of, unplaced_section
 from nodesmith._report.wording import (
     a_month,
     change,
@@ -59,7 +59,7 @@ def consolidation_page(result: Consolidation) -> Page:
                 _steps(result, now, after),
             ),
             Section("kept", "Why nodes stay", "", kept),
-            remarks.unschedulable_section(unplaced_tables(result)),
+            unplaced_section(result),
             remarks.method_section(settings, result._problem),
         ],
     )

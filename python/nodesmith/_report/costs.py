@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from nodesmith._fleet import Node, Tenant, cost_by_tenant, price_of
 from nodesmith._report.page import Cell, Section, Table
-from nodesmith._report.wording import HOURS_A_MONTH, change, dollars, dotted, figure, percent
+from nodesmith._report.wording import change, dollars, dotted, figure, percent
+from nodesmith._text import HOURS_A_MONTH
 
-_IDLE = Cell("Idle", tone="quiet", detail="room that no pod asks for")
+IDLE = Cell("Idle", tone="quiet", detail="room that no pod asks for")
 _RULE = (
     "A node's price is shared among its pods by what they request, with a CPU weighed as 9 GiB of memory "
     "and a GPU as 10 CPUs."
@@ -46,7 +47,7 @@ def costs_section(scope: str, bills: Sequence[Bill]) -> Section:
 def _table(subject: str, entries: Iterable[tuple[Cell, list[float]]], bills: Sequence[Bill]) -> Table:
     totals = [bill.total for bill in bills]
     idle = [max(0, bill.total - sum(bill.parts.values())) for bill in bills]
-    ranked = sorted([*entries, (_IDLE, idle)], key=lambda entry: (-max(entry[1]), entry[0].text))
+    ranked = sorted([*entries, (IDLE, idle)], key=lambda entry: (-max(entry[1]), entry[0].text))
 
     def row(name: Cell, costs: list[float]) -> list[Cell]:
         cells = [name, *(figure(cost, dollars) for cost in costs)]

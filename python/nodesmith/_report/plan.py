@@ -8,9 +8,8 @@ from nodesmith._plan import Plan
 from nodesmith._report import remarks
 from nodesmith._report.costs import costs_section, monthly_bill
 from nodesmith._report.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
-from nodesmith._report.page import Alert, Bar, Block, Figure, Page, Section, Table
+from nodesmith._report.page import Alert, Bar, Block, Figure, Page, Section
 from nodesmith._report.wording import (
-    HOURS_A_MONTH,
     SAME_COST,
     a_month,
     hourly,
@@ -21,7 +20,7 @@ from nodesmith._report.wording import (
     tone_of_saving,
     whole,
 )
-from nodesmith._text import counted
+from nodesmith._text import HOURS_A_MONTH, counted
 
 
 def plan_page(plan: Plan, comparison: _engine.Comparison | None = None) -> Page:
@@ -48,7 +47,7 @@ def plan_page(plan: Plan, comparison: _engine.Comparison | None = None) -> Page:
         sections=[
             Section("nodes", "How full the nodes are", FULLNESS, fullness),
             costs_section("For the new nodes only.", [monthly_bill("A month", new)]),
-            remarks.unschedulable_section(unplaced_tables(plan)),
+            unplaced_section(plan),
             remarks.method_section(
                 [*remarks.search_settings(plan._options), *_cautions(plan)], plan._problem
             ),
@@ -56,13 +55,10 @@ def plan_page(plan: Plan, comparison: _engine.Comparison | None = None) -> Page:
     )
 
 
-def unplaced_tables(plan: Plan) -> list[Table]:
-    kinds = {"Pods": plan.unschedulable, "Spare room of CapacityBuffers": plan.unplaced_buffer_pods}
-    return [
-        table
-        for title, pods in kinds.items()
-        for table in remarks.reason_table(title, "Pods", ((pod.name, pod.reason) for pod in pods))
-    ]
+def unplaced_section(plan: Plan) -> Section:
+    return remarks.unschedulable_section(
+        {"Pods": plan.unschedulable, "Spare room of CapacityBuffers": plan.unplaced_buffer_pods}
+    )
 
 
 def alerts_of(plan: Plan) -> list[Alert]:

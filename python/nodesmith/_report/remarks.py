@@ -1,10 +1,11 @@
 """What went wrong, what was assumed, and what the prices are."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 from nodesmith import _engine
 from nodesmith._fleet import Node
+from nodesmith._plan import UnschedulablePod
 from nodesmith._problem import Problem
 from nodesmith._report.page import Alert, Cell, Facts, Section, Table
 from nodesmith._report.wording import figure, hourly, some
@@ -29,9 +30,14 @@ def reason_table(
     return [Table(title, ["Reason", noun], rows, total)] if rows else []
 
 
-def unschedulable_section(tables: Sequence[Table]) -> Section:
+def unschedulable_section(pods_by_title: Mapping[str, Iterable[UnschedulablePod]]) -> Section:
+    tables = [
+        table
+        for title, pods in pods_by_title.items()
+        for table in reason_table(title, "Pods", ((pod.name, pod.reason) for pod in pods))
+    ]
     return Section(
-        "unschedulable", "What is unschedulable", "These pods get no node, so no cost includes them.", tables
+        "unschedulable", "What is unschedulable", "No cost includes a pod that gets no node.", tables
     )
 
 

@@ -108,7 +108,12 @@ def simulation_page(run: Simulation) -> Page:
             _timeline_section(run),
             Section("figures", "Side by side" if run.baseline else "In figures", "", _measure_tables(sides)),
             costs_section("Over the whole time.", [_bill(side) for side in sides]),
-            remarks.unschedulable_section([table for side in sides[::-1] for table in _unschedulable(side)]),
+            remarks.unschedulable_section(
+                {
+                    f"At the end, under the {_NAMES[side.policy]} policy": side.unschedulable
+                    for side in sides[::-1]
+                }
+            ),
             remarks.method_section(_settings(run), run._problem),
         ],
     )
@@ -178,11 +183,6 @@ def _measure_tables(sides: Sequence[Simulation]) -> list[Table]:
 def _bill(run: Simulation) -> Bill:
     parts = {Tenant(entry.namespace, entry.workload): entry.cost for entry in run.cost_by_workload}
     return Bill(_NAMES[run.policy], run.total_cost, parts)
-
-
-def _unschedulable(run: Simulation) -> list[Table]:
-    entries = ((pod.name, pod.reason) for pod in run.unschedulable)
-    return remarks.reason_table(f"At the end, under the {_NAMES[run.policy]} policy", "Pods", entries)
 
 
 def _settings(run: Simulation) -> Iterator[tuple[str, str]]:

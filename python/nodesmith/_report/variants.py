@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nodesmith._csv import rows_of
-from nodesmith._report.wording import HOURS_A_MONTH, Format, dollars, number, percent, significant, wait
+from nodesmith._report.wording import Format, dollars, number, percent, significant, wait
+from nodesmith._text import HOURS_A_MONTH
 
 Run = Mapping[str, Any]
 _MOST_MEASURES = 5

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from nodesmith._report.page import Cell, Tone
+from nodesmith._text import HOURS_A_MONTH
 
-HOURS_A_MONTH = 730
 SAME_COST = 1e-9
 _MOST_NAMES = 3
 _TIME_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
