@@ -120,10 +120,10 @@ def test_frames_have_the_rows_of_both_policies(problem):
 
 
 def test_a_notebook_shows_both_policies_and_names_as_text(problem):
-    shown = simulate(problem, Arrival("1h", "<img>", {"cpu": 64}))._repr_html_()
+    shown = simulate(problem, Arrival("1h", "job", {"example.com/<img>": 1}))._repr_html_()
     assert "2.00 in 10h" in shown
     assert "Karpenter-like</th>" in shown
-    assert "default/&lt;img&gt;" in shown
+    assert "example.com/&lt;img&gt;" in shown
 
 
 def test_the_seed_alone_decides_and_the_baseline_is_the_other_policy():
