@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from nodesmith._diffs import wording as words
 from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange, node_changes
 from nodesmith._diffs.result import Diff
+from nodesmith._diffs.side import Side
 from nodesmith._fleet import Tenant
 from nodesmith._report import remarks
 from nodesmith._report.costs import IDLE, costs_section, monthly_bill, tenant_name
@@ -19,7 +20,7 @@ _CAUSES = {"placement": "", "nodes": "", "schedulability": "fits differently"}
 
 def diff_page(diff: Diff, verdict: str = "") -> Page:
     before, after = diff._before, diff._after
-    problems = [side.plan._problem for side in (before, after) if side.nodes or side.unschedulable]
+    problems = [side.plan._problem for side in (before, after) if not _is_empty(side)]
     fullness: list[Block] = [
         *fullness_chart({"Before": before.nodes, "After": after.nodes}),
         *type_table("Nodes after the change, by instance type", after.nodes),
@@ -46,6 +47,12 @@ def diff_page(diff: Diff, verdict: str = "") -> Page:
             remarks.method_section(settings, *problems),
         ],
     )
+
+
+def _is_empty(side: Side) -> bool:
+    """Then its assumptions played no part."""
+    has_warnings = any(notice.kind == "warning" for notice in side.plan._problem.notices)
+    return not (side.nodes or side.unschedulable or has_warnings)
 
 
 def _summary(diff: Diff) -> Iterator[str]:
