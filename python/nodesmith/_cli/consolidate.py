@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
     elif args.output == "csv":
         from nodesmith._cli import csv_output
 
-        csv_output.print_consolidation(result)
+        csv_output.print_plan(result)
     else:
         result._write(sys.stdout.write, yaml=args.output == "yaml")
     if result.interrupted:
