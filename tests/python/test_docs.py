@@ -8,7 +8,14 @@ import pytest
 from nodesmith._cli.arguments import make_parser
 from support import ROOT, run
 
-PAGES = ["README.md", "docs/cli.md", "docs/python.md", "docs/plan-format.md", "docs/simulation.md"]
+PAGES = [
+    "README.md",
+    "docs/cli.md",
+    "docs/diff.md",
+    "docs/python.md",
+    "docs/plan-format.md",
+    "docs/simulation.md",
+]
 
 
 def blocks(page, language):
@@ -25,7 +32,9 @@ def test_a_session_shows_the_commands_real_output(session):
     assert run(*shlex.split(command)[2:], cwd=ROOT).stdout == shown, "`make docs` refreshes it"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/simulation.md", "docs/sweeps.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/diff.md", "docs/python.md", "docs/simulation.md", "docs/sweeps.md"]
+)
 def test_the_python_examples_run(page, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec("\n".join(blocks(page, "python")), {})

@@ -4,14 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal, TypeAlias, TypeVar
 
 from nodesmith._diffs.side import Side, rounded
 from nodesmith._fleet import Node, price_of
 from nodesmith._usage import Usage
 
 Key = TypeVar("Key", str, tuple[str, str, str, str])
-WorkloadCause = Literal["added", "removed", "scaled", "resized", "schedulability", "placement"]
+WorkloadCause: TypeAlias = Literal["added", "removed", "scaled", "resized", "schedulability", "placement"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +113,10 @@ def _workload_changes(before: Side, after: Side) -> Iterator[WorkloadChange]:
     for tenant in sorted(before.usages.keys() | after.usages.keys()):
         old, new = before.usages.get(tenant, Usage()), after.usages.get(tenant, Usage())
         costs = _costs(old.hourly_cost, new.hourly_cost)
-        cause = _cause(old, new, follows_nodes=tenant.kind == "DaemonSet")
+        if tenant in before.tenants and tenant in after.tenants:
+            cause = _cause(old, new, follows_nodes=tenant.kind == "DaemonSet")
+        else:
+            cause = "added" if tenant in after.tenants else "removed"
         if cause != "placement" or costs[-1]:
             yield WorkloadChange(
                 *tenant, cause, old.pods, new.pods, old.unschedulable, new.unschedulable, *costs
@@ -121,8 +124,6 @@ def _workload_changes(before: Side, after: Side) -> Iterator[WorkloadChange]:
 
 
 def _cause(old: Usage, new: Usage, follows_nodes: bool) -> WorkloadCause:
-    if not (old.pods and new.pods):
-        return "added" if new.pods else "removed"
     if old.pods != new.pods and not follows_nodes:
         return "scaled"
     if not math.isclose(old.weight * new.placed, new.weight * old.placed):

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from nodesmith import _engine
 from nodesmith._consolidation import Consolidation
-from nodesmith._fleet import nodes_of, price_of
+from nodesmith._fleet import Tenant, nodes_of, price_of
 from nodesmith._plan import Plan
 from nodesmith._usage import usage_by_tenant
 
@@ -26,6 +27,8 @@ class Side:
             if node.is_new or node.name not in removed
         ]
         self.usages = usage_by_tenant(plan, self.nodes)
+        # Those with no pods too.
+        self.tenants = {*self.usages, *(Tenant(*name) for name in _engine.fleet_of(plan._answered, None)[0])}
         self.hourly_cost = rounded(price_of(self.nodes))
         self.gap = rounded(max(0, plan.hourly_cost - plan.lower_bound))
         self.idle_cost = rounded(max(0, self.hourly_cost - sum(u.hourly_cost for u in self.usages.values())))

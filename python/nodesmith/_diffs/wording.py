@@ -43,7 +43,7 @@ def headline(diff: Diff) -> str:
     )
     stranded = newly_stranded(diff)
     return f"The cost {cost}" + (
-        f", and {counted(stranded, 'more pod')} would get no node" if stranded else ""
+        f", and {counted(stranded, 'pod')} would become unschedulable" if stranded else ""
     )
 
 
@@ -56,7 +56,7 @@ def totals(diff: Diff) -> Table:
     before, after = diff._before, diff._after
 
     def row(label: str, old: float, new: float, write: Callable[[float], str]) -> list[str]:
-        return [label, write(old), write(new), _signed(new - old, write)]
+        return [label, write(old), write(new), _signed(round(new - old, 9), write)]
 
     rows = [
         row("$ a month", before.hourly_cost, after.hourly_cost, _monthly),
