@@ -2,7 +2,7 @@
 # make test     runs the engine's tests, the Python tests and those on a real control plane
 # make lint     checks formatting, C++, Python, types and the extension's stub
 # make format   formats all code
-# make docs     puts the real output of their commands into the README and the manual
+# make docs     puts the real output of their commands into the README and the manual, and writes the API reference
 # make wheel    builds a wheel in dist/
 
 PYTHON ?= python3
@@ -45,7 +45,8 @@ format: .venv/lint.done
 	$(BIN)/ruff check --select I --fix
 	$(BIN)/ruff format
 
-docs: install
+docs: install .venv/test.done
+	$(BIN)/python scripts/api_reference.py
 	$(BIN)/python scripts/refresh_docs.py
 
 wheel: .venv/created
