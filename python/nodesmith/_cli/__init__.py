@@ -19,8 +19,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return status.FAILED
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    words = sys.argv[1:] if arguments is None else arguments
     try:
-        result = _run(make_parser().parse_args(arguments))
+        command = next((word for word in words if not word.startswith("-")), None)
+        result = _run(make_parser(command).parse_args(words))
         sys.stdout.flush()
     except KeyboardInterrupt:
         # At once: an ordinary exit would wait for a thread that may be stuck reading a pipe.

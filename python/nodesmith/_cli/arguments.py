@@ -33,7 +33,8 @@ class _Parser(argparse.ArgumentParser):
         self.exit(status.BAD_INPUT)
 
 
-def make_parser() -> argparse.ArgumentParser:
+def make_parser(only: str | None = None) -> argparse.ArgumentParser:
+    """With `only`, the other commands get no flags, so that start-up does not grow with each new one."""
     parser = _Parser(
         prog="nodesmith",
         description="Works out which nodes a Kubernetes cluster should run, and what they cost.",
@@ -46,7 +47,9 @@ def make_parser() -> argparse.ArgumentParser:
         name: str, usage: str, purpose: str, add_flags: Callable[[argparse.ArgumentParser], None]
     ) -> None:
         description = f"{purpose[0].upper()}{purpose[1:]}."
-        add_flags(commands.add_parser(name, help=purpose, description=description, usage=f"%(prog)s {usage}"))
+        command = commands.add_parser(name, help=purpose, description=description, usage=f"%(prog)s {usage}")
+        if only in (None, name):
+            add_flags(command)
 
     add("plan", "(-f PATH | --cluster) [flags]", "choose the nodes to buy for the pending pods", _plan_flags)
     add(
