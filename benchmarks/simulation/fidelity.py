@@ -1,7 +1,7 @@
 """Simulates what `measure_live.py --stagger 20 --churn` did, and compares the cost of each phase.
 
-Ours is held against the live controller's, and the Karpenter-like policy against Karpenter's recorded figures.
-A simulated cost is the median of several seeds. Exits with 1 if one is further off than it may be.
+Ours is held against the live controller's, and the Karpenter-like policy against Karpenter's recorded
+figures. A simulated cost is the median of several seeds. Exits with 1 if one is too far off.
 """
 
 import argparse
