@@ -20,6 +20,8 @@ void bind_reports(py::module_& module);
 void bind_consolidating(py::module_& module);
 void bind_simulating(py::module_& module);
 void bind_catalogs(py::module_& module);
+void bind_editing(py::module_& module);
+void bind_storing(py::module_& module);
 
 // For text that quotes a path or a broken file, and so need not be UTF-8.
 inline py::str lenient(std::string_view text) {

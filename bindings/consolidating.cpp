@@ -45,7 +45,7 @@ void bind_consolidating(py::module_& module) {
       "problem"_a, "result"_a, "write"_a, py::kw_only(), "yaml"_a, "with_order"_a);
   module.def("write_state", [](const LoadRequest& request, const LoadedProblem& loaded,
                                const Consolidation& result, const py::function& write) {
-    write_state(request.sources, loaded.problem, result.plan, result.removed, to_python(write));
+    write_state(request.sources, loaded, result.plan, result.removed, to_python(write));
   });
   module.def(
       "without_removed_nodes",

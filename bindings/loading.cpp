@@ -19,8 +19,18 @@ void bind_request(py::module_& module) {
   py::class_<LoadRequest>(module, "LoadRequest")
       .def(py::init())
       .def_readwrite("zones", &LoadRequest::zones)
+      .def_readwrite("editable", &LoadRequest::editable)
       .def("add_manifests", [](LoadRequest& self, std::string name,
                                Text text) { self.sources.push_back({std::move(name), std::move(text)}); })
+      .def("take_paths",
+           [](LoadRequest& self) {
+             py::list paths;
+             for (const Source& source : self.sources) {
+               if (!source.text) paths.append(py::bytes(source.name));
+             }
+             std::erase_if(self.sources, [](const Source& source) { return !source.text; });
+             return paths;
+           })
       .def("set_instance_types", [](LoadRequest& self, std::string name,
                                     Text text) { self.instance_types = {std::move(name), std::move(text)}; })
       .def("set_scheduler_config", [](LoadRequest& self, std::string name, Text text) {
@@ -37,7 +47,8 @@ void bind_result(py::module_& module) {
 
   py::class_<LoadedProblem>(module, "Problem")
       .def_readonly("notices", &LoadedProblem::notices)
-      .def_readonly("load_seconds", &LoadedProblem::load_seconds)
+      .def_readwrite("load_seconds", &LoadedProblem::load_seconds)
+      .def_readonly("pool_manifests", &LoadedProblem::pool_manifests)
       .def_property_readonly("skipped_kinds", as_dict(&LoadedProblem::skipped_kinds))
       .def_property_readonly("node_count",
                              [](const LoadedProblem& self) { return self.problem.nodes.size(); })

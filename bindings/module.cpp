@@ -34,4 +34,6 @@ PYBIND11_MODULE(_engine, module) {
   bind_consolidating(module);
   bind_simulating(module);
   bind_catalogs(module);
+  bind_editing(module);
+  bind_storing(module);
 }

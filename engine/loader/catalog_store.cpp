@@ -12,25 +12,23 @@
 #include "providers/aws/labels.hpp"
 #include "providers/aws/node_class_reader.hpp"
 #include "providers/kwok/catalog.hpp"
-#include "providers/kwok/file.hpp"
 #include "providers/slips.hpp"
 
 namespace nodesmith {
 
-CatalogStore::CatalogStore(const LoadRequest& request, const Manifests& manifests, Notices& notices)
-    : request_(request), manifests_(manifests), notices_(notices) {
-  if (!request.instance_types) return;
-  file_ =
-      std::make_shared<const Catalog>(kwok::read_catalog(*request.instance_types, notices, request.control));
+CatalogStore::CatalogStore(Basis& basis, const Manifests& manifests, Notices& notices,
+                           const ReadControl* control)
+    : basis_(basis), manifests_(manifests), notices_(notices), control_(control) {
+  if (!basis.catalog_file) return;
   if (std::ranges::count(manifests.node_classes, aws::kNodeClassKind, &ProviderObject::kind) > 0) {
-    notices.assume("instance-type files", {.file = file_->name},
+    notices.assume("instance-type files", {.file = basis_.catalog_file->name},
                    "its types are taken as they are written: no EC2NodeClass changes them");
   }
 }
 
 std::shared_ptr<const Catalog> CatalogStore::of_pool(std::size_t index) {
-  if (request_.control != nullptr && request_.control->stop) throw Interrupted();
-  if (file_) return file_;
+  if (control_ != nullptr && control_->stop) throw Interrupted();
+  if (basis_.catalog_file) return basis_.catalog_file;
   const NodeClassRef& ref = manifests_.problem.pools[index].node_class;
   if (ref.kind == aws::kNodeClassKind) return ec2_of_pool(index);
   // A KWOKNodeClass has no field that changes a plan, but its absence is still worth a word.
@@ -39,7 +37,7 @@ std::shared_ptr<const Catalog> CatalogStore::of_pool(std::size_t index) {
 }
 
 std::shared_ptr<const Catalog> CatalogStore::price_list(const NodeClassRef& ref) {
-  if (file_) return file_;
+  if (basis_.catalog_file) return basis_.catalog_file;
   if (ref.kind == aws::kNodeClassKind) return ec2(aws::default_node_class(), zones());
   if (ref.kind != kwok::kNodeClassKind) return nullptr;
   if (!kwok_) kwok_ = std::make_shared<const Catalog>(kwok::generated_catalog());
@@ -71,7 +69,7 @@ std::shared_ptr<const Catalog> CatalogStore::ec2_of_pool(std::size_t index) {
   if (const ProviderObject* object = find_class(index)) {
     node_class = aws::read_node_class(object->document.root(), notices_);
     const std::vector<aws::Zone> known = aws::read_subnet_zones(object->document.root());
-    if (!known.empty() && request_.zones.empty()) {
+    if (!known.empty() && basis_.zones.empty()) {
       std::erase_if(with_subnets, [&](const aws::Zone& zone) {
         return std::ranges::count(known, zone.name, &aws::Zone::name) == 0;
       });
@@ -90,16 +88,16 @@ std::shared_ptr<const Catalog> CatalogStore::ec2_of_pool(std::size_t index) {
 }
 
 std::shared_ptr<const Catalog> CatalogStore::ec2(aws::NodeClass node_class, std::vector<aws::Zone> zones) {
-  for (const Ec2Catalog& built : ec2_) {
+  for (const Ec2Catalog& built : basis_.ec2_catalogs) {
     if (built.node_class == node_class && built.zones == zones) return built.catalog;
   }
   auto catalog = std::make_shared<const Catalog>(aws::embedded_catalog(node_class, zones));
-  ec2_.push_back({std::move(node_class), std::move(zones), catalog});
+  basis_.ec2_catalogs.push_back({std::move(node_class), std::move(zones), catalog});
   return catalog;
 }
 
 const std::vector<aws::Zone>& CatalogStore::zones() {
-  if (!zones_) zones_ = choose_zones(request_.zones, manifests_, notices_);
+  if (!zones_) zones_ = choose_zones(basis_.zones, manifests_, notices_);
   return *zones_;
 }
 

@@ -5,19 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "loader/load.hpp"
+#include "loader/basis.hpp"
 #include "manifests/manifests.hpp"
 #include "manifests/notices.hpp"
-#include "providers/aws/facts.hpp"
-#include "providers/aws/node_class.hpp"
 
 namespace nodesmith {
 
 // The catalogs of one load, before overlays. Each is built once, when it is first needed.
 class CatalogStore {
  public:
-  // Reads the instance-type file, if there is one. Every argument must outlive the store.
-  CatalogStore(const LoadRequest& request, const Manifests& manifests, Notices& notices);
+  // Every argument must outlive the store, which adds the EC2 catalogs that it builds to the basis.
+  CatalogStore(Basis& basis, const Manifests& manifests, Notices& notices, const ReadControl* control);
 
   // For the pool at this position. Null if its NodeClass is of a kind that has no catalog.
   [[nodiscard]] std::shared_ptr<const Catalog> of_pool(std::size_t index);
@@ -28,23 +26,16 @@ class CatalogStore {
   [[nodiscard]] bool used_zones() const { return zones_.has_value(); }
 
  private:
-  struct Ec2Catalog {
-    aws::NodeClass node_class;
-    std::vector<aws::Zone> zones;
-    std::shared_ptr<const Catalog> catalog;
-  };
-
   [[nodiscard]] const ProviderObject* find_class(std::size_t pool_index);
   [[nodiscard]] std::shared_ptr<const Catalog> ec2_of_pool(std::size_t index);
   [[nodiscard]] std::shared_ptr<const Catalog> ec2(aws::NodeClass node_class, std::vector<aws::Zone> zones);
   [[nodiscard]] const std::vector<aws::Zone>& zones();
 
-  const LoadRequest& request_;
+  Basis& basis_;
   const Manifests& manifests_;
   Notices& notices_;
-  std::shared_ptr<const Catalog> file_;
+  const ReadControl* control_;
   std::shared_ptr<const Catalog> kwok_;
-  std::vector<Ec2Catalog> ec2_;
   std::optional<std::vector<aws::Zone>> zones_;
 };
 

@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <iterator>
 #include <utility>
 
+#include "loader/basis.hpp"
 #include "loader/catalog_store.hpp"
 #include "loader/node_prices.hpp"
 #include "loader/pool_checks.hpp"
 #include "loader/pools.hpp"
 #include "loader/zones.hpp"
 #include "manifests/manifests.hpp"
+#include "manifests/stages.hpp"
 #include "manifests/values.hpp"
 #include "model/text.hpp"
 #include "providers/aws/catalog.hpp"
@@ -71,16 +74,11 @@ LoadedCatalog loaded(Catalog catalog, const Notices& notices) {
   return {std::make_shared<const Catalog>(std::move(catalog)), notices.list()};
 }
 
-}  // namespace
+using Clock = std::chrono::steady_clock;
 
-LoadedProblem load(const LoadRequest& request) {
-  const auto start = std::chrono::steady_clock::now();
-  Manifests manifests = read_manifests(
-      request.sources, {.scheduler_config = request.scheduler_config, .control = request.control});
+LoadedProblem complete(Manifests manifests, Basis& basis, Notices& notices, const ReadControl* control) {
   Problem& problem = manifests.problem;
-  const bool with_catalog_file = request.instance_types.has_value();
-
-  Notices notices;
+  const bool with_catalog_file = basis.catalog_file != nullptr;
   if (problem.pools.empty() && manifests.deleting_pools == 0) {
     if (problem.nodes.empty()) {
       add_default_pool(manifests, with_catalog_file, notices);
@@ -89,12 +87,14 @@ LoadedProblem load(const LoadRequest& request) {
     }
   }
   complete_node_class_refs(manifests, with_catalog_file, notices);
-  CatalogStore catalogs(request, manifests, notices);
+  CatalogStore catalogs(basis, manifests, notices, control);
   set_catalogs(manifests, catalogs, notices);
   overlay_catalogs(manifests, notices);
+  Repricer repricer(basis.price_changes);
+  for (NodePool& pool : problem.pools) pool.catalog = repricer.apply(pool.catalog);
   check_pools(problem, manifests.pool_places, notices);
-  price_nodes(problem, manifests.node_places, catalogs, notices);
-  if (!request.zones.empty() && !catalogs.used_zones()) {
+  price_nodes(problem, manifests.node_places, catalogs, repricer, notices);
+  if (!basis.zones.empty() && !catalogs.used_zones()) {
     notices.warn("unused options", {}, "--zones has no effect, since no pool uses the built-in EC2 catalog");
   }
 
@@ -102,8 +102,56 @@ LoadedProblem load(const LoadRequest& request) {
   std::vector<Notice> all = notices.list();
   all.insert(all.end(), manifests.notices.begin(), manifests.notices.end());
   std::ranges::stable_sort(all, {}, &Notice::kind);
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  return {std::move(problem), std::move(all), std::move(manifests.skipped), took.count(), std::move(pools)};
+  return {std::move(problem), std::move(all), basis.skipped, 0, std::move(pools)};
+}
+
+Manifests read_objects(const LoadRequest& request, Basis& basis) {
+  Notices notices;
+  auto objects = std::make_shared<Inventory>();
+  Manifests manifests = read_inventory(
+      request.sources, {.scheduler_config = request.scheduler_config, .control = request.control}, *objects,
+      notices);
+  basis.notices = notices.list();
+  basis.skipped = manifests.skipped;
+  assemble(*objects, *objects, manifests, notices, request.control);
+  manifests.notices = notices.list();
+  basis.pools = std::exchange(objects->pools, {});
+  if (request.editable) basis.objects = std::move(objects);
+  return manifests;
+}
+
+}  // namespace
+
+LoadedProblem load(const LoadRequest& request) {
+  const auto start = Clock::now();
+  Basis basis{.zones = request.zones};
+  Manifests manifests = read_objects(request, basis);
+  Notices notices;
+  if (request.instance_types) {
+    basis.catalog_file = std::make_shared<const Catalog>(
+        kwok::read_catalog(*request.instance_types, notices, request.control));
+    std::ranges::copy(notices.list(), std::back_inserter(basis.notices));
+  }
+  LoadedProblem result = complete(std::move(manifests), basis, notices, request.control);
+  if (request.editable) result.basis = std::make_shared<const Basis>(std::move(basis));
+  result.load_seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  return result;
+}
+
+LoadedProblem rebuild(Basis basis) {
+  const auto start = Clock::now();
+  const Inventory& objects = *basis.objects;
+  const Inventory machines{.pools = basis.pools,
+                           .nodes = objects.nodes,
+                           .node_claims = objects.node_claims,
+                           .attach_limits = objects.attach_limits};
+  Manifests manifests{.notices = basis.notices};
+  Notices notices;
+  assemble(machines, objects, manifests, notices, nullptr);
+  LoadedProblem result = complete(std::move(manifests), basis, notices, nullptr);
+  result.basis = std::make_shared<const Basis>(std::move(basis));
+  result.load_seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  return result;
 }
 
 LoadedCatalog load_ec2_catalog(const std::vector<std::string>& zones) {

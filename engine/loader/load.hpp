@@ -12,6 +12,8 @@
 
 namespace nodesmith {
 
+struct Basis;
+
 struct LoadRequest {
   std::vector<Source> sources;
   std::optional<Source>
@@ -19,6 +21,7 @@ struct LoadRequest {
   std::vector<std::string> zones;  // EC2's. Empty: those that the input names, else us-east-1a to 1c.
   std::optional<Source> scheduler_config;
   ReadControl* control = nullptr;  // Once its `stop` is set, load() throws Interrupted.
+  bool editable = false;           // Keep the objects that were read, for loader/edits.hpp.
 };
 
 struct LoadedProblem {
@@ -27,11 +30,15 @@ struct LoadedProblem {
   SortedMap<std::int64_t> skipped_kinds;  // How many objects of each kind play no part in a plan.
   double load_seconds = 0;
   std::vector<std::string> pool_manifests;  // The JSON of each of the problem's pools.
+  std::shared_ptr<const Basis> basis;       // Null unless it is editable.
 };
 
 // Reads manifests, and completes them with catalogs, overlays, node prices and, if there is neither a
 // NodePool nor a Node, a default pool. Throws InputError.
 [[nodiscard]] LoadedProblem load(const LoadRequest& request);
+
+// The problem that the objects of an edited basis give.
+[[nodiscard]] LoadedProblem rebuild(Basis basis);
 
 struct LoadedCatalog {
   std::shared_ptr<const Catalog> catalog;

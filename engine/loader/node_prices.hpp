@@ -3,6 +3,7 @@
 #include <span>
 
 #include "loader/catalog_store.hpp"
+#include "loader/repricer.hpp"
 #include "manifests/notices.hpp"
 #include "model/problem.hpp"
 
@@ -10,6 +11,7 @@ namespace nodesmith {
 
 // Prices each managed node from its pool's catalog or, if the pool is not in the input, its provider's. Warns
 // of those whose price stays unknown. `places` has one entry for each node.
-void price_nodes(Problem& problem, std::span<const Place> places, CatalogStore& catalogs, Notices& notices);
+void price_nodes(Problem& problem, std::span<const Place> places, CatalogStore& catalogs, Repricer& repricer,
+                 Notices& notices);
 
 }  // namespace nodesmith

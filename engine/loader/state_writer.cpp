@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "kube/json.hpp"
-#include "manifests/document/parse.hpp"
+#include "loader/json_edits.hpp"
+#include "loader/revised_objects.hpp"
 #include "manifests/objects/inventory.hpp"
 #include "model/applying.hpp"
 #include "model/text.hpp"
@@ -19,26 +20,6 @@ namespace {
 
 using kube::json_string;
 using kube::text_at;
-using Entries = std::vector<std::pair<std::string, std::string>>;  // Keys, and values in JSON.
-
-std::string object_of(const Entries& entries) {
-  std::vector<std::string> parts;
-  for (const auto& [key, value] : entries) parts.push_back(concat(json_string(key), ':', value));
-  return concat('{', join(parts, ","), '}');
-}
-
-std::string list_of(const std::vector<std::string>& items) { return concat('[', join(items, ","), ']'); }
-
-// The map, with these entries in place of its own of the same keys.
-std::string edited(Field map, Entries entries) {
-  const std::size_t given = entries.size();
-  for (const Field entry : map.entries()) {
-    const auto is_given = [&](const auto& other) { return other.first == entry.key(); };
-    if (entry && std::ranges::none_of(std::span(entries).first(given), is_given))
-      entries.emplace_back(entry.key(), kube::to_json(entry));
-  }
-  return object_of(entries);
-}
 
 std::string amounts_of(const Resources& resources) {
   Entries entries;
@@ -81,9 +62,10 @@ std::string attach_limits_object(const Node& node) {
 
 class StateWriter {
  public:
-  StateWriter(const Problem& problem, const Plan& plan, std::span<const Index> removed,
+  StateWriter(const LoadedProblem& loaded, const Plan& plan, std::span<const Index> removed,
               const std::function<void(std::string_view)>& write)
-      : problem_(problem), plan_(plan), write_(write) {
+      : problem_(loaded.problem), basis_(loaded.basis.get()), plan_(plan), write_(write) {
+    const Problem& problem = problem_;
     for (const Index node : removed) removed_.insert(problem.nodes[node].name);
     const std::vector<Index> nodes = destinations(problem, plan);
     const std::size_t known = problem.nodes.size();
@@ -96,9 +78,7 @@ class StateWriter {
 
   void run(std::span<const Source> sources) && {
     write_(R"({"apiVersion":"v1","kind":"List","items":[)");
-    parse_objects(sources, [this](const Document& document, const ObjectContext& context) {
-      visit(document.root(), context);
-    });
+    for_each_revised(sources, basis_, [this](Field root) { visit(root); });
     for (const auto& [json, names] : claims_) {
       if (std::ranges::none_of(names, [&](const std::string& name) { return removed_.contains(name); }))
         add(json);
@@ -123,18 +103,12 @@ class StateWriter {
 
   void add(const std::string& json) { write_(concat(std::exchange(is_first_, false) ? "\n" : ",\n", json)); }
 
-  void visit(Field root, const ObjectContext& context) {
-    if (!root.is_map()) return;
+  void visit(Field root) {
     Entries changes;
-    std::string kind = text_at(root, "kind");
-    if (kind.empty()) {
-      kind = context.kind_of_list;
-      changes = {{"apiVersion", json_string(context.api_version_of_list)}, {"kind", json_string(kind)}};
-    }
+    const std::string kind = text_at(root, "kind");
     const std::string name = text_at(root["metadata"], "name");
     std::string namespace_name = text_at(root["metadata"], "namespace");
     if (namespace_name.empty()) namespace_name = "default";
-    if (kind.empty() || kind == "Secret") return;
     if ((kind == "Node" || kind == "CSINode") && removed_.contains(name)) {
       if (const std::string id = text_at(root["spec"], "providerID"); !id.empty()) removed_.insert(id);
       return;
@@ -179,6 +153,7 @@ class StateWriter {
   }
 
   const Problem& problem_;
+  const Basis* basis_;
   const Plan& plan_;
   const std::function<void(std::string_view)>& write_;
   std::set<std::string> removed_;  // Names and provider ids.
@@ -191,9 +166,18 @@ class StateWriter {
 
 }  // namespace
 
-void write_state(std::span<const Source> sources, const Problem& problem, const Plan& plan,
+void write_state(std::span<const Source> sources, const LoadedProblem& loaded, const Plan& plan,
                  std::span<const Index> removed, const std::function<void(std::string_view)>& write) {
-  StateWriter(problem, plan, removed, write).run(sources);
+  StateWriter(loaded, plan, removed, write).run(sources);
+}
+
+std::string without_secrets(std::span<const Source> sources) {
+  std::vector<std::string> objects;
+  const auto keep = [&](Field root) { objects.push_back(kube::to_json(root)); };
+  for (const Source& source : sources) {
+    if (source.text) for_each_revised({&source, 1}, nullptr, keep);
+  }
+  return list_of(objects);
 }
 
 }  // namespace nodesmith

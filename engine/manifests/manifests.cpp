@@ -7,6 +7,7 @@
 #include "manifests/assembly/pods.hpp"
 #include "manifests/document/parse.hpp"
 #include "manifests/objects/collector.hpp"
+#include "manifests/stages.hpp"
 
 namespace nodesmith {
 namespace {
@@ -18,16 +19,31 @@ std::vector<SpreadConstraint> read_default_spreads(const Source& source, Notices
                            : read_scheduler_config(documents[0].root(), notices);
 }
 
-// Fills the inventory, and gives only the counts of objects.
-Manifests collect(std::span<const Source> sources, Inventory& inventory, Notices& notices,
-                  ReadControl* control) {
+void add_pools(const Inventory& inventory, Manifests& out) {
+  for (const auto& [name, pool] : inventory.pools) {
+    if (pool.deleting) {
+      ++out.deleting_pools;
+      continue;
+    }
+    out.problem.pools.push_back(pool.pool);
+    out.pool_places.push_back(pool.document.root().place());
+    out.pool_documents.push_back(pool.document);
+  }
+}
+
+}  // namespace
+
+Manifests read_inventory(std::span<const Source> sources, const ReadOptions& options, Inventory& inventory,
+                         Notices& notices) {
+  if (options.scheduler_config)
+    inventory.default_spreads = read_default_spreads(*options.scheduler_config, notices);
   Collector collector(inventory, notices);
   std::set<std::string> files_with_objects;
   const auto add = [&](Document& document, const ObjectContext& context) {
     files_with_objects.insert(*document.file);
     collector.add(document, context);
   };
-  parse_objects(sources, add, control);
+  parse_objects(sources, add, options.control);
   for (const Source& source : sources) {
     // A folder's files start with its name. An empty file is often what a failed command left.
     const auto first = files_with_objects.lower_bound(source.name);
@@ -38,33 +54,21 @@ Manifests collect(std::span<const Source> sources, Inventory& inventory, Notices
   return {.skipped = collector.skipped(), .objects = collector.objects()};
 }
 
-void hand_over_provider_input(Inventory& inventory, Manifests& out) {
-  for (auto& [name, pool] : inventory.pools) {
-    if (pool.deleting) {
-      ++out.deleting_pools;
-      continue;
-    }
-    out.problem.pools.push_back(std::move(pool.pool));
-    out.pool_places.push_back(pool.document.root().place());
-    out.pool_documents.push_back(std::move(pool.document));
-  }
-  for (auto& [name, node_class] : inventory.node_classes) out.node_classes.push_back(std::move(node_class));
-  for (auto& [name, overlay] : inventory.node_overlays) out.node_overlays.push_back(std::move(overlay));
+void assemble(const Inventory& machines, const Inventory& objects, Manifests& out, Notices& notices,
+              const ReadControl* control) {
+  const NodeIndex nodes = assemble_nodes(machines, out, notices);
+  assemble_pods(objects, nodes, out.problem, notices, control);
+  for (const auto& [name, budget] : objects.pod_budgets) out.problem.pod_budgets.push_back(budget);
+  add_pools(machines, out);
+  for (const auto& [name, node_class] : objects.node_classes) out.node_classes.push_back(node_class);
+  for (const auto& [name, overlay] : objects.node_overlays) out.node_overlays.push_back(overlay);
 }
-
-}  // namespace
 
 Manifests read_manifests(std::span<const Source> sources, const ReadOptions& options) {
   Notices notices;
   Inventory inventory;
-  if (options.scheduler_config)
-    inventory.default_spreads = read_default_spreads(*options.scheduler_config, notices);
-
-  Manifests out = collect(sources, inventory, notices, options.control);
-  const NodeIndex nodes = assemble_nodes(inventory, out, notices);
-  assemble_pods(inventory, nodes, out.problem, notices, options.control);
-  for (auto& [name, budget] : inventory.pod_budgets) out.problem.pod_budgets.push_back(std::move(budget));
-  hand_over_provider_input(inventory, out);
+  Manifests out = read_inventory(sources, options, inventory, notices);
+  assemble(inventory, inventory, out, notices, options.control);
   out.notices = notices.list();
   return out;
 }

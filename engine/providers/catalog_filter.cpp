@@ -23,14 +23,20 @@ bool passes(const Catalog& catalog, const InstanceType& type, const Offering& of
             const CatalogFilter& filter) {
   if (filter.available_only && !offering.available) return false;
   if (filter.most_price && (!offering.priced || offering.price > *filter.most_price)) return false;
-  return std::ranges::all_of(filter.labels, [&](const auto& entry) {
-    const auto& [key, wanted] = entry;
-    if (const ValueSet* values = label_values(type, offering, key)) return values->overlaps(wanted);
-    return wanted.allows_absent() || std::ranges::binary_search(catalog.free_keys, key);
-  });
+  return may_meet(catalog, type, offering, filter.labels);
 }
 
 }  // namespace
+
+bool may_meet(const Catalog& catalog, const InstanceType& type, const Offering& offering,
+              const Requirements& labels) {
+  return std::ranges::all_of(labels, [&](const auto& entry) {
+    const auto& [key, wanted] = entry;
+    if (const ValueSet* values = label_values(type, offering, key)) return values->overlaps(wanted);
+    return wanted.allows_absent() ||
+           (!wanted.is_empty() && std::ranges::binary_search(catalog.free_keys, key));
+  });
+}
 
 Catalog filter_catalog(const Catalog& catalog, const CatalogFilter& filter) {
   Catalog kept{.name = catalog.name,

@@ -17,6 +17,10 @@ struct CatalogFilter {
   bool available_only = false;
 };
 
+// Whether a node of this offering may have such labels.
+[[nodiscard]] bool may_meet(const Catalog& catalog, const InstanceType& type, const Offering& offering,
+                            const Requirements& labels);
+
 // The offerings that pass, and the types that keep one, in the catalog's order.
 [[nodiscard]] Catalog filter_catalog(const Catalog& catalog, const CatalogFilter& filter);
 

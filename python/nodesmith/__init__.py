@@ -16,10 +16,12 @@ from nodesmith._explanation import Explanation, Funnel, FunnelStep, PoolExplanat
 from nodesmith._plan import ExistingNode, NewNode, Plan, UnschedulablePod
 from nodesmith._problem import Notice, Problem, load
 from nodesmith._report import sweep_report, write_csv
+from nodesmith._requirements import Offering, Requirements
 from nodesmith._solve import solve, verify
 
 # Imported when first used, since start-up is most of the time of a small plan.
 _LATER = {
+    "_builders": ("InstanceType", "NodePool", "Workload"),
     "_diffs.changes": ("NodeChange", "PoolChange", "WorkloadChange"),
     "_diffs.compare": ("diff",),
     "_diffs.result": ("Diff",),
@@ -32,6 +34,7 @@ _LATER = {
     "_traces.trace": ("Trace",),
 }
 if _typing.TYPE_CHECKING:
+    from nodesmith._builders import InstanceType, NodePool, Workload
     from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange
     from nodesmith._diffs.compare import diff
     from nodesmith._diffs.result import Diff
@@ -67,16 +70,20 @@ __all__ = [
     "FunnelStep",
     "InputError",
     "InputWarning",
+    "InstanceType",
     "KeptNode",
     "NewNode",
     "NodeChange",
+    "NodePool",
     "Notice",
+    "Offering",
     "Percentiles",
     "Plan",
     "PoolChange",
     "PoolExplanation",
     "PriceChange",
     "Problem",
+    "Requirements",
     "Scale",
     "Shortage",
     "Simulation",
@@ -84,6 +91,7 @@ __all__ = [
     "Timeline",
     "Trace",
     "UnschedulablePod",
+    "Workload",
     "WorkloadChange",
     "WorkloadCost",
     "__version__",

@@ -92,15 +92,18 @@ class Consolidation(Plan):
         return consolidation_page(self).html()
 
     def write_state(self, file: str | os.PathLike[str]) -> None:
-        """Saves the resulting cluster as manifests that `load` reads. The input is read again for it.
+        """Saves the resulting cluster as manifests that `load` reads. Edits are in it, but for prices.
 
         Raises:
-            InputError: The file cannot be written, or the input has changed.
+            InputError: The file cannot be written, or input files of more than 16 MiB, which are read
+                again, have changed.
         """
-        if self._problem._request is None:
+        if self._problem._originals is None:
             raise ValueError("the problem was not read from manifests")
         text = io.StringIO()
-        _engine.write_state(self._problem._request, self._problem._loaded, self._result, text.write)
+        _engine.write_state(
+            self._problem._originals.request(), self._problem._loaded, self._result, text.write
+        )
         save(file, text.getvalue().encode())
 
     def __repr__(self) -> str:
@@ -109,6 +112,14 @@ class Consolidation(Plan):
             f"{counted(len(self.removed_nodes), 'node')} removed, {self._totals.new_nodes:,} launched, "
             f"{counted(self.evictions, 'eviction')}>"
         )
+
+    def _stored_answer(self) -> bytes:
+        return _engine.store(self._result)
+
+    def _restore(
+        self, problem: Problem, answer: bytes, options: _engine.SolveOptions, shows_order: bool
+    ) -> None:
+        Consolidation.__init__(self, problem, _engine.restore_consolidation(answer), options, shows_order)
 
     @cached_property
     def _answered(self) -> _engine.Problem:

@@ -1,14 +1,29 @@
 """Reading a cluster's manifests."""
 
+import os
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
-from nodesmith import _engine
+from nodesmith import _edits, _engine, _pool_specs
 from nodesmith._cluster import Cluster
+from nodesmith._durations import Duration
 from nodesmith._errors import InputWarning
+from nodesmith._originals import Originals
+from nodesmith._pool_specs import ConsolidationPolicy
+from nodesmith._requirements import (
+    CAPACITY_TYPE,
+    Offering,
+    Quantity,
+    Requirements,
+    Rules,
+    Values,
+    offerings_of,
+)
 from nodesmith._sources import File, Manifests, Object, Source, manifest_sources, single_source
+from nodesmith._storage import State, check_version, packed, state_of, unpacked
 from nodesmith._text import counted, printable
 from nodesmith._worker import run_stoppable
 
@@ -28,14 +43,17 @@ class Notice:
 class Problem:
     """What runs, what waits and what may be bought. `load` makes one.
 
-    It never changes, so it may be solved many times, and from several threads at once.
+    It never changes, so it may be solved many times, and from several threads at once. The methods that
+    edit it give a copy, which is what manifests with the same edit would give. They read no file again,
+    raise `InputError` for a name that the problem does not have, and warn as `load` does.
     """
 
     __module__ = "nodesmith"
 
-    def __init__(self, loaded: _engine.Problem, request: _engine.LoadRequest | None = None) -> None:
+    def __init__(self, loaded: _engine.Problem, originals: Originals | None = None) -> None:
         self._loaded = loaded
-        self._request = request
+        self._originals = originals
+        self._identity = os.urandom(16)  # Unpickled copies share it.
 
     @property
     def pending_pod_count(self) -> int:
@@ -62,6 +80,229 @@ class Problem:
         """How many objects of each kind play no part in a plan."""
         return self._loaded.skipped_kinds
 
+    @property
+    def workloads(self) -> dict[str, int]:
+        """The replicas of each workload, by `namespace/name`. DaemonSets have none."""
+        return self._workloads.replicas()
+
+    def pool_requirements(self, pool: str) -> Requirements:
+        """All that a NodePool says of its nodes' labels: its requirements, its labels and its own name."""
+        position = _edits.pool_positions(self._loaded, str(pool))[0]
+        return Requirements._of(_engine.pool_requirements(self._loaded, position))
+
+    def offerings(
+        self,
+        requirements: Rules | None = None,
+        *,
+        arch: Values | None = None,
+        capacity_type: Values | None = None,
+        instance_type: Values | None = None,
+        zone: Values | None = None,
+        pool: str | None = None,
+        at_least: Mapping[str, Quantity] | None = None,
+        max_price: float | None = None,
+    ) -> list[Offering]:
+        """What the NodePools may launch for a pod with these requirements, cheapest first.
+
+        Taints, limits and `minValues` play no part. The first arguments are those of `Requirements`.
+
+        Args:
+            pool: By default every NodePool.
+            at_least: Capacity, by resource: `{"cpu": 8, "memory": "32Gi"}`.
+            max_price: An hour.
+        """
+        wanted = Requirements(
+            requirements, arch=arch, capacity_type=capacity_type, instance_type=instance_type, zone=zone
+        )
+        pools = _edits.pool_positions(self._loaded, pool)
+        return offerings_of(self._loaded, pools, wanted, at_least or {}, max_price)
+
+    def with_replicas(self, workload: str | Mapping[str, int], replicas: int | None = None) -> "Problem":
+        """Scales a workload, or each in a dict. New pods are pending. Surplus ones go, pending ones first.
+
+        Args:
+            workload: `namespace/name`, or a name that only one namespace has.
+        """
+        if isinstance(workload, Mapping) and replicas is None:
+            counts = dict(workload)
+        elif isinstance(workload, str) and replicas is not None:
+            counts = {workload: replicas}
+        else:
+            raise TypeError("with_replicas() takes a workload and a number, or a dict of these")
+        return self._edited(_edits.with_replicas(self._loaded, self._workloads, counts))
+
+    def with_spread(
+        self, shares: Mapping[str, int] | None, workload: str | None = None, *, key: str = CAPACITY_TYPE
+    ) -> "Problem":
+        """Splits replicas in a ratio, as the annotation `nodesmith.io/spread` does.
+
+        Args:
+            shares: By the value of the label: `{"spot": 80, "on-demand": 20}`. None removes the ratio.
+            workload: By default all, but for those that choose their nodes by this label or have a ratio of
+                another one.
+            key: The node label.
+        """
+        ratio = "" if shares is None else _edits.ratio_text(key, shares)
+        edited = _engine.with_ratio(
+            self._loaded, ratio, None if workload is None else self._workloads.find(workload)
+        )
+        values = [value for value, share in (shares or {}).items() if share]
+        _edits.check_values(edited, Requirements({key: values}))
+        return self._edited(
+            edited,
+            *(
+                f"no NodePool offers {label}, so that share gets no new node; see allowing()"
+                for label in _edits.out_of_reach(edited, None, key, values)
+            ),
+        )
+
+    def allowing(
+        self,
+        labels: Mapping[str, Values] | None = None,
+        *,
+        arch: Values | None = None,
+        capacity_type: Values | None = None,
+        instance_type: Values | None = None,
+        zone: Values | None = None,
+        pool: str | None = None,
+    ) -> "Problem":
+        """Lets NodePools launch these values of a label too: `allowing(arch="arm64")`.
+
+        Args:
+            labels: Values by key, for labels that have no argument of their own.
+            pool: By default every NodePool.
+        """
+        wanted = Requirements(
+            labels, arch=arch, capacity_type=capacity_type, instance_type=instance_type, zone=zone
+        )
+        edited = _edits.allowing(self._loaded, pool, wanted)
+        return self._edited(
+            edited,
+            *(
+                f"{label} is allowed, but the other requirements leave no such offering"
+                for rule in wanted.to_list()
+                for label in _edits.out_of_reach(edited, pool, rule["key"], rule["values"])
+            ),
+        )
+
+    def with_pool(
+        self,
+        pool: str | None = None,
+        *,
+        requirements: Rules | None = None,
+        limits: Mapping[str, Quantity | None] | None = None,
+        weight: int | None = None,
+        taints: str | Iterable[str] | None = None,
+        consolidate_after: Duration | None = None,
+        consolidation_policy: ConsolidationPolicy | None = None,
+        expire_after: Duration | None = None,
+        spec: Mapping[str, Any] | None = None,
+    ) -> "Problem":
+        """Changes a NodePool, or by default every one. What is not given stays.
+
+        Args:
+            requirements: They replace the pool's own on the same labels.
+            limits: They replace those of the same resources. None removes one.
+            taints: They replace all. Each is `key=value:Effect`.
+            consolidate_after: Seconds, a timedelta, text such as `10m`, or `Never`.
+            expire_after: Likewise.
+            spec: A merge patch for the NodePool's `spec`, for all else.
+        """
+        wanted = Requirements(requirements)
+        settings = _pool_specs.settings_patch(
+            limits=limits,
+            weight=weight,
+            taints=taints,
+            consolidate_after=consolidate_after,
+            consolidation_policy=consolidation_policy,
+            expire_after=expire_after,
+        )
+
+        def change(manifest: dict[str, Any]) -> None:
+            _pool_specs.require(manifest, wanted)
+            _pool_specs.merge(manifest, {"spec": settings})
+            _pool_specs.merge(manifest, {"spec": spec or {}})
+
+        return self._edited(_edits.with_changed_pools(self._loaded, pool, change))
+
+    def without_pool(self, pool: str) -> "Problem":
+        """Removes a NodePool. Its nodes stay."""
+        return self._edited(_edits.without_pool(self._loaded, pool))
+
+    def without_zone(self, zone: str) -> "Problem":
+        """Loses a zone: its nodes go, their pods are pending again, and each NodePool excludes it."""
+        return self._edited(_edits.without_zone(self._loaded, zone))
+
+    def with_prices(
+        self,
+        factor: float | None = None,
+        requirements: Rules | None = None,
+        *,
+        price: float | None = None,
+        arch: Values | None = None,
+        capacity_type: Values | None = None,
+        instance_type: Values | None = None,
+        zone: Values | None = None,
+    ) -> "Problem":
+        """Changes the prices of the offerings that meet the requirements, and of nodes that run on them.
+
+        Args:
+            factor: Multiplies each price, as NodeOverlays and earlier changes left it.
+            price: An hour, in place of a factor.
+        """
+        wanted = Requirements(
+            requirements, arch=arch, capacity_type=capacity_type, instance_type=instance_type, zone=zone
+        )
+        return self._edited(_edits.with_prices(self._loaded, wanted, factor, price))
+
+    def with_objects(self, *sources: Manifests) -> "Problem":
+        """Adds objects, given as to `load`. Each replaces any of the same kind and name."""
+        return self._edited(_engine.with_objects(self._loaded, _edits.request_of(_sources_of(sources))))
+
+    def _edited(self, loaded: _engine.Problem, *cautions: str) -> "Problem":
+        edited = Problem(loaded, self._originals)
+        # An edited pool's old warnings differ only in the place that they start with.
+        old = {notice.message.rpartition(": ")[2] for notice in self.notices}
+        new = [text for text in _warnings_of(edited) if text.rpartition(": ")[2] not in old]
+        for message in [*new, *cautions]:
+            warnings.warn(printable(message), InputWarning, stacklevel=3)
+        return edited
+
+    @cached_property
+    def _workloads(self) -> _edits.Workloads:
+        return _edits.Workloads(self._loaded)
+
+    @cached_property
+    def _stored(self) -> bytes:
+        """Kept, since a sweep pickles one problem many times."""
+        return packed(_engine.store(self._loaded))
+
+    def _fingerprint(self) -> bytes:
+        """The same for the same input and edits, in every process."""
+        return unpacked(self._stored)
+
+    def __getstate__(self) -> State:
+        return state_of(
+            problem=self._stored,
+            identity=self._identity,
+            loadSeconds=self._loaded.load_seconds,
+            originals=self._originals and self._originals.state,
+        )
+
+    def __setstate__(self, state: State) -> None:
+        check_version(state)
+        self._loaded = _engine.restore_problem(unpacked(state["problem"]))
+        self._loaded.load_seconds = state["loadSeconds"]
+        self._originals = state["originals"] and Originals.from_state(state["originals"])
+        self._identity = state["identity"]
+        self._stored = state["problem"]
+
+    def __copy__(self) -> "Problem":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Problem":
+        return self
+
     def __repr__(self) -> str:
         parts = [
             counted(self.pending_pod_count, "pending pod"),
@@ -81,9 +322,10 @@ def load(
     """Reads Kubernetes objects. Other threads run meanwhile, and Ctrl-C stops it.
 
     Args:
-        sources: Each is the path of a file or a folder, an open file, an object as a dict, or a list of
-            these; or a `Cluster`. Files hold YAML or JSON.
-        instance_types: A KWOK instance-type file, or the list in it, in place of the embedded catalogs.
+        sources: Each is the path of a file or a folder, an open file, an object as a dict, a `Workload`, a
+            `NodePool`, or a list of these; or a `Cluster`. Files hold YAML or JSON.
+        instance_types: A KWOK instance-type file, or a list of `InstanceType`s or of its entries, in place
+            of the embedded catalogs.
         zones: The EC2 zones to buy in. By default those that the input names, else us-east-1a to 1c.
         scheduler_config: Default topology spread constraints, as a file or a dict.
 
@@ -96,22 +338,14 @@ def load(
     if not sources:
         raise TypeError("load() needs at least one source")
     problem = read_problem(
-        (
-            source
-            for number, given in enumerate(sources, 1)
-            for source in (
-                [given._source()]
-                if isinstance(given, Cluster)
-                else manifest_sources(given, f"<source {number}>")
-            )
-        ),
+        _sources_of(sources),
         None if instance_types is None else single_source(instance_types, "<instance_types>"),
         split_list(zones) if isinstance(zones, str) else list(zones or []),
         None if scheduler_config is None else single_source(scheduler_config, "<scheduler_config>"),
+        editable=True,
     )
-    for notice in problem.notices:
-        if notice.kind == "warning":
-            warnings.warn(printable(notice.message), InputWarning, stacklevel=2)
+    for message in _warnings_of(problem):
+        warnings.warn(printable(message), InputWarning, stacklevel=2)
     return problem
 
 
@@ -121,20 +355,32 @@ def read_problem(
     zones: list[str],
     scheduler_config: Source | None,
     watch: Callable[[_engine.ReadControl], None] = lambda control: None,
+    *,
+    editable: bool = False,
 ) -> Problem:
-    request = _engine.LoadRequest()
+    request = _edits.request_of(manifests)
+    request.editable = editable
     request.zones = zones
-    for source in manifests:
-        request.add_manifests(*source)
     if instance_types:
         request.set_instance_types(*instance_types)
     if scheduler_config:
         request.set_scheduler_config(*scheduler_config)
     control = _engine.ReadControl()
-    return Problem(
-        run_stoppable(lambda: _engine.load(request, control), control.stop, on_poll=lambda: watch(control)),
-        request,
+    loaded = run_stoppable(
+        lambda: _engine.load(request, control), control.stop, on_poll=lambda: watch(control)
     )
+    return Problem(loaded, Originals.keeping(request) if editable else Originals(request))
+
+
+def _sources_of(sources: Iterable[Manifests | Cluster]) -> Iterator[Source]:
+    for number, given in enumerate(sources, 1):
+        yield from (
+            [given._source()] if isinstance(given, Cluster) else manifest_sources(given, f"<source {number}>")
+        )
+
+
+def _warnings_of(problem: Problem) -> list[str]:
+    return [notice.message for notice in problem.notices if notice.kind == "warning"]
 
 
 def notices_from(notices: Iterable[_engine.Notice]) -> list[Notice]:

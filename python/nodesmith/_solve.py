@@ -81,7 +81,8 @@ def verify(problem: Problem, plan: Plan) -> list[str]:
     Raises:
         ValueError: The plan was made for another problem.
     """
-    if plan._problem is not problem:
+    require_problem(problem)
+    if plan._problem._identity != problem._identity:
         raise ValueError("the plan was made for another problem")
     return run_stoppable(
         lambda: _engine.find_violations(plan._answered, plan._solved, plan._options), stop=lambda: None

@@ -1,5 +1,6 @@
 """Turns what callers pass as input into paths and bytes for the engine."""
 
+import abc
 import datetime
 import decimal
 import json
@@ -10,8 +11,18 @@ from typing import IO, Any, NamedTuple, TypeAlias
 
 from nodesmith._errors import InputError
 
+
+class Builder(abc.ABC):
+    """Stands for the dict that it gives."""
+
+    _is_manifest = True
+
+    @abc.abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
+
+
 File: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
-Object: TypeAlias = Mapping[str, Any]
+Object: TypeAlias = Mapping[str, Any] | Builder
 Manifests: TypeAlias = File | Object | Iterable[File | Object | None]
 
 
@@ -22,7 +33,8 @@ class Source(NamedTuple):
 
 def manifest_sources(given: object, name: str) -> Iterator[Source]:
     """The objects of an iterable become one text with an object on each line, so a line number finds it."""
-    if _is_file(given) or isinstance(given, Mapping):
+    _refuse_instance_type(given)
+    if _is_file(given) or isinstance(given, Mapping | Builder):
         yield single_source(given, name)
         return
     if isinstance(given, bytes) or not isinstance(given, Iterable):
@@ -31,7 +43,8 @@ def manifest_sources(given: object, name: str) -> Iterator[Source]:
         )
     lines: list[bytes] = []
     for item in given:
-        is_object = isinstance(item, Mapping)
+        _refuse_instance_type(item)
+        is_object = isinstance(item, Mapping | Builder)
         lines.append(_as_json(item, name) if is_object else b"")
         # None is what a YAML library gives for an empty document.
         if not is_object and item is not None:
@@ -57,6 +70,11 @@ def single_source(given: object, name: str) -> Source:
     return Source(name.encode(), _as_json(given, name))
 
 
+def _refuse_instance_type(given: object) -> None:
+    if isinstance(given, Builder) and not given._is_manifest:
+        raise TypeError("an InstanceType is no manifest; pass it as load(..., instance_types=[...])")
+
+
 def _is_file(given: object) -> bool:
     return isinstance(given, str | os.PathLike) or hasattr(given, "read")
 
@@ -72,6 +90,8 @@ def _plain(value: object) -> object:
     """Covers what YAML libraries, NumPy and the Kubernetes client put into dicts."""
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, Builder):
+        return value.to_dict()
     if isinstance(value, datetime.date):
         return value.isoformat()
     if isinstance(value, decimal.Decimal):

@@ -73,7 +73,7 @@ class Digests:
             case Trace():
                 return value.to_csv().encode()
             case Problem():
-                return self._all(*_reduced(value))
+                return value._fingerprint()
             case list() | tuple():
                 return ["list", *self._all(*value)]
             case Set():

@@ -1,0 +1,43 @@
+#include "bindings.hpp"
+#include "loader/state_writer.hpp"
+#include "storage/storage.hpp"
+
+namespace nodesmith::bindings {
+namespace {
+
+py::bytes without_gil(const auto& make_bytes) {
+  std::string bytes;
+  {
+    const py::gil_scoped_release released;
+    bytes = make_bytes();
+  }
+  return bytes;
+}
+
+template <typename Value>
+void bind_stored(py::module_& module, const char* restorer) {
+  module.def("store", [](const Value& value) { return without_gil([&] { return storage::store(value); }); });
+  module.def(
+      restorer,
+      [](std::string_view bytes) {
+        Value value;
+        storage::restore(bytes, value);
+        return value;
+      },
+      WithoutGil());
+}
+
+}  // namespace
+
+void bind_storing(py::module_& module) {
+  module.attr("storage_version") = storage::kFormatVersion;
+  bind_stored<LoadedProblem>(module, "restore_problem");
+  bind_stored<Plan>(module, "restore_plan");
+  bind_stored<disruption::Consolidation>(module, "restore_consolidation");
+  bind_stored<SolveOptions>(module, "restore_options");
+  module.def("without_secrets", [](const LoadRequest& request) {
+    return without_gil([&] { return without_secrets(request.sources); });
+  });
+}
+
+}  // namespace nodesmith::bindings

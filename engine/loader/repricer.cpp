@@ -1,0 +1,52 @@
+#include "loader/repricer.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "kube/json.hpp"
+#include "model/text.hpp"
+#include "providers/catalog_filter.hpp"
+#include "providers/instance_types.hpp"
+
+namespace nodesmith {
+namespace {
+
+std::string describe(const PriceChange& change) {
+  std::vector<std::string> parts;
+  for (const auto& [key, values] : change.offerings) parts.push_back(describe(key, values));
+  return concat("Prices", parts.empty() ? "" : " for ", join(parts, " and "),
+                change.is_factor ? " were multiplied by " : " were set to ", kube::json_number(change.value),
+                '.');
+}
+
+void make(const PriceChange& change, Catalog& catalog) {
+  bool any = false;
+  for (InstanceType& type : catalog.types) {
+    for (Offering& offering : type.offerings) {
+      if (!offering.priced || !may_meet(catalog, type, offering, change.offerings)) continue;
+      offering.price = std::min(change.is_factor ? offering.price * change.value : change.value, kMostPrice);
+      any = true;
+    }
+  }
+  if (!any) return;
+  std::string& note = catalog.price_note;
+  if (!note.empty()) note += note.ends_with('.') ? " " : ". ";
+  note += describe(change);
+}
+
+}  // namespace
+
+std::shared_ptr<const Catalog> Repricer::apply(const std::shared_ptr<const Catalog>& catalog) {
+  if (changes_.empty() || !catalog) return catalog;
+  std::shared_ptr<const Catalog>& changed = changed_[catalog];
+  if (!changed) {
+    Catalog copy = *catalog;
+    for (const PriceChange& change : changes_) make(change, copy);
+    changed = std::make_shared<const Catalog>(std::move(copy));
+  }
+  return changed;
+}
+
+}  // namespace nodesmith

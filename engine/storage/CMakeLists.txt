@@ -1,0 +1,1 @@
+nodesmith_library(storage PUBLIC nodesmith::loader nodesmith::disruption PRIVATE nodesmith::kube)
