@@ -110,6 +110,16 @@ def processes(count=2):
     return concurrent.futures.ProcessPoolExecutor(count, multiprocessing.get_context("spawn"))
 
 
+def test_a_pool_of_processes_takes_a_lambda_that_holds_a_problem():
+    problem = nodesmith.load(EXAMPLE)
+    arguments = lambda headroom: nodesmith.solve(problem, headroom=headroom), {"headroom": [0, 20, 200]}
+    with processes() as pool:
+        pandas.testing.assert_frame_equal(
+            nodesmith.sweep(*arguments, executor=pool), nodesmith.sweep(*arguments)
+        )
+        assert pool.submit(abs, -1).result() == 1
+
+
 def test_the_runs_before_a_pool_broke_are_kept():
     with processes(1) as pool:
         frame = nodesmith.sweep(lambda n: os._exit(1) if n == 2 else n, {"n": range(1100)}, executor=pool)
@@ -188,10 +198,11 @@ def calling(function):
         lambda n: [lambda: 1, lambda: 2][n - 1],
         lambda n: holding({"headroom": [n]}),
         lambda n: calling(holding(n)),
+        lambda n: holding(load(node_pool(), deployment("web", cpu=n))),
         lambda n: holding(nodesmith.Trace([nodesmith.Scale(0, "web", n)])),
         lambda n: holding(numpy.arange(n, n + 1)),
     ],
-    ids=["code", "settings", "another function", "trace", "array"],
+    ids=["code", "settings", "another function", "problem", "trace", "array"],
 )
 def test_a_checkpoint_serves_only_its_own_experiment(make, tmp_path):
     file = tmp_path / "runs.jsonl"
