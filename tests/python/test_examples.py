@@ -52,7 +52,9 @@ def test_more_spot_is_cheaper_and_is_interrupted(table_of):
 
 def test_consolidating_later_costs_more_and_evicts_less(table_of):
     table = table_of("consolidate_after")
-    assert table["1m"]["mean_hourly_cost"] < table["1h"]["mean_hourly_cost"] < table["Never"]["mean_hourly_cost"]
+    assert (
+        table["1m"]["mean_hourly_cost"] < table["1h"]["mean_hourly_cost"] < table["Never"]["mean_hourly_cost"]
+    )
     assert table["1m"]["evictions"] > table["1h"]["evictions"] > table["Never"]["evictions"] == 0
 
 

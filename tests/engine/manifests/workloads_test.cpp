@@ -18,7 +18,10 @@ TEST(Workloads, ReplicasDefaultToOneAndShareAShape) {
   const std::string text = workload("Deployment", "a", "") + workload("ReplicaSet", "b", "replicas: 2") +
                            workload("StatefulSet", "c", "replicas: 0");
   EXPECT_THAT(pending_of(text), ElementsAre("a-0", "b-0", "b-1"));
-  EXPECT_EQ(read(text).problem.shapes.size(), 2);
+  const Problem problem = read(text).problem;
+  EXPECT_EQ(problem.pods[1].shape, problem.pods[2].shape);
+  // One with no pods keeps its shape, so that it can be scaled up.
+  EXPECT_EQ(problem.shapes.size(), 3);
 }
 
 TEST(Workloads, AReplicationControllerHasAPlainSelector) {
