@@ -15,6 +15,8 @@ PAGES = [
     "docs/python.md",
     "docs/plan-format.md",
     "docs/simulation.md",
+    "docs/sweeps.md",
+    "docs/what-ifs.md",
 ]
 
 
@@ -32,9 +34,7 @@ def test_a_session_shows_the_commands_real_output(session):
     assert run(*shlex.split(command)[2:], cwd=ROOT).stdout == shown, "`make docs` refreshes it"
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/diff.md", "docs/python.md", "docs/simulation.md", "docs/sweeps.md"]
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
 def test_the_python_examples_run(page, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec("\n".join(blocks(page, "python")), {})

@@ -1,4 +1,4 @@
-"""Each experiment runs as the README says, on the files that the package carries, and shows what it should."""
+"""Each experiment runs as the README says, on the package's own files, and shows what it should."""
 
 import re
 import subprocess
