@@ -32,7 +32,7 @@ test: install .venv/test.done
 	$(BIN)/pytest
 	$(BIN)/pytest tests/cluster
 
-lint: install .venv/lint.done
+lint: install .venv/test.done .venv/lint.done
 	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check

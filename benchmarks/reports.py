@@ -31,7 +31,8 @@ TIMED = """async (action) => {
 def plan_of(nodes: int) -> nodesmith.Plan:
     """Ten pods fill a node. A workload has up to 50, in one of 40 namespaces."""
     choose = random.Random(0)
-    workloads, left = [], 10 * nodes
+    workloads: list[object] = []
+    left = 10 * nodes
     while left:
         replicas = min(left, choose.randint(1, 50) if choose.random() < 0.2 else choose.randint(1, 4))
         workloads.append(

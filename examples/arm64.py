@@ -10,7 +10,7 @@ today = nodesmith.load(sys.argv[1:] or Path(__file__).with_name("shop"))
 clusters = {"as today": today, "with arm64": today.allowing(arch="arm64")}
 
 
-def run(nodes, seed):
+def run(nodes: nodesmith.Problem, seed: int) -> nodesmith.Simulation:
     return nodesmith.simulate(nodes, nodesmith.daily_load(nodes, "1d", seed=seed), seed=seed, compare=False)
 
 

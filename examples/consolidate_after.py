@@ -8,7 +8,7 @@ import nodesmith
 today = nodesmith.load(sys.argv[1:] or Path(__file__).with_name("shop"))
 
 
-def run(consolidate_after, seed):
+def run(consolidate_after: str, seed: int) -> nodesmith.Simulation:
     problem = today.with_pool(consolidate_after=consolidate_after)
     load = nodesmith.daily_load(problem, "1d", seed=seed)
     return nodesmith.simulate(problem, load, seed=seed, compare=False)

@@ -8,7 +8,7 @@ import nodesmith
 either = nodesmith.load(sys.argv[1:] or Path(__file__).with_name("shop")).allowing(capacity_type="spot")
 
 
-def run(spot_percent, seed):
+def run(spot_percent: int, seed: int) -> nodesmith.Simulation:
     problem = either.with_spread({"spot": spot_percent, "on-demand": 100 - spot_percent})
     load = nodesmith.daily_load(problem, "1d", seed=seed)
     # A bad day: a spot node lasts 20 hours on average.

@@ -22,7 +22,8 @@ Section = griffe.DocstringSectionKind
 
 def reference() -> str:
     package = griffe.load("nodesmith", search_paths=[ROOT / "python"], allow_inspection=False)
-    public = [package[name] for name in sorted(package.exports, key=str.lower)]
+    assert isinstance(package, griffe.Module)
+    public = [package[name] for name in sorted(public_names(package), key=str.lower)]
     groups = {
         "Functions": [entry for entry in public if entry.is_function],
         "Classes": [entry for entry in public if entry.is_class],
@@ -39,13 +40,17 @@ def reference() -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
+def public_names(package: griffe.Module) -> list[str]:
+    return [str(name) for name in package.exports or []]
+
+
 def function(entry: griffe.Function) -> Iterator[str]:
     yield signature(entry.name, entry.parameters, entry.returns)
     yield from described(entry)
 
 
 def class_(entry: griffe.Class) -> Iterator[str]:
-    public_bases = [base for base in entry.mro() if base.name in entry.package.exports]
+    public_bases = [base for base in entry.mro() if base.name in public_names(entry.package)]
     # The class of a result has a constructor too, which only the package calls.
     if "__init__" in entry.members and not re.search(r"\bmakes?\s+one\b", docstring_of(entry).value):
         yield signature(entry.name, entry.parameters, None)
@@ -53,7 +58,7 @@ def class_(entry: griffe.Class) -> Iterator[str]:
     yield from (f"It has all that {link(base)} has." for base in public_bases)
     yield from (f"Derives from `{base}`." for base in entry.bases if re.search("(Error|Warning)$", str(base)))
     members = [
-        member
+        member.final_target if isinstance(member, griffe.Alias) else member
         for name, member in entry.all_members.items()
         if not name.startswith("_") and not any(name in base.all_members for base in public_bases)
     ]
@@ -70,13 +75,13 @@ def class_(entry: griffe.Class) -> Iterator[str]:
             docstring_of(member).value if "property" in member.labels else notes.get(member.name, ""),
         ]
         for member in members
-        if member.is_attribute
+        if isinstance(member, griffe.Attribute)
     ]
     # The constructor has shown the fields that have nothing to add.
     yield table(
         ["Attribute", "Type", "Is"], [row for row in rows if row[2] or row[0][1:-1] not in entry.parameters]
     )
-    for method in (member for member in members if member.is_function):
+    for method in (member for member in members if isinstance(member, griffe.Function)):
         yield f"#### {entry.name}.{method.name}"
         yield from function(method)
 
@@ -110,7 +115,7 @@ def sections_of(entry: griffe.Object) -> list[griffe.DocstringSection]:
 
 def signature(name: str, parameters: griffe.Parameters, returns: object) -> str:
     kinds = griffe.ParameterKind
-    parts = []
+    parts: list[str] = []
     for parameter in (parameter for parameter in parameters if parameter.name not in ("self", "cls")):
         stars = {kinds.var_positional: "*", kinds.var_keyword: "**"}.get(parameter.kind, "")
         if parameter.kind is kinds.keyword_only and not any(part.startswith("*") for part in parts):
@@ -130,7 +135,7 @@ def aliases(package: griffe.Module, page: str) -> str:
         name: written(member.value)
         for module in modules_of(package)
         for name, member in module.members.items()
-        if not member.is_alias and member.is_attribute and str(member.annotation) == "TypeAlias"
+        if isinstance(member, griffe.Attribute) and str(member.annotation) == "TypeAlias"
     }
     used: dict[str, str] = {}
     text = " ".join(re.findall(r"```py\n.*?```|^\| `\w+` \| `.*?` \|", page, re.DOTALL | re.MULTILINE))
@@ -143,7 +148,7 @@ def aliases(package: griffe.Module, page: str) -> str:
 def modules_of(module: griffe.Module) -> Iterator[griffe.Module]:
     yield module
     for member in module.members.values():
-        if not member.is_alias and member.is_module:
+        if isinstance(member, griffe.Module):
             yield from modules_of(member)
 
 
@@ -157,7 +162,7 @@ def link(entry: griffe.Object) -> str:
 
 def anchor_of(entry: griffe.Object) -> str:
     """Where a function and a class differ only in case, the class is the second heading of that name."""
-    is_second = entry.is_class and entry.name.lower() in entry.package.exports
+    is_second = entry.is_class and entry.name.lower() in public_names(entry.package)
     return entry.name.lower() + ("-1" if is_second else "")
 
 

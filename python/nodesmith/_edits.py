@@ -59,7 +59,7 @@ def with_replicas(
     return _engine.with_replicas(loaded, {workloads.find(name): count for name, count in counts.items()})
 
 
-def ratio_text(key: str, shares: Mapping[str, int]) -> str:
+def ratio_text(key: str, shares: Mapping[str, float]) -> str:
     """The value of the annotation `nodesmith.io/spread`."""
     if not isinstance(shares, Mapping):
         raise TypeError(f"shares are a dict such as {{'spot': 80, 'on-demand': 20}}, not {shares!r}")

@@ -37,7 +37,7 @@ def test_an_unpickled_problem_gives_the_same_answers(example):
         solve,
         lambda given: nodesmith.consolidate(given, now=NOW),
         lambda given: nodesmith.simulate(given, duration="10m", compare=False),
-        lambda given: solve(given.allowing(arch="arm64").with_replicas(min(given.workloads), 30)),
+        lambda given: solve(given.allowing(arch="arm64").with_objects(nodesmith.Workload("new", 30, cpu=1))),
     ):
         assert without_stats(answer(twin).to_dict()) == without_stats(answer(problem).to_dict())
 
@@ -46,7 +46,7 @@ def test_an_unpickled_problem_gives_the_same_answers(example):
 @pytest.mark.filterwarnings("ignore::nodesmith.InputWarning")
 def test_real_manifests_survive_a_pickle_and_an_edit_that_changes_nothing():
     tried = 0
-    for file in sorted((SHARED / "manifests").rglob("*.y*ml"))[::5]:
+    for file in sorted((SHARED / "data" / "manifests").rglob("*.y*ml"))[::5]:
         try:
             problem = load(file)
         except nodesmith.InputError:
@@ -55,7 +55,7 @@ def test_real_manifests_survive_a_pickle_and_an_edit_that_changes_nothing():
         for other in shipped(problem), shipped(problem).with_objects():
             assert without_stats(solve(other).to_dict()) == expected, file
         tried += 1
-    assert tried > 0
+    assert tried > 5
 
 
 def test_a_budgets_schedule_survives():
