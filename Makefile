@@ -16,6 +16,8 @@ PACKAGES := cmake ninja-build python3-dev python3-venv libeigen3-dev libtbb-dev 
             nlohmann-json3-dev libbenchmark-dev libgmock-dev libgtest-dev openssl
 CXX_FOLDERS := $(wildcard benchmarks bindings engine fuzz tests)
 CXX_FILES := $(shell find $(CXX_FOLDERS) -name '*.[ch]pp')
+# Built only where a library is missing, so the build has no command for it.
+STAND_IN := cmake/missing_program.cpp
 PACKAGE_FILES := CMakeLists.txt pyproject.toml \
                  $(shell find bindings cmake deploy/chart/crds engine examples python -type f -not -path '*/__pycache__/*')
 
@@ -33,15 +35,16 @@ test: install .venv/test.done
 	$(BIN)/pytest tests/cluster
 
 lint: install .venv/test.done .venv/lint.done
-	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(CXX_FILES) $(STAND_IN)
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/stubtest nodesmith._engine
 	@echo clang-tidy; echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 1 -P $(JOBS) $(BIN)/clang-tidy -p build --quiet
+	@$(BIN)/clang-tidy --quiet $(STAND_IN) -- -std=c++20 -DADVICE='""' -DSTREAM=stderr
 
 format: .venv/lint.done
-	@$(BIN)/clang-format -i $(CXX_FILES)
+	@$(BIN)/clang-format -i $(CXX_FILES) $(STAND_IN)
 	$(BIN)/ruff check --select I --fix
 	$(BIN)/ruff format
 

@@ -93,6 +93,7 @@ void add_default_pool(Manifests& manifests, bool with_catalog_file, Notices& not
 
 std::vector<std::string> pool_manifests(const Manifests& manifests, bool with_catalog_file) {
   std::vector<std::string> texts;
+  texts.reserve(manifests.problem.pools.size());
   for (const Document& document : manifests.pool_documents) texts.push_back(kube::to_json(document.root()));
   if (texts.size() == manifests.problem.pools.size()) return texts;
   const auto needs = [](std::string_view key, std::string_view test, std::string_view values) {

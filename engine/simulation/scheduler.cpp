@@ -11,8 +11,8 @@ namespace nodesmith::simulation {
 
 using namespace std::chrono_literals;
 
-Snapshot literal_snapshot(const Cache& state, Shapes& shapes) {
-  Snapshot snapshot = take_snapshot(state, shapes, {});
+Snapshot literal_snapshot(const Cache& state, Shapes& shapes, const HostTest& is_offered) {
+  Snapshot snapshot = take_snapshot(state, shapes, {}, is_offered);
   snapshot.problem.daemons.clear();
   for (Index at = 0; at < snapshot.hosts.size(); ++at) {
     const NodeRecord& record = *snapshot.hosts[at].node;
@@ -70,17 +70,17 @@ void Scheduler::count(const PodRecord* pod, int times) {
 }
 
 // By room and taints alone, which spares most tries the look at the whole cluster.
-bool Scheduler::may_fit_somewhere(const PodShape& shape) const {
-  return std::ranges::any_of(server_.state().nodes.all(), [&](const NodePtr& node) {
-    const Resources* used = find_in(used_, node->meta.name);
-    const auto fits = [&](const auto& request) {
-      return request.second + (used != nullptr ? used->get(request.first) : 0) <=
-             node->allocatable.get(request.first);
-    };
+bool Scheduler::may_take_any(const NodeRecord& node, const std::vector<const PodShape*>& shapes) const {
+  const Resources* used = find_in(used_, node.meta.name);
+  const auto fits = [&](const auto& request) {
+    return request.second + (used != nullptr ? used->get(request.first) : 0) <=
+           node.allocatable.get(request.first);
+  };
+  return std::ranges::any_of(shapes, [&](const PodShape* shape) {
     const auto bars = [&](const Taint& taint) {
-      return barring_taint(shape.tolerations, {&taint, 1}) != nullptr;
+      return barring_taint(shape->tolerations, {&taint, 1}) != nullptr;
     };
-    return std::ranges::none_of(node->taints, bars) && std::ranges::all_of(shape.requests, fits);
+    return std::ranges::all_of(shape->requests, fits) && std::ranges::none_of(node.taints, bars);
   });
 }
 
@@ -96,14 +96,19 @@ void Scheduler::run() {
   std::vector<PodPtr> unbound = server_.state().pods_on("");
   std::erase_if(unbound,
                 [](const PodPtr& pod) { return !is_waiting(*pod) || !pod->spec->default_scheduler; });
-  std::set<const PodSpec*> tried;
-  if (std::ranges::none_of(unbound, [&](const PodPtr& pod) {
-        return tried.insert(pod->spec.get()).second && may_fit_somewhere(shapes_.of(*pod)->shape);
+  std::set<const PodSpec*> specs;
+  std::vector<const PodShape*> shapes;
+  for (const PodPtr& pod : unbound) {
+    if (specs.insert(pod->spec.get()).second) shapes.push_back(&shapes_.of(*pod)->shape);
+  }
+  if (shapes.empty() || std::ranges::none_of(server_.state().nodes.all(), [&](const NodePtr& node) {
+        return may_take_any(*node, shapes);
       })) {
     for (const PodPtr& pod : unbound) mark_unschedulable(*pod);
     return;
   }
-  Snapshot snapshot = literal_snapshot(server_.state(), shapes_);
+  Snapshot snapshot = literal_snapshot(server_.state(), shapes_,
+                                       [&](const Host& host) { return may_take_any(*host.node, shapes); });
   std::vector<Index> waiting;
   for (Index pod = 0; pod < snapshot.pods.size(); ++pod) {
     if (snapshot.problem.pods[pod].is_pending() && snapshot.pods[pod]->spec->default_scheduler)

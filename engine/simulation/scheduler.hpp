@@ -20,7 +20,7 @@ class Scheduler {
   void retry_soon();
   void run();
   void count(const PodRecord* pod, int times);
-  [[nodiscard]] bool may_fit_somewhere(const PodShape& shape) const;
+  [[nodiscard]] bool may_take_any(const NodeRecord& node, const std::vector<const PodShape*>& shapes) const;
   void mark_unschedulable(const PodRecord& pod);
 
   ApiServer& server_;
@@ -35,6 +35,7 @@ class Scheduler {
 };
 
 // The cluster as kube-scheduler sees it: Nodes only, with every taint, and no room kept for DaemonSets.
-[[nodiscard]] Snapshot literal_snapshot(const Cache& state, Shapes& shapes);
+[[nodiscard]] Snapshot literal_snapshot(const Cache& state, Shapes& shapes,
+                                        const HostTest& is_offered = nullptr);
 
 }  // namespace nodesmith::simulation

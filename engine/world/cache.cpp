@@ -97,6 +97,12 @@ auto look_up(const Index& index, std::string_view value) {
   return records;
 }
 
+template <typename Record, typename Index>
+typename Store<Record>::Ptr only_one(const Index& index, std::string_view value) {
+  const auto* group = value.empty() ? nullptr : find_in(index, value);
+  return group != nullptr && group->size() == 1 ? group->begin()->second : nullptr;
+}
+
 }  // namespace
 
 Cache::Cache(const ApiResource& node_class)
@@ -105,6 +111,7 @@ Cache::Cache(const ApiResource& node_class)
           node_class_label({std::string(group_of(node_class.api_version)), std::string(node_class.kind)})) {
   surroundings_.absent = "does not exist";
   keep_index(pods, pods_by_node_, [](const PodRecord& pod) -> const std::string& { return pod.node; });
+  keep_index(pods, pods_by_spec_, [](const PodRecord& pod) { return pod.spec.get(); });
   keep_index(nodes, nodes_by_id_,
              [](const NodeRecord& node) -> const std::string& { return node.provider_id; });
   keep_index(claims, claims_by_id_,
@@ -214,13 +221,11 @@ std::vector<Store<ClaimRecord>::Ptr> Cache::claims_with(std::string_view provide
 }
 
 Store<NodeRecord>::Ptr Cache::node_of(const ClaimRecord& claim) const {
-  auto found = nodes_with(claim.status.provider_id);
-  return found.size() == 1 ? std::move(found.front()) : nullptr;
+  return only_one<NodeRecord>(nodes_by_id_, claim.status.provider_id);
 }
 
 Store<ClaimRecord>::Ptr Cache::claim_of(const NodeRecord& node) const {
-  auto found = claims_with(node.provider_id);
-  return found.size() == 1 ? std::move(found.front()) : nullptr;
+  return only_one<ClaimRecord>(claims_by_id_, node.provider_id);
 }
 
 bool Cache::is_ours(const NodeClassRef& ref) const {

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <ranges>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -23,6 +25,9 @@ class Cache {
   explicit Cache(const ApiResource& node_class);
   Cache(const Cache&) = delete;
   Cache& operator=(const Cache&) = delete;
+
+  template <typename Record>
+  using Group = std::map<std::string, typename Store<Record>::Ptr>;
 
   Store<PodRecord> pods;
   Store<NodeRecord> nodes;
@@ -51,6 +56,8 @@ class Cache {
 
   // In the order of their keys. Finished pods too. The empty name gives the pods that have no node.
   [[nodiscard]] std::vector<Store<PodRecord>::Ptr> pods_on(std::string_view node) const;
+  // Replicas, by their keys. The groups come in no order.
+  [[nodiscard]] auto pods_by_spec() const { return std::views::values(pods_by_spec_); }
   [[nodiscard]] std::vector<Store<NodeRecord>::Ptr> nodes_with(std::string_view provider_id) const;
   [[nodiscard]] std::vector<Store<ClaimRecord>::Ptr> claims_with(std::string_view provider_id) const;
   // The only one with the other's provider id; otherwise null.
@@ -68,8 +75,11 @@ class Cache {
   struct Surrounding {
     Meta meta;
   };
+  struct TextHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
   template <typename Record>
-  using Grouped = std::map<std::string, std::map<std::string, typename Store<Record>::Ptr>, std::less<>>;
+  using Grouped = std::unordered_map<std::string, Group<Record>, TextHash, std::equal_to<>>;
 
   void with_store(Kind kind, const auto& act);
   std::string put_surrounding(Kind kind, Field object, const Meta& meta);
@@ -83,6 +93,7 @@ class Cache {
   std::array<Store<Surrounding>, kKindCount> surrounding_versions_;
   mutable std::vector<std::function<void(Kind)>> surroundings_listeners_;
   Grouped<PodRecord> pods_by_node_;
+  std::unordered_map<const PodSpec*, Group<PodRecord>> pods_by_spec_;
   Grouped<NodeRecord> nodes_by_id_;
   Grouped<ClaimRecord> claims_by_id_;
 };

@@ -1,6 +1,8 @@
 #include "world/snapshot.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -8,10 +10,14 @@
 #include "manifests/limits.hpp"
 #include "model/applying.hpp"
 #include "model/text.hpp"
+#include "world/focus.hpp"
 #include "world/names.hpp"
 
 namespace nodesmith {
 namespace {
+
+// With more, finding the pods that bear on them takes longer than copying all.
+constexpr std::size_t kMostShapesInFocus = 100;
 
 NodeObject object_of(const NodeRecord& record) {
   NodeObject object{.node = Node{.name = record.meta.name,
@@ -49,10 +55,13 @@ Node node_of(const Host& host, const Inventory& surroundings) {
 
 class Builder {
  public:
-  Builder(const Cache& cache, Shapes& shapes) : cache_(cache), shapes_(shapes) {}
+  Builder(const Cache& cache, Shapes& shapes, const HostTest& is_offered)
+      : cache_(cache), shapes_(shapes), is_offered_(is_offered) {}
 
   Snapshot build(const std::vector<ClaimPtr>& claims) && {
+    if (is_offered_) find_focus();
     out_.problem.nodes.reserve(claims.size() + cache_.nodes.size());
+    node_by_name_.reserve(cache_.nodes.size());
     for (const ClaimPtr& claim : claims) {
       const NodePtr node = cache_.node_of(*claim);
       if (node || !claim->status.allocatable.empty()) add_host({claim, node});
@@ -60,22 +69,80 @@ class Builder {
     for (const NodePtr& node : cache_.nodes.all()) {
       if (!node_by_name_.contains(node->meta.name)) add_host({nullptr, node});
     }
-    out_.problem.pods.reserve(cache_.pods.size());
-    out_.problem.eviction_terms.reserve(cache_.pods.size());
-    out_.pods.reserve(cache_.pods.size());
-    for (const PodPtr& pod : cache_.pods.all()) add_pod(pod);
-    add_daemons();
+    focus_ ? add_pods_in_focus() : add_all_pods();
     for (const auto& record : cache_.pod_budgets.all()) out_.problem.pod_budgets.push_back(record->budget);
     return std::move(out_);
   }
 
  private:
+  using Replicas = Cache::Group<PodRecord>;
+
+  void find_focus() {
+    std::vector<std::shared_ptr<const ResolvedPod>> waiting;
+    for (const PodPtr& pod : cache_.pods_on("")) {
+      if (!is_waiting(*pod)) continue;
+      auto resolved = shapes_.of(*pod);
+      if (std::ranges::count(waiting, resolved) == 0) waiting.push_back(std::move(resolved));
+      if (waiting.size() > kMostShapesInFocus) return;
+    }
+    focus_.emplace(std::move(waiting));
+    std::map<ObjectName, std::vector<const Replicas*>> by_daemon_set;
+    for (const Replicas& replicas : cache_.pods_by_spec()) {
+      const PodRecord& pod = *replicas.begin()->second;
+      const auto resolved = shapes_.of(pod);
+      if (focus_->take_in(*resolved, !pod.spec->pod.volumes.empty() || !resolved->shape.volumes.empty()))
+        tied_.push_back(&replicas);
+      if (pod.is_daemon()) by_daemon_set[daemon_set_of(pod)].push_back(&replicas);
+    }
+    std::ranges::sort(tied_, {},
+                      [](const Replicas* replicas) { return std::string_view(replicas->begin()->first); });
+    for (const auto& [name, versions] : by_daemon_set) {
+      for (const Replicas* replicas : versions) {
+        // Only its spec is read, so among pods that share one, any will do for the newest.
+        for (const auto& [key, pod] :
+             *replicas | std::views::take(versions.size() > 1 ? replicas->size() : 1))
+          note_daemon(*pod);
+      }
+    }
+    add_daemons();
+    for (const Daemon& daemon : out_.problem.daemons) focus_->keep_labels_for(daemon.shape);
+  }
+
+  void add_all_pods() {
+    out_.problem.pods.reserve(cache_.pods.size());
+    out_.problem.eviction_terms.reserve(cache_.pods.size());
+    out_.pods.reserve(cache_.pods.size());
+    for (const PodPtr& pod : cache_.pods.all()) {
+      if (pod->is_daemon()) note_daemon(*pod);
+      add_pod(pod);
+    }
+    add_daemons();
+  }
+
+  void add_pods_in_focus() {
+    for (const PodPtr& pod : cache_.pods_on("")) add_pod(pod);
+    for (Index at = 0; at < out_.hosts.size(); ++at) {
+      const NodePtr& node = out_.hosts[at].node;
+      if (!node || out_.is_outline[at]) continue;
+      for (const PodPtr& pod : cache_.pods_on(node->meta.name)) add_pod(pod);
+    }
+    for (const Replicas* replicas : tied_) {
+      for (const auto& [key, pod] : *replicas) {
+        const Index* node = find_in(node_by_name_, pod->node);
+        if (node != nullptr && out_.is_outline[*node]) add_pod(pod);
+      }
+    }
+  }
+
   void add_host(Host host) {
     const auto index = static_cast<Index>(out_.hosts.size());
     if (host.node) node_by_name_[host.node->meta.name] = index;
-    out_.node_by_id[host.id()] = index;
+    out_.node_by_id.insert_or_assign(out_.node_by_id.end(), host.id(), index);
     const auto make = [&] { return node_of(host, cache_.surroundings()); };
-    out_.problem.nodes.push_back(shapes_.node_of(host.node, host.is_starting() ? host.claim : nullptr, make));
+    const bool is_starting = host.is_starting();
+    const Node& node = shapes_.node_of(host.node, is_starting ? host.claim : nullptr, make);
+    out_.is_outline.push_back(focus_ && !is_starting && !is_offered_(host));
+    out_.problem.nodes.push_back(out_.is_outline.back() ? focus_->outline_of(node) : node);
     out_.problem.nodes.back().deleting = host.is_going();
     out_.hosts.push_back(std::move(host));
   }
@@ -101,11 +168,19 @@ class Builder {
     return at->second;
   }
 
+  static ObjectName daemon_set_of(const PodRecord& pod) {
+    return {pod.meta.namespace_name, pod.spec->owner_name};
+  }
+
+  void note_daemon(const PodRecord& pod) {
+    const PodRecord*& newest = newest_daemon_pods_[daemon_set_of(pod)];
+    const auto is_newer = [&] {
+      return std::tie(pod.meta.created, newest->meta.name) > std::tie(newest->meta.created, pod.meta.name);
+    };
+    if (newest == nullptr || is_newer()) newest = &pod;
+  }
+
   void add_pod(const PodPtr& pod) {
-    if (pod->is_daemon()) {
-      const PodRecord*& newest = newest_daemon_pods_[{pod->meta.namespace_name, pod->spec->owner_name}];
-      if (newest == nullptr || pod->meta.created > newest->meta.created) newest = pod.get();
-    }
     const Index* node = pod->node.empty() ? &kNone : find_in(node_by_name_, pod->node);
     if (pod->is_finished() || node == nullptr || (pod->node.empty() && !is_waiting(*pod))) return;
     out_.problem.pods.push_back(
@@ -124,6 +199,9 @@ class Builder {
 
   const Cache& cache_;
   Shapes& shapes_;
+  const HostTest& is_offered_;
+  std::optional<Focus> focus_;
+  std::vector<const Replicas*> tied_;  // To a waiting pod.
   Snapshot out_;
   const PodSpec* last_spec_ = nullptr;
   Index last_shape_ = kNone;
@@ -160,8 +238,9 @@ void Snapshot::keep_pods(const std::function<bool(Index)>& keep) {
   pods.resize(kept.size());
 }
 
-Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<ClaimPtr>& claims) {
-  return Builder(cache, shapes).build(claims);
+Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<ClaimPtr>& claims,
+                       const HostTest& is_offered) {
+  return Builder(cache, shapes, is_offered).build(claims);
 }
 
 void add_buffer_pods(Snapshot& snapshot, const Cache& cache, Shapes& shapes) {

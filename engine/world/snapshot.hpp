@@ -37,14 +37,21 @@ struct Snapshot {
   std::vector<Host> hosts;   // By node.
   std::vector<PodPtr> pods;  // By pod; null for a buffer's.
   std::map<std::string, Index, std::less<>> node_by_id;
+  std::vector<bool> is_outline;  // By node: see take_snapshot.
 
   void keep_pods(const std::function<bool(Index)>& keep);
 };
 
+using HostTest = std::function<bool(const Host&)>;
+
 // Unbound pods are pending, whatever kube-scheduler thinks of them, and no node has our holding taint. Each
 // of `claims` that has an allocatable is a node, whether its Node has come or not. There are no pools and no
 // prices.
-[[nodiscard]] Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<ClaimPtr>& claims);
+//
+// With `is_offered`, it serves only to judge the pending pods on those nodes, and is much cheaper: another
+// started node may be an outline, with no room and only the pods and labels that bear on that.
+[[nodiscard]] Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<ClaimPtr>& claims,
+                                     const HostTest& is_offered = nullptr);
 
 // Adds the pending pods that stand for the room of the cache's CapacityBuffers.
 void add_buffer_pods(Snapshot& snapshot, const Cache& cache, Shapes& shapes);

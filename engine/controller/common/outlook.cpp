@@ -58,18 +58,18 @@ void Outlook::complete(Node& node, const ClaimRecord& claim) {
   }
 }
 
-Snapshot Outlook::snapshot() {
+Snapshot Outlook::snapshot(const HostTest& is_offered) {
   std::vector<ClaimPtr> claims = launcher_.claims();
   if (listings_.size() > claims.size())
     std::erase_if(listings_, [&](const auto& entry) { return !context_.cache.claims.find(entry.first); });
   for (ClaimPtr& claim : claims) claim = as_launched(claim);
-  Snapshot snapshot = take_snapshot(context_.cache, context_.shapes, claims);
+  Snapshot snapshot = take_snapshot(context_.cache, context_.shapes, claims, is_offered);
   Problem& problem = snapshot.problem;
   for (Index at = 0; at < problem.nodes.size(); ++at) {
     const Host& host = snapshot.hosts[at];
     if (!host.claim) continue;
     Node& node = problem.nodes[at];
-    complete(node, *host.claim);
+    if (!snapshot.is_outline[at]) complete(node, *host.claim);
     node.deleting = node.deleting || context_.is_deleted(*host.claim) ||
                     bookings_.vacating.contains(host.claim->meta.name);
   }

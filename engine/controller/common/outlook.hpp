@@ -21,7 +21,8 @@ class Outlook {
 
   // With every claim as the node that it should become, our binds done, and the pools, of which only those
   // that pending pods may grow have a catalog. Nodes that are being emptied count as deleting.
-  [[nodiscard]] Snapshot snapshot();
+  // `is_offered` is take_snapshot's.
+  [[nodiscard]] Snapshot snapshot(const HostTest& is_offered = nullptr);
 
   // Makes the movable pods of deleting nodes pending, and puts pending pods in the slots that are booked for
   // them. The pods that are then left pending, but are neither provisionable nor leaving a node, are dropped.

@@ -56,7 +56,7 @@ void Pools::reconcile(const std::string& name) {
   note_health(*pool, status);
   status.conditions.derive_ready({condition::kValidated, condition::kNodeClassReady}, pool->meta.created,
                                  context_.now(), pool->meta.generation);
-  add_up(*pool, status);
+  if (context_.settings.reports) add_up(*pool, status);  // Limits are judged by the nodes themselves.
   if (status == pool->status) return;
   if (const Condition* ready = status.conditions.find(condition::kReady);
       ready->status != Truth::kTrue && status.conditions != pool->status.conditions) {

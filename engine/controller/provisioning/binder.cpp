@@ -110,13 +110,19 @@ Binder::Demands Binder::demands() const {
     if (is_waiting(*pod) && !bookings_.bindings.contains(pod->meta.uid))
       wanted[pod->spec.get()].waiting = pod;
   }
-  for (const NodePtr& node : context_.cache.nodes.all()) {
-    const Host host = host_of(context_.cache, node);
-    if (!host.is_going() && !bookings_.vacating.contains(host.id())) continue;
+  const auto note_leaving = [&](const NodePtr& node) {
+    if (!node) return;
     for (const PodPtr& pod : context_.cache.pods_on(node->meta.name)) {
       if (is_reschedulable(*pod)) wanted[pod->spec.get()].leaving = true;
     }
+  };
+  for (const NodePtr& node : context_.cache.nodes.all()) {
+    if (node->meta.deleted) note_leaving(node);
   }
+  for (const ClaimPtr& claim : context_.cache.claims.all()) {
+    if (claim->meta.deleted) note_leaving(context_.host(claim->meta.name).node);
+  }
+  for (const std::string& id : bookings_.vacating) note_leaving(context_.host(id).node);
   return wanted;
 }
 
@@ -196,7 +202,7 @@ void Binder::bind_what_is_legal(const Demands& wanted) {
   if (std::ranges::none_of(bookings_.by_host, has_work) || !std::exchange(has_news_, false)) return;
   expected_.clear();
 
-  Snapshot snapshot = outlook_.snapshot();
+  Snapshot snapshot = outlook_.snapshot([this](const Host& host) { return takes_binds(host); });
   narrow_to_kubernetes(snapshot.problem);
   const Problem& problem = snapshot.problem;
   std::vector<Opening> openings = openings_in(snapshot, bookings_);
