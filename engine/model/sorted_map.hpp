@@ -5,12 +5,15 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "model/copy_on_write.hpp"
+
 namespace nodesmith {
 
-// A small map from names, in one allocation and in name order.
+// A small map from names, in one array and in name order. A change ends the life of references into it.
 template <typename Value>
 class SortedMap {
  public:
@@ -34,28 +37,47 @@ class SortedMap {
   }
 
   Value& operator[](std::string_view key) {
-    auto at = entries_.begin() + (position(key) - begin());
-    if (at == entries_.end() || at->first != key) at = entries_.emplace(at, key, Value{});
-    return at->second;
+    const auto at = position(key);
+    const auto offset = at - begin();
+    if (at != end() && at->first == key) return entries_.write()[offset].second;
+    value_type entry(key, Value{});  // The key may lie in the old entries.
+    Entries& entries = entries_.write();
+    return entries.insert(entries.begin() + offset, std::move(entry))->second;
   }
   void erase(std::string_view key) {
-    if (contains(key)) entries_.erase(position(key));
+    if (!contains(key)) return;
+    const auto offset = position(key) - begin();
+    Entries& entries = entries_.write();
+    entries.erase(entries.begin() + offset);
   }
-  void reserve(std::size_t count) { entries_.reserve(count); }
+  void reserve(std::size_t count) { entries_.write().reserve(count); }
 
-  [[nodiscard]] const_iterator begin() const { return entries_.begin(); }
-  [[nodiscard]] const_iterator end() const { return entries_.end(); }
-  [[nodiscard]] std::size_t size() const { return entries_.size(); }
-  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  [[nodiscard]] const_iterator begin() const { return entries_.read().begin(); }
+  [[nodiscard]] const_iterator end() const { return entries_.read().end(); }
+  [[nodiscard]] std::size_t size() const { return entries_.read().size(); }
+  [[nodiscard]] bool empty() const { return entries_.read().empty(); }
 
-  auto operator<=>(const SortedMap&) const = default;
+  bool operator==(const SortedMap& other) const {
+    return &entries_.read() == &other.entries_.read() || entries_.read() == other.entries_.read();
+  }
+  auto operator<=>(const SortedMap& other) const { return entries_.read() <=> other.entries_.read(); }
 
  private:
+  using Entries = std::vector<value_type>;
+  struct Unshared {
+    Entries entries;
+
+    [[nodiscard]] const Entries& read() const { return entries; }
+    [[nodiscard]] Entries& write() { return entries; }
+  };
+
   [[nodiscard]] const_iterator position(std::string_view key) const {
     return std::partition_point(begin(), end(), [key](const value_type& entry) { return entry.first < key; });
   }
 
-  std::vector<value_type> entries_;
+  // Labels are many texts, copied with every snapshot of a cluster and seldom changed. Amounts are the
+  // opposite.
+  std::conditional_t<std::is_same_v<Value, std::string>, CopyOnWrite<Entries>, Unshared> entries_;
 };
 
 }  // namespace nodesmith

@@ -75,7 +75,7 @@ Simulation::Furnishing furnishing_of(const Problem& problem) {
 
 void add_claim(NodeRecord& node, const PoolRecord& pool, Simulation& simulation) {
   node.meta.labels[node_class_label(pool.spec->machine.node_class)] = pool.meta.name;
-  node.meta.labels[label::kRegistered] = node.meta.labels[label::kInitialized] = "true";
+  for (const std::string_view key : {label::kRegistered, label::kInitialized}) node.meta.labels[key] = "true";
   node.meta.finalizers = {std::string(kTerminationFinalizer)};
   ClaimRecord claim{.meta = node.meta, .spec = std::make_shared<const MachineSpec>(pool.spec->machine)};
   claim.status = {.provider_id = node.provider_id,

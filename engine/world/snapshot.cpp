@@ -1,7 +1,6 @@
 #include "world/snapshot.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
@@ -10,8 +9,8 @@
 #include "manifests/limits.hpp"
 #include "model/applying.hpp"
 #include "model/text.hpp"
-#include "world/focus.hpp"
 #include "world/names.hpp"
+#include "world/ties.hpp"
 
 namespace nodesmith {
 namespace {
@@ -49,8 +48,18 @@ Node node_of(const Host& host, const Inventory& surroundings) {
   const bool needs_claim = host.claim && (!host.node || host.is_starting());
   const NodeObject of_claim = needs_claim ? object_of(*host.claim) : NodeObject();
   Node node = join_node(host.node ? &of_node : nullptr, needs_claim ? &of_claim : nullptr, surroundings);
-  if (!node.initialized) node.labels[label::kRegistered] = node.labels[label::kInitialized] = "true";
+  if (node.initialized) return node;
+  for (const std::string_view key : {label::kRegistered, label::kInitialized}) node.labels[key] = "true";
   return node;
+}
+
+Node outline_of(const Node& node) {
+  return {.name = node.name,
+          .labels = node.labels,
+          .taints = node.taints,
+          .pool = node.pool,
+          .initialized = node.initialized,
+          .ready = node.ready};
 }
 
 class Builder {
@@ -69,7 +78,8 @@ class Builder {
     for (const NodePtr& node : cache_.nodes.all()) {
       if (!node_by_name_.contains(node->meta.name)) add_host({nullptr, node});
     }
-    focus_ ? add_pods_in_focus() : add_all_pods();
+    is_focused_ ? add_pods_in_focus() : add_all_pods();
+    add_daemons();
     for (const auto& record : cache_.pod_budgets.all()) out_.problem.pod_budgets.push_back(record->budget);
     return std::move(out_);
   }
@@ -85,13 +95,13 @@ class Builder {
       if (std::ranges::count(waiting, resolved) == 0) waiting.push_back(std::move(resolved));
       if (waiting.size() > kMostShapesInFocus) return;
     }
-    focus_.emplace(std::move(waiting));
+    is_focused_ = true;
     std::map<ObjectName, std::vector<const Replicas*>> by_daemon_set;
     for (const Replicas& replicas : cache_.pods_by_spec()) {
       const PodRecord& pod = *replicas.begin()->second;
       const auto resolved = shapes_.of(pod);
-      if (focus_->take_in(*resolved, !pod.spec->pod.volumes.empty() || !resolved->shape.volumes.empty()))
-        tied_.push_back(&replicas);
+      const auto bears_on = [&](const auto& other) { return are_tied(*other, *resolved, *pod.spec); };
+      if (std::ranges::any_of(waiting, bears_on)) tied_.push_back(&replicas);
       if (pod.is_daemon()) by_daemon_set[daemon_set_of(pod)].push_back(&replicas);
     }
     std::ranges::sort(tied_, {},
@@ -104,8 +114,6 @@ class Builder {
           note_daemon(*pod);
       }
     }
-    add_daemons();
-    for (const Daemon& daemon : out_.problem.daemons) focus_->keep_labels_for(daemon.shape);
   }
 
   void add_all_pods() {
@@ -116,7 +124,6 @@ class Builder {
       if (pod->is_daemon()) note_daemon(*pod);
       add_pod(pod);
     }
-    add_daemons();
   }
 
   void add_pods_in_focus() {
@@ -141,8 +148,8 @@ class Builder {
     const auto make = [&] { return node_of(host, cache_.surroundings()); };
     const bool is_starting = host.is_starting();
     const Node& node = shapes_.node_of(host.node, is_starting ? host.claim : nullptr, make);
-    out_.is_outline.push_back(focus_ && !is_starting && !is_offered_(host));
-    out_.problem.nodes.push_back(out_.is_outline.back() ? focus_->outline_of(node) : node);
+    out_.is_outline.push_back(is_focused_ && !is_starting && !is_offered_(host));
+    out_.problem.nodes.push_back(out_.is_outline.back() ? outline_of(node) : node);
     out_.problem.nodes.back().deleting = host.is_going();
     out_.hosts.push_back(std::move(host));
   }
@@ -200,7 +207,7 @@ class Builder {
   const Cache& cache_;
   Shapes& shapes_;
   const HostTest& is_offered_;
-  std::optional<Focus> focus_;
+  bool is_focused_ = false;
   std::vector<const Replicas*> tied_;  // To a waiting pod.
   Snapshot out_;
   const PodSpec* last_spec_ = nullptr;

@@ -49,7 +49,7 @@ using HostTest = std::function<bool(const Host&)>;
 // prices.
 //
 // With `is_offered`, it serves only to judge the pending pods on those nodes, and is much cheaper: another
-// started node may be an outline, with no room and only the pods and labels that bear on that.
+// started node may be an outline, with no room and only the pods that bear on that.
 [[nodiscard]] Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<ClaimPtr>& claims,
                                      const HostTest& is_offered = nullptr);
 
