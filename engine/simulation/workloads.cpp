@@ -1,6 +1,7 @@
 #include "simulation/workloads.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -29,6 +30,7 @@ bool selects(const PodBudget& budget, const PodSpec& spec) {
 
 Workloads::Workloads(ApiServer& server, Clock& clock, Chance& chance)
     : server_(server),
+      clock_(clock),
       chance_(chance),
       queue_(clock, [this](const std::string& key) { reconcile(key); }),
       budgets_(clock, [this](const std::string& key) { update_budget(key); }),
@@ -154,15 +156,17 @@ void Workloads::reconcile(const std::string& key) {
 }
 
 // In a ReplicaSet's order: pods with no node, those that are not ready, those that cost least to delete,
-// those that share their node with the most replicas, and then by chance.
+// those that share their node with the most replicas, the youngest, and then by chance. Ages count as equal
+// within the same power of two of nanoseconds (KEP-2185).
 void Workloads::trim(std::vector<const PodRecord*>& pods, std::int64_t wanted) {
   if (std::ssize(pods) <= wanted) return;
   std::unordered_map<std::string_view, int> on_node;
   for (const PodRecord* pod : pods) ++on_node[pod->node];
   chance_.shuffle(pods);
   std::ranges::stable_sort(pods, {}, [&](const PodRecord* pod) {
+    const std::chrono::nanoseconds age = clock_.now() - pod->meta.created;
     return std::tuple(pod->node.empty(), !pod->eviction.ready, -std::int64_t{pod->eviction.deletion_cost},
-                      on_node.at(pod->node));
+                      on_node.at(pod->node), std::countl_zero(static_cast<std::uint64_t>(age.count())));
   });
   for (; std::ssize(pods) > std::max<std::int64_t>(wanted, 0); pods.pop_back())
     server_.remove(ObjectRef::to(Kind::kPod, pods.back()->meta));

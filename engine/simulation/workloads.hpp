@@ -56,6 +56,7 @@ class Workloads {
   void update_budget(const std::string& key);
 
   ApiServer& server_;
+  Clock& clock_;
   Chance& chance_;
   PodSpecs specs_;
   std::map<std::string, Replicated> workloads_;
