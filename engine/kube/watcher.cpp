@@ -51,6 +51,7 @@ void Watcher::relist() {
             [this](std::string version) {
               version_ = std::move(version);
               cache_.keep_only(kind_, std::exchange(listed_, {}), parse_integer(version_).value_or(0));
+              cache_.set_behind(kind_, false);
               watch();
               if (synced_) std::exchange(synced_, {})();
             },
@@ -130,7 +131,10 @@ void Watcher::resume(const Reply& reply, Time started) {
   if (reply.status == kGone || reply.status == 504) version_.clear();
   const bool lasted = client_.clock().now() - started >= kHealthyAfter;
   if (lasted && reply.ok()) failures_ = 0;
-  if (lasted && reply.ok() && !version_.empty()) return watch();
+  if (lasted && reply.ok() && !version_.empty()) {
+    cache_.set_behind(kind_, false);
+    return watch();
+  }
 
   const std::string action = "watch " + full_name(cache_.resource(kind_));
   if (!stream_error_.empty()) return retry(concat("cannot ", action, ": ", stream_error_));
@@ -138,6 +142,7 @@ void Watcher::resume(const Reply& reply, Time started) {
 }
 
 void Watcher::retry(const std::string& trouble) {
+  cache_.set_behind(kind_, true);
   const Duration most = std::min(kFirstPause * (1 << std::min(failures_++, 8)), kLongestPause);
   if (!trouble.empty()) {
     // A stream that breaks once is ordinary, and one that stays broken need not fill the log.
@@ -149,6 +154,10 @@ void Watcher::retry(const std::string& trouble) {
     if (epoch != epoch_) return;
     if (version_.empty()) return relist();
     watch();
+    // A resumed watch sends what was missed at once, and nothing marks the end of that.
+    client_.clock().after(kHealthyAfter, [this, epoch, failures = failures_] {
+      if (epoch == epoch_ && failures == failures_) cache_.set_behind(kind_, false);
+    });
   });
 }
 

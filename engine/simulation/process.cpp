@@ -41,8 +41,10 @@ void Process::hear(Kind kind, const ApiServer::Change& change) {
     after(stream.last_delivery - now(), [this, change] { change(cache_); });
     return;
   }
+  after(faults_.watch_delay.most, [this, kind, &stream] { cache_.set_behind(kind, stream.broken); });
   after(stream.last_delivery - now(), [this, kind, &stream] {
     stream.broken = false;
+    cache_.set_behind(kind, false);
     server_.list(kind, cache_);
   });
 }

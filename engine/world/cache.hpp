@@ -45,6 +45,10 @@ class Cache {
   void erase(Kind kind, Field object);
   void keep_only(Kind kind, const std::unordered_set<std::string>& uids, std::int64_t version);
 
+  // While a kind's watch is known to be broken, its objects may be any age.
+  void set_behind(Kind kind, bool behind) { behind_.at(static_cast<std::size_t>(kind)) = behind; }
+  [[nodiscard]] bool is_behind(Kind kind) const { return behind_.at(static_cast<std::size_t>(kind)); }
+
   // The objects of all kinds that have no store above, and the buffers, as scheduling reads them.
   [[nodiscard]] const Inventory& surroundings() const { return surroundings_; }
   void on_surroundings_change(std::function<void(Kind)> listener) const {
@@ -88,6 +92,7 @@ class Cache {
 
   ApiResource node_class_;
   std::string class_label_;
+  std::array<bool, kKindCount> behind_{};
   PodSpecs pod_specs_;
   Inventory surroundings_;
   std::array<Store<Surrounding>, kKindCount> surrounding_versions_;

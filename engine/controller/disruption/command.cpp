@@ -130,7 +130,9 @@ Command::Result Command::advance() {
     steers_ = false;
     crew_.bookings.announce();
   }
-  if (!is_sealed()) return Result::kUnderWay;
+  // Pods that have not been heard of may have taken the places, or landed on a node that seems empty.
+  const bool is_blind = context_.cache.is_behind(Kind::kPod) || context_.cache.is_behind(Kind::kNode);
+  if (!is_sealed() || is_blind) return Result::kUnderWay;
   delete_emptied();
   if (!context_.settings.imitates_karpenter) evict_wave();
   return Result::kUnderWay;

@@ -104,6 +104,20 @@ TEST(Consolidation, EvictsOnlyWhenTheReplacementIsReady) {
   }
 }
 
+TEST(Consolidation, EvictsNothingWhileItsWatchOfPodsIsBroken) {
+  Thin scene(2);
+  scene.allow("consolidateAfter: 0s");
+  ASSERT_TRUE(scene.run_until([&] { return scene.nodes_tainted(taint_key::kDisrupted) > 0; }));
+  scene.faults = {.broken_watch = 1, .outage = {1min, 1min}};
+  scene.workloads.scale("default/app0", 2);
+  scene.run_for(30ms);
+  scene.faults = {};
+  scene.run_for(55s);
+  EXPECT_THAT(scene.evicted, IsEmpty());
+  scene.run_for(30s);
+  EXPECT_THAT(scene.evicted, Not(IsEmpty()));
+}
+
 TEST(Consolidation, MergesManyUnderABudgetOfOne) {
   Thin scene(2);
   scene.allow("consolidateAfter: 0s, budgets: [{nodes: '1'}]");

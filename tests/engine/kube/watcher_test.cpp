@@ -67,6 +67,26 @@ TEST_F(Watching, APageThatIsNoListNeverEmptiesTheCache) {
   EXPECT_THAT(after_a_pause().line(), HasSubstr("limit="));
 }
 
+TEST_F(Watching, TheCacheIsBehindUntilABrokenWatchIsBack) {
+  const Exchange first = synced();
+  EXPECT_FALSE(cache.is_behind(Kind::kPod));
+  first.reply(500);
+  EXPECT_TRUE(cache.is_behind(Kind::kPod));
+  clock.pass(300ms);
+  http.next().reply(500);
+  clock.pass(1s);  // The first try would have been healthy by now.
+  const Exchange third = http.next();
+  EXPECT_TRUE(cache.is_behind(Kind::kPod));
+  clock.pass(1s);
+  EXPECT_FALSE(cache.is_behind(Kind::kPod));
+
+  third.reply(410);
+  const Exchange list = after_a_pause();
+  EXPECT_TRUE(cache.is_behind(Kind::kPod));
+  list.reply(200, page(pod("a", 5), 20));
+  EXPECT_FALSE(cache.is_behind(Kind::kPod));
+}
+
 TEST_F(Watching, EventsMayBeCutAnywhere) {
   const Exchange watch = synced();
   for (const char c : event("ADDED", pod("b", 11)) + event("DELETED", pod("a", 12))) watch.stream({&c, 1});
