@@ -17,6 +17,8 @@ constexpr Duration kGather = 20ms;
 constexpr Duration kWaitForSuccessor = 5s;
 // kube-scheduler retries a pod within 10 s, so a longer silence means that it will not.
 constexpr Duration kSilence = 12s;
+// kube-scheduler hears of nodes and of pods by separate watches, and on a busy cluster that of pods lags.
+constexpr Duration kSchedulersLag = 5s;
 
 }  // namespace
 
@@ -76,6 +78,10 @@ void Binder::note_node(const NodeRecord& node) {
   const bool started = node.meta.labels.contains(label::kInitialized);
   Hold& hold = holds_.try_emplace(node.meta.name, Hold{context_.now(), started}).first->second;
   if (started && !hold.started) hold = {context_.now(), true};
+}
+
+void Binder::note_bind(const std::string& node) {
+  if (const auto hold = holds_.find(node); hold != holds_.end()) hold->second.last_bind = context_.now();
 }
 
 void Binder::release_all(std::function<void()> done) {
@@ -232,6 +238,7 @@ void Binder::bind_what_is_legal(const Demands& wanted) {
        fill_openings(placer, std::move(openings), queues, passes_over_none, hopeless)) {
     const Host& host = snapshot.hosts[node];
     bookings_.bindings[snapshot.pods[pod]->meta.uid] = {host.id(), snapshot.pods[pod]->spec};
+    note_bind(host.node->meta.name);
     expected_.insert(snapshot.pods[pod]->meta.uid + host.node->meta.name);
     bind(snapshot.pods[pod], host.node->meta.name, 1);
   }
@@ -240,6 +247,7 @@ void Binder::bind_what_is_legal(const Demands& wanted) {
 
 void Binder::bind(const PodPtr& pod, const std::string& node, int attempt) {
   const auto answered = [this, pod, node, attempt](const std::optional<WriteError>& error) {
+    note_bind(node);
     if (!error) {
       context_.telemetry.count("nodesmith_pods_bound_total", {});
       context_.events.tell(Kind::kPod, pod->meta, "Scheduled",
@@ -297,6 +305,13 @@ bool Binder::needs_hold(const Host& host, const Demands& wanted) {
   if (std::ranges::any_of(bookings_.bindings, [&](const auto& entry) { return entry.second.host == id; }) &&
       booking != nullptr)
     return true;
+  // Until it has heard of our binds, it would give the same room to a pod that waits.
+  if (const Time known = holds_.at(host.node->meta.name).last_bind + kSchedulersLag;
+      context_.now() < known &&
+      std::ranges::any_of(context_.cache.pods_on(""), [](const PodPtr& pod) { return is_waiting(*pod); })) {
+    rounds_.add_at("", known);
+    return true;
+  }
   const bool awaits = bookings_.awaits_binding(host);
   if (awaits && !host.is_starting()) return true;  // Its booking has a deadline.
   // What a starting node waits for may be a DaemonSet that the hold keeps off.

@@ -34,10 +34,12 @@ class Binder {
   struct Hold {
     Time since;
     bool started = false;  // `since` is when the node finished starting.
+    Time last_bind;
   };
 
   void wake(Duration delay);
   void note_node(const NodeRecord& node);
+  void note_bind(const std::string& node);
   void tend();
 
   [[nodiscard]] Demands demands() const;

@@ -39,6 +39,17 @@ TEST(Provisioning, GivesAZoneSpreadANodeInEachZone) {
   }
 }
 
+TEST(Provisioning, KeepsAFullNodeClosedUntilKubeSchedulerCanKnowOfItsPods) {
+  Scene scene;
+  scene.apply(pool_yaml() + workload_yaml({}) + workload_yaml({"hopeless", 1, "cpu: 100"}));
+  scene.begin();
+  ASSERT_TRUE(scene.run_until([&] { return scene.waiting() == 1 && scene.running() == 1; }));
+  scene.run_for(2s);
+  EXPECT_EQ(scene.nodes_tainted(taint_key::kHold), 1);
+  scene.run_for(4s);
+  EXPECT_EQ(scene.nodes_tainted(taint_key::kHold), 0);
+}
+
 TEST(Provisioning, MakesATightPlanComeTrueWhateverOrderTheNodesStartIn) {
   for (std::uint64_t seed = 1; seed <= 10; ++seed) {
     Scene scene(seed);
