@@ -40,7 +40,9 @@ lint: install .venv/test.done .venv/lint.done
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/stubtest nodesmith._engine
-	@echo clang-tidy; echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 1 -P $(JOBS) $(BIN)/clang-tidy -p build --quiet
+	@# clang cannot read GCC's precompiled headers. Without them it also finds a missing include.
+	@mkdir -p build/tidy; sed 's/ -include [^ ]*cmake_pch.hxx//' build/compile_commands.json >build/tidy/compile_commands.json
+	@echo clang-tidy; echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 1 -P $(JOBS) $(BIN)/clang-tidy -p build/tidy --quiet
 	@$(BIN)/clang-tidy --quiet $(STAND_IN) -- -std=c++20 -DADVICE='""' -DSTREAM=stderr
 
 format: .venv/lint.done

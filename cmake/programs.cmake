@@ -29,6 +29,7 @@ function(nodesmith_program name folder purpose)
     file(GLOB sources CONFIGURE_DEPENDS *.cpp)
     add_executable(${name} ${sources})
     target_link_libraries(${name} PRIVATE ${ARG_LINK})
+    target_precompile_headers(${name} REUSE_FROM standard_headers)
   endif()
   # Unlike the newer RUNPATH, an RPATH also serves the libraries' own needs.
   target_link_options(${name} PRIVATE LINKER:--disable-new-dtags)
