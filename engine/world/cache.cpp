@@ -70,8 +70,10 @@ Shelf shelf_of(Kind kind) {
 }
 
 template <typename Record>
-void put_in(Store<Record>& store, Record record) {
-  store.put(std::make_shared<const Record>(std::move(record)));
+void put_in(Store<Record>& store, Record record, bool listed) {
+  const auto shared = std::make_shared<const Record>(std::move(record));
+  if (listed) return store.put_listed(shared);
+  store.put(shared);
 }
 
 template <typename Record, typename Index>
@@ -137,18 +139,18 @@ void Cache::with_store(Kind kind, const auto& act) {
   if (kind == Kind::kVolumeAttachment) act(attachments);
 }
 
-std::string Cache::put(Kind kind, Field object) {
+std::string Cache::put(Kind kind, Field object, bool listed) {
   std::string fault =
-      shelf_of(kind).read != nullptr ? put_surrounding(kind, object, decode_meta(object)) : "";
-  if (kind == Kind::kPod) put_in(pods, decode_pod(object, pod_specs_));
-  if (kind == Kind::kNode) put_in(nodes, decode_node(object));
-  if (kind == Kind::kNodeClaim) put_in(claims, decode_claim(object, node_class_));
-  if (kind == Kind::kNodePool) put_in(pools, decode_pool(object, node_class_));
-  if (kind == Kind::kNodeClass) put_in(node_classes, decode_custom(object));
-  if (kind == Kind::kNodeOverlay) put_in(overlays, decode_custom(object));
-  if (kind == Kind::kCapacityBuffer) put_in(buffers, decode_custom(object));
-  if (kind == Kind::kPodDisruptionBudget) put_in(pod_budgets, decode_pod_budget(object));
-  if (kind == Kind::kVolumeAttachment) put_in(attachments, decode_attachment(object));
+      shelf_of(kind).read != nullptr ? put_surrounding(kind, object, decode_meta(object), listed) : "";
+  if (kind == Kind::kPod) put_in(pods, decode_pod(object, pod_specs_), listed);
+  if (kind == Kind::kNode) put_in(nodes, decode_node(object), listed);
+  if (kind == Kind::kNodeClaim) put_in(claims, decode_claim(object, node_class_), listed);
+  if (kind == Kind::kNodePool) put_in(pools, decode_pool(object, node_class_), listed);
+  if (kind == Kind::kNodeClass) put_in(node_classes, decode_custom(object), listed);
+  if (kind == Kind::kNodeOverlay) put_in(overlays, decode_custom(object), listed);
+  if (kind == Kind::kCapacityBuffer) put_in(buffers, decode_custom(object), listed);
+  if (kind == Kind::kPodDisruptionBudget) put_in(pod_budgets, decode_pod_budget(object), listed);
+  if (kind == Kind::kVolumeAttachment) put_in(attachments, decode_attachment(object), listed);
   return fault;
 }
 
@@ -157,14 +159,18 @@ void Cache::erase(Kind kind, Field object) {
   with_store(kind, [&](auto& store) { store.erase(meta.key(), meta.uid); });
 }
 
+void Cache::begin_list(Kind kind) {
+  with_store(kind, [](auto& store) { store.begin_list(); });
+}
+
 void Cache::keep_only(Kind kind, const std::unordered_set<std::string>& uids, std::int64_t version) {
   with_store(kind, [&](auto& store) { store.keep_only(uids, version); });
 }
 
-std::string Cache::put_surrounding(Kind kind, Field object, const Meta& meta) {
+std::string Cache::put_surrounding(Kind kind, Field object, const Meta& meta, bool listed) {
   Store<Surrounding>& versions = surrounding_versions_.at(static_cast<std::size_t>(kind));
   const auto before = versions.find(meta.key());
-  put_in(versions, {{meta.name, meta.namespace_name, meta.uid, meta.version, meta.generation}});
+  put_in(versions, {{meta.name, meta.namespace_name, meta.uid, meta.version, meta.generation}}, listed);
   if (versions.find(meta.key()) == before) return "";
   // A workload's status changes all the time, and decides nothing here.
   if (before && before->meta.uid == meta.uid && meta.generation != 0 &&

@@ -41,8 +41,11 @@ class Cache {
 
   // Each takes an object as the API server sends it. put() returns why a part of it could not be read, or
   // nothing; it throws InputError only if the object has no usable metadata.
-  std::string put(Kind kind, Field object);
+  std::string put(Kind kind, Field object) { return put(kind, object, /*listed=*/false); }
   void erase(Kind kind, Field object);
+  // The steps of a list, as in Store.
+  void begin_list(Kind kind);
+  std::string put_listed(Kind kind, Field object) { return put(kind, object, /*listed=*/true); }
   void keep_only(Kind kind, const std::unordered_set<std::string>& uids, std::int64_t version);
 
   // While a kind's watch is known to be broken, its objects may be any age.
@@ -86,7 +89,8 @@ class Cache {
   using Grouped = std::unordered_map<std::string, Group<Record>, TextHash, std::equal_to<>>;
 
   void with_store(Kind kind, const auto& act);
-  std::string put_surrounding(Kind kind, Field object, const Meta& meta);
+  std::string put(Kind kind, Field object, bool listed);
+  std::string put_surrounding(Kind kind, Field object, const Meta& meta, bool listed);
   void forget_surrounding(Kind kind, const Meta& meta);
   void drop_unused_templates();
 

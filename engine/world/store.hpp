@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -17,7 +18,8 @@
 namespace nodesmith {
 
 // The newest known state of the objects of one kind. Replies to writes and watch events may come in any
-// order: an object never goes back to an older version, nor returns once it is deleted.
+// order: an object never goes back to an older version, nor returns once it is deleted, unless a list says
+// so.
 template <typename Record>
 class Store {
  public:
@@ -41,13 +43,20 @@ class Store {
     if (buried_.contains(meta.uid)) return;
     Ptr& slot = records_[meta.key()];
     if (slot && slot->meta.version >= meta.version) return;
-    Ptr before = std::exchange(slot, record);
-    if (before && before->meta.uid != meta.uid) {
-      bury(before->meta.uid);
-      tell(before.get(), nullptr);
-      before = nullptr;
-    }
-    tell(before.get(), record.get());
+    if (written_during_list_) written_during_list_->insert(meta.key());
+    replace(slot, record);
+  }
+
+  // Call it before asking for a list. The list is then newer than all that the store holds, even where its
+  // versions are lower, as they are once etcd has been restored from a backup. keep_only() ends it.
+  void begin_list() { written_during_list_.emplace(); }
+
+  void put_listed(const Ptr& record) {
+    const Meta& meta = record->meta;
+    if (!predates_list(meta)) return put(record);
+    buried_.erase(meta.uid);
+    Ptr& slot = records_[meta.key()];
+    if (!slot || slot->meta.version != meta.version || slot->meta.uid != meta.uid) replace(slot, record);
   }
 
   void erase(std::string_view key, const std::string& uid) {
@@ -63,14 +72,31 @@ class Store {
   void keep_only(const std::unordered_set<std::string>& uids, std::int64_t version) {
     std::vector<Ptr> gone;
     for (const Ptr& record : all()) {
-      if (record->meta.version <= version && !uids.contains(record->meta.uid)) gone.push_back(record);
+      const Meta& meta = record->meta;
+      if (!uids.contains(meta.uid) && (meta.version <= version || predates_list(meta)))
+        gone.push_back(record);
     }
+    written_during_list_.reset();
     for (const Ptr& record : gone) erase(record->meta.key(), record->meta.uid);
   }
 
  private:
   // Far more than are deleted while one reply is on its way.
   static constexpr std::size_t kMostBuried = 4096;
+
+  [[nodiscard]] bool predates_list(const Meta& meta) const {
+    return written_during_list_ && !written_during_list_->contains(meta.key());
+  }
+
+  void replace(Ptr& slot, const Ptr& record) {
+    Ptr before = std::exchange(slot, record);
+    if (before && before->meta.uid != record->meta.uid) {
+      bury(before->meta.uid);
+      tell(before.get(), nullptr);
+      before = nullptr;
+    }
+    tell(before.get(), record.get());
+  }
 
   void tell(const Record* before, const Record* after) const {
     for (const Listener& listener : listeners_) listener(before, after);
@@ -88,6 +114,7 @@ class Store {
   mutable std::vector<Listener> listeners_;
   std::unordered_set<std::string> buried_;
   std::deque<std::string> burials_;
+  std::optional<std::unordered_set<std::string>> written_during_list_;  // Keys.
 };
 
 }  // namespace nodesmith
