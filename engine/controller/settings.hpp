@@ -31,6 +31,8 @@ struct Settings {
   Duration hold_timeout = std::chrono::seconds(60);
   // The share of the price of the nodes that it removes, which a consolidation must save.
   double min_saving_percent = 5;
+  bool evict_jobs = false;            // Consolidation may evict the pods of running Jobs.
+  bool evict_ownerless_pods = false;  // Consolidation may evict pods that nothing will make again.
   bool condition_events = true;
   bool reports = true;  // False: nobody reads metrics or events, so work that serves only them is left out.
   bool default_spreads = false;  // The cache has been given some.
