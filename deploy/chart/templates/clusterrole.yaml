@@ -37,6 +37,11 @@ rules:
   {{- end }}
 
   {{- if not .Values.dryRun }}
+  # To see Karpenter, or another nodesmith, at work in any namespace.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: {{ list .Values.leaderElection.name "karpenter-leader-election" | uniq | toJson }}
+    verbs: [list]
   # The life of claims and nodes.
   - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [create, delete, patch]}
   - {apiGroups: [karpenter.sh], resources: [nodeclaims/status, nodepools, nodepools/status], verbs: [patch]}
