@@ -19,9 +19,9 @@ void bind_stored(py::module_& module, const char* restorer) {
   module.def("store", [](const Value& value) { return without_gil([&] { return storage::store(value); }); });
   module.def(
       restorer,
-      [](std::string_view bytes) {
+      [](std::string_view bytes, int format) {
         Value value;
-        storage::restore(bytes, value);
+        storage::restore(bytes, format, value);
         return value;
       },
       WithoutGil());
@@ -35,6 +35,9 @@ void bind_storing(py::module_& module) {
   bind_stored<Plan>(module, "restore_plan");
   bind_stored<disruption::Consolidation>(module, "restore_consolidation");
   bind_stored<SolveOptions>(module, "restore_options");
+  module.def("store_in_format", [](const LoadedProblem& loaded, int format) {
+    return without_gil([&] { return storage::store(loaded, format); });
+  });
   module.def("without_secrets", [](const LoadRequest& request) {
     return without_gil([&] { return without_secrets(request.sources); });
   });

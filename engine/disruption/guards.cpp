@@ -50,7 +50,7 @@ void complete_pod_budgets(Problem& problem) {
   }
   for (std::size_t at = 0; at < expected.size(); ++at) {
     PodBudget& budget = problem.pod_budgets[at];
-    if (!budget.allowed) budget.allowed = budget.allowance(expected[at], healthy[at]);
+    if (!budget.allowed) budget.set_status(expected[at], healthy[at]);
   }
 }
 
@@ -99,7 +99,7 @@ std::string Guards::pod_blocker(Index pod) const {
     return concat("pod ", problem_.full_name(pod), " cannot be evicted, since both PodDisruptionBudgets ",
                   budget.name, " and ", problem_.pod_budgets[budgets[1]].name, " select it");
   }
-  if (budget.allowed.value_or(0) > 0 || (budget.always_evicts_unready && !terms.ready)) return "";
+  if (budget.allows_eviction(terms.ready)) return "";
   return concat("PodDisruptionBudget ", budget.namespace_name, '/', budget.name,
                 " allows no eviction of pod ", problem_.full_name(pod));
 }

@@ -19,6 +19,11 @@ std::vector<SpreadConstraint> read_default_spreads(const Source& source, Notices
                            : read_scheduler_config(documents[0].root(), notices);
 }
 
+bool is_provisioner(const Document& document) {
+  return document.object.starts_with("Provisioner ") &&
+         document.root()["apiVersion"].text_or("karpenter.sh/").starts_with("karpenter.sh/");
+}
+
 void add_pools(const Inventory& inventory, Manifests& out) {
   for (const auto& [name, pool] : inventory.pools) {
     if (pool.deleting) {
@@ -39,11 +44,16 @@ Manifests read_inventory(std::span<const Source> sources, const ReadOptions& opt
     inventory.default_spreads = read_default_spreads(*options.scheduler_config, notices);
   Collector collector(inventory, notices);
   std::set<std::string> files_with_objects;
+  std::optional<Place> provisioner;
   const auto add = [&](Document& document, const ObjectContext& context) {
     files_with_objects.insert(*document.file);
     collector.add(document, context);
+    if (!provisioner && is_provisioner(document)) provisioner = document.root().place();
   };
   parse_objects(sources, add, options.control);
+  // A plan for the default pool would pass for one that keeps to the Provisioner's rules.
+  if (provisioner && inventory.pools.empty())
+    throw InputError(*provisioner, "is not read, and the input has no NodePool; convert it to one");
   for (const Source& source : sources) {
     // A folder's files start with its name. An empty file is often what a failed command left.
     const auto first = files_with_objects.lower_bound(source.name);
@@ -59,6 +69,7 @@ void assemble(const Inventory& machines, const Inventory& objects, Manifests& ou
   const NodeIndex nodes = assemble_nodes(machines, out, notices);
   assemble_pods(objects, nodes, out.problem, notices, control);
   for (const auto& [name, budget] : objects.pod_budgets) out.problem.pod_budgets.push_back(budget);
+  for (const auto& [key, workload] : objects.workloads) out.custom_networking |= workload.custom_networking;
   add_pools(machines, out);
   for (const auto& [name, node_class] : objects.node_classes) out.node_classes.push_back(node_class);
   for (const auto& [name, overlay] : objects.node_overlays) out.node_overlays.push_back(overlay);

@@ -43,6 +43,9 @@ struct Manifests {
   std::vector<NodeReport> node_reports;  // Likewise.
 
   int deleting_pools = 0;  // Left out of problem.pools.
+  // The VPC CNI's DaemonSet turns on custom networking without prefix delegation, so a node's first interface
+  // gives pods no address.
+  bool custom_networking = false;
 
   std::vector<ProviderObject> node_classes;   // Every kind that ends in NodeClass, by kind and name.
   std::vector<ProviderObject> node_overlays;  // By name.

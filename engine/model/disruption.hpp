@@ -60,14 +60,32 @@ struct PodBudget {
   std::optional<CountOrPercent> max_unavailable;
   std::optional<int> allowed;  // `status.disruptionsAllowed`, if it has a status.
   bool always_evicts_unready = false;
+  bool has_desired_healthy = false;  // In its status, `currentHealthy >= desiredHealthy > 0`.
 
   [[nodiscard]] bool selects(std::string_view pod_namespace, const Labels& labels) const {
     return selector && pod_namespace == namespace_name && selector->matches(labels);
   }
+  // How many of so many pods its spec wants to be ready.
+  [[nodiscard]] int desired_healthy(int expected) const {
+    if (max_unavailable) return std::max(0, expected - max_unavailable->of(expected));
+    return min_available ? min_available->of(expected) : 0;
+  }
   // The evictions that its spec allows, of so many pods in all and so many ready ones.
   [[nodiscard]] int allowance(int expected, int healthy) const {
-    if (max_unavailable) return std::max(0, healthy - std::max(0, expected - max_unavailable->of(expected)));
-    return std::max(0, healthy - (min_available ? min_available->of(expected) : 0));
+    return std::max(0, healthy - desired_healthy(expected));
+  }
+  // Gives it the status that Kubernetes would.
+  void set_status(int expected, int healthy) {
+    allowed = allowance(expected, healthy);
+    has_desired_healthy = desired_healthy(expected) > 0 && healthy >= desired_healthy(expected);
+  }
+  // Whether the eviction API lets a pod go without counting it against `allowed`.
+  [[nodiscard]] bool exempts(bool pod_is_ready) const {
+    return !pod_is_ready && (always_evicts_unready || has_desired_healthy);
+  }
+  // Whether the eviction API lets one of its running pods go now.
+  [[nodiscard]] bool allows_eviction(bool pod_is_ready) const {
+    return exempts(pod_is_ready) || allowed.value_or(0) > 0;
   }
 };
 
@@ -78,7 +96,12 @@ struct EvictionTerms {
   Time protected_until = Time::min();
   std::int32_t deletion_cost = 0;
   bool ready = true;
-  bool mirror = false;  // Owned by its Node, and so goes with it.
+  bool mirror = false;         // Owned by its Node, and so goes with it.
+  bool safe_to_evict = false;  // An annotation says so, though it may be a Job's or have no owner.
+  bool ownerless = false;      // It has no controller, so nothing makes it again.
+  // It is not bound yet, but kube-scheduler has promised it its node: it holds room there, and keeps the
+  // node.
+  bool nominated = false;
 };
 
 // How much it hurts to evict a pod: 1 for an ordinary one.

@@ -55,6 +55,8 @@ struct Node {
   std::optional<double> price;  // An hour, if a catalog has it.
   bool ready = true;
   bool do_not_disrupt = false;
+  // The DaemonSets, as `namespace/name`, that have made a pod for it which kube-scheduler has not bound.
+  std::vector<std::string> pending_daemons;
 };
 
 }  // namespace nodesmith

@@ -88,6 +88,8 @@ struct Volume {
   bool single_pod = false;  // ReadWriteOncePod.
   // Not provisioned yet, and then reachable from one zone only: pods that share the claim share a zone.
   bool settles_in_one_zone = false;
+  // ReadWriteOnce: it attaches to one node, so pods that share the claim share a node.
+  bool single_node = false;
 
   auto operator<=>(const Volume&) const = default;
 };
@@ -117,6 +119,14 @@ struct PodShape {
   // If set, why no node can take the pod, as the plan's reason: a missing claim, say.
   std::string obstacle;
 
+  // It is a Job's, or is not restarted once it has succeeded, so an eviction throws its work away.
+  bool runs_to_completion = false;
+  bool may_preempt = true;  // Its preemptionPolicy is not Never.
+  bool in_gang = false;     // kube-scheduler places it together with the rest of its group, or not at all.
+  bool claims_devices = false;  // It has dynamic resource claims, which only kube-scheduler can allocate.
+  // What the pod that replaces a running one will request, if that is more, as after a resize in place.
+  Resources successor_requests;
+
   // The node selector and the required terms.
   [[nodiscard]] bool accepts(const Labels& node_labels, std::string_view node_name = {}) const;
   auto operator<=>(const PodShape&) const = default;
@@ -128,7 +138,7 @@ struct Pod {
   Index shape = kNone;
   Index node = kNone;        // In Problem::nodes; none while pending.
   bool terminating = false;  // Holds its room and repels, but no spread counts it.
-  bool daemon = false;       // Owned by a DaemonSet.
+  bool daemon = false;       // Owned by a DaemonSet, or a static pod that is among Problem::daemons.
   bool buffer = false;       // Stands for the spare room of a CapacityBuffer.
 
   [[nodiscard]] bool is_pending() const { return node == kNone; }
@@ -143,7 +153,8 @@ struct Workload {
   auto operator<=>(const Workload&) const = default;
 };
 
-// A DaemonSet, as the pod that it puts on every node that it accepts and tolerates.
+// A DaemonSet, as the pod that it puts on every node that it accepts and tolerates. A static pod that every
+// node of a pool runs is one too.
 struct Daemon {
   std::string name;
   PodShape shape;

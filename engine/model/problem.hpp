@@ -8,6 +8,12 @@
 
 namespace nodesmith {
 
+// The most replicas of a workload that any one node, and any one zone, holds.
+struct Concentration {
+  int per_node = 0;
+  int per_zone = 0;
+};
+
 // A snapshot of a cluster: what runs, what waits, and what may be bought.
 struct Problem {
   std::vector<PodShape> shapes;
@@ -18,6 +24,9 @@ struct Problem {
   std::vector<NodePool> pools;
   std::vector<PodBudget> pod_budgets;
   std::vector<EvictionTerms> eviction_terms;  // Of the first so many pods. The others have the defaults.
+  // Of the first so many workloads: what keeping apart accepts, where that is more than half of the replicas.
+  // A move sets it to how things stand, so that it buys nothing in order to spread them further.
+  std::vector<Concentration> accepted_concentrations;
 
   [[nodiscard]] const PodShape& shape_of(Index pod) const { return shapes[pods[pod].shape]; }
   [[nodiscard]] EvictionTerms terms_of(Index pod) const {

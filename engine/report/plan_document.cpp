@@ -1,5 +1,6 @@
 #include "report/plan_document.hpp"
 
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -29,7 +30,7 @@ class PlanWriter {
     for (const NewNode& node : plan.new_nodes) write_new_node(node);
     out_.end();
     out_.key("existingNodes").begin_list();
-    for (const ExistingNodeUse& use : plan.existing_nodes) write_existing_node(use);
+    for (const ExistingNodeUse& use : with_nominated(plan.existing_nodes)) write_existing_node(use);
     out_.end();
     write_unplaced("unschedulable", plan, /*buffers=*/false);
     write_unplaced("unplacedBufferPods", plan, /*buffers=*/true);
@@ -44,6 +45,17 @@ class PlanWriter {
   }
 
  private:
+  // A nominated pod is pending to the reader, though its place is not the plan's choice.
+  [[nodiscard]] std::vector<ExistingNodeUse> with_nominated(std::vector<ExistingNodeUse> uses) const {
+    for (Index pod = 0; pod < problem_.eviction_terms.size(); ++pod) {
+      if (!problem_.eviction_terms[pod].nominated) continue;
+      const Index node = problem_.pods[pod].node;
+      const auto use = std::ranges::find(uses, node, &ExistingNodeUse::node);
+      (use != uses.end() ? *use : uses.emplace_back(ExistingNodeUse{node})).pods.push_back(pod);
+    }
+    return uses;
+  }
+
   void write_new_node(const NewNode& node) {
     const Launch& launch = *node.launch;
     const NodePool& pool = problem_.pools[launch.pool];

@@ -19,6 +19,9 @@
 
 // A compact form of values, the same on every machine: integers of variable length, and each text and each
 // shared object once. A type of ours takes part through an overload of `transfer(archive, value)`.
+//
+// From format 2 on, a struct starts with its number of members, and those that it lacks keep their defaults.
+// So a member that is added at the end of a struct needs no new format. Format 1 has no such numbers.
 namespace nodesmith::storage {
 
 template <typename Value>
@@ -28,7 +31,15 @@ class Writer {
  public:
   static constexpr bool kReads = false;
 
+  explicit Writer(int format) : format_(format) {}
+
   void operator()(const auto&... values) { (write(values), ...); }
+  void members(std::size_t in_format_1, const auto&... values) {
+    const std::size_t stored = format_ == 1 ? in_format_1 : sizeof...(values);
+    if (format_ > 1) write(stored);
+    std::size_t at = 0;
+    ((at++ < stored ? write(values) : void()), ...);
+  }
   [[nodiscard]] std::string bytes() && { return std::move(bytes_); }
 
  private:
@@ -79,6 +90,7 @@ class Writer {
     }
   }
 
+  int format_;
   std::string bytes_;
   std::unordered_map<std::string, std::size_t> texts_;
   std::unordered_map<const void*, std::size_t> shared_{{nullptr, 0}};
@@ -89,9 +101,15 @@ class Reader {
  public:
   static constexpr bool kReads = true;
 
-  explicit Reader(std::string_view bytes) : bytes_(bytes) {}
+  Reader(std::string_view bytes, int format) : format_(format), bytes_(bytes) {}
 
   void operator()(auto&... values) { (read(values), ...); }
+  void members(std::size_t in_format_1, auto&... values) {
+    const std::size_t stored = format_ == 1 ? in_format_1 : next<std::size_t>();
+    if (stored > sizeof...(values)) throw std::invalid_argument("the data was stored by a newer nodesmith");
+    std::size_t at = 0;
+    ((at++ < stored ? read(values) : void()), ...);
+  }
 
   template <typename Value>
   [[nodiscard]] Value next() {
@@ -186,6 +204,7 @@ class Reader {
     transfer(*this, value);
   }
 
+  int format_;
   std::string_view bytes_;
   std::vector<std::string_view> texts_;
   std::vector<std::shared_ptr<const void>> shared_{nullptr};
@@ -194,11 +213,12 @@ class Reader {
 }  // namespace nodesmith::storage
 
 // Stores each member of a struct, in order. A member that is added to the struct and not here does not
-// compile. Any change to such a list needs a new storage::kFormatVersion.
+// compile. Add members at the end, and leave the number that format 1 had as it is: any other change needs a
+// new storage::kFormatVersion.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define NODESMITH_STORE(Type, ...)            \
-  void transfer(auto& archive, Type& whole) { \
-    auto& [__VA_ARGS__] = whole;              \
-    archive(__VA_ARGS__);                     \
+#define NODESMITH_STORE(Type, in_format_1, ...) \
+  void transfer(auto& archive, Type& whole) {   \
+    auto& [__VA_ARGS__] = whole;                \
+    archive.members(in_format_1, __VA_ARGS__);  \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -45,51 +45,55 @@ void transfer(auto& archive, Weighted<Term>& weighted) {
 // It is read again from the pool's manifest, since a Schedule does not show its parts.
 void transfer(auto& /*archive*/, DisruptionPolicy& /*policy*/) {}
 
-NODESMITH_STORE(Requirement, key, op, values)
-NODESMITH_STORE(Taint, key, value, effect)
-NODESMITH_STORE(Toleration, key, test, value, effect)
-NODESMITH_STORE(PodSelector, namespaces, labels)
-NODESMITH_STORE(AffinityTerm, topology_key, selector)
-NODESMITH_STORE(SpreadConstraint, topology_key, selector, max_skew, min_domains, required,
+NODESMITH_STORE(Requirement, 3, key, op, values)
+NODESMITH_STORE(Taint, 3, key, value, effect)
+NODESMITH_STORE(Toleration, 4, key, test, value, effect)
+NODESMITH_STORE(PodSelector, 2, namespaces, labels)
+NODESMITH_STORE(AffinityTerm, 2, topology_key, selector)
+NODESMITH_STORE(SpreadConstraint, 7, topology_key, selector, max_skew, min_domains, required,
                 honor_node_affinity, honor_taints)
-NODESMITH_STORE(RatioSpread, key, shares)
-NODESMITH_STORE(HostPort, port, protocol, ip)
-NODESMITH_STORE(Volume, claim, driver, reachable_from, single_pod, settles_in_one_zone)
-NODESMITH_STORE(PodShape, namespace_name, labels, workload, requests, priority, node_selector, required_terms,
-                preferred_terms, tolerations, host_ports, volumes, spreads, ratio, affinity, anti_affinity,
-                preferred_affinity, preferred_anti_affinity, obstacle)
-NODESMITH_STORE(Pod, name, shape, node, terminating, daemon, buffer)
-NODESMITH_STORE(Workload, kind, namespace_name, name)
-NODESMITH_STORE(Daemon, name, shape)
-NODESMITH_STORE(Offering, requirements, price, available, reservation_id, reservation_count, priced)
-NODESMITH_STORE(InstanceType, name, labels, capacity, allocatable, attach_limits, offerings)
-NODESMITH_STORE(Catalog, name, price_note, types, free_keys, default_labels, estimated_spot_prices)
-NODESMITH_STORE(NodeClassRef, group, kind, name)
-NODESMITH_STORE(NodePool, name, weight, requirements, min_values, taints, startup_taints, limits, replicas,
-                node_class, catalog, disruption)
-NODESMITH_STORE(Node, name, labels, taints, capacity, allocatable, attach_limits, pool, initialized, deleting,
-                price, ready, do_not_disrupt)
-NODESMITH_STORE(CountOrPercent, number, percent)
-NODESMITH_STORE(PodBudget, namespace_name, name, selector, min_available, max_unavailable, allowed,
-                always_evicts_unready)
-NODESMITH_STORE(EvictionTerms, protected_until, deletion_cost, ready, mirror)
-NODESMITH_STORE(Problem, shapes, pods, workloads, daemons, nodes, pools, pod_budgets, eviction_terms)
+NODESMITH_STORE(RatioSpread, 2, key, shares)
+NODESMITH_STORE(HostPort, 3, port, protocol, ip)
+NODESMITH_STORE(Volume, 5, claim, driver, reachable_from, single_pod, settles_in_one_zone, single_node)
+NODESMITH_STORE(PodShape, 18, namespace_name, labels, workload, requests, priority, node_selector,
+                required_terms, preferred_terms, tolerations, host_ports, volumes, spreads, ratio, affinity,
+                anti_affinity, preferred_affinity, preferred_anti_affinity, obstacle, runs_to_completion,
+                may_preempt, in_gang, claims_devices, successor_requests)
+NODESMITH_STORE(Pod, 6, name, shape, node, terminating, daemon, buffer)
+NODESMITH_STORE(Workload, 3, kind, namespace_name, name)
+NODESMITH_STORE(Daemon, 2, name, shape)
+NODESMITH_STORE(Offering, 6, requirements, price, available, reservation_id, reservation_count, priced)
+NODESMITH_STORE(InstanceType, 6, name, labels, capacity, allocatable, attach_limits, offerings)
+NODESMITH_STORE(Catalog, 6, name, price_note, types, free_keys, default_labels, estimated_spot_prices)
+NODESMITH_STORE(NodeClassRef, 3, group, kind, name)
+NODESMITH_STORE(NodePool, 11, name, weight, requirements, min_values, taints, startup_taints, limits,
+                replicas, node_class, catalog, disruption)
+NODESMITH_STORE(Node, 12, name, labels, taints, capacity, allocatable, attach_limits, pool, initialized,
+                deleting, price, ready, do_not_disrupt, pending_daemons)
+NODESMITH_STORE(CountOrPercent, 2, number, percent)
+NODESMITH_STORE(PodBudget, 7, namespace_name, name, selector, min_available, max_unavailable, allowed,
+                always_evicts_unready, has_desired_healthy)
+NODESMITH_STORE(EvictionTerms, 4, protected_until, deletion_cost, ready, mirror, safe_to_evict, ownerless,
+                nominated)
+NODESMITH_STORE(Concentration, 0, per_node, per_zone)
+NODESMITH_STORE(Problem, 8, shapes, pods, workloads, daemons, nodes, pools, pod_budgets, eviction_terms,
+                accepted_concentrations)
 
-NODESMITH_STORE(Launch, pool, instance_type, offering, price, labels)
-NODESMITH_STORE(NewNode, name, launch, instance_type_options, min_values_relaxed, pods)
-NODESMITH_STORE(ExistingNodeUse, node, pods)
-NODESMITH_STORE(UnschedulablePods, reason, pods)
-NODESMITH_STORE(Plan, new_nodes, existing_nodes, unschedulable, placement_order, hourly_cost, lower_bound,
+NODESMITH_STORE(Launch, 5, pool, instance_type, offering, price, labels)
+NODESMITH_STORE(NewNode, 5, name, launch, instance_type_options, min_values_relaxed, pods)
+NODESMITH_STORE(ExistingNodeUse, 2, node, pods)
+NODESMITH_STORE(UnschedulablePods, 2, reason, pods)
+NODESMITH_STORE(Plan, 9, new_nodes, existing_nodes, unschedulable, placement_order, hourly_cost, lower_bound,
                 node_cost, solve_seconds, interrupted)
-NODESMITH_STORE(disruption::Step, launch, remove)
-NODESMITH_STORE(disruption::KeptNode, node, reason)
-NODESMITH_STORE(disruption::Consolidation, plan, removed, steps, kept, cost_before, cost_after, evictions)
+NODESMITH_STORE(disruption::Step, 2, launch, remove)
+NODESMITH_STORE(disruption::KeptNode, 2, node, reason)
+NODESMITH_STORE(disruption::Consolidation, 7, plan, removed, steps, kept, cost_before, cost_after, evictions)
 
 // Those that say what a valid plan is, or show in its document.
 void transfer(auto& archive, SolveOptions& options) {
-  archive(options.strategy, options.preference_policy, options.min_values_policy, options.threads,
-          options.seed, options.time_limit_seconds, options.keep_apart, options.headroom_percent,
-          options.node_cost, options.with_order);
+  archive.members(10, options.strategy, options.preference_policy, options.min_values_policy, options.threads,
+                  options.seed, options.time_limit_seconds, options.keep_apart, options.headroom_percent,
+                  options.node_cost, options.with_order);
 }
 
 }  // namespace nodesmith::storage

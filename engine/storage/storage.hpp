@@ -11,18 +11,19 @@
 // Problems and their answers as bytes that need no file. Equal input gives equal bytes.
 namespace nodesmith::storage {
 
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 
-// Without its load_seconds.
-[[nodiscard]] std::string store(const LoadedProblem& loaded);
+// Without its load_seconds. An earlier format leaves things out, and is good only for comparing with a digest
+// that was taken in it.
+[[nodiscard]] std::string store(const LoadedProblem& loaded, int format = kFormatVersion);
 [[nodiscard]] std::string store(const Plan& plan);
 [[nodiscard]] std::string store(const disruption::Consolidation& consolidation);
 [[nodiscard]] std::string store(const SolveOptions& options);
 
-// From what store() gave in this format version: the caller checks both that and a checksum.
-void restore(std::string_view bytes, LoadedProblem& loaded);
-void restore(std::string_view bytes, Plan& plan);
-void restore(std::string_view bytes, disruption::Consolidation& consolidation);
-void restore(std::string_view bytes, SolveOptions& options);
+// From what store() gave in this or an earlier format: the caller checks both that and a checksum.
+void restore(std::string_view bytes, int format, LoadedProblem& loaded);
+void restore(std::string_view bytes, int format, Plan& plan);
+void restore(std::string_view bytes, int format, disruption::Consolidation& consolidation);
+void restore(std::string_view bytes, int format, SolveOptions& options);
 
 }  // namespace nodesmith::storage

@@ -117,9 +117,11 @@ class Consolidation(Plan):
         return _engine.store(self._result)
 
     def _restore(
-        self, problem: Problem, answer: bytes, options: _engine.SolveOptions, shows_order: bool
+        self, problem: Problem, answer: bytes, version: int, options: _engine.SolveOptions, shows_order: bool
     ) -> None:
-        Consolidation.__init__(self, problem, _engine.restore_consolidation(answer), options, shows_order)
+        Consolidation.__init__(
+            self, problem, _engine.restore_consolidation(answer, version), options, shows_order
+        )
 
     @cached_property
     def _answered(self) -> _engine.Problem:

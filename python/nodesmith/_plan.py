@@ -11,7 +11,7 @@ from nodesmith import _engine
 from nodesmith._explanation import Explanation, explanation_from
 from nodesmith._problem import Problem
 from nodesmith._report import Reportable
-from nodesmith._storage import State, check_version, packed, state_of, unpacked
+from nodesmith._storage import State, packed, readable_version, state_of, unpacked
 from nodesmith._text import counted, printable
 from nodesmith._worker import run_stoppable
 
@@ -245,17 +245,17 @@ class Plan(Reportable):
         )
 
     def __setstate__(self, state: State) -> None:
-        check_version(state)
-        options = _engine.restore_options(unpacked(state["options"]))
-        self._restore(state["problem"], unpacked(state["answer"]), options, state["showsOrder"])
+        version = readable_version(state)
+        options = _engine.restore_options(unpacked(state["options"]), version)
+        self._restore(state["problem"], unpacked(state["answer"]), version, options, state["showsOrder"])
 
     def _stored_answer(self) -> bytes:
         return _engine.store(self._solved)
 
     def _restore(
-        self, problem: Problem, answer: bytes, options: _engine.SolveOptions, shows_order: bool
+        self, problem: Problem, answer: bytes, version: int, options: _engine.SolveOptions, shows_order: bool
     ) -> None:
-        Plan.__init__(self, problem, _engine.restore_plan(answer), options, shows_order)
+        Plan.__init__(self, problem, _engine.restore_plan(answer, version), options, shows_order)
 
     @cached_property
     def _answered(self) -> _engine.Problem:

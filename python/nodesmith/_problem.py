@@ -23,7 +23,7 @@ from nodesmith._requirements import (
     offerings_of,
 )
 from nodesmith._sources import File, Manifests, Object, Source, manifest_sources, single_source
-from nodesmith._storage import State, check_version, packed, state_of, unpacked
+from nodesmith._storage import State, packed, readable_version, state_of, unpacked
 from nodesmith._text import counted, printable
 from nodesmith._worker import run_stoppable
 
@@ -277,8 +277,10 @@ class Problem:
         """Kept, since a sweep pickles one problem many times."""
         return packed(_engine.store(self._loaded))
 
-    def _fingerprint(self) -> bytes:
+    def _fingerprint(self, version: int = _engine.storage_version) -> bytes:
         """The same for the same input and edits, in every process."""
+        if version != _engine.storage_version:
+            return _engine.store_in_format(self._loaded, version)
         return unpacked(self._stored)
 
     def __getstate__(self) -> State:
@@ -290,12 +292,13 @@ class Problem:
         )
 
     def __setstate__(self, state: State) -> None:
-        check_version(state)
-        self._loaded = _engine.restore_problem(unpacked(state["problem"]))
+        version = readable_version(state)
+        self._loaded = _engine.restore_problem(unpacked(state["problem"]), version)
         self._loaded.load_seconds = state["loadSeconds"]
         self._originals = state["originals"] and Originals.from_state(state["originals"])
         self._identity = state["identity"]
-        self._stored = state["problem"]
+        if version == _engine.storage_version:
+            self._stored = state["problem"]
 
     def __copy__(self) -> "Problem":
         return self

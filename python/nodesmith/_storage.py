@@ -12,13 +12,14 @@ def state_of(**parts: object) -> State:
     return {"formatVersion": _engine.storage_version, "nodesmith": _engine.version, **parts}
 
 
-def check_version(state: State) -> None:
-    if state["formatVersion"] != _engine.storage_version:
+def readable_version(state: State) -> int:
+    if state["formatVersion"] not in range(1, _engine.storage_version + 1):
         raise _refusal(
             f"nodesmith {state['nodesmith']} pickled this in format {state['formatVersion']}, and nodesmith "
-            f"{_engine.version} reads format {_engine.storage_version}; use that version, or load "
+            f"{_engine.version} reads formats up to {_engine.storage_version}; use that version, or load "
             "the manifests again"
         )
+    return int(state["formatVersion"])
 
 
 def packed(data: bytes) -> bytes:

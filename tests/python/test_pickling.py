@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import functools
 import pickle
 import subprocess
 import sys
@@ -11,13 +12,16 @@ from pathlib import Path
 import pytest
 
 import nodesmith
-from clusters import TYPES, running, save
-from nodesmith import _originals
+from clusters import TYPES, general, machine, replica, running, save
+from nodesmith import _engine, _originals
 from support import EXAMPLE, ROOT, SHARED, load, manifest, needs_shared, solve, without_stats
 
 NOW = datetime.datetime(2025, 1, 1)
-# A Consolidation of stored_problem(). If it no longer loads, the format has changed and needs a new version.
+# A Consolidation of stored_problem(), in format 1.
 STORED = Path(__file__).with_name("consolidation-v1.pickle")
+# Both were written in format 1: a pickle of guarded_problem(), and a sweep of it over two headrooms.
+STORED_PROBLEM = Path(__file__).with_name("problem-v1.pickle")
+STORED_CHECKPOINT = Path(__file__).with_name("checkpoint-v1.jsonl")
 
 
 def shipped(value):
@@ -26,6 +30,14 @@ def shipped(value):
 
 def stored_problem():
     return load(list(running().values()), catalog=TYPES).with_prices(2, zone="a").with_replicas("api", 2)
+
+
+def guarded_problem():
+    """Its pods have traits that format 1 has no member for."""
+    model = replica("model", "0", "one")
+    model["spec"]["resourceClaims"] = [{"name": "gpu"}]
+    nodes = machine("one", "a"), machine("two", "b")
+    return load([general(), *nodes, model, replica("backup", "0", "two", "Job")], catalog=TYPES)
 
 
 @pytest.mark.parametrize("example", [EXAMPLE, ROOT / "examples" / "running"])
@@ -117,11 +129,30 @@ def test_large_files_stay_on_disk_and_only_write_state_misses_them(tmp_path, mon
         result.write_state(tmp_path / "state.json")
 
 
-def test_a_pickle_of_this_format_version_still_loads():
+def test_a_pickle_of_format_1_still_loads():
     result = pickle.loads(STORED.read_bytes())
     assert result.hourly_cost_before == 1.8
     assert nodesmith.verify(result._problem, result) == []
     assert result._problem.with_replicas("web", 4).workloads == {"default/api": 2, "default/web": 4}
+
+
+def test_a_problem_of_format_1_is_pickled_again_in_the_current_format():
+    problem = pickle.loads(STORED_PROBLEM.read_bytes())
+    assert problem.__getstate__()["formatVersion"] == _engine.storage_version
+    assert shipped(problem).workloads == guarded_problem().workloads
+
+
+def test_a_sweep_resumes_from_a_checkpoint_of_format_1(tmp_path, monkeypatch):
+    def sweep(problem):
+        grid = {"problem": {"given": guarded_problem()}, "headroom": [0, 1, 2]}
+        return nodesmith.sweep(functools.partial(nodesmith.solve, problem=problem), grid, checkpoint=file)
+
+    monkeypatch.setattr(_engine, "version", "0.1.0")
+    (file := tmp_path / "runs.jsonl").write_bytes(STORED_CHECKPOINT.read_bytes())
+    with pytest.raises(nodesmith.InputError, match="another experiment"):
+        sweep(guarded_problem().with_prices(2))
+    assert len(sweep(guarded_problem())) == 3
+    assert file.read_text().count('"run"') == 3
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 #include "manifests/assembly/admission.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "model/text.hpp"
@@ -45,6 +46,27 @@ Quantities containers_need(const std::vector<ContainerRequests>& containers, con
   return running;
 }
 
+Resources amounts_of(const Quantities& total) {
+  Resources requests;
+  requests.reserve(total.size() + 1);
+  for (const auto& [name, quantity] : total) {
+    if (quantity != Quantity()) requests[name] = amount_of(name, quantity);
+  }
+  requests[resource::kPods] = 1;
+  return requests;
+}
+
+// Why a pod fits nowhere if an Amount cannot hold one of its requests, with the figure that it asks for.
+std::string oversized_request(const Quantities& requests) {
+  for (const auto& [name, quantity] : requests) {
+    if (amount_of(name, quantity) < kMostAmount) continue;
+    const bool saturated = quantity.units() == std::numeric_limits<std::int64_t>::max();
+    return concat("needs ", saturated ? "more than 9E" : quantity.canonical(), ' ', name,
+                  ", which no node has");
+  }
+  return "";
+}
+
 }  // namespace
 
 Admission::Admission(const Inventory& inventory, Notices& notices)
@@ -58,8 +80,8 @@ Admission::Admission(const Inventory& inventory, Notices& notices)
   for (const auto& [name, defaults] : inventory.default_requests)
     fill_in(default_requests_[name.namespace_name], defaults);
   for (const auto& [name, priority] : inventory.priority_classes) {
-    if (priority.is_default)
-      default_priority_ = std::min(priority.value, default_priority_.value_or(priority.value));
+    if (priority.is_default && (default_priority_ == nullptr || priority.value < default_priority_->value))
+      default_priority_ = &priority;
   }
 }
 
@@ -74,8 +96,13 @@ PodShape Admission::admit(const PodTemplate& pod, const Requirements* controller
   PodShape shape = pod.shape;
   const RuntimeClassObject* runtime =
       pod.admitted ? nullptr : find_in(inventory_.runtime_classes, pod.runtime_class);
-  shape.requests = requests_of(pod, runtime);
+  const Quantities requests = requests_of(pod, runtime);
+  shape.requests = amounts_of(requests);
+  if (shape.obstacle.empty()) shape.obstacle = oversized_request(requests);
   shape.priority = priority_of(pod).value_or(0);
+  shape.claims_devices |= shape.obstacle == kClaimsDevices;  // A template stored in format 1 has only that.
+  if (const PriorityClassObject* priority = priority_class_of(pod))
+    shape.may_preempt &= priority->may_preempt;
   if (runtime != nullptr) {
     shape.node_selector.add(runtime->node_selector);
     shape.tolerations.insert(shape.tolerations.end(), runtime->tolerations.begin(),
@@ -102,24 +129,23 @@ PodShape Admission::admit(const PodTemplate& pod, const Requirements* controller
   return shape;
 }
 
-Resources Admission::requests_of(const PodTemplate& pod, const RuntimeClassObject* runtime) const {
+Quantities Admission::requests_of(const PodTemplate& pod, const RuntimeClassObject* runtime) const {
   const Quantities* defaults = pod.admitted ? nullptr : find_in(default_requests_, pod.shape.namespace_name);
   Quantities total = containers_need(pod.requests.containers, defaults);
   for (const auto& [name, quantity] : pod.requests.whole_pod) total[name] = quantity;
   add(total, runtime != nullptr && pod.requests.overhead.empty() ? runtime->overhead : pod.requests.overhead);
-  Resources requests;
-  requests.reserve(total.size() + 1);
-  for (const auto& [name, quantity] : total) {
-    if (quantity != Quantity()) requests[name] = amount_of(name, quantity);
-  }
-  requests[resource::kPods] = 1;
-  return requests;
+  return total;
+}
+
+const PriorityClassObject* Admission::priority_class_of(const PodTemplate& pod) const {
+  if (!pod.priority_class.empty()) return find_in(inventory_.priority_classes, pod.priority_class);
+  return pod.admitted ? nullptr : default_priority_;
 }
 
 std::optional<int> Admission::priority_of(const PodTemplate& pod) const {
   if (pod.priority) return pod.priority;
-  if (pod.priority_class.empty()) return pod.admitted ? 0 : default_priority_.value_or(0);
-  if (const auto* named = find_in(inventory_.priority_classes, pod.priority_class)) return named->value;
+  if (const PriorityClassObject* priority = priority_class_of(pod)) return priority->value;
+  if (pod.priority_class.empty()) return 0;
   if (pod.priority_class == "system-cluster-critical") return 2'000'000'000;
   if (pod.priority_class == "system-node-critical") return 2'000'001'000;
   return std::nullopt;

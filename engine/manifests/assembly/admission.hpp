@@ -24,7 +24,8 @@ class Admission {
 
  private:
   void note_keys(const SelectorTemplate& selector);
-  [[nodiscard]] Resources requests_of(const PodTemplate& pod, const RuntimeClassObject* runtime) const;
+  [[nodiscard]] Quantities requests_of(const PodTemplate& pod, const RuntimeClassObject* runtime) const;
+  [[nodiscard]] const PriorityClassObject* priority_class_of(const PodTemplate& pod) const;
   [[nodiscard]] std::optional<int> priority_of(const PodTemplate& pod) const;
   [[nodiscard]] PodSelector resolve(const SelectorTemplate& selector, const PodShape& owner) const;
   void add_default_spreads(PodShape& shape, const Requirements* controller_selector) const;
@@ -33,7 +34,7 @@ class Admission {
   Notices& notices_;
   ByName<Labels> namespaces_;
   ByName<Quantities> default_requests_;  // By namespace.
-  std::optional<int> default_priority_;
+  const PriorityClassObject* default_priority_ = nullptr;
   std::set<std::string, std::less<>> selected_keys_;
 };
 

@@ -15,10 +15,13 @@ bool has_mode(const ClaimSpec& spec, std::string_view mode) {
   return std::ranges::find(spec.access_modes, mode) != spec.access_modes.end();
 }
 
-bool suits(const VolumeObject& volume, const ClaimSpec& spec) {
-  return volume.offer.size >= spec.size && volume.offer.block == spec.block &&
-         std::ranges::includes(volume.offer.access_modes, spec.access_modes) &&
-         spec.volume_labels.matches(volume.labels);
+bool attaches_to_one_node(const ClaimSpec& spec) {
+  return has_mode(spec, "ReadWriteOnce") && !has_mode(spec, "ReadWriteMany") &&
+         !has_mode(spec, "ReadOnlyMany");
+}
+
+NodeTerms only_node(const std::string& name) {
+  return {Requirements{{std::string(label::kNodeName), Operator::kIn, {name}}}};
 }
 
 // Of several, the API server takes the newest, and then the first by name.
@@ -56,6 +59,12 @@ Claims::Claims(const Inventory& inventory, Notices& notices)
   for (auto& [class_name, names] : free_) {
     std::ranges::stable_sort(names, {},
                              [&](const std::string& name) { return inventory.volumes.at(name).offer.size; });
+    const StorageClassObject* storage = find_in(inventory.storage_classes, class_name);
+    if (storage == nullptr || !storage->waits_for_pod || !storage->driver.empty()) continue;
+    for (LocalVolumes& group : group_local_volumes(inventory, class_name, names)) {
+      for (const std::string& name : group.volumes) local_group_of_[name] = local_.size();
+      local_.push_back(std::move(group));
+    }
   }
   for (const auto& [name, claim] : inventory.claims) existing_[name] = resolve(name, claim);
 }
@@ -64,6 +73,13 @@ bool Claims::differ_by_pod(const PodTemplate& pod) const {
   return (!inventory_.claims.empty() || !inventory_.volumes.empty()) &&
          std::ranges::any_of(pod.volumes,
                              [](const VolumeTemplate& volume) { return volume.naming != Naming::kClaim; });
+}
+
+void Claims::add_local_volumes(Node& node) const {
+  for (const LocalVolumes& group : local_) {
+    if (const Amount* count = group.by_hostname.find(node.labels.get(label::kHostname)))
+      node.attach_limits[group.name] = *count;
+  }
 }
 
 Claims::Mounts Claims::mounts_of(const PodTemplate& pod, const std::string& pod_name) {
@@ -75,6 +91,7 @@ Claims::Mounts Claims::mounts_of(const PodTemplate& pod, const std::string& pod_
     Resolved resolved{.obstacle = std::string(inventory_.absent)};
     if (existing != nullptr || own) resolved = own ? resolve(name, {wanted.spec}) : *existing;
     if (!own) resolved.volume.claim = name.name;
+    resolved.volume.single_node &= !own;
     if (!resolved.obstacle.empty() && mounts.obstacle.empty()) {
       mounts.obstacle = concat(own ? "its volume claim template " : "its PersistentVolumeClaim ",
                                own ? wanted.name : name.name, ' ', resolved.obstacle);
@@ -89,8 +106,15 @@ Claims::Resolved Claims::resolve(const ObjectName& name, const ClaimObject& clai
   std::string volume = claim.spec.volume;
   if (const std::string* waiting = find_in(reserved_, name); volume.empty() && waiting != nullptr)
     volume = *waiting;
-  if (volume.empty()) volume = take_free_volume(claim.spec, class_name);
-  Resolved resolved = volume.empty() ? provisioned(claim, class_name) : bound_to(volume);
+  Resolved resolved;
+  if (!volume.empty()) {
+    resolved = bound_to(volume);
+  } else if (const std::string free = take_free_volume(claim.spec, class_name); !free.empty()) {
+    resolved = given_free_volume(claim, free);
+  } else {
+    resolved = provisioned(claim, class_name);
+    resolved.volume.single_node = attaches_to_one_node(claim.spec);
+  }
   resolved.volume.single_pod = has_mode(claim.spec, "ReadWriteOncePod");
   if (claim.deleting) resolved.obstacle = "is being deleted";
   if (claim.lost) resolved.obstacle = "has lost its volume";
@@ -101,9 +125,21 @@ Claims::Resolved Claims::bound_to(const std::string& volume_name) const {
   const VolumeObject* volume = find_in(inventory_.volumes, volume_name);
   if (volume == nullptr)
     return {.obstacle = concat("is bound to PersistentVolume ", volume_name, ", which ", inventory_.absent)};
-  return {{.driver = volume->driver, .reachable_from = volume->reachable_from},
+  // Without a driver nothing is attached, as with NFS, and so nothing enforces the access mode.
+  return {{.driver = volume->driver,
+           .reachable_from = volume->reachable_from,
+           .single_node = !volume->driver.empty() && attaches_to_one_node(volume->offer)},
           volume->deleting ? concat("is bound to PersistentVolume ", volume_name, ", which is being deleted")
                            : ""};
+}
+
+Claims::Resolved Claims::given_free_volume(const ClaimObject& claim, const std::string& volume_name) const {
+  const std::size_t* group = find_in(local_group_of_, volume_name);
+  if (group == nullptr) return bound_to(volume_name);
+  const bool is_selected = inventory_.nodes.contains(claim.selected_node);
+  return {{.driver = local_[*group].name,
+           .reachable_from = is_selected ? only_node(claim.selected_node) : local_[*group].hosts(),
+           .single_node = true}};
 }
 
 Claims::Resolved Claims::provisioned(const ClaimObject& claim, const std::string& class_name) {
@@ -131,8 +167,7 @@ Claims::Resolved Claims::provisioned(const ClaimObject& claim, const std::string
     resolved.obstacle = concat("is not bound yet, and StorageClass ", class_name,
                                " binds Immediate, not WaitForFirstConsumer");
   } else if (inventory_.nodes.contains(claim.selected_node)) {
-    resolved.volume.reachable_from = {
-        Requirements{{std::string(label::kNodeName), Operator::kIn, {claim.selected_node}}}};
+    resolved.volume.reachable_from = only_node(claim.selected_node);
   }
   return resolved;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "manifests/assembly/local_volumes.hpp"
 #include "manifests/notices.hpp"
 #include "manifests/objects/inventory.hpp"
 
@@ -25,6 +26,8 @@ class Claims {
   [[nodiscard]] Mounts mounts_of(const PodTemplate& pod, const std::string& pod_name);
   // Whether mounts_of() may differ between two pods of the template.
   [[nodiscard]] bool differ_by_pod(const PodTemplate& pod) const;
+  // Gives a node the limits that stand for its free local volumes.
+  void add_local_volumes(Node& node) const;
 
  private:
   struct Resolved {
@@ -34,6 +37,7 @@ class Claims {
 
   [[nodiscard]] Resolved resolve(const ObjectName& name, const ClaimObject& claim);
   [[nodiscard]] Resolved bound_to(const std::string& volume_name) const;
+  [[nodiscard]] Resolved given_free_volume(const ClaimObject& claim, const std::string& volume_name) const;
   [[nodiscard]] Resolved provisioned(const ClaimObject& claim, const std::string& class_name);
   [[nodiscard]] std::string take_free_volume(const ClaimSpec& spec, const std::string& class_name);
 
@@ -42,6 +46,8 @@ class Claims {
   std::string default_class_;
   Namespaced<std::string> reserved_;       // Volumes, by the claim that they wait for.
   ByName<std::vector<std::string>> free_;  // Volumes by class, smallest first.
+  std::vector<LocalVolumes> local_;
+  ByName<std::size_t> local_group_of_;  // By volume.
   Namespaced<Resolved> existing_;
 };
 

@@ -9,11 +9,13 @@
 #include "manifests/assembly/claims.hpp"
 #include "manifests/assembly/controllers.hpp"
 #include "manifests/assembly/interner.hpp"
+#include "manifests/assembly/nominations.hpp"
 #include "manifests/assembly/ownership.hpp"
 #include "manifests/assembly/pod_names.hpp"
 #include "manifests/limits.hpp"
 #include "manifests/objects/shape_hash.hpp"
 #include "model/options.hpp"
+#include "model/static_pods.hpp"
 #include "model/text.hpp"
 
 namespace nodesmith {
@@ -42,6 +44,7 @@ class PodAssembler {
   void run() {
     problem_.shapes.reserve(inventory_.templates.size() + 1);
     for (const auto& [name, pod] : inventory_.pods) add_pod(name, pod);
+    hold_nominated_room(problem_, std::move(nominations_));
     warn_of_strays();
     for (const WorkloadEntry& entry : inventory_.workloads)
       reserve(missing_replicas(entry), [&] { return place_of(entry); });
@@ -55,6 +58,8 @@ class PodAssembler {
     }
     for (const auto& [name, buffer] : inventory_.buffers) add_buffer(name, buffer);
     for (const auto& [name, autoscaler] : inventory_.autoscalers) warn_of_autoscaler(name, autoscaler);
+    for (Node& node : problem_.nodes) claims_.add_local_volumes(node);
+    add_static_pod_daemons(problem_);
   }
 
  private:
@@ -115,6 +120,10 @@ class PodAssembler {
       absent_daemon_sets_.insert(concat(name.namespace_name, '/', pod.owner.name));
     }
     const bool pending = pod.node.empty();
+    if (pending && daemon && !pod.terminating) {
+      if (const Index* target = find_in(nodes_, target_node_of(pod.pod->shape)))
+        problem_.nodes[*target].pending_daemons.push_back(concat(name.namespace_name, '/', pod.owner.name));
+    }
     if (pending && (pod.terminating || pod.pod->gated || daemon || pod.owner.kind == "Node")) return;
     const Index* node = pending ? &kNone : find_in(nodes_, pod.node);
     if (node == nullptr) {
@@ -124,7 +133,12 @@ class PodAssembler {
     Index& shape = pending ? siblings.pending_shape : siblings.running_shape;
     if (shape == kNone || claims_.differ_by_pod(*pod.pod)) shape = shape_of(name, pod, siblings.membership);
     problem_.pods.push_back({name.name, shape, *node, pod.terminating, daemon});
-    problem_.eviction_terms.emplace_back(pod.eviction).mirror = pod.owner.kind == "Node";
+    EvictionTerms& terms = problem_.eviction_terms.emplace_back(pod.eviction);
+    terms.mirror = pod.owner.kind == "Node";
+    // In a cluster, a controller that counted the pod as its own would have adopted it by now.
+    terms.ownerless &= siblings.membership.controller == nullptr || pod.pod->admitted;
+    if (const Index* nominated = pending ? find_in(nodes_, pod.nominated_node) : nullptr)
+      nominations_.push_back({static_cast<Index>(problem_.pods.size() - 1), *nominated});
   }
 
   Index shape_of(const ObjectName& name, const PodObject& pod, const Ownership::Membership& membership) {
@@ -133,10 +147,30 @@ class PodAssembler {
     mount(shape, claims_.mounts_of(*pod.pod, name.name));
     if (!pod.node.empty()) {
       shape.obstacle.clear();
+      shape.successor_requests = successor_requests(name, pod, membership.controller, shape.requests);
     } else if (shape.workload == kNone || warned_.insert(shape.workload).second) {
       admission_.warn_of_gaps(*pod.pod, shape, pod.origin.place("Pod", name));
     }
     return intern(std::move(shape));
+  }
+
+  // A resize in place changes the pod and not its template, from which its successor is made.
+  Resources successor_requests(const ObjectName& name, const PodObject& pod, const WorkloadEntry* controller,
+                               const Resources& requests) const {
+    if (controller == nullptr || pod.autoscaled || pod.owner.kind == "DaemonSet") return {};
+    const WorkloadObject* replica_set =
+        pod.owner.kind == "ReplicaSet"
+            ? find_in(inventory_.workloads,
+                      WorkloadKey{WorkloadKind::kReplicaSet, ObjectName{name.namespace_name, pod.owner.name}})
+            : nullptr;
+    const PodTemplate& made = *(replica_set != nullptr ? replica_set : &controller->second)->pod;
+    if (made.requests == pod.pod->requests) return {};
+    // What admission adds to a pod, such as a sidecar, is not in the template.
+    Resources most = requests;
+    const PodShape admitted = admission_.admit(made, nullptr);
+    for (const auto& [resource, amount] : admitted.requests)
+      most[resource] = std::max(amount, most.get(resource));
+    return most != requests ? most : Resources();
   }
 
   static void mount(PodShape& shape, Claims::Mounts mounts) {
@@ -288,6 +322,7 @@ class PodAssembler {
   std::set<std::string> absent_daemon_sets_;
   std::int64_t strays_ = 0;  // Pods on nodes that are not in the input.
   Place first_stray_;
+  std::vector<Nomination> nominations_;
   std::int64_t reserved_ = 0;  // Pods to make.
 };
 

@@ -20,7 +20,8 @@ namespace nodesmith {
 [[nodiscard]] std::string_view trimmed(std::string_view text);
 [[nodiscard]] bool equal_ignoring_case(std::string_view a, std::string_view b);
 
-// The user's text, fit for a message: cut short, with every byte but printable ASCII escaped.
+// The user's text, fit for a message: cut short, with invisible characters and bytes that are not UTF-8
+// escaped.
 [[nodiscard]] std::string printable(std::string_view text, std::size_t most_shown = 100);
 [[nodiscard]] std::string in_quotes(std::string_view text);
 // `; did you mean X?`, or nothing if no known word is close.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "manifests/document/scalars.hpp"
+#include "manifests/objects/inventory.hpp"
 #include "manifests/values.hpp"
 #include "model/text.hpp"
 
@@ -72,6 +73,16 @@ Time protected_until(Field pod, Notices& notices) {
   return started ? *started + std::chrono::ceil<Duration>(*span) : Time::max();
 }
 
+// Any object may own a pod so that the two are deleted together. A hand-written reference to a workload may
+// leave `controller` out.
+bool has_controller(Field pod) {
+  for (const Field owner : pod["metadata"]["ownerReferences"].items()) {
+    const std::string_view kind = owner["kind"].text_or("");
+    if (owner["controller"].boolean_or(kind == "Node" || workload_kind_named(kind).has_value())) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::chrono::nanoseconds read_duration(Field field) {
@@ -108,7 +119,10 @@ PodBudget read_pod_budget(Field object, std::string namespace_name, std::string 
     if (const Field least = spec["minAvailable"]) budget.min_available = read_count_or_percent(least);
     if (const Field most = spec["maxUnavailable"]) budget.max_unavailable = read_count_or_percent(most);
     budget.always_evicts_unready = spec["unhealthyPodEvictionPolicy"].text_or("") == "AlwaysAllow";
-    if (const Field allowed = object["status"]["disruptionsAllowed"]) budget.allowed = allowed.int_or(0, 0);
+    const Field status = object["status"];
+    if (const Field allowed = status["disruptionsAllowed"]) budget.allowed = allowed.int_or(0, 0);
+    const int desired = status["desiredHealthy"].int_or(0);
+    budget.has_desired_healthy = desired > 0 && status["currentHealthy"].int_or(0) >= desired;
   } catch (const InputError& error) {
     budget.allowed = 0;
     notices.warn(kUnreadable, error.place(), concat(error.complaint(), "; it is taken to allow no eviction"));
@@ -118,8 +132,14 @@ PodBudget read_pod_budget(Field object, std::string namespace_name, std::string 
 
 EvictionTerms read_eviction_terms(Field pod, Notices& notices) {
   EvictionTerms terms{.protected_until = protected_until(pod, notices)};
-  if (const Field cost = pod["metadata"]["annotations"]["controller.kubernetes.io/pod-deletion-cost"];
-      cost.is_scalar()) {
+  const Field annotations = pod["metadata"]["annotations"];
+  const auto says = [&](std::string_view key, std::string_view value) {
+    return annotations[key].is_scalar() && annotations[key].text() == value;
+  };
+  terms.safe_to_evict =
+      says("cluster-autoscaler.kubernetes.io/safe-to-evict", "true") || says(kDoNotDisrupt, "false");
+  terms.ownerless = !has_controller(pod);
+  if (const Field cost = annotations["controller.kubernetes.io/pod-deletion-cost"]; cost.is_scalar()) {
     using Limits = std::numeric_limits<std::int32_t>;
     terms.deletion_cost = static_cast<std::int32_t>(
         std::clamp<std::int64_t>(parse_integer(cost.text()).value_or(0), Limits::min(), Limits::max()));

@@ -16,7 +16,7 @@ namespace nodesmith {
 // A whole PodDisruptionBudget.
 [[nodiscard]] PodBudget read_pod_budget(Field object, std::string namespace_name, std::string name,
                                         Notices& notices);
-// A whole Pod. Leaves `mirror` to the caller.
+// A whole Pod. Leaves `mirror` and `nominated` to the caller.
 [[nodiscard]] EvictionTerms read_eviction_terms(Field pod, Notices& notices);
 
 // These two do throw. `Never` gives none.

@@ -47,6 +47,8 @@ struct PodObject {
   std::string created;  // A timestamp, which sorts as text.
   bool terminating = false;
   EvictionTerms eviction;
+  std::string nominated_node;
+  bool autoscaled = false;  // A VerticalPodAutoscaler set its requests, and will set its successor's.
 };
 
 // In the order in which they take pod names.
@@ -75,6 +77,7 @@ struct WorkloadObject {
   std::optional<Requirements> selector;
   std::int64_t replicas = 0;  // How many pods it wants now; 1 for a DaemonSet that is not being deleted.
   std::int64_t first_ordinal = 0;
+  bool custom_networking = false;  // See Manifests.
 };
 
 struct BufferObject {
@@ -143,6 +146,7 @@ struct RuntimeClassObject {
 struct PriorityClassObject {
   int value = 0;
   bool is_default = false;
+  bool may_preempt = true;
 };
 
 template <typename Object>

@@ -106,6 +106,14 @@ bool claims_devices(Field spec) {
   return !spec["resourceClaims"].items().empty();
 }
 
+bool runs_to_completion(Field pod) {
+  for (const Field owner : pod["metadata"]["ownerReferences"].items()) {
+    if (owner["kind"].text_or("") == "Job") return true;
+  }
+  const std::string_view policy = pod["spec"]["restartPolicy"].text_or("");
+  return policy == "Never" || policy == "OnFailure";
+}
+
 // Volume sources are many and grow, so only a slip for one that matters is reported.
 void check_volume_keys(Field volume, Notices& notices) {
   constexpr std::array<std::string_view, 2> kThatMatter{"persistentVolumeClaim", "ephemeral"};
@@ -197,8 +205,11 @@ PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Noti
   for (const Field container : spec["initContainers"].items()) {
     if (is_sidecar(container)) read_host_ports(container, read, notices);
   }
-  if (claims_devices(spec))
-    read.shape.obstacle = "has a dynamic resource claim, and such pods are not planned";
+  read.shape.runs_to_completion = runs_to_completion(pod);
+  read.shape.may_preempt = spec["preemptionPolicy"].text_or("") != "Never";
+  read.shape.in_gang = spec["workloadRef"] || spec["schedulingGroup"];
+  read.shape.claims_devices = claims_devices(spec);
+  if (read.shape.claims_devices) read.shape.obstacle = kClaimsDevices;
   return read;
 }
 

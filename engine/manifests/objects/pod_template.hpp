@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "manifests/document/field.hpp"
@@ -13,6 +14,10 @@
 
 // A pod as its manifest states it: what other objects decide is still open, since they may come later.
 namespace nodesmith {
+
+// The obstacle of a pod with PodShape::claims_devices.
+inline constexpr std::string_view kClaimsDevices =
+    "has a dynamic resource claim, and such pods are not planned";
 
 struct ContainerRequests {
   enum class Role : std::uint8_t { kMain, kInit, kSidecar };

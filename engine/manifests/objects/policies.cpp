@@ -48,7 +48,8 @@ void read_priority_class(const Object& object, Inventory& inventory, Notices& no
       {"apiVersion", "kind", "metadata", "value", "globalDefault", "description", "preemptionPolicy"},
       notices);
   inventory.priority_classes[object.name.name] = {root["value"].int_or(0),
-                                                  root["globalDefault"].boolean_or(false)};
+                                                  root["globalDefault"].boolean_or(false),
+                                                  root["preemptionPolicy"].text_or("") != "Never"};
 }
 
 void read_service(const Object& object, Inventory& inventory, Notices& /*notices*/) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "manifests/document/scalars.hpp"
 #include "manifests/limits.hpp"
 #include "manifests/objects/disruption.hpp"
 #include "manifests/objects/kinds.hpp"
@@ -76,6 +77,7 @@ PodTemplate read_template(Field pod, const Object& object, Notices& notices) {
   const auto claims =
       object.kind == "StatefulSet" ? std::optional(object.spec()["volumeClaimTemplates"]) : std::nullopt;
   PodTemplate read = read_pod_template(pod, object.name.namespace_name, notices, claims);
+  read.shape.runs_to_completion |= object.kind == "Job";
   if (const std::string node = pod["spec"]["nodeName"].string_or(""); !node.empty()) {
     NodeTerms& terms = read.shape.required_terms;
     if (terms.empty()) terms.emplace_back();
@@ -88,6 +90,20 @@ PodTemplate read_template(Field pod, const Object& object, Notices& notices) {
   return read;
 }
 
+bool has_custom_networking(Field pod) {
+  const auto is_on = [&](std::string_view name) {
+    for (const Field container : pod["spec"]["containers"].items()) {
+      if (!container["env"].is_list()) continue;
+      for (const Field variable : container["env"].items()) {
+        if (variable.is_map() && variable["name"].is_scalar() && variable["name"].text() == name)
+          return variable["value"].is_scalar() && equal_ignoring_case(variable["value"].text(), "true");
+      }
+    }
+    return false;
+  };
+  return is_on("AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG") && !is_on("ENABLE_PREFIX_DELEGATION");
+}
+
 }  // namespace
 
 void read_pod(const Object& object, Inventory& inventory, Notices& notices) {
@@ -98,13 +114,16 @@ void read_pod(const Object& object, Inventory& inventory, Notices& notices) {
   }
   PodTemplate pod = read_pod_template(object.root, object.name.namespace_name, notices);
   pod.admitted = static_cast<bool>(object.metadata()["uid"]);
-  inventory.pods[object.name] = {.origin = object.origin,
-                                 .pod = inventory.keep(std::move(pod)),
-                                 .owner = object.owner(),
-                                 .node = object.spec()["nodeName"].string_or(""),
-                                 .created = std::string(object.metadata()["creationTimestamp"].text_or("")),
-                                 .terminating = object.is_deleting(),
-                                 .eviction = read_eviction_terms(object.root, notices)};
+  inventory.pods[object.name] = {
+      .origin = object.origin,
+      .pod = inventory.keep(std::move(pod)),
+      .owner = object.owner(),
+      .node = object.spec()["nodeName"].string_or(""),
+      .created = std::string(object.metadata()["creationTimestamp"].text_or("")),
+      .terminating = object.is_deleting(),
+      .eviction = read_eviction_terms(object.root, notices),
+      .nominated_node = std::string(object.root["status"]["nominatedNodeName"].text_or("")),
+      .autoscaled = object.annotation("vpaUpdates") || object.annotation("vpaInPlaceUpdated")};
 }
 
 void read_workload(const Object& object, Inventory& inventory, Notices& notices) {
@@ -120,6 +139,7 @@ void read_workload(const Object& object, Inventory& inventory, Notices& notices)
     workload.replicas = kind == WorkloadKind::kDaemonSet ? 1 : read_pod_count(spec["replicas"], 1);
   }
   if (object.is_deleting()) workload.replicas = 0;
+  workload.custom_networking = kind == WorkloadKind::kDaemonSet && has_custom_networking(spec["template"]);
   if (kind == WorkloadKind::kStatefulSet) workload.first_ordinal = spec["ordinals"]["start"].int_or(0, 0);
   inventory.workloads[{kind, object.name}] = std::move(workload);
 }

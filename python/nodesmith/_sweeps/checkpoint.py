@@ -6,14 +6,15 @@ Each line is a JSON object: the format, then the experiment's digests and finish
 import fcntl
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from nodesmith._errors import InputError
 from nodesmith._sweeps.figures import Outcome
-from nodesmith._sweeps.fingerprint import parts_of
+from nodesmith._sweeps.fingerprint import keys_of, parts_of
+from nodesmith._sweeps.grid import Run
 
 _FIRST_LINE = b'{"format": "nodesmith sweep", "formatVersion": 1}\n'
 
@@ -42,19 +43,30 @@ class Checkpoint:
                 whole += len(line)
         self._file.truncate(whole)
 
-    def claim(self, parts: dict[str, str], trusted: bool) -> None:
+    def claim(self, experiment: Callable[..., object], trusted: bool) -> None:
         """Raises InputError if the runs so far are another experiment's."""
+        parts = parts_of(experiment)
         changed = [
             name for name in parts if parts[name] != self._parts.get(name) and name not in self._changing
         ]
         if changed and self.outcomes and not trusted:
-            raise self._error(
-                f"holds the runs of another experiment: {changed[0]} has changed. Delete it or name another "
-                "file to start afresh, or pass trust_checkpoint=True to keep its runs"
-            )
+            # A problem's digest depends on the format in which it is stored.
+            earlier = parts_of(experiment, storage_version=1)
+            if others := [name for name in changed if earlier.get(name) != self._parts.get(name, "")]:
+                raise self._error(
+                    f"holds the runs of another experiment: {others[0]} has changed. Delete it or name "
+                    "another file to start afresh, or pass trust_checkpoint=True to keep its runs"
+                )
         if changed:
             self._append({"experiment": parts})
         self._parts = parts
+
+    def outcomes_of(self, runs: Sequence[Run], keys: Sequence[str]) -> dict[int, Outcome]:
+        """Those that are saved, by position."""
+        if self.outcomes.keys() - set(keys):  # Some may have a problem among their arguments, in format 1.
+            earlier = keys_of(runs, storage_version=1)
+            keys = [key if key in self.outcomes else old for key, old in zip(keys, earlier, strict=True)]
+        return {index: self.outcomes[key] for index, key in enumerate(keys) if key in self.outcomes}
 
     def note_changes(self, parts: dict[str, str]) -> None:
         """What the runs themselves change, such as a log or a cache, is no input of theirs."""
@@ -92,7 +104,6 @@ def open_checkpoint(
     path: str | os.PathLike[str], experiment: Callable[..., object], trusted: bool
 ) -> Iterator[Checkpoint]:
     name = os.fspath(path)
-    parts = parts_of(experiment)
     try:
         file = Path(name).open("a+b")  # noqa: SIM115
     except OSError as error:
@@ -105,7 +116,7 @@ def open_checkpoint(
             raise InputError(f"{name}: is in use by another sweep", name) from None
         checkpoint = Checkpoint(name, file)
         checkpoint.read()
-        checkpoint.claim(parts, trusted)
+        checkpoint.claim(experiment, trusted)
         try:
             yield checkpoint
         finally:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from nodesmith import _engine
 from nodesmith._problem import Problem
+from nodesmith._sweeps.grid import Run
 from nodesmith._traces.trace import Trace
 
 _LIBRARY_FOLDERS = tuple(
@@ -28,23 +29,31 @@ _INPUT_SUFFIXES = (".yaml", ".yml", ".json", ".csv")
 _DEEPEST = 40
 
 
-def parts_of(experiment: Callable[..., object]) -> dict[str, str]:
+def parts_of(
+    experiment: Callable[..., object], storage_version: int = _engine.storage_version
+) -> dict[str, str]:
     """A digest of its code and of each variable that it uses, by a name that a message can show."""
     parts = {"the version of nodesmith": _engine.version}
     if not isinstance(experiment, types.FunctionType):
-        return parts | {"the function": Digests().of(experiment)}
-    parts["the function"] = Digests().of(
+        return parts | {"the function": Digests(storage_version).of(experiment)}
+    parts["the function"] = Digests(storage_version).of(
         [experiment.__code__, experiment.__defaults__, experiment.__kwdefaults__]
     )
     for name, value in _variables(experiment):
-        parts[f"the value of {name}"] = Digests(experiment).of(value)
+        parts[f"the value of {name}"] = Digests(storage_version, experiment).of(value)
     return parts
+
+
+def keys_of(runs: Iterable[Run], storage_version: int = _engine.storage_version) -> list[str]:
+    digests = Digests(storage_version)
+    return [digests.of([sorted(run.labels.items()), sorted(run.arguments.items())]) for run in runs]
 
 
 class Digests:
     """Follows values into the user's own functions and classes, and takes a library's by name."""
 
-    def __init__(self, *not_followed: object) -> None:
+    def __init__(self, storage_version: int, *not_followed: object) -> None:
+        self._storage_version = storage_version
         # The values are kept, so that no other can take their ids.
         self._known: dict[int, tuple[object, str]] = {id(value): (value, "") for value in not_followed}
         self._depth = 0
@@ -73,7 +82,7 @@ class Digests:
             case Trace():
                 return value.to_csv().encode()
             case Problem():
-                return value._fingerprint()
+                return value._fingerprint(self._storage_version)
             case list() | tuple():
                 return ["list", *self._all(*value)]
             case Set():

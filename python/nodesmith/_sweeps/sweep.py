@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from nodesmith._sweeps.checkpoint import open_checkpoint
 from nodesmith._sweeps.figures import Outcome
-from nodesmith._sweeps.fingerprint import Digests
+from nodesmith._sweeps.fingerprint import keys_of
 from nodesmith._sweeps.grid import Grid, Run, runs_of
 from nodesmith._sweeps.progress import Bar
 from nodesmith._sweeps.task import Experiment, Task
@@ -76,10 +76,9 @@ def sweep(
         pool = _executor_of(executor, stack)
         saved = None
         if checkpoint is not None:
-            digests = Digests()
-            keys = [digests.of([sorted(run.labels.items()), sorted(run.arguments.items())]) for run in runs]
+            keys = keys_of(runs)
             saved = stack.enter_context(open_checkpoint(checkpoint, experiment, trust_checkpoint))
-            outcomes = {index: saved.outcomes[key] for index, key in enumerate(keys) if key in saved.outcomes}
+            outcomes = saved.outcomes_of(runs, keys)
         missing = {index: run for index, run in enumerate(runs) if index not in outcomes}
         bar = stack.enter_context(Bar(len(runs), len(outcomes), progress))
         made = _make(Experiment(experiment), missing, pool, bar.refresh)

@@ -99,6 +99,39 @@ TEST(Volumes, AClaimBindsTheSmallestFreeVolumeThatSuitsIt) {
   EXPECT_NE(shape_of(stateful_set(3, wanted) + volumes, "db-2").obstacle, "");
 }
 
+TEST(Volumes, AReadWriteOnceDiskAttachesToOneNode) {
+  const auto single_node = [](std::string_view modes) {
+    return shape_of(claiming("volumeName: v") + volume("v", "b", concat("accessModes: [", modes, "]")))
+        .volumes.at(0)
+        .single_node;
+  };
+  EXPECT_TRUE(single_node("ReadWriteOnce"));
+  EXPECT_FALSE(single_node("ReadWriteOnce, ReadWriteMany"));
+}
+
+TEST(Volumes, AClaimMayTakeAnyFreeLocalVolumeThatSuitsIt) {
+  const auto disk = [](std::string_view name, std::string_view host, std::string_view size) {
+    return object("PersistentVolume", concat("name: ", name),
+                  concat("spec: {storageClassName: s, capacity: {storage: ", size,
+                         "}, nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: "
+                         "kubernetes.io/hostname, operator: In, values: [",
+                         host, "]}]}]}}}"));
+  };
+  const std::string text =
+      object("StorageClass", "name: s",
+             "provisioner: kubernetes.io/no-provisioner, volumeBindingMode: WaitForFirstConsumer") +
+      node("name: m") + node("name: n") + node("name: o") + disk("a", "m", "5Gi") + disk("b", "m", "6Gi") +
+      disk("c", "n", "7Gi") + disk("d", "o", "1Gi") +
+      stateful_set(4, "storageClassName: s, resources: {requests: {storage: 2Gi}}");
+  const Problem problem = read(text).problem;
+  const Volume& wanted = problem.shape_of(0).volumes.at(0);
+  EXPECT_EQ(problem.nodes[0].attach_limits.get(wanted.driver), 2);
+  EXPECT_EQ(problem.nodes[1].attach_limits.get(wanted.driver), 1);
+  EXPECT_TRUE(any_matches(wanted.reachable_from, problem.nodes[1].labels));
+  EXPECT_FALSE(any_matches(wanted.reachable_from, problem.nodes[2].labels));
+  EXPECT_THAT(problem.shape_of(3).obstacle, HasSubstr("no free PersistentVolume"));
+}
+
 TEST(Volumes, AVolumeReservedForAClaimBindsIt) {
   EXPECT_EQ(shape_of(claiming("") + volume("v", "c", "claimRef: {name: data}")).volumes.at(0).reachable_from,
             in_zone("c"));
