@@ -14,11 +14,17 @@ using disruption::Consolidation;
 
 Consolidation consolidate(const LoadedProblem& loaded, SolveOptions options, SolveControl& control,
                           double min_saving_percent, bool spot_to_spot,
-                          std::optional<std::int64_t> max_evictions, double now) {
+                          std::optional<std::int64_t> max_evictions, double now, bool evict_jobs,
+                          bool evict_ownerless_pods) {
   options.control = &control;
   const Time time(std::chrono::round<Duration>(std::chrono::duration<double>(now)));
-  return disruption::consolidate(loaded.problem,
-                                 {options, time, min_saving_percent, spot_to_spot, max_evictions});
+  return disruption::consolidate(loaded.problem, {.solve = options,
+                                                  .now = time,
+                                                  .min_saving_percent = min_saving_percent,
+                                                  .spot_to_spot = spot_to_spot,
+                                                  .max_evictions = max_evictions,
+                                                  .evict_jobs = evict_jobs,
+                                                  .evict_ownerless_pods = evict_ownerless_pods});
 }
 
 Sink to_python(const py::function& write) {
@@ -31,9 +37,12 @@ Sink to_python(const py::function& write) {
 }  // namespace
 
 void bind_consolidating(py::module_& module) {
-  py::class_<Consolidation>(module, "Consolidation").def_readonly("plan", &Consolidation::plan);
+  py::class_<Consolidation>(module, "Consolidation")
+      .def_readonly("plan", &Consolidation::plan)
+      .def_readonly("notices", &Consolidation::notices);
   module.def("consolidate", consolidate, "problem"_a, "options"_a, "control"_a, py::kw_only(),
-             "min_saving_percent"_a, "spot_to_spot"_a, "max_evictions"_a, "now"_a, WithoutGil());
+             "min_saving_percent"_a, "spot_to_spot"_a, "max_evictions"_a, "now"_a, "evict_jobs"_a,
+             "evict_ownerless_pods"_a, WithoutGil());
   module.def(
       "write_consolidation",
       [](const LoadedProblem& loaded, const Consolidation& result, const py::function& write, bool yaml,

@@ -54,6 +54,7 @@ void bind_summary(py::module_& module) {
       .def_readonly("reasons", &Summary::reasons)
       .def_readonly("replicated_workloads", &Summary::replicated_workloads)
       .def_readonly("workloads_on_one_node", &Summary::workloads_on_one_node)
+      .def_readonly("workloads_in_one_zone", &Summary::workloads_in_one_zone)
       .def_property_readonly("price_notes", [](const Summary& self) {
         py::list notes;
         for (const std::string& note : self.price_notes) notes.append(lenient(note));

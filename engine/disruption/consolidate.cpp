@@ -1,11 +1,18 @@
 #include "disruption/consolidate.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <map>
 #include <set>
 #include <stdexcept>
 #include <utility>
 
+#include "disruption/daemons.hpp"
+#include "disruption/draining.hpp"
+#include "disruption/notices.hpp"
 #include "disruption/search.hpp"
+#include "disruption/successors.hpp"
+#include "disruption/twins.hpp"
 #include "model/applying.hpp"
 #include "model/text.hpp"
 #include "solver/solve.hpp"
@@ -24,6 +31,7 @@ class Consolidator {
   Consolidator(const Problem& problem, const Options& options)
       : original_(problem), options_(options), pace_(options.solve) {
     complete_pod_budgets(original_);
+    awaited_ = hold_room_for_draining_nodes(original_, options);
     pending_ = solve(original_, untimed(options.solve));
   }
 
@@ -32,6 +40,13 @@ class Consolidator {
     for (const bool careful : {false, true}) {
       const State state = search(careful);
       Change change = state.change();
+      if (auto shorter = without_twins(original_, change, options_)) {
+        if (auto walk = find_walk(original_, *shorter, options_)) {
+          for (const Index node : change.removed)
+            reasons_[node] = "a node of its kind would be launched in its place";
+          return result(std::move(*shorter), std::move(*walk));
+        }
+      }
       if (auto walk = find_walk(original_, change, options_))
         return result(std::move(change), std::move(*walk));
     }
@@ -47,15 +62,20 @@ class Consolidator {
   }
 
   [[nodiscard]] Scope scope_of(const State& state, const Guards& guards, bool careful) {
-    Scope scope;
+    Scope scope{.joins_pools = true};  // Only the net change is made.
     for (Index node = 0; node < state.problem().nodes.size(); ++node) {
       std::string blocker = guards.consolidation_blocker(node);
+      if (const auto source = awaited_.find(state.origin_of(node));
+          blocker.empty() && source != awaited_.end())
+        blocker = concat("it keeps room for the pods of ", original_.nodes[source->second].name,
+                         ", which is being deleted");
       if (blocker.empty()) scope.candidates.push_back(node);
       note(state, node, std::move(blocker));
       // More pods would leave a node that is yet to be bought with too few options.
       const bool keeps_options = state.origin_of(node) >= original_.nodes.size() &&
                                  !original_.pools[guards.pool_of(node)].min_values.empty();
-      scope.receives.push_back(state.problem().nodes[node].initialized && !keeps_options);
+      const Node& facts = state.problem().nodes[node];
+      scope.receives.push_back(facts.initialized && facts.ready && !keeps_options);
     }
     if (options_.max_evictions) scope.most_evictions = *options_.max_evictions - evictions_in(state.change());
     if (pace_.has_time_limit()) scope.seconds_to_refine = pace_.seconds_left() / 2;
@@ -74,14 +94,28 @@ class Consolidator {
     if (state.origin_of(node) < reasons_.size()) reasons_[state.origin_of(node)] = std::move(reason);
   }
 
+  // A node that has no room for a DaemonSet's pod is replaced whatever that costs. Savings come after.
+  [[nodiscard]] Finding next_move(const Problem& problem, const Guards& guards, const Scope& scope) const {
+    std::vector<Index> too_small;
+    std::ranges::set_intersection(scope.candidates, nodes_without_room_for_daemons(problem),
+                                  std::back_inserter(too_small));
+    if (!too_small.empty()) {
+      Scope narrower = scope;
+      narrower.candidates = std::move(too_small);
+      if (Finding finding = find_replacement(problem, guards, narrower, options_); finding.move)
+        return finding;
+    }
+    return find_consolidation(problem, guards, scope, options_);
+  }
+
   State search(bool careful) {
     State state(original_, pending_);
     reasons_.assign(original_.nodes.size(), "");
     try {
       for (bool first = true; first || !pace_.is_over(); first = false) {
-        const Guards guards(state.problem(), options_.now);
+        const Guards guards(state.problem(), options_);
         const Scope scope = scope_of(state, guards, careful);
-        Finding finding = find_consolidation(state.problem(), guards, scope, options_);
+        Finding finding = next_move(state.problem(), guards, scope);
         if (!finding.move) {
           for (const Index node : scope.candidates) note(state, node, std::move(finding.reasons[node]));
           break;
@@ -151,6 +185,7 @@ class Consolidator {
     plan.unschedulable = pending_.unschedulable;
     if (options_.solve.with_order) plan.placement_order = std::move(walk.order);
     plan.lower_bound = bound_of(out);
+    out.notices = notices_of(original_, out);
     plan.interrupted = pace_.stop_requested();
     plan.solve_seconds = pace_.elapsed();
     return out;
@@ -159,6 +194,7 @@ class Consolidator {
   Problem original_;
   const Options& options_;
   solver::Pace pace_;
+  std::map<Index, Index> awaited_;    // See hold_room_for_draining_nodes().
   Plan pending_;                      // For the pods that wait.
   std::vector<std::string> reasons_;  // By node of the original.
 };
@@ -175,10 +211,14 @@ Consolidation consolidate(const Problem& problem, const Options& options) {
 
 Problem without_nodes(Problem problem, std::span<const Index> removed) {
   const Guards guards(problem, Time());
+  const std::vector<Index> successors = add_successor_shapes(problem, /*keep_gpu_memory=*/false);
   for (const Index node : removed) {
     problem.nodes[node].deleting = true;
     problem.nodes[node].labels = {};
-    for (const Index pod : guards.pods_of(node)) problem.pods[pod].node = kNone;
+    for (const Index pod : guards.pods_of(node)) {
+      problem.pods[pod].node = kNone;
+      problem.pods[pod].shape = successors[pod];
+    }
   }
   return problem;
 }

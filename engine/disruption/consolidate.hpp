@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "disruption/walk.hpp"
+#include "model/input_error.hpp"
 
 namespace nodesmith::disruption {
 
@@ -22,6 +23,7 @@ struct Consolidation {
   double cost_before = 0;      // An hour, of the managed nodes whose price is known.
   double cost_after = 0;
   std::int64_t evictions = 0;
+  std::vector<Notice> notices;
 };
 
 // Takes every node to be past its consolidateAfter. With a time limit, half of what is left of it goes to
@@ -30,7 +32,7 @@ struct Consolidation {
 [[nodiscard]] Consolidation consolidate(const Problem& problem, const Options& options);
 
 // The problem that Consolidation::plan answers: the removed nodes take no pod and are in no domain, and their
-// pods are pending. Positions are unchanged.
+// pods are pending, as their successors would be. Positions are unchanged.
 [[nodiscard]] Problem without_nodes(Problem problem, std::span<const Index> removed);
 
 }  // namespace nodesmith::disruption

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "disruption/move.hpp"
 #include "model/problem.hpp"
 
 namespace nodesmith::disruption {
@@ -21,7 +22,8 @@ void complete_pod_budgets(Problem& problem);
 // What keeps the nodes of a problem in place at one time. The problem must outlive it.
 class Guards {
  public:
-  Guards(const Problem& problem, Time now);
+  Guards(const Problem& problem, const Options& options);
+  Guards(const Problem& problem, Time now) : Guards(problem, Options{.now = now}) {}
 
   [[nodiscard]] Index pool_of(Index node) const { return pool_of_[node]; }  // kNone if it has none here.
   // Those that need another node if this one goes.
@@ -38,25 +40,47 @@ class Guards {
 
   // Each gives the one thing that stands in the way, or nothing. The last includes the others.
   [[nodiscard]] std::string pod_blocker(Index pod) const;
+  // Only of moves that save money: the pod's work would be lost, or the pod itself.
+  [[nodiscard]] std::string loss_blocker(Index pod) const;
+  // `past_pods` overrides annotations and PodDisruptionBudgets, but not a pod that could not be placed again.
   [[nodiscard]] std::string node_blocker(Index node, bool past_pods = false) const;
   [[nodiscard]] std::string budget_blocker(Index pool, DisruptionReason reason) const;
+  [[nodiscard]] std::string node_budget_blocker(Index node, DisruptionReason reason) const;
   [[nodiscard]] std::string consolidation_blocker(Index node) const;
 
   [[nodiscard]] int allowed(Index pool, DisruptionReason reason) const;
   // Less the nodes that are not Ready, or are going already.
   [[nodiscard]] int remaining(Index pool, DisruptionReason reason) const;
+  // The removal of a node that is not Ready takes nothing more out of service. So of such nodes, as many may
+  // go as the budget allows, less only those that are going already.
+  [[nodiscard]] bool is_out_of_service(Index node) const {
+    return !problem_.nodes[node].ready && !options_.like_karpenter;
+  }
+  [[nodiscard]] int remaining_out_of_service(Index pool, DisruptionReason reason) const;
 
  private:
   struct Census {
     int nodes = 0;
-    int disrupted = 0;
+    std::vector<Index> disrupted;
+    int deleting = 0;
+  };
+  // The first pod of each sort on a node.
+  struct BlockingPods {
+    Index any = kNone;
+    Index immovable = kNone;
+    Index loss = kNone;
   };
 
+  void count_pod(Index pod);
+  [[nodiscard]] bool goes_with_node(Index pod) const;
+  [[nodiscard]] bool is_ownerless(Index pod) const;
+  [[nodiscard]] std::string placement_blocker(Index pod) const;
+
   const Problem& problem_;
-  Time now_;
+  Options options_;
   std::vector<Index> pool_of_;
   std::vector<std::vector<Index>> pods_of_;
-  std::vector<Index> blocking_pod_;  // By node.
+  std::vector<BlockingPods> blocking_pods_;  // By node.
   std::vector<double> disturbance_;
   std::vector<std::vector<Index>> budgets_of_shape_;
   std::vector<Census> census_;  // By pool.

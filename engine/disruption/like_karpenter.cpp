@@ -11,14 +11,19 @@ namespace {
 
 constexpr std::size_t kMostNodesInAMove = 100;
 
+Options like_karpenter(Options options) {
+  options.like_karpenter = true;
+  return options;
+}
+
 class PrefixSearch {
  public:
   PrefixSearch(const Problem& problem, const Guards& guards, const Scope& scope, const Options& options)
       : guards_(guards),
         scope_(scope),
         gate_is_on_(options.spot_to_spot),
-        options_(options),
-        trials_(problem, guards, options_, scope.receives, nullptr) {}
+        options_(like_karpenter(options)),
+        trials_(problem, guards, options_, scope.receives, nullptr, /*joins_pools=*/true) {}
 
   std::optional<Move> run() && {
     std::vector<Index> empty;

@@ -20,6 +20,12 @@ struct Options {
   bool spot_to_spot = false;
   std::optional<std::int64_t> max_evictions;
   Shortcuts trials{Effort::kNoBound};  // For each solve of a search.
+  // Whether these may be evicted to save money though they do not say so.
+  bool evict_jobs = false;
+  bool evict_ownerless_pods = false;
+  // For a baseline: it spares no such pod, minds no GPU's memory, judges a move only as a whole, and lets a
+  // node that is not Ready block its own removal.
+  bool like_karpenter = false;
 };
 
 // Some nodes go, others may come, and the pods of the first get places.

@@ -1,8 +1,10 @@
 #include "disruption/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -17,6 +19,7 @@ constexpr double kPriceOfDisturbance = 0.015;
 constexpr std::size_t kFewNodes = 10;
 constexpr std::size_t kFewInAHurry = 3;
 constexpr int kMostRetries = 4;
+constexpr int kMostNarrowings = 8;
 
 // What each pod of a shape adds to the bill of a plan, on average: its node's price is shared by size.
 std::vector<double> worth_by_shape(const Problem& problem, const Plan& plan, double node_cost) {
@@ -50,7 +53,8 @@ class Search {
       : guards_(guards),
         scope_(scope),
         options_(options),
-        trials_(problem, guards, options, scope.receives, scope.objection),
+        trials_(problem, guards, options, scope.receives, scope.objection,
+                scope.joins_pools || options.like_karpenter),
         reasons_(problem.nodes.size()),
         waste_(problem.nodes.size()) {}
 
@@ -62,9 +66,11 @@ class Search {
     for (const Index node : scope_.candidates) {
       const bool is_gated = !options_.spot_to_spot && trials_.problem().nodes[node].labels.get(
                                                           label::kCapacityType) == capacity_type::kSpot;
-      if (within_scope({node}).empty()) {
+      if (scope_.most_evictions && std::ssize(guards_.pods_of(node)) > *scope_.most_evictions) {
         reasons_[node] = concat("it has ", guards_.pods_of(node).size(), " pods, and only ",
-                                scope_.most_evictions.value_or(0), " more evictions are allowed");
+                                *scope_.most_evictions, " more evictions are allowed");
+      } else if (within_scope({node}, guards_.consolidation_reason(node)).empty()) {
+        reasons_[node] = "its NodePool has as many nodes going as it may";
       } else if (guards_.consolidation_reason(node) == DisruptionReason::kEmpty) {
         (guards_.pods_of(node).empty() ? podless : empty).push_back(node);
       } else {
@@ -87,33 +93,69 @@ class Search {
 
  private:
   Finding finding() {
-    if (best_ && (scope_.refines || scope_.seconds_to_refine > 0))
-      best_ = trials_.refine(std::move(*best_), scope_.seconds_to_refine);
+    if (launches() && (scope_.refines || scope_.seconds_to_refine > 0))
+      consider(trials_.run_longer(best_->move.removed, best_->move.reason, scope_.seconds_to_refine));
+    if (launches() && best_->move.reason != DisruptionReason::kDrifted) keep_needless_nodes();
     return {best_ ? std::optional(std::move(best_->move)) : std::nullopt, std::move(reasons_)};
   }
 
-  [[nodiscard]] static double merit(const Move& move) {
-    return move.saving - (kPriceOfDisturbance * move.removed_price);
+  [[nodiscard]] bool launches() const { return best_ && !best_->move.plan.new_nodes.empty(); }
+
+  [[nodiscard]] static double merit(double saving, double removed_price) {
+    return saving - (kPriceOfDisturbance * removed_price);
+  }
+
+  [[nodiscard]] bool beats_best(double saving, double removed_price, std::size_t evictions) const {
+    if (!best_) return true;
+    const double gain = merit(saving, removed_price) - merit(best_->move.saving, best_->move.removed_price);
+    return std::abs(gain) > 1e-12 ? gain > 0 : evictions < best_->move.plan.placement_order.size();
   }
 
   // The nodes in order, less those that would take a move past its limits.
-  [[nodiscard]] std::vector<Index> within_scope(const std::vector<Index>& nodes) const {
+  [[nodiscard]] std::vector<Index> within_scope(
+      const std::vector<Index>& nodes, DisruptionReason reason = DisruptionReason::kUnderutilized) const {
     std::vector<int> places = scope_.most_nodes;
+    std::vector<int> out_of_service(places.size());
+    const auto takes_a_place = [&](Index node) {
+      const Index pool = guards_.pool_of(node);
+      return guards_.is_out_of_service(node)
+                 ? out_of_service[pool]++ < guards_.remaining_out_of_service(pool, reason)
+                 : places[pool]-- > 0;
+    };
     std::int64_t evictions = scope_.most_evictions.value_or(std::numeric_limits<std::int64_t>::max());
     std::vector<Index> taken;
     for (const Index node : nodes) {
       const std::int64_t pods = std::ssize(guards_.pods_of(node));
-      if (pods > evictions || (!places.empty() && places[guards_.pool_of(node)]-- <= 0)) continue;
+      if (pods > evictions || (!places.empty() && !takes_a_place(node))) continue;
       evictions -= pods;
       taken.push_back(node);
     }
     return taken;
   }
 
-  // Returns whether it is now the best.
+  // Tries again without the parts that do not pay. The rest is planned afresh, since its pods' rules or a
+  // pool's limit may have relied on those.
+  Outcome run_worthwhile_parts(Outcome outcome) {
+    for (int left = kMostNarrowings; left > 0 && !outcome.worthwhile.removed.empty(); --left) {
+      std::vector<Index> nodes = std::move(outcome.worthwhile.removed);
+      sort_by_waste(nodes);
+      nodes = within_scope(nodes, outcome.move.reason);
+      if (nodes.empty()) break;
+      outcome = trials_.run(nodes, outcome.move.reason);
+    }
+    return outcome;
+  }
+
+  // Returns whether it, or some of it, is now the best.
   bool consider(Outcome outcome) {
+    if (const Part& rest = outcome.worthwhile;
+        !rest.removed.empty() &&
+        beats_best(rest.saving(), rest.removed_price, outcome.move.plan.placement_order.size()))
+      outcome = run_worthwhile_parts(std::move(outcome));
     const auto is_better = [&] {
-      return outcome.why_not.empty() && (!best_ || merit(outcome.move) > merit(best_->move));
+      const Move& move = outcome.move;
+      return outcome.why_not.empty() &&
+             beats_best(move.saving, move.removed_price, move.plan.placement_order.size());
     };
     const bool is_sound = is_better();
     if (is_sound) outcome = trials_.settle(std::move(outcome));
@@ -134,10 +176,13 @@ class Search {
   // Nodes with a pod that finds no place are taken out of `nodes`, so that they do not hold back the rest.
   Outcome run_without_stuck(std::vector<Index>& nodes, DisruptionReason reason, bool in_scope) {
     for (int retries = kMostRetries;; --retries) {
-      Outcome outcome = trials_.run(in_scope ? within_scope(nodes) : nodes, reason);
+      Outcome outcome = trials_.run(in_scope ? within_scope(nodes, reason) : nodes, reason);
       const std::set<Index> stuck(outcome.stuck.begin(), outcome.stuck.end());
       if (stuck.empty() || stuck.size() == nodes.size() || retries == 0) return outcome;
-      for (const Index node : stuck) reasons_[node] = "one of its pods finds no other place";
+      for (const Index node : stuck)
+        reasons_[node] = outcome.move.plan.unschedulable.empty()
+                             ? "one of its pods finds no other place that keeps its replicas apart"
+                             : "one of its pods finds no other place";
       std::erase_if(nodes, [&](Index node) { return stuck.contains(node); });
     }
   }
@@ -156,10 +201,66 @@ class Search {
     }
   }
 
-  void remove_all_that_can_go(const std::vector<Index>& nodes, DisruptionReason reason) {
-    std::vector<Index> free = nodes;
-    if (within_scope(free).empty() || consider(run_without_stuck(free, reason, /*in_scope=*/true))) return;
-    if (nodes.size() > 1) try_singly(nodes, reason, /*until_one_works=*/true);
+  // Unless the scope joins pools, those of the first pool of which any can.
+  void remove_all_that_can_go(std::vector<Index> nodes, DisruptionReason reason) {
+    // Those that are not Ready come first, since their going frees the budget.
+    std::ranges::stable_partition(nodes, [&](Index node) { return guards_.is_out_of_service(node); });
+    while (!nodes.empty() && !best_) {
+      const auto later =
+          std::ranges::stable_partition(nodes, [&, first = guards_.pool_of(nodes.front())](Index node) {
+            return scope_.joins_pools || options_.like_karpenter || guards_.pool_of(node) == first;
+          });
+      std::vector<Index> batch(nodes.begin(), later.begin());
+      nodes.erase(nodes.begin(), later.begin());
+      std::erase_if(batch, [&](Index node) { return within_scope({node}, reason).empty(); });
+      std::vector<Index> free = batch;
+      if (batch.empty() || consider(run_without_stuck(free, reason, /*in_scope=*/true))) continue;
+      if (batch.size() > 1) try_singly(batch, reason, /*until_one_works=*/true);
+    }
+  }
+
+  // Whether the best move saves about as much without these of its nodes. If so, it now leaves them.
+  bool try_keeping(std::span<const Index> nodes) {
+    const std::set<Index> kept(nodes.begin(), nodes.end());
+    std::vector<Index> rest = best_->move.removed;
+    if (std::erase_if(rest, [&](Index node) { return kept.contains(node); }) == 0 || rest.empty())
+      return false;
+    const auto will_do = [&](const Outcome& outcome) {
+      return outcome.why_not.empty() &&
+             !saves_enough(best_->move.saving - outcome.move.saving,
+                           best_->move.removed_price - outcome.move.removed_price, options_);
+    };
+    Outcome outcome = run_worthwhile_parts(trials_.run(rest, best_->move.reason));
+    if (will_do(outcome)) outcome = trials_.settle(std::move(outcome));
+    if (!will_do(outcome)) return false;
+    best_ = std::move(outcome);
+    return true;
+  }
+
+  // A node can ride along within a part too, when its pods are mixed with others' on the new nodes. The
+  // likeliest are those whose twins are launched, and then those with the least waste.
+  void keep_needless_nodes() {
+    const auto twins = [&] { return twins_in(trials_.problem(), guards_, best_->move); };
+    const std::size_t most_trials = std::min(few(), affordable_trials());
+    std::vector<Index> suspects = twins();
+    for (std::size_t count = suspects.size(), trial = 0; count > 1 && trial < most_trials; ++trial) {
+      const bool kept = try_keeping(std::span(suspects).first(count));
+      if (kept) suspects = twins();
+      count = kept ? suspects.size() : count / 2;
+    }
+    if (const std::vector<Index>& removed = best_->move.removed; removed.size() <= kFewNodes) {
+      for (const Index node : std::views::reverse(removed)) {
+        if (std::ranges::count(suspects, node) == 0) suspects.push_back(node);
+      }
+    }
+    for (const Index node : std::span(suspects).first(std::min(suspects.size(), most_trials))) {
+      if (launches()) try_keeping({&node, 1});
+    }
+  }
+
+  void sort_by_waste(std::vector<Index>& nodes) const {
+    std::ranges::stable_sort(nodes, std::greater(),
+                             [&](Index node) { return waste_[node] / guards_.disturbance_of(node); });
   }
 
   // Planning all their pods afresh shows what each is worth, and so how much of each node's price is waste.
@@ -170,8 +271,7 @@ class Search {
       waste_[node] = trials_.price_of(node);
       for (const Index pod : guards_.pods_of(node)) waste_[node] -= worth[problem.pods[pod].shape];
     }
-    std::ranges::stable_sort(nodes, std::greater(),
-                             [&](Index node) { return waste_[node] / guards_.disturbance_of(node); });
+    sort_by_waste(nodes);
   }
 
   [[nodiscard]] bool is_promising(std::span<const Index> nodes, double saving_of_all) const {
@@ -213,11 +313,18 @@ class Search {
     Outcome afresh = run_without_stuck(nodes, DisruptionReason::kUnderutilized, /*in_scope=*/false);
     const double saving_of_all = afresh.move.saving;
     rank(nodes, afresh.move.plan);
-    const std::vector<Index> allowed = within_scope(nodes);
+    std::vector<Index> allowed = within_scope(nodes);
     const bool allows_all = allowed.size() == afresh.move.removed.size() && allowed.size() == nodes.size();
     if (allows_all) afresh.move.removed = nodes;
-    if (allows_all || !afresh.why_not.empty()) consider(std::move(afresh));
+    const bool is_narrowed =
+        (allows_all || !afresh.why_not.empty()) && consider(std::move(afresh)) && !scope_.joins_pools;
     if (all.size() == 1 || (best_ && scope_.takes_all_if_it_can)) return;
+    if (is_narrowed) {
+      // With the other pools' nodes, each trial would need a second one without them.
+      std::set<Index> pools;
+      for (const Index node : best_->move.removed) pools.insert(guards_.pool_of(node));
+      std::erase_if(allowed, [&](Index node) { return !pools.contains(guards_.pool_of(node)); });
+    }
     try_prefixes(allowed, allowed.size() - (allows_all ? 1 : 0), saving_of_all);
 
     // A pod that was stuck among many may have a place when its node goes alone.

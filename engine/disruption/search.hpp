@@ -12,7 +12,7 @@ namespace nodesmith::disruption {
 struct Scope {
   std::vector<Index> candidates;  // Nodes that no guard keeps.
   std::vector<bool> receives;     // By node: it may take their pods.
-  std::vector<int> most_nodes;    // By pool. Empty: any number.
+  std::vector<int> most_nodes;    // By pool. Empty: any number. For nodes that are not Ready, see Guards.
   std::optional<std::int64_t> most_evictions;
   Objection objection;
   bool hurried = false;  // Only the likeliest moves are tried.
@@ -20,6 +20,9 @@ struct Scope {
   bool refines =
       false;  // The chosen move is solved again: with full effort, or for this long if that is above 0.
   double seconds_to_refine = 0;
+  // Whether one move may take nodes of pools between which none of its pods cross. Trouble in one of those
+  // pools would then hold up the others.
+  bool joins_pools = false;
 };
 
 struct Finding {

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "disruption/successors.hpp"
 #include "model/applying.hpp"
 #include "solver/util/random.hpp"
 
@@ -59,7 +60,12 @@ State::State(const Problem& original, const Plan& plan)
       node_origins_(counting_to(original.nodes.size())),
       pod_origins_(counting_to(original.pods.size())) {
   sort_shapes();
+  successors_ = add_successor_shapes(problem_, /*keep_gpu_memory=*/false);
   first_daemon_shape_ = add_daemon_shapes(problem_);
+  // A pod that has not started has nothing to lose if it is given another node.
+  problem_.eviction_terms.resize(problem_.pods.size());
+  for (Index pod = 0; pod < problem_.pods.size(); ++pod)
+    problem_.eviction_terms[pod].safe_to_evict |= problem_.pods[pod].is_pending();
   apply({}, plan);
 }
 
@@ -77,7 +83,9 @@ void State::sort_shapes() {
 void State::apply(std::span<const Index> removed, const Plan& plan) {
   const std::vector<Index> nodes = destinations(problem_, plan);
   for (Index pod = 0; pod < nodes.size(); ++pod) {
-    if (nodes[pod] != kNone) problem_.pods[pod].node = nodes[pod];
+    if (nodes[pod] == kNone) continue;
+    problem_.pods[pod].node = nodes[pod];
+    problem_.pods[pod].shape = successors_[pod_origins_[pod]];
   }
   // The other types that would have done for a launched node may not hold the pods that it gets now.
   for (const ExistingNodeUse& use : plan.existing_nodes) {

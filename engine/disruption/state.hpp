@@ -39,6 +39,7 @@ class State {
   Problem problem_;
   std::vector<Index> node_origins_;
   std::vector<Index> pod_origins_;  // kNone for the daemon pods of launched nodes.
+  std::vector<Index> successors_;   // By pod of the original: its shape once it has moved.
   Index first_daemon_shape_ = 0;
   std::vector<Index> removed_;
   std::vector<NewNode> launched_;

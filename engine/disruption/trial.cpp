@@ -7,6 +7,8 @@
 #include <memory>
 #include <utility>
 
+#include "disruption/gpus.hpp"
+#include "disruption/successors.hpp"
 #include "model/text.hpp"
 #include "solver/solve.hpp"
 
@@ -42,12 +44,16 @@ double price_like(const InstanceType& type, const Launch& launch) {
 }  // namespace
 
 Trials::Trials(Problem problem, const Guards& guards, const Options& options,
-               const std::vector<bool>& receives, Objection objection)
+               const std::vector<bool>& receives, Objection objection, bool joins_pools)
     : problem_(std::move(problem)),
       guards_(guards),
       options_(options),
       shortcuts_(options.trials),
-      objection_(std::move(objection)) {
+      objection_(std::move(objection)),
+      joins_pools_(joins_pools),
+      other_shapes_(add_successor_shapes(problem_, /*keep_gpu_memory=*/!options.like_karpenter)) {
+  if (options.solve.keep_apart && !options.like_karpenter)
+    problem_.accepted_concentrations = replicas_.emplace(problem_).accepted();
   for (std::size_t node = 0; node < receives.size(); ++node) {
     if (!receives[node]) problem_.nodes[node].allocatable[resource::kPods] = 0;
   }
@@ -62,7 +68,10 @@ Plan Trials::plan_without(std::span<const Index> nodes, const SolveOptions& solv
   const auto set_removed = [&](bool removed) {
     for (const Index node : nodes) {
       problem_.nodes[node].deleting = removed;
-      for (const Index pod : guards_.pods_of(node)) problem_.pods[pod].node = removed ? kNone : node;
+      for (const Index pod : guards_.pods_of(node)) {
+        problem_.pods[pod].node = removed ? kNone : node;
+        std::swap(problem_.pods[pod].shape, other_shapes_[pod]);
+      }
     }
   };
   set_removed(true);
@@ -86,39 +95,88 @@ Outcome Trials::run(std::span<const Index> nodes, DisruptionReason reason, const
   for (const Index node : nodes) move.removed_price += price_of(node);
   const double new_price = move.plan.hourly_cost + move.plan.node_cost;
   move.saving = move.removed_price - new_price;
-  for (const auto& [why, pods] : move.plan.unschedulable) {
-    if (outcome.why_not.empty())
-      outcome.why_not = concat("pod ", problem_.full_name(pods.front()), " has no other place: ", why);
-    for (const Index pod : pods) outcome.stuck.push_back(problem_.pods[pod].node);
-  }
+  judge_places(outcome);
   const bool only_deletes_empty = reason == DisruptionReason::kEmpty && move.plan.new_nodes.empty();
-  if (!outcome.why_not.empty() || reason == DisruptionReason::kDrifted || only_deletes_empty) return outcome;
-
-  outcome.why_not = price_objection(move);
-  if (!outcome.why_not.empty()) return outcome;
-  // The move must still save whichever of their options the new nodes turn out to be.
-  for (NewNode& node : move.plan.new_nodes) {
-    if (node.launch->price > 0)
-      drop_dear_options(node, node.launch->price * (1 + (move.saving / move.plan.hourly_cost)));
-  }
-  outcome.why_not = spot_objection(move);
-  if (outcome.why_not.empty()) outcome.why_not = balance_objection(move);
+  if (outcome.why_not.empty() && reason != DisruptionReason::kDrifted && !only_deletes_empty)
+    judge_savings(outcome);
   return outcome;
 }
 
+void Trials::judge_places(Outcome& outcome) const {
+  const Move& move = outcome.move;
+  for (const auto& [why, pods] : move.plan.unschedulable) {
+    if (outcome.why_not.empty()) {
+      const std::string gpu = gpu_needed_by(pods.front());
+      outcome.why_not = concat("pod ", problem_.full_name(pods.front()), " has no other place",
+                               gpu.empty() ? ": " + why : " with " + gpu);
+    }
+    for (const Index pod : pods) outcome.stuck.push_back(problem_.pods[pod].node);
+  }
+  // A drifted node must go even if its pool no longer lets the replicas be as far apart.
+  if (!outcome.why_not.empty() || !replicas_ || move.reason == DisruptionReason::kDrifted) return;
+  for (const Index pod : replicas_->too_close(move.plan)) {
+    if (outcome.why_not.empty())
+      outcome.why_not =
+          concat("pod ", problem_.full_name(pod), " has no other place that keeps its replicas apart");
+    outcome.stuck.push_back(problem_.pods[pod].node);
+  }
+}
+
+void Trials::judge_savings(Outcome& outcome) const {
+  Move& move = outcome.move;
+  outcome.why_not = price_objection(move);
+  std::vector<Part> parts = parts_of(problem_, move, options_);
+  if (options_.like_karpenter) {
+    Part whole;
+    for (const Part& part : parts) whole.add(part);
+    parts = {std::move(whole)};
+  } else if (Part left = worthwhile_parts(problem_, guards_, move, parts, options_, joins_pools_);
+             left.removed.size() < move.removed.size()) {
+    outcome.worthwhile = std::move(left);
+    if (outcome.why_not.empty()) outcome.why_not = "no move was found in which every part saves enough";
+  }
+  if (!outcome.why_not.empty()) return;
+  // Each part must still save whichever of their options its new nodes turn out to be.
+  for (const Part& part : parts) {
+    const double prices =
+        part.launched_price - (options_.solve.node_cost * static_cast<double>(part.launched.size()));
+    for (const Index at : part.launched) {
+      NewNode& node = move.plan.new_nodes[at];
+      if (node.launch->price > 0)
+        drop_dear_options(node, node.launch->price * (1 + (part.saving() / prices)));
+    }
+  }
+  outcome.why_not = spot_objection(move);
+  if (outcome.why_not.empty()) outcome.why_not = balance_objection(move);
+}
+
+std::string Trials::gpu_needed_by(Index pod) const {
+  if (options_.like_karpenter || !uses_gpu(problem_.shape_of(pod))) return "";
+  const Gpu gpu = gpu_of(problem_, problem_.nodes[problem_.pods[pod].node]);
+  return gpu.is_known()
+             ? concat("a GPU that is as large as its own (", gpu.describe(), ") or that its rules name")
+             : "";
+}
+
 std::string Trials::price_objection(const Move& move) const {
-  constexpr double kRounding = 1e-9;
+  if (saves_enough(move.saving, move.removed_price, options_)) return "";
   const double percent = move.removed_price > 0 ? 100 * move.saving / move.removed_price : 0;
-  if (percent > kRounding && percent + kRounding >= options_.min_saving_percent) return "";
+  std::string limit;
+  if (move.removed.size() == 1) {
+    for (const Index pod : guards_.pods_of(move.removed.front())) {
+      if (const std::string gpu = limit.empty() ? gpu_needed_by(pod) : ""; !gpu.empty())
+        limit = concat("; pod ", problem_.full_name(pod), " moves only to ", gpu);
+    }
+  }
   const std::string what =
       move.removed.size() == 1 ? "it" : concat("it and ", move.removed.size() - 1, " more");
-  if (percent <= kRounding) {
+  if (percent <= 1e-9) {
     return concat("nothing cheaper was found: replacing ", what, " would cost ",
                   decimal(move.removed_price - move.saving, 5), " an hour, against ",
-                  decimal(move.removed_price, 5), " now");
+                  decimal(move.removed_price, 5), " now", limit);
   }
   return concat("replacing ", what, " would save only ", decimal(move.saving), " an hour, or ",
-                decimal(percent, 2), "%; the minimum is ", decimal(options_.min_saving_percent), "%");
+                decimal(percent, 2), "%; the minimum is ", decimal(options_.min_saving_percent), "%", limit);
 }
 
 void Trials::drop_dear_options(NewNode& node, double below) const {
@@ -188,15 +246,13 @@ Outcome Trials::settle(Outcome outcome) {
   return outcome;
 }
 
-Outcome Trials::refine(Outcome outcome, double seconds) {
-  if (outcome.move.plan.new_nodes.empty()) return outcome;
+Outcome Trials::run_longer(std::span<const Index> nodes, DisruptionReason reason, double seconds) {
   SolveOptions longer = options_.solve;
   longer.time_limit_seconds = seconds > 0 ? std::optional(seconds) : std::nullopt;
   shortcuts_.effort = seconds > 0 ? Effort::kFull : Effort::kNoBound;
-  Outcome other = settle(run(outcome.move.removed, outcome.move.reason, longer));
+  Outcome outcome = run(nodes, reason, longer);
   shortcuts_ = options_.trials;
-  return other.why_not.empty() && other.move.saving > outcome.move.saving ? std::move(other)
-                                                                          : std::move(outcome);
+  return outcome;
 }
 
 }  // namespace nodesmith::disruption

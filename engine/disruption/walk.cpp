@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "disruption/guards.hpp"
+#include "disruption/successors.hpp"
 #include "solver/placer.hpp"
 
 namespace nodesmith::disruption {
@@ -34,8 +35,9 @@ class Walker {
       : original_(original),
         change_(change),
         options_(options),
-        guards_(original, options.now),
+        guards_(original, options),
         problem_(original),
+        successors_(add_successor_shapes(problem_, /*keep_gpu_memory=*/!options.like_karpenter)),
         known_(static_cast<Index>(original.nodes.size())),
         is_up_(known_ + change.launched.size()),
         to_remove_(change.removed) {
@@ -49,7 +51,7 @@ class Walker {
     for (const NewNode& node : change.launched) add_started_node(problem_, node, first_daemon_shape);
     walk_.destination.assign(original.pods.size(), kNone);
     for (Index pod = 0; pod < original.pods.size(); ++pod) {
-      if (change.destination[pod] != kNone) ++places_[original.pods[pod].shape][change.destination[pod]];
+      if (change.destination[pod] != kNone) ++places_[successors_[pod]][change.destination[pod]];
     }
   }
 
@@ -68,28 +70,37 @@ class Walker {
 
   // As many of the nodes that are left as the budgets allow.
   [[nodiscard]] std::vector<Index> next_batch(const std::set<Index>& put_off) const {
-    std::map<std::string_view, std::pair<int, int>>
-        census;  // By pool: its nodes, and those that are disrupted.
+    struct Census {
+      int nodes = 0;
+      int going = 0;
+      int not_ready = 0;  // And not going.
+    };
+    std::map<std::string_view, Census> census;  // By pool.
     for (Index at = 0; at < is_up_.size(); ++at) {
       const Node& node = problem_.nodes[at];
       if (!is_up_[at] || !node.initialized) continue;
-      ++census[node.pool].first;
-      census[node.pool].second += node.deleting || !node.ready ? 1 : 0;
+      Census& of_pool = census[node.pool];
+      ++of_pool.nodes;
+      of_pool.going += node.deleting ? 1 : 0;
+      of_pool.not_ready += !node.deleting && !node.ready ? 1 : 0;
     }
     std::map<std::pair<Index, DisruptionReason>, int> allowed;
     std::map<Index, int> strictest;
     std::vector<Index> batch;
     for (const Index node : to_remove_) {
       const Index pool = guards_.pool_of(node);
-      auto& [nodes, disrupted] = census[problem_.pools[pool].name];
+      auto& [nodes, going, not_ready] = census[problem_.pools[pool].name];
       const auto [limit, is_new] = allowed.try_emplace({pool, guards_.consolidation_reason(node)});
       if (is_new)
         limit->second =
             allowed_disruptions(problem_.pools[pool].disruption, limit->first.second, nodes, options_.now);
       int& most = strictest.try_emplace(pool, kNoLimit).first->second;
+      const bool is_out_of_service = guards_.is_out_of_service(node);
+      const int disrupted = going + (is_out_of_service ? 0 : not_ready);
       if (put_off.contains(node) || disrupted >= std::min(most, limit->second)) continue;
       most = std::min(most, limit->second);
-      ++disrupted;
+      ++going;
+      not_ready -= is_out_of_service ? 1 : 0;
       batch.push_back(node);
     }
     return batch;
@@ -100,8 +111,8 @@ class Walker {
                                    const std::vector<bool>& is_up) const {
     const PodShape& shape = problem_.shape_of(pod);
     const Index from = original_.pods[pod].node;
-    const bool minds_zone =
-        from != kNone && (!shape.spreads.empty() || !shape.affinity.empty() || !shape.anti_affinity.empty());
+    const bool minds_zone = from != kNone && (options_.solve.keep_apart || !shape.spreads.empty() ||
+                                              !shape.affinity.empty() || !shape.anti_affinity.empty());
     const std::string zone = minds_zone ? original_.nodes[from].labels.get(label::kZone) : "";
     Index best = kNone;
     int best_rank = -1;
@@ -159,13 +170,16 @@ class Walker {
       std::vector<Index> pods;
       for (const Index node : step.remove)
         pods.insert(pods.end(), guards_.pods_of(node).begin(), guards_.pods_of(node).end());
-      for (const Index pod : pods) problem_.pods[pod].node = kNone;
+      for (const Index pod : pods) {
+        problem_.pods[pod].node = kNone;
+        problem_.pods[pod].shape = successors_[pod];
+      }
       const std::vector<Index> left = settle(pods, step);
       if (left.empty()) {
         finish(std::move(step));
         return true;
       }
-      for (const Index pod : pods) problem_.pods[pod].node = original_.pods[pod].node;
+      for (const Index pod : pods) problem_.pods[pod] = original_.pods[pod];
       for (const Index pod : left) put_off.insert(original_.pods[pod].node);
     }
     return false;
@@ -210,7 +224,8 @@ class Walker {
   const Change& change_;
   const Options& options_;
   Guards guards_;
-  Problem problem_;  // As the steps so far leave it, but with every new node.
+  Problem problem_;                // As the steps so far leave it, but with every new node.
+  std::vector<Index> successors_;  // By pod of the original.
   Index known_;
   std::vector<bool> is_up_;  // By node.
   std::vector<Index> to_remove_;

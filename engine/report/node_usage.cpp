@@ -33,7 +33,8 @@ Resources NodeUsage::requested(const NewNode& node) {
     const Index shape = problem_.pods[*run].shape;
     const auto next =
         std::find_if(run, node.pods.end(), [&](Index pod) { return problem_.pods[pod].shape != shape; });
-    add_to(total, problem_.shapes[shape].requests, next - run);
+    const PodShape& pod = problem_.shapes[shape];
+    add_to(total, pod.successor_requests.empty() ? pod.requests : pod.successor_requests, next - run);
     run = next;
   }
   return total;

@@ -88,14 +88,22 @@ void count_workloads_on_one_node(const Problem& problem, const Plan& plan, Summa
     std::size_t replicas = 0;
     std::size_t node = 0;  // Existing nodes are numbered first.
     bool on_several = false;
+    bool in_several_zones = false;
     bool planned = false;
   };
   std::vector<Footprint> footprints(problem.workloads.size());
+  std::vector<std::string> zones;
+  zones.reserve(problem.nodes.size() + plan.new_nodes.size());
+  for (const Node& node : problem.nodes) zones.push_back(node.labels.get(label::kZone));
+  for (const NewNode& node : plan.new_nodes) zones.push_back(node.launch->labels.get(label::kZone));
   const auto record = [&](const Pod& pod, std::size_t node) {
     const Index workload = problem.shapes[pod.shape].workload;
     if (workload == kNone || pod.buffer || pod.daemon || pod.terminating) return;
     Footprint& footprint = footprints[workload];
-    if (footprint.replicas++ > 0 && footprint.node != node) footprint.on_several = true;
+    if (footprint.replicas++ > 0 && footprint.node != node) {
+      footprint.on_several = true;
+      footprint.in_several_zones |= zones[footprint.node] != zones[node];
+    }
     footprint.node = node;
     footprint.planned |= pod.is_pending();
   };
@@ -112,6 +120,7 @@ void count_workloads_on_one_node(const Problem& problem, const Plan& plan, Summa
     if (!footprint.planned || footprint.replicas < 2) continue;
     ++summary.replicated_workloads;
     if (!footprint.on_several) ++summary.workloads_on_one_node;
+    if (!footprint.in_several_zones) ++summary.workloads_in_one_zone;
   }
 }
 

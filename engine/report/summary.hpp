@@ -62,9 +62,10 @@ struct Summary {
   SortedMap<double> usage;           // Over all new nodes.
   std::vector<ReasonGroup> reasons;  // Real pods before buffers, then the commonest first.
   // Workloads that the plan adds to and that have two or more placed replicas, running ones included; and
-  // those among them that one node holds entirely.
+  // those among them that one node, or one zone, holds entirely.
   std::size_t replicated_workloads = 0;
   std::size_t workloads_on_one_node = 0;
+  std::size_t workloads_in_one_zone = 0;
   std::vector<std::string> price_notes;  // Of the catalogs that nodes are bought from.
 };
 

@@ -9,8 +9,6 @@ namespace nodesmith::storage {
 // The inventory stores these, once it has its templates.
 void transfer(auto& /*archive*/, const PodTemplate*& /*pointer*/) {}
 
-NODESMITH_STORE(Place, 4, file, line, object, field)
-NODESMITH_STORE(Notice, 3, kind, place, text)
 NODESMITH_STORE(Document::Span, 2, offset, size)
 NODESMITH_STORE(Document::Value, 5, key, scalar, extent, line, kind)
 NODESMITH_STORE(Document, 4, values, text, file, object)

@@ -45,6 +45,8 @@ void transfer(auto& archive, Weighted<Term>& weighted) {
 // It is read again from the pool's manifest, since a Schedule does not show its parts.
 void transfer(auto& /*archive*/, DisruptionPolicy& /*policy*/) {}
 
+NODESMITH_STORE(Place, 4, file, line, object, field)
+NODESMITH_STORE(Notice, 3, kind, place, text)
 NODESMITH_STORE(Requirement, 3, key, op, values)
 NODESMITH_STORE(Taint, 3, key, value, effect)
 NODESMITH_STORE(Toleration, 4, key, test, value, effect)
@@ -87,7 +89,8 @@ NODESMITH_STORE(Plan, 9, new_nodes, existing_nodes, unschedulable, placement_ord
                 node_cost, solve_seconds, interrupted)
 NODESMITH_STORE(disruption::Step, 2, launch, remove)
 NODESMITH_STORE(disruption::KeptNode, 2, node, reason)
-NODESMITH_STORE(disruption::Consolidation, 7, plan, removed, steps, kept, cost_before, cost_after, evictions)
+NODESMITH_STORE(disruption::Consolidation, 7, plan, removed, steps, kept, cost_before, cost_after, evictions,
+                notices)
 
 // Those that say what a valid plan is, or show in its document.
 void transfer(auto& archive, SolveOptions& options) {

@@ -75,35 +75,55 @@ status:
 ---
 apiVersion: v1
 kind: Pod
-metadata: {name: web-0, namespace: shop, labels: {app: web}}
+metadata:
+  name: web-0
+  namespace: shop
+  labels: {app: web}
+  ownerReferences: [{kind: ReplicaSet, name: web, controller: true}]
 spec:
   nodeName: node-1
   containers: [{name: main, resources: {requests: {cpu: 2, memory: 2Gi}}}]
 ---
 apiVersion: v1
 kind: Pod
-metadata: {name: web-1, namespace: shop, labels: {app: web}}
+metadata:
+  name: web-1
+  namespace: shop
+  labels: {app: web}
+  ownerReferences: [{kind: ReplicaSet, name: web, controller: true}]
 spec:
   nodeName: node-2
   containers: [{name: main, resources: {requests: {cpu: 2, memory: 2Gi}}}]
 ---
 apiVersion: v1
 kind: Pod
-metadata: {name: web-2, namespace: shop, labels: {app: web}}
+metadata:
+  name: web-2
+  namespace: shop
+  labels: {app: web}
+  ownerReferences: [{kind: ReplicaSet, name: web, controller: true}]
 spec:
   nodeName: node-3
   containers: [{name: main, resources: {requests: {cpu: 2, memory: 2Gi}}}]
 ---
 apiVersion: v1
 kind: Pod
-metadata: {name: search-0, namespace: shop, labels: {app: search}}
+metadata:
+  name: search-0
+  namespace: shop
+  labels: {app: search}
+  ownerReferences: [{kind: StatefulSet, name: search, controller: true}]
 spec:
   nodeName: node-3
   containers: [{name: main, resources: {requests: {cpu: 1500m, memory: 6Gi}}}]
 ---
 apiVersion: v1
 kind: Pod
-metadata: {name: db-0, namespace: shop, labels: {app: db}}
+metadata:
+  name: db-0
+  namespace: shop
+  labels: {app: db}
+  ownerReferences: [{kind: StatefulSet, name: db, controller: true}]
 spec:
   nodeName: node-4
   containers: [{name: main, resources: {requests: {cpu: 3, memory: 24Gi}}}]

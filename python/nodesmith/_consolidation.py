@@ -5,17 +5,19 @@ import io
 import operator
 import os
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from nodesmith import _engine
+from nodesmith._errors import InputWarning
 from nodesmith._files import save
 from nodesmith._plan import Plan
-from nodesmith._problem import Problem
+from nodesmith._problem import Notice, Problem, notices_from
 from nodesmith._solve import require, require_problem, solve_options
-from nodesmith._text import counted
+from nodesmith._text import counted, printable
 from nodesmith._worker import run_stoppable
 
 MOST_EVICTIONS = 2**62
@@ -85,6 +87,11 @@ class Consolidation(Plan):
         """Every managed node that stays."""
         return [KeptNode(entry["node"], entry["reason"]) for entry in self._document["kept"]]
 
+    @property
+    def notices(self) -> list[Notice]:
+        """What these moves assume, and where their saving may mislead. The problem has its own."""
+        return notices_from(self._result.notices)
+
     def to_html(self) -> str:
         """The report that `nodesmith consolidate -o html` prints."""
         from nodesmith._report.consolidation import consolidation_page
@@ -135,12 +142,22 @@ class Consolidation(Plan):
         )
 
 
+def moved_replicas(summary: _engine.Summary) -> str:
+    return (
+        f"of {counted(summary.replicated_workloads, 'replicated workload')} with pods to place, "
+        f"{summary.workloads_on_one_node:,} on a single node "
+        f"and {summary.workloads_in_one_zone:,} in a single zone"
+    )
+
+
 def consolidate(
     problem: Problem,
     strategy: Literal["cheapest", "first-fit"] = "cheapest",
     *,
     min_saving: float = 5,
     max_evictions: int | None = None,
+    evict_jobs: bool = False,
+    evict_ownerless_pods: bool = False,
     spot_to_spot: bool = False,
     now: datetime.datetime | None = None,
     seed: int = 0,
@@ -148,7 +165,7 @@ def consolidate(
     time_limit: float | None = None,
     preference_policy: Literal["Respect", "Ignore"] = "Respect",
     min_values_policy: Literal["Strict", "BestEffort"] = "Strict",
-    keep_apart: bool = False,
+    keep_apart: bool = True,
     headroom: float = 0,
     node_cost: float = 0,
     with_order: bool = False,
@@ -158,8 +175,12 @@ def consolidate(
     Args:
         min_saving: The percentage of the price of the nodes that it removes, which each move must save.
         max_evictions: Gives the best saving that is found for at most so many evicted pods.
+        evict_jobs: Lets pods that run to completion be evicted, though they lose their work.
+        evict_ownerless_pods: Lets pods be evicted that nothing will make again.
         spot_to_spot: Lets spot nodes be replaced by other spot nodes.
         now: The time for budgets' schedules and `do-not-disrupt` durations. Without a zone it is UTC.
+        keep_apart: No move leaves more than half of a workload's replicas, rounded up, on one node or in one
+            zone, unless as many are together already.
 
     Raises:
         ValueError: An option is out of range.
@@ -177,17 +198,34 @@ def consolidate(
         node_cost=node_cost,
     )
     options.with_order = True  # `verify` replays the order, whether or not the result shows it.
-    return run_consolidation(problem, options, min_saving, max_evictions, spot_to_spot, now, with_order)
+    result = run_consolidation(
+        problem,
+        options,
+        min_saving=min_saving,
+        max_evictions=max_evictions,
+        evict_jobs=evict_jobs,
+        evict_ownerless_pods=evict_ownerless_pods,
+        spot_to_spot=spot_to_spot,
+        now=now,
+        shows_order=with_order,
+    )
+    for notice in result.notices:
+        if notice.kind == "warning":
+            warnings.warn(printable(notice.message), InputWarning, stacklevel=2)
+    return result
 
 
 def run_consolidation(
     problem: Problem,
     options: _engine.SolveOptions,
+    *,
     min_saving: float,
-    max_evictions: int | None,
-    spot_to_spot: bool,
     now: datetime.datetime | None,
-    shows_order: bool,
+    max_evictions: int | None = None,
+    evict_jobs: bool = False,
+    evict_ownerless_pods: bool = False,
+    spot_to_spot: bool = False,
+    shows_order: bool = False,
     on_poll: Callable[[], None] = lambda: None,
 ) -> Consolidation:
     require(0 <= min_saving <= 100, "min_saving must be a percentage from 0 to 100")
@@ -206,6 +244,8 @@ def run_consolidation(
             spot_to_spot=bool(spot_to_spot),
             max_evictions=max_evictions,
             now=seconds,
+            evict_jobs=bool(evict_jobs),
+            evict_ownerless_pods=bool(evict_ownerless_pods),
         ),
         control.stop,
         on_poll=on_poll,

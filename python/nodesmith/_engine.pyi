@@ -221,6 +221,8 @@ class Summary(_Bound):
     @property
     def workloads_on_one_node(self) -> int: ...
     @property
+    def workloads_in_one_zone(self) -> int: ...
+    @property
     def price_notes(self) -> list[str]: ...
 
 def totals_of(problem: Problem, plan: Plan, /) -> Totals: ...
@@ -253,6 +255,8 @@ def write_plan(
 class Consolidation(_Bound):
     @property
     def plan(self) -> Plan: ...
+    @property
+    def notices(self) -> list[Notice]: ...
 
 def consolidate(
     problem: Problem,
@@ -263,6 +267,8 @@ def consolidate(
     spot_to_spot: bool,
     max_evictions: int | None,
     now: float,
+    evict_jobs: bool,
+    evict_ownerless_pods: bool,
 ) -> Consolidation: ...
 def write_consolidation(
     problem: Problem, result: Consolidation, write: Callable[[str], object], *, yaml: bool, with_order: bool

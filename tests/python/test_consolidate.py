@@ -57,6 +57,7 @@ def managed(name, cpu, zone="a", capacity_type="on-demand"):
 def running(app, number, on, cpu="1", **spec):
     written = manifest("v1", "Pod", f"{app}-{number}", spec=template(app, cpu, nodeName=on, **spec)["spec"])
     written["metadata"]["labels"] = {"app": app}
+    written["metadata"]["ownerReferences"] = [{"kind": "ReplicaSet", "name": app, "controller": True}]
     return written
 
 
@@ -66,9 +67,9 @@ def pod_budget(app, **spec):
     )
 
 
-def consolidate(objects, **options):
+def consolidate(objects, keep_apart=False, **options):
     problem = load(objects, catalog=CATALOG)
-    result = nodesmith.consolidate(problem, **options)
+    result = nodesmith.consolidate(problem, keep_apart=keep_apart, **options)
     assert nodesmith.verify(problem, result) == []
     return result
 
@@ -252,7 +253,7 @@ def test_the_command_prints_the_bill_the_steps_and_why_nodes_stay(tmp_path):
         pod_budget("db", minAvailable=1),
     ]
     flags = ["-f", "-", "--instance-types", tmp_path / "types.json", "--write-state", tmp_path / "state.json"]
-    done = run("consolidate", *flags, stdin="\n".join(map(json.dumps, objects)))
+    done = run("consolidate", *flags, "--no-keep-apart", stdin="\n".join(map(json.dumps, objects)))
     text = " ".join(squeezed(done.stdout))
     assert done.returncode == 0
     assert "Now $0.930 an hour, $678.90 a month, for 3 managed nodes" in text

@@ -208,7 +208,8 @@ def test_a_node_that_was_planned_and_now_runs_is_no_change_of_cost():
 def test_consolidated_sides_show_what_a_policy_saves():
     sides = half_empty(consolidationPolicy="WhenEmpty", consolidateAfter="0s"), half_empty()
     assert not nodesmith.diff(*sides).changed
-    diff = nodesmith.diff(*sides, consolidate=True)
+    assert nodesmith.diff(*sides, consolidate=True).hourly_cost_after == 0.22
+    diff = nodesmith.diff(*sides, consolidate=True, keep_apart=False)
     assert (diff.hourly_cost_before, diff.hourly_cost_after) == (0.82, 0.21)
     assert diff.hourly_cost_after == diff.after.hourly_cost_after
     assert [(row.instance_type, row.nodes_after) for row in diff.nodes] == [("x8", 0), ("x4", 1)]

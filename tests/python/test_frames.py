@@ -57,7 +57,7 @@ def test_a_consolidations_frame_says_what_becomes_of_each_node():
     assert records(result, "nodes", "action", "name", "reason") == [
         ["keep", node.name, node.reason] for node in result.kept
     ]
-    prices = nodesmith.consolidate(half_empty()).to_frame().groupby("action").price.sum()
+    prices = nodesmith.consolidate(half_empty(), keep_apart=False).to_frame().groupby("action").price.sum()
     assert prices.to_dict() == {"remove": 0.82, "launch": 0.21}
 
 
@@ -96,7 +96,7 @@ def test_without_pandas_a_frame_says_what_to_install_and_a_notebook_still_shows_
 
 
 def test_a_notebook_shows_a_consolidations_moves():
-    assert cells(nodesmith.consolidate(half_empty()))[1:] == [
+    assert cells(nodesmith.consolidate(half_empty(), keep_apart=False))[1:] == [
         ["remove", "default", "x8", "on-demand", "2", "2", "0.820"],
         ["launch", "default", "x4", "on-demand", "1", "2", "0.210"],
     ]

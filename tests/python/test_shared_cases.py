@@ -19,7 +19,7 @@ each_file = pytest.mark.parametrize(
 def check_cases(command, file):
     runner = [sys.executable, "-B", SHARED / "tools" / "run_cases.py"]
     done = subprocess.run(
-        [*runner, "--command", shlex.join([*COMMAND, command]), file], capture_output=True, text=True
+        [*runner, "--command", shlex.join([*COMMAND, *command.split()]), file], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
 
@@ -43,4 +43,4 @@ def test_every_plan_passes_the_verifier(file, strategy, subtests):
 
 @pytest.mark.parametrize("file", sorted(SHARED.glob("cases/consolidate/*.yaml")), ids=lambda file: file.stem)
 def test_every_consolidation_case_gives_the_expected_answer(file):
-    check_cases("consolidate", file)
+    check_cases("consolidate --no-keep-apart", file)

@@ -34,6 +34,10 @@ def load(folder, source):
     return nodesmith.load(source, instance_types=folder / "catalog.json")
 
 
+def consolidate(problem, **options):
+    return nodesmith.consolidate(problem, keep_apart=False, **options)
+
+
 def checked(folder, result):
     (folder / "plan.json").write_text(result.to_json())
     tool("check_plan.py", folder / "plan.json", folder / "catalog.json", folder / "cluster.json")
@@ -42,7 +46,7 @@ def checked(folder, result):
 
 @pytest.fixture(scope="module")
 def full(folder, objects):
-    return checked(folder, nodesmith.consolidate(load(folder, objects)))
+    return checked(folder, consolidate(load(folder, objects)))
 
 
 def test_it_ends_within_three_percent_of_planning_from_nothing(folder, objects, full):
@@ -52,11 +56,11 @@ def test_it_ends_within_three_percent_of_planning_from_nothing(folder, objects, 
 
 def test_consolidating_the_written_state_changes_nothing(folder, full):
     full.write_state(folder / "state.json")
-    assert nodesmith.consolidate(load(folder, folder / "state.json")).steps == []
+    assert consolidate(load(folder, folder / "state.json")).steps == []
 
 
 def test_half_the_evictions_buy_most_of_the_saving(folder, objects, full):
-    half = checked(folder, nodesmith.consolidate(load(folder, objects), max_evictions=5000))
+    half = checked(folder, consolidate(load(folder, objects), max_evictions=5000))
     assert sum(len(node.pods) for node in (*half.new_nodes, *half.existing_nodes)) == half.evictions <= 5000
     assert half.hourly_cost_before - half.hourly_cost_after >= 0.65 * (
         full.hourly_cost_before - full.hourly_cost_after
@@ -68,7 +72,7 @@ def test_a_budget_of_ten_percent_costs_only_more_steps(folder, objects, full):
     edited = [
         each | {"spec": each["spec"] | budget} if each["kind"] == "NodePool" else each for each in objects
     ]
-    result = checked(folder, nodesmith.consolidate(load(folder, edited)))
+    result = checked(folder, consolidate(load(folder, edited)))
     assert result.hourly_cost_after == full.hourly_cost_after
     nodes = len(result.kept) + len(result.removed_nodes)
     for step in result.steps:

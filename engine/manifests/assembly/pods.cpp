@@ -80,6 +80,8 @@ class PodAssembler {
   }
 
   Index intern(PodShape shape) {
+    // A template that was stored in format 1 does not say so itself.
+    shape.runs_to_completion |= shape.workload != kNone && problem_.workloads[shape.workload].kind == "Job";
     const std::uint64_t hash = rough_hash(shape);
     return shapes_.add(std::move(shape), hash);
   }

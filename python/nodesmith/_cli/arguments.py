@@ -13,6 +13,8 @@ from nodesmith._workloads import FAMILIES, MOST_PODS
 
 _thread_count = values.whole_number(1, MOST_THREADS)
 
+_KEEP_APART = "put at most half of a workload's replicas on one node or in one zone"
+
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
@@ -106,13 +108,14 @@ def _consolidate_flags(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="evict at most so many pods",
     )
+    _add_evictions(moves)
     moves.add_argument(
         "--now",
         type=values.moment,
         metavar="TIME",
         help="for budgets' schedules, such as 2026-01-31T09:00Z (default: now)",
     )
-    _add_rules(parser)
+    _add_rules(parser, keep_apart=True)
     _add_search(parser)
 
 
@@ -136,7 +139,8 @@ def _diff_flags(parser: argparse.ArgumentParser) -> None:
     moves = parser.add_argument_group("running nodes")
     moves.add_argument("--consolidate", action="store_true", help="compare the sides once consolidated")
     _add_saving_and_gates(moves)
-    _add_rules(parser)
+    _add_evictions(moves)
+    _add_rules(parser, keep_apart=None)
     _add_search(parser)
 
 
@@ -165,7 +169,7 @@ def _simulate_flags(parser: argparse.ArgumentParser) -> None:
     _add_choice(controller, "--policy", ["nodesmith", "karpenter"], "whose decisions to simulate")
     for flag, purpose in [
         ("--compare", "show the Karpenter-like policy beside ours"),
-        ("--keep-apart", "give each workload of several replicas two nodes and two zones"),
+        ("--keep-apart", _KEEP_APART),
     ]:
         controller.add_argument(flag, action=argparse.BooleanOptionalAction, default=True, help=purpose)
     _add_choice(controller, "--pod-placement", ["bind", "scheduler"], "who puts pods on their nodes")
@@ -363,12 +367,22 @@ def _add_catalog_source(group: argparse._ArgumentGroup) -> None:
     )
 
 
-def _add_rules(parser: argparse.ArgumentParser) -> None:
+def _add_evictions(group: argparse._ArgumentGroup) -> None:
+    for flag, pods in [
+        ("--evict-jobs", "that run to completion, though they lose their work"),
+        ("--evict-ownerless-pods", "that nothing will make again"),
+    ]:
+        group.add_argument(flag, action="store_true", help=f"to save money, also evict pods {pods}")
+
+
+def _add_rules(parser: argparse.ArgumentParser, keep_apart: bool | None = False) -> None:
+    default = {True: "on", False: "off", None: "on with --consolidate"}[keep_apart]
     group = parser.add_argument_group("rules")
     group.add_argument(
         "--keep-apart",
-        action="store_true",
-        help="give each workload of several replicas two nodes and two zones, where its rules allow",
+        action=argparse.BooleanOptionalAction,
+        default=keep_apart,
+        help=f"{_KEEP_APART}, where its rules allow (default: {default})",
     )
     _add_headroom(group)
     group.add_argument(

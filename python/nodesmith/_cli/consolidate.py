@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from nodesmith._cli import status, steps
-from nodesmith._cli.messages import Progress, print_page, say
+from nodesmith._cli.messages import Progress, print_page, say, say_notices
 from nodesmith._consolidation import run_consolidation
 from nodesmith._text import counted
 
@@ -17,13 +17,16 @@ def run(args: Namespace) -> int:
         result = run_consolidation(
             problem,
             options,
-            args.min_saving,
-            args.max_evictions,
-            args.feature_gates.get("SpotToSpotConsolidation", False),
-            args.now,
-            args.with_order,
-            lambda: progress.show(f"Looking for savings on {counted(problem.node_count, 'node')}"),
+            min_saving=args.min_saving,
+            max_evictions=args.max_evictions,
+            evict_jobs=args.evict_jobs,
+            evict_ownerless_pods=args.evict_ownerless_pods,
+            spot_to_spot=args.feature_gates.get("SpotToSpotConsolidation", False),
+            now=args.now,
+            shows_order=args.with_order,
+            on_poll=lambda: progress.show(f"Looking for savings on {counted(problem.node_count, 'node')}"),
         )
+    say_notices(result.notices)
     if result.interrupted:
         say("note", "interrupted; these are the moves so far")
     if args.write_state:

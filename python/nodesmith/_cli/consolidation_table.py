@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from nodesmith import _engine
 from nodesmith._cli.layout import Page, Row, hourly_and_monthly
 from nodesmith._cli.plan_table import print_nodes, print_reasons
-from nodesmith._consolidation import Consolidation
+from nodesmith._consolidation import Consolidation, moved_replicas
 from nodesmith._text import counted
 
 _MOST_ROWS = 20
@@ -41,6 +41,9 @@ def _bill(result: Consolidation, summary: _engine.Summary) -> Iterator[Row]:
         ["Saving", difference] if after <= before else ["Increase", f"{difference}, for pending pods"], "bold"
     )
     yield Row(["Change", f"{counted(removed, 'node')} removed, {launched:,} launched, {evicted} evicted"])
+    if summary.replicated_workloads:
+        policy = "kept apart" if result._options.keep_apart else "not kept apart"
+        yield Row(["Replicas", f"{policy}; {moved_replicas(summary)}"])
     for note in summary.price_notes:
         yield Row(["Prices", note])
 

@@ -26,6 +26,8 @@ from nodesmith._yaml import as_yaml
 
 def run(args: Namespace) -> int:
     before, after = _load_sides(args)
+    if args.keep_apart is None:
+        args.keep_apart = args.consolidate
     now = datetime.datetime.now(datetime.timezone.utc)
 
     def plan(problem: Problem, options: _engine.SolveOptions) -> Plan:
@@ -37,12 +39,12 @@ def run(args: Namespace) -> int:
             return run_consolidation(
                 problem,
                 options,
-                args.min_saving,
-                None,
-                spot_to_spot,
-                now,
-                False,
-                lambda: progress.show(doing),
+                min_saving=args.min_saving,
+                evict_jobs=args.evict_jobs,
+                evict_ownerless_pods=args.evict_ownerless_pods,
+                spot_to_spot=spot_to_spot,
+                now=now,
+                on_poll=lambda: progress.show(doing),
             )
 
     repeatable = steps.options_of(args, args.strategy, args.threads)

@@ -27,7 +27,7 @@ def diff(
     time_limit: float | None = None,
     preference_policy: Literal["Respect", "Ignore"] = "Respect",
     min_values_policy: Literal["Strict", "BestEffort"] = "Strict",
-    keep_apart: bool = False,
+    keep_apart: bool | None = None,
     headroom: float = 0,
     node_cost: float = 0,
 ) -> Diff:
@@ -38,6 +38,7 @@ def diff(
             is a side with nothing in it.
         after: The same.
         consolidate: Compares the sides as `consolidate` would leave them. Otherwise running nodes stay.
+        keep_apart: By default on with `consolidate`, and otherwise off.
         time_limit: Seconds for each side, spent only if the plans without it differ.
 
     Raises:
@@ -55,7 +56,7 @@ def diff(
             time_limit=limit,
             preference_policy=preference_policy,
             min_values_policy=min_values_policy,
-            keep_apart=keep_apart,
+            keep_apart=consolidate if keep_apart is None else keep_apart,
             headroom=headroom,
             node_cost=node_cost,
         )
@@ -64,7 +65,7 @@ def diff(
 
     def plan(problem: Problem, options: _engine.SolveOptions) -> Plan:
         if consolidate:
-            return run_consolidation(problem, options, _MIN_SAVING, None, False, now, shows_order=False)
+            return run_consolidation(problem, options, min_saving=_MIN_SAVING, now=now)
         return run_solver(problem, options)
 
     return compare(*sides, plan, options(None), None if time_limit is None else options(time_limit))

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from nodesmith._consolidation import Consolidation
+from nodesmith import _engine
+from nodesmith._consolidation import Consolidation, moved_replicas
 from nodesmith._fleet import Node, managed_nodes, price_of
 from nodesmith._report import remarks
 from nodesmith._report.costs import costs_section, monthly_bill
 from nodesmith._report.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
-from nodesmith._report.page import Bar, Block, Cell, Figure, Page, Section, Table
-from nodesmith._report.plan import alerts_of, unplaced_section
+from nodesmith._report.page import Alert, Bar, Block, Cell, Figure, Page, Section, Table
+from nodesmith._report.plan import unplaced_section
 from nodesmith._report.wording import (
     a_month,
     change,
@@ -36,6 +37,11 @@ def consolidation_page(result: Consolidation) -> Page:
         "Nodes that stay", "Nodes", ((node.name, node.reason) for node in result.kept)
     )
     settings = list(remarks.search_settings(result._options))
+    replicas = _engine.summarize(result._answered, result._solved)
+    if not result._options.keep_apart:
+        settings.append(("Replicas", "not kept apart"))
+    if replicas.replicated_workloads:
+        settings.append(("Replicas afterwards", moved_replicas(replicas)))
     if result.interrupted:
         settings.append(("Interrupted", "the search was stopped early, and these are the moves until then"))
     return Page(
@@ -47,7 +53,7 @@ def consolidation_page(result: Consolidation) -> Page:
             Bar("After", result.hourly_cost_after, a_month(result.hourly_cost_after), "ours"),
         ],
         figures=_figures(result, now, after),
-        alerts=alerts_of(result),
+        alerts=_alerts(result, replicas),
         prices=remarks.price_notes(result._problem, [*now, *after]),
         sections=[
             Section("nodes", "How full the nodes are", FULLNESS, fullness),
@@ -60,9 +66,26 @@ def consolidation_page(result: Consolidation) -> Page:
             ),
             Section("kept", "Why nodes stay", "", kept),
             unplaced_section(result),
-            remarks.method_section(settings, result._problem),
+            remarks.method_section(settings, result._problem, result),
         ],
     )
+
+
+def _alerts(result: Consolidation, replicas: _engine.Summary) -> list[Alert]:
+    alerts = [
+        *remarks.unschedulable_alerts(result._totals.unschedulable),
+        *remarks.warning_alerts(result._problem, result),
+    ]
+    if any(notice.kind == "assumption" for notice in result.notices):
+        alerts.append(
+            Alert(
+                "The input has no PodDisruptionBudget. One in the cluster may forbid these moves.", "method"
+            )
+        )
+    if replicas.workloads_in_one_zone and not result._options.keep_apart:
+        workloads = counted(replicas.workloads_in_one_zone, "workload")
+        alerts.append(Alert(f"Replicas are not kept apart: one zone holds all of {workloads}.", "method"))
+    return alerts
 
 
 def _headline(result: Consolidation) -> str:

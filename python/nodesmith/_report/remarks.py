@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from nodesmith import _engine
+from nodesmith._consolidation import Consolidation
 from nodesmith._fleet import Node
 from nodesmith._plan import UnschedulablePod
 from nodesmith._problem import Problem
@@ -47,8 +48,8 @@ def unschedulable_alerts(count: int, when: str = "") -> list[Alert]:
     return [Alert(text, "unschedulable")] if count else []
 
 
-def warning_alerts(*problems: Problem) -> list[Alert]:
-    count = len({notice for problem in problems for notice in problem.notices if notice.kind == "warning"})
+def warning_alerts(*sources: Problem | Consolidation) -> list[Alert]:
+    count = len({notice for source in sources for notice in source.notices if notice.kind == "warning"})
     text = f"The input drew {counted(count, 'warning')}, so the figures may mislead."
     return [Alert(text, "method")] if count else []
 
@@ -63,7 +64,10 @@ def price_notes(problem: Problem, nodes: Iterable[Node] = ()) -> list[str]:
 
 def room_settings(keep_apart: bool, headroom: float) -> Iterator[tuple[str, str]]:
     if keep_apart:
-        yield "Replicas", "nodesmith keeps them on two nodes and in two zones, where their rules allow"
+        yield (
+            "Replicas",
+            "kept apart: at most half of a workload on one node or in one zone, where its rules allow",
+        )
     if headroom:
         yield "Headroom", f"{headroom:g}% of each node's CPU and memory is left free"
 
@@ -80,9 +84,9 @@ def search_settings(options: _engine.SolveOptions) -> Iterator[tuple[str, str]]:
         yield "Preferences", "ignored"
 
 
-def method_section(settings: Iterable[tuple[str, str]], *problems: Problem) -> Section:
+def method_section(settings: Iterable[tuple[str, str]], *sources: Problem | Consolidation) -> Section:
     notices = sorted(
-        dict.fromkeys(notice for problem in problems for notice in problem.notices),
+        dict.fromkeys(notice for source in sources for notice in source.notices),
         key=lambda notice: notice.kind != "warning",
     )
     pairs = [*settings, *((notice.kind.capitalize(), notice.message) for notice in notices[:_MOST_NOTICES])]

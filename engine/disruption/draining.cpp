@@ -1,0 +1,49 @@
+#include "disruption/draining.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "disruption/guards.hpp"
+#include "disruption/successors.hpp"
+#include "model/applying.hpp"
+#include "solver/solve.hpp"
+
+namespace nodesmith::disruption {
+
+std::map<Index, Index> hold_room_for_draining_nodes(Problem& problem, const Options& options) {
+  std::map<Index, Index> awaited;
+  if (std::ranges::none_of(problem.nodes, &Node::deleting)) return awaited;
+  Problem drained = problem;
+  const std::vector<Index> origins =
+      keep_pods(drained, [&](Index pod) { return !drained.pods[pod].is_pending(); });
+  const Guards guards(drained, options);
+  const std::vector<Index> successors = add_successor_shapes(drained, /*keep_gpu_memory=*/false);
+  for (Index node = 0; node < drained.nodes.size(); ++node) {
+    if (!drained.nodes[node].deleting) continue;
+    for (const Index pod : guards.pods_of(node)) {
+      drained.pods[pod].node = kNone;
+      drained.pods[pod].shape = successors[pod];
+    }
+  }
+  SolveOptions as_scheduled = options.solve;
+  as_scheduled.time_limit_seconds.reset();
+  as_scheduled.keep_apart = false;
+  const Plan plan = solve(drained, as_scheduled, options.trials);
+  std::map<Index, Index> shapes;
+  for (const ExistingNodeUse& use : plan.existing_nodes) {
+    for (const Index pod : use.pods) {
+      const auto [shape, is_new] =
+          shapes.try_emplace(drained.pods[pod].shape, static_cast<Index>(problem.shapes.size()));
+      const PodShape& real = drained.shape_of(pod);
+      if (is_new)
+        problem.shapes.push_back(
+            {.namespace_name = "", .requests = real.requests, .host_ports = real.host_ports});
+      problem.pods.push_back({.shape = shape->second, .node = use.node, .terminating = true});
+      awaited.try_emplace(use.node, problem.pods[origins[pod]].node);
+    }
+  }
+  return awaited;
+}
+
+}  // namespace nodesmith::disruption

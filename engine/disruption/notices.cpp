@@ -1,0 +1,79 @@
+#include "disruption/notices.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+
+#include "disruption/daemons.hpp"
+#include "model/text.hpp"
+
+namespace nodesmith::disruption {
+namespace {
+
+constexpr std::size_t kMostWorkloads = 10;
+
+std::string title_of(const Problem& problem, Index pod) {
+  const Index at = problem.shape_of(pod).workload;
+  if (at == kNone) return "Pod " + problem.full_name(pod);
+  const Workload& workload = problem.workloads[at];
+  return concat(workload.kind, ' ', workload.namespace_name, '/', workload.name);
+}
+
+// Those that move, and those that get new neighbours. Loading warns of pending pods and daemons.
+void warn_of_missing_requests(const Problem& problem, const Consolidation& result,
+                              std::vector<Notice>& notices) {
+  std::set<Index> touched(result.removed.begin(), result.removed.end());
+  for (const ExistingNodeUse& use : result.plan.existing_nodes) touched.insert(use.node);
+  std::set<std::string> titles;
+  for (Index at = 0; at < problem.pods.size(); ++at) {
+    const Pod& pod = problem.pods[at];
+    const Resources& requests = problem.shape_of(at).requests;
+    if (requests.contains(resource::kCpu) || requests.contains(resource::kMemory)) continue;
+    if (touched.contains(pod.node) && !pod.daemon && !pod.terminating && !problem.terms_of(at).mirror)
+      titles.insert(title_of(problem, at));
+  }
+  std::size_t shown = 0;
+  for (const std::string& title : titles) {
+    if (shown++ == kMostWorkloads) {
+      notices.push_back(
+          {.text = concat("and ", titles.size() - kMostWorkloads, " more workloads without requests")});
+      break;
+    }
+    notices.push_back({.place = Place{.object = title},
+                       .text = "requests no CPU or memory, so the plan keeps none for it"});
+  }
+}
+
+void warn_of_daemons(const Problem& problem, const Consolidation& result, std::vector<Notice>& notices) {
+  std::map<Index, std::vector<Index>> nodes_by_daemon;
+  for (const DaemonWithoutRoom& each : daemons_without_room(problem)) {
+    if (!std::ranges::binary_search(result.removed, each.node))
+      nodes_by_daemon[each.daemon].push_back(each.node);
+  }
+  for (const auto& [at, nodes] : nodes_by_daemon) {
+    const Daemon& daemon = problem.daemons[at];
+    notices.push_back(
+        {.place = Place{.object = concat("DaemonSet ", daemon.shape.namespace_name, '/', daemon.name)},
+         .text = concat("has no room on node ", problem.nodes[nodes.front()].name,
+                        nodes.size() > 1 ? concat(" and ", nodes.size() - 1, " more") : "",
+                        ", so its pod cannot run there")});
+  }
+}
+
+}  // namespace
+
+std::vector<Notice> notices_of(const Problem& problem, const Consolidation& result) {
+  std::vector<Notice> notices;
+  if (result.evictions > 0 && problem.pod_budgets.empty()) {
+    notices.push_back(
+        {.kind = Notice::Kind::kAssumption,
+         .text = "the input has no PodDisruptionBudget: assuming that none forbids these evictions; "
+                 "if the cluster has any, add `kubectl get pdb -A -o yaml`"});
+  }
+  warn_of_missing_requests(problem, result, notices);
+  warn_of_daemons(problem, result, notices);
+  return notices;
+}
+
+}  // namespace nodesmith::disruption

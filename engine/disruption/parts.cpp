@@ -1,0 +1,110 @@
+#include "disruption/parts.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "solver/util/disjoint_sets.hpp"
+
+namespace nodesmith::disruption {
+namespace {
+
+bool pays(const Part& part, const Options& options) {
+  return part.launched.empty() || saves_enough(part.saving(), part.removed_price, options);
+}
+
+solver::DisjointSets pools_joined_by_pods(const Problem& problem, const Guards& guards, const Plan& plan) {
+  solver::DisjointSets pools(problem.pools.size());
+  const auto join = [&](Index pool, const std::vector<Index>& pods) {
+    for (const Index pod : pods) pools.join(pool, guards.pool_of(problem.pods[pod].node));
+  };
+  for (const NewNode& node : plan.new_nodes) join(node.launch->pool, node.pods);
+  for (const ExistingNodeUse& use : plan.existing_nodes) {
+    if (guards.pool_of(use.node) != kNone) join(guards.pool_of(use.node), use.pods);
+  }
+  return pools;
+}
+
+}  // namespace
+
+void Part::add(const Part& other) {
+  removed.insert(removed.end(), other.removed.begin(), other.removed.end());
+  launched.insert(launched.end(), other.launched.begin(), other.launched.end());
+  removed_price += other.removed_price;
+  launched_price += other.launched_price;
+}
+
+bool saves_enough(double saving, double removed_price, const Options& options) {
+  constexpr double kRounding = 1e-9;
+  const double percent = removed_price > 0 ? 100 * saving / removed_price : 0;
+  return percent > kRounding && percent + kRounding >= options.min_saving_percent;
+}
+
+std::vector<Part> parts_of(const Problem& problem, const Move& move, const Options& options) {
+  const std::vector<NewNode>& new_nodes = move.plan.new_nodes;
+  solver::DisjointSets nodes(problem.nodes.size());
+  const auto first_source = [&](const NewNode& node) {
+    return node.pods.empty() ? move.removed.front() : problem.pods[node.pods.front()].node;
+  };
+  for (const NewNode& node : new_nodes) {
+    for (const Index pod : node.pods) nodes.join(first_source(node), problem.pods[pod].node);
+  }
+  std::map<Index, Part> by_root;
+  for (const Index node : move.removed) {
+    Part& part = by_root[nodes.root(node)];
+    part.removed.push_back(node);
+    part.removed_price += problem.nodes[node].price.value_or(0) + options.solve.node_cost;
+  }
+  for (Index at = 0; at < new_nodes.size(); ++at) {
+    Part& part = by_root[nodes.root(first_source(new_nodes[at]))];
+    part.launched.push_back(at);
+    part.launched_price += new_nodes[at].launch->price + options.solve.node_cost;
+  }
+  std::vector<Part> parts;
+  parts.reserve(by_root.size());
+  for (auto& [root, part] : by_root) parts.push_back(std::move(part));
+  return parts;
+}
+
+Part worthwhile_parts(const Problem& problem, const Guards& guards, const Move& move,
+                      const std::vector<Part>& parts, const Options& options, bool joins_pools) {
+  struct Group {
+    Part all;
+    Part paying;
+  };
+  solver::DisjointSets pools = pools_joined_by_pods(problem, guards, move.plan);
+  std::map<Index, Group> groups;
+  for (const Part& part : parts) {
+    Group& group = groups[pools.root(guards.pool_of(part.removed.front()))];
+    group.all.add(part);
+    if (pays(part, options)) group.paying.add(part);
+  }
+  Part left;
+  for (auto& [pool, group] : groups) {
+    if (!pays(group.all, options)) continue;
+    if (joins_pools) {
+      left.add(group.paying);
+    } else if (left.removed.empty() || group.paying.saving() > left.saving()) {
+      left = std::move(group.paying);
+    }
+  }
+  return left;
+}
+
+std::vector<Index> twins_in(const Problem& problem, const Guards& guards, const Move& move) {
+  std::map<std::pair<Index, std::string>, int> launched;  // By pool and type.
+  for (const NewNode& node : move.plan.new_nodes)
+    ++launched[{node.launch->pool, node.launch->labels.get(label::kInstanceType)}];
+  std::vector<Index> fullest = move.removed;
+  std::ranges::stable_sort(fullest, std::greater(), [&](Index node) { return guards.disturbance_of(node); });
+  std::vector<Index> twins;
+  for (const Index node : fullest) {
+    if (launched[{guards.pool_of(node), problem.nodes[node].labels.get(label::kInstanceType)}]-- > 0)
+      twins.push_back(node);
+  }
+  return twins;
+}
+
+}  // namespace nodesmith::disruption

@@ -1,0 +1,158 @@
+#include "clusters.hpp"
+#include "disruption/daemons.hpp"
+
+namespace nodesmith::disruption {
+namespace {
+
+// A pod of one CPU on a node of eight.
+Problem oversized() { return Sketch().nodes({{"n", "x8"}}).app("p", "1", {"n"}).build(); }
+
+TEST(Guards, APodKeepsItsNodeUnlessItOrASettingSaysOtherwise) {
+  struct Case {
+    std::string name;
+    PodShape traits;
+    EvictionTerms terms;
+    Options options;
+    std::string reason;  // Empty: the node goes.
+    bool blocks_drift = false;
+  };
+  const PodShape job{.runs_to_completion = true};
+  const std::vector<Case> cases{
+      {"an ordinary pod"},
+      {"a Job's", job, {}, {}, "default/p-0 runs to completion"},
+      {"a Job's that is safe to evict", job, {.safe_to_evict = true}},
+      {"a Job's under its setting", job, {}, {.evict_jobs = true}},
+      {"a Job's under the other setting", job, {}, {.evict_ownerless_pods = true}, "--evict-jobs"},
+      {"a Job's under Karpenter", job, {}, {.like_karpenter = true}},
+      {"an ownerless one", {}, {.ownerless = true}, {}, "default/p-0 has no owner"},
+      {"an ownerless one that is safe to evict", {}, {.safe_to_evict = true, .ownerless = true}},
+      {"an ownerless one under its setting", job, {.ownerless = true}, {.evict_ownerless_pods = true}},
+      {"an ownerless one under the other setting",
+       job,
+       {.ownerless = true},
+       {.evict_jobs = true},
+       "has no owner"},
+      {"one with a resource claim",
+       {.claims_devices = true},
+       {.safe_to_evict = true},
+       {},
+       "resource claim",
+       true},
+      {"a nominated one", {}, {.nominated = true}, {}, "promised it to pod default/p-0", true},
+  };
+  for (const Case& each : cases) {
+    SCOPED_TRACE(each.name);
+    Problem problem = Sketch().nodes({{"n", "x8"}}).app("p", "1", {"n"}, each.traits).build();
+    problem.eviction_terms[0] = each.terms;
+    const std::string reason = reason_for(problem, consolidated(problem, each.options), "n");
+    EXPECT_EQ(reason.empty(), each.reason.empty()) << reason;
+    EXPECT_THAT(reason, HasSubstr(each.reason));
+    for (const bool past_pods : {false, true})
+      EXPECT_EQ(!Guards(problem, each.options).node_blocker(0, past_pods).empty(), each.blocks_drift);
+  }
+}
+
+TEST(Guards, TheNodeOfAJobOrAnOwnerlessPodIsNeverEmpty) {
+  Problem problem = oversized();
+  problem.eviction_terms[0].deletion_cost = -2'000'000'000;
+  EXPECT_EQ(Guards(problem, Time()).consolidation_reason(0), DisruptionReason::kEmpty);
+  problem.eviction_terms[0].ownerless = true;
+  EXPECT_EQ(Guards(problem, Time()).consolidation_reason(0), DisruptionReason::kUnderutilized);
+  problem.eviction_terms[0].ownerless = false;
+  problem.shapes[0].runs_to_completion = true;
+  EXPECT_EQ(Guards(problem, Options{.evict_jobs = true}).consolidation_reason(0),
+            DisruptionReason::kUnderutilized);
+}
+
+TEST(Guards, APendingJobKeepsNoNode) {
+  Problem problem =
+      Sketch().nodes({{"n", "x8"}}).app("job", "1", {"n"}, {.runs_to_completion = true}).build();
+  problem.pods[0].node = kNone;
+  EXPECT_THAT(types_in(consolidated(problem).plan), ElementsAre("x2"));
+}
+
+TEST(Guards, TheBudgetOfAPodThatToleratesEveryTaintCounts) {
+  Problem problem = oversized();
+  problem.shapes[0].tolerations = {{.test = Toleration::Test::kExists}};
+  problem.pod_budgets = {{"default", "pdb", Requirements(), CountOrPercent{1}}};
+  EXPECT_THAT(reason_for(problem, consolidated(problem), "n"), HasSubstr("default/pdb allows no eviction"));
+}
+
+TEST(Guards, AnUnreadyPodGoesWhileItsBudgetHasEnoughOthers) {
+  Problem problem = Sketch().nodes({{"m", "x2"}, {"n", "x8"}}).app("p", "1", {"m", "n"}).build();
+  problem.pod_budgets = {{"default", "pdb", Requirements(), CountOrPercent{1}}};
+  problem.eviction_terms[1].ready = false;
+  EXPECT_THAT(names_of(problem, consolidated(problem).removed), ElementsAre("n"));
+  problem.eviction_terms[0].ready = false;
+  EXPECT_THAT(consolidated(problem).removed, IsEmpty());
+}
+
+TEST(DeadNodes, EmptyOnesGoFirstAndOneAtATimeAndFreeTheBudget) {
+  const Problem problem =
+      Sketch()
+          .nodes({{"idle"}, {.name = "dead-1", .ready = false}, {.name = "dead-2", .ready = false}})
+          .build();
+  std::vector<std::vector<std::string>> steps;
+  for (const Consolidation result = consolidated(problem); const Step& step : result.steps)
+    steps.push_back(names_of(problem, step.remove));
+  EXPECT_THAT(steps, ElementsAre(ElementsAre("dead-1"), ElementsAre("dead-2"), ElementsAre("idle")));
+}
+
+TEST(DeadNodes, OneThatStaysIsNamedAndTakesNoPod) {
+  Problem problem =
+      Sketch().nodes({{"n", "x8"}, {.name = "dead", .ready = false}}).app("p", "1", {"n"}).build();
+  problem.nodes[1].do_not_disrupt = true;
+  EXPECT_THAT(reason_for(problem, consolidated(problem), "n"), HasSubstr("used up by dead (not Ready)"));
+  problem.pools[0].disruption.budgets[0].nodes = {2};
+  EXPECT_THAT(types_in(consolidated(problem).plan), ElementsAre("x2"));
+}
+
+TEST(DeadNodes, ABudgetOfZeroKeepsThemToo) {
+  Problem problem = Sketch().nodes({{.name = "dead", .ready = false}}).build();
+  problem.pools[0].disruption.budgets[0].nodes = {0};
+  EXPECT_THAT(reason_for(problem, consolidated(problem), "dead"), HasSubstr("allows no disruption"));
+}
+
+TEST(DrainingNodes, TheRoomThatTheirPodsNeedIsKept) {
+  Problem problem = Sketch()
+                        .nodes({{.name = "old", .deleting = true}, {"fresh"}})
+                        .app("p", "1", {"old", "old", "fresh"})
+                        .build();
+  problem.pools[0].disruption.budgets.clear();
+  EXPECT_THAT(reason_for(problem, consolidated(problem), "fresh"),
+              HasSubstr("keeps room for the pods of old"));
+}
+
+TEST(Daemons, ANodeWithNoRoomForAPendingOneIsReplacedOrElseReported) {
+  struct Case {
+    std::vector<std::string> types;
+    bool is_pending = true;
+    std::vector<std::string> launched;
+  };
+  for (const Case& each : std::vector<Case>{{{"x2", "x4"}, true, {"x4"}}, {{"x2"}}, {{"x2", "x4"}, false}}) {
+    Problem problem = Sketch()
+                          .pool("default", each.types)
+                          .nodes({{"n", "x2"}})
+                          .app("p", "1900m", {"n"})
+                          .daemon_set("logs", "300m")
+                          .build();
+    if (each.is_pending) problem.nodes[0].pending_daemons = {"default/logs"};
+    const Consolidation result = consolidated(problem);
+    EXPECT_EQ(types_in(result.plan), each.launched);
+    EXPECT_EQ(std::ranges::count(result.notices, "DaemonSet default/logs",
+                                 [](const Notice& notice) { return notice.place.object; }),
+              each.launched.empty() ? 1 : 0);
+  }
+}
+
+TEST(Daemons, OneThatCanPreemptMakesItsOwnRoom) {
+  Problem problem = Sketch().nodes({{"n", "x2"}}).app("p", "1900m", {"n"}).daemon_set("logs", "300m").build();
+  problem.nodes[0].pending_daemons = {"default/logs"};
+  problem.daemons[0].shape.priority = 10;
+  EXPECT_THAT(nodes_without_room_for_daemons(problem), IsEmpty());
+  problem.daemons[0].shape.may_preempt = false;
+  EXPECT_THAT(nodes_without_room_for_daemons(problem), ElementsAre(0));
+}
+
+}  // namespace
+}  // namespace nodesmith::disruption
