@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "model/catalog.hpp"
+
+// Instance types that are bought only on purpose, since their price misleads: bare metal is slow to start, an
+// accelerator's quota is scarce, and a burstable type throttles, or bills more, above a share of its CPUs.
+namespace nodesmith {
+
+// A set of the bits below. An ordinary type has none.
+using Specialties = std::uint8_t;
+
+namespace specialty {
+inline constexpr Specialties kBareMetal = 1;
+inline constexpr Specialties kAccelerator = 2;  // A GPU or a fraction of one, an FPGA, or the like.
+inline constexpr Specialties kBurstable = 4;
+}  // namespace specialty
+
+// Read from the type's name, labels and resources, so that it is the same in an exported catalog.
+[[nodiscard]] Specialties specialties_of(const InstanceType& type);
+
+// Those of the type's specialties that the requirements do not name. An `In` on the type names all of them,
+// one on the family or the category all but bare metal, and one on the size bare metal, and burstable if it
+// lists a size below `medium`. Requiring a label of GPUs or accelerators names those.
+[[nodiscard]] Specialties unnamed_specialties(const InstanceType& type, const Requirements& requirements);
+
+// Whether `a` is a proper subset of `b`.
+[[nodiscard]] constexpr bool is_plainer(Specialties a, Specialties b) { return a != b && (a & b) == a; }
+
+// For messages: `bare metal with an accelerator`.
+[[nodiscard]] std::string describe_specialties(Specialties specialties);
+
+}  // namespace nodesmith
