@@ -6,12 +6,16 @@ from pathlib import Path
 from nodesmith._errors import InputError
 
 
+class WriteError(InputError):
+    """The command line tells it from bad input by its exit status."""
+
+
 def save(file: str | os.PathLike[str], text: bytes) -> None:
-    """Raises InputError if it cannot."""
+    """Raises WriteError if it cannot."""
     try:
         _write_whole(Path(file), text)
     except OSError as error:
-        raise InputError(f"{file}: cannot be written: {error.strerror}", os.fspath(file)) from None
+        raise WriteError(f"{file}: cannot be written: {error.strerror}", os.fspath(file)) from error
 
 
 def _write_whole(path: Path, text: bytes) -> None:

@@ -178,10 +178,15 @@ def test_only_a_trusted_server_and_good_credentials_will_do(server, tmp_path, cl
         (["plan", "-f", EXAMPLE, "--context", "test"], "need --cluster"),
         (["plan", "--cluster", "--context", ""], "--context"),
         (["plan", "--cluster", "--context", "prod"], 'has no context "prod"; it has test'),
-        (["snapshot", "absent/saved.json"], "absent/saved.json: cannot be written"),
     ],
 )
 def test_a_wrong_choice_is_named(server, arguments, complaint):
     done = run(*arguments)
     assert done.returncode == 2
     assert complaint in done.stderr
+
+
+def test_a_snapshot_that_cannot_be_saved_is_a_failure(server):
+    done = run("snapshot", "absent/saved.json")
+    assert done.returncode == 1
+    assert "absent/saved.json: cannot be written" in done.stderr

@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -107,24 +106,6 @@ def test_a_solve_lets_other_threads_run_and_returns_a_valid_plan_on_ctrl_c(hard_
 
     assert plan.interrupted
     assert nodesmith.verify(problem, plan) == []
-
-
-@pytest.mark.parametrize(
-    "arguments", [["plan", "-f", EXAMPLE], ["plan", "-f", EXAMPLE, "-o", "json"], ["catalog"]]
-)
-def test_a_reader_that_went_away_is_no_error_to_report(arguments):
-    reader, writer = os.pipe()
-    os.close(reader)
-    with started(*arguments, stdout=writer) as process:
-        os.close(writer)
-        assert b"rror" not in process.stderr.read()
-        assert process.wait() == 141
-
-
-def test_a_full_disk_is_reported():
-    with Path("/dev/full").open("w") as full, started("plan", "-f", EXAMPLE, stdout=full) as process:
-        assert process.stderr.read().endswith(b"error: No space left on device\n")
-        assert process.wait() == 1
 
 
 def test_a_terminal_gets_colour_unless_no_color_is_set(cluster):

@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +9,8 @@ from collections.abc import Sequence
 from nodesmith._cli import status
 from nodesmith._cli.arguments import make_parser
 from nodesmith._cli.messages import say
+from nodesmith._cli.output import prepare_standard_output
+from nodesmith._files import WriteError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -17,12 +18,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if sys.stdout is None:
         say("error", "standard output is closed")
         return status.FAILED
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    words = sys.argv[1:] if arguments is None else arguments
+    prepare_standard_output()
     try:
-        command = next((word for word in words if not word.startswith("-")), None)
-        result = _run(make_parser(command).parse_args(words))
+        result = _run(_parsed(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()
     except KeyboardInterrupt:
         # At once: an ordinary exit would wait for a thread that may be stuck reading a pipe.
@@ -37,11 +35,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return result
 
 
+def _parsed(words: Sequence[str]) -> argparse.Namespace:
+    command = next((word for word in words if not word.startswith("-")), None)
+    try:
+        return make_parser(command).parse_args(words)
+    finally:
+        sys.stdout.flush()  # --help and --version exit from within.
+
+
 def _run(args: argparse.Namespace) -> int:
     # A command imports only what it needs, since start-up is most of the time of a small plan.
     command = importlib.import_module(f"nodesmith._cli.{args.command}")
     try:
         result: int = command.run(args)
+    except SystemExit as ending:
+        # rich flushes what was printed earlier, and exits with 1 if the reader has gone.
+        if isinstance(ending.__context__, BrokenPipeError):
+            return status.BROKEN_PIPE
+        raise
+    except WriteError as error:
+        if isinstance(error.__cause__, BrokenPipeError):
+            return status.BROKEN_PIPE
+        say("error", str(error))
+        return status.FAILED
     except ValueError as error:  # InputError is one.
         say("error", str(error))
         return status.BAD_INPUT
