@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kLongestName = 63;
 constexpr std::size_t kLongestPrefix = 253;
 constexpr std::string_view kNameRule =
-    "at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end";
+    "at most 63 ASCII letters, digits, '-', '_' and '.', with a letter or digit at each end";
 
 bool is_alphanumeric(char c) {
   return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z');
@@ -187,6 +187,13 @@ Quantity read_quantity(Field field, std::string_view resource, Notices& notices)
   const Quantity quantity = field.quantity();
   if (std::string slip = unit_slip(resource, field.text(), quantity); !slip.empty()) {
     notices.warn("likely slips of units", field.place(), std::move(slip));
+  }
+  // Not an error: the API server accepts it, and it is a common way to write "no limit".
+  if (amount_of(resource, quantity) >= kMostAmount) {
+    notices.assume("quantities too large to count", field.place(),
+                   concat(printable(field.text()),
+                          " is too large to count: such a request fits no node, and such a limit or capacity "
+                          "never runs out"));
   }
   return quantity;
 }

@@ -46,6 +46,18 @@ class Events {
 
   [[nodiscard]] std::size_t offset() const { return parser_.offset; }
 
+  // Whether the next events are these.
+  bool next_are(std::initializer_list<yaml_event_type_t> types) {
+    return std::ranges::all_of(types, [this](yaml_event_type_t type) {
+      const yaml_event_t* event = next();
+      return event != nullptr && event->type == type;
+    });
+  }
+
+  [[nodiscard]] bool failed_on_last_line() const {
+    return std::cmp_greater_equal(parser_.problem_mark.line, std::ranges::count(text_, '\n'));
+  }
+
   [[nodiscard]] YamlFault fault() const {
     if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
     if (parser_.error == YAML_READER_ERROR) {
@@ -124,6 +136,31 @@ void merge_keys(Document& document, std::uint32_t map) {
   values[map].extent = static_cast<std::uint32_t>(merged.size() + 1);
 }
 
+// kubectl prints a List's keys in alphabetical order, and block-style YAML is valid wherever a line ends. So
+// the only sign that a dump was cut short is that it ends in its `items`, and has no `kind`.
+class TopLevelKeys {
+ public:
+  explicit TopLevelKeys(bool block_style = false) : block_style_(block_style) {}
+
+  void key(std::string_view text) {
+    last_key_ = text;
+    has_kind_ |= equal_ignoring_case(text, "kind");
+  }
+  void scalar(std::string_view text) {
+    // Other tools' files have an apiVersion too, such as Grafana's `1`.
+    if (last_key_ == "apiVersion") of_kubernetes_ = text == "v1" || text.find("/v") != std::string_view::npos;
+  }
+  [[nodiscard]] bool awaits_kind_of_list() const {
+    return block_style_ && of_kubernetes_ && !has_kind_ && last_key_ == "items";
+  }
+
+ private:
+  bool block_style_;
+  bool of_kubernetes_ = false;
+  bool has_kind_ = false;
+  std::string last_key_;
+};
+
 class YamlParser {
  public:
   YamlParser(std::string_view text, DocumentBuilder& builder) : events_(text), builder_(builder) {}
@@ -133,7 +170,12 @@ class YamlParser {
     for (std::size_t count = 0;; ++count) {
       if (count % kReportEvery == 0) builder_.reach(events_.offset());
       const yaml_event_t* event = events_.next();
-      if (event == nullptr) return events_.fault();
+      if (event == nullptr) {
+        YamlFault fault = events_.fault();
+        if (top_level_.awaits_kind_of_list() && events_.failed_on_last_line())
+          fault.text += "; the list may be cut short";
+        return fault;
+      }
       if (event->type == YAML_STREAM_END_EVENT) return std::nullopt;
       line_ = static_cast<std::uint32_t>(event->start_mark.line + 1);
       if (key_depth_ > 0) {
@@ -165,6 +207,8 @@ class YamlParser {
       case YAML_ALIAS_EVENT:
         return alias(view(event.data.alias.anchor));
       case YAML_MAPPING_START_EVENT:
+        if (open_.empty())
+          top_level_ = TopLevelKeys(event.data.mapping_start.style == YAML_BLOCK_MAPPING_STYLE);
         return open(Kind::kMap, view(event.data.mapping_start.anchor));
       case YAML_SEQUENCE_START_EVENT:
         return open(Kind::kList, view(event.data.sequence_start.anchor));
@@ -187,6 +231,7 @@ class YamlParser {
   void key(std::string_view text) {
     open_.back().has_key = true;
     open_.back().merges |= text == kMergeKey;
+    if (open_.size() == 1) top_level_.key(text);
     builder_.key(text, line_);
   }
 
@@ -195,6 +240,7 @@ class YamlParser {
   }
 
   void scalar(const yaml_event_t& event) {
+    last_scalar_line_ = line_;
     const std::string_view text = text_of(event);
     const std::string_view tag = view(event.data.scalar.tag);
     const std::string_view anchor = view(event.data.scalar.anchor);
@@ -207,6 +253,7 @@ class YamlParser {
       key(text);
       return;
     }
+    if (open_.size() == 1) top_level_.scalar(text);
     const bool plain = event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && tag != YAML_STR_TAG;
     const Kind unquoted = is_yaml_null(text) ? Kind::kNull : Kind::kPlain;
     builder_.scalar(plain ? unquoted : Kind::kString, text, line_);
@@ -239,6 +286,7 @@ class YamlParser {
   void close() {
     const Collection closed = std::move(open_.back());
     open_.pop_back();
+    if (open_.empty() && std::exchange(top_level_, TopLevelKeys()).awaits_kind_of_list()) fail_as_cut_short();
     builder_.close();
     Document& document = builder_.document();
     if (!closed.placeholder.empty()) {
@@ -276,7 +324,21 @@ class YamlParser {
       open_.back().has_key = false;
       open_.back().height = std::max(open_.back().height, height);
     }
-    builder_.finish_value();
+    try {
+      builder_.finish_value();
+    } catch (const InputError&) {
+      // What the last item of a dump lacks is not worth reporting if the dump was cut there.
+      if (top_level_.awaits_kind_of_list() && open_.size() == 2 &&
+          events_.next_are({YAML_SEQUENCE_END_EVENT, YAML_MAPPING_END_EVENT}))
+        fail_as_cut_short();
+      throw;
+    }
+  }
+
+  [[noreturn]] void fail_as_cut_short() const {
+    builder_.fail(last_scalar_line_,
+                  "this list is cut short: it ends in its items, before the `kind: List` that kubectl prints "
+                  "last. Dump it again or, if it is whole, add that line");
   }
 
   // A copy, since the item of a List that holds the anchor is gone before a later one uses it.
@@ -302,6 +364,8 @@ class YamlParser {
   Events events_;
   DocumentBuilder& builder_;
   std::uint32_t line_ = 0;
+  std::uint32_t last_scalar_line_ = 0;
+  TopLevelKeys top_level_;
   std::vector<Collection> open_;
   int key_depth_ = 0;  // Within a key that is a map or a list.
 

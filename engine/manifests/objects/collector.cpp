@@ -253,7 +253,9 @@ void Collector::skip_kindless(Field root, const ObjectContext& context) {
     return;
   }
   if (root.is_map()) root["kind"].required();
-  root.fail("expected a Kubernetes object, not " + in_quotes(root.text()));
+  const bool has_odd_space = root.text().find("\xC2\xA0") != std::string_view::npos;
+  root.fail(concat("expected a Kubernetes object, not ", in_quotes(root.text()),
+                   has_odd_space ? "; it has a non-breaking space" : ""));
 }
 
 void Collector::warn_of_skipped(const Object& object) {

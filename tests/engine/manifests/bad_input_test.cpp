@@ -1,3 +1,4 @@
+#include "manifests/document/scalars.hpp"
 #include "reading.hpp"
 
 namespace nodesmith::reading {
@@ -42,9 +43,67 @@ TEST(BadInput, YamlSyntax) {
   EXPECT_THAT(error_of("kind: Pod\n<<: 3\n"), HasSubstr("in.yaml:2: << takes a map"));
 }
 
+TEST(BadInput, ADumpThatIsCutShortIsRefusedWhereverTheCutFalls) {
+  const std::string dump = R"(apiVersion: v1
+items:
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    name: "first"
+  spec:
+    containers:
+    - name: main
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    name: "second"
+  spec:
+    containers:
+    - name: main
+kind: List
+metadata:
+  resourceVersion: ""
+)";
+  EXPECT_THAT(pending_of(dump), ElementsAre("first", "second"));
+  for (std::size_t size = dump.find("items:") + 6; size < dump.find("kind: List") + 5; ++size)
+    EXPECT_THAT(error_of(dump.substr(0, size)), HasSubstr("cut short")) << dump.substr(0, size);
+  EXPECT_THAT(error_of(dump.substr(0, dump.rfind("- apiVersion")) + "---\n" + pod("name: p")),
+              HasSubstr("in.yaml:9: this list is cut short"));
+}
+
+TEST(BadInput, AListWithNoKindIsReadIfItCannotBeADumpThatWasCut) {
+  const std::string item = concat("{kind: Pod, metadata: {name: p}, spec: {", kOneCpu, "}}");
+  for (const std::string& text : {concat("items:\n- ", item), concat("{apiVersion: v1, items: [", item, "]}"),
+                                  concat("apiVersion: v1\nitems:\n- ", item, "\nmetadata: {}"),
+                                  concat("kind: List\napiVersion: v1\nitems:\n- ", item)})
+    EXPECT_THAT(pending_of(text), ElementsAre("p")) << text;
+}
+
+TEST(BadInput, TheLastItemOfAWholeDumpKeepsItsOwnError) {
+  EXPECT_THAT(error_of("apiVersion: v1\nitems:\n- {kind: Pod, metadata: {name: p}, spec: {}}\nkind: List"),
+              HasSubstr("spec.containers: is missing"));
+}
+
+TEST(BadInput, TextInAnotherScriptIsShownAsItIsAndInvisibleTextIsEscaped) {
+  EXPECT_THAT(error_of(pod("name: Дом-東京")), HasSubstr("not \"Дом-東京\""));
+  EXPECT_THAT(error_of(pod(R"(name: "a\u202Eb\u00A0\e[2J\u009B")")),
+              HasSubstr(R"(not "a\u202eb\xa0\x1b[2J\x9b")"));
+  EXPECT_EQ(printable("ДДД", 2), "ДД...");
+  EXPECT_EQ(printable("\xD0-\xC0\xAF-\xED\xA0\x80-\xE6\x9D"), R"(\xd0-\xc0\xaf-\xed\xa0\x80-\xe6\x9d)");
+}
+
+TEST(BadInput, AQuantityTooLargeToCountIsReadWithANoteThatQuotesIt) {
+  EXPECT_THAT(notices_of(requesting("memory: 7Ei")),
+              ElementsAre(HasSubstr("requests.memory: 7Ei is too large to count")));
+  EXPECT_THAT(notices_of(requesting("cpu: 1e30")),
+              ElementsAre(HasSubstr("requests.cpu: 1e30 is too large to count")));
+  EXPECT_THAT(notices_of(requesting("memory: 1Ei")), IsEmpty());
+}
+
 TEST(BadInput, TextPastedFromAPage) {
   EXPECT_THAT(error_of("```yaml\nkind: Pod\n```\n"), HasSubstr("remove the Markdown fence"));
   EXPECT_THAT(error_of("kind: Pod\nmetadata: {}\nspec:\xC2\xA0{}"), HasSubstr("non-breaking space"));
+  EXPECT_THAT(error_of("apiVersion:\xC2\xA0v1\nkind: Pod\n"), HasSubstr("non-breaking space"));
 }
 
 TEST(BadInput, AnEmptyFileAndAnEmptyRequestAreWarnedOf) {
