@@ -12,6 +12,7 @@ void write_totals(Emitter& out, const History& history) {
   out.key("meanHourlyCost").decimal(history.mean.hourly_cost);
   out.key("finalHourlyCost").decimal(history.final_hourly_cost);
   out.key("podsStarted").integer(history.pods_started);
+  out.key("servedShare").decimal(history.served_share);
   out.key("pendingSeconds").begin_object();
   out.key("p50").decimal(history.pending_seconds.p50);
   out.key("p90").decimal(history.pending_seconds.p90);
@@ -78,10 +79,11 @@ std::string to_json(const History& history) {
   write_timeline(out, history.timeline);
   write_costs(out, history);
   out.key("unschedulable").begin_list();
-  for (const auto& [pod, reason] : history.unschedulable) {
+  for (const auto& [pod, reason, departed] : history.unschedulable) {
     out.begin_object();
     out.key("pod").text(pod);
     out.key("reason").text(reason);
+    if (departed) out.key("departed").decimal(*departed);
     out.end();
   }
   out.end();

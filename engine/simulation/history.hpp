@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -31,6 +32,12 @@ struct History {
     double p99 = 0;
     double max = 0;
   };
+  // A pod that could be given no node.
+  struct Unschedulable {
+    std::string pod;
+    std::string reason;
+    std::optional<double> departed;  // Seconds from the start; none if it still waits at the end.
+  };
 
   bool karpenter_like = false;
   std::uint64_t seed = 0;
@@ -47,7 +54,9 @@ struct History {
   std::vector<Sample> timeline;
   std::map<std::pair<std::string, std::string>, double> cost_by_workload;  // By namespace and name.
   double idle_cost = 0;
-  std::vector<std::pair<std::string, std::string>> unschedulable;  // At the end: each pod, and why.
+  std::vector<Unschedulable> unschedulable;  // By name.
+  // Of the pods' time, weighted by their requests: the part in which they had a node, or one was on its way.
+  double served_share = 1;
   double simulate_seconds = 0;
 };
 

@@ -10,6 +10,7 @@
 #include "model/text.hpp"
 #include "providers/instance_types.hpp"
 #include "simulation/meter.hpp"
+#include "simulation/pod_outcomes.hpp"
 #include "simulation/scenario_checks.hpp"
 #include "simulation/staging.hpp"
 
@@ -55,10 +56,13 @@ class Replay {
     world_.timings.startup_taints = {};
     world_.cloud.on_change = [this](const Cloud::Instance* before, const Cloud::Instance* after) {
       meter_->on_machine(before, after);
-      if (before == nullptr) plan_interruption(after->machine);
+      if (before != nullptr) return;
+      outcomes_->on_launch();
+      plan_interruption(after->machine);
     };
-    world_.server.on_event = [this](const Event& event) { note(event); };
+    world_.server.on_event = [this](const Event& event) { outcomes_->on_event(event); };
     meter_.emplace(world_, span_of(scenario.sample_seconds));
+    outcomes_.emplace(world_, span_of(scenario.boot_most));
   }
 
   History run(std::span<const std::string> pool_manifests, const SolveOptions& options,
@@ -79,10 +83,7 @@ class Replay {
     history.karpenter_like = scenario_.karpenter_like;
     history.seed = scenario_.seed;
     history.interruptions = interruptions_;
-    for (const PodPtr& pod : world_.state().pods_on("")) {
-      if (const std::string* reason = find_in(failures_, pod->meta.uid))
-        history.unschedulable.emplace_back(pod->meta.key(), *reason);
-    }
+    outcomes_->finish(history);
     return history;
   }
 
@@ -187,20 +188,14 @@ class Replay {
     });
   }
 
-  void note(const Event& event) {
-    constexpr std::string_view kLead = "Failed to schedule pod, ";
-    if (event.reason == "FailedScheduling") failures_[event.object.uid] = event.message.substr(kLead.size());
-    if (event.reason == "Nominated") failures_.erase(event.object.uid);
-  }
-
   const Problem& problem_;
   const Scenario& scenario_;
   std::map<std::string, Scalable> scalables_;
   Chance fate_;
   Simulation world_{scenario_.seed, nullptr, kSimulatedClass};
   std::optional<Meter> meter_;
+  std::optional<PodOutcomes> outcomes_;
   std::vector<const Scenario::PriceChange*> price_changes_;
-  std::map<std::string, std::string> failures_;  // By the pod's uid.
   std::int64_t interruptions_ = 0;
 };
 

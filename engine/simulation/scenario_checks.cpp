@@ -57,6 +57,8 @@ void check_visit(const Scenario::Visit& visit, const std::map<std::string, Scala
     const auto quantity = Quantity::parse(text);
     require(quantity && *quantity >= Quantity(), object,
             concat(name, ": \"", text, "\" is not a quantity of 0 or more"));
+    require(amount_of(name, *quantity) < kMostAmount, object,
+            concat(name, ": ", text, " is more than any node has, and too large to count"));
   }
 }
 

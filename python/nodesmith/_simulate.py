@@ -144,7 +144,10 @@ def run_simulation(
         )
     except InputError as error:
         raise _with_place(error, trace) from None
-    return Simulation(problem, document | ({"baseline": baseline[0]} if baseline else {}))
+    if baseline:
+        document["baseline"] = baseline[0]
+        document["sameWork"] = not Simulation(problem, document)._work_differs()
+    return Simulation(problem, document)
 
 
 def _side_by_side(

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -11,6 +12,7 @@ from nodesmith._plan import UnschedulablePod
 from nodesmith._problem import Problem
 from nodesmith._report import Reportable
 from nodesmith._text import camel_case, counted
+from nodesmith._work import Work
 
 if TYPE_CHECKING:
     import pandas
@@ -100,6 +102,15 @@ class Simulation(Reportable):
         return int(self._document["podsStarted"])
 
     @property
+    def served_share(self) -> float | None:
+        """The part of the pods' time, weighted by their requests, in which they had a node or one was coming.
+
+        From 0 to 1. None in a result that was pickled without it.
+        """
+        share = self._document.get("servedShare")
+        return None if share is None else float(share)
+
+    @property
     def pending_seconds(self) -> Percentiles:
         """How long pods waited until they had a node, were deleted without one, or the run ended."""
         return Percentiles(*(float(self._document["pendingSeconds"][key]) for key in Percentiles.__slots__))
@@ -160,7 +171,7 @@ class Simulation(Reportable):
 
     @property
     def unschedulable(self) -> list[UnschedulablePod]:
-        """The pods that fit nowhere at the end."""
+        """The pods that could be given no node, and either departed without one or still wait at the end."""
         return [UnschedulablePod(entry["pod"], entry["reason"]) for entry in self._document["unschedulable"]]
 
     @property
@@ -175,8 +186,11 @@ class Simulation(Reportable):
 
     @property
     def saving_percent(self) -> float | None:
-        """How far `total_cost` is below that of the baseline. None without one, or if that cost nothing."""
-        if self.baseline is None or not self.baseline.total_cost:
+        """How far `total_cost` is below that of the baseline.
+
+        None without one, if that cost nothing, or if the two did not run the same work.
+        """
+        if self.baseline is None or not self.baseline.total_cost or self._work_differs():
             return None
         return 100 * (1 - self.total_cost / self.baseline.total_cost)
 
@@ -221,6 +235,13 @@ class Simulation(Reportable):
             f"{counted(self.evictions, 'eviction')}, {len(self._document['unschedulable']):,} unschedulable>"
         )
 
+    def _work(self) -> Work:
+        return Work.of([self._figures()])
+
+    def _work_differs(self) -> bool:
+        """From the baseline's."""
+        return self.baseline is not None and not self._work().is_same_as(self.baseline._work())
+
     def _figures(self) -> dict[str, float]:
         """All that depends on the input and the seed alone."""
         pending = self.pending_seconds
@@ -238,4 +259,5 @@ class Simulation(Reportable):
             "memory_utilisation": self.memory_utilisation,
             "pods_started": self.pods_started,
             "unschedulable": len(self._document["unschedulable"]),
+            "served_share": math.nan if self.served_share is None else self.served_share,
         }

@@ -101,6 +101,17 @@ def test_a_pod_that_fits_nowhere_is_a_result(problem):
     assert "64" in pod.reason
 
 
+def test_a_request_too_large_to_count_is_not_replaced_by_another(problem):
+    large = load(OBJECTS[0], deployment("big", memory="7Ei"), deployment("vast", cpu="1e30"), catalog=SMALL)
+    for result in nodesmith.solve(large), nodesmith.simulate(large, duration="10m", compare=False):
+        assert sorted(pod.reason.partition(",")[0] for pod in result.unschedulable) == [
+            "needs 7Ei memory",
+            "needs more than 9E cpu",
+        ]
+    with pytest.raises(InputError, match="job: memory: 7Ei is more than any node has"):
+        simulate(problem, Arrival(0, "job", {"memory": "7Ei"}))
+
+
 def test_frames_have_the_rows_of_both_policies(problem):
     result = simulate(problem, Arrival("1h", "huge", {"cpu": 64}), sample="1h")
     line, summary = result.to_frame(), result.to_frame("summary").set_index("policy")
@@ -136,6 +147,7 @@ def test_the_seed_alone_decides_and_the_baseline_is_the_other_policy():
     both = document(seed=1)
     assert both == document(seed=1, threads=2) != document(seed=2)
     assert both.pop("baseline") == document(seed=1, policy="karpenter")
+    assert both.pop("sameWork")
     assert both == document(seed=1, compare=False)
 
 
@@ -225,7 +237,7 @@ def test_unschedulable_pods_set_the_exit_status(cluster):
         "simulate", "--duration", "10m", "--no-compare"
     )
     assert done.returncode == 3
-    assert "3 pods" in done.stdout.partition("\nUnschedulable at the end\n")[2]
+    assert "3 pods" in done.stdout.partition("\nPods that could be given no node\n")[2]
     assert "KARPENTER" not in done.stdout
 
 

@@ -51,7 +51,7 @@ def test_the_pointer_reads_off_a_long_time_line_that_was_thinned(show):
     assert (moment[:11], cost) == ("Until 00:25", "nodesmith: $0.100")
     assert "mean of 3 seconds" in report.text("#time")
     assert report.text("h1") == "The nodes cost $0.06 in 33 minutes 20 seconds"
-    assert "1 pod gets no node by the end" in report.text(".alert")
+    assert "1 pod could be given no node" in report.text(".alert")
     assert "default/huge" in report.text("#unschedulable")
 
 

@@ -10,7 +10,15 @@ from nodesmith import _engine
 from nodesmith._cli.layout import Page, Row, hourly, hourly_and_monthly
 from nodesmith._durations import DAY, HOUR, MINUTE, spelled
 from nodesmith._simulation import Simulation
-from nodesmith._tables.simulations import POLICY_NAMES, figure_rows, pods_by_reason, runs_of
+from nodesmith._tables.simulations import (
+    POLICY_NAMES,
+    figure_rows,
+    pods_by_reason,
+    runs_of,
+    unequal_work,
+    unschedulable_by_title,
+    work_left_out,
+)
 from nodesmith._text import counted
 
 _NAMES = {policy: name.upper() for policy, name in POLICY_NAMES.items()}
@@ -40,16 +48,20 @@ def print_simulation(result: Simulation) -> None:
     if result.total_cost:
         page.line()
         page.table(["WORKLOAD", "$", "SHARE"], _workloads(result), text_columns=1)
-    if result.unschedulable:
+    for title, run in unschedulable_by_title(result).items():
         page.line()
-        page.line("Unschedulable at the end", "bold red")
-        page.facts(_reasons(result))
+        page.line(title, "bold red")
+        page.facts(_reasons(run))
 
 
 def _bill(result: Simulation) -> Iterator[Row]:
     rate = hourly_and_monthly(result.mean_hourly_cost)
     yield Row(["Cost", f"${result.total_cost:,.2f} in {spelled(result.seconds)}: {rate}"], "bold")
-    if result.baseline and (percent := result.saving_percent) is not None:
+    if left_out := work_left_out(result):
+        yield Row(["Left out", left_out], "red")
+    if result._work_differs():
+        yield Row(["Saving", f"None is given. {unequal_work(result)}"], "bold")
+    elif result.baseline and (percent := result.saving_percent) is not None:
         difference = abs(result.baseline.total_cost - result.total_cost)
         sentence = f"${difference:,.2f} ({abs(percent):.1f}%) against the Karpenter-like policy"
         yield Row(["Saving" if percent >= 0 else "Increase", sentence], "bold")

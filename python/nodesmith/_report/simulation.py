@@ -31,7 +31,9 @@ from nodesmith._report.wording import (
     whole,
 )
 from nodesmith._simulation import Simulation
+from nodesmith._tables.simulations import unequal_work, unschedulable_by_title, work_left_out
 from nodesmith._text import counted
+from nodesmith._work import share_text
 
 _NAMES = {"nodesmith": "nodesmith", "karpenter": "Karpenter-like"}
 _MOST_POINTS = 720
@@ -81,7 +83,7 @@ _MEASURES: Sequence[tuple[str, Callable[[Simulation], float], Format, bool | Non
     ("Wait, 90th percentile", lambda run: run.pending_seconds.p90, wait, True),
     ("Wait, 99th percentile", lambda run: run.pending_seconds.p99, wait, True),
     ("Longest wait", lambda run: run.pending_seconds.max, wait, True),
-    ("Unschedulable at the end", lambda run: len(run.unschedulable), whole, True),
+    ("Unschedulable pods", lambda run: len(run.unschedulable), whole, True),
 )
 
 
@@ -99,20 +101,19 @@ def simulation_page(run: Simulation) -> Page:
                 "ours" if side is run else "other",
             )
             for side in sides
-            if run.baseline
+            if run.baseline and not run._work_differs()
         ],
         figures=list(_figures(run)),
         alerts=_alerts(run),
         prices=remarks.price_notes(run._problem),
         sections=[
             _timeline_section(run),
-            Section("figures", "Side by side" if run.baseline else "In figures", "", _measure_tables(sides)),
+            Section(
+                "figures", "Side by side" if run.baseline else "In figures", "", _measure_tables(run, sides)
+            ),
             costs_section("Over the whole time.", [_bill(side) for side in sides]),
             remarks.unschedulable_section(
-                {
-                    f"At the end, under the {_NAMES[side.policy]} policy": side.unschedulable
-                    for side in sides[::-1]
-                }
+                {title: side.unschedulable for title, side in unschedulable_by_title(run).items()}
             ),
             remarks.method_section(_settings(run), run._problem),
         ],
@@ -123,11 +124,15 @@ def _headline(run: Simulation) -> str:
     span = duration(run.seconds)
     if run.baseline is None:
         return f"The nodes cost {round_dollars(run.total_cost)} in {span}"
+    if run._work_differs():
+        return "The costs of the two policies cannot be compared"
     saving = run.baseline.total_cost - run.total_cost
     if abs(saving) <= SAME_COST:
         return f"Both policies cost {round_dollars(run.total_cost)} in {span}"
     amount = round_dollars(abs(saving)) + in_brackets(saving, run.baseline.total_cost)
-    return f"nodesmith saves {amount} in {span}" if saving > 0 else f"nodesmith costs {amount} more in {span}"
+    verdict = f"saves {amount}" if saving > 0 else f"costs {amount} more"
+    caveat = "" if run._work().is_whole else ", on the part of the work that ran"
+    return f"nodesmith {verdict} in {span}{caveat}"
 
 
 def _summary(run: Simulation) -> str:
@@ -146,7 +151,9 @@ def _figures(run: Simulation) -> Iterator[Figure]:
         return Figure(label, write(run), f"Karpenter-like: {write(run.baseline)}" if run.baseline else "")
 
     yield beside("Total cost", lambda side: dollars(side.total_cost))
-    if run.baseline:
+    if run._work_differs():
+        yield beside("Work served", lambda side: share_text(side._work().served_share))
+    elif run.baseline:
         saving = run.baseline.mean_hourly_cost - run.mean_hourly_cost
         yield Figure("Saving a month", monthly(saving), f"{hourly(saving)} an hour", tone_of_saving(saving))
     yield beside("CPU requested", lambda side: f"{side.cpu_utilisation:.0%}")
@@ -155,25 +162,27 @@ def _figures(run: Simulation) -> Iterator[Figure]:
 
 
 def _alerts(run: Simulation) -> list[Alert]:
-    alerts = remarks.unschedulable_alerts(len(run.unschedulable), " by the end")
-    if run.baseline and len(run.baseline.unschedulable) != len(run.unschedulable):
-        left = counted(len(run.baseline.unschedulable), "pod")
-        text = (
-            f"The Karpenter-like policy leaves {left} unschedulable, so the two do not pay for the same pods."
-        )
-        alerts.append(Alert(text, "unschedulable"))
+    left_out = work_left_out(run)
+    texts = [
+        f"{left_out}. The cost leaves out what did not run." if left_out else "",
+        unequal_work(run) if run._work_differs() else "",
+    ]
+    section = "unschedulable" if unschedulable_by_title(run) else "time"
+    alerts = [Alert(text, section) for text in texts if text]
     return [*alerts, *remarks.warning_alerts(run._problem)]
 
 
-def _measure_tables(sides: Sequence[Simulation]) -> list[Table]:
+def _measure_tables(run: Simulation, sides: Sequence[Simulation]) -> list[Table]:
     rows = []
+    # With less work, a lower figure is no better.
+    has_changes = run.baseline is not None and not run._work_differs()
     for name, read, write, less_is_better in _MEASURES:
         values = [read(side) for side in sides]
         row = [Cell(name), *(figure(value, write) for value in values)]
-        if len(sides) > 1:
+        if has_changes:
             row.append(change(values[0], values[1], points if write is percent else write, less_is_better))
         rows.append(row)
-    columns = ["Measure", *(_NAMES[side.policy] for side in sides), *(["Change"] if len(sides) > 1 else [])]
+    columns = ["Measure", *(_NAMES[side.policy] for side in sides), *(["Change"] if has_changes else [])]
     return [
         Table(title, columns, part, half=True, sorts=False)
         for title, part in (("Cost and nodes", rows[:8]), ("Disruption and waiting", rows[8:]))

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from nodesmith._report import remarks
 from nodesmith._report.effects import effects_section
 from nodesmith._report.page import Alert, Bar, Cell, Facts, Figure, Page, Section, Table, Tone
-from nodesmith._report.variants import UNSCHEDULABLE, Measure, Run, Sweep, label
+from nodesmith._report.variants import Measure, Run, Sweep, label
 from nodesmith._report.wording import change, dollars, figure, in_brackets, number, round_dollars, some, whole
 from nodesmith._text import counted
+from nodesmith._work import Work, share_text
 
 _MOST_BARS = 4
 
@@ -17,22 +18,18 @@ class _Variant(NamedTuple):
     name: str
     runs: Sequence[Run]
     value: float  # The mean of the figure that ranks.
-    unschedulable: float
+    work: Work
+    ran_less: bool  # Than another variant did.
 
 
 def sweep_page(sweep: Sweep, title: str | None, baseline: Mapping[str, object] | None) -> Page:
-    variants = [
-        _Variant(sweep.name_of(runs[0]), runs, value, UNSCHEDULABLE.mean(runs) or 0)
-        for runs in sweep.variants
-        if sweep.measures and (value := sweep.measures[0].mean(runs)) is not None
-    ]
+    variants = _variants(sweep)
     if not variants:
         return _page_without_figures(sweep, title)
     measure = sweep.measures[0]
     base = _baseline_among(variants, baseline)
-    # Leaving pods without a node is the easiest way to be cheap.
     sign = -1 if measure.less_is_better is False else 1
-    ranked = sorted(variants, key=lambda variant: (variant.unschedulable, sign * variant.value))
+    ranked = sorted(variants, key=lambda variant: (_shortfall(variant), sign * variant.value))
     best = ranked[0]
     return Page(
         kind=title or "Sweep",
@@ -43,8 +40,10 @@ def sweep_page(sweep: Sweep, title: str | None, baseline: Mapping[str, object] |
         alerts=list(_alerts(sweep, ranked)),
         prices=sweep.prices,
         sections=[
-            Section("variants", "The variants", _ranking(sweep), [_variant_table(sweep, ranked, base)]),
-            effects_section(sweep),
+            Section(
+                "variants", "The variants", _ranking(sweep, ranked), [_variant_table(sweep, ranked, base)]
+            ),
+            _effects(sweep, ranked),
             _failures(sweep),
             Section(
                 "runs", "Each run", "", [_run_table(sweep)] if len(sweep.finished) > len(variants) else []
@@ -52,6 +51,43 @@ def sweep_page(sweep: Sweep, title: str | None, baseline: Mapping[str, object] |
             _method(sweep),
         ],
     )
+
+
+def _variants(sweep: Sweep) -> list[_Variant]:
+    """Those that have the figure that ranks."""
+    works = [Work.of(runs) for runs in sweep.variants]
+    # One that fell short of any variant fell short of one of these two.
+    leaders = [
+        min(works, key=lambda work: work.unschedulable, default=Work()),
+        max(works, key=lambda work: work.served_share or 0, default=Work()),
+    ]
+    return [
+        _Variant(
+            sweep.name_of(runs[0]),
+            runs,
+            value,
+            work,
+            len(works) > 1 and any(map(work.may_be_less_than, leaders)),
+        )
+        for runs, work in zip(sweep.variants, works, strict=True)
+        if sweep.measures and (value := sweep.measures[0].mean(runs)) is not None
+    ]
+
+
+def _shortfall(variant: _Variant) -> tuple[float, ...]:
+    """Sorts those that ran the most work first, as equals."""
+    return (-(variant.work.served_share or 0), variant.work.unschedulable) if variant.ran_less else ()
+
+
+def _work_left_out(work: Work) -> str:
+    """Empty if there is none."""
+    if work.served_share is None:
+        served = "pods waited long, and may not have run"
+    else:
+        is_served = work._replace(unschedulable=0).is_whole
+        served = "" if is_served else f"{share_text(work.served_share)} of the work served"
+    unschedulable = f"{number(work.unschedulable)} unschedulable" if work.unschedulable else ""
+    return ", ".join(filter(None, [unschedulable, served]))
 
 
 def _page_without_figures(sweep: Sweep, title: str | None) -> Page:
@@ -82,6 +118,8 @@ def _amount(measure: Measure, value: float) -> str:
 
 
 def _headline(measure: Measure, best: _Variant, base: _Variant, count: int) -> str:
+    if best.ran_less:
+        return "No variant can be called the best"
     if measure.write is not dollars:
         extreme = "" if count == 1 else "Highest " if measure.less_is_better is False else "Lowest "
         name = (
@@ -90,7 +128,7 @@ def _headline(measure: Measure, best: _Variant, base: _Variant, count: int) -> s
         return f"{extreme}{name}: {measure.write(best.value)}"
     if count == 1:
         return f"The nodes cost {_amount(measure, best.value)}"
-    if best.value >= base.value:
+    if best.value >= base.value or base.ran_less:
         return f"The best variant costs {_amount(measure, best.value)}"
     saving = base.value - best.value
     return f"The best variant saves {_amount(measure, saving)}{in_brackets(saving, base.value)}"
@@ -104,9 +142,13 @@ def _summary(sweep: Sweep, best: _Variant, base: _Variant, count: int) -> str:
     runs = counted(len(sweep.finished), "run")
     if count == 1:
         return f"{best.name}, from {runs}."
+    if best.ran_less:
+        return f"Of {counted(count, 'variant')} in {runs}, each may have run less of the work than another."
     found = f"Of {counted(count, 'variant')} in {runs}, it is {best.name}."
     if best is base:
         return f"{found} That is the baseline itself."
+    if base.ran_less:
+        return f"{found} The baseline, {base.name}, ran less of the work, so the two cannot be compared."
     ours, theirs = (sweep.measures[0].values(variant.runs) for variant in (best, base))
     overlap = len(ours) > 1 and max(min(ours), min(theirs)) < min(max(ours), max(theirs))
     doubt = " Their ranges over the seeds overlap, so the difference may be chance." if overlap else ""
@@ -114,7 +156,8 @@ def _summary(sweep: Sweep, best: _Variant, base: _Variant, count: int) -> str:
 
 
 def _bars(measure: Measure, ranked: Sequence[_Variant], base: _Variant) -> list[Bar]:
-    if len(ranked) == 1 or min(variant.value for variant in ranked) < 0:
+    ranked = [variant for variant in ranked if not variant.ran_less]
+    if base.ran_less or len(ranked) == 1 or min(variant.value for variant in ranked) < 0:
         return []
     others = [variant for variant in ranked[:_MOST_BARS] if variant is not base][: _MOST_BARS - 1]
     bars = []
@@ -126,9 +169,9 @@ def _bars(measure: Measure, ranked: Sequence[_Variant], base: _Variant) -> list[
 
 
 def _figures(sweep: Sweep, best: _Variant, base: _Variant) -> Iterator[Figure]:
-    for measure in sweep.measures[:4]:
+    for measure in [] if best.ran_less else sweep.measures[:4]:
         ours, theirs = (figure(measure.mean(variant.runs), measure.write).text for variant in (best, base))
-        yield Figure(measure.label, ours, "" if best is base else f"baseline: {theirs}")
+        yield Figure(measure.label, ours, "" if best is base or base.ran_less else f"baseline: {theirs}")
     yield _run_count(sweep)
 
 
@@ -141,15 +184,25 @@ def _alerts(sweep: Sweep, ranked: Sequence[_Variant]) -> Iterator[Alert]:
     if sweep.failed:
         among = f"{len(sweep.failed):,} of {counted(len(sweep.runs), 'run')}"
         yield Alert(f"{among} failed. Failed runs count in no figure.", "failures")
-    if short := sum(variant.unschedulable > 0 for variant in ranked):
-        among = f"{short:,} of {counted(len(ranked), 'variant')}"
-        yield Alert(f"Pods are unschedulable in {among}, and their cost leaves those out.", "variants")
+    if short := [variant.work for variant in ranked if not variant.work.is_whole]:
+        among = f"{len(short):,} of {counted(len(ranked), 'variant')}"
+        verb = "may be" if all(work.served_share is None for work in short) else "are"
+        yield Alert(f"Pods {verb} unschedulable in {among}, and their cost leaves those out.", "variants")
 
 
-def _ranking(sweep: Sweep) -> str:
+def _effects(sweep: Sweep, ranked: Sequence[_Variant]) -> Section:
+    section = effects_section(sweep)
+    if not any(variant.ran_less for variant in ranked):
+        return section
+    caveat = "The variants did not all run the same work, so a lower cost here need not be a saving."
+    return section._replace(introduction=f"{caveat} {section.introduction}".strip())
+
+
+def _ranking(sweep: Sweep, ranked: Sequence[_Variant]) -> str:
     seeds = " Each figure is the mean over the seeds." if len(sweep.finished) > len(sweep.variants) else ""
-    leaves = any(UNSCHEDULABLE.values(sweep.finished))
-    last = " Those that leave more pods unschedulable come last." if leaves else ""
+    if ranked[0].ran_less:
+        return f"Those that served the most work come first.{seeds}"
+    last = " Those that ran less of the work come last." if ranked[-1].ran_less else ""
     return f"The best comes first.{last}{seeds}"
 
 
@@ -164,15 +217,17 @@ def _variant_table(sweep: Sweep, ranked: Sequence[_Variant], base: _Variant) -> 
         facts = [
             f"{least} to {most} over the seeds" if least != most else "",
             f"only {counted(len(variant.runs), 'run')}" if len(variant.runs) < most_runs else "",
-            f"{number(variant.unschedulable)} unschedulable" if variant.unschedulable else "",
+            _work_left_out(variant.work),
         ]
-        tag = "baseline" if variant is base else "best" if variant is ranked[0] else ""
+        tag = (
+            "baseline" if variant is base else "best" if variant is ranked[0] and not variant.ran_less else ""
+        )
         return [
             Cell(variant.name, tag=tag, detail="; ".join(filter(None, facts))),
             Cell(main.write(variant.value), variant.value, variant.value / largest if has_bars else None),
-            change(
-                base.value, variant.value, main.write, None if variant.unschedulable else main.less_is_better
-            ),
+            figure(None)
+            if variant.ran_less or base.ran_less
+            else change(base.value, variant.value, main.write, main.less_is_better),
             *(figure(measure.mean(variant.runs), measure.write) for measure in others),
         ]
 

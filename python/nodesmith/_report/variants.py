@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from nodesmith._csv import rows_of
 from nodesmith._report.wording import Format, dollars, number, percent, significant, wait
 from nodesmith._text import HOURS_A_MONTH
+from nodesmith._work import Work
 
 Run = Mapping[str, Any]
 _MOST_MEASURES = 5
@@ -46,9 +47,9 @@ _SHOWN = (
     Measure("removed_nodes", "Nodes removed", number, None),
     Measure("cpu_utilisation", "CPU requested", percent, False),
 )
-UNSCHEDULABLE = Measure("unschedulable", "Unschedulable", number)
 _SHOWN_ON_REQUEST = (
-    UNSCHEDULABLE,
+    Measure("unschedulable", "Unschedulable", number),
+    Measure("served_share", "Work served", percent, False),
     Measure("final_hourly_cost", "Cost a month at the end", dollars, factor=HOURS_A_MONTH),
     Measure("hourly_cost_before", "Cost a month before", dollars, factor=HOURS_A_MONTH),
     Measure("pending_p50", "Wait, median", wait),
@@ -69,7 +70,7 @@ class Sweep:
     def __init__(self, frame: Any, figures: Sequence[str] | None) -> None:
         names, rows = rows_of(frame)
         columns = [str(name) for name in names]
-        self.runs: list[Run] = [dict(zip(columns, row, strict=True)) for row in rows]
+        self.runs: list[Run] = [_without_false_saving(dict(zip(columns, row, strict=True))) for row in rows]
         if not self.runs:
             raise ValueError("the frame has no rows")
         if "parameters" in frame.attrs:
@@ -115,6 +116,13 @@ def name_of(run: Run, parameters: Sequence[str]) -> str:
 
 def label(value: object) -> str:
     return f"{value:.12g}" if isinstance(value, float) else "none" if value is None else str(value)
+
+
+def _without_false_saving(run: Run) -> Run:
+    """A stored run may hold a saving against a Karpenter-like policy that ran other work."""
+    if "baseline_unschedulable" not in run or Work.of([run]).is_same_as(Work.of([run], "baseline_")):
+        return run
+    return {**run, "saving_percent": math.nan}
 
 
 def _is_number(value: object) -> bool:

@@ -1,6 +1,5 @@
 """The tables of a simulation."""
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -10,6 +9,8 @@ from nodesmith._simulation import Simulation, Timeline, WorkloadCost
 from nodesmith._tables import notebook
 from nodesmith._tables.frames import Rows, frame_of, rows_of
 from nodesmith._tables.plans import reason_table
+from nodesmith._text import counted
+from nodesmith._work import share_text
 
 if TYPE_CHECKING:
     import pandas
@@ -26,7 +27,8 @@ _FIGURES: dict[str, Callable[[Simulation], str]] = {
     "Pending, p99 / most": lambda run: _times(run.pending_seconds.p99, run.pending_seconds.max),
     "Evictions": lambda run: f"{run.evictions:,}",
     "Spot interruptions": lambda run: f"{run.interruptions:,}",
-    "Unschedulable at the end": lambda run: f"{len(run.unschedulable):,}",
+    "Unschedulable pods": lambda run: f"{len(run.unschedulable):,}",
+    "Work served": lambda run: share_text(run._work().served_share),
 }
 
 
@@ -41,9 +43,7 @@ def simulation_frame(result: Simulation, table: str) -> "pandas.DataFrame":
         "timeline": _timeline,
         "summary": _summary,
         "workloads": lambda run: rows_of(WorkloadCost, run.cost_by_workload),
-        "unschedulable": lambda run: Rows(
-            {"pod": str, "reason": str}, map(dataclasses.astuple, run.unschedulable)
-        ),
+        "unschedulable": _unschedulable,
     }
     return frame_of(table, {name: for_each_policy(rows) for name, rows in tables.items()})
 
@@ -53,12 +53,52 @@ def simulation_html(result: Simulation) -> str:
     if (percent := result.saving_percent) is not None:
         headline += f", {abs(percent):.1f}% {'below' if percent >= 0 else 'above'} the Karpenter-like policy"
     rows = figure_rows(result)
-    reasons = [(reason, len(pods)) for reason, pods in pods_by_reason(result)]
     return notebook.output(
         notebook.heading(headline),
+        notebook.paragraph(f"{left_out}.") if (left_out := work_left_out(result)) else "",
+        notebook.paragraph(unequal_work(result)) if result._work_differs() else "",
         notebook.table(["", *(POLICY_NAMES[run.policy] for run in runs_of(result))], rows, most=len(rows)),
-        reason_table("Unschedulable at the end", "Pods", reasons),
+        *(
+            reason_table(title, "Pods", [(reason, len(pods)) for reason, pods in pods_by_reason(run)])
+            for title, run in unschedulable_by_title(result).items()
+        ),
     )
+
+
+def work_left_out(run: Simulation) -> str:
+    """What the cost does not pay for; empty if nothing."""
+    work = run._work()
+    served = f"{share_text(work.served_share)} of the work was served"
+    if run.unschedulable:
+        pods = f"{counted(len(run.unschedulable), 'pod')} could be given no node"
+        return pods if work.served_share is None else f"{pods}, and {served}"
+    if work.served_share is None or work.is_whole:
+        return ""
+    return f"Pods waited while no node could be had, and {served}"
+
+
+def unequal_work(result: Simulation) -> str:
+    """Why no saving is given."""
+    works = [run._work() for run in runs_of(result)]
+    if any(work.served_share is None for work in works):
+        return "The two policies may not have run the same work: pods waited long, and this was not measured."
+    ours, theirs = (
+        f"{share_text(work.served_share)} with {counted(int(work.unschedulable), 'pod')} unschedulable"
+        for work in works
+    )
+    return (
+        f"The two policies did not run the same work: nodesmith served {ours}, "
+        f"and the Karpenter-like one {theirs}."
+    )
+
+
+def unschedulable_by_title(result: Simulation) -> dict[str, Simulation]:
+    """The runs whose unschedulable pods are worth listing: the baseline only if it has others."""
+    title = "Pods that could be given no node"
+    runs = {title: result}
+    if result.baseline and result.baseline.unschedulable != result.unschedulable:
+        runs[f"{title} under the Karpenter-like policy"] = result.baseline
+    return {title: run for title, run in runs.items() if run.unschedulable}
 
 
 def runs_of(result: Simulation) -> list[Simulation]:
@@ -81,6 +121,11 @@ def pods_by_reason(result: Simulation) -> list[tuple[str, list[str]]]:
 def _timeline(run: Simulation) -> Rows:
     columns = dict.fromkeys(Timeline.__slots__, float) | {"evictions": int}
     return Rows(columns, zip(*(getattr(run.timeline, name) for name in columns), strict=True))
+
+
+def _unschedulable(run: Simulation) -> Rows:
+    columns = {"pod": str, "reason": str, "departed": float}
+    return Rows(columns, ([entry.get(name) for name in columns] for entry in run._document["unschedulable"]))
 
 
 def _summary(run: Simulation) -> Rows:

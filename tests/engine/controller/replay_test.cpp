@@ -13,8 +13,8 @@ namespace {
 using simulation::History;
 using simulation::Scenario;
 using ::testing::ElementsAre;
+using ::testing::FieldsAre;
 using ::testing::HasSubstr;
-using ::testing::Pair;
 using ::testing::ThrowsMessage;
 
 constexpr double kHour = 3600;
@@ -129,7 +129,7 @@ TEST(Replay, PlaysArrivalsAndDeparturesAndSaysWhyAPodWaits) {
   EXPECT_EQ(history.pods_started, 2);
   EXPECT_EQ(history.final_hourly_cost, 0);
   EXPECT_DOUBLE_EQ(history.pending_seconds.max, 3 * kHour);
-  EXPECT_THAT(history.unschedulable, ElementsAre(Pair("batch/huge", HasSubstr("99"))));
+  EXPECT_THAT(history.unschedulable, ElementsAre(FieldsAre("batch/huge", HasSubstr("99"), std::nullopt)));
 }
 
 TEST(Replay, FollowsFromTheSeed) {
