@@ -27,6 +27,8 @@ void bind_scenario(py::module_& module) {
       .def_readwrite("bind", &Scenario::bind)
       .def_readwrite("min_saving_percent", &Scenario::min_saving_percent)
       .def_readwrite("spot_to_spot", &Scenario::spot_to_spot)
+      .def_readwrite("evict_jobs", &Scenario::evict_jobs)
+      .def_readwrite("evict_ownerless_pods", &Scenario::evict_ownerless_pods)
       .def_readwrite("boot_least", &Scenario::boot_least)
       .def_readwrite("boot_most", &Scenario::boot_most)
       .def_readwrite("interruptions_per_hour", &Scenario::interruptions_per_hour)

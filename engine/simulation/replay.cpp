@@ -35,6 +35,8 @@ controller::Settings settings_for(const Problem& problem, const Scenario& scenar
       std::ranges::any_of(problem.pools, [](const NodePool& pool) { return pool.replicas.has_value(); });
   settings.gates.capacity_buffer = std::ranges::any_of(problem.pods, &Pod::buffer);
   settings.min_saving_percent = scenario.min_saving_percent;
+  settings.evict_jobs = scenario.evict_jobs;
+  settings.evict_ownerless_pods = scenario.evict_ownerless_pods;
   settings.condition_events = false;
   settings.reports = false;
   return scenario.karpenter_like ? controller::like_karpenter(settings) : settings;

@@ -46,6 +46,8 @@ struct Scenario {
   bool bind = true;
   double min_saving_percent = 5;
   bool spot_to_spot = false;
+  bool evict_jobs = false;
+  bool evict_ownerless_pods = false;
   double boot_least = 30;  // From a launch until the node takes pods.
   double boot_most = 60;
   double interruptions_per_hour = 0;  // For each spot node.

@@ -367,6 +367,8 @@ class Scenario(_Bound):
     bind: bool
     min_saving_percent: float
     spot_to_spot: bool
+    evict_jobs: bool
+    evict_ownerless_pods: bool
     boot_least: float
     boot_most: float
     interruptions_per_hour: float

@@ -43,6 +43,8 @@ class Conditions:
     pod_placement: str
     min_saving: float
     spot_to_spot: bool
+    evict_jobs: bool
+    evict_ownerless_pods: bool
 
 
 def simulate(
@@ -59,6 +61,8 @@ def simulate(
     pod_placement: Literal["bind", "scheduler"] = "bind",
     min_saving: float = 5,
     spot_to_spot: bool = False,
+    evict_jobs: bool = False,
+    evict_ownerless_pods: bool = False,
     keep_apart: bool = True,
     headroom: float = 0,
     preference_policy: Literal["Respect", "Ignore"] = "Respect",
@@ -120,6 +124,8 @@ def simulate(
         pod_placement=pod_placement,
         min_saving=min_saving,
         spot_to_spot=spot_to_spot,
+        evict_jobs=evict_jobs,
+        evict_ownerless_pods=evict_ownerless_pods,
     )
     return run_simulation(problem, trace, conditions, options)
 
@@ -181,6 +187,8 @@ def _settings(scenario: _engine.Scenario, options: _engine.SolveOptions) -> dict
         "headroom": options.headroom_percent,
         "minSaving": scenario.min_saving_percent if is_ours else 0.0,
         "spotToSpot": scenario.spot_to_spot,
+        "evictJobs": not is_ours or scenario.evict_jobs,
+        "evictOwnerlessPods": not is_ours or scenario.evict_ownerless_pods,
     }
 
 
@@ -215,6 +223,8 @@ def _scenario(problem: Problem, trace: Trace, conditions: Conditions, policy: st
     scenario.bind = conditions.pod_placement == "bind"
     scenario.min_saving_percent = conditions.min_saving
     scenario.spot_to_spot = bool(conditions.spot_to_spot)
+    scenario.evict_jobs = bool(conditions.evict_jobs)
+    scenario.evict_ownerless_pods = bool(conditions.evict_ownerless_pods)
     scenario.interruptions_per_hour = conditions.interruption_rate
     _add_events(scenario, trace, Workloads(problem))
     return scenario

@@ -203,9 +203,16 @@ def test_the_command_prints_the_document_of_the_call(cluster, tmp_path):
     problem = nodesmith.load(files.manifests, instance_types=files.catalog)
     trace = nodesmith.daily_load(problem, "8h", seed=3, low=0.2, step="10m") + Trace([Scale("5h", "web", 4)])
     expected = nodesmith.simulate(
-        problem, trace, seed=3, boot_time=(60, 120), interruption_rate=0.1, headroom=10, keep_apart=False
+        problem,
+        trace,
+        seed=3,
+        boot_time=(60, 120),
+        interruption_rate=0.1,
+        headroom=10,
+        keep_apart=False,
+        evict_jobs=True,
     )
-    flags = "--trace - --duration 8h --seed 3 --daily-low 20% --daily-step 10m --boot-time 1-2m"
+    flags = "--trace - --duration 8h --seed 3 --daily-low 20% --daily-step 10m --boot-time 1-2m --evict-jobs"
     flags += f" --interruption-rate 0.1 --headroom 10 --no-keep-apart --write-trace {tmp_path}/all.csv"
     for syntax, read in [("json", json.loads), ("yaml", yaml.safe_load)]:
         done = files.run("simulate", *flags.split(), "-o", syntax, stdin=GROWTH)
@@ -220,6 +227,8 @@ def test_the_command_prints_the_document_of_the_call(cluster, tmp_path):
         "headroom": 10,
         "minSaving": 5,
         "spotToSpot": False,
+        "evictJobs": True,
+        "evictOwnerlessPods": False,
     }
 
 

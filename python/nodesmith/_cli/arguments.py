@@ -174,6 +174,7 @@ def _simulate_flags(parser: argparse.ArgumentParser) -> None:
         controller.add_argument(flag, action=argparse.BooleanOptionalAction, default=True, help=purpose)
     _add_choice(controller, "--pod-placement", ["bind", "scheduler"], "who puts pods on their nodes")
     _add_saving_and_gates(controller)
+    _add_evictions(controller)
     _add_headroom(controller)
     _add_policies(controller)
 

@@ -74,6 +74,8 @@ def _simulate(problem: Problem, trace: Trace, args: Namespace) -> Simulation:
         pod_placement=args.pod_placement,
         min_saving=args.min_saving,
         spot_to_spot=args.feature_gates.get("SpotToSpotConsolidation", False),
+        evict_jobs=args.evict_jobs,
+        evict_ownerless_pods=args.evict_ownerless_pods,
     )
     options = steps.options_of(
         Namespace(**vars(args), time_limit=None, node_cost=0), "cheapest", args.threads
