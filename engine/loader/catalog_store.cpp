@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "loader/discovered_memory.hpp"
+#include "loader/discovered_capacity.hpp"
 #include "loader/zones.hpp"
 #include "model/options.hpp"
 #include "model/text.hpp"
@@ -75,8 +75,8 @@ std::shared_ptr<const Catalog> CatalogStore::ec2_of_pool(std::size_t index) {
       });
     }
   }
-  node_class.discovered_memory =
-      discover_memory(manifests_.problem.pools[index].node_class.name, manifests_, notices_);
+  const std::string& name = manifests_.problem.pools[index].node_class.name;
+  node_class.discovered_memory = discover_memory(name, manifests_, notices_);
   // Until v1, the kubelet was configured on the pool.
   if (index < manifests_.pool_documents.size()) {
     if (const Field kubelet =
@@ -84,6 +84,8 @@ std::shared_ptr<const Catalog> CatalogStore::ec2_of_pool(std::size_t index) {
       node_class.kubelet = aws::read_kubelet(kubelet, notices_);
     }
   }
+  node_class.overheads.reserved_interfaces =
+      discover_reserved_interfaces(name, node_class, manifests_, notices_);
   return ec2(std::move(node_class), std::move(with_subnets));
 }
 

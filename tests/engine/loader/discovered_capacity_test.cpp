@@ -67,5 +67,27 @@ TEST(DiscoveredMemory, NeitherAClaimNorAnAllocatableTeachesAnything) {
   EXPECT_EQ(mebibytes(node("a", "allocatable: {pods: 29, memory: 7000Mi}")), kEstimate);
 }
 
+Amount pods_of(const std::string& manifests, std::string_view type) {
+  const LoadedProblem loaded = load_text(pool("p", kEc2Ref) + manifests);
+  return type_named(*pool_named(loaded, "p").catalog, type).capacity.get("pods");
+}
+
+// An m5.large has 3 interfaces of 10 addresses, and an m5.xlarge 4 of 15.
+TEST(DiscoveredInterfaces, ANodeThatLacksAnInterfacesPodsShowsItForEveryType) {
+  EXPECT_EQ(pods_of(node("a", "capacity: {pods: 20}"), "m5.large"), 20);
+  EXPECT_EQ(pods_of(node("a", "capacity: {pods: 20}"), "m5.xlarge"), 44);
+  EXPECT_EQ(pods_of(node("a", "capacity: {pods: 29}"), "m5.xlarge"), 58);
+  EXPECT_EQ(pods_of(node("a", "capacity: {pods: 110}"), "m5.xlarge"), 58);
+  EXPECT_EQ(pods_of(node("a", "capacity: {pods: 20}", "other"), "m5.xlarge"), 58);
+}
+
+TEST(DiscoveredInterfaces, CustomNetworkingTakesTheFirst) {
+  const std::string cni =
+      object("apps/v1", "DaemonSet", "aws-node",
+             "spec: {selector: {matchLabels: {app: cni}}, template: {metadata: {labels: {app: cni}}, spec: "
+             "{containers: [{name: c, env: [{name: AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG, value: 'true'}]}]}}}");
+  EXPECT_EQ(pods_of(cni, "m5.large"), 20);
+}
+
 }  // namespace
 }  // namespace nodesmith::testing

@@ -1,10 +1,11 @@
-#include "loader/discovered_memory.hpp"
+#include "loader/discovered_capacity.hpp"
 
 #include <algorithm>
 #include <set>
 #include <vector>
 
 #include "model/text.hpp"
+#include "providers/aws/capacity.hpp"
 #include "providers/aws/embedded_facts.hpp"
 #include "providers/aws/labels.hpp"
 #include "providers/aws/node_class_reader.hpp"
@@ -31,12 +32,26 @@ std::string class_of(const Node& node, const Problem& problem) {
                                                                                      : "";
 }
 
+const aws::TypeFacts* facts_of(const std::string& type) {
+  const std::vector<aws::TypeFacts>& types = aws::EmbeddedFacts::get().types();
+  const auto facts = std::ranges::find(types, type, &aws::TypeFacts::name);
+  return facts != types.end() ? &*facts : nullptr;
+}
+
+// 0 if no number gives that capacity.
+int interfaces_behind(Amount pods, const aws::TypeFacts& type, aws::NodeClass node_class) {
+  int& reserved = node_class.overheads.reserved_interfaces;
+  for (reserved = 0; reserved < type.network.default_card_interfaces; ++reserved) {
+    if (aws::capacity_of(type, node_class).get(resource::kPods) == pods) return reserved;
+  }
+  return 0;
+}
+
 bool is_selected(const std::string& image_id, const std::string& type,
                  const std::vector<aws::Image>& images) {
   if (image_id.empty() || images.empty()) return true;
-  const std::vector<aws::TypeFacts>& types = aws::EmbeddedFacts::get().types();
-  const auto facts = std::ranges::find(types, type, &aws::TypeFacts::name);
-  if (facts == types.end()) return false;
+  const aws::TypeFacts* facts = facts_of(type);
+  if (facts == nullptr) return false;
   // Images differ by architecture and devices, and not within one class by the system.
   const Requirements labels = aws::labels_of(*facts, aws::AmiFamily::kAl2023);
   const auto selected = std::ranges::find_if(images, [&](const aws::Image& image) {
@@ -82,6 +97,30 @@ SortedMap<Amount> discover_memory(const std::string& node_class, const Manifests
                           " get the memory that its Nodes show, not the estimate"));
   }
   return memory;
+}
+
+int discover_reserved_interfaces(const std::string& name, const aws::NodeClass& node_class,
+                                 const Manifests& manifests, Notices& notices) {
+  if (node_class.kubelet.max_pods || aws::is_windows(node_class.family)) return 0;
+  int reserved = manifests.custom_networking ? 1 : 0;
+  std::string evidence = "the VPC CNI has custom networking on";
+  std::set<std::pair<std::string, Amount>> seen;
+  for (const Node& node : manifests.problem.nodes) {
+    const std::string type = node.labels.get(label::kInstanceType);
+    const Amount pods = node.capacity.get(resource::kPods);
+    if (class_of(node, manifests.problem) != name || !seen.emplace(type, pods).second) continue;
+    const aws::TypeFacts* facts = facts_of(type);
+    const int shown = facts == nullptr ? 0 : interfaces_behind(pods, *facts, node_class);
+    if (shown <= reserved) continue;
+    reserved = shown;
+    evidence = concat("Node ", node.name, " of type ", type, " holds ", pods, " pods");
+  }
+  if (reserved > 0) {
+    notices.assume("NodeClasses with reserved interfaces", {.object = concat(aws::kNodeClassKind, ' ', name)},
+                   concat(evidence, ", so new nodes are taken to have ", reserved, " network interface",
+                          reserved == 1 ? "" : "s", " without addresses for pods"));
+  }
+  return reserved;
 }
 
 }  // namespace nodesmith

@@ -4,6 +4,7 @@
 
 #include "manifests/manifests.hpp"
 #include "manifests/notices.hpp"
+#include "providers/aws/node_class.hpp"
 
 namespace nodesmith {
 
@@ -11,5 +12,10 @@ namespace nodesmith {
 // A Node whose image the input does not give is taken to run those of its own class.
 [[nodiscard]] SortedMap<Amount> discover_memory(const std::string& node_class, const Manifests& manifests,
                                                 Notices& notices);
+
+// How many of a node's network interfaces give pods no address: one under the VPC CNI's custom networking, or
+// as many as explain the pod capacity of this EC2NodeClass's Nodes.
+[[nodiscard]] int discover_reserved_interfaces(const std::string& name, const aws::NodeClass& node_class,
+                                               const Manifests& manifests, Notices& notices);
 
 }  // namespace nodesmith
