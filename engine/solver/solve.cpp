@@ -7,6 +7,7 @@
 #include "solver/cheapest.hpp"
 #include "solver/finish/to_plan.hpp"
 #include "solver/first_fit/first_fit.hpp"
+#include "solver/keep_apart.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith {
@@ -31,6 +32,27 @@ double price_of_static_nodes(const solver::Compiled& compiled) {
   return sum;
 }
 
+solver::Attempt search(solver::Compiled compiled, const solver::Pace& pace) {
+  auto kept = std::make_unique<const solver::Compiled>(std::move(compiled));
+  pace.throw_if_stopped();
+  pace.enter(SolveControl::Phase::kPacking);
+  solver::Solution solution = kept->options.strategy == Strategy::kFirstFit
+                                  ? solver::solve_first_fit(*kept, pace)
+                                  : solver::solve_cheapest(*kept, pace);
+  return {std::move(kept), std::move(solution)};
+}
+
+void put_pods_first(solver::Attempt& best, Shortcuts shortcuts) {
+  // The first search has spent any time limit.
+  const solver::Pace untimed(SolveOptions{.control = best.compiled->options.control});
+  try {
+    solver::put_pods_before_keeping_apart(
+        best, shortcuts, [&](solver::Compiled other) { return search(std::move(other), untimed); });
+  } catch (const Interrupted&) {
+    return;  // A stop request must not lose the first plan.
+  }
+}
+
 }  // namespace
 
 Plan solve(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
@@ -39,16 +61,13 @@ Plan solve(const Problem& problem, const SolveOptions& options, Shortcuts shortc
   Plan plan;
   solver::run_with_threads(options.threads, [&] {
     pace.enter(SolveControl::Phase::kCompiling);
-    const solver::Compiled compiled = solver::compile(problem, options, shortcuts);
-    pace.throw_if_stopped();
-    pace.enter(SolveControl::Phase::kPacking);
-    const solver::Solution solution = options.strategy == Strategy::kFirstFit
-                                          ? solver::solve_first_fit(compiled, pace)
-                                          : solver::solve_cheapest(compiled, pace);
+    solver::Attempt best = search(solver::compile(problem, options, shortcuts), pace);
+    if (options.keep_apart && shortcuts.effort != Effort::kSketch) put_pods_first(best, shortcuts);
+    const solver::Solution& solution = best.solution;
     pace.enter(SolveControl::Phase::kFinishing);
     plan = solver::to_plan(solution.cluster);
     if (shortcuts.effort == Effort::kFull)
-      plan.lower_bound = solution.bound + price_of_static_nodes(compiled);
+      plan.lower_bound = solution.bound + price_of_static_nodes(*best.compiled);
     // Rounding may leave a tight bound a hair above the cost. Anything more is a fault, and is left to show.
     if (std::abs(plan.lower_bound - plan.hourly_cost) <= 1e-9 * plan.hourly_cost)
       plan.lower_bound = plan.hourly_cost;

@@ -15,6 +15,39 @@ Wishes spread_keys_of(const PodShape& shape) {
   return wishes;
 }
 
+// A new node repeats a stable key's value under the deprecated one.
+Wishes wishes_for_new_node(const PodShape& shape) {
+  Wishes wishes;
+  const Wishes as_written = spread_keys_of(shape);
+  for (const std::string& key : as_written.keys) wishes.keys.emplace(stable_key(key));
+  wishes.add_node_selection(shape);
+  return wishes;
+}
+
+Resources limits_left(const Problem& problem, const NodePool& pool) {
+  Resources used;
+  for (const Node& node : problem.nodes) {
+    if (pool.limits.empty() || node.pool != pool.name || node.deleting) continue;
+    add_to(used, node.capacity);
+    ++used[resource::kNodes];
+  }
+  Resources left;
+  for (const auto& [name, limit] : pool.limits) left[name] = limit - used.get(name);
+  return left;
+}
+
+bool is_within(const Resources& left, const InstanceType& type) {
+  return std::ranges::all_of(left, [&](const auto& limit) {
+    return (limit.first == resource::kNodes ? 1 : type.capacity.get(limit.first)) <= limit.second;
+  });
+}
+
+bool has_reserved_capacity(const InstanceType& type) {
+  return std::ranges::any_of(type.offerings, [](const Offering& offering) {
+    return offering.available && !offering.reservation_id.empty() && offering.reservation_count > 0;
+  });
+}
+
 }  // namespace
 
 bool SpreadDomains::Filter::admits(const Host& host) const {
@@ -34,16 +67,14 @@ const EligibleNodes& SpreadDomains::nodes_for(const PodShape& shape, const Sprea
   if (!is_new) return nodes;
   for (const Host& host : audit_.hosts) {
     nodes.includes.push_back(filter.admits(host));
-    if (nodes.includes.back() && filter.key != label::kHostname)
-      nodes.values.insert(host.labels.get(filter.key));
+    if (nodes.includes.back()) nodes.values.insert(host.labels.get(filter.key));
   }
   return nodes;
 }
 
 bool SpreadDomains::could_open_another(const PodShape& shape, const SpreadConstraint& spread) {
   const std::set<std::string>& open = nodes_for(shape, spread).values;
-  Wishes wishes = spread_keys_of(shape);
-  wishes.add_node_selection(shape);
+  const Wishes wishes = wishes_for_new_node(shape);
   Load pod;
   pod.add(shape);
   for (Index at = 0; at < audit_.problem.pools.size(); ++at) {
@@ -52,11 +83,43 @@ bool SpreadDomains::could_open_another(const PodShape& shape, const SpreadConstr
     Prospects& prospects = prospects_.of(at, wishes);
     for (Index type = 0; type < pool.catalog->types.size(); ++type) {
       for (const Prospect& prospect : prospects.of_type(type)) {
-        const std::string* value = prospect.values.find(spread.topology_key);
+        const std::string* value = prospect.values.find(stable_key(spread.topology_key));
         if (value != nullptr && !open.contains(*value) &&
             fits(pod, pool.catalog->types[type], prospect, audit_.options.headroom_percent))
           return true;
       }
+    }
+  }
+  return false;
+}
+
+bool SpreadDomains::could_launch_for(const PodShape& shape) {
+  Wishes wishes = wishes_for_new_node(shape);
+  for (const Volume& volume : shape.volumes) wishes.add(volume.reachable_from);
+  for (const AffinityTerm& term : shape.affinity) wishes.keys.emplace(stable_key(term.topology_key));
+  if (shape.ratio) {
+    std::vector<std::string> values;
+    for (const auto& [value, share] : shape.ratio->shares) values.push_back(value);
+    wishes.add({Requirements{{shape.ratio->key, Operator::kIn, values}}});
+  }
+  Wishes paid = wishes;
+  paid.add({Requirements{
+      {std::string(label::kCapacityType), Operator::kNotIn, {std::string(capacity_type::kReserved)}}}});
+  Load pod;
+  pod.add(shape);
+  for (Index at = 0; at < audit_.problem.pools.size(); ++at) {
+    const NodePool& pool = audit_.problem.pools[at];
+    if (pool.replicas || barring_taint(shape.tolerations, pool.taints) != nullptr) continue;
+    const Resources left = limits_left(audit_.problem, pool);
+    for (Index number = 0; number < pool.catalog->types.size(); ++number) {
+      const InstanceType& type = pool.catalog->types[number];
+      if (!is_within(left, type)) continue;
+      const auto holds = [&](const Prospect& way) {
+        return fits(pod, type, way, audit_.options.headroom_percent);
+      };
+      if (std::ranges::any_of(prospects_.of(at, has_reserved_capacity(type) ? wishes : paid).of_type(number),
+                              holds))
+        return true;
     }
   }
   return false;

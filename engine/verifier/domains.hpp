@@ -13,7 +13,7 @@ namespace nodesmith::verifier {
 // The nodes whose pods a spread constraint counts.
 struct EligibleNodes {
   std::vector<bool> includes;    // By host.
-  std::set<std::string> values;  // Of the topology key, on those nodes. Not kept for the hostname.
+  std::set<std::string> values;  // Of the topology key, on those nodes.
 };
 
 // Finds the domains of required spread constraints. Results live as long as this does.
@@ -25,6 +25,8 @@ class SpreadDomains {
 
   // Whether a dynamic pool could launch a node for the pod in a domain that has no eligible node.
   [[nodiscard]] bool could_open_another(const PodShape& shape, const SpreadConstraint& spread);
+  // Whether one could launch any node for the pod, within what limits and reservations leave before the plan.
+  [[nodiscard]] bool could_launch_for(const PodShape& shape);
 
  private:
   struct Filter {

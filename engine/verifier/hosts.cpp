@@ -91,11 +91,18 @@ void check_attach_limits(Audit& audit, const Host& host) {
 struct ClaimUse {
   bool single_pod = false;
   bool one_zone = false;
+  bool single_node = false;
   std::set<Index> bound;
   std::set<Index> placed;
   std::set<std::string> bound_zones;
   std::set<std::string> placed_zones;
+  std::set<Index> bound_nodes;  // Of the pods that are not terminating.
+  std::set<Index> placed_nodes;
 
+  [[nodiscard]] bool leaves_its_node() const {
+    if (bound_nodes.empty()) return placed_nodes.size() > 1;
+    return !std::ranges::includes(bound_nodes, placed_nodes);
+  }
   [[nodiscard]] bool leaves_its_zone() const {
     if (bound_zones.empty()) return placed_zones.size() > 1;
     return !std::ranges::includes(bound_zones, placed_zones);
@@ -130,7 +137,10 @@ void check_shared_claims(Audit& audit) {
       ClaimUse& use = claims[concat(shape.namespace_name, "/", volume.claim)];
       use.single_pod = use.single_pod || volume.single_pod;
       use.one_zone = use.one_zone || volume.settles_in_one_zone;
+      use.single_node = use.single_node || volume.single_node;
       (placed ? use.placed : use.bound).insert(pod);
+      if (placed || !audit.problem.pods[pod].terminating)
+        (placed ? use.placed_nodes : use.bound_nodes).insert(audit.host_of[pod]);
       (placed ? use.placed_zones : use.bound_zones)
           .insert(audit.hosts[audit.host_of[pod]].labels.get(label::kZone));
     }
@@ -138,6 +148,8 @@ void check_shared_claims(Audit& audit) {
   for (const auto& [name, use] : claims) {
     if (use.single_pod && !use.placed.empty() && use.placed.size() + use.bound.size() > 1)
       audit.report("claim ", name, " is for a single pod, but has ", use.placed.size() + use.bound.size());
+    if (use.single_node && use.leaves_its_node())
+      audit.report("claim ", name, " attaches to one node, but is used on more");
     if (use.one_zone && use.leaves_its_zone()) audit.report("claim ", name, " is used in more than one zone");
   }
 }

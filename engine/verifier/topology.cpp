@@ -103,9 +103,10 @@ class Replay {
     for (const SpreadConstraint& spread : shape.spreads) {
       if (!spread.required) continue;
       const EligibleNodes& nodes = domains_.nodes_for(shape, spread);
-      const bool minimum_is_zero = spread.topology_key == label::kHostname ||
-                                   std::cmp_less(nodes.values.size(), spread.min_domains) ||
-                                   domains_.could_open_another(shape, spread);
+      const bool minimum_is_zero =
+          std::cmp_less(nodes.values.size(), spread.min_domains) ||
+          (spread.topology_key == label::kHostname ? domains_.could_launch_for(shape)
+                                                   : domains_.could_open_another(shape, spread));
       const Tally& tally =
           tallies_.ask({.key = spread.topology_key, .selectors = {spread.selector}, .nodes = &nodes});
       rules.spreads.push_back({&spread, &tally, minimum_is_zero});
@@ -119,14 +120,14 @@ class Replay {
     if (value == nullptr) return concat("the node lacks its spread key ", spread.topology_key);
     // kube-scheduler counts no pod for an empty selector.
     if (spread.selector.labels.empty()) return std::nullopt;
+    const int count = rule.tally->selected_in(*value) + (rule.tally->question->selects(shape) ? 1 : 0);
     int minimum = 0;
-    if (!rule.minimum_is_zero) {
+    if (!rule.minimum_is_zero && count > spread.max_skew) {
       minimum = std::numeric_limits<int>::max();
       for (const std::string& domain : rule.tally->question->nodes->values)
         minimum = std::min(minimum, rule.tally->selected_in(domain));
     }
-    const int skew =
-        rule.tally->selected_in(*value) + (rule.tally->question->selects(shape) ? 1 : 0) - minimum;
+    const int skew = count - minimum;
     if (skew <= spread.max_skew) return std::nullopt;
     return concat("its spread has a skew of ", skew, " in ", spread.topology_key, "=", *value, ", above ",
                   spread.max_skew);

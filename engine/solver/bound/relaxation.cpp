@@ -71,7 +71,7 @@ void add_spread_demands(const Compiled& compiled, Demand& whole, Index rule_at,
 void split_off_overflow(const Compiled& compiled, Demand& demand, std::vector<Demand>& overflows) {
   if (compiled.launch_sites.includes(demand.sites)) return;
   const Load empty(compiled);
-  const int most = std::min(demand.pods, most_on_a_node(compiled.profile_of(demand.pod_class)));
+  const int most = std::min(demand.pods, most_on_a_node(compiled, demand.pod_class));
   int overflow = demand.pods;
   for (const Index site : demand.sites) {
     for (const Index node : compiled.sites[site].standing) {
@@ -97,6 +97,7 @@ void add_needs(const Compiled& compiled, FluidProblem& problem) {
   Interner<Index> tallies;
   std::vector<Crowd> crowds;
   for (const Demand& demand : problem.demands) {
+    if (!compiled.classes[demand.pod_class].host_spreads.empty()) continue;
     const std::vector<Rule>& rules = compiled.profile_of(demand.pod_class).node_rules;
     for (auto rule = rules.begin(); rule != rules.end(); ++rule) {
       const auto is_crowding = [&](const Rule& other) {
@@ -119,14 +120,6 @@ void add_needs(const Compiled& compiled, FluidProblem& problem) {
 }
 
 }  // namespace
-
-int most_on_a_node(const Profile& profile) {
-  int most = kUnlimited;
-  for (const Rule& rule : profile.node_rules) {
-    if (rule.is_hard() && rule.test == Rule::Test::kAtMost && rule.self) most = std::min(most, rule.limit);
-  }
-  return most;
-}
 
 FluidProblem relaxation_of(const Compiled& compiled, std::span<const int> placed) {
   std::vector<int> classes_in(compiled.tallies.size());

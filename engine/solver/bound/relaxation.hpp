@@ -6,9 +6,6 @@
 
 namespace nodesmith::solver {
 
-// How many pods of one class its hard rules allow on a node.
-[[nodiscard]] int most_on_a_node(const Profile& profile);
-
 // What every valid plan for these pods must hold, whatever it makes of preferences, weights and limits: the
 // pods, with the least that an even spread sends to each domain, and the nodes that their guards call for.
 // `placed` is by class.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "solver/bound/relaxation.hpp"
 #include "solver/lp/pattern_program.hpp"
 
 namespace nodesmith::solver {
@@ -50,7 +49,7 @@ double bound_with_whole_pods(const Compiled& compiled, const FluidProblem& probl
     // Leaving pods out only lowers the bound. Those that fit on a standing node may cost nothing.
     if (!compiled.launch_sites.includes(demand.sites)) continue;
     const auto request = compiled.request(demand.pod_class);
-    const int most = most_on_a_node(compiled.profile_of(demand.pod_class));
+    const int most = most_on_a_node(compiled, demand.pod_class);
     const Index kind = numbering.number(hash_of(request, demand.sites), [&](Index at) {
       return most == kUnlimited && kinds[at].most_on_a_node == most && samples[at]->sites == demand.sites &&
              std::ranges::equal(kinds[at].need, request);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/special_types.hpp"
 #include "solver/util/hashing.hpp"
 
 namespace nodesmith::solver {
@@ -33,6 +34,7 @@ CatalogIndex::CatalogIndex(const Catalog& catalog) : catalog_(catalog) {
   for (Index type = 0; type < catalog.types.size(); ++type) {
     overdrawn_.push_back(std::ranges::any_of(catalog.types[type].allocatable,
                                              [](const auto& entry) { return entry.second < 0; }));
+    if (specialties_of(catalog.types[type]) != 0) special_types_.push_back(type);
     for (const Offering& offering : catalog.types[type].offerings) {
       if (!offering.reservation_id.empty()) {
         const int count = offering.reservation_count;

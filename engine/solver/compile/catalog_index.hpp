@@ -42,6 +42,8 @@ class CatalogIndex {
   const std::vector<Amount>& allocatable(const std::string& resource);
   const std::vector<Amount>& attach_limits(const std::string& driver);
   [[nodiscard]] const std::vector<bool>& overdrawn() const { return overdrawn_; }
+  // The types that have specialties.
+  [[nodiscard]] const std::vector<Index>& special_types() const { return special_types_; }
 
  private:
   const Catalog& catalog_;
@@ -53,6 +55,7 @@ class CatalogIndex {
   std::map<std::string, std::vector<Amount>> allocatable_;
   std::map<std::string, std::vector<Amount>> attach_limits_;
   std::vector<bool> overdrawn_;  // Its kubelet reserves more of something than it has.
+  std::vector<Index> special_types_;
 };
 
 // Keeps the index of each catalog for as long as anyone else holds the catalog.

@@ -5,7 +5,8 @@
 
 namespace nodesmith::solver {
 
-Census::Census(const Problem& problem) : entry_of_shape(problem.shapes.size(), kNone) {
+Census::Census(const Problem& problem)
+    : entry_of_shape(problem.shapes.size(), kNone), replicas(problem.workloads.size()) {
   std::vector<Entry> by_shape(problem.shapes.size());
   for (Index at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
@@ -14,7 +15,13 @@ Census::Census(const Problem& problem) : entry_of_shape(problem.shapes.size(), k
     } else {
       ++by_shape[pod.shape].running;
       running_pods.push_back(at);
+      const Index workload = pod.terminating ? problem.shapes[pod.shape].workload : kNone;
+      if (workload < replicas.size()) --replicas[workload];
     }
+  }
+  for (Index shape = 0; shape < by_shape.size(); ++shape) {
+    if (const Index workload = problem.shapes[shape].workload; workload < replicas.size())
+      replicas[workload] += by_shape[shape].pending + by_shape[shape].running;
   }
   const auto add_shapes = [&](auto wanted) {
     for (Index shape = 0; shape < by_shape.size(); ++shape) {

@@ -26,6 +26,7 @@ struct Census {
   Index first_daemon = 0;
   std::vector<Index> entry_of_shape;
   std::vector<Index> running_pods;
+  std::vector<int> replicas;  // By workload: its pods that are not terminating.
 };
 
 // Turns weights into penalties such that a heavier preference outweighs several lighter ones together.

@@ -4,7 +4,9 @@
 #include <functional>
 #include <set>
 
+#include "solver/compile/host_spreads.hpp"
 #include "solver/compile/min_values.hpp"
+#include "solver/compile/special_sites.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith::solver {
@@ -75,6 +77,7 @@ SiteSet find_sites(Compiled& compiled, Index at) {
   const NodeChoice& choice = compiled.choice_of(at);
   pod_class.sites = pod_class.waives = compiled.no_sites();
   SiteSet domains = compiled.no_sites();
+  if (!compiled.special_sites.empty()) pod_class.unneeded = compiled.no_sites();
   if (!profile.shape->obstacle.empty()) return domains;
 
   std::span<const Amount> need = compiled.request(at);
@@ -107,6 +110,7 @@ SiteSet find_sites(Compiled& compiled, Index at) {
     if (works) pod_class.sites.add(site);
   }
   apply_min_values(compiled, pod_class, need);
+  find_unneeded_sites(compiled, at, need);
   for (const Index site : choice.allowed - compiled.launch_sites) {
     const auto has_room = [&](Index node) {
       return fits(compiled.request(at), compiled.standing[node].room);
@@ -114,6 +118,28 @@ SiteSet find_sites(Compiled& compiled, Index at) {
     if (std::ranges::any_of(compiled.sites[site].standing, has_room)) pod_class.sites.add(site);
   }
   return domains;
+}
+
+// Where no pod of a workload has a choice of zones, the search would only spend time on that preference.
+void drop_hopeless_keep_apart(Compiled& compiled) {
+  if (!compiled.options.keep_apart) return;
+  const auto keeps_apart = [](const Rule& rule) { return rule.source == Rule::Source::kKeepApart; };
+  std::vector<bool> has_choice(compiled.tallies.size());
+  for (const PodClass& pod_class : compiled.classes) {
+    const std::vector<Rule>& rules = compiled.profiles[pod_class.profile].domain_rules;
+    const auto rule = std::ranges::find_if(rules, keeps_apart);
+    if (rule == rules.end()) continue;
+    const Tally& tally = compiled.tallies[rule->tally];
+    for (const Index site : pod_class.sites) {
+      if (has_choice[rule->tally]) break;
+      has_choice[rule->tally] =
+          compiled.domain_of(site, tally) != compiled.domain_of(pod_class.sites.first(), tally);
+    }
+  }
+  for (Profile& profile : compiled.profiles) {
+    std::erase_if(profile.domain_rules,
+                  [&](const Rule& rule) { return keeps_apart(rule) && !has_choice[rule.tally]; });
+  }
 }
 
 // Also marks the sites that would add a domain.
@@ -245,7 +271,10 @@ void add_classes(Compiled& compiled, const Census& census, const std::vector<Ind
       compiled.classes[at].bulk += static_cast<double>(compiled.request(at)[dim]) / largest[dim];
     }
   });
+  close_unneeded_sites(compiled);
+  drop_hopeless_keep_apart(compiled);
   add_spread_domains(compiled, launchable);
+  add_host_spreads(compiled, launchable);
   sort_pods(compiled, class_of_shape);
 
   std::set<std::int32_t, std::greater<>> priorities;

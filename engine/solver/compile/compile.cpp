@@ -78,13 +78,23 @@ void add_partitions(Compiled& compiled) {
 
 }  // namespace
 
+int most_on_a_node(const Compiled& compiled, Index pod_class) {
+  const bool spreads_rise = !compiled.classes[pod_class].host_spreads.empty();
+  int most = kUnlimited;
+  for (const Rule& rule : compiled.profile_of(pod_class).node_rules) {
+    if (spreads_rise && rule.source == Rule::Source::kSpread) continue;
+    if (rule.is_hard() && rule.test == Rule::Test::kAtMost && rule.self) most = std::min(most, rule.limit);
+  }
+  return most;
+}
+
 Compiled compile(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
   Compiled compiled{.problem = &problem, .options = options, .effort = shortcuts.effort};
   CatalogMemo own_memo;
   CatalogMemo& memo = shortcuts.memo != nullptr ? *shortcuts.memo : own_memo;
   const Census census(problem);
   const Penalties penalties(census);
-  const Relations relations = relate(census, penalties, options, compiled.vocabulary);
+  const Relations relations = relate(compiled, census, penalties);
   const NodeWishes wishes(census, compiled.vocabulary);
   const std::vector<Amount> requests = add_resources(compiled, census, relations);
 

@@ -9,6 +9,7 @@
 
 #include "model/options.hpp"
 #include "model/problem.hpp"
+#include "model/special_types.hpp"
 #include "solver/compile/vocabulary.hpp"
 #include "solver/shortcuts.hpp"
 #include "solver/util/site_set.hpp"
@@ -59,6 +60,8 @@ struct Site {
   Index menu = kNone;
   int rank = 0;  // Lower is bought first: by the pool's weight, and reserved before paid.
   std::string reservation;
+  Specialties specialties = 0;           // Of its types, less those that the pool names. None if reserved.
+  const InstanceType* sample = nullptr;  // One of its types.
   std::vector<const Requirements*> offerings;  // The labels of those that lead here.
   std::vector<Index> quotas;
   std::vector<Index> open_keys;  // Keys whose value here is one of endlessly many.
@@ -126,11 +129,19 @@ struct Rule {
   int min_domains = 1;
   Index limits = kNone;      // In Compiled::domain_limits, in place of `limit`.
   Index anywhere = kNone;    // For kNear: the tally of the same pods over the whole cluster.
+  Index eligible = kNone;    // For a hard hostname spread: its nodes, in Compiled::filters.
   std::int64_t penalty = 0;  // 0: a hard rule.
 
   [[nodiscard]] bool is_hard() const { return penalty == 0; }
+  [[nodiscard]] bool needs_neighbour() const { return test == Test::kNear && is_hard(); }
   // Whether placing more pods can never mend a breach, nor a change of order cause one.
   [[nodiscard]] bool is_order_free() const { return test == Test::kAtMost && source != Source::kSpread; }
+};
+
+// A hostname spread whose minimum is the least count on its nodes, since no other can be launched.
+struct HostSpread {
+  Index tally = kNone;
+  Index filter = kNone;
 };
 
 // A claim that several pods mount. It takes one attachment on a node, however many of them are there.
@@ -142,9 +153,12 @@ struct SharedClaim {
 // What a pod asks of a node's labels and taints.
 struct NodeChoice {
   SiteSet allowed;
-  SiteSet spread_domains;         // The launch sites that are spread domains for it, if it fits there.
-  std::vector<Index> named_keys;  // Keys of which it names the values. An open key has domains only then.
-  std::vector<Regret> regrets;    // By site; empty if there are none.
+  SiteSet spread_domains;            // The launch sites that are spread domains for it, if it fits there.
+  std::vector<Index> named_keys;     // Keys of which it names the values. An open key has domains only then.
+  std::vector<Regret> regrets;       // By site; empty if there are none.
+  std::vector<Index> topology_keys;  // Of its hard rules between pods, but the hostname.
+  // By site, the specialties that it does not name; empty if they are the sites' own.
+  std::vector<Specialties> specialties;
 
   [[nodiscard]] Regret regret_at(Index site) const { return regrets.empty() ? Regret{} : regrets[site]; }
 };
@@ -166,8 +180,12 @@ struct PodClass {
   Index profile = kNone;
   Index first_pod = 0;  // In Compiled::pods.
   int size = 0;
-  SiteSet sites;          // Where it breaks no hard rule of its own when it is alone on some node.
-  SiteSet waives;         // Where, under BestEffort, it cannot meet minValues even alone.
+  SiteSet sites;   // Where it breaks no hard rule of its own when it is alone on some node.
+  SiteSet waives;  // Where, under BestEffort, it cannot meet minValues even alone.
+  // Special sites where it may use spare room, but has no node bought. Unset if there is no special site.
+  SiteSet unneeded;
+  // For each of its node rules, one of Compiled::host_spreads or none. Empty if there is none at all.
+  std::vector<Index> host_spreads;
   Index domains = kNone;  // In Compiled::spread_domains.
   double bulk = 0;        // Its requests as shares of the largest node, added up.
 };
@@ -193,6 +211,8 @@ struct Compiled {
   SiteSet launch_sites;
   std::vector<SiteSet> sites_of_rank;
   std::vector<SiteSet> sites_of_pool;
+  SiteSet special_sites;              // The launch sites with specialties.
+  bool shares_special_sites = false;  // Some class has an unneeded site among its sites.
   // A pool leaves so many labels open that only the combinations that some pod asks for are sites.
   bool sites_are_a_sample = false;
   bool has_hazards = false;
@@ -207,6 +227,8 @@ struct Compiled {
   std::vector<std::vector<int>> domain_limits;
   // For each domain rule of a class, if it tests a skew: the domains that exist whatever is launched.
   std::vector<std::vector<std::vector<Index>>> spread_domains;
+  std::vector<HostSpread> host_spreads;
+  std::vector<std::vector<Index>> host_spreads_of;  // By tally, if there are any.
   // Splits of the sites into *cells*, within which a profile meets the same counts and the same regret.
   std::vector<std::vector<SiteSet>> partitions;
 
@@ -270,6 +292,9 @@ struct Compiled {
     sum += static_cast<double>(amounts[dim]) * prices[dim];
   return sum;
 }
+
+// No node holds more pods of the class than this, by its own hard rules.
+[[nodiscard]] int most_on_a_node(const Compiled& compiled, Index pod_class);
 
 // `problem` must outlive the result.
 [[nodiscard]] Compiled compile(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts = {});

@@ -38,7 +38,7 @@ class PoolSites {
       if (group_of_type[type] == kNone) continue;
       auto& sites = sites_of[(group_of_type[type] * kinds) + kind];
       if (!sites) {
-        sites = sites_for(pool_.catalog->types[type], index_.kinds()[kind]);
+        sites = sites_for(type, index_.kinds()[kind]);
         listed.resize(identities_.size() * types);
       }
       for (const Index site : *sites) {
@@ -64,9 +64,29 @@ class PoolSites {
     return keys;
   }
 
+  // By type. First-fit keeps Karpenter's choice, which is made among all types.
+  [[nodiscard]] std::vector<Specialties> find_specialties() const {
+    std::vector<Specialties> specialties(pool_.catalog->types.size());
+    if (compiled_.options.strategy == Strategy::kFirstFit) return specialties;
+    for (const Index type : index_.special_types())
+      specialties[type] = unnamed_specialties(pool_.catalog->types[type], pool_.requirements);
+    return specialties;
+  }
+
+  // Each deprecated topology key, with the stable key whose value a new node repeats under it.
+  [[nodiscard]] std::vector<std::pair<Index, Index>> find_aliases() const {
+    std::vector<std::pair<Index, Index>> aliases;
+    for (Index key = 0; key < vocabulary_.size(); ++key) {
+      if (vocabulary_.is_alias(key))
+        aliases.emplace_back(key, vocabulary_.key_named(stable_key(vocabulary_.name_of(key))));
+    }
+    return aliases;
+  }
+
   // Numbers the types so that two of one number lead to the same sites. None: the pool rules the type out.
   std::vector<Index> group_types() {
-    std::vector<Index> groups(pool_.catalog->types.size(), 0);
+    std::vector<Index> groups(specialties_.begin(), specialties_.end());
+    if (!groups.empty()) group_count_ = std::ranges::max(groups) + 1;
     for (const std::string_view key : keys_) {
       const CatalogIndex::Column& column = index_.column(key);
       if (column.distinct.size() <= 1) continue;
@@ -109,7 +129,10 @@ class PoolSites {
     return codes;
   }
 
-  std::vector<Index> sites_for(const InstanceType& type, const CatalogIndex::Kind& kind) {
+  std::vector<Index> sites_for(Index type_index, const CatalogIndex::Kind& kind) {
+    const InstanceType& type = pool_.catalog->types[type_index];
+    // A reservation is paid for already.
+    const Specialties specialties = kind.reservation.empty() ? specialties_[type_index] : Specialties{0};
     Choices choices(vocabulary_.size());
     std::vector<Index> open_keys;
     double combinations = 1;
@@ -122,16 +145,25 @@ class PoolSites {
       combinations *= static_cast<double>(choices[key].size());
       if (!values.is_finite() && vocabulary_.is_topology(key)) open_keys.push_back(key);
     }
+    for (const auto& [alias, key] : aliases_) {
+      if (std::ranges::count(open_keys, key) > 0) open_keys.push_back(alias);
+    }
 
     std::vector<Index> sites;
-    const auto add_site = [&](const std::vector<Index>& values) {
-      const Index site = identities_.intern({values, open_keys, kind.reservation});
+    const auto add_site = [&](std::vector<Index> values) {
+      for (const auto& [alias, key] : aliases_) {
+        if (values[key] != Vocabulary::kAbsent)
+          values[alias] = vocabulary_.id_of(alias, vocabulary_.sample(key, values[key]));
+      }
+      const Index site = identities_.intern({values, open_keys, kind.reservation, specialties});
       sites.push_back(site);
       if (first_site_ + site == compiled_.sites.size()) {
         compiled_.sites.push_back({.pool = pool_index_,
                                    .values = values,
                                    .taints = &pool_.taints,
                                    .reservation = std::string(kind.reservation),
+                                   .specialties = specialties,
+                                   .sample = &type,
                                    .open_keys = open_keys});
         out_.of_site.emplace_back();
       }
@@ -200,8 +232,10 @@ class PoolSites {
   Listings& out_;
   Index first_site_;
   std::vector<std::string_view> keys_ = keys_in_play();
+  std::vector<Specialties> specialties_ = find_specialties();
+  std::vector<std::pair<Index, Index>> aliases_ = find_aliases();
   std::size_t group_count_ = 1;
-  Interner<std::tuple<std::vector<Index>, std::vector<Index>, std::string_view>> identities_;
+  Interner<std::tuple<std::vector<Index>, std::vector<Index>, std::string_view, Specialties>> identities_;
 };
 
 }  // namespace

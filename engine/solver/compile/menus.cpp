@@ -178,13 +178,15 @@ void add_menus(Compiled& compiled, const Listings& listings, CatalogMemo& memo) 
     compiled.menus[at] = make_menu(compiled, compiled.sites[site], listings.of_site[site], rooms[setting]);
   });
 
-  compiled.launch_sites = compiled.no_sites();
+  compiled.launch_sites = compiled.special_sites = compiled.no_sites();
   compiled.sites_of_pool.assign(problem.pools.size(), compiled.no_sites());
   for (Index at = 0; at < listings.of_site.size(); ++at) {
     const Index pool = compiled.sites[at].pool;
     if (compiled.menu_of(at).entries.empty()) continue;
     compiled.sites_of_pool[pool].add(at);
-    if (!problem.pools[pool].replicas) compiled.launch_sites.add(at);
+    if (problem.pools[pool].replicas) continue;
+    compiled.launch_sites.add(at);
+    if (compiled.sites[at].specialties != 0) compiled.special_sites.add(at);
   }
   add_ranks(compiled);
 }

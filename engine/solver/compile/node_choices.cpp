@@ -24,6 +24,7 @@ bool have_same_wishes(const PodShape& a, const PodShape& b) {
          a.preferred_terms == b.preferred_terms && a.tolerations == b.tolerations && a.ratio == b.ratio &&
          same(a.volumes, b.volumes, &Volume::reachable_from) &&
          same(a.affinity, b.affinity, &AffinityTerm::topology_key) &&
+         same(a.anti_affinity, b.anti_affinity, &AffinityTerm::topology_key) &&
          same(a.spreads, b.spreads, &SpreadConstraint::topology_key) &&
          same(a.spreads, b.spreads, &SpreadConstraint::required);
 }
@@ -65,6 +66,39 @@ std::vector<Regret> regrets_of(const PodShape& shape, const SiteSet& allowed, co
     charge(allowed - matcher.matching(term), {.preferences = penalties.of(weight)});
   }
   return regrets;
+}
+
+std::vector<Index> topology_keys_of(const PodShape& shape, const Vocabulary& vocabulary) {
+  std::vector<Index> keys;
+  const auto add = [&](std::string_view name) {
+    if (name != label::kHostname) keys.push_back(vocabulary.key_named(name));
+  };
+  for (const SpreadConstraint& spread : shape.spreads) {
+    if (spread.required) add(spread.topology_key);
+  }
+  for (const AffinityTerm& term : shape.affinity) add(term.topology_key);
+  for (const AffinityTerm& term : shape.anti_affinity) add(term.topology_key);
+  if (shape.ratio) add(shape.ratio->key);
+  return keys;
+}
+
+// No requirement of a pod tells the types of a site apart, so one of them stands for all.
+std::vector<Specialties> specialties_for(const PodShape& shape, const SiteSet& allowed,
+                                         const Compiled& compiled) {
+  std::vector<Specialties> unnamed;
+  const auto read = [&](const Requirements& term) {
+    if (term.empty()) return;
+    if (unnamed.empty()) {
+      for (const Site& site : compiled.sites) unnamed.push_back(site.specialties);
+    }
+    for (const Index site : allowed& compiled.special_sites)
+      unnamed[site] &= unnamed_specialties(*compiled.sites[site].sample, term);
+  };
+  read(shape.node_selector);
+  std::ranges::for_each(shape.required_terms, read);
+  if (compiled.options.preference_policy == PreferencePolicy::kRespect)
+    std::ranges::for_each(shape.preferred_terms, read, &Weighted<Requirements>::term);
+  return unnamed;
 }
 
 }  // namespace
@@ -112,12 +146,16 @@ std::vector<NodeChoice> NodeWishes::resolve(const Compiled& compiled, const Site
                      with_spread_keys(matcher, shape);
     choice.spread_domains = choice.allowed & compiled.launch_sites;
     for (Index key = 0; key < compiled.vocabulary.size(); ++key) {
-      if (names_values_of(shape, compiled.vocabulary.name_of(key))) choice.named_keys.push_back(key);
+      if (names_values_of(shape, stable_key(compiled.vocabulary.name_of(key))))
+        choice.named_keys.push_back(key);
     }
     for (const Volume& volume : shape.volumes) choice.allowed &= matcher.matching_any(volume.reachable_from);
     for (const AffinityTerm& term : shape.affinity) choice.allowed &= matcher.with_key(term.topology_key);
     if (shape.ratio) choice.allowed &= matcher.matching(listed_by(*shape.ratio));
     choice.regrets = regrets_of(shape, choice.allowed, compiled, matcher, penalties);
+    if (!choice.allowed.intersects(compiled.special_sites)) return;
+    choice.topology_keys = topology_keys_of(shape, compiled.vocabulary);
+    choice.specialties = specialties_for(shape, choice.allowed, compiled);
   });
   return choices;
 }

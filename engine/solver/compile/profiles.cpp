@@ -116,8 +116,12 @@ class Profiler {
 
   Rule rule_for(Index entry, const Relation& relation) {
     const Index filter = relation.test == Rule::Test::kSkew ? spread_filter(entry, relation) : kNone;
-    const bool skips_terminating =
-        relation.source == Rule::Source::kSpread || relation.source == Rule::Source::kRatio;
+    const bool per_node = relation.key == Tally::kPerNode;
+    // A volume is free to move once the pods on its node have ended.
+    const bool skips_terminating = relation.source == Rule::Source::kSpread ||
+                                   relation.source == Rule::Source::kRatio ||
+                                   relation.source == Rule::Source::kKeepApart ||
+                                   (relation.source == Rule::Source::kSharedClaim && per_node);
     Rule rule{.test = relation.test,
               .source = relation.source,
               .self = relation.self,
@@ -127,8 +131,11 @@ class Profiler {
               .limits = relation.ratio,
               .penalty = relation.penalty};
     if (rule.test == Rule::Test::kNear && rule.self) {
-      rule.anywhere = tally_for(relation.group, Tally::kWholeCluster, anywhere_filter(entry, relation));
+      rule.anywhere = tally_for(relation.group, Tally::kWholeCluster, anywhere_filter(entry, relation),
+                                skips_terminating);
     }
+    if (rule.source == Rule::Source::kSpread && per_node && rule.is_hard())
+      rule.eligible = spread_filter(entry, relation);
     if (rule.source == Rule::Source::kHostPort) info_[rule.tally].counts_ports = true;
     if (rule.source == Rule::Source::kRatio) ratio_tallies_[relation.ratio] = rule.tally;
     return rule;

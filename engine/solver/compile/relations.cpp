@@ -20,9 +20,12 @@ using GroupName =
 
 class Relater {
  public:
-  Relater(const Census& census, const Penalties& penalties, const SolveOptions& options,
-          Vocabulary& vocabulary)
-      : census_(census), penalties_(penalties), options_(options), vocabulary_(vocabulary) {
+  Relater(Compiled& compiled, const Census& census, const Penalties& penalties)
+      : problem_(*compiled.problem),
+        census_(census),
+        penalties_(penalties),
+        options_(compiled.options),
+        vocabulary_(compiled.vocabulary) {
     out_.groups_of.resize(census.entries.size());
     out_.rules_of.resize(census.entries.size());
     out_.attachments_of.resize(census.pending_entries);
@@ -39,7 +42,8 @@ class Relater {
       add_repulsions(entry);
       add_port_rules(entry);
       add_claim_rules(entry);
-      add_workload_rules(entry);
+      add_ratio_rule(entry);
+      add_keep_apart_rules(entry);
       drop_idle_rules(entry);
     }
     out_.rules_of.resize(census_.pending_entries);
@@ -117,8 +121,8 @@ class Relater {
     const bool per_node = key == Tally::kPerNode;
     rules.push_back({.test = per_node ? Test::kAtMost : Test::kSkew,
                      .source = Source::kSpread,
-                     .honor_node_affinity = !per_node && spread.honor_node_affinity,
-                     .honor_taints = !per_node && spread.honor_taints,
+                     .honor_node_affinity = (hard || !per_node) && spread.honor_node_affinity,
+                     .honor_taints = (hard || !per_node) && spread.honor_taints,
                      .group = selectors_.add(spread.selector),
                      .key = key,
                      .limit = spread.max_skew,
@@ -205,7 +209,11 @@ class Relater {
       std::vector<Relation>& rules = out_.rules_of[entry];
       if (volume.single_pod) {
         rules.push_back({.source = Source::kSinglePodClaim, .group = group, .key = Tally::kWholeCluster});
-      } else if (volume.settles_in_one_zone) {
+        continue;
+      }
+      if (volume.single_node)
+        rules.push_back({.test = Test::kNear, .source = Source::kSharedClaim, .group = group});
+      if (volume.settles_in_one_zone) {
         rules.push_back({.test = Test::kNear,
                          .source = Source::kSharedClaim,
                          .group = group,
@@ -214,28 +222,36 @@ class Relater {
     }
   }
 
-  void add_workload_rules(Index entry) {
+  void add_ratio_rule(Index entry) {
     const PodShape& shape = shape_of(entry);
-    std::vector<Relation>& rules = out_.rules_of[entry];
-    if (shape.ratio) {
-      const Index group = workload_group(entry);
-      const Index ratio = ratio_numbers_.number(hash_of(group), [&](Index at) {
-        return out_.ratios[at].group == group && *out_.ratios[at].spread == *shape.ratio;
-      });
-      slot_at(out_.ratios, ratio) = {&*shape.ratio, group};
-      const Index key = vocabulary_.note_topology_key(shape.ratio->key);
-      rules.push_back({.source = Source::kRatio, .group = group, .key = key, .ratio = ratio});
-    }
-    if (!options_.keep_apart || shape.workload == kNone) return;
+    if (!shape.ratio) return;
     const Index group = workload_group(entry);
-    if (members_[group] < 2) return;
-    for (const std::string_view key : {label::kHostname, label::kZone}) {
-      rules.push_back({.source = Source::kKeepApart,
-                       .group = group,
-                       .key = key_of(key),
-                       .limit = static_cast<int>(members_[group] - 1),
-                       .penalty = penalties_.of(Penalties::kKeepApart)});
-    }
+    const Index ratio = ratio_numbers_.number(hash_of(group), [&](Index at) {
+      return out_.ratios[at].group == group && *out_.ratios[at].spread == *shape.ratio;
+    });
+    slot_at(out_.ratios, ratio) = {&*shape.ratio, group};
+    const Index key = vocabulary_.note_topology_key(shape.ratio->key);
+    out_.rules_of[entry].push_back({.source = Source::kRatio, .group = group, .key = key, .ratio = ratio});
+  }
+
+  void add_keep_apart_rules(Index entry) {
+    const PodShape& shape = shape_of(entry);
+    if (!options_.keep_apart || shape.workload == kNone || shape.runs_to_completion || shape.in_gang) return;
+    const int replicas = census_.replicas[shape.workload];
+    const std::vector<Concentration>& all_accepted = problem_.accepted_concentrations;
+    const Concentration accepted =
+        shape.workload < all_accepted.size() ? all_accepted[shape.workload] : Concentration{};
+    const auto add = [&](std::string_view key, int at_least) {
+      const int limit = std::max((replicas + 1) / 2, at_least);
+      if (limit >= replicas) return;
+      out_.rules_of[entry].push_back({.source = Source::kKeepApart,
+                                      .group = workload_group(entry),
+                                      .key = key_of(key),
+                                      .limit = limit,
+                                      .penalty = penalties_.of(Penalties::kKeepApart)});
+    };
+    add(label::kHostname, accepted.per_node);
+    add(label::kZone, accepted.per_zone);
   }
 
   // Also settles each rule's `self`, and the limit of those that allow no other member.
@@ -264,6 +280,7 @@ class Relater {
       std::erase_if(groups, [&](Index group) { return !counted[group]; });
   }
 
+  const Problem& problem_;
   const Census& census_;
   const Penalties& penalties_;
   const SolveOptions& options_;
@@ -282,9 +299,8 @@ class Relater {
 
 }  // namespace
 
-Relations relate(const Census& census, const Penalties& penalties, const SolveOptions& options,
-                 Vocabulary& vocabulary) {
-  return Relater(census, penalties, options, vocabulary).run();
+Relations relate(Compiled& compiled, const Census& census, const Penalties& penalties) {
+  return Relater(compiled, census, penalties).run();
 }
 
 }  // namespace nodesmith::solver

@@ -52,7 +52,6 @@ struct Relations {
 };
 
 // Notes the topology keys in the vocabulary.
-[[nodiscard]] Relations relate(const Census& census, const Penalties& penalties, const SolveOptions& options,
-                               Vocabulary& vocabulary);
+[[nodiscard]] Relations relate(Compiled& compiled, const Census& census, const Penalties& penalties);
 
 }  // namespace nodesmith::solver

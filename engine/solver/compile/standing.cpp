@@ -1,6 +1,7 @@
 #include "solver/compile/standing.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 #include <tuple>
 
@@ -71,8 +72,11 @@ void add_existing_room(Compiled& compiled, const Census& census) {
   }
 }
 
-// As a provider would: the cheapest offering that the template allows and that is left.
+// As a provider would: the cheapest of the plainest offerings that the template allows and that are left.
 Offer take_cheapest(Compiled& compiled, Index pool) {
+  const auto merit = [&](Offer offer) {
+    return std::pair(std::popcount(compiled.sites[offer.site].specialties), compiled.price(offer));
+  };
   Offer best;
   std::span<const Amount> best_charges;
   for (const Index site : compiled.sites_of_pool[pool]) {
@@ -80,7 +84,7 @@ Offer take_cheapest(Compiled& compiled, Index pool) {
     const std::vector<Index>& quotas = compiled.sites[site].quotas;
     const auto charges = std::span(menu.charges).first(quotas.size());
     const auto is_left = [&](Index quota, Amount charge) { return charge <= compiled.quotas[quota]; };
-    if (best.exists() && compiled.price({site, 0}) >= compiled.price(best)) continue;
+    if (best.exists() && merit({site, 0}) >= merit(best)) continue;
     if (std::ranges::equal(quotas, charges, is_left))
       std::tie(best, best_charges) = std::pair(Offer{site, 0}, charges);
   }

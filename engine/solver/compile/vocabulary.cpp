@@ -16,6 +16,7 @@ void Vocabulary::note(const Requirements& requirements) {
 
 Index Vocabulary::note_topology_key(std::string_view key) {
   key_for(key).topology = true;
+  if (stable_key(key) != key) key_for(stable_key(key)).topology = true;
   return key_named(key);
 }
 

@@ -17,12 +17,17 @@ class Vocabulary {
   static constexpr Index kAbsent = 0;  // The id of "no such label".
 
   void note(const Requirements& requirements);
+  // Notes the stable key of a deprecated one too.
   Index note_topology_key(std::string_view key);
 
   [[nodiscard]] Index size() const { return names_.size(); }
   [[nodiscard]] Index key_named(std::string_view name) const { return names_.find(name); }
   [[nodiscard]] const std::string& name_of(Index key) const { return names_[key]; }
   [[nodiscard]] bool is_topology(Index key) const { return keys_[key].topology; }
+  // A deprecated topology key. Kubernetes gives a new node the stable key's value under it.
+  [[nodiscard]] bool is_alias(Index key) const {
+    return is_topology(key) && stable_key(name_of(key)) != name_of(key);
+  }
   [[nodiscard]] Index id_count(Index key) const { return static_cast<Index>(keys_[key].samples.size()); }
   // One of the values that have this id.
   [[nodiscard]] const std::string& sample(Index key, Index id) const { return keys_[key].samples[id]; }

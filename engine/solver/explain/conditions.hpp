@@ -9,7 +9,7 @@
 #include "solver/gate/cluster.hpp"
 
 // The rules that stand between a pod and a node, taken apart so that each can be named. Reasons and funnels
-// both apply them in this order: conditions, sizes, rules between pods, minValues, quotas.
+// both apply them in this order: conditions, sizes, special types, rules between pods, minValues, quotas.
 namespace nodesmith::solver {
 
 // One thing that a pod asks of a node's labels or taints. Together they make NodeChoice::allowed.
@@ -47,6 +47,11 @@ class ConditionReader {
 
 // One pod of the class on a node of its own.
 [[nodiscard]] Load load_alone(const Compiled& compiled, Index pod_class);
+
+// Whether the site's types are special, and are not bought for the class.
+[[nodiscard]] inline bool is_unneeded(const Compiled& compiled, Index pod_class, Index site) {
+  return compiled.special_sites.has(site) && compiled.classes[pod_class].unneeded.has(site);
+}
 
 // The hard rule between pods that refuses the class on a node with this load, if one does.
 [[nodiscard]] const Rule* refusing_rule(const Cluster& cluster, Index pod_class, Index site,

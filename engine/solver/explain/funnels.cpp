@@ -22,6 +22,7 @@ enum class Stage : std::uint8_t {
   kDaemonsTooLarge,
   kSize,
   kStatic,
+  kUnneeded,
   kRule,
   kMinValues,
   kQuota,
@@ -31,7 +32,7 @@ enum class Stage : std::uint8_t {
 // The first rule that removes something. Later rules compare greater.
 struct Stop {
   Stage stage = Stage::kPassed;
-  Index which = 0;     // The key, condition, resource, rule or quota.
+  Index which = 0;     // The key, condition, resource, specialties, rule or quota.
   Index site = kNone;  // For a quota.
 
   bool operator<(const Stop& other) const {
@@ -101,7 +102,13 @@ class Funneller {
       }
     };
     keep_if([&](const Site& site) { return site.reservation == offering.reservation_id; });
+    const Specialties specialties =
+        compiled_.options.strategy == Strategy::kFirstFit || !offering.reservation_id.empty()
+            ? Specialties{0}
+            : unnamed_specialties(pool_->catalog->types[type], pool_->requirements);
+    keep_if([&](const Site& site) { return site.specialties == specialties; });
     for (Index key = 0; key < vocabulary.size(); ++key) {
+      if (vocabulary.is_alias(key)) continue;
       const ValueSet values = values_of(vocabulary.name_of(key), type, offering);
       std::vector<Index> ids(values.allows_absent() ? 1 : 0, Vocabulary::kAbsent);
       for (const std::string& value : vocabulary.representatives(key, values))
@@ -146,7 +153,10 @@ class Funneller {
 
   [[nodiscard]] Stop stop_of_rules(Index site, const Load& load) const {
     const Rule* rule = refusing_rule(cluster_, query_.pod_class, site, load);
-    if (rule == nullptr || (query_.only_lasting_rules && rule->test != Rule::Test::kAtMost)) return {};
+    if (rule == nullptr) return {};
+    const bool may_rise =
+        rule->eligible != kNone && !compiled_.classes[query_.pod_class].host_spreads.empty();
+    if (query_.only_lasting_rules && (rule->test != Rule::Test::kAtMost || may_rise)) return {};
     return {Stage::kRule, static_cast<Index>(std::ranges::find(rules_, rule) - rules_.begin())};
   }
 
@@ -167,6 +177,8 @@ class Funneller {
     if (const Stop stop = stop_of_size(empty_, compiled_.room(offer)); stop.stage != Stage::kPassed)
       return stop;
     if (pool_->replicas) return {Stage::kStatic};
+    if (is_unneeded(compiled_, query_.pod_class, site))
+      return {Stage::kUnneeded, compiled_.sites[site].specialties};
     if (const Stop stop = stop_of_rules(site, empty_); stop.stage != Stage::kPassed) return stop;
     if (min_values_.rule != nullptr) return {Stage::kMinValues};
     const Index quota = exceeded_quota(compiled_, cluster_.budget(), offer);
@@ -207,6 +219,9 @@ class Funneller {
         return concat("needs ", describe_need(compiled_, stop.which, alone_.used()[stop.which]));
       case Stage::kStatic:
         return concat("the pool is static at ", counted(*pool_->replicas, "replica"));
+      case Stage::kUnneeded:
+        return concat(describe_specialties(static_cast<Specialties>(stop.which)),
+                      ", which it neither needs nor names");
       case Stage::kRule:
         return describe(compiled_, *rules_[stop.which], *query_.shape);
       case Stage::kMinValues:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
 #include "model/text.hpp"
 #include "solver/compile/menus.hpp"
@@ -151,6 +152,19 @@ std::string MissWriter::what_is_offered(Index pool, const Condition& condition) 
   return concat(name, " requires ", describe(label->first, *of_pool));
 }
 
+// For a condition that no pool meets, so that naming the nearest would point at the wrong one.
+std::string MissWriter::what_all_pools_offer(const Condition& condition) {
+  const auto* label = condition.only_label();
+  if (label == nullptr) return "no offering of any NodePool matches";
+  std::set<std::string> values;
+  for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
+    const std::vector<std::string>& of_pool = known_.values_in(pool, label->first);
+    values.insert(of_pool.begin(), of_pool.end());
+  }
+  if (values.empty()) return "no NodePool offers that";
+  return concat("no NodePool offers that, only ", span_of({values.begin(), values.end()}));
+}
+
 // For a condition that some site meets, but none that meets the earlier ones.
 std::string MissWriter::conflict_text(const Miss& miss) {
   const std::vector<Condition>& conditions = finder_.conditions_of(pod_class_);
@@ -180,7 +194,11 @@ std::string MissWriter::condition_text(const Miss& miss) {
                   miss.pool == kNone ? "each existing node that it could use" : pool_name(miss));
   }
   if (finder_.sites_of(miss.pool).intersects(condition.met_at)) return conflict_text(miss);
-  return concat("needs ", describe(condition, *shape_), "; ", what_is_offered(miss.pool, condition),
+  bool fails_in_all_pools = miss.pool != kNone && problem_.pools.size() > 1 && !names_a_node(condition);
+  for (Index pool = 0; fails_in_all_pools && pool < problem_.pools.size(); ++pool)
+    fails_in_all_pools = !finder_.sites_of(pool).intersects(condition.met_at);
+  return concat("needs ", describe(condition, *shape_), "; ",
+                fails_in_all_pools ? what_all_pools_offer(condition) : what_is_offered(miss.pool, condition),
                 condition.met_at.empty() ? known_.hint_for(condition.terms) : "");
 }
 
@@ -336,6 +354,8 @@ std::string MissWriter::rule_detail(const Miss& miss) {
   const std::string only_elsewhere = miss.pool == kNone
                                          ? "no existing node with room for it is there"
                                          : concat(pool_name(miss), " has no node for it there");
+  if (per_node && rule.source == Rule::Source::kSharedClaim)
+    return "the claim is ReadWriteOnce, and the node of the other pods that mount it cannot take this one";
   if (rule.test == Rule::Test::kNear) {
     const int pods = pods_counted_by(rule.tally);
     if (pods == 0)

@@ -172,6 +172,7 @@ Miss MissFinder::miss_of_new_node(Index pool, const SiteSet& sites, Index pod_cl
   Miss refused{.kind = Kind::kRule, .distance = kRuleDistance, .sites = open};
   const Load empty;
   for (const Index site : sites) {
+    if (is_unneeded(compiled_, pod_class, site)) continue;
     const Menu& menu = compiled_.menu_of(site);
     const auto holds = [&](Index entry) { return fits(need, compiled_.room(menu, entry)); };
     if (!compiled_.classes[pod_class].sites.has(site) && std::ranges::none_of(menu.frontier, holds)) continue;

@@ -112,6 +112,10 @@ class Narrator {
     if (!reservation.empty()) say("reservation ", reservation, " is used before paid capacity");
     const std::string bought = concat("a new ", type.name, " at ", hourly(launch.price));
     const PoolExplanation& own = pools_[launch.pool];
+    if (is_unneeded(compiled_, pod_class_, host_.site)) {
+      say("another pod needs ", describe_specialties(compiled_.sites[host_.site].specialties),
+          ", and it uses the spare room");
+    }
     if (node_->pods.size() > 1) {
       say("it shares ", bought, " with ", counted(std::ssize(node_->pods) - 1, "other pod"));
       if (own.offerings.left > 0)

@@ -183,7 +183,9 @@ std::string describe(const Compiled& compiled, const Rule& rule, const PodShape&
     case Rule::Source::kRatio:
       return describe_ratio(*shape.ratio);
     case Rule::Source::kSharedClaim:
-      return concat("shared claim ", claims_with(shape, &Volume::settles_in_one_zone));
+      return concat(
+          "shared claim ",
+          claims_with(shape, key == label::kHostname ? &Volume::single_node : &Volume::settles_in_one_zone));
     default:
       return concat("keep-apart on ", key);
   }

@@ -34,6 +34,10 @@ std::optional<Labels> labels_of(const Compiled& compiled, const Site& site, cons
   for (Index key = 0; key < vocabulary.size(); ++key) {
     const std::string& name = vocabulary.name_of(key);
     if (name == label::kHostname || name == label::kNodeName) continue;
+    if (vocabulary.is_alias(key)) {
+      if (site.values[key] != Vocabulary::kAbsent) labels[name] = vocabulary.sample(key, site.values[key]);
+      continue;
+    }
     const ValueSet values =
         possible_values(name, pool, type, *offering.requirements, /*offerings_decide=*/false);
     if (site.values[key] == Vocabulary::kAbsent) {
@@ -84,11 +88,17 @@ bool widen_to_min_values(const Compiled& compiled, Index pool, const Load& load,
     for (const Menu::Entry& option : options) count.add(option.type);
     if (count.is_enough()) continue;
     const SiteSet sites = load.pods() > 0 && !compiled.problem->pools[pool].replicas
-                              ? load.sites() & compiled.sites_of_pool[pool]
+                              ? load.sites_to_buy(compiled) & compiled.sites_of_pool[pool]
                               : compiled.sites_of_pool[pool];
-    for (const Menu::Entry& entry :
-         entries_holding(compiled, sites, load, kNone, 0, [](Offer) { return true; })) {
-      if (count.add(entry.type)) options.push_back(entry);
+    SiteSet ordinary = sites;
+    for (const Index site : sites) {
+      if (compiled.sites[site].specialties != 0) ordinary.remove(site);
+    }
+    for (const SiteSet& some : {ordinary, sites - ordinary}) {
+      for (const Menu::Entry& entry :
+           entries_holding(compiled, some, load, kNone, 0, [](Offer) { return true; })) {
+        if (count.add(entry.type)) options.push_back(entry);
+      }
     }
     std::ranges::stable_sort(options, {}, &Menu::Entry::price);
     all_met = all_met && count.is_enough();

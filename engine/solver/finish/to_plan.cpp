@@ -76,7 +76,8 @@ std::vector<NewNode> new_nodes_of(const Cluster& cluster, std::vector<std::vecto
     const Offer offer = offer_of(cluster, hosts[at]);
     if (at == 0 || offer != offer_of(cluster, hosts[at - 1]))
       nodes[at].launch = std::make_shared<Launch>(launch_of(compiled, offer));
-    const SiteSet sites = host.is_new() ? host.sites & compiled.sites_of_rank[compiled.sites[host.site].rank]
+    const SiteSet sites = host.is_new() ? host.sites & host.load.sites_to_buy(compiled) &
+                                              compiled.sites_of_rank[compiled.sites[host.site].rank]
                                         : SiteSet::only(compiled.sites.size(), host.site);
     TypeOptions options = type_options(compiled, cluster.budget(), offer, sites, host.load);
     nodes[at].instance_type_options = std::make_shared<std::vector<Index>>(std::move(options.types));

@@ -115,7 +115,8 @@ class FirstFit {
   [[nodiscard]] bool may_unblock(Index pod_class) const {
     const Profile& profile = compiled_.profile_of(pod_class);
     const auto can_open = [](const Rule& rule) { return rule.test != Rule::Test::kAtMost; };
-    return std::ranges::any_of(profile.domain_rules, can_open) ||
+    return !compiled_.classes[pod_class].host_spreads.empty() ||
+           std::ranges::any_of(profile.domain_rules, can_open) ||
            std::ranges::any_of(profile.node_rules, can_open);
   }
 

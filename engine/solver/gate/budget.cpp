@@ -58,7 +58,9 @@ Offer best_offer(const Compiled& compiled, const Budget& budget, const SiteSet& 
   std::tuple<double, double, Index> best_key(query.thrifty ? std::numeric_limits<double>::infinity() : 0,
                                              query.below, 0);
   const Site* previous = nullptr;
+  const bool any_site = query.partial && compiled.shares_special_sites;
   for (const Index at : sites& compiled.launch_sites) {
+    if (!any_site && load.is_unneeded(compiled, at)) continue;
     const Site& site = compiled.sites[at];
     const bool repeats = previous != nullptr && previous->menu == site.menu && previous->pool == site.pool &&
                          previous->quotas == site.quotas;
@@ -72,7 +74,7 @@ Offer best_offer(const Compiled& compiled, const Budget& budget, const SiteSet& 
       if (!fits(load.used(), compiled.room(menu, entry)) || !budget.affords(offer, query.returned)) continue;
       const std::tuple key(query.thrifty ? budget.strain(offer) : 0, price, type);
       if (key >= best_key) continue;
-      if (!load.meets_min_values(compiled, at)) break;
+      if (!any_site && !load.meets_min_values(compiled, at)) break;
       best = offer;
       best_key = key;
     }

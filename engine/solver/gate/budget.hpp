@@ -49,9 +49,11 @@ struct OfferQuery {
   Offer returned;  // The node's present offer, which it would give back.
   double below = std::numeric_limits<double>::infinity();  // Only prices below this.
   bool thrifty = false;                                    // Strain on the quotas counts before the price.
+  bool partial = false;  // More pods may join, and one of them may need a special type.
 };
 
-// The cheapest offer among the launch sites in `sites` that holds the load, or none.
+// The cheapest offer among the launch sites in `sites` that holds the load and may be bought for it, or
+// none.
 [[nodiscard]] Offer best_offer(const Compiled& compiled, const Budget& budget, const SiteSet& sites,
                                const Load& load, const OfferQuery& query = {});
 

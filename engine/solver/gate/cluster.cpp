@@ -31,10 +31,11 @@ void apply_test(const Rule& rule, bool holds, Verdict& verdict) {
 std::int64_t in_billionths(double cost) { return std::llround(std::min(cost, 1e6) * 1e9); }
 
 Cluster::Cluster(const Compiled& compiled)
-    : compiled_(&compiled), counts_(compiled.running_counts), budget_(compiled) {
+    : compiled_(&compiled), counts_(compiled.running_counts), host_counts_(compiled), budget_(compiled) {
   hosts_.reserve(compiled.standing.size());
   for (const StandingNode& node : compiled.standing)
     hosts_.push_back({.site = node.site, .load = Load(compiled, node)});
+  for (const Host& host : hosts_) host_counts_.count(host.site, host.load, 1);
   waiting_.reserve(compiled.classes.size());
   for (const PodClass& pod_class : compiled.classes) waiting_.push_back(pod_class.size);
 }
@@ -128,11 +129,17 @@ Verdict Cluster::judge_site(Index pod_class, Index site, bool with_affinity) con
 void Cluster::judge_node(Index pod_class, Index site, const Load& load, Verdict& verdict) const {
   const std::vector<Index>& daemons = compiled_->sites[site].daemon_counts;
   const bool has_daemons = !daemons.empty() && compiled_->launch_sites.has(site);
-  for (const Rule& rule : compiled_->profile_of(pod_class).node_rules) {
+  const std::vector<Rule>& rules = compiled_->profile_of(pod_class).node_rules;
+  const std::vector<Index>& spreads = compiled_->classes[pod_class].host_spreads;
+  for (std::size_t at = 0; at < rules.size(); ++at) {
+    const Rule& rule = rules[at];
     const int count = load.count(rule.tally) +
                       (has_daemons ? static_cast<int>(std::ranges::count(daemons, rule.tally)) : 0);
     if (rule.test == Rule::Test::kNear) {
       apply_test(rule, count > 0 || is_first_of_its_group(rule), verdict);
+    } else if (at < spreads.size() && spreads[at] != kNone) {
+      const int least = std::min(host_counts_.least(spreads[at], rule.min_domains), count);
+      apply_limit(rule, rule.limit + least - count, verdict);
     } else {
       apply_limit(rule, rule.limit - count, verdict);
     }
@@ -184,6 +191,7 @@ Index Cluster::launch(Offer offer, const SiteSet& sites) {
   count_in(site.daemon_counts, offer.site, 1);
   if (site.hazardous && std::ranges::count(hazards_, offer.site) == 0) hazards_.push_back(offer.site);
   hosts_.push_back({offer, offer.site, sites, Load(*compiled_)});
+  host_counts_.count(offer.site, hosts_.back().load, 1);
   return static_cast<Index>(hosts_.size() - 1);
 }
 
@@ -191,6 +199,8 @@ void Cluster::relaunch(Index host, Offer offer, const SiteSet& sites) {
   Host& node = hosts_[host];
   budget_.give_back(node.offer);
   budget_.buy(offer);
+  host_counts_.count(node.site, node.load, -1);
+  host_counts_.count(offer.site, node.load, 1);
   node.offer = offer;
   node.site = offer.site;
   node.sites = sites;
@@ -203,8 +213,11 @@ void Cluster::reserve(Index pod_class, Index site, int pods) {
 }
 
 void Cluster::place(Index pod_class, Index host, int pods, const Regret& regret) {
-  reserve(pod_class, hosts_[host].site, pods);
-  hosts_[host].load.add(*compiled_, pod_class, pods);
+  Host& node = hosts_[host];
+  reserve(pod_class, node.site, pods);
+  host_counts_.count_for(pod_class, node.site, node.load, -1);
+  node.load.add(*compiled_, pod_class, pods);
+  host_counts_.count_for(pod_class, node.site, node.load, 1);
   regret_.add(regret, pods);
   steps_.push_back({pod_class, host, pods});
 }
@@ -212,8 +225,11 @@ void Cluster::place(Index pod_class, Index host, int pods, const Regret& regret)
 void Cluster::undo_place(const Load& before, const Regret& regret) {
   const auto [pod_class, host, pods] = steps_.back();
   steps_.pop_back();
-  reserve(pod_class, hosts_[host].site, -pods);
-  hosts_[host].load = before;
+  Host& node = hosts_[host];
+  reserve(pod_class, node.site, -pods);
+  host_counts_.count_for(pod_class, node.site, node.load, -1);
+  node.load = before;
+  host_counts_.count_for(pod_class, node.site, node.load, 1);
   regret_.add(regret, -pods);
 }
 

@@ -7,6 +7,7 @@
 
 #include "solver/compile/compiled.hpp"
 #include "solver/gate/budget.hpp"
+#include "solver/gate/host_counts.hpp"
 #include "solver/gate/load.hpp"
 
 namespace nodesmith::solver {
@@ -108,6 +109,7 @@ class Cluster {
   std::vector<int> counts_;
   std::vector<int> waiting_;
   std::vector<Index> hazards_;  // The hazardous sites that have a new node.
+  HostCounts host_counts_;
   Budget budget_;
   Regret regret_;
   std::int64_t placed_ = 0;

@@ -5,7 +5,9 @@
 namespace nodesmith::solver {
 
 Load::Load(const Compiled& compiled)
-    : used_(compiled.dims()), sites_(compiled.launch_sites), waived_(compiled.no_sites()) {}
+    : used_(compiled.dims()), sites_(compiled.launch_sites), waived_(compiled.no_sites()) {
+  if (compiled.shares_special_sites) unneeded_ = compiled.special_sites;
+}
 
 Load::Load(const Compiled& compiled, const StandingNode& node) : Load(compiled) {
   for (const Index tally : node.counts) count_in(tally, 1);
@@ -27,13 +29,16 @@ int Load::room_for(const Compiled& compiled, Index pod_class, std::span<const Am
 
 bool Load::meets_min_values(const Compiled& compiled, Index site) const {
   const Index pool = compiled.sites[site].pool;
-  return compiled.min_values[pool].empty() || waived_.has(site) ||
-         solver::meets_min_values(compiled, pool, sites_, used_);
+  if (compiled.min_values[pool].empty() || waived_.has(site)) return true;
+  // At an unneeded site, the pod that the node is for is yet to come.
+  return solver::meets_min_values(compiled, pool,
+                                  is_unneeded(compiled, site) ? sites_ : sites_to_buy(compiled), used_);
 }
 
 void Load::add(const Compiled& compiled, Index pod_class, int pods) {
   sites_ &= compiled.classes[pod_class].sites;
   waived_ |= compiled.classes[pod_class].waives;
+  if (compiled.shares_special_sites) unneeded_ &= compiled.classes[pod_class].unneeded;
   change(compiled, pod_class, pods);
 }
 

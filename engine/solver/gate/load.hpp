@@ -24,6 +24,14 @@ class Load {
   }
   // The sites that all of its pods could have, with no regard to the other nodes.
   [[nodiscard]] const SiteSet& sites() const { return sites_; }
+  // Those of them at which a node may be bought for these pods.
+  [[nodiscard]] SiteSet sites_to_buy(const Compiled& compiled) const {
+    return compiled.shares_special_sites ? sites_ - unneeded_ : sites_;
+  }
+  // For one of sites(): whether it is special, and none of the pods needs it.
+  [[nodiscard]] bool is_unneeded(const Compiled& compiled, Index site) const {
+    return compiled.shares_special_sites && unneeded_.has(site);
+  }
 
   // How many more pods of the class fit in `room`, up to `wanted`.
   [[nodiscard]] int room_for(const Compiled& compiled, Index pod_class, std::span<const Amount> room,
@@ -32,7 +40,7 @@ class Load {
   [[nodiscard]] bool meets_min_values(const Compiled& compiled, Index site) const;
 
   void add(const Compiled& compiled, Index pod_class, int pods);
-  // Leaves sites() as narrow as it was.
+  // Leaves the sites as they were.
   void remove(const Compiled& compiled, Index pod_class, int pods) { change(compiled, pod_class, -pods); }
 
  private:
@@ -48,6 +56,7 @@ class Load {
   std::vector<Count> counts_;
   SiteSet sites_;
   SiteSet waived_;
+  SiteSet unneeded_;  // Kept only if the problem shares special sites.
   int pods_ = 0;
 };
 

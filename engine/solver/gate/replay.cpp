@@ -54,10 +54,14 @@ Cluster replay(const Compiled& compiled, const Proposal& proposal) {
     placed = cluster.placed();
     refused = take_steps(cluster, refused, host_of);
   }
-  // An empty node may have lent a domain or a daemon to the others, so they are judged again without it.
-  const auto is_empty = [](const Host& host) { return host.is_new() && host.load.pods() == 0; };
-  return std::ranges::any_of(cluster.hosts(), is_empty) ? replay(compiled, proposal_of(cluster))
-                                                        : std::move(cluster);
+  // A node that goes may have lent a domain or a daemon to the others, so they are judged again without it.
+  const auto goes = [&](const Host& host) {
+    return host.is_new() && (host.load.pods() == 0 || host.load.is_unneeded(compiled, host.site));
+  };
+  if (std::ranges::none_of(cluster.hosts(), goes)) return cluster;
+  Proposal rest = proposal_of(cluster);
+  std::erase_if(rest.steps, [&](const Step& step) { return goes(cluster.hosts()[step.host]); });
+  return replay(compiled, rest);
 }
 
 }  // namespace nodesmith::solver

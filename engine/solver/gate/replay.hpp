@@ -20,8 +20,8 @@ struct Proposal {
 [[nodiscard]] Proposal proposal_of(const Cluster& cluster);
 
 // Launches every node first, as a real cluster would, and then takes the steps. Pods that the gate refuses,
-// also when tried again at the end, stay waiting, and nodes that stay empty are not launched. The result is
-// valid whatever was proposed.
+// also when tried again at the end, stay waiting. A node is not launched if it stays empty, or is of a
+// special type that none of its pods needs. The result is valid whatever was proposed.
 [[nodiscard]] Cluster replay(const Compiled& compiled, const Proposal& proposal);
 
 }  // namespace nodesmith::solver

@@ -146,7 +146,7 @@ std::vector<Batch> buy_once(const Job& job, std::vector<Bin>& bins, Budget& budg
   FluidProblem problem{.node_cost = job.compiled.options.node_cost};
   std::vector<Index> lots;
   for (const auto& [lot, pods] : stock) {
-    SiteSet open = job.lots[lot].sites & sites;
+    SiteSet open = job.sites_to_buy(lot) & sites;
     if (const auto found = closed.find(lot); found != closed.end()) open -= found->second;
     if (open.empty()) {
       rest.push_back({lot, pods});
@@ -192,6 +192,41 @@ bool is_affordable(const Compiled& compiled, const Budget& budget, Index site) {
                              [&](Index entry) { return budget.affords({site, entry}); });
 }
 
+// Returns the pods that no budget is left for at these sites.
+std::vector<Batch> buy_at(const Job& job, std::vector<Bin>& bins, Budget& budget, std::vector<Batch> stock,
+                          SiteSet sites, std::optional<Random> dive, const Pace& pace) {
+  std::map<Index, SiteSet> closed;
+  const auto progress = [&] {
+    return std::accumulate(closed.begin(), closed.end(), bins.size(),
+                           [](std::size_t sum, const auto& entry) { return sum + entry.second.count(); });
+  };
+  for (std::size_t before = kNone; !stock.empty() && before != progress();) {
+    before = progress();
+    for (const Index site : SiteSet(sites)) {
+      if (!is_affordable(job.compiled, budget, site)) sites.remove(site);
+    }
+    stock = buy_once(job, bins, budget, stock, sites, closed, dive, pace);
+  }
+  return stock;
+}
+
+// Buys for the pods that need special types, and lets the others use the room that is left on those nodes.
+std::vector<Batch> buy_special(const Job& job, std::vector<Bin>& bins, Budget& budget,
+                               const std::vector<Batch>& stock, const SiteSet& sites,
+                               std::optional<Random> dive, const Pace& pace) {
+  const SiteSet special = sites & job.compiled.special_sites;
+  std::vector<Batch> in_need;
+  std::vector<Batch> others;
+  for (const Batch& batch : stock)
+    (job.sites_to_buy(batch.lot).intersects(special) ? in_need : others).push_back(batch);
+  const std::size_t first = bins.size();
+  in_need = buy_at(job, bins, budget, std::move(in_need), sites, dive, pace);
+  std::vector<Batch> rest = fill_standing(job, std::span(bins).subspan(first), std::move(others), pace);
+  rest.insert(rest.end(), in_need.begin(), in_need.end());
+  merge_equal_lots(rest);
+  return rest;
+}
+
 }  // namespace
 
 std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vector<Batch> stock,
@@ -228,19 +263,9 @@ std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vecto
 
 std::vector<Batch> buy_nodes(const Job& job, std::vector<Bin>& bins, Budget& budget, std::vector<Batch> stock,
                              std::optional<Random> dive, const Pace& pace) {
-  for (SiteSet sites : job.compiled.sites_of_rank) {
-    std::map<Index, SiteSet> closed;
-    const auto progress = [&] {
-      return std::accumulate(closed.begin(), closed.end(), bins.size(),
-                             [](std::size_t sum, const auto& entry) { return sum + entry.second.count(); });
-    };
-    for (std::size_t before = kNone; !stock.empty() && before != progress();) {
-      before = progress();
-      for (const Index site : SiteSet(sites)) {
-        if (!is_affordable(job.compiled, budget, site)) sites.remove(site);
-      }
-      stock = buy_once(job, bins, budget, stock, sites, closed, dive, pace);
-    }
+  for (const SiteSet& sites : job.compiled.sites_of_rank) {
+    if (job.compiled.shares_special_sites) stock = buy_special(job, bins, budget, stock, sites, dive, pace);
+    stock = buy_at(job, bins, budget, std::move(stock), sites, dive, pace);
   }
   return stock;
 }

@@ -43,7 +43,8 @@ Job::Job(Draft draft)
   appraise();
 }
 
-// A host is tied if an affinity holds its pods together, or if they break a guard: it gave up a preference.
+// A host is tied if an affinity holds its pods together, if a spread compares it with the others, or if its
+// pods break a guard: it gave up a preference.
 std::vector<bool> Job::find_tied_hosts() const {
   std::vector<bool> tied(hosts_.size());
   std::vector<Tray> trays = starts_;
@@ -51,7 +52,8 @@ std::vector<bool> Job::find_tied_hosts() const {
     if (host == kNone) continue;
     const bool follows =
         std::ranges::count(compiled.profile_of(pod_class).node_rules, Rule::Test::kNear, &Rule::test) > 0;
-    if (follows || trays[host].allowance(pod_class, pods).pods < pods) tied[host] = true;
+    const bool is_compared = !compiled.classes[pod_class].host_spreads.empty();
+    if (follows || is_compared || trays[host].allowance(pod_class, pods).pods < pods) tied[host] = true;
     trays[host].add(pod_class, pods);
   }
   return tied;

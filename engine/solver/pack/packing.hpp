@@ -64,6 +64,15 @@ class Job {
   [[nodiscard]] std::span<const Amount> room_of(const Bin& bin) const {
     return bin.offer.exists() ? compiled.room(bin.offer) : compiled.standing[bin.host].room;
   }
+  // The sites at which a node may be bought for the lot.
+  [[nodiscard]] SiteSet sites_to_buy(Index lot) const {
+    const SiteSet& sites = lots[lot].sites;
+    return compiled.shares_special_sites ? sites - compiled.classes[lots[lot].pod_class].unneeded : sites;
+  }
+  // Whether it is a new node of a type that some of the pods on it may not need.
+  [[nodiscard]] bool is_special(const Bin& bin) const {
+    return compiled.shares_special_sites && bin.offer.exists() && compiled.special_sites.has(bin.offer.site);
+  }
   // The launch sites that all of its lots allow.
   [[nodiscard]] SiteSet sites_of(const Bin& bin) const;
   // What the packer can save of it.

@@ -111,6 +111,12 @@ class Repacking {
       sites &= job_.lots[lot].sites;
       rank = std::max(rank, homes_.rank_of(lot));
     }
+    if (compiled_.shares_special_sites) {
+      // The load remembers the needs of pods that were swapped out.
+      SiteSet needed = compiled_.no_sites();
+      for (const Batch& batch : filling.batches) needed |= job_.sites_to_buy(filler_.items()[batch.lot].lot);
+      sites &= needed;
+    }
     work_ += 20 * sites.count();
     return best_offer(compiled_, budget_, sites & homes_.sites_up_to(rank), filling.tray.load(),
                       {.below = below});
@@ -153,7 +159,7 @@ class Repacking {
     double best_efficiency = -1;
     std::vector<double> inverse(dims);
     std::vector<double> weights(dims);
-    const SiteSet sites = filler_.sites_of(seed) & homes_.sites_up_to(homes_.rank_of(seed.lot));
+    const SiteSet sites = job_.sites_to_buy(seed.lot) & homes_.sites_up_to(homes_.rank_of(seed.lot));
     int unseen = sites.count();
     int wanted = kSitesTried;
     for (const Index site : sites) {
@@ -248,9 +254,9 @@ class Regrouper {
     for (const Index at : chosen) {
       const Bin& bin = bins_[at];
       before.add(job_, bin, notes_[at].value);
-      // A node at a worse rank must keep the pod that it is there for.
+      // A node at a worse rank, or of a special type, must keep the pod that it is there for.
       const bool keeps_most = partly && at != chosen.front() && bin.batches.size() > kBatchesReleased &&
-                              job_.compiled.sites[job_.site_of(bin)].rank == 0;
+                              job_.compiled.sites[job_.site_of(bin)].rank == 0 && !job_.is_special(bin);
       if (keeps_most) {
         release_some(staying.emplace_back(bin), stock);
         continue;

@@ -39,7 +39,11 @@ class Squeezer {
       pool_.erase(heaviest);
       apply(lot, move);
     }
-    return pool_.empty();
+    const auto has_lost_its_purpose = [&](const Bin& bin) {
+      return job_.is_special(bin) && !bin.batches.empty() &&
+             job_.tray_of(bin).load().is_unneeded(compiled_, bin.offer.site);
+    };
+    return pool_.empty() && std::ranges::none_of(bins_, has_lost_its_purpose);
   }
 
   [[nodiscard]] std::vector<Bin> bins() && {

@@ -20,7 +20,7 @@ HostNotes::HostNotes(const Cluster& cluster) {
 }
 
 Chooser::Chooser(const Cluster& cluster, HostNotes& notes, Index pod_class, const Manner& manner,
-                 const SiteSet* within, Index companion)
+                 const SiteSet* within, Companion companion)
     : cluster_(cluster),
       compiled_(cluster.compiled()),
       notes_(notes),
@@ -29,7 +29,7 @@ Chooser::Chooser(const Cluster& cluster, HostNotes& notes, Index pod_class, cons
       manner_(manner),
       alone_(compiled_) {
   alone_.add(compiled_, pod_class, 1);
-  if (companion != kNone) alone_.add(compiled_, companion, 1);
+  if (companion.pod_class != kNone) alone_.add(compiled_, companion.pod_class, 1);
   const std::vector<SiteSet>& partition = compiled_.partitions[compiled_.profile_of(pod_class).cells];
   cells_.reserve(partition.size());
   for (SiteSet sites : partition) {
@@ -41,7 +41,7 @@ Chooser::Chooser(const Cluster& cluster, HostNotes& notes, Index pod_class, cons
     if (const Verdict verdict = judge_new_node({}, cell); verdict.most > 0) {
       const Site& site = compiled_.sites[cell.alone.site];
       cell.of_new_node =
-          Merit{site.hazardous, verdict.regret, 0, true, site.rank, 0, compiled_.price(cell.alone)};
+          Merit{site.hazardous, 0, verdict.regret, 0, true, site.rank, 0, compiled_.price(cell.alone)};
     }
   }
 }
@@ -112,22 +112,40 @@ SiteSet Chooser::sites_like(const Choice& choice) const {
 bool Chooser::admits_companion(Index site, Load with_ours) const {
   with_ours.add(compiled_, pod_class_, 1);
   Verdict verdict;
-  cluster_.judge_node(companion_, site, with_ours, verdict);
-  return verdict.most > 0;
+  cluster_.judge_node(companion_.pod_class, site, with_ours, verdict);
+  return verdict.most > 0 && (!companion_.keeps_preferences || verdict.regret == Regret{});
+}
+
+bool Chooser::holds_expected(Index host, const SiteSet& sites) const {
+  if (expected_.empty()) return true;
+  const Host* node = host == kNone ? nullptr : &cluster_.hosts()[host];
+  Load all = node == nullptr ? Load(compiled_) : node->load;
+  for (const auto& [pod_class, pods] : expected_) all.add(compiled_, pod_class, pods);
+  if (node != nullptr && !node->is_new()) {
+    const auto may_stand = [&](const ClassCount& some) {
+      return compiled_.classes[some.pod_class].sites.has(node->site);
+    };
+    return fits(all.used(), cluster_.room(host)) && std::ranges::all_of(expected_, may_stand);
+  }
+  const Offer returned = node == nullptr ? Offer{} : node->offer;
+  return best_offer(compiled_, cluster_.budget(), sites & all.sites(), all, {.returned = returned}).exists();
 }
 
 std::optional<Chooser::Choice> Chooser::launch_in(Index cell_index, const Verdict& of_site) const {
   const Cell& cell = cells_[cell_index];
   const Verdict verdict = judge_new_node(of_site, cell);
-  if (verdict.most == 0 || (companion_ != kNone && !admits_companion(cell.alone.site, Load(compiled_))))
+  if (verdict.most == 0 ||
+      (companion_.pod_class != kNone && !admits_companion(cell.alone.site, Load(compiled_))))
     return std::nullopt;
   const Site& site = compiled_.sites[cell.alone.site];
   const double strain = manner_.thrifty ? cluster_.budget().strain(cell.alone) : 0;
-  return Choice{.merit = {site.hazardous, verdict.regret, verdict.overshoot, true, site.rank, strain,
-                          compiled_.cost(cell.alone)},
+  SiteSet sites = cell.sites & compiled_.sites_of_rank[site.rank];
+  const int shortage = holds_expected(kNone, sites) ? 0 : 1;
+  return Choice{.merit = {site.hazardous, shortage, verdict.regret, verdict.overshoot, true, site.rank,
+                          strain, compiled_.cost(cell.alone)},
                 .cell = cell_index,
                 .offer = cell.alone,
-                .sites = cell.sites & compiled_.sites_of_rank[site.rank]};
+                .sites = std::move(sites)};
 }
 
 std::optional<Chooser::Choice> Chooser::join(Index cell_index, Index host_index, const Verdict& of_site) {
@@ -138,18 +156,23 @@ std::optional<Chooser::Choice> Chooser::join(Index cell_index, Index host_index,
       cell.has(host.site) && host.load.room_for(compiled_, pod_class_, cluster_.room(host_index), 1) > 0;
   notes_.failed_growths.resize(cluster_.hosts().size());
   int& failed_growths = notes_.failed_growths[host_index];
-  if (!fits_now && (!host.is_new() || failed_growths > kMostFailedGrowths)) return std::nullopt;
+  const bool may_grow = host.is_new() && (failed_growths <= kMostFailedGrowths ||
+                                          std::ranges::any_of(compiled_.profile_of(pod_class_).node_rules,
+                                                              &Rule::needs_neighbour));
+  if (!fits_now && !may_grow) return std::nullopt;
   Verdict verdict = of_site;
   cluster_.judge_node(pod_class_, host.site, host.load, verdict);
-  if (verdict.most == 0 || (companion_ != kNone && !admits_companion(host.site, host.load)))
+  if (verdict.most == 0 || (companion_.pod_class != kNone && !admits_companion(host.site, host.load)))
     return std::nullopt;
 
   Load fuller = host.load;
   fuller.add(compiled_, pod_class_, 1);
-  if (companion_ != kNone) fuller.add(compiled_, companion_, 1);
+  if (companion_.pod_class != kNone) fuller.add(compiled_, companion_.pod_class, 1);
   Choice choice{.merit = {.regret = verdict.regret, .overshoot = verdict.overshoot},
                 .cell = cell_index,
                 .host = host_index};
+  if (!expected_.empty() && !holds_expected(host_index, host.is_new() ? host.sites & cell : cell))
+    choice.merit.shortage = 2;
   const bool holds_all = fits_now && fits(fuller.used(), cluster_.room(host_index));
   if (!host.is_new()) return holds_all ? std::optional(choice) : std::nullopt;
 
@@ -175,7 +198,7 @@ std::optional<Chooser::Choice> Chooser::best_host_in(Index cell_index) {
   if (cell.alone.exists() && !cluster_.budget().affords(cell.alone)) cell.alone = offer_alone(cell.sites);
   std::optional<Choice> best = launch_in(cell_index, of_site);
   const auto loses_nothing = [&](const std::optional<Choice>& choice) {
-    return choice && choice->merit.regret == of_site.regret;
+    return choice && choice->merit.regret == of_site.regret && choice->merit.shortage == 0;
   };
   const auto hosts = static_cast<Index>(cluster_.hosts().size());
   for (; cell.next_host < hosts; ++cell.next_host) {
@@ -183,7 +206,7 @@ std::optional<Chooser::Choice> Chooser::best_host_in(Index cell_index) {
     if (loses_nothing(choice) && (!best || choice->merit < best->merit)) return choice;
   }
   // The hosts that were passed over count again if a preference must be given up, or nothing else is left.
-  const bool may_have_room = !compiled_.profile_of(pod_class_).node_rules.empty() ||
+  const bool may_have_room = !expected_.empty() || !compiled_.profile_of(pod_class_).node_rules.empty() ||
                              !compiled_.sites[cell.first_site].quotas.empty();
   for (Index host = 0; may_have_room && !loses_nothing(best) && host < hosts; ++host)
     keep_better(best, join(cell_index, host, of_site));

@@ -22,12 +22,26 @@ struct HostNotes {
   std::vector<int> failed_growths;  // For each host, in a row.
 };
 
+// So many pods of a class.
+struct ClassCount {
+  Index pod_class = kNone;
+  int pods = 0;
+};
+
+// A pod that is to join each of a chooser's pods on its node.
+struct Companion {
+  Index pod_class = kNone;
+  bool keeps_preferences = false;  // It must meet all of its preferences about the pods of that node.
+};
+
 // Finds the best place for one pod of a class after another, while the cluster gains only pods.
 class Chooser {
  public:
   // Less is better.
   struct Merit {
     bool hazardous = false;
+    // 0: the expected pods fit too. 1: they do not, though the node is new. 2: they do not.
+    int shortage = 0;
     Regret regret;
     int overshoot = 0;
     bool needs_buying = false;
@@ -53,9 +67,8 @@ class Chooser {
     Index next_host = 0;
   };
 
-  // `companion`: a class of which one pod is to join each of ours on its node.
   Chooser(const Cluster& cluster, HostNotes& notes, Index pod_class, const Manner& manner,
-          const SiteSet* within = nullptr, Index companion = kNone);
+          const SiteSet* within = nullptr, Companion companion = {});
 
   [[nodiscard]] const std::vector<Cell>& cells() const { return cells_; }
 
@@ -64,6 +77,8 @@ class Chooser {
   // The sites of all cells that are as good as that one to the user.
   [[nodiscard]] SiteSet sites_like(const Choice& choice) const;
   [[nodiscard]] std::optional<Choice> best_host();
+  // The pods that will have to be on the node of the next one, itself among them. Empty: no others.
+  void expect(std::vector<ClassCount> pods) { expected_ = std::move(pods); }
   // The host has gained a pod that ours may have waited for.
   void reconsider(Index host);
 
@@ -74,13 +89,16 @@ class Chooser {
   [[nodiscard]] std::optional<Choice> join(Index cell_index, Index host_index, const Verdict& of_site);
   [[nodiscard]] std::optional<Choice> best_host_in(Index cell_index);
   [[nodiscard]] bool admits_companion(Index site, Load with_ours) const;
+  // With no host, for a new node.
+  [[nodiscard]] bool holds_expected(Index host, const SiteSet& sites) const;
   [[nodiscard]] Index promise_of_room(Cell& cell) const;
 
   const Cluster& cluster_;
   const Compiled& compiled_;
   HostNotes& notes_;
   Index pod_class_;
-  Index companion_;
+  Companion companion_;
+  std::vector<ClassCount> expected_;
   Manner manner_;
   Load alone_;  // One pod, and its companion.
   std::vector<Cell> cells_;

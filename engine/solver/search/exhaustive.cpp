@@ -165,7 +165,7 @@ class Exhaustive {
     host.load.add(compiled_, pod_class, 1);
     if (is_new) {
       host.sites &= cell;
-      host.offer = best_offer(compiled_, full_budget_, host.sites, host.load);
+      host.offer = best_offer(compiled_, full_budget_, host.sites, host.load, {.partial = true});
     }
     if (!is_new || host.offer.exists()) {
       const std::int64_t dearer = is_new ? cost_of(host) - cost_of(before) : 0;
@@ -201,10 +201,9 @@ class Exhaustive {
       return twins;
     };
     const Decision own = decisions_[depth];
-    for (const Rule& rule : profile.node_rules) {
-      if (!rule.is_hard() || rule.test != Rule::Test::kAtMost || !rule.self) continue;
-      if (twins_where([&](Decision other) { return other.host == own.host; }) > rule.limit) return false;
-    }
+    if (const int most = most_on_a_node(compiled_, pod_class);
+        most < kUnlimited && twins_where([&](Decision other) { return other.host == own.host; }) > most)
+      return false;
     for (std::size_t at = 0; at < profile.domain_rules.size() && !compiled_.has_hazards; ++at) {
       const Rule& rule = profile.domain_rules[at];
       if (!rule.is_hard() || rule.test != Rule::Test::kSkew || !rule.self) continue;
@@ -226,7 +225,7 @@ class Exhaustive {
     return true;
   }
 
-  // Each new node has its cheapest offer. Quotas and ranks can make another one right.
+  // Each new node has its cheapest offer. Quotas, ranks and special types can make another one right.
   void choose_offers(Index at, const Budget& budget) {
     if (!goes_on()) return;
     if (at == hosts_.size()) return try_orders();
@@ -246,9 +245,11 @@ class Exhaustive {
   // Cheapest first, and without those that an earlier one of the same rank matches in what it takes of
   // quotas.
   [[nodiscard]] std::vector<Offer> offers_for(const Host& host, const Budget& budget) const {
-    if (compiled_.quotas.empty() && compiled_.sites_of_rank.size() == 1) return {host.offer};
+    if (compiled_.quotas.empty() && compiled_.sites_of_rank.size() == 1 && !compiled_.shares_special_sites)
+      return {host.offer};
     std::vector<Offer> all;
     for (const Index site : host.sites) {
+      if (host.load.is_unneeded(compiled_, site)) continue;
       const bool is_rationed = !compiled_.sites[site].quotas.empty();
       for (const Index entry : compiled_.menu_of(site).frontier) {
         if (!fits(host.load.used(), compiled_.room({site, entry})) || !budget.affords({site, entry}))

@@ -4,6 +4,8 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "solver/search/followers.hpp"
+
 namespace nodesmith::solver {
 namespace {
 
@@ -24,6 +26,15 @@ void for_each_count(const Profile& profile, const auto& visit) {
   for (const Index tally : profile.domain_counts) visit(tally);
 }
 
+// Those that some node could take.
+std::vector<Index> waiting_classes(const Cluster& cluster) {
+  std::vector<Index> classes;
+  for (Index at = 0; at < cluster.compiled().classes.size(); ++at) {
+    if (cluster.waiting(at) > 0 && !cluster.compiled().classes[at].sites.empty()) classes.push_back(at);
+  }
+  return classes;
+}
+
 class Sequencer {
  public:
   Sequencer(Cluster start, const Sequencing& how, const Pace& pace)
@@ -33,15 +44,18 @@ class Sequencer {
         how_(how),
         pace_(pace),
         notes_(cluster_),
+        classes_(waiting_classes(cluster_)),
+        followers_(cluster_, classes_),
         readers_(compiled_.tallies.size()),
         states_(compiled_.classes.size()) {}
 
   Draft run() && {
-    std::vector<Index> classes = waiting_classes();
-    for (std::int64_t before = -1; before < cluster_.placed() && !classes.empty();) {
+    for (const Index pod_class : classes_) count_readers(pod_class, 1);
+    sort_classes();
+    for (std::int64_t before = -1; before < cluster_.placed() && !classes_.empty();) {
       before = cluster_.placed();
-      for (const Index pod_class : classes) run_with_woken(pod_class);
-      std::erase_if(classes, [&](Index pod_class) {
+      for (const Index pod_class : classes_) run_with_expected(pod_class);
+      std::erase_if(classes_, [&](Index pod_class) {
         return cluster_.waiting(pod_class) == 0 || !may_unblock(pod_class);
       });
     }
@@ -53,14 +67,20 @@ class Sequencer {
     int vain_wakes = 0;
     bool is_asleep = false;
     bool is_pulling = false;
+    bool was_expected = false;
     std::vector<Index> lot_of_cell;
+  };
+  enum class Turn : std::uint8_t {
+    kOwn,
+    kPulled,          // One pod, for a follower.
+    kPulledAtNoLoss,  // The same, but the follower could do without, so the pod gives up no preference.
   };
 
   [[nodiscard]] const Profile& profile_of(Index pod_class) const { return compiled_.profile_of(pod_class); }
 
   // Whether placing other pods can open a place for the class.
   [[nodiscard]] bool may_unblock(Index pod_class) const {
-    bool may = false;
+    bool may = !compiled_.classes[pod_class].host_spreads.empty();
     for_each_rule(profile_of(pod_class),
                   [&](const Rule& rule) { may = may || rule.test != Rule::Test::kAtMost; });
     return may;
@@ -77,7 +97,7 @@ class Sequencer {
   [[nodiscard]] int stage_of(const Profile& profile) const {
     if (needs_neighbour(profile.node_rules) || needs_neighbour(profile.domain_rules)) {
       bool is_target = false;
-      for_each_count(profile, [&](Index tally) { is_target = is_target || targets_.contains(tally); });
+      for_each_count(profile, [&](Index tally) { is_target = is_target || followers_.is_followed(tally); });
       return is_target ? 1 : 0;
     }
     const auto is_own = [](const Rule& rule) { return rule.source != Rule::Source::kRepelled; };
@@ -85,25 +105,10 @@ class Sequencer {
     return std::ranges::all_of(profile.node_rules, &Rule::is_order_free) ? 4 : 3;
   }
 
-  std::vector<Index> waiting_classes() {
-    std::vector<Index> classes;
-    for (Index at = 0; at < compiled_.classes.size(); ++at) {
-      if (cluster_.waiting(at) == 0 || compiled_.classes[at].sites.empty()) continue;
-      classes.push_back(at);
-      count_readers(at, 1);
-      for_each_rule(profile_of(at), [&](const Rule& rule) {
-        if (rule.test == Rule::Test::kNear) targets_.try_emplace(rule.tally);
-      });
-    }
-    for (const Index at : targets_.empty() ? std::span<const Index>() : classes) {
-      for_each_count(profile_of(at), [&](Index tally) {
-        if (const auto known = targets_.find(tally); known != targets_.end()) known->second.push_back(at);
-      });
-    }
-
+  void sort_classes() {
     std::vector<std::tuple<Index, int, double, Index>> keys;
-    keys.reserve(classes.size());
-    for (const Index at : classes) {
+    keys.reserve(classes_.size());
+    for (const Index at : classes_) {
       const PodClass& pod_class = compiled_.classes[at];
       if (how_.order == ClassOrder::kConstrainedFirst) {
         // The packer chooses its own order, so the size matters only for room that is given away now.
@@ -116,8 +121,16 @@ class Sequencer {
       }
     }
     if (!std::ranges::is_sorted(keys)) std::ranges::sort(keys);
-    std::ranges::transform(keys, classes.begin(), [](const auto& key) { return std::get<3>(key); });
-    return classes;
+    std::ranges::transform(keys, classes_.begin(), [](const auto& key) { return std::get<3>(key); });
+  }
+
+  // Pods for which room was counted on go next, before others take it.
+  void run_with_expected(Index first) {
+    for (expected_.push_back(first); !expected_.empty();) {
+      const Index pod_class = expected_.back();
+      expected_.pop_back();
+      run_with_woken(pod_class);
+    }
   }
 
   void run_with_woken(Index first) {
@@ -147,22 +160,33 @@ class Sequencer {
     const std::size_t depth = stack_.size();
     for (int turn = 1; cluster_.waiting(pod_class) > 0 && stack_.size() == depth; ++turn) {
       if (turn % 256 == 0) pace_.throw_if_stopped();
-      if (!place_next(pod_class, chooser, defers(pod_class), /*only_one=*/false)) return;
+      if (!place_next(pod_class, chooser, defers(pod_class), Turn::kOwn)) return;
     }
   }
 
   [[nodiscard]] bool defers(Index pod_class) const {
-    return how_.defer_nodes && !needs_neighbour(profile_of(pod_class).node_rules);
+    return how_.defer_nodes && !needs_neighbour(profile_of(pod_class).node_rules) &&
+           compiled_.classes[pod_class].host_spreads.empty();
   }
 
-  bool place_next(Index pod_class, Chooser& chooser, bool defer, bool only_one) {
-    const auto choose = [&] { return defer ? chooser.best_cell() : chooser.best_host(); };
+  bool place_next(Index pod_class, Chooser& chooser, bool defer, Turn turn) {
+    const bool only_one = turn != Turn::kOwn;
+    std::vector<ClassCount> sharing;
+    const auto choose = [&] {
+      if (defer) return chooser.best_cell();
+      chooser.expect(sharing = followers_.sharing_node_with(pod_class));
+      return chooser.best_host();
+    };
     std::optional<Chooser::Choice> choice = choose();
-    if (!targets_.empty() && (!choice || choice->merit.regret.preferences > 0) &&
+    if (!followers_.empty() && (!choice || choice->merit.regret.preferences > 0) &&
         pull_target(pod_class, chooser, choice)) {
       choice = choose();
     }
-    if (!choice) return false;
+    if (!choice || (turn == Turn::kPulledAtNoLoss && choice->merit.regret != Regret{})) return false;
+    for (const ClassCount& expected : sharing) {
+      if (!std::exchange(states_[expected.pod_class].was_expected, true))
+        expected_.push_back(expected.pod_class);
+    }
     if (defer) {
       reserve(pod_class, chooser, *choice, only_one);
     } else {
@@ -225,15 +249,29 @@ class Sequencer {
       if (pulled || rule.test != Rule::Test::kNear ||
           (otherwise && rule.penalty > otherwise->merit.regret.preferences))
         return;
-      if (otherwise && rule.is_hard()) return;
+      // A hard rule is met where the follower would go. Another target may let it spread further.
+      const bool is_optional = otherwise && rule.is_hard();
+      if (is_optional && otherwise->merit.overshoot == 0) return;
       for (const Chooser::Cell& cell : cells_for_follower(follower, chooser, rule)) {
-        pulled = pull_into(follower, rule, cell.sites);
+        if (is_optional && !would_gain(follower, rule, chooser, *otherwise, cell)) continue;
+        pulled = pull_into(follower, rule, cell.sites, is_optional ? Turn::kPulledAtNoLoss : Turn::kPulled);
         if (pulled) break;
       }
     });
     states_[follower].is_pulling = false;
     if (pulled) chooser.reconsider(draft_.bookings.back().host);
     return pulled;
+  }
+
+  // Whether the follower would give up less beside a new target in that cell than where it would go now.
+  [[nodiscard]] bool would_gain(Index follower, const Rule& rule, const Chooser& chooser,
+                                const Chooser::Choice& now, const Chooser::Cell& cell) const {
+    const Index site = chooser.cells()[now.cell].first_site;
+    const Regret here = cluster_.judge_site(follower, site, /*with_affinity=*/false).regret;
+    const Regret there = cluster_.judge_site(follower, cell.first_site, /*with_affinity=*/false).regret;
+    const bool node_is_at_fault = compiled_.tallies[rule.tally].key == Tally::kPerNode &&
+                                  cluster_.judge_site(follower, site).regret < now.merit.regret;
+    return node_is_at_fault ? there <= here : there < here;
   }
 
   // Best first.
@@ -249,14 +287,14 @@ class Sequencer {
     });
     std::ranges::stable_sort(cells, {}, [&](const Chooser::Cell& cell) {
       const bool can_launch = cell.alone.exists();
-      return std::tuple(compiled_.choice_of(follower).regret_at(cell.first_site), !can_launch,
-                        can_launch ? compiled_.sites[cell.alone.site].rank : 0,
+      return std::tuple(cluster_.judge_site(follower, cell.first_site, /*with_affinity=*/false).regret,
+                        !can_launch, can_launch ? compiled_.sites[cell.alone.site].rank : 0,
                         can_launch ? compiled_.price(cell.alone) : 0);
     });
     return cells;
   }
 
-  bool pull_into(Index follower, const Rule& rule, SiteSet sites) {
+  bool pull_into(Index follower, const Rule& rule, SiteSet sites, Turn turn) {
     const Tally& tally = compiled_.tallies[rule.tally];
     const bool same_node = tally.key == Tally::kPerNode;
     if (!same_node) {
@@ -266,10 +304,12 @@ class Sequencer {
         if (compiled_.domain_of(site, tally) == domain) sites.add(site);
       }
     }
-    return std::ranges::any_of(targets_.at(rule.tally), [&](Index target) {
+    return std::ranges::any_of(followers_.targets_in(rule.tally), [&](Index target) {
       if (cluster_.waiting(target) == 0 || states_[target].is_pulling) return false;
-      Chooser chooser(cluster_, notes_, target, how_.manner, &sites, same_node ? follower : kNone);
-      return place_next(target, chooser, !same_node && defers(target), /*only_one=*/true);
+      Chooser chooser(cluster_, notes_, target, how_.manner, &sites,
+                      {same_node ? follower : kNone, turn == Turn::kPulledAtNoLoss});
+      const bool defer = !same_node && defers(target) && followers_.sharing_node_with(target).empty();
+      return place_next(target, chooser, defer, turn);
     });
   }
 
@@ -279,11 +319,13 @@ class Sequencer {
   Sequencing how_;
   const Pace& pace_;
   HostNotes notes_;
+  std::vector<Index> classes_;  // Those that may yet get a place.
+  Followers followers_;
   std::vector<int> readers_;  // By tally: the unfinished classes that have a rule on it.
   std::vector<ClassState> states_;
-  std::unordered_map<Index, std::vector<Index>> targets_;  // For the tally of an affinity, the classes in it.
   std::unordered_map<Index, std::vector<Index>> sleepers_;  // By tally: blocked classes.
   std::vector<Index> stack_;
+  std::vector<Index> expected_;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "inputs.hpp"
 #include "providers/catalog_export.hpp"
 #include "solver/solve.hpp"
@@ -22,6 +24,43 @@ Plan verified_plan(const LoadedProblem& loaded) {
   EXPECT_THAT(find_violations(loaded.problem, plan), ::testing::IsEmpty());
   EXPECT_THAT(plan.unschedulable, ::testing::IsEmpty());
   return plan;
+}
+
+// Of the nodes' own types and of all their options.
+std::set<std::string> types_on_offer(const LoadedProblem& loaded) {
+  std::set<std::string> names;
+  const Plan plan = verified_plan(loaded);
+  for (const NewNode& node : plan.new_nodes) {
+    for (const Index type : *node.instance_type_options)
+      names.insert(loaded.problem.pools[node.launch->pool].catalog->types[type].name);
+  }
+  return names;
+}
+
+TEST(PlanOnCatalog, OrdinaryPodsGetNoSpecialTypeOfEc2OrOfItsExport) {
+  const auto ordinary = ::testing::Each(::testing::Not(
+      ::testing::ContainsRegex("metal|^(t[0-9]|g[0-9]|gr[0-9]|p[0-9]|inf|trn|dl[0-9]|f[0-9]|vt)")));
+  const std::string web = replicas("web", 300, "1");
+  const std::string usual = among("karpenter.k8s.aws/instance-category", "c, m, r");
+  EXPECT_THAT(types_on_offer(load_text(pool("p", kEc2Ref, usual) + web)), ordinary);
+
+  const std::string any = pool("p", kEc2Ref) + web + replicas("tiny", 3, "10m");
+  const LoadedProblem loaded = load_text(any);
+  EXPECT_THAT(types_on_offer(loaded), ordinary);
+  EXPECT_THAT(types_on_offer(load_text(any, export_catalog(*loaded.problem.pools[0].catalog))), ordinary);
+}
+
+TEST(PlanOnCatalog, APoolGetsTheSpecialTypesOfEc2ThatItNamesOrIsLeftWith) {
+  const auto types_under = [](const std::string& requirement) {
+    return types_on_offer(load_text(pool("p", kEc2Ref, requirement) + replicas("web", 1, "100m")));
+  };
+  EXPECT_THAT(types_under(among("karpenter.k8s.aws/instance-category", "m, t")),
+              ::testing::Contains("t4g.small"));
+  EXPECT_THAT(types_under(among("karpenter.k8s.aws/instance-family", "g6f, p5")),
+              ::testing::Contains("g6f.large"));
+  EXPECT_THAT(
+      types_under(among("karpenter.k8s.aws/instance-hypervisor", "nitro, xen", "NotIn")),
+      ::testing::AllOf(::testing::Not(::testing::IsEmpty()), ::testing::Each(::testing::HasSubstr("metal"))));
 }
 
 TEST(PlanOnCatalog, AnExportOfEc2GivesTheSamePlan) {

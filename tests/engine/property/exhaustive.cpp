@@ -87,7 +87,7 @@ Exhaustive::Exhaustive(const Law& law) : law_(law), weights_(law.problem().shape
   for (Index site = first_launch; site < law.sites().size(); ++site) {
     alike[law.signature(site)].push_back(site);
     for (const Index shape : law.members(law.everyone())) {
-      if (law.allows({site, law.one_of_shape(shape)}))
+      if (law.may_buy(Stay{site, law.one_of_shape(shape)}))
         weights_[shape].insert(law.problem().pools[law.sites()[site].launch.pool].weight);
     }
   }
@@ -108,7 +108,7 @@ Exhaustive::Exhaustive(const Law& law) : law_(law), weights_(law.problem().shape
 void Exhaustive::add_launches(const std::vector<Index>& alike_sites, Crew crew) {
   std::vector<Choice> choices;
   for (const Index site : alike_sites) {
-    if (law_.allows({site, crew})) choices.push_back(choice_of({site, crew}));
+    if (law_.may_buy(Stay{site, crew})) choices.push_back(choice_of({site, crew}));
   }
   std::ranges::stable_sort(choices, {},
                            [](const Choice& choice) { return std::tie(choice.cost, choice.straying); });

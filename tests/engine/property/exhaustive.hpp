@@ -43,8 +43,8 @@ struct Goal {
   Cost below = kAnyCost;
 };
 
-// Searches all valid layouts, skipping only those that cannot meet the goal or have an equal that is no
-// dearer.
+// Searches all valid layouts that may be bought, skipping only those that cannot meet the goal or have an
+// equal that is no dearer.
 class Exhaustive {
  public:
   explicit Exhaustive(const Law& law);

@@ -20,7 +20,7 @@ std::size_t places_left(const Explanation& explanation) {
 
 TEST(SmallProblems, FunnelsAgreeWithThePlanAndItsReasons) {
   for (const auto seed : seeds("NODESMITH_EXPLAINED_PROBLEMS", 500)) {
-    const Problem problem = small_problem(seed);
+    const Problem problem = varied(small_problem(seed), seed);
     const SolveOptions options = random_options(seed);
     const Plan plan = solve(problem, options);
     for (const auto& [node, pods] : plan.existing_nodes) {
@@ -28,10 +28,16 @@ TEST(SmallProblems, FunnelsAgreeWithThePlanAndItsReasons) {
     }
     for (const NewNode& node : plan.new_nodes) {
       if (problem.pools[node.launch->pool].replicas) continue;
-      const PoolExplanation pool =
-          explain(problem, options, plan, node.pods.front()).pools.at(node.launch->pool);
-      ASSERT_GT(pool.offerings.left, 0) << "seed " << seed;
-      ASSERT_LE(pool.cheapest_price, node.launch->price) << "seed " << seed;
+      // A pod that uses the spare room of a special type could not have had it bought.
+      const auto could_have_it_bought = [&](Index pod) {
+        const Explanation explanation = explain(problem, options, plan, pod);
+        const PoolExplanation& pool = explanation.pools.at(node.launch->pool);
+        const bool uses_spare_room = explanation.reason.find("spare room") != std::string::npos;
+        EXPECT_TRUE(uses_spare_room || (pool.offerings.left > 0 && pool.cheapest_price <= node.launch->price))
+            << "seed " << seed;
+        return !uses_spare_room;
+      };
+      ASSERT_TRUE(std::ranges::any_of(node.pods, could_have_it_bought)) << "seed " << seed;
     }
     for (const auto& [reason, pods] : plan.unschedulable) {
       if (places_left(explain(problem, options, plan, pods.front())) == 0) continue;

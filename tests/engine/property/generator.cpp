@@ -1,6 +1,7 @@
 #include "property/generator.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -247,7 +248,43 @@ std::vector<int> share_out(Dice& dice, int pods, int workloads) {
   return replicas;
 }
 
+void make_types_special(Problem& problem, Dice& dice) {
+  Catalog catalog = *problem.pools.front().catalog;
+  for (InstanceType& type : catalog.types) {
+    type.name = dice.pick({type.name, type.name, "t3." + type.name, type.name + ".metal"});
+    Requirements labels{one_of(label::kInstanceType, {type.name})};
+    for (const auto& [key, values] : type.labels) {
+      if (key != label::kInstanceType) labels.add(key, values);
+    }
+    type.labels = std::move(labels);
+  }
+  const auto shared = std::make_shared<const Catalog>(std::move(catalog));
+  for (NodePool& pool : problem.pools) pool.catalog = shared;
+}
+
+void cap_pools_under_host_spreads(Problem& problem, Dice& dice) {
+  for (NodePool& pool : problem.pools) {
+    if (!pool.replicas && dice.chance(85)) pool.limits[resource::kNodes] = 0;
+  }
+  for (PodShape& shape : problem.shapes) {
+    if (!shape.spreads.empty() || problem.workloads[shape.workload].kind == "DaemonSet") continue;
+    shape.spreads.push_back(
+        {kHostname, {{shape.namespace_name}, {one_of("app", {shape.labels.get("app")})}}});
+  }
+}
+
 }  // namespace
+
+Problem varied(Problem problem, std::uint64_t seed) {
+  Dice dice(seed << 32U);
+  if (dice.chance(30)) make_types_special(problem, dice);
+  if (!problem.nodes.empty() && dice.chance(15)) cap_pools_under_host_spreads(problem, dice);
+  if (!dice.chance(50)) return problem;
+  for (PodShape& shape : problem.shapes) {
+    for (Volume& volume : shape.volumes) volume.single_node = volume.claim == "bound";
+  }
+  return problem;
+}
 
 Problem small_problem(std::uint64_t seed) {
   Dice dice(seed);

@@ -12,6 +12,15 @@ Judge::Judge(const Problem& problem, const Plan& plan)
   for (const Stay& stay : layout_) placed_ += stay.crew;
 }
 
+bool Judge::finds_its_types_needed(const Plan& plan) const {
+  const auto launches = std::span(layout_).last(plan.new_nodes.size());
+  return std::ranges::equal(launches, plan.new_nodes, [&](const Stay& stay, const NewNode& node) {
+    const std::set<Index> types = law_.types_to_buy(node.launch->pool, stay.crew);
+    return law_.may_buy(stay) &&
+           std::ranges::all_of(*node.instance_type_options, [&](Index type) { return types.contains(type); });
+  });
+}
+
 std::vector<int> Judge::rank_of(Crew crew) const {
   std::vector<int> priorities;
   for (const Index shape : law_.members(crew)) priorities.push_back(law_.problem().shapes[shape].priority);
@@ -38,7 +47,7 @@ std::optional<Rival> Judge::below_its_bound() const {
 }
 
 bool Judge::is_sound_move(const Layout& moved) const {
-  return law_.is_valid(moved) &&
+  return law_.is_valid(moved) && law_.may_buy(moved) &&
          search_.straying_of(moved).later_terms <= search_.straying_of(layout_).later_terms;
 }
 

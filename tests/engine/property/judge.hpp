@@ -19,6 +19,8 @@ class Judge {
   Judge(const Problem& problem, const Plan& plan);
 
   [[nodiscard]] bool finds_it_valid() const { return law_.is_valid(layout_); }
+  // Of the same plan: no node, and no option, is of a special type that its pods can do without.
+  [[nodiscard]] bool finds_its_types_needed(const Plan& plan) const;
 
   // The cheapest of the plans that place most, if they place more than this one.
   [[nodiscard]] std::optional<Rival> that_places_more() const;

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "model/special_types.hpp"
 #include "model/text.hpp"
 
 namespace nodesmith::testing::oracle {
@@ -23,6 +24,25 @@ std::vector<Index> nodes_of(const Layout& layout) {
   return nodes;
 }
 
+Specialties specialties_for(const Problem& problem, const PodShape& shape, const Site& site) {
+  if (site.is_reserved()) return 0;
+  const NodePool& pool = problem.pools[site.launch.pool];
+  const InstanceType& type = pool.catalog->types[site.launch.instance_type];
+  Specialties left = unnamed_specialties(type, pool.requirements);
+  left &= unnamed_specialties(type, shape.node_selector);
+  for (const Requirements& term : shape.required_terms) left &= unnamed_specialties(type, term);
+  return left;
+}
+
+bool share_domains(const PodShape& shape, const Site& one, const Site& other) {
+  const auto agree = [&](const auto& rule) {
+    return one.labels.get(rule.topology_key) == other.labels.get(rule.topology_key);
+  };
+  return std::ranges::all_of(shape.spreads, agree) && std::ranges::all_of(shape.affinity, agree) &&
+         std::ranges::all_of(shape.anti_affinity, agree) &&
+         (!shape.ratio || one.labels.get(shape.ratio->key) == other.labels.get(shape.ratio->key));
+}
+
 }  // namespace
 
 Law::Law(const Problem& problem, const Plan& plan)
@@ -37,6 +57,7 @@ Law::Law(const Problem& problem, const Plan& plan)
     }
     allowed_.push_back(std::move(holds));
   }
+  add_purchases();
   for (Index pool = 0; pool < problem.pools.size(); ++pool) add_limits(pool);
   add_reservations();
 }
@@ -53,6 +74,52 @@ void Law::add_crews() {
       members_.push_back(std::move(larger));
     }
   }
+}
+
+std::vector<bool> Law::sites_needed_by(Index shape_index) const {
+  const PodShape& shape = problem_.shapes[shape_index];
+  const std::vector<bool>& holds = allowed_[one_of_shape(shape_index)];
+  std::vector<bool> needed = holds;
+  for (auto at = static_cast<Index>(problem_.nodes.size()); at < sites_.size(); ++at) {
+    const Site& site = sites_[at];
+    const Specialties own = specialties_for(problem_, shape, site);
+    for (Index other = 0; other < sites_.size() && own != 0 && needed[at]; ++other) {
+      const Site& rival = sites_[other];
+      if (holds[other] && rival.launch.pool == site.launch.pool && !rival.is_reserved())
+        needed[at] =
+            !is_plainer(specialties_for(problem_, shape, rival), own) || !share_domains(shape, site, rival);
+    }
+  }
+  for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
+    if (meets_min_values(pool, options_of(pool, needed))) continue;
+    for (Index at = 0; at < sites_.size(); ++at)
+      needed[at] = sites_[at].launch.pool == pool ? holds[at] : needed[at];
+  }
+  return needed;
+}
+
+void Law::add_purchases() {
+  std::map<Index, std::vector<bool>> needed;
+  for (const Index shape : members(everyone())) {
+    if (!needed.contains(shape)) needed[shape] = sites_needed_by(shape);
+  }
+  for (Crew crew = 0; crew <= everyone(); ++crew) {
+    std::vector<bool> buyable = allowed_[crew];
+    for (Index site = 0; site < sites_.size(); ++site) {
+      const auto needs = [&](Index shape) -> bool { return needed[shape][site]; };
+      buyable[site] = !sites_[site].is_new() || (buyable[site] && std::ranges::any_of(members(crew), needs));
+    }
+    for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
+      if (meets_min_values(pool, options_of(pool, buyable))) continue;
+      for (Index site = 0; site < sites_.size(); ++site)
+        buyable[site] = buyable[site] && sites_[site].launch.pool != pool;
+    }
+    buyable_.push_back(std::move(buyable));
+  }
+}
+
+bool Law::may_buy(const Layout& layout) const {
+  return std::ranges::all_of(layout, [&](const Stay& stay) { return may_buy(stay); });
 }
 
 void Law::add_limits(Index pool) {

@@ -41,6 +41,13 @@ class Law {
 
   // The rules of one node, minValues among them.
   [[nodiscard]] bool allows(const Stay& stay) const { return allowed_[stay.crew][stay.site]; }
+  // Whether the node exists, is ordinary, or is of a special type that one of its pods needs.
+  [[nodiscard]] bool may_buy(const Stay& stay) const { return buyable_[stay.crew][stay.site]; }
+  [[nodiscard]] bool may_buy(const Layout& layout) const;
+  // The types that may be bought for the crew in this pool.
+  [[nodiscard]] std::set<Index> types_to_buy(Index pool, Crew crew) const {
+    return options_of(pool, buyable_[crew]);
+  }
   // The rules across nodes that more pods or nodes never mend.
   [[nodiscard]] bool can_grow(const Layout& layout) const;
   [[nodiscard]] bool has_order(const Layout& layout) const;
@@ -62,6 +69,8 @@ class Law {
   };
 
   void add_crews();
+  void add_purchases();
+  [[nodiscard]] std::vector<bool> sites_needed_by(Index shape) const;
   void add_limits(Index pool);
   void add_reservations();
   [[nodiscard]] std::vector<bool> sites_that_hold(Crew crew) const;
@@ -75,6 +84,7 @@ class Law {
   std::vector<Crew> digit_;                  // By shape.
   std::vector<std::vector<Index>> members_;  // By crew.
   std::vector<std::vector<bool>> allowed_;   // By crew, then by site.
+  std::vector<std::vector<bool>> buyable_;   // Likewise.
   std::vector<Budget> budgets_;
 };
 

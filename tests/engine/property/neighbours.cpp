@@ -42,6 +42,16 @@ SortedMap<int> ratio_targets(int pods, const SortedMap<int>& shares, const Sorte
   return others.size() == shares.size() ? targets : ratio_targets(pods, others, running);
 }
 
+// What a pod asks of a node's labels besides its node selection and its spreads.
+bool has_labels_for(const Site& site, const PodShape& shape) {
+  const auto reaches = [&](const Volume& volume) {
+    return any_matches(volume.reachable_from, site.labels, site.name);
+  };
+  const auto has_key = [&](const AffinityTerm& term) { return site.labels.contains(term.topology_key); };
+  return std::ranges::all_of(shape.volumes, reaches) && std::ranges::all_of(shape.affinity, has_key) &&
+         (!shape.ratio || shape.ratio->shares.contains(site.labels.get(shape.ratio->key)));
+}
+
 }  // namespace
 
 Neighbours::Neighbours(const Problem& problem, const std::vector<Site>& sites)
@@ -59,7 +69,7 @@ Neighbours::Neighbours(const Problem& problem, const std::vector<Site>& sites)
     for (const AffinityTerm& term : shapes_[at]->affinity)
       rules_[at].affinity.push_back(compile(term.topology_key, term.selector));
     for (const SpreadConstraint& spread : shapes_[at]->spreads)
-      rules_[at].spreads.push_back(compile(*shapes_[at], spread));
+      rules_[at].spreads.push_back(compile(problem, *shapes_[at], spread));
     compile_claims(*shapes_[at], rules_[at]);
     compile_ratio(problem, at, rules_[at]);
   }
@@ -94,7 +104,8 @@ Neighbours::Term Neighbours::compile(const std::string& key, const PodSelector& 
   return term;
 }
 
-Neighbours::Spread Neighbours::compile(const PodShape& shape, const SpreadConstraint& constraint) {
+Neighbours::Spread Neighbours::compile(const Problem& problem, const PodShape& shape,
+                                       const SpreadConstraint& constraint) {
   Spread spread{compile(constraint.topology_key, constraint.selector), constraint.max_skew,
                 constraint.min_domains};
   for (Index at = 0; at < sites_.size(); ++at) {
@@ -104,7 +115,13 @@ Neighbours::Spread Neighbours::compile(const PodShape& shape, const SpreadConstr
     spread.counts_site.push_back(
         has_keys && (!constraint.honor_node_affinity || shape.accepts(site.labels, site.name)) &&
         (!constraint.honor_taints || barring_taint(shape.tolerations, site.taints) == nullptr));
-    if (spread.term.key == kHostnameKey || !site.is_new() || !has_keys) continue;
+    if (!site.is_new() || !has_keys) continue;
+    if (spread.term.key == kHostnameKey) {
+      spread.can_add_host =
+          spread.can_add_host || (can_run(site, std::vector{&shape}) && has_labels_for(site, shape) &&
+                                  is_affordable(problem, site.launch));
+      continue;
+    }
     const int value = values_[spread.term.key][at];
     if (std::ranges::count(spread.launchable, value) == 0 && can_run(site, std::vector{&shape}))
       spread.launchable.push_back(value);
@@ -119,6 +136,7 @@ void Neighbours::compile_claims(const PodShape& shape, Rules& rules) {
           std::ranges::count(shapes_[at]->volumes, volume.claim, &Volume::claim) == 0)
         continue;
       if (volume.single_pod) rules.excludes |= 1U << at;
+      if (volume.single_node) rules.shares_node |= 1U << at;
       if (volume.settles_in_one_zone) rules.shares_zone |= 1U << at;
     }
   }
@@ -193,8 +211,16 @@ bool Neighbours::can_coexist(std::span<const Index> nodes, std::span<const Seat>
     for (const Occupant& other : present) {
       if (repels(nodes, pod, other) || repels(nodes, other, pod)) return false;
     }
-    present.push_back(pod);
     const Rules& rules = rules_[seat.shape];
+    const auto holds_claim = [&](const Occupant& other) {
+      return has(rules.shares_node, other.shape) && !other.terminating;
+    };
+    const auto holds_it_here = [&](const Occupant& other) {
+      return holds_claim(other) && other.node == pod.node;
+    };
+    if (std::ranges::any_of(present, holds_claim) && std::ranges::none_of(present, holds_it_here))
+      return false;
+    present.push_back(pod);
     if (rules.ratio_key == kAbsent) continue;
     const auto room = rules.ratio_room.find(domain(nodes, seat.node, rules.ratio_key));
     const auto takes_room = [&](const Seat& other) {
@@ -225,7 +251,7 @@ bool Neighbours::meets(const Spread& spread, std::span<const Index> nodes, std::
   for (Index node = 0; node < nodes.size(); ++node) {
     if (spread.counts_site[nodes[node]]) add_domain(domain(nodes, node, key));
   }
-  if (key == kHostnameKey || std::cmp_less(domains.count(), spread.min_domains)) fewest = 0;
+  if (spread.can_add_host || std::cmp_less(domains.count(), spread.min_domains)) fewest = 0;
   const int itself = has(spread.term.selected, seat.shape) ? 1 : 0;
   return pods_in.at(domain(nodes, seat.node, key)) + itself - fewest <= spread.max_skew;
 }

@@ -47,6 +47,7 @@ class Neighbours {
     int min_domains = 1;
     std::vector<bool> counts_site;
     std::vector<int> launchable;  // Values of the key.
+    bool can_add_host = false;
   };
   struct Rules {
     std::vector<Spread> spreads;
@@ -54,6 +55,7 @@ class Neighbours {
     std::vector<Term> anti_affinity;
     ShapeSet excludes = 0;     // Users of the same single-pod claim.
     ShapeSet shares_zone = 0;  // Users of the same unprovisioned claim.
+    ShapeSet shares_node = 0;  // Users of the same ReadWriteOnce claim.
     int ratio_key = kAbsent;
     std::map<int, int> ratio_room;  // By value.
   };
@@ -65,7 +67,8 @@ class Neighbours {
 
   [[nodiscard]] int key_id(const std::string& key);
   [[nodiscard]] Term compile(const std::string& key, const PodSelector& selector);
-  [[nodiscard]] Spread compile(const PodShape& shape, const SpreadConstraint& constraint);
+  [[nodiscard]] Spread compile(const Problem& problem, const PodShape& shape,
+                               const SpreadConstraint& constraint);
   void compile_claims(const PodShape& shape, Rules& rules);
   void compile_ratio(const Problem& problem, Index shape, Rules& rules);
 

@@ -64,7 +64,7 @@ TEST(Oracle, AgreesWithTheVerifierOnRandomPlans) {
   int valid = 0;
   int invalid = 0;
   for (const auto seed : seeds("NODESMITH_ORACLE_PROBLEMS", 500)) {
-    const Problem problem = small_problem(seed);
+    const Problem problem = varied(small_problem(seed), seed);
     const Law law(problem, {});
     Dice dice(seed);
     for (int round = 0; round < 5; ++round) {
@@ -99,14 +99,14 @@ void visit_every_layout(const Law& law, const Layout& layout, std::span<const In
 TEST(Oracle, ShortcutsLoseNoPlan) {
   int compared = 0;
   for (const auto seed : seeds("NODESMITH_ORACLE_PROBLEMS", 500)) {
-    const Problem problem = small_problem(seed);
+    const Problem problem = varied(small_problem(seed), seed);
     const Law law(problem, {});
     const std::vector<Index>& shapes = law.members(law.everyone());
     if (std::pow(law.sites().size() + 2, shapes.size()) > 100'000) continue;
     const Exhaustive search(law);
     std::map<Straying, Cost> least;
     visit_every_layout(law, empty_layout(problem), shapes, [&](const Layout& layout) {
-      if (!law.is_valid(layout)) return;
+      if (!law.is_valid(layout) || !law.may_buy(layout)) return;
       Cost& cost = least.try_emplace(search.straying_of(layout), Goal::kAnyCost).first->second;
       cost = std::min(cost, search.cost_of(layout));
     });

@@ -161,6 +161,22 @@ bool repels_any(const Site& site, std::span<const PodShape* const> pods) {
   });
 }
 
+bool is_affordable(const Problem& problem, const Launch& launch) {
+  const NodePool& pool = problem.pools[launch.pool];
+  const InstanceType& type = pool.catalog->types[launch.instance_type];
+  Resources total = type.capacity;
+  total[resource::kNodes] = 1;
+  for (const Node& node : problem.nodes) {
+    if (node.pool != pool.name || node.deleting) continue;
+    add_to(total, node.capacity);
+    ++total[resource::kNodes];
+  }
+  const Offering& offering = type.offerings[launch.offering];
+  return (offering.reservation_id.empty() || offering.reservation_count > 0) &&
+         std::ranges::all_of(pool.limits,
+                             [&](const auto& limit) { return total.get(limit.first) <= limit.second; });
+}
+
 bool can_mount(const Site& site, std::span<const PodShape* const> pods) {
   std::map<std::string, std::set<std::string>> attached;
   int own_claims = 0;

@@ -46,6 +46,9 @@ struct Site {
 // Whether an anti-affinity stands between one of the pods and one of the site's residents.
 [[nodiscard]] bool repels_any(const Site& site, std::span<const PodShape* const> pods);
 
+// Whether the limits and the reservation leave enough for one such launch before any plan.
+[[nodiscard]] bool is_affordable(const Problem& problem, const Launch& launch);
+
 // Reachability and attach limits.
 [[nodiscard]] bool can_mount(const Site& site, std::span<const PodShape* const> pods);
 

@@ -86,6 +86,10 @@ bool judge_plan(std::uint64_t seed, const Problem& problem, const Plan& plan, Fi
     findings.fail(seed, "the oracle refuses a plan that the verifier passes", dump_both(problem, plan));
     return false;
   }
+  if (!judge.finds_its_types_needed(plan)) {
+    findings.fail(seed, "a special type is bought or offered for no need", dump_both(problem, plan));
+    return false;
+  }
   if (const auto rival = judge.below_its_bound()) findings.fail(seed, rival->kind, details(*rival));
   if (const auto rival = judge.that_places_more()) {
     findings.fail(seed, rival->kind, details(*rival));
@@ -105,7 +109,7 @@ TEST(SmallProblems, PlansAreValidPlaceAllThatCanBeAndAreNearlyAlwaysOptimal) {
   Findings findings;
   std::uint64_t optimal = 0;
   for (const auto seed : all_seeds) {
-    const Problem problem = small_problem(seed);
+    const Problem problem = varied(small_problem(seed), seed);
     const auto plan = solve_and_verify(seed, problem, {}, findings);
     if (plan && judge_plan(seed, problem, *plan, findings, all_seeds.size() <= 20)) ++optimal;
   }
@@ -129,21 +133,21 @@ TEST(SmallProblems, ThoseWithALongSearchPlaceAllThatCanBe) {
 TEST(SmallProblems, FirstFitPlansAreValid) {
   Findings findings;
   for (const auto seed : seeds("NODESMITH_SMALL_PROBLEMS", 3000))
-    solve_and_verify(seed, small_problem(seed), {.strategy = Strategy::kFirstFit}, findings);
+    solve_and_verify(seed, varied(small_problem(seed), seed), {.strategy = Strategy::kFirstFit}, findings);
   findings.print_summary();
 }
 
 TEST(SmallProblems, PlansAreValidUnderAnyOptions) {
   Findings findings;
   for (const auto seed : seeds("NODESMITH_SMALL_PROBLEMS", 3000))
-    solve_and_verify(seed, small_problem(seed), random_options(seed), findings);
+    solve_and_verify(seed, varied(small_problem(seed), seed), random_options(seed), findings);
   findings.print_summary();
 }
 
 TEST(MediumProblems, PlansAreValidUnderAnyOptions) {
   Findings findings;
   for (const auto seed : seeds("NODESMITH_MEDIUM_PROBLEMS", 100))
-    solve_and_verify(seed, medium_problem(seed), random_options(seed), findings);
+    solve_and_verify(seed, varied(medium_problem(seed), seed), random_options(seed), findings);
   findings.print_summary();
 }
 

@@ -24,6 +24,15 @@ std::string reason_for_selector(const Requirement& expression) {
           .pods("web", 1, {.node_selector = {expression}}));
 }
 
+TEST(Reasons, SingleOutNoPoolForAValueThatNoneOffers) {
+  const auto builder = two_types()
+                           .pool({.name = "maps", .requirements = {one_of("team", {"maps"})}})
+                           .pool({.name = "plain"})
+                           .pool({.name = "search", .requirements = {one_of("team", {"search"})}})
+                           .pods("web", 1, {.node_selector = {one_of("team", {"billing"})}});
+  EXPECT_EQ(reasons_of(builder), "needs team=billing; no NodePool offers that, only maps and search");
+}
+
 TEST(Reasons, NameThePoolThatComesNearestInSize) {
   const auto builder =
       two_types()

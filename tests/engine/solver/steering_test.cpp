@@ -19,42 +19,6 @@ ProblemBuilder one_type(double spot_price = 0) {
   return ProblemBuilder().instance_type("only", {.spot_price = spot_price});
 }
 
-TEST(KeepApart, TwoReplicasTakeTwoNodesInTwoZones) {
-  const ProblemBuilder builder = one_type().pods("web", 2, asking("1"));
-  EXPECT_THAT(Outcome(builder).plan.new_nodes, SizeIs(1));
-
-  const Outcome apart(builder, {.keep_apart = true});
-  EXPECT_THAT(apart.plan.new_nodes, SizeIs(2));
-  EXPECT_THAT(apart.nodes_by(label::kZone), SizeIs(2));
-}
-
-TEST(KeepApart, WorkloadsShareTheTwoNodes) {
-  const Outcome outcome(one_type().pods("web", 4, asking("1")).pods("api", 2, asking("1")),
-                        {.keep_apart = true});
-  EXPECT_THAT(outcome.plan.new_nodes, SizeIs(2));
-  EXPECT_THAT(outcome.nodes_by(label::kZone), SizeIs(2));
-}
-
-TEST(KeepApart, GivesUpTheZoneButNotTheNodeForAZoneSelector) {
-  const Outcome outcome(one_type().pods("web", 2, asking("1", {.node_selector = in_zone("b")})),
-                        {.keep_apart = true});
-  EXPECT_EQ(outcome.nodes_by(label::kZone), (Counts{{"b", 2}}));
-}
-
-TEST(KeepApart, YieldsToRequiredAffinity) {
-  const Outcome outcome(one_type().pods("web", 2, asking("1", {.affinity = {{host_key, app("web")}}})),
-                        {.keep_apart = true});
-  EXPECT_THAT(outcome.plan.new_nodes, SizeIs(1));
-  EXPECT_THAT(outcome.unplaced(), IsEmpty());
-}
-
-TEST(KeepApart, YieldsToALimitOfOneNode) {
-  const Outcome outcome(
-      one_type().pool({.name = "one", .limits = {{"nodes", 1}}}).pods("web", 2, asking("1")),
-      {.keep_apart = true});
-  EXPECT_EQ(outcome.pods_by(label::kNodePool), (Counts{{"one", 2}}));
-}
-
 TEST(Headroom, AQuarterLeavesThreeOfFourCpus) {
   const ProblemBuilder builder = one_type().pods("web", 12, asking("1"));
   EXPECT_EQ(Outcome(builder).plan.hourly_cost, 3);

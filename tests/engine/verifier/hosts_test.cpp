@@ -153,6 +153,18 @@ TEST(Volumes, ASinglePodClaimHasOneUser) {
   EXPECT_THAT(draft.launch({}, {"db-1"}).violations(), reports("claim default/data is for a single pod"));
 }
 
+TEST(Volumes, AReadWriteOnceClaimAttachesToOneNode) {
+  const PodShape user{.volumes = {{.claim = "data", .single_node = true}}};
+  Draft draft(small_nodes().pods("db", 3, user));
+  EXPECT_THAT(draft.launch({}, {"db-0", "db-1"}).violations(), IsEmpty());
+  EXPECT_THAT(draft.launch({}, {"db-2"}).violations(), reports("attaches to one node"));
+
+  const ProblemBuilder attached =
+      small_nodes().node(node_in("old", "a")).running("db", 1, "old", user).pods("db", 1, user);
+  EXPECT_THAT(Draft(attached).put("old", {"db-1"}).violations(), IsEmpty());
+  EXPECT_THAT(Draft(attached).launch({}, {"db-1"}).violations(), reports("attaches to one node"));
+}
+
 TEST(Volumes, AnUnprovisionedClaimSettlesInOneZone) {
   Draft draft(small_nodes().pods("db", 3, {.volumes = {{.claim = "data", .settles_in_one_zone = true}}}));
   EXPECT_THAT(draft.launch({.zone = "b"}, {"db-0"}).launch({.zone = "b"}, {"db-1"}).violations(), IsEmpty());

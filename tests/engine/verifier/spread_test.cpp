@@ -75,6 +75,22 @@ TEST(Spread, HasAMinimumOfZeroOnTheHostname) {
   EXPECT_THAT(two_in_zone_a(one_zone(), {.spreads = {{kHostKey, app("web")}}}), reports("skew of 2"));
 }
 
+TEST(Spread, ComparesTheHostsOnceNoNodeCanBeLaunched) {
+  const auto with_limit = [](Amount nodes) {
+    return Draft(small_nodes()
+                     .pool({.name = "capped", .limits = {{"nodes", nodes}}})
+                     .node(node_in("one", "a"))
+                     .node(node_in("two", "a"))
+                     .pods("web", 4, {.spreads = {{kHostKey, app("web")}}}))
+        .put("one", {"web-0"})
+        .put("two", {"web-1"})
+        .put("one", {"web-2"});
+  };
+  EXPECT_THAT(with_limit(0).violations(), IsEmpty());
+  EXPECT_THAT(with_limit(0).put("one", {"web-3"}).violations(), reports("skew of 2"));
+  EXPECT_THAT(with_limit(1).violations(), reports("skew of 2"));
+}
+
 TEST(Spread, HasAMinimumOfZeroBelowMinDomains) {
   EXPECT_THAT(
       two_in_zone_a(one_zone(),
