@@ -9,6 +9,7 @@ namespace {
 constexpr const char* kAllowed = R"(
 parts:
   - &annotations
+    cluster-autoscaler.kubernetes.io/safe-to-evict: all
     controller.kubernetes.io/pod-deletion-cost: all
     karpenter.sh/do-not-disrupt: all
     karpenter.sh/nodepool-hash: all
@@ -18,6 +19,8 @@ parts:
     storageclass.kubernetes.io/is-default-class: all
     volume.beta.kubernetes.io/storage-class: all
     volume.kubernetes.io/selected-node: all
+    vpaInPlaceUpdated: all
+    vpaUpdates: all
   - &metadata
     name: all
     namespace: all
@@ -51,13 +54,16 @@ parts:
     priorityClassName: all
     resourceClaims: {name: all}
     resources: all
+    restartPolicy: all
     runtimeClassName: all
     schedulerName: all
     schedulingGates: all
+    schedulingGroup: all
     terminationGracePeriodSeconds: all
     tolerations: all
     topologySpreadConstraints: all
     volumes: {name: all, persistentVolumeClaim: {claimName: all}, ephemeral: {volumeClaimTemplate: *claim}}
+    workloadRef: all
   - &template {metadata: *metadata, spec: *pod_spec}
   - &workload
     metadata: *metadata
