@@ -22,7 +22,8 @@ using Arguments = std::vector<std::string>;
 
 // The kubeconfig and the context. Either may be empty.
 std::string snapshot(const Arguments& arguments) {
-  const kube::Config config = kube::load_config({arguments.at(0), arguments.at(1)});
+  const kube::Config config =
+      kube::load_config({.kubeconfig = arguments.at(0), .context = arguments.at(1), .like_kubectl = true});
   net::EventLoop loop;
   kube::Client client(config,
                       {.user_agent = "nodesmith/" NODESMITH_VERSION, .read_only = true, .attended = true},

@@ -64,7 +64,7 @@ class Kubeconfig {
     for (const Document& document : documents_) {
       if (std::string name = text_of(document.root()["current-context"]); !name.empty()) return name;
     }
-    throw InputError({name_}, "has no current-context; choose one with --context");
+    return "";
   }
 
   // `kind` is cluster, context or user.
@@ -172,8 +172,9 @@ void read_user(Field user, Field cluster, Config& config) {
 
 Config from_files(const std::vector<std::string>& paths, const std::string& chosen_context) {
   const Kubeconfig files(paths);
-  const Field context =
-      files.find("context", chosen_context.empty() ? files.current_context() : chosen_context);
+  const std::string name = chosen_context.empty() ? files.current_context() : chosen_context;
+  if (name.empty()) throw InputError({join(paths, ":")}, "has no current-context; choose one with --context");
+  const Field context = files.find("context", name);
   const Field cluster = files.find("cluster", std::string(context["cluster"].text()));
   Config config;
   read_cluster(cluster, config);
@@ -210,9 +211,12 @@ Config choose(const ConfigChoice& choice) {
   if (!choice.kubeconfig.empty()) return from_files({choice.kubeconfig}, choice.context);
   if (const std::string list = variable("KUBECONFIG"); !list.empty())
     return from_files(listed_files(list), choice.context);
-  if (std::string host = variable("KUBERNETES_SERVICE_HOST"); !host.empty() && choice.context.empty())
-    return from_service_account(choice.service_account_folder, std::move(host));
   const std::string usual = variable("HOME") + "/.kube/config";
+  std::string host = variable("KUBERNETES_SERVICE_HOST");
+  // kubectl too falls back on the service account if the file chooses no cluster.
+  if (!host.empty() && choice.context.empty() &&
+      !(choice.like_kubectl && is_there(usual) && !Kubeconfig({usual}).current_context().empty()))
+    return from_service_account(choice.service_account_folder, std::move(host));
   if (is_there(usual)) return from_files({usual}, choice.context);
   throw InputError(
       {}, concat("found no cluster: ", usual, " does not exist; set KUBECONFIG or give --kubeconfig"));

@@ -40,10 +40,11 @@ struct ConfigChoice {
   std::string kubeconfig;
   std::string context;
   std::string service_account_folder = "/var/run/secrets/kubernetes.io/serviceaccount";
+  bool like_kubectl = false;  // Puts ~/.kube/config before the service account.
 };
 
 // From the first of: the chosen file; the files in KUBECONFIG, merged; the pod's service account, unless a
-// context is chosen; ~/.kube/config. Throws InputError.
+// context is chosen; ~/.kube/config. That is the order of controllers. Throws InputError.
 [[nodiscard]] Config load_config(const ConfigChoice& choice);
 
 }  // namespace nodesmith::kube

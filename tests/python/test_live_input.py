@@ -63,6 +63,17 @@ def test_a_cluster_plans_as_its_objects_and_its_snapshot_do(server, tmp_path):
     assert {method for method, _ in server.requests} == {"GET"}
 
 
+def test_in_a_pod_it_reads_the_cluster_that_kubectl_would(server, tmp_path, monkeypatch):
+    monkeypatch.delenv("KUBECONFIG")
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(server.port))
+    (tmp_path / ".kube").mkdir()
+    cluster = server.cluster | {"certificate-authority": str(tmp_path / "tls.crt")}
+    kubeconfig(tmp_path, cluster).rename(tmp_path / ".kube/config")
+    server.add(*shop())
+    assert plan_of(nodesmith.Cluster()) == plan_of(shop())
+
+
 @needs_shared
 @pytest.mark.filterwarnings("ignore::nodesmith.InputWarning")
 @pytest.mark.parametrize("file", sorted(SHARED.glob("cases/*/*.yaml")), ids=lambda file: file.stem)
