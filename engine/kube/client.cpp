@@ -30,8 +30,10 @@ std::optional<Duration> wait_asked_for(const net::Response& response, const Call
   return limited ? std::optional(std::chrono::seconds(1)) : std::nullopt;
 }
 
+int weight_of(const Call& call) { return call.lane == Lane::kExpress ? 0 : 1; }
+
 Reply reply_from(net::Response response) {
-  if (!response.fault.empty()) return {.error = std::move(response.fault)};
+  if (!response.fault.empty()) return {.error = std::move(response.fault), .cut_short = response.status != 0};
   if (response.status / 100 == 2) return {.status = response.status, .body = std::move(response.body)};
   const auto status = parse_object(response.body);
   std::string message = status ? text_at(status->root(), "message") : "";
@@ -47,7 +49,7 @@ Client::Client(const Config& config, ClientOptions options, net::Http& http, Clo
       options_(std::move(options)),
       http_(http),
       clock_(clock),
-      credentials_(config, options_.attended),
+      credentials_(config, options_.attended, clock),
       tokens_(options_.burst),
       filled_(clock.now()) {}
 
@@ -104,6 +106,11 @@ bool Client::take_token(double to_leave) {
 }
 
 void Client::transmit(const Ptr& pending) {
+  in_flight_ += weight_of(pending->call);
+  credentials_.when_ready([this, pending] { sign_and_send(pending); });
+}
+
+void Client::sign_and_send(const Ptr& pending) {
   const Call& call = pending->call;
   net::Request request{.method = call.method,
                        .url = server_ + call.path,
@@ -115,17 +122,19 @@ void Client::transmit(const Ptr& pending) {
     request.headers.emplace_back(
         "Content-Type", call.method == "PATCH" ? "application/merge-patch+json" : "application/json");
   }
-  if (options_.attended) request.headers.emplace_back("Accept-Encoding", "gzip");
+  if (call.compressed) request.headers.emplace_back("Accept-Encoding", "gzip");
   const Time sent = clock_.now();
   try {
-    credentials_.sign(request, sent);
+    credentials_.sign(request);
   } catch (const InputError& error) {
-    return reply_later(pending, {.error = error.what(), .signed_in = false});
+    return clock_.after({}, [this, pending, reply = Reply{.error = error.what(), .signed_in = false}] {
+      in_flight_ -= weight_of(pending->call);
+      pending->done(reply);
+      pump();
+    });
   }
-  const int counted = call.lane == Lane::kExpress ? 0 : 1;
-  in_flight_ += counted;
-  http_.send(std::move(request), [this, pending, sent, counted](net::Response response) {
-    in_flight_ -= counted;
+  http_.send(std::move(request), [this, pending, sent](net::Response response) {
+    in_flight_ -= weight_of(pending->call);
     receive(pending, std::move(response), sent);
     pump();
   });

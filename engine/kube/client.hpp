@@ -27,13 +27,15 @@ struct Call {
   bool patient = true;  // Waits as long as a Retry-After says, and goes again.
   Duration timeout = std::chrono::seconds(60);
   std::function<bool(std::string_view)> on_data;
+  bool compressed = false;  // Asks for the reply in gzip.
 };
 
 struct Reply {
-  int status = 0;         // 0 if no whole reply came.
-  std::string body;       // If ok().
-  std::string error;      // Otherwise: the server's message, or why there is none.
-  bool signed_in = true;  // False: there were no credentials, so nothing was sent.
+  int status = 0;          // 0 if no whole reply came.
+  std::string body;        // If ok().
+  std::string error;       // Otherwise: the server's message, or why there is none.
+  bool signed_in = true;   // False: there were no credentials, so nothing was sent.
+  bool cut_short = false;  // With status 0: the server had begun to reply.
 
   [[nodiscard]] bool ok() const { return status / 100 == 2; }
 };
@@ -43,7 +45,7 @@ struct ClientOptions {
   double requests_per_second = 200;
   int burst = 300;
   bool read_only = false;  // Refuses all but GET.
-  bool attended = false;   // A person waits: a plugin may prompt, and replies are compressed.
+  bool attended = false;   // A person waits, so a plugin may prompt.
   // Told of each exchange: the method, the status or 0, and how long it took.
   std::function<void(const Call&, int, Duration)> observe;
 };
@@ -74,6 +76,7 @@ class Client {
   void pump();
   [[nodiscard]] bool take_token(double to_leave);
   void transmit(const Ptr& pending);
+  void sign_and_send(const Ptr& pending);
   void receive(const Ptr& pending, net::Response response, Time sent);
   void reply_later(const Ptr& pending, Reply reply);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "kube/exec_plugin.hpp"
 #include "manifests/document/files.hpp"
 #include "manifests/document/scalars.hpp"
 #include "model/input_error.hpp"
@@ -16,6 +15,7 @@ constexpr Duration kFileLife = std::chrono::minutes(1);
 constexpr Duration kAheadOfExpiry = std::chrono::seconds(30);
 // A plugin that fails, or whose tokens are refused, is not run for every request.
 constexpr Duration kLeastLife = std::chrono::seconds(5);
+constexpr Duration kPollEvery(10);
 
 void read_into(std::string& data, const std::string& file) {
   if (!file.empty()) data = read_file({file}, nullptr);
@@ -23,9 +23,31 @@ void read_into(std::string& data, const std::string& file) {
 
 }  // namespace
 
-Credentials::Credentials(Config config, bool attended) : config_(std::move(config)), attended_(attended) {}
+Credentials::Credentials(Config config, bool attended, Clock& clock)
+    : config_(std::move(config)), attended_(attended), clock_(clock) {}
 
-void Credentials::refresh(Time now) {
+void Credentials::when_ready(std::function<void()> task) {
+  if (!plugin_ && clock_.now() >= fresh_until_) refresh();
+  if (plugin_ && (refused_ || clock_.now() >= usable_until_)) return waiting_.push_back(std::move(task));
+  task();
+}
+
+void Credentials::refresh() {
+  try {
+    read_files();
+    if (config_.exec) {
+      plugin_.emplace(*config_.exec, attended_);
+      return clock_.after(kPollEvery, [this] { poll_plugin(); });
+    }
+    refreshed_ = clock_.now();
+    fresh_until_ = refreshed_ + kFileLife;
+    usable_until_ = Time::max();
+  } catch (const InputError& error) {
+    note_failure(error.what());
+  }
+}
+
+void Credentials::read_files() {
   read_into(config_.tls.authority, config_.authority_file);
   read_into(config_.tls.certificate, config_.certificate_file);
   read_into(config_.tls.key, config_.key_file);
@@ -34,32 +56,40 @@ void Credentials::refresh(Time now) {
     if (trimmed(token).empty()) throw InputError({config_.token_file}, "holds no token");
     config_.authorization = concat("Bearer ", trimmed(token));
   }
-  if (!config_.exec) {
-    fresh_until_ = now + kFileLife;
-    usable_until_ = Time::max();
-    return;
+}
+
+void Credentials::poll_plugin() {
+  try {
+    auto credential = plugin_->poll();
+    if (!credential) return clock_.after(kPollEvery, [this] { poll_plugin(); });
+    accept(std::move(*credential));
+  } catch (const InputError& error) {
+    note_failure(error.what());
   }
-  ExecCredential credential = run_plugin(*config_.exec, attended_);
+  plugin_.reset();
+  refused_ = false;
+  for (const auto& task : std::exchange(waiting_, {})) task();
+}
+
+void Credentials::accept(ExecCredential credential) {
   config_.authorization = credential.token.empty() ? "" : "Bearer " + credential.token;
   if (!credential.certificate.empty()) {
     config_.tls.certificate = std::move(credential.certificate);
     config_.tls.key = std::move(credential.key);
   }
-  usable_until_ = std::max(credential.expires.value_or(Time::max()), now + kLeastLife);
-  fresh_until_ = std::max(usable_until_ - kAheadOfExpiry, now + kLeastLife);
+  refreshed_ = clock_.now();
+  usable_until_ = std::max(credential.expires.value_or(Time::max()), refreshed_ + kLeastLife);
+  fresh_until_ = std::max(usable_until_ - kAheadOfExpiry, refreshed_ + kLeastLife);
 }
 
-void Credentials::sign(net::Request& request, Time now) {
-  if (now >= fresh_until_) {
-    refreshed_ = now;
-    try {
-      refresh(now);
-    } catch (const InputError& error) {
-      fault_ = error.what();
-      fresh_until_ = now + kLeastLife;
-    }
-  }
-  if (now >= usable_until_) throw InputError({}, fault_);
+void Credentials::note_failure(std::string error) {
+  fault_ = std::move(error);
+  refreshed_ = clock_.now();
+  fresh_until_ = refreshed_ + kLeastLife;
+}
+
+void Credentials::sign(net::Request& request) const {
+  if (clock_.now() >= usable_until_) throw InputError({}, fault_);
   request.tls = config_.tls;
   request.proxy = config_.proxy;
   // As with kubectl, a secret never goes over plain HTTP.
@@ -73,6 +103,7 @@ bool Credentials::doubt(Time signed_at) {
   if (!config_.exec && config_.token_file.empty() && config_.certificate_file.empty()) return false;
   if (config_.exec && signed_at < refreshed_ + kLeastLife) return false;
   fresh_until_ = Time::min();
+  refused_ = true;
   return true;
 }
 

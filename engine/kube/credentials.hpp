@@ -1,31 +1,47 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "kube/config.hpp"
+#include "kube/exec_plugin.hpp"
+#include "world/clock.hpp"
 
 namespace nodesmith::kube {
 
-// The credentials of a Config, kept fresh. Running an exec plugin blocks.
+// The credentials of a Config, kept fresh. An exec plugin runs beside the clock's thread, and its last
+// credentials serve meanwhile if they still can. It must outlive the clock's tasks.
 class Credentials {
  public:
   // `attended`: a person is there to answer an exec plugin.
-  Credentials(Config config, bool attended);
+  Credentials(Config config, bool attended, Clock& clock);
 
-  // Adds the headers and certificates. Throws InputError if there are none to be had.
-  void sign(net::Request& request, Time now);
+  // Runs `task` at once, unless there is a plugin to wait for.
+  void when_ready(std::function<void()> task);
+  // Within such a task, adds the headers and certificates. Throws InputError if there are none to be had.
+  void sign(net::Request& request) const;
   // The server has refused those of a request signed at that time. Returns whether there may be newer ones.
   bool doubt(Time signed_at);
 
  private:
-  void refresh(Time now);
+  void refresh();
+  void read_files();
+  void poll_plugin();
+  void accept(ExecCredential credential);
+  void note_failure(std::string error);
 
   Config config_;
   bool attended_;
+  Clock& clock_;
   Time refreshed_ = Time::min();
   Time fresh_until_ = Time::min();
   Time usable_until_ = Time::min();
+  bool refused_ = false;
   std::string fault_;
+  std::optional<PluginRun> plugin_;
+  std::vector<std::function<void()>> waiting_;
 };
 
 }  // namespace nodesmith::kube

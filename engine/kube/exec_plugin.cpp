@@ -1,7 +1,6 @@
 #include "kube/exec_plugin.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include <csignal>
 #include <map>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "kube/json.hpp"
@@ -82,56 +82,9 @@ int spawn(const ExecPlugin& plugin, bool prompts, int output, pid_t& child) {
   return error;
 }
 
-// None if it does not end in time, or is too long.
-std::optional<std::string> read_all(int input, Duration patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  std::string text;
-  std::array<char, 4096> piece{};
-  while (text.size() < kMostOutput) {
-    const auto left = std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now());
-    pollfd waiting{input, POLLIN, 0};
-    if (left.count() <= 0) break;
-    if (poll(&waiting, 1, static_cast<int>(left.count())) <= 0) continue;
-    const ssize_t count = read(input, piece.data(), piece.size());
-    if (count == 0) return text;
-    if (count > 0) text.append(piece.data(), static_cast<std::size_t>(count));
-  }
-  return std::nullopt;
-}
-
-std::string output_of(const ExecPlugin& plugin, bool attended) {
-  const bool prompts = attended && plugin.may_prompt && isatty(STDIN_FILENO) == 1;
-  if (plugin.must_prompt && !prompts)
-    fail(plugin, "has interactiveMode Always, and there is no terminal for it");
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0)
-    fail(plugin, "cannot be run: " + std::generic_category().message(errno));
-  pid_t child = 0;
-  const int error = spawn(plugin, prompts, ends[1], child);
-  close(ends[1]);
-  const auto output = error == 0 ? read_all(ends[0], attended ? kAttendedPatience : kPatience) : std::nullopt;
-  close(ends[0]);
-  if (error != 0) {
-    const std::string_view hint = trimmed(plugin.install_hint);
-    fail(plugin, concat("cannot be run: ", std::generic_category().message(error), "; ",
-                        hint.empty() ? "install it, or mend the kubeconfig" : hint));
-  }
-  if (!output) kill(child, SIGKILL);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (!output) fail(plugin, "did not finish in time");
-  if (!WIFEXITED(status)) fail(plugin, concat("was ended by signal ", WTERMSIG(status)));
-  if (WEXITSTATUS(status) != 0)
-    fail(plugin, concat("failed with status ", WEXITSTATUS(status), "; you may have to log in again"));
-  return *output;
-}
-
-}  // namespace
-
-ExecCredential run_plugin(const ExecPlugin& plugin, bool attended) {
+ExecCredential credential_in(const std::string& output, const ExecPlugin& plugin) {
   // The output may hold a secret, so no message repeats it.
-  const auto document = parse_object(output_of(plugin, attended));
+  const auto document = parse_object(output);
   if (!document) fail(plugin, "printed no ExecCredential in JSON");
   const Field status = document->root()["status"];
   ExecCredential credential{text_at(status, "token"), text_at(status, "clientCertificateData"),
@@ -140,6 +93,60 @@ ExecCredential run_plugin(const ExecPlugin& plugin, bool attended) {
   if (credential.token.empty() && (credential.certificate.empty() || credential.key.empty()))
     fail(plugin, "gave neither a token nor a certificate with its key");
   return credential;
+}
+
+}  // namespace
+
+PluginRun::PluginRun(ExecPlugin plugin, bool attended)
+    : plugin_(std::move(plugin)),
+      deadline_(std::chrono::steady_clock::now() + (attended ? kAttendedPatience : kPatience)) {
+  const bool prompts = attended && plugin_.may_prompt && isatty(STDIN_FILENO) == 1;
+  if (plugin_.must_prompt && !prompts)
+    fail(plugin_, "has interactiveMode Always, and there is no terminal for it");
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    fail(plugin_, "cannot be run: " + std::generic_category().message(errno));
+  const int error = spawn(plugin_, prompts, ends[1], child_);
+  close(ends[1]);
+  if (error != 0) {
+    close(ends[0]);
+    const std::string_view hint = trimmed(plugin_.install_hint);
+    fail(plugin_, concat("cannot be run: ", std::generic_category().message(error), "; ",
+                         hint.empty() ? "install it, or mend the kubeconfig" : hint));
+  }
+  pipe_ = ends[0];
+  fcntl(pipe_, F_SETFL, O_NONBLOCK);
+}
+
+PluginRun::~PluginRun() {
+  close(pipe_);
+  if (child_ == 0) return;
+  kill(child_, SIGKILL);
+  while (waitpid(child_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+void PluginRun::read_output() {
+  std::array<char, 4096> piece{};
+  for (ssize_t count = 0; (count = read(pipe_, piece.data(), piece.size())) > 0;) {
+    output_.append(piece.data(), static_cast<std::size_t>(count));
+    if (output_.size() > kMostOutput) fail(plugin_, "printed more than any credential takes");
+  }
+}
+
+// Its end is not that of the pipe, which a process that it leaves behind may keep open.
+std::optional<ExecCredential> PluginRun::poll() {
+  int status = 0;
+  if (waitpid(child_, &status, WNOHANG) != 0) child_ = 0;
+  read_output();
+  if (child_ != 0) {
+    if (std::chrono::steady_clock::now() >= deadline_) fail(plugin_, "did not finish in time");
+    return std::nullopt;
+  }
+  if (!WIFEXITED(status)) fail(plugin_, concat("was ended by signal ", WTERMSIG(status)));
+  if (WEXITSTATUS(status) != 0)
+    fail(plugin_, concat("failed with status ", WEXITSTATUS(status), "; you may have to log in again"));
+  return credential_in(output_, plugin_);
 }
 
 }  // namespace nodesmith::kube

@@ -240,5 +240,5 @@ def test_a_leader_whose_exec_plugin_hangs_ends_all_the_same(start, server, tmp_p
     leader = start(*ELECTED)
     leader.line("starting the reconcilers")
     (tmp_path / "hang").touch()
-    assert leader.line("leader election lost")["error"] == "its renewal is stuck"
+    assert leader.line("leader election lost")["error"] == "it could not be renewed for 10s"
     assert leader.process.wait() == 1

@@ -1,6 +1,7 @@
 #include "kube/config.hpp"
 
 #include <cstdlib>
+#include <thread>
 
 #include "kube/base64.hpp"
 #include "scripted.hpp"
@@ -40,24 +41,45 @@ class Configs : public Scripted {
     return "no error";
   }
 
-  // Sends a request, and gives it as the server gets it.
-  Exchange request() {
+  // A plugin takes real time.
+  void wait_until(const std::function<bool()>& holds) {
+    const auto deadline = std::chrono::steady_clock::now() + 1min;
+    while (!holds()) {
+      if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error("waited in vain");
+      std::this_thread::sleep_for(10ms);
+      clock.pass(10ms);
+    }
+  }
+
+  void send() {
+    reply = {};
     client->send({.path = "/api"}, [this](Reply got) { reply = std::move(got); });
+  }
+
+  Exchange next_request() {
+    wait_until([this] { return !http.waiting.empty(); });
     return http.next();
   }
 
-  // It prints `token-<how often it has run>`.
+  // Sends a request, and gives it as the server gets it.
+  Exchange request() {
+    send();
+    return next_request();
+  }
+
+  // It prints `token-<how often it has run>`, once there is no file `pause`.
   void connect_through_plugin(const std::string& more_status = "") {
     folder.write("kube/login",
-                 concat("#!/bin/sh\necho >>", folder / "runs", "\nprintf '{\"status\":{", more_status,
+                 concat("#!/bin/sh\necho >>", folder / "runs", "\nwhile [ -e ", folder / "pause",
+                        " ]; do sleep 0.05; done\nprintf '{\"status\":{", more_status,
                         "\"token\":\"token-%d\"}}' $(wc -l <", folder / "runs", ")\n"));
     connect({}, load_user("exec: {apiVersion: client.authentication.k8s.io/v1, command: ./login}"));
   }
 
   std::string refusal_of_plugin(const std::string& settings) {
     connect({}, load_user(concat("exec: {apiVersion: client.authentication.k8s.io/v1, ", settings, '}')));
-    client->send({.path = "/api"}, [this](Reply got) { reply = std::move(got); });
-    clock.pass(0s);
+    send();
+    wait_until([this] { return !reply.error.empty(); });
     EXPECT_THAT(http.waiting, IsEmpty());
     return explain(reply, *client, "");
   }
@@ -145,6 +167,19 @@ TEST_F(Configs, InAPodTheServiceAccountsTokenIsReadAgainAsItRotates) {
   EXPECT_EQ(request().header("Authorization"), "Bearer new");
 }
 
+TEST_F(Configs, InAPodOnlyTheCommandLinePrefersTheUsersFileAsKubectlDoes) {
+  setenv("KUBERNETES_SERVICE_HOST", "pod.test", 1);
+  setenv("KUBERNETES_SERVICE_PORT", "443", 1);
+  folder.write("account/token", "secret");
+  const ConfigChoice command_line{.service_account_folder = folder / "account", .like_kubectl = true};
+  EXPECT_EQ(load_config(command_line).server, "https://pod.test:443");
+  folder.write("home/.kube/config", "kind: Config");
+  EXPECT_EQ(load_config(command_line).server, "https://pod.test:443");
+  folder.write("home/.kube/config", kubeconfig("server: 'https://file.test'", ""));
+  EXPECT_EQ(load_config(command_line).server, "https://file.test");
+  EXPECT_EQ(load().server, "https://pod.test:443");
+}
+
 TEST_F(Configs, ARefusedTokenIsReadAgainOnce) {
   folder.write("kube/token", "old");
   connect({}, load_user("tokenFile: token"));
@@ -160,7 +195,8 @@ TEST_F(Configs, ARefusedTokenIsReadAgainOnce) {
 
 TEST_F(Configs, NoTokenGoesOverPlainHttp) {
   net::Request plain;
-  Credentials({.server = "http://a", .authorization = "Bearer secret"}, false).sign(plain, clock.now());
+  Credentials credentials({.server = "http://a", .authorization = "Bearer secret"}, false, clock);
+  credentials.when_ready([&] { credentials.sign(plain); });
   EXPECT_THAT(plain.headers, IsEmpty());
 }
 
@@ -169,8 +205,36 @@ TEST_F(Configs, APluginRunsAgainShortlyBeforeItsTokenExpires) {
   EXPECT_EQ(request().header("Authorization"), "Bearer token-1");
   clock.pass(14min);
   EXPECT_EQ(request().header("Authorization"), "Bearer token-1");
-  clock.pass(45s);
-  EXPECT_EQ(request().header("Authorization"), "Bearer token-2");
+  clock.pass(*parse_time("2026-01-31T08:14:31Z") - clock.now());
+  folder.write("pause", "");
+  send();
+  EXPECT_EQ(http.next().header("Authorization"), "Bearer token-1") << "the old token serves meanwhile";
+  std::filesystem::remove(folder / "pause");
+  wait_until([this] { return request().header("Authorization") == "Bearer token-2"; });
+}
+
+TEST_F(Configs, RequestsWaitForOneRunOfAPluginAndNothingElseDoes) {
+  connect_through_plugin();
+  folder.write("pause", "");
+  send();
+  send();
+  clock.pass(1s);
+  EXPECT_THAT(http.waiting, IsEmpty());
+  std::filesystem::remove(folder / "pause");
+  EXPECT_EQ(next_request().header("Authorization"), "Bearer token-1");
+  EXPECT_EQ(next_request().header("Authorization"), "Bearer token-1");
+}
+
+TEST_F(Configs, APluginThatFailsIsTriedAgainAndCostsNoRequestItsTurn) {
+  folder.write("kube/login", "#!/bin/sh\nexit 1");
+  connect({}, load_user("exec: {apiVersion: client.authentication.k8s.io/v1, command: ./login}"));
+  int failures = 0;
+  for (int call = 0; call < 40; ++call) client->send({}, [&failures](const Reply&) { ++failures; });
+  wait_until([&failures] { return failures == 40; });
+  folder.write("kube/login", R"(#!/bin/sh
+echo '{"status": {"token": "mended"}}')");
+  clock.pass(5s);
+  EXPECT_EQ(request().header("Authorization"), "Bearer mended");
 }
 
 TEST_F(Configs, ManyRefusalsRunThePluginOnce) {
@@ -182,8 +246,8 @@ TEST_F(Configs, ManyRefusalsRunThePluginOnce) {
   clock.pass(1s);
   first.reply(401);
   second.reply(401);
-  EXPECT_EQ(http.next().header("Authorization"), "Bearer token-2");
-  EXPECT_EQ(http.next().header("Authorization"), "Bearer token-2");
+  EXPECT_EQ(next_request().header("Authorization"), "Bearer token-2");
+  EXPECT_EQ(next_request().header("Authorization"), "Bearer token-2");
 }
 
 TEST_F(Configs, APluginGetsItsArgumentsVariablesAndClusterAndMayGiveACertificate) {
@@ -208,6 +272,7 @@ TEST_F(Configs, APluginThatGivesNothingIsExplainedAndNothingIsSent) {
               HasSubstr("No such file or directory; brew it"));
   EXPECT_THAT(refusal_of_plugin("command: 'false'"), HasSubstr("failed with status 1"));
   EXPECT_THAT(refusal_of_plugin("command: 'true', interactiveMode: Always"), HasSubstr("no terminal"));
+  EXPECT_THAT(refusal_of_plugin("command: head, args: [-c, 2M, /dev/zero]"), HasSubstr("printed more than"));
   const std::string garbled = refusal_of_plugin("command: echo, args: [hunter2]");
   EXPECT_THAT(garbled, HasSubstr("printed no ExecCredential"));
   EXPECT_THAT(garbled, Not(HasSubstr("hunter2")));
