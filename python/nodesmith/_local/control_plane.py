@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import os
 import secrets
 import shutil
+import signal
 import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,7 +29,9 @@ _Result = TypeVar("_Result")
 class ControlPlane:
     """A context manager. Keys, data and logs go in `folder`; `kubeconfig` lets other programs connect.
 
-    A `bare` one runs neither the controller manager nor kwok, so only the scheduler changes objects.
+    A `bare` one runs neither the controller manager nor kwok, so only the scheduler changes objects. With
+    `real_nodes`, kwok is left out, and `node_tokens` has a token for the kubelet of each of those names.
+    NODESMITH_FEATURE_GATES adds to the API server's feature gates.
     """
 
     def __init__(
@@ -37,9 +41,11 @@ class ControlPlane:
         bare: bool = False,
         scheduler_profile: Object | None = None,
         api_server_flags: Mapping[str, object] | None = None,
+        real_nodes: Sequence[str] = (),
     ) -> None:
         self.folder = folder
         self.kubeconfig = folder / "kubeconfig"
+        self.node_tokens = {name: secrets.token_hex() for name in real_nodes}
         self._bare = bare
         self._scheduler_profile = scheduler_profile or {}
         self._api_server_flags = dict(api_server_flags or {})
@@ -52,7 +58,7 @@ class ControlPlane:
         self.api = Api(self.port, self.folder / "tls.crt", token)
         with contextlib.ExitStack() as on_failure:
             on_failure.push(self)
-            self._start_etcd()
+            self.start_etcd()
             self.start_api_server()
             self._start_scheduler()
             if not self._bare:
@@ -123,6 +129,8 @@ class ControlPlane:
         self.api.close()
 
     def start_api_server(self) -> None:
+        # Streaming lists need progress requests, which this etcd lacks.
+        gates = ["WatchList=false", os.environ.get("NODESMITH_FEATURE_GATES")]
         flags = {
             "etcd-servers": f"http://127.0.0.1:{self._etcd_port}",
             "bind-address": "127.0.0.1",
@@ -138,7 +146,7 @@ class ControlPlane:
             "service-account-signing-key-file": "accounts.key",
             "service-cluster-ip-range": "10.96.0.0/16",
             "disable-admission-plugins": _ADMISSION_THAT_NEEDS_CONTROLLERS if self._bare else "",
-            "feature-gates": "WatchList=false",  # It needs progress requests, which this etcd lacks.
+            "feature-gates": ",".join(filter(None, gates)),
         }
         self._start("kube-apiserver", flags | self._api_server_flags)
         self._wait_until_served("the API server", "/readyz", "/api/v1/namespaces/default")
@@ -160,14 +168,22 @@ class ControlPlane:
             raise ClusterError("openssl is needed to make the cluster's keys: apt-get install openssl")
         for command in (
             "req -x509 -newkey rsa:2048 -nodes -keyout tls.key -out tls.crt -days 365 -subj /CN=local"
-            " -addext subjectAltName=IP:127.0.0.1",
+            " -addext subjectAltName=IP:127.0.0.1,IP:10.96.0.1",  # The second is the Service `kubernetes`.
             "genrsa -out accounts.key 2048",
         ):
             subprocess.run(["openssl", *command.split()], cwd=self.folder, check=True, capture_output=True)
-        (self.folder / "tokens.csv").write_text(f"{token},admin,admin,system:masters\n")
+        users = [f"{token},admin,admin,system:masters\n"]
+        users += [
+            f"{secret},system:node:{name},{name},system:nodes\n" for name, secret in self.node_tokens.items()
+        ]
+        (self.folder / "tokens.csv").write_text("".join(users))
         self.write_kubeconfig(self.kubeconfig, token)
 
-    def _start_etcd(self) -> None:
+    def stop_etcd(self) -> None:
+        """Its data is then whole, in the folder `etcd`."""
+        self._processes.pop("etcd").stop(signal.SIGTERM)
+
+    def start_etcd(self) -> None:
         client, peer = (f"http://127.0.0.1:{port}" for port in (self._etcd_port, self._peer_port))
         flags = {
             "data-dir": "etcd",
@@ -195,13 +211,15 @@ class ControlPlane:
         flags = {
             "kubeconfig": self.kubeconfig,
             "leader-elect": "false",
+            "root-ca-file": "tls.crt",
             "node-monitor-grace-period": "8760h",  # No node sends heartbeats.
             "kube-api-qps": 500,
             "kube-api-burst": 1000,
         }
         self._start("kube-controller-manager", flags | _NO_PORT)
         stages = Path(__file__).with_name("kubelet.yaml")
-        self._start("kwok", {"kubeconfig": self.kubeconfig, "config": stages, "manage-all-nodes": "true"})
+        if not self.node_tokens:
+            self._start("kwok", {"kubeconfig": self.kubeconfig, "config": stages, "manage-all-nodes": "true"})
         self.wait_for_namespace("default")
 
 

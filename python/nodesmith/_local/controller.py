@@ -31,21 +31,24 @@ class Controller(Process):
         super().__init__(command, log, {**(environment or {}), "KUBECONFIG": str(kubeconfig)}, folder)
 
     def is_ready(self) -> bool:
+        return self.readiness() == "ok"
+
+    def readiness(self) -> str:
+        """`ok`, or why it is not ready."""
         self.check_running()
-        return _get(self._health_port, "/readyz") is not None
+        return _get(self._health_port, "/readyz")
 
     def wait_until_ready(self) -> None:
         wait_for("the controller to be ready", self.is_ready)
 
     def metrics(self) -> str:
-        return _get(self.metrics_port, "/metrics") or ""
+        return _get(self.metrics_port, "/metrics")
 
 
-def _get(port: int, path: str) -> str | None:
+def _get(port: int, path: str) -> str:
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=10)) as connection:
         try:
             connection.request("GET", path)
-            response = connection.getresponse()
-            return response.read().decode() if response.status == 200 else None
+            return connection.getresponse().read().decode()
         except OSError:
-            return None
+            return ""

@@ -33,6 +33,7 @@ _PACKAGES = {
     "kube-apiserver": _SERVERS,
     "kube-controller-manager": _SERVERS,
     "kube-scheduler": _SERVERS,
+    "kubelet": _SERVERS,
     "kubectl": _Package("kubernetes-client", _KUBERNETES),
     "helm": _Package("kubernetes-helm", "4.2.0"),
     "kwok": _Package("kwok", "0.8.0", go_module="sigs.k8s.io/kwok/cmd/kwok"),
