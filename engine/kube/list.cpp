@@ -10,11 +10,11 @@
 namespace nodesmith::kube {
 namespace {
 
-constexpr int kPageSize = 250;
-
 void read_page(Client& client, const std::string& path, const std::shared_ptr<const Listing>& listing,
                const std::string& token) {
-  Call call{.path = concat(path, "?limit=", kPageSize, token.empty() ? "" : "&continue=", escaped(token))};
+  Call call{
+      .path = concat(path, "?limit=", listing->page_size, token.empty() ? "" : "&continue=", escaped(token)),
+      .compressed = true};
   client.send(std::move(call), [&client, path, listing](Reply reply) {
     if (!listing->is_wanted()) return;
     if (!reply.ok()) return listing->on_failure(reply);
@@ -27,7 +27,7 @@ void read_page(Client& client, const std::string& path, const std::shared_ptr<co
     }
     const std::string next = text_at(page->root()["metadata"], "continue");
     if (next.empty()) return listing->on_end(version);
-    read_page(client, path, listing, next);
+    if (listing->wants_next_page()) read_page(client, path, listing, next);
   });
 }
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "kube/json.hpp"
-#include "kube/list.hpp"
 #include "kube/paths.hpp"
 #include "model/text.hpp"
 
@@ -21,6 +20,17 @@ constexpr Duration kHealthyAfter = seconds(1);
 constexpr Duration kFirstPause(200);
 constexpr Duration kLongestPause = seconds(5);
 constexpr int kGone = 410;
+constexpr std::size_t kLargestPage = 4000;
+constexpr seconds kStreamedListSpan(300);
+// A server from before streaming lists takes the request for a plain watch, and never marks an end.
+constexpr Duration kStreamedListSilence = seconds(10);
+
+// The server may have been restored from a backup meanwhile. It would then accept a watch from a version
+// that it has not reached, and say nothing until it has.
+bool server_was_down(const Reply& reply) {
+  return (reply.status == 0 && reply.signed_in && !reply.cut_short) ||
+         (reply.status >= 502 && reply.status <= 504);
+}
 
 }  // namespace
 
@@ -35,42 +45,98 @@ Watcher::Watcher(Kind kind, Cache& cache, Client& client, Telemetry& telemetry)
 void Watcher::start(std::function<void()> synced) {
   synced_ = std::move(synced);
   ++epoch_;
+  streaming_ = false;
   relist();
 }
 
-void Watcher::relist() {
+void Watcher::begin_list() {
   version_.clear();
   listed_.clear();
+  list_started_ = client_.clock().now();
+  cache_.begin_list(kind_);
+}
+
+// Most kinds fit in a page. One that does not is streamed, where the server can do that.
+void Watcher::relist() {
+  begin_list();
   list(client_, cache_.resource(kind_),
-       {.on_item =
-            [this](Field item) {
-              if (item.is_map()) listed_.insert(text_at(item["metadata"], "uid"));
-              store(item, /*deleted=*/false);
-            },
+       {.on_item = [this](Field item) { store(item, /*deleted=*/false); },
         .on_end =
             [this](std::string version) {
-              version_ = std::move(version);
-              cache_.keep_only(kind_, std::exchange(listed_, {}), parse_integer(version_).value_or(0));
-              cache_.set_behind(kind_, false);
+              end_list(std::move(version));
               watch();
-              if (synced_) std::exchange(synced_, {})();
+              tell_synced();
             },
         .on_failure =
             [this](const Reply& reply) {
-              retry(reply.status == kGone
-                        ? ""
-                        : explain(reply, client_, "list " + full_name(cache_.resource(kind_))));
+              if (reply.status != kGone)
+                return retry(explain(reply, client_, "list " + full_name(cache_.resource(kind_))));
+              speed_up_lists();
+              retry("");
             },
-        .is_wanted = [this, epoch = epoch_] { return epoch == epoch_; }});
+        .is_wanted = [this, epoch = epoch_] { return epoch == epoch_; },
+        .wants_next_page =
+            [this] {
+              if (!may_stream_ || listed_.size() < kPageSize) return true;
+              stream_list();
+              return false;
+            },
+        .page_size = page_size_});
+}
+
+// The objects come as the first events of the watch, so there is no version that could grow too old.
+void Watcher::stream_list() {
+  begin_list();
+  streaming_ = true;
+  ++epoch_;
+  watch();
+  expect_progress();
+}
+
+void Watcher::expect_progress() {
+  client_.clock().after(kStreamedListSilence, [this, epoch = epoch_, count = listed_.size()] {
+    if (epoch != epoch_ || !streaming_) return;
+    if (listed_.size() > count) return expect_progress();
+    give_up_streaming();
+  });
+}
+
+void Watcher::give_up_streaming() {
+  ++epoch_;
+  streaming_ = may_stream_ = false;
+  relist();
+}
+
+void Watcher::end_list(std::string version) {
+  streaming_ = false;
+  version_ = std::move(version);
+  cache_.keep_only(kind_, std::exchange(listed_, {}), parse_integer(version_).value_or(0));
+  // A list shows the moment at which it began.
+  after_long_list_ = client_.clock().now() - list_started_ >= kHealthyAfter;
+  cache_.set_behind(kind_, after_long_list_);
+  if (after_long_list_) await_catch_up();
+}
+
+void Watcher::tell_synced() {
+  if (synced_) std::exchange(synced_, {})();
+}
+
+// The server forgot the list's version before the list was through.
+void Watcher::speed_up_lists() {
+  may_stream_ = true;
+  page_size_ = std::min(4 * page_size_, kLargestPage);
 }
 
 void Watcher::watch() {
   unfinished_line_ = {};
   stream_error_.clear();
-  const seconds span(kShortestWatchSeconds + (dice_() % kShortestWatchSeconds));
+  const seconds span =
+      streaming_ ? kStreamedListSpan : seconds(kShortestWatchSeconds + (dice_() % kShortestWatchSeconds));
+  const std::string from = streaming_ ? "sendInitialEvents=true&resourceVersionMatch=NotOlderThan"
+                                      : "resourceVersion=" + escaped(version_);
   client_.send(
-      {.path = concat(collection_path(cache_.resource(kind_)), "?watch=true&allowWatchBookmarks=true",
-                      "&resourceVersion=", escaped(version_), "&timeoutSeconds=", span.count()),
+      {.path = concat(collection_path(cache_.resource(kind_)), "?watch=true&allowWatchBookmarks=true&", from,
+                      "&timeoutSeconds=", span.count()),
        .lane = Lane::kExpress,
        .timeout = span + kOverdue,
        .on_data = [this, epoch = epoch_](std::string_view data) { return epoch == epoch_ && take(data); }},
@@ -105,16 +171,28 @@ bool Watcher::take_event(std::string_view line) {
     return false;
   }
   if (type != "BOOKMARK") store(object, type == "DELETED");
-  if (std::string version = text_at(object["metadata"], "resourceVersion"); !version.empty())
+  const Field metadata = object["metadata"];
+  std::string version = text_at(metadata, "resourceVersion");
+  if (version.empty()) return true;
+  if (!streaming_) {
     version_ = std::move(version);
+  } else if (type == "BOOKMARK" && text_at(metadata["annotations"], "k8s.io/initial-events-end") == "true") {
+    end_list(std::move(version));
+    // Not in the middle of the stream, since it may start over.
+    client_.clock().after({}, [this, epoch = epoch_] {
+      if (epoch == epoch_) tell_synced();
+    });
+  }
   return true;
 }
 
 void Watcher::store(Field object, bool deleted) {
+  const bool listing = version_.empty();
+  if (listing && object.is_map()) listed_.insert(text_at(object["metadata"], "uid"));
   std::string fault;
   try {
     if (deleted) return cache_.erase(kind_, object);
-    fault = cache_.put(kind_, object);
+    fault = listing ? cache_.put_listed(kind_, object) : cache_.put(kind_, object);
   } catch (const InputError& error) {
     fault = error.what();
   }
@@ -127,8 +205,10 @@ void Watcher::store(Field object, bool deleted) {
 }
 
 void Watcher::resume(const Reply& reply, Time started) {
-  // 504: the version is ahead of the server, as after a restore.
-  if (reply.status == kGone || reply.status == 504) version_.clear();
+  if (streaming_) return give_up_streaming();
+  if (reply.status == kGone || server_was_down(reply)) version_.clear();
+  const bool too_old = version_.empty() && stream_error_.empty() && (reply.ok() || reply.status == kGone);
+  if (std::exchange(after_long_list_, false) && too_old) speed_up_lists();
   const bool lasted = client_.clock().now() - started >= kHealthyAfter;
   if (lasted && reply.ok()) failures_ = 0;
   if (lasted && reply.ok() && !version_.empty()) {
@@ -154,10 +234,16 @@ void Watcher::retry(const std::string& trouble) {
     if (epoch != epoch_) return;
     if (version_.empty()) return relist();
     watch();
-    // A resumed watch sends what was missed at once, and nothing marks the end of that.
-    client_.clock().after(kHealthyAfter, [this, epoch, failures = failures_] {
-      if (epoch == epoch_ && failures == failures_) cache_.set_behind(kind_, false);
-    });
+    await_catch_up();
+  });
+}
+
+// A watch sends what was missed at once, and nothing marks the end of that.
+void Watcher::await_catch_up() {
+  client_.clock().after(kHealthyAfter, [this, epoch = epoch_, failures = failures_] {
+    if (epoch != epoch_ || failures != failures_) return;
+    after_long_list_ = false;
+    cache_.set_behind(kind_, false);
   });
 }
 

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "kube/client.hpp"
+#include "kube/list.hpp"
 #include "world/cache.hpp"
 #include "world/telemetry.hpp"
 
@@ -26,22 +27,35 @@ class Watcher {
   void start(std::function<void()> synced);
 
  private:
+  void begin_list();
   void relist();
+  void stream_list();
+  void expect_progress();
+  void give_up_streaming();
+  void end_list(std::string version);
+  void tell_synced();
+  void speed_up_lists();
   void watch();
   [[nodiscard]] bool take(std::string_view data);
   [[nodiscard]] bool take_event(std::string_view line);
   void store(Field object, bool deleted);
   void resume(const Reply& reply, Time started);
   void retry(const std::string& trouble);
+  void await_catch_up();
 
   Kind kind_;
   Cache& cache_;
   Client& client_;
   Telemetry& telemetry_;
   std::function<void()> synced_;
-  std::uint64_t epoch_ = 0;  // Callbacks from before the last start() do nothing.
+  std::uint64_t epoch_ = 0;  // Callbacks of an earlier one do nothing.
   std::string version_;      // Empty: a list is needed.
   std::unordered_set<std::string> listed_;
+  Time list_started_;
+  std::size_t page_size_ = kPageSize;
+  bool may_stream_ = true;
+  bool streaming_ = false;        // The watch has yet to send the last of the objects that it began with.
+  bool after_long_list_ = false;  // The watch has yet to show that the server still has the list's version.
   std::string unfinished_line_;
   std::string stream_error_;
   int failures_ = 0;

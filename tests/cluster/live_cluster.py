@@ -33,7 +33,7 @@ LITTER = [
     ("v1", "Node", None),
     ("karpenter.kwok.sh/v1alpha1", "KWOKNodeClass", None),
     ("karpenter.k8s.aws/v1", "EC2NodeClass", None),
-    ("coordination.k8s.io/v1", "Lease", chart.NAMESPACE),
+    *(("coordination.k8s.io/v1", "Lease", namespace) for namespace in (chart.NAMESPACE, "default")),
     ("v1", "Event", "default"),
 ]
 
@@ -123,12 +123,13 @@ class LiveCluster:
         return [write for write in found if resource in (None, write[1])]
 
     def refusals(self):
-        """Requests that RBAC denied, or that a schema found invalid."""
+        """Requests that RBAC denied, or that a schema found invalid. A server need not stream lists."""
         return sorted(
             {
                 f"{event['verb']} {event['requestURI']}: {event['responseStatus'].get('message')}"
                 for event in self.requests()
                 if event["responseStatus"]["code"] in (400, 403, 422)
+                and "sendInitialEvents" not in event["requestURI"]
             }
         )
 

@@ -9,6 +9,13 @@ std::string event(std::string_view type, const std::string& object) {
   return concat(R"({"type":")", type, R"(","object":)", object, "}\n");
 }
 
+// The first of several pages, with pods `p0` to `p249`.
+std::string full_page() {
+  std::vector<std::string> pods(kPageSize);
+  for (std::size_t at = 0; at < pods.size(); ++at) pods[at] = pod(concat('p', at), 5);
+  return page(join(pods, ","), 10, "next");
+}
+
 class Watching : public Scripted {
  protected:
   Watching() {
@@ -33,6 +40,8 @@ class Watching : public Scripted {
     return found;
   }
 
+  void hear_reply_to_write(const std::string& object) { cache.put(Kind::kPod, parse_object(object)->root()); }
+
   Cache cache{ApiResource{}};
   Telemetry telemetry;
   Watcher watcher{Kind::kPod, cache, *client, telemetry};
@@ -55,7 +64,7 @@ TEST_F(Watching, AnExpiredPageStartsTheListAgainAndForgetsWhatItHad) {
   http.next().reply(200, page(pod("a", 5), 10, "next"));
   http.next().reply(410);
   const Exchange again = after_a_pause();
-  EXPECT_EQ(again.line(), "GET /api/v1/pods?limit=250");
+  EXPECT_EQ(again.line(), "GET /api/v1/pods?limit=1000");
   again.reply(200, page(pod("b", 6), 20));
   EXPECT_THAT(names(), ElementsAre("b"));
 }
@@ -84,6 +93,7 @@ TEST_F(Watching, TheCacheIsBehindUntilABrokenWatchIsBack) {
   const Exchange list = after_a_pause();
   EXPECT_TRUE(cache.is_behind(Kind::kPod));
   list.reply(200, page(pod("a", 5), 20));
+  clock.pass(1s);
   EXPECT_FALSE(cache.is_behind(Kind::kPod));
 }
 
@@ -135,12 +145,94 @@ TEST_F(Watching, AServerThatIsDownIsTriedEverySoOftenUntilItIsBack) {
   int tries = 0;
   for (int tenth = 0; tenth < 600; ++tenth) {
     clock.pass(100ms);
-    for (; !http.waiting.empty(); ++tries) http.next().break_off("connection refused");
+    for (; !http.waiting.empty(); ++tries) http.next().refuse();
   }
   EXPECT_GE(tries, 60 / 5);
   EXPECT_LE(tries, 30);
-  after_a_pause().stream(event("ADDED", pod("b", 11)));
+  after_a_pause().reply(200, page(pod("a", 5) + ',' + pod("b", 11), 12));
   EXPECT_THAT(names(), ElementsAre("a", "b"));
+}
+
+TEST_F(Watching, AServerThatComesBackRestoredFromABackupIsBelieved) {
+  const Exchange watch = synced();
+  watch.stream(event("ADDED", pod("changed", 9)) + event("MODIFIED", pod("changed", 11)) +
+               event("ADDED", pod("added", 12)) + event("DELETED", pod("a", 13)));
+  watch.break_off();
+  after_a_pause().refuse();
+  after_a_pause().reply(200, page(pod("a", 5) + ',' + pod("changed", 9), 10));
+  EXPECT_THAT(names(), ElementsAre("a", "changed"));
+  EXPECT_EQ(cache.pods.find("shop/changed")->meta.version, 9);
+  http.next().stream(event("MODIFIED", pod("a", 11)));
+  EXPECT_EQ(cache.pods.find("shop/a")->meta.version, 11);
+}
+
+TEST_F(Watching, AListUndoesNoWriteThatWasMadeMeanwhile) {
+  synced().reply(410);
+  const Exchange list = after_a_pause();
+  hear_reply_to_write(pod("a", 21));
+  hear_reply_to_write(pod("b", 22));
+  list.reply(200, page(pod("a", 5), 20));
+  EXPECT_THAT(names(), ElementsAre("a", "b"));
+  EXPECT_EQ(cache.pods.find("shop/a")->meta.version, 21);
+}
+
+TEST_F(Watching, AListOfSeveralPagesIsStreamedAndGoesOnAsTheWatch) {
+  const Exchange first = http.next();
+  EXPECT_EQ(first.header("Accept-Encoding"), "gzip");
+  first.reply(200, full_page());
+  const Exchange stream = http.next();
+  EXPECT_THAT(stream.line(), HasSubstr("&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&"));
+  for (const char* name : {"a", "b"}) {
+    stream.stream(event("ADDED", pod(name, 7)) +
+                  event("BOOKMARK", R"({"metadata":{"resourceVersion":"8"}})"));
+    clock.pass(9s);
+  }
+  EXPECT_EQ(syncs, 0);
+  stream.stream(event("BOOKMARK", R"({"metadata":{"resourceVersion":"20",)"
+                                  R"("annotations":{"k8s.io/initial-events-end":"true"}}})") +
+                event("ADDED", pod("c", 21)));
+  clock.pass(1min);
+  EXPECT_EQ(syncs, 1);
+  EXPECT_THAT(names(), ElementsAre("a", "b", "c"));
+  EXPECT_FALSE(cache.is_behind(Kind::kPod));
+  stream.reply(200);
+  EXPECT_THAT(http.next().line(), HasSubstr("&resourceVersion=21&"));
+  EXPECT_THAT(http.waiting, IsEmpty());
+}
+
+TEST_F(Watching, AServerThatCannotStreamAListIsAskedForPages) {
+  const std::vector<std::function<void(const Exchange&)>> failures{
+      [](const Exchange& stream) { stream.reply(422); },
+      [](const Exchange& stream) { stream.stream(event("ERROR", R"({"kind":"Status","code":500})")); },
+      [](const Exchange& stream) { stream.stream(event("ADDED", pod("z", 7))), stream.reply(200); },
+      [this](const Exchange&) { clock.pass(10s); }};
+  http.waiting.clear();
+  std::deque<Watcher> watchers;
+  for (const auto& fail : failures) {
+    bool is_synced = false;
+    watchers.emplace_back(Kind::kPod, cache, *client, telemetry).start([&is_synced] { is_synced = true; });
+    http.next().reply(200, full_page());
+    fail(http.next());
+    EXPECT_FALSE(is_synced);
+    http.next().reply(200, full_page());
+    http.next().reply(200, page(pod("last", 6), 10));
+    EXPECT_TRUE(is_synced);
+    EXPECT_EQ(cache.pods.size(), kPageSize + 1);
+    EXPECT_THAT(http.next().line(), HasSubstr("&resourceVersion=10&"));
+  }
+}
+
+TEST_F(Watching, AListThatOutlastsItsVersionIsNeverTakenAsCurrentAndItsPagesGrow) {
+  clock.pass(80s);
+  const Exchange watch = synced();
+  EXPECT_TRUE(cache.is_behind(Kind::kPod));
+  watch.stream(event("ERROR", R"({"kind":"Status","code":410})"));
+  const Exchange again = after_a_pause();
+  EXPECT_TRUE(cache.is_behind(Kind::kPod));
+  EXPECT_EQ(again.line(), "GET /api/v1/pods?limit=1000");
+  again.reply(200, page(pod("a", 5), 90));
+  clock.pass(1s);
+  EXPECT_FALSE(cache.is_behind(Kind::kPod));
 }
 
 TEST_F(Watching, StartingOverListsAfreshAndIgnoresTheOldStream) {
