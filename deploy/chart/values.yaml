@@ -1,5 +1,5 @@
-# kwok (simulated machines) or aws.
-provider: kwok
+# Required: aws, or kwok (simulated machines).
+provider: ""
 
 # Writes nothing, and logs what it would launch. One replica runs, with read-only permissions and no Lease,
 # so it can run beside Karpenter.
@@ -15,12 +15,15 @@ imagePullSecrets: []
 
 # An empty setting keeps the controller's default. docs/operations.md describes the flags that they set.
 settings:
-  podPlacement: ""  # bind or scheduler. Empty is bind with kwok, and scheduler with aws.
+  podPlacement: bind  # Or scheduler.
   holdTimeout: ""
   keepApart: true
   headroom: 0
   nodeCost: 0
   minSaving: 5
+  evictJobs: false  # Let consolidation evict the pods of running Jobs.
+  evictOwnerlessPods: false  # Let consolidation evict pods that nothing will make again.
+  ignoreOtherProviders: false  # Lead beside another provider's controller, which needs a Lease of another name.
   batchIdleDuration: 1s
   batchMaxDuration: 10s
   preferencePolicy: Respect
@@ -55,10 +58,11 @@ kwok:
   instanceTypes: ""  # The file's text: --set-file kwok.instanceTypes=types.json
   instanceTypesConfigMap: ""  # A ConfigMap of yours with the key instance-types.json.
 
-# Karpenter's own Lease, so that the two never act at once. When taking over, give Karpenter's namespace.
+# Karpenter's own Lease. To stand by for Karpenter, give its namespace.
 leaderElection:
   name: karpenter-leader-election
   namespace: ""  # Empty is the release's.
+  flowSchema: true  # Gives requests for the Lease the API server's priority level leader-election.
 
 serviceAccount:
   create: true

@@ -1,6 +1,7 @@
 #include "kube/election.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "kube/json.hpp"
@@ -12,27 +13,36 @@ namespace {
 
 using std::chrono::seconds;
 
-constexpr seconds kLeaseDuration(15);
 constexpr seconds kRenewDeadline(10);
-constexpr seconds kRetryPeriod(2);
-// Short enough for a second try within the deadline.
-constexpr seconds kRequestTimeout(3);
 
 constexpr std::size_t kDecimals = 6;  // The API server takes no other number in a Lease.
 
+// The API server gives an update of a Lease priority, and a patch none. An update must repeat all that it is
+// to keep.
+std::string with_spec(const std::string& lease, const nlohmann::json& changes) {
+  nlohmann::json object = nlohmann::json::parse(lease);
+  object.merge_patch({{"apiVersion", kLeases.api_version}, {"kind", kLeases.kind}, {"spec", changes}});
+  return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 }  // namespace
 
-Election::Election(Terms terms, Client& client) : terms_(std::move(terms)), client_(client) { attempt(); }
+Election::Election(Terms terms, Client& client)
+    : terms_(std::move(terms)), client_(client), dice_(std::hash<std::string>{}(terms_.identity)) {
+  attempt();
+}
 
 void Election::send(std::string method, std::string body, Client::Done done) {
   std::string path = method == "POST" ? collection_path(kLeases, terms_.namespace_name)
                                       : object_path(kLeases, terms_.namespace_name, terms_.name);
   client_.send({std::move(method), std::move(path), std::move(body), Lane::kExpress, /*patient=*/false,
-                kRequestTimeout},
+                kLeaseRequestTimeout},
                [this, done = std::move(done)](Reply reply) {
                  if (reply.ok()) {
                    const auto lease = parse_object(reply.body);
-                   if (!lease) return done({.status = 502, .error = "the reply is no Lease"});
+                   if (!lease || !nlohmann::json::accept(reply.body))
+                     return done({.status = 502, .error = "the reply is no Lease"});
+                   json_ = reply.body;
                    observe(lease->root());
                  }
                  done(std::move(reply));
@@ -57,24 +67,56 @@ void Election::observe(Field lease) {
 void Election::attempt() {
   if (stopped_) return;
   busy_ = true;
+  if (!leading_) return read_and_claim();
+  claim(/*exists=*/true, [this](const Reply& reply) {
+    if (!stopped_ && (reply.status == 409 || reply.status == 404)) return read_and_claim();
+    end_attempt(reply);
+  });
+}
+
+void Election::read_and_claim() {
   send("GET", "", [this](const Reply& reply) {
     if (stopped_ || (!reply.ok() && reply.status != 404)) return end_attempt(reply);
     const bool taken = !holder_.empty() && holder_ != terms_.identity;
     if (leading_ && taken) lose("it is now held by " + holder_);
     // A Lease that someone deleted is its last holder's for as long as it would have been.
     if (stopped_ || (taken && !expired_)) return end_attempt({.status = 200});
-    claim(reply.ok());
+    const bool exists = reply.ok();
+    if (leading_) return claim(exists, [this](const Reply& written) { end_attempt(written); });
+    terms_.may_lead([this, exists](bool allowed) {
+      if (!allowed || stopped_) return end_attempt({.status = 200});
+      claim(exists, [this](const Reply& written) {
+        if (!written.ok() || stopped_) return end_attempt(written);
+        lead_if_allowed();
+      });
+    });
   });
 }
 
-void Election::claim(bool exists) {
-  const std::string now = json_string(format_fine_time(client_.clock().now(), kDecimals));
-  std::string spec = concat(R"("holderIdentity":)", json_string(terms_.identity),
-                            R"(,"leaseDurationSeconds":)", kLeaseDuration.count(), R"(,"renewTime":)", now);
-  if (!exists || holder_ != terms_.identity)
-    spec += concat(R"(,"acquireTime":)", now, R"(,"leaseTransitions":)", exists ? transitions_ + 1 : 0);
-  const std::string metadata =
-      exists ? R"("resourceVersion":)" + json_string(version_) : R"("name":)" + json_string(terms_.name);
+void Election::lead_if_allowed() {
+  terms_.may_lead([this](bool allowed) {
+    if (stopped_) return end_attempt({.status = 200});
+    // Two that stepped back for each other must not meet again.
+    if (!allowed)
+      return hand_back(
+          [this] { end_attempt({.status = 200}, Duration(dice_() % Duration(kLeaseRetryPeriod).count())); });
+    if (confirmed_ > outdated_) {
+      leading_ = true;
+      terms_.on_won();
+    }
+    end_attempt({.status = 200});
+  });
+}
+
+void Election::claim(bool exists, Client::Done done) {
+  const std::string now = format_fine_time(client_.clock().now(), kDecimals);
+  nlohmann::json spec{{"holderIdentity", terms_.identity},
+                      {"leaseDurationSeconds", kLeaseDuration.count()},
+                      {"renewTime", now}};
+  if (!exists || !leading_) {
+    spec["acquireTime"] = now;
+    spec["leaseTransitions"] = exists ? transitions_ + 1 : 0;
+  }
 
   const std::int64_t number = ++written_;
   client_.clock().after(kRenewDeadline, [this, number] {
@@ -82,20 +124,15 @@ void Election::claim(bool exists) {
     if (leading_ && confirmed_ <= number)
       lose(concat("it could not be renewed for ", format_duration(kRenewDeadline)));
   });
-  send(exists ? "PATCH" : "POST",
-       concat(R"({"apiVersion":"coordination.k8s.io/v1","kind":"Lease","metadata":{)", metadata,
-              R"(},"spec":{)", spec, "}}"),
-       [this, number](const Reply& reply) {
-         if (reply.ok() && number > outdated_ && !stopped_) {
-           confirmed_ = number;
-           terms_.on_renewed();
-           if (!std::exchange(leading_, true)) terms_.on_won();
-         }
-         end_attempt(reply);
+  send(exists ? "PUT" : "POST",
+       with_spec(exists ? json_ : concat(R"({"metadata":{"name":)", json_string(terms_.name), "}}"), spec),
+       [this, number, done = std::move(done)](const Reply& reply) {
+         if (reply.ok() && number > outdated_) confirmed_ = number;
+         done(reply);
        });
 }
 
-void Election::end_attempt(const Reply& reply) {
+void Election::end_attempt(const Reply& reply, Duration extra_pause) {
   busy_ = false;
   if (resigned_) return release();
   if (stopped_) return;
@@ -106,7 +143,7 @@ void Election::end_attempt(const Reply& reply) {
         explain(reply, client_, concat("take the Lease ", terms_.namespace_name, '/', terms_.name)),
         first && refused);
   }
-  client_.clock().after(kRetryPeriod, [this] { attempt(); });
+  client_.clock().after(kLeaseRetryPeriod + extra_pause, [this] { attempt(); });
 }
 
 void Election::lose(const std::string& why) {
@@ -128,11 +165,13 @@ void Election::release() {
   if (written_ == 0) return client_.clock().after({}, std::move(done));
   send("GET", "", [this, done = std::move(done)](const Reply& reply) {
     if (!reply.ok() || holder_ != terms_.identity) return done();
-    send("PATCH",
-         concat(R"({"metadata":{"resourceVersion":)", json_string(version_),
-                R"(},"spec":{"holderIdentity":"","leaseDurationSeconds":1}})"),
-         [done](const Reply&) { done(); });
+    hand_back(done);
   });
+}
+
+void Election::hand_back(std::function<void()> done) {
+  send("PUT", with_spec(json_, {{"holderIdentity", ""}, {"leaseDurationSeconds", 1}}),
+       [done = std::move(done)](const Reply&) { done(); });
 }
 
 }  // namespace nodesmith::kube

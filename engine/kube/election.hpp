@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <random>
 #include <string>
 
 #include "kube/client.hpp"
@@ -11,20 +12,27 @@
 namespace nodesmith::kube {
 
 inline constexpr ApiResource kLeases{"Lease", "coordination.k8s.io/v1", "leases", true};
+inline constexpr std::chrono::seconds kLeaseDuration(15);
+inline constexpr std::chrono::seconds kLeaseRetryPeriod(2);
+// Short enough for a second try before a leader must stop.
+inline constexpr std::chrono::seconds kLeaseRequestTimeout(3);
 
 // Contends for a Lease by the rules that Kubernetes' own controllers follow. It never compares its clock with
 // another's: a Lease has expired once it has been seen unchanged for its duration.
 class Election {
  public:
+  using Answer = std::function<void(bool)>;
+
   struct Terms {
     std::string namespace_name;
     std::string name;
     std::string identity;
     std::function<void()> on_won;
-    std::function<void()> on_renewed = [] {};             // Also on winning.
     std::function<void(const std::string& why)> on_lost;  // It contends no more.
     // `hopeless`: the very first try was refused, so the set-up is wrong.
     std::function<void(const std::string& what, bool hopeless)> on_trouble;
+    // Asked before the Lease is taken, and again between that and leading. A no then hands it back.
+    std::function<void(const Answer&)> may_lead = [](const Answer& answer) { answer(true); };
   };
 
   Election(Terms terms, Client& client);  // Starts at once.
@@ -37,15 +45,20 @@ class Election {
  private:
   void send(std::string method, std::string body, Client::Done done);
   void attempt();
+  void read_and_claim();
   void observe(Field lease);
-  void claim(bool exists);
-  void end_attempt(const Reply& reply);
+  void claim(bool exists, Client::Done done);
+  void lead_if_allowed();
+  void hand_back(std::function<void()> done);
+  void end_attempt(const Reply& reply, Duration extra_pause = {});
   void release();
   void lose(const std::string& why);
 
   Terms terms_;
   Client& client_;
+  std::minstd_rand dice_;
   // The Lease as last seen.
+  std::string json_;
   std::string version_;
   std::string holder_;
   std::int64_t transitions_ = 0;

@@ -95,7 +95,7 @@ class Surveyor : public std::enable_shared_from_this<Surveyor> {
         R"(,"namespace":)", json_string(namespace_name), R"(,"name":)", json_string(name), '}');
     const std::string action =
         concat(verb, ' ', full_name(resource), subresource.empty() ? "" : "/", subresource,
-               name.empty() ? "" : concat(' ', namespace_name, '/', name));
+               name.empty() ? "" : concat(' ', namespace_name, namespace_name.empty() ? "" : "/", name));
     ask({"POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
          concat(R"({"apiVersion":"authorization.k8s.io/v1","kind":"SelfSubjectAccessReview",)",
                 R"("spec":{"resourceAttributes":)", attributes, "}}")},

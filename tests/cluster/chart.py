@@ -38,7 +38,7 @@ def _template(values):
 
 
 def render(**values):
-    return [obj for obj in yaml.safe_load_all(_template(json.dumps(values))) if obj]
+    return [obj for obj in yaml.safe_load_all(_template(json.dumps({"provider": "kwok"} | values))) if obj]
 
 
 def of_kind(rendered, *kinds):

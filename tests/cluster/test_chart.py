@@ -26,7 +26,7 @@ def flags(**values):
 
 
 def test_it_passes_helms_lint():
-    assert "0 chart(s) failed" in helm("lint", "--strict", CHART)
+    assert "0 chart(s) failed" in helm("lint", "--strict", "--set=provider=kwok", CHART)
 
 
 def test_it_has_the_projects_version():
@@ -38,7 +38,9 @@ def test_helm_installs_two_replicas_that_the_restricted_standard_admits(full_pla
     restricted = {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}
     full_plane.api.create(make("v1", "Namespace", "strict", metadata=restricted))
     release = ["trial", "--namespace=strict"]
-    values = json.dumps({"kwok": {"instanceTypes": "[]"}, "schedulerConfig": DEFAULT_SPREADS})
+    values = json.dumps(
+        {"provider": "kwok", "kwok": {"instanceTypes": "[]"}, "schedulerConfig": DEFAULT_SPREADS}
+    )
     helm("install", *release, CHART, "--skip-crds", "-f-", stdin=values, kubeconfig=full_plane.kubeconfig)
 
     def pods():
@@ -61,8 +63,29 @@ def test_a_dry_run_can_only_read(provider):
 
 def test_binding_is_granted_only_where_pods_are_bound():
     assert grants() - grants(settings={"podPlacement": "scheduler"}) == {("create", "pods/binding")}
-    assert ("create", "pods/binding") not in grants(**AWS)
-    assert "--pod-placement=scheduler" in flags(**AWS)
+
+
+@pytest.mark.parametrize("placement", [{}, {"podPlacement": ""}], ids=["unset", "empty"])
+def test_binding_is_the_default_on_aws_too(placement):
+    values = AWS | {"settings": AWS["settings"] | placement}
+    assert ("create", "pods/binding") in grants(**values)
+    assert "--pod-placement=bind" in flags(**values)
+
+
+def test_there_is_no_default_provider():
+    with pytest.raises(HelmError, match="--set provider=aws"):
+        helm("template", "nodesmith", CHART)
+
+
+def test_evictions_that_lose_work_must_be_asked_for():
+    assert {"--evict-jobs=false", "--evict-ownerless-pods=false"} <= set(flags())
+    assert {"--evict-jobs=true", "--evict-ownerless-pods=false"} <= set(flags(settings={"evictJobs": True}))
+    assert "--evict-ownerless-pods=true" in flags(settings={"evictOwnerlessPods": True})
+
+
+def test_the_flow_schema_can_be_left_out():
+    assert of_kind(render(leaderElection={"flowSchema": None}), "FlowSchema")
+    assert not of_kind(render(leaderElection={"flowSchema": False}), "FlowSchema")
 
 
 def test_only_kwok_may_create_nodes():

@@ -1,6 +1,7 @@
 """Each setting of the chart that changes its RBAC, with a controller that works under it."""
 
 import json
+import os
 
 import objects
 from live_cluster import names
@@ -84,3 +85,15 @@ def test_default_spread_constraints_reach_the_controller(cluster):
     cluster.settle(3)
 
     assert pods_by_label(cluster, ZONE) == ["a", "b", "c"]
+
+
+def test_bound_pods_get_their_nodes_zone_exactly_when_the_feature_gate_is_asked_for(cluster):
+    """A run under that gate would otherwise prove nothing."""
+    install(cluster)
+    cluster.start()
+    cluster.create(kwok_class(), pool(), deployment("web", 1))
+    cluster.settle(1)
+
+    [pod], [node] = cluster.pods(), cluster.nodes()
+    asked = "PodTopologyLabelsAdmission=true" in os.environ.get("NODESMITH_FEATURE_GATES", "")
+    assert label_of(pod, ZONE) == (label_of(node, ZONE) if asked else None)

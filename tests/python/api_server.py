@@ -127,6 +127,8 @@ class ApiServer(ThreadingHTTPServer):
                     "allowed": "{resource}/{subresource}".format(**asked).rstrip("/") not in self.denied
                 }
             }
+        if last == "leases" and method == "GET":
+            return 200, {"items": []}
         if "/leases" in path:
             return self._answer_lease(body)
         if method != "GET" or last in self.denied:
@@ -180,7 +182,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(text)
 
-    do_GET = do_POST = do_PATCH = do_DELETE = respond  # noqa: N815
+    do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = respond  # noqa: N815
 
     def log_message(self, *_):
         pass

@@ -13,6 +13,7 @@ import pytest
 
 from api_server import TOKEN, ApiServer, kubeconfig
 from nodesmith._local import programs
+from nodesmith._local.control_plane import wait_for
 from support import ROOT, manifest, node, node_pool, template
 
 LOOPBACK = ["--bind-address=127.0.0.1", "--metrics-port=0", "--health-probe-port=0"]
@@ -112,11 +113,19 @@ def test_the_manual_names_every_flag(start):
         ([*ALONE, "--feature-gates=NodeRepair"], "NodeRepair=true"),
         ([*ALONE, "--feature-gates=NodeRepiar=true"], "did you mean NodeRepair?"),
         ([*ALONE, "--scheduler-config=absent.yaml"], "--scheduler-config: absent.yaml"),
+        ([*ALONE, "--ignore-dra-requests=false"], "--ignore-dra-requests: false is not supported"),
+        ([*ALONE, "--evict-jobs=some"], "--evict-jobs: expected true or false"),
+        ([*ALONE, "--evict-ownerless-pods=some"], "--evict-ownerless-pods: expected true or false"),
         (ALONE, "KUBECONFIG names no file that exists"),
     ],
 )
 def test_a_wrong_flag_is_named(start, flags, complaint):
     assert complaint in start(*flags).refusal(2)
+
+
+def test_aws_needs_no_choice_of_placement(start):
+    """With no kubeconfig, the next complaint comes before anything is contacted."""
+    assert "KUBECONFIG names no file" in start("--provider=aws", "--cluster-name=shop").refusal(2)
 
 
 def test_a_bad_variable_is_an_error_unless_a_flag_overrides_it(start, server):
@@ -181,6 +190,7 @@ def test_metrics_follow_from_the_cache(start, server):
     pool = node_pool()
     pool["spec"]["limits"] = {"cpu": "10"}
     server.add(host, pool, pod("one", "500m", nodeName="host"), pod("two", "1", nodeName="host"))
+    server.add(pod("waiting", "1"), pod("up", "0", nodeName="host") | {"status": {"phase": "Running"}})
     controller = start("--provider=kwok", "--dry-run")
     controller.line("starting the reconcilers")
     text = controller.get("/metrics")[1]
@@ -189,10 +199,16 @@ def test_metrics_follow_from_the_cache(start, server):
         r'karpenter_pods_state\{name="one",namespace="shop",.*scheduled="true",.*\} 1.0',
         r'karpenter_nodepools_limit\{nodepool="default",resource_type="cpu"\} 10.0',
         r'operator_node_status_condition_count\{.*type="Ready",status="True",.*\} 1.0',
+        r'karpenter_pods_unbound_time_seconds\{name="waiting",namespace="shop"\} \S+',
+        r'karpenter_nodes_current_lifetime_seconds\{node_name="host",.*\} \S+',
+        r'karpenter_cluster_utilization_percent\{resource_type="cpu"\} 37.5',
+        r'karpenter_pods_eviction_requests_total\{code="429"\} 0',
         r"karpenter_cluster_state_node_count 1",
         r"karpenter_build_info\{.*\} 1",
     ]:
         assert re.search(f"^{series}$", text, re.MULTILINE), series
+    assert re.findall(r'unbound_time_seconds\{name="(\w+)', text) == ["waiting"]
+    assert re.findall(r'unstarted_time_seconds\{name="(\w+)', text) == ["one", "two", "waiting"]
 
     quiet = start("--provider=kwok", "--dry-run", "--disable-cluster-state-observability")
     quiet.line("starting the reconcilers")
@@ -230,6 +246,16 @@ def test_a_standby_is_ready_but_does_not_act_and_a_leader_ends_with_its_lease(st
     assert standby.get("/readyz")[0] == 200
     assert 'leader_election_master_status{name="karpenter-leader-election"} 0' in standby.get("/metrics")[1]
     assert "reconcilers" not in standby.log.read_text()
+
+
+def test_it_stops_cleanly_while_its_exec_plugin_runs(start, server, tmp_path):
+    script = f"touch {tmp_path}/running; while kill -0 $PPID 2>&-; do sleep 0.1; done"
+    plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script]}
+    kubeconfig(tmp_path, server.cluster, {"exec": plugin})
+    controller = start(*ALONE)
+    wait_for("the plugin", (tmp_path / "running").exists)
+    controller.process.terminate()
+    assert controller.process.wait() == 0
 
 
 def test_a_leader_whose_exec_plugin_hangs_ends_all_the_same(start, server, tmp_path):

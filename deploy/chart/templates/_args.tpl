@@ -6,13 +6,16 @@
   {{- $gates = append $gates (printf "%s=%t" (title $gate) $on) }}
 {{- end }}
 {{- $flags := dict
-  "provider" .Values.provider
+  "provider" (required "say where machines come from: --set provider=aws, or provider=kwok for simulated ones" .Values.provider)
   "pod-placement" (include "nodesmith.podPlacement" .)
   "hold-timeout" $settings.holdTimeout
   "keep-apart" $settings.keepApart
   "headroom" $settings.headroom
   "node-cost" $settings.nodeCost
   "min-saving" $settings.minSaving
+  "evict-jobs" $settings.evictJobs
+  "evict-ownerless-pods" $settings.evictOwnerlessPods
+  "ignore-other-providers" $settings.ignoreOtherProviders
   "batch-idle-duration" $settings.batchIdleDuration
   "batch-max-duration" $settings.batchMaxDuration
   "preference-policy" $settings.preferencePolicy

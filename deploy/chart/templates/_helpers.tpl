@@ -31,7 +31,7 @@ labels: {{- include "nodesmith.labels" . | nindent 2 }}
 {{- end }}
 
 {{- define "nodesmith.podPlacement" -}}
-{{- .Values.settings.podPlacement | default (eq .Values.provider "kwok" | ternary "bind" "scheduler") -}}
+{{- .Values.settings.podPlacement | default "bind" -}}
 {{- end }}
 
 {{- define "nodesmith.image" -}}

@@ -29,7 +29,7 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [{{ .Values.leaderElection.name | quote }}]
-    verbs: [get, patch, update]
+    verbs: [get, update]
 {{- end }}
 
 {{- if eq .Values.provider "aws" }}

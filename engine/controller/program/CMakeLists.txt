@@ -14,4 +14,4 @@ string(REPLACE aarch64 arm64 architecture ${architecture})
 set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS NODESMITH_VERSION="${PROJECT_VERSION}"
              NODESMITH_COMMIT="${commit}" NODESMITH_ARCHITECTURE="${architecture}")
 # CLI11's templates are slow to optimise, and run once.
-set_property(SOURCE flags.cpp PROPERTY COMPILE_OPTIONS -O0)
+set_source_files_properties(flags.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -44,7 +44,6 @@ class AwsSetup final : public ProviderSetup {
  public:
   [[nodiscard]] std::string name() const override { return "aws"; }
   [[nodiscard]] const ApiResource& node_class() const override { return aws::kNodeClassResource; }
-  [[nodiscard]] bool is_simulated() const override { return false; }
 
   [[nodiscard]] std::vector<Flag> flags() override {
     constexpr int kMostInterfaces = 1000;

@@ -2,33 +2,22 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <random>
 #include <utility>
 
+#include "manifests/document/scalars.hpp"
 #include "model/text.hpp"
 
 namespace nodesmith::program {
-namespace {
 
-// From the reply to a renewal, which takes 3 s at most, and so within the 15 s for which others wait.
-constexpr std::chrono::seconds kLongestSilence(11);
-
-}  // namespace
-
-Leadership::Leadership(const kube::Config& config, kube::ClientOptions client, kube::Election::Terms terms)
+Leadership::Leadership(const kube::Config& config, kube::ClientOptions client,
+                       kube::GuardedElection::Terms terms)
     : client_(config, std::move(client), loop_, loop_) {
-  terms.on_renewed = [this, on_lost = terms.on_lost] {
-    watchdog_.post([this, on_lost] {
-      watchdog_.after(kLongestSilence, [this, on_lost, renewal = ++renewals_] {
-        if (renewal == renewals_) on_lost("its renewal is stuck");
-      });
-    });
-  };
   loop_.post([this, terms = std::move(terms)] { election_.emplace(terms, client_); });
-  election_thread_ = std::thread([this] { loop_.run(); });
-  watchdog_thread_ = std::thread([this] { watchdog_.run(); });
+  thread_ = std::thread([this] { loop_.run(); });
 }
 
 Leadership::~Leadership() {
@@ -36,9 +25,22 @@ Leadership::~Leadership() {
     loop_.after(std::chrono::seconds(3), [this] { loop_.quit(); });
     election_->resign([this] { loop_.quit(); });
   });
-  watchdog_.quit();
-  watchdog_thread_.join();
-  election_thread_.join();
+  thread_.join();
+}
+
+void Leadership::set_veto(std::string reason) {
+  loop_.post([this, reason = std::move(reason)] { election_->set_veto(reason); });
+}
+
+std::string other_providers_claims(const Cache& cache) {
+  const auto claims = cache.claims.all();
+  const auto is_ours = [&cache](const auto& claim) { return cache.is_ours(claim->spec->node_class); };
+  if (claims.empty() || std::ranges::any_of(claims, is_ours)) return "";
+  const ClaimRecord& first = *claims.front();
+  return concat(
+      "no NodeClaim is of this provider, whose NodeClass is ", cache.resource(Kind::kNodeClass).kind,
+      ", and ", first.meta.name, " refers to the kind ", printable(first.spec->node_class.kind),
+      "; correct --provider, or give --ignore-other-providers if two providers are to share the cluster");
 }
 
 std::string unique_identity() {

@@ -1,33 +1,35 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
+#include <string>
 #include <thread>
 
-#include "kube/election.hpp"
+#include "kube/guarded_election.hpp"
 #include "net/event_loop.hpp"
+#include "world/cache.hpp"
 
 namespace nodesmith::program {
 
 // An election on a thread and a connection of its own, so that a long solve cannot cost the Lease. The
-// callbacks run on other threads.
+// callbacks run on that thread.
 class Leadership {
  public:
-  Leadership(const kube::Config& config, kube::ClientOptions client, kube::Election::Terms terms);
+  Leadership(const kube::Config& config, kube::ClientOptions client, kube::GuardedElection::Terms terms);
   Leadership(const Leadership&) = delete;
   Leadership& operator=(const Leadership&) = delete;
   ~Leadership();  // Hands the Lease back, and waits a few seconds for that at most.
 
+  void set_veto(std::string reason);
+
  private:
   net::EventLoop loop_;
   kube::Client client_;
-  std::optional<kube::Election> election_;
-  // An exec plugin can block the election's thread, and its deadline with it.
-  net::EventLoop watchdog_;
-  std::int64_t renewals_ = 0;
-  std::thread election_thread_;
-  std::thread watchdog_thread_;
+  std::optional<kube::GuardedElection> election_;
+  std::thread thread_;
 };
+
+// A reason not to lead, if there are NodeClaims and all are another provider's. Otherwise nothing.
+[[nodiscard]] std::string other_providers_claims(const Cache& cache);
 
 // `<hostname>_<uuid>`.
 [[nodiscard]] std::string unique_identity();

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cerrno>
+#include <charconv>
+#include <cmath>
 #include <system_error>
 #include <utility>
 
@@ -16,13 +18,20 @@ namespace {
 
 using kube::json_string;
 
+constexpr int kSignificantDigits = 6;
 constexpr int kMostRepeats = 100;
 constexpr std::array kLevelNames{"DEBUG", "INFO", "ERROR"};
 
 struct AsJson {
   std::string operator()(const std::string& text) const { return json_string(text); }
   std::string operator()(std::int64_t number) const { return concat(number); }
-  std::string operator()(double number) const { return kube::json_number(number); }
+  std::string operator()(double number) const {
+    if (!std::isfinite(number)) return "null";
+    std::array<char, 32> digits{};
+    return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, std::chars_format::general,
+                                         kSignificantDigits)
+                               .ptr};
+  }
   std::string operator()(const Named& object) const {
     return concat(
         R"({"name":)", json_string(object.name),

@@ -130,7 +130,8 @@ Loads loads_of(const ObjectView& view) {
   return loads;
 }
 
-void add_node(Gauges& gauges, const NodeLoad& load, const ApiResource& node_class) {
+void add_node(Gauges& gauges, const NodeLoad& load, const ObjectView& view) {
+  const ApiResource& node_class = view.node_class;
   const NodeRecord& node = *load.node;
   const Labels& own = node.meta.labels;
   std::string labels = label_text("node_name", node.meta.name) + label_text("phase", "") +
@@ -151,6 +152,23 @@ void add_node(Gauges& gauges, const NodeLoad& load, const ApiResource& node_clas
   gauges.add_each("karpenter_nodes_system_overhead", labels, overhead);
   gauges.add_each("karpenter_nodes_total_pod_requests", labels, load.pods);
   gauges.add_each("karpenter_nodes_total_daemon_requests", labels, load.daemons);
+  gauges.add("karpenter_nodes_current_lifetime_seconds", labels, in_seconds(view.now - node.meta.created));
+}
+
+void add_utilization(Gauges& gauges, const Loads& loads) {
+  std::map<std::string, std::pair<double, double>> requested_and_allocatable;
+  for (const auto& [name, load] : loads) {
+    for (const auto& [resource, amount] : load.node->allocatable) {
+      auto& [requested, allocatable] = requested_and_allocatable[resource];
+      requested += static_cast<double>(load.pods.get(resource));
+      allocatable += static_cast<double>(amount);
+    }
+  }
+  for (const auto& [resource, sums] : requested_and_allocatable) {
+    if (sums.second > 0)
+      gauges.add("karpenter_cluster_utilization_percent", label_text("resource_type", resource),
+                 100 * sums.first / sums.second);
+  }
 }
 
 std::string owner_link(const PodRecord& pod) {
@@ -169,9 +187,14 @@ void add_pods(Gauges& gauges, const ObjectView& view, const Loads& loads) {
   for (const auto& pod : view.pods) {
     const auto load = loads.find(pod->node);
     const Labels& of_node = load != loads.end() ? load->second.node->meta.labels : none;
-    std::string labels = label_text("name", pod->meta.name) +
-                         label_text("namespace", pod->meta.namespace_name) +
-                         label_text("owner", owner_link(*pod)) + label_text("node", pod->node) +
+    const std::string identity =
+        label_text("name", pod->meta.name) + label_text("namespace", pod->meta.namespace_name);
+    if (view.unstarted_pods.contains(pod->meta.uid)) {
+      const double age = in_seconds(view.now - pod->meta.created);
+      gauges.add("karpenter_pods_unstarted_time_seconds", identity, age);
+      if (pod->node.empty()) gauges.add("karpenter_pods_unbound_time_seconds", identity, age);
+    }
+    std::string labels = identity + label_text("owner", owner_link(*pod)) + label_text("node", pod->node) +
                          label_text("scheduled", text_of(!pod->node.empty())) +
                          label_text("phase", kPhases.at(static_cast<std::size_t>(pod->phase))) +
                          label_text("ready", text_of(pod->eviction.ready)) +
@@ -222,18 +245,20 @@ auto records_of(const Store<Record>& store) {
 
 }  // namespace
 
-ObjectView::ObjectView(const Cache& cache, Time at)
+ObjectView::ObjectView(const Cache& cache, const PodStartups& startups, Time at)
     : now(at),
       node_class(cache.resource(Kind::kNodeClass)),
       pods(records_of(cache.pods)),
       nodes(records_of(cache.nodes)),
       claims(records_of(cache.claims)),
-      pools(records_of(cache.pools)) {}
+      pools(records_of(cache.pools)),
+      unstarted_pods(startups.unstarted()) {}
 
 std::string object_gauges(const ObjectView& view) {
   Gauges gauges;
   const Loads loads = loads_of(view);
-  for (const auto& node : view.nodes) add_node(gauges, loads.at(node->meta.name), view.node_class);
+  for (const auto& node : view.nodes) add_node(gauges, loads.at(node->meta.name), view);
+  add_utilization(gauges, loads);
   add_pods(gauges, view, loads);
   for (const auto& pool : view.pools) {
     gauges.add_each("karpenter_nodepools_usage", label_text("nodepool", pool->meta.name),
@@ -255,12 +280,6 @@ std::size_t machine_count(const Cache& cache) {
 }
 
 void measure_changes(const Cache& cache, Clock& clock, Telemetry& telemetry) {
-  cache.pods.on_change([&clock, &telemetry](const PodRecord* before, const PodRecord* after) {
-    if (before != nullptr && after != nullptr && before->phase == PodPhase::kPending &&
-        after->phase == PodPhase::kRunning)
-      telemetry.observe("karpenter_pods_startup_duration_seconds", {},
-                        in_seconds(clock.now() - after->meta.created));
-  });
   const ApiResource& node_class = cache.resource(Kind::kNodeClass);
   measure_conditions(cache.nodes, Kind::kNode, node_class, clock, telemetry);
   measure_conditions(cache.claims, Kind::kNodeClaim, node_class, clock, telemetry);

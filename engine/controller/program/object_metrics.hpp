@@ -1,8 +1,10 @@
 #pragma once
 
 #include <string>
+#include <unordered_set>
 #include <vector>
 
+#include "controller/program/pod_startups.hpp"
 #include "world/cache.hpp"
 #include "world/clock.hpp"
 #include "world/telemetry.hpp"
@@ -13,7 +15,7 @@ namespace nodesmith::program {
 
 // The records of one moment. They never change, so any thread may read them.
 struct ObjectView {
-  ObjectView(const Cache& cache, Time at);
+  ObjectView(const Cache& cache, const PodStartups& startups, Time at);
 
   Time now;
   ApiResource node_class;
@@ -21,6 +23,7 @@ struct ObjectView {
   std::vector<Store<NodeRecord>::Ptr> nodes;
   std::vector<Store<ClaimRecord>::Ptr> claims;
   std::vector<Store<PoolRecord>::Ptr> pools;
+  std::unordered_set<std::string> unstarted_pods;
 };
 
 // In Prometheus' text format.
@@ -29,7 +32,7 @@ struct ObjectView {
 // Nodes, and launched claims that have none yet.
 [[nodiscard]] std::size_t machine_count(const Cache& cache);
 
-// From now on, measures pods' start-up, changes of conditions, and terminations.
+// From now on, measures changes of conditions and terminations.
 void measure_changes(const Cache& cache, Clock& clock, Telemetry& telemetry);
 
 }  // namespace nodesmith::program

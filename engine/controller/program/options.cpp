@@ -15,6 +15,7 @@ namespace {
 
 using controller::PodPlacement;
 
+constexpr const char* kKarpenterLease = "karpenter-leader-election";
 constexpr int kHighestPort = 65535;
 constexpr int kMost = std::numeric_limits<int>::max();
 
@@ -55,21 +56,15 @@ void read_spreads_from(const std::string& path, Options& options) {
   options.settings.default_spreads = !options.default_spreads.empty();
 }
 
-Reader remark_if(bool value, std::string remark, Options& options) {
-  return [value, remark = std::move(remark), &options](const std::string& text) {
-    if (read_boolean(text) == value) options.remarks.push_back(remark);
-  };
-}
-
-std::vector<Flag> planning_flags(Options& options, std::optional<PodPlacement>& placement) {
+std::vector<Flag> planning_flags(Options& options) {
   controller::Settings& settings = options.settings;
   SolveOptions& solve = settings.solve;
   return {
-      {"pod-placement", "bind|scheduler", "", "Who puts planned pods on new nodes (default with kwok: bind)",
-       word_into<PodPlacement>(placement, {"bind", "scheduler"})},
+      {"pod-placement", "bind|scheduler", "bind", "Who puts planned pods on new nodes",
+       word_into<PodPlacement>(settings.placement, {"bind", "scheduler"})},
       {"hold-timeout", "TIME", format_duration(settings.hold_timeout),
        "How long a Ready node may wait for its planned pods", duration_into(settings.hold_timeout)},
-      {"keep-apart", "", "true", "Give each workload of several replicas two nodes and two zones",
+      {"keep-apart", "", "true", "Keep at most half of a workload's replicas on one node or in one zone",
        boolean_into(solve.keep_apart)},
       {"headroom", "PERCENT", "0", "Leave this share of each node's CPU and memory free",
        percentage_into(solve.headroom_percent)},
@@ -77,6 +72,10 @@ std::vector<Flag> planning_flags(Options& options, std::optional<PodPlacement>& 
        number_into(solve.node_cost)},
       {"min-saving", "PERCENT", "5", "The share of the removed nodes' price that a consolidation must save",
        percentage_into(settings.min_saving_percent)},
+      {"evict-jobs", "", "", "Let consolidation evict the pods of running Jobs",
+       boolean_into(settings.evict_jobs)},
+      {"evict-ownerless-pods", "", "", "Let consolidation evict pods that nothing will make again",
+       boolean_into(settings.evict_ownerless_pods)},
       {"batch-idle-duration", "TIME", format_duration(settings.batch_idle),
        "Plan once no new pod has come for so long", duration_into(settings.batch_idle)},
       {"batch-max-duration", "TIME", format_duration(settings.batch_max),
@@ -111,10 +110,12 @@ std::vector<Flag> cluster_flags(Options& options) {
        integer_into(options.burst, 1, kMost)},
       {"disable-leader-election", "", "", "Act without holding the Lease",
        boolean_into(options.without_election)},
-      {"leader-election-name", "NAME", "karpenter-leader-election", "The Lease",
-       text_into(options.lease_name)},
+      {"leader-election-name", "NAME", kKarpenterLease, "The Lease", text_into(options.lease_name)},
       {"leader-election-namespace", "NAME", "", "The Lease's namespace (default: the pod's own)",
        text_into(options.lease_namespace)},
+      {"ignore-other-providers", "", "",
+       "Lead beside the NodeClaims and the Lease of another provider's controller",
+       boolean_into(options.ignores_other_providers)},
       {"disable-controller-warmup", "", "true", "With false, a standby keeps its cache filled",
        boolean_into(options.without_warmup)},
   };
@@ -146,20 +147,29 @@ std::vector<Flag> idle_flags(Options& options) {
          if (!parse_integer(text)) throw std::invalid_argument("a whole number of bytes");
        }},
       {"enable-profiling", "", "", "There is no /debug/pprof",
-       remark_if(true, "--enable-profiling has no effect; use perf", options)},
+       [&options](const std::string& text) {
+         if (read_boolean(text)) options.remarks.emplace_back("--enable-profiling has no effect; use perf");
+       }},
       {"ignore-dra-requests", "", "true", "Pods with dynamic resource claims are never planned",
-       remark_if(false,
-                 "--ignore-dra-requests=false has no effect; pods with resource claims are not planned",
-                 options)},
+       [](const std::string& text) {
+         if (!read_boolean(text))
+           throw InputError(
+               {},
+               "false is not supported, since pods with resource claims get no nodes; remove the setting");
+       }},
       {"karpenter-service", "NAME", "", "There is no webhook to serve", [](const std::string&) {}},
   };
 }
 
 }  // namespace
 
+std::vector<std::string> Options::leases_to_watch() const {
+  if (ignores_other_providers || lease_name == kKarpenterLease) return {lease_name};
+  return {lease_name, kKarpenterLease};
+}
+
 std::optional<Options> read_options(const std::vector<std::string>& arguments) {
   Options options;
-  std::optional<PodPlacement> placement;
   const auto providers = all_providers();
   std::vector<std::string> names;
   names.reserve(providers.size());
@@ -171,7 +181,7 @@ std::optional<Options> read_options(const std::vector<std::string>& arguments) {
          [&](const std::string& text) { options.provider = providers[read_word(text, names)]; }},
         {"dry-run", "", "", "Write nothing, take no Lease, and log what would be launched",
          boolean_into(options.settings.dry_run)}}},
-      {"Planning", planning_flags(options, placement)},
+      {"Planning", planning_flags(options)},
       {"Cluster", cluster_flags(options)},
       {"Probes, metrics and logs", reporting_flags(options)}};
   for (const auto& provider : providers)
@@ -181,13 +191,6 @@ std::optional<Options> read_options(const std::vector<std::string>& arguments) {
 
   if (!options.provider)
     throw InputError({}, concat("say where machines come from: --provider ", join(names, " or ")));
-  if (!placement && !options.provider->is_simulated()) {
-    throw InputError({},
-                     concat("--provider ", options.provider->name(),
-                            " needs --pod-placement: bind puts planned pods on their nodes, which saves the "
-                            "most, and scheduler leaves that to kube-scheduler"));
-  }
-  options.settings.placement = placement.value_or(PodPlacement::kBind);
   options.settings.condition_events = !options.without_object_metrics;
   // Or each process would give its claims the same names.
   std::random_device entropy;

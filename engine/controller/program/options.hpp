@@ -23,6 +23,7 @@ struct Options {
 
   bool without_election = false;
   bool without_warmup = false;
+  bool ignores_other_providers = false;
   std::string lease_name;
   std::string lease_namespace;
 
@@ -37,6 +38,8 @@ struct Options {
   std::vector<std::string> remarks;  // On flags that have no effect.
 
   [[nodiscard]] bool elects() const { return !without_election && !settings.dry_run; }
+  // The names of the Leases that another controller of these NodePools may hold.
+  [[nodiscard]] std::vector<std::string> leases_to_watch() const;
 };
 
 // From the arguments and the environment. None if only the help or the version was asked for. Throws

@@ -50,9 +50,9 @@ PageServer::PageServer(const std::string& address, int port, std::string_view po
   configure(server);
   for (const auto& [path, page] : pages) {
     server.Get(path, [page](const httplib::Request&, httplib::Response& response) {
-      std::optional<std::string> text = page();
-      response.status = text ? 200 : 503;
-      response.body = std::move(text).value_or("not ready\n");
+      Text text = page();
+      response.status = text.available ? 200 : 503;
+      response.body = std::move(text.body);
       response.set_header("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
     });
   }

@@ -3,7 +3,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,7 +11,11 @@ namespace nodesmith::program {
 // Serves plain text by GET, from threads of its own, so that it answers while the main one plans.
 class PageServer {
  public:
-  using Page = std::function<std::optional<std::string>()>;  // None is a 503.
+  struct Text {
+    std::string body;
+    bool available = true;  // False is a 503.
+  };
+  using Page = std::function<Text()>;
 
   // An empty address is every interface, and port 0 any free one. Throws InputError, which names `port_flag`.
   PageServer(const std::string& address, int port, std::string_view port_flag,

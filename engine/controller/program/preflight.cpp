@@ -33,9 +33,11 @@ std::vector<kube::Permission> writes_of(const Options& options) {
   if (settings.gates.capacity_buffer)
     writes.push_back({"patch", resource_of(Kind::kCapacityBuffer), "status"});
   if (options.elects()) {
-    for (const char* verb : {"get", "patch"})
+    for (const char* verb : {"get", "update"})
       writes.push_back({verb, kube::kLeases, "", options.lease_namespace, options.lease_name});
   }
+  for (const std::string& name : options.leases_to_watch())
+    writes.push_back({"list", kube::kLeases, "", "", name});
   return writes;
 }
 

@@ -20,6 +20,7 @@ using std::chrono::seconds;
 constexpr Duration kStopPatience = seconds(4);
 constexpr Duration kScrapePatience = seconds(5);
 constexpr Duration kTrimEvery = seconds(15);
+constexpr Duration kRepeatConflictEvery = seconds(60);
 
 // The provider's files come first, so that a fault in them is told even where there is no cluster.
 kube::Config prepare(Options& options, Telemetry& telemetry) {
@@ -47,7 +48,7 @@ Program::Program(Options options)
   }
   cache_.set_default_spreads(options_.default_spreads);
   for (const Kind kind : controller::kinds_to_watch(options_.settings))
-    watchers_.emplace_back(kind, cache_, client_, reporter_);
+    watchers_.try_emplace(kind, kind, cache_, client_, reporter_);
   serve();
 }
 
@@ -72,13 +73,20 @@ void Program::serve() {
                  {"goarch", std::string(architecture())},
                  {"commit", std::string(commit())}},
                 1);
-  const auto healthy = [] { return "ok"; };
-  const auto ready = [this] { return ready_ ? std::optional<std::string>("ok") : std::nullopt; };
+  const auto healthy = [] { return PageServer::Text{"ok"}; };
+  const auto ready = [this] { return readiness(); };
   using Pages = std::map<std::string, PageServer::Page>;
   probes_.emplace(options_.bind_address, options_.probe_port, "--health-probe-port",
                   Pages{{"/healthz", healthy}, {"/readyz", ready}});
   metrics_.emplace(options_.bind_address, options_.metrics_port, "--metrics-port",
-                   Pages{{"/metrics", [this] { return metrics(); }}});
+                   Pages{{"/metrics", [this] { return PageServer::Text{metrics()}; }}});
+}
+
+PageServer::Text Program::readiness() {
+  const std::scoped_lock lock(conflict_mutex_);
+  if (!conflict_.reason.empty())
+    return {concat("not leading: ", conflict_.reason, '\n'), /*available=*/false};
+  return ready_ ? PageServer::Text{"ok"} : PageServer::Text{"not ready\n", /*available=*/false};
 }
 
 // Runs on a thread of the server. The main one only hands over its records, if it is free in time.
@@ -93,8 +101,7 @@ std::string Program::metrics() {
       reporter_.set("karpenter_cluster_state_node_count", {}, static_cast<double>(machine_count(cache_)));
     }
     // A standby has none, or sums over the replicas would count each object twice.
-    const bool wanted = controller_ && !options_.without_object_metrics;
-    promise->set_value(wanted ? std::optional(ObjectView(cache_, loop_.now())) : std::nullopt);
+    promise->set_value(startups_ ? std::optional(ObjectView(cache_, *startups_, loop_.now())) : std::nullopt);
   });
   const auto view =
       future.wait_for(kScrapePatience) == std::future_status::ready ? future.get() : std::nullopt;
@@ -121,10 +128,15 @@ void Program::fail(const std::string& fault) {
 void Program::stop() {
   loop_.post([this] {
     log_.write(LogLevel::kInfo, "", "stopping", {});
-    if (!controller_) return loop_.quit();
-    loop_.after(kStopPatience, [this] { loop_.quit(); });
-    controller_->stop([this] { loop_.quit(); });
+    wind_down();
   });
+}
+
+void Program::wind_down() {
+  if (std::exchange(stopping_, true)) return;
+  if (!controller_) return loop_.quit();
+  loop_.after(kStopPatience, [this] { loop_.quit(); });
+  controller_->stop([this] { loop_.quit(); });
 }
 
 void Program::connect_provider() {
@@ -147,13 +159,28 @@ void Program::stand_by() {
               {"health-probe-port", probes_->port()}});
   for (const std::string& remark : options_.remarks) log_.write(LogLevel::kInfo, "", remark, {});
   return_free_memory();
-  if (!options_.elects()) return lead();
-  if (options_.without_warmup) {
-    ready_ = true;
-  } else {
-    fill_cache([this] { ready_ = true; });
-  }
-  contend();
+  if (options_.settings.dry_run) return lead();
+  // Even a standby follows the NodeClaims, to know whose they are.
+  watchers_.at(Kind::kNodeClaim).start([this] {
+    cache_.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
+      if ((before == nullptr || after == nullptr) && !std::exchange(claims_changed_, true))
+        loop_.after({}, [this] { check_claims(); });
+    });
+    if (options_.elects() && !options_.without_warmup) fill_cache([this] { ready_ = true; });
+    contend();
+  });
+}
+
+std::string Program::veto() const {
+  return options_.ignores_other_providers ? "" : other_providers_claims(cache_);
+}
+
+void Program::check_claims() {
+  claims_changed_ = false;
+  if (!leadership_) return;
+  std::string reason = veto();
+  if (leading_since_ && !reason.empty()) return hear_of({reason});
+  leadership_->set_veto(std::move(reason));
 }
 
 void Program::contend() {
@@ -166,12 +193,13 @@ void Program::contend() {
   const auto set_status = [this](double value) {
     reporter_.set("leader_election_master_status", {{"name", options_.lease_name}}, value);
   };
-  set_status(0);
-  say(LogLevel::kInfo, "attempting to acquire leader lease");
+  if (options_.elects()) set_status(0);
   kube::Election::Terms terms{options_.lease_namespace, options_.lease_name, identity};
   terms.on_won = [this, say, set_status] {
-    set_status(1);
-    say(LogLevel::kInfo, "successfully acquired lease");
+    if (options_.elects()) {
+      set_status(1);
+      say(LogLevel::kInfo, "successfully acquired lease");
+    }
     loop_.post([this] { lead(); });
   };
   terms.on_lost = [say](const std::string& why) {
@@ -180,15 +208,51 @@ void Program::contend() {
     std::_Exit(EXIT_FAILURE);
   };
   terms.on_trouble = [this, say](const std::string& what, bool hopeless) {
-    if (!hopeless) return say(LogLevel::kError, "failed to update the lease", {{"error", what}});
+    if (!hopeless) return say(LogLevel::kError, "failed to read or update a lease", {{"error", what}});
     loop_.post([this, what] { fail(what + " (or choose another --leader-election-namespace)"); });
   };
-  leadership_.emplace(config_, client_options(), std::move(terms));
+  const auto on_conflict = [this, say](const kube::Conflict& conflict) {
+    loop_.post([this, say, conflict] {
+      hear_of(conflict);
+      if (conflict.reason.empty() && options_.elects())
+        say(LogLevel::kInfo, "attempting to acquire leader lease");
+    });
+  };
+  leadership_.emplace(config_, client_options(),
+                      kube::GuardedElection::Terms{std::move(terms), options_.elects(),
+                                                   options_.leases_to_watch(), on_conflict, veto()});
+  repeat_conflict();
+}
+
+void Program::hear_of(const kube::Conflict& conflict) {
+  if (stopping_) return;
+  {
+    const std::scoped_lock lock(conflict_mutex_);
+    conflict_ = conflict;
+  }
+  reporter_.set("nodesmith_leadership_conflict", {}, conflict.reason.empty() ? 0 : 1);
+  if (conflict.reason.empty()) {
+    if (options_.elects() && options_.without_warmup) ready_ = true;
+    return;
+  }
+  log_.write(conflict.confirmed ? LogLevel::kError : LogLevel::kInfo, "leaderelection", "not leading",
+             {{"reason", conflict.reason}});
+  if (!leading_since_) return;
+  // Not at once, as on losing the Lease: no nodesmith may come after this one to lift its holds.
+  fault_ = "stopped leading: " + conflict.reason;
+  wind_down();
+}
+
+void Program::repeat_conflict() {
+  loop_.after(kRepeatConflictEvery, [this] {
+    if (!conflict_.reason.empty()) hear_of(kube::Conflict(conflict_));
+    repeat_conflict();
+  });
 }
 
 void Program::fill_cache(const std::function<void()>& done) {
   const auto left = std::make_shared<std::size_t>(watchers_.size());
-  for (kube::Watcher& watcher : watchers_) {
+  for (auto& [kind, watcher] : watchers_) {
     watcher.start([left, done] {
       if (--*left == 0) done();
     });
@@ -199,7 +263,12 @@ void Program::fill_cache(const std::function<void()>& done) {
 void Program::lead() {
   leading_since_ = loop_.now();
   fill_cache([this] {
-    if (!options_.without_object_metrics) measure_changes(cache_, loop_, reporter_);
+    check_claims();
+    if (stopping_) return;
+    if (!options_.without_object_metrics) {
+      startups_.emplace(cache_, loop_, reporter_);
+      measure_changes(cache_, loop_, reporter_);
+    }
     cache_.pools.on_change([this](const PoolRecord* before, const PoolRecord* after) {
       if (after == nullptr) reporter_.forget_gauges("nodepool", before->meta.name);
     });

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -11,6 +12,7 @@
 #include "controller/program/leadership.hpp"
 #include "controller/program/options.hpp"
 #include "controller/program/page_server.hpp"
+#include "controller/program/pod_startups.hpp"
 #include "controller/program/reporter.hpp"
 #include "kube/api_cluster.hpp"
 #include "kube/watcher.hpp"
@@ -25,7 +27,8 @@ class Program {
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
-  // Returns what kept it from starting, or nothing after stop(). Losing the Lease ends the process.
+  // Returns what kept it from starting or going on, or nothing after stop(). Losing the Lease ends the
+  // process.
   [[nodiscard]] std::string run();
   void stop();  // From any thread.
 
@@ -33,10 +36,16 @@ class Program {
   [[nodiscard]] kube::ClientOptions client_options();
   void serve();
   [[nodiscard]] std::string metrics();
+  [[nodiscard]] PageServer::Text readiness();
   void fail(const std::string& fault);
+  void wind_down();
   void connect_provider();
   void stand_by();
+  [[nodiscard]] std::string veto() const;
+  void check_claims();
   void contend();
+  void hear_of(const kube::Conflict& conflict);
+  void repeat_conflict();
   void fill_cache(const std::function<void()>& done);
   void lead();
   void return_free_memory();
@@ -49,14 +58,19 @@ class Program {
   kube::Client client_;
   Cache cache_;
   kube::ApiCluster cluster_;
-  std::deque<kube::Watcher> watchers_;
+  std::map<Kind, kube::Watcher> watchers_;
   std::unique_ptr<Provider> provider_;
   std::optional<controller::Controller> controller_;
+  std::optional<PodStartups> startups_;  // Once it leads, and if objects have metrics.
   std::optional<Leadership> leadership_;
 
   std::string fault_;
   std::optional<Time> leading_since_;
+  bool stopping_ = false;
+  bool claims_changed_ = false;
   std::atomic<bool> ready_ = false;
+  std::mutex conflict_mutex_;  // The main thread, which alone writes conflict_, reads it without.
+  kube::Conflict conflict_;
   std::optional<PageServer> probes_;
   std::optional<PageServer> metrics_;
 };

@@ -13,7 +13,6 @@ class KwokSetup final : public ProviderSetup {
  public:
   [[nodiscard]] std::string name() const override { return "kwok"; }
   [[nodiscard]] const ApiResource& node_class() const override { return kwok::kNodeClassResource; }
-  [[nodiscard]] bool is_simulated() const override { return true; }
 
   [[nodiscard]] std::vector<Flag> flags() override {
     return {{"instance-types-file-path", "FILE", "", "Instance types in place of the 144 built-in ones",

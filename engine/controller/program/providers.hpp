@@ -37,8 +37,6 @@ class ProviderSetup {
 
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual const ApiResource& node_class() const = 0;
-  // Binding past kube-scheduler is the default only where no real kubelet is involved.
-  [[nodiscard]] virtual bool is_simulated() const = 0;
   // They store their values in this object.
   [[nodiscard]] virtual std::vector<Flag> flags() = 0;
   // The writes that it needs besides the reconcilers'.

@@ -74,6 +74,8 @@ Reporter::Reporter(Log& log) : log_(log), series_(std::make_unique<Series>()) {
   for (const char* type : {"single", "multi"})
     start_at_zero("karpenter_voluntary_disruption_consolidation_timeouts_total",
                   {{"consolidation_type", type}});
+  for (const char* code : {"200", "429"})
+    start_at_zero("karpenter_pods_eviction_requests_total", {{"code", code}});
   start_at_zero("nodesmith_pods_bound_total", {});
   start_at_zero("nodesmith_holds_expired_total", {});
 }

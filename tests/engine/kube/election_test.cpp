@@ -10,6 +10,7 @@ namespace {
 // The API server's part: one Lease, written only at its present version.
 struct LeaseStore {
   net::Response answer(const net::Request& request) {
+    methods.push_back(request.method);
     if (request.method != "POST" && version == 0) return {.status = 404};
     if (request.method != "GET") {
       const Document sent = parse_object(request.body).value();
@@ -20,13 +21,15 @@ struct LeaseStore {
       ++version;
     }
     return {.status = 200,
-            .body = concat(R"({"metadata":{"resourceVersion":")", version, R"("},"spec":{"holderIdentity":")",
-                           holder, R"(","leaseDurationSeconds":15,"leaseTransitions":4}})")};
+            .body = concat(R"({"metadata":{"labels":{"team":"a"},"resourceVersion":")", version,
+                           R"("},"spec":{"holderIdentity":")", holder,
+                           R"(","leaseDurationSeconds":15,"leaseTransitions":4}})")};
   }
 
   int version = 0;
   std::string holder;
   std::string last_write;
+  std::vector<std::string> methods;
 };
 
 struct Candidate final : net::Http {
@@ -88,8 +91,24 @@ TEST_F(Electing, TakesOverOnlyAfterWatchingTheLeaseStandStillForItsDuration) {
   EXPECT_FALSE(ours.leads);
   clock.pass(2s);
   EXPECT_TRUE(ours.leads);
-  EXPECT_THAT(store.last_write,
-              HasSubstr(R"("acquireTime":"2026-01-31T08:00:16.090000Z","leaseTransitions":5)"));
+  EXPECT_THAT(store.last_write, HasSubstr(R"("acquireTime":"2026-01-31T08:00:16.090000Z")"));
+  EXPECT_THAT(store.last_write, HasSubstr(R"("leaseTransitions":5)"));
+}
+
+TEST_F(Electing, ARenewalIsOneUpdateWhichKeepsWhatOthersPutOnTheLease) {
+  join();
+  clock.pass(5s);
+  EXPECT_THAT(store.methods, ElementsAre("GET", "POST", "PUT", "PUT"));
+  EXPECT_THAT(store.last_write, HasSubstr(R"("labels":{"team":"a"})"));
+}
+
+TEST_F(Electing, AnEditOfTheLeaseCostsNothing) {
+  const Candidate& leader = join();
+  for (int edit = 0; edit < 20; ++edit) {
+    clock.pass(2s);
+    ++store.version;
+  }
+  EXPECT_TRUE(leader.leads);
 }
 
 TEST_F(Electing, ALeaderThatIsCutOffStopsBeforeAnotherStarts) {
