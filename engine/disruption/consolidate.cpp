@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <ranges>
 #include <set>
 #include <stdexcept>
 #include <utility>
@@ -12,7 +13,6 @@
 #include "disruption/notices.hpp"
 #include "disruption/search.hpp"
 #include "disruption/successors.hpp"
-#include "disruption/twins.hpp"
 #include "model/applying.hpp"
 #include "model/text.hpp"
 #include "solver/solve.hpp"
@@ -20,6 +20,16 @@
 
 namespace nodesmith::disruption {
 namespace {
+
+// What avoiding twins may spend, in further searches and in the pods of all of them.
+constexpr std::size_t kMostSearches = 6;
+constexpr std::size_t kPodsToSearchAgain = 2'000;
+
+// Where a search ends.
+struct Ending {
+  Change change;
+  std::vector<std::string> reasons;  // By node of the original.
+};
 
 SolveOptions untimed(SolveOptions options) {
   options.time_limit_seconds.reset();
@@ -38,17 +48,11 @@ class Consolidator {
   Consolidation run() && {
     // Looking for a walk after every move is slow, and seldom needed.
     for (const bool careful : {false, true}) {
-      const State state = search(careful);
-      Change change = state.change();
-      if (auto shorter = without_twins(original_, change, options_)) {
-        if (auto walk = find_walk(original_, *shorter, options_)) {
-          for (const Index node : change.removed)
-            reasons_[node] = "a node of its kind would be launched in its place";
-          return result(std::move(*shorter), std::move(*walk));
-        }
+      Ending ending = search(careful, {});
+      if (auto walk = find_walk(original_, ending.change, options_)) {
+        avoid_twins(ending, *walk, careful);
+        return result(std::move(ending), std::move(*walk));
       }
-      if (auto walk = find_walk(original_, change, options_))
-        return result(std::move(change), std::move(*walk));
     }
     throw std::logic_error("no order was found for the pods of a plan");
   }
@@ -108,24 +112,68 @@ class Consolidator {
     return find_consolidation(problem, guards, scope, options_);
   }
 
-  State search(bool careful) {
+  // The nodes in `last` go only once nothing else is worth doing.
+  Ending search(bool careful, std::set<Index> last) {
     State state(original_, pending_);
     reasons_.assign(original_.nodes.size(), "");
     try {
       for (bool first = true; first || !pace_.is_over(); first = false) {
         const Guards guards(state.problem(), options_);
-        const Scope scope = scope_of(state, guards, careful);
+        Scope scope = scope_of(state, guards, careful);
+        std::erase_if(scope.candidates, [&](Index node) { return last.contains(state.origin_of(node)); });
         Finding finding = next_move(state.problem(), guards, scope);
-        if (!finding.move) {
+        if (finding.move) {
+          state.apply(finding.move->removed, finding.move->plan);
+        } else if (!last.empty()) {
+          last.clear();
+        } else {
           for (const Index node : scope.candidates) note(state, node, std::move(finding.reasons[node]));
           break;
         }
-        state.apply(finding.move->removed, finding.move->plan);
       }
     } catch (const Interrupted&) {
-      return state;
+      return {state.change(), std::move(reasons_)};
     }
-    return state;
+    return {state.change(), std::move(reasons_)};
+  }
+
+  [[nodiscard]] double added_cost_of(const Change& change) const {
+    double cost = 0;
+    for (const NewNode& node : change.launched) cost += node.launch->price + options_.solve.node_cost;
+    for (const Index node : change.removed)
+      cost -= original_.nodes[node].price.value_or(0) + options_.solve.node_cost;
+    return cost;
+  }
+
+  // One move may remove a node, and a later one launch its twin. This searches again with such nodes left for
+  // last, all together and then each alone, as far as that is cheap.
+  void avoid_twins(Ending& ending, Walk& walk, bool careful) {
+    const Guards guards(original_, options_);
+    const auto upheaval = [&](const Change& change) {
+      return std::pair(evictions_in(change), change.launched.size());
+    };
+    std::vector<std::set<Index>> attempts;
+    const auto plan_attempts = [&] {
+      const std::vector<Index> twins =
+          twins_in(original_, guards, ending.change.removed, ending.change.launched);
+      attempts.clear();
+      for (const Index node : std::views::reverse(twins)) attempts.push_back({node});
+      if (twins.size() > 1) attempts.emplace_back(twins.begin(), twins.end());
+    };
+    plan_attempts();
+    for (std::size_t left = std::min(kMostSearches, kPodsToSearchAgain / (original_.pods.size() + 1));
+         left > 0 && !attempts.empty() && !pace_.is_over(); --left) {
+      Ending other = search(careful, std::move(attempts.back()));
+      attempts.pop_back();
+      if (added_cost_of(other.change) > added_cost_of(ending.change) + 1e-9 ||
+          upheaval(other.change) >= upheaval(ending.change))
+        continue;
+      if (auto other_walk = find_walk(original_, other.change, options_)) {
+        ending = std::move(other);
+        walk = std::move(*other_walk);
+        plan_attempts();
+      }
+    }
   }
 
   // Numbered in the order of their launch, under names that no node has had.
@@ -157,7 +205,8 @@ class Consolidator {
     return std::min(plan.lower_bound, result.plan.hourly_cost);
   }
 
-  Consolidation result(Change change, Walk walk) {
+  Consolidation result(Ending ending, Walk walk) {
+    auto& [change, reasons] = ending;
     Consolidation out{
         .removed = change.removed, .steps = std::move(walk.steps), .evictions = evictions_in(change)};
     Plan& plan = out.plan;
@@ -177,7 +226,7 @@ class Consolidator {
       out.cost_before += node.price.value_or(0);
       if (std::ranges::binary_search(out.removed, at)) continue;
       out.cost_after += node.price.value_or(0);
-      out.kept.push_back({at, reasons_[at].empty() ? "the search was cut short" : std::move(reasons_[at])});
+      out.kept.push_back({at, reasons[at].empty() ? "the search was cut short" : std::move(reasons[at])});
     }
     for (const NewNode& node : plan.new_nodes) plan.hourly_cost += node.launch->price;
     out.cost_after += plan.hourly_cost;
@@ -196,7 +245,7 @@ class Consolidator {
   solver::Pace pace_;
   std::map<Index, Index> awaited_;    // See hold_room_for_draining_nodes().
   Plan pending_;                      // For the pods that wait.
-  std::vector<std::string> reasons_;  // By node of the original.
+  std::vector<std::string> reasons_;  // Of the search that is running.
 };
 
 }  // namespace

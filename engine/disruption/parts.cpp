@@ -93,14 +93,14 @@ Part worthwhile_parts(const Problem& problem, const Guards& guards, const Move& 
   return left;
 }
 
-std::vector<Index> twins_in(const Problem& problem, const Guards& guards, const Move& move) {
+std::vector<Index> twins_in(const Problem& problem, const Guards& guards, std::vector<Index> removed,
+                            const std::vector<NewNode>& new_nodes) {
   std::map<std::pair<Index, std::string>, int> launched;  // By pool and type.
-  for (const NewNode& node : move.plan.new_nodes)
+  for (const NewNode& node : new_nodes)
     ++launched[{node.launch->pool, node.launch->labels.get(label::kInstanceType)}];
-  std::vector<Index> fullest = move.removed;
-  std::ranges::stable_sort(fullest, std::greater(), [&](Index node) { return guards.disturbance_of(node); });
+  std::ranges::stable_sort(removed, std::greater(), [&](Index node) { return guards.disturbance_of(node); });
   std::vector<Index> twins;
-  for (const Index node : fullest) {
+  for (const Index node : removed) {
     if (launched[{guards.pool_of(node), problem.nodes[node].labels.get(label::kInstanceType)}]-- > 0)
       twins.push_back(node);
   }

@@ -29,6 +29,7 @@ struct Part {
                                     const std::vector<Part>& parts, const Options& options, bool joins_pools);
 
 // For each new node, a removed one of the same pool and type if there is one: those with the most pods first.
-[[nodiscard]] std::vector<Index> twins_in(const Problem& problem, const Guards& guards, const Move& move);
+[[nodiscard]] std::vector<Index> twins_in(const Problem& problem, const Guards& guards,
+                                          std::vector<Index> removed, const std::vector<NewNode>& new_nodes);
 
 }  // namespace nodesmith::disruption

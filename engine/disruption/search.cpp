@@ -240,7 +240,9 @@ class Search {
   // A node can ride along within a part too, when its pods are mixed with others' on the new nodes. The
   // likeliest are those whose twins are launched, and then those with the least waste.
   void keep_needless_nodes() {
-    const auto twins = [&] { return twins_in(trials_.problem(), guards_, best_->move); };
+    const auto twins = [&] {
+      return twins_in(trials_.problem(), guards_, best_->move.removed, best_->move.plan.new_nodes);
+    };
     const std::size_t most_trials = std::min(few(), affordable_trials());
     std::vector<Index> suspects = twins();
     for (std::size_t count = suspects.size(), trial = 0; count > 1 && trial < most_trials; ++trial) {

@@ -35,9 +35,7 @@ TEST(Parts, NothingRidesAlongWithASaving) {
        {"thin"},
        {"x2"}},
       {"an empty node takes the place of its twin",
-       Sketch()
-           .nodes({{"thin", "x8"}, {"empty", "x2"}})
-           .app("p", "2", {"thin"}, {.node_selector = {testing::one_of(label::kZone, {"a"})}}),
+       Sketch().nodes({{"thin", "x8"}, {"empty", "x2", "b"}}).app("p", "2", {"thin"}),
        {"thin"}},
       {"nodes that pay only together go together",
        Sketch().nodes({{"one"}, {"two"}, {"three"}}).app("p", "2500m", {"one", "two", "three"}),
@@ -204,6 +202,44 @@ TEST(Gpus, ReplicasOnDifferentGpusDoNotSwapPlaces) {
   ASSERT_THAT(types_in(result.plan), ElementsAre("a10g", "h100"));
   for (const NewNode& node : result.plan.new_nodes)
     EXPECT_THAT(node.pods, ElementsAre(node.launch->labels.get(label::kInstanceType) == "h100" ? 1 : 0));
+}
+
+TEST(Replicas, AMoveLeavesThemNoLessApartAndNoneIsMadeToSpreadThem) {
+  struct Case {
+    std::string name;
+    Sketch cluster;
+    double cost_after = 0;
+    int most_in_a_zone = 0;
+  };
+  const std::vector<Case> cases{
+      {"two zones stay two", Sketch().nodes({{"m", "x4", "a"}, {"n", "x4", "b"}}).app("p", "1", {"m", "n"}),
+       4, 1},
+      {"three zones may become two",
+       Sketch().nodes({{"l", "x2", "a"}, {"m", "x2", "b"}, {"n", "x2", "c"}}).app("p", "1", {"l", "m", "n"}),
+       4, 2},
+      {"a node that holds both shrinks", Sketch().nodes({{"n", "x4"}}).app("p", "1", {"n", "n"}), 2, 2},
+      {"a full node that holds both stays", Sketch().nodes({{"n", "x2"}}).app("p", "1", {"n", "n"}), 2, 2},
+      {"Jobs are exempt",
+       Sketch()
+           .nodes({{"m", "x2", "a"}, {"n", "x2", "b"}})
+           .app("p", "1", {"m", "n"}, {.runs_to_completion = true}),
+       2, 2},
+  };
+  for (const Case& each : cases) {
+    SCOPED_TRACE(each.name);
+    Problem problem = each.cluster.build();
+    const Consolidation result = consolidated(problem, {.solve = {.keep_apart = true}, .evict_jobs = true});
+    EXPECT_EQ(result.cost_after, each.cost_after);
+    const std::vector<Index> moved_to = destinations(problem, result.plan);
+    for (const NewNode& node : result.plan.new_nodes) problem.nodes.push_back(node_of(problem, node));
+    std::map<std::string, int> by_zone;
+    int most = 0;
+    for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+      const Node& node = problem.nodes[moved_to[pod] != kNone ? moved_to[pod] : problem.pods[pod].node];
+      most = std::max(most, ++by_zone[node.labels.get(label::kZone)]);
+    }
+    EXPECT_EQ(most, each.most_in_a_zone);
+  }
 }
 
 TEST(Replicas, APoolOfOneZoneKeepsTheirNodeElsewhereUntilItDrifts) {
