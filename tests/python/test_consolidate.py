@@ -192,9 +192,9 @@ def test_the_written_state_has_no_secret_and_no_claim_of_a_removed_node(tmp_path
 
 @pytest.mark.parametrize("seed", range(8))
 def test_consolidating_the_written_state_changes_nothing(seed, tmp_path):
-    first = consolidate([on_demand_pool(), *sprawl(seed)])
+    first = consolidate([on_demand_pool(), *sprawl(seed)], keep_apart=seed % 2)
     first.write_state(tmp_path / "state.json")
-    again = consolidate(tmp_path / "state.json")
+    again = consolidate(tmp_path / "state.json", keep_apart=seed % 2)
     assert first.hourly_cost_after < first.hourly_cost_before / 3
     assert (again.steps, again.hourly_cost_after) == ([], first.hourly_cost_after)
 

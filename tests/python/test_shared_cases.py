@@ -12,21 +12,23 @@ from support import COMMAND, SHARED, catalog_of, load, needs_shared, solve
 pytestmark = [needs_shared, pytest.mark.filterwarnings("ignore::nodesmith.InputWarning")]
 
 each_file = pytest.mark.parametrize(
-    "file", sorted(SHARED.glob("cases/plan/*.yaml")), ids=lambda file: file.stem
+    "file",
+    sorted([*SHARED.glob("cases/plan/*.yaml"), *SHARED.glob("cases/field/plan.yaml")]),
+    ids=lambda file: file.stem,
 )
 
 
-def check_cases(command, file):
+def check_cases(file, *command):
     runner = [sys.executable, "-B", SHARED / "tools" / "run_cases.py"]
     done = subprocess.run(
-        [*runner, "--command", shlex.join([*COMMAND, *command.split()]), file], capture_output=True, text=True
+        [*runner, "--command", shlex.join([*COMMAND, *command]), file], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
 
 
 @each_file
 def test_every_case_gives_the_expected_answer(file):
-    check_cases("plan", file)
+    check_cases(file, "plan")
 
 
 @each_file
@@ -41,6 +43,18 @@ def test_every_plan_passes_the_verifier(file, strategy, subtests):
             solve(load(case["objects"], catalog=catalog_of(case)), strategy=strategy, **options)
 
 
-@pytest.mark.parametrize("file", sorted(SHARED.glob("cases/consolidate/*.yaml")), ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file",
+    sorted([*SHARED.glob("cases/consolidate/*.yaml"), *SHARED.glob("cases/field/consolidate.yaml")]),
+    ids=lambda file: file.stem,
+)
 def test_every_consolidation_case_gives_the_expected_answer(file):
-    check_cases("consolidate --no-keep-apart", file)
+    check_cases(file, "consolidate", "--no-keep-apart")
+
+
+@pytest.mark.parametrize("name", ["false-savings", "rules"])
+def test_every_scenario_gives_the_expected_answer(name):
+    runner = [sys.executable, "-B", SHARED / "tools" / "run_scenarios.py"]
+    file = SHARED / "cases" / "scenarios" / f"{name}.yaml"
+    done = subprocess.run([*runner, "--program", shlex.join(COMMAND), file], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
