@@ -24,21 +24,10 @@ Wishes wishes_for_new_node(const PodShape& shape) {
   return wishes;
 }
 
-Resources limits_left(const Problem& problem, const NodePool& pool) {
-  Resources used;
-  for (const Node& node : problem.nodes) {
-    if (pool.limits.empty() || node.pool != pool.name || node.deleting) continue;
-    add_to(used, node.capacity);
-    ++used[resource::kNodes];
-  }
-  Resources left;
-  for (const auto& [name, limit] : pool.limits) left[name] = limit - used.get(name);
-  return left;
-}
-
-bool is_within(const Resources& left, const InstanceType& type) {
-  return std::ranges::all_of(left, [&](const auto& limit) {
-    return (limit.first == resource::kNodes ? 1 : type.capacity.get(limit.first)) <= limit.second;
+bool leaves_room_for(const NodePool& pool, const Resources& used, const InstanceType& type) {
+  return std::ranges::all_of(pool.limits, [&](const auto& limit) {
+    const auto& [name, most] = limit;
+    return used.get(name) + (name == resource::kNodes ? 1 : type.capacity.get(name)) <= most;
   });
 }
 
@@ -110,10 +99,10 @@ bool SpreadDomains::could_launch_for(const PodShape& shape) {
   for (Index at = 0; at < audit_.problem.pools.size(); ++at) {
     const NodePool& pool = audit_.problem.pools[at];
     if (pool.replicas || barring_taint(shape.tolerations, pool.taints) != nullptr) continue;
-    const Resources left = limits_left(audit_.problem, pool);
+    const Resources used = pool.limits.empty() ? Resources() : existing_capacity(audit_.problem, pool);
     for (Index number = 0; number < pool.catalog->types.size(); ++number) {
       const InstanceType& type = pool.catalog->types[number];
-      if (!is_within(left, type)) continue;
+      if (!leaves_room_for(pool, used, type)) continue;
       const auto holds = [&](const Prospect& way) {
         return fits(pod, type, way, audit_.options.headroom_percent);
       };

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "verifier/audit.hpp"
+#include "verifier/load.hpp"
 
 namespace nodesmith::verifier {
 namespace {
@@ -75,16 +76,10 @@ void check_sums(Audit& audit) {
 
 // A pool that is past a limit already is at fault only if it launches more.
 void check_pool(Audit& audit, const NodePool& pool, const std::vector<const NewNode*>& launched) {
-  Resources total;
-  const auto count = [&](const Resources& capacity) {
-    add_to(total, capacity);
-    ++total[resource::kNodes];
-  };
-  for (const Node& node : audit.problem.nodes) {
-    if (node.pool == pool.name && !node.deleting) count(node.capacity);
-  }
+  Resources total = existing_capacity(audit.problem, pool);
   for (const NewNode* node : launched) {
-    count(purchase_of(audit.problem, *node->launch).type.capacity);
+    add_to(total, purchase_of(audit.problem, *node->launch).type.capacity);
+    ++total[resource::kNodes];
     if (node->pods.empty() && !pool.replicas) audit.report(node->name, ": it is launched for no pod");
   }
   for (const auto& [name, limit] : pool.limits) {

@@ -17,6 +17,16 @@ Load load_of(const Problem& problem, std::span<const Index> pods) {
   return load;
 }
 
+Resources existing_capacity(const Problem& problem, const NodePool& pool) {
+  Resources total;
+  for (const Node& node : problem.nodes) {
+    if (node.pool != pool.name || node.deleting) continue;
+    add_to(total, node.capacity);
+    ++total[resource::kNodes];
+  }
+  return total;
+}
+
 Amount usable(const Resources& allocatable, std::string_view name, double headroom_percent) {
   const Amount amount = allocatable.get(name);
   if (headroom_percent == 0 || (name != resource::kCpu && name != resource::kMemory)) return amount;

@@ -21,6 +21,9 @@ struct Load {
 
 [[nodiscard]] Load load_of(const Problem& problem, std::span<const Index> pods);
 
+// What the pool's existing nodes count against its limits, `nodes` among them.
+[[nodiscard]] Resources existing_capacity(const Problem& problem, const NodePool& pool);
+
 // The allocatable amount of a resource, less the headroom.
 [[nodiscard]] Amount usable(const Resources& allocatable, std::string_view name, double headroom_percent);
 
