@@ -92,20 +92,22 @@ TEST(KeepApart, BuysNothingToBetterWhatIsAccepted) {
   EXPECT_THAT(Outcome(problem, kApart).plan.new_nodes, SizeIs(1));
 }
 
-// The capped pool's pods fill its 13 nodes to the last CPU.
+// Kept apart, the web pods would take both nodes of the capped pool, and the scanner shuns them.
 TEST(KeepApart, NeverCostsAPodItsPlaceAndIsKeptWhereItDoesNot) {
   const Requirements capped{one_of(label::kNodePool, {"capped"})};
   const Outcome outcome(
-      ProblemBuilder()
-          .instance_type("small", {.cpu = "4", .price = 1})
-          .pool({.name = "capped", .limits = {{"nodes", 13}}})
+      one_type()
+          .pool({.name = "capped", .limits = {{"nodes", 2}}})
           .pool({.name = "open"})
-          .pods("web", 50, asking("1", {.node_selector = capped}))
-          .pods("db", 1, asking("2", {.node_selector = capped}))
+          .pods("web", 50, asking("50m", {.priority = 10, .node_selector = capped}))
+          .pods("scanner", 1,
+                asking("10m", {.node_selector = capped,
+                               .required_terms = {in_zone("c")},
+                               .anti_affinity = {{host_key, app("web")}}}))
           .pods("api", 4, asking("1", {.node_selector = {one_of(label::kNodePool, {"open"})}})),
       kApart);
   EXPECT_THAT(outcome.unplaced(), IsEmpty());
-  EXPECT_EQ(outcome.nodes_by(label::kNodePool), (Counts{{"capped", 13}, {"open", 2}}));
+  EXPECT_EQ(outcome.nodes_by(label::kNodePool), (Counts{{"capped", 2}, {"open", 2}}));
 }
 
 }  // namespace
