@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "kube/claim_schema.hpp"
 #include "kube/election.hpp"
 #include "kube/paths.hpp"
 #include "kube/survey.hpp"
@@ -71,8 +72,13 @@ void preflight(const Options& options, const Cache& cache, kube::Client& client,
     permissions = writes_of(options);
     for (const ApiResource& resource : resources) permissions.push_back({"watch", resource});
   }
+  std::vector<std::string_view> keys = options.provider->claim_keys();
+  keys.insert(keys.end(), {label::kNodePool, label::kInstanceType, label::kZone, label::kCapacityType});
   kube::survey(client, std::move(resources), std::move(permissions),
-               [done = std::move(done)](const kube::Survey& survey) { done(fault_in(survey)); });
+               [&client, keys = std::move(keys), done = std::move(done)](const kube::Survey& survey) {
+                 const std::string fault = fault_in(survey);
+                 fault.empty() ? kube::check_claim_schema(client, keys, done) : done(fault);
+               });
 }
 
 }  // namespace nodesmith::program

@@ -41,6 +41,8 @@ class ProviderSetup {
   [[nodiscard]] virtual std::vector<Flag> flags() = 0;
   // The writes that it needs besides the reconcilers'.
   [[nodiscard]] virtual std::vector<kube::Permission> permissions() const = 0;
+  // The labels that all its claims have requirements on, besides those of every provider.
+  [[nodiscard]] virtual std::vector<std::string_view> claim_keys() const { return {}; }
 
   // Checks its flags and reads its files, before any server is contacted. Throws InputError.
   virtual void prepare(Telemetry& telemetry) = 0;
