@@ -29,6 +29,9 @@ struct Machine {
   Labels annotations;
   Resources capacity;
   Resources allocatable;
+  // False on a listed machine that bears the cluster's name, but is not shown to belong to the cluster that
+  // we are talking to: a namesake's, say.
+  bool owned = true;
 };
 
 struct ProviderError {
@@ -78,10 +81,12 @@ class Provider {
 
   // However often it is called for one claim, also by another process, there is at most one machine.
   virtual void launch(const ClaimRecord& claim, Done<Machine> done) = 0;
-  // Success means that it is still going; ask again until the answer is kNotFound.
+  // Success means that it is still going; ask again until the answer is kNotFound. That is also the answer
+  // for a machine that is not owned, which is left running.
   virtual void terminate(const MachineRef& machine, Done<std::monostate> done) = 0;
   virtual void exists(const MachineRef& machine, Done<bool> done) = 0;
-  // This cluster's machines that are not terminated. The caller terminates those that have no claim.
+  // The machines in this cluster's name that are not terminated. The caller terminates those that are owned
+  // and have no claim.
   virtual void list(Done<std::vector<Machine>> done) = 0;
 
   // Why a launched claim no longer matches its NodeClass; empty if it does.

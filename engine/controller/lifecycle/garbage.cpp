@@ -50,14 +50,32 @@ void GarbageCollector::remove_claims(const std::vector<Machine>& machines,
   }
 }
 
+// A cluster with no NodeClass has launched nothing: it is empty, half restored, or not the one that was
+// meant.
+bool GarbageCollector::may_collect() const {
+  return context_.cache.node_classes.size() > 0 && !context_.cache.is_behind(Kind::kNodeClaim);
+}
+
 // Only on the second sighting, since the cache may lag behind a claim that someone else has made.
 void GarbageCollector::remove_machines(const std::vector<Machine>& machines) {
   const std::set<std::string> earlier = std::exchange(suspects_, {});
+  if (!may_collect()) return;
+  const std::set<std::string> reported = std::exchange(unowned_, {});
   for (const Machine& machine : machines) {
     const MachineRef& ref = machine.ref;
     const ClaimPtr named = context_.cache.claims.find(ref.claim_name);
     if (!context_.cache.claims_with(ref.provider_id).empty() || (named && named->status.provider_id.empty()))
       continue;
+    if (!machine.owned) {
+      unowned_.insert(ref.provider_id);
+      if (!reported.contains(ref.provider_id)) {
+        context_.telemetry.log(
+            LogLevel::kError, kName,
+            "leaving instance that has no nodeclaim, but is not shown to be this cluster's",
+            {{"provider-id", ref.provider_id}});
+      }
+      continue;
+    }
     suspects_.insert(ref.provider_id);
     if (!earlier.contains(ref.provider_id) || context_.now() < machine.launched + 30s) continue;
     context_.telemetry.log(LogLevel::kInfo, kName, "terminating instance that has no nodeclaim",
