@@ -1,8 +1,10 @@
 #include "providers/launching.hpp"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
+#include "providers/instance_types.hpp"
 #include "world/names.hpp"
 
 namespace nodesmith {
@@ -25,10 +27,63 @@ bool has_what_is_asked(const Requirements& wanted, const InstanceType& type, con
   });
 }
 
+bool meets_min_values(const MachineSpec& spec, const std::vector<LaunchChoice>& choices) {
+  return std::ranges::all_of(spec.requirements, [&](const ClaimRequirement& requirement) {
+    if (requirement.min_values <= 1) return true;
+    std::set<std::string_view> seen;
+    for (const auto& [type, offering] : choices) {
+      const ValueSet* values = label_values(*type, *offering, requirement.expression.key);
+      if (values != nullptr && values->is_finite())
+        seen.insert(values->listed().begin(), values->listed().end());
+    }
+    // A key that no type or offering speaks of is not for the choices to meet.
+    return seen.empty() || std::ssize(seen) >= requirement.min_values;
+  });
+}
+
+// A type that does not list a requested device is no substitute for one that does.
+void prefer_listed_resources(const Resources& requests, std::vector<LaunchChoice>& choices) {
+  for (const auto& request : requests) {
+    const auto lacks = [&](const LaunchChoice& choice) {
+      return !choice.type->allocatable.contains(request.first);
+    };
+    if (request.second > 0 && !std::ranges::all_of(choices, lacks)) std::erase_if(choices, lacks);
+  }
+}
+
+void drop_special_types(const MachineSpec& spec, const Requirements& wanted,
+                        std::vector<LaunchChoice>& choices) {
+  std::set<Specialties> substitutes;
+  for (const LaunchChoice& choice : choices) substitutes.insert(unnamed_specialties(choice, wanted));
+  std::vector<LaunchChoice> kept = choices;
+  std::erase_if(kept, [&](const LaunchChoice& choice) {
+    const Specialties own = unnamed_specialties(choice, wanted);
+    return std::ranges::any_of(substitutes, [own](Specialties other) { return is_plainer(other, own); });
+  });
+  if (kept.size() < choices.size() && meets_min_values(spec, kept)) choices = std::move(kept);
+}
+
 }  // namespace
 
+Specialties unnamed_specialties(const LaunchChoice& choice, const Requirements& wanted) {
+  return choice.offering->reservation_id.empty() ? unnamed_specialties(*choice.type, wanted) : Specialties();
+}
+
+bool is_provider_label(const MachineSpec& spec, std::string_view key) {
+  const std::size_t slash = key.find('/');
+  return slash != std::string_view::npos && key.substr(0, slash) == spec.node_class.group;
+}
+
+Requirements launch_requirements(const ClaimRecord& claim) {
+  Requirements all = claim.spec->merged_requirements();
+  for (const auto& [key, value] : claim.meta.labels) {
+    if (is_provider_label(*claim.spec, key)) all.add(key, ValueSet::only(value));
+  }
+  return all;
+}
+
 std::vector<LaunchChoice> launch_choices(const ClaimRecord& claim, const Catalog& catalog) {
-  const Requirements wanted = claim.spec->merged_requirements();
+  const Requirements wanted = launch_requirements(claim);
   const ValueSet* names = wanted.find(label::kInstanceType);
   std::vector<LaunchChoice> choices;
   for (const InstanceType& type : catalog.types) {
@@ -42,6 +97,11 @@ std::vector<LaunchChoice> launch_choices(const ClaimRecord& claim, const Catalog
     }
   }
   const std::string planned = claim.meta.annotations.get(annotation::kPlannedType);
+  // A plan has done both for the types that it lists.
+  if (planned.empty()) {
+    prefer_listed_resources(claim.spec->requests, choices);
+    drop_special_types(*claim.spec, wanted, choices);
+  }
   std::ranges::stable_sort(choices, {}, [&](const LaunchChoice& choice) {
     return std::tuple(choice.type->name != planned, choice.offering->price);
   });
@@ -49,7 +109,7 @@ std::vector<LaunchChoice> launch_choices(const ClaimRecord& claim, const Catalog
 }
 
 Machine machine_of(const ClaimRecord& claim, const Catalog& catalog, const LaunchChoice& choice) {
-  Requirements all = claim.spec->merged_requirements();
+  Requirements all = launch_requirements(claim);
   all.add(choice.type->labels);
   all.add(*choice.offering->requirements);
   Machine machine{.ref = MachineRef{"", claim.meta.name, claim.meta.uid},

@@ -5,6 +5,7 @@
 
 #include "model/applying.hpp"
 #include "model/text.hpp"
+#include "providers/launching.hpp"
 #include "world/work_queue.hpp"
 
 namespace nodesmith::controller {
@@ -21,6 +22,14 @@ void require(MachineSpec& spec, std::string_view key, std::vector<std::string> v
   std::ranges::sort(values);
   if (spec.requirements.size() < kMostRequirements)
     spec.requirements.push_back({{std::string(key), Operator::kIn, std::move(values)}, min_values});
+}
+
+// Karpenter's CRDs admit a list of the provider's keys that has grown with each release. One that the pool
+// requires is known to be on it; any other is left to the claim's label.
+bool is_surely_admitted(const MachineSpec& spec, std::string_view key) {
+  return !is_provider_label(spec, key) ||
+         std::ranges::any_of(spec.requirements,
+                             [key](const ClaimRequirement& one) { return one.expression.key == key; });
 }
 
 // Whether the plan chose the label's value, and not just the type that comes with it.
@@ -112,7 +121,9 @@ ClaimRecord Launcher::from_template(const PoolRecord& pool, MachineSpec& spec) {
   meta.labels = pool.spec->labels;
   meta.labels[label::kNodePool] = pool.meta.name;
   meta.labels[node_class_label(spec.node_class)] = spec.node_class.name;
-  for (const auto& [key, value] : meta.labels) require(spec, stable_key(key), {value});
+  for (const auto& [key, value] : meta.labels) {
+    if (is_surely_admitted(spec, key)) require(spec, stable_key(key), {value});
+  }
   meta.annotations = pool.spec->annotations;
   meta.annotations[annotation::kPoolHash] = pool.spec->hash;
   meta.annotations[annotation::kPoolHashVersion] = pool.spec->hash_version;
@@ -139,7 +150,10 @@ ClaimPtr Launcher::launch(const Snapshot& snapshot, const NewNode& planned, std:
   require(spec, label::kInstanceType, std::move(names), least_types);
   for (const auto& [key, value] : launch.labels) {
     if (!is_pinned(key, type)) continue;
-    require(spec, key, {value});
+    // Karpenter reads only requirements. Were it to take this claim back, a pod's wish for a dedicated
+    // instance must not be lost.
+    const bool overrides_default = catalog.default_labels.get(key, value) != value;
+    if (overrides_default || is_surely_admitted(spec, key)) require(spec, key, {value});
     claim.meta.labels[key] = value;
   }
 
