@@ -5,9 +5,11 @@ import os
 import re
 import subprocess
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import aws_model
 import pytest
+from botocore import endpoint_provider, loaders
 
 ROOT = Path(__file__).resolve().parents[2]
 ENGINE_TESTS = Path(os.environ.get("NODESMITH_BUILD", ROOT / "build")) / "tests" / "engine" / "aws_test"
@@ -50,6 +52,34 @@ def test_every_request_fits_its_model_and_the_documented_policy_allows_just_thos
         "iam:PassRole",
         "iam:TagInstanceProfile",
     }  # Parts of other calls.
+
+
+def test_each_partitions_hosts_are_those_of_botocore(requests, calls):
+    loader = loaders.Loader(
+        include_default_search_paths=False, extra_search_paths=[loaders.Loader.BUILTIN_DATA_PATH]
+    )
+    partitions = loader.load_data("endpoints")["partitions"]
+    sent = {
+        (call.service, request.headers["authorization"].split("/")[2], urlsplit(request.url).netloc)
+        for request, call in zip(requests, calls, strict=True)
+        if call.service in ("ec2", "iam", "pricing")
+    }
+
+    for service, region, host in sent:
+        rules = loader.load_service_model(service, "endpoint-rule-set-1")
+        provider = endpoint_provider.EndpointProvider(rules, loader.load_data("partitions"))
+        expected = provider.resolve_endpoint(Region=region, UseFIPS=False, UseDualStack=False)
+        assert f"https://{host}" == expected.url
+    for partition in partitions:
+        price_lists = partition["services"].get("api.pricing", {}).get("endpoints", {}).keys()
+        regions = {
+            service: {region for one, region, _ in sent if one == service} & partition["regions"].keys()
+            for service in ("ec2", "iam", "pricing")
+        }
+        assert regions["ec2"], partition["partition"]
+        assert regions["iam"], partition["partition"]
+        assert regions["pricing"] <= price_lists
+        assert bool(regions["pricing"]) == bool(price_lists), partition["partition"]
 
 
 @pytest.mark.parametrize(

@@ -83,8 +83,24 @@ TEST(Endpoints, FollowThePartitionAndTheOverrides) {
   EXPECT_EQ(url(Service::kIam, "eu-west-1"), "https://iam.amazonaws.com/");
   EXPECT_EQ(url(Service::kIam, "us-gov-east-1"), "https://iam.us-gov.amazonaws.com/");
   EXPECT_EQ(url(Service::kPricing, "eu-west-1"), "https://api.pricing.eu-central-1.amazonaws.com/");
+  EXPECT_EQ(url(Service::kEc2, "eusc-de-east-1"), "https://ec2.eusc-de-east-1.amazonaws.eu/");
+  EXPECT_EQ(url(Service::kPricing, "us-iso-west-1"), "https://api.pricing.us-iso-east-1.c2s.ic.gov/");
   EXPECT_EQ(url(Service::kEc2, "eu-west-1", overrides), "http://127.0.0.1:1/");
   EXPECT_EQ(url(Service::kSqs, "eu-west-1", overrides), "http://127.0.0.1:2/");
+}
+
+// tests/cluster/test_aws_requests.py compares the hosts of these calls with botocore's.
+TEST_F(AwsClient, EveryPartitionIsCalled) {
+  for (const char* region : {"ap-east-1", "cn-north-1", "eu-isoe-west-1", "eusc-de-east-1", "us-gov-east-1",
+                             "us-iso-west-1", "us-isob-west-1", "us-isof-east-1"}) {
+    aws::Variables variables = FakeAws::variables();
+    variables["AWS_REGION"] = region;
+    ASSERT_EQ(connect(variables), "");
+
+    EXPECT_EQ(send(), "");
+    EXPECT_EQ(send({Service::kIam, "ListInstanceProfiles"}), "");
+    EXPECT_EQ(send({Service::kPricing, "GetProducts", {{"ServiceCode", R"("AmazonEC2")"}}}), "");
+  }
 }
 
 TEST_F(AwsClient, KeysInTheEnvironmentComeFirst) {

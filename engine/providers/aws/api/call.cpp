@@ -34,22 +34,29 @@ const Dialect& dialect_of(Service service) {
   return kDialects.at(static_cast<std::size_t>(service));
 }
 
-// Regions that share a domain and one IAM.
+// Regions that share a domain, one IAM and one price list.
 struct Partition {
   std::string_view prefix;
   std::string_view domain;
   std::string_view iam_host;
   std::string_view iam_region;
+  std::string_view pricing_region;
 };
 
 const Partition& partition_of(std::string_view region) {
-  static constexpr std::array<Partition, 6> kPartitions{{
-      {"cn-", "amazonaws.com.cn", "iam.cn-north-1", "cn-north-1"},
-      {"us-gov-", "amazonaws.com", "iam.us-gov", "us-gov-west-1"},
-      {"us-iso-", "c2s.ic.gov", "iam.us-iso-east-1", "us-iso-east-1"},
-      {"us-isob-", "sc2s.sgov.gov", "iam.us-isob-east-1", "us-isob-east-1"},
-      {"us-isof-", "csp.hci.ic.gov", "iam.us-isof-south-1", "us-isof-south-1"},
-      {"", "amazonaws.com", "iam", "us-east-1"},
+  static constexpr std::array<Partition, 10> kPartitions{{
+      {"cn-", "amazonaws.com.cn", "iam.cn-north-1", "cn-north-1", "cn-northwest-1"},
+      {"eusc-", "amazonaws.eu", "iam.eusc-de-east-1", "eusc-de-east-1", "eusc-de-east-1"},
+      {"eu-isoe-", "cloud.adc-e.uk", "iam.eu-isoe-west-1", "eu-isoe-west-1", "eu-isoe-west-1"},
+      // It has no price list of its own.
+      {"us-gov-", "amazonaws.com", "iam.us-gov", "us-gov-west-1", "us-east-1"},
+      {"us-iso-", "c2s.ic.gov", "iam.us-iso-east-1", "us-iso-east-1", "us-iso-east-1"},
+      {"us-isob-", "sc2s.sgov.gov", "iam.us-isob-east-1", "us-isob-east-1", "us-isob-east-1"},
+      {"us-isof-", "csp.hci.ic.gov", "iam.us-isof-south-1", "us-isof-south-1", "us-isof-south-1"},
+      // The ordinary partition serves its price list from three regions.
+      {"ap-", "amazonaws.com", "iam", "us-east-1", "ap-south-1"},
+      {"eu-", "amazonaws.com", "iam", "us-east-1", "eu-central-1"},
+      {"", "amazonaws.com", "iam", "us-east-1", "us-east-1"},
   }};
   return *std::ranges::find_if(kPartitions,
                                [&](const Partition& one) { return region.starts_with(one.prefix); });
@@ -57,10 +64,7 @@ const Partition& partition_of(std::string_view region) {
 
 std::string_view serving_region(Service service, std::string_view region) {
   if (service == Service::kIam) return partition_of(region).iam_region;
-  if (service != Service::kPricing) return region;
-  if (region.starts_with("ap-")) return "ap-south-1";
-  if (region.starts_with("cn-")) return "cn-northwest-1";
-  return region.starts_with("eu-") ? "eu-central-1" : "us-east-1";
+  return service == Service::kPricing ? partition_of(region).pricing_region : region;
 }
 
 std::string endpoint_of(Service service, const Environment& environment, std::string_view region) {
