@@ -38,6 +38,19 @@ void read_product(Field text, std::string_view currency, std::map<std::string, d
 
 std::string_view currency_of(std::string_view region) { return region.starts_with("cn-") ? "CNY" : "USD"; }
 
+Listing embedded_listing(const std::string& type) {
+  const auto position = embedded_position(type);
+  if (!position) return {};
+  return EmbeddedFacts::get().listing(*position, {});
+}
+
+// Of the on-demand price, on average.
+double spot_share(const std::string& type) {
+  const Listing embedded = embedded_listing(type);
+  return embedded.spot_price && embedded.on_demand_price ? *embedded.spot_price / *embedded.on_demand_price
+                                                         : 1;
+}
+
 Error nothing_listed(std::string action) { return {std::move(action), "", "the reply lists nothing"}; }
 
 }  // namespace
@@ -126,26 +139,30 @@ const TypeFacts* Region::type(const std::string& name) const {
 
 Listing Region::listing(const std::string& type, const std::string& zone) const {
   const Sale sale(type, zone);
-  const auto position = embedded_position(type);
-  const Listing embedded = position ? EmbeddedFacts::get().listing(*position, {}) : Listing();
   Listing listing{.offered = offered_.contains(sale)};
   if (const auto price = on_demand_.find(type); price != on_demand_.end()) {
     listing.on_demand_price = price->second;
   } else if (on_demand_.empty() || currency_of(client_.region()) == "USD") {
-    listing.on_demand_price = embedded.on_demand_price;
+    listing.on_demand_price = embedded_listing(type).on_demand_price;
   }
-  if (const auto price = spot_.find(sale); price != spot_.end()) {
-    listing.spot_price = price->second;
-  } else if (spot_.empty() && listing.on_demand_price) {
-    const double share = embedded.spot_price ? *embedded.spot_price / *embedded.on_demand_price : 1;
-    listing.spot_price = *listing.on_demand_price * share;
+  const auto quote = spot_.find(sale);
+  const bool is_sold_as_spot = spot_.empty() || quote != spot_.end();
+  if (is_sold_as_spot && !estimates_spot_prices()) {
+    listing.spot_price = quote->second;
+  } else if (is_sold_as_spot && listing.on_demand_price) {
+    listing.spot_price = *listing.on_demand_price * spot_share(type);
   }
   return listing;
 }
 
+// Spot prices in yuan cannot be weighed against the embedded dollars.
+bool Region::estimates_spot_prices() const {
+  return spot_.empty() || (has_stand_in_prices() && currency_of(client_.region()) != "USD");
+}
+
 std::string Region::price_note() const {
   const std::string& region = client_.region();
-  if (on_demand_.empty() && spot_.empty()) return EmbeddedFacts::get().price_note();
+  if (has_stand_in_prices() && estimates_spot_prices()) return EmbeddedFacts::get().price_note();
   return concat(on_demand_.empty()
                     ? concat("on-demand prices are the embedded ones, of ", EmbeddedFacts::get().region())
                     : concat(currency_of(region), " for Linux in ", region, ", from the AWS price list"),

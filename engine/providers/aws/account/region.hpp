@@ -27,7 +27,9 @@ class Region {
   [[nodiscard]] const std::vector<TypeFacts>& types() const { return types_; }  // By name.
   [[nodiscard]] const TypeFacts* type(const std::string& name) const;
   [[nodiscard]] Listing listing(const std::string& type, const std::string& zone) const;
-  [[nodiscard]] bool estimates_spot_prices() const { return spot_.empty(); }
+  // Whether the embedded on-demand prices stand in for the region's.
+  [[nodiscard]] bool has_stand_in_prices() const { return on_demand_.empty(); }
+  [[nodiscard]] bool estimates_spot_prices() const;
   [[nodiscard]] std::string price_note() const;
 
  private:
