@@ -102,6 +102,14 @@ TEST(UserData, BottlerocketsSettingsAreWrittenOverTheUsers) {
   EXPECT_THAT(toml, Not(HasSubstr("a:NoSchedule")));
 }
 
+TEST(UserData, BottlerocketIsGivenNoKubernetesSettingThatItDoesNotHave) {
+  const std::string toml = user_data_of(R"("amiFamily": "Bottlerocket", "userData":
+      "[settings]\nnew-feature = 1\n[settings.kubernetes]\nregistry-qsp = 5\nreserved-cpus = '0'\nstatic-pods.mine = {enabeld = true, manifest = 'YQ=='}")");
+
+  EXPECT_THAT(toml, AllOf(HasSubstr("new-feature"), HasSubstr("reserved-cpus"), HasSubstr("manifest"),
+                          Not(HasSubstr("registry-qsp")), Not(HasSubstr("enabeld"))));
+}
+
 TEST(UserData, WindowsRunsTheUsersTextFirstAndCustomIsUntouched) {
   EXPECT_THAT(user_data_of(R"("amiFamily": "Windows2022", "userData": "Write-Host hi")"),
               AllOf(StartsWith("<powershell>\nWrite-Host hi\n& "), HasSubstr("-EKSClusterName 'o''shop'"),

@@ -1,5 +1,6 @@
 #include <toml++/toml.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "model/text.hpp"
@@ -7,6 +8,63 @@
 
 namespace nodesmith::aws {
 namespace {
+
+// Those of the Kubernetes model in bottlerocket-os/bottlerocket-settings-sdk at c135bcbc, and of Karpenter
+// v1.14.
+constexpr std::string_view kKubernetesSettings =
+    "allowed-unsafe-sysctls api-server authentication-mode bootstrap-token cloud-provider "
+    "cluster-certificate cluster-dns-ip cluster-domain cluster-name container-log-max-files "
+    "container-log-max-size container-log-max-workers container-log-monitor-interval "
+    "cpu-cfs-quota-enforced cpu-manager-policy cpu-manager-policy-options cpu-manager-reconcile-period "
+    "credential-providers device-ownership-from-security-context event-burst event-qps eviction-hard "
+    "eviction-max-pod-grace-period eviction-soft eviction-soft-grace-period fail-cgroup-v1 fail-cgroupv1 "
+    "hostname-override hostname-override-source ids-per-pod image-gc-high-threshold-percent "
+    "image-gc-low-threshold-percent image-maximum-gc-age image-minimum-gc-age kube-api-burst kube-api-qps "
+    "kube-reserved log-level max-parallel-image-pulls max-pods memory-manager-policy "
+    "memory-manager-reserved-memory memory-swap-behavior node-ip node-labels node-taints "
+    "pod-infra-container-image pod-pids-limit provider-id registry-burst registry-qps reserved-cpus "
+    "seccomp-default server-certificate server-key server-tls-bootstrap shutdown-grace-period "
+    "shutdown-grace-period-for-critical-pods single-process-oom-kill standalone-mode static-pods "
+    "static-pods-enabled system-reserved topology-manager-policy topology-manager-policy-options "
+    "topology-manager-scope";
+
+// `known` is a list of words. The paths of the other keys are added to `removed`.
+void remove_unknown(toml::table* table, const std::string& path, std::string_view known,
+                    std::vector<std::string>& removed) {
+  if (table == nullptr) return;
+  const std::vector<std::string_view> words = split(known, ' ');
+  for (auto entry = table->begin(); entry != table->end();) {
+    const std::string_view key = entry->first.str();
+    if (std::ranges::count(words, key) > 0) {
+      ++entry;
+      continue;
+    }
+    removed.push_back(concat(path, '.', printable(key), suggestion(key, words)));
+    entry = table->erase(entry);
+  }
+}
+
+std::vector<std::string> remove_unknown_settings(toml::table& root) {
+  const std::string path = "settings.kubernetes";
+  const auto kubernetes = root["settings"]["kubernetes"];
+  std::vector<std::string> removed;
+  remove_unknown(kubernetes.as_table(), path, kKubernetesSettings, removed);
+  remove_unknown(kubernetes["topology-manager-policy-options"].as_table(),
+                 path + ".topology-manager-policy-options",
+                 "max-allowable-numa-nodes prefer-closest-numa-nodes", removed);
+  // These hold tables under names that the user chooses.
+  for (const auto& [setting, known] :
+       Pairs{{"credential-providers", "cache-duration enabled environment image-patterns"},
+             {"memory-manager-reserved-memory", "enabled hugepages-1Gi hugepages-2Mi memory"},
+             {"static-pods", "enabled manifest"}}) {
+    toml::table* named = kubernetes[setting].as_table();
+    if (named == nullptr) continue;
+    for (auto&& [name, value] : *named)
+      remove_unknown(value.as_table(), concat(path, '.', setting, '.', printable(name.str())), known,
+                     removed);
+  }
+  return removed;
+}
 
 toml::table& table_in(toml::table& parent, std::string_view key, Field source) {
   toml::table* table = parent.emplace<toml::table>(key).first->second.as_table();
@@ -59,6 +117,15 @@ toml::table raid_commands(std::string_view alias) {
 
 }  // namespace
 
+std::vector<std::string> unknown_bottlerocket_settings(std::string_view user_data) {
+  try {
+    toml::table root = toml::parse(user_data);
+    return remove_unknown_settings(root);
+  } catch (const toml::parse_error&) {
+    return {};
+  }
+}
+
 std::string bottlerocket_user_data(const Bootstrap& bootstrap) {
   const Field source = bootstrap.node_class.spec()["userData"];
   toml::table root;
@@ -69,6 +136,7 @@ std::string bottlerocket_user_data(const Bootstrap& bootstrap) {
     source.fail(concat("is not valid TOML, at line ", error.source().begin.line, " and column ",
                        error.source().begin.column));
   }
+  remove_unknown_settings(root);
   toml::table& settings = table_in(root, "settings", source);
   toml::table& kubernetes = table_in(settings, "kubernetes", source);
   for (const auto& [key, value] : Pairs{{"cluster-name", bootstrap.cluster_name},

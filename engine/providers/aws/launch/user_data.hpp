@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "providers/aws/classes/ec2_class.hpp"
@@ -26,5 +27,9 @@ struct Bootstrap {
 [[nodiscard]] std::string user_data(const Bootstrap& bootstrap);
 
 [[nodiscard]] std::string bottlerocket_user_data(const Bootstrap& bootstrap);
+// The keys below `settings.kubernetes` that Bottlerocket does not have, each with the one likely meant. A
+// node would refuse all its user data for one of them, so they are left out of it. None if the TOML is
+// invalid.
+[[nodiscard]] std::vector<std::string> unknown_bottlerocket_settings(std::string_view user_data);
 
 }  // namespace nodesmith::aws
