@@ -38,6 +38,7 @@ settings:
 
   # Read only with provider aws, which needs clusterName.
   clusterName: ""
+  clusterUID: ""  # Of the namespace kube-system. Needed only where EKS cannot confirm that clusterName is this cluster.
   clusterEndpoint: ""
   clusterCABundle: ""
   interruptionQueue: ""

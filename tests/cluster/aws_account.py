@@ -138,6 +138,7 @@ class Proxy(http.server.ThreadingHTTPServer):
         self.moto = moto
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.image = OLD_IMAGE  # What the alias al2023@latest, and the parameter /nodes/image, point to.
+        self.authority = b""  # The one that EKS gives for the cluster, in PEM.
         self.denied = set()
         self.answers_fleets = threading.Event()  # While clear, a fleet takes effect and its reply is lost.
         self.answers_fleets.set()
@@ -217,6 +218,10 @@ class Proxy(http.server.ThreadingHTTPServer):
             reply = response.status, response.read()
         if call.action in SLOW_AND_CONSTANT:
             self.moto.constant_replies[call.action] = reply
+        if call.action == "DescribeCluster" and response.status == 200:
+            described = json.loads(reply[1])["cluster"]
+            described["certificateAuthority"] = {"data": base64.b64encode(self.authority).decode()}
+            return _json_reply({"cluster": described})
         if call.action == "CreateFleet" and response.status == 200:
             self._complete_instances(call.params)
             if not self.answers_fleets.is_set():

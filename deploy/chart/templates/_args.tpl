@@ -51,6 +51,7 @@
 {{- if eq .Values.provider "aws" }}
   {{- $flags = merge (dict
     "cluster-name" (required "provider aws needs settings.clusterName" $settings.clusterName)
+    "cluster-uid" $settings.clusterUID
     "cluster-endpoint" $settings.clusterEndpoint
     "cluster-ca-bundle" $settings.clusterCABundle
     "interruption-queue" $settings.interruptionQueue

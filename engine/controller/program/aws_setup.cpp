@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "providers/aws/api/encoding.hpp"
+#include "providers/aws/labels.hpp"
 #include "providers/aws/live/provider.hpp"
 
 namespace nodesmith::program {
@@ -49,6 +50,8 @@ class AwsSetup final : public ProviderSetup {
     constexpr int kMostInterfaces = 1000;
     return {
         {"cluster-name", "NAME", "", "The EKS cluster (required)", text_into(settings_.cluster_name)},
+        {"cluster-uid", "UID", "", "The uid of its namespace kube-system, where EKS cannot confirm the name",
+         text_into(settings_.cluster_uid)},
         {"cluster-endpoint", "URL", "", "Where nodes reach the API server (default: as EKS says)",
          url_into(settings_.cluster_endpoint)},
         {"cluster-ca-bundle", "BASE64", "", "What nodes verify it with (default: as the controller does)",
@@ -81,6 +84,10 @@ class AwsSetup final : public ProviderSetup {
     return {{"patch", aws::kNodeClassResource}, {"patch", aws::kNodeClassResource, "status"}};
   }
 
+  [[nodiscard]] std::vector<std::string_view> claim_keys() const override {
+    return {label::kRegion, aws::kZoneIdLabel};
+  }
+
   void prepare(Telemetry& /*telemetry*/) override {
     if (settings_.cluster_name.empty()) throw InputError({}, "--provider aws needs --cluster-name");
   }
@@ -88,10 +95,13 @@ class AwsSetup final : public ProviderSetup {
   void connect(const ProviderContext& context, Connected done) override {
     settings_.validate_by_dry_run = !without_rehearsal_;
     settings_.reserved_capacity = context.settings.gates.reserved_capacity;
-    if (settings_.cluster_ca_bundle.empty())
-      settings_.cluster_ca_bundle = aws::base64(authority_of(context.config));
+    const kube::Config& config = context.config;
+    const std::string authority = authority_of(config);
+    if (settings_.cluster_ca_bundle.empty()) settings_.cluster_ca_bundle = aws::base64(authority);
+    const bool verified = config.tls.verify && config.server.starts_with("https://");
+    settings_.api_server = {config.server, verified ? authority : ""};
     settings_.read_api = [&api = context.api](const std::string& path, const auto& answer) {
-      api.send({.path = path}, [answer](kube::Reply reply) {
+      api.send({.path = path, .lane = kube::Lane::kExpress}, [answer](kube::Reply reply) {
         answer(reply.ok() ? std::optional(std::move(reply.body)) : std::nullopt);
       });
     };

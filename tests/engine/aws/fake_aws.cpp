@@ -140,7 +140,7 @@ void FakeAws::Line::send(net::Request request, std::function<void(net::Response)
                [response, done = std::move(done)] { done(std::move(*response)); });
 }
 
-FakeAws::FakeAws(Clock& clock) : clock_(clock) {
+FakeAws::FakeAws(Clock& clock) : types(usual_types()), clock_(clock) {
   for (const char letter : {'a', 'b', 'c'}) {
     resources["DescribeSubnets"].push_back(
         {Labels{{"subnetId", concat("subnet-", letter)},
@@ -173,6 +173,14 @@ void FakeAws::add_image(const std::string& id, const std::string& arch, const st
                                                 {"creationDate", created},
                                                 {"state", "available"}},
                                          std::move(tags)});
+}
+
+void FakeAws::sell_families(const std::set<std::string>& families) {
+  types.clear();
+  const std::vector<aws::TypeFacts>& all = aws::EmbeddedFacts::get().types();
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    if (families.contains(all[at].name.substr(0, all[at].name.find('.')))) types.push_back(at);
+  }
 }
 
 std::vector<AwsRequest> FakeAws::sent(const std::string& action) const {
@@ -237,9 +245,12 @@ std::optional<net::Response> FakeAws::serve_keys(const AwsRequest& request) {
 std::optional<net::Response> FakeAws::serve_json(const AwsRequest& request) {
   const std::string& action = request.action;
   if (action == "DescribeCluster") {
-    return ok(R"({"cluster": {"arn": "arn:aws:eks:us-east-1:111122223333:cluster/shop", "version": "1.32",
-      "endpoint": "https://shop.example.com", "certificateAuthority": {"data": "Q0E="},
-      "kubernetesNetworkConfig": {"serviceIpv4Cidr": "10.100.0.0/16"}}})");
+    return ok(
+        concat(R"({"cluster": {"arn": "arn:aws:eks:us-east-1:111122223333:cluster/shop", "version": "1.32",
+      "endpoint": "https://shop.example.com", "certificateAuthority": {"data": ")",
+               aws::base64(cluster_authority), R"("},
+      "identity": {"oidc": {"issuer": "https://oidc.example.com/id/SHOP"}},
+      "kubernetesNetworkConfig": {"serviceIpv4Cidr": "10.100.0.0/16"}}})"));
   }
   if (action == "GetManagedResource") return ok(json_object({{"zonalShifts", zonal_shifts}}));
   if (action == "GetParameter") {
@@ -249,7 +260,6 @@ std::optional<net::Response> FakeAws::serve_json(const AwsRequest& request) {
   }
   if (action == "GetProducts") {
     const aws::EmbeddedFacts& facts = aws::EmbeddedFacts::get();
-    const std::vector<std::size_t> types = fake_types();
     const std::size_t first = parse_integer(request["NextToken"]).value_or(0);
     std::vector<std::string> products;
     for (std::size_t at = first; at < std::min(first + page_size, types.size()); ++at)

@@ -78,13 +78,17 @@ class FakeAws {
   std::map<std::string, std::string> parameters;
   std::map<std::string, Labels> profiles;  // With `Path` and `Role`.
   std::deque<std::string> queue;
+  std::string impaired_zone;  // While there is one, only instances of other zones can be described, by id.
+  std::string cluster_authority = "CA";  // What EKS gives, before base64.
   std::string zonal_shifts = "[]";
   double price_factor = 1;  // On the embedded prices.
   std::size_t page_size = 10;
+  std::vector<std::size_t> types;  // Those that it sells, as positions in the embedded facts.
 
   std::function<Mishap(const AwsRequest&)> mishap;
   // How many of `wanted` instances an offer has room for, and the error for the rest.
   std::function<int(const std::string& type, const std::string& zone, int wanted)> room;
+  std::function<bool(const std::string& market, const std::string& type)> is_over_quota;
   std::string shortage_code = "InsufficientInstanceCapacity";
   std::function<Duration()> listing_lag;
   bool honours_tokens = true;
@@ -98,6 +102,7 @@ class FakeAws {
   [[nodiscard]] std::vector<FakeInstance> alive() const;
   void add_image(const std::string& id, const std::string& arch, const std::string& created,
                  Labels tags = {});
+  void sell_families(const std::set<std::string>& families);  // In every size, and nothing else.
   void revoke_keys() { keys_.clear(); }
   // For a client that gets its keys as a pod does with Pod Identity.
   [[nodiscard]] static aws::Variables variables();
@@ -145,7 +150,6 @@ class FakeAws {
 [[nodiscard]] std::string xml(const std::string& name, const std::string& content);
 [[nodiscard]] net::Response refusal(const AwsRequest& request, const std::string& code,
                                     const std::string& message = "no");
-// The types that it sells.
-[[nodiscard]] std::vector<std::size_t> fake_types();
+[[nodiscard]] std::vector<std::size_t> usual_types();
 
 }  // namespace nodesmith::testing

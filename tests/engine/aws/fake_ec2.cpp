@@ -77,7 +77,7 @@ std::string described(const FakeInstance& instance) {
 
 }  // namespace
 
-std::vector<std::size_t> fake_types() {
+std::vector<std::size_t> usual_types() {
   static const std::vector<std::size_t> positions = [] {
     std::set<std::string> names{"m6g.large", "g5.xlarge", "m5.metal", "c5n.9xlarge"};
     for (const char* family : {"c5", "c6i", "m5", "m5a", "m6i", "r5"}) {
@@ -122,7 +122,7 @@ net::Response FakeAws::describe_market(const AwsRequest& request) const {
   const bool of_types = request.action == "DescribeInstanceTypes";
   const bool of_prices = request.action == "DescribeSpotPriceHistory";
   std::vector<std::string> all;
-  for (const std::size_t position : fake_types()) {
+  for (const std::size_t position : types) {
     const aws::TypeFacts& type = facts.types()[position];
     if (of_types) all.push_back(described(type));
     for (char letter = 'a'; !of_types && letter <= 'c'; ++letter) {
@@ -184,12 +184,20 @@ net::Response FakeAws::serve_templates(const AwsRequest& request) {
 
 net::Response FakeAws::describe_instances(const AwsRequest& request) const {
   const bool of_status = request.action == "DescribeInstanceStatus";
+  const std::vector<std::string> ids = request.list("InstanceId");
+  if (!ids.empty() && !request["MaxResults"].empty()) return refusal(request, "InvalidParameterCombination");
+  if (ids.empty() && !impaired_zone.empty()) return refusal(request, "InternalError");
+  for (const std::string& id : ids) {
+    if (!instances.contains(id) || instances.at(id).visible > clock_.now())
+      return refusal(request, "InvalidInstanceID.NotFound");
+    if (instances.at(id).zone == impaired_zone) return refusal(request, "InternalError");
+  }
   const std::string after = request["NextToken"];
   std::vector<std::string> all;
   std::string token;
   for (auto at = instances.upper_bound(after); at != instances.end() && token.empty(); ++at) {
     const auto& [id, instance] = *at;
-    if (instance.visible > clock_.now()) continue;
+    if (instance.visible > clock_.now() || (!ids.empty() && std::ranges::count(ids, id) == 0)) continue;
     if (of_status && !instance.status.empty()) all.push_back(xml("instanceId", id) + instance.status);
     if (!of_status &&
         passes(request, {{"instance-id", id}, {"instance-state-name", instance.state}}, instance.tags))
@@ -218,8 +226,15 @@ net::Response FakeAws::create_fleet(const AwsRequest& request) {
   for (const auto& [priority, offer] : offers) {
     if (wanted == 0) break;
     const std::string type = request[offer.first + ".InstanceType"];
-    const int count =
-        room ? std::min(wanted, room(type, request[offer.first + ".AvailabilityZone"], wanted)) : wanted;
+    const std::string market = request["TargetCapacitySpecification.DefaultTargetCapacityType"];
+    const bool over_quota = is_over_quota && is_over_quota(market, type);
+    const std::string code = !over_quota        ? shortage_code
+                             : market == "spot" ? "MaxSpotInstanceCountExceeded"
+                                                : "VcpuLimitExceeded";
+    const int count = over_quota ? 0
+                      : room
+                          ? std::min(wanted, room(type, request[offer.first + ".AvailabilityZone"], wanted))
+                          : wanted;
     const std::string source = xml(
         "launchTemplateAndOverrides",
         xml("overrides", xml("instanceType", type) + xml("subnetId", request[offer.first + ".SubnetId"])));
@@ -227,7 +242,7 @@ net::Response FakeAws::create_fleet(const AwsRequest& request) {
     while (std::ssize(ids) < count) ids.push_back(launch(request, offer.first, templates.at(offer.second)));
     if (count > 0) launched.push_back(source + xml("instanceType", type) + xml("instanceIds", items(ids)));
     if (count < wanted)
-      errors.push_back(source + xml("errorCode", shortage_code) + xml("errorMessage", "There is no room."));
+      errors.push_back(source + xml("errorCode", code) + xml("errorMessage", "There is no room."));
     wanted -= count;
   }
   const std::string reply =

@@ -103,24 +103,25 @@ class Storm : public AwsWorld {
   }
 
  private:
-  // Instances that lack one of our tags, a claim that names one of them, and one of ours that has no claim.
+  // Instances that lack one of our tags or are a namesake's, a claim that names one of them, and one of ours
+  // that has no claim.
   void add_bystanders() {
-    const Labels ours{{"kubernetes.io/cluster/shop", "owned"},
-                      {"eks:eks-cluster-name", "shop"},
-                      {"karpenter.sh/nodepool", "pool"},
-                      {"karpenter.k8s.aws/ec2nodeclass", "default"}};
+    const Labels ours = shop_tags();
     const auto add = [this](const std::string& id, Labels tags, std::string_view without = "") {
       tags.erase(without);
-      aws.instances[id] = {.id = id, .tags = std::move(tags)};
+      aws.instances[id] = {.id = id, .tags = std::move(tags), .launched = sim.clock.now()};
       bystanders_.insert(id);
     };
     Labels theirs = ours;
     theirs["eks:eks-cluster-name"] = "other";
+    Labels of_namesake = ours;
+    of_namesake[aws::note::kLaunchToken] = "0123456789ab-0123456789abcdef0123456789abcdef";
     add("i-untagged", {});
+    add("i-namesake", of_namesake);
     add("i-theirs", theirs);
     add("i-nopool", ours, "karpenter.sh/nodepool");
     add("i-noclass", ours, "karpenter.k8s.aws/ec2nodeclass");
-    aws.instances["i-leaked"] = {.id = "i-leaked", .tags = ours};
+    aws.instances["i-leaked"] = {.id = "i-leaked", .tags = ours, .launched = sim.clock.now()};
     sim.apply(
         "{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: stray, finalizers: "
         "[karpenter.sh/termination]}, "

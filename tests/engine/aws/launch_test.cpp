@@ -19,14 +19,6 @@ class Launch : public ::testing::Test, public AwsWorld {
     if (const auto* error = std::get_if<ProviderError>(&result)) throw std::runtime_error(error->message);
     return std::get<Machine>(result);
   }
-  std::vector<std::string> offered_types() const {
-    std::vector<std::string> types;
-    const AwsRequest fleet = aws.sent("CreateFleet").back();
-    for (const auto& [name, value] : fleet.fields) {
-      if (name.ends_with(".InstanceType")) types.push_back(value);
-    }
-    return types;
-  }
   void spoil_fleets(int times, const Mishap& mishap) {
     aws.mishap = [=](const AwsRequest& request) mutable {
       return request.action == "CreateFleet" && request["DryRun"].empty() && times-- > 0 ? mishap : Mishap();
@@ -127,12 +119,7 @@ TEST_F(Launch, TheTemplateCarriesTheClass) {
 }
 
 TEST_F(Launch, AnIpv6ClusterAndInterfacesOfTheClassShapeTheNetwork) {
-  settings.read_api = [this](const std::string& path, const auto& done) {
-    sim.clock.after(0s, [=] {
-      done(path == "/version" ? R"({"major": "1", "minor": "32+"})"
-                              : R"({"spec": {"clusterIP": "fd00::a"}})");
-    });
-  };
+  api_documents["/api/v1/namespaces/kube-system/services/kube-dns"] = R"({"spec": {"clusterIP": "fd00::a"}})";
   apply_class(
       "networkInterfaces: [{networkCardIndex: 0, deviceIndex: 0, interfaceType: interface}, "
       "{networkCardIndex: 0, deviceIndex: 1, interfaceType: efa-only}]");

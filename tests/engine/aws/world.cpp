@@ -14,6 +14,13 @@ constexpr std::string_view kClassRef =
 
 }  // namespace
 
+Labels shop_tags() {
+  return {{"kubernetes.io/cluster/shop", "owned"},
+          {"eks:eks-cluster-name", "shop"},
+          {"karpenter.sh/nodepool", "pool"},
+          {"karpenter.k8s.aws/ec2nodeclass", "default"}};
+}
+
 std::string among(std::string_view key, std::string_view values) {
   return concat("{key: ", key, ", operator: In, values: [", values, "]},");
 }
@@ -28,6 +35,9 @@ void Transcript::log(LogLevel level, std::string_view /*controller*/, std::strin
 }
 
 AwsWorld::AwsWorld(std::uint64_t seed) : sim(seed, nullptr, aws::kNodeClassResource) {
+  settings.api_server.url = "https://shop.example.com";
+  api_documents["/version"] = R"({"major": "1", "minor": "32+"})";
+  become_cluster("uid-of-shop");
   core.solve.threads = 1;
   core.solve.keep_apart = false;
   sim.server.on_event = [this](const Event& event) { events.push_back(event.reason); };
@@ -35,6 +45,11 @@ AwsWorld::AwsWorld(std::uint64_t seed) : sim(seed, nullptr, aws::kNodeClassResou
     sim.clock.after(sim.chance.within({20s, 40s}), [this, id = instance.id] { boot(aws.instances.at(id)); });
   };
   aws.on_terminate = [this](const FakeInstance& instance) { sim.kubelets.silence(instance.id); };
+}
+
+void AwsWorld::become_cluster(std::string_view uid) {
+  api_documents[kSystemNamespace] = concat(R"({"metadata": {"uid": ")", uid, R"(", "creationTimestamp": ")",
+                                           format_time(sim.clock.now()), R"("}})");
 }
 
 void AwsWorld::boot(const FakeInstance& instance) {
@@ -59,6 +74,11 @@ void AwsWorld::connect(const std::function<void()>& then) {
                                                             controller::kinds_to_watch(core));
   simulation::Process& process = *running_->process;
   running_->line = std::make_unique<FakeAws::Line>(aws, process);
+  settings.read_api = [this, &process](const std::string& path, const auto& done) {
+    process.after(0s, [this, path, done] {
+      done(api_documents.contains(path) ? std::optional(api_documents.get(path)) : std::nullopt);
+    });
+  };
   running_->provider = aws::make_provider(settings, variables, *running_->line, process, process, log);
   running_->provider->connect([this, then](const std::optional<std::string>& why_not) {
     fault = why_not.value_or("");
@@ -153,6 +173,15 @@ std::vector<std::string> AwsWorld::running_types() const {
   std::vector<std::string> types;
   for (const FakeInstance& instance : aws.alive()) types.push_back(instance.type);
   std::ranges::sort(types);
+  return types;
+}
+
+std::vector<std::string> AwsWorld::offered_types() const {
+  std::vector<std::string> types;
+  const std::vector<AwsRequest> fleets = aws.sent("CreateFleet");
+  for (const auto& [name, value] : fleets.at(fleets.size() - 1).fields) {
+    if (name.ends_with(".InstanceType")) types.push_back(value);
+  }
   return types;
 }
 

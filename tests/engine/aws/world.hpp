@@ -48,11 +48,14 @@ class AwsWorld {
   Transcript log;
   std::vector<std::string> events;  // Their reasons.
   aws::Settings settings{.cluster_name = "shop"};
+  Labels api_documents;  // What the API server gives for a path that is not the cache's.
   aws::Variables variables = FakeAws::variables();
   controller::Settings core;
   SortedMap<Amount> real_memory;  // By type. Other nodes show the estimate.
   std::string fault;              // Why the provider did not connect.
 
+  // Makes the API server that of a cluster with this uid, which was created now.
+  void become_cluster(std::string_view uid);
   // Each starts a process in place of any that runs. The second has no reconcilers but the provider's.
   void start();
   void start_provider();
@@ -78,6 +81,7 @@ class AwsWorld {
       std::string_view type) const;  // Of the class: `False SubnetsNotFound: ...`.
   [[nodiscard]] std::vector<ClaimRecord> claims() const;
   [[nodiscard]] std::vector<std::string> running_types() const;  // Sorted.
+  [[nodiscard]] std::vector<std::string> offered_types() const;  // To the last fleet.
   [[nodiscard]] int running_pods() const;
   [[nodiscard]] const InstanceType& type(std::string_view name);
   [[nodiscard]] const AwsRequest& template_of(const Machine& machine) const;
@@ -98,6 +102,10 @@ class AwsWorld {
   int claims_made_ = 0;
 };
 
+inline constexpr std::string_view kSystemNamespace = "/api/v1/namespaces/kube-system";
+
+// Those that Karpenter gives an instance of the cluster `shop`.
+[[nodiscard]] Labels shop_tags();
 [[nodiscard]] std::string among(std::string_view key, std::string_view values);
 [[nodiscard]] inline std::string of_type(std::string_view types) {
   return among(label::kInstanceType, types);

@@ -19,6 +19,11 @@ constexpr Duration kRenewAhead = 5min;
 constexpr Duration kUnusableAhead = 10s;
 constexpr Duration kBetweenRenewals = 30s;
 
+bool only_reads(const Call& call) {
+  const std::string& action = call.action;
+  return action.starts_with("Describe") || action.starts_with("Get") || action.starts_with("List");
+}
+
 }  // namespace
 
 struct Client::Exchange {
@@ -52,7 +57,10 @@ void Client::connect(Done done) {
 
 void Client::send(Call call, Reader read, Done done) {
   auto exchange = std::make_shared<Exchange>(Exchange{std::move(call), std::move(read), std::move(done)});
-  clock_.after(0s, [this, exchange] { attempt(exchange); });
+  clock_.after(0s, [this, exchange] {
+    if (!check_ || only_reads(exchange->call)) return attempt(exchange);
+    check_([this, exchange](const Outcome& error) { error ? exchange->done(error) : attempt(exchange); });
+  });
 }
 
 void Client::with_credentials(Done done) {

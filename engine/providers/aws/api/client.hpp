@@ -30,6 +30,9 @@ class Client {
   void connect(Done done);
   [[nodiscard]] const std::string& region() const { return region_; }
 
+  // `check` is asked before each call that is more than a read. If it gives an error, that is the call's.
+  void check_before_changes(std::function<void(const Done&)> check) { check_ = std::move(check); }
+
   // `read`, if set, is given each page, and may throw InputError.
   void send(Call call, Reader read, Done done);
 
@@ -57,6 +60,7 @@ class Client {
   net::Http& http_;
   Clock& clock_;
   Telemetry& telemetry_;
+  std::function<void(const Done&)> check_;
   std::string region_;
   std::optional<Credentials> credentials_;
   bool renewing_ = false;

@@ -97,6 +97,16 @@ std::string base64(std::string_view bytes) {
   return out;
 }
 
+std::string from_base64(std::string_view text) {
+  std::string out((text.size() + 3) / 4 * 3, '\0');
+  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(out.data()), unsigned_data(text),
+                                   static_cast<int>(text.size()));
+  // OpenSSL counts the padding as bytes.
+  const int padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
+  out.resize(std::max(size - padding, 0));
+  return out;
+}
+
 std::string hex(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string out;

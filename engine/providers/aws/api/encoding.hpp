@@ -19,6 +19,8 @@ using Pairs = std::vector<std::pair<std::string, std::string>>;
 [[nodiscard]] std::string percent_encoded(std::string_view text, std::string_view also = "");
 [[nodiscard]] std::string form_encoded(const Pairs& pairs);
 [[nodiscard]] std::string base64(std::string_view bytes);
+// Empty if the text is no base64.
+[[nodiscard]] std::string from_base64(std::string_view text);
 [[nodiscard]] std::string hex(std::string_view bytes);
 [[nodiscard]] std::string lower_case(std::string_view text);
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);

@@ -25,23 +25,32 @@ std::string InstanceProfiles::cluster_path() const {
   return concat("/karpenter/", context_.client.region(), '/', context_.settings.cluster_name, '/');
 }
 
+std::string InstanceProfiles::path_of(const Meta& node_class) const {
+  return concat(cluster_path(), node_class.uid, '/');
+}
+
+// The name follows from the class and the role, so a crash leaves no second profile behind.
+InstanceProfiles::Profile InstanceProfiles::profile_for(const Ec2Class& node_class) const {
+  const std::string written = text_of(node_class.spec()["role"]);
+  const std::string role = written.substr(written.rfind('/') + 1);
+  return {concat(context_.settings.cluster_name, '_',
+                 fingerprint(concat(node_class.record->meta.uid, '/', role))),
+          role};
+}
+
 void InstanceProfiles::ensure(const Ec2Class& node_class, const Named& done) {
   const Field spec = node_class.spec();
   if (spec["instanceProfile"]) return done(std::nullopt, text_of(spec["instanceProfile"]));
-  const std::string_view written = spec["role"].required().text();
-  const std::string role(written.substr(written.rfind('/') + 1));
+  spec["role"].required();
   const std::string prefix = context_.settings.cluster_name + '_';
-  const std::string& uid = node_class.record->meta.uid;
-
-  // The name follows from the class and the role, so a crash leaves no second profile behind.
-  Wanted wanted{Profile{concat(prefix, fingerprint(concat(uid, '/', role))), role},
-                concat(cluster_path(), uid, '/'), context_.tags_for(node_class.tags, node_class.name())};
+  Wanted wanted{profile_for(node_class), path_of(node_class.record->meta),
+                context_.tags_for(node_class.tags, node_class.name())};
   wanted.tags[label::kRegion] = context_.client.region();
   const std::string current = node_class.status.instance_profile;
   if (!current.starts_with(prefix) || current == wanted.profile.name) return make(wanted, done);
   look_up(current, [=, this](const Outcome& error, const std::string& its_role) {
     if (error && !is_missing(error)) return done(error, "");
-    its_role == role ? done(std::nullopt, current) : make(wanted, done);
+    its_role == wanted.profile.role ? done(std::nullopt, current) : make(wanted, done);
   });
 }
 
@@ -123,8 +132,15 @@ void InstanceProfiles::remove_all_of(const Ec2Class& node_class, const Client::D
   // Without a role the controller may have no right to IAM. Profiles of an earlier role go as garbage.
   if (!node_class.spec()["role"]) return done(std::nullopt);
   remove_under(
-      concat(cluster_path(), node_class.record->meta.uid, '/'), [](const std::string&) { return true; },
-      done);
+      path_of(node_class.record->meta), [](const std::string&) { return true; },
+      [this, done, own = profile_for(node_class)](const Outcome& error) {
+        // Karpenter's policy before v1.7 allows no listing.
+        if (!error || !error->is_denial() || error->action != "iam:ListInstanceProfiles") return done(error);
+        look_up(own.name, [this, done, own](const Outcome& failed, const std::string& role) {
+          if (failed) return done(is_missing(failed) ? std::nullopt : failed);
+          remove({own.name, role}, done);
+        });
+      });
 }
 
 void InstanceProfiles::collect_garbage(const Client::Done& done) {
@@ -137,16 +153,18 @@ void InstanceProfiles::collect_garbage(const Client::Done& done) {
       return claim->meta.annotations.get(note::kProfile) == name;
     });
   };
-  remove_under(
-      cluster_path(),
-      [this, is_named](const std::string& name) {
-        const Time now = context_.clock.now();
-        const bool named = is_named(name);
-        const bool garbage = !named && unused_since_.emplace(name, now).first->second + kGrace <= now;
-        if (named || garbage) unused_since_.erase(name);
-        return garbage;
-      },
-      done);
+  const auto is_garbage = [this, is_named](const std::string& name) {
+    const Time now = context_.clock.now();
+    const bool named = is_named(name);
+    const bool garbage = !named && unused_since_.emplace(name, now).first->second + kGrace <= now;
+    if (named || garbage) unused_since_.erase(name);
+    return garbage;
+  };
+  if (context_.identity.confirmed_by_eks) return remove_under(cluster_path(), is_garbage, done);
+  // A namesake would have the same path, but its classes have other uids.
+  Join all(done);
+  for (const auto& record : context_.cache().node_classes.all())
+    remove_under(path_of(record->meta), is_garbage, all.part());
 }
 
 }  // namespace nodesmith::aws

@@ -34,6 +34,8 @@ class InstanceProfiles {
   };
 
   [[nodiscard]] std::string cluster_path() const;
+  [[nodiscard]] std::string path_of(const Meta& node_class) const;
+  [[nodiscard]] Profile profile_for(const Ec2Class& node_class) const;  // Of a class that has a role.
   void look_up(const std::string& name, const Named& done);
   void make(const Wanted& wanted, const Named& done);
   void add_role(const Profile& profile, const Named& done);

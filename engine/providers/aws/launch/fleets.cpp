@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/text.hpp"
+#include "providers/aws/live/identity.hpp"
 
 namespace nodesmith::aws {
 namespace {
@@ -95,7 +96,9 @@ bool Fleets::rejoin(const ClaimRecord& claim, const Done& done) {
   const std::string& uid = claim.meta.uid;
   const std::string token = claim.meta.annotations.get(note::kLaunchToken);
   if (!waiting_.contains(uid)) {
-    if (token.empty()) return false;
+    // A claim that was copied from another cluster has no part in that cluster's fleet.
+    const std::string_view mark = mark_on(token);
+    if (token.empty() || (!mark.empty() && mark != cluster_mark(context_))) return false;
     FleetPtr& known = by_token_[token];
     if (!known)
       known = std::make_shared<Fleet>(
@@ -133,7 +136,7 @@ void Fleets::enlist(const ClaimRecord& claim, const Done& done) {
     // No two fleets start with the same version of one claim, unless its write failed.
     const std::string seed = concat(claim.meta.uid, ' ', claim.meta.version, ' ',
                                     last_arrival_.time_since_epoch().count(), ' ', ++tokens_);
-    open = std::make_shared<Fleet>(Fleet{.token = hex(sha256(seed)).substr(0, 32)});
+    open = std::make_shared<Fleet>(Fleet{.token = launch_token(context_, seed)});
     open->request = std::move(request);
     by_token_[open->token] = open;
   }

@@ -5,6 +5,7 @@
 
 #include "model/text.hpp"
 #include "providers/aws/labels.hpp"
+#include "providers/aws/live/identity.hpp"
 
 namespace nodesmith::aws {
 namespace {
@@ -41,6 +42,9 @@ Instance read_instance(Field item, Time now) {
   return instance;
 }
 
+// EC2 takes no page size together with ids.
+Call paged_listing() { return {Service::kEc2, "DescribeInstances", {{"MaxResults", "1000"}}}; }
+
 template <typename Waiters>
 std::vector<std::string> ids_in(const std::map<std::string, Waiters>& batch) {
   std::vector<std::string> ids;
@@ -58,7 +62,7 @@ std::map<std::string, Waiters> take_batch(std::map<std::string, Waiters>& queue)
 
 }  // namespace
 
-bool Instances::is_ours(const Instance& instance) const {
+bool Instances::has_our_tags(const Instance& instance) const {
   const std::string& cluster = context_.settings.cluster_name;
   const Labels& tags = instance.tags;
   // Karpenter before 1.1 set only the older tag.
@@ -67,8 +71,29 @@ bool Instances::is_ours(const Instance& instance) const {
   return of_cluster && tags.contains(kNodeClassLabel) && tags.contains(label::kNodePool);
 }
 
+bool Instances::is_ours(const Instance& instance) const {
+  if (!has_our_tags(instance)) return false;
+  const std::string token = instance.tags.get(note::kLaunchToken);
+  if (const std::string_view mark = mark_on(token); !mark.empty()) return mark == cluster_mark(context_);
+  // It has only the name to show, which a cluster before this one may have had.
+  if (instance.launched < context_.identity.created) return false;
+  // Outside EKS, another cluster may have that name even now.
+  return context_.identity.confirmed_by_eks || !context_.cache().nodes_with(instance.provider_id()).empty() ||
+         was_launched_for_a_claim(instance);
+}
+
+// A claim that was restored from another cluster's backup is younger than the instance that it names.
+bool Instances::was_launched_for_a_claim(const Instance& instance) const {
+  constexpr Duration kClockSkew = 1min;
+  const std::string token = instance.tags.get(note::kLaunchToken);
+  return std::ranges::any_of(context_.cache().claims.all(), [&](const auto& claim) {
+    return claim->meta.created <= instance.launched + kClockSkew &&
+           (instance_id_of(*claim) == instance.id ||
+            (!token.empty() && claim->meta.annotations.get(note::kLaunchToken) == token));
+  });
+}
+
 void Instances::fetch(Call call, Many done) {
-  call.parameters.emplace_back("MaxResults", "1000");
   context_.client.fetch<std::vector<Instance>>(
       std::move(call),
       [asked = context_.clock.now()](Field page, std::vector<Instance>& instances) {
@@ -80,29 +105,57 @@ void Instances::fetch(Call call, Many done) {
       std::move(done));
 }
 
-void Instances::describe(const std::string& id, One done) {
-  if (to_describe_.empty()) context_.clock.after(kGathering, [this] { send_describes(); });
-  to_describe_[id].push_back(std::move(done));
+void Instances::describe(const std::string& id, const std::string& zone, One done) {
+  if (to_describe_.empty()) {
+    context_.clock.after(kGathering, [this] {
+      while (!to_describe_.empty()) describe_by_filter(take_batch(to_describe_));
+    });
+  }
+  Question& question = to_describe_[id];
+  if (!zone.empty()) question.zone = zone;
+  question.waiters.push_back(std::move(done));
 }
 
-// By a filter, since one unknown id among the call's own would fail it for all.
-void Instances::send_describes() {
-  while (!to_describe_.empty()) {
-    auto batch = take_batch(to_describe_);
-    Call call = Call{Service::kEc2, "DescribeInstances"}.filter("instance-id", ids_in(batch));
-    fetch(std::move(call),
-          [batch = std::move(batch)](const Outcome& error, const std::vector<Instance>& found) {
-            for (const auto& [id, waiters] : batch) {
-              const auto at = std::ranges::find(found, id, &Instance::id);
-              for (const One& done : waiters)
-                done(error, at != found.end() ? std::optional(*at) : std::nullopt);
-            }
-          });
+// A filter is the first choice, since one unknown id among a call's own fails it for all. But while a zone is
+// disrupted, EC2 answers only calls that name instances of other zones.
+void Instances::describe_by_filter(Questions batch) {
+  if (context_.clock.now() < by_id_until_) return describe_zone_by_zone(batch);
+  Call call = paged_listing().filter("instance-id", ids_in(batch));
+  fetch(std::move(call),
+        [this, batch = std::move(batch)](const Outcome& error, const std::vector<Instance>& found) {
+          if (!error || error->is_denial() || error->is_throttling()) return answer(batch, error, found);
+          by_id_until_ = context_.clock.now() + 5min;
+          describe_zone_by_zone(batch);
+        });
+}
+
+void Instances::describe_zone_by_zone(const Questions& batch) {
+  std::map<std::string, Questions> groups;
+  for (const auto& [id, question] : batch) groups[question.zone.empty() ? id : question.zone][id] = question;
+  for (auto& [zone, group] : groups) describe_by_id(std::move(group));
+}
+
+void Instances::describe_by_id(Questions batch) {
+  Call call{Service::kEc2, "DescribeInstances"};
+  add_list(call.parameters, "InstanceId", ids_in(batch));
+  fetch(std::move(call),
+        [this, batch = std::move(batch)](const Outcome& error, const std::vector<Instance>& found) {
+          if (!error || !error->code.starts_with("InvalidInstanceID.")) return answer(batch, error, found);
+          if (batch.size() == 1) return answer(batch, std::nullopt, {});
+          for (const auto& entry : batch) describe_by_id({entry});
+        });
+}
+
+void Instances::answer(const Questions& batch, const Outcome& error, const std::vector<Instance>& found) {
+  for (const auto& [id, question] : batch) {
+    const auto at = std::ranges::find(found, id, &Instance::id);
+    for (const One& done : question.waiters)
+      done(error, at != found.end() ? std::optional(*at) : std::nullopt);
   }
 }
 
 void Instances::describe_fleet(const std::string& token, Many done) {
-  fetch(Call{Service::kEc2, "DescribeInstances"}.filter(concat("tag:", note::kLaunchToken), token),
+  fetch(paged_listing().filter(concat("tag:", note::kLaunchToken), token),
         [this, token, done = std::move(done)](const Outcome& error, std::vector<Instance> found) {
           std::erase_if(found, [&](const Instance& one) {
             return !is_ours(one) || one.tags.get(note::kLaunchToken) != token;
@@ -113,14 +166,14 @@ void Instances::describe_fleet(const std::string& token, Many done) {
 
 void Instances::list(Many done) {
   const std::vector<std::string> live{"pending", "running", "stopping", "stopped", "shutting-down"};
-  fetch(Call{Service::kEc2, "DescribeInstances"}
+  fetch(paged_listing()
             .filter("instance-state-name", live)
             .filter(concat("tag:", kOwnerTagPrefix, context_.settings.cluster_name), "owned")
             .filter("tag-key", std::string(kNodeClassLabel)),
         [this, done = std::move(done)](const Outcome& error, std::vector<Instance> found) {
           if (error) return done(error, {});
-          std::erase_if(found,
-                        [this](const Instance& one) { return !is_ours(one) || one.state == "terminated"; });
+          std::erase_if(
+              found, [this](const Instance& one) { return !has_our_tags(one) || one.state == "terminated"; });
           const std::map<std::string, Instance> before = std::exchange(listed_, {});
           for (const Instance& now : found) {
             listed_.emplace(now.id, now);
@@ -140,8 +193,8 @@ const Instance* Instances::listed(const std::string& id) const {
 
 void Instances::terminate(const Instance& instance, Client::Done done) {
   if (!is_ours(instance)) {
-    const Error error{
-        .message = concat("instance ", instance.id, " lacks this cluster's tags, so it is left running")};
+    const Error error{.message = concat("instance ", instance.id,
+                                        " is not shown to be this cluster's, so it is left running")};
     return context_.clock.after(0s, [error, done = std::move(done)] { done(error); });
   }
   if (to_terminate_.empty()) {

@@ -43,25 +43,38 @@ class Instances {
 
   explicit Instances(Context& context) : context_(context) {}
 
-  // Whether it has the tags of an instance that we, or Karpenter, launched for this cluster.
+  // Whether it is shown to be one that we, or Karpenter, launched for the cluster that we are talking to.
   [[nodiscard]] bool is_ours(const Instance& instance) const;
 
-  void describe(const std::string& id, One done);                     // In any state, and whoever's it is.
-  void describe_fleet(const std::string& token, Many done);           // Ours, in any state.
-  void list(Many done);                                               // Ours that are not terminated.
+  // In any state, and whoever's it is. The zone may be empty.
+  void describe(const std::string& id, const std::string& zone, One done);
+  void describe_fleet(const std::string& token, Many done);  // Ours, in any state.
+  void list(Many done);  // Those that are tagged with the cluster's name and not terminated, ours or not.
   [[nodiscard]] const Instance* listed(const std::string& id) const;  // As of the last list().
 
   // It refuses one that is not ours.
   void terminate(const Instance& instance, Client::Done done);
 
  private:
+  struct Question {
+    std::string zone;
+    std::vector<One> waiters;
+  };
+  using Questions = std::map<std::string, Question>;  // By instance.
+
+  [[nodiscard]] bool has_our_tags(const Instance& instance) const;
+  [[nodiscard]] bool was_launched_for_a_claim(const Instance& instance) const;
   void fetch(Call call, Many done);
-  void send_describes();
+  void describe_by_filter(Questions batch);
+  void describe_zone_by_zone(const Questions& batch);
+  void describe_by_id(Questions batch);
+  static void answer(const Questions& batch, const Outcome& error, const std::vector<Instance>& found);
   void send_terminations(std::map<std::string, std::vector<Client::Done>> batch);
 
   Context& context_;
   std::map<std::string, Instance> listed_;
-  std::map<std::string, std::vector<One>> to_describe_;
+  Questions to_describe_;
+  Time by_id_until_;  // A call by filter failed lately.
   std::map<std::string, std::vector<Client::Done>> to_terminate_;
 };
 

@@ -5,16 +5,21 @@
 #include "model/text.hpp"
 #include "providers/aws/labels.hpp"
 #include "providers/aws/launch/user_data.hpp"
+#include "providers/aws/live/identity.hpp"
 
 namespace nodesmith::aws {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kNamePrefix = "karpenter.k8s.aws/";
 constexpr std::size_t kMostUserData = 16384;
 constexpr Duration kIdleLifetime = 10min;
 constexpr Amount kGi = Amount{1} << 30;
+
+// Unless EKS has confirmed the cluster's name, a template that is tagged with it may be a namesake's.
+std::string name_prefix(const Context& context) {
+  return concat("karpenter.k8s.aws/", context.identity.confirmed_by_eks ? "" : cluster_mark(context) + '-');
+}
 
 // Adds parameters below one prefix.
 class Section {
@@ -106,9 +111,11 @@ void add_interfaces(const Section& list, const Ec2Class& node_class, Amount efas
   }
 }
 
-void add_metadata_options(const Section& options, Field written) {
+void add_metadata_options(const Section& options, Field written, std::string_view region) {
   options.copy("HttpEndpoint", written["httpEndpoint"], "enabled");
-  options.copy("HttpProtocolIpv6", written["httpProtocolIPv6"], "disabled");
+  // The isolated regions of the US do not have this option.
+  if (!region.starts_with("us-iso"))
+    options.copy("HttpProtocolIpv6", written["httpProtocolIPv6"], "disabled");
   options.copy("HttpPutResponseHopLimit", written["httpPutResponseHopLimit"], "1");
   options.copy("HttpTokens", written["httpTokens"], "required");
   options.set("InstanceMetadataTags", "disabled");  // It allows no slash in a tag's key.
@@ -150,7 +157,7 @@ LaunchTemplate make_template(const Context& context, const Ec2Class& node_class,
   data.set("Placement.PartitionNumber", recipe.partition);
   add_volumes(data["BlockDeviceMapping"], node_class);
   add_interfaces(data["NetworkInterface"], node_class, shape.efa_interfaces, context.facts.is_ipv6());
-  add_metadata_options(data["MetadataOptions"], spec["metadataOptions"]);
+  add_metadata_options(data["MetadataOptions"], spec["metadataOptions"], context.client.region());
   if (context.settings.reserved_capacity) add_reservation(data, shape.reservation);
   data["TagSpecification"][1].tag("network-interface", recipe.tags);
   if (recipe.capacity_type == capacity_type::kSpot)
@@ -159,7 +166,7 @@ LaunchTemplate make_template(const Context& context, const Ec2Class& node_class,
 
   std::string content;
   for (const auto& [key, value] : parameters) content += concat(key, '\0', value, '\0');
-  const std::string name = concat(kNamePrefix, fingerprint(content));
+  const std::string name = concat(name_prefix(context), fingerprint(content));
   parameters.emplace_back("LaunchTemplateName", name);
   return {name, node_class.name(), std::move(parameters)};
 }
@@ -199,7 +206,7 @@ void Templates::adopt(const Client::Done& done) {
         for (const Field item : page["launchTemplates"].items()) {
           const std::string name = text_of(item["launchTemplateName"]);
           const Labels tags = read_tags(item["tagSet"]);
-          if (name.starts_with(kNamePrefix) && tags.get(kClusterTag) == cluster)
+          if (name.starts_with(name_prefix(context_)) && tags.get(kClusterTag) == cluster)
             known_.emplace(name, Known{tags.get(kNodeClassLabel), context_.clock.now()});
         }
       },

@@ -5,31 +5,24 @@
 namespace nodesmith::aws {
 namespace {
 
-bool asks_api_for_version(const Settings& settings) {
-  return settings.read_api && !settings.eks_control_plane;
-}
-
-void read_api(Context& context, const std::string& path, const Reader& read, const Client::Done& done) {
-  context.settings.read_api(path, [=, &context](std::optional<std::string> body) {
-    try {
-      if (body) read(read_json(std::move(*body)).root());
-    } catch (const InputError& error) {
-      context.complain("reading from the API server", Error{.message = concat(path, ": ", error.what())});
-    }
-    done(std::nullopt);
-  });
-}
-
 // EKS gives a minor version such as `33+`.
 std::string digits_of(Field field) {
   const std::string_view text = field.text();
   return std::string(text.substr(0, text.find_first_not_of("0123456789")));
 }
 
-void read_description(Field cluster, const Settings& settings, ClusterFacts& facts) {
+void read_description(Field cluster, Context& context) {
+  ClusterFacts& facts = context.facts;
+  // A cluster that is only registered with EKS has no endpoint there.
+  if (cluster["endpoint"]) {
+    context.identity.named = {text_of(cluster["endpoint"]),
+                              from_base64(cluster["certificateAuthority"]["data"].text_or("")),
+                              text_of(cluster["identity"]["oidc"]["issuer"])};
+  }
   if (facts.endpoint.empty()) facts.endpoint = text_of(cluster["endpoint"]);
   if (facts.ca_bundle.empty()) facts.ca_bundle = text_of(cluster["certificateAuthority"]["data"]);
-  if (facts.version.empty() || !asks_api_for_version(settings)) facts.version = text_of(cluster["version"]);
+  if (facts.version.empty() || context.settings.eks_control_plane)
+    facts.version = text_of(cluster["version"]);
   facts.arn = text_of(cluster["arn"]);
   const Field network = cluster["kubernetesNetworkConfig"];
   facts.service_cidr = text_of(network[network["serviceIpv4Cidr"] ? "serviceIpv4Cidr" : "serviceIpv6Cidr"]);
@@ -41,30 +34,30 @@ void discover_cluster(Context& context, const Client::Done& done) {
   const Settings& settings = context.settings;
   ClusterFacts& facts = context.facts;
   Join all(done);
-  if (asks_api_for_version(settings)) {
-    read_api(
-        context, "/version",
+  if (!settings.eks_control_plane) {
+    context.read_api(
+        "/version",
         [&facts](Field version) {
           facts.version = concat(digits_of(version["major"]), '.', digits_of(version["minor"]));
         },
         all.part());
   }
-  if (settings.read_api && facts.dns_address.empty()) {
-    read_api(
-        context, "/api/v1/namespaces/kube-system/services/kube-dns",
+  if (facts.dns_address.empty()) {
+    context.read_api(
+        "/api/v1/namespaces/kube-system/services/kube-dns",
         [&facts](Field service) {
           const std::string address = text_of(service["spec"]["clusterIP"]);
           if (address != "None") facts.dns_address = address;
         },
         all.part());
   }
-  if (!facts.service_cidr.empty() && asks_api_for_version(settings)) return;
+  if (!facts.service_cidr.empty() && !settings.eks_control_plane) return;
   context.client.send(
       {.service = Service::kEks,
        .action = "DescribeCluster",
        .path = "/clusters/" + percent_encoded(settings.cluster_name),
        .timeout = std::chrono::seconds(10)},
-      [&](Field reply) { read_description(reply["cluster"], settings, facts); },
+      [&context](Field reply) { read_description(reply["cluster"], context); },
       [&facts, part = all.part()](const Outcome& error) {
         facts.why_no_cidr = error ? error->text() : "EKS gives none";
         if (!facts.endpoint.empty()) return part(std::nullopt);

@@ -27,6 +27,18 @@ void Context::announce_change() {
   });
 }
 
+void Context::read_api(const std::string& path, Reader read, Client::Done done) {
+  settings.read_api(
+      path, [this, path, read = std::move(read), done = std::move(done)](std::optional<std::string> body) {
+        try {
+          if (body) read(read_json(std::move(*body)).root());
+        } catch (const InputError& error) {
+          complain("reading from the API server", Error{.message = concat(path, ": ", error.what())});
+        }
+        done(std::nullopt);
+      });
+}
+
 void Context::complain(std::string_view doing, const Outcome& error) {
   constexpr Duration kQuiet = 30min;
   if (!error) return;

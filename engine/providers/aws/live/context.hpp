@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,8 @@ inline constexpr std::string_view kClusterTagged = "compatibility.karpenter.k8s.
 // The client token of the fleet that a claim's instance comes from; on the instance, a tag.
 inline constexpr std::string_view kLaunchToken = "nodesmith.io/launch-token";
 inline constexpr std::string_view kInstanceId = "nodesmith.io/instance-id";
+// On a class that was taken over: `<Kubernetes version>,<time>`, for which its status keeps its images.
+inline constexpr std::string_view kKeepImages = "nodesmith.io/keep-images";
 }  // namespace note
 
 inline constexpr std::string_view kClusterTag = "eks:eks-cluster-name";
@@ -45,6 +48,22 @@ struct ClusterFacts {
   }
 };
 
+// What tells the cluster that we are talking to from others. See identity.hpp.
+struct ClusterIdentity {
+  struct FromEks {
+    std::string endpoint;
+    std::string authority;  // In PEM.
+    std::string issuer;
+  };
+
+  std::string uid;     // Of the namespace kube-system, which is made with the cluster and cannot be deleted.
+  Time created;        // Likewise.
+  std::string issuer;  // Of its service accounts' tokens. Empty if unknown.
+  std::optional<FromEks> named;  // The cluster that has our name in EKS, if EKS has said.
+  // That is our cluster. EKS keeps names unique in a region, so no other that exists has our tags.
+  bool confirmed_by_eks = false;
+};
+
 // What all parts of the provider share.
 class Context {
  public:
@@ -57,6 +76,7 @@ class Context {
   Clock& clock;
   Telemetry& telemetry;
   ClusterFacts facts;
+  ClusterIdentity identity;
   bool read_only = false;
   std::function<void()> on_change;
 
@@ -64,6 +84,8 @@ class Context {
 
   // Tells the controller, soon and once, that catalogs or drift may have changed.
   void announce_change();
+  // Gives `read` a document of the API server's, if it can be had, and then runs `done`.
+  void read_api(const std::string& path, Reader read, Client::Done done);
   // Logs an error, unless one of its kind was logged lately.
   void complain(std::string_view doing, const Outcome& error);
 

@@ -11,6 +11,7 @@
 #include "providers/aws/launch/fleets.hpp"
 #include "providers/aws/live/cluster_facts.hpp"
 #include "providers/aws/live/drift.hpp"
+#include "providers/aws/live/identity.hpp"
 #include "providers/aws/live/interruptions.hpp"
 #include "providers/aws/live/upkeep.hpp"
 #include "world/names.hpp"
@@ -114,9 +115,17 @@ void LiveProvider::connect(std::function<void(const std::optional<std::string>&)
                           next(failed);
                         });
                       });
-      load_prices([done] { done(std::nullopt); });
+      load_prices([this, done] {
+        if (region_.has_stand_in_prices()) {
+          context_.telemetry.log(LogLevel::kInfo, "aws", "going on without the region's price list",
+                                 {{"prices", region_.price_note()}});
+        }
+        done(std::nullopt);
+      });
     });
-    discover_cluster(context_, all.part());
+    discover_cluster(context_, [this, part = all.part()](const Outcome& error) {
+      error ? part(error) : identify_cluster(context_, part);
+    });
     region_.refresh_types(all.part());
   });
 }
@@ -181,15 +190,17 @@ void LiveProvider::launch(const ClaimRecord& claim, Done<Machine> done) {
       done(error != nullptr ? *error : machine_for(*latest, std::get<Instance>(result)));
     });
   }
-  instances_.describe(id, [this, latest, id, done](const Outcome& error,
-                                                   const std::optional<Instance>& instance) {
-    if (error) return done(launch_error(*error));
-    if (!instance)
-      return done(ProviderError{.message = concat("EC2 does not list its instance ", id, " yet")});
-    if (!instance->is_up())
-      return done(ProviderError{Cause::kNoCapacity, concat("its instance ", id, " is ", instance->state)});
-    done(machine_for(*latest, *instance));
-  });
+  instances_.describe(
+      id, latest->meta.labels.get(label::kZone),
+      [this, latest, id, done](const Outcome& error, const std::optional<Instance>& instance) {
+        if (error) return done(launch_error(*error));
+        if (!instance)
+          return done(ProviderError{.message = concat("EC2 does not list its instance ", id, " yet")});
+        if (!instance->is_up())
+          return done(
+              ProviderError{Cause::kNoCapacity, concat("its instance ", id, " is ", instance->state)});
+        done(machine_for(*latest, *instance));
+      });
 }
 
 ProviderResult<Machine> LiveProvider::machine_for(const ClaimRecord& claim, const Instance& instance) {
@@ -234,11 +245,13 @@ void LiveProvider::locate(const MachineRef& machine, const Done<Whereabouts>& do
                                                         : claim->meta.deleted.value_or(context_.clock.now());
   }
   const bool is_new = context_.clock.now() - kVisibleWithin < launched;
-  instances_.describe(id, [is_new, done](const Outcome& error, const std::optional<Instance>& instance) {
-    if (error) return done(ProviderError{.message = error->text()});
-    done(Whereabouts{instance && instance->state != "terminated" ? instance : std::nullopt,
-                     !instance && is_new});
-  });
+  const std::string zone = claim ? claim->meta.labels.get(label::kZone) : "";
+  instances_.describe(
+      id, zone, [is_new, done](const Outcome& error, const std::optional<Instance>& instance) {
+        if (error) return done(ProviderError{.message = error->text()});
+        done(Whereabouts{instance && instance->state != "terminated" ? instance : std::nullopt,
+                         !instance && is_new});
+      });
 }
 
 void LiveProvider::terminate(const MachineRef& machine, Done<std::monostate> done) {
@@ -292,6 +305,7 @@ void LiveProvider::list(Done<std::vector<Machine>> done) {
       if (holder == nullptr && open_fleets.contains(instance.tags.get(note::kLaunchToken))) continue;
       Machine& machine = machines.emplace_back(
           Machine{MachineRef{instance.provider_id()}, instance.launched, instance.image});
+      machine.owned = instances_.is_ours(instance);
       if (holder == nullptr) continue;
       const std::string& written = holder->status.provider_id;
       machine.ref = {written.empty() ? instance.provider_id() : written, holder->meta.name, holder->meta.uid};

@@ -14,8 +14,15 @@ namespace nodesmith::aws {
 using ApiReader =
     std::function<void(const std::string& path, std::function<void(std::optional<std::string>)> done)>;
 
+// How the controller reaches its cluster.
+struct ApiServer {
+  std::string url;
+  std::string authority;  // In PEM: all that it is verified with. Empty if it is not, or with the system's.
+};
+
 struct Settings {
   std::string cluster_name;
+  std::string cluster_uid;  // The operator's word on which cluster has that name. Empty: only EKS's counts.
   std::string cluster_endpoint;    // Empty: EKS is asked.
   std::string cluster_ca_bundle;   // In base64. Empty: EKS is asked.
   std::string interruption_queue;  // Empty: there is none.
@@ -27,7 +34,8 @@ struct Settings {
   bool validate_by_dry_run = true;
   bool zonal_shift = false;
   bool reserved_capacity = true;
-  ApiReader read_api;  // If not set, EKS gives the version, and nodes find the cluster's DNS by themselves.
+  ApiServer api_server;
+  ApiReader read_api;  // Required.
 };
 
 }  // namespace nodesmith::aws

@@ -64,7 +64,7 @@ void Upkeep::tag(const std::string& claim_name) {
     context_.cluster.update_meta(Kind::kNodeClaim, latest->meta, tagged, next);
   };
   instances_.describe(
-      instance_id_of(*claim),
+      instance_id_of(*claim), claim->meta.labels.get(label::kZone),
       [this, claim, note_it](const Outcome& error, const std::optional<Instance>& instance) {
         if (error) return note_it(error);
         if (!instance)
