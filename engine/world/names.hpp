@@ -18,6 +18,8 @@ inline constexpr std::string_view kTerminationDeadline = "karpenter.sh/nodeclaim
 inline constexpr std::string_view kPlannedType = "nodesmith.io/planned-instance-type";
 // On a claim: `<namespace>/<owner or pod>=<count>,...`, so that a plan outlives the process that made it.
 inline constexpr std::string_view kPlannedPods = "nodesmith.io/planned-pods";
+// On a claim that is being deleted: its pods do not wait for replacements. The value is the reason.
+inline constexpr std::string_view kDrainAtOnce = "nodesmith.io/drain-at-once";
 }  // namespace annotation
 
 namespace taint_key {

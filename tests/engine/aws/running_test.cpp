@@ -146,6 +146,23 @@ TEST_F(Interruption, AMessageStaysInTheQueueUntilItsClaimIsDeleted) {
   EXPECT_TRUE(replaces("aws.ec2", "EC2 Spot Instance Interruption Warning", R"("instance-id": "@")"));
 }
 
+TEST_F(Interruption, AClaimThatIsBeingDeletedAlreadyIsMarkedToDrainAtOnce) {
+  sim.apply(
+      "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {maxUnavailable: 0, "
+      "selector: {}}}");
+  const Meta claim = claims().at(0).meta;
+  sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim));
+  run_for(5s);
+
+  aws.queue.push_back(concat(
+      R"({"version": "0", "source": "aws.ec2", "detail-type": "EC2 Spot Instance Interruption Warning", )",
+      R"("detail": {"instance-id": ")", claim.annotations.get("nodesmith.io/instance-id"), R"("}})"));
+  run_for(5s);
+
+  EXPECT_EQ(sim.state().claims.find(claim.name)->meta.annotations.get("nodesmith.io/drain-at-once"),
+            "Interrupted");
+}
+
 TEST_F(Interruption, AStatusCheckThatKeepsFailingForcesTheNodeOut) {
   FakeInstance& instance = aws.instances.begin()->second;
   instance.status = xml("eventsSet", xml("item", xml("description", "[Completed] A reboot")));
@@ -178,6 +195,27 @@ TEST(Termination, AProtectedInstanceHoldsUpNoOther) {
 
   EXPECT_THAT(world.aws.alive(), SizeIs(1));
   EXPECT_THAT(world.claims(), SizeIs(1));
+}
+
+TEST(Termination, WhileAZoneIsImpairedTheInstancesOfOthersStillGo) {
+  AwsWorld world;
+  world.apply_class();
+  for (const char* name : {"a1", "b1", "b2", "c1"})
+    world.add_claim(name, on_demand("m5.large", concat("us-east-1", name[0])));
+  world.start();
+  world.run_for(4min);
+  ASSERT_THAT(world.aws.alive(), SizeIs(4));
+  world.aws.impaired_zone = "us-east-1a";
+  // EC2 has forgotten this one, which fails any call that names it.
+  world.aws.instances.erase(world.sim.state().claims.find("b2")->status.node_name);
+
+  for (const ClaimRecord& claim : world.claims())
+    world.sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim.meta));
+  world.run_for(2min);
+
+  ASSERT_THAT(world.claims(), SizeIs(1));
+  EXPECT_EQ(world.claims()[0].meta.name, "a1");
+  EXPECT_THAT(world.aws.alive(), ElementsAre(::testing::Field(&FakeInstance::zone, "us-east-1a")));
 }
 
 }  // namespace

@@ -214,16 +214,31 @@ void Interruptions::act(const Notice& notice, const Client::Done& done) {
   }
 }
 
+// Tells the drain that it cannot wait for replacements or, if `forced`, for the pods.
+void Interruptions::mark(const Meta& claim, bool forced, int attempt, const Client::Done& done) {
+  constexpr int kMostAttempts = 5;
+  const auto latest = context_.cache().claims.find(claim.name);
+  if (!latest || latest->meta.uid != claim.uid) return done(std::nullopt);
+  Meta marked = latest->meta;
+  marked.annotations[annotation::kDrainAtOnce] = "Interrupted";
+  const auto deadline = parse_time(marked.annotations.get(annotation::kTerminationDeadline));
+  if (forced && (!deadline || *deadline > context_.clock.now()))
+    marked.annotations[annotation::kTerminationDeadline] = format_time(context_.clock.now());
+  if (marked == latest->meta) return done(std::nullopt);
+  context_.cluster.update_meta(
+      Kind::kNodeClaim, latest->meta, marked, [=, this](const std::optional<WriteError>& error) {
+        // Our own deletion may have come first.
+        if (!error || error->cause != WriteError::Cause::kConflict || attempt == kMostAttempts)
+          return done(outcome_of(error));
+        context_.clock.after(back_off(attempt, 100ms, 2s),
+                             [=, this] { mark(claim, forced, attempt + 1, done); });
+      });
+}
+
 void Interruptions::remove(const ClaimRecord& claim, const Notice& notice, const Client::Done& done) {
-  // The pods of an instance that has stopped answering will never leave by themselves.
-  const auto deadline = parse_time(claim.meta.annotations.get(annotation::kTerminationDeadline));
   Join both(done);
-  if (notice.cause == &kImpaired && (!deadline || *deadline > context_.clock.now())) {
-    Meta forced = claim.meta;
-    forced.annotations[annotation::kTerminationDeadline] = format_time(context_.clock.now());
-    context_.cluster.update_meta(Kind::kNodeClaim, claim.meta, forced,
-                                 [part = both.part()](const auto& error) { part(outcome_of(error)); });
-  }
+  // The pods of an instance that has stopped answering will never leave by themselves.
+  mark(claim.meta, /*forced=*/notice.cause == &kImpaired, 1, both.part());
   if (claim.meta.deleted) return;
   context_.cluster.remove(
       ObjectRef::to(Kind::kNodeClaim, claim.meta), std::nullopt,

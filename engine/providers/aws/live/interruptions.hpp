@@ -28,6 +28,7 @@ class Interruptions {
   void check_capacity_blocks(const Client::Done& done);
   void act(const Notice& notice, const Client::Done& done);
   void remove(const ClaimRecord& claim, const Notice& notice, const Client::Done& done);
+  void mark(const Meta& claim, bool forced, int attempt, const Client::Done& done);
   void tell(const ClaimRecord& claim, std::string_view reason, const std::string& message, bool warning);
 
   Context& context_;
