@@ -260,5 +260,104 @@ TEST_F(NodeClass, TakingOverFromKarpenterKeepsItsProfileAndDriftsOnlyWhatItWould
   EXPECT_EQ(provider().drift(claims().at(1)), "NodeClassDrift");
 }
 
+class TakeOver : public NodeClass {
+ protected:
+  // Karpenter has resolved the alias and launched a node. Then a newer image is released.
+  TakeOver() {
+    run_one_node();
+    crash();
+    const std::string note =
+        concat(R"({"metadata": {"annotations": {")", aws::note::kClassHashVersion, R"(": "v6"}}})");
+    sim.server.patch(Kind::kNodeClass, sim.state().node_classes.find("default")->meta, note);
+    for (auto& [name, id] : aws.parameters) {
+      aws.add_image(id + "-new", id == "ami-arm" ? "arm64" : "x86_64", "2026-02-01T00:00:00.000Z");
+      id += "-new";
+    }
+    start_provider();
+  }
+};
+
+TEST_F(TakeOver, ANewerLatestImageDriftsNothingForADayAlsoAcrossARestart) {
+  run_for(1h);
+  start_provider();
+  run_for(22h);
+  EXPECT_EQ(drift(), "");
+
+  run_for(2h);
+  EXPECT_EQ(drift(), "AMIDrift");
+}
+
+TEST_F(TakeOver, AnImageThatIsDeprecatedIsNotKept) {
+  ASSERT_EQ(drift(), "");
+
+  aws.resources["DescribeImages"][0].fields["deprecationTime"] = format_time(sim.clock.now());
+  run_for(3min);
+
+  EXPECT_EQ(drift(), "AMIDrift");
+}
+
+TEST_F(NodeClass, UnderAPolicyThatListsNoProfilesItStillGoesWithItsOwn) {
+  aws.mishap = [](const AwsRequest& request) {
+    return request.action == "ListInstanceProfiles" ? Mishap{kRefused, "AccessDenied"} : Mishap();
+  };
+  resolve();
+
+  sim.server.remove(ObjectRef::to(Kind::kNodeClass, sim.state().node_classes.find("default")->meta));
+  run_for(1min);
+
+  EXPECT_EQ(sim.state().node_classes.size(), 0);
+  EXPECT_THAT(aws.profiles, IsEmpty());
+}
+
+TEST_F(NodeClass, AMisspeltBottlerocketSettingIsNamedInTheDryRunsLogAndThenInAnEvent) {
+  const auto warning = HasSubstr("settings.kubernetes.registry-qsp; did you mean registry-qps?");
+  core.dry_run = true;
+  resolve(
+      "amiFamily: Bottlerocket, amiSelectorTerms: [{id: ami-x86}], userData: "
+      "'settings.kubernetes.registry-qsp = 5'");
+  run_for(5min);
+  EXPECT_THAT(log.errors, ElementsAre(warning));
+  EXPECT_THAT(events, IsEmpty());
+
+  core.dry_run = false;
+  start_provider();
+  EXPECT_THAT(events, ElementsAre("UnknownSettings"));
+  EXPECT_EQ(condition("Ready"), "True");
+}
+
+TEST_F(NodeClass, InChinaWithoutAPriceListSpotPricesInYuanAreNotSetAgainstDollars) {
+  variables["AWS_REGION"] = "cn-north-1";
+  settings.isolated_vpc = true;
+  aws.price_factor = 10;
+
+  resolve();
+
+  EXPECT_DOUBLE_EQ(type("m5.large").offerings.at(0).price, 0.096);
+  EXPECT_LT(type("m5.large").offerings.at(1).price, 0.096);
+  EXPECT_TRUE(provider().catalog("default")->estimated_spot_prices);
+}
+
+TEST_F(NodeClass, TheLogSaysWhenEmbeddedPricesStandIn) {
+  const auto remark = HasSubstr("without the region's price list");
+  resolve();
+  EXPECT_THAT(log.lines, Not(Contains(remark)));
+
+  variables["AWS_REGION"] = "us-gov-west-1";
+  start_provider();
+  EXPECT_THAT(log.lines, Contains(AllOf(remark, HasSubstr("us-east-1"))).Times(1));
+}
+
+TEST_F(NodeClass, InAnIsolatedRegionTemplatesHaveNoIpv6MetadataOption) {
+  for (const auto& [region, value] : aws::Pairs{{"us-isob-east-1", ""}, {"eusc-de-east-1", "disabled"}}) {
+    variables["AWS_REGION"] = region;
+    crash();
+
+    resolve();
+
+    EXPECT_EQ(aws.sent("CreateLaunchTemplate").back()["LaunchTemplateData.MetadataOptions.HttpProtocolIpv6"],
+              value);
+  }
+}
+
 }  // namespace
 }  // namespace nodesmith::testing

@@ -137,7 +137,7 @@ std::shared_ptr<const Catalog> Classes::catalog(const std::string& name) {
   return entry.catalog;
 }
 
-Catalog Classes::build_catalog(const Ec2Class& node_class) const {
+Catalog Classes::build_catalog(const Ec2Class& node_class, Shortages shortages) const {
   NodeClass model = node_class.model;
   model.overheads = context_.settings.overheads;
   model.images.clear();
@@ -158,9 +158,9 @@ Catalog Classes::build_catalog(const Ec2Class& node_class) const {
     const TypeFacts& type = region_.types()[index];
     Listing listing = region_.listing(type.name, zone.name);
     listing.offered = listing.offered && can_place(type, zone);
-    listing.on_demand_sold_out =
-        supply_.is_sold_out(capacity_type::kOnDemand, type.name, zone.name, group_id);
-    listing.spot_sold_out = supply_.is_sold_out(capacity_type::kSpot, type.name, zone.name, group_id);
+    if (shortages == Shortages::kIgnored) return listing;
+    listing.on_demand_sold_out = supply_.is_sold_out(capacity_type::kOnDemand, type, zone.name, group_id);
+    listing.spot_sold_out = supply_.is_sold_out(capacity_type::kSpot, type, zone.name, group_id);
     return listing;
   });
   catalog.price_note = region_.price_note();

@@ -18,6 +18,8 @@ namespace nodesmith::aws {
 // The cluster's EC2NodeClasses as they stand in the cache, and what each offers.
 class Classes {
  public:
+  enum class Shortages : std::uint8_t { kHeeded, kIgnored };
+
   Classes(Context& context, const Region& region, const Supply& supply)
       : context_(context), region_(region), supply_(supply) {}
 
@@ -28,7 +30,9 @@ class Classes {
   // Null until its status has subnets and images, and its placement group is known. Types are by name.
   [[nodiscard]] std::shared_ptr<const Catalog> catalog(const std::string& name);
   // The same for a status that is not written yet.
-  [[nodiscard]] Catalog build_catalog(const Ec2Class& node_class) const;
+  [[nodiscard]] Catalog build_catalog(const Ec2Class& node_class,
+                                      Shortages shortages = Shortages::kHeeded) const;
+  [[nodiscard]] bool has_shortages() const { return supply_.has_shortages(); }
 
   [[nodiscard]] bool knows_type(const std::string& type) const { return region_.type(type) != nullptr; }
   // The image that the status selects for a type; null if none, or if the type is unknown.

@@ -1,6 +1,7 @@
 #include "providers/aws/classes/images.hpp"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "model/text.hpp"
@@ -102,6 +103,10 @@ Call call_for(Field term) {
   return call;
 }
 
+bool is_deprecated(Field image, Time now) {
+  return parse_time(image["deprecationTime"].text_or("")).value_or(Time::max()) <= now;
+}
+
 struct Candidate {
   Image image;
   std::string created;
@@ -110,6 +115,20 @@ struct Candidate {
 };
 
 }  // namespace
+
+std::string keep_images_note(const Context& context, const Ec2Class& node_class) {
+  if (node_class.fault || !node_class.alias().ends_with("@latest") || node_class.status.images.empty())
+    return "";
+  return concat(context.facts.version, ',', format_time(context.clock.now() + kAliasLifetime));
+}
+
+bool keeps_images(const Context& context, const Ec2Class& node_class) {
+  const std::string written = node_class.record->meta.annotations.get(note::kKeepImages);
+  const std::vector<std::string_view> parts = split(written, ',');
+  return parts.size() == 2 && parts[0] == context.facts.version &&
+         context.clock.now() < parse_time(parts[1]).value_or(Time()) &&
+         !keep_images_note(context, node_class).empty();
+}
 
 struct ImageFinder::Search {
   std::vector<Pointer> pointers;
@@ -121,8 +140,7 @@ struct ImageFinder::Search {
   void consider(Field item, Time now) {
     const std::string arch = architecture_named(item["architecture"].text_or(""));
     if (arch.empty()) return;
-    const bool deprecated = parse_time(item["deprecationTime"].text_or("")).value_or(Time::max()) <= now;
-    Candidate candidate{Image{text_of(item["imageId"]), text_of(item["name"]), deprecated},
+    Candidate candidate{Image{text_of(item["imageId"]), text_of(item["name"]), is_deprecated(item, now)},
                         text_of(item["creationDate"])};
     const auto known = variants_by_id.find(candidate.image.id);
     for (const ImageVariant variant : known != variants_by_id.end() ? known->second : std::vector{kAny}) {
@@ -213,6 +231,22 @@ void ImageFinder::describe(const std::shared_ptr<Search>& search, const Found<Im
     for (const Field item : page["imagesSet"].items()) search->consider(item, now);
   };
   for (const Call& call : search->calls) context_.client.send(call, read, all.part());
+}
+
+void ImageFinder::are_current(const std::vector<Image>& images,
+                              const std::function<void(const Outcome&, bool)>& done) {
+  using Ids = std::set<std::string>;
+  Ids wanted;
+  for (const Image& image : images) wanted.insert(image.id);
+  if (wanted.empty()) return done(std::nullopt, false);
+  context_.client.fetch<Ids>(
+      describe_images().filter("image-id", std::vector(wanted.begin(), wanted.end())),
+      [now = context_.clock.now()](Field page, Ids& current) {
+        for (const Field item : page["imagesSet"].items()) {
+          if (!is_deprecated(item, now)) current.insert(text_of(item["imageId"]));
+        }
+      },
+      [wanted, done](const Outcome& error, const Ids& current) { done(error, current == wanted); });
 }
 
 std::string ImageFinder::explain_none(const Ec2Class& node_class) const {

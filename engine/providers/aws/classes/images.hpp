@@ -1,13 +1,22 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "providers/aws/classes/lookups.hpp"
 #include "providers/aws/live/context.hpp"
 
 namespace nodesmith::aws {
+
+// An alias is looked up daily, by Karpenter too, so the images in a class that we take over may be up to a
+// day behind `@latest`. They are kept for a day, or the move would replace every node at once. This gives the
+// value of note::kKeepImages from now on; empty if the class has nothing to keep.
+[[nodiscard]] std::string keep_images_note(const Context& context, const Ec2Class& node_class);
+// Whether the class has such a note, and it still holds.
+[[nodiscard]] bool keeps_images(const Context& context, const Ec2Class& node_class);
 
 // Resolves `amiSelectorTerms`, and remembers SSM's parameters for a while.
 class ImageFinder {
@@ -16,6 +25,9 @@ class ImageFinder {
 
   // Throws InputError for an alias that is unknown, or that this version of Kubernetes has no images for.
   void find(const Ec2Class& node_class, const Found<Image>& done);
+
+  // Whether each of the images is still available, and not deprecated.
+  void are_current(const std::vector<Image>& images, const std::function<void(const Outcome&, bool)>& done);
 
   // Why the class has no image, for its status.
   [[nodiscard]] std::string explain_none(const Ec2Class& node_class) const;

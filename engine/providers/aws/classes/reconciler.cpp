@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/text.hpp"
+#include "providers/aws/classes/validation.hpp"
 #include "providers/slips.hpp"
 #include "world/names.hpp"
 
@@ -32,6 +33,14 @@ void ClassReconciler::start() {
     progress_.erase(before->meta.uid);
   });
   if (context_.read_only) return;
+  // A class that is not ready may have been refused only the launches of the pools that it had.
+  cache.pools.on_change([this](const PoolRecord* before, const PoolRecord* after) {
+    if (after == nullptr || (before != nullptr && before->meta.generation == after->meta.generation)) return;
+    const auto record = context_.cache().node_classes.find(after->spec->machine.node_class.name);
+    if (!record || record->conditions.is_true(condition::kReady)) return;
+    progress_[record->meta.uid].next = {};
+    queue_.add(record->meta.name);
+  });
   cache.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
     const auto record =
         after == nullptr ? context_.cache().node_classes.find(before->spec->node_class.name) : nullptr;
@@ -51,6 +60,7 @@ void ClassReconciler::reconcile(const std::string& name) {
   if (!node_class) return;
   const Meta& meta = node_class->record->meta;
   Progress& progress = progress_[meta.uid];
+  if (std::exchange(progress.reviewed, meta.generation) != meta.generation) warn_of_spec(*node_class);
   if (!context_.read_only) {
     if (meta.deleted) return finalize(*node_class, progress);
     if (stamp_claims(*node_class) || stamp_class(*node_class) || write_status(*node_class, progress)) return;
@@ -58,6 +68,23 @@ void ClassReconciler::reconcile(const std::string& name) {
   if (progress.resolution.generation != meta.generation || progress.next <= context_.clock.now())
     return resolve(node_class, progress);
   queue_.add_at(name, progress.next);
+}
+
+void ClassReconciler::warn_of_spec(const Ec2Class& node_class) {
+  const Meta& meta = node_class.record->meta;
+  const auto log = [&](std::string_view message, const std::string& why) {
+    context_.telemetry.log(LogLevel::kError, "aws", message,
+                           {{"EC2NodeClass", Named{meta.name}}, {"error", why}});
+  };
+  // A dry run writes no status that could say so.
+  if (const auto objection = context_.read_only ? check_spec(node_class) : std::nullopt)
+    log("ec2nodeclass would not be ready", objection->message);
+  const std::string ignored = ignored_settings(node_class);
+  if (ignored.empty()) return;
+  log("ignoring settings of ec2nodeclass", ignored);
+  if (!context_.read_only)
+    context_.cluster.record(
+        {ObjectRef::to(Kind::kNodeClass, meta), "UnknownSettings", ignored, /*warning=*/true});
 }
 
 std::vector<Store<ClaimRecord>::Ptr> ClassReconciler::claims_of(const std::string& name) const {
@@ -98,6 +125,13 @@ bool ClassReconciler::stamp_class(const Ec2Class& node_class) {
   if (!node_class.fault) {
     after.annotations[note::kClassHash] = node_class.hash;
     after.annotations[note::kClassHashVersion] = kClassHashVersion;
+  }
+  const bool taken_over =
+      before.annotations.get(note::kClassHashVersion, std::string(kClassHashVersion)) != kClassHashVersion;
+  if (const std::string keep = taken_over ? keep_images_note(context_, node_class) : ""; !keep.empty()) {
+    after.annotations[note::kKeepImages] = keep;
+  } else if (!keeps_images(context_, node_class)) {
+    after.annotations.erase(note::kKeepImages);
   }
   if (after == before) return false;
   context_.cluster.update_meta(Kind::kNodeClass, before, after, queue_.then(before.name));

@@ -23,9 +23,11 @@ class ClassReconciler {
     bool written = true;
     bool cleaned = false;
     Time reminded;
+    std::int64_t reviewed = -1;  // The last generation whose spec was warned of, if need be.
   };
 
   void reconcile(const std::string& name);
+  void warn_of_spec(const Ec2Class& node_class);
   // Each returns whether it made a call.
   [[nodiscard]] bool stamp_claims(const Ec2Class& node_class);
   [[nodiscard]] bool stamp_class(const Ec2Class& node_class);

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "model/text.hpp"
-#include "providers/aws/classes/validation.hpp"
+#include "providers/aws/classes/rehearsal.hpp"
 #include "world/names.hpp"
 
 namespace nodesmith::aws {
@@ -54,6 +54,12 @@ class Resolver::Pass {
     found ? set(type, Truth::kTrue) : set(type, Truth::kFalse, why_not);
   }
 
+  void reject(std::string_view type, const InputError& error) {
+    set(type, Truth::kFalse,
+        {error.place().field.ends_with(".alias") ? "UnsupportedAlias" : "InvalidSpec", message_of(error)});
+    if (type == kImages) result.status.images.clear();
+  }
+
   // Returns whether there was an error.
   bool failed(std::string_view type, const Outcome& error) {
     if (!error) return false;
@@ -90,11 +96,7 @@ void Resolver::resolve(std::shared_ptr<const Ec2Class> node_class, Resolution ea
     try {
       (this->*step)(pass, part);
     } catch (const InputError& error) {
-      const std::string& field = error.place().field;
-      pass->set(type, Truth::kFalse,
-                {field.ends_with(".alias") ? "UnsupportedAlias" : "InvalidSpec",
-                 concat(field, ": ", error.complaint())});
-      if (type == kImages) pass->result.status.images.clear();
+      pass->reject(type, error);
       part(std::nullopt);
     }
   }
@@ -133,6 +135,24 @@ void Resolver::resolve_security_groups(const PassPtr& pass, const Client::Done& 
 void Resolver::resolve_images(const PassPtr& pass, const Client::Done& done) {
   if (pass->is_fresh(kImages, pass->result.images_found, context_.settings.image_refresh))
     return done(std::nullopt);
+  if (!pass->holds(kImages) || !keeps_images(context_, *pass->node_class)) return find_images(pass, done);
+  images_.are_current(pass->result.status.images,
+                      [=, this, asked = context_.clock.now()](const Outcome& error, bool current) {
+                        if (pass->failed(kImages, error)) return done(error);
+                        if (current) {
+                          pass->result.images_found = asked;
+                          return done(std::nullopt);
+                        }
+                        try {
+                          find_images(pass, done);
+                        } catch (const InputError& fault) {
+                          pass->reject(kImages, fault);
+                          done(std::nullopt);
+                        }
+                      });
+}
+
+void Resolver::find_images(const PassPtr& pass, const Client::Done& done) {
   // The explanation is worked out now, while an InputError is still caught.
   const std::string why_none = context_.facts.version.empty() ? "" : images_.explain_none(*pass->node_class);
   images_.find(*pass->node_class,
@@ -196,11 +216,13 @@ void Resolver::validate(const PassPtr& pass, const std::function<void()>& done) 
 
   auto resolved = std::make_shared<Ec2Class>(*pass->node_class);
   resolved->status = pass->result.status;
-  const std::string inputs = concat(resolved->status.image_set(), resolved->status.instance_profile);
+  std::string inputs = concat(resolved->status.image_set(), resolved->status.instance_profile);
+  for (const auto& pool : pools_using(context_.cache(), resolved->name()))
+    inputs += concat(' ', pool->meta.uid, '/', pool->meta.generation);
   if (inputs == pass->result.rehearsed_with &&
       pass->is_fresh(condition::kValidated, pass->result.rehearsed, kRehearsalLifetime))
     return done();
-  rehearse_launch(context_, classes_, supply_, templates_, resolved,
+  rehearse_launch(context_, classes_, templates_, resolved,
                   [=, this](const Outcome& error, const std::optional<Objection>& objection) {
                     if (pass->failed(condition::kValidated, error)) return done();
                     pass->result.rehearsed = context_.clock.now();

@@ -46,6 +46,7 @@ class Resolver {
   void resolve_subnets(const PassPtr& pass, const Client::Done& done);
   void resolve_security_groups(const PassPtr& pass, const Client::Done& done);
   void resolve_images(const PassPtr& pass, const Client::Done& done);
+  void find_images(const PassPtr& pass, const Client::Done& done);
   void resolve_reservations(const PassPtr& pass, const Client::Done& done);
   void resolve_placement_group(const PassPtr& pass, const Client::Done& done);
   void resolve_profile(const PassPtr& pass, const Client::Done& done);

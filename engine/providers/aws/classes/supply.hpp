@@ -5,8 +5,11 @@
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "providers/aws/classes/ec2_class.hpp"
+#include "providers/aws/facts.hpp"
 #include "providers/aws/live/context.hpp"
 
 namespace nodesmith::aws {
@@ -22,6 +25,9 @@ struct Shortage {
   auto operator<=>(const Shortage&) const = default;
 };
 
+// The families whose vCPUs count against one quota of the account, over all zones.
+[[nodiscard]] std::string quota_group(std::string_view capacity_type, std::string_view type);
+
 // What EC2 has left, as far as launches and lookups have shown.
 class Supply {
  public:
@@ -31,7 +37,10 @@ class Supply {
   [[nodiscard]] std::uint64_t version() const { return version_; }
 
   void note(const Shortage& shortage);  // For three minutes from now.
-  [[nodiscard]] bool is_sold_out(std::string_view capacity_type, const std::string& type,
+  // The quota had no room for an instance of so many vCPUs.
+  void note_quota(const std::string& capacity_type, const std::string& group, int vcpus);
+  [[nodiscard]] bool has_shortages() const { return !shortages_.empty() || !withdrawn_from_.empty(); }
+  [[nodiscard]] bool is_sold_out(std::string_view capacity_type, const TypeFacts& type,
                                  const std::string& zone, const std::string& placement_group) const;
 
   void set_shifted_zones(std::set<std::string> zone_ids);
@@ -46,11 +55,15 @@ class Supply {
   [[nodiscard]] const Subnet* best_subnet(std::span<const Subnet> subnets, const std::string& zone) const;
 
  private:
+  using Quota = std::pair<std::string, std::string>;  // A capacity type and a group.
+
   void change();
+  void withdraw_sizes(const Quota& quota, int least_vcpus, Duration lifetime);
 
   Context& context_;
   std::uint64_t version_ = 0;
-  std::map<Shortage, Time> shortages_;  // Until when.
+  std::map<Shortage, Time> shortages_;                  // Until when.
+  std::map<Quota, std::multiset<int>> withdrawn_from_;  // Sizes in vCPUs, each until its time is up.
   std::set<std::string> shifted_;
   SortedMap<int> rooms_;
   SortedMap<std::int64_t> free_addresses_;

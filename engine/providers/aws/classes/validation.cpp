@@ -5,17 +5,13 @@
 
 #include "model/text.hpp"
 #include "providers/aws/labels.hpp"
-#include "providers/aws/launch/fleet_request.hpp"
-#include "world/names.hpp"
+#include "providers/aws/launch/user_data.hpp"
 
 namespace nodesmith::aws {
 namespace {
 
-using Verdict = std::function<void(const Outcome&, const std::optional<Objection>&)>;
-
-std::string message_of(const InputError& error) {
-  return concat(error.place().field, ": ", error.complaint());
-}
+// EC2 takes 50 tags on a resource, and an instance is launched with five of ours.
+constexpr std::size_t kMostTags = 45;
 
 Objection objection_to(const InputError& fault) {
   if (!fault.place().field.starts_with("spec.kubelet")) return {"InvalidSpec", message_of(fault)};
@@ -68,51 +64,6 @@ void check_kubelet(Field kubelet) {
   }
 }
 
-// An error that is no refusal of the class itself is for the real launch to report.
-void judge(const std::string& action, const Outcome& error, const Verdict& done,
-           const std::function<void()>& next) {
-  if (error && (error->transient || error->code.empty() || error->rejects_credentials()))
-    return done(error, std::nullopt);
-  if (error && error->is_denial())
-    return done(std::nullopt, Objection{action + "AuthCheckFailed", error->text()});
-  if (error && launch_error(*error).reason == "InstanceProfileNameInvalid")
-    return done(std::nullopt, Objection{"InstanceProfileNotFound", error->text()});
-  next();
-}
-
-Call run_instances(const FleetRequest& request, const Labels& subnets) {
-  const Offer& offer = request.offers.front();
-  Call call{Service::kEc2,
-            "RunInstances",
-            {{"DryRun", "true"},
-             {"MinCount", "1"},
-             {"MaxCount", "1"},
-             {"InstanceType", offer.type},
-             {"LaunchTemplate.LaunchTemplateName", offer.template_name},
-             {"NetworkInterface.1.DeviceIndex", "0"},
-             {"NetworkInterface.1.SubnetId", subnets.get(offer.zone)}}};
-  for (int position = 0; const SecurityGroup& group : request.node_class->status.security_groups)
-    call.parameters.emplace_back(concat("NetworkInterface.1.SecurityGroupId.", ++position), group.id);
-  for (int position = 0; const char* resource : {"instance", "volume", "network-interface"}) {
-    const std::string prefix = concat("TagSpecification.", ++position);
-    call.parameters.emplace_back(prefix + ".ResourceType", resource);
-    add_tags(call.parameters, prefix + ".Tag", request.recipe.tags);
-  }
-  return call;
-}
-
-// A claim such as a pool might make. IAM policies often forbid the largest and the smallest types.
-ClaimRecord sample_claim(const std::string& node_class) {
-  MachineSpec spec;
-  spec.requirements.push_back({Requirement{std::string(label::kCapacityType), Operator::kIn, {"on-demand"}}});
-  ClaimRecord claim;
-  claim.meta.labels[label::kNodePool] = "validation";
-  claim.meta.labels[kNodeClassLabel] = node_class;
-  claim.meta.annotations[annotation::kPlannedType] = "m5.large";
-  claim.spec = std::make_shared<const MachineSpec>(std::move(spec));
-  return claim;
-}
-
 }  // namespace
 
 std::optional<Objection> check_spec(const Ec2Class& node_class) {
@@ -121,6 +72,11 @@ std::optional<Objection> check_spec(const Ec2Class& node_class) {
     if (is_our_tag(key))
       return Objection{"TagValidationFailed",
                        concat("spec.tags: ", json_string(key), " is for the controller to set")};
+  }
+  if (node_class.tags.size() > kMostTags) {
+    return Objection{"TagValidationFailed",
+                     concat("spec.tags: has ", node_class.tags.size(), " tags, and an instance has room for ",
+                            kMostTags, " beside the controller's")};
   }
   try {
     const Field kubelet = node_class.spec()["kubelet"];
@@ -134,45 +90,16 @@ std::optional<Objection> check_spec(const Ec2Class& node_class) {
   }
 }
 
-void rehearse_launch(Context& context, const Classes& classes, const Supply& supply, Templates& templates,
-                     const std::shared_ptr<const Ec2Class>& node_class, const Verdict& done) {
-  if (node_class->model.family == AmiFamily::kAl2023 && context.facts.service_cidr.empty()) {
-    return done(std::nullopt, Objection{"ClusterCIDRResolutionFailed",
-                                        concat("AL2023 needs the cluster's service CIDR, but ",
-                                               context.facts.why_no_cidr)});
-  }
-  const Catalog catalog = classes.build_catalog(*node_class);
-  const ClaimRecord claim = sample_claim(node_class->name());
-  const std::vector<LaunchChoice> choices = fleet_choices(claim, catalog);
-  if (choices.empty()) return done(std::nullopt, std::nullopt);
-  auto request = std::make_shared<FleetRequest>();
-  try {
-    *request = make_fleet_request(context, node_class, claim, std::span(choices).first(1));
-  } catch (const InputError& error) {
-    const bool too_long = error.complaint().find("EC2 takes") != std::string::npos;
-    return done(std::nullopt,
-                Objection{too_long ? "UserDataSizeLimitExceeded" : "InvalidSpec", message_of(error)});
-  }
-  if (!context.settings.validate_by_dry_run) return done(std::nullopt, std::nullopt);
+std::string ignored_settings(const Ec2Class& node_class) {
+  if (node_class.fault || node_class.model.family != AmiFamily::kBottlerocket) return "";
+  const std::vector<std::string> keys =
+      unknown_bottlerocket_settings(node_class.spec()["userData"].text_or(""));
+  return keys.empty() ? ""
+                      : concat("spec.userData: left out, as no setting of Bottlerocket: ", join(keys, ", "));
+}
 
-  const std::string& zone = request->offers.front().zone;
-  const Labels subnets{{zone, supply.best_subnet(node_class->status.subnets, zone)->id}};
-  const auto try_call = [&context, done](const Call& call, const std::function<void()>& next) {
-    context.client.send(call, {}, [action = call.action, done, next](const Outcome& error) {
-      judge(action, error, done, next);
-    });
-  };
-  Call fleet = create_fleet(*request, 1, subnets, "");
-  fleet.parameters.emplace_back("DryRun", "true");
-  fleet.repeatable = true;
-  templates.ensure(request->templates.front(), [=](const Outcome& error) {
-    judge("CreateLaunchTemplate", error, done, [=] {
-      if (error) return done(std::nullopt, Objection{"CreateLaunchTemplateFailed", error->text()});
-      try_call(fleet, [=] {
-        try_call(run_instances(*request, subnets), [done] { done(std::nullopt, std::nullopt); });
-      });
-    });
-  });
+std::string message_of(const InputError& error) {
+  return concat(error.place().field, ": ", error.complaint());
 }
 
 }  // namespace nodesmith::aws

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 
-#include "providers/aws/classes/classes.hpp"
-#include "providers/aws/launch/templates.hpp"
+#include "providers/aws/classes/ec2_class.hpp"
 
 namespace nodesmith::aws {
 
@@ -19,10 +16,10 @@ struct Objection {
 // What is wrong with the spec, as far as that shows without asking AWS.
 [[nodiscard]] std::optional<Objection> check_spec(const Ec2Class& node_class);
 
-// Rehearses a launch: makes a real template, and then a fleet and an instance as dry runs. `done` gets an
-// error if there is no verdict, and may run at once.
-void rehearse_launch(Context& context, const Classes& classes, const Supply& supply, Templates& templates,
-                     const std::shared_ptr<const Ec2Class>& node_class,
-                     const std::function<void(const Outcome&, const std::optional<Objection>&)>& done);
+// What of the spec has no effect on nodes, though it was meant to; empty if nothing.
+[[nodiscard]] std::string ignored_settings(const Ec2Class& node_class);
+
+// `spec.userData: is not valid TOML`.
+[[nodiscard]] std::string message_of(const InputError& error);
 
 }  // namespace nodesmith::aws

@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::string_view kNoSpotRole = "AuthFailure.ServiceLinkedRoleCreationNotPermitted";
 constexpr std::string_view kNoAddresses = "InsufficientFreeAddressesInSubnet";
+constexpr std::string_view kSpotQuota = "MaxSpotInstanceCountExceeded";
+constexpr std::string_view kOnDemandQuota = "VcpuLimitExceeded";
 
 std::string zone_in(Field overrides, const Labels& subnets) {
   for (const auto& [zone, subnet] : subnets) {
@@ -23,9 +25,11 @@ bool is_about(const Offer& offer, const std::string& type, const std::string& zo
   return (type.empty() || offer.type == type) && (zone.empty() || offer.zone == zone);
 }
 
-// Returns whether the refusal is about any offer.
+bool is_over_quota(const Error& error) { return error.code == kSpotQuota || error.code == kOnDemandQuota; }
+
+// Returns whether the refusal is about any offer. `over_quota` gathers the least refused size of each group.
 bool record_refusal(const Refusal& refusal, const FleetRequest& request, const Labels& subnets,
-                    Supply& supply) {
+                    Supply& supply, SortedMap<int>& over_quota) {
   const NodeRecipe& recipe = request.recipe;
   // A full spread group has no room for any type.
   const bool group_is_full =
@@ -41,6 +45,10 @@ bool record_refusal(const Refusal& refusal, const FleetRequest& request, const L
       supply.note({.subnet = subnets.get(offer.zone)});
     } else if (!offer.reservation.empty()) {
       supply.set_room(offer.reservation, 0);
+    } else if (is_over_quota(refusal.error)) {
+      const std::string group = quota_group(recipe.capacity_type, offer.type);
+      const int least = std::min(offer.vcpus, over_quota.get(group, offer.vcpus));
+      over_quota[group] = least;
     } else {
       supply.note({recipe.capacity_type, offer.type, offer.zone, recipe.placement_group});
     }
@@ -77,15 +85,10 @@ FleetReply read_fleet_reply(Field reply, const FleetRequest& request, const Labe
 }
 
 bool is_shortage(const Error& error) {
-  constexpr std::array<std::string_view, 9> kCodes{"InsufficientInstanceCapacity",
-                                                   "MaxSpotInstanceCountExceeded",
-                                                   "VcpuLimitExceeded",
-                                                   "UnfulfillableCapacity",
-                                                   "Unsupported",
-                                                   "MaxFleetCountExceeded",
-                                                   "ReservationCapacityExceeded",
-                                                   kNoAddresses,
-                                                   kNoSpotRole};
+  constexpr std::array<std::string_view, 9> kCodes{
+      "InsufficientInstanceCapacity", kSpotQuota,    kOnDemandQuota,
+      "UnfulfillableCapacity",        "Unsupported", "MaxFleetCountExceeded",
+      "ReservationCapacityExceeded",  kNoAddresses,  kNoSpotRole};
   return std::ranges::count(kCodes, error.code) > 0;
 }
 
@@ -96,11 +99,13 @@ void record_reply(const FleetReply& reply, const FleetRequest& request, const La
     if (!instance.reservation.empty())
       supply.set_room(instance.reservation, supply.room(instance.reservation) - 1);
   }
+  SortedMap<int> over_quota;
   for (const Refusal& refusal : reply.refusals) {
     // Something must leave the catalog, or the same launch would be planned again at once.
-    if (is_shortage(refusal.error) && !record_refusal(refusal, request, subnets, supply))
-      record_refusal({refusal.error}, request, subnets, supply);
+    if (is_shortage(refusal.error) && !record_refusal(refusal, request, subnets, supply, over_quota))
+      record_refusal({refusal.error}, request, subnets, supply, over_quota);
   }
+  for (const auto& [group, vcpus] : over_quota) supply.note_quota(request.recipe.capacity_type, group, vcpus);
 }
 
 ProviderError shortfall_error(const FleetReply& reply) {

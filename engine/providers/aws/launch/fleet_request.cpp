@@ -29,12 +29,6 @@ std::string value_of(const LaunchChoice& choice, std::string_view key) {
                                                                                : "";
 }
 
-// Slow to start, or bought for devices that nothing asked for.
-bool is_exotic(const LaunchChoice& choice) {
-  return choice.type->name.find("metal") != std::string::npos || !value_of(choice, kGpuCountLabel).empty() ||
-         !value_of(choice, kAcceleratorCountLabel).empty();
-}
-
 // Leaves the choices unchanged if none passes.
 void prefer(Choices& choices, const std::function<bool(const LaunchChoice&)>& passes) {
   if (std::ranges::any_of(choices, passes)) std::erase_if(choices, std::not_fn(passes));
@@ -58,6 +52,33 @@ void narrow_reservations(Choices& choices) {
   }
   prefer(choices, [&](const LaunchChoice& choice) {
     return roomiest[{choice.type->name, value_of(choice, label::kZone)}] == choice.offering;
+  });
+}
+
+bool allows_on_demand(const Requirements& of_pool) {
+  const ValueSet* allowed = of_pool.find(label::kCapacityType);
+  return allowed == nullptr || allowed->allows(capacity_type::kOnDemand);
+}
+
+double least_on_demand_price(const Choices& choices) {
+  double least = kMostPrice;
+  for (const LaunchChoice& choice : choices) {
+    for (const Offering& other : choice.type->offerings) {
+      if (other.priced && other.price < least &&
+          value_of({choice.type, &other}, label::kCapacityType) == capacity_type::kOnDemand)
+        least = other.price;
+    }
+  }
+  return least;
+}
+
+// Nothing would replace the node of a static pool, so it is worth waiting for a plainer type to come back.
+bool waits_for_plainer_type(const Classes& classes, const Ec2Class& node_class, const ClaimRecord& claim,
+                            const LaunchChoice& first) {
+  if (unnamed_specialties(first, launch_requirements(claim)) == 0 || !classes.has_shortages()) return false;
+  const Catalog whole = classes.build_catalog(node_class, Classes::Shortages::kIgnored);
+  return std::ranges::all_of(launch_choices(claim, whole), [&](const LaunchChoice& choice) {
+    return choice.type->name != first.type->name;
   });
 }
 
@@ -110,7 +131,7 @@ NodeRecipe recipe_for(const Context& context, const Ec2Class& node_class, const 
   }
   recipe.tags = context.tags_for(node_class.tags, node_class.name());
   recipe.tags[label::kNodePool] = claim.pool();
-  const Requirements wanted = claim.spec->merged_requirements();
+  const Requirements wanted = launch_requirements(claim);
   const ValueSet* tenancy = wanted.find(kTenancyLabel);
   recipe.tenancy =
       tenancy == nullptr || tenancy->allows(kDefaultTenancy) ? kDefaultTenancy : kDedicatedTenancy;
@@ -152,14 +173,11 @@ std::optional<ProviderError> why_unready(const Ec2Class& node_class) {
 
 }  // namespace
 
-std::vector<LaunchChoice> fleet_choices(const ClaimRecord& claim, const Catalog& catalog) {
+std::vector<LaunchChoice> fleet_choices(const ClaimRecord& claim, const Catalog& catalog,
+                                        const NodePool* pool) {
   Choices choices = launch_choices(claim, catalog);
   if (choices.empty()) return choices;
   Variety variety(*claim.spec);
-  const bool planned_exotic =
-      choices.front().type->name == claim.meta.annotations.get(annotation::kPlannedType) &&
-      is_exotic(choices.front());
-  if (!planned_exotic && !variety.is_asked()) prefer(choices, std::not_fn(is_exotic));
 
   // Where a claim leaves the capacity type open: a reservation, else whichever is cheaper.
   prefer(choices, [](const LaunchChoice& choice) { return !choice.offering->reservation_id.empty(); });
@@ -169,6 +187,12 @@ std::vector<LaunchChoice> fleet_choices(const ClaimRecord& claim, const Catalog&
   const std::string capacity = value_of(choices.front(), label::kCapacityType);
   if (capacity == capacity_type::kReserved) narrow_reservations(choices);
 
+  // A planned claim lists its types and is pinned to one capacity type, so only its pool says what is meant.
+  const Requirements of_pool = pool != nullptr ? pool->requirements : launch_requirements(claim);
+  const Specialties needed = specialties_of(*choices.front().type);
+  double ceiling = kMostPrice;
+  if (capacity == capacity_type::kSpot && allows_on_demand(of_pool))
+    ceiling = std::max(least_on_demand_price(choices), choices.front().offering->price);
   const double most = choices.front().offering->price * kPriceMargin;
   const std::size_t fewest = capacity == capacity_type::kSpot ? kFewestSpotTypes : 1;
   Choices kept;
@@ -176,8 +200,10 @@ std::vector<LaunchChoice> fleet_choices(const ClaimRecord& claim, const Catalog&
   for (const LaunchChoice& choice : choices) {
     const bool is_new = !types.contains(choice.type);
     if (is_new && types.size() == kMostTypes) continue;
-    if (choice.offering->price > most && (!is_new || types.size() >= fewest) && !variety.wants(choice))
-      continue;
+    const double price = choice.offering->price;
+    const bool is_worth_it = price <= ceiling && (price <= most || (is_new && types.size() < fewest));
+    const bool is_meant = (unnamed_specialties(choice, of_pool) & ~needed) == 0;
+    if ((!is_worth_it || !is_meant) && !variety.wants(choice)) continue;
     kept.push_back(choice);
     types.insert(choice.type);
     variety.add(choice);
@@ -215,7 +241,8 @@ FleetRequest make_fleet_request(const Context& context, std::shared_ptr<const Ec
     }
     request.offers.push_back({type->name, value_of(choice, label::kZone), shape.image,
                               request.templates[position].name, offering->reservation_id,
-                              request.by_priority && type == first.type ? 0 : offering->price});
+                              request.by_priority && type == first.type ? 0 : offering->price,
+                              static_cast<int>(type->capacity.get(resource::kCpu) / 1000)});
   }
   // A family that writes no pod limit into its user data has one template for several shapes.
   std::set<std::string> names;
@@ -239,8 +266,9 @@ ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes
   if (node_class->model.family == AmiFamily::kAl2023 && context.facts.service_cidr.empty())
     return ProviderError{Cause::kOther,
                          concat("the cluster's service CIDR is unknown: ", context.facts.why_no_cidr)};
-  const Choices choices = fleet_choices(claim, *catalog);
-  if (choices.empty())
+  const auto pool = context.cache().pools.find(claim.pool());
+  const Choices choices = fleet_choices(claim, *catalog, pool ? &pool->spec->pool : nullptr);
+  if (choices.empty() || waits_for_plainer_type(classes, *node_class, claim, choices.front()))
     return ProviderError{Cause::kNoCapacity, "no offering that meets its requirements is available"};
   try {
     return make_fleet_request(context, node_class, claim, choices);
@@ -290,10 +318,8 @@ Call create_fleet(const FleetRequest& request, std::size_t count, const Labels& 
   }
 
   Labels tags = request.recipe.tags;
-  if (!token.empty()) {
-    parameters.emplace_back("ClientToken", token);
-    tags[note::kLaunchToken] = token;
-  }
+  tags[note::kLaunchToken] = token;
+  parameters.emplace_back("ClientToken", token);
   for (int position = 0; const char* resource : {"instance", "volume", "fleet"}) {
     const std::string prefix = concat("TagSpecification.", ++position);
     parameters.emplace_back(prefix + ".ResourceType", resource);

@@ -18,6 +18,7 @@ struct Offer {
   std::string template_name;
   std::string reservation;
   double priority = 0;  // The lowest comes first.
+  int vcpus = 0;
 };
 
 // How a claim is to be launched. Claims with equal keys can share a fleet.
@@ -34,8 +35,11 @@ struct FleetRequest {
 };
 
 // Of the claim's choices, those to offer a fleet: of one capacity type, within 10% of the planned price, but
-// at least ten types for spot, and enough to meet `minValues`.
-[[nodiscard]] std::vector<LaunchChoice> fleet_choices(const ClaimRecord& claim, const Catalog& catalog);
+// at least ten types for spot, and enough to meet `minValues`. Where on-demand is allowed, no spot offering
+// costs more than that would. None is a special type of another kind than the first, unless the pool names
+// it. `pool` is null if the claim has none.
+[[nodiscard]] std::vector<LaunchChoice> fleet_choices(const ClaimRecord& claim, const Catalog& catalog,
+                                                      const NodePool* pool);
 
 // Throws InputError as make_template() does. There must be a choice.
 [[nodiscard]] FleetRequest make_fleet_request(const Context& context,
@@ -47,7 +51,7 @@ struct FleetRequest {
 [[nodiscard]] ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes,
                                                       const ClaimRecord& claim);
 
-// `subnets` is by zone; an offer in a zone that has none is left out. The token may be empty.
+// `subnets` is by zone; an offer in a zone that has none is left out.
 [[nodiscard]] Call create_fleet(const FleetRequest& request, std::size_t count, const Labels& subnets,
                                 const std::string& token);
 

@@ -1,0 +1,240 @@
+#include "providers/aws/classes/rehearsal.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "model/text.hpp"
+#include "providers/aws/labels.hpp"
+#include "providers/aws/launch/fleet_request.hpp"
+#include "providers/aws/live/identity.hpp"
+#include "world/names.hpp"
+
+namespace nodesmith::aws {
+namespace {
+
+using Verdict = std::function<void(const Outcome&, const std::optional<Objection>&)>;
+
+// A class that is refused is rehearsed every minute.
+constexpr std::size_t kMostAttempts = 24;
+
+// One type of one pool in one subnet.
+struct Attempt {
+  std::shared_ptr<const FleetRequest> request;  // With one offer.
+  std::string subnet;
+};
+
+ClaimRecord claim_like(const PoolRecord& pool) {
+  ClaimRecord claim;
+  claim.meta.labels = pool.spec->labels;
+  claim.meta.labels[label::kNodePool] = pool.meta.name;
+  MachineSpec spec = pool.spec->machine;
+  for (const auto& [key, value] : pool.spec->labels)
+    spec.requirements.push_back({Requirement{std::string(stable_key(key)), Operator::kIn, {value}}});
+  claim.spec = std::make_shared<const MachineSpec>(std::move(spec));
+  return claim;
+}
+
+std::vector<ClaimRecord> sample_claims(const Cache& cache, const std::string& node_class) {
+  std::vector<ClaimRecord> claims;
+  for (const auto& pool : pools_using(cache, node_class)) claims.push_back(claim_like(*pool));
+  if (claims.empty()) {
+    ClaimRecord& any = claims.emplace_back();
+    any.meta.labels[label::kNodePool] = "validation";
+    any.spec = std::make_shared<const MachineSpec>();
+  }
+  for (ClaimRecord& claim : claims) claim.meta.labels[kNodeClassLabel] = node_class;
+  return claims;
+}
+
+// Policies often allow only some of a pool's types. The likeliest come first: one that the pool runs, a
+// common one, and its cheapest.
+std::vector<std::string> likely_types(const Cache& cache, const std::string& pool,
+                                      const std::vector<LaunchChoice>& choices) {
+  std::vector<std::string> types;
+  const auto add = [&](const std::string& name) {
+    const auto is_it = [&](const LaunchChoice& choice) { return choice.type->name == name; };
+    if (std::ranges::count(types, name) == 0 && std::ranges::any_of(choices, is_it)) types.push_back(name);
+  };
+  for (const auto& claim : cache.claims.all()) {
+    if (types.empty() && claim->pool() == pool) add(claim->meta.labels.get(label::kInstanceType));
+  }
+  add("m5.large");
+  if (!choices.empty()) add(choices.front().type->name);
+  return types;
+}
+
+// One for each subnet in which the type is on offer. Throws InputError as make_fleet_request() does.
+std::vector<Attempt> attempts_with(const Context& context, const std::shared_ptr<const Ec2Class>& node_class,
+                                   const ClaimRecord& claim, const std::vector<LaunchChoice>& choices,
+                                   const std::string& type) {
+  std::vector<Attempt> attempts;
+  std::set<std::string> zones;
+  for (const LaunchChoice& choice : choices) {
+    if (choice.type->name != type) continue;
+    const std::string zone = choice.offering->requirements->find(label::kZone)->listed().front();
+    if (!zones.insert(zone).second) continue;
+    const auto request =
+        std::make_shared<const FleetRequest>(make_fleet_request(context, node_class, claim, {&choice, 1}));
+    for (const Subnet& subnet : node_class->status.subnets) {
+      if (subnet.zone == zone) attempts.push_back({request, subnet.id});
+    }
+  }
+  return attempts;
+}
+
+// The first of each list, then the second of each, and so on: every pool gets its turn before the limit.
+std::vector<Attempt> interleave(const std::vector<std::vector<Attempt>>& lists) {
+  std::vector<Attempt> all;
+  for (std::size_t round = 0; round < kMostAttempts; ++round) {
+    for (const std::vector<Attempt>& list : lists) {
+      if (round < list.size() && (round == 0 || all.size() < kMostAttempts)) all.push_back(list[round]);
+    }
+  }
+  return all;
+}
+
+Call dry_fleet(const Attempt& attempt, const std::string& token) {
+  Call call =
+      create_fleet(*attempt.request, 1, {{attempt.request->offers.front().zone, attempt.subnet}}, token);
+  // The tag is what a policy sees. As a client token it may be used for only one request.
+  std::erase_if(call.parameters, [](const auto& parameter) { return parameter.first == "ClientToken"; });
+  call.parameters.emplace_back("DryRun", "true");
+  call.repeatable = true;
+  return call;
+}
+
+Call dry_instance(const Attempt& attempt, const std::string& token) {
+  const FleetRequest& request = *attempt.request;
+  const Offer& offer = request.offers.front();
+  Call call{Service::kEc2,
+            "RunInstances",
+            {{"DryRun", "true"},
+             {"MinCount", "1"},
+             {"MaxCount", "1"},
+             {"InstanceType", offer.type},
+             {"LaunchTemplate.LaunchTemplateName", offer.template_name},
+             {"NetworkInterface.1.DeviceIndex", "0"},
+             {"NetworkInterface.1.SubnetId", attempt.subnet}}};
+  for (int position = 0; const SecurityGroup& group : request.node_class->status.security_groups)
+    call.parameters.emplace_back(concat("NetworkInterface.1.SecurityGroupId.", ++position), group.id);
+  for (int position = 0; const std::string_view resource : {"instance", "volume", "network-interface"}) {
+    const std::string prefix = concat("TagSpecification.", ++position);
+    Labels tags = request.recipe.tags;
+    // An interface has its tags from the template, which outlasts a fleet.
+    if (resource != "network-interface") tags[note::kLaunchToken] = token;
+    call.parameters.emplace_back(prefix + ".ResourceType", resource);
+    add_tags(call.parameters, prefix + ".Tag", tags);
+  }
+  return call;
+}
+
+// Makes the attempts in turn, until one passes.
+class Rehearsal : public std::enable_shared_from_this<Rehearsal> {
+ public:
+  Rehearsal(Context& context, Templates& templates, std::vector<Attempt> attempts, Verdict done)
+      : context_(context),
+        templates_(templates),
+        attempts_(std::move(attempts)),
+        token_(launch_token(context, "rehearsal")),
+        done_(std::move(done)) {}
+
+  void try_next() {
+    if (next_ == attempts_.size()) return done_(std::nullopt, first_objection_);
+    const Attempt& attempt = attempts_[next_++];
+    templates_.ensure(attempt.request->templates.front(), [self = shared_from_this()](const Outcome& error) {
+      if (self->passes("CreateLaunchTemplate", error)) self->try_fleet();
+    });
+  }
+
+ private:
+  [[nodiscard]] const Attempt& current() const { return attempts_[next_ - 1]; }
+
+  void try_fleet() {
+    context_.client.send(dry_fleet(current(), token_), {}, [self = shared_from_this()](const Outcome& error) {
+      if (self->passes("CreateFleet", error)) self->try_instance();
+    });
+  }
+
+  void try_instance() {
+    context_.client.send(dry_instance(current(), token_), {},
+                         [self = shared_from_this()](const Outcome& error) {
+                           if (self->passes("RunInstances", error)) self->done_(std::nullopt, std::nullopt);
+                         });
+  }
+
+  // If not, it has gone on to the next attempt, or ended the rehearsal.
+  bool passes(const std::string& action, const Outcome& error) {
+    if (!error) return true;
+    if (error->transient || error->code.empty() || error->rejects_credentials()) {
+      done_(error, std::nullopt);
+      return false;
+    }
+    const std::optional<Objection> objection = objection_to(action, *error);
+    if (!objection) return true;
+    if (!first_objection_) first_objection_ = objection;
+    context_.clock.after({}, [self = shared_from_this()] { self->try_next(); });
+    return false;
+  }
+
+  // An error that is no refusal of the class itself is for the real launch to report.
+  [[nodiscard]] std::optional<Objection> objection_to(const std::string& action, const Error& error) const {
+    if (error.is_denial()) {
+      return Objection{action + "AuthCheckFailed",
+                       concat(error.text(), " (rehearsed as ", current().request->offers.front().type, " in ",
+                              current().subnet, ", with the tag ", note::kLaunchToken,
+                              "; if real launches are allowed, use --disable-dry-run)")};
+    }
+    if (launch_error(error).reason == "InstanceProfileNameInvalid")
+      return Objection{"InstanceProfileNotFound", error.text()};
+    if (action == "CreateLaunchTemplate") return Objection{"CreateLaunchTemplateFailed", error.text()};
+    return std::nullopt;
+  }
+
+  Context& context_;
+  Templates& templates_;
+  std::vector<Attempt> attempts_;
+  std::size_t next_ = 0;
+  std::string token_;
+  std::optional<Objection> first_objection_;
+  Verdict done_;
+};
+
+}  // namespace
+
+std::vector<Store<PoolRecord>::Ptr> pools_using(const Cache& cache, const std::string& node_class) {
+  std::vector<Store<PoolRecord>::Ptr> pools;
+  for (const auto& pool : cache.pools.all()) {
+    const NodeClassRef& ref = pool->spec->machine.node_class;
+    if (ref.name == node_class && cache.is_ours(ref) && pool->spec->fault.empty() && !pool->meta.deleted)
+      pools.push_back(pool);
+  }
+  return pools;
+}
+
+void rehearse_launch(Context& context, const Classes& classes, Templates& templates,
+                     const std::shared_ptr<const Ec2Class>& node_class, const Verdict& done) {
+  if (node_class->model.family == AmiFamily::kAl2023 && context.facts.service_cidr.empty()) {
+    return done(std::nullopt, Objection{"ClusterCIDRResolutionFailed",
+                                        concat("AL2023 needs the cluster's service CIDR, but ",
+                                               context.facts.why_no_cidr)});
+  }
+  const Catalog catalog = classes.build_catalog(*node_class, Classes::Shortages::kIgnored);
+  std::vector<std::vector<Attempt>> lists;
+  std::optional<Objection> unusable;
+  for (const ClaimRecord& claim : sample_claims(context.cache(), node_class->name())) {
+    const std::vector<LaunchChoice> choices = launch_choices(claim, catalog);
+    try {
+      for (const std::string& type : likely_types(context.cache(), claim.pool(), choices))
+        lists.push_back(attempts_with(context, node_class, claim, choices, type));
+    } catch (const InputError& error) {
+      const bool too_long = error.complaint().find("EC2 takes") != std::string::npos;
+      unusable = Objection{too_long ? "UserDataSizeLimitExceeded" : "InvalidSpec", message_of(error)};
+    }
+  }
+  if (lists.empty()) return done(std::nullopt, unusable);
+  if (!context.settings.validate_by_dry_run) return done(std::nullopt, std::nullopt);
+  std::make_shared<Rehearsal>(context, templates, interleave(lists), done)->try_next();
+}
+
+}  // namespace nodesmith::aws

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "providers/aws/classes/classes.hpp"
+#include "providers/aws/classes/validation.hpp"
+#include "providers/aws/launch/templates.hpp"
+
+namespace nodesmith::aws {
+
+// The valid pools that launch from the class.
+[[nodiscard]] std::vector<Store<PoolRecord>::Ptr> pools_using(const Cache& cache,
+                                                              const std::string& node_class);
+
+// Rehearses launches that the class's pools could make: each makes a real template, and then a fleet and an
+// instance as dry runs. An objection stops every pool of the class, so there is one only if none of them
+// passes. `done` gets an error if there is no verdict, and may run at once.
+void rehearse_launch(Context& context, const Classes& classes, Templates& templates,
+                     const std::shared_ptr<const Ec2Class>& node_class,
+                     const std::function<void(const Outcome&, const std::optional<Objection>&)>& done);
+
+}  // namespace nodesmith::aws
