@@ -2,13 +2,18 @@
 
 import json
 import os
+import re
+import shlex
 import signal
 import subprocess
 import sys
 
 import aws_account
+import chart
 import pytest
+import yaml
 from aws_account import CLUSTER, NEW_IMAGE, OLD_IMAGE, PRICES, QUEUE, SPOT_SHARE
+from aws_crds import old_crds
 from live_cluster import name_of, names
 from objects import ARCH, CAPACITY_TYPE, HOSTNAME, ZONE, deployment, expression, make, merged, node_pool
 
@@ -65,7 +70,12 @@ class Cloud:
         self.cluster = cluster
         self.proxy = proxy
         self.booted = set()
-        cluster.install(provider="aws", settings={"clusterName": CLUSTER, "interruptionQueue": QUEUE})
+        proxy.authority = (cluster.plane.folder / "tls.crt").read_bytes()
+        self.install()
+
+    def install(self, dry_run=False, **settings):
+        usual = {"clusterName": CLUSTER, "interruptionQueue": QUEUE}
+        self.cluster.install(provider="aws", dryRun=dry_run, settings=usual | settings)
 
     def start(self, credentials=True, wait=True):
         environment = self.proxy.environment(self.cluster.folder, credentials)
@@ -217,6 +227,74 @@ def test_a_controller_that_cannot_use_the_account_says_why_and_exits(
     assert controller.wait() == 1
     [line] = controller.output().splitlines()
     assert words in line
+
+
+def test_a_controller_whose_kubeconfig_is_of_another_cluster_ends_no_instance(cloud, cluster, proxy, moto):
+    tags = {
+        f"kubernetes.io/cluster/{CLUSTER}": "owned",
+        "karpenter.sh/nodepool": "default",
+        "karpenter.k8s.aws/ec2nodeclass": "default",
+    }
+    tagged = [{"ResourceType": "instance", "Tags": [{"Key": key, "Value": tags[key]} for key in tags]}]
+    moto.ec2.run_instances(ImageId=OLD_IMAGE, MinCount=1, MaxCount=1, TagSpecifications=tagged)
+    proxy.authority = b"-----BEGIN CERTIFICATE-----\nb3RoZXI=\n-----END CERTIFICATE-----\n"
+    cluster.create(node_class())
+
+    controller = cloud.start(wait=False)
+
+    assert controller.wait(60) == 1
+    [line] = controller.output().splitlines()
+    assert f"cannot show that the API server at https://127.0.0.1:{cluster.plane.port} is the cluster" in line
+    assert {call.action for call in proxy.calls if not call.action.startswith("Describe")} == set()
+    assert len(moto.instances()) == 1
+
+
+def test_a_node_is_launched_under_the_crds_of_karpenter_1_0(cloud, cluster):
+    with old_crds(cluster.plane):
+        cloud.start()
+        cluster.create(node_class(), pool("on-demand"), deployment("web", 1))
+
+        cluster.wait_for("a claim or its refusal", lambda: cluster.claims() or cluster.refusals())
+        assert cluster.refusals() == []
+        cloud.settle(pods=1, instances=1)
+
+        [node] = cluster.nodes()
+        assert node["metadata"]["labels"]["karpenter.k8s.aws/instance-tenancy"] == "default"
+        # A status that is pruned never comes to be as it was written.
+        assert len(cluster.writes("ec2nodeclasses/status")) < 10
+
+
+def test_a_crd_that_would_refuse_our_claims_is_named_at_the_start_also_of_a_dry_run(cloud, cluster):
+    with old_crds(cluster.plane, ["!self.startsWith('topology.k8s.aws/')"]):
+        for dry_run in (False, True):
+            cloud.install(dry_run)
+
+            controller = cloud.start(wait=False)
+
+            assert controller.wait(60) == 1
+            assert "the NodeClaim CRD refuses requirements on topology.k8s.aws/zone-id" in controller.output()
+    assert cluster.writes() == []
+
+
+def test_the_documented_install_gives_the_controller_its_image_and_its_role(installed_programs):
+    page = (chart.ROOT / "docs" / "aws.md").read_text().replace("\\\n", "")
+    [command] = re.findall(r"^helm install .*", page, re.MULTILINE)
+    [pod_identity] = re.findall(r"^aws eks create-pod-identity-association .*", page, re.MULTILINE)
+    [irsa] = re.findall(r"^--set-string .*role-arn.*", page, re.MULTILINE)
+    arguments = [str(chart.CHART) if word == "deploy/chart" else word for word in shlex.split(command)[2:]]
+
+    text = chart.helm("template", *arguments, *shlex.split(irsa), "--set=settings.clusterUID=12-ab")
+
+    rendered = [obj for obj in yaml.safe_load_all(text) if obj]
+    [account] = chart.of_kind(rendered, "ServiceAccount")
+    [container] = chart.pod_spec(rendered)["containers"]
+    assert (
+        f"--namespace {account['metadata']['namespace']} --service-account {name_of(account)} "
+        in pod_identity
+    )
+    assert account["metadata"]["annotations"]["eks.amazonaws.com/role-arn"] in pod_identity
+    assert container["image"].startswith("registry.example.com/")
+    assert {"--cluster-name=shop", "--cluster-uid=12-ab", "--pod-placement=bind"} <= set(container["args"])
 
 
 def run_catalog(environment, folder, *flags):
