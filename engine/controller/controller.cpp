@@ -20,16 +20,16 @@ namespace {
 
 // The reconcilers that do nothing but write, and so have no part in a dry run.
 struct Writers {
-  Writers(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings, Outlook& outlook,
-          Evictor& evictor, Provisioner& provisioner)
-      : pools(context, supply, bookings),
-        claims(context, supply, bookings, pools),
-        nodes(context, evictor, bookings),
-        binder(context, launcher, bookings, outlook, [&provisioner] { provisioner.trigger(); }),
-        garbage(context),
-        custom_status(context, supply, provisioner) {
-    if (context.settings.gates.node_repair) repair.emplace(context);
-    if (context.settings.gates.static_capacity) static_pools.emplace(context, supply, launcher, bookings);
+  Writers(Crew& crew, Provisioner& provisioner)
+      : pools(crew.context, crew.supply, crew.bookings),
+        claims(crew.context, crew.supply, crew.bookings, pools),
+        nodes(crew),
+        binder(crew),
+        garbage(crew.context),
+        custom_status(crew.context, crew.supply, provisioner) {
+    const FeatureGates& gates = crew.context.settings.gates;
+    if (gates.node_repair) repair.emplace(crew.context);
+    if (gates.static_capacity) static_pools.emplace(crew.context, crew.supply, crew.launcher, crew.bookings);
   }
 
   Pools pools;
@@ -53,7 +53,7 @@ struct Controller::Parts {
     if (settings.dry_run) return;
     report_unenforced_ratios(context, bookings);
     bookings.restore();
-    writers.emplace(context, supply, launcher, bookings, outlook, evictor, provisioner);
+    writers.emplace(crew, provisioner);
   }
 
   std::unique_ptr<Provider> provider;
@@ -62,10 +62,12 @@ struct Controller::Parts {
   Launcher launcher{context, supply};
   Bookings bookings{context};
   Outlook outlook{context, supply, launcher, bookings};
-  Evictor evictor{context};
+  Successors successors{context};
+  Evictor evictor{context, successors};
   Provisioner provisioner{context, supply, launcher, bookings, outlook};
-  Disruptor disruptor{{context, launcher, bookings, outlook, evictor, [this] { provisioner.trigger(); }},
-                      supply};
+  Crew crew{context, supply,     launcher, bookings,
+            outlook, successors, evictor,  [this] { provisioner.trigger(); }};
+  Disruptor disruptor{crew};
   std::optional<Writers> writers;
 };
 

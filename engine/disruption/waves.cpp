@@ -1,67 +1,150 @@
 #include "disruption/waves.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "solver/placer.hpp"
 
 namespace nodesmith::disruption {
 namespace {
 
-bool minds_other_pods(const PodShape& shape) {
-  return !shape.spreads.empty() || !shape.affinity.empty() || !shape.anti_affinity.empty() ||
-         !shape.host_ports.empty();
+bool has_hard_rule_on(const PodShape& shape, const PodShape& other) {
+  const auto selects = [&](const auto& rule) {
+    return rule.selector.selects(other.namespace_name, other.labels);
+  };
+  const auto counts = [&](const SpreadConstraint& spread) { return spread.required && selects(spread); };
+  return std::ranges::any_of(shape.spreads, counts) || std::ranges::any_of(shape.affinity, selects) ||
+         std::ranges::any_of(shape.anti_affinity, selects);
 }
 
-// How many pods no larger than `largest` a node can take and still have room for `request`.
-Amount pods_absorbed(const Resources& free, const Resources& request, const Resources& largest) {
+// Whether one, by landing, can rule out nodes for the other whatever room they have.
+bool interact(const PodShape& one, const PodShape& other) {
+  const auto clashes = [&](const HostPort& port) {
+    return std::ranges::any_of(other.host_ports,
+                               [&](const HostPort& its) { return its.conflicts_with(port); });
+  };
+  return has_hard_rule_on(one, other) || has_hard_rule_on(other, one) ||
+         std::ranges::any_of(one.host_ports, clashes);
+}
+
+// Its requests, and an attachment for each volume as if that were a resource named after its driver.
+Resources needs_of(const PodShape& shape) {
+  Resources needs = shape.requests;
+  for (const Volume& volume : shape.volumes) {
+    if (!volume.driver.empty()) ++needs[volume.driver];
+  }
+  return needs;
+}
+
+// How many pods no larger than `largest` a node can take and still have room for `needs`.
+Amount pods_absorbed(const Resources& free, const Resources& needs, const Resources& largest) {
   Amount pods = kMostAmount;
-  for (const auto& [name, amount] : request)
-    pods = std::min(pods, (free.get(name) - amount) / std::max<Amount>(1, largest.get(name)));
+  for (const auto& [name, amount] : needs) {
+    if (const Amount each = largest.get(name); each > 0)
+      pods = std::min(pods, (free.get(name) - amount) / each);
+  }
   return std::max<Amount>(pods, 0);
 }
 
+class Places {
+ public:
+  Places(const Problem& problem, const Contest& contest)
+      : problem_(problem), contest_(contest), free_(problem.nodes.size()) {
+    const Placer placer(problem, {.threads = 1});
+    std::set<std::string_view> drivers;
+    for (const std::vector<Index>* pods : {&contest.wave, &contest.rivals}) {
+      for (const Index pod : *pods) {
+        const auto [nodes, is_new] = nodes_.try_emplace(problem.pods[pod].shape);
+        if (!is_new) continue;
+        std::ranges::copy_if(contest.open, std::inserter(nodes->second, nodes->second.end()),
+                             [&](Index node) { return placer.judge(pod, node).fit == Placer::Fit::kNow; });
+        for (const Volume& volume : problem.shape_of(pod).volumes) drivers.insert(volume.driver);
+      }
+    }
+    for (const Index node : contest.open) {
+      free_[node] = problem.nodes[node].allocatable;
+      for (const std::string_view driver : drivers)
+        free_[node][driver] = problem.nodes[node].attach_limits.get(driver, kMostAmount);
+    }
+    for (const Pod& pod : problem.pods) {
+      if (!pod.is_pending() && !free_[pod.node].empty())
+        add_to(free_[pod.node], needs_of(problem.shapes[pod.shape]), -1);
+    }
+  }
+
+  [[nodiscard]] bool has_any(Index pod) const { return !nodes_.at(problem_.pods[pod].shape).empty(); }
+
+  // It is if the others cannot fill every node that would take it: they are too few, or too small in all.
+  [[nodiscard]] bool is_sure(Index pod, const std::vector<Index>& all) const {
+    std::vector<Index> nodes;
+    std::ranges::copy_if(nodes_.at(problem_.pods[pod].shape), std::back_inserter(nodes),
+                         [&](Index node) { return !contest_.counts_on || contest_.counts_on(pod, node); });
+    std::map<Index, Amount> by_shape;
+    for (const Index other : all) by_shape[problem_.pods[other].shape] += other != pod ? 1 : 0;
+    const Resources needs = needs_of(problem_.shape_of(pod));
+    Amount others = 0;
+    Resources largest;
+    Resources together = needs;
+    for (const auto& [shape, count] : by_shape) {
+      const std::set<Index>& its_nodes = nodes_.at(shape);
+      if (count == 0 || std::ranges::none_of(nodes, [&](Index node) { return its_nodes.contains(node); }))
+        continue;
+      const Resources its_needs = needs_of(problem_.shapes[shape]);
+      others += count;
+      add_to(together, its_needs, count);
+      for (const auto& [name, amount] : its_needs) largest[name] = std::max(largest.get(name), amount);
+    }
+    for (const Index node : nodes) {
+      const auto fits = [&](const auto& need) {
+        return together.get(need.first) <= free_[node].get(need.first);
+      };
+      others -= 1 + pods_absorbed(free_[node], needs, largest);
+      if (others < 0 || std::ranges::all_of(needs, fits)) return true;
+    }
+    return false;
+  }
+
+ private:
+  const Problem& problem_;
+  const Contest& contest_;
+  std::map<Index, std::set<Index>> nodes_;  // By shape: the open ones that would take it now.
+  std::vector<Resources> free_;             // By node.
+};
+
 }  // namespace
 
-std::vector<Index> sure_of_a_place(const Problem& problem, const std::vector<Index>& open,
-                                   std::vector<Index> wave, std::vector<Index> rivals) {
-  const Placer placer(problem, {.threads = 1});
-  const auto takes = [&](Index pod, Index node) { return placer.judge(pod, node).fit == Placer::Fit::kNow; };
-  const auto has_no_place = [&](Index pod) {
-    return std::ranges::none_of(open, [&](Index node) { return takes(pod, node); });
-  };
-  std::erase_if(rivals, has_no_place);
-  // Replicas that mind each other go one at a time.
-  std::set<Index> moving;
+std::vector<Index> sure_of_a_place(const Problem& problem, Contest contest) {
+  const Places places(problem, contest);
+  std::vector<Index>& rivals = contest.rivals;
+  std::erase_if(rivals, [&](Index pod) { return !places.has_any(pod); });
+  std::erase_if(contest.earlier, [&](Index pod) { return !places.is_sure(pod, rivals); });
+
+  // Pods that interact go one at a time.
+  std::set<Index> moving;  // Shapes.
   for (const Index pod : rivals) moving.insert(problem.pods[pod].shape);
-  const std::size_t asked = wave.size();
-  std::erase_if(wave, [&](Index pod) {
-    return has_no_place(pod) ||
-           (!moving.insert(problem.pods[pod].shape).second && minds_other_pods(problem.shape_of(pod)));
-  });
-  if (wave.size() < asked) return wave;
+  std::vector<Index> wave;
+  for (const Index pod : contest.wave) {
+    const auto is_tied = [&](Index shape) { return interact(problem.shapes[shape], problem.shape_of(pod)); };
+    if ((!contest.wave_is_bound && !places.has_any(pod)) || std::ranges::any_of(moving, is_tied)) continue;
+    wave.push_back(pod);
+    if (!contest.wave_is_bound) moving.insert(problem.pods[pod].shape);
+  }
+  if (wave.size() < contest.wave.size()) return wave;
 
   rivals.insert(rivals.end(), wave.begin(), wave.end());
-  Resources largest;
-  for (const Index pod : rivals) {
-    for (const auto& [name, amount] : problem.shape_of(pod).requests)
-      largest[name] = std::max(largest.get(name), amount);
-  }
-  std::vector<Resources> free(problem.nodes.size());
-  for (const Index node : open) free[node] = problem.nodes[node].allocatable;
-  for (const Pod& pod : problem.pods) {
-    if (!pod.is_pending()) add_to(free[pod.node], problem.shapes[pod.shape].requests, -1);
-  }
-  // It has a place if there are too few others to spoil every node that would take it.
+  std::map<Index, bool> verdicts;  // By shape.
   const auto is_sure = [&](Index pod) {
-    Amount others = std::ssize(rivals) - 1;
-    for (const Index node : open) {
-      if (others >= 0 && takes(pod, node))
-        others -= 1 + pods_absorbed(free[node], problem.shape_of(pod).requests, largest);
-    }
-    return others < 0;
+    const auto [verdict, is_new] = verdicts.try_emplace(problem.pods[pod].shape);
+    if (is_new) verdict->second = places.is_sure(pod, rivals);
+    return verdict->second;
   };
-  if (!std::ranges::all_of(wave, is_sure)) wave.resize(wave.size() / 2);
+  if (std::ranges::all_of(contest.earlier, is_sure) &&
+      (contest.wave_is_bound || std::ranges::all_of(wave, is_sure)))
+    return wave;
+  wave.resize(wave.size() / 2);
   return wave;
 }
 

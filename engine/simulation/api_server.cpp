@@ -155,6 +155,11 @@ ApiServer::Reply ApiServer::patch(Kind kind, const Meta& before, const std::stri
   return {std::nullopt, put_document(kind, object.dump())};
 }
 
+void ApiServer::amend(Kind kind, const std::string& key, const std::string& merge_patch) {
+  if (const Stored* stored = find_in(documents_, std::pair(kind, key)))
+    patch(kind, Meta(stored->meta), merge_patch);
+}
+
 ApiServer::Reply ApiServer::create(const NodeRecord& node) {
   if (state_.nodes.find(node.meta.name)) return {WriteError{Cause::kConflict, "already exists"}};
   return {std::nullopt, write(node)};
@@ -226,7 +231,6 @@ ApiServer::Reply ApiServer::remove(const ObjectRef& object, std::optional<std::i
   if (found->meta.deleted && *found->meta.deleted <= end && end > clock_.now()) return {};
   PodRecord pod = *found;
   pod.meta.deleted = end;
-  pod.eviction.ready = false;
   write(std::move(pod));
   return {};
 }
@@ -238,6 +242,9 @@ ApiServer::Reply ApiServer::bind(const ObjectRef& pod, const std::string& node) 
   PodRecord bound = *found;
   bound.node = node;
   bound.unschedulable = false;
+  bound.nominated_node.clear();
+  bound.daemon_node.clear();
+  if (admit_binding) admit_binding(bound);
   write(std::move(bound));
   return {};
 }

@@ -53,6 +53,8 @@ class ApiServer {
   Reply update_status(const ClaimRecord& before, const ClaimStatus& after);
   // A JSON merge patch, for the kinds that apply() takes.
   Reply patch(Kind kind, const Meta& before, const std::string& merge_patch);
+  // The same with no precondition. `key` is `namespace/name`, or the name alone.
+  void amend(Kind kind, const std::string& key, const std::string& merge_patch);
   // An empty uid is no precondition.
   Reply remove(const ObjectRef& object, std::optional<std::int64_t> grace_seconds = std::nullopt);
   Reply bind(const ObjectRef& pod, const std::string& node);
@@ -60,7 +62,14 @@ class ApiServer {
 
   // Says why a pod may not be evicted, or nothing.
   std::function<std::string(const PodRecord&)> guard_eviction;
+  // Changes a pod that is being bound, as an admission plugin does.
+  std::function<void(PodRecord&)> admit_binding;
   std::function<void(const PodRecord&)> on_eviction;
+  // For those who tell a controller's doing from that of others. It has sent a bind, an eviction or a
+  // deletion of a pod, knowing what its cache holds,
+  std::function<void(const ObjectRef& pod, const Cache& known)> on_request;
+  // and one of its writes is being served.
+  bool serves_controller = false;
   std::function<void(const Event&)> on_event;
 
  private:

@@ -22,7 +22,10 @@ class Cloud::Client : public Provider {
   ~Client() override { std::erase(cloud_.clients_, this); }
 
   [[nodiscard]] std::string_view name() const override { return "simulation"; }
-  void start(Start how) override { start_ = std::move(how); }
+  void start(Start how) override {
+    start_ = std::move(how);
+    for (const std::string& provider_id : cloud_.notices_) hear_of_interruption(provider_id);
+  }
   std::shared_ptr<const Catalog> catalog(const std::string& node_class) override {
     return stock_of(node_class).catalog();
   }
@@ -50,6 +53,7 @@ class Cloud::Client : public Provider {
       Instance* instance = cloud_.find(machine);
       if (instance == nullptr) return ProviderError{ProviderError::Cause::kNotFound};
       if (!std::exchange(instance->terminating, true)) {
+        if (cloud_.on_termination) cloud_.on_termination(*instance);
         cloud_.clock_.after(cloud_.chance_.within(cloud_.behaviour.shutdown),
                             [&cloud = cloud_, id = instance->machine.ref.provider_id] { cloud.end(id); });
       }
@@ -67,7 +71,9 @@ class Cloud::Client : public Provider {
       machines.reserve(cloud_.instances_.size());
       for (const auto& [id, instance] : cloud_.instances_) {
         if (!instance.node_class.empty())
-          machines.push_back({instance.machine.ref, instance.machine.launched});
+          machines.push_back({.ref = instance.machine.ref,
+                              .launched = instance.machine.launched,
+                              .owned = instance.machine.owned});
       }
       return machines;
     });
@@ -78,9 +84,14 @@ class Cloud::Client : public Provider {
   }
 
   void hear_of_interruption(const std::string& provider_id) {
+    if (start_.read_only || !cloud_.notices_.contains(provider_id)) return;
     for (const auto& claim : cluster_.cache().claims_with(provider_id)) {
-      if (!start_.read_only)
-        cluster_.remove(ObjectRef::to(Kind::kNodeClaim, claim->meta), std::nullopt, [](const auto&) {});
+      Meta marked = claim->meta;
+      marked.annotations[annotation::kDrainAtOnce] = "Interrupted";
+      if (marked == claim->meta && marked.deleted) continue;
+      if (marked != claim->meta) cluster_.update_meta(Kind::kNodeClaim, claim->meta, marked, nullptr);
+      if (!marked.deleted) cluster_.remove(ObjectRef::to(Kind::kNodeClaim, marked), std::nullopt, nullptr);
+      clock_.after(1s, [this, provider_id] { hear_of_interruption(provider_id); });
     }
   }
 
@@ -156,6 +167,7 @@ void Cloud::boot(Instance instance) {
 }
 
 void Cloud::end(const std::string& provider_id) {
+  notices_.erase(provider_id);
   const auto ended = instances_.extract(provider_id);
   if (!ended) return;
   if (on_change) on_change(&ended.mapped(), nullptr);
@@ -184,6 +196,7 @@ void Cloud::set_catalogs(Catalogs catalog_of) {
 
 void Cloud::interrupt(const std::string& provider_id, Duration notice) {
   if (notice > 0s) {
+    notices_.insert(provider_id);
     for (Client* client : clients_) client->hear_of_interruption(provider_id);
   }
   clock_.after(notice, [this, provider_id] { end(provider_id); });

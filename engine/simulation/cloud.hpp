@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -48,11 +49,13 @@ class Cloud {
   // Either may be null. Called when a machine is launched, when its price changes and when it is gone.
   std::function<void(const Instance* before, const Instance* after)> on_change;
 
+  // Called when a controller first asks for a machine's end.
+  std::function<void(const Instance&)> on_termination;
   // One that runs already, and has its Node.
   void add(Instance instance);
   // Running machines are billed at the new prices too.
   void set_catalogs(Catalogs catalog_of);
-  // Ends a machine, after a notice on which a running controller deletes its claim.
+  // Ends a machine, after a notice on which a controller deletes its claim.
   void interrupt(const std::string& provider_id, Duration notice);
 
  private:
@@ -68,6 +71,7 @@ class Cloud {
   Kubelets& kubelets_;
   Catalogs catalog_of_;
   std::map<std::string, Instance> instances_;
+  std::set<std::string> notices_;  // The provider ids of machines that are about to end.
   std::int64_t launches_ = 0;
   std::vector<Client*> clients_;
 };

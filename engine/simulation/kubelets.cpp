@@ -3,32 +3,32 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/text.hpp"
 #include "world/names.hpp"
-#include "world/snapshot.hpp"
 
 namespace nodesmith::simulation {
+namespace {
 
 using namespace std::chrono_literals;
 
-Kubelets::Kubelets(ApiServer& server, Clock& clock, Chance& chance, Workloads& workloads, Shapes& shapes,
-                   const Timings& timings)
+// What admission gives every pod by default.
+constexpr Duration kToleranceOfUnreachable = 5min;
+constexpr Duration kContainerStart = 1s;
+
+}  // namespace
+
+Kubelets::Kubelets(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes,
+                   const Allocations& allocations, const DaemonSets& daemon_sets, const Timings& timings)
     : server_(server),
       clock_(clock),
       chance_(chance),
-      workloads_(workloads),
       shapes_(shapes),
-      timings_(timings),
-      daemons_(clock, [this](const std::string& node) { start_daemons(node); }) {
+      allocations_(allocations),
+      daemon_sets_(daemon_sets),
+      timings_(timings) {
   const Cache& state = server.state();
   state.nodes.on_change(
       [this](const NodeRecord* before, const NodeRecord* after) { on_node(before, after); });
   state.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
-  state.on_surroundings_change([this](Kind kind) {
-    for (const NodePtr& node : server_.state().nodes.all()) {
-      if (kind == Kind::kDaemonSet) daemons_.add(node->meta.name);
-    }
-  });
 }
 
 bool Kubelets::is_running(const std::string& node_name) const {
@@ -37,112 +37,139 @@ bool Kubelets::is_running(const std::string& node_name) const {
   return node && (ready == nullptr || ready->status != Truth::kUnknown);
 }
 
+void Kubelets::change_later(const NodeRecord& node, Duration delay, std::function<void(NodeRecord&)> change) {
+  clock_.after(delay, [this, name = node.meta.name, uid = node.meta.uid, change = std::move(change)] {
+    const NodePtr current = server_.state().nodes.find(name);
+    if (!current || current->meta.uid != uid || !is_running(name)) return;
+    NodeRecord changed = *current;
+    change(changed);
+    if (changed != *current) server_.write(std::move(changed));
+  });
+}
+
+void Kubelets::change_later(const PodRecord& pod, Duration delay, std::function<void(PodRecord&)> change) {
+  clock_.after(delay, [this, key = pod.meta.key(), uid = pod.meta.uid, change = std::move(change)] {
+    const PodPtr current = server_.state().pods.find(key);
+    if (!current || current->meta.uid != uid || current->meta.deleted || current->is_finished() ||
+        !is_running(current->node))
+      return;
+    PodRecord changed = *current;
+    change(changed);
+    server_.write(std::move(changed));
+  });
+}
+
 void Kubelets::on_node(const NodeRecord* before, const NodeRecord* after) {
   if (after == nullptr) {
-    clock_.after(1s, [this, name = before->meta.name] {
+    known_.erase(before->meta.name);
+    clock_.after(chance_.within(timings_.orphaned_pods), [this, name = before->meta.name] {
       for (const PodPtr& pod : server_.state().pods_on(name))
         server_.remove(ObjectRef::to(Kind::kPod, pod->meta), 0);
     });
     return;
   }
-  if (before == nullptr && after->conditions.find(condition::kReady) == nullptr)
-    clock_.after(chance_.within(timings_.node_ready), [this, meta = after->meta] { turn_ready(meta); });
-  const auto can_finish = [](const NodeRecord* node) {
-    return node != nullptr && node->conditions.is_true(condition::kReady) &&
-           node->meta.labels.contains(label::kRegistered);
+  const NodePtr node = server_.state().nodes.find(after->meta.name);
+  if (before == nullptr || timings_.kubelet_lag.most == 0s) {
+    known_[node->meta.name] = node;
+  } else {
+    clock_.after(chance_.within(timings_.kubelet_lag), [this, node] {
+      const auto known = known_.find(node->meta.name);
+      if (known != known_.end() && known->second->meta.version < node->meta.version) known->second = node;
+    });
+  }
+  if (before == nullptr && after->conditions.find(condition::kReady) == nullptr) on_new_node(*after);
+  const auto can_finish = [](const NodeRecord* state) {
+    return state != nullptr && state->conditions.is_true(condition::kReady) &&
+           state->meta.labels.contains(label::kRegistered);
   };
   if (can_finish(after) && !can_finish(before))
-    clock_.after(chance_.within(timings_.startup_taints),
-                 [this, meta = after->meta] { lift_startup_taints(meta); });
-  daemons_.add(after->meta.name, 10ms);
+    change_later(*after, chance_.within(timings_.startup_taints),
+                 [this](NodeRecord& started) { lift_startup_taints(started); });
 }
 
-void Kubelets::turn_ready(const Meta& meta) {
-  const NodePtr node = server_.state().nodes.find(meta.name);
-  if (!node || node->meta.uid != meta.uid || !is_running(meta.name)) return;
-  NodeRecord ready = *node;
-  ready.conditions.set({std::string(condition::kReady), Truth::kTrue, "KubeletReady", "", clock_.now()});
-  server_.write(std::move(ready));
+void Kubelets::on_new_node(const NodeRecord& node) {
+  if (!never_ready || !never_ready(node)) {
+    change_later(node, chance_.within(timings_.node_ready), [this](NodeRecord& ready) {
+      ready.conditions.set({std::string(condition::kReady), Truth::kTrue, "KubeletReady", "", clock_.now()});
+    });
+  }
+  for (const Taint& taint : agent_taints ? agent_taints(node) : std::vector<Taint>()) {
+    change_later(node, chance_.within(timings_.agent_taint),
+                 [taint](NodeRecord& tainted) { tainted.taints.push_back({taint}); });
+  }
+}
+
+void Kubelets::lift_startup_taints(NodeRecord& node) const {
+  const ClaimPtr claim = server_.state().claim_of(node);
+  std::erase_if(node.taints, [&](const Taint& taint) {
+    return claim && std::ranges::count(claim->spec->startup_taints, taint) > 0 &&
+           !daemon_sets_.taint_lifters.contains(taint.key);
+  });
 }
 
 void Kubelets::silence(const std::string& node_name) {
   if (!is_running(node_name)) return;
+  const std::string unreachable = "node.kubernetes.io/unreachable";
   NodeRecord node = *server_.state().nodes.find(node_name);
   node.conditions.set(
       {std::string(condition::kReady), Truth::kUnknown, "NodeStatusUnknown", "", clock_.now()});
-  node.taints.push_back({Taint{"node.kubernetes.io/unreachable"}});
+  node.taints.push_back({Taint{unreachable}});
   server_.write(std::move(node));
   for (const PodPtr& pod : server_.state().pods_on(node_name)) {
     PodRecord unready = *pod;
     unready.eviction.ready = false;
     server_.write(std::move(unready));
   }
-}
-
-void Kubelets::lift_startup_taints(const Meta& meta) {
-  const NodePtr node = server_.state().nodes.find(meta.name);
-  const ClaimPtr claim = node && is_running(meta.name) ? server_.state().claim_of(*node) : nullptr;
-  if (!claim) return;
-  NodeRecord started = *node;
-  const auto is_startup = [&](const Taint& taint) {
-    return std::ranges::count(claim->spec->startup_taints, taint) > 0;
-  };
-  if (std::erase_if(started.taints, is_startup) > 0) server_.write(std::move(started));
+  // Kubernetes deletes them, but with no kubelet to confirm it they stay as terminating.
+  clock_.after(kToleranceOfUnreachable,
+               [this, node_name, taint = Taint{unreachable, "", TaintEffect::kNoExecute}] {
+                 for (const PodPtr& pod : server_.state().pods_on(node_name)) {
+                   if (!pod->is_daemon() && !tolerates(pod->spec->pod.shape.tolerations, taint))
+                     server_.remove(ObjectRef::to(Kind::kPod, pod->meta));
+                 }
+               });
 }
 
 void Kubelets::on_pod(const PodRecord* before, const PodRecord* after) {
-  if (after == nullptr) {
-    if (!before->node.empty()) daemons_.add(before->node, 10ms);
-    return;
-  }
-  const ObjectRef ref = ObjectRef::to(Kind::kPod, after->meta);
+  if (after == nullptr) return;
   if (after->meta.deleted && (before == nullptr || !before->meta.deleted)) {
     clock_.after(std::min(chance_.within(timings_.pod_stop), *after->meta.deleted - clock_.now()),
-                 [this, ref, node = after->node] {
-                   if (is_running(node)) server_.remove(ref, 0);
+                 [this, ref = ObjectRef::to(Kind::kPod, after->meta), node = after->node] {
+                   if (is_running(node) || !server_.state().nodes.find(node)) server_.remove(ref, 0);
                  });
   } else if (!after->node.empty() && after->phase == PodPhase::kPending &&
              (before == nullptr || before->node.empty())) {
-    clock_.after(chance_.within(timings_.pod_start), [this, ref, key = after->meta.key()] {
-      const PodPtr pod = server_.state().pods.find(key);
-      if (!pod || pod->meta.uid != ref.uid || pod->meta.deleted || !is_running(pod->node)) return;
-      PodRecord running = *pod;
-      running.phase = PodPhase::kRunning;
-      running.eviction.ready = true;
-      server_.write(std::move(running));
-    });
+    const std::string reason = before != nullptr ? reason_to_refuse(*after) : "";
+    if (reason.empty()) return start(*after);
+    if (on_refusal) on_refusal(*after, reason);
+    change_later(*after, {}, [](PodRecord& refused) { refused.phase = PodPhase::kFailed; });
   }
 }
 
-// A DaemonSet pod that does not fit is made when there is room, as if it had waited.
-void Kubelets::start_daemons(const std::string& node_name) {
-  const Cache& state = server_.state();
-  const NodePtr node = state.nodes.find(node_name);
-  if (!node) return;
-  const std::vector<Taint> taints(node->taints.begin(), node->taints.end());
-  for (const auto& [key, daemon_set] : state.surroundings().workloads) {
-    if (key.kind != WorkloadKind::kDaemonSet) continue;
-    const std::vector<PodPtr> pods = state.pods_on(node_name);
-    const auto is_its = [&name = key.name](const PodPtr& pod) {
-      return pod->is_daemon() && pod->spec->owner_name == name.name &&
-             pod->meta.namespace_name == name.namespace_name;
-    };
-    if (std::ranges::any_of(pods, is_its)) continue;
-    const Daemon daemon{key.name.name, shapes_.of_daemon(daemon_set, nullptr)};
-    if (!daemon.runs_on(node->meta.labels, taints, node_name)) continue;
-    Resources free = node->allocatable;
-    for (const PodPtr& pod : pods)
-      add_to(free, shapes_.of(*pod)->shape.requests, pod->is_finished() ? 0 : -1);
-    if (std::ranges::any_of(daemon.shape.requests,
-                            [&](const auto& request) { return request.second > free.get(request.first); }))
-      continue;
-    PodSpec spec{.pod = *daemon_set.pod, .owner_kind = "DaemonSet", .owner_name = daemon.name};
-    spec.pod.shape.tolerations = daemon.shape.tolerations;
-    server_.write(
-        PodRecord{.meta = Meta{concat(daemon.name, "-daemon-", daemon_pods_++), key.name.namespace_name},
-                  .spec = workloads_.share(std::move(spec)),
-                  .node = node_name});
+// The checks that a kubelet repeats, by its own view of its Node.
+std::string Kubelets::reason_to_refuse(const PodRecord& pod) const {
+  const NodePtr* known = find_in(known_, pod.node);
+  if (known == nullptr) return "";
+  const NodeRecord& node = **known;
+  const auto resolved = shapes_.of(pod);
+  const PodShape& shape = resolved->shape;
+  if (!allocations_.has_room(node, shape.requests, 0)) return "OutOfResources";
+  if (!shape.accepts(node.meta.labels, pod.node)) return "NodeAffinity";
+  const auto ejects = [&](const Taint& taint) {
+    return taint.effect == TaintEffect::kNoExecute && !tolerates(shape.tolerations, taint);
+  };
+  return std::ranges::any_of(node.taints, ejects) ? "TaintToleration" : "";
+}
+
+void Kubelets::start(const PodRecord& pod) {
+  const Duration until_ready = chance_.within(timings_.pod_start);
+  if (until_ready > kContainerStart) {
+    change_later(pod, kContainerStart, [](PodRecord& running) { running.phase = PodPhase::kRunning; });
   }
+  change_later(pod, until_ready, [](PodRecord& ready) {
+    ready.phase = PodPhase::kRunning;
+    ready.eviction.ready = true;
+  });
 }
 
 }  // namespace nodesmith::simulation

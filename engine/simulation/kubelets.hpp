@@ -1,49 +1,54 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
+#include "simulation/allocations.hpp"
 #include "simulation/api_server.hpp"
-#include "simulation/chance.hpp"
-#include "simulation/workloads.hpp"
-#include "world/shapes.hpp"
-#include "world/work_queue.hpp"
+#include "simulation/daemon_sets.hpp"
+#include "simulation/timings.hpp"
+#include "world/snapshot.hpp"
 
 namespace nodesmith::simulation {
 
-struct Timings {
-  Span node_ready{std::chrono::seconds(5), std::chrono::seconds(15)};     // From the Node's creation.
-  Span startup_taints{std::chrono::seconds(1), std::chrono::seconds(5)};  // From then until they are lifted.
-  Span pod_start{std::chrono::seconds(1), std::chrono::seconds(1)};
-  Span pod_stop{std::chrono::seconds(1), std::chrono::seconds(1)};
-};
-
-// What happens on nodes: they turn Ready, their startup taints go, DaemonSet pods land, and pods start and
-// stop.
+// What happens on nodes: they turn Ready, their startup taints go, and pods are admitted, start and stop.
 class Kubelets {
  public:
-  Kubelets(ApiServer& server, Clock& clock, Chance& chance, Workloads& workloads, Shapes& shapes,
-           const Timings& timings);
+  Kubelets(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes, const Allocations& allocations,
+           const DaemonSets& daemon_sets, const Timings& timings);
+
+  // Each is asked about every new Node: whether it never turns Ready,
+  std::function<bool(const NodeRecord&)> never_ready;
+  // and which taints an agent puts on it, though no pool declares them.
+  std::function<std::vector<Taint>(const NodeRecord&)> agent_taints;
+  // With the reason that a kubelet gives.
+  std::function<void(const PodRecord&, const std::string&)> on_refusal;
 
   // The node stops reporting, for good.
   void silence(const std::string& node_name);
 
  private:
   void on_node(const NodeRecord* before, const NodeRecord* after);
+  void on_new_node(const NodeRecord& node);
   void on_pod(const PodRecord* before, const PodRecord* after);
-  void turn_ready(const Meta& meta);
-  void lift_startup_taints(const Meta& meta);
-  void start_daemons(const std::string& node_name);
+  void start(const PodRecord& pod);
+  [[nodiscard]] std::string reason_to_refuse(const PodRecord& pod) const;
+  // Each does nothing if, by then, the object has gone or its node is silent.
+  void change_later(const NodeRecord& node, Duration delay, std::function<void(NodeRecord&)> change);
+  void change_later(const PodRecord& pod, Duration delay, std::function<void(PodRecord&)> change);
+  void lift_startup_taints(NodeRecord& node) const;
   [[nodiscard]] bool is_running(const std::string& node_name) const;
 
   ApiServer& server_;
   Clock& clock_;
   Chance& chance_;
-  Workloads& workloads_;
   Shapes& shapes_;
+  const Allocations& allocations_;
+  const DaemonSets& daemon_sets_;
   const Timings& timings_;
-  WorkQueue daemons_;
-  std::int64_t daemon_pods_ = 0;
+  std::map<std::string, NodePtr> known_;  // Each kubelet's own Node, as it has last heard of it.
 };
 
 }  // namespace nodesmith::simulation

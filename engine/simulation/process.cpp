@@ -56,7 +56,9 @@ void Process::send(std::function<ApiServer::Reply(ApiServer&)> write, Done done)
       chance_.within(faults_.write_delay),
       [self = self_, &server = server_, &faults = faults_, fails, unanswered,
        way_back = chance_.within(faults_.write_delay), write = std::move(write), done = std::move(done)] {
+        server.serves_controller = true;
         ApiServer::Reply reply = fails ? ApiServer::Reply() : write(server);
+        server.serves_controller = false;
         if (unanswered) reply = {WriteError{WriteError::Cause::kUnknown, "the connection was lost"}};
         if (faults.on_write) faults.on_write();
         if (*self == nullptr) return;
@@ -101,14 +103,17 @@ void Process::update_status(Kind kind, const CustomRecord& before, const Conditi
 }
 
 void Process::remove(const ObjectRef& object, std::optional<std::int64_t> grace_seconds, Done done) {
+  if (server_.on_request && object.kind == Kind::kPod) server_.on_request(object, cache_);
   send([=](ApiServer& server) { return server.remove(object, grace_seconds); }, std::move(done));
 }
 
 void Process::bind(const ObjectRef& pod, const std::string& node, Done done) {
+  if (server_.on_request) server_.on_request(pod, cache_);
   send([=](ApiServer& server) { return server.bind(pod, node); }, std::move(done));
 }
 
 void Process::evict(const ObjectRef& pod, Done done) {
+  if (server_.on_request) server_.on_request(pod, cache_);
   send([=](ApiServer& server) { return server.evict(pod); }, std::move(done));
 }
 

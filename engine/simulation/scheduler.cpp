@@ -1,9 +1,11 @@
 #include "simulation/scheduler.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
+#include "simulation/preemption.hpp"
 #include "solver/scheduler_model.hpp"
 #include "world/names.hpp"
 
@@ -11,47 +13,32 @@ namespace nodesmith::simulation {
 
 using namespace std::chrono_literals;
 
-Snapshot literal_snapshot(const Cache& state, Shapes& shapes, const HostTest& is_offered) {
-  Snapshot snapshot = take_snapshot(state, shapes, {}, is_offered);
-  snapshot.problem.daemons.clear();
-  for (Index at = 0; at < snapshot.hosts.size(); ++at) {
-    const NodeRecord& record = *snapshot.hosts[at].node;
-    Node& node = snapshot.problem.nodes[at];
-    node.taints.assign(record.taints.begin(), record.taints.end());
-    if (record.cordoned) node.taints.push_back({"node.kubernetes.io/unschedulable"});
-    if (!node.ready) node.taints.push_back({"node.kubernetes.io/not-ready"});
-    node.deleting = false;
-  }
-  return snapshot;
-}
-
-Scheduler::Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes)
+Scheduler::Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes,
+                     Allocations& allocations, const Timings& timings)
     : server_(server),
       clock_(clock),
       chance_(chance),
       shapes_(shapes),
+      allocations_(allocations),
+      timings_(timings),
+      volumes_(server, clock, chance, shapes, timings),
       queue_(clock, [this](const std::string&) { run(); }) {
   server.state().pods.on_change([this](const PodRecord* before, const PodRecord* after) {
     const auto counts = [](const PodRecord* pod) {
-      return pod != nullptr && pod->node.empty() && pod->unschedulable ? 1 : 0;
+      return pod != nullptr && pod->unschedulable && is_waiting(*pod) ? 1 : 0;
     };
     unschedulable_ += counts(after) - counts(before);
-    if (before == nullptr || after == nullptr || before->node != after->node || before->spec != after->spec ||
-        before->is_finished() != after->is_finished()) {
-      count(before, -1);
-      count(after, 1);
-    }
     if (before == nullptr && is_waiting(*after)) {
       tries_ = 0;
       queue_.add("", 10ms);
     } else if (after == nullptr || before == nullptr || before->node != after->node ||
-               before->meta.deleted != after->meta.deleted) {
+               before->meta.deleted != after->meta.deleted || before->is_finished() != after->is_finished()) {
       retry_soon();
     }
   });
   server.state().nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
     if (before == nullptr || after == nullptr || before->taints != after->taints ||
-        before->conditions != after->conditions)
+        before->conditions != after->conditions || before->meta.labels != after->meta.labels)
       retry_soon();
   });
   server.state().on_surroundings_change([this](Kind) { retry_soon(); });
@@ -62,56 +49,85 @@ void Scheduler::retry_soon() {
   if (unschedulable_ > 0) queue_.add_at("", std::max(next_try_, clock_.now() + 100ms));
 }
 
-void Scheduler::count(const PodRecord* pod, int times) {
-  if (pod == nullptr || pod->node.empty() || pod->is_finished()) return;
-  Resources& used = used_[pod->node];
-  add_to(used, shapes_.of(*pod)->shape.requests, times);
-  if (used.get(resource::kPods) == 0) used_.erase(pod->node);
-}
-
 // By room and taints alone, which spares most tries the look at the whole cluster.
 bool Scheduler::may_take_any(const NodeRecord& node, const std::vector<const PodShape*>& shapes) const {
-  const Resources* used = find_in(used_, node.meta.name);
-  const auto fits = [&](const auto& request) {
-    return request.second + (used != nullptr ? used->get(request.first) : 0) <=
-           node.allocatable.get(request.first);
-  };
   return std::ranges::any_of(shapes, [&](const PodShape* shape) {
     const auto bars = [&](const Taint& taint) {
       return barring_taint(shape->tolerations, {&taint, 1}) != nullptr;
     };
-    return std::ranges::all_of(shape->requests, fits) && std::ranges::none_of(node.taints, bars);
+    return allocations_.has_room(node, shape->requests) && std::ranges::none_of(node.taints, bars);
   });
 }
 
-void Scheduler::mark_unschedulable(const PodRecord& pod) {
-  if (pod.unschedulable) return;
-  PodRecord marked = pod;
+std::string Scheduler::reserved_node(const PodRecord& pod) const {
+  if (const std::string* node = find_in(allocations_.assumed, pod.meta.uid)) return *node;
+  if (pod.nominated_node.empty() || !server_.state().nodes.find(pod.nominated_node)) return "";
+  const std::int32_t priority = shapes_.of(pod)->shape.priority;
+  const auto is_victim = [&](const PodPtr& other) {
+    return other->meta.deleted && shapes_.of(*other)->shape.priority < priority;
+  };
+  const NodePtr node = server_.state().nodes.find(pod.nominated_node);
+  return node->conditions.is_true(condition::kReady) &&
+                 std::ranges::any_of(server_.state().pods_on(pod.nominated_node), is_victim)
+             ? pod.nominated_node
+             : "";
+}
+
+Snapshot Scheduler::view(const HostTest& is_offered) const {
+  Snapshot snapshot = take_snapshot(server_.state(), shapes_, {}, is_offered);
+  Problem& problem = snapshot.problem;
+  problem.daemons.clear();
+  for (Index at = 0; at < snapshot.hosts.size(); ++at) {
+    const NodeRecord& record = *snapshot.hosts[at].node;
+    Node& node = problem.nodes[at];
+    node.taints.assign(record.taints.begin(), record.taints.end());
+    if (record.cordoned) node.taints.push_back({"node.kubernetes.io/unschedulable"});
+    if (!node.ready) node.taints.push_back({"node.kubernetes.io/not-ready"});
+    if (!node.initialized) node.labels.erase(label::kInitialized);
+    node.deleting = false;
+  }
+  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+    const std::string reserved = problem.pods[pod].is_pending() ? reserved_node(*snapshot.pods[pod]) : "";
+    if (const Index* node = reserved.empty() ? nullptr : find_in(snapshot.node_by_id, "node/" + reserved))
+      problem.pods[pod].node = *node;
+  }
+  return snapshot;
+}
+
+void Scheduler::mark_unschedulable(const PodRecord& pod, const std::string& nominated_node) {
+  PodRecord marked = *server_.state().pods.find(pod.meta.key());
+  if (marked.unschedulable && marked.nominated_node == nominated_node) return;
   marked.unschedulable = true;
+  marked.nominated_node = nominated_node;
   server_.write(std::move(marked));
 }
 
 void Scheduler::run() {
   next_try_ = clock_.now() + back_off(++tries_, 1s, 10s);
   std::vector<PodPtr> unbound = server_.state().pods_on("");
-  std::erase_if(unbound,
-                [](const PodPtr& pod) { return !is_waiting(*pod) || !pod->spec->default_scheduler; });
-  std::set<const PodSpec*> specs;
+  std::erase_if(unbound, [this](const PodPtr& pod) {
+    return !is_waiting(*pod) || !pod->spec->default_scheduler || !reserved_node(*pod).empty();
+  });
+  std::map<const PodSpec*, std::shared_ptr<const ResolvedPod>> by_spec;
   std::vector<const PodShape*> shapes;
   for (const PodPtr& pod : unbound) {
-    if (specs.insert(pod->spec.get()).second) shapes.push_back(&shapes_.of(*pod)->shape);
+    if (const auto [at, is_new] = by_spec.try_emplace(pod->spec.get()); is_new)
+      shapes.push_back(&(at->second = shapes_.of(*pod))->shape);
   }
-  if (shapes.empty() || std::ranges::none_of(server_.state().nodes.all(), [&](const NodePtr& node) {
-        return may_take_any(*node, shapes);
-      })) {
-    for (const PodPtr& pod : unbound) mark_unschedulable(*pod);
-    return;
-  }
-  Snapshot snapshot = literal_snapshot(server_.state(), shapes_,
-                                       [&](const Host& host) { return may_take_any(*host.node, shapes); });
+  if (std::ranges::any_of(server_.state().nodes.all(),
+                          [&](const NodePtr& node) { return may_take_any(*node, shapes); }))
+    unbound = schedule(shapes);
+  for (const PodPtr& pod : unbound) mark_unschedulable(*pod, "");
+  preempt_for(std::move(unbound));
+}
+
+std::vector<PodPtr> Scheduler::schedule(const std::vector<const PodShape*>& shapes) {
+  Snapshot snapshot = view([&](const Host& host) { return may_take_any(*host.node, shapes); });
   std::vector<Index> waiting;
   for (Index pod = 0; pod < snapshot.pods.size(); ++pod) {
-    if (snapshot.problem.pods[pod].is_pending() && snapshot.pods[pod]->spec->default_scheduler)
+    const PodRecord& record = *snapshot.pods[pod];
+    if (snapshot.problem.pods[pod].is_pending() && record.spec->default_scheduler &&
+        !allocations_.assumed.contains(record.meta.uid))
       waiting.push_back(pod);
   }
   std::ranges::sort(waiting, {}, [&](Index pod) { return snapshot.pods[pod]->meta.version; });
@@ -119,13 +135,59 @@ void Scheduler::run() {
                            [&](Index pod) { return snapshot.problem.shape_of(pod).priority; });
   SchedulerModel model(std::move(snapshot.problem), chance_.next());
   model.schedule_all(waiting);
-  for (const Index at : waiting) {
-    const PodRecord& pod = *snapshot.pods[at];
-    if (const Index node = model.node_of(at); node != kNone) {
-      server_.bind(ObjectRef::to(Kind::kPod, pod.meta), snapshot.hosts[node].node->meta.name);
+  std::vector<PodPtr> left;
+  for (const Index pod : waiting) {
+    if (const Index node = model.node_of(pod); node != kNone) {
+      assume(*snapshot.pods[pod], snapshot.hosts[node].node->meta.name);
     } else {
-      mark_unschedulable(pod);
+      left.push_back(snapshot.pods[pod]);
     }
+  }
+  return left;
+}
+
+void Scheduler::assume(const PodRecord& pod, const std::string& node_name) {
+  const ObjectRef ref = ObjectRef::to(Kind::kPod, pod.meta);
+  const Duration delay = volumes_.provision(pod, node_name) + chance_.within(timings_.scheduler_bind);
+  if (delay == 0s) {
+    server_.bind(ref, node_name);
+    return;
+  }
+  allocations_.assumed[ref.uid] = node_name;
+  clock_.after(delay, [this, ref, node_name] {
+    if (allocations_.assumed.erase(ref.uid) > 0 && server_.state().nodes.find(node_name))
+      server_.bind(ref, node_name);
+    queue_.add("", 10ms);
+  });
+}
+
+void Scheduler::preempt_for(std::vector<PodPtr> pods) {
+  std::erase_if(pods, [this](const PodPtr& pod) {
+    const auto resolved = shapes_.of(*pod);
+    return !resolved->shape.may_preempt || !allocations_.has_pod_below(resolved->shape.priority);
+  });
+  if (pods.empty()) return;
+  std::set<std::string_view> uids;
+  for (const PodPtr& pod : pods) uids.insert(pod->meta.uid);
+  const Snapshot snapshot = view(nullptr);
+  std::map<std::int32_t, std::vector<Index>, std::greater<>> by_priority;
+  for (Index pod = 0; pod < snapshot.pods.size(); ++pod) {
+    if (uids.contains(snapshot.pods[pod]->meta.uid))
+      by_priority[snapshot.problem.shape_of(pod).priority].push_back(pod);
+  }
+  for (const auto& [priority, equals] : by_priority) {
+    const std::vector<Preemption> preemptions = find_preemptions(snapshot.problem, equals);
+    for (const auto& [pod, node, victims] : preemptions) {
+      mark_unschedulable(*snapshot.pods[pod], snapshot.hosts[node].node->meta.name);
+      for (const Index at : victims) {
+        const PodRecord& victim = *snapshot.pods[at];
+        if (victim.meta.deleted || victim.node.empty()) continue;
+        if (on_preemption) on_preemption(*snapshot.pods[pod], victim);
+        server_.remove(ObjectRef::to(Kind::kPod, victim.meta));
+      }
+    }
+    // The snapshot is out of date, and the deletions bring another try.
+    if (!preemptions.empty()) return;
   }
 }
 

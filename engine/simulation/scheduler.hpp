@@ -1,41 +1,52 @@
 #pragma once
 
+#include <functional>
 #include <string>
-#include <unordered_map>
+#include <vector>
 
+#include "simulation/allocations.hpp"
 #include "simulation/api_server.hpp"
-#include "simulation/chance.hpp"
+#include "simulation/volumes.hpp"
 #include "world/snapshot.hpp"
 #include "world/work_queue.hpp"
 
 namespace nodesmith::simulation {
 
 // Runs the model of kube-scheduler on waiting pods: at once on new ones, and on the others when a change may
-// help.
+// help. As the real one does, it preempts for a pod that fits nowhere, and binds a pod to the node that it
+// has chosen without looking again, however long the pod's volumes took.
 class Scheduler {
  public:
-  Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes);
+  Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes, Allocations& allocations,
+            const Timings& timings);
+
+  std::function<void(const PodRecord& preemptor, const PodRecord& victim)> on_preemption;
 
  private:
   void retry_soon();
   void run();
-  void count(const PodRecord* pod, int times);
   [[nodiscard]] bool may_take_any(const NodeRecord& node, const std::vector<const PodShape*>& shapes) const;
-  void mark_unschedulable(const PodRecord& pod);
+  // The node whose room is kept for the unbound pod, if any.
+  [[nodiscard]] std::string reserved_node(const PodRecord& pod) const;
+  // The cluster as it sees it: Nodes only, with every taint, and no room kept for DaemonSets.
+  [[nodiscard]] Snapshot view(const HostTest& is_offered) const;
+  // Returns those that found no node.
+  std::vector<PodPtr> schedule(const std::vector<const PodShape*>& shapes);
+  void assume(const PodRecord& pod, const std::string& node_name);
+  void preempt_for(std::vector<PodPtr> pods);
+  void mark_unschedulable(const PodRecord& pod, const std::string& nominated_node);
 
   ApiServer& server_;
   Clock& clock_;
   Chance& chance_;
   Shapes& shapes_;
+  Allocations& allocations_;
+  const Timings& timings_;
+  Volumes volumes_;
   WorkQueue queue_;
   int unschedulable_ = 0;  // Pods.
   int tries_ = 0;          // Since a pod last came.
   Time next_try_;
-  std::unordered_map<std::string, Resources> used_;  // By node.
 };
-
-// The cluster as kube-scheduler sees it: Nodes only, with every taint, and no room kept for DaemonSets.
-[[nodiscard]] Snapshot literal_snapshot(const Cache& state, Shapes& shapes,
-                                        const HostTest& is_offered = nullptr);
 
 }  // namespace nodesmith::simulation

@@ -31,9 +31,11 @@ class Simulation {
   Timings timings;
   ApiServer server;
   Shapes shapes{server.state()};
+  Allocations allocations{server.state(), shapes};
   Workloads workloads{server, clock, chance};
-  Kubelets kubelets{server, clock, chance, workloads, shapes, timings};
-  Scheduler scheduler{server, clock, chance, shapes};
+  DaemonSets daemon_sets{server, clock, chance, workloads, shapes, allocations, timings};
+  Kubelets kubelets{server, clock, chance, shapes, allocations, daemon_sets, timings};
+  Scheduler scheduler{server, clock, chance, shapes, allocations, timings};
   Cloud cloud;
 
   // As `kubectl apply`: YAML or JSON. Kinds that play no part are skipped. Throws InputError.

@@ -35,6 +35,7 @@ PodTemplate template_of(PodShape shape) {
 EvictionTerms timeless(EvictionTerms terms) {
   if (terms.protected_until != Time::max()) terms.protected_until = Time::min();
   terms.ready = true;
+  terms.nominated = false;
   return terms;
 }
 
@@ -137,8 +138,8 @@ void add_pods(const Problem& problem, Simulation& simulation) {
     const std::string key =
         is_replica ? key_of(problem.workloads[shape.workload]) : "pod:" + record.meta.key();
     if (!is_replica && !goes_with_node) workloads.apply(key, record, 1);
-    record.eviction.ready = !pod.is_pending();
-    if (!pod.is_pending()) {
+    record.eviction.ready = !pod.is_pending() && !problem.terms_of(at).nominated;
+    if (record.eviction.ready) {
       record.node = problem.nodes[pod.node].name;
       record.phase = PodPhase::kRunning;
     }
@@ -167,7 +168,8 @@ std::map<std::string, Scalable> scalable_workloads(const Problem& problem) {
     scalable.replicas += counts[at];
     if (scalable.shape != kNone && counts[at] < counts[scalable.shape]) continue;
     scalable.shape = at;
-    scalable.terms = {.protected_until = problem.terms_of(samples[at]).protected_until};
+    const EvictionTerms terms = problem.terms_of(samples[at]);
+    scalable.terms = {.protected_until = terms.protected_until, .safe_to_evict = terms.safe_to_evict};
   }
   return scalables;
 }

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <nlohmann/json.hpp>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "kube/json.hpp"
 #include "manifests/objects/disruption.hpp"
 #include "model/text.hpp"
 #include "world/snapshot.hpp"
@@ -14,6 +16,7 @@ namespace nodesmith::simulation {
 namespace {
 
 constexpr Duration kReaction(20);
+constexpr std::chrono::seconds kLifeOfFinishedPods(10);
 
 bool is_healthy(const PodRecord& pod) {
   return pod.phase == PodPhase::kRunning && pod.eviction.ready && !pod.meta.deleted;
@@ -36,11 +39,15 @@ Workloads::Workloads(ApiServer& server, Clock& clock, Chance& chance)
       budgets_(clock, [this](const std::string& key) { update_budget(key); }),
       volumes_(clock, [this](const std::string& key) { pin_volumes(key); }) {
   server.guard_eviction = [this](const PodRecord& pod) { return guard(pod); };
+  server.admit_binding = [this](PodRecord& pod) { label_bound_pod(pod); };
   server.state().pods.on_change(
       [this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
   server.state().pod_budgets.on_change(
       [this](const PodBudgetRecord* before, const PodBudgetRecord* after) { on_budget(before, after); });
 }
+
+// A single pod with a name of its own may have taken a StatefulSet's template.
+bool Workloads::Replicated::has_members() const { return is_stateful(*pod.spec) && pod.meta.name.empty(); }
 
 void Workloads::on_pod(const PodRecord* before, const PodRecord* after) {
   const std::string key = (after != nullptr ? after : before)->meta.key();
@@ -48,12 +55,22 @@ void Workloads::on_pod(const PodRecord* before, const PodRecord* after) {
   if (owner == owners_.end()) return;
   auto& [workload_key, workload] = *owner->second;
   const auto holds_place = [](const PodRecord* pod) {
-    return pod != nullptr && (!pod->meta.deleted || is_stateful(*pod->spec));
+    return pod != nullptr && !pod->meta.deleted && !pod->is_finished();
   };
   const bool gives_way = holds_place(before) && !holds_place(after);
-  if (gives_way && before->spec != workload.pod.spec && !workload.outdated.contains(key))
-    workload.legacy.push_back(before->spec);
-  if (gives_way || workload.removed || !workload.outdated.empty()) queue_.add(workload_key, kReaction);
+  const bool has_members = workload.has_members();
+  if (gives_way && !workload.outdated.contains(key)) {
+    const auto spec = before_binding(before->spec);
+    if (!has_members && spec != workload.pod.spec) workload.legacy.push_back(spec);
+    for (auto& [ordinal, member] : workload.members) {
+      if (member.name == before->meta.name) member.spec = spec;
+    }
+  }
+  if (gives_way && after != nullptr && after->is_finished())
+    clock_.after(kLifeOfFinishedPods,
+                 [this, ref = ObjectRef::to(Kind::kPod, after->meta)] { server_.remove(ref); });
+  if (gives_way || has_members || workload.removed || !workload.outdated.empty())
+    queue_.add(workload_key, kReaction);
   for (const std::string& budget : workload.budgets) budgets_.add(budget, kReaction);
   if (after == nullptr) {
     workload.pods.erase(key);
@@ -89,9 +106,17 @@ void Workloads::apply(Field object) {
                .owner_kind = kind == "Deployment" ? "ReplicaSet" : kind,
                .owner_name = name,
                .grace_seconds = pod["spec"]["terminationGracePeriodSeconds"].int_or(30, 0)};
+  if (kind == "Job") spec.pod.shape.runs_to_completion = true;
   PodRecord replica{.spec = share(std::move(spec)), .eviction = read_eviction_terms(pod, unheard)};
-  apply(concat(namespace_name, '/', name), std::move(replica),
-        object["spec"][kind == "Job" ? "parallelism" : "replicas"].int_or(1, 0));
+  replica.eviction.ownerless = false;
+  const std::string key = concat(namespace_name, '/', name);
+  apply(key, std::move(replica), object["spec"][kind == "Job" ? "parallelism" : "replicas"].int_or(1, 0));
+
+  Replicated& workload = workloads_.at(key);
+  workload.labels_names = true;
+  workload.ordered = object["spec"]["podManagementPolicy"].text_or("") != "Parallel";
+  for (const Field claim : object["spec"]["volumeClaimTemplates"].items())
+    workload.claim_templates[claim["metadata"]["name"].string()] = kube::to_json(claim["spec"]);
 }
 
 void Workloads::apply(const std::string& key, PodRecord pod, std::int64_t replicas) {
@@ -100,6 +125,7 @@ void Workloads::apply(const std::string& key, PodRecord pod, std::int64_t replic
   Replicated& workload = workloads_[key];
   if (workload.pod.spec != pod.spec) {
     workload.legacy.clear();
+    for (auto& [ordinal, member] : workload.members) member.spec = nullptr;
     for (const auto& [pod_key, replica] : workload.pods) workload.outdated.insert(pod_key);
     for (const std::string& budget : std::exchange(workload.budgets, {})) covered_[budget].erase(key);
     for (const auto& record : server_.state().pod_budgets.all()) {
@@ -123,9 +149,43 @@ void Workloads::remove(const std::string& key) {
 }
 
 void Workloads::adopt(const std::string& key, PodRecord pod) {
-  std::ignore = workloads_.at(key);
+  Replicated& workload = workloads_.at(key);
+  const std::string& name = pod.meta.name;
+  auto& members = workload.members;
+  if (workload.has_members() && std::ranges::count(members, name, [](const auto& entry) -> const auto& {
+                                  return entry.second.name;
+                                }) == 0) {
+    auto ordinal = parse_integer(name.substr(name.rfind('-') + 1));
+    if (!ordinal || members.contains(*ordinal)) ordinal = members.empty() ? 0 : members.rbegin()->first + 1;
+    members[*ordinal] = {name};
+  }
   owners_[pod.meta.key()] = &*workloads_.find(key);
   server_.write(std::move(pod));
+}
+
+void Workloads::complete(const std::string& pod_key) {
+  --owners_.at(pod_key)->second.replicas;
+  PodRecord pod = *server_.state().pods.find(pod_key);
+  pod.phase = PodPhase::kSucceeded;
+  pod.eviction.ready = false;
+  server_.write(std::move(pod));
+}
+
+void Workloads::label_bound_pod(PodRecord& pod) {
+  const NodePtr node = labels_bound_pods ? server_.state().nodes.find(pod.node) : nullptr;
+  if (!node) return;
+  PodSpec spec = *pod.spec;
+  for (const std::string_view key : {label::kZone, label::kRegion}) {
+    if (const std::string* value = node->meta.labels.find(key)) spec.pod.shape.labels[key] = *value;
+  }
+  pod.spec = share(std::move(spec));
+}
+
+std::shared_ptr<const PodSpec> Workloads::before_binding(const std::shared_ptr<const PodSpec>& spec) {
+  if (!labels_bound_pods) return spec;
+  PodSpec unbound = *spec;
+  for (const std::string_view key : {label::kZone, label::kRegion}) unbound.pod.shape.labels.erase(key);
+  return share(std::move(unbound));
 }
 
 void Workloads::reconcile(const std::string& key) {
@@ -137,22 +197,64 @@ void Workloads::reconcile(const std::string& key) {
     workloads_.erase(entry);
     return;
   }
+  if (workload.has_members()) return reconcile_members(key, workload);
   std::vector<const PodRecord*> current;
   std::vector<const PodRecord*> outdated;
-  std::int64_t exiting = 0;
   for (const auto& [pod_key, pod] : workload.pods) {
-    if (pod->meta.deleted) {
-      exiting += is_stateful(*pod->spec) ? 1 : 0;
-    } else {
+    if (!pod->meta.deleted && !pod->is_finished())
       (workload.outdated.contains(pod_key) ? outdated : current).push_back(pod);
-    }
   }
   trim(current, workload.replicas);
   trim(outdated, workload.replicas -
                      std::ranges::count_if(current, [](const PodRecord* pod) { return is_healthy(*pod); }));
   const std::int64_t surge = (workload.replicas + 3) / 4;
   const std::int64_t wanted = std::min(workload.replicas, workload.replicas + surge - std::ssize(outdated));
-  for (std::int64_t have = std::ssize(current) + exiting; have < wanted; ++have) make_replica(key, workload);
+  for (std::int64_t have = std::ssize(current); have < wanted; ++have) make_replica(key, workload);
+}
+
+// A StatefulSet keeps its lowest ordinals, and updates its pods from the highest down.
+void Workloads::reconcile_members(const std::string& key, Replicated& workload) {
+  for (std::int64_t ordinal = 0; std::ssize(workload.members) < workload.replicas; ++ordinal) {
+    if (!workload.members.contains(ordinal))
+      workload.members[ordinal] = {concat(workload.pod.spec->owner_name, '-', ordinal)};
+  }
+  bool all_are_healthy = true;
+  PodPtr last_outdated;
+  std::int64_t position = 0;
+  for (const auto& [ordinal, member] : workload.members) {
+    const std::string pod_key = concat(workload.pod.meta.namespace_name, '/', member.name);
+    const PodPtr pod = server_.state().pods.find(pod_key);
+    if (position++ >= workload.replicas) {
+      if (pod && !pod->meta.deleted) server_.remove(ObjectRef::to(Kind::kPod, pod->meta));
+      continue;
+    }
+    if (!pod && (all_are_healthy || !workload.ordered)) make_member(key, workload, member);
+    all_are_healthy = all_are_healthy && pod && is_healthy(*pod);
+    if (workload.outdated.contains(pod_key)) last_outdated = pod;
+  }
+  if (all_are_healthy && last_outdated) server_.remove(ObjectRef::to(Kind::kPod, last_outdated->meta));
+}
+
+void Workloads::make_member(const std::string& key, const Replicated& workload, const Member& member) {
+  PodRecord pod = workload.pod;
+  pod.meta.name = member.name;
+  if (member.spec) {
+    pod.spec = member.spec;
+  } else if (workload.labels_names) {
+    PodSpec spec = *pod.spec;
+    spec.pod.shape.labels["statefulset.kubernetes.io/pod-name"] = member.name;
+    for (const auto& [name, claim_spec] : workload.claim_templates) {
+      const ObjectName claim{pod.meta.namespace_name, concat(name, '-', member.name)};
+      spec.pod.volumes.push_back({VolumeTemplate::Naming::kClaim, claim.name});
+      if (server_.state().surroundings().claims.contains(claim)) continue;
+      const nlohmann::json object{{"kind", "PersistentVolumeClaim"},
+                                  {"metadata", {{"name", claim.name}, {"namespace", claim.namespace_name}}},
+                                  {"spec", nlohmann::json::parse(claim_spec)}};
+      server_.apply(Kind::kPersistentVolumeClaim, kube::parse_object(object.dump()).value().root());
+    }
+    pod.spec = share(std::move(spec));
+  }
+  adopt(key, std::move(pod));
 }
 
 // In a ReplicaSet's order: pods with no node, those that are not ready, those that cost least to delete,
@@ -206,7 +308,7 @@ void Workloads::pin_volumes(const std::string& pod_key) {
   server_.write(std::move(pinned));
 }
 
-int Workloads::allowed_by(const PodBudgetRecord& record) const {
+PodBudget Workloads::with_status(const PodBudgetRecord& record) const {
   int expected = 0;
   int healthy = 0;
   if (const auto* keys = find_in(covered_, record.meta.key())) {
@@ -216,7 +318,9 @@ int Workloads::allowed_by(const PodBudgetRecord& record) const {
       for (const auto& [pod_key, pod] : workload.pods) healthy += is_healthy(*pod) ? 1 : 0;
     }
   }
-  return record.budget.allowance(expected, healthy);
+  PodBudget budget = record.budget;
+  budget.set_status(expected, healthy);
+  return budget;
 }
 
 std::string Workloads::guard(const PodRecord& pod) const {
@@ -226,7 +330,7 @@ std::string Workloads::guard(const PodRecord& pod) const {
     const PodBudget& budget = record->budget;
     if (!selects(budget, *pod.spec)) continue;
     if (++covering > 1) return "the pod has more than one PodDisruptionBudget";
-    if (allowed_by(*record) == 0 && (pod.eviction.ready || !budget.always_evicts_unready))
+    if (!with_status(*record).allows_eviction(pod.eviction.ready))
       return concat("PodDisruptionBudget ", budget.name, " allows no eviction now");
   }
   return "";
@@ -234,11 +338,11 @@ std::string Workloads::guard(const PodRecord& pod) const {
 
 void Workloads::update_budget(const std::string& key) {
   const auto record = server_.state().pod_budgets.find(key);
-  const int allowed = record ? allowed_by(*record) : 0;
-  if (!record || record->budget.allowed == allowed) return;
-  PodBudgetRecord changed = *record;
-  changed.budget.allowed = allowed;
-  server_.write(std::move(changed));
+  if (!record) return;
+  PodBudget budget = with_status(*record);
+  if (budget.allowed != record->budget.allowed ||
+      budget.has_desired_healthy != record->budget.has_desired_healthy)
+    server_.write(PodBudgetRecord{record->meta, std::move(budget)});
 }
 
 }  // namespace nodesmith::simulation

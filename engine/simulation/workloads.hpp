@@ -19,20 +19,32 @@ class Workloads {
  public:
   Workloads(ApiServer& server, Clock& clock, Chance& chance);
 
-  // A Deployment, StatefulSet, ReplicaSet or Job. A changed template is rolled out a quarter at a time.
+  // Binding copies the node's zone and region to the pod's labels, as from Kubernetes 1.35 on.
+  bool labels_bound_pods = false;
+
+  // A Deployment, StatefulSet, ReplicaSet or Job. A changed template is rolled out a quarter at a time, and
+  // that of a StatefulSet pod by pod.
   void apply(Field object);
   // Likewise. `pod` has the spec and the eviction terms of each replica, and may have the name of the first.
   void apply(const std::string& key, PodRecord pod, std::int64_t replicas);
   // Each of these throws std::out_of_range if there is no such workload.
   void scale(const std::string& key, std::int64_t replicas);
   void remove(const std::string& key);
+  [[nodiscard]] std::int64_t replicas_of(const std::string& key) const { return workloads_.at(key).replicas; }
   // Creates a replica that may differ from the template, as its successors then do.
   void adopt(const std::string& key, PodRecord pod);
+  // A Job's pod succeeds, and is not made again.
+  void complete(const std::string& pod_key);
 
   [[nodiscard]] std::shared_ptr<const PodSpec> share(PodSpec spec) { return specs_.share(std::move(spec)); }
   [[nodiscard]] PodSpecs& specs() { return specs_; }
 
  private:
+  // A StatefulSet's pod, which keeps its name and its volumes whenever it is made again.
+  struct Member {
+    std::string name;
+    std::shared_ptr<const PodSpec> spec;  // Null: it follows the template.
+  };
   struct Replicated {
     PodRecord pod;
     std::int64_t replicas = 0;
@@ -42,16 +54,27 @@ class Workloads {
     std::set<std::string> outdated;                      // Those of an earlier template.
     std::vector<std::shared_ptr<const PodSpec>> legacy;  // Of pods that are gone, for their successors.
     std::set<std::string> budgets;                       // Those that select it.
+    // The rest is of a StatefulSet.
+    std::map<std::int64_t, Member> members;              // By ordinal.
+    std::map<std::string, std::string> claim_templates;  // The JSON of each one's spec, by name.
+    bool ordered = false;                                // A pod is made once those before it are Ready.
+    bool labels_names = false;                           // Each pod has its name as a label.
+
+    [[nodiscard]] bool has_members() const;
   };
   using Entry = std::pair<const std::string, Replicated>;
 
   void on_pod(const PodRecord* before, const PodRecord* after);
   void on_budget(const PodBudgetRecord* before, const PodBudgetRecord* after);
   void reconcile(const std::string& key);
+  void reconcile_members(const std::string& key, Replicated& workload);
+  void make_member(const std::string& key, const Replicated& workload, const Member& member);
+  [[nodiscard]] std::shared_ptr<const PodSpec> before_binding(const std::shared_ptr<const PodSpec>& spec);
+  void label_bound_pod(PodRecord& pod);
   void trim(std::vector<const PodRecord*>& pods, std::int64_t wanted);
   void make_replica(const std::string& key, Replicated& workload);
   void pin_volumes(const std::string& pod_key);
-  [[nodiscard]] int allowed_by(const PodBudgetRecord& record) const;
+  [[nodiscard]] PodBudget with_status(const PodBudgetRecord& record) const;
   [[nodiscard]] std::string guard(const PodRecord& pod) const;
   void update_budget(const std::string& key);
 

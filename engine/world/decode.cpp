@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "manifests/assembly/nominations.hpp"
 #include "manifests/objects/disruption.hpp"
 #include "manifests/objects/kinds.hpp"
 #include "manifests/objects/shape_hash.hpp"
@@ -120,13 +121,32 @@ PodSpec decode_pod_spec(Field object, const std::string& namespace_name) {
   Owner owner = or_default([&] { return Object{object}.owner(); });
   spec.owner_kind = std::move(owner.kind);
   spec.owner_name = std::move(owner.name);
-  // Each names its own node, and would otherwise be a spec of its own.
-  if (spec.owner_kind == "DaemonSet") spec.pod.shape.required_terms.clear();
   spec.default_scheduler =
       object["spec"]["schedulerName"].text_or("default-scheduler") == "default-scheduler";
   spec.grace_seconds =
       parse_integer(object["spec"]["terminationGracePeriodSeconds"].text_or("")).value_or(30);
   return spec;
+}
+
+PodSpec replica_key_of(const PodSpec& spec) {
+  const PodShape& shape = spec.pod.shape;
+  PodSpec key{.owner_kind = spec.owner_kind, .owner_name = spec.owner_name};
+  key.pod.shape.namespace_name = shape.namespace_name;
+  // A Deployment has one ReplicaSet for each template, and a StatefulSet's pod comes back to its own volumes.
+  if (spec.owner_kind == "ReplicaSet" && shape.labels.contains("pod-template-hash")) return key;
+  if (const std::string* name = shape.labels.find("statefulset.kubernetes.io/pod-name");
+      name != nullptr && spec.owner_kind == "StatefulSet" && !spec.pod.volumes.empty()) {
+    key.owner_name = concat(spec.owner_name, '/', *name);
+    return key;
+  }
+  // Any other owner may make pods of several kinds.
+  key.pod = spec.pod;
+  key.default_scheduler = spec.default_scheduler;
+  Labels& labels = key.pod.shape.labels;
+  if (!spec.owner_kind.empty()) labels = {};
+  // From Kubernetes 1.35 on, binding copies these from the node (KEP-4742).
+  for (const std::string_view copied : {label::kZone, label::kRegion}) labels.erase(copied);
+  return key;
 }
 
 PodPhase decode_phase(std::string_view phase) {
@@ -148,6 +168,11 @@ std::shared_ptr<const PodSpec> PodSpecs::share(PodSpec spec) {
     std::erase_if(specs_, [](const auto& shared) { return shared.use_count() == 1; });
     next_sweep_ = (2 * specs_.size()) + 64;
   }
+  spec.replica_key = intern(replica_key_of(spec));
+  return intern(std::move(spec));
+}
+
+std::shared_ptr<const PodSpec> PodSpecs::intern(PodSpec spec) {
   spec.hash = rough_hash(spec.pod.shape, std::hash<std::string>{}(spec.owner_name));
   return *specs_.insert(std::make_shared<const PodSpec>(std::move(spec))).first;
 }
@@ -172,9 +197,15 @@ PodRecord decode_pod(Field object, PodSpecs& specs) {
   PodRecord pod{.meta = decode_identity(object["metadata"]),
                 .node = text_of(object["spec"]["nodeName"]),
                 .phase = decode_phase(status["phase"].text_or("")),
-                .preempting = !status["nominatedNodeName"].text_or("").empty(),
+                .nominated_node = text_of(status["nominatedNodeName"]),
                 .eviction = read_eviction_terms(object, unheard)};
-  pod.spec = specs.share(decode_pod_spec(object, pod.meta.namespace_name));
+  PodSpec spec = decode_pod_spec(object, pod.meta.namespace_name);
+  if (spec.owner_kind == "DaemonSet") {
+    if (pod.node.empty()) pod.daemon_node = target_node_of(spec.pod.shape);
+    // Each names its own node, and would otherwise be a spec of its own.
+    spec.pod.shape.required_terms.clear();
+  }
+  pod.spec = specs.share(std::move(spec));
   pod.eviction.mirror = pod.spec->owner_kind == "Node";
   pod.bad_do_not_disrupt =
       object["metadata"]["annotations"][kDoNotDisrupt] && pod.eviction.protected_until == Time::min();

@@ -18,6 +18,8 @@ class PodSpecs {
   [[nodiscard]] std::shared_ptr<const PodSpec> share(PodSpec spec);
 
  private:
+  [[nodiscard]] std::shared_ptr<const PodSpec> intern(PodSpec spec);
+
   struct ByValue {
     bool operator()(const std::shared_ptr<const PodSpec>& a, const std::shared_ptr<const PodSpec>& b) const;
   };

@@ -7,6 +7,9 @@ namespace nodesmith {
 
 inline constexpr std::string_view kTerminationFinalizer = "karpenter.sh/termination";
 
+inline constexpr std::string_view kExcludeFromLoadBalancers =
+    "node.kubernetes.io/exclude-from-external-load-balancers";
+
 namespace annotation {
 inline constexpr std::string_view kPoolHash = "karpenter.sh/nodepool-hash";
 inline constexpr std::string_view kPoolHashVersion = "karpenter.sh/nodepool-hash-version";
@@ -18,6 +21,8 @@ inline constexpr std::string_view kTerminationDeadline = "karpenter.sh/nodeclaim
 inline constexpr std::string_view kPlannedType = "nodesmith.io/planned-instance-type";
 // On a claim: `<namespace>/<owner or pod>=<count>,...`, so that a plan outlives the process that made it.
 inline constexpr std::string_view kPlannedPods = "nodesmith.io/planned-pods";
+// On a claim that we delete by choice: why. Its pods wait for their replacements.
+inline constexpr std::string_view kTerminationReason = "nodesmith.io/termination-reason";
 // On a claim that is being deleted: its pods do not wait for replacements. The value is the reason.
 inline constexpr std::string_view kDrainAtOnce = "nodesmith.io/drain-at-once";
 }  // namespace annotation
@@ -27,6 +32,8 @@ inline constexpr std::string_view kUnregistered = "karpenter.sh/unregistered";  
 inline constexpr std::string_view kDisrupted = "karpenter.sh/disrupted";        // NoSchedule.
 // NoSchedule: keeps kube-scheduler off a node while its planned pods are bound.
 inline constexpr std::string_view kHold = "nodesmith.io/hold";
+// PreferNoSchedule: while a pool is rolled, keeps evicted pods off the nodes whose turn is yet to come.
+inline constexpr std::string_view kOutdated = "nodesmith.io/outdated";
 }  // namespace taint_key
 
 namespace condition {

@@ -72,9 +72,15 @@ struct PodSpec {
   bool default_scheduler = true;
   std::int64_t grace_seconds = 30;
   std::string ratio_fault;  // Why its ratio annotation is ignored, if it is.
+  // The part of it that binding, relabelling and resizing leave alone. PodSpecs::share() sets it.
+  std::shared_ptr<const PodSpec> replica_key;
 
   auto operator<=>(const PodSpec&) const = default;
 };
+
+// Pods with one key stand in for each other: a pod before and after it is bound, and an evicted pod and its
+// successor. It is valid for as long as one of their specs is.
+using ReplicaKey = const PodSpec*;
 
 struct PodRecord {
   Meta meta;  // Without labels, annotations, finalizers and owners.
@@ -82,7 +88,8 @@ struct PodRecord {
   std::string node;
   PodPhase phase = PodPhase::kPending;
   bool unschedulable = false;  // So says kube-scheduler.
-  bool preempting = false;     // It has a nominated node.
+  std::string nominated_node;  // kube-scheduler is making room for it there.
+  std::string daemon_node;     // The node that a DaemonSet made it for, until it is bound.
   bool bad_do_not_disrupt = false;
   EvictionTerms eviction;
 
@@ -90,6 +97,7 @@ struct PodRecord {
     return phase == PodPhase::kSucceeded || phase == PodPhase::kFailed;
   }
   [[nodiscard]] bool is_daemon() const { return spec->owner_kind == "DaemonSet"; }
+  [[nodiscard]] ReplicaKey replica_key() const { return spec->replica_key.get(); }
 };
 
 struct NodeTaint : Taint {

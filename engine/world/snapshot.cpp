@@ -8,6 +8,7 @@
 #include "manifests/assembly/nodes.hpp"
 #include "manifests/limits.hpp"
 #include "model/applying.hpp"
+#include "model/static_pods.hpp"
 #include "model/text.hpp"
 #include "world/names.hpp"
 #include "world/ties.hpp"
@@ -27,7 +28,8 @@ NodeObject object_of(const NodeRecord& record) {
                                  .do_not_disrupt = record.meta.annotations.get(kDoNotDisrupt) == "true"},
                     .cordoned = record.cordoned};
   for (const Taint& taint : record.taints) {
-    if (taint.key != taint_key::kHold) object.node.taints.push_back(taint);
+    if (taint.key != taint_key::kHold && taint.key != taint_key::kOutdated)
+      object.node.taints.push_back(taint);
   }
   return object;
 }
@@ -80,6 +82,7 @@ class Builder {
     }
     is_focused_ ? add_pods_in_focus() : add_all_pods();
     add_daemons();
+    if (!is_focused_) add_static_pod_daemons(out_.problem);
     for (const auto& record : cache_.pod_budgets.all()) out_.problem.pod_budgets.push_back(record->budget);
     return std::move(out_);
   }

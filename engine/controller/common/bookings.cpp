@@ -5,6 +5,7 @@
 #include <sstream>
 #include <utility>
 
+#include "controller/common/hosts.hpp"
 #include "controller/common/launcher.hpp"
 #include "controller/common/pods.hpp"
 #include "model/text.hpp"
@@ -12,9 +13,7 @@
 namespace nodesmith::controller {
 namespace {
 
-auto find_slot(auto& slots, const PodSpec* spec) {
-  return std::ranges::find(slots, spec, [](const Slot& slot) { return slot.spec.get(); });
-}
+auto find_slot(auto& slots, ReplicaKey key) { return std::ranges::find(slots, key, &Slot::key); }
 
 SortedMap<std::int64_t> read_planned_pods(const ClaimRecord& claim) {
   SortedMap<std::int64_t> counts;
@@ -45,9 +44,10 @@ void Bookings::note_arrival(const PodRecord& pod) {
   if (at == by_host.end()) return;
   Booking& booking = at->second;
   progress_[booking.batch] = context_.now();
-  const auto slot = find_slot(booking.slots, pod.spec.get());
+  const auto slot = find_slot(booking.slots, pod.replica_key());
   if (slot == booking.slots.end()) return;
   booking.touched = context_.now();
+  slot->unused_since.reset();
   if (--slot->count == 0) booking.slots.erase(slot);
   if (booking.slots.empty()) by_host.erase(at);
 }
@@ -57,7 +57,7 @@ void Bookings::book(const std::string& host, const PodRecord& pod, std::int64_t 
   Booking& booking = by_host[host];
   booking.batch = batch;
   booking.touched = progress_[batch] = context_.now();
-  auto slot = find_slot(booking.slots, pod.spec.get());
+  auto slot = find_slot(booking.slots, pod.replica_key());
   if (slot == booking.slots.end())
     slot = booking.slots.insert(slot, {.spec = pod.spec, .turn = ++last_turn_, .bindable = true});
   ++slot->count;
@@ -74,8 +74,10 @@ void Bookings::restore() {
   const std::int64_t batch = start_batch();
   for (const ClaimPtr& claim : context_.cache.claims.all()) {
     const Host host = context_.host(claim->meta.name);
-    if (!host.claim || host.is_going() || (!host.is_starting() && !host.has_taint(taint_key::kHold)))
-      continue;
+    if (!host.claim || host.is_going()) continue;
+    const bool is_barred = !undeclared_taints(host).empty() &&
+                           context_.now() < undeclared_taint_deadline(host).value_or(Time::max());
+    if (!host.is_starting() && !host.has_taint(taint_key::kHold) && !is_barred) continue;
     SortedMap<std::int64_t> planned = read_planned_pods(*claim);
     for (const PodPtr& pod : host.node ? context_.cache.pods_on(host.node->meta.name) : std::vector<PodPtr>())
       --planned[planned_name(*pod)];
@@ -96,6 +98,22 @@ bool Bookings::awaits_binding(const Host& host) const {
   return booking != nullptr && std::ranges::any_of(booking->slots, &Slot::bindable);
 }
 
+std::optional<Taint> Bookings::barring_undeclared_taint(const Host& host) const {
+  const Booking* booking = find_in(by_host, host.id());
+  if (booking == nullptr) return std::nullopt;
+  for (const Taint& taint : undeclared_taints(host)) {
+    const auto bars = [&](const PodSpec& spec) { return !tolerates(spec.pod.shape.tolerations, taint); };
+    // If such pods have been there, the taint came later, and is someone's way to close the node.
+    const auto came_before = [&](const PodPtr& pod) { return !pod->is_daemon() && bars(*pod->spec); };
+    if (booking->touched < undeclared_taint_deadline(host).value_or(Time::max()) &&
+        std::ranges::any_of(
+            booking->slots, [&](const Slot& slot) { return bars(*slot.spec); }) &&
+        std::ranges::none_of(context_.cache.pods_on(host.node->meta.name), came_before))
+      return taint;
+  }
+  return std::nullopt;
+}
+
 Time Bookings::progress_of(std::int64_t batch) const {
   const Time* time = find_in(progress_, batch);
   return time != nullptr ? *time : Time();
@@ -105,16 +123,24 @@ void Bookings::announce() const {
   for (const auto& listener : listeners_) listener();
 }
 
+bool HostSet::assign(std::set<std::string> hosts) {
+  if (hosts == hosts_) return false;
+  for (const std::string& id : hosts_) all_.erase(all_.find(id));
+  hosts_ = std::move(hosts);
+  all_.insert(hosts_.begin(), hosts_.end());
+  return true;
+}
+
 std::vector<Opening> openings_in(const Snapshot& snapshot, const Bookings& bookings) {
-  std::map<std::pair<std::string_view, const PodSpec*>, int> under_way;
-  for (const auto& [uid, binding] : bookings.bindings) ++under_way[{binding.host, binding.spec.get()}];
+  std::map<std::pair<std::string_view, ReplicaKey>, int> under_way;
+  for (const auto& [uid, binding] : bookings.bindings)
+    ++under_way[{binding.host, binding.spec->replica_key.get()}];
   std::vector<Opening> openings;
   for (const auto& [host, booking] : bookings.by_host) {
     const Index* node = find_in(snapshot.node_by_id, host);
     if (node == nullptr || snapshot.problem.nodes[*node].deleting) continue;
     for (const Slot& slot : booking.slots) {
-      const int* taken =
-          find_in(under_way, std::pair<std::string_view, const PodSpec*>(host, slot.spec.get()));
+      const int* taken = find_in(under_way, std::pair<std::string_view, ReplicaKey>(host, slot.key()));
       if (const int free = slot.count - (taken != nullptr ? *taken : 0); free > 0)
         openings.push_back({*node, &slot, free});
     }
@@ -126,7 +152,7 @@ std::vector<Opening> openings_in(const Snapshot& snapshot, const Bookings& booki
 bool cancel_openings(Bookings& bookings, const Snapshot& snapshot, const std::vector<Opening>& openings) {
   for (const Opening& opening : openings) {
     std::vector<Slot>& slots = bookings.by_host.at(snapshot.hosts[opening.node].id()).slots;
-    find_slot(slots, opening.slot->spec.get())->count -= opening.free;
+    find_slot(slots, opening.slot->key())->count -= opening.free;
   }
   for (auto& [host, booking] : bookings.by_host)
     std::erase_if(booking.slots, [](const Slot& slot) { return slot.count == 0; });
@@ -135,11 +161,11 @@ bool cancel_openings(Bookings& bookings, const Snapshot& snapshot, const std::ve
 }
 
 Queues::Queues(const Snapshot& snapshot, const std::vector<Index>& pods) {
-  for (const Index pod : std::views::reverse(pods)) pods_[snapshot.pods[pod]->spec.get()].push_back(pod);
+  for (const Index pod : std::views::reverse(pods)) pods_[snapshot.pods[pod]->replica_key()].push_back(pod);
 }
 
 Index Queues::next(const Slot& slot) const {
-  const auto* pods = find_in(pods_, slot.spec.get());
+  const auto* pods = find_in(pods_, slot.key());
   return pods == nullptr || pods->empty() ? kNone : pods->back();
 }
 

@@ -1,6 +1,7 @@
 #include "controller/common/context.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <utility>
 
 #include "model/text.hpp"
@@ -17,7 +18,9 @@ Context::Context(const Settings& chosen, Cluster& api, Provider& machines, Clock
       events(api, time, chosen),
       shapes(cache) {
   cache.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
-    if (after == nullptr) deleted_.erase(before->meta.uid);
+    if (after != nullptr) return;
+    deleted_.erase(before->meta.uid);
+    retiring_.erase(before->meta.uid);
   });
 }
 
@@ -72,6 +75,31 @@ void Context::delete_claim(const ClaimRecord& record, std::string_view controlle
                  logged(controller, concat("deleting nodeclaim ", record.meta.name), std::move(note)));
 }
 
+void Context::retire_claim(const ClaimRecord& record, std::string_view controller, const std::string& reason,
+                           Cluster::Done done) {
+  retiring_.insert(record.meta.uid);
+  const auto finish = [this, uid = record.meta.uid,
+                       done = std::move(done)](const std::optional<WriteError>& error) {
+    // A deletion that was not answered may have taken effect, and then needs the annotation.
+    if (!error || error->cause != WriteError::Cause::kUnknown) retiring_.erase(uid);
+    if (done) done(error);
+  };
+  const auto remove = [this, record, controller, reason, finish](const std::optional<WriteError>& error) {
+    error ? finish(error) : delete_claim(record, controller, metric_label_of(reason), finish);
+  };
+  Meta meta = record.meta;
+  meta.annotations[annotation::kTerminationReason] = reason;
+  if (meta == record.meta) return remove(std::nullopt);
+  cluster.update_meta(Kind::kNodeClaim, record.meta, meta,
+                      logged(controller, "annotating nodeclaim " + meta.name, remove));
+}
+
+std::string metric_label_of(std::string reason) {
+  std::ranges::transform(reason, reason.begin(),
+                         [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+  return reason;
+}
+
 void add_taint(NodeRecord& node, const Taint& taint) {
   const auto is_alike = [&](const Taint& other) {
     return other.key == taint.key && other.effect == taint.effect;
@@ -81,6 +109,11 @@ void add_taint(NodeRecord& node, const Taint& taint) {
 
 void remove_taint(NodeRecord& node, std::string_view key) {
   std::erase_if(node.taints, [key](const Taint& taint) { return taint.key == key; });
+}
+
+void exclude_from_load_balancers(NodeRecord& node) {
+  if (!node.meta.labels.contains(kExcludeFromLoadBalancers))
+    node.meta.labels[kExcludeFromLoadBalancers] = kExcludedByUs;
 }
 
 bool has_finalizer(const Meta& meta) {

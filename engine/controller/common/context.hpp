@@ -47,6 +47,17 @@ class Context {
   // `reason` labels the metric of disrupted claims; with none it is not counted.
   void delete_claim(const ClaimRecord& record, std::string_view controller, std::string_view reason,
                     Cluster::Done done);
+  // Deletes it by our own choice, so that its pods wait for their replacements. `reason` is in CamelCase.
+  void retire_claim(const ClaimRecord& record, std::string_view controller, const std::string& reason,
+                    Cluster::Done done);
+  [[nodiscard]] bool is_retiring(const ClaimRecord& record) const {
+    return retiring_.contains(record.meta.uid);
+  }
+  // Pods may have come, gone or been given a node unheard of.
+  [[nodiscard]] bool is_blind() const {
+    return cache.is_behind(Kind::kPod) || cache.is_behind(Kind::kNode) ||
+           cache.is_behind(Kind::kPersistentVolumeClaim);
+  }
   // Also if the cache does not show it yet.
   [[nodiscard]] bool is_deleted(const ClaimRecord& record) const {
     return record.meta.deleted || deleted_.contains(record.meta.uid);
@@ -54,6 +65,7 @@ class Context {
 
  private:
   std::unordered_set<std::string> deleted_;  // Uids of claims that are still in the cache.
+  std::unordered_set<std::string> retiring_;
 };
 
 [[nodiscard]] inline LogFields::value_type field(std::string_view kind, const Meta& meta) {
@@ -69,8 +81,13 @@ class Context {
 
 void add_taint(NodeRecord& node, const Taint& taint);  // Unless it has one of that key and effect.
 void remove_taint(NodeRecord& node, std::string_view key);
+// The value is Karpenter's, so that either controller can undo what the other began.
+inline constexpr std::string_view kExcludedByUs = "karpenter";
+void exclude_from_load_balancers(NodeRecord& node);
 [[nodiscard]] inline Taint no_schedule(std::string_view key) { return {std::string(key)}; }
 
+// `underutilized` for `Underutilized`, as metrics have it.
+[[nodiscard]] std::string metric_label_of(std::string reason);
 [[nodiscard]] bool has_finalizer(const Meta& meta);
 [[nodiscard]] MachineRef machine_ref(const ClaimRecord& claim);
 

@@ -12,8 +12,11 @@ using namespace std::chrono_literals;
 
 Events::Events(Cluster& cluster, Clock& clock, const Settings& settings)
     : cluster_(cluster), clock_(clock), silent_(settings.dry_run) {
-  if (!settings.condition_events) return;
   const Cache& cache = cluster.cache();
+  cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) {
+    if (after == nullptr) failed_pods_.erase(before->meta.uid);
+  });
+  if (!settings.condition_events) return;
   cache.claims.on_change([this, &cache](const ClaimRecord* before, const ClaimRecord* after) {
     if (before == nullptr || !cache.is_ours(before->spec->node_class)) return;
     if (after != nullptr) {
@@ -48,8 +51,10 @@ bool Events::record(Event event, Duration pause) {
   }
   // Why a pod waits is news whenever it changes.
   const bool by_message = event.reason == "FailedScheduling";
-  Time& until = paused_until_[concat(event.object.uid, event.reason,
-                                     by_message ? std::hash<std::string>()(event.message) : 0)];
+  const std::string key =
+      concat(event.object.uid, event.reason, by_message ? std::hash<std::string>()(event.message) : 0);
+  if (by_message) failed_pods_[event.object.uid] = key;
+  Time& until = paused_until_[key];
   if (now < until) return false;
   until = now + pause;
   if (!silent_) cluster_.record(std::move(event));
@@ -70,16 +75,26 @@ void Events::tell(const Host& host, std::string_view reason, const std::string& 
   if (host.node) tell(Kind::kNode, host.node->meta, reason, message, pause);
 }
 
+void Events::warn(const Host& host, std::string_view reason, const std::string& message, Duration pause) {
+  if (host.claim) warn(Kind::kNodeClaim, host.claim->meta, reason, message, pause);
+  if (host.node) warn(Kind::kNode, host.node->meta, reason, message, pause);
+}
+
 void Events::nominate(const Meta& pod, const Host& host) {
   constexpr Duration kTurn = 200ms;
   constexpr int kBurst = 10;
   const Time now = clock_.now();
-  if (nominations_until_ >= now + (kBurst * kTurn)) return;
+  if (const auto failure = failed_pods_.extract(pod.uid)) {
+    paused_until_.erase(failure.mapped());
+    paused_until_.erase(concat(pod.uid, "Nominated", 0));
+  } else if (nominations_until_ >= now + (kBurst * kTurn)) {
+    return;
+  }
   std::vector<std::string> places;
   if (host.claim) places.push_back("nodeclaim/" + host.claim->meta.name);
   if (host.node) places.push_back("node/" + host.node->meta.name);
   if (tell(Kind::kPod, pod, "Nominated", "Pod should schedule on: " + join(places, ", ")))
-    nominations_until_ = std::max(nominations_until_, now) + kTurn;
+    nominations_until_ = std::min(std::max(nominations_until_, now) + kTurn, now + (kBurst * kTurn));
 }
 
 }  // namespace nodesmith::controller

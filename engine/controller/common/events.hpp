@@ -29,7 +29,10 @@ class Events {
   // On its claim and on its Node.
   void tell(const Host& host, std::string_view reason, const std::string& message,
             Duration pause = kUsualPause);
-  // There is one for every pod, so these are also limited overall.
+  void warn(const Host& host, std::string_view reason, const std::string& message,
+            Duration pause = kUsualPause);
+  // There is one for every pod, so these are also limited overall, unless the pod's last event says that it
+  // can be given no node.
   void nominate(const Meta& pod, const Host& host);
 
  private:
@@ -40,6 +43,7 @@ class Events {
   Clock& clock_;
   bool silent_;
   std::unordered_map<std::string, Time> paused_until_;
+  std::unordered_map<std::string, std::string> failed_pods_;  // By uid: the key of that event's pause.
   std::size_t next_sweep_ = 0;
   Time nominations_until_;  // Each takes its turn after this.
 };

@@ -1,6 +1,6 @@
 #include "controller/common/evictor.hpp"
 
-#include <algorithm>
+#include <optional>
 
 #include "model/text.hpp"
 #include "world/work_queue.hpp"
@@ -9,32 +9,30 @@ namespace nodesmith::controller {
 namespace {
 
 using namespace std::chrono_literals;
+using Cause = WriteError::Cause;
 
-// After this its workload is taken to have shrunk.
-constexpr Duration kSuccessorsTime = 20s;
-
-std::string owner_of(const PodRecord& pod) {
-  return concat(pod.meta.namespace_name, '/', pod.spec->owner_name);
+std::string status_code_of(const std::optional<WriteError>& error) {
+  if (!error) return "200";
+  switch (error->cause) {
+    case Cause::kNotFound:
+      return "404";
+    case Cause::kConflict:
+      return "409";
+    case Cause::kBlocked:
+      return "429";
+    case Cause::kRefused:
+      return "403";
+    case Cause::kUnknown:
+      break;
+  }
+  return "500";
 }
 
 }  // namespace
 
-Evictor::Evictor(Context& context) : context_(context) {
+Evictor::Evictor(Context& context, Successors& successors) : context_(context), successors_(successors) {
   context.cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) {
-    if (before == nullptr) {
-      if (const auto first = awaited_.lower_bound(owner_of(*after));
-          first != awaited_.end() && first->first == owner_of(*after))
-        awaited_.erase(first);
-      return;
-    }
-    const bool was_evicted =
-        (after == nullptr || after->meta.deleted) && attempts_.erase(before->meta.uid) > 0;
-    if (!was_evicted || before->is_daemon() || before->spec->owner_kind.empty()) return;
-    // A StatefulSet waits for the pod to be gone.
-    const std::chrono::seconds exit(before->spec->owner_kind == "StatefulSet" ? before->spec->grace_seconds
-                                                                              : 0);
-    std::erase_if(awaited_, [&](const auto& entry) { return entry.second <= context_.now(); });
-    awaited_.emplace(owner_of(*before), context_.now() + exit + kSuccessorsTime);
+    if (before != nullptr && (after == nullptr || after->meta.deleted)) attempts_.erase(before->meta.uid);
   });
 }
 
@@ -43,37 +41,40 @@ bool Evictor::is_going(const PodRecord& pod) const {
   return attempt != nullptr && attempt->going;
 }
 
-bool Evictor::awaits_successor(const PodRecord* like) {
-  std::erase_if(awaited_, [&](const auto& entry) { return entry.second <= context_.now(); });
-  return like != nullptr
-             ? awaited_.contains(owner_of(*like))
-             : !awaited_.empty() ||
-                   std::ranges::any_of(attempts_, [](const auto& entry) { return entry.second.going; });
-}
-
-void Evictor::evict(const PodRecord& pod, std::string_view reason) {
-  if (pod.meta.deleted) return;
-  Attempt& attempt = attempts_[pod.meta.uid];
+void Evictor::evict(const PodPtr& pod, const std::string& reason, bool needs_open_node) {
+  if (pod->meta.deleted) return;
+  Attempt& attempt = attempts_[pod->meta.uid];
   if (attempt.going || context_.now() < attempt.next) return;
   attempt.going = true;
-  context_.cluster.evict(ObjectRef::to(Kind::kPod, pod.meta), [this, meta = pod.meta, node_name = pod.node,
-                                                               reason =
-                                                                   std::string(reason)](const auto& error) {
-    using Cause = WriteError::Cause;
-    if (!error) context_.events.tell(Kind::kPod, meta, "Evicted", "Evicted pod: " + reason);
-    const auto known = attempts_.find(meta.uid);
-    if (!error || known == attempts_.end() || error->cause == Cause::kNotFound) return;
-    Attempt& failed = known->second;
-    failed.going = false;
-    failed.next = context_.now() + back_off(++failed.failures, 100ms, 10s);
-    if (const NodePtr node = context_.cache.nodes.find(node_name); node && error->cause == Cause::kBlocked) {
-      context_.events.warn(Kind::kNode, node->meta, "FailedDraining",
-                           concat("Cannot evict ", meta.key(), ": ", error->message));
-    } else if (error->cause != Cause::kConflict) {
-      context_.telemetry.log(LogLevel::kError, "eviction-queue", "failed evicting pod",
-                             {field("Pod", meta), {"error", error->message}});
-    }
+  successors_.expect(pod, needs_open_node);
+  const NodePtr node = context_.cache.nodes.find(pod->node);
+  const MetricLabels labels{{"nodepool", node ? node->meta.labels.get(label::kNodePool) : ""},
+                            {"reason", metric_label_of(reason)}};
+  context_.cluster.evict(ObjectRef::to(Kind::kPod, pod->meta), [this, pod, reason, labels](
+                                                                   const std::optional<WriteError>& error) {
+    context_.telemetry.count("karpenter_pods_eviction_requests_total", {{"code", status_code_of(error)}});
+    if (error) return on_failure(*pod, *error);
+    context_.events.tell(Kind::kPod, pod->meta, "Evicted", "Evicted pod: " + reason);
+    if (!pod->is_daemon()) context_.telemetry.count("nodesmith_evictions_total", labels);
   });
+}
+
+void Evictor::on_failure(const PodRecord& pod, const WriteError& error) {
+  if (error.cause == Cause::kBlocked || error.cause == Cause::kRefused) successors_.forget(pod.meta.uid);
+  const auto known = attempts_.find(pod.meta.uid);
+  if (known == attempts_.end() || error.cause == Cause::kNotFound) return;
+  Attempt& failed = known->second;
+  failed.going = false;
+  failed.next = context_.now() + back_off(++failed.failures, 100ms, 10s);
+  const NodePtr node = context_.cache.nodes.find(pod.node);
+  if (node && (error.cause == Cause::kBlocked || error.cause == Cause::kRefused)) {
+    context_.events.warn(Kind::kNode, node->meta, "FailedDraining",
+                         concat("Cannot evict ", pod.meta.key(), ": ", error.message));
+  }
+  if (error.cause == Cause::kRefused || error.cause == Cause::kUnknown) {
+    context_.telemetry.log(LogLevel::kError, "eviction-queue", "failed evicting pod",
+                           {field("Pod", pod.meta), {"error", error.message}});
+  }
 }
 
 }  // namespace nodesmith::controller

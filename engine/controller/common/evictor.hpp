@@ -2,9 +2,8 @@
 
 #include <map>
 #include <string>
-#include <string_view>
 
-#include "controller/common/context.hpp"
+#include "controller/common/successors.hpp"
 
 namespace nodesmith::controller {
 
@@ -12,17 +11,12 @@ namespace nodesmith::controller {
 // the pace.
 class Evictor {
  public:
-  explicit Evictor(Context& context);
+  Evictor(Context& context, Successors& successors);
 
   // Does nothing while an earlier attempt is unanswered, has succeeded, or was refused a moment ago.
-  void evict(const PodRecord& pod, std::string_view reason);
-
-  // Whether an eviction has succeeded, or may have, though the cache does not show it.
+  void evict(const PodPtr& pod, const std::string& reason, bool needs_open_node = false);
+  // Whether an eviction is unanswered or has succeeded, though the cache does not show it.
   [[nodiscard]] bool is_going(const PodRecord& pod) const;
-
-  // Whether a pod that we have evicted is yet to come back, as far as the cache shows: one of this pod's
-  // workload, or of any. Its room looks free meanwhile.
-  [[nodiscard]] bool awaits_successor(const PodRecord* like = nullptr);
 
  private:
   struct Attempt {
@@ -31,9 +25,11 @@ class Evictor {
     Time next;
   };
 
+  void on_failure(const PodRecord& pod, const WriteError& error);
+
   Context& context_;
-  std::map<std::string, Attempt> attempts_;   // By uid.
-  std::multimap<std::string, Time> awaited_;  // By owner: until when.
+  Successors& successors_;
+  std::map<std::string, Attempt> attempts_;  // By uid.
 };
 
 }  // namespace nodesmith::controller

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "controller/common/hosts.hpp"
 #include "controller/common/pods.hpp"
+#include "disruption/gpus.hpp"
+#include "disruption/successors.hpp"
 #include "providers/instance_types.hpp"
 #include "providers/launching.hpp"
 
@@ -58,6 +61,22 @@ void Outlook::complete(Node& node, const ClaimRecord& claim) {
   }
 }
 
+void Outlook::place_promised_pods(Snapshot& snapshot) {
+  Problem& problem = snapshot.problem;
+  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+    if (!problem.pods[pod].is_pending()) continue;
+    std::string host;
+    if (const auto* binding = find_in(bookings_.bindings, snapshot.pods[pod]->meta.uid)) {
+      host = binding->host;
+    } else if (const std::string name = assumed_.node_of(*snapshot.pods[pod]); !name.empty()) {
+      host = host_of(context_.cache, context_.cache.nodes.find(name)).id();
+      problem.eviction_terms[pod].nominated = true;
+    }
+    if (const Index* node = host.empty() ? nullptr : find_in(snapshot.node_by_id, host))
+      problem.pods[pod].node = *node;
+  }
+}
+
 Snapshot Outlook::snapshot(const HostTest& is_offered) {
   std::vector<ClaimPtr> claims = launcher_.claims();
   if (listings_.size() > claims.size())
@@ -70,15 +89,11 @@ Snapshot Outlook::snapshot(const HostTest& is_offered) {
     if (!host.claim) continue;
     Node& node = problem.nodes[at];
     if (!snapshot.is_outline[at]) complete(node, *host.claim);
+    if (has_failed_to_start(host, context_.now())) node.allocatable[resource::kPods] = 0;
     node.deleting = node.deleting || context_.is_deleted(*host.claim) ||
                     bookings_.vacating.contains(host.claim->meta.name);
   }
-  for (Index pod = 0; pod < problem.pods.size() && !bookings_.bindings.empty(); ++pod) {
-    const auto* binding =
-        problem.pods[pod].is_pending() ? find_in(bookings_.bindings, snapshot.pods[pod]->meta.uid) : nullptr;
-    if (const Index* node = binding != nullptr ? find_in(snapshot.node_by_id, binding->host) : nullptr)
-      problem.pods[pod].node = *node;
-  }
+  place_promised_pods(snapshot);
   for (const auto& [name, entry] : supply_.pools()) {
     NodePool& pool = problem.pools.emplace_back(entry.pool);
     if (!entry.launches || pool.replicas) pool.catalog = empty_catalog();
@@ -86,16 +101,25 @@ Snapshot Outlook::snapshot(const HostTest& is_offered) {
   return snapshot;
 }
 
-void Outlook::settle(Snapshot& snapshot, bool in_slots) {
+void Outlook::settle(Snapshot& snapshot, bool in_slots, bool pods_leave) {
   Problem& problem = snapshot.problem;
   std::vector<Index> pending;
   std::vector<Index> untried;  // kube-scheduler may yet place these, so they are the last to get a slot.
   std::vector<bool> needs_node(problem.pods.size());
+  const auto leaves_a_gpu = [&](const Pod& pod) {
+    return !pod.is_pending() && problem.nodes[pod.node].deleting &&
+           disruption::uses_gpu(problem.shapes[pod.shape]);
+  };
+  const std::vector<Index> successor_shapes =
+      !context_.settings.imitates_karpenter && std::ranges::any_of(problem.pods, leaves_a_gpu)
+          ? disruption::add_successor_shapes(problem, /*keep_gpu_memory=*/true)
+          : std::vector<Index>();
   for (Index at = 0; at < problem.pods.size(); ++at) {
     Pod& pod = problem.pods[at];
-    const bool leaves =
+    const bool leaves = pods_leave &&
         !pod.is_pending() && problem.nodes[pod.node].deleting && is_movable(*snapshot.pods[at], context_);
     if (!leaves && !pod.is_pending()) continue;
+    if (!successor_shapes.empty()) pod.shape = successor_shapes[at];
     pod.node = kNone;
     pod.terminating = false;
     needs_node[at] = leaves || is_provisionable(*snapshot.pods[at]);

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "controller/common/assumed_pods.hpp"
 #include "controller/common/bookings.hpp"
 #include "controller/common/launcher.hpp"
 #include "controller/common/supply.hpp"
@@ -17,16 +18,19 @@ namespace nodesmith::controller {
 class Outlook {
  public:
   Outlook(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings)
-      : context_(context), supply_(supply), launcher_(launcher), bookings_(bookings) {}
+      : context_(context), supply_(supply), launcher_(launcher), bookings_(bookings), assumed_(context) {}
 
-  // With every claim as the node that it should become, our binds done, and the pools, of which only those
-  // that pending pods may grow have a catalog. Nodes that are being emptied count as deleting.
-  // `is_offered` is take_snapshot's.
+  [[nodiscard]] AssumedPods& assumed() { return assumed_; }
+
+  // With every claim as the node that it should become, our binds and kube-scheduler's done, and the pools,
+  // of which only those that pending pods may grow have a catalog. Nodes that are being emptied count as
+  // deleting. `is_offered` is take_snapshot's.
   [[nodiscard]] Snapshot snapshot(const HostTest& is_offered = nullptr);
 
   // Makes the movable pods of deleting nodes pending, and puts pending pods in the slots that are booked for
   // them. The pods that are then left pending, but are neither provisionable nor leaving a node, are dropped.
-  void settle(Snapshot& snapshot, bool in_slots = true);
+  // With `pods_leave` false, the first step is left out.
+ void settle(Snapshot& snapshot, bool in_slots = true, bool pods_leave = true);
 
   // Books a slot for each pod, in this order. `hosts` has the id of each node of a plan, new ones last.
   void book(const Snapshot& snapshot, const std::vector<Index>& pods, const std::vector<Index>& node_of_pod,
@@ -43,11 +47,13 @@ class Outlook {
   [[nodiscard]] const Listing& listing_of(const Node& node, const ClaimRecord& claim);
   [[nodiscard]] ClaimPtr as_launched(const ClaimPtr& claim);
   void complete(Node& node, const ClaimRecord& claim);
+  void place_promised_pods(Snapshot& snapshot);
 
   Context& context_;
   Supply& supply_;
   Launcher& launcher_;
   Bookings& bookings_;
+  AssumedPods assumed_;
   std::unordered_map<std::string, Listing> listings_;  // By claim.
 };
 

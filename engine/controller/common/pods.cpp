@@ -1,13 +1,14 @@
 #include "controller/common/pods.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace nodesmith::controller {
 
 using namespace std::chrono_literals;
 
 bool is_provisionable(const PodRecord& pod) {
-  return is_waiting(pod) && pod.unschedulable && !pod.preempting;
+  return is_waiting(pod) && pod.unschedulable && pod.nominated_node.empty();
 }
 
 bool is_reschedulable(const PodRecord& pod) {
@@ -31,9 +32,53 @@ bool is_movable(const PodRecord& pod, const Context& context) {
   return true;
 }
 
+bool tolerates_our_taints(const PodRecord& pod) {
+  const std::vector<Toleration>& tolerations = pod.spec->pod.shape.tolerations;
+  return tolerates(tolerations, no_schedule(taint_key::kDisrupted)) ||
+         tolerates(tolerations, no_schedule(taint_key::kHold));
+}
+
+bool is_ready(const PodRecord& pod) {
+  return pod.eviction.ready && !pod.node.empty() && !pod.meta.deleted && !pod.is_finished();
+}
+
+bool is_starting(const PodRecord& pod, Time now) {
+  return !is_ready(pod) && !pod.meta.deleted && !pod.is_finished() && now < pod.meta.created + kTimeToStart;
+}
+
+bool is_service(const PodRecord& pod, Context& context) {
+  if (pod.spec->owner_kind.empty() || pod.is_daemon() || pod.eviction.mirror) return false;
+  const auto resolved = context.shapes.of(pod);
+  return resolved->workload && !resolved->shape.runs_to_completion;
+}
+
 bool outlasts_drain(const PodRecord& pod, Time now) {
   return pod.is_finished() || pod.eviction.mirror || (pod.meta.deleted && now > *pod.meta.deleted + 1min) ||
-         tolerates(pod.spec->pod.shape.tolerations, no_schedule(taint_key::kDisrupted));
+         (pod.is_daemon() && tolerates(pod.spec->pod.shape.tolerations, no_schedule(taint_key::kDisrupted)));
+}
+
+std::int32_t lowest_priority(Context& context) {
+  std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
+  for (const auto& replicas : context.cache.pods_by_spec())
+    lowest = std::min(lowest, context.shapes.of(*replicas.begin()->second)->shape.priority);
+  return lowest;
+}
+
+bool may_preempt(const PodShape& shape, std::int32_t lowest) {
+  return shape.may_preempt && shape.priority > lowest;
+}
+
+Resources free_on(const NodeRecord& node, Context& context) {
+  Resources free = node.allocatable;
+  for (const PodPtr& pod : context.cache.pods_on(node.meta.name)) {
+    if (!pod->is_finished()) add_to(free, context.shapes.of(*pod)->shape.requests, -1);
+  }
+  return free;
+}
+
+bool fits_in(const Resources& free, const Resources& requests) {
+  return std::ranges::all_of(requests,
+                             [&](const auto& request) { return request.second <= free.get(request.first); });
 }
 
 bool needs_device_plugin(const Resources& requests) {
@@ -44,8 +89,8 @@ bool needs_device_plugin(const Resources& requests) {
 bool is_bindable(const PodRecord& pod, Context& context) {
   if (context.settings.placement != PodPlacement::kBind || !pod.spec->default_scheduler) return false;
   const auto resolved = context.shapes.of(pod);
-  return resolved->volumes_are_bound && resolved->shape.obstacle.empty() &&
-         !needs_device_plugin(resolved->shape.requests);
+  return resolved->volumes_are_bound && resolved->shape.obstacle.empty() && !resolved->shape.in_gang &&
+         !tolerates_our_taints(pod) && !needs_device_plugin(resolved->shape.requests);
 }
 
 }  // namespace nodesmith::controller

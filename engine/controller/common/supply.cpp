@@ -2,10 +2,20 @@
 
 #include <utility>
 
+#include "controller/common/pods.hpp"
 #include "model/text.hpp"
 #include "providers/overlay.hpp"
+#include "world/work_queue.hpp"
 
 namespace nodesmith::controller {
+
+namespace {
+
+constexpr Duration kShortestPause = std::chrono::minutes(1);
+constexpr Duration kLongestPause = std::chrono::minutes(15);
+constexpr Duration kMemoryOfFailures = std::chrono::hours(1);
+
+}  // namespace
 
 std::shared_ptr<const Catalog> empty_catalog() {
   static const auto catalog = std::make_shared<const Catalog>();
@@ -15,10 +25,26 @@ std::shared_ptr<const Catalog> empty_catalog() {
 Supply::Supply(Context& context) : context_(context) {
   context.cache.pools.on_change([this](const PoolRecord* before, const PoolRecord* after) {
     if (before == nullptr || after == nullptr || before->meta.generation != after->meta.generation ||
-        before->meta.deleted != after->meta.deleted)
+        before->meta.deleted != after->meta.deleted) {
+      failures_.erase((after != nullptr ? after : before)->meta.name);  // The change may be the cure.
       refresh();
+    }
   });
-  context.cache.node_classes.on_change([this](const CustomRecord*, const CustomRecord*) { refresh(); });
+  context.cache.node_classes.on_change([this](const CustomRecord* before, const CustomRecord* after) {
+    if (before != nullptr && after != nullptr &&
+        (before->meta.generation != after->meta.generation ||
+         before->meta.annotations != after->meta.annotations)) {
+      std::erase_if(failures_, [&](const auto& entry) {
+        const PoolPtr pool = context_.pool(entry.first);
+        return !pool || pool->spec->machine.node_class.name == after->meta.name;
+      });
+    }
+    refresh();
+  });
+  context.cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) {
+    if (!failures_.empty() && before != nullptr && after != nullptr && before->node != after->node)
+      note_success(*after);
+  });
   context.cache.overlays.on_change([this](const CustomRecord* before, const CustomRecord* after) {
     if (before == nullptr || after == nullptr || before->meta.generation != after->meta.generation) refresh();
   });
@@ -30,6 +56,47 @@ void Supply::refresh() {
     pools_.reset();
     for (const auto& listener : listeners_) listener();
   });
+}
+
+void Supply::note_failure(const ClaimRecord& claim, const std::string& cause, Duration least_pause) {
+  const PoolPtr pool = context_.pool(claim.pool());
+  if (!pool || context_.settings.imitates_karpenter) return;
+  const Time now = context_.now();
+  if (!is_failing(pool->meta.name)) failures_.erase(pool->meta.name);
+  Failures& failures = failures_[pool->meta.name];
+  // Claims that were made together fail together.
+  if (claim.meta.created < std::chrono::floor<std::chrono::seconds>(failures.last)) return;
+  const Duration pause =
+      ++failures.count > 1 ? back_off(failures.count - 1, kShortestPause, kLongestPause) : least_pause;
+  failures = {failures.count, now, now + pause, cause};
+  if (pause == Duration()) return;
+  context_.events.warn(Kind::kNodePool, pool->meta, "LaunchBackOff",
+                       concat("No node is launched for ", format_duration(pause), ": ", cause), {});
+  refresh();
+  context_.clock.after(pause, [this] { refresh(); });
+}
+
+void Supply::note_success(const PodRecord& pod) {
+  const NodePtr node =
+      pod.is_daemon() || tolerates_our_taints(pod) ? nullptr : context_.cache.nodes.find(pod.node);
+  const auto failures = node ? failures_.find(node->meta.labels.get(label::kNodePool)) : failures_.end();
+  if (failures == failures_.end() || node->meta.created < failures->second.last) return;
+  if (context_.now() < failures->second.paused_until) refresh();
+  failures_.erase(failures);
+}
+
+bool Supply::is_failing(std::string_view pool) const {
+  const Failures* failures = find_in(failures_, pool);
+  return failures != nullptr && context_.now() < failures->last + kMemoryOfFailures;
+}
+
+std::vector<std::string> Supply::pauses() const {
+  std::vector<std::string> pauses;
+  for (const auto& [pool, failures] : failures_) {
+    if (context_.now() < failures.paused_until)
+      pauses.push_back(concat("NodePool ", pool, " launches nothing for now: ", failures.cause));
+  }
+  return pauses;
 }
 
 std::string Supply::fault_of(const PoolSpec& spec) const {
@@ -77,7 +144,10 @@ const std::map<std::string, Supply::OfPool, std::less<>>& Supply::pools() {
     if (!context_.settings.gates.reserved_capacity)
       entry.pool.requirements.add(label::kCapacityType,
                                   {Operator::kNotIn, {std::string(capacity_type::kReserved)}});
-    entry.launches = entry.plain && !record->meta.deleted && validation_of(*record).status == Truth::kTrue &&
+    const Failures* failures = find_in(failures_, record->meta.name);
+    const bool is_paused = failures != nullptr && context_.now() < failures->paused_until;
+    entry.launches = entry.plain && !record->meta.deleted && !is_paused &&
+                     validation_of(*record).status == Truth::kTrue &&
                      class_readiness_of(*record).status == Truth::kTrue;
   }
   overlay_catalogs();

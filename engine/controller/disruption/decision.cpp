@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "controller/common/hosts.hpp"
 #include "controller/common/pods.hpp"
+#include "controller/disruption/drain.hpp"
+#include "disruption/daemons.hpp"
+#include "disruption/gpus.hpp"
 #include "disruption/like_karpenter.hpp"
 #include "model/applying.hpp"
 #include "model/text.hpp"
@@ -23,23 +27,34 @@ constexpr int kRehearsals = 3;
 // While the load keeps changing, a saving does not last, so it takes this many times the minimum to be worth
 // its evictions.
 constexpr double kDearerInFlux = 2;
+constexpr std::string_view kExpired = "Expired";
+constexpr std::string_view kNoRoomForDaemonSet = "NoRoomForDaemonSet";
+
+disruption::Options options_of(Context& context) {
+  const Settings& settings = context.settings;
+  return {.solve = settings.solve,
+          .now = context.now(),
+          .min_saving_percent = settings.min_saving_percent,
+          .spot_to_spot = settings.gates.spot_to_spot,
+          .trials = Shortcuts{Effort::kSketch, &context.catalog_memo},
+          .evict_jobs = settings.evict_jobs,
+          .evict_ownerless_pods = settings.evict_ownerless_pods,
+          .like_karpenter = settings.imitates_karpenter};
+}
 
 }  // namespace
 
-Decision::Decision(Context& context, Outlook& outlook, const Bookings& bookings,
-                   const std::set<std::string>& spared, const Overruns& overruns)
-    : context_(context),
-      bookings_(bookings),
-      spared_(spared),
+Decision::Decision(const Crew& crew, Restraints restraints, const Overruns& overruns)
+    : context_(crew.context),
+      bookings_(crew.bookings),
+      supply_(crew.supply),
+      restraints_(std::move(restraints)),
       overruns_(overruns),
-      options_{context.settings.solve,
-               context.now(),
-               context.settings.min_saving_percent,
-               context.settings.gates.spot_to_spot,
-               std::nullopt,
-               Shortcuts{Effort::kSketch, &context.catalog_memo}},
-      snapshot_(settled_snapshot(outlook)),
-      guards_(snapshot_.problem, options_.now) {}
+      options_(options_of(context_)),
+      snapshot_(settled_snapshot(crew.outlook)),
+      guards_(snapshot_.problem, options_),
+      too_full_(disruption::nodes_without_room_for_daemons(snapshot_.problem)),
+      successors_(crew.successors) {}
 
 Snapshot Decision::settled_snapshot(Outlook& outlook) const {
   Snapshot snapshot = outlook.snapshot();
@@ -55,10 +70,25 @@ Snapshot Decision::settled_snapshot(Outlook& outlook) const {
     snapshot.keep_pods([&](Index pod) { return !problem.pods[pod].is_pending(); });
   }
   for (Index node = 0; node < problem.nodes.size(); ++node) {
-    // Its machine is ending, so it counts in no budget.
-    if (const ClaimPtr& claim = snapshot.hosts[node].claim;
-        claim && claim->status.conditions.is_true(condition::kInstanceTerminating))
-      problem.nodes[node].initialized = false;
+    const Host& host = snapshot.hosts[node];
+    // Such a node counts in no budget.
+    if (is_past_disrupting(host, context_)) problem.nodes[node].initialized = false;
+    if (const auto* daemons = find_in(restraints_.waiting_daemons, host.id()))
+      problem.nodes[node].pending_daemons = *daemons;
+  }
+  for (Index at = 0; at < problem.pods.size(); ++at) {
+    Pod& pod = problem.pods[at];
+    const ClaimPtr& claim = snapshot.hosts[pod.node].claim;
+    if (!problem.shapes[pod.shape].runs_to_completion || !snapshot.pods[at] || !claim ||
+        !claim->status.conditions.is_true(condition::kConsolidatable) || is_outdated(*claim, context_))
+      continue;
+    const PoolPtr pool = context_.pool(claim->pool());
+    pod.terminating =
+        pod.terminating || (pool && is_short_work(*snapshot.pods[at], pool->spec->pool, context_));
+  }
+  // A pool whose launches fail must not draw the moves of others into its trouble.
+  for (NodePool& pool : problem.pools) {
+    if (supply_.is_failing(pool.name)) pool.catalog = empty_catalog();
   }
   return snapshot;
 }
@@ -74,7 +104,8 @@ bool Decision::is_free(Index node) const {
   const auto is_there = [&](Index pod) { return !snapshot_.pods[pod] || !snapshot_.pods[pod]->node.empty(); };
   return !snapshot_.problem.nodes[node].deleting && snapshot_.problem.nodes[node].initialized &&
          !bookings_.by_host.contains(host.id()) && !bookings_.pinned.contains(host.id()) &&
-         !host.has_taint(taint_key::kHold) && std::ranges::all_of(guards_.pods_of(node), is_there);
+         (!host.has_taint(taint_key::kHold) || bookings_.shielded.contains(host.id())) &&
+         std::ranges::all_of(guards_.pods_of(node), is_there);
 }
 
 void Decision::tell_blocked(Index node, const std::string& blocker) const {
@@ -87,7 +118,8 @@ disruption::Scope Decision::scope_for(DisruptionReason reason) const {
   for (Index pool = 0; pool < problem.pools.size(); ++pool) {
     const int remaining = guards_.remaining(pool, reason);
     const bool in_turn = reason != DisruptionReason::kDrifted && !context_.settings.imitates_karpenter;
-    scope.most_nodes.push_back(in_turn ? std::max(remaining, kNodesInTurn) : remaining);
+    const bool is_cautious = restraints_.cautious.contains(problem.pools[pool].name) && !context_.settings.imitates_karpenter;
+    scope.most_nodes.push_back(is_cautious ? 1 : in_turn ? std::max(remaining, kNodesInTurn) : remaining);
   }
   for (Index node = 0; node < problem.nodes.size(); ++node) {
     const Index pool = guards_.pool_of(node);
@@ -95,80 +127,146 @@ disruption::Scope Decision::scope_for(DisruptionReason reason) const {
         reason != DisruptionReason::kDrifted && pool != kNone && !problem.pools[pool].replicas &&
         problem.pools[pool].disruption.consolidate_after && !has_condition(node, condition::kConsolidatable);
     scope.receives.push_back(problem.nodes[node].initialized && problem.nodes[node].ready && !is_resting &&
-                             !has_condition(node, condition::kDrifted));
+                             why_outdated(node).empty());
   }
   return scope;
 }
 
-std::optional<Move> Decision::replace_static(const std::vector<Index>& drifted) const {
+std::string Decision::why_outdated(Index node) const {
+  const Host& host = snapshot_.hosts[node];
+  if (!host.claim || !host.node) return "";
+  if (has_condition(node, condition::kDrifted)) return std::string(name_of(DisruptionReason::kDrifted));
+  if (is_outdated(*host.claim, context_)) return std::string(kExpired);
+  return std::ranges::count(too_full_, node) > 0 ? std::string(kNoRoomForDaemonSet) : "";
+}
+
+std::vector<std::string> Decision::reasons_of(const Move& move) const {
+  std::vector<std::string> reasons;
+  reasons.reserve(move.removed.size());
+  for (const Index node : move.removed)
+    reasons.push_back(move.reason == DisruptionReason::kDrifted ? why_outdated(node)
+                                                                : std::string(name_of(move.reason)));
+  return reasons;
+}
+
+// What only the controller knows of. No move begins that could not evict.
+std::string Decision::own_blocker(Index node, bool saves_money) {
+  if (guards_.pods_of(node).empty()) return "";
+  if (const std::string* pause = find_in(restraints_.paused, snapshot_.problem.nodes[node].pool))
+    return *pause;
+  if (context_.settings.imitates_karpenter) return "";
+  if (!availability_) availability_.emplace(context_, successors_);
+  for (const Index at : guards_.pods_of(node)) {
+    const PodPtr& pod = snapshot_.pods[at];
+    if (!pod) continue;
+    if (saves_money && tolerates_our_taints(*pod))
+      return concat("pod ", pod->meta.key(), " tolerates the taint ", taint_key::kDisrupted,
+                    ", and could come back");
+    if (std::string blocker = availability_->lasting_blocker(*pod); !blocker.empty()) return blocker;
+  }
+  return "";
+}
+
+std::string Decision::replacement_blocker(Index node) {
+  const bool has_drifted = has_condition(node, condition::kDrifted);
+  std::string blocker = guards_.node_blocker(
+      node, /*past_pods=*/has_drifted && snapshot_.hosts[node].claim->spec->termination_grace);
+  // Work that may yet end by itself is not cut short before that is due.
+  for (const Index pod : has_drifted ? std::vector<Index>() : guards_.pods_of(node)) {
+    if (blocker.empty()) blocker = guards_.loss_blocker(pod);
+  }
+  if (blocker.empty()) blocker = guards_.node_budget_blocker(node, DisruptionReason::kDrifted);
+  return blocker.empty() ? own_blocker(node, /*saves_money=*/false) : blocker;
+}
+
+std::optional<Move> Decision::replace_static(Index pool, const std::vector<Index>& nodes) const {
   const Problem& problem = snapshot_.problem;
-  for (Index pool = 0; pool < problem.pools.size() && context_.settings.gates.static_capacity; ++pool) {
-    const NodePool& facts = problem.pools[pool];
-    if (!facts.replicas) continue;
-    const auto count = [&](auto also) {
-      return std::ranges::count_if(problem.nodes,
-                                   [&](const Node& node) { return node.pool == facts.name && also(node); });
-    };
-    if (count([](const Node& node) { return !node.deleting; }) > *facts.replicas) continue;
-    const std::int64_t room = std::min<std::int64_t>(
-        guards_.remaining(pool, DisruptionReason::kDrifted),
-        facts.limits.get(resource::kNodes, kMostAmount) - count([](const Node&) { return true; }));
-    Move move{DisruptionReason::kDrifted};
-    for (const Index node : drifted) {
-      if (guards_.pool_of(node) == pool && std::ssize(move.removed) < room) move.removed.push_back(node);
-    }
-    if (!move.removed.empty()) return move;
+  const NodePool& facts = problem.pools[pool];
+  const auto count = [&](auto also) {
+    return std::ranges::count_if(problem.nodes,
+                                 [&](const Node& node) { return node.pool == facts.name && also(node); });
+  };
+  if (!context_.settings.gates.static_capacity || !supply_.of(facts.name)->launches ||
+      count([](const Node& node) { return !node.deleting; }) > *facts.replicas)
+    return std::nullopt;
+  const std::int64_t room = std::min<std::int64_t>(
+      std::max(1, guards_.remaining(pool, DisruptionReason::kDrifted)),
+      facts.limits.get(resource::kNodes, kMostAmount) - count([](const Node&) { return true; }));
+  if (room <= 0) return std::nullopt;
+  return Move{DisruptionReason::kDrifted, {nodes.begin(), nodes.begin() + std::min(room, std::ssize(nodes))}};
+}
+
+std::optional<Move> Decision::replace_in(Index pool, const std::vector<Index>& nodes) {
+  NodePool& facts = snapshot_.problem.pools[pool];
+  if (facts.replicas) return replace_static(pool, nodes);
+  // Its own nodes are worth another try, however its launches have fared.
+  const Supply::OfPool& supply = *supply_.of(facts.name);
+  const auto catalog = std::exchange(facts.catalog, supply.launches ? supply.pool.catalog : facts.catalog);
+  disruption::Scope scope = scope_for(DisruptionReason::kDrifted);
+  scope.candidates = nodes;
+  scope.refines = !context_.settings.imitates_karpenter;
+  disruption::Finding finding = find_replacement(snapshot_.problem, guards_, scope, options_);
+  if (!finding.move) {
+    // At a pool's limit, the room on other outdated nodes may be all that there is.
+    for (const Index node : nodes) scope.receives[node] = snapshot_.problem.nodes[node].ready;
+    finding = find_replacement(snapshot_.problem, guards_, scope, options_);
+  }
+  if (finding.move) return std::move(finding.move);
+  facts.catalog = catalog;
+  for (const Index node : nodes) {
+    if (!finding.reasons[node].empty()) tell_blocked(node, finding.reasons[node]);
   }
   return std::nullopt;
 }
 
-std::optional<Move> Decision::replace_drifted() {
-  std::vector<Index> drifted;
+std::optional<Move> Decision::replace_outdated() {
+  std::vector<Index> outdated;
   for (Index node = 0; node < snapshot_.hosts.size(); ++node) {
-    if (!has_condition(node, condition::kDrifted) || !is_free(node)) continue;
-    std::string blocker = guards_.node_blocker(
-        node, /*past_pods=*/snapshot_.hosts[node].claim->spec->termination_grace.has_value());
-    if (blocker.empty()) blocker = guards_.budget_blocker(guards_.pool_of(node), DisruptionReason::kDrifted);
-    blocker.empty() ? drifted.push_back(node) : tell_blocked(node, blocker);
+    if (why_outdated(node).empty() || !is_free(node)) continue;
+    const std::string blocker = replacement_blocker(node);
+    blocker.empty() ? outdated.push_back(node) : tell_blocked(node, blocker);
   }
   context_.telemetry.set("karpenter_voluntary_disruption_eligible_nodes", {{"reason", "drifted"}},
-                         static_cast<double>(drifted.size()));
-  std::ranges::stable_sort(drifted, {}, [&](Index node) {
+                         static_cast<double>(outdated.size()));
+  std::ranges::stable_sort(outdated, {}, [&](Index node) {
+    const ClaimRecord& claim = *snapshot_.hosts[node].claim;
+    const Condition* drifted = claim.status.conditions.find(condition::kDrifted);
     return std::pair(!guards_.pods_of(node).empty(),
-                     snapshot_.hosts[node].claim->status.conditions.find(condition::kDrifted)->since);
+                     drifted != nullptr ? drifted->since : claim.meta.created);
   });
-  if (auto move = replace_static(drifted)) return move;
-  std::erase_if(drifted, [&](Index node) {
-    return snapshot_.problem.pools[guards_.pool_of(node)].replicas.has_value();
-  });
-  if (drifted.empty()) return std::nullopt;
-
-  disruption::Scope scope = scope_for(DisruptionReason::kDrifted);
-  scope.candidates = drifted;
-  scope.refines = !context_.settings.imitates_karpenter;
-  disruption::Finding finding = find_replacement(snapshot_.problem, guards_, scope, options_);
-  if (!finding.move) {
-    // At a pool's limit, the room on other drifted nodes may be all that there is.
-    for (const Index node : drifted) scope.receives[node] = snapshot_.problem.nodes[node].ready;
-    finding = find_replacement(snapshot_.problem, guards_, scope, options_);
+  // Each pool has moves of its own, so that one whose replacements fail holds up no other.
+  while (!outdated.empty()) {
+    const Index pool = guards_.pool_of(outdated.front());
+    const auto is_its = [&](Index node) { return guards_.pool_of(node) == pool; };
+    std::vector<Index> nodes;
+    std::ranges::copy_if(outdated, std::back_inserter(nodes), is_its);
+    if (auto move = replace_in(pool, nodes)) return move;
+    std::erase_if(outdated, is_its);
   }
-  for (const Index node : drifted) {
-    if (!finding.move && !finding.reasons[node].empty()) tell_blocked(node, finding.reasons[node]);
-  }
-  return std::move(finding.move);
+  return std::nullopt;
 }
 
 bool Decision::is_empty(Index node) const {
   return guards_.consolidation_reason(node) == DisruptionReason::kEmpty;
 }
 
-std::vector<Index> Decision::candidates() const {
+std::vector<Index> Decision::candidates() {
   std::vector<Index> nodes;
   for (Index node = 0; node < snapshot_.hosts.size(); ++node) {
-    if (!has_condition(node, condition::kConsolidatable) || !is_free(node)) continue;
-    if (const std::string blocker = guards_.consolidation_blocker(node); !blocker.empty()) {
+    const Host& host = snapshot_.hosts[node];
+    const bool is_due = has_condition(node, condition::kConsolidatable);
+    if (!host.claim || !(is_due || (context_.settings.reports && is_empty(node))) || !is_free(node)) continue;
+    std::string blocker = guards_.consolidation_blocker(node);
+    if (!is_due) {
+      if (blocker.empty())
+        context_.events.tell(host, "ConsolidationDeferred",
+                             "The node is empty, but not yet for consolidateAfter", 15min);
+      continue;
+    }
+    if (blocker.empty()) blocker = own_blocker(node, /*saves_money=*/true);
+    if (!blocker.empty()) {
       tell_blocked(node, blocker);
-    } else if (is_empty(node) || !spared_.contains(snapshot_.hosts[node].id())) {
+    } else if (is_empty(node) || !restraints_.spared.contains(host.id())) {
       nodes.push_back(node);
     }
   }
@@ -182,7 +280,7 @@ disruption::Finding Decision::find(const disruption::Scope& scope) const {
   return find_consolidation(snapshot_.problem, guards_, scope, options_);
 }
 
-std::optional<Move> Decision::consolidate(Pacer& pacer) {
+std::optional<Move> Decision::consolidate(Pacer& pacer, bool is_growing) {
   disruption::Scope scope = scope_for(DisruptionReason::kUnderutilized);
   scope.candidates = candidates();
   std::vector<Host> in_use;
@@ -193,7 +291,10 @@ std::optional<Move> Decision::consolidate(Pacer& pacer) {
                          static_cast<double>(scope.candidates.size() - in_use.size()));
   context_.telemetry.set("karpenter_voluntary_disruption_eligible_nodes", {{"reason", "underutilized"}},
                          static_cast<double>(in_use.size()));
-  const Pacer::Search search = pacer.search_among(in_use);
+  const Pacer::Search search = is_growing ? Pacer::Search::kNone : pacer.search_among(in_use);
+  for (const Host& host : is_growing ? in_use : std::vector<Host>())
+    context_.events.tell(host, "ConsolidationDeferred", "Consolidation waits while new pods are landing",
+                         15min);
   if (search == Pacer::Search::kNone)
     std::erase_if(scope.candidates, [&](Index node) { return !is_empty(node); });
   scope.hurried = search == Pacer::Search::kHurried;
@@ -224,42 +325,58 @@ std::optional<Move> Decision::confirm(const std::set<std::string>& hosts, const 
   return find(scope).move;
 }
 
-bool Decision::can_steer(const Move& move) const {
-  // We taint no node but our own.
-  const auto is_ours = [&](const ExistingNodeUse& use) { return snapshot_.hosts[use.node].claim != nullptr; };
-  const auto is_ours_to_bind = [&](Index pod) {
-    return !snapshot_.pods[pod] || is_bindable(*snapshot_.pods[pod], context_);
-  };
-  return !move.plan.placement_order.empty() && std::ranges::all_of(move.plan.existing_nodes, is_ours) &&
-         std::ranges::all_of(move.plan.placement_order, is_ours_to_bind);
-}
-
 std::string Decision::objection_from_overruns(const Move& move) const {
   if (move.reason != DisruptionReason::kUnderutilized || overruns_.empty()) return "";
-  std::set<const PodSpec*> asked;
+  std::set<ReplicaKey> asked;
   for (const Index pod : move.plan.placement_order) {
     const PodPtr& record = snapshot_.pods[pod];
-    if (record && asked.insert(record->spec.get()).second &&
-        overruns_.rule_out(record->spec, !move.plan.new_nodes.empty()))
-      return concat("moving pods like ", record->meta.key(), " has twice taken more nodes than were planned");
+    if (record && asked.insert(record->replica_key()).second &&
+        overruns_.rule_out(record->spec->replica_key, !move.plan.new_nodes.empty()))
+      return concat("moving pods like ", record->meta.key(), " has twice taken more nodes than were planned, or found no place");
   }
   return "";
 }
 
 std::string Decision::objection_to(const Move& move) const {
   if (std::string objection = objection_from_overruns(move); !objection.empty()) return objection;
-  if (move.plan.placement_order.empty() || can_steer(move) || context_.settings.imitates_karpenter) return "";
-  Problem after = snapshot_.problem;
+  if (context_.settings.imitates_karpenter) return "";
+  const Problem& before = snapshot_.problem;
+  const std::vector<Index> planned = destinations(before, move.plan);
+  const std::int32_t lowest = lowest_priority(context_);
+  const auto is_ours_to_bind = [&](Index pod) {
+    // We taint no node but our own.
+    const bool can_hold = planned[pod] >= before.nodes.size() || snapshot_.hosts[planned[pod]].claim;
+    return !snapshot_.pods[pod] || (can_hold && is_bindable(*snapshot_.pods[pod], context_) &&
+                                    !may_preempt(before.shape_of(pod), lowest));
+  };
+  std::vector<Index> pods = move.plan.placement_order;
+  std::erase_if(pods, is_ours_to_bind);
+  if (pods.empty()) return "";
+
+  Problem after = before;
   for (Node& node : after.nodes) node.deleting = node.deleting || !node.initialized;
   for (const NewNode& node : move.plan.new_nodes) after.nodes.push_back(node_of(after, node));
   for (const Index node : move.removed) after.nodes[node].deleting = true;
-  std::vector<Index> pods = move.plan.placement_order;
+  for (const Index pod : move.plan.placement_order) after.pods[pod].node = planned[pod];
   for (const Index pod : pods) after.pods[pod].node = kNone;
   for (std::uint64_t seed = 0; seed < kRehearsals; ++seed) {
     solver::Random(seed).shuffle(pods);
-    if (const std::vector<Index> left = SchedulerModel(after, seed).schedule_all(pods); !left.empty())
+    SchedulerModel scheduler(after, seed);
+    if (const std::vector<Index> left = scheduler.schedule_all(pods); !left.empty())
       return concat("its pods would fit, but not as kube-scheduler places them: it might leave out ",
                     after.full_name(left.front()));
+    std::set<Index> used;
+    for (const Index pod : move.plan.placement_order) {
+      const Index node = *used.insert(scheduler.node_of(pod)).first;
+      const std::string objection = disruption::gpu_objection(
+          after, after.shape_of(pod), after.nodes[before.pods[pod].node], after.nodes[node]);
+      if (!objection.empty())
+        return concat("kube-scheduler might put pod ", after.full_name(pod), " elsewhere: ", objection);
+    }
+    const auto new_nodes_used =
+        std::distance(used.lower_bound(static_cast<Index>(before.nodes.size())), used.end());
+    if (move.reason != DisruptionReason::kDrifted && new_nodes_used < std::ssize(move.plan.new_nodes))
+      return "kube-scheduler might leave one of the new nodes empty";
   }
   return "";
 }

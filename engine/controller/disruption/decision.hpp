@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 
-#include "controller/common/outlook.hpp"
+#include "controller/common/availability.hpp"
+#include "controller/common/crew.hpp"
 #include "controller/disruption/overruns.hpp"
 #include "controller/disruption/pacer.hpp"
 #include "disruption/search.hpp"
@@ -14,19 +16,27 @@ namespace nodesmith::controller {
 // One look at the cluster for something to disrupt. It changes nothing, but tells why nodes stay.
 class Decision {
  public:
-  // Hosts in `spared` are not consolidated, unless they are empty.
-  Decision(Context& context, Outlook& outlook, const Bookings& bookings, const std::set<std::string>& spared,
-           const Overruns& overruns);
+  // What earlier rounds have left to mind. Empty nodes go in spite of it.
+  struct Restraints {
+    std::set<std::string> spared;               // Hosts that are not consolidated.
+    std::map<std::string, std::string> paused;  // Pools in which no move begins, and why.
+    std::set<std::string> cautious;  // Pools whose last move has failed. The next takes one node.
+ // By host: the DaemonSets whose pods have waited there for room, as `namespace/name`.
+    std::map<std::string, std::vector<std::string>> waiting_daemons;
+  };
 
-  [[nodiscard]] std::optional<disruption::Move> replace_drifted();
-  // Of the nodes that are not empty, it looks only when the pacer says so.
-  [[nodiscard]] std::optional<disruption::Move> consolidate(Pacer& pacer);
+  Decision(const Crew& crew, Restraints restraints, const Overruns& overruns);
+
+  // Nodes that have drifted, are about to expire or have no room for a DaemonSet, of one pool.
+  [[nodiscard]] std::optional<disruption::Move> replace_outdated();
+  // Of the nodes that are not empty, it looks only when the pacer says so, and not while `is_growing`.
+  [[nodiscard]] std::optional<disruption::Move> consolidate(Pacer& pacer, bool is_growing);
   // Decides afresh among the hosts of an earlier move, and packs with care.
   [[nodiscard]] std::optional<disruption::Move> confirm(const std::set<std::string>& hosts,
                                                         const Plan& earlier);
 
-  // Whether we can bind each of its pods where the move wants it.
-  [[nodiscard]] bool can_steer(const disruption::Move& move) const;
+  // For each node that it removes, as events give it.
+  [[nodiscard]] std::vector<std::string> reasons_of(const disruption::Move& move) const;
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
   // Whether time alone may free a node that is kept: a budget's schedule, or an annotation that runs out.
   [[nodiscard]] bool depends_on_time() const;
@@ -35,24 +45,33 @@ class Decision {
 
  private:
   [[nodiscard]] Snapshot settled_snapshot(Outlook& outlook) const;
+  [[nodiscard]] std::string why_outdated(Index node) const;
+  [[nodiscard]] std::string replacement_blocker(Index node);
+  [[nodiscard]] std::string own_blocker(Index node, bool saves_money);
+  [[nodiscard]] std::optional<disruption::Move> replace_in(Index pool, const std::vector<Index>& nodes);
   [[nodiscard]] bool has_condition(Index node, std::string_view type) const;
   [[nodiscard]] bool is_free(Index node) const;
   [[nodiscard]] disruption::Scope scope_for(DisruptionReason reason) const;
   [[nodiscard]] bool is_empty(Index node) const;
-  [[nodiscard]] std::vector<Index> candidates() const;
+  [[nodiscard]] std::vector<Index> candidates();
   [[nodiscard]] disruption::Finding find(const disruption::Scope& scope) const;
   [[nodiscard]] std::string objection_from_overruns(const disruption::Move& move) const;
   [[nodiscard]] std::string objection_to(const disruption::Move& move) const;
-  [[nodiscard]] std::optional<disruption::Move> replace_static(const std::vector<Index>& drifted) const;
+  [[nodiscard]] std::optional<disruption::Move> replace_static(Index pool,
+                                                               const std::vector<Index>& nodes) const;
   void tell_blocked(Index node, const std::string& blocker) const;
 
   Context& context_;
   const Bookings& bookings_;
-  const std::set<std::string>& spared_;
+  Supply& supply_;
+  Restraints restraints_;
   const Overruns& overruns_;
   disruption::Options options_;
   Snapshot snapshot_;
   disruption::Guards guards_;
+  std::vector<Index> too_full_;  // Nodes, for a DaemonSet.
+  const Successors& successors_;
+  std::optional<Availability> availability_;
 };
 
 }  // namespace nodesmith::controller

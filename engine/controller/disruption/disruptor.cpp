@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "controller/common/hosts.hpp"
 #include "model/text.hpp"
 
 namespace nodesmith::controller {
@@ -18,11 +19,12 @@ constexpr Duration kValidation = 15s;
 constexpr Duration kLongestWaitForCalm = 3min;
 // A replacement is not replaced in turn for so long, unless it loses a pod.
 constexpr Duration kGrace = 10min;
+constexpr Duration kLongestPause = 30min;
 
 }  // namespace
 
-Disruptor::Disruptor(Crew crew, Supply& supply)
-    : crew_(std::move(crew)),
+Disruptor::Disruptor(Crew& crew)
+    : crew_(crew),
       context_(crew_.context),
       rounds_(context_.clock, [this](const std::string&) { round(); }),
       ticks_(context_.clock, [this](const std::string&) { advance(); }),
@@ -40,7 +42,7 @@ Disruptor::Disruptor(Crew crew, Supply& supply)
   cache.pod_budgets.on_change([this](const PodBudgetRecord*, const PodBudgetRecord*) { changed(); });
   cache.on_surroundings_change([this](Kind) { changed(); });
   crew_.bookings.on_change([this] { changed(); });
-  supply.on_change([this] {
+  crew_.supply.on_change([this] {
     pacer_.start_afresh();
     changed();
   });
@@ -59,7 +61,10 @@ void Disruptor::on_pod(const PodRecord* before, const PodRecord* after) {
   if (const NodePtr node = leaves && !spared_.empty() ? context_.cache.nodes.find(before->node) : nullptr)
     spared_.erase(host_of(context_.cache, node).id());
   if (leaves || before == nullptr || after == nullptr || before->node != after->node ||
-      before->spec != after->spec || before->eviction.protected_until != after->eviction.protected_until)
+      before->spec != after->spec || before->eviction.protected_until != after->eviction.protected_until ||
+      before->eviction.safe_to_evict != after->eviction.safe_to_evict ||
+      before->eviction.ready != after->eviction.ready ||
+      (after->is_daemon() && before->unschedulable != after->unschedulable))
     changed();
 }
 
@@ -79,15 +84,43 @@ void Disruptor::round() {
   for (const auto& [id, until] : spared_) rounds_.add_at("", until);
   // A booking ends without a word when its pods no longer need it.
   if (!crew_.bookings.by_host.empty()) changed();
-  const bool may_have_work = proposal_ || pacer_.may_have_work();
-  const bool may_consolidate = !is_growing() && may_have_work;
-  const auto is_drifted = [](const ClaimPtr& claim) {
-    return claim->status.conditions.is_true(condition::kDrifted);
-  };
-  if (context_.settings.reports || may_consolidate || proposal_ ||
-      std::ranges::any_of(context_.cache.claims.all(), is_drifted))
-    decide(may_consolidate);
+  crew_.successors.check();
+  // A budget comes free, and a workload is taken to have shrunk, by time alone.
+  const auto is_going = [](const ClaimPtr& claim) { return claim->meta.deleted.has_value(); };
+  if (crew_.successors.is_waiting() || std::ranges::any_of(context_.cache.claims.all(), is_going))
+    rounds_.add("", 1min);
+
+  Decision::Restraints restraints{.waiting_daemons = waiting_daemons_.by_host()};
+  if (waiting_daemons_.expects_more()) changed();
+  for (const auto& [id, until] : spared_) restraints.spared.insert(id);
+  for (const auto& [pool, setback] : setbacks_) {
+    if (now < setback.until + kLongestPause) restraints.cautious.insert(pool);
+    if (now >= setback.until) continue;
+    restraints.paused[pool] =
+        concat("moves in NodePool ", pool, " are paused after one failed: ", setback.cause);
+    rounds_.add_at("", setback.until);
+  }
+  const bool may_consolidate = proposal_ || pacer_.may_have_work();
+  const bool grows = is_growing();
+  if (has_outdated_claims() || context_.settings.reports || may_consolidate ||
+      !restraints.waiting_daemons.empty())
+    decide(std::move(restraints), may_consolidate, grows);
   if (const auto time = pacer_.next_look()) rounds_.add_at("", *time);
+}
+
+bool Disruptor::has_outdated_claims() {
+  std::set<std::string> pools;
+  std::optional<Time> next;
+  for (const ClaimPtr& claim : context_.cache.claims.all()) {
+    if (claim->meta.deleted) continue;
+    if (is_outdated(*claim, context_)) pools.insert(claim->pool());
+    if (const auto time = renewal_time(*claim); time > context_.now())
+      next = std::min(*time, next.value_or(*time));
+  }
+  // A timer cannot be cancelled, so distant ones would pile up.
+  if (next) rounds_.add_at("", std::min(*next, context_.now() + 1h));
+  std::erase_if(crew_.bookings.rolling, [&](const std::string& pool) { return !pools.contains(pool); });
+  return !pools.empty();
 }
 
 bool Disruptor::is_growing() {
@@ -103,10 +136,8 @@ bool Disruptor::is_growing() {
          context_.now() < *growing_since_ + kLongestWaitForCalm;
 }
 
-void Disruptor::decide(bool may_consolidate) {
-  std::set<std::string> spared;
-  for (const auto& [id, until] : spared_) spared.insert(id);
-  Decision decision(context_, crew_.outlook, crew_.bookings, spared, overruns_);
+void Disruptor::decide(Decision::Restraints restraints, bool may_consolidate, bool is_growing) {
+  Decision decision(crew_, std::move(restraints), overruns_);
   if (context_.settings.reports) decision.report_gauges();
   if (decision.depends_on_time()) rounds_.add("", 1min);
 
@@ -119,9 +150,11 @@ void Disruptor::decide(bool may_consolidate) {
                              "The cluster changed before the move was made");
     }
     changed();
-  } else if (const auto replacement = decision.replace_drifted()) {
+  } else if (const auto replacement = decision.replace_outdated()) {
     start(decision, *replacement);
-  } else if (const auto move = may_consolidate ? decision.consolidate(pacer_) : std::nullopt) {
+  } else if (const auto move = may_consolidate || context_.settings.reports
+                                   ? decision.consolidate(pacer_, is_growing)
+                                   : std::nullopt) {
     proposal_ = {.due = context_.now() + kValidation, .plan = move->plan};
     for (const Index node : move->removed) proposal_->hosts.insert(decision.snapshot().hosts[node].id());
     changed();
@@ -138,8 +171,9 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
   for (const NewNode& node : move.plan.new_nodes)
     types.push_back(node.launch->labels.get(label::kInstanceType));
   const bool dry_run = context_.settings.dry_run;
+  const std::vector<std::string> reasons = decision.reasons_of(move);
   context_.telemetry.log(LogLevel::kInfo, kName, dry_run ? "would disrupt node(s)" : "disrupting node(s)",
-                         {{"reason", std::string(name_of(move.reason))},
+                         {{"reason", reasons.front()},
                           {"decision", types.empty() ? "delete" : "replace"},
                           {"disrupted-node-count", std::ssize(nodes)},
                           {"replacement-node-count", std::ssize(types)},
@@ -151,7 +185,13 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
     next_round_ = context_.now() + 5min;  // It would only say the same again.
     return;
   }
-  const Command& command = commands_.emplace_back(crew_, snapshot, move, decision.can_steer(move));
+  const Command& command = commands_.emplace_back(crew_, snapshot, move, reasons);
+  if (move.reason == DisruptionReason::kDrifted && !context_.settings.imitates_karpenter) {
+    for (const std::string& pool : command.pools()) {
+      crew_.bookings.rolling.insert(pool);
+      for (const ClaimPtr& claim : context_.claims_of(pool)) marks_->check(claim->meta.name);
+    }
+  }
   context_.telemetry.count("karpenter_voluntary_disruption_decisions_total", command.labels());
   context_.telemetry.observe("karpenter_voluntary_disruption_decision_evaluation_duration_seconds",
                              {command.labels().begin() + 1, command.labels().end()}, move.plan.solve_seconds);
@@ -166,6 +206,7 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
 }
 
 void Disruptor::advance() {
+  crew_.successors.check();
   for (auto command = commands_.begin(); command != commands_.end();) {
     const Command::Result result = command->advance();
     for (const std::string& id : command->closed()) marks_->check(id);
@@ -181,12 +222,16 @@ void Disruptor::advance() {
 }
 
 void Disruptor::finish(Command& command, Command::Result result) {
+  if (const PodPtr pod = result == Command::Result::kFailed ? command.placeless_pod() : nullptr)
+    crew_.bookings.overran.insert(pod->spec->replica_key);
   for (const auto& spec : std::exchange(crew_.bookings.overran, {})) {
     if (command.reason() == DisruptionReason::kUnderutilized)
       overruns_.note(spec, !command.replacements().empty());
   }
   if (result == Command::Result::kDone) {
-    setbacks_ = 0;
+    for (const std::string& pool : command.pools()) {
+      if (command.moves_pods()) setbacks_.erase(pool);
+    }
     if (context_.settings.imitates_karpenter) return;
     for (const std::string& id : command.replacements()) spared_[id] = context_.now() + kGrace;
     return;
@@ -196,15 +241,20 @@ void Disruptor::finish(Command& command, Command::Result result) {
   context_.telemetry.count("karpenter_voluntary_disruption_queue_failures_total", command.labels());
   for (const std::string& id : command.closed())
     context_.events.tell(context_.host(id), "DisruptionRolledBack", "The node stays: " + command.failure());
-  next_round_ = context_.now() + back_off(++setbacks_, 30s, 10min);
+  for (const std::string& pool : command.pools()) {
+    Setback& setback = setbacks_[pool];
+    setback.until = context_.now() + back_off(++setback.count, 30s, kLongestPause);
+    setback.cause = command.failure();
+  }
   crew_.replan();
 }
 
 void Disruptor::stop() {
-  for (const Command& command : commands_) {
-    for (const std::string& id : command.closed()) marks_->check(id);
-  }
   commands_.clear();
+  crew_.bookings.rolling.clear();
+  for (const ClaimPtr& claim : context_.cache.claims.all()) {
+    if (marks_) marks_->check(claim->meta.name);
+  }
 }
 
 }  // namespace nodesmith::controller

@@ -9,13 +9,14 @@
 #include "controller/disruption/command.hpp"
 #include "controller/disruption/decision.hpp"
 #include "controller/disruption/marks.hpp"
+#include "controller/disruption/waiting_daemons.hpp"
 
 namespace nodesmith::controller {
 
 // Looks for nodes to remove or replace when the cluster has changed, and sees the commands through.
 class Disruptor {
  public:
-  Disruptor(Crew crew, Supply& supply);
+  explicit Disruptor(Crew& crew);
 
   // Gives up every command, which rolls it back.
   void stop();
@@ -28,16 +29,25 @@ class Disruptor {
     Plan plan;
   };
 
+  // The commands of a pool that have failed in a row.
+  struct Setback {
+    int count = 0;
+    Time until;
+    std::string cause;
+  };
+
   void on_pod(const PodRecord* before, const PodRecord* after);
   void changed();
   void round();
   [[nodiscard]] bool is_growing();
-  void decide(bool may_consolidate);
+  // Also ends the rolls that are over, and asks for a round when the next claim is due.
+  [[nodiscard]] bool has_outdated_claims();
+  void decide(Decision::Restraints restraints, bool may_consolidate, bool is_growing);
   void start(const Decision& decision, const disruption::Move& move);
   void advance();
   void finish(Command& command, Command::Result result);
 
-  Crew crew_;
+  Crew& crew_;
   Context& context_;
   std::optional<Marks> marks_;  // None in a dry run.
   WorkQueue rounds_;
@@ -49,7 +59,8 @@ class Disruptor {
   Overruns overruns_{context_};
   Pacer pacer_{context_};
   std::map<std::string, Time> spared_;  // Hosts that are left alone until then.
-  int setbacks_ = 0;                    // Commands in a row that have failed.
+  std::map<std::string, Setback> setbacks_;
+  WaitingDaemons waiting_daemons_{context_};
 };
 
 }  // namespace nodesmith::controller

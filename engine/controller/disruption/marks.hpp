@@ -7,8 +7,8 @@
 
 namespace nodesmith::controller {
 
-// Keeps the disrupted taint and the DisruptionReason condition on just the hosts that a command has closed.
-// So a command that fails, or whose process ends, is rolled back.
+// Keeps the taints, labels, annotations and conditions of a disruption on just the hosts that it is at work
+// on. So a command that fails, or whose process ends, is rolled back.
 class Marks {
  public:
   Marks(Context& context, const Bookings& bookings);
@@ -17,6 +17,7 @@ class Marks {
 
  private:
   void reconcile(const std::string& claim_name);
+  [[nodiscard]] NodeRecord marked(const Host& host, const Bookings::Closure* closure) const;
 
   Context& context_;
   const Bookings& bookings_;

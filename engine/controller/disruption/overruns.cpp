@@ -10,8 +10,9 @@ constexpr Duration kMemory = std::chrono::hours(24);
 }  // namespace
 
 std::int64_t Overruns::replicas_of(const std::shared_ptr<const PodSpec>& spec) const {
-  return std::ranges::count_if(context_.cache.pods.all(),
-                               [&](const PodPtr& pod) { return pod->spec == spec && !pod->meta.deleted; });
+  return std::ranges::count_if(context_.cache.pods.all(), [&](const PodPtr& pod) {
+    return pod->spec->replica_key == spec && !pod->meta.deleted;
+  });
 }
 
 void Overruns::note(const std::shared_ptr<const PodSpec>& spec, bool replaces) {

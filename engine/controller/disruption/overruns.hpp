@@ -15,7 +15,7 @@ class Overruns {
  public:
   explicit Overruns(Context& context) : context_(context) {}
 
-  // `replaces`: the move launched nodes of its own.
+  // `spec` is a replica key. `replaces`: the move launched nodes of its own.
   void note(const std::shared_ptr<const PodSpec>& spec, bool replaces);
   // True after two in a day, for as long as the workload keeps its size.
   [[nodiscard]] bool rule_out(const std::shared_ptr<const PodSpec>& spec, bool replaces) const;

@@ -9,21 +9,59 @@
 
 namespace nodesmith::controller {
 
-std::optional<Finding> why_not_initialized(const ClaimRecord& claim, const NodeRecord& node) {
+namespace {
+
+bool requests(const PodRecord& pod, std::string_view name) {
+  return std::ranges::any_of(pod.spec->pod.requests.containers, [&](const ContainerRequests& container) {
+    return container.requests.contains(name);
+  });
+}
+
+// The hash says only that something has changed. A label or an annotation that was removed leaves no trace.
+std::string changed_fields(const ClaimRecord& claim, const PoolSpec& pool) {
+  std::vector<std::string> fields;
+  for (const auto& [key, value] : pool.labels) {
+    if (!claim.meta.labels.contains(key) || claim.meta.labels.get(key) != value)
+      fields.push_back("metadata.labels." + key);
+  }
+  for (const auto& [key, value] : pool.annotations) {
+    if (claim.meta.annotations.get(key) != value) fields.push_back("metadata.annotations." + key);
+  }
+  const MachineSpec& own = *claim.spec;
+  if (own.taints != pool.machine.taints) fields.emplace_back("spec.taints");
+  if (own.startup_taints != pool.machine.startup_taints) fields.emplace_back("spec.startupTaints");
+  if (own.node_class != pool.machine.node_class) fields.emplace_back("spec.nodeClassRef");
+  if (own.expire_after != pool.machine.expire_after) fields.emplace_back("spec.expireAfter");
+  if (own.termination_grace != pool.machine.termination_grace)
+    fields.emplace_back("spec.terminationGracePeriod");
+  return fields.empty() ? "metadata" : join(fields, ", ");
+}
+
+}  // namespace
+
+std::optional<Finding> why_not_initialized(const ClaimRecord& claim, const NodeRecord& node,
+                                           const std::vector<PodPtr>& pods) {
   if (!node.conditions.is_true(condition::kReady)) return Finding{"NodeNotReady", "The node is not Ready"};
+  std::vector<std::string> left;
   for (const Taint& startup : claim.spec->startup_taints) {
     const auto is_it = [&](const Taint& taint) {
       return taint.key == startup.key && taint.effect == startup.effect;
     };
-    if (std::ranges::any_of(node.taints, is_it))
-      return Finding{"StartupTaintsExist", "The node still has the startup taint " + describe(startup)};
+    if (std::ranges::any_of(node.taints, is_it)) left.push_back(describe(startup));
   }
+  if (!left.empty())
+    return Finding{"StartupTaintsExist", "The node still has the startup taint " + join(left, " and ")};
   for (const Taint& taint : node.taints) {
     if (is_ephemeral(taint))
       return Finding{"KnownEphemeralTaintsExist", "The node still has the taint " + describe(taint)};
   }
   for (const auto& [name, amount] : claim.spec->requests) {
-    if (amount > 0 && node.allocatable.get(name) == 0)
+    // A Node does not report a resource that a DeviceClass serves (KEP-5004), but a pod that has got it shows
+    // it.
+    const auto has_got_it = [&, &wanted = name](const PodPtr& pod) {
+      return pod->phase != PodPhase::kFailed && requests(*pod, wanted);
+    };
+    if (amount > 0 && node.allocatable.get(name) == 0 && std::ranges::none_of(pods, has_got_it))
       return Finding{"ResourceNotRegistered", concat("The node has no ", name, " yet")};
   }
   return std::nullopt;
@@ -42,7 +80,7 @@ std::optional<Finding> inconsistency(const ClaimRecord& claim, const NodeRecord&
   return std::nullopt;
 }
 
-std::string drift_from_pool(const ClaimRecord& claim, const PoolRecord& pool) {
+std::optional<Finding> drift_from_pool(const ClaimRecord& claim, const PoolRecord& pool) {
   const Labels& own = claim.meta.annotations;
   const Labels& pools = pool.meta.annotations;
   // While the pool's annotation lags behind its template, a new claim already has the new hash.
@@ -51,8 +89,16 @@ std::string drift_from_pool(const ClaimRecord& claim, const PoolRecord& pool) {
                           own.get(annotation::kPoolHashVersion) == pools.get(annotation::kPoolHashVersion);
   const std::string hash = own.get(annotation::kPoolHash);
   if (comparable && hash != pools.get(annotation::kPoolHash) && hash != pool.spec->hash)
-    return "NodePoolDrifted";
-  return pool.spec->machine.merged_requirements().matches(claim.meta.labels) ? "" : "RequirementsDrifted";
+    return Finding{"NodePoolDrifted",
+                   "The NodePool's template has changed in " + changed_fields(claim, *pool.spec)};
+  for (const auto& [key, values] : pool.spec->machine.merged_requirements()) {
+    const std::string* value = claim.meta.labels.find(key);
+    if (value != nullptr ? !values.allows(*value) : !values.allows_absent())
+      return Finding{"RequirementsDrifted",
+                     concat("The NodePool now requires ", describe(key, values), ", and the node has ",
+                            value != nullptr ? *value : "no such label")};
+  }
+  return std::nullopt;
 }
 
 bool is_still_listed(const ClaimRecord& claim, const Catalog& catalog) {

@@ -2,9 +2,10 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/catalog.hpp"
-#include "world/records.hpp"
+#include "world/snapshot.hpp"
 
 // What a claim's conditions follow from.
 namespace nodesmith::controller {
@@ -15,13 +16,14 @@ struct Finding {
 };
 
 // What the node is still waiting for, if anything.
-[[nodiscard]] std::optional<Finding> why_not_initialized(const ClaimRecord& claim, const NodeRecord& node);
+[[nodiscard]] std::optional<Finding> why_not_initialized(const ClaimRecord& claim, const NodeRecord& node,
+                                                         const std::vector<PodPtr>& pods);
 
 // A requested resource of which the node has much less than the provider promised, if any.
 [[nodiscard]] std::optional<Finding> inconsistency(const ClaimRecord& claim, const NodeRecord& node);
 
-// How the claim has drifted from its pool; empty if it has not.
-[[nodiscard]] std::string drift_from_pool(const ClaimRecord& claim, const PoolRecord& pool);
+// How the claim has drifted from its pool, if it has.
+[[nodiscard]] std::optional<Finding> drift_from_pool(const ClaimRecord& claim, const PoolRecord& pool);
 
 // Whether the catalog still has the claim's type, with an offering like the claim's, available or not.
 [[nodiscard]] bool is_still_listed(const ClaimRecord& claim, const Catalog& catalog);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "controller/common/hosts.hpp"
 #include "controller/common/launcher.hpp"
+#include "controller/common/pods.hpp"
 #include "controller/lifecycle/assessment.hpp"
 #include "model/text.hpp"
 
@@ -15,6 +17,7 @@ using namespace std::chrono_literals;
 constexpr std::string_view kName = "nodeclaim.lifecycle";
 constexpr Duration kLaunchTimeout = 5min;
 constexpr Duration kRegistrationTimeout = 15min;
+constexpr Duration kUsualStart = 3min;  // From registration.
 constexpr Duration kTypeCheckAge = 1h;
 // For a deletion to show in the cache. Its event usually comes first.
 constexpr Duration kEcho = 5s;
@@ -32,7 +35,8 @@ NodeRecord registered(NodeRecord node, const ClaimRecord& claim) {
   }
   overwrite(meta.labels, claim.meta.labels);
   overwrite(meta.annotations, claim.meta.annotations);
-  meta.annotations.erase(annotation::kPlannedPods);
+  for (const std::string_view key : {annotation::kPlannedPods, annotation::kTerminationReason})
+    meta.annotations.erase(key);
   meta.labels[label::kRegistered] = "true";
   if (meta.labels.get("karpenter.sh/do-not-sync-taints") != "true") {
     for (const Taint& taint : claim.spec->taints) add_taint(node, taint);
@@ -90,9 +94,40 @@ void ClaimLifecycle::on_pod(const PodRecord* before, const PodRecord* after) {
   if (pod.is_daemon() || is_active(before) == is_active(after)) return;
   const NodePtr node = context_.cache.nodes.find(pod.node);
   if (const ClaimPtr claim = node ? host_of(context_.cache, node).claim : nullptr) {
-    memories_[claim->meta.uid].last_pod_event = context_.now();
+    Memory& memory = memories_[claim->meta.uid];
+    if (is_active(after) && is_passing_through(pod, *node)) memory.passing_pods.insert(pod.meta.uid);
+    const bool passes = is_active(after) ? memory.passing_pods.contains(pod.meta.uid)
+                                         : memory.passing_pods.erase(pod.meta.uid) > 0;
+    if (!passes) memory.last_pod_event = context_.now();
     queue_.add(claim->meta.name);
   }
+}
+
+// kube-scheduler spreads short Jobs over all the nodes that there are, which would then never be quiet for
+// `consolidateAfter`. So such a pod counts only on the first node of its pool that had room for it, where
+// nodes that run services come first.
+bool ClaimLifecycle::is_passing_through(const PodRecord& pod, const NodeRecord& node) {
+  const auto resolved = context_.shapes.of(pod);
+  const PodShape& shape = resolved->shape;
+  const PoolPtr pool = context_.pool(node.meta.labels.get(label::kNodePool));
+  if (!shape.runs_to_completion || context_.settings.imitates_karpenter || !pool ||
+      pool->spec->pool.disruption.consolidate_after.value_or(0s) == 0s || !shape.anti_affinity.empty() ||
+      !shape.host_ports.empty())
+    return false;
+  const auto rank_of = [&](const NodeRecord& one) {
+    const auto runs_service = [&](const PodPtr& other) { return is_service(*other, context_); };
+    return std::pair(std::ranges::none_of(context_.cache.pods_on(one.meta.name), runs_service),
+                     one.meta.name);
+  };
+  const auto own_rank = rank_of(node);
+  return std::ranges::any_of(context_.cache.nodes.all(), [&](const NodePtr& other) {
+    const std::vector<Taint> taints(other->taints.begin(), other->taints.end());
+    return other->meta.labels.get(label::kNodePool) == pool->meta.name &&
+           other->conditions.is_true(condition::kReady) &&
+           barring_taint(shape.tolerations, taints) == nullptr &&
+           shape.accepts(other->meta.labels, other->meta.name) && rank_of(*other) < own_rank &&
+           fits_in(free_on(*other, context_), shape.requests);
+  });
 }
 
 void ClaimLifecycle::reconcile(const std::string& name) {
@@ -160,16 +195,20 @@ bool ClaimLifecycle::end_if_due(const ClaimRecord& claim, Memory& memory) {
     return context_.now() >= time;
   };
   if (claim.spec->expire_after && is_due(claim.meta.created + *claim.spec->expire_after)) {
-    context_.telemetry.log(LogLevel::kDebug, kName, "deleting expired nodeclaim",
-                           {field("NodeClaim", claim.meta)});
-    return remove(claim, "expired");
+    if (context_.events.tell(
+            Kind::kNodeClaim, claim.meta, "Expired",
+            concat("The node has reached its expireAfter of ", format_duration(*claim.spec->expire_after))))
+      context_.telemetry.log(LogLevel::kInfo, kName, "deleting expired nodeclaim",
+                             {field("NodeClaim", claim.meta)});
+    context_.retire_claim(claim, kName, "Expired", queue_.then(claim.meta.name, kEcho));
+    return true;
   }
   const Conditions& conditions = claim.status.conditions;
   if (conditions.is_true(condition::kRegistered)) {
     // Someone has removed the Node past its finalizer. The machine would run on, unused.
     if (!context_.cache.nodes_with(claim.status.provider_id).empty()) {
       memory.node_missing_since.reset();
-      return false;
+      return end_if_stuck(claim);
     }
     if (!memory.node_missing_since) memory.node_missing_since = context_.now();
     return is_due(*memory.node_missing_since + 1min) && remove(claim, "garbage_collected");
@@ -185,7 +224,38 @@ bool ClaimLifecycle::end_if_due(const ClaimRecord& claim, Memory& memory) {
       LogLevel::kDebug, kName, "terminating due to timeout",
       {field("NodeClaim", claim.meta), {"reason", reason}, {"timeout", format_duration(timeout)}});
   pools_.note_registration(claim, reason);
+  const std::string cause =
+      concat("NodeClaim ", claim.meta.name, launched ? " had no Node after " : " was not launched in ",
+             format_duration(timeout),
+             failure != nullptr && !failure->message.empty() ? ": " + failure->message : "");
+  context_.events.warn(Kind::kNodeClaim, claim.meta, "FailedToStart", cause);
+  supply_.note_failure(claim, cause);
   return remove(claim, launched ? "registration_timeout" : "launch_timeout");
+}
+
+bool ClaimLifecycle::end_if_stuck(const ClaimRecord& claim) {
+  const std::optional<Time> deadline = start_deadline(claim);
+  const NodePtr node = deadline ? context_.cache.node_of(claim) : nullptr;
+  if (!node || node->meta.labels.contains(label::kInitialized)) return false;
+  const std::vector<PodPtr> pods = context_.cache.pods_on(node->meta.name);
+  const std::optional<Finding> waiting = why_not_initialized(claim, *node, pods);
+  if (!waiting) return false;
+
+  const Time now = context_.now();
+  const Time slow_from = claim.status.conditions.find(condition::kRegistered)->since + kUsualStart;
+  queue_.add_at(claim.meta.name, now < slow_from ? slow_from : now + 1min);
+  if (now < slow_from) return false;
+  std::string cause = concat("node ", node->meta.name, " has not finished starting. ", waiting->message);
+  const Host host{context_.claim(claim.meta.name), node};
+  for (const Taint& taint : undeclared_taints(host))
+    cause += concat(". Its NodePool does not declare its taint ", describe(taint));
+  context_.events.warn(host, "FailedToStart", "The " + cause, 5min);
+  // It is of use to the pods that run there, and the others no longer count on it.
+  const auto is_served = [](const PodPtr& pod) { return is_reschedulable(*pod) && is_ready(*pod); };
+  if (now < *deadline) queue_.add_at(claim.meta.name, *deadline);
+  if (now < *deadline || std::ranges::any_of(pods, is_served)) return false;
+  supply_.note_failure(claim, cause);
+  return remove(claim, "initialization_timeout");
 }
 
 void ClaimLifecycle::call_provider(const ClaimRecord& claim) {
@@ -283,8 +353,9 @@ bool ClaimLifecycle::initialize(const ClaimRecord& claim, ClaimStatus& status) {
   if (!status.conditions.is_true(condition::kInitialized)) {
     std::optional<Finding> waiting = Finding{"NodeNotFound", "No node has the claim's provider id"};
     if (node)
-      waiting =
-          node->meta.labels.contains(label::kInitialized) ? std::nullopt : why_not_initialized(claim, *node);
+      waiting = node->meta.labels.contains(label::kInitialized)
+                    ? std::nullopt
+                    : why_not_initialized(claim, *node, context_.cache.pods_on(node->meta.name));
     set(condition::kInitialized, Truth::kUnknown, waiting);
     if (waiting) return false;
     NodeRecord labelled = *node;
@@ -301,20 +372,23 @@ bool ClaimLifecycle::initialize(const ClaimRecord& claim, ClaimStatus& status) {
 void ClaimLifecycle::note_drift(const ClaimRecord& claim, ClaimStatus& status) {
   const PoolPtr pool = context_.pool(claim.pool());
   if (!pool || !pool->spec->fault.empty()) return;
-  std::string reason = drift_from_pool(claim, *pool);
+  std::optional<Finding> drift = drift_from_pool(claim, *pool);
   // A catalog may lag behind a machine that was just launched.
   if (const Time checked_from = claim.meta.created + kTypeCheckAge; context_.now() < checked_from) {
     queue_.add_at(claim.meta.name, checked_from);
   } else if (const auto catalog = supply_.catalog_of(claim);
-             reason.empty() && catalog && !catalog->types.empty() && !is_still_listed(claim, *catalog)) {
-    reason = "InstanceTypeNotFound";
+             !drift && catalog && !catalog->types.empty() && !is_still_listed(claim, *catalog)) {
+    drift = {"InstanceTypeNotFound",
+             claim.meta.labels.get(label::kInstanceType) + " is no longer offered there"};
   }
-  if (reason.empty()) reason = context_.provider.drift(claim);
-  if (reason.empty()) {
+  if (const std::string reason = drift ? "" : context_.provider.drift(claim); !reason.empty())
+    drift = {reason, concat("The node no longer matches ", claim.spec->node_class.kind, ' ',
+                            claim.spec->node_class.name, ": ", reason)};
+  if (!drift) {
     status.conditions.erase(condition::kDrifted);
   } else {
-    status.conditions.set(
-        condition_of(claim.meta, context_.now(), condition::kDrifted, Truth::kTrue, reason, reason));
+    status.conditions.set(condition_of(claim.meta, context_.now(), condition::kDrifted, Truth::kTrue,
+                                       drift->reason, drift->message));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "controller/common/bookings.hpp"
@@ -24,6 +25,7 @@ class ClaimLifecycle {
     int launch_failures = 0;
     Time next_launch;
     std::optional<Time> last_pod_event;
+    std::set<std::string> passing_pods;  // Uids of those whose coming and going is no such event.
     std::optional<Time> node_missing_since;
     std::optional<Time> termination_began;
     bool machine_is_gone = false;
@@ -32,11 +34,13 @@ class ClaimLifecycle {
 
   void add_all();
   void on_pod(const PodRecord* before, const PodRecord* after);
+  [[nodiscard]] bool is_passing_through(const PodRecord& pod, const NodeRecord& node);
   void reconcile(const std::string& name);
 
   // A step that returns true has made a call, and the claim is looked at again when that is answered.
   bool adopt(const ClaimRecord& claim);
   bool end_if_due(const ClaimRecord& claim, Memory& memory);
+  bool end_if_stuck(const ClaimRecord& claim);
   bool launch(const ClaimRecord& claim, Memory& memory, ClaimStatus& status);
   void call_provider(const ClaimRecord& claim);
   bool register_node(const ClaimPtr& claim, ClaimStatus& status);

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "controller/common/hosts.hpp"
 #include "controller/common/pods.hpp"
 #include "model/text.hpp"
 
@@ -16,7 +17,11 @@ constexpr std::string_view kName = "node.termination";
 constexpr Duration kProviderPause = 5s;
 // For pods that were bound just before the taint to show up.
 constexpr Duration kShortestDrain = 5s;
-constexpr Duration kLongestWaitForPlace = 5min;
+// For a replacement that is starting. One for an expired node has had a head start.
+constexpr Duration kLongestWaitForReplacement = 15min;
+constexpr Duration kLongestWaitAfterExpiry = 5min;
+// News of a pool's deletion may come after that of its claims.
+constexpr Duration kWaitForCause = 500ms;
 
 // Daemons outlast the pods that they serve, and critical pods outlast the rest.
 int wave_of(const PodRecord& pod) {
@@ -26,24 +31,32 @@ int wave_of(const PodRecord& pod) {
   return (critical ? 2 : 0) + (pod.is_daemon() ? 1 : 0);
 }
 
+std::string eviction_reason(const Host& host, const Context& context) {
+  std::string reason = voluntary_reason(host, context);
+  for (const std::string_view key : {annotation::kDrainAtOnce, annotation::kTerminationReason}) {
+    if (reason.empty() && host.claim) reason = host.claim->meta.annotations.get(key);
+  }
+  return reason.empty() ? "Forceful Termination" : reason;
+}
+
 }  // namespace
 
-NodeTermination::NodeTermination(Context& context, Evictor& evictor, const Bookings& bookings)
-    : context_(context),
-      evictor_(evictor),
-      bookings_(bookings),
-      queue_(context.clock, [this](const std::string& name) { reconcile(name); }) {
-  context.cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
+NodeTermination::NodeTermination(Crew& crew)
+    : crew_(crew),
+      context_(crew.context),
+      queue_(context_.clock, [this](const std::string& name) { reconcile(name); }),
+      ticks_(context_.clock, [this](const std::string&) { advance_drains(); }) {
+  context_.cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
     if (after == nullptr) {
       context_.clock.after({}, [this, name = before->meta.name] { progress_.erase(name); });
     } else if (after->meta.deleted) {
       queue_.add(after->meta.name);
     }
   });
-  context.cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) {
+  context_.cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) {
     if (after == nullptr && progress_.contains(before->node)) queue_.add(before->node, 100ms);
   });
-  for (const NodePtr& node : context.cache.nodes.all()) {
+  for (const NodePtr& node : context_.cache.nodes.all()) {
     if (node->meta.deleted) queue_.add(node->meta.name);
   }
 }
@@ -54,12 +67,18 @@ void NodeTermination::reconcile(const std::string& name) {
       context_.stopping)
     return;
   const Host host = host_of(context_.cache, node);
-  Progress& progress = progress_[name];
+  Progress& progress = progress_.try_emplace(name, Progress{context_.now()}).first->second;
   if (host.claim && !context_.is_deleted(*host.claim)) {
     context_.delete_claim(*host.claim, kName, "", queue_.then(name));
     return;
   }
-  if (progress.machine_is_gone) {
+  // kube-scheduler would go on sending pods that tolerate the taint to a machine that is shutting down. The
+  // claim sees it off.
+  const auto has_come_back = [](const PodPtr& pod) {
+    return is_reschedulable(*pod) && tolerates_our_taints(*pod);
+  };
+  if (progress.machine_is_gone ||
+      (progress.machine_is_ending && std::ranges::any_of(context_.cache.pods_on(name), has_come_back))) {
     release(*node);
     return;
   }
@@ -70,7 +89,7 @@ void NodeTermination::reconcile(const std::string& name) {
 
   NodeRecord closed = *node;
   add_taint(closed, no_schedule(taint_key::kDisrupted));
-  closed.meta.labels["node.kubernetes.io/exclude-from-external-load-balancers"] = "karpenter";
+  exclude_from_load_balancers(closed);
   if (closed != *node) {
     context_.telemetry.log(LogLevel::kInfo, kName, "tainted node",
                            {field("Node", node->meta),
@@ -86,12 +105,18 @@ void NodeTermination::reconcile(const std::string& name) {
   const std::optional<Time> deadline =
       host.claim ? parse_time(host.claim->meta.annotations.get(annotation::kTerminationDeadline))
                  : std::nullopt;
-  if (!progress.drain_began) progress.drain_began = context_.now();
+  if (!progress.drain_began) {
+    progress.drain_began = context_.now();
+    progress.first_pods = Drain::Source::pods_now(host, context_.cache);
+  }
   if (!terminating) {
-    if (!drain(host, deadline) || context_.now() < *progress.drain_began + kShortestDrain) {
+    if (!drain(host, progress, deadline)) {
       note(host, condition::kDrained, Truth::kUnknown, "Draining");
       return;
     }
+    if (!std::exchange(progress.is_drained, true))
+      context_.telemetry.count("karpenter_nodes_drained_total",
+                               {{"nodepool", node->meta.labels.get(label::kNodePool)}});
     if (note(host, condition::kDrained, Truth::kTrue)) return;
     if (volumes_are_detached(*node)) {
       if (note(host, condition::kVolumesDetached, Truth::kTrue)) return;
@@ -144,51 +169,109 @@ void NodeTermination::terminate_machine(const Host& host, Progress& progress) {
         if (error != nullptr && error->cause != ProviderError::Cause::kNotFound) {
           context_.telemetry.log(LogLevel::kError, kName, "failed terminating instance",
                                  {{"Node", Named{name}}, {"error", error->message}});
-        } else if (error != nullptr && progress_.contains(name)) {
-          progress_[name].machine_is_gone = true;
+        } else if (progress_.contains(name)) {
+          (error != nullptr ? progress_[name].machine_is_gone : progress_[name].machine_is_ending) = true;
         }
         next(std::nullopt);
       });
 }
 
-bool NodeTermination::has_started_place(const PodRecord& pod) const {
-  bool has_slot = false;
-  for (const auto& [id, booking] : bookings_.by_host) {
-    if (std::ranges::count(booking.slots, pod.spec, &Slot::spec) == 0) continue;
-    if (const Host host = context_.host(id); !host.node || host.is_starting()) return false;
-    has_slot = true;
+void NodeTermination::advance_drains() {
+  if (context_.stopping) return drains_.clear();
+  crew_.successors.check();
+  const Time now = context_.now();
+  std::map<std::string, std::vector<Drain::Source>> by_pool;
+  for (const auto& [name, progress] : progress_) {
+    const NodePtr node = context_.cache.nodes.find(name);
+    if (!node || !progress.drain_began || now < *progress.drain_began + kTaintSettling) continue;
+    const Host host = host_of(context_.cache, node);
+    Drain::Source source{host, voluntary_reason(host, context_), progress.first_pods};
+    const auto is_its = [&](const Successors::Absence& absence) { return absence.host == host.id(); };
+    if (!source.reason.empty() && (!source.pods_left(context_.cache).empty() ||
+                                   std::ranges::any_of(crew_.successors.absences(), is_its)))
+      by_pool[host.claim->pool()].push_back(std::move(source));
   }
-  return has_slot;
+  for (const auto& [pool, sources] : by_pool) drains_.try_emplace(pool, crew_);
+  for (auto& [pool, drain] : drains_) {
+    const std::vector<Drain::Source>& sources = by_pool[pool];
+    drain.advance(sources, {});
+    for (const Drain::Source& source : sources) {
+      const Duration patience =
+          source.reason == "Expired" ? kLongestWaitAfterExpiry : kLongestWaitForReplacement;
+      drain.evict_without_places(source,
+                                 now >= *progress_.at(source.host.node->meta.name).drain_began + patience);
+    }
+  }
+  const auto is_over = [&](const auto& entry) {
+    return by_pool[entry.first].empty() && !entry.second.is_steering();
+  };
+  if (std::erase_if(drains_, is_over) > 0) crew_.bookings.announce();
+  if (!drains_.empty()) ticks_.add("", 1s);
 }
 
-bool NodeTermination::drain(const Host& host, std::optional<Time> deadline) {
+bool NodeTermination::is_cause_unclear(const Host& host, const Progress& progress) {
+  if (!host.claim || host.claim->meta.annotations.contains(annotation::kDrainAtOnce) ||
+      context_.settings.imitates_karpenter)
+    return false;
+  if (context_.now() >= progress.first_seen + kWaitForCause)
+    return context_.cache.is_behind(Kind::kNodePool) || context_.cache.is_behind(Kind::kNodeClaim);
+  queue_.add_at(host.node->meta.name, progress.first_seen + kWaitForCause);
+  return true;
+}
+
+std::vector<PodPtr> NodeTermination::pods_to_drain(const Host& host, Progress& progress) const {
+  const Time now = context_.now();
+  const auto list = [&] {
+    std::vector<PodPtr> pods = context_.cache.pods_on(host.node->meta.name);
+    std::erase_if(pods, [&](const PodPtr& pod) {
+      if (outlasts_drain(*pod, now)) return true;
+      return !pod->is_daemon() && tolerates_our_taints(*pod) &&
+             (context_.settings.imitates_karpenter || !progress.first_pods.contains(pod->meta.uid) ||
+              (progress.is_last_round && pod->meta.deleted));
+    });
+    return pods;
+  };
+  std::vector<PodPtr> pods = list();
+  if (!pods.empty() || progress.is_last_round || now < *progress.drain_began + kShortestDrain) return pods;
+  progress.is_last_round = true;
+  progress.first_pods = Drain::Source::pods_now(host, context_.cache);
+  return list();
+}
+
+bool NodeTermination::drain(const Host& host, Progress& progress, std::optional<Time> deadline) {
   const Time now = context_.now();
   const std::string& name = host.node->meta.name;
-  std::vector<PodPtr> pods = context_.cache.pods_on(name);
-  std::erase_if(pods, [now](const PodPtr& pod) { return outlasts_drain(*pod, now); });
-  if (pods.empty()) return true;
+  const bool can_wait = !voluntary_reason(host, context_).empty();
+  if (can_wait) ticks_.add("", 1s);
+  const std::vector<PodPtr> pods = pods_to_drain(host, progress);
+  // A pod may have landed unheard of.
+  if (pods.empty()) return progress.is_last_round && !(can_wait && context_.is_blind());
+
   if (deadline)
     context_.events.tell(host, "TerminationGracePeriodExpiring",
                          "All pods will be deleted by " + format_time(*deadline));
-
-  const Condition* why =
-      host.claim ? host.claim->status.conditions.find(condition::kDisruptionReason) : nullptr;
-  // A disruption has emptied the node, so a pod that is still here slipped in unseen. There is no hurry.
-  const bool is_patient = why != nullptr && !context_.settings.imitates_karpenter && !deadline &&
-                          now < *progress_[name].drain_began + kLongestWaitForPlace;
+  const bool evicts_all = !can_wait && !is_cause_unclear(host, progress);
+  const bool has_only_daemons = std::ranges::all_of(pods, &PodRecord::is_daemon);
   const int wave = wave_of(*std::ranges::min(pods, {}, [](const PodPtr& pod) { return wave_of(*pod); }));
+  const std::string reason = eviction_reason(host, context_);
   for (const PodPtr& pod : pods) {
     const bool too_late =
         deadline && (pod->meta.deleted ? *pod->meta.deleted > *deadline + 2s && now < *pod->meta.deleted - 2s
                                        : now > *deadline - std::chrono::seconds(pod->spec->grace_seconds));
     if (too_late) {
       delete_past_guards(*pod, *deadline, name);
-    } else if (now < pod->eviction.protected_until && !pod->meta.deleted) {
+    } else if (pod->meta.deleted) {
+      if (now > *progress.drain_began + 1min)
+        context_.events.tell(host, "AwaitingPodTermination",
+                             concat("Waiting for ", pod->meta.key(), ", which has until ",
+                                    format_time(*pod->meta.deleted), " to stop"),
+                             15min);
+    } else if (now < pod->eviction.protected_until) {
       context_.events.warn(
           Kind::kNode, host.node->meta, "FailedDraining",
           concat("Waiting for ", pod->meta.key(), ", which has the annotation ", kDoNotDisrupt));
-    } else if (wave_of(*pod) == wave && (!is_patient || pod->is_daemon() || has_started_place(*pod))) {
-      evictor_.evict(*pod, why != nullptr ? why->reason : "Forceful Termination");
+    } else if (wave_of(*pod) == wave && (evicts_all || has_only_daemons)) {
+      crew_.evictor.evict(pod, reason);
     }
   }
   return false;
@@ -233,6 +316,12 @@ void NodeTermination::release(const NodeRecord& node) {
       [this, meta, next = queue_.then(meta.name, kProviderPause)](const std::optional<WriteError>& error) {
         next(error);
         if (error) return;
+        // Kubernetes would leave them for a minute.
+        for (const PodPtr& pod : context_.cache.pods_on(meta.name)) {
+          if (is_reschedulable(*pod) && tolerates_our_taints(*pod) && !context_.settings.imitates_karpenter &&
+              context_.now() >= pod->eviction.protected_until)
+            crew_.evictor.evict(pod, "NodeGone");
+        }
         const std::string pool = meta.labels.get(label::kNodePool);
         context_.telemetry.log(LogLevel::kInfo, kName, "deleted node", {field("Node", meta)});
         context_.telemetry.count("karpenter_nodes_terminated_total",

@@ -2,31 +2,40 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "controller/common/bookings.hpp"
-#include "controller/common/evictor.hpp"
+#include "controller/disruption/drain.hpp"
 #include "world/work_queue.hpp"
 
 namespace nodesmith::controller {
 
-// For a deleted Node: drains it, waits for its volumes, ends its machine, and lets it go.
+// For a deleted Node: drains it, waits for its volumes, ends its machine, and lets it go. Where the deletion
+// was our choice or could be foreseen, a Drain moves the pods. Otherwise they are evicted at once.
 class NodeTermination {
  public:
-  NodeTermination(Context& context, Evictor& evictor, const Bookings& bookings);
+  explicit NodeTermination(Crew& crew);
 
  private:
   struct Progress {
+    Time first_seen;
     std::optional<Time> drain_began;
+    // Uids, as in Drain::Source. They are taken again for a last round, whose pods are not waited for.
+    std::set<std::string> first_pods;
+    bool is_last_round = false;
+    bool is_drained = false;
+    bool machine_is_ending = false;
     bool machine_is_gone = false;
     Time next_call;  // To the provider.
   };
 
   void reconcile(const std::string& name);
-  [[nodiscard]] bool has_started_place(const PodRecord& pod) const;
+  void advance_drains();
+  [[nodiscard]] bool is_cause_unclear(const Host& host, const Progress& progress);
+  [[nodiscard]] std::vector<PodPtr> pods_to_drain(const Host& host, Progress& progress) const;
   // Each returns whether its step is complete.
-  bool drain(const Host& host, std::optional<Time> deadline);
+  bool drain(const Host& host, Progress& progress, std::optional<Time> deadline);
   bool volumes_are_detached(const NodeRecord& node);
   void delete_past_guards(const PodRecord& pod, Time deadline, const std::string& node_name);
 
@@ -36,10 +45,11 @@ class NodeTermination {
   void terminate_machine(const Host& host, Progress& progress);
   void release(const NodeRecord& node);
 
+  Crew& crew_;
   Context& context_;
-  Evictor& evictor_;
-  const Bookings& bookings_;
   WorkQueue queue_;
+  WorkQueue ticks_;
+  std::map<std::string, Drain> drains_;       // By pool.
   std::map<std::string, Progress> progress_;  // By name.
 };
 

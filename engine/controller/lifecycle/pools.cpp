@@ -30,6 +30,7 @@ Pools::Pools(Context& context, Supply& supply, Bookings& bookings)
       queue_.add(after->meta.name);
     } else {
       outcomes_.erase(before->meta.name);
+      written_.erase(before->meta.name);
     }
   });
   context.cache.claims.on_change(recount);
@@ -47,17 +48,27 @@ void Pools::note_registration(const ClaimRecord& claim, const std::string& failu
   queue_.add(claim.pool(), kCounterPause);
 }
 
+// The CRDs of Karpenter 1.0 drop two of its fields, which would otherwise be written for ever.
+PoolStatus Pools::status_of(const PoolRecord& pool) const {
+  PoolStatus status = pool.status;
+  const PoolStatus* written = find_in(written_, pool.meta.name);
+  if (written != nullptr && status.nodes == 0) status.nodes = written->nodes;
+  if (written != nullptr && status.node_class_generation == 0)
+    status.node_class_generation = written->node_class_generation;
+  return status;
+}
+
 void Pools::reconcile(const std::string& name) {
   const PoolPtr pool = context_.pool(name);
   if (!pool || context_.stopping || write_hash(*pool)) return;
-  PoolStatus status = pool->status;
+  PoolStatus status = status_of(*pool);
   status.conditions.set(supply_.validation_of(*pool));
   status.conditions.set(supply_.class_readiness_of(*pool));
   note_health(*pool, status);
   status.conditions.derive_ready({condition::kValidated, condition::kNodeClassReady}, pool->meta.created,
                                  context_.now(), pool->meta.generation);
   if (context_.settings.reports) add_up(*pool, status);  // Limits are judged by the nodes themselves.
-  if (status == pool->status) return;
+  if (status == status_of(*pool)) return;
   if (const Condition* ready = status.conditions.find(condition::kReady);
       ready->status != Truth::kTrue && status.conditions != pool->status.conditions) {
     const Condition* cause =
@@ -66,8 +77,11 @@ void Pools::reconcile(const std::string& name) {
     context_.telemetry.log(LogLevel::kError, kName, "ignoring nodepool, not ready",
                            {field("NodePool", pool->meta), {"error", cause->message}});
   }
-  context_.cluster.update_status(*pool, status,
-                                 context_.logged(kName, "updating nodepool " + name, queue_.then(name)));
+  const auto note = [this, name, status, next = queue_.then(name)](const std::optional<WriteError>& error) {
+    if (!error && context_.pool(name)) written_[name] = status;
+    next(error);
+  };
+  context_.cluster.update_status(*pool, status, context_.logged(kName, "updating nodepool " + name, note));
 }
 
 // Hashes of different versions cannot be compared, so claims are brought to the new version before their pool
@@ -109,7 +123,7 @@ void Pools::note_health(const PoolRecord& pool, PoolStatus& status) {
   std::deque<Outcome>& outcomes = outcomes_[pool.meta.name];
   if (node_class) status.node_class_generation = node_class->meta.generation;
   if (so_far == nullptr || so_far->generation != pool.meta.generation ||
-      status.node_class_generation != pool.status.node_class_generation) {
+      status.node_class_generation != status_of(pool).node_class_generation) {
     set(Truth::kUnknown, "AwaitingReconciliation", "No node has been launched from this version yet");
     outcomes.clear();
   }

@@ -29,6 +29,7 @@ class Pools {
   // Returns whether it made a call.
   bool write_hash(const PoolRecord& pool);
   void note_health(const PoolRecord& pool, PoolStatus& status);
+  [[nodiscard]] PoolStatus status_of(const PoolRecord& pool) const;
   void add_up(const PoolRecord& pool, PoolStatus& status) const;
 
   Context& context_;
@@ -36,6 +37,7 @@ class Pools {
   Bookings& bookings_;
   WorkQueue queue_;
   std::map<std::string, std::deque<Outcome>> outcomes_;  // By pool: the last few.
+  std::map<std::string, PoolStatus> written_;            // By pool.
 };
 
 }  // namespace nodesmith::controller

@@ -93,7 +93,8 @@ void StaticPools::shrink(const NodePool& pool, std::vector<ClaimPtr> claims) {
                           {"current", have},
                           {"desired", std::int64_t{*pool.replicas}},
                           {"deprovision-count", std::ssize(claims)}});
-  for (const ClaimPtr& claim : claims) context_.delete_claim(*claim, kName, "", queue_.then(pool.name, 1s));
+  for (const ClaimPtr& claim : claims)
+    context_.retire_claim(*claim, kName, "ScaledDown", queue_.then(pool.name, 1s));
 }
 
 }  // namespace nodesmith::controller

@@ -63,9 +63,9 @@ bool is_leaving(const Host& host, const Context& context, const Bookings& bookin
 // Whether each pod that needs a node is sure to have a slot. That is far quicker to tell than a snapshot is
 // to take.
 bool slots_suffice(const Context& context, const Bookings& bookings) {
-  std::unordered_map<const PodSpec*, int> lacking;
+  std::unordered_map<ReplicaKey, int> lacking;
   for (const PodPtr& pod : context.cache.pods_on("")) {
-    if (is_provisionable(*pod) || bookings.bindings.contains(pod->meta.uid)) ++lacking[pod->spec.get()];
+    if (is_provisionable(*pod) || bookings.bindings.contains(pod->meta.uid)) ++lacking[pod->replica_key()];
   }
   for (const auto& [uid, binding] : bookings.bindings) {
     const Host host = context.host(binding.host);
@@ -74,13 +74,13 @@ bool slots_suffice(const Context& context, const Bookings& bookings) {
   for (const NodePtr& node : context.cache.nodes.all()) {
     if (!is_leaving(host_of(context.cache, node), context, bookings)) continue;
     for (const PodPtr& pod : context.cache.pods_on(node->meta.name))
-      lacking[pod->spec.get()] += is_reschedulable(*pod) ? 1 : 0;
+      lacking[pod->replica_key()] += is_reschedulable(*pod) ? 1 : 0;
   }
   for (const auto& [id, booking] : bookings.by_host) {
     const Host host = context.host(id);
     const bool is_launched = host.node || (host.claim && !host.claim->status.allocatable.empty());
     if (!is_launched || is_leaving(host, context, bookings)) continue;
-    for (const Slot& slot : booking.slots) lacking[slot.spec.get()] -= slot.count;
+    for (const Slot& slot : booking.slots) lacking[slot.key()] -= slot.count;
   }
   return std::ranges::none_of(lacking, [](const auto& entry) { return entry.second > 0; });
 }
@@ -90,6 +90,7 @@ bool slots_suffice(const Context& context, const Bookings& bookings) {
 Provisioner::Provisioner(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings,
                          Outlook& outlook)
     : context_(context),
+      supply_(supply),
       launcher_(launcher),
       bookings_(bookings),
       outlook_(outlook),
@@ -166,6 +167,14 @@ void Provisioner::tick() {
 Snapshot Provisioner::demand(bool in_slots) {
   Snapshot snapshot = outlook_.snapshot();
   outlook_.settle(snapshot, in_slots);
+  // kube-scheduler would put all the replicas on the first node to start, and leave the others empty.
+  Problem& problem = snapshot.problem;
+  for (Index pod = 0; pod < problem.pods.size() && context_.settings.placement == PodPlacement::kBind;
+       ++pod) {
+    PodShape& shape = problem.shapes[problem.pods[pod].shape];
+    if (problem.pods[pod].is_pending() && !shape.ratio && !is_bindable(*snapshot.pods[pod], context_))
+      shape.workload = kNone;
+  }
   add_buffer_pods(snapshot, context_.cache, context_.shapes);
   return snapshot;
 }
@@ -174,6 +183,7 @@ Plan Provisioner::plan_of(const Snapshot& snapshot) const {
   SolveOptions options = context_.settings.solve;
   options.with_order = true;
   const Settings& settings = context_.settings;
+  if (settings.placement == PodPlacement::kScheduler) options.keep_apart = false;
   const Shortcuts shortcuts{settings.reports ? Effort::kFull : Effort::kNoBound, &context_.catalog_memo};
   return settings.placement == PodPlacement::kBind || settings.imitates_karpenter
              ? solve(snapshot.problem, options, shortcuts)
@@ -193,12 +203,30 @@ bool Provisioner::is_outranked(const Snapshot& snapshot, const Plan& plan) const
   });
 }
 
+// A drain goes on only once the pods that wait are Ready, so their places must not depend on it.
+void Provisioner::plan_stuck_pods() {
+  Snapshot snapshot = outlook_.snapshot();
+  outlook_.settle(snapshot, /*in_slots=*/true, /*pods_leave=*/false);
+  const Problem& problem = snapshot.problem;
+  const auto is_yet_to_leave = [&](const Pod& pod) {
+    return !pod.is_pending() && !pod.daemon && !pod.terminating && problem.nodes[pod.node].deleting;
+  };
+  if (!has_pending(snapshot) || std::ranges::none_of(problem.pods, is_yet_to_leave)) return;
+  const Plan plan = plan_of(snapshot);
+  report(snapshot, plan);
+  carry_out(snapshot, plan);
+}
+
 void Provisioner::pass() {
+  if (std::exchange(bookings_.has_stuck_pod, false) && !context_.settings.imitates_karpenter) plan_stuck_pods();
   const bool any_buffer = !context_.cache.surroundings().buffers.empty();
   // A pod may yet slip onto a node that is going.
   unfinished_ = any_buffer || std::ranges::any_of(context_.cache.nodes.all(), [&](const NodePtr& node) {
                   return is_leaving(host_of(context_.cache, node), context_, bookings_);
                 });
+  // And kube-scheduler may give up the node that it has chosen for a pod.
+  for (const PodPtr& pod : context_.cache.pods_on(""))
+    unfinished_ = unfinished_ || !outlook_.assumed().node_of(*pod).empty();
   if (!any_buffer && slots_suffice(context_, bookings_)) return;
   Snapshot snapshot = demand(/*in_slots=*/true);
   if (!has_pending(snapshot)) return;
@@ -238,7 +266,10 @@ void Provisioner::report(const Snapshot& snapshot, const Plan& plan) {
 }
 
 void Provisioner::report_failures(const Snapshot& snapshot, const Plan& plan) {
-  for (const auto& [reason, pods] : plan.unschedulable) {
+  std::string pauses;
+  for (const std::string& pause : supply_.pauses()) pauses += "; " + pause;
+  for (const auto& [own_reason, pods] : plan.unschedulable) {
+    const std::string reason = own_reason + pauses;
     bool logged = false;
     for (const Index pod : pods) {
       const PodShape& shape = snapshot.problem.shape_of(pod);
@@ -279,7 +310,7 @@ void Provisioner::carry_out(const Snapshot& snapshot, const Plan& plan) {
       const PodPtr& record = snapshot.pods[pod];
       const NodePtr from = record ? context_.cache.nodes.find(record->node) : nullptr;
       if (from && bookings_.vacating.contains(host_of(context_.cache, from).id()))
-        bookings_.overran.insert(record->spec);
+        bookings_.overran.insert(record->spec->replica_key);
     }
   }
   outlook_.book(snapshot, plan.placement_order, destinations(snapshot.problem, plan), hosts);

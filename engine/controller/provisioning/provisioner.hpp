@@ -32,6 +32,7 @@ class Provisioner {
   void tick();
 
   void pass();
+ void plan_stuck_pods();
   [[nodiscard]] Snapshot demand(bool in_slots);
   [[nodiscard]] Plan plan_of(const Snapshot& snapshot) const;
   [[nodiscard]] bool is_outranked(const Snapshot& snapshot, const Plan& plan) const;
@@ -40,6 +41,7 @@ class Provisioner {
   void carry_out(const Snapshot& snapshot, const Plan& plan);
 
   Context& context_;
+  const Supply& supply_;
   Launcher& launcher_;
   Bookings& bookings_;
   Outlook& outlook_;

@@ -2,278 +2,341 @@
 
 #include <algorithm>
 #include <iostream>
-#include <map>
-#include <set>
 
-#include "controller/scene.hpp"
+#include "controller/judge.hpp"
 #include "model/text.hpp"
 #include "property/seeds.hpp"
-#include "solver/placer.hpp"
 #include "world/names.hpp"
 
 namespace nodesmith::testing {
 namespace {
 
-constexpr Duration kStormLength = 12min;
+using controller::PodPlacement;
 
-struct Tally {
-  int evictions = 0;
-  int overtaken = 0;  // Those whose place was lost while they were on their way.
-};
+constexpr Duration kFaultyTime = 15min;
+const std::string kToleratesAll = "tolerations: [{operator: Exists}]";
+const std::string kNotInBrokenPool = "nodeSelector: {team: sound}";
 
-// A random cluster in which everything that can go wrong does for a while, watched for what must never
-// happen.
-class Storm : public Scene {
+// A random cluster in which everything that can go wrong does for a while, under the eyes of a Judge.
+class FaultRun : public Scene {
  public:
-  Storm(std::uint64_t seed, bool with_disruption) : Scene(seed), with_disruption_(with_disruption) {
-    with_kwok = chance.of(0.2);
-    if (chance.of(0.25)) settings.placement = controller::PodPlacement::kScheduler;
+  FaultRun(std::uint64_t seed, PodPlacement placement) : Scene(seed) {
+    with_kwok = chance.of(0.1);
+    settings.placement = placement;
     settings.solve.seed = seed;
     settings.gates.spot_to_spot = chance.of(0.5);
+    settings.gates.node_repair = chance.of(0.3);
+    workloads.labels_bound_pods = chance.of(0.8);
+    choose_timings();
     make_up_cluster();
-    watch();
   }
 
-  std::vector<std::string> breaches;
-  Tally tally;
+  Judge judge{*this};
 
-  void blow() {
+  void inject_faults() {
     faults = {.failed_write = 0.1 * chance.fraction(),
               .lost_reply = 0.1 * chance.fraction(),
               .write_delay = {1ms, Duration(1 + chance.below(600))},
               .watch_delay = {1ms, Duration(1 + chance.below(1500))},
               .broken_watch = 0.01 * chance.fraction(),
-              .on_write = [this, odds = 0.02 * chance.fraction()] {
+              .on_write = [this, odds = 0.01 * chance.fraction()] {
                 if (chance.of(odds)) crash_for_a_while();
               }};
     cloud.behaviour.failed_call = 0.15 * chance.fraction();
     cloud.behaviour.lost_reply = 0.15 * chance.fraction();
-    cloud.behaviour.never_registers = chance.of(0.3) ? 0.1 : 0;
+    cloud.behaviour.never_registers = chance.of(0.2) ? 0.1 : 0;
+    never_ready_ = chance.of(0.2) ? 0.1 : 0;
     begin();
-    while (clock.now() < kStart + kStormLength) {
-      run_for(chance.within({1s, 90s}));
-      strike();
+    while (clock.now() < kStart + kFaultyTime) {
+      run_for(chance.within({1s, 2min}));
+      change_something();
     }
-    faults = {};
+    faults = {.on_write = [this] { ++writes; }};
     cloud.behaviour = {};
+    never_ready_ = 0;
   }
 
-  // Returns whether a time came when nothing was written for long.
-  bool comes_to_rest() {
-    faults.on_write = [this] { ++writes; };
-    for (int tries = 0; tries < 6; ++tries) {
+  // With nothing left to keep them, all nodes of the sound pools are replaced, however the broken one fares.
+  void roll_sound_pools() {
+    lift_guards();
+    expire_after_ = "Never";
+    ++edition_;
+    apply(pools());
+    const auto is_outdated = [&](const NodePtr& node) {
+      const Labels& labels = node->meta.labels;
+      return labels.get("team") == "sound" && labels.get("edition") != concat('e', edition_) &&
+             !runs_tolerant_pod(*node);
+    };
+    const Time end = clock.now() + 3h;
+    while (clock.now() < end && judge.breaches.empty() &&
+           std::ranges::any_of(state().nodes.all(), is_outdated))
+      run_for(1min);
+    judge.require(clock.now() < end, "promise 4: a sound pool is not rolled");
+    // With a pause that doubles up to 15 minutes, between attempts that last 5 or more.
+    judge.require(broken_launches_ <= 8 + (4 * (clock.now() - kStart) / 20min),
+                  "promise 4: a broken pool launches with no back-off");
+    judge.require(broken_launches_ == 0 || clock.now() < kStart + 25min || says_why_the_pool_is_broken(),
+                  "promise 4: no event says why a pool's nodes take no pods");
+  }
+
+  void come_to_rest() {
+    is_broken_ = false;
+    daemon_sets.taint_lifters.erase("never");
+    apply(pools());
+    bool is_at_rest = false;
+    for (int tries = 0; tries < 8 && !is_at_rest && judge.breaches.empty(); ++tries) {
       writes = 0;
       run_for(35min);
-      if (writes == 0) return true;
+      is_at_rest = writes == 0;
     }
-    return false;
-  }
-
-  void check_at_rest() {
-    require(waiting() == 0, "a pod that can run does not");
-    require(nodes_tainted(taint_key::kHold) == 0, "a holding taint is left");
+    if (!judge.breaches.empty()) return;
+    judge.require(is_at_rest, "the controller does not come to rest");
+    judge.require(std::ranges::all_of(state().pods_on(""), &PodRecord::is_daemon),
+                  "a pod that can run does not");
+    judge.require(nodes_tainted(taint_key::kHold) == 0, "a holding taint is left");
     for (const ClaimPtr& claim : state().claims.all()) {
       const Host host{claim, state().node_of(*claim)};
-      require(claim->status.conditions.is_true(condition::kReady) && host.node,
-              "a claim has no started node");
-      require(!claim->meta.deleted && !host.has_taint(taint_key::kDisrupted), "a node is left half gone");
+      if (host.node && runs_tolerant_pod(*host.node)) continue;
+      judge.require(claim->status.conditions.is_true(condition::kReady) && host.node,
+                    "a claim has no started node");
+      judge.require(!claim->meta.deleted && !host.has_taint(taint_key::kDisrupted),
+                    "a node is left half gone");
     }
-    require(state().nodes.size() == state().claims.size(), "a node has no claim");
-    require(with_kwok || cloud.instances().size() == state().claims.size(), "a machine is leaked");
+    judge.require(state().nodes.size() == state().claims.size(), "a node has no claim");
+    judge.require(with_kwok || cloud.instances().size() == state().claims.size() + 1, "a machine is leaked");
   }
 
  private:
-  void require(bool holds, std::string_view breach) {
-    if (!holds) breaches.push_back(concat(format_duration(clock.now() - kStart), ": ", breach));
+  [[nodiscard]] bool runs_tolerant_pod(const NodeRecord& node) const {
+    return std::ranges::any_of(state().pods_on(node.meta.name), [](const PodPtr& pod) {
+      return !pod->is_daemon() && tolerates(pod->spec->pod.shape.tolerations, {"any"});
+    });
   }
 
-  [[nodiscard]] std::string pool() const {
-    return pool_yaml({.requirements = "",
-                      .disruption = with_disruption_ ? concat("consolidateAfter: ", wait_,
-                                                              "s, budgets: [{nodes: '", budget_, "'}]")
-                                                     : "consolidateAfter: Never",
-                      .node_spec = "startupTaints: [{key: boot, effect: NoSchedule}]",
-                      .node_metadata = concat("labels: {edition: e", edition_, "}")});
+  [[nodiscard]] bool says_why_the_pool_is_broken() const {
+    return std::ranges::any_of(events, [](const Event& event) {
+      const auto has = [&](std::string_view text) { return event.message.find(text) != std::string::npos; };
+      return event.warning && event.object.name.starts_with("broken") && (has("never:NoSchedule") || has("not Ready") || has("no Node"));
+    });
+  }
+
+  template <typename Value>
+  Value one_of(std::initializer_list<Value> values) {
+    return values.begin()[chance.below(values.size())];
+  }
+
+  void choose_timings() {
+    timings.pod_start = {5s, one_of<Duration>({5s, 30s, 90s})};
+    timings.pod_stop = {1s, one_of<Duration>({1s, 30s, 3min})};
+    timings.node_ready = {0s, one_of<Duration>({0s, 15s, 80s})};
+    timings.startup_taints = {0s, one_of<Duration>({0s, 5s})};
+    timings.agent_taint = {0s, 0s};
+    timings.kubelet_lag = {0s, 300ms};
+    timings.daemon_pod = {10ms, 300ms};
+    timings.scheduler_bind = {0s, 100ms};
+    timings.volume = {2s, one_of<Duration>({2s, 90s})};
+    timings.orphaned_pods = {40s, 60s};
+  }
+
+  [[nodiscard]] std::string pool(const std::string& name, const std::string& team, int weight) const {
+    const bool declares_it = team == "broken" && is_broken_ && broken_taint_is_declared_;
+    return pool_yaml(
+        {.name = name,
+         .requirements = "",
+         .disruption = concat("consolidateAfter: ", wait_, "s, budgets: [{nodes: '", budget_, "'}]"),
+         .spec = concat("weight: ", weight),
+         .node_spec = concat("startupTaints: [{key: boot, effect: ", boot_effect_, "}",
+                             declares_it ? ", {key: never, effect: NoSchedule}" : "",
+                             "], expireAfter: ", expire_after_, termination_grace_),
+         .node_metadata = concat("labels: {edition: e", edition_, ", team: ", team, "}")});
+  }
+
+  [[nodiscard]] std::string pools() const {
+    return (has_first_pool_ ? pool("first", "sound", 20) : "") + pool("second", "sound", 10) +
+           (has_broken_pool_ ? pool("broken", "broken", 1) : "");
   }
 
   WorkloadSketch random_workload(const std::string& name) {
-    WorkloadSketch sketch{
-        name, static_cast<int>(1 + chance.below(8)),
-        concat("cpu: ", 250 << chance.below(4), "m, memory: ", 256 << chance.below(5), "Mi")};
-    const std::vector<std::string> rules{"", "", spread_over(kZoneLabel, name),
-                                         spread_over(kCapacityTypeLabel, name), one_per_node(name)};
-    sketch.spec = rules[chance.below(rules.size())];
-    if (chance.of(0.15)) sketch.kind = "StatefulSet";
-    if (with_disruption_ && chance.of(0.1)) sketch.annotations = "karpenter.sh/do-not-disrupt: 'true'";
+    WorkloadSketch sketch{name, static_cast<int>(1 + chance.below(6)), random_requests()};
+    const std::string beside_anchor =
+        concat("affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: ",
+               kZoneLabel, ", labelSelector: {matchLabels: {app: anchor}}}]}}");
+    const auto rule =
+        one_of<std::string>({"", "", spread_over(kZoneLabel, name), spread_over(kCapacityTypeLabel, name),
+                             one_per_node(name), one_per_node("app1"), host_port(8080), beside_anchor});
+    sketch.spec = kNotInBrokenPool + (rule.empty() ? "" : ", " + rule);
+    if (chance.of(0.2)) sketch.spec += ", priority: 1000";
+    if (chance.of(0.08)) sketch.spec += ", " + kToleratesAll;
+    if (chance.of(0.3)) sketch.spec += ", terminationGracePeriodSeconds: 120";
+    if (chance.of(0.25)) {
+      sketch.kind = "StatefulSet";
+      sketch.outer_spec = concat("podManagementPolicy: ", chance.of(0.5) ? "Parallel" : "OrderedReady",
+                                 rule.empty() ? ", " + kDiskTemplate : "");
+    }
+    if (chance.of(0.08)) sketch.annotations = "karpenter.sh/do-not-disrupt: 'true'";
     return sketch;
   }
 
+  std::string random_requests() {
+    const int millicores = 250 << chance.below(4);
+    return concat("cpu: ", millicores, "m, memory: ", 256 << chance.below(5), "Mi");
+  }
+
   void make_up_cluster() {
-    apply(pool() + workload_yaml({.name = "logs",
-                                  .requests = "cpu: 100m",
-                                  .spec = chance.of(0.5) ? "tolerations: [{operator: Exists}]" : "",
-                                  .kind = "DaemonSet"}));
+    const auto daemon = [&](const std::string& name, const std::string& spec) {
+      apply(workload_yaml({.name = name, .requests = "cpu: 100m", .spec = spec, .kind = "DaemonSet"}));
+    };
+    daemon("logs", chance.of(0.5) ? kToleratesAll : "");
+    const bool has_agent = chance.of(0.2);
+    if (has_agent || chance.of(0.4)) {
+      daemon("network", "tolerations: [{key: boot, operator: Exists}, {key: agent, operator: Exists}]");
+      daemon_sets.taint_lifters = {{"boot", "network"}, {"agent", "network"}};
+    }
+    daemon_sets.taint_lifters["never"] = "nobody";
+    kubelets.never_ready = [this](const NodeRecord&) { return chance.of(never_ready_); };
+    kubelets.agent_taints = [this, has_agent](const NodeRecord& node) {
+      const bool is_of_broken_pool = node.meta.labels.get(label::kNodePool) == "broken" && is_broken_;
+      if (is_of_broken_pool && !broken_taint_is_declared_) return std::vector<Taint>{{"never"}};
+      return has_agent && !is_of_broken_pool ? std::vector<Taint>{{"agent"}} : std::vector<Taint>();
+    };
+    state().claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
+      broken_launches_ += before == nullptr && after->pool() == "broken" && is_broken_ ? 1 : 0;
+    });
+
+    apply(pools() + kDiskClass + workload_yaml({"anchor", 2, "cpu: 250m", kNotInBrokenPool}));
+    if (has_broken_pool_) apply(workload_yaml({"stranded", 1, "cpu: 1", "nodeSelector: {team: broken}"}));
     for (Index left = 2 + chance.below(3); left > 0; --left) {
       const WorkloadSketch& sketch = sketches_.emplace_back(random_workload(concat("app", left)));
-      apply(workload_yaml(sketch) + (chance.of(0.4) ? budget_yaml(sketch.name, "maxUnavailable: 1") : ""));
+      apply(workload_yaml(sketch) + (chance.of(0.3) ? budget_yaml(sketch.name, "maxUnavailable: 1") : ""));
     }
+    Machine foreign{.ref = {"sim://foreign", "first-other", "other"}, .launched = kStart};
+    foreign.owned = false;
+    cloud.add({foreign, 1, "default"});
   }
 
   void crash_for_a_while() {
     if (!is_running()) return;
     crash();
-    clock.after(chance.within({2s, 20s}), [this] { begin(); });  // A Lease keeps the two apart.
+    // A Lease keeps the two apart.
+    clock.after(chance.within({2s, 20s}), [this] {
+      judge.note_restart();
+      begin();
+    });
   }
 
-  void strike() {
+  void change_something() {
     WorkloadSketch& sketch = sketches_[chance.below(sketches_.size())];
-    const Index what = chance.below(10);
-    if (what < 5) {
-      sketch.replicas = static_cast<int>(chance.below(12));
+    const Index what = chance.below(20);
+    if (what < 7) {
+      sketch.replicas = static_cast<int>(chance.below(10));
       apply(workload_yaml(sketch));
-    } else if (what == 5) {
+    } else if (what == 7) {
+      sketch.requests = random_requests();
+      apply(workload_yaml(sketch));
+    } else if (what < 11) {
+      start_batch_work();
+    } else if (what == 11) {
       crash_for_a_while();
-    } else if (what == 6) {
+    } else if (what == 12) {
       cloud.behaviour.shortages = {{{std::string(label::kInstanceType), concat('c', 2 << chance.below(4))}}};
-    } else if (with_disruption_) {
-      if (what == 7) ++edition_;
-      if (what == 8) sketch.requests = random_workload(sketch.name).requests;
-      apply(pool() + workload_yaml(sketch));
-    } else if (state().nodes.size() > 0) {
-      const NodePtr node =
-          *std::ranges::next(state().nodes.all().begin(), chance.below(state().nodes.size()));
-      if (what == 7 && !with_kwok) {
-        cloud.interrupt(node->provider_id, chance.of(0.5) ? 0s : 2min);
-      } else {
-        server.remove(ObjectRef::to(Kind::kNode, node->meta));
+      if (chance.of(0.3)) cloud.behaviour.shortages.emplace_back();  // Of everything.
+    } else if (what < 16) {
+      cloud.behaviour.shortages.clear();
+      edition_ += what < 15 ? 1 : 0;
+      apply(pools());
+    } else if (what == 16) {
+      if (std::exchange(has_first_pool_, false)) server.remove({Kind::kNodePool, "", "first"});
+    } else {
+      end_a_node();
+    }
+  }
+
+  void start_batch_work() {
+    const std::string name = concat("work", ++works_);
+    if (chance.of(0.3)) return apply(pod_yaml(name, random_requests(), kNotInBrokenPool));
+    apply(workload_yaml(
+        {.name = name, .requests = random_requests(), .spec = kNotInBrokenPool, .kind = "Job"}));
+    clock.after(chance.within({20s, 20min}), [this, name] {
+      for (const PodPtr& pod : std::vector(state().pods.all().begin(), state().pods.all().end())) {
+        if (pod->spec->owner_name == name && is_serving(*pod)) workloads.complete(pod->meta.key());
       }
+    });
+  }
+
+  void end_a_node() {
+    if (state().nodes.size() == 0) return;
+    const NodePtr node = *std::ranges::next(state().nodes.all().begin(), chance.below(state().nodes.size()));
+    if (node->meta.labels.get("team") != "sound") return;
+    judge.note_forced(node->provider_id);
+    const Index how = chance.below(4);
+    if (how < 2 && !with_kwok) {
+      cloud.interrupt(node->provider_id, how == 0 ? 0s : 2min);
+    } else if (how == 2 && !runs_tolerant_pod(*node)) {
+      kubelets.silence(node->meta.name);
+    } else {
+      server.remove(ObjectRef::to(Kind::kNode, node->meta));
     }
   }
 
-  void watch() {
-    cloud.on_change = [this](const auto*, const simulation::Cloud::Instance* after) {
-      if (after != nullptr)
-        require(launched_.insert(after->machine.ref.claim_uid).second, "a claim is launched twice");
-    };
-    state().pods.on_change([this](const PodRecord* before, const PodRecord* after) {
-      if (after != nullptr && !after->node.empty() && before != nullptr && before->node.empty())
-        check_room(after->node);
-    });
-    if (!with_disruption_) return;
-    server.on_eviction = [this](const PodRecord& pod) { check_eviction(pod); };
-    state().pods.on_change([this](const PodRecord* before, const PodRecord* after) {
-      if (after != nullptr) note_if_foreign(before, *after);
-    });
-    state().nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
-      const auto is_tainted = [](const NodeRecord* node) {
-        return node != nullptr && std::ranges::count(node->taints, taint_key::kDisrupted, &Taint::key) > 0;
-      };
-      if (is_tainted(after) && !is_tainted(before) && !after->meta.deleted) check_budget();
-    });
-  }
-
-  void check_room(const std::string& name) {
-    const NodePtr node = state().nodes.find(name);
-    if (!node) return;
-    Resources free = node->allocatable;
-    for (const PodPtr& pod : state().pods_on(name)) add_to(free, shapes.of(*pod)->shape.requests, -1);
-    require(std::ranges::all_of(free, [](const auto& left) { return left.second >= 0; }),
-            "a node is overcommitted");
-  }
-
-  void check_budget() {
-    const auto is_up = [](const NodePtr& node) { return node->meta.labels.contains(label::kInitialized); };
-    const auto is_disrupted = [this](const NodePtr& node) {
-      const Host host = host_of(state(), node);
-      return host.has_taint(taint_key::kDisrupted) &&
-             !(host.claim && host.claim->status.conditions.is_true(condition::kInstanceTerminating));
-    };
-    // A percentage is of the nodes that the controller knew of when it decided, some seconds ago.
-    most_nodes_ = std::max(most_nodes_, static_cast<int>(std::ranges::count_if(state().nodes.all(), is_up)));
-    const int allowed = budget_ == "30%" ? CountOrPercent{30, true}.of(most_nodes_) : std::stoi(budget_);
-    require(std::ranges::count_if(state().nodes.all(), is_disrupted) <= allowed, "a node budget is broken");
-  }
-
-  // Scaling and rollouts make, place and delete pods that no eviction accounts for.
-  void note_if_foreign(const PodRecord* before, const PodRecord& pod) {
-    const bool is_deleted = before != nullptr && pod.meta.deleted && !before->meta.deleted;
-    const bool is_bound = before != nullptr && before->node != pod.node;
-    if (before == nullptr && owed_[pod.spec->owner_name] > 0) {
-      --owed_[pod.spec->owner_name];
-      successors_.insert(pod.meta.uid);
+  void lift_guards() {
+    for (WorkloadSketch& sketch : sketches_) {
+      sketch.annotations.clear();
+      // A pod that was evicted just as its workload shrank is taken to be missing until another is made.
+      ++sketch.replicas;
+      apply(workload_yaml(sketch));
     }
-    if (is_deleted ? pod.meta.uid != last_evicted_ : is_bound && !successors_.contains(pod.meta.uid))
-      last_foreign_change_ = clock.now();
+    for (const PodPtr& pod : std::vector(state().pods.all().begin(), state().pods.all().end())) {
+      PodRecord unguarded = *pod;
+      if (std::exchange(unguarded.eviction.protected_until, Time::min()) != Time::min())
+        server.write(std::move(unguarded));
+    }
   }
 
-  void check_eviction(const PodRecord& pod) {
-    last_evicted_ = pod.meta.uid;
-    if (pod.is_daemon()) return;
-    ++tally.evictions;
-    ++owed_[pod.spec->owner_name];
-    require(pod.eviction.protected_until < clock.now(), "a do-not-disrupt pod is evicted");
-    // A holding taint only keeps the place for it.
-    Snapshot snapshot = simulation::literal_snapshot(state(), shapes);
-    Problem& problem = snapshot.problem;
-    for (Node& node : problem.nodes)
-      std::erase_if(node.taints, [](const Taint& taint) { return taint.key == taint_key::kHold; });
-    const auto at =
-        static_cast<Index>(std::ranges::find(snapshot.pods, &pod, &PodPtr::get) - snapshot.pods.begin());
-    problem.pods[at].node = kNone;
-    const Placer placer(problem, {.threads = 1});
-    bool has_place = false;
-    for (Index node = 0; node < problem.nodes.size(); ++node)
-      has_place = has_place || placer.judge(at, node).fit == Placer::Fit::kNow;
-    // No controller can know of a change that is younger than its view and its call.
-    const bool was_overtaken =
-        clock.now() <= last_foreign_change_ + faults.watch_delay.most + faults.write_delay.most;
-    require(has_place || was_overtaken, concat("pod ", pod.meta.name, " is evicted with no place to go"));
-    tally.overtaken += has_place ? 0 : 1;
-  }
-
-  bool with_disruption_;
   Index wait_ = chance.of(0.5) ? 0 : chance.below(90);
-  std::string budget_ = std::vector<std::string>{"1", "2", "30%", "100"}[chance.below(4)];
+  std::string budget_ = one_of<std::string>({"1", "2", "30%", "100"});
+  std::string boot_effect_ = one_of<std::string>({"NoSchedule", "NoExecute"});
+  std::string expire_after_ = one_of<std::string>({"720h", "720h", "6m", "12m"});
+  std::string termination_grace_ = chance.of(0.2) ? ", terminationGracePeriod: 10m" : "";
+  bool has_first_pool_ = true;
+  bool has_broken_pool_ = chance.of(0.25);
+  bool broken_taint_is_declared_ = chance.of(0.5);
+  bool is_broken_ = true;
+  int broken_launches_ = 0;
+  double never_ready_ = 0;
   int edition_ = 1;
-  int most_nodes_ = 0;
+  int works_ = 0;
   std::vector<WorkloadSketch> sketches_;
-  std::set<std::string> launched_;
-  std::map<std::string, int> owed_;  // By owner: evicted pods that have no successor yet.
-  std::set<std::string> successors_;
-  std::string last_evicted_;
-  Time last_foreign_change_;
 };
 
-Tally run_storms(bool with_disruption) {
-  Tally all;
-  for (const auto seed : seeds("NODESMITH_STORMS", 200)) {
-    Storm storm(seed, with_disruption);
-    storm.blow();
-    EXPECT_TRUE(storm.comes_to_rest()) << "seed " << seed;
-    storm.check_at_rest();
-    EXPECT_EQ(join(storm.breaches, "; "), "") << "seed " << seed;
-    all.evictions += storm.tally.evictions;
-    all.overtaken += storm.tally.overtaken;
+class Faults : public ::testing::TestWithParam<PodPlacement> {};
+
+TEST_P(Faults, BreakNoPromiseAndAllComesToRest) {
+  int evictions = 0;
+  for (const auto seed : seeds("NODESMITH_STORMS", 100)) {
+    FaultRun run(seed, GetParam());
+    run.inject_faults();
+    run.roll_sound_pools();
+    run.come_to_rest();
+    EXPECT_TRUE(run.judge.breaches.empty()) << "seed " << seed << ": " << run.judge.breaches.front();
+    evictions += run.judge.evictions;
   }
-  return all;
+  std::cout << evictions << " evictions were judged\n";
+  EXPECT_GT(evictions, 0);
 }
 
-TEST(Faults, LeakNothingAndEveryPodRunsInTheEnd) { run_storms(/*with_disruption=*/false); }
-
-TEST(Faults, BreakNoGuardOfADisruptionAndAllComesToRest) {
-  const auto [evictions, overtaken] = run_storms(/*with_disruption=*/true);
-  std::cout << evictions << " evictions, of which " << overtaken << " were overtaken\n";
-  EXPECT_GT(evictions, 500 * overtaken);
-}
-
-TEST(Faults, FollowFromTheSeed) {
+TEST_P(Faults, FollowFromTheSeed) {
   const auto history = [] {
-    Storm storm(7, /*with_disruption=*/true);
-    storm.blow();
-    return storm.logs;
+    FaultRun run(7, GetParam());
+    run.inject_faults();
+    return run.logs;
   };
   EXPECT_EQ(history(), history());
 }
+
+INSTANTIATE_TEST_SUITE_P(, Faults, ::testing::Values(PodPlacement::kBind, PodPlacement::kScheduler),
+                         [](const auto& test) {
+                           return test.param == PodPlacement::kBind ? "Bind" : "Scheduler";
+                         });
 
 }  // namespace
 }  // namespace nodesmith::testing

@@ -287,12 +287,12 @@ TEST(Garbage, AMachineWhoseClaimWasForcedAwayGoes) {
 }
 
 TEST(Repair, ReplacesASilentNodeUnlessManyAreSilent) {
-  for (const int silent : {1, 2}) {
+  for (const int silent : {1, 3}) {
     Started scene(pool_yaml() + workload_yaml({.replicas = 5, .spec = one_per_node()}),
                   {.node_repair = true});
     for (int machine = 1; machine <= silent; ++machine) scene.kubelets.silence(concat("machine-", machine));
     scene.run_for(9min);
-    EXPECT_EQ(scene.claims_made, 5);
+    EXPECT_NE(scene.state().nodes.find("machine-1"), nullptr);
     scene.run_for(5min);
     EXPECT_EQ(scene.state().nodes.find("machine-1") == nullptr, silent == 1);
     EXPECT_EQ(scene.told("NodeRepairBlocked").empty(), silent == 1);

@@ -7,11 +7,41 @@
 
 #include "model/text.hpp"
 #include "support/builder.hpp"
+#include "world/names.hpp"
 
 namespace nodesmith::testing {
 namespace {
 
 std::string then(const std::string& more) { return more.empty() ? "" : ", " + more; }
+
+bool shows_logs() { return std::getenv("NODESMITH_SHOW_LOGS") != nullptr; }
+
+std::string state_of(const PodRecord* pod) {
+  if (pod == nullptr) return "gone";
+  return concat(pod->node.empty() ? "unbound" : pod->node, pod->eviction.ready ? " ready" : "",
+                pod->is_finished() ? " finished" : "", pod->meta.deleted ? " terminating" : "",
+                pod->nominated_node.empty() ? "" : " nominated " + pod->nominated_node);
+}
+
+std::string state_of(const NodeRecord* node) {
+  if (node == nullptr) return "gone";
+  std::string text = concat(node->meta.labels.get(label::kNodePool), ' ', node->meta.labels.get(label::kZone),
+                            ' ', node->meta.labels.get(label::kInstanceType),
+                            node->conditions.is_true(condition::kReady) ? " ready" : "",
+                            node->meta.deleted ? " deleted" : "");
+  for (const Taint& taint : node->taints) text += ' ' + taint.key;
+  return text;
+}
+
+void show_changes(const Scene& scene) {
+  const auto show = [&scene](const auto* before, const auto* after) {
+    if (state_of(before) != state_of(after))
+      std::cout << format_duration(scene.clock.now() - Scene::kStart) << "   "
+                << (after != nullptr ? after : before)->meta.name << ": " << state_of(after) << '\n';
+  };
+  scene.state().pods.on_change(show);
+  scene.state().nodes.on_change(show);
+}
 
 }  // namespace
 
@@ -34,10 +64,30 @@ std::string pool_yaml(const PoolSketch& sketch) {
 
 std::string workload_yaml(const WorkloadSketch& sketch) {
   return concat("{apiVersion: apps/v1, kind: ", sketch.kind, ", metadata: {name: ", sketch.name, "}, spec: {",
-                sketch.kind == "DaemonSet" ? "" : concat("replicas: ", sketch.replicas, ", "),
+                sketch.kind == "DaemonSet"
+                    ? ""
+                    : concat(sketch.kind == "Job" ? "parallelism: " : "replicas: ", sketch.replicas, ", "),
                 "template: {metadata: {labels: {app: ", sketch.name, "}, annotations: {", sketch.annotations,
                 "}}, spec: {containers: [{name: main, resources: {requests: {", sketch.requests, "}}}]",
-                then(sketch.spec), "}}}}\n---\n");
+                then(sketch.spec), "}}", then(sketch.outer_spec), "}}\n---\n");
+}
+
+std::string pod_yaml(const std::string& name, const std::string& requests, const std::string& spec) {
+  return concat("{apiVersion: v1, kind: Pod, metadata: {name: ", name,
+                "}, spec: {containers: [{name: main, resources: {requests: {", requests, "}}}]", then(spec),
+                "}, status: {phase: Pending}}\n---\n");
+}
+
+const std::string kDiskClass =
+    "{kind: StorageClass, metadata: {name: disk}, provisioner: example.com/disk, "
+    "volumeBindingMode: WaitForFirstConsumer}\n---\n";
+const std::string kDiskTemplate =
+    "volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: disk}}]";
+
+std::string host_port(int port) {
+  return concat(
+      "initContainers: [{name: proxy, restartPolicy: Always, ports: [{containerPort: 80, hostPort: ", port,
+      "}]}]");
 }
 
 std::string spread_over(const std::string& key, const std::string& app) {
@@ -60,7 +110,14 @@ std::string budget_yaml(const std::string& app, const std::string& spec) {
 Scene::Scene(std::uint64_t seed, std::shared_ptr<const Catalog> types)
     : Simulation(seed, types), catalog_(std::move(types)) {
   settings.solve.threads = 1;
-  server.on_event = [this](const Event& event) { events.push_back(event); };
+  workloads.labels_bound_pods = true;
+  server.on_event = [this](const Event& event) {
+    events.push_back(event);
+    if (shows_logs())
+      std::cout << format_duration(clock.now() - kStart) << " event " << event.object.name << ' '
+                << event.reason << ": " << event.message << '\n';
+  };
+  if (shows_logs()) show_changes(*this);
   server.on_eviction = [this](const PodRecord& pod) {
     if (!pod.is_daemon()) evicted.push_back(pod.spec->owner_name);
   };
@@ -84,7 +141,9 @@ bool Scene::run_until(const std::function<bool()>& holds, Duration most) {
 
 bool Scene::run_until_all_run(Duration most) {
   run_for(1s);
-  const auto runs = [](const PodPtr& pod) { return pod->phase == PodPhase::kRunning && !pod->meta.deleted; };
+  const auto runs = [](const PodPtr& pod) {
+    return pod->phase == PodPhase::kRunning && pod->eviction.ready && !pod->meta.deleted;
+  };
   return run_until([&] { return std::ranges::all_of(state().pods.all(), runs); }, most);
 }
 
@@ -93,6 +152,12 @@ int Scene::waiting() const { return static_cast<int>(state().pods_on("").size())
 int Scene::running() const {
   return static_cast<int>(std::ranges::count_if(state().pods.all(), [](const PodPtr& pod) {
     return pod->phase == PodPhase::kRunning && !pod->meta.deleted && !pod->is_daemon();
+  }));
+}
+
+int Scene::ready(const std::string& owner) const {
+  return static_cast<int>(std::ranges::count_if(state().pods.all(), [&](const PodPtr& pod) {
+    return pod->spec->owner_name == owner && pod->eviction.ready && !pod->meta.deleted;
   }));
 }
 
@@ -133,7 +198,7 @@ std::vector<std::string> Scene::told(std::string_view reason) const {
 void Scene::log(LogLevel /*level*/, std::string_view /*controller*/, std::string_view message,
                 const LogFields& fields) {
   logs.emplace_back(message);
-  if (std::getenv("NODESMITH_SHOW_LOGS") == nullptr) return;
+  if (!shows_logs()) return;
   std::cout << format_duration(clock.now() - kStart) << ' ' << message;
   for (const auto& [key, value] : fields) {
     std::cout << ' ' << key << '=';

@@ -38,10 +38,18 @@ struct WorkloadSketch {
   std::string spec;
   std::string annotations;
   std::string kind = "Deployment";
+  std::string outer_spec;  // Beside `template`.
 };
 [[nodiscard]] std::string workload_yaml(const WorkloadSketch& sketch);
 [[nodiscard]] std::string spread_over(const std::string& key, const std::string& app = "web");
 [[nodiscard]] std::string one_per_node(const std::string& app = "web");
+[[nodiscard]] std::string host_port(int port);
+// A pod with no owner.
+[[nodiscard]] std::string pod_yaml(const std::string& name, const std::string& requests,
+                                   const std::string& spec = "");
+// A StorageClass `disk` that waits for the first pod, and the `outer_spec` of a StatefulSet that uses it.
+extern const std::string kDiskClass;
+extern const std::string kDiskTemplate;
 [[nodiscard]] std::string budget_yaml(const std::string& app, const std::string& spec);
 
 using Counts = std::map<std::string, int>;
@@ -67,6 +75,7 @@ class Scene : public simulation::Simulation, public Telemetry {
 
   [[nodiscard]] int waiting() const;
   [[nodiscard]] int running() const;  // Daemons aside.
+  [[nodiscard]] int ready(const std::string& owner = "web") const;
   [[nodiscard]] double cost() const;  // Of the cloud's machines.
   [[nodiscard]] int nodes_tainted(std::string_view key) const;
   [[nodiscard]] Counts nodes_by(std::string_view key) const;

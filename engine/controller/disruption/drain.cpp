@@ -1,0 +1,389 @@
+#include "controller/disruption/drain.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "controller/common/availability.hpp"
+#include "controller/common/hosts.hpp"
+#include "controller/common/pods.hpp"
+#include "controller/disruption/wave.hpp"
+#include "disruption/gpus.hpp"
+#include "model/text.hpp"
+#include "world/work_queue.hpp"
+
+namespace nodesmith::controller {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kWavesBeforeReplan = 3;
+// Long enough for a plan to be made, and made again where capacity has run out.
+constexpr Duration kLongestWithoutSlot = 30s;
+constexpr Duration kLongestSilentWait = 1min;
+
+bool saves_money(std::string_view reason) {
+  return reason == name_of(DisruptionReason::kEmpty) || reason == name_of(DisruptionReason::kUnderutilized);
+}
+
+// What the PodDisruptionBudgets allow, less what has been taken.
+class Allowances {
+ public:
+  explicit Allowances(const Cache& cache) : cache_(cache) {}
+
+  // Returns the budget that refuses, if any.
+  std::string take(const PodRecord& pod) {
+    for (const auto& record : cache_.pod_budgets.all()) {
+      const PodBudget& budget = record->budget;
+      if (pod.phase == PodPhase::kPending ||
+          !budget.selects(pod.meta.namespace_name, pod.spec->pod.shape.labels) ||
+          budget.exempts(pod.eviction.ready))
+        continue;
+      if (taken_[record->meta.key()]++ >= budget.allowed.value_or(0))
+        return concat("PodDisruptionBudget ", record->meta.key(), " allows no eviction of pod ",
+                      pod.meta.key());
+    }
+    return "";
+  }
+
+ private:
+  const Cache& cache_;
+  std::map<std::string, int> taken_;
+};
+
+}  // namespace
+
+bool is_short_work(const PodRecord& pod, const NodePool& pool, Context& context) {
+  return !context.settings.imitates_karpenter && !pod.node.empty() &&
+         pod.eviction.protected_until == Time::min() &&
+         context.now() < pod.meta.created + pool.disruption.consolidate_after.value_or(0s) &&
+         context.shapes.of(pod)->shape.runs_to_completion &&
+         !eviction_guard(pod, name_of(DisruptionReason::kEmpty), context).empty();
+}
+
+std::string eviction_guard(const PodRecord& pod, std::string_view reason, Context& context) {
+  const auto says = [&](std::string_view what) { return concat("pod ", pod.meta.key(), what); };
+  if (context.now() < pod.eviction.protected_until)
+    return says(concat(" has the annotation ", kDoNotDisrupt));
+  if (pod.is_daemon() || pod.eviction.mirror || context.settings.imitates_karpenter) return "";
+  const auto resolved = context.shapes.of(pod);
+  if (resolved->shape.claims_devices)
+    return says(" has a dynamic resource claim, which no other node is known to serve");
+  if (!saves_money(reason) || pod.eviction.safe_to_evict) return "";
+  if (pod.spec->owner_kind.empty())
+    return context.settings.evict_ownerless_pods ? "" : says(" has no owner that would make it again");
+  return resolved->shape.runs_to_completion && !context.settings.evict_jobs ? says(" would lose its work")
+                                                                            : "";
+}
+
+std::set<std::string> Drain::Source::pods_now(const Host& host, const Cache& cache) {
+  std::set<std::string> uids;
+  for (const PodPtr& pod : cache.pods_on(host.node->meta.name)) {
+    if (is_reschedulable(*pod) && tolerates_our_taints(*pod)) uids.insert(pod->meta.uid);
+  }
+  return uids;
+}
+
+std::vector<PodPtr> Drain::Source::pods_left(const Cache& cache) const {
+  std::vector<PodPtr> pods = cache.pods_on(host.node->meta.name);
+  std::erase_if(pods, [&](const PodPtr& pod) {
+    return !is_reschedulable(*pod) || pod->meta.deleted ||
+           (tolerates_our_taints(*pod) && !first_pods.contains(pod->meta.uid));
+  });
+  return pods;
+}
+
+Drain::Drain(Crew& crew)
+    : crew_(crew),
+      context_(crew.context),
+      pinned_(crew.bookings.pinned),
+      shielded_(crew.bookings.shielded),
+      opened_(crew.bookings.opened),
+      holds_(context_.settings.placement == PodPlacement::kBind),
+      last_progress_(context_.now()) {}
+
+void Drain::advance(const std::vector<Source>& sources, const std::vector<std::string>& next) {
+  const Time now = context_.now();
+  std::vector<Candidate> pods;
+  for (const Source& source : sources) {
+    hosts_.insert(source.host.id());
+    for (PodPtr& pod : source.pods_left(context_.cache)) pods.push_back({std::move(pod), &source});
+  }
+  obstacle_.clear();
+  find_destinations(pods, next);
+  note_progress(pods.size());
+
+  // Until the last wave shows, its pods and their successors cannot be counted.
+  const bool is_unclear = context_.is_blind() || std::ranges::any_of(pods, [&](const Candidate& candidate) {
+                            return crew_.evictor.is_going(*candidate.pod);
+                          });
+  if (is_unclear) return;
+  // Where one choice of a workload's pods has found no place, another may.
+  if (empty_waves_ > 0) random_.shuffle(pods);
+  PodPtr placeless;
+  std::erase_if(pods, [&](const Candidate& candidate) {
+    const Destinations& destinations = destinations_.at(candidate.pod->replica_key());
+    if (destinations.usable.empty() &&
+        eviction_guard(*candidate.pod, candidate.source->reason, context_).empty() &&
+        is_movable(*candidate.pod, context_)) {
+      placeless = candidate.pod;
+      return true;
+    }
+    return false;
+  });
+  std::vector<Candidate> wave = spared(pods);
+  const bool is_bound = choose_wave(wave);
+  mark_hosts(wave, is_bound, next);
+  const bool is_settled = marks_have_settled();
+  if (!wave.empty() && is_settled && now >= next_wave_) {
+    evict(wave, is_bound);
+  } else if (wave.empty() && placeless) {
+    note_placeless(placeless);
+  } else if (wave.empty()) {
+    placeless_since_.reset();
+  } else if (placeless_since_) {
+    note_placeless(wave.front().pod);
+  }
+  if (now < last_progress_ + kLongestSilentWait) return;
+  if (placeless && placeless_since_) {
+    if (const std::string blocker = Availability(context_, crew_.successors).blocker(*placeless);
+        !blocker.empty())
+      obstacle_ += concat(", and ", blocker);
+  }
+  if (obstacle_.empty()) return;
+  for (const Source& source : sources)
+    context_.events.warn(source.host, "DrainWaiting", "The drain waits: " + obstacle_, 5min);
+}
+
+void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vector<std::string>& next) {
+  destinations_.clear();
+  for (const Candidate& candidate : pods) destinations_.try_emplace(candidate.pod->replica_key());
+  for (const std::string& id : next) {
+    const NodePtr node = context_.host(id).node;
+    for (const PodPtr& pod : node ? context_.cache.pods_on(node->meta.name) : std::vector<PodPtr>())
+      destinations_.try_emplace(pod->replica_key());
+  }
+  std::set<ReplicaKey> waiting;
+  for (const PodPtr& pod : context_.cache.pods_on("")) waiting.insert(pod->replica_key());
+  std::set<ReplicaKey> unplaced;
+  for (const Successors::Absence& absence : crew_.successors.absences()) {
+    if (!hosts_.contains(absence.host)) continue;
+    const ReplicaKey key = absence.pod->replica_key();
+    if (!absence.has_successor || waiting.contains(key)) unplaced.insert(key);
+    obstacle_ = concat(
+        absence.has_successor ? "no pod is Ready yet in place of " : "no pod has been made yet in place of ",
+        absence.pod->meta.key());
+  }
+  for (const ReplicaKey key : unplaced) destinations_.try_emplace(key);
+  
+  is_steering_ = !unplaced.empty();
+
+  const std::set<ReplicaKey> left_to_scheduler = crew_.successors.keys_left_to_scheduler();
+ kept_open_.clear();
+ std::set<std::string> booked;
+  for (const auto& [id, booking] : crew_.bookings.by_host) {
+    const Host host = context_.host(id);
+    for (const Slot& slot : booking.slots) {
+      if (left_to_scheduler.contains(slot.key())) kept_open_.insert(id);
+ const auto found = destinations_.find(slot.key());
+      if (found == destinations_.end() || ((host.claim || host.node) && host.is_going())) continue;
+      booked.insert(id);
+      Destinations& destinations = found->second;
+      if (!host.node || !crew_.bookings.is_usable(host)) {
+        destinations.any_is_starting = true;
+        continue;
+      }
+      destinations.usable.insert(id);
+      
+    }
+  }
+  if (pinned_.assign(std::move(booked))) crew_.bookings.announce();
+}
+
+void Drain::note_progress(std::size_t pods_left) {
+  std::size_t steps = 0;
+  for (const Successors::Absence& absence : crew_.successors.absences()) {
+    if (hosts_.contains(absence.host)) steps += absence.has_successor ? 1 : 2;
+  }
+  if (std::pair(pods_left, steps) < std::exchange(work_left_, {pods_left, steps}))
+    last_progress_ = context_.now();
+}
+
+std::vector<Drain::Candidate> Drain::spared(const std::vector<Candidate>& pods) {
+  std::vector<Candidate> chosen;
+  if (pods.empty()) return chosen;
+  Availability availability(context_, crew_.successors);
+  Allowances allowances(context_.cache);
+  for (const Candidate& candidate : pods) {
+    const PodRecord& pod = *candidate.pod;
+    std::string blocker = eviction_guard(pod, candidate.source->reason, context_);
+    if (blocker.empty()) blocker = availability.blocker(pod);
+    if (blocker.empty()) blocker = allowances.take(pod);
+    if (blocker.empty()) {
+      availability.note_eviction(pod);
+      chosen.push_back(candidate);
+    } else if (obstacle_.empty()) {
+      obstacle_ = std::move(blocker);
+    }
+  }
+  return chosen;
+}
+
+bool Drain::choose_wave(std::vector<Candidate>& pods) {
+  if (!holds_ || pods.empty()) return false;
+  const std::int32_t lowest = lowest_priority(context_);
+  const auto can_bind = [&](const Candidate& candidate) {
+    const PodRecord& pod = *candidate.pod;
+    // We taint no node but our own.
+    const auto can_hold = [&](const std::string& id) { return context_.claim(id) && !kept_open_.contains(id); };
+    return is_bindable(pod, context_) && !may_preempt(context_.shapes.of(pod)->shape, lowest) &&
+           std::ranges::all_of(destinations_.at(pod.replica_key()).usable, can_hold);
+  };
+  // The bound go first, so that the room which is left is that of the others. But kube-scheduler is likeliest
+  // to keep a pod that tolerates our taints off its old node while that is still full.
+  const bool others_first =
+      empty_waves_ % 2 == 1 || std::ranges::any_of(pods, [](const Candidate& candidate) {
+        return tolerates_our_taints(*candidate.pod);
+      });
+  const bool is_bound =
+      others_first ? std::ranges::all_of(pods, can_bind) : std::ranges::any_of(pods, can_bind);
+  std::erase_if(pods, [&](const Candidate& candidate) { return can_bind(candidate) != is_bound; });
+  return is_bound;
+}
+
+void Drain::mark_hosts(const std::vector<Candidate>& wave, bool is_bound,
+                       const std::vector<std::string>& next) {
+  if (context_.settings.placement != PodPlacement::kBind) return;
+  std::set<std::string> opened;
+  for (const Candidate& candidate : is_bound ? std::vector<Candidate>() : wave) {
+    const std::set<std::string>& usable = destinations_.at(candidate.pod->replica_key()).usable;
+    opened.insert(usable.begin(), usable.end());
+  }
+
+  std::set<std::string> shielded;
+  // A drain that is held up must not keep other pods off these nodes for long.
+  if (holds_ && !destinations_.empty() &&
+      (!wave.empty() || context_.now() < last_wave_ + context_.settings.hold_timeout)) {
+    // Also the nodes whose turn is yet to come, or pods would land there and be evicted twice.
+    for (const ClaimPtr& claim : context_.cache.claims.all()) {
+      const NodePtr node =
+          !wave.empty() && is_outdated(*claim, context_) ? context_.cache.node_of(*claim) : nullptr;
+      if (!node || avoided_.contains(claim->meta.name) || !context_.claim(claim->meta.name)) continue;
+      const Resources free = free_on(*node, context_);
+      if (std::ranges::any_of(wave, [&](const Candidate& candidate) {
+            const auto resolved = context_.shapes.of(*candidate.pod);
+            return fits_in(free, resolved->shape.requests) &&
+                   resolved->shape.accepts(node->meta.labels, node->meta.name);
+          }))
+        avoided_.insert(claim->meta.name);
+    }
+    shielded = avoided_;
+    shielded.insert(next.begin(), next.end());
+    for (const auto& [key, destinations] : destinations_)
+      shielded.insert(destinations.usable.begin(), destinations.usable.end());
+    std::erase_if(shielded, [&](const std::string& id) {
+      const Host host = context_.host(id);
+      return !host.claim || host.is_starting() || host.is_going() || kept_open_.contains(id) || host.has_taint(taint_key::kDisrupted);
+    });
+  }
+  if (!std::ranges::includes(opened_.hosts(), opened)) settled_since_.reset();
+  const bool has_opened = opened_.assign(std::move(opened));
+  if (shielded_.assign(std::move(shielded)) || has_opened) crew_.bookings.announce();
+}
+
+bool Drain::marks_have_settled() {
+  const Time now = context_.now();
+  const auto is_held = [&](const std::string& id) { return context_.host(id).has_taint(taint_key::kHold); };
+  const auto is_as_wanted = [&](const std::string& id) {
+    return opened_.hosts().contains(id) || is_held(id) ||
+           // One that is only avoided can do without.
+           (!pinned_.hosts().contains(id) && now >= unsettled_since_.value_or(now) + (2 * kTaintSettling));
+  };
+  if (shielded_.hosts().empty() && opened_.hosts().empty()) {
+    settled_since_.reset();
+    unsettled_since_.reset();
+    return true;
+  }
+  const bool is_exact = std::ranges::all_of(
+      shielded_.hosts(), [&](const std::string& id) { return opened_.hosts().contains(id) || is_held(id); });
+  if (std::ranges::none_of(opened_.hosts(), is_held) &&
+      std::ranges::all_of(shielded_.hosts(), is_as_wanted)) {
+    if (is_exact) unsettled_since_.reset();
+    if (!settled_since_) settled_since_ = now;
+    return now >= *settled_since_ + kTaintSettling;
+  }
+  settled_since_.reset();
+  if (!unsettled_since_) unsettled_since_ = now;
+  if (now > *unsettled_since_ + context_.settings.hold_timeout) holds_ = false;
+  if (obstacle_.empty()) obstacle_ = "the nodes that its pods are meant for are not held, or not open, yet";
+  return false;
+}
+
+void Drain::evict(const std::vector<Candidate>& wave, bool is_bound) {
+  Wave asked{.is_bound = is_bound};
+  for (const auto& [pod, source] : wave) {
+    asked.uids.insert(pod->meta.uid);
+    if (refusals_[pod->spec->replica_key] >= kWavesBeforeReplan) asked.to_replan.insert(pod->replica_key());
+  }
+  const std::set<std::string> uids = pods_with_places(crew_, asked);
+  std::map<std::shared_ptr<const PodSpec>, bool> has_moved;
+  for (const auto& [pod, source] : wave) has_moved[pod->spec->replica_key] |= uids.contains(pod->meta.uid);
+  for (const auto& [key, moved] : has_moved)
+    refusals_[key] = moved || asked.to_replan.contains(key.get()) ? 0 : refusals_[key] + 1;
+  empty_waves_ = uids.empty() ? empty_waves_ + 1 : 0;
+  next_wave_ = context_.now() + back_off(empty_waves_, 1s, 30s);
+  if (uids.empty()) return note_placeless(wave.front().pod);
+  placeless_since_.reset();
+  last_wave_ = context_.now();
+  for (const auto& [pod, source] : wave) {
+    if (!uids.contains(pod->meta.uid)) continue;
+    crew_.evictor.evict(pod, source->reason, /*needs_open_node=*/!is_bound);
+  }
+  is_steering_ = true;
+}
+
+void Drain::note_placeless(const PodPtr& pod) {
+  // Successors that are on their way may be all that is in the way.
+  if (is_steering_) return placeless_since_.reset();
+  if (!placeless_since_) {
+    placeless_since_ = context_.now();
+    crew_.replan();
+  }
+  placeless_pod_ = pod;
+  obstacle_ = concat("pod ", pod->meta.key(), " has no place on a started node");
+}
+
+void Drain::evict_without_places(const Source& source, bool is_overdue) {
+  const Time now = context_.now();
+  const std::vector<PodPtr> left = source.pods_left(context_.cache);
+  std::vector<Candidate> pods;
+  std::optional<std::int32_t> lowest;
+  for (const PodPtr& pod : left) {
+    const Destinations& destinations = destinations_.at(pod->replica_key());
+    if (!destinations.usable.empty() || destinations.any_is_starting) slotless_since_.erase(pod->meta.uid);
+    const bool has_waited =
+        destinations.usable.empty()
+            ? is_overdue ||
+                  (!destinations.any_is_starting &&
+                   now >= slotless_since_.try_emplace(pod->meta.uid, now).first->second + kLongestWithoutSlot)
+            : is_overdue && placeless_since_ && now >= *placeless_since_ + kLongestWithoutPlace;
+    if (!has_waited) continue;
+    if (!lowest) lowest = lowest_priority(context_);
+    // Its successor would take the place of another pod, or any GPU at all.
+    const auto resolved = context_.shapes.of(*pod);
+    if (!may_preempt(resolved->shape, *lowest) && !disruption::uses_gpu(resolved->shape))
+      pods.push_back({pod, &source});
+  }
+  const auto is_of_another_node = [&](const Successors::Absence& absence) {
+    return absence.pool == source.host.claim->pool() && absence.host != source.host.id() &&
+           !absence.is_slow_to_stop(now);
+  };
+  if (context_.is_blind() || std::ranges::any_of(crew_.successors.absences(), is_of_another_node)) return;
+  for (const Candidate& candidate : spared(pods)) {
+    context_.events.warn(
+        source.host, "DrainingWithoutReplacement",
+        concat("No node can be had for pod ", candidate.pod->meta.key(), ", and it is evicted all the same"));
+    crew_.evictor.evict(candidate.pod, source.reason);
+  }
+}
+
+}  // namespace nodesmith::controller

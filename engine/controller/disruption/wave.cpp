@@ -1,0 +1,179 @@
+#include "controller/disruption/wave.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "controller/common/pods.hpp"
+#include "disruption/gpus.hpp"
+#include "disruption/waves.hpp"
+
+namespace nodesmith::controller {
+namespace {
+
+// The cluster as it would be just after the wave's eviction.
+class Rehearsal {
+ public:
+  Rehearsal(Crew& crew, const Wave& wave)
+      : crew_(crew), wave_(wave), snapshot_(crew.outlook.snapshot()), lowest_(lowest_priority(crew.context)) {
+    Problem& problem = snapshot_.problem;
+    std::set<ReplicaKey> evicted;
+    for (const Successors::Absence& absence : crew.successors.absences())
+      evicted.insert(absence.pod->replica_key());
+    for (Index at = 0; at < problem.pods.size(); ++at) {
+      const PodRecord& pod = *snapshot_.pods[at];
+      if (wave.uids.contains(pod.meta.uid)) {
+        leaving_.push_back(at);
+        origins_[at] = std::exchange(problem.pods[at].node, kNone);
+      } else if (problem.pods[at].is_pending()) {
+        waiting_.push_back(at);
+        if (evicted.contains(pod.replica_key())) earlier_.push_back(at);
+      }
+    }
+    add_awaited_successors();
+    for (Index node = 0; node < problem.nodes.size(); ++node) {
+      Node& facts = problem.nodes[node];
+      facts.deleting = facts.deleting || !facts.ready || !crew.bookings.is_usable(snapshot_.hosts[node]);
+      if (is_open(node)) open_.push_back(node);
+    }
+    note_smaller_gpus();
+    narrow_to_kubernetes(problem);
+  }
+
+  std::set<std::string> run() && {
+    const bool all_have_slots = keep_those_with_slots();
+    if (!all_have_slots) crew_.replan();
+    if (all_have_slots) keep_those_sure_of_a_place();
+    std::set<std::string> uids;
+    for (const Index pod : leaving_) uids.insert(snapshot_.pods[pod]->meta.uid);
+    return uids;
+  }
+
+ private:
+  // Their room looks free until they are made.
+  void add_awaited_successors() {
+    Problem& problem = snapshot_.problem;
+    std::map<std::string_view, Index> evicted;
+    for (const Successors::Absence& absence : crew_.successors.absences()) {
+      if (!absence.has_successor && !wave_.uids.contains(absence.pod->meta.uid))
+        evicted[absence.pod->meta.uid] = kNone;
+    }
+    for (Index at = 0; at < problem.pods.size() && !evicted.empty(); ++at) {
+      if (const auto found = evicted.find(snapshot_.pods[at]->meta.uid); found != evicted.end())
+        found->second = at;
+    }
+    for (const Successors::Absence& absence : crew_.successors.absences()) {
+      const Index* known = find_in(evicted, std::string_view(absence.pod->meta.uid));
+      if (known == nullptr) continue;
+      Index pod = *known;
+      if (pod == kNone) {
+        pod = static_cast<Index>(problem.pods.size());
+        problem.pods.push_back({absence.pod->meta.name, static_cast<Index>(problem.shapes.size())});
+        problem.shapes.push_back(crew_.context.shapes.of(*absence.pod)->shape);
+        snapshot_.pods.push_back(absence.pod);
+      }
+      problem.pods[pod].node = kNone;
+      problem.pods[pod].terminating = false;
+      waiting_.push_back(pod);
+      earlier_.push_back(pod);
+    }
+  }
+
+  [[nodiscard]] bool is_open(Index node) const {
+    const Host& host = snapshot_.hosts[node];
+    const std::string id = host.id();
+    return !snapshot_.problem.nodes[node].deleting && !host.has_taint(taint_key::kHold) &&
+           (!crew_.bookings.shielded.contains(id) || crew_.bookings.opened.contains(id));
+  }
+
+  // It takes the pools' catalogs, which the rest must do without.
+  void note_smaller_gpus() {
+    const Problem& problem = snapshot_.problem;
+    for (const Index pod : leaving_) {
+      if (!needs_device_plugin(problem.shape_of(pod).requests)) continue;
+      for (const Index node : open_) {
+        if (!disruption::gpu_objection(problem, problem.shape_of(pod), problem.nodes[origins_.at(pod)],
+                                       problem.nodes[node])
+                 .empty())
+          smaller_gpus_.emplace_back(pod, node);
+      }
+    }
+  }
+
+  // Returns whether that is all of them.
+  bool keep_those_with_slots() {
+    const Problem& problem = snapshot_.problem;
+    Placer placer(problem, {.threads = crew_.context.settings.solve.threads});
+    std::set<Index> refused;
+    for (const auto& [pod, node] : smaller_gpus_) {
+      if (placer.judge(pod, node).fit != Placer::Fit::kNever) refused.insert(pod);
+    }
+    std::vector<Index> all = waiting_;
+    all.insert(all.end(), leaving_.begin(), leaving_.end());
+    Queues queues(snapshot_, all);
+    std::vector<Opening> hopeless;
+    std::vector<bool> placed(problem.pods.size());
+    for (const auto& [pod, node] : fill_openings(
+             placer, openings_in(snapshot_, crew_.bookings), queues, [](const Seating&) { return true; },
+             hopeless))
+      placed[pod] = true;
+    const auto has_no_place = [&](Index pod) { return !placed[pod] || refused.contains(pod); };
+
+    std::set<ReplicaKey> stuck;
+    for (const Index pod : leaving_) {
+      const ReplicaKey key = snapshot_.pods[pod]->replica_key();
+      if (has_no_place(pod) && wave_.to_replan.contains(key)) stuck.insert(key);
+    }
+    std::erase_if(hopeless, [&](const Opening& opening) { return stuck.contains(opening.slot->key()); });
+    for (const Opening& opening : openings_in(snapshot_, crew_.bookings)) {
+      if (stuck.contains(opening.slot->key())) hopeless.push_back(opening);
+    }
+    cancel_openings(crew_.bookings, snapshot_, hopeless);
+    return std::erase_if(leaving_, has_no_place) == 0;
+  }
+
+  // kube-scheduler takes no notice of slots.
+  void keep_those_sure_of_a_place() {
+    const Problem& problem = snapshot_.problem;
+    const auto is_harmless = [&](Index pod) { return !may_preempt(problem.shape_of(pod), lowest_); };
+    if (wave_.is_bound) {
+      std::erase_if(earlier_, is_harmless);
+      if (earlier_.empty()) return;
+      waiting_ = earlier_;
+    }
+    // Any other node may be closed or held in the moment before the successor is made, which would then
+    // preempt.
+    const auto counts_on = [&](Index pod, Index node) {
+      const Booking* booking = find_in(crew_.bookings.by_host, snapshot_.hosts[node].id());
+      return is_harmless(pod) ||
+             (booking != nullptr &&
+              std::ranges::count(booking->slots, snapshot_.pods[pod]->replica_key(), &Slot::key) > 0);
+    };
+    leaving_ = disruption::sure_of_a_place(problem,
+                                           {open_, leaving_, waiting_, earlier_, counts_on, wave_.is_bound});
+  }
+
+  Crew& crew_;
+  const Wave& wave_;
+  Snapshot snapshot_;
+  std::int32_t lowest_;  // Priority.
+  std::vector<Index> leaving_;
+  std::vector<Index> waiting_;
+  std::vector<Index> earlier_;      // Those of the waiting that succeed pods which we have evicted.
+  std::map<Index, Index> origins_;  // The nodes of the leaving.
+  std::vector<Index> open_;
+  std::vector<std::pair<Index, Index>> smaller_gpus_;  // A leaving pod, and an open node.
+};
+
+}  // namespace
+
+std::set<std::string> pods_with_places(Crew& crew, Wave wave) {
+  // Leaving a pod where it is changes what the rules allow the others, so the rest is judged again.
+  for (std::size_t before = 0; !wave.uids.empty() && wave.uids.size() != before;) {
+    before = wave.uids.size();
+    wave.uids = Rehearsal(crew, wave).run();
+  }
+  return std::move(wave.uids);
+}
+
+}  // namespace nodesmith::controller

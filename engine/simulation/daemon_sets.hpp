@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "simulation/allocations.hpp"
+#include "simulation/api_server.hpp"
+#include "simulation/timings.hpp"
+#include "simulation/workloads.hpp"
+#include "world/work_queue.hpp"
+
+namespace nodesmith::simulation {
+
+// The DaemonSet controller, and what its pods do to their nodes. A pod is made for a node only once it
+// tolerates the node's taints, and is bound only once there is room.
+class DaemonSets {
+ public:
+  DaemonSets(ApiServer& server, Clock& clock, Chance& chance, Workloads& workloads, Shapes& shapes,
+             const Allocations& allocations, const Timings& timings);
+
+  // By the key of a taint: the DaemonSet whose Ready pod lifts it from its node. Nothing else does.
+  std::map<std::string, std::string> taint_lifters;
+
+ private:
+  void look_at(const std::string& node_name);
+  void reconcile(const std::string& node_name);
+  void start(const ObjectName& name, const WorkloadObject& daemon_set, const NodeRecord& node);
+  void lift_taints(NodeRecord node);
+
+  ApiServer& server_;
+  Chance& chance_;
+  Workloads& workloads_;
+  Shapes& shapes_;
+  const Allocations& allocations_;
+  const Timings& timings_;
+  WorkQueue queue_;
+  std::map<std::string, std::map<ObjectName, std::string>> pods_;  // Their keys, by node and DaemonSet.
+  std::int64_t made_ = 0;
+};
+
+}  // namespace nodesmith::simulation

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "simulation/api_server.hpp"
+#include "simulation/timings.hpp"
+#include "world/shapes.hpp"
+
+namespace nodesmith::simulation {
+
+// A provisioner of zonal disks, for PersistentVolumeClaims that wait for their first pod.
+class Volumes {
+ public:
+  Volumes(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes, const Timings& timings)
+      : server_(server), clock_(clock), chance_(chance), shapes_(shapes), timings_(timings) {}
+
+  // Notes the node on each unbound claim of the pod, as kube-scheduler does. Returns how long it will be
+  // until kube-scheduler sees them all bound.
+  Duration provision(const PodRecord& pod, const std::string& node_name);
+
+ private:
+  void make_volume(const ObjectName& claim, const std::string& driver, const std::string& node_name);
+
+  ApiServer& server_;
+  Clock& clock_;
+  Chance& chance_;
+  Shapes& shapes_;
+  const Timings& timings_;
+};
+
+}  // namespace nodesmith::simulation
