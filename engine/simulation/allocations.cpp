@@ -6,7 +6,9 @@ namespace nodesmith::simulation {
 
 Allocations::Allocations(const Cache& state, Shapes& shapes) : shapes_(shapes) {
   state.pods.on_change([this](const PodRecord* before, const PodRecord* after) {
-    const auto is_nominated = [](const PodRecord* pod) { return pod != nullptr && !pod->nominated_node.empty() ? 1 : 0; };
+    const auto is_nominated = [](const PodRecord* pod) {
+      return pod != nullptr && !pod->nominated_node.empty() ? 1 : 0;
+    };
     nominated_ += is_nominated(after) - is_nominated(before);
     if (before != nullptr && after != nullptr && before->node == after->node && before->spec == after->spec &&
         before->is_finished() == after->is_finished())

@@ -22,7 +22,7 @@ class Allocations {
   // one of those resources.
   [[nodiscard]] bool has_room(const NodeRecord& node, const Resources& requests, Amount times = 1) const;
   [[nodiscard]] bool has_reservations() const { return !assumed.empty() || nominated_ > 0; }
- [[nodiscard]] bool has_pod_below(std::int32_t priority) const {
+  [[nodiscard]] bool has_pod_below(std::int32_t priority) const {
     return !priorities_.empty() && priorities_.begin()->first < priority;
   }
 
@@ -30,7 +30,7 @@ class Allocations {
   void count(const PodRecord* pod, int times);
 
   Shapes& shapes_;
- int nominated_ = 0;  // Pods.
+  int nominated_ = 0;                                // Pods.
   std::unordered_map<std::string, Resources> used_;  // By node.
   std::map<std::int32_t, int> priorities_;           // The number of bound pods of each.
 };

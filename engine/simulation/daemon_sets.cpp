@@ -70,7 +70,8 @@ void DaemonSets::start(const ObjectName& name, const WorkloadObject& daemon_set,
     return;
 
   Resources needed = daemon.shape.requests;
-  for (const PodPtr& pod : allocations_.has_reservations() ? server_.state().pods_on("") : std::vector<PodPtr>()) {
+  for (const PodPtr& pod :
+       allocations_.has_reservations() ? server_.state().pods_on("") : std::vector<PodPtr>()) {
     const std::string* assumed_on = find_in(allocations_.assumed, pod->meta.uid);
     if ((assumed_on != nullptr ? *assumed_on : pod->nominated_node) == node_name)
       add_to(needed, shapes_.of(*pod)->shape.requests);

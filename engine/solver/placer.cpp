@@ -49,7 +49,10 @@ void Placer::place(Index pod, Index node) { state_->cluster.place(state_->class_
 
 void narrow_to_kubernetes(Problem& problem) {
   problem.pools.clear();
-  for (PodShape& shape : problem.shapes) shape.ratio.reset();
+  for (PodShape& shape : problem.shapes) {
+    shape.ratio.reset();
+    for (Volume& volume : shape.volumes) volume.single_node = false;
+  }
 }
 
 }  // namespace nodesmith

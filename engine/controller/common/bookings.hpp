@@ -64,8 +64,8 @@ class Bookings {
   // The pools whose outdated nodes are being replaced.
   std::set<std::string, std::less<>> rolling;
   // A pod has waited in vain for its slot, which may have counted on pods that have not left their nodes yet.
- bool has_stuck_pod = false;
- // A node had to be bought for pods of these, although their disruption had planned places for them.
+  bool has_stuck_pod = false;
+  // A node had to be bought for pods of these, although their disruption had planned places for them.
   std::set<std::shared_ptr<const PodSpec>> overran;  // Replica keys.
 
   [[nodiscard]] std::int64_t start_batch() { return ++last_batch_; }

@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view kName = "provisioner";
 constexpr std::size_t kMostRequirements = 100;  // As the CRD says.
+constexpr Duration kPauseAfterRefusal = 10s;
 
 void require(MachineSpec& spec, std::string_view key, std::vector<std::string> values, int min_values = 0) {
   std::erase_if(spec.requirements,
@@ -214,6 +215,7 @@ void Launcher::send(const ClaimPtr& claim, int attempt) {
     if (const PoolPtr pool = context_.pool(claim->pool()))
       context_.events.warn(Kind::kNodePool, pool->meta, "FailedCreate",
                            "A NodeClaim was refused: " + error->message);
+    supply_.note_failure(*claim, "a NodeClaim was refused: " + error->message, kPauseAfterRefusal);
     unconfirmed_.erase(claim->meta.name);
     for (const auto& listener : listeners_) listener();
   });

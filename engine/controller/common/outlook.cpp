@@ -116,8 +116,8 @@ void Outlook::settle(Snapshot& snapshot, bool in_slots, bool pods_leave) {
           : std::vector<Index>();
   for (Index at = 0; at < problem.pods.size(); ++at) {
     Pod& pod = problem.pods[at];
-    const bool leaves = pods_leave &&
-        !pod.is_pending() && problem.nodes[pod.node].deleting && is_movable(*snapshot.pods[at], context_);
+    const bool leaves = pods_leave && !pod.is_pending() && problem.nodes[pod.node].deleting &&
+                        is_movable(*snapshot.pods[at], context_);
     if (!leaves && !pod.is_pending()) continue;
     if (!successor_shapes.empty()) pod.shape = successor_shapes[at];
     pod.node = kNone;

@@ -54,7 +54,8 @@ void Successors::expect(const PodPtr& pod, bool needs_open_node) {
                        .pool = node->meta.labels.get(label::kNodePool),
                        .evicted = context_.now(),
                        .since = context_.now(),
-                       .needs_ready = is_ready(*pod) && is_service(*pod, context_), .needs_open_node = needs_open_node});
+                       .needs_ready = is_ready(*pod) && is_service(*pod, context_),
+                       .needs_open_node = needs_open_node});
 }
 
 void Successors::forget(const std::string& uid) {

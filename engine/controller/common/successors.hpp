@@ -20,10 +20,10 @@ class Successors {
     std::string host;
     std::string pool;
     Time evicted;
-    Time since;                // The wait for a successor, and then for its start, counts from here.
-    bool needs_ready = false;  // Otherwise it is enough that the successor has a node.
+    Time since;                    // The wait for a successor, and then for its start, counts from here.
+    bool needs_ready = false;      // Otherwise it is enough that the successor has a node.
     bool needs_open_node = false;  // kube-scheduler is to place the successor in its slot.
- bool has_successor = false;
+    bool has_successor = false;
     bool may_be_surplus = false;  // Others of its workload were deleted meanwhile, as when it is scaled down.
 
     // Its successor comes only once it has stopped, and that is taking too long to hold anything else up.
@@ -41,8 +41,8 @@ class Successors {
   void check();
   [[nodiscard]] const std::list<Absence>& absences() const { return absences_; }
   // Of the successors that need an open node, and have none yet.
- [[nodiscard]] std::set<ReplicaKey> keys_left_to_scheduler() const;
- // Whether check() may yet end something.
+  [[nodiscard]] std::set<ReplicaKey> keys_left_to_scheduler() const;
+  // Whether check() may yet end something.
   [[nodiscard]] bool is_waiting() const {
     return !absences_.empty() || !short_until_.empty() || is_inheriting();
   }

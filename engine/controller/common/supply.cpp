@@ -65,7 +65,9 @@ void Supply::note_failure(const ClaimRecord& claim, const std::string& cause, Du
   if (!is_failing(pool->meta.name)) failures_.erase(pool->meta.name);
   Failures& failures = failures_[pool->meta.name];
   // Claims that were made together fail together.
-  if (claim.meta.created < std::chrono::floor<std::chrono::seconds>(failures.last)) return;
+  if (now < failures.paused_until ||
+      claim.meta.created < std::chrono::floor<std::chrono::seconds>(failures.last))
+    return;
   const Duration pause =
       ++failures.count > 1 ? back_off(failures.count - 1, kShortestPause, kLongestPause) : least_pause;
   failures = {failures.count, now, now + pause, cause};

@@ -30,8 +30,10 @@ class Command {
 
   [[nodiscard]] DisruptionReason reason() const { return reason_; }
   [[nodiscard]] bool moves_pods() const { return !destinations_.hosts().empty(); }
-  [[nodiscard]] PodPtr placeless_pod() const { return drain_ && drain_->placeless_since() ? drain_->placeless_pod() : nullptr; }
- [[nodiscard]] const std::string& failure() const { return failure_; }
+  [[nodiscard]] PodPtr placeless_pod() const {
+    return drain_ && drain_->placeless_since() ? drain_->placeless_pod() : nullptr;
+  }
+  [[nodiscard]] const std::string& failure() const { return failure_; }
   [[nodiscard]] const std::set<std::string>& pools() const { return pools_; }  // Of the old nodes.
   [[nodiscard]] const std::vector<std::string>& replacements() const { return replacements_; }
   [[nodiscard]] const MetricLabels& labels() const { return labels_; }

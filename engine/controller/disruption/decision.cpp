@@ -118,7 +118,8 @@ disruption::Scope Decision::scope_for(DisruptionReason reason) const {
   for (Index pool = 0; pool < problem.pools.size(); ++pool) {
     const int remaining = guards_.remaining(pool, reason);
     const bool in_turn = reason != DisruptionReason::kDrifted && !context_.settings.imitates_karpenter;
-    const bool is_cautious = restraints_.cautious.contains(problem.pools[pool].name) && !context_.settings.imitates_karpenter;
+    const bool is_cautious =
+        restraints_.cautious.contains(problem.pools[pool].name) && !context_.settings.imitates_karpenter;
     scope.most_nodes.push_back(is_cautious ? 1 : in_turn ? std::max(remaining, kNodesInTurn) : remaining);
   }
   for (Index node = 0; node < problem.nodes.size(); ++node) {
@@ -332,7 +333,8 @@ std::string Decision::objection_from_overruns(const Move& move) const {
     const PodPtr& record = snapshot_.pods[pod];
     if (record && asked.insert(record->replica_key()).second &&
         overruns_.rule_out(record->spec->replica_key, !move.plan.new_nodes.empty()))
-      return concat("moving pods like ", record->meta.key(), " has twice taken more nodes than were planned, or found no place");
+      return concat("moving pods like ", record->meta.key(),
+                    " has twice taken more nodes than were planned, or found no place");
   }
   return "";
 }

@@ -20,8 +20,8 @@ class Decision {
   struct Restraints {
     std::set<std::string> spared;               // Hosts that are not consolidated.
     std::map<std::string, std::string> paused;  // Pools in which no move begins, and why.
-    std::set<std::string> cautious;  // Pools whose last move has failed. The next takes one node.
- // By host: the DaemonSets whose pods have waited there for room, as `namespace/name`.
+    std::set<std::string> cautious;             // Pools whose last move has failed. The next takes one node.
+    // By host: the DaemonSets whose pods have waited there for room, as `namespace/name`.
     std::map<std::string, std::vector<std::string>> waiting_daemons;
   };
 

@@ -174,17 +174,17 @@ void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vec
         absence.pod->meta.key());
   }
   for (const ReplicaKey key : unplaced) destinations_.try_emplace(key);
-  
+
   is_steering_ = !unplaced.empty();
 
   const std::set<ReplicaKey> left_to_scheduler = crew_.successors.keys_left_to_scheduler();
- kept_open_.clear();
- std::set<std::string> booked;
+  kept_open_.clear();
+  std::set<std::string> booked;
   for (const auto& [id, booking] : crew_.bookings.by_host) {
     const Host host = context_.host(id);
     for (const Slot& slot : booking.slots) {
       if (left_to_scheduler.contains(slot.key())) kept_open_.insert(id);
- const auto found = destinations_.find(slot.key());
+      const auto found = destinations_.find(slot.key());
       if (found == destinations_.end() || ((host.claim || host.node) && host.is_going())) continue;
       booked.insert(id);
       Destinations& destinations = found->second;
@@ -193,7 +193,6 @@ void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vec
         continue;
       }
       destinations.usable.insert(id);
-      
     }
   }
   if (pinned_.assign(std::move(booked))) crew_.bookings.announce();
@@ -234,7 +233,9 @@ bool Drain::choose_wave(std::vector<Candidate>& pods) {
   const auto can_bind = [&](const Candidate& candidate) {
     const PodRecord& pod = *candidate.pod;
     // We taint no node but our own.
-    const auto can_hold = [&](const std::string& id) { return context_.claim(id) && !kept_open_.contains(id); };
+    const auto can_hold = [&](const std::string& id) {
+      return context_.claim(id) && !kept_open_.contains(id);
+    };
     return is_bindable(pod, context_) && !may_preempt(context_.shapes.of(pod)->shape, lowest) &&
            std::ranges::all_of(destinations_.at(pod.replica_key()).usable, can_hold);
   };
@@ -282,7 +283,8 @@ void Drain::mark_hosts(const std::vector<Candidate>& wave, bool is_bound,
       shielded.insert(destinations.usable.begin(), destinations.usable.end());
     std::erase_if(shielded, [&](const std::string& id) {
       const Host host = context_.host(id);
-      return !host.claim || host.is_starting() || host.is_going() || kept_open_.contains(id) || host.has_taint(taint_key::kDisrupted);
+      return !host.claim || host.is_starting() || host.is_going() || kept_open_.contains(id) ||
+             host.has_taint(taint_key::kDisrupted);
     });
   }
   if (!std::ranges::includes(opened_.hosts(), opened)) settled_since_.reset();

@@ -47,7 +47,7 @@ class Drain {
   [[nodiscard]] Time last_progress() const { return last_progress_; }
   [[nodiscard]] std::optional<Time> placeless_since() const { return placeless_since_; }
   [[nodiscard]] const PodPtr& placeless_pod() const { return placeless_pod_; }
- // What it is waiting for, if it is.
+  // What it is waiting for, if it is.
   [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
 
  private:
@@ -59,7 +59,6 @@ class Drain {
   struct Destinations {
     std::set<std::string> usable;
     bool any_is_starting = false;
-    
   };
 
   void find_destinations(const std::vector<Candidate>& pods, const std::vector<std::string>& next);
@@ -82,15 +81,15 @@ class Drain {
   bool holds_;                                       // False once the holds have failed to come in time.
   std::set<std::string> hosts_;                      // Its sources, also earlier ones whose pods are absent.
   std::map<ReplicaKey, Destinations> destinations_;  // For look-up only.
-  std::set<std::string> kept_open_;  // For the successors of any drain.
-  std::set<std::string> avoided_;               // Outdated hosts with room for a successor.
-  std::map<std::string, Time> slotless_since_;  // By uid.
+  std::set<std::string> kept_open_;                  // For the successors of any drain.
+  std::set<std::string> avoided_;                    // Outdated hosts with room for a successor.
+  std::map<std::string, Time> slotless_since_;       // By uid.
   std::map<std::shared_ptr<const PodSpec>, int> refusals_;  // By replica key: waves in a row that moved none.
   std::optional<Time> settled_since_;
   std::optional<Time> unsettled_since_;
   std::optional<Time> placeless_since_;
   PodPtr placeless_pod_;  // One of them.
- Time last_progress_;
+  Time last_progress_;
   Time last_wave_;
   Time next_wave_;
   int empty_waves_ = 0;  // In a row.

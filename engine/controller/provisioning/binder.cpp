@@ -173,8 +173,8 @@ void Binder::drop_unused(const Demands& demands) {
   }
   std::erase_if(bookings_.by_host, [](const auto& entry) { return entry.second.slots.empty(); });
   if (dropped == 0) return;
- bookings_.has_stuck_pod = true;
- crew_.replan();
+  bookings_.has_stuck_pod = true;
+  crew_.replan();
 }
 
 // While other nodes of its batch are starting, pods may be waiting for those: a spread allows only a few
@@ -234,7 +234,7 @@ void Binder::drop_overdue() {
     }
     lost.push_back(host.id());
     bookings_.has_stuck_pod = true;
- if (host.has_taint(taint_key::kHold)) holds_.report_expiry(host);
+    if (host.has_taint(taint_key::kHold)) holds_.report_expiry(host);
   }
   for (const std::string& id : lost) bookings_.by_host.erase(id);
   if (!lost.empty()) crew_.replan();

@@ -40,8 +40,9 @@ const PodRecord* Demands::waiting_for(const Slot& slot) const {
 }
 
 bool Demands::needs_open_node(const Booking* booking) const {
-  return booking != nullptr &&
-         std::ranges::any_of(booking->slots, [&](const Slot& slot) { return left_to_scheduler_.contains(slot.key()); });
+  return booking != nullptr && std::ranges::any_of(booking->slots, [&](const Slot& slot) {
+           return left_to_scheduler_.contains(slot.key());
+         });
 }
 
 bool Demands::has_waiting(const Booking* booking, bool bindable) const {

@@ -19,8 +19,8 @@ class Demands {
   [[nodiscard]] const PodRecord* waiting_for(const Slot& slot) const;
   [[nodiscard]] bool has_waiting(const Booking* booking, bool bindable) const;
   // Whether it has a slot for the successor of an evicted pod that kube-scheduler is to place.
- [[nodiscard]] bool needs_open_node(const Booking* booking) const;
- [[nodiscard]] bool any_waits() const { return any_waits_; }
+  [[nodiscard]] bool needs_open_node(const Booking* booking) const;
+  [[nodiscard]] bool any_waits() const { return any_waits_; }
   [[nodiscard]] bool is_nominated(const std::string& node_name) const {
     return nominated_.contains(node_name);
   }
@@ -28,7 +28,7 @@ class Demands {
  private:
   std::unordered_map<ReplicaKey, PodPtr> by_key_;
   std::set<ReplicaKey> left_to_scheduler_;
- std::set<std::string> nominated_;
+  std::set<std::string> nominated_;
   bool any_waits_ = false;
 };
 

@@ -124,7 +124,7 @@ bool Holds::needs_hold(const Host& host, Hold* hold, const Demands& demands) {
            !(is_closed_anyway(host) && keeps_daemon_off(*host.node));
   }
   if (demands.needs_open_node(booking)) return false;
- if (demands.has_waiting(booking, /*bindable=*/false) && !demands.has_waiting(booking, /*bindable=*/true))
+  if (demands.has_waiting(booking, /*bindable=*/false) && !demands.has_waiting(booking, /*bindable=*/true))
     return false;
   if (bookings_.shielded.contains(id) && !keeps_daemon_off(*host.node)) return true;
   return hold != nullptr && needs_hold_for_plan(host, *hold, demands);

@@ -112,7 +112,6 @@ Provisioner::Provisioner(Context& context, Supply& supply, Launcher& launcher, B
   });
   launcher.on_refusal([this] {
     unfinished_ = true;
-    paused_until_ = context_.now() + kRetryPause;
     nudge();
   });
   trigger();
@@ -146,8 +145,8 @@ void Provisioner::tick() {
   const Time due = window_opened_
                        ? std::min(last_trigger_ + settings.batch_idle, *window_opened_ + settings.batch_max)
                        : *retry_at_;
-  if (context_.now() < std::max(due, paused_until_)) {
-    queue_.add_at("", std::max(due, paused_until_));
+  if (context_.now() < due) {
+    queue_.add_at("", due);
     return;
   }
   window_opened_.reset();
@@ -218,7 +217,8 @@ void Provisioner::plan_stuck_pods() {
 }
 
 void Provisioner::pass() {
-  if (std::exchange(bookings_.has_stuck_pod, false) && !context_.settings.imitates_karpenter) plan_stuck_pods();
+  if (std::exchange(bookings_.has_stuck_pod, false) && !context_.settings.imitates_karpenter)
+    plan_stuck_pods();
   const bool any_buffer = !context_.cache.surroundings().buffers.empty();
   // A pod may yet slip onto a node that is going.
   unfinished_ = any_buffer || std::ranges::any_of(context_.cache.nodes.all(), [&](const NodePtr& node) {

@@ -32,7 +32,7 @@ class Provisioner {
   void tick();
 
   void pass();
- void plan_stuck_pods();
+  void plan_stuck_pods();
   [[nodiscard]] Snapshot demand(bool in_slots);
   [[nodiscard]] Plan plan_of(const Snapshot& snapshot) const;
   [[nodiscard]] bool is_outranked(const Snapshot& snapshot, const Plan& plan) const;
@@ -51,7 +51,7 @@ class Provisioner {
   Time last_trigger_;
   std::optional<Time> retry_at_;
   Time last_pass_;
-  Time paused_until_;  // A claim that the API server has refused is likely to be refused again.
+
   int unplaced_pods_ = 0;
   bool unfinished_ = false;  // The last pass left pods without a place, or there may be buffers to refill.
   std::map<std::string, std::string> unplaced_buffers_;

@@ -116,7 +116,8 @@ class FaultRun : public Scene {
   [[nodiscard]] bool says_why_the_pool_is_broken() const {
     return std::ranges::any_of(events, [](const Event& event) {
       const auto has = [&](std::string_view text) { return event.message.find(text) != std::string::npos; };
-      return event.warning && event.object.name.starts_with("broken") && (has("never:NoSchedule") || has("not Ready") || has("no Node"));
+      return event.warning && event.object.name.starts_with("broken") &&
+             (has("never:NoSchedule") || has("not Ready") || has("no Node"));
     });
   }
 

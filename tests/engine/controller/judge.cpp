@@ -221,7 +221,8 @@ void Judge::on_eviction(const PodRecord& pod) {
        .pool = pool_of(*host.node),
        .since = scene_.clock.now(),
        .known = known,
-       .had_place = had_place, .is_within_budget = !host.is_going(),
+       .had_place = had_place,
+       .is_within_budget = !host.is_going(),
        .is_made_up = !is_serving(pod) || std::ranges::any_of(state_.pods.all(), has_turned_ready)});
 }
 

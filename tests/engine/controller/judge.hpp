@@ -40,8 +40,8 @@ class Judge {
     Time since;
     View known;
     bool had_place = true;
- bool is_within_budget = true;  // Expiry and a deleted pool are not.
-    std::string successor;  // A uid.
+    bool is_within_budget = true;  // Expiry and a deleted pool are not.
+    std::string successor;         // A uid.
     bool is_made_up = false;
   };
 
