@@ -49,7 +49,8 @@ def solve(
         time_limit: Seconds to spend on a cheaper plan and a tighter bound.
         preference_policy: Whether preferred affinities and `ScheduleAnyway` spreads count.
         min_values_policy: `BestEffort` uses a NodePool even where its `minValues` cannot be met.
-        keep_apart: Gives each workload of several replicas two nodes and two zones, where its rules allow.
+        keep_apart: Keeps at most half of a workload's replicas, rounded up, on one node or in one zone,
+            where its rules allow.
         headroom: The percentage of each node's CPU and memory to leave free.
         node_cost: An hourly cost of each new node on top of its price, such as a licence.
         with_order: Fills in `Plan.placement_order`.

@@ -80,8 +80,8 @@ def test_pods_that_are_deleted_while_their_nodes_boot_do_not_count(policy):
 
 
 def test_nor_do_they_if_they_first_waited_out_a_shortage():
-    result = simulate(Shortage(0, end="30m"), *jobs(8, "40m"), boot_time="12m")
-    assert (result.pods_started, result.nodes_launched, result.unschedulable) == (0, 8, [])
+    result = simulate(Shortage(0, end="30m"), *jobs(30, "40m"), boot_time="12m")
+    assert (result.pods_started, result.nodes_launched, result.unschedulable) == (0, 30, [])
     assert 0.1 < result.served_share <= 0.25
 
 

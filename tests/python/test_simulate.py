@@ -11,6 +11,7 @@ from nodesmith import Arrival, InputError, InputWarning, PriceChange, Scale, Sho
 from support import (
     CAPACITY_TYPE,
     EXAMPLE,
+    ROOT,
     SHARED,
     deployment,
     instance_type,
@@ -276,3 +277,26 @@ def test_the_start_of_the_alibaba_trace_replays_with_its_credit():
     assert document["timeline"]["pods"][-1] == arrived > 0
     assert "Alibaba Group" in done.stderr
     assert "a shared GPU counts as a whole one" in done.stderr
+
+
+@pytest.mark.parametrize(("like", "setting"), [(None, "evict_ownerless_pods"), ("batch", "evict_jobs")])
+def test_work_that_would_be_lost_is_moved_only_if_a_setting_allows_it(like, setting):
+    job = deployment("batch", 0, restartPolicy="Never") | {"apiVersion": "batch/v1", "kind": "Job"}
+    job["spec"] = {"parallelism": 0, "template": job["spec"]["template"]}
+    catalog = [*SMALL, instance_type("large", 8, 0.4)]
+    problem = load(OBJECTS[0], job, catalog=catalog)
+    # It shares a large node with a pod that departs, and a small node would then do.
+    pods = [Arrival(0, "stays", {"cpu": 1}, like=like), Arrival(0, "departs", {"cpu": 6}, end="1h")]
+
+    spared = simulate(problem, *pods)
+    assert (spared.evictions, spared.final_hourly_cost) == (0, about(0.4))
+    assert spared.baseline.evictions == 1
+    moved = simulate(problem, *pods, **{setting: True})
+    assert (moved.evictions, moved.final_hourly_cost) == (1, about(0.1))
+
+
+def test_the_charts_default_placement_costs_less_than_the_baseline():
+    values = yaml.safe_load((ROOT / "deploy/chart/values.yaml").read_text())
+    shop = nodesmith.load(EXAMPLE)
+    day = nodesmith.daily_load(shop, "1d")
+    assert nodesmith.simulate(shop, day, pod_placement=values["settings"]["podPlacement"]).saving_percent > 0
