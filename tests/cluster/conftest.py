@@ -1,17 +1,16 @@
 import contextlib
-import json
 import os
 
-import chart
 import pytest
-from live_cluster import ACCOUNT, AUDIT_POLICY, LiveCluster
-from objects import make
+from live_cluster import LiveCluster, audited_plane
 from replay import SCHEDULER_PROFILE, prepare
 from shared import karpenter_crds, needs_shared
 
 from nodesmith._local import programs
 from nodesmith._local.control_plane import ControlPlane
 from nodesmith._local.errors import ClusterError
+
+collect_ignore = ["promises"]  # They take minutes, so they run only when their folder is named.
 
 
 def pytest_configure(config):
@@ -39,18 +38,7 @@ def control_plane(installed_programs, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def full_plane(installed_programs, tmp_path_factory):
-    """With every component, our CRDs, and a log of the requests of the chart's ServiceAccount."""
-    folder = tmp_path_factory.mktemp("full-plane")
-    (folder / "audit.json").write_text(json.dumps(AUDIT_POLICY))
-    flags = {
-        "audit-policy-file": "audit.json",
-        "audit-log-path": "audit.log",
-        "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
-    }
-    with ControlPlane(folder, api_server_flags=flags) as plane:
-        plane.install_crds()
-        plane.api.create(make("v1", "Namespace", chart.NAMESPACE))
-        plane.api.create(ACCOUNT)
+    with audited_plane(tmp_path_factory.mktemp("full-plane")) as plane:
         yield plane
 
 

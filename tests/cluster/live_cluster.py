@@ -8,6 +8,7 @@ import chart
 from objects import make
 
 from nodesmith._local.api import ApiError, collection_of, holds, path_of
+from nodesmith._local.control_plane import ControlPlane
 from nodesmith._local.controller import Controller
 
 ACCOUNT = make("v1", "ServiceAccount", "nodesmith", chart.NAMESPACE)
@@ -52,6 +53,22 @@ def taint_keys(node):
 
 def is_leaving(obj):
     return "deletionTimestamp" in obj["metadata"]
+
+
+@contextlib.contextmanager
+def audited_plane(folder, api_server_flags=None, **options):
+    """With every component, our CRDs, and a log of the requests of the chart's ServiceAccount."""
+    (folder / "audit.json").write_text(json.dumps(AUDIT_POLICY))
+    flags = {
+        "audit-policy-file": "audit.json",
+        "audit-log-path": "audit.log",
+        "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
+    }
+    with ControlPlane(folder, api_server_flags=flags | (api_server_flags or {}), **options) as plane:
+        plane.install_crds()
+        plane.api.create(make("v1", "Namespace", chart.NAMESPACE))
+        plane.api.create(ACCOUNT)
+        yield plane
 
 
 class LiveCluster:

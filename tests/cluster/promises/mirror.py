@@ -1,0 +1,113 @@
+"""A copy of the cluster that watches keep current, with every change that they have seen."""
+
+import contextlib
+import http.client
+import json
+import ssl
+import threading
+from typing import NamedTuple
+
+from nodesmith._local.api import Api, collection_of
+
+KINDS = {
+    "Pod": "v1",
+    "Node": "v1",
+    "Event": "v1",
+    "PersistentVolumeClaim": "v1",
+    "NodeClaim": "karpenter.sh/v1",
+}
+TRIAL = "example.com/trial"
+
+
+class Change(NamedTuple):
+    revision: int  # All kinds are in one etcd, so this orders changes across kinds.
+    obj: dict
+    is_gone: bool
+
+
+def trial_of(obj):
+    """A trial has a namespace, and a label on its nodes and NodeClaims."""
+    return obj["metadata"].get("namespace") or obj["metadata"].get("labels", {}).get(TRIAL)
+
+
+def _token_of(plane):
+    return json.loads(plane.kubeconfig.read_text())["users"][0]["user"]["token"]
+
+
+def connect(plane):
+    """A client for one more thread."""
+    return Api(plane.port, plane.folder / "tls.crt", _token_of(plane))
+
+
+class Mirror:
+    """A context manager. Thread-safe; the objects that it gives out must not be changed."""
+
+    def __init__(self, plane):
+        self.listeners = []  # Each is called with every Change, on a watch's thread.
+        self._plane = plane
+        self._lock = threading.Lock()
+        self._present = {kind: {} for kind in KINDS}
+        self._changes = []
+        self._failure = None
+        self._is_closed = False
+
+    def __enter__(self):
+        for kind, version in KINDS.items():
+            path = collection_of(version, kind)
+            revision = self._plane.api.request("GET", path)["metadata"]["resourceVersion"]
+            threading.Thread(target=self._follow, args=(path, revision), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._is_closed = True  # The threads end with the API server.
+
+    def check_running(self):
+        if self._failure:
+            raise RuntimeError("a watch has failed") from self._failure
+
+    def present(self, kind):
+        with self._lock:
+            return list(self._present[kind].values())
+
+    def latest(self, obj):
+        """None if it has gone."""
+        with self._lock:
+            return self._present[obj["kind"]].get(obj["metadata"]["uid"])
+
+    def changes(self, trial):
+        with self._lock:
+            changes = list(self._changes)
+        return sorted((one for one in changes if trial_of(one.obj) == trial), key=lambda one: one.revision)
+
+    def _follow(self, path, revision):
+        try:
+            while not self._is_closed:
+                for change in self._watch(path, revision):
+                    revision = change.revision
+                    self._note(change)
+        except Exception as error:
+            self._failure = error
+
+    def _watch(self, path, revision):
+        context = ssl.create_default_context(cafile=self._plane.folder / "tls.crt")
+        connection = http.client.HTTPSConnection("127.0.0.1", self._plane.port, context=context)
+        with contextlib.closing(connection):
+            headers = {"Authorization": f"Bearer {_token_of(self._plane)}"}
+            connection.request("GET", f"{path}?watch=true&resourceVersion={revision}", headers=headers)
+            for line in connection.getresponse():
+                news = json.loads(line)
+                assert news.get("type") in ("ADDED", "MODIFIED", "DELETED"), news
+                obj = news["object"]
+                obj["metadata"].pop("managedFields", None)
+                yield Change(int(obj["metadata"]["resourceVersion"]), obj, news["type"] == "DELETED")
+
+    def _note(self, change):
+        with self._lock:
+            present, uid = self._present[change.obj["kind"]], change.obj["metadata"]["uid"]
+            present[uid] = change.obj
+            if change.is_gone:
+                del present[uid]
+            if change.obj["kind"] != "Event":
+                self._changes.append(change)
+        for listener in self.listeners:
+            listener(change)
