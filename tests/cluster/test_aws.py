@@ -260,6 +260,9 @@ def test_a_node_is_launched_under_the_crds_of_karpenter_1_0(cloud, cluster):
 
         [node] = cluster.nodes()
         assert node["metadata"]["labels"]["karpenter.k8s.aws/instance-tenancy"] == "default"
+        for resource in ("ec2nodeclasses", "nodepools", "nodeclaims"):
+            codes = {code for *_, code in cluster.writes(f"{resource}/status")}
+            assert codes - {409} == {200}, resource  # A conflict is no refusal.
         # A status that is pruned never comes to be as it was written.
         assert len(cluster.writes("ec2nodeclasses/status")) < 10
 

@@ -99,8 +99,8 @@ def test_consolidate_on_the_cluster_and_on_its_snapshot_agree(half_empty):
         ).stdout
 
     def consolidation(*source):
-        printed = nodesmith("consolidate", *source, "--instance-types=instance-types.json", "--output=json")
-        return json.loads(printed) | {"stats": None}
+        flags = ["--instance-types=instance-types.json", "--no-keep-apart", "--output=json"]
+        return json.loads(nodesmith("consolidate", *source, *flags)) | {"stats": None}
 
     connection = f"--kubeconfig={cluster.plane.kubeconfig}"
     nodesmith("snapshot", connection, "snapshot.json")
