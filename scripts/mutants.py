@@ -43,7 +43,7 @@ MUTANTS = [
         1,
         [Edit("common/successors.cpp", "is_ready(*pod) && is_service(*pod, context_)", "false")],
     ),
-    Mutant("last-replica", 1, [Edit("common/availability.cpp", "others_ready == 0", "false")]),
+    Mutant("last-replica", 1, [Edit("common/availability.cpp", "others_ready <= replicas.ending", "false")]),
     Mutant(
         "eviction-of-tolerant-pods",
         1,

@@ -29,10 +29,8 @@ bool Availability::counts_as_ready(const PodRecord& pod) const {
       is_ready(pod) && !successors_.expects(pod) ? context_.cache.nodes.find(pod.node) : nullptr;
   if (!node || !node->conditions.is_true(condition::kReady)) return false;
   const Host host = host_of(context_.cache, node);
-  if (!host.is_going()) return true;
-  // It is about to be evicted whatever becomes of the others, or has come after its node's drain began.
-  return !voluntary_reason(host, context_).empty() &&
-         !(tolerates_our_taints(pod) && node->meta.deleted && pod.meta.created >= *node->meta.deleted);
+  // Otherwise it is about to be evicted, whatever becomes of the others.
+  return !host.is_going() || !voluntary_reason(host, context_).empty();
 }
 
 Availability::Replicas& Availability::replicas_of(const PodRecord& pod) {
@@ -52,7 +50,10 @@ Availability::Replicas& Availability::replicas_of(const PodRecord& pod) {
       const bool has_left = other->meta.deleted && !is_stateful(*other);
       if (has_left || other->is_finished() || successors_.expects(*other)) continue;
       ++replicas.all;
-      replicas.ready += counts_as_ready(*other) ? 1 : 0;
+      if (counts_as_ready(*other)) {
+        ++replicas.ready;
+        replicas.ending += successors_.ends_with_its_node(*other) ? 1 : 0;
+      }
       replicas.starting +=
           is_starting(*other, now) || (other->meta.deleted && !outlasts_drain(*other, now)) ? 1 : 0;
     }
@@ -80,7 +81,8 @@ std::string Availability::blocker(const PodRecord& pod) {
     return concat("pod ", pod.meta.key(), why, title_of(*context_.shapes.of(pod)->workload));
   };
   const int others_ready = replicas.ready - (counts_as_ready(pod) ? 1 : 0);
-  if (replicas.all > 1 && others_ready == 0) return waits(" waits for another Ready replica of ");
+  if (replicas.all > 1 && others_ready <= replicas.ending)
+    return waits(" waits for another Ready replica of ");
   if (!is_ready(pod)) return "";
   // A StatefulSet may need a quorum, and by default makes no pod while one before it is not Ready.
   const int others_starting = replicas.starting - (successors_.expects(pod) ? 1 : 0);

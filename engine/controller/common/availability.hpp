@@ -26,6 +26,7 @@ class Availability {
   struct Replicas {
     int all = 0;
     int ready = 0;
+    int ending = 0;    // Those of the Ready that are past eviction, and end with their node.
     int starting = 0;  // Those that are yet to be made again too.
   };
   struct Entry {

@@ -21,6 +21,7 @@ Context::Context(const Settings& chosen, Cluster& api, Provider& machines, Clock
     if (after != nullptr) return;
     deleted_.erase(before->meta.uid);
     retiring_.erase(before->meta.uid);
+    unmarked_.erase(before->meta.uid);
   });
 }
 
@@ -77,6 +78,11 @@ void Context::delete_claim(const ClaimRecord& record, std::string_view controlle
 
 void Context::retire_claim(const ClaimRecord& record, std::string_view controller, const std::string& reason,
                            Cluster::Done done) {
+  // The annotation that it shows may be gone by the time of the deletion.
+  if (unmarked_.contains(record.meta.uid) && unmarked_.at(record.meta.uid) == record.meta.version) {
+    if (done) done(WriteError{WriteError::Cause::kConflict, "the claim is being changed"});
+    return;
+  }
   retiring_.insert(record.meta.uid);
   const auto finish = [this, uid = record.meta.uid,
                        done = std::move(done)](const std::optional<WriteError>& error) {
@@ -92,6 +98,14 @@ void Context::retire_claim(const ClaimRecord& record, std::string_view controlle
   if (meta == record.meta) return remove(std::nullopt);
   cluster.update_meta(Kind::kNodeClaim, record.meta, meta,
                       logged(controller, "annotating nodeclaim " + meta.name, remove));
+}
+
+void Context::cancel_retirement(const ClaimRecord& record, std::string_view controller, Cluster::Done done) {
+  unmarked_[record.meta.uid] = record.meta.version;
+  Meta meta = record.meta;
+  meta.annotations.erase(annotation::kTerminationReason);
+  cluster.update_meta(Kind::kNodeClaim, record.meta, meta,
+                      logged(controller, "annotating nodeclaim " + meta.name, std::move(done)));
 }
 
 std::string metric_label_of(std::string reason) {

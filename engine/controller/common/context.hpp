@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -50,6 +51,8 @@ class Context {
   // Deletes it by our own choice, so that its pods wait for their replacements. `reason` is in CamelCase.
   void retire_claim(const ClaimRecord& record, std::string_view controller, const std::string& reason,
                     Cluster::Done done);
+  // Takes off the annotation that retire_claim() has left on a claim which it did not delete.
+  void cancel_retirement(const ClaimRecord& record, std::string_view controller, Cluster::Done done);
   [[nodiscard]] bool is_retiring(const ClaimRecord& record) const {
     return retiring_.contains(record.meta.uid);
   }
@@ -66,6 +69,7 @@ class Context {
  private:
   std::unordered_set<std::string> deleted_;  // Uids of claims that are still in the cache.
   std::unordered_set<std::string> retiring_;
+  std::unordered_map<std::string, std::int64_t> unmarked_;  // By uid: the version at cancel_retirement().
 };
 
 [[nodiscard]] inline LogFields::value_type field(std::string_view kind, const Meta& meta) {

@@ -89,7 +89,9 @@ Snapshot Outlook::snapshot(const HostTest& is_offered) {
     if (!host.claim) continue;
     Node& node = problem.nodes[at];
     if (!snapshot.is_outline[at]) complete(node, *host.claim);
-    if (has_failed_to_start(host, context_.now())) node.allocatable[resource::kPods] = 0;
+    // Not even for a pod that tolerates its taints.
+    const bool has_died = node.initialized && !node.ready && !context_.settings.imitates_karpenter;
+    if (has_died || has_failed_to_start(host, context_.now())) node.allocatable[resource::kPods] = 0;
     node.deleting = node.deleting || context_.is_deleted(*host.claim) ||
                     bookings_.vacating.contains(host.claim->meta.name);
   }

@@ -35,6 +35,9 @@ bool Successors::Absence::is_slow_to_stop(Time now) const {
 Successors::Successors(Context& context) : context_(context) {
   context.cache.pods.on_change(
       [this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
+  context.cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
+    if (after == nullptr) last_rounds_.erase(before->meta.name);
+  });
   for (const PodPtr& pod : context.cache.pods.all()) {
     if (!pod->node.empty() && is_starting(*pod, context.now()) && is_service(*pod, context))
       inherited_.insert(pod->meta.key());
@@ -65,6 +68,11 @@ void Successors::forget(const std::string& uid) {
 bool Successors::expects(const PodRecord& pod) const {
   return std::ranges::any_of(absences_,
                              [&](const Absence& absence) { return absence.pod->meta.uid == pod.meta.uid; });
+}
+
+bool Successors::ends_with_its_node(const PodRecord& pod) const {
+  const std::set<std::string>* uids = find_in(last_rounds_, pod.node);
+  return uids != nullptr && tolerates_our_taints(pod) && !uids->contains(pod.meta.uid);
 }
 
 std::set<ReplicaKey> Successors::keys_left_to_scheduler() const {

@@ -37,6 +37,12 @@ class Successors {
   void forget(const std::string& uid);
   [[nodiscard]] bool expects(const PodRecord& pod) const;
 
+  // Of the pods on this node that tolerate its taint, only these will still be evicted.
+  void note_last_round(const std::string& node, std::set<std::string> uids) {
+    last_rounds_[node] = std::move(uids);
+  }
+  [[nodiscard]] bool ends_with_its_node(const PodRecord& pod) const;
+
   // Ends the waits that are over or overdue.
   void check();
   [[nodiscard]] const std::list<Absence>& absences() const { return absences_; }
@@ -63,6 +69,7 @@ class Successors {
   std::map<Workload, Time> short_until_;
   std::map<std::string, std::string> failures_;  // By host.
   std::set<std::string> inherited_;              // Keys of pods.
+  std::map<std::string, std::set<std::string>> last_rounds_;
 };
 
 [[nodiscard]] std::string title_of(const Workload& workload);

@@ -50,11 +50,7 @@ void Marks::reconcile(const std::string& claim_name) {
   }
   if (host.claim->meta.annotations.contains(annotation::kTerminationReason) && closure == nullptr &&
       !context_.is_retiring(*host.claim)) {
-    Meta meta = host.claim->meta;
-    meta.annotations.erase(annotation::kTerminationReason);
-    context_.cluster.update_meta(
-        Kind::kNodeClaim, host.claim->meta, meta,
-        context_.logged(kName, "annotating nodeclaim " + claim_name, queue_.then(claim_name)));
+    context_.cancel_retirement(*host.claim, kName, queue_.then(claim_name));
     return;
   }
   if ((host.claim->status.conditions.find(condition::kDisruptionReason) != nullptr) == (closure != nullptr))

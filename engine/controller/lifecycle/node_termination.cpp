@@ -235,6 +235,7 @@ std::vector<PodPtr> NodeTermination::pods_to_drain(const Host& host, Progress& p
   if (!pods.empty() || progress.is_last_round || now < *progress.drain_began + kShortestDrain) return pods;
   progress.is_last_round = true;
   progress.first_pods = Drain::Source::pods_now(host, context_.cache);
+  crew_.successors.note_last_round(host.node->meta.name, progress.first_pods);
   return list();
 }
 

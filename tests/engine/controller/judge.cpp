@@ -247,10 +247,15 @@ void Judge::check_last_replica(const PodRecord& pod) {
 
 // Returns whether it has one.
 bool Judge::check_place(const PodRecord& pod, const Host& host) {
-  // The holding taint only keeps the place for it.
-  if (holds_for(pod,
-                [&](const View& view) { return view.has_place(scene_.shapes, pod, View::Hold::kAdmits); }))
-    return true;
+  const auto has_place = [&](View view) {
+    // A replica that its workload has added since the request may as well have the place as its successor.
+    std::erase_if(view.pods, [&](const auto& entry) {
+      return are_siblings(pod, *entry.second) && !successors_.contains(entry.first) &&
+             !known_.at(pod.meta.uid).pods.contains(entry.first);
+    });
+    return view.has_place(scene_.shapes, pod, View::Hold::kAdmits);  // The hold only keeps the place for it.
+  };
+  if (holds_for(pod, has_place)) return true;
   const Duration waited = scene_.clock.now() - host.claim->meta.deleted.value_or(scene_.clock.now());
   const auto is_its_replacement = [&](const ClaimPtr& claim) {
     return !claim->meta.deleted && !claim->status.provider_id.empty() &&
