@@ -68,9 +68,12 @@ def test_a_dead_node_does_not_use_up_the_budget_for_good(trial):
     web = trial.deployment("web", 3, "1500m", terminationGracePeriodSeconds=1)
     trial.settle(3)
 
+    # The node lifecycle controller would mark the pod only if it had already seen the node Ready.
     dead = trial.nodes()[0]
-    trial.api.patch(dead, {"status": {"conditions": [ready_condition(False)]}}, "status")
-    trial.wait_for("its pod to be marked", lambda: trial.api.read(web)["status"].get("readyReplicas") == 2)
+    [pod] = [one for one in trial.pods() if one["spec"]["nodeName"] == name_of(dead)]
+    for obj in (dead, pod):
+        trial.api.patch(obj, {"status": {"conditions": [ready_condition(False)]}}, "status")
+    trial.wait_for("its owner to notice", lambda: trial.api.read(web)["status"].get("readyReplicas") == 2)
     trial.scale(web, 1)
     trial.wait_for("one node", lambda: len(trial.nodes()) == len(trial.ready()) == 1, 300)
 
