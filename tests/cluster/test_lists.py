@@ -1,9 +1,12 @@
 """The cache comes to match the API server, however long a list is and even if etcd goes back in time."""
 
+import os
 import re
 import shutil
+import signal
 
 import objects
+import pytest
 from objects import container, make
 from scenario import NO_ELECTION
 
@@ -35,7 +38,11 @@ def zones_by_node(controller):
     return dict(re.findall(series, controller.metrics(), re.MULTILINE))
 
 
-def test_a_process_that_lives_through_a_restore_of_etcd_sees_what_was_restored(installed_programs, tmp_path):
+@pytest.mark.parametrize("paused", [False, True], ids=["refused", "never-refused"])
+def test_a_process_that_lives_through_a_restore_of_etcd_sees_what_was_restored(
+    installed_programs, tmp_path, paused
+):
+    """Paused, it finds a server again at its first try, as it would behind a load balancer."""
     with ControlPlane(tmp_path, bare=True) as plane:
         plane.install_crds()
         changed, deleted = (plane.api.create(node(name)) for name in ("changed", "deleted"))
@@ -54,12 +61,15 @@ def test_a_process_that_lives_through_a_restore_of_etcd_sees_what_was_restored(i
             after = {"changed": "after-199", "added": "before"}
             plane.wait_for("the changes", lambda: zones_by_node(controller) == after)
 
+            if paused:
+                os.kill(controller.pid, signal.SIGSTOP)
             plane.stop_api_server()
             plane.stop_etcd()
             shutil.rmtree(tmp_path / "etcd")
             (tmp_path / "backup").rename(tmp_path / "etcd")
             plane.start_etcd()
             plane.start_api_server()
+            os.kill(controller.pid, signal.SIGCONT)
             restored = {"changed": "before", "deleted": "before"}
             plane.wait_for("the restored state", lambda: zones_by_node(controller) == restored)
         finally:
