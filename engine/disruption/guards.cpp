@@ -73,7 +73,7 @@ Guards::Guards(const Problem& problem, const Options& options)
     if (pool_of_.back() == kNone || !node.initialized) continue;
     Census& census = census_[pool_of_.back()];
     ++census.nodes;
-    census.deleting += node.deleting ? 1 : 0;
+    census.deleting += node.deleting && !node.ready ? 1 : 0;
     if (node.deleting || !node.ready) census.disrupted.push_back(at);
   }
   for (Index at = 0; at < problem.pods.size(); ++at) {

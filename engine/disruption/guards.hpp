@@ -52,7 +52,8 @@ class Guards {
   // Less the nodes that are not Ready, or are going already.
   [[nodiscard]] int remaining(Index pool, DisruptionReason reason) const;
   // The removal of a node that is not Ready takes nothing more out of service. So of such nodes, as many may
-  // go as the budget allows, less only those that are going already.
+  // go as the budget allows, less only those of them that are going already: a drain may be waiting for their
+  // pods.
   [[nodiscard]] bool is_out_of_service(Index node) const {
     return !problem_.nodes[node].ready && !options_.like_karpenter;
   }
@@ -62,7 +63,7 @@ class Guards {
   struct Census {
     int nodes = 0;
     std::vector<Index> disrupted;
-    int deleting = 0;
+    int deleting = 0;  // Of those that are not Ready.
   };
   // The first pod of each sort on a node.
   struct BlockingPods {

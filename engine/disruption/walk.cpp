@@ -74,6 +74,7 @@ class Walker {
       int nodes = 0;
       int going = 0;
       int not_ready = 0;  // And not going.
+      int going_not_ready = 0;
     };
     std::map<std::string_view, Census> census;  // By pool.
     for (Index at = 0; at < is_up_.size(); ++at) {
@@ -82,6 +83,7 @@ class Walker {
       Census& of_pool = census[node.pool];
       ++of_pool.nodes;
       of_pool.going += node.deleting ? 1 : 0;
+      of_pool.going_not_ready += node.deleting && !node.ready ? 1 : 0;
       of_pool.not_ready += !node.deleting && !node.ready ? 1 : 0;
     }
     std::map<std::pair<Index, DisruptionReason>, int> allowed;
@@ -89,18 +91,19 @@ class Walker {
     std::vector<Index> batch;
     for (const Index node : to_remove_) {
       const Index pool = guards_.pool_of(node);
-      auto& [nodes, going, not_ready] = census[problem_.pools[pool].name];
+      auto& [nodes, going, not_ready, going_not_ready] = census[problem_.pools[pool].name];
       const auto [limit, is_new] = allowed.try_emplace({pool, guards_.consolidation_reason(node)});
       if (is_new)
         limit->second =
             allowed_disruptions(problem_.pools[pool].disruption, limit->first.second, nodes, options_.now);
       int& most = strictest.try_emplace(pool, kNoLimit).first->second;
       const bool is_out_of_service = guards_.is_out_of_service(node);
-      const int disrupted = going + (is_out_of_service ? 0 : not_ready);
+      const int disrupted = is_out_of_service ? going_not_ready : going + not_ready;
       if (put_off.contains(node) || disrupted >= std::min(most, limit->second)) continue;
       most = std::min(most, limit->second);
       ++going;
       not_ready -= is_out_of_service ? 1 : 0;
+      going_not_ready += is_out_of_service ? 1 : 0;
       batch.push_back(node);
     }
     return batch;

@@ -50,6 +50,7 @@ void Watcher::start(std::function<void()> synced) {
 }
 
 void Watcher::begin_list() {
+  may_be_restored_ = false;
   version_.clear();
   listed_.clear();
   list_started_ = client_.clock().now();
@@ -207,6 +208,7 @@ void Watcher::store(Field object, bool deleted) {
 void Watcher::resume(const Reply& reply, Time started) {
   if (streaming_) return give_up_streaming();
   if (reply.status == kGone || server_was_down(reply)) version_.clear();
+  may_be_restored_ = reply.cut_short;
   const bool too_old = version_.empty() && stream_error_.empty() && (reply.ok() || reply.status == kGone);
   if (std::exchange(after_long_list_, false) && too_old) speed_up_lists();
   const bool lasted = client_.clock().now() - started >= kHealthyAfter;
@@ -233,9 +235,27 @@ void Watcher::retry(const std::string& trouble) {
   client_.clock().after((most / 2) + Duration(dice_() % (most.count() / 2)), [this, epoch = epoch_] {
     if (epoch != epoch_) return;
     if (version_.empty()) return relist();
+    if (may_be_restored_) return check_version();
     watch();
     await_catch_up();
   });
+}
+
+// A watch that breaks off may be all that is seen of a restore, if another server answers at once.
+void Watcher::check_version() {
+  client_.send(
+      {.path = collection_path(cache_.resource(kind_)) + "?limit=1", .lane = Lane::kExpress},
+      [this, epoch = epoch_](const Reply& reply) {
+        if (epoch != epoch_) return;
+        if (server_was_down(reply)) version_.clear();
+        const auto page = reply.ok() ? parse_object(reply.body) : std::nullopt;
+        if (!page) return retry(explain(reply, client_, "list " + full_name(cache_.resource(kind_))));
+        may_be_restored_ = false;
+        if (parse_integer(text_at(page->root()["metadata"], "resourceVersion")) < parse_integer(version_))
+          return relist();
+        watch();
+        await_catch_up();
+      });
 }
 
 // A watch sends what was missed at once, and nothing marks the end of that.

@@ -41,6 +41,7 @@ class Watcher {
   void store(Field object, bool deleted);
   void resume(const Reply& reply, Time started);
   void retry(const std::string& trouble);
+  void check_version();
   void await_catch_up();
 
   Kind kind_;
@@ -56,6 +57,7 @@ class Watcher {
   bool may_stream_ = true;
   bool streaming_ = false;        // The watch has yet to send the last of the objects that it began with.
   bool after_long_list_ = false;  // The watch has yet to show that the server still has the list's version.
+  bool may_be_restored_ = false;
   std::string unfinished_line_;
   std::string stream_error_;
   int failures_ = 0;

@@ -19,6 +19,8 @@ namespace {
 
 constexpr long kConnectMilliseconds = 10'000;
 constexpr long kKeepAliveSeconds = 10;
+// The API server closes a connection after 90 idle seconds, and load balancers often after 60.
+constexpr long kLongestIdleSeconds = 50;
 constexpr unsigned kDeadAfterMilliseconds = 30'000;
 constexpr std::size_t kMostBodyBytes = std::size_t{1} << 30U;
 
@@ -100,6 +102,7 @@ CURL* Transfer::open(Duration time_left) {
   set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(time_left.count()));
   set(CURLOPT_CONNECTTIMEOUT_MS, kConnectMilliseconds);
+  set(CURLOPT_MAXAGE_CONN, kLongestIdleSeconds);
   set(CURLOPT_TCP_KEEPALIVE, 1L);
   set(CURLOPT_TCP_KEEPIDLE, kKeepAliveSeconds);
   set(CURLOPT_TCP_KEEPINTVL, kKeepAliveSeconds);

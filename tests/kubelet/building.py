@@ -34,4 +34,9 @@ def emptied(folder):
 def debian_files(name, packages):
     """The files of these Debian 12 packages and of those they need. No package's script is run."""
     options = ["--variant=extract", f"--include={packages}", "--format=directory"]
-    return cached(name, packages, lambda folder: run("mmdebstrap", *options, "bookworm", folder))
+
+    def build(folder):
+        run("mmdebstrap", *options, "bookworm", folder)
+        emptied(folder / "dev")  # A copy of the files would read /dev/zero without end.
+
+    return cached(name, packages, build)

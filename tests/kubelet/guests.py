@@ -38,12 +38,7 @@ def machine_files():
 
 def build_machine(folder, kubelet):
     root = folder / "root"
-    shutil.copytree(
-        debian_files("guest-packages", PACKAGES),
-        root,
-        symlinks=True,
-        ignore=lambda at, _: ["dev"] if at.endswith("packages") else [],
-    )
+    shutil.copytree(debian_files("guest-packages", PACKAGES), root, symlinks=True)
     [kernel] = (root / "boot").glob("vmlinuz-*")
     busybox = root / "bin/busybox"
     run(busybox, "depmod", "-b", root, kernel.name.removeprefix("vmlinuz-"))

@@ -179,10 +179,19 @@ def test_pods_are_bound_under_the_hold_and_their_node_is_drained(cluster, run):
     cluster.wait_for("the node to go", lambda: "worker" not in names(cluster.api.items("v1", "Node")))
     cluster.wait_for("the claim to go", lambda: name_of(claim) not in names(cluster.claims()))
     assert pods_in(cluster.writes("pods", "eviction"), USER) == pods
-    # The kubelet deletes a pod once its containers have ended, and says first how they did.
-    deletions = [event for event in cluster.writes("pods") if event["verb"] == "delete"]
-    assert pods_in(deletions, "system:node:worker") == pods
-    assert {event["responseObject"]["status"]["phase"] for event in deletions} == {"Succeeded"}
+    # Each pod stopped of its own accord, and the kubelet had said so before its Node was deleted for good.
+    gone = max(
+        event["requestReceivedTimestamp"]
+        for event in cluster.writes("nodes")
+        if event["user"]["username"] == USER
+    )
+    stops = [
+        event
+        for event in cluster.writes("pods", "status")
+        if event["responseObject"]["status"]["phase"] == "Succeeded"
+        and event["requestReceivedTimestamp"] < gone
+    ]
+    assert pods_in(stops, "system:node:worker") == pods
 
     [controller] = cluster.pods(chart.NAMESPACE)
     assert [status["restartCount"] for status in controller["status"]["containerStatuses"]] == [0]

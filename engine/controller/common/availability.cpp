@@ -27,8 +27,9 @@ Availability::Availability(Context& context, const Successors& successors)
 bool Availability::counts_as_ready(const PodRecord& pod) const {
   const NodePtr node =
       is_ready(pod) && !successors_.expects(pod) ? context_.cache.nodes.find(pod.node) : nullptr;
-  if (!node || !node->conditions.is_true(condition::kReady)) return false;
+  if (!node) return false;
   const Host host = host_of(context_.cache, node);
+  if (!is_alive(host)) return false;
   // Otherwise it is about to be evicted, whatever becomes of the others.
   return !host.is_going() || !voluntary_reason(host, context_).empty();
 }

@@ -65,6 +65,9 @@ class Bookings {
   std::set<std::string, std::less<>> rolling;
   // A pod has waited in vain for its slot, which may have counted on pods that have not left their nodes yet.
   bool has_stuck_pod = false;
+  // Uids of pods that are yet to be evicted, and could use no slot of theirs for that same reason.
+  std::set<std::string> stuck_leavers;
+
   // A node had to be bought for pods of these, although their disruption had planned places for them.
   std::set<std::shared_ptr<const PodSpec>> overran;  // Replica keys.
 

@@ -37,6 +37,13 @@ bool has_failed_to_start(const Host& host, Time now) {
   return host.is_starting() && now >= start_deadline(*host.claim).value_or(Time::max());
 }
 
+bool is_alive(const Host& host) {
+  if (!host.node) return false;
+  const Condition* ready = host.node->conditions.find(condition::kReady);
+  const Truth status = ready != nullptr ? ready->status : Truth::kFalse;
+  return status == Truth::kTrue || (status == Truth::kFalse && host.is_starting());
+}
+
 std::vector<Taint> undeclared_taints(const Host& host) {
   std::vector<Taint> taints;
   if (!host.claim || !host.node) return taints;
@@ -71,9 +78,7 @@ bool is_outdated(const ClaimRecord& claim, const Context& context) {
 }
 
 std::string voluntary_reason(const Host& host, const Context& context) {
-  if (context.settings.imitates_karpenter || !host.claim || !host.node ||
-      !host.node->conditions.is_true(condition::kReady))
-    return "";
+  if (context.settings.imitates_karpenter || !host.claim || !is_alive(host)) return "";
   const Labels& annotations = host.claim->meta.annotations;
   if (annotations.contains(annotation::kDrainAtOnce)) return "";
   if (const std::string* reason = annotations.find(annotation::kTerminationReason)) return *reason;

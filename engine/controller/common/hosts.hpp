@@ -17,6 +17,9 @@ inline constexpr std::chrono::seconds kTaintSettling(2);
 [[nodiscard]] std::optional<Time> start_deadline(const ClaimRecord& claim);
 [[nodiscard]] bool has_failed_to_start(const Host& host, Time now);
 
+// Its kubelet reports. A pod that needs no network can be Ready on a node that has yet to be.
+[[nodiscard]] bool is_alive(const Host& host);
+
 // The hard taints that neither the claim, Kubernetes nor we account for. Agents put such taints on new nodes.
 [[nodiscard]] std::vector<Taint> undeclared_taints(const Host& host);
 // Until then such a taint is waited for, as a startup taint is. None while the node is starting.

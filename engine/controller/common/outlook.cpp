@@ -86,8 +86,10 @@ Snapshot Outlook::snapshot(const HostTest& is_offered) {
   Problem& problem = snapshot.problem;
   for (Index at = 0; at < problem.nodes.size(); ++at) {
     const Host& host = snapshot.hosts[at];
-    if (!host.claim) continue;
     Node& node = problem.nodes[at];
+    // Its claim stands for it, or else it is about to be terminated.
+    if (!host.claim && host.has_taint(taint_key::kUnregistered)) node.allocatable[resource::kPods] = 0;
+    if (!host.claim) continue;
     if (!snapshot.is_outline[at]) complete(node, *host.claim);
     // Not even for a pod that tolerates its taints.
     const bool has_died = node.initialized && !node.ready && !context_.settings.imitates_karpenter;
@@ -103,7 +105,7 @@ Snapshot Outlook::snapshot(const HostTest& is_offered) {
   return snapshot;
 }
 
-void Outlook::settle(Snapshot& snapshot, bool in_slots, bool pods_leave) {
+void Outlook::settle(Snapshot& snapshot, bool in_slots, const std::set<std::string>* only_leavers) {
   Problem& problem = snapshot.problem;
   std::vector<Index> pending;
   std::vector<Index> untried;  // kube-scheduler may yet place these, so they are the last to get a slot.
@@ -118,7 +120,8 @@ void Outlook::settle(Snapshot& snapshot, bool in_slots, bool pods_leave) {
           : std::vector<Index>();
   for (Index at = 0; at < problem.pods.size(); ++at) {
     Pod& pod = problem.pods[at];
-    const bool leaves = pods_leave && !pod.is_pending() && problem.nodes[pod.node].deleting &&
+    const bool leaves = !pod.is_pending() && problem.nodes[pod.node].deleting &&
+                        (only_leavers == nullptr || only_leavers->contains(snapshot.pods[at]->meta.uid)) &&
                         is_movable(*snapshot.pods[at], context_);
     if (!leaves && !pod.is_pending()) continue;
     if (!successor_shapes.empty()) pod.shape = successor_shapes[at];

@@ -29,8 +29,8 @@ class Outlook {
 
   // Makes the movable pods of deleting nodes pending, and puts pending pods in the slots that are booked for
   // them. The pods that are then left pending, but are neither provisionable nor leaving a node, are dropped.
-  // With `pods_leave` false, the first step is left out.
-  void settle(Snapshot& snapshot, bool in_slots = true, bool pods_leave = true);
+  // The first step is kept to the uids in `only_leavers`, if that is given.
+  void settle(Snapshot& snapshot, bool in_slots = true, const std::set<std::string>* only_leavers = nullptr);
 
   // Books a slot for each pod, in this order. `hosts` has the id of each node of a plan, new ones last.
   void book(const Snapshot& snapshot, const std::vector<Index>& pods, const std::vector<Index>& node_of_pod,

@@ -41,6 +41,14 @@ Successors::Successors(Context& context) : context_(context) {
   for (const PodPtr& pod : context.cache.pods.all()) {
     if (!pod->node.empty() && is_starting(*pod, context.now()) && is_service(*pod, context))
       inherited_.insert(pod->meta.key());
+    // Its successor is yet to be made, and must not find every node held.
+    const NodePtr node =
+        pod->meta.deleted && pod->spec->owner_kind == "StatefulSet" && !outlasts_drain(*pod, context.now())
+            ? context.cache.nodes.find(pod->node)
+            : nullptr;
+    if (node && host_of(context.cache, node).has_taint(taint_key::kDisrupted))
+      expect(pod, !is_bindable(*pod, context) ||
+                      may_preempt(context.shapes.of(*pod)->shape, lowest_priority(context)));
   }
 }
 
@@ -163,7 +171,14 @@ void Successors::check() {
     }
   }
   absences_.remove_if([&](Absence& absence) {
-    if (!absence.has_successor) return is_over_without_successor(absence);
+    if (!absence.has_successor) {
+      // By default a StatefulSet makes no pod while an earlier one is starting.
+      const auto is_ahead = [&](const PodPtr& pod) {
+        return pod->spec->owner_kind == "StatefulSet" && is_starting(*pod, now);
+      };
+      if (std::ranges::any_of(unready.at(absence.workload), is_ahead)) absence.since = now;
+      return is_over_without_successor(absence);
+    }
     const auto may_be_it = [&](const PodPtr& pod) {
       return is_starting(*pod, absence.since) && (absence.needs_ready || pod->node.empty());
     };

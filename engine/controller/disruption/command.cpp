@@ -51,6 +51,18 @@ std::map<std::string, Census> take_census(const Crew& crew) {
   return pools;
 }
 
+// By a successor that is about to be made, and would preempt if it found no place.
+bool may_be_needed(const NodeRecord& node, const Crew& crew) {
+  Context& context = crew.context;
+  return std::ranges::any_of(crew.successors.absences(), [&](const Successors::Absence& absence) {
+    if (absence.has_successor || absence.is_slow_to_stop(context.now())) return false;
+    const auto resolved = context.shapes.of(*absence.pod);
+    return resolved->shape.accepts(node.meta.labels, node.meta.name) &&
+           fits_in(free_on(node, context), resolved->shape.requests) &&
+           may_preempt(resolved->shape, lowest_priority(context));
+  });
+}
+
 }  // namespace
 
 Command::Command(Crew& crew, const Snapshot& snapshot, const disruption::Move& move,
@@ -167,7 +179,8 @@ void Command::close_within_budget() {
     const std::int64_t others =
         is_out_of_service ? 0 : std::ssize(census.disrupted) - census.disrupted.count(old.id);
     const bool follows_unknown_move = crew_.successors.is_inheriting() && reason_ != DisruptionReason::kEmpty;
-    if (others >= allowed || follows_unknown_move || crew_.outlook.assumed().has_any_on(host.node->meta.name))
+    if (others >= allowed || follows_unknown_move ||
+        crew_.outlook.assumed().has_any_on(host.node->meta.name) || may_be_needed(*host.node, crew_))
       continue;
     census.disrupted.insert(old.id);
     closed_.insert(old.id);

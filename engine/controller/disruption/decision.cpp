@@ -101,10 +101,19 @@ bool Decision::has_condition(Index node, std::string_view type) const {
 // Pods are not on their way to it, and it is not on its way out.
 bool Decision::is_free(Index node) const {
   const Host& host = snapshot_.hosts[node];
-  const auto is_there = [&](Index pod) { return !snapshot_.pods[pod] || !snapshot_.pods[pod]->node.empty(); };
+  const auto is_there = [&](Index pod) {
+    const PodPtr& record = snapshot_.pods[pod];
+    // A StatefulSet's pod that is stopping elsewhere will be here in a moment.
+    return !record || (!record->node.empty() &&
+                       (!record->meta.deleted || record->node == snapshot_.problem.nodes[node].name));
+  };
+  const Booking* booking = find_in(bookings_.by_host, host.id());
+  // A drain that is held up for good must not keep the nodes that its pods are meant for from being replaced.
+  const bool is_awaited = booking != nullptr
+                              ? why_outdated(node).empty() || options_.now < booking->touched + kTimeToStart
+                              : bookings_.pinned.contains(host.id());
   return !snapshot_.problem.nodes[node].deleting && snapshot_.problem.nodes[node].initialized &&
-         !bookings_.by_host.contains(host.id()) && !bookings_.pinned.contains(host.id()) &&
-         (!host.has_taint(taint_key::kHold) || bookings_.shielded.contains(host.id())) &&
+         !is_awaited && (!host.has_taint(taint_key::kHold) || bookings_.shielded.contains(host.id())) &&
          std::ranges::all_of(guards_.pods_of(node), is_there);
 }
 
@@ -202,11 +211,17 @@ std::optional<Move> Decision::replace_in(Index pool, const std::vector<Index>& n
   if (facts.replicas) return replace_static(pool, nodes);
   // Its own nodes are worth another try, however its launches have fared.
   const Supply::OfPool& supply = *supply_.of(facts.name);
-  const auto catalog = std::exchange(facts.catalog, supply.launches ? supply.pool.catalog : facts.catalog);
+  const auto catalog = facts.catalog;
+  if (supply.launches) facts.catalog = supply.pool.catalog;
   disruption::Scope scope = scope_for(DisruptionReason::kDrifted);
   scope.candidates = nodes;
   scope.refines = !context_.settings.imitates_karpenter;
   disruption::Finding finding = find_replacement(snapshot_.problem, guards_, scope, options_);
+  if (!finding.move) {
+    // These nodes must go. Each wave makes sure of its pods' places, if need be on further nodes.
+    scope.objection = [this](const Move& move) { return objection_to(move, /*minds_leftovers=*/false); };
+    finding = find_replacement(snapshot_.problem, guards_, scope, options_);
+  }
   if (!finding.move) {
     // At a pool's limit, the room on other outdated nodes may be all that there is.
     for (const Index node : nodes) scope.receives[node] = snapshot_.problem.nodes[node].ready;
@@ -339,7 +354,7 @@ std::string Decision::objection_from_overruns(const Move& move) const {
   return "";
 }
 
-std::string Decision::objection_to(const Move& move) const {
+std::string Decision::objection_to(const Move& move, bool minds_leftovers) const {
   if (std::string objection = objection_from_overruns(move); !objection.empty()) return objection;
   if (context_.settings.imitates_karpenter) return "";
   const Problem& before = snapshot_.problem;
@@ -364,11 +379,12 @@ std::string Decision::objection_to(const Move& move) const {
   for (std::uint64_t seed = 0; seed < kRehearsals; ++seed) {
     solver::Random(seed).shuffle(pods);
     SchedulerModel scheduler(after, seed);
-    if (const std::vector<Index> left = scheduler.schedule_all(pods); !left.empty())
+    if (const std::vector<Index> left = scheduler.schedule_all(pods); !left.empty() && minds_leftovers)
       return concat("its pods would fit, but not as kube-scheduler places them: it might leave out ",
                     after.full_name(left.front()));
     std::set<Index> used;
     for (const Index pod : move.plan.placement_order) {
+      if (scheduler.node_of(pod) == kNone) continue;
       const Index node = *used.insert(scheduler.node_of(pod)).first;
       const std::string objection = disruption::gpu_objection(
           after, after.shape_of(pod), after.nodes[before.pods[pod].node], after.nodes[node]);

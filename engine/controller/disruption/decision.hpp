@@ -56,7 +56,7 @@ class Decision {
   [[nodiscard]] std::vector<Index> candidates();
   [[nodiscard]] disruption::Finding find(const disruption::Scope& scope) const;
   [[nodiscard]] std::string objection_from_overruns(const disruption::Move& move) const;
-  [[nodiscard]] std::string objection_to(const disruption::Move& move) const;
+  [[nodiscard]] std::string objection_to(const disruption::Move& move, bool minds_leftovers = true) const;
   [[nodiscard]] std::optional<disruption::Move> replace_static(Index pool,
                                                                const std::vector<Index>& nodes) const;
   void tell_blocked(Index node, const std::string& blocker) const;

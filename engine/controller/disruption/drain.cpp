@@ -119,6 +119,9 @@ void Drain::advance(const std::vector<Source>& sources, const std::vector<std::s
   if (is_unclear) return;
   // Where one choice of a workload's pods has found no place, another may.
   if (empty_waves_ > 0) random_.shuffle(pods);
+  if (empty_waves_ % kWavesBeforeReplan != 0)
+    std::ranges::stable_partition(
+        pods, [&](const Candidate& one) { return replanned_.contains(one.pod->meta.uid); });
   PodPtr placeless;
   std::erase_if(pods, [&](const Candidate& candidate) {
     const Destinations& destinations = destinations_.at(candidate.pod->replica_key());
@@ -165,10 +168,16 @@ void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vec
   std::set<ReplicaKey> waiting;
   for (const PodPtr& pod : context_.cache.pods_on("")) waiting.insert(pod->replica_key());
   std::set<ReplicaKey> unplaced;
+  is_any_unplaced_ = is_tolerant_unplaced_ = false;
   for (const Successors::Absence& absence : crew_.successors.absences()) {
-    if (!hosts_.contains(absence.host)) continue;
     const ReplicaKey key = absence.pod->replica_key();
-    if (!absence.has_successor || waiting.contains(key)) unplaced.insert(key);
+    const bool is_unplaced = !absence.has_successor || waiting.contains(key);
+    if (is_unplaced && context_.now() < absence.evicted + kLongestWithoutPlace) {
+      is_any_unplaced_ = true;
+      is_tolerant_unplaced_ = is_tolerant_unplaced_ || tolerates_our_taints(*absence.pod);
+    }
+    if (!hosts_.contains(absence.host)) continue;
+    if (is_unplaced) unplaced.insert(key);
     obstacle_ = concat(
         absence.has_successor ? "no pod is Ready yet in place of " : "no pod has been made yet in place of ",
         absence.pod->meta.key());
@@ -178,12 +187,16 @@ void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vec
   is_steering_ = !unplaced.empty();
 
   const std::set<ReplicaKey> left_to_scheduler = crew_.successors.keys_left_to_scheduler();
+  std::set<ReplicaKey> slotless = left_to_scheduler;
   kept_open_.clear();
   std::set<std::string> booked;
   for (const auto& [id, booking] : crew_.bookings.by_host) {
     const Host host = context_.host(id);
     for (const Slot& slot : booking.slots) {
-      if (left_to_scheduler.contains(slot.key())) kept_open_.insert(id);
+      if (left_to_scheduler.contains(slot.key())) {
+        kept_open_.insert(id);
+        if (crew_.bookings.is_usable(host) && !host.is_going()) slotless.erase(slot.key());
+      }
       const auto found = destinations_.find(slot.key());
       if (found == destinations_.end() || ((host.claim || host.node) && host.is_going())) continue;
       booked.insert(id);
@@ -195,6 +208,7 @@ void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vec
       destinations.usable.insert(id);
     }
   }
+  keeps_all_open_ = !slotless.empty();
   if (pinned_.assign(std::move(booked))) crew_.bookings.announce();
 }
 
@@ -216,6 +230,9 @@ std::vector<Drain::Candidate> Drain::spared(const std::vector<Candidate>& pods) 
     const PodRecord& pod = *candidate.pod;
     std::string blocker = eviction_guard(pod, candidate.source->reason, context_);
     if (blocker.empty()) blocker = availability.blocker(pod);
+    // No hold keeps a pod that tolerates it from the place of another.
+    if (blocker.empty() && (tolerates_our_taints(pod) ? is_any_unplaced_ : is_tolerant_unplaced_))
+      blocker = concat("pod ", pod.meta.key(), " waits for the successors of earlier evictions to be placed");
     if (blocker.empty()) blocker = allowances.take(pod);
     if (blocker.empty()) {
       availability.note_eviction(pod);
@@ -228,7 +245,7 @@ std::vector<Drain::Candidate> Drain::spared(const std::vector<Candidate>& pods) 
 }
 
 bool Drain::choose_wave(std::vector<Candidate>& pods) {
-  if (!holds_ || pods.empty()) return false;
+  if (!holds_ || keeps_all_open_ || pods.empty()) return false;
   const std::int32_t lowest = lowest_priority(context_);
   const auto can_bind = [&](const Candidate& candidate) {
     const PodRecord& pod = *candidate.pod;
@@ -262,8 +279,10 @@ void Drain::mark_hosts(const std::vector<Candidate>& wave, bool is_bound,
 
   std::set<std::string> shielded;
   // A drain that is held up must not keep other pods off these nodes for long.
-  if (holds_ && !destinations_.empty() &&
-      (!wave.empty() || context_.now() < last_wave_ + context_.settings.hold_timeout)) {
+  const Duration patience = (is_steering_ ? 3 : 1) * context_.settings.hold_timeout;
+  const bool is_wave_near = !wave.empty() && context_.now() + context_.settings.hold_timeout >= next_wave_;
+  if (holds_ && !keeps_all_open_ && !destinations_.empty() &&
+      (is_wave_near || context_.now() < last_wave_ + patience)) {
     // Also the nodes whose turn is yet to come, or pods would land there and be evicted twice.
     for (const ClaimPtr& claim : context_.cache.claims.all()) {
       const NodePtr node =
@@ -324,15 +343,20 @@ void Drain::evict(const std::vector<Candidate>& wave, bool is_bound) {
   Wave asked{.is_bound = is_bound};
   for (const auto& [pod, source] : wave) {
     asked.uids.insert(pod->meta.uid);
-    if (refusals_[pod->spec->replica_key] >= kWavesBeforeReplan) asked.to_replan.insert(pod->replica_key());
+    if (refusals_[pod->spec->replica_key] >= kWavesBeforeReplan &&
+        !destinations_.at(pod->replica_key()).any_is_starting)
+      asked.to_replan.insert(pod->replica_key());
   }
+  if (!asked.to_replan.empty()) replanned_ = asked.uids;
   const std::set<std::string> uids = pods_with_places(crew_, asked);
   std::map<std::shared_ptr<const PodSpec>, bool> has_moved;
   for (const auto& [pod, source] : wave) has_moved[pod->spec->replica_key] |= uids.contains(pod->meta.uid);
   for (const auto& [key, moved] : has_moved)
     refusals_[key] = moved || asked.to_replan.contains(key.get()) ? 0 : refusals_[key] + 1;
   empty_waves_ = uids.empty() ? empty_waves_ + 1 : 0;
-  next_wave_ = context_.now() + back_off(empty_waves_, 1s, 30s);
+  const bool is_long_stuck =
+      placeless_since_ && context_.now() > *placeless_since_ + (2 * kLongestWithoutPlace);
+  next_wave_ = context_.now() + back_off(empty_waves_, 1s, is_long_stuck ? 5min : 30s);
   if (uids.empty()) return note_placeless(wave.front().pod);
   placeless_since_.reset();
   last_wave_ = context_.now();
@@ -361,13 +385,14 @@ void Drain::evict_without_places(const Source& source, bool is_overdue) {
   std::optional<std::int32_t> lowest;
   for (const PodPtr& pod : left) {
     const Destinations& destinations = destinations_.at(pod->replica_key());
-    if (!destinations.usable.empty() || destinations.any_is_starting) slotless_since_.erase(pod->meta.uid);
+    if (!destinations.usable.empty() || destinations.any_is_starting)
+      slotless_since_.erase(pod->meta.uid);
+    else
+      slotless_since_.try_emplace(pod->meta.uid, now);
+    const Time* slotless_since = find_in(slotless_since_, pod->meta.uid);
     const bool has_waited =
-        destinations.usable.empty()
-            ? is_overdue ||
-                  (!destinations.any_is_starting &&
-                   now >= slotless_since_.try_emplace(pod->meta.uid, now).first->second + kLongestWithoutSlot)
-            : is_overdue && placeless_since_ && now >= *placeless_since_ + kLongestWithoutPlace;
+        (slotless_since != nullptr && now >= *slotless_since + kLongestWithoutSlot) ||
+        (is_overdue && placeless_since_ && now >= *placeless_since_ + kLongestWithoutPlace);
     if (!has_waited) continue;
     if (!lowest) lowest = lowest_priority(context_);
     // Its successor would take the place of another pod, or any GPU at all.
@@ -375,11 +400,16 @@ void Drain::evict_without_places(const Source& source, bool is_overdue) {
     if (!may_preempt(resolved->shape, *lowest) && !disruption::uses_gpu(resolved->shape))
       pods.push_back({pod, &source});
   }
-  const auto is_of_another_node = [&](const Successors::Absence& absence) {
-    return absence.pool == source.host.claim->pool() && absence.host != source.host.id() &&
-           !absence.is_slow_to_stop(now);
+  if (pods.empty()) return;
+  const auto comes_first = [&](const Successors::Absence& absence) {
+    // A successor with no place of its own may take that of one which would then preempt.
+    const bool could_preempt =
+        !absence.has_successor && may_preempt(context_.shapes.of(*absence.pod)->shape, lowest.value_or(0));
+    const bool is_of_another_node =
+        absence.pool == source.host.claim->pool() && absence.host != source.host.id();
+    return (could_preempt || is_of_another_node) && !absence.is_slow_to_stop(now);
   };
-  if (context_.is_blind() || std::ranges::any_of(crew_.successors.absences(), is_of_another_node)) return;
+  if (context_.is_blind() || std::ranges::any_of(crew_.successors.absences(), comes_first)) return;
   for (const Candidate& candidate : spared(pods)) {
     context_.events.warn(
         source.host, "DrainingWithoutReplacement",

@@ -38,8 +38,8 @@ class Drain {
 
   // To be called about once a second. `next` are the hosts whose turn is yet to come.
   void advance(const std::vector<Source>& sources, const std::vector<std::string>& next);
-  // After advance(), for a node that must go in any case: evicts the pods for which no node is coming, or all
-  // that still have no place if `is_overdue`. It does so for one node of a pool at a time.
+  // After advance(), for a node that must go in any case: evicts the pods for which no node is coming, or, if
+  // `is_overdue`, all that have long had no place. It does so for one node of a pool at a time.
   void evict_without_places(const Source& source, bool is_overdue);
 
   // Whether a successor of its evictions is yet to get a node.
@@ -82,8 +82,10 @@ class Drain {
   std::set<std::string> hosts_;                      // Its sources, also earlier ones whose pods are absent.
   std::map<ReplicaKey, Destinations> destinations_;  // For look-up only.
   std::set<std::string> kept_open_;                  // For the successors of any drain.
-  std::set<std::string> avoided_;                    // Outdated hosts with room for a successor.
-  std::map<std::string, Time> slotless_since_;       // By uid.
+  bool keeps_all_open_ = false;                      // One of those has lost its slot.
+  std::set<std::string> replanned_;             // Uids of the last wave for which other places were planned.
+  std::set<std::string> avoided_;               // Outdated hosts with room for a successor.
+  std::map<std::string, Time> slotless_since_;  // By uid.
   std::map<std::shared_ptr<const PodSpec>, int> refusals_;  // By replica key: waves in a row that moved none.
   std::optional<Time> settled_since_;
   std::optional<Time> unsettled_since_;
@@ -95,6 +97,9 @@ class Drain {
   int empty_waves_ = 0;  // In a row.
   std::pair<std::size_t, std::size_t> work_left_;
   bool is_steering_ = false;
+  // Of the successors of any drain's recent evictions; the second, of those that tolerate our taints.
+  bool is_any_unplaced_ = false;
+  bool is_tolerant_unplaced_ = false;
   std::string obstacle_;
 };
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "controller/common/hosts.hpp"
 #include "controller/common/pods.hpp"
 #include "disruption/gpus.hpp"
 #include "disruption/waves.hpp"
@@ -41,15 +42,40 @@ class Rehearsal {
   }
 
   std::set<std::string> run() && {
+    if (part_followers_from_targets()) return uids();
     const bool all_have_slots = keep_those_with_slots();
     if (!all_have_slots) crew_.replan();
     if (all_have_slots) keep_those_sure_of_a_place();
-    std::set<std::string> uids;
-    for (const Index pod : leaving_) uids.insert(snapshot_.pods[pod]->meta.uid);
-    return uids;
+    return uids();
   }
 
  private:
+  [[nodiscard]] std::set<std::string> uids() const {
+    std::set<std::string> left;
+    for (const Index pod : leaving_) left.insert(snapshot_.pods[pod]->meta.uid);
+    return left;
+  }
+
+  // kube-scheduler may take the target of an affinity elsewhere than was planned, so it does not move
+  // together with its followers. Returns whether any pod stays for that.
+  bool part_followers_from_targets() {
+    const Problem& problem = snapshot_.problem;
+    const auto selects = [&](Index pod, Index other) {
+      const PodShape& target = problem.shape_of(other);
+      return std::ranges::any_of(problem.shape_of(pod).affinity, [&](const AffinityTerm& term) {
+        return term.selector.selects(target.namespace_name, target.labels);
+      });
+    };
+    const auto follows = [&](Index pod, Index other) { return selects(pod, other) && !selects(other, pod); };
+    const std::vector<Index> all = leaving_;
+    return std::erase_if(leaving_, [&](Index pod) {
+             return std::ranges::any_of(
+                        earlier_, [&](Index other) { return follows(pod, other) || follows(other, pod); }) ||
+                    (!problem.shape_of(pod).affinity.empty() &&
+                     std::ranges::any_of(all, [&](Index other) { return follows(pod, other); }));
+           }) > 0;
+  }
+
   // Their room looks free until they are made.
   void add_awaited_successors() {
     Problem& problem = snapshot_.problem;
@@ -122,7 +148,9 @@ class Rehearsal {
     std::set<ReplicaKey> stuck;
     for (const Index pod : leaving_) {
       const ReplicaKey key = snapshot_.pods[pod]->replica_key();
-      if (has_no_place(pod) && wave_.to_replan.contains(key)) stuck.insert(key);
+      if (!has_no_place(pod) || !wave_.to_replan.contains(key) || !stuck.insert(key).second) continue;
+      crew_.bookings.has_stuck_pod = true;
+      crew_.bookings.stuck_leavers.insert(snapshot_.pods[pod]->meta.uid);
     }
     std::erase_if(hopeless, [&](const Opening& opening) { return stuck.contains(opening.slot->key()); });
     for (const Opening& opening : openings_in(snapshot_, crew_.bookings)) {
@@ -130,6 +158,16 @@ class Rehearsal {
     }
     cancel_openings(crew_.bookings, snapshot_, hopeless);
     return std::erase_if(leaving_, has_no_place) == 0;
+  }
+
+  // Whether the node will not have expired by the time that the pod's successor is made.
+  [[nodiscard]] bool outlives_its_stop(Index node, Index pod) const {
+    const ClaimPtr& claim = snapshot_.hosts[node].claim;
+    if (!claim || !claim->spec->expire_after) return true;
+    const PodSpec& spec = *snapshot_.pods[pod]->spec;
+    const Duration stop = std::chrono::seconds(spec.owner_kind == "StatefulSet" ? spec.grace_seconds : 0);
+    return crew_.context.now() + std::min<Duration>(stop, *claim->spec->expire_after / 3) + kTaintSettling <
+           claim->meta.created + *claim->spec->expire_after;
   }
 
   // kube-scheduler takes no notice of slots.
@@ -143,11 +181,18 @@ class Rehearsal {
     }
     // Any other node may be closed or held in the moment before the successor is made, which would then
     // preempt.
-    const auto counts_on = [&](Index pod, Index node) {
+    const auto has_slot = [&](Index pod, Index node) {
       const Booking* booking = find_in(crew_.bookings.by_host, snapshot_.hosts[node].id());
-      return is_harmless(pod) ||
-             (booking != nullptr &&
-              std::ranges::count(booking->slots, snapshot_.pods[pod]->replica_key(), &Slot::key) > 0);
+      return booking != nullptr &&
+             std::ranges::count(booking->slots, snapshot_.pods[pod]->replica_key(), &Slot::key) > 0;
+    };
+    std::set<Index> slotless;  // These have nothing better to count on.
+    for (const Index pod : earlier_) {
+      if (std::ranges::none_of(open_, [&](Index node) { return has_slot(pod, node); })) slotless.insert(pod);
+    }
+    const auto counts_on = [&](Index pod, Index node) {
+      return is_harmless(pod) || slotless.contains(pod) ||
+             (has_slot(pod, node) && outlives_its_stop(node, pod));
     };
     leaving_ = disruption::sure_of_a_place(problem,
                                            {open_, leaving_, waiting_, earlier_, counts_on, wave_.is_bound});

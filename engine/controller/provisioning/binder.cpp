@@ -42,6 +42,13 @@ class Rivals {
       return problem.shapes[entry.first].priority == lowest &&
              !tolerates_our_taints(*snapshot.pods[entry.second.pod]);
     });
+    const auto is_tolerant = [&](const auto& entry) {
+      return tolerates_our_taints(*snapshot.pods[entry.second.pod]);
+    };
+    if (std::ranges::none_of(by_shape_, is_tolerant)) return;
+    without_daemons_ = problem;
+    without_daemons_.daemons.clear();
+    as_scheduler_.emplace(without_daemons_, SolveOptions{.threads = 1});
   }
 
   // If it does, the pod is taken to be bound.
@@ -56,8 +63,10 @@ class Rivals {
       const bool outranks = shape.priority > problem.shape_of(seating.pod).priority &&
                             (!rival.all_have_slots || shape.may_preempt) &&
                             !left_room_.contains({record.replica_key(), seating.node});
-      return rival.count > 0 && (outranks || tolerates_our_taints(record)) &&
-             placer.judge(rival.pod, seating.node).fit != Placer::Fit::kNever;
+      const bool is_tolerant = tolerates_our_taints(record);
+      return rival.count > 0 && (outranks || is_tolerant) &&
+             (is_tolerant ? *as_scheduler_ : placer).judge(rival.pod, seating.node).fit !=
+                 Placer::Fit::kNever;
     };
     if (std::ranges::any_of(by_shape_, objects)) return false;
     if (const auto own = by_shape_.find(problem.pods[seating.pod].shape); own != by_shape_.end())
@@ -74,8 +83,10 @@ class Rivals {
 
   const Snapshot& snapshot_;
   std::map<Index, Rival> by_shape_;
-  std::set<std::pair<ReplicaKey, Index>>
-      left_room_;  // With the node: the slots that kube-scheduler is to fill.
+  // With the node: the slots that kube-scheduler is to fill.
+  std::set<std::pair<ReplicaKey, Index>> left_room_;
+  Problem without_daemons_;
+  std::optional<Placer> as_scheduler_;  // It keeps no room for DaemonSet pods that are yet to come.
 };
 
 }  // namespace
@@ -162,17 +173,20 @@ void Binder::drop_unwanted(const Demands& demands) {
 // A move's booking lasts for as long as the move, but a pod that cannot use its slot must be planned again.
 void Binder::drop_unused(const Demands& demands) {
   const Time now = context_.now();
-  std::size_t dropped = 0;
+  std::set<ReplicaKey> stuck;
   for (auto& [id, booking] : bookings_.by_host) {
     const bool is_usable = bookings_.pinned.contains(id) && bookings_.is_usable(context_.host(id));
-    dropped += std::erase_if(booking.slots, [&](Slot& slot) {
+    for (Slot& slot : booking.slots) {
       const bool is_unused = is_usable && demands.waiting_for(slot) != nullptr;
       slot.unused_since = is_unused ? std::optional(slot.unused_since.value_or(now)) : std::nullopt;
-      return is_unused && now >= *slot.unused_since + context_.settings.hold_timeout;
-    });
+      if (is_unused && now >= *slot.unused_since + context_.settings.hold_timeout) stuck.insert(slot.key());
+    }
   }
+  if (stuck.empty()) return;
+  // All of them, or the new plan would count on the next.
+  for (auto& [id, booking] : bookings_.by_host)
+    std::erase_if(booking.slots, [&](const Slot& slot) { return stuck.contains(slot.key()); });
   std::erase_if(bookings_.by_host, [](const auto& entry) { return entry.second.slots.empty(); });
-  if (dropped == 0) return;
   bookings_.has_stuck_pod = true;
   crew_.replan();
 }
@@ -216,7 +230,8 @@ void Binder::drop_overdue() {
   for (const auto& [id, booking] : bookings_.by_host) {
     Host host = context_.host(id);
     const bool exists = host.claim || host.node;
-    if (exists ? host.is_going() : !crew_.launcher.is_on_its_way(id)) {
+    const bool has_died = host.claim && !host.is_starting() && !is_alive(host);
+    if (exists ? host.is_going() || has_died : !crew_.launcher.is_on_its_way(id)) {
       lost.push_back(id);
     } else if (!exists || !bookings_.is_usable(host)) {
       if (exists && has_waited_for_start(host)) lost.push_back(id);

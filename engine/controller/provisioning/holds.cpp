@@ -1,6 +1,7 @@
 #include "controller/provisioning/holds.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "controller/common/hosts.hpp"
@@ -167,14 +168,17 @@ bool Holds::keeps_daemon_off(const NodeRecord& node) const {
 }
 
 // Whether kube-scheduler could put a pod here that has a slot elsewhere. That may take the room of a
-// DaemonSet pod, or upset a spread.
+// DaemonSet pod, upset a spread, or preempt.
 bool Holds::would_tempt(const NodeRecord& node, const Demands& demands) const {
   const Resources free = free_on(node, context_);
+  std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
+  for (const PodPtr& pod : context_.cache.pods_on(node.meta.name))
+    lowest = std::min(lowest, context_.shapes.of(*pod)->shape.priority);
   for (const auto& [host, booking] : bookings_.by_host) {
     for (const Slot& slot : booking.slots) {
       const PodRecord* pod = slot.bindable ? demands.waiting_for(slot) : nullptr;
       const auto resolved = pod != nullptr ? context_.shapes.of(*pod) : nullptr;
-      if (resolved && fits_in(free, resolved->shape.requests) &&
+      if (resolved && (fits_in(free, resolved->shape.requests) || may_preempt(resolved->shape, lowest)) &&
           resolved->shape.accepts(node.meta.labels, node.meta.name))
         return true;
     }

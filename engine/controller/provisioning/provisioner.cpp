@@ -202,10 +202,12 @@ bool Provisioner::is_outranked(const Snapshot& snapshot, const Plan& plan) const
   });
 }
 
-// A drain goes on only once the pods that wait are Ready, so their places must not depend on it.
+// A drain moves a few pods at a time, and goes on only once they are Ready. So their places must not depend
+// on the going of the others.
 void Provisioner::plan_stuck_pods() {
   Snapshot snapshot = outlook_.snapshot();
-  outlook_.settle(snapshot, /*in_slots=*/true, /*pods_leave=*/false);
+  const std::set<std::string> leavers = std::exchange(bookings_.stuck_leavers, {});
+  outlook_.settle(snapshot, /*in_slots=*/true, &leavers);
   const Problem& problem = snapshot.problem;
   const auto is_yet_to_leave = [&](const Pod& pod) {
     return !pod.is_pending() && !pod.daemon && !pod.terminating && problem.nodes[pod.node].deleting;

@@ -58,6 +58,7 @@ class FaultRun : public Scene {
 
   // With nothing left to keep them, all nodes of the sound pools are replaced, however the broken one fares.
   void roll_sound_pools() {
+    run_for(10s);
     lift_guards();
     expire_after_ = "Never";
     ++edition_;
@@ -75,8 +76,9 @@ class FaultRun : public Scene {
     // With a pause that doubles up to 15 minutes, between attempts that last 5 or more.
     judge.require(broken_launches_ <= 8 + (4 * (clock.now() - kStart) / 20min),
                   "promise 4: a broken pool launches with no back-off");
-    judge.require(broken_launches_ == 0 || clock.now() < kStart + 25min || says_why_the_pool_is_broken(),
-                  "promise 4: no event says why a pool's nodes take no pods");
+    judge.require(
+        !first_broken_launch_ || clock.now() < *first_broken_launch_ + 20min || says_why_the_pool_is_broken(),
+        "promise 4: no event says why a pool's nodes take no pods");
   }
 
   void come_to_rest() {
@@ -200,8 +202,9 @@ class FaultRun : public Scene {
       if (is_of_broken_pool && !broken_taint_is_declared_) return std::vector<Taint>{{"never"}};
       return has_agent && !is_of_broken_pool ? std::vector<Taint>{{"agent"}} : std::vector<Taint>();
     };
-    state().claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
-      broken_launches_ += before == nullptr && after->pool() == "broken" && is_broken_ ? 1 : 0;
+    state().nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
+      if (before != nullptr || after->meta.labels.get(label::kNodePool) != "broken" || !is_broken_) return;
+      if (++broken_launches_ == 1) first_broken_launch_ = clock.now();
     });
 
     apply(pools() + kDiskClass + workload_yaml({"anchor", 2, "cpu: 250m", kNotInBrokenPool}));
@@ -303,6 +306,7 @@ class FaultRun : public Scene {
   bool broken_taint_is_declared_ = chance.of(0.5);
   bool is_broken_ = true;
   int broken_launches_ = 0;
+  std::optional<Time> first_broken_launch_;
   double never_ready_ = 0;
   int edition_ = 1;
   int works_ = 0;

@@ -125,7 +125,11 @@ bool Judge::is_by_choice(const PodRecord& pod) const {
 }
 
 bool Judge::is_absent(const Absence& absence) const {
-  return !absence.is_made_up && scene_.clock.now() < absence.since + kTimeToStart - 1min;
+  if (absence.is_made_up || scene_.clock.now() >= absence.since + kTimeToStart - 1min) return false;
+  // Its workload may have been scaled down since.
+  const auto serves = [&](const PodPtr& pod) { return are_siblings(*absence.pod, *pod) && is_serving(*pod); };
+  return std::ranges::count_if(state_.pods.all(), serves) <
+         scene_.workloads.replicas_of(concat("default/", absence.pod->spec->owner_name));
 }
 
 // A percentage is of the nodes that the controller knew of when it decided, which may be some seconds ago.
@@ -154,9 +158,10 @@ void Judge::on_pod(const PodRecord* before, const PodRecord* after) {
   };
   for (Absence& absence : absences_) {
     if (!are_siblings(pod, *absence.pod)) continue;
-    const bool has_its_name =
-        pod.spec->owner_kind != "StatefulSet" || pod.meta.name == absence.pod->meta.name;
-    if (before == nullptr && absence.successor.empty() && has_its_name &&
+    // A ReplicaSet makes the successor at once, or not at all.
+    const bool may_succeed = pod.spec->owner_kind == "StatefulSet" ? pod.meta.name == absence.pod->meta.name
+                                                                   : scene_.clock.now() < absence.since + 1s;
+    if (before == nullptr && absence.successor.empty() && may_succeed && !absence.is_surplus &&
         successors_.insert(pod.meta.uid).second)
       absence.successor = pod.meta.uid;
     const bool turns_ready =
@@ -164,6 +169,11 @@ void Judge::on_pod(const PodRecord* before, const PodRecord* after) {
     const bool has_shrunk =
         !absence.successor.empty() && std::ranges::none_of(state_.pods.all(), is_starting);
     absence.is_made_up = absence.is_made_up || turns_ready || has_shrunk;
+    const auto stays = [&](const PodPtr& other) { return are_siblings(pod, *other) && !other->meta.deleted; };
+    absence.is_surplus =
+        absence.is_surplus ||
+        (after == nullptr && std::ranges::count_if(state_.pods.all(), stays) >=
+                                 scene_.workloads.replicas_of(concat("default/", pod.spec->owner_name)));
   }
   const bool is_foreign =
       ends ? !is_ours : (before == nullptr || is_bound) && !successors_.contains(pod.meta.uid);
@@ -247,16 +257,18 @@ void Judge::check_last_replica(const PodRecord& pod) {
 
 // Returns whether it has one.
 bool Judge::check_place(const PodRecord& pod, const Host& host) {
+  const Duration waited = scene_.clock.now() - host.claim->meta.deleted.value_or(scene_.clock.now());
+  const bool is_overdue = waited >= kWaitForReplacement;
   const auto has_place = [&](View view) {
     // A replica that its workload has added since the request may as well have the place as its successor.
     std::erase_if(view.pods, [&](const auto& entry) {
       return are_siblings(pod, *entry.second) && !successors_.contains(entry.first) &&
              !known_.at(pod.meta.uid).pods.contains(entry.first);
     });
-    return view.has_place(scene_.shapes, pod, View::Hold::kAdmits);  // The hold only keeps the place for it.
+    // The hold only keeps the place for it. Whether a spread allows it shows only once its wave has gone.
+    return view.has_place(scene_.shapes, pod, View::Hold::kAdmits, /*minds_spreads=*/is_overdue);
   };
   if (holds_for(pod, has_place)) return true;
-  const Duration waited = scene_.clock.now() - host.claim->meta.deleted.value_or(scene_.clock.now());
   const auto is_its_replacement = [&](const ClaimPtr& claim) {
     return !claim->meta.deleted && !claim->status.provider_id.empty() &&
            !claim->status.conditions.is_true(condition::kInitialized) &&
@@ -266,9 +278,8 @@ bool Judge::check_place(const PodRecord& pod, const Host& host) {
                concat("default/", pod.spec->owner_name, "=1") &&
            scene_.workloads.replicas_of(concat("default/", pod.spec->owner_name)) == 1;
   };
-  const bool may_give_up =
-      waited >= kWaitForReplacement ||
-      (waited >= kWaitWithoutReplacement && std::ranges::none_of(state_.claims.all(), is_its_replacement));
+  const bool may_give_up = is_overdue || (waited >= kWaitWithoutReplacement &&
+                                          std::ranges::none_of(state_.claims.all(), is_its_replacement));
   require(may_give_up,
           concat("promise 1: ", pod.meta.name, " is evicted before its replacement has started"));
   const auto is_of_another_node = [&](const Absence& absence) {
@@ -313,6 +324,7 @@ void Judge::check_bind(const PodRecord& pod) {
   }
   const NodePtr node = state_.nodes.find(pod.node);
   if (!node) return;
+  if (node->meta.deleted) latecomers_.insert(pod.meta.uid);
   View now(state_);
   const View& known = known_at_bind_[pod.node];
   const auto is_unheard_of = [&](const PodRecord& other) {
@@ -328,11 +340,29 @@ void Judge::check_preemption(const PodRecord& preemptor, const PodRecord& victim
   if (absence == absences_.end()) return;
   View view = with_own_effects(absence->known);
   view.pods.erase(absence->pod->meta.uid);
-  // Room that others have taken or removed since the eviction does not count against it.
+  // Room that others have taken or removed since the eviction does not count against it, even if it has
+  // closed such a node for being of no more use.
   std::erase_if(view.pods, [&](const auto& entry) {
-    return !absence->known.pods.contains(entry.first) && !successors_.contains(entry.first);
+    const NodePtr* node = find_in(view.nodes, entry.second->node);
+    const PodPtr* known = find_in(absence->known.pods, entry.first);
+    const bool has_come = known == nullptr || (*known)->node.empty();
+    return (known == nullptr && !successors_.contains(entry.first)) ||
+           (has_come && node != nullptr && forced_.contains((*node)->provider_id));
   });
-  require(view.has_place(scene_.shapes, preemptor, View::Hold::kBars),
+  for (const PodPtr& pod : state_.pods.all()) {
+    const NodePtr* as_known = find_in(absence->known.nodes, pod->node);
+    if (as_known != nullptr && !pod->is_daemon() && !view.pods.contains(pod->meta.uid) &&
+        !absence->known.pods.contains(pod->meta.uid))
+      view.nodes[pod->node] = *as_known;
+  }
+  const bool has_lost_a_pool = View(state_).pool_uids != absence->known.pool_uids;
+  for (const auto& [name, node] : absence->known.nodes) {
+    if (has_lost_a_pool && !state_.pools.find(pool_of(*node))) view.nodes[name] = node;
+  }
+  // Nor does a new template, whose rollout would have made the larger pod in any case.
+  const bool has_grown =
+      scene_.shapes.of(preemptor)->shape.requests != scene_.shapes.of(*absence->pod)->shape.requests;
+  require(view.has_place(scene_.shapes, has_grown ? *absence->pod : preemptor, View::Hold::kBars),
           concat("promise 2: ", preemptor.meta.name, " preempts ", victim.meta.name));
 }
 
@@ -346,8 +376,7 @@ void Judge::check_termination(const simulation::Cloud::Instance& instance) {
   for (const NodePtr& node : state_.nodes_with(id)) {
     for (const PodPtr& pod : state_.pods_on(node->meta.name)) {
       // One that tolerates the taint of a node that is being deleted can come after any eviction.
-      const bool came_too_late =
-          tolerates_ours(*pod) && node->meta.deleted && pod->meta.created >= *node->meta.deleted;
+      const bool came_too_late = tolerates_ours(*pod) && latecomers_.contains(pod->meta.uid);
       require(pod->is_daemon() || pod->is_finished() || pod->meta.deleted || came_too_late,
               concat("promise 1: ", pod->meta.name, " ends with its machine"));
     }

@@ -43,6 +43,7 @@ class Judge {
     bool is_within_budget = true;  // Expiry and a deleted pool are not.
     std::string successor;         // A uid.
     bool is_made_up = false;
+    bool is_surplus = false;  // Its workload has had all its replicas without it.
   };
 
   [[nodiscard]] View with_own_effects(View known) const;
@@ -73,6 +74,7 @@ class Judge {
   std::set<std::string> ended_;                // Uids of the pods that the controller has evicted or deleted,
   std::set<std::string> bound_;                // of those that it has bound,
   std::set<std::string> successors_;           // and of those that replace the first.
+  std::set<std::string> latecomers_;           // Uids of the pods that were bound to a deleted node.
   std::set<std::string> forced_;               // Provider ids.
   std::set<std::string> drained_;   // Nodes that have had an eviction since they were last tainted.
   std::set<std::string> launched_;  // Uids of claims.

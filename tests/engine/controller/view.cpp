@@ -59,7 +59,25 @@ bool View::has_room(Shapes& shapes, const PodRecord& pod, const NodeRecord& node
                              [&](const auto& request) { return request.second <= free.get(request.first); });
 }
 
-bool View::has_place(Shapes& shapes, const PodRecord& pod, Hold hold) const {
+bool View::keeps_spreads(Shapes& shapes, const PodRecord& pod, const NodeRecord& node) const {
+  const auto resolved = shapes.of(pod);
+  return std::ranges::all_of(resolved->shape.spreads, [&](const SpreadConstraint& spread) {
+    std::map<std::string, int> counts;  // By domain.
+    for (const auto& [name, other] : nodes) {
+      if (!resolved->shape.accepts(other->meta.labels, name)) continue;
+      const auto is_counted = [&, &at = name](const PodPtr& its) {
+        return its->node == at && !its->meta.deleted && its->meta.uid != pod.meta.uid &&
+               spread.selector.selects(its->meta.namespace_name, its->spec->pod.shape.labels);
+      };
+      counts[other->meta.labels.get(spread.topology_key)] +=
+          static_cast<int>(std::ranges::count_if(std::views::values(pods), is_counted));
+    }
+    return !spread.required || counts.at(node.meta.labels.get(spread.topology_key)) <
+                                   std::ranges::min(std::views::values(counts)) + spread.max_skew;
+  });
+}
+
+bool View::has_place(Shapes& shapes, const PodRecord& pod, Hold hold, bool minds_spreads) const {
   const auto resolved = shapes.of(pod);
   const PodShape& shape = resolved->shape;
   return std::ranges::any_of(std::views::values(nodes), [&](const NodePtr& node) {
@@ -70,7 +88,8 @@ bool View::has_place(Shapes& shapes, const PodRecord& pod, Hold hold) const {
       return repels(shape, *node, its->shape, **its_node) || repels(its->shape, **its_node, shape, *node);
     };
     return node->meta.name != pod.node && suits(shape, *node, hold) && has_room(shapes, pod, *node) &&
-           std::ranges::none_of(std::views::values(pods), is_in_the_way);
+           std::ranges::none_of(std::views::values(pods), is_in_the_way) &&
+           (!minds_spreads || keeps_spreads(shapes, pod, *node));
   });
 }
 

@@ -25,7 +25,9 @@ struct View {
   [[nodiscard]] bool has_room(Shapes& shapes, const PodRecord& pod, const NodeRecord& node) const;
   // Whether another Ready node than its own passes the filters that do not depend on the order of placement:
   // room, taints, node affinity, volumes, host ports and anti-affinity.
-  [[nodiscard]] bool has_place(Shapes& shapes, const PodRecord& pod, Hold hold) const;
+  [[nodiscard]] bool has_place(Shapes& shapes, const PodRecord& pod, Hold hold,
+                               bool minds_spreads = false) const;
+  [[nodiscard]] bool keeps_spreads(Shapes& shapes, const PodRecord& pod, const NodeRecord& node) const;
 };
 
 [[nodiscard]] bool is_serving(const PodRecord& pod);  // Ready, and not terminating.

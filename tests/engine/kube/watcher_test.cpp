@@ -107,7 +107,8 @@ TEST_F(Watching, ABrokenStreamResumesAfterItsLastWholeEvent) {
   const Exchange watch = synced();
   watch.stream(event("ADDED", pod("b", 11)) + event("ADDED", pod("c", 12)).substr(0, 40));
   watch.break_off();
-  const Exchange again = after_a_pause();
+  after_a_pause().reply(200, page(pod("a", 5), 12, "next"));
+  const Exchange again = http.next();
   EXPECT_THAT(again.line(), HasSubstr("resourceVersion=11&"));
   again.stream(event("ADDED", pod("c", 12)));
   EXPECT_THAT(names(), ElementsAre("a", "b", "c"));
@@ -164,6 +165,17 @@ TEST_F(Watching, AServerThatComesBackRestoredFromABackupIsBelieved) {
   EXPECT_EQ(cache.pods.find("shop/changed")->meta.version, 9);
   http.next().stream(event("MODIFIED", pod("a", 11)));
   EXPECT_EQ(cache.pods.find("shop/a")->meta.version, 11);
+}
+
+TEST_F(Watching, ARestoreIsNoticedAlthoughNoConnectionWasRefused) {
+  const Exchange watch = synced();
+  watch.stream(event("ADDED", pod("added", 12)));
+  watch.break_off();
+  const Exchange check = after_a_pause();
+  EXPECT_EQ(check.line(), "GET /api/v1/pods?limit=1");
+  check.reply(200, page(pod("a", 5), 10));
+  http.next().reply(200, page(pod("a", 5), 10));
+  EXPECT_THAT(names(), ElementsAre("a"));
 }
 
 TEST_F(Watching, AListUndoesNoWriteThatWasMadeMeanwhile) {
