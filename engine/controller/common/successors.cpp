@@ -46,7 +46,7 @@ Successors::Successors(Context& context) : context_(context) {
         pod->meta.deleted && pod->spec->owner_kind == "StatefulSet" && !outlasts_drain(*pod, context.now())
             ? context.cache.nodes.find(pod->node)
             : nullptr;
-    if (node && host_of(context.cache, node).has_taint(taint_key::kDisrupted))
+    if (node && context.cache.is_ours(*node))
       expect(pod, !is_bindable(*pod, context) ||
                       may_preempt(context.shapes.of(*pod)->shape, lowest_priority(context)));
   }
@@ -96,6 +96,13 @@ std::set<ReplicaKey> Successors::keys_left_to_scheduler() const {
 }
 
 void Successors::on_pod(const PodRecord* before, const PodRecord* after) {
+  // Whoever ended a StatefulSet's pod, there is a moment between it and the next in which the rest seem to be
+  // all.
+  if (after == nullptr && before->spec->owner_kind == "StatefulSet" &&
+      !context_.settings.imitates_karpenter) {
+    if (const auto workload = context_.shapes.of(*before)->workload)
+      short_until_.try_emplace(*workload, context_.now() + kUsualTimeToBeMade);
+  }
   if (after == nullptr || after->is_daemon() || (absences_.empty() && short_until_.empty())) return;
   const bool is_new = before == nullptr;
   const bool is_placed = !after->node.empty() && (is_new || before->node.empty());

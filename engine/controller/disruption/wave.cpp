@@ -67,12 +67,17 @@ class Rehearsal {
       });
     };
     const auto follows = [&](Index pod, Index other) { return selects(pod, other) && !selects(other, pod); };
-    const std::vector<Index> all = leaving_;
+    // A target that is stopping still counts for kube-scheduler, but not for long.
+    std::vector<Index> going = leaving_;
+    for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+      if (problem.pods[pod].terminating && !outlasts_drain(*snapshot_.pods[pod], crew_.context.now()))
+        going.push_back(pod);
+    }
     return std::erase_if(leaving_, [&](Index pod) {
              return std::ranges::any_of(
                         earlier_, [&](Index other) { return follows(pod, other) || follows(other, pod); }) ||
                     (!problem.shape_of(pod).affinity.empty() &&
-                     std::ranges::any_of(all, [&](Index other) { return follows(pod, other); }));
+                     std::ranges::any_of(going, [&](Index other) { return follows(pod, other); }));
            }) > 0;
   }
 
