@@ -16,6 +16,9 @@ PACKAGES := cmake ninja-build python3-dev python3-venv libeigen3-dev libtbb-dev 
             nlohmann-json3-dev libbenchmark-dev libgmock-dev libgtest-dev openssl
 CXX_FOLDERS := $(wildcard benchmarks bindings engine fuzz tests)
 CXX_FILES := $(shell find $(CXX_FOLDERS) -name '*.[ch]pp')
+# With SINCE=<commit>, clang-tidy reads only the sources that have changed since then, or whose header has.
+CHANGED = $(shell git diff --name-only $(SINCE) -- || echo $(CXX_FILES); git ls-files --others --exclude-standard)
+TIDY_FILES = $(if $(SINCE),$(filter $(CHANGED:.hpp=.cpp),$(CXX_FILES)),$(CXX_FILES))
 # Built only where a library is missing, so the build has no command for it.
 STAND_IN := cmake/missing_program.cpp
 PACKAGE_FILES := CMakeLists.txt pyproject.toml \
@@ -42,7 +45,7 @@ lint: install .venv/test.done .venv/lint.done
 	$(BIN)/stubtest nodesmith._engine
 	@# clang cannot read GCC's precompiled headers. Without them it also finds a missing include.
 	@mkdir -p build/tidy; sed 's/ -include [^ ]*cmake_pch.hxx//' build/compile_commands.json >build/tidy/compile_commands.json
-	@echo clang-tidy; echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 1 -P $(JOBS) $(BIN)/clang-tidy -p build/tidy --quiet
+	@echo clang-tidy; echo $(filter %.cpp,$(TIDY_FILES)) | xargs -r -n 1 -P $(JOBS) $(BIN)/clang-tidy -p build/tidy --quiet
 	@$(BIN)/clang-tidy --quiet $(STAND_IN) -- -std=c++20 -DADVICE='""' -DSTREAM=stderr
 
 format: .venv/lint.done

@@ -69,6 +69,9 @@ metadata: {name: thumbnails, namespace: shop}
 spec:
   parallelism: 28
   template:
+    metadata:
+      # A worker that is evicted loses one image. Without this, each would keep its node from being consolidated.
+      annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: "true"}
     spec:
       restartPolicy: OnFailure
       containers:

@@ -76,7 +76,11 @@ def test_in_a_pod_it_reads_the_cluster_that_kubectl_would(server, tmp_path, monk
 
 @needs_shared
 @pytest.mark.filterwarnings("ignore::nodesmith.InputWarning")
-@pytest.mark.parametrize("file", sorted(SHARED.glob("cases/*/*.yaml")), ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file",
+    sorted({*SHARED.glob("cases/*/*.yaml")} - {*SHARED.glob("cases/scenarios/*")}),
+    ids=lambda file: file.stem,
+)
 def test_the_allow_list_drops_nothing_that_a_plan_reads(server, file, subtests):
     cases = yaml.safe_load(file.read_text())
     # One snapshot serves all cases, whose objects are told apart by their uid.

@@ -45,7 +45,13 @@ def test_200_runs_give_the_same_frame_on_two_workers_of_which_one_is_killed(dask
             os.kill(os.getpid(), signal.SIGKILL)
         trace = nodesmith.daily_load(problem, "2h", seed=seed, noise=0.3)
         return nodesmith.simulate(
-            problem, trace, seed=seed, headroom=headroom, interruption_rate=rate, compare=False
+            problem,
+            trace,
+            seed=seed,
+            headroom=headroom,
+            interruption_rate=rate,
+            keep_apart=False,
+            compare=False,
         )
 
     local = nodesmith.sweep(run, GRID, seeds=10)
