@@ -136,7 +136,8 @@ void Drain::advance(const std::vector<Source>& sources, const std::vector<std::s
   std::vector<Candidate> wave = spared(pods);
   const bool is_bound = choose_wave(wave);
   mark_hosts(wave, is_bound, next);
-  const bool is_settled = marks_have_settled();
+  // A pod that we are binding may prove to have been put on an open node by kube-scheduler.
+  const bool is_settled = marks_have_settled() && (is_bound || crew_.bookings.bindings.empty());
   if (!wave.empty() && is_settled && now >= next_wave_) {
     evict(wave, is_bound);
   } else if (wave.empty() && placeless) {
