@@ -214,8 +214,10 @@ Config choose(const ConfigChoice& choice) {
   const std::string usual = variable("HOME") + "/.kube/config";
   std::string host = variable("KUBERNETES_SERVICE_HOST");
   // kubectl too falls back on the service account if the file chooses no cluster.
-  if (!host.empty() && choice.context.empty() &&
-      !(choice.like_kubectl && is_there(usual) && !Kubeconfig({usual}).current_context().empty()))
+  const auto file_chooses = [&] {
+    return choice.like_kubectl && is_there(usual) && !Kubeconfig({usual}).current_context().empty();
+  };
+  if (!host.empty() && choice.context.empty() && !file_chooses())
     return from_service_account(choice.service_account_folder, std::move(host));
   if (is_there(usual)) return from_files({usual}, choice.context);
   throw InputError(
