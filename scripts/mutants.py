@@ -97,7 +97,7 @@ def compile_edited(edit: Edit, folder: Path) -> str:
 def build(mutant: Mutant, folder: Path) -> Path:
     objects = [compile_edited(edit, folder) for edit in mutant.edits]
     steps = subprocess.check_output(
-        ["ninja", "-t", "commands", "-s", "controller_test"], cwd=BUILD, text=True
+        ["ninja", "-t", "commands", "-s", "tests/engine/controller_test"], cwd=BUILD, text=True
     )
     link = [word for word in shlex.split(steps) if word not in (":", "&&")]
     at = link.index("-o")

@@ -25,7 +25,8 @@ void Allocations::count(const PodRecord* pod, int times) {
   Resources& used = used_[pod->node];
   add_to(used, resolved->shape.requests, times);
   if (used.get(resource::kPods) == 0) used_.erase(pod->node);
-  if ((priorities_[resolved->shape.priority] += times) == 0) priorities_.erase(resolved->shape.priority);
+  priorities_[resolved->shape.priority] += times;
+  if (priorities_[resolved->shape.priority] == 0) priorities_.erase(resolved->shape.priority);
 }
 
 bool Allocations::has_room(const NodeRecord& node, const Resources& requests, Amount times) const {

@@ -29,7 +29,8 @@ NODESMITH_STORE(Owner, 2, kind, name)
 NODESMITH_STORE(PodObject, 7, origin, pod, owner, node, created, terminating, eviction, nominated_node,
                 autoscaled)
 NODESMITH_STORE(WorkloadKey, 2, kind, name)
-NODESMITH_STORE(WorkloadObject, 6, origin, pod, owner, selector, replicas, first_ordinal, custom_networking)
+NODESMITH_STORE(WorkloadObject, 6, origin, pod, owner, selector, replicas, first_ordinal, custom_networking,
+                eviction)
 NODESMITH_STORE(BufferObject, 6, origin, pod_template, scalable, replicas, percentage, limits)
 NODESMITH_STORE(AutoscalerObject, 3, origin, target, least)
 NODESMITH_STORE(NodeObject, 8, place, node, provider_id, node_name, startup_taints, cordoned, image_id,

@@ -300,3 +300,12 @@ def test_the_charts_default_placement_costs_less_than_the_baseline():
     shop = nodesmith.load(EXAMPLE)
     day = nodesmith.daily_load(shop, "1d")
     assert nodesmith.simulate(shop, day, pod_placement=values["settings"]["podPlacement"]).saving_percent > 0
+
+
+def test_do_not_disrupt_counts_on_a_workloads_template():
+    catalog = [*SMALL, instance_type("large", 8, 0.4)]
+    free, guarded = deployment("web"), deployment("web")
+    guarded["spec"]["template"]["metadata"]["annotations"] = {"karpenter.sh/do-not-disrupt": "true"}
+    neighbour = Arrival(0, "departs", {"cpu": 6}, end="1h")
+    results = [simulate(load(OBJECTS[0], web, catalog=catalog), neighbour) for web in (free, guarded)]
+    assert [result.evictions for result in results] == [1, 0]

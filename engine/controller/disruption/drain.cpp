@@ -25,6 +25,41 @@ bool saves_money(std::string_view reason) {
   return reason == name_of(DisruptionReason::kEmpty) || reason == name_of(DisruptionReason::kUnderutilized);
 }
 
+// Our nodes that have room for the pod's successor, and where that would be one more than half of its
+// workload. A zone's nodes are left out if they are many: holding them all would keep too much from other
+// pods.
+std::vector<std::string> crowded_hosts(const PodRecord& pod, Context& context) {
+  constexpr std::size_t kMostForZone = 8;
+  const auto resolved = context.shapes.of(pod);
+  SortedMap<int> by_node;
+  SortedMap<int> by_zone;
+  int replicas = 0;
+  for (const auto& group : context.cache.pods_by_spec()) {
+    if (context.shapes.of(*group.begin()->second)->workload != resolved->workload) continue;
+    for (const auto& [key, other] : group) {
+      if (other->meta.deleted || other->is_finished()) continue;
+      ++replicas;
+      const NodePtr node = context.cache.nodes.find(other->node);
+      if (!node || host_of(context.cache, node).has_taint(taint_key::kDisrupted)) continue;
+      ++by_node[other->node];
+      ++by_zone[node->meta.labels.get(label::kZone)];
+    }
+  }
+  const int half = (replicas + 1) / 2;
+  std::vector<std::string> hosts;
+  std::vector<std::string> for_zone;
+  for (const NodePtr& node : context.cache.nodes.all()) {
+    if (by_zone.get(node->meta.labels.get(label::kZone)) < half ||
+        !resolved->shape.accepts(node->meta.labels, node->meta.name) ||
+        !fits_in(free_on(*node, context), resolved->shape.requests))
+      continue;
+    const std::string id = host_of(context.cache, node).id();
+    if (context.claim(id)) (by_node.get(node->meta.name) >= half ? hosts : for_zone).push_back(id);
+  }
+  if (for_zone.size() <= kMostForZone) hosts.insert(hosts.end(), for_zone.begin(), for_zone.end());
+  return hosts;
+}
+
 // What the PodDisruptionBudgets allow, less what has been taken.
 class Allowances {
  public:
@@ -269,6 +304,16 @@ bool Drain::choose_wave(std::vector<Candidate>& pods) {
   return is_bound;
 }
 
+// kube-scheduler would put a successor on any open node with room, however many of its siblings are there.
+void Drain::avoid_crowding(const std::vector<Candidate>& wave) {
+  std::set<ReplicaKey> seen;
+  for (const Candidate& candidate : wave) {
+    if (!is_service(*candidate.pod, context_) || !seen.insert(candidate.pod->replica_key()).second) continue;
+    const std::vector<std::string> hosts = crowded_hosts(*candidate.pod, context_);
+    avoided_.insert(hosts.begin(), hosts.end());
+  }
+}
+
 void Drain::mark_hosts(const std::vector<Candidate>& wave, bool is_bound,
                        const std::vector<std::string>& next) {
   if (context_.settings.placement != PodPlacement::kBind) return;
@@ -297,6 +342,7 @@ void Drain::mark_hosts(const std::vector<Candidate>& wave, bool is_bound,
           }))
         avoided_.insert(claim->meta.name);
     }
+    if (context_.settings.solve.keep_apart) avoid_crowding(wave);
     shielded = avoided_;
     shielded.insert(next.begin(), next.end());
     for (const auto& [key, destinations] : destinations_)

@@ -67,6 +67,7 @@ class Drain {
   [[nodiscard]] std::vector<Candidate> spared(const std::vector<Candidate>& pods);
   // Keeps those that make one wave, and returns whether we bind their successors.
   bool choose_wave(std::vector<Candidate>& pods);
+  void avoid_crowding(const std::vector<Candidate>& wave);
   void mark_hosts(const std::vector<Candidate>& wave, bool is_bound, const std::vector<std::string>& next);
   [[nodiscard]] bool marks_have_settled();
   void evict(const std::vector<Candidate>& wave, bool is_bound);
@@ -84,7 +85,7 @@ class Drain {
   std::set<std::string> kept_open_;                  // For the successors of any drain.
   bool keeps_all_open_ = false;                      // One of those has lost its slot.
   std::set<std::string> replanned_;             // Uids of the last wave for which other places were planned.
-  std::set<std::string> avoided_;               // Outdated hosts with room for a successor.
+  std::set<std::string> avoided_;               // Outdated or crowded hosts with room for a successor.
   std::map<std::string, Time> slotless_since_;  // By uid.
   std::map<std::shared_ptr<const PodSpec>, int> refusals_;  // By replica key: waves in a row that moved none.
   std::optional<Time> settled_since_;

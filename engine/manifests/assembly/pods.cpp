@@ -250,6 +250,11 @@ class PodAssembler {
       }
       problem_.pods.push_back({std::move(name), shape});
     }
+    if (const EvictionTerms& terms = entry.second.eviction;
+        terms.safe_to_evict || terms.protected_until != Time::min()) {
+      problem_.eviction_terms.resize(problem_.pods.size() - count);
+      problem_.eviction_terms.resize(problem_.pods.size(), terms);
+    }
     if (warned_.insert(workload).second)
       admission_.warn_of_gaps(pod, problem_.shapes[shape], place_of(entry));
   }

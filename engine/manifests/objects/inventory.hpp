@@ -78,6 +78,7 @@ struct WorkloadObject {
   std::int64_t replicas = 0;  // How many pods it wants now; 1 for a DaemonSet that is not being deleted.
   std::int64_t first_ordinal = 0;
   bool custom_networking = false;  // See Manifests.
+  EvictionTerms eviction;          // What its template's annotations say.
 };
 
 struct BufferObject {

@@ -345,6 +345,18 @@ TEST(Slots, AreFilledByPodsThatBindingHasRelabelled) {
   EXPECT_TRUE(scene.run_until([&] { return scene.claims_made > claims; }, 3s));
 }
 
+TEST(KeepingApart, OutlastsARoll) {
+  Slow scene;
+  scene.settings.solve.keep_apart = true;
+  const PoolSketch pool{.requirements = only_types("c4")};
+  scene.bring_up(pool_yaml(pool) + workload_yaml({"web", 2, "cpu: 100m"}));
+  ASSERT_THAT(scene.pods_by(label::kHostname), SizeIs(2));
+  scene.apply(pool_yaml({.requirements = pool.requirements, .node_metadata = kSecondEdition}));
+  ASSERT_TRUE(scene.run_until_rolled());
+  EXPECT_THAT(scene.pods_by(label::kHostname), SizeIs(2));
+  EXPECT_THAT(scene.told("Scheduled"), SizeIs(4));
+}
+
 TEST(KeepingApart, BuysNoNodeThatTheSchedulerWouldLeaveEmpty) {
   Slow scene(PodPlacement::kScheduler);
   scene.bring_up(pool_yaml() + workload_yaml({"web", 3, "cpu: 100m"}));

@@ -92,9 +92,10 @@ TEST(DeadNodes, EmptyOnesGoFirstAndOneAtATimeAndFreeTheBudget) {
       Sketch()
           .nodes({{"idle"}, {.name = "dead-1", .ready = false}, {.name = "dead-2", .ready = false}})
           .build();
-  std::vector<std::vector<std::string>> steps;
-  for (const Consolidation result = consolidated(problem); const Step& step : result.steps)
-    steps.push_back(names_of(problem, step.remove));
+  const Consolidation result = consolidated(problem);
+  std::vector<std::vector<std::string>> steps(result.steps.size());
+  std::ranges::transform(result.steps, steps.begin(),
+                         [&](const Step& step) { return names_of(problem, step.remove); });
   EXPECT_THAT(steps, ElementsAre(ElementsAre("dead-1"), ElementsAre("dead-2"), ElementsAre("idle")));
 }
 

@@ -70,7 +70,7 @@ TEST(SpecialTypes, AreNotBoughtOfferedOrCountedInTheBoundForOrdinaryPods) {
   for (const int pods : {4, 400}) {
     const Outcome outcome(tempting().pods("web", pods, asking("1")));
     EXPECT_THAT(options_of(outcome), ElementsAre("m5.xlarge"));
-    EXPECT_NEAR(outcome.plan.lower_bound, pods / 4, 0.01 * pods / 4);
+    EXPECT_NEAR(outcome.plan.lower_bound, pods / 4.0, 0.01 * pods / 4);
   }
 }
 
