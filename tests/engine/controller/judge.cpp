@@ -125,11 +125,17 @@ bool Judge::is_by_choice(const PodRecord& pod) const {
 }
 
 bool Judge::is_absent(const Absence& absence) const {
-  if (absence.is_made_up || scene_.clock.now() >= absence.since + kTimeToStart - 1min) return false;
+  if (absence.is_made_up || absence.is_surplus || scene_.clock.now() >= absence.since + kTimeToStart - 1min)
+    return false;
   // Its workload may have been scaled down since.
   const auto serves = [&](const PodPtr& pod) { return are_siblings(*absence.pod, *pod) && is_serving(*pod); };
   return std::ranges::count_if(state_.pods.all(), serves) <
          scene_.workloads.replicas_of(concat("default/", absence.pod->spec->owner_name));
+}
+
+// The successor is of a newer template than the pod, so the place that was kept for that is not its own.
+bool Judge::is_resized(const PodRecord& successor, const Absence& absence) const {
+  return scene_.shapes.of(successor)->shape.requests != scene_.shapes.of(*absence.pod)->shape.requests;
 }
 
 // A percentage is of the nodes that the controller knew of when it decided, which may be some seconds ago.
@@ -360,9 +366,8 @@ void Judge::check_preemption(const PodRecord& preemptor, const PodRecord& victim
     if (has_lost_a_pool && !state_.pools.find(pool_of(*node))) view.nodes[name] = node;
   }
   // Nor does a new template, whose rollout would have made the larger pod in any case.
-  const bool has_grown =
-      scene_.shapes.of(preemptor)->shape.requests != scene_.shapes.of(*absence->pod)->shape.requests;
-  require(view.has_place(scene_.shapes, has_grown ? *absence->pod : preemptor, View::Hold::kBars),
+  require(view.has_place(scene_.shapes, is_resized(preemptor, *absence) ? *absence->pod : preemptor,
+                         View::Hold::kBars),
           concat("promise 2: ", preemptor.meta.name, " preempts ", victim.meta.name));
 }
 
@@ -404,7 +409,7 @@ void Judge::check_waits() {
     const std::vector<PodPtr> waiting = state_.pods_on("");
     const auto successor = std::ranges::find_if(waiting, is_it);
     require(successor == waiting.end() || !absence.had_place || !is_undisturbed ||
-                now < (*successor)->meta.created + kTimeToBePlaced,
+                is_resized(**successor, absence) || now < (*successor)->meta.created + kTimeToBePlaced,
             concat("promise 1: the successor of ", absence.pod->meta.name, " finds no place"));
   }
   absences_.remove_if([now](const Absence& absence) { return now > absence.since + kTimeToStart; });

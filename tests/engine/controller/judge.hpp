@@ -51,6 +51,7 @@ class Judge {
   [[nodiscard]] bool holds_for(const PodRecord& pod, const std::function<bool(const View&)>& test) const;
   [[nodiscard]] bool is_by_choice(const PodRecord& pod) const;
   [[nodiscard]] bool is_absent(const Absence& absence) const;
+  [[nodiscard]] bool is_resized(const PodRecord& successor, const Absence& absence) const;
   [[nodiscard]] int budget_of(const std::string& pool);
 
   void on_pod(const PodRecord* before, const PodRecord* after);
