@@ -73,12 +73,19 @@ class FaultRun : public Scene {
            std::ranges::any_of(state().nodes.all(), is_outdated))
       run_for(1min);
     judge.require(clock.now() < end, "promise 4: a sound pool is not rolled");
-    // With a pause that doubles up to 15 minutes, between attempts that last 5 or more.
-    judge.require(broken_launches_ <= 8 + (4 * (clock.now() - kStart) / 20min),
-                  "promise 4: a broken pool launches with no back-off");
+
     judge.require(
         !first_broken_launch_ || clock.now() < *first_broken_launch_ + 20min || says_why_the_pool_is_broken(),
         "promise 4: no event says why a pool's nodes take no pods");
+  }
+
+  void leave_broken_pool_alone() {
+    if (!has_broken_pool_ || !judge.breaches.empty()) return;
+    run_for(1h);
+    const int before = broken_launches_;
+    run_for(1h);
+    // By now the pause is 15 minutes, between attempts that last 5 or more.
+    judge.require(broken_launches_ - before <= 4, "promise 4: a broken pool launches with no back-off");
   }
 
   void come_to_rest() {
@@ -321,6 +328,7 @@ TEST_P(Faults, BreakNoPromiseAndAllComesToRest) {
     FaultRun run(seed, GetParam());
     run.inject_faults();
     run.roll_sound_pools();
+    run.leave_broken_pool_alone();
     run.come_to_rest();
     EXPECT_TRUE(run.judge.breaches.empty()) << "seed " << seed << ": " << run.judge.breaches.front();
     evictions += run.judge.evictions;

@@ -224,6 +224,10 @@ void Judge::on_eviction(const PodRecord& pod) {
   ended_.erase(pod.meta.uid);
   check_last_replica(pod);
   const bool had_place = check_place(pod, host);
+  // A drain that may give up need not wait for a place that the pod's spread allows.
+  const bool is_stranded =
+      host.claim->meta.deleted && scene_.clock.now() >= *host.claim->meta.deleted + kWaitWithoutReplacement &&
+      !View(state_).has_place(scene_.shapes, pod, View::Hold::kAdmits, /*minds_spreads=*/true);
   if (!host.is_going() && drained_.insert(pod.node).second) check_pace(host);
   ended_.insert(pod.meta.uid);
 
@@ -238,6 +242,7 @@ void Judge::on_eviction(const PodRecord& pod) {
        .since = scene_.clock.now(),
        .known = known,
        .had_place = had_place,
+       .is_stranded = is_stranded,
        .is_within_budget = !host.is_going(),
        .is_made_up = !is_serving(pod) || std::ranges::any_of(state_.pods.all(), has_turned_ready)});
 }
@@ -408,7 +413,7 @@ void Judge::check_waits() {
     const bool is_undisturbed = last_foreign_change_ < absence.since - 1min;
     const std::vector<PodPtr> waiting = state_.pods_on("");
     const auto successor = std::ranges::find_if(waiting, is_it);
-    require(successor == waiting.end() || !absence.had_place || !is_undisturbed ||
+    require(successor == waiting.end() || !absence.had_place || absence.is_stranded || !is_undisturbed ||
                 is_resized(**successor, absence) || now < (*successor)->meta.created + kTimeToBePlaced,
             concat("promise 1: the successor of ", absence.pod->meta.name, " finds no place"));
   }

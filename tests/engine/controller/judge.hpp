@@ -40,6 +40,7 @@ class Judge {
     Time since;
     View known;
     bool had_place = true;
+    bool is_stranded = false;
     bool is_within_budget = true;  // Expiry and a deleted pool are not.
     std::string successor;         // A uid.
     bool is_made_up = false;
