@@ -123,8 +123,13 @@ void Successors::on_pod(const PodRecord* before, const PodRecord* after) {
         absence.may_be_surplus || (is_deleted && absence.workload == *resolved->workload);
   if (is_new) {
     short_until_.erase(*resolved->workload);
-    if (const auto absence = oldest([](const Absence& one) { return !one.has_successor; });
-        absence != absences_.end()) {
+    // After an eviction that had no answer, the pod may still be there.
+    const auto awaits_one = [&](const Absence& one) {
+      const PodPtr current = context_.cache.pods.find(one.pod->meta.key());
+      return !one.has_successor &&
+             (!current || current->meta.uid != one.pod->meta.uid || current->meta.deleted);
+    };
+    if (const auto absence = oldest(awaits_one); absence != absences_.end()) {
       absence->has_successor = true;
       absence->since = context_.now();
     }

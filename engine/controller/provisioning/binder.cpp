@@ -266,6 +266,12 @@ void Binder::bind_what_is_legal(const Demands& demands) {
 
   Snapshot snapshot = crew_.outlook.snapshot([this](const Host& host) { return holds_.takes_binds(host); });
   narrow_to_kubernetes(snapshot.problem);
+  // kube-scheduler may take a nominated pod elsewhere, and one that tolerates the hold to any node.
+  for (Index pod = 0; pod < snapshot.pods.size(); ++pod) {
+    const PodRecord& record = *snapshot.pods[pod];
+    if (record.node.empty() && !record.nominated_node.empty() && tolerates_our_taints(record))
+      snapshot.problem.pods[pod].node = kNone;
+  }
   const Problem& problem = snapshot.problem;
   std::vector<Index> bindable;
   for (Index pod = 0; pod < problem.pods.size(); ++pod) {
