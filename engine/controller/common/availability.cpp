@@ -12,8 +12,6 @@ namespace {
 // A Deployment's default maxUnavailable is 25%.
 constexpr int kReplicasForEachEviction = 4;
 
-bool is_stateful(const PodRecord& pod) { return pod.spec->owner_kind == "StatefulSet"; }
-
 }  // namespace
 
 Availability::Availability(Context& context, const Successors& successors)

@@ -14,7 +14,7 @@ bool is_provisionable(const PodRecord& pod) {
 bool is_reschedulable(const PodRecord& pod) {
   // A StatefulSet makes the next pod only when this one is gone, so there is none yet to plan for.
   return !pod.node.empty() && !pod.is_daemon() && !pod.eviction.mirror && !pod.is_finished() &&
-         (!pod.meta.deleted || pod.spec->owner_kind == "StatefulSet");
+         (!pod.meta.deleted || is_stateful(pod));
 }
 
 bool is_movable(const PodRecord& pod, const Context& context) {
@@ -79,6 +79,12 @@ Resources free_on(const NodeRecord& node, Context& context) {
 bool fits_in(const Resources& free, const Resources& requests) {
   return std::ranges::all_of(requests,
                              [&](const auto& request) { return request.second <= free.get(request.first); });
+}
+
+bool has_room_for(const PodRecord& pod, const NodeRecord& node, Context& context) {
+  const auto resolved = context.shapes.of(pod);
+  return resolved->shape.accepts(node.meta.labels, node.meta.name) &&
+         fits_in(free_on(node, context), resolved->shape.requests);
 }
 
 bool needs_device_plugin(const Resources& requests) {

@@ -5,6 +5,8 @@
 // What a pod means to the reconcilers.
 namespace nodesmith::controller {
 
+// A StatefulSet's: its successor has the same name, and is made only when it has gone.
+[[nodiscard]] inline bool is_stateful(const PodRecord& pod) { return pod.spec->owner_kind == "StatefulSet"; }
 // kube-scheduler has given up on it, and is not making room by preemption.
 [[nodiscard]] bool is_provisionable(const PodRecord& pod);
 // It runs on a node, and will need another if that one goes.
@@ -28,6 +30,8 @@ inline constexpr std::chrono::minutes kTimeToStart(10);
 // What the node's pods leave of it.
 [[nodiscard]] Resources free_on(const NodeRecord& node, Context& context);
 [[nodiscard]] bool fits_in(const Resources& free, const Resources& requests);
+// By the node's labels and free resources alone.
+[[nodiscard]] bool has_room_for(const PodRecord& pod, const NodeRecord& node, Context& context);
 // A kubelet advertises such a resource only once a device plugin runs.
 [[nodiscard]] bool needs_device_plugin(const Resources& requests);
 // We may bind it: nothing about it needs a step that only kube-scheduler takes.

@@ -42,10 +42,9 @@ Successors::Successors(Context& context) : context_(context) {
     if (!pod->node.empty() && is_starting(*pod, context.now()) && is_service(*pod, context))
       inherited_.insert(pod->meta.key());
     // Its successor is yet to be made, and must not find every node held.
-    const NodePtr node =
-        pod->meta.deleted && pod->spec->owner_kind == "StatefulSet" && !outlasts_drain(*pod, context.now())
-            ? context.cache.nodes.find(pod->node)
-            : nullptr;
+    const NodePtr node = pod->meta.deleted && is_stateful(*pod) && !outlasts_drain(*pod, context.now())
+                             ? context.cache.nodes.find(pod->node)
+                             : nullptr;
     if (node && context.cache.is_ours(*node))
       expect(pod, !is_bindable(*pod, context) ||
                       may_preempt(context.shapes.of(*pod)->shape, lowest_priority(context)));
@@ -83,14 +82,23 @@ bool Successors::ends_with_its_node(const PodRecord& pod) const {
   return uids != nullptr && tolerates_our_taints(pod) && !uids->contains(pod.meta.uid);
 }
 
+std::vector<const Successors::Absence*> Successors::unplaced() const {
+  std::set<ReplicaKey> waiting;
+  if (std::ranges::any_of(absences_, &Absence::has_successor)) {
+    for (const PodPtr& pod : context_.cache.pods_on("")) waiting.insert(pod->replica_key());
+  }
+  std::vector<const Absence*> unplaced;
+  for (const Absence& absence : absences_) {
+    if (!absence.has_successor || waiting.contains(absence.pod->replica_key())) unplaced.push_back(&absence);
+  }
+  return unplaced;
+}
+
 std::set<ReplicaKey> Successors::keys_left_to_scheduler() const {
   std::set<ReplicaKey> keys;
-  std::set<ReplicaKey> made;
-  for (const Absence& absence : absences_) {
-    if (absence.needs_open_node) (absence.has_successor ? made : keys).insert(absence.pod->replica_key());
-  }
-  for (const PodPtr& pod : made.empty() ? std::vector<PodPtr>() : context_.cache.pods_on("")) {
-    if (made.contains(pod->replica_key())) keys.insert(pod->replica_key());
+  if (std::ranges::none_of(absences_, &Absence::needs_open_node)) return keys;
+  for (const Absence* absence : unplaced()) {
+    if (absence->needs_open_node) keys.insert(absence->pod->replica_key());
   }
   return keys;
 }
@@ -98,8 +106,7 @@ std::set<ReplicaKey> Successors::keys_left_to_scheduler() const {
 void Successors::on_pod(const PodRecord* before, const PodRecord* after) {
   // Whoever ended a StatefulSet's pod, there is a moment between it and the next in which the rest seem to be
   // all.
-  if (after == nullptr && before->spec->owner_kind == "StatefulSet" &&
-      !context_.settings.imitates_karpenter) {
+  if (after == nullptr && is_stateful(*before) && !context_.settings.imitates_karpenter) {
     if (const auto workload = context_.shapes.of(*before)->workload)
       short_until_.try_emplace(*workload, context_.now() + kUsualTimeToBeMade);
   }
@@ -113,7 +120,7 @@ void Successors::on_pod(const PodRecord* before, const PodRecord* after) {
   if (!resolved || !resolved->workload) return;
   const auto oldest = [&](const auto& also) {
     return std::ranges::find_if(absences_, [&](const Absence& absence) {
-      const bool keeps_name = after->spec->owner_kind == "StatefulSet";
+      const bool keeps_name = is_stateful(*after);
       return absence.workload == *resolved->workload && also(absence) &&
              (!keeps_name || absence.pod->meta.name == after->meta.name);
     });
@@ -185,9 +192,7 @@ void Successors::check() {
   absences_.remove_if([&](Absence& absence) {
     if (!absence.has_successor) {
       // By default a StatefulSet makes no pod while an earlier one is starting.
-      const auto is_ahead = [&](const PodPtr& pod) {
-        return pod->spec->owner_kind == "StatefulSet" && is_starting(*pod, now);
-      };
+      const auto is_ahead = [&](const PodPtr& pod) { return is_stateful(*pod) && is_starting(*pod, now); };
       if (std::ranges::any_of(unready.at(absence.workload), is_ahead)) absence.since = now;
       return is_over_without_successor(absence);
     }

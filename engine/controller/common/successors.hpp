@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "controller/common/context.hpp"
 
@@ -46,7 +47,9 @@ class Successors {
   // Ends the waits that are over or overdue.
   void check();
   [[nodiscard]] const std::list<Absence>& absences() const { return absences_; }
-  // Of the successors that need an open node, and have none yet.
+  // Those whose successor is yet to be made, or to get a node. Valid until a pod changes.
+  [[nodiscard]] std::vector<const Absence*> unplaced() const;
+  // Of those among them that need an open node.
   [[nodiscard]] std::set<ReplicaKey> keys_left_to_scheduler() const;
   // Whether check() may yet end something.
   [[nodiscard]] bool is_waiting() const {

@@ -54,12 +54,12 @@ std::map<std::string, Census> take_census(const Crew& crew) {
 // By a successor that is about to be made, and would preempt if it found no place.
 bool may_be_needed(const NodeRecord& node, const Crew& crew) {
   Context& context = crew.context;
+  if (crew.successors.absences().empty()) return false;
+  const std::int32_t lowest = lowest_priority(context);
   return std::ranges::any_of(crew.successors.absences(), [&](const Successors::Absence& absence) {
-    if (absence.has_successor || absence.is_slow_to_stop(context.now())) return false;
-    const auto resolved = context.shapes.of(*absence.pod);
-    return resolved->shape.accepts(node.meta.labels, node.meta.name) &&
-           fits_in(free_on(node, context), resolved->shape.requests) &&
-           may_preempt(resolved->shape, lowest_priority(context));
+    return !absence.has_successor && !absence.is_slow_to_stop(context.now()) &&
+           may_preempt(context.shapes.of(*absence.pod)->shape, lowest) &&
+           has_room_for(*absence.pod, node, context);
   });
 }
 

@@ -25,41 +25,6 @@ bool saves_money(std::string_view reason) {
   return reason == name_of(DisruptionReason::kEmpty) || reason == name_of(DisruptionReason::kUnderutilized);
 }
 
-// Our nodes that have room for the pod's successor, and where that would be one more than half of its
-// workload. A zone's nodes are left out if they are many: holding them all would keep too much from other
-// pods.
-std::vector<std::string> crowded_hosts(const PodRecord& pod, Context& context) {
-  constexpr std::size_t kMostForZone = 8;
-  const auto resolved = context.shapes.of(pod);
-  SortedMap<int> by_node;
-  SortedMap<int> by_zone;
-  int replicas = 0;
-  for (const auto& group : context.cache.pods_by_spec()) {
-    if (context.shapes.of(*group.begin()->second)->workload != resolved->workload) continue;
-    for (const auto& [key, other] : group) {
-      if (other->meta.deleted || other->is_finished()) continue;
-      ++replicas;
-      const NodePtr node = context.cache.nodes.find(other->node);
-      if (!node || host_of(context.cache, node).has_taint(taint_key::kDisrupted)) continue;
-      ++by_node[other->node];
-      ++by_zone[node->meta.labels.get(label::kZone)];
-    }
-  }
-  const int half = (replicas + 1) / 2;
-  std::vector<std::string> hosts;
-  std::vector<std::string> for_zone;
-  for (const NodePtr& node : context.cache.nodes.all()) {
-    if (by_zone.get(node->meta.labels.get(label::kZone)) < half ||
-        !resolved->shape.accepts(node->meta.labels, node->meta.name) ||
-        !fits_in(free_on(*node, context), resolved->shape.requests))
-      continue;
-    const std::string id = host_of(context.cache, node).id();
-    if (context.claim(id)) (by_node.get(node->meta.name) >= half ? hosts : for_zone).push_back(id);
-  }
-  if (for_zone.size() <= kMostForZone) hosts.insert(hosts.end(), for_zone.begin(), for_zone.end());
-  return hosts;
-}
-
 // What the PodDisruptionBudgets allow, less what has been taken.
 class Allowances {
  public:
@@ -131,9 +96,7 @@ Drain::Drain(Crew& crew)
     : crew_(crew),
       context_(crew.context),
       pinned_(crew.bookings.pinned),
-      shielded_(crew.bookings.shielded),
-      opened_(crew.bookings.opened),
-      holds_(context_.settings.placement == PodPlacement::kBind),
+      holds_(crew),
       last_progress_(context_.now()) {}
 
 void Drain::advance(const std::vector<Source>& sources, const std::vector<std::string>& next) {
@@ -144,6 +107,7 @@ void Drain::advance(const std::vector<Source>& sources, const std::vector<std::s
     for (PodPtr& pod : source.pods_left(context_.cache)) pods.push_back({std::move(pod), &source});
   }
   obstacle_.clear();
+  holds_.refresh();
   find_destinations(pods, next);
   note_progress(pods.size());
 
@@ -170,9 +134,13 @@ void Drain::advance(const std::vector<Source>& sources, const std::vector<std::s
   });
   std::vector<Candidate> wave = spared(pods);
   const bool is_bound = choose_wave(wave);
-  mark_hosts(wave, is_bound, next);
+  ask_for_holds(wave, is_bound, next);
+  const DrainHolds::State holds = holds_.check(pinned_.hosts());
+  if (holds == DrainHolds::State::kAwaited && obstacle_.empty())
+    obstacle_ = "the nodes that its pods are meant for are not held, or not open, yet";
   // A pod that we are binding may prove to have been put on an open node by kube-scheduler.
-  const bool is_settled = marks_have_settled() && (is_bound || crew_.bookings.bindings.empty());
+  const bool is_settled =
+      holds == DrainHolds::State::kSettled && (is_bound || crew_.bookings.bindings.empty());
   if (!wave.empty() && is_settled && now >= next_wave_) {
     evict(wave, is_bound);
   } else if (wave.empty() && placeless) {
@@ -201,38 +169,17 @@ void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vec
     for (const PodPtr& pod : node ? context_.cache.pods_on(node->meta.name) : std::vector<PodPtr>())
       destinations_.try_emplace(pod->replica_key());
   }
-  std::set<ReplicaKey> waiting;
-  for (const PodPtr& pod : context_.cache.pods_on("")) waiting.insert(pod->replica_key());
-  std::set<ReplicaKey> unplaced;
-  is_any_unplaced_ = is_tolerant_unplaced_ = false;
-  for (const Successors::Absence& absence : crew_.successors.absences()) {
-    const ReplicaKey key = absence.pod->replica_key();
-    const bool is_unplaced = !absence.has_successor || waiting.contains(key);
-    if (is_unplaced && context_.now() < absence.evicted + kLongestWithoutPlace) {
-      is_any_unplaced_ = true;
-      is_tolerant_unplaced_ = is_tolerant_unplaced_ || tolerates_our_taints(*absence.pod);
-    }
-    if (!hosts_.contains(absence.host)) continue;
-    if (is_unplaced) unplaced.insert(key);
-    obstacle_ = concat(
-        absence.has_successor ? "no pod is Ready yet in place of " : "no pod has been made yet in place of ",
-        absence.pod->meta.key());
+  is_steering_ = false;
+  for (const Successors::Absence* absence : crew_.successors.unplaced()) {
+    if (!hosts_.contains(absence->host)) continue;
+    destinations_.try_emplace(absence->pod->replica_key());
+    is_steering_ = true;
   }
-  for (const ReplicaKey key : unplaced) destinations_.try_emplace(key);
 
-  is_steering_ = !unplaced.empty();
-
-  const std::set<ReplicaKey> left_to_scheduler = crew_.successors.keys_left_to_scheduler();
-  std::set<ReplicaKey> slotless = left_to_scheduler;
-  kept_open_.clear();
   std::set<std::string> booked;
   for (const auto& [id, booking] : crew_.bookings.by_host) {
     const Host host = context_.host(id);
     for (const Slot& slot : booking.slots) {
-      if (left_to_scheduler.contains(slot.key())) {
-        kept_open_.insert(id);
-        if (crew_.bookings.is_usable(host) && !host.is_going()) slotless.erase(slot.key());
-      }
       const auto found = destinations_.find(slot.key());
       if (found == destinations_.end() || ((host.claim || host.node) && host.is_going())) continue;
       booked.insert(id);
@@ -244,14 +191,18 @@ void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vec
       destinations.usable.insert(id);
     }
   }
-  keeps_all_open_ = !slotless.empty();
+
   if (pinned_.assign(std::move(booked))) crew_.bookings.announce();
 }
 
 void Drain::note_progress(std::size_t pods_left) {
   std::size_t steps = 0;
   for (const Successors::Absence& absence : crew_.successors.absences()) {
-    if (hosts_.contains(absence.host)) steps += absence.has_successor ? 1 : 2;
+    if (!hosts_.contains(absence.host)) continue;
+    steps += absence.has_successor ? 1 : 2;
+    obstacle_ = concat(
+        absence.has_successor ? "no pod is Ready yet in place of " : "no pod has been made yet in place of ",
+        absence.pod->meta.key());
   }
   if (std::pair(pods_left, steps) < std::exchange(work_left_, {pods_left, steps}))
     last_progress_ = context_.now();
@@ -262,12 +213,17 @@ std::vector<Drain::Candidate> Drain::spared(const std::vector<Candidate>& pods) 
   if (pods.empty()) return chosen;
   Availability availability(context_, crew_.successors);
   Allowances allowances(context_.cache);
+  std::vector<const Successors::Absence*> unplaced = crew_.successors.unplaced();
+  std::erase_if(unplaced,
+                [&](const auto* one) { return context_.now() >= one->evicted + kLongestWithoutPlace; });
+  const bool is_any_tolerant =
+      std::ranges::any_of(unplaced, [](const auto* one) { return tolerates_our_taints(*one->pod); });
   for (const Candidate& candidate : pods) {
     const PodRecord& pod = *candidate.pod;
     std::string blocker = eviction_guard(pod, candidate.source->reason, context_);
     if (blocker.empty()) blocker = availability.blocker(pod);
     // No hold keeps a pod that tolerates it from the place of another.
-    if (blocker.empty() && (tolerates_our_taints(pod) ? is_any_unplaced_ : is_tolerant_unplaced_))
+    if (blocker.empty() && (tolerates_our_taints(pod) ? !unplaced.empty() : is_any_tolerant))
       blocker = concat("pod ", pod.meta.key(), " waits for the successors of earlier evictions to be placed");
     if (blocker.empty()) blocker = allowances.take(pod);
     if (blocker.empty()) {
@@ -281,14 +237,11 @@ std::vector<Drain::Candidate> Drain::spared(const std::vector<Candidate>& pods) 
 }
 
 bool Drain::choose_wave(std::vector<Candidate>& pods) {
-  if (!holds_ || keeps_all_open_ || pods.empty()) return false;
+  if (!holds_.are_possible() || pods.empty()) return false;
   const std::int32_t lowest = lowest_priority(context_);
   const auto can_bind = [&](const Candidate& candidate) {
     const PodRecord& pod = *candidate.pod;
-    // We taint no node but our own.
-    const auto can_hold = [&](const std::string& id) {
-      return context_.claim(id) && !kept_open_.contains(id);
-    };
+    const auto can_hold = [&](const std::string& id) { return holds_.can_hold(id); };
     return is_bindable(pod, context_) && !may_preempt(context_.shapes.of(pod)->shape, lowest) &&
            std::ranges::all_of(destinations_.at(pod.replica_key()).usable, can_hold);
   };
@@ -304,86 +257,29 @@ bool Drain::choose_wave(std::vector<Candidate>& pods) {
   return is_bound;
 }
 
-// kube-scheduler would put a successor on any open node with room, however many of its siblings are there.
-void Drain::avoid_crowding(const std::vector<Candidate>& wave) {
-  std::set<ReplicaKey> seen;
-  for (const Candidate& candidate : wave) {
-    if (!is_service(*candidate.pod, context_) || !seen.insert(candidate.pod->replica_key()).second) continue;
-    const std::vector<std::string> hosts = crowded_hosts(*candidate.pod, context_);
-    avoided_.insert(hosts.begin(), hosts.end());
-  }
-}
-
-void Drain::mark_hosts(const std::vector<Candidate>& wave, bool is_bound,
-                       const std::vector<std::string>& next) {
+void Drain::ask_for_holds(const std::vector<Candidate>& wave, bool is_bound,
+                          const std::vector<std::string>& next) {
   if (context_.settings.placement != PodPlacement::kBind) return;
-  std::set<std::string> opened;
-  for (const Candidate& candidate : is_bound ? std::vector<Candidate>() : wave) {
+  std::vector<PodPtr> pods;
+  std::set<std::string> to_open;
+  for (const Candidate& candidate : wave) {
+    pods.push_back(candidate.pod);
     const std::set<std::string>& usable = destinations_.at(candidate.pod->replica_key()).usable;
-    opened.insert(usable.begin(), usable.end());
+    if (!is_bound) to_open.insert(usable.begin(), usable.end());
   }
-
-  std::set<std::string> shielded;
   // A drain that is held up must not keep other pods off these nodes for long.
   const Duration patience = (is_steering_ ? 3 : 1) * context_.settings.hold_timeout;
   const bool is_wave_near = !wave.empty() && context_.now() + context_.settings.hold_timeout >= next_wave_;
-  if (holds_ && !keeps_all_open_ && !destinations_.empty() &&
+  std::optional<std::set<std::string>> to_hold;
+  if (holds_.are_possible() && !destinations_.empty() &&
       (is_wave_near || context_.now() < last_wave_ + patience)) {
+    holds_.avoid_for(pods);
     // Also the nodes whose turn is yet to come, or pods would land there and be evicted twice.
-    for (const ClaimPtr& claim : context_.cache.claims.all()) {
-      const NodePtr node =
-          !wave.empty() && is_outdated(*claim, context_) ? context_.cache.node_of(*claim) : nullptr;
-      if (!node || avoided_.contains(claim->meta.name) || !context_.claim(claim->meta.name)) continue;
-      const Resources free = free_on(*node, context_);
-      if (std::ranges::any_of(wave, [&](const Candidate& candidate) {
-            const auto resolved = context_.shapes.of(*candidate.pod);
-            return fits_in(free, resolved->shape.requests) &&
-                   resolved->shape.accepts(node->meta.labels, node->meta.name);
-          }))
-        avoided_.insert(claim->meta.name);
-    }
-    if (context_.settings.solve.keep_apart) avoid_crowding(wave);
-    shielded = avoided_;
-    shielded.insert(next.begin(), next.end());
+    to_hold.emplace(next.begin(), next.end());
     for (const auto& [key, destinations] : destinations_)
-      shielded.insert(destinations.usable.begin(), destinations.usable.end());
-    std::erase_if(shielded, [&](const std::string& id) {
-      const Host host = context_.host(id);
-      return !host.claim || host.is_starting() || host.is_going() || kept_open_.contains(id) ||
-             host.has_taint(taint_key::kDisrupted);
-    });
+      to_hold->insert(destinations.usable.begin(), destinations.usable.end());
   }
-  if (!std::ranges::includes(opened_.hosts(), opened)) settled_since_.reset();
-  const bool has_opened = opened_.assign(std::move(opened));
-  if (shielded_.assign(std::move(shielded)) || has_opened) crew_.bookings.announce();
-}
-
-bool Drain::marks_have_settled() {
-  const Time now = context_.now();
-  const auto is_held = [&](const std::string& id) { return context_.host(id).has_taint(taint_key::kHold); };
-  const auto is_as_wanted = [&](const std::string& id) {
-    return opened_.hosts().contains(id) || is_held(id) ||
-           // One that is only avoided can do without.
-           (!pinned_.hosts().contains(id) && now >= unsettled_since_.value_or(now) + (2 * kTaintSettling));
-  };
-  if (shielded_.hosts().empty() && opened_.hosts().empty()) {
-    settled_since_.reset();
-    unsettled_since_.reset();
-    return true;
-  }
-  const bool is_exact = std::ranges::all_of(
-      shielded_.hosts(), [&](const std::string& id) { return opened_.hosts().contains(id) || is_held(id); });
-  if (std::ranges::none_of(opened_.hosts(), is_held) &&
-      std::ranges::all_of(shielded_.hosts(), is_as_wanted)) {
-    if (is_exact) unsettled_since_.reset();
-    if (!settled_since_) settled_since_ = now;
-    return now >= *settled_since_ + kTaintSettling;
-  }
-  settled_since_.reset();
-  if (!unsettled_since_) unsettled_since_ = now;
-  if (now > *unsettled_since_ + context_.settings.hold_timeout) holds_ = false;
-  if (obstacle_.empty()) obstacle_ = "the nodes that its pods are meant for are not held, or not open, yet";
-  return false;
+  holds_.ask(std::move(to_hold), std::move(to_open));
 }
 
 void Drain::evict(const std::vector<Candidate>& wave, bool is_bound) {

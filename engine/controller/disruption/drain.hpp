@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "controller/common/crew.hpp"
+#include "controller/disruption/drain_holds.hpp"
 #include "solver/util/random.hpp"
 
 namespace nodesmith::controller {
@@ -67,29 +67,20 @@ class Drain {
   [[nodiscard]] std::vector<Candidate> spared(const std::vector<Candidate>& pods);
   // Keeps those that make one wave, and returns whether we bind their successors.
   bool choose_wave(std::vector<Candidate>& pods);
-  void avoid_crowding(const std::vector<Candidate>& wave);
-  void mark_hosts(const std::vector<Candidate>& wave, bool is_bound, const std::vector<std::string>& next);
-  [[nodiscard]] bool marks_have_settled();
+  void ask_for_holds(const std::vector<Candidate>& wave, bool is_bound, const std::vector<std::string>& next);
   void evict(const std::vector<Candidate>& wave, bool is_bound);
   void note_placeless(const PodPtr& pod);
 
   Crew& crew_;
   Context& context_;
   HostSet pinned_;
-  HostSet shielded_;
-  HostSet opened_;
+  DrainHolds holds_;
   solver::Random random_{0};
-  bool holds_;                                       // False once the holds have failed to come in time.
   std::set<std::string> hosts_;                      // Its sources, also earlier ones whose pods are absent.
   std::map<ReplicaKey, Destinations> destinations_;  // For look-up only.
-  std::set<std::string> kept_open_;                  // For the successors of any drain.
-  bool keeps_all_open_ = false;                      // One of those has lost its slot.
   std::set<std::string> replanned_;             // Uids of the last wave for which other places were planned.
-  std::set<std::string> avoided_;               // Outdated or crowded hosts with room for a successor.
   std::map<std::string, Time> slotless_since_;  // By uid.
   std::map<std::shared_ptr<const PodSpec>, int> refusals_;  // By replica key: waves in a row that moved none.
-  std::optional<Time> settled_since_;
-  std::optional<Time> unsettled_since_;
   std::optional<Time> placeless_since_;
   PodPtr placeless_pod_;  // One of them.
   Time last_progress_;
@@ -98,9 +89,6 @@ class Drain {
   int empty_waves_ = 0;  // In a row.
   std::pair<std::size_t, std::size_t> work_left_;
   bool is_steering_ = false;
-  // Of the successors of any drain's recent evictions; the second, of those that tolerate our taints.
-  bool is_any_unplaced_ = false;
-  bool is_tolerant_unplaced_ = false;
   std::string obstacle_;
 };
 

@@ -169,10 +169,23 @@ class Rehearsal {
   [[nodiscard]] bool outlives_its_stop(Index node, Index pod) const {
     const ClaimPtr& claim = snapshot_.hosts[node].claim;
     if (!claim || !claim->spec->expire_after) return true;
-    const PodSpec& spec = *snapshot_.pods[pod]->spec;
-    const Duration stop = std::chrono::seconds(spec.owner_kind == "StatefulSet" ? spec.grace_seconds : 0);
+    const PodRecord& record = *snapshot_.pods[pod];
+    const Duration stop = std::chrono::seconds(is_stateful(record) ? record.spec->grace_seconds : 0);
     return crew_.context.now() + std::min<Duration>(stop, *claim->spec->expire_after / 3) + kTaintSettling <
            claim->meta.created + *claim->spec->expire_after;
+  }
+
+  // kube-scheduler keeps room for a pod on the node that it has nominated, and yet takes any other that fits
+  // first. So the pod counts twice.
+  void add_nominated_rivals() {
+    Problem& problem = snapshot_.problem;
+    for (Index pod = 0, pods = static_cast<Index>(problem.pods.size()); pod < pods; ++pod) {
+      const PodPtr record = snapshot_.pods[pod];
+      if (problem.pods[pod].is_pending() || !record->node.empty() || record->nominated_node.empty()) continue;
+      waiting_.push_back(static_cast<Index>(problem.pods.size()));
+      problem.pods.push_back({record->meta.name, problem.pods[pod].shape});
+      snapshot_.pods.push_back(record);
+    }
   }
 
   // kube-scheduler takes no notice of slots.
@@ -184,6 +197,7 @@ class Rehearsal {
       if (earlier_.empty()) return;
       waiting_ = earlier_;
     }
+    add_nominated_rivals();
     // Any other node may be closed or held in the moment before the successor is made, which would then
     // preempt.
     const auto has_slot = [&](Index pod, Index node) {
