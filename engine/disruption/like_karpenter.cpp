@@ -104,8 +104,7 @@ class PrefixSearch {
   const Scope& scope_;
   bool gate_is_on_;
   Options options_;
-  solver::Random luck_{options_.solve.seed ^
-                       static_cast<std::uint64_t>(options_.now.time_since_epoch().count())};
+  Random luck_{options_.solve.seed ^ static_cast<std::uint64_t>(options_.now.time_since_epoch().count())};
   Trials trials_;
 };
 

@@ -15,8 +15,8 @@ bool pays(const Part& part, const Options& options) {
   return part.launched.empty() || saves_enough(part.saving(), part.removed_price, options);
 }
 
-solver::DisjointSets pools_joined_by_pods(const Problem& problem, const Guards& guards, const Plan& plan) {
-  solver::DisjointSets pools(problem.pools.size());
+DisjointSets pools_joined_by_pods(const Problem& problem, const Guards& guards, const Plan& plan) {
+  DisjointSets pools(problem.pools.size());
   const auto join = [&](Index pool, const std::vector<Index>& pods) {
     for (const Index pod : pods) pools.join(pool, guards.pool_of(problem.pods[pod].node));
   };
@@ -44,7 +44,7 @@ bool saves_enough(double saving, double removed_price, const Options& options) {
 
 std::vector<Part> parts_of(const Problem& problem, const Move& move, const Options& options) {
   const std::vector<NewNode>& new_nodes = move.plan.new_nodes;
-  solver::DisjointSets nodes(problem.nodes.size());
+  DisjointSets nodes(problem.nodes.size());
   const auto first_source = [&](const NewNode& node) {
     return node.pods.empty() ? move.removed.front() : problem.pods[node.pods.front()].node;
   };
@@ -74,7 +74,7 @@ Part worthwhile_parts(const Problem& problem, const Guards& guards, const Move& 
     Part all;
     Part paying;
   };
-  solver::DisjointSets pools = pools_joined_by_pods(problem, guards, move.plan);
+  DisjointSets pools = pools_joined_by_pods(problem, guards, move.plan);
   std::map<Index, Group> groups;
   for (const Part& part : parts) {
     Group& group = groups[pools.root(guards.pool_of(part.removed.front()))];

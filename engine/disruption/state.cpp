@@ -117,7 +117,7 @@ void State::sort_nodes_and_pods(const std::vector<bool>& is_removed) {
   // A shape that only pending or daemon pods have may be missing once the state is written and read back.
   std::vector<std::uint64_t> marks(problem_.shapes.size());
   for (const Index pod : pods) marks[problem_.pods[pod].shape] = problem_.pods[pod].daemon ? 0 : 1;
-  solver::Random random(0);
+  Random random(0);
   for (std::uint64_t& mark : marks) mark = mark != 0 ? random.next() : 0;
   std::vector<std::uint64_t> contents(problem_.nodes.size());
   for (const Index pod : pods) contents[problem_.pods[pod].node] += marks[problem_.pods[pod].shape];

@@ -9,7 +9,6 @@
 #include "model/text.hpp"
 #include "providers/aws/labels.hpp"
 #include "providers/kwok/catalog.hpp"
-#include "world/records.hpp"
 
 namespace nodesmith {
 namespace {

@@ -15,6 +15,22 @@ constexpr std::size_t kLongestPrefix = 253;
 constexpr std::string_view kNameRule =
     "at most 63 ASCII letters, digits, '-', '_' and '.', with a letter or digit at each end";
 
+// What someone who wrote `512MB`, `2 Gi` or `1gi` likely meant.
+std::string quantity_hint(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  std::string unit(text.substr(digits));
+  std::erase(unit, ' ');
+  if (unit.size() > 1 && (unit.back() == 'B' || unit.back() == 'b')) unit.pop_back();
+  if (unit == "K") unit = "Ki";
+  for (const std::string_view known : {"Ki", "Mi", "Gi", "Ti", "m", "k", "M", "G", "T"}) {
+    const bool either_case = known != "m" && known != "M";
+    if (digits > 0 && (unit == known || (either_case && equal_ignoring_case(unit, known)))) {
+      return concat("; did you mean ", printable(text.substr(0, digits)), known, "?");
+    }
+  }
+  return "";
+}
+
 bool is_alphanumeric(char c) {
   return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z');
 }
@@ -183,8 +199,20 @@ NodeTerms read_node_terms(Field selector, Notices& notices) {
   return terms;
 }
 
+Quantity read_quantity(Field field) {
+  constexpr std::string_view kExpected = "a quantity such as 250m, 2 or 4Gi";
+  if (!field.is_scalar() || is_placeholder(field.text())) field.fail_expecting(kExpected);
+  const std::string_view written = trimmed(field.text());
+  const auto whole = field.is_unquoted() ? yaml_integer(written) : std::nullopt;
+  const auto amount = whole ? Quantity::of_units(*whole) : Quantity::parse(written);
+  if (!amount)
+    field.fail(concat("expected ", kExpected, ", not ", in_quotes(written), quantity_hint(written)));
+  if (*amount < Quantity()) field.fail(concat("must not be negative, but is ", printable(written)));
+  return *amount;
+}
+
 Quantity read_quantity(Field field, std::string_view resource, Notices& notices) {
-  const Quantity quantity = field.quantity();
+  const Quantity quantity = read_quantity(field);
   if (std::string slip = unit_slip(resource, field.text(), quantity); !slip.empty()) {
     notices.warn("likely slips of units", field.place(), std::move(slip));
   }

@@ -31,6 +31,11 @@ class InputError : public std::runtime_error {
   Place place_;
 };
 
+// The caller has asked a read or a solve to stop.
+struct Interrupted : std::exception {
+  [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }
+};
+
 // Something that the user should know about how the input was read.
 struct Notice {
   enum class Kind : unsigned char {

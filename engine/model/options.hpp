@@ -2,8 +2,9 @@
 
 #include <atomic>
 #include <cstdint>
-#include <exception>
 #include <optional>
+
+#include "model/input_error.hpp"
 
 namespace nodesmith {
 
@@ -20,10 +21,6 @@ struct SolveControl {
   std::atomic<Phase> phase = Phase::kCompiling;
   std::atomic<std::int64_t> pods_placed = 0;
   std::atomic<double> best_cost = 0;  // From kImproving on.
-};
-
-struct Interrupted : std::exception {
-  [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }
 };
 
 struct SolveOptions {

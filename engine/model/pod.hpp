@@ -2,21 +2,17 @@
 
 #include <compare>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "model/index.hpp"
 #include "model/labels.hpp"
 #include "model/requirements.hpp"
 #include "model/resources.hpp"
 #include "model/taints.hpp"
 
 namespace nodesmith {
-
-// A position in one of a Problem's lists.
-using Index = std::uint32_t;
-inline constexpr Index kNone = std::numeric_limits<Index>::max();
 
 // Alternatives, earlier ones first; an empty list constrains nothing. A term that matches no node, as an
 // empty one in a manifest, is written as a contradiction.

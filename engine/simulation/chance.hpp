@@ -11,7 +11,7 @@ struct Span {
   Duration most{};
 };
 
-class Chance : public solver::Random {
+class Chance : public Random {
  public:
   using Random::Random;
 

@@ -51,7 +51,7 @@ class SchedulerModel {
 
   Problem problem_;
   Placer placer_;
-  solver::Random random_;
+  Random random_;
   std::vector<Host> hosts_;
   Index zones_ = 0;
   Index next_start_ = 0;

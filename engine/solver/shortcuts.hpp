@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 namespace nodesmith {
 
@@ -19,5 +20,7 @@ struct Shortcuts {
   Effort effort = Effort::kFull;
   solver::CatalogMemo* memo = nullptr;  // It changes no result, and serves one solve at a time.
 };
+
+[[nodiscard]] std::shared_ptr<solver::CatalogMemo> make_catalog_memo();
 
 }  // namespace nodesmith

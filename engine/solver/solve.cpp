@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "solver/cheapest.hpp"
+#include "solver/compile/catalog_index.hpp"
 #include "solver/finish/to_plan.hpp"
 #include "solver/first_fit/first_fit.hpp"
 #include "solver/keep_apart.hpp"
@@ -54,6 +55,8 @@ void put_pods_first(solver::Attempt& best, Shortcuts shortcuts) {
 }
 
 }  // namespace
+
+std::shared_ptr<solver::CatalogMemo> make_catalog_memo() { return std::make_shared<solver::CatalogMemo>(); }
 
 Plan solve(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
   check(options);

@@ -9,7 +9,7 @@
 #include "controller/common/events.hpp"
 #include "controller/settings.hpp"
 #include "providers/provider.hpp"
-#include "solver/compile/catalog_index.hpp"
+#include "solver/shortcuts.hpp"
 #include "world/clock.hpp"
 #include "world/cluster.hpp"
 #include "world/names.hpp"
@@ -31,7 +31,7 @@ class Context {
   Telemetry& telemetry;
   Events events;
   Shapes shapes;
-  solver::CatalogMemo catalog_memo;
+  const std::shared_ptr<solver::CatalogMemo> catalog_memo = make_catalog_memo();
   bool stopping = false;
 
   [[nodiscard]] Time now() const { return clock.now(); }

@@ -37,7 +37,7 @@ class Launcher {
 
   Context& context_;
   Supply& supply_;
-  solver::Random random_;
+  Random random_;
   std::map<std::string, ClaimPtr> unconfirmed_;
   std::vector<std::function<void()>> listeners_;
 };

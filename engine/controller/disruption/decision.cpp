@@ -36,7 +36,7 @@ disruption::Options options_of(Context& context) {
           .now = context.now(),
           .min_saving_percent = settings.min_saving_percent,
           .spot_to_spot = settings.gates.spot_to_spot,
-          .trials = Shortcuts{Effort::kSketch, &context.catalog_memo},
+          .trials = Shortcuts{Effort::kSketch, context.catalog_memo.get()},
           .evict_jobs = settings.evict_jobs,
           .evict_ownerless_pods = settings.evict_ownerless_pods,
           .like_karpenter = settings.imitates_karpenter};
@@ -377,7 +377,7 @@ std::string Decision::objection_to(const Move& move, bool minds_leftovers) const
   for (const Index pod : move.plan.placement_order) after.pods[pod].node = planned[pod];
   for (const Index pod : pods) after.pods[pod].node = kNone;
   for (std::uint64_t seed = 0; seed < kRehearsals; ++seed) {
-    solver::Random(seed).shuffle(pods);
+    Random(seed).shuffle(pods);
     SchedulerModel scheduler(after, seed);
     if (const std::vector<Index> left = scheduler.schedule_all(pods); !left.empty() && minds_leftovers)
       return concat("its pods would fit, but not as kube-scheduler places them: it might leave out ",

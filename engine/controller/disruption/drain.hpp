@@ -75,7 +75,7 @@ class Drain {
   Context& context_;
   HostSet pinned_;
   DrainHolds holds_;
-  solver::Random random_{0};
+  Random random_{0};
   std::set<std::string> hosts_;                      // Its sources, also earlier ones whose pods are absent.
   std::map<ReplicaKey, Destinations> destinations_;  // For look-up only.
   std::set<std::string> replanned_;             // Uids of the last wave for which other places were planned.

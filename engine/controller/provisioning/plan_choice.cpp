@@ -39,7 +39,7 @@ double cost_of_leftovers(const Problem& problem, const Plan& plan, const SolveOp
   for (Index node = 0; node < after.nodes.size(); ++node) {
     if (node >= problem.nodes.size() || !after.nodes[node].initialized) starting.push_back(node);
   }
-  solver::Random random(seed);
+  Random random(seed);
   random.shuffle(starting);
   // Its queue keeps roughly the order in which pods were made, and so a workload's replicas together.
   std::vector<std::uint64_t> turns(problem.shapes.size());

@@ -183,7 +183,7 @@ Plan Provisioner::plan_of(const Snapshot& snapshot) const {
   options.with_order = true;
   const Settings& settings = context_.settings;
   if (settings.placement == PodPlacement::kScheduler) options.keep_apart = false;
-  const Shortcuts shortcuts{settings.reports ? Effort::kFull : Effort::kNoBound, &context_.catalog_memo};
+  const Shortcuts shortcuts{settings.reports ? Effort::kFull : Effort::kNoBound, context_.catalog_memo.get()};
   return settings.placement == PodPlacement::kBind || settings.imitates_karpenter
              ? solve(snapshot.problem, options, shortcuts)
              : plan_for_scheduler(snapshot.problem, options, shortcuts);

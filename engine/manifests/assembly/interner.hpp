@@ -11,9 +11,9 @@ namespace nodesmith {
 
 // Gives equal values one position in a list.
 template <typename Value>
-class Interner {
+class OrderedInterner {
  public:
-  explicit Interner(std::vector<Value>& values) : values_(values), known_(ByValue{&values}) {}
+  explicit OrderedInterner(std::vector<Value>& values) : values_(values), known_(ByValue{&values}) {}
 
   // Equal values must come with equal hashes, which only spare comparisons.
   Index add(Value value, std::uint64_t hash) {

@@ -317,8 +317,8 @@ class PodAssembler {
   Claims claims_;
   Ownership ownership_;
   PodNames names_;
-  Interner<PodShape> shapes_;
-  Interner<Workload> workloads_;
+  OrderedInterner<PodShape> shapes_;
+  OrderedInterner<Workload> workloads_;
 
   // Keyed by address, so for look-up only.
   std::map<std::tuple<const PodTemplate*, std::string_view, std::string_view>, Siblings> siblings_;

@@ -5,7 +5,6 @@
 
 #include "manifests/document/field.hpp"
 #include "manifests/limits.hpp"
-#include "model/options.hpp"
 #include "model/text.hpp"
 
 namespace nodesmith {

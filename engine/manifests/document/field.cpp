@@ -18,22 +18,6 @@ std::uint64_t mix(std::uint64_t a, std::uint64_t b) {
   return (x ^ (x >> 29U)) * 0xbf58476d1ce4e5b9U;
 }
 
-// What someone who wrote `512MB`, `2 Gi` or `1gi` likely meant.
-std::string quantity_hint(std::string_view text) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  std::string unit(text.substr(digits));
-  std::erase(unit, ' ');
-  if (unit.size() > 1 && (unit.back() == 'B' || unit.back() == 'b')) unit.pop_back();
-  if (unit == "K") unit = "Ki";
-  for (const std::string_view known : {"Ki", "Mi", "Gi", "Ti", "m", "k", "M", "G", "T"}) {
-    const bool either_case = known != "m" && known != "M";
-    if (digits > 0 && (unit == known || (either_case && equal_ignoring_case(unit, known)))) {
-      return concat("; did you mean ", printable(text.substr(0, digits)), known, "?");
-    }
-  }
-  return "";
-}
-
 void append_key(std::string& path, std::string_view key) {
   if (!path.empty()) path += '.';
   path += printable(key);
@@ -155,17 +139,6 @@ bool Field::boolean() const {
 }
 
 bool Field::boolean_or(bool otherwise) const { return *this ? boolean() : otherwise; }
-
-Quantity Field::quantity() const {
-  constexpr std::string_view kExpected = "a quantity such as 250m, 2 or 4Gi";
-  if (!is_scalar() || is_placeholder(text())) fail_expecting(kExpected);
-  const std::string_view written = trimmed(text());
-  const auto whole = kind() == Kind::kPlain ? yaml_integer(written) : std::nullopt;
-  const auto amount = whole ? Quantity::of_units(*whole) : Quantity::parse(written);
-  if (!amount) fail(concat("expected ", kExpected, ", not ", in_quotes(written), quantity_hint(written)));
-  if (*amount < Quantity()) fail(concat("must not be negative, but is ", printable(written)));
-  return *amount;
-}
 
 void Field::check_keys(std::span<const std::string_view> known, Notices& notices, bool any_case) const {
   std::uint64_t seen = 0;  // A bit for each of the first 64 known keys.

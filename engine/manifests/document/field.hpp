@@ -11,7 +11,6 @@
 #include "manifests/document/document.hpp"
 #include "manifests/notices.hpp"
 #include "model/input_error.hpp"
-#include "model/quantity.hpp"
 
 namespace nodesmith {
 
@@ -30,6 +29,8 @@ class Field {
   [[nodiscard]] bool is_map() const { return kind() == Document::Kind::kMap; }
   [[nodiscard]] bool is_list() const { return kind() == Document::Kind::kList; }
   [[nodiscard]] bool is_scalar() const { return *this && !is_map() && !is_list(); }
+
+  [[nodiscard]] bool is_unquoted() const { return kind() == Document::Kind::kPlain; }
 
   // The exact key, or else one that differs in case. Of a repeated key, the last. `key` must outlive the
   // result.
@@ -58,7 +59,6 @@ class Field {
   [[nodiscard]] double number() const;  // Finite.
   [[nodiscard]] bool boolean() const;
   [[nodiscard]] bool boolean_or(bool otherwise) const;
-  [[nodiscard]] Quantity quantity() const;  // 0 or more.
 
   // Warns of each key of this map that is not among `known`, with the one likely meant, and of repeated keys.
   // A key that differs only in case is read, and is warned of unless `any_case`.
@@ -76,6 +76,7 @@ class Field {
   [[nodiscard]] int line() const { return static_cast<int>(value().line); }
   [[nodiscard]] Place place() const;  // Walks the document: for messages only.
   [[noreturn]] void fail(const std::string& text) const;
+  [[noreturn]] void fail_expecting(std::string_view expected) const;
 
  private:
   [[nodiscard]] const Document::Value& value() const { return document_->values[index_]; }
@@ -83,7 +84,6 @@ class Field {
     return missing_.empty() ? value().kind : Document::Kind::kNull;
   }
   [[nodiscard]] Children children() const;
-  [[noreturn]] void fail_expecting(std::string_view expected) const;
 
   const Document* document_;
   std::uint32_t index_;       // Of the value or, if that is missing, of its nearest ancestor.

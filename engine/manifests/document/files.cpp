@@ -10,7 +10,6 @@
 #include "manifests/document/scalars.hpp"
 #include "manifests/limits.hpp"
 #include "model/input_error.hpp"
-#include "model/options.hpp"
 #include "model/text.hpp"
 
 namespace nodesmith {

@@ -15,7 +15,7 @@ void check_container_resource(Field entry) {
   constexpr std::array kStandard{resource::kCpu, resource::kMemory, resource::kEphemeralStorage};
   const std::string_view name = entry.key();
   if (name.find('/') != std::string_view::npos) {
-    const Quantity quantity = entry ? entry.quantity() : Quantity();
+    const Quantity quantity = entry ? read_quantity(entry) : Quantity();
     if (quantity != Quantity::of_units(quantity.units()) &&
         name.find("kubernetes.io/") == std::string_view::npos) {
       entry.fail("must be a whole number, as every extended resource");
@@ -66,7 +66,7 @@ void count_resize(Field container, Field status, Field statuses, Quantities& req
     for (const Field held : {actual["resources"]["requests"], actual["allocatedResources"]}) {
       for (const Field entry : held.entries()) {
         Quantity& request = requests[resource_name(entry)];
-        request = std::max(request, entry.quantity());
+        request = std::max(request, read_quantity(entry));
       }
     }
   }

@@ -165,7 +165,7 @@ ClaimSpec read_claim_spec(Field claim, Notices& notices) {
   const Field annotated = claim["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"];
   if (const Field name = annotated ? annotated : spec["storageClassName"]) read.storage_class = name.string();
   if (const Field size = spec["resources"]["requests"]["storage"]; size && !is_placeholder(size.text())) {
-    read.size = size.quantity();
+    read.size = read_quantity(size);
   }
   return read;
 }

@@ -117,7 +117,7 @@ void read_volume(const Object& object, Inventory& inventory, Notices& notices) {
                       .driver = driver_of_volume(spec),
                       .reachable_from = read_node_terms(spec["nodeAffinity"]["required"], notices),
                       .deleting = object.is_deleting()};
-  if (const Field size = spec["capacity"]["storage"]) volume.offer.size = size.quantity();
+  if (const Field size = spec["capacity"]["storage"]) volume.offer.size = read_quantity(size);
   if (const Field claim = spec["claimRef"]) {
     volume.reserved_for = {claim["namespace"].string_or("default"), claim["name"].string_or("")};
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/hashes.hpp"
 #include "model/special_types.hpp"
-#include "solver/util/hashing.hpp"
 
 namespace nodesmith::solver {
 

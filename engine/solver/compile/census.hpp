@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "model/hashes.hpp"
 #include "model/options.hpp"
 #include "model/problem.hpp"
-#include "solver/util/hashing.hpp"
 
 namespace nodesmith::solver {
 

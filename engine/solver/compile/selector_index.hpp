@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "model/hashes.hpp"
 #include "model/pod.hpp"
-#include "solver/util/hashing.hpp"
 
 namespace nodesmith::solver {
 

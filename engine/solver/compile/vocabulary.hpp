@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/hashes.hpp"
 #include "model/requirements.hpp"
-#include "solver/util/hashing.hpp"
 
 namespace nodesmith::solver {
 

@@ -4,9 +4,9 @@
 #include <numeric>
 #include <vector>
 
-#include "model/pod.hpp"
+#include "model/index.hpp"
 
-namespace nodesmith::solver {
+namespace nodesmith {
 
 class DisjointSets {
  public:
@@ -27,4 +27,4 @@ class DisjointSets {
   std::vector<Index> parent_;
 };
 
-}  // namespace nodesmith::solver
+}  // namespace nodesmith

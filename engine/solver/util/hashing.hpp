@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "model/pod.hpp"
+#include "model/index.hpp"
 
-namespace nodesmith::solver {
+namespace nodesmith {
 
 // Hashes numbers, strings, ranges and tuples of them, and any type with a `hash_into(Hasher&, value)`.
 class Hasher {
@@ -44,18 +44,6 @@ class Hasher {
 
   std::uint64_t state_ = 1;
 };
-
-// Equal values hash alike; fields that rarely differ alone are left out.
-inline void hash_into(Hasher& hasher, const ValueSet& values) {
-  hasher.add(values.listed()).add(values.least().value_or(0)).add(values.most().value_or(0));
-}
-inline void hash_into(Hasher& hasher, const PodSelector& selector) {
-  hasher.add(selector.namespaces).add(selector.labels);
-}
-inline void hash_into(Hasher& hasher, const Taint& taint) { hasher.add(taint.key).add(taint.value); }
-inline void hash_into(Hasher& hasher, const Toleration& toleration) {
-  hasher.add(toleration.key).add(toleration.value);
-}
 
 [[nodiscard]] std::uint64_t hash_of(const auto&... parts) {
   Hasher hasher;
@@ -133,4 +121,4 @@ Entry& slot_at(std::vector<Entry>& entries, Index at) {
   return entries[at];
 }
 
-}  // namespace nodesmith::solver
+}  // namespace nodesmith

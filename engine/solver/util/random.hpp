@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "model/pod.hpp"
+#include "model/index.hpp"
 
-namespace nodesmith::solver {
+namespace nodesmith {
 
 // SplitMix64. The standard distributions differ between libraries, and a seed must give one plan everywhere.
 class Random {
@@ -32,4 +32,4 @@ class Random {
   std::uint64_t state_;
 };
 
-}  // namespace nodesmith::solver
+}  // namespace nodesmith

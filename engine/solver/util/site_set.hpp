@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "model/hashes.hpp"
 #include "model/pod.hpp"
-#include "solver/util/hashing.hpp"
 
 namespace nodesmith::solver {
 

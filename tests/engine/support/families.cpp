@@ -10,8 +10,6 @@
 namespace nodesmith::testing {
 namespace {
 
-using solver::Random;
-
 constexpr Amount kMebibyte = 1 << 20;
 
 void add_types(ProblemBuilder& builder, Random& random) {

@@ -11,7 +11,7 @@ namespace nodesmith::testing {
 struct RandomScan {
   std::vector<float> needs, values, scales, left, weights;
 
-  RandomScan(std::size_t count, std::size_t dims, solver::Random& random)
+  RandomScan(std::size_t count, std::size_t dims, Random& random)
       : needs(count * dims), values(count), scales(dims, 1.0F / 24), left(dims), weights(dims) {
     for (float& need : needs) need = static_cast<float>(random.below(12));
     for (float& value : values) value = static_cast<float>(random.below(8));

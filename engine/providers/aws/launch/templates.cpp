@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "manifests/values.hpp"
 #include "model/text.hpp"
 #include "providers/aws/labels.hpp"
 #include "providers/aws/launch/user_data.hpp"
@@ -62,7 +63,7 @@ void add_volumes(const Section& mappings, const Ec2Class& node_class) {
     const Field ebs = written["ebs"];
     mapping.copy("DeviceName", written["deviceName"]);
     if (const Field size = ebs["volumeSize"])
-      mapping.set("Ebs.VolumeSize", std::to_string((size.quantity().units() + kGi - 1) / kGi));
+      mapping.set("Ebs.VolumeSize", std::to_string((read_quantity(size).units() + kGi - 1) / kGi));
     for (const auto& [name, key] : Pairs{{"VolumeType", "volumeType"},
                                          {"Iops", "iops"},
                                          {"Throughput", "throughput"},
