@@ -1,9 +1,9 @@
 #include <utility>
 
 #include "bindings.hpp"
+#include "catalog/file/export.hpp"
+#include "catalog/filter.hpp"
 #include "loader/load.hpp"
-#include "providers/catalog_export.hpp"
-#include "providers/catalog_filter.hpp"
 #include "report/catalog_rows.hpp"
 
 namespace nodesmith::bindings {

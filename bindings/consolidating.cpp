@@ -2,8 +2,8 @@
 
 #include "bindings.hpp"
 #include "disruption/consolidate.hpp"
+#include "loader/edits/state_writer.hpp"
 #include "loader/load.hpp"
-#include "loader/state_writer.hpp"
 #include "report/plan_document.hpp"
 
 namespace nodesmith::bindings {

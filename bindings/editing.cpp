@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "bindings.hpp"
-#include "loader/edits.hpp"
+#include "document/files.hpp"
+#include "document/typos.hpp"
+#include "loader/edits/edits.hpp"
 #include "loader/offerings.hpp"
-#include "manifests/document/files.hpp"
-#include "providers/slips.hpp"
 
 namespace nodesmith::bindings {
 namespace {

@@ -1,7 +1,7 @@
 #include <exception>
 
+#include "base/errors.hpp"
 #include "bindings.hpp"
-#include "model/input_error.hpp"
 #include "model/options.hpp"
 
 namespace nodesmith::bindings {

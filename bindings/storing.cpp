@@ -1,6 +1,6 @@
 #include "bindings.hpp"
-#include "loader/state_writer.hpp"
-#include "storage/storage.hpp"
+#include "loader/edits/state_writer.hpp"
+#include "serialize/serialize.hpp"
 
 namespace nodesmith::bindings {
 namespace {

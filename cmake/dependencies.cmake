@@ -10,6 +10,15 @@ endmacro()
 nodesmith_require(TBB libtbb-dev CONFIG PATHS ${PYPI_TBB})
 nodesmith_require(Eigen3 libeigen3-dev CONFIG PATHS ${PYPI_EIGEN})
 
+# The static library, so that a wheel needs no libyaml where it is installed.
+find_path(YAML_INCLUDE_DIR yaml.h)
+find_library(YAML_LIBRARY NAMES libyaml.a yaml)
+if(NOT YAML_INCLUDE_DIR OR NOT YAML_LIBRARY)
+  message(FATAL_ERROR "libyaml is missing. On Debian or Ubuntu: apt-get install libyaml-dev")
+endif()
+add_library(yaml UNKNOWN IMPORTED)
+set_target_properties(yaml PROPERTIES IMPORTED_LOCATION ${YAML_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${YAML_INCLUDE_DIR})
+
 find_package(nlohmann_json CONFIG QUIET)
 if(NOT nlohmann_json_FOUND AND PYPI_JSON)
   # PyPI has the headers alone, with no CMake package.

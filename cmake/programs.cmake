@@ -13,10 +13,11 @@ function(nodesmith_carry_libraries target folder)
   install(SCRIPT ${PROJECT_SOURCE_DIR}/cmake/carry_libraries.cmake COMPONENT ${target})
 endfunction()
 
-# nodesmith_program(NAME bin|lib/nodesmith PURPOSE [MISSING package...] LINK target...): a program from the
-# sources in this folder. If packages are missing, it is one that only says so, and the rest still installs.
-function(nodesmith_program name folder purpose)
-  cmake_parse_arguments(ARG "" "" "MISSING;LINK" ${ARGN})
+# nodesmith_program(JOB bin|lib/nodesmith PURPOSE [MISSING package...] ON layer... [USES library...]): the program
+# nodesmith-JOB, from programs/JOB. If packages are missing, it is one that only says so, and the rest still installs.
+function(nodesmith_program job folder purpose)
+  cmake_parse_arguments(ARG "" "" "MISSING;ON;USES" ${ARGN})
+  set(name nodesmith-${job})
   if(ARG_MISSING)
     list(JOIN ARG_MISSING " " packages)
     string(CONCAT advice "nodesmith was built without the libraries for ${purpose}. Install them, on Debian or "
@@ -26,10 +27,8 @@ function(nodesmith_program name folder purpose)
     target_compile_definitions(${name} PRIVATE ADVICE="${advice}"
                                STREAM=$<IF:$<STREQUAL:${folder},bin>,stderr,stdout>)
   else()
-    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-    add_executable(${name} ${sources})
-    target_link_libraries(${name} PRIVATE ${ARG_LINK})
-    target_precompile_headers(${name} REUSE_FROM standard_headers)
+    add_executable(${name})
+    nodesmith_sources(${name} programs/${job} ON ${ARG_ON} USES ${ARG_USES})
   endif()
   # Unlike the newer RUNPATH, an RPATH also serves the libraries' own needs.
   target_link_options(${name} PRIVATE LINKER:--disable-new-dtags)

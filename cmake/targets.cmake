@@ -13,20 +13,39 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
 add_library(standard_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
 target_precompile_headers(standard_headers PRIVATE ${standard_headers})
 
-# nodesmith_library(NAME [PUBLIC target...] [PRIVATE target...] [EXCEPT folder...]): every source below
-# this folder.
-function(nodesmith_library name)
-  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE;EXCEPT" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  foreach(folder IN LISTS ARG_EXCEPT)
-    file(GLOB_RECURSE others ${folder}/*.cpp)
-    list(REMOVE_ITEM sources ${others})
-  endforeach()
-  add_library(nodesmith_${name} STATIC ${sources})
+# Gives TARGET the sources below FOLDER, and lets it include the headers there. The include path has only a link
+# to that folder, so the compiler finds no header of a layer that the target does not link.
+function(nodesmith_sources target folder)
+  cmake_parse_arguments(ARG "" "" "ON;USES" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  target_sources(${target} PRIVATE ${sources})
+  set(root ${CMAKE_CURRENT_BINARY_DIR}/include/${folder})
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
+  target_include_directories(${target} PUBLIC ${root})
+  list(TRANSFORM ARG_ON REPLACE "^(.*/)?(.+)$" "nodesmith::\\2")
+  target_link_libraries(${target} PUBLIC ${ARG_ON} PRIVATE ${ARG_USES})
+  target_precompile_headers(${target} REUSE_FROM standard_headers)
+endfunction()
+
+# nodesmith_layer(FOLDER [ON layer...] [USES library...] [PRIVATE_SUBFOLDERS]): the library nodesmith::NAME, where
+# NAME is the last part of FOLDER.
+function(nodesmith_layer folder)
+  cmake_parse_arguments(ARG PRIVATE_SUBFOLDERS "" "" ${ARGN})
+  cmake_path(GET folder FILENAME name)
+  add_library(nodesmith_${name} STATIC)
   add_library(nodesmith::${name} ALIAS nodesmith_${name})
-  target_include_directories(nodesmith_${name} PUBLIC ${PROJECT_SOURCE_DIR}/engine)
-  target_link_libraries(nodesmith_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
-  target_precompile_headers(nodesmith_${name} REUSE_FROM standard_headers)
+  nodesmith_sources(nodesmith_${name} ${folder} ${ARG_UNPARSED_ARGUMENTS})
+  if(ARG_PRIVATE_SUBFOLDERS)
+    set(root ${CMAKE_CURRENT_BINARY_DIR}/public/${folder})
+    file(MAKE_DIRECTORY ${root}/${folder})
+    file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.hpp)
+    foreach(header IN LISTS headers)
+      file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${header} ${root}/${header} SYMBOLIC)
+    endforeach()
+    set_target_properties(nodesmith_${name} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ${root})
+  endif()
 endfunction()
 
 # nodesmith_test(FOLDER target...): one GoogleTest program from the sources in FOLDER.

@@ -1,10 +1,10 @@
 // Our JSON parser against nlohmann's.
-#include "manifests/document/json.hpp"
+#include "document/json.hpp"
 
 #include <nlohmann/json.hpp>
 
+#include "document/field.hpp"
 #include "fuzzing.hpp"
-#include "manifests/document/field.hpp"
 
 using namespace nodesmith;
 

@@ -1,7 +1,7 @@
 #include "model/quantity.hpp"
 
+#include "document/scalars.hpp"
 #include "fuzzing.hpp"
-#include "manifests/document/scalars.hpp"
 #include "model/resources.hpp"
 
 using namespace nodesmith;

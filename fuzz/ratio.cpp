@@ -2,8 +2,8 @@
 
 #include <stdexcept>
 
+#include "base/text.hpp"
 #include "fuzzing.hpp"
-#include "model/text.hpp"
 
 using namespace nodesmith;
 

@@ -1,9 +1,9 @@
-#include "model/time.hpp"
+#include "base/time.hpp"
 
 #include <stdexcept>
 
+#include "base/cron.hpp"
 #include "fuzzing.hpp"
-#include "model/schedule.hpp"
 
 using namespace nodesmith;
 using namespace std::chrono_literals;

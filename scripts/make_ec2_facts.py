@@ -57,7 +57,7 @@ def joined(*columns: str) -> Callable[[Row], str]:
     return lambda row: ":".join(row[column] for column in columns) if row[columns[0]] else ""
 
 
-# In the order in which engine/providers/aws/embedded_facts.cpp reads them.
+# In the order in which engine/catalog/ec2/embedded_facts.cpp reads them.
 COLUMNS: dict[str, Callable[[Row], str]] = {
     "name": copied("name"),
     "arch": copied("arch"),
@@ -116,7 +116,7 @@ def facts_text(data: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=PROJECT.parent / "shared/data/ec2")
-    parser.add_argument("--output", type=Path, default=PROJECT / "engine/providers/aws/ec2_facts.txt")
+    parser.add_argument("--output", type=Path, default=PROJECT / "engine/catalog/ec2/ec2_facts.txt")
     arguments = parser.parse_args()
     arguments.output.write_text(facts_text(arguments.data), encoding="utf-8")
 

@@ -2,8 +2,8 @@
 
 #include <benchmark/benchmark.h>
 
-#include "model/text.hpp"
-#include "solver/gate/cluster.hpp"
+#include "base/text.hpp"
+#include "solver/feasibility/placement_state.hpp"
 #include "support/builder.hpp"
 #include "support/families.hpp"
 #include "support/random_scan.hpp"

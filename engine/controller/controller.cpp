@@ -3,17 +3,17 @@
 #include <optional>
 #include <utility>
 
-#include "controller/common/metered_provider.hpp"
 #include "controller/disruption/disruptor.hpp"
-#include "controller/lifecycle/claims.hpp"
 #include "controller/lifecycle/custom_status.hpp"
 #include "controller/lifecycle/garbage.hpp"
+#include "controller/lifecycle/node_claims.hpp"
 #include "controller/lifecycle/node_termination.hpp"
 #include "controller/lifecycle/repair.hpp"
 #include "controller/lifecycle/static_pools.hpp"
 #include "controller/provisioning/binder.hpp"
 #include "controller/provisioning/provisioner.hpp"
 #include "controller/provisioning/ratios.hpp"
+#include "controller/state/metered_provider.hpp"
 
 namespace nodesmith::controller {
 namespace {

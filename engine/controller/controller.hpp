@@ -3,11 +3,11 @@
 #include <functional>
 #include <memory>
 
+#include "base/clock.hpp"
+#include "cluster/api.hpp"
+#include "cluster/provider.hpp"
+#include "cluster/telemetry.hpp"
 #include "controller/settings.hpp"
-#include "providers/provider.hpp"
-#include "world/clock.hpp"
-#include "world/cluster.hpp"
-#include "world/telemetry.hpp"
 
 namespace nodesmith::controller {
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/time.hpp"
+#include "cluster/kinds.hpp"
 #include "model/options.hpp"
-#include "model/time.hpp"
-#include "world/kinds.hpp"
 
 namespace nodesmith::controller {
 

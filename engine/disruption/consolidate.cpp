@@ -8,15 +8,15 @@
 #include <stdexcept>
 #include <utility>
 
+#include "base/text.hpp"
 #include "disruption/daemons.hpp"
 #include "disruption/draining.hpp"
 #include "disruption/notices.hpp"
 #include "disruption/search.hpp"
 #include "disruption/successors.hpp"
 #include "model/applying.hpp"
-#include "model/text.hpp"
+#include "solver/deadline.hpp"
 #include "solver/solve.hpp"
-#include "solver/util/pace.hpp"
 
 namespace nodesmith::disruption {
 namespace {

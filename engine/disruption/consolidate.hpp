@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "disruption/walk.hpp"
-#include "model/input_error.hpp"
+#include "base/errors.hpp"
+#include "disruption/drain_order.hpp"
 
 namespace nodesmith::disruption {
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "disruption/guards.hpp"
+#include "disruption/blockers.hpp"
 #include "disruption/successors.hpp"
 #include "model/applying.hpp"
 #include "solver/solve.hpp"

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::disruption {
 namespace {

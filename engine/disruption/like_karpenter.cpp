@@ -4,7 +4,7 @@
 #include <span>
 #include <utility>
 
-#include "solver/util/random.hpp"
+#include "base/random.hpp"
 
 namespace nodesmith::disruption {
 namespace {

@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
+#include "base/time.hpp"
 #include "model/disruption.hpp"
 #include "model/options.hpp"
 #include "model/plan.hpp"
-#include "model/time.hpp"
 #include "solver/shortcuts.hpp"
 
 namespace nodesmith::disruption {

@@ -5,8 +5,8 @@
 #include <set>
 #include <string>
 
+#include "base/text.hpp"
 #include "disruption/daemons.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::disruption {
 namespace {

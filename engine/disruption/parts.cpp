@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "solver/util/disjoint_sets.hpp"
+#include "base/disjoint_sets.hpp"
 
 namespace nodesmith::disruption {
 namespace {

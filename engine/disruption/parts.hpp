@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "disruption/guards.hpp"
+#include "disruption/blockers.hpp"
 #include "disruption/move.hpp"
 
 namespace nodesmith::disruption {

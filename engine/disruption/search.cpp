@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::disruption {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "disruption/trial.hpp"
+#include "disruption/scheduling_simulation.hpp"
 
 namespace nodesmith::disruption {
 

@@ -6,9 +6,9 @@
 #include <tuple>
 #include <utility>
 
+#include "base/random.hpp"
 #include "disruption/successors.hpp"
 #include "model/applying.hpp"
-#include "solver/util/random.hpp"
 
 namespace nodesmith::disruption {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "kube/encode.hpp"
-#include "kube/json.hpp"
+#include "base/text.hpp"
+#include "cluster/encode.hpp"
+#include "document/json_text.hpp"
 #include "kube/paths.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::kube {
 namespace {

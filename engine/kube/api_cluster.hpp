@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "cluster/api.hpp"
+#include "cluster/telemetry.hpp"
 #include "kube/client.hpp"
-#include "world/cluster.hpp"
-#include "world/telemetry.hpp"
 
 namespace nodesmith::kube {
 

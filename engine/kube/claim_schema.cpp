@@ -4,11 +4,11 @@
 #include <array>
 #include <utility>
 
-#include "kube/json.hpp"
+#include "base/text.hpp"
+#include "document/json_text.hpp"
+#include "document/scalars.hpp"
 #include "kube/paths.hpp"
 #include "kube/string_rule.hpp"
-#include "manifests/document/scalars.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::kube {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "document/field.hpp"
 #include "kube/client.hpp"
-#include "manifests/document/field.hpp"
 
 // Whether the cluster's NodeClaim CRD takes the claims that we write. It goes by the schema that the API
 // server publishes and not by a trial claim, since a dry run may create nothing.

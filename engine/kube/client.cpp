@@ -5,9 +5,9 @@
 #include <optional>
 #include <utility>
 
-#include "kube/json.hpp"
-#include "manifests/document/scalars.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "document/json_text.hpp"
+#include "document/scalars.hpp"
 
 namespace nodesmith::kube {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/clock.hpp"
 #include "kube/credentials.hpp"
 #include "net/http.hpp"
-#include "world/clock.hpp"
 
 namespace nodesmith::kube {
 

@@ -7,13 +7,13 @@
 #include <sstream>
 #include <tuple>
 
+#include "base/text.hpp"
+#include "document/files.hpp"
+#include "document/json_text.hpp"
+#include "document/parse.hpp"
+#include "document/scalars.hpp"
 #include "kube/base64.hpp"
-#include "kube/json.hpp"
 #include "kube/paths.hpp"
-#include "manifests/document/files.hpp"
-#include "manifests/document/parse.hpp"
-#include "manifests/document/scalars.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::kube {
 namespace {

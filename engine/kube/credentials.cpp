@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "manifests/document/files.hpp"
-#include "manifests/document/scalars.hpp"
-#include "model/input_error.hpp"
-#include "model/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "document/files.hpp"
+#include "document/scalars.hpp"
 
 namespace nodesmith::kube {
 namespace {

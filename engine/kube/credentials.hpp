@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "kube/config.hpp"
 #include "kube/exec_plugin.hpp"
-#include "world/clock.hpp"
 
 namespace nodesmith::kube {
 

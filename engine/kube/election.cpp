@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "kube/json.hpp"
+#include "base/text.hpp"
+#include "document/json_text.hpp"
 #include "kube/paths.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::kube {
 namespace {

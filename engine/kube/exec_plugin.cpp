@@ -14,9 +14,9 @@
 #include <utility>
 #include <vector>
 
-#include "kube/json.hpp"
-#include "manifests/document/scalars.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "document/json_text.hpp"
+#include "document/scalars.hpp"
 
 namespace nodesmith::kube {
 namespace {

@@ -1,7 +1,7 @@
 #include "kube/guarded_election.hpp"
 
-#include "manifests/document/scalars.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "document/scalars.hpp"
 
 namespace nodesmith::kube {
 

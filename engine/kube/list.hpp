@@ -3,9 +3,9 @@
 #include <functional>
 #include <string>
 
+#include "cluster/kinds.hpp"
+#include "document/field.hpp"
 #include "kube/client.hpp"
-#include "manifests/document/field.hpp"
-#include "world/kinds.hpp"
 
 namespace nodesmith::kube {
 

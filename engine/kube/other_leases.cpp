@@ -2,10 +2,10 @@
 
 #include <utility>
 
+#include "base/text.hpp"
+#include "document/json_text.hpp"
 #include "kube/election.hpp"
-#include "kube/json.hpp"
 #include "kube/paths.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::kube {
 

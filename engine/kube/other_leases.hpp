@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "document/field.hpp"
 #include "kube/client.hpp"
-#include "manifests/document/field.hpp"
 
 namespace nodesmith::kube {
 

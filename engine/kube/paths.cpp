@@ -2,8 +2,8 @@
 
 #include <cctype>
 
+#include "base/text.hpp"
 #include "manifests/objects/kinds.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::kube {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "world/kinds.hpp"
+#include "cluster/kinds.hpp"
 
 namespace nodesmith::kube {
 

@@ -5,12 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include "kube/json.hpp"
+#include "base/text.hpp"
+#include "document/json_text.hpp"
+#include "kube/access_check.hpp"
 #include "kube/list.hpp"
 #include "kube/paths.hpp"
 #include "kube/snapshot_fields.hpp"
-#include "kube/survey.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::kube {
 namespace {

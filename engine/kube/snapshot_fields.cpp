@@ -1,6 +1,6 @@
 #include "kube/snapshot_fields.hpp"
 
-#include "manifests/document/parse.hpp"
+#include "document/parse.hpp"
 
 namespace nodesmith::kube {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "manifests/document/field.hpp"
+#include "document/field.hpp"
 
 namespace nodesmith::kube {
 

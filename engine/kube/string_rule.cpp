@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "manifests/document/scalars.hpp"
+#include "document/scalars.hpp"
 
 namespace nodesmith::kube {
 namespace {

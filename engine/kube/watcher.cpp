@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "kube/json.hpp"
+#include "base/text.hpp"
+#include "document/json_text.hpp"
 #include "kube/paths.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::kube {
 namespace {

@@ -7,10 +7,10 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "cluster/cache.hpp"
+#include "cluster/telemetry.hpp"
 #include "kube/client.hpp"
 #include "kube/list.hpp"
-#include "world/cache.hpp"
-#include "world/telemetry.hpp"
 
 namespace nodesmith::kube {
 

@@ -4,15 +4,15 @@
 #include <tuple>
 #include <utility>
 
+#include "base/text.hpp"
+#include "catalog/ec2/catalog.hpp"
+#include "catalog/ec2/labels.hpp"
+#include "catalog/ec2/node_class_reader.hpp"
+#include "catalog/kwok/catalog.hpp"
+#include "document/typos.hpp"
 #include "loader/discovered_capacity.hpp"
 #include "loader/zones.hpp"
 #include "model/options.hpp"
-#include "model/text.hpp"
-#include "providers/aws/catalog.hpp"
-#include "providers/aws/labels.hpp"
-#include "providers/aws/node_class_reader.hpp"
-#include "providers/kwok/catalog.hpp"
-#include "providers/slips.hpp"
 
 namespace nodesmith {
 

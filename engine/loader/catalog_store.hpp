@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "loader/basis.hpp"
+#include "document/notices.hpp"
+#include "loader/loaded_objects.hpp"
 #include "manifests/manifests.hpp"
-#include "manifests/notices.hpp"
 
 namespace nodesmith {
 

@@ -4,12 +4,12 @@
 #include <set>
 #include <vector>
 
-#include "model/text.hpp"
-#include "providers/aws/capacity.hpp"
-#include "providers/aws/embedded_facts.hpp"
-#include "providers/aws/labels.hpp"
-#include "providers/aws/node_class_reader.hpp"
-#include "providers/slips.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/capacity.hpp"
+#include "catalog/ec2/embedded_facts.hpp"
+#include "catalog/ec2/labels.hpp"
+#include "catalog/ec2/node_class_reader.hpp"
+#include "document/typos.hpp"
 
 namespace nodesmith {
 namespace {

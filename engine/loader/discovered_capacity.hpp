@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "catalog/ec2/node_class.hpp"
+#include "document/notices.hpp"
 #include "manifests/manifests.hpp"
-#include "manifests/notices.hpp"
-#include "providers/aws/node_class.hpp"
 
 namespace nodesmith {
 

@@ -6,8 +6,15 @@
 #include <iterator>
 #include <utility>
 
-#include "loader/basis.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/catalog.hpp"
+#include "catalog/ec2/labels.hpp"
+#include "catalog/file/reader.hpp"
+#include "catalog/kwok/catalog.hpp"
+#include "catalog/overlay.hpp"
+#include "document/typos.hpp"
 #include "loader/catalog_store.hpp"
+#include "loader/loaded_objects.hpp"
 #include "loader/node_prices.hpp"
 #include "loader/pool_checks.hpp"
 #include "loader/pools.hpp"
@@ -15,13 +22,6 @@
 #include "manifests/manifests.hpp"
 #include "manifests/stages.hpp"
 #include "manifests/values.hpp"
-#include "model/text.hpp"
-#include "providers/aws/catalog.hpp"
-#include "providers/aws/labels.hpp"
-#include "providers/kwok/catalog.hpp"
-#include "providers/kwok/file.hpp"
-#include "providers/overlay.hpp"
-#include "providers/slips.hpp"
 
 namespace nodesmith {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "manifests/source.hpp"
-#include "model/input_error.hpp"
+#include "base/errors.hpp"
+#include "document/source.hpp"
 #include "model/problem.hpp"
 
 namespace nodesmith {

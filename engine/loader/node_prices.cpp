@@ -5,9 +5,9 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "base/text.hpp"
 #include "loader/pools.hpp"
-#include "model/text.hpp"
-#include "providers/instance_types.hpp"
+#include "model/instance_types.hpp"
 
 namespace nodesmith {
 namespace {

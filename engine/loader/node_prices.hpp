@@ -2,9 +2,9 @@
 
 #include <span>
 
+#include "document/notices.hpp"
 #include "loader/catalog_store.hpp"
 #include "loader/repricer.hpp"
-#include "manifests/notices.hpp"
 #include "model/problem.hpp"
 
 namespace nodesmith {

@@ -4,9 +4,9 @@
 #include <set>
 #include <utility>
 
-#include "manifests/document/parse.hpp"
+#include "document/parse.hpp"
 #include "manifests/values.hpp"
-#include "providers/instance_types.hpp"
+#include "model/instance_types.hpp"
 
 namespace nodesmith {
 

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "manifests/source.hpp"
+#include "catalog/filter.hpp"
+#include "document/source.hpp"
 #include "model/problem.hpp"
-#include "providers/catalog_filter.hpp"
 
 // Questions about requirements and catalogs, for callers outside the solver.
 namespace nodesmith {

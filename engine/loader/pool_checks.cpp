@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "model/text.hpp"
-#include "providers/aws/labels.hpp"
-#include "providers/kwok/catalog.hpp"
-#include "providers/slips.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/labels.hpp"
+#include "catalog/kwok/catalog.hpp"
+#include "document/typos.hpp"
 
 namespace nodesmith {
 namespace {

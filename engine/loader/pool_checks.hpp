@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "manifests/notices.hpp"
+#include "document/notices.hpp"
 #include "model/problem.hpp"
 
 namespace nodesmith {

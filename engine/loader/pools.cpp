@@ -5,10 +5,10 @@
 #include <set>
 #include <string>
 
-#include "kube/json.hpp"
-#include "model/text.hpp"
-#include "providers/aws/labels.hpp"
-#include "providers/kwok/catalog.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/labels.hpp"
+#include "catalog/kwok/catalog.hpp"
+#include "document/json_text.hpp"
 
 namespace nodesmith {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "document/notices.hpp"
 #include "manifests/manifests.hpp"
-#include "manifests/notices.hpp"
 
 namespace nodesmith {
 

@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "kube/json.hpp"
-#include "model/text.hpp"
-#include "providers/catalog_filter.hpp"
-#include "providers/instance_types.hpp"
+#include "base/text.hpp"
+#include "catalog/filter.hpp"
+#include "document/json_text.hpp"
+#include "model/instance_types.hpp"
 
 namespace nodesmith {
 namespace {

@@ -7,12 +7,12 @@
 #include <set>
 #include <string_view>
 
-#include "model/text.hpp"
-#include "providers/aws/embedded_facts.hpp"
-#include "providers/aws/labels.hpp"
-#include "providers/aws/node_class_reader.hpp"
-#include "providers/kwok/catalog.hpp"
-#include "providers/slips.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/embedded_facts.hpp"
+#include "catalog/ec2/labels.hpp"
+#include "catalog/ec2/node_class_reader.hpp"
+#include "catalog/kwok/catalog.hpp"
+#include "document/typos.hpp"
 
 namespace nodesmith {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "catalog/ec2/facts.hpp"
+#include "document/notices.hpp"
 #include "manifests/manifests.hpp"
-#include "manifests/notices.hpp"
-#include "providers/aws/facts.hpp"
 
 namespace nodesmith {
 

@@ -3,9 +3,9 @@
 #include <set>
 #include <utility>
 
+#include "document/parse.hpp"
 #include "manifests/assembly/nodes.hpp"
 #include "manifests/assembly/pods.hpp"
-#include "manifests/document/parse.hpp"
 #include "manifests/objects/collector.hpp"
 #include "manifests/stages.hpp"
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "manifests/document/document.hpp"
-#include "manifests/source.hpp"
-#include "model/input_error.hpp"
+#include "base/errors.hpp"
+#include "document/document.hpp"
+#include "document/source.hpp"
 #include "model/problem.hpp"
 
 namespace nodesmith {

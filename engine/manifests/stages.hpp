@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "document/notices.hpp"
 #include "manifests/manifests.hpp"
-#include "manifests/notices.hpp"
 #include "manifests/objects/inventory.hpp"
 
 // The two halves of read_manifests(), for a caller who keeps the objects in order to change them.

@@ -4,8 +4,8 @@
 #include <tuple>
 #include <utility>
 
-#include "manifests/document/scalars.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "document/scalars.hpp"
 
 namespace nodesmith {
 namespace {

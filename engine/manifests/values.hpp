@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "manifests/document/field.hpp"
-#include "manifests/notices.hpp"
+#include "document/field.hpp"
+#include "document/notices.hpp"
 #include "model/labels.hpp"
 #include "model/pod.hpp"
 #include "model/requirements.hpp"

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/cron.hpp"
+#include "base/time.hpp"
 #include "model/requirements.hpp"
-#include "model/schedule.hpp"
-#include "model/time.hpp"
 
 // What users say about when nodes and pods may be disturbed.
 namespace nodesmith {

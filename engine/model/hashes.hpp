@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/hashing.hpp"
 #include "model/pod.hpp"
-#include "solver/util/hashing.hpp"
 
 namespace nodesmith {
 

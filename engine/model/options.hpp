@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "model/input_error.hpp"
+#include "base/errors.hpp"
 
 namespace nodesmith {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/index.hpp"
+#include "base/index.hpp"
 #include "model/labels.hpp"
 #include "model/requirements.hpp"
 #include "model/resources.hpp"

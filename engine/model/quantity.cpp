@@ -4,7 +4,7 @@
 #include <array>
 #include <limits>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith {
 namespace {

@@ -6,7 +6,7 @@
 #include <limits>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith {
 namespace {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/sorted_map.hpp"
 #include "model/labels.hpp"
-#include "model/sorted_map.hpp"
 
 namespace nodesmith {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/sorted_map.hpp"
 #include "model/quantity.hpp"
-#include "model/sorted_map.hpp"
 
 namespace nodesmith {
 

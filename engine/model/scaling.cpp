@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith {
 

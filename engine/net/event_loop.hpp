@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
+#include "base/clock.hpp"
 #include "net/http.hpp"
-#include "world/clock.hpp"
 
 namespace nodesmith::net {
 

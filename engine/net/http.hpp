@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/time.hpp"
+#include "base/time.hpp"
 
 namespace nodesmith::net {
 

@@ -12,7 +12,7 @@
 #include <new>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::net {
 namespace {

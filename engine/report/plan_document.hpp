@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "disruption/consolidate.hpp"
+#include "document/emitter.hpp"
 #include "model/plan.hpp"
 #include "model/problem.hpp"
-#include "report/emitter.hpp"
 #include "report/summary.hpp"
 
 namespace nodesmith {

@@ -3,7 +3,7 @@
 #include <map>
 #include <stdexcept>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "world/shapes.hpp"
+#include "cluster/shapes.hpp"
 
 namespace nodesmith::simulation {
 

@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <unordered_set>
 
-#include "kube/encode.hpp"
-#include "kube/json.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "cluster/encode.hpp"
+#include "document/json_text.hpp"
 
 namespace nodesmith::simulation {
 namespace {

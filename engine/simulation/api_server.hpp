@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "world/clock.hpp"
-#include "world/cluster.hpp"
+#include "base/clock.hpp"
+#include "cluster/api.hpp"
 
 namespace nodesmith::simulation {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/time.hpp"
-#include "solver/util/random.hpp"
+#include "base/random.hpp"
+#include "base/time.hpp"
 
 namespace nodesmith::simulation {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/text.hpp"
-#include "providers/instance_types.hpp"
+#include "base/text.hpp"
+#include "cluster/names.hpp"
+#include "model/instance_types.hpp"
 #include "providers/kwok/stock.hpp"
-#include "world/names.hpp"
 
 namespace nodesmith::simulation {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "providers/provider.hpp"
+#include "cluster/provider.hpp"
 #include "simulation/api_server.hpp"
 #include "simulation/chance.hpp"
 #include "simulation/kubelets.hpp"

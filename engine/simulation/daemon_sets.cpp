@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "model/text.hpp"
-#include "world/snapshot.hpp"
+#include "base/text.hpp"
+#include "cluster/snapshot.hpp"
 
 namespace nodesmith::simulation {
 

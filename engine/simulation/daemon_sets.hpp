@@ -4,11 +4,11 @@
 #include <map>
 #include <string>
 
+#include "cluster/work_queue.hpp"
 #include "simulation/allocations.hpp"
 #include "simulation/api_server.hpp"
 #include "simulation/timings.hpp"
 #include "simulation/workloads.hpp"
-#include "world/work_queue.hpp"
 
 namespace nodesmith::simulation {
 

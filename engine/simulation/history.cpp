@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "report/emitter.hpp"
+#include "document/emitter.hpp"
 
 namespace nodesmith::simulation {
 namespace {

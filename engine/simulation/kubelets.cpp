@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "world/names.hpp"
+#include "cluster/names.hpp"
 
 namespace nodesmith::simulation {
 namespace {

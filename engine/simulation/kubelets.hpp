@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "cluster/snapshot.hpp"
 #include "simulation/allocations.hpp"
 #include "simulation/api_server.hpp"
 #include "simulation/daemon_sets.hpp"
 #include "simulation/timings.hpp"
-#include "world/snapshot.hpp"
 
 namespace nodesmith::simulation {
 

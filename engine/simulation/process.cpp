@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kube/encode.hpp"
+#include "cluster/encode.hpp"
 
 namespace nodesmith::simulation {
 

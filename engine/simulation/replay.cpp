@@ -6,9 +6,9 @@
 #include <ranges>
 #include <utility>
 
-#include "model/input_error.hpp"
-#include "model/text.hpp"
-#include "providers/instance_types.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "model/instance_types.hpp"
 #include "simulation/meter.hpp"
 #include "simulation/pod_outcomes.hpp"
 #include "simulation/scenario_checks.hpp"

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/sorted_map.hpp"
 #include "model/labels.hpp"
-#include "model/sorted_map.hpp"
 
 namespace nodesmith::simulation {
 

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <set>
 
-#include "manifests/limits.hpp"
-#include "model/input_error.hpp"
-#include "model/text.hpp"
-#include "providers/instance_types.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "document/limits.hpp"
+#include "model/instance_types.hpp"
 
 namespace nodesmith::simulation {
 namespace {

@@ -5,9 +5,9 @@
 #include <set>
 #include <utility>
 
+#include "cluster/names.hpp"
 #include "simulation/preemption.hpp"
 #include "solver/scheduler_model.hpp"
-#include "world/names.hpp"
 
 namespace nodesmith::simulation {
 

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "cluster/snapshot.hpp"
+#include "cluster/work_queue.hpp"
 #include "simulation/allocations.hpp"
 #include "simulation/api_server.hpp"
 #include "simulation/volumes.hpp"
-#include "world/snapshot.hpp"
-#include "world/work_queue.hpp"
 
 namespace nodesmith::simulation {
 

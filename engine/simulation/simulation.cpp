@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "manifests/document/parse.hpp"
-#include "world/names.hpp"
+#include "cluster/names.hpp"
+#include "document/parse.hpp"
 
 namespace nodesmith::simulation {
 namespace {

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "model/text.hpp"
-#include "world/names.hpp"
+#include "base/text.hpp"
+#include "cluster/names.hpp"
 
 namespace nodesmith::simulation {
 namespace {

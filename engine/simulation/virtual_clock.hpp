@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "world/clock.hpp"
+#include "base/clock.hpp"
 
 namespace nodesmith::simulation {
 

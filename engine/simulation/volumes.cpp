@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "kube/json.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "document/json_text.hpp"
 
 namespace nodesmith::simulation {
 namespace {

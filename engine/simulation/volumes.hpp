@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "cluster/shapes.hpp"
 #include "simulation/api_server.hpp"
 #include "simulation/timings.hpp"
-#include "world/shapes.hpp"
 
 namespace nodesmith::simulation {
 

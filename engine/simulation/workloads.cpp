@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "kube/json.hpp"
+#include "base/text.hpp"
+#include "cluster/snapshot.hpp"
+#include "document/json_text.hpp"
 #include "manifests/objects/disruption.hpp"
-#include "model/text.hpp"
-#include "world/snapshot.hpp"
 
 namespace nodesmith::simulation {
 namespace {

@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cluster/work_queue.hpp"
 #include "simulation/api_server.hpp"
 #include "simulation/chance.hpp"
-#include "world/work_queue.hpp"
 
 namespace nodesmith::simulation {
 

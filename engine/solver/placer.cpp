@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "solver/gate/cluster.hpp"
+#include "solver/feasibility/placement_state.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith {

@@ -5,9 +5,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/random.hpp"
 #include "model/problem.hpp"
 #include "solver/placer.hpp"
-#include "solver/util/random.hpp"
 
 namespace nodesmith {
 

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "solver/cheapest.hpp"
 #include "solver/compile/catalog_index.hpp"
 #include "solver/finish/to_plan.hpp"
 #include "solver/first_fit/first_fit.hpp"
-#include "solver/keep_apart.hpp"
+#include "solver/search/cheapest.hpp"
+#include "solver/search/keep_apart.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith {

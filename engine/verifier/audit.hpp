@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "model/options.hpp"
 #include "model/plan.hpp"
 #include "model/problem.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::verifier {
 

@@ -4,11 +4,11 @@
 #include <map>
 #include <utility>
 
-#include "controller/common/hosts.hpp"
-#include "controller/common/pods.hpp"
-#include "disruption/guards.hpp"
+#include "base/text.hpp"
+#include "controller/state/hosts.hpp"
+#include "controller/state/pods.hpp"
+#include "disruption/blockers.hpp"
 #include "model/applying.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::controller {
 namespace {

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "controller/common/hosts.hpp"
-#include "controller/common/pods.hpp"
+#include "base/text.hpp"
 #include "controller/disruption/drain.hpp"
+#include "controller/state/hosts.hpp"
+#include "controller/state/pods.hpp"
 #include "disruption/daemons.hpp"
 #include "disruption/gpus.hpp"
 #include "disruption/like_karpenter.hpp"
 #include "model/applying.hpp"
-#include "model/text.hpp"
 #include "solver/scheduler_model.hpp"
 #include "solver/solve.hpp"
 

@@ -5,10 +5,10 @@
 #include <set>
 #include <string>
 
-#include "controller/common/availability.hpp"
-#include "controller/common/crew.hpp"
 #include "controller/disruption/overruns.hpp"
 #include "controller/disruption/pacer.hpp"
+#include "controller/state/availability.hpp"
+#include "controller/state/dependencies.hpp"
 #include "disruption/search.hpp"
 
 namespace nodesmith::controller {

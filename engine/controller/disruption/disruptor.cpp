@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "controller/common/hosts.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "controller/state/hosts.hpp"
 
 namespace nodesmith::controller {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "controller/disruption/command.hpp"
 #include "controller/disruption/decision.hpp"
-#include "controller/disruption/marks.hpp"
+#include "controller/disruption/taint_reconciler.hpp"
 #include "controller/disruption/waiting_daemons.hpp"
 
 namespace nodesmith::controller {

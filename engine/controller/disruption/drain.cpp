@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "controller/common/availability.hpp"
-#include "controller/common/hosts.hpp"
-#include "controller/common/pods.hpp"
+#include "base/text.hpp"
+#include "cluster/work_queue.hpp"
 #include "controller/disruption/wave.hpp"
+#include "controller/state/availability.hpp"
+#include "controller/state/hosts.hpp"
+#include "controller/state/pods.hpp"
 #include "disruption/gpus.hpp"
-#include "model/text.hpp"
-#include "world/work_queue.hpp"
 
 namespace nodesmith::controller {
 namespace {

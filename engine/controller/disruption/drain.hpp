@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/random.hpp"
 #include "controller/disruption/drain_holds.hpp"
-#include "solver/util/random.hpp"
 
 namespace nodesmith::controller {
 

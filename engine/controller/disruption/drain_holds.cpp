@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "controller/common/hosts.hpp"
-#include "controller/common/pods.hpp"
+#include "controller/state/hosts.hpp"
+#include "controller/state/pods.hpp"
 
 namespace nodesmith::controller {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "controller/common/crew.hpp"
+#include "controller/state/dependencies.hpp"
 
 namespace nodesmith::controller {
 

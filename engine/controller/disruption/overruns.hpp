@@ -5,7 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include "controller/common/context.hpp"
+#include "controller/state/context.hpp"
 
 namespace nodesmith::controller {
 

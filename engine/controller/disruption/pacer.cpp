@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "controller/common/pods.hpp"
+#include "controller/state/pods.hpp"
 #include "model/cost_share.hpp"
 
 namespace nodesmith::controller {

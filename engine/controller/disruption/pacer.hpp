@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "controller/common/context.hpp"
+#include "controller/state/context.hpp"
 
 namespace nodesmith::controller {
 

@@ -1,7 +1,7 @@
 #include "controller/disruption/waiting_daemons.hpp"
 
-#include "controller/common/pods.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "controller/state/pods.hpp"
 
 namespace nodesmith::controller {
 namespace {

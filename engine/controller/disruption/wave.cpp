@@ -4,8 +4,8 @@
 #include <map>
 #include <utility>
 
-#include "controller/common/hosts.hpp"
-#include "controller/common/pods.hpp"
+#include "controller/state/hosts.hpp"
+#include "controller/state/pods.hpp"
 #include "disruption/gpus.hpp"
 #include "disruption/waves.hpp"
 

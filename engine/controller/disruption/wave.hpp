@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "controller/common/crew.hpp"
+#include "controller/state/dependencies.hpp"
 
 namespace nodesmith::controller {
 

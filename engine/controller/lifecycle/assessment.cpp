@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "cluster/names.hpp"
 #include "manifests/assembly/nodes.hpp"
-#include "model/text.hpp"
-#include "providers/instance_types.hpp"
-#include "world/names.hpp"
+#include "model/instance_types.hpp"
 
 namespace nodesmith::controller {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "cluster/snapshot.hpp"
 #include "model/catalog.hpp"
-#include "world/snapshot.hpp"
 
 // What a claim's conditions follow from.
 namespace nodesmith::controller {

@@ -1,6 +1,6 @@
 #include "controller/lifecycle/custom_status.hpp"
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::controller {
 

@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "controller/common/bookings.hpp"
-#include "controller/common/supply.hpp"
+#include "cluster/work_queue.hpp"
 #include "controller/provisioning/provisioner.hpp"
-#include "world/work_queue.hpp"
+#include "controller/state/nominations.hpp"
+#include "controller/state/pool_catalogs.hpp"
 
 namespace nodesmith::controller {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "controller/common/context.hpp"
+#include "controller/state/context.hpp"
 
 namespace nodesmith::controller {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "cluster/work_queue.hpp"
 #include "controller/disruption/drain.hpp"
-#include "world/work_queue.hpp"
 
 namespace nodesmith::controller {
 

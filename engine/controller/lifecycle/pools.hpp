@@ -5,9 +5,9 @@
 #include <string>
 #include <utility>
 
-#include "controller/common/bookings.hpp"
-#include "controller/common/supply.hpp"
-#include "world/work_queue.hpp"
+#include "cluster/work_queue.hpp"
+#include "controller/state/nominations.hpp"
+#include "controller/state/pool_catalogs.hpp"
 
 namespace nodesmith::controller {
 

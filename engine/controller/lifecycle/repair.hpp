@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "controller/common/context.hpp"
-#include "world/work_queue.hpp"
+#include "cluster/work_queue.hpp"
+#include "controller/state/context.hpp"
 
 namespace nodesmith::controller {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <tuple>
 
-#include "controller/common/pods.hpp"
+#include "controller/state/pods.hpp"
 
 namespace nodesmith::controller {
 namespace {

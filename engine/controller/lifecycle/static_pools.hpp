@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "controller/common/bookings.hpp"
-#include "controller/common/launcher.hpp"
-#include "world/work_queue.hpp"
+#include "cluster/work_queue.hpp"
+#include "controller/state/launcher.hpp"
+#include "controller/state/nominations.hpp"
 
 namespace nodesmith::controller {
 

@@ -5,9 +5,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "controller/common/hosts.hpp"
-#include "controller/common/pods.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "controller/state/hosts.hpp"
+#include "controller/state/pods.hpp"
 
 namespace nodesmith::controller {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "controller/common/pods.hpp"
+#include "controller/state/pods.hpp"
 
 namespace nodesmith::controller {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "controller/common/crew.hpp"
+#include "controller/state/dependencies.hpp"
 
 namespace nodesmith::controller {
 

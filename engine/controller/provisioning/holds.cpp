@@ -4,8 +4,8 @@
 #include <limits>
 #include <utility>
 
-#include "controller/common/hosts.hpp"
-#include "controller/common/pods.hpp"
+#include "controller/state/hosts.hpp"
+#include "controller/state/pods.hpp"
 
 namespace nodesmith::controller {
 namespace {

@@ -6,8 +6,8 @@
 #include <set>
 #include <string>
 
+#include "cluster/work_queue.hpp"
 #include "controller/provisioning/demands.hpp"
-#include "world/work_queue.hpp"
 
 namespace nodesmith::controller {
 

@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "controller/common/pods.hpp"
+#include "base/text.hpp"
 #include "controller/provisioning/plan_choice.hpp"
+#include "controller/state/pods.hpp"
 #include "model/applying.hpp"
-#include "model/text.hpp"
 #include "solver/solve.hpp"
 
 namespace nodesmith::controller {

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "controller/common/outlook.hpp"
+#include "cluster/work_queue.hpp"
+#include "controller/state/projected_state.hpp"
 #include "model/plan.hpp"
-#include "world/work_queue.hpp"
 
 namespace nodesmith::controller {
 

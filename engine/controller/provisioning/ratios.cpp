@@ -1,8 +1,8 @@
 #include "controller/provisioning/ratios.hpp"
 
-#include "controller/common/pods.hpp"
+#include "base/text.hpp"
+#include "controller/state/pods.hpp"
 #include "manifests/objects/ratio.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::controller {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "controller/common/bookings.hpp"
+#include "controller/state/nominations.hpp"
 
 namespace nodesmith::controller {
 

@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith {
 namespace {

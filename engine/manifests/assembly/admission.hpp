@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "manifests/notices.hpp"
+#include "document/notices.hpp"
 #include "manifests/objects/inventory.hpp"
 
 namespace nodesmith {

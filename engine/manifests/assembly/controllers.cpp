@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith {
 namespace {

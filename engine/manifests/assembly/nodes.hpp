@@ -3,8 +3,8 @@
 #include <string>
 #include <unordered_map>
 
+#include "document/notices.hpp"
 #include "manifests/manifests.hpp"
-#include "manifests/notices.hpp"
 #include "manifests/objects/inventory.hpp"
 
 namespace nodesmith {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.hpp"
 #include "manifests/objects/inventory.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith {
 

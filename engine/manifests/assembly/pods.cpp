@@ -5,18 +5,18 @@
 #include <tuple>
 #include <utility>
 
+#include "base/text.hpp"
+#include "document/limits.hpp"
 #include "manifests/assembly/admission.hpp"
-#include "manifests/assembly/claims.hpp"
 #include "manifests/assembly/controllers.hpp"
 #include "manifests/assembly/interner.hpp"
 #include "manifests/assembly/nominations.hpp"
 #include "manifests/assembly/ownership.hpp"
 #include "manifests/assembly/pod_names.hpp"
-#include "manifests/limits.hpp"
+#include "manifests/assembly/volume_claims.hpp"
 #include "manifests/objects/shape_hash.hpp"
 #include "model/options.hpp"
 #include "model/static_pods.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith {
 namespace {

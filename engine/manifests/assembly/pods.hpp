@@ -1,9 +1,9 @@
 #pragma once
 
+#include "document/notices.hpp"
+#include "document/source.hpp"
 #include "manifests/assembly/nodes.hpp"
-#include "manifests/notices.hpp"
 #include "manifests/objects/inventory.hpp"
-#include "manifests/source.hpp"
 #include "model/problem.hpp"
 
 namespace nodesmith {

@@ -6,9 +6,9 @@
 #include <tuple>
 #include <utility>
 
-#include "manifests/document/scalars.hpp"
-#include "manifests/limits.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "document/limits.hpp"
+#include "document/scalars.hpp"
 
 namespace nodesmith {
 namespace {

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "manifests/document/parse.hpp"
-#include "manifests/notices.hpp"
+#include "document/notices.hpp"
+#include "document/parse.hpp"
 #include "manifests/objects/inventory.hpp"
 #include "manifests/objects/kinds.hpp"
 

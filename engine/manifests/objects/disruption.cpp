@@ -5,10 +5,10 @@
 #include <stdexcept>
 #include <utility>
 
-#include "manifests/document/scalars.hpp"
+#include "base/text.hpp"
+#include "document/scalars.hpp"
 #include "manifests/objects/inventory.hpp"
 #include "manifests/values.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "manifests/document/field.hpp"
-#include "manifests/notices.hpp"
+#include "document/field.hpp"
+#include "document/notices.hpp"
 #include "model/disruption.hpp"
 
 // None of these throws for a value that cannot be read, since a plan does not depend on them. Each warns, and

@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "base/text.hpp"
 #include "manifests/objects/shape_hash.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith {
 namespace {

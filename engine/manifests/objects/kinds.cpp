@@ -1,6 +1,6 @@
 #include "manifests/objects/kinds.hpp"
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith {
 

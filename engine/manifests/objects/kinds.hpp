@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "manifests/document/field.hpp"
-#include "manifests/notices.hpp"
+#include "document/field.hpp"
+#include "document/notices.hpp"
 #include "manifests/objects/inventory.hpp"
 
 // A reader for each kind. Each replaces an earlier object of the same name.

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <array>
 
-#include "manifests/document/scalars.hpp"
+#include "base/text.hpp"
+#include "document/scalars.hpp"
 #include "manifests/objects/pod_template.hpp"
 #include "manifests/values.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith {
 namespace {

@@ -6,10 +6,10 @@
 #include <stdexcept>
 #include <tuple>
 
-#include "manifests/document/scalars.hpp"
+#include "base/text.hpp"
+#include "document/scalars.hpp"
 #include "manifests/objects/ratio.hpp"
 #include "manifests/values.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith {
 namespace {

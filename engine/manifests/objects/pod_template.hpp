@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "manifests/document/field.hpp"
-#include "manifests/notices.hpp"
+#include "document/field.hpp"
+#include "document/notices.hpp"
 #include "manifests/values.hpp"
 #include "model/pod.hpp"
 

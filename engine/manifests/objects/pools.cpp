@@ -3,12 +3,12 @@
 #include <set>
 #include <utility>
 
-#include "manifests/document/scalars.hpp"
-#include "manifests/limits.hpp"
+#include "base/text.hpp"
+#include "document/limits.hpp"
+#include "document/scalars.hpp"
 #include "manifests/objects/disruption.hpp"
 #include "manifests/objects/kinds.hpp"
 #include "manifests/values.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith {
 namespace {

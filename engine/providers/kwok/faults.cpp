@@ -3,10 +3,10 @@
 #include <functional>
 #include <sstream>
 
-#include "manifests/document/field.hpp"
-#include "manifests/document/scalars.hpp"
+#include "base/text.hpp"
+#include "document/field.hpp"
+#include "document/scalars.hpp"
 #include "manifests/objects/disruption.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::kwok {
 namespace {

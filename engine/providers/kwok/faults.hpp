@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "world/records.hpp"
+#include "cluster/records.hpp"
 
 namespace nodesmith::kwok {
 

@@ -5,12 +5,12 @@
 #include <string>
 #include <utility>
 
-#include "model/text.hpp"
-#include "providers/kwok/catalog.hpp"
+#include "base/text.hpp"
+#include "catalog/kwok/catalog.hpp"
+#include "cluster/names.hpp"
+#include "cluster/work_queue.hpp"
 #include "providers/kwok/faults.hpp"
 #include "providers/kwok/stock.hpp"
-#include "world/names.hpp"
-#include "world/work_queue.hpp"
 
 namespace nodesmith::kwok {
 namespace {

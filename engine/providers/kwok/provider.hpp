@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "providers/provider.hpp"
-#include "world/clock.hpp"
-#include "world/cluster.hpp"
+#include "base/clock.hpp"
+#include "cluster/api.hpp"
+#include "cluster/provider.hpp"
 
 namespace nodesmith::kwok {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/text.hpp"
-#include "providers/instance_types.hpp"
-#include "providers/kwok/catalog.hpp"
-#include "world/names.hpp"
+#include "base/text.hpp"
+#include "catalog/kwok/catalog.hpp"
+#include "cluster/names.hpp"
+#include "model/instance_types.hpp"
 
 namespace nodesmith::kwok {
 namespace {

@@ -5,9 +5,9 @@
 #include <set>
 #include <span>
 
-#include "providers/launching.hpp"
-#include "world/cache.hpp"
-#include "world/clock.hpp"
+#include "base/clock.hpp"
+#include "cluster/cache.hpp"
+#include "cluster/launching.hpp"
 
 namespace nodesmith::kwok {
 

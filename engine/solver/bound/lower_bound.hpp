@@ -1,7 +1,7 @@
 #pragma once
 
-#include "solver/gate/cluster.hpp"
-#include "solver/util/pace.hpp"
+#include "solver/deadline.hpp"
+#include "solver/feasibility/placement_state.hpp"
 
 namespace nodesmith::solver {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "solver/gate/load.hpp"
+#include "solver/feasibility/node_load.hpp"
 
 namespace nodesmith::solver {
 namespace {

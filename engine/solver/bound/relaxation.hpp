@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "solver/lp/fluid.hpp"
+#include "solver/lp/lp_relaxation.hpp"
 
 namespace nodesmith::solver {
 

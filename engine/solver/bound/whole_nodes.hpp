@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "solver/lp/fluid.hpp"
-#include "solver/util/pace.hpp"
+#include "solver/deadline.hpp"
+#include "solver/lp/lp_relaxation.hpp"
 
 namespace nodesmith::solver {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "solver/compile/host_spreads.hpp"
+#include "solver/compile/hostname_spreads.hpp"
 #include "solver/compile/min_values.hpp"
 #include "solver/compile/special_sites.hpp"
 #include "solver/util/parallel.hpp"

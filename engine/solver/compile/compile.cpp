@@ -2,12 +2,12 @@
 
 #include "solver/compile/classes.hpp"
 #include "solver/compile/compiled.hpp"
+#include "solver/compile/existing_nodes.hpp"
 #include "solver/compile/launch_sites.hpp"
-#include "solver/compile/menus.hpp"
 #include "solver/compile/min_values.hpp"
 #include "solver/compile/node_choices.hpp"
+#include "solver/compile/offerings.hpp"
 #include "solver/compile/profiles.hpp"
-#include "solver/compile/standing.hpp"
 
 namespace nodesmith::solver {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "solver/compile/site_matcher.hpp"
-#include "solver/gate/cluster.hpp"
+#include "solver/feasibility/placement_state.hpp"
 
 // The rules that stand between a pod and a node, taken apart so that each can be named. Reasons and funnels
 // both apply them in this order: conditions, sizes, special types, rules between pods, minValues, quotas.

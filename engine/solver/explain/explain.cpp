@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "solver/explain/funnels.hpp"
 #include "solver/explain/placement.hpp"
 #include "solver/explain/restore.hpp"

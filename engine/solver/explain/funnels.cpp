@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "solver/compile/catalog_index.hpp"
 #include "solver/compile/labelling.hpp"
 #include "solver/explain/conditions.hpp"

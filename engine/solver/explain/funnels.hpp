@@ -1,7 +1,7 @@
 #pragma once
 
 #include "solver/explain.hpp"
-#include "solver/gate/cluster.hpp"
+#include "solver/feasibility/placement_state.hpp"
 
 namespace nodesmith::solver {
 

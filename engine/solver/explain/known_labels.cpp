@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::solver {
 namespace {

@@ -4,8 +4,8 @@
 #include <iterator>
 #include <set>
 
-#include "model/text.hpp"
-#include "solver/compile/menus.hpp"
+#include "base/text.hpp"
+#include "solver/compile/offerings.hpp"
 #include "solver/explain/wording.hpp"
 
 namespace nodesmith::solver {

@@ -4,7 +4,7 @@
 #include <array>
 #include <charconv>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "solver/explain/conditions.hpp"
 #include "solver/explain/wording.hpp"
 

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::solver {
 namespace {

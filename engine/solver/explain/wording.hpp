@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "solver/gate/cluster.hpp"
+#include "solver/feasibility/placement_state.hpp"
 
 // Phrases that reasons and explanations are made of.
 namespace nodesmith::solver {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "model/plan.hpp"
-#include "solver/gate/cluster.hpp"
+#include "solver/feasibility/placement_state.hpp"
 
 namespace nodesmith::solver {
 

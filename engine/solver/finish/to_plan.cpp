@@ -4,7 +4,7 @@
 #include <memory>
 #include <tuple>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "solver/finish/launches.hpp"
 #include "solver/finish/reasons.hpp"
 #include "solver/util/parallel.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/plan.hpp"
-#include "solver/gate/cluster.hpp"
+#include "solver/feasibility/placement_state.hpp"
 
 namespace nodesmith::solver {
 

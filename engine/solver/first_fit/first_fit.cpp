@@ -5,10 +5,10 @@
 #include <optional>
 #include <tuple>
 
+#include "base/random.hpp"
 #include "solver/bound/lower_bound.hpp"
+#include "solver/feasibility/replay.hpp"
 #include "solver/first_fit/host_queue.hpp"
-#include "solver/gate/replay.hpp"
-#include "solver/util/random.hpp"
 
 namespace nodesmith::solver {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/cheapest.hpp"
+#include "solver/search/cheapest.hpp"
 
 namespace nodesmith::solver {
 

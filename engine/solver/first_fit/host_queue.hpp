@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "solver/gate/cluster.hpp"
+#include "solver/feasibility/placement_state.hpp"
 
 namespace nodesmith::solver {
 

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "solver/deadline.hpp"
 #include "solver/lp/knapsack.hpp"
 #include "solver/lp/simplex.hpp"
-#include "solver/util/pace.hpp"
 
 namespace nodesmith::solver {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "solver/pack/packing.hpp"
+#include "solver/pack/packing_problem.hpp"
 
 namespace nodesmith::solver {
 

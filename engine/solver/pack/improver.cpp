@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "solver/pack/packer.hpp"
-#include "solver/pack/regroup.hpp"
+#include "solver/pack/ruin_and_recreate.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith::solver {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <queue>
 
-#include "solver/lp/fluid.hpp"
+#include "solver/lp/lp_relaxation.hpp"
 #include "solver/pack/filler.hpp"
 #include "solver/pack/pattern_packer.hpp"
 #include "solver/pack/site_packer.hpp"

@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "solver/pack/packing.hpp"
-#include "solver/util/pace.hpp"
-#include "solver/util/random.hpp"
+#include "base/random.hpp"
+#include "solver/deadline.hpp"
+#include "solver/pack/packing_problem.hpp"
 
 namespace nodesmith::solver {
 

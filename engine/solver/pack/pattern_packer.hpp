@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "base/random.hpp"
 #include "solver/pack/site_packer.hpp"
-#include "solver/util/random.hpp"
 
 namespace nodesmith::solver {
 

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "solver/pack/packing.hpp"
-#include "solver/util/pace.hpp"
+#include "solver/deadline.hpp"
+#include "solver/pack/packing_problem.hpp"
 
 namespace nodesmith::solver {
 

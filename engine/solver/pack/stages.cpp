@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "solver/pack/ejection_search.hpp"
 #include "solver/pack/improver.hpp"
 #include "solver/pack/packer.hpp"
-#include "solver/pack/squeeze.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith::solver {

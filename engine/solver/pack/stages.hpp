@@ -1,8 +1,8 @@
 #pragma once
 
-#include "solver/search/draft.hpp"
-#include "solver/util/pace.hpp"
-#include "solver/util/random.hpp"
+#include "base/random.hpp"
+#include "solver/deadline.hpp"
+#include "solver/search/partial_solution.hpp"
 
 namespace nodesmith::solver {
 

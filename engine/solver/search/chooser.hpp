@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "solver/gate/cluster.hpp"
+#include "solver/feasibility/placement_state.hpp"
 
 namespace nodesmith::solver {
 

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "solver/gate/cluster.hpp"
-#include "solver/util/pace.hpp"
+#include "solver/deadline.hpp"
+#include "solver/feasibility/placement_state.hpp"
 
 namespace nodesmith::solver {
 

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
+#include "solver/deadline.hpp"
 #include "solver/search/chooser.hpp"
-#include "solver/search/draft.hpp"
-#include "solver/util/pace.hpp"
+#include "solver/search/partial_solution.hpp"
 
 namespace nodesmith::solver {
 

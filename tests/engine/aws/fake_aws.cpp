@@ -6,9 +6,9 @@
 #include <memory>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/embedded_facts.hpp"
 #include "providers/aws/api/encoding.hpp"
-#include "providers/aws/embedded_facts.hpp"
 
 namespace nodesmith::testing {
 namespace {

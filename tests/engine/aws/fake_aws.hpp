@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "model/labels.hpp"
 #include "net/http.hpp"
 #include "providers/aws/api/environment.hpp"
-#include "world/clock.hpp"
 
 // AWS in this process: it opens no socket. With NODESMITH_AWS_REQUESTS set, each distinct request is appended
 // to that file, for tests/python/test_aws_requests.py to check against botocore.

@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "catalog/ec2/embedded_facts.hpp"
 #include "fake_aws.hpp"
-#include "model/text.hpp"
 #include "providers/aws/api/encoding.hpp"
-#include "providers/aws/embedded_facts.hpp"
 
 namespace nodesmith::testing {
 namespace {

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "providers/aws/labels.hpp"
+#include "catalog/ec2/labels.hpp"
 #include "world.hpp"
 
 namespace nodesmith::testing {

@@ -1,4 +1,4 @@
-#include "providers/aws/labels.hpp"
+#include "catalog/ec2/labels.hpp"
 #include "world.hpp"
 
 namespace nodesmith::testing {

@@ -1,7 +1,7 @@
 #include "providers/aws/launch/user_data.hpp"
 
+#include "cluster/decode.hpp"
 #include "world.hpp"
-#include "world/decode.hpp"
 
 namespace nodesmith::testing {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "providers/aws/capacity.hpp"
-#include "providers/aws/embedded_facts.hpp"
-#include "world/names.hpp"
+#include "catalog/ec2/capacity.hpp"
+#include "catalog/ec2/embedded_facts.hpp"
+#include "cluster/names.hpp"
 
 namespace nodesmith::testing {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "fake_aws.hpp"
-#include "model/text.hpp"
 #include "providers/aws/api/encoding.hpp"
 #include "providers/aws/live/provider.hpp"
 #include "simulation/simulation.hpp"

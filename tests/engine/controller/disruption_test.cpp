@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "cluster/names.hpp"
 #include "controller/scene.hpp"
-#include "model/text.hpp"
-#include "world/names.hpp"
 
 namespace nodesmith::testing {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <iostream>
 
+#include "base/text.hpp"
+#include "cluster/names.hpp"
 #include "controller/judge.hpp"
-#include "model/text.hpp"
 #include "property/seeds.hpp"
-#include "world/names.hpp"
 
 namespace nodesmith::testing {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/text.hpp"
-#include "world/names.hpp"
+#include "base/text.hpp"
+#include "cluster/names.hpp"
 
 namespace nodesmith::testing {
 namespace {

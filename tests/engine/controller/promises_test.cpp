@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "cluster/names.hpp"
 #include "controller/judge.hpp"
-#include "model/text.hpp"
 #include "support/builder.hpp"
-#include "world/names.hpp"
 
 namespace nodesmith::testing {
 namespace {

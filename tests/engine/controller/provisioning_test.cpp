@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "base/text.hpp"
+#include "cluster/names.hpp"
 #include "controller/scene.hpp"
-#include "model/text.hpp"
-#include "world/names.hpp"
 
 namespace nodesmith::testing {
 namespace {

@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "base/text.hpp"
 #include "controller/scene.hpp"
 #include "loader/load.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::testing {
 namespace {

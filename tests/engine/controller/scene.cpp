@@ -5,9 +5,9 @@
 #include <iostream>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "cluster/names.hpp"
 #include "support/builder.hpp"
-#include "world/names.hpp"
 
 namespace nodesmith::testing {
 namespace {

@@ -1,12 +1,12 @@
-#include "world/snapshot.hpp"
+#include "cluster/snapshot.hpp"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <set>
 
+#include "base/text.hpp"
 #include "controller/scene.hpp"
-#include "model/text.hpp"
 #include "solver/placer.hpp"
 
 namespace nodesmith::testing {

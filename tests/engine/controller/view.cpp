@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "world/names.hpp"
+#include "cluster/names.hpp"
 
 namespace nodesmith::testing {
 namespace {

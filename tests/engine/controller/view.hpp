@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "world/snapshot.hpp"
+#include "cluster/snapshot.hpp"
 
 namespace nodesmith::testing {
 

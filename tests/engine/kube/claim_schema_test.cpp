@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "kube/json.hpp"
+#include "base/text.hpp"
+#include "document/json_text.hpp"
 #include "kube/string_rule.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::kube {
 namespace {

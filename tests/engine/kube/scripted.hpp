@@ -11,9 +11,9 @@
 #include <string>
 #include <utility>
 
+#include "base/text.hpp"
+#include "document/json_text.hpp"
 #include "kube/client.hpp"
-#include "kube/json.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::kube {
 

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.hpp"
 #include "loader/load.hpp"
-#include "model/text.hpp"
 #include "support/catalogs.hpp"
 
 // One-line manifests, to be joined with +.

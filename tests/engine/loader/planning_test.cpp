@@ -3,8 +3,8 @@
 
 #include <set>
 
+#include "catalog/file/export.hpp"
 #include "inputs.hpp"
-#include "providers/catalog_export.hpp"
 #include "solver/solve.hpp"
 #include "verifier/verifier.hpp"
 

@@ -1,4 +1,4 @@
-#include "manifests/document/scalars.hpp"
+#include "document/scalars.hpp"
 #include "reading.hpp"
 
 namespace nodesmith::reading {

@@ -1,4 +1,4 @@
-#include "manifests/limits.hpp"
+#include "document/limits.hpp"
 
 #include "reading.hpp"
 

@@ -1,4 +1,4 @@
-#include "manifests/document/field.hpp"
+#include "document/field.hpp"
 #include "reading.hpp"
 
 namespace nodesmith::reading {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.hpp"
 #include "manifests/manifests.hpp"
-#include "model/text.hpp"
 
 // Manifests in one line each, and what comes of reading them.
 namespace nodesmith::reading {

@@ -1,9 +1,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "manifests/document/field.hpp"
-#include "manifests/document/parse.hpp"
-#include "manifests/limits.hpp"
+#include "document/field.hpp"
+#include "document/limits.hpp"
+#include "document/parse.hpp"
 #include "model/options.hpp"
 #include "reading.hpp"
 

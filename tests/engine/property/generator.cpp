@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "property/dice.hpp"
 #include "property/supply.hpp"
 #include "support/builder.hpp"

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "property/dump.hpp"
 #include "property/generator.hpp"
 #include "property/seeds.hpp"

@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "base/text.hpp"
 #include "model/special_types.hpp"
-#include "model/text.hpp"
 
 namespace nodesmith::testing::oracle {
 namespace {

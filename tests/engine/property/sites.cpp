@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::testing::oracle {
 namespace {

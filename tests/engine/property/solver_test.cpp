@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "property/dump.hpp"
 #include "property/generator.hpp"
 #include "property/judge.hpp"

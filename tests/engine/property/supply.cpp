@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "support/builder.hpp"
 
 namespace nodesmith::testing {

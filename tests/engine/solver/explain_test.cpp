@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "solver/solve.hpp"
 #include "two_types.hpp"
 

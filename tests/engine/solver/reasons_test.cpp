@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "solver/solve.hpp"
 #include "two_types.hpp"
 

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "solver/outcome.hpp"
 #include "solver/two_types.hpp"
 #include "support/families.hpp"

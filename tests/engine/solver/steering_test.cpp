@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "solver/outcome.hpp"
 #include "solver/two_types.hpp"
 

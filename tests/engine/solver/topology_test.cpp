@@ -1,6 +1,6 @@
 // Rules between pods, with more pods than the exhaustive search takes on.
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "solver/outcome.hpp"
 #include "solver/two_types.hpp"
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::testing {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/errors.hpp"
 #include "model/catalog.hpp"
-#include "model/input_error.hpp"
 
 namespace nodesmith::testing {
 

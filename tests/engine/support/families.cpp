@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/text.hpp"
-#include "solver/util/random.hpp"
+#include "base/random.hpp"
+#include "base/text.hpp"
 #include "support/builder.hpp"
 
 namespace nodesmith::testing {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "base/random.hpp"
 #include "solver/pack/kernels.hpp"
-#include "solver/util/random.hpp"
 
 namespace nodesmith::testing {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <memory>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/catalog.hpp"
 #include "providers/aws/account/region.hpp"
-#include "providers/aws/catalog.hpp"
 
 namespace nodesmith::aws {
 namespace {

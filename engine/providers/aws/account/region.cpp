@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <memory>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/embedded_facts.hpp"
 #include "providers/aws/account/types.hpp"
-#include "providers/aws/embedded_facts.hpp"
 
 namespace nodesmith::aws {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "catalog/ec2/facts.hpp"
 #include "providers/aws/api/client.hpp"
-#include "providers/aws/facts.hpp"
 
 namespace nodesmith::aws {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "catalog/ec2/embedded_facts.hpp"
 #include "providers/aws/api/encoding.hpp"
-#include "providers/aws/embedded_facts.hpp"
 
 namespace nodesmith::aws {
 namespace {

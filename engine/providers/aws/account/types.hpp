@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "manifests/document/field.hpp"
-#include "providers/aws/facts.hpp"
+#include "catalog/ec2/facts.hpp"
+#include "document/field.hpp"
 
 namespace nodesmith::aws {
 

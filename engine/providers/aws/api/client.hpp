@@ -8,11 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include "base/clock.hpp"
+#include "cluster/telemetry.hpp"
 #include "net/http.hpp"
 #include "providers/aws/api/call.hpp"
 #include "providers/aws/api/credentials.hpp"
-#include "world/clock.hpp"
-#include "world/telemetry.hpp"
 
 namespace nodesmith::aws {
 

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::aws {
 namespace {

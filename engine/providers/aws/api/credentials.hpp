@@ -3,9 +3,9 @@
 #include <functional>
 #include <string>
 
+#include "base/clock.hpp"
 #include "net/http.hpp"
 #include "providers/aws/api/call.hpp"
-#include "world/clock.hpp"
 
 namespace nodesmith::aws {
 

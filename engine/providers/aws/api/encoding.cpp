@@ -9,9 +9,9 @@
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
-#include "manifests/document/parse.hpp"
-#include "manifests/limits.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "document/limits.hpp"
+#include "document/parse.hpp"
 
 namespace nodesmith::aws {
 namespace {

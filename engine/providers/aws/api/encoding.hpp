@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "manifests/document/field.hpp"
-#include "manifests/document/scalars.hpp"
+#include "document/field.hpp"
+#include "document/scalars.hpp"
 
 // Text as AWS sends it and takes it.
 namespace nodesmith::aws {

@@ -6,7 +6,7 @@
 #include <sstream>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "providers/aws/api/encoding.hpp"
 
 namespace nodesmith::aws {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/sorted_map.hpp"
+#include "base/sorted_map.hpp"
 
 namespace nodesmith::aws {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/time.hpp"
+#include "base/time.hpp"
 #include "net/http.hpp"
 
 namespace nodesmith::aws {

@@ -4,9 +4,9 @@
 #include <set>
 #include <utility>
 
-#include "model/text.hpp"
-#include "providers/aws/catalog.hpp"
-#include "providers/aws/labels.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/catalog.hpp"
+#include "catalog/ec2/labels.hpp"
 
 namespace nodesmith::aws {
 namespace {

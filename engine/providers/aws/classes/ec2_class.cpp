@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "providers/aws/api/encoding.hpp"
 
 namespace nodesmith::aws {

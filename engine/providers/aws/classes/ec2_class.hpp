@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "providers/aws/node_class_reader.hpp"
-#include "world/records.hpp"
+#include "catalog/ec2/node_class_reader.hpp"
+#include "cluster/records.hpp"
 
 namespace nodesmith::aws {
 

@@ -4,9 +4,9 @@
 #include <set>
 #include <tuple>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/labels.hpp"
 #include "providers/aws/account/types.hpp"
-#include "providers/aws/labels.hpp"
 
 namespace nodesmith::aws {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::aws {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "cluster/names.hpp"
+#include "document/typos.hpp"
 #include "providers/aws/classes/validation.hpp"
-#include "providers/slips.hpp"
-#include "world/names.hpp"
 
 namespace nodesmith::aws {
 namespace {

@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
+#include "cluster/work_queue.hpp"
 #include "providers/aws/classes/resolver.hpp"
-#include "world/work_queue.hpp"
 
 namespace nodesmith::aws {
 

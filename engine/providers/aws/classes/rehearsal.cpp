@@ -4,11 +4,11 @@
 #include <set>
 #include <utility>
 
-#include "model/text.hpp"
-#include "providers/aws/labels.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/labels.hpp"
+#include "cluster/names.hpp"
 #include "providers/aws/launch/fleet_request.hpp"
 #include "providers/aws/live/identity.hpp"
-#include "world/names.hpp"
 
 namespace nodesmith::aws {
 namespace {

@@ -4,9 +4,9 @@
 #include <array>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "cluster/names.hpp"
 #include "providers/aws/classes/rehearsal.hpp"
-#include "world/names.hpp"
 
 namespace nodesmith::aws {
 namespace {

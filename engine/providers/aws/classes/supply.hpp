@@ -8,8 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "catalog/ec2/facts.hpp"
 #include "providers/aws/classes/ec2_class.hpp"
-#include "providers/aws/facts.hpp"
 #include "providers/aws/live/context.hpp"
 
 namespace nodesmith::aws {

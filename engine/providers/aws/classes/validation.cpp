@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "model/text.hpp"
-#include "providers/aws/labels.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/labels.hpp"
 #include "providers/aws/launch/user_data.hpp"
 
 namespace nodesmith::aws {

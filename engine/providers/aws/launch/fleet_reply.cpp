@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::aws {
 namespace {

@@ -5,11 +5,11 @@
 #include <map>
 #include <set>
 
-#include "model/text.hpp"
-#include "providers/aws/capacity.hpp"
-#include "providers/aws/labels.hpp"
-#include "providers/instance_types.hpp"
-#include "world/names.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/capacity.hpp"
+#include "catalog/ec2/labels.hpp"
+#include "cluster/names.hpp"
+#include "model/instance_types.hpp"
 
 namespace nodesmith::aws {
 namespace {

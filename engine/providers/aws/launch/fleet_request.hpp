@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "cluster/launching.hpp"
 #include "providers/aws/classes/classes.hpp"
 #include "providers/aws/launch/templates.hpp"
-#include "providers/launching.hpp"
 
 namespace nodesmith::aws {
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "providers/aws/live/identity.hpp"
 
 namespace nodesmith::aws {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/text.hpp"
-#include "providers/aws/labels.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/labels.hpp"
 #include "providers/aws/live/identity.hpp"
 
 namespace nodesmith::aws {

@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "base/text.hpp"
+#include "catalog/ec2/labels.hpp"
 #include "manifests/values.hpp"
-#include "model/text.hpp"
-#include "providers/aws/labels.hpp"
 #include "providers/aws/launch/user_data.hpp"
 #include "providers/aws/live/identity.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "manifests/document/parse.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "document/parse.hpp"
 
 namespace nodesmith::aws {
 namespace {

@@ -1,6 +1,6 @@
 #include "providers/aws/live/cluster_facts.hpp"
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::aws {
 namespace {

@@ -6,11 +6,11 @@
 #include <string>
 #include <string_view>
 
+#include "base/clock.hpp"
+#include "cluster/api.hpp"
+#include "cluster/telemetry.hpp"
 #include "providers/aws/api/client.hpp"
 #include "providers/aws/live/settings.hpp"
-#include "world/clock.hpp"
-#include "world/cluster.hpp"
-#include "world/telemetry.hpp"
 
 namespace nodesmith::aws {
 

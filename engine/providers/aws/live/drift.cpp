@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "providers/aws/labels.hpp"
-#include "world/names.hpp"
+#include "catalog/ec2/labels.hpp"
+#include "cluster/names.hpp"
 
 namespace nodesmith::aws {
 

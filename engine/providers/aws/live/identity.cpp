@@ -4,7 +4,7 @@
 #include <memory>
 #include <set>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::aws {
 namespace {

@@ -4,10 +4,10 @@
 #include <map>
 #include <memory>
 
-#include "model/text.hpp"
-#include "providers/aws/labels.hpp"
-#include "world/names.hpp"
-#include "world/work_queue.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/labels.hpp"
+#include "cluster/names.hpp"
+#include "cluster/work_queue.hpp"
 
 namespace nodesmith::aws {
 namespace {

@@ -4,17 +4,17 @@
 #include <set>
 #include <utility>
 
-#include "model/text.hpp"
-#include "providers/aws/capacity.hpp"
+#include "base/text.hpp"
+#include "catalog/ec2/capacity.hpp"
+#include "catalog/ec2/labels.hpp"
+#include "cluster/names.hpp"
 #include "providers/aws/classes/reconciler.hpp"
-#include "providers/aws/labels.hpp"
 #include "providers/aws/launch/fleets.hpp"
 #include "providers/aws/live/cluster_facts.hpp"
 #include "providers/aws/live/drift.hpp"
 #include "providers/aws/live/identity.hpp"
 #include "providers/aws/live/interruptions.hpp"
-#include "providers/aws/live/upkeep.hpp"
-#include "world/names.hpp"
+#include "providers/aws/live/tagging.hpp"
 
 namespace nodesmith::aws {
 namespace {

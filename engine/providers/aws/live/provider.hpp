@@ -5,13 +5,13 @@
 #include <optional>
 #include <string>
 
+#include "base/clock.hpp"
+#include "cluster/api.hpp"
+#include "cluster/provider.hpp"
+#include "cluster/telemetry.hpp"
 #include "net/http.hpp"
 #include "providers/aws/api/environment.hpp"
 #include "providers/aws/live/settings.hpp"
-#include "providers/provider.hpp"
-#include "world/clock.hpp"
-#include "world/cluster.hpp"
-#include "world/telemetry.hpp"
 
 namespace nodesmith::aws {
 

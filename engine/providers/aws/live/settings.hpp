@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "model/time.hpp"
-#include "providers/aws/node_class.hpp"
+#include "base/time.hpp"
+#include "catalog/ec2/node_class.hpp"
 
 namespace nodesmith::aws {
 

@@ -1,0 +1,51 @@
+# The layers, from the bottom up. docs/architecture.md says what each is for.
+nodesmith_layer(base)
+nodesmith_layer(model ON base)
+nodesmith_layer(document ON base USES yaml nlohmann_json::nlohmann_json)
+nodesmith_layer(solver ON model USES TBB::tbb Eigen3::Eigen PRIVATE_SUBFOLDERS)
+nodesmith_layer(verifier ON model)
+nodesmith_layer(disruption ON solver)
+nodesmith_layer(manifests ON model document)
+nodesmith_layer(catalog ON manifests USES nlohmann_json::nlohmann_json)
+nodesmith_layer(loader ON catalog)
+nodesmith_layer(report ON disruption document)
+nodesmith_layer(serialize ON loader disruption)
+nodesmith_layer(cluster ON manifests USES nlohmann_json::nlohmann_json)
+nodesmith_layer(providers/kwok ON cluster catalog)
+nodesmith_layer(controller ON cluster catalog disruption)
+nodesmith_layer(simulation ON controller providers/kwok report USES nlohmann_json::nlohmann_json)
+if(NOT MISSING_FOR_NETWORK)
+  nodesmith_layer(net ON base USES CURL::libcurl)
+  nodesmith_layer(kube ON cluster net USES nlohmann_json::nlohmann_json)
+  if(NOT MISSING_FOR_AWS)
+    nodesmith_layer(providers/aws ON cluster catalog net
+                    USES nlohmann_json::nlohmann_json OpenSSL::Crypto pugixml::pugixml tomlplusplus::tomlplusplus)
+  endif()
+endif()
+
+nodesmith_program(fetch lib/nodesmith "reading from a cluster or a cloud"
+                  MISSING ${MISSING_FOR_NETWORK} ${MISSING_FOR_AWS} ON kube providers/aws)
+nodesmith_program(controller bin "the controller"
+                  MISSING ${MISSING_FOR_NETWORK} ${MISSING_FOR_CONTROLLER} ${MISSING_FOR_AWS}
+                  ON controller kube providers/aws providers/kwok
+                  USES CLI11::CLI11 PkgConfig::HTTPLIB PkgConfig::PROMETHEUS)
+
+# The EC2 facts become one raw string literal.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS catalog/ec2/ec2_facts.txt)
+file(READ catalog/ec2/ec2_facts.txt ec2_facts)
+file(CONFIGURE OUTPUT include/catalog/ec2_facts.inc CONTENT "R\"facts(@ec2_facts@)facts\"\n" @ONLY)
+
+execute_process(COMMAND git --git-dir=${PROJECT_SOURCE_DIR}/.git rev-parse --short HEAD
+                OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(commit STREQUAL "")
+  set(commit unknown)
+endif()
+# As Go and container images name it.
+string(REPLACE x86_64 amd64 architecture ${CMAKE_SYSTEM_PROCESSOR})
+string(REPLACE aarch64 arm64 architecture ${architecture})
+set_property(SOURCE programs/controller/version.cpp programs/fetch/main.cpp PROPERTY COMPILE_DEFINITIONS
+             NODESMITH_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE programs/controller/version.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+             NODESMITH_COMMIT="${commit}" NODESMITH_ARCHITECTURE="${architecture}")
+# CLI11's templates are slow to optimise, and run once.
+set_source_files_properties(programs/controller/flags.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -1,0 +1,128 @@
+#include "catalog/file/export.hpp"
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <span>
+#include <vector>
+
+#include "base/text.hpp"
+#include "catalog/file/reader.hpp"
+#include "catalog/kwok/catalog.hpp"
+#include "model/instance_types.hpp"
+
+// The layout is made for people who edit: a label, a price or a requirement has a line to itself, which no
+// general JSON printer gives.
+namespace nodesmith {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+std::string json(const nlohmann::json& value) {
+  return value.dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string member(std::string_view key, std::string_view text) { return concat(json(key), ": ", text); }
+
+// `brackets` around the lines, for a block that opens `depth` levels deep.
+std::string block(std::string_view brackets, const Lines& lines, std::size_t depth) {
+  if (lines.empty()) return std::string(brackets);
+  const std::string margin = concat('\n', std::string(2 * depth, ' '));
+  return concat(brackets[0], margin, "  ", join(lines, concat(',', margin, "  ")), margin, brackets[1]);
+}
+
+std::string resources_text(const Resources& resources, const SortedMap<Amount>& attach_limits = {}) {
+  Lines members;
+  for (const auto& [name, amount] : resources)
+    members.push_back(member(name, json(format_amount(name, amount))));
+  for (const auto& [driver, limit] : attach_limits) {
+    members.push_back(member(concat(kAttachLimitPrefix, driver), json(std::to_string(limit))));
+  }
+  return concat('{', join(members, ", "), '}');
+}
+
+std::vector<std::string> values_of(const InstanceType& type, std::string_view key) {
+  const ValueSet* values = type.labels.find(key);
+  return values != nullptr ? values->listed() : std::vector<std::string>();
+}
+
+std::string labels_text(const InstanceType& type, const Labels& defaults) {
+  Lines members;
+  for (const auto& [key, set] : type.labels) {
+    if (key == label::kInstanceType || key == label::kArch || key == label::kOs) continue;
+    std::vector<std::string> values = set.listed();
+    std::ranges::stable_partition(
+        values, [first = defaults.get(key)](const std::string& value) { return value == first; });
+    members.push_back(member(key, values.empty()       ? "null"
+                                  : values.size() == 1 ? json(values[0])
+                                                       : json(values)));
+  }
+  return block("{}", members, 2);
+}
+
+std::string requirements_text(const Requirements& requirements) {
+  Lines expressions;
+  for (const auto& [key, set] : requirements) {
+    for (const auto& [name, op, values] : set.expressions(key)) {
+      expressions.push_back(concat('{', member("key", json(name)), ", ",
+                                   member("operator", json(name_of(op))),
+                                   values.empty() ? "" : concat(", ", member("values", json(values))), '}'));
+    }
+  }
+  return block("[]", expressions, 3);
+}
+
+class CatalogWriter {
+ public:
+  explicit CatalogWriter(const Catalog& catalog) : catalog_(catalog), free_keys_(catalog.free_keys) {
+    std::erase_if(free_keys_, [](const std::string& key) {
+      return std::ranges::binary_search(kwok::kFreeUnlessDefined, key);
+    });
+  }
+
+  [[nodiscard]] std::string type_text(const InstanceType& type) {
+    Lines members{member("name", json(type.name)), member("formatVersion", json(kwok::kFormatVersion))};
+    if (&type == catalog_.types.data()) members.push_back(member("priceNote", json(catalog_.price_note)));
+    if (catalog_.estimated_spot_prices) members.push_back(member("estimatedSpotPrices", "true"));
+    if (const auto arch = values_of(type, label::kArch); !arch.empty())
+      members.push_back(member("architecture", json(arch[0])));
+    members.push_back(member("operatingSystems", json(values_of(type, label::kOs))));
+    members.push_back(member("resources", resources_text(type.capacity, type.attach_limits)));
+    members.push_back(member("allocatable", resources_text(type.allocatable)));
+    members.push_back(member("labels", labels_text(type, catalog_.default_labels)));
+    if (!free_keys_.empty()) members.push_back(member("freeLabels", json(free_keys_)));
+    members.push_back(member("offerings", offerings_text(type.offerings)));
+    return block("{}", members, 1);
+  }
+
+ private:
+  std::string offerings_text(std::span<const Offering> offerings) {
+    Lines entries;
+    for (const Offering& offering : offerings) {
+      if (!offering.priced) continue;  // KWOK would launch it for nothing.
+      Lines members{member("Price", json(offering.price)), member("Available", json(offering.available))};
+      if (!offering.reservation_id.empty())
+        members.push_back(member("ReservationCapacity", json(offering.reservation_count)));
+      const auto [text, is_new] = requirement_texts_.try_emplace(offering.requirements.get());
+      if (is_new) text->second = requirements_text(*offering.requirements);
+      members.push_back(member("Requirements", text->second));
+      entries.push_back(concat('{', join(members, ", "), '}'));
+    }
+    return block("[]", entries, 2);
+  }
+
+  const Catalog& catalog_;
+  std::vector<std::string> free_keys_;  // Those that a reader would not take to be free by itself.
+  std::map<const Requirements*, std::string> requirement_texts_;
+};
+
+}  // namespace
+
+std::string export_catalog(const Catalog& catalog) {
+  CatalogWriter writer(catalog);
+  Lines types;
+  for (const InstanceType& type : catalog.types) types.push_back(writer.type_text(type));
+  return block("[]", types, 0) + '\n';
+}
+
+}  // namespace nodesmith

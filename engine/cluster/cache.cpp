@@ -1,0 +1,241 @@
+#include "cluster/cache.hpp"
+
+#include <memory>
+#include <utility>
+
+#include "base/text.hpp"
+#include "manifests/objects/kinds.hpp"
+
+namespace nodesmith {
+namespace {
+
+// How a kind gets into an inventory, and out of it.
+struct Shelf {
+  KindReader* read = nullptr;
+  void (*erase)(Inventory&, const ObjectName&) = nullptr;
+};
+
+template <auto Map>
+void erase_namespaced(Inventory& inventory, const ObjectName& name) {
+  (inventory.*Map).erase(name);
+}
+
+template <auto Map>
+void erase_named(Inventory& inventory, const ObjectName& name) {
+  (inventory.*Map).erase(name.name);
+}
+
+template <WorkloadKind Workload>
+void erase_workload(Inventory& inventory, const ObjectName& name) {
+  inventory.workloads.erase({Workload, name});
+}
+
+Shelf shelf_of(Kind kind) {
+  switch (kind) {
+    case Kind::kCapacityBuffer:
+      return {read_buffer, erase_namespaced<&Inventory::buffers>};
+    case Kind::kDaemonSet:
+      return {read_workload, erase_workload<WorkloadKind::kDaemonSet>};
+    case Kind::kDeployment:
+      return {read_workload, erase_workload<WorkloadKind::kDeployment>};
+    case Kind::kReplicaSet:
+      return {read_workload, erase_workload<WorkloadKind::kReplicaSet>};
+    case Kind::kStatefulSet:
+      return {read_workload, erase_workload<WorkloadKind::kStatefulSet>};
+    case Kind::kReplicationController:
+      return {read_workload, erase_workload<WorkloadKind::kReplicationController>};
+    case Kind::kPodTemplate:
+      return {read_standalone_template, erase_namespaced<&Inventory::pod_templates>};
+    case Kind::kService:
+      return {read_service, erase_namespaced<&Inventory::service_selectors>};
+    case Kind::kNamespace:
+      return {read_namespace, erase_named<&Inventory::namespaces>};
+    case Kind::kPersistentVolumeClaim:
+      return {read_claim, erase_namespaced<&Inventory::claims>};
+    case Kind::kPersistentVolume:
+      return {read_volume, erase_named<&Inventory::volumes>};
+    case Kind::kStorageClass:
+      return {read_storage_class, erase_named<&Inventory::storage_classes>};
+    case Kind::kCsiNode:
+      return {read_csi_node, erase_named<&Inventory::attach_limits>};
+    case Kind::kLimitRange:
+      return {read_limit_range, erase_namespaced<&Inventory::default_requests>};
+    case Kind::kRuntimeClass:
+      return {read_runtime_class, erase_named<&Inventory::runtime_classes>};
+    case Kind::kPriorityClass:
+      return {read_priority_class, erase_named<&Inventory::priority_classes>};
+    default:
+      return {};
+  }
+}
+
+template <typename Record>
+void put_in(Store<Record>& store, Record record, bool listed) {
+  const auto shared = std::make_shared<const Record>(std::move(record));
+  if (listed) return store.put_listed(shared);
+  store.put(shared);
+}
+
+template <typename Record, typename Index>
+void keep_index(const Store<Record>& store, Index& index, auto value_of) {
+  store.on_change([&store, &index, value_of](const Record* before, const Record* after) {
+    const std::string key = (after != nullptr ? after : before)->meta.key();
+    if (before != nullptr && (after == nullptr || value_of(*before) != value_of(*after))) {
+      const auto at = index.find(value_of(*before));
+      at->second.erase(key);
+      if (at->second.empty()) index.erase(at);
+    }
+    if (after != nullptr) index[value_of(*after)][key] = store.find(key);
+  });
+}
+
+template <typename Record, typename Index>
+auto look_up(const Index& index, std::string_view value) {
+  std::vector<typename Store<Record>::Ptr> records;
+  if (const auto* group = find_in(index, value)) {
+    records.reserve(group->size());
+    for (const auto& [key, record] : *group) records.push_back(record);
+  }
+  return records;
+}
+
+template <typename Record, typename Index>
+typename Store<Record>::Ptr only_one(const Index& index, std::string_view value) {
+  const auto* group = value.empty() ? nullptr : find_in(index, value);
+  return group != nullptr && group->size() == 1 ? group->begin()->second : nullptr;
+}
+
+}  // namespace
+
+Cache::Cache(const ApiResource& node_class)
+    : node_class_(node_class),
+      class_label_(
+          node_class_label({std::string(group_of(node_class.api_version)), std::string(node_class.kind)})) {
+  surroundings_.absent = "does not exist";
+  keep_index(pods, pods_by_node_, [](const PodRecord& pod) -> const std::string& { return pod.node; });
+  keep_index(pods, pods_by_spec_, [](const PodRecord& pod) { return pod.spec.get(); });
+  keep_index(nodes, nodes_by_id_,
+             [](const NodeRecord& node) -> const std::string& { return node.provider_id; });
+  keep_index(claims, claims_by_id_,
+             [](const ClaimRecord& claim) -> const std::string& { return claim.status.provider_id; });
+  for (std::size_t at = 0; at < kKindCount; ++at) {
+    surrounding_versions_.at(at).on_change(
+        [this, kind = static_cast<Kind>(at)](const Surrounding* before, const Surrounding* after) {
+          if (after == nullptr) forget_surrounding(kind, before->meta);
+        });
+  }
+}
+
+void Cache::with_store(Kind kind, const auto& act) {
+  if (shelf_of(kind).read != nullptr) act(surrounding_versions_.at(static_cast<std::size_t>(kind)));
+  if (kind == Kind::kPod) act(pods);
+  if (kind == Kind::kNode) act(nodes);
+  if (kind == Kind::kNodeClaim) act(claims);
+  if (kind == Kind::kNodePool) act(pools);
+  if (kind == Kind::kNodeClass) act(node_classes);
+  if (kind == Kind::kNodeOverlay) act(overlays);
+  if (kind == Kind::kCapacityBuffer) act(buffers);
+  if (kind == Kind::kPodDisruptionBudget) act(pod_budgets);
+  if (kind == Kind::kVolumeAttachment) act(attachments);
+}
+
+std::string Cache::put(Kind kind, Field object, bool listed) {
+  std::string fault =
+      shelf_of(kind).read != nullptr ? put_surrounding(kind, object, decode_meta(object), listed) : "";
+  if (kind == Kind::kPod) put_in(pods, decode_pod(object, pod_specs_), listed);
+  if (kind == Kind::kNode) put_in(nodes, decode_node(object), listed);
+  if (kind == Kind::kNodeClaim) put_in(claims, decode_claim(object, node_class_), listed);
+  if (kind == Kind::kNodePool) put_in(pools, decode_pool(object, node_class_), listed);
+  if (kind == Kind::kNodeClass) put_in(node_classes, decode_custom(object), listed);
+  if (kind == Kind::kNodeOverlay) put_in(overlays, decode_custom(object), listed);
+  if (kind == Kind::kCapacityBuffer) put_in(buffers, decode_custom(object), listed);
+  if (kind == Kind::kPodDisruptionBudget) put_in(pod_budgets, decode_pod_budget(object), listed);
+  if (kind == Kind::kVolumeAttachment) put_in(attachments, decode_attachment(object), listed);
+  return fault;
+}
+
+void Cache::erase(Kind kind, Field object) {
+  const Meta meta = decode_meta(object);
+  with_store(kind, [&](auto& store) { store.erase(meta.key(), meta.uid); });
+}
+
+void Cache::begin_list(Kind kind) {
+  with_store(kind, [](auto& store) { store.begin_list(); });
+}
+
+void Cache::keep_only(Kind kind, const std::unordered_set<std::string>& uids, std::int64_t version) {
+  with_store(kind, [&](auto& store) { store.keep_only(uids, version); });
+}
+
+std::string Cache::put_surrounding(Kind kind, Field object, const Meta& meta, bool listed) {
+  Store<Surrounding>& versions = surrounding_versions_.at(static_cast<std::size_t>(kind));
+  const auto before = versions.find(meta.key());
+  put_in(versions, {{meta.name, meta.namespace_name, meta.uid, meta.version, meta.generation}}, listed);
+  if (versions.find(meta.key()) == before) return "";
+  // A workload's status changes all the time, and decides nothing here.
+  if (before && before->meta.uid == meta.uid && meta.generation != 0 &&
+      before->meta.generation == meta.generation && !meta.deleted &&
+      workload_kind_named(resource_of(kind).kind))
+    return "";
+
+  const ObjectName name{meta.namespace_name, meta.name};
+  const Shelf shelf = shelf_of(kind);
+  shelf.erase(surroundings_, name);
+  std::string fault;
+  try {
+    Notices unheard;
+    shelf.read({object, group_of(resource_of(kind).api_version), resource_of(kind).kind, name}, surroundings_,
+               unheard);
+  } catch (const InputError& error) {
+    fault = concat(error.place().field, ": ", error.complaint());
+  }
+  drop_unused_templates();
+  for (const auto& listener : surroundings_listeners_) listener(kind);
+  return fault;
+}
+
+void Cache::forget_surrounding(Kind kind, const Meta& meta) {
+  shelf_of(kind).erase(surroundings_, {meta.namespace_name, meta.name});
+  for (const auto& listener : surroundings_listeners_) listener(kind);
+}
+
+void Cache::drop_unused_templates() {
+  const std::size_t users = surroundings_.workloads.size() + surroundings_.pod_templates.size();
+  if (surroundings_.templates.size() <= (2 * users) + 16) return;
+  std::unordered_set<const PodTemplate*> used;
+  for (const auto& [key, workload] : surroundings_.workloads) used.insert(workload.pod);
+  for (const auto& [name, pod] : surroundings_.pod_templates) used.insert(pod);
+  std::erase_if(surroundings_.templates, [&](const auto& entry) { return !used.contains(&entry.second); });
+}
+
+void Cache::set_default_spreads(std::vector<SpreadConstraint> spreads) {
+  surroundings_.default_spreads = std::move(spreads);
+}
+
+std::vector<Store<PodRecord>::Ptr> Cache::pods_on(std::string_view node) const {
+  return look_up<PodRecord>(pods_by_node_, node);
+}
+
+std::vector<Store<NodeRecord>::Ptr> Cache::nodes_with(std::string_view provider_id) const {
+  if (provider_id.empty()) return {};
+  return look_up<NodeRecord>(nodes_by_id_, provider_id);
+}
+
+std::vector<Store<ClaimRecord>::Ptr> Cache::claims_with(std::string_view provider_id) const {
+  if (provider_id.empty()) return {};
+  return look_up<ClaimRecord>(claims_by_id_, provider_id);
+}
+
+Store<NodeRecord>::Ptr Cache::node_of(const ClaimRecord& claim) const {
+  return only_one<NodeRecord>(nodes_by_id_, claim.status.provider_id);
+}
+
+Store<ClaimRecord>::Ptr Cache::claim_of(const NodeRecord& node) const {
+  return only_one<ClaimRecord>(claims_by_id_, node.provider_id);
+}
+
+bool Cache::is_ours(const NodeClassRef& ref) const {
+  return ref.kind == node_class_.kind && ref.group == group_of(node_class_.api_version);
+}
+
+}  // namespace nodesmith

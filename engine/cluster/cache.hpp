@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "cluster/decode.hpp"
+#include "cluster/store.hpp"
+#include "document/field.hpp"
+#include "manifests/objects/inventory.hpp"
+
+namespace nodesmith {
+
+// What one process knows of a cluster. It may lag behind, but never behind a write whose reply has come.
+class Cache {
+ public:
+  // `node_class` is the provider's kind: a nodeClassRef with only a name means one of these.
+  explicit Cache(const ApiResource& node_class);
+  Cache(const Cache&) = delete;
+  Cache& operator=(const Cache&) = delete;
+
+  template <typename Record>
+  using Group = std::map<std::string, typename Store<Record>::Ptr>;
+
+  Store<PodRecord> pods;
+  Store<NodeRecord> nodes;
+  Store<ClaimRecord> claims;
+  Store<PoolRecord> pools;
+  Store<CustomRecord> node_classes;
+  Store<CustomRecord> overlays;
+  Store<CustomRecord> buffers;
+  Store<PodBudgetRecord> pod_budgets;
+  Store<AttachmentRecord> attachments;
+
+  // Each takes an object as the API server sends it. put() returns why a part of it could not be read, or
+  // nothing; it throws InputError only if the object has no usable metadata.
+  std::string put(Kind kind, Field object) { return put(kind, object, /*listed=*/false); }
+  void erase(Kind kind, Field object);
+  // The steps of a list, as in Store.
+  void begin_list(Kind kind);
+  std::string put_listed(Kind kind, Field object) { return put(kind, object, /*listed=*/true); }
+  void keep_only(Kind kind, const std::unordered_set<std::string>& uids, std::int64_t version);
+
+  // While a kind's watch is known to be broken, its objects may be any age.
+  void set_behind(Kind kind, bool behind) { behind_.at(static_cast<std::size_t>(kind)) = behind; }
+  [[nodiscard]] bool is_behind(Kind kind) const { return behind_.at(static_cast<std::size_t>(kind)); }
+
+  // The objects of all kinds that have no store above, and the buffers, as scheduling reads them.
+  [[nodiscard]] const Inventory& surroundings() const { return surroundings_; }
+  void on_surroundings_change(std::function<void(Kind)> listener) const {
+    surroundings_listeners_.push_back(std::move(listener));
+  }
+  void set_default_spreads(std::vector<SpreadConstraint> spreads);
+  // Adds surroundings that come from no API server. No listener hears of it, so it must come first.
+  void furnish(const std::function<void(Inventory&)>& furnishing) { furnishing(surroundings_); }
+
+  // In the order of their keys. Finished pods too. The empty name gives the pods that have no node.
+  [[nodiscard]] std::vector<Store<PodRecord>::Ptr> pods_on(std::string_view node) const;
+  // Replicas, by their keys. The groups come in no order.
+  [[nodiscard]] auto pods_by_spec() const { return std::views::values(pods_by_spec_); }
+  [[nodiscard]] std::vector<Store<NodeRecord>::Ptr> nodes_with(std::string_view provider_id) const;
+  [[nodiscard]] std::vector<Store<ClaimRecord>::Ptr> claims_with(std::string_view provider_id) const;
+  // The only one with the other's provider id; otherwise null.
+  [[nodiscard]] Store<NodeRecord>::Ptr node_of(const ClaimRecord& claim) const;
+  [[nodiscard]] Store<ClaimRecord>::Ptr claim_of(const NodeRecord& node) const;
+
+  [[nodiscard]] const ApiResource& resource(Kind kind) const {
+    return kind == Kind::kNodeClass ? node_class_ : resource_of(kind);
+  }
+  // Whether a pool or claim with this reference is the provider's to handle.
+  [[nodiscard]] bool is_ours(const NodeClassRef& ref) const;
+  [[nodiscard]] bool is_ours(const NodeRecord& node) const { return node.meta.labels.contains(class_label_); }
+
+ private:
+  struct Surrounding {
+    Meta meta;
+  };
+  struct TextHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  template <typename Record>
+  using Grouped = std::unordered_map<std::string, Group<Record>, TextHash, std::equal_to<>>;
+
+  void with_store(Kind kind, const auto& act);
+  std::string put(Kind kind, Field object, bool listed);
+  std::string put_surrounding(Kind kind, Field object, const Meta& meta, bool listed);
+  void forget_surrounding(Kind kind, const Meta& meta);
+  void drop_unused_templates();
+
+  ApiResource node_class_;
+  std::string class_label_;
+  std::array<bool, kKindCount> behind_{};
+  PodSpecs pod_specs_;
+  Inventory surroundings_;
+  std::array<Store<Surrounding>, kKindCount> surrounding_versions_;
+  mutable std::vector<std::function<void(Kind)>> surroundings_listeners_;
+  Grouped<PodRecord> pods_by_node_;
+  std::unordered_map<const PodSpec*, Group<PodRecord>> pods_by_spec_;
+  Grouped<NodeRecord> nodes_by_id_;
+  Grouped<ClaimRecord> claims_by_id_;
+};
+
+}  // namespace nodesmith

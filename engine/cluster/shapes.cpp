@@ -1,0 +1,87 @@
+#include "cluster/shapes.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+#include "manifests/assembly/controllers.hpp"
+
+namespace nodesmith {
+
+Shapes::Shapes(const Cache& cache) : inventory_(cache.surroundings()) {
+  cache.on_surroundings_change([this](Kind kind) {
+    nodes_.clear();
+    if (kind == Kind::kCsiNode) return;
+    resolvers_.reset();
+    known_.clear();
+  });
+}
+
+Shapes::Resolvers& Shapes::resolvers() { return resolvers_ ? *resolvers_ : resolvers_.emplace(inventory_); }
+
+std::shared_ptr<const ResolvedPod> Shapes::of(const PodRecord& pod) {
+  if (known_.size() >= next_sweep_) {
+    std::erase_if(known_, [](const auto& entry) { return entry.second.spec.expired(); });
+    next_sweep_ = (2 * known_.size()) + 64;
+  }
+  Known& known = known_[pod.spec.get()];
+  if (known.spec.expired()) known = {pod.spec};
+  auto& resolved = known.resolved[resolvers().claims.differ_by_pod(pod.spec->pod) ? pod.meta.name : ""];
+  if (!resolved) resolved = std::make_shared<const ResolvedPod>(resolve(pod));
+  return resolved;
+}
+
+const Node& Shapes::node_of(const std::shared_ptr<const NodeRecord>& node,
+                            const std::shared_ptr<const ClaimRecord>& claim,
+                            const std::function<Node()>& make) {
+  if (nodes_.size() >= next_node_sweep_) {
+    std::erase_if(nodes_, [](const auto& entry) { return entry.second.node.expired(); });
+    next_node_sweep_ = (2 * nodes_.size()) + 16;
+  }
+  KnownNode& known = nodes_[node.get()];
+  if (known.node.expired() || known.claim.owner_before(claim) || claim.owner_before(known.claim))
+    known = {node, claim, make()};
+  return known.made;
+}
+
+ResolvedPod Shapes::resolve(const PodRecord& pod) {
+  const PodTemplate& written = pod.spec->pod;
+  const Ownership::Membership membership = resolvers().ownership.membership_of(
+      {.pod = &written, .owner = Owner{pod.spec->owner_kind, pod.spec->owner_name}});
+  ResolvedPod resolved{resolvers().admission.admit(written, spread_selector_of(membership.controller)),
+                       membership.workload};
+  PodShape& shape = resolved.shape;
+  if (!resolved.workload && shape.ratio) {
+    resolved.workload = {"Pod", shape.namespace_name};
+    for (const auto& [key, value] : shape.labels) resolved.workload->name += concat(key, '=', value, ',');
+  }
+  Claims::Mounts mounts = resolvers().claims.mounts_of(written, pod.meta.name);
+  if (shape.obstacle.empty()) shape.obstacle = std::move(mounts.obstacle);
+  resolved.volumes_are_bound = std::ranges::all_of(mounts.volumes, [&](const Volume& volume) {
+    const ClaimObject* claim = find_in(inventory_.claims, ObjectName{shape.namespace_name, volume.claim});
+    return claim != nullptr && !claim->spec.volume.empty();
+  });
+  shape.volumes.insert(shape.volumes.end(), mounts.volumes.begin(), mounts.volumes.end());
+  return resolved;
+}
+
+PodShape Shapes::of_daemon(const WorkloadObject& daemon_set, const PodRecord* newest) {
+  const PodObject sample{.pod = newest != nullptr ? &newest->spec->pod : nullptr};
+  return daemon_shape(*daemon_set.pod, newest != nullptr ? &sample : nullptr, resolvers().admission);
+}
+
+std::optional<Shapes::Buffer> Shapes::of_buffer(const ObjectName& name, const BufferObject& buffer) {
+  const WorkloadObject* scalable =
+      buffer.scalable ? find_in(inventory_.workloads, *buffer.scalable) : nullptr;
+  const auto* standalone =
+      find_in(inventory_.pod_templates, ObjectName{name.namespace_name, buffer.pod_template});
+  if (scalable == nullptr && standalone == nullptr) return std::nullopt;
+  PodTemplate pod = scalable != nullptr ? *scalable->pod : **standalone;
+  pod.admitted = true;
+  Buffer resolved{resolvers().admission.admit(pod, nullptr)};
+  resolved.replicas =
+      buffer_size(buffer, scalable != nullptr ? scalable->replicas : 0, resolved.shape.requests);
+  return resolved;
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "cluster/cache.hpp"
+#include "manifests/assembly/admission.hpp"
+#include "manifests/assembly/ownership.hpp"
+#include "manifests/assembly/volume_claims.hpp"
+
+namespace nodesmith {
+
+// A pod as scheduling reads it, once its volumes, namespaces and workload are looked up.
+struct ResolvedPod {
+  PodShape shape;  // With no workload.
+  std::optional<Workload> workload;
+  bool volumes_are_bound = true;
+};
+
+// Resolves pods against a cache's surroundings, and remembers the results until those change.
+class Shapes {
+ public:
+  explicit Shapes(const Cache& cache);
+  Shapes(const Shapes&) = delete;
+  Shapes& operator=(const Shapes&) = delete;
+
+  // Replicas share one.
+  [[nodiscard]] std::shared_ptr<const ResolvedPod> of(const PodRecord& pod);
+  // `newest` is the DaemonSet's newest pod, if it has one.
+  [[nodiscard]] PodShape of_daemon(const WorkloadObject& daemon_set, const PodRecord* newest);
+
+  // What `make` gave when the two were last these very records. With no Node, it is made each time.
+  [[nodiscard]] const Node& node_of(const std::shared_ptr<const NodeRecord>& node,
+                                    const std::shared_ptr<const ClaimRecord>& claim,
+                                    const std::function<Node()>& make);
+
+  struct Buffer {
+    PodShape shape;
+    std::int64_t replicas = 0;
+  };
+  // None if its template is missing.
+  [[nodiscard]] std::optional<Buffer> of_buffer(const ObjectName& name, const BufferObject& buffer);
+
+ private:
+  struct Resolvers {
+    explicit Resolvers(const Inventory& inventory)
+        : admission(inventory, unheard), claims(inventory, unheard), ownership(inventory) {}
+
+    Notices unheard;
+    Admission admission;
+    Claims claims;
+    Ownership ownership;
+  };
+  struct Known {
+    std::weak_ptr<const PodSpec> spec;
+    // By pod name where its claims are named after it, and otherwise under the empty name.
+    std::map<std::string, std::shared_ptr<const ResolvedPod>> resolved;
+  };
+
+  struct KnownNode {
+    std::weak_ptr<const NodeRecord> node;
+    std::weak_ptr<const ClaimRecord> claim;
+    Node made;
+  };
+
+  [[nodiscard]] Resolvers& resolvers();
+  [[nodiscard]] ResolvedPod resolve(const PodRecord& pod);
+
+  const Inventory& inventory_;
+  std::optional<Resolvers> resolvers_;
+  std::unordered_map<const PodSpec*, Known> known_;
+  std::size_t next_sweep_ = 0;
+  std::unordered_map<const NodeRecord*, KnownNode> nodes_;
+  std::size_t next_node_sweep_ = 0;
+};
+
+}  // namespace nodesmith

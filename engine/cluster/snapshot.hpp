@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cluster/cache.hpp"
+#include "cluster/shapes.hpp"
+#include "model/problem.hpp"
+
+namespace nodesmith {
+
+using PodPtr = Store<PodRecord>::Ptr;
+using NodePtr = Store<NodeRecord>::Ptr;
+using ClaimPtr = Store<ClaimRecord>::Ptr;
+using PoolPtr = Store<PoolRecord>::Ptr;
+
+// A claim, a Node, or both.
+struct Host {
+  ClaimPtr claim;
+  NodePtr node;
+
+  // The same from before it is launched until it is gone.
+  [[nodiscard]] std::string id() const { return claim ? claim->meta.name : "node/" + node->meta.name; }
+  [[nodiscard]] bool has_taint(std::string_view key) const;
+  [[nodiscard]] bool is_starting() const;
+  [[nodiscard]] bool is_going() const;  // Deleted, or its Node has vanished.
+};
+
+[[nodiscard]] Host host_of(const Cache& cache, const NodePtr& node);
+
+// A cache at one moment, as a Problem.
+struct Snapshot {
+  Problem problem;
+  std::vector<Host> hosts;   // By node.
+  std::vector<PodPtr> pods;  // By pod; null for a buffer's.
+  std::map<std::string, Index, std::less<>> node_by_id;
+  std::vector<bool> is_outline;  // By node: see take_snapshot.
+
+  void keep_pods(const std::function<bool(Index)>& keep);
+};
+
+using HostTest = std::function<bool(const Host&)>;
+
+// Unbound pods are pending, whatever kube-scheduler thinks of them, and no node has our holding taint. Each
+// of `claims` that has an allocatable is a node, whether its Node has come or not. There are no pools and no
+// prices.
+//
+// With `is_offered`, it serves only to judge the pending pods on those nodes, and is much cheaper: another
+// started node may be an outline, with no room and only the pods that bear on that.
+[[nodiscard]] Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<ClaimPtr>& claims,
+                                     const HostTest& is_offered = nullptr);
+
+// Adds the pending pods that stand for the room of the cache's CapacityBuffers.
+void add_buffer_pods(Snapshot& snapshot, const Cache& cache, Shapes& shapes);
+
+// Whether the pod needs a node, and is not a DaemonSet's.
+[[nodiscard]] bool is_waiting(const PodRecord& pod);
+
+}  // namespace nodesmith

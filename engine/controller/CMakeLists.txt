@@ -1,1 +1,0 @@
-nodesmith_library(controller PUBLIC nodesmith::providers nodesmith::disruption EXCEPT program)

@@ -1,0 +1,80 @@
+#include "controller/state/evictor.hpp"
+
+#include <optional>
+
+#include "base/text.hpp"
+#include "cluster/work_queue.hpp"
+
+namespace nodesmith::controller {
+namespace {
+
+using namespace std::chrono_literals;
+using Cause = WriteError::Cause;
+
+std::string status_code_of(const std::optional<WriteError>& error) {
+  if (!error) return "200";
+  switch (error->cause) {
+    case Cause::kNotFound:
+      return "404";
+    case Cause::kConflict:
+      return "409";
+    case Cause::kBlocked:
+      return "429";
+    case Cause::kRefused:
+      return "403";
+    case Cause::kUnknown:
+      break;
+  }
+  return "500";
+}
+
+}  // namespace
+
+Evictor::Evictor(Context& context, Successors& successors) : context_(context), successors_(successors) {
+  context.cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) {
+    if (before != nullptr && (after == nullptr || after->meta.deleted)) attempts_.erase(before->meta.uid);
+  });
+}
+
+bool Evictor::is_going(const PodRecord& pod) const {
+  const Attempt* attempt = find_in(attempts_, pod.meta.uid);
+  return attempt != nullptr && attempt->going;
+}
+
+void Evictor::evict(const PodPtr& pod, const std::string& reason, bool needs_open_node) {
+  if (pod->meta.deleted) return;
+  Attempt& attempt = attempts_[pod->meta.uid];
+  if (attempt.going || context_.now() < attempt.next) return;
+  attempt.going = true;
+  successors_.expect(pod, needs_open_node);
+  const NodePtr node = context_.cache.nodes.find(pod->node);
+  const MetricLabels labels{{"nodepool", node ? node->meta.labels.get(label::kNodePool) : ""},
+                            {"reason", metric_label_of(reason)}};
+  context_.cluster.evict(ObjectRef::to(Kind::kPod, pod->meta), [this, pod, reason, labels](
+                                                                   const std::optional<WriteError>& error) {
+    context_.telemetry.count("karpenter_pods_eviction_requests_total", {{"code", status_code_of(error)}});
+    if (error) return on_failure(*pod, *error);
+    context_.events.tell(Kind::kPod, pod->meta, "Evicted", "Evicted pod: " + reason);
+    if (!pod->is_daemon()) context_.telemetry.count("nodesmith_evictions_total", labels);
+  });
+}
+
+void Evictor::on_failure(const PodRecord& pod, const WriteError& error) {
+  if (error.cause == Cause::kBlocked || error.cause == Cause::kRefused) successors_.forget(pod.meta.uid);
+  const auto known = attempts_.find(pod.meta.uid);
+  if (known == attempts_.end() || error.cause == Cause::kNotFound) return;
+  Attempt& failed = known->second;
+  failed.going = false;
+  failed.next = context_.now() + back_off(++failed.failures, 100ms, 10s);
+  const NodePtr node = context_.cache.nodes.find(pod.node);
+  if (node && (error.cause == Cause::kBlocked || error.cause == Cause::kRefused)) {
+    context_.events.warn(Kind::kNode, node->meta, "FailedDraining",
+                         concat("Cannot evict ", pod.meta.key(), ": ", error.message));
+  }
+  if (error.cause == Cause::kRefused || error.cause == Cause::kUnknown) {
+    context_.telemetry.log(LogLevel::kError, "eviction-queue", "failed evicting pod",
+                           {field("Pod", pod.meta), {"error", error.message}});
+  }
+}
+
+}  // namespace nodesmith::controller

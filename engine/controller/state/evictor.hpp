@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "controller/state/successors.hpp"
+
+namespace nodesmith::controller {
+
+// Evicts pods through the API that honours PodDisruptionBudgets. Callers ask again and again, and this keeps
+// the pace.
+class Evictor {
+ public:
+  Evictor(Context& context, Successors& successors);
+
+  // Does nothing while an earlier attempt is unanswered, has succeeded, or was refused a moment ago.
+  void evict(const PodPtr& pod, const std::string& reason, bool needs_open_node = false);
+  // Whether an eviction is unanswered or has succeeded, though the cache does not show it.
+  [[nodiscard]] bool is_going(const PodRecord& pod) const;
+
+ private:
+  struct Attempt {
+    bool going = false;
+    int failures = 0;
+    Time next;
+  };
+
+  void on_failure(const PodRecord& pod, const WriteError& error);
+
+  Context& context_;
+  Successors& successors_;
+  std::map<std::string, Attempt> attempts_;  // By uid.
+};
+
+}  // namespace nodesmith::controller

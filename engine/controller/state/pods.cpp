@@ -1,0 +1,102 @@
+#include "controller/state/pods.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace nodesmith::controller {
+
+using namespace std::chrono_literals;
+
+bool is_provisionable(const PodRecord& pod) {
+  return is_waiting(pod) && pod.unschedulable && pod.nominated_node.empty();
+}
+
+bool is_reschedulable(const PodRecord& pod) {
+  // A StatefulSet makes the next pod only when this one is gone, so there is none yet to plan for.
+  return !pod.node.empty() && !pod.is_daemon() && !pod.eviction.mirror && !pod.is_finished() &&
+         (!pod.meta.deleted || is_stateful(pod));
+}
+
+bool is_movable(const PodRecord& pod, const Context& context) {
+  if (!is_reschedulable(pod)) return false;
+  if (pod.meta.deleted) return true;
+  if (context.now() < pod.eviction.protected_until) return false;
+  int budgets = 0;
+  for (const auto& record : context.cache.pod_budgets.all()) {
+    const PodBudget& budget = record->budget;
+    if (!budget.selects(pod.meta.namespace_name, pod.spec->pod.shape.labels)) continue;
+    const bool never = (budget.max_unavailable && budget.max_unavailable->number == 0) ||
+                       budget.min_available == CountOrPercent{100, true};
+    if (never || ++budgets > 1) return false;
+  }
+  return true;
+}
+
+bool tolerates_our_taints(const PodRecord& pod) {
+  const std::vector<Toleration>& tolerations = pod.spec->pod.shape.tolerations;
+  return tolerates(tolerations, no_schedule(taint_key::kDisrupted)) ||
+         tolerates(tolerations, no_schedule(taint_key::kHold));
+}
+
+bool is_ready(const PodRecord& pod) {
+  return pod.eviction.ready && !pod.node.empty() && !pod.meta.deleted && !pod.is_finished();
+}
+
+bool is_starting(const PodRecord& pod, Time now) {
+  return !is_ready(pod) && !pod.meta.deleted && !pod.is_finished() && now < pod.meta.created + kTimeToStart;
+}
+
+bool is_service(const PodRecord& pod, Context& context) {
+  if (pod.spec->owner_kind.empty() || pod.is_daemon() || pod.eviction.mirror) return false;
+  const auto resolved = context.shapes.of(pod);
+  return resolved->workload && !resolved->shape.runs_to_completion;
+}
+
+bool outlasts_drain(const PodRecord& pod, Time now) {
+  return pod.is_finished() || pod.eviction.mirror || (pod.meta.deleted && now > *pod.meta.deleted + 1min) ||
+         (pod.is_daemon() && tolerates(pod.spec->pod.shape.tolerations, no_schedule(taint_key::kDisrupted)));
+}
+
+std::int32_t lowest_priority(Context& context) {
+  std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
+  for (const auto& replicas : context.cache.pods_by_spec())
+    lowest = std::min(lowest, context.shapes.of(*replicas.begin()->second)->shape.priority);
+  return lowest;
+}
+
+bool may_preempt(const PodShape& shape, std::int32_t lowest) {
+  return shape.may_preempt && shape.priority > lowest;
+}
+
+Resources free_on(const NodeRecord& node, Context& context) {
+  Resources free = node.allocatable;
+  for (const PodPtr& pod : context.cache.pods_on(node.meta.name)) {
+    if (!pod->is_finished()) add_to(free, context.shapes.of(*pod)->shape.requests, -1);
+  }
+  return free;
+}
+
+bool fits_in(const Resources& free, const Resources& requests) {
+  return std::ranges::all_of(requests,
+                             [&](const auto& request) { return request.second <= free.get(request.first); });
+}
+
+bool has_room_for(const PodRecord& pod, const NodeRecord& node, Context& context) {
+  const auto resolved = context.shapes.of(pod);
+  return resolved->shape.accepts(node.meta.labels, node.meta.name) &&
+         fits_in(free_on(node, context), resolved->shape.requests);
+}
+
+bool needs_device_plugin(const Resources& requests) {
+  return std::ranges::any_of(
+      requests, [](const auto& request) { return request.first.find('/') != std::string::npos; });
+}
+
+bool is_bindable(const PodRecord& pod, Context& context) {
+  if (context.settings.placement != PodPlacement::kBind || !pod.spec->default_scheduler) return false;
+  const auto resolved = context.shapes.of(pod);
+  return resolved->volumes_are_bound && resolved->shape.obstacle.empty() && !resolved->shape.in_gang &&
+         !tolerates_our_taints(pod) && !needs_device_plugin(resolved->shape.requests);
+}
+
+}  // namespace nodesmith::controller

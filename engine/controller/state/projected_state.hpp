@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "controller/state/assumed_pods.hpp"
+#include "controller/state/launcher.hpp"
+#include "controller/state/nominations.hpp"
+#include "controller/state/pool_catalogs.hpp"
+#include "solver/placer.hpp"
+
+namespace nodesmith::controller {
+
+// The cluster as it will be once what we have started has happened.
+class Outlook {
+ public:
+  Outlook(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings)
+      : context_(context), supply_(supply), launcher_(launcher), bookings_(bookings), assumed_(context) {}
+
+  [[nodiscard]] AssumedPods& assumed() { return assumed_; }
+
+  // With every claim as the node that it should become, our binds and kube-scheduler's done, and the pools,
+  // of which only those that pending pods may grow have a catalog. Nodes that are being emptied count as
+  // deleting. `is_offered` is take_snapshot's.
+  [[nodiscard]] Snapshot snapshot(const HostTest& is_offered = nullptr);
+
+  // Makes the movable pods of deleting nodes pending, and puts pending pods in the slots that are booked for
+  // them. The pods that are then left pending, but are neither provisionable nor leaving a node, are dropped.
+  // The first step is kept to the uids in `only_leavers`, if that is given.
+  void settle(Snapshot& snapshot, bool in_slots = true, const std::set<std::string>* only_leavers = nullptr);
+
+  // Books a slot for each pod, in this order. `hosts` has the id of each node of a plan, new ones last.
+  void book(const Snapshot& snapshot, const std::vector<Index>& pods, const std::vector<Index>& node_of_pod,
+            const std::vector<Host>& hosts);
+
+ private:
+  struct Listing {
+    std::shared_ptr<const Catalog> catalog;
+    std::int64_t version = 0;  // Of the claim.
+    const InstanceType* type = nullptr;
+    std::optional<double> price;
+  };
+
+  [[nodiscard]] const Listing& listing_of(const Node& node, const ClaimRecord& claim);
+  [[nodiscard]] ClaimPtr as_launched(const ClaimPtr& claim);
+  void complete(Node& node, const ClaimRecord& claim);
+  void place_promised_pods(Snapshot& snapshot);
+
+  Context& context_;
+  Supply& supply_;
+  Launcher& launcher_;
+  Bookings& bookings_;
+  AssumedPods assumed_;
+  std::unordered_map<std::string, Listing> listings_;  // By claim.
+};
+
+struct Seating {
+  Index pod = kNone;
+  Index node = kNone;
+};
+
+// Fills openings with queued pods, by turn and again until the rules allow no more. `may_take` has the last
+// word. `hopeless` gets the openings whose node can never take their pod.
+[[nodiscard]] std::vector<Seating> fill_openings(Placer& placer, std::vector<Opening> openings,
+                                                 Queues& queues,
+                                                 const std::function<bool(const Seating&)>& may_take,
+                                                 std::vector<Opening>& hopeless);
+
+}  // namespace nodesmith::controller

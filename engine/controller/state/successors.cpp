@@ -1,0 +1,219 @@
+#include "controller/state/successors.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+#include "controller/state/pods.hpp"
+
+namespace nodesmith::controller {
+namespace {
+
+using namespace std::chrono_literals;
+
+// An eviction that does not show by then has had no effect.
+constexpr Duration kTimeToShow = 1min;
+constexpr Duration kUsualTimeToBeMade = 20s;
+constexpr Duration kTimeToBeMade = 2min;
+
+// Other owners, a StatefulSet among them, wait until the old pod has gone.
+bool is_replaced_at_once(const PodRecord& pod) {
+  const std::string& kind = pod.spec->owner_kind;
+  return kind == "ReplicaSet" || kind == "Deployment" || kind == "ReplicationController";
+}
+
+}  // namespace
+
+std::string title_of(const Workload& workload) {
+  return concat(workload.kind, ' ', workload.namespace_name, '/', workload.name);
+}
+
+bool Successors::Absence::is_slow_to_stop(Time now) const {
+  return !has_successor && now >= evicted + kTimeToStart;
+}
+
+Successors::Successors(Context& context) : context_(context) {
+  context.cache.pods.on_change(
+      [this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
+  context.cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
+    if (after == nullptr) last_rounds_.erase(before->meta.name);
+  });
+  for (const PodPtr& pod : context.cache.pods.all()) {
+    if (!pod->node.empty() && is_starting(*pod, context.now()) && is_service(*pod, context))
+      inherited_.insert(pod->meta.key());
+    // Its successor is yet to be made, and must not find every node held.
+    const NodePtr node = pod->meta.deleted && is_stateful(*pod) && !outlasts_drain(*pod, context.now())
+                             ? context.cache.nodes.find(pod->node)
+                             : nullptr;
+    if (node && context.cache.is_ours(*node))
+      expect(pod, !is_bindable(*pod, context) ||
+                      may_preempt(context.shapes.of(*pod)->shape, lowest_priority(context)));
+  }
+}
+
+void Successors::expect(const PodPtr& pod, bool needs_open_node) {
+  const auto resolved = context_.shapes.of(*pod);
+  const NodePtr node = context_.cache.nodes.find(pod->node);
+  if (context_.settings.imitates_karpenter || pod->spec->owner_kind.empty() || pod->is_daemon() ||
+      !resolved->workload || !node)
+    return;
+  forget(pod->meta.uid);
+  absences_.push_back({.pod = pod,
+                       .workload = *resolved->workload,
+                       .host = host_of(context_.cache, node).id(),
+                       .pool = node->meta.labels.get(label::kNodePool),
+                       .evicted = context_.now(),
+                       .since = context_.now(),
+                       .needs_ready = is_ready(*pod) && is_service(*pod, context_),
+                       .needs_open_node = needs_open_node});
+}
+
+void Successors::forget(const std::string& uid) {
+  absences_.remove_if([&](const Absence& absence) { return absence.pod->meta.uid == uid; });
+}
+
+bool Successors::expects(const PodRecord& pod) const {
+  return std::ranges::any_of(absences_,
+                             [&](const Absence& absence) { return absence.pod->meta.uid == pod.meta.uid; });
+}
+
+bool Successors::ends_with_its_node(const PodRecord& pod) const {
+  const std::set<std::string>* uids = find_in(last_rounds_, pod.node);
+  return uids != nullptr && tolerates_our_taints(pod) && !uids->contains(pod.meta.uid);
+}
+
+std::vector<const Successors::Absence*> Successors::unplaced() const {
+  std::set<ReplicaKey> waiting;
+  if (std::ranges::any_of(absences_, &Absence::has_successor)) {
+    for (const PodPtr& pod : context_.cache.pods_on("")) waiting.insert(pod->replica_key());
+  }
+  std::vector<const Absence*> unplaced;
+  for (const Absence& absence : absences_) {
+    if (!absence.has_successor || waiting.contains(absence.pod->replica_key())) unplaced.push_back(&absence);
+  }
+  return unplaced;
+}
+
+std::set<ReplicaKey> Successors::keys_left_to_scheduler() const {
+  std::set<ReplicaKey> keys;
+  if (std::ranges::none_of(absences_, &Absence::needs_open_node)) return keys;
+  for (const Absence* absence : unplaced()) {
+    if (absence->needs_open_node) keys.insert(absence->pod->replica_key());
+  }
+  return keys;
+}
+
+void Successors::on_pod(const PodRecord* before, const PodRecord* after) {
+  // Whoever ended a StatefulSet's pod, there is a moment between it and the next in which the rest seem to be
+  // all.
+  if (after == nullptr && is_stateful(*before) && !context_.settings.imitates_karpenter) {
+    if (const auto workload = context_.shapes.of(*before)->workload)
+      short_until_.try_emplace(*workload, context_.now() + kUsualTimeToBeMade);
+  }
+  if (after == nullptr || after->is_daemon() || (absences_.empty() && short_until_.empty())) return;
+  const bool is_new = before == nullptr;
+  const bool is_placed = !after->node.empty() && (is_new || before->node.empty());
+  const bool turns_ready = is_ready(*after) && (is_new || !is_ready(*before));
+  const bool is_deleted = !is_new && after->meta.deleted && !before->meta.deleted && !expects(*after);
+  const auto resolved =
+      is_new || is_placed || turns_ready || is_deleted ? context_.shapes.of(*after) : nullptr;
+  if (!resolved || !resolved->workload) return;
+  const auto oldest = [&](const auto& also) {
+    return std::ranges::find_if(absences_, [&](const Absence& absence) {
+      const bool keeps_name = is_stateful(*after);
+      return absence.workload == *resolved->workload && also(absence) &&
+             (!keeps_name || absence.pod->meta.name == after->meta.name);
+    });
+  };
+  for (Absence& absence : absences_)
+    absence.may_be_surplus =
+        absence.may_be_surplus || (is_deleted && absence.workload == *resolved->workload);
+  if (is_new) {
+    short_until_.erase(*resolved->workload);
+    // After an eviction that had no answer, the pod may still be there.
+    const auto awaits_one = [&](const Absence& one) {
+      const PodPtr current = context_.cache.pods.find(one.pod->meta.key());
+      return !one.has_successor &&
+             (!current || current->meta.uid != one.pod->meta.uid || current->meta.deleted);
+    };
+    if (const auto absence = oldest(awaits_one); absence != absences_.end()) {
+      absence->has_successor = true;
+      absence->since = context_.now();
+    }
+  }
+  const auto absence = oldest(
+      [&](const Absence& one) { return one.has_successor && (one.needs_ready ? turns_ready : is_placed); });
+  if (absence != absences_.end()) absences_.erase(absence);
+}
+
+void Successors::report(const Absence& absence, const std::string& message) {
+  context_.events.warn(context_.host(absence.host), "SuccessorOverdue", message);
+  if (const PoolPtr pool = context_.pool(absence.pool))
+    context_.events.warn(Kind::kNodePool, pool->meta, "SuccessorOverdue", message);
+}
+
+bool Successors::is_over_without_successor(Absence& absence) {
+  const Time now = context_.now();
+  const PodPtr current = context_.cache.pods.find(absence.pod->meta.key());
+  if (current && current->meta.uid == absence.pod->meta.uid) {
+    if (!current->meta.deleted) return now > absence.evicted + kTimeToShow;
+    if (!is_replaced_at_once(*current) && !outlasts_drain(*current, now)) absence.since = now;
+  }
+  const bool is_in_doubt = absence.may_be_surplus || !absence.needs_ready;
+  if (now < absence.since + (is_in_doubt ? kUsualTimeToBeMade : kTimeToBeMade)) return false;
+  if (is_in_doubt) return true;
+  // Its workload may have been scaled down instead. That is likely only if there was time for it.
+  short_until_[absence.workload] = now + (is_replaced_at_once(*absence.pod) ? 24h : 1h);
+  report(absence,
+         concat(title_of(absence.workload), " has made no pod in place of ", absence.pod->meta.name));
+  return true;
+}
+
+void Successors::check() {
+  const Time now = context_.now();
+  std::erase_if(short_until_, [now](const auto& entry) { return entry.second <= now; });
+  std::erase_if(failures_, [&](const auto& entry) { return !context_.claim(entry.first); });
+  std::erase_if(inherited_, [&](const std::string& key) {
+    const PodPtr pod = context_.cache.pods.find(key);
+    return !pod || !is_starting(*pod, now);
+  });
+  if (absences_.empty()) return;
+
+  std::map<Workload, std::vector<PodPtr>> unready;
+  for (const Absence& absence : absences_) unready.try_emplace(absence.workload);
+  for (const auto& replicas : context_.cache.pods_by_spec()) {
+    const auto resolved = context_.shapes.of(*replicas.begin()->second);
+    const auto pods = resolved->workload ? unready.find(*resolved->workload) : unready.end();
+    if (pods == unready.end()) continue;
+    for (const auto& [key, pod] : replicas) {
+      if (!is_ready(*pod) && !pod->meta.deleted && !pod->is_finished()) pods->second.push_back(pod);
+    }
+  }
+  absences_.remove_if([&](Absence& absence) {
+    if (!absence.has_successor) {
+      // By default a StatefulSet makes no pod while an earlier one is starting.
+      const auto is_ahead = [&](const PodPtr& pod) { return is_stateful(*pod) && is_starting(*pod, now); };
+      if (std::ranges::any_of(unready.at(absence.workload), is_ahead)) absence.since = now;
+      return is_over_without_successor(absence);
+    }
+    const auto may_be_it = [&](const PodPtr& pod) {
+      return is_starting(*pod, absence.since) && (absence.needs_ready || pod->node.empty());
+    };
+    // With no such pod, the workload has been scaled down.
+    if (std::ranges::none_of(unready.at(absence.workload), may_be_it)) return true;
+    if (now < absence.since + kTimeToStart) return false;
+    if (absence.needs_ready) {
+      report(absence, failures_[absence.host] = concat(
+                          "the pod of ", title_of(absence.workload), " that replaces ",
+                          absence.pod->meta.name, " is not Ready after ", format_duration(kTimeToStart)));
+    }
+    return true;
+  });
+}
+
+std::string Successors::take_failure(const std::string& host) {
+  auto failure = failures_.extract(host);
+  return failure ? std::move(failure.mapped()) : "";
+}
+
+}  // namespace nodesmith::controller

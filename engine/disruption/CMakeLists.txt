@@ -1,1 +1,0 @@
-nodesmith_library(disruption PUBLIC nodesmith::solver)

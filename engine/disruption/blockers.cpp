@@ -1,0 +1,219 @@
+#include "disruption/blockers.hpp"
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <string_view>
+
+#include "base/text.hpp"
+
+namespace nodesmith::disruption {
+namespace {
+
+constexpr std::size_t kMostNames = 3;
+
+std::vector<std::vector<Index>> budgets_by_shape(const Problem& problem) {
+  std::map<std::string_view, std::vector<Index>> by_namespace;
+  for (Index at = 0; at < problem.pod_budgets.size(); ++at)
+    by_namespace[problem.pod_budgets[at].namespace_name].push_back(at);
+  std::vector<std::vector<Index>> budgets(problem.shapes.size());
+  for (Index at = 0; at < budgets.size() && !by_namespace.empty(); ++at) {
+    const PodShape& shape = problem.shapes[at];
+    for (const Index budget : by_namespace[shape.namespace_name]) {
+      if (problem.pod_budgets[budget].selects(shape.namespace_name, shape.labels))
+        budgets[at].push_back(budget);
+    }
+  }
+  return budgets;
+}
+
+}  // namespace
+
+int allowed_disruptions(const DisruptionPolicy& policy, DisruptionReason reason, int nodes, Time now) {
+  int allowed = policy.fault.empty() ? kNoLimit : 0;
+  for (const NodeBudget& budget : policy.budgets) {
+    const bool covers = budget.reasons.empty() || std::ranges::count(budget.reasons, reason) > 0;
+    if (covers && (!budget.schedule || budget.schedule->fires_within(now - budget.duration, now)))
+      allowed = std::min(allowed, budget.nodes.of(nodes));
+  }
+  return allowed;
+}
+
+void complete_pod_budgets(Problem& problem) {
+  const auto budgets = budgets_by_shape(problem);
+  std::vector<int> expected(problem.pod_budgets.size());
+  std::vector<int> healthy(expected.size());
+  for (Index at = 0; at < problem.pods.size(); ++at) {
+    const Pod& pod = problem.pods[at];
+    if (pod.terminating || pod.buffer) continue;
+    for (const Index budget : budgets[pod.shape]) {
+      ++expected[budget];
+      healthy[budget] += !pod.is_pending() && problem.terms_of(at).ready ? 1 : 0;
+    }
+  }
+  for (std::size_t at = 0; at < expected.size(); ++at) {
+    PodBudget& budget = problem.pod_budgets[at];
+    if (!budget.allowed) budget.set_status(expected[at], healthy[at]);
+  }
+}
+
+Guards::Guards(const Problem& problem, const Options& options)
+    : problem_(problem),
+      options_(options),
+      pods_of_(problem.nodes.size()),
+      blocking_pods_(problem.nodes.size()),
+      disturbance_(problem.nodes.size(), 1),
+      budgets_of_shape_(budgets_by_shape(problem)),
+      census_(problem.pools.size()) {
+  for (Index at = 0; at < problem.nodes.size(); ++at) {
+    const Node& node = problem.nodes[at];
+    const auto pool = std::ranges::find(problem.pools, node.pool, &NodePool::name);
+    pool_of_.push_back(pool != problem.pools.end() ? static_cast<Index>(pool - problem.pools.begin())
+                                                   : kNone);
+    if (pool_of_.back() == kNone || !node.initialized) continue;
+    Census& census = census_[pool_of_.back()];
+    ++census.nodes;
+    census.deleting += node.deleting && !node.ready ? 1 : 0;
+    if (node.deleting || !node.ready) census.disrupted.push_back(at);
+  }
+  for (Index at = 0; at < problem.pods.size(); ++at) {
+    if (!problem.pods[at].is_pending() && !problem.pods[at].terminating) count_pod(at);
+  }
+}
+
+void Guards::count_pod(Index pod) {
+  const Index node = problem_.pods[pod].node;
+  BlockingPods& blocking = blocking_pods_[node];
+  if (blocking.any == kNone && !pod_blocker(pod).empty()) blocking.any = pod;
+  if (goes_with_node(pod)) return;
+  if (blocking.immovable == kNone && !placement_blocker(pod).empty()) blocking.immovable = pod;
+  if (blocking.loss == kNone && !loss_blocker(pod).empty()) blocking.loss = pod;
+  pods_of_[node].push_back(pod);
+  const PodShape& shape = problem_.shape_of(pod);
+  // However low its priority, such a pod keeps its node from being empty.
+  const bool always_counts = !options_.like_karpenter && (shape.runs_to_completion || is_ownerless(pod));
+  disturbance_[node] +=
+      std::max(always_counts ? 1.0 : 0.0, eviction_cost(problem_.terms_of(pod), shape.priority));
+}
+
+bool Guards::goes_with_node(Index pod) const {
+  return problem_.pods[pod].daemon || problem_.terms_of(pod).mirror;
+}
+
+bool Guards::is_ownerless(Index pod) const {
+  return !problem_.pods[pod].buffer &&
+         (problem_.terms_of(pod).ownerless || problem_.shape_of(pod).workload == kNone);
+}
+
+std::string Guards::placement_blocker(Index pod) const {
+  if (goes_with_node(pod) || problem_.pods[pod].buffer) return "";
+  if (problem_.terms_of(pod).nominated)
+    return concat("kube-scheduler has promised it to pod ", problem_.full_name(pod));
+  if (problem_.shape_of(pod).claims_devices)
+    return concat("pod ", problem_.full_name(pod),
+                  " has a dynamic resource claim, which no other node is known to serve");
+  return "";
+}
+
+std::string Guards::pod_blocker(Index pod) const {
+  if (std::string blocker = placement_blocker(pod); !blocker.empty()) return blocker;
+  const EvictionTerms terms = problem_.terms_of(pod);
+  if (options_.now < terms.protected_until) {
+    return concat("pod ", problem_.full_name(pod), " has the annotation ", kDoNotDisrupt,
+                  terms.protected_until == Time::max()
+                      ? ""
+                      : ", which holds until " + format_time(terms.protected_until));
+  }
+  const std::vector<Index>& budgets = budgets_of(pod);
+  // These are not evicted, so no budget is asked.
+  if (budgets.empty() || terms.mirror || problem_.pods[pod].buffer) return "";
+  if ((problem_.pods[pod].daemon || options_.like_karpenter) &&
+      tolerates(problem_.shape_of(pod).tolerations, {"karpenter.sh/disrupted"}))
+    return "";
+  const PodBudget& budget = problem_.pod_budgets[budgets.front()];
+  if (budgets.size() > 1) {
+    return concat("pod ", problem_.full_name(pod), " cannot be evicted, since both PodDisruptionBudgets ",
+                  budget.name, " and ", problem_.pod_budgets[budgets[1]].name, " select it");
+  }
+  if (budget.allows_eviction(terms.ready)) return "";
+  return concat("PodDisruptionBudget ", budget.namespace_name, '/', budget.name,
+                " allows no eviction of pod ", problem_.full_name(pod));
+}
+
+std::string Guards::loss_blocker(Index pod) const {
+  if (options_.like_karpenter || goes_with_node(pod) || problem_.pods[pod].buffer ||
+      problem_.terms_of(pod).safe_to_evict)
+    return "";
+  if (is_ownerless(pod)) {
+    if (options_.evict_ownerless_pods) return "";
+    return concat("pod ", problem_.full_name(pod),
+                  " has no owner, so nothing would make it again (see --evict-ownerless-pods)");
+  }
+  if (options_.evict_jobs || !problem_.shape_of(pod).runs_to_completion) return "";
+  return concat("pod ", problem_.full_name(pod),
+                " runs to completion, so an eviction would lose its work (see --evict-jobs)");
+}
+
+std::string Guards::node_blocker(Index node, bool past_pods) const {
+  const Node& facts = problem_.nodes[node];
+  if (facts.pool.empty()) return "no NodePool manages it";
+  if (facts.deleting) return "it is being deleted already";
+  if (!facts.initialized) return "it is still starting";
+  if (pool_of_[node] == kNone) return concat("its NodePool ", facts.pool, " is missing or being deleted");
+  if (facts.do_not_disrupt) return concat("it has the annotation ", kDoNotDisrupt);
+  const Index pod = past_pods ? blocking_pods_[node].immovable : blocking_pods_[node].any;
+  return pod == kNone ? "" : pod_blocker(pod);
+}
+
+int Guards::allowed(Index pool, DisruptionReason reason) const {
+  return allowed_disruptions(problem_.pools[pool].disruption, reason, census_[pool].nodes, options_.now);
+}
+
+int Guards::remaining(Index pool, DisruptionReason reason) const {
+  return std::max(0, allowed(pool, reason) - static_cast<int>(census_[pool].disrupted.size()));
+}
+
+int Guards::remaining_out_of_service(Index pool, DisruptionReason reason) const {
+  return std::max(0, allowed(pool, reason) - census_[pool].deleting);
+}
+
+std::string Guards::budget_blocker(Index pool, DisruptionReason reason) const {
+  const NodePool& facts = problem_.pools[pool];
+  if (remaining(pool, reason) > 0) return "";
+  if (!facts.disruption.fault.empty())
+    return concat("the disruption settings of NodePool ", facts.name,
+                  " cannot be read: ", facts.disruption.fault);
+  if (allowed(pool, reason) == 0)
+    return concat("a budget of NodePool ", facts.name, " allows no disruption for the reason ",
+                  name_of(reason));
+  const std::vector<Index>& disrupted = census_[pool].disrupted;
+  std::vector<std::string> names;
+  for (const Index node : std::span(disrupted).first(std::min(disrupted.size(), kMostNames)))
+    names.push_back(concat(problem_.nodes[node].name,
+                           problem_.nodes[node].deleting ? " (being deleted)" : " (not Ready)"));
+  return concat("the budget of NodePool ", facts.name, " is used up by ", join(names, ", "),
+                disrupted.size() > kMostNames ? concat(" and ", disrupted.size() - kMostNames, " more") : "");
+}
+
+std::string Guards::node_budget_blocker(Index node, DisruptionReason reason) const {
+  if (is_out_of_service(node) && remaining_out_of_service(pool_of_[node], reason) > 0) return "";
+  return budget_blocker(pool_of_[node], reason);
+}
+
+std::string Guards::consolidation_blocker(Index node) const {
+  if (std::string blocker = node_blocker(node); !blocker.empty()) return blocker;
+  const NodePool& pool = problem_.pools[pool_of_[node]];
+  if (pool.replicas) return concat("NodePool ", pool.name, " is static, and keeps its number of nodes");
+  if (!pool.disruption.consolidate_after)
+    return concat("NodePool ", pool.name, " has consolidateAfter: Never");
+  const DisruptionReason reason = consolidation_reason(node);
+  if (reason != DisruptionReason::kEmpty) {
+    if (pool.disruption.consolidation == ConsolidationPolicy::kWhenEmpty)
+      return concat("it is not empty, and NodePool ", pool.name, " has consolidationPolicy: WhenEmpty");
+    if (!problem_.nodes[node].price) return "its price is unknown";
+  }
+  if (blocking_pods_[node].loss != kNone) return loss_blocker(blocking_pods_[node].loss);
+  return node_budget_blocker(node, reason);
+}
+
+}  // namespace nodesmith::disruption

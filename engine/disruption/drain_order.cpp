@@ -1,0 +1,245 @@
+#include "disruption/drain_order.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "disruption/blockers.hpp"
+#include "disruption/successors.hpp"
+#include "solver/placer.hpp"
+
+namespace nodesmith::disruption {
+namespace {
+
+// How often a step is tried with other nodes before the walk is given up.
+constexpr int kMostTries = 16;
+
+// Calls `place` on each pod, and again on those that it refused, until it takes no more. Returns those that
+// are left.
+std::vector<Index> place_all(std::vector<Index> pods, const auto& place) {
+  for (std::size_t before = 0; before != pods.size();) {
+    before = pods.size();
+    std::vector<Index> left;
+    for (const Index pod : pods) {
+      if (!place(pod)) left.push_back(pod);
+    }
+    pods = std::move(left);
+  }
+  return pods;
+}
+
+class Walker {
+ public:
+  Walker(const Problem& original, const Change& change, const Options& options)
+      : original_(original),
+        change_(change),
+        options_(options),
+        guards_(original, options),
+        problem_(original),
+        successors_(add_successor_shapes(problem_, /*keep_gpu_memory=*/!options.like_karpenter)),
+        known_(static_cast<Index>(original.nodes.size())),
+        is_up_(known_ + change.launched.size()),
+        to_remove_(change.removed) {
+    std::fill_n(is_up_.begin(), known_, true);
+    // The places that the change leaves for each shape are in the ratio already.
+    for (PodShape& shape : problem_.shapes) shape.ratio.reset();
+    for (NodePool& pool : problem_.pools) {
+      if (pool.replicas) pool.replicas = 0;
+    }
+    const Index first_daemon_shape = add_daemon_shapes(problem_);
+    for (const NewNode& node : change.launched) add_started_node(problem_, node, first_daemon_shape);
+    walk_.destination.assign(original.pods.size(), kNone);
+    for (Index pod = 0; pod < original.pods.size(); ++pod) {
+      if (change.destination[pod] != kNone) ++places_[successors_[pod]][change.destination[pod]];
+    }
+  }
+
+  std::optional<Walk> run() && {
+    while (!to_remove_.empty()) {
+      if (!take_step()) return std::nullopt;
+    }
+    if (!place_pending() || !find_order()) return std::nullopt;
+    return std::move(walk_);
+  }
+
+ private:
+  using Places = std::map<Index, std::map<Index, int>>;  // By shape and by node.
+
+  [[nodiscard]] SolveOptions rules() const { return {.threads = options_.solve.threads}; }
+
+  // As many of the nodes that are left as the budgets allow.
+  [[nodiscard]] std::vector<Index> next_batch(const std::set<Index>& put_off) const {
+    struct Census {
+      int nodes = 0;
+      int going = 0;
+      int not_ready = 0;  // And not going.
+      int going_not_ready = 0;
+    };
+    std::map<std::string_view, Census> census;  // By pool.
+    for (Index at = 0; at < is_up_.size(); ++at) {
+      const Node& node = problem_.nodes[at];
+      if (!is_up_[at] || !node.initialized) continue;
+      Census& of_pool = census[node.pool];
+      ++of_pool.nodes;
+      of_pool.going += node.deleting ? 1 : 0;
+      of_pool.going_not_ready += node.deleting && !node.ready ? 1 : 0;
+      of_pool.not_ready += !node.deleting && !node.ready ? 1 : 0;
+    }
+    std::map<std::pair<Index, DisruptionReason>, int> allowed;
+    std::map<Index, int> strictest;
+    std::vector<Index> batch;
+    for (const Index node : to_remove_) {
+      const Index pool = guards_.pool_of(node);
+      auto& [nodes, going, not_ready, going_not_ready] = census[problem_.pools[pool].name];
+      const auto [limit, is_new] = allowed.try_emplace({pool, guards_.consolidation_reason(node)});
+      if (is_new)
+        limit->second =
+            allowed_disruptions(problem_.pools[pool].disruption, limit->first.second, nodes, options_.now);
+      int& most = strictest.try_emplace(pool, kNoLimit).first->second;
+      const bool is_out_of_service = guards_.is_out_of_service(node);
+      const int disrupted = is_out_of_service ? going_not_ready : going + not_ready;
+      if (put_off.contains(node) || disrupted >= std::min(most, limit->second)) continue;
+      most = std::min(most, limit->second);
+      ++going;
+      not_ready -= is_out_of_service ? 1 : 0;
+      going_not_ready += is_out_of_service ? 1 : 0;
+      batch.push_back(node);
+    }
+    return batch;
+  }
+
+  // Staying in its zone leaves a spread as it is, and a node that is up already needs no launch yet.
+  [[nodiscard]] Index choose_place(const Placer& placer, Index pod, const std::map<Index, int>& places,
+                                   const std::vector<bool>& is_up) const {
+    const PodShape& shape = problem_.shape_of(pod);
+    const Index from = original_.pods[pod].node;
+    const bool minds_zone = from != kNone && (options_.solve.keep_apart || !shape.spreads.empty() ||
+                                              !shape.affinity.empty() || !shape.anti_affinity.empty());
+    const std::string zone = minds_zone ? original_.nodes[from].labels.get(label::kZone) : "";
+    Index best = kNone;
+    int best_rank = -1;
+    for (const auto& [node, count] : places) {
+      const std::string* other = minds_zone ? problem_.nodes[node].labels.find(label::kZone) : nullptr;
+      const int rank = (other == nullptr || *other == zone ? 2 : 0) + (is_up[node] ? 1 : 0);
+      if (rank <= best_rank || placer.judge(pod, node).fit != Placer::Fit::kNow) continue;
+      std::tie(best, best_rank) = std::pair(node, rank);
+      if (rank == 3) break;
+    }
+    return best;
+  }
+
+  // Places all the pending pods, or else none. Returns those that found no place.
+  std::vector<Index> settle(const std::vector<Index>& pods, Step& step) {
+    if (pods.empty()) return {};
+    Places places;
+    for (const Index pod : pods)
+      places.try_emplace(problem_.pods[pod].shape, places_[problem_.pods[pod].shape]);
+    std::vector<bool> is_up = is_up_;
+    std::vector<std::pair<Index, Index>> seats;
+    {
+      Placer placer(problem_, rules());
+      std::vector<Index> left = place_all(pods, [&](Index pod) {
+        std::map<Index, int>& of_shape = places[problem_.pods[pod].shape];
+        const Index node = choose_place(placer, pod, of_shape, is_up);
+        if (node == kNone) return false;
+        placer.place(pod, node);
+        if (--of_shape[node] == 0) of_shape.erase(node);
+        is_up[node] = true;
+        seats.emplace_back(pod, node);
+        return true;
+      });
+      if (!left.empty()) return left;
+    }
+    for (auto& [shape, left] : places) places_[shape] = std::move(left);
+    for (const auto& [pod, node] : seats) {
+      walk_.destination[pod] = problem_.pods[pod].node = node;
+      walk_.order.push_back(pod);
+      bring_up(node, step);
+    }
+    return {};
+  }
+
+  void bring_up(Index node, Step& step) {
+    if (!is_up_[node]) step.launch.push_back(node - known_);
+    is_up_[node] = true;
+  }
+
+  bool take_step() {
+    std::set<Index> put_off;
+    for (int tries = 0; tries < kMostTries; ++tries) {
+      Step step{.remove = next_batch(put_off)};
+      if (step.remove.empty()) return false;
+      std::vector<Index> pods;
+      for (const Index node : step.remove)
+        pods.insert(pods.end(), guards_.pods_of(node).begin(), guards_.pods_of(node).end());
+      for (const Index pod : pods) {
+        problem_.pods[pod].node = kNone;
+        problem_.pods[pod].shape = successors_[pod];
+      }
+      const std::vector<Index> left = settle(pods, step);
+      if (left.empty()) {
+        finish(std::move(step));
+        return true;
+      }
+      for (const Index pod : pods) problem_.pods[pod] = original_.pods[pod];
+      for (const Index pod : left) put_off.insert(original_.pods[pod].node);
+    }
+    return false;
+  }
+
+  void finish(Step step) {
+    for (const Index node : step.remove) {
+      is_up_[node] = false;
+      problem_.nodes[node].labels = {};  // It is in no domain any more.
+    }
+    std::erase_if(to_remove_, [&](Index node) { return !is_up_[node]; });
+    walk_.steps.push_back(std::move(step));
+  }
+
+  // They have no place to lose, so they come last.
+  bool place_pending() {
+    std::vector<Index> pods;
+    for (Index pod = 0; pod < original_.pods.size(); ++pod) {
+      if (original_.pods[pod].is_pending() && change_.destination[pod] != kNone) pods.push_back(pod);
+    }
+    Step step;
+    if (!settle(pods, step).empty()) return false;
+    for (Index node = known_; node < is_up_.size(); ++node) bring_up(node, step);
+    if (!step.launch.empty()) walk_.steps.push_back(std::move(step));
+    return true;
+  }
+
+  bool find_order() {
+    for (const Index pod : walk_.order) problem_.pods[pod].node = kNone;
+    Placer placer(problem_, rules());
+    return place_all(std::exchange(walk_.order, {}),
+                     [&](Index pod) {
+                       if (placer.judge(pod, walk_.destination[pod]).fit != Placer::Fit::kNow) return false;
+                       placer.place(pod, walk_.destination[pod]);
+                       walk_.order.push_back(pod);
+                       return true;
+                     })
+        .empty();
+  }
+
+  const Problem& original_;
+  const Change& change_;
+  const Options& options_;
+  Guards guards_;
+  Problem problem_;                // As the steps so far leave it, but with every new node.
+  std::vector<Index> successors_;  // By pod of the original.
+  Index known_;
+  std::vector<bool> is_up_;  // By node.
+  std::vector<Index> to_remove_;
+  Places places_;  // Those that no pod has taken yet.
+  Walk walk_;
+};
+
+}  // namespace
+
+std::optional<Walk> find_walk(const Problem& problem, const Change& change, const Options& options) {
+  return Walker(problem, change, options).run();
+}
+
+}  // namespace nodesmith::disruption

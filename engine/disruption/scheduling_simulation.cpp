@@ -1,0 +1,258 @@
+#include "disruption/scheduling_simulation.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <limits>
+#include <memory>
+#include <utility>
+
+#include "base/text.hpp"
+#include "disruption/gpus.hpp"
+#include "disruption/successors.hpp"
+#include "solver/solve.hpp"
+
+namespace nodesmith::disruption {
+namespace {
+
+// With fewer, one spot node would be swapped down the price list to the likeliest to be taken back.
+constexpr std::size_t kFewestSpotTypes = 15;
+constexpr double kLeastBalance = 0.5;
+
+std::string decimal(double number, int digits = 3) {
+  std::array<char, 32> text{};
+  return {text.data(),
+          std::to_chars(text.begin(), text.end(), number, std::chars_format::general, digits).ptr};
+}
+
+bool is_spot(const Labels& labels) { return labels.get(label::kCapacityType) == capacity_type::kSpot; }
+
+// Of the type's cheapest available offering in the launch's zone and capacity type.
+double price_like(const InstanceType& type, const Launch& launch) {
+  double least = std::numeric_limits<double>::infinity();
+  for (const Offering& offering : type.offerings) {
+    const auto agrees = [&](std::string_view key) {
+      const ValueSet* values = offering.requirements->find(key);
+      return values == nullptr || values->allows(launch.labels.get(key));
+    };
+    if (offering.available && agrees(label::kZone) && agrees(label::kCapacityType))
+      least = std::min(least, offering.price);
+  }
+  return least;
+}
+
+}  // namespace
+
+Trials::Trials(Problem problem, const Guards& guards, const Options& options,
+               const std::vector<bool>& receives, Objection objection, bool joins_pools)
+    : problem_(std::move(problem)),
+      guards_(guards),
+      options_(options),
+      shortcuts_(options.trials),
+      objection_(std::move(objection)),
+      joins_pools_(joins_pools),
+      other_shapes_(add_successor_shapes(problem_, /*keep_gpu_memory=*/!options.like_karpenter)) {
+  if (options.solve.keep_apart && !options.like_karpenter)
+    problem_.accepted_concentrations = replicas_.emplace(problem_).accepted();
+  for (std::size_t node = 0; node < receives.size(); ++node) {
+    if (!receives[node]) problem_.nodes[node].allocatable[resource::kPods] = 0;
+  }
+  // Filling a static pool is no part of a move.
+  for (NodePool& pool : problem_.pools) {
+    if (pool.replicas) pool.replicas = 0;
+  }
+}
+
+Plan Trials::plan_without(std::span<const Index> nodes, const SolveOptions& solve) {
+  if (std::ranges::all_of(nodes, [&](Index node) { return guards_.pods_of(node).empty(); })) return {};
+  const auto set_removed = [&](bool removed) {
+    for (const Index node : nodes) {
+      problem_.nodes[node].deleting = removed;
+      for (const Index pod : guards_.pods_of(node)) {
+        problem_.pods[pod].node = removed ? kNone : node;
+        std::swap(problem_.pods[pod].shape, other_shapes_[pod]);
+      }
+    }
+  };
+  set_removed(true);
+  Plan plan = nodesmith::solve(problem_, solve, shortcuts_);
+  set_removed(false);
+  if (plan.interrupted) throw Interrupted();
+  return plan;
+}
+
+Outcome Trials::run(std::span<const Index> nodes, DisruptionReason reason) {
+  SolveOptions solve = options_.solve;
+  solve.time_limit_seconds.reset();
+  return run(nodes, reason, solve);
+}
+
+Outcome Trials::run(std::span<const Index> nodes, DisruptionReason reason, const SolveOptions& solve) {
+  SolveOptions ordered = solve;
+  ordered.with_order = true;
+  Outcome outcome{Move{reason, {nodes.begin(), nodes.end()}, plan_without(nodes, ordered)}};
+  Move& move = outcome.move;
+  for (const Index node : nodes) move.removed_price += price_of(node);
+  const double new_price = move.plan.hourly_cost + move.plan.node_cost;
+  move.saving = move.removed_price - new_price;
+  judge_places(outcome);
+  const bool only_deletes_empty = reason == DisruptionReason::kEmpty && move.plan.new_nodes.empty();
+  if (outcome.why_not.empty() && reason != DisruptionReason::kDrifted && !only_deletes_empty)
+    judge_savings(outcome);
+  return outcome;
+}
+
+void Trials::judge_places(Outcome& outcome) const {
+  const Move& move = outcome.move;
+  for (const auto& [why, pods] : move.plan.unschedulable) {
+    if (outcome.why_not.empty()) {
+      const std::string gpu = gpu_needed_by(pods.front());
+      outcome.why_not = concat("pod ", problem_.full_name(pods.front()), " has no other place",
+                               gpu.empty() ? ": " + why : " with " + gpu);
+    }
+    for (const Index pod : pods) outcome.stuck.push_back(problem_.pods[pod].node);
+  }
+  // A drifted node must go even if its pool no longer lets the replicas be as far apart.
+  if (!outcome.why_not.empty() || !replicas_ || move.reason == DisruptionReason::kDrifted) return;
+  for (const Index pod : replicas_->too_close(move.plan)) {
+    if (outcome.why_not.empty())
+      outcome.why_not =
+          concat("pod ", problem_.full_name(pod), " has no other place that keeps its replicas apart");
+    outcome.stuck.push_back(problem_.pods[pod].node);
+  }
+}
+
+void Trials::judge_savings(Outcome& outcome) const {
+  Move& move = outcome.move;
+  outcome.why_not = price_objection(move);
+  std::vector<Part> parts = parts_of(problem_, move, options_);
+  if (options_.like_karpenter) {
+    Part whole;
+    for (const Part& part : parts) whole.add(part);
+    parts = {std::move(whole)};
+  } else if (Part left = worthwhile_parts(problem_, guards_, move, parts, options_, joins_pools_);
+             left.removed.size() < move.removed.size()) {
+    outcome.worthwhile = std::move(left);
+    if (outcome.why_not.empty()) outcome.why_not = "no move was found in which every part saves enough";
+  }
+  if (!outcome.why_not.empty()) return;
+  // Each part must still save whichever of their options its new nodes turn out to be.
+  for (const Part& part : parts) {
+    const double prices =
+        part.launched_price - (options_.solve.node_cost * static_cast<double>(part.launched.size()));
+    for (const Index at : part.launched) {
+      NewNode& node = move.plan.new_nodes[at];
+      if (node.launch->price > 0)
+        drop_dear_options(node, node.launch->price * (1 + (part.saving() / prices)));
+    }
+  }
+  outcome.why_not = spot_objection(move);
+  if (outcome.why_not.empty()) outcome.why_not = balance_objection(move);
+}
+
+std::string Trials::gpu_needed_by(Index pod) const {
+  if (options_.like_karpenter || !uses_gpu(problem_.shape_of(pod))) return "";
+  const Gpu gpu = gpu_of(problem_, problem_.nodes[problem_.pods[pod].node]);
+  return gpu.is_known()
+             ? concat("a GPU that is as large as its own (", gpu.describe(), ") or that its rules name")
+             : "";
+}
+
+std::string Trials::price_objection(const Move& move) const {
+  if (saves_enough(move.saving, move.removed_price, options_)) return "";
+  const double percent = move.removed_price > 0 ? 100 * move.saving / move.removed_price : 0;
+  std::string limit;
+  if (move.removed.size() == 1) {
+    for (const Index pod : guards_.pods_of(move.removed.front())) {
+      if (const std::string gpu = limit.empty() ? gpu_needed_by(pod) : ""; !gpu.empty())
+        limit = concat("; pod ", problem_.full_name(pod), " moves only to ", gpu);
+    }
+  }
+  const std::string what =
+      move.removed.size() == 1 ? "it" : concat("it and ", move.removed.size() - 1, " more");
+  if (percent <= 1e-9) {
+    return concat("nothing cheaper was found: replacing ", what, " would cost ",
+                  decimal(move.removed_price - move.saving, 5), " an hour, against ",
+                  decimal(move.removed_price, 5), " now", limit);
+  }
+  return concat("replacing ", what, " would save only ", decimal(move.saving), " an hour, or ",
+                decimal(percent, 2), "%; the minimum is ", decimal(options_.min_saving_percent), "%", limit);
+}
+
+void Trials::drop_dear_options(NewNode& node, double below) const {
+  const NodePool& pool = problem_.pools[node.launch->pool];
+  if (!pool.min_values.empty()) return;  // The user has asked for the choice.
+  auto options = std::make_shared<std::vector<Index>>(*node.instance_type_options);
+  std::erase_if(*options, [&](Index type) {
+    return type != node.launch->instance_type && price_like(pool.catalog->types[type], *node.launch) >= below;
+  });
+  node.instance_type_options = std::move(options);
+}
+
+std::string Trials::spot_objection(Move& move) const {
+  const bool from_spot =
+      std::ranges::any_of(move.removed, [&](Index node) { return is_spot(problem_.nodes[node].labels); });
+  const auto to_spot = std::ranges::find_if(move.plan.new_nodes,
+                                            [](const NewNode& node) { return is_spot(node.launch->labels); });
+  if (!from_spot || to_spot == move.plan.new_nodes.end()) return "";
+  if (!options_.spot_to_spot) {
+    return concat("other spot nodes would save ", decimal(100 * move.saving / move.removed_price, 2),
+                  "%, but that needs the feature gate SpotToSpotConsolidation");
+  }
+  if (move.removed.size() > 1 || move.plan.new_nodes.size() > 1) return "";
+  const std::vector<Index>& options = *to_spot->instance_type_options;
+  if (options.size() < kFewestSpotTypes)
+    return concat("one spot node replaces another only if ", kFewestSpotTypes,
+                  " cheaper types would do, and ", options.size(), " would");
+  if (problem_.pools[to_spot->launch->pool].min_values.empty())
+    to_spot->instance_type_options =
+        std::make_shared<std::vector<Index>>(options.begin(), options.begin() + kFewestSpotTypes);
+  return "";
+}
+
+std::string Trials::balance_objection(const Move& move) const {
+  for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
+    if (problem_.pools[pool].disruption.consolidation != ConsolidationPolicy::kBalanced) continue;
+    // Their price, and the disturbance of losing them.
+    const auto add_up = [&](std::pair<double, double>& sums, Index node) {
+      if (guards_.pool_of(node) == pool)
+        sums = {sums.first + price_of(node), sums.second + guards_.disturbance_of(node)};
+    };
+    std::pair<double, double> all;
+    std::pair<double, double> removed;
+    for (Index node = 0; node < problem_.nodes.size(); ++node) add_up(all, node);
+    for (const Index node : move.removed) add_up(removed, node);
+    if (removed.second == 0) continue;
+    const double saved = all.first > 0 ? move.saving * (removed.first / move.removed_price) / all.first : 0;
+    const double disturbed = removed.second / all.second;
+    if (saved + 1e-9 >= kLeastBalance * disturbed) continue;
+    return concat("NodePool ", problem_.pools[pool].name, " is Balanced, and the move would save ",
+                  decimal(100 * saved, 2), "% of its cost but disturb ", decimal(100 * disturbed), "% of it");
+  }
+  return "";
+}
+
+Outcome Trials::settle(Outcome outcome) {
+  if (!outcome.why_not.empty() || !objection_) return outcome;
+  outcome.why_not = objection_(outcome.move);
+  for (const double headroom : {10.0, 30.0}) {
+    if (outcome.why_not.empty()) break;
+    SolveOptions looser = options_.solve;
+    looser.time_limit_seconds.reset();
+    looser.headroom_percent += headroom * (100 - looser.headroom_percent) / 100;
+    Outcome other = run(outcome.move.removed, outcome.move.reason, looser);
+    if (other.why_not.empty() && objection_(other.move).empty()) outcome = std::move(other);
+  }
+  return outcome;
+}
+
+Outcome Trials::run_longer(std::span<const Index> nodes, DisruptionReason reason, double seconds) {
+  SolveOptions longer = options_.solve;
+  longer.time_limit_seconds = seconds > 0 ? std::optional(seconds) : std::nullopt;
+  shortcuts_.effort = seconds > 0 ? Effort::kFull : Effort::kNoBound;
+  Outcome outcome = run(nodes, reason, longer);
+  shortcuts_ = options_.trials;
+  return outcome;
+}
+
+}  // namespace nodesmith::disruption

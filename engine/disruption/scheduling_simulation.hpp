@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "disruption/blockers.hpp"
+#include "disruption/move.hpp"
+#include "disruption/parts.hpp"
+#include "disruption/replicas.hpp"
+
+namespace nodesmith::disruption {
+
+// Says what is wrong with a move that is otherwise sound, or nothing.
+using Objection = std::function<std::string(const Move&)>;
+
+struct Outcome {
+  Move move;
+  std::string why_not;       // Empty: it may be made.
+  std::vector<Index> stuck;  // Nodes with a pod that found no place.
+  Part worthwhile;           // If it may not be made because of some of its parts: the others.
+};
+
+// Works out what removing some nodes would come to.
+class Trials {
+ public:
+  // `problem` has no pending pod, and `guards` are of it. Pods go only to new nodes and those marked in
+  // `receives`. For `joins_pools`, see Scope.
+  Trials(Problem problem, const Guards& guards, const Options& options, const std::vector<bool>& receives,
+         Objection objection, bool joins_pools);
+  Trials(const Trials&) = delete;
+  Trials& operator=(const Trials&) = delete;
+
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  [[nodiscard]] double price_of(Index node) const {
+    return problem_.nodes[node].price.value_or(0) + options_.solve.node_cost;
+  }
+
+  // Judges all but the caller's objection, which is dear: see settle().
+  [[nodiscard]] Outcome run(std::span<const Index> nodes, DisruptionReason reason);
+  // Hears the objection. Looser packings are tried before the move is given up.
+  [[nodiscard]] Outcome settle(Outcome outcome);
+  // As run(), with full effort, or for so many seconds if they are above 0.
+  [[nodiscard]] Outcome run_longer(std::span<const Index> nodes, DisruptionReason reason, double seconds);
+
+ private:
+  [[nodiscard]] Outcome run(std::span<const Index> nodes, DisruptionReason reason, const SolveOptions& solve);
+  [[nodiscard]] Plan plan_without(std::span<const Index> nodes, const SolveOptions& solve);
+  void judge_places(Outcome& outcome) const;
+  void judge_savings(Outcome& outcome) const;
+  [[nodiscard]] std::string gpu_needed_by(Index pod) const;
+  [[nodiscard]] std::string price_objection(const Move& move) const;
+  [[nodiscard]] std::string spot_objection(Move& move) const;
+  [[nodiscard]] std::string balance_objection(const Move& move) const;
+  void drop_dear_options(NewNode& node, double below) const;
+
+  Problem problem_;
+  const Guards& guards_;
+  const Options& options_;
+  Shortcuts shortcuts_;
+  Objection objection_;
+  bool joins_pools_;
+  std::vector<Index> other_shapes_;   // By pod: its successor's while it runs, and its own during a solve.
+  std::optional<Replicas> replicas_;  // If they are to be kept apart.
+};
+
+}  // namespace nodesmith::disruption

@@ -1,0 +1,48 @@
+#include "document/notices.hpp"
+
+#include <functional>
+#include <iterator>
+#include <tuple>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace nodesmith {
+namespace {
+
+constexpr std::size_t kMostShown = 5;
+
+}  // namespace
+
+bool Notices::ByObject::operator()(const Notice& a, const Notice& b) const {
+  return std::tie(a.place.object, a.place.field, a.text, a.place.file) <
+         std::tie(b.place.object, b.place.field, b.text, b.place.file);
+}
+
+void Notices::warn(std::string_view topic, Place place, std::string text) {
+  add(topic, {Notice::Kind::kWarning, std::move(place), std::move(text)});
+}
+
+void Notices::assume(std::string_view topic, Place place, std::string text) {
+  add(topic, {Notice::Kind::kAssumption, std::move(place), std::move(text)});
+}
+
+void Notices::add(std::string_view topic, Notice notice) {
+  Topic& entry = topics_[std::string(topic)];
+  if (!entry.seen.insert(std::hash<std::string>{}(describe(notice.place, notice.text))).second) return;
+  entry.shown.insert(std::move(notice));
+  if (entry.shown.size() > kMostShown) entry.shown.erase(std::prev(entry.shown.end()));
+}
+
+std::vector<Notice> Notices::list() const {
+  std::vector<Notice> all;
+  for (const auto& [name, topic] : topics_) {
+    all.insert(all.end(), topic.shown.begin(), topic.shown.end());
+    if (const std::size_t rest = topic.seen.size() - topic.shown.size(); rest > 0) {
+      all.push_back({all.back().kind, {}, concat("and ", rest, " more ", name)});
+    }
+  }
+  return all;
+}
+
+}  // namespace nodesmith

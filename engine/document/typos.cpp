@@ -1,0 +1,30 @@
+#include "document/typos.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/text.hpp"
+
+namespace nodesmith {
+
+void warn_of_slips(Field map, std::span<const std::string_view> known, Notices& notices) {
+  for (const Field entry : map.entries()) {
+    // A Field finds a key in any case.
+    const auto is_read = [&](std::string_view key) { return equal_ignoring_case(key, entry.key()); };
+    if (std::ranges::any_of(known, is_read)) continue;
+    if (const std::string hint = suggestion(entry.key(), known); !hint.empty()) {
+      notices.warn("misspelt fields", entry.place(), concat("this field is ignored", hint));
+    }
+  }
+}
+
+std::string suggestion(std::string_view word, std::span<const std::string> known) {
+  return suggestion(word, std::vector<std::string_view>(known.begin(), known.end()));
+}
+
+std::string list_some(std::span<const std::string> names, std::size_t most) {
+  if (names.size() <= most + 1) return join(names, ", ");
+  return concat(join(names.first(most), ", "), " and ", names.size() - most, " more");
+}
+
+}  // namespace nodesmith

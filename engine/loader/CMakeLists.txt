@@ -1,1 +1,0 @@
-nodesmith_library(loader PUBLIC nodesmith::providers PRIVATE nodesmith::kube)

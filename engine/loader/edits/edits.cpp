@@ -1,0 +1,196 @@
+#include "loader/edits/edits.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <stdexcept>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "loader/edits/members.hpp"
+#include "loader/edits/revised_objects.hpp"
+#include "loader/loaded_objects.hpp"
+#include "manifests/objects/collector.hpp"
+#include "manifests/objects/ratio.hpp"
+
+namespace nodesmith {
+namespace {
+
+const Basis& basis_of(const LoadedProblem& loaded) {
+  if (!loaded.basis) throw std::invalid_argument("the problem was not loaded to be edited");
+  return *loaded.basis;
+}
+
+LoadedProblem revised(const LoadedProblem& loaded, const auto& change) {
+  Basis basis = basis_of(loaded);
+  basis.revisions.any = true;
+  change(basis);
+  return rebuild(std::move(basis));
+}
+
+std::shared_ptr<Inventory> copy_of(const Inventory& inventory) {
+  auto copy = std::make_shared<Inventory>(inventory);
+  std::unordered_map<const PodTemplate*, const PodTemplate*> copies(inventory.templates.size());
+  auto own = copy->templates.begin();
+  for (const auto& [hash, pod] : inventory.templates) copies.emplace(&pod, &(own++)->second);
+  for_each_template_use(*copy, [&](const PodTemplate*& pod) { pod = copies.at(pod); });
+  return copy;
+}
+
+// Admission looks at every template, used or not.
+void drop_unused_templates(Inventory& inventory) {
+  std::unordered_set<const PodTemplate*> used(inventory.templates.size());
+  for_each_template_use(inventory, [&](const PodTemplate* pod) { used.insert(pod); });
+  std::erase_if(inventory.templates, [&](const auto& entry) { return !used.contains(&entry.second); });
+}
+
+LoadedProblem with_revised_objects(const LoadedProblem& loaded, const auto& change) {
+  return revised(loaded, [&](Basis& basis) {
+    std::shared_ptr<Inventory> objects = copy_of(*basis.objects);
+    change(basis, *objects);
+    drop_unused_templates(*objects);
+    basis.objects = std::move(objects);
+  });
+}
+
+void read_into(Basis& basis, Inventory& objects, std::span<const Source> sources) {
+  Notices notices;
+  Collector collector(objects, notices);
+  std::set<std::string> titles;
+  parse_objects(sources, [&](Document& document, const ObjectContext& context) {
+    document.object.clear();
+    collector.add(document, context);
+    if (document.object.empty()) return;
+    titles.insert(document.object);
+    if (std::string json = shareable_json(document.root(), context); !json.empty())
+      basis.revisions.given[document.object] = std::move(json);
+  });
+  std::erase_if(basis.notices, [&](const Notice& notice) { return titles.contains(notice.place.object); });
+  std::ranges::copy(notices.list(), std::back_inserter(basis.notices));
+  std::erase_if(basis.revisions.rescaled, [&](const WorkloadKey& key) {
+    return titles.contains(title_of(name_of(key.kind), key.name));
+  });
+  for (const auto& [kind, count] : collector.skipped()) basis.skipped[kind] += count;
+  for (auto& [name, pool] : std::exchange(objects.pools, {})) basis.pools[name] = std::move(pool);
+}
+
+bool decides_on(const PodShape& shape, const std::string& key) {
+  const auto names_key = [&](const Requirements& term) { return term.find(key) != nullptr; };
+  return names_key(shape.node_selector) || std::ranges::any_of(shape.required_terms, names_key) ||
+         (shape.ratio && shape.ratio->key != key);
+}
+
+void set_ratio(Inventory& objects, const std::optional<RatioSpread>& ratio,
+               const std::optional<Workload>& only) {
+  std::unordered_map<const PodTemplate*, const PodTemplate*> changed;
+  const auto set = [&](const PodTemplate*& pod) {
+    if (!only && ratio && decides_on(pod->shape, ratio->key)) return;
+    const PodTemplate*& with_ratio = changed[pod];
+    if (with_ratio == nullptr) {
+      PodTemplate copy = *pod;
+      copy.shape.ratio = ratio;
+      with_ratio = objects.keep(std::move(copy));
+    }
+    pod = with_ratio;
+  };
+  if (only) {
+    const Members members = members_by_workload(objects).at(*only);
+    for (const WorkloadEntry* entry : members.controllers) set(objects.workloads.at(entry->first).pod);
+    for (const Member& member : members.pods) set(objects.pods.at(member.entry->first).pod);
+    return;
+  }
+  for (auto& [key, workload] : objects.workloads) {
+    if (key.kind != WorkloadKind::kDaemonSet) set(workload.pod);
+  }
+  for (auto& [name, pod] : objects.pods) {
+    if (!goes_with_node(pod)) set(pod.pod);
+  }
+}
+
+void remove_nodes(Inventory& objects, const Problem& problem, const std::string& zone) {
+  std::set<std::string> lost;  // Names and provider ids.
+  for (const Node& node : problem.nodes) {
+    if (node.labels.get(label::kZone) == zone) lost.insert(node.name);
+  }
+  for (const auto& [name, node] : objects.nodes) {
+    if (lost.contains(name) && !node.provider_id.empty()) lost.insert(node.provider_id);
+  }
+  for (const auto& [name, claim] : objects.node_claims) {
+    if (!lost.contains(name) && !lost.contains(claim.node_name) && !lost.contains(claim.provider_id))
+      continue;
+    lost.insert(name);
+    if (!claim.node_name.empty()) lost.insert(claim.node_name);
+  }
+  const auto is_lost = [&](const auto& entry) { return lost.contains(entry.first); };
+  std::erase_if(objects.nodes, is_lost);
+  std::erase_if(objects.node_claims, is_lost);
+  std::erase_if(objects.attach_limits, is_lost);
+  std::erase_if(objects.pods, [&](const auto& entry) {
+    return lost.contains(entry.second.node) && (entry.second.terminating || goes_with_node(entry.second));
+  });
+  for (auto& [name, pod] : objects.pods) {
+    if (lost.contains(pod.node)) pod.node.clear();
+  }
+}
+
+}  // namespace
+
+Replicas replicas_of(const LoadedProblem& loaded) {
+  Replicas replicas;
+  for (const auto& [workload, members] : members_by_workload(*basis_of(loaded).objects))
+    replicas[workload] = members.replicas();
+  return replicas;
+}
+
+LoadedProblem with_replicas(const LoadedProblem& loaded, const Replicas& replicas) {
+  const auto members = members_by_workload(*basis_of(loaded).objects);
+  return with_revised_objects(loaded, [&](Basis& basis, Inventory& objects) {
+    for (const auto& [workload, count] : replicas)
+      scale(workload, members.at(workload), count, objects, basis.revisions);
+  });
+}
+
+LoadedProblem with_ratio(const LoadedProblem& loaded, const std::string& annotation,
+                         const std::optional<Workload>& workload) {
+  std::optional<RatioSpread> ratio;
+  try {
+    if (!annotation.empty()) ratio = parse_ratio(annotation);
+  } catch (const std::invalid_argument& error) {
+    throw InputError({.field = std::string(kRatioAnnotation)}, error.what());
+  }
+  return with_revised_objects(loaded,
+                              [&](Basis&, Inventory& objects) { set_ratio(objects, ratio, workload); });
+}
+
+LoadedProblem with_objects(const LoadedProblem& loaded, std::span<const Source> sources) {
+  return with_revised_objects(loaded,
+                              [&](Basis& basis, Inventory& objects) { read_into(basis, objects, sources); });
+}
+
+LoadedProblem with_pools(const LoadedProblem& loaded, std::span<const Source> pools,
+                         std::span<const std::string> removed) {
+  return revised(loaded, [&](Basis& basis) {
+    Inventory others;
+    read_into(basis, others, pools);
+    for (const std::string& name : removed) {
+      basis.pools.erase(name);
+      std::erase_if(basis.notices,
+                    [&](const Notice& notice) { return notice.place.object == "NodePool " + name; });
+    }
+  });
+}
+
+LoadedProblem without_zone(const LoadedProblem& loaded, const std::string& zone,
+                           std::span<const Source> pools) {
+  return with_revised_objects(loaded, [&](Basis& basis, Inventory& objects) {
+    read_into(basis, objects, pools);
+    remove_nodes(objects, loaded.problem, zone);
+  });
+}
+
+LoadedProblem with_prices(const LoadedProblem& loaded, PriceChange change) {
+  return revised(loaded, [&](Basis& basis) { basis.price_changes.push_back(std::move(change)); });
+}
+
+}  // namespace nodesmith

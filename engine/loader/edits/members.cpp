@@ -1,0 +1,114 @@
+#include "loader/edits/members.hpp"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "base/text.hpp"
+#include "document/limits.hpp"
+
+namespace nodesmith {
+namespace {
+
+using Pods = std::vector<const std::pair<const ObjectName, PodObject>*>;
+
+// Those that a ReplicaSet would keep longest come first: running, ready, costly to delete, and old.
+Pods live_pods(const Members& members, const WorkloadEntry* controller) {
+  Pods pods;
+  for (const Member& member : members.pods) {
+    if (member.controller == controller && !member.entry->second.terminating) pods.push_back(member.entry);
+  }
+  std::ranges::stable_sort(pods, {}, [](const auto* entry) {
+    const PodObject& pod = entry->second;
+    return std::tuple(pod.node.empty(), !pod.eviction.ready, -std::int64_t{pod.eviction.deletion_cost},
+                      std::string_view(pod.created), entry->first.name.size());
+  });
+  return pods;
+}
+
+void keep_only(const Pods& pods, std::int64_t count, Inventory& objects) {
+  for (std::int64_t at = count; at < std::ssize(pods); ++at) objects.pods.erase(pods[at]->first);
+}
+
+void scale_controller(const WorkloadEntry& entry, Pods pods, std::int64_t replicas, Inventory& objects) {
+  const auto& [key, controller] = entry;
+  objects.workloads.at(key).replicas = replicas;
+  if (key.kind == WorkloadKind::kStatefulSet) {
+    const std::int64_t end = controller.first_ordinal + replicas;
+    const auto past_the_end = std::ranges::stable_partition(pods, [end](const auto* pod) {
+      const std::string_view name = pod->first.name;
+      return parse_integer(name.substr(name.rfind('-') + 1)).value_or(0) < end;
+    });
+    replicas = std::min<std::int64_t>(replicas, past_the_end.begin() - pods.begin());
+  }
+  keep_only(pods, replicas, objects);
+}
+
+// With no template in the input, new replicas are like the newest pod.
+void scale_pods(const Workload& workload, const Members& members, std::int64_t replicas, Inventory& objects,
+                Revisions& revisions) {
+  const Pods pods = live_pods(members, nullptr);
+  const auto* newest = std::ranges::max(members.pods, {}, [](const Member& member) {
+                         return member.entry->second.created;
+                       }).entry;
+  PodObject copy = objects.pods.at(newest->first);
+  copy.node.clear();
+  copy.terminating = false;
+  const std::string* earlier = find_in(revisions.originals, newest->first);
+  const std::string original = earlier != nullptr ? *earlier : newest->first.name;
+  keep_only(pods, replicas, objects);
+  for (std::int64_t count = std::ssize(pods), number = 0; count < replicas; ++number) {
+    const ObjectName name{workload.namespace_name, concat(workload.name, '-', number)};
+    if (!objects.pods.try_emplace(name, copy).second) continue;
+    revisions.originals[name] = original;
+    ++count;
+  }
+}
+
+}  // namespace
+
+std::int64_t Members::replicas() const {
+  if (controllers.empty())
+    return std::ranges::count_if(pods,
+                                 [](const Member& member) { return !member.entry->second.terminating; });
+  std::int64_t total = 0;
+  for (const WorkloadEntry* entry : controllers) total += entry->second.replicas;
+  return total;
+}
+
+std::map<Workload, Members> members_by_workload(const Inventory& inventory) {
+  const Ownership ownership(inventory);
+  std::map<Workload, Members> all;
+  for (const WorkloadEntry& entry : inventory.workloads) {
+    if (entry.first.kind != WorkloadKind::kDaemonSet && ownership.manager_of(entry) == nullptr)
+      all[Ownership::workload_of(entry)].controllers.push_back(&entry);
+  }
+  std::map<std::tuple<const PodTemplate*, std::string_view, std::string_view>, Ownership::Membership> known;
+  for (const auto& entry : inventory.pods) {
+    const PodObject& pod = entry.second;
+    if (goes_with_node(pod)) continue;
+    const auto [at, is_new] = known.try_emplace({pod.pod, pod.owner.kind, pod.owner.name});
+    if (is_new) at->second = ownership.membership_of(pod);
+    if (at->second.workload) all[*at->second.workload].pods.push_back({&entry, at->second.controller});
+  }
+  return all;
+}
+
+void scale(const Workload& workload, const Members& members, std::int64_t replicas, Inventory& objects,
+           Revisions& revisions) {
+  if (replicas < 0 || replicas > limit::kPods) {
+    throw InputError({.object = title_of(workload.kind, {workload.namespace_name, workload.name})},
+                     concat("replicas must be from 0 to ", limit::kPods, ", not ", replicas));
+  }
+  if (members.controllers.empty()) return scale_pods(workload, members, replicas, objects, revisions);
+  if (replicas == members.replicas() && members.controllers.size() > 1) return;
+  const WorkloadEntry* largest = std::ranges::max(
+      members.controllers, {}, [](const WorkloadEntry* entry) { return entry->second.replicas; });
+  for (const WorkloadEntry* entry : members.controllers) {
+    scale_controller(*entry, live_pods(members, entry), entry == largest ? replicas : 0, objects);
+    revisions.rescaled.insert(entry->first);
+  }
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "document/field.hpp"
+#include "document/parse.hpp"
+#include "loader/load.hpp"
+
+namespace nodesmith {
+
+// With the kind that its list gives it. Empty for a Secret, and for what is no object.
+[[nodiscard]] std::string shareable_json(Field root, const ObjectContext& context);
+
+// Reads the sources again, and gives each object but Secrets as the edits of the basis, if any, leave it.
+void for_each_revised(std::span<const Source> sources, const Basis* basis,
+                      const std::function<void(Field)>& visit);
+
+}  // namespace nodesmith

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "catalog/ec2/facts.hpp"
+#include "catalog/ec2/node_class.hpp"
+#include "loader/repricer.hpp"
+#include "manifests/objects/inventory.hpp"
+
+namespace nodesmith {
+
+struct Ec2Catalog {
+  aws::NodeClass node_class;
+  std::vector<aws::Zone> zones;
+  std::shared_ptr<const Catalog> catalog;
+};
+
+// What it takes, besides the inventory, to make the same edits to the manifests.
+struct Revisions {
+  bool any = false;
+  std::map<std::string, std::string> given;  // The JSON of the objects that edits gave, by title.
+  std::set<WorkloadKey> rescaled;
+  Namespaced<std::string>
+      originals;  // For each pod that was made as a copy, the name of the one that was read.
+};
+
+// All that a problem is made from, as it was read. An edit changes a copy and builds the problem anew, so it
+// gives just what edited manifests would.
+struct Basis {
+  std::shared_ptr<const Inventory> objects;  // Less the pools, so that an edit of those copies no pod.
+  ByName<PoolObject> pools;
+  std::shared_ptr<const Catalog> catalog_file;
+  std::vector<std::string> zones;  // As asked for.
+  std::vector<PriceChange> price_changes;
+  std::vector<Notice> notices;  // Those of reading. Building gives the others again.
+  SortedMap<std::int64_t> skipped;
+  Revisions revisions;
+  std::vector<Ec2Catalog> ec2_catalogs;  // Those built so far, for edited copies to share.
+};
+
+// Calls `visit` with each pointer into Inventory::templates.
+void for_each_template_use(auto& inventory, auto visit) {
+  for (auto& [name, pod] : inventory.pods) visit(pod.pod);
+  for (auto& [key, workload] : inventory.workloads) visit(workload.pod);
+  for (auto& [name, pod] : inventory.pod_templates) visit(pod);
+}
+
+}  // namespace nodesmith

@@ -1,1 +1,0 @@
-nodesmith_library(net PUBLIC nodesmith::model PRIVATE CURL::libcurl)

@@ -1,0 +1,84 @@
+#include "programs/controller/preflight.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "base/text.hpp"
+#include "kube/access_check.hpp"
+#include "kube/claim_schema.hpp"
+#include "kube/election.hpp"
+#include "kube/paths.hpp"
+
+namespace nodesmith::program {
+namespace {
+
+std::vector<kube::Permission> writes_of(const Options& options) {
+  const ApiResource& claims = resource_of(Kind::kNodeClaim);
+  const ApiResource& pools = resource_of(Kind::kNodePool);
+  const ApiResource& nodes = resource_of(Kind::kNode);
+  const ApiResource& pods = resource_of(Kind::kPod);
+  std::vector<kube::Permission> writes = options.provider->permissions();
+  writes.insert(writes.end(), {{"create", claims},
+                               {"delete", claims},
+                               {"patch", claims},
+                               {"patch", claims, "status"},
+                               {"patch", pools},
+                               {"patch", pools, "status"},
+                               {"patch", nodes},
+                               {"delete", nodes},
+                               {"create", pods, "eviction"},
+                               {"delete", pods}});
+  const controller::Settings& settings = options.settings;
+  if (settings.placement == controller::PodPlacement::kBind) writes.push_back({"create", pods, "binding"});
+  if (settings.gates.node_overlay) writes.push_back({"patch", resource_of(Kind::kNodeOverlay), "status"});
+  if (settings.gates.capacity_buffer)
+    writes.push_back({"patch", resource_of(Kind::kCapacityBuffer), "status"});
+  if (options.elects()) {
+    for (const char* verb : {"get", "update"})
+      writes.push_back({verb, kube::kLeases, "", options.lease_namespace, options.lease_name});
+  }
+  for (const std::string& name : options.leases_to_watch())
+    writes.push_back({"list", kube::kLeases, "", "", name});
+  return writes;
+}
+
+std::string fault_in(const kube::Survey& survey) {
+  if (!survey.fault.empty()) return survey.fault;
+  if (!survey.absent.empty()) {
+    std::vector<std::string> names;
+    names.reserve(survey.absent.size());
+    for (const ApiResource& resource : survey.absent)
+      names.push_back(concat(kube::full_name(resource), '/',
+                             resource.api_version.substr(resource.api_version.find('/') + 1)));
+    return concat("the cluster has no CRD for ", join(names, ", "),
+                  "; install the Helm chart, or run: kubectl apply --server-side -f deploy/chart/crds");
+  }
+  if (survey.denied.empty()) return "";
+  const bool for_binding = survey.denied == std::vector<std::string>{"create pods/binding"};
+  return concat(survey.denial(), "; grant that to the controller's account, as the Helm chart's RBAC does",
+                for_binding ? ", or use --pod-placement=scheduler" : "");
+}
+
+}  // namespace
+
+void preflight(const Options& options, const Cache& cache, kube::Client& client,
+               std::function<void(const std::string& fault)> done) {
+  std::vector<ApiResource> resources;
+  for (const Kind kind : controller::kinds_to_watch(options.settings))
+    resources.push_back(cache.resource(kind));
+  // A review stores nothing, but it is a POST, and a dry run sends none.
+  std::vector<kube::Permission> permissions;
+  if (!options.settings.dry_run) {
+    permissions = writes_of(options);
+    for (const ApiResource& resource : resources) permissions.push_back({"watch", resource});
+  }
+  std::vector<std::string_view> keys = options.provider->claim_keys();
+  keys.insert(keys.end(), {label::kNodePool, label::kInstanceType, label::kZone, label::kCapacityType});
+  kube::survey(client, std::move(resources), std::move(permissions),
+               [&client, keys = std::move(keys), done = std::move(done)](const kube::Survey& survey) {
+                 const std::string fault = fault_in(survey);
+                 fault.empty() ? kube::check_claim_schema(client, keys, done) : done(fault);
+               });
+}
+
+}  // namespace nodesmith::program

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "cluster/cache.hpp"
+#include "kube/client.hpp"
+#include "programs/controller/options.hpp"
+
+namespace nodesmith::program {
+
+// Checks that the API server answers, has CRDs that take our claims, and grants what these options need.
+// `done` gets what is wrong and how to mend it, or nothing.
+void preflight(const Options& options, const Cache& cache, kube::Client& client,
+               std::function<void(const std::string& fault)> done);
+
+}  // namespace nodesmith::program

@@ -1,0 +1,77 @@
+// What the Python package runs to read from a server: `nodesmith-fetch VERB ARGUMENT...`. In a process of its
+// own, libcurl and its TLS library neither slow Python's start nor clash with the ones that Python loads.
+
+#include <csignal>
+#include <exception>
+#include <iostream>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "catalog/file/export.hpp"
+#include "kube/snapshot.hpp"
+#include "net/event_loop.hpp"
+#include "providers/aws/account/account_catalog.hpp"
+
+namespace nodesmith {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+// The kubeconfig and the context. Either may be empty.
+std::string snapshot(const Arguments& arguments) {
+  const kube::Config config =
+      kube::load_config({.kubeconfig = arguments.at(0), .context = arguments.at(1), .like_kubectl = true});
+  net::EventLoop loop;
+  kube::Client client(config,
+                      {.user_agent = "nodesmith/" NODESMITH_VERSION, .read_only = true, .attended = true},
+                      loop, loop);
+  kube::Snapshot taken;
+  kube::take_snapshot(client, [&](kube::Snapshot result) {
+    taken = std::move(result);
+    loop.quit();
+  });
+  loop.run();
+  if (!taken.fault.empty()) throw std::runtime_error(taken.fault);
+  return std::move(taken.json);
+}
+
+// The zones, if any. The answer is a line with a JSON list of warnings, and then an instance-type file.
+std::string aws_catalog(const Arguments& zones) {
+  net::EventLoop loop;
+  Telemetry unheard;
+  aws::Client client(aws::process_variables(), loop, loop, unheard);
+  aws::Outcome fault;
+  aws::AccountCatalog fetched;
+  aws::fetch_account_catalog(client, loop.now(), zones,
+                             [&](const aws::Outcome& error, aws::AccountCatalog result) {
+                               fault = error;
+                               fetched = std::move(result);
+                               loop.quit();
+                             });
+  loop.run();
+  if (fault) throw std::runtime_error(fault->text());
+  for (std::string& warning : fetched.warnings) warning = aws::json_string(warning);
+  return aws::json_list(fetched.warnings) + '\n' + export_catalog(fetched.catalog);
+}
+
+}  // namespace
+}  // namespace nodesmith
+
+// Standard output has the answer or, with status 2, why there is none. Standard error is left to exec
+// plugins, which may have to ask the user something.
+int main(int argc, char** argv) {
+  const std::map<std::string, std::string (*)(const nodesmith::Arguments&)> verbs{
+      {"aws-catalog", nodesmith::aws_catalog}, {"snapshot", nodesmith::snapshot}};
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    if (argc < 2 || !verbs.contains(argv[1]))
+      throw std::invalid_argument("this program is run by the nodesmith command");
+    return std::cout << verbs.at(argv[1])({argv + 2, argv + argc}) << std::flush ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::cout << error.what() << '\n';
+    return 2;
+  }
+}

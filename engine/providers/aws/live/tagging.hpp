@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "cluster/work_queue.hpp"
+#include "providers/aws/classes/supply.hpp"
+#include "providers/aws/launch/instances.hpp"
+
+namespace nodesmith::aws {
+
+// Keeps running instances and their claims in step: names each instance after its node, and relabels one
+// whose reservation has ended.
+class Upkeep {
+ public:
+  Upkeep(Context& context, Instances& instances);
+
+  void start();
+
+ private:
+  void tag(const std::string& claim_name);
+  void write_tags(const ClaimRecord& claim, const Instance& instance, const Client::Done& done);
+  void relabel_unreserved();
+
+  Context& context_;
+  Instances& instances_;
+  WorkQueue queue_;
+  Time next_turn_;
+};
+
+// Takes the zones that traffic is shifted away from out of the supply.
+void watch_zonal_shifts(Context& context, Supply& supply);
+
+}  // namespace nodesmith::aws

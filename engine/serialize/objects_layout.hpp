@@ -1,0 +1,80 @@
+#pragma once
+
+#include "loader/loaded_objects.hpp"
+#include "serialize/model_layout.hpp"
+
+// How the objects that a problem was made from are stored.
+namespace nodesmith::storage {
+
+// The inventory stores these, once it has its templates.
+void transfer(auto& /*archive*/, const PodTemplate*& /*pointer*/) {}
+
+NODESMITH_STORE(Document::Span, 2, offset, size)
+NODESMITH_STORE(Document::Value, 5, key, scalar, extent, line, kind)
+NODESMITH_STORE(Document, 4, values, text, file, object)
+
+NODESMITH_STORE(ContainerRequests, 2, role, requests)
+NODESMITH_STORE(PodRequests, 3, containers, whole_pod, overhead)
+NODESMITH_STORE(SelectorTemplate, 5, labels, match_keys, mismatch_keys, namespaces, namespace_labels)
+NODESMITH_STORE(AffinityTemplate, 4, repels, weight, topology_key, selector)
+NODESMITH_STORE(SpreadTemplate, 2, constraint, selector)
+NODESMITH_STORE(ClaimSpec, 6, storage_class, volume, access_modes, block, size, volume_labels)
+NODESMITH_STORE(VolumeTemplate, 3, naming, name, spec)
+NODESMITH_STORE(PodTemplate, 11, shape, requests, affinities, spreads, volumes, priority, priority_class,
+                runtime_class, host_network, gated, admitted)
+
+NODESMITH_STORE(ObjectName, 2, namespace_name, name)
+NODESMITH_STORE(Origin, 2, file, line)
+NODESMITH_STORE(Owner, 2, kind, name)
+NODESMITH_STORE(PodObject, 7, origin, pod, owner, node, created, terminating, eviction, nominated_node,
+                autoscaled)
+NODESMITH_STORE(WorkloadKey, 2, kind, name)
+NODESMITH_STORE(WorkloadObject, 6, origin, pod, owner, selector, replicas, first_ordinal, custom_networking,
+                eviction)
+NODESMITH_STORE(BufferObject, 6, origin, pod_template, scalable, replicas, percentage, limits)
+NODESMITH_STORE(AutoscalerObject, 3, origin, target, least)
+NODESMITH_STORE(NodeObject, 8, place, node, provider_id, node_name, startup_taints, cordoned, image_id,
+                memory_capacity)
+NODESMITH_STORE(PoolObject, 3, pool, document, deleting)
+NODESMITH_STORE(ProviderObject, 4, group, kind, name, document)
+NODESMITH_STORE(ClaimObject, 4, spec, selected_node, deleting, lost)
+NODESMITH_STORE(VolumeObject, 6, offer, labels, driver, reachable_from, reserved_for, deleting)
+NODESMITH_STORE(StorageClassObject, 5, driver, topologies, waits_for_pod, is_default, created)
+NODESMITH_STORE(RuntimeClassObject, 3, overhead, node_selector, tolerations)
+NODESMITH_STORE(PriorityClassObject, 2, value, is_default, may_preempt)
+NODESMITH_STORE(PriceChange, 3, offerings, value, is_factor)
+NODESMITH_STORE(Revisions, 4, any, given, rescaled, originals)
+
+// Each template stands where it is first used.
+inline void transfer_templates(Writer& archive, const Inventory& inventory) {
+  std::unordered_map<const PodTemplate*, std::size_t> positions;
+  for_each_template_use(inventory, [&](const PodTemplate* pod) {
+    const auto [at, is_new] = positions.try_emplace(pod, positions.size());
+    archive(at->second);
+    if (is_new) archive(*pod);
+  });
+}
+
+inline void transfer_templates(Reader& archive, Inventory& inventory) {
+  std::vector<const PodTemplate*> templates;
+  for_each_template_use(inventory, [&](const PodTemplate*& pod) {
+    const auto position = archive.next<std::size_t>();
+    Reader::require(position <= templates.size());
+    if (position == templates.size()) templates.push_back(inventory.keep(archive.next<PodTemplate>()));
+    pod = templates[position];
+  });
+}
+
+void transfer(auto& archive, Inventory& inventory) {
+  auto& [templates, pods, workloads, pod_templates, buffers, autoscalers, pod_budgets, pools, nodes,
+         node_claims, attach_limits, node_classes, node_overlays, claims, volumes, storage_classes,
+         namespaces, default_requests, runtime_classes, priority_classes, service_selectors, default_spreads,
+         absent] = inventory;
+  archive.members(21, pods, workloads, pod_templates, buffers, autoscalers, pod_budgets, pools, nodes,
+                  node_claims, attach_limits, node_classes, node_overlays, claims, volumes, storage_classes,
+                  namespaces, default_requests, runtime_classes, priority_classes, service_selectors,
+                  default_spreads);
+  transfer_templates(archive, inventory);
+}
+
+}  // namespace nodesmith::storage

@@ -1,0 +1,80 @@
+#include "serialize/serialize.hpp"
+
+#include <utility>
+
+#include "document/json_text.hpp"
+#include "manifests/objects/disruption.hpp"
+#include "serialize/objects_layout.hpp"
+
+namespace nodesmith::storage {
+namespace {
+
+void restore_policy(NodePool& pool, const Document& manifest) {
+  Notices unheard;
+  pool.disruption = read_disruption_policy(manifest.root()["spec"]["disruption"], unheard);
+}
+
+std::string written(const auto& value, int format = kFormatVersion) {
+  Writer archive(format);
+  archive(value);
+  return std::move(archive).bytes();
+}
+
+void read(std::string_view bytes, int format, auto& value) {
+  Reader archive(bytes, format);
+  archive(value);
+  archive.finish();
+}
+
+// Format 1 shows a Job's pod only by its workload, and a running pod's resource claim only by the obstacle
+// of its template.
+void recover_pod_traits(LoadedProblem& loaded) {
+  Problem& problem = loaded.problem;
+  for (PodShape& shape : problem.shapes) {
+    shape.runs_to_completion = shape.workload != kNone && problem.workloads.at(shape.workload).kind == "Job";
+    shape.claims_devices = shape.obstacle == kClaimsDevices;
+  }
+  if (!loaded.basis) return;
+  for (const Pod& pod : problem.pods) {
+    PodShape& shape = problem.shapes.at(pod.shape);
+    if (const PodObject* object =
+            find_in(loaded.basis->objects->pods, ObjectName{shape.namespace_name, pod.name}))
+      shape.claims_devices |= object->pod->shape.obstacle == kClaimsDevices;
+  }
+}
+
+}  // namespace
+
+template <typename Archive>
+void transfer(Archive& archive, Basis& basis) {
+  auto& [objects, pools, catalog_file, zones, price_changes, notices, skipped, revisions, ec2_catalogs] =
+      basis;
+  archive.members(8, objects, pools, catalog_file, zones, price_changes, notices, skipped, revisions);
+  if constexpr (Archive::kReads) {
+    for (auto& [name, pool] : basis.pools) restore_policy(pool.pool, pool.document);
+  }
+}
+
+void transfer(auto& archive, LoadedProblem& loaded) {
+  auto& [problem, notices, skipped_kinds, load_seconds, pool_manifests, basis] = loaded;
+  archive.members(5, problem, notices, skipped_kinds, pool_manifests, basis);
+}
+
+std::string store(const LoadedProblem& loaded, int format) { return written(loaded, format); }
+std::string store(const Plan& plan) { return written(plan); }
+std::string store(const disruption::Consolidation& consolidation) { return written(consolidation); }
+std::string store(const SolveOptions& options) { return written(options); }
+
+void restore(std::string_view bytes, int format, LoadedProblem& loaded) {
+  read(bytes, format, loaded);
+  if (format == 1) recover_pod_traits(loaded);
+  for (std::size_t at = 0; at < loaded.problem.pools.size(); ++at)
+    restore_policy(loaded.problem.pools[at], kube::parse_object(loaded.pool_manifests.at(at)).value());
+}
+void restore(std::string_view bytes, int format, Plan& plan) { read(bytes, format, plan); }
+void restore(std::string_view bytes, int format, disruption::Consolidation& consolidation) {
+  read(bytes, format, consolidation);
+}
+void restore(std::string_view bytes, int format, SolveOptions& options) { read(bytes, format, options); }
+
+}  // namespace nodesmith::storage

@@ -1,0 +1,145 @@
+#include "solver/compile/existing_nodes.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <set>
+#include <tuple>
+
+#include "solver/compile/min_values.hpp"
+#include "solver/compile/offerings.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+void write_requests(const Compiled& compiled, const Resources& requests, std::span<Amount> row) {
+  for (Index dim = 0; dim < compiled.first_attachment; ++dim)
+    row[dim] = requests.get(compiled.resources[dim]);
+}
+
+// For each node and resource: what its pods use, and what its DaemonSet pods use.
+std::pair<std::vector<Amount>, std::vector<Amount>> usage_of_nodes(const Compiled& compiled,
+                                                                   const Census& census) {
+  const Problem& problem = *compiled.problem;
+  const std::size_t dims = compiled.dims();
+  std::vector<Amount> used(problem.nodes.size() * dims);
+  std::vector<Amount> by_daemons(used.size());
+  std::vector<Amount> request(dims);
+  Index requested_by = kNone;
+  std::set<std::tuple<Index, std::string_view, std::string_view>> attached;
+  for (const Index at : census.running_pods) {
+    const Pod& pod = problem.pods[at];
+    const PodShape& shape = problem.shapes[pod.shape];
+    if (std::exchange(requested_by, pod.shape) != pod.shape)
+      write_requests(compiled, shape.requests, request);
+    const std::size_t row = pod.node * dims;
+    for (Index dim = 0; dim < compiled.first_attachment; ++dim) {
+      used[row + dim] = std::min(used[row + dim] + request[dim], kMostAmount);
+      if (pod.daemon) by_daemons[row + dim] = std::min(by_daemons[row + dim] + request[dim], kMostAmount);
+    }
+    for (Index dim = compiled.first_attachment; dim < dims; ++dim) {
+      for (const Volume& volume : shape.volumes) {
+        if (volume.driver != compiled.resources[dim]) continue;
+        if (volume.claim.empty() || attached.emplace(pod.node, shape.namespace_name, volume.claim).second)
+          ++used[row + dim];
+      }
+    }
+  }
+  return {std::move(used), std::move(by_daemons)};
+}
+
+void add_existing_room(Compiled& compiled, const Census& census) {
+  const Problem& problem = *compiled.problem;
+  const std::size_t dims = compiled.dims();
+  const auto [used, by_daemons] = usage_of_nodes(compiled, census);
+  std::vector<std::vector<Amount>> daemons_at(compiled.sites.size());
+  for (Index at = 0; at < problem.nodes.size(); ++at) {
+    const Node& node = problem.nodes[at];
+    StandingNode& standing = compiled.standing[at];
+    std::vector<Amount>& daemons = daemons_at[standing.site];
+    if (daemons.empty()) {
+      daemons.resize(dims);
+      write_requests(compiled, requests_of_daemons(problem, compiled.sites[standing.site].daemons), daemons);
+    }
+    standing.room.resize(dims);
+    for (std::size_t dim = 0; dim < dims && !node.deleting; ++dim) {
+      const std::string& name = compiled.resources[dim];
+      const Amount all = dim < compiled.first_attachment
+                             ? usable(node.allocatable, name, compiled.options.headroom_percent)
+                             : node.attach_limits.get(name, kMostAmount);
+      const Amount kept = std::max<Amount>(0, daemons[dim] - by_daemons[(at * dims) + dim]);
+      standing.room[dim] = std::clamp<Amount>(all - used[(at * dims) + dim] - kept, 0, compiled.demand[dim]);
+    }
+  }
+}
+
+// As a provider would: the cheapest of the plainest offerings that the template allows and that are left.
+Offer take_cheapest(Compiled& compiled, Index pool) {
+  const auto merit = [&](Offer offer) {
+    return std::pair(std::popcount(compiled.sites[offer.site].specialties), compiled.price(offer));
+  };
+  Offer best;
+  std::span<const Amount> best_charges;
+  for (const Index site : compiled.sites_of_pool[pool]) {
+    const Menu& menu = compiled.menu_of(site);
+    const std::vector<Index>& quotas = compiled.sites[site].quotas;
+    const auto charges = std::span(menu.charges).first(quotas.size());
+    const auto is_left = [&](Index quota, Amount charge) { return charge <= compiled.quotas[quota]; };
+    if (best.exists() && merit({site, 0}) >= merit(best)) continue;
+    if (std::ranges::equal(quotas, charges, is_left))
+      std::tie(best, best_charges) = std::pair(Offer{site, 0}, charges);
+  }
+  for (std::size_t at = 0; at < best_charges.size(); ++at)
+    compiled.quotas[compiled.sites[best.site].quotas[at]] -= best_charges[at];
+  return best;
+}
+
+void add_static_nodes(Compiled& compiled) {
+  const Problem& problem = *compiled.problem;
+  for (Index at = 0; at < problem.pools.size(); ++at) {
+    const NodePool& pool = problem.pools[at];
+    if (!pool.replicas) continue;
+    if (compiled.options.min_values_policy == MinValuesPolicy::kStrict &&
+        !meets_min_values(compiled, at, compiled.launch_sites, std::vector<Amount>(compiled.dims())))
+      continue;
+    const auto is_replica = [&](const Node& node) { return node.pool == pool.name && !node.deleting; };
+    for (auto have = std::ranges::count_if(problem.nodes, is_replica); have < *pool.replicas; ++have) {
+      const Offer offer = take_cheapest(compiled, at);
+      if (!offer.exists()) break;
+      const auto room = compiled.room(offer);
+      compiled.sites[offer.site].standing.push_back(static_cast<Index>(compiled.standing.size()));
+      compiled.standing.push_back(
+          {.static_offer = offer, .site = offer.site, .room = {room.begin(), room.end()}});
+    }
+  }
+}
+
+}  // namespace
+
+void add_existing_sites(Compiled& compiled) {
+  Vocabulary& vocabulary = compiled.vocabulary;
+  const auto first_site = static_cast<Index>(compiled.sites.size());
+  Numbering numbering;
+  std::vector<Index> values(vocabulary.size());
+  for (const Node& node : compiled.problem->nodes) {
+    for (Index key = 0; key < values.size(); ++key) {
+      const std::string& name = vocabulary.name_of(key);
+      const std::string* value = name == label::kNodeName ? &node.name : node.labels.find(name);
+      values[key] = value == nullptr ? Vocabulary::kAbsent : vocabulary.id_of(key, *value);
+    }
+    const Index site = first_site + numbering.number(hash_of(values, node.taints), [&](Index at) {
+      return compiled.sites[first_site + at].values == values &&
+             *compiled.sites[first_site + at].taints == node.taints;
+    });
+    if (site == compiled.sites.size()) compiled.sites.push_back({.values = values, .taints = &node.taints});
+    const auto index = static_cast<Index>(compiled.standing.size());
+    compiled.sites[site].standing.push_back(index);
+    compiled.standing.push_back({.node = index, .site = site});
+  }
+}
+
+void add_standing_room(Compiled& compiled, const Census& census) {
+  add_existing_room(compiled, census);
+  add_static_nodes(compiled);
+}
+
+}  // namespace nodesmith::solver

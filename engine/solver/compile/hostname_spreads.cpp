@@ -1,0 +1,89 @@
+#include "solver/compile/hostname_spreads.hpp"
+
+#include <algorithm>
+
+namespace nodesmith::solver {
+namespace {
+
+// Within the quotas that the plan starts with.
+bool can_launch_at(const Compiled& compiled, Index site, std::span<const Amount> need) {
+  const Menu& menu = compiled.menu_of(site);
+  const std::vector<Index>& quotas = compiled.sites[site].quotas;
+  const auto is_left = [&](Index quota, Amount charge) { return charge <= compiled.quotas[quota]; };
+  return std::ranges::any_of(menu.frontier, [&](Index entry) {
+    const auto charges = std::span(menu.charges).subspan(entry * quotas.size(), quotas.size());
+    return fits(need, compiled.room(menu, entry)) && std::ranges::equal(quotas, charges, is_left);
+  });
+}
+
+bool can_get_new_node(const Compiled& compiled, Index pod_class, const SiteSet& launchable) {
+  const auto need = compiled.request(pod_class).first(compiled.first_attachment);
+  for (const Index site : launchable& compiled.choice_of(pod_class).allowed) {
+    if (compiled.sites[site].quotas.empty() || can_launch_at(compiled, site, need)) return true;
+  }
+  const auto static_nodes = std::span(compiled.standing).subspan(compiled.problem->nodes.size());
+  return std::ranges::any_of(static_nodes, [&](const StandingNode& node) {
+    return compiled.classes[pod_class].sites.has(node.site);
+  });
+}
+
+// By tally: the pods, running or pending, that it counts on single nodes.
+std::vector<std::int64_t> pods_by_tally(const Compiled& compiled) {
+  std::vector<std::int64_t> pods(compiled.tallies.size());
+  for (const StandingNode& node : compiled.standing) {
+    for (const Index tally : node.counts) ++pods[tally];
+  }
+  for (const PodClass& pod_class : compiled.classes) {
+    for (const Index tally : compiled.profiles[pod_class.profile].node_counts) pods[tally] += pod_class.size;
+  }
+  return pods;
+}
+
+std::int64_t standing_nodes_at(const Compiled& compiled, const SiteSet& sites) {
+  std::int64_t nodes = 0;
+  for (const Index site : sites) nodes += std::ssize(compiled.sites[site].standing);
+  return nodes;
+}
+
+// A node that is launched for other pods is an empty domain.
+void mark_hazards(Compiled& compiled) {
+  SiteSet eligible = compiled.no_sites();
+  for (const HostSpread& spread : compiled.host_spreads) eligible |= compiled.filters[spread.filter];
+  for (const Index site : eligible& compiled.launch_sites) {
+    if (can_launch_at(compiled, site, {})) compiled.sites[site].hazardous = true;
+  }
+}
+
+}  // namespace
+
+void add_host_spreads(Compiled& compiled, std::span<const SiteSet> launchable) {
+  const auto is_host_spread = [](const Rule& rule) { return rule.eligible != kNone; };
+  Interner<std::pair<Index, Index>> spreads;
+  std::vector<std::int64_t> pods;
+  for (Index at = 0; at < compiled.classes.size(); ++at) {
+    PodClass& pod_class = compiled.classes[at];
+    const std::vector<Rule>& rules = compiled.profile_of(at).node_rules;
+    if (std::ranges::none_of(rules, is_host_spread) || pod_class.sites.empty() ||
+        can_get_new_node(compiled, at, launchable[at]))
+      continue;
+    if (pods.empty()) pods = pods_by_tally(compiled);
+    for (std::size_t position = 0; position < rules.size(); ++position) {
+      const Rule& rule = rules[position];
+      // With fewer pods than nodes, some node stays empty.
+      if (!is_host_spread(rule) ||
+          pods[rule.tally] < standing_nodes_at(compiled, compiled.filters[rule.eligible]))
+        continue;
+      pod_class.host_spreads.resize(rules.size(), kNone);
+      pod_class.host_spreads[position] = spreads.intern({rule.tally, rule.eligible});
+    }
+  }
+  if (spreads.size() == 0) return;
+  compiled.host_spreads_of.resize(compiled.tallies.size());
+  for (const auto& [tally, filter] : spreads.things()) {
+    compiled.host_spreads_of[tally].push_back(static_cast<Index>(compiled.host_spreads.size()));
+    compiled.host_spreads.push_back({tally, filter});
+  }
+  mark_hazards(compiled);
+}
+
+}  // namespace nodesmith::solver

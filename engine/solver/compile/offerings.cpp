@@ -1,0 +1,194 @@
+#include "solver/compile/offerings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <tuple>
+
+#include "solver/util/parallel.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+double headroom_on(std::string_view resource, double percent) {
+  return resource == resource::kCpu || resource == resource::kMemory ? percent : 0;
+}
+
+Amount less_headroom(Amount amount, double percent) {
+  return percent == 0 ? amount
+                      : static_cast<Amount>(std::floor(static_cast<double>(amount) * (1 - (percent / 100))));
+}
+
+// What each limit of the pool has left.
+Resources headroom_of(const Problem& problem, const NodePool& pool) {
+  Resources used;
+  for (const Node& node : problem.nodes) {
+    if (pool.limits.empty() || node.pool != pool.name || node.deleting) continue;
+    add_to(used, node.capacity);
+    ++used[resource::kNodes];
+  }
+  Resources left;
+  for (const auto& [name, limit] : pool.limits) left[name] = limit - used.get(name);
+  return left;
+}
+
+void add_quotas(Compiled& compiled, const Listings& listings) {
+  std::vector<Index> first_of_pool;
+  for (const NodePool& pool : compiled.problem->pools) {
+    first_of_pool.push_back(static_cast<Index>(compiled.quotas.size()));
+    for (const auto& [name, left] : headroom_of(*compiled.problem, pool)) compiled.quotas.push_back(left);
+  }
+  SortedMap<Index> of_reservation;
+  for (const auto& [id, count] : listings.reservations) {
+    of_reservation[id] = static_cast<Index>(compiled.quotas.size());
+    compiled.quotas.push_back(count);
+  }
+  for (Site& site : compiled.sites) {
+    if (site.pool == kNone) continue;
+    const std::size_t limits = compiled.problem->pools[site.pool].limits.size();
+    for (Index limit = 0; limit < limits; ++limit) site.quotas.push_back(first_of_pool[site.pool] + limit);
+    if (!site.reservation.empty()) site.quotas.push_back(of_reservation.get(site.reservation));
+  }
+}
+
+void add_ranks(Compiled& compiled) {
+  const auto merit = [&](const Site& site) {
+    return (2 * compiled.problem->pools[site.pool].weight) + (site.reservation.empty() ? 0 : 1);
+  };
+  std::vector<int> merits;
+  for (const Index site : compiled.launch_sites) merits.push_back(merit(compiled.sites[site]));
+  std::ranges::sort(merits, std::greater());
+  merits.erase(std::unique(merits.begin(), merits.end()), merits.end());
+  compiled.sites_of_rank.assign(merits.size(), compiled.no_sites());
+  for (const Index at : compiled.launch_sites) {
+    Site& site = compiled.sites[at];
+    site.rank = static_cast<int>(std::ranges::find(merits, merit(site)) - merits.begin());
+    compiled.sites_of_rank[site.rank].add(at);
+  }
+}
+
+// For each type of a catalog, its room under one set of daemons. A type too small for them has a negative
+// room.
+std::vector<Amount> rooms_of(const Compiled& compiled, CatalogIndex& index, const Resources& daemons) {
+  const std::size_t dims = compiled.dims();
+  std::vector<bool> fails = index.overdrawn();
+  for (const auto& [name, need] : daemons) {
+    const std::vector<Amount>& amounts = index.allocatable(name);
+    const double headroom = headroom_on(name, compiled.options.headroom_percent);
+    for (std::size_t type = 0; type < fails.size(); ++type) {
+      if (need > less_headroom(amounts[type], headroom)) fails[type] = true;
+    }
+  }
+  std::vector<Amount> rooms(fails.size() * dims);
+  for (std::size_t dim = 0; dim < dims; ++dim) {
+    const std::string& name = compiled.resources[dim];
+    const bool attaches = dim >= compiled.first_attachment;
+    const std::vector<Amount>& amounts = attaches ? index.attach_limits(name) : index.allocatable(name);
+    const double headroom = attaches ? 0 : headroom_on(name, compiled.options.headroom_percent);
+    const Amount kept = attaches ? 0 : daemons.get(name);
+    for (std::size_t type = 0; type < fails.size(); ++type) {
+      rooms[(type * dims) + dim] =
+          fails[type] ? -1 : std::min(less_headroom(amounts[type], headroom) - kept, compiled.demand[dim]);
+    }
+  }
+  return rooms;
+}
+
+Menu make_menu(const Compiled& compiled, const Site& site, const std::vector<Menu::Entry>& listed,
+               const std::vector<Amount>& type_rooms) {
+  const NodePool& pool = compiled.problem->pools[site.pool];
+  const std::size_t dims = compiled.dims();
+  const std::size_t quotas = site.quotas.size();
+  Menu menu{.most_room = std::vector<Amount>(dims)};
+  menu.entries.reserve(listed.size());
+  menu.rooms.reserve(listed.size() * dims);
+  const auto charges = [&](Index entry) {
+    return std::span<const Amount>(menu.charges).subspan(entry * quotas, quotas);
+  };
+  for (const Menu::Entry& listing : listed) {
+    const auto room = std::span(type_rooms).subspan(listing.type * dims, dims);
+    if (room[0] < 0) continue;
+    const auto entry = static_cast<Index>(menu.entries.size());
+    menu.entries.push_back(listing);
+    menu.rooms.insert(menu.rooms.end(), room.begin(), room.end());
+    for (const auto& [name, limit] : pool.limits) {
+      menu.charges.push_back(name == resource::kNodes ? 1
+                                                      : pool.catalog->types[listing.type].capacity.get(name));
+    }
+    if (!site.reservation.empty()) menu.charges.push_back(1);
+
+    const auto matches = [&](Index other) {
+      return fits(room, compiled.room(menu, other)) && fits(charges(other), charges(entry));
+    };
+    if (fits(room, menu.most_room) && std::any_of(menu.frontier.rbegin(), menu.frontier.rend(), matches))
+      continue;
+    menu.frontier.push_back(entry);
+    for (std::size_t dim = 0; dim < dims; ++dim)
+      menu.most_room[dim] = std::max(menu.most_room[dim], room[dim]);
+  }
+  return menu;
+}
+
+}  // namespace
+
+Amount usable(const Resources& allocatable, std::string_view resource, double headroom_percent) {
+  return less_headroom(allocatable.get(resource), headroom_on(resource, headroom_percent));
+}
+
+Resources requests_of_daemons(const Problem& problem, const std::vector<Index>& daemons) {
+  Resources total;
+  for (const Index daemon : daemons) add_to(total, problem.daemons[daemon].shape.requests);
+  return total;
+}
+
+void add_menus(Compiled& compiled, const Listings& listings, CatalogMemo& memo) {
+  const Problem& problem = *compiled.problem;
+  add_quotas(compiled, listings);
+
+  // Zones, and pools that differ only in labels and taints, mostly share one menu.
+  Interner<std::pair<const Catalog*, std::vector<Index>>> settings;
+  std::vector<std::vector<Amount>> rooms;  // By setting.
+  Numbering menus;
+  std::vector<std::pair<Index, Index>> recipes;  // A site, and its setting.
+  for (Index at = 0; at < listings.of_site.size(); ++at) {
+    Site& site = compiled.sites[at];
+    const NodePool& pool = problem.pools[site.pool];
+    const Index setting = settings.intern({pool.catalog.get(), site.daemons});
+    if (setting == rooms.size())
+      rooms.push_back(
+          rooms_of(compiled, memo.index_of(pool.catalog), requests_of_daemons(problem, site.daemons)));
+    const std::vector<Menu::Entry>& listed = listings.of_site[at];
+    const auto charged_like = [&](const Site& other) {
+      const auto same_name = [](const auto& a, const auto& b) { return a.first == b.first; };
+      return site.quotas.size() == other.quotas.size() &&
+             std::ranges::equal(pool.limits, problem.pools[other.pool].limits, same_name);
+    };
+    const Menu::Entry last = listed.empty() ? Menu::Entry{} : listed.back();
+    site.menu = menus.number(hash_of(setting, listed.size(), last.type, last.price), [&](Index menu) {
+      const auto [other, its_setting] = recipes[menu];
+      return its_setting == setting && listings.of_site[other] == listed &&
+             charged_like(compiled.sites[other]);
+    });
+    if (site.menu == recipes.size()) recipes.emplace_back(at, setting);
+  }
+
+  compiled.menus.resize(recipes.size());
+  parallel_for(recipes.size(), 16, [&](Index at) {
+    const auto [site, setting] = recipes[at];
+    compiled.menus[at] = make_menu(compiled, compiled.sites[site], listings.of_site[site], rooms[setting]);
+  });
+
+  compiled.launch_sites = compiled.special_sites = compiled.no_sites();
+  compiled.sites_of_pool.assign(problem.pools.size(), compiled.no_sites());
+  for (Index at = 0; at < listings.of_site.size(); ++at) {
+    const Index pool = compiled.sites[at].pool;
+    if (compiled.menu_of(at).entries.empty()) continue;
+    compiled.sites_of_pool[pool].add(at);
+    if (problem.pools[pool].replicas) continue;
+    compiled.launch_sites.add(at);
+    if (compiled.sites[at].specialties != 0) compiled.special_sites.add(at);
+  }
+  add_ranks(compiled);
+}
+
+}  // namespace nodesmith::solver

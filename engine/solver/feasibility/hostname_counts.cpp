@@ -1,0 +1,37 @@
+#include "solver/feasibility/hostname_counts.hpp"
+
+#include <algorithm>
+
+namespace nodesmith::solver {
+
+void HostCounts::count_in(Index spread, Index site, const Load& load, int times) {
+  const auto [tally, filter] = compiled_->host_spreads[spread];
+  if (!compiled_->filters[filter].has(site)) return;
+  std::size_t pods = load.count(tally);
+  if (compiled_->launch_sites.has(site))
+    pods += std::ranges::count(compiled_->sites[site].daemon_counts, tally);
+  auto& [nodes, nodes_with] = spreads_[spread];
+  if (nodes_with.size() <= pods) nodes_with.resize(pods + 1);
+  nodes += times;
+  nodes_with[pods] += times;
+}
+
+void HostCounts::count(Index site, const Load& load, int times) {
+  for (Index spread = 0; spread < spreads_.size(); ++spread) count_in(spread, site, load, times);
+}
+
+void HostCounts::count_for(Index pod_class, Index site, const Load& load, int times) {
+  if (spreads_.empty()) return;
+  for (const Index tally : compiled_->profile_of(pod_class).node_counts) {
+    for (const Index spread : compiled_->host_spreads_of[tally]) count_in(spread, site, load, times);
+  }
+}
+
+int HostCounts::least(Index spread, int min_domains) const {
+  const auto& [nodes, nodes_with] = spreads_[spread];
+  if (nodes < std::max(min_domains, 1)) return 0;
+  return static_cast<int>(std::ranges::find_if(nodes_with, [](int some) { return some > 0; }) -
+                          nodes_with.begin());
+}
+
+}  // namespace nodesmith::solver

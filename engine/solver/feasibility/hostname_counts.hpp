@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "solver/compile/compiled.hpp"
+#include "solver/feasibility/node_load.hpp"
+
+namespace nodesmith::solver {
+
+// For each of Compiled::host_spreads, how many eligible nodes hold each number of its pods.
+class HostCounts {
+ public:
+  explicit HostCounts(const Compiled& compiled)
+      : compiled_(&compiled), spreads_(compiled.host_spreads.size()) {}
+
+  // Counts a node in, or with `times` -1 out.
+  void count(Index site, const Load& load, int times);
+  // The same, only for the spreads that count the class's pods.
+  void count_for(Index pod_class, Index site, const Load& load, int times);
+
+  // The count on the emptiest node; 0 if there are fewer than `min_domains` nodes.
+  [[nodiscard]] int least(Index spread, int min_domains) const;
+
+ private:
+  struct Spread {
+    int nodes = 0;
+    std::vector<int> nodes_with;  // By number of pods.
+  };
+
+  void count_in(Index spread, Index site, const Load& load, int times);
+
+  const Compiled* compiled_;
+  std::vector<Spread> spreads_;
+};
+
+}  // namespace nodesmith::solver

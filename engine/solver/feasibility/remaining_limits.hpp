@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "solver/compile/compiled.hpp"
+#include "solver/feasibility/node_load.hpp"
+
+namespace nodesmith::solver {
+
+// What is left of the pools' limits and of the reservations.
+class Budget {
+ public:
+  explicit Budget(const Compiled& compiled) : compiled_(&compiled), left_(compiled.quotas) {}
+
+  [[nodiscard]] static Budget unlimited(const Compiled& compiled) {
+    Budget budget(compiled);
+    std::ranges::fill(budget.left_, kMostAmount);
+    return budget;
+  }
+
+  // Whether the offer can be bought, if `returned` is given back for it.
+  [[nodiscard]] bool affords(Offer offer, Offer returned = {}) const {
+    return compiled_->sites[offer.site].quotas.empty() || has_quota_for(offer, returned);
+  }
+  void buy(Offer offer) { charge(offer, 1); }
+  void give_back(Offer offer) { charge(offer, -1); }
+
+  [[nodiscard]] Amount left(Index quota) const { return left_[quota]; }
+  // What the offer takes from each of its site's quotas.
+  [[nodiscard]] std::span<const Amount> charges(Offer offer) const;
+
+  // The shares of its quotas that the offer takes, added up.
+  [[nodiscard]] double strain(Offer offer) const;
+  // Whether `offer` takes at most as much of each quota as `other`.
+  [[nodiscard]] bool takes_no_more(Offer offer, Offer other) const;
+  // One of `parts` equal parts of what is left.
+  [[nodiscard]] Budget part(std::size_t parts) const;
+
+ private:
+  [[nodiscard]] bool has_quota_for(Offer offer, Offer returned) const;
+  void charge(Offer offer, int times);
+
+  const Compiled* compiled_;
+  std::vector<Amount> left_;
+};
+
+struct OfferQuery {
+  Offer returned;  // The node's present offer, which it would give back.
+  double below = std::numeric_limits<double>::infinity();  // Only prices below this.
+  bool thrifty = false;                                    // Strain on the quotas counts before the price.
+  bool partial = false;  // More pods may join, and one of them may need a special type.
+};
+
+// The cheapest offer among the launch sites in `sites` that holds the load and may be bought for it, or
+// none.
+[[nodiscard]] Offer best_offer(const Compiled& compiled, const Budget& budget, const SiteSet& sites,
+                               const Load& load, const OfferQuery& query = {});
+
+}  // namespace nodesmith::solver

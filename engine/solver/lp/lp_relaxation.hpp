@@ -1,0 +1,64 @@
+#pragma once
+
+#include <vector>
+
+#include "base/disjoint_sets.hpp"
+#include "solver/compile/compiled.hpp"
+
+// The fluid relaxation: pods may be split, and nodes bought in fractions. Its duals price each resource at
+// each site, which gives a bound, a value for each pod, and a first idea of where each pod belongs.
+namespace nodesmith::solver {
+
+struct Demand {
+  Index pod_class = kNone;
+  SiteSet sites;
+  int pods = 0;
+};
+
+// At least so many nodes are launched at these sites.
+struct NodeNeed {
+  SiteSet sites;
+  double nodes = 0;
+};
+
+struct FluidProblem {
+  std::vector<Demand> demands;
+  std::vector<NodeNeed> needs;
+  double node_cost = 0;
+  // Pool the room only of types with about the same proportions. Slower and tighter, and only for the bound.
+  bool by_proportions = false;
+};
+
+struct FluidSolution {
+  struct Share {
+    Index demand;
+    Index site;
+    int pods;
+  };
+
+  double bound = 0;            // Proved by the duals.
+  std::vector<double> values;  // For a pod of each demand.
+  std::vector<std::vector<double>>
+      prices;                 // By site, for a unit of each resource. Empty where no demand may go.
+  std::vector<Share> shares;  // If asked for: each demand's pods, by site.
+};
+
+// Standing nodes among the demands' sites count as free room.
+[[nodiscard]] FluidSolution solve_fluid(const Compiled& compiled, const FluidProblem& problem,
+                                        bool with_shares);
+
+// Numbers the sites so that two have one number if a chain of the things' `sites` links them.
+[[nodiscard]] std::vector<Index> link_sites(const Compiled& compiled, const auto& things) {
+  DisjointSets links(compiled.sites.size());
+  const SiteSet* previous = nullptr;
+  for (const auto& thing : things) {
+    if (previous != nullptr && *previous == thing.sites) continue;
+    previous = &thing.sites;
+    for (const Index site : thing.sites) links.join(thing.sites.first(), site);
+  }
+  std::vector<Index> roots(compiled.sites.size());
+  for (Index site = 0; site < roots.size(); ++site) roots[site] = links.root(site);
+  return roots;
+}
+
+}  // namespace nodesmith::solver

@@ -1,0 +1,166 @@
+#include "solver/search/cheapest.hpp"
+
+#include <algorithm>
+
+#include "solver/bound/lower_bound.hpp"
+#include "solver/feasibility/replay.hpp"
+#include "solver/pack/stages.hpp"
+#include "solver/search/exhaustive.hpp"
+#include "solver/search/sequencer.hpp"
+
+namespace nodesmith::solver {
+namespace {
+
+constexpr int kMostPackingRounds = 3;
+// Up to here, trying other orders is cheap enough even where it is unlikely to help.
+constexpr std::int64_t kMostPodsToReorder = 5'000;
+// The steps of the exhaustive search. Placing one more pod is worth far more of them than a lower price.
+constexpr std::int64_t kStepsForCost = 20'000;
+constexpr std::int64_t kStepsForPods = 200'000;
+// So few that the search is likely to finish.
+constexpr std::int64_t kFewPods = 10;
+constexpr std::int64_t kStepsForFewPods = 2'000'000;
+constexpr std::int64_t kStepsForASketch = 300;
+constexpr std::int64_t kEndlessSteps = std::int64_t{1} << 50;
+
+// Whether the best score is also the lowest price, because nothing else is there to steer by.
+bool only_price_counts(const Compiled& compiled) {
+  const auto has_preferences = [](const Profile& profile) {
+    return !std::ranges::all_of(profile.domain_rules, &Rule::is_hard) ||
+           !std::ranges::all_of(profile.node_rules, &Rule::is_hard);
+  };
+  return compiled.options.node_cost == 0 && compiled.options.min_values_policy == MinValuesPolicy::kStrict &&
+         compiled.sites_of_rank.size() <= 1 && !compiled.has_hazards && !compiled.sites_are_a_sample &&
+         std::ranges::all_of(compiled.node_choices,
+                             [](const NodeChoice& choice) { return choice.regrets.empty(); }) &&
+         std::ranges::none_of(compiled.profiles, has_preferences);
+}
+
+// For work after the first complete plan, which a stop request must not lose.
+void unless_stopped(const auto& work) {
+  try {
+    work();
+  } catch (const Interrupted&) {
+    return;
+  }
+}
+
+// Whether a waiting pod lacks room or quota, or may have lost its place to one of lower priority.
+bool order_matters(const Cluster& cluster) {
+  const Compiled& compiled = cluster.compiled();
+  for (Index at = 0; at < compiled.classes.size(); ++at) {
+    if (cluster.waiting(at) == 0 || compiled.classes[at].sites.empty()) continue;
+    const SiteSet launchable = compiled.classes[at].sites & compiled.launch_sites;
+    if (launchable.empty() || compiled.profile_of(at).priority_level + 1 < compiled.priority_levels)
+      return true;
+    for (const Index site : launchable) {
+      if (!compiled.sites[site].quotas.empty()) return true;
+    }
+  }
+  return false;
+}
+
+class Search {
+ public:
+  Search(const Compiled& compiled, const Pace& pace)
+      : compiled_(compiled), pace_(pace), random_(compiled.options.seed) {
+    for (const PodClass& pod_class : compiled.classes)
+      hopeful_pods_ += pod_class.sites.empty() ? 0 : pod_class.size;
+  }
+
+  Solution run() && {
+    Cluster best = with_room_for_all();
+    pace_.enter(SolveControl::Phase::kImproving);
+    pace_.report_cost(best.price());
+    unless_stopped([&] { try_rationing(best); });
+    if (compiled_.effort == Effort::kSketch && best.placed() == hopeful_pods_) {
+      if (hopeful_pods_ <= kFewPods) try_everything(best, kStepsForASketch, pace_);
+      return {std::move(best), 0};
+    }
+    const std::int64_t steps_for_pods = hopeful_pods_ <= kFewPods ? kStepsForFewPods : kStepsForPods;
+    bool is_optimal =
+        try_everything(best, best.placed() < hopeful_pods_ ? steps_for_pods : kStepsForCost, pace_);
+    if (!is_optimal && hopeful_pods_ <= kFewPods) search_for_each_waiting_class(best, kStepsForPods, pace_);
+    if (pace_.has_time_limit() && !is_optimal)
+      is_optimal = try_everything(best, kEndlessSteps, share_of_time(0.25));
+    const double bound = bound_on(best, is_optimal);
+    if (pace_.has_time_limit() && !is_optimal) refine(best, bound, random_, pace_);
+    return {std::move(best), bound};
+  }
+
+ private:
+  [[nodiscard]] Pace share_of_time(double share) const {
+    return pace_.has_time_limit() ? pace_.ending_in(share * pace_.seconds_left()) : pace_;
+  }
+
+  [[nodiscard]] double bound_on(const Cluster& best, bool is_optimal) const {
+    if (compiled_.effort != Effort::kFull) return 0;
+    return is_optimal && only_price_counts(compiled_) ? best.price() : lower_bound(best, share_of_time(0.25));
+  }
+
+  // Returns whether `best` is then optimal.
+  bool try_everything(Cluster& best, std::int64_t steps, const Pace& pace) const {
+    return hopeful_pods_ <= kMostPodsToSearchExhaustively && search_exhaustively(best, steps, pace);
+  }
+
+  [[nodiscard]] Cluster place_rest(Cluster cluster, const Sequencing& how) const {
+    if (cluster.placed() == hopeful_pods_) return cluster;
+    const std::int64_t before = cluster.placed();
+    Cluster fuller = sequence(cluster, how, pace_).cluster;
+    if (fuller.placed() == before) return cluster;
+    // A new node can break rules of pods that had a place, and so cost more of them than it brings.
+    fuller = replay(compiled_, proposal_of(fuller));
+    return fuller.score() < cluster.score() ? std::move(fuller) : std::move(cluster);
+  }
+
+  Cluster with_room_for_all() {
+    Cluster cluster(compiled_);
+    // Pods whose first choice ran out of quota or room get their second in the next round.
+    for (int round = 0; round < kMostPackingRounds && cluster.placed() < hopeful_pods_; ++round) {
+      const std::int64_t before = cluster.placed();
+      Draft draft = sequence(cluster, {.defer_nodes = true}, pace_);
+      if (draft.cluster.placed() == before) break;
+      Cluster packed = pack_draft(std::move(draft), random_, pace_);
+      if (packed.placed() <= before) break;
+      cluster = std::move(packed);
+    }
+    return place_rest(std::move(cluster), {});
+  }
+
+  // Not every pod found a place, so it may matter which go first.
+  void try_rationing(Cluster& best) {
+    if (best.placed() == hopeful_pods_) return;
+    std::vector<Sequencing> ways;
+    if (hopeful_pods_ <= kMostPodsToReorder || order_matters(best)) {
+      ways.push_back({.order = ClassOrder::kSmallestFirst, .manner = {.thrifty = true}});
+      ways.push_back({.order = ClassOrder::kLargestFirst, .manner = {.thrifty = true}});
+    }
+    if (compiled_.has_hazards)
+      ways.push_back(
+          {.order = ClassOrder::kSmallestFirst, .manner = {.thrifty = true, .shun_hazards = true}});
+    for (const Sequencing& how : ways) {
+      if (pace_.is_over()) return;
+      Cluster other = place_rest(place_rest(Cluster(compiled_), how), {.manner = how.manner});
+      if (other.score().unplaced >= best.score().unplaced) continue;
+      // Packing it better may leave room for more.
+      Cluster repacked = place_rest(pack_draft(Draft(other), random_, pace_), how);
+      best = repacked.score() < other.score() ? std::move(repacked) : std::move(other);
+    }
+  }
+
+  const Compiled& compiled_;
+  const Pace& pace_;
+  Random random_;
+  std::int64_t hopeful_pods_ = 0;  // Those that some node could take alone.
+};
+
+}  // namespace
+
+Solution solve_cheapest(const Compiled& compiled, const Pace& pace) {
+  // The last replay and writing out the plan take up to a few times as long as compiling did.
+  const Pace search_pace =
+      pace.has_time_limit() ? pace.ending_in((0.98 * pace.seconds_left()) - (3 * pace.elapsed())) : pace;
+  return Search(compiled, search_pace).run();
+}
+
+}  // namespace nodesmith::solver

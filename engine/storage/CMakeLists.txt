@@ -1,1 +1,0 @@
-nodesmith_library(storage PUBLIC nodesmith::loader nodesmith::disruption PRIVATE nodesmith::kube)

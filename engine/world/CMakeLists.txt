@@ -1,1 +1,0 @@
-nodesmith_library(world PUBLIC nodesmith::manifests)
