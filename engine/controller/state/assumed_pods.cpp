@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "controller/state/hosts.hpp"
 
 namespace nodesmith::controller {
 namespace {
@@ -49,7 +50,9 @@ std::string AssumedPods::node_of(const PodRecord& pod) {
   const Choice* choice = find_in(choices_, pod.meta.uid);
   const std::string& node =
       choice != nullptr && context_.now() < choice->until ? choice->node : pod.nominated_node;
-  return !node.empty() && context_.cache.nodes.find(node) ? node : "";
+  // The victims of a preemption never finish stopping on a dead node, so the nomination would last for good.
+  const NodePtr record = context_.cache.nodes.find(node);
+  return record && is_alive(host_of(context_.cache, record)) ? node : "";
 }
 
 bool AssumedPods::has_any_on(const std::string& node_name) {
