@@ -43,7 +43,7 @@ void bind_result(py::module_& module) {
       .def_property_readonly("is_warning",
                              [](const Notice& self) { return self.kind == Notice::Kind::kWarning; })
       .def_property_readonly("message",
-                             [](const Notice& self) { return lenient(describe(self.place, self.text)); });
+                             [](const Notice& self) { return lenient(describe(self.location, self.text)); });
 
   py::class_<LoadedProblem>(module, "Problem")
       .def_readonly("notices", &LoadedProblem::notices)

@@ -12,10 +12,10 @@ void translate(std::exception_ptr thrown) {
   try {
     if (thrown) std::rethrow_exception(thrown);
   } catch (const InputError& error) {
-    const Place& place = error.place();
+    const SourceLocation& location = error.location();
     const py::object type = py::module_::import("nodesmith._errors").attr("InputError");
-    py::set_error(type, type(lenient(error.what()), lenient(place.file), place.line, lenient(place.object),
-                             lenient(place.field)));
+    py::set_error(type, type(lenient(error.what()), lenient(location.file), location.line, lenient(location.object),
+                             lenient(location.field)));
   } catch (const Interrupted&) {
     py::set_error(PyExc_KeyboardInterrupt, "");
   }

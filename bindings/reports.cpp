@@ -71,22 +71,22 @@ py::tuple fleet_rows(const LoadedProblem& loaded, const Plan* plan) {
   const auto amounts = [](const Size& size) {
     return py::make_tuple(size.cpus, size.gibibytes, size.accelerators);
   };
-  py::list tenants;
-  for (const Workload& tenant : fleet.tenants)
-    tenants.append(
-        py::make_tuple(lenient(tenant.namespace_name), lenient(tenant.name), lenient(tenant.kind)));
+  py::list workloads;
+  for (const Workload& workload : fleet.workloads)
+    workloads.append(
+        py::make_tuple(lenient(workload.namespace_name), lenient(workload.name), lenient(workload.kind)));
   py::list nodes;
   for (const FleetNode& node : fleet.nodes) {
-    py::list tenancies;
-    for (const auto& [tenant, pods, share] : node.tenancies)
-      tenancies.append(py::make_tuple(tenant, pods, share));
+    py::list shares;
+    for (const auto& [workload, pods, share] : node.shares)
+      shares.append(py::make_tuple(workload, pods, share));
     nodes.append(
         py::make_tuple(py::make_tuple(lenient(node.name), lenient(node.pool), lenient(node.instance_type),
                                       lenient(node.zone), lenient(node.capacity_type), node.is_new,
                                       node.price, node.price_is_estimate, node.pods),
-                       amounts(node.allocatable), amounts(node.requested), tenancies));
+                       amounts(node.allocatable), amounts(node.requested), shares));
   }
-  return py::make_tuple(tenants, nodes);
+  return py::make_tuple(workloads, nodes);
 }
 
 py::dict price_notes_by_pool(const LoadedProblem& loaded) {

@@ -1,5 +1,5 @@
 # Fused multiply-add rounds differently, and a plan must not depend on the processor.
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage> -ffp-contract=off)
 # The hot loops are vectorised by hand, so -O3 would add little but build time.
 add_compile_options($<$<CONFIG:Release>:-O2>)
 

@@ -34,9 +34,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const Manifests manifests = read_manifests(
         {&source, 1}, {.scheduler_config = size % 2 == 0 ? std::optional(config) : std::nullopt});
     expect_consistent(manifests.problem);
-    for (const Notice& notice : manifests.notices) expect_printable(describe(notice.place, notice.text));
+    for (const Notice& notice : manifests.notices) expect_printable(describe(notice.location, notice.text));
   } catch (const InputError& error) {
-    expect(error.place().file == "fuzz" && error.place().line > 0, "an error names its file and line");
+    expect(error.location().file == "fuzz" && error.location().line > 0, "an error names its file and line");
     expect_printable(error.what());
   }
   return 0;

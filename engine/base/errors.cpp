@@ -4,10 +4,10 @@
 
 namespace nodesmith {
 
-std::string describe(const Place& place, const std::string& text) {
-  const std::string position = place.line > 0 ? concat(place.file, ":", place.line) : place.file;
+std::string describe(const SourceLocation& location, const std::string& text) {
+  const std::string position = location.line > 0 ? concat(location.file, ":", location.line) : location.file;
   std::string out;
-  for (const std::string* part : {&position, &place.object, &place.field}) {
+  for (const std::string* part : {&position, &location.object, &location.field}) {
     if (!part->empty()) out += *part + ": ";
   }
   return out + text;

@@ -7,7 +7,7 @@
 namespace nodesmith {
 
 // Where in the user's input something stands. Any part may be unknown.
-struct Place {
+struct SourceLocation {
   std::string file;
   int line = 0;
   std::string object;  // `Deployment shop/web`.
@@ -15,20 +15,20 @@ struct Place {
 };
 
 // `file:line: object: field: text`, without the unknown parts.
-[[nodiscard]] std::string describe(const Place& place, const std::string& text);
+[[nodiscard]] std::string describe(const SourceLocation& location, const std::string& text);
 
 // The input cannot be used. what() names the place.
 class InputError : public std::runtime_error {
  public:
-  InputError(Place place, const std::string& text)
-      : std::runtime_error(describe(place, text)), place_(std::move(place)) {}
+  InputError(SourceLocation location, const std::string& text)
+      : std::runtime_error(describe(location, text)), location_(std::move(location)) {}
 
-  [[nodiscard]] const Place& place() const { return place_; }
+  [[nodiscard]] const SourceLocation& location() const { return location_; }
   // The text, without the place.
-  [[nodiscard]] std::string complaint() const { return what() + describe(place_, "").size(); }
+  [[nodiscard]] std::string complaint() const { return what() + describe(location_, "").size(); }
 
  private:
-  Place place_;
+  SourceLocation location_;
 };
 
 // The caller has asked a read or a solve to stop.
@@ -44,7 +44,7 @@ struct Notice {
   };
 
   Kind kind = Kind::kWarning;
-  Place place;
+  SourceLocation location;
   std::string text;
 };
 

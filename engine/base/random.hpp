@@ -5,8 +5,15 @@
 #include <vector>
 
 #include "base/index.hpp"
+#include "base/time.hpp"
 
 namespace nodesmith {
+
+// A time that something takes: any from `least` to `most`, each as likely.
+struct DurationRange {
+  Duration least{};
+  Duration most{};
+};
 
 // SplitMix64. The standard distributions differ between libraries, and a seed must give one plan everywhere.
 class Random {
@@ -22,6 +29,11 @@ class Random {
   Index below(std::size_t count) { return static_cast<Index>(((next() >> 32) * count) >> 32); }
   // From 0 to below 1.
   double fraction() { return static_cast<double>(next() >> 11) * 0x1p-53; }
+  bool happens(double probability) { return probability > 0 && fraction() < probability; }
+  Duration within(DurationRange range) {
+    const Duration width = range.most - range.least;
+    return range.least + Duration(width > Duration() ? below(width.count() + 1) : 0);
+  }
 
   template <typename T>
   void shuffle(std::vector<T>& things) {

@@ -27,7 +27,7 @@ void append(std::string& out, std::integral auto part) { out += std::to_string(p
 // A whole string as a decimal integer, by the rules of Kubernetes' numeric operators.
 [[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text);
 
-// The known word that `word` is most likely a slip for; none if it is itself known, or nothing is close.
+// The known word that `word` is most likely a typo for; none if it is itself known, or nothing is close.
 [[nodiscard]] std::optional<std::string> likely_meant(std::string_view word,
                                                       std::span<const std::string> known);
 

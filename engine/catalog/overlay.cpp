@@ -155,12 +155,12 @@ SortedMap<std::string> apply_overlays(std::span<const Overlay> overlays, std::sp
   std::vector<View> views = views_of(ranked, targets);
   for (std::size_t index = 0; index < ranked.size(); ++index) {
     if (std::ranges::all_of(views, [index](const View& view) { return view.hits[index].empty(); })) {
-      notices.warn("NodeOverlays without effect", ranked[index]->place,
+      notices.warn("NodeOverlays without effect", ranked[index]->location,
                    "matches no offering of any NodePool");
     }
     const std::string conflict = drop_on_conflict(index, ranked, views);
     if (conflict.empty()) continue;
-    notices.warn("NodeOverlays in conflict", ranked[index]->place, conflict);
+    notices.warn("NodeOverlays in conflict", ranked[index]->location, conflict);
     conflicts[ranked[index]->name] = conflict;
   }
   for (const View& view : views) {

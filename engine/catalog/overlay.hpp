@@ -25,7 +25,7 @@ struct Overlay {
   Requirements requirements;
   std::optional<PriceRule> price;
   Resources capacity;
-  Place place;
+  SourceLocation location;
 };
 
 // `object` is a whole NodeOverlay. An invalid one is left out with a warning, as Karpenter leaves it out.

@@ -60,9 +60,9 @@ std::optional<Overlay> read_overlay(Field object, Notices& notices) {
         .requirements = read_requirements(spec["requirements"].required(), Dialect::kKarpenter, notices),
         .price = read_price_rule(spec),
         .capacity = read_capacity(spec["capacity"], notices),
-        .place = object.place()};
+        .location = object.location()};
   } catch (const InputError& error) {
-    notices.warn("invalid NodeOverlays", error.place(),
+    notices.warn("invalid NodeOverlays", error.location(),
                  concat(error.complaint(), "; the whole overlay is ignored"));
     return std::nullopt;
   }

@@ -42,14 +42,14 @@ class Cluster {
   [[nodiscard]] virtual const Cache& cache() const = 0;
 
   // Under the record's own name. A claim's status is not sent; a Node's capacity and allocatable are.
-  virtual void create(const ClaimRecord& claim, Done done) = 0;
+  virtual void create(const NodeClaimRecord& claim, Done done) = 0;
   virtual void create(const NodeRecord& node, Done done) = 0;
 
   // Writes what differs, on condition that the object still has the version of `before`. Fields that the
   // records lack are left alone.
   virtual void update_meta(Kind kind, const Meta& before, const Meta& after, Done done) = 0;
   virtual void update(const NodeRecord& before, const NodeRecord& after, Done done) = 0;  // Meta and taints.
-  virtual void update_status(const ClaimRecord& before, const ClaimStatus& after, Done done) = 0;
+  virtual void update_status(const NodeClaimRecord& before, const NodeClaimStatus& after, Done done) = 0;
   virtual void update_status(const PoolRecord& before, const PoolStatus& after, Done done) = 0;
   // `fields` is a JSON merge patch of the status's other fields: an object, or empty.
   virtual void update_status(Kind kind, const CustomRecord& before, const Conditions& after,

@@ -51,7 +51,7 @@ Shelf shelf_of(Kind kind) {
     case Kind::kNamespace:
       return {read_namespace, erase_named<&Inventory::namespaces>};
     case Kind::kPersistentVolumeClaim:
-      return {read_claim, erase_namespaced<&Inventory::claims>};
+      return {read_volume_claim, erase_namespaced<&Inventory::volume_claims>};
     case Kind::kPersistentVolume:
       return {read_volume, erase_named<&Inventory::volumes>};
     case Kind::kStorageClass:
@@ -111,47 +111,47 @@ Cache::Cache(const ApiResource& node_class)
     : node_class_(node_class),
       class_label_(
           node_class_label({std::string(group_of(node_class.api_version)), std::string(node_class.kind)})) {
-  surroundings_.absent = "does not exist";
+  other_objects_.absent = "does not exist";
   keep_index(pods, pods_by_node_, [](const PodRecord& pod) -> const std::string& { return pod.node; });
   keep_index(pods, pods_by_spec_, [](const PodRecord& pod) { return pod.spec.get(); });
   keep_index(nodes, nodes_by_id_,
              [](const NodeRecord& node) -> const std::string& { return node.provider_id; });
-  keep_index(claims, claims_by_id_,
-             [](const ClaimRecord& claim) -> const std::string& { return claim.status.provider_id; });
+  keep_index(node_claims, node_claims_by_id_,
+             [](const NodeClaimRecord& claim) -> const std::string& { return claim.status.provider_id; });
   for (std::size_t at = 0; at < kKindCount; ++at) {
-    surrounding_versions_.at(at).on_change(
-        [this, kind = static_cast<Kind>(at)](const Surrounding* before, const Surrounding* after) {
-          if (after == nullptr) forget_surrounding(kind, before->meta);
+    other_versions_.at(at).on_change(
+        [this, kind = static_cast<Kind>(at)](const OtherObject* before, const OtherObject* after) {
+          if (after == nullptr) forget_other(kind, before->meta);
         });
   }
 }
 
 void Cache::with_store(Kind kind, const auto& act) {
-  if (shelf_of(kind).read != nullptr) act(surrounding_versions_.at(static_cast<std::size_t>(kind)));
+  if (shelf_of(kind).read != nullptr) act(other_versions_.at(static_cast<std::size_t>(kind)));
   if (kind == Kind::kPod) act(pods);
   if (kind == Kind::kNode) act(nodes);
-  if (kind == Kind::kNodeClaim) act(claims);
+  if (kind == Kind::kNodeClaim) act(node_claims);
   if (kind == Kind::kNodePool) act(pools);
   if (kind == Kind::kNodeClass) act(node_classes);
   if (kind == Kind::kNodeOverlay) act(overlays);
   if (kind == Kind::kCapacityBuffer) act(buffers);
-  if (kind == Kind::kPodDisruptionBudget) act(pod_budgets);
+  if (kind == Kind::kPodDisruptionBudget) act(pdbs);
   if (kind == Kind::kVolumeAttachment) act(attachments);
 }
 
 std::string Cache::put(Kind kind, Field object, bool listed) {
-  std::string fault =
-      shelf_of(kind).read != nullptr ? put_surrounding(kind, object, decode_meta(object), listed) : "";
+  std::string message =
+      shelf_of(kind).read != nullptr ? put_other(kind, object, decode_meta(object), listed) : "";
   if (kind == Kind::kPod) put_in(pods, decode_pod(object, pod_specs_), listed);
   if (kind == Kind::kNode) put_in(nodes, decode_node(object), listed);
-  if (kind == Kind::kNodeClaim) put_in(claims, decode_claim(object, node_class_), listed);
+  if (kind == Kind::kNodeClaim) put_in(node_claims, decode_node_claim(object, node_class_), listed);
   if (kind == Kind::kNodePool) put_in(pools, decode_pool(object, node_class_), listed);
   if (kind == Kind::kNodeClass) put_in(node_classes, decode_custom(object), listed);
   if (kind == Kind::kNodeOverlay) put_in(overlays, decode_custom(object), listed);
   if (kind == Kind::kCapacityBuffer) put_in(buffers, decode_custom(object), listed);
-  if (kind == Kind::kPodDisruptionBudget) put_in(pod_budgets, decode_pod_budget(object), listed);
+  if (kind == Kind::kPodDisruptionBudget) put_in(pdbs, decode_pdb(object), listed);
   if (kind == Kind::kVolumeAttachment) put_in(attachments, decode_attachment(object), listed);
-  return fault;
+  return message;
 }
 
 void Cache::erase(Kind kind, Field object) {
@@ -167,8 +167,8 @@ void Cache::keep_only(Kind kind, const std::unordered_set<std::string>& uids, st
   with_store(kind, [&](auto& store) { store.keep_only(uids, version); });
 }
 
-std::string Cache::put_surrounding(Kind kind, Field object, const Meta& meta, bool listed) {
-  Store<Surrounding>& versions = surrounding_versions_.at(static_cast<std::size_t>(kind));
+std::string Cache::put_other(Kind kind, Field object, const Meta& meta, bool listed) {
+  Store<OtherObject>& versions = other_versions_.at(static_cast<std::size_t>(kind));
   const auto before = versions.find(meta.key());
   put_in(versions, {{meta.name, meta.namespace_name, meta.uid, meta.version, meta.generation}}, listed);
   if (versions.find(meta.key()) == before) return "";
@@ -180,36 +180,36 @@ std::string Cache::put_surrounding(Kind kind, Field object, const Meta& meta, bo
 
   const ObjectName name{meta.namespace_name, meta.name};
   const Shelf shelf = shelf_of(kind);
-  shelf.erase(surroundings_, name);
-  std::string fault;
+  shelf.erase(other_objects_, name);
+  std::string message;
   try {
     Notices unheard;
-    shelf.read({object, group_of(resource_of(kind).api_version), resource_of(kind).kind, name}, surroundings_,
+    shelf.read({object, group_of(resource_of(kind).api_version), resource_of(kind).kind, name}, other_objects_,
                unheard);
   } catch (const InputError& error) {
-    fault = concat(error.place().field, ": ", error.complaint());
+    message = concat(error.location().field, ": ", error.complaint());
   }
   drop_unused_templates();
-  for (const auto& listener : surroundings_listeners_) listener(kind);
-  return fault;
+  for (const auto& listener : other_listeners_) listener(kind);
+  return message;
 }
 
-void Cache::forget_surrounding(Kind kind, const Meta& meta) {
-  shelf_of(kind).erase(surroundings_, {meta.namespace_name, meta.name});
-  for (const auto& listener : surroundings_listeners_) listener(kind);
+void Cache::forget_other(Kind kind, const Meta& meta) {
+  shelf_of(kind).erase(other_objects_, {meta.namespace_name, meta.name});
+  for (const auto& listener : other_listeners_) listener(kind);
 }
 
 void Cache::drop_unused_templates() {
-  const std::size_t users = surroundings_.workloads.size() + surroundings_.pod_templates.size();
-  if (surroundings_.templates.size() <= (2 * users) + 16) return;
+  const std::size_t users = other_objects_.workloads.size() + other_objects_.pod_templates.size();
+  if (other_objects_.templates.size() <= (2 * users) + 16) return;
   std::unordered_set<const PodTemplate*> used;
-  for (const auto& [key, workload] : surroundings_.workloads) used.insert(workload.pod);
-  for (const auto& [name, pod] : surroundings_.pod_templates) used.insert(pod);
-  std::erase_if(surroundings_.templates, [&](const auto& entry) { return !used.contains(&entry.second); });
+  for (const auto& [key, workload] : other_objects_.workloads) used.insert(workload.pod);
+  for (const auto& [name, pod] : other_objects_.pod_templates) used.insert(pod);
+  std::erase_if(other_objects_.templates, [&](const auto& entry) { return !used.contains(&entry.second); });
 }
 
 void Cache::set_default_spreads(std::vector<SpreadConstraint> spreads) {
-  surroundings_.default_spreads = std::move(spreads);
+  other_objects_.default_spreads = std::move(spreads);
 }
 
 std::vector<Store<PodRecord>::Ptr> Cache::pods_on(std::string_view node) const {
@@ -221,17 +221,17 @@ std::vector<Store<NodeRecord>::Ptr> Cache::nodes_with(std::string_view provider_
   return look_up<NodeRecord>(nodes_by_id_, provider_id);
 }
 
-std::vector<Store<ClaimRecord>::Ptr> Cache::claims_with(std::string_view provider_id) const {
+std::vector<Store<NodeClaimRecord>::Ptr> Cache::node_claims_with(std::string_view provider_id) const {
   if (provider_id.empty()) return {};
-  return look_up<ClaimRecord>(claims_by_id_, provider_id);
+  return look_up<NodeClaimRecord>(node_claims_by_id_, provider_id);
 }
 
-Store<NodeRecord>::Ptr Cache::node_of(const ClaimRecord& claim) const {
+Store<NodeRecord>::Ptr Cache::node_of(const NodeClaimRecord& claim) const {
   return only_one<NodeRecord>(nodes_by_id_, claim.status.provider_id);
 }
 
-Store<ClaimRecord>::Ptr Cache::claim_of(const NodeRecord& node) const {
-  return only_one<ClaimRecord>(claims_by_id_, node.provider_id);
+Store<NodeClaimRecord>::Ptr Cache::node_claim_of(const NodeRecord& node) const {
+  return only_one<NodeClaimRecord>(node_claims_by_id_, node.provider_id);
 }
 
 bool Cache::is_ours(const NodeClassRef& ref) const {

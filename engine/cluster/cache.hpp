@@ -31,12 +31,12 @@ class Cache {
 
   Store<PodRecord> pods;
   Store<NodeRecord> nodes;
-  Store<ClaimRecord> claims;
+  Store<NodeClaimRecord> node_claims;
   Store<PoolRecord> pools;
   Store<CustomRecord> node_classes;
   Store<CustomRecord> overlays;
   Store<CustomRecord> buffers;
-  Store<PodBudgetRecord> pod_budgets;
+  Store<PdbRecord> pdbs;
   Store<AttachmentRecord> attachments;
 
   // Each takes an object as the API server sends it. put() returns why a part of it could not be read, or
@@ -53,23 +53,23 @@ class Cache {
   [[nodiscard]] bool is_behind(Kind kind) const { return behind_.at(static_cast<std::size_t>(kind)); }
 
   // The objects of all kinds that have no store above, and the buffers, as scheduling reads them.
-  [[nodiscard]] const Inventory& surroundings() const { return surroundings_; }
-  void on_surroundings_change(std::function<void(Kind)> listener) const {
-    surroundings_listeners_.push_back(std::move(listener));
+  [[nodiscard]] const Inventory& other_objects() const { return other_objects_; }
+  void on_other_change(std::function<void(Kind)> listener) const {
+    other_listeners_.push_back(std::move(listener));
   }
   void set_default_spreads(std::vector<SpreadConstraint> spreads);
   // Adds surroundings that come from no API server. No listener hears of it, so it must come first.
-  void furnish(const std::function<void(Inventory&)>& furnishing) { furnishing(surroundings_); }
+  void add_other_objects(const std::function<void(Inventory&)>& add) { add(other_objects_); }
 
   // In the order of their keys. Finished pods too. The empty name gives the pods that have no node.
   [[nodiscard]] std::vector<Store<PodRecord>::Ptr> pods_on(std::string_view node) const;
   // Replicas, by their keys. The groups come in no order.
   [[nodiscard]] auto pods_by_spec() const { return std::views::values(pods_by_spec_); }
   [[nodiscard]] std::vector<Store<NodeRecord>::Ptr> nodes_with(std::string_view provider_id) const;
-  [[nodiscard]] std::vector<Store<ClaimRecord>::Ptr> claims_with(std::string_view provider_id) const;
+  [[nodiscard]] std::vector<Store<NodeClaimRecord>::Ptr> node_claims_with(std::string_view provider_id) const;
   // The only one with the other's provider id; otherwise null.
-  [[nodiscard]] Store<NodeRecord>::Ptr node_of(const ClaimRecord& claim) const;
-  [[nodiscard]] Store<ClaimRecord>::Ptr claim_of(const NodeRecord& node) const;
+  [[nodiscard]] Store<NodeRecord>::Ptr node_of(const NodeClaimRecord& claim) const;
+  [[nodiscard]] Store<NodeClaimRecord>::Ptr node_claim_of(const NodeRecord& node) const;
 
   [[nodiscard]] const ApiResource& resource(Kind kind) const {
     return kind == Kind::kNodeClass ? node_class_ : resource_of(kind);
@@ -79,7 +79,7 @@ class Cache {
   [[nodiscard]] bool is_ours(const NodeRecord& node) const { return node.meta.labels.contains(class_label_); }
 
  private:
-  struct Surrounding {
+  struct OtherObject {
     Meta meta;
   };
   struct TextHash : std::hash<std::string_view> {
@@ -90,21 +90,21 @@ class Cache {
 
   void with_store(Kind kind, const auto& act);
   std::string put(Kind kind, Field object, bool listed);
-  std::string put_surrounding(Kind kind, Field object, const Meta& meta, bool listed);
-  void forget_surrounding(Kind kind, const Meta& meta);
+  std::string put_other(Kind kind, Field object, const Meta& meta, bool listed);
+  void forget_other(Kind kind, const Meta& meta);
   void drop_unused_templates();
 
   ApiResource node_class_;
   std::string class_label_;
   std::array<bool, kKindCount> behind_{};
   PodSpecs pod_specs_;
-  Inventory surroundings_;
-  std::array<Store<Surrounding>, kKindCount> surrounding_versions_;
-  mutable std::vector<std::function<void(Kind)>> surroundings_listeners_;
+  Inventory other_objects_;
+  std::array<Store<OtherObject>, kKindCount> other_versions_;
+  mutable std::vector<std::function<void(Kind)>> other_listeners_;
   Grouped<PodRecord> pods_by_node_;
   std::unordered_map<const PodSpec*, Group<PodRecord>> pods_by_spec_;
   Grouped<NodeRecord> nodes_by_id_;
-  Grouped<ClaimRecord> claims_by_id_;
+  Grouped<NodeClaimRecord> node_claims_by_id_;
 };
 
 }  // namespace nodesmith

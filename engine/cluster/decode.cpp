@@ -18,7 +18,7 @@ std::string text_of(Field field) { return std::string(field.text_or("")); }
 
 std::optional<Time> time_of(Field field) { return parse_time(field.text_or("")); }
 
-std::string fault_of(const InputError& error) { return concat(error.place().field, ": ", error.complaint()); }
+std::string describe_field(const InputError& error) { return concat(error.location().field, ": ", error.complaint()); }
 
 // What reading a field gives, or the default if it cannot be read.
 template <typename Read>
@@ -90,7 +90,7 @@ MachineSpec decode_machine_spec(Field spec, const ApiResource& node_class) {
   MachineSpec machine{.node_class = decode_class_ref(spec["nodeClassRef"], node_class),
                       .requests = decode_resources(spec["resources"]["requests"])};
   for (const Field item : spec["requirements"].items()) {
-    ClaimRequirement& requirement = machine.requirements.emplace_back();
+    NodeClaimRequirement& requirement = machine.requirements.emplace_back();
     requirement.expression.key = stable_key(item["key"].text_or(""));
     requirement.expression.op = operator_named(item["operator"].text_or("")).value_or(Operator::kIn);
     for (const Field value : item["values"].items()) requirement.expression.values.push_back(text_of(value));
@@ -110,11 +110,11 @@ PodSpec decode_pod_spec(Field object, const std::string& namespace_name) {
   PodSpec spec;
   Notices unheard;
   try {
-    spec.pod = read_pod_template(object, namespace_name, unheard, std::nullopt, &spec.ratio_fault);
+    spec.pod = read_pod_template(object, namespace_name, unheard, std::nullopt, &spec.ratio_error);
   } catch (const InputError& error) {
     spec.pod.shape.namespace_name = namespace_name;
     spec.pod.shape.labels = decode_map(object["metadata"]["labels"]);
-    spec.pod.shape.obstacle = "cannot be planned: " + fault_of(error);
+    spec.pod.shape.unschedulable_reason = "cannot be planned: " + describe_field(error);
     spec.pod.requests = or_default([&] { return read_pod_requests(object, unheard); });
   }
   spec.pod.admitted = true;
@@ -229,9 +229,9 @@ NodeRecord decode_node(Field object) {
   return node;
 }
 
-ClaimRecord decode_claim(Field object, const ApiResource& node_class) {
+NodeClaimRecord decode_node_claim(Field object, const ApiResource& node_class) {
   const Field status = object["status"];
-  ClaimRecord claim{decode_meta(object)};
+  NodeClaimRecord claim{decode_meta(object)};
   claim.spec = std::make_shared<const MachineSpec>(decode_machine_spec(object["spec"], node_class));
   claim.status = {.provider_id = text_of(status["providerID"]),
                   .image_id = text_of(status["imageID"]),
@@ -264,8 +264,8 @@ PoolRecord decode_pool(Field object, const ApiResource& node_class) {
     spec.hash_version = hash.version;
     spec.pool = read_pool_spec(object["spec"], record.meta.name, unheard);
   } catch (const InputError& error) {
-    spec.fault = fault_of(error);
-    spec.pool.disruption.fault = spec.fault;
+    spec.error = describe_field(error);
+    spec.pool.disruption.error = spec.error;
   }
   spec.pool.name = record.meta.name;
   spec.pool.node_class = spec.machine.node_class = ref;
@@ -281,10 +281,10 @@ CustomRecord decode_custom(Field object) {
   return record;
 }
 
-PodBudgetRecord decode_pod_budget(Field object) {
+PdbRecord decode_pdb(Field object) {
   Notices unheard;
-  PodBudgetRecord record{decode_identity(object["metadata"])};
-  record.budget = read_pod_budget(object, record.meta.namespace_name, record.meta.name, unheard);
+  PdbRecord record{decode_identity(object["metadata"])};
+  record.budget = read_pdb(object, record.meta.namespace_name, record.meta.name, unheard);
   return record;
 }
 

@@ -32,10 +32,10 @@ class PodSpecs {
 [[nodiscard]] PodRecord decode_pod(Field object, PodSpecs& specs);
 [[nodiscard]] NodeRecord decode_node(Field object);
 // `node_class` completes a nodeClassRef that has only a name.
-[[nodiscard]] ClaimRecord decode_claim(Field object, const ApiResource& node_class);
+[[nodiscard]] NodeClaimRecord decode_node_claim(Field object, const ApiResource& node_class);
 [[nodiscard]] PoolRecord decode_pool(Field object, const ApiResource& node_class);
 [[nodiscard]] CustomRecord decode_custom(Field object);
-[[nodiscard]] PodBudgetRecord decode_pod_budget(Field object);
+[[nodiscard]] PdbRecord decode_pdb(Field object);
 [[nodiscard]] AttachmentRecord decode_attachment(Field object);
 
 }  // namespace nodesmith

@@ -60,7 +60,7 @@ Json json_of(const Condition& condition) {
   return item;
 }
 
-Json json_of(const ClaimRequirement& requirement) {
+Json json_of(const NodeClaimRequirement& requirement) {
   Json item{{"key", requirement.expression.key}, {"operator", name_of(requirement.expression.op)}};
   put(item, "values", requirement.expression.values);
   if (requirement.min_values > 0) item["minValues"] = requirement.min_values;
@@ -102,7 +102,7 @@ Json json_of(const Meta& meta) {
   return metadata;
 }
 
-Json json_of(const ClaimStatus& status) {
+Json json_of(const NodeClaimStatus& status) {
   Json json = Json::object();
   put(json, "providerID", status.provider_id);
   put(json, "imageID", status.image_id);
@@ -162,7 +162,7 @@ Json identity_of(const ObjectRef& object) {
 
 }  // namespace
 
-std::string encode(const ClaimRecord& claim) {
+std::string encode(const NodeClaimRecord& claim) {
   Json object = new_object(Kind::kNodeClaim, claim.meta);
   object["spec"] = json_of(*claim.spec);
   return dump(object);
@@ -215,7 +215,7 @@ std::string patch(const NodeRecord& before, const NodeRecord& after) {
   return conditional(before.meta, std::move(changes));
 }
 
-std::string patch(const ClaimRecord& before, const ClaimStatus& after) {
+std::string patch(const NodeClaimRecord& before, const NodeClaimStatus& after) {
   return conditional(before.meta, {{"status", difference(json_of(before.status), json_of(after))}});
 }
 

@@ -10,7 +10,7 @@
 // From records to the JSON that the API server takes.
 namespace nodesmith::kube {
 
-[[nodiscard]] std::string encode(const ClaimRecord& claim);
+[[nodiscard]] std::string encode(const NodeClaimRecord& claim);
 [[nodiscard]] std::string encode(const NodeRecord& node);
 // `serial` tells apart the events of one millisecond.
 [[nodiscard]] std::string encode(const Event& event, const ApiResource& subject, Time now, unsigned serial);
@@ -18,7 +18,7 @@ namespace nodesmith::kube {
 // Merge patches of what differs, on condition of the version of `before`.
 [[nodiscard]] std::string patch(const Meta& before, const Meta& after);
 [[nodiscard]] std::string patch(const NodeRecord& before, const NodeRecord& after);
-[[nodiscard]] std::string patch(const ClaimRecord& before, const ClaimStatus& after);
+[[nodiscard]] std::string patch(const NodeClaimRecord& before, const NodeClaimStatus& after);
 [[nodiscard]] std::string patch(const PoolRecord& before, const PoolStatus& after);
 [[nodiscard]] std::string patch(const CustomRecord& before, const Conditions& after,
                                 const std::string& fields);

@@ -28,7 +28,7 @@ bool has_what_is_asked(const Requirements& wanted, const InstanceType& type, con
 }
 
 bool meets_min_values(const MachineSpec& spec, const std::vector<LaunchChoice>& choices) {
-  return std::ranges::all_of(spec.requirements, [&](const ClaimRequirement& requirement) {
+  return std::ranges::all_of(spec.requirements, [&](const NodeClaimRequirement& requirement) {
     if (requirement.min_values <= 1) return true;
     std::set<std::string_view> seen;
     for (const auto& [type, offering] : choices) {
@@ -74,7 +74,7 @@ bool is_provider_label(const MachineSpec& spec, std::string_view key) {
   return slash != std::string_view::npos && key.substr(0, slash) == spec.node_class.group;
 }
 
-Requirements launch_requirements(const ClaimRecord& claim) {
+Requirements launch_requirements(const NodeClaimRecord& claim) {
   Requirements all = claim.spec->merged_requirements();
   for (const auto& [key, value] : claim.meta.labels) {
     if (is_provider_label(*claim.spec, key)) all.add(key, ValueSet::only(value));
@@ -82,7 +82,7 @@ Requirements launch_requirements(const ClaimRecord& claim) {
   return all;
 }
 
-std::vector<LaunchChoice> launch_choices(const ClaimRecord& claim, const Catalog& catalog) {
+std::vector<LaunchChoice> launch_choices(const NodeClaimRecord& claim, const Catalog& catalog) {
   const Requirements wanted = launch_requirements(claim);
   const ValueSet* names = wanted.find(label::kInstanceType);
   std::vector<LaunchChoice> choices;
@@ -108,7 +108,7 @@ std::vector<LaunchChoice> launch_choices(const ClaimRecord& claim, const Catalog
   return choices;
 }
 
-Machine machine_of(const ClaimRecord& claim, const Catalog& catalog, const LaunchChoice& choice) {
+Machine machine_of(const NodeClaimRecord& claim, const Catalog& catalog, const LaunchChoice& choice) {
   Requirements all = launch_requirements(claim);
   all.add(choice.type->labels);
   all.add(*choice.offering->requirements);

@@ -19,18 +19,18 @@ struct LaunchChoice {
 // NodeClaim CRD may admit only some of those keys in requirements, so a claim's labels bind its launch too.
 [[nodiscard]] bool is_provider_label(const MachineSpec& spec, std::string_view key);
 // The claim's requirements, and those of its labels that are the provider's.
-[[nodiscard]] Requirements launch_requirements(const ClaimRecord& claim);
+[[nodiscard]] Requirements launch_requirements(const NodeClaimRecord& claim);
 
 // The available offerings that meet the claim's requirements and hold its requests: those of its planned type
 // first, and then by price. They point into the catalog. A bare metal, accelerator or burstable type is among
 // them only if the claim names it, or cannot be met without it.
-[[nodiscard]] std::vector<LaunchChoice> launch_choices(const ClaimRecord& claim, const Catalog& catalog);
+[[nodiscard]] std::vector<LaunchChoice> launch_choices(const NodeClaimRecord& claim, const Catalog& catalog);
 
 // Those of the choice's type that the requirements do not name. A reservation has none: it is paid for.
 [[nodiscard]] Specialties unnamed_specialties(const LaunchChoice& choice, const Requirements& wanted);
 
 // The labels, capacity and allocatable of the claim's machine, were it launched so.
-[[nodiscard]] Machine machine_of(const ClaimRecord& claim, const Catalog& catalog,
+[[nodiscard]] Machine machine_of(const NodeClaimRecord& claim, const Catalog& catalog,
                                  const LaunchChoice& choice);
 
 }  // namespace nodesmith

@@ -80,7 +80,7 @@ class Provider {
   [[nodiscard]] virtual std::shared_ptr<const Catalog> catalog(const std::string& node_class) = 0;
 
   // However often it is called for one claim, also by another process, there is at most one machine.
-  virtual void launch(const ClaimRecord& claim, Done<Machine> done) = 0;
+  virtual void launch(const NodeClaimRecord& claim, Done<Machine> done) = 0;
   // Success means that it is still going; ask again until the answer is kNotFound. That is also the answer
   // for a machine that is not owned, which is left running.
   virtual void terminate(const MachineRef& machine, Done<std::monostate> done) = 0;
@@ -90,7 +90,7 @@ class Provider {
   virtual void list(Done<std::vector<Machine>> done) = 0;
 
   // Why a launched claim no longer matches its NodeClass; empty if it does.
-  [[nodiscard]] virtual std::string drift(const ClaimRecord& claim) = 0;
+  [[nodiscard]] virtual std::string drift(const NodeClaimRecord& claim) = 0;
   [[nodiscard]] virtual std::vector<RepairPolicy> repair_policies() const = 0;
   // Whether the key is in the provider's own domain, but is none of the labels that it gives nodes.
   [[nodiscard]] virtual bool is_restricted_label(std::string_view key) const = 0;

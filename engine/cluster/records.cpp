@@ -1,22 +1,12 @@
 #include "cluster/records.hpp"
 
-#include <algorithm>
-#include <cctype>
-#include <iterator>
 
 namespace nodesmith {
 
 Requirements MachineSpec::merged_requirements() const {
   Requirements merged;
-  for (const ClaimRequirement& requirement : requirements) merged.add(requirement.expression);
+  for (const NodeClaimRequirement& requirement : requirements) merged.add(requirement.expression);
   return merged;
-}
-
-std::string node_class_label(const NodeClassRef& ref) {
-  std::string key = ref.group + '/';
-  std::ranges::transform(ref.kind, std::back_inserter(key),
-                         [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
-  return key;
 }
 
 }  // namespace nodesmith

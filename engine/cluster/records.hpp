@@ -71,7 +71,7 @@ struct PodSpec {
   std::string owner_name;
   bool default_scheduler = true;
   std::int64_t grace_seconds = 30;
-  std::string ratio_fault;  // Why its ratio annotation is ignored, if it is.
+  std::string ratio_error;  // Why its ratio annotation is ignored, if it is.
   // The part of it that binding, relabelling and resizing leave alone. PodSpecs::share() sets it.
   std::shared_ptr<const PodSpec> replica_key;
 
@@ -119,16 +119,16 @@ struct NodeRecord {
 };
 
 // An expression of a pool or a claim, as it is written there.
-struct ClaimRequirement {
+struct NodeClaimRequirement {
   Requirement expression;
   int min_values = 0;
 
-  bool operator==(const ClaimRequirement&) const = default;
+  bool operator==(const NodeClaimRequirement&) const = default;
 };
 
 // A claim's spec, which never changes, or that of a pool's template.
 struct MachineSpec {
-  std::vector<ClaimRequirement> requirements;
+  std::vector<NodeClaimRequirement> requirements;
   std::vector<Taint> taints;
   std::vector<Taint> startup_taints;
   NodeClassRef node_class;
@@ -139,7 +139,7 @@ struct MachineSpec {
   [[nodiscard]] Requirements merged_requirements() const;
 };
 
-struct ClaimStatus {
+struct NodeClaimStatus {
   std::string provider_id;
   std::string image_id;
   std::string node_name;
@@ -148,13 +148,13 @@ struct ClaimStatus {
   std::optional<Time> last_pod_event;
   Conditions conditions;
 
-  bool operator==(const ClaimStatus&) const = default;
+  bool operator==(const NodeClaimStatus&) const = default;
 };
 
-struct ClaimRecord {
+struct NodeClaimRecord {
   Meta meta;
   std::shared_ptr<const MachineSpec> spec;  // Never null.
-  ClaimStatus status;
+  NodeClaimStatus status;
 
   [[nodiscard]] std::string pool() const { return meta.labels.get(label::kNodePool); }
 };
@@ -175,7 +175,7 @@ struct PoolSpec {
   Labels annotations;
   std::string hash;
   std::string hash_version;
-  std::string fault;  // If set, why the pool is invalid. Only its name and nodeClassRef are then sure.
+  std::string error;  // If set, why the pool is invalid. Only its name and nodeClassRef are then sure.
 };
 
 struct PoolRecord {
@@ -191,9 +191,9 @@ struct CustomRecord {
   Conditions conditions;
 };
 
-struct PodBudgetRecord {
+struct PdbRecord {
   Meta meta;
-  PodBudget budget;
+  PodDisruptionBudget budget;
 };
 
 struct AttachmentRecord {
@@ -202,7 +202,5 @@ struct AttachmentRecord {
   std::string volume;  // A PersistentVolume; may be empty.
 };
 
-// `karpenter.kwok.sh/kwoknodeclass`: the label that names a node's NodeClass.
-[[nodiscard]] std::string node_class_label(const NodeClassRef& ref);
 
 }  // namespace nodesmith

@@ -8,8 +8,8 @@
 
 namespace nodesmith {
 
-Shapes::Shapes(const Cache& cache) : inventory_(cache.surroundings()) {
-  cache.on_surroundings_change([this](Kind kind) {
+Shapes::Shapes(const Cache& cache) : inventory_(cache.other_objects()) {
+  cache.on_other_change([this](Kind kind) {
     nodes_.clear();
     if (kind == Kind::kCsiNode) return;
     resolvers_.reset();
@@ -32,14 +32,14 @@ std::shared_ptr<const ResolvedPod> Shapes::of(const PodRecord& pod) {
 }
 
 const Node& Shapes::node_of(const std::shared_ptr<const NodeRecord>& node,
-                            const std::shared_ptr<const ClaimRecord>& claim,
+                            const std::shared_ptr<const NodeClaimRecord>& claim,
                             const std::function<Node()>& make) {
   if (nodes_.size() >= next_node_sweep_) {
     std::erase_if(nodes_, [](const auto& entry) { return entry.second.node.expired(); });
     next_node_sweep_ = (2 * nodes_.size()) + 16;
   }
   KnownNode& known = nodes_[node.get()];
-  if (known.node.expired() || known.claim.owner_before(claim) || claim.owner_before(known.claim))
+  if (known.node.expired() || known.node_claim.owner_before(claim) || claim.owner_before(known.node_claim))
     known = {node, claim, make()};
   return known.made;
 }
@@ -55,10 +55,10 @@ ResolvedPod Shapes::resolve(const PodRecord& pod) {
     resolved.workload = {"Pod", shape.namespace_name};
     for (const auto& [key, value] : shape.labels) resolved.workload->name += concat(key, '=', value, ',');
   }
-  Claims::Mounts mounts = resolvers().claims.mounts_of(written, pod.meta.name);
-  if (shape.obstacle.empty()) shape.obstacle = std::move(mounts.obstacle);
+  VolumeClaims::Mounts mounts = resolvers().claims.mounts_of(written, pod.meta.name);
+  if (shape.unschedulable_reason.empty()) shape.unschedulable_reason = std::move(mounts.unschedulable_reason);
   resolved.volumes_are_bound = std::ranges::all_of(mounts.volumes, [&](const Volume& volume) {
-    const ClaimObject* claim = find_in(inventory_.claims, ObjectName{shape.namespace_name, volume.claim});
+    const VolumeClaimObject* claim = find_in(inventory_.volume_claims, ObjectName{shape.namespace_name, volume.claim});
     return claim != nullptr && !claim->spec.volume.empty();
   });
   shape.volumes.insert(shape.volumes.end(), mounts.volumes.begin(), mounts.volumes.end());

@@ -37,7 +37,7 @@ class Shapes {
 
   // What `make` gave when the two were last these very records. With no Node, it is made each time.
   [[nodiscard]] const Node& node_of(const std::shared_ptr<const NodeRecord>& node,
-                                    const std::shared_ptr<const ClaimRecord>& claim,
+                                    const std::shared_ptr<const NodeClaimRecord>& node_claim,
                                     const std::function<Node()>& make);
 
   struct Buffer {
@@ -54,7 +54,7 @@ class Shapes {
 
     Notices unheard;
     Admission admission;
-    Claims claims;
+    VolumeClaims claims;
     Ownership ownership;
   };
   struct Known {
@@ -65,7 +65,7 @@ class Shapes {
 
   struct KnownNode {
     std::weak_ptr<const NodeRecord> node;
-    std::weak_ptr<const ClaimRecord> claim;
+    std::weak_ptr<const NodeClaimRecord> node_claim;
     Node made;
   };
 

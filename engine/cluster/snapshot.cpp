@@ -34,7 +34,7 @@ NodeObject object_of(const NodeRecord& record) {
   return object;
 }
 
-NodeObject object_of(const ClaimRecord& record) {
+NodeObject object_of(const NodeClaimRecord& record) {
   return {.node = Node{.name = record.meta.name,
                        .labels = record.meta.labels,
                        .taints = record.spec->taints,
@@ -44,12 +44,12 @@ NodeObject object_of(const ClaimRecord& record) {
           .startup_taints = record.spec->startup_taints};
 }
 
-Node node_of(const Host& host, const Inventory& surroundings) {
+Node node_of(const Host& host, const Inventory& other_objects) {
   const NodeObject of_node = host.node ? object_of(*host.node) : NodeObject();
   // A started node says all that its claim does.
-  const bool needs_claim = host.claim && (!host.node || host.is_starting());
-  const NodeObject of_claim = needs_claim ? object_of(*host.claim) : NodeObject();
-  Node node = join_node(host.node ? &of_node : nullptr, needs_claim ? &of_claim : nullptr, surroundings);
+  const bool needs_claim = host.node_claim && (!host.node || host.is_starting());
+  const NodeObject of_claim = needs_claim ? object_of(*host.node_claim) : NodeObject();
+  Node node = join_node(host.node ? &of_node : nullptr, needs_claim ? &of_claim : nullptr, other_objects);
   if (node.initialized) return node;
   for (const std::string_view key : {label::kRegistered, label::kInitialized}) node.labels[key] = "true";
   return node;
@@ -69,11 +69,11 @@ class Builder {
   Builder(const Cache& cache, Shapes& shapes, const HostTest& is_offered)
       : cache_(cache), shapes_(shapes), is_offered_(is_offered) {}
 
-  Snapshot build(const std::vector<ClaimPtr>& claims) && {
+  Snapshot build(const std::vector<NodeClaimPtr>& claims) && {
     if (is_offered_) find_focus();
     out_.problem.nodes.reserve(claims.size() + cache_.nodes.size());
     node_by_name_.reserve(cache_.nodes.size());
-    for (const ClaimPtr& claim : claims) {
+    for (const NodeClaimPtr& claim : claims) {
       const NodePtr node = cache_.node_of(*claim);
       if (node || !claim->status.allocatable.empty()) add_host({claim, node});
     }
@@ -83,7 +83,7 @@ class Builder {
     is_focused_ ? add_pods_in_focus() : add_all_pods();
     add_daemons();
     if (!is_focused_) add_static_pod_daemons(out_.problem);
-    for (const auto& record : cache_.pod_budgets.all()) out_.problem.pod_budgets.push_back(record->budget);
+    for (const auto& record : cache_.pdbs.all()) out_.problem.pdbs.push_back(record->budget);
     return std::move(out_);
   }
 
@@ -148,9 +148,9 @@ class Builder {
     const auto index = static_cast<Index>(out_.hosts.size());
     if (host.node) node_by_name_[host.node->meta.name] = index;
     out_.node_by_id.insert_or_assign(out_.node_by_id.end(), host.id(), index);
-    const auto make = [&] { return node_of(host, cache_.surroundings()); };
+    const auto make = [&] { return node_of(host, cache_.other_objects()); };
     const bool is_starting = host.is_starting();
-    const Node& node = shapes_.node_of(host.node, is_starting ? host.claim : nullptr, make);
+    const Node& node = shapes_.node_of(host.node, is_starting ? host.node_claim : nullptr, make);
     out_.is_outline.push_back(is_focused_ && !is_starting && !is_offered_(host));
     out_.problem.nodes.push_back(out_.is_outline.back() ? outline_of(node) : node);
     out_.problem.nodes.back().deleting = host.is_going();
@@ -200,7 +200,7 @@ class Builder {
   }
 
   void add_daemons() {
-    for (const auto& [key, workload] : cache_.surroundings().workloads) {
+    for (const auto& [key, workload] : cache_.other_objects().workloads) {
       if (key.kind != WorkloadKind::kDaemonSet || workload.replicas == 0) continue;
       out_.problem.daemons.push_back(
           {key.name.name, shapes_.of_daemon(workload, newest_daemon_pods_[key.name])});
@@ -228,17 +228,17 @@ bool Host::has_taint(std::string_view key) const {
 }
 
 bool Host::is_starting() const {
-  return claim && (!node || node->meta.labels.get(label::kInitialized) != "true");
+  return node_claim && (!node || node->meta.labels.get(label::kInitialized) != "true");
 }
 
 bool Host::is_going() const {
   if (node && node->meta.deleted) return true;
-  return claim &&
-         (claim->meta.deleted || (!node && claim->status.conditions.is_true(condition::kRegistered)));
+  return node_claim &&
+         (node_claim->meta.deleted || (!node && node_claim->status.conditions.is_true(condition::kRegistered)));
 }
 
 Host host_of(const Cache& cache, const NodePtr& node) {
-  const ClaimPtr claim = cache.claim_of(*node);
+  const NodeClaimPtr claim = cache.node_claim_of(*node);
   return {claim && cache.is_ours(claim->spec->node_class) ? claim : nullptr, node};
 }
 
@@ -248,14 +248,14 @@ void Snapshot::keep_pods(const std::function<bool(Index)>& keep) {
   pods.resize(kept.size());
 }
 
-Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<ClaimPtr>& claims,
+Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<NodeClaimPtr>& claims,
                        const HostTest& is_offered) {
   return Builder(cache, shapes, is_offered).build(claims);
 }
 
 void add_buffer_pods(Snapshot& snapshot, const Cache& cache, Shapes& shapes) {
   Problem& problem = snapshot.problem;
-  for (const auto& [name, object] : cache.surroundings().buffers) {
+  for (const auto& [name, object] : cache.other_objects().buffers) {
     auto buffer = shapes.of_buffer(name, object);
     if (!buffer || buffer->replicas > limit::kPods) continue;
     buffer->shape.workload = static_cast<Index>(problem.workloads.size());

@@ -14,16 +14,16 @@ namespace nodesmith {
 
 using PodPtr = Store<PodRecord>::Ptr;
 using NodePtr = Store<NodeRecord>::Ptr;
-using ClaimPtr = Store<ClaimRecord>::Ptr;
+using NodeClaimPtr = Store<NodeClaimRecord>::Ptr;
 using PoolPtr = Store<PoolRecord>::Ptr;
 
 // A claim, a Node, or both.
 struct Host {
-  ClaimPtr claim;
+  NodeClaimPtr node_claim;
   NodePtr node;
 
   // The same from before it is launched until it is gone.
-  [[nodiscard]] std::string id() const { return claim ? claim->meta.name : "node/" + node->meta.name; }
+  [[nodiscard]] std::string id() const { return node_claim ? node_claim->meta.name : "node/" + node->meta.name; }
   [[nodiscard]] bool has_taint(std::string_view key) const;
   [[nodiscard]] bool is_starting() const;
   [[nodiscard]] bool is_going() const;  // Deleted, or its Node has vanished.
@@ -50,7 +50,7 @@ using HostTest = std::function<bool(const Host&)>;
 //
 // With `is_offered`, it serves only to judge the pending pods on those nodes, and is much cheaper: another
 // started node may be an outline, with no room and only the pods that bear on that.
-[[nodiscard]] Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<ClaimPtr>& claims,
+[[nodiscard]] Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<NodeClaimPtr>& claims,
                                      const HostTest& is_offered = nullptr);
 
 // Adds the pending pods that stand for the room of the cache's CapacityBuffers.

@@ -20,20 +20,20 @@ namespace {
 
 // The reconcilers that do nothing but write, and so have no part in a dry run.
 struct Writers {
-  Writers(Crew& crew, Provisioner& provisioner)
-      : pools(crew.context, crew.supply, crew.bookings),
-        claims(crew.context, crew.supply, crew.bookings, pools),
-        nodes(crew),
-        binder(crew),
-        garbage(crew.context),
-        custom_status(crew.context, crew.supply, provisioner) {
-    const FeatureGates& gates = crew.context.settings.gates;
-    if (gates.node_repair) repair.emplace(crew.context);
-    if (gates.static_capacity) static_pools.emplace(crew.context, crew.supply, crew.launcher, crew.bookings);
+  Writers(Dependencies& deps, Provisioner& provisioner)
+      : pools(deps.context, deps.catalogs, deps.nominations),
+        claims(deps.context, deps.catalogs, deps.nominations, pools),
+        nodes(deps),
+        binder(deps),
+        garbage(deps.context),
+        custom_status(deps.context, deps.catalogs, provisioner) {
+    const FeatureGates& gates = deps.context.settings.gates;
+    if (gates.node_repair) repair.emplace(deps.context);
+    if (gates.static_capacity) static_pools.emplace(deps.context, deps.catalogs, deps.launcher, deps.nominations);
   }
 
   Pools pools;
-  ClaimLifecycle claims;
+  NodeClaimLifecycle claims;
   NodeTermination nodes;
   Binder binder;
   GarbageCollector garbage;
@@ -49,25 +49,25 @@ struct Controller::Parts {
         Telemetry& telemetry)
       : provider(metered(plain_provider, clock, telemetry)),
         context(settings, cluster, *provider, clock, telemetry) {
-    provider->start({settings.dry_run, [this] { supply.refresh(); }});
+    provider->start({settings.dry_run, [this] { catalogs.refresh(); }});
     if (settings.dry_run) return;
-    report_unenforced_ratios(context, bookings);
-    bookings.restore();
-    writers.emplace(crew, provisioner);
+    report_unenforced_ratios(context, nominations);
+    nominations.restore();
+    writers.emplace(deps, provisioner);
   }
 
   std::unique_ptr<Provider> provider;
   Context context;
-  Supply supply{context};
-  Launcher launcher{context, supply};
-  Bookings bookings{context};
-  Outlook outlook{context, supply, launcher, bookings};
+  PoolCatalogs catalogs{context};
+  Launcher launcher{context, catalogs};
+  Nominations nominations{context};
+  ProjectedState projected{context, catalogs, launcher, nominations};
   Successors successors{context};
   Evictor evictor{context, successors};
-  Provisioner provisioner{context, supply, launcher, bookings, outlook};
-  Crew crew{context, supply,     launcher, bookings,
-            outlook, successors, evictor,  [this] { provisioner.trigger(); }};
-  Disruptor disruptor{crew};
+  Provisioner provisioner{context, catalogs, launcher, nominations, projected};
+  Dependencies deps{context, catalogs,     launcher, nominations,
+            projected, successors, evictor,  [this] { provisioner.trigger(); }};
+  Disruptor disruptor{deps};
   std::optional<Writers> writers;
 };
 

@@ -14,13 +14,13 @@ constexpr std::size_t kMostNames = 3;
 
 std::vector<std::vector<Index>> budgets_by_shape(const Problem& problem) {
   std::map<std::string_view, std::vector<Index>> by_namespace;
-  for (Index at = 0; at < problem.pod_budgets.size(); ++at)
-    by_namespace[problem.pod_budgets[at].namespace_name].push_back(at);
+  for (Index at = 0; at < problem.pdbs.size(); ++at)
+    by_namespace[problem.pdbs[at].namespace_name].push_back(at);
   std::vector<std::vector<Index>> budgets(problem.shapes.size());
   for (Index at = 0; at < budgets.size() && !by_namespace.empty(); ++at) {
     const PodShape& shape = problem.shapes[at];
     for (const Index budget : by_namespace[shape.namespace_name]) {
-      if (problem.pod_budgets[budget].selects(shape.namespace_name, shape.labels))
+      if (problem.pdbs[budget].selects(shape.namespace_name, shape.labels))
         budgets[at].push_back(budget);
     }
   }
@@ -30,7 +30,7 @@ std::vector<std::vector<Index>> budgets_by_shape(const Problem& problem) {
 }  // namespace
 
 int allowed_disruptions(const DisruptionPolicy& policy, DisruptionReason reason, int nodes, Time now) {
-  int allowed = policy.fault.empty() ? kNoLimit : 0;
+  int allowed = policy.error.empty() ? kNoLimit : 0;
   for (const NodeBudget& budget : policy.budgets) {
     const bool covers = budget.reasons.empty() || std::ranges::count(budget.reasons, reason) > 0;
     if (covers && (!budget.schedule || budget.schedule->fires_within(now - budget.duration, now)))
@@ -39,9 +39,9 @@ int allowed_disruptions(const DisruptionPolicy& policy, DisruptionReason reason,
   return allowed;
 }
 
-void complete_pod_budgets(Problem& problem) {
+void complete_pdbs(Problem& problem) {
   const auto budgets = budgets_by_shape(problem);
-  std::vector<int> expected(problem.pod_budgets.size());
+  std::vector<int> expected(problem.pdbs.size());
   std::vector<int> healthy(expected.size());
   for (Index at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
@@ -52,12 +52,12 @@ void complete_pod_budgets(Problem& problem) {
     }
   }
   for (std::size_t at = 0; at < expected.size(); ++at) {
-    PodBudget& budget = problem.pod_budgets[at];
+    PodDisruptionBudget& budget = problem.pdbs[at];
     if (!budget.allowed) budget.set_status(expected[at], healthy[at]);
   }
 }
 
-Guards::Guards(const Problem& problem, const Options& options)
+Blockers::Blockers(const Problem& problem, const Options& options)
     : problem_(problem),
       options_(options),
       pods_of_(problem.nodes.size()),
@@ -81,7 +81,7 @@ Guards::Guards(const Problem& problem, const Options& options)
   }
 }
 
-void Guards::count_pod(Index pod) {
+void Blockers::count_pod(Index pod) {
   const Index node = problem_.pods[pod].node;
   BlockingPods& blocking = blocking_pods_[node];
   if (blocking.any == kNone && !pod_blocker(pod).empty()) blocking.any = pod;
@@ -96,26 +96,26 @@ void Guards::count_pod(Index pod) {
       std::max(always_counts ? 1.0 : 0.0, eviction_cost(problem_.terms_of(pod), shape.priority));
 }
 
-bool Guards::goes_with_node(Index pod) const {
+bool Blockers::goes_with_node(Index pod) const {
   return problem_.pods[pod].daemon || problem_.terms_of(pod).mirror;
 }
 
-bool Guards::is_ownerless(Index pod) const {
+bool Blockers::is_ownerless(Index pod) const {
   return !problem_.pods[pod].buffer &&
          (problem_.terms_of(pod).ownerless || problem_.shape_of(pod).workload == kNone);
 }
 
-std::string Guards::placement_blocker(Index pod) const {
+std::string Blockers::placement_blocker(Index pod) const {
   if (goes_with_node(pod) || problem_.pods[pod].buffer) return "";
   if (problem_.terms_of(pod).nominated)
     return concat("kube-scheduler has promised it to pod ", problem_.full_name(pod));
-  if (problem_.shape_of(pod).claims_devices)
+  if (problem_.shape_of(pod).has_resource_claims)
     return concat("pod ", problem_.full_name(pod),
                   " has a dynamic resource claim, which no other node is known to serve");
   return "";
 }
 
-std::string Guards::pod_blocker(Index pod) const {
+std::string Blockers::pod_blocker(Index pod) const {
   if (std::string blocker = placement_blocker(pod); !blocker.empty()) return blocker;
   const EvictionTerms terms = problem_.terms_of(pod);
   if (options_.now < terms.protected_until) {
@@ -130,17 +130,17 @@ std::string Guards::pod_blocker(Index pod) const {
   if ((problem_.pods[pod].daemon || options_.like_karpenter) &&
       tolerates(problem_.shape_of(pod).tolerations, {"karpenter.sh/disrupted"}))
     return "";
-  const PodBudget& budget = problem_.pod_budgets[budgets.front()];
+  const PodDisruptionBudget& budget = problem_.pdbs[budgets.front()];
   if (budgets.size() > 1) {
     return concat("pod ", problem_.full_name(pod), " cannot be evicted, since both PodDisruptionBudgets ",
-                  budget.name, " and ", problem_.pod_budgets[budgets[1]].name, " select it");
+                  budget.name, " and ", problem_.pdbs[budgets[1]].name, " select it");
   }
   if (budget.allows_eviction(terms.ready)) return "";
   return concat("PodDisruptionBudget ", budget.namespace_name, '/', budget.name,
                 " allows no eviction of pod ", problem_.full_name(pod));
 }
 
-std::string Guards::loss_blocker(Index pod) const {
+std::string Blockers::loss_blocker(Index pod) const {
   if (options_.like_karpenter || goes_with_node(pod) || problem_.pods[pod].buffer ||
       problem_.terms_of(pod).safe_to_evict)
     return "";
@@ -154,7 +154,7 @@ std::string Guards::loss_blocker(Index pod) const {
                 " runs to completion, so an eviction would lose its work (see --evict-jobs)");
 }
 
-std::string Guards::node_blocker(Index node, bool past_pods) const {
+std::string Blockers::node_blocker(Index node, bool past_pods) const {
   const Node& facts = problem_.nodes[node];
   if (facts.pool.empty()) return "no NodePool manages it";
   if (facts.deleting) return "it is being deleted already";
@@ -165,24 +165,24 @@ std::string Guards::node_blocker(Index node, bool past_pods) const {
   return pod == kNone ? "" : pod_blocker(pod);
 }
 
-int Guards::allowed(Index pool, DisruptionReason reason) const {
+int Blockers::allowed(Index pool, DisruptionReason reason) const {
   return allowed_disruptions(problem_.pools[pool].disruption, reason, census_[pool].nodes, options_.now);
 }
 
-int Guards::remaining(Index pool, DisruptionReason reason) const {
+int Blockers::remaining(Index pool, DisruptionReason reason) const {
   return std::max(0, allowed(pool, reason) - static_cast<int>(census_[pool].disrupted.size()));
 }
 
-int Guards::remaining_out_of_service(Index pool, DisruptionReason reason) const {
+int Blockers::remaining_out_of_service(Index pool, DisruptionReason reason) const {
   return std::max(0, allowed(pool, reason) - census_[pool].deleting);
 }
 
-std::string Guards::budget_blocker(Index pool, DisruptionReason reason) const {
+std::string Blockers::budget_blocker(Index pool, DisruptionReason reason) const {
   const NodePool& facts = problem_.pools[pool];
   if (remaining(pool, reason) > 0) return "";
-  if (!facts.disruption.fault.empty())
+  if (!facts.disruption.error.empty())
     return concat("the disruption settings of NodePool ", facts.name,
-                  " cannot be read: ", facts.disruption.fault);
+                  " cannot be read: ", facts.disruption.error);
   if (allowed(pool, reason) == 0)
     return concat("a budget of NodePool ", facts.name, " allows no disruption for the reason ",
                   name_of(reason));
@@ -195,12 +195,12 @@ std::string Guards::budget_blocker(Index pool, DisruptionReason reason) const {
                 disrupted.size() > kMostNames ? concat(" and ", disrupted.size() - kMostNames, " more") : "");
 }
 
-std::string Guards::node_budget_blocker(Index node, DisruptionReason reason) const {
+std::string Blockers::node_budget_blocker(Index node, DisruptionReason reason) const {
   if (is_out_of_service(node) && remaining_out_of_service(pool_of_[node], reason) > 0) return "";
   return budget_blocker(pool_of_[node], reason);
 }
 
-std::string Guards::consolidation_blocker(Index node) const {
+std::string Blockers::consolidation_blocker(Index node) const {
   if (std::string blocker = node_blocker(node); !blocker.empty()) return blocker;
   const NodePool& pool = problem_.pools[pool_of_[node]];
   if (pool.replicas) return concat("NodePool ", pool.name, " is static, and keeps its number of nodes");

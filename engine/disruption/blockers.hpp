@@ -17,13 +17,13 @@ inline constexpr int kNoLimit = std::numeric_limits<int>::max();
                                       Time now);
 
 // Gives each PodDisruptionBudget that has no status the one that follows from the problem's pods.
-void complete_pod_budgets(Problem& problem);
+void complete_pdbs(Problem& problem);
 
 // What keeps the nodes of a problem in place at one time. The problem must outlive it.
-class Guards {
+class Blockers {
  public:
-  Guards(const Problem& problem, const Options& options);
-  Guards(const Problem& problem, Time now) : Guards(problem, Options{.now = now}) {}
+  Blockers(const Problem& problem, const Options& options);
+  Blockers(const Problem& problem, Time now) : Blockers(problem, Options{.now = now}) {}
 
   [[nodiscard]] Index pool_of(Index node) const { return pool_of_[node]; }  // kNone if it has none here.
   // Those that need another node if this one goes.
@@ -33,7 +33,7 @@ class Guards {
   [[nodiscard]] DisruptionReason consolidation_reason(Index node) const {
     return disturbance_[node] > 1 ? DisruptionReason::kUnderutilized : DisruptionReason::kEmpty;
   }
-  // In Problem::pod_budgets.
+  // In Problem::pdbs.
   [[nodiscard]] const std::vector<Index>& budgets_of(Index pod) const {
     return budgets_of_shape_[problem_.pods[pod].shape];
   }

@@ -39,9 +39,9 @@ SolveOptions untimed(SolveOptions options) {
 class Consolidator {
  public:
   Consolidator(const Problem& problem, const Options& options)
-      : original_(problem), options_(options), pace_(options.solve) {
-    complete_pod_budgets(original_);
-    awaited_ = hold_room_for_draining_nodes(original_, options);
+      : original_(problem), options_(options), deadline_(options.solve) {
+    complete_pdbs(original_);
+    awaited_ = reserve_for_draining_nodes(original_, options);
     pending_ = solve(original_, untimed(options.solve));
   }
 
@@ -49,9 +49,9 @@ class Consolidator {
     // Looking for a walk after every move is slow, and seldom needed.
     for (const bool careful : {false, true}) {
       Ending ending = search(careful, {});
-      if (auto walk = find_walk(original_, ending.change, options_)) {
-        avoid_twins(ending, *walk, careful);
-        return result(std::move(ending), std::move(*walk));
+      if (auto drain_order = find_drain_order(original_, ending.change, options_)) {
+        avoid_twins(ending, *drain_order, careful);
+        return result(std::move(ending), std::move(*drain_order));
       }
     }
     throw std::logic_error("no order was found for the pods of a plan");
@@ -65,10 +65,10 @@ class Consolidator {
     return count;
   }
 
-  [[nodiscard]] Scope scope_of(const State& state, const Guards& guards, bool careful) {
+  [[nodiscard]] Scope scope_of(const State& state, const Blockers& blockers, bool careful) {
     Scope scope{.joins_pools = true};  // Only the net change is made.
     for (Index node = 0; node < state.problem().nodes.size(); ++node) {
-      std::string blocker = guards.consolidation_blocker(node);
+      std::string blocker = blockers.consolidation_blocker(node);
       if (const auto source = awaited_.find(state.origin_of(node));
           blocker.empty() && source != awaited_.end())
         blocker = concat("it keeps room for the pods of ", original_.nodes[source->second].name,
@@ -77,17 +77,17 @@ class Consolidator {
       note(state, node, std::move(blocker));
       // More pods would leave a node that is yet to be bought with too few options.
       const bool keeps_options = state.origin_of(node) >= original_.nodes.size() &&
-                                 !original_.pools[guards.pool_of(node)].min_values.empty();
+                                 !original_.pools[blockers.pool_of(node)].min_values.empty();
       const Node& facts = state.problem().nodes[node];
       scope.receives.push_back(facts.initialized && facts.ready && !keeps_options);
     }
     if (options_.max_evictions) scope.most_evictions = *options_.max_evictions - evictions_in(state.change());
-    if (pace_.has_time_limit()) scope.seconds_to_refine = pace_.seconds_left() / 2;
+    if (deadline_.has_time_limit()) scope.seconds_to_refine = deadline_.seconds_left() / 2;
     if (!careful) return scope;
-    scope.objection = [this, &state](const Move& move) {
+    scope.blocker = [this, &state](const Move& move) {
       State next = state;
       next.apply(move.removed, move.plan);
-      return find_walk(original_, next.change(), options_)
+      return find_drain_order(original_, next.change(), options_)
                  ? ""
                  : "no order of evictions was found that keeps to the budgets and the pods' rules";
     };
@@ -99,17 +99,17 @@ class Consolidator {
   }
 
   // A node that has no room for a DaemonSet's pod is replaced whatever that costs. Savings come after.
-  [[nodiscard]] Finding next_move(const Problem& problem, const Guards& guards, const Scope& scope) const {
+  [[nodiscard]] Finding next_move(const Problem& problem, const Blockers& blockers, const Scope& scope) const {
     std::vector<Index> too_small;
-    std::ranges::set_intersection(scope.candidates, nodes_without_room_for_daemons(problem),
+    std::ranges::set_intersection(scope.candidates, nodes_too_full_for_daemons(problem),
                                   std::back_inserter(too_small));
     if (!too_small.empty()) {
       Scope narrower = scope;
       narrower.candidates = std::move(too_small);
-      if (Finding finding = find_replacement(problem, guards, narrower, options_); finding.move)
+      if (Finding finding = find_replacement(problem, blockers, narrower, options_); finding.move)
         return finding;
     }
-    return find_consolidation(problem, guards, scope, options_);
+    return find_consolidation(problem, blockers, scope, options_);
   }
 
   // The nodes in `last` go only once nothing else is worth doing.
@@ -117,11 +117,11 @@ class Consolidator {
     State state(original_, pending_);
     reasons_.assign(original_.nodes.size(), "");
     try {
-      for (bool first = true; first || !pace_.is_over(); first = false) {
-        const Guards guards(state.problem(), options_);
-        Scope scope = scope_of(state, guards, careful);
+      for (bool first = true; first || !deadline_.is_over(); first = false) {
+        const Blockers blockers(state.problem(), options_);
+        Scope scope = scope_of(state, blockers, careful);
         std::erase_if(scope.candidates, [&](Index node) { return last.contains(state.origin_of(node)); });
-        Finding finding = next_move(state.problem(), guards, scope);
+        Finding finding = next_move(state.problem(), blockers, scope);
         if (finding.move) {
           state.apply(finding.move->removed, finding.move->plan);
         } else if (!last.empty()) {
@@ -147,30 +147,30 @@ class Consolidator {
 
   // One move may remove a node, and a later one launch its twin. This searches again with such nodes left for
   // last, all together and then each alone, as far as that is cheap.
-  void avoid_twins(Ending& ending, Walk& walk, bool careful) {
-    const Guards guards(original_, options_);
+  void avoid_twins(Ending& ending, DrainOrder& drain_order, bool careful) {
+    const Blockers blockers(original_, options_);
     const auto upheaval = [&](const Change& change) {
       return std::pair(evictions_in(change), change.launched.size());
     };
     std::vector<std::set<Index>> attempts;
     const auto plan_attempts = [&] {
       const std::vector<Index> twins =
-          twins_in(original_, guards, ending.change.removed, ending.change.launched);
+          twins_in(original_, blockers, ending.change.removed, ending.change.launched);
       attempts.clear();
       for (const Index node : std::views::reverse(twins)) attempts.push_back({node});
       if (twins.size() > 1) attempts.emplace_back(twins.begin(), twins.end());
     };
     plan_attempts();
     for (std::size_t left = std::min(kMostSearches, kPodsToSearchAgain / (original_.pods.size() + 1));
-         left > 0 && !attempts.empty() && !pace_.is_over(); --left) {
+         left > 0 && !attempts.empty() && !deadline_.is_over(); --left) {
       Ending other = search(careful, std::move(attempts.back()));
       attempts.pop_back();
       if (added_cost_of(other.change) > added_cost_of(ending.change) + 1e-9 ||
           upheaval(other.change) >= upheaval(ending.change))
         continue;
-      if (auto other_walk = find_walk(original_, other.change, options_)) {
+      if (auto other_order = find_drain_order(original_, other.change, options_)) {
         ending = std::move(other);
-        walk = std::move(*other_walk);
+        drain_order = std::move(*other_order);
         plan_attempts();
       }
     }
@@ -195,7 +195,7 @@ class Consolidator {
   }
 
   [[nodiscard]] double bound_of(const Consolidation& result) const {
-    if (result.plan.hourly_cost == 0 || pace_.stop_requested()) return 0;
+    if (result.plan.hourly_cost == 0 || deadline_.stop_requested()) return 0;
     Problem net = without_nodes(original_, result.removed);
     const std::vector<Index> placed = destinations(net, result.plan);
     keep_pods(net, [&](Index pod) { return !net.pods[pod].is_pending() || placed[pod] != kNone; });
@@ -205,16 +205,16 @@ class Consolidator {
     return std::min(plan.lower_bound, result.plan.hourly_cost);
   }
 
-  Consolidation result(Ending ending, Walk walk) {
+  Consolidation result(Ending ending, DrainOrder drain_order) {
     auto& [change, reasons] = ending;
     Consolidation out{
-        .removed = change.removed, .steps = std::move(walk.steps), .evictions = evictions_in(change)};
+        .removed = change.removed, .steps = std::move(drain_order.steps), .evictions = evictions_in(change)};
     Plan& plan = out.plan;
     const std::vector<Index> positions = name_new_nodes(change, out.steps, plan);
     const std::size_t known = original_.nodes.size();
     std::vector<std::vector<Index>> received(known);
     for (Index pod = 0; pod < original_.pods.size(); ++pod) {
-      const Index node = walk.destination[pod];
+      const Index node = drain_order.destination[pod];
       if (node != kNone)
         (node < known ? received[node] : plan.new_nodes[positions[node - known]].pods).push_back(pod);
     }
@@ -232,18 +232,18 @@ class Consolidator {
     out.cost_after += plan.hourly_cost;
     plan.node_cost = options_.solve.node_cost * static_cast<double>(plan.new_nodes.size());
     plan.unschedulable = pending_.unschedulable;
-    if (options_.solve.with_order) plan.placement_order = std::move(walk.order);
+    if (options_.solve.with_order) plan.placement_order = std::move(drain_order.order);
     plan.lower_bound = bound_of(out);
     out.notices = notices_of(original_, out);
-    plan.interrupted = pace_.stop_requested();
-    plan.solve_seconds = pace_.elapsed();
+    plan.interrupted = deadline_.stop_requested();
+    plan.solve_seconds = deadline_.elapsed();
     return out;
   }
 
   Problem original_;
   const Options& options_;
-  solver::Pace pace_;
-  std::map<Index, Index> awaited_;    // See hold_room_for_draining_nodes().
+  solver::Deadline deadline_;
+  std::map<Index, Index> awaited_;    // See reserve_for_draining_nodes().
   Plan pending_;                      // For the pods that wait.
   std::vector<std::string> reasons_;  // Of the search that is running.
 };
@@ -259,12 +259,12 @@ Consolidation consolidate(const Problem& problem, const Options& options) {
 }
 
 Problem without_nodes(Problem problem, std::span<const Index> removed) {
-  const Guards guards(problem, Time());
+  const Blockers blockers(problem, Time());
   const std::vector<Index> successors = add_successor_shapes(problem, /*keep_gpu_memory=*/false);
   for (const Index node : removed) {
     problem.nodes[node].deleting = true;
     problem.nodes[node].labels = {};
-    for (const Index pod : guards.pods_of(node)) {
+    for (const Index pod : blockers.pods_of(node)) {
       problem.pods[pod].node = kNone;
       problem.pods[pod].shape = successors[pod];
     }

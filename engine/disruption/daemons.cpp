@@ -7,7 +7,7 @@
 namespace nodesmith::disruption {
 namespace {
 
-bool has_room(const Problem& problem, const Node& node, const std::vector<Index>& pods,
+bool fits_after_preemption(const Problem& problem, const Node& node, const std::vector<Index>& pods,
               const PodShape& daemon) {
   Resources used = daemon.requests;
   for (const Index pod : pods) {
@@ -21,13 +21,13 @@ bool has_room(const Problem& problem, const Node& node, const std::vector<Index>
 
 }  // namespace
 
-std::vector<DaemonWithoutRoom> daemons_without_room(const Problem& problem) {
+std::vector<UnschedulableDaemon> unschedulable_daemons(const Problem& problem) {
   std::vector<std::vector<Index>> pods_of(problem.nodes.size());
   for (Index at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
     if (!pod.is_pending() && !pod.terminating && !pod.buffer) pods_of[pod.node].push_back(at);
   }
-  std::vector<DaemonWithoutRoom> found;
+  std::vector<UnschedulableDaemon> found;
   for (Index at = 0; at < problem.nodes.size(); ++at) {
     const Node& node = problem.nodes[at];
     if (node.pool.empty() || !node.initialized || node.deleting) continue;
@@ -41,18 +41,18 @@ std::vector<DaemonWithoutRoom> daemons_without_room(const Problem& problem) {
           std::ranges::count(node.pending_daemons, concat(daemon.shape.namespace_name, '/', daemon.name)) > 0;
       if (std::ranges::none_of(pods_of[at], is_its_pod) &&
           daemon.runs_on(node.labels, node.taints, node.name) &&
-          !has_room(problem, node, pods_of[at], daemon.shape))
+          !fits_after_preemption(problem, node, pods_of[at], daemon.shape))
         found.push_back({at, which, is_pending});
     }
   }
   return found;
 }
 
-std::vector<Index> nodes_without_room_for_daemons(const Problem& problem) {
+std::vector<Index> nodes_too_full_for_daemons(const Problem& problem) {
   std::vector<Index> nodes;
   if (std::ranges::all_of(problem.nodes, [](const Node& node) { return node.pending_daemons.empty(); }))
     return nodes;
-  for (const auto& [node, daemon, is_pending] : daemons_without_room(problem)) {
+  for (const auto& [node, daemon, is_pending] : unschedulable_daemons(problem)) {
     if (is_pending && (nodes.empty() || nodes.back() != node)) nodes.push_back(node);
   }
   return nodes;

@@ -29,13 +29,13 @@ std::vector<Index> place_all(std::vector<Index> pods, const auto& place) {
   return pods;
 }
 
-class Walker {
+class DrainOrderSearch {
  public:
-  Walker(const Problem& original, const Change& change, const Options& options)
+  DrainOrderSearch(const Problem& original, const Change& change, const Options& options)
       : original_(original),
         change_(change),
         options_(options),
-        guards_(original, options),
+        blockers_(original, options),
         problem_(original),
         successors_(add_successor_shapes(problem_, /*keep_gpu_memory=*/!options.like_karpenter)),
         known_(static_cast<Index>(original.nodes.size())),
@@ -49,18 +49,18 @@ class Walker {
     }
     const Index first_daemon_shape = add_daemon_shapes(problem_);
     for (const NewNode& node : change.launched) add_started_node(problem_, node, first_daemon_shape);
-    walk_.destination.assign(original.pods.size(), kNone);
+    drain_order_.destination.assign(original.pods.size(), kNone);
     for (Index pod = 0; pod < original.pods.size(); ++pod) {
       if (change.destination[pod] != kNone) ++places_[successors_[pod]][change.destination[pod]];
     }
   }
 
-  std::optional<Walk> run() && {
+  std::optional<DrainOrder> run() && {
     while (!to_remove_.empty()) {
       if (!take_step()) return std::nullopt;
     }
     if (!place_pending() || !find_order()) return std::nullopt;
-    return std::move(walk_);
+    return std::move(drain_order_);
   }
 
  private:
@@ -90,14 +90,14 @@ class Walker {
     std::map<Index, int> strictest;
     std::vector<Index> batch;
     for (const Index node : to_remove_) {
-      const Index pool = guards_.pool_of(node);
+      const Index pool = blockers_.pool_of(node);
       auto& [nodes, going, not_ready, going_not_ready] = census[problem_.pools[pool].name];
-      const auto [limit, is_new] = allowed.try_emplace({pool, guards_.consolidation_reason(node)});
+      const auto [limit, is_new] = allowed.try_emplace({pool, blockers_.consolidation_reason(node)});
       if (is_new)
         limit->second =
             allowed_disruptions(problem_.pools[pool].disruption, limit->first.second, nodes, options_.now);
       int& most = strictest.try_emplace(pool, kNoLimit).first->second;
-      const bool is_out_of_service = guards_.is_out_of_service(node);
+      const bool is_out_of_service = blockers_.is_out_of_service(node);
       const int disrupted = is_out_of_service ? going_not_ready : going + not_ready;
       if (put_off.contains(node) || disrupted >= std::min(most, limit->second)) continue;
       most = std::min(most, limit->second);
@@ -122,7 +122,7 @@ class Walker {
     for (const auto& [node, count] : places) {
       const std::string* other = minds_zone ? problem_.nodes[node].labels.find(label::kZone) : nullptr;
       const int rank = (other == nullptr || *other == zone ? 2 : 0) + (is_up[node] ? 1 : 0);
-      if (rank <= best_rank || placer.judge(pod, node).fit != Placer::Fit::kNow) continue;
+      if (rank <= best_rank || placer.filter(pod, node).fit != Placer::Fit::kNow) continue;
       std::tie(best, best_rank) = std::pair(node, rank);
       if (rank == 3) break;
     }
@@ -153,8 +153,8 @@ class Walker {
     }
     for (auto& [shape, left] : places) places_[shape] = std::move(left);
     for (const auto& [pod, node] : seats) {
-      walk_.destination[pod] = problem_.pods[pod].node = node;
-      walk_.order.push_back(pod);
+      drain_order_.destination[pod] = problem_.pods[pod].node = node;
+      drain_order_.order.push_back(pod);
       bring_up(node, step);
     }
     return {};
@@ -172,7 +172,7 @@ class Walker {
       if (step.remove.empty()) return false;
       std::vector<Index> pods;
       for (const Index node : step.remove)
-        pods.insert(pods.end(), guards_.pods_of(node).begin(), guards_.pods_of(node).end());
+        pods.insert(pods.end(), blockers_.pods_of(node).begin(), blockers_.pods_of(node).end());
       for (const Index pod : pods) {
         problem_.pods[pod].node = kNone;
         problem_.pods[pod].shape = successors_[pod];
@@ -194,7 +194,7 @@ class Walker {
       problem_.nodes[node].labels = {};  // It is in no domain any more.
     }
     std::erase_if(to_remove_, [&](Index node) { return !is_up_[node]; });
-    walk_.steps.push_back(std::move(step));
+    drain_order_.steps.push_back(std::move(step));
   }
 
   // They have no place to lose, so they come last.
@@ -206,18 +206,18 @@ class Walker {
     Step step;
     if (!settle(pods, step).empty()) return false;
     for (Index node = known_; node < is_up_.size(); ++node) bring_up(node, step);
-    if (!step.launch.empty()) walk_.steps.push_back(std::move(step));
+    if (!step.launch.empty()) drain_order_.steps.push_back(std::move(step));
     return true;
   }
 
   bool find_order() {
-    for (const Index pod : walk_.order) problem_.pods[pod].node = kNone;
+    for (const Index pod : drain_order_.order) problem_.pods[pod].node = kNone;
     Placer placer(problem_, rules());
-    return place_all(std::exchange(walk_.order, {}),
+    return place_all(std::exchange(drain_order_.order, {}),
                      [&](Index pod) {
-                       if (placer.judge(pod, walk_.destination[pod]).fit != Placer::Fit::kNow) return false;
-                       placer.place(pod, walk_.destination[pod]);
-                       walk_.order.push_back(pod);
+                       if (placer.filter(pod, drain_order_.destination[pod]).fit != Placer::Fit::kNow) return false;
+                       placer.place(pod, drain_order_.destination[pod]);
+                       drain_order_.order.push_back(pod);
                        return true;
                      })
         .empty();
@@ -226,20 +226,20 @@ class Walker {
   const Problem& original_;
   const Change& change_;
   const Options& options_;
-  Guards guards_;
+  Blockers blockers_;
   Problem problem_;                // As the steps so far leave it, but with every new node.
   std::vector<Index> successors_;  // By pod of the original.
   Index known_;
   std::vector<bool> is_up_;  // By node.
   std::vector<Index> to_remove_;
   Places places_;  // Those that no pod has taken yet.
-  Walk walk_;
+  DrainOrder drain_order_;
 };
 
 }  // namespace
 
-std::optional<Walk> find_walk(const Problem& problem, const Change& change, const Options& options) {
-  return Walker(problem, change, options).run();
+std::optional<DrainOrder> find_drain_order(const Problem& problem, const Change& change, const Options& options) {
+  return DrainOrderSearch(problem, change, options).run();
 }
 
 }  // namespace nodesmith::disruption

@@ -14,7 +14,7 @@ struct Step {
   std::vector<Index> remove;  // Nodes of the problem.
 };
 
-struct Walk {
+struct DrainOrder {
   std::vector<Step> steps;
   // By pod, as in the change, except that replicas may have swapped places.
   std::vector<Index> destination;
@@ -25,7 +25,7 @@ struct Walk {
 
 // A way to make the change in steps that keep to the pools' budgets, after each of which every evicted pod
 // has a valid place and keeps it. None if no way is found.
-[[nodiscard]] std::optional<Walk> find_walk(const Problem& problem, const Change& change,
+[[nodiscard]] std::optional<DrainOrder> find_drain_order(const Problem& problem, const Change& change,
                                             const Options& options);
 
 }  // namespace nodesmith::disruption

@@ -11,17 +11,17 @@
 
 namespace nodesmith::disruption {
 
-std::map<Index, Index> hold_room_for_draining_nodes(Problem& problem, const Options& options) {
+std::map<Index, Index> reserve_for_draining_nodes(Problem& problem, const Options& options) {
   std::map<Index, Index> awaited;
   if (std::ranges::none_of(problem.nodes, &Node::deleting)) return awaited;
   Problem drained = problem;
   const std::vector<Index> origins =
       keep_pods(drained, [&](Index pod) { return !drained.pods[pod].is_pending(); });
-  const Guards guards(drained, options);
+  const Blockers blockers(drained, options);
   const std::vector<Index> successors = add_successor_shapes(drained, /*keep_gpu_memory=*/false);
   for (Index node = 0; node < drained.nodes.size(); ++node) {
     if (!drained.nodes[node].deleting) continue;
-    for (const Index pod : guards.pods_of(node)) {
+    for (const Index pod : blockers.pods_of(node)) {
       drained.pods[pod].node = kNone;
       drained.pods[pod].shape = successors[pod];
     }
@@ -29,7 +29,7 @@ std::map<Index, Index> hold_room_for_draining_nodes(Problem& problem, const Opti
   SolveOptions as_scheduled = options.solve;
   as_scheduled.time_limit_seconds.reset();
   as_scheduled.keep_apart = false;
-  const Plan plan = solve(drained, as_scheduled, options.trials);
+  const Plan plan = solve(drained, as_scheduled, options.shortcuts);
   std::map<Index, Index> shapes;
   for (const ExistingNodeUse& use : plan.existing_nodes) {
     for (const Index pod : use.pods) {

@@ -124,7 +124,7 @@ NodeTerms gpu_destinations(const Problem& problem, const PodShape& shape, const 
   return terms;
 }
 
-std::string gpu_objection(const Problem& problem, const PodShape& shape, const Node& from, const Node& to) {
+std::string gpu_blocker(const Problem& problem, const PodShape& shape, const Node& from, const Node& to) {
   if (!uses_gpu(shape)) return "";
   const Gpu now = gpu_of(problem, from);
   const Gpu next = gpu_of(problem, to);

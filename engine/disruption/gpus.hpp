@@ -29,7 +29,7 @@ struct Gpu {
 [[nodiscard]] NodeTerms gpu_destinations(const Problem& problem, const PodShape& shape, const Gpu& from);
 
 // Why a pod may not move between these nodes, or nothing.
-[[nodiscard]] std::string gpu_objection(const Problem& problem, const PodShape& shape, const Node& from,
+[[nodiscard]] std::string gpu_blocker(const Problem& problem, const PodShape& shape, const Node& from,
                                         const Node& to);
 
 }  // namespace nodesmith::disruption

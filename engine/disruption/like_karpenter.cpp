@@ -18,22 +18,22 @@ Options like_karpenter(Options options) {
 
 class PrefixSearch {
  public:
-  PrefixSearch(const Problem& problem, const Guards& guards, const Scope& scope, const Options& options)
-      : guards_(guards),
+  PrefixSearch(const Problem& problem, const Blockers& blockers, const Scope& scope, const Options& options)
+      : blockers_(blockers),
         scope_(scope),
         gate_is_on_(options.spot_to_spot),
         options_(like_karpenter(options)),
-        trials_(problem, guards, options_, scope.receives, nullptr, /*joins_pools=*/true) {}
+        simulation_(problem, blockers, options_, scope.receives, nullptr, /*joins_pools=*/true) {}
 
   std::optional<Move> run() && {
     std::vector<Index> empty;
     std::vector<Index> others;
     for (const Index node : scope_.candidates)
-      (guards_.consolidation_reason(node) == DisruptionReason::kEmpty ? empty : others).push_back(node);
+      (blockers_.consolidation_reason(node) == DisruptionReason::kEmpty ? empty : others).push_back(node);
     if (empty = within_budget(empty); !empty.empty()) return Move{DisruptionReason::kEmpty, std::move(empty)};
 
     std::ranges::stable_sort(others, std::greater(), [&](Index node) {
-      return trials_.price_of(node) / guards_.disturbance_of(node);
+      return simulation_.price_of(node) / blockers_.disturbance_of(node);
     });
     if (auto move = longest_prefix(within_budget(others))) return move;
     for (const Index node : others) {
@@ -45,7 +45,7 @@ class PrefixSearch {
   std::optional<Move> validate(const Plan& earlier) && {
     const std::vector<Index>& nodes = scope_.candidates;
     const auto is_empty = [&](Index node) {
-      return guards_.consolidation_reason(node) == DisruptionReason::kEmpty;
+      return blockers_.consolidation_reason(node) == DisruptionReason::kEmpty;
     };
     if (within_budget(nodes).size() < nodes.size()) return std::nullopt;
     if (std::ranges::all_of(nodes, is_empty)) return Move{DisruptionReason::kEmpty, nodes};
@@ -62,7 +62,7 @@ class PrefixSearch {
  private:
   [[nodiscard]] std::vector<Index> within_budget(std::vector<Index> nodes) const {
     std::vector<int> places = scope_.most_nodes;
-    std::erase_if(nodes, [&](Index node) { return places[guards_.pool_of(node)]-- <= 0; });
+    std::erase_if(nodes, [&](Index node) { return places[blockers_.pool_of(node)]-- <= 0; });
     return nodes;
   }
 
@@ -85,14 +85,14 @@ class PrefixSearch {
     // One node that is not spot lets a move past the gate.
     options_.spot_to_spot =
         gate_is_on_ || std::ranges::any_of(nodes, [&](Index node) {
-          return trials_.problem().nodes[node].labels.get(label::kCapacityType) != capacity_type::kSpot;
+          return simulation_.problem().nodes[node].labels.get(label::kCapacityType) != capacity_type::kSpot;
         });
-    Outcome outcome = trials_.run(nodes, DisruptionReason::kUnderutilized);
+    Outcome outcome = simulation_.run(nodes, DisruptionReason::kUnderutilized);
     const std::vector<NewNode>& bought = outcome.move.plan.new_nodes;
     if (!outcome.why_not.empty() || bought.size() > 1) return std::nullopt;
     // It does not give up a node to buy one of the same type.
     const auto is_bought_again = [&](Index node) {
-      return trials_.problem().nodes[node].labels.get(label::kInstanceType) ==
+      return simulation_.problem().nodes[node].labels.get(label::kInstanceType) ==
              bought.front().launch->labels.get(label::kInstanceType);
     };
     if (nodes.size() > 1 && !bought.empty() && std::ranges::any_of(nodes, is_bought_again))
@@ -100,24 +100,24 @@ class PrefixSearch {
     return std::move(outcome.move);
   }
 
-  const Guards& guards_;
+  const Blockers& blockers_;
   const Scope& scope_;
   bool gate_is_on_;
   Options options_;
   Random luck_{options_.solve.seed ^ static_cast<std::uint64_t>(options_.now.time_since_epoch().count())};
-  Trials trials_;
+  SchedulingSimulation simulation_;
 };
 
 }  // namespace
 
-std::optional<Move> consolidate_like_karpenter(const Problem& problem, const Guards& guards,
+std::optional<Move> consolidate_like_karpenter(const Problem& problem, const Blockers& blockers,
                                                const Scope& scope, const Options& options) {
-  return PrefixSearch(problem, guards, scope, options).run();
+  return PrefixSearch(problem, blockers, scope, options).run();
 }
 
-std::optional<Move> validate_like_karpenter(const Problem& problem, const Guards& guards, const Scope& scope,
+std::optional<Move> validate_like_karpenter(const Problem& problem, const Blockers& blockers, const Scope& scope,
                                             const Options& options, const Plan& earlier) {
-  return PrefixSearch(problem, guards, scope, options).validate(earlier);
+  return PrefixSearch(problem, blockers, scope, options).validate(earlier);
 }
 
 }  // namespace nodesmith::disruption

@@ -19,7 +19,7 @@ struct Options {
   double min_saving_percent = 5;
   bool spot_to_spot = false;
   std::optional<std::int64_t> max_evictions;
-  Shortcuts trials{Effort::kNoBound};  // For each solve of a search.
+  Shortcuts shortcuts{Effort::kNoBound};  // For each solve of a search.
   // Whether these may be evicted to save money though they do not say so.
   bool evict_jobs = false;
   bool evict_ownerless_pods = false;

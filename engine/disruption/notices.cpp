@@ -40,21 +40,21 @@ void warn_of_missing_requests(const Problem& problem, const Consolidation& resul
           {.text = concat("and ", titles.size() - kMostWorkloads, " more workloads without requests")});
       break;
     }
-    notices.push_back({.place = Place{.object = title},
+    notices.push_back({.location = SourceLocation{.object = title},
                        .text = "requests no CPU or memory, so the plan keeps none for it"});
   }
 }
 
 void warn_of_daemons(const Problem& problem, const Consolidation& result, std::vector<Notice>& notices) {
   std::map<Index, std::vector<Index>> nodes_by_daemon;
-  for (const DaemonWithoutRoom& each : daemons_without_room(problem)) {
+  for (const UnschedulableDaemon& each : unschedulable_daemons(problem)) {
     if (!std::ranges::binary_search(result.removed, each.node))
       nodes_by_daemon[each.daemon].push_back(each.node);
   }
   for (const auto& [at, nodes] : nodes_by_daemon) {
     const Daemon& daemon = problem.daemons[at];
     notices.push_back(
-        {.place = Place{.object = concat("DaemonSet ", daemon.shape.namespace_name, '/', daemon.name)},
+        {.location = SourceLocation{.object = concat("DaemonSet ", daemon.shape.namespace_name, '/', daemon.name)},
          .text = concat("has no room on node ", problem.nodes[nodes.front()].name,
                         nodes.size() > 1 ? concat(" and ", nodes.size() - 1, " more") : "",
                         ", so its pod cannot run there")});
@@ -65,7 +65,7 @@ void warn_of_daemons(const Problem& problem, const Consolidation& result, std::v
 
 std::vector<Notice> notices_of(const Problem& problem, const Consolidation& result) {
   std::vector<Notice> notices;
-  if (result.evictions > 0 && problem.pod_budgets.empty()) {
+  if (result.evictions > 0 && problem.pdbs.empty()) {
     notices.push_back(
         {.kind = Notice::Kind::kAssumption,
          .text = "the input has no PodDisruptionBudget: assuming that none forbids these evictions; "

@@ -15,14 +15,14 @@ bool pays(const Part& part, const Options& options) {
   return part.launched.empty() || saves_enough(part.saving(), part.removed_price, options);
 }
 
-DisjointSets pools_joined_by_pods(const Problem& problem, const Guards& guards, const Plan& plan) {
+DisjointSets pools_joined_by_pods(const Problem& problem, const Blockers& blockers, const Plan& plan) {
   DisjointSets pools(problem.pools.size());
   const auto join = [&](Index pool, const std::vector<Index>& pods) {
-    for (const Index pod : pods) pools.join(pool, guards.pool_of(problem.pods[pod].node));
+    for (const Index pod : pods) pools.join(pool, blockers.pool_of(problem.pods[pod].node));
   };
   for (const NewNode& node : plan.new_nodes) join(node.launch->pool, node.pods);
   for (const ExistingNodeUse& use : plan.existing_nodes) {
-    if (guards.pool_of(use.node) != kNone) join(guards.pool_of(use.node), use.pods);
+    if (blockers.pool_of(use.node) != kNone) join(blockers.pool_of(use.node), use.pods);
   }
   return pools;
 }
@@ -68,16 +68,16 @@ std::vector<Part> parts_of(const Problem& problem, const Move& move, const Optio
   return parts;
 }
 
-Part worthwhile_parts(const Problem& problem, const Guards& guards, const Move& move,
+Part worthwhile_parts(const Problem& problem, const Blockers& blockers, const Move& move,
                       const std::vector<Part>& parts, const Options& options, bool joins_pools) {
   struct Group {
     Part all;
     Part paying;
   };
-  DisjointSets pools = pools_joined_by_pods(problem, guards, move.plan);
+  DisjointSets pools = pools_joined_by_pods(problem, blockers, move.plan);
   std::map<Index, Group> groups;
   for (const Part& part : parts) {
-    Group& group = groups[pools.root(guards.pool_of(part.removed.front()))];
+    Group& group = groups[pools.root(blockers.pool_of(part.removed.front()))];
     group.all.add(part);
     if (pays(part, options)) group.paying.add(part);
   }
@@ -93,15 +93,15 @@ Part worthwhile_parts(const Problem& problem, const Guards& guards, const Move& 
   return left;
 }
 
-std::vector<Index> twins_in(const Problem& problem, const Guards& guards, std::vector<Index> removed,
+std::vector<Index> twins_in(const Problem& problem, const Blockers& blockers, std::vector<Index> removed,
                             const std::vector<NewNode>& new_nodes) {
   std::map<std::pair<Index, std::string>, int> launched;  // By pool and type.
   for (const NewNode& node : new_nodes)
     ++launched[{node.launch->pool, node.launch->labels.get(label::kInstanceType)}];
-  std::ranges::stable_sort(removed, std::greater(), [&](Index node) { return guards.disturbance_of(node); });
+  std::ranges::stable_sort(removed, std::greater(), [&](Index node) { return blockers.disturbance_of(node); });
   std::vector<Index> twins;
   for (const Index node : removed) {
-    if (launched[{guards.pool_of(node), problem.nodes[node].labels.get(label::kInstanceType)}]-- > 0)
+    if (launched[{blockers.pool_of(node), problem.nodes[node].labels.get(label::kInstanceType)}]-- > 0)
       twins.push_back(node);
   }
   return twins;

@@ -25,11 +25,11 @@ struct Part {
 
 // What is left of a move without the parts that do not pay for themselves. Pools between which no pod crosses
 // are judged apart, and unless `joins_pools` only those that save the most are left.
-[[nodiscard]] Part worthwhile_parts(const Problem& problem, const Guards& guards, const Move& move,
+[[nodiscard]] Part worthwhile_parts(const Problem& problem, const Blockers& blockers, const Move& move,
                                     const std::vector<Part>& parts, const Options& options, bool joins_pools);
 
 // For each new node, a removed one of the same pool and type if there is one: those with the most pods first.
-[[nodiscard]] std::vector<Index> twins_in(const Problem& problem, const Guards& guards,
+[[nodiscard]] std::vector<Index> twins_in(const Problem& problem, const Blockers& blockers,
                                           std::vector<Index> removed, const std::vector<NewNode>& new_nodes);
 
 }  // namespace nodesmith::disruption

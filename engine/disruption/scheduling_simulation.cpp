@@ -43,13 +43,13 @@ double price_like(const InstanceType& type, const Launch& launch) {
 
 }  // namespace
 
-Trials::Trials(Problem problem, const Guards& guards, const Options& options,
-               const std::vector<bool>& receives, Objection objection, bool joins_pools)
+SchedulingSimulation::SchedulingSimulation(Problem problem, const Blockers& blockers, const Options& options,
+               const std::vector<bool>& receives, MoveBlocker blocker, bool joins_pools)
     : problem_(std::move(problem)),
-      guards_(guards),
+      blockers_(blockers),
       options_(options),
-      shortcuts_(options.trials),
-      objection_(std::move(objection)),
+      shortcuts_(options.shortcuts),
+      blocker_(std::move(blocker)),
       joins_pools_(joins_pools),
       other_shapes_(add_successor_shapes(problem_, /*keep_gpu_memory=*/!options.like_karpenter)) {
   if (options.solve.keep_apart && !options.like_karpenter)
@@ -63,12 +63,12 @@ Trials::Trials(Problem problem, const Guards& guards, const Options& options,
   }
 }
 
-Plan Trials::plan_without(std::span<const Index> nodes, const SolveOptions& solve) {
-  if (std::ranges::all_of(nodes, [&](Index node) { return guards_.pods_of(node).empty(); })) return {};
+Plan SchedulingSimulation::plan_without(std::span<const Index> nodes, const SolveOptions& solve) {
+  if (std::ranges::all_of(nodes, [&](Index node) { return blockers_.pods_of(node).empty(); })) return {};
   const auto set_removed = [&](bool removed) {
     for (const Index node : nodes) {
       problem_.nodes[node].deleting = removed;
-      for (const Index pod : guards_.pods_of(node)) {
+      for (const Index pod : blockers_.pods_of(node)) {
         problem_.pods[pod].node = removed ? kNone : node;
         std::swap(problem_.pods[pod].shape, other_shapes_[pod]);
       }
@@ -81,13 +81,13 @@ Plan Trials::plan_without(std::span<const Index> nodes, const SolveOptions& solv
   return plan;
 }
 
-Outcome Trials::run(std::span<const Index> nodes, DisruptionReason reason) {
+Outcome SchedulingSimulation::run(std::span<const Index> nodes, DisruptionReason reason) {
   SolveOptions solve = options_.solve;
   solve.time_limit_seconds.reset();
   return run(nodes, reason, solve);
 }
 
-Outcome Trials::run(std::span<const Index> nodes, DisruptionReason reason, const SolveOptions& solve) {
+Outcome SchedulingSimulation::run(std::span<const Index> nodes, DisruptionReason reason, const SolveOptions& solve) {
   SolveOptions ordered = solve;
   ordered.with_order = true;
   Outcome outcome{Move{reason, {nodes.begin(), nodes.end()}, plan_without(nodes, ordered)}};
@@ -95,14 +95,14 @@ Outcome Trials::run(std::span<const Index> nodes, DisruptionReason reason, const
   for (const Index node : nodes) move.removed_price += price_of(node);
   const double new_price = move.plan.hourly_cost + move.plan.node_cost;
   move.saving = move.removed_price - new_price;
-  judge_places(outcome);
+  check_places(outcome);
   const bool only_deletes_empty = reason == DisruptionReason::kEmpty && move.plan.new_nodes.empty();
   if (outcome.why_not.empty() && reason != DisruptionReason::kDrifted && !only_deletes_empty)
-    judge_savings(outcome);
+    check_savings(outcome);
   return outcome;
 }
 
-void Trials::judge_places(Outcome& outcome) const {
+void SchedulingSimulation::check_places(Outcome& outcome) const {
   const Move& move = outcome.move;
   for (const auto& [why, pods] : move.plan.unschedulable) {
     if (outcome.why_not.empty()) {
@@ -122,15 +122,15 @@ void Trials::judge_places(Outcome& outcome) const {
   }
 }
 
-void Trials::judge_savings(Outcome& outcome) const {
+void SchedulingSimulation::check_savings(Outcome& outcome) const {
   Move& move = outcome.move;
-  outcome.why_not = price_objection(move);
+  outcome.why_not = price_blocker(move);
   std::vector<Part> parts = parts_of(problem_, move, options_);
   if (options_.like_karpenter) {
     Part whole;
     for (const Part& part : parts) whole.add(part);
     parts = {std::move(whole)};
-  } else if (Part left = worthwhile_parts(problem_, guards_, move, parts, options_, joins_pools_);
+  } else if (Part left = worthwhile_parts(problem_, blockers_, move, parts, options_, joins_pools_);
              left.removed.size() < move.removed.size()) {
     outcome.worthwhile = std::move(left);
     if (outcome.why_not.empty()) outcome.why_not = "no move was found in which every part saves enough";
@@ -143,14 +143,14 @@ void Trials::judge_savings(Outcome& outcome) const {
     for (const Index at : part.launched) {
       NewNode& node = move.plan.new_nodes[at];
       if (node.launch->price > 0)
-        drop_dear_options(node, node.launch->price * (1 + (part.saving() / prices)));
+        drop_expensive_options(node, node.launch->price * (1 + (part.saving() / prices)));
     }
   }
-  outcome.why_not = spot_objection(move);
-  if (outcome.why_not.empty()) outcome.why_not = balance_objection(move);
+  outcome.why_not = spot_blocker(move);
+  if (outcome.why_not.empty()) outcome.why_not = balance_blocker(move);
 }
 
-std::string Trials::gpu_needed_by(Index pod) const {
+std::string SchedulingSimulation::gpu_needed_by(Index pod) const {
   if (options_.like_karpenter || !uses_gpu(problem_.shape_of(pod))) return "";
   const Gpu gpu = gpu_of(problem_, problem_.nodes[problem_.pods[pod].node]);
   return gpu.is_known()
@@ -158,12 +158,12 @@ std::string Trials::gpu_needed_by(Index pod) const {
              : "";
 }
 
-std::string Trials::price_objection(const Move& move) const {
+std::string SchedulingSimulation::price_blocker(const Move& move) const {
   if (saves_enough(move.saving, move.removed_price, options_)) return "";
   const double percent = move.removed_price > 0 ? 100 * move.saving / move.removed_price : 0;
   std::string limit;
   if (move.removed.size() == 1) {
-    for (const Index pod : guards_.pods_of(move.removed.front())) {
+    for (const Index pod : blockers_.pods_of(move.removed.front())) {
       if (const std::string gpu = limit.empty() ? gpu_needed_by(pod) : ""; !gpu.empty())
         limit = concat("; pod ", problem_.full_name(pod), " moves only to ", gpu);
     }
@@ -179,7 +179,7 @@ std::string Trials::price_objection(const Move& move) const {
                 decimal(percent, 2), "%; the minimum is ", decimal(options_.min_saving_percent), "%", limit);
 }
 
-void Trials::drop_dear_options(NewNode& node, double below) const {
+void SchedulingSimulation::drop_expensive_options(NewNode& node, double below) const {
   const NodePool& pool = problem_.pools[node.launch->pool];
   if (!pool.min_values.empty()) return;  // The user has asked for the choice.
   auto options = std::make_shared<std::vector<Index>>(*node.instance_type_options);
@@ -189,7 +189,7 @@ void Trials::drop_dear_options(NewNode& node, double below) const {
   node.instance_type_options = std::move(options);
 }
 
-std::string Trials::spot_objection(Move& move) const {
+std::string SchedulingSimulation::spot_blocker(Move& move) const {
   const bool from_spot =
       std::ranges::any_of(move.removed, [&](Index node) { return is_spot(problem_.nodes[node].labels); });
   const auto to_spot = std::ranges::find_if(move.plan.new_nodes,
@@ -210,13 +210,13 @@ std::string Trials::spot_objection(Move& move) const {
   return "";
 }
 
-std::string Trials::balance_objection(const Move& move) const {
+std::string SchedulingSimulation::balance_blocker(const Move& move) const {
   for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
     if (problem_.pools[pool].disruption.consolidation != ConsolidationPolicy::kBalanced) continue;
     // Their price, and the disturbance of losing them.
     const auto add_up = [&](std::pair<double, double>& sums, Index node) {
-      if (guards_.pool_of(node) == pool)
-        sums = {sums.first + price_of(node), sums.second + guards_.disturbance_of(node)};
+      if (blockers_.pool_of(node) == pool)
+        sums = {sums.first + price_of(node), sums.second + blockers_.disturbance_of(node)};
     };
     std::pair<double, double> all;
     std::pair<double, double> removed;
@@ -232,26 +232,26 @@ std::string Trials::balance_objection(const Move& move) const {
   return "";
 }
 
-Outcome Trials::settle(Outcome outcome) {
-  if (!outcome.why_not.empty() || !objection_) return outcome;
-  outcome.why_not = objection_(outcome.move);
+Outcome SchedulingSimulation::settle(Outcome outcome) {
+  if (!outcome.why_not.empty() || !blocker_) return outcome;
+  outcome.why_not = blocker_(outcome.move);
   for (const double headroom : {10.0, 30.0}) {
     if (outcome.why_not.empty()) break;
     SolveOptions looser = options_.solve;
     looser.time_limit_seconds.reset();
     looser.headroom_percent += headroom * (100 - looser.headroom_percent) / 100;
     Outcome other = run(outcome.move.removed, outcome.move.reason, looser);
-    if (other.why_not.empty() && objection_(other.move).empty()) outcome = std::move(other);
+    if (other.why_not.empty() && blocker_(other.move).empty()) outcome = std::move(other);
   }
   return outcome;
 }
 
-Outcome Trials::run_longer(std::span<const Index> nodes, DisruptionReason reason, double seconds) {
+Outcome SchedulingSimulation::run_longer(std::span<const Index> nodes, DisruptionReason reason, double seconds) {
   SolveOptions longer = options_.solve;
   longer.time_limit_seconds = seconds > 0 ? std::optional(seconds) : std::nullopt;
   shortcuts_.effort = seconds > 0 ? Effort::kFull : Effort::kNoBound;
   Outcome outcome = run(nodes, reason, longer);
-  shortcuts_ = options_.trials;
+  shortcuts_ = options_.shortcuts;
   return outcome;
 }
 

@@ -14,7 +14,7 @@
 namespace nodesmith::disruption {
 
 // Says what is wrong with a move that is otherwise sound, or nothing.
-using Objection = std::function<std::string(const Move&)>;
+using MoveBlocker = std::function<std::string(const Move&)>;
 
 struct Outcome {
   Move move;
@@ -24,14 +24,14 @@ struct Outcome {
 };
 
 // Works out what removing some nodes would come to.
-class Trials {
+class SchedulingSimulation {
  public:
   // `problem` has no pending pod, and `guards` are of it. Pods go only to new nodes and those marked in
   // `receives`. For `joins_pools`, see Scope.
-  Trials(Problem problem, const Guards& guards, const Options& options, const std::vector<bool>& receives,
-         Objection objection, bool joins_pools);
-  Trials(const Trials&) = delete;
-  Trials& operator=(const Trials&) = delete;
+  SchedulingSimulation(Problem problem, const Blockers& blockers, const Options& options, const std::vector<bool>& receives,
+         MoveBlocker blocker, bool joins_pools);
+  SchedulingSimulation(const SchedulingSimulation&) = delete;
+  SchedulingSimulation& operator=(const SchedulingSimulation&) = delete;
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] double price_of(Index node) const {
@@ -48,19 +48,19 @@ class Trials {
  private:
   [[nodiscard]] Outcome run(std::span<const Index> nodes, DisruptionReason reason, const SolveOptions& solve);
   [[nodiscard]] Plan plan_without(std::span<const Index> nodes, const SolveOptions& solve);
-  void judge_places(Outcome& outcome) const;
-  void judge_savings(Outcome& outcome) const;
+  void check_places(Outcome& outcome) const;
+  void check_savings(Outcome& outcome) const;
   [[nodiscard]] std::string gpu_needed_by(Index pod) const;
-  [[nodiscard]] std::string price_objection(const Move& move) const;
-  [[nodiscard]] std::string spot_objection(Move& move) const;
-  [[nodiscard]] std::string balance_objection(const Move& move) const;
-  void drop_dear_options(NewNode& node, double below) const;
+  [[nodiscard]] std::string price_blocker(const Move& move) const;
+  [[nodiscard]] std::string spot_blocker(Move& move) const;
+  [[nodiscard]] std::string balance_blocker(const Move& move) const;
+  void drop_expensive_options(NewNode& node, double below) const;
 
   Problem problem_;
-  const Guards& guards_;
+  const Blockers& blockers_;
   const Options& options_;
   Shortcuts shortcuts_;
-  Objection objection_;
+  MoveBlocker blocker_;
   bool joins_pools_;
   std::vector<Index> other_shapes_;   // By pod: its successor's while it runs, and its own during a solve.
   std::optional<Replicas> replicas_;  // If they are to be kept apart.

@@ -28,14 +28,14 @@ std::vector<double> worth_by_shape(const Problem& problem, const Plan& plan, dou
   for (const Index pod : plan.placement_order) ++pods[problem.pods[pod].shape];
   std::vector<double> sizes;
   for (const NewNode& node : plan.new_nodes) {
-    const Resources& room =
+    const Resources& available =
         problem.pools[node.launch->pool].catalog->types[node.launch->instance_type].allocatable;
     sizes.clear();
     for (const Index pod : node.pods) {
       double& size = sizes.emplace_back(1e-6);
       for (const auto& [name, amount] : problem.shape_of(pod).requests) {
         if (name != resource::kPods)
-          size += static_cast<double>(amount) / static_cast<double>(std::max<Amount>(1, room.get(name)));
+          size += static_cast<double>(amount) / static_cast<double>(std::max<Amount>(1, available.get(name)));
       }
     }
     const double per_size = (node.launch->price + node_cost) / std::reduce(sizes.begin(), sizes.end());
@@ -49,11 +49,11 @@ std::vector<double> worth_by_shape(const Problem& problem, const Plan& plan, dou
 
 class Search {
  public:
-  Search(const Problem& problem, const Guards& guards, const Scope& scope, const Options& options)
-      : guards_(guards),
+  Search(const Problem& problem, const Blockers& blockers, const Scope& scope, const Options& options)
+      : blockers_(blockers),
         scope_(scope),
         options_(options),
-        trials_(problem, guards, options, scope.receives, scope.objection,
+        simulation_(problem, blockers, options, scope.receives, scope.blocker,
                 scope.joins_pools || options.like_karpenter),
         reasons_(problem.nodes.size()),
         waste_(problem.nodes.size()) {}
@@ -64,15 +64,15 @@ class Search {
     std::vector<Index> spot;
     std::vector<Index> others;
     for (const Index node : scope_.candidates) {
-      const bool is_gated = !options_.spot_to_spot && trials_.problem().nodes[node].labels.get(
+      const bool is_gated = !options_.spot_to_spot && simulation_.problem().nodes[node].labels.get(
                                                           label::kCapacityType) == capacity_type::kSpot;
-      if (scope_.most_evictions && std::ssize(guards_.pods_of(node)) > *scope_.most_evictions) {
-        reasons_[node] = concat("it has ", guards_.pods_of(node).size(), " pods, and only ",
+      if (scope_.most_evictions && std::ssize(blockers_.pods_of(node)) > *scope_.most_evictions) {
+        reasons_[node] = concat("it has ", blockers_.pods_of(node).size(), " pods, and only ",
                                 *scope_.most_evictions, " more evictions are allowed");
-      } else if (within_scope({node}, guards_.consolidation_reason(node)).empty()) {
+      } else if (within_scope({node}, blockers_.consolidation_reason(node)).empty()) {
         reasons_[node] = "its NodePool has as many nodes going as it may";
-      } else if (guards_.consolidation_reason(node) == DisruptionReason::kEmpty) {
-        (guards_.pods_of(node).empty() ? podless : empty).push_back(node);
+      } else if (blockers_.consolidation_reason(node) == DisruptionReason::kEmpty) {
+        (blockers_.pods_of(node).empty() ? podless : empty).push_back(node);
       } else {
         (is_gated ? spot : others).push_back(node);
       }
@@ -94,7 +94,7 @@ class Search {
  private:
   Finding finding() {
     if (launches() && (scope_.refines || scope_.seconds_to_refine > 0))
-      consider(trials_.run_longer(best_->move.removed, best_->move.reason, scope_.seconds_to_refine));
+      consider(simulation_.run_longer(best_->move.removed, best_->move.reason, scope_.seconds_to_refine));
     if (launches() && best_->move.reason != DisruptionReason::kDrifted) keep_needless_nodes();
     return {best_ ? std::optional(std::move(best_->move)) : std::nullopt, std::move(reasons_)};
   }
@@ -117,15 +117,15 @@ class Search {
     std::vector<int> places = scope_.most_nodes;
     std::vector<int> out_of_service(places.size());
     const auto takes_a_place = [&](Index node) {
-      const Index pool = guards_.pool_of(node);
-      return guards_.is_out_of_service(node)
-                 ? out_of_service[pool]++ < guards_.remaining_out_of_service(pool, reason)
+      const Index pool = blockers_.pool_of(node);
+      return blockers_.is_out_of_service(node)
+                 ? out_of_service[pool]++ < blockers_.remaining_out_of_service(pool, reason)
                  : places[pool]-- > 0;
     };
     std::int64_t evictions = scope_.most_evictions.value_or(std::numeric_limits<std::int64_t>::max());
     std::vector<Index> taken;
     for (const Index node : nodes) {
-      const std::int64_t pods = std::ssize(guards_.pods_of(node));
+      const std::int64_t pods = std::ssize(blockers_.pods_of(node));
       if (pods > evictions || (!places.empty() && !takes_a_place(node))) continue;
       evictions -= pods;
       taken.push_back(node);
@@ -141,7 +141,7 @@ class Search {
       sort_by_waste(nodes);
       nodes = within_scope(nodes, outcome.move.reason);
       if (nodes.empty()) break;
-      outcome = trials_.run(nodes, outcome.move.reason);
+      outcome = simulation_.run(nodes, outcome.move.reason);
     }
     return outcome;
   }
@@ -158,7 +158,7 @@ class Search {
              beats_best(move.saving, move.removed_price, move.plan.placement_order.size());
     };
     const bool is_sound = is_better();
-    if (is_sound) outcome = trials_.settle(std::move(outcome));
+    if (is_sound) outcome = simulation_.settle(std::move(outcome));
     if (is_better()) {
       best_ = std::move(outcome);
       return true;
@@ -176,7 +176,7 @@ class Search {
   // Nodes with a pod that finds no place are taken out of `nodes`, so that they do not hold back the rest.
   Outcome run_without_stuck(std::vector<Index>& nodes, DisruptionReason reason, bool in_scope) {
     for (int retries = kMostRetries;; --retries) {
-      Outcome outcome = trials_.run(in_scope ? within_scope(nodes, reason) : nodes, reason);
+      Outcome outcome = simulation_.run(in_scope ? within_scope(nodes, reason) : nodes, reason);
       const std::set<Index> stuck(outcome.stuck.begin(), outcome.stuck.end());
       if (stuck.empty() || stuck.size() == nodes.size() || retries == 0) return outcome;
       for (const Index node : stuck)
@@ -188,27 +188,27 @@ class Search {
   }
 
   // Each costs about as much as a look at the whole cluster.
-  [[nodiscard]] std::size_t affordable_trials() const {
-    if (scope_.hurried) return kFewInAHurry;
-    return std::clamp<std::size_t>(100'000 / (trials_.problem().pods.size() + 1), 3, 50);
+  [[nodiscard]] std::size_t affordable_runs() const {
+    if (scope_.quick) return kFewInAHurry;
+    return std::clamp<std::size_t>(100'000 / (simulation_.problem().pods.size() + 1), 3, 50);
   }
 
-  [[nodiscard]] std::size_t few() const { return scope_.hurried ? kFewInAHurry : kFewNodes; }
+  [[nodiscard]] std::size_t few() const { return scope_.quick ? kFewInAHurry : kFewNodes; }
 
   void try_singly(const std::vector<Index>& nodes, DisruptionReason reason, bool until_one_works) {
-    for (const Index node : std::span(nodes).first(std::min(nodes.size(), affordable_trials()))) {
-      if (consider(trials_.run({&node, 1}, reason)) && until_one_works) return;
+    for (const Index node : std::span(nodes).first(std::min(nodes.size(), affordable_runs()))) {
+      if (consider(simulation_.run({&node, 1}, reason)) && until_one_works) return;
     }
   }
 
   // Unless the scope joins pools, those of the first pool of which any can.
   void remove_all_that_can_go(std::vector<Index> nodes, DisruptionReason reason) {
     // Those that are not Ready come first, since their going frees the budget.
-    std::ranges::stable_partition(nodes, [&](Index node) { return guards_.is_out_of_service(node); });
+    std::ranges::stable_partition(nodes, [&](Index node) { return blockers_.is_out_of_service(node); });
     while (!nodes.empty() && !best_) {
       const auto later =
-          std::ranges::stable_partition(nodes, [&, first = guards_.pool_of(nodes.front())](Index node) {
-            return scope_.joins_pools || options_.like_karpenter || guards_.pool_of(node) == first;
+          std::ranges::stable_partition(nodes, [&, first = blockers_.pool_of(nodes.front())](Index node) {
+            return scope_.joins_pools || options_.like_karpenter || blockers_.pool_of(node) == first;
           });
       std::vector<Index> batch(nodes.begin(), later.begin());
       nodes.erase(nodes.begin(), later.begin());
@@ -230,8 +230,8 @@ class Search {
              !saves_enough(best_->move.saving - outcome.move.saving,
                            best_->move.removed_price - outcome.move.removed_price, options_);
     };
-    Outcome outcome = run_worthwhile_parts(trials_.run(rest, best_->move.reason));
-    if (will_do(outcome)) outcome = trials_.settle(std::move(outcome));
+    Outcome outcome = run_worthwhile_parts(simulation_.run(rest, best_->move.reason));
+    if (will_do(outcome)) outcome = simulation_.settle(std::move(outcome));
     if (!will_do(outcome)) return false;
     best_ = std::move(outcome);
     return true;
@@ -241,11 +241,11 @@ class Search {
   // likeliest are those whose twins are launched, and then those with the least waste.
   void keep_needless_nodes() {
     const auto twins = [&] {
-      return twins_in(trials_.problem(), guards_, best_->move.removed, best_->move.plan.new_nodes);
+      return twins_in(simulation_.problem(), blockers_, best_->move.removed, best_->move.plan.new_nodes);
     };
-    const std::size_t most_trials = std::min(few(), affordable_trials());
+    const std::size_t most_runs = std::min(few(), affordable_runs());
     std::vector<Index> suspects = twins();
-    for (std::size_t count = suspects.size(), trial = 0; count > 1 && trial < most_trials; ++trial) {
+    for (std::size_t count = suspects.size(), attempt = 0; count > 1 && attempt < most_runs; ++attempt) {
       const bool kept = try_keeping(std::span(suspects).first(count));
       if (kept) suspects = twins();
       count = kept ? suspects.size() : count / 2;
@@ -255,23 +255,23 @@ class Search {
         if (std::ranges::count(suspects, node) == 0) suspects.push_back(node);
       }
     }
-    for (const Index node : std::span(suspects).first(std::min(suspects.size(), most_trials))) {
+    for (const Index node : std::span(suspects).first(std::min(suspects.size(), most_runs))) {
       if (launches()) try_keeping({&node, 1});
     }
   }
 
   void sort_by_waste(std::vector<Index>& nodes) const {
     std::ranges::stable_sort(nodes, std::greater(),
-                             [&](Index node) { return waste_[node] / guards_.disturbance_of(node); });
+                             [&](Index node) { return waste_[node] / blockers_.disturbance_of(node); });
   }
 
   // Planning all their pods afresh shows what each is worth, and so how much of each node's price is waste.
   void rank(std::vector<Index>& nodes, const Plan& afresh) {
-    const Problem& problem = trials_.problem();
+    const Problem& problem = simulation_.problem();
     const std::vector<double> worth = worth_by_shape(problem, afresh, options_.solve.node_cost);
     for (const Index node : nodes) {
-      waste_[node] = trials_.price_of(node);
-      for (const Index pod : guards_.pods_of(node)) waste_[node] -= worth[problem.pods[pod].shape];
+      waste_[node] = simulation_.price_of(node);
+      for (const Index pod : blockers_.pods_of(node)) waste_[node] -= worth[problem.pods[pod].shape];
     }
     sort_by_waste(nodes);
   }
@@ -280,7 +280,7 @@ class Search {
     double price = 0;
     double waste = 0;
     for (const Index node : nodes) {
-      price += trials_.price_of(node);
+      price += simulation_.price_of(node);
       waste += waste_[node];
     }
     const double needed = price * options_.min_saving_percent / 100;
@@ -293,8 +293,8 @@ class Search {
     for (std::size_t count = longest; count > 1 && misses < 2;) {
       const auto prefix = std::span(ranked).first(count);
       if (is_promising(prefix, saving_of_all))
-        misses = consider(trials_.run(prefix, DisruptionReason::kUnderutilized)) || !best_ ? 0 : misses + 1;
-      const std::size_t fifths = best_ && !scope_.hurried ? 4 : 3;
+        misses = consider(simulation_.run(prefix, DisruptionReason::kUnderutilized)) || !best_ ? 0 : misses + 1;
+      const std::size_t fifths = best_ && !scope_.quick ? 4 : 3;
       count = count <= few() ? count - 1 : count * fifths / 5;
     }
   }
@@ -304,7 +304,7 @@ class Search {
       for (std::size_t first = 0; first < second; ++first) {
         const std::vector<Index> pair = within_scope({ranked[first], ranked[second]});
         if (pair.size() == 2 && is_promising(pair, saving_of_all))
-          consider(trials_.run(pair, DisruptionReason::kUnderutilized));
+          consider(simulation_.run(pair, DisruptionReason::kUnderutilized));
       }
     }
   }
@@ -324,8 +324,8 @@ class Search {
     if (is_narrowed) {
       // With the other pools' nodes, each trial would need a second one without them.
       std::set<Index> pools;
-      for (const Index node : best_->move.removed) pools.insert(guards_.pool_of(node));
-      std::erase_if(allowed, [&](Index node) { return !pools.contains(guards_.pool_of(node)); });
+      for (const Index node : best_->move.removed) pools.insert(blockers_.pool_of(node));
+      std::erase_if(allowed, [&](Index node) { return !pools.contains(blockers_.pool_of(node)); });
     }
     try_prefixes(allowed, allowed.size() - (allows_all ? 1 : 0), saving_of_all);
 
@@ -341,10 +341,10 @@ class Search {
     }
   }
 
-  const Guards& guards_;
+  const Blockers& blockers_;
   const Scope& scope_;
   const Options& options_;
-  Trials trials_;
+  SchedulingSimulation simulation_;
   std::optional<Outcome> best_;
   std::vector<std::string> reasons_;
   std::set<Index> objected_;
@@ -353,14 +353,14 @@ class Search {
 
 }  // namespace
 
-Finding find_consolidation(const Problem& problem, const Guards& guards, const Scope& scope,
+Finding find_consolidation(const Problem& problem, const Blockers& blockers, const Scope& scope,
                            const Options& options) {
-  return Search(problem, guards, scope, options).consolidate();
+  return Search(problem, blockers, scope, options).consolidate();
 }
 
-Finding find_replacement(const Problem& problem, const Guards& guards, const Scope& scope,
+Finding find_replacement(const Problem& problem, const Blockers& blockers, const Scope& scope,
                          const Options& options) {
-  return Search(problem, guards, scope, options).replace();
+  return Search(problem, blockers, scope, options).replace();
 }
 
 }  // namespace nodesmith::disruption

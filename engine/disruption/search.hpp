@@ -12,10 +12,10 @@ namespace nodesmith::disruption {
 struct Scope {
   std::vector<Index> candidates;  // Nodes that no guard keeps.
   std::vector<bool> receives;     // By node: it may take their pods.
-  std::vector<int> most_nodes;    // By pool. Empty: any number. For nodes that are not Ready, see Guards.
+  std::vector<int> most_nodes;    // By pool. Empty: any number. For nodes that are not Ready, see Blockers.
   std::optional<std::int64_t> most_evictions;
-  Objection objection;
-  bool hurried = false;  // Only the likeliest moves are tried.
+  MoveBlocker blocker;
+  bool quick = false;  // Only the likeliest moves are tried.
   bool takes_all_if_it_can = false;
   bool refines =
       false;  // The chosen move is solved again: with full effort, or for this long if that is above 0.
@@ -33,11 +33,11 @@ struct Finding {
 // In both, `problem` has no pending pod, and `guards` are of it.
 
 // Empty nodes if there are any, and otherwise the move that saves the most for what it disturbs.
-[[nodiscard]] Finding find_consolidation(const Problem& problem, const Guards& guards, const Scope& scope,
+[[nodiscard]] Finding find_consolidation(const Problem& problem, const Blockers& blockers, const Scope& scope,
                                          const Options& options);
 
 // Replaces as many candidates as the scope allows, whatever that costs, earlier ones first.
-[[nodiscard]] Finding find_replacement(const Problem& problem, const Guards& guards, const Scope& scope,
+[[nodiscard]] Finding find_replacement(const Problem& problem, const Blockers& blockers, const Scope& scope,
                                        const Options& options);
 
 }  // namespace nodesmith::disruption

@@ -60,7 +60,7 @@ class Places {
         const auto [nodes, is_new] = nodes_.try_emplace(problem.pods[pod].shape);
         if (!is_new) continue;
         std::ranges::copy_if(contest.open, std::inserter(nodes->second, nodes->second.end()),
-                             [&](Index node) { return placer.judge(pod, node).fit == Placer::Fit::kNow; });
+                             [&](Index node) { return placer.filter(pod, node).fit == Placer::Fit::kNow; });
         for (const Volume& volume : problem.shape_of(pod).volumes) drivers.insert(volume.driver);
       }
     }
@@ -135,11 +135,11 @@ std::vector<Index> sure_of_a_place(const Problem& problem, Contest contest) {
   if (wave.size() < contest.wave.size()) return wave;
 
   rivals.insert(rivals.end(), wave.begin(), wave.end());
-  std::map<Index, bool> verdicts;  // By shape.
+  std::map<Index, bool> is_shape_sure;  // By shape.
   const auto is_sure = [&](Index pod) {
-    const auto [verdict, is_new] = verdicts.try_emplace(problem.pods[pod].shape);
-    if (is_new) verdict->second = places.is_sure(pod, rivals);
-    return verdict->second;
+    const auto [known, is_new] = is_shape_sure.try_emplace(problem.pods[pod].shape);
+    if (is_new) known->second = places.is_sure(pod, rivals);
+    return known->second;
   };
   if (std::ranges::all_of(contest.earlier, is_sure) &&
       (contest.wave_is_bound || std::ranges::all_of(wave, is_sure)))

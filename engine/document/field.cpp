@@ -149,18 +149,18 @@ void Field::check_keys(std::span<const std::string_view> known, Notices& notices
       at = std::ranges::find_if(known,
                                 [key](std::string_view word) { return equal_ignoring_case(word, key); });
       if (at == known.end()) {
-        notices.warn("unknown fields", entry.place(), "unknown field, ignored" + suggestion(key, known));
+        notices.warn("unknown fields", entry.location(), "unknown field, ignored" + suggestion(key, known));
         continue;
       }
       if (!any_case) {
-        notices.warn("unknown fields", entry.place(),
+        notices.warn("unknown fields", entry.location(),
                      concat("read as ", *at, ", the only spelling that Kubernetes takes"));
       }
     }
     const auto position = static_cast<std::size_t>(at - known.begin());
     const std::uint64_t bit = position < 64 ? std::uint64_t{1} << position : 0;
     if ((seen & bit) != 0)
-      notices.warn("repeated fields", entry.place(), "is given twice; the last one counts");
+      notices.warn("repeated fields", entry.location(), "is given twice; the last one counts");
     seen |= bit;
   }
 }
@@ -186,7 +186,7 @@ Document Field::copy() const {
   return own;
 }
 
-Place Field::place() const {
+SourceLocation Field::location() const {
   std::string path;
   for (Field at(*document_, 0); at.index_ != index_;) {
     const bool in_list = at.is_list();
@@ -206,7 +206,7 @@ Place Field::place() const {
   return {document_->file ? *document_->file : "", line(), document_->object, path};
 }
 
-void Field::fail(const std::string& text) const { throw InputError(place(), text); }
+void Field::fail(const std::string& text) const { throw InputError(location(), text); }
 
 void Field::fail_expecting(std::string_view expected) const {
   required();

@@ -74,7 +74,7 @@ class Field {
   [[nodiscard]] Document copy() const;  // This value, which is not missing, as a document of its own.
 
   [[nodiscard]] int line() const { return static_cast<int>(value().line); }
-  [[nodiscard]] Place place() const;  // Walks the document: for messages only.
+  [[nodiscard]] SourceLocation location() const;  // Walks the document: for messages only.
   [[noreturn]] void fail(const std::string& text) const;
   [[noreturn]] void fail_expecting(std::string_view expected) const;
 

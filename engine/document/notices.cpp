@@ -15,21 +15,21 @@ constexpr std::size_t kMostShown = 5;
 }  // namespace
 
 bool Notices::ByObject::operator()(const Notice& a, const Notice& b) const {
-  return std::tie(a.place.object, a.place.field, a.text, a.place.file) <
-         std::tie(b.place.object, b.place.field, b.text, b.place.file);
+  return std::tie(a.location.object, a.location.field, a.text, a.location.file) <
+         std::tie(b.location.object, b.location.field, b.text, b.location.file);
 }
 
-void Notices::warn(std::string_view topic, Place place, std::string text) {
-  add(topic, {Notice::Kind::kWarning, std::move(place), std::move(text)});
+void Notices::warn(std::string_view topic, SourceLocation location, std::string text) {
+  add(topic, {Notice::Kind::kWarning, std::move(location), std::move(text)});
 }
 
-void Notices::assume(std::string_view topic, Place place, std::string text) {
-  add(topic, {Notice::Kind::kAssumption, std::move(place), std::move(text)});
+void Notices::assume(std::string_view topic, SourceLocation location, std::string text) {
+  add(topic, {Notice::Kind::kAssumption, std::move(location), std::move(text)});
 }
 
 void Notices::add(std::string_view topic, Notice notice) {
   Topic& entry = topics_[std::string(topic)];
-  if (!entry.seen.insert(std::hash<std::string>{}(describe(notice.place, notice.text))).second) return;
+  if (!entry.seen.insert(std::hash<std::string>{}(describe(notice.location, notice.text))).second) return;
   entry.shown.insert(std::move(notice));
   if (entry.shown.size() > kMostShown) entry.shown.erase(std::prev(entry.shown.end()));
 }

@@ -15,8 +15,8 @@ namespace nodesmith {
 class Notices {
  public:
   // `topic` is a plural that completes "and 12 more ...", as "unknown fields". A repeat is dropped.
-  void warn(std::string_view topic, Place place, std::string text);
-  void assume(std::string_view topic, Place place, std::string text);
+  void warn(std::string_view topic, SourceLocation location, std::string text);
+  void assume(std::string_view topic, SourceLocation location, std::string text);
 
   // By topic, then by object, so not in the order of the input.
   [[nodiscard]] std::vector<Notice> list() const;

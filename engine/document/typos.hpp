@@ -9,8 +9,8 @@
 
 namespace nodesmith {
 
-// For a map that may hold any key: warns only of those that look like a slip for one of `known`.
-void warn_of_slips(Field map, std::span<const std::string_view> known, Notices& notices);
+// For a map that may hold any key: warns only of those that look like a typo for one of `known`.
+void warn_of_typos(Field map, std::span<const std::string_view> known, Notices& notices);
 
 // As for a list of views.
 [[nodiscard]] std::string suggestion(std::string_view word, std::span<const std::string> known);

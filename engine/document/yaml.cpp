@@ -58,7 +58,7 @@ class Events {
     return std::cmp_greater_equal(parser_.problem_mark.line, std::ranges::count(text_, '\n'));
   }
 
-  [[nodiscard]] YamlFault fault() const {
+  [[nodiscard]] YamlError error() const {
     if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
     if (parser_.error == YAML_READER_ERROR) {
       const auto line = std::ranges::count(text_.substr(0, parser_.problem_offset), '\n') + 1;
@@ -165,16 +165,16 @@ class YamlParser {
  public:
   YamlParser(std::string_view text, DocumentBuilder& builder) : events_(text), builder_(builder) {}
 
-  std::optional<YamlFault> run() {
+  std::optional<YamlError> run() {
     constexpr std::size_t kReportEvery = 4096;
     for (std::size_t count = 0;; ++count) {
       if (count % kReportEvery == 0) builder_.reach(events_.offset());
       const yaml_event_t* event = events_.next();
       if (event == nullptr) {
-        YamlFault fault = events_.fault();
+        YamlError error = events_.error();
         if (top_level_.awaits_kind_of_list() && events_.failed_on_last_line())
-          fault.text += "; the list may be cut short";
-        return fault;
+          error.text += "; the list may be cut short";
+        return error;
       }
       if (event->type == YAML_STREAM_END_EVENT) return std::nullopt;
       line_ = static_cast<std::uint32_t>(event->start_mark.line + 1);
@@ -378,7 +378,7 @@ class YamlParser {
 
 }  // namespace
 
-std::optional<YamlFault> parse_yaml(std::string_view text, DocumentBuilder& builder) {
+std::optional<YamlError> parse_yaml(std::string_view text, DocumentBuilder& builder) {
   if (text.empty()) return std::nullopt;
   return YamlParser(text, builder).run();
 }

@@ -36,7 +36,7 @@ class Surveyor : public std::enable_shared_from_this<Surveyor> {
           if (!reply.ok() && reply.status != 404) return fail(reply, "ask which APIs the server has");
           const auto versions = parse_object(reply.body);
           if (!versions || text_at(versions->root(), "kind") != "APIVersions") {
-            found_.fault =
+            found_.error =
                 concat(client_.server(), " is no Kubernetes API server; check the server in the kubeconfig");
             return;
           }
@@ -61,7 +61,7 @@ class Surveyor : public std::enable_shared_from_this<Surveyor> {
   }
 
   void fail(const Reply& reply, std::string_view action) {
-    if (found_.fault.empty()) found_.fault = explain(reply, client_, action);
+    if (found_.error.empty()) found_.error = explain(reply, client_, action);
   }
 
   // Listing alone would not do: the server denies access even to what it does not have.

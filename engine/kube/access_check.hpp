@@ -20,7 +20,7 @@ struct Permission {
 };
 
 struct Survey {
-  std::string fault;  // If set, why the server could not be asked. The rest is then incomplete.
+  std::string error;  // If set, why the server could not be asked. The rest is then incomplete.
   std::vector<ApiResource> absent;
   std::vector<std::string> denied;  // Sorted, as `list nodepools.karpenter.sh`.
 

@@ -41,8 +41,8 @@ void ApiCluster::write(Kind kind, Call call, Done done) {
         if (!object) throw InputError({}, "it is no JSON object");
         cache_.put(kind, object->root());
       }
-    } catch (const InputError& fault) {
-      error = {Cause::kUnknown, concat("the reply cannot be read: ", fault.what())};
+    } catch (const InputError& unreadable) {
+      error = {Cause::kUnknown, concat("the reply cannot be read: ", unreadable.what())};
     }
     tell(done, error);
   });
@@ -59,7 +59,7 @@ void ApiCluster::act(Call call, Done done) {
                [done = std::move(done)](const Reply& reply) { tell(done, error_of(reply)); });
 }
 
-void ApiCluster::create(const ClaimRecord& claim, Done done) {
+void ApiCluster::create(const NodeClaimRecord& claim, Done done) {
   write(Kind::kNodeClaim, {"POST", collection_path(resource_of(Kind::kNodeClaim)), encode(claim)},
         std::move(done));
 }
@@ -76,7 +76,7 @@ void ApiCluster::update(const NodeRecord& before, const NodeRecord& after, Done 
   send_patch(Kind::kNode, before.meta, "", patch(before, after), std::move(done));
 }
 
-void ApiCluster::update_status(const ClaimRecord& before, const ClaimStatus& after, Done done) {
+void ApiCluster::update_status(const NodeClaimRecord& before, const NodeClaimStatus& after, Done done) {
   send_patch(Kind::kNodeClaim, before.meta, "/status", patch(before, after), std::move(done));
 }
 

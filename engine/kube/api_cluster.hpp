@@ -18,11 +18,11 @@ class ApiCluster final : public Cluster {
 
   [[nodiscard]] const Cache& cache() const override { return cache_; }
 
-  void create(const ClaimRecord& claim, Done done) override;
+  void create(const NodeClaimRecord& claim, Done done) override;
   void create(const NodeRecord& node, Done done) override;
   void update_meta(Kind kind, const Meta& before, const Meta& after, Done done) override;
   void update(const NodeRecord& before, const NodeRecord& after, Done done) override;
-  void update_status(const ClaimRecord& before, const ClaimStatus& after, Done done) override;
+  void update_status(const NodeClaimRecord& before, const NodeClaimStatus& after, Done done) override;
   void update_status(const PoolRecord& before, const PoolStatus& after, Done done) override;
   void update_status(Kind kind, const CustomRecord& before, const Conditions& after,
                      const std::string& fields, Done done) override;

@@ -33,7 +33,7 @@ std::optional<Duration> wait_asked_for(const net::Response& response, const Call
 int weight_of(const Call& call) { return call.lane == Lane::kExpress ? 0 : 1; }
 
 Reply reply_from(net::Response response) {
-  if (!response.fault.empty()) return {.error = std::move(response.fault), .cut_short = response.status != 0};
+  if (!response.error.empty()) return {.error = std::move(response.error), .cut_short = response.status != 0};
   if (response.status / 100 == 2) return {.status = response.status, .body = std::move(response.body)};
   const auto status = parse_object(response.body);
   std::string message = status ? text_at(status->root(), "message") : "";

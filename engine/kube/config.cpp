@@ -35,7 +35,7 @@ std::string text_of(Field field) { return std::string(field.text_or("")); }
 // A relative path starts at the file that names it.
 std::string path_of(Field field) {
   if (field.text_or("").empty()) return "";
-  return fs::absolute(fs::path(field.place().file).parent_path() / field.text());
+  return fs::absolute(fs::path(field.location().file).parent_path() / field.text());
 }
 
 // The data if it is given, and otherwise the name of a file that can be read.

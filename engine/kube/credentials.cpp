@@ -83,13 +83,13 @@ void Credentials::accept(ExecCredential credential) {
 }
 
 void Credentials::note_failure(std::string error) {
-  fault_ = std::move(error);
+  error_ = std::move(error);
   refreshed_ = clock_.now();
   fresh_until_ = refreshed_ + kLeastLife;
 }
 
 void Credentials::sign(net::Request& request) const {
-  if (clock_.now() >= usable_until_) throw InputError({}, fault_);
+  if (clock_.now() >= usable_until_) throw InputError({}, error_);
   request.tls = config_.tls;
   request.proxy = config_.proxy;
   // As with kubectl, a secret never goes over plain HTTP.

@@ -39,7 +39,7 @@ class Credentials {
   Time fresh_until_ = Time::min();
   Time usable_until_ = Time::min();
   bool refused_ = false;
-  std::string fault_;
+  std::string error_;
   std::optional<PluginRun> plugin_;
   std::vector<std::function<void()>> waiting_;
 };

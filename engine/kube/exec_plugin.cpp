@@ -23,7 +23,7 @@ namespace {
 
 // A person may have to log in through a browser.
 constexpr Duration kAttendedPatience = std::chrono::minutes(10);
-constexpr Duration kPatience = std::chrono::seconds(30);
+constexpr Duration kPluginTimeout = std::chrono::seconds(30);
 constexpr std::size_t kMostOutput = std::size_t{1} << 20U;
 
 [[noreturn]] void fail(const ExecPlugin& plugin, const std::string& text) {
@@ -99,7 +99,7 @@ ExecCredential credential_in(const std::string& output, const ExecPlugin& plugin
 
 PluginRun::PluginRun(ExecPlugin plugin, bool attended)
     : plugin_(std::move(plugin)),
-      deadline_(std::chrono::steady_clock::now() + (attended ? kAttendedPatience : kPatience)) {
+      deadline_(std::chrono::steady_clock::now() + (attended ? kAttendedPatience : kPluginTimeout)) {
   const bool prompts = attended && plugin_.may_prompt && isatty(STDIN_FILENO) == 1;
   if (plugin_.must_prompt && !prompts)
     fail(plugin_, "has interactiveMode Always, and there is no terminal for it");

@@ -87,7 +87,7 @@ class Reading : public std::enable_shared_from_this<Reading> {
 
 void take_snapshot(Client& client, std::function<void(Snapshot)> done) {
   survey(client, wanted_resources(), {}, [&client, done = std::move(done)](const Survey& found) {
-    if (!found.fault.empty()) return done({found.fault});
+    if (!found.error.empty()) return done({found.error});
     if (!found.denied.empty()) {
       return done({concat(found.denial(),
                           "; a plan needs these in all namespaces, so use a context that may read them")});

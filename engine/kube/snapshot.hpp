@@ -8,7 +8,7 @@
 namespace nodesmith::kube {
 
 struct Snapshot {
-  std::string fault;  // If set, why there is none.
+  std::string error;  // If set, why there is none.
   std::string json;   // A List with an object on each line.
 };
 

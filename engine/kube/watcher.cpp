@@ -190,19 +190,19 @@ bool Watcher::take_event(std::string_view line) {
 void Watcher::store(Field object, bool deleted) {
   const bool listing = version_.empty();
   if (listing && object.is_map()) listed_.insert(text_at(object["metadata"], "uid"));
-  std::string fault;
+  std::string message;
   try {
     if (deleted) return cache_.erase(kind_, object);
-    fault = listing ? cache_.put_listed(kind_, object) : cache_.put(kind_, object);
+    message = listing ? cache_.put_listed(kind_, object) : cache_.put(kind_, object);
   } catch (const InputError& error) {
-    fault = error.what();
+    message = error.what();
   }
-  if (fault.empty()) return;
+  if (message.empty()) return;
   const Field metadata = object.is_map() ? object["metadata"] : object;
   telemetry_.log(
       LogLevel::kError, "cache", "ignoring what cannot be read of an object",
       {{cache_.resource(kind_).kind, Named{text_at(metadata, "name"), text_at(metadata, "namespace")}},
-       {"error", std::move(fault)}});
+       {"error", std::move(message)}});
 }
 
 void Watcher::resume(const Reply& reply, Time started) {

@@ -15,7 +15,7 @@ namespace nodesmith {
 class CatalogStore {
  public:
   // Every argument must outlive the store, which adds the EC2 catalogs that it builds to the basis.
-  CatalogStore(Basis& basis, const Manifests& manifests, Notices& notices, const ReadControl* control);
+  CatalogStore(LoadedObjects& loaded_objects, const Manifests& manifests, Notices& notices, const ReadControl* control);
 
   // For the pool at this position. Null if its NodeClass is of a kind that has no catalog.
   [[nodiscard]] std::shared_ptr<const Catalog> of_pool(std::size_t index);
@@ -31,7 +31,7 @@ class CatalogStore {
   [[nodiscard]] std::shared_ptr<const Catalog> ec2(aws::NodeClass node_class, std::vector<aws::Zone> zones);
   [[nodiscard]] const std::vector<aws::Zone>& zones();
 
-  Basis& basis_;
+  LoadedObjects& loaded_objects_;
   const Manifests& manifests_;
   Notices& notices_;
   const ReadControl* control_;

@@ -39,10 +39,10 @@ void set_catalogs(Manifests& manifests, CatalogStore& catalogs, Notices& notices
     const std::string hint = suggestion(kind, std::array{aws::kNodeClassKind, kwok::kNodeClassKind});
     const std::string text =
         concat("no catalog is built in for ", kind, hint.empty() ? "; give one with --instance-types" : hint);
-    Place place = manifests.pool_places[index];
-    place.field = "spec.template.spec.nodeClassRef.kind";
-    if (!any_usable) throw InputError(place, text);
-    notices.warn("NodePools of other providers", place, concat("launches nothing: ", text));
+    SourceLocation location = manifests.pool_locations[index];
+    location.field = "spec.template.spec.nodeClassRef.kind";
+    if (!any_usable) throw InputError(location, text);
+    notices.warn("NodePools of other providers", location, concat("launches nothing: ", text));
     pools[index].catalog = std::make_shared<const Catalog>(Catalog{.name = kind});
   }
 }
@@ -76,9 +76,9 @@ LoadedCatalog loaded(Catalog catalog, const Notices& notices) {
 
 using Clock = std::chrono::steady_clock;
 
-LoadedProblem complete(Manifests manifests, Basis& basis, Notices& notices, const ReadControl* control) {
+LoadedProblem complete(Manifests manifests, LoadedObjects& loaded_objects, Notices& notices, const ReadControl* control) {
   Problem& problem = manifests.problem;
-  const bool with_catalog_file = basis.catalog_file != nullptr;
+  const bool with_catalog_file = loaded_objects.catalog_file != nullptr;
   if (problem.pools.empty() && manifests.deleting_pools == 0) {
     if (problem.nodes.empty()) {
       add_default_pool(manifests, with_catalog_file, notices);
@@ -87,14 +87,14 @@ LoadedProblem complete(Manifests manifests, Basis& basis, Notices& notices, cons
     }
   }
   complete_node_class_refs(manifests, with_catalog_file, notices);
-  CatalogStore catalogs(basis, manifests, notices, control);
+  CatalogStore catalogs(loaded_objects, manifests, notices, control);
   set_catalogs(manifests, catalogs, notices);
   overlay_catalogs(manifests, notices);
-  Repricer repricer(basis.price_changes);
+  Repricer repricer(loaded_objects.price_changes);
   for (NodePool& pool : problem.pools) pool.catalog = repricer.apply(pool.catalog);
-  check_pools(problem, manifests.pool_places, notices);
-  price_nodes(problem, manifests.node_places, catalogs, repricer, notices);
-  if (!basis.zones.empty() && !catalogs.used_zones()) {
+  check_pools(problem, manifests.pool_locations, notices);
+  price_nodes(problem, manifests.node_locations, catalogs, repricer, notices);
+  if (!loaded_objects.zones.empty() && !catalogs.used_zones()) {
     notices.warn("unused options", {}, "--zones has no effect, since no pool uses the built-in EC2 catalog");
   }
 
@@ -102,21 +102,21 @@ LoadedProblem complete(Manifests manifests, Basis& basis, Notices& notices, cons
   std::vector<Notice> all = notices.list();
   all.insert(all.end(), manifests.notices.begin(), manifests.notices.end());
   std::ranges::stable_sort(all, {}, &Notice::kind);
-  return {std::move(problem), std::move(all), basis.skipped, 0, std::move(pools)};
+  return {std::move(problem), std::move(all), loaded_objects.skipped, 0, std::move(pools)};
 }
 
-Manifests read_objects(const LoadRequest& request, Basis& basis) {
+Manifests read_objects(const LoadRequest& request, LoadedObjects& loaded_objects) {
   Notices notices;
   auto objects = std::make_shared<Inventory>();
   Manifests manifests = read_inventory(
       request.sources, {.scheduler_config = request.scheduler_config, .control = request.control}, *objects,
       notices);
-  basis.notices = notices.list();
-  basis.skipped = manifests.skipped;
+  loaded_objects.notices = notices.list();
+  loaded_objects.skipped = manifests.skipped;
   assemble(*objects, *objects, manifests, notices, request.control);
   manifests.notices = notices.list();
-  basis.pools = std::exchange(objects->pools, {});
-  if (request.editable) basis.objects = std::move(objects);
+  loaded_objects.pools = std::exchange(objects->pools, {});
+  if (request.editable) loaded_objects.objects = std::move(objects);
   return manifests;
 }
 
@@ -124,32 +124,32 @@ Manifests read_objects(const LoadRequest& request, Basis& basis) {
 
 LoadedProblem load(const LoadRequest& request) {
   const auto start = Clock::now();
-  Basis basis{.zones = request.zones};
-  Manifests manifests = read_objects(request, basis);
+  LoadedObjects loaded_objects{.zones = request.zones};
+  Manifests manifests = read_objects(request, loaded_objects);
   Notices notices;
   if (request.instance_types) {
-    basis.catalog_file = std::make_shared<const Catalog>(
+    loaded_objects.catalog_file = std::make_shared<const Catalog>(
         kwok::read_catalog(*request.instance_types, notices, request.control));
-    std::ranges::copy(notices.list(), std::back_inserter(basis.notices));
+    std::ranges::copy(notices.list(), std::back_inserter(loaded_objects.notices));
   }
-  LoadedProblem result = complete(std::move(manifests), basis, notices, request.control);
-  if (request.editable) result.basis = std::make_shared<const Basis>(std::move(basis));
+  LoadedProblem result = complete(std::move(manifests), loaded_objects, notices, request.control);
+  if (request.editable) result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(loaded_objects));
   result.load_seconds = std::chrono::duration<double>(Clock::now() - start).count();
   return result;
 }
 
-LoadedProblem rebuild(Basis basis) {
+LoadedProblem rebuild(LoadedObjects loaded_objects) {
   const auto start = Clock::now();
-  const Inventory& objects = *basis.objects;
-  const Inventory machines{.pools = basis.pools,
+  const Inventory& objects = *loaded_objects.objects;
+  const Inventory machines{.pools = loaded_objects.pools,
                            .nodes = objects.nodes,
                            .node_claims = objects.node_claims,
                            .attach_limits = objects.attach_limits};
-  Manifests manifests{.notices = basis.notices};
+  Manifests manifests{.notices = loaded_objects.notices};
   Notices notices;
   assemble(machines, objects, manifests, notices, nullptr);
-  LoadedProblem result = complete(std::move(manifests), basis, notices, nullptr);
-  result.basis = std::make_shared<const Basis>(std::move(basis));
+  LoadedProblem result = complete(std::move(manifests), loaded_objects, notices, nullptr);
+  result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(loaded_objects));
   result.load_seconds = std::chrono::duration<double>(Clock::now() - start).count();
   return result;
 }

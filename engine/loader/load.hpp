@@ -12,7 +12,7 @@
 
 namespace nodesmith {
 
-struct Basis;
+struct LoadedObjects;
 
 struct LoadRequest {
   std::vector<Source> sources;
@@ -30,7 +30,7 @@ struct LoadedProblem {
   SortedMap<std::int64_t> skipped_kinds;  // How many objects of each kind play no part in a plan.
   double load_seconds = 0;
   std::vector<std::string> pool_manifests;  // The JSON of each of the problem's pools.
-  std::shared_ptr<const Basis> basis;       // Null unless it is editable.
+  std::shared_ptr<const LoadedObjects> loaded_objects;       // Null unless it is editable.
 };
 
 // Reads manifests, and completes them with catalogs, overlays, node prices and, if there is neither a
@@ -38,7 +38,7 @@ struct LoadedProblem {
 [[nodiscard]] LoadedProblem load(const LoadRequest& request);
 
 // The problem that the objects of an edited basis give.
-[[nodiscard]] LoadedProblem rebuild(Basis basis);
+[[nodiscard]] LoadedProblem rebuild(LoadedObjects loaded_objects);
 
 struct LoadedCatalog {
   std::shared_ptr<const Catalog> catalog;

@@ -31,7 +31,7 @@ struct Revisions {
 
 // All that a problem is made from, as it was read. An edit changes a copy and builds the problem anew, so it
 // gives just what edited manifests would.
-struct Basis {
+struct LoadedObjects {
   std::shared_ptr<const Inventory> objects;  // Less the pools, so that an edit of those copies no pod.
   ByName<PoolObject> pools;
   std::shared_ptr<const Catalog> catalog_file;

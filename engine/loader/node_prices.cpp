@@ -31,7 +31,7 @@ std::string set_price(Node& node, const Catalog* catalog) {
 
 }  // namespace
 
-void price_nodes(Problem& problem, std::span<const Place> places, CatalogStore& catalogs, Repricer& repricer,
+void price_nodes(Problem& problem, std::span<const SourceLocation> locations, CatalogStore& catalogs, Repricer& repricer,
                  Notices& notices) {
   std::unordered_map<std::string_view, const Catalog*> by_pool;
   for (const NodePool& pool : problem.pools) by_pool.emplace(pool.name, pool.catalog.get());
@@ -42,7 +42,7 @@ void price_nodes(Problem& problem, std::span<const Place> places, CatalogStore& 
     const Catalog* catalog =
         pool != by_pool.end() ? pool->second : repricer.apply(catalogs.price_list(node_class_of(node))).get();
     if (const std::string why = set_price(node, catalog); !why.empty()) {
-      notices.warn("nodes with unknown prices", places[index], concat("its price is unknown: ", why));
+      notices.warn("nodes with unknown prices", locations[index], concat("its price is unknown: ", why));
     }
   }
 }

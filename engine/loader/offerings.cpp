@@ -15,7 +15,7 @@ Requirements parse_requirements(const Source& source) {
   Requirements all;
   for (const Document& document : parse_documents(source))
     all.add(read_requirements(document.root(), Dialect::kKarpenter, notices));
-  for (const Notice& notice : notices.list()) throw InputError(notice.place, notice.text);
+  for (const Notice& notice : notices.list()) throw InputError(notice.location, notice.text);
   return all;
 }
 

@@ -84,7 +84,7 @@ std::string hint_for(std::string_view key, const ValueSet& wanted, const Catalog
   return !known.empty() && known.size() <= kMostListed ? concat("; the catalog has ", join(known, ", ")) : "";
 }
 
-void check_has_offerings(const NodePool& pool, const Place& place, Notices& notices) {
+void check_has_offerings(const NodePool& pool, const SourceLocation& location, Notices& notices) {
   const Catalog& catalog = *pool.catalog;
   // A pool that contradicts itself, or has no catalog, has been told so already.
   const auto contradicts = [](const auto& entry) { return entry.second.is_empty(); };
@@ -96,18 +96,18 @@ void check_has_offerings(const NodePool& pool, const Place& place, Notices& noti
   std::string text = concat("can launch nothing: the catalog ", catalog.name, " has no available offering");
   if (!parts.empty()) text += concat(" with ", join(parts, " and "));
   if (parts.size() == 1) text += hint_for(conflict.begin()->first, conflict.begin()->second, catalog);
-  notices.warn("NodePools without offerings", place, text);
+  notices.warn("NodePools without offerings", location, text);
 }
 
 // A key that the catalog does not decide is a custom label: the pool's nodes get it, whatever their type.
-void check_keys(const NodePool& pool, const Strings& known, const Place& place, Notices& notices) {
+void check_keys(const NodePool& pool, const Strings& known, const SourceLocation& location, Notices& notices) {
   for (const auto& [key, values] : pool.requirements) {
     if (key.ends_with("nodeclass") || std::ranges::binary_search(known, key)) continue;
     const bool of_provider =
         key.starts_with(concat(aws::kGroup, '/')) || key.starts_with(concat(kwok::kGroup, '/'));
     const std::string hint = suggestion(key, known);
     if (hint.empty() && (!of_provider || values.allows_absent())) continue;
-    notices.warn("requirements that select nothing", place,
+    notices.warn("requirements that select nothing", location,
                  concat(key, " rules out no type, since the catalog ", pool.catalog->name,
                         " has no such label", hint));
   }
@@ -142,15 +142,15 @@ void check_tenancy(const Problem& problem, Notices& notices) {
 
 }  // namespace
 
-void check_pools(const Problem& problem, std::span<const Place> places, Notices& notices) {
+void check_pools(const Problem& problem, std::span<const SourceLocation> locations, Notices& notices) {
   std::map<const Catalog*, Strings> keys;
   std::set<std::string> unpriced;
   for (std::size_t index = 0; index < problem.pools.size(); ++index) {
     const NodePool& pool = problem.pools[index];
     const auto [known, is_new] = keys.try_emplace(pool.catalog.get());
     if (is_new) known->second = keys_of(*pool.catalog);
-    if (!pool.catalog->types.empty()) check_keys(pool, known->second, places[index], notices);
-    check_has_offerings(pool, places[index], notices);
+    if (!pool.catalog->types.empty()) check_keys(pool, known->second, locations[index], notices);
+    check_has_offerings(pool, locations[index], notices);
     add_unpriced(pool, unpriced);
   }
   if (!unpriced.empty()) {

@@ -72,7 +72,7 @@ void add_default_pool(Manifests& manifests, bool with_catalog_file, Notices& not
   pool.requirements.add(label::kRegistered, ValueSet::only("true"));
   pool.requirements.add(label::kInitialized, ValueSet::only("true"));
   pool.requirements.add(label::kCapacityType, ValueSet::only(capacity_type::kOnDemand));
-  manifests.pool_places.push_back({.object = "the default NodePool"});
+  manifests.pool_locations.push_back({.object = "the default NodePool"});
 
   std::string offered = "every on-demand offering of the instance-type file";
   if (!with_catalog_file) {
@@ -127,7 +127,7 @@ void complete_node_class_refs(Manifests& manifests, bool with_catalog_file, Noti
     if (ref.group.empty() && known != kProviders.end()) ref.group = known->group;
     if (ref.name.empty()) ref.name = infer_name(ref.kind, manifests.node_classes);
     if (complete) continue;
-    notices.assume("incomplete nodeClassRefs", manifests.pool_places[refs.size() - 1],
+    notices.assume("incomplete nodeClassRefs", manifests.pool_locations[refs.size() - 1],
                    concat("its nodeClassRef is taken to mean ", ref.kind, ' ', ref.name));
   }
   for (std::size_t index = 0; index < pools.size(); ++index) {

@@ -37,7 +37,7 @@ std::string region_of(std::string_view zone) {
 }
 
 // Why the name cannot be meant as a zone, if it is close to the priced region's and is none of them.
-std::string slip_in(const std::string& name) {
+std::string typo_in(const std::string& name) {
   const EmbeddedFacts& facts = EmbeddedFacts::get();
   std::vector<std::string> known;
   for (const aws::Zone& zone : facts.zones()) known.push_back(zone.name);
@@ -77,13 +77,13 @@ class Mentions {
     }
   }
 
-  // Leaves out slips, with a warning: as zones, they would hide that a pod can run nowhere.
+  // Leaves out typos, with a warning: as zones, they would hide that a pod can run nowhere.
   [[nodiscard]] Names named(Notices& notices) const {
     Names names = real_;
     for (const std::string& name : wanted_) {
-      const std::string slip = real_.contains(name) ? "" : slip_in(name);
-      if (slip.empty()) names.insert(name);
-      if (!slip.empty()) notices.warn("misspelt zones", {}, slip);
+      const std::string typo = real_.contains(name) ? "" : typo_in(name);
+      if (typo.empty()) names.insert(name);
+      if (!typo.empty()) notices.warn("misspelt zones", {}, typo);
     }
     return names;
   }
@@ -152,8 +152,8 @@ class Mentions {
 
 Names checked(std::span<const std::string> asked) {
   for (const std::string& name : asked) {
-    const std::string slip = name.empty() ? "a zone's name is empty" : slip_in(name);
-    if (!slip.empty()) throw InputError({.field = "zones"}, slip);
+    const std::string typo = name.empty() ? "a zone's name is empty" : typo_in(name);
+    if (!typo.empty()) throw InputError({.field = "zones"}, typo);
   }
   return {asked.begin(), asked.end()};
 }

@@ -31,7 +31,7 @@ void add_pools(const Inventory& inventory, Manifests& out) {
       continue;
     }
     out.problem.pools.push_back(pool.pool);
-    out.pool_places.push_back(pool.document.root().place());
+    out.pool_locations.push_back(pool.document.root().location());
     out.pool_documents.push_back(pool.document);
   }
 }
@@ -44,11 +44,11 @@ Manifests read_inventory(std::span<const Source> sources, const ReadOptions& opt
     inventory.default_spreads = read_default_spreads(*options.scheduler_config, notices);
   Collector collector(inventory, notices);
   std::set<std::string> files_with_objects;
-  std::optional<Place> provisioner;
+  std::optional<SourceLocation> provisioner;
   const auto add = [&](Document& document, const ObjectContext& context) {
     files_with_objects.insert(*document.file);
     collector.add(document, context);
-    if (!provisioner && is_provisioner(document)) provisioner = document.root().place();
+    if (!provisioner && is_provisioner(document)) provisioner = document.root().location();
   };
   parse_objects(sources, add, options.control);
   // A plan for the default pool would pass for one that keeps to the Provisioner's rules.
@@ -66,9 +66,9 @@ Manifests read_inventory(std::span<const Source> sources, const ReadOptions& opt
 
 void assemble(const Inventory& machines, const Inventory& objects, Manifests& out, Notices& notices,
               const ReadControl* control) {
-  const NodeIndex nodes = assemble_nodes(machines, out, notices);
+  const NodesByName nodes = assemble_nodes(machines, out, notices);
   assemble_pods(objects, nodes, out.problem, notices, control);
-  for (const auto& [name, budget] : objects.pod_budgets) out.problem.pod_budgets.push_back(budget);
+  for (const auto& [name, budget] : objects.pdbs) out.problem.pdbs.push_back(budget);
   for (const auto& [key, workload] : objects.workloads) out.custom_networking |= workload.custom_networking;
   add_pools(machines, out);
   for (const auto& [name, node_class] : objects.node_classes) out.node_classes.push_back(node_class);

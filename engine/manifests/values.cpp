@@ -83,7 +83,7 @@ bool is_in_bytes(std::string_view resource) {
 }
 
 // Empty if the quantity is plausible.
-std::string unit_slip(std::string_view resource, std::string_view written, Quantity quantity) {
+std::string unit_typo(std::string_view resource, std::string_view written, Quantity quantity) {
   constexpr std::int64_t kFewBytes = std::int64_t{1} << 17;
   if (quantity == Quantity()) return "";
   const std::string number = printable(written.substr(0, written.find_first_not_of("+0123456789.")));
@@ -184,7 +184,7 @@ Requirements read_node_term(Field term, Notices& notices) {
     all.add(read_requirement(expression, Dialect::kNodeSelector, notices));
   }
   if (all.empty()) {
-    notices.warn("empty terms", term.place(), "a term with no expressions matches no node");
+    notices.warn("empty terms", term.location(), "a term with no expressions matches no node");
     all.add(label::kHostname, ValueSet(Operator::kIn, {}));
   }
   return all;
@@ -213,12 +213,12 @@ Quantity read_quantity(Field field) {
 
 Quantity read_quantity(Field field, std::string_view resource, Notices& notices) {
   const Quantity quantity = read_quantity(field);
-  if (std::string slip = unit_slip(resource, field.text(), quantity); !slip.empty()) {
-    notices.warn("likely slips of units", field.place(), std::move(slip));
+  if (std::string typo = unit_typo(resource, field.text(), quantity); !typo.empty()) {
+    notices.warn("likely slips of units", field.location(), std::move(typo));
   }
   // Not an error: the API server accepts it, and it is a common way to write "no limit".
   if (amount_of(resource, quantity) >= kMostAmount) {
-    notices.assume("quantities too large to count", field.place(),
+    notices.assume("quantities too large to count", field.location(),
                    concat(printable(field.text()),
                           " is too large to count: such a request fits no node, and such a limit or capacity "
                           "never runs out"));
@@ -236,12 +236,12 @@ Quantities read_quantities(Field map, Notices& notices) {
   for (const Field entry : map.entries()) {
     const std::string_view name = resource_name(entry);
     if (quantities.contains(name)) {
-      notices.warn("repeated fields", entry.place(), "is given twice; the last one counts");
+      notices.warn("repeated fields", entry.location(), "is given twice; the last one counts");
     }
     if (entry) {
       quantities[name] = read_quantity(entry, name, notices);
     } else {
-      notices.warn("missing fields", entry.place(), "has no value, so it counts as not set");
+      notices.warn("missing fields", entry.location(), "has no value, so it counts as not set");
     }
   }
   return quantities;

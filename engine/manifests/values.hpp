@@ -47,7 +47,7 @@ enum class Dialect : std::uint8_t {
 // The key of an entry in a map of resources.
 [[nodiscard]] std::string_view resource_name(Field entry);
 [[nodiscard]] Quantity read_quantity(Field field);  // 0 or more.
-// A quantity of `resource`, with a warning for a likely slip of units such as `memory: 512m`.
+// A quantity of `resource`, with a warning for a likely typo of units such as `memory: 512m`.
 [[nodiscard]] Quantity read_quantity(Field field, std::string_view resource, Notices& notices);
 // A map from resource names to quantities. Zeros are kept.
 using Quantities = SortedMap<Quantity>;

@@ -48,11 +48,11 @@ struct DisruptionPolicy {
   ConsolidationPolicy consolidation = ConsolidationPolicy::kWhenEmptyOrUnderutilized;
   std::optional<Duration> consolidate_after = Duration::zero();  // None: never.
   std::vector<NodeBudget> budgets = std::vector<NodeBudget>(1);
-  std::string fault;  // If set, why a budget cannot be read. Nothing is disrupted then.
+  std::string error;  // If set, why a budget cannot be read. Nothing is disrupted then.
 };
 
 // A PodDisruptionBudget.
-struct PodBudget {
+struct PodDisruptionBudget {
   std::string namespace_name;
   std::string name;
   std::optional<Requirements> selector;  // None selects no pod.

@@ -22,6 +22,9 @@ struct NodeClassRef {
   bool operator==(const NodeClassRef&) const = default;
 };
 
+// `karpenter.kwok.sh/kwoknodeclass`: the label that names a node's NodeClass.
+[[nodiscard]] std::string node_class_label(const NodeClassRef& ref);
+
 struct NodePool {
   std::string name;
   int weight = 0;

@@ -113,13 +113,13 @@ struct PodShape {
   std::vector<Weighted<AffinityTerm>> preferred_anti_affinity;
 
   // If set, why no node can take the pod, as the plan's reason: a missing claim, say.
-  std::string obstacle;
+  std::string unschedulable_reason;
 
   // It is a Job's, or is not restarted once it has succeeded, so an eviction throws its work away.
   bool runs_to_completion = false;
   bool may_preempt = true;  // Its preemptionPolicy is not Never.
   bool in_gang = false;     // kube-scheduler places it together with the rest of its group, or not at all.
-  bool claims_devices = false;  // It has dynamic resource claims, which only kube-scheduler can allocate.
+  bool has_resource_claims = false;  // It has dynamic resource claims, which only kube-scheduler can allocate.
   // What the pod that replaces a running one will request, if that is more, as after a resize in place.
   Resources successor_requests;
 

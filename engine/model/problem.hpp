@@ -22,7 +22,7 @@ struct Problem {
   std::vector<Daemon> daemons;
   std::vector<Node> nodes;
   std::vector<NodePool> pools;
-  std::vector<PodBudget> pod_budgets;
+  std::vector<PodDisruptionBudget> pdbs;
   std::vector<EvictionTerms> eviction_terms;  // Of the first so many pods. The others have the defaults.
   // Of the first so many workloads: what keeping apart accepts, where that is more than half of the replicas.
   // A move sets it to how things stand, so that it buys nothing in order to spread them further.

@@ -61,9 +61,9 @@ struct EventLoop::State {
     timers.emplace(steady_after(delay), std::move(task));
   }
 
-  void refuse(std::shared_ptr<Transfer> transfer, std::string fault) {
+  void refuse(std::shared_ptr<Transfer> transfer, std::string error) {
     schedule({},
-             [transfer = std::move(transfer), fault = std::move(fault)] { transfer->fail_unsent(fault); });
+             [transfer = std::move(transfer), error = std::move(error)] { transfer->fail_unsent(error); });
   }
 
   void start(std::unique_ptr<Transfer> transfer, Duration time_left) {

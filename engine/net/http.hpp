@@ -36,7 +36,7 @@ struct Request {
 
 struct Response {
   int status = 0;     // 0 if none came.
-  std::string fault;  // If set, why the exchange did not finish.
+  std::string error;  // If set, why the exchange did not finish.
   bool maybe_sent = true;
   Headers headers;  // Names in lower case.
   std::string body;

@@ -213,10 +213,10 @@ void Transfer::finish(CURLcode result) {
   curl_easy_getinfo(handle_.get(), CURLINFO_REQUEST_SIZE, &sent);
   response_.status = status();
   response_.maybe_sent = sent > 0;
-  if (result != CURLE_OK) response_.fault = error_[0] != '\0' ? error_.data() : curl_easy_strerror(result);
+  if (result != CURLE_OK) response_.error = error_[0] != '\0' ? error_.data() : curl_easy_strerror(result);
   done_(std::move(response_));
 }
 
-void Transfer::fail_unsent(std::string fault) { done_({.fault = std::move(fault), .maybe_sent = false}); }
+void Transfer::fail_unsent(std::string error) { done_({.error = std::move(error), .maybe_sent = false}); }
 
 }  // namespace nodesmith::net

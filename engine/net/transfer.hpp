@@ -31,7 +31,7 @@ class Transfer {
   [[nodiscard]] bool deliver();
   // Each runs `done`.
   void finish(CURLcode result);
-  void fail_unsent(std::string fault);
+  void fail_unsent(std::string error);
 
  private:
   template <auto Free>

@@ -13,7 +13,7 @@ namespace {
 
 class FleetBuilder {
  public:
-  explicit FleetBuilder(const Problem& problem) : problem_(problem), fleet_{.tenants = problem.workloads} {}
+  explicit FleetBuilder(const Problem& problem) : problem_(problem), fleet_{.workloads = problem.workloads} {}
 
   void add(const Node& node, const std::vector<Index>& pods) {
     const auto pool = std::ranges::find(problem_.pools, node.pool, &NodePool::name);
@@ -52,9 +52,9 @@ class FleetBuilder {
   void move_in(FleetNode& node, const PodShape& shape) {
     const Size size = Size::of(shape.requests);
     node.requested.add(size);
-    Tenancy& tenancy = tenancies_[tenant_of(shape)];
-    ++tenancy.pods;
-    tenancy.share += size.weight();
+    WorkloadShare& part = shares_[workload_of(shape)];
+    ++part.pods;
+    part.share += size.weight();
   }
 
   void finish(FleetNode node, const std::vector<Index>& pods) {
@@ -64,23 +64,23 @@ class FleetBuilder {
     }
     // Pods that were bound by hand may ask for more than there is.
     const double whole = std::max(node.allocatable.weight(), node.requested.weight());
-    for (const auto& [tenant, tenancy] : std::exchange(tenancies_, {}))
-      node.tenancies.push_back({tenant, tenancy.pods, whole > 0 ? tenancy.share / whole : 0});
-    std::ranges::stable_sort(node.tenancies, std::greater{}, &Tenancy::share);
+    for (const auto& [workload, part] : std::exchange(shares_, {}))
+      node.shares.push_back({workload, part.pods, whole > 0 ? part.share / whole : 0});
+    std::ranges::stable_sort(node.shares, std::greater{}, &WorkloadShare::share);
     fleet_.nodes.push_back(std::move(node));
   }
 
-  Index tenant_of(const PodShape& shape) {
+  Index workload_of(const PodShape& shape) {
     if (shape.workload != kNone) return shape.workload;
-    const auto [at, is_new] = bare_pods_.try_emplace(shape.namespace_name, fleet_.tenants.size());
-    if (is_new) fleet_.tenants.push_back({.namespace_name = shape.namespace_name});
+    const auto [at, is_new] = bare_pods_.try_emplace(shape.namespace_name, fleet_.workloads.size());
+    if (is_new) fleet_.workloads.push_back({.namespace_name = shape.namespace_name});
     return at->second;
   }
 
   const Problem& problem_;
   Fleet fleet_;
   std::map<std::string_view, Index> bare_pods_;  // Their tenant, by namespace.
-  std::map<Index, Tenancy> tenancies_;           // Of the node in hand, with weights for shares.
+  std::map<Index, WorkloadShare> shares_;           // Of the node in hand, with weights for shares.
 };
 
 }  // namespace

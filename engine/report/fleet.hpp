@@ -12,8 +12,8 @@
 namespace nodesmith {
 
 // One workload's pods on one node.
-struct Tenancy {
-  Index tenant = kNone;  // In Fleet::tenants.
+struct WorkloadShare {
+  Index workload = kNone;  // In Fleet::tenants.
   std::size_t pods = 0;
   double share = 0;  // Of the node's price. A node's shares add up to 1 at most, and the rest is idle.
 };
@@ -30,13 +30,13 @@ struct FleetNode {
   std::size_t pods = 0;  // Without daemons and buffers.
   Size allocatable;
   Size requested;                  // With them.
-  std::vector<Tenancy> tenancies;  // The largest share first.
+  std::vector<WorkloadShare> shares;  // The largest share first.
 };
 
 // Every node once a plan is carried out, and who uses it.
 struct Fleet {
   // Pods of no workload are one tenant in each namespace, with neither kind nor name.
-  std::vector<Workload> tenants;
+  std::vector<Workload> workloads;
   std::vector<FleetNode> nodes;  // The problem's in their order, then the plan's.
 };
 

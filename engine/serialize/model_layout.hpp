@@ -45,8 +45,8 @@ void transfer(auto& archive, Weighted<Term>& weighted) {
 // It is read again from the pool's manifest, since a Schedule does not show its parts.
 void transfer(auto& /*archive*/, DisruptionPolicy& /*policy*/) {}
 
-NODESMITH_STORE(Place, 4, file, line, object, field)
-NODESMITH_STORE(Notice, 3, kind, place, text)
+NODESMITH_STORE(SourceLocation, 4, file, line, object, field)
+NODESMITH_STORE(Notice, 3, kind, location, text)
 NODESMITH_STORE(Requirement, 3, key, op, values)
 NODESMITH_STORE(Taint, 3, key, value, effect)
 NODESMITH_STORE(Toleration, 4, key, test, value, effect)
@@ -59,8 +59,8 @@ NODESMITH_STORE(HostPort, 3, port, protocol, ip)
 NODESMITH_STORE(Volume, 5, claim, driver, reachable_from, single_pod, settles_in_one_zone, single_node)
 NODESMITH_STORE(PodShape, 18, namespace_name, labels, workload, requests, priority, node_selector,
                 required_terms, preferred_terms, tolerations, host_ports, volumes, spreads, ratio, affinity,
-                anti_affinity, preferred_affinity, preferred_anti_affinity, obstacle, runs_to_completion,
-                may_preempt, in_gang, claims_devices, successor_requests)
+                anti_affinity, preferred_affinity, preferred_anti_affinity, unschedulable_reason, runs_to_completion,
+                may_preempt, in_gang, has_resource_claims, successor_requests)
 NODESMITH_STORE(Pod, 6, name, shape, node, terminating, daemon, buffer)
 NODESMITH_STORE(Workload, 3, kind, namespace_name, name)
 NODESMITH_STORE(Daemon, 2, name, shape)
@@ -73,12 +73,12 @@ NODESMITH_STORE(NodePool, 11, name, weight, requirements, min_values, taints, st
 NODESMITH_STORE(Node, 12, name, labels, taints, capacity, allocatable, attach_limits, pool, initialized,
                 deleting, price, ready, do_not_disrupt, pending_daemons)
 NODESMITH_STORE(CountOrPercent, 2, number, percent)
-NODESMITH_STORE(PodBudget, 7, namespace_name, name, selector, min_available, max_unavailable, allowed,
+NODESMITH_STORE(PodDisruptionBudget, 7, namespace_name, name, selector, min_available, max_unavailable, allowed,
                 always_evicts_unready, has_desired_healthy)
 NODESMITH_STORE(EvictionTerms, 4, protected_until, deletion_cost, ready, mirror, safe_to_evict, ownerless,
                 nominated)
 NODESMITH_STORE(Concentration, 0, per_node, per_zone)
-NODESMITH_STORE(Problem, 8, shapes, pods, workloads, daemons, nodes, pools, pod_budgets, eviction_terms,
+NODESMITH_STORE(Problem, 8, shapes, pods, workloads, daemons, nodes, pools, pdbs, eviction_terms,
                 accepted_concentrations)
 
 NODESMITH_STORE(Launch, 5, pool, instance_type, offering, price, labels)

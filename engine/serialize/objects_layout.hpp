@@ -18,7 +18,7 @@ NODESMITH_STORE(PodRequests, 3, containers, whole_pod, overhead)
 NODESMITH_STORE(SelectorTemplate, 5, labels, match_keys, mismatch_keys, namespaces, namespace_labels)
 NODESMITH_STORE(AffinityTemplate, 4, repels, weight, topology_key, selector)
 NODESMITH_STORE(SpreadTemplate, 2, constraint, selector)
-NODESMITH_STORE(ClaimSpec, 6, storage_class, volume, access_modes, block, size, volume_labels)
+NODESMITH_STORE(VolumeClaimSpec, 6, storage_class, volume, access_modes, block, size, volume_labels)
 NODESMITH_STORE(VolumeTemplate, 3, naming, name, spec)
 NODESMITH_STORE(PodTemplate, 11, shape, requests, affinities, spreads, volumes, priority, priority_class,
                 runtime_class, host_network, gated, admitted)
@@ -33,11 +33,11 @@ NODESMITH_STORE(WorkloadObject, 6, origin, pod, owner, selector, replicas, first
                 eviction)
 NODESMITH_STORE(BufferObject, 6, origin, pod_template, scalable, replicas, percentage, limits)
 NODESMITH_STORE(AutoscalerObject, 3, origin, target, least)
-NODESMITH_STORE(NodeObject, 8, place, node, provider_id, node_name, startup_taints, cordoned, image_id,
+NODESMITH_STORE(NodeObject, 8, location, node, provider_id, node_name, startup_taints, cordoned, image_id,
                 memory_capacity)
 NODESMITH_STORE(PoolObject, 3, pool, document, deleting)
 NODESMITH_STORE(ProviderObject, 4, group, kind, name, document)
-NODESMITH_STORE(ClaimObject, 4, spec, selected_node, deleting, lost)
+NODESMITH_STORE(VolumeClaimObject, 4, spec, selected_node, deleting, lost)
 NODESMITH_STORE(VolumeObject, 6, offer, labels, driver, reachable_from, reserved_for, deleting)
 NODESMITH_STORE(StorageClassObject, 5, driver, topologies, waits_for_pod, is_default, created)
 NODESMITH_STORE(RuntimeClassObject, 3, overhead, node_selector, tolerations)
@@ -66,12 +66,12 @@ inline void transfer_templates(Reader& archive, Inventory& inventory) {
 }
 
 void transfer(auto& archive, Inventory& inventory) {
-  auto& [templates, pods, workloads, pod_templates, buffers, autoscalers, pod_budgets, pools, nodes,
-         node_claims, attach_limits, node_classes, node_overlays, claims, volumes, storage_classes,
+  auto& [templates, pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes,
+         node_claims, attach_limits, node_classes, node_overlays, volume_claims, volumes, storage_classes,
          namespaces, default_requests, runtime_classes, priority_classes, service_selectors, default_spreads,
          absent] = inventory;
-  archive.members(21, pods, workloads, pod_templates, buffers, autoscalers, pod_budgets, pools, nodes,
-                  node_claims, attach_limits, node_classes, node_overlays, claims, volumes, storage_classes,
+  archive.members(21, pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes,
+                  node_claims, attach_limits, node_classes, node_overlays, volume_claims, volumes, storage_classes,
                   namespaces, default_requests, runtime_classes, priority_classes, service_selectors,
                   default_spreads);
   transfer_templates(archive, inventory);

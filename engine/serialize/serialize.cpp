@@ -32,32 +32,32 @@ void recover_pod_traits(LoadedProblem& loaded) {
   Problem& problem = loaded.problem;
   for (PodShape& shape : problem.shapes) {
     shape.runs_to_completion = shape.workload != kNone && problem.workloads.at(shape.workload).kind == "Job";
-    shape.claims_devices = shape.obstacle == kClaimsDevices;
+    shape.has_resource_claims = shape.unschedulable_reason == kHasResourceClaims;
   }
-  if (!loaded.basis) return;
+  if (!loaded.loaded_objects) return;
   for (const Pod& pod : problem.pods) {
     PodShape& shape = problem.shapes.at(pod.shape);
     if (const PodObject* object =
-            find_in(loaded.basis->objects->pods, ObjectName{shape.namespace_name, pod.name}))
-      shape.claims_devices |= object->pod->shape.obstacle == kClaimsDevices;
+            find_in(loaded.loaded_objects->objects->pods, ObjectName{shape.namespace_name, pod.name}))
+      shape.has_resource_claims |= object->pod->shape.unschedulable_reason == kHasResourceClaims;
   }
 }
 
 }  // namespace
 
 template <typename Archive>
-void transfer(Archive& archive, Basis& basis) {
+void transfer(Archive& archive, LoadedObjects& loaded_objects) {
   auto& [objects, pools, catalog_file, zones, price_changes, notices, skipped, revisions, ec2_catalogs] =
-      basis;
+      loaded_objects;
   archive.members(8, objects, pools, catalog_file, zones, price_changes, notices, skipped, revisions);
   if constexpr (Archive::kReads) {
-    for (auto& [name, pool] : basis.pools) restore_policy(pool.pool, pool.document);
+    for (auto& [name, pool] : loaded_objects.pools) restore_policy(pool.pool, pool.document);
   }
 }
 
 void transfer(auto& archive, LoadedProblem& loaded) {
-  auto& [problem, notices, skipped_kinds, load_seconds, pool_manifests, basis] = loaded;
-  archive.members(5, problem, notices, skipped_kinds, pool_manifests, basis);
+  auto& [problem, notices, skipped_kinds, load_seconds, pool_manifests, loaded_objects] = loaded;
+  archive.members(5, problem, notices, skipped_kinds, pool_manifests, loaded_objects);
 }
 
 std::string store(const LoadedProblem& loaded, int format) { return written(loaded, format); }

@@ -29,7 +29,7 @@ void Allocations::count(const PodRecord* pod, int times) {
   if (priorities_[resolved->shape.priority] == 0) priorities_.erase(resolved->shape.priority);
 }
 
-bool Allocations::has_room(const NodeRecord& node, const Resources& requests, Amount times) const {
+bool Allocations::fits(const NodeRecord& node, const Resources& requests, Amount times) const {
   const Resources* used = find_in(used_, node.meta.name);
   return std::ranges::all_of(requests, [&](const auto& request) {
     return (times * request.second) + (used != nullptr ? used->get(request.first) : 0) <=

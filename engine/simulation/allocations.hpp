@@ -20,7 +20,7 @@ class Allocations {
 
   // Whether the node's bound pods leave room for `requests`. With `times` 0, whether they overcommit it in
   // one of those resources.
-  [[nodiscard]] bool has_room(const NodeRecord& node, const Resources& requests, Amount times = 1) const;
+  [[nodiscard]] bool fits(const NodeRecord& node, const Resources& requests, Amount times = 1) const;
   [[nodiscard]] bool has_reservations() const { return !assumed.empty() || nominated_ > 0; }
   [[nodiscard]] bool has_pod_below(std::int32_t priority) const {
     return !priorities_.empty() && priorities_.begin()->first < priority;

@@ -47,8 +47,8 @@ ApiServer::ApiServer(Clock& clock, const ApiResource& node_class) : clock_(clock
 void ApiServer::list(Kind kind, Cache& into) const {
   if (kind == Kind::kPod) return copy_store(state_.pods, into.pods, version_);
   if (kind == Kind::kNode) return copy_store(state_.nodes, into.nodes, version_);
-  if (kind == Kind::kNodeClaim) return copy_store(state_.claims, into.claims, version_);
-  if (kind == Kind::kPodDisruptionBudget) return copy_store(state_.pod_budgets, into.pod_budgets, version_);
+  if (kind == Kind::kNodeClaim) return copy_store(state_.node_claims, into.node_claims, version_);
+  if (kind == Kind::kPodDisruptionBudget) return copy_store(state_.pdbs, into.pdbs, version_);
   std::unordered_set<std::string> uids;
   for (const auto& [key, stored] : documents_) {
     if (key.first != kind) continue;
@@ -89,11 +89,11 @@ ApiServer::Change ApiServer::write(PodRecord pod) { return put(Kind::kPod, &Cach
 ApiServer::Change ApiServer::write(NodeRecord node) {
   return put(Kind::kNode, &Cache::nodes, std::move(node));
 }
-ApiServer::Change ApiServer::write(ClaimRecord claim) {
-  return put(Kind::kNodeClaim, &Cache::claims, std::move(claim));
+ApiServer::Change ApiServer::write(NodeClaimRecord claim) {
+  return put(Kind::kNodeClaim, &Cache::node_claims, std::move(claim));
 }
-ApiServer::Change ApiServer::write(PodBudgetRecord budget) {
-  return put(Kind::kPodDisruptionBudget, &Cache::pod_budgets, std::move(budget));
+ApiServer::Change ApiServer::write(PdbRecord budget) {
+  return put(Kind::kPodDisruptionBudget, &Cache::pdbs, std::move(budget));
 }
 
 void ApiServer::collect_dependents(const std::string& owner_uid) {
@@ -105,7 +105,7 @@ void ApiServer::collect_dependents(const std::string& owner_uid) {
           owned.push_back(ObjectRef::to(kind, record->meta));
       }
     };
-    look_in(Kind::kNodeClaim, state_.claims);
+    look_in(Kind::kNodeClaim, state_.node_claims);
     look_in(Kind::kNode, state_.nodes);
     for (const ObjectRef& object : owned) remove(object);
   });
@@ -165,8 +165,8 @@ ApiServer::Reply ApiServer::create(const NodeRecord& node) {
   return {std::nullopt, write(node)};
 }
 
-ApiServer::Reply ApiServer::create(ClaimRecord claim) {
-  if (state_.claims.find(claim.meta.name)) return {WriteError{Cause::kConflict, "already exists"}};
+ApiServer::Reply ApiServer::create(NodeClaimRecord claim) {
+  if (state_.node_claims.find(claim.meta.name)) return {WriteError{Cause::kConflict, "already exists"}};
   claim.status = {};
   for (const OwnerReference& owner : claim.meta.owners) {
     const auto pool = state_.pools.find(owner.name);
@@ -184,7 +184,7 @@ ApiServer::Reply ApiServer::update_meta(Kind kind, const Meta& before, const Met
     return {std::nullopt, write(std::move(changed))};
   };
   if (kind == Kind::kNode) return update_in(state_.nodes);
-  return kind == Kind::kNodeClaim ? update_in(state_.claims)
+  return kind == Kind::kNodeClaim ? update_in(state_.node_claims)
                                   : patch(kind, before, kube::patch(before, after));
 }
 
@@ -193,9 +193,9 @@ ApiServer::Reply ApiServer::update(const NodeRecord& before, const NodeRecord& a
   return {std::nullopt, write(after)};
 }
 
-ApiServer::Reply ApiServer::update_status(const ClaimRecord& before, const ClaimStatus& after) {
-  if (auto error = check_version(meta_of(state_.claims.find(before.meta.name)), before.meta)) return {error};
-  return {std::nullopt, write(ClaimRecord{before.meta, before.spec, after})};
+ApiServer::Reply ApiServer::update_status(const NodeClaimRecord& before, const NodeClaimStatus& after) {
+  if (auto error = check_version(meta_of(state_.node_claims.find(before.meta.name)), before.meta)) return {error};
+  return {std::nullopt, write(NodeClaimRecord{before.meta, before.spec, after})};
 }
 
 template <typename Record>
@@ -220,8 +220,8 @@ ApiServer::Reply ApiServer::remove_document(const ObjectRef& object) {
 
 ApiServer::Reply ApiServer::remove(const ObjectRef& object, std::optional<std::int64_t> grace_seconds) {
   if (object.kind == Kind::kNode) return remove_from(object.kind, &Cache::nodes, object);
-  if (object.kind == Kind::kNodeClaim) return remove_from(object.kind, &Cache::claims, object);
-  if (object.kind == Kind::kPodDisruptionBudget) return remove_from(object.kind, &Cache::pod_budgets, object);
+  if (object.kind == Kind::kNodeClaim) return remove_from(object.kind, &Cache::node_claims, object);
+  if (object.kind == Kind::kPodDisruptionBudget) return remove_from(object.kind, &Cache::pdbs, object);
   if (object.kind != Kind::kPod) return remove_document(object);
   const auto found = state_.pods.find(key_of(object));
   if (auto error = check_uid(meta_of(found), object.uid)) return {error};
@@ -252,7 +252,7 @@ ApiServer::Reply ApiServer::bind(const ObjectRef& pod, const std::string& node) 
 ApiServer::Reply ApiServer::evict(const ObjectRef& pod) {
   const auto found = state_.pods.find(key_of(pod));
   if (auto error = check_uid(meta_of(found), pod.uid); error || found->meta.deleted) return {error};
-  if (const std::string why = guard_eviction ? guard_eviction(*found) : ""; !why.empty())
+  if (const std::string why = eviction_blocker ? eviction_blocker(*found) : ""; !why.empty())
     return {WriteError{Cause::kBlocked, why}};
   if (on_eviction) on_eviction(*found);
   return remove(pod);

@@ -30,27 +30,27 @@ class ApiServer {
   [[nodiscard]] const Cache& state() const { return state_; }
   void watch(std::function<void(Kind, const Change&)> watcher) { watchers_.push_back(std::move(watcher)); }
   void list(Kind kind, Cache& into) const;
-  void furnish(std::function<void(Inventory&)> furnishing) {
-    furnishing_ = std::move(furnishing);
-    furnish(state_);
+  void add_other_objects(std::function<void(Inventory&)> add) {
+    add_ = std::move(add);
+    add_other_objects(state_);
   }
-  void furnish(Cache& cache) const {
-    if (furnishing_) cache.furnish(furnishing_);
+  void add_other_objects(Cache& cache) const {
+    if (add_) cache.add_other_objects(add_);
   }
 
   // Each creates or overwrites, with no precondition.
   Change write(PodRecord pod);
   Change write(NodeRecord node);
-  Change write(ClaimRecord claim);
-  Change write(PodBudgetRecord budget);
+  Change write(NodeClaimRecord claim);
+  Change write(PdbRecord budget);
   // For the other kinds. An object that exists keeps its status and the metadata that `object` does not set.
   void apply(Kind kind, Field object);
 
   Reply create(const NodeRecord& node);
-  Reply create(ClaimRecord claim);
+  Reply create(NodeClaimRecord claim);
   Reply update_meta(Kind kind, const Meta& before, const Meta& after);
   Reply update(const NodeRecord& before, const NodeRecord& after);
-  Reply update_status(const ClaimRecord& before, const ClaimStatus& after);
+  Reply update_status(const NodeClaimRecord& before, const NodeClaimStatus& after);
   // A JSON merge patch, for the kinds that apply() takes.
   Reply patch(Kind kind, const Meta& before, const std::string& merge_patch);
   // The same with no precondition. `key` is `namespace/name`, or the name alone.
@@ -61,7 +61,7 @@ class ApiServer {
   Reply evict(const ObjectRef& pod);
 
   // Says why a pod may not be evicted, or nothing.
-  std::function<std::string(const PodRecord&)> guard_eviction;
+  std::function<std::string(const PodRecord&)> eviction_blocker;
   // Changes a pod that is being bound, as an admission plugin does.
   std::function<void(PodRecord&)> admit_binding;
   std::function<void(const PodRecord&)> on_eviction;
@@ -92,7 +92,7 @@ class ApiServer {
   Clock& clock_;
   Cache state_;
   std::int64_t version_ = 0;
-  std::function<void(Inventory&)> furnishing_;
+  std::function<void(Inventory&)> add_;
   std::map<std::pair<Kind, std::string>, Stored> documents_;
   std::vector<std::function<void(Kind, const Change&)>> watchers_;
 };

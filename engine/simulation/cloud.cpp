@@ -29,13 +29,13 @@ class Cloud::Client : public Provider {
   std::shared_ptr<const Catalog> catalog(const std::string& node_class) override {
     return stock_of(node_class).catalog();
   }
-  std::string drift(const ClaimRecord& /*claim*/) override { return ""; }
+  std::string drift(const NodeClaimRecord& /*claim*/) override { return ""; }
   [[nodiscard]] bool is_restricted_label(std::string_view /*key*/) const override { return false; }
   [[nodiscard]] std::vector<RepairPolicy> repair_policies() const override {
     return {{std::string(condition::kReady), Truth::kUnknown, 10min}};
   }
 
-  void launch(const ClaimRecord& claim, Done<Machine> done) override {
+  void launch(const NodeClaimRecord& claim, Done<Machine> done) override {
     call<Machine>(std::move(done), [&]() -> ProviderResult<Machine> {
       if (const Instance* earlier = cloud_.find({"", claim.meta.name, claim.meta.uid}))
         return earlier->machine;
@@ -54,7 +54,7 @@ class Cloud::Client : public Provider {
       if (instance == nullptr) return ProviderError{ProviderError::Cause::kNotFound};
       if (!std::exchange(instance->terminating, true)) {
         if (cloud_.on_termination) cloud_.on_termination(*instance);
-        cloud_.clock_.after(cloud_.chance_.within(cloud_.behaviour.shutdown),
+        cloud_.clock_.after(cloud_.random_.within(cloud_.behaviour.shutdown),
                             [&cloud = cloud_, id = instance->machine.ref.provider_id] { cloud.end(id); });
       }
       return std::monostate();
@@ -85,7 +85,7 @@ class Cloud::Client : public Provider {
 
   void hear_of_interruption(const std::string& provider_id) {
     if (start_.read_only || !cloud_.notices_.contains(provider_id)) return;
-    for (const auto& claim : cluster_.cache().claims_with(provider_id)) {
+    for (const auto& claim : cluster_.cache().node_claims_with(provider_id)) {
       Meta marked = claim->meta;
       marked.annotations[annotation::kDrainAtOnce] = "Interrupted";
       if (marked == claim->meta && marked.deleted) continue;
@@ -110,9 +110,9 @@ class Cloud::Client : public Provider {
     const Behaviour& behaviour = cloud_.behaviour;
     const ProviderError failure{ProviderError::Cause::kOther, "the cloud did not answer"};
     ProviderResult<Value> result =
-        cloud_.chance_.of(behaviour.failed_call) ? ProviderResult<Value>(failure) : act();
-    if (cloud_.chance_.of(behaviour.lost_reply)) result = failure;
-    clock_.after(cloud_.chance_.within(behaviour.call),
+        cloud_.random_.happens(behaviour.failed_call) ? ProviderResult<Value>(failure) : act();
+    if (cloud_.random_.happens(behaviour.lost_reply)) result = failure;
+    clock_.after(cloud_.random_.within(behaviour.call),
                  [done = std::move(done), result = std::move(result)] { done(result); });
   }
 
@@ -123,10 +123,10 @@ class Cloud::Client : public Provider {
   std::map<std::string, kwok::Stock> stocks_;
 };
 
-Cloud::Cloud(ApiServer& server, Clock& clock, Chance& chance, Kubelets& kubelets, Catalogs catalog_of)
+Cloud::Cloud(ApiServer& server, Clock& clock, Random& random, Kubelets& kubelets, Catalogs catalog_of)
     : server_(server),
       clock_(clock),
-      chance_(chance),
+      random_(random),
       kubelets_(kubelets),
       catalog_of_(std::move(catalog_of)) {}
 
@@ -150,8 +150,8 @@ void Cloud::add(Instance instance) {
 void Cloud::boot(Instance instance) {
   const std::string id = instance.machine.ref.provider_id;
   add(std::move(instance));
-  if (chance_.of(behaviour.never_registers)) return;
-  clock_.after(chance_.within(behaviour.boot), [this, id] {
+  if (random_.happens(behaviour.never_registers)) return;
+  clock_.after(random_.within(behaviour.boot), [this, id] {
     const Instance* booted = find({id});
     if (booted == nullptr || booted->terminating) return;
     NodeRecord node{

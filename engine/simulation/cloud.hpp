@@ -9,7 +9,7 @@
 
 #include "cluster/provider.hpp"
 #include "simulation/api_server.hpp"
-#include "simulation/chance.hpp"
+#include "base/random.hpp"
 #include "simulation/kubelets.hpp"
 
 namespace nodesmith::simulation {
@@ -26,9 +26,9 @@ class Cloud {
 
   // Any may be changed at any time. The chances are for each call or each machine.
   struct Behaviour {
-    Span call{Duration(200), Duration(1000)};
-    Span boot{std::chrono::seconds(20), std::chrono::seconds(40)};  // Until the Node is created.
-    Span shutdown{std::chrono::seconds(5), std::chrono::seconds(15)};
+    DurationRange call{Duration(200), Duration(1000)};
+    DurationRange boot{std::chrono::seconds(20), std::chrono::seconds(40)};  // Until the Node is created.
+    DurationRange shutdown{std::chrono::seconds(5), std::chrono::seconds(15)};
     double failed_call = 0;
     double lost_reply = 0;
     double never_registers = 0;
@@ -37,7 +37,7 @@ class Cloud {
 
   // `catalog_of` gives the types of a NodeClass.
   using Catalogs = std::function<std::shared_ptr<const Catalog>(const std::string&)>;
-  Cloud(ApiServer& server, Clock& clock, Chance& chance, Kubelets& kubelets, Catalogs catalog_of);
+  Cloud(ApiServer& server, Clock& clock, Random& random, Kubelets& kubelets, Catalogs catalog_of);
 
   Behaviour behaviour;
 
@@ -67,7 +67,7 @@ class Cloud {
 
   ApiServer& server_;
   Clock& clock_;
-  Chance& chance_;
+  Random& random_;
   Kubelets& kubelets_;
   Catalogs catalog_of_;
   std::map<std::string, Instance> instances_;

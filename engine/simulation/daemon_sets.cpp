@@ -9,10 +9,10 @@
 
 namespace nodesmith::simulation {
 
-DaemonSets::DaemonSets(ApiServer& server, Clock& clock, Chance& chance, Workloads& workloads, Shapes& shapes,
+DaemonSets::DaemonSets(ApiServer& server, Clock& clock, Random& random, Workloads& workloads, Shapes& shapes,
                        const Allocations& allocations, const Timings& timings)
     : server_(server),
-      chance_(chance),
+      random_(random),
       workloads_(workloads),
       shapes_(shapes),
       allocations_(allocations),
@@ -31,14 +31,14 @@ DaemonSets::DaemonSets(ApiServer& server, Clock& clock, Chance& chance, Workload
         (after == nullptr || pod.is_finished() || (pod.is_daemon() && !taint_lifters.empty())))
       look_at(node);
   });
-  state.on_surroundings_change([this](Kind kind) {
+  state.on_other_change([this](Kind kind) {
     if (kind != Kind::kDaemonSet) return;
     for (const NodePtr& node : server_.state().nodes.all()) look_at(node->meta.name);
   });
 }
 
 void DaemonSets::look_at(const std::string& node_name) {
-  queue_.add(node_name, chance_.within(timings_.daemon_pod));
+  queue_.add(node_name, random_.within(timings_.daemon_pod));
 }
 
 void DaemonSets::reconcile(const std::string& node_name) {
@@ -53,7 +53,7 @@ void DaemonSets::reconcile(const std::string& node_name) {
     }
     return;
   }
-  for (const auto& [key, daemon_set] : state.surroundings().workloads) {
+  for (const auto& [key, daemon_set] : state.other_objects().workloads) {
     if (key.kind == WorkloadKind::kDaemonSet) start(key.name, daemon_set, *node);
   }
   if (!taint_lifters.empty()) lift_taints(*node);
@@ -76,7 +76,7 @@ void DaemonSets::start(const ObjectName& name, const WorkloadObject& daemon_set,
     if ((assumed_on != nullptr ? *assumed_on : pod->nominated_node) == node_name)
       add_to(needed, shapes_.of(*pod)->shape.requests);
   }
-  const bool fits = allocations_.has_room(node, needed);
+  const bool fits = allocations_.fits(node, needed);
   if (earlier) {
     if (fits) server_.bind(ObjectRef::to(Kind::kPod, earlier->meta), node_name);
     return;

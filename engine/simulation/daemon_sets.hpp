@@ -16,7 +16,7 @@ namespace nodesmith::simulation {
 // tolerates the node's taints, and is bound only once there is room.
 class DaemonSets {
  public:
-  DaemonSets(ApiServer& server, Clock& clock, Chance& chance, Workloads& workloads, Shapes& shapes,
+  DaemonSets(ApiServer& server, Clock& clock, Random& random, Workloads& workloads, Shapes& shapes,
              const Allocations& allocations, const Timings& timings);
 
   // By the key of a taint: the DaemonSet whose Ready pod lifts it from its node. Nothing else does.
@@ -29,7 +29,7 @@ class DaemonSets {
   void lift_taints(NodeRecord node);
 
   ApiServer& server_;
-  Chance& chance_;
+  Random& random_;
   Workloads& workloads_;
   Shapes& shapes_;
   const Allocations& allocations_;

@@ -16,11 +16,11 @@ constexpr Duration kContainerStart = 1s;
 
 }  // namespace
 
-Kubelets::Kubelets(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes,
+Kubelets::Kubelets(ApiServer& server, Clock& clock, Random& random, Shapes& shapes,
                    const Allocations& allocations, const DaemonSets& daemon_sets, const Timings& timings)
     : server_(server),
       clock_(clock),
-      chance_(chance),
+      random_(random),
       shapes_(shapes),
       allocations_(allocations),
       daemon_sets_(daemon_sets),
@@ -62,7 +62,7 @@ void Kubelets::change_later(const PodRecord& pod, Duration delay, std::function<
 void Kubelets::on_node(const NodeRecord* before, const NodeRecord* after) {
   if (after == nullptr) {
     known_.erase(before->meta.name);
-    clock_.after(chance_.within(timings_.orphaned_pods), [this, name = before->meta.name] {
+    clock_.after(random_.within(timings_.orphaned_pods), [this, name = before->meta.name] {
       for (const PodPtr& pod : server_.state().pods_on(name))
         server_.remove(ObjectRef::to(Kind::kPod, pod->meta), 0);
     });
@@ -72,7 +72,7 @@ void Kubelets::on_node(const NodeRecord* before, const NodeRecord* after) {
   if (before == nullptr || timings_.kubelet_lag.most == 0s) {
     known_[node->meta.name] = node;
   } else {
-    clock_.after(chance_.within(timings_.kubelet_lag), [this, node] {
+    clock_.after(random_.within(timings_.kubelet_lag), [this, node] {
       const auto known = known_.find(node->meta.name);
       if (known != known_.end() && known->second->meta.version < node->meta.version) known->second = node;
     });
@@ -83,24 +83,24 @@ void Kubelets::on_node(const NodeRecord* before, const NodeRecord* after) {
            state->meta.labels.contains(label::kRegistered);
   };
   if (can_finish(after) && !can_finish(before))
-    change_later(*after, chance_.within(timings_.startup_taints),
+    change_later(*after, random_.within(timings_.startup_taints),
                  [this](NodeRecord& started) { lift_startup_taints(started); });
 }
 
 void Kubelets::on_new_node(const NodeRecord& node) {
   if (!never_ready || !never_ready(node)) {
-    change_later(node, chance_.within(timings_.node_ready), [this](NodeRecord& ready) {
+    change_later(node, random_.within(timings_.node_ready), [this](NodeRecord& ready) {
       ready.conditions.set({std::string(condition::kReady), Truth::kTrue, "KubeletReady", "", clock_.now()});
     });
   }
   for (const Taint& taint : agent_taints ? agent_taints(node) : std::vector<Taint>()) {
-    change_later(node, chance_.within(timings_.agent_taint),
+    change_later(node, random_.within(timings_.agent_taint),
                  [taint](NodeRecord& tainted) { tainted.taints.push_back({taint}); });
   }
 }
 
 void Kubelets::lift_startup_taints(NodeRecord& node) const {
-  const ClaimPtr claim = server_.state().claim_of(node);
+  const NodeClaimPtr claim = server_.state().node_claim_of(node);
   std::erase_if(node.taints, [&](const Taint& taint) {
     return claim && std::ranges::count(claim->spec->startup_taints, taint) > 0 &&
            !daemon_sets_.taint_lifters.contains(taint.key);
@@ -133,7 +133,7 @@ void Kubelets::silence(const std::string& node_name) {
 void Kubelets::on_pod(const PodRecord* before, const PodRecord* after) {
   if (after == nullptr) return;
   if (after->meta.deleted && (before == nullptr || !before->meta.deleted)) {
-    clock_.after(std::min(chance_.within(timings_.pod_stop), *after->meta.deleted - clock_.now()),
+    clock_.after(std::min(random_.within(timings_.pod_stop), *after->meta.deleted - clock_.now()),
                  [this, ref = ObjectRef::to(Kind::kPod, after->meta), node = after->node] {
                    if (is_running(node) || !server_.state().nodes.find(node)) server_.remove(ref, 0);
                  });
@@ -153,7 +153,7 @@ std::string Kubelets::reason_to_refuse(const PodRecord& pod) const {
   const NodeRecord& node = **known;
   const auto resolved = shapes_.of(pod);
   const PodShape& shape = resolved->shape;
-  if (!allocations_.has_room(node, shape.requests, 0)) return "OutOfResources";
+  if (!allocations_.fits(node, shape.requests, 0)) return "OutOfResources";
   if (!shape.accepts(node.meta.labels, pod.node)) return "NodeAffinity";
   const auto ejects = [&](const Taint& taint) {
     return taint.effect == TaintEffect::kNoExecute && !tolerates(shape.tolerations, taint);
@@ -162,7 +162,7 @@ std::string Kubelets::reason_to_refuse(const PodRecord& pod) const {
 }
 
 void Kubelets::start(const PodRecord& pod) {
-  const Duration until_ready = chance_.within(timings_.pod_start);
+  const Duration until_ready = random_.within(timings_.pod_start);
   if (until_ready > kContainerStart) {
     change_later(pod, kContainerStart, [](PodRecord& running) { running.phase = PodPhase::kRunning; });
   }

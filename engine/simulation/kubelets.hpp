@@ -16,7 +16,7 @@ namespace nodesmith::simulation {
 // What happens on nodes: they turn Ready, their startup taints go, and pods are admitted, start and stop.
 class Kubelets {
  public:
-  Kubelets(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes, const Allocations& allocations,
+  Kubelets(ApiServer& server, Clock& clock, Random& random, Shapes& shapes, const Allocations& allocations,
            const DaemonSets& daemon_sets, const Timings& timings);
 
   // Each is asked about every new Node: whether it never turns Ready,
@@ -43,7 +43,7 @@ class Kubelets {
 
   ApiServer& server_;
   Clock& clock_;
-  Chance& chance_;
+  Random& random_;
   Shapes& shapes_;
   const Allocations& allocations_;
   const DaemonSets& daemon_sets_;

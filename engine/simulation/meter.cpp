@@ -76,9 +76,9 @@ double Meter::spent_on(const Bill& bill) const {
                        kMillisecondsAnHour);
 }
 
-void Meter::charge(const Bill& bill, const Tenant& tenant) {
-  *tenant.account += tenant.share * (spent_on(bill) - tenant.since);
-  now_.add(tenant.use, -1);
+void Meter::charge(const Bill& bill, const WorkloadUse& workload) {
+  *workload.account += workload.share * (spent_on(bill) - workload.since);
+  now_.add(workload.use, -1);
 }
 
 void Meter::on_machine(const Cloud::Instance* before, const Cloud::Instance* after) {
@@ -97,7 +97,7 @@ void Meter::on_machine(const Cloud::Instance* before, const Cloud::Instance* aft
   history_.peak_nodes = std::max<std::int64_t>(history_.peak_nodes, std::llround(now_.nodes));
   if (before == nullptr && machine.launched > Simulation::kStart) ++history_.nodes_launched;
   if (after != nullptr) return;
-  for (const auto& [uid, tenant] : bill.tenants) charge(bill, tenant);
+  for (const auto& [uid, workload] : bill.workloads) charge(bill, workload);
   bills_.erase(machine.ref.provider_id);
   if (bills_.empty()) now_.price = 0;  // Rounding must not leave a bill for nothing.
 }
@@ -113,19 +113,19 @@ void Meter::move_in(const PodRecord& pod) {
   if (bill == nullptr) return;
   const auto resolved = simulation_.shapes.of(pod);
   const Resources& requests = resolved->shape.requests;
-  const Tenant tenant{&history_.cost_by_workload[{pod.meta.namespace_name, pod.spec->owner_name}],
+  const WorkloadUse workload{&history_.cost_by_workload[{pod.meta.namespace_name, pod.spec->owner_name}],
                       cost_share(requests, simulation_.state().nodes.find(pod.node)->allocatable),
                       spent_on(*bill),
                       Amounts{.used_cpu = amount(requests, resource::kCpu),
                               .used_memory = amount(requests, resource::kMemory)}};
-  now_.add(tenant.use, 1);
-  bill->tenants[pod.meta.uid] = tenant;
+  now_.add(workload.use, 1);
+  bill->workloads[pod.meta.uid] = workload;
 }
 
 void Meter::move_out(const PodRecord& pod) {
   Bill* bill = bill_of(pod.node);
   if (bill == nullptr) return;
-  if (const auto left = bill->tenants.extract(pod.meta.uid)) charge(*bill, left.mapped());
+  if (const auto left = bill->workloads.extract(pod.meta.uid)) charge(*bill, left.mapped());
 }
 
 void Meter::on_pod(const PodRecord* before, const PodRecord* after) {
@@ -156,7 +156,7 @@ History Meter::finish() {
     history_.timeline.back().evictions += history_.evictions - evictions_before_sample_;
   }
   for (const auto& [id, bill] : bills_) {
-    for (const auto& [uid, tenant] : bill.tenants) charge(bill, tenant);
+    for (const auto& [uid, workload] : bill.workloads) charge(bill, workload);
     history_.final_hourly_cost += bill.price;
   }
   for (const auto& [uid, since] : waiting_since_) waits_.push_back(metered_until_ - since);

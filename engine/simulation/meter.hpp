@@ -35,7 +35,7 @@ class Meter {
     void add(const Amounts& other, double times);
     [[nodiscard]] Levels means_over(Duration span) const;
   };
-  struct Tenant {
+  struct WorkloadUse {
     double* account = nullptr;
     double share = 0;
     double since = 0;  // What the machine had cost when the pod came.
@@ -45,7 +45,7 @@ class Meter {
     double price = 0;
     double spent = 0;  // Until `priced`.
     Time priced;
-    std::map<std::string, Tenant> tenants;  // By the pod's uid.
+    std::map<std::string, WorkloadUse> workloads;  // By the pod's uid.
   };
 
   void advance();
@@ -53,7 +53,7 @@ class Meter {
   void on_pod(const PodRecord* before, const PodRecord* after);
   void move_in(const PodRecord& pod);
   void move_out(const PodRecord& pod);
-  void charge(const Bill& bill, const Tenant& tenant);
+  void charge(const Bill& bill, const WorkloadUse& workload);
   [[nodiscard]] double spent_on(const Bill& bill) const;
   [[nodiscard]] Bill* bill_of(const std::string& node_name);
 

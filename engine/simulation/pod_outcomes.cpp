@@ -93,7 +93,7 @@ void PodOutcomes::close(const Tracked& pod, bool departed) {
 bool PodOutcomes::has_node_coming(const Tracked& pod) const {
   if (!pod.nomination || simulation_.clock.now() - pod.nomination->time > longest_start_) return false;
   if (pod.nomination->node_claim.empty()) return true;
-  const ClaimPtr claim = simulation_.state().claims.find(pod.nomination->node_claim);
+  const NodeClaimPtr claim = simulation_.state().node_claims.find(pod.nomination->node_claim);
   return claim && !claim->meta.deleted && !claim->status.provider_id.empty();
 }
 

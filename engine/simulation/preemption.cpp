@@ -67,7 +67,7 @@ std::vector<Preemption> find_preemptions(const Problem& problem, const std::vect
     const auto there = static_cast<Index>(std::ranges::lower_bound(kept, pod) - kept.begin());
     std::optional<Preemption> best;
     for (Index node = 0; node < lesser.size(); ++node) {
-      if (lesser[node].empty() || placer.judge(there, node).fit != Placer::Fit::kNow) continue;
+      if (lesser[node].empty() || placer.filter(there, node).fit != Placer::Fit::kNow) continue;
       std::vector<Index> victims = victims_for(problem, problem.shape_of(pod), free[node], lesser[node]);
       if (!victims.empty() && (!best || victims.size() < best->victims.size()))
         best = Preemption{pod, node, std::move(victims)};

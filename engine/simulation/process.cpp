@@ -7,15 +7,15 @@
 
 namespace nodesmith::simulation {
 
-Process::Process(ApiServer& server, Clock& clock, const Faults& faults, Chance& chance,
+Process::Process(ApiServer& server, Clock& clock, const Faults& faults, Random& random,
                  const std::vector<Kind>& watched)
     : server_(server),
       clock_(clock),
       faults_(faults),
-      chance_(chance),
+      random_(random),
       cache_(server.state().resource(Kind::kNodeClass)) {
-  cache_.set_default_spreads(server.state().surroundings().default_spreads);
-  server.furnish(cache_);
+  cache_.set_default_spreads(server.state().other_objects().default_spreads);
+  server.add_other_objects(cache_);
   for (const Kind kind : watched) {
     streams_.at(static_cast<std::size_t>(kind)).watched = true;
     server.list(kind, cache_);
@@ -34,9 +34,9 @@ void Process::after(Duration delay, std::function<void()> task) {
 void Process::hear(Kind kind, const ApiServer::Change& change) {
   Stream& stream = streams_.at(static_cast<std::size_t>(kind));
   if (!stream.watched || stream.broken) return;
-  stream.broken = chance_.of(faults_.broken_watch);
+  stream.broken = random_.happens(faults_.broken_watch);
   stream.last_delivery = std::max(
-      stream.last_delivery, now() + chance_.within(stream.broken ? faults_.outage : faults_.watch_delay));
+      stream.last_delivery, now() + random_.within(stream.broken ? faults_.outage : faults_.watch_delay));
   if (!stream.broken) {
     after(stream.last_delivery - now(), [this, change] { change(cache_); });
     return;
@@ -50,12 +50,12 @@ void Process::hear(Kind kind, const ApiServer::Change& change) {
 }
 
 void Process::send(std::function<ApiServer::Reply(ApiServer&)> write, Done done) {
-  const bool fails = chance_.of(faults_.failed_write);
-  const bool unanswered = fails || chance_.of(faults_.lost_reply);
+  const bool fails = random_.happens(faults_.failed_write);
+  const bool unanswered = fails || random_.happens(faults_.lost_reply);
   clock_.after(
-      chance_.within(faults_.write_delay),
+      random_.within(faults_.write_delay),
       [self = self_, &server = server_, &faults = faults_, fails, unanswered,
-       way_back = chance_.within(faults_.write_delay), write = std::move(write), done = std::move(done)] {
+       way_back = random_.within(faults_.write_delay), write = std::move(write), done = std::move(done)] {
         server.serves_controller = true;
         ApiServer::Reply reply = fails ? ApiServer::Reply() : write(server);
         server.serves_controller = false;
@@ -69,7 +69,7 @@ void Process::send(std::function<ApiServer::Reply(ApiServer&)> write, Done done)
       });
 }
 
-void Process::create(const ClaimRecord& claim, Done done) {
+void Process::create(const NodeClaimRecord& claim, Done done) {
   send([claim](ApiServer& server) { return server.create(claim); }, std::move(done));
 }
 
@@ -85,7 +85,7 @@ void Process::update(const NodeRecord& before, const NodeRecord& after, Done don
   send([=](ApiServer& server) { return server.update(before, after); }, std::move(done));
 }
 
-void Process::update_status(const ClaimRecord& before, const ClaimStatus& after, Done done) {
+void Process::update_status(const NodeClaimRecord& before, const NodeClaimStatus& after, Done done) {
   send([=](ApiServer& server) { return server.update_status(before, after); }, std::move(done));
 }
 

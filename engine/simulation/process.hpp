@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "simulation/api_server.hpp"
-#include "simulation/chance.hpp"
+#include "base/random.hpp"
 
 namespace nodesmith::simulation {
 
@@ -15,10 +15,10 @@ namespace nodesmith::simulation {
 struct Faults {
   double failed_write = 0;                     // It has no effect.
   double lost_reply = 0;                       // It takes effect, and the writer hears of an error.
-  Span write_delay{Duration(2), Duration(2)};  // Each way.
-  Span watch_delay{Duration(2), Duration(2)};
+  DurationRange write_delay{Duration(2), Duration(2)};  // Each way.
+  DurationRange watch_delay{Duration(2), Duration(2)};
   double broken_watch = 0;  // Events are lost until the kind is listed again,
-  Span outage{std::chrono::seconds(1), std::chrono::seconds(10)};  // so much later.
+  DurationRange outage{std::chrono::seconds(1), std::chrono::seconds(10)};  // so much later.
   std::function<void()> on_write;  // When one reaches the server. A test may end the process here.
 };
 
@@ -27,7 +27,7 @@ struct Faults {
 class Process : public Clock, public Cluster {
  public:
   // The references must outlive the server.
-  Process(ApiServer& server, Clock& clock, const Faults& faults, Chance& chance,
+  Process(ApiServer& server, Clock& clock, const Faults& faults, Random& random,
           const std::vector<Kind>& watched);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
@@ -37,11 +37,11 @@ class Process : public Clock, public Cluster {
   void after(Duration delay, std::function<void()> task) override;
 
   [[nodiscard]] const Cache& cache() const override { return cache_; }
-  void create(const ClaimRecord& claim, Done done) override;
+  void create(const NodeClaimRecord& claim, Done done) override;
   void create(const NodeRecord& node, Done done) override;
   void update_meta(Kind kind, const Meta& before, const Meta& after, Done done) override;
   void update(const NodeRecord& before, const NodeRecord& after, Done done) override;
-  void update_status(const ClaimRecord& before, const ClaimStatus& after, Done done) override;
+  void update_status(const NodeClaimRecord& before, const NodeClaimStatus& after, Done done) override;
   void update_status(const PoolRecord& before, const PoolStatus& after, Done done) override;
   void update_status(Kind kind, const CustomRecord& before, const Conditions& after,
                      const std::string& fields, Done done) override;
@@ -63,7 +63,7 @@ class Process : public Clock, public Cluster {
   ApiServer& server_;
   Clock& clock_;
   const Faults& faults_;
-  Chance& chance_;
+  Random& random_;
   Cache cache_;
   std::array<Stream, kKindCount> streams_;
   std::shared_ptr<Process*> self_ = std::make_shared<Process*>(this);  // Null once it has ended.

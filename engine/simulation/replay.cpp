@@ -193,7 +193,7 @@ class Replay {
   const Problem& problem_;
   const Scenario& scenario_;
   std::map<std::string, Scalable> scalables_;
-  Chance fate_;
+  Random fate_;
   Simulation world_{scenario_.seed, nullptr, kSimulatedClass};
   std::optional<Meter> meter_;
   std::optional<PodOutcomes> outcomes_;

@@ -13,15 +13,15 @@ namespace nodesmith::simulation {
 
 using namespace std::chrono_literals;
 
-Scheduler::Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes,
+Scheduler::Scheduler(ApiServer& server, Clock& clock, Random& random, Shapes& shapes,
                      Allocations& allocations, const Timings& timings)
     : server_(server),
       clock_(clock),
-      chance_(chance),
+      random_(random),
       shapes_(shapes),
       allocations_(allocations),
       timings_(timings),
-      volumes_(server, clock, chance, shapes, timings),
+      volumes_(server, clock, random, shapes, timings),
       queue_(clock, [this](const std::string&) { run(); }) {
   server.state().pods.on_change([this](const PodRecord* before, const PodRecord* after) {
     const auto counts = [](const PodRecord* pod) {
@@ -41,7 +41,7 @@ Scheduler::Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& sh
         before->conditions != after->conditions || before->meta.labels != after->meta.labels)
       retry_soon();
   });
-  server.state().on_surroundings_change([this](Kind) { retry_soon(); });
+  server.state().on_other_change([this](Kind) { retry_soon(); });
 }
 
 // A pod that has failed backs off, as in kube-scheduler, from 1 s to 10 s.
@@ -55,7 +55,7 @@ bool Scheduler::may_take_any(const NodeRecord& node, const std::vector<const Pod
     const auto bars = [&](const Taint& taint) {
       return barring_taint(shape->tolerations, {&taint, 1}) != nullptr;
     };
-    return allocations_.has_room(node, shape->requests) && std::ranges::none_of(node.taints, bars);
+    return allocations_.fits(node, shape->requests) && std::ranges::none_of(node.taints, bars);
   });
 }
 
@@ -133,7 +133,7 @@ std::vector<PodPtr> Scheduler::schedule(const std::vector<const PodShape*>& shap
   std::ranges::sort(waiting, {}, [&](Index pod) { return snapshot.pods[pod]->meta.version; });
   std::ranges::stable_sort(waiting, std::greater(),
                            [&](Index pod) { return snapshot.problem.shape_of(pod).priority; });
-  SchedulerModel model(std::move(snapshot.problem), chance_.next());
+  SchedulerModel model(std::move(snapshot.problem), random_.next());
   model.schedule_all(waiting);
   std::vector<PodPtr> left;
   for (const Index pod : waiting) {
@@ -148,7 +148,7 @@ std::vector<PodPtr> Scheduler::schedule(const std::vector<const PodShape*>& shap
 
 void Scheduler::assume(const PodRecord& pod, const std::string& node_name) {
   const ObjectRef ref = ObjectRef::to(Kind::kPod, pod.meta);
-  const Duration delay = volumes_.provision(pod, node_name) + chance_.within(timings_.scheduler_bind);
+  const Duration delay = volumes_.provision(pod, node_name) + random_.within(timings_.scheduler_bind);
   if (delay == 0s) {
     server_.bind(ref, node_name);
     return;

@@ -17,7 +17,7 @@ namespace nodesmith::simulation {
 // has chosen without looking again, however long the pod's volumes took.
 class Scheduler {
  public:
-  Scheduler(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes, Allocations& allocations,
+  Scheduler(ApiServer& server, Clock& clock, Random& random, Shapes& shapes, Allocations& allocations,
             const Timings& timings);
 
   std::function<void(const PodRecord& preemptor, const PodRecord& victim)> on_preemption;
@@ -38,7 +38,7 @@ class Scheduler {
 
   ApiServer& server_;
   Clock& clock_;
-  Chance& chance_;
+  Random& random_;
   Shapes& shapes_;
   Allocations& allocations_;
   const Timings& timings_;

@@ -23,9 +23,9 @@ Record replacing(Record record, const Store<Record>& store, bool namespaced) {
 
 Simulation::Simulation(std::uint64_t seed, const std::shared_ptr<const Catalog>& catalog,
                        const ApiResource& node_class)
-    : chance(seed),
+    : random(seed),
       server(clock, node_class),
-      cloud(server, clock, chance, kubelets, [catalog](const std::string&) { return catalog; }) {}
+      cloud(server, clock, random, kubelets, [catalog](const std::string&) { return catalog; }) {}
 
 void Simulation::apply(const std::string& manifests) {
   const Source source = Source::of_text("manifests", manifests);
@@ -50,10 +50,10 @@ void Simulation::apply(Field object) {
   } else if (kind == Kind::kNode) {
     server.write(replacing(decode_node(object), state().nodes, /*namespaced=*/false));
   } else if (kind == Kind::kNodeClaim) {
-    server.write(replacing(decode_claim(object, state().resource(Kind::kNodeClass)), state().claims,
+    server.write(replacing(decode_node_claim(object, state().resource(Kind::kNodeClass)), state().node_claims,
                            /*namespaced=*/false));
   } else if (kind == Kind::kPodDisruptionBudget) {
-    PodBudgetRecord record = replacing(decode_pod_budget(object), state().pod_budgets, /*namespaced=*/true);
+    PdbRecord record = replacing(decode_pdb(object), state().pdbs, /*namespaced=*/true);
     record.budget.namespace_name = record.meta.namespace_name;
     server.write(std::move(record));
   } else {
@@ -73,7 +73,7 @@ void Simulation::start(const controller::Settings& settings, const MakeProvider&
   running_.reset();
   running_ = std::make_unique<Running>();
   running_->process =
-      std::make_unique<Process>(server, clock, faults, chance, controller::kinds_to_watch(settings));
+      std::make_unique<Process>(server, clock, faults, random, controller::kinds_to_watch(settings));
   Process& process = *running_->process;
   running_->provider = make_provider ? make_provider(process, process) : cloud.provider(process, process);
   running_->controller = std::make_unique<controller::Controller>(

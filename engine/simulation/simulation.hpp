@@ -26,16 +26,16 @@ class Simulation {
              const ApiResource& node_class = kwok::kNodeClassResource);
 
   VirtualClock clock{kStart};
-  Chance chance;
+  Random random;
   Faults faults;
   Timings timings;
   ApiServer server;
   Shapes shapes{server.state()};
   Allocations allocations{server.state(), shapes};
-  Workloads workloads{server, clock, chance};
-  DaemonSets daemon_sets{server, clock, chance, workloads, shapes, allocations, timings};
-  Kubelets kubelets{server, clock, chance, shapes, allocations, daemon_sets, timings};
-  Scheduler scheduler{server, clock, chance, shapes, allocations, timings};
+  Workloads workloads{server, clock, random};
+  DaemonSets daemon_sets{server, clock, random, workloads, shapes, allocations, timings};
+  Kubelets kubelets{server, clock, random, shapes, allocations, daemon_sets, timings};
+  Scheduler scheduler{server, clock, random, shapes, allocations, timings};
   Cloud cloud;
 
   // As `kubectl apply`: YAML or JSON. Kinds that play no part are skipped. Throws InputError.
@@ -43,8 +43,8 @@ class Simulation {
   void apply(Field object);
 
   // Objects that no manifest gives, and that never change. Once, before any other.
-  using Furnishing = std::function<void(Inventory&)>;
-  void furnish(const Furnishing& furnishing) { server.furnish(furnishing); }
+  using OtherObjects = std::function<void(Inventory&)>;
+  void add_other_objects(const OtherObjects& add) { server.add_other_objects(add); }
 
   // Starts a controller, in place of any that runs. By default its machines come from `cloud`.
   void start(const controller::Settings& settings, const MakeProvider& make_provider = nullptr,

@@ -52,7 +52,7 @@ void add_pool(const NodePool& pool, const std::string& manifest, Simulation& sim
 }
 
 // DaemonSets, buffers and the attach limits of nodes: they stay as they are.
-Simulation::Furnishing furnishing_of(const Problem& problem) {
+Simulation::OtherObjects furnishing_of(const Problem& problem) {
   std::map<Index, int> buffers;
   for (const Pod& pod : problem.pods) {
     if (pod.buffer) ++buffers[pod.shape];
@@ -78,7 +78,7 @@ void add_claim(NodeRecord& node, const PoolRecord& pool, Simulation& simulation)
   node.meta.labels[node_class_label(pool.spec->machine.node_class)] = pool.meta.name;
   for (const std::string_view key : {label::kRegistered, label::kInitialized}) node.meta.labels[key] = "true";
   node.meta.finalizers = {std::string(kTerminationFinalizer)};
-  ClaimRecord claim{.meta = node.meta, .spec = std::make_shared<const MachineSpec>(pool.spec->machine)};
+  NodeClaimRecord claim{.meta = node.meta, .spec = std::make_shared<const MachineSpec>(pool.spec->machine)};
   claim.status = {.provider_id = node.provider_id,
                   .node_name = node.meta.name,
                   .capacity = node.capacity,
@@ -100,7 +100,7 @@ void add_node(const Node& node, Simulation& simulation) {
                          node.ready || !node.initialized ? Truth::kTrue : Truth::kFalse, "", "",
                          Simulation::kStart});
   if (const PoolPtr pool = simulation.state().pools.find(node.pool)) add_claim(record, *pool, simulation);
-  if (const ClaimPtr claim = simulation.state().claims.find(node.name); claim || !node.pool.empty()) {
+  if (const NodeClaimPtr claim = simulation.state().node_claims.find(node.name); claim || !node.pool.empty()) {
     const Machine machine{.ref = MachineRef{record.provider_id, node.name, claim ? claim->meta.uid : ""},
                           .launched = Simulation::kStart,
                           .labels = node.labels,
@@ -183,12 +183,12 @@ PodRecord record_of(const Problem& problem, PodShape shape, Workloads& workloads
 }
 
 void stage(const Problem& problem, std::span<const std::string> pool_manifests, Simulation& simulation) {
-  simulation.furnish(furnishing_of(problem));
+  simulation.add_other_objects(furnishing_of(problem));
   for (std::size_t at = 0; at < problem.pools.size(); ++at)
     add_pool(problem.pools[at], pool_manifests[at], simulation);
   for (const Node& node : problem.nodes) add_node(node, simulation);
-  for (const PodBudget& budget : problem.pod_budgets)
-    simulation.server.write(PodBudgetRecord{Meta{budget.name, budget.namespace_name}, budget});
+  for (const PodDisruptionBudget& budget : problem.pdbs)
+    simulation.server.write(PdbRecord{Meta{budget.name, budget.namespace_name}, budget});
   add_pods(problem, simulation);
 }
 

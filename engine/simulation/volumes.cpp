@@ -25,10 +25,10 @@ Duration Volumes::provision(const PodRecord& pod, const std::string& node_name) 
   const auto resolved = shapes_.of(pod);
   for (const Volume& volume : resolved->shape.volumes) {
     const ObjectName name{pod.meta.namespace_name, volume.claim};
-    const ClaimObject* claim = find_in(server_.state().surroundings().claims, name);
+    const VolumeClaimObject* claim = find_in(server_.state().other_objects().volume_claims, name);
     if (claim == nullptr || !claim->spec.volume.empty()) continue;
     select_node(server_, name, node_name);
-    const Duration time = chance_.within(timings_.volume);
+    const Duration time = random_.within(timings_.volume);
     clock_.after(time,
                  [this, name, driver = volume.driver, node_name] { make_volume(name, driver, node_name); });
     longest = std::max(longest, time + kSchedulersPoll);
@@ -37,7 +37,7 @@ Duration Volumes::provision(const PodRecord& pod, const std::string& node_name) 
 }
 
 void Volumes::make_volume(const ObjectName& claim, const std::string& driver, const std::string& node_name) {
-  const ClaimObject* current = find_in(server_.state().surroundings().claims, claim);
+  const VolumeClaimObject* current = find_in(server_.state().other_objects().volume_claims, claim);
   if (current == nullptr || !current->spec.volume.empty() || current->selected_node != node_name) return;
   const auto node = server_.state().nodes.find(node_name);
   if (!node) return select_node(server_, claim, nullptr);

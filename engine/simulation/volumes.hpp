@@ -11,8 +11,8 @@ namespace nodesmith::simulation {
 // A provisioner of zonal disks, for PersistentVolumeClaims that wait for their first pod.
 class Volumes {
  public:
-  Volumes(ApiServer& server, Clock& clock, Chance& chance, Shapes& shapes, const Timings& timings)
-      : server_(server), clock_(clock), chance_(chance), shapes_(shapes), timings_(timings) {}
+  Volumes(ApiServer& server, Clock& clock, Random& random, Shapes& shapes, const Timings& timings)
+      : server_(server), clock_(clock), random_(random), shapes_(shapes), timings_(timings) {}
 
   // Notes the node on each unbound claim of the pod, as kube-scheduler does. Returns how long it will be
   // until kube-scheduler sees them all bound.
@@ -23,7 +23,7 @@ class Volumes {
 
   ApiServer& server_;
   Clock& clock_;
-  Chance& chance_;
+  Random& random_;
   Shapes& shapes_;
   const Timings& timings_;
 };

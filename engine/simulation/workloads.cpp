@@ -25,25 +25,25 @@ bool is_healthy(const PodRecord& pod) {
 // It makes a pod's successor only when the pod is gone, and gives it the same volumes.
 bool is_stateful(const PodSpec& spec) { return spec.owner_kind == "StatefulSet"; }
 
-bool selects(const PodBudget& budget, const PodSpec& spec) {
+bool selects(const PodDisruptionBudget& budget, const PodSpec& spec) {
   return budget.selects(spec.pod.shape.namespace_name, spec.pod.shape.labels);
 }
 
 }  // namespace
 
-Workloads::Workloads(ApiServer& server, Clock& clock, Chance& chance)
+Workloads::Workloads(ApiServer& server, Clock& clock, Random& random)
     : server_(server),
       clock_(clock),
-      chance_(chance),
+      random_(random),
       queue_(clock, [this](const std::string& key) { reconcile(key); }),
       budgets_(clock, [this](const std::string& key) { update_budget(key); }),
       volumes_(clock, [this](const std::string& key) { pin_volumes(key); }) {
-  server.guard_eviction = [this](const PodRecord& pod) { return guard(pod); };
+  server.eviction_blocker = [this](const PodRecord& pod) { return eviction_blocker(pod); };
   server.admit_binding = [this](PodRecord& pod) { label_bound_pod(pod); };
   server.state().pods.on_change(
       [this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
-  server.state().pod_budgets.on_change(
-      [this](const PodBudgetRecord* before, const PodBudgetRecord* after) { on_budget(before, after); });
+  server.state().pdbs.on_change(
+      [this](const PdbRecord* before, const PdbRecord* after) { on_budget(before, after); });
 }
 
 // A single pod with a name of its own may have taken a StatefulSet's template.
@@ -83,7 +83,7 @@ void Workloads::on_pod(const PodRecord* before, const PodRecord* after) {
     volumes_.add(key);
 }
 
-void Workloads::on_budget(const PodBudgetRecord* before, const PodBudgetRecord* after) {
+void Workloads::on_budget(const PdbRecord* before, const PdbRecord* after) {
   const std::string key = (after != nullptr ? after : before)->meta.key();
   if (after != nullptr) budgets_.add(key);
   if (before != nullptr && after != nullptr && before->budget.selector == after->budget.selector) return;
@@ -116,7 +116,7 @@ void Workloads::apply(Field object) {
   workload.labels_names = true;
   workload.ordered = object["spec"]["podManagementPolicy"].text_or("") != "Parallel";
   for (const Field claim : object["spec"]["volumeClaimTemplates"].items())
-    workload.claim_templates[claim["metadata"]["name"].string()] = kube::to_json(claim["spec"]);
+    workload.volume_claim_templates[claim["metadata"]["name"].string()] = kube::to_json(claim["spec"]);
 }
 
 void Workloads::apply(const std::string& key, PodRecord pod, std::int64_t replicas) {
@@ -128,7 +128,7 @@ void Workloads::apply(const std::string& key, PodRecord pod, std::int64_t replic
     for (auto& [ordinal, member] : workload.members) member.spec = nullptr;
     for (const auto& [pod_key, replica] : workload.pods) workload.outdated.insert(pod_key);
     for (const std::string& budget : std::exchange(workload.budgets, {})) covered_[budget].erase(key);
-    for (const auto& record : server_.state().pod_budgets.all()) {
+    for (const auto& record : server_.state().pdbs.all()) {
       if (selects(record->budget, *pod.spec))
         covered_[*workload.budgets.insert(record->meta.key()).first].insert(key);
     }
@@ -243,10 +243,10 @@ void Workloads::make_member(const std::string& key, const Replicated& workload, 
   } else if (workload.labels_names) {
     PodSpec spec = *pod.spec;
     spec.pod.shape.labels["statefulset.kubernetes.io/pod-name"] = member.name;
-    for (const auto& [name, claim_spec] : workload.claim_templates) {
+    for (const auto& [name, claim_spec] : workload.volume_claim_templates) {
       const ObjectName claim{pod.meta.namespace_name, concat(name, '-', member.name)};
       spec.pod.volumes.push_back({VolumeTemplate::Naming::kClaim, claim.name});
-      if (server_.state().surroundings().claims.contains(claim)) continue;
+      if (server_.state().other_objects().volume_claims.contains(claim)) continue;
       const nlohmann::json object{{"kind", "PersistentVolumeClaim"},
                                   {"metadata", {{"name", claim.name}, {"namespace", claim.namespace_name}}},
                                   {"spec", nlohmann::json::parse(claim_spec)}};
@@ -264,7 +264,7 @@ void Workloads::trim(std::vector<const PodRecord*>& pods, std::int64_t wanted) {
   if (std::ssize(pods) <= wanted) return;
   std::unordered_map<std::string_view, int> on_node;
   for (const PodRecord* pod : pods) ++on_node[pod->node];
-  chance_.shuffle(pods);
+  random_.shuffle(pods);
   std::ranges::stable_sort(pods, {}, [&](const PodRecord* pod) {
     const std::chrono::nanoseconds age = clock_.now() - pod->meta.created;
     return std::tuple(pod->node.empty(), !pod->eviction.ready, -std::int64_t{pod->eviction.deletion_cost},
@@ -308,7 +308,7 @@ void Workloads::pin_volumes(const std::string& pod_key) {
   server_.write(std::move(pinned));
 }
 
-PodBudget Workloads::with_status(const PodBudgetRecord& record) const {
+PodDisruptionBudget Workloads::with_status(const PdbRecord& record) const {
   int expected = 0;
   int healthy = 0;
   if (const auto* keys = find_in(covered_, record.meta.key())) {
@@ -318,16 +318,16 @@ PodBudget Workloads::with_status(const PodBudgetRecord& record) const {
       for (const auto& [pod_key, pod] : workload.pods) healthy += is_healthy(*pod) ? 1 : 0;
     }
   }
-  PodBudget budget = record.budget;
+  PodDisruptionBudget budget = record.budget;
   budget.set_status(expected, healthy);
   return budget;
 }
 
-std::string Workloads::guard(const PodRecord& pod) const {
+std::string Workloads::eviction_blocker(const PodRecord& pod) const {
   if (pod.phase != PodPhase::kRunning) return "";
   int covering = 0;
-  for (const auto& record : server_.state().pod_budgets.all()) {
-    const PodBudget& budget = record->budget;
+  for (const auto& record : server_.state().pdbs.all()) {
+    const PodDisruptionBudget& budget = record->budget;
     if (!selects(budget, *pod.spec)) continue;
     if (++covering > 1) return "the pod has more than one PodDisruptionBudget";
     if (!with_status(*record).allows_eviction(pod.eviction.ready))
@@ -337,12 +337,12 @@ std::string Workloads::guard(const PodRecord& pod) const {
 }
 
 void Workloads::update_budget(const std::string& key) {
-  const auto record = server_.state().pod_budgets.find(key);
+  const auto record = server_.state().pdbs.find(key);
   if (!record) return;
-  PodBudget budget = with_status(*record);
+  PodDisruptionBudget budget = with_status(*record);
   if (budget.allowed != record->budget.allowed ||
       budget.has_desired_healthy != record->budget.has_desired_healthy)
-    server_.write(PodBudgetRecord{record->meta, std::move(budget)});
+    server_.write(PdbRecord{record->meta, std::move(budget)});
 }
 
 }  // namespace nodesmith::simulation

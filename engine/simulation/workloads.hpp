@@ -10,14 +10,14 @@
 
 #include "cluster/work_queue.hpp"
 #include "simulation/api_server.hpp"
-#include "simulation/chance.hpp"
+#include "base/random.hpp"
 
 namespace nodesmith::simulation {
 
 // The controllers of replicated workloads and of PodDisruptionBudgets. A key is `namespace/name`.
 class Workloads {
  public:
-  Workloads(ApiServer& server, Clock& clock, Chance& chance);
+  Workloads(ApiServer& server, Clock& clock, Random& random);
 
   // Binding copies the node's zone and region to the pod's labels, as from Kubernetes 1.35 on.
   bool labels_bound_pods = false;
@@ -56,7 +56,7 @@ class Workloads {
     std::set<std::string> budgets;                       // Those that select it.
     // The rest is of a StatefulSet.
     std::map<std::int64_t, Member> members;              // By ordinal.
-    std::map<std::string, std::string> claim_templates;  // The JSON of each one's spec, by name.
+    std::map<std::string, std::string> volume_claim_templates;  // The JSON of each one's spec, by name.
     bool ordered = false;                                // A pod is made once those before it are Ready.
     bool labels_names = false;                           // Each pod has its name as a label.
 
@@ -65,7 +65,7 @@ class Workloads {
   using Entry = std::pair<const std::string, Replicated>;
 
   void on_pod(const PodRecord* before, const PodRecord* after);
-  void on_budget(const PodBudgetRecord* before, const PodBudgetRecord* after);
+  void on_budget(const PdbRecord* before, const PdbRecord* after);
   void reconcile(const std::string& key);
   void reconcile_members(const std::string& key, Replicated& workload);
   void make_member(const std::string& key, const Replicated& workload, const Member& member);
@@ -74,13 +74,13 @@ class Workloads {
   void trim(std::vector<const PodRecord*>& pods, std::int64_t wanted);
   void make_replica(const std::string& key, Replicated& workload);
   void pin_volumes(const std::string& pod_key);
-  [[nodiscard]] PodBudget with_status(const PodBudgetRecord& record) const;
-  [[nodiscard]] std::string guard(const PodRecord& pod) const;
+  [[nodiscard]] PodDisruptionBudget with_status(const PdbRecord& record) const;
+  [[nodiscard]] std::string eviction_blocker(const PodRecord& pod) const;
   void update_budget(const std::string& key);
 
   ApiServer& server_;
   Clock& clock_;
-  Chance& chance_;
+  Random& random_;
   PodSpecs specs_;
   std::map<std::string, Replicated> workloads_;
   std::unordered_map<std::string, Entry*> owners_;        // By pod.

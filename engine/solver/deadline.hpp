@@ -8,9 +8,9 @@
 namespace nodesmith::solver {
 
 // The caller's deadline and stop request, and the progress that it may watch.
-class Pace {
+class Deadline {
  public:
-  explicit Pace(const SolveOptions& options)
+  explicit Deadline(const SolveOptions& options)
       : control_(options.control), limit_(options.time_limit_seconds) {}
 
   [[nodiscard]] double elapsed() const {
@@ -28,8 +28,8 @@ class Pace {
   }
 
   // A pace that ends this many seconds from now.
-  [[nodiscard]] Pace ending_in(double seconds) const {
-    Pace shorter = *this;
+  [[nodiscard]] Deadline ending_in(double seconds) const {
+    Deadline shorter = *this;
     shorter.limit_ = elapsed() + seconds;
     return shorter;
   }

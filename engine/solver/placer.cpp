@@ -36,7 +36,7 @@ Placer::Placer(const Problem& problem, const SolveOptions& options)
 
 Placer::~Placer() = default;
 
-Placer::Answer Placer::judge(Index pod, Index node) const {
+Placer::Answer Placer::filter(Index pod, Index node) const {
   const solver::Cluster& cluster = state_->cluster;
   const Index pod_class = state_->class_of[pod];
   if (cluster.hosts()[node].load.room_for(state_->compiled, pod_class, cluster.room(node), 1) == 0) return {};

@@ -28,7 +28,7 @@ class Placer {
   ~Placer();
 
   // For a pending pod that is not placed yet.
-  [[nodiscard]] Answer judge(Index pod, Index node) const;
+  [[nodiscard]] Answer filter(Index pod, Index node) const;
   // The caller has judged it.
   void place(Index pod, Index node);
 

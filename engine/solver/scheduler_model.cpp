@@ -69,7 +69,7 @@ std::vector<SchedulerModel::Candidate> SchedulerModel::feasible_nodes(Index pod)
     const Index node = next_start_;
     next_start_ = static_cast<Index>((node + 1) % hosts_.size());
     if (!hosts_[node].open) continue;
-    const Placer::Answer answer = placer_.judge(pod, node);
+    const Placer::Answer answer = placer_.filter(pod, node);
     if (answer.fit == Placer::Fit::kNow) candidates.push_back({node, static_cast<double>(answer.penalty)});
   }
   return candidates;

@@ -33,19 +33,19 @@ double price_of_static_nodes(const solver::Compiled& compiled) {
   return sum;
 }
 
-solver::Attempt search(solver::Compiled compiled, const solver::Pace& pace) {
+solver::Attempt search(solver::Compiled compiled, const solver::Deadline& deadline) {
   auto kept = std::make_unique<const solver::Compiled>(std::move(compiled));
-  pace.throw_if_stopped();
-  pace.enter(SolveControl::Phase::kPacking);
+  deadline.throw_if_stopped();
+  deadline.enter(SolveControl::Phase::kPacking);
   solver::Solution solution = kept->options.strategy == Strategy::kFirstFit
-                                  ? solver::solve_first_fit(*kept, pace)
-                                  : solver::solve_cheapest(*kept, pace);
+                                  ? solver::solve_first_fit(*kept, deadline)
+                                  : solver::solve_cheapest(*kept, deadline);
   return {std::move(kept), std::move(solution)};
 }
 
 void put_pods_first(solver::Attempt& best, Shortcuts shortcuts) {
   // The first search has spent any time limit.
-  const solver::Pace untimed(SolveOptions{.control = best.compiled->options.control});
+  const solver::Deadline untimed(SolveOptions{.control = best.compiled->options.control});
   try {
     solver::put_pods_before_keeping_apart(
         best, shortcuts, [&](solver::Compiled other) { return search(std::move(other), untimed); });
@@ -60,14 +60,14 @@ std::shared_ptr<solver::CatalogMemo> make_catalog_memo() { return std::make_shar
 
 Plan solve(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
   check(options);
-  const solver::Pace pace(options);
+  const solver::Deadline deadline(options);
   Plan plan;
   solver::run_with_threads(options.threads, [&] {
-    pace.enter(SolveControl::Phase::kCompiling);
-    solver::Attempt best = search(solver::compile(problem, options, shortcuts), pace);
+    deadline.enter(SolveControl::Phase::kCompiling);
+    solver::Attempt best = search(solver::compile(problem, options, shortcuts), deadline);
     if (options.keep_apart && shortcuts.effort != Effort::kSketch) put_pods_first(best, shortcuts);
     const solver::Solution& solution = best.solution;
-    pace.enter(SolveControl::Phase::kFinishing);
+    deadline.enter(SolveControl::Phase::kFinishing);
     plan = solver::to_plan(solution.cluster);
     if (shortcuts.effort == Effort::kFull)
       plan.lower_bound = solution.bound + price_of_static_nodes(*best.compiled);
@@ -75,8 +75,8 @@ Plan solve(const Problem& problem, const SolveOptions& options, Shortcuts shortc
     if (std::abs(plan.lower_bound - plan.hourly_cost) <= 1e-9 * plan.hourly_cost)
       plan.lower_bound = plan.hourly_cost;
   });
-  plan.interrupted = pace.stop_requested();
-  plan.solve_seconds = pace.elapsed();
+  plan.interrupted = deadline.stop_requested();
+  plan.solve_seconds = deadline.elapsed();
   return plan;
 }
 

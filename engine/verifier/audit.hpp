@@ -41,8 +41,8 @@ struct Audit {
 void check_launches(Audit& audit);
 // What one node decides: room, taints, node selection, host ports and attach limits.
 void check_hosts(Audit& audit);
-// Claims that pods on several nodes share.
-void check_shared_claims(Audit& audit);
+// VolumeClaims that pods on several nodes share.
+void check_shared_volumes(Audit& audit);
 // instanceTypeOptions and minValues.
 void check_type_options(Audit& audit);
 void check_ratios(Audit& audit);

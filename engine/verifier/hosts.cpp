@@ -51,7 +51,7 @@ void check_pod_accepts_host(Audit& audit, Index pod, const Host& host) {
   const auto report = [&](const auto&... parts) {
     audit.report(audit.problem.full_name(pod), " on ", host.name, ": ", parts...);
   };
-  if (!shape.obstacle.empty()) report("no node can take it: ", shape.obstacle);
+  if (!shape.unschedulable_reason.empty()) report("no node can take it: ", shape.unschedulable_reason);
   if (const Taint* taint = barring_taint(shape.tolerations, host.taints))
     report("does not tolerate ", describe(*taint));
   if (!shape.accepts(host.labels, host.name)) report("its node selector or node affinity does not match");
@@ -88,7 +88,7 @@ void check_attach_limits(Audit& audit, const Host& host) {
   }
 }
 
-struct ClaimUse {
+struct VolumeUse {
   bool single_pod = false;
   bool one_zone = false;
   bool single_node = false;
@@ -126,15 +126,15 @@ void check_hosts(Audit& audit) {
   }
 }
 
-void check_shared_claims(Audit& audit) {
-  std::map<std::string, ClaimUse> claims;
+void check_shared_volumes(Audit& audit) {
+  std::map<std::string, VolumeUse> claims;
   for (Index pod = 0; pod < audit.problem.pods.size(); ++pod) {
     if (audit.host_of[pod] == kNone) continue;
     const PodShape& shape = audit.problem.shape_of(pod);
     const bool placed = audit.problem.pods[pod].is_pending();
     for (const Volume& volume : shape.volumes) {
       if (volume.claim.empty()) continue;
-      ClaimUse& use = claims[concat(shape.namespace_name, "/", volume.claim)];
+      VolumeUse& use = claims[concat(shape.namespace_name, "/", volume.claim)];
       use.single_pod = use.single_pod || volume.single_pod;
       use.one_zone = use.one_zone || volume.settles_in_one_zone;
       use.single_node = use.single_node || volume.single_node;

@@ -46,7 +46,7 @@ class Replay {
   // A rule that would refuse the pod now, among those whose verdict can depend on the order.
   [[nodiscard]] std::optional<std::string> unmet_spread_or_affinity(const PodShape& shape, const Host& host) {
     for (const SpreadRule& rule : rules_[&shape].spreads) {
-      if (auto fault = unmet_spread(rule, shape, host)) return fault;
+      if (auto violation = unmet_spread(rule, shape, host)) return violation;
     }
     return unmet_affinity(shape, host);
   }
@@ -169,12 +169,12 @@ void check_topology(Audit& audit) {
   for (const Index pod : order) {
     const PodShape& shape = audit.problem.shape_of(pod);
     const Host& host = audit.hosts[audit.host_of[pod]];
-    if (const auto fault = replay.unmet_spread_or_affinity(shape, host)) {
+    if (const auto violation = replay.unmet_spread_or_affinity(shape, host)) {
       audit.report(has_order ? "" : "the plan needs a placement order; node by node, ",
-                   audit.problem.full_name(pod), " on ", host.name, ": ", *fault);
+                   audit.problem.full_name(pod), " on ", host.name, ": ", *violation);
     }
-    if (const auto fault = replay.unmet_anti_affinity(shape, host))
-      audit.report(audit.problem.full_name(pod), " on ", host.name, ": ", *fault);
+    if (const auto violation = replay.unmet_anti_affinity(shape, host))
+      audit.report(audit.problem.full_name(pod), " on ", host.name, ": ", *violation);
     replay.land(shape, audit.host_of[pod]);
   }
 }

@@ -128,7 +128,7 @@ std::vector<std::string> find_violations(const Problem& problem, const Plan& pla
   verifier::check_names_and_reasons(audit);
   verifier::check_launches(audit);
   verifier::check_hosts(audit);
-  verifier::check_shared_claims(audit);
+  verifier::check_shared_volumes(audit);
   verifier::check_type_options(audit);
   verifier::check_ratios(audit);
   verifier::check_topology(audit);

@@ -47,14 +47,14 @@ void read_images(Field object, NodeClass& node_class, Notices& notices) {
     family.fail("must be the family of the alias in amiSelectorTerms, or Custom");
   }
   if (!family && !alias)
-    notices.assume("NodeClasses without an AMI family", family.place(), "not given, so AL2023");
+    notices.assume("NodeClasses without an AMI family", family.location(), "not given, so AL2023");
 
   for (const Image& image : read_status_images(object, notices)) node_class.images.push_back(image.runs_on);
   if (!node_class.images.empty()) return;
   if (alias || terms.items().empty()) {
     node_class.images = images_of_alias(alias.value_or(node_class.family));
   } else {
-    notices.assume("NodeClasses with unknown AMIs", terms.place(),
+    notices.assume("NodeClasses with unknown AMIs", terms.location(),
                    "these AMIs cannot be looked up offline, so they are taken to cover every architecture");
   }
 }
@@ -81,13 +81,13 @@ std::optional<Amount> read_data_volume(Field mappings, AmiFamily family, Notices
   if (!size || !*size) {
     if (!mappings.items().empty()) {
       notices.assume(
-          "NodeClasses without a data volume", mappings.place(),
+          "NodeClasses without a data volume", mappings.location(),
           concat("gives no size for ", family == AmiFamily::kCustom ? "the last volume" : data_device(family),
                  ", which holds pods' storage, so the default size applies"));
     }
     return std::nullopt;
   }
-  const Amount bytes = amount_of(resource::kEphemeralStorage, size->quantity());
+  const Amount bytes = amount_of(resource::kEphemeralStorage, read_quantity(*size));
   if (bytes < 1'000'000'000) size->fail("expected a size in Gi, G, Ti or T, such as 100Gi");
   return bytes;
 }
@@ -124,20 +124,20 @@ std::vector<NetworkInterface> read_interfaces(Field list, Notices& notices) {
 void warn_of_the_unknowable(Field object, const NodeClass& node_class, Notices& notices) {
   const Field spec = object["spec"];
   if (const Field terms = spec["capacityReservationSelectorTerms"]; !terms.items().empty()) {
-    notices.warn("NodeClasses with reservations", terms.place(),
+    notices.warn("NodeClasses with reservations", terms.location(),
                  "the room left in reservations is unknown offline, so none is used; to plan with them, add "
                  "reserved offerings to an exported catalog");
   }
   if (const Field group = spec["placementGroupSelector"]) {
-    notices.warn("NodeClasses with placement groups", group.place(),
+    notices.warn("NodeClasses with placement groups", group.location(),
                  "the group cannot be looked up offline, so its limits and partitions are left out");
   }
   if (is_windows(node_class.family)) {
-    notices.warn("Windows NodeClasses", object.place(),
+    notices.warn("Windows NodeClasses", object.location(),
                  "prices are those of Linux: the Windows licence comes on top");
   }
   if (node_class.family == AmiFamily::kBottlerocket && node_class.kubelet.pods_per_core > 0) {
-    notices.warn("unsupported kubelet settings", spec["kubelet"]["podsPerCore"].place(),
+    notices.warn("unsupported kubelet settings", spec["kubelet"]["podsPerCore"].location(),
                  "Bottlerocket does not support this, so it is ignored");
   }
 }
@@ -147,7 +147,7 @@ void warn_of_the_unknowable(Field object, const NodeClass& node_class, Notices& 
 Kubelet read_kubelet(Field kubelet, Notices& notices) {
   constexpr std::array<std::string_view, 6> kKeys{"maxPods",        "podsPerCore",  "kubeReserved",
                                                   "systemReserved", "evictionHard", "evictionSoft"};
-  warn_of_slips(kubelet, kKeys, notices);
+  warn_of_typos(kubelet, kKeys, notices);
   const Field eviction = kubelet["evictionHard"];
   eviction.check_keys(
       {"memory.available", "nodefs.available", "nodefs.inodesFree", "imagefs.available", "imagefs.inodesFree",

@@ -33,7 +33,7 @@ void check_capacity_types(Field entry, const Requirements& labels, Notices& noti
   }
   for (const std::string& value : values->listed()) {
     if (std::ranges::find(kKnown, value) != kKnown.end()) continue;
-    notices.warn("unknown capacity types", entry.place(),
+    notices.warn("unknown capacity types", entry.location(),
                  concat("the capacity type ", in_quotes(value), " is none of on-demand, spot and reserved",
                         suggestion(value, kKnown)));
   }
@@ -46,7 +46,7 @@ std::vector<Offering> OfferingReader::read(Field list, std::string_view type_nam
       "Price", "Available", "Requirements", "ReservationCapacity", "capacityType", "zone"};
   std::vector<Offering> offerings;
   for (const Field entry : list.items()) {
-    warn_of_slips(entry, kKeys, notices_);
+    warn_of_typos(entry, kKeys, notices_);
     Offering& offering = offerings.emplace_back();
     offering.requirements = share(read_labels_of(entry));
     offering.available = entry["Available"].boolean_or(true);
@@ -82,7 +82,7 @@ void OfferingReader::read_reservation(Field entry, std::string unnamed_id, Offer
   }
   const Field count = entry["ReservationCapacity"];
   if (!count && offering.available) {
-    notices_.warn("reservations without a count", count.place(),
+    notices_.warn("reservations without a count", count.location(),
                   "a reserved offering without a count is never used");
   }
   offering.reservation_count = count.int_or(0, 0);

@@ -40,7 +40,7 @@ constexpr std::array<std::string_view, 2> kSystems{"linux", "windows"};
 std::string read_platform(Field field, std::span<const std::string_view> usual, Notices& notices) {
   std::string value = read_label_value(field.required());
   if (std::ranges::find(usual, value) == usual.end()) {
-    notices.warn("unusual platforms", field.place(),
+    notices.warn("unusual platforms", field.location(),
                  concat("Kubernetes uses names such as ", usual[0], " and ", usual[1], ", not ",
                         in_quotes(value), suggestion(value, usual)));
   }
@@ -82,7 +82,7 @@ class CatalogReader {
     if (name.empty()) entry["name"].fail("an instance type needs a name");
     document.object = concat("instance type ", name);
     if (is_repeat(entry, name)) return;
-    warn_of_slips(entry, kKeys, notices_);
+    warn_of_typos(entry, kKeys, notices_);
 
     const TypeSpec spec = read_spec(entry, name);
     InstanceType type = make_type(spec);
@@ -141,9 +141,9 @@ class CatalogReader {
     TypeSpec spec{name, "amd64", {"linux"}};
     if (architecture) spec.architecture = read_platform(architecture, kArchitectures, notices_);
     if (!architecture)
-      notices_.assume("types without an architecture", architecture.place(), "not given, so amd64");
+      notices_.assume("types without an architecture", architecture.location(), "not given, so amd64");
     if (!systems)
-      notices_.assume("types without an operating system", systems.place(), "not given, so linux");
+      notices_.assume("types without an operating system", systems.location(), "not given, so linux");
     if (systems) spec.operating_systems.clear();
     for (const Field system : systems.items())
       spec.operating_systems.push_back(read_platform(system, kSystems, notices_));
@@ -152,12 +152,12 @@ class CatalogReader {
     for (const Field amount : resources.entries()) {
       spec.resources[resource_name(amount)] = read_quantity(amount, amount.key(), notices_);
       if (const std::string hint = suggestion(amount.key(), kCommon); !hint.empty()) {
-        notices_.warn("misspelt resources", amount.place(), concat("no pod asks for this resource", hint));
+        notices_.warn("misspelt resources", amount.location(), concat("no pod asks for this resource", hint));
       }
     }
     for (const std::string_view needed : {resource::kCpu, resource::kMemory}) {
       if (spec.resources.contains(needed)) continue;
-      notices_.warn("types without CPU or memory", resources.place(),
+      notices_.warn("types without CPU or memory", resources.location(),
                     concat("has no ", needed, ", so no pod that asks for any fits"));
     }
     return spec;
@@ -189,7 +189,7 @@ class CatalogReader {
             concat("is more than the ", format_amount(name, type.capacity.get(name)), " under resources"));
       }
       if (looks_left_behind(name, value, type.allocatable.get(name))) {
-        notices_.warn("low allocatable amounts", amount.place(),
+        notices_.warn("low allocatable amounts", amount.location(),
                       concat("pods get only this much of the ", format_amount(name, type.capacity.get(name)),
                              " under resources; if you raised that, raise this too"));
       }
@@ -197,7 +197,7 @@ class CatalogReader {
     }
     for (const auto& [name, amount] : type.allocatable) {
       if (amount >= 0) continue;
-      notices_.warn("types that are too small", entry["resources"].place(),
+      notices_.warn("types that are too small", entry["resources"].location(),
                     concat("has less ", name, " than KWOK reserves on every node, and is never launched"));
     }
     withdraw_if_overdrawn(type);
@@ -210,9 +210,9 @@ class CatalogReader {
       };
       const auto first = std::ranges::find_if(type.offerings, lacks_it);
       if (first == type.offerings.end()) continue;
-      const Place place{catalog_.name, seen_.at(type.name).line, concat("instance type ", type.name),
+      const SourceLocation location{catalog_.name, seen_.at(type.name).line, concat("instance type ", type.name),
                         concat("offerings[", first - type.offerings.begin(), ']')};
-      notices_.warn("incomplete offerings", place,
+      notices_.warn("incomplete offerings", location,
                     concat("has no ", key, ", though other offerings have one"));
     }
   }

@@ -15,7 +15,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kName = "disruption";
 constexpr Duration kLongestStall = 10min;
 // A forced drain leaves what it could not evict in this time to the termination's deadline.
 constexpr Duration kLongestForcedWait = 30s;
@@ -32,56 +31,56 @@ struct Census {
 };
 
 // By pool.
-std::map<std::string, Census> take_census(const Crew& crew) {
-  const Context& context = crew.context;
+std::map<std::string, Census> take_census(const Dependencies& deps) {
+  const Context& context = deps.context;
   std::map<std::string, Census> pools;
   for (const NodePtr& node : context.cache.nodes.all()) {
     const Host host = host_of(context.cache, node);
-    if (!host.claim || host.is_starting() || is_past_disrupting(host, context)) continue;
-    Census& census = pools[host.claim->pool()];
+    if (!host.node_claim || host.is_starting() || is_past_disrupting(host, context)) continue;
+    Census& census = pools[host.node_claim->pool()];
     ++census.nodes;
-    if (host.has_taint(taint_key::kDisrupted) || crew.bookings.closed.contains(host.id()) ||
+    if (host.has_taint(taint_key::kDisrupted) || deps.nominations.tainted.contains(host.id()) ||
         host.is_going() || !node->conditions.is_true(condition::kReady))
       census.disrupted.insert(host.id());
   }
   // A node counts until its pods are back, even if it has gone or its move was rolled back.
-  for (const Successors::Absence& absence : crew.successors.absences()) {
+  for (const Successors::Absence& absence : deps.successors.absences()) {
     if (!absence.is_slow_to_stop(context.now())) pools[absence.pool].disrupted.insert(absence.host);
   }
   return pools;
 }
 
 // By a successor that is about to be made, and would preempt if it found no place.
-bool may_be_needed(const NodeRecord& node, const Crew& crew) {
-  Context& context = crew.context;
-  if (crew.successors.absences().empty()) return false;
+bool may_be_needed(const NodeRecord& node, const Dependencies& deps) {
+  Context& context = deps.context;
+  if (deps.successors.absences().empty()) return false;
   const std::int32_t lowest = lowest_priority(context);
-  return std::ranges::any_of(crew.successors.absences(), [&](const Successors::Absence& absence) {
+  return std::ranges::any_of(deps.successors.absences(), [&](const Successors::Absence& absence) {
     return !absence.has_successor && !absence.is_slow_to_stop(context.now()) &&
            may_preempt(context.shapes.of(*absence.pod)->shape, lowest) &&
-           has_room_for(*absence.pod, node, context);
+           fits_on(*absence.pod, node, context);
   });
 }
 
 }  // namespace
 
-Command::Command(Crew& crew, const Snapshot& snapshot, const disruption::Move& move,
+Command::Command(Dependencies& deps, const Snapshot& snapshot, const disruption::Move& move,
                  const std::vector<std::string>& reasons)
-    : crew_(crew),
-      context_(crew.context),
+    : deps_(deps),
+      context_(deps.context),
       reason_(move.reason),
-      destinations_(crew.bookings.pinned),
+      destinations_(deps.nominations.pinned),
       last_progress_(context_.now()) {
   const std::string reason = metric_label_of(reasons.front());
   std::vector<Host> hosts = snapshot.hosts;
-  std::vector<ClaimPtr> launched;
+  std::vector<NodeClaimPtr> launched;
   for (const NewNode& node : move.plan.new_nodes) {
-    launched.push_back(crew.launcher.launch(snapshot, node, reason));
+    launched.push_back(deps.launcher.launch(snapshot, node, reason));
     hosts.push_back({launched.back()});
   }
   for (std::size_t at = 0; at < move.removed.size(); ++at) {
     const Host& host = hosts[move.removed[at]];
-    const ClaimRecord& claim = *host.claim;
+    const NodeClaimRecord& claim = *host.node_claim;
     const bool has_drifted = reasons[at] == name_of(DisruptionReason::kDrifted);
     old_.push_back(
         {claim.meta.name, Drain::Source{host, reasons[at]}, has_drifted && claim.spec->termination_grace});
@@ -90,10 +89,10 @@ Command::Command(Crew& crew, const Snapshot& snapshot, const disruption::Move& m
     if (std::ranges::find(snapshot.problem.pools, snapshot.problem.nodes[move.removed[at]].pool,
                           &NodePool::name)
             ->replicas)
-      launched.push_back(crew.launcher.launch_replica(claim.pool(), reason));
+      launched.push_back(deps.launcher.launch_replica(claim.pool(), reason));
   }
   std::set<std::string> destinations;
-  for (const ClaimPtr& claim : launched) {
+  for (const NodeClaimPtr& claim : launched) {
     if (claim) destinations.insert(replacements_.emplace_back(claim->meta.name));
   }
   for (const ExistingNodeUse& use : move.plan.existing_nodes) destinations.insert(hosts[use.node].id());
@@ -101,49 +100,49 @@ Command::Command(Crew& crew, const Snapshot& snapshot, const disruption::Move& m
              {"reason", reason},
              {"consolidation_type", consolidation_type_of(move)}};
 
-  crew.bookings.vacating.insert(vacating_.begin(), vacating_.end());
+  deps.nominations.vacating.insert(vacating_.begin(), vacating_.end());
   destinations_.assign(std::move(destinations));
-  crew.outlook.book(snapshot, move.plan.placement_order, nodesmith::destinations(snapshot.problem, move.plan),
+  deps.projected.nominate(snapshot, move.plan.placement_order, nodesmith::destinations(snapshot.problem, move.plan),
                     hosts);
 }
 
 Command::~Command() {
-  for (const std::string& id : vacating_) crew_.bookings.vacating.erase(id);
-  for (const std::string& id : closed_) crew_.bookings.closed.erase(id);
+  for (const std::string& id : vacating_) deps_.nominations.vacating.erase(id);
+  for (const std::string& id : tainted_) deps_.nominations.tainted.erase(id);
 }
 
 Command::Result Command::advance() {
   for (Old& old : old_) old.source.host = context_.host(old.id);
   const auto is_gone = [](const Old& old) {
     const Host& host = old.source.host;
-    return !host.claim || !host.node || host.is_going();
+    return !host.node_claim || !host.node || host.is_going();
   };
   if (std::erase_if(old_, is_gone) > 0) last_progress_ = context_.now();
   if (old_.empty() &&
       !(drain_ && drain_->is_steering() && context_.now() < last_progress_ + (2 * kTaintSettling)))
     return Result::kDone;
 
-  failure_ = broken_guard();
+  failure_ = new_blocker();
   const std::string awaited = failure_.empty() && !drain_ ? awaited_replacement() : "";
   if (!failure_.empty()) return Result::kFailed;
-  close_within_budget();
+  taint_within_budget();
   if (awaited.empty()) drain();
   check_deadlines(awaited);
   return failure_.empty() ? Result::kUnderWay : Result::kFailed;
 }
 
-std::string Command::broken_guard() {
+std::string Command::new_blocker() {
   for (const Old& old : old_) {
     const NodeRecord& node = *old.source.host.node;
-    const PoolPtr pool = context_.pool(old.source.host.claim->pool());
-    if (std::string failure = crew_.successors.take_failure(old.id); !failure.empty()) return failure;
+    const PoolPtr pool = context_.pool(old.source.host.node_claim->pool());
+    if (std::string failure = deps_.successors.take_failure(old.id); !failure.empty()) return failure;
     if (node.meta.annotations.get(kDoNotDisrupt) == "true")
       return concat("node ", node.meta.name, " now has the annotation ", kDoNotDisrupt);
     for (const PodPtr& pod : old.forced ? std::vector<PodPtr>() : context_.cache.pods_on(node.meta.name)) {
       if (pod->is_finished() || pod->meta.deleted ||
           (pool && is_short_work(*pod, pool->spec->pool, context_)))
         continue;
-      if (std::string guard = eviction_guard(*pod, old.source.reason, context_); !guard.empty()) return guard;
+      if (std::string blocker = eviction_blocker(*pod, old.source.reason, context_); !blocker.empty()) return blocker;
     }
   }
   return "";
@@ -153,24 +152,24 @@ std::string Command::awaited_replacement() {
   std::string awaited;
   for (const std::string& id : replacements_) {
     const Host host = context_.host(id);
-    if (host.claim ? host.is_going() : !crew_.launcher.is_on_its_way(id)) {
+    if (host.node_claim ? host.is_going() : !deps_.launcher.is_on_its_way(id)) {
       failure_ = concat("its replacement ", id, " is gone");
-    } else if (!host.claim || !crew_.bookings.is_usable(host)) {
+    } else if (!host.node_claim || !deps_.nominations.is_usable(host)) {
       awaited = id;
-      context_.events.tell(Host{host.claim}, "DisruptionWaitingReadiness",
+      context_.events.tell(Host{host.node_claim}, "DisruptionWaitingReadiness",
                            "The nodes that it replaces wait for it to start");
     }
   }
   return awaited;
 }
 
-void Command::close_within_budget() {
-  if (std::ranges::all_of(old_, [&](const Old& old) { return closed_.contains(old.id); })) return;
-  std::map<std::string, Census> pools = take_census(crew_);
+void Command::taint_within_budget() {
+  if (std::ranges::all_of(old_, [&](const Old& old) { return tainted_.contains(old.id); })) return;
+  std::map<std::string, Census> pools = take_census(deps_);
   for (const Old& old : old_) {
     const Host& host = old.source.host;
-    const PoolPtr pool = context_.pool(host.claim->pool());
-    if (!pool || closed_.contains(old.id)) continue;
+    const PoolPtr pool = context_.pool(host.node_claim->pool());
+    if (!pool || tainted_.contains(old.id)) continue;
     Census& census = pools[pool->meta.name];
     const int allowed =
         disruption::allowed_disruptions(pool->spec->pool.disruption, reason_, census.nodes, context_.now());
@@ -178,13 +177,13 @@ void Command::close_within_budget() {
         !host.node->conditions.is_true(condition::kReady) && !context_.settings.imitates_karpenter;
     const std::int64_t others =
         is_out_of_service ? 0 : std::ssize(census.disrupted) - census.disrupted.count(old.id);
-    const bool follows_unknown_move = crew_.successors.is_inheriting() && reason_ != DisruptionReason::kEmpty;
+    const bool follows_unknown_move = deps_.successors.is_inheriting() && reason_ != DisruptionReason::kEmpty;
     if (others >= allowed || follows_unknown_move ||
-        crew_.outlook.assumed().has_any_on(host.node->meta.name) || may_be_needed(*host.node, crew_))
+        deps_.projected.assumed().has_any_on(host.node->meta.name) || may_be_needed(*host.node, deps_))
       continue;
     census.disrupted.insert(old.id);
-    closed_.insert(old.id);
-    crew_.bookings.closed[old.id] = {old.source.reason};
+    tainted_.insert(old.id);
+    deps_.nominations.tainted[old.id] = {old.source.reason};
     last_progress_ = context_.now();
   }
 }
@@ -193,19 +192,19 @@ void Command::drain() {
   const Time now = context_.now();
   const bool imitates_karpenter = context_.settings.imitates_karpenter;
   if (!drain_) {
-    drain_.emplace(crew_);
+    drain_.emplace(deps_);
     last_progress_ = now;
   }
   std::vector<Drain::Source> sources;
   std::vector<std::string> next;
   for (Old& old : old_) {
     const Host& host = old.source.host;
-    if (closed_.contains(old.id)) crew_.bookings.closed.at(old.id).draining = !imitates_karpenter;
-    const bool is_marked = closed_.contains(old.id) && host.has_taint(taint_key::kDisrupted) &&
+    if (tainted_.contains(old.id)) deps_.nominations.tainted.at(old.id).draining = !imitates_karpenter;
+    const bool is_tainted = tainted_.contains(old.id) && host.has_taint(taint_key::kDisrupted) &&
                            (imitates_karpenter || host.node->meta.labels.contains(kExcludeFromLoadBalancers));
-    old.tainted_since = is_marked ? std::optional(old.tainted_since.value_or(now)) : std::nullopt;
+    old.tainted_since = is_tainted ? std::optional(old.tainted_since.value_or(now)) : std::nullopt;
     const bool was_draining =
-        std::exchange(old.is_draining, is_marked && now >= *old.tainted_since + kTaintSettling);
+        std::exchange(old.is_draining, is_tainted && now >= *old.tainted_since + kTaintSettling);
     if (old.is_draining && !was_draining)
       old.source.first_pods = Drain::Source::pods_now(host, context_.cache);
     old.is_draining ? sources.push_back(old.source) : next.push_back(old.id);
@@ -216,10 +215,10 @@ void Command::drain() {
   if (context_.is_blind()) return;
   for (const Old& old : old_) {
     const Host& host = old.source.host;
-    if (!old.is_draining || context_.is_deleted(*host.claim) || !(imitates_karpenter || is_emptied(old)))
+    if (!old.is_draining || context_.is_deleted(*host.node_claim) || !(imitates_karpenter || is_emptied(old)))
       continue;
     context_.events.tell(host, "DisruptionTerminating", "Disrupting the node: " + old.source.reason);
-    context_.retire_claim(*host.claim, kName, old.source.reason, nullptr);
+    context_.retire_node_claim(*host.node_claim, loop::kDisruption, old.source.reason, nullptr);
     last_progress_ = now;
   }
 }
@@ -229,8 +228,8 @@ bool Command::is_emptied(const Old& old) const {
   const auto holds_it_up = [&](const Successors::Absence& absence) {
     return absence.host == old.id && !absence.is_slow_to_stop(now);
   };
-  if (std::ranges::any_of(crew_.successors.absences(), holds_it_up) ||
-      crew_.outlook.assumed().has_any_on(old.source.host.node->meta.name))
+  if (std::ranges::any_of(deps_.successors.absences(), holds_it_up) ||
+      deps_.projected.assumed().has_any_on(old.source.host.node->meta.name))
     return false;
   return old.source.pods_left(context_.cache).empty() ||
          (old.forced && !drain_->placeless_since() &&
@@ -240,12 +239,12 @@ bool Command::is_emptied(const Old& old) const {
 void Command::check_deadlines(const std::string& awaited) {
   const Time now = context_.now();
   if (drain_ && drain_->placeless_since() && now > *drain_->placeless_since() + Drain::kLongestWithoutPlace)
-    failure_ = "some pods have no place to go any more: " + drain_->obstacle();
+    failure_ = "some pods have no place to go any more: " + drain_->waiting_reason();
   if (now <= std::max(last_progress_, drain_ ? drain_->last_progress() : Time()) + kLongestStall) return;
-  std::string cause = drain_ ? drain_->obstacle() : "";
+  std::string cause = drain_ ? drain_->waiting_reason() : "";
   if (!awaited.empty()) {
     cause = concat("its replacement ", awaited, " has not started");
-    if (const ClaimPtr claim = context_.claim(awaited)) crew_.supply.note_failure(*claim, cause);
+    if (const NodeClaimPtr claim = context_.node_claim(awaited)) deps_.catalogs.note_failure(*claim, cause);
   }
   failure_ = concat("nothing has moved for ", format_duration(kLongestStall), ": ",
                     cause.empty() ? "the NodePool's budget allows no more disruption" : cause);

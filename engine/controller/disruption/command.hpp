@@ -19,7 +19,7 @@ class Command {
   enum class Result : std::uint8_t { kUnderWay, kDone, kFailed };
 
   // `reasons` has one for each removed node, as events give it.
-  Command(Crew& crew, const Snapshot& snapshot, const disruption::Move& move,
+  Command(Dependencies& deps, const Snapshot& snapshot, const disruption::Move& move,
           const std::vector<std::string>& reasons);
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
@@ -38,7 +38,7 @@ class Command {
   [[nodiscard]] const std::vector<std::string>& replacements() const { return replacements_; }
   [[nodiscard]] const MetricLabels& labels() const { return labels_; }
   // The claims whose node is to have the disrupted taint.
-  [[nodiscard]] const std::set<std::string>& closed() const { return closed_; }
+  [[nodiscard]] const std::set<std::string>& tainted() const { return tainted_; }
 
  private:
   struct Old {
@@ -50,15 +50,15 @@ class Command {
     bool is_draining = false;
   };
 
-  [[nodiscard]] std::string broken_guard();
+  [[nodiscard]] std::string new_blocker();
   // The first that is not ready, if any.
   [[nodiscard]] std::string awaited_replacement();
-  void close_within_budget();
+  void taint_within_budget();
   void drain();
   [[nodiscard]] bool is_emptied(const Old& old) const;
   void check_deadlines(const std::string& awaited);
 
-  Crew& crew_;
+  Dependencies& deps_;
   Context& context_;
   DisruptionReason reason_;
   MetricLabels labels_;
@@ -67,7 +67,7 @@ class Command {
   std::vector<std::string> vacating_;
   std::vector<std::string> replacements_;
   HostSet destinations_;  // The replacements among them.
-  std::set<std::string> closed_;
+  std::set<std::string> tainted_;
   std::optional<Drain> drain_;  // From when the replacements are ready.
   Time last_progress_;
   std::string failure_;

@@ -23,12 +23,12 @@ using disruption::Move;
 // A move may take in this many nodes although the budget is smaller, and then empties them in turn. Under a
 // budget of one, two nodes could otherwise never become one.
 constexpr int kNodesInTurn = 8;
-constexpr int kRehearsals = 3;
+constexpr int kSchedulerRunsPerMove = 3;
 // While the load keeps changing, a saving does not last, so it takes this many times the minimum to be worth
 // its evictions.
-constexpr double kDearerInFlux = 2;
+constexpr double kSavingFactorInFlux = 2;
 constexpr std::string_view kExpired = "Expired";
-constexpr std::string_view kNoRoomForDaemonSet = "NoRoomForDaemonSet";
+constexpr std::string_view kTooFullForDaemonSet = "NoRoomForDaemonSet";
 
 disruption::Options options_of(Context& context) {
   const Settings& settings = context.settings;
@@ -36,7 +36,7 @@ disruption::Options options_of(Context& context) {
           .now = context.now(),
           .min_saving_percent = settings.min_saving_percent,
           .spot_to_spot = settings.gates.spot_to_spot,
-          .trials = Shortcuts{Effort::kSketch, context.catalog_memo.get()},
+          .shortcuts = Shortcuts{Effort::kSketch, context.catalog_memo.get()},
           .evict_jobs = settings.evict_jobs,
           .evict_ownerless_pods = settings.evict_ownerless_pods,
           .like_karpenter = settings.imitates_karpenter};
@@ -44,26 +44,26 @@ disruption::Options options_of(Context& context) {
 
 }  // namespace
 
-Decision::Decision(const Crew& crew, Restraints restraints, const Overruns& overruns)
-    : context_(crew.context),
-      bookings_(crew.bookings),
-      supply_(crew.supply),
+Decision::Decision(const Dependencies& deps, Restraints restraints, const Overruns& overruns)
+    : context_(deps.context),
+      nominations_(deps.nominations),
+      catalogs_(deps.catalogs),
       restraints_(std::move(restraints)),
       overruns_(overruns),
       options_(options_of(context_)),
-      snapshot_(settled_snapshot(crew.outlook)),
-      guards_(snapshot_.problem, options_),
-      too_full_(disruption::nodes_without_room_for_daemons(snapshot_.problem)),
-      successors_(crew.successors) {}
+      snapshot_(settled_snapshot(deps.projected)),
+      blockers_(snapshot_.problem, options_),
+      too_full_(disruption::nodes_too_full_for_daemons(snapshot_.problem)),
+      successors_(deps.successors) {}
 
-Snapshot Decision::settled_snapshot(Outlook& outlook) const {
-  Snapshot snapshot = outlook.snapshot();
-  outlook.settle(snapshot);
+Snapshot Decision::settled_snapshot(ProjectedState& projected) const {
+  Snapshot snapshot = projected.snapshot();
+  projected.settle(snapshot);
   add_buffer_pods(snapshot, context_.cache, context_.shapes);
   Problem& problem = snapshot.problem;
   // Pods that are yet to be planned, and buffers, have first call on the room that there is.
   if (std::ranges::any_of(problem.pods, &Pod::is_pending)) {
-    const std::vector<Index> nodes = destinations(problem, solve(problem, options_.solve, options_.trials));
+    const std::vector<Index> nodes = destinations(problem, solve(problem, options_.solve, options_.shortcuts));
     for (Index pod = 0; pod < nodes.size(); ++pod) {
       if (nodes[pod] < problem.nodes.size()) problem.pods[pod].node = nodes[pod];
     }
@@ -78,7 +78,7 @@ Snapshot Decision::settled_snapshot(Outlook& outlook) const {
   }
   for (Index at = 0; at < problem.pods.size(); ++at) {
     Pod& pod = problem.pods[at];
-    const ClaimPtr& claim = snapshot.hosts[pod.node].claim;
+    const NodeClaimPtr& claim = snapshot.hosts[pod.node].node_claim;
     if (!problem.shapes[pod.shape].runs_to_completion || !snapshot.pods[at] || !claim ||
         !claim->status.conditions.is_true(condition::kConsolidatable) || is_outdated(*claim, context_))
       continue;
@@ -88,14 +88,14 @@ Snapshot Decision::settled_snapshot(Outlook& outlook) const {
   }
   // A pool whose launches fail must not draw the moves of others into its trouble.
   for (NodePool& pool : problem.pools) {
-    if (supply_.is_failing(pool.name)) pool.catalog = empty_catalog();
+    if (catalogs_.is_failing(pool.name)) pool.catalog = empty_catalog();
   }
   return snapshot;
 }
 
 bool Decision::has_condition(Index node, std::string_view type) const {
   const Host& host = snapshot_.hosts[node];
-  return host.claim && host.node && host.claim->status.conditions.is_true(type);
+  return host.node_claim && host.node && host.node_claim->status.conditions.is_true(type);
 }
 
 // Pods are not on their way to it, and it is not on its way out.
@@ -107,14 +107,14 @@ bool Decision::is_free(Index node) const {
     return !record || (!record->node.empty() &&
                        (!record->meta.deleted || record->node == snapshot_.problem.nodes[node].name));
   };
-  const Booking* booking = find_in(bookings_.by_host, host.id());
+  const NominatedHost* nominated = find_in(nominations_.by_host, host.id());
   // A drain that is held up for good must not keep the nodes that its pods are meant for from being replaced.
-  const bool is_awaited = booking != nullptr
-                              ? why_outdated(node).empty() || options_.now < booking->touched + kTimeToStart
-                              : bookings_.pinned.contains(host.id());
+  const bool is_awaited = nominated != nullptr
+                              ? why_outdated(node).empty() || options_.now < nominated->touched + kTimeToStart
+                              : nominations_.pinned.contains(host.id());
   return !snapshot_.problem.nodes[node].deleting && snapshot_.problem.nodes[node].initialized &&
-         !is_awaited && (!host.has_taint(taint_key::kHold) || bookings_.shielded.contains(host.id())) &&
-         std::ranges::all_of(guards_.pods_of(node), is_there);
+         !is_awaited && (!host.has_taint(taint_key::kHold) || nominations_.held.contains(host.id())) &&
+         std::ranges::all_of(blockers_.pods_of(node), is_there);
 }
 
 void Decision::tell_blocked(Index node, const std::string& blocker) const {
@@ -123,16 +123,16 @@ void Decision::tell_blocked(Index node, const std::string& blocker) const {
 
 disruption::Scope Decision::scope_for(DisruptionReason reason) const {
   const Problem& problem = snapshot_.problem;
-  disruption::Scope scope{.objection = [this](const Move& move) { return objection_to(move); }};
+  disruption::Scope scope{.blocker = [this](const Move& move) { return move_blocker(move); }};
   for (Index pool = 0; pool < problem.pools.size(); ++pool) {
-    const int remaining = guards_.remaining(pool, reason);
+    const int remaining = blockers_.remaining(pool, reason);
     const bool in_turn = reason != DisruptionReason::kDrifted && !context_.settings.imitates_karpenter;
     const bool is_cautious =
         restraints_.cautious.contains(problem.pools[pool].name) && !context_.settings.imitates_karpenter;
     scope.most_nodes.push_back(is_cautious ? 1 : in_turn ? std::max(remaining, kNodesInTurn) : remaining);
   }
   for (Index node = 0; node < problem.nodes.size(); ++node) {
-    const Index pool = guards_.pool_of(node);
+    const Index pool = blockers_.pool_of(node);
     const bool is_resting =
         reason != DisruptionReason::kDrifted && pool != kNone && !problem.pools[pool].replicas &&
         problem.pools[pool].disruption.consolidate_after && !has_condition(node, condition::kConsolidatable);
@@ -144,10 +144,10 @@ disruption::Scope Decision::scope_for(DisruptionReason reason) const {
 
 std::string Decision::why_outdated(Index node) const {
   const Host& host = snapshot_.hosts[node];
-  if (!host.claim || !host.node) return "";
+  if (!host.node_claim || !host.node) return "";
   if (has_condition(node, condition::kDrifted)) return std::string(name_of(DisruptionReason::kDrifted));
-  if (is_outdated(*host.claim, context_)) return std::string(kExpired);
-  return std::ranges::count(too_full_, node) > 0 ? std::string(kNoRoomForDaemonSet) : "";
+  if (is_outdated(*host.node_claim, context_)) return std::string(kExpired);
+  return std::ranges::count(too_full_, node) > 0 ? std::string(kTooFullForDaemonSet) : "";
 }
 
 std::vector<std::string> Decision::reasons_of(const Move& move) const {
@@ -161,12 +161,12 @@ std::vector<std::string> Decision::reasons_of(const Move& move) const {
 
 // What only the controller knows of. No move begins that could not evict.
 std::string Decision::own_blocker(Index node, bool saves_money) {
-  if (guards_.pods_of(node).empty()) return "";
+  if (blockers_.pods_of(node).empty()) return "";
   if (const std::string* pause = find_in(restraints_.paused, snapshot_.problem.nodes[node].pool))
     return *pause;
   if (context_.settings.imitates_karpenter) return "";
   if (!availability_) availability_.emplace(context_, successors_);
-  for (const Index at : guards_.pods_of(node)) {
+  for (const Index at : blockers_.pods_of(node)) {
     const PodPtr& pod = snapshot_.pods[at];
     if (!pod) continue;
     if (saves_money && tolerates_our_taints(*pod))
@@ -179,13 +179,13 @@ std::string Decision::own_blocker(Index node, bool saves_money) {
 
 std::string Decision::replacement_blocker(Index node) {
   const bool has_drifted = has_condition(node, condition::kDrifted);
-  std::string blocker = guards_.node_blocker(
-      node, /*past_pods=*/has_drifted && snapshot_.hosts[node].claim->spec->termination_grace);
+  std::string blocker = blockers_.node_blocker(
+      node, /*past_pods=*/has_drifted && snapshot_.hosts[node].node_claim->spec->termination_grace);
   // Work that may yet end by itself is not cut short before that is due.
-  for (const Index pod : has_drifted ? std::vector<Index>() : guards_.pods_of(node)) {
-    if (blocker.empty()) blocker = guards_.loss_blocker(pod);
+  for (const Index pod : has_drifted ? std::vector<Index>() : blockers_.pods_of(node)) {
+    if (blocker.empty()) blocker = blockers_.loss_blocker(pod);
   }
-  if (blocker.empty()) blocker = guards_.node_budget_blocker(node, DisruptionReason::kDrifted);
+  if (blocker.empty()) blocker = blockers_.node_budget_blocker(node, DisruptionReason::kDrifted);
   return blocker.empty() ? own_blocker(node, /*saves_money=*/false) : blocker;
 }
 
@@ -196,36 +196,36 @@ std::optional<Move> Decision::replace_static(Index pool, const std::vector<Index
     return std::ranges::count_if(problem.nodes,
                                  [&](const Node& node) { return node.pool == facts.name && also(node); });
   };
-  if (!context_.settings.gates.static_capacity || !supply_.of(facts.name)->launches ||
+  if (!context_.settings.gates.static_capacity || !catalogs_.of(facts.name)->launches ||
       count([](const Node& node) { return !node.deleting; }) > *facts.replicas)
     return std::nullopt;
-  const std::int64_t room = std::min<std::int64_t>(
-      std::max(1, guards_.remaining(pool, DisruptionReason::kDrifted)),
+  const std::int64_t available = std::min<std::int64_t>(
+      std::max(1, blockers_.remaining(pool, DisruptionReason::kDrifted)),
       facts.limits.get(resource::kNodes, kMostAmount) - count([](const Node&) { return true; }));
-  if (room <= 0) return std::nullopt;
-  return Move{DisruptionReason::kDrifted, {nodes.begin(), nodes.begin() + std::min(room, std::ssize(nodes))}};
+  if (available <= 0) return std::nullopt;
+  return Move{DisruptionReason::kDrifted, {nodes.begin(), nodes.begin() + std::min(available, std::ssize(nodes))}};
 }
 
 std::optional<Move> Decision::replace_in(Index pool, const std::vector<Index>& nodes) {
   NodePool& facts = snapshot_.problem.pools[pool];
   if (facts.replicas) return replace_static(pool, nodes);
   // Its own nodes are worth another try, however its launches have fared.
-  const Supply::OfPool& supply = *supply_.of(facts.name);
+  const PoolCatalogs::OfPool& catalogs = *catalogs_.of(facts.name);
   const auto catalog = facts.catalog;
-  if (supply.launches) facts.catalog = supply.pool.catalog;
+  if (catalogs.launches) facts.catalog = catalogs.pool.catalog;
   disruption::Scope scope = scope_for(DisruptionReason::kDrifted);
   scope.candidates = nodes;
   scope.refines = !context_.settings.imitates_karpenter;
-  disruption::Finding finding = find_replacement(snapshot_.problem, guards_, scope, options_);
+  disruption::Finding finding = find_replacement(snapshot_.problem, blockers_, scope, options_);
   if (!finding.move) {
     // These nodes must go. Each wave makes sure of its pods' places, if need be on further nodes.
-    scope.objection = [this](const Move& move) { return objection_to(move, /*minds_leftovers=*/false); };
-    finding = find_replacement(snapshot_.problem, guards_, scope, options_);
+    scope.blocker = [this](const Move& move) { return move_blocker(move, /*minds_leftovers=*/false); };
+    finding = find_replacement(snapshot_.problem, blockers_, scope, options_);
   }
   if (!finding.move) {
     // At a pool's limit, the room on other outdated nodes may be all that there is.
     for (const Index node : nodes) scope.receives[node] = snapshot_.problem.nodes[node].ready;
-    finding = find_replacement(snapshot_.problem, guards_, scope, options_);
+    finding = find_replacement(snapshot_.problem, blockers_, scope, options_);
   }
   if (finding.move) return std::move(finding.move);
   facts.catalog = catalog;
@@ -245,15 +245,15 @@ std::optional<Move> Decision::replace_outdated() {
   context_.telemetry.set("karpenter_voluntary_disruption_eligible_nodes", {{"reason", "drifted"}},
                          static_cast<double>(outdated.size()));
   std::ranges::stable_sort(outdated, {}, [&](Index node) {
-    const ClaimRecord& claim = *snapshot_.hosts[node].claim;
+    const NodeClaimRecord& claim = *snapshot_.hosts[node].node_claim;
     const Condition* drifted = claim.status.conditions.find(condition::kDrifted);
-    return std::pair(!guards_.pods_of(node).empty(),
+    return std::pair(!blockers_.pods_of(node).empty(),
                      drifted != nullptr ? drifted->since : claim.meta.created);
   });
   // Each pool has moves of its own, so that one whose replacements fail holds up no other.
   while (!outdated.empty()) {
-    const Index pool = guards_.pool_of(outdated.front());
-    const auto is_its = [&](Index node) { return guards_.pool_of(node) == pool; };
+    const Index pool = blockers_.pool_of(outdated.front());
+    const auto is_its = [&](Index node) { return blockers_.pool_of(node) == pool; };
     std::vector<Index> nodes;
     std::ranges::copy_if(outdated, std::back_inserter(nodes), is_its);
     if (auto move = replace_in(pool, nodes)) return move;
@@ -263,7 +263,7 @@ std::optional<Move> Decision::replace_outdated() {
 }
 
 bool Decision::is_empty(Index node) const {
-  return guards_.consolidation_reason(node) == DisruptionReason::kEmpty;
+  return blockers_.consolidation_reason(node) == DisruptionReason::kEmpty;
 }
 
 std::vector<Index> Decision::candidates() {
@@ -271,8 +271,8 @@ std::vector<Index> Decision::candidates() {
   for (Index node = 0; node < snapshot_.hosts.size(); ++node) {
     const Host& host = snapshot_.hosts[node];
     const bool is_due = has_condition(node, condition::kConsolidatable);
-    if (!host.claim || !(is_due || (context_.settings.reports && is_empty(node))) || !is_free(node)) continue;
-    std::string blocker = guards_.consolidation_blocker(node);
+    if (!host.node_claim || !(is_due || (context_.settings.reports && is_empty(node))) || !is_free(node)) continue;
+    std::string blocker = blockers_.consolidation_blocker(node);
     if (!is_due) {
       if (blocker.empty())
         context_.events.tell(host, "ConsolidationDeferred",
@@ -292,11 +292,11 @@ std::vector<Index> Decision::candidates() {
 disruption::Finding Decision::find(const disruption::Scope& scope) const {
   if (scope.candidates.empty()) return {};
   if (context_.settings.imitates_karpenter)
-    return {consolidate_like_karpenter(snapshot_.problem, guards_, scope, options_)};
-  return find_consolidation(snapshot_.problem, guards_, scope, options_);
+    return {consolidate_like_karpenter(snapshot_.problem, blockers_, scope, options_)};
+  return find_consolidation(snapshot_.problem, blockers_, scope, options_);
 }
 
-std::optional<Move> Decision::consolidate(Pacer& pacer, bool is_growing) {
+std::optional<Move> Decision::consolidate(SearchSchedule& schedule, bool is_growing) {
   disruption::Scope scope = scope_for(DisruptionReason::kUnderutilized);
   scope.candidates = candidates();
   std::vector<Host> in_use;
@@ -307,18 +307,18 @@ std::optional<Move> Decision::consolidate(Pacer& pacer, bool is_growing) {
                          static_cast<double>(scope.candidates.size() - in_use.size()));
   context_.telemetry.set("karpenter_voluntary_disruption_eligible_nodes", {{"reason", "underutilized"}},
                          static_cast<double>(in_use.size()));
-  const Pacer::Search search = is_growing ? Pacer::Search::kNone : pacer.search_among(in_use);
+  const SearchSchedule::Search search = is_growing ? SearchSchedule::Search::kNone : schedule.search_among(in_use);
   for (const Host& host : is_growing ? in_use : std::vector<Host>())
     context_.events.tell(host, "ConsolidationDeferred", "Consolidation waits while new pods are landing",
                          15min);
-  if (search == Pacer::Search::kNone)
+  if (search == SearchSchedule::Search::kNone)
     std::erase_if(scope.candidates, [&](Index node) { return !is_empty(node); });
-  scope.hurried = search == Pacer::Search::kHurried;
-  if (scope.hurried)
-    options_.min_saving_percent = std::min(100.0, kDearerInFlux * options_.min_saving_percent);
+  scope.quick = search == SearchSchedule::Search::kQuick;
+  if (scope.quick)
+    options_.min_saving_percent = std::min(100.0, kSavingFactorInFlux * options_.min_saving_percent);
   disruption::Finding finding = find(scope);
-  if (search != Pacer::Search::kNone && (!finding.move || finding.move->reason != DisruptionReason::kEmpty))
-    pacer.note_search(in_use, search, finding.move.has_value());
+  if (search != SearchSchedule::Search::kNone && (!finding.move || finding.move->reason != DisruptionReason::kEmpty))
+    schedule.note_search(in_use, search, finding.move.has_value());
   for (const Index node : scope.candidates) {
     if (!finding.move && context_.settings.reports)
       context_.events.tell(snapshot_.hosts[node], "Unconsolidatable",
@@ -333,15 +333,15 @@ std::optional<Move> Decision::confirm(const std::set<std::string>& hosts, const 
   std::erase_if(scope.candidates, [&](Index node) { return !hosts.contains(snapshot_.hosts[node].id()); });
   if (context_.settings.imitates_karpenter) {
     const bool all_are_left = scope.candidates.size() == hosts.size();
-    return all_are_left ? validate_like_karpenter(snapshot_.problem, guards_, scope, options_, earlier)
+    return all_are_left ? validate_like_karpenter(snapshot_.problem, blockers_, scope, options_, earlier)
                         : std::nullopt;
   }
-  scope.hurried = scope.takes_all_if_it_can = true;
-  options_.trials.effort = Effort::kNoBound;
+  scope.quick = scope.takes_all_if_it_can = true;
+  options_.shortcuts.effort = Effort::kNoBound;
   return find(scope).move;
 }
 
-std::string Decision::objection_from_overruns(const Move& move) const {
+std::string Decision::overrun_blocker(const Move& move) const {
   if (move.reason != DisruptionReason::kUnderutilized || overruns_.empty()) return "";
   std::set<ReplicaKey> asked;
   for (const Index pod : move.plan.placement_order) {
@@ -354,15 +354,15 @@ std::string Decision::objection_from_overruns(const Move& move) const {
   return "";
 }
 
-std::string Decision::objection_to(const Move& move, bool minds_leftovers) const {
-  if (std::string objection = objection_from_overruns(move); !objection.empty()) return objection;
+std::string Decision::move_blocker(const Move& move, bool minds_leftovers) const {
+  if (std::string blocker = overrun_blocker(move); !blocker.empty()) return blocker;
   if (context_.settings.imitates_karpenter) return "";
   const Problem& before = snapshot_.problem;
   const std::vector<Index> planned = destinations(before, move.plan);
   const std::int32_t lowest = lowest_priority(context_);
   const auto is_ours_to_bind = [&](Index pod) {
     // We taint no node but our own.
-    const bool can_hold = planned[pod] >= before.nodes.size() || snapshot_.hosts[planned[pod]].claim;
+    const bool can_hold = planned[pod] >= before.nodes.size() || snapshot_.hosts[planned[pod]].node_claim;
     return !snapshot_.pods[pod] || (can_hold && is_bindable(*snapshot_.pods[pod], context_) &&
                                     !may_preempt(before.shape_of(pod), lowest));
   };
@@ -376,7 +376,7 @@ std::string Decision::objection_to(const Move& move, bool minds_leftovers) const
   for (const Index node : move.removed) after.nodes[node].deleting = true;
   for (const Index pod : move.plan.placement_order) after.pods[pod].node = planned[pod];
   for (const Index pod : pods) after.pods[pod].node = kNone;
-  for (std::uint64_t seed = 0; seed < kRehearsals; ++seed) {
+  for (std::uint64_t seed = 0; seed < kSchedulerRunsPerMove; ++seed) {
     Random(seed).shuffle(pods);
     SchedulerModel scheduler(after, seed);
     if (const std::vector<Index> left = scheduler.schedule_all(pods); !left.empty() && minds_leftovers)
@@ -386,10 +386,10 @@ std::string Decision::objection_to(const Move& move, bool minds_leftovers) const
     for (const Index pod : move.plan.placement_order) {
       if (scheduler.node_of(pod) == kNone) continue;
       const Index node = *used.insert(scheduler.node_of(pod)).first;
-      const std::string objection = disruption::gpu_objection(
+      const std::string blocker = disruption::gpu_blocker(
           after, after.shape_of(pod), after.nodes[before.pods[pod].node], after.nodes[node]);
-      if (!objection.empty())
-        return concat("kube-scheduler might put pod ", after.full_name(pod), " elsewhere: ", objection);
+      if (!blocker.empty())
+        return concat("kube-scheduler might put pod ", after.full_name(pod), " elsewhere: ", blocker);
     }
     const auto new_nodes_used =
         std::distance(used.lower_bound(static_cast<Index>(before.nodes.size())), used.end());
@@ -422,7 +422,7 @@ void Decision::report_gauges() const {
       context_.telemetry.set(
           "karpenter_nodepools_allowed_disruptions",
           {{"nodepool", problem.pools[pool].name}, {"reason", std::string(name_of(reason))}},
-          guards_.remaining(pool, reason));
+          blockers_.remaining(pool, reason));
     }
   }
 }

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "controller/disruption/overruns.hpp"
-#include "controller/disruption/pacer.hpp"
+#include "controller/disruption/search_schedule.hpp"
 #include "controller/state/availability.hpp"
 #include "controller/state/dependencies.hpp"
 #include "disruption/search.hpp"
@@ -25,12 +25,12 @@ class Decision {
     std::map<std::string, std::vector<std::string>> waiting_daemons;
   };
 
-  Decision(const Crew& crew, Restraints restraints, const Overruns& overruns);
+  Decision(const Dependencies& deps, Restraints restraints, const Overruns& overruns);
 
   // Nodes that have drifted, are about to expire or have no room for a DaemonSet, of one pool.
   [[nodiscard]] std::optional<disruption::Move> replace_outdated();
   // Of the nodes that are not empty, it looks only when the pacer says so, and not while `is_growing`.
-  [[nodiscard]] std::optional<disruption::Move> consolidate(Pacer& pacer, bool is_growing);
+  [[nodiscard]] std::optional<disruption::Move> consolidate(SearchSchedule& schedule, bool is_growing);
   // Decides afresh among the hosts of an earlier move, and packs with care.
   [[nodiscard]] std::optional<disruption::Move> confirm(const std::set<std::string>& hosts,
                                                         const Plan& earlier);
@@ -44,7 +44,7 @@ class Decision {
   void report_gauges() const;
 
  private:
-  [[nodiscard]] Snapshot settled_snapshot(Outlook& outlook) const;
+  [[nodiscard]] Snapshot settled_snapshot(ProjectedState& projected) const;
   [[nodiscard]] std::string why_outdated(Index node) const;
   [[nodiscard]] std::string replacement_blocker(Index node);
   [[nodiscard]] std::string own_blocker(Index node, bool saves_money);
@@ -55,20 +55,20 @@ class Decision {
   [[nodiscard]] bool is_empty(Index node) const;
   [[nodiscard]] std::vector<Index> candidates();
   [[nodiscard]] disruption::Finding find(const disruption::Scope& scope) const;
-  [[nodiscard]] std::string objection_from_overruns(const disruption::Move& move) const;
-  [[nodiscard]] std::string objection_to(const disruption::Move& move, bool minds_leftovers = true) const;
+  [[nodiscard]] std::string overrun_blocker(const disruption::Move& move) const;
+  [[nodiscard]] std::string move_blocker(const disruption::Move& move, bool minds_leftovers = true) const;
   [[nodiscard]] std::optional<disruption::Move> replace_static(Index pool,
                                                                const std::vector<Index>& nodes) const;
   void tell_blocked(Index node, const std::string& blocker) const;
 
   Context& context_;
-  const Bookings& bookings_;
-  Supply& supply_;
+  const Nominations& nominations_;
+  PoolCatalogs& catalogs_;
   Restraints restraints_;
   const Overruns& overruns_;
   disruption::Options options_;
   Snapshot snapshot_;
-  disruption::Guards guards_;
+  disruption::Blockers blockers_;
   std::vector<Index> too_full_;  // Nodes, for a DaemonSet.
   const Successors& successors_;
   std::optional<Availability> availability_;

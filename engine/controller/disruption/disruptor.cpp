@@ -11,7 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kName = "disruption";
 constexpr Duration kRoundPause = 10s;
 constexpr Duration kValidation = 15s;
 // While pods are still landing, nodes look emptier than they will be. Some clusters never stop growing,
@@ -19,17 +18,17 @@ constexpr Duration kValidation = 15s;
 constexpr Duration kLongestWaitForCalm = 3min;
 // A replacement is not replaced in turn for so long, unless it loses a pod.
 constexpr Duration kGrace = 10min;
-constexpr Duration kLongestPause = 30min;
+constexpr Duration kLongestMoveBackOff = 30min;
 
 }  // namespace
 
-Disruptor::Disruptor(Crew& crew)
-    : crew_(crew),
-      context_(crew_.context),
+Disruptor::Disruptor(Dependencies& deps)
+    : deps_(deps),
+      context_(deps_.context),
       rounds_(context_.clock, [this](const std::string&) { round(); }),
       ticks_(context_.clock, [this](const std::string&) { advance(); }),
       next_round_(context_.now() + kRoundPause) {
-  if (!context_.settings.dry_run) marks_.emplace(context_, crew_.bookings);
+  if (!context_.settings.dry_run) taints_.emplace(context_, deps_.nominations);
   const Cache& cache = context_.cache;
   cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
   cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
@@ -38,12 +37,12 @@ Disruptor::Disruptor(Crew& crew)
         before->meta.annotations != after->meta.annotations)
       changed();
   });
-  cache.claims.on_change([this](const ClaimRecord*, const ClaimRecord*) { changed(); });
-  cache.pod_budgets.on_change([this](const PodBudgetRecord*, const PodBudgetRecord*) { changed(); });
-  cache.on_surroundings_change([this](Kind) { changed(); });
-  crew_.bookings.on_change([this] { changed(); });
-  crew_.supply.on_change([this] {
-    pacer_.start_afresh();
+  cache.node_claims.on_change([this](const NodeClaimRecord*, const NodeClaimRecord*) { changed(); });
+  cache.pdbs.on_change([this](const PdbRecord*, const PdbRecord*) { changed(); });
+  cache.on_other_change([this](Kind) { changed(); });
+  deps_.nominations.on_change([this] { changed(); });
+  deps_.catalogs.on_change([this] {
+    schedule_.start_afresh();
     changed();
   });
   changed();
@@ -83,35 +82,35 @@ void Disruptor::round() {
   std::erase_if(spared_, [now](const auto& entry) { return entry.second <= now; });
   for (const auto& [id, until] : spared_) rounds_.add_at("", until);
   // A booking ends without a word when its pods no longer need it.
-  if (!crew_.bookings.by_host.empty()) changed();
-  crew_.successors.check();
+  if (!deps_.nominations.by_host.empty()) changed();
+  deps_.successors.check();
   // A budget comes free, and a workload is taken to have shrunk, by time alone.
-  const auto is_going = [](const ClaimPtr& claim) { return claim->meta.deleted.has_value(); };
-  if (crew_.successors.is_waiting() || std::ranges::any_of(context_.cache.claims.all(), is_going))
+  const auto is_going = [](const NodeClaimPtr& claim) { return claim->meta.deleted.has_value(); };
+  if (deps_.successors.is_waiting() || std::ranges::any_of(context_.cache.node_claims.all(), is_going))
     rounds_.add("", 1min);
 
   Decision::Restraints restraints{.waiting_daemons = waiting_daemons_.by_host()};
   if (waiting_daemons_.expects_more()) changed();
   for (const auto& [id, until] : spared_) restraints.spared.insert(id);
   for (const auto& [pool, setback] : setbacks_) {
-    if (now < setback.until + kLongestPause) restraints.cautious.insert(pool);
+    if (now < setback.until + kLongestMoveBackOff) restraints.cautious.insert(pool);
     if (now >= setback.until) continue;
     restraints.paused[pool] =
         concat("moves in NodePool ", pool, " are paused after one failed: ", setback.cause);
     rounds_.add_at("", setback.until);
   }
-  const bool may_consolidate = proposal_ || pacer_.may_have_work();
+  const bool may_consolidate = proposal_ || schedule_.may_have_work();
   const bool grows = is_growing();
   if (has_outdated_claims() || context_.settings.reports || may_consolidate ||
       !restraints.waiting_daemons.empty())
     decide(std::move(restraints), may_consolidate, grows);
-  if (const auto time = pacer_.next_look()) rounds_.add_at("", *time);
+  if (const auto time = schedule_.next_look()) rounds_.add_at("", *time);
 }
 
 bool Disruptor::has_outdated_claims() {
   std::set<std::string> pools;
   std::optional<Time> next;
-  for (const ClaimPtr& claim : context_.cache.claims.all()) {
+  for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) {
     if (claim->meta.deleted) continue;
     if (is_outdated(*claim, context_)) pools.insert(claim->pool());
     if (const auto time = renewal_time(*claim); time > context_.now())
@@ -119,15 +118,15 @@ bool Disruptor::has_outdated_claims() {
   }
   // A timer cannot be cancelled, so distant ones would pile up.
   if (next) rounds_.add_at("", std::min(*next, context_.now() + 1h));
-  std::erase_if(crew_.bookings.rolling, [&](const std::string& pool) { return !pools.contains(pool); });
+  std::erase_if(deps_.nominations.rolling, [&](const std::string& pool) { return !pools.contains(pool); });
   return !pools.empty();
 }
 
 bool Disruptor::is_growing() {
   const auto is_provisioning = [&](const auto& entry) {
-    return !crew_.bookings.pinned.contains(entry.first);
+    return !deps_.nominations.pinned.contains(entry.first);
   };
-  if (std::ranges::none_of(crew_.bookings.by_host, is_provisioning)) {
+  if (std::ranges::none_of(deps_.nominations.by_host, is_provisioning)) {
     growing_since_.reset();
   } else if (!growing_since_) {
     growing_since_ = context_.now();
@@ -137,7 +136,7 @@ bool Disruptor::is_growing() {
 }
 
 void Disruptor::decide(Decision::Restraints restraints, bool may_consolidate, bool is_growing) {
-  Decision decision(crew_, std::move(restraints), overruns_);
+  Decision decision(deps_, std::move(restraints), overruns_);
   if (context_.settings.reports) decision.report_gauges();
   if (decision.depends_on_time()) rounds_.add("", 1min);
 
@@ -153,7 +152,7 @@ void Disruptor::decide(Decision::Restraints restraints, bool may_consolidate, bo
   } else if (const auto replacement = decision.replace_outdated()) {
     start(decision, *replacement);
   } else if (const auto move = may_consolidate || context_.settings.reports
-                                   ? decision.consolidate(pacer_, is_growing)
+                                   ? decision.consolidate(schedule_, is_growing)
                                    : std::nullopt) {
     proposal_ = {.due = context_.now() + kValidation, .plan = move->plan};
     for (const Index node : move->removed) proposal_->hosts.insert(decision.snapshot().hosts[node].id());
@@ -172,7 +171,7 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
     types.push_back(node.launch->labels.get(label::kInstanceType));
   const bool dry_run = context_.settings.dry_run;
   const std::vector<std::string> reasons = decision.reasons_of(move);
-  context_.telemetry.log(LogLevel::kInfo, kName, dry_run ? "would disrupt node(s)" : "disrupting node(s)",
+  context_.telemetry.log(LogLevel::kInfo, loop::kDisruption, dry_run ? "would disrupt node(s)" : "disrupting node(s)",
                          {{"reason", reasons.front()},
                           {"decision", types.empty() ? "delete" : "replace"},
                           {"disrupted-node-count", std::ssize(nodes)},
@@ -185,11 +184,11 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
     next_round_ = context_.now() + 5min;  // It would only say the same again.
     return;
   }
-  const Command& command = commands_.emplace_back(crew_, snapshot, move, reasons);
+  const Command& command = commands_.emplace_back(deps_, snapshot, move, reasons);
   if (move.reason == DisruptionReason::kDrifted && !context_.settings.imitates_karpenter) {
     for (const std::string& pool : command.pools()) {
-      crew_.bookings.rolling.insert(pool);
-      for (const ClaimPtr& claim : context_.claims_of(pool)) marks_->check(claim->meta.name);
+      deps_.nominations.rolling.insert(pool);
+      for (const NodeClaimPtr& claim : context_.node_claims_of(pool)) taints_->check(claim->meta.name);
     }
   }
   context_.telemetry.count("karpenter_voluntary_disruption_decisions_total", command.labels());
@@ -206,25 +205,25 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
 }
 
 void Disruptor::advance() {
-  crew_.successors.check();
+  deps_.successors.check();
   for (auto command = commands_.begin(); command != commands_.end();) {
     const Command::Result result = command->advance();
-    for (const std::string& id : command->closed()) marks_->check(id);
+    for (const std::string& id : command->tainted()) taints_->check(id);
     if (result == Command::Result::kUnderWay) {
       ++command;
       continue;
     }
     finish(*command, result);
     command = commands_.erase(command);
-    crew_.bookings.announce();
+    deps_.nominations.announce();
   }
   if (!commands_.empty()) ticks_.add("", 1s);
 }
 
 void Disruptor::finish(Command& command, Command::Result result) {
   if (const PodPtr pod = result == Command::Result::kFailed ? command.placeless_pod() : nullptr)
-    crew_.bookings.overran.insert(pod->spec->replica_key);
-  for (const auto& spec : std::exchange(crew_.bookings.overran, {})) {
+    deps_.nominations.overran.insert(pod->spec->replica_key);
+  for (const auto& spec : std::exchange(deps_.nominations.overran, {})) {
     if (command.reason() == DisruptionReason::kUnderutilized)
       overruns_.note(spec, !command.replacements().empty());
   }
@@ -236,24 +235,24 @@ void Disruptor::finish(Command& command, Command::Result result) {
     for (const std::string& id : command.replacements()) spared_[id] = context_.now() + kGrace;
     return;
   }
-  context_.telemetry.log(LogLevel::kError, kName, "rolling back a disruption",
+  context_.telemetry.log(LogLevel::kError, loop::kDisruption, "rolling back a disruption",
                          {{"error", command.failure()}});
   context_.telemetry.count("karpenter_voluntary_disruption_queue_failures_total", command.labels());
-  for (const std::string& id : command.closed())
+  for (const std::string& id : command.tainted())
     context_.events.tell(context_.host(id), "DisruptionRolledBack", "The node stays: " + command.failure());
   for (const std::string& pool : command.pools()) {
     Setback& setback = setbacks_[pool];
-    setback.until = context_.now() + back_off(++setback.count, 30s, kLongestPause);
+    setback.until = context_.now() + back_off(++setback.count, 30s, kLongestMoveBackOff);
     setback.cause = command.failure();
   }
-  crew_.replan();
+  deps_.replan();
 }
 
 void Disruptor::stop() {
   commands_.clear();
-  crew_.bookings.rolling.clear();
-  for (const ClaimPtr& claim : context_.cache.claims.all()) {
-    if (marks_) marks_->check(claim->meta.name);
+  deps_.nominations.rolling.clear();
+  for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) {
+    if (taints_) taints_->check(claim->meta.name);
   }
 }
 

@@ -16,7 +16,7 @@ namespace nodesmith::controller {
 // Looks for nodes to remove or replace when the cluster has changed, and sees the commands through.
 class Disruptor {
  public:
-  explicit Disruptor(Crew& crew);
+  explicit Disruptor(Dependencies& deps);
 
   // Gives up every command, which rolls it back.
   void stop();
@@ -47,9 +47,9 @@ class Disruptor {
   void advance();
   void finish(Command& command, Command::Result result);
 
-  Crew& crew_;
+  Dependencies& deps_;
   Context& context_;
-  std::optional<Marks> marks_;  // None in a dry run.
+  std::optional<TaintReconciler> taints_;  // None in a dry run.
   WorkQueue rounds_;
   WorkQueue ticks_;
   Time next_round_;
@@ -57,7 +57,7 @@ class Disruptor {
   std::optional<Proposal> proposal_;
   std::list<Command> commands_;
   Overruns overruns_{context_};
-  Pacer pacer_{context_};
+  SearchSchedule schedule_{context_};
   std::map<std::string, Time> spared_;  // Hosts that are left alone until then.
   std::map<std::string, Setback> setbacks_;
   WaitingDaemons waiting_daemons_{context_};

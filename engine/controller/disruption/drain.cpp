@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr int kWavesBeforeReplan = 3;
 // Long enough for a plan to be made, and made again where capacity has run out.
-constexpr Duration kLongestWithoutSlot = 30s;
+constexpr Duration kLongestUnnominated = 30s;
 constexpr Duration kLongestSilentWait = 1min;
 
 bool saves_money(std::string_view reason) {
@@ -32,8 +32,8 @@ class Allowances {
 
   // Returns the budget that refuses, if any.
   std::string take(const PodRecord& pod) {
-    for (const auto& record : cache_.pod_budgets.all()) {
-      const PodBudget& budget = record->budget;
+    for (const auto& record : cache_.pdbs.all()) {
+      const PodDisruptionBudget& budget = record->budget;
       if (pod.phase == PodPhase::kPending ||
           !budget.selects(pod.meta.namespace_name, pod.spec->pod.shape.labels) ||
           budget.exempts(pod.eviction.ready))
@@ -57,16 +57,16 @@ bool is_short_work(const PodRecord& pod, const NodePool& pool, Context& context)
          pod.eviction.protected_until == Time::min() &&
          context.now() < pod.meta.created + pool.disruption.consolidate_after.value_or(0s) &&
          context.shapes.of(pod)->shape.runs_to_completion &&
-         !eviction_guard(pod, name_of(DisruptionReason::kEmpty), context).empty();
+         !eviction_blocker(pod, name_of(DisruptionReason::kEmpty), context).empty();
 }
 
-std::string eviction_guard(const PodRecord& pod, std::string_view reason, Context& context) {
+std::string eviction_blocker(const PodRecord& pod, std::string_view reason, Context& context) {
   const auto says = [&](std::string_view what) { return concat("pod ", pod.meta.key(), what); };
   if (context.now() < pod.eviction.protected_until)
     return says(concat(" has the annotation ", kDoNotDisrupt));
   if (pod.is_daemon() || pod.eviction.mirror || context.settings.imitates_karpenter) return "";
   const auto resolved = context.shapes.of(pod);
-  if (resolved->shape.claims_devices)
+  if (resolved->shape.has_resource_claims)
     return says(" has a dynamic resource claim, which no other node is known to serve");
   if (!saves_money(reason) || pod.eviction.safe_to_evict) return "";
   if (pod.spec->owner_kind.empty())
@@ -92,11 +92,11 @@ std::vector<PodPtr> Drain::Source::pods_left(const Cache& cache) const {
   return pods;
 }
 
-Drain::Drain(Crew& crew)
-    : crew_(crew),
-      context_(crew.context),
-      pinned_(crew.bookings.pinned),
-      holds_(crew),
+Drain::Drain(Dependencies& deps)
+    : deps_(deps),
+      context_(deps.context),
+      pinned_(deps.nominations.pinned),
+      holds_(deps),
       last_progress_(context_.now()) {}
 
 void Drain::advance(const std::vector<Source>& sources, const std::vector<std::string>& next) {
@@ -106,14 +106,14 @@ void Drain::advance(const std::vector<Source>& sources, const std::vector<std::s
     hosts_.insert(source.host.id());
     for (PodPtr& pod : source.pods_left(context_.cache)) pods.push_back({std::move(pod), &source});
   }
-  obstacle_.clear();
+  waiting_reason_.clear();
   holds_.refresh();
   find_destinations(pods, next);
   note_progress(pods.size());
 
   // Until the last wave shows, its pods and their successors cannot be counted.
   const bool is_unclear = context_.is_blind() || std::ranges::any_of(pods, [&](const Candidate& candidate) {
-                            return crew_.evictor.is_going(*candidate.pod);
+                            return deps_.evictor.is_going(*candidate.pod);
                           });
   if (is_unclear) return;
   // Where one choice of a workload's pods has found no place, another may.
@@ -125,7 +125,7 @@ void Drain::advance(const std::vector<Source>& sources, const std::vector<std::s
   std::erase_if(pods, [&](const Candidate& candidate) {
     const Destinations& destinations = destinations_.at(candidate.pod->replica_key());
     if (destinations.usable.empty() &&
-        eviction_guard(*candidate.pod, candidate.source->reason, context_).empty() &&
+        eviction_blocker(*candidate.pod, candidate.source->reason, context_).empty() &&
         is_movable(*candidate.pod, context_)) {
       placeless = candidate.pod;
       return true;
@@ -136,11 +136,11 @@ void Drain::advance(const std::vector<Source>& sources, const std::vector<std::s
   const bool is_bound = choose_wave(wave);
   ask_for_holds(wave, is_bound, next);
   const DrainHolds::State holds = holds_.check(pinned_.hosts());
-  if (holds == DrainHolds::State::kAwaited && obstacle_.empty())
-    obstacle_ = "the nodes that its pods are meant for are not held, or not open, yet";
+  if (holds == DrainHolds::State::kAwaited && waiting_reason_.empty())
+    waiting_reason_ = "the nodes that its pods are meant for are not held, or not open, yet";
   // A pod that we are binding may prove to have been put on an open node by kube-scheduler.
   const bool is_settled =
-      holds == DrainHolds::State::kSettled && (is_bound || crew_.bookings.bindings.empty());
+      holds == DrainHolds::State::kSettled && (is_bound || deps_.nominations.bindings.empty());
   if (!wave.empty() && is_settled && now >= next_wave_) {
     evict(wave, is_bound);
   } else if (wave.empty() && placeless) {
@@ -152,13 +152,13 @@ void Drain::advance(const std::vector<Source>& sources, const std::vector<std::s
   }
   if (now < last_progress_ + kLongestSilentWait) return;
   if (placeless && placeless_since_) {
-    if (const std::string blocker = Availability(context_, crew_.successors).blocker(*placeless);
+    if (const std::string blocker = Availability(context_, deps_.successors).blocker(*placeless);
         !blocker.empty())
-      obstacle_ += concat(", and ", blocker);
+      waiting_reason_ += concat(", and ", blocker);
   }
-  if (obstacle_.empty()) return;
+  if (waiting_reason_.empty()) return;
   for (const Source& source : sources)
-    context_.events.warn(source.host, "DrainWaiting", "The drain waits: " + obstacle_, 5min);
+    context_.events.warn(source.host, "DrainWaiting", "The drain waits: " + waiting_reason_, 5min);
 }
 
 void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vector<std::string>& next) {
@@ -170,21 +170,21 @@ void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vec
       destinations_.try_emplace(pod->replica_key());
   }
   is_steering_ = false;
-  for (const Successors::Absence* absence : crew_.successors.unplaced()) {
+  for (const Successors::Absence* absence : deps_.successors.unplaced()) {
     if (!hosts_.contains(absence->host)) continue;
     destinations_.try_emplace(absence->pod->replica_key());
     is_steering_ = true;
   }
 
-  std::set<std::string> booked;
-  for (const auto& [id, booking] : crew_.bookings.by_host) {
+  std::set<std::string> to_pin;
+  for (const auto& [id, nominated] : deps_.nominations.by_host) {
     const Host host = context_.host(id);
-    for (const Slot& slot : booking.slots) {
-      const auto found = destinations_.find(slot.key());
-      if (found == destinations_.end() || ((host.claim || host.node) && host.is_going())) continue;
-      booked.insert(id);
+    for (const Nomination& nomination : nominated.nominations) {
+      const auto found = destinations_.find(nomination.key());
+      if (found == destinations_.end() || ((host.node_claim || host.node) && host.is_going())) continue;
+      to_pin.insert(id);
       Destinations& destinations = found->second;
-      if (!host.node || !crew_.bookings.is_usable(host)) {
+      if (!host.node || !deps_.nominations.is_usable(host)) {
         destinations.any_is_starting = true;
         continue;
       }
@@ -192,15 +192,15 @@ void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vec
     }
   }
 
-  if (pinned_.assign(std::move(booked))) crew_.bookings.announce();
+  if (pinned_.assign(std::move(to_pin))) deps_.nominations.announce();
 }
 
 void Drain::note_progress(std::size_t pods_left) {
   std::size_t steps = 0;
-  for (const Successors::Absence& absence : crew_.successors.absences()) {
+  for (const Successors::Absence& absence : deps_.successors.absences()) {
     if (!hosts_.contains(absence.host)) continue;
     steps += absence.has_successor ? 1 : 2;
-    obstacle_ = concat(
+    waiting_reason_ = concat(
         absence.has_successor ? "no pod is Ready yet in place of " : "no pod has been made yet in place of ",
         absence.pod->meta.key());
   }
@@ -211,16 +211,16 @@ void Drain::note_progress(std::size_t pods_left) {
 std::vector<Drain::Candidate> Drain::spared(const std::vector<Candidate>& pods) {
   std::vector<Candidate> chosen;
   if (pods.empty()) return chosen;
-  Availability availability(context_, crew_.successors);
+  Availability availability(context_, deps_.successors);
   Allowances allowances(context_.cache);
-  std::vector<const Successors::Absence*> unplaced = crew_.successors.unplaced();
+  std::vector<const Successors::Absence*> unplaced = deps_.successors.unplaced();
   std::erase_if(unplaced,
                 [&](const auto* one) { return context_.now() >= one->evicted + kLongestWithoutPlace; });
   const bool is_any_tolerant =
       std::ranges::any_of(unplaced, [](const auto* one) { return tolerates_our_taints(*one->pod); });
   for (const Candidate& candidate : pods) {
     const PodRecord& pod = *candidate.pod;
-    std::string blocker = eviction_guard(pod, candidate.source->reason, context_);
+    std::string blocker = eviction_blocker(pod, candidate.source->reason, context_);
     if (blocker.empty()) blocker = availability.blocker(pod);
     // No hold keeps a pod that tolerates it from the place of another.
     if (blocker.empty() && (tolerates_our_taints(pod) ? !unplaced.empty() : is_any_tolerant))
@@ -229,8 +229,8 @@ std::vector<Drain::Candidate> Drain::spared(const std::vector<Candidate>& pods) 
     if (blocker.empty()) {
       availability.note_eviction(pod);
       chosen.push_back(candidate);
-    } else if (obstacle_.empty()) {
-      obstacle_ = std::move(blocker);
+    } else if (waiting_reason_.empty()) {
+      waiting_reason_ = std::move(blocker);
     }
   }
   return chosen;
@@ -291,7 +291,7 @@ void Drain::evict(const std::vector<Candidate>& wave, bool is_bound) {
       asked.to_replan.insert(pod->replica_key());
   }
   if (!asked.to_replan.empty()) replanned_ = asked.uids;
-  const std::set<std::string> uids = pods_with_places(crew_, asked);
+  const std::set<std::string> uids = pods_with_places(deps_, asked);
   std::map<std::shared_ptr<const PodSpec>, bool> has_moved;
   for (const auto& [pod, source] : wave) has_moved[pod->spec->replica_key] |= uids.contains(pod->meta.uid);
   for (const auto& [key, moved] : has_moved)
@@ -305,7 +305,7 @@ void Drain::evict(const std::vector<Candidate>& wave, bool is_bound) {
   last_wave_ = context_.now();
   for (const auto& [pod, source] : wave) {
     if (!uids.contains(pod->meta.uid)) continue;
-    crew_.evictor.evict(pod, source->reason, /*needs_open_node=*/!is_bound);
+    deps_.evictor.evict(pod, source->reason, /*needs_open_node=*/!is_bound);
   }
   is_steering_ = true;
 }
@@ -315,10 +315,10 @@ void Drain::note_placeless(const PodPtr& pod) {
   if (is_steering_) return placeless_since_.reset();
   if (!placeless_since_) {
     placeless_since_ = context_.now();
-    crew_.replan();
+    deps_.replan();
   }
   placeless_pod_ = pod;
-  obstacle_ = concat("pod ", pod->meta.key(), " has no place on a started node");
+  waiting_reason_ = concat("pod ", pod->meta.key(), " has no place on a started node");
 }
 
 void Drain::evict_without_places(const Source& source, bool is_overdue) {
@@ -329,12 +329,12 @@ void Drain::evict_without_places(const Source& source, bool is_overdue) {
   for (const PodPtr& pod : left) {
     const Destinations& destinations = destinations_.at(pod->replica_key());
     if (!destinations.usable.empty() || destinations.any_is_starting)
-      slotless_since_.erase(pod->meta.uid);
+      unnominated_since_.erase(pod->meta.uid);
     else
-      slotless_since_.try_emplace(pod->meta.uid, now);
-    const Time* slotless_since = find_in(slotless_since_, pod->meta.uid);
+      unnominated_since_.try_emplace(pod->meta.uid, now);
+    const Time* unnominated_since = find_in(unnominated_since_, pod->meta.uid);
     const bool has_waited =
-        (slotless_since != nullptr && now >= *slotless_since + kLongestWithoutSlot) ||
+        (unnominated_since != nullptr && now >= *unnominated_since + kLongestUnnominated) ||
         (is_overdue && placeless_since_ && now >= *placeless_since_ + kLongestWithoutPlace);
     if (!has_waited) continue;
     if (!lowest) lowest = lowest_priority(context_);
@@ -349,15 +349,15 @@ void Drain::evict_without_places(const Source& source, bool is_overdue) {
     const bool could_preempt =
         !absence.has_successor && may_preempt(context_.shapes.of(*absence.pod)->shape, lowest.value_or(0));
     const bool is_of_another_node =
-        absence.pool == source.host.claim->pool() && absence.host != source.host.id();
+        absence.pool == source.host.node_claim->pool() && absence.host != source.host.id();
     return (could_preempt || is_of_another_node) && !absence.is_slow_to_stop(now);
   };
-  if (context_.is_blind() || std::ranges::any_of(crew_.successors.absences(), comes_first)) return;
+  if (context_.is_blind() || std::ranges::any_of(deps_.successors.absences(), comes_first)) return;
   for (const Candidate& candidate : spared(pods)) {
     context_.events.warn(
         source.host, "DrainingWithoutReplacement",
         concat("No node can be had for pod ", candidate.pod->meta.key(), ", and it is evicted all the same"));
-    crew_.evictor.evict(candidate.pod, source.reason);
+    deps_.evictor.evict(candidate.pod, source.reason);
   }
 }
 

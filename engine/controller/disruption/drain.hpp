@@ -32,7 +32,7 @@ class Drain {
   // Long enough for a new plan to book other room, and for a node that it launches to start.
   static constexpr std::chrono::minutes kLongestWithoutPlace{3};
 
-  explicit Drain(Crew& crew);
+  explicit Drain(Dependencies& deps);
   Drain(const Drain&) = delete;
   Drain& operator=(const Drain&) = delete;
 
@@ -48,7 +48,7 @@ class Drain {
   [[nodiscard]] std::optional<Time> placeless_since() const { return placeless_since_; }
   [[nodiscard]] const PodPtr& placeless_pod() const { return placeless_pod_; }
   // What it is waiting for, if it is.
-  [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
+  [[nodiscard]] const std::string& waiting_reason() const { return waiting_reason_; }
 
  private:
   struct Candidate {
@@ -71,7 +71,7 @@ class Drain {
   void evict(const std::vector<Candidate>& wave, bool is_bound);
   void note_placeless(const PodPtr& pod);
 
-  Crew& crew_;
+  Dependencies& deps_;
   Context& context_;
   HostSet pinned_;
   DrainHolds holds_;
@@ -79,7 +79,7 @@ class Drain {
   std::set<std::string> hosts_;                      // Its sources, also earlier ones whose pods are absent.
   std::map<ReplicaKey, Destinations> destinations_;  // For look-up only.
   std::set<std::string> replanned_;             // Uids of the last wave for which other places were planned.
-  std::map<std::string, Time> slotless_since_;  // By uid.
+  std::map<std::string, Time> unnominated_since_;  // By uid.
   std::map<std::shared_ptr<const PodSpec>, int> refusals_;  // By replica key: waves in a row that moved none.
   std::optional<Time> placeless_since_;
   PodPtr placeless_pod_;  // One of them.
@@ -89,13 +89,13 @@ class Drain {
   int empty_waves_ = 0;  // In a row.
   std::pair<std::size_t, std::size_t> work_left_;
   bool is_steering_ = false;
-  std::string obstacle_;
+  std::string waiting_reason_;
 };
 
 // A Job's pod that has come within its pool's consolidateAfter. On a node that is consolidatable all the
 // same, it is only passing through, and is left to finish.
 [[nodiscard]] bool is_short_work(const PodRecord& pod, const NodePool& pool, Context& context);
 // Why the pod must not be evicted for this reason, although its node may go; otherwise empty.
-[[nodiscard]] std::string eviction_guard(const PodRecord& pod, std::string_view reason, Context& context);
+[[nodiscard]] std::string eviction_blocker(const PodRecord& pod, std::string_view reason, Context& context);
 
 }  // namespace nodesmith::controller

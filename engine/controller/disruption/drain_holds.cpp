@@ -35,10 +35,10 @@ std::vector<std::string> crowded_hosts(const PodRecord& pod, Context& context) {
   for (const NodePtr& node : context.cache.nodes.all()) {
     const bool is_crowded = by_node.get(node->meta.name) >= half;
     if (by_zone.get(node->meta.labels.get(label::kZone)) < half ||
-        (!is_crowded && for_zone.size() > kMostForZone) || !has_room_for(pod, *node, context))
+        (!is_crowded && for_zone.size() > kMostForZone) || !fits_on(pod, *node, context))
       continue;
     const std::string id = host_of(context.cache, node).id();
-    if (context.claim(id)) (is_crowded ? hosts : for_zone).push_back(id);
+    if (context.node_claim(id)) (is_crowded ? hosts : for_zone).push_back(id);
   }
   if (for_zone.size() <= kMostForZone) hosts.insert(hosts.end(), for_zone.begin(), for_zone.end());
   return hosts;
@@ -46,31 +46,31 @@ std::vector<std::string> crowded_hosts(const PodRecord& pod, Context& context) {
 
 }  // namespace
 
-DrainHolds::DrainHolds(Crew& crew)
-    : crew_(crew),
-      context_(crew.context),
-      shielded_(crew.bookings.shielded),
-      opened_(crew.bookings.opened),
+DrainHolds::DrainHolds(Dependencies& deps)
+    : deps_(deps),
+      context_(deps.context),
+      held_(deps.nominations.held),
+      opened_(deps.nominations.opened),
       come_in_time_(context_.settings.placement == PodPlacement::kBind) {}
 
 void DrainHolds::refresh() {
-  const std::set<ReplicaKey> left_to_scheduler = crew_.successors.keys_left_to_scheduler();
-  std::set<ReplicaKey> slotless = left_to_scheduler;
+  const std::set<ReplicaKey> left_to_scheduler = deps_.successors.keys_left_to_scheduler();
+  std::set<ReplicaKey> unnominated = left_to_scheduler;
   kept_open_.clear();
-  for (const auto& [id, booking] : crew_.bookings.by_host) {
-    for (const Slot& slot : booking.slots) {
-      if (!left_to_scheduler.contains(slot.key())) continue;
+  for (const auto& [id, nominated] : deps_.nominations.by_host) {
+    for (const Nomination& nomination : nominated.nominations) {
+      if (!left_to_scheduler.contains(nomination.key())) continue;
       kept_open_.insert(id);
       const Host host = context_.host(id);
-      if (crew_.bookings.is_usable(host) && !host.is_going()) slotless.erase(slot.key());
+      if (deps_.nominations.is_usable(host) && !host.is_going()) unnominated.erase(nomination.key());
     }
   }
-  keeps_all_open_ = !slotless.empty();
+  keeps_all_open_ = !unnominated.empty();
 }
 
 bool DrainHolds::can_hold(const std::string& id) const {
   // We taint no node but our own.
-  return context_.claim(id) && !kept_open_.contains(id);
+  return context_.node_claim(id) && !kept_open_.contains(id);
 }
 
 void DrainHolds::avoid_for(const std::vector<PodPtr>& wave) {
@@ -79,10 +79,10 @@ void DrainHolds::avoid_for(const std::vector<PodPtr>& wave) {
   for (const PodPtr& pod : wave) {
     if (seen.insert(pod->replica_key()).second) samples.push_back(pod);
   }
-  for (const ClaimPtr& claim : context_.cache.claims.all()) {
+  for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) {
     const NodePtr node = is_outdated(*claim, context_) ? context_.cache.node_of(*claim) : nullptr;
     if (node && !avoided_.contains(claim->meta.name) &&
-        std::ranges::any_of(samples, [&](const PodPtr& pod) { return has_room_for(*pod, *node, context_); }))
+        std::ranges::any_of(samples, [&](const PodPtr& pod) { return fits_on(*pod, *node, context_); }))
       avoided_.insert(claim->meta.name);
   }
   for (const PodPtr& pod : samples) {
@@ -94,19 +94,19 @@ void DrainHolds::avoid_for(const std::vector<PodPtr>& wave) {
 
 void DrainHolds::ask(std::optional<std::set<std::string>> to_hold, std::set<std::string> to_open) {
   if (to_hold) to_hold->insert(avoided_.begin(), avoided_.end());
-  std::set<std::string> shielded = std::move(to_hold).value_or(std::set<std::string>());
-  std::erase_if(shielded, [&](const std::string& id) {
+  std::set<std::string> held = std::move(to_hold).value_or(std::set<std::string>());
+  std::erase_if(held, [&](const std::string& id) {
     const Host host = context_.host(id);
     return !can_hold(id) || host.is_starting() || host.is_going() || host.has_taint(taint_key::kDisrupted);
   });
   if (!std::ranges::includes(opened_.hosts(), to_open)) settled_since_.reset();
   const bool has_opened = opened_.assign(std::move(to_open));
-  if (shielded_.assign(std::move(shielded)) || has_opened) crew_.bookings.announce();
+  if (held_.assign(std::move(held)) || has_opened) deps_.nominations.announce();
 }
 
 DrainHolds::State DrainHolds::check(const std::set<std::string>& destinations) {
   const Time now = context_.now();
-  if (shielded_.hosts().empty() && opened_.hosts().empty()) {
+  if (held_.hosts().empty() && opened_.hosts().empty()) {
     settled_since_.reset();
     unsettled_since_.reset();
     return State::kSettled;
@@ -117,8 +117,8 @@ DrainHolds::State DrainHolds::check(const std::set<std::string>& destinations) {
   const auto will_do = [&](const std::string& id) {
     return is_as_asked(id) || (is_late && !destinations.contains(id));
   };
-  if (std::ranges::none_of(opened_.hosts(), is_held) && std::ranges::all_of(shielded_.hosts(), will_do)) {
-    if (std::ranges::all_of(shielded_.hosts(), is_as_asked)) unsettled_since_.reset();
+  if (std::ranges::none_of(opened_.hosts(), is_held) && std::ranges::all_of(held_.hosts(), will_do)) {
+    if (std::ranges::all_of(held_.hosts(), is_as_asked)) unsettled_since_.reset();
     if (!settled_since_) settled_since_ = now;
     return now >= *settled_since_ + kTaintSettling ? State::kSettled : State::kSettling;
   }

@@ -13,7 +13,7 @@ namespace nodesmith::controller {
 // open, so that kube-scheduler can place them. `Holds` writes the taints.
 class DrainHolds {
  public:
-  explicit DrainHolds(Crew& crew);
+  explicit DrainHolds(Dependencies& deps);
 
   // Finds the nodes that must stay open for the successors of any drain. To be called first in each round.
   void refresh();
@@ -32,9 +32,9 @@ class DrainHolds {
   [[nodiscard]] State check(const std::set<std::string>& destinations);
 
  private:
-  Crew& crew_;
+  Dependencies& deps_;
   Context& context_;
-  HostSet shielded_;
+  HostSet held_;
   HostSet opened_;
   bool come_in_time_;
   std::set<std::string> kept_open_;

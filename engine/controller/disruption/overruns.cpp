@@ -5,7 +5,7 @@
 namespace nodesmith::controller {
 namespace {
 
-constexpr Duration kMemory = std::chrono::hours(24);
+constexpr Duration kOverrunMemory = std::chrono::hours(24);
 
 }  // namespace
 
@@ -17,7 +17,7 @@ std::int64_t Overruns::replicas_of(const std::shared_ptr<const PodSpec>& spec) c
 
 void Overruns::note(const std::shared_ptr<const PodSpec>& spec, bool replaces) {
   const Time now = context_.now();
-  std::erase_if(records_, [now](const auto& entry) { return now >= entry.second.last + kMemory; });
+  std::erase_if(records_, [now](const auto& entry) { return now >= entry.second.last + kOverrunMemory; });
   Record& record = records_[{spec, replaces}];
   const std::int64_t replicas = replicas_of(spec);
   record = {record.replicas == replicas ? record.count + 1 : 1, replicas, now};
@@ -25,7 +25,7 @@ void Overruns::note(const std::shared_ptr<const PodSpec>& spec, bool replaces) {
 
 bool Overruns::rule_out(const std::shared_ptr<const PodSpec>& spec, bool replaces) const {
   const Record* record = find_in(records_, std::pair(spec, replaces));
-  return record != nullptr && record->count >= 2 && context_.now() < record->last + kMemory &&
+  return record != nullptr && record->count >= 2 && context_.now() < record->last + kOverrunMemory &&
          record->replicas == replicas_of(spec);
 }
 

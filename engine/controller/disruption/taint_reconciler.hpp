@@ -9,18 +9,18 @@ namespace nodesmith::controller {
 
 // Keeps the taints, labels, annotations and conditions of a disruption on just the hosts that it is at work
 // on. So a command that fails, or whose process ends, is rolled back.
-class Marks {
+class TaintReconciler {
  public:
-  Marks(Context& context, const Bookings& bookings);
+  TaintReconciler(Context& context, const Nominations& nominations);
 
   void check(const std::string& claim_name) { queue_.add(claim_name); }
 
  private:
   void reconcile(const std::string& claim_name);
-  [[nodiscard]] NodeRecord marked(const Host& host, const Bookings::Closure* closure) const;
+  [[nodiscard]] NodeRecord desired_node(const Host& host, const Nominations::Tainting* tainting) const;
 
   Context& context_;
-  const Bookings& bookings_;
+  const Nominations& nominations_;
   WorkQueue queue_;
 };
 

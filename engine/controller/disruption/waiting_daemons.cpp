@@ -10,13 +10,13 @@ using namespace std::chrono_literals;
 
 // Its old pod may still be stopping, or kube-scheduler may preempt for it.
 constexpr Duration kPatience = 1min;
-constexpr Duration kMemory = 1h;
+constexpr Duration kShortageMemory = 1h;
 
 }  // namespace
 
 std::map<std::string, std::vector<std::string>> WaitingDaemons::by_host() {
   const Time now = context_.now();
-  std::erase_if(shortages_, [now](const auto& entry) { return now > entry.second.last + kMemory; });
+  std::erase_if(shortages_, [now](const auto& entry) { return now > entry.second.last + kShortageMemory; });
   expects_more_ = false;
   std::map<std::string, std::vector<std::string>> daemons;
   for (const PodPtr& pod : context_.cache.pods_on("")) {
@@ -25,7 +25,7 @@ std::map<std::string, std::vector<std::string>> WaitingDaemons::by_host() {
             ? context_.cache.nodes.find(pod->daemon_node)
             : nullptr;
     const Host host = node ? host_of(context_.cache, node) : Host();
-    if (!host.claim || host.is_going() || context_.settings.imitates_karpenter ||
+    if (!host.node_claim || host.is_going() || context_.settings.imitates_karpenter ||
         fits_in(free_on(*node, context_), context_.shapes.of(*pod)->shape.requests))
       continue;
     if (now < pod->meta.created + kPatience) {
@@ -38,7 +38,7 @@ std::map<std::string, std::vector<std::string>> WaitingDaemons::by_host() {
     context_.events.warn(host, "NoRoomForDaemonSet",
                          concat("The node is too full for the pod of DaemonSet ", name), 15min);
     // A later node was planned with room for it, and another would fare no better.
-    if (host.claim->meta.created < std::chrono::floor<std::chrono::seconds>(shortage.first))
+    if (host.node_claim->meta.created < std::chrono::floor<std::chrono::seconds>(shortage.first))
       daemons[host.id()].push_back(name);
   }
   return daemons;

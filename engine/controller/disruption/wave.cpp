@@ -13,13 +13,13 @@ namespace nodesmith::controller {
 namespace {
 
 // The cluster as it would be just after the wave's eviction.
-class Rehearsal {
+class WaveSimulation {
  public:
-  Rehearsal(Crew& crew, const Wave& wave)
-      : crew_(crew), wave_(wave), snapshot_(crew.outlook.snapshot()), lowest_(lowest_priority(crew.context)) {
+  WaveSimulation(Dependencies& deps, const Wave& wave)
+      : deps_(deps), wave_(wave), snapshot_(deps.projected.snapshot()), lowest_(lowest_priority(deps.context)) {
     Problem& problem = snapshot_.problem;
     std::set<ReplicaKey> evicted;
-    for (const Successors::Absence& absence : crew.successors.absences())
+    for (const Successors::Absence& absence : deps.successors.absences())
       evicted.insert(absence.pod->replica_key());
     for (Index at = 0; at < problem.pods.size(); ++at) {
       const PodRecord& pod = *snapshot_.pods[at];
@@ -34,7 +34,7 @@ class Rehearsal {
     add_awaited_successors();
     for (Index node = 0; node < problem.nodes.size(); ++node) {
       Node& facts = problem.nodes[node];
-      facts.deleting = facts.deleting || !facts.ready || !crew.bookings.is_usable(snapshot_.hosts[node]);
+      facts.deleting = facts.deleting || !facts.ready || !deps.nominations.is_usable(snapshot_.hosts[node]);
       if (is_open(node)) open_.push_back(node);
     }
     note_smaller_gpus();
@@ -43,9 +43,9 @@ class Rehearsal {
 
   std::set<std::string> run() && {
     if (part_followers_from_targets()) return uids();
-    const bool all_have_slots = keep_those_with_slots();
-    if (!all_have_slots) crew_.replan();
-    if (all_have_slots) keep_those_sure_of_a_place();
+    const bool all_are_nominated = keep_the_nominated();
+    if (!all_are_nominated) deps_.replan();
+    if (all_are_nominated) keep_those_sure_of_a_place();
     return uids();
   }
 
@@ -70,7 +70,7 @@ class Rehearsal {
     // A target that is stopping still counts for kube-scheduler, but not for long.
     std::vector<Index> going = leaving_;
     for (Index pod = 0; pod < problem.pods.size(); ++pod) {
-      if (problem.pods[pod].terminating && !outlasts_drain(*snapshot_.pods[pod], crew_.context.now()))
+      if (problem.pods[pod].terminating && !outlasts_drain(*snapshot_.pods[pod], deps_.context.now()))
         going.push_back(pod);
     }
     return std::erase_if(leaving_, [&](Index pod) {
@@ -85,7 +85,7 @@ class Rehearsal {
   void add_awaited_successors() {
     Problem& problem = snapshot_.problem;
     std::map<std::string_view, Index> evicted;
-    for (const Successors::Absence& absence : crew_.successors.absences()) {
+    for (const Successors::Absence& absence : deps_.successors.absences()) {
       if (!absence.has_successor && !wave_.uids.contains(absence.pod->meta.uid))
         evicted[absence.pod->meta.uid] = kNone;
     }
@@ -93,14 +93,14 @@ class Rehearsal {
       if (const auto found = evicted.find(snapshot_.pods[at]->meta.uid); found != evicted.end())
         found->second = at;
     }
-    for (const Successors::Absence& absence : crew_.successors.absences()) {
+    for (const Successors::Absence& absence : deps_.successors.absences()) {
       const Index* known = find_in(evicted, std::string_view(absence.pod->meta.uid));
       if (known == nullptr) continue;
       Index pod = *known;
       if (pod == kNone) {
         pod = static_cast<Index>(problem.pods.size());
         problem.pods.push_back({absence.pod->meta.name, static_cast<Index>(problem.shapes.size())});
-        problem.shapes.push_back(crew_.context.shapes.of(*absence.pod)->shape);
+        problem.shapes.push_back(deps_.context.shapes.of(*absence.pod)->shape);
         snapshot_.pods.push_back(absence.pod);
       }
       problem.pods[pod].node = kNone;
@@ -114,7 +114,7 @@ class Rehearsal {
     const Host& host = snapshot_.hosts[node];
     const std::string id = host.id();
     return !snapshot_.problem.nodes[node].deleting && !host.has_taint(taint_key::kHold) &&
-           (!crew_.bookings.shielded.contains(id) || crew_.bookings.opened.contains(id));
+           (!deps_.nominations.held.contains(id) || deps_.nominations.opened.contains(id));
   }
 
   // It takes the pools' catalogs, which the rest must do without.
@@ -123,7 +123,7 @@ class Rehearsal {
     for (const Index pod : leaving_) {
       if (!needs_device_plugin(problem.shape_of(pod).requests)) continue;
       for (const Index node : open_) {
-        if (!disruption::gpu_objection(problem, problem.shape_of(pod), problem.nodes[origins_.at(pod)],
+        if (!disruption::gpu_blocker(problem, problem.shape_of(pod), problem.nodes[origins_.at(pod)],
                                        problem.nodes[node])
                  .empty())
           smaller_gpus_.emplace_back(pod, node);
@@ -132,20 +132,20 @@ class Rehearsal {
   }
 
   // Returns whether that is all of them.
-  bool keep_those_with_slots() {
+  bool keep_the_nominated() {
     const Problem& problem = snapshot_.problem;
-    Placer placer(problem, {.threads = crew_.context.settings.solve.threads});
+    Placer placer(problem, {.threads = deps_.context.settings.solve.threads});
     std::set<Index> refused;
     for (const auto& [pod, node] : smaller_gpus_) {
-      if (placer.judge(pod, node).fit != Placer::Fit::kNever) refused.insert(pod);
+      if (placer.filter(pod, node).fit != Placer::Fit::kNever) refused.insert(pod);
     }
     std::vector<Index> all = waiting_;
     all.insert(all.end(), leaving_.begin(), leaving_.end());
     Queues queues(snapshot_, all);
-    std::vector<Opening> hopeless;
+    std::vector<UnfilledNomination> hopeless;
     std::vector<bool> placed(problem.pods.size());
-    for (const auto& [pod, node] : fill_openings(
-             placer, openings_in(snapshot_, crew_.bookings), queues, [](const Seating&) { return true; },
+    for (const auto& [pod, node] : fill_nominations(
+             placer, unfilled_nominations(snapshot_, deps_.nominations), queues, [](const Placement&) { return true; },
              hopeless))
       placed[pod] = true;
     const auto has_no_place = [&](Index pod) { return !placed[pod] || refused.contains(pod); };
@@ -154,24 +154,24 @@ class Rehearsal {
     for (const Index pod : leaving_) {
       const ReplicaKey key = snapshot_.pods[pod]->replica_key();
       if (!has_no_place(pod) || !wave_.to_replan.contains(key) || !stuck.insert(key).second) continue;
-      crew_.bookings.has_stuck_pod = true;
-      crew_.bookings.stuck_leavers.insert(snapshot_.pods[pod]->meta.uid);
+      deps_.nominations.has_stuck_pod = true;
+      deps_.nominations.stuck_leavers.insert(snapshot_.pods[pod]->meta.uid);
     }
-    std::erase_if(hopeless, [&](const Opening& opening) { return stuck.contains(opening.slot->key()); });
-    for (const Opening& opening : openings_in(snapshot_, crew_.bookings)) {
-      if (stuck.contains(opening.slot->key())) hopeless.push_back(opening);
+    std::erase_if(hopeless, [&](const UnfilledNomination& entry) { return stuck.contains(entry.nomination->key()); });
+    for (const UnfilledNomination& entry : unfilled_nominations(snapshot_, deps_.nominations)) {
+      if (stuck.contains(entry.nomination->key())) hopeless.push_back(entry);
     }
-    cancel_openings(crew_.bookings, snapshot_, hopeless);
+    cancel_nominations(deps_.nominations, snapshot_, hopeless);
     return std::erase_if(leaving_, has_no_place) == 0;
   }
 
   // Whether the node will not have expired by the time that the pod's successor is made.
   [[nodiscard]] bool outlives_its_stop(Index node, Index pod) const {
-    const ClaimPtr& claim = snapshot_.hosts[node].claim;
+    const NodeClaimPtr& claim = snapshot_.hosts[node].node_claim;
     if (!claim || !claim->spec->expire_after) return true;
     const PodRecord& record = *snapshot_.pods[pod];
     const Duration stop = std::chrono::seconds(is_stateful(record) ? record.spec->grace_seconds : 0);
-    return crew_.context.now() + std::min<Duration>(stop, *claim->spec->expire_after / 3) + kTaintSettling <
+    return deps_.context.now() + std::min<Duration>(stop, *claim->spec->expire_after / 3) + kTaintSettling <
            claim->meta.created + *claim->spec->expire_after;
   }
 
@@ -200,24 +200,24 @@ class Rehearsal {
     add_nominated_rivals();
     // Any other node may be closed or held in the moment before the successor is made, which would then
     // preempt.
-    const auto has_slot = [&](Index pod, Index node) {
-      const Booking* booking = find_in(crew_.bookings.by_host, snapshot_.hosts[node].id());
-      return booking != nullptr &&
-             std::ranges::count(booking->slots, snapshot_.pods[pod]->replica_key(), &Slot::key) > 0;
+    const auto is_nominated_on = [&](Index pod, Index node) {
+      const NominatedHost* nominated = find_in(deps_.nominations.by_host, snapshot_.hosts[node].id());
+      return nominated != nullptr &&
+             std::ranges::count(nominated->nominations, snapshot_.pods[pod]->replica_key(), &Nomination::key) > 0;
     };
-    std::set<Index> slotless;  // These have nothing better to count on.
+    std::set<Index> unnominated;  // These have nothing better to count on.
     for (const Index pod : earlier_) {
-      if (std::ranges::none_of(open_, [&](Index node) { return has_slot(pod, node); })) slotless.insert(pod);
+      if (std::ranges::none_of(open_, [&](Index node) { return is_nominated_on(pod, node); })) unnominated.insert(pod);
     }
     const auto counts_on = [&](Index pod, Index node) {
-      return is_harmless(pod) || slotless.contains(pod) ||
-             (has_slot(pod, node) && outlives_its_stop(node, pod));
+      return is_harmless(pod) || unnominated.contains(pod) ||
+             (is_nominated_on(pod, node) && outlives_its_stop(node, pod));
     };
     leaving_ = disruption::sure_of_a_place(problem,
                                            {open_, leaving_, waiting_, earlier_, counts_on, wave_.is_bound});
   }
 
-  Crew& crew_;
+  Dependencies& deps_;
   const Wave& wave_;
   Snapshot snapshot_;
   std::int32_t lowest_;  // Priority.
@@ -231,11 +231,11 @@ class Rehearsal {
 
 }  // namespace
 
-std::set<std::string> pods_with_places(Crew& crew, Wave wave) {
+std::set<std::string> pods_with_places(Dependencies& deps, Wave wave) {
   // Leaving a pod where it is changes what the rules allow the others, so the rest is judged again.
   for (std::size_t before = 0; !wave.uids.empty() && wave.uids.size() != before;) {
     before = wave.uids.size();
-    wave.uids = Rehearsal(crew, wave).run();
+    wave.uids = WaveSimulation(deps, wave).run();
   }
   return std::move(wave.uids);
 }

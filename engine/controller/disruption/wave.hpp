@@ -18,6 +18,6 @@ struct Wave {
 
 // Those of the wave that would find a place right now if just they were evicted. Pods that wait already, and
 // the successors of earlier waves, come first.
-[[nodiscard]] std::set<std::string> pods_with_places(Crew& crew, Wave wave);
+[[nodiscard]] std::set<std::string> pods_with_places(Dependencies& deps, Wave wave);
 
 }  // namespace nodesmith::controller

@@ -18,7 +18,7 @@ bool requests(const PodRecord& pod, std::string_view name) {
 }
 
 // The hash says only that something has changed. A label or an annotation that was removed leaves no trace.
-std::string changed_fields(const ClaimRecord& claim, const PoolSpec& pool) {
+std::string changed_fields(const NodeClaimRecord& claim, const PoolSpec& pool) {
   std::vector<std::string> fields;
   for (const auto& [key, value] : pool.labels) {
     if (!claim.meta.labels.contains(key) || claim.meta.labels.get(key) != value)
@@ -39,7 +39,7 @@ std::string changed_fields(const ClaimRecord& claim, const PoolSpec& pool) {
 
 }  // namespace
 
-std::optional<Finding> why_not_initialized(const ClaimRecord& claim, const NodeRecord& node,
+std::optional<Finding> why_not_initialized(const NodeClaimRecord& claim, const NodeRecord& node,
                                            const std::vector<PodPtr>& pods) {
   if (!node.conditions.is_true(condition::kReady)) return Finding{"NodeNotReady", "The node is not Ready"};
   std::vector<std::string> left;
@@ -67,7 +67,7 @@ std::optional<Finding> why_not_initialized(const ClaimRecord& claim, const NodeR
   return std::nullopt;
 }
 
-std::optional<Finding> inconsistency(const ClaimRecord& claim, const NodeRecord& node) {
+std::optional<Finding> inconsistency(const NodeClaimRecord& claim, const NodeRecord& node) {
   for (const auto& [name, amount] : claim.spec->requests) {
     const Amount promised = claim.status.capacity.get(name);
     const Amount found = node.capacity.get(name);
@@ -80,7 +80,7 @@ std::optional<Finding> inconsistency(const ClaimRecord& claim, const NodeRecord&
   return std::nullopt;
 }
 
-std::optional<Finding> drift_from_pool(const ClaimRecord& claim, const PoolRecord& pool) {
+std::optional<Finding> drift_from_pool(const NodeClaimRecord& claim, const PoolRecord& pool) {
   const Labels& own = claim.meta.annotations;
   const Labels& pools = pool.meta.annotations;
   // While the pool's annotation lags behind its template, a new claim already has the new hash.
@@ -101,7 +101,7 @@ std::optional<Finding> drift_from_pool(const ClaimRecord& claim, const PoolRecor
   return std::nullopt;
 }
 
-bool is_still_listed(const ClaimRecord& claim, const Catalog& catalog) {
+bool is_still_listed(const NodeClaimRecord& claim, const Catalog& catalog) {
   const InstanceType* type = find_type(catalog, claim.meta.labels.get(label::kInstanceType));
   if (type == nullptr) return false;
   // A reservation may have ended, and its machine goes on as an on-demand one.

@@ -4,16 +4,16 @@
 
 namespace nodesmith::controller {
 
-CustomStatus::CustomStatus(Context& context, Supply& supply, Provisioner& provisioner)
+CustomStatus::CustomStatus(Context& context, PoolCatalogs& catalogs, Provisioner& provisioner)
     : context_(context),
-      supply_(supply),
+      catalogs_(catalogs),
       provisioner_(provisioner),
       overlays_(context.clock, [this](const std::string& name) { reconcile_overlay(name); }),
       buffers_(context.clock, [this](const std::string& key) { reconcile_buffer(key); }) {
   const auto add_overlays = [this] {
     for (const auto& overlay : context_.cache.overlays.all()) overlays_.add(overlay->meta.name);
   };
-  supply.on_change(add_overlays);
+  catalogs.on_change(add_overlays);
   add_overlays();
   provisioner.on_pass([this] {
     for (const auto& buffer : context_.cache.buffers.all()) buffers_.add(buffer->meta.key());
@@ -24,7 +24,7 @@ void CustomStatus::reconcile_overlay(const std::string& name) {
   const auto overlay = context_.cache.overlays.find(name);
   if (!overlay || context_.stopping) return;
   Conditions conditions = overlay->conditions;
-  conditions.set(supply_.validation_of_overlay(*overlay));
+  conditions.set(catalogs_.validation_of_overlay(*overlay));
   conditions.derive_ready({condition::kValidated}, overlay->meta.created, context_.now(),
                           overlay->meta.generation);
   if (conditions == overlay->conditions) return;
@@ -38,7 +38,7 @@ void CustomStatus::reconcile_buffer(const std::string& key) {
   if (!record || context_.stopping) return;
   const Meta& meta = record->meta;
   const ObjectName name{meta.namespace_name, meta.name};
-  const BufferObject* object = find_in(context_.cache.surroundings().buffers, name);
+  const BufferObject* object = find_in(context_.cache.other_objects().buffers, name);
   const auto buffer = object != nullptr ? context_.shapes.of_buffer(name, *object) : std::nullopt;
 
   Conditions conditions = record->conditions;

@@ -12,14 +12,14 @@ namespace nodesmith::controller {
 // Says on each NodeOverlay whether it applies, and on each CapacityBuffer whether its room is there.
 class CustomStatus {
  public:
-  CustomStatus(Context& context, Supply& supply, Provisioner& provisioner);
+  CustomStatus(Context& context, PoolCatalogs& catalogs, Provisioner& provisioner);
 
  private:
   void reconcile_overlay(const std::string& name);
   void reconcile_buffer(const std::string& key);
 
   Context& context_;
-  Supply& supply_;
+  PoolCatalogs& catalogs_;
   Provisioner& provisioner_;
   WorkQueue overlays_;
   WorkQueue buffers_;

@@ -7,7 +7,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kName = "nodeclaim.garbagecollection";
 
 }  // namespace
 
@@ -17,8 +16,8 @@ GarbageCollector::GarbageCollector(Context& context) : context_(context) {
 
 void GarbageCollector::collect() {
   if (context_.stopping) return;
-  std::vector<ClaimPtr> registered;
-  for (const ClaimPtr& claim : context_.cache.claims.all()) {
+  std::vector<NodeClaimPtr> registered;
+  for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) {
     if (claim->status.conditions.is_true(condition::kRegistered)) registered.push_back(claim);
   }
   context_.provider.list(
@@ -27,7 +26,7 @@ void GarbageCollector::collect() {
           remove_claims(*machines, registered);
           remove_machines(*machines);
         } else {
-          context_.telemetry.log(LogLevel::kError, kName, "failed listing instances",
+          context_.telemetry.log(LogLevel::kError, loop::kGarbageCollection, "failed listing instances",
                                  {{"error", std::get<ProviderError>(result).message}});
         }
         context_.clock.after(suspects_.empty() ? 2min : Duration(30s), [this] { collect(); });
@@ -35,18 +34,18 @@ void GarbageCollector::collect() {
 }
 
 void GarbageCollector::remove_claims(const std::vector<Machine>& machines,
-                                     const std::vector<ClaimPtr>& registered) {
+                                     const std::vector<NodeClaimPtr>& registered) {
   std::set<std::string_view> running;
   for (const Machine& machine : machines) running.insert(machine.ref.provider_id);
-  for (const ClaimPtr& earlier : registered) {
-    const ClaimPtr claim = context_.claim(earlier->meta.name);
+  for (const NodeClaimPtr& earlier : registered) {
+    const NodeClaimPtr claim = context_.node_claim(earlier->meta.name);
     if (!claim || claim->meta.uid != earlier->meta.uid || context_.is_deleted(*claim) ||
         running.contains(claim->status.provider_id))
       continue;
     // A kubelet that still reports is better evidence than the list.
     const NodePtr node = context_.cache.node_of(*claim);
     if (node && !node->conditions.is_true(condition::kReady))
-      context_.delete_claim(*claim, kName, "garbage_collected", nullptr);
+      context_.delete_node_claim(*claim, loop::kGarbageCollection, "garbage_collected", nullptr);
   }
 }
 
@@ -63,14 +62,14 @@ void GarbageCollector::remove_machines(const std::vector<Machine>& machines) {
   const std::set<std::string> reported = std::exchange(unowned_, {});
   for (const Machine& machine : machines) {
     const MachineRef& ref = machine.ref;
-    const ClaimPtr named = context_.cache.claims.find(ref.claim_name);
-    if (!context_.cache.claims_with(ref.provider_id).empty() || (named && named->status.provider_id.empty()))
+    const NodeClaimPtr named = context_.cache.node_claims.find(ref.claim_name);
+    if (!context_.cache.node_claims_with(ref.provider_id).empty() || (named && named->status.provider_id.empty()))
       continue;
     if (!machine.owned) {
       unowned_.insert(ref.provider_id);
       if (!reported.contains(ref.provider_id)) {
         context_.telemetry.log(
-            LogLevel::kError, kName,
+            LogLevel::kError, loop::kGarbageCollection,
             "leaving instance that has no nodeclaim, but is not shown to be this cluster's",
             {{"provider-id", ref.provider_id}});
       }
@@ -78,13 +77,13 @@ void GarbageCollector::remove_machines(const std::vector<Machine>& machines) {
     }
     suspects_.insert(ref.provider_id);
     if (!earlier.contains(ref.provider_id) || context_.now() < machine.launched + 30s) continue;
-    context_.telemetry.log(LogLevel::kInfo, kName, "terminating instance that has no nodeclaim",
+    context_.telemetry.log(LogLevel::kInfo, loop::kGarbageCollection, "terminating instance that has no nodeclaim",
                            {{"provider-id", ref.provider_id}});
     context_.provider.terminate(ref, [](const auto&) {});
     for (const NodePtr& node : context_.cache.nodes_with(ref.provider_id)) {
       if (!node->meta.deleted)
         context_.cluster.remove(ObjectRef::to(Kind::kNode, node->meta), std::nullopt,
-                                context_.logged(kName, "deleting node " + node->meta.name, nullptr));
+                                context_.logged(loop::kGarbageCollection, "deleting node " + node->meta.name, nullptr));
     }
   }
 }

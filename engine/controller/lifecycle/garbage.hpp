@@ -17,7 +17,7 @@ class GarbageCollector {
  private:
   void collect();
   // `registered` are the claims that were so before the machines were listed.
-  void remove_claims(const std::vector<Machine>& machines, const std::vector<ClaimPtr>& registered);
+  void remove_claims(const std::vector<Machine>& machines, const std::vector<NodeClaimPtr>& registered);
   [[nodiscard]] bool may_collect() const;
   void remove_machines(const std::vector<Machine>& machines);
 

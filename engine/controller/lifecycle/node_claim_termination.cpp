@@ -7,8 +7,7 @@ namespace nodesmith::controller {
 using namespace std::chrono_literals;
 
 // First the Node goes, which drains it, then the machine, and last the finalizer.
-void ClaimLifecycle::finalize(const ClaimRecord& claim, Memory& memory) {
-  constexpr std::string_view kName = "nodeclaim.termination";
+void NodeClaimLifecycle::finalize(const NodeClaimRecord& claim, Memory& memory) {
   constexpr Duration kPause = 5s;
   if (!has_finalizer(claim.meta)) return;
   const std::string& name = claim.meta.name;
@@ -27,7 +26,7 @@ void ClaimLifecycle::finalize(const ClaimRecord& claim, Memory& memory) {
     if (node->meta.deleted) continue;
     context_.cluster.remove(
         ObjectRef::to(Kind::kNode, node->meta), std::nullopt,
-        context_.logged(kName, "deleting node " + node->meta.name, queue_.then(name, kPause)));
+        context_.logged(loop::kNodeClaimTermination, "deleting node " + node->meta.name, queue_.then(name, kPause)));
   }
   // Another controller's finalizer on the Node is no reason to keep paying for the machine.
   if (std::ranges::any_of(
@@ -76,7 +75,7 @@ void ClaimLifecycle::finalize(const ClaimRecord& claim, Memory& memory) {
                       in_seconds(context_.now() - (terminating != nullptr ? terminating->since : began)));
   };
   context_.cluster.update_meta(Kind::kNodeClaim, claim.meta, meta,
-                               context_.logged(kName, "releasing nodeclaim " + name, report));
+                               context_.logged(loop::kNodeClaimTermination, "releasing nodeclaim " + name, report));
 }
 
 }  // namespace nodesmith::controller

@@ -14,7 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kName = "nodeclaim.lifecycle";
 constexpr Duration kLaunchTimeout = 5min;
 constexpr Duration kRegistrationTimeout = 15min;
 constexpr Duration kUsualStart = 3min;  // From registration.
@@ -26,7 +25,7 @@ void overwrite(Labels& labels, const Labels& with) {
   for (const auto& [key, value] : with) labels[key] = value;
 }
 
-NodeRecord registered(NodeRecord node, const ClaimRecord& claim) {
+NodeRecord registered(NodeRecord node, const NodeClaimRecord& claim) {
   Meta& meta = node.meta;
   if (!has_finalizer(meta)) meta.finalizers.emplace_back(kTerminationFinalizer);
   if (std::ranges::count(meta.owners, claim.meta.uid, &OwnerReference::uid) == 0) {
@@ -46,7 +45,7 @@ NodeRecord registered(NodeRecord node, const ClaimRecord& claim) {
   return node;
 }
 
-LogFields fields_of(const ClaimRecord& claim, const ClaimStatus& status) {
+LogFields fields_of(const NodeClaimRecord& claim, const NodeClaimStatus& status) {
   LogFields fields{field("NodeClaim", claim.meta), {"provider-id", status.provider_id}};
   if (!status.node_name.empty()) fields.emplace_back("Node", Named{status.node_name});
   return fields;
@@ -54,14 +53,14 @@ LogFields fields_of(const ClaimRecord& claim, const ClaimStatus& status) {
 
 }  // namespace
 
-ClaimLifecycle::ClaimLifecycle(Context& context, Supply& supply, Bookings& bookings, Pools& pools)
+NodeClaimLifecycle::NodeClaimLifecycle(Context& context, PoolCatalogs& catalogs, Nominations& nominations, Pools& pools)
     : context_(context),
-      supply_(supply),
-      bookings_(bookings),
+      catalogs_(catalogs),
+      nominations_(nominations),
       pools_(pools),
       queue_(context.clock, [this](const std::string& name) { reconcile(name); }) {
   const Cache& cache = context.cache;
-  cache.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
+  cache.node_claims.on_change([this](const NodeClaimRecord* before, const NodeClaimRecord* after) {
     if (after != nullptr) {
       queue_.add(after->meta.name);
     } else {
@@ -70,7 +69,7 @@ ClaimLifecycle::ClaimLifecycle(Context& context, Supply& supply, Bookings& booki
     }
   });
   cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
-    for (const ClaimPtr& claim : context_.cache.claims_with((after != nullptr ? after : before)->provider_id))
+    for (const NodeClaimPtr& claim : context_.cache.node_claims_with((after != nullptr ? after : before)->provider_id))
       queue_.add(claim->meta.name);
   });
   cache.pools.on_change([this](const PoolRecord* before, const PoolRecord* after) {
@@ -78,22 +77,22 @@ ClaimLifecycle::ClaimLifecycle(Context& context, Supply& supply, Bookings& booki
       add_all();
   });
   cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
-  supply.on_change([this] { add_all(); });
+  catalogs.on_change([this] { add_all(); });
   add_all();
 }
 
-void ClaimLifecycle::add_all() {
-  for (const ClaimPtr& claim : context_.cache.claims.all()) queue_.add(claim->meta.name);
+void NodeClaimLifecycle::add_all() {
+  for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) queue_.add(claim->meta.name);
 }
 
-void ClaimLifecycle::on_pod(const PodRecord* before, const PodRecord* after) {
+void NodeClaimLifecycle::on_pod(const PodRecord* before, const PodRecord* after) {
   const auto is_active = [](const PodRecord* pod) {
     return pod != nullptr && !pod->node.empty() && !pod->meta.deleted && !pod->is_finished();
   };
   const PodRecord& pod = after != nullptr ? *after : *before;
   if (pod.is_daemon() || is_active(before) == is_active(after)) return;
   const NodePtr node = context_.cache.nodes.find(pod.node);
-  if (const ClaimPtr claim = node ? host_of(context_.cache, node).claim : nullptr) {
+  if (const NodeClaimPtr claim = node ? host_of(context_.cache, node).node_claim : nullptr) {
     Memory& memory = memories_[claim->meta.uid];
     if (is_active(after) && is_passing_through(pod, *node)) memory.passing_pods.insert(pod.meta.uid);
     const bool passes = is_active(after) ? memory.passing_pods.contains(pod.meta.uid)
@@ -106,7 +105,7 @@ void ClaimLifecycle::on_pod(const PodRecord* before, const PodRecord* after) {
 // kube-scheduler spreads short Jobs over all the nodes that there are, which would then never be quiet for
 // `consolidateAfter`. So such a pod counts only on the first node of its pool that had room for it, where
 // nodes that run services come first.
-bool ClaimLifecycle::is_passing_through(const PodRecord& pod, const NodeRecord& node) {
+bool NodeClaimLifecycle::is_passing_through(const PodRecord& pod, const NodeRecord& node) {
   const auto resolved = context_.shapes.of(pod);
   const PodShape& shape = resolved->shape;
   const PoolPtr pool = context_.pool(node.meta.labels.get(label::kNodePool));
@@ -130,15 +129,15 @@ bool ClaimLifecycle::is_passing_through(const PodRecord& pod, const NodeRecord& 
   });
 }
 
-void ClaimLifecycle::reconcile(const std::string& name) {
-  const ClaimPtr claim = context_.claim(name);
+void NodeClaimLifecycle::reconcile(const std::string& name) {
+  const NodeClaimPtr claim = context_.node_claim(name);
   if (!claim || context_.stopping) return;
   Memory& memory = memories_[claim->meta.uid];
   if (claim->meta.deleted) {
     finalize(*claim, memory);
     return;
   }
-  ClaimStatus status = claim->status;
+  NodeClaimStatus status = claim->status;
   const Conditions& done = status.conditions;
   if (context_.is_deleted(*claim) || adopt(*claim) || end_if_due(*claim, memory)) return;
   if (!done.is_true(condition::kLaunched) && launch(*claim, memory, status)) return;
@@ -151,28 +150,28 @@ void ClaimLifecycle::reconcile(const std::string& name) {
   write(*claim, std::move(status));
 }
 
-bool ClaimLifecycle::write_meta(const ClaimRecord& claim, const Meta& meta) {
+bool NodeClaimLifecycle::write_meta(const NodeClaimRecord& claim, const Meta& meta) {
   if (meta == claim.meta) return false;
   context_.cluster.update_meta(
       Kind::kNodeClaim, claim.meta, meta,
-      context_.logged(kName, "updating nodeclaim " + meta.name, queue_.then(meta.name)));
+      context_.logged(loop::kNodeClaimLifecycle, "updating nodeclaim " + meta.name, queue_.then(meta.name)));
   return true;
 }
 
-bool ClaimLifecycle::write_node(const ClaimRecord& claim, const NodeRecord& before, const NodeRecord& after) {
+bool NodeClaimLifecycle::write_node(const NodeClaimRecord& claim, const NodeRecord& before, const NodeRecord& after) {
   if (before == after) return false;
   context_.cluster.update(
       before, after,
-      context_.logged(kName, "updating node " + before.meta.name, queue_.then(claim.meta.name)));
+      context_.logged(loop::kNodeClaimLifecycle, "updating node " + before.meta.name, queue_.then(claim.meta.name)));
   return true;
 }
 
-bool ClaimLifecycle::remove(const ClaimRecord& claim, std::string_view reason) {
-  context_.delete_claim(claim, kName, reason, queue_.then(claim.meta.name, kEcho));
+bool NodeClaimLifecycle::remove(const NodeClaimRecord& claim, std::string_view reason) {
+  context_.delete_node_claim(claim, loop::kNodeClaimLifecycle, reason, queue_.then(claim.meta.name, kEcho));
   return true;
 }
 
-bool ClaimLifecycle::adopt(const ClaimRecord& claim) {
+bool NodeClaimLifecycle::adopt(const NodeClaimRecord& claim) {
   const std::string class_label = node_class_label(claim.spec->node_class);
   if (has_finalizer(claim.meta) && claim.meta.labels.contains(class_label)) {
     const NodePtr node = context_.cache.node_of(claim);
@@ -189,7 +188,7 @@ bool ClaimLifecycle::adopt(const ClaimRecord& claim) {
   return write_meta(claim, meta);
 }
 
-bool ClaimLifecycle::end_if_due(const ClaimRecord& claim, Memory& memory) {
+bool NodeClaimLifecycle::end_if_due(const NodeClaimRecord& claim, Memory& memory) {
   const auto is_due = [&](Time time) {
     if (context_.now() < time) queue_.add_at(claim.meta.name, time);
     return context_.now() >= time;
@@ -198,9 +197,9 @@ bool ClaimLifecycle::end_if_due(const ClaimRecord& claim, Memory& memory) {
     if (context_.events.tell(
             Kind::kNodeClaim, claim.meta, "Expired",
             concat("The node has reached its expireAfter of ", format_duration(*claim.spec->expire_after))))
-      context_.telemetry.log(LogLevel::kInfo, kName, "deleting expired nodeclaim",
+      context_.telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "deleting expired nodeclaim",
                              {field("NodeClaim", claim.meta)});
-    context_.retire_claim(claim, kName, "Expired", queue_.then(claim.meta.name, kEcho));
+    context_.retire_node_claim(claim, loop::kNodeClaimLifecycle, "Expired", queue_.then(claim.meta.name, kEcho));
     return true;
   }
   const Conditions& conditions = claim.status.conditions;
@@ -221,7 +220,7 @@ bool ClaimLifecycle::end_if_due(const ClaimRecord& claim, Memory& memory) {
   const Condition* failure = launched ? nullptr : conditions.find(condition::kLaunched);
   const std::string reason = failure != nullptr ? failure->reason : "RegistrationFailed";
   context_.telemetry.log(
-      LogLevel::kDebug, kName, "terminating due to timeout",
+      LogLevel::kDebug, loop::kNodeClaimLifecycle, "terminating due to timeout",
       {field("NodeClaim", claim.meta), {"reason", reason}, {"timeout", format_duration(timeout)}});
   pools_.note_registration(claim, reason);
   const std::string cause =
@@ -229,11 +228,11 @@ bool ClaimLifecycle::end_if_due(const ClaimRecord& claim, Memory& memory) {
              format_duration(timeout),
              failure != nullptr && !failure->message.empty() ? ": " + failure->message : "");
   context_.events.warn(Kind::kNodeClaim, claim.meta, "FailedToStart", cause);
-  supply_.note_failure(claim, cause);
+  catalogs_.note_failure(claim, cause);
   return remove(claim, launched ? "registration_timeout" : "launch_timeout");
 }
 
-bool ClaimLifecycle::end_if_stuck(const ClaimRecord& claim) {
+bool NodeClaimLifecycle::end_if_stuck(const NodeClaimRecord& claim) {
   const std::optional<Time> deadline = start_deadline(claim);
   const NodePtr node = deadline ? context_.cache.node_of(claim) : nullptr;
   if (!node || node->meta.labels.contains(label::kInitialized)) return false;
@@ -246,7 +245,7 @@ bool ClaimLifecycle::end_if_stuck(const ClaimRecord& claim) {
   queue_.add_at(claim.meta.name, now < slow_from ? slow_from : now + 1min);
   if (now < slow_from) return false;
   std::string cause = concat("node ", node->meta.name, " has not finished starting. ", waiting->message);
-  const Host host{context_.claim(claim.meta.name), node};
+  const Host host{context_.node_claim(claim.meta.name), node};
   for (const Taint& taint : undeclared_taints(host))
     cause += concat(". Its NodePool does not declare its taint ", describe(taint));
   context_.events.warn(host, "FailedToStart", "The " + cause, 5min);
@@ -254,16 +253,16 @@ bool ClaimLifecycle::end_if_stuck(const ClaimRecord& claim) {
   const auto is_served = [](const PodPtr& pod) { return is_reschedulable(*pod) && is_ready(*pod); };
   if (now < *deadline) queue_.add_at(claim.meta.name, *deadline);
   if (now < *deadline || std::ranges::any_of(pods, is_served)) return false;
-  supply_.note_failure(claim, cause);
+  catalogs_.note_failure(claim, cause);
   return remove(claim, "initialization_timeout");
 }
 
-void ClaimLifecycle::call_provider(const ClaimRecord& claim) {
+void NodeClaimLifecycle::call_provider(const NodeClaimRecord& claim) {
   context_.provider.launch(
       claim, [this, meta = claim.meta, next = queue_.then(claim.meta.name)](ProviderResult<Machine> result) {
         const auto known = memories_.find(meta.uid);
         if (auto* error = std::get_if<ProviderError>(&result); error != nullptr && known != memories_.end()) {
-          context_.telemetry.log(LogLevel::kError, kName, "failed launching nodeclaim",
+          context_.telemetry.log(LogLevel::kError, loop::kNodeClaimLifecycle, "failed launching nodeclaim",
                                  {field("NodeClaim", meta), {"error", error->message}});
           known->second.launch_error = std::move(*error);
           known->second.next_launch = context_.now() + back_off(++known->second.launch_failures, 1s, 1min);
@@ -274,7 +273,7 @@ void ClaimLifecycle::call_provider(const ClaimRecord& claim) {
       });
 }
 
-bool ClaimLifecycle::launch(const ClaimRecord& claim, Memory& memory, ClaimStatus& status) {
+bool NodeClaimLifecycle::launch(const NodeClaimRecord& claim, Memory& memory, NodeClaimStatus& status) {
   if (memory.machine) {
     const Machine& machine = *memory.machine;
     Meta meta = claim.meta;
@@ -309,7 +308,7 @@ bool ClaimLifecycle::launch(const ClaimRecord& claim, Memory& memory, ClaimStatu
   return true;
 }
 
-bool ClaimLifecycle::register_node(const ClaimPtr& claim, ClaimStatus& status) {
+bool NodeClaimLifecycle::register_node(const NodeClaimPtr& claim, NodeClaimStatus& status) {
   const auto set = [&](Truth truth, std::string_view reason, std::string_view message) {
     status.conditions.set(
         condition_of(claim->meta, context_.now(), condition::kRegistered, truth, reason, message));
@@ -335,7 +334,7 @@ bool ClaimLifecycle::register_node(const ClaimPtr& claim, ClaimStatus& status) {
                                   ", so pods may have landed early"));
     }
     NodeRecord node = registered(*host.node, *claim);
-    if (bookings_.awaits_binding(host)) add_taint(node, no_schedule(taint_key::kHold));
+    if (nominations_.awaits_binding(host)) add_taint(node, no_schedule(taint_key::kHold));
     return write_node(*claim, *host.node, node);
   }
   status.node_name = host.node->meta.name;
@@ -343,7 +342,7 @@ bool ClaimLifecycle::register_node(const ClaimPtr& claim, ClaimStatus& status) {
   return false;
 }
 
-bool ClaimLifecycle::initialize(const ClaimRecord& claim, ClaimStatus& status) {
+bool NodeClaimLifecycle::initialize(const NodeClaimRecord& claim, NodeClaimStatus& status) {
   const auto set = [&](std::string_view type, Truth otherwise, const std::optional<Finding>& finding) {
     status.conditions.set(
         finding ? condition_of(claim.meta, context_.now(), type, otherwise, finding->reason, finding->message)
@@ -369,14 +368,14 @@ bool ClaimLifecycle::initialize(const ClaimRecord& claim, ClaimStatus& status) {
   return false;
 }
 
-void ClaimLifecycle::note_drift(const ClaimRecord& claim, ClaimStatus& status) {
+void NodeClaimLifecycle::note_drift(const NodeClaimRecord& claim, NodeClaimStatus& status) {
   const PoolPtr pool = context_.pool(claim.pool());
-  if (!pool || !pool->spec->fault.empty()) return;
+  if (!pool || !pool->spec->error.empty()) return;
   std::optional<Finding> drift = drift_from_pool(claim, *pool);
   // A catalog may lag behind a machine that was just launched.
   if (const Time checked_from = claim.meta.created + kTypeCheckAge; context_.now() < checked_from) {
     queue_.add_at(claim.meta.name, checked_from);
-  } else if (const auto catalog = supply_.catalog_of(claim);
+  } else if (const auto catalog = catalogs_.catalog_of(claim);
              !drift && catalog && !catalog->types.empty() && !is_still_listed(claim, *catalog)) {
     drift = {"InstanceTypeNotFound",
              claim.meta.labels.get(label::kInstanceType) + " is no longer offered there"};
@@ -392,8 +391,8 @@ void ClaimLifecycle::note_drift(const ClaimRecord& claim, ClaimStatus& status) {
   }
 }
 
-void ClaimLifecycle::note_consolidatable(const ClaimRecord& claim, const Memory& memory,
-                                         ClaimStatus& status) {
+void NodeClaimLifecycle::note_consolidatable(const NodeClaimRecord& claim, const Memory& memory,
+                                         NodeClaimStatus& status) {
   // The written time is coarse, to spare the API server. The exact one counts for as long as we know it.
   if (memory.last_pod_event && *memory.last_pod_event >= status.last_pod_event.value_or(Time()) + 10s)
     status.last_pod_event = std::chrono::floor<std::chrono::seconds>(*memory.last_pod_event);
@@ -413,7 +412,7 @@ void ClaimLifecycle::note_consolidatable(const ClaimRecord& claim, const Memory&
   if (ever) queue_.add_at(claim.meta.name, quiet_since + *after);
 }
 
-void ClaimLifecycle::write(const ClaimRecord& claim, ClaimStatus status) {
+void NodeClaimLifecycle::write(const NodeClaimRecord& claim, NodeClaimStatus status) {
   status.conditions.derive_ready({condition::kLaunched, condition::kRegistered, condition::kInitialized},
                                  claim.meta.created, context_.now(), claim.meta.generation);
   if (status == claim.status) return;
@@ -431,16 +430,16 @@ void ClaimLifecycle::write(const ClaimRecord& claim, ClaimStatus status) {
                                    {"zone", labels.get(label::kZone)},
                                    {"capacity-type", labels.get(label::kCapacityType)},
                                    {"allocatable", describe(status.allocatable)}});
-      telemetry.log(LogLevel::kInfo, kName, "launched nodeclaim", fields);
+      telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "launched nodeclaim", fields);
     }
     if (has_become(condition::kRegistered)) {
-      telemetry.log(LogLevel::kInfo, kName, "registered nodeclaim", fields_of(claim, status));
+      telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "registered nodeclaim", fields_of(claim, status));
       telemetry.count("karpenter_nodes_created_total",
                       {{"nodepool", claim.pool()}, {"zone", labels.get(label::kZone)}});
       pools_.note_registration(claim, "");
     }
     if (has_become(condition::kInitialized))
-      telemetry.log(LogLevel::kInfo, kName, "initialized nodeclaim", fields_of(claim, status));
+      telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "initialized nodeclaim", fields_of(claim, status));
     if (has_become(condition::kDrifted)) {
       telemetry.log(
           LogLevel::kDebug, "nodeclaim.disruption", "marking drifted",
@@ -448,7 +447,7 @@ void ClaimLifecycle::write(const ClaimRecord& claim, ClaimStatus status) {
     }
   };
   context_.cluster.update_status(claim, status,
-                                 context_.logged(kName, "updating nodeclaim " + claim.meta.name, report));
+                                 context_.logged(loop::kNodeClaimLifecycle, "updating nodeclaim " + claim.meta.name, report));
 }
 
 }  // namespace nodesmith::controller

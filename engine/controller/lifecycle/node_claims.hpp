@@ -13,9 +13,9 @@
 namespace nodesmith::controller {
 
 // Takes each claim from launch through registration to a started node, keeps its conditions, and ends it.
-class ClaimLifecycle {
+class NodeClaimLifecycle {
  public:
-  ClaimLifecycle(Context& context, Supply& supply, Bookings& bookings, Pools& pools);
+  NodeClaimLifecycle(Context& context, PoolCatalogs& catalogs, Nominations& nominations, Pools& pools);
 
  private:
   // What is known of a claim but not written on it.
@@ -38,25 +38,25 @@ class ClaimLifecycle {
   void reconcile(const std::string& name);
 
   // A step that returns true has made a call, and the claim is looked at again when that is answered.
-  bool adopt(const ClaimRecord& claim);
-  bool end_if_due(const ClaimRecord& claim, Memory& memory);
-  bool end_if_stuck(const ClaimRecord& claim);
-  bool launch(const ClaimRecord& claim, Memory& memory, ClaimStatus& status);
-  void call_provider(const ClaimRecord& claim);
-  bool register_node(const ClaimPtr& claim, ClaimStatus& status);
-  bool initialize(const ClaimRecord& claim, ClaimStatus& status);
-  void note_consolidatable(const ClaimRecord& claim, const Memory& memory, ClaimStatus& status);
-  void note_drift(const ClaimRecord& claim, ClaimStatus& status);
-  void write(const ClaimRecord& claim, ClaimStatus status);
-  void finalize(const ClaimRecord& claim, Memory& memory);
+  bool adopt(const NodeClaimRecord& claim);
+  bool end_if_due(const NodeClaimRecord& claim, Memory& memory);
+  bool end_if_stuck(const NodeClaimRecord& claim);
+  bool launch(const NodeClaimRecord& claim, Memory& memory, NodeClaimStatus& status);
+  void call_provider(const NodeClaimRecord& claim);
+  bool register_node(const NodeClaimPtr& claim, NodeClaimStatus& status);
+  bool initialize(const NodeClaimRecord& claim, NodeClaimStatus& status);
+  void note_consolidatable(const NodeClaimRecord& claim, const Memory& memory, NodeClaimStatus& status);
+  void note_drift(const NodeClaimRecord& claim, NodeClaimStatus& status);
+  void write(const NodeClaimRecord& claim, NodeClaimStatus status);
+  void finalize(const NodeClaimRecord& claim, Memory& memory);
 
-  bool write_meta(const ClaimRecord& claim, const Meta& meta);
-  bool write_node(const ClaimRecord& claim, const NodeRecord& before, const NodeRecord& after);
-  bool remove(const ClaimRecord& claim, std::string_view reason);
+  bool write_meta(const NodeClaimRecord& claim, const Meta& meta);
+  bool write_node(const NodeClaimRecord& claim, const NodeRecord& before, const NodeRecord& after);
+  bool remove(const NodeClaimRecord& claim, std::string_view reason);
 
   Context& context_;
-  Supply& supply_;
-  Bookings& bookings_;
+  PoolCatalogs& catalogs_;
+  Nominations& nominations_;
   Pools& pools_;
   WorkQueue queue_;
   std::map<std::string, Memory> memories_;  // By uid.

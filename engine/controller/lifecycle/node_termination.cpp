@@ -13,7 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kName = "node.termination";
 constexpr Duration kProviderPause = 5s;
 // For pods that were bound just before the taint to show up.
 constexpr Duration kShortestDrain = 5s;
@@ -34,16 +33,16 @@ int wave_of(const PodRecord& pod) {
 std::string eviction_reason(const Host& host, const Context& context) {
   std::string reason = voluntary_reason(host, context);
   for (const std::string_view key : {annotation::kDrainAtOnce, annotation::kTerminationReason}) {
-    if (reason.empty() && host.claim) reason = host.claim->meta.annotations.get(key);
+    if (reason.empty() && host.node_claim) reason = host.node_claim->meta.annotations.get(key);
   }
   return reason.empty() ? "Forceful Termination" : reason;
 }
 
 }  // namespace
 
-NodeTermination::NodeTermination(Crew& crew)
-    : crew_(crew),
-      context_(crew.context),
+NodeTermination::NodeTermination(Dependencies& deps)
+    : deps_(deps),
+      context_(deps.context),
       queue_(context_.clock, [this](const std::string& name) { reconcile(name); }),
       ticks_(context_.clock, [this](const std::string&) { advance_drains(); }) {
   context_.cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
@@ -68,8 +67,8 @@ void NodeTermination::reconcile(const std::string& name) {
     return;
   const Host host = host_of(context_.cache, node);
   Progress& progress = progress_.try_emplace(name, Progress{context_.now()}).first->second;
-  if (host.claim && !context_.is_deleted(*host.claim)) {
-    context_.delete_claim(*host.claim, kName, "", queue_.then(name));
+  if (host.node_claim && !context_.is_deleted(*host.node_claim)) {
+    context_.delete_node_claim(*host.node_claim, loop::kNodeTermination, "", queue_.then(name));
     return;
   }
   // kube-scheduler would go on sending pods that tolerate the taint to a machine that is shutting down. The
@@ -83,27 +82,27 @@ void NodeTermination::reconcile(const std::string& name) {
     return;
   }
   const bool terminating =
-      host.claim && host.claim->status.conditions.is_true(condition::kInstanceTerminating);
+      host.node_claim && host.node_claim->status.conditions.is_true(condition::kInstanceTerminating);
   if (!terminating && !node->conditions.is_true(condition::kReady) && ask_if_machine_is_gone(host, progress))
     return;
 
-  NodeRecord closed = *node;
-  add_taint(closed, no_schedule(taint_key::kDisrupted));
-  exclude_from_load_balancers(closed);
-  if (closed != *node) {
-    context_.telemetry.log(LogLevel::kInfo, kName, "tainted node",
+  NodeRecord tainted = *node;
+  add_taint(tainted, no_schedule(taint_key::kDisrupted));
+  exclude_from_load_balancers(tainted);
+  if (tainted != *node) {
+    context_.telemetry.log(LogLevel::kInfo, loop::kNodeTermination, "tainted node",
                            {field("Node", node->meta),
                             {"taint.Key", std::string(taint_key::kDisrupted)},
                             {"taint.Value", ""},
                             {"taint.Effect", "NoSchedule"}});
-    context_.cluster.update(*node, closed,
-                            context_.logged(kName, "tainting node " + name, queue_.then(name)));
+    context_.cluster.update(*node, tainted,
+                            context_.logged(loop::kNodeTermination, "tainting node " + name, queue_.then(name)));
     return;
   }
 
   queue_.add(name, 1s);
   const std::optional<Time> deadline =
-      host.claim ? parse_time(host.claim->meta.annotations.get(annotation::kTerminationDeadline))
+      host.node_claim ? parse_time(host.node_claim->meta.annotations.get(annotation::kTerminationDeadline))
                  : std::nullopt;
   if (!progress.drain_began) {
     progress.drain_began = context_.now();
@@ -127,7 +126,7 @@ void NodeTermination::reconcile(const std::string& name) {
       return;
     }
   }
-  if (!host.claim) {
+  if (!host.node_claim) {
     release(*node);
   } else if (!note(host, condition::kInstanceTerminating, Truth::kTrue)) {
     terminate_machine(host, progress);
@@ -135,13 +134,13 @@ void NodeTermination::reconcile(const std::string& name) {
 }
 
 bool NodeTermination::note(const Host& host, std::string_view type, Truth status, std::string_view reason) {
-  if (!host.claim) return false;
-  ClaimStatus after = host.claim->status;
-  after.conditions.set(condition_of(host.claim->meta, context_.now(), type, status, reason));
-  if (after == host.claim->status) return false;
+  if (!host.node_claim) return false;
+  NodeClaimStatus after = host.node_claim->status;
+  after.conditions.set(condition_of(host.node_claim->meta, context_.now(), type, status, reason));
+  if (after == host.node_claim->status) return false;
   context_.cluster.update_status(
-      *host.claim, after,
-      context_.logged(kName, "updating nodeclaim " + host.id(), queue_.then(host.node->meta.name)));
+      *host.node_claim, after,
+      context_.logged(loop::kNodeTermination, "updating nodeclaim " + host.id(), queue_.then(host.node->meta.name)));
   return true;
 }
 
@@ -149,7 +148,7 @@ bool NodeTermination::ask_if_machine_is_gone(const Host& host, Progress& progres
   if (context_.now() < progress.next_call) return false;
   progress.next_call = context_.now() + kProviderPause;
   const std::string& name = host.node->meta.name;
-  context_.provider.exists(host.claim ? machine_ref(*host.claim) : MachineRef{host.node->provider_id},
+  context_.provider.exists(host.node_claim ? machine_ref(*host.node_claim) : MachineRef{host.node->provider_id},
                            [this, name, next = queue_.then(name)](const ProviderResult<bool>& result) {
                              const bool* exists = std::get_if<bool>(&result);
                              if (exists != nullptr && !*exists && progress_.contains(name))
@@ -164,10 +163,10 @@ void NodeTermination::terminate_machine(const Host& host, Progress& progress) {
   progress.next_call = context_.now() + kProviderPause;
   const std::string& name = host.node->meta.name;
   context_.provider.terminate(
-      machine_ref(*host.claim), [this, name, next = queue_.then(name)](const auto& result) {
+      machine_ref(*host.node_claim), [this, name, next = queue_.then(name)](const auto& result) {
         const auto* error = std::get_if<ProviderError>(&result);
         if (error != nullptr && error->cause != ProviderError::Cause::kNotFound) {
-          context_.telemetry.log(LogLevel::kError, kName, "failed terminating instance",
+          context_.telemetry.log(LogLevel::kError, loop::kNodeTermination, "failed terminating instance",
                                  {{"Node", Named{name}}, {"error", error->message}});
         } else if (progress_.contains(name)) {
           (error != nullptr ? progress_[name].machine_is_gone : progress_[name].machine_is_ending) = true;
@@ -178,7 +177,7 @@ void NodeTermination::terminate_machine(const Host& host, Progress& progress) {
 
 void NodeTermination::advance_drains() {
   if (context_.stopping) return drains_.clear();
-  crew_.successors.check();
+  deps_.successors.check();
   const Time now = context_.now();
   std::map<std::string, std::vector<Drain::Source>> by_pool;
   for (const auto& [name, progress] : progress_) {
@@ -188,10 +187,10 @@ void NodeTermination::advance_drains() {
     Drain::Source source{host, voluntary_reason(host, context_), progress.first_pods};
     const auto is_its = [&](const Successors::Absence& absence) { return absence.host == host.id(); };
     if (!source.reason.empty() && (!source.pods_left(context_.cache).empty() ||
-                                   std::ranges::any_of(crew_.successors.absences(), is_its)))
-      by_pool[host.claim->pool()].push_back(std::move(source));
+                                   std::ranges::any_of(deps_.successors.absences(), is_its)))
+      by_pool[host.node_claim->pool()].push_back(std::move(source));
   }
-  for (const auto& [pool, sources] : by_pool) drains_.try_emplace(pool, crew_);
+  for (const auto& [pool, sources] : by_pool) drains_.try_emplace(pool, deps_);
   for (auto& [pool, drain] : drains_) {
     const std::vector<Drain::Source>& sources = by_pool[pool];
     drain.advance(sources, {});
@@ -205,12 +204,12 @@ void NodeTermination::advance_drains() {
   const auto is_over = [&](const auto& entry) {
     return by_pool[entry.first].empty() && !entry.second.is_steering();
   };
-  if (std::erase_if(drains_, is_over) > 0) crew_.bookings.announce();
+  if (std::erase_if(drains_, is_over) > 0) deps_.nominations.announce();
   if (!drains_.empty()) ticks_.add("", 1s);
 }
 
 bool NodeTermination::is_cause_unclear(const Host& host, const Progress& progress) {
-  if (!host.claim || host.claim->meta.annotations.contains(annotation::kDrainAtOnce) ||
+  if (!host.node_claim || host.node_claim->meta.annotations.contains(annotation::kDrainAtOnce) ||
       context_.settings.imitates_karpenter)
     return false;
   if (context_.now() >= progress.first_seen + kWaitForCause)
@@ -235,7 +234,7 @@ std::vector<PodPtr> NodeTermination::pods_to_drain(const Host& host, Progress& p
   if (!pods.empty() || progress.is_last_round || now < *progress.drain_began + kShortestDrain) return pods;
   progress.is_last_round = true;
   progress.first_pods = Drain::Source::pods_now(host, context_.cache);
-  crew_.successors.note_last_round(host.node->meta.name, progress.first_pods);
+  deps_.successors.note_last_round(host.node->meta.name, progress.first_pods);
   return list();
 }
 
@@ -260,7 +259,7 @@ bool NodeTermination::drain(const Host& host, Progress& progress, std::optional<
         deadline && (pod->meta.deleted ? *pod->meta.deleted > *deadline + 2s && now < *pod->meta.deleted - 2s
                                        : now > *deadline - std::chrono::seconds(pod->spec->grace_seconds));
     if (too_late) {
-      delete_past_guards(*pod, *deadline, name);
+      delete_past_blockers(*pod, *deadline, name);
     } else if (pod->meta.deleted) {
       if (now > *progress.drain_began + 1min)
         context_.events.tell(host, "AwaitingPodTermination",
@@ -272,13 +271,13 @@ bool NodeTermination::drain(const Host& host, Progress& progress, std::optional<
           Kind::kNode, host.node->meta, "FailedDraining",
           concat("Waiting for ", pod->meta.key(), ", which has the annotation ", kDoNotDisrupt));
     } else if (wave_of(*pod) == wave && (evicts_all || has_only_daemons)) {
-      crew_.evictor.evict(pod, reason);
+      deps_.evictor.evict(pod, reason);
     }
   }
   return false;
 }
 
-void NodeTermination::delete_past_guards(const PodRecord& pod, Time deadline, const std::string& node_name) {
+void NodeTermination::delete_past_blockers(const PodRecord& pod, Time deadline, const std::string& node_name) {
   const std::int64_t seconds =
       std::max<std::int64_t>(1, std::chrono::floor<std::chrono::seconds>(deadline - context_.now()).count());
   context_.events.tell(Kind::kPod, pod.meta, "Disrupted",
@@ -286,7 +285,7 @@ void NodeTermination::delete_past_guards(const PodRecord& pod, Time deadline, co
                               format_time(deadline)));
   context_.cluster.remove(
       ObjectRef::to(Kind::kPod, pod.meta), seconds,
-      context_.logged(kName, "deleting pod " + pod.meta.key(), queue_.then(node_name, 1s)));
+      context_.logged(loop::kNodeTermination, "deleting pod " + pod.meta.key(), queue_.then(node_name, 1s)));
 }
 
 bool NodeTermination::volumes_are_detached(const NodeRecord& node) {
@@ -294,8 +293,8 @@ bool NodeTermination::volumes_are_detached(const NodeRecord& node) {
   for (const PodPtr& pod : context_.cache.pods_on(node.meta.name)) {
     if (pod->is_finished()) continue;
     for (const Volume& volume : context_.shapes.of(*pod)->shape.volumes) {
-      const ClaimObject* claim =
-          find_in(context_.cache.surroundings().claims, ObjectName{pod->meta.namespace_name, volume.claim});
+      const VolumeClaimObject* claim =
+          find_in(context_.cache.other_objects().volume_claims, ObjectName{pod->meta.namespace_name, volume.claim});
       if (claim != nullptr) still_mounted.insert(claim->spec.volume);
     }
   }
@@ -321,17 +320,17 @@ void NodeTermination::release(const NodeRecord& node) {
         for (const PodPtr& pod : context_.cache.pods_on(meta.name)) {
           if (is_reschedulable(*pod) && tolerates_our_taints(*pod) && !context_.settings.imitates_karpenter &&
               context_.now() >= pod->eviction.protected_until)
-            crew_.evictor.evict(pod, "NodeGone");
+            deps_.evictor.evict(pod, "NodeGone");
         }
         const std::string pool = meta.labels.get(label::kNodePool);
-        context_.telemetry.log(LogLevel::kInfo, kName, "deleted node", {field("Node", meta)});
+        context_.telemetry.log(LogLevel::kInfo, loop::kNodeTermination, "deleted node", {field("Node", meta)});
         context_.telemetry.count("karpenter_nodes_terminated_total",
                                  {{"nodepool", pool}, {"zone", meta.labels.get(label::kZone)}});
         context_.telemetry.observe("karpenter_nodes_termination_duration_seconds", {{"nodepool", pool}},
                                    in_seconds(context_.now() - *meta.deleted));
       };
   context_.cluster.update_meta(Kind::kNode, node.meta, meta,
-                               context_.logged(kName, "releasing node " + meta.name, report));
+                               context_.logged(loop::kNodeTermination, "releasing node " + meta.name, report));
 }
 
 }  // namespace nodesmith::controller

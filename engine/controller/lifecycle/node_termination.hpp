@@ -15,7 +15,7 @@ namespace nodesmith::controller {
 // was our choice or could be foreseen, a Drain moves the pods. Otherwise they are evicted at once.
 class NodeTermination {
  public:
-  explicit NodeTermination(Crew& crew);
+  explicit NodeTermination(Dependencies& deps);
 
  private:
   struct Progress {
@@ -37,7 +37,7 @@ class NodeTermination {
   // Each returns whether its step is complete.
   bool drain(const Host& host, Progress& progress, std::optional<Time> deadline);
   bool volumes_are_detached(const NodeRecord& node);
-  void delete_past_guards(const PodRecord& pod, Time deadline, const std::string& node_name);
+  void delete_past_blockers(const PodRecord& pod, Time deadline, const std::string& node_name);
 
   // Each returns whether it made a call.
   bool note(const Host& host, std::string_view type, Truth status, std::string_view reason = {});
@@ -45,7 +45,7 @@ class NodeTermination {
   void terminate_machine(const Host& host, Progress& progress);
   void release(const NodeRecord& node);
 
-  Crew& crew_;
+  Dependencies& deps_;
   Context& context_;
   WorkQueue queue_;
   WorkQueue ticks_;

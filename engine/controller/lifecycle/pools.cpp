@@ -7,16 +7,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kName = "nodepool";
 constexpr std::size_t kOutcomesKept = 4;
 constexpr Duration kCounterPause = 1s;
 
 }  // namespace
 
-Pools::Pools(Context& context, Supply& supply, Bookings& bookings)
+Pools::Pools(Context& context, PoolCatalogs& catalogs, Nominations& nominations)
     : context_(context),
-      supply_(supply),
-      bookings_(bookings),
+      catalogs_(catalogs),
+      nominations_(nominations),
       queue_(context.clock, [this](const std::string& name) { reconcile(name); }) {
   const auto add_all = [this] {
     for (const PoolPtr& pool : context_.cache.pools.all()) queue_.add(pool->meta.name);
@@ -33,13 +32,13 @@ Pools::Pools(Context& context, Supply& supply, Bookings& bookings)
       written_.erase(before->meta.name);
     }
   });
-  context.cache.claims.on_change(recount);
+  context.cache.node_claims.on_change(recount);
   context.cache.nodes.on_change(recount);
-  supply.on_change(add_all);
+  catalogs.on_change(add_all);
   add_all();
 }
 
-void Pools::note_registration(const ClaimRecord& claim, const std::string& failure) {
+void Pools::note_registration(const NodeClaimRecord& claim, const std::string& failure) {
   if (!context_.pool(claim.pool())) return;
   std::deque<Outcome>& outcomes = outcomes_[claim.pool()];
   if (std::ranges::count(outcomes, claim.meta.uid, &Outcome::claim_uid) > 0) return;
@@ -62,8 +61,8 @@ void Pools::reconcile(const std::string& name) {
   const PoolPtr pool = context_.pool(name);
   if (!pool || context_.stopping || write_hash(*pool)) return;
   PoolStatus status = status_of(*pool);
-  status.conditions.set(supply_.validation_of(*pool));
-  status.conditions.set(supply_.class_readiness_of(*pool));
+  status.conditions.set(catalogs_.validation_of(*pool));
+  status.conditions.set(catalogs_.class_readiness_of(*pool));
   note_health(*pool, status);
   status.conditions.derive_ready({condition::kValidated, condition::kNodeClassReady}, pool->meta.created,
                                  context_.now(), pool->meta.generation);
@@ -74,14 +73,14 @@ void Pools::reconcile(const std::string& name) {
     const Condition* cause =
         status.conditions.find(status.conditions.is_true(condition::kValidated) ? condition::kNodeClassReady
                                                                                 : condition::kValidated);
-    context_.telemetry.log(LogLevel::kError, kName, "ignoring nodepool, not ready",
+    context_.telemetry.log(LogLevel::kError, loop::kNodePool, "ignoring nodepool, not ready",
                            {field("NodePool", pool->meta), {"error", cause->message}});
   }
   const auto note = [this, name, status, next = queue_.then(name)](const std::optional<WriteError>& error) {
     if (!error && context_.pool(name)) written_[name] = status;
     next(error);
   };
-  context_.cluster.update_status(*pool, status, context_.logged(kName, "updating nodepool " + name, note));
+  context_.cluster.update_status(*pool, status, context_.logged(loop::kNodePool, "updating nodepool " + name, note));
 }
 
 // Hashes of different versions cannot be compared, so claims are brought to the new version before their pool
@@ -92,7 +91,7 @@ bool Pools::write_hash(const PoolRecord& pool) {
   if (spec.hash.empty()) return false;
   bool migrating = false;
   if (pool.meta.annotations.get(annotation::kPoolHashVersion) != spec.hash_version) {
-    for (const ClaimPtr& claim : context_.claims_of(name)) {
+    for (const NodeClaimPtr& claim : context_.node_claims_of(name)) {
       if (claim->meta.annotations.get(annotation::kPoolHashVersion) == spec.hash_version) continue;
       Meta meta = claim->meta;
       meta.annotations[annotation::kPoolHashVersion] = spec.hash_version;
@@ -100,7 +99,7 @@ bool Pools::write_hash(const PoolRecord& pool) {
         meta.annotations[annotation::kPoolHash] = spec.hash;
       context_.cluster.update_meta(
           Kind::kNodeClaim, claim->meta, meta,
-          context_.logged(kName, "annotating nodeclaim " + meta.name, queue_.then(name)));
+          context_.logged(loop::kNodePool, "annotating nodeclaim " + meta.name, queue_.then(name)));
       migrating = true;
     }
   }
@@ -109,7 +108,7 @@ bool Pools::write_hash(const PoolRecord& pool) {
   meta.annotations[annotation::kPoolHashVersion] = spec.hash_version;
   if (migrating || meta == pool.meta) return migrating;
   context_.cluster.update_meta(Kind::kNodePool, pool.meta, meta,
-                               context_.logged(kName, "annotating nodepool " + name, queue_.then(name)));
+                               context_.logged(loop::kNodePool, "annotating nodepool " + name, queue_.then(name)));
   return true;
 }
 
@@ -142,9 +141,9 @@ void Pools::add_up(const PoolRecord& pool, PoolStatus& status) const {
        {resource::kCpu, resource::kMemory, resource::kPods, resource::kEphemeralStorage})
     status.resources[name] = 0;
   status.nodes = 0;
-  for (const ClaimPtr& claim : context_.claims_of(pool.meta.name)) {
+  for (const NodeClaimPtr& claim : context_.node_claims_of(pool.meta.name)) {
     const Host host{claim, context_.cache.node_of(*claim)};
-    if (claim->status.provider_id.empty() || host.is_going() || bookings_.vacating.contains(claim->meta.name))
+    if (claim->status.provider_id.empty() || host.is_going() || nominations_.vacating.contains(claim->meta.name))
       continue;
     add_to(status.resources, host.is_starting() ? claim->status.capacity : host.node->capacity);
     ++status.nodes;

@@ -14,10 +14,10 @@ namespace nodesmith::controller {
 // Keeps each pool's hash and status.
 class Pools {
  public:
-  Pools(Context& context, Supply& supply, Bookings& bookings);
+  Pools(Context& context, PoolCatalogs& catalogs, Nominations& nominations);
 
   // How one of its claims fared: `failure` is the reason, or empty if its node registered.
-  void note_registration(const ClaimRecord& claim, const std::string& failure);
+  void note_registration(const NodeClaimRecord& claim, const std::string& failure);
 
  private:
   struct Outcome {
@@ -33,8 +33,8 @@ class Pools {
   void add_up(const PoolRecord& pool, PoolStatus& status) const;
 
   Context& context_;
-  Supply& supply_;
-  Bookings& bookings_;
+  PoolCatalogs& catalogs_;
+  Nominations& nominations_;
   WorkQueue queue_;
   std::map<std::string, std::deque<Outcome>> outcomes_;  // By pool: the last few.
   std::map<std::string, PoolStatus> written_;            // By pool.

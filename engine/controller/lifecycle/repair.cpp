@@ -7,7 +7,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kName = "node.health";
 
 }  // namespace
 
@@ -45,7 +44,7 @@ bool Repair::is_epidemic(const std::string& pool) const {
 
 void Repair::reconcile(const std::string& node_name) {
   const NodePtr node = context_.cache.nodes.find(node_name);
-  const ClaimPtr claim = node ? host_of(context_.cache, node).claim : nullptr;
+  const NodeClaimPtr claim = node ? host_of(context_.cache, node).node_claim : nullptr;
   const std::optional<Time> due = claim ? due_of(*node) : std::nullopt;
   if (!due || context_.stopping) return;
   const Time now = context_.now();
@@ -61,10 +60,10 @@ void Repair::reconcile(const std::string& node_name) {
     meta.annotations[annotation::kTerminationDeadline] = format_time(now);
     context_.cluster.update_meta(
         Kind::kNodeClaim, claim->meta, meta,
-        context_.logged(kName, "annotating nodeclaim " + meta.name, queue_.then(node_name)));
+        context_.logged(loop::kNodeHealth, "annotating nodeclaim " + meta.name, queue_.then(node_name)));
   } else if (!context_.is_deleted(*claim)) {
-    context_.telemetry.log(LogLevel::kInfo, kName, "deleting unhealthy node", {field("Node", node->meta)});
-    context_.delete_claim(*claim, kName, "unhealthy", queue_.then(node_name));
+    context_.telemetry.log(LogLevel::kInfo, loop::kNodeHealth, "deleting unhealthy node", {field("Node", node->meta)});
+    context_.delete_node_claim(*claim, loop::kNodeHealth, "unhealthy", queue_.then(node_name));
   }
 }
 

@@ -11,10 +11,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kName = "static.provisioning";
 
 // Lower goes first: claims with no machine, then idle nodes, then those that are cheapest to lose.
-std::tuple<int, double> worth_keeping(const ClaimRecord& claim, const Context& context) {
+std::tuple<int, double> worth_keeping(const NodeClaimRecord& claim, const Context& context) {
   if (claim.status.provider_id.empty()) return {0, 0};
   const NodePtr node = context.cache.node_of(claim);
   int rank = 1;
@@ -33,11 +32,11 @@ std::tuple<int, double> worth_keeping(const ClaimRecord& claim, const Context& c
 
 }  // namespace
 
-StaticPools::StaticPools(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings)
+StaticPools::StaticPools(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations)
     : context_(context),
-      supply_(supply),
+      catalogs_(catalogs),
       launcher_(launcher),
-      bookings_(bookings),
+      nominations_(nominations),
       queue_(context.clock, [this](const std::string& name) { reconcile(name); }) {
   const auto add_all = [this](Duration delay) {
     for (const PoolPtr& pool : context_.cache.pools.all()) {
@@ -45,22 +44,22 @@ StaticPools::StaticPools(Context& context, Supply& supply, Launcher& launcher, B
     }
   };
   // The pause keeps a pool whose launches fail at once from spinning.
-  context.cache.claims.on_change([add_all](const ClaimRecord*, const ClaimRecord*) { add_all(1s); });
-  bookings.on_change([add_all] { add_all(1s); });
+  context.cache.node_claims.on_change([add_all](const NodeClaimRecord*, const NodeClaimRecord*) { add_all(1s); });
+  nominations.on_change([add_all] { add_all(1s); });
   launcher.on_refusal([add_all] { add_all(30s); });
-  supply.on_change([add_all] { add_all(0s); });
+  catalogs.on_change([add_all] { add_all(0s); });
   add_all(0s);
 }
 
 void StaticPools::reconcile(const std::string& name) {
-  const Supply::OfPool* entry = supply_.of(name);
+  const PoolCatalogs::OfPool* entry = catalogs_.of(name);
   if (entry == nullptr || !entry->pool.replicas || context_.stopping) return;
-  std::vector<ClaimPtr> staying;
+  std::vector<NodeClaimPtr> staying;
   std::int64_t all = 0;
-  for (const ClaimPtr& claim : launcher_.claims()) {
+  for (const NodeClaimPtr& claim : launcher_.node_claims()) {
     if (claim->pool() != name) continue;
     ++all;
-    if (!context_.is_deleted(*claim) && !bookings_.vacating.contains(claim->meta.name))
+    if (!context_.is_deleted(*claim) && !nominations_.vacating.contains(claim->meta.name))
       staying.push_back(claim);
   }
   if (std::ssize(staying) < *entry->pool.replicas && entry->launches)
@@ -72,7 +71,7 @@ void StaticPools::grow(const NodePool& pool, std::int64_t have, std::int64_t wit
   const std::int64_t count =
       std::min(*pool.replicas - have, pool.limits.get(resource::kNodes, kMostAmount) - with_deleting);
   if (count <= 0) return;
-  context_.telemetry.log(LogLevel::kInfo, kName, "provisioning nodeclaims to satisfy replica count",
+  context_.telemetry.log(LogLevel::kInfo, loop::kStaticProvisioning, "provisioning nodeclaims to satisfy replica count",
                          {{"NodePool", Named{pool.name}},
                           {"current", have},
                           {"desired", std::int64_t{*pool.replicas}},
@@ -80,21 +79,21 @@ void StaticPools::grow(const NodePool& pool, std::int64_t have, std::int64_t wit
   for (std::int64_t made = 0; made < count; ++made) launcher_.launch_replica(pool.name, "provisioned");
 }
 
-void StaticPools::shrink(const NodePool& pool, std::vector<ClaimPtr> claims) {
+void StaticPools::shrink(const NodePool& pool, std::vector<NodeClaimPtr> claims) {
   const std::int64_t have = std::ssize(claims);
   std::ranges::stable_sort(claims, {},
-                           [&](const ClaimPtr& claim) { return worth_keeping(*claim, context_); });
+                           [&](const NodeClaimPtr& claim) { return worth_keeping(*claim, context_); });
   claims.resize(have - *pool.replicas);
   // Such a claim cannot be deleted yet, and its arrival brings us back here.
-  std::erase_if(claims, [&](const ClaimPtr& claim) { return launcher_.is_on_its_way(claim->meta.name); });
+  std::erase_if(claims, [&](const NodeClaimPtr& claim) { return launcher_.is_on_its_way(claim->meta.name); });
   context_.telemetry.log(LogLevel::kInfo, "static.deprovisioning",
                          "deprovisioning nodeclaims to satisfy replica count",
                          {{"NodePool", Named{pool.name}},
                           {"current", have},
                           {"desired", std::int64_t{*pool.replicas}},
                           {"deprovision-count", std::ssize(claims)}});
-  for (const ClaimPtr& claim : claims)
-    context_.retire_claim(*claim, kName, "ScaledDown", queue_.then(pool.name, 1s));
+  for (const NodeClaimPtr& claim : claims)
+    context_.retire_node_claim(*claim, loop::kStaticProvisioning, "ScaledDown", queue_.then(pool.name, 1s));
 }
 
 }  // namespace nodesmith::controller

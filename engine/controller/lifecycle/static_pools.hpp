@@ -12,17 +12,17 @@ namespace nodesmith::controller {
 // Keeps each pool that has `replicas` at that many claims.
 class StaticPools {
  public:
-  StaticPools(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings);
+  StaticPools(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations);
 
  private:
   void reconcile(const std::string& name);
   void grow(const NodePool& pool, std::int64_t have, std::int64_t with_deleting);
-  void shrink(const NodePool& pool, std::vector<ClaimPtr> claims);
+  void shrink(const NodePool& pool, std::vector<NodeClaimPtr> claims);
 
   Context& context_;
-  Supply& supply_;
+  PoolCatalogs& catalogs_;
   Launcher& launcher_;
-  Bookings& bookings_;
+  Nominations& nominations_;
   WorkQueue queue_;
 };
 

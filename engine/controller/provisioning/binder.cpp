@@ -14,7 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kName = "binder";
 constexpr Duration kGather = 20ms;
 // An evicted pod's successor takes a moment to appear.
 constexpr Duration kWaitForSuccessor = 5s;
@@ -24,12 +23,12 @@ constexpr Duration kSilence = 12s;
 // The waiting pods that make it unsafe to bind others on a node that would take them.
 class Rivals {
  public:
-  Rivals(const Snapshot& snapshot, const std::vector<Opening>& openings) : snapshot_(snapshot) {
+  Rivals(const Snapshot& snapshot, const std::vector<UnfilledNomination>& unfilled) : snapshot_(snapshot) {
     const Problem& problem = snapshot.problem;
     std::unordered_map<ReplicaKey, int> places;
-    for (const Opening& opening : openings) {
-      places[opening.slot->key()] += opening.free;
-      if (!opening.slot->bindable) left_room_.emplace(opening.slot->key(), opening.node);
+    for (const UnfilledNomination& entry : unfilled) {
+      places[entry.nomination->key()] += entry.free;
+      if (!entry.nomination->bindable) left_to_scheduler_.emplace(entry.nomination->key(), entry.node);
     }
     std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
     for (Index pod = 0; pod < problem.pods.size(); ++pod) {
@@ -52,7 +51,7 @@ class Rivals {
   }
 
   // If it does, the pod is taken to be bound.
-  bool allow(const Placer& placer, const Seating& seating) {
+  bool allow(const Placer& placer, const Placement& placement) {
     const Problem& problem = snapshot_.problem;
     const auto objects = [&](const auto& entry) {
       const PodShape& shape = problem.shapes[entry.first];
@@ -60,16 +59,16 @@ class Rivals {
       const PodRecord& record = *snapshot_.pods[rival.pod];
       // kube-scheduler may be binding a pod that tolerates the hold at this moment. A more important one must
       // not be passed over, and one that waits for another node would come back to preempt.
-      const bool outranks = shape.priority > problem.shape_of(seating.pod).priority &&
-                            (!rival.all_have_slots || shape.may_preempt) &&
-                            !left_room_.contains({record.replica_key(), seating.node});
+      const bool outranks = shape.priority > problem.shape_of(placement.pod).priority &&
+                            (!rival.all_are_nominated || shape.may_preempt) &&
+                            !left_to_scheduler_.contains({record.replica_key(), placement.node});
       const bool is_tolerant = tolerates_our_taints(record);
       return rival.count > 0 && (outranks || is_tolerant) &&
-             (is_tolerant ? *as_scheduler_ : placer).judge(rival.pod, seating.node).fit !=
+             (is_tolerant ? *as_scheduler_ : placer).filter(rival.pod, placement.node).fit !=
                  Placer::Fit::kNever;
     };
     if (std::ranges::any_of(by_shape_, objects)) return false;
-    if (const auto own = by_shape_.find(problem.pods[seating.pod].shape); own != by_shape_.end())
+    if (const auto own = by_shape_.find(problem.pods[placement.pod].shape); own != by_shape_.end())
       --own->second.count;
     return true;
   }
@@ -78,25 +77,25 @@ class Rivals {
   struct Rival {
     Index pod = kNone;
     int count = 0;
-    bool all_have_slots = true;
+    bool all_are_nominated = true;
   };
 
   const Snapshot& snapshot_;
   std::map<Index, Rival> by_shape_;
   // With the node: the slots that kube-scheduler is to fill.
-  std::set<std::pair<ReplicaKey, Index>> left_room_;
+  std::set<std::pair<ReplicaKey, Index>> left_to_scheduler_;
   Problem without_daemons_;
   std::optional<Placer> as_scheduler_;  // It keeps no room for DaemonSet pods that are yet to come.
 };
 
 }  // namespace
 
-Binder::Binder(Crew& crew)
-    : crew_(crew),
-      context_(crew.context),
-      bookings_(crew.bookings),
+Binder::Binder(Dependencies& deps)
+    : deps_(deps),
+      context_(deps.context),
+      nominations_(deps.nominations),
       rounds_(context_.clock, [this](const std::string&) { tend(); }),
-      holds_(context_, bookings_, [this] {
+      holds_(context_, nominations_, [this] {
         has_news_ = true;
         wake(kGather);
       }) {
@@ -106,7 +105,7 @@ Binder::Binder(Crew& crew)
       has_news_ = true;
     wake(kGather);
   });
-  cache.claims.on_change([this](const ClaimRecord*, const ClaimRecord*) { wake(kGather); });
+  cache.node_claims.on_change([this](const NodeClaimRecord*, const NodeClaimRecord*) { wake(kGather); });
   cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) {
     if (before == nullptr || after == nullptr || before->node != after->node || before->spec != after->spec ||
         before->meta.deleted != after->meta.deleted || before->nominated_node != after->nominated_node) {
@@ -116,20 +115,20 @@ Binder::Binder(Crew& crew)
       wake(kGather);
     }
   });
-  cache.on_surroundings_change([this](Kind) {
+  cache.on_other_change([this](Kind) {
     has_news_ = true;
     wake(kGather);
   });
-  bookings_.on_change([this] {
+  nominations_.on_change([this] {
     has_news_ = true;
     rounds_.add("", kGather);
   });
-  crew.launcher.on_refusal([this] { wake(kGather); });
+  deps.launcher.on_refusal([this] { wake(kGather); });
   wake(0s);
 }
 
 void Binder::wake(Duration delay) {
-  if (!bookings_.by_host.empty() || !holds_.empty() || !bookings_.shielded.empty() || released_)
+  if (!nominations_.by_host.empty() || !holds_.empty() || !nominations_.held.empty() || released_)
     rounds_.add("", delay);
 }
 
@@ -139,7 +138,7 @@ void Binder::release_all(std::function<void()> done) {
 }
 
 void Binder::tend() {
-  const Demands demands(crew_);
+  const Demands demands(deps_);
   drop_unwanted(demands);
   drop_unused(demands);
   drop_overdue();
@@ -151,53 +150,53 @@ void Binder::tend() {
   if (const auto time = holds_.update(demands)) rounds_.add_at("", *time);
   if (released_ && holds_.empty()) std::exchange(released_, nullptr)();
   // A pod may stop needing its slot with no event: its successor is never made, say.
-  if (!bookings_.by_host.empty()) rounds_.add("", 10s);
+  if (!nominations_.by_host.empty()) rounds_.add("", 10s);
 }
 
 void Binder::drop_unwanted(const Demands& demands) {
   const Time now = context_.now();
-  for (auto& [host, booking] : bookings_.by_host) {
-    std::erase_if(booking.slots, [&](Slot& slot) {
-      if (demands.wants(slot)) {
-        slot.unwanted_since.reset();
+  for (auto& [host, nominated] : nominations_.by_host) {
+    std::erase_if(nominated.nominations, [&](Nomination& nomination) {
+      if (demands.wants(nomination)) {
+        nomination.unwanted_since.reset();
         return false;
       }
-      if (!slot.unwanted_since) slot.unwanted_since = now;
-      rounds_.add_at("", *slot.unwanted_since + kWaitForSuccessor);
-      return now >= *slot.unwanted_since + kWaitForSuccessor;
+      if (!nomination.unwanted_since) nomination.unwanted_since = now;
+      rounds_.add_at("", *nomination.unwanted_since + kWaitForSuccessor);
+      return now >= *nomination.unwanted_since + kWaitForSuccessor;
     });
   }
-  std::erase_if(bookings_.by_host, [](const auto& entry) { return entry.second.slots.empty(); });
+  std::erase_if(nominations_.by_host, [](const auto& entry) { return entry.second.nominations.empty(); });
 }
 
 // A move's booking lasts for as long as the move, but a pod that cannot use its slot must be planned again.
 void Binder::drop_unused(const Demands& demands) {
   const Time now = context_.now();
   std::set<ReplicaKey> stuck;
-  for (auto& [id, booking] : bookings_.by_host) {
-    const bool is_usable = bookings_.pinned.contains(id) && bookings_.is_usable(context_.host(id));
-    for (Slot& slot : booking.slots) {
-      const bool is_unused = is_usable && demands.waiting_for(slot) != nullptr;
-      slot.unused_since = is_unused ? std::optional(slot.unused_since.value_or(now)) : std::nullopt;
-      if (is_unused && now >= *slot.unused_since + context_.settings.hold_timeout) stuck.insert(slot.key());
+  for (auto& [id, nominated] : nominations_.by_host) {
+    const bool is_usable = nominations_.pinned.contains(id) && nominations_.is_usable(context_.host(id));
+    for (Nomination& nomination : nominated.nominations) {
+      const bool is_unused = is_usable && demands.waiting_for(nomination) != nullptr;
+      nomination.unused_since = is_unused ? std::optional(nomination.unused_since.value_or(now)) : std::nullopt;
+      if (is_unused && now >= *nomination.unused_since + context_.settings.hold_timeout) stuck.insert(nomination.key());
     }
   }
   if (stuck.empty()) return;
   // All of them, or the new plan would count on the next.
-  for (auto& [id, booking] : bookings_.by_host)
-    std::erase_if(booking.slots, [&](const Slot& slot) { return stuck.contains(slot.key()); });
-  std::erase_if(bookings_.by_host, [](const auto& entry) { return entry.second.slots.empty(); });
-  bookings_.has_stuck_pod = true;
-  crew_.replan();
+  for (auto& [id, nominated] : nominations_.by_host)
+    std::erase_if(nominated.nominations, [&](const Nomination& nomination) { return stuck.contains(nomination.key()); });
+  std::erase_if(nominations_.by_host, [](const auto& entry) { return entry.second.nominations.empty(); });
+  nominations_.has_stuck_pod = true;
+  deps_.replan();
 }
 
 // While other nodes of its batch are starting, pods may be waiting for those: a spread allows only a few
 // ahead.
-Time Binder::deadline_of(const Host& host, const Booking& booking, bool batch_is_starting) {
+Time Binder::deadline_of(const Host& host, const NominatedHost& nominated, bool batch_is_starting) {
   const Time started = started_.try_emplace(host.id(), context_.now()).first->second;
-  const Time latest = std::max(started, booking.touched) + context_.settings.hold_timeout;
+  const Time latest = std::max(started, nominated.touched) + context_.settings.hold_timeout;
   if (batch_is_starting) return latest;
-  Time last_news = bookings_.progress_of(booking.batch);
+  Time last_news = nominations_.progress_of(nominated.batch);
   for (const auto& [id, time] : started_) last_news = std::max(last_news, time);
   return std::min(latest, last_news + kSilence);
 }
@@ -205,54 +204,54 @@ Time Binder::deadline_of(const Host& host, const Booking& booking, bool batch_is
 bool Binder::has_waited_for_start(const Host& host) {
   const Time now = context_.now();
   const std::optional<Taint> taint =
-      host.is_starting() ? std::nullopt : bookings_.barring_undeclared_taint(host);
-  const std::optional<Time> deadline = taint ? undeclared_taint_deadline(host) : start_deadline(*host.claim);
+      host.is_starting() ? std::nullopt : nominations_.barring_undeclared_taint(host);
+  const std::optional<Time> deadline = taint ? undeclared_taint_deadline(host) : start_deadline(*host.node_claim);
   if (deadline && now < *deadline) rounds_.add_at("", *deadline);
   if (!taint) return has_failed_to_start(host, now);
 
   const std::string cause =
       concat("node ", host.node->meta.name, " has the taint ", describe(*taint),
-             ", which its pods do not tolerate and NodePool ", host.claim->pool(), " does not declare");
+             ", which its pods do not tolerate and NodePool ", host.node_claim->pool(), " does not declare");
   context_.events.warn(host, "UndeclaredTaint", "Waiting, since " + cause);
   if (!deadline || now < *deadline) return false;
-  crew_.supply.note_failure(*host.claim, cause);
+  deps_.catalogs.note_failure(*host.node_claim, cause);
   if (std::ranges::none_of(context_.cache.pods_on(host.node->meta.name),
                            [](const PodPtr& pod) { return is_reschedulable(*pod); }))
-    context_.delete_claim(*host.claim, kName, "undeclared_taint", nullptr);
+    context_.delete_node_claim(*host.node_claim, loop::kBinder, "undeclared_taint", nullptr);
   return true;
 }
 
 void Binder::drop_overdue() {
-  std::erase_if(started_, [&](const auto& entry) { return !bookings_.by_host.contains(entry.first); });
+  std::erase_if(started_, [&](const auto& entry) { return !nominations_.by_host.contains(entry.first); });
   std::set<std::int64_t> starting_batches;
   std::vector<std::string> lost;
   std::vector<Host> started;
-  for (const auto& [id, booking] : bookings_.by_host) {
+  for (const auto& [id, nominated] : nominations_.by_host) {
     Host host = context_.host(id);
-    const bool exists = host.claim || host.node;
-    const bool has_died = host.claim && !host.is_starting() && !is_alive(host);
-    if (exists ? host.is_going() || has_died : !crew_.launcher.is_on_its_way(id)) {
+    const bool exists = host.node_claim || host.node;
+    const bool has_died = host.node_claim && !host.is_starting() && !is_alive(host);
+    if (exists ? host.is_going() || has_died : !deps_.launcher.is_on_its_way(id)) {
       lost.push_back(id);
-    } else if (!exists || !bookings_.is_usable(host)) {
+    } else if (!exists || !nominations_.is_usable(host)) {
       if (exists && has_waited_for_start(host)) lost.push_back(id);
-      starting_batches.insert(booking.batch);
-    } else if (!bookings_.pinned.contains(id)) {
+      starting_batches.insert(nominated.batch);
+    } else if (!nominations_.pinned.contains(id)) {
       started.push_back(std::move(host));
     }
   }
   for (const Host& host : started) {
-    const Booking& booking = bookings_.by_host.at(host.id());
-    const Time deadline = deadline_of(host, booking, starting_batches.contains(booking.batch));
+    const NominatedHost& nominated = nominations_.by_host.at(host.id());
+    const Time deadline = deadline_of(host, nominated, starting_batches.contains(nominated.batch));
     if (context_.now() < deadline) {
       rounds_.add_at("", deadline);
       continue;
     }
     lost.push_back(host.id());
-    bookings_.has_stuck_pod = true;
+    nominations_.has_stuck_pod = true;
     if (host.has_taint(taint_key::kHold)) holds_.report_expiry(host);
   }
-  for (const std::string& id : lost) bookings_.by_host.erase(id);
-  if (!lost.empty()) crew_.replan();
+  for (const std::string& id : lost) nominations_.by_host.erase(id);
+  if (!lost.empty()) deps_.replan();
 }
 
 void Binder::bind_what_is_legal(const Demands& demands) {
@@ -260,11 +259,11 @@ void Binder::bind_what_is_legal(const Demands& demands) {
     return demands.has_waiting(&entry.second, /*bindable=*/true) &&
            holds_.takes_binds(context_.host(entry.first));
   };
-  if (!has_news_ || std::ranges::none_of(bookings_.by_host, has_work)) return;
+  if (!has_news_ || std::ranges::none_of(nominations_.by_host, has_work)) return;
   has_news_ = false;
   expected_.clear();
 
-  Snapshot snapshot = crew_.outlook.snapshot([this](const Host& host) { return holds_.takes_binds(host); });
+  Snapshot snapshot = deps_.projected.snapshot([this](const Host& host) { return holds_.takes_binds(host); });
   narrow_to_kubernetes(snapshot.problem);
   // kube-scheduler may take a nominated pod elsewhere, and one that tolerates the hold to any node.
   for (Index pod = 0; pod < snapshot.pods.size(); ++pod) {
@@ -277,24 +276,24 @@ void Binder::bind_what_is_legal(const Demands& demands) {
   for (Index pod = 0; pod < problem.pods.size(); ++pod) {
     if (problem.pods[pod].is_pending() && is_bindable(*snapshot.pods[pod], context_)) bindable.push_back(pod);
   }
-  std::vector<Opening> openings = openings_in(snapshot, bookings_);
-  Rivals rivals(snapshot, openings);
-  std::erase_if(openings, [&](const Opening& opening) {
-    return !opening.slot->bindable || !holds_.takes_binds(snapshot.hosts[opening.node]);
+  std::vector<UnfilledNomination> unfilled = unfilled_nominations(snapshot, nominations_);
+  Rivals rivals(snapshot, unfilled);
+  std::erase_if(unfilled, [&](const UnfilledNomination& entry) {
+    return !entry.nomination->bindable || !holds_.takes_binds(snapshot.hosts[entry.node]);
   });
 
   Placer placer(problem, {.threads = context_.settings.solve.threads});
-  const auto is_safe = [&](const Seating& seating) { return rivals.allow(placer, seating); };
+  const auto is_safe = [&](const Placement& placement) { return rivals.allow(placer, placement); };
   Queues queues(snapshot, bindable);
-  std::vector<Opening> hopeless;
-  for (const auto& [pod, node] : fill_openings(placer, std::move(openings), queues, is_safe, hopeless)) {
+  std::vector<UnfilledNomination> hopeless;
+  for (const auto& [pod, node] : fill_nominations(placer, std::move(unfilled), queues, is_safe, hopeless)) {
     const Host& host = snapshot.hosts[node];
-    bookings_.bindings[snapshot.pods[pod]->meta.uid] = {host.id(), snapshot.pods[pod]->spec};
+    nominations_.bindings[snapshot.pods[pod]->meta.uid] = {host.id(), snapshot.pods[pod]->spec};
     holds_.note_bind(host.node->meta.name);
     expected_.insert(snapshot.pods[pod]->meta.uid + host.node->meta.name);
     bind(snapshot.pods[pod], host.node->meta.name, 1);
   }
-  if (cancel_openings(bookings_, snapshot, hopeless)) crew_.replan();
+  if (cancel_nominations(nominations_, snapshot, hopeless)) deps_.replan();
 }
 
 void Binder::bind(const PodPtr& pod, const std::string& node, int attempt) {
@@ -306,25 +305,25 @@ void Binder::bind(const PodPtr& pod, const std::string& node, int attempt) {
                            concat("Bound ", pod->meta.key(), " to ", node, " as planned"), 0s);
       return;
     }
-    const Bookings::Binding* binding = find_in(bookings_.bindings, pod->meta.uid);
+    const Nominations::Binding* binding = find_in(nominations_.bindings, pod->meta.uid);
     if (binding == nullptr) return;
     if (error->cause == WriteError::Cause::kRefused) {
       // kube-scheduler may be allowed what we are not.
-      if (const auto booking = bookings_.by_host.find(binding->host); booking != bookings_.by_host.end()) {
-        for (Slot& slot : booking->second.slots) slot.bindable = false;
+      if (const auto nominated = nominations_.by_host.find(binding->host); nominated != nominations_.by_host.end()) {
+        for (Nomination& nomination : nominated->second.nominations) nomination.bindable = false;
       }
-      bookings_.bindings.erase(pod->meta.uid);
+      nominations_.bindings.erase(pod->meta.uid);
       has_news_ = true;
       wake(0s);
     } else if (error->cause == WriteError::Cause::kUnknown) {
       // It may be there already, so its room stays taken until that is known.
       context_.clock.after(back_off(attempt, 100ms, 5s), [this, pod, node, attempt] {
-        if (bookings_.bindings.contains(pod->meta.uid) && !context_.stopping) bind(pod, node, attempt + 1);
+        if (nominations_.bindings.contains(pod->meta.uid) && !context_.stopping) bind(pod, node, attempt + 1);
       });
     }
   };
   context_.cluster.bind(ObjectRef::to(Kind::kPod, pod->meta), node,
-                        context_.logged(kName, "binding pod " + pod->meta.key(), answered));
+                        context_.logged(loop::kBinder, "binding pod " + pod->meta.key(), answered));
 }
 
 }  // namespace nodesmith::controller

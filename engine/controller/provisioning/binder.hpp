@@ -12,7 +12,7 @@ namespace nodesmith::controller {
 // Makes bookings come true, or gives them up: binds pods to held nodes, and keeps the deadlines.
 class Binder {
  public:
-  explicit Binder(Crew& crew);
+  explicit Binder(Dependencies& deps);
 
   // Once the context is stopping: calls `done` when no node is held any more.
   void release_all(std::function<void()> done);
@@ -25,13 +25,13 @@ class Binder {
   void drop_overdue();
   // Returns whether the host's booking is to be given up.
   [[nodiscard]] bool has_waited_for_start(const Host& host);
-  [[nodiscard]] Time deadline_of(const Host& host, const Booking& booking, bool batch_is_starting);
+  [[nodiscard]] Time deadline_of(const Host& host, const NominatedHost& nominated, bool batch_is_starting);
   void bind_what_is_legal(const Demands& demands);
   void bind(const PodPtr& pod, const std::string& node, int attempt);
 
-  Crew& crew_;
+  Dependencies& deps_;
   Context& context_;
-  Bookings& bookings_;
+  Nominations& nominations_;
   bool has_news_ = true;            // Something may let a pod be bound that the last round could not.
   std::set<std::string> expected_;  // Of its binds: the pod's uid, and the node.
   WorkQueue rounds_;

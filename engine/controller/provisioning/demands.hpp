@@ -11,15 +11,15 @@ namespace nodesmith::controller {
 // The pods that need a place, at one moment.
 class Demands {
  public:
-  explicit Demands(const Crew& crew);
+  explicit Demands(const Dependencies& deps);
 
   // Whether a pod could use the slot: now, or once it has been evicted and made again.
-  [[nodiscard]] bool wants(const Slot& slot) const { return by_key_.contains(slot.key()); }
+  [[nodiscard]] bool wants(const Nomination& nomination) const { return by_key_.contains(nomination.key()); }
   // One that could use it now. May be null.
-  [[nodiscard]] const PodRecord* waiting_for(const Slot& slot) const;
-  [[nodiscard]] bool has_waiting(const Booking* booking, bool bindable) const;
+  [[nodiscard]] const PodRecord* waiting_for(const Nomination& nomination) const;
+  [[nodiscard]] bool has_waiting(const NominatedHost* nominated, bool bindable) const;
   // Whether it has a slot for the successor of an evicted pod that kube-scheduler is to place.
-  [[nodiscard]] bool needs_open_node(const Booking* booking) const;
+  [[nodiscard]] bool needs_open_node(const NominatedHost* nominated) const;
   [[nodiscard]] bool any_waits() const { return any_waits_; }
   [[nodiscard]] bool is_nominated(const std::string& node_name) const {
     return nominated_.contains(node_name);

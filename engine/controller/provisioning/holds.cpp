@@ -18,19 +18,19 @@ constexpr Duration kSchedulersLag = 5s;
 constexpr Duration kKubeletsLag = 1s;
 
 // Whether kube-scheduler would keep ordinary pods off the node even without the hold.
-bool is_closed_anyway(const Host& host) {
+bool is_tainted_anyway(const Host& host) {
   const auto passes = [&](const Taint& taint) {
     return taint.is_hard() && taint.key != taint_key::kHold &&
-           std::ranges::count(host.claim->spec->taints, taint.key, &Taint::key) == 0;
+           std::ranges::count(host.node_claim->spec->taints, taint.key, &Taint::key) == 0;
   };
   return !host.node->conditions.is_true(condition::kReady) || std::ranges::any_of(host.node->taints, passes);
 }
 
 }  // namespace
 
-Holds::Holds(Context& context, Bookings& bookings, std::function<void()> on_settled)
+Holds::Holds(Context& context, Nominations& nominations, std::function<void()> on_settled)
     : context_(context),
-      bookings_(bookings),
+      nominations_(nominations),
       on_settled_(std::move(on_settled)),
       writes_(context.clock, [this](const std::string& node) { write(node); }) {
   context.cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
@@ -63,7 +63,7 @@ void Holds::note_bind(const std::string& node_name) {
 bool Holds::takes_binds(const Host& host) const {
   const Hold* hold = host.node ? find_in(holds_, host.node->meta.name) : nullptr;
   return hold != nullptr && context_.now() >= hold->binds_from &&
-         !to_release_.contains(host.node->meta.name) && bookings_.is_usable(host);
+         !to_release_.contains(host.node->meta.name) && nominations_.is_usable(host);
 }
 
 void Holds::report_expiry(const Host& host) {
@@ -84,14 +84,14 @@ std::optional<Time> Holds::update(const Demands& demands) {
   to_hold_.clear();
   const auto consider = [&](const std::string& id) {
     const Host host = context_.host(id);
-    if (!host.claim || !host.node || !host.node->meta.labels.contains(label::kRegistered) ||
+    if (!host.node_claim || !host.node || !host.node->meta.labels.contains(label::kRegistered) ||
         holds_.contains(host.node->meta.name) || !needs_hold(host, nullptr, demands))
       return;
     to_hold_.insert(host.node->meta.name);
     writes_.add(host.node->meta.name);
   };
-  for (const std::string& id : bookings_.shielded) consider(id);
-  for (const auto& [id, booking] : bookings_.by_host) consider(id);
+  for (const std::string& id : nominations_.held) consider(id);
+  for (const auto& [id, nominated] : nominations_.by_host) consider(id);
   return next_update_;
 }
 
@@ -102,44 +102,44 @@ bool Holds::is_before(Time time) {
 }
 
 bool Holds::needs_hold(const Host& host, Hold* hold, const Demands& demands) {
-  if (context_.stopping || !host.claim || host.is_going()) return false;
+  if (context_.stopping || !host.node_claim || host.is_going()) return false;
   const std::string id = host.id();
-  const bool is_usable = bookings_.is_usable(host);
+  const bool is_usable = nominations_.is_usable(host);
   if (hold != nullptr) {
     if (is_usable && !hold->usable_since) hold->usable_since = context_.now();
     // Its room is not free until the pods that are being bound are there,
-    if (std::ranges::any_of(bookings_.bindings, [&](const auto& entry) { return entry.second.host == id; }))
+    if (std::ranges::any_of(nominations_.bindings, [&](const auto& entry) { return entry.second.host == id; }))
       return true;
     // and until kube-scheduler has heard of them, it would give the same room to a pod that waits.
     if (demands.any_waits() && is_before(hold->last_bind + kSchedulersLag)) return true;
   }
   // A pod that has preempted here would preempt again elsewhere.
-  if (bookings_.opened.contains(id) || demands.is_nominated(host.node->meta.name)) return false;
+  if (nominations_.opened.contains(id) || demands.is_nominated(host.node->meta.name)) return false;
 
-  const Booking* booking = find_in(bookings_.by_host, id);
+  const NominatedHost* nominated = find_in(nominations_.by_host, id);
   if (!is_usable) {
-    const bool is_wanted = bookings_.awaits_binding(host) ||
-                           (hold != nullptr && booking == nullptr && would_tempt(*host.node, demands));
+    const bool is_wanted = nominations_.awaits_binding(host) ||
+                           (hold != nullptr && nominated == nullptr && would_tempt(*host.node, demands));
     // What it waits for may be a DaemonSet's doing.
     return is_wanted && !has_failed_to_start(host, context_.now()) &&
-           !(is_closed_anyway(host) && keeps_daemon_off(*host.node));
+           !(is_tainted_anyway(host) && keeps_daemon_off(*host.node));
   }
-  if (demands.needs_open_node(booking)) return false;
-  if (demands.has_waiting(booking, /*bindable=*/false) && !demands.has_waiting(booking, /*bindable=*/true))
+  if (demands.needs_open_node(nominated)) return false;
+  if (demands.has_waiting(nominated, /*bindable=*/false) && !demands.has_waiting(nominated, /*bindable=*/true))
     return false;
-  if (bookings_.shielded.contains(id) && !keeps_daemon_off(*host.node)) return true;
+  if (nominations_.held.contains(id) && !keeps_daemon_off(*host.node)) return true;
   return hold != nullptr && needs_hold_for_plan(host, *hold, demands);
 }
 
 bool Holds::needs_hold_for_plan(const Host& host, const Hold& hold, const Demands& demands) {
-  const Booking* booking = find_in(bookings_.by_host, host.id());
-  const bool has_pods_to_bind = demands.has_waiting(booking, /*bindable=*/true);
-  if (!bookings_.awaits_binding(host) && (booking != nullptr || !would_tempt(*host.node, demands)))
+  const NominatedHost* nominated = find_in(nominations_.by_host, host.id());
+  const bool has_pods_to_bind = demands.has_waiting(nominated, /*bindable=*/true);
+  if (!nominations_.awaits_binding(host) && (nominated != nullptr || !would_tempt(*host.node, demands)))
     return false;
   const bool delays_daemon = keeps_daemon_off(*host.node);
   // Pods that are yet to be evicted can wait until the DaemonSets have landed.
-  if (delays_daemon && booking != nullptr && !has_pods_to_bind) return false;
-  const Time since = booking != nullptr && !delays_daemon ? std::max(*hold.usable_since, booking->touched)
+  if (delays_daemon && nominated != nullptr && !has_pods_to_bind) return false;
+  const Time since = nominated != nullptr && !delays_daemon ? std::max(*hold.usable_since, nominated->touched)
                                                           : *hold.usable_since;
   if (is_before(since + context_.settings.hold_timeout)) return true;
   if (has_pods_to_bind) report_expiry(host);
@@ -150,7 +150,7 @@ bool Holds::needs_hold_for_plan(const Host& host, const Hold& hold, const Demand
 bool Holds::keeps_daemon_off(const NodeRecord& node) const {
   std::vector<Taint> others(node.taints.begin(), node.taints.end());
   std::erase_if(others, [](const Taint& taint) { return taint.key == taint_key::kHold; });
-  for (const auto& [key, daemon_set] : context_.cache.surroundings().workloads) {
+  for (const auto& [key, daemon_set] : context_.cache.other_objects().workloads) {
     if (key.kind != WorkloadKind::kDaemonSet || daemon_set.replicas == 0 ||
         tolerates(daemon_set.pod->shape.tolerations, no_schedule(taint_key::kHold)))
       continue;
@@ -174,9 +174,9 @@ bool Holds::would_tempt(const NodeRecord& node, const Demands& demands) const {
   std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
   for (const PodPtr& pod : context_.cache.pods_on(node.meta.name))
     lowest = std::min(lowest, context_.shapes.of(*pod)->shape.priority);
-  for (const auto& [host, booking] : bookings_.by_host) {
-    for (const Slot& slot : booking.slots) {
-      const PodRecord* pod = slot.bindable ? demands.waiting_for(slot) : nullptr;
+  for (const auto& [host, nominated] : nominations_.by_host) {
+    for (const Nomination& nomination : nominated.nominations) {
+      const PodRecord* pod = nomination.bindable ? demands.waiting_for(nomination) : nullptr;
       const auto resolved = pod != nullptr ? context_.shapes.of(*pod) : nullptr;
       if (resolved && (fits_in(free, resolved->shape.requests) || may_preempt(resolved->shape, lowest)) &&
           resolved->shape.accepts(node.meta.labels, node.meta.name))
@@ -197,7 +197,7 @@ void Holds::write(const std::string& node_name) {
   }
   if (changed != *node)
     context_.cluster.update(*node, changed,
-                            context_.logged("binder", "updating node " + node_name, writes_.then(node_name)));
+                            context_.logged(loop::kBinder, "updating node " + node_name, writes_.then(node_name)));
 }
 
 }  // namespace nodesmith::controller

@@ -17,7 +17,7 @@ namespace nodesmith::controller {
 class Holds {
  public:
   // `on_settled` is called when a held node may have begun to take binds.
-  Holds(Context& context, Bookings& bookings, std::function<void()> on_settled);
+  Holds(Context& context, Nominations& nominations, std::function<void()> on_settled);
 
   // Adds and lifts taints. Returns when time alone will call for that again.
   std::optional<Time> update(const Demands& demands);
@@ -43,7 +43,7 @@ class Holds {
   void write(const std::string& node_name);
 
   Context& context_;
-  Bookings& bookings_;
+  Nominations& nominations_;
   std::function<void()> on_settled_;
   WorkQueue writes_;
   std::map<std::string, Hold> holds_;  // By node: those that have the taint.

@@ -16,7 +16,7 @@
 namespace nodesmith::controller {
 namespace {
 
-constexpr int kRehearsals = 3;
+constexpr int kSchedulerRunsPerPlan = 3;
 constexpr double kMostMisfit = 3;
 // The nodes start in this many groups: the later some come, the worse kube-scheduler fills the first.
 constexpr std::size_t kArrivals = 40;
@@ -61,8 +61,8 @@ double cost_of_leftovers(const Problem& problem, const Plan& plan, const SolveOp
 
 double expected_cost(const Problem& problem, const Plan& plan, const SolveOptions& options) {
   double leftovers = 0;
-  for (int seed = 0; seed < kRehearsals; ++seed) leftovers += cost_of_leftovers(problem, plan, options, seed);
-  return plan.hourly_cost + plan.node_cost + (kWeightOfLeftovers * leftovers / kRehearsals);
+  for (int seed = 0; seed < kSchedulerRunsPerPlan; ++seed) leftovers += cost_of_leftovers(problem, plan, options, seed);
+  return plan.hourly_cost + plan.node_cost + (kWeightOfLeftovers * leftovers / kSchedulerRunsPerPlan);
 }
 
 // kube-scheduler gives each node a random mix of the pods, so a type is of use only as far as it has their

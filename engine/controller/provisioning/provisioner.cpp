@@ -17,7 +17,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kName = "provisioner";
 constexpr Duration kRetryPause = 10s;
 constexpr Duration kFailurePause = 5min;
 
@@ -55,49 +54,49 @@ bool shuns_pools(const PodShape& shape) {
   return !shape.required_terms.empty() && std::ranges::all_of(shape.required_terms, shuns);
 }
 
-bool is_leaving(const Host& host, const Context& context, const Bookings& bookings) {
+bool is_leaving(const Host& host, const Context& context, const Nominations& nominations) {
   return host.is_going() ||
-         (host.claim && (context.is_deleted(*host.claim) || bookings.vacating.contains(host.id())));
+         (host.node_claim && (context.is_deleted(*host.node_claim) || nominations.vacating.contains(host.id())));
 }
 
 // Whether each pod that needs a node is sure to have a slot. That is far quicker to tell than a snapshot is
 // to take.
-bool slots_suffice(const Context& context, const Bookings& bookings) {
+bool nominations_suffice(const Context& context, const Nominations& nominations) {
   std::unordered_map<ReplicaKey, int> lacking;
   for (const PodPtr& pod : context.cache.pods_on("")) {
-    if (is_provisionable(*pod) || bookings.bindings.contains(pod->meta.uid)) ++lacking[pod->replica_key()];
+    if (is_provisionable(*pod) || nominations.bindings.contains(pod->meta.uid)) ++lacking[pod->replica_key()];
   }
-  for (const auto& [uid, binding] : bookings.bindings) {
+  for (const auto& [uid, binding] : nominations.bindings) {
     const Host host = context.host(binding.host);
-    if (!host.node || is_leaving(host, context, bookings)) return false;
+    if (!host.node || is_leaving(host, context, nominations)) return false;
   }
   for (const NodePtr& node : context.cache.nodes.all()) {
-    if (!is_leaving(host_of(context.cache, node), context, bookings)) continue;
+    if (!is_leaving(host_of(context.cache, node), context, nominations)) continue;
     for (const PodPtr& pod : context.cache.pods_on(node->meta.name))
       lacking[pod->replica_key()] += is_reschedulable(*pod) ? 1 : 0;
   }
-  for (const auto& [id, booking] : bookings.by_host) {
+  for (const auto& [id, nominated] : nominations.by_host) {
     const Host host = context.host(id);
-    const bool is_launched = host.node || (host.claim && !host.claim->status.allocatable.empty());
-    if (!is_launched || is_leaving(host, context, bookings)) continue;
-    for (const Slot& slot : booking.slots) lacking[slot.key()] -= slot.count;
+    const bool is_launched = host.node || (host.node_claim && !host.node_claim->status.allocatable.empty());
+    if (!is_launched || is_leaving(host, context, nominations)) continue;
+    for (const Nomination& nomination : nominated.nominations) lacking[nomination.key()] -= nomination.count;
   }
   return std::ranges::none_of(lacking, [](const auto& entry) { return entry.second > 0; });
 }
 
 }  // namespace
 
-Provisioner::Provisioner(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings,
-                         Outlook& outlook)
+Provisioner::Provisioner(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations,
+                         ProjectedState& projected)
     : context_(context),
-      supply_(supply),
+      catalogs_(catalogs),
       launcher_(launcher),
-      bookings_(bookings),
-      outlook_(outlook),
+      nominations_(nominations),
+      projected_(projected),
       queue_(context.clock, [this](const std::string&) { tick(); }) {
   const Cache& cache = context.cache;
   cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
-  cache.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
+  cache.node_claims.on_change([this](const NodeClaimRecord* before, const NodeClaimRecord* after) {
     const bool goes = before != nullptr && !before->meta.deleted && (after == nullptr || after->meta.deleted);
     goes ? trigger() : nudge();
   });
@@ -105,9 +104,9 @@ Provisioner::Provisioner(Context& context, Supply& supply, Launcher& launcher, B
     const bool goes = before != nullptr && !before->meta.deleted && (after == nullptr || after->meta.deleted);
     goes ? trigger() : nudge();
   });
-  cache.on_surroundings_change([this](Kind kind) { kind == Kind::kCapacityBuffer ? trigger() : nudge(); });
-  cache.pod_budgets.on_change([this](const PodBudgetRecord*, const PodBudgetRecord*) { nudge(); });
-  supply.on_change([this] {
+  cache.on_other_change([this](Kind kind) { kind == Kind::kCapacityBuffer ? trigger() : nudge(); });
+  cache.pdbs.on_change([this](const PdbRecord*, const PdbRecord*) { nudge(); });
+  catalogs.on_change([this] {
     if (unfinished_) trigger();
   });
   launcher.on_refusal([this] {
@@ -157,15 +156,15 @@ void Provisioner::tick() {
   pass();
   for (const char* gauge :
        {"karpenter_scheduler_queue_depth", "karpenter_scheduler_unschedulable_pods_count"})
-    context_.telemetry.set(gauge, {{"controller", std::string(kName)}}, unplaced_pods_);
+    context_.telemetry.set(gauge, {{"controller", std::string(loop::kProvisioner)}}, unplaced_pods_);
   if (on_pass_) on_pass_();
   // Events expire, and so does a pod's do-not-disrupt.
   if (unfinished_) queue_.add_at("", retry_at_.emplace(context_.now() + kFailurePause));
 }
 
-Snapshot Provisioner::demand(bool in_slots) {
-  Snapshot snapshot = outlook_.snapshot();
-  outlook_.settle(snapshot, in_slots);
+Snapshot Provisioner::demand(bool as_nominated) {
+  Snapshot snapshot = projected_.snapshot();
+  projected_.settle(snapshot, as_nominated);
   // kube-scheduler would put all the replicas on the first node to start, and leave the others empty.
   Problem& problem = snapshot.problem;
   for (Index pod = 0; pod < problem.pods.size() && context_.settings.placement == PodPlacement::kBind;
@@ -192,8 +191,8 @@ Plan Provisioner::plan_of(const Snapshot& snapshot) const {
 // Whether a pod is left out while one of lower priority has a slot.
 bool Provisioner::is_outranked(const Snapshot& snapshot, const Plan& plan) const {
   std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
-  for (const auto& [host, booking] : bookings_.by_host) {
-    for (const Slot& slot : booking.slots) lowest = std::min(lowest, slot.spec->pod.priority.value_or(0));
+  for (const auto& [host, nominated] : nominations_.by_host) {
+    for (const Nomination& nomination : nominated.nominations) lowest = std::min(lowest, nomination.spec->pod.priority.value_or(0));
   }
   return std::ranges::any_of(plan.unschedulable, [&](const UnschedulablePods& group) {
     return std::ranges::any_of(group.pods, [&](Index pod) {
@@ -205,9 +204,9 @@ bool Provisioner::is_outranked(const Snapshot& snapshot, const Plan& plan) const
 // A drain moves a few pods at a time, and goes on only once they are Ready. So their places must not depend
 // on the going of the others.
 void Provisioner::plan_stuck_pods() {
-  Snapshot snapshot = outlook_.snapshot();
-  const std::set<std::string> leavers = std::exchange(bookings_.stuck_leavers, {});
-  outlook_.settle(snapshot, /*in_slots=*/true, &leavers);
+  Snapshot snapshot = projected_.snapshot();
+  const std::set<std::string> leavers = std::exchange(nominations_.stuck_leavers, {});
+  projected_.settle(snapshot, /*as_nominated=*/true, &leavers);
   const Problem& problem = snapshot.problem;
   const auto is_yet_to_leave = [&](const Pod& pod) {
     return !pod.is_pending() && !pod.daemon && !pod.terminating && problem.nodes[pod.node].deleting;
@@ -219,24 +218,24 @@ void Provisioner::plan_stuck_pods() {
 }
 
 void Provisioner::pass() {
-  if (std::exchange(bookings_.has_stuck_pod, false) && !context_.settings.imitates_karpenter)
+  if (std::exchange(nominations_.has_stuck_pod, false) && !context_.settings.imitates_karpenter)
     plan_stuck_pods();
-  const bool any_buffer = !context_.cache.surroundings().buffers.empty();
+  const bool any_buffer = !context_.cache.other_objects().buffers.empty();
   // A pod may yet slip onto a node that is going.
   unfinished_ = any_buffer || std::ranges::any_of(context_.cache.nodes.all(), [&](const NodePtr& node) {
-                  return is_leaving(host_of(context_.cache, node), context_, bookings_);
+                  return is_leaving(host_of(context_.cache, node), context_, nominations_);
                 });
   // And kube-scheduler may give up the node that it has chosen for a pod.
   for (const PodPtr& pod : context_.cache.pods_on(""))
-    unfinished_ = unfinished_ || !outlook_.assumed().node_of(*pod).empty();
-  if (!any_buffer && slots_suffice(context_, bookings_)) return;
-  Snapshot snapshot = demand(/*in_slots=*/true);
+    unfinished_ = unfinished_ || !projected_.assumed().node_of(*pod).empty();
+  if (!any_buffer && nominations_suffice(context_, nominations_)) return;
+  Snapshot snapshot = demand(/*as_nominated=*/true);
   if (!has_pending(snapshot)) return;
   Plan plan = plan_of(snapshot);
-  if (is_outranked(snapshot, plan) && bookings_.pinned.empty()) {
-    Snapshot afresh = demand(/*in_slots=*/false);
+  if (is_outranked(snapshot, plan) && nominations_.pinned.empty()) {
+    Snapshot afresh = demand(/*as_nominated=*/false);
     if (Plan other = plan_of(afresh); left_out(afresh, other) < left_out(snapshot, plan)) {
-      bookings_.by_host.clear();
+      nominations_.by_host.clear();
       snapshot = std::move(afresh);
       plan = std::move(other);
     }
@@ -249,7 +248,7 @@ void Provisioner::pass() {
 
 void Provisioner::report(const Snapshot& snapshot, const Plan& plan) {
   Telemetry& telemetry = context_.telemetry;
-  const MetricLabels by_us{{"controller", std::string(kName)}};
+  const MetricLabels by_us{{"controller", std::string(loop::kProvisioner)}};
   telemetry.observe("karpenter_scheduler_scheduling_duration_seconds", by_us, plan.solve_seconds);
   telemetry.observe("nodesmith_solve_duration_seconds", {}, plan.solve_seconds);
   if (plan.new_nodes.empty()) return;
@@ -257,10 +256,10 @@ void Provisioner::report(const Snapshot& snapshot, const Plan& plan) {
   telemetry.set("nodesmith_planned_lower_bound", {}, plan.lower_bound);
   std::int64_t pods = 0;
   for (const NewNode& node : plan.new_nodes) pods += std::ssize(node.pods);
-  telemetry.log(LogLevel::kInfo, kName, "found provisionable pod(s)",
+  telemetry.log(LogLevel::kInfo, loop::kProvisioner, "found provisionable pod(s)",
                 {{"Pods", some_pods(snapshot)},
                  {"duration", format_duration(Duration(std::llround(plan.solve_seconds * 1e3)))}});
-  telemetry.log(LogLevel::kInfo, kName, "computed new nodeclaim(s) to fit pod(s)",
+  telemetry.log(LogLevel::kInfo, loop::kProvisioner, "computed new nodeclaim(s) to fit pod(s)",
                 {{"nodeclaims", std::ssize(plan.new_nodes)},
                  {"pods", pods},
                  {"hourly-cost", plan.hourly_cost},
@@ -269,7 +268,7 @@ void Provisioner::report(const Snapshot& snapshot, const Plan& plan) {
 
 void Provisioner::report_failures(const Snapshot& snapshot, const Plan& plan) {
   std::string pauses;
-  for (const std::string& pause : supply_.pauses()) pauses += "; " + pause;
+  for (const std::string& pause : catalogs_.pauses()) pauses += "; " + pause;
   for (const auto& [own_reason, pods] : plan.unschedulable) {
     const std::string reason = own_reason + pauses;
     bool logged = false;
@@ -285,7 +284,7 @@ void Provisioner::report_failures(const Snapshot& snapshot, const Plan& plan) {
                                 kFailurePause) ||
           std::exchange(logged, true))
         continue;
-      context_.telemetry.log(LogLevel::kError, kName, "could not schedule pod",
+      context_.telemetry.log(LogLevel::kError, loop::kProvisioner, "could not schedule pod",
                              {field("Pod", meta), {"pods", std::ssize(pods)}, {"error", reason}});
     }
   }
@@ -295,7 +294,7 @@ void Provisioner::carry_out(const Snapshot& snapshot, const Plan& plan) {
   if (context_.settings.dry_run) {
     for (const NewNode& node : plan.new_nodes) {
       const Labels& labels = node.launch->labels;
-      context_.telemetry.log(LogLevel::kInfo, kName, "would launch nodeclaim",
+      context_.telemetry.log(LogLevel::kInfo, loop::kProvisioner, "would launch nodeclaim",
                              {{"NodePool", Named{labels.get(label::kNodePool)}},
                               {"instance-type", labels.get(label::kInstanceType)},
                               {"zone", labels.get(label::kZone)},
@@ -311,11 +310,11 @@ void Provisioner::carry_out(const Snapshot& snapshot, const Plan& plan) {
     for (const Index pod : node.pods) {
       const PodPtr& record = snapshot.pods[pod];
       const NodePtr from = record ? context_.cache.nodes.find(record->node) : nullptr;
-      if (from && bookings_.vacating.contains(host_of(context_.cache, from).id()))
-        bookings_.overran.insert(record->spec->replica_key);
+      if (from && nominations_.vacating.contains(host_of(context_.cache, from).id()))
+        nominations_.overran.insert(record->spec->replica_key);
     }
   }
-  outlook_.book(snapshot, plan.placement_order, destinations(snapshot.problem, plan), hosts);
+  projected_.nominate(snapshot, plan.placement_order, destinations(snapshot.problem, plan), hosts);
 }
 
 }  // namespace nodesmith::controller

@@ -14,7 +14,7 @@ namespace nodesmith::controller {
 // Gathers the pods that need a node into batches, plans each, creates its claims and books its places.
 class Provisioner {
  public:
-  Provisioner(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings, Outlook& outlook);
+  Provisioner(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations, ProjectedState& projected);
 
   // Some pods have lost their place: plan soon, as for a new pod.
   void trigger();
@@ -33,7 +33,7 @@ class Provisioner {
 
   void pass();
   void plan_stuck_pods();
-  [[nodiscard]] Snapshot demand(bool in_slots);
+  [[nodiscard]] Snapshot demand(bool as_nominated);
   [[nodiscard]] Plan plan_of(const Snapshot& snapshot) const;
   [[nodiscard]] bool is_outranked(const Snapshot& snapshot, const Plan& plan) const;
   void report(const Snapshot& snapshot, const Plan& plan);
@@ -41,10 +41,10 @@ class Provisioner {
   void carry_out(const Snapshot& snapshot, const Plan& plan);
 
   Context& context_;
-  const Supply& supply_;
+  const PoolCatalogs& catalogs_;
   Launcher& launcher_;
-  Bookings& bookings_;
-  Outlook& outlook_;
+  Nominations& nominations_;
+  ProjectedState& projected_;
   WorkQueue queue_;
 
   std::optional<Time> window_opened_;

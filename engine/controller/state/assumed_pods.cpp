@@ -14,7 +14,7 @@ constexpr std::chrono::seconds kTimeToBind(15);
 }  // namespace
 
 AssumedPods::AssumedPods(Context& context) : context_(context) {
-  context.cache.on_surroundings_change([this](Kind kind) {
+  context.cache.on_other_change([this](Kind kind) {
     if (kind != Kind::kPersistentVolumeClaim) return;
     for (const PodPtr& pod : context_.cache.pods_on("")) note(*pod);
   });
@@ -31,7 +31,7 @@ void AssumedPods::note(const PodRecord& pod) {
     const bool is_ephemeral = volume.naming == VolumeTemplate::Naming::kEphemeral;
     const ObjectName name{pod.meta.namespace_name,
                           is_ephemeral ? concat(pod.meta.name, '-', volume.name) : volume.name};
-    const ClaimObject* claim = find_in(context_.cache.surroundings().claims, name);
+    const VolumeClaimObject* claim = find_in(context_.cache.other_objects().volume_claims, name);
     if (claim == nullptr || !claim->spec.volume.empty()) continue;
     all_are_bound = false;
     if (claim->selected_node.empty()) continue;

@@ -61,7 +61,7 @@ Availability::Replicas& Availability::replicas_of(const PodRecord& pod) {
 }
 
 bool Availability::has_budget(const PodRecord& pod) const {
-  return std::ranges::any_of(context_.cache.pod_budgets.all(), [&](const auto& record) {
+  return std::ranges::any_of(context_.cache.pdbs.all(), [&](const auto& record) {
     return record->budget.selects(pod.meta.namespace_name, pod.spec->pod.shape.labels);
   });
 }

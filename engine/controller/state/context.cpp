@@ -17,7 +17,7 @@ Context::Context(const Settings& chosen, Cluster& api, Provider& machines, Clock
       telemetry(sink),
       events(api, time, chosen),
       shapes(cache) {
-  cache.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
+  cache.node_claims.on_change([this](const NodeClaimRecord* before, const NodeClaimRecord* after) {
     if (after != nullptr) return;
     deleted_.erase(before->meta.uid);
     retiring_.erase(before->meta.uid);
@@ -25,8 +25,8 @@ Context::Context(const Settings& chosen, Cluster& api, Provider& machines, Clock
   });
 }
 
-ClaimPtr Context::claim(std::string_view name) const {
-  ClaimPtr found = cache.claims.find(name);
+NodeClaimPtr Context::node_claim(std::string_view name) const {
+  NodeClaimPtr found = cache.node_claims.find(name);
   return found && cache.is_ours(found->spec->node_class) ? found : nullptr;
 }
 
@@ -35,9 +35,9 @@ PoolPtr Context::pool(std::string_view name) const {
   return found && cache.is_ours(found->spec->machine.node_class) ? found : nullptr;
 }
 
-std::vector<ClaimPtr> Context::claims_of(std::string_view pool_name) const {
-  std::vector<ClaimPtr> claims;
-  for (const ClaimPtr& each : cache.claims.all()) {
+std::vector<NodeClaimPtr> Context::node_claims_of(std::string_view pool_name) const {
+  std::vector<NodeClaimPtr> claims;
+  for (const NodeClaimPtr& each : cache.node_claims.all()) {
     if (each->pool() == pool_name && cache.is_ours(each->spec->node_class)) claims.push_back(each);
   }
   return claims;
@@ -46,7 +46,7 @@ std::vector<ClaimPtr> Context::claims_of(std::string_view pool_name) const {
 Host Context::host(std::string_view id) const {
   if (const std::size_t slash = id.find('/'); slash != std::string_view::npos)
     return {nullptr, cache.nodes.find(id.substr(slash + 1))};
-  const ClaimPtr found = claim(id);
+  const NodeClaimPtr found = node_claim(id);
   return {found, found ? cache.node_of(*found) : nullptr};
 }
 
@@ -60,14 +60,14 @@ Cluster::Done Context::logged(std::string_view controller, std::string what, Clu
   };
 }
 
-void Context::delete_claim(const ClaimRecord& record, std::string_view controller, std::string_view reason,
+void Context::delete_node_claim(const NodeClaimRecord& record, std::string_view controller, std::string_view reason,
                            Cluster::Done done) {
   const MetricLabels labels{{"reason", std::string(reason)},
                             {"nodepool", record.pool()},
                             {"capacity_type", record.meta.labels.get(label::kCapacityType)}};
   auto note = [this, ref = ObjectRef::to(Kind::kNodeClaim, record.meta), labels, counted = !reason.empty(),
                done = std::move(done)](const std::optional<WriteError>& error) {
-    const ClaimPtr still = cache.claims.find(ref.name);
+    const NodeClaimPtr still = cache.node_claims.find(ref.name);
     const bool first = !error && (!still || still->meta.uid != ref.uid || deleted_.insert(ref.uid).second);
     if (first && counted) telemetry.count("karpenter_nodeclaims_disrupted_total", labels);
     if (done) done(error);
@@ -76,7 +76,7 @@ void Context::delete_claim(const ClaimRecord& record, std::string_view controlle
                  logged(controller, concat("deleting nodeclaim ", record.meta.name), std::move(note)));
 }
 
-void Context::retire_claim(const ClaimRecord& record, std::string_view controller, const std::string& reason,
+void Context::retire_node_claim(const NodeClaimRecord& record, std::string_view controller, const std::string& reason,
                            Cluster::Done done) {
   // The annotation that it shows may be gone by the time of the deletion.
   if (unmarked_.contains(record.meta.uid) && unmarked_.at(record.meta.uid) == record.meta.version) {
@@ -91,7 +91,7 @@ void Context::retire_claim(const ClaimRecord& record, std::string_view controlle
     if (done) done(error);
   };
   const auto remove = [this, record, controller, reason, finish](const std::optional<WriteError>& error) {
-    error ? finish(error) : delete_claim(record, controller, metric_label_of(reason), finish);
+    error ? finish(error) : delete_node_claim(record, controller, metric_label_of(reason), finish);
   };
   Meta meta = record.meta;
   meta.annotations[annotation::kTerminationReason] = reason;
@@ -100,7 +100,7 @@ void Context::retire_claim(const ClaimRecord& record, std::string_view controlle
                       logged(controller, "annotating nodeclaim " + meta.name, remove));
 }
 
-void Context::cancel_retirement(const ClaimRecord& record, std::string_view controller, Cluster::Done done) {
+void Context::cancel_retirement(const NodeClaimRecord& record, std::string_view controller, Cluster::Done done) {
   unmarked_[record.meta.uid] = record.meta.version;
   Meta meta = record.meta;
   meta.annotations.erase(annotation::kTerminationReason);
@@ -134,7 +134,7 @@ bool has_finalizer(const Meta& meta) {
   return std::ranges::count(meta.finalizers, kTerminationFinalizer) > 0;
 }
 
-MachineRef machine_ref(const ClaimRecord& claim) {
+MachineRef machine_ref(const NodeClaimRecord& claim) {
   return {claim.status.provider_id, claim.meta.name, claim.meta.uid};
 }
 

@@ -18,6 +18,20 @@
 
 namespace nodesmith::controller {
 
+// The control loops, as logs and metrics name them.
+namespace loop {
+inline constexpr std::string_view kBinder = "binder";
+inline constexpr std::string_view kDisruption = "disruption";
+inline constexpr std::string_view kGarbageCollection = "nodeclaim.garbagecollection";
+inline constexpr std::string_view kNodeClaimLifecycle = "nodeclaim.lifecycle";
+inline constexpr std::string_view kNodeClaimTermination = "nodeclaim.termination";
+inline constexpr std::string_view kNodeHealth = "node.health";
+inline constexpr std::string_view kNodePool = "nodepool";
+inline constexpr std::string_view kNodeTermination = "node.termination";
+inline constexpr std::string_view kProvisioner = "provisioner";
+inline constexpr std::string_view kStaticProvisioning = "static.provisioning";
+}  // namespace loop
+
 // What every reconciler works with.
 class Context {
  public:
@@ -36,9 +50,9 @@ class Context {
 
   [[nodiscard]] Time now() const { return clock.now(); }
   // Null if there is none, or it is another provider's.
-  [[nodiscard]] ClaimPtr claim(std::string_view name) const;
+  [[nodiscard]] NodeClaimPtr node_claim(std::string_view name) const;
   [[nodiscard]] PoolPtr pool(std::string_view name) const;
-  [[nodiscard]] std::vector<ClaimPtr> claims_of(std::string_view pool_name) const;
+  [[nodiscard]] std::vector<NodeClaimPtr> node_claims_of(std::string_view pool_name) const;
   // For Host::id(). It has neither a claim nor a node if there is no such host.
   [[nodiscard]] Host host(std::string_view id) const;
 
@@ -46,14 +60,14 @@ class Context {
   [[nodiscard]] Cluster::Done logged(std::string_view controller, std::string what, Cluster::Done next);
 
   // `reason` labels the metric of disrupted claims; with none it is not counted.
-  void delete_claim(const ClaimRecord& record, std::string_view controller, std::string_view reason,
+  void delete_node_claim(const NodeClaimRecord& record, std::string_view controller, std::string_view reason,
                     Cluster::Done done);
   // Deletes it by our own choice, so that its pods wait for their replacements. `reason` is in CamelCase.
-  void retire_claim(const ClaimRecord& record, std::string_view controller, const std::string& reason,
+  void retire_node_claim(const NodeClaimRecord& record, std::string_view controller, const std::string& reason,
                     Cluster::Done done);
-  // Takes off the annotation that retire_claim() has left on a claim which it did not delete.
-  void cancel_retirement(const ClaimRecord& record, std::string_view controller, Cluster::Done done);
-  [[nodiscard]] bool is_retiring(const ClaimRecord& record) const {
+  // Takes off the annotation that retire_node_claim() has left on a claim which it did not delete.
+  void cancel_retirement(const NodeClaimRecord& record, std::string_view controller, Cluster::Done done);
+  [[nodiscard]] bool is_retiring(const NodeClaimRecord& record) const {
     return retiring_.contains(record.meta.uid);
   }
   // Pods may have come, gone or been given a node unheard of.
@@ -62,7 +76,7 @@ class Context {
            cache.is_behind(Kind::kPersistentVolumeClaim);
   }
   // Also if the cache does not show it yet.
-  [[nodiscard]] bool is_deleted(const ClaimRecord& record) const {
+  [[nodiscard]] bool is_deleted(const NodeClaimRecord& record) const {
     return record.meta.deleted || deleted_.contains(record.meta.uid);
   }
 
@@ -93,6 +107,6 @@ void exclude_from_load_balancers(NodeRecord& node);
 // `underutilized` for `Underutilized`, as metrics have it.
 [[nodiscard]] std::string metric_label_of(std::string reason);
 [[nodiscard]] bool has_finalizer(const Meta& meta);
-[[nodiscard]] MachineRef machine_ref(const ClaimRecord& claim);
+[[nodiscard]] MachineRef machine_ref(const NodeClaimRecord& claim);
 
 }  // namespace nodesmith::controller

@@ -8,12 +8,12 @@
 namespace nodesmith::controller {
 
 // What the reconcilers that move pods work with.
-struct Crew {
+struct Dependencies {
   Context& context;
-  Supply& supply;
+  PoolCatalogs& catalogs;
   Launcher& launcher;
-  Bookings& bookings;
-  Outlook& outlook;
+  Nominations& nominations;
+  ProjectedState& projected;
   Successors& successors;
   Evictor& evictor;
   std::function<void()> replan;  // Some pods that need a place have no slot.

@@ -17,7 +17,7 @@ Events::Events(Cluster& cluster, Clock& clock, const Settings& settings)
     if (after == nullptr) failed_pods_.erase(before->meta.uid);
   });
   if (!settings.condition_events) return;
-  cache.claims.on_change([this, &cache](const ClaimRecord* before, const ClaimRecord* after) {
+  cache.node_claims.on_change([this, &cache](const NodeClaimRecord* before, const NodeClaimRecord* after) {
     if (before == nullptr || !cache.is_ours(before->spec->node_class)) return;
     if (after != nullptr) {
       tell_changes(Kind::kNodeClaim, after->meta, before->status.conditions, after->status.conditions);
@@ -71,12 +71,12 @@ bool Events::warn(Kind kind, const Meta& meta, std::string_view reason, std::str
 }
 
 void Events::tell(const Host& host, std::string_view reason, const std::string& message, Duration pause) {
-  if (host.claim) tell(Kind::kNodeClaim, host.claim->meta, reason, message, pause);
+  if (host.node_claim) tell(Kind::kNodeClaim, host.node_claim->meta, reason, message, pause);
   if (host.node) tell(Kind::kNode, host.node->meta, reason, message, pause);
 }
 
 void Events::warn(const Host& host, std::string_view reason, const std::string& message, Duration pause) {
-  if (host.claim) warn(Kind::kNodeClaim, host.claim->meta, reason, message, pause);
+  if (host.node_claim) warn(Kind::kNodeClaim, host.node_claim->meta, reason, message, pause);
   if (host.node) warn(Kind::kNode, host.node->meta, reason, message, pause);
 }
 
@@ -91,7 +91,7 @@ void Events::nominate(const Meta& pod, const Host& host) {
     return;
   }
   std::vector<std::string> places;
-  if (host.claim) places.push_back("nodeclaim/" + host.claim->meta.name);
+  if (host.node_claim) places.push_back("nodeclaim/" + host.node_claim->meta.name);
   if (host.node) places.push_back("node/" + host.node->meta.name);
   if (tell(Kind::kPod, pod, "Nominated", "Pod should schedule on: " + join(places, ", ")))
     nominations_until_ = std::min(std::max(nominations_until_, now) + kTurn, now + (kBurst * kTurn));

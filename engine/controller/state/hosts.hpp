@@ -14,7 +14,7 @@ namespace nodesmith::controller {
 inline constexpr std::chrono::seconds kTaintSettling(2);
 
 // A node that has registered and is not initialized by then never will be.
-[[nodiscard]] std::optional<Time> start_deadline(const ClaimRecord& claim);
+[[nodiscard]] std::optional<Time> start_deadline(const NodeClaimRecord& claim);
 [[nodiscard]] bool has_failed_to_start(const Host& host, Time now);
 
 // Its kubelet reports. A pod that needs no network can be Ready on a node that has yet to be.
@@ -26,9 +26,9 @@ inline constexpr std::chrono::seconds kTaintSettling(2);
 [[nodiscard]] std::optional<Time> undeclared_taint_deadline(const Host& host);
 
 // When its replacement begins, so that its pods have moved by the time that it expires.
-[[nodiscard]] std::optional<Time> renewal_time(const ClaimRecord& claim);
+[[nodiscard]] std::optional<Time> renewal_time(const NodeClaimRecord& claim);
 // It has drifted, or is about to expire.
-[[nodiscard]] bool is_outdated(const ClaimRecord& claim, const Context& context);
+[[nodiscard]] bool is_outdated(const NodeClaimRecord& claim, const Context& context);
 
 // For a host that is being deleted: why, if that was our choice or could be foreseen, so that its pods can
 // wait for their replacements. Otherwise empty.

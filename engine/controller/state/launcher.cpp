@@ -13,13 +13,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kName = "provisioner";
 constexpr std::size_t kMostRequirements = 100;  // As the CRD says.
 constexpr Duration kPauseAfterRefusal = 10s;
 
 void require(MachineSpec& spec, std::string_view key, std::vector<std::string> values, int min_values = 0) {
   std::erase_if(spec.requirements,
-                [key](const ClaimRequirement& other) { return other.expression.key == key; });
+                [key](const NodeClaimRequirement& other) { return other.expression.key == key; });
   std::ranges::sort(values);
   if (spec.requirements.size() < kMostRequirements)
     spec.requirements.push_back({{std::string(key), Operator::kIn, std::move(values)}, min_values});
@@ -30,7 +29,7 @@ void require(MachineSpec& spec, std::string_view key, std::vector<std::string> v
 bool is_surely_admitted(const MachineSpec& spec, std::string_view key) {
   return !is_provider_label(spec, key) ||
          std::ranges::any_of(spec.requirements,
-                             [key](const ClaimRequirement& one) { return one.expression.key == key; });
+                             [key](const NodeClaimRequirement& one) { return one.expression.key == key; });
 }
 
 // Whether the plan chose the label's value, and not just the type that comes with it.
@@ -92,27 +91,27 @@ std::string describe(const Resources& resources) {
   return join(parts, ", ");
 }
 
-Launcher::Launcher(Context& context, Supply& supply)
+Launcher::Launcher(Context& context, PoolCatalogs& catalogs)
     : context_(context),
-      supply_(supply),
+      catalogs_(catalogs),
       random_(context.settings.solve.seed ^
               static_cast<std::uint64_t>(context.now().time_since_epoch().count())) {
-  context.cache.claims.on_change([this](const ClaimRecord*, const ClaimRecord* after) {
+  context.cache.node_claims.on_change([this](const NodeClaimRecord*, const NodeClaimRecord* after) {
     if (after != nullptr) unconfirmed_.erase(after->meta.name);
   });
 }
 
-ClaimRecord Launcher::from_template(const PoolRecord& pool, MachineSpec& spec) {
+NodeClaimRecord Launcher::from_template(const PoolRecord& pool, MachineSpec& spec) {
   constexpr std::string_view kLetters = "bcdfghjklmnpqrstvwxz2456789";  // They spell no word.
   constexpr std::size_t kLongestStem = 57;  // A claim's name may become a label value.
-  ClaimRecord claim;
+  NodeClaimRecord claim;
   Meta& meta = claim.meta;
   do {
     meta.name = pool.meta.name.substr(0, kLongestStem);
     if (meta.name.ends_with('.')) meta.name.pop_back();
     meta.name += '-';
     for (int letter = 0; letter < 5; ++letter) meta.name += kLetters[random_.below(kLetters.size())];
-  } while (context_.cache.claims.find(meta.name) || unconfirmed_.contains(meta.name));
+  } while (context_.cache.node_claims.find(meta.name) || unconfirmed_.contains(meta.name));
   meta.created = context_.now();
   meta.finalizers = {std::string(kTerminationFinalizer)};
   meta.owners = {{std::string(resource_of(Kind::kNodePool).api_version), "NodePool", pool.meta.name,
@@ -131,7 +130,7 @@ ClaimRecord Launcher::from_template(const PoolRecord& pool, MachineSpec& spec) {
   return claim;
 }
 
-ClaimPtr Launcher::launch(const Snapshot& snapshot, const NewNode& planned, std::string_view reason) {
+NodeClaimPtr Launcher::launch(const Snapshot& snapshot, const NewNode& planned, std::string_view reason) {
   const Launch& launch = *planned.launch;
   const NodePool& pool = snapshot.problem.pools[launch.pool];
   const PoolPtr record = context_.pool(pool.name);
@@ -141,10 +140,10 @@ ClaimPtr Launcher::launch(const Snapshot& snapshot, const NewNode& planned, std:
   const std::vector<Index>& options = *planned.instance_type_options;
 
   MachineSpec spec;
-  ClaimRecord claim = from_template(*record, spec);
+  NodeClaimRecord claim = from_template(*record, spec);
   spec.requests = requests_of(snapshot.problem, planned);
   // The plan has judged minValues, on more zones than the one that it chose.
-  for (ClaimRequirement& requirement : spec.requirements) requirement.min_values = 0;
+  for (NodeClaimRequirement& requirement : spec.requirements) requirement.min_values = 0;
   std::vector<std::string> names(options.size());
   std::ranges::transform(options, names.begin(), [&](Index option) { return catalog.types[option].name; });
   const int least_types = std::min(pool.min_values.get(label::kInstanceType), static_cast<int>(names.size()));
@@ -162,26 +161,26 @@ ClaimPtr Launcher::launch(const Snapshot& snapshot, const NewNode& planned, std:
   annotations[annotation::kMinValuesRelaxed] = planned.min_values_relaxed ? "true" : "false";
   annotations[annotation::kPlannedType] = type.name;
   annotations[annotation::kPlannedPods] = planned_pods(snapshot, planned);
-  if (const Supply::OfPool* supply = supply_.of(pool.name);
-      supply != nullptr && supply->pool.catalog == pool.catalog)
-    note_overlays(annotations, *supply->plain, catalog, launch);
+  if (const PoolCatalogs::OfPool* catalogs = catalogs_.of(pool.name);
+      catalogs != nullptr && catalogs->pool.catalog == pool.catalog)
+    note_overlays(annotations, *catalogs->plain, catalog, launch);
   return submit(std::move(claim), std::move(spec), reason);
 }
 
-ClaimPtr Launcher::launch_replica(std::string_view pool_name, std::string_view reason) {
+NodeClaimPtr Launcher::launch_replica(std::string_view pool_name, std::string_view reason) {
   const PoolPtr record = context_.pool(pool_name);
   if (!record) return nullptr;
   MachineSpec spec;
-  ClaimRecord claim = from_template(*record, spec);
+  NodeClaimRecord claim = from_template(*record, spec);
   if (!context_.settings.gates.reserved_capacity && spec.requirements.size() < kMostRequirements)
     spec.requirements.push_back(
         {{std::string(label::kCapacityType), Operator::kNotIn, {std::string(capacity_type::kReserved)}}});
   return submit(std::move(claim), std::move(spec), reason);
 }
 
-ClaimPtr Launcher::submit(ClaimRecord claim, MachineSpec spec, std::string_view reason) {
+NodeClaimPtr Launcher::submit(NodeClaimRecord claim, MachineSpec spec, std::string_view reason) {
   claim.spec = std::make_shared<const MachineSpec>(std::move(spec));
-  ClaimPtr sent = unconfirmed_[claim.meta.name] = std::make_shared<const ClaimRecord>(claim);
+  NodeClaimPtr sent = unconfirmed_[claim.meta.name] = std::make_shared<const NodeClaimRecord>(claim);
   context_.telemetry.count(
       "karpenter_nodeclaims_created_total",
       {{"reason", std::string(reason)},
@@ -191,13 +190,13 @@ ClaimPtr Launcher::submit(ClaimRecord claim, MachineSpec spec, std::string_view 
   return sent;
 }
 
-void Launcher::send(const ClaimPtr& claim, int attempt) {
+void Launcher::send(const NodeClaimPtr& claim, int attempt) {
   context_.cluster.create(*claim, [this, claim, attempt](const std::optional<WriteError>& error) {
     LogFields fields{{"NodePool", Named{claim->pool()}}, field("NodeClaim", claim->meta)};
     if (!error) {
       fields.insert(fields.end(), {{"requests", describe(claim->spec->requests)},
                                    {"instance-types", some_types(*claim->spec)}});
-      context_.telemetry.log(LogLevel::kInfo, kName, "created nodeclaim", fields);
+      context_.telemetry.log(LogLevel::kInfo, loop::kProvisioner, "created nodeclaim", fields);
       unconfirmed_.erase(claim->meta.name);
       return;
     }
@@ -205,7 +204,7 @@ void Launcher::send(const ClaimPtr& claim, int attempt) {
     // and went unseen.
     const bool exists = error->cause == WriteError::Cause::kConflict;
     fields.emplace_back("error", error->message);
-    if (!exists) context_.telemetry.log(LogLevel::kError, kName, "failed creating nodeclaim", fields);
+    if (!exists) context_.telemetry.log(LogLevel::kError, loop::kProvisioner, "failed creating nodeclaim", fields);
     if (exists || error->cause == WriteError::Cause::kUnknown) {
       context_.clock.after(exists ? 30s : back_off(attempt, 200ms, 10s), [this, claim, attempt] {
         if (unconfirmed_.contains(claim->meta.name) && !context_.stopping) send(claim, attempt + 1);
@@ -215,15 +214,15 @@ void Launcher::send(const ClaimPtr& claim, int attempt) {
     if (const PoolPtr pool = context_.pool(claim->pool()))
       context_.events.warn(Kind::kNodePool, pool->meta, "FailedCreate",
                            "A NodeClaim was refused: " + error->message);
-    supply_.note_failure(*claim, "a NodeClaim was refused: " + error->message, kPauseAfterRefusal);
+    catalogs_.note_failure(*claim, "a NodeClaim was refused: " + error->message, kPauseAfterRefusal);
     unconfirmed_.erase(claim->meta.name);
     for (const auto& listener : listeners_) listener();
   });
 }
 
-std::vector<ClaimPtr> Launcher::claims() const {
-  std::vector<ClaimPtr> all;
-  for (const ClaimPtr& claim : context_.cache.claims.all()) {
+std::vector<NodeClaimPtr> Launcher::node_claims() const {
+  std::vector<NodeClaimPtr> all;
+  for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) {
     if (context_.cache.is_ours(claim->spec->node_class)) all.push_back(claim);
   }
   for (const auto& [name, claim] : unconfirmed_) all.push_back(claim);

@@ -17,28 +17,28 @@ namespace nodesmith::controller {
 // repeat.
 class Launcher {
  public:
-  Launcher(Context& context, Supply& supply);
+  Launcher(Context& context, PoolCatalogs& catalogs);
 
   // `reason` labels the metric of created claims. Both return the claim as it is sent, or null if its pool is
   // gone.
-  ClaimPtr launch(const Snapshot& snapshot, const NewNode& planned, std::string_view reason);
-  ClaimPtr launch_replica(std::string_view pool_name, std::string_view reason);
+  NodeClaimPtr launch(const Snapshot& snapshot, const NewNode& planned, std::string_view reason);
+  NodeClaimPtr launch_replica(std::string_view pool_name, std::string_view reason);
 
   // Ours: those of the cache, and those that are on their way there.
-  [[nodiscard]] std::vector<ClaimPtr> claims() const;
+  [[nodiscard]] std::vector<NodeClaimPtr> node_claims() const;
   [[nodiscard]] bool is_on_its_way(const std::string& claim) const { return unconfirmed_.contains(claim); }
   // Called when the API server has refused a claim.
   void on_refusal(std::function<void()> listener) { listeners_.push_back(std::move(listener)); }
 
  private:
-  [[nodiscard]] ClaimRecord from_template(const PoolRecord& pool, MachineSpec& spec);
-  ClaimPtr submit(ClaimRecord claim, MachineSpec spec, std::string_view reason);
-  void send(const ClaimPtr& claim, int attempt);
+  [[nodiscard]] NodeClaimRecord from_template(const PoolRecord& pool, MachineSpec& spec);
+  NodeClaimPtr submit(NodeClaimRecord claim, MachineSpec spec, std::string_view reason);
+  void send(const NodeClaimPtr& claim, int attempt);
 
   Context& context_;
-  Supply& supply_;
+  PoolCatalogs& catalogs_;
   Random random_;
-  std::map<std::string, ClaimPtr> unconfirmed_;
+  std::map<std::string, NodeClaimPtr> unconfirmed_;
   std::vector<std::function<void()>> listeners_;
 };
 

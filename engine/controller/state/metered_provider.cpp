@@ -16,7 +16,7 @@ class Metered : public Provider {
   std::shared_ptr<const Catalog> catalog(const std::string& node_class) override {
     return inner_.catalog(node_class);
   }
-  std::string drift(const ClaimRecord& claim) override { return inner_.drift(claim); }
+  std::string drift(const NodeClaimRecord& claim) override { return inner_.drift(claim); }
   [[nodiscard]] std::vector<RepairPolicy> repair_policies() const override {
     return inner_.repair_policies();
   }
@@ -24,7 +24,7 @@ class Metered : public Provider {
     return inner_.is_restricted_label(key);
   }
 
-  void launch(const ClaimRecord& claim, Done<Machine> done) override {
+  void launch(const NodeClaimRecord& claim, Done<Machine> done) override {
     inner_.launch(claim, timed("nodeclaim.lifecycle", "Create", std::move(done)));
   }
   void terminate(const MachineRef& machine, Done<std::monostate> done) override {

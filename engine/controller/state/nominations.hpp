@@ -16,7 +16,7 @@ namespace nodesmith::controller {
 
 // Places for some replicas on one host. Any pod with their ReplicaKey may take one, so it does not matter
 // which of them kube-scheduler places itself, nor that an evicted pod comes back under another name.
-struct Slot {
+struct Nomination {
   std::shared_ptr<const PodSpec> spec;
   int count = 0;
   std::int64_t turn = 0;  // Filling slots by turn follows an order that the plan found to be legal.
@@ -27,14 +27,14 @@ struct Slot {
   [[nodiscard]] ReplicaKey key() const { return spec->replica_key.get(); }
 };
 
-struct Booking {
-  std::vector<Slot> slots;
+struct NominatedHost {
+  std::vector<Nomination> nominations;
   std::int64_t batch = 0;  // The last plan that added to it.
   Time touched;            // When it last gained or filled a slot.
 };
 
 // The part of the plans that has not come true yet.
-class Bookings {
+class Nominations {
  public:
   // A bind that the cache does not show yet.
   struct Binding {
@@ -42,23 +42,23 @@ class Bookings {
     std::shared_ptr<const PodSpec> spec;
   };
 
-  struct Closure {
+  struct Tainting {
     std::string reason;
     bool draining = false;  // Its replacements have started.
   };
 
-  explicit Bookings(Context& context);
+  explicit Nominations(Context& context);
 
-  std::map<std::string, Booking, std::less<>> by_host;
+  std::map<std::string, NominatedHost, std::less<>> by_host;
   std::unordered_map<std::string, Binding> bindings;  // By the pod's uid.
   // A disruption under way is emptying these hosts,
   std::set<std::string, std::less<>> vacating;
   // has closed these, which a budget then counts,
-  std::map<std::string, Closure, std::less<>> closed;
+  std::map<std::string, Tainting, std::less<>> tainted;
   // needs the bookings of these to last,
   std::multiset<std::string, std::less<>> pinned;
   // needs kube-scheduler kept off these,
-  std::multiset<std::string, std::less<>> shielded;
+  std::multiset<std::string, std::less<>> held;
   // and needs these open to it, whoever else wants them held.
   std::multiset<std::string, std::less<>> opened;
   // The pools whose outdated nodes are being replaced.
@@ -72,7 +72,7 @@ class Bookings {
   std::set<std::shared_ptr<const PodSpec>> overran;  // Replica keys.
 
   [[nodiscard]] std::int64_t start_batch() { return ++last_batch_; }
-  void book(const std::string& host, const PodRecord& pod, std::int64_t batch);
+  void nominate(const std::string& host, const PodRecord& pod, std::int64_t batch);
   // After a restart: books what the annotations of starting and held claims say is still to come.
   void restore();
 
@@ -105,7 +105,7 @@ class Bookings {
   std::function<void(const PodRecord&)> placed_by_others_;
 };
 
-// One user's entries in one of the multisets of Bookings. They go when it does.
+// One user's entries in one of the multisets of Nominations. They go when it does.
 class HostSet {
  public:
   explicit HostSet(std::multiset<std::string, std::less<>>& all) : all_(all) {}
@@ -123,17 +123,17 @@ class HostSet {
 };
 
 // A slot as a snapshot sees it.
-struct Opening {
+struct UnfilledNomination {
   Index node = kNone;
-  const Slot* slot = nullptr;
+  const Nomination* nomination = nullptr;
   int free = 0;  // Less the binds under way.
 };
 
 // By turn. Valid until the bookings change.
-[[nodiscard]] std::vector<Opening> openings_in(const Snapshot& snapshot, const Bookings& bookings);
+[[nodiscard]] std::vector<UnfilledNomination> unfilled_nominations(const Snapshot& snapshot, const Nominations& nominations);
 
 // Gives up the free places of these. Returns whether there were any.
-bool cancel_openings(Bookings& bookings, const Snapshot& snapshot, const std::vector<Opening>& openings);
+bool cancel_nominations(Nominations& nominations, const Snapshot& snapshot, const std::vector<UnfilledNomination>& unfilled);
 
 // The snapshot's pending pods by ReplicaKey, for handing out to openings.
 class Queues {
@@ -141,8 +141,8 @@ class Queues {
   // Takes the pods in this order.
   Queues(const Snapshot& snapshot, const std::vector<Index>& pods);
 
-  [[nodiscard]] Index next(const Slot& slot) const;  // kNone if there is none.
-  void pop(const Slot& slot) { pods_[slot.key()].pop_back(); }
+  [[nodiscard]] Index next(const Nomination& nomination) const;  // kNone if there is none.
+  void pop(const Nomination& nomination) { pods_[nomination.key()].pop_back(); }
 
  private:
   std::unordered_map<ReplicaKey, std::vector<Index>> pods_;  // The next is last.

@@ -22,8 +22,8 @@ bool is_movable(const PodRecord& pod, const Context& context) {
   if (pod.meta.deleted) return true;
   if (context.now() < pod.eviction.protected_until) return false;
   int budgets = 0;
-  for (const auto& record : context.cache.pod_budgets.all()) {
-    const PodBudget& budget = record->budget;
+  for (const auto& record : context.cache.pdbs.all()) {
+    const PodDisruptionBudget& budget = record->budget;
     if (!budget.selects(pod.meta.namespace_name, pod.spec->pod.shape.labels)) continue;
     const bool never = (budget.max_unavailable && budget.max_unavailable->number == 0) ||
                        budget.min_available == CountOrPercent{100, true};
@@ -81,7 +81,7 @@ bool fits_in(const Resources& free, const Resources& requests) {
                              [&](const auto& request) { return request.second <= free.get(request.first); });
 }
 
-bool has_room_for(const PodRecord& pod, const NodeRecord& node, Context& context) {
+bool fits_on(const PodRecord& pod, const NodeRecord& node, Context& context) {
   const auto resolved = context.shapes.of(pod);
   return resolved->shape.accepts(node.meta.labels, node.meta.name) &&
          fits_in(free_on(node, context), resolved->shape.requests);
@@ -95,7 +95,7 @@ bool needs_device_plugin(const Resources& requests) {
 bool is_bindable(const PodRecord& pod, Context& context) {
   if (context.settings.placement != PodPlacement::kBind || !pod.spec->default_scheduler) return false;
   const auto resolved = context.shapes.of(pod);
-  return resolved->volumes_are_bound && resolved->shape.obstacle.empty() && !resolved->shape.in_gang &&
+  return resolved->volumes_are_bound && resolved->shape.unschedulable_reason.empty() && !resolved->shape.in_gang &&
          !tolerates_our_taints(pod) && !needs_device_plugin(resolved->shape.requests);
 }
 

@@ -31,7 +31,7 @@ inline constexpr std::chrono::minutes kTimeToStart(10);
 [[nodiscard]] Resources free_on(const NodeRecord& node, Context& context);
 [[nodiscard]] bool fits_in(const Resources& free, const Resources& requests);
 // By the node's labels and free resources alone.
-[[nodiscard]] bool has_room_for(const PodRecord& pod, const NodeRecord& node, Context& context);
+[[nodiscard]] bool fits_on(const PodRecord& pod, const NodeRecord& node, Context& context);
 // A kubelet advertises such a resource only once a device plugin runs.
 [[nodiscard]] bool needs_device_plugin(const Resources& requests);
 // We may bind it: nothing about it needs a step that only kube-scheduler takes.

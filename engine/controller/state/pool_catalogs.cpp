@@ -12,7 +12,7 @@ namespace nodesmith::controller {
 namespace {
 
 constexpr Duration kShortestPause = std::chrono::minutes(1);
-constexpr Duration kLongestPause = std::chrono::minutes(15);
+constexpr Duration kLongestLaunchBackOff = std::chrono::minutes(15);
 constexpr Duration kMemoryOfFailures = std::chrono::hours(1);
 
 }  // namespace
@@ -22,7 +22,7 @@ std::shared_ptr<const Catalog> empty_catalog() {
   return catalog;
 }
 
-Supply::Supply(Context& context) : context_(context) {
+PoolCatalogs::PoolCatalogs(Context& context) : context_(context) {
   context.cache.pools.on_change([this](const PoolRecord* before, const PoolRecord* after) {
     if (before == nullptr || after == nullptr || before->meta.generation != after->meta.generation ||
         before->meta.deleted != after->meta.deleted) {
@@ -50,7 +50,7 @@ Supply::Supply(Context& context) : context_(context) {
   });
 }
 
-void Supply::refresh() {
+void PoolCatalogs::refresh() {
   // Later, since a provider may say so while a caller holds on to the pools.
   context_.clock.after({}, [this] {
     pools_.reset();
@@ -58,18 +58,18 @@ void Supply::refresh() {
   });
 }
 
-void Supply::note_failure(const ClaimRecord& claim, const std::string& cause, Duration least_pause) {
+void PoolCatalogs::note_failure(const NodeClaimRecord& claim, const std::string& cause, Duration least_pause) {
   const PoolPtr pool = context_.pool(claim.pool());
   if (!pool || context_.settings.imitates_karpenter) return;
   const Time now = context_.now();
   if (!is_failing(pool->meta.name)) failures_.erase(pool->meta.name);
   Failures& failures = failures_[pool->meta.name];
-  // Claims that were made together fail together.
+  // VolumeClaims that were made together fail together.
   if (now < failures.paused_until ||
       claim.meta.created < std::chrono::floor<std::chrono::seconds>(failures.last))
     return;
   const Duration pause =
-      ++failures.count > 1 ? back_off(failures.count - 1, kShortestPause, kLongestPause) : least_pause;
+      ++failures.count > 1 ? back_off(failures.count - 1, kShortestPause, kLongestLaunchBackOff) : least_pause;
   failures = {failures.count, now, now + pause, cause};
   if (pause == Duration()) return;
   context_.events.warn(Kind::kNodePool, pool->meta, "LaunchBackOff",
@@ -78,7 +78,7 @@ void Supply::note_failure(const ClaimRecord& claim, const std::string& cause, Du
   context_.clock.after(pause, [this] { refresh(); });
 }
 
-void Supply::note_success(const PodRecord& pod) {
+void PoolCatalogs::note_success(const PodRecord& pod) {
   const NodePtr node =
       pod.is_daemon() || tolerates_our_taints(pod) ? nullptr : context_.cache.nodes.find(pod.node);
   const auto failures = node ? failures_.find(node->meta.labels.get(label::kNodePool)) : failures_.end();
@@ -87,12 +87,12 @@ void Supply::note_success(const PodRecord& pod) {
   failures_.erase(failures);
 }
 
-bool Supply::is_failing(std::string_view pool) const {
+bool PoolCatalogs::is_failing(std::string_view pool) const {
   const Failures* failures = find_in(failures_, pool);
   return failures != nullptr && context_.now() < failures->last + kMemoryOfFailures;
 }
 
-std::vector<std::string> Supply::pauses() const {
+std::vector<std::string> PoolCatalogs::pauses() const {
   std::vector<std::string> pauses;
   for (const auto& [pool, failures] : failures_) {
     if (context_.now() < failures.paused_until)
@@ -101,8 +101,8 @@ std::vector<std::string> Supply::pauses() const {
   return pauses;
 }
 
-std::string Supply::fault_of(const PoolSpec& spec) const {
-  if (!spec.fault.empty()) return spec.fault;
+std::string PoolCatalogs::describe_field(const PoolSpec& spec) const {
+  if (!spec.error.empty()) return spec.error;
   for (const auto& [key, values] : spec.pool.requirements) {
     if (context_.provider.is_restricted_label(key))
       return concat("a NodePool may not set ", key, ", which is no label of the provider");
@@ -110,14 +110,14 @@ std::string Supply::fault_of(const PoolSpec& spec) const {
   return "";
 }
 
-Condition Supply::validation_of(const PoolRecord& pool) const {
-  const std::string fault = fault_of(*pool.spec);
-  if (fault.empty()) return condition_of(pool.meta, context_.now(), condition::kValidated);
+Condition PoolCatalogs::validation_of(const PoolRecord& pool) const {
+  const std::string error = describe_field(*pool.spec);
+  if (error.empty()) return condition_of(pool.meta, context_.now(), condition::kValidated);
   return condition_of(pool.meta, context_.now(), condition::kValidated, Truth::kFalse,
-                      "NodePoolValidationFailed", fault);
+                      "NodePoolValidationFailed", error);
 }
 
-Condition Supply::class_readiness_of(const PoolRecord& pool) const {
+Condition PoolCatalogs::class_readiness_of(const PoolRecord& pool) const {
   const NodeClassRef& ref = pool.spec->machine.node_class;
   const auto not_ready = [&](std::string_view reason, std::string_view message) {
     return condition_of(pool.meta, context_.now(), condition::kNodeClassReady, Truth::kFalse, reason,
@@ -134,7 +134,7 @@ Condition Supply::class_readiness_of(const PoolRecord& pool) const {
   return condition_of(pool.meta, context_.now(), condition::kNodeClassReady);
 }
 
-const std::map<std::string, Supply::OfPool, std::less<>>& Supply::pools() {
+const std::map<std::string, PoolCatalogs::OfPool, std::less<>>& PoolCatalogs::pools() {
   if (pools_) return *pools_;
   pools_.emplace();
   for (const PoolPtr& record : context_.cache.pools.all()) {
@@ -156,8 +156,8 @@ const std::map<std::string, Supply::OfPool, std::less<>>& Supply::pools() {
   return *pools_;
 }
 
-void Supply::overlay_catalogs() {
-  overlay_faults_.clear();
+void PoolCatalogs::overlay_catalogs() {
+  overlay_errors_.clear();
   std::vector<Overlay> overlays;
   for (const auto& record : context_.cache.overlays.all()) {
     Notices notices;
@@ -165,7 +165,7 @@ void Supply::overlay_catalogs() {
       overlays.push_back(std::move(*overlay));
     } else {
       const Notice why = notices.list().front();
-      overlay_faults_[record->meta.name] = {"RuntimeValidation", concat(why.place.field, ": ", why.text)};
+      overlay_errors_[record->meta.name] = {"RuntimeValidation", concat(why.location.field, ": ", why.text)};
     }
   }
   if (overlays.empty()) return;
@@ -176,20 +176,20 @@ void Supply::overlay_catalogs() {
   }
   Notices unheard;
   for (const auto& [name, why] : apply_overlays(overlays, targets, unheard))
-    overlay_faults_[name] = {"Conflict", why};
+    overlay_errors_[name] = {"Conflict", why};
   auto target = targets.begin();
   for (auto& [name, entry] : *pools_) entry.pool.catalog = target++->catalog;
 }
 
-Condition Supply::validation_of_overlay(const CustomRecord& overlay) {
+Condition PoolCatalogs::validation_of_overlay(const CustomRecord& overlay) {
   std::ignore = pools();
-  const auto* fault = find_in(overlay_faults_, overlay.meta.name);
-  if (fault == nullptr) return condition_of(overlay.meta, context_.now(), condition::kValidated);
-  return condition_of(overlay.meta, context_.now(), condition::kValidated, Truth::kFalse, fault->first,
-                      fault->second);
+  const auto* error = find_in(overlay_errors_, overlay.meta.name);
+  if (error == nullptr) return condition_of(overlay.meta, context_.now(), condition::kValidated);
+  return condition_of(overlay.meta, context_.now(), condition::kValidated, Truth::kFalse, error->first,
+                      error->second);
 }
 
-std::shared_ptr<const Catalog> Supply::catalog_of(const ClaimRecord& claim) {
+std::shared_ptr<const Catalog> PoolCatalogs::catalog_of(const NodeClaimRecord& claim) {
   const OfPool* entry = of(claim.pool());
   const bool same_class =
       entry != nullptr && entry->plain && entry->pool.node_class == claim.spec->node_class;

@@ -12,7 +12,7 @@
 namespace nodesmith::controller {
 
 // What the pools can launch: the provider's catalogs, with overlays applied.
-class Supply {
+class PoolCatalogs {
  public:
   struct OfPool {
     NodePool pool;                         // With its catalog, which is empty while the provider has none.
@@ -20,7 +20,7 @@ class Supply {
     bool launches = false;                 // It is ready, not being deleted and not paused.
   };
 
-  explicit Supply(Context& context);
+  explicit PoolCatalogs(Context& context);
 
   // For when the provider's catalogs change.
   void refresh();
@@ -29,11 +29,11 @@ class Supply {
   [[nodiscard]] const std::map<std::string, OfPool, std::less<>>& pools();
   [[nodiscard]] const OfPool* of(std::string_view pool) { return find_in(pools(), pool); }
   // Its pool's, or else its NodeClass's. May be null.
-  [[nodiscard]] std::shared_ptr<const Catalog> catalog_of(const ClaimRecord& claim);
+  [[nodiscard]] std::shared_ptr<const Catalog> catalog_of(const NodeClaimRecord& claim);
 
   // A claim was refused, or has come to no node that takes pods. If that happens again before one of the
   // pool's later nodes has taken a pod, the pool launches nothing for a while, and for longer each time.
-  void note_failure(const ClaimRecord& claim, const std::string& cause, Duration least_pause = {});
+  void note_failure(const NodeClaimRecord& claim, const std::string& cause, Duration least_pause = {});
   [[nodiscard]] bool is_failing(std::string_view pool) const;
   // For each pool that is paused: why.
   [[nodiscard]] std::vector<std::string> pauses() const;
@@ -52,12 +52,12 @@ class Supply {
   };
 
   void note_success(const PodRecord& pod);
-  [[nodiscard]] std::string fault_of(const PoolSpec& spec) const;
+  [[nodiscard]] std::string describe_field(const PoolSpec& spec) const;
   void overlay_catalogs();
 
   Context& context_;
   std::optional<std::map<std::string, OfPool, std::less<>>> pools_;
-  std::map<std::string, std::pair<std::string, std::string>> overlay_faults_;  // A reason and a message.
+  std::map<std::string, std::pair<std::string, std::string>> overlay_errors_;  // A reason and a message.
   std::map<std::string, Failures, std::less<>> failures_;                      // By pool.
   std::vector<std::function<void()>> listeners_;
 };

@@ -12,9 +12,9 @@
 
 namespace nodesmith::controller {
 
-ClaimPtr Outlook::as_launched(const ClaimPtr& claim) {
+NodeClaimPtr ProjectedState::as_launched(const NodeClaimPtr& claim) {
   if (!claim->status.provider_id.empty()) return claim;
-  const auto catalog = supply_.catalog_of(*claim);
+  const auto catalog = catalogs_.catalog_of(*claim);
   if (!catalog) return claim;
   const std::vector<LaunchChoice> choices = launch_choices(*claim, *catalog);
   // A reservation's last place may be this claim's own, and so no longer on offer.
@@ -24,7 +24,7 @@ ClaimPtr Outlook::as_launched(const ClaimPtr& claim) {
   if (type == nullptr || type->offerings.empty()) return claim;
   Machine machine = machine_of(
       *claim, *catalog, choices.empty() ? LaunchChoice{type, type->offerings.data()} : choices.front());
-  auto expected = std::make_shared<ClaimRecord>(*claim);
+  auto expected = std::make_shared<NodeClaimRecord>(*claim);
   for (const auto& [key, value] : claim->meta.labels) machine.labels[key] = value;
   expected->meta.labels = std::move(machine.labels);
   expected->status.capacity = std::move(machine.capacity);
@@ -32,8 +32,8 @@ ClaimPtr Outlook::as_launched(const ClaimPtr& claim) {
   return expected;
 }
 
-const Outlook::Listing& Outlook::listing_of(const Node& node, const ClaimRecord& claim) {
-  auto catalog = supply_.catalog_of(claim);
+const ProjectedState::Listing& ProjectedState::listing_of(const Node& node, const NodeClaimRecord& claim) {
+  auto catalog = catalogs_.catalog_of(claim);
   const std::string name = node.labels.get(label::kInstanceType);
   Listing& listing = listings_[claim.meta.name];
   const bool has_type = listing.catalog == catalog && listing.type != nullptr && listing.type->name == name;
@@ -46,7 +46,7 @@ const Outlook::Listing& Outlook::listing_of(const Node& node, const ClaimRecord&
   return listing;
 }
 
-void Outlook::complete(Node& node, const ClaimRecord& claim) {
+void ProjectedState::complete(Node& node, const NodeClaimRecord& claim) {
   const Listing& listing = listing_of(node, claim);
   const InstanceType* type = listing.type;
   if (type == nullptr) return;
@@ -61,12 +61,12 @@ void Outlook::complete(Node& node, const ClaimRecord& claim) {
   }
 }
 
-void Outlook::place_promised_pods(Snapshot& snapshot) {
+void ProjectedState::place_promised_pods(Snapshot& snapshot) {
   Problem& problem = snapshot.problem;
   for (Index pod = 0; pod < problem.pods.size(); ++pod) {
     if (!problem.pods[pod].is_pending()) continue;
     std::string host;
-    if (const auto* binding = find_in(bookings_.bindings, snapshot.pods[pod]->meta.uid)) {
+    if (const auto* binding = find_in(nominations_.bindings, snapshot.pods[pod]->meta.uid)) {
       host = binding->host;
     } else if (const std::string name = assumed_.node_of(*snapshot.pods[pod]); !name.empty()) {
       host = host_of(context_.cache, context_.cache.nodes.find(name)).id();
@@ -77,35 +77,35 @@ void Outlook::place_promised_pods(Snapshot& snapshot) {
   }
 }
 
-Snapshot Outlook::snapshot(const HostTest& is_offered) {
-  std::vector<ClaimPtr> claims = launcher_.claims();
+Snapshot ProjectedState::snapshot(const HostTest& is_offered) {
+  std::vector<NodeClaimPtr> claims = launcher_.node_claims();
   if (listings_.size() > claims.size())
-    std::erase_if(listings_, [&](const auto& entry) { return !context_.cache.claims.find(entry.first); });
-  for (ClaimPtr& claim : claims) claim = as_launched(claim);
+    std::erase_if(listings_, [&](const auto& entry) { return !context_.cache.node_claims.find(entry.first); });
+  for (NodeClaimPtr& claim : claims) claim = as_launched(claim);
   Snapshot snapshot = take_snapshot(context_.cache, context_.shapes, claims, is_offered);
   Problem& problem = snapshot.problem;
   for (Index at = 0; at < problem.nodes.size(); ++at) {
     const Host& host = snapshot.hosts[at];
     Node& node = problem.nodes[at];
     // Its claim stands for it, or else it is about to be terminated.
-    if (!host.claim && host.has_taint(taint_key::kUnregistered)) node.allocatable[resource::kPods] = 0;
-    if (!host.claim) continue;
-    if (!snapshot.is_outline[at]) complete(node, *host.claim);
+    if (!host.node_claim && host.has_taint(taint_key::kUnregistered)) node.allocatable[resource::kPods] = 0;
+    if (!host.node_claim) continue;
+    if (!snapshot.is_outline[at]) complete(node, *host.node_claim);
     // Not even for a pod that tolerates its taints.
     const bool has_died = node.initialized && !node.ready && !context_.settings.imitates_karpenter;
     if (has_died || has_failed_to_start(host, context_.now())) node.allocatable[resource::kPods] = 0;
-    node.deleting = node.deleting || context_.is_deleted(*host.claim) ||
-                    bookings_.vacating.contains(host.claim->meta.name);
+    node.deleting = node.deleting || context_.is_deleted(*host.node_claim) ||
+                    nominations_.vacating.contains(host.node_claim->meta.name);
   }
   place_promised_pods(snapshot);
-  for (const auto& [name, entry] : supply_.pools()) {
+  for (const auto& [name, entry] : catalogs_.pools()) {
     NodePool& pool = problem.pools.emplace_back(entry.pool);
     if (!entry.launches || pool.replicas) pool.catalog = empty_catalog();
   }
   return snapshot;
 }
 
-void Outlook::settle(Snapshot& snapshot, bool in_slots, const std::set<std::string>* only_leavers) {
+void ProjectedState::settle(Snapshot& snapshot, bool as_nominated, const std::set<std::string>* only_leavers) {
   Problem& problem = snapshot.problem;
   std::vector<Index> pending;
   std::vector<Index> untried;  // kube-scheduler may yet place these, so they are the last to get a slot.
@@ -132,55 +132,55 @@ void Outlook::settle(Snapshot& snapshot, bool in_slots, const std::set<std::stri
   }
   pending.insert(pending.end(), untried.begin(), untried.end());
   Queues queues(snapshot, pending);
-  for (const Opening& opening : in_slots ? openings_in(snapshot, bookings_) : std::vector<Opening>()) {
-    for (int left = opening.free; left > 0 && queues.next(*opening.slot) != kNone; --left) {
-      problem.pods[queues.next(*opening.slot)].node = opening.node;
-      queues.pop(*opening.slot);
+  for (const UnfilledNomination& entry : as_nominated ? unfilled_nominations(snapshot, nominations_) : std::vector<UnfilledNomination>()) {
+    for (int left = entry.free; left > 0 && queues.next(*entry.nomination) != kNone; --left) {
+      problem.pods[queues.next(*entry.nomination)].node = entry.node;
+      queues.pop(*entry.nomination);
     }
   }
   snapshot.keep_pods([&](Index pod) { return !problem.pods[pod].is_pending() || needs_node[pod]; });
 }
 
-void Outlook::book(const Snapshot& snapshot, const std::vector<Index>& pods,
+void ProjectedState::nominate(const Snapshot& snapshot, const std::vector<Index>& pods,
                    const std::vector<Index>& node_of_pod, const std::vector<Host>& hosts) {
-  const std::int64_t batch = bookings_.start_batch();
+  const std::int64_t batch = nominations_.start_batch();
   for (const Index pod : pods) {
     const Host& host = hosts[node_of_pod[pod]];
-    if (!snapshot.pods[pod] || (!host.claim && !host.node)) continue;
-    bookings_.book(host.id(), *snapshot.pods[pod], batch);
+    if (!snapshot.pods[pod] || (!host.node_claim && !host.node)) continue;
+    nominations_.nominate(host.id(), *snapshot.pods[pod], batch);
     context_.events.nominate(snapshot.pods[pod]->meta, host);
   }
-  bookings_.announce();
+  nominations_.announce();
 }
 
-std::vector<Seating> fill_openings(Placer& placer, std::vector<Opening> openings, Queues& queues,
-                                   const std::function<bool(const Seating&)>& may_take,
-                                   std::vector<Opening>& hopeless) {
-  std::vector<Seating> seatings;
-  while (!openings.empty()) {
-    const std::size_t before = seatings.size();
-    for (Opening& opening : openings) {
-      while (opening.free > 0) {
-        const Seating seating{queues.next(*opening.slot), opening.node};
-        if (seating.pod == kNone) break;
-        const Placer::Fit fit = placer.judge(seating.pod, seating.node).fit;
+std::vector<Placement> fill_nominations(Placer& placer, std::vector<UnfilledNomination> unfilled, Queues& queues,
+                                   const std::function<bool(const Placement&)>& may_take,
+                                   std::vector<UnfilledNomination>& hopeless) {
+  std::vector<Placement> placements;
+  while (!unfilled.empty()) {
+    const std::size_t before = placements.size();
+    for (UnfilledNomination& entry : unfilled) {
+      while (entry.free > 0) {
+        const Placement placement{queues.next(*entry.nomination), entry.node};
+        if (placement.pod == kNone) break;
+        const Placer::Fit fit = placer.filter(placement.pod, placement.node).fit;
         if (fit == Placer::Fit::kNever) {
-          hopeless.push_back(opening);
-          opening.free = 0;
+          hopeless.push_back(entry);
+          entry.free = 0;
         }
-        if (fit != Placer::Fit::kNow || !may_take(seating)) break;
-        placer.place(seating.pod, seating.node);
-        queues.pop(*opening.slot);
-        seatings.push_back(seating);
-        --opening.free;
+        if (fit != Placer::Fit::kNow || !may_take(placement)) break;
+        placer.place(placement.pod, placement.node);
+        queues.pop(*entry.nomination);
+        placements.push_back(placement);
+        --entry.free;
       }
     }
-    std::erase_if(openings, [&](const Opening& opening) {
-      return opening.free == 0 || queues.next(*opening.slot) == kNone;
+    std::erase_if(unfilled, [&](const UnfilledNomination& entry) {
+      return entry.free == 0 || queues.next(*entry.nomination) == kNone;
     });
-    if (seatings.size() == before) break;
+    if (placements.size() == before) break;
   }
-  return seatings;
+  return placements;
 }
 
 }  // namespace nodesmith::controller

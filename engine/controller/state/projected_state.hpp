@@ -15,10 +15,10 @@
 namespace nodesmith::controller {
 
 // The cluster as it will be once what we have started has happened.
-class Outlook {
+class ProjectedState {
  public:
-  Outlook(Context& context, Supply& supply, Launcher& launcher, Bookings& bookings)
-      : context_(context), supply_(supply), launcher_(launcher), bookings_(bookings), assumed_(context) {}
+  ProjectedState(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations)
+      : context_(context), catalogs_(catalogs), launcher_(launcher), nominations_(nominations), assumed_(context) {}
 
   [[nodiscard]] AssumedPods& assumed() { return assumed_; }
 
@@ -30,10 +30,10 @@ class Outlook {
   // Makes the movable pods of deleting nodes pending, and puts pending pods in the slots that are booked for
   // them. The pods that are then left pending, but are neither provisionable nor leaving a node, are dropped.
   // The first step is kept to the uids in `only_leavers`, if that is given.
-  void settle(Snapshot& snapshot, bool in_slots = true, const std::set<std::string>* only_leavers = nullptr);
+  void settle(Snapshot& snapshot, bool as_nominated = true, const std::set<std::string>* only_leavers = nullptr);
 
   // Books a slot for each pod, in this order. `hosts` has the id of each node of a plan, new ones last.
-  void book(const Snapshot& snapshot, const std::vector<Index>& pods, const std::vector<Index>& node_of_pod,
+  void nominate(const Snapshot& snapshot, const std::vector<Index>& pods, const std::vector<Index>& node_of_pod,
             const std::vector<Host>& hosts);
 
  private:
@@ -44,29 +44,29 @@ class Outlook {
     std::optional<double> price;
   };
 
-  [[nodiscard]] const Listing& listing_of(const Node& node, const ClaimRecord& claim);
-  [[nodiscard]] ClaimPtr as_launched(const ClaimPtr& claim);
-  void complete(Node& node, const ClaimRecord& claim);
+  [[nodiscard]] const Listing& listing_of(const Node& node, const NodeClaimRecord& claim);
+  [[nodiscard]] NodeClaimPtr as_launched(const NodeClaimPtr& claim);
+  void complete(Node& node, const NodeClaimRecord& claim);
   void place_promised_pods(Snapshot& snapshot);
 
   Context& context_;
-  Supply& supply_;
+  PoolCatalogs& catalogs_;
   Launcher& launcher_;
-  Bookings& bookings_;
+  Nominations& nominations_;
   AssumedPods assumed_;
   std::unordered_map<std::string, Listing> listings_;  // By claim.
 };
 
-struct Seating {
+struct Placement {
   Index pod = kNone;
   Index node = kNone;
 };
 
 // Fills openings with queued pods, by turn and again until the rules allow no more. `may_take` has the last
 // word. `hopeless` gets the openings whose node can never take their pod.
-[[nodiscard]] std::vector<Seating> fill_openings(Placer& placer, std::vector<Opening> openings,
+[[nodiscard]] std::vector<Placement> fill_nominations(Placer& placer, std::vector<UnfilledNomination> unfilled,
                                                  Queues& queues,
-                                                 const std::function<bool(const Seating&)>& may_take,
-                                                 std::vector<Opening>& hopeless);
+                                                 const std::function<bool(const Placement&)>& may_take,
+                                                 std::vector<UnfilledNomination>& hopeless);
 
 }  // namespace nodesmith::controller

@@ -172,7 +172,7 @@ bool Successors::is_over_without_successor(Absence& absence) {
 void Successors::check() {
   const Time now = context_.now();
   std::erase_if(short_until_, [now](const auto& entry) { return entry.second <= now; });
-  std::erase_if(failures_, [&](const auto& entry) { return !context_.claim(entry.first); });
+  std::erase_if(failures_, [&](const auto& entry) { return !context_.node_claim(entry.first); });
   std::erase_if(inherited_, [&](const std::string& key) {
     const PodPtr pod = context_.cache.pods.find(key);
     return !pod || !is_starting(*pod, now);

@@ -17,16 +17,16 @@
 namespace nodesmith {
 namespace {
 
-const Basis& basis_of(const LoadedProblem& loaded) {
-  if (!loaded.basis) throw std::invalid_argument("the problem was not loaded to be edited");
-  return *loaded.basis;
+const LoadedObjects& loaded_objects_of(const LoadedProblem& loaded) {
+  if (!loaded.loaded_objects) throw std::invalid_argument("the problem was not loaded to be edited");
+  return *loaded.loaded_objects;
 }
 
 LoadedProblem revised(const LoadedProblem& loaded, const auto& change) {
-  Basis basis = basis_of(loaded);
-  basis.revisions.any = true;
-  change(basis);
-  return rebuild(std::move(basis));
+  LoadedObjects loaded_objects = loaded_objects_of(loaded);
+  loaded_objects.revisions.any = true;
+  change(loaded_objects);
+  return rebuild(std::move(loaded_objects));
 }
 
 std::shared_ptr<Inventory> copy_of(const Inventory& inventory) {
@@ -46,15 +46,15 @@ void drop_unused_templates(Inventory& inventory) {
 }
 
 LoadedProblem with_revised_objects(const LoadedProblem& loaded, const auto& change) {
-  return revised(loaded, [&](Basis& basis) {
-    std::shared_ptr<Inventory> objects = copy_of(*basis.objects);
-    change(basis, *objects);
+  return revised(loaded, [&](LoadedObjects& loaded_objects) {
+    std::shared_ptr<Inventory> objects = copy_of(*loaded_objects.objects);
+    change(loaded_objects, *objects);
     drop_unused_templates(*objects);
-    basis.objects = std::move(objects);
+    loaded_objects.objects = std::move(objects);
   });
 }
 
-void read_into(Basis& basis, Inventory& objects, std::span<const Source> sources) {
+void read_into(LoadedObjects& loaded_objects, Inventory& objects, std::span<const Source> sources) {
   Notices notices;
   Collector collector(objects, notices);
   std::set<std::string> titles;
@@ -64,15 +64,15 @@ void read_into(Basis& basis, Inventory& objects, std::span<const Source> sources
     if (document.object.empty()) return;
     titles.insert(document.object);
     if (std::string json = shareable_json(document.root(), context); !json.empty())
-      basis.revisions.given[document.object] = std::move(json);
+      loaded_objects.revisions.given[document.object] = std::move(json);
   });
-  std::erase_if(basis.notices, [&](const Notice& notice) { return titles.contains(notice.place.object); });
-  std::ranges::copy(notices.list(), std::back_inserter(basis.notices));
-  std::erase_if(basis.revisions.rescaled, [&](const WorkloadKey& key) {
+  std::erase_if(loaded_objects.notices, [&](const Notice& notice) { return titles.contains(notice.location.object); });
+  std::ranges::copy(notices.list(), std::back_inserter(loaded_objects.notices));
+  std::erase_if(loaded_objects.revisions.rescaled, [&](const WorkloadKey& key) {
     return titles.contains(title_of(name_of(key.kind), key.name));
   });
-  for (const auto& [kind, count] : collector.skipped()) basis.skipped[kind] += count;
-  for (auto& [name, pool] : std::exchange(objects.pools, {})) basis.pools[name] = std::move(pool);
+  for (const auto& [kind, count] : collector.skipped()) loaded_objects.skipped[kind] += count;
+  for (auto& [name, pool] : std::exchange(objects.pools, {})) loaded_objects.pools[name] = std::move(pool);
 }
 
 bool decides_on(const PodShape& shape, const std::string& key) {
@@ -138,16 +138,16 @@ void remove_nodes(Inventory& objects, const Problem& problem, const std::string&
 
 Replicas replicas_of(const LoadedProblem& loaded) {
   Replicas replicas;
-  for (const auto& [workload, members] : members_by_workload(*basis_of(loaded).objects))
+  for (const auto& [workload, members] : members_by_workload(*loaded_objects_of(loaded).objects))
     replicas[workload] = members.replicas();
   return replicas;
 }
 
 LoadedProblem with_replicas(const LoadedProblem& loaded, const Replicas& replicas) {
-  const auto members = members_by_workload(*basis_of(loaded).objects);
-  return with_revised_objects(loaded, [&](Basis& basis, Inventory& objects) {
+  const auto members = members_by_workload(*loaded_objects_of(loaded).objects);
+  return with_revised_objects(loaded, [&](LoadedObjects& loaded_objects, Inventory& objects) {
     for (const auto& [workload, count] : replicas)
-      scale(workload, members.at(workload), count, objects, basis.revisions);
+      scale(workload, members.at(workload), count, objects, loaded_objects.revisions);
   });
 }
 
@@ -160,37 +160,37 @@ LoadedProblem with_ratio(const LoadedProblem& loaded, const std::string& annotat
     throw InputError({.field = std::string(kRatioAnnotation)}, error.what());
   }
   return with_revised_objects(loaded,
-                              [&](Basis&, Inventory& objects) { set_ratio(objects, ratio, workload); });
+                              [&](LoadedObjects&, Inventory& objects) { set_ratio(objects, ratio, workload); });
 }
 
 LoadedProblem with_objects(const LoadedProblem& loaded, std::span<const Source> sources) {
   return with_revised_objects(loaded,
-                              [&](Basis& basis, Inventory& objects) { read_into(basis, objects, sources); });
+                              [&](LoadedObjects& loaded_objects, Inventory& objects) { read_into(loaded_objects, objects, sources); });
 }
 
 LoadedProblem with_pools(const LoadedProblem& loaded, std::span<const Source> pools,
                          std::span<const std::string> removed) {
-  return revised(loaded, [&](Basis& basis) {
+  return revised(loaded, [&](LoadedObjects& loaded_objects) {
     Inventory others;
-    read_into(basis, others, pools);
+    read_into(loaded_objects, others, pools);
     for (const std::string& name : removed) {
-      basis.pools.erase(name);
-      std::erase_if(basis.notices,
-                    [&](const Notice& notice) { return notice.place.object == "NodePool " + name; });
+      loaded_objects.pools.erase(name);
+      std::erase_if(loaded_objects.notices,
+                    [&](const Notice& notice) { return notice.location.object == "NodePool " + name; });
     }
   });
 }
 
 LoadedProblem without_zone(const LoadedProblem& loaded, const std::string& zone,
                            std::span<const Source> pools) {
-  return with_revised_objects(loaded, [&](Basis& basis, Inventory& objects) {
-    read_into(basis, objects, pools);
+  return with_revised_objects(loaded, [&](LoadedObjects& loaded_objects, Inventory& objects) {
+    read_into(loaded_objects, objects, pools);
     remove_nodes(objects, loaded.problem, zone);
   });
 }
 
 LoadedProblem with_prices(const LoadedProblem& loaded, PriceChange change) {
-  return revised(loaded, [&](Basis& basis) { basis.price_changes.push_back(std::move(change)); });
+  return revised(loaded, [&](LoadedObjects& loaded_objects) { loaded_objects.price_changes.push_back(std::move(change)); });
 }
 
 }  // namespace nodesmith

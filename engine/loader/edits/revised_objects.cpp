@@ -36,15 +36,15 @@ std::string metadata_with_ratio(Field metadata, const PodTemplate& pod, Entries 
 // Makes each object agree with the edited inventory.
 class Reviser {
  public:
-  Reviser(const Basis& basis, const Visitor& visit) : basis_(basis), objects_(*basis.objects), visit_(visit) {
-    for (const auto& [copy, original] : basis.revisions.originals)
+  Reviser(const LoadedObjects& loaded_objects, const Visitor& visit) : loaded_objects_(loaded_objects), objects_(*loaded_objects.objects), visit_(visit) {
+    for (const auto& [copy, original] : loaded_objects.revisions.originals)
       copies_[{copy.namespace_name, original}].push_back(copy);
   }
 
   void add_read(Field root) const {
     const std::string kind = text_at(root, "kind");
     const ObjectName name = name_in(root);
-    const auto& given = basis_.revisions.given;
+    const auto& given = loaded_objects_.revisions.given;
     if (!given.contains(title_of(kind, name)) && !given.contains(title_of(kind, {"", name.name}))) add(root);
   }
 
@@ -52,7 +52,7 @@ class Reviser {
     const std::string kind = text_at(root, "kind");
     const ObjectName name = name_in(root);
     if (kind == "Pod" && !name.name.empty()) {
-      if (!basis_.revisions.originals.contains(name)) add_pod(root, name, /*is_copy=*/false);
+      if (!loaded_objects_.revisions.originals.contains(name)) add_pod(root, name, /*is_copy=*/false);
       if (const auto* copies = find_in(copies_, name)) {
         for (const ObjectName& copy : *copies) add_pod(root, copy, /*is_copy=*/true);
       }
@@ -76,7 +76,7 @@ class Reviser {
   }
 
   [[nodiscard]] bool is_removed(const std::string& kind, const std::string& name) const {
-    if (kind == "NodePool") return !basis_.pools.contains(name);
+    if (kind == "NodePool") return !loaded_objects_.pools.contains(name);
     if (kind == "NodeClaim") return !objects_.node_claims.contains(name);
     return (kind == "Node" || kind == "CSINode") && !objects_.nodes.contains(name) &&
            !objects_.attach_limits.contains(name);
@@ -99,7 +99,7 @@ class Reviser {
     Entries spec{
         {"template", edited(pod, {{"metadata", metadata_with_ratio(pod["metadata"], *workload.pod)}})}};
     Entries changes;
-    if (basis_.revisions.rescaled.contains(key)) {
+    if (loaded_objects_.revisions.rescaled.contains(key)) {
       const bool is_job = key.kind == WorkloadKind::kJob;
       spec.emplace_back(is_job ? "parallelism" : "replicas", std::to_string(workload.replicas));
       // Whatever else bounds a Job's pods gives way.
@@ -110,7 +110,7 @@ class Reviser {
     visit_json(edited(root, std::move(changes)), visit_);
   }
 
-  const Basis& basis_;
+  const LoadedObjects& loaded_objects_;
   const Inventory& objects_;
   const Visitor& visit_;
   Namespaced<std::vector<ObjectName>> copies_;  // By original.
@@ -136,11 +136,11 @@ std::string shareable_json(Field root, const ObjectContext& context) {
                 {{"apiVersion", json_string(context.api_version_of_list)}, {"kind", json_string(kind)}});
 }
 
-void for_each_revised(std::span<const Source> sources, const Basis* basis, const Visitor& visit) {
-  if (basis == nullptr || !basis->revisions.any) return for_each_shareable(sources, visit);
-  const Reviser reviser(*basis, visit);
+void for_each_revised(std::span<const Source> sources, const LoadedObjects* loaded_objects, const Visitor& visit) {
+  if (loaded_objects == nullptr || !loaded_objects->revisions.any) return for_each_shareable(sources, visit);
+  const Reviser reviser(*loaded_objects, visit);
   for_each_shareable(sources, [&](Field root) { reviser.add_read(root); });
-  for (const auto& [title, json] : basis->revisions.given)
+  for (const auto& [title, json] : loaded_objects->revisions.given)
     visit_json(json, [&](Field root) { reviser.add(root); });
 }
 

@@ -14,7 +14,7 @@ namespace nodesmith {
 [[nodiscard]] std::string shareable_json(Field root, const ObjectContext& context);
 
 // Reads the sources again, and gives each object but Secrets as the edits of the basis, if any, leave it.
-void for_each_revised(std::span<const Source> sources, const Basis* basis,
+void for_each_revised(std::span<const Source> sources, const LoadedObjects* loaded_objects,
                       const std::function<void(Field)>& visit);
 
 }  // namespace nodesmith

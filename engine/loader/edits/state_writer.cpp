@@ -64,7 +64,7 @@ class StateWriter {
  public:
   StateWriter(const LoadedProblem& loaded, const Plan& plan, std::span<const Index> removed,
               const std::function<void(std::string_view)>& write)
-      : problem_(loaded.problem), basis_(loaded.basis.get()), plan_(plan), write_(write) {
+      : problem_(loaded.problem), loaded_objects_(loaded.loaded_objects.get()), plan_(plan), write_(write) {
     const Problem& problem = problem_;
     for (const Index node : removed) removed_.insert(problem.nodes[node].name);
     const std::vector<Index> nodes = destinations(problem, plan);
@@ -78,7 +78,7 @@ class StateWriter {
 
   void run(std::span<const Source> sources) && {
     write_(R"({"apiVersion":"v1","kind":"List","items":[)");
-    for_each_revised(sources, basis_, [this](Field root) { visit(root); });
+    for_each_revised(sources, loaded_objects_, [this](Field root) { visit(root); });
     for (const auto& [json, names] : claims_) {
       if (std::ranges::none_of(names, [&](const std::string& name) { return removed_.contains(name); }))
         add(json);
@@ -153,7 +153,7 @@ class StateWriter {
   }
 
   const Problem& problem_;
-  const Basis* basis_;
+  const LoadedObjects* loaded_objects_;
   const Plan& plan_;
   const std::function<void(std::string_view)>& write_;
   std::set<std::string> removed_;  // Names and provider ids.

@@ -98,9 +98,9 @@ PodShape Admission::admit(const PodTemplate& pod, const Requirements* controller
       pod.admitted ? nullptr : find_in(inventory_.runtime_classes, pod.runtime_class);
   const Quantities requests = requests_of(pod, runtime);
   shape.requests = amounts_of(requests);
-  if (shape.obstacle.empty()) shape.obstacle = oversized_request(requests);
+  if (shape.unschedulable_reason.empty()) shape.unschedulable_reason = oversized_request(requests);
   shape.priority = priority_of(pod).value_or(0);
-  shape.claims_devices |= shape.obstacle == kClaimsDevices;  // A template stored in format 1 has only that.
+  shape.has_resource_claims |= shape.unschedulable_reason == kHasResourceClaims;  // A template stored in format 1 has only that.
   if (const PriorityClassObject* priority = priority_class_of(pod))
     shape.may_preempt &= priority->may_preempt;
   if (runtime != nullptr) {
@@ -186,19 +186,19 @@ void Admission::add_default_spreads(PodShape& shape, const Requirements* control
   }
 }
 
-void Admission::warn_of_gaps(const PodTemplate& pod, const PodShape& shape, const Place& place) const {
+void Admission::warn_of_gaps(const PodTemplate& pod, const PodShape& shape, const SourceLocation& location) const {
   if (!shape.requests.contains(resource::kCpu) && !shape.requests.contains(resource::kMemory)) {
-    notices_.warn("workloads without requests", place,
+    notices_.warn("workloads without requests", location,
                   "requests no CPU or memory, so the plan keeps none for it");
   }
   if (!priority_of(pod)) {
     notices_.warn(
-        "workloads whose PriorityClass is missing", place,
+        "workloads whose PriorityClass is missing", location,
         concat("PriorityClass ", pod.priority_class, " is not in the input, so its priority counts as 0"));
   }
   if (!pod.admitted && !pod.runtime_class.empty() &&
       !inventory_.runtime_classes.contains(pod.runtime_class)) {
-    notices_.warn("workloads whose RuntimeClass is missing", place,
+    notices_.warn("workloads whose RuntimeClass is missing", location,
                   concat("RuntimeClass ", pod.runtime_class,
                          " is not in the input, so its overhead and node selector are left out"));
   }

@@ -17,7 +17,7 @@ class Admission {
   // `controller_selector`, if any, narrows the default spread constraints.
   [[nodiscard]] PodShape admit(const PodTemplate& pod, const Requirements* controller_selector) const;
   // For a pod that is to be planned: warns of what the plan cannot know about it.
-  void warn_of_gaps(const PodTemplate& pod, const PodShape& shape, const Place& place) const;
+  void warn_of_gaps(const PodTemplate& pod, const PodShape& shape, const SourceLocation& location) const;
 
   // Whether any rule selects pods by this label.
   [[nodiscard]] bool selects_by(std::string_view key) const { return selected_keys_.contains(key); }

@@ -62,7 +62,7 @@ Labels ordinal_labels(const std::string& pod_name, std::int64_t ordinal, const A
 
 PodShape daemon_shape(const PodTemplate& pod, const PodObject* newest, const Admission& admission) {
   PodShape shape = admission.admit(pod, nullptr);
-  shape.obstacle.clear();
+  shape.unschedulable_reason.clear();
   add_new(shape.tolerations, daemon_tolerations(pod.host_network));
   if (newest == nullptr) return shape;
   const PodShape live = admission.admit(*newest->pod, nullptr);

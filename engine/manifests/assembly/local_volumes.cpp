@@ -17,12 +17,12 @@ const std::string* only_host_of(const VolumeObject& volume) {
                                                                                : nullptr;
 }
 
-std::set<ClaimSpec> unbound_claims(const Inventory& inventory, const std::string& class_name) {
-  std::set<ClaimSpec> specs;
-  const auto add = [&](const ClaimSpec& spec) {
+std::set<VolumeClaimSpec> unbound_claims(const Inventory& inventory, const std::string& class_name) {
+  std::set<VolumeClaimSpec> specs;
+  const auto add = [&](const VolumeClaimSpec& spec) {
     if (spec.volume.empty() && spec.storage_class.value_or(class_name) == class_name) specs.insert(spec);
   };
-  for (const auto& [name, claim] : inventory.claims) add(claim.spec);
+  for (const auto& [name, claim] : inventory.volume_claims) add(claim.spec);
   for (const auto& [hash, pod] : inventory.templates) {
     for (const VolumeTemplate& volume : pod.volumes) {
       if (volume.naming != VolumeTemplate::Naming::kClaim) add(volume.spec);
@@ -33,7 +33,7 @@ std::set<ClaimSpec> unbound_claims(const Inventory& inventory, const std::string
 
 }  // namespace
 
-bool suits(const VolumeObject& volume, const ClaimSpec& spec) {
+bool suits(const VolumeObject& volume, const VolumeClaimSpec& spec) {
   return volume.offer.size >= spec.size && volume.offer.block == spec.block &&
          std::ranges::includes(volume.offer.access_modes, spec.access_modes) &&
          spec.volume_labels.matches(volume.labels);
@@ -47,7 +47,7 @@ NodeTerms LocalVolumes::hosts() const {
 
 std::vector<LocalVolumes> group_local_volumes(const Inventory& inventory, const std::string& class_name,
                                               const std::vector<std::string>& free) {
-  const std::set<ClaimSpec> specs = unbound_claims(inventory, class_name);
+  const std::set<VolumeClaimSpec> specs = unbound_claims(inventory, class_name);
   std::map<std::vector<bool>, LocalVolumes> by_claims_suited;
   for (const std::string& name : free) {
     const VolumeObject& volume = inventory.volumes.at(name);
@@ -55,7 +55,7 @@ std::vector<LocalVolumes> group_local_volumes(const Inventory& inventory, const 
     if (host == nullptr) continue;
     std::vector<bool> suited;
     suited.reserve(specs.size());
-    for (const ClaimSpec& spec : specs) suited.push_back(suits(volume, spec));
+    for (const VolumeClaimSpec& spec : specs) suited.push_back(suits(volume, spec));
     LocalVolumes& group = by_claims_suited[suited];
     if (group.name.empty()) group.name = concat("free PersistentVolumes like ", name);
     group.volumes.push_back(name);

@@ -7,7 +7,7 @@
 
 namespace nodesmith {
 
-[[nodiscard]] bool suits(const VolumeObject& volume, const ClaimSpec& spec);
+[[nodiscard]] bool suits(const VolumeObject& volume, const VolumeClaimSpec& spec);
 
 // Free PersistentVolumes that are each on one host and suit the same claims. kube-scheduler chooses a node
 // first and then one of its volumes, so they are planned as an attach limit of their hosts.

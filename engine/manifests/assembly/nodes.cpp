@@ -25,7 +25,7 @@ ByName<Machine> pair_up(const Inventory& inventory, Notices& notices) {
     } else if (!claim.node.allocatable.empty() || inventory.nodes.contains(name)) {
       machines[name].claim = &claim;
     } else {
-      notices.warn("NodeClaims that are not launched", claim.place,
+      notices.warn("NodeClaims that are not launched", claim.location,
                    "is not launched yet, so the plan does not count on it");
     }
   }
@@ -109,8 +109,8 @@ Node join_node(const NodeObject* node, const NodeObject* claim, const Inventory&
   return join({node, claim}, inventory);
 }
 
-NodeIndex assemble_nodes(const Inventory& inventory, Manifests& out, Notices& notices) {
-  NodeIndex index;
+NodesByName assemble_nodes(const Inventory& inventory, Manifests& out, Notices& notices) {
+  NodesByName index;
   for (const auto& [name, machine] : pair_up(inventory, notices)) {
     const auto position = static_cast<Index>(out.problem.nodes.size());
     index[name] = position;
@@ -119,11 +119,11 @@ NodeIndex assemble_nodes(const Inventory& inventory, Manifests& out, Notices& no
     const Node& node = out.problem.nodes.emplace_back(join(machine, inventory));
     out.node_reports.push_back({machine.claim != nullptr ? machine.claim->image_id : "",
                                 machine.node != nullptr ? machine.node->memory_capacity : 0});
-    Place place =
-        out.node_places.emplace_back((machine.node != nullptr ? machine.node : machine.claim)->place);
+    SourceLocation location =
+        out.node_locations.emplace_back((machine.node != nullptr ? machine.node : machine.claim)->location);
     if (node.allocatable.get(resource::kPods) == 0) {
-      place.field = "status.allocatable";
-      notices.warn("nodes without room", place, "has no `pods`, so the node takes none");
+      location.field = "status.allocatable";
+      notices.warn("nodes without room", location, "has no `pods`, so the node takes none");
     }
   }
   return index;

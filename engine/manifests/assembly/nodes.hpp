@@ -9,7 +9,7 @@
 
 namespace nodesmith {
 
-using NodeIndex = std::unordered_map<std::string, Index>;  // By any name under which a pod may be bound.
+using NodesByName = std::unordered_map<std::string, Index>;  // By any name under which a pod may be bound.
 
 // Whether Kubernetes or a provisioner lifts the taint when a node has started.
 [[nodiscard]] bool is_ephemeral(const Taint& taint);
@@ -17,7 +17,7 @@ using NodeIndex = std::unordered_map<std::string, Index>;  // By any name under 
 // A Node and its NodeClaim as scheduling sees them. One of the two may be null.
 [[nodiscard]] Node join_node(const NodeObject* node, const NodeObject* claim, const Inventory& inventory);
 
-// Joins Nodes with their NodeClaims and CSINodes into out.problem.nodes and out.node_places.
-NodeIndex assemble_nodes(const Inventory& inventory, Manifests& out, Notices& notices);
+// Joins Nodes with their NodeClaims and CSINodes into out.problem.nodes and out.node_locations.
+NodesByName assemble_nodes(const Inventory& inventory, Manifests& out, Notices& notices);
 
 }  // namespace nodesmith

@@ -21,13 +21,13 @@
 namespace nodesmith {
 namespace {
 
-Place place_of(const WorkloadEntry& entry, std::string field = {}) {
-  return entry.second.origin.place(name_of(entry.first.kind), entry.first.name, std::move(field));
+SourceLocation location_of(const WorkloadEntry& entry, std::string field = {}) {
+  return entry.second.origin.location(name_of(entry.first.kind), entry.first.name, std::move(field));
 }
 
 class PodAssembler {
  public:
-  PodAssembler(const Inventory& inventory, const NodeIndex& nodes, Problem& problem, Notices& notices,
+  PodAssembler(const Inventory& inventory, const NodesByName& nodes, Problem& problem, Notices& notices,
                const ReadControl* control)
       : inventory_(inventory),
         nodes_(nodes),
@@ -47,7 +47,7 @@ class PodAssembler {
     hold_nominated_room(problem_, std::move(nominations_));
     warn_of_strays();
     for (const WorkloadEntry& entry : inventory_.workloads)
-      reserve(missing_replicas(entry), [&] { return place_of(entry); });
+      reserve(missing_replicas(entry), [&] { return location_of(entry); });
     problem_.pods.reserve(problem_.pods.size() + static_cast<std::size_t>(reserved_));
     for (const WorkloadEntry& entry : inventory_.workloads) {
       if (entry.first.kind == WorkloadKind::kDaemonSet) {
@@ -90,10 +90,10 @@ class PodAssembler {
     return workloads_.add(workload, std::hash<std::string>{}(workload.name));
   }
 
-  void reserve(std::int64_t count, const auto& place) {
+  void reserve(std::int64_t count, const auto& location) {
     reserved_ += count;
     if (const std::int64_t total = reserved_ + std::ssize(inventory_.pods); total > limit::kPods) {
-      throw InputError(place(),
+      throw InputError(location(),
                        concat("brings the input to ", total, " pods, past the limit of ", limit::kPods));
     }
   }
@@ -129,7 +129,7 @@ class PodAssembler {
     if (pending && (pod.terminating || pod.pod->gated || daemon || pod.owner.kind == "Node")) return;
     const Index* node = pending ? &kNone : find_in(nodes_, pod.node);
     if (node == nullptr) {
-      if (strays_++ == 0) first_stray_ = pod.origin.place("Pod", name, "spec.nodeName");
+      if (strays_++ == 0) first_stray_ = pod.origin.location("Pod", name, "spec.nodeName");
       return;
     }
     Index& shape = pending ? siblings.pending_shape : siblings.running_shape;
@@ -148,10 +148,10 @@ class PodAssembler {
     if (membership.workload) shape.workload = intern(*membership.workload);
     mount(shape, claims_.mounts_of(*pod.pod, name.name));
     if (!pod.node.empty()) {
-      shape.obstacle.clear();
+      shape.unschedulable_reason.clear();
       shape.successor_requests = successor_requests(name, pod, membership.controller, shape.requests);
     } else if (shape.workload == kNone || warned_.insert(shape.workload).second) {
-      admission_.warn_of_gaps(*pod.pod, shape, pod.origin.place("Pod", name));
+      admission_.warn_of_gaps(*pod.pod, shape, pod.origin.location("Pod", name));
     }
     return intern(std::move(shape));
   }
@@ -175,9 +175,9 @@ class PodAssembler {
     return most != requests ? most : Resources();
   }
 
-  static void mount(PodShape& shape, Claims::Mounts mounts) {
+  static void mount(PodShape& shape, VolumeClaims::Mounts mounts) {
     shape.volumes = std::move(mounts.volumes);
-    if (shape.obstacle.empty()) shape.obstacle = std::move(mounts.obstacle);
+    if (shape.unschedulable_reason.empty()) shape.unschedulable_reason = std::move(mounts.unschedulable_reason);
   }
 
   void warn_of_strays() {
@@ -218,7 +218,7 @@ class PodAssembler {
     const std::int64_t count = missing_replicas(entry);
     if (count == 0) return add_idle_workload(entry);
     if (entry.second.pod->gated) {
-      notices_.warn("gated workloads", place_of(entry, "spec.template.spec.schedulingGates"),
+      notices_.warn("gated workloads", location_of(entry, "spec.template.spec.schedulingGates"),
                     "its pods are gated, so they are not planned");
       return;
     }
@@ -227,7 +227,7 @@ class PodAssembler {
     const bool own_labels =
         entry.first.kind == WorkloadKind::kStatefulSet && !ordinal_labels("", 0, admission_).empty();
     const bool own_claims = claims_.differ_by_pod(pod);
-    Claims::Mounts mounts;
+    VolumeClaims::Mounts mounts;
     Index shape = kNone;
     names_.start(entry.first.name, entry.second.first_ordinal);
     for (std::int64_t i = 0; i < count; ++i) {
@@ -235,7 +235,7 @@ class PodAssembler {
       std::string name = names_.next();
       bool differs = i == 0 || own_labels;
       if (i == 0 || own_claims) {
-        const Claims::Mounts before = std::exchange(mounts, claims_.mounts_of(pod, name));
+        const VolumeClaims::Mounts before = std::exchange(mounts, claims_.mounts_of(pod, name));
         differs |= mounts != before;
       }
       if (own_labels) {
@@ -256,19 +256,19 @@ class PodAssembler {
       problem_.eviction_terms.resize(problem_.pods.size(), terms);
     }
     if (warned_.insert(workload).second)
-      admission_.warn_of_gaps(pod, problem_.shapes[shape], place_of(entry));
+      admission_.warn_of_gaps(pod, problem_.shapes[shape], location_of(entry));
   }
 
   void add_daemon(const WorkloadEntry& entry) {
     if (entry.second.replicas == 0) return;
     PodShape shape = daemon_shape(*entry.second.pod, supply_of(entry).newest, admission_);
     shape.workload = intern(Ownership::workload_of(entry));
-    admission_.warn_of_gaps(*entry.second.pod, shape, place_of(entry));
+    admission_.warn_of_gaps(*entry.second.pod, shape, location_of(entry));
     problem_.daemons.push_back({entry.first.name.name, std::move(shape)});
   }
 
   void add_buffer(const ObjectName& name, const BufferObject& buffer) {
-    const Place place = buffer.origin.place("CapacityBuffer", name);
+    const SourceLocation location = buffer.origin.location("CapacityBuffer", name);
     const WorkloadObject* scalable =
         buffer.scalable ? find_in(inventory_.workloads, *buffer.scalable) : nullptr;
     const auto* standalone =
@@ -277,7 +277,7 @@ class PodAssembler {
       const std::string target = buffer.scalable
                                      ? title_of(name_of(buffer.scalable->kind), buffer.scalable->name)
                                      : title_of("PodTemplate", {name.namespace_name, buffer.pod_template});
-      notices_.warn("buffers that are not planned", place,
+      notices_.warn("buffers that are not planned", location,
                     target + " is not in the input, so the buffer keeps no room");
       return;
     }
@@ -287,9 +287,9 @@ class PodAssembler {
     const std::int64_t count =
         buffer_size(buffer, scalable != nullptr ? scalable->replicas : 0, shape.requests);
     if (count == 0) return;
-    reserve(count, [&place] { return Place(place); });
+    reserve(count, [&location] { return SourceLocation(location); });
     shape.workload = intern(Workload{"CapacityBuffer", name.namespace_name, name.name});
-    admission_.warn_of_gaps(pod, shape, place);
+    admission_.warn_of_gaps(pod, shape, location);
     const Index index = intern(std::move(shape));
     names_.start(name, 0);
     for (std::int64_t i = 0; i < count; ++i) {
@@ -302,19 +302,19 @@ class PodAssembler {
     const WorkloadObject* target = find_in(inventory_.workloads, autoscaler.target);
     if (target == nullptr || target->replicas == 0 || target->replicas >= autoscaler.least) return;
     notices_.warn(
-        "autoscalers", autoscaler.origin.place("HorizontalPodAutoscaler", name, "spec.minReplicas"),
+        "autoscalers", autoscaler.origin.location("HorizontalPodAutoscaler", name, "spec.minReplicas"),
         concat("would raise ", title_of(name_of(autoscaler.target.kind), autoscaler.target.name), " to ",
                autoscaler.least, " replicas, but the plan is for its own ", target->replicas));
   }
 
   const Inventory& inventory_;
-  const NodeIndex& nodes_;
+  const NodesByName& nodes_;
   Problem& problem_;
   Notices& notices_;
   const ReadControl* control_;
 
   Admission admission_;
-  Claims claims_;
+  VolumeClaims claims_;
   Ownership ownership_;
   PodNames names_;
   OrderedInterner<PodShape> shapes_;
@@ -328,14 +328,14 @@ class PodAssembler {
   std::set<Index> warned_;                                             // Workloads.
   std::set<std::string> absent_daemon_sets_;
   std::int64_t strays_ = 0;  // Pods on nodes that are not in the input.
-  Place first_stray_;
+  SourceLocation first_stray_;
   std::vector<Nomination> nominations_;
   std::int64_t reserved_ = 0;  // Pods to make.
 };
 
 }  // namespace
 
-void assemble_pods(const Inventory& inventory, const NodeIndex& nodes, Problem& problem, Notices& notices,
+void assemble_pods(const Inventory& inventory, const NodesByName& nodes, Problem& problem, Notices& notices,
                    const ReadControl* control) {
   PodAssembler(inventory, nodes, problem, notices, control).run();
 }

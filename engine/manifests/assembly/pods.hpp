@@ -10,7 +10,7 @@ namespace nodesmith {
 
 // Fills in the problem's pods, shapes, workloads and daemons: the input's own pods, then the replicas that
 // its workloads lack, then its buffers.
-void assemble_pods(const Inventory& inventory, const NodeIndex& nodes, Problem& problem, Notices& notices,
+void assemble_pods(const Inventory& inventory, const NodesByName& nodes, Problem& problem, Notices& notices,
                    const ReadControl* control);
 
 }  // namespace nodesmith

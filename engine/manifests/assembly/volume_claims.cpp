@@ -11,11 +11,11 @@ namespace {
 
 using Naming = VolumeTemplate::Naming;
 
-bool has_mode(const ClaimSpec& spec, std::string_view mode) {
+bool has_mode(const VolumeClaimSpec& spec, std::string_view mode) {
   return std::ranges::find(spec.access_modes, mode) != spec.access_modes.end();
 }
 
-bool attaches_to_one_node(const ClaimSpec& spec) {
+bool attaches_to_one_node(const VolumeClaimSpec& spec) {
   return has_mode(spec, "ReadWriteOnce") && !has_mode(spec, "ReadWriteMany") &&
          !has_mode(spec, "ReadOnlyMany");
 }
@@ -44,10 +44,10 @@ std::string claim_name(const VolumeTemplate& volume, const std::string& pod_name
 
 }  // namespace
 
-Claims::Claims(const Inventory& inventory, Notices& notices)
+VolumeClaims::VolumeClaims(const Inventory& inventory, Notices& notices)
     : inventory_(inventory), notices_(notices), default_class_(default_class_of(inventory)) {
   std::set<std::string_view> named;
-  for (const auto& [name, claim] : inventory.claims) named.insert(claim.spec.volume);
+  for (const auto& [name, claim] : inventory.volume_claims) named.insert(claim.spec.volume);
   for (const auto& [name, volume] : inventory.volumes) {
     if (volume.deleting || named.contains(name)) continue;
     if (volume.reserved_for) {
@@ -66,42 +66,42 @@ Claims::Claims(const Inventory& inventory, Notices& notices)
       local_.push_back(std::move(group));
     }
   }
-  for (const auto& [name, claim] : inventory.claims) existing_[name] = resolve(name, claim);
+  for (const auto& [name, claim] : inventory.volume_claims) existing_[name] = resolve(name, claim);
 }
 
-bool Claims::differ_by_pod(const PodTemplate& pod) const {
-  return (!inventory_.claims.empty() || !inventory_.volumes.empty()) &&
+bool VolumeClaims::differ_by_pod(const PodTemplate& pod) const {
+  return (!inventory_.volume_claims.empty() || !inventory_.volumes.empty()) &&
          std::ranges::any_of(pod.volumes,
                              [](const VolumeTemplate& volume) { return volume.naming != Naming::kClaim; });
 }
 
-void Claims::add_local_volumes(Node& node) const {
+void VolumeClaims::add_local_volumes(Node& node) const {
   for (const LocalVolumes& group : local_) {
     if (const Amount* count = group.by_hostname.find(node.labels.get(label::kHostname)))
       node.attach_limits[group.name] = *count;
   }
 }
 
-Claims::Mounts Claims::mounts_of(const PodTemplate& pod, const std::string& pod_name) {
+VolumeClaims::Mounts VolumeClaims::mounts_of(const PodTemplate& pod, const std::string& pod_name) {
   Mounts mounts;
   for (const VolumeTemplate& wanted : pod.volumes) {
     const ObjectName name{pod.shape.namespace_name, claim_name(wanted, pod_name)};
     const Resolved* existing = find_in(existing_, name);
     const bool own = existing == nullptr && wanted.naming != Naming::kClaim;
-    Resolved resolved{.obstacle = std::string(inventory_.absent)};
+    Resolved resolved{.unschedulable_reason = std::string(inventory_.absent)};
     if (existing != nullptr || own) resolved = own ? resolve(name, {wanted.spec}) : *existing;
     if (!own) resolved.volume.claim = name.name;
     resolved.volume.single_node &= !own;
-    if (!resolved.obstacle.empty() && mounts.obstacle.empty()) {
-      mounts.obstacle = concat(own ? "its volume claim template " : "its PersistentVolumeClaim ",
-                               own ? wanted.name : name.name, ' ', resolved.obstacle);
+    if (!resolved.unschedulable_reason.empty() && mounts.unschedulable_reason.empty()) {
+      mounts.unschedulable_reason = concat(own ? "its volume claim template " : "its PersistentVolumeClaim ",
+                               own ? wanted.name : name.name, ' ', resolved.unschedulable_reason);
     }
     mounts.volumes.push_back(std::move(resolved.volume));
   }
   return mounts;
 }
 
-Claims::Resolved Claims::resolve(const ObjectName& name, const ClaimObject& claim) {
+VolumeClaims::Resolved VolumeClaims::resolve(const ObjectName& name, const VolumeClaimObject& claim) {
   const std::string class_name = claim.spec.storage_class.value_or(default_class_);
   std::string volume = claim.spec.volume;
   if (const std::string* waiting = find_in(reserved_, name); volume.empty() && waiting != nullptr)
@@ -116,15 +116,15 @@ Claims::Resolved Claims::resolve(const ObjectName& name, const ClaimObject& clai
     resolved.volume.single_node = attaches_to_one_node(claim.spec);
   }
   resolved.volume.single_pod = has_mode(claim.spec, "ReadWriteOncePod");
-  if (claim.deleting) resolved.obstacle = "is being deleted";
-  if (claim.lost) resolved.obstacle = "has lost its volume";
+  if (claim.deleting) resolved.unschedulable_reason = "is being deleted";
+  if (claim.lost) resolved.unschedulable_reason = "has lost its volume";
   return resolved;
 }
 
-Claims::Resolved Claims::bound_to(const std::string& volume_name) const {
+VolumeClaims::Resolved VolumeClaims::bound_to(const std::string& volume_name) const {
   const VolumeObject* volume = find_in(inventory_.volumes, volume_name);
   if (volume == nullptr)
-    return {.obstacle = concat("is bound to PersistentVolume ", volume_name, ", which ", inventory_.absent)};
+    return {.unschedulable_reason = concat("is bound to PersistentVolume ", volume_name, ", which ", inventory_.absent)};
   // Without a driver nothing is attached, as with NFS, and so nothing enforces the access mode.
   return {{.driver = volume->driver,
            .reachable_from = volume->reachable_from,
@@ -133,7 +133,7 @@ Claims::Resolved Claims::bound_to(const std::string& volume_name) const {
                            : ""};
 }
 
-Claims::Resolved Claims::given_free_volume(const ClaimObject& claim, const std::string& volume_name) const {
+VolumeClaims::Resolved VolumeClaims::given_free_volume(const VolumeClaimObject& claim, const std::string& volume_name) const {
   const std::size_t* group = find_in(local_group_of_, volume_name);
   if (group == nullptr) return bound_to(volume_name);
   const bool is_selected = inventory_.nodes.contains(claim.selected_node);
@@ -142,7 +142,7 @@ Claims::Resolved Claims::given_free_volume(const ClaimObject& claim, const std::
            .single_node = true}};
 }
 
-Claims::Resolved Claims::provisioned(const ClaimObject& claim, const std::string& class_name) {
+VolumeClaims::Resolved VolumeClaims::provisioned(const VolumeClaimObject& claim, const std::string& class_name) {
   const bool zonal = !has_mode(claim.spec, "ReadWriteMany") && !has_mode(claim.spec, "ReadOnlyMany");
   if (!claim.spec.storage_class && inventory_.storage_classes.empty()) {
     notices_.assume("storage classes", {},
@@ -151,20 +151,20 @@ Claims::Resolved Claims::provisioned(const ClaimObject& claim, const std::string
     return {{.settles_in_one_zone = zonal}};
   }
   if (class_name.empty()) {
-    return {.obstacle = claim.spec.storage_class
+    return {.unschedulable_reason = claim.spec.storage_class
                             ? "has no StorageClass, and no free PersistentVolume suits it"
                             : "names no StorageClass, and none in the input is the default"};
   }
   const StorageClassObject* storage = find_in(inventory_.storage_classes, class_name);
   if (storage == nullptr)
-    return {.obstacle = concat("needs StorageClass ", class_name, ", which ", inventory_.absent)};
+    return {.unschedulable_reason = concat("needs StorageClass ", class_name, ", which ", inventory_.absent)};
   Resolved resolved{
       {.driver = storage->driver, .reachable_from = storage->topologies, .settles_in_one_zone = zonal}};
   if (storage->driver.empty()) {
-    resolved.obstacle =
+    resolved.unschedulable_reason =
         concat("finds no free PersistentVolume, and StorageClass ", class_name, " provisions none");
   } else if (!storage->waits_for_pod) {
-    resolved.obstacle = concat("is not bound yet, and StorageClass ", class_name,
+    resolved.unschedulable_reason = concat("is not bound yet, and StorageClass ", class_name,
                                " binds Immediate, not WaitForFirstConsumer");
   } else if (inventory_.nodes.contains(claim.selected_node)) {
     resolved.volume.reachable_from = only_node(claim.selected_node);
@@ -172,7 +172,7 @@ Claims::Resolved Claims::provisioned(const ClaimObject& claim, const std::string
   return resolved;
 }
 
-std::string Claims::take_free_volume(const ClaimSpec& spec, const std::string& class_name) {
+std::string VolumeClaims::take_free_volume(const VolumeClaimSpec& spec, const std::string& class_name) {
   const auto of_class = free_.find(class_name);
   if (of_class == free_.end()) return "";
   // kube-scheduler has such a class provision a volume where no free one is, so a free one restricts nothing.

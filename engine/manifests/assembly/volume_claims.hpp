@@ -11,16 +11,16 @@
 namespace nodesmith {
 
 // Follows pods' claims to their volumes and StorageClasses, binding free volumes as the cluster would.
-class Claims {
+class VolumeClaims {
  public:
   struct Mounts {
     std::vector<Volume> volumes;
-    std::string obstacle;
+    std::string unschedulable_reason;
 
     auto operator<=>(const Mounts&) const = default;
   };
 
-  Claims(const Inventory& inventory, Notices& notices);
+  VolumeClaims(const Inventory& inventory, Notices& notices);
 
   // Call once for each pod, since a claim that is yet to be made may take a free volume.
   [[nodiscard]] Mounts mounts_of(const PodTemplate& pod, const std::string& pod_name);
@@ -32,14 +32,14 @@ class Claims {
  private:
   struct Resolved {
     Volume volume;
-    std::string obstacle;  // Continues "its claim X ...".
+    std::string unschedulable_reason;  // Continues "its claim X ...".
   };
 
-  [[nodiscard]] Resolved resolve(const ObjectName& name, const ClaimObject& claim);
+  [[nodiscard]] Resolved resolve(const ObjectName& name, const VolumeClaimObject& claim);
   [[nodiscard]] Resolved bound_to(const std::string& volume_name) const;
-  [[nodiscard]] Resolved given_free_volume(const ClaimObject& claim, const std::string& volume_name) const;
-  [[nodiscard]] Resolved provisioned(const ClaimObject& claim, const std::string& class_name);
-  [[nodiscard]] std::string take_free_volume(const ClaimSpec& spec, const std::string& class_name);
+  [[nodiscard]] Resolved given_free_volume(const VolumeClaimObject& claim, const std::string& volume_name) const;
+  [[nodiscard]] Resolved provisioned(const VolumeClaimObject& claim, const std::string& class_name);
+  [[nodiscard]] std::string take_free_volume(const VolumeClaimSpec& spec, const std::string& class_name);
 
   const Inventory& inventory_;
   Notices& notices_;

@@ -13,8 +13,8 @@
 namespace nodesmith {
 namespace {
 
-enum class Scope : std::uint8_t { kNamespace, kCluster };
-enum class Role : std::uint8_t {
+enum class KindScope : std::uint8_t { kNamespace, kCluster };
+enum class KindRole : std::uint8_t {
   kDecides,  // Two different ones of a name are an error.
   kInforms,  // Charts often repeat these with small differences, which seldom touch a plan.
   kSkipped,  // Counted as skipped, though it may give a warning or a default selector.
@@ -24,8 +24,8 @@ struct KnownKind {
   std::string_view kind;
   std::string_view group;
   KindReader* read = nullptr;
-  Scope scope = Scope::kNamespace;
-  Role role = Role::kDecides;
+  KindScope scope = KindScope::kNamespace;
+  KindRole role = KindRole::kDecides;
   bool has_spec = true;  // Otherwise its reader checks the top-level keys, if it reads any.
 };
 
@@ -39,30 +39,30 @@ constexpr auto kKinds = std::to_array<KnownKind>({
     {"DaemonSet", "apps", read_workload},
     {"ReplicationController", "", read_workload},
     {"Job", "batch", read_workload},
-    {"PodTemplate", "", read_standalone_template, Scope::kNamespace, Role::kDecides, false},
+    {"PodTemplate", "", read_standalone_template, KindScope::kNamespace, KindRole::kDecides, false},
     {"CapacityBuffer", "autoscaling.x-k8s.io", read_buffer},
-    {"NodePool", kKarpenter, read_pool, Scope::kCluster},
-    {"NodeClaim", kKarpenter, read_node_claim, Scope::kCluster},
-    {"NodeOverlay", kKarpenter, read_node_overlay, Scope::kCluster},
-    {"Node", "", read_node, Scope::kCluster},
-    {"CSINode", kStorage, read_csi_node, Scope::kCluster},
-    {"PersistentVolumeClaim", "", read_claim},
-    {"PersistentVolume", "", read_volume, Scope::kCluster},
-    {"StorageClass", kStorage, read_storage_class, Scope::kCluster, Role::kDecides, false},
+    {"NodePool", kKarpenter, read_pool, KindScope::kCluster},
+    {"NodeClaim", kKarpenter, read_node_claim, KindScope::kCluster},
+    {"NodeOverlay", kKarpenter, read_node_overlay, KindScope::kCluster},
+    {"Node", "", read_node, KindScope::kCluster},
+    {"CSINode", kStorage, read_csi_node, KindScope::kCluster},
+    {"PersistentVolumeClaim", "", read_volume_claim},
+    {"PersistentVolume", "", read_volume, KindScope::kCluster},
+    {"StorageClass", kStorage, read_storage_class, KindScope::kCluster, KindRole::kDecides, false},
     {"LimitRange", "", read_limit_range},
-    {"RuntimeClass", "node.k8s.io", read_runtime_class, Scope::kCluster, Role::kDecides, false},
-    {"PriorityClass", "scheduling.k8s.io", read_priority_class, Scope::kCluster, Role::kDecides, false},
-    {"Namespace", "", read_namespace, Scope::kCluster, Role::kInforms},
-    {"PodDisruptionBudget", "policy", read_disruption_budget, Scope::kNamespace, Role::kSkipped, false},
-    {"Service", "", read_service, Scope::kNamespace, Role::kSkipped, false},
-    {"HorizontalPodAutoscaler", "autoscaling", read_autoscaler, Scope::kNamespace, Role::kSkipped, false},
+    {"RuntimeClass", "node.k8s.io", read_runtime_class, KindScope::kCluster, KindRole::kDecides, false},
+    {"PriorityClass", "scheduling.k8s.io", read_priority_class, KindScope::kCluster, KindRole::kDecides, false},
+    {"Namespace", "", read_namespace, KindScope::kCluster, KindRole::kInforms},
+    {"PodDisruptionBudget", "policy", read_disruption_budget, KindScope::kNamespace, KindRole::kSkipped, false},
+    {"Service", "", read_service, KindScope::kNamespace, KindRole::kSkipped, false},
+    {"HorizontalPodAutoscaler", "autoscaling", read_autoscaler, KindScope::kNamespace, KindRole::kSkipped, false},
 });
-constexpr KnownKind kNodeClass{"NodeClass", "", read_node_class, Scope::kCluster};
-constexpr KnownKind kOther{"", "", nullptr, Scope::kNamespace, Role::kSkipped, false};
+constexpr KnownKind kNodeClass{"NodeClass", "", read_node_class, KindScope::kCluster};
+constexpr KnownKind kOther{"", "", nullptr, KindScope::kNamespace, KindRole::kSkipped, false};
 
 std::string_view group_name(const KnownKind& known) { return known.group.empty() ? "v1" : known.group; }
 
-// A custom resource's group has a dot, so one without is a slip or, as `extensions`, out of date.
+// A custom resource's group has a dot, so one without is a typo or, as `extensions`, out of date.
 bool may_be(const KnownKind& known, std::string_view group) {
   return group == known.group || group.find('.') == std::string_view::npos;
 }
@@ -74,7 +74,7 @@ const KnownKind& classify(Field root, std::string_view kind, std::string_view gr
   if (kind.ends_with(kNodeClass.kind)) return kNodeClass;
   std::vector<std::string_view> candidates;
   for (const KnownKind& known : kKinds) {
-    if (known.role == Role::kDecides && may_be(known, group)) candidates.push_back(known.kind);
+    if (known.role == KindRole::kDecides && may_be(known, group)) candidates.push_back(known.kind);
   }
   if (const std::string hint = suggestion(kind, candidates); !hint.empty()) {
     root["kind"].fail(concat(in_quotes(kind), " is not a kind", hint));
@@ -93,12 +93,12 @@ std::string read_name(Field field) {
 // The API server would add a random suffix; this one follows from the content.
 std::string generated_suffix(Field root) { return std::to_string(root.digest() % 90'000'000 + 10'000'000); }
 
-ObjectName read_object_name(Field root, Scope scope) {
+ObjectName read_object_name(Field root, KindScope scope) {
   const Field metadata = root["metadata"].required();
   const bool generated = !metadata["name"] && metadata["generateName"];
   ObjectName name{.name = generated ? read_name(metadata["generateName"]) + generated_suffix(root)
                                     : read_name(metadata["name"])};
-  if (scope == Scope::kNamespace) {
+  if (scope == KindScope::kNamespace) {
     name.namespace_name =
         metadata["namespace"].text_or("").empty() ? "default" : read_name(metadata["namespace"]);
   }
@@ -170,7 +170,7 @@ void check_envelope(const Object& object, const KnownKind& known, Notices& notic
       notices);
   if (const Field version = object.root["apiVersion"];
       version && &known != &kNodeClass && object.group != known.group) {
-    notices.warn("wrong API versions", version.place(),
+    notices.warn("wrong API versions", version.location(),
                  concat("Kubernetes has no ", object.kind, " in ", in_quotes(version.text()),
                         "; read as that of ", group_name(known)));
   }
@@ -202,7 +202,7 @@ void Collector::add(Document& document, const ObjectContext& context) {
   const std::string version = root["apiVersion"].string_or(printable(context.api_version_of_list));
   const std::string_view group = group_of(version);
   const KnownKind& known = classify(root, kind, group);
-  const bool skipped = known.role == Role::kSkipped;
+  const bool skipped = known.role == KindRole::kSkipped;
   document.object = kind;
   const Object object{root,
                       group,
@@ -213,7 +213,7 @@ void Collector::add(Document& document, const ObjectContext& context) {
 
   const bool of_any_group = &known == &kOther || &known == &kNodeClass;
   const Repeat repeat =
-      note(object, concat(document.object, ' ', of_any_group ? group : ""), known.role == Role::kDecides);
+      note(object, concat(document.object, ' ', of_any_group ? group : ""), known.role == KindRole::kDecides);
   if (repeat == Repeat::kDropped) return;
   if (!skipped) {
     check_entry_counts(document);
@@ -237,7 +237,7 @@ Collector::Repeat Collector::note(const Object& object, std::string identity, bo
                                    *before.origin.file, ":", before.origin.line);
   const bool versions = before.version > 0 && now.version > 0 && before.version != now.version;
   if (decides_plan && !versions) object.root.fail(clash + "; remove or rename one of them");
-  notices_.warn("objects given twice", object.root.place(),
+  notices_.warn("objects given twice", object.root.location(),
                 clash + (versions ? "; the newer one counts" : "; only one counts"));
   if (std::tie(now.version, now.digest) < std::tie(before.version, before.digest)) return Repeat::kDropped;
   before = now;
@@ -248,7 +248,7 @@ Collector::Repeat Collector::note(const Object& object, std::string identity, bo
 void Collector::skip_kindless(Field root, const ObjectContext& context) {
   const bool meant_as_object = root.is_map() && root["apiVersion"] && (root["metadata"] || root["spec"]);
   if (context.in_folder && !meant_as_object) {
-    notices_.warn("files that are not manifests", {root.place().file},
+    notices_.warn("files that are not manifests", {root.location().file},
                   "skipped what has no kind, and so is no Kubernetes object");
     return;
   }
@@ -261,21 +261,21 @@ void Collector::skip_kindless(Field root, const ObjectContext& context) {
 void Collector::warn_of_skipped(const Object& object) {
   const bool custom = object.group.find('.') != std::string_view::npos && !object.group.ends_with(".k8s.io");
   if (object.kind == "CronJob") {
-    notices_.warn("CronJobs", object.root.place(),
+    notices_.warn("CronJobs", object.root.location(),
                   "its pods are not planned; add the Job that it would start");
   } else if (object.kind == "Kustomization" && object.group != "kustomize.toolkit.fluxcd.io") {
     notices_.warn("kustomizations", {*object.origin.file},
                   "a kustomization is not applied; to apply it, plan the output of `kustomize build`");
   } else if (object.group == kKarpenter) {
-    notices_.warn("objects of older Karpenter versions", object.root.place(),
+    notices_.warn("objects of older Karpenter versions", object.root.location(),
                   "is not read; NodePools from v1beta1 on are");
   } else if (custom && describes_pods(object.spec(), 6)) {
     notices_.warn(
-        "custom resources whose pods are not planned", object.root.place(),
+        "custom resources whose pods are not planned", object.root.location(),
         "only an operator would create its pods, so they are not planned unless the input has them");
   } else if (const auto* known = std::ranges::find(kKinds, object.kind, &KnownKind::kind);
-             known != kKinds.end() && known->role == Role::kDecides) {
-    notices_.warn("wrong API versions", object.root["apiVersion"].place(),
+             known != kKinds.end() && known->role == KindRole::kDecides) {
+    notices_.warn("wrong API versions", object.root["apiVersion"].location(),
                   concat("skipped, since only the ", object.kind, " of ", group_name(*known), " is read"));
   }
 }

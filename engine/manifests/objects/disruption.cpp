@@ -63,7 +63,7 @@ Time protected_until(Field pod, Notices& notices) {
   if (!span || span->count() <= 0) {
     if (annotation.text() != "false") {
       notices.warn(
-          kUnreadable, annotation.place(),
+          kUnreadable, annotation.location(),
           in_quotes(annotation.text()) + " protects nothing; write \"true\" or a duration such as 2h");
     }
     return Time::min();
@@ -102,14 +102,14 @@ DisruptionPolicy read_disruption_policy(Field disruption, Notices& notices) {
   try {
     read_policy_into(policy, disruption, notices);
   } catch (const InputError& error) {
-    policy.fault = concat(error.place().field, ": ", error.complaint());
-    notices.warn(kUnreadable, error.place(), concat(error.complaint(), "; no node of the pool is disrupted"));
+    policy.error = concat(error.location().field, ": ", error.complaint());
+    notices.warn(kUnreadable, error.location(), concat(error.complaint(), "; no node of the pool is disrupted"));
   }
   return policy;
 }
 
-PodBudget read_pod_budget(Field object, std::string namespace_name, std::string name, Notices& notices) {
-  PodBudget budget{
+PodDisruptionBudget read_pdb(Field object, std::string namespace_name, std::string name, Notices& notices) {
+  PodDisruptionBudget budget{
       .namespace_name = std::move(namespace_name), .name = std::move(name), .selector = Requirements()};
   try {
     const Field spec = object["spec"];
@@ -125,7 +125,7 @@ PodBudget read_pod_budget(Field object, std::string namespace_name, std::string 
     budget.has_desired_healthy = desired > 0 && status["currentHealthy"].int_or(0) >= desired;
   } catch (const InputError& error) {
     budget.allowed = 0;
-    notices.warn(kUnreadable, error.place(), concat(error.complaint(), "; it is taken to allow no eviction"));
+    notices.warn(kUnreadable, error.location(), concat(error.complaint(), "; it is taken to allow no eviction"));
   }
   return budget;
 }

@@ -14,7 +14,7 @@ namespace nodesmith {
 // A NodePool's `spec.disruption`.
 [[nodiscard]] DisruptionPolicy read_disruption_policy(Field disruption, Notices& notices);
 // A whole PodDisruptionBudget.
-[[nodiscard]] PodBudget read_pod_budget(Field object, std::string namespace_name, std::string name,
+[[nodiscard]] PodDisruptionBudget read_pdb(Field object, std::string namespace_name, std::string name,
                                         Notices& notices);
 // A whole Pod. Leaves `mirror` and `nominated` to the caller.
 [[nodiscard]] EvictionTerms read_eviction_terms(Field pod, Notices& notices);

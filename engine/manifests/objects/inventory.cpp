@@ -38,7 +38,7 @@ std::string title_of(std::string_view kind, const ObjectName& name) {
   return concat(kind, ' ', name.namespace_name, name.namespace_name.empty() ? "" : "/", name.name);
 }
 
-Place Origin::place(std::string_view kind, const ObjectName& name, std::string field) const {
+SourceLocation Origin::location(std::string_view kind, const ObjectName& name, std::string field) const {
   return {*file, line, title_of(kind, name), std::move(field)};
 }
 

@@ -24,12 +24,12 @@ struct ObjectName {
   auto operator<=>(const ObjectName&) const = default;
 };
 
-// Where an object starts. Smaller than a Place, since every pod has one.
+// Where an object starts. Smaller than a SourceLocation, since every pod has one.
 struct Origin {
   std::shared_ptr<const std::string> file;
   int line = 0;
 
-  [[nodiscard]] Place place(std::string_view kind, const ObjectName& name, std::string field = {}) const;
+  [[nodiscard]] SourceLocation location(std::string_view kind, const ObjectName& name, std::string field = {}) const;
 };
 
 struct Owner {
@@ -98,7 +98,7 @@ struct AutoscalerObject {
 
 // A Node or a NodeClaim.
 struct NodeObject {
-  Place place;
+  SourceLocation location;
   Node node;  // As written.
   std::string provider_id;
   std::string node_name;              // Of a NodeClaim.
@@ -114,15 +114,15 @@ struct PoolObject {
   bool deleting = false;
 };
 
-struct ClaimObject {
-  ClaimSpec spec;
+struct VolumeClaimObject {
+  VolumeClaimSpec spec;
   std::string selected_node;
   bool deleting = false;
   bool lost = false;
 };
 
 struct VolumeObject {
-  ClaimSpec offer;  // Its class, access modes, mode and size.
+  VolumeClaimSpec offer;  // Its class, access modes, mode and size.
   Labels labels;
   std::string driver;
   NodeTerms reachable_from;
@@ -164,7 +164,7 @@ struct Inventory {
   Namespaced<const PodTemplate*> pod_templates;
   Namespaced<BufferObject> buffers;
   Namespaced<AutoscalerObject> autoscalers;
-  Namespaced<PodBudget> pod_budgets;
+  Namespaced<PodDisruptionBudget> pdbs;
 
   ByName<PoolObject> pools;
   ByName<NodeObject> nodes;
@@ -173,7 +173,7 @@ struct Inventory {
   ByName<ProviderObject> node_classes;      // By kind, group and name.
   ByName<ProviderObject> node_overlays;
 
-  Namespaced<ClaimObject> claims;
+  Namespaced<VolumeClaimObject> volume_claims;
   ByName<VolumeObject> volumes;
   ByName<StorageClassObject> storage_classes;
 

@@ -42,7 +42,7 @@ KindReader read_csi_node;
 KindReader read_node_class;
 KindReader read_node_overlay;
 
-KindReader read_claim;
+KindReader read_volume_claim;
 KindReader read_volume;
 KindReader read_storage_class;
 

@@ -9,7 +9,7 @@ namespace {
 NodeObject read_machine(const Object& object, Notices& notices) {
   const Field status = object.root["status"];
   NodeObject read{
-      .place = object.root.place(),
+      .location = object.root.location(),
       .node = Node{.name = object.name.name,
                    .labels = read_labels(object.metadata()["labels"]),
                    .taints = read_taints(object.spec()["taints"], notices),

@@ -61,20 +61,20 @@ void check_spec_keys(Field spec, Notices& notices) {
                   notices);
 }
 
-std::optional<RatioSpread> read_ratio(Field annotations, std::string* fault, Notices& notices) {
+std::optional<RatioSpread> read_ratio(Field annotations, std::string* message, Notices& notices) {
   std::optional<RatioSpread> ratio;
   for (const Field annotation : annotations.entries()) {
     if (annotation.key() == kRatioAnnotation) {
       try {
         ratio = parse_ratio(annotation.text());
       } catch (const std::invalid_argument& error) {
-        if (fault == nullptr) annotation.fail(error.what());
-        *fault = error.what();
+        if (message == nullptr) annotation.fail(error.what());
+        *message = error.what();
       }
     } else if (annotation.key().starts_with("nodesmith") || annotation.key().ends_with("/spread")) {
       const std::string hint = suggestion(annotation.key(), std::array{kRatioAnnotation});
       if (!hint.empty())
-        notices.warn("unknown fields", annotation.place(), "unknown annotation, ignored" + hint);
+        notices.warn("unknown fields", annotation.location(), "unknown annotation, ignored" + hint);
     }
   }
   return ratio;
@@ -97,7 +97,7 @@ void read_host_ports(Field container, PodTemplate& pod, Notices& notices) {
   }
 }
 
-bool claims_devices(Field spec) {
+bool has_resource_claims(Field spec) {
   for (const Field list : {spec["containers"], spec["initContainers"]}) {
     for (const Field container : list.items()) {
       if (!container["resources"]["claims"].items().empty()) return true;
@@ -114,25 +114,25 @@ bool runs_to_completion(Field pod) {
   return policy == "Never" || policy == "OnFailure";
 }
 
-// Volume sources are many and grow, so only a slip for one that matters is reported.
+// Volume sources are many and grow, so only a typo for one that matters is reported.
 void check_volume_keys(Field volume, Notices& notices) {
   constexpr std::array<std::string_view, 2> kThatMatter{"persistentVolumeClaim", "ephemeral"};
   for (const Field entry : volume.entries()) {
     if (entry.key() == "name" || entry.key() == "projected" || entry.key() == "configMap") continue;
     if (const std::string hint = suggestion(entry.key(), kThatMatter); !hint.empty()) {
-      notices.warn("unknown fields", entry.place(), "unknown field" + hint);
+      notices.warn("unknown fields", entry.location(), "unknown field" + hint);
     }
   }
 }
 
-std::vector<VolumeTemplate> read_volumes(Field list, std::optional<Field> claim_templates, Notices& notices) {
-  using Naming = VolumeTemplate::Naming;
+std::vector<VolumeTemplate> read_volumes(Field list, std::optional<Field> volume_claim_templates, Notices& notices) {
+  using ClaimNaming = VolumeTemplate::Naming;
   std::vector<VolumeTemplate> volumes;
   std::set<std::string, std::less<>> replaced;
-  if (claim_templates) {
-    for (const Field claim : claim_templates->items()) {
+  if (volume_claim_templates) {
+    for (const Field claim : volume_claim_templates->items()) {
       volumes.push_back(
-          {Naming::kStatefulSet, claim["metadata"]["name"].string(), read_claim_spec(claim, notices)});
+          {ClaimNaming::kStatefulSet, claim["metadata"]["name"].string(), read_volume_claim_spec(claim, notices)});
       replaced.insert(volumes.back().name);
     }
   }
@@ -140,10 +140,10 @@ std::vector<VolumeTemplate> read_volumes(Field list, std::optional<Field> claim_
     check_volume_keys(volume, notices);
     if (replaced.contains(volume["name"].text_or(""))) continue;
     if (const Field claim = volume["persistentVolumeClaim"]) {
-      volumes.push_back({Naming::kClaim, claim["claimName"].string()});
+      volumes.push_back({ClaimNaming::kClaim, claim["claimName"].string()});
     } else if (const Field ephemeral = volume["ephemeral"]) {
-      volumes.push_back({Naming::kEphemeral, volume["name"].string(),
-                         read_claim_spec(ephemeral["volumeClaimTemplate"].required(), notices)});
+      volumes.push_back({ClaimNaming::kEphemeral, volume["name"].string(),
+                         read_volume_claim_spec(ephemeral["volumeClaimTemplate"].required(), notices)});
     }
   }
   std::ranges::sort(volumes);
@@ -153,12 +153,12 @@ std::vector<VolumeTemplate> read_volumes(Field list, std::optional<Field> claim_
 
 }  // namespace
 
-ClaimSpec read_claim_spec(Field claim, Notices& notices) {
+VolumeClaimSpec read_volume_claim_spec(Field claim, Notices& notices) {
   const Field spec = claim["spec"];
   spec.check_keys({"accessModes", "resources", "storageClassName", "volumeName", "volumeMode", "selector",
                    "dataSource", "dataSourceRef", "volumeAttributesClassName"},
                   notices);
-  ClaimSpec read{.volume = spec["volumeName"].string_or(""),
+  VolumeClaimSpec read{.volume = spec["volumeName"].string_or(""),
                  .access_modes = read_access_modes(spec["accessModes"]),
                  .block = spec["volumeMode"].text_or("") == "Block",
                  .volume_labels = read_label_selector(spec["selector"], notices)};
@@ -180,7 +180,7 @@ std::vector<std::string> read_access_modes(Field list) {
 }
 
 PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Notices& notices,
-                              std::optional<Field> claim_templates, std::string* ratio_fault) {
+                              std::optional<Field> volume_claim_templates, std::string* ratio_error) {
   const Field metadata = pod["metadata"];
   const Field spec = pod["spec"].required();
   check_spec_keys(spec, notices);
@@ -190,10 +190,10 @@ PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Noti
                         .labels = read_labels(metadata["labels"]),
                         .node_selector = read_node_selector(spec["nodeSelector"]),
                         .tolerations = read_tolerations(spec["tolerations"], notices),
-                        .ratio = read_ratio(metadata["annotations"], ratio_fault, notices)},
+                        .ratio = read_ratio(metadata["annotations"], ratio_error, notices)},
       .requests = read_pod_requests(pod, notices),
       .spreads = read_spreads(spec["topologySpreadConstraints"], notices),
-      .volumes = read_volumes(spec["volumes"], claim_templates, notices),
+      .volumes = read_volumes(spec["volumes"], volume_claim_templates, notices),
       .priority_class = spec["priorityClassName"].string_or(""),
       .runtime_class = spec["runtimeClassName"].string_or(""),
       .host_network = spec["hostNetwork"].boolean_or(false),
@@ -208,8 +208,8 @@ PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Noti
   read.shape.runs_to_completion = runs_to_completion(pod);
   read.shape.may_preempt = spec["preemptionPolicy"].text_or("") != "Never";
   read.shape.in_gang = spec["workloadRef"] || spec["schedulingGroup"];
-  read.shape.claims_devices = claims_devices(spec);
-  if (read.shape.claims_devices) read.shape.obstacle = kClaimsDevices;
+  read.shape.has_resource_claims = has_resource_claims(spec);
+  if (read.shape.has_resource_claims) read.shape.unschedulable_reason = kHasResourceClaims;
   return read;
 }
 

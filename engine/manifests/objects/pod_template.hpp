@@ -15,8 +15,8 @@
 // A pod as its manifest states it: what other objects decide is still open, since they may come later.
 namespace nodesmith {
 
-// The obstacle of a pod with PodShape::claims_devices.
-inline constexpr std::string_view kClaimsDevices =
+// The obstacle of a pod with PodShape::has_resource_claims.
+inline constexpr std::string_view kHasResourceClaims =
     "has a dynamic resource claim, and such pods are not planned";
 
 struct ContainerRequests {
@@ -62,7 +62,7 @@ struct SpreadTemplate {
   auto operator<=>(const SpreadTemplate&) const = default;
 };
 
-struct ClaimSpec {
+struct VolumeClaimSpec {
   std::optional<std::string> storage_class;  // None: the default one.
   std::string volume;
   std::vector<std::string> access_modes;  // Sorted.
@@ -70,7 +70,7 @@ struct ClaimSpec {
   Quantity size;
   Requirements volume_labels;
 
-  auto operator<=>(const ClaimSpec&) const = default;
+  auto operator<=>(const VolumeClaimSpec&) const = default;
 };
 
 struct VolumeTemplate {
@@ -82,7 +82,7 @@ struct VolumeTemplate {
 
   Naming naming = Naming::kClaim;
   std::string name;
-  ClaimSpec spec;  // For the claim of a pod that has none yet.
+  VolumeClaimSpec spec;  // For the claim of a pod that has none yet.
 
   auto operator<=>(const VolumeTemplate&) const = default;
 };
@@ -103,18 +103,18 @@ struct PodTemplate {
   auto operator<=>(const PodTemplate&) const = default;
 };
 
-// `pod` has `metadata` and `spec`, and perhaps `status`. `claim_templates` are those of a StatefulSet.
-// With `ratio_fault`, a bad ratio annotation is described there and ignored, and is no error.
+// `pod` has `metadata` and `spec`, and perhaps `status`. `volume_claim_templates` are those of a StatefulSet.
+// With `ratio_error`, a bad ratio annotation is described there and ignored, and is no error.
 [[nodiscard]] PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Notices& notices,
-                                            std::optional<Field> claim_templates = std::nullopt,
-                                            std::string* ratio_fault = nullptr);
+                                            std::optional<Field> volume_claim_templates = std::nullopt,
+                                            std::string* ratio_error = nullptr);
 
 [[nodiscard]] PodRequests read_pod_requests(Field pod, Notices& notices);
 [[nodiscard]] bool is_sidecar(Field init_container);
 void read_affinity(Field affinity, PodTemplate& pod, Notices& notices);
 [[nodiscard]] SpreadConstraint read_spread_constraint(Field item, Notices& notices);  // Less its selector.
 [[nodiscard]] std::vector<SpreadTemplate> read_spreads(Field list, Notices& notices);
-[[nodiscard]] ClaimSpec read_claim_spec(Field claim, Notices& notices);
+[[nodiscard]] VolumeClaimSpec read_volume_claim_spec(Field claim, Notices& notices);
 [[nodiscard]] std::vector<std::string> read_access_modes(Field list);  // Sorted.
 
 }  // namespace nodesmith

@@ -16,7 +16,7 @@ SelectorTemplate read_selector(Field rule, Notices& notices) {
   if (const Field labels = rule["labelSelector"]) {
     selector.labels = read_label_selector(labels, notices);
   } else {
-    notices.warn("rules without a selector", labels.place(), "is missing, so this rule counts no pod");
+    notices.warn("rules without a selector", labels.location(), "is missing, so this rule counts no pod");
   }
   return selector;
 }
@@ -83,7 +83,7 @@ SpreadConstraint read_spread_constraint(Field item, Notices& notices) {
       .honor_taints = honors(item["nodeTaintsPolicy"], false),
   };
   if (!when)
-    notices.warn("missing fields", when.place(),
+    notices.warn("missing fields", when.location(),
                  "is missing, which Kubernetes refuses; read as DoNotSchedule");
   if (item["minDomains"] && !constraint.required) item["minDomains"].fail("goes only with DoNotSchedule");
   return constraint;

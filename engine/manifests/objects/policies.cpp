@@ -7,8 +7,8 @@
 namespace nodesmith {
 
 void read_disruption_budget(const Object& object, Inventory& inventory, Notices& notices) {
-  inventory.pod_budgets[object.name] =
-      read_pod_budget(object.root, object.name.namespace_name, object.name.name, notices);
+  inventory.pdbs[object.name] =
+      read_pdb(object.root, object.name.namespace_name, object.name.name, notices);
 }
 
 void read_namespace(const Object& object, Inventory& inventory, Notices& /*notices*/) {

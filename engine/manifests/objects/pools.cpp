@@ -33,7 +33,7 @@ void check_capacity_types(Field values, int least, Notices& notices) {
       ++known;
     } else {
       hint = suggestion(value.text_or(""), kCapacityTypes);
-      notices.warn("unknown capacity types", value.place(),
+      notices.warn("unknown capacity types", value.location(),
                    concat(in_quotes(value.text_or("")), " is no capacity type", hint));
     }
   }
@@ -41,7 +41,7 @@ void check_capacity_types(Field values, int least, Notices& notices) {
 }
 
 void read_pool_requirements(Field list, NodePool& pool, Notices& notices) {
-  if (!list) notices.warn("missing fields", list.place(), "is missing, which Kubernetes refuses; read as []");
+  if (!list) notices.warn("missing fields", list.location(), "is missing, which Kubernetes refuses; read as []");
   if (list.items().size() > kMostEntries) list.fail(concat("may have at most ", kMostEntries, " entries"));
   for (const Field expression : list.items()) {
     const Requirement requirement = read_requirement(expression, Dialect::kKarpenter, notices);
@@ -91,7 +91,7 @@ NodeClassRef read_class_ref(Field reference, Notices& notices) {
                     reference["kind"].string_or(""), reference ? reference["name"].string() : ""};
   if (const std::size_t slash = read.group.find('/'); slash != std::string::npos) {
     read.group.resize(slash);
-    notices.warn("wrong API versions", reference["group"].place(),
+    notices.warn("wrong API versions", reference["group"].location(),
                  "has a version, which Kubernetes refuses; read as " + read.group);
   }
   return read;
@@ -105,7 +105,7 @@ Resources read_limits(Field limits, Notices& notices) {
     const std::string_view name = entry.key();
     if (name.find('/') == std::string_view::npos && !name.starts_with(resource::kHugepagesPrefix) &&
         std::ranges::find(kUsual, name) == kUsual.end()) {
-      notices.warn("unknown fields", entry.place(),
+      notices.warn("unknown fields", entry.location(),
                    "is not a usual resource, so it may limit nothing" + suggestion(name, kUsual));
     }
   }
@@ -150,7 +150,7 @@ NodePool read_pool_spec(Field spec, std::string name, Notices& notices) {
   pool.disruption = read_disruption_policy(spec["disruption"], notices);
   for (const auto& [key, values] : pool.requirements) {
     if (!values.is_empty()) continue;
-    notices.warn("pools that launch nothing", node["requirements"].place(),
+    notices.warn("pools that launch nothing", node["requirements"].location(),
                  concat("no value of ", key, " is left, so the pool launches nothing"));
   }
   return pool;
@@ -159,7 +159,7 @@ NodePool read_pool_spec(Field spec, std::string name, Notices& notices) {
 void read_pool(const Object& object, Inventory& inventory, Notices& notices) {
   NodePool pool = read_pool_spec(object.spec().required(), object.name.name, notices);
   if (object.is_deleting()) {
-    notices.warn("pools that launch nothing", object.root.place(),
+    notices.warn("pools that launch nothing", object.root.location(),
                  "is being deleted, so it launches nothing");
   }
   inventory.pools[object.name.name] = {std::move(pool), object.root.copy(), object.is_deleting()};

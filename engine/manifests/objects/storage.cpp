@@ -67,9 +67,9 @@ NodeTerms read_topologies(Field list, Notices& notices) {
 
 }  // namespace
 
-void read_claim(const Object& object, Inventory& inventory, Notices& notices) {
-  inventory.claims[object.name] = {
-      .spec = read_claim_spec(object.root, notices),
+void read_volume_claim(const Object& object, Inventory& inventory, Notices& notices) {
+  inventory.volume_claims[object.name] = {
+      .spec = read_volume_claim_spec(object.root, notices),
       .selected_node = object.annotation("volume.kubernetes.io/selected-node").string_or(""),
       .deleting = object.is_deleting(),
       .lost = object.root["status"]["phase"].text_or("") == "Lost"};
@@ -110,7 +110,7 @@ void read_volume(const Object& object, Inventory& inventory, Notices& notices) {
                    "vsphereVolume"},
                   notices);
   spec["nodeAffinity"].check_keys({"required"}, notices);
-  VolumeObject volume{.offer = ClaimSpec{.storage_class = spec["storageClassName"].string_or(""),
+  VolumeObject volume{.offer = VolumeClaimSpec{.storage_class = spec["storageClassName"].string_or(""),
                                          .access_modes = read_access_modes(spec["accessModes"]),
                                          .block = spec["volumeMode"].text_or("") == "Block"},
                       .labels = read_labels(object.metadata()["labels"]),

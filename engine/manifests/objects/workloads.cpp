@@ -84,7 +84,7 @@ PodTemplate read_template(Field pod, const Object& object, Notices& notices) {
     for (Requirements& term : terms) term.add(label::kNodeName, ValueSet::only(node));
   }
   if (const Field misplaced = object.annotation(kRatioAnnotation); misplaced && !read.shape.ratio) {
-    notices.warn("unknown fields", misplaced.place(),
+    notices.warn("unknown fields", misplaced.location(),
                  "has no effect here; it belongs in the pod template's annotations");
   }
   return read;
@@ -158,7 +158,7 @@ void read_buffer(const Object& object, Inventory& inventory, Notices& notices) {
       {"podTemplateRef", "scalableRef", "replicas", "percentage", "limits", "provisioningStrategy"}, notices);
   const Field strategy = spec["provisioningStrategy"];
   if (strategy && strategy.text() != "buffer.x-k8s.io/active-capacity") {
-    notices.warn("buffers that are not planned", strategy.place(),
+    notices.warn("buffers that are not planned", strategy.location(),
                  "only buffer.x-k8s.io/active-capacity is planned");
     return;
   }

@@ -107,8 +107,8 @@ class AwsSetup final : public ProviderSetup {
     };
     connecting_ = aws::make_provider(settings_, aws::process_variables(), context.http, context.cluster,
                                      context.clock, context.telemetry);
-    connecting_->connect([this, done = std::move(done)](const std::optional<std::string>& fault) {
-      fault ? done(nullptr, *fault) : done(std::move(connecting_), "");
+    connecting_->connect([this, done = std::move(done)](const std::optional<std::string>& error) {
+      error ? done(nullptr, *error) : done(std::move(connecting_), "");
     });
   }
 

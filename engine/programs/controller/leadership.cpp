@@ -33,10 +33,10 @@ void Leadership::set_veto(std::string reason) {
 }
 
 std::string other_providers_claims(const Cache& cache) {
-  const auto claims = cache.claims.all();
+  const auto claims = cache.node_claims.all();
   const auto is_ours = [&cache](const auto& claim) { return cache.is_ours(claim->spec->node_class); };
   if (claims.empty() || std::ranges::any_of(claims, is_ours)) return "";
-  const ClaimRecord& first = *claims.front();
+  const NodeClaimRecord& first = *claims.front();
   return concat(
       "no NodeClaim is of this provider, whose NodeClass is ", cache.resource(Kind::kNodeClass).kind,
       ", and ", first.meta.name, " refers to the kind ", printable(first.spec->node_class.kind),

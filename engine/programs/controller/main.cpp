@@ -61,8 +61,8 @@ int main(int argc, char** argv) {
     const sigset_t signals = block_stop_signals();
     program.emplace(std::move(*options));
     std::thread([signals, &program] { stop_on_signal(signals, *program); }).detach();
-    const std::string fault = program->run();
-    exit_with(fault.empty() ? EXIT_SUCCESS : EXIT_FAILURE, fault);
+    const std::string error = program->run();
+    exit_with(error.empty() ? EXIT_SUCCESS : EXIT_FAILURE, error);
   } catch (const nodesmith::InputError& error) {
     exit_with(program ? EXIT_FAILURE : kBadInput, error.what());
   } catch (const std::exception& error) {

@@ -250,7 +250,7 @@ ObjectView::ObjectView(const Cache& cache, const PodStartups& startups, Time at)
       node_class(cache.resource(Kind::kNodeClass)),
       pods(records_of(cache.pods)),
       nodes(records_of(cache.nodes)),
-      claims(records_of(cache.claims)),
+      node_claims(records_of(cache.node_claims)),
       pools(records_of(cache.pools)),
       unstarted_pods(startups.unstarted()) {}
 
@@ -267,22 +267,22 @@ std::string object_gauges(const ObjectView& view) {
                     pool->spec->pool.limits);
   }
   add_conditions(gauges, Kind::kNode, view.nodes, view);
-  add_conditions(gauges, Kind::kNodeClaim, view.claims, view);
+  add_conditions(gauges, Kind::kNodeClaim, view.node_claims, view);
   add_conditions(gauges, Kind::kNodePool, view.pools, view);
   return std::move(gauges).text();
 }
 
 std::size_t machine_count(const Cache& cache) {
-  const auto lacks_node = [&cache](const Store<ClaimRecord>::Ptr& claim) {
+  const auto lacks_node = [&cache](const Store<NodeClaimRecord>::Ptr& claim) {
     return !claim->status.provider_id.empty() && cache.nodes_with(claim->status.provider_id).empty();
   };
-  return cache.nodes.size() + static_cast<std::size_t>(std::ranges::count_if(cache.claims.all(), lacks_node));
+  return cache.nodes.size() + static_cast<std::size_t>(std::ranges::count_if(cache.node_claims.all(), lacks_node));
 }
 
 void measure_changes(const Cache& cache, Clock& clock, Telemetry& telemetry) {
   const ApiResource& node_class = cache.resource(Kind::kNodeClass);
   measure_conditions(cache.nodes, Kind::kNode, node_class, clock, telemetry);
-  measure_conditions(cache.claims, Kind::kNodeClaim, node_class, clock, telemetry);
+  measure_conditions(cache.node_claims, Kind::kNodeClaim, node_class, clock, telemetry);
   measure_conditions(cache.pools, Kind::kNodePool, node_class, clock, telemetry);
 }
 

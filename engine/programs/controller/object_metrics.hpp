@@ -21,7 +21,7 @@ struct ObjectView {
   ApiResource node_class;
   std::vector<Store<PodRecord>::Ptr> pods;
   std::vector<Store<NodeRecord>::Ptr> nodes;
-  std::vector<Store<ClaimRecord>::Ptr> claims;
+  std::vector<Store<NodeClaimRecord>::Ptr> node_claims;
   std::vector<Store<PoolRecord>::Ptr> pools;
   std::unordered_set<std::string> unstarted_pods;
 };

@@ -51,8 +51,8 @@ void read_spreads_from(const std::string& path, Options& options) {
   if (documents.size() > 1) documents[1].root().fail("a scheduler configuration is a single document");
   Notices notices;
   if (!documents.empty()) options.default_spreads = read_scheduler_config(documents[0].root(), notices);
-  // An unknown field is most likely a slip, which would leave pods unspread.
-  if (const auto list = notices.list(); !list.empty()) throw InputError(list[0].place, list[0].text);
+  // An unknown field is most likely a typo, which would leave pods unspread.
+  if (const auto list = notices.list(); !list.empty()) throw InputError(list[0].location, list[0].text);
   options.settings.default_spreads = !options.default_spreads.empty();
 }
 

@@ -42,8 +42,8 @@ std::vector<kube::Permission> writes_of(const Options& options) {
   return writes;
 }
 
-std::string fault_in(const kube::Survey& survey) {
-  if (!survey.fault.empty()) return survey.fault;
+std::string error_in(const kube::Survey& survey) {
+  if (!survey.error.empty()) return survey.error;
   if (!survey.absent.empty()) {
     std::vector<std::string> names;
     names.reserve(survey.absent.size());
@@ -62,7 +62,7 @@ std::string fault_in(const kube::Survey& survey) {
 }  // namespace
 
 void preflight(const Options& options, const Cache& cache, kube::Client& client,
-               std::function<void(const std::string& fault)> done) {
+               std::function<void(const std::string& error)> done) {
   std::vector<ApiResource> resources;
   for (const Kind kind : controller::kinds_to_watch(options.settings))
     resources.push_back(cache.resource(kind));
@@ -76,8 +76,8 @@ void preflight(const Options& options, const Cache& cache, kube::Client& client,
   keys.insert(keys.end(), {label::kNodePool, label::kInstanceType, label::kZone, label::kCapacityType});
   kube::survey(client, std::move(resources), std::move(permissions),
                [&client, keys = std::move(keys), done = std::move(done)](const kube::Survey& survey) {
-                 const std::string fault = fault_in(survey);
-                 fault.empty() ? kube::check_claim_schema(client, keys, done) : done(fault);
+                 const std::string error = error_in(survey);
+                 error.empty() ? kube::check_node_claim_schema(client, keys, done) : done(error);
                });
 }
 

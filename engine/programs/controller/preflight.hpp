@@ -12,6 +12,6 @@ namespace nodesmith::program {
 // Checks that the API server answers, has CRDs that take our claims, and grants what these options need.
 // `done` gets what is wrong and how to mend it, or nothing.
 void preflight(const Options& options, const Cache& cache, kube::Client& client,
-               std::function<void(const std::string& fault)> done);
+               std::function<void(const std::string& error)> done);
 
 }  // namespace nodesmith::program

@@ -109,19 +109,19 @@ std::string Program::metrics() {
 }
 
 std::string Program::run() {
-  preflight(options_, cache_, client_, [this](const std::string& fault) {
-    if (!fault.empty()) return fail(fault);
+  preflight(options_, cache_, client_, [this](const std::string& error) {
+    if (!error.empty()) return fail(error);
     connect_provider();
   });
   loop_.run();
   // Only now, when nothing more is written.
   leadership_.reset();
-  if (fault_.empty()) log_.write(LogLevel::kInfo, "", "stopped", {});
-  return fault_;
+  if (error_.empty()) log_.write(LogLevel::kInfo, "", "stopped", {});
+  return error_;
 }
 
-void Program::fail(const std::string& fault) {
-  fault_ = fault;
+void Program::fail(const std::string& error) {
+  error_ = error;
   loop_.quit();
 }
 
@@ -141,8 +141,8 @@ void Program::wind_down() {
 
 void Program::connect_provider() {
   options_.provider->connect({cluster_, loop_, loop_, reporter_, client_, config_, options_.settings},
-                             [this](std::unique_ptr<Provider> provider, const std::string& fault) {
-                               if (!provider) return fail(fault);
+                             [this](std::unique_ptr<Provider> provider, const std::string& error) {
+                               if (!provider) return fail(error);
                                provider_ = std::move(provider);
                                stand_by();
                              });
@@ -162,7 +162,7 @@ void Program::stand_by() {
   if (options_.settings.dry_run) return lead();
   // Even a standby follows the NodeClaims, to know whose they are.
   watchers_.at(Kind::kNodeClaim).start([this] {
-    cache_.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
+    cache_.node_claims.on_change([this](const NodeClaimRecord* before, const NodeClaimRecord* after) {
       if ((before == nullptr || after == nullptr) && !std::exchange(claims_changed_, true))
         loop_.after({}, [this] { check_claims(); });
     });
@@ -239,7 +239,7 @@ void Program::hear_of(const kube::Conflict& conflict) {
              {{"reason", conflict.reason}});
   if (!leading_since_) return;
   // Not at once, as on losing the Lease: no nodesmith may come after this one to lift its holds.
-  fault_ = "stopped leading: " + conflict.reason;
+  error_ = "stopped leading: " + conflict.reason;
   wind_down();
 }
 

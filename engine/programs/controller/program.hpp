@@ -37,7 +37,7 @@ class Program {
   void serve();
   [[nodiscard]] std::string metrics();
   [[nodiscard]] PageServer::Text readiness();
-  void fail(const std::string& fault);
+  void fail(const std::string& error);
   void wind_down();
   void connect_provider();
   void stand_by();
@@ -64,7 +64,7 @@ class Program {
   std::optional<PodStartups> startups_;  // Once it leads, and if objects have metrics.
   std::optional<Leadership> leadership_;
 
-  std::string fault_;
+  std::string error_;
   std::optional<Time> leading_since_;
   bool stopping_ = false;
   bool claims_changed_ = false;

@@ -31,7 +31,7 @@ struct ProviderContext {
 class ProviderSetup {
  public:
   // A provider, or else the message with which the program ends.
-  using Connected = std::function<void(std::unique_ptr<Provider>, const std::string& fault)>;
+  using Connected = std::function<void(std::unique_ptr<Provider>, const std::string& error)>;
 
   virtual ~ProviderSetup() = default;
 

@@ -34,7 +34,7 @@ std::string snapshot(const Arguments& arguments) {
     loop.quit();
   });
   loop.run();
-  if (!taken.fault.empty()) throw std::runtime_error(taken.fault);
+  if (!taken.error.empty()) throw std::runtime_error(taken.error);
   return std::move(taken.json);
 }
 
@@ -43,16 +43,16 @@ std::string aws_catalog(const Arguments& zones) {
   net::EventLoop loop;
   Telemetry unheard;
   aws::Client client(aws::process_variables(), loop, loop, unheard);
-  aws::Outcome fault;
+  aws::Outcome message;
   aws::AccountCatalog fetched;
   aws::fetch_account_catalog(client, loop.now(), zones,
                              [&](const aws::Outcome& error, aws::AccountCatalog result) {
-                               fault = error;
+                               message = error;
                                fetched = std::move(result);
                                loop.quit();
                              });
   loop.run();
-  if (fault) throw std::runtime_error(fault->text());
+  if (message) throw std::runtime_error(message->text());
   for (std::string& warning : fetched.warnings) warning = aws::json_string(warning);
   return aws::json_list(fetched.warnings) + '\n' + export_catalog(fetched.catalog);
 }

@@ -57,7 +57,7 @@ Faults read_faults(const CustomRecord& node_class) {
     faults.registration_delay = read_delay(root["spec"]["nodeRegistrationDelay"]);
   } catch (const InputError& error) {
     faults.mistake =
-        describe({.object = error.place().object, .field = error.place().field}, error.complaint());
+        describe({.object = error.location().object, .field = error.location().field}, error.complaint());
   }
   return faults;
 }

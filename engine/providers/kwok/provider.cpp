@@ -21,7 +21,7 @@ constexpr std::string_view kIdPrefix = "kwok://";
 constexpr std::string_view kFakeNode = "kwok.x-k8s.io/node";
 
 // It follows from the claim alone, so a second launch can only name the same Node.
-std::string node_name_of(const ClaimRecord& claim) {
+std::string node_name_of(const NodeClaimRecord& claim) {
   std::string suffix = claim.meta.uid;
   std::erase(suffix, '-');
   return concat("kwok-", claim.meta.name, '-', suffix.substr(0, 10));
@@ -45,10 +45,10 @@ class KwokProvider : public Provider {
 
   void start(Start how) override {
     start_ = std::move(how);
-    cache_.claims.on_change([this](const ClaimRecord*, const ClaimRecord* after) {
+    cache_.node_claims.on_change([this](const NodeClaimRecord*, const NodeClaimRecord* after) {
       if (after != nullptr && !start_.read_only) nodes_.add(after->meta.name);
     });
-    for (const auto& claim : cache_.claims.all()) {
+    for (const auto& claim : cache_.node_claims.all()) {
       if (!start_.read_only) nodes_.add(claim->meta.name);
     }
   }
@@ -57,7 +57,7 @@ class KwokProvider : public Provider {
     return stock_.catalog();
   }
 
-  void launch(const ClaimRecord& claim, Done<Machine> done) override {
+  void launch(const NodeClaimRecord& claim, Done<Machine> done) override {
     const auto node_class = cache_.node_classes.find(claim.spec->node_class.name);
     const Faults faults = node_class ? read_faults(*node_class) : Faults();
     clock_.after(faults.launch_delay, [this, claim, done = std::move(done)] { done(launch_now(claim)); });
@@ -90,7 +90,7 @@ class KwokProvider : public Provider {
     answer<std::vector<Machine>>(std::move(done), std::move(machines));
   }
 
-  std::string drift(const ClaimRecord& /*claim*/) override { return ""; }
+  std::string drift(const NodeClaimRecord& /*claim*/) override { return ""; }
 
   [[nodiscard]] std::vector<RepairPolicy> repair_policies() const override {
     const std::string ready(condition::kReady);
@@ -116,7 +116,7 @@ class KwokProvider : public Provider {
     return nullptr;
   }
 
-  ProviderResult<Machine> launch_now(const ClaimRecord& claim) {
+  ProviderResult<Machine> launch_now(const NodeClaimRecord& claim) {
     using Cause = ProviderError::Cause;
     const std::string& class_name = claim.spec->node_class.name;
     const auto node_class = cache_.node_classes.find(class_name);
@@ -141,7 +141,7 @@ class KwokProvider : public Provider {
 
   // Plays the kubelet's part in registering. All that it needs is on the claim, so a restart loses no Node.
   void post_node(const std::string& claim_name) {
-    const auto claim = cache_.claims.find(claim_name);
+    const auto claim = cache_.node_claims.find(claim_name);
     if (!claim || claim->meta.deleted || !claim->status.provider_id.starts_with(kIdPrefix)) return;
     const Condition* launched = claim->status.conditions.find(condition::kLaunched);
     if (launched == nullptr || claim->status.conditions.is_true(condition::kRegistered) ||
@@ -176,7 +176,7 @@ class KwokProvider : public Provider {
   Start start_;
   std::set<std::string, std::less<>> known_labels_;
   Stock stock_;
-  std::set<std::string> posting_;  // Claims whose Node is being created.
+  std::set<std::string> posting_;  // VolumeClaims whose Node is being created.
   WorkQueue nodes_{clock_, [this](const std::string& claim) { post_node(claim); }};
 };
 

@@ -20,8 +20,8 @@ Stock::Stock(std::shared_ptr<const Catalog> listed, const Cache& cache, Clock& c
     : cache_(cache), clock_(clock) {
   relist(std::move(listed));
   on_change_ = std::move(on_change);
-  cache.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
-    const auto place_of = [](const ClaimRecord* claim) {
+  cache.node_claims.on_change([this](const NodeClaimRecord* before, const NodeClaimRecord* after) {
+    const auto place_of = [](const NodeClaimRecord* claim) {
       return claim != nullptr ? claim->meta.labels.get(kReservationIdLabel) : "";
     };
     if (has_reservations_ && place_of(before) != place_of(after)) changed();
@@ -50,7 +50,7 @@ std::shared_ptr<const Catalog> Stock::catalog() {
 std::shared_ptr<const Catalog> Stock::left_for(const std::string& claim_name) const {
   if (!has_reservations_ && sold_out_.empty()) return listed_;
   SortedMap<int> taken;
-  for (const auto& claim : cache_.claims.all()) {
+  for (const auto& claim : cache_.node_claims.all()) {
     if (claim->meta.name != claim_name) ++taken[claim->meta.labels.get(kReservationIdLabel)];
   }
   auto catalog = std::make_shared<Catalog>(*listed_);
@@ -68,7 +68,7 @@ std::shared_ptr<const Catalog> Stock::left_for(const std::string& claim_name) co
   return catalog;
 }
 
-ProviderResult<Stock::Purchase> Stock::buy(const ClaimRecord& claim, std::span<const Labels> shortages) {
+ProviderResult<Stock::Purchase> Stock::buy(const NodeClaimRecord& claim, std::span<const Labels> shortages) {
   const auto stock = has_reservations_ ? left_for(claim.meta.name) : catalog();
   const std::vector<LaunchChoice> choices = launch_choices(claim, *stock);
   // Where the planned type has run out, a new plan finds something cheaper than the next type would be.

@@ -29,7 +29,7 @@ class Stock {
     double price = 0;
   };
   // Offerings with all the labels of one of `shortages` have no capacity.
-  [[nodiscard]] ProviderResult<Purchase> buy(const ClaimRecord& claim, std::span<const Labels> shortages);
+  [[nodiscard]] ProviderResult<Purchase> buy(const NodeClaimRecord& claim, std::span<const Labels> shortages);
 
  private:
   [[nodiscard]] std::shared_ptr<const Catalog> left_for(const std::string& claim_name) const;

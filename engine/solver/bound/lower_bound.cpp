@@ -20,7 +20,7 @@ constexpr std::int64_t kWorkWithTime = 200'000'000;
 
 }  // namespace
 
-double lower_bound(const Cluster& cluster, const Pace& pace) {
+double lower_bound(const Cluster& cluster, const Deadline& deadline) {
   const Compiled& compiled = cluster.compiled();
   std::vector<int> placed(compiled.classes.size());
   for (Index at = 0; at < placed.size(); ++at) placed[at] = compiled.classes[at].size - cluster.waiting(at);
@@ -46,13 +46,13 @@ double lower_bound(const Cluster& cluster, const Pace& pace) {
   parallel_for(parts.size(), 1, [&](Index at) {
     bounds[at] = (fluids[at] = solve_fluid(compiled, parts[at], /*with_shares=*/false)).bound;
   });
-  if (pace.is_over() || (!pace.has_time_limit() && cluster.price() <= kCloseEnough * sum())) return sum();
+  if (deadline.is_over() || (!deadline.has_time_limit() && cluster.price() <= kCloseEnough * sum())) return sum();
 
-  const std::int64_t work = (pace.has_time_limit() ? kWorkWithTime : kWork) / (1 + (std::ssize(parts) / 4));
+  const std::int64_t work = (deadline.has_time_limit() ? kWorkWithTime : kWork) / (1 + (std::ssize(parts) / 4));
   parallel_for(parts.size(), 1, [&](Index at) {
     FluidProblem& part = parts[at];
-    const double whole_nodes = bound_with_whole_nodes(compiled, part, fluids[at], work, pace);
-    double tighter = bound_with_whole_pods(compiled, part, fluids[at], work, pace);
+    const double whole_nodes = bound_with_whole_nodes(compiled, part, fluids[at], work, deadline);
+    double tighter = bound_with_whole_pods(compiled, part, fluids[at], work, deadline);
     part.by_proportions = true;
     if (tighter <= bounds[at]) tighter = solve_fluid(compiled, part, /*with_shares=*/false).bound;
     bounds[at] = std::max({bounds[at], whole_nodes, tighter});

@@ -76,7 +76,7 @@ void split_off_overflow(const Compiled& compiled, Demand& demand, std::vector<De
   for (const Index site : demand.sites) {
     for (const Index node : compiled.sites[site].standing) {
       // A claim that pods share may be attached there already.
-      const bool shares = !compiled.profile_of(demand.pod_class).shared_claims.empty();
+      const bool shares = !compiled.profile_of(demand.pod_class).shared_volumes.empty();
       overflow -=
           shares ? most : empty.room_for(compiled, demand.pod_class, compiled.standing[node].room, most);
       if (overflow <= 0) return;

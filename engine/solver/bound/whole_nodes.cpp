@@ -12,14 +12,14 @@ constexpr double kMostNodes = 64;
 constexpr std::size_t kMostSiteSets = 24;
 
 // Pods that can go only to some sites need the room of the nodes there, and at least one node each.
-struct Condition {
+struct CoveringRow {
   SiteSet sites;
   std::vector<double> missing;  // Of each resource, and last of nodes.
   std::vector<Index> choices;   // The nodes that serve it, cheapest first.
   std::vector<double> rates;    // The lowest price of a unit of each, among those.
 };
 
-struct Choice {
+struct NodeKind {
   double price = 0;
   std::vector<double> supply;
   std::vector<Index> conditions;
@@ -29,8 +29,8 @@ struct Choice {
 // runs out, the lowest cost that the last complete search had to cut off is proved.
 class Covering {
  public:
-  Covering(const Compiled& compiled, const FluidProblem& problem, std::int64_t work, const Pace& pace)
-      : compiled_(compiled), pace_(pace), work_(work) {
+  Covering(const Compiled& compiled, const FluidProblem& problem, std::int64_t work, const Deadline& deadline)
+      : compiled_(compiled), deadline_(deadline), work_(work) {
     add_conditions(problem);
     add_choices();
   }
@@ -59,7 +59,7 @@ class Covering {
     sets.intern(everywhere);
     const std::size_t dims = compiled_.dims();
     for (const SiteSet& sites : sets.things()) {
-      Condition condition{sites, std::vector<double>(dims + 1)};
+      CoveringRow condition{sites, std::vector<double>(dims + 1)};
       for (const Demand& demand : problem.demands) {
         if (!sites.includes(demand.sites)) continue;
         if (compiled_.launch_sites.includes(demand.sites)) condition.missing[dims] = 1;
@@ -80,7 +80,7 @@ class Covering {
       conditions_.push_back(std::move(condition));
     }
     std::ranges::stable_sort(conditions_, {},
-                             [](const Condition& condition) { return condition.sites.count(); });
+                             [](const CoveringRow& condition) { return condition.sites.count(); });
   }
 
   void add_choices() {
@@ -97,9 +97,9 @@ class Covering {
         choices_.back().supply.push_back(1);
       }
     }
-    std::ranges::stable_sort(choices_, {}, &Choice::price);
+    std::ranges::stable_sort(choices_, {}, &NodeKind::price);
     for (Index at = 0; at < choices_.size(); ++at) {
-      const Choice& choice = choices_[at];
+      const NodeKind& choice = choices_[at];
       const auto matches = [&](Index other) {
         return std::ranges::includes(choices_[other].conditions, choice.conditions) &&
                std::ranges::equal(choice.supply, choices_[other].supply, std::less_equal());
@@ -107,7 +107,7 @@ class Covering {
       if (std::any_of(conditions_.back().choices.rbegin(), conditions_.back().choices.rend(), matches))
         continue;
       for (const Index served : choice.conditions) {
-        Condition& condition = conditions_[served];
+        CoveringRow& condition = conditions_[served];
         condition.choices.push_back(at);
         condition.rates.resize(choice.supply.size(), kInfinity);
         for (std::size_t dim = 0; dim < choice.supply.size(); ++dim) {
@@ -119,7 +119,7 @@ class Covering {
   }
 
   // At least what it costs to meet the condition; negative if it is met.
-  [[nodiscard]] double price_of_missing(const Condition& condition) const {
+  [[nodiscard]] double price_of_missing(const CoveringRow& condition) const {
     double least = -1;
     for (std::size_t dim = 0; dim < condition.missing.size(); ++dim) {
       if (condition.missing[dim] < 0.5) continue;
@@ -133,7 +133,7 @@ class Covering {
   // Nodes bought in a row for the same condition come in order, the dearest first.
   void branch(double spent, Index last_condition, std::size_t last_choice) {
     work_ -= 4 * std::ssize(conditions_);
-    if (++branches_ % 1024 == 0 && pace_.is_over()) work_ = 0;
+    if (++branches_ % 1024 == 0 && deadline_.is_over()) work_ = 0;
     Index unmet = kNone;
     double ahead = 0;
     double apart = 0;
@@ -159,7 +159,7 @@ class Covering {
 
   void buy_for(Index unmet, double spent, std::size_t choices) {
     for (std::size_t at = 0; at < choices && work_ > 0; ++at) {
-      const Choice& choice = choices_[conditions_[unmet].choices[at]];
+      const NodeKind& choice = choices_[conditions_[unmet].choices[at]];
       if (spent + choice.price > ceiling_) {
         cut_off_ = std::min(cut_off_, spent + choice.price);
         return;
@@ -170,7 +170,7 @@ class Covering {
     }
   }
 
-  void supply(const Choice& choice, double times) {
+  void supply(const NodeKind& choice, double times) {
     for (const Index served : choice.conditions) {
       for (std::size_t dim = 0; dim < choice.supply.size(); ++dim)
         conditions_[served].missing[dim] -= times * choice.supply[dim];
@@ -178,11 +178,11 @@ class Covering {
   }
 
   const Compiled& compiled_;
-  const Pace& pace_;
+  const Deadline& deadline_;
   std::int64_t work_;
   std::int64_t branches_ = 0;
-  std::vector<Condition> conditions_;  // The narrowest first; the last has every site.
-  std::vector<Choice> choices_;
+  std::vector<CoveringRow> conditions_;  // The narrowest first; the last has every site.
+  std::vector<NodeKind> choices_;
   double ceiling_ = 0;
   double cut_off_ = 0;
   double found_ = 0;
@@ -191,7 +191,7 @@ class Covering {
 }  // namespace
 
 double bound_with_whole_nodes(const Compiled& compiled, const FluidProblem& problem,
-                              const FluidSolution& fluid, std::int64_t work, const Pace& pace) {
+                              const FluidSolution& fluid, std::int64_t work, const Deadline& deadline) {
   SiteSet sites = compiled.no_sites();
   for (const Demand& demand : problem.demands) sites |= demand.sites;
   sites &= compiled.launch_sites;
@@ -203,7 +203,7 @@ double bound_with_whole_nodes(const Compiled& compiled, const FluidProblem& prob
   if (sites.empty() || sites.count() > 64 || cheapest <= 0 || fluid.bound > kMostNodes * cheapest ||
       !is_exact)
     return 0;
-  return Covering(compiled, problem, work / 16, pace).solve(fluid.bound);
+  return Covering(compiled, problem, work / 16, deadline).solve(fluid.bound);
 }
 
 }  // namespace nodesmith::solver

@@ -37,8 +37,8 @@ bool is_worth_trying(const Compiled& compiled, const FluidProblem& problem, cons
 }  // namespace
 
 double bound_with_whole_pods(const Compiled& compiled, const FluidProblem& problem,
-                             const FluidSolution& fluid, std::int64_t work, const Pace& pace) {
-  if (pace.is_over() || !is_worth_trying(compiled, problem, fluid)) return 0;
+                             const FluidSolution& fluid, std::int64_t work, const Deadline& deadline) {
+  if (deadline.is_over() || !is_worth_trying(compiled, problem, fluid)) return 0;
   // The inverse of the basis is dense.
   const auto most_kinds = static_cast<std::size_t>(std::cbrt(static_cast<double>(work)));
   std::vector<PatternProgram::Kind> kinds;
@@ -90,15 +90,15 @@ double bound_with_whole_pods(const Compiled& compiled, const FluidProblem& probl
   }
   PatternProgram program(std::move(kinds), std::move(containers));
   // Loose tolerances first: they are mostly enough, and leave a bound whenever the time ends.
-  const double close_enough = pace.has_time_limit() ? 1e-4 : 0.025;
+  const double close_enough = deadline.has_time_limit() ? 1e-4 : 0.025;
   double bound = 0;
   PatternProgram::Effort effort{.work = work / 2, .knapsack_steps = 1000, .tolerance = 0.01};
-  for (int round = 0; round < (pace.has_time_limit() ? 6 : 2) && !pace.is_over(); ++round) {
-    program.solve(effort, pace);
-    bound = std::max(bound, program.prove({0, 100 * effort.knapsack_steps, effort.tolerance}, pace));
+  for (int round = 0; round < (deadline.has_time_limit() ? 6 : 2) && !deadline.is_over(); ++round) {
+    program.solve(effort, deadline);
+    bound = std::max(bound, program.prove({0, 100 * effort.knapsack_steps, effort.tolerance}, deadline));
     if (bound >= (1 - close_enough) * program.objective()) break;
     effort.knapsack_steps *= 4;
-    effort.tolerance /= pace.has_time_limit() ? 4 : 1;
+    effort.tolerance /= deadline.has_time_limit() ? 4 : 1;
   }
   return bound;
 }

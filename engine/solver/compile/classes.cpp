@@ -78,13 +78,13 @@ SiteSet find_sites(Compiled& compiled, Index at) {
   pod_class.sites = pod_class.waives = compiled.no_sites();
   SiteSet domains = compiled.no_sites();
   if (!compiled.special_sites.empty()) pod_class.unneeded = compiled.no_sites();
-  if (!profile.shape->obstacle.empty()) return domains;
+  if (!profile.shape->unschedulable_reason.empty()) return domains;
 
   std::span<const Amount> need = compiled.request(at);
   std::vector<Amount> with_claims;
-  if (!profile.shared_claims.empty()) {
+  if (!profile.shared_volumes.empty()) {
     with_claims.assign(need.begin(), need.end());
-    for (const SharedClaim& claim : profile.shared_claims) ++with_claims[claim.resource];
+    for (const SharedVolume& claim : profile.shared_volumes) ++with_claims[claim.resource];
     need = with_claims;
   }
   // Volumes take no domain away.

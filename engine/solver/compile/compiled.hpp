@@ -117,8 +117,8 @@ struct Rule {
     kHostPort,
     kRatio,
     kKeepApart,
-    kSinglePodClaim,
-    kSharedClaim,
+    kSinglePodVolume,
+    kSharedVolume,
   };
 
   Test test = Test::kAtMost;
@@ -145,7 +145,7 @@ struct HostSpread {
 };
 
 // A claim that several pods mount. It takes one attachment on a node, however many of them are there.
-struct SharedClaim {
+struct SharedVolume {
   Index tally = kNone;
   Index resource = kNone;
 };
@@ -173,7 +173,7 @@ struct Profile {
   std::vector<Rule> node_rules;
   std::vector<Index> domain_counts;  // The tallies that it adds to.
   std::vector<Index> node_counts;
-  std::vector<SharedClaim> shared_claims;
+  std::vector<SharedVolume> shared_volumes;
 };
 
 struct PodClass {

@@ -46,7 +46,7 @@ std::int64_t standing_nodes_at(const Compiled& compiled, const SiteSet& sites) {
 }
 
 // A node that is launched for other pods is an empty domain.
-void mark_hazards(Compiled& compiled) {
+void mark_hostname_hazards(Compiled& compiled) {
   SiteSet eligible = compiled.no_sites();
   for (const HostSpread& spread : compiled.host_spreads) eligible |= compiled.filters[spread.filter];
   for (const Index site : eligible& compiled.launch_sites) {
@@ -83,7 +83,7 @@ void add_host_spreads(Compiled& compiled, std::span<const SiteSet> launchable) {
     compiled.host_spreads_of[tally].push_back(static_cast<Index>(compiled.host_spreads.size()));
     compiled.host_spreads.push_back({tally, filter});
   }
-  mark_hazards(compiled);
+  mark_hostname_hazards(compiled);
 }
 
 }  // namespace nodesmith::solver

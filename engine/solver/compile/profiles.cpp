@@ -28,7 +28,7 @@ class Profiler {
     for (const Index entry : entries_) {
       first_rule.push_back(rules_.size());
       for (const Relation& relation : relations_.rules_of[entry]) rules_.push_back(rule_for(entry, relation));
-      add_shared_claims(entry, compiled_.profiles[first_rule.size() - 1]);
+      add_shared_volumes(entry, compiled_.profiles[first_rule.size() - 1]);
     }
     parallel_for(entries_.size(), 1024,
                  [&](Index at) { complete(compiled_.profiles[at], entries_[at], first_rule[at]); });
@@ -52,7 +52,7 @@ class Profiler {
     const auto identity = [&](Index entry) {
       return std::tuple<Index, std::int32_t, const std::string&, const std::vector<Index>&,
                         const std::vector<Relation>&>(wishes_.of_entry(entry), shape_of(entry).priority,
-                                                      shape_of(entry).obstacle, relations_.groups_of[entry],
+                                                      shape_of(entry).unschedulable_reason, relations_.groups_of[entry],
                                                       relations_.rules_of[entry]);
     };
     std::vector<std::uint64_t> hashes(census_.pending_entries);
@@ -102,7 +102,7 @@ class Profiler {
 
   // A pod is the first of its group if no other is on a node that has the key of any of its terms.
   Index anywhere_filter(Index entry, const Relation& relation) {
-    if (relation.source == Rule::Source::kSharedClaim) return kNone;
+    if (relation.source == Rule::Source::kSharedVolume) return kNone;
     SiteSet sites = compiled_.no_sites();
     for (const Relation& other : relations_.rules_of[entry]) {
       if (other.test != Rule::Test::kNear || other.group != relation.group ||
@@ -121,7 +121,7 @@ class Profiler {
     const bool skips_terminating = relation.source == Rule::Source::kSpread ||
                                    relation.source == Rule::Source::kRatio ||
                                    relation.source == Rule::Source::kKeepApart ||
-                                   (relation.source == Rule::Source::kSharedClaim && per_node);
+                                   (relation.source == Rule::Source::kSharedVolume && per_node);
     Rule rule{.test = relation.test,
               .source = relation.source,
               .self = relation.self,
@@ -141,11 +141,11 @@ class Profiler {
     return rule;
   }
 
-  void add_shared_claims(Index entry, Profile& profile) {
+  void add_shared_volumes(Index entry, Profile& profile) {
     for (const auto& [driver, group] : relations_.attachments_of[entry]) {
       const Index dim = compiled_.attachment_dim(driver);
       if (group != kNone && dim != kNone)
-        profile.shared_claims.push_back({tally_for(group, Tally::kPerNode), dim});
+        profile.shared_volumes.push_back({tally_for(group, Tally::kPerNode), dim});
     }
   }
 

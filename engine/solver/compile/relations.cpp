@@ -41,7 +41,7 @@ class Relater {
     for (Index entry = 0; entry < census_.pending_entries; ++entry) {
       add_repulsions(entry);
       add_port_rules(entry);
-      add_claim_rules(entry);
+      add_volume_rules(entry);
       add_ratio_rule(entry);
       add_keep_apart_rules(entry);
       drop_idle_rules(entry);
@@ -196,7 +196,7 @@ class Relater {
     }
   }
 
-  void add_claim_rules(Index entry) {
+  void add_volume_rules(Index entry) {
     const PodShape& shape = shape_of(entry);
     std::vector<Index> seen;
     for (const Volume& volume : shape.volumes) {
@@ -208,14 +208,14 @@ class Relater {
       if (group == kNone) continue;
       std::vector<Relation>& rules = out_.rules_of[entry];
       if (volume.single_pod) {
-        rules.push_back({.source = Source::kSinglePodClaim, .group = group, .key = Tally::kWholeCluster});
+        rules.push_back({.source = Source::kSinglePodVolume, .group = group, .key = Tally::kWholeCluster});
         continue;
       }
       if (volume.single_node)
-        rules.push_back({.test = Test::kNear, .source = Source::kSharedClaim, .group = group});
+        rules.push_back({.test = Test::kNear, .source = Source::kSharedVolume, .group = group});
       if (volume.settles_in_one_zone) {
         rules.push_back({.test = Test::kNear,
-                         .source = Source::kSharedClaim,
+                         .source = Source::kSharedVolume,
                          .group = group,
                          .key = key_of(label::kZone)});
       }

@@ -7,7 +7,7 @@
 
 namespace nodesmith::solver {
 
-ConditionReader::ConditionReader(const Compiled& compiled) : matcher_(compiled) {
+ConstraintReader::ConstraintReader(const Compiled& compiled) : matcher_(compiled) {
   Interner<Taint> taints;
   for (Index site = 0; site < compiled.sites.size(); ++site) {
     for (const Taint& taint : *compiled.sites[site].taints) {
@@ -19,14 +19,14 @@ ConditionReader::ConditionReader(const Compiled& compiled) : matcher_(compiled) 
   }
 }
 
-std::vector<Condition> ConditionReader::read(const PodShape& shape) const {
-  using Source = Condition::Source;
-  std::vector<Condition> conditions;
-  const auto add_terms = [&](Source source, NodeTerms terms, Index volume = kNone) {
+std::vector<NodeConstraint> ConstraintReader::read(const PodShape& shape) const {
+  using Origin = NodeConstraint::Source;
+  std::vector<NodeConstraint> conditions;
+  const auto add_terms = [&](Origin source, NodeTerms terms, Index volume = kNone) {
     SiteSet sites = matcher_.matching_any(terms);
     conditions.push_back({source, std::move(terms), volume, nullptr, std::move(sites)});
   };
-  const auto add_key = [&](Source source, const std::string& key) {
+  const auto add_key = [&](Origin source, const std::string& key) {
     if (key != label::kHostname) add_terms(source, {Requirements{{key, Operator::kExists, {}}}});
   };
 
@@ -35,42 +35,42 @@ std::vector<Condition> ConditionReader::read(const PodShape& shape) const {
   for (const auto& [key, values] : selection) {
     NodeTerms terms(1);
     terms.front().add(key, values);
-    add_terms(Source::kSelection, std::move(terms));
+    add_terms(Origin::kSelection, std::move(terms));
   }
-  if (shape.required_terms.size() > 1) add_terms(Source::kSelection, shape.required_terms);
+  if (shape.required_terms.size() > 1) add_terms(Origin::kSelection, shape.required_terms);
   for (Index at = 0; at < shape.volumes.size(); ++at) {
     const NodeTerms& terms = shape.volumes[at].reachable_from;
-    if (!terms.empty()) add_terms(Source::kVolume, terms, at);
+    if (!terms.empty()) add_terms(Origin::kVolume, terms, at);
   }
   for (const SpreadConstraint& spread : shape.spreads) {
-    if (spread.required) add_key(Source::kSpreadKey, spread.topology_key);
+    if (spread.required) add_key(Origin::kSpreadKey, spread.topology_key);
   }
-  for (const AffinityTerm& term : shape.affinity) add_key(Source::kAffinityKey, term.topology_key);
+  for (const AffinityTerm& term : shape.affinity) add_key(Origin::kAffinityKey, term.topology_key);
   if (shape.ratio) {
     std::vector<std::string> values;
     for (const auto& [value, share] : shape.ratio->shares) values.push_back(value);
-    add_terms(Source::kRatio, {Requirements{{shape.ratio->key, Operator::kIn, values}}});
+    add_terms(Origin::kRatio, {Requirements{{shape.ratio->key, Operator::kIn, values}}});
   }
   for (const auto& [taint, sites] : hard_taints_) {
     if (tolerates(shape.tolerations, *taint)) continue;
-    conditions.push_back({.source = Source::kTaint, .taint = taint, .met_at = matcher_.all() - sites});
+    conditions.push_back({.source = Origin::kTaint, .taint = taint, .met_at = matcher_.all() - sites});
   }
   return conditions;
 }
 
-std::string describe(const Condition& condition, const PodShape& shape) {
+std::string describe(const NodeConstraint& condition, const PodShape& shape) {
   switch (condition.source) {
-    case Condition::Source::kSelection:
+    case NodeConstraint::Source::kSelection:
       return describe(condition.terms);
-    case Condition::Source::kVolume:
+    case NodeConstraint::Source::kVolume:
       return concat(describe(condition.terms), " for ", describe(shape.volumes[condition.volume]));
-    case Condition::Source::kSpreadKey:
+    case NodeConstraint::Source::kSpreadKey:
       return concat("the label ", condition.only_label()->first, " for its topology spread");
-    case Condition::Source::kAffinityKey:
+    case NodeConstraint::Source::kAffinityKey:
       return concat("the label ", condition.only_label()->first, " for its pod affinity");
-    case Condition::Source::kRatio:
+    case NodeConstraint::Source::kRatio:
       return concat(describe(condition.terms), " for its nodesmith.io/spread ratio");
-    case Condition::Source::kTaint:
+    case NodeConstraint::Source::kTaint:
       break;
   }
   return concat("a node without the taint ", describe(*condition.taint));

@@ -13,7 +13,7 @@
 namespace nodesmith::solver {
 
 // One thing that a pod asks of a node's labels or taints. Together they make NodeChoice::allowed.
-struct Condition {
+struct NodeConstraint {
   enum class Source : std::uint8_t { kSelection, kVolume, kSpreadKey, kAffinityKey, kRatio, kTaint };
 
   Source source = Source::kSelection;
@@ -28,11 +28,11 @@ struct Condition {
   }
 };
 
-class ConditionReader {
+class ConstraintReader {
  public:
-  explicit ConditionReader(const Compiled& compiled);
+  explicit ConstraintReader(const Compiled& compiled);
 
-  [[nodiscard]] std::vector<Condition> read(const PodShape& shape) const;
+  [[nodiscard]] std::vector<NodeConstraint> read(const PodShape& shape) const;
 
  private:
   SiteMatcher matcher_;
@@ -40,7 +40,7 @@ class ConditionReader {
 };
 
 // What the condition asks for, as in `kubernetes.io/arch=arm64`. Volumes are named as `shape` names them.
-[[nodiscard]] std::string describe(const Condition& condition, const PodShape& shape);
+[[nodiscard]] std::string describe(const NodeConstraint& condition, const PodShape& shape);
 
 // By pool: all of its sites, also those where no type holds the daemons.
 [[nodiscard]] std::vector<SiteSet> all_sites_by_pool(const Compiled& compiled);

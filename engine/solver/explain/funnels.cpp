@@ -14,7 +14,7 @@ namespace nodesmith::solver {
 namespace {
 
 enum class Stage : std::uint8_t {
-  kObstacle,
+  kUnschedulable,
   kUnavailable,
   kPoolRequirement,
   kDeleting,
@@ -46,7 +46,7 @@ class Funneller {
       : cluster_(cluster),
         compiled_(cluster.compiled()),
         query_(query),
-        conditions_(ConditionReader(compiled_).read(*query.shape)),
+        conditions_(ConstraintReader(compiled_).read(*query.shape)),
         pool_sites_(all_sites_by_pool(compiled_)),
         alone_(load_alone(compiled_, query.pod_class)) {
     const Profile& profile = compiled_.profile_of(query.pod_class);
@@ -124,7 +124,7 @@ class Funneller {
 
   // An offering that can be labelled in several ways gets as far as the best of them.
   Stop stop_of_offering(Index type, const Offering& offering) {
-    if (!query_.shape->obstacle.empty()) return {Stage::kObstacle};
+    if (!query_.shape->unschedulable_reason.empty()) return {Stage::kUnschedulable};
     if (!offering.available) return {Stage::kUnavailable};
     for (Index at = 0; at < keys_.size(); ++at) {
       if (values_of(keys_[at], type, offering).is_empty()) return {Stage::kPoolRequirement, at};
@@ -136,7 +136,7 @@ class Funneller {
 
   [[nodiscard]] Stop stop_of_labels(Index site) const {
     const auto unmet = std::ranges::find_if(
-        conditions_, [&](const Condition& condition) { return !condition.met_at.has(site); });
+        conditions_, [&](const NodeConstraint& condition) { return !condition.met_at.has(site); });
     return unmet == conditions_.end()
                ? Stop{}
                : Stop{Stage::kCondition, static_cast<Index>(unmet - conditions_.begin())};
@@ -186,7 +186,7 @@ class Funneller {
   }
 
   [[nodiscard]] Stop stop_of_node(Index at) const {
-    if (!query_.shape->obstacle.empty()) return {Stage::kObstacle};
+    if (!query_.shape->unschedulable_reason.empty()) return {Stage::kUnschedulable};
     if (compiled_.problem->nodes[at].deleting) return {Stage::kDeleting};
     const Host& host = cluster_.hosts()[at];
     return std::min({stop_of_labels(host.site), stop_of_size(host.load, cluster_.room(at)),
@@ -201,8 +201,8 @@ class Funneller {
 
   [[nodiscard]] std::string name_of(const Stop& stop) const {
     switch (stop.stage) {
-      case Stage::kObstacle:
-        return query_.shape->obstacle;
+      case Stage::kUnschedulable:
+        return query_.shape->unschedulable_reason;
       case Stage::kUnavailable:
         return "not available";
       case Stage::kPoolRequirement:
@@ -252,7 +252,7 @@ class Funneller {
   const Cluster& cluster_;
   const Compiled& compiled_;
   FunnelQuery query_;
-  std::vector<Condition> conditions_;
+  std::vector<NodeConstraint> conditions_;
   std::vector<SiteSet> pool_sites_;
   Load alone_;
   Load empty_{compiled_};

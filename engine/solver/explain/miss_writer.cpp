@@ -15,14 +15,14 @@ using Kind = Miss::Kind;
 
 constexpr std::string_view kNeedsANode = "needs a node; ";
 
-bool is_contradiction(const Condition& condition) {
+bool is_contradiction(const NodeConstraint& condition) {
   const auto is_void = [](const Requirements& term) {
     return std::ranges::any_of(term, [](const auto& entry) { return entry.second.is_empty(); });
   };
   return !condition.terms.empty() && std::ranges::all_of(condition.terms, is_void);
 }
 
-bool names_a_node(const Condition& condition) {
+bool names_a_node(const NodeConstraint& condition) {
   const auto names = [](const Requirements& term) {
     return std::ranges::any_of(term, [](const auto& entry) {
       return (entry.first == label::kHostname || entry.first == label::kNodeName) && entry.second.is_finite();
@@ -57,10 +57,10 @@ MissWriter::MissWriter(const Cluster& cluster)
       known_(compiled_) {}
 
 std::string MissWriter::reason(Index pod_class, const PodShape& shape) {
-  if (!shape.obstacle.empty()) return shape.obstacle;
+  if (!shape.unschedulable_reason.empty()) return shape.unschedulable_reason;
   pod_class_ = pod_class;
   shape_ = &shape;
-  const std::vector<Condition>& conditions = finder_.conditions_of(pod_class);
+  const std::vector<NodeConstraint>& conditions = finder_.conditions_of(pod_class);
   if (const auto void_condition = std::ranges::find_if(conditions, is_contradiction);
       void_condition != conditions.end()) {
     // The manifest reader writes an empty term as no possible hostname.
@@ -126,7 +126,7 @@ std::string MissWriter::write(const Miss& miss) {
                 "; no order was found in which it and the other pods all keep their rules");
 }
 
-std::string MissWriter::what_is_offered(Index pool, const Condition& condition) {
+std::string MissWriter::what_is_offered(Index pool, const NodeConstraint& condition) {
   if (names_a_node(condition)) return "no existing node has that name, and no new one can";
   const std::string name = pool == kNone ? "" : concat("NodePool ", problem_.pools[pool].name);
   const auto* label = condition.only_label();
@@ -153,7 +153,7 @@ std::string MissWriter::what_is_offered(Index pool, const Condition& condition) 
 }
 
 // For a condition that no pool meets, so that naming the nearest would point at the wrong one.
-std::string MissWriter::what_all_pools_offer(const Condition& condition) {
+std::string MissWriter::what_all_pools_offer(const NodeConstraint& condition) {
   const auto* label = condition.only_label();
   if (label == nullptr) return "no offering of any NodePool matches";
   std::set<std::string> values;
@@ -167,10 +167,10 @@ std::string MissWriter::what_all_pools_offer(const Condition& condition) {
 
 // For a condition that some site meets, but none that meets the earlier ones.
 std::string MissWriter::conflict_text(const Miss& miss) {
-  const std::vector<Condition>& conditions = finder_.conditions_of(pod_class_);
+  const std::vector<NodeConstraint>& conditions = finder_.conditions_of(pod_class_);
   const SiteSet meeting = finder_.sites_of(miss.pool) & conditions[miss.which].met_at;
   std::vector<std::string> parts;
-  for (const Condition& earlier : std::span(conditions).first(miss.which)) {
+  for (const NodeConstraint& earlier : std::span(conditions).first(miss.which)) {
     if (earlier.met_at.includes(meeting)) continue;
     const bool is_alone_to_blame = !earlier.met_at.intersects(meeting);
     if (is_alone_to_blame) parts.clear();
@@ -188,7 +188,7 @@ std::string MissWriter::conflict_text(const Miss& miss) {
 }
 
 std::string MissWriter::condition_text(const Miss& miss) {
-  const Condition& condition = finder_.conditions_of(pod_class_)[miss.which];
+  const NodeConstraint& condition = finder_.conditions_of(pod_class_)[miss.which];
   if (condition.taint != nullptr) {
     return concat("does not tolerate the taint ", describe(*condition.taint), " of ",
                   miss.pool == kNone ? "each existing node that it could use" : pool_name(miss));
@@ -316,7 +316,7 @@ std::string MissWriter::why_not_in(const Rule& spread, Index domain) {
   for (const Index site : compiled_.choice_of(pod_class_).spread_domains) {
     if (compiled_.domain_of(site, tally) == domain) sites.add(site);
   }
-  for (const Condition& condition : finder_.conditions_of(pod_class_)) {
+  for (const NodeConstraint& condition : finder_.conditions_of(pod_class_)) {
     if (sites.empty() || sites.intersects(condition.met_at)) continue;
     return concat("it cannot go to ", name, ", as it needs ", describe(condition, *shape_));
   }
@@ -349,12 +349,12 @@ const std::string& MissWriter::name_of(const Rule& rule) {
 
 std::string MissWriter::rule_detail(const Miss& miss) {
   const Rule& rule = *miss.rule;
-  if (rule.source == Rule::Source::kSinglePodClaim) return "another pod has the claim";
+  if (rule.source == Rule::Source::kSinglePodVolume) return "another pod has the claim";
   const bool per_node = compiled_.tallies[rule.tally].key == Tally::kPerNode;
   const std::string only_elsewhere = miss.pool == kNone
                                          ? "no existing node with room for it is there"
                                          : concat(pool_name(miss), " has no node for it there");
-  if (per_node && rule.source == Rule::Source::kSharedClaim)
+  if (per_node && rule.source == Rule::Source::kSharedVolume)
     return "the claim is ReadWriteOnce, and the node of the other pods that mount it cannot take this one";
   if (rule.test == Rule::Test::kNear) {
     const int pods = pods_counted_by(rule.tally);

@@ -22,8 +22,8 @@ class MissWriter {
   std::string write(const Miss& miss);
   [[nodiscard]] std::string pool_name(const Miss& miss) const;
   std::string condition_text(const Miss& miss);
-  std::string what_is_offered(Index pool, const Condition& condition);
-  std::string what_all_pools_offer(const Condition& condition);
+  std::string what_is_offered(Index pool, const NodeConstraint& condition);
+  std::string what_all_pools_offer(const NodeConstraint& condition);
   std::string conflict_text(const Miss& miss);
   [[nodiscard]] std::string size_text(const Miss& miss) const;
   [[nodiscard]] std::string deductions(const Miss& miss, Amount need) const;

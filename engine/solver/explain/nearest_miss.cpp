@@ -47,7 +47,7 @@ const MissFinder::LabelVerdict& MissFinder::labels_of(Index pod_class) {
   const auto sift = [&](const SiteSet& sites) {
     Remainder left{sites};
     for (Index at = 0; at < verdict.conditions.size(); ++at) {
-      const Condition& condition = verdict.conditions[at];
+      const NodeConstraint& condition = verdict.conditions[at];
       if (left.sites.intersects(condition.met_at)) {
         left.sites &= condition.met_at;
         continue;

@@ -49,7 +49,7 @@ class MissFinder {
   [[nodiscard]] Miss nearest_pool(Index pod_class);
   // None unless it is nearer than `distance`.
   [[nodiscard]] Miss on_standing_nodes(Index pod_class, double distance);
-  [[nodiscard]] const std::vector<Condition>& conditions_of(Index pod_class) {
+  [[nodiscard]] const std::vector<NodeConstraint>& conditions_of(Index pod_class) {
     return labels_of(pod_class).conditions;
   }
   // With no pool: those of the standing nodes.
@@ -65,7 +65,7 @@ class MissFinder {
     Index first_waived = kNone;
   };
   struct LabelVerdict {
-    std::vector<Condition> conditions;
+    std::vector<NodeConstraint> conditions;
     std::vector<Remainder> of_pool;
     Remainder of_standing;
   };
@@ -92,7 +92,7 @@ class MissFinder {
 
   const Cluster& cluster_;
   const Compiled& compiled_;
-  ConditionReader reader_;
+  ConstraintReader reader_;
   std::vector<SiteSet> pool_sites_;
   SiteSet standing_sites_;
   std::vector<std::optional<LabelVerdict>> labels_;  // By node choice.

@@ -148,8 +148,8 @@ class Narrator {
 
   // The counts are those of the finished plan, with the pod itself.
   void tell_of(const Rule& rule) {
-    using Source = Rule::Source;
-    if (rule.source == Source::kSinglePodClaim || rule.source == Source::kRepelled) return;
+    using Origin = Rule::Source;
+    if (rule.source == Origin::kSinglePodVolume || rule.source == Origin::kRepelled) return;
     const Tally& tally = compiled_.tallies[rule.tally];
     const std::string name = describe(compiled_, rule, shape_);
     const bool per_node = tally.key == Tally::kPerNode;
@@ -161,9 +161,9 @@ class Narrator {
         host_.is_new() ? std::ranges::count(compiled_.sites[host_.site].daemon_counts, rule.tally) : 0;
     const auto count = per_node ? host_.load.count(rule.tally) + daemons : cluster_.count(rule.tally, domain);
 
-    if (rule.source == Source::kHostPort) {
+    if (rule.source == Origin::kHostPort) {
       say("no other pod on its node takes its ", name);
-    } else if (rule.source == Source::kSpread || rule.source == Source::kRatio) {
+    } else if (rule.source == Origin::kSpread || rule.source == Origin::kRatio) {
       say("its ", name, " ends with ",
           per_node ? counted(count, "pod") + " on its node" : describe_counts(cluster_, pod_class_, rule),
           per_node ? "" : concat(", and it is ", where));
@@ -171,7 +171,7 @@ class Narrator {
       say("its ", name, " holds ", where);
     } else {
       const bool is_met = rule.test != Rule::Test::kNear ? count <= rule.limit : count > 0;
-      say("its ", rule.source == Source::kKeepApart ? "" : "preferred ", name, " is ",
+      say("its ", rule.source == Origin::kKeepApart ? "" : "preferred ", name, " is ",
           is_met ? "met " : "lost ", where);
     }
   }

@@ -158,7 +158,7 @@ std::string describe_owner(const Problem& problem, const PodShape& shape) {
 }
 
 std::string describe(const Compiled& compiled, const Rule& rule, const PodShape& shape) {
-  if (rule.source == Rule::Source::kSinglePodClaim) {
+  if (rule.source == Rule::Source::kSinglePodVolume) {
     return concat("ReadWriteOncePod claim ", claims_with(shape, &Volume::single_pod));
   }
   const std::string_view key = key_of(compiled, rule);
@@ -182,7 +182,7 @@ std::string describe(const Compiled& compiled, const Rule& rule, const PodShape&
       return describe_ports(shape);
     case Rule::Source::kRatio:
       return describe_ratio(*shape.ratio);
-    case Rule::Source::kSharedClaim:
+    case Rule::Source::kSharedVolume:
       return concat(
           "shared claim ",
           claims_with(shape, key == label::kHostname ? &Volume::single_node : &Volume::settles_in_one_zone));

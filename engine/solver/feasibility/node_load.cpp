@@ -16,10 +16,10 @@ Load::Load(const Compiled& compiled, const StandingNode& node) : Load(compiled) 
 int Load::room_for(const Compiled& compiled, Index pod_class, std::span<const Amount> room,
                    int wanted) const {
   const auto request = compiled.request(pod_class);
-  const std::vector<SharedClaim>& claims = compiled.profile_of(pod_class).shared_claims;
+  const std::vector<SharedVolume>& claims = compiled.profile_of(pod_class).shared_volumes;
   for (std::size_t dim = 0; dim < request.size(); ++dim) {
     Amount left = room[dim] - used_[dim];
-    for (const SharedClaim& claim : claims) left -= claim.resource == dim && count(claim.tally) == 0 ? 1 : 0;
+    for (const SharedVolume& claim : claims) left -= claim.resource == dim && count(claim.tally) == 0 ? 1 : 0;
     if (left < request[dim]) return 0;
     if (wanted > 1 && request[dim] > 0)
       wanted = static_cast<int>(std::min<Amount>(wanted, left / request[dim]));
@@ -55,7 +55,7 @@ void Load::change(const Compiled& compiled, Index pod_class, int pods) {
   const Profile& profile = compiled.profile_of(pod_class);
   const auto request = compiled.request(pod_class);
   for (std::size_t dim = 0; dim < request.size(); ++dim) used_[dim] += request[dim] * pods;
-  for (const SharedClaim& claim : profile.shared_claims) {
+  for (const SharedVolume& claim : profile.shared_volumes) {
     const int before = count(claim.tally);
     used_[claim.resource] += (before + pods > 0 ? 1 : 0) - (before > 0 ? 1 : 0);
   }

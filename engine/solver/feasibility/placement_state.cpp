@@ -112,7 +112,7 @@ Verdict Cluster::judge_site(Index pod_class, Index site, bool with_affinity) con
     const Index domain = compiled_->domain_of(site, tally);
     const int count = counts_[tally.offset + domain];
     // For a volume, the nodes without a zone are one place.
-    if (domain == Vocabulary::kAbsent && rule.source != Rule::Source::kSharedClaim) {
+    if (domain == Vocabulary::kAbsent && rule.source != Rule::Source::kSharedVolume) {
       apply_test(rule, rule.test == Rule::Test::kAtMost, verdict);
     } else if (rule.test == Rule::Test::kNear) {
       apply_test(rule, !with_affinity || count > 0 || is_first_of_its_group(rule), verdict);

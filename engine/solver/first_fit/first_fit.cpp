@@ -59,10 +59,10 @@ std::vector<SiteSet> sources_in_order(const Compiled& compiled) {
 
 class FirstFit {
  public:
-  FirstFit(Cluster start, Random& random, const Pace& pace)
+  FirstFit(Cluster start, Random& random, const Deadline& deadline)
       : cluster_(std::move(start)),
         compiled_(cluster_.compiled()),
-        pace_(pace),
+        deadline_(deadline),
         queue_(cluster_),
         sources_(sources_in_order(compiled_)),
         random_(random) {}
@@ -129,12 +129,12 @@ class FirstFit {
     }
     queue_.wake_for(compiled_.request(pod_class));
     while (cluster_.waiting(pod_class) > 0) {
-      pace_.throw_if_stopped();
+      deadline_.throw_if_stopped();
       const std::optional<Choice> choice = choose();
       if (!choice) break;
       place(*choice);
     }
-    pace_.report_placed(cluster_.placed());
+    deadline_.report_placed(cluster_.placed());
   }
 
   [[nodiscard]] const Profile& profile() const { return compiled_.profile_of(pod_class_); }
@@ -245,7 +245,7 @@ class FirstFit {
 
   Cluster cluster_;
   const Compiled& compiled_;
-  const Pace& pace_;
+  const Deadline& deadline_;
   HostQueue queue_;
   std::vector<SiteSet> sources_;
   Random& random_;
@@ -258,10 +258,10 @@ class FirstFit {
   std::optional<Choice> best_;
 };
 
-Cluster run_once(const Compiled& compiled, Random& random, const Pace& pace) {
+Cluster run_once(const Compiled& compiled, Random& random, const Deadline& deadline) {
   Cluster cluster(compiled);
   for (int pass = 0; pass < kMostPasses; ++pass) {
-    const Cluster proposed = FirstFit(cluster, random, pace).run();
+    const Cluster proposed = FirstFit(cluster, random, deadline).run();
     Cluster replayed = replay(compiled, proposal_of(proposed));
     if (replayed.placed() <= cluster.placed()) break;
     cluster = std::move(replayed);
@@ -281,19 +281,19 @@ std::size_t runs_for(const Compiled& compiled) {
 
 }  // namespace
 
-Solution solve_first_fit(const Compiled& compiled, const Pace& pace) {
+Solution solve_first_fit(const Compiled& compiled, const Deadline& deadline) {
   // Chance moves the cost by several percent, so the median run is a better prediction than any one.
   Random random(compiled.options.seed);
-  if (compiled.effort != Effort::kFull) return {run_once(compiled, random, pace), 0};
+  if (compiled.effort != Effort::kFull) return {run_once(compiled, random, deadline), 0};
   std::vector<Cluster> runs;
   for (std::size_t left = runs_for(compiled); left > 0; --left)
-    runs.push_back(run_once(compiled, random, pace));
+    runs.push_back(run_once(compiled, random, deadline));
   std::vector<std::tuple<std::int64_t, double, std::size_t>> outcomes;
   outcomes.reserve(runs.size());
   for (const Cluster& run : runs) outcomes.emplace_back(-run.placed(), run.price(), outcomes.size());
   std::ranges::sort(outcomes);
   Cluster& median = runs[std::get<2>(outcomes[outcomes.size() / 2])];
-  const double bound = lower_bound(median, pace);
+  const double bound = lower_bound(median, deadline);
   return {std::move(median), bound};
 }
 

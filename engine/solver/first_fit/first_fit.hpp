@@ -5,6 +5,6 @@
 namespace nodesmith::solver {
 
 // Keeps every hard rule, but decides in Karpenter's order, blind to price: see docs/rules.md.
-[[nodiscard]] Solution solve_first_fit(const Compiled& compiled, const Pace& pace);
+[[nodiscard]] Solution solve_first_fit(const Compiled& compiled, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

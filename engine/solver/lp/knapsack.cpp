@@ -7,7 +7,7 @@
 namespace nodesmith::solver {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 constexpr int kWeighings = 4;
 
 }  // namespace
@@ -18,7 +18,7 @@ constexpr int kWeighings = 4;
 double Knapsack::weigh(std::span<const Item> items, std::vector<double>& weights) {
   const std::size_t dims = left_.size();
   std::vector<double> trial = weights;
-  double lowest = kInfinity;
+  double lowest = kUnbounded;
   for (int round = 0; round < kWeighings && lowest > best_.at_most; ++round) {
     const Item* densest = nullptr;
     double density = 0;
@@ -71,7 +71,7 @@ void Knapsack::prepare_ceilings() {
     const Item& item = candidates_[at].item;
     for (std::size_t dim = 0; dim < dims; ++dim) {
       const double per_unit =
-          item.need[dim] > 0 ? item.value / static_cast<double>(item.need[dim]) : kInfinity;
+          item.need[dim] > 0 ? item.value / static_cast<double>(item.need[dim]) : kUnbounded;
       best_per_unit_[(at * dims) + dim] = std::max(per_unit, best_per_unit_[((at + 1) * dims) + dim]);
     }
   }
@@ -82,7 +82,7 @@ double Knapsack::ceiling(std::size_t from, double size_left) const {
   double most = candidates_[from].density * size_left;
   for (std::size_t dim = 0; dim < left_.size(); ++dim) {
     const double per_unit = best_per_unit_[(from * left_.size()) + dim];
-    if (per_unit < kInfinity) most = std::min(most, per_unit * static_cast<double>(left_[dim]));
+    if (per_unit < kUnbounded) most = std::min(most, per_unit * static_cast<double>(left_[dim]));
   }
   return most;
 }

@@ -119,7 +119,7 @@ double PatternProgram::total_of(const std::vector<double>& values) const {
 }
 
 // The duals of the simplex swing widely, so patterns are sought part of the way from the best values so far.
-bool PatternProgram::price_containers(double boldness, const Effort& effort, const Pace& pace) {
+bool PatternProgram::price_containers(double boldness, const Effort& effort, const Deadline& deadline) {
   std::vector<double> values(kinds_.size());
   for (Index kind = 0; kind < kinds_.size(); ++kind) {
     if (kinds_[kind].pods == 0) continue;
@@ -129,7 +129,7 @@ bool PatternProgram::price_containers(double boldness, const Effort& effort, con
   std::vector<double> safe_shares(kinds_.size(), 1);
   const std::size_t known = patterns_.size();
   for (Index at = 0; at < containers_.size(); ++at) {
-    if (pace.is_over()) return false;
+    if (deadline.is_over()) return false;
     cut_down(at, values, safe_shares, /*for_proof=*/false, effort);
   }
   std::ranges::transform(values, safe_shares, values.begin(), std::multiplies());
@@ -137,10 +137,10 @@ bool PatternProgram::price_containers(double boldness, const Effort& effort, con
   return patterns_.size() > known;
 }
 
-double PatternProgram::prove(const Effort& effort, const Pace& pace) {
+double PatternProgram::prove(const Effort& effort, const Deadline& deadline) {
   std::vector<double> safe_shares(kinds_.size(), 1);
   for (Index at = 0; at < containers_.size(); ++at) {
-    if (pace.is_over()) return 0;
+    if (deadline.is_over()) return 0;
     cut_down(at, best_values_, safe_shares, /*for_proof=*/true, effort);
   }
   std::vector<double> proved(kinds_.size());
@@ -148,20 +148,20 @@ double PatternProgram::prove(const Effort& effort, const Pace& pace) {
   return total_of(proved) * (1 - 1e-11);
 }
 
-void PatternProgram::solve(const Effort& effort, const Pace& pace) {
+void PatternProgram::solve(const Effort& effort, const Deadline& deadline) {
   constexpr int kPivotsAtATime = 200;
   const auto work = [&] { return knapsack_.work() + simplex_->work(); };
   const std::int64_t end = work() + effort.work;
 
-  while (!pace.is_over()) {
+  while (!deadline.is_over()) {
     if (!simplex_->solve(kPivotsAtATime)) {
       if (work() > end + effort.work) return;
       continue;
     }
     const double estimate = total_of(best_values_);
     if (work() >= end || estimate >= (1 - effort.tolerance) * objective()) return;
-    const bool found_nearby = estimate > 0 && price_containers(kBoldness, effort, pace);
-    if (!found_nearby && !price_containers(1, effort, pace)) return;
+    const bool found_nearby = estimate > 0 && price_containers(kBoldness, effort, deadline);
+    if (!found_nearby && !price_containers(1, effort, deadline)) return;
   }
 }
 

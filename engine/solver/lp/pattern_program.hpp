@@ -38,13 +38,13 @@ class PatternProgram {
   PatternProgram(std::vector<Kind> kinds, std::vector<Container> containers);
 
   // Generates patterns. A later call goes on from where this one ends.
-  void solve(const Effort& effort, const Pace& pace);
+  void solve(const Effort& effort, const Deadline& deadline);
   // Takes pods out of the program, and keeps what is left of the patterns.
   void remove(std::span<const std::pair<Index, int>> pods);
 
   // A lower bound for the pods that are left: the best duals so far, lowered until no pattern can be worth
   // more than it costs. It holds however little effort is given.
-  double prove(const Effort& effort, const Pace& pace);
+  double prove(const Effort& effort, const Deadline& deadline);
   [[nodiscard]] double objective() const { return simplex_->objective() * cost_unit_; }
   [[nodiscard]] std::vector<std::pair<Pattern, double>> solution() const;
 
@@ -56,7 +56,7 @@ class PatternProgram {
   void cut_down(Index at, std::vector<double>& values, std::vector<double>& safe_shares, bool for_proof,
                 const Effort& effort);
   // Returns whether there were new patterns.
-  bool price_containers(double boldness, const Effort& effort, const Pace& pace);
+  bool price_containers(double boldness, const Effort& effort, const Deadline& deadline);
 
   std::vector<Kind> kinds_;
   std::vector<Container> containers_;

@@ -11,7 +11,7 @@ namespace nodesmith::solver {
 namespace {
 
 constexpr int kMostRounds = 200;
-constexpr double kCloseEnough = 1e-4;
+constexpr double kGapThatWillDo = 1e-4;
 // Groups beyond these share rows, which costs rounds but no accuracy.
 constexpr std::size_t kMostGroupRows = 32;
 
@@ -44,7 +44,7 @@ class Master {
       if (const double bound = bound_of_duals(); bound > best_bound || round == 0)
         std::tie(best_bound, best) = std::pair(bound, duals_);
       if ((!has_new_nodes && !has_new_loads) ||
-          best_bound >= (1 - kCloseEnough) * simplex_.objective() * cost_unit_)
+          best_bound >= (1 - kGapThatWillDo) * simplex_.objective() * cost_unit_)
         break;
     }
     best.fractions = fractions();

@@ -26,12 +26,12 @@ class Squeezer {
     for (const Lot& lot : job.lots) weights_.push_back(compiled_.classes[lot.pod_class].bulk);
   }
 
-  bool run(std::int64_t moves, const Pace& pace) {
+  bool run(std::int64_t moves, const Deadline& deadline) {
     if (!tighten()) return false;
     free_.resize(bins_.size() * dims_);
     for (Index at = 0; at < bins_.size(); ++at) measure(at);
     for (; !pool_.empty() && moves > 0; --moves) {
-      if (moves % 8 == 0 && pace.is_over()) break;
+      if (moves % 8 == 0 && deadline.is_over()) break;
       const auto heaviest = std::ranges::max_element(pool_, {}, [&](Index lot) { return weights_[lot]; });
       const Index lot = *heaviest;
       const Move move = best_move(lot);
@@ -185,10 +185,10 @@ class Squeezer {
 
 }  // namespace
 
-bool squeeze(const Job& job, std::vector<Bin>& bins, std::int64_t moves, Random& random, const Pace& pace) {
+bool squeeze(const Job& job, std::vector<Bin>& bins, std::int64_t moves, Random& random, const Deadline& deadline) {
   if (bins.empty()) return false;
   Squeezer squeezer(job, bins, random);
-  if (!squeezer.run(moves, pace)) return false;
+  if (!squeezer.run(moves, deadline)) return false;
   bins = std::move(squeezer).bins();
   return true;
 }

@@ -74,8 +74,8 @@ Budget budget_after(const Job& job, const std::vector<Bin>& bins) {
 }
 
 void improve(const Job& job, std::vector<Bin>& bins, std::int64_t work, bool worst_together, Random& random,
-             const Pace& pace) {
-  if (pace.is_over()) return;
+             const Deadline& deadline) {
+  if (deadline.is_over()) return;
   const Budget budget = budget_after(job, bins);
   const Homes homes(job, budget);
   std::vector<Group> groups = form_groups(job, homes, job.part_of_site, bins, worst_together, random);
@@ -85,12 +85,12 @@ void improve(const Job& job, std::vector<Bin>& bins, std::int64_t work, bool wor
     Group& group = groups[at];
     const double share = group.waste / waste;
     regroup(job, homes, group.bins, budget.part(groups.size()),
-            static_cast<std::int64_t>(share * static_cast<double>(work)), Random(group.seed), pace);
+            static_cast<std::int64_t>(share * static_cast<double>(work)), Random(group.seed), deadline);
   });
   for (Group& group : groups) std::ranges::move(group.bins, std::back_inserter(bins));
 }
 
-void prefer_standing_room(const Job& job, std::vector<Bin>& bins, const Pace& pace) {
+void prefer_standing_room(const Job& job, std::vector<Bin>& bins, const Deadline& deadline) {
   const auto bought = std::ranges::stable_partition(bins, &Bin::stays);
   if (bought.size() == bins.size() || bought.empty()) return;
   std::vector<Batch> stock;
@@ -98,7 +98,7 @@ void prefer_standing_room(const Job& job, std::vector<Bin>& bins, const Pace& pa
   merge_equal_lots(stock);
   std::vector<int> moved(job.lots.size());
   for (const auto& [lot, pods] : stock) moved[lot] = pods;
-  for (const auto& [lot, pods] : fill_standing(job, {bins.begin(), bought.begin()}, stock, pace))
+  for (const auto& [lot, pods] : fill_standing(job, {bins.begin(), bought.begin()}, stock, deadline))
     moved[lot] -= pods;
 
   Budget budget = budget_after(job, bins);

@@ -16,9 +16,9 @@ namespace nodesmith::solver {
 // shares of the work do not depend on the number of threads. The groups are drawn by lot, or
 // else so that the most wasteful bins meet.
 void improve(const Job& job, std::vector<Bin>& bins, std::int64_t work, bool worst_together, Random& random,
-             const Pace& pace);
+             const Deadline& deadline);
 
 // Moves every pod that fits on a node that stays away from the nodes that are bought, and shrinks those.
-void prefer_standing_room(const Job& job, std::vector<Bin>& bins, const Pace& pace);
+void prefer_standing_room(const Job& job, std::vector<Bin>& bins, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

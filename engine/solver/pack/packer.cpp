@@ -58,7 +58,7 @@ std::vector<std::vector<Batch>> deal(const Job& job, std::vector<Batch> stock) {
 
 // Free room is worth most to pods that are dear to buy for, and hard to fit into what others leave.
 std::vector<Batch> fill_bins(const Job& job, std::span<Bin*> bins, std::span<const Batch> stock,
-                             const Pace& pace) {
+                             const Deadline& deadline) {
   Filler filler(job, stock);
   double largest = 0;
   for (const Filler::Item& item : filler.items()) largest = std::max(largest, item.value);
@@ -70,7 +70,7 @@ std::vector<Batch> fill_bins(const Job& job, std::span<Bin*> bins, std::span<con
   }
   for (Bin* bin : bins) {
     if (filler.is_empty()) break;
-    pace.throw_if_stopped();
+    deadline.throw_if_stopped();
     const Filler::Filling filling =
         filler.fill(job.tray_of(*bin), {job.site_of(*bin), job.room_of(*bin), job.prices, kNone, 2});
     for (const auto& [lot, pods] : filler.take(filling)) add_batch(bin->batches, lot, pods);
@@ -121,15 +121,15 @@ std::vector<std::vector<Batch>> stocks_by_site(const Job& job, const FluidProble
 }
 
 Packed pack_stock(const Job& job, Index site, std::vector<Batch> stock, Budget budget,
-                  std::optional<Random> dive, const Pace& pace) {
+                  std::optional<Random> dive, const Deadline& deadline) {
   merge_equal_lots(stock);
-  Packed all = pack_by_patterns(job, site, stock, budget, dive ? &*dive : nullptr, pace);
+  Packed all = pack_by_patterns(job, site, stock, budget, dive ? &*dive : nullptr, deadline);
   for (const Bin& bin : all.bins) budget.buy(bin.offer);
 
   const std::vector<std::vector<Batch>> stocks = deal(job, std::exchange(all.rest, {}));
   std::vector<Packed> results(stocks.size());
   parallel_for(stocks.size(), 1,
-               [&](Index at) { results[at] = pack_site(job, site, stocks[at], budget, pace); });
+               [&](Index at) { results[at] = pack_site(job, site, stocks[at], budget, deadline); });
   for (Packed& result : results) {
     std::ranges::move(result.bins, std::back_inserter(all.bins));
     std::ranges::move(result.rest, std::back_inserter(all.rest));
@@ -141,7 +141,7 @@ Packed pack_stock(const Job& job, Index site, std::vector<Batch> stock, Budget b
 // Returns the pods that are left, and takes from `open` the sites where a lot can get no further node.
 std::vector<Batch> buy_once(const Job& job, std::vector<Bin>& bins, Budget& budget,
                             const std::vector<Batch>& stock, const SiteSet& sites,
-                            std::map<Index, SiteSet>& closed, std::optional<Random> dive, const Pace& pace) {
+                            std::map<Index, SiteSet>& closed, std::optional<Random> dive, const Deadline& deadline) {
   std::vector<Batch> rest;
   FluidProblem problem{.node_cost = job.compiled.options.node_cost};
   std::vector<Index> lots;
@@ -164,7 +164,7 @@ std::vector<Batch> buy_once(const Job& job, std::vector<Bin>& bins, Budget& budg
   }
   std::vector<Packed> results(stocked.size());
   parallel_for(stocked.size(), 1, [&](Index at) {
-    results[at] = pack_stock(job, stocked[at], std::move(stocks[stocked[at]]), budget, dive, pace);
+    results[at] = pack_stock(job, stocked[at], std::move(stocks[stocked[at]]), budget, dive, deadline);
   });
 
   for (std::size_t at = 0; at < stocked.size(); ++at) {
@@ -194,7 +194,7 @@ bool is_affordable(const Compiled& compiled, const Budget& budget, Index site) {
 
 // Returns the pods that no budget is left for at these sites.
 std::vector<Batch> buy_at(const Job& job, std::vector<Bin>& bins, Budget& budget, std::vector<Batch> stock,
-                          SiteSet sites, std::optional<Random> dive, const Pace& pace) {
+                          SiteSet sites, std::optional<Random> dive, const Deadline& deadline) {
   std::map<Index, SiteSet> closed;
   const auto progress = [&] {
     return std::accumulate(closed.begin(), closed.end(), bins.size(),
@@ -205,7 +205,7 @@ std::vector<Batch> buy_at(const Job& job, std::vector<Bin>& bins, Budget& budget
     for (const Index site : SiteSet(sites)) {
       if (!is_affordable(job.compiled, budget, site)) sites.remove(site);
     }
-    stock = buy_once(job, bins, budget, stock, sites, closed, dive, pace);
+    stock = buy_once(job, bins, budget, stock, sites, closed, dive, deadline);
   }
   return stock;
 }
@@ -213,15 +213,15 @@ std::vector<Batch> buy_at(const Job& job, std::vector<Bin>& bins, Budget& budget
 // Buys for the pods that need special types, and lets the others use the room that is left on those nodes.
 std::vector<Batch> buy_special(const Job& job, std::vector<Bin>& bins, Budget& budget,
                                const std::vector<Batch>& stock, const SiteSet& sites,
-                               std::optional<Random> dive, const Pace& pace) {
+                               std::optional<Random> dive, const Deadline& deadline) {
   const SiteSet special = sites & job.compiled.special_sites;
   std::vector<Batch> in_need;
   std::vector<Batch> others;
   for (const Batch& batch : stock)
     (job.sites_to_buy(batch.lot).intersects(special) ? in_need : others).push_back(batch);
   const std::size_t first = bins.size();
-  in_need = buy_at(job, bins, budget, std::move(in_need), sites, dive, pace);
-  std::vector<Batch> rest = fill_standing(job, std::span(bins).subspan(first), std::move(others), pace);
+  in_need = buy_at(job, bins, budget, std::move(in_need), sites, dive, deadline);
+  std::vector<Batch> rest = fill_standing(job, std::span(bins).subspan(first), std::move(others), deadline);
   rest.insert(rest.end(), in_need.begin(), in_need.end());
   merge_equal_lots(rest);
   return rest;
@@ -230,7 +230,7 @@ std::vector<Batch> buy_special(const Job& job, std::vector<Bin>& bins, Budget& b
 }  // namespace
 
 std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vector<Batch> stock,
-                                 const Pace& pace) {
+                                 const Deadline& deadline) {
   if (bins.empty()) return stock;
   const std::vector<Index>& part_of = job.part_of_site;
   std::vector<std::pair<std::vector<Bin*>, std::vector<Batch>>> parts(part_of.size());
@@ -251,7 +251,7 @@ std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vecto
     for (std::size_t first = 0; first < its_stock.size(); first += slice) {
       const auto left =
           fill_bins(job, its_bins,
-                    std::span(its_stock).subspan(first, std::min(slice, its_stock.size() - first)), pace);
+                    std::span(its_stock).subspan(first, std::min(slice, its_stock.size() - first)), deadline);
       rest.insert(rest.end(), left.begin(), left.end());
     }
     its_stock = std::move(rest);
@@ -262,10 +262,10 @@ std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vecto
 }
 
 std::vector<Batch> buy_nodes(const Job& job, std::vector<Bin>& bins, Budget& budget, std::vector<Batch> stock,
-                             std::optional<Random> dive, const Pace& pace) {
+                             std::optional<Random> dive, const Deadline& deadline) {
   for (const SiteSet& sites : job.compiled.sites_of_rank) {
-    if (job.compiled.shares_special_sites) stock = buy_special(job, bins, budget, stock, sites, dive, pace);
-    stock = buy_at(job, bins, budget, std::move(stock), sites, dive, pace);
+    if (job.compiled.shares_special_sites) stock = buy_special(job, bins, budget, stock, sites, dive, deadline);
+    stock = buy_at(job, bins, budget, std::move(stock), sites, dive, deadline);
   }
   return stock;
 }

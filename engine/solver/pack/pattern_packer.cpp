@@ -10,7 +10,7 @@
 namespace nodesmith::solver {
 namespace {
 
-constexpr double kMostPodsInANode = 16;
+constexpr double kMostPodsInAPattern = 16;
 // With fewer nodes, most of a fractional plan is lost in rounding.
 constexpr double kLeastNodes = 32;
 constexpr std::size_t kMostKinds = 160;
@@ -103,10 +103,10 @@ class PatternPacker {
     }
   }
 
-  Packed run(Random* dive, const Pace& pace) && {
+  Packed run(Random* dive, const Deadline& deadline) && {
     do {
-      program_.solve(dive != nullptr ? kDiveEffort : kQuickEffort, pace);
-      if (dive != nullptr && pace.is_over()) break;
+      program_.solve(dive != nullptr ? kDiveEffort : kQuickEffort, deadline);
+      if (dive != nullptr && deadline.is_over()) break;
     } while (buy_rounded(dive) && dive != nullptr);
     for (const std::vector<Batch>& lots : sorting_.lots)
       packed_.rest.insert(packed_.rest.end(), lots.begin(), lots.end());
@@ -222,16 +222,16 @@ bool has_min_values(const Compiled& compiled, Index site) {
 }  // namespace
 
 Packed pack_by_patterns(const Job& job, Index site, std::span<const Batch> stock, Budget budget, Random* dive,
-                        const Pace& pace) {
+                        const Deadline& deadline) {
   Sorting sorting(job, site, stock);
   const bool suits =
       !has_min_values(job.compiled, site) && (dive != nullptr || sorting.nodes >= kLeastNodes) &&
-      sorting.pods <= kMostPodsInANode * sorting.nodes &&
+      sorting.pods <= kMostPodsInAPattern * sorting.nodes &&
       sorting.sort(stock, dive != nullptr
                               ? kMostKindsInADive
                               : std::min(kMostKinds, static_cast<std::size_t>(2 * sorting.nodes)));
   if (!suits) return {.rest = {stock.begin(), stock.end()}};
-  return PatternPacker(job, site, std::move(sorting), std::move(budget)).run(dive, pace);
+  return PatternPacker(job, site, std::move(sorting), std::move(budget)).run(dive, deadline);
 }
 
 }  // namespace nodesmith::solver

@@ -11,6 +11,6 @@ namespace nodesmith::solver {
 // optimal fractional plan for it, and leaves the rest. With `dive`, it goes on to round up the surest
 // fraction and solve again, until nothing is left or the time is over.
 [[nodiscard]] Packed pack_by_patterns(const Job& job, Index site, std::span<const Batch> stock, Budget budget,
-                                      Random* dive, const Pace& pace);
+                                      Random* dive, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

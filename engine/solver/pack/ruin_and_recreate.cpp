@@ -378,9 +378,9 @@ Homes::Homes(const Job& job, const Budget& budget) : rationed_(job.compiled.no_s
 }
 
 void regroup(const Job& job, const Homes& homes, std::vector<Bin>& bins, Budget budget, std::int64_t work,
-             Random random, const Pace& pace) {
+             Random random, const Deadline& deadline) {
   Regrouper regrouper(job, homes, bins, std::move(budget), random);
-  while (work > 0 && !bins.empty() && !pace.is_over()) work -= regrouper.step();
+  while (work > 0 && !bins.empty() && !deadline.is_over()) work -= regrouper.step();
 }
 
 }  // namespace nodesmith::solver

@@ -29,6 +29,6 @@ class Homes {
 // Again and again, empties a wasteful node and a few others, packs their pods anew with some randomness, and
 // keeps the result unless it is worse. `work` is in the units of Filler::work.
 void regroup(const Job& job, const Homes& homes, std::vector<Bin>& bins, Budget budget, std::int64_t work,
-             Random random, const Pace& pace);
+             Random random, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

@@ -11,7 +11,7 @@ namespace nodesmith::solver {
 namespace {
 
 constexpr std::size_t kMostTrials = 2;
-constexpr int kSwaps = 3;
+constexpr int kSwapsPerNode = 3;
 // The largest pod goes in first, unless the type is odder than this.
 constexpr double kOdd = 0.3;
 // The fraction of a node from which a type counts as planned.
@@ -38,10 +38,10 @@ class SitePacker {
         filler_(std::in_place, job, stock),
         prices_(compiled_.dims()) {}
 
-  Packed run(const Pace& pace) && {
+  Packed run(const Deadline& deadline) && {
     for (const Filler::Item& item : filler_->items()) bill_ += item.value * item.pods;
     while (!filler_->is_empty()) {
-      pace.throw_if_stopped();
+      deadline.throw_if_stopped();
       buy_next();
       const auto used_up = std::ranges::count(filler_->items(), 0, &Filler::Item::pods);
       // Scans would go on passing over the lots that are used up.
@@ -227,7 +227,7 @@ class SitePacker {
   std::optional<Trial> try_entry(Index entry, Index seed) {
     set_appeals(entry);
     Filler::Filling filling =
-        filler_->fill(job_.start_of({}), {site_, compiled_.room(menu_, entry), prices_, seed, kSwaps});
+        filler_->fill(job_.start_of({}), {site_, compiled_.room(menu_, entry), prices_, seed, kSwapsPerNode});
     if (filling.batches.empty()) return std::nullopt;
     Offer offer = best_offer(compiled_, budget_, only_site_, filling.tray.load(),
                              {.below = menu_.entries[entry].price});
@@ -268,8 +268,8 @@ class SitePacker {
 
 }  // namespace
 
-Packed pack_site(const Job& job, Index site, std::span<const Batch> stock, Budget budget, const Pace& pace) {
-  return SitePacker(job, site, stock, std::move(budget)).run(pace);
+Packed pack_site(const Job& job, Index site, std::span<const Batch> stock, Budget budget, const Deadline& deadline) {
+  return SitePacker(job, site, stock, std::move(budget)).run(deadline);
 }
 
 }  // namespace nodesmith::solver

@@ -48,7 +48,7 @@ std::int64_t spell_for(const std::vector<Bin>& bins) {
 
 // Sites are packed apart, so the gaps of one may have room for pods that another bought nodes for. Tops up
 // the wasteful nodes from the others, and buys those anew.
-void use_gaps(const Job& job, std::vector<Bin>& bins, const Pace& pace) {
+void use_gaps(const Job& job, std::vector<Bin>& bins, const Deadline& deadline) {
   const double cost = cost_of(job, bins);
   std::vector<Bin> kept;
   std::vector<Batch> stock;
@@ -67,19 +67,19 @@ void use_gaps(const Job& job, std::vector<Bin>& bins, const Pace& pace) {
   }
   merge_equal_lots(stock);
   const double offered = job.value_of({.batches = stock});
-  stock = fill_standing(job, kept, std::move(stock), pace);
+  stock = fill_standing(job, kept, std::move(stock), deadline);
   if (offered - job.value_of({.batches = stock}) < kGapsWorthUsing * cost) return;
   Budget budget = budget_after(job, kept);
-  if (buy_nodes(job, kept, budget, std::move(stock), std::nullopt, pace).empty() && cost_of(job, kept) < cost)
+  if (buy_nodes(job, kept, budget, std::move(stock), std::nullopt, deadline).empty() && cost_of(job, kept) < cost)
     bins = std::move(kept);
 }
 
-void improve_while_it_pays(const Job& job, std::vector<Bin>& bins, Random& random, const Pace& pace) {
+void improve_while_it_pays(const Job& job, std::vector<Bin>& bins, Random& random, const Deadline& deadline) {
   const std::int64_t work = spell_for(bins);
   double cost = cost_of(job, bins);
   int poor_spells = 0;
   for (int spell = 0; spell < kMostSpells && poor_spells < 2 && cost > 0; ++spell) {
-    improve(job, bins, work, spell % 2 == 0, random, pace);
+    improve(job, bins, work, spell % 2 == 0, random, deadline);
     const double before = std::exchange(cost, cost_of(job, bins));
     // Standing room is not in the floor, which then says nothing.
     const double gap = job.first_bins.empty() ? cost - job.floor : cost * 0.1;
@@ -91,7 +91,7 @@ void improve_while_it_pays(const Job& job, std::vector<Bin>& bins, Random& rando
 // A first packing is looser than a finished one, and may pass a limit that the finished one keeps. Buys for
 // the rest regardless, improves that, and keeps it if it has come within the quotas.
 void pack_on_credit(Job& job, std::vector<Bin>& bins, std::vector<Batch> rest, Random& random,
-                    const Pace& pace) {
+                    const Deadline& deadline) {
   if (job.compiled.quotas.empty() || job.compiled.sites_of_rank.size() != 1) return;
   if (job.value_of({.batches = rest}) > kMostCredit * cost_of(job, bins)) return;
   std::vector<Bin> all = bins;
@@ -106,28 +106,28 @@ void pack_on_credit(Job& job, std::vector<Bin>& bins, std::vector<Batch> rest, R
   };
   job.ignores_quotas = true;
   Budget budget = budget_after(job, all);
-  const bool holds_all = buy_nodes(job, all, budget, std::move(rest), std::nullopt, pace).empty();
+  const bool holds_all = buy_nodes(job, all, budget, std::move(rest), std::nullopt, deadline).empty();
   for (int spell = 0; holds_all && spell < kMostSpells && !is_within_quotas(); ++spell) {
-    improve(job, all, spell_for(all), spell % 2 == 0, random, pace);
+    improve(job, all, spell_for(all), spell % 2 == 0, random, deadline);
   }
   job.ignores_quotas = false;
   if (holds_all && is_within_quotas()) bins = std::move(all);
 }
 
 // Regroups for part of the time and squeezes for the rest, until it is over.
-void polish(const Job& job, std::vector<Bin>& bins, Random& random, const Pace& pace) {
+void polish(const Job& job, std::vector<Bin>& bins, Random& random, const Deadline& deadline) {
   const std::int64_t work = spell_for(bins);
-  const Pace regrouping = pace.ending_in(pace.seconds_left() * kRegroupShare);
+  const Deadline regrouping = deadline.ending_in(deadline.seconds_left() * kRegroupShare);
   for (int spell = 0; !regrouping.is_over(); ++spell)
     improve(job, bins, work, spell % 2 == 0, random, regrouping);
   // Most tries that succeed do so quickly, but some need very long.
-  for (std::int64_t tries = 1; !pace.is_over(); ++tries)
-    squeeze(job, bins, kLeastSqueezeMoves * (tries & -tries) * (tries & -tries), random, pace);
+  for (std::int64_t tries = 1; !deadline.is_over(); ++tries)
+    squeeze(job, bins, kLeastSqueezeMoves * (tries & -tries) * (tries & -tries), random, deadline);
 }
 
 // Buys all nodes anew, by diving in the pattern program.
 std::optional<std::vector<Bin>> dive(const Job& job, const std::vector<Bin>& bins, Random& random,
-                                     const Pace& pace) {
+                                     const Deadline& deadline) {
   std::vector<Bin> fresh;
   std::vector<Batch> stock;
   for (const Bin& bin : bins) {
@@ -137,7 +137,7 @@ std::optional<std::vector<Bin>> dive(const Job& job, const std::vector<Bin>& bin
   merge_equal_lots(stock);
   Budget budget = budget_after(job, fresh);
   try {
-    if (buy_nodes(job, fresh, budget, std::move(stock), Random(random.next()), pace).empty()) return fresh;
+    if (buy_nodes(job, fresh, budget, std::move(stock), Random(random.next()), deadline).empty()) return fresh;
   } catch (const Interrupted&) {
     return std::nullopt;
   }
@@ -146,54 +146,54 @@ std::optional<std::vector<Bin>> dive(const Job& job, const std::vector<Bin>& bin
 
 }  // namespace
 
-Cluster pack_draft(Draft draft, Random& random, const Pace& pace) {
+Cluster pack_draft(Draft draft, Random& random, const Deadline& deadline) {
   Job job(std::move(draft));
   std::vector<Bin> bins = job.first_bins;
-  std::vector<Batch> rest = fill_standing(job, bins, job.unpacked, pace);
+  std::vector<Batch> rest = fill_standing(job, bins, job.unpacked, deadline);
   Budget budget = budget_after(job, bins);
-  rest = buy_nodes(job, bins, budget, std::move(rest), std::nullopt, pace);
-  if (!rest.empty()) pack_on_credit(job, bins, std::move(rest), random, pace);
-  if (!pace.is_over()) use_gaps(job, bins, pace);
+  rest = buy_nodes(job, bins, budget, std::move(rest), std::nullopt, deadline);
+  if (!rest.empty()) pack_on_credit(job, bins, std::move(rest), random, deadline);
+  if (!deadline.is_over()) use_gaps(job, bins, deadline);
   if (job.compiled.effort == Effort::kSketch) {
-    improve(job, bins, spell_for(bins) / kSketchesInASpell, /*worst_together=*/true, random, pace);
+    improve(job, bins, spell_for(bins) / kSketchesInASpell, /*worst_together=*/true, random, deadline);
   } else {
-    improve_while_it_pays(job, bins, random, pace);
+    improve_while_it_pays(job, bins, random, deadline);
   }
-  prefer_standing_room(job, bins, pace);
+  prefer_standing_room(job, bins, deadline);
   return replay(job.compiled, job.proposal(bins));
 }
 
-void refine(Cluster& best, double bound, Random& random, const Pace& pace) {
+void refine(Cluster& best, double bound, Random& random, const Deadline& deadline) {
   // Packing from nothing cannot be cut short, and takes at most as long as all that came before.
   const double packing_seconds =
-      std::min(pace.elapsed(), kSecondsToPackAPod * static_cast<double>(best.placed()));
+      std::min(deadline.elapsed(), kSecondsToPackAPod * static_cast<double>(best.placed()));
   const Job job{Draft(best)};
   std::vector<Bin> bins = job.first_bins;
   Score best_score = best.score();
   const auto offer = [&](std::vector<Bin> other) {
-    prefer_standing_room(job, other, Pace({}));
+    prefer_standing_room(job, other, Deadline({}));
     Cluster cluster = replay(job.compiled, job.proposal(other));
     if (Score score = cluster.score(); score < best_score)
       std::tie(best, best_score) = std::pair(std::move(cluster), std::move(score));
-    pace.report_cost(best.price());
+    deadline.report_cost(best.price());
   };
   const auto is_done = [&] {
-    return pace.is_over() || (job.compiled.options.node_cost == 0 && best.price() <= bound * (1 + 1e-9));
+    return deadline.is_over() || (job.compiled.options.node_cost == 0 && best.price() <= bound * (1 + 1e-9));
   };
   if (std::ranges::all_of(bins, &Bin::stays)) return;
 
   // The best plan so far races a fresh start, in ever longer turns.
   for (double turn = kFirstTurnSeconds; !is_done(); turn *= 2) {
     const auto until = [&](double share) {
-      return pace.ending_in(std::min(turn, pace.seconds_left()) * share);
+      return deadline.ending_in(std::min(turn, deadline.seconds_left()) * share);
     };
     const std::vector<Bin> before = bins;
     std::optional<std::vector<Bin>> fresh;
     Random for_fresh(random.next());
     parallel_invoke([&] { polish(job, bins, random, until(1)); },
                     [&] {
-                      if (pace.seconds_left() < packing_seconds || turn < packing_seconds) return;
-                      const Pace whole_turn = until(1);
+                      if (deadline.seconds_left() < packing_seconds || turn < packing_seconds) return;
+                      const Deadline whole_turn = until(1);
                       fresh = dive(job, before, for_fresh, until(0.8));
                       if (fresh) polish(job, *fresh, for_fresh, whole_turn);
                     });

@@ -62,35 +62,35 @@ bool order_matters(const Cluster& cluster) {
 
 class Search {
  public:
-  Search(const Compiled& compiled, const Pace& pace)
-      : compiled_(compiled), pace_(pace), random_(compiled.options.seed) {
+  Search(const Compiled& compiled, const Deadline& deadline)
+      : compiled_(compiled), deadline_(deadline), random_(compiled.options.seed) {
     for (const PodClass& pod_class : compiled.classes)
       hopeful_pods_ += pod_class.sites.empty() ? 0 : pod_class.size;
   }
 
   Solution run() && {
     Cluster best = with_room_for_all();
-    pace_.enter(SolveControl::Phase::kImproving);
-    pace_.report_cost(best.price());
+    deadline_.enter(SolveControl::Phase::kImproving);
+    deadline_.report_cost(best.price());
     unless_stopped([&] { try_rationing(best); });
     if (compiled_.effort == Effort::kSketch && best.placed() == hopeful_pods_) {
-      if (hopeful_pods_ <= kFewPods) try_everything(best, kStepsForASketch, pace_);
+      if (hopeful_pods_ <= kFewPods) try_everything(best, kStepsForASketch, deadline_);
       return {std::move(best), 0};
     }
     const std::int64_t steps_for_pods = hopeful_pods_ <= kFewPods ? kStepsForFewPods : kStepsForPods;
     bool is_optimal =
-        try_everything(best, best.placed() < hopeful_pods_ ? steps_for_pods : kStepsForCost, pace_);
-    if (!is_optimal && hopeful_pods_ <= kFewPods) search_for_each_waiting_class(best, kStepsForPods, pace_);
-    if (pace_.has_time_limit() && !is_optimal)
+        try_everything(best, best.placed() < hopeful_pods_ ? steps_for_pods : kStepsForCost, deadline_);
+    if (!is_optimal && hopeful_pods_ <= kFewPods) search_for_each_waiting_class(best, kStepsForPods, deadline_);
+    if (deadline_.has_time_limit() && !is_optimal)
       is_optimal = try_everything(best, kEndlessSteps, share_of_time(0.25));
     const double bound = bound_on(best, is_optimal);
-    if (pace_.has_time_limit() && !is_optimal) refine(best, bound, random_, pace_);
+    if (deadline_.has_time_limit() && !is_optimal) refine(best, bound, random_, deadline_);
     return {std::move(best), bound};
   }
 
  private:
-  [[nodiscard]] Pace share_of_time(double share) const {
-    return pace_.has_time_limit() ? pace_.ending_in(share * pace_.seconds_left()) : pace_;
+  [[nodiscard]] Deadline share_of_time(double share) const {
+    return deadline_.has_time_limit() ? deadline_.ending_in(share * deadline_.seconds_left()) : deadline_;
   }
 
   [[nodiscard]] double bound_on(const Cluster& best, bool is_optimal) const {
@@ -99,14 +99,14 @@ class Search {
   }
 
   // Returns whether `best` is then optimal.
-  bool try_everything(Cluster& best, std::int64_t steps, const Pace& pace) const {
-    return hopeful_pods_ <= kMostPodsToSearchExhaustively && search_exhaustively(best, steps, pace);
+  bool try_everything(Cluster& best, std::int64_t steps, const Deadline& deadline) const {
+    return hopeful_pods_ <= kMostPodsToSearchExhaustively && search_exhaustively(best, steps, deadline);
   }
 
   [[nodiscard]] Cluster place_rest(Cluster cluster, const Sequencing& how) const {
     if (cluster.placed() == hopeful_pods_) return cluster;
     const std::int64_t before = cluster.placed();
-    Cluster fuller = sequence(cluster, how, pace_).cluster;
+    Cluster fuller = sequence(cluster, how, deadline_).cluster;
     if (fuller.placed() == before) return cluster;
     // A new node can break rules of pods that had a place, and so cost more of them than it brings.
     fuller = replay(compiled_, proposal_of(fuller));
@@ -118,9 +118,9 @@ class Search {
     // Pods whose first choice ran out of quota or room get their second in the next round.
     for (int round = 0; round < kMostPackingRounds && cluster.placed() < hopeful_pods_; ++round) {
       const std::int64_t before = cluster.placed();
-      Draft draft = sequence(cluster, {.defer_nodes = true}, pace_);
+      Draft draft = sequence(cluster, {.defer_nodes = true}, deadline_);
       if (draft.cluster.placed() == before) break;
-      Cluster packed = pack_draft(std::move(draft), random_, pace_);
+      Cluster packed = pack_draft(std::move(draft), random_, deadline_);
       if (packed.placed() <= before) break;
       cluster = std::move(packed);
     }
@@ -139,28 +139,28 @@ class Search {
       ways.push_back(
           {.order = ClassOrder::kSmallestFirst, .manner = {.thrifty = true, .shun_hazards = true}});
     for (const Sequencing& how : ways) {
-      if (pace_.is_over()) return;
+      if (deadline_.is_over()) return;
       Cluster other = place_rest(place_rest(Cluster(compiled_), how), {.manner = how.manner});
       if (other.score().unplaced >= best.score().unplaced) continue;
       // Packing it better may leave room for more.
-      Cluster repacked = place_rest(pack_draft(Draft(other), random_, pace_), how);
+      Cluster repacked = place_rest(pack_draft(Draft(other), random_, deadline_), how);
       best = repacked.score() < other.score() ? std::move(repacked) : std::move(other);
     }
   }
 
   const Compiled& compiled_;
-  const Pace& pace_;
+  const Deadline& deadline_;
   Random random_;
   std::int64_t hopeful_pods_ = 0;  // Those that some node could take alone.
 };
 
 }  // namespace
 
-Solution solve_cheapest(const Compiled& compiled, const Pace& pace) {
+Solution solve_cheapest(const Compiled& compiled, const Deadline& deadline) {
   // The last replay and writing out the plan take up to a few times as long as compiling did.
-  const Pace search_pace =
-      pace.has_time_limit() ? pace.ending_in((0.98 * pace.seconds_left()) - (3 * pace.elapsed())) : pace;
-  return Search(compiled, search_pace).run();
+  const Deadline search_deadline =
+      deadline.has_time_limit() ? deadline.ending_in((0.98 * deadline.seconds_left()) - (3 * deadline.elapsed())) : deadline;
+  return Search(compiled, search_deadline).run();
 }
 
 }  // namespace nodesmith::solver

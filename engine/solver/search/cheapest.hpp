@@ -10,6 +10,6 @@ struct Solution {
   double bound = 0;  // On the price of the new nodes, those of static pools aside.
 };
 
-[[nodiscard]] Solution solve_cheapest(const Compiled& compiled, const Pace& pace);
+[[nodiscard]] Solution solve_cheapest(const Compiled& compiled, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

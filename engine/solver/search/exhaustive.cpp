@@ -12,12 +12,12 @@ constexpr std::int64_t kMostStepsForOrders = 5'000;
 
 class Exhaustive {
  public:
-  Exhaustive(Cluster& best, std::int64_t effort, const Pace& pace, Index focus)
+  Exhaustive(Cluster& best, std::int64_t effort, const Deadline& deadline, Index focus)
       : compiled_(best.compiled()),
         best_(best),
         to_beat_(best.score()),
         effort_(effort),
-        pace_(pace),
+        deadline_(deadline),
         counts_(compiled_),
         full_budget_(compiled_),
         hosts_(counts_.hosts()),
@@ -81,7 +81,7 @@ class Exhaustive {
   // Every part of `so_far_` can only grow.
   bool goes_on() {
     ++branches_;
-    if (branches_ % 256 == 0 && pace_.is_over()) effort_ = 0;
+    if (branches_ % 256 == 0 && deadline_.is_over()) effort_ = 0;
     --effort_;
     return effort_ > 0 && so_far_ < to_beat_;
   }
@@ -296,7 +296,7 @@ class Exhaustive {
   std::int64_t effort_;
   std::int64_t branches_ = 0;
   bool skipped_orders_ = false;
-  const Pace& pace_;
+  const Deadline& deadline_;
   Cluster counts_;  // Only its tallies are used.
   Budget full_budget_;
   std::vector<Host> hosts_;
@@ -309,14 +309,14 @@ class Exhaustive {
 
 }  // namespace
 
-bool search_exhaustively(Cluster& best, std::int64_t steps, const Pace& pace) {
-  return Exhaustive(best, steps, pace, kNone).run();
+bool search_exhaustively(Cluster& best, std::int64_t steps, const Deadline& deadline) {
+  return Exhaustive(best, steps, deadline, kNone).run();
 }
 
-void search_for_each_waiting_class(Cluster& best, std::int64_t steps, const Pace& pace) {
+void search_for_each_waiting_class(Cluster& best, std::int64_t steps, const Deadline& deadline) {
   for (Index at = 0; at < best.compiled().classes.size(); ++at) {
     if (best.waiting(at) > 0 && !best.compiled().classes[at].sites.empty())
-      Exhaustive(best, steps, pace, at).run();
+      Exhaustive(best, steps, deadline, at).run();
   }
 }
 

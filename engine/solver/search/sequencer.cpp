@@ -37,12 +37,12 @@ std::vector<Index> waiting_classes(const Cluster& cluster) {
 
 class Sequencer {
  public:
-  Sequencer(Cluster start, const Sequencing& how, const Pace& pace)
+  Sequencer(Cluster start, const Sequencing& how, const Deadline& deadline)
       : draft_(std::move(start)),
         cluster_(draft_.cluster),
         compiled_(cluster_.compiled()),
         how_(how),
-        pace_(pace),
+        deadline_(deadline),
         notes_(cluster_),
         classes_(waiting_classes(cluster_)),
         followers_(cluster_, classes_),
@@ -135,7 +135,7 @@ class Sequencer {
 
   void run_with_woken(Index first) {
     for (stack_.push_back(first); !stack_.empty();) {
-      pace_.throw_if_stopped();
+      deadline_.throw_if_stopped();
       const Index pod_class = stack_.back();
       const std::size_t depth = stack_.size();
       const int before = cluster_.waiting(pod_class);
@@ -150,7 +150,7 @@ class Sequencer {
         if (rule.test != Rule::Test::kAtMost) sleepers_[rule.tally].push_back(pod_class);
       });
     }
-    pace_.report_placed(cluster_.placed());
+    deadline_.report_placed(cluster_.placed());
   }
 
   // Until the class is done or blocked, or has woken one that was blocked before it and so goes first.
@@ -159,7 +159,7 @@ class Sequencer {
     Chooser chooser(cluster_, notes_, pod_class, how_.manner);
     const std::size_t depth = stack_.size();
     for (int turn = 1; cluster_.waiting(pod_class) > 0 && stack_.size() == depth; ++turn) {
-      if (turn % 256 == 0) pace_.throw_if_stopped();
+      if (turn % 256 == 0) deadline_.throw_if_stopped();
       if (!place_next(pod_class, chooser, defers(pod_class), Turn::kOwn)) return;
     }
   }
@@ -317,7 +317,7 @@ class Sequencer {
   Cluster& cluster_;
   const Compiled& compiled_;
   Sequencing how_;
-  const Pace& pace_;
+  const Deadline& deadline_;
   HostNotes notes_;
   std::vector<Index> classes_;  // Those that may yet get a place.
   Followers followers_;
@@ -330,8 +330,8 @@ class Sequencer {
 
 }  // namespace
 
-Draft sequence(Cluster start, const Sequencing& how, const Pace& pace) {
-  return Sequencer(std::move(start), how, pace).run();
+Draft sequence(Cluster start, const Sequencing& how, const Deadline& deadline) {
+  return Sequencer(std::move(start), how, deadline).run();
 }
 
 }  // namespace nodesmith::solver

@@ -23,6 +23,6 @@ struct Sequencing {
 };
 
 // Takes the waiting pods one after the other, each to the best place that the gate allows at that moment.
-[[nodiscard]] Draft sequence(Cluster start, const Sequencing& how, const Pace& pace);
+[[nodiscard]] Draft sequence(Cluster start, const Sequencing& how, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

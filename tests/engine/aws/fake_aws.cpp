@@ -127,7 +127,7 @@ void FakeAws::Line::send(net::Request request, std::function<void(net::Response)
   write_down(*parsed);
   aws_.requests.push_back(*parsed);
   const Mishap mishap = aws_.mishap ? aws_.mishap(*parsed) : Mishap();
-  auto response = std::make_shared<net::Response>(net::Response{.fault = "timed out"});
+  auto response = std::make_shared<net::Response>(net::Response{.error = "timed out"});
   aws_.clock_.after(mishap.delay, [&aws = aws_, parsed, mishap, response] {
     if (mishap.kind == kNeverArrives) return;
     net::Response reply =

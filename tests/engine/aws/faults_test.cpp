@@ -22,7 +22,7 @@ class Storm : public AwsWorld {
     apply_class();
     apply_pool(of_type("c5.large, m5.large, m5a.large, m5.xlarge"),
                seed % 2 == 0 ? "spot, on-demand" : "on-demand");
-    sim.state().claims.on_change([this](const ClaimRecord*, const ClaimRecord* after) {
+    sim.state().node_claims.on_change([this](const NodeClaimRecord*, const NodeClaimRecord* after) {
       if (after != nullptr) note(*after);
     });
   }
@@ -30,9 +30,9 @@ class Storm : public AwsWorld {
   void rage() {
     aws.key_lifetime = 6min;
     aws.mishap = [this](const AwsRequest& request) { return draw_mishap(request); };
-    aws.listing_lag = [this] { return happens("late listing", 0.5) ? sim.chance.within({1s, 100s}) : 0s; };
+    aws.listing_lag = [this] { return happens("late listing", 0.5) ? sim.random.within({1s, 100s}) : 0s; };
     aws.room = [this](const std::string&, const std::string&, int wanted) {
-      return happens("shortage", 0.3) ? static_cast<int>(sim.chance.below(wanted)) : wanted;
+      return happens("shortage", 0.3) ? static_cast<int>(sim.random.below(wanted)) : wanted;
     };
     sim.faults = {.failed_write = 0.05,
                   .lost_reply = 0.05,
@@ -40,21 +40,21 @@ class Storm : public AwsWorld {
                   .watch_delay = {2ms, 500ms},
                   .broken_watch = 0.01};
     sim.faults.on_write = [this] {
-      if (sim.chance.of(0.004)) crash_soon();
+      if (sim.random.happens(0.004)) crash_soon();
     };
     for (int step = 0; step < 90; ++step) {
-      if (!is_running() || !fault.empty()) restart();
-      if (step % 15 == 0) apply_pods(static_cast<int>(sim.chance.below(12)), "cpu: 1500m");
+      if (!is_running() || !error.empty()) restart();
+      if (step % 15 == 0) apply_pods(static_cast<int>(sim.random.below(12)), "cpu: 1500m");
       if (happens("revoked keys", 0.03)) aws.revoke_keys();
       if (const auto all = claims(); !all.empty() && happens("deleted claim", 0.15))
-        sim.server.remove(ObjectRef::to(Kind::kNodeClaim, all[sim.chance.below(all.size())].meta));
+        sim.server.remove(ObjectRef::to(Kind::kNodeClaim, all[sim.random.below(all.size())].meta));
       run_for(10s);
     }
     aws.mishap = nullptr;
     aws.room = nullptr;
     sim.faults = {};
     run_for(2s);
-    if (!is_running() || !fault.empty()) restart();
+    if (!is_running() || !error.empty()) restart();
   }
 
   void check_at_rest(int pods) {
@@ -62,7 +62,7 @@ class Storm : public AwsWorld {
     run_for(8min);
     EXPECT_EQ(running_pods(), pods);
     std::set<std::string> expected = bystanders_;
-    for (const ClaimRecord& claim : claims()) expected.insert(aws::instance_id_of(claim.status.provider_id));
+    for (const NodeClaimRecord& claim : claims()) expected.insert(aws::instance_id_of(claim.status.provider_id));
     std::set<std::string> alive;
     for (const FakeInstance& instance : aws.alive()) alive.insert(instance.id);
     EXPECT_EQ(alive, expected);
@@ -70,7 +70,7 @@ class Storm : public AwsWorld {
 
   void check_nothing_is_left() {
     apply_pods(0);
-    for (const ClaimRecord& claim : claims()) sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim.meta));
+    for (const NodeClaimRecord& claim : claims()) sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim.meta));
     check_at_rest(0);
     EXPECT_THAT(claims(), IsEmpty());
   }
@@ -129,7 +129,7 @@ class Storm : public AwsWorld {
     sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claims().at(0).meta));
   }
 
-  void note(const ClaimRecord& claim) {
+  void note(const NodeClaimRecord& claim) {
     last_tokens_[claim.meta.uid] = claim.meta.annotations.get(aws::note::kLaunchToken);
     if (const std::string id = aws::instance_id_of(claim); !id.empty()) {
       holders_[id].insert(claim.meta.uid);
@@ -138,31 +138,31 @@ class Storm : public AwsWorld {
   }
 
   bool happens(std::string_view what, double probability) {
-    const bool does = sim.chance.of(probability);
+    const bool does = sim.random.happens(probability);
     tally_[what] += does ? 1 : 0;
     return does;
   }
 
   Mishap draw_mishap(const AwsRequest& request) {
     const bool launches = request.action == "CreateFleet" && request["DryRun"].empty();
-    const Duration delay = sim.chance.within({5ms, launches ? 4000ms : 100ms});
+    const Duration delay = sim.random.within({5ms, launches ? 4000ms : 100ms});
     if (launches && happens("crash during a launch", 0.15)) crash_soon();
     if (happens("throttling", 0.1)) return {kRefused, "RequestLimitExceeded", "Slow down.", delay};
     if (launches && happens("lost launch reply", 0.25))
-      return {sim.chance.of(0.5) ? kReplyLost : kFailsAfterwards, "", "", delay};
+      return {sim.random.happens(0.5) ? kReplyLost : kFailsAfterwards, "", "", delay};
     if (happens("other time-out", launches ? 0.1 : 0.01))
-      return {sim.chance.of(0.5) && !launches ? kReplyLost : kNeverArrives, "", "", delay};
+      return {sim.random.happens(0.5) && !launches ? kReplyLost : kNeverArrives, "", "", delay};
     return {kNone, "", "", delay};
   }
 
   void crash_soon() {
-    sim.clock.after(sim.chance.within({0ms, 1500ms}), [this] { crash(); });
+    sim.clock.after(sim.random.within({0ms, 1500ms}), [this] { crash(); });
   }
 
   void restart() {
     ++tally_["start"];
-    fault.clear();
-    aws.price_factor = sim.chance.of(0.5) ? 1 : 1.25;  // A repeated call then differs from the first.
+    error.clear();
+    aws.price_factor = sim.random.happens(0.5) ? 1 : 1.25;  // A repeated call then differs from the first.
     ++core.solve.seed;
     start();
   }

@@ -63,9 +63,9 @@ TEST_F(Fleet, AClaimRequiresNoKeyOfTheProviderThatItsPoolDoesNot) {
   run_pods(2, of_type("m5.large") + among(aws::kCategoryLabel, "m"), "reserved", 15s, "cpu: 1500m");
 
   ASSERT_THAT(aws.alive(), SizeIs(2));
-  for (const ClaimRecord& claim : claims()) {
+  for (const NodeClaimRecord& claim : claims()) {
     std::vector<std::string> keys;
-    for (const ClaimRequirement& requirement : claim.spec->requirements) {
+    for (const NodeClaimRequirement& requirement : claim.spec->requirements) {
       if (requirement.expression.key.starts_with(aws::kGroup)) keys.push_back(requirement.expression.key);
     }
     EXPECT_THAT(keys, ElementsAre(aws::kCategoryLabel));

@@ -163,7 +163,7 @@ TEST_F(Launch, FiveHundredClaimsOfFiveKindsTakeFiveCalls) {
   EXPECT_THAT(aws.sent("CreateFleet"), SizeIs(5));
   EXPECT_THAT(aws.instances, SizeIs(500));
   std::set<std::string> ids;
-  for (const ClaimRecord& claim : claims()) ids.insert(claim.status.provider_id);
+  for (const NodeClaimRecord& claim : claims()) ids.insert(claim.status.provider_id);
   EXPECT_THAT(ids, AllOf(SizeIs(500), Not(Contains(""))));
 }
 
@@ -342,7 +342,7 @@ TEST_F(Launch, OneFleetAsksForAsManyInstancesAsItHasClaims) {
 
   ASSERT_THAT(aws.sent("CreateFleet"), SizeIs(1));
   EXPECT_EQ(aws.sent("CreateFleet")[0][std::string(kCount)], "4");
-  for (const ClaimRecord& claim : claims()) {
+  for (const NodeClaimRecord& claim : claims()) {
     const Labels& tags = aws.instances.at(claim.status.node_name).tags;
     EXPECT_EQ(tags.get("Name"), claim.status.node_name);
     EXPECT_EQ(tags.get("karpenter.sh/nodeclaim"), claim.meta.name);

@@ -95,12 +95,12 @@ TEST_F(NodeClass, EachAliasReadsItsFamilysParameters) {
 }
 
 TEST_F(NodeClass, WhatIsWrongWithItIsSaidInOneCondition) {
-  struct Case {
+  struct BadClass {
     std::string spec;
     std::string type;
     std::string verdict;
   };
-  const std::vector<Case> cases{
+  const std::vector<BadClass> cases{
       {"subnetSelectorTerms: [{tags: {discovery: other}}]", "SubnetsReady",
        "False SubnetsNotFound: spec.subnetSelectorTerms match no subnet in us-east-1"},
       {"subnetSelectorTerms: [{}]", "SubnetsReady",

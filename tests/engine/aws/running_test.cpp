@@ -159,7 +159,7 @@ TEST_F(Interruption, AClaimThatIsBeingDeletedAlreadyIsMarkedToDrainAtOnce) {
       R"("detail": {"instance-id": ")", claim.annotations.get("nodesmith.io/instance-id"), R"("}})"));
   run_for(5s);
 
-  EXPECT_EQ(sim.state().claims.find(claim.name)->meta.annotations.get("nodesmith.io/drain-at-once"),
+  EXPECT_EQ(sim.state().node_claims.find(claim.name)->meta.annotations.get("nodesmith.io/drain-at-once"),
             "Interrupted");
 }
 
@@ -189,7 +189,7 @@ TEST(Termination, AProtectedInstanceHoldsUpNoOther) {
   world.aws.instances.begin()->second.is_protected = true;
 
   world.apply_pods(0);
-  for (const ClaimRecord& claim : world.claims())
+  for (const NodeClaimRecord& claim : world.claims())
     world.sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim.meta));
   world.run_for(5min);
 
@@ -207,9 +207,9 @@ TEST(Termination, WhileAZoneIsImpairedTheInstancesOfOthersStillGo) {
   ASSERT_THAT(world.aws.alive(), SizeIs(4));
   world.aws.impaired_zone = "us-east-1a";
   // EC2 has forgotten this one, which fails any call that names it.
-  world.aws.instances.erase(world.sim.state().claims.find("b2")->status.node_name);
+  world.aws.instances.erase(world.sim.state().node_claims.find("b2")->status.node_name);
 
-  for (const ClaimRecord& claim : world.claims())
+  for (const NodeClaimRecord& claim : world.claims())
     world.sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim.meta));
   world.run_for(2min);
 

@@ -42,7 +42,7 @@ AwsWorld::AwsWorld(std::uint64_t seed) : sim(seed, nullptr, aws::kNodeClassResou
   core.solve.keep_apart = false;
   sim.server.on_event = [this](const Event& event) { events.push_back(event.reason); };
   aws.on_launch = [this](const FakeInstance& instance) {
-    sim.clock.after(sim.chance.within({20s, 40s}), [this, id = instance.id] { boot(aws.instances.at(id)); });
+    sim.clock.after(sim.random.within({20s, 40s}), [this, id = instance.id] { boot(aws.instances.at(id)); });
   };
   aws.on_terminate = [this](const FakeInstance& instance) { sim.kubelets.silence(instance.id); };
 }
@@ -70,7 +70,7 @@ void AwsWorld::boot(const FakeInstance& instance) {
 void AwsWorld::connect(const std::function<void()>& then) {
   running_.reset();
   running_ = std::make_unique<Running>();
-  running_->process = std::make_unique<simulation::Process>(sim.server, sim.clock, sim.faults, sim.chance,
+  running_->process = std::make_unique<simulation::Process>(sim.server, sim.clock, sim.faults, sim.random,
                                                             controller::kinds_to_watch(core));
   simulation::Process& process = *running_->process;
   running_->line = std::make_unique<FakeAws::Line>(aws, process);
@@ -81,7 +81,7 @@ void AwsWorld::connect(const std::function<void()>& then) {
   };
   running_->provider = aws::make_provider(settings, variables, *running_->line, process, process, log);
   running_->provider->connect([this, then](const std::optional<std::string>& why_not) {
-    fault = why_not.value_or("");
+    error = why_not.value_or("");
     if (!why_not) then();
   });
 }
@@ -137,7 +137,7 @@ void AwsWorld::add_claim(const std::string& name, std::string_view requirements,
 
 AwsWorld::Answer AwsWorld::begin_launch(const std::string& claim) const {
   auto answer = std::make_shared<Answer::element_type>();
-  provider().launch(*sim.state().claims.find(claim),
+  provider().launch(*sim.state().node_claims.find(claim),
                     [answer](ProviderResult<Machine> result) { *answer = std::move(result); });
   return answer;
 }
@@ -163,9 +163,9 @@ std::string AwsWorld::condition(std::string_view type) const {
              : concat(name_of(found->status), ' ', found->reason, ": ", found->message);
 }
 
-std::vector<ClaimRecord> AwsWorld::claims() const {
-  std::vector<ClaimRecord> all;
-  for (const auto& claim : sim.state().claims.all()) all.push_back(*claim);
+std::vector<NodeClaimRecord> AwsWorld::claims() const {
+  std::vector<NodeClaimRecord> all;
+  for (const auto& claim : sim.state().node_claims.all()) all.push_back(*claim);
   return all;
 }
 

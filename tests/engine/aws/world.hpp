@@ -52,7 +52,7 @@ class AwsWorld {
   aws::Variables variables = FakeAws::variables();
   controller::Settings core;
   SortedMap<Amount> real_memory;  // By type. Other nodes show the estimate.
-  std::string fault;              // Why the provider did not connect.
+  std::string error;              // Why the provider did not connect.
 
   // Makes the API server that of a cluster with this uid, which was created now.
   void become_cluster(std::string_view uid);
@@ -79,7 +79,7 @@ class AwsWorld {
   [[nodiscard]] Field node_class() const;
   [[nodiscard]] std::string condition(
       std::string_view type) const;  // Of the class: `False SubnetsNotFound: ...`.
-  [[nodiscard]] std::vector<ClaimRecord> claims() const;
+  [[nodiscard]] std::vector<NodeClaimRecord> claims() const;
   [[nodiscard]] std::vector<std::string> running_types() const;  // Sorted.
   [[nodiscard]] std::vector<std::string> offered_types() const;  // To the last fleet.
   [[nodiscard]] int running_pods() const;

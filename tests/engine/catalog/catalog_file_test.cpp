@@ -182,7 +182,7 @@ TEST(CatalogFile, RefusesWhatIsNoCatalog) {
   }
 }
 
-TEST(CatalogFile, WarnsOfSlipsButNotOfOtherFields) {
+TEST(CatalogFile, WarnsOfTyposButNotOfOtherFields) {
   EXPECT_THAT(notices_of(entry("m", kSmall, "comment: hi, offerings: [{price: 1}]")), IsEmpty());
   EXPECT_THAT(notices_of(entry("m", kSmall, "offerings: [{price: 1, Avaliable: false}]")),
               ElementsAre(HasSubstr("did you mean Available?")));

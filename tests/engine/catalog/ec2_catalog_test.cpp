@@ -253,7 +253,7 @@ TEST(Ec2NodeClass, ABadFieldIsNamed) {
   }
 }
 
-TEST(Ec2NodeClass, WarnsOfSlipsButNotOfOtherKubeletFields) {
+TEST(Ec2NodeClass, WarnsOfTyposButNotOfOtherKubeletFields) {
   const auto notices_of = [](std::string_view kubelet) {
     Notices notices;
     static_cast<void>(read_class(

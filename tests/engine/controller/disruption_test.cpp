@@ -51,8 +51,8 @@ class Thin : public Scene {
   [[nodiscard]] int disrupted() const {
     return static_cast<int>(std::ranges::count_if(state().nodes.all(), [&](const NodePtr& node) {
       const Host host = host_of(state(), node);
-      return host.has_taint(taint_key::kDisrupted) && host.claim &&
-             !host.claim->status.conditions.is_true(condition::kInstanceTerminating);
+      return host.has_taint(taint_key::kDisrupted) && host.node_claim &&
+             !host.node_claim->status.conditions.is_true(condition::kInstanceTerminating);
     }));
   }
 

@@ -21,12 +21,12 @@ const std::string kNotInBrokenPool = "nodeSelector: {team: sound}";
 class FaultRun : public Scene {
  public:
   FaultRun(std::uint64_t seed, PodPlacement placement) : Scene(seed) {
-    with_kwok = chance.of(0.1);
+    with_kwok = random.happens(0.1);
     settings.placement = placement;
     settings.solve.seed = seed;
-    settings.gates.spot_to_spot = chance.of(0.5);
-    settings.gates.node_repair = chance.of(0.3);
-    workloads.labels_bound_pods = chance.of(0.8);
+    settings.gates.spot_to_spot = random.happens(0.5);
+    settings.gates.node_repair = random.happens(0.3);
+    workloads.labels_bound_pods = random.happens(0.8);
     choose_timings();
     make_up_cluster();
   }
@@ -34,21 +34,21 @@ class FaultRun : public Scene {
   Judge judge{*this};
 
   void inject_faults() {
-    faults = {.failed_write = 0.1 * chance.fraction(),
-              .lost_reply = 0.1 * chance.fraction(),
-              .write_delay = {1ms, Duration(1 + chance.below(600))},
-              .watch_delay = {1ms, Duration(1 + chance.below(1500))},
-              .broken_watch = 0.01 * chance.fraction(),
-              .on_write = [this, odds = 0.01 * chance.fraction()] {
-                if (chance.of(odds)) crash_for_a_while();
+    faults = {.failed_write = 0.1 * random.fraction(),
+              .lost_reply = 0.1 * random.fraction(),
+              .write_delay = {1ms, Duration(1 + random.below(600))},
+              .watch_delay = {1ms, Duration(1 + random.below(1500))},
+              .broken_watch = 0.01 * random.fraction(),
+              .on_write = [this, odds = 0.01 * random.fraction()] {
+                if (random.happens(odds)) crash_for_a_while();
               }};
-    cloud.behaviour.failed_call = 0.15 * chance.fraction();
-    cloud.behaviour.lost_reply = 0.15 * chance.fraction();
-    cloud.behaviour.never_registers = chance.of(0.2) ? 0.1 : 0;
-    never_ready_ = chance.of(0.2) ? 0.1 : 0;
+    cloud.behaviour.failed_call = 0.15 * random.fraction();
+    cloud.behaviour.lost_reply = 0.15 * random.fraction();
+    cloud.behaviour.never_registers = random.happens(0.2) ? 0.1 : 0;
+    never_ready_ = random.happens(0.2) ? 0.1 : 0;
     begin();
     while (clock.now() < kStart + kFaultyTime) {
-      run_for(chance.within({1s, 2min}));
+      run_for(random.within({1s, 2min}));
       change_something();
     }
     faults = {.on_write = [this] { ++writes; }};
@@ -103,7 +103,7 @@ class FaultRun : public Scene {
     judge.require(std::ranges::all_of(state().pods_on(""), &PodRecord::is_daemon),
                   "a pod that can run does not");
     judge.require(nodes_tainted(taint_key::kHold) == 0, "a holding taint is left");
-    for (const ClaimPtr& claim : state().claims.all()) {
+    for (const NodeClaimPtr& claim : state().node_claims.all()) {
       const Host host{claim, state().node_of(*claim)};
       if (host.node && runs_tolerant_pod(*host.node)) continue;
       judge.require(claim->status.conditions.is_true(condition::kReady) && host.node,
@@ -111,8 +111,8 @@ class FaultRun : public Scene {
       judge.require(!claim->meta.deleted && !host.has_taint(taint_key::kDisrupted),
                     "a node is left half gone");
     }
-    judge.require(state().nodes.size() == state().claims.size(), "a node has no claim");
-    judge.require(with_kwok || cloud.instances().size() == state().claims.size() + 1, "a machine is leaked");
+    judge.require(state().nodes.size() == state().node_claims.size(), "a node has no claim");
+    judge.require(with_kwok || cloud.instances().size() == state().node_claims.size() + 1, "a machine is leaked");
   }
 
  private:
@@ -132,7 +132,7 @@ class FaultRun : public Scene {
 
   template <typename Value>
   Value one_of(std::initializer_list<Value> values) {
-    return values.begin()[chance.below(values.size())];
+    return values.begin()[random.below(values.size())];
   }
 
   void choose_timings() {
@@ -167,7 +167,7 @@ class FaultRun : public Scene {
   }
 
   WorkloadSketch random_workload(const std::string& name) {
-    WorkloadSketch sketch{name, static_cast<int>(1 + chance.below(6)), random_requests()};
+    WorkloadSketch sketch{name, static_cast<int>(1 + random.below(6)), random_requests()};
     const std::string beside_anchor =
         concat("affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: ",
                kZoneLabel, ", labelSelector: {matchLabels: {app: anchor}}}]}}");
@@ -175,35 +175,35 @@ class FaultRun : public Scene {
         one_of<std::string>({"", "", spread_over(kZoneLabel, name), spread_over(kCapacityTypeLabel, name),
                              one_per_node(name), one_per_node("app1"), host_port(8080), beside_anchor});
     sketch.spec = kNotInBrokenPool + (rule.empty() ? "" : ", " + rule);
-    if (chance.of(0.2)) sketch.spec += ", priority: 1000";
-    if (chance.of(0.08)) sketch.spec += ", " + kToleratesAll;
-    if (chance.of(0.3)) sketch.spec += ", terminationGracePeriodSeconds: 120";
-    if (chance.of(0.25)) {
+    if (random.happens(0.2)) sketch.spec += ", priority: 1000";
+    if (random.happens(0.08)) sketch.spec += ", " + kToleratesAll;
+    if (random.happens(0.3)) sketch.spec += ", terminationGracePeriodSeconds: 120";
+    if (random.happens(0.25)) {
       sketch.kind = "StatefulSet";
-      sketch.outer_spec = concat("podManagementPolicy: ", chance.of(0.5) ? "Parallel" : "OrderedReady",
+      sketch.outer_spec = concat("podManagementPolicy: ", random.happens(0.5) ? "Parallel" : "OrderedReady",
                                  rule.empty() ? ", " + kDiskTemplate : "");
     }
-    if (chance.of(0.08)) sketch.annotations = "karpenter.sh/do-not-disrupt: 'true'";
+    if (random.happens(0.08)) sketch.annotations = "karpenter.sh/do-not-disrupt: 'true'";
     return sketch;
   }
 
   std::string random_requests() {
-    const int millicores = 250 << chance.below(4);
-    return concat("cpu: ", millicores, "m, memory: ", 256 << chance.below(5), "Mi");
+    const int millicores = 250 << random.below(4);
+    return concat("cpu: ", millicores, "m, memory: ", 256 << random.below(5), "Mi");
   }
 
   void make_up_cluster() {
     const auto daemon = [&](const std::string& name, const std::string& spec) {
       apply(workload_yaml({.name = name, .requests = "cpu: 100m", .spec = spec, .kind = "DaemonSet"}));
     };
-    daemon("logs", chance.of(0.5) ? kToleratesAll : "");
-    const bool has_agent = chance.of(0.2);
-    if (has_agent || chance.of(0.4)) {
+    daemon("logs", random.happens(0.5) ? kToleratesAll : "");
+    const bool has_agent = random.happens(0.2);
+    if (has_agent || random.happens(0.4)) {
       daemon("network", "tolerations: [{key: boot, operator: Exists}, {key: agent, operator: Exists}]");
       daemon_sets.taint_lifters = {{"boot", "network"}, {"agent", "network"}};
     }
     daemon_sets.taint_lifters["never"] = "nobody";
-    kubelets.never_ready = [this](const NodeRecord&) { return chance.of(never_ready_); };
+    kubelets.never_ready = [this](const NodeRecord&) { return random.happens(never_ready_); };
     kubelets.agent_taints = [this, has_agent](const NodeRecord& node) {
       const bool is_of_broken_pool = node.meta.labels.get(label::kNodePool) == "broken" && is_broken_;
       if (is_of_broken_pool && !broken_taint_is_declared_) return std::vector<Taint>{{"never"}};
@@ -216,9 +216,9 @@ class FaultRun : public Scene {
 
     apply(pools() + kDiskClass + workload_yaml({"anchor", 2, "cpu: 250m", kNotInBrokenPool}));
     if (has_broken_pool_) apply(workload_yaml({"stranded", 1, "cpu: 1", "nodeSelector: {team: broken}"}));
-    for (Index left = 2 + chance.below(3); left > 0; --left) {
+    for (Index left = 2 + random.below(3); left > 0; --left) {
       const WorkloadSketch& sketch = sketches_.emplace_back(random_workload(concat("app", left)));
-      apply(workload_yaml(sketch) + (chance.of(0.3) ? budget_yaml(sketch.name, "maxUnavailable: 1") : ""));
+      apply(workload_yaml(sketch) + (random.happens(0.3) ? budget_yaml(sketch.name, "maxUnavailable: 1") : ""));
     }
     Machine foreign{.ref = {"sim://foreign", "first-other", "other"}, .launched = kStart};
     foreign.owned = false;
@@ -229,17 +229,17 @@ class FaultRun : public Scene {
     if (!is_running()) return;
     crash();
     // A Lease keeps the two apart.
-    clock.after(chance.within({2s, 20s}), [this] {
+    clock.after(random.within({2s, 20s}), [this] {
       judge.note_restart();
       begin();
     });
   }
 
   void change_something() {
-    WorkloadSketch& sketch = sketches_[chance.below(sketches_.size())];
-    const Index what = chance.below(20);
+    WorkloadSketch& sketch = sketches_[random.below(sketches_.size())];
+    const Index what = random.below(20);
     if (what < 7) {
-      sketch.replicas = static_cast<int>(chance.below(10));
+      sketch.replicas = static_cast<int>(random.below(10));
       apply(workload_yaml(sketch));
     } else if (what == 7) {
       sketch.requests = random_requests();
@@ -249,8 +249,8 @@ class FaultRun : public Scene {
     } else if (what == 11) {
       crash_for_a_while();
     } else if (what == 12) {
-      cloud.behaviour.shortages = {{{std::string(label::kInstanceType), concat('c', 2 << chance.below(4))}}};
-      if (chance.of(0.3)) cloud.behaviour.shortages.emplace_back();  // Of everything.
+      cloud.behaviour.shortages = {{{std::string(label::kInstanceType), concat('c', 2 << random.below(4))}}};
+      if (random.happens(0.3)) cloud.behaviour.shortages.emplace_back();  // Of everything.
     } else if (what < 16) {
       cloud.behaviour.shortages.clear();
       edition_ += what < 15 ? 1 : 0;
@@ -264,10 +264,10 @@ class FaultRun : public Scene {
 
   void start_batch_work() {
     const std::string name = concat("work", ++works_);
-    if (chance.of(0.3)) return apply(pod_yaml(name, random_requests(), kNotInBrokenPool));
+    if (random.happens(0.3)) return apply(pod_yaml(name, random_requests(), kNotInBrokenPool));
     apply(workload_yaml(
         {.name = name, .requests = random_requests(), .spec = kNotInBrokenPool, .kind = "Job"}));
-    clock.after(chance.within({20s, 20min}), [this, name] {
+    clock.after(random.within({20s, 20min}), [this, name] {
       for (const PodPtr& pod : std::vector(state().pods.all().begin(), state().pods.all().end())) {
         if (pod->spec->owner_name == name && is_serving(*pod)) workloads.complete(pod->meta.key());
       }
@@ -276,10 +276,10 @@ class FaultRun : public Scene {
 
   void end_a_node() {
     if (state().nodes.size() == 0) return;
-    const NodePtr node = *std::ranges::next(state().nodes.all().begin(), chance.below(state().nodes.size()));
+    const NodePtr node = *std::ranges::next(state().nodes.all().begin(), random.below(state().nodes.size()));
     if (node->meta.labels.get("team") != "sound") return;
     judge.note_forced(node->provider_id);
-    const Index how = chance.below(4);
+    const Index how = random.below(4);
     if (how < 2 && !with_kwok) {
       cloud.interrupt(node->provider_id, how == 0 ? 0s : 2min);
     } else if (how == 2 && !runs_tolerant_pod(*node)) {
@@ -303,14 +303,14 @@ class FaultRun : public Scene {
     }
   }
 
-  Index wait_ = chance.of(0.5) ? 0 : chance.below(90);
+  Index wait_ = random.happens(0.5) ? 0 : random.below(90);
   std::string budget_ = one_of<std::string>({"1", "2", "30%", "100"});
   std::string boot_effect_ = one_of<std::string>({"NoSchedule", "NoExecute"});
   std::string expire_after_ = one_of<std::string>({"720h", "720h", "6m", "12m"});
-  std::string termination_grace_ = chance.of(0.2) ? ", terminationGracePeriod: 10m" : "";
+  std::string termination_grace_ = random.happens(0.2) ? ", terminationGracePeriod: 10m" : "";
   bool has_first_pool_ = true;
-  bool has_broken_pool_ = chance.of(0.25);
-  bool broken_taint_is_declared_ = chance.of(0.5);
+  bool has_broken_pool_ = random.happens(0.25);
+  bool broken_taint_is_declared_ = random.happens(0.5);
   bool is_broken_ = true;
   int broken_launches_ = 0;
   std::optional<Time> first_broken_launch_;

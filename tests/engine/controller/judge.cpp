@@ -115,7 +115,7 @@ bool Judge::holds_for(const PodRecord& pod, const std::function<bool(const View&
 
 bool Judge::is_by_choice(const PodRecord& pod) const {
   const NodePtr node = state_.nodes.find(pod.node);
-  const ClaimPtr claim = node ? state_.claim_of(*node) : nullptr;
+  const NodeClaimPtr claim = node ? state_.node_claim_of(*node) : nullptr;
   if (!claim || forced_.contains(node->provider_id) || !node->conditions.is_true(condition::kReady) ||
       claim->status.conditions.is_true(condition::kInstanceTerminating))
     return false;
@@ -212,10 +212,10 @@ void Judge::on_eviction(const PodRecord& pod) {
   }
   const Host host = host_of(state_, state_.nodes.find(pod.node));
   last_progress_[pool_of(*host.node)] = scene_.clock.now();
-  const Condition* why = host.claim->status.conditions.find(condition::kDisruptionReason);
-  const bool has_expired = host.claim->spec->expire_after &&
-                           scene_.clock.now() >= host.claim->meta.created + *host.claim->spec->expire_after;
-  const bool has_pool = View(state_).pool_uids.contains(host.claim->meta.owners.front().uid);
+  const Condition* why = host.node_claim->status.conditions.find(condition::kDisruptionReason);
+  const bool has_expired = host.node_claim->spec->expire_after &&
+                           scene_.clock.now() >= host.node_claim->meta.created + *host.node_claim->spec->expire_after;
+  const bool has_pool = View(state_).pool_uids.contains(host.node_claim->meta.owners.front().uid);
   const bool saves_money = why != nullptr && (why->reason == "Underutilized" || why->reason == "Empty");
   require(is_service(pod) || !saves_money || has_expired || !has_pool,
           concat("promise 3: ", pod.meta.name, " loses its work to save money"));
@@ -226,7 +226,7 @@ void Judge::on_eviction(const PodRecord& pod) {
   const bool had_place = check_place(pod, host);
   // A drain that may give up need not wait for a place that the pod's spread allows.
   const bool is_stranded =
-      host.claim->meta.deleted && scene_.clock.now() >= *host.claim->meta.deleted + kWaitWithoutReplacement &&
+      host.node_claim->meta.deleted && scene_.clock.now() >= *host.node_claim->meta.deleted + kWaitWithoutReplacement &&
       !View(state_).has_place(scene_.shapes, pod, View::Hold::kAdmits, /*minds_spreads=*/true);
   if (!host.is_going() && drained_.insert(pod.node).second) check_pace(host);
   ended_.insert(pod.meta.uid);
@@ -268,7 +268,7 @@ void Judge::check_last_replica(const PodRecord& pod) {
 
 // Returns whether it has one.
 bool Judge::check_place(const PodRecord& pod, const Host& host) {
-  const Duration waited = scene_.clock.now() - host.claim->meta.deleted.value_or(scene_.clock.now());
+  const Duration waited = scene_.clock.now() - host.node_claim->meta.deleted.value_or(scene_.clock.now());
   const bool is_overdue = waited >= kWaitForReplacement;
   const auto has_place = [&](View view) {
     // A replica that its workload has added since the request may as well have the place as its successor.
@@ -280,17 +280,17 @@ bool Judge::check_place(const PodRecord& pod, const Host& host) {
     return view.has_place(scene_.shapes, pod, View::Hold::kAdmits, /*minds_spreads=*/is_overdue);
   };
   if (holds_for(pod, has_place)) return true;
-  const auto is_its_replacement = [&](const ClaimPtr& claim) {
+  const auto is_its_replacement = [&](const NodeClaimPtr& claim) {
     return !claim->meta.deleted && !claim->status.provider_id.empty() &&
            !claim->status.conditions.is_true(condition::kInitialized) &&
-           claim->meta.created >= host.claim->meta.deleted &&
+           claim->meta.created >= host.node_claim->meta.deleted &&
            scene_.clock.now() > claim->meta.created + kWaitWithoutReplacement &&
            claim->meta.annotations.get(annotation::kPlannedPods) ==
                concat("default/", pod.spec->owner_name, "=1") &&
            scene_.workloads.replicas_of(concat("default/", pod.spec->owner_name)) == 1;
   };
   const bool may_give_up = is_overdue || (waited >= kWaitWithoutReplacement &&
-                                          std::ranges::none_of(state_.claims.all(), is_its_replacement));
+                                          std::ranges::none_of(state_.node_claims.all(), is_its_replacement));
   require(may_give_up,
           concat("promise 1: ", pod.meta.name, " is evicted before its replacement has started"));
   const auto is_of_another_node = [&](const Absence& absence) {
@@ -317,7 +317,7 @@ void Judge::check_pace(const Host& host) {
 
 void Judge::check_deletion(const PodRecord& pod) {
   const NodePtr node = state_.nodes.find(pod.node);
-  const ClaimPtr claim = node ? state_.claim_of(*node) : nullptr;
+  const NodeClaimPtr claim = node ? state_.node_claim_of(*node) : nullptr;
   const auto deadline =
       claim ? parse_time(claim->meta.annotations.get(annotation::kTerminationDeadline)) : std::nullopt;
   require(
@@ -379,7 +379,7 @@ void Judge::check_preemption(const PodRecord& preemptor, const PodRecord& victim
 void Judge::check_termination(const simulation::Cloud::Instance& instance) {
   const std::string& id = instance.machine.ref.provider_id;
   require(instance.machine.owned, concat("promise 5: ", id, " is another cluster's, and is terminated"));
-  for (const ClaimPtr& claim : state_.claims_with(id))
+  for (const NodeClaimPtr& claim : state_.node_claims_with(id))
     require(claim->meta.deleted.has_value(),
             concat("promise 5: ", id, " is terminated while its claim stands"));
   if (forced_.contains(id)) return;
@@ -399,7 +399,7 @@ void Judge::check_launch(const simulation::Cloud::Instance& instance) {
 
 void Judge::check_waits() {
   const Time now = scene_.clock.now();
-  for (const ClaimPtr& claim : state_.claims.all()) {
+  for (const NodeClaimPtr& claim : state_.node_claims.all()) {
     const NodePtr node = state_.node_of(*claim);
     const bool is_used = node && !std::ranges::all_of(state_.pods_on(node->meta.name), &PodRecord::is_daemon);
     require(claim->status.conditions.is_true(condition::kInitialized) || is_used || claim->meta.deleted ||

@@ -80,7 +80,7 @@ TEST(PoolHash, IsNotCalledKarpentersWhereItCouldDiffer) {
               HasSubstr("nodesmith-v1 "));
 }
 
-TEST(Claims, PassOnTheTemplateToTheirNodes) {
+TEST(VolumeClaims, PassOnTheTemplateToTheirNodes) {
   const Started scene(pool_yaml({.node_spec = "taints: [{key: team, value: a, effect: NoSchedule}], "
                                               "startupTaints: [{key: boot, effect: NoSchedule}]",
                                  .node_metadata = "labels: {team: a}, annotations: {note: x}"}) +
@@ -100,7 +100,7 @@ TEST(Claims, PassOnTheTemplateToTheirNodes) {
   EXPECT_EQ(scene.pool_condition(condition::kRegistrationHealthy), "True");
 }
 
-TEST(Claims, ThatAUserMakesLaunchToo) {
+TEST(VolumeClaims, ThatAUserMakesLaunchToo) {
   const Started scene(
       "{kind: NodeClaim, metadata: {name: mine}, spec: {nodeClassRef: {name: default}, resources: {requests: "
       "{cpu: 5}}}}");
@@ -108,7 +108,7 @@ TEST(Claims, ThatAUserMakesLaunchToo) {
   EXPECT_THAT(scene.first_claim()->meta.finalizers, ElementsAre(kTerminationFinalizer));
 }
 
-TEST(Claims, OfAnotherProviderAreLeftAlone) {
+TEST(VolumeClaims, OfAnotherProviderAreLeftAlone) {
   const std::string ref = "nodeClassRef: {group: example.com, kind: OtherClass, name: default}";
   const Started scene("{kind: NodeClaim, metadata: {name: theirs}, spec: {" + ref +
                       "}}\n---\n{kind: NodePool, metadata: {name: p}, spec: {template: {spec: {" + ref +
@@ -116,7 +116,7 @@ TEST(Claims, OfAnotherProviderAreLeftAlone) {
   EXPECT_EQ(scene.writes, 0);
 }
 
-TEST(Claims, ThatCannotLaunchSayWhyAndEndAfterFiveMinutes) {
+TEST(VolumeClaims, ThatCannotLaunchSayWhyAndEndAfterFiveMinutes) {
   Scene scene;
   scene.cloud.behaviour.failed_call = 1;
   scene.apply(pool_yaml() + workload_yaml({}));
@@ -131,21 +131,21 @@ TEST(Claims, ThatCannotLaunchSayWhyAndEndAfterFiveMinutes) {
             "False/LaunchFailed");
 }
 
-TEST(Claims, Expire) {
+TEST(VolumeClaims, Expire) {
   Started scene(pool_yaml({.node_spec = "expireAfter: 10m"}) + workload_yaml({}));
   const std::string first = scene.first_claim()->meta.name;
   scene.run_for(7min);
   EXPECT_FALSE(scene.first_claim()->meta.deleted);
   scene.run_for(4min);
-  EXPECT_EQ(scene.state().claims.find(first), nullptr);
+  EXPECT_EQ(scene.state().node_claims.find(first), nullptr);
   EXPECT_EQ(scene.running(), 1);
 }
 
-TEST(Claims, GoWithTheirPool) {
+TEST(VolumeClaims, GoWithTheirPool) {
   Started scene(pool_yaml() + workload_yaml({}));
   scene.server.remove({Kind::kNodePool, "", "default"});
   scene.run_for(2min);
-  EXPECT_EQ(scene.state().claims.size() + scene.state().nodes.size() + scene.cloud.instances().size(), 0);
+  EXPECT_EQ(scene.state().node_claims.size() + scene.state().nodes.size() + scene.cloud.instances().size(), 0);
 }
 
 TEST(Pools, SayWhyTheyAreNotReady) {
@@ -265,10 +265,10 @@ TEST(Termination, WaitsForVolumesToDetach) {
 
 TEST(Garbage, AClaimWhoseMachineHasVanishedGoes) {
   Started scene(pool_yaml() + workload_yaml({}) + budget_yaml("web", "maxUnavailable: 0"));
-  const ClaimPtr claim = scene.first_claim();
+  const NodeClaimPtr claim = scene.first_claim();
   scene.cloud.interrupt(claim->status.provider_id, 0s);
   scene.run_for(5min);
-  EXPECT_EQ(scene.state().claims.find(claim->meta.name), nullptr);
+  EXPECT_EQ(scene.state().node_claims.find(claim->meta.name), nullptr);
   EXPECT_EQ(scene.running(), 1);
 }
 
@@ -277,7 +277,7 @@ TEST(Garbage, AMachineWhoseClaimWasForcedAwayGoes) {
   scene.apply(pool_yaml() + workload_yaml({}));
   scene.begin();
   scene.run_for(5s);
-  ClaimRecord claim = *scene.first_claim();
+  NodeClaimRecord claim = *scene.first_claim();
   claim.meta.finalizers.clear();
   claim.meta.deleted = scene.clock.now();
   scene.server.write(claim);

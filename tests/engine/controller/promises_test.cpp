@@ -148,7 +148,7 @@ TEST(Expiry, WithNoReplacementDrainsOneNodeAtATimeAndSparesTheLastReplica) {
   EXPECT_THAT(scene.told("DrainWaiting"),
               Contains(HasSubstr("another Ready replica of ReplicaSet default/web")));
 
-  const ClaimPtr claim = scene.state().claim_of(*scene.first_node());
+  const NodeClaimPtr claim = scene.state().node_claim_of(*scene.first_node());
   Meta impatient = claim->meta;
   impatient.annotations[annotation::kDrainAtOnce] = "Teardown";
   scene.judge.note_forced(claim->status.provider_id);
@@ -189,7 +189,7 @@ TEST_P(EitherPlacement, AnInterruptionDoesNotWaitForTheMoveThatHadChosenItsNode)
   ASSERT_TRUE(scene.run_until([&] { return scene.nodes_tainted(taint_key::kDisrupted) == 1; }));
   scene.run_for(5s);
   scene.judge.note_forced(old->provider_id);
-  scene.server.remove(ObjectRef::to(Kind::kNodeClaim, scene.state().claim_of(*old)->meta));
+  scene.server.remove(ObjectRef::to(Kind::kNodeClaim, scene.state().node_claim_of(*old)->meta));
   EXPECT_TRUE(scene.run_until([&] { return !scene.evicted.empty(); }, 2s));
 }
 

@@ -18,7 +18,7 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
 constexpr double kHour = 3600;
-const std::string kFreely = "consolidateAfter: 0s, budgets: [{nodes: 100%}]";
+const std::string kConsolidatesFreely = "consolidateAfter: 0s, budgets: [{nodes: 100%}]";
 const std::string kSpot = "{key: karpenter.sh/capacity-type, operator: In, values: [spot]}";
 
 History play(const std::string& manifests, Scenario scenario) {
@@ -62,7 +62,7 @@ TEST(Replay, BillsANodeFromItsLaunchAndTimesAPodUntilItHasIt) {
 }
 
 TEST(Replay, ScalesAWorkloadUpFromNothingAndBackDown) {
-  const History history = play(pool_yaml({.disruption = kFreely}) + workload_yaml({"web", 0, "cpu: 2"}),
+  const History history = play(pool_yaml({.disruption = kConsolidatesFreely}) + workload_yaml({"web", 0, "cpu: 2"}),
                                {.duration = 4 * kHour,
                                 .sample_seconds = kHour,
                                 .scalings = {{3 * kHour, "default/web", 0}, {kHour, "default/web", 8}}});
@@ -77,12 +77,12 @@ TEST(Replay, StartsFromTheRunningNodesAndConsolidatesThem) {
   const History kept = play(pool_yaml() + nodes, {});
   EXPECT_NEAR(kept.total_cost, 0.32, 1e-9);
   EXPECT_EQ(kept.pods_started + kept.nodes_launched, 0);
-  const History merged = play(pool_yaml({.disruption = kFreely}) + nodes, {});
+  const History merged = play(pool_yaml({.disruption = kConsolidatesFreely}) + nodes, {});
   EXPECT_DOUBLE_EQ(merged.final_hourly_cost, 0.08);
   EXPECT_EQ(merged.evictions, 2);
   EXPECT_NEAR(merged.timeline.back().levels.pods, 2, 1e-9);
   const History guarded =
-      play(pool_yaml({.disruption = kFreely}) + nodes + budget_yaml("web", "minAvailable: 2"), {});
+      play(pool_yaml({.disruption = kConsolidatesFreely}) + nodes + budget_yaml("web", "minAvailable: 2"), {});
   EXPECT_EQ(guarded.evictions, 0);
 }
 
@@ -121,7 +121,7 @@ TEST(Replay, InterruptsOnlySpotNodesAndAtTheGivenRate) {
 }
 
 TEST(Replay, PlaysArrivalsAndDeparturesAndSaysWhyAPodWaits) {
-  const History history = play(pool_yaml({.disruption = kFreely}),
+  const History history = play(pool_yaml({.disruption = kConsolidatesFreely}),
                                {.duration = 3 * kHour,
                                 .visits = {{0, kHour, "batch/job", "", {{"cpu", "4"}}},
                                            {kHour, 2 * kHour, "batch/job", "", {{"cpu", "4"}}},
@@ -135,7 +135,7 @@ TEST(Replay, PlaysArrivalsAndDeparturesAndSaysWhyAPodWaits) {
 TEST(Replay, FollowsFromTheSeed) {
   const auto told = [](std::uint64_t seed) {
     History history =
-        play(pool_yaml({.requirements = kSpot, .disruption = kFreely}) + workload_yaml({"web", 30}),
+        play(pool_yaml({.requirements = kSpot, .disruption = kConsolidatesFreely}) + workload_yaml({"web", 30}),
              {.duration = 5 * kHour,
               .seed = seed,
               .interruptions_per_hour = 1,
@@ -158,7 +158,7 @@ TEST(Replay, NamesWhatTheProblemLacks) {
 
 // 10 CPUs cost least as a c8 and a c2, but Karpenter buys one node at a time, and replaces with only one.
 TEST(Replay, LikeKarpenterStopsWhereOneCheaperNodeWillNotDo) {
-  const std::string cluster = pool_yaml({.disruption = kFreely}) + workload_yaml({"web", 10});
+  const std::string cluster = pool_yaml({.disruption = kConsolidatesFreely}) + workload_yaml({"web", 10});
   EXPECT_DOUBLE_EQ(play(cluster, {}).final_hourly_cost, 0.4);
   EXPECT_DOUBLE_EQ(play(cluster, {.karpenter_like = true}).final_hourly_cost, 0.64);
   EXPECT_DOUBLE_EQ(

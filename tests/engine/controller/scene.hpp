@@ -82,7 +82,7 @@ class Scene : public simulation::Simulation, public Telemetry {
   [[nodiscard]] Counts pods_by(std::string_view key, const std::string& owner = "web") const;
   // The messages of those events.
   [[nodiscard]] std::vector<std::string> told(std::string_view reason) const;
-  [[nodiscard]] ClaimPtr first_claim() const { return *state().claims.all().begin(); }
+  [[nodiscard]] NodeClaimPtr first_claim() const { return *state().node_claims.all().begin(); }
   [[nodiscard]] NodePtr first_node() const { return *state().nodes.all().begin(); }
 
   void log(LogLevel level, std::string_view controller, std::string_view message,

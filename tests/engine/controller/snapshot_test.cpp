@@ -28,7 +28,7 @@ Answer answer_for(const Snapshot& snapshot, const Host& host) {
   const std::vector<Pod>& pods = snapshot.problem.pods;
   const auto pod = static_cast<Index>(std::ranges::find_if(pods, &Pod::is_pending) - pods.begin());
   const auto [fit, penalty] =
-      Placer(snapshot.problem, {.threads = 1}).judge(pod, snapshot.node_by_id.at(host.id()));
+      Placer(snapshot.problem, {.threads = 1}).filter(pod, snapshot.node_by_id.at(host.id()));
   return {fit, penalty};
 }
 

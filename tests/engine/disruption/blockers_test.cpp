@@ -7,7 +7,7 @@ namespace {
 // A pod of one CPU on a node of eight.
 Problem oversized() { return Sketch().nodes({{"n", "x8"}}).app("p", "1", {"n"}).build(); }
 
-TEST(Guards, APodKeepsItsNodeUnlessItOrASettingSaysOtherwise) {
+TEST(Blockers, APodKeepsItsNodeUnlessItOrASettingSaysOtherwise) {
   struct Case {
     std::string name;
     PodShape traits;
@@ -33,7 +33,7 @@ TEST(Guards, APodKeepsItsNodeUnlessItOrASettingSaysOtherwise) {
        {.evict_jobs = true},
        "has no owner"},
       {"one with a resource claim",
-       {.claims_devices = true},
+       {.has_resource_claims = true},
        {.safe_to_evict = true},
        {},
        "resource claim",
@@ -48,39 +48,39 @@ TEST(Guards, APodKeepsItsNodeUnlessItOrASettingSaysOtherwise) {
     EXPECT_EQ(reason.empty(), each.reason.empty()) << reason;
     EXPECT_THAT(reason, HasSubstr(each.reason));
     for (const bool past_pods : {false, true})
-      EXPECT_EQ(!Guards(problem, each.options).node_blocker(0, past_pods).empty(), each.blocks_drift);
+      EXPECT_EQ(!Blockers(problem, each.options).node_blocker(0, past_pods).empty(), each.blocks_drift);
   }
 }
 
-TEST(Guards, TheNodeOfAJobOrAnOwnerlessPodIsNeverEmpty) {
+TEST(Blockers, TheNodeOfAJobOrAnOwnerlessPodIsNeverEmpty) {
   Problem problem = oversized();
   problem.eviction_terms[0].deletion_cost = -2'000'000'000;
-  EXPECT_EQ(Guards(problem, Time()).consolidation_reason(0), DisruptionReason::kEmpty);
+  EXPECT_EQ(Blockers(problem, Time()).consolidation_reason(0), DisruptionReason::kEmpty);
   problem.eviction_terms[0].ownerless = true;
-  EXPECT_EQ(Guards(problem, Time()).consolidation_reason(0), DisruptionReason::kUnderutilized);
+  EXPECT_EQ(Blockers(problem, Time()).consolidation_reason(0), DisruptionReason::kUnderutilized);
   problem.eviction_terms[0].ownerless = false;
   problem.shapes[0].runs_to_completion = true;
-  EXPECT_EQ(Guards(problem, Options{.evict_jobs = true}).consolidation_reason(0),
+  EXPECT_EQ(Blockers(problem, Options{.evict_jobs = true}).consolidation_reason(0),
             DisruptionReason::kUnderutilized);
 }
 
-TEST(Guards, APendingJobKeepsNoNode) {
+TEST(Blockers, APendingJobKeepsNoNode) {
   Problem problem =
       Sketch().nodes({{"n", "x8"}}).app("job", "1", {"n"}, {.runs_to_completion = true}).build();
   problem.pods[0].node = kNone;
   EXPECT_THAT(types_in(consolidated(problem).plan), ElementsAre("x2"));
 }
 
-TEST(Guards, TheBudgetOfAPodThatToleratesEveryTaintCounts) {
+TEST(Blockers, TheBudgetOfAPodThatToleratesEveryTaintCounts) {
   Problem problem = oversized();
   problem.shapes[0].tolerations = {{.test = Toleration::Test::kExists}};
-  problem.pod_budgets = {{"default", "pdb", Requirements(), CountOrPercent{1}}};
+  problem.pdbs = {{"default", "pdb", Requirements(), CountOrPercent{1}}};
   EXPECT_THAT(reason_for(problem, consolidated(problem), "n"), HasSubstr("default/pdb allows no eviction"));
 }
 
-TEST(Guards, AnUnreadyPodGoesWhileItsBudgetHasEnoughOthers) {
+TEST(Blockers, AnUnreadyPodGoesWhileItsBudgetHasEnoughOthers) {
   Problem problem = Sketch().nodes({{"m", "x2"}, {"n", "x8"}}).app("p", "1", {"m", "n"}).build();
-  problem.pod_budgets = {{"default", "pdb", Requirements(), CountOrPercent{1}}};
+  problem.pdbs = {{"default", "pdb", Requirements(), CountOrPercent{1}}};
   problem.eviction_terms[1].ready = false;
   EXPECT_THAT(names_of(problem, consolidated(problem).removed), ElementsAre("n"));
   problem.eviction_terms[0].ready = false;
@@ -141,7 +141,7 @@ TEST(Daemons, ANodeWithNoRoomForAPendingOneIsReplacedOrElseReported) {
     const Consolidation result = consolidated(problem);
     EXPECT_EQ(types_in(result.plan), each.launched);
     EXPECT_EQ(std::ranges::count(result.notices, "DaemonSet default/logs",
-                                 [](const Notice& notice) { return notice.place.object; }),
+                                 [](const Notice& notice) { return notice.location.object; }),
               each.launched.empty() ? 1 : 0);
   }
 }
@@ -150,9 +150,9 @@ TEST(Daemons, OneThatCanPreemptMakesItsOwnRoom) {
   Problem problem = Sketch().nodes({{"n", "x2"}}).app("p", "1900m", {"n"}).daemon_set("logs", "300m").build();
   problem.nodes[0].pending_daemons = {"default/logs"};
   problem.daemons[0].shape.priority = 10;
-  EXPECT_THAT(nodes_without_room_for_daemons(problem), IsEmpty());
+  EXPECT_THAT(nodes_too_full_for_daemons(problem), IsEmpty());
   problem.daemons[0].shape.may_preempt = false;
-  EXPECT_THAT(nodes_without_room_for_daemons(problem), ElementsAre(0));
+  EXPECT_THAT(nodes_too_full_for_daemons(problem), ElementsAre(0));
 }
 
 }  // namespace

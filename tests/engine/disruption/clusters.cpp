@@ -80,13 +80,13 @@ Consolidation consolidated(const Problem& problem, Options options) {
   return result;
 }
 
-Finding next_move(const Problem& problem, const Options& options, Objection objection) {
-  const Guards guards(problem, options);
-  Scope scope{.receives = std::vector<bool>(problem.nodes.size(), true), .objection = std::move(objection)};
+Finding next_move(const Problem& problem, const Options& options, MoveBlocker blocker) {
+  const Blockers blockers(problem, options);
+  Scope scope{.receives = std::vector<bool>(problem.nodes.size(), true), .blocker = std::move(blocker)};
   for (Index node = 0; node < problem.nodes.size(); ++node) {
-    if (guards.consolidation_blocker(node).empty()) scope.candidates.push_back(node);
+    if (blockers.consolidation_blocker(node).empty()) scope.candidates.push_back(node);
   }
-  return find_consolidation(problem, guards, scope, options);
+  return find_consolidation(problem, blockers, scope, options);
 }
 
 std::vector<std::string> names_of(const Problem& problem, const std::vector<Index>& nodes) {

@@ -55,7 +55,7 @@ class Sketch {
 [[nodiscard]] Consolidation consolidated(const Problem& problem, Options options = {});
 // The next move, as the controller looks for it.
 [[nodiscard]] Finding next_move(const Problem& problem, const Options& options = {},
-                                Objection objection = {});
+                                MoveBlocker blocker = {});
 
 [[nodiscard]] std::vector<std::string> names_of(const Problem& problem,
                                                 const std::vector<Index>& nodes);  // Sorted.

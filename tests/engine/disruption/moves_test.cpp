@@ -86,12 +86,12 @@ TEST(Parts, NoNodeOfARandomMoveCanBeLeftAtNoLoss) {
     const Options options{.solve = {.threads = 1}};
     const std::optional<Move> move = next_move(problem, options).move;
     if (!move || move->removed.size() == 1) continue;
-    const Guards guards(problem, options);
-    Trials trials(problem, guards, options, {}, nullptr, /*joins_pools=*/true);
+    const Blockers blockers(problem, options);
+    SchedulingSimulation simulation(problem, blockers, options, {}, nullptr, /*joins_pools=*/true);
     for (const Index node : move->removed) {
       std::vector<Index> rest = move->removed;
       std::erase(rest, node);
-      EXPECT_LT(trials.run(rest, move->reason).move.saving, move->saving) << "seed " << seed;
+      EXPECT_LT(simulation.run(rest, move->reason).move.saving, move->saving) << "seed " << seed;
     }
   }
 }
@@ -120,13 +120,13 @@ TEST(Pools, AMoveTakesOnePoolUnlessPodsCross) {
 
 TEST(Pools, TroubleInOneHoldsUpNoOtherAndIsToldOnlyToItsNodes) {
   const Problem problem = two_pools(true);
-  const auto of_node = [](Index node) -> Objection {
+  const auto of_node = [](Index node) -> MoveBlocker {
     return [node](const Move& move) { return std::ranges::count(move.removed, node) > 0 ? "trouble" : ""; };
   };
   EXPECT_THAT(next_move(problem, {}, of_node(1)).move.value().removed, ElementsAre(0));
-  const Guards guards(problem, Time());
+  const Blockers blockers(problem, Time());
   const Finding drift =
-      find_replacement(problem, guards, {.candidates = {0, 1}, .objection = of_node(0)}, {});
+      find_replacement(problem, blockers, {.candidates = {0, 1}, .blocker = of_node(0)}, {});
   EXPECT_THAT(drift.move.value().removed, ElementsAre(1));
   EXPECT_THAT(drift.reasons, ElementsAre("trouble", ""));
 }
@@ -173,23 +173,23 @@ TEST(Gpus, APodMovesOnlyToOneWithAsMuchMemoryOrThatItNames) {
 TEST(Gpus, NorIsASmallerOneAmongTheOptionsOrTheNodesThatRun) {
   const Problem problem =
       Sketch().nodes({{"n", "l40s"}, {"idle", "t4"}}).app("p", "1", {"n"}, on_gpu()).build();
-  const Guards guards(problem, Time());
-  const Move move = find_replacement(problem, guards, {.candidates = {0}}, {}).move.value();
+  const Blockers blockers(problem, Time());
+  const Move move = find_replacement(problem, blockers, {.candidates = {0}}, {}).move.value();
   Names options;
   for (const Index type : *move.plan.new_nodes.at(0).instance_type_options)
     options.push_back(problem.pools[0].catalog->types[type].name);
   EXPECT_THAT(options, ElementsAre("h100", "l40s"));
-  EXPECT_THAT(gpu_objection(problem, problem.shapes[0], problem.nodes[0], problem.nodes[1]), HasSubstr("t4"));
-  EXPECT_EQ(gpu_objection(problem, problem.shapes[0], problem.nodes[1], problem.nodes[0]), "");
+  EXPECT_THAT(gpu_blocker(problem, problem.shapes[0], problem.nodes[0], problem.nodes[1]), HasSubstr("t4"));
+  EXPECT_EQ(gpu_blocker(problem, problem.shapes[0], problem.nodes[1], problem.nodes[0]), "");
 }
 
 TEST(Gpus, DriftWaitsIfThePoolHasOnlySmallerOnes) {
   const Problem problem =
       Sketch().pool("default", {"t4"}).nodes({{"n", "l40s"}}).app("p", "1", {"n"}, on_gpu()).build();
-  const Guards guards(problem, Time());
-  EXPECT_THAT(find_replacement(problem, guards, {.candidates = {0}}, {}).reasons,
+  const Blockers blockers(problem, Time());
+  EXPECT_THAT(find_replacement(problem, blockers, {.candidates = {0}}, {}).reasons,
               ElementsAre(AllOf(HasSubstr("default/p-0"), HasSubstr("l40s"))));
-  EXPECT_TRUE(find_replacement(problem, guards, {.candidates = {0}}, {.like_karpenter = true}).move);
+  EXPECT_TRUE(find_replacement(problem, blockers, {.candidates = {0}}, {.like_karpenter = true}).move);
 }
 
 TEST(Gpus, ReplicasOnDifferentGpusDoNotSwapPlaces) {
@@ -248,7 +248,7 @@ TEST(Replicas, APoolOfOneZoneKeepsTheirNodeElsewhereUntilItDrifts) {
   const Options options{.solve = {.keep_apart = true}};
   EXPECT_THAT(reason_for(problem, consolidated(problem, options), "n"),
               HasSubstr("keeps its replicas apart"));
-  EXPECT_TRUE(find_replacement(problem, Guards(problem, options), {.candidates = {1}}, options).move);
+  EXPECT_TRUE(find_replacement(problem, Blockers(problem, options), {.candidates = {1}}, options).move);
 }
 
 TEST(Successors, APodThatWasResizedGetsRoomForWhatItWillAsk) {

@@ -29,8 +29,8 @@ TEST_F(Writing, AClaimIsWrittenAsItsCrdDemands) {
   spec.requirements = {{{"zone", Operator::kIn, {"a", "b"}}, 2}, {{"gpu", Operator::kDoesNotExist}}};
   spec.taints = {{"team"}};
   spec.requests = {{"cpu", 1500}, {"memory", Amount{4} << 30}};
-  ClaimRecord claim{Meta{.name = "c"}, std::make_shared<const MachineSpec>(spec),
-                    ClaimStatus{.provider_id = "unsent"}};
+  NodeClaimRecord claim{Meta{.name = "c"}, std::make_shared<const MachineSpec>(spec),
+                    NodeClaimStatus{.provider_id = "unsent"}};
   claim.meta.labels["empty"] = "";
   claim.meta.owners = {{"karpenter.sh/v1", "NodePool", "p", "u", false, true}};
   cluster.create(claim, noting());

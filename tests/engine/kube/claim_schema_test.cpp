@@ -37,7 +37,7 @@ std::vector<std::string> faults_with(std::string_view key, std::string_view requ
       R"(], "properties": {"requirements": {"items": {"properties": {"operator": {"type": "string"},
       "values": {"type": "array"}, "minValues": {"type": "integer"}, "key": {"x-kubernetes-validations": [)",
       key, R"(]}}}}}}, "status": )", status, "}}"));
-  return claim_schema_faults(schema->root(), std::vector<std::string_view>{"zone", "type"});
+  return node_claim_schema_errors(schema->root(), std::vector<std::string_view>{"zone", "type"});
 }
 
 TEST(ClaimSchema, NamesWhatItWouldRefuseOrPrune) {

@@ -79,7 +79,7 @@ TEST_F(Sending, OnlyAReadGoesAgainAfterAServerError) {
 
 TEST_F(Sending, AReplyThatIsCutShortIsNoSuccess) {
   send({});
-  http.next().done({.status = 200, .fault = "transfer closed", .body = "{"});
+  http.next().done({.status = 200, .error = "transfer closed", .body = "{"});
   EXPECT_THAT(explain(replies.at(0), *client, ""),
               HasSubstr("cannot reach the API server at https://api.test"));
 }

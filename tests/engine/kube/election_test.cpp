@@ -51,7 +51,7 @@ struct Candidate final : net::Http {
       if (refusal != 0) return done({.status = refusal});
       const net::Response response = sends ? store.answer(request) : net::Response();
       if (sends && hears) return done(response);
-      clock.after(request.timeout, [done] { done({.fault = "timed out"}); });
+      clock.after(request.timeout, [done] { done({.error = "timed out"}); });
     });
   }
 

@@ -66,8 +66,8 @@ struct Exchange {
   void reply(int status, std::string body = "", net::Headers headers = {}) const {
     done({.status = status, .headers = std::move(headers), .body = std::move(body)});
   }
-  void break_off() const { done({.status = 200, .fault = "connection reset"}); }
-  void refuse() const { done({.fault = "connection refused"}); }
+  void break_off() const { done({.status = 200, .error = "connection reset"}); }
+  void refuse() const { done({.error = "connection refused"}); }
   void stream(std::string_view data) const {
     if (!request.on_data(data)) reply(200);
   }

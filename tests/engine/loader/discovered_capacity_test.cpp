@@ -9,13 +9,13 @@ namespace {
 constexpr Amount kMi = Amount{1} << 20;
 constexpr Amount kEstimate = 7577;  // Of an m5.large.
 
-std::string ec2_class(std::string_view name, std::string_view image) {
+std::string class_with(std::string_view name, std::string_view image) {
   return object("karpenter.k8s.aws/v1", "EC2NodeClass", name,
                 concat("spec: {amiSelectorTerms: [{alias: al2023@latest}]}, status: {amis: [{id: ", image,
                        ", requirements: [", among("kubernetes.io/arch", "amd64"), "]}]}"));
 }
 
-std::string node(std::string_view name, std::string_view status, std::string_view node_class = "default") {
+std::string node_with(std::string_view name, std::string_view status, std::string_view node_class = "default") {
   return object(
       "v1", "Node",
       concat(name, ", labels: {node.kubernetes.io/instance-type: m5.large, karpenter.sh/nodepool: p, ",
@@ -38,7 +38,7 @@ Amount mebibytes(const std::string& manifests, std::string_view type = "m5.large
 }
 
 TEST(DiscoveredMemory, TheSmallestNodeOfATypeReplacesItsEstimate) {
-  const std::string nodes = node("a", showing("7800Mi")) + node("b", showing("7700Mi"));
+  const std::string nodes = node_with("a", showing("7800Mi")) + node_with("b", showing("7700Mi"));
   const LoadedProblem loaded = load_text(pool("p", kEc2Ref) + nodes);
 
   const InstanceType& type = type_named(*pool_named(loaded, "p").catalog, "m5.large");
@@ -49,22 +49,22 @@ TEST(DiscoveredMemory, TheSmallestNodeOfATypeReplacesItsEstimate) {
 }
 
 TEST(DiscoveredMemory, ANodeCountsOnlyWhileItsImageIsSelected) {
-  const std::string machine = node("a", showing("7800Mi")) + claim("a", "ami-1");
+  const std::string machine = node_with("a", showing("7800Mi")) + claim("a", "ami-1");
 
-  EXPECT_EQ(mebibytes(ec2_class("default", "ami-1") + machine), 7800);
-  EXPECT_EQ(mebibytes(ec2_class("default", "ami-2") + machine), kEstimate);
+  EXPECT_EQ(mebibytes(class_with("default", "ami-1") + machine), 7800);
+  EXPECT_EQ(mebibytes(class_with("default", "ami-2") + machine), kEstimate);
 }
 
 TEST(DiscoveredMemory, ClassesShareItOnlyIfTheirImagesAreEqual) {
-  const std::string machine = ec2_class("other", "ami-1") + node("a", showing("7800Mi"), "other");
+  const std::string machine = class_with("other", "ami-1") + node_with("a", showing("7800Mi"), "other");
 
-  EXPECT_EQ(mebibytes(ec2_class("default", "ami-1") + machine), 7800);
-  EXPECT_EQ(mebibytes(ec2_class("default", "ami-2") + machine), kEstimate);
+  EXPECT_EQ(mebibytes(class_with("default", "ami-1") + machine), 7800);
+  EXPECT_EQ(mebibytes(class_with("default", "ami-2") + machine), kEstimate);
 }
 
 TEST(DiscoveredMemory, NeitherAClaimNorAnAllocatableTeachesAnything) {
   EXPECT_EQ(mebibytes(claim("a", "ami-1", "7000Mi")), kEstimate);
-  EXPECT_EQ(mebibytes(node("a", "allocatable: {pods: 29, memory: 7000Mi}")), kEstimate);
+  EXPECT_EQ(mebibytes(node_with("a", "allocatable: {pods: 29, memory: 7000Mi}")), kEstimate);
 }
 
 Amount pods_of(const std::string& manifests, std::string_view type) {
@@ -74,11 +74,11 @@ Amount pods_of(const std::string& manifests, std::string_view type) {
 
 // An m5.large has 3 interfaces of 10 addresses, and an m5.xlarge 4 of 15.
 TEST(DiscoveredInterfaces, ANodeThatLacksAnInterfacesPodsShowsItForEveryType) {
-  EXPECT_EQ(pods_of(node("a", "capacity: {pods: 20}"), "m5.large"), 20);
-  EXPECT_EQ(pods_of(node("a", "capacity: {pods: 20}"), "m5.xlarge"), 44);
-  EXPECT_EQ(pods_of(node("a", "capacity: {pods: 29}"), "m5.xlarge"), 58);
-  EXPECT_EQ(pods_of(node("a", "capacity: {pods: 110}"), "m5.xlarge"), 58);
-  EXPECT_EQ(pods_of(node("a", "capacity: {pods: 20}", "other"), "m5.xlarge"), 58);
+  EXPECT_EQ(pods_of(node_with("a", "capacity: {pods: 20}"), "m5.large"), 20);
+  EXPECT_EQ(pods_of(node_with("a", "capacity: {pods: 20}"), "m5.xlarge"), 44);
+  EXPECT_EQ(pods_of(node_with("a", "capacity: {pods: 29}"), "m5.xlarge"), 58);
+  EXPECT_EQ(pods_of(node_with("a", "capacity: {pods: 110}"), "m5.xlarge"), 58);
+  EXPECT_EQ(pods_of(node_with("a", "capacity: {pods: 20}", "other"), "m5.xlarge"), 58);
 }
 
 TEST(DiscoveredInterfaces, CustomNetworkingTakesTheFirst) {

@@ -174,7 +174,7 @@ TEST(Zones, SubnetsNarrowThemAndGiveTheAccountsIds) {
   EXPECT_THAT(zones_of(loaded), ElementsAre("us-east-1e/use1-az2/us-east-1"));
 }
 
-TEST(Zones, ASlipIsNoZone) {
+TEST(Zones, ATypoIsNoZone) {
   const LoadedProblem loaded = load_text(pod("topology.kubernetes.io/zone: us-esat-1a"));
   EXPECT_EQ(zones_of(loaded).size(), 3);
   EXPECT_THAT(said(loaded), says("did you mean us-east-1a?"));

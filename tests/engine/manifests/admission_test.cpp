@@ -101,7 +101,7 @@ TEST(Admission, HostNetworkTakesEveryContainerPort) {
 }
 
 TEST(Admission, ADynamicResourceClaimIsAnObstacle) {
-  EXPECT_THAT(shape_of(pod("name: p", "resourceClaims: [{name: gpu}]")).obstacle,
+  EXPECT_THAT(shape_of(pod("name: p", "resourceClaims: [{name: gpu}]")).unschedulable_reason,
               HasSubstr("dynamic resource claim"));
 }
 

@@ -198,7 +198,7 @@ TEST(BadInput, TheLastOfARepeatedFieldCountsWithAWarning) {
               ElementsAre(HasSubstr("replicas: is given twice")));
 }
 
-TEST(BadInput, SlipsOfUnitsAreReadAsWrittenWithAWarning) {
+TEST(BadInput, TyposOfUnitsAreReadAsWrittenWithAWarning) {
   EXPECT_EQ(shape_of(requesting("memory: 512m")).requests.get("memory"), 1);
   EXPECT_THAT(
       notices_of(requesting("memory: 512m")),

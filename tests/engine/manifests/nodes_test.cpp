@@ -96,7 +96,7 @@ TEST(Pools, WhatKarpenterWouldRefuse) {
   for (const auto& [text, expected] : cases) EXPECT_THAT(error_of(text), HasSubstr(expected)) << text;
 }
 
-TEST(Pools, LikelySlipsAreWarnedOf) {
+TEST(Pools, LikelyTyposAreWarnedOf) {
   EXPECT_THAT(notices_of(pool("", "limits: {cpus: 1}")), ElementsAre(HasSubstr("did you mean cpu?")));
   EXPECT_THAT(notices_of(pool("requirements: [{key: k, operator: DoesNotExist}]", "", "k: v")),
               ElementsAre(HasSubstr("no value of k is left")));
@@ -108,7 +108,7 @@ TEST(Pools, ClassesAndOverlaysAreKeptWhole) {
            object("NodeOverlay", "name: o"));
   EXPECT_THAT(manifests.node_classes,
               ElementsAre(testing::FieldsAre("karpenter.k8s.aws", "EC2NodeClass", "c", testing::_)));
-  EXPECT_EQ(describe(manifests.node_classes.at(0).document.root()["spec"]["role"].place(), ""),
+  EXPECT_EQ(describe(manifests.node_classes.at(0).document.root()["spec"]["role"].location(), ""),
             "in.yaml:1: EC2NodeClass c: spec.role: ");
   EXPECT_EQ(manifests.node_overlays.at(0).name, "o");
 }

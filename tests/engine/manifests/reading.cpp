@@ -47,7 +47,7 @@ std::string error_of(std::string_view text, const ReadOptions& options) {
 std::vector<std::string> notices_of(const Manifests& manifests) {
   std::vector<std::string> texts;
   texts.reserve(manifests.notices.size());
-  for (const Notice& notice : manifests.notices) texts.push_back(describe(notice.place, notice.text));
+  for (const Notice& notice : manifests.notices) texts.push_back(describe(notice.location, notice.text));
   return texts;
 }
 

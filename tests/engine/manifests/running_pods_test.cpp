@@ -5,7 +5,7 @@ namespace {
 
 using testing::SizeIs;
 
-std::string owned_by(std::string_view kind, std::string_view name = "o", std::string_view more = "") {
+std::string controlled_by(std::string_view kind, std::string_view name = "o", std::string_view more = "") {
   return concat("ownerReferences: [{kind: ", kind, ", name: ", name, more, "}]");
 }
 
@@ -20,7 +20,7 @@ TEST(PodTraits, AJobsPodAndOneThatIsNotRestartedRunToCompletion) {
   EXPECT_FALSE(shape_of(pod("name: p", "restartPolicy: Always")).runs_to_completion);
   EXPECT_TRUE(shape_of(pod("name: p", "restartPolicy: Never")).runs_to_completion);
   EXPECT_TRUE(shape_of(pod("name: p", "restartPolicy: OnFailure")).runs_to_completion);
-  EXPECT_TRUE(shape_of(pod("name: p, " + owned_by("Job"))).runs_to_completion);
+  EXPECT_TRUE(shape_of(pod("name: p, " + controlled_by("Job"))).runs_to_completion);
   EXPECT_TRUE(shape_of(workload("Job", "j", "parallelism: 1"), "j-0").runs_to_completion);
 }
 
@@ -42,7 +42,7 @@ TEST(PodTraits, AWorkloadRefOrASchedulingGroupMakesAGang) {
 
 TEST(PodTraits, ARunningPodStillClaimsItsDevices) {
   EXPECT_TRUE(shape_of(node("name: n") + pod("name: p", "nodeName: n, resourceClaims: [{name: gpu}]"))
-                  .claims_devices);
+                  .has_resource_claims);
 }
 
 TEST(PodTraits, EitherAnnotationSaysThatAPodMayBeEvicted) {
@@ -62,10 +62,10 @@ TEST(PodTraits, EitherAnnotationSaysThatAPodMayBeEvicted) {
 TEST(PodTraits, APodIsOwnerlessUnlessAControllerWouldMakeItAgain) {
   const std::vector<std::pair<std::string, bool>> cases{
       {"labels: {}", true},
-      {owned_by("ConfigMap"), true},
-      {owned_by("ReplicaSet", "o", ", controller: false"), true},
-      {owned_by("ReplicaSet"), false},
-      {owned_by("Cluster", "o", ", controller: true"), false},
+      {controlled_by("ConfigMap"), true},
+      {controlled_by("ReplicaSet", "o", ", controller: false"), true},
+      {controlled_by("ReplicaSet"), false},
+      {controlled_by("Cluster", "o", ", controller: true"), false},
       {"labels: {app: web}", false},
       {"labels: {app: web}, uid: a-copy-made-for-debugging", true},
   };
@@ -101,7 +101,7 @@ TEST(NominatedPods, OneHoldsItsNodeWhileItsVictimEnds) {
 
 TEST(StaticPods, OneOnEveryNodeOfAPoolIsADaemonOfThatPool) {
   const auto mirror = [](std::string_view name, std::string_view host) {
-    return pod(concat("name: ", name, '-', host, ", ", owned_by("Node", host)), concat("nodeName: ", host));
+    return pod(concat("name: ", name, '-', host, ", ", controlled_by("Node", host)), concat("nodeName: ", host));
   };
   const Problem problem = read(pool_node("m", "a") + pool_node("n", "a") + pool_node("o", "b") +
                                mirror("proxy", "m") + mirror("proxy", "n") + mirror("rare", "m"))
@@ -117,7 +117,7 @@ TEST(DaemonPods, ANodeKnowsOfOneThatWaitsForIt) {
   const Problem problem =
       read(
           node("name: m") + node("name: n") +
-          pod("name: p, " + owned_by("DaemonSet", "logs"),
+          pod("name: p, " + controlled_by("DaemonSet", "logs"),
               "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: "
               "[{matchFields: [{key: metadata.name, operator: In, values: [n]}]}]}}}"))
           .problem;
@@ -151,7 +151,7 @@ TEST(PodBudgets, AnUnreadyPodMayGoWhileEnoughOthersAreHealthy) {
   const auto budget = [](std::string_view status) {
     return read(object("PodDisruptionBudget", "name: b",
                        concat("spec: {selector: {}}, status: {disruptionsAllowed: 0, ", status, "}")))
-        .problem.pod_budgets.at(0);
+        .problem.pdbs.at(0);
   };
   EXPECT_TRUE(budget("currentHealthy: 2, desiredHealthy: 2").allows_eviction(false));
   EXPECT_FALSE(budget("currentHealthy: 2, desiredHealthy: 2").allows_eviction(true));

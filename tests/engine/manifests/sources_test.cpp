@@ -95,7 +95,7 @@ TEST(Sources, WholeDocumentsKeepTheirArrays) {
   ASSERT_EQ(documents.size(), 1);
   auto item = documents[0].root().items().begin();
   EXPECT_EQ((*item)["price"].number(), 0.5);
-  EXPECT_EQ((*++item)["price"].place().field, "[1].price");
+  EXPECT_EQ((*++item)["price"].location().field, "[1].price");
 }
 
 TEST_F(Files, PublicManifestsLoadWithNoFieldUnknown) {

@@ -61,7 +61,7 @@ TEST(Volumes, AnUnboundClaimFollowsTheDefaultClass) {
 
 TEST(Volumes, WithNoStorageClassInTheInputADefaultOneIsAssumedAloud) {
   const Manifests manifests = read(claiming(""));
-  EXPECT_EQ(manifests.problem.shapes.at(0).obstacle, "");
+  EXPECT_EQ(manifests.problem.shapes.at(0).unschedulable_reason, "");
   EXPECT_EQ(manifests.notices.at(0).kind, Notice::Kind::kAssumption);
 }
 
@@ -77,7 +77,7 @@ TEST(Volumes, AnObstacleNamesTheClaimAndTheCause) {
       {claiming("volumeName: v", "deletionTimestamp: now") + volume("v", "a"), "is being deleted"},
   };
   for (const auto& [text, cause] : cases) {
-    EXPECT_THAT(shape_of(text).obstacle, AllOf(HasSubstr("PersistentVolumeClaim data"), HasSubstr(cause)));
+    EXPECT_THAT(shape_of(text).unschedulable_reason, AllOf(HasSubstr("PersistentVolumeClaim data"), HasSubstr(cause)));
   }
 }
 
@@ -85,7 +85,7 @@ TEST(Volumes, ARunningPodHasNoObstacle) {
   EXPECT_EQ(
       shape_of(node("name: n") +
                pod("name: p", "nodeName: n, volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]"))
-          .obstacle,
+          .unschedulable_reason,
       "");
 }
 
@@ -96,7 +96,7 @@ TEST(Volumes, AClaimBindsTheSmallestFreeVolumeThatSuitsIt) {
   const std::string wanted = "storageClassName: s, resources: {requests: {storage: 2Gi}}";
   EXPECT_EQ(shape_of(claiming(wanted) + volumes).volumes.at(0).reachable_from, in_zone("b"));
   EXPECT_EQ(shape_of(stateful_set(3, wanted) + volumes, "db-1").volumes.at(0).reachable_from, in_zone("a"));
-  EXPECT_NE(shape_of(stateful_set(3, wanted) + volumes, "db-2").obstacle, "");
+  EXPECT_NE(shape_of(stateful_set(3, wanted) + volumes, "db-2").unschedulable_reason, "");
 }
 
 TEST(Volumes, AReadWriteOnceDiskAttachesToOneNode) {
@@ -129,7 +129,7 @@ TEST(Volumes, AClaimMayTakeAnyFreeLocalVolumeThatSuitsIt) {
   EXPECT_EQ(problem.nodes[1].attach_limits.get(wanted.driver), 1);
   EXPECT_TRUE(any_matches(wanted.reachable_from, problem.nodes[1].labels));
   EXPECT_FALSE(any_matches(wanted.reachable_from, problem.nodes[2].labels));
-  EXPECT_THAT(problem.shape_of(3).obstacle, HasSubstr("no free PersistentVolume"));
+  EXPECT_THAT(problem.shape_of(3).unschedulable_reason, HasSubstr("no free PersistentVolume"));
 }
 
 TEST(Volumes, AVolumeReservedForAClaimBindsIt) {

@@ -170,7 +170,7 @@ TEST(Buffers, TakeAPodTemplateWithoutItsClaims) {
                                       ", volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]}}")),
                "b-0");
   EXPECT_THAT(shape.volumes, IsEmpty());
-  EXPECT_EQ(shape.obstacle, "");
+  EXPECT_EQ(shape.unschedulable_reason, "");
   EXPECT_THAT(notices_of(buffer), ElementsAre(HasSubstr("PodTemplate default/t is not in the input")));
 }
 

@@ -103,7 +103,7 @@ TEST_F(Exchanging, SendsNothingThatCouldBeReadAsAnotherRequest) {
         Request{"PATCH", url + "/echo", {{"X-More: b\r\nX-Sent", "a"}}},
         Request{"GET / HTTP/1.1\r\n\r\nPATCH", url + "/echo"}, Request{"GET", "file:///dev/null"}}) {
     const Response response = exchange(request);
-    EXPECT_NE(response.fault, "");
+    EXPECT_NE(response.error, "");
     EXPECT_FALSE(response.maybe_sent);
   }
 }
@@ -116,13 +116,13 @@ TEST_F(Exchanging, AStreamComesInPiecesAndEndsWhenItsReaderHasEnough) {
                                       }});
   EXPECT_THAT(pieces, ElementsAre("first"));
   EXPECT_EQ(response.status, 200);
-  EXPECT_EQ(response.fault, "");
+  EXPECT_EQ(response.error, "");
 }
 
 TEST_F(Exchanging, AStalledStreamTimesOut) {
   const Response response =
       exchange({.url = url + "/endless", .timeout = 300ms, .on_data = [](auto) { return true; }});
-  EXPECT_THAT(response.fault, HasSubstr("timed out"));
+  EXPECT_THAT(response.error, HasSubstr("timed out"));
 }
 
 TEST_F(Exchanging, ManyExchangesShareAFewConnectionsWhichStreamsDoNotUseUp) {

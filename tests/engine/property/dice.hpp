@@ -16,7 +16,7 @@ class Dice {
   int between(int least, int most) {
     return least + static_cast<int>(engine_() % static_cast<std::uint64_t>(most - least + 1));
   }
-  bool chance(int percent) { return between(0, 99) < percent; }
+  bool happens(int percent) { return between(0, 99) < percent; }
 
   template <typename Value>
   Value pick(const std::vector<Value>& values) {
@@ -32,7 +32,7 @@ class Dice {
   std::vector<Value> some_of(const std::vector<Value>& values) {
     std::vector<Value> some;
     for (const Value& value : values) {
-      if (chance(50)) some.push_back(value);
+      if (happens(50)) some.push_back(value);
     }
     return some.empty() ? std::vector{pick(values)} : some;
   }

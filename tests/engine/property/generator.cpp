@@ -19,7 +19,7 @@ class Demand {
  public:
   Demand(Dice& dice, const SupplySize& size, int workloads)
       : dice_(dice),
-        zones_(dice.chance(60) ? Strings{"a", "b", "c"} : Strings{"a", "b"}),
+        zones_(dice.happens(60) ? Strings{"a", "b", "c"} : Strings{"a", "b"}),
         problem_(random_supply(dice, size, zones_)),
         workloads_(workloads),
         soft_(size.soft),
@@ -36,7 +36,7 @@ class Demand {
  private:
   using Strings = std::vector<std::string>;
 
-  bool has_rule(int percent) { return dice_.chance(percent * strictness_ / 100); }
+  bool has_rule(int percent) { return dice_.happens(percent * strictness_ / 100); }
 
   Requirement node_expression() {
     switch (dice_.between(0, 12)) {
@@ -66,29 +66,29 @@ class Demand {
   }
 
   Requirements node_term() {
-    if (dice_.chance(4)) return {one_of(kRegion, {dice_.pick({"north", "south"})})};
-    if (dice_.chance(5)) {
+    if (dice_.happens(4)) return {one_of(kRegion, {dice_.pick({"north", "south"})})};
+    if (dice_.happens(5)) {
       return {{dice_.pick({kHostname, std::string(label::kNodeName)}),
                dice_.pick({Operator::kIn, Operator::kNotIn}),
                {"node-0"}}};
     }
     Requirements term{node_expression()};
-    if (dice_.chance(20)) term.add(node_expression());
+    if (dice_.happens(20)) term.add(node_expression());
     return term;
   }
 
   // Its own workload, another, a tier of several, or a daemon.
   PodSelector selector_for(const PodShape& shape, int percent_own) {
     PodSelector selector{.namespaces = {shape.namespace_name}};
-    if (dice_.chance(percent_own)) {
+    if (dice_.happens(percent_own)) {
       selector.labels.add(one_of("app", {shape.labels.get("app")}));
-    } else if (dice_.chance(soft_ ? 10 : 30)) {
+    } else if (dice_.happens(soft_ ? 10 : 30)) {
       selector.labels.add({"tier",
                            dice_.pick({Operator::kIn, Operator::kIn, Operator::kNotIn}),
                            {dice_.pick({"front", "back"})}});
     } else {
       selector.labels.add(
-          one_of("app", {dice_.chance(8) ? "daemon-1" : concat("app-", dice_.between(0, workloads_ - 1))}));
+          one_of("app", {dice_.happens(8) ? "daemon-1" : concat("app-", dice_.between(0, workloads_ - 1))}));
     }
     return selector;
   }
@@ -96,7 +96,7 @@ class Demand {
   AffinityTerm affinity_term(const PodShape& shape, int percent_own) {
     AffinityTerm term{dice_.pick({kHostname, kHostname, kHostname, kZone, kZone, kRack, kCapacityType}),
                       selector_for(shape, percent_own)};
-    if (dice_.chance(15)) term.selector.namespaces = {"default", "other"};
+    if (dice_.happens(15)) term.selector.namespaces = {"default", "other"};
     return term;
   }
 
@@ -105,10 +105,10 @@ class Demand {
                                                         kCapacityType, kRack, kArch}),
                             .selector = selector_for(shape, 75),
                             .max_skew = dice_.pick({1, 1, 1, 2}),
-                            .min_domains = required && dice_.chance(10) ? dice_.between(2, 4) : 1,
+                            .min_domains = required && dice_.happens(10) ? dice_.between(2, 4) : 1,
                             .required = required,
-                            .honor_node_affinity = dice_.chance(85),
-                            .honor_taints = dice_.chance(15)};
+                            .honor_node_affinity = dice_.happens(85),
+                            .honor_taints = dice_.happens(15)};
     const auto repeats = [&](const SpreadConstraint& other) {
       return other.topology_key == spread.topology_key && other.required == required;
     };
@@ -152,7 +152,7 @@ class Demand {
   }
 
   HostPort host_port() {
-    return {dice_.pick({80, 80, 443}), dice_.chance(85) ? "TCP" : "UDP",
+    return {dice_.pick({80, 80, 443}), dice_.happens(85) ? "TCP" : "UDP",
             dice_.pick({"", "", "", "10.0.0.1", "10.0.0.2"})};
   }
 
@@ -165,17 +165,17 @@ class Demand {
                                                       {one_of(kRack, {dice_.pick(kRacks)})}});
     for (int left = has_rule(25) ? dice_.pick({1, 1, 2, 2, 3}) : 0; left > 0; --left)
       shape.required_terms.push_back(node_term());
-    if (dice_.chance(40)) shape.tolerations.push_back({kDedicated.key, Toleration::Test::kExists});
+    if (dice_.happens(40)) shape.tolerations.push_back({kDedicated.key, Toleration::Test::kExists});
     if (has_rule(10)) shape.host_ports.push_back(host_port());
     for (int odds = 14; has_rule(odds); odds /= 2) {
       if (Volume next = volume(); std::ranges::count(shape.volumes, next) == 0)
         shape.volumes.push_back(std::move(next));
     }
-    if (has_rule(1)) shape.obstacle = "its claim is missing";
+    if (has_rule(1)) shape.unschedulable_reason = "its claim is missing";
   }
 
   PodShape named_shape(const std::string& kind, const std::string& name) {
-    PodShape shape{.namespace_name = dice_.chance(90) ? "default" : "other",
+    PodShape shape{.namespace_name = dice_.happens(90) ? "default" : "other",
                    .labels = {{"app", name}},
                    .workload = static_cast<Index>(problem_.workloads.size()),
                    .requests = {{"pods", 1}}};
@@ -197,20 +197,20 @@ class Demand {
     PodShape shape = named_shape("Deployment", name);
     shape.labels["tier"] = dice_.pick({"front", "back"});
     shape.requests[resource::kCpu] = dice_.pick({100, 250, 500, 900, 1000, 1500, 1900, 3000});
-    if (dice_.chance(80)) shape.requests[resource::kMemory] = kGibibyte / 2 * dice_.pick({1, 2, 4, 6, 12});
+    if (dice_.happens(80)) shape.requests[resource::kMemory] = kGibibyte / 2 * dice_.pick({1, 2, 4, 6, 12});
     shape.priority = dice_.pick({0, 0, 0, 0, 100, 1000});
     add_node_rules(shape);
     add_topology(shape);
     if (soft_) add_preferences(shape);
-    const bool can_run = !problem_.nodes.empty() && shape.obstacle.empty() &&
+    const bool can_run = !problem_.nodes.empty() && shape.unschedulable_reason.empty() &&
                          std::ranges::none_of(shape.volumes, &Volume::settles_in_one_zone);
     problem_.shapes.push_back(std::move(shape));
     const int last_node = static_cast<int>(problem_.nodes.size()) - 1;
     const int running =
-        can_run && (pending == 0 || dice_.chance(30)) ? dice_.between(1, 2 + (last_node / 4)) : 0;
+        can_run && (pending == 0 || dice_.happens(30)) ? dice_.between(1, 2 + (last_node / 4)) : 0;
     for (int i = 0; i < running; ++i) {
       Pod& pod = add_pod(name, dice_.between(0, last_node));
-      pod.terminating = dice_.chance(12);
+      pod.terminating = dice_.happens(12);
     }
     for (int i = 0; i < pending; ++i) add_pod(name, kNone);
   }
@@ -218,8 +218,8 @@ class Demand {
   void add_daemon(const std::string& name) {
     PodShape shape = named_shape("DaemonSet", name);
     shape.requests[resource::kCpu] = dice_.pick({100, 100, 200, 600});
-    if (dice_.chance(65)) shape.tolerations.push_back({"", Toleration::Test::kExists});
-    if (dice_.chance(35)) shape.required_terms.push_back({node_expression()});
+    if (dice_.happens(65)) shape.tolerations.push_back({"", Toleration::Test::kExists});
+    if (dice_.happens(35)) shape.required_terms.push_back({node_expression()});
     if (has_rule(12)) shape.host_ports.push_back(host_port());
     if (has_rule(5)) shape.anti_affinity.push_back(affinity_term(shape, 0));
     problem_.shapes.push_back(shape);
@@ -227,7 +227,7 @@ class Demand {
     for (Index at = 0; at < problem_.nodes.size(); ++at) {
       const Node& node = problem_.nodes[at];
       if (node.initialized && problem_.daemons.back().runs_on(node.labels, node.taints, node.name) &&
-          dice_.chance(75))
+          dice_.happens(75))
         add_pod(name, at).daemon = true;
     }
   }
@@ -264,7 +264,7 @@ void make_types_special(Problem& problem, Dice& dice) {
 
 void cap_pools_under_host_spreads(Problem& problem, Dice& dice) {
   for (NodePool& pool : problem.pools) {
-    if (!pool.replicas && dice.chance(85)) pool.limits[resource::kNodes] = 0;
+    if (!pool.replicas && dice.happens(85)) pool.limits[resource::kNodes] = 0;
   }
   for (PodShape& shape : problem.shapes) {
     if (!shape.spreads.empty() || problem.workloads[shape.workload].kind == "DaemonSet") continue;
@@ -277,9 +277,9 @@ void cap_pools_under_host_spreads(Problem& problem, Dice& dice) {
 
 Problem varied(Problem problem, std::uint64_t seed) {
   Dice dice(seed << 32U);
-  if (dice.chance(30)) make_types_special(problem, dice);
-  if (!problem.nodes.empty() && dice.chance(15)) cap_pools_under_host_spreads(problem, dice);
-  if (!dice.chance(50)) return problem;
+  if (dice.happens(30)) make_types_special(problem, dice);
+  if (!problem.nodes.empty() && dice.happens(15)) cap_pools_under_host_spreads(problem, dice);
+  if (!dice.happens(50)) return problem;
   for (PodShape& shape : problem.shapes) {
     for (Volume& volume : shape.volumes) volume.single_node = volume.claim == "bound";
   }
@@ -311,11 +311,11 @@ Problem medium_problem(std::uint64_t seed) {
 
 SolveOptions random_options(std::uint64_t seed) {
   Dice dice(~seed);
-  return {.strategy = dice.chance(75) ? Strategy::kCheapest : Strategy::kFirstFit,
-          .preference_policy = dice.chance(75) ? PreferencePolicy::kRespect : PreferencePolicy::kIgnore,
-          .min_values_policy = dice.chance(65) ? MinValuesPolicy::kStrict : MinValuesPolicy::kBestEffort,
+  return {.strategy = dice.happens(75) ? Strategy::kCheapest : Strategy::kFirstFit,
+          .preference_policy = dice.happens(75) ? PreferencePolicy::kRespect : PreferencePolicy::kIgnore,
+          .min_values_policy = dice.happens(65) ? MinValuesPolicy::kStrict : MinValuesPolicy::kBestEffort,
           .seed = seed,
-          .keep_apart = dice.chance(30),
+          .keep_apart = dice.happens(30),
           .headroom_percent = dice.pick({0.0, 0.0, 0.0, 10.0, 33.3}),
           .node_cost = dice.pick({0.0, 0.0, 0.0, 0.05})};
 }

@@ -32,7 +32,7 @@ class RoomyProblem {
       builder_.node({.name = concat("node-", node),
                      .labels = {{kZone, dice_.pick(zones_)}},
                      .allocatable = resources({{"cpu", "32"}}),
-                     .deleting = dice_.chance(15)});
+                     .deleting = dice_.happens(15)});
     }
     for (int left = dice_.between(1, 8); left > 0; --left) add_workload(concat("app-", left));
   }
@@ -54,7 +54,7 @@ class RoomyProblem {
       // As of a StatefulSet, some of whose volumes exist.
       for (int ordinal = 0; ordinal < pending; ++ordinal) {
         shape.volumes = {{.claim = concat(name, "-", ordinal)}};
-        if (dice_.chance(50)) shape.volumes[0].reachable_from = {{one_of(kZone, {dice_.pick(zones_)})}};
+        if (dice_.happens(50)) shape.volumes[0].reachable_from = {{one_of(kZone, {dice_.pick(zones_)})}};
         builder_.pods(name, 1, shape);
       }
       return;

@@ -167,7 +167,7 @@ std::vector<bool> Law::sites_that_hold(Crew crew) const {
   std::vector<const PodShape*> pods;
   for (const Index shape : members(crew)) pods.push_back(&problem_.shapes[shape]);
   std::vector<bool> holds(sites_.size());
-  if (std::ranges::any_of(pods, [](const PodShape* pod) { return !pod->obstacle.empty(); })) return holds;
+  if (std::ranges::any_of(pods, [](const PodShape* pod) { return !pod->unschedulable_reason.empty(); })) return holds;
   for (Index site = 0; site < sites_.size(); ++site)
     holds[site] =
         can_run(sites_[site], pods) && can_mount(sites_[site], pods) && !repels_any(sites_[site], pods);

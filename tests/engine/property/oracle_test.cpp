@@ -39,7 +39,7 @@ Layout random_layout(const Law& law, Dice& dice) {
         if (!law.sites()[site].is_new()) node = site;
       }
       next[node].crew += law.one_of_shape(shape);
-      if (!law.allows(next[node]) && dice.chance(98)) continue;
+      if (!law.allows(next[node]) && dice.happens(98)) continue;
       layout = next;
       break;
     }

@@ -32,10 +32,10 @@ TEST(Fleet, ChargesDaemonsOnANewNodeButDoesNotCountThemAsPods) {
   const FleetNode& node = fleet.nodes.at(0);
   EXPECT_EQ(node.pods, 2);
   EXPECT_DOUBLE_EQ(node.requested.cpus, 3);
-  ASSERT_EQ(node.tenancies.size(), 2);
-  EXPECT_EQ(fleet.tenants[node.tenancies[0].tenant].name, "web");
-  EXPECT_DOUBLE_EQ(node.tenancies[0].share, 0.5);
-  EXPECT_DOUBLE_EQ(node.tenancies[1].share, 0.25);
+  ASSERT_EQ(node.shares.size(), 2);
+  EXPECT_EQ(fleet.workloads[node.shares[0].workload].name, "web");
+  EXPECT_DOUBLE_EQ(node.shares[0].share, 0.5);
+  EXPECT_DOUBLE_EQ(node.shares[1].share, 0.25);
 }
 
 TEST(Fleet, SharesOutNoMoreThanThePriceOfAnOverfullNode) {
@@ -47,9 +47,9 @@ TEST(Fleet, SharesOutNoMoreThanThePriceOfAnOverfullNode) {
 
   const FleetNode node = fleet_of(problem, {}).nodes.at(0);
 
-  ASSERT_EQ(node.tenancies.size(), 2);
-  EXPECT_DOUBLE_EQ(node.tenancies[0].share, 0.75);
-  EXPECT_DOUBLE_EQ(node.tenancies[1].share, 0.25);
+  ASSERT_EQ(node.shares.size(), 2);
+  EXPECT_DOUBLE_EQ(node.shares[0].share, 0.75);
+  EXPECT_DOUBLE_EQ(node.shares[1].share, 0.25);
 }
 
 }  // namespace

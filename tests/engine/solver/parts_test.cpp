@@ -145,26 +145,26 @@ struct Packing {
 constexpr PatternProgram::Effort kAmple{.work = 200'000, .knapsack_steps = 100'000};
 
 TEST(PatternProgram, ProvesNoMoreThanTheOptimumAtAnyEffort) {
-  const Pace pace({});
+  const Deadline deadline({});
   for (int seed = 0; seed < 300; ++seed) {
     SCOPED_TRACE(seed);
     const Packing packing{Random(seed)};
     const double optimum = packing.optimum();
     PatternProgram program(packing.kinds, packing.containers);
     for (const PatternProgram::Effort& effort : {{.work = 30, .knapsack_steps = 1}, {300, 4}, kAmple}) {
-      program.solve(effort, pace);
-      ASSERT_LE(program.prove(effort, pace), optimum);
+      program.solve(effort, deadline);
+      ASSERT_LE(program.prove(effort, deadline), optimum);
     }
   }
 }
 
 TEST(PatternProgram, ProvesItsOwnObjectiveWithAmpleEffort) {
-  const Pace pace({});
+  const Deadline deadline({});
   for (int seed = 0; seed < 300; ++seed) {
     const Packing packing{Random(seed)};
     PatternProgram program(packing.kinds, packing.containers);
-    program.solve(kAmple, pace);
-    EXPECT_NEAR(program.prove(kAmple, pace) / program.objective(), 1, 0.01) << "seed " << seed;
+    program.solve(kAmple, deadline);
+    EXPECT_NEAR(program.prove(kAmple, deadline) / program.objective(), 1, 0.01) << "seed " << seed;
   }
 }
 

@@ -15,19 +15,19 @@ using ::testing::IsEmpty;
 using ::testing::SizeIs;
 
 // 4 CPUs at 1 an hour, or 0.4 as spot if asked.
-ProblemBuilder one_type(double spot_price = 0) {
+ProblemBuilder single_type(double spot_price = 0) {
   return ProblemBuilder().instance_type("only", {.spot_price = spot_price});
 }
 
 TEST(Headroom, AQuarterLeavesThreeOfFourCpus) {
-  const ProblemBuilder builder = one_type().pods("web", 12, asking("1"));
+  const ProblemBuilder builder = single_type().pods("web", 12, asking("1"));
   EXPECT_EQ(Outcome(builder).plan.hourly_cost, 3);
   EXPECT_EQ(Outcome(builder, {.headroom_percent = 25}).plan.hourly_cost, 4);
   EXPECT_EQ(Outcome(builder, {.headroom_percent = 26}).plan.hourly_cost, 6);
 }
 
 TEST(Headroom, StaysFreeOnExistingNodes) {
-  const Outcome outcome(one_type().node(node_of("old", "4")).pods("web", 4, asking("1")),
+  const Outcome outcome(single_type().node(node_of("old", "4")).pods("web", 4, asking("1")),
                         {.headroom_percent = 50});
   ASSERT_THAT(outcome.plan.existing_nodes, SizeIs(1));
   EXPECT_THAT(outcome.plan.existing_nodes[0].pods, SizeIs(2));
@@ -51,7 +51,7 @@ PodShape mostly_spot() {
 }
 
 TEST(Ratio, TenPodsAtEightyToTwentyAreEightAndTwo) {
-  const Outcome outcome(one_type(0.4).pods("web", 10, mostly_spot()));
+  const Outcome outcome(single_type(0.4).pods("web", 10, mostly_spot()));
   EXPECT_EQ(outcome.pods_by(label::kCapacityType), (Counts{{"spot", 8}, {"on-demand", 2}}));
   EXPECT_DOUBLE_EQ(outcome.plan.hourly_cost, 1.8);
 }
@@ -60,21 +60,21 @@ TEST(Ratio, CountsRunningPods) {
   Node old = node_of("old", "2");
   old.labels[label::kCapacityType] = "on-demand";
   const Outcome outcome(
-      one_type(0.4).node(old).running("web", 2, "old", mostly_spot()).pods("web", 8, mostly_spot()));
+      single_type(0.4).node(old).running("web", 2, "old", mostly_spot()).pods("web", 8, mostly_spot()));
   EXPECT_EQ(outcome.pods_by(label::kCapacityType), (Counts{{"spot", 8}}));
 }
 
 TEST(StaticPool, LaunchesItsMissingReplicasWithNoDemand) {
   Node old = node_of("old", "4");
   old.pool = "fixed";
-  const Outcome outcome(one_type().pool({.name = "fixed", .replicas = 3}).node(old));
+  const Outcome outcome(single_type().pool({.name = "fixed", .replicas = 3}).node(old));
   EXPECT_EQ(outcome.nodes_by(label::kNodePool), (Counts{{"fixed", 2}}));
   EXPECT_EQ(outcome.plan.hourly_cost, 2);
   EXPECT_EQ(outcome.plan.lower_bound, 2);
 }
 
 TEST(StaticPool, IsFilledBeforeAnythingIsBought) {
-  const Outcome outcome(one_type()
+  const Outcome outcome(single_type()
                             .pool({.name = "fixed", .replicas = 2})
                             .pool({.name = "elastic", .weight = 100})
                             .pods("web", 12, asking("1")));
@@ -82,18 +82,18 @@ TEST(StaticPool, IsFilledBeforeAnythingIsBought) {
 }
 
 TEST(StaticPool, LaunchesNothingWhereItsMinValuesCannotBeMet) {
-  const Outcome outcome(one_type().pool(
+  const Outcome outcome(single_type().pool(
       {.name = "fixed", .min_values = {{std::string(label::kInstanceType), 2}}, .replicas = 2}));
   EXPECT_TRUE(outcome.plan.new_nodes.empty());
 }
 
 TEST(StaticPool, NeverGrows) {
-  const Outcome outcome(one_type().pool({.name = "fixed", .replicas = 2}).pods("web", 11, asking("1")));
+  const Outcome outcome(single_type().pool({.name = "fixed", .replicas = 2}).pods("web", 11, asking("1")));
   EXPECT_EQ(outcome.unplaced(), (Counts{{"web", 3}}));
 }
 
 TEST(Limits, GoToTheHighestPriorityFirst) {
-  const Outcome outcome(one_type()
+  const Outcome outcome(single_type()
                             .pool({.name = "capped", .limits = resources({{"cpu", "400"}})})
                             .pods("low", 300, asking("500m"))
                             .pods("high", 150, asking("2", {.priority = 100}))
@@ -102,7 +102,7 @@ TEST(Limits, GoToTheHighestPriorityFirst) {
 }
 
 TEST(Limits, AWeightedPoolIsFilledAndThenOverflows) {
-  const Outcome outcome(one_type(0.4)
+  const Outcome outcome(single_type(0.4)
                             .pool({.name = "dear",
                                    .weight = 10,
                                    .requirements = {one_of(label::kCapacityType, {"on-demand"})},
@@ -129,12 +129,12 @@ Problem with_reservation(const ProblemBuilder& builder, int count) {
 }
 
 TEST(Reservations, AreUsedUpBeforePaidCapacity) {
-  const Outcome outcome(with_reservation(one_type(0.4).pods("web", 200, asking("1")), 30));
+  const Outcome outcome(with_reservation(single_type(0.4).pods("web", 200, asking("1")), 30));
   EXPECT_EQ(outcome.nodes_by(label::kCapacityType), (Counts{{"reserved", 30}, {"spot", 20}}));
 }
 
 TEST(Reservations, AreOneBudgetAcrossPools) {
-  ProblemBuilder builder = one_type();
+  ProblemBuilder builder = single_type();
   for (const char* name : {"red", "blue"})
     builder.pool({.name = name})
         .pods(name, 12, asking("1", {.node_selector = {one_of(label::kNodePool, {name})}}));
@@ -161,7 +161,7 @@ TEST(Limits, ALimitThatOnlyATightPackingKeepsHoldsEveryPod) {
 
 TEST(SharedClaims, AnUnprovisionedClaimMaySettleOnANodeWithNoZone) {
   const Volume claim{.claim = "data", .settles_in_one_zone = true};
-  const Outcome outcome(one_type()
+  const Outcome outcome(single_type()
                             .node({.name = "bare", .allocatable = resources({{"cpu", "4"}})})
                             .pods("web", 3, asking("1", {.volumes = {claim}})));
   EXPECT_THAT(outcome.plan.new_nodes, IsEmpty());
@@ -169,7 +169,7 @@ TEST(SharedClaims, AnUnprovisionedClaimMaySettleOnANodeWithNoZone) {
 }
 
 TEST(Daemons, PodsThatAvoidADaemonsRackPassOverAHeavierPoolThatHasRacks) {
-  const Outcome outcome(one_type()
+  const Outcome outcome(single_type()
                             .daemon_set("agent", asking("100m"))
                             .pool({.name = "racked", .weight = 10, .requirements = {one_of("rack", {"r1"})}})
                             .pool({.name = "loose"})
@@ -178,7 +178,7 @@ TEST(Daemons, PodsThatAvoidADaemonsRackPassOverAHeavierPoolThatHasRacks) {
 }
 
 TEST(OpenKeys, EachOfTwoHundredTeamsGetsOneNodeWhoseGapAFreePodFills) {
-  ProblemBuilder builder = one_type().pool({.name = "teams", .requirements = {{"team", Operator::kExists}}});
+  ProblemBuilder builder = single_type().pool({.name = "teams", .requirements = {{"team", Operator::kExists}}});
   Counts expected;
   for (int team = 0; team < 200; ++team) {
     const std::string name = concat("team", team);
@@ -194,7 +194,7 @@ TEST(OpenKeys, TooManyCombinationsToListStillPlaceEveryPod) {
   const std::vector<std::string> keys = {"team", "stage", "tier", "shard"};
   NodePool pool{.name = "open"};
   for (const std::string& key : keys) pool.requirements.add({key, Operator::kExists});
-  ProblemBuilder builder = one_type().pool(pool);
+  ProblemBuilder builder = single_type().pool(pool);
   // 12 values of four keys are 20,736 combinations. Each `part` fits beside its `whole`.
   for (int number = 0; number < 12; ++number) {
     const std::string value = concat("v", number);
@@ -211,7 +211,7 @@ TEST(OpenKeys, TooManyCombinationsToListStillPlaceEveryPod) {
 // The pods of `web` cannot run in zone c, and no node is there yet. The first one would be an empty domain.
 TEST(Spread, ANodeThatFoundsADomainCostsNoOtherPodItsPlace) {
   const Taint reserved{.key = "batch"};
-  const Outcome outcome(one_type(0.4)
+  const Outcome outcome(single_type(0.4)
                             .pool({.name = "main",
                                    .requirements = {one_of(label::kZone, {"a", "b"}),
                                                     one_of(label::kCapacityType, {"on-demand"})}})
@@ -223,7 +223,7 @@ TEST(Spread, ANodeThatFoundsADomainCostsNoOtherPodItsPlace) {
 }
 
 TEST(Affinity, AHundredPairsEachShareANode) {
-  ProblemBuilder builder = one_type();
+  ProblemBuilder builder = single_type();
   for (int pair = 0; pair < 100; ++pair) {
     const std::string cache = concat("cache", pair);
     builder.pods(cache, 1, asking("1500m"));
@@ -244,13 +244,13 @@ Problem with_two_attachments(const ProblemBuilder& builder) {
 
 TEST(Volumes, AttachLimitsHoldOnNewNodes) {
   const Outcome outcome(
-      with_two_attachments(one_type().pods("db", 60, asking("100m", {.volumes = {{.driver = "disk"}}}))));
+      with_two_attachments(single_type().pods("db", 60, asking("100m", {.volumes = {{.driver = "disk"}}}))));
   EXPECT_THAT(outcome.plan.new_nodes, SizeIs(30));
   EXPECT_THAT(outcome.plan.new_nodes, Each(Field(&NewNode::pods, SizeIs(2))));
 }
 
 TEST(Volumes, ASharedClaimIsAttachedOnce) {
-  ProblemBuilder builder = one_type();
+  ProblemBuilder builder = single_type();
   for (const char* name : {"red", "blue"})
     builder.pods(name, 20, asking("100m", {.volumes = {{.claim = name, .driver = "disk"}}}));
   const Outcome outcome(with_two_attachments(builder));
@@ -260,14 +260,14 @@ TEST(Volumes, ASharedClaimIsAttachedOnce) {
 
 TEST(Volumes, PodsOfAnUnprovisionedClaimShareAZone) {
   const Volume shared{.claim = "data", .settles_in_one_zone = true};
-  const Outcome outcome(one_type().pods("web", 40, asking("1", {.volumes = {shared}})), {.keep_apart = true});
+  const Outcome outcome(single_type().pods("web", 40, asking("1", {.volumes = {shared}})), {.keep_apart = true});
   EXPECT_THAT(outcome.unplaced(), IsEmpty());
   EXPECT_THAT(outcome.nodes_by(label::kZone), SizeIs(1));
 }
 
 TEST(NodeNames, AvoidThoseThatExistOrAreAskedFor) {
   const Outcome outcome(
-      one_type()
+      single_type()
           .node(node_of("default-1", "1"))
           .pods("pinned", 1, asking("1", {.node_selector = {one_of(host_key, {"default-2"})}}))
           .pods("web", 2, asking("4")));

@@ -71,7 +71,7 @@ TEST(ZoneAffinity, FollowsThePodThatAVolumeHolds) {
   EXPECT_EQ(outcome.pods_by(label::kZone), (Counts{{"c", 61}}));
 }
 
-TEST(SharedClaim, ThePodsOfAReadWriteOnceClaimShareANode) {
+TEST(SharedVolume, ThePodsOfAReadWriteOnceClaimShareANode) {
   ProblemBuilder builder = three_sizes();
   for (int claim = 0; claim < 25; ++claim) {
     const PodShape user = asking("3", {.volumes = {{.claim = concat("files-", claim), .single_node = true}}});
@@ -80,7 +80,7 @@ TEST(SharedClaim, ThePodsOfAReadWriteOnceClaimShareANode) {
   EXPECT_THAT(Outcome(builder).unplaced(), IsEmpty());
 }
 
-TEST(SharedClaim, ARunningPodHoldsItToItsNodeUntilThatPodEnds) {
+TEST(SharedVolume, ARunningPodHoldsItToItsNodeUntilThatPodEnds) {
   const PodShape user = asking("3", {.volumes = {{.claim = "files", .single_node = true}}});
   Problem problem =
       three_sizes().node(node_of("old", "4")).running("web", 1, "old", user).pods("jobs", 1, user).build();

@@ -39,7 +39,7 @@ std::vector<std::string> available_offerings(const InstanceType& type) {
 
 std::vector<std::string> notice_texts(std::span<const Notice> notices) {
   std::vector<std::string> texts;
-  for (const Notice& notice : notices) texts.push_back(describe(notice.place, notice.text));
+  for (const Notice& notice : notices) texts.push_back(describe(notice.location, notice.text));
   return texts;
 }
 

@@ -94,7 +94,7 @@ TEST(NodeSelection, NeedsTheSelectorAndAnyOneTerm) {
 }
 
 TEST(Obstacle, KeepsAPodOffEveryNode) {
-  Draft draft(small_nodes().pods("web", 1, {.obstacle = "claim data is missing"}));
+  Draft draft(small_nodes().pods("web", 1, {.unschedulable_reason = "claim data is missing"}));
   EXPECT_THAT(draft.launch({}, {"web-0"}).violations(), reports("claim data is missing"));
 }
 

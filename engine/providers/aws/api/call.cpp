@@ -200,8 +200,8 @@ Outcome read_response(const Call& call, net::Response response, std::span<const 
                       const Reader& read) {
   const Dialect& dialect = dialect_of(call.service);
   Error error{.action = concat(dialect.name, ':', call.action), .maybe_done = true, .transient = true};
-  if (response.status == 0 || !response.fault.empty()) {
-    error.message = response.fault;
+  if (response.status == 0 || !response.error.empty()) {
+    error.message = response.error;
     error.maybe_done = response.maybe_sent;
   } else if (response.status / 100 != 2) {
     read_error(dialect.protocol, response, error);
@@ -217,10 +217,10 @@ Outcome read_response(const Call& call, net::Response response, std::span<const 
       const bool wrapped = call.service == Service::kIam || call.service == Service::kSts;
       if (read) read(wrapped ? document.root()[wrapper] : document.root());
       return std::nullopt;
-    } catch (const InputError& fault) {
+    } catch (const InputError& unreadable) {
       // The fault may quote the reply, which from these two holds keys.
       const bool holds_keys = call.service == Service::kSts || call.service == Service::kSso;
-      error.message = concat("the reply cannot be read", holds_keys ? "" : concat(": ", fault.what()));
+      error.message = concat("the reply cannot be read", holds_keys ? "" : concat(": ", unreadable.what()));
     }
   }
   tidy(error.message, secrets);

@@ -18,7 +18,7 @@ constexpr int kLongestProfileChain = 8;
 constexpr Duration kLocalTimeout = 2s;
 constexpr std::string_view kSessionName = "nodesmith";
 
-Error fault(std::string message, bool transient = false) {
+Error make_error(std::string message, bool transient = false) {
   return {.message = std::move(message), .transient = transient};
 }
 
@@ -40,7 +40,7 @@ CredentialChain::TextDone keys_from(const std::string& source, const CredentialC
     try {
       if (!error) credentials = read_keys(read_json(text).root());
     } catch (const InputError&) {
-      error = fault("its answer holds no keys");
+      error = make_error("its answer holds no keys");
     }
     if (error) error->message = concat("no AWS credentials from ", source, ": ", error->message);
     done(error, credentials);
@@ -66,7 +66,7 @@ void run_process(const std::string& command, const CredentialChain::TextDone& do
   std::array<char, 4096> buffer{};
   while (pipe != nullptr && std::fgets(buffer.data(), buffer.size(), pipe) != nullptr)
     output += buffer.data();
-  done(pipe != nullptr && pclose(pipe) == 0 ? Outcome() : fault("the command failed"), output);
+  done(pipe != nullptr && pclose(pipe) == 0 ? Outcome() : make_error("the command failed"), output);
 }
 
 // The authorization token goes in the clear only to this machine, or to the ECS or EKS agent on it.
@@ -128,12 +128,12 @@ void CredentialChain::from_variables(const Done& done) {
   const Credentials keys{value("AWS_ACCESS_KEY_ID"), value("AWS_SECRET_ACCESS_KEY"),
                          value("AWS_SESSION_TOKEN")};
   if (!keys.key_id.empty() && !keys.secret.empty()) return done(std::nullopt, keys);
-  done(fault("no AWS credentials: set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"), {});
+  done(make_error("no AWS credentials: set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"), {});
 }
 
 void CredentialChain::from_profile(const std::string& name, int depth, const Done& done) {
   const auto refuse = [&](std::string_view why) {
-    done(fault(concat("no AWS credentials: profile ", name, ' ', why)), {});
+    done(make_error(concat("no AWS credentials: profile ", name, ' ', why)), {});
   };
   const Profile* profile = environment_.profile(name);
   if (profile == nullptr) return refuse("is not in the shared config or credentials file");
@@ -168,15 +168,15 @@ void CredentialChain::from_role(const std::string& name, const Profile& profile,
   if (source == "Environment") return from_variables(assume);
   if (source == "EcsContainer") return from_container(assume);
   if (source == "Ec2InstanceMetadata") return from_instance(assume);
-  done(fault(concat("no AWS credentials: profile ", name, " has a role_arn but no source_profile")), {});
+  done(make_error(concat("no AWS credentials: profile ", name, " has a role_arn but no source_profile")), {});
 }
 
 void CredentialChain::from_web_identity(const std::string& token_file, const std::string& role,
                                         std::string session, const Done& done) {
   const auto token = file_text(token_file);
   if (!token)
-    return done(fault(concat("no AWS credentials: cannot read the web identity token ", token_file)), {});
-  if (role.empty()) return done(fault("no AWS credentials: a web identity token needs AWS_ROLE_ARN"), {});
+    return done(make_error(concat("no AWS credentials: cannot read the web identity token ", token_file)), {});
+  if (role.empty()) return done(make_error("no AWS credentials: a web identity token needs AWS_ROLE_ARN"), {});
   if (session.empty()) session = kSessionName;
   ask_sts({Service::kSts,
            "AssumeRoleWithWebIdentity",
@@ -192,7 +192,7 @@ void CredentialChain::ask_sts(const Call& call, const Credentials* signer, const
                Outcome error = read_response(call, std::move(response), {&secret, 1}, [&](Field reply) {
                  credentials = read_keys(reply["Credentials"]);
                });
-               if (error) error = fault(concat("no AWS credentials: ", error->text()), error->transient);
+               if (error) error = make_error(concat("no AWS credentials: ", error->text()), error->transient);
                done(error, credentials);
              });
 }
@@ -207,7 +207,7 @@ void CredentialChain::from_sso(const Profile& profile, const Done& done) {
   try {
     token = read_json(file_text(path).value_or("")).root()["accessToken"].text();
   } catch (const InputError&) {
-    return done(fault("no AWS credentials: the profile is not signed in; run `aws sso login`"), {});
+    return done(make_error("no AWS credentials: the profile is not signed in; run `aws sso login`"), {});
   }
   const Call call{
       Service::kSso,
@@ -222,7 +222,7 @@ void CredentialChain::from_sso(const Profile& profile, const Done& done) {
     Outcome error = read_response(call, std::move(response), {&token, 1},
                                   [&](Field reply) { credentials = read_keys(reply["roleCredentials"]); });
     if (error)
-      error = fault(concat("no AWS credentials: ", error->text(), "; try `aws sso login`"), error->transient);
+      error = make_error(concat("no AWS credentials: ", error->text(), "; try `aws sso login`"), error->transient);
     done(error, credentials);
   });
 }
@@ -233,13 +233,13 @@ void CredentialChain::from_container(const Done& done) {
   net::Request request{.url = relative.empty() ? environment_.variable("AWS_CONTAINER_CREDENTIALS_FULL_URI")
                                                : "http://169.254.170.2" + relative};
   if (!may_take_token(request.url))
-    return answer(fault("AWS_CONTAINER_CREDENTIALS_FULL_URI must use https, or be on this machine"), "");
+    return answer(make_error("AWS_CONTAINER_CREDENTIALS_FULL_URI must use https, or be on this machine"), "");
   const std::string file = environment_.variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
   const auto token =
       file.empty() ? environment_.variable("AWS_CONTAINER_AUTHORIZATION_TOKEN") : file_text(file);
-  if (!token) return answer(fault(concat("cannot read the token ", file)), "");
+  if (!token) return answer(make_error(concat("cannot read the token ", file)), "");
   if (token->find_first_of("\r\n") != std::string::npos)
-    return answer(fault("the token has several lines"), "");
+    return answer(make_error("the token has several lines"), "");
   if (!token->empty()) request.headers.emplace_back("Authorization", *token);
   fetch_text(std::move(request), answer);
 }
@@ -255,7 +255,7 @@ void CredentialChain::from_instance(const Done& done) {
 
 void CredentialChain::read_metadata(const std::string& path, const TextDone& done) {
   if (lower_case(environment_.variable("AWS_EC2_METADATA_DISABLED")) == "true")
-    return done(fault("AWS_EC2_METADATA_DISABLED is set"), "");
+    return done(make_error("AWS_EC2_METADATA_DISABLED is set"), "");
   std::string base =
       environment_.setting("AWS_EC2_METADATA_SERVICE_ENDPOINT", "ec2_metadata_service_endpoint");
   if (base.empty()) {
@@ -276,9 +276,9 @@ void CredentialChain::fetch_text(net::Request request, const TextDone& done) {
   request.direct = true;
   request.timeout = kLocalTimeout;
   http_.send(std::move(request), [done](const net::Response& response) {
-    if (!response.fault.empty()) return done(fault(response.fault, /*transient=*/true), "");
+    if (!response.error.empty()) return done(make_error(response.error, /*transient=*/true), "");
     if (response.status == 200) return done(std::nullopt, std::string(trimmed(response.body)));
-    done(fault(concat("HTTP status ", response.status), response.status >= 500 || response.status == 429),
+    done(make_error(concat("HTTP status ", response.status), response.status >= 500 || response.status == 429),
          "");
   });
 }

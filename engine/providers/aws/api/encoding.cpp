@@ -16,7 +16,7 @@
 namespace nodesmith::aws {
 namespace {
 
-using Kind = Document::Kind;
+using ValueKind = Document::Kind;
 using Digest = std::array<unsigned char, EVP_MAX_MD_SIZE>;
 
 const unsigned char* unsigned_data(std::string_view bytes) {
@@ -32,18 +32,18 @@ std::string digest(const EVP_MD* algorithm, std::string_view bytes) {
 
 std::string json_at(const Document& document, std::uint32_t index, ListOrder order) {
   const Document::Value& value = document.values[index];
-  if (value.kind == Kind::kNull) return "null";
-  if (value.kind == Kind::kPlain) return std::string(document.view(value.scalar));
-  if (value.kind == Kind::kString) return json_string(document.view(value.scalar));
+  if (value.kind == ValueKind::kNull) return "null";
+  if (value.kind == ValueKind::kPlain) return std::string(document.view(value.scalar));
+  if (value.kind == ValueKind::kString) return json_string(document.view(value.scalar));
   std::vector<std::string> parts;
   for (std::uint32_t child = index + 1; child < index + value.extent;
        child += document.values[child].extent) {
     const std::string key =
-        value.kind == Kind::kMap ? json_string(document.view(document.values[child].key)) + ':' : "";
+        value.kind == ValueKind::kMap ? json_string(document.view(document.values[child].key)) + ':' : "";
     parts.push_back(key + json_at(document, child, order));
   }
-  if (value.kind == Kind::kMap || order == ListOrder::kSorted) std::ranges::sort(parts);
-  return value.kind == Kind::kMap ? concat('{', join(parts, ","), '}') : json_list(parts);
+  if (value.kind == ValueKind::kMap || order == ListOrder::kSorted) std::ranges::sort(parts);
+  return value.kind == ValueKind::kMap ? concat('{', join(parts, ","), '}') : json_list(parts);
 }
 
 void add_element(Document& document, pugi::xml_node element, int depth) {
@@ -54,11 +54,11 @@ void add_element(Document& document, pugi::xml_node element, int depth) {
   for (const pugi::xml_node child : element.children()) {
     if (child.type() != pugi::node_element) continue;
     const std::string_view name = child.name();
-    value.kind = name == "item" || name == "member" ? Kind::kList : Kind::kMap;
+    value.kind = name == "item" || name == "member" ? ValueKind::kList : ValueKind::kMap;
     add_element(document, child, depth + 1);
   }
-  if (value.kind == Kind::kNull && !element.text().empty()) {
-    value.kind = Kind::kString;
+  if (value.kind == ValueKind::kNull && !element.text().empty()) {
+    value.kind = ValueKind::kString;
     value.scalar = document.store(element.text().get());
   }
   value.extent = static_cast<std::uint32_t>(document.values.size() - index);

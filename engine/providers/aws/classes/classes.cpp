@@ -124,7 +124,7 @@ std::shared_ptr<const Ec2Class> Classes::find(const std::string& name) {
 
 std::shared_ptr<const Catalog> Classes::catalog(const std::string& name) {
   const auto node_class = find(name);
-  if (!node_class || node_class->fault || node_class->status.subnets.empty() ||
+  if (!node_class || node_class->error || node_class->status.subnets.empty() ||
       node_class->status.images.empty())
     return nullptr;
   Entry& entry = entries_[name];
@@ -203,7 +203,7 @@ const PlacementGroup* Classes::placement_group(const std::string& name) const {
 // Nodes of one type differ by a few pages, so the smallest is the one to plan with.
 void Classes::learn_memory(const NodeRecord& node) {
   const Amount bytes = node.capacity.get(resource::kMemory);
-  const auto claims = context_.cache().claims_with(node.provider_id);
+  const auto claims = context_.cache().node_claims_with(node.provider_id);
   if (bytes <= 0 || claims.size() != 1 || !context_.cache().is_ours(claims[0]->spec->node_class)) return;
   const auto node_class = find(claims[0]->spec->node_class.name);
   const std::string type = node.meta.labels.get(label::kInstanceType);

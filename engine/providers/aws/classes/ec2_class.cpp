@@ -132,8 +132,8 @@ Ec2Class::Ec2Class(std::shared_ptr<const CustomRecord> source, std::string_view 
     model = read_node_class(record->document->root(), unheard);
     for (const Field tag : spec()["tags"].entries()) tags[tag.key()] = text_of(tag);
     hash = hash_of(spec(), model.family, ca_bundle);
-  } catch (const InputError& error) {
-    fault = error;
+  } catch (const InputError& unreadable) {
+    error = unreadable;
   }
 }
 

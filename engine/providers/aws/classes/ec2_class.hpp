@@ -70,7 +70,7 @@ struct Ec2Class {
   ClassStatus status;
   Labels tags;
   std::string hash;                 // Of what nodes drift from when it changes.
-  std::optional<InputError> fault;  // If set, the model, the tags and the hash are not to be used.
+  std::optional<InputError> error;  // If set, the model, the tags and the hash are not to be used.
 
   Ec2Class(std::shared_ptr<const CustomRecord> source, std::string_view ca_bundle);
 

@@ -117,7 +117,7 @@ struct Candidate {
 }  // namespace
 
 std::string keep_images_note(const Context& context, const Ec2Class& node_class) {
-  if (node_class.fault || !node_class.alias().ends_with("@latest") || node_class.status.images.empty())
+  if (node_class.error || !node_class.alias().ends_with("@latest") || node_class.status.images.empty())
     return "";
   return concat(context.facts.version, ',', format_time(context.clock.now() + kAliasLifetime));
 }

@@ -149,7 +149,7 @@ void InstanceProfiles::collect_garbage(const Client::Done& done) {
     for (const auto& record : cache.node_classes.all()) {
       if (record->document->root()["status"]["instanceProfile"].text_or("") == name) return true;
     }
-    return std::ranges::any_of(cache.claims.all(), [&](const auto& claim) {
+    return std::ranges::any_of(cache.node_claims.all(), [&](const auto& claim) {
       return claim->meta.annotations.get(note::kProfile) == name;
     });
   };

@@ -41,7 +41,7 @@ void ClassReconciler::start() {
     progress_[record->meta.uid].next = {};
     queue_.add(record->meta.name);
   });
-  cache.claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
+  cache.node_claims.on_change([this](const NodeClaimRecord* before, const NodeClaimRecord* after) {
     const auto record =
         after == nullptr ? context_.cache().node_classes.find(before->spec->node_class.name) : nullptr;
     if (record && record->meta.deleted) queue_.add(record->meta.name);
@@ -87,21 +87,21 @@ void ClassReconciler::warn_of_spec(const Ec2Class& node_class) {
         {ObjectRef::to(Kind::kNodeClass, meta), "UnknownSettings", ignored, /*warning=*/true});
 }
 
-std::vector<Store<ClaimRecord>::Ptr> ClassReconciler::claims_of(const std::string& name) const {
-  std::vector<Store<ClaimRecord>::Ptr> claims;
-  for (const auto& claim : context_.cache().claims.all()) {
+std::vector<Store<NodeClaimRecord>::Ptr> ClassReconciler::node_claims_of(const std::string& name) const {
+  std::vector<Store<NodeClaimRecord>::Ptr> claims;
+  for (const auto& claim : context_.cache().node_claims.all()) {
     if (claim->spec->node_class.name == name && context_.cache().is_ours(claim->spec->node_class))
       claims.push_back(claim);
   }
   return claims;
 }
 
-// Claims that another controller hashed get our hash, unless that controller had cause to replace them.
+// VolumeClaims that another controller hashed get our hash, unless that controller had cause to replace them.
 bool ClassReconciler::stamp_claims(const Ec2Class& node_class) {
   const Labels& of_class = node_class.record->meta.annotations;
-  if (node_class.fault || of_class.get(note::kClassHashVersion) == kClassHashVersion) return false;
+  if (node_class.error || of_class.get(note::kClassHashVersion) == kClassHashVersion) return false;
   bool any = false;
-  for (const auto& claim : claims_of(node_class.name())) {
+  for (const auto& claim : node_claims_of(node_class.name())) {
     const Labels& notes = claim->meta.annotations;
     const std::string version = notes.get(note::kClassHashVersion);
     if (version == kClassHashVersion || claim->status.provider_id.empty()) continue;
@@ -122,7 +122,7 @@ bool ClassReconciler::stamp_class(const Ec2Class& node_class) {
   Meta after = before;
   if (std::ranges::count(after.finalizers, kClassFinalizer) == 0)
     after.finalizers.emplace_back(kClassFinalizer);
-  if (!node_class.fault) {
+  if (!node_class.error) {
     after.annotations[note::kClassHash] = node_class.hash;
     after.annotations[note::kClassHashVersion] = kClassHashVersion;
   }
@@ -181,7 +181,7 @@ void ClassReconciler::finalize(const Ec2Class& node_class, Progress& progress) {
   const Meta& meta = node_class.record->meta;
   if (std::ranges::count(meta.finalizers, kClassFinalizer) == 0) return;
   std::vector<std::string> users;
-  for (const auto& claim : claims_of(meta.name)) users.push_back(claim->meta.name);
+  for (const auto& claim : node_claims_of(meta.name)) users.push_back(claim->meta.name);
   if (!users.empty()) {
     if (context_.clock.now() < progress.reminded + 2min) return;
     progress.reminded = context_.clock.now();

@@ -34,7 +34,7 @@ class ClassReconciler {
   [[nodiscard]] bool write_status(const Ec2Class& node_class, Progress& progress);
   void resolve(const std::shared_ptr<const Ec2Class>& node_class, const Progress& progress);
   void finalize(const Ec2Class& node_class, Progress& progress);
-  [[nodiscard]] std::vector<Store<ClaimRecord>::Ptr> claims_of(const std::string& name) const;
+  [[nodiscard]] std::vector<Store<NodeClaimRecord>::Ptr> node_claims_of(const std::string& name) const;
 
   Context& context_;
   Classes& classes_;

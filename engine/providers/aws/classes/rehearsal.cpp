@@ -24,8 +24,8 @@ struct Attempt {
   std::string subnet;
 };
 
-ClaimRecord claim_like(const PoolRecord& pool) {
-  ClaimRecord claim;
+NodeClaimRecord claim_like(const PoolRecord& pool) {
+  NodeClaimRecord claim;
   claim.meta.labels = pool.spec->labels;
   claim.meta.labels[label::kNodePool] = pool.meta.name;
   MachineSpec spec = pool.spec->machine;
@@ -35,15 +35,15 @@ ClaimRecord claim_like(const PoolRecord& pool) {
   return claim;
 }
 
-std::vector<ClaimRecord> sample_claims(const Cache& cache, const std::string& node_class) {
-  std::vector<ClaimRecord> claims;
+std::vector<NodeClaimRecord> sample_claims(const Cache& cache, const std::string& node_class) {
+  std::vector<NodeClaimRecord> claims;
   for (const auto& pool : pools_using(cache, node_class)) claims.push_back(claim_like(*pool));
   if (claims.empty()) {
-    ClaimRecord& any = claims.emplace_back();
+    NodeClaimRecord& any = claims.emplace_back();
     any.meta.labels[label::kNodePool] = "validation";
     any.spec = std::make_shared<const MachineSpec>();
   }
-  for (ClaimRecord& claim : claims) claim.meta.labels[kNodeClassLabel] = node_class;
+  for (NodeClaimRecord& claim : claims) claim.meta.labels[kNodeClassLabel] = node_class;
   return claims;
 }
 
@@ -56,7 +56,7 @@ std::vector<std::string> likely_types(const Cache& cache, const std::string& poo
     const auto is_it = [&](const LaunchChoice& choice) { return choice.type->name == name; };
     if (std::ranges::count(types, name) == 0 && std::ranges::any_of(choices, is_it)) types.push_back(name);
   };
-  for (const auto& claim : cache.claims.all()) {
+  for (const auto& claim : cache.node_claims.all()) {
     if (types.empty() && claim->pool() == pool) add(claim->meta.labels.get(label::kInstanceType));
   }
   add("m5.large");
@@ -66,7 +66,7 @@ std::vector<std::string> likely_types(const Cache& cache, const std::string& poo
 
 // One for each subnet in which the type is on offer. Throws InputError as make_fleet_request() does.
 std::vector<Attempt> attempts_with(const Context& context, const std::shared_ptr<const Ec2Class>& node_class,
-                                   const ClaimRecord& claim, const std::vector<LaunchChoice>& choices,
+                                   const NodeClaimRecord& claim, const std::vector<LaunchChoice>& choices,
                                    const std::string& type) {
   std::vector<Attempt> attempts;
   std::set<std::string> zones;
@@ -206,7 +206,7 @@ std::vector<Store<PoolRecord>::Ptr> pools_using(const Cache& cache, const std::s
   std::vector<Store<PoolRecord>::Ptr> pools;
   for (const auto& pool : cache.pools.all()) {
     const NodeClassRef& ref = pool->spec->machine.node_class;
-    if (ref.name == node_class && cache.is_ours(ref) && pool->spec->fault.empty() && !pool->meta.deleted)
+    if (ref.name == node_class && cache.is_ours(ref) && pool->spec->error.empty() && !pool->meta.deleted)
       pools.push_back(pool);
   }
   return pools;
@@ -222,7 +222,7 @@ void rehearse_launch(Context& context, const Classes& classes, Templates& templa
   const Catalog catalog = classes.build_catalog(*node_class, Classes::Shortages::kIgnored);
   std::vector<std::vector<Attempt>> lists;
   std::optional<Objection> unusable;
-  for (const ClaimRecord& claim : sample_claims(context.cache(), node_class->name())) {
+  for (const NodeClaimRecord& claim : sample_claims(context.cache(), node_class->name())) {
     const std::vector<LaunchChoice> choices = launch_choices(claim, catalog);
     try {
       for (const std::string& type : likely_types(context.cache(), claim.pool(), choices))

@@ -56,7 +56,7 @@ class Resolver::Pass {
 
   void reject(std::string_view type, const InputError& error) {
     set(type, Truth::kFalse,
-        {error.place().field.ends_with(".alias") ? "UnsupportedAlias" : "InvalidSpec", message_of(error)});
+        {error.location().field.ends_with(".alias") ? "UnsupportedAlias" : "InvalidSpec", message_of(error)});
     if (type == kImages) result.status.images.clear();
   }
 
@@ -145,8 +145,8 @@ void Resolver::resolve_images(const PassPtr& pass, const Client::Done& done) {
                         }
                         try {
                           find_images(pass, done);
-                        } catch (const InputError& fault) {
-                          pass->reject(kImages, fault);
+                        } catch (const InputError& unusable) {
+                          pass->reject(kImages, unusable);
                           done(std::nullopt);
                         }
                       });

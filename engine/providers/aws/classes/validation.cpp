@@ -13,21 +13,21 @@ namespace {
 // EC2 takes 50 tags on a resource, and an instance is launched with five of ours.
 constexpr std::size_t kMostTags = 45;
 
-Objection objection_to(const InputError& fault) {
-  if (!fault.place().field.starts_with("spec.kubelet")) return {"InvalidSpec", message_of(fault)};
-  const auto mentions = [text = fault.complaint()](const char* word) {
+Objection objection_to(const InputError& error) {
+  if (!error.location().field.starts_with("spec.kubelet")) return {"InvalidSpec", message_of(error)};
+  const auto mentions = [text = error.complaint()](const char* word) {
     return text.find(word) != std::string::npos;
   };
   if (std::ranges::any_of(
           std::array{"vcpus", "memory_mib", "default_enis", "ips_per_eni", "max_pods", "instance_type"},
           mentions))
-    return {"KubeletExpressionsDisabled", concat(fault.place().field, ": CEL expressions are not supported")};
-  return {"InvalidKubeletConfiguration", message_of(fault)};
+    return {"KubeletExpressionsDisabled", concat(error.location().field, ": CEL expressions are not supported")};
+  return {"InvalidKubeletConfiguration", message_of(error)};
 }
 
 bool is_our_tag(std::string_view key) {
   return key.empty() || key.starts_with(kOwnerTagPrefix) || key == kClusterTag || key == label::kNodePool ||
-         key == kClaimTag || key == kNodeClassLabel || key == note::kLaunchToken;
+         key == kNodeClaimTag || key == kNodeClassLabel || key == note::kLaunchToken;
 }
 
 // A setting that the family's user data cannot carry; empty if there is none.
@@ -67,7 +67,7 @@ void check_kubelet(Field kubelet) {
 }  // namespace
 
 std::optional<Objection> check_spec(const Ec2Class& node_class) {
-  if (node_class.fault) return objection_to(*node_class.fault);
+  if (node_class.error) return objection_to(*node_class.error);
   for (const auto& [key, value] : node_class.tags) {
     if (is_our_tag(key))
       return Objection{"TagValidationFailed",
@@ -91,7 +91,7 @@ std::optional<Objection> check_spec(const Ec2Class& node_class) {
 }
 
 std::string ignored_settings(const Ec2Class& node_class) {
-  if (node_class.fault || node_class.model.family != AmiFamily::kBottlerocket) return "";
+  if (node_class.error || node_class.model.family != AmiFamily::kBottlerocket) return "";
   const std::vector<std::string> keys =
       unknown_bottlerocket_settings(node_class.spec()["userData"].text_or(""));
   return keys.empty() ? ""
@@ -99,7 +99,7 @@ std::string ignored_settings(const Ec2Class& node_class) {
 }
 
 std::string message_of(const InputError& error) {
-  return concat(error.place().field, ": ", error.complaint());
+  return concat(error.location().field, ": ", error.complaint());
 }
 
 }  // namespace nodesmith::aws

@@ -73,7 +73,7 @@ double least_on_demand_price(const Choices& choices) {
 }
 
 // Nothing would replace the node of a static pool, so it is worth waiting for a plainer type to come back.
-bool waits_for_plainer_type(const Classes& classes, const Ec2Class& node_class, const ClaimRecord& claim,
+bool waits_for_plainer_type(const Classes& classes, const Ec2Class& node_class, const NodeClaimRecord& claim,
                             const LaunchChoice& first) {
   if (unnamed_specialties(first, launch_requirements(claim)) == 0 || !classes.has_shortages()) return false;
   const Catalog whole = classes.build_catalog(node_class, Classes::Shortages::kIgnored);
@@ -86,7 +86,7 @@ bool waits_for_plainer_type(const Classes& classes, const Ec2Class& node_class, 
 class Variety {
  public:
   explicit Variety(const MachineSpec& spec) {
-    for (const ClaimRequirement& requirement : spec.requirements) {
+    for (const NodeClaimRequirement& requirement : spec.requirements) {
       if (requirement.min_values > 1) keys_[requirement.expression.key].first = requirement.min_values;
     }
   }
@@ -114,7 +114,7 @@ bool is_reserved_for_kubernetes(std::string_view key) {
   return domain.ends_with(".kubernetes.io") || domain.ends_with(".k8s.io");
 }
 
-NodeRecipe recipe_for(const Context& context, const Ec2Class& node_class, const ClaimRecord& claim,
+NodeRecipe recipe_for(const Context& context, const Ec2Class& node_class, const NodeClaimRecord& claim,
                       const LaunchChoice& first) {
   NodeRecipe recipe;
   recipe.capacity_type = value_of(first, label::kCapacityType);
@@ -173,7 +173,7 @@ std::optional<ProviderError> why_unready(const Ec2Class& node_class) {
 
 }  // namespace
 
-std::vector<LaunchChoice> fleet_choices(const ClaimRecord& claim, const Catalog& catalog,
+std::vector<LaunchChoice> fleet_choices(const NodeClaimRecord& claim, const Catalog& catalog,
                                         const NodePool* pool) {
   Choices choices = launch_choices(claim, catalog);
   if (choices.empty()) return choices;
@@ -212,7 +212,7 @@ std::vector<LaunchChoice> fleet_choices(const ClaimRecord& claim, const Catalog&
 }
 
 FleetRequest make_fleet_request(const Context& context, std::shared_ptr<const Ec2Class> node_class,
-                                const ClaimRecord& claim, std::span<const LaunchChoice> choices) {
+                                const NodeClaimRecord& claim, std::span<const LaunchChoice> choices) {
   const LaunchChoice& first = choices.front();
   const Labels& annotations = claim.meta.annotations;
   FleetRequest request;
@@ -252,7 +252,7 @@ FleetRequest make_fleet_request(const Context& context, std::shared_ptr<const Ec
   return request;
 }
 
-ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes, const ClaimRecord& claim) {
+ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes, const NodeClaimRecord& claim) {
   const std::string& name = claim.spec->node_class.name;
   const auto node_class = classes.find(name);
   if (!node_class || node_class->record->meta.deleted)
@@ -274,7 +274,7 @@ ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes
     return make_fleet_request(context, node_class, claim, choices);
   } catch (const InputError& error) {
     return ProviderError{
-        Cause::kOther, concat(kNodeClassKind, ' ', name, ": ", error.place().field, ": ", error.complaint())};
+        Cause::kOther, concat(kNodeClassKind, ' ', name, ": ", error.location().field, ": ", error.complaint())};
   }
 }
 

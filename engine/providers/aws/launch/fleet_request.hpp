@@ -21,7 +21,7 @@ struct Offer {
   int vcpus = 0;
 };
 
-// How a claim is to be launched. Claims with equal keys can share a fleet.
+// How a claim is to be launched. VolumeClaims with equal keys can share a fleet.
 struct FleetRequest {
   std::shared_ptr<const Ec2Class> node_class;
   NodeRecipe recipe;
@@ -38,18 +38,18 @@ struct FleetRequest {
 // at least ten types for spot, and enough to meet `minValues`. Where on-demand is allowed, no spot offering
 // costs more than that would. None is a special type of another kind than the first, unless the pool names
 // it. `pool` is null if the claim has none.
-[[nodiscard]] std::vector<LaunchChoice> fleet_choices(const ClaimRecord& claim, const Catalog& catalog,
+[[nodiscard]] std::vector<LaunchChoice> fleet_choices(const NodeClaimRecord& claim, const Catalog& catalog,
                                                       const NodePool* pool);
 
 // Throws InputError as make_template() does. There must be a choice.
 [[nodiscard]] FleetRequest make_fleet_request(const Context& context,
                                               std::shared_ptr<const Ec2Class> node_class,
-                                              const ClaimRecord& claim,
+                                              const NodeClaimRecord& claim,
                                               std::span<const LaunchChoice> choices);
 
 // The same from the class as it stands, or why the claim cannot be launched now.
 [[nodiscard]] ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes,
-                                                      const ClaimRecord& claim);
+                                                      const NodeClaimRecord& claim);
 
 // `subnets` is by zone; an offer in a zone that has none is left out.
 [[nodiscard]] Call create_fleet(const FleetRequest& request, std::size_t count, const Labels& subnets,

@@ -23,7 +23,7 @@ constexpr Duration kRemembered = 20min;  // Longer than any claim stays unlaunch
 
 enum class Stage : std::uint8_t { kGathering, kClosed, kSending, kInDoubt, kSettled };
 
-bool suits(const Instance& instance, const ClaimRecord& claim) {
+bool suits(const Instance& instance, const NodeClaimRecord& claim) {
   const Requirements wanted = claim.spec->merged_requirements();
   const auto allows = [&](std::string_view key, const std::string& value) {
     return wanted.find(key) == nullptr || wanted.find(key)->allows(value);
@@ -37,7 +37,7 @@ bool suits(const Instance& instance, const ClaimRecord& claim) {
 }  // namespace
 
 struct Fleets::Member {
-  ClaimRecord claim;
+  NodeClaimRecord claim;
   std::vector<Done> waiters;
   bool wanted = true;  // If not, it takes an instance only so that the instance is terminated.
 };
@@ -66,7 +66,7 @@ struct Fleets::Fleet {
 };
 
 void Fleets::start() {
-  context_.cache().claims.on_change([this](const ClaimRecord* before, const ClaimRecord* after) {
+  context_.cache().node_claims.on_change([this](const NodeClaimRecord* before, const NodeClaimRecord* after) {
     if (before == nullptr) last_arrival_ = context_.clock.now();
     if (after != nullptr) return;
     dealt_.erase(before->meta.uid);
@@ -80,19 +80,19 @@ const Instance* Fleets::dealt_to(const std::string& uid) const {
   return at != dealt_.end() ? &at->second : nullptr;
 }
 
-void Fleets::obtain(const ClaimRecord& claim, const Done& done) {
+void Fleets::obtain(const NodeClaimRecord& claim, const Done& done) {
   if (const Instance* instance = dealt_to(claim.meta.uid)) return done(*instance);
   if (!rejoin(claim, done)) enlist(claim, done);
 }
 
-bool Fleets::give_up(const ClaimRecord& claim) {
+bool Fleets::give_up(const NodeClaimRecord& claim) {
   if (dealt_to(claim.meta.uid) != nullptr || !rejoin(claim, {})) return true;
   return !waiting_.contains(claim.meta.uid);
 }
 
 // Makes the claim wait for the fleet that it is in, if that may have an instance for it. With no `done`, the
 // claim is no longer wanted.
-bool Fleets::rejoin(const ClaimRecord& claim, const Done& done) {
+bool Fleets::rejoin(const NodeClaimRecord& claim, const Done& done) {
   const std::string& uid = claim.meta.uid;
   const std::string token = claim.meta.annotations.get(note::kLaunchToken);
   if (!waiting_.contains(uid)) {
@@ -121,7 +121,7 @@ bool Fleets::rejoin(const ClaimRecord& claim, const Done& done) {
   return true;
 }
 
-void Fleets::enlist(const ClaimRecord& claim, const Done& done) {
+void Fleets::enlist(const NodeClaimRecord& claim, const Done& done) {
   ProviderResult<FleetRequest> planned = plan_fleet(context_, classes_, claim);
   if (const auto* error = std::get_if<ProviderError>(&planned)) return done(*error);
   auto& request = std::get<FleetRequest>(planned);
@@ -289,7 +289,7 @@ void Fleets::deal(Fleet& fleet, const std::vector<Instance>& found) {
       std::erase_if(fleet.spare, [&](const Instance& one) { return one.id == instance.id; });
   }
   std::set<std::string> held;
-  for (const auto& claim : context_.cache().claims.all()) {
+  for (const auto& claim : context_.cache().node_claims.all()) {
     const std::string id = instance_id_of(*claim);
     if (id.empty() || claim->meta.annotations.get(note::kLaunchToken) != fleet.token) continue;
     fleet.surely_made = true;
@@ -306,7 +306,7 @@ void Fleets::deal(Fleet& fleet, const std::vector<Instance>& found) {
       fleet.members.push_back(std::move(member));
       continue;
     }
-    const auto claim = context_.cache().claims.find(member.claim.meta.name);
+    const auto claim = context_.cache().node_claims.find(member.claim.meta.name);
     if (claim && claim->meta.uid == member.claim.meta.uid) dealt_[claim->meta.uid] = *at;
     answer(member, *at);
     fleet.spare.erase(at);

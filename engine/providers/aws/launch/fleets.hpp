@@ -28,9 +28,9 @@ class Fleets {
   void start();
 
   // For a claim that names no instance yet. `done` may run at once.
-  void obtain(const ClaimRecord& claim, const Done& done);
+  void obtain(const NodeClaimRecord& claim, const Done& done);
   // Launches nothing more for such a claim. Returns false while it may yet turn out to have an instance.
-  [[nodiscard]] bool give_up(const ClaimRecord& claim);
+  [[nodiscard]] bool give_up(const NodeClaimRecord& claim);
   // What this process has given the claim with this uid; null if nothing.
   [[nodiscard]] const Instance* dealt_to(const std::string& uid) const;
 
@@ -39,8 +39,8 @@ class Fleets {
   struct Fleet;
   using FleetPtr = std::shared_ptr<Fleet>;
 
-  [[nodiscard]] bool rejoin(const ClaimRecord& claim, const Done& done);
-  void enlist(const ClaimRecord& claim, const Done& done);
+  [[nodiscard]] bool rejoin(const NodeClaimRecord& claim, const Done& done);
+  void enlist(const NodeClaimRecord& claim, const Done& done);
   void close_when_quiet();
   void send_if_ready(const FleetPtr& fleet);
   void send(const FleetPtr& fleet);

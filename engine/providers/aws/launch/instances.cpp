@@ -86,7 +86,7 @@ bool Instances::is_ours(const Instance& instance) const {
 bool Instances::was_launched_for_a_claim(const Instance& instance) const {
   constexpr Duration kClockSkew = 1min;
   const std::string token = instance.tags.get(note::kLaunchToken);
-  return std::ranges::any_of(context_.cache().claims.all(), [&](const auto& claim) {
+  return std::ranges::any_of(context_.cache().node_claims.all(), [&](const auto& claim) {
     return claim->meta.created <= instance.launched + kClockSkew &&
            (instance_id_of(*claim) == instance.id ||
             (!token.empty() && claim->meta.annotations.get(note::kLaunchToken) == token));

@@ -69,7 +69,7 @@ std::string instance_id_of(std::string_view provider_id) {
   return std::string(provider_id.starts_with("aws://") && id.starts_with("i-") ? id : "");
 }
 
-std::string instance_id_of(const ClaimRecord& claim) {
+std::string instance_id_of(const NodeClaimRecord& claim) {
   const std::string& provider_id = claim.status.provider_id;
   return provider_id.empty() ? claim.meta.annotations.get(note::kInstanceId) : instance_id_of(provider_id);
 }

@@ -31,7 +31,7 @@ inline constexpr std::string_view kKeepImages = "nodesmith.io/keep-images";
 
 inline constexpr std::string_view kClusterTag = "eks:eks-cluster-name";
 inline constexpr std::string_view kOwnerTagPrefix = "kubernetes.io/cluster/";
-inline constexpr std::string_view kClaimTag = "karpenter.sh/nodeclaim";
+inline constexpr std::string_view kNodeClaimTag = "karpenter.sh/nodeclaim";
 
 // What a node needs to join the cluster. A part is empty while it is unknown.
 struct ClusterFacts {
@@ -105,6 +105,6 @@ class Context {
 // The instance in `aws:///ZONE/ID`; empty if the provider id is of another form.
 [[nodiscard]] std::string instance_id_of(std::string_view provider_id);
 // The instance that a claim has been given, even if its status does not say so yet.
-[[nodiscard]] std::string instance_id_of(const ClaimRecord& claim);
+[[nodiscard]] std::string instance_id_of(const NodeClaimRecord& claim);
 
 }  // namespace nodesmith::aws

@@ -7,9 +7,9 @@
 
 namespace nodesmith::aws {
 
-std::string Drift::reason(const ClaimRecord& claim) {
+std::string Drift::reason(const NodeClaimRecord& claim) {
   const auto node_class = classes_.find(claim.spec->node_class.name);
-  if (!node_class || node_class->fault || node_class->record->meta.deleted) return "";
+  if (!node_class || node_class->error || node_class->record->meta.deleted) return "";
   const Labels& notes = claim.meta.annotations;
   const Condition* so_far = claim.status.conditions.find(condition::kDrifted);
   std::string standing = so_far != nullptr ? so_far->reason : "";

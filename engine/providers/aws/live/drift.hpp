@@ -15,7 +15,7 @@ class Drift {
       : context_(context), classes_(classes), instances_(instances) {}
 
   // Empty if the claim has not drifted.
-  [[nodiscard]] std::string reason(const ClaimRecord& claim);
+  [[nodiscard]] std::string reason(const NodeClaimRecord& claim);
 
  private:
   [[nodiscard]] std::string of_instance(const Instance& instance, const Ec2Class& node_class);

@@ -16,28 +16,28 @@ using namespace std::chrono_literals;
 
 constexpr Duration kFailingFor = 2min;
 
-struct Cause {
+struct InterruptionCause {
   std::string_view kind;    // In metrics.
   std::string_view reason;  // Of the event.
   std::string_view message;
 };
 
-constexpr Cause kNoCause{"no_op"};
-constexpr Cause kSpot{"spot_interrupted", "SpotInterrupted", "EC2 is taking the spot instance back"};
-constexpr Cause kRebalance{"rebalance_recommendation", "SpotRebalanceRecommendation",
+constexpr InterruptionCause kNoCause{"no_op"};
+constexpr InterruptionCause kSpot{"spot_interrupted", "SpotInterrupted", "EC2 is taking the spot instance back"};
+constexpr InterruptionCause kRebalance{"rebalance_recommendation", "SpotRebalanceRecommendation",
                            "The spot instance is at a raised risk of interruption"};
-constexpr Cause kStopped{"instance_stopped", "InstanceStopping", "The instance is stopping"};
-constexpr Cause kTerminated{"instance_terminated", "InstanceTerminating", "The instance is terminating"};
-constexpr Cause kReclaimed{"capacity_reservation_interrupted", "CapacityReservationInstanceInterrupted",
+constexpr InterruptionCause kStopped{"instance_stopped", "InstanceStopping", "The instance is stopping"};
+constexpr InterruptionCause kTerminated{"instance_terminated", "InstanceTerminating", "The instance is terminating"};
+constexpr InterruptionCause kReclaimed{"capacity_reservation_interrupted", "CapacityReservationInstanceInterrupted",
                            "The owner of the capacity reservation is taking it back"};
-constexpr Cause kScheduled{"scheduled_change", "InstanceUnhealthy",
+constexpr InterruptionCause kScheduled{"scheduled_change", "InstanceUnhealthy",
                            "AWS has scheduled maintenance of the instance"};
-constexpr Cause kImpaired{"instance_status_failure", "InstanceUnhealthy",
+constexpr InterruptionCause kImpaired{"instance_status_failure", "InstanceUnhealthy",
                           "The instance is failing EC2's status checks"};
-constexpr Cause kBlockEnding{"capacity_block_expiring", "CapacityBlockExpiring",
+constexpr InterruptionCause kBlockEnding{"capacity_block_expiring", "CapacityBlockExpiring",
                              "The capacity block is about to end"};
 
-const Cause& cause_of(Field event) {
+const InterruptionCause& cause_of(Field event) {
   const std::string_view source = event["source"].text_or("");
   const std::string_view type = event["detail-type"].text_or("");
   const Field detail = event["detail"];
@@ -55,7 +55,7 @@ const Cause& cause_of(Field event) {
   return state == "shutting-down" || state == "terminated" ? kTerminated : kNoCause;
 }
 
-const Cause& cause_in_status(Field item, Time now) {
+const InterruptionCause& cause_in_status(Field item, Time now) {
   for (const std::string_view check : {"instanceStatus", "systemStatus"}) {
     for (const Field detail : item[check]["details"].items()) {
       const auto since = parse_time(detail["impairedSince"].text_or(""));
@@ -77,8 +77,8 @@ Outcome outcome_of(const std::optional<WriteError>& error) {
 
 }  // namespace
 
-struct Interruptions::Notice {
-  const Cause* cause = &kNoCause;
+struct Interruptions::InterruptionNotice {
+  const InterruptionCause* cause = &kNoCause;
   std::vector<std::string> instances;
 };
 
@@ -131,7 +131,7 @@ void Interruptions::receive() {
 }
 
 void Interruptions::handle(const std::string& body, const std::string& receipt, const Client::Done& done) {
-  Notice notice;
+  InterruptionNotice notice;
   try {
     const Document event = read_json(body);
     const Field detail = event.root()["detail"];
@@ -160,8 +160,8 @@ void Interruptions::handle(const std::string& body, const std::string& receipt, 
 }
 
 void Interruptions::check_statuses(const Client::Done& done) {
-  if (!may_check_statuses_ || context_.cache().claims.size() == 0) return done(std::nullopt);
-  auto causes = std::make_shared<std::map<std::string, const Cause*>>();
+  if (!may_check_statuses_ || context_.cache().node_claims.size() == 0) return done(std::nullopt);
+  auto causes = std::make_shared<std::map<std::string, const InterruptionCause*>>();
   Join asked([=, this](const Outcome& error) {
     may_check_statuses_ = !error || !error->is_denial();
     Join acted([=](const Outcome& failed) { done(error ? error : failed); });
@@ -169,7 +169,7 @@ void Interruptions::check_statuses(const Client::Done& done) {
   });
   const Reader read = [causes, now = context_.clock.now()](Field page) {
     for (const Field item : page["instanceStatusSet"].items()) {
-      if (const Cause& cause = cause_in_status(item, now); &cause != &kNoCause)
+      if (const InterruptionCause& cause = cause_in_status(item, now); &cause != &kNoCause)
         (*causes)[text_of(item["instanceId"])] = &cause;
     }
   };
@@ -182,8 +182,8 @@ void Interruptions::check_statuses(const Client::Done& done) {
 }
 
 void Interruptions::check_capacity_blocks(const Client::Done& done) {
-  Notice notice{&kBlockEnding};
-  for (const auto& claim : context_.cache().claims.all()) {
+  InterruptionNotice notice{&kBlockEnding};
+  for (const auto& claim : context_.cache().node_claims.all()) {
     const std::string id = claim->meta.labels.get(kReservationIdLabel);
     const auto node_class = id.empty() ? nullptr : classes_.find(claim->spec->node_class.name);
     const auto is_ending = [&](const Reservation& reservation) {
@@ -195,10 +195,10 @@ void Interruptions::check_capacity_blocks(const Client::Done& done) {
   act(notice, done);
 }
 
-void Interruptions::act(const Notice& notice, const Client::Done& done) {
+void Interruptions::act(const InterruptionNotice& notice, const Client::Done& done) {
   Join all(done);
   if (notice.cause == &kNoCause || notice.instances.empty()) return;
-  for (const auto& claim : context_.cache().claims.all()) {
+  for (const auto& claim : context_.cache().node_claims.all()) {
     const std::string id = instance_id_of(*claim);
     if (id.empty() || std::ranges::count(notice.instances, id) == 0 ||
         !context_.cache().is_ours(claim->spec->node_class))
@@ -217,7 +217,7 @@ void Interruptions::act(const Notice& notice, const Client::Done& done) {
 // Tells the drain that it cannot wait for replacements or, if `forced`, for the pods.
 void Interruptions::mark(const Meta& claim, bool forced, int attempt, const Client::Done& done) {
   constexpr int kMostAttempts = 5;
-  const auto latest = context_.cache().claims.find(claim.name);
+  const auto latest = context_.cache().node_claims.find(claim.name);
   if (!latest || latest->meta.uid != claim.uid) return done(std::nullopt);
   Meta marked = latest->meta;
   marked.annotations[annotation::kDrainAtOnce] = "Interrupted";
@@ -235,7 +235,7 @@ void Interruptions::mark(const Meta& claim, bool forced, int attempt, const Clie
       });
 }
 
-void Interruptions::remove(const ClaimRecord& claim, const Notice& notice, const Client::Done& done) {
+void Interruptions::remove(const NodeClaimRecord& claim, const InterruptionNotice& notice, const Client::Done& done) {
   Join both(done);
   // The pods of an instance that has stopped answering will never leave by themselves.
   mark(claim.meta, /*forced=*/notice.cause == &kImpaired, 1, both.part());
@@ -259,7 +259,7 @@ void Interruptions::remove(const ClaimRecord& claim, const Notice& notice, const
       });
 }
 
-void Interruptions::tell(const ClaimRecord& claim, std::string_view reason, const std::string& message,
+void Interruptions::tell(const NodeClaimRecord& claim, std::string_view reason, const std::string& message,
                          bool warning) {
   context_.cluster.record(
       {ObjectRef::to(Kind::kNodeClaim, claim.meta), std::string(reason), message, warning});

@@ -19,17 +19,17 @@ class Interruptions {
   void start();
 
  private:
-  struct Notice;
+  struct InterruptionNotice;
 
   void find_queue();
   void receive();
   void handle(const std::string& body, const std::string& receipt, const Client::Done& done);
   void check_statuses(const Client::Done& done);
   void check_capacity_blocks(const Client::Done& done);
-  void act(const Notice& notice, const Client::Done& done);
-  void remove(const ClaimRecord& claim, const Notice& notice, const Client::Done& done);
+  void act(const InterruptionNotice& notice, const Client::Done& done);
+  void remove(const NodeClaimRecord& claim, const InterruptionNotice& notice, const Client::Done& done);
   void mark(const Meta& claim, bool forced, int attempt, const Client::Done& done);
-  void tell(const ClaimRecord& claim, std::string_view reason, const std::string& message, bool warning);
+  void tell(const NodeClaimRecord& claim, std::string_view reason, const std::string& message, bool warning);
 
   Context& context_;
   Classes& classes_;

@@ -59,12 +59,12 @@ class LiveProvider final : public Ec2Provider {
   [[nodiscard]] std::shared_ptr<const Catalog> catalog(const std::string& node_class) override {
     return classes_.catalog(node_class);
   }
-  void launch(const ClaimRecord& claim, Done<Machine> done) override;
+  void launch(const NodeClaimRecord& claim, Done<Machine> done) override;
   void terminate(const MachineRef& machine, Done<std::monostate> done) override;
   void exists(const MachineRef& machine, Done<bool> done) override;
   void list(Done<std::vector<Machine>> done) override;
 
-  [[nodiscard]] std::string drift(const ClaimRecord& claim) override { return drift_.reason(claim); }
+  [[nodiscard]] std::string drift(const NodeClaimRecord& claim) override { return drift_.reason(claim); }
   [[nodiscard]] std::vector<RepairPolicy> repair_policies() const override;
   [[nodiscard]] bool is_restricted_label(std::string_view key) const override;
 
@@ -78,8 +78,8 @@ class LiveProvider final : public Ec2Provider {
   void keep_fresh(std::string_view doing, const Context::Task& task, const Client::Done& first_done);
   void load_prices(const std::function<void()>& done);
   void locate(const MachineRef& machine, const Done<Whereabouts>& done);
-  [[nodiscard]] Store<ClaimRecord>::Ptr claim_named(const std::string& name, const std::string& uid) const;
-  [[nodiscard]] ProviderResult<Machine> machine_for(const ClaimRecord& claim, const Instance& instance);
+  [[nodiscard]] Store<NodeClaimRecord>::Ptr claim_named(const std::string& name, const std::string& uid) const;
+  [[nodiscard]] ProviderResult<Machine> machine_for(const NodeClaimRecord& claim, const Instance& instance);
 
   template <typename Value>
   [[nodiscard]] Done<Value> later(Done<Value> done) {
@@ -172,12 +172,12 @@ void LiveProvider::start(Start how) {
   interruptions_.start();
 }
 
-Store<ClaimRecord>::Ptr LiveProvider::claim_named(const std::string& name, const std::string& uid) const {
-  auto claim = context_.cache().claims.find(name);
+Store<NodeClaimRecord>::Ptr LiveProvider::claim_named(const std::string& name, const std::string& uid) const {
+  auto claim = context_.cache().node_claims.find(name);
   return claim && (uid.empty() || claim->meta.uid == uid) ? claim : nullptr;
 }
 
-void LiveProvider::launch(const ClaimRecord& claim, Done<Machine> done) {
+void LiveProvider::launch(const NodeClaimRecord& claim, Done<Machine> done) {
   done = later(std::move(done));
   const auto latest = claim_named(claim.meta.name, claim.meta.uid);
   if (!latest || context_.read_only)
@@ -203,7 +203,7 @@ void LiveProvider::launch(const ClaimRecord& claim, Done<Machine> done) {
       });
 }
 
-ProviderResult<Machine> LiveProvider::machine_for(const ClaimRecord& claim, const Instance& instance) {
+ProviderResult<Machine> LiveProvider::machine_for(const NodeClaimRecord& claim, const Instance& instance) {
   const auto node_class = classes_.find(claim.spec->node_class.name);
   const auto offered = classes_.catalog(claim.spec->node_class.name);
   const auto* facts = region_.type(instance.type);
@@ -289,9 +289,9 @@ void LiveProvider::list(Done<std::vector<Machine>> done) {
   instances_.list([this, done = std::move(done)](const Outcome& error,
                                                  const std::vector<Instance>& instances) {
     if (error) return done(ProviderError{.message = error->text()});
-    std::map<std::string, const ClaimRecord*> holders;
+    std::map<std::string, const NodeClaimRecord*> holders;
     std::set<std::string> open_fleets;
-    for (const auto& claim : context_.cache().claims.all()) {
+    for (const auto& claim : context_.cache().node_claims.all()) {
       if (const std::string id = instance_id_of(*claim); !id.empty()) {
         holders[id] = claim.get();
       } else if (const std::string* token = claim->meta.annotations.find(note::kLaunchToken)) {
@@ -300,7 +300,7 @@ void LiveProvider::list(Done<std::vector<Machine>> done) {
     }
     std::vector<Machine> machines;
     for (const Instance& instance : instances) {
-      const ClaimRecord* holder = holders[instance.id];
+      const NodeClaimRecord* holder = holders[instance.id];
       // A claim that is still waiting for its fleet may take this one.
       if (holder == nullptr && open_fleets.contains(instance.tags.get(note::kLaunchToken))) continue;
       Machine& machine = machines.emplace_back(

@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 // CreateTags shares its rate limit with the calls that matter.
 constexpr Duration kBetweenTags = 1s;
 
-bool needs_tags(const Cache& cache, const ClaimRecord* claim) {
+bool needs_tags(const Cache& cache, const NodeClaimRecord* claim) {
   return claim != nullptr && !claim->meta.deleted && !claim->status.node_name.empty() &&
          !claim->meta.annotations.contains(note::kClusterTagged) && cache.is_ours(claim->spec->node_class);
 }
@@ -41,22 +41,22 @@ void Upkeep::start() {
     });
   });
   if (context_.read_only) return;
-  const auto consider = [this](const ClaimRecord* before, const ClaimRecord* after) {
+  const auto consider = [this](const NodeClaimRecord* before, const NodeClaimRecord* after) {
     if (!needs_tags(context_.cache(), after) || needs_tags(context_.cache(), before)) return;
     next_turn_ = std::max(next_turn_ + kBetweenTags, context_.clock.now());
     queue_.add_at(after->meta.name, next_turn_);
   };
-  for (const auto& claim : context_.cache().claims.all()) consider(nullptr, claim.get());
-  context_.cache().claims.on_change(consider);
+  for (const auto& claim : context_.cache().node_claims.all()) consider(nullptr, claim.get());
+  context_.cache().node_claims.on_change(consider);
 }
 
 void Upkeep::tag(const std::string& claim_name) {
-  const auto claim = context_.cache().claims.find(claim_name);
+  const auto claim = context_.cache().node_claims.find(claim_name);
   if (!needs_tags(context_.cache(), claim.get())) return;
   const Client::Done note_it = [this, claim_name,
                                 next = queue_.then(claim_name, 1min)](const Outcome& error) {
     context_.complain("tagging an instance", error);
-    const auto latest = context_.cache().claims.find(claim_name);
+    const auto latest = context_.cache().node_claims.find(claim_name);
     if (error || !latest) return next(std::nullopt);
     Meta tagged = latest->meta;
     tagged.annotations[note::kTagged] = "true";
@@ -73,10 +73,10 @@ void Upkeep::tag(const std::string& claim_name) {
       });
 }
 
-void Upkeep::write_tags(const ClaimRecord& claim, const Instance& instance, const Client::Done& done) {
+void Upkeep::write_tags(const NodeClaimRecord& claim, const Instance& instance, const Client::Done& done) {
   Labels missing;
   missing["Name"] = claim.status.node_name;
-  missing[kClaimTag] = claim.meta.name;
+  missing[kNodeClaimTag] = claim.meta.name;
   missing[kClusterTag] = context_.settings.cluster_name;
   for (const auto& [key, value] : instance.tags) missing.erase(key);
   if (missing.empty()) return done(std::nullopt);
@@ -90,7 +90,7 @@ void Upkeep::relabel_unreserved() {
   const auto is_reserved = [](const Meta& meta) {
     return meta.labels.get(label::kCapacityType) == capacity_type::kReserved;
   };
-  for (const auto& claim : context_.cache().claims.all()) {
+  for (const auto& claim : context_.cache().node_claims.all()) {
     const Instance* instance = instances_.listed(instance_id_of(*claim));
     if (instance == nullptr || instance->state != "running" ||
         instance->capacity_type != capacity_type::kOnDemand)

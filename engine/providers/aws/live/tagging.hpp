@@ -18,7 +18,7 @@ class Upkeep {
 
  private:
   void tag(const std::string& claim_name);
-  void write_tags(const ClaimRecord& claim, const Instance& instance, const Client::Done& done);
+  void write_tags(const NodeClaimRecord& claim, const Instance& instance, const Client::Done& done);
   void relabel_unreserved();
 
   Context& context_;

@@ -1,4 +1,4 @@
-#include "controller/disruption/pacer.hpp"
+#include "controller/disruption/search_schedule.hpp"
 
 #include <algorithm>
 
@@ -12,13 +12,13 @@ using namespace std::chrono_literals;
 
 constexpr double kShareWorthALook = 0.03;  // New idle room, of all the nodes' capacity.
 constexpr Duration kCalm = 15min;
-constexpr Duration kLongestPause = 30min;
+constexpr Duration kLongestBetweenSearches = 30min;
 
 double weight_of(const Resources& resources) { return Size::of(resources).weight(); }
 
 }  // namespace
 
-Pacer::Pacer(Context& context) : context_(context), last_change_(context.now()) {
+SearchSchedule::SearchSchedule(Context& context) : context_(context), last_change_(context.now()) {
   const Cache& cache = context.cache;
   for (const PodPtr& pod : cache.pods.all()) count(*pod, 1);
   cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
@@ -28,13 +28,13 @@ Pacer::Pacer(Context& context) : context_(context), last_change_(context.now()) 
         before->cordoned != after->cordoned || before->meta.labels != after->meta.labels)
       last_change_ = context_.now();
   });
-  cache.on_surroundings_change([this](Kind kind) {
+  cache.on_other_change([this](Kind kind) {
     last_change_ = context_.now();
     if (kind == Kind::kCapacityBuffer || kind == Kind::kDaemonSet) start_afresh();
   });
 }
 
-void Pacer::on_pod(const PodRecord* before, const PodRecord* after) {
+void SearchSchedule::on_pod(const PodRecord* before, const PodRecord* after) {
   const auto counts = [](const PodRecord* pod) { return pod != nullptr && is_reschedulable(*pod); };
   if (counts(before) == counts(after) &&
       (!counts(after) ||
@@ -45,7 +45,7 @@ void Pacer::on_pod(const PodRecord* before, const PodRecord* after) {
   last_change_ = context_.now();
 }
 
-void Pacer::count(const PodRecord& pod, int times) {
+void SearchSchedule::count(const PodRecord& pod, int times) {
   if (!is_reschedulable(pod)) return;
   Use& use = use_[pod.node];
   use.weight += times * weight_of(context_.shapes.of(pod)->shape.requests);
@@ -54,23 +54,23 @@ void Pacer::count(const PodRecord& pod, int times) {
   if (use.pods == 0 && use.weight < 1e-6) use_.erase(pod.node);
 }
 
-Pacer::Use Pacer::use_of(const NodeRecord& node) const {
+SearchSchedule::Use SearchSchedule::use_of(const NodeRecord& node) const {
   const Use* use = find_in(use_, node.meta.name);
   return use != nullptr ? *use : Use();
 }
 
-double Pacer::idle_on(const NodeRecord& node) const {
+double SearchSchedule::idle_on(const NodeRecord& node) const {
   return weight_of(node.allocatable) - use_of(node).weight;
 }
 
-Pacer::Search Pacer::search_among(std::span<const Host> candidates) const {
+SearchSchedule::Search SearchSchedule::search_among(std::span<const Host> candidates) const {
   if (candidates.empty()) return Search::kNone;
-  if (is_digging_) return Search::kThorough;
+  if (searches_in_full_) return Search::kFull;
   const auto is_new = [&](const Host& host) { return !searched_.contains(host.node->meta.name); };
   const bool is_stale = last_change_ >= last_search_ || std::ranges::any_of(candidates, is_new);
-  if (!is_stale && was_thorough_) return Search::kNone;
+  if (!is_stale && was_full_) return Search::kNone;
   const Time now = context_.now();
-  if (now >= last_change_ + kCalm || context_.settings.imitates_karpenter) return Search::kThorough;
+  if (now >= last_change_ + kCalm || context_.settings.imitates_karpenter) return Search::kFull;
   if (!is_stale) return Search::kNone;
 
   double all = 0;
@@ -80,15 +80,15 @@ Pacer::Search Pacer::search_among(std::span<const Host> candidates) const {
     const double* then = find_in(idle_then_, host.node->meta.name);
     freed += idle_on(*host.node) - (then != nullptr ? *then : 0);
   }
-  return freed >= kShareWorthALook * all || now >= last_search_ + kLongestPause ? Search::kHurried
+  return freed >= kShareWorthALook * all || now >= last_search_ + kLongestBetweenSearches ? Search::kQuick
                                                                                 : Search::kNone;
 }
 
-void Pacer::note_search(std::span<const Host> candidates, Search search, bool found_move) {
-  is_digging_ = found_move && search == Search::kThorough;
+void SearchSchedule::note_search(std::span<const Host> candidates, Search search, bool found_move) {
+  searches_in_full_ = found_move && search == Search::kFull;
   if (found_move) return;
   last_search_ = context_.now();
-  was_thorough_ = search == Search::kThorough;
+  was_full_ = search == Search::kFull;
   searched_.clear();
   for (const Host& host : candidates) {
     searched_.insert(host.node->meta.name);
@@ -96,9 +96,9 @@ void Pacer::note_search(std::span<const Host> candidates, Search search, bool fo
   }
 }
 
-bool Pacer::may_have_work() const {
+bool SearchSchedule::may_have_work() const {
   std::vector<Host> consolidatable;
-  for (const ClaimPtr& claim : context_.cache.claims.all()) {
+  for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) {
     const Conditions& conditions = claim->status.conditions;
     if (claim->meta.deleted) continue;
     if (conditions.is_true(condition::kDrifted)) return true;
@@ -111,9 +111,9 @@ bool Pacer::may_have_work() const {
   return search_among(consolidatable) != Search::kNone;
 }
 
-std::optional<Time> Pacer::next_look() const {
+std::optional<Time> SearchSchedule::next_look() const {
   std::optional<Time> next;
-  for (const Time time : {last_change_ + kCalm, last_search_ + kLongestPause}) {
+  for (const Time time : {last_change_ + kCalm, last_search_ + kLongestBetweenSearches}) {
     if (time > context_.now()) next = std::min(time, next.value_or(time));
   }
   return next;

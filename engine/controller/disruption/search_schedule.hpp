@@ -15,14 +15,14 @@ namespace nodesmith::controller {
 
 // Says when a search for underused nodes is worth its time, and its evictions. Much new idle room is looked
 // into at once, while a little is left to add up.
-class Pacer {
+class SearchSchedule {
  public:
-  enum class Search : std::uint8_t { kNone, kHurried, kThorough };
+  enum class Search : std::uint8_t { kNone, kQuick, kFull };
 
-  explicit Pacer(Context& context);
+  explicit SearchSchedule(Context& context);
 
   // The rules or the prices have changed.
-  void start_afresh() { is_digging_ = true; }
+  void start_afresh() { searches_in_full_ = true; }
   [[nodiscard]] Search search_among(std::span<const Host> candidates) const;
   void note_search(std::span<const Host> candidates, Search search, bool found_move);
 
@@ -46,10 +46,10 @@ class Pacer {
   std::unordered_map<std::string, Use> use_;  // By node.
   Time last_change_;
   Time last_search_;  // These four are of the last search that found nothing.
-  bool was_thorough_ = false;
+  bool was_full_ = false;
   std::set<std::string> searched_;
   std::map<std::string, double> idle_then_;
-  bool is_digging_ = true;  // Searches stay thorough until one finds nothing.
+  bool searches_in_full_ = true;  // Searches stay thorough until one finds nothing.
 };
 
 }  // namespace nodesmith::controller
