@@ -14,8 +14,8 @@ void translate(std::exception_ptr thrown) {
   } catch (const InputError& error) {
     const SourceLocation& location = error.location();
     const py::object type = py::module_::import("nodesmith._errors").attr("InputError");
-    py::set_error(type, type(lenient(error.what()), lenient(location.file), location.line, lenient(location.object),
-                             lenient(location.field)));
+    py::set_error(type, type(lenient(error.what()), lenient(location.file), location.line,
+                             lenient(location.object), lenient(location.field)));
   } catch (const Interrupted&) {
     py::set_error(PyExc_KeyboardInterrupt, "");
   }

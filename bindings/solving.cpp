@@ -93,7 +93,7 @@ void bind_solving(py::module_& module) {
       [](const LoadedProblem& loaded, const Plan& plan, SolveOptions options, SolveControl& control,
          const std::string& name) {
         options.control = &control;
-        const Index pod = find_pod(loaded.problem, plan, name);
+        const PodIndex pod = find_pod(loaded.problem, plan, name);
         return std::pair(loaded.problem.full_name(pod), explain(loaded.problem, options, plan, pod));
       },
       WithoutGil());

@@ -23,7 +23,8 @@ class Hasher {
       hash_into(*this, value);
     } else if constexpr (std::is_same_v<T, double>) {
       mix(std::bit_cast<std::uint64_t>(value));
-    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+    } else if constexpr (std::is_enum_v<T> ||
+                         (std::is_convertible_v<T, Index> && !std::is_floating_point_v<T>)) {
       mix(static_cast<std::uint64_t>(value));
     } else if constexpr (std::is_pointer_v<T>) {
       mix(std::bit_cast<std::uintptr_t>(value));

@@ -184,8 +184,8 @@ std::string Cache::put_other(Kind kind, Field object, const Meta& meta, bool lis
   std::string message;
   try {
     Notices unheard;
-    shelf.read({object, group_of(resource_of(kind).api_version), resource_of(kind).kind, name}, other_objects_,
-               unheard);
+    shelf.read({object, group_of(resource_of(kind).api_version), resource_of(kind).kind, name},
+               other_objects_, unheard);
   } catch (const InputError& error) {
     message = concat(error.location().field, ": ", error.complaint());
   }

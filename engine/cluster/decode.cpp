@@ -18,7 +18,9 @@ std::string text_of(Field field) { return std::string(field.text_or("")); }
 
 std::optional<Time> time_of(Field field) { return parse_time(field.text_or("")); }
 
-std::string describe_field(const InputError& error) { return concat(error.location().field, ": ", error.complaint()); }
+std::string describe_field(const InputError& error) {
+  return concat(error.location().field, ": ", error.complaint());
+}
 
 // What reading a field gives, or the default if it cannot be read.
 template <typename Read>

@@ -1,6 +1,5 @@
 #include "cluster/records.hpp"
 
-
 namespace nodesmith {
 
 Requirements MachineSpec::merged_requirements() const {

@@ -202,5 +202,4 @@ struct AttachmentRecord {
   std::string volume;  // A PersistentVolume; may be empty.
 };
 
-
 }  // namespace nodesmith

@@ -58,7 +58,8 @@ ResolvedPod Shapes::resolve(const PodRecord& pod) {
   VolumeClaims::Mounts mounts = resolvers().claims.mounts_of(written, pod.meta.name);
   if (shape.unschedulable_reason.empty()) shape.unschedulable_reason = std::move(mounts.unschedulable_reason);
   resolved.volumes_are_bound = std::ranges::all_of(mounts.volumes, [&](const Volume& volume) {
-    const VolumeClaimObject* claim = find_in(inventory_.volume_claims, ObjectName{shape.namespace_name, volume.claim});
+    const VolumeClaimObject* claim =
+        find_in(inventory_.volume_claims, ObjectName{shape.namespace_name, volume.claim});
     return claim != nullptr && !claim->spec.volume.empty();
   });
   shape.volumes.insert(shape.volumes.end(), mounts.volumes.begin(), mounts.volumes.end());

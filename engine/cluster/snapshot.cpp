@@ -131,21 +131,21 @@ class Builder {
 
   void add_pods_in_focus() {
     for (const PodPtr& pod : cache_.pods_on("")) add_pod(pod);
-    for (Index at = 0; at < out_.hosts.size(); ++at) {
+    for (NodeIndex at = 0; at < out_.hosts.size(); ++at) {
       const NodePtr& node = out_.hosts[at].node;
       if (!node || out_.is_outline[at]) continue;
       for (const PodPtr& pod : cache_.pods_on(node->meta.name)) add_pod(pod);
     }
     for (const Replicas* replicas : tied_) {
       for (const auto& [key, pod] : *replicas) {
-        const Index* node = find_in(node_by_name_, pod->node);
+        const NodeIndex* node = find_in(node_by_name_, pod->node);
         if (node != nullptr && out_.is_outline[*node]) add_pod(pod);
       }
     }
   }
 
   void add_host(Host host) {
-    const auto index = static_cast<Index>(out_.hosts.size());
+    const auto index = static_cast<NodeIndex>(out_.hosts.size());
     if (host.node) node_by_name_[host.node->meta.name] = index;
     out_.node_by_id.insert_or_assign(out_.node_by_id.end(), host.id(), index);
     const auto make = [&] { return node_of(host, cache_.other_objects()); };
@@ -158,13 +158,13 @@ class Builder {
   }
 
   // Replicas come one after the other.
-  Index shape_of(const PodRecord& pod) {
+  ShapeIndex shape_of(const PodRecord& pod) {
     if (pod.spec.get() != last_spec_ || !pod.spec->pod.volumes.empty()) last_shape_ = look_up_shape(pod);
     last_spec_ = pod.spec.get();
     return last_shape_;
   }
 
-  Index look_up_shape(const PodRecord& pod) {
+  ShapeIndex look_up_shape(const PodRecord& pod) {
     const auto resolved = shapes_.of(pod);
     Problem& problem = out_.problem;
     const auto [at, is_new] = shape_indexes_.try_emplace(resolved.get(), problem.shapes.size());
@@ -191,7 +191,8 @@ class Builder {
   }
 
   void add_pod(const PodPtr& pod) {
-    const Index* node = pod->node.empty() ? &kNone : find_in(node_by_name_, pod->node);
+    static constexpr NodeIndex kPending;
+    const NodeIndex* node = pod->node.empty() ? &kPending : find_in(node_by_name_, pod->node);
     if (pod->is_finished() || node == nullptr || (pod->node.empty() && !is_waiting(*pod))) return;
     out_.problem.pods.push_back(
         {pod->meta.name, shape_of(*pod), *node, pod->meta.deleted.has_value(), pod->is_daemon()});
@@ -214,9 +215,9 @@ class Builder {
   std::vector<const Replicas*> tied_;  // To a waiting pod.
   Snapshot out_;
   const PodSpec* last_spec_ = nullptr;
-  Index last_shape_ = kNone;
-  std::unordered_map<std::string_view, Index> node_by_name_;
-  std::unordered_map<const ResolvedPod*, Index> shape_indexes_;
+  ShapeIndex last_shape_ = kNone;
+  std::unordered_map<std::string_view, NodeIndex> node_by_name_;
+  std::unordered_map<const ResolvedPod*, ShapeIndex> shape_indexes_;
   std::map<Workload, Index> workloads_;
   std::map<ObjectName, const PodRecord*> newest_daemon_pods_;
 };
@@ -233,8 +234,8 @@ bool Host::is_starting() const {
 
 bool Host::is_going() const {
   if (node && node->meta.deleted) return true;
-  return node_claim &&
-         (node_claim->meta.deleted || (!node && node_claim->status.conditions.is_true(condition::kRegistered)));
+  return node_claim && (node_claim->meta.deleted ||
+                        (!node && node_claim->status.conditions.is_true(condition::kRegistered)));
 }
 
 Host host_of(const Cache& cache, const NodePtr& node) {
@@ -242,9 +243,9 @@ Host host_of(const Cache& cache, const NodePtr& node) {
   return {claim && cache.is_ours(claim->spec->node_class) ? claim : nullptr, node};
 }
 
-void Snapshot::keep_pods(const std::function<bool(Index)>& keep) {
-  const std::vector<Index> kept = nodesmith::keep_pods(problem, keep);
-  for (std::size_t at = 0; at < kept.size(); ++at) pods[at].swap(pods[kept[at]]);
+void Snapshot::keep_pods(const std::function<bool(PodIndex)>& keep) {
+  const std::vector<PodIndex> kept = nodesmith::keep_pods(problem, keep);
+  for (PodIndex at = 0; at < kept.size(); ++at) pods[at].swap(pods[kept[at]]);
   pods.resize(kept.size());
 }
 
@@ -260,7 +261,7 @@ void add_buffer_pods(Snapshot& snapshot, const Cache& cache, Shapes& shapes) {
     if (!buffer || buffer->replicas > limit::kPods) continue;
     buffer->shape.workload = static_cast<Index>(problem.workloads.size());
     problem.workloads.push_back({"CapacityBuffer", name.namespace_name, name.name});
-    const auto shape = static_cast<Index>(problem.shapes.size());
+    const auto shape = problem.shapes.next_index();
     problem.shapes.push_back(std::move(buffer->shape));
     for (std::int64_t at = 0; at < buffer->replicas; ++at)
       problem.pods.push_back({.name = concat(name.name, '-', at), .shape = shape, .buffer = true});

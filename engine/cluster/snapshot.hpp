@@ -23,7 +23,9 @@ struct Host {
   NodePtr node;
 
   // The same from before it is launched until it is gone.
-  [[nodiscard]] std::string id() const { return node_claim ? node_claim->meta.name : "node/" + node->meta.name; }
+  [[nodiscard]] std::string id() const {
+    return node_claim ? node_claim->meta.name : "node/" + node->meta.name;
+  }
   [[nodiscard]] bool has_taint(std::string_view key) const;
   [[nodiscard]] bool is_starting() const;
   [[nodiscard]] bool is_going() const;  // Deleted, or its Node has vanished.
@@ -34,12 +36,12 @@ struct Host {
 // A cache at one moment, as a Problem.
 struct Snapshot {
   Problem problem;
-  std::vector<Host> hosts;   // By node.
-  std::vector<PodPtr> pods;  // By pod; null for a buffer's.
-  std::map<std::string, Index, std::less<>> node_by_id;
+  IndexedVector<NodeIndex, Host> hosts;
+  IndexedVector<PodIndex, PodPtr> pods;  // Null for a buffer's.
+  std::map<std::string, NodeIndex, std::less<>> node_by_id;
   std::vector<bool> is_outline;  // By node: see take_snapshot.
 
-  void keep_pods(const std::function<bool(Index)>& keep);
+  void keep_pods(const std::function<bool(PodIndex)>& keep);
 };
 
 using HostTest = std::function<bool(const Host&)>;
@@ -50,7 +52,8 @@ using HostTest = std::function<bool(const Host&)>;
 //
 // With `is_offered`, it serves only to judge the pending pods on those nodes, and is much cheaper: another
 // started node may be an outline, with no room and only the pods that bear on that.
-[[nodiscard]] Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<NodeClaimPtr>& claims,
+[[nodiscard]] Snapshot take_snapshot(const Cache& cache, Shapes& shapes,
+                                     const std::vector<NodeClaimPtr>& claims,
                                      const HostTest& is_offered = nullptr);
 
 // Adds the pending pods that stand for the room of the cache's CapacityBuffers.

@@ -29,7 +29,8 @@ struct Writers {
         custom_status(deps.context, deps.catalogs, provisioner) {
     const FeatureGates& gates = deps.context.settings.gates;
     if (gates.node_repair) repair.emplace(deps.context);
-    if (gates.static_capacity) static_pools.emplace(deps.context, deps.catalogs, deps.launcher, deps.nominations);
+    if (gates.static_capacity)
+      static_pools.emplace(deps.context, deps.catalogs, deps.launcher, deps.nominations);
   }
 
   Pools pools;
@@ -65,8 +66,8 @@ struct Controller::Parts {
   Successors successors{context};
   Evictor evictor{context, successors};
   Provisioner provisioner{context, catalogs, launcher, nominations, projected};
-  Dependencies deps{context, catalogs,     launcher, nominations,
-            projected, successors, evictor,  [this] { provisioner.trigger(); }};
+  Dependencies deps{context,   catalogs,   launcher, nominations,
+                    projected, successors, evictor,  [this] { provisioner.trigger(); }};
   Disruptor disruptor{deps};
   std::optional<Writers> writers;
 };

@@ -17,11 +17,10 @@ std::vector<std::vector<Index>> budgets_by_shape(const Problem& problem) {
   for (Index at = 0; at < problem.pdbs.size(); ++at)
     by_namespace[problem.pdbs[at].namespace_name].push_back(at);
   std::vector<std::vector<Index>> budgets(problem.shapes.size());
-  for (Index at = 0; at < budgets.size() && !by_namespace.empty(); ++at) {
+  for (ShapeIndex at = 0; at < budgets.size() && !by_namespace.empty(); ++at) {
     const PodShape& shape = problem.shapes[at];
     for (const Index budget : by_namespace[shape.namespace_name]) {
-      if (problem.pdbs[budget].selects(shape.namespace_name, shape.labels))
-        budgets[at].push_back(budget);
+      if (problem.pdbs[budget].selects(shape.namespace_name, shape.labels)) budgets[at].push_back(budget);
     }
   }
   return budgets;
@@ -43,7 +42,7 @@ void complete_pdbs(Problem& problem) {
   const auto budgets = budgets_by_shape(problem);
   std::vector<int> expected(problem.pdbs.size());
   std::vector<int> healthy(expected.size());
-  for (Index at = 0; at < problem.pods.size(); ++at) {
+  for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
     if (pod.terminating || pod.buffer) continue;
     for (const Index budget : budgets[pod.shape]) {
@@ -65,7 +64,7 @@ Blockers::Blockers(const Problem& problem, const Options& options)
       disturbance_(problem.nodes.size(), 1),
       budgets_of_shape_(budgets_by_shape(problem)),
       census_(problem.pools.size()) {
-  for (Index at = 0; at < problem.nodes.size(); ++at) {
+  for (NodeIndex at = 0; at < problem.nodes.size(); ++at) {
     const Node& node = problem.nodes[at];
     const auto pool = std::ranges::find(problem.pools, node.pool, &NodePool::name);
     pool_of_.push_back(pool != problem.pools.end() ? static_cast<Index>(pool - problem.pools.begin())
@@ -76,13 +75,13 @@ Blockers::Blockers(const Problem& problem, const Options& options)
     census.deleting += node.deleting && !node.ready ? 1 : 0;
     if (node.deleting || !node.ready) census.disrupted.push_back(at);
   }
-  for (Index at = 0; at < problem.pods.size(); ++at) {
+  for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     if (!problem.pods[at].is_pending() && !problem.pods[at].terminating) count_pod(at);
   }
 }
 
-void Blockers::count_pod(Index pod) {
-  const Index node = problem_.pods[pod].node;
+void Blockers::count_pod(PodIndex pod) {
+  const NodeIndex node = problem_.pods[pod].node;
   BlockingPods& blocking = blocking_pods_[node];
   if (blocking.any == kNone && !pod_blocker(pod).empty()) blocking.any = pod;
   if (goes_with_node(pod)) return;
@@ -96,16 +95,16 @@ void Blockers::count_pod(Index pod) {
       std::max(always_counts ? 1.0 : 0.0, eviction_cost(problem_.terms_of(pod), shape.priority));
 }
 
-bool Blockers::goes_with_node(Index pod) const {
+bool Blockers::goes_with_node(PodIndex pod) const {
   return problem_.pods[pod].daemon || problem_.terms_of(pod).mirror;
 }
 
-bool Blockers::is_ownerless(Index pod) const {
+bool Blockers::is_ownerless(PodIndex pod) const {
   return !problem_.pods[pod].buffer &&
          (problem_.terms_of(pod).ownerless || problem_.shape_of(pod).workload == kNone);
 }
 
-std::string Blockers::placement_blocker(Index pod) const {
+std::string Blockers::placement_blocker(PodIndex pod) const {
   if (goes_with_node(pod) || problem_.pods[pod].buffer) return "";
   if (problem_.terms_of(pod).nominated)
     return concat("kube-scheduler has promised it to pod ", problem_.full_name(pod));
@@ -115,7 +114,7 @@ std::string Blockers::placement_blocker(Index pod) const {
   return "";
 }
 
-std::string Blockers::pod_blocker(Index pod) const {
+std::string Blockers::pod_blocker(PodIndex pod) const {
   if (std::string blocker = placement_blocker(pod); !blocker.empty()) return blocker;
   const EvictionTerms terms = problem_.terms_of(pod);
   if (options_.now < terms.protected_until) {
@@ -140,7 +139,7 @@ std::string Blockers::pod_blocker(Index pod) const {
                 " allows no eviction of pod ", problem_.full_name(pod));
 }
 
-std::string Blockers::loss_blocker(Index pod) const {
+std::string Blockers::loss_blocker(PodIndex pod) const {
   if (options_.like_karpenter || goes_with_node(pod) || problem_.pods[pod].buffer ||
       problem_.terms_of(pod).safe_to_evict)
     return "";
@@ -154,14 +153,14 @@ std::string Blockers::loss_blocker(Index pod) const {
                 " runs to completion, so an eviction would lose its work (see --evict-jobs)");
 }
 
-std::string Blockers::node_blocker(Index node, bool past_pods) const {
+std::string Blockers::node_blocker(NodeIndex node, bool past_pods) const {
   const Node& facts = problem_.nodes[node];
   if (facts.pool.empty()) return "no NodePool manages it";
   if (facts.deleting) return "it is being deleted already";
   if (!facts.initialized) return "it is still starting";
   if (pool_of_[node] == kNone) return concat("its NodePool ", facts.pool, " is missing or being deleted");
   if (facts.do_not_disrupt) return concat("it has the annotation ", kDoNotDisrupt);
-  const Index pod = past_pods ? blocking_pods_[node].immovable : blocking_pods_[node].any;
+  const PodIndex pod = past_pods ? blocking_pods_[node].immovable : blocking_pods_[node].any;
   return pod == kNone ? "" : pod_blocker(pod);
 }
 
@@ -186,21 +185,21 @@ std::string Blockers::budget_blocker(Index pool, DisruptionReason reason) const 
   if (allowed(pool, reason) == 0)
     return concat("a budget of NodePool ", facts.name, " allows no disruption for the reason ",
                   name_of(reason));
-  const std::vector<Index>& disrupted = census_[pool].disrupted;
+  const std::vector<NodeIndex>& disrupted = census_[pool].disrupted;
   std::vector<std::string> names;
-  for (const Index node : std::span(disrupted).first(std::min(disrupted.size(), kMostNames)))
+  for (const NodeIndex node : std::span(disrupted).first(std::min(disrupted.size(), kMostNames)))
     names.push_back(concat(problem_.nodes[node].name,
                            problem_.nodes[node].deleting ? " (being deleted)" : " (not Ready)"));
   return concat("the budget of NodePool ", facts.name, " is used up by ", join(names, ", "),
                 disrupted.size() > kMostNames ? concat(" and ", disrupted.size() - kMostNames, " more") : "");
 }
 
-std::string Blockers::node_budget_blocker(Index node, DisruptionReason reason) const {
+std::string Blockers::node_budget_blocker(NodeIndex node, DisruptionReason reason) const {
   if (is_out_of_service(node) && remaining_out_of_service(pool_of_[node], reason) > 0) return "";
   return budget_blocker(pool_of_[node], reason);
 }
 
-std::string Blockers::consolidation_blocker(Index node) const {
+std::string Blockers::consolidation_blocker(NodeIndex node) const {
   if (std::string blocker = node_blocker(node); !blocker.empty()) return blocker;
   const NodePool& pool = problem_.pools[pool_of_[node]];
   if (pool.replicas) return concat("NodePool ", pool.name, " is static, and keeps its number of nodes");

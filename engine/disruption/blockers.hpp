@@ -25,28 +25,28 @@ class Blockers {
   Blockers(const Problem& problem, const Options& options);
   Blockers(const Problem& problem, Time now) : Blockers(problem, Options{.now = now}) {}
 
-  [[nodiscard]] Index pool_of(Index node) const { return pool_of_[node]; }  // kNone if it has none here.
+  [[nodiscard]] Index pool_of(NodeIndex node) const { return pool_of_[node]; }  // kNone if it has none here.
   // Those that need another node if this one goes.
-  [[nodiscard]] const std::vector<Index>& pods_of(Index node) const { return pods_of_[node]; }
+  [[nodiscard]] const std::vector<PodIndex>& pods_of(NodeIndex node) const { return pods_of_[node]; }
   // How much its loss disturbs: 1 for the node, and more for each pod that counts.
-  [[nodiscard]] double disturbance_of(Index node) const { return disturbance_[node]; }
-  [[nodiscard]] DisruptionReason consolidation_reason(Index node) const {
+  [[nodiscard]] double disturbance_of(NodeIndex node) const { return disturbance_[node]; }
+  [[nodiscard]] DisruptionReason consolidation_reason(NodeIndex node) const {
     return disturbance_[node] > 1 ? DisruptionReason::kUnderutilized : DisruptionReason::kEmpty;
   }
   // In Problem::pdbs.
-  [[nodiscard]] const std::vector<Index>& budgets_of(Index pod) const {
+  [[nodiscard]] const std::vector<Index>& budgets_of(PodIndex pod) const {
     return budgets_of_shape_[problem_.pods[pod].shape];
   }
 
   // Each gives the one thing that stands in the way, or nothing. The last includes the others.
-  [[nodiscard]] std::string pod_blocker(Index pod) const;
+  [[nodiscard]] std::string pod_blocker(PodIndex pod) const;
   // Only of moves that save money: the pod's work would be lost, or the pod itself.
-  [[nodiscard]] std::string loss_blocker(Index pod) const;
+  [[nodiscard]] std::string loss_blocker(PodIndex pod) const;
   // `past_pods` overrides annotations and PodDisruptionBudgets, but not a pod that could not be placed again.
-  [[nodiscard]] std::string node_blocker(Index node, bool past_pods = false) const;
+  [[nodiscard]] std::string node_blocker(NodeIndex node, bool past_pods = false) const;
   [[nodiscard]] std::string budget_blocker(Index pool, DisruptionReason reason) const;
-  [[nodiscard]] std::string node_budget_blocker(Index node, DisruptionReason reason) const;
-  [[nodiscard]] std::string consolidation_blocker(Index node) const;
+  [[nodiscard]] std::string node_budget_blocker(NodeIndex node, DisruptionReason reason) const;
+  [[nodiscard]] std::string consolidation_blocker(NodeIndex node) const;
 
   [[nodiscard]] int allowed(Index pool, DisruptionReason reason) const;
   // Less the nodes that are not Ready, or are going already.
@@ -54,7 +54,7 @@ class Blockers {
   // The removal of a node that is not Ready takes nothing more out of service. So of such nodes, as many may
   // go as the budget allows, less only those of them that are going already: a drain may be waiting for their
   // pods.
-  [[nodiscard]] bool is_out_of_service(Index node) const {
+  [[nodiscard]] bool is_out_of_service(NodeIndex node) const {
     return !problem_.nodes[node].ready && !options_.like_karpenter;
   }
   [[nodiscard]] int remaining_out_of_service(Index pool, DisruptionReason reason) const;
@@ -62,25 +62,25 @@ class Blockers {
  private:
   struct Census {
     int nodes = 0;
-    std::vector<Index> disrupted;
+    std::vector<NodeIndex> disrupted;
     int deleting = 0;  // Of those that are not Ready.
   };
   // The first pod of each sort on a node.
   struct BlockingPods {
-    Index any = kNone;
-    Index immovable = kNone;
-    Index loss = kNone;
+    PodIndex any = kNone;
+    PodIndex immovable = kNone;
+    PodIndex loss = kNone;
   };
 
-  void count_pod(Index pod);
-  [[nodiscard]] bool goes_with_node(Index pod) const;
-  [[nodiscard]] bool is_ownerless(Index pod) const;
-  [[nodiscard]] std::string placement_blocker(Index pod) const;
+  void count_pod(PodIndex pod);
+  [[nodiscard]] bool goes_with_node(PodIndex pod) const;
+  [[nodiscard]] bool is_ownerless(PodIndex pod) const;
+  [[nodiscard]] std::string placement_blocker(PodIndex pod) const;
 
   const Problem& problem_;
   Options options_;
   std::vector<Index> pool_of_;
-  std::vector<std::vector<Index>> pods_of_;
+  std::vector<std::vector<PodIndex>> pods_of_;
   std::vector<BlockingPods> blocking_pods_;  // By node.
   std::vector<double> disturbance_;
   std::vector<std::vector<Index>> budgets_of_shape_;

@@ -60,14 +60,14 @@ class Consolidator {
  private:
   [[nodiscard]] std::int64_t evictions_in(const Change& change) const {
     std::int64_t count = 0;
-    for (Index pod = 0; pod < original_.pods.size(); ++pod)
+    for (PodIndex pod = 0; pod < original_.pods.size(); ++pod)
       count += change.destination[pod] != kNone && !original_.pods[pod].is_pending() ? 1 : 0;
     return count;
   }
 
   [[nodiscard]] Scope scope_of(const State& state, const Blockers& blockers, bool careful) {
     Scope scope{.joins_pools = true};  // Only the net change is made.
-    for (Index node = 0; node < state.problem().nodes.size(); ++node) {
+    for (NodeIndex node = 0; node < state.problem().nodes.size(); ++node) {
       std::string blocker = blockers.consolidation_blocker(node);
       if (const auto source = awaited_.find(state.origin_of(node));
           blocker.empty() && source != awaited_.end())
@@ -94,13 +94,14 @@ class Consolidator {
     return scope;
   }
 
-  void note(const State& state, Index node, std::string reason) {
+  void note(const State& state, NodeIndex node, std::string reason) {
     if (state.origin_of(node) < reasons_.size()) reasons_[state.origin_of(node)] = std::move(reason);
   }
 
   // A node that has no room for a DaemonSet's pod is replaced whatever that costs. Savings come after.
-  [[nodiscard]] Finding next_move(const Problem& problem, const Blockers& blockers, const Scope& scope) const {
-    std::vector<Index> too_small;
+  [[nodiscard]] Finding next_move(const Problem& problem, const Blockers& blockers,
+                                  const Scope& scope) const {
+    std::vector<NodeIndex> too_small;
     std::ranges::set_intersection(scope.candidates, nodes_too_full_for_daemons(problem),
                                   std::back_inserter(too_small));
     if (!too_small.empty()) {
@@ -113,21 +114,21 @@ class Consolidator {
   }
 
   // The nodes in `last` go only once nothing else is worth doing.
-  Ending search(bool careful, std::set<Index> last) {
+  Ending search(bool careful, std::set<NodeIndex> last) {
     State state(original_, pending_);
     reasons_.assign(original_.nodes.size(), "");
     try {
       for (bool first = true; first || !deadline_.is_over(); first = false) {
         const Blockers blockers(state.problem(), options_);
         Scope scope = scope_of(state, blockers, careful);
-        std::erase_if(scope.candidates, [&](Index node) { return last.contains(state.origin_of(node)); });
+        std::erase_if(scope.candidates, [&](NodeIndex node) { return last.contains(state.origin_of(node)); });
         Finding finding = next_move(state.problem(), blockers, scope);
         if (finding.move) {
           state.apply(finding.move->removed, finding.move->plan);
         } else if (!last.empty()) {
           last.clear();
         } else {
-          for (const Index node : scope.candidates) note(state, node, std::move(finding.reasons[node]));
+          for (const NodeIndex node : scope.candidates) note(state, node, std::move(finding.reasons[node]));
           break;
         }
       }
@@ -140,7 +141,7 @@ class Consolidator {
   [[nodiscard]] double added_cost_of(const Change& change) const {
     double cost = 0;
     for (const NewNode& node : change.launched) cost += node.launch->price + options_.solve.node_cost;
-    for (const Index node : change.removed)
+    for (const NodeIndex node : change.removed)
       cost -= original_.nodes[node].price.value_or(0) + options_.solve.node_cost;
     return cost;
   }
@@ -152,12 +153,12 @@ class Consolidator {
     const auto upheaval = [&](const Change& change) {
       return std::pair(evictions_in(change), change.launched.size());
     };
-    std::vector<std::set<Index>> attempts;
+    std::vector<std::set<NodeIndex>> attempts;
     const auto plan_attempts = [&] {
-      const std::vector<Index> twins =
+      const std::vector<NodeIndex> twins =
           twins_in(original_, blockers, ending.change.removed, ending.change.launched);
       attempts.clear();
-      for (const Index node : std::views::reverse(twins)) attempts.push_back({node});
+      for (const NodeIndex node : std::views::reverse(twins)) attempts.push_back({node});
       if (twins.size() > 1) attempts.emplace_back(twins.begin(), twins.end());
     };
     plan_attempts();
@@ -197,8 +198,8 @@ class Consolidator {
   [[nodiscard]] double bound_of(const Consolidation& result) const {
     if (result.plan.hourly_cost == 0 || deadline_.stop_requested()) return 0;
     Problem net = without_nodes(original_, result.removed);
-    const std::vector<Index> placed = destinations(net, result.plan);
-    keep_pods(net, [&](Index pod) { return !net.pods[pod].is_pending() || placed[pod] != kNone; });
+    const std::vector<NodeIndex> placed = destinations(net, result.plan);
+    keep_pods(net, [&](PodIndex pod) { return !net.pods[pod].is_pending() || placed[pod] != kNone; });
     const Plan plan = solve(net, {.min_values_policy = options_.solve.min_values_policy,
                                   .threads = options_.solve.threads,
                                   .headroom_percent = options_.solve.headroom_percent});
@@ -212,14 +213,14 @@ class Consolidator {
     Plan& plan = out.plan;
     const std::vector<Index> positions = name_new_nodes(change, out.steps, plan);
     const std::size_t known = original_.nodes.size();
-    std::vector<std::vector<Index>> received(known);
-    for (Index pod = 0; pod < original_.pods.size(); ++pod) {
-      const Index node = drain_order.destination[pod];
+    std::vector<std::vector<PodIndex>> received(known);
+    for (PodIndex pod = 0; pod < original_.pods.size(); ++pod) {
+      const NodeIndex node = drain_order.destination[pod];
       if (node != kNone)
         (node < known ? received[node] : plan.new_nodes[positions[node - known]].pods).push_back(pod);
     }
     std::ranges::sort(out.removed);
-    for (Index at = 0; at < known; ++at) {
+    for (NodeIndex at = 0; at < known; ++at) {
       const Node& node = original_.nodes[at];
       if (!received[at].empty()) plan.existing_nodes.push_back({at, std::move(received[at])});
       if (node.pool.empty()) continue;
@@ -243,9 +244,9 @@ class Consolidator {
   Problem original_;
   const Options& options_;
   solver::Deadline deadline_;
-  std::map<Index, Index> awaited_;    // See reserve_for_draining_nodes().
-  Plan pending_;                      // For the pods that wait.
-  std::vector<std::string> reasons_;  // Of the search that is running.
+  std::map<NodeIndex, NodeIndex> awaited_;  // See reserve_for_draining_nodes().
+  Plan pending_;                            // For the pods that wait.
+  std::vector<std::string> reasons_;        // Of the search that is running.
 };
 
 }  // namespace
@@ -258,13 +259,13 @@ Consolidation consolidate(const Problem& problem, const Options& options) {
   return Consolidator(problem, options).run();
 }
 
-Problem without_nodes(Problem problem, std::span<const Index> removed) {
+Problem without_nodes(Problem problem, std::span<const NodeIndex> removed) {
   const Blockers blockers(problem, Time());
-  const std::vector<Index> successors = add_successor_shapes(problem, /*keep_gpu_memory=*/false);
-  for (const Index node : removed) {
+  const std::vector<ShapeIndex> successors = add_successor_shapes(problem, /*keep_gpu_memory=*/false);
+  for (const NodeIndex node : removed) {
     problem.nodes[node].deleting = true;
     problem.nodes[node].labels = {};
-    for (const Index pod : blockers.pods_of(node)) {
+    for (const PodIndex pod : blockers.pods_of(node)) {
       problem.pods[pod].node = kNone;
       problem.pods[pod].shape = successors[pod];
     }

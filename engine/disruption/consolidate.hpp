@@ -10,14 +10,14 @@
 namespace nodesmith::disruption {
 
 struct KeptNode {
-  Index node = kNone;
+  NodeIndex node = kNone;
   std::string reason;
 };
 
 // The net change to a cluster in which nothing more is worth doing.
 struct Consolidation {
   Plan plan;  // Places the pending pods, and those of the removed nodes.
-  std::vector<Index> removed;
+  std::vector<NodeIndex> removed;
   std::vector<Step> steps;     // Their launches are in Plan::new_nodes.
   std::vector<KeptNode> kept;  // Every other managed node.
   double cost_before = 0;      // An hour, of the managed nodes whose price is known.
@@ -33,6 +33,6 @@ struct Consolidation {
 
 // The problem that Consolidation::plan answers: the removed nodes take no pod and are in no domain, and their
 // pods are pending, as their successors would be. Positions are unchanged.
-[[nodiscard]] Problem without_nodes(Problem problem, std::span<const Index> removed);
+[[nodiscard]] Problem without_nodes(Problem problem, std::span<const NodeIndex> removed);
 
 }  // namespace nodesmith::disruption

@@ -7,10 +7,10 @@
 namespace nodesmith::disruption {
 namespace {
 
-bool fits_after_preemption(const Problem& problem, const Node& node, const std::vector<Index>& pods,
-              const PodShape& daemon) {
+bool fits_after_preemption(const Problem& problem, const Node& node, const std::vector<PodIndex>& pods,
+                           const PodShape& daemon) {
   Resources used = daemon.requests;
-  for (const Index pod : pods) {
+  for (const PodIndex pod : pods) {
     const PodShape& shape = problem.shape_of(pod);
     if (!daemon.may_preempt || shape.priority >= daemon.priority) add_to(used, shape.requests);
   }
@@ -22,18 +22,18 @@ bool fits_after_preemption(const Problem& problem, const Node& node, const std::
 }  // namespace
 
 std::vector<UnschedulableDaemon> unschedulable_daemons(const Problem& problem) {
-  std::vector<std::vector<Index>> pods_of(problem.nodes.size());
-  for (Index at = 0; at < problem.pods.size(); ++at) {
+  std::vector<std::vector<PodIndex>> pods_of(problem.nodes.size());
+  for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
     if (!pod.is_pending() && !pod.terminating && !pod.buffer) pods_of[pod.node].push_back(at);
   }
   std::vector<UnschedulableDaemon> found;
-  for (Index at = 0; at < problem.nodes.size(); ++at) {
+  for (NodeIndex at = 0; at < problem.nodes.size(); ++at) {
     const Node& node = problem.nodes[at];
     if (node.pool.empty() || !node.initialized || node.deleting) continue;
     for (Index which = 0; which < problem.daemons.size(); ++which) {
       const Daemon& daemon = problem.daemons[which];
-      const auto is_its_pod = [&](Index pod) {
+      const auto is_its_pod = [&](PodIndex pod) {
         return problem.pods[pod].daemon && problem.shape_of(pod).workload == daemon.shape.workload;
       };
       const bool is_pending =
@@ -48,8 +48,8 @@ std::vector<UnschedulableDaemon> unschedulable_daemons(const Problem& problem) {
   return found;
 }
 
-std::vector<Index> nodes_too_full_for_daemons(const Problem& problem) {
-  std::vector<Index> nodes;
+std::vector<NodeIndex> nodes_too_full_for_daemons(const Problem& problem) {
+  std::vector<NodeIndex> nodes;
   if (std::ranges::all_of(problem.nodes, [](const Node& node) { return node.pending_daemons.empty(); }))
     return nodes;
   for (const auto& [node, daemon, is_pending] : unschedulable_daemons(problem)) {

@@ -17,11 +17,11 @@ constexpr int kMostTries = 16;
 
 // Calls `place` on each pod, and again on those that it refused, until it takes no more. Returns those that
 // are left.
-std::vector<Index> place_all(std::vector<Index> pods, const auto& place) {
+std::vector<PodIndex> place_all(std::vector<PodIndex> pods, const auto& place) {
   for (std::size_t before = 0; before != pods.size();) {
     before = pods.size();
-    std::vector<Index> left;
-    for (const Index pod : pods) {
+    std::vector<PodIndex> left;
+    for (const PodIndex pod : pods) {
       if (!place(pod)) left.push_back(pod);
     }
     pods = std::move(left);
@@ -38,7 +38,7 @@ class DrainOrderSearch {
         blockers_(original, options),
         problem_(original),
         successors_(add_successor_shapes(problem_, /*keep_gpu_memory=*/!options.like_karpenter)),
-        known_(static_cast<Index>(original.nodes.size())),
+        known_(original.nodes.next_index()),
         is_up_(known_ + change.launched.size()),
         to_remove_(change.removed) {
     std::fill_n(is_up_.begin(), known_, true);
@@ -47,10 +47,10 @@ class DrainOrderSearch {
     for (NodePool& pool : problem_.pools) {
       if (pool.replicas) pool.replicas = 0;
     }
-    const Index first_daemon_shape = add_daemon_shapes(problem_);
+    const ShapeIndex first_daemon_shape = add_daemon_shapes(problem_);
     for (const NewNode& node : change.launched) add_started_node(problem_, node, first_daemon_shape);
     drain_order_.destination.assign(original.pods.size(), kNone);
-    for (Index pod = 0; pod < original.pods.size(); ++pod) {
+    for (PodIndex pod = 0; pod < original.pods.size(); ++pod) {
       if (change.destination[pod] != kNone) ++places_[successors_[pod]][change.destination[pod]];
     }
   }
@@ -64,12 +64,12 @@ class DrainOrderSearch {
   }
 
  private:
-  using Places = std::map<Index, std::map<Index, int>>;  // By shape and by node.
+  using Places = std::map<ShapeIndex, std::map<NodeIndex, int>>;  // By shape and by node.
 
   [[nodiscard]] SolveOptions rules() const { return {.threads = options_.solve.threads}; }
 
   // As many of the nodes that are left as the budgets allow.
-  [[nodiscard]] std::vector<Index> next_batch(const std::set<Index>& put_off) const {
+  [[nodiscard]] std::vector<NodeIndex> next_batch(const std::set<NodeIndex>& put_off) const {
     struct Census {
       int nodes = 0;
       int going = 0;
@@ -77,7 +77,7 @@ class DrainOrderSearch {
       int going_not_ready = 0;
     };
     std::map<std::string_view, Census> census;  // By pool.
-    for (Index at = 0; at < is_up_.size(); ++at) {
+    for (NodeIndex at = 0; at < is_up_.size(); ++at) {
       const Node& node = problem_.nodes[at];
       if (!is_up_[at] || !node.initialized) continue;
       Census& of_pool = census[node.pool];
@@ -88,8 +88,8 @@ class DrainOrderSearch {
     }
     std::map<std::pair<Index, DisruptionReason>, int> allowed;
     std::map<Index, int> strictest;
-    std::vector<Index> batch;
-    for (const Index node : to_remove_) {
+    std::vector<NodeIndex> batch;
+    for (const NodeIndex node : to_remove_) {
       const Index pool = blockers_.pool_of(node);
       auto& [nodes, going, not_ready, going_not_ready] = census[problem_.pools[pool].name];
       const auto [limit, is_new] = allowed.try_emplace({pool, blockers_.consolidation_reason(node)});
@@ -110,14 +110,15 @@ class DrainOrderSearch {
   }
 
   // Staying in its zone leaves a spread as it is, and a node that is up already needs no launch yet.
-  [[nodiscard]] Index choose_place(const Placer& placer, Index pod, const std::map<Index, int>& places,
-                                   const std::vector<bool>& is_up) const {
+  [[nodiscard]] NodeIndex choose_place(const Placer& placer, PodIndex pod,
+                                       const std::map<NodeIndex, int>& places,
+                                       const std::vector<bool>& is_up) const {
     const PodShape& shape = problem_.shape_of(pod);
-    const Index from = original_.pods[pod].node;
+    const NodeIndex from = original_.pods[pod].node;
     const bool minds_zone = from != kNone && (options_.solve.keep_apart || !shape.spreads.empty() ||
                                               !shape.affinity.empty() || !shape.anti_affinity.empty());
     const std::string zone = minds_zone ? original_.nodes[from].labels.get(label::kZone) : "";
-    Index best = kNone;
+    NodeIndex best = kNone;
     int best_rank = -1;
     for (const auto& [node, count] : places) {
       const std::string* other = minds_zone ? problem_.nodes[node].labels.find(label::kZone) : nullptr;
@@ -130,18 +131,18 @@ class DrainOrderSearch {
   }
 
   // Places all the pending pods, or else none. Returns those that found no place.
-  std::vector<Index> settle(const std::vector<Index>& pods, Step& step) {
+  std::vector<PodIndex> settle(const std::vector<PodIndex>& pods, Step& step) {
     if (pods.empty()) return {};
     Places places;
-    for (const Index pod : pods)
+    for (const PodIndex pod : pods)
       places.try_emplace(problem_.pods[pod].shape, places_[problem_.pods[pod].shape]);
     std::vector<bool> is_up = is_up_;
-    std::vector<std::pair<Index, Index>> seats;
+    std::vector<std::pair<PodIndex, NodeIndex>> seats;
     {
       Placer placer(problem_, rules());
-      std::vector<Index> left = place_all(pods, [&](Index pod) {
-        std::map<Index, int>& of_shape = places[problem_.pods[pod].shape];
-        const Index node = choose_place(placer, pod, of_shape, is_up);
+      std::vector<PodIndex> left = place_all(pods, [&](PodIndex pod) {
+        std::map<NodeIndex, int>& of_shape = places[problem_.pods[pod].shape];
+        const NodeIndex node = choose_place(placer, pod, of_shape, is_up);
         if (node == kNone) return false;
         placer.place(pod, node);
         if (--of_shape[node] == 0) of_shape.erase(node);
@@ -160,62 +161,63 @@ class DrainOrderSearch {
     return {};
   }
 
-  void bring_up(Index node, Step& step) {
+  void bring_up(NodeIndex node, Step& step) {
     if (!is_up_[node]) step.launch.push_back(node - known_);
     is_up_[node] = true;
   }
 
   bool take_step() {
-    std::set<Index> put_off;
+    std::set<NodeIndex> put_off;
     for (int tries = 0; tries < kMostTries; ++tries) {
       Step step{.remove = next_batch(put_off)};
       if (step.remove.empty()) return false;
-      std::vector<Index> pods;
-      for (const Index node : step.remove)
+      std::vector<PodIndex> pods;
+      for (const NodeIndex node : step.remove)
         pods.insert(pods.end(), blockers_.pods_of(node).begin(), blockers_.pods_of(node).end());
-      for (const Index pod : pods) {
+      for (const PodIndex pod : pods) {
         problem_.pods[pod].node = kNone;
         problem_.pods[pod].shape = successors_[pod];
       }
-      const std::vector<Index> left = settle(pods, step);
+      const std::vector<PodIndex> left = settle(pods, step);
       if (left.empty()) {
         finish(std::move(step));
         return true;
       }
-      for (const Index pod : pods) problem_.pods[pod] = original_.pods[pod];
-      for (const Index pod : left) put_off.insert(original_.pods[pod].node);
+      for (const PodIndex pod : pods) problem_.pods[pod] = original_.pods[pod];
+      for (const PodIndex pod : left) put_off.insert(original_.pods[pod].node);
     }
     return false;
   }
 
   void finish(Step step) {
-    for (const Index node : step.remove) {
+    for (const NodeIndex node : step.remove) {
       is_up_[node] = false;
       problem_.nodes[node].labels = {};  // It is in no domain any more.
     }
-    std::erase_if(to_remove_, [&](Index node) { return !is_up_[node]; });
+    std::erase_if(to_remove_, [&](NodeIndex node) { return !is_up_[node]; });
     drain_order_.steps.push_back(std::move(step));
   }
 
   // They have no place to lose, so they come last.
   bool place_pending() {
-    std::vector<Index> pods;
-    for (Index pod = 0; pod < original_.pods.size(); ++pod) {
+    std::vector<PodIndex> pods;
+    for (PodIndex pod = 0; pod < original_.pods.size(); ++pod) {
       if (original_.pods[pod].is_pending() && change_.destination[pod] != kNone) pods.push_back(pod);
     }
     Step step;
     if (!settle(pods, step).empty()) return false;
-    for (Index node = known_; node < is_up_.size(); ++node) bring_up(node, step);
+    for (NodeIndex node = known_; node < is_up_.size(); ++node) bring_up(node, step);
     if (!step.launch.empty()) drain_order_.steps.push_back(std::move(step));
     return true;
   }
 
   bool find_order() {
-    for (const Index pod : drain_order_.order) problem_.pods[pod].node = kNone;
+    for (const PodIndex pod : drain_order_.order) problem_.pods[pod].node = kNone;
     Placer placer(problem_, rules());
     return place_all(std::exchange(drain_order_.order, {}),
-                     [&](Index pod) {
-                       if (placer.filter(pod, drain_order_.destination[pod]).fit != Placer::Fit::kNow) return false;
+                     [&](PodIndex pod) {
+                       if (placer.filter(pod, drain_order_.destination[pod]).fit != Placer::Fit::kNow)
+                         return false;
                        placer.place(pod, drain_order_.destination[pod]);
                        drain_order_.order.push_back(pod);
                        return true;
@@ -227,18 +229,19 @@ class DrainOrderSearch {
   const Change& change_;
   const Options& options_;
   Blockers blockers_;
-  Problem problem_;                // As the steps so far leave it, but with every new node.
-  std::vector<Index> successors_;  // By pod of the original.
-  Index known_;
+  Problem problem_;                     // As the steps so far leave it, but with every new node.
+  std::vector<ShapeIndex> successors_;  // By pod of the original.
+  NodeIndex known_;
   std::vector<bool> is_up_;  // By node.
-  std::vector<Index> to_remove_;
+  std::vector<NodeIndex> to_remove_;
   Places places_;  // Those that no pod has taken yet.
   DrainOrder drain_order_;
 };
 
 }  // namespace
 
-std::optional<DrainOrder> find_drain_order(const Problem& problem, const Change& change, const Options& options) {
+std::optional<DrainOrder> find_drain_order(const Problem& problem, const Change& change,
+                                           const Options& options) {
   return DrainOrderSearch(problem, change, options).run();
 }
 

@@ -10,22 +10,22 @@ namespace nodesmith::disruption {
 
 // First the new nodes start, and then the old ones are drained.
 struct Step {
-  std::vector<Index> launch;  // In Change::launched.
-  std::vector<Index> remove;  // Nodes of the problem.
+  std::vector<Index> launch;      // In Change::launched.
+  std::vector<NodeIndex> remove;  // Nodes of the problem.
 };
 
 struct DrainOrder {
   std::vector<Step> steps;
   // By pod, as in the change, except that replicas may have swapped places.
-  std::vector<Index> destination;
+  std::vector<NodeIndex> destination;
   // The pods that have a destination, in an order in which each passes every hard rule once the removed nodes
   // are gone.
-  std::vector<Index> order;
+  std::vector<PodIndex> order;
 };
 
 // A way to make the change in steps that keep to the pools' budgets, after each of which every evicted pod
 // has a valid place and keeps it. None if no way is found.
 [[nodiscard]] std::optional<DrainOrder> find_drain_order(const Problem& problem, const Change& change,
-                                            const Options& options);
+                                                         const Options& options);
 
 }  // namespace nodesmith::disruption

@@ -11,17 +11,17 @@
 
 namespace nodesmith::disruption {
 
-std::map<Index, Index> reserve_for_draining_nodes(Problem& problem, const Options& options) {
-  std::map<Index, Index> awaited;
+std::map<NodeIndex, NodeIndex> reserve_for_draining_nodes(Problem& problem, const Options& options) {
+  std::map<NodeIndex, NodeIndex> awaited;
   if (std::ranges::none_of(problem.nodes, &Node::deleting)) return awaited;
   Problem drained = problem;
-  const std::vector<Index> origins =
-      keep_pods(drained, [&](Index pod) { return !drained.pods[pod].is_pending(); });
+  const std::vector<PodIndex> origins =
+      keep_pods(drained, [&](PodIndex pod) { return !drained.pods[pod].is_pending(); });
   const Blockers blockers(drained, options);
-  const std::vector<Index> successors = add_successor_shapes(drained, /*keep_gpu_memory=*/false);
-  for (Index node = 0; node < drained.nodes.size(); ++node) {
+  const std::vector<ShapeIndex> successors = add_successor_shapes(drained, /*keep_gpu_memory=*/false);
+  for (NodeIndex node = 0; node < drained.nodes.size(); ++node) {
     if (!drained.nodes[node].deleting) continue;
-    for (const Index pod : blockers.pods_of(node)) {
+    for (const PodIndex pod : blockers.pods_of(node)) {
       drained.pods[pod].node = kNone;
       drained.pods[pod].shape = successors[pod];
     }
@@ -30,11 +30,10 @@ std::map<Index, Index> reserve_for_draining_nodes(Problem& problem, const Option
   as_scheduled.time_limit_seconds.reset();
   as_scheduled.keep_apart = false;
   const Plan plan = solve(drained, as_scheduled, options.shortcuts);
-  std::map<Index, Index> shapes;
+  std::map<ShapeIndex, ShapeIndex> shapes;
   for (const ExistingNodeUse& use : plan.existing_nodes) {
-    for (const Index pod : use.pods) {
-      const auto [shape, is_new] =
-          shapes.try_emplace(drained.pods[pod].shape, static_cast<Index>(problem.shapes.size()));
+    for (const PodIndex pod : use.pods) {
+      const auto [shape, is_new] = shapes.try_emplace(drained.pods[pod].shape, problem.shapes.next_index());
       const PodShape& real = drained.shape_of(pod);
       if (is_new)
         problem.shapes.push_back(

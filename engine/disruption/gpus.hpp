@@ -30,6 +30,6 @@ struct Gpu {
 
 // Why a pod may not move between these nodes, or nothing.
 [[nodiscard]] std::string gpu_blocker(const Problem& problem, const PodShape& shape, const Node& from,
-                                        const Node& to);
+                                      const Node& to);
 
 }  // namespace nodesmith::disruption

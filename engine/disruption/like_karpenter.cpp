@@ -26,25 +26,25 @@ class PrefixSearch {
         simulation_(problem, blockers, options_, scope.receives, nullptr, /*joins_pools=*/true) {}
 
   std::optional<Move> run() && {
-    std::vector<Index> empty;
-    std::vector<Index> others;
-    for (const Index node : scope_.candidates)
+    std::vector<NodeIndex> empty;
+    std::vector<NodeIndex> others;
+    for (const NodeIndex node : scope_.candidates)
       (blockers_.consolidation_reason(node) == DisruptionReason::kEmpty ? empty : others).push_back(node);
     if (empty = within_budget(empty); !empty.empty()) return Move{DisruptionReason::kEmpty, std::move(empty)};
 
-    std::ranges::stable_sort(others, std::greater(), [&](Index node) {
+    std::ranges::stable_sort(others, std::greater(), [&](NodeIndex node) {
       return simulation_.price_of(node) / blockers_.disturbance_of(node);
     });
     if (auto move = longest_prefix(within_budget(others))) return move;
-    for (const Index node : others) {
+    for (const NodeIndex node : others) {
       if (auto move = attempt({&node, 1})) return move;
     }
     return std::nullopt;
   }
 
   std::optional<Move> validate(const Plan& earlier) && {
-    const std::vector<Index>& nodes = scope_.candidates;
-    const auto is_empty = [&](Index node) {
+    const std::vector<NodeIndex>& nodes = scope_.candidates;
+    const auto is_empty = [&](NodeIndex node) {
       return blockers_.consolidation_reason(node) == DisruptionReason::kEmpty;
     };
     if (within_budget(nodes).size() < nodes.size()) return std::nullopt;
@@ -60,13 +60,13 @@ class PrefixSearch {
   }
 
  private:
-  [[nodiscard]] std::vector<Index> within_budget(std::vector<Index> nodes) const {
+  [[nodiscard]] std::vector<NodeIndex> within_budget(std::vector<NodeIndex> nodes) const {
     std::vector<int> places = scope_.most_nodes;
-    std::erase_if(nodes, [&](Index node) { return places[blockers_.pool_of(node)]-- <= 0; });
+    std::erase_if(nodes, [&](NodeIndex node) { return places[blockers_.pool_of(node)]-- <= 0; });
     return nodes;
   }
 
-  std::optional<Move> longest_prefix(const std::vector<Index>& nodes) {
+  std::optional<Move> longest_prefix(const std::vector<NodeIndex>& nodes) {
     std::optional<Move> best;
     for (std::size_t least = 2, most = std::min(nodes.size(), kMostNodesInAMove); least <= most;) {
       const std::size_t count = (least + most) / 2;
@@ -80,18 +80,18 @@ class PrefixSearch {
     return best;
   }
 
-  std::optional<Move> attempt(std::span<const Index> nodes) {
+  std::optional<Move> attempt(std::span<const NodeIndex> nodes) {
     options_.solve.seed = luck_.next();
     // One node that is not spot lets a move past the gate.
     options_.spot_to_spot =
-        gate_is_on_ || std::ranges::any_of(nodes, [&](Index node) {
+        gate_is_on_ || std::ranges::any_of(nodes, [&](NodeIndex node) {
           return simulation_.problem().nodes[node].labels.get(label::kCapacityType) != capacity_type::kSpot;
         });
     Outcome outcome = simulation_.run(nodes, DisruptionReason::kUnderutilized);
     const std::vector<NewNode>& bought = outcome.move.plan.new_nodes;
     if (!outcome.why_not.empty() || bought.size() > 1) return std::nullopt;
     // It does not give up a node to buy one of the same type.
-    const auto is_bought_again = [&](Index node) {
+    const auto is_bought_again = [&](NodeIndex node) {
       return simulation_.problem().nodes[node].labels.get(label::kInstanceType) ==
              bought.front().launch->labels.get(label::kInstanceType);
     };
@@ -115,8 +115,8 @@ std::optional<Move> consolidate_like_karpenter(const Problem& problem, const Blo
   return PrefixSearch(problem, blockers, scope, options).run();
 }
 
-std::optional<Move> validate_like_karpenter(const Problem& problem, const Blockers& blockers, const Scope& scope,
-                                            const Options& options, const Plan& earlier) {
+std::optional<Move> validate_like_karpenter(const Problem& problem, const Blockers& blockers,
+                                            const Scope& scope, const Options& options, const Plan& earlier) {
   return PrefixSearch(problem, blockers, scope, options).validate(earlier);
 }
 

@@ -31,9 +31,9 @@ struct Options {
 // Some nodes go, others may come, and the pods of the first get places.
 struct Move {
   DisruptionReason reason = DisruptionReason::kUnderutilized;
-  std::vector<Index> removed;  // The most rewarding first.
-  Plan plan;                   // For their pods, with an order.
-  double removed_price = 0;    // An hour, with any cost for each node.
+  std::vector<NodeIndex> removed;  // The most rewarding first.
+  Plan plan;                       // For their pods, with an order.
+  double removed_price = 0;        // An hour, with any cost for each node.
   double saving = 0;
 };
 

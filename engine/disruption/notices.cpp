@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kMostWorkloads = 10;
 
-std::string title_of(const Problem& problem, Index pod) {
+std::string title_of(const Problem& problem, PodIndex pod) {
   const Index at = problem.shape_of(pod).workload;
   if (at == kNone) return "Pod " + problem.full_name(pod);
   const Workload& workload = problem.workloads[at];
@@ -23,10 +23,10 @@ std::string title_of(const Problem& problem, Index pod) {
 // Those that move, and those that get new neighbours. Loading warns of pending pods and daemons.
 void warn_of_missing_requests(const Problem& problem, const Consolidation& result,
                               std::vector<Notice>& notices) {
-  std::set<Index> touched(result.removed.begin(), result.removed.end());
+  std::set<NodeIndex> touched(result.removed.begin(), result.removed.end());
   for (const ExistingNodeUse& use : result.plan.existing_nodes) touched.insert(use.node);
   std::set<std::string> titles;
-  for (Index at = 0; at < problem.pods.size(); ++at) {
+  for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
     const Resources& requests = problem.shape_of(at).requests;
     if (requests.contains(resource::kCpu) || requests.contains(resource::kMemory)) continue;
@@ -46,18 +46,18 @@ void warn_of_missing_requests(const Problem& problem, const Consolidation& resul
 }
 
 void warn_of_daemons(const Problem& problem, const Consolidation& result, std::vector<Notice>& notices) {
-  std::map<Index, std::vector<Index>> nodes_by_daemon;
+  std::map<Index, std::vector<NodeIndex>> nodes_by_daemon;
   for (const UnschedulableDaemon& each : unschedulable_daemons(problem)) {
     if (!std::ranges::binary_search(result.removed, each.node))
       nodes_by_daemon[each.daemon].push_back(each.node);
   }
   for (const auto& [at, nodes] : nodes_by_daemon) {
     const Daemon& daemon = problem.daemons[at];
-    notices.push_back(
-        {.location = SourceLocation{.object = concat("DaemonSet ", daemon.shape.namespace_name, '/', daemon.name)},
-         .text = concat("has no room on node ", problem.nodes[nodes.front()].name,
-                        nodes.size() > 1 ? concat(" and ", nodes.size() - 1, " more") : "",
-                        ", so its pod cannot run there")});
+    notices.push_back({.location = SourceLocation{.object = concat("DaemonSet ", daemon.shape.namespace_name,
+                                                                   '/', daemon.name)},
+                       .text = concat("has no room on node ", problem.nodes[nodes.front()].name,
+                                      nodes.size() > 1 ? concat(" and ", nodes.size() - 1, " more") : "",
+                                      ", so its pod cannot run there")});
   }
 }
 

@@ -17,8 +17,8 @@ bool pays(const Part& part, const Options& options) {
 
 DisjointSets pools_joined_by_pods(const Problem& problem, const Blockers& blockers, const Plan& plan) {
   DisjointSets pools(problem.pools.size());
-  const auto join = [&](Index pool, const std::vector<Index>& pods) {
-    for (const Index pod : pods) pools.join(pool, blockers.pool_of(problem.pods[pod].node));
+  const auto join = [&](Index pool, const std::vector<PodIndex>& pods) {
+    for (const PodIndex pod : pods) pools.join(pool, blockers.pool_of(problem.pods[pod].node));
   };
   for (const NewNode& node : plan.new_nodes) join(node.launch->pool, node.pods);
   for (const ExistingNodeUse& use : plan.existing_nodes) {
@@ -49,10 +49,10 @@ std::vector<Part> parts_of(const Problem& problem, const Move& move, const Optio
     return node.pods.empty() ? move.removed.front() : problem.pods[node.pods.front()].node;
   };
   for (const NewNode& node : new_nodes) {
-    for (const Index pod : node.pods) nodes.join(first_source(node), problem.pods[pod].node);
+    for (const PodIndex pod : node.pods) nodes.join(first_source(node), problem.pods[pod].node);
   }
   std::map<Index, Part> by_root;
-  for (const Index node : move.removed) {
+  for (const NodeIndex node : move.removed) {
     Part& part = by_root[nodes.root(node)];
     part.removed.push_back(node);
     part.removed_price += problem.nodes[node].price.value_or(0) + options.solve.node_cost;
@@ -93,14 +93,15 @@ Part worthwhile_parts(const Problem& problem, const Blockers& blockers, const Mo
   return left;
 }
 
-std::vector<Index> twins_in(const Problem& problem, const Blockers& blockers, std::vector<Index> removed,
-                            const std::vector<NewNode>& new_nodes) {
+std::vector<NodeIndex> twins_in(const Problem& problem, const Blockers& blockers,
+                                std::vector<NodeIndex> removed, const std::vector<NewNode>& new_nodes) {
   std::map<std::pair<Index, std::string>, int> launched;  // By pool and type.
   for (const NewNode& node : new_nodes)
     ++launched[{node.launch->pool, node.launch->labels.get(label::kInstanceType)}];
-  std::ranges::stable_sort(removed, std::greater(), [&](Index node) { return blockers.disturbance_of(node); });
-  std::vector<Index> twins;
-  for (const Index node : removed) {
+  std::ranges::stable_sort(removed, std::greater(),
+                           [&](NodeIndex node) { return blockers.disturbance_of(node); });
+  std::vector<NodeIndex> twins;
+  for (const NodeIndex node : removed) {
     if (launched[{blockers.pool_of(node), problem.nodes[node].labels.get(label::kInstanceType)}]-- > 0)
       twins.push_back(node);
   }

@@ -9,7 +9,7 @@ namespace nodesmith::disruption {
 
 // Some nodes of a move, with what replaces them. Prices are an hour, with any cost for each node.
 struct Part {
-  std::vector<Index> removed;
+  std::vector<NodeIndex> removed;
   std::vector<Index> launched;  // In Plan::new_nodes.
   double removed_price = 0;
   double launched_price = 0;
@@ -29,7 +29,8 @@ struct Part {
                                     const std::vector<Part>& parts, const Options& options, bool joins_pools);
 
 // For each new node, a removed one of the same pool and type if there is one: those with the most pods first.
-[[nodiscard]] std::vector<Index> twins_in(const Problem& problem, const Blockers& blockers,
-                                          std::vector<Index> removed, const std::vector<NewNode>& new_nodes);
+[[nodiscard]] std::vector<NodeIndex> twins_in(const Problem& problem, const Blockers& blockers,
+                                              std::vector<NodeIndex> removed,
+                                              const std::vector<NewNode>& new_nodes);
 
 }  // namespace nodesmith::disruption

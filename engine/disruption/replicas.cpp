@@ -17,17 +17,17 @@ std::string_view zone_in(const Labels& labels) {
 // Of one workload's replicas.
 class Counts {
  public:
-  void add(Index node, std::string_view zone) {
+  void add(NodeIndex node, std::string_view zone) {
     most_.per_node = std::max(most_.per_node, ++by_node_[node]);
     if (!zone.empty()) most_.per_zone = std::max(most_.per_zone, ++by_zone_[zone]);
   }
   [[nodiscard]] Concentration most() const { return most_; }
-  [[nodiscard]] bool exceed(Concentration limit, Index node, std::string_view zone) const {
+  [[nodiscard]] bool exceed(Concentration limit, NodeIndex node, std::string_view zone) const {
     return by_node_.at(node) > limit.per_node || (!zone.empty() && by_zone_.at(zone) > limit.per_zone);
   }
 
  private:
-  std::map<Index, int> by_node_;
+  std::map<NodeIndex, int> by_node_;
   std::map<std::string_view, int> by_zone_;
   Concentration most_;
 };
@@ -35,7 +35,7 @@ class Counts {
 }  // namespace
 
 Replicas::Replicas(const Problem& problem) : problem_(problem), pods_(problem.workloads.size()) {
-  for (Index at = 0; at < problem.pods.size(); ++at) {
+  for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
     const PodShape& shape = problem.shapes[pod.shape];
     const bool is_exempt = shape.workload == kNone || shape.runs_to_completion || shape.in_gang;
@@ -45,31 +45,31 @@ Replicas::Replicas(const Problem& problem) : problem_(problem), pods_(problem.wo
   std::vector<std::string_view> zones;
   zones.reserve(problem.nodes.size());
   for (const Node& node : problem.nodes) zones.push_back(zone_in(node.labels));
-  for (const std::vector<Index>& pods : pods_) {
+  for (const std::vector<PodIndex>& pods : pods_) {
     Counts counts;
-    for (const Index pod : pods) counts.add(problem.pods[pod].node, zones[problem.pods[pod].node]);
+    for (const PodIndex pod : pods) counts.add(problem.pods[pod].node, zones[problem.pods[pod].node]);
     const auto half = static_cast<int>((pods.size() + 1) / 2);
     accepted_.push_back({std::max(half, counts.most().per_node), std::max(half, counts.most().per_zone)});
   }
 }
 
-std::vector<Index> Replicas::too_close(const Plan& plan) const {
-  const std::vector<Index> moved_to = destinations(problem_, plan);
-  const auto zone_of = [&](Index node) {
+std::vector<PodIndex> Replicas::too_close(const Plan& plan) const {
+  const std::vector<NodeIndex> moved_to = destinations(problem_, plan);
+  const auto zone_of = [&](NodeIndex node) {
     const std::size_t known = problem_.nodes.size();
     return zone_in(node < known ? problem_.nodes[node].labels : plan.new_nodes[node - known].launch->labels);
   };
-  std::vector<Index> found;
+  std::vector<PodIndex> found;
   for (Index workload = 0; workload < pods_.size(); ++workload) {
-    const std::vector<Index>& pods = pods_[workload];
-    if (std::ranges::all_of(pods, [&](Index pod) { return moved_to[pod] == kNone; })) continue;
+    const std::vector<PodIndex>& pods = pods_[workload];
+    if (std::ranges::all_of(pods, [&](PodIndex pod) { return moved_to[pod] == kNone; })) continue;
     Counts counts;
-    for (const Index pod : pods) {
-      const Index node = moved_to[pod] != kNone ? moved_to[pod] : problem_.pods[pod].node;
+    for (const PodIndex pod : pods) {
+      const NodeIndex node = moved_to[pod] != kNone ? moved_to[pod] : problem_.pods[pod].node;
       counts.add(node, zone_of(node));
     }
-    for (const Index pod : pods) {
-      const Index node = moved_to[pod];
+    for (const PodIndex pod : pods) {
+      const NodeIndex node = moved_to[pod];
       if (node != kNone && counts.exceed(accepted_[workload], node, zone_of(node))) found.push_back(pod);
     }
   }

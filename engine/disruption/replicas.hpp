@@ -17,11 +17,11 @@ class Replicas {
   [[nodiscard]] const std::vector<Concentration>& accepted() const { return accepted_; }
 
   // The pods that the plan moves to a node or a zone which then holds more than that.
-  [[nodiscard]] std::vector<Index> too_close(const Plan& plan) const;
+  [[nodiscard]] std::vector<PodIndex> too_close(const Plan& plan) const;
 
  private:
   const Problem& problem_;
-  std::vector<std::vector<Index>> pods_;  // By workload.
+  std::vector<std::vector<PodIndex>> pods_;  // By workload.
   std::vector<Concentration> accepted_;
 };
 

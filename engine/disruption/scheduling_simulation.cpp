@@ -44,7 +44,8 @@ double price_like(const InstanceType& type, const Launch& launch) {
 }  // namespace
 
 SchedulingSimulation::SchedulingSimulation(Problem problem, const Blockers& blockers, const Options& options,
-               const std::vector<bool>& receives, MoveBlocker blocker, bool joins_pools)
+                                           const std::vector<bool>& receives, MoveBlocker blocker,
+                                           bool joins_pools)
     : problem_(std::move(problem)),
       blockers_(blockers),
       options_(options),
@@ -54,7 +55,7 @@ SchedulingSimulation::SchedulingSimulation(Problem problem, const Blockers& bloc
       other_shapes_(add_successor_shapes(problem_, /*keep_gpu_memory=*/!options.like_karpenter)) {
   if (options.solve.keep_apart && !options.like_karpenter)
     problem_.accepted_concentrations = replicas_.emplace(problem_).accepted();
-  for (std::size_t node = 0; node < receives.size(); ++node) {
+  for (NodeIndex node = 0; node < receives.size(); ++node) {
     if (!receives[node]) problem_.nodes[node].allocatable[resource::kPods] = 0;
   }
   // Filling a static pool is no part of a move.
@@ -63,12 +64,12 @@ SchedulingSimulation::SchedulingSimulation(Problem problem, const Blockers& bloc
   }
 }
 
-Plan SchedulingSimulation::plan_without(std::span<const Index> nodes, const SolveOptions& solve) {
-  if (std::ranges::all_of(nodes, [&](Index node) { return blockers_.pods_of(node).empty(); })) return {};
+Plan SchedulingSimulation::plan_without(std::span<const NodeIndex> nodes, const SolveOptions& solve) {
+  if (std::ranges::all_of(nodes, [&](NodeIndex node) { return blockers_.pods_of(node).empty(); })) return {};
   const auto set_removed = [&](bool removed) {
-    for (const Index node : nodes) {
+    for (const NodeIndex node : nodes) {
       problem_.nodes[node].deleting = removed;
-      for (const Index pod : blockers_.pods_of(node)) {
+      for (const PodIndex pod : blockers_.pods_of(node)) {
         problem_.pods[pod].node = removed ? kNone : node;
         std::swap(problem_.pods[pod].shape, other_shapes_[pod]);
       }
@@ -81,18 +82,19 @@ Plan SchedulingSimulation::plan_without(std::span<const Index> nodes, const Solv
   return plan;
 }
 
-Outcome SchedulingSimulation::run(std::span<const Index> nodes, DisruptionReason reason) {
+Outcome SchedulingSimulation::run(std::span<const NodeIndex> nodes, DisruptionReason reason) {
   SolveOptions solve = options_.solve;
   solve.time_limit_seconds.reset();
   return run(nodes, reason, solve);
 }
 
-Outcome SchedulingSimulation::run(std::span<const Index> nodes, DisruptionReason reason, const SolveOptions& solve) {
+Outcome SchedulingSimulation::run(std::span<const NodeIndex> nodes, DisruptionReason reason,
+                                  const SolveOptions& solve) {
   SolveOptions ordered = solve;
   ordered.with_order = true;
   Outcome outcome{Move{reason, {nodes.begin(), nodes.end()}, plan_without(nodes, ordered)}};
   Move& move = outcome.move;
-  for (const Index node : nodes) move.removed_price += price_of(node);
+  for (const NodeIndex node : nodes) move.removed_price += price_of(node);
   const double new_price = move.plan.hourly_cost + move.plan.node_cost;
   move.saving = move.removed_price - new_price;
   check_places(outcome);
@@ -110,11 +112,11 @@ void SchedulingSimulation::check_places(Outcome& outcome) const {
       outcome.why_not = concat("pod ", problem_.full_name(pods.front()), " has no other place",
                                gpu.empty() ? ": " + why : " with " + gpu);
     }
-    for (const Index pod : pods) outcome.stuck.push_back(problem_.pods[pod].node);
+    for (const PodIndex pod : pods) outcome.stuck.push_back(problem_.pods[pod].node);
   }
   // A drifted node must go even if its pool no longer lets the replicas be as far apart.
   if (!outcome.why_not.empty() || !replicas_ || move.reason == DisruptionReason::kDrifted) return;
-  for (const Index pod : replicas_->too_close(move.plan)) {
+  for (const PodIndex pod : replicas_->too_close(move.plan)) {
     if (outcome.why_not.empty())
       outcome.why_not =
           concat("pod ", problem_.full_name(pod), " has no other place that keeps its replicas apart");
@@ -150,7 +152,7 @@ void SchedulingSimulation::check_savings(Outcome& outcome) const {
   if (outcome.why_not.empty()) outcome.why_not = balance_blocker(move);
 }
 
-std::string SchedulingSimulation::gpu_needed_by(Index pod) const {
+std::string SchedulingSimulation::gpu_needed_by(PodIndex pod) const {
   if (options_.like_karpenter || !uses_gpu(problem_.shape_of(pod))) return "";
   const Gpu gpu = gpu_of(problem_, problem_.nodes[problem_.pods[pod].node]);
   return gpu.is_known()
@@ -163,7 +165,7 @@ std::string SchedulingSimulation::price_blocker(const Move& move) const {
   const double percent = move.removed_price > 0 ? 100 * move.saving / move.removed_price : 0;
   std::string limit;
   if (move.removed.size() == 1) {
-    for (const Index pod : blockers_.pods_of(move.removed.front())) {
+    for (const PodIndex pod : blockers_.pods_of(move.removed.front())) {
       if (const std::string gpu = limit.empty() ? gpu_needed_by(pod) : ""; !gpu.empty())
         limit = concat("; pod ", problem_.full_name(pod), " moves only to ", gpu);
     }
@@ -191,7 +193,7 @@ void SchedulingSimulation::drop_expensive_options(NewNode& node, double below) c
 
 std::string SchedulingSimulation::spot_blocker(Move& move) const {
   const bool from_spot =
-      std::ranges::any_of(move.removed, [&](Index node) { return is_spot(problem_.nodes[node].labels); });
+      std::ranges::any_of(move.removed, [&](NodeIndex node) { return is_spot(problem_.nodes[node].labels); });
   const auto to_spot = std::ranges::find_if(move.plan.new_nodes,
                                             [](const NewNode& node) { return is_spot(node.launch->labels); });
   if (!from_spot || to_spot == move.plan.new_nodes.end()) return "";
@@ -214,14 +216,14 @@ std::string SchedulingSimulation::balance_blocker(const Move& move) const {
   for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
     if (problem_.pools[pool].disruption.consolidation != ConsolidationPolicy::kBalanced) continue;
     // Their price, and the disturbance of losing them.
-    const auto add_up = [&](std::pair<double, double>& sums, Index node) {
+    const auto add_up = [&](std::pair<double, double>& sums, NodeIndex node) {
       if (blockers_.pool_of(node) == pool)
         sums = {sums.first + price_of(node), sums.second + blockers_.disturbance_of(node)};
     };
     std::pair<double, double> all;
     std::pair<double, double> removed;
-    for (Index node = 0; node < problem_.nodes.size(); ++node) add_up(all, node);
-    for (const Index node : move.removed) add_up(removed, node);
+    for (NodeIndex node = 0; node < problem_.nodes.size(); ++node) add_up(all, node);
+    for (const NodeIndex node : move.removed) add_up(removed, node);
     if (removed.second == 0) continue;
     const double saved = all.first > 0 ? move.saving * (removed.first / move.removed_price) / all.first : 0;
     const double disturbed = removed.second / all.second;
@@ -246,7 +248,8 @@ Outcome SchedulingSimulation::settle(Outcome outcome) {
   return outcome;
 }
 
-Outcome SchedulingSimulation::run_longer(std::span<const Index> nodes, DisruptionReason reason, double seconds) {
+Outcome SchedulingSimulation::run_longer(std::span<const NodeIndex> nodes, DisruptionReason reason,
+                                         double seconds) {
   SolveOptions longer = options_.solve;
   longer.time_limit_seconds = seconds > 0 ? std::optional(seconds) : std::nullopt;
   shortcuts_.effort = seconds > 0 ? Effort::kFull : Effort::kNoBound;

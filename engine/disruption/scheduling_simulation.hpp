@@ -18,9 +18,9 @@ using MoveBlocker = std::function<std::string(const Move&)>;
 
 struct Outcome {
   Move move;
-  std::string why_not;       // Empty: it may be made.
-  std::vector<Index> stuck;  // Nodes with a pod that found no place.
-  Part worthwhile;           // If it may not be made because of some of its parts: the others.
+  std::string why_not;           // Empty: it may be made.
+  std::vector<NodeIndex> stuck;  // Nodes with a pod that found no place.
+  Part worthwhile;               // If it may not be made because of some of its parts: the others.
 };
 
 // Works out what removing some nodes would come to.
@@ -28,29 +28,30 @@ class SchedulingSimulation {
  public:
   // `problem` has no pending pod, and `guards` are of it. Pods go only to new nodes and those marked in
   // `receives`. For `joins_pools`, see Scope.
-  SchedulingSimulation(Problem problem, const Blockers& blockers, const Options& options, const std::vector<bool>& receives,
-         MoveBlocker blocker, bool joins_pools);
+  SchedulingSimulation(Problem problem, const Blockers& blockers, const Options& options,
+                       const std::vector<bool>& receives, MoveBlocker blocker, bool joins_pools);
   SchedulingSimulation(const SchedulingSimulation&) = delete;
   SchedulingSimulation& operator=(const SchedulingSimulation&) = delete;
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
-  [[nodiscard]] double price_of(Index node) const {
+  [[nodiscard]] double price_of(NodeIndex node) const {
     return problem_.nodes[node].price.value_or(0) + options_.solve.node_cost;
   }
 
   // Judges all but the caller's objection, which is dear: see settle().
-  [[nodiscard]] Outcome run(std::span<const Index> nodes, DisruptionReason reason);
+  [[nodiscard]] Outcome run(std::span<const NodeIndex> nodes, DisruptionReason reason);
   // Hears the objection. Looser packings are tried before the move is given up.
   [[nodiscard]] Outcome settle(Outcome outcome);
   // As run(), with full effort, or for so many seconds if they are above 0.
-  [[nodiscard]] Outcome run_longer(std::span<const Index> nodes, DisruptionReason reason, double seconds);
+  [[nodiscard]] Outcome run_longer(std::span<const NodeIndex> nodes, DisruptionReason reason, double seconds);
 
  private:
-  [[nodiscard]] Outcome run(std::span<const Index> nodes, DisruptionReason reason, const SolveOptions& solve);
-  [[nodiscard]] Plan plan_without(std::span<const Index> nodes, const SolveOptions& solve);
+  [[nodiscard]] Outcome run(std::span<const NodeIndex> nodes, DisruptionReason reason,
+                            const SolveOptions& solve);
+  [[nodiscard]] Plan plan_without(std::span<const NodeIndex> nodes, const SolveOptions& solve);
   void check_places(Outcome& outcome) const;
   void check_savings(Outcome& outcome) const;
-  [[nodiscard]] std::string gpu_needed_by(Index pod) const;
+  [[nodiscard]] std::string gpu_needed_by(PodIndex pod) const;
   [[nodiscard]] std::string price_blocker(const Move& move) const;
   [[nodiscard]] std::string spot_blocker(Move& move) const;
   [[nodiscard]] std::string balance_blocker(const Move& move) const;
@@ -62,7 +63,8 @@ class SchedulingSimulation {
   Shortcuts shortcuts_;
   MoveBlocker blocker_;
   bool joins_pools_;
-  std::vector<Index> other_shapes_;   // By pod: its successor's while it runs, and its own during a solve.
+  std::vector<ShapeIndex>
+      other_shapes_;                  // By pod: its successor's while it runs, and its own during a solve.
   std::optional<Replicas> replicas_;  // If they are to be kept apart.
 };
 

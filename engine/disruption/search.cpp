@@ -25,13 +25,13 @@ constexpr int kMostNarrowings = 8;
 std::vector<double> worth_by_shape(const Problem& problem, const Plan& plan, double node_cost) {
   std::vector<double> worth(problem.shapes.size());
   std::vector<int> pods(worth.size());
-  for (const Index pod : plan.placement_order) ++pods[problem.pods[pod].shape];
+  for (const PodIndex pod : plan.placement_order) ++pods[problem.pods[pod].shape];
   std::vector<double> sizes;
   for (const NewNode& node : plan.new_nodes) {
     const Resources& available =
         problem.pools[node.launch->pool].catalog->types[node.launch->instance_type].allocatable;
     sizes.clear();
-    for (const Index pod : node.pods) {
+    for (const PodIndex pod : node.pods) {
       double& size = sizes.emplace_back(1e-6);
       for (const auto& [name, amount] : problem.shape_of(pod).requests) {
         if (name != resource::kPods)
@@ -40,7 +40,7 @@ std::vector<double> worth_by_shape(const Problem& problem, const Plan& plan, dou
     }
     const double per_size = (node.launch->price + node_cost) / std::reduce(sizes.begin(), sizes.end());
     for (std::size_t at = 0; at < sizes.size(); ++at) {
-      const Index shape = problem.pods[node.pods[at]].shape;
+      const ShapeIndex shape = problem.pods[node.pods[at]].shape;
       worth[shape] += sizes[at] * per_size / pods[shape];
     }
   }
@@ -54,16 +54,16 @@ class Search {
         scope_(scope),
         options_(options),
         simulation_(problem, blockers, options, scope.receives, scope.blocker,
-                scope.joins_pools || options.like_karpenter),
+                    scope.joins_pools || options.like_karpenter),
         reasons_(problem.nodes.size()),
         waste_(problem.nodes.size()) {}
 
   Finding consolidate() && {
-    std::vector<Index> podless;
-    std::vector<Index> empty;
-    std::vector<Index> spot;
-    std::vector<Index> others;
-    for (const Index node : scope_.candidates) {
+    std::vector<NodeIndex> podless;
+    std::vector<NodeIndex> empty;
+    std::vector<NodeIndex> spot;
+    std::vector<NodeIndex> others;
+    for (const NodeIndex node : scope_.candidates) {
       const bool is_gated = !options_.spot_to_spot && simulation_.problem().nodes[node].labels.get(
                                                           label::kCapacityType) == capacity_type::kSpot;
       if (scope_.most_evictions && std::ssize(blockers_.pods_of(node)) > *scope_.most_evictions) {
@@ -112,19 +112,19 @@ class Search {
   }
 
   // The nodes in order, less those that would take a move past its limits.
-  [[nodiscard]] std::vector<Index> within_scope(
-      const std::vector<Index>& nodes, DisruptionReason reason = DisruptionReason::kUnderutilized) const {
+  [[nodiscard]] std::vector<NodeIndex> within_scope(
+      const std::vector<NodeIndex>& nodes, DisruptionReason reason = DisruptionReason::kUnderutilized) const {
     std::vector<int> places = scope_.most_nodes;
     std::vector<int> out_of_service(places.size());
-    const auto takes_a_place = [&](Index node) {
+    const auto takes_a_place = [&](NodeIndex node) {
       const Index pool = blockers_.pool_of(node);
       return blockers_.is_out_of_service(node)
                  ? out_of_service[pool]++ < blockers_.remaining_out_of_service(pool, reason)
                  : places[pool]-- > 0;
     };
     std::int64_t evictions = scope_.most_evictions.value_or(std::numeric_limits<std::int64_t>::max());
-    std::vector<Index> taken;
-    for (const Index node : nodes) {
+    std::vector<NodeIndex> taken;
+    for (const NodeIndex node : nodes) {
       const std::int64_t pods = std::ssize(blockers_.pods_of(node));
       if (pods > evictions || (!places.empty() && !takes_a_place(node))) continue;
       evictions -= pods;
@@ -137,7 +137,7 @@ class Search {
   // pool's limit may have relied on those.
   Outcome run_worthwhile_parts(Outcome outcome) {
     for (int left = kMostNarrowings; left > 0 && !outcome.worthwhile.removed.empty(); --left) {
-      std::vector<Index> nodes = std::move(outcome.worthwhile.removed);
+      std::vector<NodeIndex> nodes = std::move(outcome.worthwhile.removed);
       sort_by_waste(nodes);
       nodes = within_scope(nodes, outcome.move.reason);
       if (nodes.empty()) break;
@@ -164,7 +164,7 @@ class Search {
       return true;
     }
     // An objection to a move that would pay is most to the point, and then what a node's own trial says.
-    for (const Index node : outcome.move.removed) {
+    for (const NodeIndex node : outcome.move.removed) {
       if (objected_.contains(node)) continue;
       if (is_sound) objected_.insert(node);
       if (is_sound || outcome.move.removed.size() == 1 || (reasons_[node].empty() && outcome.stuck.empty()))
@@ -174,16 +174,16 @@ class Search {
   }
 
   // Nodes with a pod that finds no place are taken out of `nodes`, so that they do not hold back the rest.
-  Outcome run_without_stuck(std::vector<Index>& nodes, DisruptionReason reason, bool in_scope) {
+  Outcome run_without_stuck(std::vector<NodeIndex>& nodes, DisruptionReason reason, bool in_scope) {
     for (int retries = kMostRetries;; --retries) {
       Outcome outcome = simulation_.run(in_scope ? within_scope(nodes, reason) : nodes, reason);
-      const std::set<Index> stuck(outcome.stuck.begin(), outcome.stuck.end());
+      const std::set<NodeIndex> stuck(outcome.stuck.begin(), outcome.stuck.end());
       if (stuck.empty() || stuck.size() == nodes.size() || retries == 0) return outcome;
-      for (const Index node : stuck)
+      for (const NodeIndex node : stuck)
         reasons_[node] = outcome.move.plan.unschedulable.empty()
                              ? "one of its pods finds no other place that keeps its replicas apart"
                              : "one of its pods finds no other place";
-      std::erase_if(nodes, [&](Index node) { return stuck.contains(node); });
+      std::erase_if(nodes, [&](NodeIndex node) { return stuck.contains(node); });
     }
   }
 
@@ -195,35 +195,35 @@ class Search {
 
   [[nodiscard]] std::size_t few() const { return scope_.quick ? kFewInAHurry : kFewNodes; }
 
-  void try_singly(const std::vector<Index>& nodes, DisruptionReason reason, bool until_one_works) {
-    for (const Index node : std::span(nodes).first(std::min(nodes.size(), affordable_runs()))) {
+  void try_singly(const std::vector<NodeIndex>& nodes, DisruptionReason reason, bool until_one_works) {
+    for (const NodeIndex node : std::span(nodes).first(std::min(nodes.size(), affordable_runs()))) {
       if (consider(simulation_.run({&node, 1}, reason)) && until_one_works) return;
     }
   }
 
   // Unless the scope joins pools, those of the first pool of which any can.
-  void remove_all_that_can_go(std::vector<Index> nodes, DisruptionReason reason) {
+  void remove_all_that_can_go(std::vector<NodeIndex> nodes, DisruptionReason reason) {
     // Those that are not Ready come first, since their going frees the budget.
-    std::ranges::stable_partition(nodes, [&](Index node) { return blockers_.is_out_of_service(node); });
+    std::ranges::stable_partition(nodes, [&](NodeIndex node) { return blockers_.is_out_of_service(node); });
     while (!nodes.empty() && !best_) {
       const auto later =
-          std::ranges::stable_partition(nodes, [&, first = blockers_.pool_of(nodes.front())](Index node) {
+          std::ranges::stable_partition(nodes, [&, first = blockers_.pool_of(nodes.front())](NodeIndex node) {
             return scope_.joins_pools || options_.like_karpenter || blockers_.pool_of(node) == first;
           });
-      std::vector<Index> batch(nodes.begin(), later.begin());
+      std::vector<NodeIndex> batch(nodes.begin(), later.begin());
       nodes.erase(nodes.begin(), later.begin());
-      std::erase_if(batch, [&](Index node) { return within_scope({node}, reason).empty(); });
-      std::vector<Index> free = batch;
+      std::erase_if(batch, [&](NodeIndex node) { return within_scope({node}, reason).empty(); });
+      std::vector<NodeIndex> free = batch;
       if (batch.empty() || consider(run_without_stuck(free, reason, /*in_scope=*/true))) continue;
       if (batch.size() > 1) try_singly(batch, reason, /*until_one_works=*/true);
     }
   }
 
   // Whether the best move saves about as much without these of its nodes. If so, it now leaves them.
-  bool try_keeping(std::span<const Index> nodes) {
-    const std::set<Index> kept(nodes.begin(), nodes.end());
-    std::vector<Index> rest = best_->move.removed;
-    if (std::erase_if(rest, [&](Index node) { return kept.contains(node); }) == 0 || rest.empty())
+  bool try_keeping(std::span<const NodeIndex> nodes) {
+    const std::set<NodeIndex> kept(nodes.begin(), nodes.end());
+    std::vector<NodeIndex> rest = best_->move.removed;
+    if (std::erase_if(rest, [&](NodeIndex node) { return kept.contains(node); }) == 0 || rest.empty())
       return false;
     const auto will_do = [&](const Outcome& outcome) {
       return outcome.why_not.empty() &&
@@ -244,42 +244,42 @@ class Search {
       return twins_in(simulation_.problem(), blockers_, best_->move.removed, best_->move.plan.new_nodes);
     };
     const std::size_t most_runs = std::min(few(), affordable_runs());
-    std::vector<Index> suspects = twins();
+    std::vector<NodeIndex> suspects = twins();
     for (std::size_t count = suspects.size(), attempt = 0; count > 1 && attempt < most_runs; ++attempt) {
       const bool kept = try_keeping(std::span(suspects).first(count));
       if (kept) suspects = twins();
       count = kept ? suspects.size() : count / 2;
     }
-    if (const std::vector<Index>& removed = best_->move.removed; removed.size() <= kFewNodes) {
-      for (const Index node : std::views::reverse(removed)) {
+    if (const std::vector<NodeIndex>& removed = best_->move.removed; removed.size() <= kFewNodes) {
+      for (const NodeIndex node : std::views::reverse(removed)) {
         if (std::ranges::count(suspects, node) == 0) suspects.push_back(node);
       }
     }
-    for (const Index node : std::span(suspects).first(std::min(suspects.size(), most_runs))) {
+    for (const NodeIndex node : std::span(suspects).first(std::min(suspects.size(), most_runs))) {
       if (launches()) try_keeping({&node, 1});
     }
   }
 
-  void sort_by_waste(std::vector<Index>& nodes) const {
+  void sort_by_waste(std::vector<NodeIndex>& nodes) const {
     std::ranges::stable_sort(nodes, std::greater(),
-                             [&](Index node) { return waste_[node] / blockers_.disturbance_of(node); });
+                             [&](NodeIndex node) { return waste_[node] / blockers_.disturbance_of(node); });
   }
 
   // Planning all their pods afresh shows what each is worth, and so how much of each node's price is waste.
-  void rank(std::vector<Index>& nodes, const Plan& afresh) {
+  void rank(std::vector<NodeIndex>& nodes, const Plan& afresh) {
     const Problem& problem = simulation_.problem();
     const std::vector<double> worth = worth_by_shape(problem, afresh, options_.solve.node_cost);
-    for (const Index node : nodes) {
+    for (const NodeIndex node : nodes) {
       waste_[node] = simulation_.price_of(node);
-      for (const Index pod : blockers_.pods_of(node)) waste_[node] -= worth[problem.pods[pod].shape];
+      for (const PodIndex pod : blockers_.pods_of(node)) waste_[node] -= worth[problem.pods[pod].shape];
     }
     sort_by_waste(nodes);
   }
 
-  [[nodiscard]] bool is_promising(std::span<const Index> nodes, double saving_of_all) const {
+  [[nodiscard]] bool is_promising(std::span<const NodeIndex> nodes, double saving_of_all) const {
     double price = 0;
     double waste = 0;
-    for (const Index node : nodes) {
+    for (const NodeIndex node : nodes) {
       price += simulation_.price_of(node);
       waste += waste_[node];
     }
@@ -288,34 +288,35 @@ class Search {
     return saving_of_all >= needed || (saving_of_all < -1e-9 && waste >= needed);
   }
 
-  void try_prefixes(const std::vector<Index>& ranked, std::size_t longest, double saving_of_all) {
+  void try_prefixes(const std::vector<NodeIndex>& ranked, std::size_t longest, double saving_of_all) {
     int misses = 0;
     for (std::size_t count = longest; count > 1 && misses < 2;) {
       const auto prefix = std::span(ranked).first(count);
       if (is_promising(prefix, saving_of_all))
-        misses = consider(simulation_.run(prefix, DisruptionReason::kUnderutilized)) || !best_ ? 0 : misses + 1;
+        misses =
+            consider(simulation_.run(prefix, DisruptionReason::kUnderutilized)) || !best_ ? 0 : misses + 1;
       const std::size_t fifths = best_ && !scope_.quick ? 4 : 3;
       count = count <= few() ? count - 1 : count * fifths / 5;
     }
   }
 
-  void try_pairs(const std::vector<Index>& ranked, double saving_of_all) {
+  void try_pairs(const std::vector<NodeIndex>& ranked, double saving_of_all) {
     for (std::size_t second = 2; second < ranked.size() && !best_; ++second) {
       for (std::size_t first = 0; first < second; ++first) {
-        const std::vector<Index> pair = within_scope({ranked[first], ranked[second]});
+        const std::vector<NodeIndex> pair = within_scope({ranked[first], ranked[second]});
         if (pair.size() == 2 && is_promising(pair, saving_of_all))
           consider(simulation_.run(pair, DisruptionReason::kUnderutilized));
       }
     }
   }
 
-  void search_among(std::vector<Index> nodes) {
+  void search_among(std::vector<NodeIndex> nodes) {
     if (nodes.empty()) return;
-    const std::vector<Index> all = nodes;
+    const std::vector<NodeIndex> all = nodes;
     Outcome afresh = run_without_stuck(nodes, DisruptionReason::kUnderutilized, /*in_scope=*/false);
     const double saving_of_all = afresh.move.saving;
     rank(nodes, afresh.move.plan);
-    std::vector<Index> allowed = within_scope(nodes);
+    std::vector<NodeIndex> allowed = within_scope(nodes);
     const bool allows_all = allowed.size() == afresh.move.removed.size() && allowed.size() == nodes.size();
     if (allows_all) afresh.move.removed = nodes;
     const bool is_narrowed =
@@ -324,18 +325,19 @@ class Search {
     if (is_narrowed) {
       // With the other pools' nodes, each trial would need a second one without them.
       std::set<Index> pools;
-      for (const Index node : best_->move.removed) pools.insert(blockers_.pool_of(node));
-      std::erase_if(allowed, [&](Index node) { return !pools.contains(blockers_.pool_of(node)); });
+      for (const NodeIndex node : best_->move.removed) pools.insert(blockers_.pool_of(node));
+      std::erase_if(allowed, [&](NodeIndex node) { return !pools.contains(blockers_.pool_of(node)); });
     }
     try_prefixes(allowed, allowed.size() - (allows_all ? 1 : 0), saving_of_all);
 
     // A pod that was stuck among many may have a place when its node goes alone.
-    const std::set<Index> ranked(nodes.begin(), nodes.end());
-    std::ranges::copy_if(all, std::back_inserter(nodes), [&](Index node) { return !ranked.contains(node); });
+    const std::set<NodeIndex> ranked(nodes.begin(), nodes.end());
+    std::ranges::copy_if(all, std::back_inserter(nodes),
+                         [&](NodeIndex node) { return !ranked.contains(node); });
     if (!best_ || nodes.size() <= few())
       try_singly(nodes, DisruptionReason::kUnderutilized, /*until_one_works=*/false);
     if (nodes.size() <= few()) try_pairs(nodes, saving_of_all);
-    for (const Index node : all) {
+    for (const NodeIndex node : all) {
       if (reasons_[node].empty())
         reasons_[node] = "no move that saves enough was found within the limits on evictions and nodes";
     }
@@ -347,7 +349,7 @@ class Search {
   SchedulingSimulation simulation_;
   std::optional<Outcome> best_;
   std::vector<std::string> reasons_;
-  std::set<Index> objected_;
+  std::set<NodeIndex> objected_;
   std::vector<double> waste_;  // By node, an hour.
 };
 

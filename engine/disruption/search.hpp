@@ -10,9 +10,9 @@ namespace nodesmith::disruption {
 
 // What one search may touch.
 struct Scope {
-  std::vector<Index> candidates;  // Nodes that no guard keeps.
-  std::vector<bool> receives;     // By node: it may take their pods.
-  std::vector<int> most_nodes;    // By pool. Empty: any number. For nodes that are not Ready, see Blockers.
+  std::vector<NodeIndex> candidates;  // Nodes that no guard keeps.
+  std::vector<bool> receives;         // By node: it may take their pods.
+  std::vector<int> most_nodes;  // By pool. Empty: any number. For nodes that are not Ready, see Blockers.
   std::optional<std::int64_t> most_evictions;
   MoveBlocker blocker;
   bool quick = false;  // Only the likeliest moves are tried.

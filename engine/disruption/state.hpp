@@ -10,9 +10,9 @@ namespace nodesmith::disruption {
 
 // The difference between a problem and a later state of its cluster.
 struct Change {
-  std::vector<Index> removed;      // Nodes of the problem, in the order in which they were given up.
-  std::vector<NewNode> launched;   // Without pods. They are numbered on from the problem's nodes.
-  std::vector<Index> destination;  // By pod; kNone if it stays as it is.
+  std::vector<NodeIndex> removed;      // Nodes of the problem, in the order in which they were given up.
+  std::vector<NewNode> launched;       // Without pods. They are numbered on from the problem's nodes.
+  std::vector<NodeIndex> destination;  // By pod; kNone if it stays as it is.
 };
 
 // A cluster as moves leave it. Its nodes, pods and shapes are in an order that owes nothing to their names or
@@ -24,10 +24,10 @@ class State {
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   // In the original, or from there on for a node that was launched since.
-  [[nodiscard]] Index origin_of(Index node) const { return node_origins_[node]; }
+  [[nodiscard]] NodeIndex origin_of(NodeIndex node) const { return node_origins_[node]; }
 
   // `plan` is for problem(), and places the pods of the removed nodes.
-  void apply(std::span<const Index> removed, const Plan& plan);
+  void apply(std::span<const NodeIndex> removed, const Plan& plan);
 
   [[nodiscard]] Change change() const;
 
@@ -37,17 +37,17 @@ class State {
 
   const Problem* original_;
   Problem problem_;
-  std::vector<Index> node_origins_;
-  std::vector<Index> pod_origins_;  // kNone for the daemon pods of launched nodes.
-  std::vector<Index> successors_;   // By pod of the original: its shape once it has moved.
-  Index first_daemon_shape_ = 0;
-  std::vector<Index> removed_;
+  std::vector<NodeIndex> node_origins_;
+  std::vector<PodIndex> pod_origins_;   // kNone for the daemon pods of launched nodes.
+  std::vector<ShapeIndex> successors_;  // By pod of the original: its shape once it has moved.
+  ShapeIndex first_daemon_shape_ = 0;
+  std::vector<NodeIndex> removed_;
   std::vector<NewNode> launched_;
 };
 
 // Adds a new node, with its daemon pods. Their shapes are those from `first_daemon_shape` on.
-void add_started_node(Problem& problem, const NewNode& node, Index first_daemon_shape);
+void add_started_node(Problem& problem, const NewNode& node, ShapeIndex first_daemon_shape);
 // Adds a shape for each daemon, and returns the first.
-Index add_daemon_shapes(Problem& problem);
+ShapeIndex add_daemon_shapes(Problem& problem);
 
 }  // namespace nodesmith::disruption

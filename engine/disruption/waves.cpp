@@ -55,16 +55,17 @@ class Places {
       : problem_(problem), contest_(contest), free_(problem.nodes.size()) {
     const Placer placer(problem, {.threads = 1});
     std::set<std::string_view> drivers;
-    for (const std::vector<Index>* pods : {&contest.wave, &contest.rivals}) {
-      for (const Index pod : *pods) {
+    for (const std::vector<PodIndex>* pods : {&contest.wave, &contest.rivals}) {
+      for (const PodIndex pod : *pods) {
         const auto [nodes, is_new] = nodes_.try_emplace(problem.pods[pod].shape);
         if (!is_new) continue;
-        std::ranges::copy_if(contest.open, std::inserter(nodes->second, nodes->second.end()),
-                             [&](Index node) { return placer.filter(pod, node).fit == Placer::Fit::kNow; });
+        std::ranges::copy_if(
+            contest.open, std::inserter(nodes->second, nodes->second.end()),
+            [&](NodeIndex node) { return placer.filter(pod, node).fit == Placer::Fit::kNow; });
         for (const Volume& volume : problem.shape_of(pod).volumes) drivers.insert(volume.driver);
       }
     }
-    for (const Index node : contest.open) {
+    for (const NodeIndex node : contest.open) {
       free_[node] = problem.nodes[node].allocatable;
       for (const std::string_view driver : drivers)
         free_[node][driver] = problem.nodes[node].attach_limits.get(driver, kMostAmount);
@@ -75,29 +76,30 @@ class Places {
     }
   }
 
-  [[nodiscard]] bool has_any(Index pod) const { return !nodes_.at(problem_.pods[pod].shape).empty(); }
+  [[nodiscard]] bool has_any(PodIndex pod) const { return !nodes_.at(problem_.pods[pod].shape).empty(); }
 
   // It is if the others cannot fill every node that would take it: they are too few, or too small in all.
-  [[nodiscard]] bool is_sure(Index pod, const std::vector<Index>& all) const {
-    std::vector<Index> nodes;
-    std::ranges::copy_if(nodes_.at(problem_.pods[pod].shape), std::back_inserter(nodes),
-                         [&](Index node) { return !contest_.counts_on || contest_.counts_on(pod, node); });
-    std::map<Index, Amount> by_shape;
-    for (const Index other : all) by_shape[problem_.pods[other].shape] += other != pod ? 1 : 0;
+  [[nodiscard]] bool is_sure(PodIndex pod, const std::vector<PodIndex>& all) const {
+    std::vector<NodeIndex> nodes;
+    std::ranges::copy_if(nodes_.at(problem_.pods[pod].shape), std::back_inserter(nodes), [&](NodeIndex node) {
+      return !contest_.counts_on || contest_.counts_on(pod, node);
+    });
+    std::map<ShapeIndex, Amount> by_shape;
+    for (const PodIndex other : all) by_shape[problem_.pods[other].shape] += other != pod ? 1 : 0;
     const Resources needs = needs_of(problem_.shape_of(pod));
     Amount others = 0;
     Resources largest;
     Resources together = needs;
     for (const auto& [shape, count] : by_shape) {
-      const std::set<Index>& its_nodes = nodes_.at(shape);
-      if (count == 0 || std::ranges::none_of(nodes, [&](Index node) { return its_nodes.contains(node); }))
+      const std::set<NodeIndex>& its_nodes = nodes_.at(shape);
+      if (count == 0 || std::ranges::none_of(nodes, [&](NodeIndex node) { return its_nodes.contains(node); }))
         continue;
       const Resources its_needs = needs_of(problem_.shapes[shape]);
       others += count;
       add_to(together, its_needs, count);
       for (const auto& [name, amount] : its_needs) largest[name] = std::max(largest.get(name), amount);
     }
-    for (const Index node : nodes) {
+    for (const NodeIndex node : nodes) {
       const auto fits = [&](const auto& need) {
         return together.get(need.first) <= free_[node].get(need.first);
       };
@@ -110,24 +112,26 @@ class Places {
  private:
   const Problem& problem_;
   const Contest& contest_;
-  std::map<Index, std::set<Index>> nodes_;  // By shape: the open ones that would take it now.
-  std::vector<Resources> free_;             // By node.
+  std::map<ShapeIndex, std::set<NodeIndex>> nodes_;  // By shape: the open ones that would take it now.
+  std::vector<Resources> free_;                      // By node.
 };
 
 }  // namespace
 
-std::vector<Index> sure_of_a_place(const Problem& problem, Contest contest) {
+std::vector<PodIndex> sure_of_a_place(const Problem& problem, Contest contest) {
   const Places places(problem, contest);
-  std::vector<Index>& rivals = contest.rivals;
-  std::erase_if(rivals, [&](Index pod) { return !places.has_any(pod); });
-  std::erase_if(contest.earlier, [&](Index pod) { return !places.is_sure(pod, rivals); });
+  std::vector<PodIndex>& rivals = contest.rivals;
+  std::erase_if(rivals, [&](PodIndex pod) { return !places.has_any(pod); });
+  std::erase_if(contest.earlier, [&](PodIndex pod) { return !places.is_sure(pod, rivals); });
 
   // Pods that interact go one at a time.
-  std::set<Index> moving;  // Shapes.
-  for (const Index pod : rivals) moving.insert(problem.pods[pod].shape);
-  std::vector<Index> wave;
-  for (const Index pod : contest.wave) {
-    const auto is_tied = [&](Index shape) { return interact(problem.shapes[shape], problem.shape_of(pod)); };
+  std::set<ShapeIndex> moving;  // Shapes.
+  for (const PodIndex pod : rivals) moving.insert(problem.pods[pod].shape);
+  std::vector<PodIndex> wave;
+  for (const PodIndex pod : contest.wave) {
+    const auto is_tied = [&](ShapeIndex shape) {
+      return interact(problem.shapes[shape], problem.shape_of(pod));
+    };
     if ((!contest.wave_is_bound && !places.has_any(pod)) || std::ranges::any_of(moving, is_tied)) continue;
     wave.push_back(pod);
     if (!contest.wave_is_bound) moving.insert(problem.pods[pod].shape);
@@ -135,8 +139,8 @@ std::vector<Index> sure_of_a_place(const Problem& problem, Contest contest) {
   if (wave.size() < contest.wave.size()) return wave;
 
   rivals.insert(rivals.end(), wave.begin(), wave.end());
-  std::map<Index, bool> is_shape_sure;  // By shape.
-  const auto is_sure = [&](Index pod) {
+  std::map<ShapeIndex, bool> is_shape_sure;  // By shape.
+  const auto is_sure = [&](PodIndex pod) {
     const auto [known, is_new] = is_shape_sure.try_emplace(problem.pods[pod].shape);
     if (is_new) known->second = places.is_sure(pod, rivals);
     return known->second;

@@ -15,7 +15,8 @@ namespace nodesmith {
 class CatalogStore {
  public:
   // Every argument must outlive the store, which adds the EC2 catalogs that it builds to the basis.
-  CatalogStore(LoadedObjects& loaded_objects, const Manifests& manifests, Notices& notices, const ReadControl* control);
+  CatalogStore(LoadedObjects& loaded_objects, const Manifests& manifests, Notices& notices,
+               const ReadControl* control);
 
   // For the pool at this position. Null if its NodeClass is of a kind that has no catalog.
   [[nodiscard]] std::shared_ptr<const Catalog> of_pool(std::size_t index);

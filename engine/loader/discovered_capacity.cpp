@@ -80,7 +80,7 @@ SortedMap<Amount> discover_memory(const std::string& node_class, const Manifests
   }
 
   SortedMap<Amount> memory;
-  for (std::size_t index = 0; index < manifests.node_reports.size(); ++index) {
+  for (NodeIndex index = 0; index < manifests.node_reports.size(); ++index) {
     const Node& node = manifests.problem.nodes[index];
     const auto& [image_id, bytes] = manifests.node_reports[index];
     const std::string type = node.labels.get(label::kInstanceType);

@@ -76,7 +76,8 @@ LoadedCatalog loaded(Catalog catalog, const Notices& notices) {
 
 using Clock = std::chrono::steady_clock;
 
-LoadedProblem complete(Manifests manifests, LoadedObjects& loaded_objects, Notices& notices, const ReadControl* control) {
+LoadedProblem complete(Manifests manifests, LoadedObjects& loaded_objects, Notices& notices,
+                       const ReadControl* control) {
   Problem& problem = manifests.problem;
   const bool with_catalog_file = loaded_objects.catalog_file != nullptr;
   if (problem.pools.empty() && manifests.deleting_pools == 0) {
@@ -133,7 +134,8 @@ LoadedProblem load(const LoadRequest& request) {
     std::ranges::copy(notices.list(), std::back_inserter(loaded_objects.notices));
   }
   LoadedProblem result = complete(std::move(manifests), loaded_objects, notices, request.control);
-  if (request.editable) result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(loaded_objects));
+  if (request.editable)
+    result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(loaded_objects));
   result.load_seconds = std::chrono::duration<double>(Clock::now() - start).count();
   return result;
 }

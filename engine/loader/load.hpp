@@ -29,8 +29,8 @@ struct LoadedProblem {
   std::vector<Notice> notices;
   SortedMap<std::int64_t> skipped_kinds;  // How many objects of each kind play no part in a plan.
   double load_seconds = 0;
-  std::vector<std::string> pool_manifests;  // The JSON of each of the problem's pools.
-  std::shared_ptr<const LoadedObjects> loaded_objects;       // Null unless it is editable.
+  std::vector<std::string> pool_manifests;              // The JSON of each of the problem's pools.
+  std::shared_ptr<const LoadedObjects> loaded_objects;  // Null unless it is editable.
 };
 
 // Reads manifests, and completes them with catalogs, overlays, node prices and, if there is neither a

@@ -31,11 +31,11 @@ std::string set_price(Node& node, const Catalog* catalog) {
 
 }  // namespace
 
-void price_nodes(Problem& problem, std::span<const SourceLocation> locations, CatalogStore& catalogs, Repricer& repricer,
-                 Notices& notices) {
+void price_nodes(Problem& problem, std::span<const SourceLocation> locations, CatalogStore& catalogs,
+                 Repricer& repricer, Notices& notices) {
   std::unordered_map<std::string_view, const Catalog*> by_pool;
   for (const NodePool& pool : problem.pools) by_pool.emplace(pool.name, pool.catalog.get());
-  for (std::size_t index = 0; index < problem.nodes.size(); ++index) {
+  for (NodeIndex index = 0; index < problem.nodes.size(); ++index) {
     Node& node = problem.nodes[index];
     if (node.pool.empty()) continue;
     const auto pool = by_pool.find(node.pool);

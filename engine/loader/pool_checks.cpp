@@ -100,7 +100,8 @@ void check_has_offerings(const NodePool& pool, const SourceLocation& location, N
 }
 
 // A key that the catalog does not decide is a custom label: the pool's nodes get it, whatever their type.
-void check_keys(const NodePool& pool, const Strings& known, const SourceLocation& location, Notices& notices) {
+void check_keys(const NodePool& pool, const Strings& known, const SourceLocation& location,
+                Notices& notices) {
   for (const auto& [key, values] : pool.requirements) {
     if (key.ends_with("nodeclass") || std::ranges::binary_search(known, key)) continue;
     const bool of_provider =

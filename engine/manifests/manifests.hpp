@@ -37,10 +37,10 @@ struct Manifests {
   // Pools have no catalog and no NodeClass label, and their nodeClassRef is as written: any part may be
   // empty. Nodes have no price. Every list is in an order that does not depend on that of the input.
   Problem problem;
-  std::vector<SourceLocation> pool_locations;        // One for each of problem.pools.
-  std::vector<Document> pool_documents;  // Likewise, for what only a provider reads.
-  std::vector<SourceLocation> node_locations;        // One for each of problem.nodes.
-  std::vector<NodeReport> node_reports;  // Likewise.
+  std::vector<SourceLocation> pool_locations;  // One for each of problem.pools.
+  std::vector<Document> pool_documents;        // Likewise, for what only a provider reads.
+  std::vector<SourceLocation> node_locations;  // One for each of problem.nodes.
+  std::vector<NodeReport> node_reports;        // Likewise.
 
   int deleting_pools = 0;  // Left out of problem.pools.
   // The VPC CNI's DaemonSet turns on custom networking without prefix delegation, so a node's first interface

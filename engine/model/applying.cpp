@@ -20,26 +20,26 @@ Node node_of(const Problem& problem, const NewNode& planned) {
   return node;
 }
 
-std::vector<Index> destinations(const Problem& problem, const Plan& plan) {
-  std::vector<Index> nodes(problem.pods.size(), kNone);
+std::vector<NodeIndex> destinations(const Problem& problem, const Plan& plan) {
+  std::vector<NodeIndex> nodes(problem.pods.size(), kNone);
   for (const ExistingNodeUse& use : plan.existing_nodes) {
-    for (const Index pod : use.pods) nodes[pod] = use.node;
+    for (const PodIndex pod : use.pods) nodes[pod] = use.node;
   }
   for (std::size_t at = 0; at < plan.new_nodes.size(); ++at) {
-    for (const Index pod : plan.new_nodes[at].pods)
-      nodes[pod] = static_cast<Index>(problem.nodes.size() + at);
+    for (const PodIndex pod : plan.new_nodes[at].pods)
+      nodes[pod] = static_cast<NodeIndex>(problem.nodes.size() + at);
   }
   return nodes;
 }
 
-std::vector<Index> keep_pods(Problem& problem, const std::function<bool(Index)>& keep) {
-  std::vector<Index> kept;
-  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+std::vector<PodIndex> keep_pods(Problem& problem, const std::function<bool(PodIndex)>& keep) {
+  std::vector<PodIndex> kept;
+  for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
     if (keep(pod)) kept.push_back(pod);
   }
   if (kept.size() == problem.pods.size()) return kept;
   std::size_t with_terms = 0;
-  for (std::size_t at = 0; at < kept.size(); ++at) {
+  for (PodIndex at = 0; at < kept.size(); ++at) {
     if (kept[at] < problem.eviction_terms.size())
       problem.eviction_terms[with_terms++] = problem.eviction_terms[kept[at]];
     if (kept[at] != at) problem.pods[at] = std::move(problem.pods[kept[at]]);

@@ -14,9 +14,9 @@ namespace nodesmith {
 
 // By pod: the node that the plan gives it, with the new nodes numbered on from the problem's; otherwise
 // kNone.
-[[nodiscard]] std::vector<Index> destinations(const Problem& problem, const Plan& plan);
+[[nodiscard]] std::vector<NodeIndex> destinations(const Problem& problem, const Plan& plan);
 
 // Keeps the pods for which `keep` holds, in their order. Returns the position that each of those had.
-std::vector<Index> keep_pods(Problem& problem, const std::function<bool(Index)>& keep);
+std::vector<PodIndex> keep_pods(Problem& problem, const std::function<bool(PodIndex)>& keep);
 
 }  // namespace nodesmith

@@ -25,17 +25,17 @@ struct NewNode {
   // Types of the pool's catalog that would do as well, cheapest first, its own among them. Never null.
   std::shared_ptr<const std::vector<Index>> instance_type_options;
   bool min_values_relaxed = false;
-  std::vector<Index> pods;  // In Problem::pods.
+  std::vector<PodIndex> pods;  // In Problem::pods.
 };
 
 struct ExistingNodeUse {
-  Index node = kNone;  // In Problem::nodes.
-  std::vector<Index> pods;
+  NodeIndex node = kNone;  // In Problem::nodes.
+  std::vector<PodIndex> pods;
 };
 
 struct UnschedulablePods {
   std::string reason;
-  std::vector<Index> pods;
+  std::vector<PodIndex> pods;
 };
 
 // An answer to one Problem, whose lists it points into. Each pending pod appears exactly once.
@@ -43,10 +43,10 @@ struct Plan {
   std::vector<NewNode> new_nodes;
   std::vector<ExistingNodeUse> existing_nodes;
   std::vector<UnschedulablePods> unschedulable;
-  std::vector<Index> placement_order;  // If asked for: an order in which each pod passes every hard rule.
-  double hourly_cost = 0;              // The prices of the new nodes.
-  double lower_bound = 0;              // No valid plan that places the same pods has a lower hourly_cost.
-  double node_cost = 0;                // SolveOptions::node_cost times the new nodes.
+  std::vector<PodIndex> placement_order;  // If asked for: an order in which each pod passes every hard rule.
+  double hourly_cost = 0;                 // The prices of the new nodes.
+  double lower_bound = 0;                 // No valid plan that places the same pods has a lower hourly_cost.
+  double node_cost = 0;                   // SolveOptions::node_cost times the new nodes.
   double solve_seconds = 0;
   bool interrupted = false;  // A stop request cut the improvement short. The plan is valid all the same.
 };

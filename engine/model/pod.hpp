@@ -14,6 +14,11 @@
 
 namespace nodesmith {
 
+// Positions in a Problem's lists.
+using PodIndex = TypedIndex<struct Pod>;
+using NodeIndex = TypedIndex<struct Node>;
+using ShapeIndex = TypedIndex<struct PodShape>;
+
 // Alternatives, earlier ones first; an empty list constrains nothing. A term that matches no node, as an
 // empty one in a manifest, is written as a contradiction.
 using NodeTerms = std::vector<Requirements>;
@@ -119,7 +124,8 @@ struct PodShape {
   bool runs_to_completion = false;
   bool may_preempt = true;  // Its preemptionPolicy is not Never.
   bool in_gang = false;     // kube-scheduler places it together with the rest of its group, or not at all.
-  bool has_resource_claims = false;  // It has dynamic resource claims, which only kube-scheduler can allocate.
+  bool has_resource_claims =
+      false;  // It has dynamic resource claims, which only kube-scheduler can allocate.
   // What the pod that replaces a running one will request, if that is more, as after a resize in place.
   Resources successor_requests;
 
@@ -131,8 +137,8 @@ struct PodShape {
 // A pod that waits for a node or holds room on one. Finished and gated pods are not in the model.
 struct Pod {
   std::string name;
-  Index shape = kNone;
-  Index node = kNone;        // In Problem::nodes; none while pending.
+  ShapeIndex shape = kNone;
+  NodeIndex node = kNone;    // In Problem::nodes; none while pending.
   bool terminating = false;  // Holds its room and repels, but no spread counts it.
   bool daemon = false;       // Owned by a DaemonSet, or a static pod that is among Problem::daemons.
   bool buffer = false;       // Stands for the spare room of a CapacityBuffer.

@@ -16,11 +16,11 @@ struct Concentration {
 
 // A snapshot of a cluster: what runs, what waits, and what may be bought.
 struct Problem {
-  std::vector<PodShape> shapes;
-  std::vector<Pod> pods;
+  IndexedVector<ShapeIndex, PodShape> shapes;
+  IndexedVector<PodIndex, Pod> pods;
   std::vector<Workload> workloads;
   std::vector<Daemon> daemons;
-  std::vector<Node> nodes;
+  IndexedVector<NodeIndex, Node> nodes;
   std::vector<NodePool> pools;
   std::vector<PodDisruptionBudget> pdbs;
   std::vector<EvictionTerms> eviction_terms;  // Of the first so many pods. The others have the defaults.
@@ -28,12 +28,12 @@ struct Problem {
   // A move sets it to how things stand, so that it buys nothing in order to spread them further.
   std::vector<Concentration> accepted_concentrations;
 
-  [[nodiscard]] const PodShape& shape_of(Index pod) const { return shapes[pods[pod].shape]; }
-  [[nodiscard]] EvictionTerms terms_of(Index pod) const {
+  [[nodiscard]] const PodShape& shape_of(PodIndex pod) const { return shapes[pods[pod].shape]; }
+  [[nodiscard]] EvictionTerms terms_of(PodIndex pod) const {
     return pod < eviction_terms.size() ? eviction_terms[pod] : EvictionTerms{};
   }
   // `namespace/name`.
-  [[nodiscard]] std::string full_name(Index pod) const {
+  [[nodiscard]] std::string full_name(PodIndex pod) const {
     return shape_of(pod).namespace_name + "/" + pods[pod].name;
   }
 };

@@ -18,7 +18,7 @@ std::string name_in_file(const Pod& pod, const Node& node) {
 bool is_running(const Node& node) { return node.initialized && node.ready && !node.deleting; }
 
 void add_daemon(Problem& problem, const std::string& pool, const std::string& name,
-                const std::vector<Index>& mirrors) {
+                const std::vector<PodIndex>& mirrors) {
   const PodShape& sample = problem.shape_of(mirrors.front());
   // Its kubelet runs it whatever the taints.
   Daemon daemon{name + "-" + pool,
@@ -30,10 +30,10 @@ void add_daemon(Problem& problem, const std::string& pool, const std::string& na
                          .tolerations = {Toleration{.test = Toleration::Test::kExists}},
                          .host_ports = sample.host_ports}};
   problem.workloads.push_back({"DaemonSet", daemon.shape.namespace_name, daemon.name});
-  std::map<Index, Index> new_shapes;
-  for (const Index at : mirrors) {
+  std::map<ShapeIndex, ShapeIndex> new_shapes;
+  for (const PodIndex at : mirrors) {
     Pod& pod = problem.pods[at];
-    const auto [entry, is_new] = new_shapes.try_emplace(pod.shape, static_cast<Index>(problem.shapes.size()));
+    const auto [entry, is_new] = new_shapes.try_emplace(pod.shape, problem.shapes.next_index());
     if (is_new) {
       PodShape shape = problem.shapes[pod.shape];
       shape.workload = daemon.shape.workload;
@@ -51,8 +51,8 @@ void add_daemon(Problem& problem, const std::string& pool, const std::string& na
 
 void add_static_pod_daemons(Problem& problem) {
   // By pool, namespace and name.
-  std::map<std::tuple<std::string, std::string, std::string>, std::vector<Index>> mirrors;
-  for (Index at = 0; at < std::min(problem.eviction_terms.size(), problem.pods.size()); ++at) {
+  std::map<std::tuple<std::string, std::string, std::string>, std::vector<PodIndex>> mirrors;
+  for (PodIndex at = 0; at < std::min(problem.eviction_terms.size(), problem.pods.size()); ++at) {
     const Pod& pod = problem.pods[at];
     if (!problem.eviction_terms[at].mirror || pod.is_pending() || pod.daemon) continue;
     const Node& node = problem.nodes[pod.node];
@@ -64,8 +64,8 @@ void add_static_pod_daemons(Problem& problem) {
   for (const Node& node : problem.nodes) running[node.pool] += is_running(node) ? 1U : 0U;
   for (const auto& [key, pods] : mirrors) {
     const auto& [pool, namespace_name, name] = key;
-    std::set<Index> nodes;
-    for (const Index pod : pods) {
+    std::set<NodeIndex> nodes;
+    for (const PodIndex pod : pods) {
       if (is_running(problem.nodes[problem.pods[pod].node])) nodes.insert(problem.pods[pod].node);
     }
     if (!nodes.empty() && nodes.size() == running[pool]) add_daemon(problem, pool, name, pods);

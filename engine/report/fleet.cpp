@@ -15,7 +15,7 @@ class FleetBuilder {
  public:
   explicit FleetBuilder(const Problem& problem) : problem_(problem), fleet_{.workloads = problem.workloads} {}
 
-  void add(const Node& node, const std::vector<Index>& pods) {
+  void add(const Node& node, const std::vector<PodIndex>& pods) {
     const auto pool = std::ranges::find(problem_.pools, node.pool, &NodePool::name);
     FleetNode entry = described(node.name, node.labels, pool != problem_.pools.end() ? &*pool : nullptr);
     entry.pool = node.pool;
@@ -57,8 +57,8 @@ class FleetBuilder {
     part.share += size.weight();
   }
 
-  void finish(FleetNode node, const std::vector<Index>& pods) {
-    for (const Index pod : pods) {
+  void finish(FleetNode node, const std::vector<PodIndex>& pods) {
+    for (const PodIndex pod : pods) {
       move_in(node, problem_.shape_of(pod));
       if (!problem_.pods[pod].daemon && !problem_.pods[pod].buffer) ++node.pods;
     }
@@ -80,19 +80,20 @@ class FleetBuilder {
   const Problem& problem_;
   Fleet fleet_;
   std::map<std::string_view, Index> bare_pods_;  // Their tenant, by namespace.
-  std::map<Index, WorkloadShare> shares_;           // Of the node in hand, with weights for shares.
+  std::map<Index, WorkloadShare> shares_;        // Of the node in hand, with weights for shares.
 };
 
 }  // namespace
 
 Fleet fleet_of(const Problem& problem, const Plan& plan) {
-  std::vector<std::vector<Index>> pods_of(problem.nodes.size());
+  std::vector<std::vector<PodIndex>> pods_of(problem.nodes.size());
   for (const ExistingNodeUse& use : plan.existing_nodes) pods_of[use.node] = use.pods;
-  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
     if (!problem.pods[pod].is_pending()) pods_of[problem.pods[pod].node].push_back(pod);
   }
   FleetBuilder builder(problem);
-  for (Index node = 0; node < problem.nodes.size(); ++node) builder.add(problem.nodes[node], pods_of[node]);
+  for (NodeIndex node = 0; node < problem.nodes.size(); ++node)
+    builder.add(problem.nodes[node], pods_of[node]);
   for (const NewNode& node : plan.new_nodes) builder.add(node);
   return builder.take();
 }

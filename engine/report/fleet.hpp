@@ -29,7 +29,7 @@ struct FleetNode {
   bool price_is_estimate = false;
   std::size_t pods = 0;  // Without daemons and buffers.
   Size allocatable;
-  Size requested;                  // With them.
+  Size requested;                     // With them.
   std::vector<WorkloadShare> shares;  // The largest share first.
 };
 

@@ -8,8 +8,8 @@ const InstanceType& type_of(const Problem& problem, const Launch& launch) {
   return problem.pools[launch.pool].catalog->types[launch.instance_type];
 }
 
-std::size_t count_real(const Problem& problem, std::span<const Index> pods) {
-  return std::ranges::count_if(pods, [&](Index pod) { return !problem.pods[pod].buffer; });
+std::size_t count_real(const Problem& problem, std::span<const PodIndex> pods) {
+  return std::ranges::count_if(pods, [&](PodIndex pod) { return !problem.pods[pod].buffer; });
 }
 
 std::vector<const Daemon*> daemons_on(const Problem& problem, const NewNode& node) {
@@ -30,9 +30,9 @@ Resources NodeUsage::requested(const NewNode& node) {
   }
   Resources total = daemons->second;
   for (auto run = node.pods.begin(); run != node.pods.end();) {
-    const Index shape = problem_.pods[*run].shape;
+    const ShapeIndex shape = problem_.pods[*run].shape;
     const auto next =
-        std::find_if(run, node.pods.end(), [&](Index pod) { return problem_.pods[pod].shape != shape; });
+        std::find_if(run, node.pods.end(), [&](PodIndex pod) { return problem_.pods[pod].shape != shape; });
     const PodShape& pod = problem_.shapes[shape];
     add_to(total, pod.successor_requests.empty() ? pod.requests : pod.successor_requests, next - run);
     run = next;

@@ -12,7 +12,7 @@ namespace nodesmith {
 [[nodiscard]] const InstanceType& type_of(const Problem& problem, const Launch& launch);
 
 // How many of the pods are real ones, and stand for no buffer.
-[[nodiscard]] std::size_t count_real(const Problem& problem, std::span<const Index> pods);
+[[nodiscard]] std::size_t count_real(const Problem& problem, std::span<const PodIndex> pods);
 
 [[nodiscard]] std::vector<const Daemon*> daemons_on(const Problem& problem, const NewNode& node);
 

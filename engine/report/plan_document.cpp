@@ -47,9 +47,9 @@ class PlanWriter {
  private:
   // A nominated pod is pending to the reader, though its place is not the plan's choice.
   [[nodiscard]] std::vector<ExistingNodeUse> with_nominated(std::vector<ExistingNodeUse> uses) const {
-    for (Index pod = 0; pod < problem_.eviction_terms.size(); ++pod) {
+    for (PodIndex pod = 0; pod < problem_.eviction_terms.size(); ++pod) {
       if (!problem_.eviction_terms[pod].nominated) continue;
-      const Index node = problem_.pods[pod].node;
+      const NodeIndex node = problem_.pods[pod].node;
       const auto use = std::ranges::find(uses, node, &ExistingNodeUse::node);
       (use != uses.end() ? *use : uses.emplace_back(ExistingNodeUse{node})).pods.push_back(pod);
     }
@@ -91,17 +91,17 @@ class PlanWriter {
     out_.end();
   }
 
-  void write_pods(std::span<const Index> pods) {
+  void write_pods(std::span<const PodIndex> pods) {
     if (write_names("pods", pods, /*buffers=*/false) < pods.size()) {
       write_names("bufferPods", pods, /*buffers=*/true);
     }
   }
 
   // Returns how many of the pods were of the kind asked for.
-  std::size_t write_names(std::string_view key, std::span<const Index> pods, bool buffers) {
+  std::size_t write_names(std::string_view key, std::span<const PodIndex> pods, bool buffers) {
     std::size_t written = 0;
     out_.key(key).begin_list();
-    for (const Index pod : pods) {
+    for (const PodIndex pod : pods) {
       if (problem_.pods[pod].buffer != buffers) continue;
       out_.text(name_of(pod));
       ++written;
@@ -113,7 +113,7 @@ class PlanWriter {
   void write_unplaced(std::string_view key, const Plan& plan, bool buffers) {
     out_.key(key).begin_list();
     for (const UnschedulablePods& entry : plan.unschedulable) {
-      for (const Index pod : entry.pods) {
+      for (const PodIndex pod : entry.pods) {
         if (problem_.pods[pod].buffer != buffers) continue;
         out_.begin_object();
         out_.key("pod").text(name_of(pod));
@@ -124,9 +124,9 @@ class PlanWriter {
     out_.end();
   }
 
-  void write_nodes(std::string_view key, std::span<const Index> positions, const auto& nodes) {
+  void write_nodes(std::string_view key, const auto& positions, const auto& nodes) {
     out_.key(key).begin_list();
-    for (const Index at : positions) out_.text(nodes[at].name);
+    for (const auto at : positions) out_.text(nodes[at].name);
     out_.end();
   }
 
@@ -172,7 +172,7 @@ class PlanWriter {
   }
 
   // Problem::full_name without its allocations. Valid until the next call.
-  std::string_view name_of(Index pod) {
+  std::string_view name_of(PodIndex pod) {
     name_ = problem_.shape_of(pod).namespace_name;
     name_ += '/';
     name_ += problem_.pods[pod].name;

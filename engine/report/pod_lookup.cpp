@@ -8,22 +8,22 @@
 namespace nodesmith {
 namespace {
 
-const std::string* workload_name(const Problem& problem, Index pod) {
+const std::string* workload_name(const Problem& problem, PodIndex pod) {
   const Index workload = problem.shape_of(pod).workload;
   return workload == kNone ? nullptr : &problem.workloads[workload].name;
 }
 
 // For each namespace, the pod most worth explaining among those that `fits` accepts.
-std::map<std::string_view, Index> candidates(const Problem& problem, const Plan& plan, const auto& fits) {
-  std::map<std::string_view, Index> found;
-  const auto offer = [&](Index pod) {
+std::map<std::string_view, PodIndex> candidates(const Problem& problem, const Plan& plan, const auto& fits) {
+  std::map<std::string_view, PodIndex> found;
+  const auto offer = [&](PodIndex pod) {
     if (fits(pod)) found.emplace(problem.shape_of(pod).namespace_name, pod);
   };
   for (const UnschedulablePods& entry : plan.unschedulable) {
-    for (const Index pod : entry.pods) offer(pod);
+    for (const PodIndex pod : entry.pods) offer(pod);
   }
   for (const bool pending : {true, false}) {
-    for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+    for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
       if (problem.pods[pod].is_pending() == pending) offer(pod);
     }
   }
@@ -37,7 +37,7 @@ std::string suggestion(const Problem& problem, std::string_view name, bool quali
   for (const Workload& workload : problem.workloads) {
     known.push_back(qualified ? concat(workload.namespace_name, "/", workload.name) : workload.name);
   }
-  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
     known.push_back(qualified ? problem.full_name(pod) : problem.pods[pod].name);
   }
   if (const auto meant = likely_meant(name, known)) return concat("did you mean ", *meant, "?");
@@ -46,18 +46,18 @@ std::string suggestion(const Problem& problem, std::string_view name, bool quali
 
 }  // namespace
 
-Index find_pod(const Problem& problem, const Plan& plan, std::string_view name) {
+PodIndex find_pod(const Problem& problem, const Plan& plan, std::string_view name) {
   const std::size_t slash = name.find('/');
   const bool qualified = slash != std::string_view::npos;
   const std::string_view own_name = qualified ? name.substr(slash + 1) : name;
-  const auto in_namespace = [&](Index pod) {
+  const auto in_namespace = [&](PodIndex pod) {
     return !qualified || problem.shape_of(pod).namespace_name == name.substr(0, slash);
   };
 
-  auto found = candidates(problem, plan,
-                          [&](Index pod) { return problem.pods[pod].name == own_name && in_namespace(pod); });
+  auto found = candidates(
+      problem, plan, [&](PodIndex pod) { return problem.pods[pod].name == own_name && in_namespace(pod); });
   if (found.empty()) {
-    found = candidates(problem, plan, [&](Index pod) {
+    found = candidates(problem, plan, [&](PodIndex pod) {
       const std::string* workload = workload_name(problem, pod);
       return workload != nullptr && *workload == own_name && in_namespace(pod);
     });

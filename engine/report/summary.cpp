@@ -68,7 +68,7 @@ void group_nodes(const Problem& problem, const Plan& plan, Summary& summary) {
 std::vector<ReasonGroup> group_reasons(const Problem& problem, const Plan& plan) {
   std::map<std::pair<bool, std::string_view>, ReasonGroup> groups;
   for (const UnschedulablePods& entry : plan.unschedulable) {
-    for (const Index pod : entry.pods) {
+    for (const PodIndex pod : entry.pods) {
       ReasonGroup& group = groups[{problem.pods[pod].buffer, entry.reason}];
       if (++group.count <= kExamples) group.examples.push_back(problem.full_name(pod));
     }
@@ -111,10 +111,11 @@ void count_workloads_on_one_node(const Problem& problem, const Plan& plan, Summa
     if (!pod.is_pending()) record(pod, pod.node);
   }
   for (const ExistingNodeUse& use : plan.existing_nodes) {
-    for (const Index pod : use.pods) record(problem.pods[pod], use.node);
+    for (const PodIndex pod : use.pods) record(problem.pods[pod], use.node);
   }
   for (std::size_t node = 0; node < plan.new_nodes.size(); ++node) {
-    for (const Index pod : plan.new_nodes[node].pods) record(problem.pods[pod], problem.nodes.size() + node);
+    for (const PodIndex pod : plan.new_nodes[node].pods)
+      record(problem.pods[pod], problem.nodes.size() + node);
   }
   for (const Footprint& footprint : footprints) {
     if (!footprint.planned || footprint.replicas < 2) continue;
@@ -147,7 +148,7 @@ Totals totals_of(const Problem& problem, const Plan& plan) {
                 .hourly_cost = plan.hourly_cost,
                 .lower_bound = plan.lower_bound,
                 .node_cost = plan.node_cost};
-  const auto tally = [&](const std::vector<Index>& pods, std::size_t& real, std::size_t& buffers) {
+  const auto tally = [&](const std::vector<PodIndex>& pods, std::size_t& real, std::size_t& buffers) {
     const std::size_t count = count_real(problem, pods);
     real += count;
     buffers += pods.size() - count;

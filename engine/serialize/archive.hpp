@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/index.hpp"
 #include "base/sorted_map.hpp"
 
 // A compact form of values, the same on every machine: integers of variable length, and each text and each
@@ -198,6 +199,10 @@ class Reader {
     for (std::size_t left = size; left > 0; --left) read(map[next<std::string>()]);
   }
 
+  template <typename Key, typename Value>
+  void read(IndexedVector<Key, Value>& items) {
+    read(static_cast<std::vector<Value>&>(items));
+  }
   template <typename Value>
     requires(!Whole<Value>)
   void read(Value& value) {

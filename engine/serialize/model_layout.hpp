@@ -16,6 +16,13 @@ void transfer(Archive& archive, Time& time) {
   if constexpr (Archive::kReads) time = Time(Duration(ticks));
 }
 
+template <typename Archive, typename Tag>
+void transfer(Archive& archive, TypedIndex<Tag>& index) {
+  Index position = index;
+  archive(position);
+  if constexpr (Archive::kReads) index = TypedIndex<Tag>(position);
+}
+
 inline void transfer(Writer& archive, const Quantity& quantity) { archive(quantity.canonical()); }
 inline void transfer(Reader& archive, Quantity& quantity) {
   const auto parsed = Quantity::parse(archive.next<std::string>());
@@ -59,8 +66,8 @@ NODESMITH_STORE(HostPort, 3, port, protocol, ip)
 NODESMITH_STORE(Volume, 5, claim, driver, reachable_from, single_pod, settles_in_one_zone, single_node)
 NODESMITH_STORE(PodShape, 18, namespace_name, labels, workload, requests, priority, node_selector,
                 required_terms, preferred_terms, tolerations, host_ports, volumes, spreads, ratio, affinity,
-                anti_affinity, preferred_affinity, preferred_anti_affinity, unschedulable_reason, runs_to_completion,
-                may_preempt, in_gang, has_resource_claims, successor_requests)
+                anti_affinity, preferred_affinity, preferred_anti_affinity, unschedulable_reason,
+                runs_to_completion, may_preempt, in_gang, has_resource_claims, successor_requests)
 NODESMITH_STORE(Pod, 6, name, shape, node, terminating, daemon, buffer)
 NODESMITH_STORE(Workload, 3, kind, namespace_name, name)
 NODESMITH_STORE(Daemon, 2, name, shape)
@@ -73,8 +80,8 @@ NODESMITH_STORE(NodePool, 11, name, weight, requirements, min_values, taints, st
 NODESMITH_STORE(Node, 12, name, labels, taints, capacity, allocatable, attach_limits, pool, initialized,
                 deleting, price, ready, do_not_disrupt, pending_daemons)
 NODESMITH_STORE(CountOrPercent, 2, number, percent)
-NODESMITH_STORE(PodDisruptionBudget, 7, namespace_name, name, selector, min_available, max_unavailable, allowed,
-                always_evicts_unready, has_desired_healthy)
+NODESMITH_STORE(PodDisruptionBudget, 7, namespace_name, name, selector, min_available, max_unavailable,
+                allowed, always_evicts_unready, has_desired_healthy)
 NODESMITH_STORE(EvictionTerms, 4, protected_until, deletion_cost, ready, mirror, safe_to_evict, ownerless,
                 nominated)
 NODESMITH_STORE(Concentration, 0, per_node, per_zone)

@@ -66,12 +66,12 @@ inline void transfer_templates(Reader& archive, Inventory& inventory) {
 }
 
 void transfer(auto& archive, Inventory& inventory) {
-  auto& [templates, pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes,
-         node_claims, attach_limits, node_classes, node_overlays, volume_claims, volumes, storage_classes,
-         namespaces, default_requests, runtime_classes, priority_classes, service_selectors, default_spreads,
-         absent] = inventory;
-  archive.members(21, pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes,
-                  node_claims, attach_limits, node_classes, node_overlays, volume_claims, volumes, storage_classes,
+  auto& [templates, pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes, node_claims,
+         attach_limits, node_classes, node_overlays, volume_claims, volumes, storage_classes, namespaces,
+         default_requests, runtime_classes, priority_classes, service_selectors, default_spreads, absent] =
+      inventory;
+  archive.members(21, pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes, node_claims,
+                  attach_limits, node_classes, node_overlays, volume_claims, volumes, storage_classes,
                   namespaces, default_requests, runtime_classes, priority_classes, service_selectors,
                   default_spreads);
   transfer_templates(archive, inventory);

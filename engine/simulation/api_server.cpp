@@ -194,7 +194,8 @@ ApiServer::Reply ApiServer::update(const NodeRecord& before, const NodeRecord& a
 }
 
 ApiServer::Reply ApiServer::update_status(const NodeClaimRecord& before, const NodeClaimStatus& after) {
-  if (auto error = check_version(meta_of(state_.node_claims.find(before.meta.name)), before.meta)) return {error};
+  if (auto error = check_version(meta_of(state_.node_claims.find(before.meta.name)), before.meta))
+    return {error};
   return {std::nullopt, write(NodeClaimRecord{before.meta, before.spec, after})};
 }
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "base/random.hpp"
 #include "cluster/provider.hpp"
 #include "simulation/api_server.hpp"
-#include "base/random.hpp"
 #include "simulation/kubelets.hpp"
 
 namespace nodesmith::simulation {

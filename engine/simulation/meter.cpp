@@ -114,10 +114,10 @@ void Meter::move_in(const PodRecord& pod) {
   const auto resolved = simulation_.shapes.of(pod);
   const Resources& requests = resolved->shape.requests;
   const WorkloadUse workload{&history_.cost_by_workload[{pod.meta.namespace_name, pod.spec->owner_name}],
-                      cost_share(requests, simulation_.state().nodes.find(pod.node)->allocatable),
-                      spent_on(*bill),
-                      Amounts{.used_cpu = amount(requests, resource::kCpu),
-                              .used_memory = amount(requests, resource::kMemory)}};
+                             cost_share(requests, simulation_.state().nodes.find(pod.node)->allocatable),
+                             spent_on(*bill),
+                             Amounts{.used_cpu = amount(requests, resource::kCpu),
+                                     .used_memory = amount(requests, resource::kMemory)}};
   now_.add(workload.use, 1);
   bill->workloads[pod.meta.uid] = workload;
 }

@@ -22,10 +22,10 @@ bool repels(const PodShape& shape, const PodShape& other) {
 }
 
 // `lesser` are in the order in which they are given up.
-std::vector<Index> victims_for(const Problem& problem, const PodShape& shape, Resources free,
-                               const std::vector<Index>& lesser) {
-  std::vector<Index> victims;
-  for (const Index pod : lesser) {
+std::vector<PodIndex> victims_for(const Problem& problem, const PodShape& shape, Resources free,
+                                  const std::vector<PodIndex>& lesser) {
+  std::vector<PodIndex> victims;
+  for (const PodIndex pod : lesser) {
     const PodShape& other = problem.shape_of(pod);
     const auto is_short = [&](const auto& request) { return request.second > free.get(request.first); };
     if (std::ranges::none_of(shape.requests, is_short) && !repels(shape, other) && !repels(other, shape))
@@ -38,44 +38,44 @@ std::vector<Index> victims_for(const Problem& problem, const PodShape& shape, Re
 
 }  // namespace
 
-std::vector<Preemption> find_preemptions(const Problem& problem, const std::vector<Index>& pods) {
+std::vector<Preemption> find_preemptions(const Problem& problem, const std::vector<PodIndex>& pods) {
   const std::int32_t priority = problem.shape_of(pods.front()).priority;
-  const auto is_lesser = [&](Index pod) {
+  const auto is_lesser = [&](PodIndex pod) {
     return !problem.pods[pod].is_pending() && problem.shape_of(pod).priority < priority;
   };
-  std::vector<std::vector<Index>> lesser(problem.nodes.size());
+  std::vector<std::vector<PodIndex>> lesser(problem.nodes.size());
   std::vector<Resources> free;
   free.reserve(problem.nodes.size());
   for (const Node& node : problem.nodes) free.push_back(node.allocatable);
-  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
     if (problem.pods[pod].is_pending()) continue;
     add_to(free[problem.pods[pod].node], problem.shape_of(pod).requests, -1);
     if (is_lesser(pod)) lesser[problem.pods[pod].node].push_back(pod);
   }
-  for (std::vector<Index>& of_node : lesser) {
-    std::ranges::stable_sort(of_node, {}, [&](Index pod) {
+  for (std::vector<PodIndex>& of_node : lesser) {
+    std::ranges::stable_sort(of_node, {}, [&](PodIndex pod) {
       return std::pair(!problem.pods[pod].terminating, problem.shape_of(pod).priority);
     });
   }
 
   Problem without = problem;
   narrow_to_kubernetes(without);
-  const std::vector<Index> kept = keep_pods(without, [&](Index pod) { return !is_lesser(pod); });
+  const std::vector<PodIndex> kept = keep_pods(without, [&](PodIndex pod) { return !is_lesser(pod); });
   Placer placer(without, {.threads = 1});
   std::vector<Preemption> preemptions;
-  for (const Index pod : pods) {
-    const auto there = static_cast<Index>(std::ranges::lower_bound(kept, pod) - kept.begin());
+  for (const PodIndex pod : pods) {
+    const auto there = static_cast<PodIndex>(std::ranges::lower_bound(kept, pod) - kept.begin());
     std::optional<Preemption> best;
-    for (Index node = 0; node < lesser.size(); ++node) {
+    for (NodeIndex node = 0; node < lesser.size(); ++node) {
       if (lesser[node].empty() || placer.filter(there, node).fit != Placer::Fit::kNow) continue;
-      std::vector<Index> victims = victims_for(problem, problem.shape_of(pod), free[node], lesser[node]);
+      std::vector<PodIndex> victims = victims_for(problem, problem.shape_of(pod), free[node], lesser[node]);
       if (!victims.empty() && (!best || victims.size() < best->victims.size()))
         best = Preemption{pod, node, std::move(victims)};
     }
     if (!best) continue;
     placer.place(there, best->node);
     add_to(free[best->node], problem.shape_of(pod).requests, -1);
-    for (const Index victim : best->victims) {
+    for (const PodIndex victim : best->victims) {
       add_to(free[best->node], problem.shape_of(victim).requests);
       std::erase(lesser[best->node], victim);
     }

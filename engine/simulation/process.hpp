@@ -6,15 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "simulation/api_server.hpp"
 #include "base/random.hpp"
+#include "simulation/api_server.hpp"
 
 namespace nodesmith::simulation {
 
 // What goes wrong between a process and the API server. The chances are for each write or each watch event.
 struct Faults {
-  double failed_write = 0;                     // It has no effect.
-  double lost_reply = 0;                       // It takes effect, and the writer hears of an error.
+  double failed_write = 0;                              // It has no effect.
+  double lost_reply = 0;                                // It takes effect, and the writer hears of an error.
   DurationRange write_delay{Duration(2), Duration(2)};  // Each way.
   DurationRange watch_delay{Duration(2), Duration(2)};
   double broken_watch = 0;  // Events are lost until the kind is listed again,

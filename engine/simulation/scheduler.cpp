@@ -77,7 +77,7 @@ Snapshot Scheduler::view(const HostTest& is_offered) const {
   Snapshot snapshot = take_snapshot(server_.state(), shapes_, {}, is_offered);
   Problem& problem = snapshot.problem;
   problem.daemons.clear();
-  for (Index at = 0; at < snapshot.hosts.size(); ++at) {
+  for (NodeIndex at = 0; at < snapshot.hosts.size(); ++at) {
     const NodeRecord& record = *snapshot.hosts[at].node;
     Node& node = problem.nodes[at];
     node.taints.assign(record.taints.begin(), record.taints.end());
@@ -86,9 +86,9 @@ Snapshot Scheduler::view(const HostTest& is_offered) const {
     if (!node.initialized) node.labels.erase(label::kInitialized);
     node.deleting = false;
   }
-  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
     const std::string reserved = problem.pods[pod].is_pending() ? reserved_node(*snapshot.pods[pod]) : "";
-    if (const Index* node = reserved.empty() ? nullptr : find_in(snapshot.node_by_id, "node/" + reserved))
+    if (const NodeIndex* node = reserved.empty() ? nullptr : find_in(snapshot.node_by_id, "node/" + reserved))
       problem.pods[pod].node = *node;
   }
   return snapshot;
@@ -123,21 +123,21 @@ void Scheduler::run() {
 
 std::vector<PodPtr> Scheduler::schedule(const std::vector<const PodShape*>& shapes) {
   Snapshot snapshot = view([&](const Host& host) { return may_take_any(*host.node, shapes); });
-  std::vector<Index> waiting;
-  for (Index pod = 0; pod < snapshot.pods.size(); ++pod) {
+  std::vector<PodIndex> waiting;
+  for (PodIndex pod = 0; pod < snapshot.pods.size(); ++pod) {
     const PodRecord& record = *snapshot.pods[pod];
     if (snapshot.problem.pods[pod].is_pending() && record.spec->default_scheduler &&
         !allocations_.assumed.contains(record.meta.uid))
       waiting.push_back(pod);
   }
-  std::ranges::sort(waiting, {}, [&](Index pod) { return snapshot.pods[pod]->meta.version; });
+  std::ranges::sort(waiting, {}, [&](PodIndex pod) { return snapshot.pods[pod]->meta.version; });
   std::ranges::stable_sort(waiting, std::greater(),
-                           [&](Index pod) { return snapshot.problem.shape_of(pod).priority; });
+                           [&](PodIndex pod) { return snapshot.problem.shape_of(pod).priority; });
   SchedulerModel model(std::move(snapshot.problem), random_.next());
   model.schedule_all(waiting);
   std::vector<PodPtr> left;
-  for (const Index pod : waiting) {
-    if (const Index node = model.node_of(pod); node != kNone) {
+  for (const PodIndex pod : waiting) {
+    if (const NodeIndex node = model.node_of(pod); node != kNone) {
       assume(*snapshot.pods[pod], snapshot.hosts[node].node->meta.name);
     } else {
       left.push_back(snapshot.pods[pod]);
@@ -170,8 +170,8 @@ void Scheduler::preempt_for(std::vector<PodPtr> pods) {
   std::set<std::string_view> uids;
   for (const PodPtr& pod : pods) uids.insert(pod->meta.uid);
   const Snapshot snapshot = view(nullptr);
-  std::map<std::int32_t, std::vector<Index>, std::greater<>> by_priority;
-  for (Index pod = 0; pod < snapshot.pods.size(); ++pod) {
+  std::map<std::int32_t, std::vector<PodIndex>, std::greater<>> by_priority;
+  for (PodIndex pod = 0; pod < snapshot.pods.size(); ++pod) {
     if (uids.contains(snapshot.pods[pod]->meta.uid))
       by_priority[snapshot.problem.shape_of(pod).priority].push_back(pod);
   }
@@ -179,7 +179,7 @@ void Scheduler::preempt_for(std::vector<PodPtr> pods) {
     const std::vector<Preemption> preemptions = find_preemptions(snapshot.problem, equals);
     for (const auto& [pod, node, victims] : preemptions) {
       mark_unschedulable(*snapshot.pods[pod], snapshot.hosts[node].node->meta.name);
-      for (const Index at : victims) {
+      for (const PodIndex at : victims) {
         const PodRecord& victim = *snapshot.pods[at];
         if (victim.meta.deleted || victim.node.empty()) continue;
         if (on_preemption) on_preemption(*snapshot.pods[pod], victim);

@@ -53,7 +53,7 @@ void add_pool(const NodePool& pool, const std::string& manifest, Simulation& sim
 
 // DaemonSets, buffers and the attach limits of nodes: they stay as they are.
 Simulation::OtherObjects furnishing_of(const Problem& problem) {
-  std::map<Index, int> buffers;
+  std::map<ShapeIndex, int> buffers;
   for (const Pod& pod : problem.pods) {
     if (pod.buffer) ++buffers[pod.shape];
   }
@@ -100,7 +100,8 @@ void add_node(const Node& node, Simulation& simulation) {
                          node.ready || !node.initialized ? Truth::kTrue : Truth::kFalse, "", "",
                          Simulation::kStart});
   if (const PoolPtr pool = simulation.state().pools.find(node.pool)) add_claim(record, *pool, simulation);
-  if (const NodeClaimPtr claim = simulation.state().node_claims.find(node.name); claim || !node.pool.empty()) {
+  if (const NodeClaimPtr claim = simulation.state().node_claims.find(node.name);
+      claim || !node.pool.empty()) {
     const Machine machine{.ref = MachineRef{record.provider_id, node.name, claim ? claim->meta.uid : ""},
                           .launched = Simulation::kStart,
                           .labels = node.labels,
@@ -117,7 +118,7 @@ void add_node(const Node& node, Simulation& simulation) {
 void add_pods(const Problem& problem, Simulation& simulation) {
   Workloads& workloads = simulation.workloads;
   std::vector<PodRecord> by_shape(problem.shapes.size());
-  const auto record_for = [&](Index shape, const EvictionTerms& terms) {
+  const auto record_for = [&](ShapeIndex shape, const EvictionTerms& terms) {
     if (!by_shape[shape].spec) by_shape[shape] = record_of(problem, problem.shapes[shape], workloads);
     PodRecord record = by_shape[shape];
     record.eviction = timeless(terms);
@@ -126,7 +127,7 @@ void add_pods(const Problem& problem, Simulation& simulation) {
   for (const auto& [key, scalable] : scalable_workloads(problem))
     workloads.apply(key, record_for(scalable.shape, scalable.terms), scalable.replicas);
 
-  for (Index at = 0; at < problem.pods.size(); ++at) {
+  for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
     if (pod.buffer || pod.terminating) continue;
     const PodShape& shape = problem.shapes[pod.shape];
@@ -155,14 +156,14 @@ void add_pods(const Problem& problem, Simulation& simulation) {
 
 std::map<std::string, Scalable> scalable_workloads(const Problem& problem) {
   std::vector<std::int64_t> counts(problem.shapes.size());
-  std::vector<Index> samples(problem.shapes.size(), kNone);
-  for (Index at = 0; at < problem.pods.size(); ++at) {
+  std::vector<PodIndex> samples(problem.shapes.size(), kNone);
+  for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
     if (pod.terminating || problem.terms_of(at).mirror) continue;
     if (counts[pod.shape]++ == 0) samples[pod.shape] = at;
   }
   std::map<std::string, Scalable> scalables;
-  for (Index at = 0; at < problem.shapes.size(); ++at) {
+  for (ShapeIndex at = 0; at < problem.shapes.size(); ++at) {
     if (!is_scalable(problem, problem.shapes[at])) continue;
     Scalable& scalable = scalables[key_of(problem.workloads[problem.shapes[at].workload])];
     scalable.replicas += counts[at];

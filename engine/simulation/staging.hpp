@@ -16,7 +16,7 @@ inline constexpr ApiResource kSimulatedClass{"nodesmith.io/v1", "SimulatedNodeCl
 
 // A workload that can be scaled.
 struct Scalable {
-  Index shape = kNone;  // Of new replicas.
+  ShapeIndex shape = kNone;  // Of new replicas.
   std::int64_t replicas = 0;
   EvictionTerms terms;
 };

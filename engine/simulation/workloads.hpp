@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/random.hpp"
 #include "cluster/work_queue.hpp"
 #include "simulation/api_server.hpp"
-#include "base/random.hpp"
 
 namespace nodesmith::simulation {
 
@@ -55,10 +55,10 @@ class Workloads {
     std::vector<std::shared_ptr<const PodSpec>> legacy;  // Of pods that are gone, for their successors.
     std::set<std::string> budgets;                       // Those that select it.
     // The rest is of a StatefulSet.
-    std::map<std::int64_t, Member> members;              // By ordinal.
+    std::map<std::int64_t, Member> members;                     // By ordinal.
     std::map<std::string, std::string> volume_claim_templates;  // The JSON of each one's spec, by name.
-    bool ordered = false;                                // A pod is made once those before it are Ready.
-    bool labels_names = false;                           // Each pod has its name as a label.
+    bool ordered = false;       // A pod is made once those before it are Ready.
+    bool labels_names = false;  // Each pod has its name as a label.
 
     [[nodiscard]] bool has_members() const;
   };

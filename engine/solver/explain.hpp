@@ -40,6 +40,6 @@ struct Explanation {
 // of an unschedulable pod judge the cluster with the plan in place, and those of a placed pod the cluster
 // before it. A running pod has none.
 [[nodiscard]] Explanation explain(const Problem& problem, const SolveOptions& options, const Plan& plan,
-                                  Index pod);
+                                  PodIndex pod);
 
 }  // namespace nodesmith

@@ -22,7 +22,7 @@ struct Placer::State {
         cluster(compiled),
         class_of(problem.pods.size(), kNone) {
     for (Index at = 0; at < compiled.classes.size(); ++at) {
-      for (const Index pod : compiled.pods_of(at)) class_of[pod] = at;
+      for (const PodIndex pod : compiled.pods_of(at)) class_of[pod] = at;
     }
   }
 
@@ -36,7 +36,7 @@ Placer::Placer(const Problem& problem, const SolveOptions& options)
 
 Placer::~Placer() = default;
 
-Placer::Answer Placer::filter(Index pod, Index node) const {
+Placer::Answer Placer::filter(PodIndex pod, NodeIndex node) const {
   const solver::Cluster& cluster = state_->cluster;
   const Index pod_class = state_->class_of[pod];
   if (cluster.hosts()[node].load.room_for(state_->compiled, pod_class, cluster.room(node), 1) == 0) return {};
@@ -45,7 +45,9 @@ Placer::Answer Placer::filter(Index pod, Index node) const {
   return {verdict.refusal != nullptr ? Fit::kNotYet : Fit::kNever};
 }
 
-void Placer::place(Index pod, Index node) { state_->cluster.place(state_->class_of[pod], node, 1, {}); }
+void Placer::place(PodIndex pod, NodeIndex node) {
+  state_->cluster.place(state_->class_of[pod], node, 1, {});
+}
 
 void narrow_to_kubernetes(Problem& problem) {
   problem.pools.clear();

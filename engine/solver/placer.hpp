@@ -28,9 +28,9 @@ class Placer {
   ~Placer();
 
   // For a pending pod that is not placed yet.
-  [[nodiscard]] Answer filter(Index pod, Index node) const;
+  [[nodiscard]] Answer filter(PodIndex pod, NodeIndex node) const;
   // The caller has judged it.
-  void place(Index pod, Index node);
+  void place(PodIndex pod, NodeIndex node);
 
  private:
   struct State;

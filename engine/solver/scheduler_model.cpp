@@ -46,12 +46,12 @@ SchedulerModel::SchedulerModel(Problem problem, std::uint64_t seed)
                       .memory = std::max(1.0, static_cast<double>(node.allocatable.get(resource::kMemory)))});
   }
   zones_ = static_cast<Index>(zones.size());
-  for (Index pod = 0; pod < problem_.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < problem_.pods.size(); ++pod) {
     if (!problem_.pods[pod].is_pending()) count(pod, problem_.pods[pod].node);
   }
 }
 
-void SchedulerModel::count(Index pod, Index node) {
+void SchedulerModel::count(PodIndex pod, NodeIndex node) {
   const PodShape& shape = problem_.shape_of(pod);
   Host& host = hosts_[node];
   node_of_[pod] = node;
@@ -62,12 +62,12 @@ void SchedulerModel::count(Index pod, Index node) {
   ++replicas_[key_of(shape.workload, hosts_.size() + host.zone)];
 }
 
-std::vector<SchedulerModel::Candidate> SchedulerModel::feasible_nodes(Index pod) {
+std::vector<SchedulerModel::Candidate> SchedulerModel::feasible_nodes(PodIndex pod) {
   std::vector<Candidate> candidates;
   const std::size_t enough = nodes_to_find(hosts_.size());
   for (std::size_t seen = 0; seen < hosts_.size() && candidates.size() < enough; ++seen) {
-    const Index node = next_start_;
-    next_start_ = static_cast<Index>((node + 1) % hosts_.size());
+    const NodeIndex node = next_start_;
+    next_start_ = static_cast<NodeIndex>((node + 1) % hosts_.size());
     if (!hosts_[node].open) continue;
     const Placer::Answer answer = placer_.filter(pod, node);
     if (answer.fit == Placer::Fit::kNow) candidates.push_back({node, static_cast<double>(answer.penalty)});
@@ -91,7 +91,7 @@ void SchedulerModel::add_crowding(const PodShape& shape, std::span<Candidate> ca
   }
 }
 
-Index SchedulerModel::schedule(Index pod) {
+NodeIndex SchedulerModel::schedule(PodIndex pod) {
   std::vector<Candidate> candidates = feasible_nodes(pod);
   if (candidates.empty()) return kNone;
   const PodShape& shape = problem_.shape_of(pod);
@@ -101,7 +101,7 @@ Index SchedulerModel::schedule(Index pod) {
   const auto cpu = static_cast<double>(shape.requests.get(resource::kCpu, kUsualCpu));
   const auto memory = static_cast<double>(shape.requests.get(resource::kMemory, kUsualMemory));
 
-  Index best = kNone;
+  NodeIndex best = kNone;
   double best_score = 0;
   std::size_t ties = 0;
   for (const auto& [node, penalty, crowding] : candidates) {
@@ -120,11 +120,11 @@ Index SchedulerModel::schedule(Index pod) {
   return best;
 }
 
-std::vector<Index> SchedulerModel::schedule_all(std::vector<Index> pods) {
+std::vector<PodIndex> SchedulerModel::schedule_all(std::vector<PodIndex> pods) {
   for (std::size_t before = 0; before != pods.size();) {
     before = pods.size();
-    std::vector<Index> left;
-    for (const Index pod : pods) {
+    std::vector<PodIndex> left;
+    for (const PodIndex pod : pods) {
       if (schedule(pod) == kNone) left.push_back(pod);
     }
     pods = std::move(left);

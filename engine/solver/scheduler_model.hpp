@@ -19,16 +19,16 @@ class SchedulerModel {
   SchedulerModel(Problem problem, std::uint64_t seed);
 
   // A closed node takes no pod, as if it had a taint that none tolerates.
-  void set_open(Index node, bool open) { hosts_[node].open = open; }
+  void set_open(NodeIndex node, bool open) { hosts_[node].open = open; }
 
   // Places a pending pod and returns its node, or kNone.
-  Index schedule(Index pod);
+  NodeIndex schedule(PodIndex pod);
   // Tries the pods in this order, and again for as long as one more finds a node. Returns those that do not.
-  std::vector<Index> schedule_all(std::vector<Index> pods);
+  std::vector<PodIndex> schedule_all(std::vector<PodIndex> pods);
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   // Where a pod runs or was placed; kNone while it waits.
-  [[nodiscard]] Index node_of(Index pod) const { return node_of_[pod]; }
+  [[nodiscard]] NodeIndex node_of(PodIndex pod) const { return node_of_[pod]; }
 
  private:
   struct Host {
@@ -40,22 +40,22 @@ class SchedulerModel {
     double used_memory = 0;
   };
   struct Candidate {
-    Index node = kNone;
+    NodeIndex node = kNone;
     double penalty = 0;
     double crowding = 0;
   };
 
-  [[nodiscard]] std::vector<Candidate> feasible_nodes(Index pod);
+  [[nodiscard]] std::vector<Candidate> feasible_nodes(PodIndex pod);
   void add_crowding(const PodShape& shape, std::span<Candidate> candidates) const;
-  void count(Index pod, Index node);
+  void count(PodIndex pod, NodeIndex node);
 
   Problem problem_;
   Placer placer_;
   Random random_;
   std::vector<Host> hosts_;
   Index zones_ = 0;
-  Index next_start_ = 0;
-  std::vector<Index> node_of_;
+  NodeIndex next_start_ = 0;
+  std::vector<NodeIndex> node_of_;
   // Pods by workload and by node, or by zone after the nodes.
   std::unordered_map<std::uint64_t, int> replicas_;
 };

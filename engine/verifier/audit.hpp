@@ -21,8 +21,8 @@ struct Host {
   const Node* existing = nullptr;  // Exactly one of these two is set.
   const NewNode* planned = nullptr;
   std::vector<const Daemon*> daemons;  // All that belong here, whether their pods have come or not.
-  std::vector<Index> bound;            // Pods that are here already.
-  std::vector<Index> placed;           // Pods that the plan puts here.
+  std::vector<PodIndex> bound;         // Pods that are here already.
+  std::vector<PodIndex> placed;        // Pods that the plan puts here.
 };
 
 // What the checks share. They run only on a plan whose indices are all in range.

@@ -34,7 +34,7 @@ void check_room_on_existing_node(Audit& audit, const Host& host) {
   const Load bound = load_of(problem, host.bound);
   const Load daemons = daemon_load(host);
   Load arrived;
-  for (const Index pod : host.bound) {
+  for (const PodIndex pod : host.bound) {
     if (problem.pods[pod].daemon) arrived.add(problem.shape_of(pod));
   }
   const Load placed = load_of(problem, host.placed);
@@ -46,7 +46,7 @@ void check_room_on_existing_node(Audit& audit, const Host& host) {
   }
 }
 
-void check_pod_accepts_host(Audit& audit, Index pod, const Host& host) {
+void check_pod_accepts_host(Audit& audit, PodIndex pod, const Host& host) {
   const PodShape& shape = audit.problem.shape_of(pod);
   const auto report = [&](const auto&... parts) {
     audit.report(audit.problem.full_name(pod), " on ", host.name, ": ", parts...);
@@ -67,7 +67,7 @@ void check_ports(Audit& audit, const Host& host) {
     const Load daemons = daemon_load(host);
     taken.insert(taken.end(), daemons.ports.begin(), daemons.ports.end());
   }
-  for (const Index pod : host.placed) {
+  for (const PodIndex pod : host.placed) {
     const std::vector<HostPort>& wanted = audit.problem.shape_of(pod).host_ports;
     if (const HostPort* port = clashing_port(wanted, taken))
       audit.report(audit.problem.full_name(pod), " on ", host.name, ": host port ", port->port, " is taken");
@@ -77,7 +77,7 @@ void check_ports(Audit& audit, const Host& host) {
 
 // Only a driver that the plan attaches more volumes to can be at fault.
 void check_attach_limits(Audit& audit, const Host& host) {
-  std::vector<Index> everyone = host.bound;
+  std::vector<PodIndex> everyone = host.bound;
   everyone.insert(everyone.end(), host.placed.begin(), host.placed.end());
   const SortedMap<Amount> before = attachments_of(audit.problem, host.bound);
   const SortedMap<Amount> after = attachments_of(audit.problem, everyone);
@@ -92,8 +92,8 @@ struct VolumeUse {
   bool single_pod = false;
   bool one_zone = false;
   bool single_node = false;
-  std::set<Index> bound;
-  std::set<Index> placed;
+  std::set<PodIndex> bound;
+  std::set<PodIndex> placed;
   std::set<std::string> bound_zones;
   std::set<std::string> placed_zones;
   std::set<Index> bound_nodes;  // Of the pods that are not terminating.
@@ -120,7 +120,7 @@ void check_hosts(Audit& audit) {
       if (host.existing->deleting) audit.report(host.name, ": it is being deleted, and takes no pods");
       check_room_on_existing_node(audit, host);
     }
-    for (const Index pod : host.placed) check_pod_accepts_host(audit, pod, host);
+    for (const PodIndex pod : host.placed) check_pod_accepts_host(audit, pod, host);
     check_ports(audit, host);
     check_attach_limits(audit, host);
   }
@@ -128,7 +128,7 @@ void check_hosts(Audit& audit) {
 
 void check_shared_volumes(Audit& audit) {
   std::map<std::string, VolumeUse> claims;
-  for (Index pod = 0; pod < audit.problem.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < audit.problem.pods.size(); ++pod) {
     if (audit.host_of[pod] == kNone) continue;
     const PodShape& shape = audit.problem.shape_of(pod);
     const bool placed = audit.problem.pods[pod].is_pending();

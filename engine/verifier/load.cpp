@@ -11,9 +11,9 @@ void Load::add(const PodShape& shape) {
   ports.insert(ports.end(), shape.host_ports.begin(), shape.host_ports.end());
 }
 
-Load load_of(const Problem& problem, std::span<const Index> pods) {
+Load load_of(const Problem& problem, std::span<const PodIndex> pods) {
   Load load;
-  for (const Index pod : pods) load.add(problem.shape_of(pod));
+  for (const PodIndex pod : pods) load.add(problem.shape_of(pod));
   return load;
 }
 
@@ -56,10 +56,10 @@ const HostPort* clashing_port(std::span<const HostPort> wanted, std::span<const 
   return nullptr;
 }
 
-SortedMap<Amount> attachments_of(const Problem& problem, std::span<const Index> pods) {
+SortedMap<Amount> attachments_of(const Problem& problem, std::span<const PodIndex> pods) {
   SortedMap<Amount> attachments;
   std::set<std::pair<std::string_view, std::string_view>> seen;
-  for (const Index pod : pods) {
+  for (const PodIndex pod : pods) {
     const PodShape& shape = problem.shape_of(pod);
     for (const Volume& volume : shape.volumes) {
       if (volume.driver.empty()) continue;

@@ -19,7 +19,7 @@ struct Load {
   auto operator<=>(const Load&) const = default;
 };
 
-[[nodiscard]] Load load_of(const Problem& problem, std::span<const Index> pods);
+[[nodiscard]] Load load_of(const Problem& problem, std::span<const PodIndex> pods);
 
 // What the pool's existing nodes count against its limits, `nodes` among them.
 [[nodiscard]] Resources existing_capacity(const Problem& problem, const NodePool& pool);
@@ -36,6 +36,6 @@ struct Load {
                                             std::span<const HostPort> taken);
 
 // The number of distinct claims that the pods have with each CSI driver.
-[[nodiscard]] SortedMap<Amount> attachments_of(const Problem& problem, std::span<const Index> pods);
+[[nodiscard]] SortedMap<Amount> attachments_of(const Problem& problem, std::span<const PodIndex> pods);
 
 }  // namespace nodesmith::verifier

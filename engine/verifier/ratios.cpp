@@ -47,11 +47,11 @@ Counts targets_for(std::int64_t pods, SortedMap<int> shares, const Counts& runni
   }
 }
 
-void check_ratio(Audit& audit, const RatioSpread& ratio, const std::vector<Index>& members) {
+void check_ratio(Audit& audit, const RatioSpread& ratio, const std::vector<PodIndex>& members) {
   const Problem& problem = audit.problem;
   Counts counts;
-  std::vector<Index> placed;
-  for (const Index pod : members) {
+  std::vector<PodIndex> placed;
+  for (const PodIndex pod : members) {
     if (audit.host_of[pod] == kNone) continue;
     if (problem.pods[pod].is_pending()) {
       if (problem.shape_of(pod).ratio == ratio) placed.push_back(pod);
@@ -60,7 +60,7 @@ void check_ratio(Audit& audit, const RatioSpread& ratio, const std::vector<Index
     }
   }
   const Counts targets = targets_for(std::ssize(members), ratio.shares, counts);
-  for (const Index pod : placed) {
+  for (const PodIndex pod : placed) {
     const Host& host = audit.hosts[audit.host_of[pod]];
     const std::string* value = host.labels.find(ratio.key);
     if (value == nullptr || !ratio.shares.contains(*value)) {
@@ -82,12 +82,12 @@ void check_ratios(Audit& audit) {
     const Index workload = problem.shapes[pod.shape].workload;
     return std::pair(workload, workload == kNone ? pod.shape : kNone);
   };
-  std::map<std::pair<Index, Index>, std::map<RatioSpread, std::vector<Index>>> members;
+  std::map<std::pair<Index, ShapeIndex>, std::map<RatioSpread, std::vector<PodIndex>>> members;
   for (const Pod& pod : problem.pods) {
     const auto& ratio = problem.shapes[pod.shape].ratio;
     if (ratio && pod.is_pending()) members[group_of(pod)].try_emplace(*ratio);
   }
-  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
     const auto group = members.find(group_of(problem.pods[pod]));
     if (group == members.end() || problem.pods[pod].terminating) continue;
     for (auto& [ratio, pods] : group->second) pods.push_back(pod);

@@ -34,7 +34,7 @@ class Replay {
     for_each_early_pod([&](const PodShape& shape, Index, bool) { learn_anti_affinity(shape); });
     std::vector<bool> learnt(audit.problem.shapes.size());
     for (const Host& host : audit.hosts) {
-      for (const Index pod : host.placed) {
+      for (const PodIndex pod : host.placed) {
         if (!learnt[audit.problem.pods[pod].shape]) learn_all_rules(audit.problem.shape_of(pod));
         learnt[audit.problem.pods[pod].shape] = true;
       }
@@ -78,7 +78,7 @@ class Replay {
   void for_each_early_pod(const auto& visit) const {
     for (Index at = 0; at < audit_.hosts.size(); ++at) {
       const Host& host = audit_.hosts[at];
-      for (const Index pod : host.bound)
+      for (const PodIndex pod : host.bound)
         visit(audit_.problem.shape_of(pod), at, audit_.problem.pods[pod].terminating);
       if (host.planned == nullptr) continue;
       for (const Daemon* daemon : host.daemons) visit(daemon->shape, at, false);
@@ -157,16 +157,16 @@ class Replay {
 }  // namespace
 
 void check_topology(Audit& audit) {
-  std::vector<Index> placed;
+  std::vector<PodIndex> placed;
   for (const Host& host : audit.hosts) placed.insert(placed.end(), host.placed.begin(), host.placed.end());
   const bool has_order = !audit.plan.placement_order.empty();
-  const std::vector<Index>& order = has_order ? audit.plan.placement_order : placed;
+  const std::vector<PodIndex>& order = has_order ? audit.plan.placement_order : placed;
   if (std::multiset(order.begin(), order.end()) != std::multiset(placed.begin(), placed.end())) {
     audit.report("the placement order is not the placed pods, each once");
     return;
   }
   Replay replay(audit);
-  for (const Index pod : order) {
+  for (const PodIndex pod : order) {
     const PodShape& shape = audit.problem.shape_of(pod);
     const Host& host = audit.hosts[audit.host_of[pod]];
     if (const auto violation = replay.unmet_spread_or_affinity(shape, host)) {

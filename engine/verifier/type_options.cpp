@@ -12,7 +12,7 @@ namespace {
 
 Wishes wishes_of(const Problem& problem, const NewNode& node) {
   Wishes wishes;
-  for (const Index pod : node.pods) {
+  for (const PodIndex pod : node.pods) {
     const PodShape& shape = problem.shape_of(pod);
     wishes.add_node_selection(shape);
     for (const Volume& volume : shape.volumes) wishes.add(volume.reachable_from);
@@ -33,7 +33,7 @@ bool keeps_off_its_node(const PodShape& one, const PodShape& other) {
 
 bool daemons_repel(const Problem& problem, const NewNode& node, const Prospect& way) {
   return std::ranges::any_of(way.which_daemons, [&](const Daemon* daemon) {
-    return std::ranges::any_of(node.pods, [&](Index pod) {
+    return std::ranges::any_of(node.pods, [&](PodIndex pod) {
       return keeps_off_its_node(daemon->shape, problem.shape_of(pod)) ||
              keeps_off_its_node(problem.shape_of(pod), daemon->shape);
     });

@@ -19,8 +19,8 @@ bool points_into_catalog(const Problem& problem, const NewNode& node) {
 }
 
 void check_indices(Audit& audit) {
-  const auto check_pods = [&](const std::vector<Index>& pods) {
-    for (const Index pod : pods) {
+  const auto check_pods = [&](const std::vector<PodIndex>& pods) {
+    for (const PodIndex pod : pods) {
       if (pod >= audit.problem.pods.size()) audit.report("the problem has no pod number ", pod);
     }
   };
@@ -42,13 +42,13 @@ void check_each_pod_appears_once(Audit& audit) {
   std::vector<int> mentions(problem.pods.size());
   const auto count = [&](const auto& groups) {
     for (const auto& group : groups) {
-      for (const Index pod : group.pods) ++mentions[pod];
+      for (const PodIndex pod : group.pods) ++mentions[pod];
     }
   };
   count(audit.plan.new_nodes);
   count(audit.plan.existing_nodes);
   count(audit.plan.unschedulable);
-  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
     if (!problem.pods[pod].is_pending()) {
       if (mentions[pod] > 0) audit.report(problem.full_name(pod), " is in the plan but is not pending");
     } else if (mentions[pod] != 1) {
@@ -85,16 +85,16 @@ void lay_out_hosts(Audit& audit) {
   for (const Node& node : problem.nodes) audit.hosts.push_back(host_for(node));
   for (const NewNode& node : audit.plan.new_nodes) audit.hosts.push_back(host_for(problem, node));
   for (const ExistingNodeUse& use : audit.plan.existing_nodes) {
-    std::vector<Index>& placed = audit.hosts[use.node].placed;
+    std::vector<PodIndex>& placed = audit.hosts[use.node].placed;
     placed.insert(placed.end(), use.pods.begin(), use.pods.end());
   }
-  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
     audit.host_of.push_back(problem.pods[pod].node);
     if (!problem.pods[pod].is_pending()) audit.hosts[problem.pods[pod].node].bound.push_back(pod);
   }
   for (Index at = 0; at < audit.hosts.size(); ++at) {
     Host& host = audit.hosts[at];
-    for (const Index pod : host.placed) audit.host_of[pod] = at;
+    for (const PodIndex pod : host.placed) audit.host_of[pod] = at;
     for (const Daemon& daemon : problem.daemons) {
       if (daemon.runs_on(host.labels, host.taints, host.name)) host.daemons.push_back(&daemon);
     }

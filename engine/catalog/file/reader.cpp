@@ -210,8 +210,9 @@ class CatalogReader {
       };
       const auto first = std::ranges::find_if(type.offerings, lacks_it);
       if (first == type.offerings.end()) continue;
-      const SourceLocation location{catalog_.name, seen_.at(type.name).line, concat("instance type ", type.name),
-                        concat("offerings[", first - type.offerings.begin(), ']')};
+      const SourceLocation location{catalog_.name, seen_.at(type.name).line,
+                                    concat("instance type ", type.name),
+                                    concat("offerings[", first - type.offerings.begin(), ']')};
       notices_.warn("incomplete offerings", location,
                     concat("has no ", key, ", though other offerings have one"));
     }

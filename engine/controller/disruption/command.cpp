@@ -102,8 +102,8 @@ Command::Command(Dependencies& deps, const Snapshot& snapshot, const disruption:
 
   deps.nominations.vacating.insert(vacating_.begin(), vacating_.end());
   destinations_.assign(std::move(destinations));
-  deps.projected.nominate(snapshot, move.plan.placement_order, nodesmith::destinations(snapshot.problem, move.plan),
-                    hosts);
+  deps.projected.nominate(snapshot, move.plan.placement_order,
+                          nodesmith::destinations(snapshot.problem, move.plan), hosts);
 }
 
 Command::~Command() {
@@ -142,7 +142,8 @@ std::string Command::new_blocker() {
       if (pod->is_finished() || pod->meta.deleted ||
           (pool && is_short_work(*pod, pool->spec->pool, context_)))
         continue;
-      if (std::string blocker = eviction_blocker(*pod, old.source.reason, context_); !blocker.empty()) return blocker;
+      if (std::string blocker = eviction_blocker(*pod, old.source.reason, context_); !blocker.empty())
+        return blocker;
     }
   }
   return "";
@@ -200,8 +201,9 @@ void Command::drain() {
   for (Old& old : old_) {
     const Host& host = old.source.host;
     if (tainted_.contains(old.id)) deps_.nominations.tainted.at(old.id).draining = !imitates_karpenter;
-    const bool is_tainted = tainted_.contains(old.id) && host.has_taint(taint_key::kDisrupted) &&
-                           (imitates_karpenter || host.node->meta.labels.contains(kExcludeFromLoadBalancers));
+    const bool is_tainted =
+        tainted_.contains(old.id) && host.has_taint(taint_key::kDisrupted) &&
+        (imitates_karpenter || host.node->meta.labels.contains(kExcludeFromLoadBalancers));
     old.tainted_since = is_tainted ? std::optional(old.tainted_since.value_or(now)) : std::nullopt;
     const bool was_draining =
         std::exchange(old.is_draining, is_tainted && now >= *old.tainted_since + kTaintSettling);

@@ -63,20 +63,21 @@ Snapshot Decision::settled_snapshot(ProjectedState& projected) const {
   Problem& problem = snapshot.problem;
   // Pods that are yet to be planned, and buffers, have first call on the room that there is.
   if (std::ranges::any_of(problem.pods, &Pod::is_pending)) {
-    const std::vector<Index> nodes = destinations(problem, solve(problem, options_.solve, options_.shortcuts));
-    for (Index pod = 0; pod < nodes.size(); ++pod) {
+    const std::vector<NodeIndex> nodes =
+        destinations(problem, solve(problem, options_.solve, options_.shortcuts));
+    for (PodIndex pod = 0; pod < nodes.size(); ++pod) {
       if (nodes[pod] < problem.nodes.size()) problem.pods[pod].node = nodes[pod];
     }
-    snapshot.keep_pods([&](Index pod) { return !problem.pods[pod].is_pending(); });
+    snapshot.keep_pods([&](PodIndex pod) { return !problem.pods[pod].is_pending(); });
   }
-  for (Index node = 0; node < problem.nodes.size(); ++node) {
+  for (NodeIndex node = 0; node < problem.nodes.size(); ++node) {
     const Host& host = snapshot.hosts[node];
     // Such a node counts in no budget.
     if (is_past_disrupting(host, context_)) problem.nodes[node].initialized = false;
     if (const auto* daemons = find_in(restraints_.waiting_daemons, host.id()))
       problem.nodes[node].pending_daemons = *daemons;
   }
-  for (Index at = 0; at < problem.pods.size(); ++at) {
+  for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     Pod& pod = problem.pods[at];
     const NodeClaimPtr& claim = snapshot.hosts[pod.node].node_claim;
     if (!problem.shapes[pod.shape].runs_to_completion || !snapshot.pods[at] || !claim ||
@@ -93,15 +94,15 @@ Snapshot Decision::settled_snapshot(ProjectedState& projected) const {
   return snapshot;
 }
 
-bool Decision::has_condition(Index node, std::string_view type) const {
+bool Decision::has_condition(NodeIndex node, std::string_view type) const {
   const Host& host = snapshot_.hosts[node];
   return host.node_claim && host.node && host.node_claim->status.conditions.is_true(type);
 }
 
 // Pods are not on their way to it, and it is not on its way out.
-bool Decision::is_free(Index node) const {
+bool Decision::is_free(NodeIndex node) const {
   const Host& host = snapshot_.hosts[node];
-  const auto is_there = [&](Index pod) {
+  const auto is_there = [&](PodIndex pod) {
     const PodPtr& record = snapshot_.pods[pod];
     // A StatefulSet's pod that is stopping elsewhere will be here in a moment.
     return !record || (!record->node.empty() &&
@@ -117,7 +118,7 @@ bool Decision::is_free(Index node) const {
          std::ranges::all_of(blockers_.pods_of(node), is_there);
 }
 
-void Decision::tell_blocked(Index node, const std::string& blocker) const {
+void Decision::tell_blocked(NodeIndex node, const std::string& blocker) const {
   context_.events.tell(snapshot_.hosts[node], "DisruptionBlocked", "The node stays: " + blocker, 15min);
 }
 
@@ -131,7 +132,7 @@ disruption::Scope Decision::scope_for(DisruptionReason reason) const {
         restraints_.cautious.contains(problem.pools[pool].name) && !context_.settings.imitates_karpenter;
     scope.most_nodes.push_back(is_cautious ? 1 : in_turn ? std::max(remaining, kNodesInTurn) : remaining);
   }
-  for (Index node = 0; node < problem.nodes.size(); ++node) {
+  for (NodeIndex node = 0; node < problem.nodes.size(); ++node) {
     const Index pool = blockers_.pool_of(node);
     const bool is_resting =
         reason != DisruptionReason::kDrifted && pool != kNone && !problem.pools[pool].replicas &&
@@ -142,7 +143,7 @@ disruption::Scope Decision::scope_for(DisruptionReason reason) const {
   return scope;
 }
 
-std::string Decision::why_outdated(Index node) const {
+std::string Decision::why_outdated(NodeIndex node) const {
   const Host& host = snapshot_.hosts[node];
   if (!host.node_claim || !host.node) return "";
   if (has_condition(node, condition::kDrifted)) return std::string(name_of(DisruptionReason::kDrifted));
@@ -153,20 +154,20 @@ std::string Decision::why_outdated(Index node) const {
 std::vector<std::string> Decision::reasons_of(const Move& move) const {
   std::vector<std::string> reasons;
   reasons.reserve(move.removed.size());
-  for (const Index node : move.removed)
+  for (const NodeIndex node : move.removed)
     reasons.push_back(move.reason == DisruptionReason::kDrifted ? why_outdated(node)
                                                                 : std::string(name_of(move.reason)));
   return reasons;
 }
 
 // What only the controller knows of. No move begins that could not evict.
-std::string Decision::own_blocker(Index node, bool saves_money) {
+std::string Decision::own_blocker(NodeIndex node, bool saves_money) {
   if (blockers_.pods_of(node).empty()) return "";
   if (const std::string* pause = find_in(restraints_.paused, snapshot_.problem.nodes[node].pool))
     return *pause;
   if (context_.settings.imitates_karpenter) return "";
   if (!availability_) availability_.emplace(context_, successors_);
-  for (const Index at : blockers_.pods_of(node)) {
+  for (const PodIndex at : blockers_.pods_of(node)) {
     const PodPtr& pod = snapshot_.pods[at];
     if (!pod) continue;
     if (saves_money && tolerates_our_taints(*pod))
@@ -177,19 +178,19 @@ std::string Decision::own_blocker(Index node, bool saves_money) {
   return "";
 }
 
-std::string Decision::replacement_blocker(Index node) {
+std::string Decision::replacement_blocker(NodeIndex node) {
   const bool has_drifted = has_condition(node, condition::kDrifted);
   std::string blocker = blockers_.node_blocker(
       node, /*past_pods=*/has_drifted && snapshot_.hosts[node].node_claim->spec->termination_grace);
   // Work that may yet end by itself is not cut short before that is due.
-  for (const Index pod : has_drifted ? std::vector<Index>() : blockers_.pods_of(node)) {
+  for (const PodIndex pod : has_drifted ? std::vector<PodIndex>() : blockers_.pods_of(node)) {
     if (blocker.empty()) blocker = blockers_.loss_blocker(pod);
   }
   if (blocker.empty()) blocker = blockers_.node_budget_blocker(node, DisruptionReason::kDrifted);
   return blocker.empty() ? own_blocker(node, /*saves_money=*/false) : blocker;
 }
 
-std::optional<Move> Decision::replace_static(Index pool, const std::vector<Index>& nodes) const {
+std::optional<Move> Decision::replace_static(Index pool, const std::vector<NodeIndex>& nodes) const {
   const Problem& problem = snapshot_.problem;
   const NodePool& facts = problem.pools[pool];
   const auto count = [&](auto also) {
@@ -203,10 +204,11 @@ std::optional<Move> Decision::replace_static(Index pool, const std::vector<Index
       std::max(1, blockers_.remaining(pool, DisruptionReason::kDrifted)),
       facts.limits.get(resource::kNodes, kMostAmount) - count([](const Node&) { return true; }));
   if (available <= 0) return std::nullopt;
-  return Move{DisruptionReason::kDrifted, {nodes.begin(), nodes.begin() + std::min(available, std::ssize(nodes))}};
+  return Move{DisruptionReason::kDrifted,
+              {nodes.begin(), nodes.begin() + std::min(available, std::ssize(nodes))}};
 }
 
-std::optional<Move> Decision::replace_in(Index pool, const std::vector<Index>& nodes) {
+std::optional<Move> Decision::replace_in(Index pool, const std::vector<NodeIndex>& nodes) {
   NodePool& facts = snapshot_.problem.pools[pool];
   if (facts.replicas) return replace_static(pool, nodes);
   // Its own nodes are worth another try, however its launches have fared.
@@ -224,27 +226,27 @@ std::optional<Move> Decision::replace_in(Index pool, const std::vector<Index>& n
   }
   if (!finding.move) {
     // At a pool's limit, the room on other outdated nodes may be all that there is.
-    for (const Index node : nodes) scope.receives[node] = snapshot_.problem.nodes[node].ready;
+    for (const NodeIndex node : nodes) scope.receives[node] = snapshot_.problem.nodes[node].ready;
     finding = find_replacement(snapshot_.problem, blockers_, scope, options_);
   }
   if (finding.move) return std::move(finding.move);
   facts.catalog = catalog;
-  for (const Index node : nodes) {
+  for (const NodeIndex node : nodes) {
     if (!finding.reasons[node].empty()) tell_blocked(node, finding.reasons[node]);
   }
   return std::nullopt;
 }
 
 std::optional<Move> Decision::replace_outdated() {
-  std::vector<Index> outdated;
-  for (Index node = 0; node < snapshot_.hosts.size(); ++node) {
+  std::vector<NodeIndex> outdated;
+  for (NodeIndex node = 0; node < snapshot_.hosts.size(); ++node) {
     if (why_outdated(node).empty() || !is_free(node)) continue;
     const std::string blocker = replacement_blocker(node);
     blocker.empty() ? outdated.push_back(node) : tell_blocked(node, blocker);
   }
   context_.telemetry.set("karpenter_voluntary_disruption_eligible_nodes", {{"reason", "drifted"}},
                          static_cast<double>(outdated.size()));
-  std::ranges::stable_sort(outdated, {}, [&](Index node) {
+  std::ranges::stable_sort(outdated, {}, [&](NodeIndex node) {
     const NodeClaimRecord& claim = *snapshot_.hosts[node].node_claim;
     const Condition* drifted = claim.status.conditions.find(condition::kDrifted);
     return std::pair(!blockers_.pods_of(node).empty(),
@@ -253,8 +255,8 @@ std::optional<Move> Decision::replace_outdated() {
   // Each pool has moves of its own, so that one whose replacements fail holds up no other.
   while (!outdated.empty()) {
     const Index pool = blockers_.pool_of(outdated.front());
-    const auto is_its = [&](Index node) { return blockers_.pool_of(node) == pool; };
-    std::vector<Index> nodes;
+    const auto is_its = [&](NodeIndex node) { return blockers_.pool_of(node) == pool; };
+    std::vector<NodeIndex> nodes;
     std::ranges::copy_if(outdated, std::back_inserter(nodes), is_its);
     if (auto move = replace_in(pool, nodes)) return move;
     std::erase_if(outdated, is_its);
@@ -262,16 +264,17 @@ std::optional<Move> Decision::replace_outdated() {
   return std::nullopt;
 }
 
-bool Decision::is_empty(Index node) const {
+bool Decision::is_empty(NodeIndex node) const {
   return blockers_.consolidation_reason(node) == DisruptionReason::kEmpty;
 }
 
-std::vector<Index> Decision::candidates() {
-  std::vector<Index> nodes;
-  for (Index node = 0; node < snapshot_.hosts.size(); ++node) {
+std::vector<NodeIndex> Decision::candidates() {
+  std::vector<NodeIndex> nodes;
+  for (NodeIndex node = 0; node < snapshot_.hosts.size(); ++node) {
     const Host& host = snapshot_.hosts[node];
     const bool is_due = has_condition(node, condition::kConsolidatable);
-    if (!host.node_claim || !(is_due || (context_.settings.reports && is_empty(node))) || !is_free(node)) continue;
+    if (!host.node_claim || !(is_due || (context_.settings.reports && is_empty(node))) || !is_free(node))
+      continue;
     std::string blocker = blockers_.consolidation_blocker(node);
     if (!is_due) {
       if (blocker.empty())
@@ -300,26 +303,28 @@ std::optional<Move> Decision::consolidate(SearchSchedule& schedule, bool is_grow
   disruption::Scope scope = scope_for(DisruptionReason::kUnderutilized);
   scope.candidates = candidates();
   std::vector<Host> in_use;
-  for (const Index node : scope.candidates) {
+  for (const NodeIndex node : scope.candidates) {
     if (!is_empty(node)) in_use.push_back(snapshot_.hosts[node]);
   }
   context_.telemetry.set("karpenter_voluntary_disruption_eligible_nodes", {{"reason", "empty"}},
                          static_cast<double>(scope.candidates.size() - in_use.size()));
   context_.telemetry.set("karpenter_voluntary_disruption_eligible_nodes", {{"reason", "underutilized"}},
                          static_cast<double>(in_use.size()));
-  const SearchSchedule::Search search = is_growing ? SearchSchedule::Search::kNone : schedule.search_among(in_use);
+  const SearchSchedule::Search search =
+      is_growing ? SearchSchedule::Search::kNone : schedule.search_among(in_use);
   for (const Host& host : is_growing ? in_use : std::vector<Host>())
     context_.events.tell(host, "ConsolidationDeferred", "Consolidation waits while new pods are landing",
                          15min);
   if (search == SearchSchedule::Search::kNone)
-    std::erase_if(scope.candidates, [&](Index node) { return !is_empty(node); });
+    std::erase_if(scope.candidates, [&](NodeIndex node) { return !is_empty(node); });
   scope.quick = search == SearchSchedule::Search::kQuick;
   if (scope.quick)
     options_.min_saving_percent = std::min(100.0, kSavingFactorInFlux * options_.min_saving_percent);
   disruption::Finding finding = find(scope);
-  if (search != SearchSchedule::Search::kNone && (!finding.move || finding.move->reason != DisruptionReason::kEmpty))
+  if (search != SearchSchedule::Search::kNone &&
+      (!finding.move || finding.move->reason != DisruptionReason::kEmpty))
     schedule.note_search(in_use, search, finding.move.has_value());
-  for (const Index node : scope.candidates) {
+  for (const NodeIndex node : scope.candidates) {
     if (!finding.move && context_.settings.reports)
       context_.events.tell(snapshot_.hosts[node], "Unconsolidatable",
                            "The node stays: " + finding.reasons[node], 15min);
@@ -330,7 +335,8 @@ std::optional<Move> Decision::consolidate(SearchSchedule& schedule, bool is_grow
 std::optional<Move> Decision::confirm(const std::set<std::string>& hosts, const Plan& earlier) {
   disruption::Scope scope = scope_for(DisruptionReason::kUnderutilized);
   scope.candidates = candidates();
-  std::erase_if(scope.candidates, [&](Index node) { return !hosts.contains(snapshot_.hosts[node].id()); });
+  std::erase_if(scope.candidates,
+                [&](NodeIndex node) { return !hosts.contains(snapshot_.hosts[node].id()); });
   if (context_.settings.imitates_karpenter) {
     const bool all_are_left = scope.candidates.size() == hosts.size();
     return all_are_left ? validate_like_karpenter(snapshot_.problem, blockers_, scope, options_, earlier)
@@ -344,7 +350,7 @@ std::optional<Move> Decision::confirm(const std::set<std::string>& hosts, const 
 std::string Decision::overrun_blocker(const Move& move) const {
   if (move.reason != DisruptionReason::kUnderutilized || overruns_.empty()) return "";
   std::set<ReplicaKey> asked;
-  for (const Index pod : move.plan.placement_order) {
+  for (const PodIndex pod : move.plan.placement_order) {
     const PodPtr& record = snapshot_.pods[pod];
     if (record && asked.insert(record->replica_key()).second &&
         overruns_.rule_out(record->spec->replica_key, !move.plan.new_nodes.empty()))
@@ -358,41 +364,40 @@ std::string Decision::move_blocker(const Move& move, bool minds_leftovers) const
   if (std::string blocker = overrun_blocker(move); !blocker.empty()) return blocker;
   if (context_.settings.imitates_karpenter) return "";
   const Problem& before = snapshot_.problem;
-  const std::vector<Index> planned = destinations(before, move.plan);
+  const std::vector<NodeIndex> planned = destinations(before, move.plan);
   const std::int32_t lowest = lowest_priority(context_);
-  const auto is_ours_to_bind = [&](Index pod) {
+  const auto is_ours_to_bind = [&](PodIndex pod) {
     // We taint no node but our own.
     const bool can_hold = planned[pod] >= before.nodes.size() || snapshot_.hosts[planned[pod]].node_claim;
     return !snapshot_.pods[pod] || (can_hold && is_bindable(*snapshot_.pods[pod], context_) &&
                                     !may_preempt(before.shape_of(pod), lowest));
   };
-  std::vector<Index> pods = move.plan.placement_order;
+  std::vector<PodIndex> pods = move.plan.placement_order;
   std::erase_if(pods, is_ours_to_bind);
   if (pods.empty()) return "";
 
   Problem after = before;
   for (Node& node : after.nodes) node.deleting = node.deleting || !node.initialized;
   for (const NewNode& node : move.plan.new_nodes) after.nodes.push_back(node_of(after, node));
-  for (const Index node : move.removed) after.nodes[node].deleting = true;
-  for (const Index pod : move.plan.placement_order) after.pods[pod].node = planned[pod];
-  for (const Index pod : pods) after.pods[pod].node = kNone;
+  for (const NodeIndex node : move.removed) after.nodes[node].deleting = true;
+  for (const PodIndex pod : move.plan.placement_order) after.pods[pod].node = planned[pod];
+  for (const PodIndex pod : pods) after.pods[pod].node = kNone;
   for (std::uint64_t seed = 0; seed < kSchedulerRunsPerMove; ++seed) {
     Random(seed).shuffle(pods);
     SchedulerModel scheduler(after, seed);
-    if (const std::vector<Index> left = scheduler.schedule_all(pods); !left.empty() && minds_leftovers)
+    if (const std::vector<PodIndex> left = scheduler.schedule_all(pods); !left.empty() && minds_leftovers)
       return concat("its pods would fit, but not as kube-scheduler places them: it might leave out ",
                     after.full_name(left.front()));
-    std::set<Index> used;
-    for (const Index pod : move.plan.placement_order) {
+    std::set<NodeIndex> used;
+    for (const PodIndex pod : move.plan.placement_order) {
       if (scheduler.node_of(pod) == kNone) continue;
-      const Index node = *used.insert(scheduler.node_of(pod)).first;
+      const NodeIndex node = *used.insert(scheduler.node_of(pod)).first;
       const std::string blocker = disruption::gpu_blocker(
           after, after.shape_of(pod), after.nodes[before.pods[pod].node], after.nodes[node]);
       if (!blocker.empty())
         return concat("kube-scheduler might put pod ", after.full_name(pod), " elsewhere: ", blocker);
     }
-    const auto new_nodes_used =
-        std::distance(used.lower_bound(static_cast<Index>(before.nodes.size())), used.end());
+    const auto new_nodes_used = std::distance(used.lower_bound(before.nodes.next_index()), used.end());
     if (move.reason != DisruptionReason::kDrifted && new_nodes_used < std::ssize(move.plan.new_nodes))
       return "kube-scheduler might leave one of the new nodes empty";
   }

@@ -45,21 +45,21 @@ class Decision {
 
  private:
   [[nodiscard]] Snapshot settled_snapshot(ProjectedState& projected) const;
-  [[nodiscard]] std::string why_outdated(Index node) const;
-  [[nodiscard]] std::string replacement_blocker(Index node);
-  [[nodiscard]] std::string own_blocker(Index node, bool saves_money);
-  [[nodiscard]] std::optional<disruption::Move> replace_in(Index pool, const std::vector<Index>& nodes);
-  [[nodiscard]] bool has_condition(Index node, std::string_view type) const;
-  [[nodiscard]] bool is_free(Index node) const;
+  [[nodiscard]] std::string why_outdated(NodeIndex node) const;
+  [[nodiscard]] std::string replacement_blocker(NodeIndex node);
+  [[nodiscard]] std::string own_blocker(NodeIndex node, bool saves_money);
+  [[nodiscard]] std::optional<disruption::Move> replace_in(Index pool, const std::vector<NodeIndex>& nodes);
+  [[nodiscard]] bool has_condition(NodeIndex node, std::string_view type) const;
+  [[nodiscard]] bool is_free(NodeIndex node) const;
   [[nodiscard]] disruption::Scope scope_for(DisruptionReason reason) const;
-  [[nodiscard]] bool is_empty(Index node) const;
-  [[nodiscard]] std::vector<Index> candidates();
+  [[nodiscard]] bool is_empty(NodeIndex node) const;
+  [[nodiscard]] std::vector<NodeIndex> candidates();
   [[nodiscard]] disruption::Finding find(const disruption::Scope& scope) const;
   [[nodiscard]] std::string overrun_blocker(const disruption::Move& move) const;
   [[nodiscard]] std::string move_blocker(const disruption::Move& move, bool minds_leftovers = true) const;
   [[nodiscard]] std::optional<disruption::Move> replace_static(Index pool,
-                                                               const std::vector<Index>& nodes) const;
-  void tell_blocked(Index node, const std::string& blocker) const;
+                                                               const std::vector<NodeIndex>& nodes) const;
+  void tell_blocked(NodeIndex node, const std::string& blocker) const;
 
   Context& context_;
   const Nominations& nominations_;
@@ -69,7 +69,7 @@ class Decision {
   disruption::Options options_;
   Snapshot snapshot_;
   disruption::Blockers blockers_;
-  std::vector<Index> too_full_;  // Nodes, for a DaemonSet.
+  std::vector<NodeIndex> too_full_;  // Nodes, for a DaemonSet.
   const Successors& successors_;
   std::optional<Availability> availability_;
 };

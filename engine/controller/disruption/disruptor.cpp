@@ -155,7 +155,7 @@ void Disruptor::decide(Decision::Restraints restraints, bool may_consolidate, bo
                                    ? decision.consolidate(schedule_, is_growing)
                                    : std::nullopt) {
     proposal_ = {.due = context_.now() + kValidation, .plan = move->plan};
-    for (const Index node : move->removed) proposal_->hosts.insert(decision.snapshot().hosts[node].id());
+    for (const NodeIndex node : move->removed) proposal_->hosts.insert(decision.snapshot().hosts[node].id());
     changed();
   }
 }
@@ -166,12 +166,13 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
   std::vector<std::string> types;
   nodes.reserve(move.removed.size());
   types.reserve(move.plan.new_nodes.size());
-  for (const Index node : move.removed) nodes.push_back(snapshot.problem.nodes[node].name);
+  for (const NodeIndex node : move.removed) nodes.push_back(snapshot.problem.nodes[node].name);
   for (const NewNode& node : move.plan.new_nodes)
     types.push_back(node.launch->labels.get(label::kInstanceType));
   const bool dry_run = context_.settings.dry_run;
   const std::vector<std::string> reasons = decision.reasons_of(move);
-  context_.telemetry.log(LogLevel::kInfo, loop::kDisruption, dry_run ? "would disrupt node(s)" : "disrupting node(s)",
+  context_.telemetry.log(LogLevel::kInfo, loop::kDisruption,
+                         dry_run ? "would disrupt node(s)" : "disrupting node(s)",
                          {{"reason", reasons.front()},
                           {"decision", types.empty() ? "delete" : "replace"},
                           {"disrupted-node-count", std::ssize(nodes)},
@@ -194,7 +195,7 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
   context_.telemetry.count("karpenter_voluntary_disruption_decisions_total", command.labels());
   context_.telemetry.observe("karpenter_voluntary_disruption_decision_evaluation_duration_seconds",
                              {command.labels().begin() + 1, command.labels().end()}, move.plan.solve_seconds);
-  for (const Index node : move.removed) {
+  for (const NodeIndex node : move.removed) {
     if (move.reason != DisruptionReason::kUnderutilized) continue;
     context_.events.tell(snapshot.hosts[node], "ConsolidationCandidate",
                          concat("With ", nodes.size() - 1, " more, it gives way to ",

@@ -78,8 +78,8 @@ class Drain {
   Random random_{0};
   std::set<std::string> hosts_;                      // Its sources, also earlier ones whose pods are absent.
   std::map<ReplicaKey, Destinations> destinations_;  // For look-up only.
-  std::set<std::string> replanned_;             // Uids of the last wave for which other places were planned.
-  std::map<std::string, Time> unnominated_since_;  // By uid.
+  std::set<std::string> replanned_;  // Uids of the last wave for which other places were planned.
+  std::map<std::string, Time> unnominated_since_;           // By uid.
   std::map<std::shared_ptr<const PodSpec>, int> refusals_;  // By replica key: waves in a row that moved none.
   std::optional<Time> placeless_since_;
   PodPtr placeless_pod_;  // One of them.

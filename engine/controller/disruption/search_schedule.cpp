@@ -81,7 +81,7 @@ SearchSchedule::Search SearchSchedule::search_among(std::span<const Host> candid
     freed += idle_on(*host.node) - (then != nullptr ? *then : 0);
   }
   return freed >= kShareWorthALook * all || now >= last_search_ + kLongestBetweenSearches ? Search::kQuick
-                                                                                : Search::kNone;
+                                                                                          : Search::kNone;
 }
 
 void SearchSchedule::note_search(std::span<const Host> candidates, Search search, bool found_move) {

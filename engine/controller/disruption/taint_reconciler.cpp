@@ -44,7 +44,8 @@ void TaintReconciler::reconcile(const std::string& claim_name) {
   const Nominations::Tainting* tainting = find_in(nominations_.tainted, claim_name);
   if (const NodeRecord node = desired_node(host, tainting); node != *host.node) {
     context_.cluster.update(
-        *host.node, node, context_.logged(loop::kDisruption, "tainting node " + node.meta.name, queue_.then(claim_name)));
+        *host.node, node,
+        context_.logged(loop::kDisruption, "tainting node " + node.meta.name, queue_.then(claim_name)));
     return;
   }
   if (host.node_claim->meta.annotations.contains(annotation::kTerminationReason) && tainting == nullptr &&
@@ -52,7 +53,8 @@ void TaintReconciler::reconcile(const std::string& claim_name) {
     context_.cancel_retirement(*host.node_claim, loop::kDisruption, queue_.then(claim_name));
     return;
   }
-  if ((host.node_claim->status.conditions.find(condition::kDisruptionReason) != nullptr) == (tainting != nullptr))
+  if ((host.node_claim->status.conditions.find(condition::kDisruptionReason) != nullptr) ==
+      (tainting != nullptr))
     return;
   NodeClaimStatus status = host.node_claim->status;
   status.conditions.erase(condition::kDisruptionReason);

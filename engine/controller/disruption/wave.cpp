@@ -16,12 +16,15 @@ namespace {
 class WaveSimulation {
  public:
   WaveSimulation(Dependencies& deps, const Wave& wave)
-      : deps_(deps), wave_(wave), snapshot_(deps.projected.snapshot()), lowest_(lowest_priority(deps.context)) {
+      : deps_(deps),
+        wave_(wave),
+        snapshot_(deps.projected.snapshot()),
+        lowest_(lowest_priority(deps.context)) {
     Problem& problem = snapshot_.problem;
     std::set<ReplicaKey> evicted;
     for (const Successors::Absence& absence : deps.successors.absences())
       evicted.insert(absence.pod->replica_key());
-    for (Index at = 0; at < problem.pods.size(); ++at) {
+    for (PodIndex at = 0; at < problem.pods.size(); ++at) {
       const PodRecord& pod = *snapshot_.pods[at];
       if (wave.uids.contains(pod.meta.uid)) {
         leaving_.push_back(at);
@@ -32,7 +35,7 @@ class WaveSimulation {
       }
     }
     add_awaited_successors();
-    for (Index node = 0; node < problem.nodes.size(); ++node) {
+    for (NodeIndex node = 0; node < problem.nodes.size(); ++node) {
       Node& facts = problem.nodes[node];
       facts.deleting = facts.deleting || !facts.ready || !deps.nominations.is_usable(snapshot_.hosts[node]);
       if (is_open(node)) open_.push_back(node);
@@ -52,7 +55,7 @@ class WaveSimulation {
  private:
   [[nodiscard]] std::set<std::string> uids() const {
     std::set<std::string> left;
-    for (const Index pod : leaving_) left.insert(snapshot_.pods[pod]->meta.uid);
+    for (const PodIndex pod : leaving_) left.insert(snapshot_.pods[pod]->meta.uid);
     return left;
   }
 
@@ -60,46 +63,49 @@ class WaveSimulation {
   // together with its followers. Returns whether any pod stays for that.
   bool part_followers_from_targets() {
     const Problem& problem = snapshot_.problem;
-    const auto selects = [&](Index pod, Index other) {
+    const auto selects = [&](PodIndex pod, PodIndex other) {
       const PodShape& target = problem.shape_of(other);
       return std::ranges::any_of(problem.shape_of(pod).affinity, [&](const AffinityTerm& term) {
         return term.selector.selects(target.namespace_name, target.labels);
       });
     };
-    const auto follows = [&](Index pod, Index other) { return selects(pod, other) && !selects(other, pod); };
+    const auto follows = [&](PodIndex pod, PodIndex other) {
+      return selects(pod, other) && !selects(other, pod);
+    };
     // A target that is stopping still counts for kube-scheduler, but not for long.
-    std::vector<Index> going = leaving_;
-    for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+    std::vector<PodIndex> going = leaving_;
+    for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
       if (problem.pods[pod].terminating && !outlasts_drain(*snapshot_.pods[pod], deps_.context.now()))
         going.push_back(pod);
     }
-    return std::erase_if(leaving_, [&](Index pod) {
+    return std::erase_if(leaving_, [&](PodIndex pod) {
              return std::ranges::any_of(
-                        earlier_, [&](Index other) { return follows(pod, other) || follows(other, pod); }) ||
+                        earlier_,
+                        [&](PodIndex other) { return follows(pod, other) || follows(other, pod); }) ||
                     (!problem.shape_of(pod).affinity.empty() &&
-                     std::ranges::any_of(going, [&](Index other) { return follows(pod, other); }));
+                     std::ranges::any_of(going, [&](PodIndex other) { return follows(pod, other); }));
            }) > 0;
   }
 
   // Their room looks free until they are made.
   void add_awaited_successors() {
     Problem& problem = snapshot_.problem;
-    std::map<std::string_view, Index> evicted;
+    std::map<std::string_view, PodIndex> evicted;
     for (const Successors::Absence& absence : deps_.successors.absences()) {
       if (!absence.has_successor && !wave_.uids.contains(absence.pod->meta.uid))
         evicted[absence.pod->meta.uid] = kNone;
     }
-    for (Index at = 0; at < problem.pods.size() && !evicted.empty(); ++at) {
+    for (PodIndex at = 0; at < problem.pods.size() && !evicted.empty(); ++at) {
       if (const auto found = evicted.find(snapshot_.pods[at]->meta.uid); found != evicted.end())
         found->second = at;
     }
     for (const Successors::Absence& absence : deps_.successors.absences()) {
-      const Index* known = find_in(evicted, std::string_view(absence.pod->meta.uid));
+      const PodIndex* known = find_in(evicted, std::string_view(absence.pod->meta.uid));
       if (known == nullptr) continue;
-      Index pod = *known;
+      PodIndex pod = *known;
       if (pod == kNone) {
-        pod = static_cast<Index>(problem.pods.size());
-        problem.pods.push_back({absence.pod->meta.name, static_cast<Index>(problem.shapes.size())});
+        pod = problem.pods.next_index();
+        problem.pods.push_back({absence.pod->meta.name, problem.shapes.next_index()});
         problem.shapes.push_back(deps_.context.shapes.of(*absence.pod)->shape);
         snapshot_.pods.push_back(absence.pod);
       }
@@ -110,7 +116,7 @@ class WaveSimulation {
     }
   }
 
-  [[nodiscard]] bool is_open(Index node) const {
+  [[nodiscard]] bool is_open(NodeIndex node) const {
     const Host& host = snapshot_.hosts[node];
     const std::string id = host.id();
     return !snapshot_.problem.nodes[node].deleting && !host.has_taint(taint_key::kHold) &&
@@ -120,11 +126,11 @@ class WaveSimulation {
   // It takes the pools' catalogs, which the rest must do without.
   void note_smaller_gpus() {
     const Problem& problem = snapshot_.problem;
-    for (const Index pod : leaving_) {
+    for (const PodIndex pod : leaving_) {
       if (!needs_device_plugin(problem.shape_of(pod).requests)) continue;
-      for (const Index node : open_) {
+      for (const NodeIndex node : open_) {
         if (!disruption::gpu_blocker(problem, problem.shape_of(pod), problem.nodes[origins_.at(pod)],
-                                       problem.nodes[node])
+                                     problem.nodes[node])
                  .empty())
           smaller_gpus_.emplace_back(pod, node);
       }
@@ -135,29 +141,30 @@ class WaveSimulation {
   bool keep_the_nominated() {
     const Problem& problem = snapshot_.problem;
     Placer placer(problem, {.threads = deps_.context.settings.solve.threads});
-    std::set<Index> refused;
+    std::set<PodIndex> refused;
     for (const auto& [pod, node] : smaller_gpus_) {
       if (placer.filter(pod, node).fit != Placer::Fit::kNever) refused.insert(pod);
     }
-    std::vector<Index> all = waiting_;
+    std::vector<PodIndex> all = waiting_;
     all.insert(all.end(), leaving_.begin(), leaving_.end());
     Queues queues(snapshot_, all);
     std::vector<UnfilledNomination> hopeless;
     std::vector<bool> placed(problem.pods.size());
     for (const auto& [pod, node] : fill_nominations(
-             placer, unfilled_nominations(snapshot_, deps_.nominations), queues, [](const Placement&) { return true; },
-             hopeless))
+             placer, unfilled_nominations(snapshot_, deps_.nominations), queues,
+             [](const Placement&) { return true; }, hopeless))
       placed[pod] = true;
-    const auto has_no_place = [&](Index pod) { return !placed[pod] || refused.contains(pod); };
+    const auto has_no_place = [&](PodIndex pod) { return !placed[pod] || refused.contains(pod); };
 
     std::set<ReplicaKey> stuck;
-    for (const Index pod : leaving_) {
+    for (const PodIndex pod : leaving_) {
       const ReplicaKey key = snapshot_.pods[pod]->replica_key();
       if (!has_no_place(pod) || !wave_.to_replan.contains(key) || !stuck.insert(key).second) continue;
       deps_.nominations.has_stuck_pod = true;
       deps_.nominations.stuck_leavers.insert(snapshot_.pods[pod]->meta.uid);
     }
-    std::erase_if(hopeless, [&](const UnfilledNomination& entry) { return stuck.contains(entry.nomination->key()); });
+    std::erase_if(hopeless,
+                  [&](const UnfilledNomination& entry) { return stuck.contains(entry.nomination->key()); });
     for (const UnfilledNomination& entry : unfilled_nominations(snapshot_, deps_.nominations)) {
       if (stuck.contains(entry.nomination->key())) hopeless.push_back(entry);
     }
@@ -166,7 +173,7 @@ class WaveSimulation {
   }
 
   // Whether the node will not have expired by the time that the pod's successor is made.
-  [[nodiscard]] bool outlives_its_stop(Index node, Index pod) const {
+  [[nodiscard]] bool outlives_its_stop(NodeIndex node, PodIndex pod) const {
     const NodeClaimPtr& claim = snapshot_.hosts[node].node_claim;
     if (!claim || !claim->spec->expire_after) return true;
     const PodRecord& record = *snapshot_.pods[pod];
@@ -179,10 +186,10 @@ class WaveSimulation {
   // first. So the pod counts twice.
   void add_nominated_rivals() {
     Problem& problem = snapshot_.problem;
-    for (Index pod = 0, pods = static_cast<Index>(problem.pods.size()); pod < pods; ++pod) {
+    for (PodIndex pod = 0, pods = problem.pods.next_index(); pod < pods; ++pod) {
       const PodPtr record = snapshot_.pods[pod];
       if (problem.pods[pod].is_pending() || !record->node.empty() || record->nominated_node.empty()) continue;
-      waiting_.push_back(static_cast<Index>(problem.pods.size()));
+      waiting_.push_back(problem.pods.next_index());
       problem.pods.push_back({record->meta.name, problem.pods[pod].shape});
       snapshot_.pods.push_back(record);
     }
@@ -191,7 +198,7 @@ class WaveSimulation {
   // kube-scheduler takes no notice of slots.
   void keep_those_sure_of_a_place() {
     const Problem& problem = snapshot_.problem;
-    const auto is_harmless = [&](Index pod) { return !may_preempt(problem.shape_of(pod), lowest_); };
+    const auto is_harmless = [&](PodIndex pod) { return !may_preempt(problem.shape_of(pod), lowest_); };
     if (wave_.is_bound) {
       std::erase_if(earlier_, is_harmless);
       if (earlier_.empty()) return;
@@ -200,16 +207,18 @@ class WaveSimulation {
     add_nominated_rivals();
     // Any other node may be closed or held in the moment before the successor is made, which would then
     // preempt.
-    const auto is_nominated_on = [&](Index pod, Index node) {
+    const auto is_nominated_on = [&](PodIndex pod, NodeIndex node) {
       const NominatedHost* nominated = find_in(deps_.nominations.by_host, snapshot_.hosts[node].id());
       return nominated != nullptr &&
-             std::ranges::count(nominated->nominations, snapshot_.pods[pod]->replica_key(), &Nomination::key) > 0;
+             std::ranges::count(nominated->nominations, snapshot_.pods[pod]->replica_key(),
+                                &Nomination::key) > 0;
     };
-    std::set<Index> unnominated;  // These have nothing better to count on.
-    for (const Index pod : earlier_) {
-      if (std::ranges::none_of(open_, [&](Index node) { return is_nominated_on(pod, node); })) unnominated.insert(pod);
+    std::set<PodIndex> unnominated;  // These have nothing better to count on.
+    for (const PodIndex pod : earlier_) {
+      if (std::ranges::none_of(open_, [&](NodeIndex node) { return is_nominated_on(pod, node); }))
+        unnominated.insert(pod);
     }
-    const auto counts_on = [&](Index pod, Index node) {
+    const auto counts_on = [&](PodIndex pod, NodeIndex node) {
       return is_harmless(pod) || unnominated.contains(pod) ||
              (is_nominated_on(pod, node) && outlives_its_stop(node, pod));
     };
@@ -221,12 +230,12 @@ class WaveSimulation {
   const Wave& wave_;
   Snapshot snapshot_;
   std::int32_t lowest_;  // Priority.
-  std::vector<Index> leaving_;
-  std::vector<Index> waiting_;
-  std::vector<Index> earlier_;      // Those of the waiting that succeed pods which we have evicted.
-  std::map<Index, Index> origins_;  // The nodes of the leaving.
-  std::vector<Index> open_;
-  std::vector<std::pair<Index, Index>> smaller_gpus_;  // A leaving pod, and an open node.
+  std::vector<PodIndex> leaving_;
+  std::vector<PodIndex> waiting_;
+  std::vector<PodIndex> earlier_;          // Those of the waiting that succeed pods which we have evicted.
+  std::map<PodIndex, NodeIndex> origins_;  // The nodes of the leaving.
+  std::vector<NodeIndex> open_;
+  std::vector<std::pair<PodIndex, NodeIndex>> smaller_gpus_;  // A leaving pod, and an open node.
 };
 
 }  // namespace

@@ -7,7 +7,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-
 }  // namespace
 
 GarbageCollector::GarbageCollector(Context& context) : context_(context) {
@@ -63,7 +62,8 @@ void GarbageCollector::remove_machines(const std::vector<Machine>& machines) {
   for (const Machine& machine : machines) {
     const MachineRef& ref = machine.ref;
     const NodeClaimPtr named = context_.cache.node_claims.find(ref.claim_name);
-    if (!context_.cache.node_claims_with(ref.provider_id).empty() || (named && named->status.provider_id.empty()))
+    if (!context_.cache.node_claims_with(ref.provider_id).empty() ||
+        (named && named->status.provider_id.empty()))
       continue;
     if (!machine.owned) {
       unowned_.insert(ref.provider_id);
@@ -77,13 +77,14 @@ void GarbageCollector::remove_machines(const std::vector<Machine>& machines) {
     }
     suspects_.insert(ref.provider_id);
     if (!earlier.contains(ref.provider_id) || context_.now() < machine.launched + 30s) continue;
-    context_.telemetry.log(LogLevel::kInfo, loop::kGarbageCollection, "terminating instance that has no nodeclaim",
-                           {{"provider-id", ref.provider_id}});
+    context_.telemetry.log(LogLevel::kInfo, loop::kGarbageCollection,
+                           "terminating instance that has no nodeclaim", {{"provider-id", ref.provider_id}});
     context_.provider.terminate(ref, [](const auto&) {});
     for (const NodePtr& node : context_.cache.nodes_with(ref.provider_id)) {
       if (!node->meta.deleted)
-        context_.cluster.remove(ObjectRef::to(Kind::kNode, node->meta), std::nullopt,
-                                context_.logged(loop::kGarbageCollection, "deleting node " + node->meta.name, nullptr));
+        context_.cluster.remove(
+            ObjectRef::to(Kind::kNode, node->meta), std::nullopt,
+            context_.logged(loop::kGarbageCollection, "deleting node " + node->meta.name, nullptr));
     }
   }
 }

@@ -24,9 +24,9 @@ void NodeClaimLifecycle::finalize(const NodeClaimRecord& claim, Memory& memory) 
   const std::vector<NodePtr> nodes = context_.cache.nodes_with(machine.provider_id);
   for (const NodePtr& node : nodes) {
     if (node->meta.deleted) continue;
-    context_.cluster.remove(
-        ObjectRef::to(Kind::kNode, node->meta), std::nullopt,
-        context_.logged(loop::kNodeClaimTermination, "deleting node " + node->meta.name, queue_.then(name, kPause)));
+    context_.cluster.remove(ObjectRef::to(Kind::kNode, node->meta), std::nullopt,
+                            context_.logged(loop::kNodeClaimTermination, "deleting node " + node->meta.name,
+                                            queue_.then(name, kPause)));
   }
   // Another controller's finalizer on the Node is no reason to keep paying for the machine.
   if (std::ranges::any_of(
@@ -74,8 +74,9 @@ void NodeClaimLifecycle::finalize(const NodeClaimRecord& claim, Memory& memory) 
     telemetry.observe("karpenter_nodeclaims_instance_termination_duration_seconds", of_pool,
                       in_seconds(context_.now() - (terminating != nullptr ? terminating->since : began)));
   };
-  context_.cluster.update_meta(Kind::kNodeClaim, claim.meta, meta,
-                               context_.logged(loop::kNodeClaimTermination, "releasing nodeclaim " + name, report));
+  context_.cluster.update_meta(
+      Kind::kNodeClaim, claim.meta, meta,
+      context_.logged(loop::kNodeClaimTermination, "releasing nodeclaim " + name, report));
 }
 
 }  // namespace nodesmith::controller

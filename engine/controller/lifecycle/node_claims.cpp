@@ -53,7 +53,8 @@ LogFields fields_of(const NodeClaimRecord& claim, const NodeClaimStatus& status)
 
 }  // namespace
 
-NodeClaimLifecycle::NodeClaimLifecycle(Context& context, PoolCatalogs& catalogs, Nominations& nominations, Pools& pools)
+NodeClaimLifecycle::NodeClaimLifecycle(Context& context, PoolCatalogs& catalogs, Nominations& nominations,
+                                       Pools& pools)
     : context_(context),
       catalogs_(catalogs),
       nominations_(nominations),
@@ -69,7 +70,8 @@ NodeClaimLifecycle::NodeClaimLifecycle(Context& context, PoolCatalogs& catalogs,
     }
   });
   cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
-    for (const NodeClaimPtr& claim : context_.cache.node_claims_with((after != nullptr ? after : before)->provider_id))
+    for (const NodeClaimPtr& claim :
+         context_.cache.node_claims_with((after != nullptr ? after : before)->provider_id))
       queue_.add(claim->meta.name);
   });
   cache.pools.on_change([this](const PoolRecord* before, const PoolRecord* after) {
@@ -158,11 +160,12 @@ bool NodeClaimLifecycle::write_meta(const NodeClaimRecord& claim, const Meta& me
   return true;
 }
 
-bool NodeClaimLifecycle::write_node(const NodeClaimRecord& claim, const NodeRecord& before, const NodeRecord& after) {
+bool NodeClaimLifecycle::write_node(const NodeClaimRecord& claim, const NodeRecord& before,
+                                    const NodeRecord& after) {
   if (before == after) return false;
-  context_.cluster.update(
-      before, after,
-      context_.logged(loop::kNodeClaimLifecycle, "updating node " + before.meta.name, queue_.then(claim.meta.name)));
+  context_.cluster.update(before, after,
+                          context_.logged(loop::kNodeClaimLifecycle, "updating node " + before.meta.name,
+                                          queue_.then(claim.meta.name)));
   return true;
 }
 
@@ -199,7 +202,8 @@ bool NodeClaimLifecycle::end_if_due(const NodeClaimRecord& claim, Memory& memory
             concat("The node has reached its expireAfter of ", format_duration(*claim.spec->expire_after))))
       context_.telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "deleting expired nodeclaim",
                              {field("NodeClaim", claim.meta)});
-    context_.retire_node_claim(claim, loop::kNodeClaimLifecycle, "Expired", queue_.then(claim.meta.name, kEcho));
+    context_.retire_node_claim(claim, loop::kNodeClaimLifecycle, "Expired",
+                               queue_.then(claim.meta.name, kEcho));
     return true;
   }
   const Conditions& conditions = claim.status.conditions;
@@ -392,7 +396,7 @@ void NodeClaimLifecycle::note_drift(const NodeClaimRecord& claim, NodeClaimStatu
 }
 
 void NodeClaimLifecycle::note_consolidatable(const NodeClaimRecord& claim, const Memory& memory,
-                                         NodeClaimStatus& status) {
+                                             NodeClaimStatus& status) {
   // The written time is coarse, to spare the API server. The exact one counts for as long as we know it.
   if (memory.last_pod_event && *memory.last_pod_event >= status.last_pod_event.value_or(Time()) + 10s)
     status.last_pod_event = std::chrono::floor<std::chrono::seconds>(*memory.last_pod_event);
@@ -433,21 +437,24 @@ void NodeClaimLifecycle::write(const NodeClaimRecord& claim, NodeClaimStatus sta
       telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "launched nodeclaim", fields);
     }
     if (has_become(condition::kRegistered)) {
-      telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "registered nodeclaim", fields_of(claim, status));
+      telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "registered nodeclaim",
+                    fields_of(claim, status));
       telemetry.count("karpenter_nodes_created_total",
                       {{"nodepool", claim.pool()}, {"zone", labels.get(label::kZone)}});
       pools_.note_registration(claim, "");
     }
     if (has_become(condition::kInitialized))
-      telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "initialized nodeclaim", fields_of(claim, status));
+      telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "initialized nodeclaim",
+                    fields_of(claim, status));
     if (has_become(condition::kDrifted)) {
       telemetry.log(
           LogLevel::kDebug, "nodeclaim.disruption", "marking drifted",
           {field("NodeClaim", claim.meta), {"reason", status.conditions.find(condition::kDrifted)->reason}});
     }
   };
-  context_.cluster.update_status(claim, status,
-                                 context_.logged(loop::kNodeClaimLifecycle, "updating nodeclaim " + claim.meta.name, report));
+  context_.cluster.update_status(
+      claim, status,
+      context_.logged(loop::kNodeClaimLifecycle, "updating nodeclaim " + claim.meta.name, report));
 }
 
 }  // namespace nodesmith::controller

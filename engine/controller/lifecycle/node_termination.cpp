@@ -95,15 +95,15 @@ void NodeTermination::reconcile(const std::string& name) {
                             {"taint.Key", std::string(taint_key::kDisrupted)},
                             {"taint.Value", ""},
                             {"taint.Effect", "NoSchedule"}});
-    context_.cluster.update(*node, tainted,
-                            context_.logged(loop::kNodeTermination, "tainting node " + name, queue_.then(name)));
+    context_.cluster.update(
+        *node, tainted, context_.logged(loop::kNodeTermination, "tainting node " + name, queue_.then(name)));
     return;
   }
 
   queue_.add(name, 1s);
   const std::optional<Time> deadline =
       host.node_claim ? parse_time(host.node_claim->meta.annotations.get(annotation::kTerminationDeadline))
-                 : std::nullopt;
+                      : std::nullopt;
   if (!progress.drain_began) {
     progress.drain_began = context_.now();
     progress.first_pods = Drain::Source::pods_now(host, context_.cache);
@@ -138,9 +138,9 @@ bool NodeTermination::note(const Host& host, std::string_view type, Truth status
   NodeClaimStatus after = host.node_claim->status;
   after.conditions.set(condition_of(host.node_claim->meta, context_.now(), type, status, reason));
   if (after == host.node_claim->status) return false;
-  context_.cluster.update_status(
-      *host.node_claim, after,
-      context_.logged(loop::kNodeTermination, "updating nodeclaim " + host.id(), queue_.then(host.node->meta.name)));
+  context_.cluster.update_status(*host.node_claim, after,
+                                 context_.logged(loop::kNodeTermination, "updating nodeclaim " + host.id(),
+                                                 queue_.then(host.node->meta.name)));
   return true;
 }
 
@@ -148,13 +148,13 @@ bool NodeTermination::ask_if_machine_is_gone(const Host& host, Progress& progres
   if (context_.now() < progress.next_call) return false;
   progress.next_call = context_.now() + kProviderPause;
   const std::string& name = host.node->meta.name;
-  context_.provider.exists(host.node_claim ? machine_ref(*host.node_claim) : MachineRef{host.node->provider_id},
-                           [this, name, next = queue_.then(name)](const ProviderResult<bool>& result) {
-                             const bool* exists = std::get_if<bool>(&result);
-                             if (exists != nullptr && !*exists && progress_.contains(name))
-                               progress_[name].machine_is_gone = true;
-                             next(std::nullopt);
-                           });
+  context_.provider.exists(
+      host.node_claim ? machine_ref(*host.node_claim) : MachineRef{host.node->provider_id},
+      [this, name, next = queue_.then(name)](const ProviderResult<bool>& result) {
+        const bool* exists = std::get_if<bool>(&result);
+        if (exists != nullptr && !*exists && progress_.contains(name)) progress_[name].machine_is_gone = true;
+        next(std::nullopt);
+      });
   return true;
 }
 
@@ -277,7 +277,8 @@ bool NodeTermination::drain(const Host& host, Progress& progress, std::optional<
   return false;
 }
 
-void NodeTermination::delete_past_blockers(const PodRecord& pod, Time deadline, const std::string& node_name) {
+void NodeTermination::delete_past_blockers(const PodRecord& pod, Time deadline,
+                                           const std::string& node_name) {
   const std::int64_t seconds =
       std::max<std::int64_t>(1, std::chrono::floor<std::chrono::seconds>(deadline - context_.now()).count());
   context_.events.tell(Kind::kPod, pod.meta, "Disrupted",
@@ -293,8 +294,8 @@ bool NodeTermination::volumes_are_detached(const NodeRecord& node) {
   for (const PodPtr& pod : context_.cache.pods_on(node.meta.name)) {
     if (pod->is_finished()) continue;
     for (const Volume& volume : context_.shapes.of(*pod)->shape.volumes) {
-      const VolumeClaimObject* claim =
-          find_in(context_.cache.other_objects().volume_claims, ObjectName{pod->meta.namespace_name, volume.claim});
+      const VolumeClaimObject* claim = find_in(context_.cache.other_objects().volume_claims,
+                                               ObjectName{pod->meta.namespace_name, volume.claim});
       if (claim != nullptr) still_mounted.insert(claim->spec.volume);
     }
   }
@@ -312,25 +313,26 @@ bool NodeTermination::volumes_are_detached(const NodeRecord& node) {
 void NodeTermination::release(const NodeRecord& node) {
   Meta meta = node.meta;
   std::erase(meta.finalizers, kTerminationFinalizer);
-  const auto report =
-      [this, meta, next = queue_.then(meta.name, kProviderPause)](const std::optional<WriteError>& error) {
-        next(error);
-        if (error) return;
-        // Kubernetes would leave them for a minute.
-        for (const PodPtr& pod : context_.cache.pods_on(meta.name)) {
-          if (is_reschedulable(*pod) && tolerates_our_taints(*pod) && !context_.settings.imitates_karpenter &&
-              context_.now() >= pod->eviction.protected_until)
-            deps_.evictor.evict(pod, "NodeGone");
-        }
-        const std::string pool = meta.labels.get(label::kNodePool);
-        context_.telemetry.log(LogLevel::kInfo, loop::kNodeTermination, "deleted node", {field("Node", meta)});
-        context_.telemetry.count("karpenter_nodes_terminated_total",
-                                 {{"nodepool", pool}, {"zone", meta.labels.get(label::kZone)}});
-        context_.telemetry.observe("karpenter_nodes_termination_duration_seconds", {{"nodepool", pool}},
-                                   in_seconds(context_.now() - *meta.deleted));
-      };
-  context_.cluster.update_meta(Kind::kNode, node.meta, meta,
-                               context_.logged(loop::kNodeTermination, "releasing node " + meta.name, report));
+  const auto report = [this, meta, next = queue_.then(meta.name, kProviderPause)](
+                          const std::optional<WriteError>& error) {
+    next(error);
+    if (error) return;
+    // Kubernetes would leave them for a minute.
+    for (const PodPtr& pod : context_.cache.pods_on(meta.name)) {
+      if (is_reschedulable(*pod) && tolerates_our_taints(*pod) && !context_.settings.imitates_karpenter &&
+          context_.now() >= pod->eviction.protected_until)
+        deps_.evictor.evict(pod, "NodeGone");
+    }
+    const std::string pool = meta.labels.get(label::kNodePool);
+    context_.telemetry.log(LogLevel::kInfo, loop::kNodeTermination, "deleted node", {field("Node", meta)});
+    context_.telemetry.count("karpenter_nodes_terminated_total",
+                             {{"nodepool", pool}, {"zone", meta.labels.get(label::kZone)}});
+    context_.telemetry.observe("karpenter_nodes_termination_duration_seconds", {{"nodepool", pool}},
+                               in_seconds(context_.now() - *meta.deleted));
+  };
+  context_.cluster.update_meta(
+      Kind::kNode, node.meta, meta,
+      context_.logged(loop::kNodeTermination, "releasing node " + meta.name, report));
 }
 
 }  // namespace nodesmith::controller

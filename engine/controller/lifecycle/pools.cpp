@@ -80,7 +80,8 @@ void Pools::reconcile(const std::string& name) {
     if (!error && context_.pool(name)) written_[name] = status;
     next(error);
   };
-  context_.cluster.update_status(*pool, status, context_.logged(loop::kNodePool, "updating nodepool " + name, note));
+  context_.cluster.update_status(*pool, status,
+                                 context_.logged(loop::kNodePool, "updating nodepool " + name, note));
 }
 
 // Hashes of different versions cannot be compared, so claims are brought to the new version before their pool
@@ -107,8 +108,9 @@ bool Pools::write_hash(const PoolRecord& pool) {
   meta.annotations[annotation::kPoolHash] = spec.hash;
   meta.annotations[annotation::kPoolHashVersion] = spec.hash_version;
   if (migrating || meta == pool.meta) return migrating;
-  context_.cluster.update_meta(Kind::kNodePool, pool.meta, meta,
-                               context_.logged(loop::kNodePool, "annotating nodepool " + name, queue_.then(name)));
+  context_.cluster.update_meta(
+      Kind::kNodePool, pool.meta, meta,
+      context_.logged(loop::kNodePool, "annotating nodepool " + name, queue_.then(name)));
   return true;
 }
 
@@ -143,7 +145,8 @@ void Pools::add_up(const PoolRecord& pool, PoolStatus& status) const {
   status.nodes = 0;
   for (const NodeClaimPtr& claim : context_.node_claims_of(pool.meta.name)) {
     const Host host{claim, context_.cache.node_of(*claim)};
-    if (claim->status.provider_id.empty() || host.is_going() || nominations_.vacating.contains(claim->meta.name))
+    if (claim->status.provider_id.empty() || host.is_going() ||
+        nominations_.vacating.contains(claim->meta.name))
       continue;
     add_to(status.resources, host.is_starting() ? claim->status.capacity : host.node->capacity);
     ++status.nodes;

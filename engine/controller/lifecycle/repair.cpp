@@ -7,7 +7,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-
 }  // namespace
 
 Repair::Repair(Context& context)
@@ -62,7 +61,8 @@ void Repair::reconcile(const std::string& node_name) {
         Kind::kNodeClaim, claim->meta, meta,
         context_.logged(loop::kNodeHealth, "annotating nodeclaim " + meta.name, queue_.then(node_name)));
   } else if (!context_.is_deleted(*claim)) {
-    context_.telemetry.log(LogLevel::kInfo, loop::kNodeHealth, "deleting unhealthy node", {field("Node", node->meta)});
+    context_.telemetry.log(LogLevel::kInfo, loop::kNodeHealth, "deleting unhealthy node",
+                           {field("Node", node->meta)});
     context_.delete_node_claim(*claim, loop::kNodeHealth, "unhealthy", queue_.then(node_name));
   }
 }

@@ -11,7 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-
 // Lower goes first: claims with no machine, then idle nodes, then those that are cheapest to lose.
 std::tuple<int, double> worth_keeping(const NodeClaimRecord& claim, const Context& context) {
   if (claim.status.provider_id.empty()) return {0, 0};
@@ -32,7 +31,8 @@ std::tuple<int, double> worth_keeping(const NodeClaimRecord& claim, const Contex
 
 }  // namespace
 
-StaticPools::StaticPools(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations)
+StaticPools::StaticPools(Context& context, PoolCatalogs& catalogs, Launcher& launcher,
+                         Nominations& nominations)
     : context_(context),
       catalogs_(catalogs),
       launcher_(launcher),
@@ -44,7 +44,8 @@ StaticPools::StaticPools(Context& context, PoolCatalogs& catalogs, Launcher& lau
     }
   };
   // The pause keeps a pool whose launches fail at once from spinning.
-  context.cache.node_claims.on_change([add_all](const NodeClaimRecord*, const NodeClaimRecord*) { add_all(1s); });
+  context.cache.node_claims.on_change(
+      [add_all](const NodeClaimRecord*, const NodeClaimRecord*) { add_all(1s); });
   nominations.on_change([add_all] { add_all(1s); });
   launcher.on_refusal([add_all] { add_all(30s); });
   catalogs.on_change([add_all] { add_all(0s); });
@@ -71,7 +72,8 @@ void StaticPools::grow(const NodePool& pool, std::int64_t have, std::int64_t wit
   const std::int64_t count =
       std::min(*pool.replicas - have, pool.limits.get(resource::kNodes, kMostAmount) - with_deleting);
   if (count <= 0) return;
-  context_.telemetry.log(LogLevel::kInfo, loop::kStaticProvisioning, "provisioning nodeclaims to satisfy replica count",
+  context_.telemetry.log(LogLevel::kInfo, loop::kStaticProvisioning,
+                         "provisioning nodeclaims to satisfy replica count",
                          {{"NodePool", Named{pool.name}},
                           {"current", have},
                           {"desired", std::int64_t{*pool.replicas}},

@@ -31,7 +31,7 @@ class Rivals {
       if (!entry.nomination->bindable) left_to_scheduler_.emplace(entry.nomination->key(), entry.node);
     }
     std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
-    for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+    for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
       if (!problem.pods[pod].is_pending()) continue;
       Rival& rival = by_shape_[problem.pods[pod].shape];
       rival = {pod, rival.count + 1, --places[snapshot.pods[pod]->replica_key()] >= 0};
@@ -75,15 +75,15 @@ class Rivals {
 
  private:
   struct Rival {
-    Index pod = kNone;
+    PodIndex pod = kNone;
     int count = 0;
     bool all_are_nominated = true;
   };
 
   const Snapshot& snapshot_;
-  std::map<Index, Rival> by_shape_;
+  std::map<ShapeIndex, Rival> by_shape_;
   // With the node: the slots that kube-scheduler is to fill.
-  std::set<std::pair<ReplicaKey, Index>> left_to_scheduler_;
+  std::set<std::pair<ReplicaKey, NodeIndex>> left_to_scheduler_;
   Problem without_daemons_;
   std::optional<Placer> as_scheduler_;  // It keeps no room for DaemonSet pods that are yet to come.
 };
@@ -177,14 +177,17 @@ void Binder::drop_unused(const Demands& demands) {
     const bool is_usable = nominations_.pinned.contains(id) && nominations_.is_usable(context_.host(id));
     for (Nomination& nomination : nominated.nominations) {
       const bool is_unused = is_usable && demands.waiting_for(nomination) != nullptr;
-      nomination.unused_since = is_unused ? std::optional(nomination.unused_since.value_or(now)) : std::nullopt;
-      if (is_unused && now >= *nomination.unused_since + context_.settings.hold_timeout) stuck.insert(nomination.key());
+      nomination.unused_since =
+          is_unused ? std::optional(nomination.unused_since.value_or(now)) : std::nullopt;
+      if (is_unused && now >= *nomination.unused_since + context_.settings.hold_timeout)
+        stuck.insert(nomination.key());
     }
   }
   if (stuck.empty()) return;
   // All of them, or the new plan would count on the next.
   for (auto& [id, nominated] : nominations_.by_host)
-    std::erase_if(nominated.nominations, [&](const Nomination& nomination) { return stuck.contains(nomination.key()); });
+    std::erase_if(nominated.nominations,
+                  [&](const Nomination& nomination) { return stuck.contains(nomination.key()); });
   std::erase_if(nominations_.by_host, [](const auto& entry) { return entry.second.nominations.empty(); });
   nominations_.has_stuck_pod = true;
   deps_.replan();
@@ -205,7 +208,8 @@ bool Binder::has_waited_for_start(const Host& host) {
   const Time now = context_.now();
   const std::optional<Taint> taint =
       host.is_starting() ? std::nullopt : nominations_.barring_undeclared_taint(host);
-  const std::optional<Time> deadline = taint ? undeclared_taint_deadline(host) : start_deadline(*host.node_claim);
+  const std::optional<Time> deadline =
+      taint ? undeclared_taint_deadline(host) : start_deadline(*host.node_claim);
   if (deadline && now < *deadline) rounds_.add_at("", *deadline);
   if (!taint) return has_failed_to_start(host, now);
 
@@ -266,14 +270,14 @@ void Binder::bind_what_is_legal(const Demands& demands) {
   Snapshot snapshot = deps_.projected.snapshot([this](const Host& host) { return holds_.takes_binds(host); });
   narrow_to_kubernetes(snapshot.problem);
   // kube-scheduler may take a nominated pod elsewhere, and one that tolerates the hold to any node.
-  for (Index pod = 0; pod < snapshot.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < snapshot.pods.size(); ++pod) {
     const PodRecord& record = *snapshot.pods[pod];
     if (record.node.empty() && !record.nominated_node.empty() && tolerates_our_taints(record))
       snapshot.problem.pods[pod].node = kNone;
   }
   const Problem& problem = snapshot.problem;
-  std::vector<Index> bindable;
-  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+  std::vector<PodIndex> bindable;
+  for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
     if (problem.pods[pod].is_pending() && is_bindable(*snapshot.pods[pod], context_)) bindable.push_back(pod);
   }
   std::vector<UnfilledNomination> unfilled = unfilled_nominations(snapshot, nominations_);
@@ -309,7 +313,8 @@ void Binder::bind(const PodPtr& pod, const std::string& node, int attempt) {
     if (binding == nullptr) return;
     if (error->cause == WriteError::Cause::kRefused) {
       // kube-scheduler may be allowed what we are not.
-      if (const auto nominated = nominations_.by_host.find(binding->host); nominated != nominations_.by_host.end()) {
+      if (const auto nominated = nominations_.by_host.find(binding->host);
+          nominated != nominations_.by_host.end()) {
         for (Nomination& nomination : nominated->second.nominations) nomination.bindable = false;
       }
       nominations_.bindings.erase(pod->meta.uid);

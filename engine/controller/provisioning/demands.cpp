@@ -40,13 +40,15 @@ const PodRecord* Demands::waiting_for(const Nomination& nomination) const {
 }
 
 bool Demands::needs_open_node(const NominatedHost* nominated) const {
-  return nominated != nullptr && std::ranges::any_of(nominated->nominations, [&](const Nomination& nomination) {
+  return nominated != nullptr &&
+         std::ranges::any_of(nominated->nominations, [&](const Nomination& nomination) {
            return left_to_scheduler_.contains(nomination.key());
          });
 }
 
 bool Demands::has_waiting(const NominatedHost* nominated, bool bindable) const {
-  return nominated != nullptr && std::ranges::any_of(nominated->nominations, [&](const Nomination& nomination) {
+  return nominated != nullptr &&
+         std::ranges::any_of(nominated->nominations, [&](const Nomination& nomination) {
            return nomination.bindable == bindable && waiting_for(nomination) != nullptr;
          });
 }

@@ -108,7 +108,8 @@ bool Holds::needs_hold(const Host& host, Hold* hold, const Demands& demands) {
   if (hold != nullptr) {
     if (is_usable && !hold->usable_since) hold->usable_since = context_.now();
     // Its room is not free until the pods that are being bound are there,
-    if (std::ranges::any_of(nominations_.bindings, [&](const auto& entry) { return entry.second.host == id; }))
+    if (std::ranges::any_of(nominations_.bindings,
+                            [&](const auto& entry) { return entry.second.host == id; }))
       return true;
     // and until kube-scheduler has heard of them, it would give the same room to a pod that waits.
     if (demands.any_waits() && is_before(hold->last_bind + kSchedulersLag)) return true;
@@ -125,7 +126,8 @@ bool Holds::needs_hold(const Host& host, Hold* hold, const Demands& demands) {
            !(is_tainted_anyway(host) && keeps_daemon_off(*host.node));
   }
   if (demands.needs_open_node(nominated)) return false;
-  if (demands.has_waiting(nominated, /*bindable=*/false) && !demands.has_waiting(nominated, /*bindable=*/true))
+  if (demands.has_waiting(nominated, /*bindable=*/false) &&
+      !demands.has_waiting(nominated, /*bindable=*/true))
     return false;
   if (nominations_.held.contains(id) && !keeps_daemon_off(*host.node)) return true;
   return hold != nullptr && needs_hold_for_plan(host, *hold, demands);
@@ -140,7 +142,7 @@ bool Holds::needs_hold_for_plan(const Host& host, const Hold& hold, const Demand
   // Pods that are yet to be evicted can wait until the DaemonSets have landed.
   if (delays_daemon && nominated != nullptr && !has_pods_to_bind) return false;
   const Time since = nominated != nullptr && !delays_daemon ? std::max(*hold.usable_since, nominated->touched)
-                                                          : *hold.usable_since;
+                                                            : *hold.usable_since;
   if (is_before(since + context_.settings.hold_timeout)) return true;
   if (has_pods_to_bind) report_expiry(host);
   return false;
@@ -196,8 +198,9 @@ void Holds::write(const std::string& node_name) {
     add_taint(changed, no_schedule(taint_key::kHold));
   }
   if (changed != *node)
-    context_.cluster.update(*node, changed,
-                            context_.logged(loop::kBinder, "updating node " + node_name, writes_.then(node_name)));
+    context_.cluster.update(
+        *node, changed,
+        context_.logged(loop::kBinder, "updating node " + node_name, writes_.then(node_name)));
 }
 
 }  // namespace nodesmith::controller

@@ -34,9 +34,9 @@ constexpr std::array<Way, 3> kLooserWays{
 double cost_of_leftovers(const Problem& problem, const Plan& plan, const SolveOptions& options,
                          std::uint64_t seed) {
   Problem after = problem;
-  std::vector<Index> starting;
+  std::vector<NodeIndex> starting;
   for (const NewNode& node : plan.new_nodes) after.nodes.push_back(node_of(problem, node));
-  for (Index node = 0; node < after.nodes.size(); ++node) {
+  for (NodeIndex node = 0; node < after.nodes.size(); ++node) {
     if (node >= problem.nodes.size() || !after.nodes[node].initialized) starting.push_back(node);
   }
   Random random(seed);
@@ -44,24 +44,25 @@ double cost_of_leftovers(const Problem& problem, const Plan& plan, const SolveOp
   // Its queue keeps roughly the order in which pods were made, and so a workload's replicas together.
   std::vector<std::uint64_t> turns(problem.shapes.size());
   for (std::uint64_t& turn : turns) turn = random.next();
-  std::vector<Index> waiting = plan.placement_order;
-  std::ranges::stable_sort(waiting, {}, [&](Index pod) { return turns[problem.pods[pod].shape]; });
+  std::vector<PodIndex> waiting = plan.placement_order;
+  std::ranges::stable_sort(waiting, {}, [&](PodIndex pod) { return turns[problem.pods[pod].shape]; });
 
   SchedulerModel scheduler(after, seed);
-  for (const Index node : starting) scheduler.set_open(node, false);
+  for (const NodeIndex node : starting) scheduler.set_open(node, false);
   const std::size_t group = (starting.size() / kArrivals) + 1;
   for (std::size_t at = 0; at < starting.size(); ++at) {
     scheduler.set_open(starting[at], true);
     if ((at + 1) % group == 0) waiting = scheduler.schedule_all(std::move(waiting));
   }
   if (scheduler.schedule_all(std::move(waiting)).empty()) return 0;
-  for (Index pod = 0; pod < after.pods.size(); ++pod) after.pods[pod].node = scheduler.node_of(pod);
+  for (PodIndex pod = 0; pod < after.pods.size(); ++pod) after.pods[pod].node = scheduler.node_of(pod);
   return solve(after, options, {Effort::kNoBound}).hourly_cost;
 }
 
 double expected_cost(const Problem& problem, const Plan& plan, const SolveOptions& options) {
   double leftovers = 0;
-  for (int seed = 0; seed < kSchedulerRunsPerPlan; ++seed) leftovers += cost_of_leftovers(problem, plan, options, seed);
+  for (int seed = 0; seed < kSchedulerRunsPerPlan; ++seed)
+    leftovers += cost_of_leftovers(problem, plan, options, seed);
   return plan.hourly_cost + plan.node_cost + (kWeightOfLeftovers * leftovers / kSchedulerRunsPerPlan);
 }
 

@@ -28,7 +28,7 @@ std::string some_pods(const Snapshot& snapshot) {
   constexpr std::size_t kShown = 5;
   std::vector<std::string> names;
   std::size_t count = 0;
-  for (Index pod = 0; pod < snapshot.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < snapshot.pods.size(); ++pod) {
     if (snapshot.problem.pods[pod].is_pending() && snapshot.pods[pod] && ++count <= kShown)
       names.push_back(snapshot.problem.full_name(pod));
   }
@@ -39,7 +39,7 @@ std::string some_pods(const Snapshot& snapshot) {
 std::vector<std::int32_t> left_out(const Snapshot& snapshot, const Plan& plan) {
   std::vector<std::int32_t> priorities;
   for (const UnschedulablePods& group : plan.unschedulable) {
-    for (const Index pod : group.pods) priorities.push_back(snapshot.problem.shape_of(pod).priority);
+    for (const PodIndex pod : group.pods) priorities.push_back(snapshot.problem.shape_of(pod).priority);
   }
   std::ranges::sort(priorities, std::greater());
   return priorities;
@@ -55,8 +55,8 @@ bool shuns_pools(const PodShape& shape) {
 }
 
 bool is_leaving(const Host& host, const Context& context, const Nominations& nominations) {
-  return host.is_going() ||
-         (host.node_claim && (context.is_deleted(*host.node_claim) || nominations.vacating.contains(host.id())));
+  return host.is_going() || (host.node_claim && (context.is_deleted(*host.node_claim) ||
+                                                 nominations.vacating.contains(host.id())));
 }
 
 // Whether each pod that needs a node is sure to have a slot. That is far quicker to tell than a snapshot is
@@ -86,8 +86,8 @@ bool nominations_suffice(const Context& context, const Nominations& nominations)
 
 }  // namespace
 
-Provisioner::Provisioner(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations,
-                         ProjectedState& projected)
+Provisioner::Provisioner(Context& context, PoolCatalogs& catalogs, Launcher& launcher,
+                         Nominations& nominations, ProjectedState& projected)
     : context_(context),
       catalogs_(catalogs),
       launcher_(launcher),
@@ -167,7 +167,7 @@ Snapshot Provisioner::demand(bool as_nominated) {
   projected_.settle(snapshot, as_nominated);
   // kube-scheduler would put all the replicas on the first node to start, and leave the others empty.
   Problem& problem = snapshot.problem;
-  for (Index pod = 0; pod < problem.pods.size() && context_.settings.placement == PodPlacement::kBind;
+  for (PodIndex pod = 0; pod < problem.pods.size() && context_.settings.placement == PodPlacement::kBind;
        ++pod) {
     PodShape& shape = problem.shapes[problem.pods[pod].shape];
     if (problem.pods[pod].is_pending() && !shape.ratio && !is_bindable(*snapshot.pods[pod], context_))
@@ -192,10 +192,11 @@ Plan Provisioner::plan_of(const Snapshot& snapshot) const {
 bool Provisioner::is_outranked(const Snapshot& snapshot, const Plan& plan) const {
   std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
   for (const auto& [host, nominated] : nominations_.by_host) {
-    for (const Nomination& nomination : nominated.nominations) lowest = std::min(lowest, nomination.spec->pod.priority.value_or(0));
+    for (const Nomination& nomination : nominated.nominations)
+      lowest = std::min(lowest, nomination.spec->pod.priority.value_or(0));
   }
   return std::ranges::any_of(plan.unschedulable, [&](const UnschedulablePods& group) {
-    return std::ranges::any_of(group.pods, [&](Index pod) {
+    return std::ranges::any_of(group.pods, [&](PodIndex pod) {
       return snapshot.pods[pod] && snapshot.problem.shape_of(pod).priority > lowest;
     });
   });
@@ -272,7 +273,7 @@ void Provisioner::report_failures(const Snapshot& snapshot, const Plan& plan) {
   for (const auto& [own_reason, pods] : plan.unschedulable) {
     const std::string reason = own_reason + pauses;
     bool logged = false;
-    for (const Index pod : pods) {
+    for (const PodIndex pod : pods) {
       const PodShape& shape = snapshot.problem.shape_of(pod);
       if (snapshot.problem.pods[pod].buffer)
         unplaced_buffers_[concat(shape.namespace_name, '/',
@@ -307,7 +308,7 @@ void Provisioner::carry_out(const Snapshot& snapshot, const Plan& plan) {
   std::vector<Host> hosts = snapshot.hosts;
   for (const NewNode& node : plan.new_nodes) {
     hosts.push_back({launcher_.launch(snapshot, node, "provisioned")});
-    for (const Index pod : node.pods) {
+    for (const PodIndex pod : node.pods) {
       const PodPtr& record = snapshot.pods[pod];
       const NodePtr from = record ? context_.cache.nodes.find(record->node) : nullptr;
       if (from && nominations_.vacating.contains(host_of(context_.cache, from).id()))

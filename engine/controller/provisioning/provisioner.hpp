@@ -14,7 +14,8 @@ namespace nodesmith::controller {
 // Gathers the pods that need a node into batches, plans each, creates its claims and books its places.
 class Provisioner {
  public:
-  Provisioner(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations, ProjectedState& projected);
+  Provisioner(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations,
+              ProjectedState& projected);
 
   // Some pods have lost their place: plan soon, as for a new pod.
   void trigger();

@@ -60,8 +60,8 @@ Cluster::Done Context::logged(std::string_view controller, std::string what, Clu
   };
 }
 
-void Context::delete_node_claim(const NodeClaimRecord& record, std::string_view controller, std::string_view reason,
-                           Cluster::Done done) {
+void Context::delete_node_claim(const NodeClaimRecord& record, std::string_view controller,
+                                std::string_view reason, Cluster::Done done) {
   const MetricLabels labels{{"reason", std::string(reason)},
                             {"nodepool", record.pool()},
                             {"capacity_type", record.meta.labels.get(label::kCapacityType)}};
@@ -76,8 +76,8 @@ void Context::delete_node_claim(const NodeClaimRecord& record, std::string_view 
                  logged(controller, concat("deleting nodeclaim ", record.meta.name), std::move(note)));
 }
 
-void Context::retire_node_claim(const NodeClaimRecord& record, std::string_view controller, const std::string& reason,
-                           Cluster::Done done) {
+void Context::retire_node_claim(const NodeClaimRecord& record, std::string_view controller,
+                                const std::string& reason, Cluster::Done done) {
   // The annotation that it shows may be gone by the time of the deletion.
   if (unmarked_.contains(record.meta.uid) && unmarked_.at(record.meta.uid) == record.meta.version) {
     if (done) done(WriteError{WriteError::Cause::kConflict, "the claim is being changed"});
@@ -100,7 +100,8 @@ void Context::retire_node_claim(const NodeClaimRecord& record, std::string_view 
                       logged(controller, "annotating nodeclaim " + meta.name, remove));
 }
 
-void Context::cancel_retirement(const NodeClaimRecord& record, std::string_view controller, Cluster::Done done) {
+void Context::cancel_retirement(const NodeClaimRecord& record, std::string_view controller,
+                                Cluster::Done done) {
   unmarked_[record.meta.uid] = record.meta.version;
   Meta meta = record.meta;
   meta.annotations.erase(annotation::kTerminationReason);

@@ -61,10 +61,10 @@ class Context {
 
   // `reason` labels the metric of disrupted claims; with none it is not counted.
   void delete_node_claim(const NodeClaimRecord& record, std::string_view controller, std::string_view reason,
-                    Cluster::Done done);
+                         Cluster::Done done);
   // Deletes it by our own choice, so that its pods wait for their replacements. `reason` is in CamelCase.
-  void retire_node_claim(const NodeClaimRecord& record, std::string_view controller, const std::string& reason,
-                    Cluster::Done done);
+  void retire_node_claim(const NodeClaimRecord& record, std::string_view controller,
+                         const std::string& reason, Cluster::Done done);
   // Takes off the annotation that retire_node_claim() has left on a claim which it did not delete.
   void cancel_retirement(const NodeClaimRecord& record, std::string_view controller, Cluster::Done done);
   [[nodiscard]] bool is_retiring(const NodeClaimRecord& record) const {

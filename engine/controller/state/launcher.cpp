@@ -41,7 +41,7 @@ bool is_pinned(std::string_view key, const InstanceType& planned) {
 
 Resources requests_of(const Problem& problem, const NewNode& planned) {
   Resources requests;
-  for (const Index pod : planned.pods) add_to(requests, problem.shape_of(pod).requests);
+  for (const PodIndex pod : planned.pods) add_to(requests, problem.shape_of(pod).requests);
   const Node node = node_of(problem, planned);
   for (const Daemon& daemon : problem.daemons) {
     if (daemon.runs_on(node.labels, node.taints)) add_to(requests, daemon.shape.requests);
@@ -51,7 +51,7 @@ Resources requests_of(const Problem& problem, const NewNode& planned) {
 
 std::string planned_pods(const Snapshot& snapshot, const NewNode& planned) {
   SortedMap<int> counts;
-  for (const Index pod : planned.pods) {
+  for (const PodIndex pod : planned.pods) {
     if (snapshot.pods[pod]) ++counts[planned_name(*snapshot.pods[pod])];
   }
   std::vector<std::string> entries;
@@ -204,7 +204,8 @@ void Launcher::send(const NodeClaimPtr& claim, int attempt) {
     // and went unseen.
     const bool exists = error->cause == WriteError::Cause::kConflict;
     fields.emplace_back("error", error->message);
-    if (!exists) context_.telemetry.log(LogLevel::kError, loop::kProvisioner, "failed creating nodeclaim", fields);
+    if (!exists)
+      context_.telemetry.log(LogLevel::kError, loop::kProvisioner, "failed creating nodeclaim", fields);
     if (exists || error->cause == WriteError::Cause::kUnknown) {
       context_.clock.after(exists ? 30s : back_off(attempt, 200ms, 10s), [this, claim, attempt] {
         if (unconfirmed_.contains(claim->meta.name) && !context_.stopping) send(claim, attempt + 1);

@@ -13,7 +13,9 @@
 namespace nodesmith::controller {
 namespace {
 
-auto find_nomination(auto& nominations, ReplicaKey key) { return std::ranges::find(nominations, key, &Nomination::key); }
+auto find_nomination(auto& nominations, ReplicaKey key) {
+  return std::ranges::find(nominations, key, &Nomination::key);
+}
 
 SortedMap<std::int64_t> read_planned_pods(const NodeClaimRecord& claim) {
   SortedMap<std::int64_t> counts;
@@ -59,7 +61,8 @@ void Nominations::nominate(const std::string& host, const PodRecord& pod, std::i
   nominated.touched = progress_[batch] = context_.now();
   auto nomination = find_nomination(nominated.nominations, pod.replica_key());
   if (nomination == nominated.nominations.end())
-    nomination = nominated.nominations.insert(nomination, {.spec = pod.spec, .turn = ++last_turn_, .bindable = true});
+    nomination =
+        nominated.nominations.insert(nomination, {.spec = pod.spec, .turn = ++last_turn_, .bindable = true});
   ++nomination->count;
   nomination->bindable = nomination->bindable && is_bindable(pod, context_);
   // The oldest batches have long run out of time.
@@ -93,7 +96,8 @@ void Nominations::restore() {
 
 bool Nominations::awaits_binding(const Host& host) const {
   // Such a node does not finish starting until a DaemonSet has landed, which the hold may keep off.
-  if (host.node_claim && host.is_starting() && needs_device_plugin(host.node_claim->spec->requests)) return false;
+  if (host.node_claim && host.is_starting() && needs_device_plugin(host.node_claim->spec->requests))
+    return false;
   const NominatedHost* nominated = find_in(by_host, host.id());
   return nominated != nullptr && std::ranges::any_of(nominated->nominations, &Nomination::bindable);
 }
@@ -131,13 +135,14 @@ bool HostSet::assign(std::set<std::string> hosts) {
   return true;
 }
 
-std::vector<UnfilledNomination> unfilled_nominations(const Snapshot& snapshot, const Nominations& nominations) {
+std::vector<UnfilledNomination> unfilled_nominations(const Snapshot& snapshot,
+                                                     const Nominations& nominations) {
   std::map<std::pair<std::string_view, ReplicaKey>, int> under_way;
   for (const auto& [uid, binding] : nominations.bindings)
     ++under_way[{binding.host, binding.spec->replica_key.get()}];
   std::vector<UnfilledNomination> unfilled;
   for (const auto& [host, nominated] : nominations.by_host) {
-    const Index* node = find_in(snapshot.node_by_id, host);
+    const NodeIndex* node = find_in(snapshot.node_by_id, host);
     if (node == nullptr || snapshot.problem.nodes[*node].deleting) continue;
     for (const Nomination& nomination : nominated.nominations) {
       const int* taken = find_in(under_way, std::pair<std::string_view, ReplicaKey>(host, nomination.key()));
@@ -149,7 +154,8 @@ std::vector<UnfilledNomination> unfilled_nominations(const Snapshot& snapshot, c
   return unfilled;
 }
 
-bool cancel_nominations(Nominations& nominations, const Snapshot& snapshot, const std::vector<UnfilledNomination>& unfilled) {
+bool cancel_nominations(Nominations& nominations, const Snapshot& snapshot,
+                        const std::vector<UnfilledNomination>& unfilled) {
   for (const UnfilledNomination& entry : unfilled) {
     std::vector<Nomination>& of_host = nominations.by_host.at(snapshot.hosts[entry.node].id()).nominations;
     find_nomination(of_host, entry.nomination->key())->count -= entry.free;
@@ -160,11 +166,12 @@ bool cancel_nominations(Nominations& nominations, const Snapshot& snapshot, cons
   return !unfilled.empty();
 }
 
-Queues::Queues(const Snapshot& snapshot, const std::vector<Index>& pods) {
-  for (const Index pod : std::views::reverse(pods)) pods_[snapshot.pods[pod]->replica_key()].push_back(pod);
+Queues::Queues(const Snapshot& snapshot, const std::vector<PodIndex>& pods) {
+  for (const PodIndex pod : std::views::reverse(pods))
+    pods_[snapshot.pods[pod]->replica_key()].push_back(pod);
 }
 
-Index Queues::next(const Nomination& nomination) const {
+PodIndex Queues::next(const Nomination& nomination) const {
   const auto* pods = find_in(pods_, nomination.key());
   return pods == nullptr || pods->empty() ? kNone : pods->back();
 }

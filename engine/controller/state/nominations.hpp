@@ -124,28 +124,30 @@ class HostSet {
 
 // A slot as a snapshot sees it.
 struct UnfilledNomination {
-  Index node = kNone;
+  NodeIndex node = kNone;
   const Nomination* nomination = nullptr;
   int free = 0;  // Less the binds under way.
 };
 
 // By turn. Valid until the bookings change.
-[[nodiscard]] std::vector<UnfilledNomination> unfilled_nominations(const Snapshot& snapshot, const Nominations& nominations);
+[[nodiscard]] std::vector<UnfilledNomination> unfilled_nominations(const Snapshot& snapshot,
+                                                                   const Nominations& nominations);
 
 // Gives up the free places of these. Returns whether there were any.
-bool cancel_nominations(Nominations& nominations, const Snapshot& snapshot, const std::vector<UnfilledNomination>& unfilled);
+bool cancel_nominations(Nominations& nominations, const Snapshot& snapshot,
+                        const std::vector<UnfilledNomination>& unfilled);
 
 // The snapshot's pending pods by ReplicaKey, for handing out to openings.
 class Queues {
  public:
   // Takes the pods in this order.
-  Queues(const Snapshot& snapshot, const std::vector<Index>& pods);
+  Queues(const Snapshot& snapshot, const std::vector<PodIndex>& pods);
 
-  [[nodiscard]] Index next(const Nomination& nomination) const;  // kNone if there is none.
+  [[nodiscard]] PodIndex next(const Nomination& nomination) const;  // kNone if there is none.
   void pop(const Nomination& nomination) { pods_[nomination.key()].pop_back(); }
 
  private:
-  std::unordered_map<ReplicaKey, std::vector<Index>> pods_;  // The next is last.
+  std::unordered_map<ReplicaKey, std::vector<PodIndex>> pods_;  // The next is last.
 };
 
 }  // namespace nodesmith::controller

@@ -95,8 +95,9 @@ bool needs_device_plugin(const Resources& requests) {
 bool is_bindable(const PodRecord& pod, Context& context) {
   if (context.settings.placement != PodPlacement::kBind || !pod.spec->default_scheduler) return false;
   const auto resolved = context.shapes.of(pod);
-  return resolved->volumes_are_bound && resolved->shape.unschedulable_reason.empty() && !resolved->shape.in_gang &&
-         !tolerates_our_taints(pod) && !needs_device_plugin(resolved->shape.requests);
+  return resolved->volumes_are_bound && resolved->shape.unschedulable_reason.empty() &&
+         !resolved->shape.in_gang && !tolerates_our_taints(pod) &&
+         !needs_device_plugin(resolved->shape.requests);
 }
 
 }  // namespace nodesmith::controller

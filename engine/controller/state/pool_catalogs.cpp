@@ -58,7 +58,8 @@ void PoolCatalogs::refresh() {
   });
 }
 
-void PoolCatalogs::note_failure(const NodeClaimRecord& claim, const std::string& cause, Duration least_pause) {
+void PoolCatalogs::note_failure(const NodeClaimRecord& claim, const std::string& cause,
+                                Duration least_pause) {
   const PoolPtr pool = context_.pool(claim.pool());
   if (!pool || context_.settings.imitates_karpenter) return;
   const Time now = context_.now();
@@ -68,8 +69,9 @@ void PoolCatalogs::note_failure(const NodeClaimRecord& claim, const std::string&
   if (now < failures.paused_until ||
       claim.meta.created < std::chrono::floor<std::chrono::seconds>(failures.last))
     return;
-  const Duration pause =
-      ++failures.count > 1 ? back_off(failures.count - 1, kShortestPause, kLongestLaunchBackOff) : least_pause;
+  const Duration pause = ++failures.count > 1
+                             ? back_off(failures.count - 1, kShortestPause, kLongestLaunchBackOff)
+                             : least_pause;
   failures = {failures.count, now, now + pause, cause};
   if (pause == Duration()) return;
   context_.events.warn(Kind::kNodePool, pool->meta, "LaunchBackOff",

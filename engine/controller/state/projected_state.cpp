@@ -63,7 +63,7 @@ void ProjectedState::complete(Node& node, const NodeClaimRecord& claim) {
 
 void ProjectedState::place_promised_pods(Snapshot& snapshot) {
   Problem& problem = snapshot.problem;
-  for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
     if (!problem.pods[pod].is_pending()) continue;
     std::string host;
     if (const auto* binding = find_in(nominations_.bindings, snapshot.pods[pod]->meta.uid)) {
@@ -72,7 +72,7 @@ void ProjectedState::place_promised_pods(Snapshot& snapshot) {
       host = host_of(context_.cache, context_.cache.nodes.find(name)).id();
       problem.eviction_terms[pod].nominated = true;
     }
-    if (const Index* node = host.empty() ? nullptr : find_in(snapshot.node_by_id, host))
+    if (const NodeIndex* node = host.empty() ? nullptr : find_in(snapshot.node_by_id, host))
       problem.pods[pod].node = *node;
   }
 }
@@ -80,11 +80,12 @@ void ProjectedState::place_promised_pods(Snapshot& snapshot) {
 Snapshot ProjectedState::snapshot(const HostTest& is_offered) {
   std::vector<NodeClaimPtr> claims = launcher_.node_claims();
   if (listings_.size() > claims.size())
-    std::erase_if(listings_, [&](const auto& entry) { return !context_.cache.node_claims.find(entry.first); });
+    std::erase_if(listings_,
+                  [&](const auto& entry) { return !context_.cache.node_claims.find(entry.first); });
   for (NodeClaimPtr& claim : claims) claim = as_launched(claim);
   Snapshot snapshot = take_snapshot(context_.cache, context_.shapes, claims, is_offered);
   Problem& problem = snapshot.problem;
-  for (Index at = 0; at < problem.nodes.size(); ++at) {
+  for (NodeIndex at = 0; at < problem.nodes.size(); ++at) {
     const Host& host = snapshot.hosts[at];
     Node& node = problem.nodes[at];
     // Its claim stands for it, or else it is about to be terminated.
@@ -105,20 +106,21 @@ Snapshot ProjectedState::snapshot(const HostTest& is_offered) {
   return snapshot;
 }
 
-void ProjectedState::settle(Snapshot& snapshot, bool as_nominated, const std::set<std::string>* only_leavers) {
+void ProjectedState::settle(Snapshot& snapshot, bool as_nominated,
+                            const std::set<std::string>* only_leavers) {
   Problem& problem = snapshot.problem;
-  std::vector<Index> pending;
-  std::vector<Index> untried;  // kube-scheduler may yet place these, so they are the last to get a slot.
+  std::vector<PodIndex> pending;
+  std::vector<PodIndex> untried;  // kube-scheduler may yet place these, so they are the last to get a slot.
   std::vector<bool> needs_node(problem.pods.size());
   const auto leaves_a_gpu = [&](const Pod& pod) {
     return !pod.is_pending() && problem.nodes[pod.node].deleting &&
            disruption::uses_gpu(problem.shapes[pod.shape]);
   };
-  const std::vector<Index> successor_shapes =
+  const std::vector<ShapeIndex> successor_shapes =
       !context_.settings.imitates_karpenter && std::ranges::any_of(problem.pods, leaves_a_gpu)
           ? disruption::add_successor_shapes(problem, /*keep_gpu_memory=*/true)
-          : std::vector<Index>();
-  for (Index at = 0; at < problem.pods.size(); ++at) {
+          : std::vector<ShapeIndex>();
+  for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     Pod& pod = problem.pods[at];
     const bool leaves = !pod.is_pending() && problem.nodes[pod.node].deleting &&
                         (only_leavers == nullptr || only_leavers->contains(snapshot.pods[at]->meta.uid)) &&
@@ -132,19 +134,20 @@ void ProjectedState::settle(Snapshot& snapshot, bool as_nominated, const std::se
   }
   pending.insert(pending.end(), untried.begin(), untried.end());
   Queues queues(snapshot, pending);
-  for (const UnfilledNomination& entry : as_nominated ? unfilled_nominations(snapshot, nominations_) : std::vector<UnfilledNomination>()) {
+  for (const UnfilledNomination& entry :
+       as_nominated ? unfilled_nominations(snapshot, nominations_) : std::vector<UnfilledNomination>()) {
     for (int left = entry.free; left > 0 && queues.next(*entry.nomination) != kNone; --left) {
       problem.pods[queues.next(*entry.nomination)].node = entry.node;
       queues.pop(*entry.nomination);
     }
   }
-  snapshot.keep_pods([&](Index pod) { return !problem.pods[pod].is_pending() || needs_node[pod]; });
+  snapshot.keep_pods([&](PodIndex pod) { return !problem.pods[pod].is_pending() || needs_node[pod]; });
 }
 
-void ProjectedState::nominate(const Snapshot& snapshot, const std::vector<Index>& pods,
-                   const std::vector<Index>& node_of_pod, const std::vector<Host>& hosts) {
+void ProjectedState::nominate(const Snapshot& snapshot, const std::vector<PodIndex>& pods,
+                              const std::vector<NodeIndex>& node_of_pod, const std::vector<Host>& hosts) {
   const std::int64_t batch = nominations_.start_batch();
-  for (const Index pod : pods) {
+  for (const PodIndex pod : pods) {
     const Host& host = hosts[node_of_pod[pod]];
     if (!snapshot.pods[pod] || (!host.node_claim && !host.node)) continue;
     nominations_.nominate(host.id(), *snapshot.pods[pod], batch);
@@ -153,9 +156,9 @@ void ProjectedState::nominate(const Snapshot& snapshot, const std::vector<Index>
   nominations_.announce();
 }
 
-std::vector<Placement> fill_nominations(Placer& placer, std::vector<UnfilledNomination> unfilled, Queues& queues,
-                                   const std::function<bool(const Placement&)>& may_take,
-                                   std::vector<UnfilledNomination>& hopeless) {
+std::vector<Placement> fill_nominations(Placer& placer, std::vector<UnfilledNomination> unfilled,
+                                        Queues& queues, const std::function<bool(const Placement&)>& may_take,
+                                        std::vector<UnfilledNomination>& hopeless) {
   std::vector<Placement> placements;
   while (!unfilled.empty()) {
     const std::size_t before = placements.size();

@@ -18,7 +18,11 @@ namespace nodesmith::controller {
 class ProjectedState {
  public:
   ProjectedState(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations)
-      : context_(context), catalogs_(catalogs), launcher_(launcher), nominations_(nominations), assumed_(context) {}
+      : context_(context),
+        catalogs_(catalogs),
+        launcher_(launcher),
+        nominations_(nominations),
+        assumed_(context) {}
 
   [[nodiscard]] AssumedPods& assumed() { return assumed_; }
 
@@ -30,11 +34,12 @@ class ProjectedState {
   // Makes the movable pods of deleting nodes pending, and puts pending pods in the slots that are booked for
   // them. The pods that are then left pending, but are neither provisionable nor leaving a node, are dropped.
   // The first step is kept to the uids in `only_leavers`, if that is given.
-  void settle(Snapshot& snapshot, bool as_nominated = true, const std::set<std::string>* only_leavers = nullptr);
+  void settle(Snapshot& snapshot, bool as_nominated = true,
+              const std::set<std::string>* only_leavers = nullptr);
 
   // Books a slot for each pod, in this order. `hosts` has the id of each node of a plan, new ones last.
-  void nominate(const Snapshot& snapshot, const std::vector<Index>& pods, const std::vector<Index>& node_of_pod,
-            const std::vector<Host>& hosts);
+  void nominate(const Snapshot& snapshot, const std::vector<PodIndex>& pods,
+                const std::vector<NodeIndex>& node_of_pod, const std::vector<Host>& hosts);
 
  private:
   struct Listing {
@@ -58,15 +63,16 @@ class ProjectedState {
 };
 
 struct Placement {
-  Index pod = kNone;
-  Index node = kNone;
+  PodIndex pod = kNone;
+  NodeIndex node = kNone;
 };
 
 // Fills openings with queued pods, by turn and again until the rules allow no more. `may_take` has the last
 // word. `hopeless` gets the openings whose node can never take their pod.
-[[nodiscard]] std::vector<Placement> fill_nominations(Placer& placer, std::vector<UnfilledNomination> unfilled,
-                                                 Queues& queues,
-                                                 const std::function<bool(const Placement&)>& may_take,
-                                                 std::vector<UnfilledNomination>& hopeless);
+[[nodiscard]] std::vector<Placement> fill_nominations(Placer& placer,
+                                                      std::vector<UnfilledNomination> unfilled,
+                                                      Queues& queues,
+                                                      const std::function<bool(const Placement&)>& may_take,
+                                                      std::vector<UnfilledNomination>& hopeless);
 
 }  // namespace nodesmith::controller

@@ -66,7 +66,8 @@ void read_into(LoadedObjects& loaded_objects, Inventory& objects, std::span<cons
     if (std::string json = shareable_json(document.root(), context); !json.empty())
       loaded_objects.revisions.given[document.object] = std::move(json);
   });
-  std::erase_if(loaded_objects.notices, [&](const Notice& notice) { return titles.contains(notice.location.object); });
+  std::erase_if(loaded_objects.notices,
+                [&](const Notice& notice) { return titles.contains(notice.location.object); });
   std::ranges::copy(notices.list(), std::back_inserter(loaded_objects.notices));
   std::erase_if(loaded_objects.revisions.rescaled, [&](const WorkloadKey& key) {
     return titles.contains(title_of(name_of(key.kind), key.name));
@@ -159,13 +160,14 @@ LoadedProblem with_ratio(const LoadedProblem& loaded, const std::string& annotat
   } catch (const std::invalid_argument& error) {
     throw InputError({.field = std::string(kRatioAnnotation)}, error.what());
   }
-  return with_revised_objects(loaded,
-                              [&](LoadedObjects&, Inventory& objects) { set_ratio(objects, ratio, workload); });
+  return with_revised_objects(
+      loaded, [&](LoadedObjects&, Inventory& objects) { set_ratio(objects, ratio, workload); });
 }
 
 LoadedProblem with_objects(const LoadedProblem& loaded, std::span<const Source> sources) {
-  return with_revised_objects(loaded,
-                              [&](LoadedObjects& loaded_objects, Inventory& objects) { read_into(loaded_objects, objects, sources); });
+  return with_revised_objects(loaded, [&](LoadedObjects& loaded_objects, Inventory& objects) {
+    read_into(loaded_objects, objects, sources);
+  });
 }
 
 LoadedProblem with_pools(const LoadedProblem& loaded, std::span<const Source> pools,
@@ -190,7 +192,9 @@ LoadedProblem without_zone(const LoadedProblem& loaded, const std::string& zone,
 }
 
 LoadedProblem with_prices(const LoadedProblem& loaded, PriceChange change) {
-  return revised(loaded, [&](LoadedObjects& loaded_objects) { loaded_objects.price_changes.push_back(std::move(change)); });
+  return revised(loaded, [&](LoadedObjects& loaded_objects) {
+    loaded_objects.price_changes.push_back(std::move(change));
+  });
 }
 
 }  // namespace nodesmith

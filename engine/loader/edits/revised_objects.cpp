@@ -36,7 +36,8 @@ std::string metadata_with_ratio(Field metadata, const PodTemplate& pod, Entries 
 // Makes each object agree with the edited inventory.
 class Reviser {
  public:
-  Reviser(const LoadedObjects& loaded_objects, const Visitor& visit) : loaded_objects_(loaded_objects), objects_(*loaded_objects.objects), visit_(visit) {
+  Reviser(const LoadedObjects& loaded_objects, const Visitor& visit)
+      : loaded_objects_(loaded_objects), objects_(*loaded_objects.objects), visit_(visit) {
     for (const auto& [copy, original] : loaded_objects.revisions.originals)
       copies_[{copy.namespace_name, original}].push_back(copy);
   }
@@ -136,7 +137,8 @@ std::string shareable_json(Field root, const ObjectContext& context) {
                 {{"apiVersion", json_string(context.api_version_of_list)}, {"kind", json_string(kind)}});
 }
 
-void for_each_revised(std::span<const Source> sources, const LoadedObjects* loaded_objects, const Visitor& visit) {
+void for_each_revised(std::span<const Source> sources, const LoadedObjects* loaded_objects,
+                      const Visitor& visit) {
   if (loaded_objects == nullptr || !loaded_objects->revisions.any) return for_each_shareable(sources, visit);
   const Reviser reviser(*loaded_objects, visit);
   for_each_shareable(sources, [&](Field root) { reviser.add_read(root); });

@@ -62,14 +62,14 @@ std::string attach_limits_object(const Node& node) {
 
 class StateWriter {
  public:
-  StateWriter(const LoadedProblem& loaded, const Plan& plan, std::span<const Index> removed,
+  StateWriter(const LoadedProblem& loaded, const Plan& plan, std::span<const NodeIndex> removed,
               const std::function<void(std::string_view)>& write)
       : problem_(loaded.problem), loaded_objects_(loaded.loaded_objects.get()), plan_(plan), write_(write) {
     const Problem& problem = problem_;
-    for (const Index node : removed) removed_.insert(problem.nodes[node].name);
-    const std::vector<Index> nodes = destinations(problem, plan);
+    for (const NodeIndex node : removed) removed_.insert(problem.nodes[node].name);
+    const std::vector<NodeIndex> nodes = destinations(problem, plan);
     const std::size_t known = problem.nodes.size();
-    for (Index pod = 0; pod < nodes.size(); ++pod) {
+    for (PodIndex pod = 0; pod < nodes.size(); ++pod) {
       if (nodes[pod] == kNone || problem.pods[pod].buffer) continue;
       placed_[problem.full_name(pod)] = {
           pod, nodes[pod] < known ? problem.nodes[nodes[pod]].name : plan.new_nodes[nodes[pod] - known].name};
@@ -96,7 +96,7 @@ class StateWriter {
 
  private:
   struct Placed {
-    Index pod = kNone;
+    PodIndex pod = kNone;
     std::string node;
     bool written = false;
   };
@@ -167,7 +167,7 @@ class StateWriter {
 }  // namespace
 
 void write_state(std::span<const Source> sources, const LoadedProblem& loaded, const Plan& plan,
-                 std::span<const Index> removed, const std::function<void(std::string_view)>& write) {
+                 std::span<const NodeIndex> removed, const std::function<void(std::string_view)>& write) {
   StateWriter(loaded, plan, removed, write).run(sources);
 }
 

@@ -100,7 +100,8 @@ PodShape Admission::admit(const PodTemplate& pod, const Requirements* controller
   shape.requests = amounts_of(requests);
   if (shape.unschedulable_reason.empty()) shape.unschedulable_reason = oversized_request(requests);
   shape.priority = priority_of(pod).value_or(0);
-  shape.has_resource_claims |= shape.unschedulable_reason == kHasResourceClaims;  // A template stored in format 1 has only that.
+  shape.has_resource_claims |=
+      shape.unschedulable_reason == kHasResourceClaims;  // A template stored in format 1 has only that.
   if (const PriorityClassObject* priority = priority_class_of(pod))
     shape.may_preempt &= priority->may_preempt;
   if (runtime != nullptr) {
@@ -186,7 +187,8 @@ void Admission::add_default_spreads(PodShape& shape, const Requirements* control
   }
 }
 
-void Admission::warn_of_gaps(const PodTemplate& pod, const PodShape& shape, const SourceLocation& location) const {
+void Admission::warn_of_gaps(const PodTemplate& pod, const PodShape& shape,
+                             const SourceLocation& location) const {
   if (!shape.requests.contains(resource::kCpu) && !shape.requests.contains(resource::kMemory)) {
     notices_.warn("workloads without requests", location,
                   "requests no CPU or memory, so the plan keeps none for it");

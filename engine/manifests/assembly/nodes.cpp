@@ -112,7 +112,7 @@ Node join_node(const NodeObject* node, const NodeObject* claim, const Inventory&
 NodesByName assemble_nodes(const Inventory& inventory, Manifests& out, Notices& notices) {
   NodesByName index;
   for (const auto& [name, machine] : pair_up(inventory, notices)) {
-    const auto position = static_cast<Index>(out.problem.nodes.size());
+    const auto position = out.problem.nodes.next_index();
     index[name] = position;
     if (machine.claim != nullptr && !machine.claim->node_name.empty())
       index.emplace(machine.claim->node_name, position);

@@ -9,7 +9,8 @@
 
 namespace nodesmith {
 
-using NodesByName = std::unordered_map<std::string, Index>;  // By any name under which a pod may be bound.
+using NodesByName =
+    std::unordered_map<std::string, NodeIndex>;  // By any name under which a pod may be bound.
 
 // Whether Kubernetes or a provisioner lifts the taint when a node has started.
 [[nodiscard]] bool is_ephemeral(const Taint& taint);

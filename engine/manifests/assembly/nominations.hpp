@@ -8,8 +8,8 @@
 namespace nodesmith {
 
 struct Nomination {
-  Index pod = kNone;  // Pending, and with eviction terms.
-  Index node = kNone;
+  PodIndex pod = kNone;  // Pending, and with eviction terms.
+  NodeIndex node = kNone;
 };
 
 // Puts each pod on the node that kube-scheduler has nominated for it, if it will fit there once the

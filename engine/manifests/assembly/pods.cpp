@@ -71,19 +71,19 @@ class PodAssembler {
   // The input's pods of one template and owner.
   struct Siblings {
     Ownership::Membership membership;
-    Index running_shape = kNone;
-    Index pending_shape = kNone;
+    ShapeIndex running_shape = kNone;
+    ShapeIndex pending_shape = kNone;
   };
 
   void check_stop() const {
     if (control_ != nullptr && control_->stop.load(std::memory_order_relaxed)) throw Interrupted();
   }
 
-  Index intern(PodShape shape) {
+  ShapeIndex intern(PodShape shape) {
     // A template that was stored in format 1 does not say so itself.
     shape.runs_to_completion |= shape.workload != kNone && problem_.workloads[shape.workload].kind == "Job";
     const std::uint64_t hash = rough_hash(shape);
-    return shapes_.add(std::move(shape), hash);
+    return ShapeIndex(shapes_.add(std::move(shape), hash));
   }
 
   Index intern(const Workload& workload) {
@@ -123,27 +123,27 @@ class PodAssembler {
     }
     const bool pending = pod.node.empty();
     if (pending && daemon && !pod.terminating) {
-      if (const Index* target = find_in(nodes_, target_node_of(pod.pod->shape)))
+      if (const NodeIndex* target = find_in(nodes_, target_node_of(pod.pod->shape)))
         problem_.nodes[*target].pending_daemons.push_back(concat(name.namespace_name, '/', pod.owner.name));
     }
     if (pending && (pod.terminating || pod.pod->gated || daemon || pod.owner.kind == "Node")) return;
-    const Index* node = pending ? &kNone : find_in(nodes_, pod.node);
-    if (node == nullptr) {
+    const NodeIndex* node = find_in(nodes_, pod.node);
+    if (!pending && node == nullptr) {
       if (strays_++ == 0) first_stray_ = pod.origin.location("Pod", name, "spec.nodeName");
       return;
     }
-    Index& shape = pending ? siblings.pending_shape : siblings.running_shape;
+    ShapeIndex& shape = pending ? siblings.pending_shape : siblings.running_shape;
     if (shape == kNone || claims_.differ_by_pod(*pod.pod)) shape = shape_of(name, pod, siblings.membership);
-    problem_.pods.push_back({name.name, shape, *node, pod.terminating, daemon});
+    problem_.pods.push_back({name.name, shape, pending ? kNone : *node, pod.terminating, daemon});
     EvictionTerms& terms = problem_.eviction_terms.emplace_back(pod.eviction);
     terms.mirror = pod.owner.kind == "Node";
     // In a cluster, a controller that counted the pod as its own would have adopted it by now.
     terms.ownerless &= siblings.membership.controller == nullptr || pod.pod->admitted;
-    if (const Index* nominated = pending ? find_in(nodes_, pod.nominated_node) : nullptr)
-      nominations_.push_back({static_cast<Index>(problem_.pods.size() - 1), *nominated});
+    if (const NodeIndex* nominated = pending ? find_in(nodes_, pod.nominated_node) : nullptr)
+      nominations_.push_back({static_cast<PodIndex>(problem_.pods.size() - 1), *nominated});
   }
 
-  Index shape_of(const ObjectName& name, const PodObject& pod, const Ownership::Membership& membership) {
+  ShapeIndex shape_of(const ObjectName& name, const PodObject& pod, const Ownership::Membership& membership) {
     PodShape shape = admission_.admit(*pod.pod, spread_selector_of(membership.controller));
     if (membership.workload) shape.workload = intern(*membership.workload);
     mount(shape, claims_.mounts_of(*pod.pod, name.name));
@@ -177,7 +177,8 @@ class PodAssembler {
 
   static void mount(PodShape& shape, VolumeClaims::Mounts mounts) {
     shape.volumes = std::move(mounts.volumes);
-    if (shape.unschedulable_reason.empty()) shape.unschedulable_reason = std::move(mounts.unschedulable_reason);
+    if (shape.unschedulable_reason.empty())
+      shape.unschedulable_reason = std::move(mounts.unschedulable_reason);
   }
 
   void warn_of_strays() {
@@ -228,7 +229,7 @@ class PodAssembler {
         entry.first.kind == WorkloadKind::kStatefulSet && !ordinal_labels("", 0, admission_).empty();
     const bool own_claims = claims_.differ_by_pod(pod);
     VolumeClaims::Mounts mounts;
-    Index shape = kNone;
+    ShapeIndex shape = kNone;
     names_.start(entry.first.name, entry.second.first_ordinal);
     for (std::int64_t i = 0; i < count; ++i) {
       check_stop();
@@ -290,7 +291,7 @@ class PodAssembler {
     reserve(count, [&location] { return SourceLocation(location); });
     shape.workload = intern(Workload{"CapacityBuffer", name.namespace_name, name.name});
     admission_.warn_of_gaps(pod, shape, location);
-    const Index index = intern(std::move(shape));
+    const ShapeIndex index = intern(std::move(shape));
     names_.start(name, 0);
     for (std::int64_t i = 0; i < count; ++i) {
       check_stop();

@@ -94,7 +94,7 @@ VolumeClaims::Mounts VolumeClaims::mounts_of(const PodTemplate& pod, const std::
     resolved.volume.single_node &= !own;
     if (!resolved.unschedulable_reason.empty() && mounts.unschedulable_reason.empty()) {
       mounts.unschedulable_reason = concat(own ? "its volume claim template " : "its PersistentVolumeClaim ",
-                               own ? wanted.name : name.name, ' ', resolved.unschedulable_reason);
+                                           own ? wanted.name : name.name, ' ', resolved.unschedulable_reason);
     }
     mounts.volumes.push_back(std::move(resolved.volume));
   }
@@ -124,7 +124,8 @@ VolumeClaims::Resolved VolumeClaims::resolve(const ObjectName& name, const Volum
 VolumeClaims::Resolved VolumeClaims::bound_to(const std::string& volume_name) const {
   const VolumeObject* volume = find_in(inventory_.volumes, volume_name);
   if (volume == nullptr)
-    return {.unschedulable_reason = concat("is bound to PersistentVolume ", volume_name, ", which ", inventory_.absent)};
+    return {.unschedulable_reason =
+                concat("is bound to PersistentVolume ", volume_name, ", which ", inventory_.absent)};
   // Without a driver nothing is attached, as with NFS, and so nothing enforces the access mode.
   return {{.driver = volume->driver,
            .reachable_from = volume->reachable_from,
@@ -133,7 +134,8 @@ VolumeClaims::Resolved VolumeClaims::bound_to(const std::string& volume_name) co
                            : ""};
 }
 
-VolumeClaims::Resolved VolumeClaims::given_free_volume(const VolumeClaimObject& claim, const std::string& volume_name) const {
+VolumeClaims::Resolved VolumeClaims::given_free_volume(const VolumeClaimObject& claim,
+                                                       const std::string& volume_name) const {
   const std::size_t* group = find_in(local_group_of_, volume_name);
   if (group == nullptr) return bound_to(volume_name);
   const bool is_selected = inventory_.nodes.contains(claim.selected_node);
@@ -142,7 +144,8 @@ VolumeClaims::Resolved VolumeClaims::given_free_volume(const VolumeClaimObject& 
            .single_node = true}};
 }
 
-VolumeClaims::Resolved VolumeClaims::provisioned(const VolumeClaimObject& claim, const std::string& class_name) {
+VolumeClaims::Resolved VolumeClaims::provisioned(const VolumeClaimObject& claim,
+                                                 const std::string& class_name) {
   const bool zonal = !has_mode(claim.spec, "ReadWriteMany") && !has_mode(claim.spec, "ReadOnlyMany");
   if (!claim.spec.storage_class && inventory_.storage_classes.empty()) {
     notices_.assume("storage classes", {},
@@ -152,8 +155,8 @@ VolumeClaims::Resolved VolumeClaims::provisioned(const VolumeClaimObject& claim,
   }
   if (class_name.empty()) {
     return {.unschedulable_reason = claim.spec.storage_class
-                            ? "has no StorageClass, and no free PersistentVolume suits it"
-                            : "names no StorageClass, and none in the input is the default"};
+                                        ? "has no StorageClass, and no free PersistentVolume suits it"
+                                        : "names no StorageClass, and none in the input is the default"};
   }
   const StorageClassObject* storage = find_in(inventory_.storage_classes, class_name);
   if (storage == nullptr)
@@ -165,7 +168,7 @@ VolumeClaims::Resolved VolumeClaims::provisioned(const VolumeClaimObject& claim,
         concat("finds no free PersistentVolume, and StorageClass ", class_name, " provisions none");
   } else if (!storage->waits_for_pod) {
     resolved.unschedulable_reason = concat("is not bound yet, and StorageClass ", class_name,
-                               " binds Immediate, not WaitForFirstConsumer");
+                                           " binds Immediate, not WaitForFirstConsumer");
   } else if (inventory_.nodes.contains(claim.selected_node)) {
     resolved.volume.reachable_from = only_node(claim.selected_node);
   }

@@ -37,7 +37,8 @@ class VolumeClaims {
 
   [[nodiscard]] Resolved resolve(const ObjectName& name, const VolumeClaimObject& claim);
   [[nodiscard]] Resolved bound_to(const std::string& volume_name) const;
-  [[nodiscard]] Resolved given_free_volume(const VolumeClaimObject& claim, const std::string& volume_name) const;
+  [[nodiscard]] Resolved given_free_volume(const VolumeClaimObject& claim,
+                                           const std::string& volume_name) const;
   [[nodiscard]] Resolved provisioned(const VolumeClaimObject& claim, const std::string& class_name);
   [[nodiscard]] std::string take_free_volume(const VolumeClaimSpec& spec, const std::string& class_name);
 

@@ -51,11 +51,14 @@ constexpr auto kKinds = std::to_array<KnownKind>({
     {"StorageClass", kStorage, read_storage_class, KindScope::kCluster, KindRole::kDecides, false},
     {"LimitRange", "", read_limit_range},
     {"RuntimeClass", "node.k8s.io", read_runtime_class, KindScope::kCluster, KindRole::kDecides, false},
-    {"PriorityClass", "scheduling.k8s.io", read_priority_class, KindScope::kCluster, KindRole::kDecides, false},
+    {"PriorityClass", "scheduling.k8s.io", read_priority_class, KindScope::kCluster, KindRole::kDecides,
+     false},
     {"Namespace", "", read_namespace, KindScope::kCluster, KindRole::kInforms},
-    {"PodDisruptionBudget", "policy", read_disruption_budget, KindScope::kNamespace, KindRole::kSkipped, false},
+    {"PodDisruptionBudget", "policy", read_disruption_budget, KindScope::kNamespace, KindRole::kSkipped,
+     false},
     {"Service", "", read_service, KindScope::kNamespace, KindRole::kSkipped, false},
-    {"HorizontalPodAutoscaler", "autoscaling", read_autoscaler, KindScope::kNamespace, KindRole::kSkipped, false},
+    {"HorizontalPodAutoscaler", "autoscaling", read_autoscaler, KindScope::kNamespace, KindRole::kSkipped,
+     false},
 });
 constexpr KnownKind kNodeClass{"NodeClass", "", read_node_class, KindScope::kCluster};
 constexpr KnownKind kOther{"", "", nullptr, KindScope::kNamespace, KindRole::kSkipped, false};

@@ -103,7 +103,8 @@ DisruptionPolicy read_disruption_policy(Field disruption, Notices& notices) {
     read_policy_into(policy, disruption, notices);
   } catch (const InputError& error) {
     policy.error = concat(error.location().field, ": ", error.complaint());
-    notices.warn(kUnreadable, error.location(), concat(error.complaint(), "; no node of the pool is disrupted"));
+    notices.warn(kUnreadable, error.location(),
+                 concat(error.complaint(), "; no node of the pool is disrupted"));
   }
   return policy;
 }
@@ -125,7 +126,8 @@ PodDisruptionBudget read_pdb(Field object, std::string namespace_name, std::stri
     budget.has_desired_healthy = desired > 0 && status["currentHealthy"].int_or(0) >= desired;
   } catch (const InputError& error) {
     budget.allowed = 0;
-    notices.warn(kUnreadable, error.location(), concat(error.complaint(), "; it is taken to allow no eviction"));
+    notices.warn(kUnreadable, error.location(),
+                 concat(error.complaint(), "; it is taken to allow no eviction"));
   }
   return budget;
 }

@@ -15,7 +15,7 @@ namespace nodesmith {
 [[nodiscard]] DisruptionPolicy read_disruption_policy(Field disruption, Notices& notices);
 // A whole PodDisruptionBudget.
 [[nodiscard]] PodDisruptionBudget read_pdb(Field object, std::string namespace_name, std::string name,
-                                        Notices& notices);
+                                           Notices& notices);
 // A whole Pod. Leaves `mirror` and `nominated` to the caller.
 [[nodiscard]] EvictionTerms read_eviction_terms(Field pod, Notices& notices);
 

@@ -29,7 +29,8 @@ struct Origin {
   std::shared_ptr<const std::string> file;
   int line = 0;
 
-  [[nodiscard]] SourceLocation location(std::string_view kind, const ObjectName& name, std::string field = {}) const;
+  [[nodiscard]] SourceLocation location(std::string_view kind, const ObjectName& name,
+                                        std::string field = {}) const;
 };
 
 struct Owner {

@@ -125,14 +125,15 @@ void check_volume_keys(Field volume, Notices& notices) {
   }
 }
 
-std::vector<VolumeTemplate> read_volumes(Field list, std::optional<Field> volume_claim_templates, Notices& notices) {
+std::vector<VolumeTemplate> read_volumes(Field list, std::optional<Field> volume_claim_templates,
+                                         Notices& notices) {
   using ClaimNaming = VolumeTemplate::Naming;
   std::vector<VolumeTemplate> volumes;
   std::set<std::string, std::less<>> replaced;
   if (volume_claim_templates) {
     for (const Field claim : volume_claim_templates->items()) {
-      volumes.push_back(
-          {ClaimNaming::kStatefulSet, claim["metadata"]["name"].string(), read_volume_claim_spec(claim, notices)});
+      volumes.push_back({ClaimNaming::kStatefulSet, claim["metadata"]["name"].string(),
+                         read_volume_claim_spec(claim, notices)});
       replaced.insert(volumes.back().name);
     }
   }
@@ -159,9 +160,9 @@ VolumeClaimSpec read_volume_claim_spec(Field claim, Notices& notices) {
                    "dataSource", "dataSourceRef", "volumeAttributesClassName"},
                   notices);
   VolumeClaimSpec read{.volume = spec["volumeName"].string_or(""),
-                 .access_modes = read_access_modes(spec["accessModes"]),
-                 .block = spec["volumeMode"].text_or("") == "Block",
-                 .volume_labels = read_label_selector(spec["selector"], notices)};
+                       .access_modes = read_access_modes(spec["accessModes"]),
+                       .block = spec["volumeMode"].text_or("") == "Block",
+                       .volume_labels = read_label_selector(spec["selector"], notices)};
   const Field annotated = claim["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"];
   if (const Field name = annotated ? annotated : spec["storageClassName"]) read.storage_class = name.string();
   if (const Field size = spec["resources"]["requests"]["storage"]; size && !is_placeholder(size.text())) {

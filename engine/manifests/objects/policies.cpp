@@ -7,8 +7,7 @@
 namespace nodesmith {
 
 void read_disruption_budget(const Object& object, Inventory& inventory, Notices& notices) {
-  inventory.pdbs[object.name] =
-      read_pdb(object.root, object.name.namespace_name, object.name.name, notices);
+  inventory.pdbs[object.name] = read_pdb(object.root, object.name.namespace_name, object.name.name, notices);
 }
 
 void read_namespace(const Object& object, Inventory& inventory, Notices& /*notices*/) {

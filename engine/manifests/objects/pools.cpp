@@ -41,7 +41,8 @@ void check_capacity_types(Field values, int least, Notices& notices) {
 }
 
 void read_pool_requirements(Field list, NodePool& pool, Notices& notices) {
-  if (!list) notices.warn("missing fields", list.location(), "is missing, which Kubernetes refuses; read as []");
+  if (!list)
+    notices.warn("missing fields", list.location(), "is missing, which Kubernetes refuses; read as []");
   if (list.items().size() > kMostEntries) list.fail(concat("may have at most ", kMostEntries, " entries"));
   for (const Field expression : list.items()) {
     const Requirement requirement = read_requirement(expression, Dialect::kKarpenter, notices);

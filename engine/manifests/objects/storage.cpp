@@ -111,8 +111,8 @@ void read_volume(const Object& object, Inventory& inventory, Notices& notices) {
                   notices);
   spec["nodeAffinity"].check_keys({"required"}, notices);
   VolumeObject volume{.offer = VolumeClaimSpec{.storage_class = spec["storageClassName"].string_or(""),
-                                         .access_modes = read_access_modes(spec["accessModes"]),
-                                         .block = spec["volumeMode"].text_or("") == "Block"},
+                                               .access_modes = read_access_modes(spec["accessModes"]),
+                                               .block = spec["volumeMode"].text_or("") == "Block"},
                       .labels = read_labels(object.metadata()["labels"]),
                       .driver = driver_of_volume(spec),
                       .reachable_from = read_node_terms(spec["nodeAffinity"]["required"], notices),

@@ -276,7 +276,8 @@ std::size_t machine_count(const Cache& cache) {
   const auto lacks_node = [&cache](const Store<NodeClaimRecord>::Ptr& claim) {
     return !claim->status.provider_id.empty() && cache.nodes_with(claim->status.provider_id).empty();
   };
-  return cache.nodes.size() + static_cast<std::size_t>(std::ranges::count_if(cache.node_claims.all(), lacks_node));
+  return cache.nodes.size() +
+         static_cast<std::size_t>(std::ranges::count_if(cache.node_claims.all(), lacks_node));
 }
 
 void measure_changes(const Cache& cache, Clock& clock, Telemetry& telemetry) {

@@ -46,9 +46,11 @@ double lower_bound(const Cluster& cluster, const Deadline& deadline) {
   parallel_for(parts.size(), 1, [&](Index at) {
     bounds[at] = (fluids[at] = solve_fluid(compiled, parts[at], /*with_shares=*/false)).bound;
   });
-  if (deadline.is_over() || (!deadline.has_time_limit() && cluster.price() <= kCloseEnough * sum())) return sum();
+  if (deadline.is_over() || (!deadline.has_time_limit() && cluster.price() <= kCloseEnough * sum()))
+    return sum();
 
-  const std::int64_t work = (deadline.has_time_limit() ? kWorkWithTime : kWork) / (1 + (std::ssize(parts) / 4));
+  const std::int64_t work =
+      (deadline.has_time_limit() ? kWorkWithTime : kWork) / (1 + (std::ssize(parts) / 4));
   parallel_for(parts.size(), 1, [&](Index at) {
     FluidProblem& part = parts[at];
     const double whole_nodes = bound_with_whole_nodes(compiled, part, fluids[at], work, deadline);

@@ -10,6 +10,7 @@ namespace nodesmith::solver {
 // A bound for plans of a few nodes, where the fluid one loses most by buying fractions: pods may still be
 // split, but nodes are whole. 0 where there are too many ways to choose them.
 [[nodiscard]] double bound_with_whole_nodes(const Compiled& compiled, const FluidProblem& problem,
-                                            const FluidSolution& fluid, std::int64_t work, const Deadline& deadline);
+                                            const FluidSolution& fluid, std::int64_t work,
+                                            const Deadline& deadline);
 
 }  // namespace nodesmith::solver

@@ -8,7 +8,7 @@ namespace nodesmith::solver {
 Census::Census(const Problem& problem)
     : entry_of_shape(problem.shapes.size(), kNone), replicas(problem.workloads.size()) {
   std::vector<Entry> by_shape(problem.shapes.size());
-  for (Index at = 0; at < problem.pods.size(); ++at) {
+  for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
     if (pod.is_pending()) {
       ++by_shape[pod.shape].pending;
@@ -19,12 +19,12 @@ Census::Census(const Problem& problem)
       if (workload < replicas.size()) --replicas[workload];
     }
   }
-  for (Index shape = 0; shape < by_shape.size(); ++shape) {
+  for (ShapeIndex shape = 0; shape < by_shape.size(); ++shape) {
     if (const Index workload = problem.shapes[shape].workload; workload < replicas.size())
       replicas[workload] += by_shape[shape].pending + by_shape[shape].running;
   }
   const auto add_shapes = [&](auto wanted) {
-    for (Index shape = 0; shape < by_shape.size(); ++shape) {
+    for (ShapeIndex shape = 0; shape < by_shape.size(); ++shape) {
       if (!wanted(by_shape[shape])) continue;
       entry_of_shape[shape] = static_cast<Index>(entries.size());
       entries.push_back({&problem.shapes[shape], shape, by_shape[shape].pending, by_shape[shape].running});

@@ -14,7 +14,7 @@ namespace nodesmith::solver {
 struct Census {
   struct Entry {
     const PodShape* shape = nullptr;
-    Index shape_index = kNone;  // None for a daemon.
+    ShapeIndex shape_index = kNone;  // None for a daemon.
     int pending = 0;
     int running = 0;  // Terminating ones too.
   };
@@ -25,7 +25,7 @@ struct Census {
   Index pending_entries = 0;
   Index first_daemon = 0;
   std::vector<Index> entry_of_shape;
-  std::vector<Index> running_pods;
+  std::vector<PodIndex> running_pods;
   std::vector<int> replicas;  // By workload: its pods that are not terminating.
 };
 

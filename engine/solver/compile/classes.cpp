@@ -199,7 +199,7 @@ void sort_pods(Compiled& compiled, const std::vector<Index>& class_of_shape) {
   }
   compiled.pods.resize(total);
   const std::vector<Pod>& pods = compiled.problem->pods;
-  for (Index at = 0; at < pods.size(); ++at) {
+  for (PodIndex at = 0; at < pods.size(); ++at) {
     if (pods[at].is_pending()) compiled.pods[next[class_of_shape[pods[at].shape]]++] = at;
   }
 }

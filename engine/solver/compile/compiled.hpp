@@ -85,8 +85,8 @@ struct Offer {
 
 // A node that is there whatever the plan: one of the problem's, or a missing replica of a static pool.
 struct StandingNode {
-  Index node = kNone;  // In Problem::nodes.
-  Offer static_offer;  // If not.
+  NodeIndex node = kNone;  // In Problem::nodes.
+  Offer static_offer;      // If not.
   Index site = kNone;
   std::vector<Amount> room;
   std::vector<Index> counts;  // The per-node tallies that its pods add to, once for each pod.
@@ -236,7 +236,7 @@ struct Compiled {
   std::vector<Profile> profiles;
   std::vector<PodClass> classes;
   std::vector<Amount> requests;  // For each class, of each resource.
-  std::vector<Index> pods;       // The pending ones, by class.
+  std::vector<PodIndex> pods;    // The pending ones, by class.
   std::size_t priority_levels = 0;
 
   [[nodiscard]] std::size_t dims() const { return resources.size(); }
@@ -255,7 +255,7 @@ struct Compiled {
   [[nodiscard]] std::span<const Amount> request(Index pod_class) const {
     return {requests.data() + (pod_class * dims()), dims()};
   }
-  [[nodiscard]] std::span<const Index> pods_of(Index pod_class) const {
+  [[nodiscard]] std::span<const PodIndex> pods_of(Index pod_class) const {
     return std::span(pods).subspan(classes[pod_class].first_pod, classes[pod_class].size);
   }
 

@@ -24,9 +24,9 @@ std::pair<std::vector<Amount>, std::vector<Amount>> usage_of_nodes(const Compile
   std::vector<Amount> used(problem.nodes.size() * dims);
   std::vector<Amount> by_daemons(used.size());
   std::vector<Amount> request(dims);
-  Index requested_by = kNone;
+  ShapeIndex requested_by = kNone;
   std::set<std::tuple<Index, std::string_view, std::string_view>> attached;
-  for (const Index at : census.running_pods) {
+  for (const PodIndex at : census.running_pods) {
     const Pod& pod = problem.pods[at];
     const PodShape& shape = problem.shapes[pod.shape];
     if (std::exchange(requested_by, pod.shape) != pod.shape)
@@ -52,7 +52,7 @@ void add_existing_room(Compiled& compiled, const Census& census) {
   const std::size_t dims = compiled.dims();
   const auto [used, by_daemons] = usage_of_nodes(compiled, census);
   std::vector<std::vector<Amount>> daemons_at(compiled.sites.size());
-  for (Index at = 0; at < problem.nodes.size(); ++at) {
+  for (NodeIndex at = 0; at < problem.nodes.size(); ++at) {
     const Node& node = problem.nodes[at];
     StandingNode& standing = compiled.standing[at];
     std::vector<Amount>& daemons = daemons_at[standing.site];
@@ -131,7 +131,7 @@ void add_existing_sites(Compiled& compiled) {
              *compiled.sites[first_site + at].taints == node.taints;
     });
     if (site == compiled.sites.size()) compiled.sites.push_back({.values = values, .taints = &node.taints});
-    const auto index = static_cast<Index>(compiled.standing.size());
+    const auto index = static_cast<NodeIndex>(compiled.standing.size());
     compiled.sites[site].standing.push_back(index);
     compiled.standing.push_back({.node = index, .site = site});
   }

@@ -51,9 +51,9 @@ class Profiler {
   std::vector<Index> number_profiles() {
     const auto identity = [&](Index entry) {
       return std::tuple<Index, std::int32_t, const std::string&, const std::vector<Index>&,
-                        const std::vector<Relation>&>(wishes_.of_entry(entry), shape_of(entry).priority,
-                                                      shape_of(entry).unschedulable_reason, relations_.groups_of[entry],
-                                                      relations_.rules_of[entry]);
+                        const std::vector<Relation>&>(
+          wishes_.of_entry(entry), shape_of(entry).priority, shape_of(entry).unschedulable_reason,
+          relations_.groups_of[entry], relations_.rules_of[entry]);
     };
     std::vector<std::uint64_t> hashes(census_.pending_entries);
     parallel_for(hashes.size(), 4096, [&](Index entry) { hashes[entry] = hash_of(identity(entry)); });
@@ -192,7 +192,7 @@ class Profiler {
   }
 
   void count_running_pods() {
-    for (const Index at : census_.running_pods) {
+    for (const PodIndex at : census_.running_pods) {
       const Pod& pod = compiled_.problem->pods[at];
       for_each_tally(census_.entry_of_shape[pod.shape], [&](Index tally) {
         if (!pod.terminating || !info_[tally].skips_terminating)

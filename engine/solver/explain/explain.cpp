@@ -13,13 +13,13 @@ namespace nodesmith {
 namespace {
 
 template <typename Entry>
-const Entry* entry_with(const std::vector<Entry>& entries, Index pod) {
+const Entry* entry_with(const std::vector<Entry>& entries, PodIndex pod) {
   const auto found = std::ranges::find_if(
       entries, [&](const Entry& entry) { return std::ranges::count(entry.pods, pod) > 0; });
   return found == entries.end() ? nullptr : &*found;
 }
 
-Explanation explain_pending(const solver::Compiled& compiled, const Plan& plan, Index pod) {
+Explanation explain_pending(const solver::Compiled& compiled, const Plan& plan, PodIndex pod) {
   const Problem& problem = *compiled.problem;
   const solver::RestoredPlan restored = solver::restore(compiled, plan);
   solver::FunnelQuery query{.pod_class = restored.class_of_pod[pod], .shape = &problem.shape_of(pod)};
@@ -35,14 +35,14 @@ Explanation explain_pending(const solver::Compiled& compiled, const Plan& plan, 
   query.only_lasting_rules = true;
   solver::add_funnels(solver::Cluster(compiled), query, explanation);
   const NewNode* node = entry_with(plan.new_nodes, pod);
-  explanation.node = node != nullptr ? node->name : problem.nodes[host].name;
+  explanation.node = node != nullptr ? node->name : problem.nodes[NodeIndex(host)].name;
   explanation.reason = solver::describe_placement(restored, pod, node, explanation.pools);
   return explanation;
 }
 
 }  // namespace
 
-Explanation explain(const Problem& problem, const SolveOptions& options, const Plan& plan, Index pod) {
+Explanation explain(const Problem& problem, const SolveOptions& options, const Plan& plan, PodIndex pod) {
   if (pod >= problem.pods.size()) throw std::invalid_argument("the problem has no such pod");
   if (!problem.pods[pod].is_pending()) {
     return {.node = problem.nodes[problem.pods[pod].node].name,

@@ -56,7 +56,7 @@ class Funneller {
 
   Funnel of_existing_nodes() {
     std::map<Stop, std::size_t> stops;
-    for (Index at = 0; at < compiled_.problem->nodes.size(); ++at) ++stops[stop_of_node(at)];
+    for (NodeIndex at = 0; at < compiled_.problem->nodes.size(); ++at) ++stops[stop_of_node(at)];
     return funnel_of(stops);
   }
 
@@ -185,7 +185,7 @@ class Funneller {
     return quota == kNone ? Stop{} : Stop{Stage::kQuota, quota, site};
   }
 
-  [[nodiscard]] Stop stop_of_node(Index at) const {
+  [[nodiscard]] Stop stop_of_node(NodeIndex at) const {
     if (!query_.shape->unschedulable_reason.empty()) return {Stage::kUnschedulable};
     if (compiled_.problem->nodes[at].deleting) return {Stage::kDeleting};
     const Host& host = cluster_.hosts()[at];

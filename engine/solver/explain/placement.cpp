@@ -22,7 +22,7 @@ std::string hourly(double price) {
 
 class Narrator {
  public:
-  Narrator(const RestoredPlan& plan, Index pod, const NewNode* node,
+  Narrator(const RestoredPlan& plan, PodIndex pod, const NewNode* node,
            const std::vector<PoolExplanation>& pools)
       : cluster_(plan.cluster),
         compiled_(cluster_.compiled()),
@@ -33,8 +33,8 @@ class Narrator {
         node_(node),
         pools_(pools) {
     if (node == nullptr) {
-      name_ = problem_.nodes[plan.host_of_pod[pod]].name;
-      labels_ = problem_.nodes[plan.host_of_pod[pod]].labels;
+      name_ = problem_.nodes[NodeIndex(plan.host_of_pod[pod])].name;
+      labels_ = problem_.nodes[NodeIndex(plan.host_of_pod[pod])].labels;
     } else {
       name_ = node->name;
       labels_ = node->launch->labels;
@@ -191,7 +191,7 @@ class Narrator {
 
 }  // namespace
 
-std::string describe_placement(const RestoredPlan& plan, Index pod, const NewNode* node,
+std::string describe_placement(const RestoredPlan& plan, PodIndex pod, const NewNode* node,
                                const std::vector<PoolExplanation>& pools) {
   return Narrator(plan, pod, node, pools).run();
 }

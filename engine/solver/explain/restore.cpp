@@ -43,10 +43,10 @@ RestoredPlan restore(const Compiled& compiled, const Plan& plan) {
   const std::vector<Index> nothing(problem.pods.size(), kNone);
   RestoredPlan restored{Cluster(compiled), nothing, nothing};
   for (Index at = 0; at < compiled.classes.size(); ++at) {
-    for (const Index pod : compiled.pods_of(at)) restored.class_of_pod[pod] = at;
+    for (const PodIndex pod : compiled.pods_of(at)) restored.class_of_pod[pod] = at;
   }
-  const auto place = [&](const std::vector<Index>& pods, Index host) {
-    for (const Index pod : pods) {
+  const auto place = [&](const std::vector<PodIndex>& pods, Index host) {
+    for (const PodIndex pod : pods) {
       require(pod < problem.pods.size() && problem.pods[pod].is_pending());
       restored.cluster.place(restored.class_of_pod[pod], host, 1, {});
       restored.host_of_pod[pod] = host;

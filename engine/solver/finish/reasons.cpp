@@ -18,7 +18,7 @@ std::vector<UnschedulablePods> unschedulable_pods(const Cluster& cluster) {
     const PodShape* usual = compiled.profile_of(at).shape;
     const PodShape* written_for = nullptr;
     Index group = kNone;
-    for (const Index pod : compiled.pods_of(at).last(cluster.waiting(at))) {
+    for (const PodIndex pod : compiled.pods_of(at).last(cluster.waiting(at))) {
       // Only the names of their claims can tell the reasons of one class apart.
       const PodShape* shape = usual->volumes.empty() ? usual : &compiled.problem->shape_of(pod);
       if (std::exchange(written_for, shape) != shape) {

@@ -13,9 +13,9 @@ namespace nodesmith::solver {
 namespace {
 
 // By host. Within a class, the first pods are the ones that get a place.
-std::vector<std::vector<Index>> deal_pods(const Cluster& cluster, Plan& plan) {
+std::vector<std::vector<PodIndex>> deal_pods(const Cluster& cluster, Plan& plan) {
   const Compiled& compiled = cluster.compiled();
-  std::vector<std::vector<Index>> pods(cluster.hosts().size());
+  std::vector<std::vector<PodIndex>> pods(cluster.hosts().size());
   for (std::size_t host = 0; host < pods.size(); ++host)
     pods[host].reserve(cluster.hosts()[host].load.pods());
   std::vector<int> dealt(compiled.classes.size());
@@ -67,7 +67,7 @@ void name_nodes(const Compiled& compiled, std::vector<NewNode>& nodes) {
   }
 }
 
-std::vector<NewNode> new_nodes_of(const Cluster& cluster, std::vector<std::vector<Index>>& pods) {
+std::vector<NewNode> new_nodes_of(const Cluster& cluster, std::vector<std::vector<PodIndex>>& pods) {
   const Compiled& compiled = cluster.compiled();
   const std::vector<Index> hosts = hosts_to_launch(cluster);
   std::vector<NewNode> nodes(hosts.size());
@@ -97,11 +97,11 @@ std::vector<NewNode> new_nodes_of(const Cluster& cluster, std::vector<std::vecto
 Plan to_plan(const Cluster& cluster) {
   const Compiled& compiled = cluster.compiled();
   Plan plan;
-  std::vector<std::vector<Index>> pods = deal_pods(cluster, plan);
+  std::vector<std::vector<PodIndex>> pods = deal_pods(cluster, plan);
   plan.new_nodes = new_nodes_of(cluster, pods);
   for (const NewNode& node : plan.new_nodes) plan.hourly_cost += node.launch->price;
   plan.node_cost = compiled.options.node_cost * static_cast<double>(plan.new_nodes.size());
-  for (Index node = 0; node < compiled.problem->nodes.size(); ++node) {
+  for (NodeIndex node = 0; node < compiled.problem->nodes.size(); ++node) {
     std::ranges::sort(pods[node]);
     if (!pods[node].empty()) plan.existing_nodes.push_back({node, std::move(pods[node])});
   }

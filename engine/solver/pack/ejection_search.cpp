@@ -185,7 +185,8 @@ class Squeezer {
 
 }  // namespace
 
-bool squeeze(const Job& job, std::vector<Bin>& bins, std::int64_t moves, Random& random, const Deadline& deadline) {
+bool squeeze(const Job& job, std::vector<Bin>& bins, std::int64_t moves, Random& random,
+             const Deadline& deadline) {
   if (bins.empty()) return false;
   Squeezer squeezer(job, bins, random);
   if (!squeezer.run(moves, deadline)) return false;

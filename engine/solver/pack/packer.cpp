@@ -141,7 +141,8 @@ Packed pack_stock(const Job& job, Index site, std::vector<Batch> stock, Budget b
 // Returns the pods that are left, and takes from `open` the sites where a lot can get no further node.
 std::vector<Batch> buy_once(const Job& job, std::vector<Bin>& bins, Budget& budget,
                             const std::vector<Batch>& stock, const SiteSet& sites,
-                            std::map<Index, SiteSet>& closed, std::optional<Random> dive, const Deadline& deadline) {
+                            std::map<Index, SiteSet>& closed, std::optional<Random> dive,
+                            const Deadline& deadline) {
   std::vector<Batch> rest;
   FluidProblem problem{.node_cost = job.compiled.options.node_cost};
   std::vector<Index> lots;
@@ -264,7 +265,8 @@ std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vecto
 std::vector<Batch> buy_nodes(const Job& job, std::vector<Bin>& bins, Budget& budget, std::vector<Batch> stock,
                              std::optional<Random> dive, const Deadline& deadline) {
   for (const SiteSet& sites : job.compiled.sites_of_rank) {
-    if (job.compiled.shares_special_sites) stock = buy_special(job, bins, budget, stock, sites, dive, deadline);
+    if (job.compiled.shares_special_sites)
+      stock = buy_special(job, bins, budget, stock, sites, dive, deadline);
     stock = buy_at(job, bins, budget, std::move(stock), sites, dive, deadline);
   }
   return stock;

@@ -268,7 +268,8 @@ class SitePacker {
 
 }  // namespace
 
-Packed pack_site(const Job& job, Index site, std::span<const Batch> stock, Budget budget, const Deadline& deadline) {
+Packed pack_site(const Job& job, Index site, std::span<const Batch> stock, Budget budget,
+                 const Deadline& deadline) {
   return SitePacker(job, site, stock, std::move(budget)).run(deadline);
 }
 

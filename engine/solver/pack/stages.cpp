@@ -70,7 +70,8 @@ void use_gaps(const Job& job, std::vector<Bin>& bins, const Deadline& deadline) 
   stock = fill_standing(job, kept, std::move(stock), deadline);
   if (offered - job.value_of({.batches = stock}) < kGapsWorthUsing * cost) return;
   Budget budget = budget_after(job, kept);
-  if (buy_nodes(job, kept, budget, std::move(stock), std::nullopt, deadline).empty() && cost_of(job, kept) < cost)
+  if (buy_nodes(job, kept, budget, std::move(stock), std::nullopt, deadline).empty() &&
+      cost_of(job, kept) < cost)
     bins = std::move(kept);
 }
 
@@ -137,7 +138,8 @@ std::optional<std::vector<Bin>> dive(const Job& job, const std::vector<Bin>& bin
   merge_equal_lots(stock);
   Budget budget = budget_after(job, fresh);
   try {
-    if (buy_nodes(job, fresh, budget, std::move(stock), Random(random.next()), deadline).empty()) return fresh;
+    if (buy_nodes(job, fresh, budget, std::move(stock), Random(random.next()), deadline).empty())
+      return fresh;
   } catch (const Interrupted&) {
     return std::nullopt;
   }

@@ -80,7 +80,8 @@ class Search {
     const std::int64_t steps_for_pods = hopeful_pods_ <= kFewPods ? kStepsForFewPods : kStepsForPods;
     bool is_optimal =
         try_everything(best, best.placed() < hopeful_pods_ ? steps_for_pods : kStepsForCost, deadline_);
-    if (!is_optimal && hopeful_pods_ <= kFewPods) search_for_each_waiting_class(best, kStepsForPods, deadline_);
+    if (!is_optimal && hopeful_pods_ <= kFewPods)
+      search_for_each_waiting_class(best, kStepsForPods, deadline_);
     if (deadline_.has_time_limit() && !is_optimal)
       is_optimal = try_everything(best, kEndlessSteps, share_of_time(0.25));
     const double bound = bound_on(best, is_optimal);
@@ -159,7 +160,9 @@ class Search {
 Solution solve_cheapest(const Compiled& compiled, const Deadline& deadline) {
   // The last replay and writing out the plan take up to a few times as long as compiling did.
   const Deadline search_deadline =
-      deadline.has_time_limit() ? deadline.ending_in((0.98 * deadline.seconds_left()) - (3 * deadline.elapsed())) : deadline;
+      deadline.has_time_limit()
+          ? deadline.ending_in((0.98 * deadline.seconds_left()) - (3 * deadline.elapsed()))
+          : deadline;
   return Search(compiled, search_deadline).run();
 }
 

@@ -43,7 +43,7 @@ class Storm : public AwsWorld {
       if (sim.random.happens(0.004)) crash_soon();
     };
     for (int step = 0; step < 90; ++step) {
-      if (!is_running() || !error.empty()) restart();
+      if (!is_running() || !connect_error.empty()) restart();
       if (step % 15 == 0) apply_pods(static_cast<int>(sim.random.below(12)), "cpu: 1500m");
       if (happens("revoked keys", 0.03)) aws.revoke_keys();
       if (const auto all = claims(); !all.empty() && happens("deleted claim", 0.15))
@@ -54,7 +54,7 @@ class Storm : public AwsWorld {
     aws.room = nullptr;
     sim.faults = {};
     run_for(2s);
-    if (!is_running() || !error.empty()) restart();
+    if (!is_running() || !connect_error.empty()) restart();
   }
 
   void check_at_rest(int pods) {
@@ -62,7 +62,8 @@ class Storm : public AwsWorld {
     run_for(8min);
     EXPECT_EQ(running_pods(), pods);
     std::set<std::string> expected = bystanders_;
-    for (const NodeClaimRecord& claim : claims()) expected.insert(aws::instance_id_of(claim.status.provider_id));
+    for (const NodeClaimRecord& claim : claims())
+      expected.insert(aws::instance_id_of(claim.status.provider_id));
     std::set<std::string> alive;
     for (const FakeInstance& instance : aws.alive()) alive.insert(instance.id);
     EXPECT_EQ(alive, expected);
@@ -70,7 +71,8 @@ class Storm : public AwsWorld {
 
   void check_nothing_is_left() {
     apply_pods(0);
-    for (const NodeClaimRecord& claim : claims()) sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim.meta));
+    for (const NodeClaimRecord& claim : claims())
+      sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim.meta));
     check_at_rest(0);
     EXPECT_THAT(claims(), IsEmpty());
   }
@@ -161,7 +163,7 @@ class Storm : public AwsWorld {
 
   void restart() {
     ++tally_["start"];
-    error.clear();
+    connect_error.clear();
     aws.price_factor = sim.random.happens(0.5) ? 1 : 1.25;  // A repeated call then differs from the first.
     ++core.solve.seed;
     start();

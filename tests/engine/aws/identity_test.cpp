@@ -50,7 +50,8 @@ class Account : public AwsWorld {
                id, "'}}"));
   }
   void delete_claims() {
-    for (const NodeClaimRecord& claim : claims()) sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim.meta));
+    for (const NodeClaimRecord& claim : claims())
+      sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim.meta));
   }
   [[nodiscard]] bool is_alive(const std::string& id = "i-1") const { return aws.instances.at(id).is_alive(); }
 };
@@ -105,7 +106,7 @@ TEST(Identity, UnlessTheApiServerIsShownToBeTheNamedClusterNothingStartsOrChange
     account.run();
 
     EXPECT_THAT(
-        account.error,
+        account.connect_error,
         AllOf(StartsWith("cannot show that the API server at https://127.0.0.1:6443 is the cluster shop"),
               HasSubstr(words), Not(HasSubstr("uid-of-shop"))));
     std::set<std::string> actions;
@@ -126,7 +127,7 @@ TEST(Identity, WhereEksConfirmsTheNameWhatKarpenterLeakedIsCollected) {
 
     account.run();
 
-    EXPECT_EQ(account.running_pods(), 1) << account.error;
+    EXPECT_EQ(account.running_pods(), 1) << account.connect_error;
     EXPECT_FALSE(account.is_alive());
   }
 }
@@ -189,7 +190,7 @@ class Vouched : public ::testing::Test, public Account {
 
 TEST_F(Vouched, OnlyInstancesThatWereLaunchedForThisClusterAreCollected) {
   run();
-  ASSERT_EQ(running_pods(), 1) << error;
+  ASSERT_EQ(running_pods(), 1) << connect_error;
   FakeInstance leaked = aws.instances.at(claims().at(0).status.node_name);
   leaked.id = "i-leaked";
   aws.instances[leaked.id] = leaked;

@@ -81,7 +81,7 @@ void AwsWorld::connect(const std::function<void()>& then) {
   };
   running_->provider = aws::make_provider(settings, variables, *running_->line, process, process, log);
   running_->provider->connect([this, then](const std::optional<std::string>& why_not) {
-    error = why_not.value_or("");
+    connect_error = why_not.value_or("");
     if (!why_not) then();
   });
 }

@@ -52,7 +52,7 @@ class AwsWorld {
   aws::Variables variables = FakeAws::variables();
   controller::Settings core;
   SortedMap<Amount> real_memory;  // By type. Other nodes show the estimate.
-  std::string error;              // Why the provider did not connect.
+  std::string connect_error;      // Why the provider did not connect.
 
   // Makes the API server that of a cluster with this uid, which was created now.
   void become_cluster(std::string_view uid);

@@ -112,7 +112,8 @@ class FaultRun : public Scene {
                     "a node is left half gone");
     }
     judge.require(state().nodes.size() == state().node_claims.size(), "a node has no claim");
-    judge.require(with_kwok || cloud.instances().size() == state().node_claims.size() + 1, "a machine is leaked");
+    judge.require(with_kwok || cloud.instances().size() == state().node_claims.size() + 1,
+                  "a machine is leaked");
   }
 
  private:
@@ -218,7 +219,8 @@ class FaultRun : public Scene {
     if (has_broken_pool_) apply(workload_yaml({"stranded", 1, "cpu: 1", "nodeSelector: {team: broken}"}));
     for (Index left = 2 + random.below(3); left > 0; --left) {
       const WorkloadSketch& sketch = sketches_.emplace_back(random_workload(concat("app", left)));
-      apply(workload_yaml(sketch) + (random.happens(0.3) ? budget_yaml(sketch.name, "maxUnavailable: 1") : ""));
+      apply(workload_yaml(sketch) +
+            (random.happens(0.3) ? budget_yaml(sketch.name, "maxUnavailable: 1") : ""));
     }
     Machine foreign{.ref = {"sim://foreign", "first-other", "other"}, .launched = kStart};
     foreign.owned = false;

@@ -213,8 +213,9 @@ void Judge::on_eviction(const PodRecord& pod) {
   const Host host = host_of(state_, state_.nodes.find(pod.node));
   last_progress_[pool_of(*host.node)] = scene_.clock.now();
   const Condition* why = host.node_claim->status.conditions.find(condition::kDisruptionReason);
-  const bool has_expired = host.node_claim->spec->expire_after &&
-                           scene_.clock.now() >= host.node_claim->meta.created + *host.node_claim->spec->expire_after;
+  const bool has_expired =
+      host.node_claim->spec->expire_after &&
+      scene_.clock.now() >= host.node_claim->meta.created + *host.node_claim->spec->expire_after;
   const bool has_pool = View(state_).pool_uids.contains(host.node_claim->meta.owners.front().uid);
   const bool saves_money = why != nullptr && (why->reason == "Underutilized" || why->reason == "Empty");
   require(is_service(pod) || !saves_money || has_expired || !has_pool,
@@ -226,7 +227,8 @@ void Judge::on_eviction(const PodRecord& pod) {
   const bool had_place = check_place(pod, host);
   // A drain that may give up need not wait for a place that the pod's spread allows.
   const bool is_stranded =
-      host.node_claim->meta.deleted && scene_.clock.now() >= *host.node_claim->meta.deleted + kWaitWithoutReplacement &&
+      host.node_claim->meta.deleted &&
+      scene_.clock.now() >= *host.node_claim->meta.deleted + kWaitWithoutReplacement &&
       !View(state_).has_place(scene_.shapes, pod, View::Hold::kAdmits, /*minds_spreads=*/true);
   if (!host.is_going() && drained_.insert(pod.node).second) check_pace(host);
   ended_.insert(pod.meta.uid);

@@ -145,7 +145,8 @@ TEST(VolumeClaims, GoWithTheirPool) {
   Started scene(pool_yaml() + workload_yaml({}));
   scene.server.remove({Kind::kNodePool, "", "default"});
   scene.run_for(2min);
-  EXPECT_EQ(scene.state().node_claims.size() + scene.state().nodes.size() + scene.cloud.instances().size(), 0);
+  EXPECT_EQ(scene.state().node_claims.size() + scene.state().nodes.size() + scene.cloud.instances().size(),
+            0);
 }
 
 TEST(Pools, SayWhyTheyAreNotReady) {

@@ -62,10 +62,11 @@ TEST(Replay, BillsANodeFromItsLaunchAndTimesAPodUntilItHasIt) {
 }
 
 TEST(Replay, ScalesAWorkloadUpFromNothingAndBackDown) {
-  const History history = play(pool_yaml({.disruption = kConsolidatesFreely}) + workload_yaml({"web", 0, "cpu: 2"}),
-                               {.duration = 4 * kHour,
-                                .sample_seconds = kHour,
-                                .scalings = {{3 * kHour, "default/web", 0}, {kHour, "default/web", 8}}});
+  const History history =
+      play(pool_yaml({.disruption = kConsolidatesFreely}) + workload_yaml({"web", 0, "cpu: 2"}),
+           {.duration = 4 * kHour,
+            .sample_seconds = kHour,
+            .scalings = {{3 * kHour, "default/web", 0}, {kHour, "default/web", 8}}});
   EXPECT_NEAR(history.total_cost, 2 * 0.64, 0.02);
   EXPECT_EQ(history.pods_started, 8);
   EXPECT_EQ(history.final_hourly_cost, 0);
@@ -81,8 +82,8 @@ TEST(Replay, StartsFromTheRunningNodesAndConsolidatesThem) {
   EXPECT_DOUBLE_EQ(merged.final_hourly_cost, 0.08);
   EXPECT_EQ(merged.evictions, 2);
   EXPECT_NEAR(merged.timeline.back().levels.pods, 2, 1e-9);
-  const History guarded =
-      play(pool_yaml({.disruption = kConsolidatesFreely}) + nodes + budget_yaml("web", "minAvailable: 2"), {});
+  const History guarded = play(
+      pool_yaml({.disruption = kConsolidatesFreely}) + nodes + budget_yaml("web", "minAvailable: 2"), {});
   EXPECT_EQ(guarded.evictions, 0);
 }
 
@@ -134,12 +135,12 @@ TEST(Replay, PlaysArrivalsAndDeparturesAndSaysWhyAPodWaits) {
 
 TEST(Replay, FollowsFromTheSeed) {
   const auto told = [](std::uint64_t seed) {
-    History history =
-        play(pool_yaml({.requirements = kSpot, .disruption = kConsolidatesFreely}) + workload_yaml({"web", 30}),
-             {.duration = 5 * kHour,
-              .seed = seed,
-              .interruptions_per_hour = 1,
-              .scalings = {{kHour, "default/web", 9}}});
+    History history = play(
+        pool_yaml({.requirements = kSpot, .disruption = kConsolidatesFreely}) + workload_yaml({"web", 30}),
+        {.duration = 5 * kHour,
+         .seed = seed,
+         .interruptions_per_hour = 1,
+         .scalings = {{kHour, "default/web", 9}}});
     history.simulate_seconds = 0;
     history.seed = 0;
     return to_json(history);

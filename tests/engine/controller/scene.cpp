@@ -122,8 +122,9 @@ Scene::Scene(std::uint64_t seed, std::shared_ptr<const Catalog> types)
     if (!pod.is_daemon()) evicted.push_back(pod.spec->owner_name);
   };
   faults.on_write = [this] { ++writes; };
-  state().node_claims.on_change(
-      [this](const NodeClaimRecord* before, const NodeClaimRecord*) { claims_made += before == nullptr ? 1 : 0; });
+  state().node_claims.on_change([this](const NodeClaimRecord* before, const NodeClaimRecord*) {
+    claims_made += before == nullptr ? 1 : 0;
+  });
   apply("{apiVersion: karpenter.kwok.sh/v1alpha1, kind: KWOKNodeClass, metadata: {name: default}}");
 }
 

@@ -26,7 +26,7 @@ using Answer = std::pair<Placer::Fit, std::int64_t>;
 // For the one pod that waits.
 Answer answer_for(const Snapshot& snapshot, const Host& host) {
   const std::vector<Pod>& pods = snapshot.problem.pods;
-  const auto pod = static_cast<Index>(std::ranges::find_if(pods, &Pod::is_pending) - pods.begin());
+  const auto pod = static_cast<PodIndex>(std::ranges::find_if(pods, &Pod::is_pending) - pods.begin());
   const auto [fit, penalty] =
       Placer(snapshot.problem, {.threads = 1}).filter(pod, snapshot.node_by_id.at(host.id()));
   return {fit, penalty};

@@ -152,7 +152,7 @@ TEST(Daemons, OneThatCanPreemptMakesItsOwnRoom) {
   problem.daemons[0].shape.priority = 10;
   EXPECT_THAT(nodes_too_full_for_daemons(problem), IsEmpty());
   problem.daemons[0].shape.may_preempt = false;
-  EXPECT_THAT(nodes_too_full_for_daemons(problem), ElementsAre(0));
+  EXPECT_THAT(nodes_too_full_for_daemons(problem), ElementsAre(0U));
 }
 
 }  // namespace

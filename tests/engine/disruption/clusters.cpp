@@ -62,7 +62,7 @@ Problem Sketch::build() const {
   Problem problem = builder_.build();
   // Replicas share a shape, as they do when they are read.
   for (Pod& pod : problem.pods)
-    pod.shape = static_cast<Index>(std::ranges::find(problem.shapes, problem.shapes[pod.shape]) -
+    pod.shape = static_cast<ShapeIndex>(std::ranges::find(problem.shapes, problem.shapes[pod.shape]) -
                                    problem.shapes.begin());
   problem.eviction_terms.resize(problem.pods.size());
   return problem;
@@ -83,16 +83,16 @@ Consolidation consolidated(const Problem& problem, Options options) {
 Finding next_move(const Problem& problem, const Options& options, MoveBlocker blocker) {
   const Blockers blockers(problem, options);
   Scope scope{.receives = std::vector<bool>(problem.nodes.size(), true), .blocker = std::move(blocker)};
-  for (Index node = 0; node < problem.nodes.size(); ++node) {
+  for (NodeIndex node = 0; node < problem.nodes.size(); ++node) {
     if (blockers.consolidation_blocker(node).empty()) scope.candidates.push_back(node);
   }
   return find_consolidation(problem, blockers, scope, options);
 }
 
-std::vector<std::string> names_of(const Problem& problem, const std::vector<Index>& nodes) {
+std::vector<std::string> names_of(const Problem& problem, const std::vector<NodeIndex>& nodes) {
   std::vector<std::string> names;
   names.reserve(nodes.size());
-  for (const Index node : nodes) names.push_back(problem.nodes[node].name);
+  for (const NodeIndex node : nodes) names.push_back(problem.nodes[node].name);
   std::ranges::sort(names);
   return names;
 }

@@ -58,8 +58,8 @@ class Sketch {
                                 MoveBlocker blocker = {});
 
 [[nodiscard]] std::vector<std::string> names_of(const Problem& problem,
-                                                const std::vector<Index>& nodes);  // Sorted.
-[[nodiscard]] std::vector<std::string> types_in(const Plan& plan);                 // Sorted.
+                                                const std::vector<NodeIndex>& nodes);  // Sorted.
+[[nodiscard]] std::vector<std::string> types_in(const Plan& plan);                     // Sorted.
 // Empty if the node goes.
 [[nodiscard]] std::string reason_for(const Problem& problem, const Consolidation& result,
                                      const std::string& node);

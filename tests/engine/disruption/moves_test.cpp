@@ -88,8 +88,8 @@ TEST(Parts, NoNodeOfARandomMoveCanBeLeftAtNoLoss) {
     if (!move || move->removed.size() == 1) continue;
     const Blockers blockers(problem, options);
     SchedulingSimulation simulation(problem, blockers, options, {}, nullptr, /*joins_pools=*/true);
-    for (const Index node : move->removed) {
-      std::vector<Index> rest = move->removed;
+    for (const NodeIndex node : move->removed) {
+      std::vector<NodeIndex> rest = move->removed;
       std::erase(rest, node);
       EXPECT_LT(simulation.run(rest, move->reason).move.saving, move->saving) << "seed " << seed;
     }
@@ -106,8 +106,8 @@ Problem two_pools(bool with_pods) {
 }
 
 TEST(Pools, AMoveTakesOnePoolUnlessPodsCross) {
-  EXPECT_THAT(next_move(two_pools(true)).move.value().removed, ElementsAre(1));
-  EXPECT_THAT(next_move(two_pools(false)).move.value().removed, ElementsAre(0));
+  EXPECT_THAT(next_move(two_pools(true)).move.value().removed, ElementsAre(1U));
+  EXPECT_THAT(next_move(two_pools(false)).move.value().removed, ElementsAre(0U));
   const Problem crossing =
       Sketch()
           .pool("a", {"x4", "x8"})
@@ -120,14 +120,14 @@ TEST(Pools, AMoveTakesOnePoolUnlessPodsCross) {
 
 TEST(Pools, TroubleInOneHoldsUpNoOtherAndIsToldOnlyToItsNodes) {
   const Problem problem = two_pools(true);
-  const auto of_node = [](Index node) -> MoveBlocker {
+  const auto of_node = [](NodeIndex node) -> MoveBlocker {
     return [node](const Move& move) { return std::ranges::count(move.removed, node) > 0 ? "trouble" : ""; };
   };
-  EXPECT_THAT(next_move(problem, {}, of_node(1)).move.value().removed, ElementsAre(0));
+  EXPECT_THAT(next_move(problem, {}, of_node(1)).move.value().removed, ElementsAre(0U));
   const Blockers blockers(problem, Time());
   const Finding drift =
       find_replacement(problem, blockers, {.candidates = {0, 1}, .blocker = of_node(0)}, {});
-  EXPECT_THAT(drift.move.value().removed, ElementsAre(1));
+  EXPECT_THAT(drift.move.value().removed, ElementsAre(1U));
   EXPECT_THAT(drift.reasons, ElementsAre("trouble", ""));
 }
 
@@ -201,7 +201,7 @@ TEST(Gpus, ReplicasOnDifferentGpusDoNotSwapPlaces) {
   const Consolidation result = consolidated(problem);
   ASSERT_THAT(types_in(result.plan), ElementsAre("a10g", "h100"));
   for (const NewNode& node : result.plan.new_nodes)
-    EXPECT_THAT(node.pods, ElementsAre(node.launch->labels.get(label::kInstanceType) == "h100" ? 1 : 0));
+    EXPECT_THAT(node.pods, ElementsAre(node.launch->labels.get(label::kInstanceType) == "h100" ? 1U : 0U));
 }
 
 TEST(Replicas, AMoveLeavesThemNoLessApartAndNoneIsMadeToSpreadThem) {
@@ -230,11 +230,11 @@ TEST(Replicas, AMoveLeavesThemNoLessApartAndNoneIsMadeToSpreadThem) {
     Problem problem = each.cluster.build();
     const Consolidation result = consolidated(problem, {.solve = {.keep_apart = true}, .evict_jobs = true});
     EXPECT_EQ(result.cost_after, each.cost_after);
-    const std::vector<Index> moved_to = destinations(problem, result.plan);
+    const std::vector<NodeIndex> moved_to = destinations(problem, result.plan);
     for (const NewNode& node : result.plan.new_nodes) problem.nodes.push_back(node_of(problem, node));
     std::map<std::string, int> by_zone;
     int most = 0;
-    for (Index pod = 0; pod < problem.pods.size(); ++pod) {
+    for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
       const Node& node = problem.nodes[moved_to[pod] != kNone ? moved_to[pod] : problem.pods[pod].node];
       most = std::max(most, ++by_zone[node.labels.get(label::kZone)]);
     }

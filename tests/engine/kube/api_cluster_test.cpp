@@ -30,7 +30,7 @@ TEST_F(Writing, AClaimIsWrittenAsItsCrdDemands) {
   spec.taints = {{"team"}};
   spec.requests = {{"cpu", 1500}, {"memory", Amount{4} << 30}};
   NodeClaimRecord claim{Meta{.name = "c"}, std::make_shared<const MachineSpec>(spec),
-                    NodeClaimStatus{.provider_id = "unsent"}};
+                        NodeClaimStatus{.provider_id = "unsent"}};
   claim.meta.labels["empty"] = "";
   claim.meta.owners = {{"karpenter.sh/v1", "NodePool", "p", "u", false, true}};
   cluster.create(claim, noting());

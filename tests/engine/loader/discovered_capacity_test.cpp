@@ -15,7 +15,8 @@ std::string class_with(std::string_view name, std::string_view image) {
                        ", requirements: [", among("kubernetes.io/arch", "amd64"), "]}]}"));
 }
 
-std::string node_with(std::string_view name, std::string_view status, std::string_view node_class = "default") {
+std::string node_with(std::string_view name, std::string_view status,
+                      std::string_view node_class = "default") {
   return object(
       "v1", "Node",
       concat(name, ", labels: {node.kubernetes.io/instance-type: m5.large, karpenter.sh/nodepool: p, ",

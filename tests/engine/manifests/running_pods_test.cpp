@@ -101,7 +101,8 @@ TEST(NominatedPods, OneHoldsItsNodeWhileItsVictimEnds) {
 
 TEST(StaticPods, OneOnEveryNodeOfAPoolIsADaemonOfThatPool) {
   const auto mirror = [](std::string_view name, std::string_view host) {
-    return pod(concat("name: ", name, '-', host, ", ", controlled_by("Node", host)), concat("nodeName: ", host));
+    return pod(concat("name: ", name, '-', host, ", ", controlled_by("Node", host)),
+               concat("nodeName: ", host));
   };
   const Problem problem = read(pool_node("m", "a") + pool_node("n", "a") + pool_node("o", "b") +
                                mirror("proxy", "m") + mirror("proxy", "n") + mirror("rare", "m"))

@@ -77,7 +77,8 @@ TEST(Volumes, AnObstacleNamesTheClaimAndTheCause) {
       {claiming("volumeName: v", "deletionTimestamp: now") + volume("v", "a"), "is being deleted"},
   };
   for (const auto& [text, cause] : cases) {
-    EXPECT_THAT(shape_of(text).unschedulable_reason, AllOf(HasSubstr("PersistentVolumeClaim data"), HasSubstr(cause)));
+    EXPECT_THAT(shape_of(text).unschedulable_reason,
+                AllOf(HasSubstr("PersistentVolumeClaim data"), HasSubstr(cause)));
   }
 }
 

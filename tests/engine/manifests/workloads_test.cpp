@@ -3,7 +3,7 @@
 namespace nodesmith::reading {
 namespace {
 
-std::string owned_by(std::string_view kind, std::string_view name) {
+std::string with_owner(std::string_view kind, std::string_view name) {
   return concat(", ownerReferences: [{kind: ", kind, ", name: ", name, "}]");
 }
 
@@ -67,10 +67,10 @@ TEST(Workloads, AJobRunsNoMoreThanItHasLeft) {
 }
 
 TEST(Workloads, AReplicaSetsPodsBelongToItsDeployment) {
-  const std::string set = object("ReplicaSet", "name: web-abc" + owned_by("Deployment", "web"),
+  const std::string set = object("ReplicaSet", "name: web-abc" + with_owner("Deployment", "web"),
                                  concat("spec: {replicas: 5, template: {spec: {", kOneCpu, "}}}"));
   const std::string replica =
-      pod("name: p, labels: {app: web, pod-template-hash: abc}" + owned_by("ReplicaSet", "web-abc"));
+      pod("name: p, labels: {app: web, pod-template-hash: abc}" + with_owner("ReplicaSet", "web-abc"));
   const std::string deployment = workload("Deployment", "web", "replicas: 2");
   for (const std::string& text : {replica, replica + set, replica + deployment, replica + set + deployment}) {
     EXPECT_THAT(read(text).problem.workloads, ElementsAre(Workload{"Deployment", "default", "web"}));
@@ -80,7 +80,7 @@ TEST(Workloads, AReplicaSetsPodsBelongToItsDeployment) {
 
 TEST(Workloads, APodOfAnotherControllerIsNoReplica) {
   EXPECT_THAT(pending_of(workload("Deployment", "web", "") +
-                         pod("name: migrate, labels: {app: web}" + owned_by("Job", "j"))),
+                         pod("name: migrate, labels: {app: web}" + with_owner("Job", "j"))),
               ElementsAre("migrate", "web-0"));
 }
 
@@ -94,14 +94,14 @@ TEST(Workloads, APodOnAnUnknownNodeIsAReplicaThatHoldsNoRoom) {
 
 TEST(Workloads, PendingPodsOfDaemonSetsAndNodesAreNotPlanned) {
   EXPECT_THAT(
-      pending_of(pod("name: a" + owned_by("DaemonSet", "d")) + pod("name: b" + owned_by("Node", "n"))),
+      pending_of(pod("name: a" + with_owner("DaemonSet", "d")) + pod("name: b" + with_owner("Node", "n"))),
       IsEmpty());
 }
 
 TEST(Workloads, RunningPodsKeepTheirNodeAndState) {
   const Problem problem =
       read(node("name: m") + node("name: n") +
-           pod("name: p, deletionTimestamp: now" + owned_by("DaemonSet", "d"), "nodeName: n"))
+           pod("name: p, deletionTimestamp: now" + with_owner("DaemonSet", "d"), "nodeName: n"))
           .problem;
   ASSERT_EQ(problem.pods.size(), 1);
   EXPECT_EQ(problem.pods[0].node, 1);
@@ -136,7 +136,7 @@ TEST(Workloads, ControllersLabelsAreAddedOnlyIfARuleSelectsByThem) {
 TEST(Daemons, TolerateACordonAndKeepRoomForWhatWebhooksAdd) {
   const Problem problem =
       read(workload("DaemonSet", "d", "") +
-           pod("name: p" + owned_by("DaemonSet", "d"),
+           pod("name: p" + with_owner("DaemonSet", "d"),
                "nodeSelector: {own: node}, containers: [{resources: {requests: {memory: 1Mi}}}]"))
           .problem;
   ASSERT_EQ(problem.daemons.size(), 1);

@@ -74,7 +74,7 @@ void print_topology(std::ostream& out, const PodShape& shape) {
 void print_shapes(std::ostream& out, const Problem& problem) {
   std::vector<int> pending(problem.shapes.size());
   for (const Pod& pod : problem.pods) pending[pod.shape] += pod.is_pending() ? 1 : 0;
-  for (Index at = 0; at < problem.shapes.size(); ++at) {
+  for (ShapeIndex at = 0; at < problem.shapes.size(); ++at) {
     const PodShape& shape = problem.shapes[at];
     out << "  " << problem.workloads[shape.workload].kind << " in " << shape.namespace_name << ' '
         << shape.labels << ", " << pending[at] << " pending, priority " << shape.priority << ','
@@ -124,16 +124,16 @@ std::string dump(const Problem& problem) {
   std::ostringstream out;
   for (const InstanceType& type : problem.pools.front().catalog->types) print_type(out, type);
   for (const NodePool& pool : problem.pools) print_pool(out, pool);
-  for (Index at = 0; at < problem.nodes.size(); ++at) print_node(out, problem, at);
+  for (NodeIndex at = 0; at < problem.nodes.size(); ++at) print_node(out, problem, at);
   print_shapes(out, problem);
   return out.str();
 }
 
 std::string dump(const Problem& problem, const Plan& plan) {
   std::ostringstream out;
-  const auto print_pods = [&](const std::vector<Index>& pods) {
+  const auto print_pods = [&](const std::vector<PodIndex>& pods) {
     out << ':';
-    for (const Index pod : pods) out << ' ' << problem.pods.at(pod).name;
+    for (const PodIndex pod : pods) out << ' ' << problem.pods.at(pod).name;
     out << '\n';
   };
   out << "  cost " << plan.hourly_cost << ", bound " << plan.lower_bound << '\n';

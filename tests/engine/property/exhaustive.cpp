@@ -26,7 +26,7 @@ class Exhaustive::Search {
  public:
   Search(const Exhaustive& exhaustive, const Goal& goal)
       : exhaustive_(exhaustive), law_(exhaustive.law_), goal_(goal) {
-    for (Index node = 0; node < law_.problem().nodes.size(); ++node) layout_.push_back({node});
+    for (NodeIndex node = 0; node < law_.problem().nodes.size(); ++node) layout_.push_back({node});
     launches_.resize(law_.problem().shapes.size());
     for (const Choice& choice : exhaustive.launches_) {
       if (law_.contains(goal.placed, choice.stay.crew))
@@ -56,7 +56,7 @@ class Exhaustive::Search {
   // `first` on, so no set of nodes is visited twice.
   bool launch(Crew left, std::size_t first, const Cost& cost, const Straying& straying) {
     if (left == 0) return cost < goal_.below && law_.has_order(layout_);
-    const Index shape = law_.members(left).front();
+    const ShapeIndex shape = law_.members(left).front();
     for (std::size_t at = first; at < launches_[shape].size(); ++at) {
       const Choice& choice = *launches_[shape][at];
       if (!law_.contains(left, choice.stay.crew)) continue;
@@ -82,11 +82,11 @@ class Exhaustive::Search {
 };
 
 Exhaustive::Exhaustive(const Law& law) : law_(law), weights_(law.problem().shapes.size()) {
-  const auto first_launch = static_cast<Index>(law.problem().nodes.size());
+  const auto first_launch = law.problem().nodes.next_index();
   std::map<std::vector<Amount>, std::vector<Index>> alike;
   for (Index site = first_launch; site < law.sites().size(); ++site) {
     alike[law.signature(site)].push_back(site);
-    for (const Index shape : law.members(law.everyone())) {
+    for (const ShapeIndex shape : law.members(law.everyone())) {
       if (law.may_buy(Stay{site, law.one_of_shape(shape)}))
         weights_[shape].insert(law.problem().pools[law.sites()[site].launch.pool].weight);
     }
@@ -126,7 +126,7 @@ Exhaustive::Choice Exhaustive::choice_of(const Stay& stay) const {
   const Site& site = law_.sites()[stay.site];
   const std::vector<Index>& shapes = law_.members(stay.crew);
   Choice choice{stay};
-  for (const Index shape : shapes) {
+  for (const ShapeIndex shape : shapes) {
     const NodeTerms& terms = law_.problem().shapes[shape].required_terms;
     const auto met = std::ranges::find_if(
         terms, [&](const Requirements& term) { return term.matches(site.labels, site.name); });
@@ -136,7 +136,7 @@ Exhaustive::Choice Exhaustive::choice_of(const Stay& stay) const {
   const int pods = static_cast<int>(shapes.size());
   const int weight = law_.problem().pools[site.launch.pool].weight;
   std::ptrdiff_t heavier = Straying::kAny;
-  for (const Index shape : shapes)
+  for (const ShapeIndex shape : shapes)
     heavier = std::min(heavier, std::distance(weights_[shape].upper_bound(weight), weights_[shape].end()));
   choice.cost = {Cost::price_of(site.launch.price), 1};
   choice.straying.on_new_nodes = pods;

@@ -224,7 +224,7 @@ class Demand {
     if (has_rule(5)) shape.anti_affinity.push_back(affinity_term(shape, 0));
     problem_.shapes.push_back(shape);
     problem_.daemons.push_back({name, std::move(shape)});
-    for (Index at = 0; at < problem_.nodes.size(); ++at) {
+    for (NodeIndex at = 0; at < problem_.nodes.size(); ++at) {
       const Node& node = problem_.nodes[at];
       if (node.initialized && problem_.daemons.back().runs_on(node.labels, node.taints, node.name) &&
           dice_.happens(75))

@@ -23,7 +23,8 @@ bool Judge::finds_its_types_needed(const Plan& plan) const {
 
 std::vector<int> Judge::rank_of(Crew crew) const {
   std::vector<int> priorities;
-  for (const Index shape : law_.members(crew)) priorities.push_back(law_.problem().shapes[shape].priority);
+  for (const ShapeIndex shape : law_.members(crew))
+    priorities.push_back(law_.problem().shapes[shape].priority);
   std::ranges::sort(priorities, std::greater{});
   return priorities;
 }
@@ -54,7 +55,7 @@ bool Judge::is_sound_move(const Layout& moved) const {
 std::optional<Rival> Judge::with_a_pod_on_an_existing_node() const {
   const std::size_t existing = law_.problem().nodes.size();
   for (std::size_t from = existing; from < layout_.size(); ++from) {
-    for (const Index shape : law_.members(layout_[from].crew)) {
+    for (const ShapeIndex shape : law_.members(layout_[from].crew)) {
       for (std::size_t to = 0; to < existing; ++to) {
         Layout moved = layout_;
         moved[to].crew += law_.one_of_shape(shape);
@@ -69,7 +70,7 @@ std::optional<Rival> Judge::with_a_pod_on_an_existing_node() const {
 
 std::optional<Rival> Judge::with_a_node_bought_elsewhere() const {
   const auto weight_of = [&](const Site& site) { return law_.problem().pools[site.launch.pool].weight; };
-  const auto existing = static_cast<Index>(law_.problem().nodes.size());
+  const auto existing = law_.problem().nodes.next_index();
   for (std::size_t node = existing; node < layout_.size(); ++node) {
     const Site& now = law_.sites()[layout_[node].site];
     Layout moved = layout_;

@@ -79,14 +79,14 @@ std::vector<Place> places_of(const Problem& problem, const Plan& plan) {
   const auto of_node = [&](Index at) {
     return Place{problem.nodes[at].name, problem.nodes[at].labels.get(kZone)};
   };
-  for (Index pod = 0; pod < places.size(); ++pod) {
+  for (PodIndex pod = 0; pod < places.size(); ++pod) {
     if (!problem.pods[pod].is_pending()) places[pod] = of_node(problem.pods[pod].node);
   }
   for (const auto& [node, pods] : plan.existing_nodes) {
-    for (const Index pod : pods) places[pod] = of_node(node);
+    for (const PodIndex pod : pods) places[pod] = of_node(node);
   }
   for (const NewNode& node : plan.new_nodes) {
-    for (const Index pod : node.pods) places[pod] = {node.name, node.launch->labels.get(kZone)};
+    for (const PodIndex pod : node.pods) places[pod] = {node.name, node.launch->labels.get(kZone)};
   }
   return places;
 }
@@ -103,14 +103,14 @@ Strings crowded_pods(const Problem& problem, const Plan& plan, const Strings& zo
   const std::vector<Place> places = places_of(problem, plan);
   std::map<Index, int> replicas;
   std::map<std::pair<Index, std::string>, int> held;
-  for (Index pod = 0; pod < places.size(); ++pod) {
+  for (PodIndex pod = 0; pod < places.size(); ++pod) {
     const Index workload = problem.shape_of(pod).workload;
     ++replicas[workload];
     ++held[{workload, places[pod].node}];
     ++held[{workload, places[pod].zone}];
   }
   Strings crowded;
-  for (Index pod = 0; pod < places.size(); ++pod) {
+  for (PodIndex pod = 0; pod < places.size(); ++pod) {
     const PodShape& shape = problem.shape_of(pod);
     const int half = (replicas[shape.workload] + 1) / 2;
     const auto has_room = [&](const std::string& zone) {
@@ -151,7 +151,7 @@ TEST(KeepApart, NoNodeOrZoneHoldsMoreThanHalfWhereThereIsAChoice) {
 std::vector<int> priorities_left_out(const Problem& problem, const Plan& plan) {
   std::vector<int> priorities;
   for (const UnschedulablePods& group : plan.unschedulable) {
-    for (const Index pod : group.pods) priorities.push_back(problem.shape_of(pod).priority);
+    for (const PodIndex pod : group.pods) priorities.push_back(problem.shape_of(pod).priority);
   }
   std::ranges::sort(priorities, std::greater());
   return priorities;

@@ -64,7 +64,7 @@ Law::Law(const Problem& problem, const Plan& plan)
 
 void Law::add_crews() {
   members_.resize(1);
-  for (Index shape = 0; shape < problem_.shapes.size(); ++shape) {
+  for (ShapeIndex shape = 0; shape < problem_.shapes.size(); ++shape) {
     digit_.push_back(static_cast<Crew>(members_.size()));
     const auto pending = std::ranges::count_if(
         problem_.pods, [&](const Pod& pod) { return pod.shape == shape && pod.is_pending(); });
@@ -76,11 +76,11 @@ void Law::add_crews() {
   }
 }
 
-std::vector<bool> Law::sites_needed_by(Index shape_index) const {
+std::vector<bool> Law::sites_needed_by(ShapeIndex shape_index) const {
   const PodShape& shape = problem_.shapes[shape_index];
   const std::vector<bool>& holds = allowed_[one_of_shape(shape_index)];
   std::vector<bool> needed = holds;
-  for (auto at = static_cast<Index>(problem_.nodes.size()); at < sites_.size(); ++at) {
+  for (auto at = problem_.nodes.next_index(); at < sites_.size(); ++at) {
     const Site& site = sites_[at];
     const Specialties own = specialties_for(problem_, shape, site);
     for (Index other = 0; other < sites_.size() && own != 0 && needed[at]; ++other) {
@@ -100,13 +100,13 @@ std::vector<bool> Law::sites_needed_by(Index shape_index) const {
 
 void Law::add_purchases() {
   std::map<Index, std::vector<bool>> needed;
-  for (const Index shape : members(everyone())) {
+  for (const ShapeIndex shape : members(everyone())) {
     if (!needed.contains(shape)) needed[shape] = sites_needed_by(shape);
   }
   for (Crew crew = 0; crew <= everyone(); ++crew) {
     std::vector<bool> buyable = allowed_[crew];
     for (Index site = 0; site < sites_.size(); ++site) {
-      const auto needs = [&](Index shape) -> bool { return needed[shape][site]; };
+      const auto needs = [&](ShapeIndex shape) -> bool { return needed[shape][site]; };
       buyable[site] = !sites_[site].is_new() || (buyable[site] && std::ranges::any_of(members(crew), needs));
     }
     for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
@@ -165,9 +165,10 @@ void Law::add_reservations() {
 
 std::vector<bool> Law::sites_that_hold(Crew crew) const {
   std::vector<const PodShape*> pods;
-  for (const Index shape : members(crew)) pods.push_back(&problem_.shapes[shape]);
+  for (const ShapeIndex shape : members(crew)) pods.push_back(&problem_.shapes[shape]);
   std::vector<bool> holds(sites_.size());
-  if (std::ranges::any_of(pods, [](const PodShape* pod) { return !pod->unschedulable_reason.empty(); })) return holds;
+  if (std::ranges::any_of(pods, [](const PodShape* pod) { return !pod->unschedulable_reason.empty(); }))
+    return holds;
   for (Index site = 0; site < sites_.size(); ++site)
     holds[site] =
         can_run(sites_[site], pods) && can_mount(sites_[site], pods) && !repels_any(sites_[site], pods);
@@ -201,7 +202,7 @@ std::vector<Seat> Law::seats_of(const Layout& layout) const {
   std::vector<Seat> seats;
   seats.reserve(members(everyone()).size());
   for (Index node = 0; node < layout.size(); ++node) {
-    for (const Index shape : members(layout[node].crew)) seats.push_back({shape, node});
+    for (const ShapeIndex shape : members(layout[node].crew)) seats.push_back({shape, node});
   }
   return seats;
 }
@@ -235,10 +236,10 @@ std::vector<Amount> Law::signature(Index site) const {
 
 Layout Law::layout_of(const Plan& plan) const {
   Layout layout;
-  const auto add_pods = [&](Stay& stay, const std::vector<Index>& pods) {
-    for (const Index pod : pods) stay.crew += digit_[problem_.pods[pod].shape];
+  const auto add_pods = [&](Stay& stay, const std::vector<PodIndex>& pods) {
+    for (const PodIndex pod : pods) stay.crew += digit_[problem_.pods[pod].shape];
   };
-  for (Index node = 0; node < problem_.nodes.size(); ++node) layout.push_back({node});
+  for (NodeIndex node = 0; node < problem_.nodes.size(); ++node) layout.push_back({node});
   for (const ExistingNodeUse& use : plan.existing_nodes) add_pods(layout[use.node], use.pods);
   auto site = static_cast<Index>(sites_.size() - plan.new_nodes.size());
   for (const NewNode& node : plan.new_nodes) {
@@ -250,15 +251,16 @@ Layout Law::layout_of(const Plan& plan) const {
 
 Plan Law::plan_of(const Layout& layout) const {
   std::vector<Index> waiting;
-  for (Index pod = 0; pod < problem_.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < problem_.pods.size(); ++pod) {
     if (problem_.pods[pod].is_pending()) waiting.push_back(pod);
   }
   Plan plan;
   std::vector<Index> seated;
   for (const Stay& stay : layout) {
-    std::vector<Index> pods;
-    for (const Index shape : members(stay.crew)) {
-      pods.push_back(*std::ranges::find(waiting, shape, [&](Index pod) { return problem_.pods[pod].shape; }));
+    std::vector<PodIndex> pods;
+    for (const ShapeIndex shape : members(stay.crew)) {
+      pods.push_back(
+          *std::ranges::find(waiting, shape, [&](PodIndex pod) { return problem_.pods[pod].shape; }));
       std::erase(waiting, pods.back());
     }
     seated.insert(seated.end(), pods.begin(), pods.end());

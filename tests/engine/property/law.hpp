@@ -34,7 +34,7 @@ class Law {
 
   // Crews run from 0 to this one.
   [[nodiscard]] Crew everyone() const { return static_cast<Crew>(members_.size() - 1); }
-  [[nodiscard]] Crew one_of_shape(Index shape) const { return digit_[shape]; }
+  [[nodiscard]] Crew one_of_shape(ShapeIndex shape) const { return digit_[shape]; }
   // The shape of each pod, sorted.
   [[nodiscard]] const std::vector<Index>& members(Crew crew) const { return members_[crew]; }
   [[nodiscard]] bool contains(Crew whole, Crew part) const;
@@ -70,7 +70,7 @@ class Law {
 
   void add_crews();
   void add_purchases();
-  [[nodiscard]] std::vector<bool> sites_needed_by(Index shape) const;
+  [[nodiscard]] std::vector<bool> sites_needed_by(ShapeIndex shape) const;
   void add_limits(Index pool);
   void add_reservations();
   [[nodiscard]] std::vector<bool> sites_that_hold(Crew crew) const;

@@ -144,7 +144,7 @@ void Neighbours::compile_claims(const PodShape& shape, Rules& rules) {
 }
 
 // Each workload has one shape here.
-void Neighbours::compile_ratio(const Problem& problem, Index shape, Rules& rules) {
+void Neighbours::compile_ratio(const Problem& problem, ShapeIndex shape, Rules& rules) {
   const std::optional<RatioSpread>& ratio = problem.shapes[shape].ratio;
   if (!ratio) return;
   int pods = 0;

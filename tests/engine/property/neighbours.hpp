@@ -13,7 +13,7 @@ namespace nodesmith::testing::oracle {
 
 // A pending pod on one of a list of nodes.
 struct Seat {
-  Index shape = kNone;
+  ShapeIndex shape = kNone;
   Index node = kNone;
 };
 
@@ -60,7 +60,7 @@ class Neighbours {
     std::map<int, int> ratio_room;  // By value.
   };
   struct Occupant {
-    Index shape = kNone;
+    ShapeIndex shape = kNone;
     Index node = kNone;
     bool terminating = false;
   };
@@ -70,7 +70,7 @@ class Neighbours {
   [[nodiscard]] Spread compile(const Problem& problem, const PodShape& shape,
                                const SpreadConstraint& constraint);
   void compile_claims(const PodShape& shape, Rules& rules);
-  void compile_ratio(const Problem& problem, Index shape, Rules& rules);
+  void compile_ratio(const Problem& problem, ShapeIndex shape, Rules& rules);
 
   [[nodiscard]] int domain(std::span<const Index> nodes, Index node, int key) const;
   [[nodiscard]] std::vector<Occupant> residents_of(std::span<const Index> nodes) const;

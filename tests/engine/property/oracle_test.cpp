@@ -22,14 +22,14 @@ namespace {
 
 Layout empty_layout(const Problem& problem) {
   Layout layout;
-  for (Index node = 0; node < problem.nodes.size(); ++node) layout.push_back({node});
+  for (NodeIndex node = 0; node < problem.nodes.size(); ++node) layout.push_back({node});
   return layout;
 }
 
 // Mostly on nodes that can hold them, so that the rules across nodes get their turn.
 Layout random_layout(const Law& law, Dice& dice) {
   Layout layout = empty_layout(law.problem());
-  for (const Index shape : law.members(law.everyone())) {
+  for (const ShapeIndex shape : law.members(law.everyone())) {
     for (int tries = dice.pick({0, 8, 8, 8}); tries > 0 && !law.sites().empty(); --tries) {
       Layout next = layout;
       auto node = static_cast<Index>(dice.between(0, static_cast<int>(layout.size())));
@@ -148,7 +148,7 @@ TEST(Judge, FindsPodsThatCouldBePlacedHighestPriorityFirst) {
                               .pods("high", 1, {.requests = resources({{"cpu", "4"}}), .priority = 1})
                               .build();
   const Rival rival = Judge(problem, plan_on(problem, kLarge)).that_places_more().value();
-  EXPECT_THAT(rival.plan.placement_order, ::testing::ElementsAre(2));
+  EXPECT_THAT(rival.plan.placement_order, ::testing::ElementsAre(2U));
 }
 
 TEST(Judge, FindsACheaperPlanAndAFalseBound) {

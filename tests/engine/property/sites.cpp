@@ -119,7 +119,7 @@ Site site_of(const Problem& problem, const Launch& launch) {
 std::vector<Site> all_sites(const Problem& problem) {
   std::vector<Site> sites;
   sites.reserve(problem.nodes.size());
-  for (Index at = 0; at < problem.nodes.size(); ++at) sites.push_back(existing_site(problem, at));
+  for (NodeIndex at = 0; at < problem.nodes.size(); ++at) sites.push_back(existing_site(problem, at));
   NamedValues named = named_values(problem);
   for (Index pool = 0; pool < problem.pools.size(); ++pool) {
     if (!problem.pools[pool].replicas) add_launches(problem, pool, named, sites);

@@ -11,7 +11,7 @@ using ::testing::ElementsAre;
 using testing::ProblemBuilder;
 using testing::resources;
 
-NewNode node_in(const std::string& zone, double price, std::vector<Index> pods) {
+NewNode node_in(const std::string& zone, double price, std::vector<PodIndex> pods) {
   Launch launch{.pool = 0, .instance_type = 0, .price = price, .labels = {{std::string(label::kZone), zone}}};
   return {.launch = std::make_shared<Launch>(std::move(launch)), .pods = std::move(pods)};
 }

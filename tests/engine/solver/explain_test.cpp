@@ -20,7 +20,7 @@ using ::testing::StartsWith;
 Explanation explanation_of(const ProblemBuilder& builder, std::string_view pod_name) {
   const Problem problem = builder.build();
   const auto pod = std::ranges::find(problem.pods, pod_name, &Pod::name) - problem.pods.begin();
-  return explain(problem, {}, solve(problem), static_cast<Index>(pod));
+  return explain(problem, {}, solve(problem), static_cast<PodIndex>(pod));
 }
 
 std::vector<std::string> lines_of(const Funnel& funnel) {

@@ -19,8 +19,8 @@ std::vector<std::string> first_fit(const ProblemBuilder& builder) {
   const Plan plan = solve(problem, options);
   EXPECT_THAT(find_violations(problem, plan, options), IsEmpty());
   std::vector<std::string> lines;
-  const auto add = [&](std::string line, const std::vector<Index>& pods) {
-    for (const Index pod : pods) line += concat(" ", problem.pods[pod].name);
+  const auto add = [&](std::string line, const std::vector<PodIndex>& pods) {
+    for (const PodIndex pod : pods) line += concat(" ", problem.pods[pod].name);
     lines.push_back(std::move(line));
   };
   for (const auto& [node, pods] : plan.existing_nodes) add(problem.nodes[node].name + ":", pods);

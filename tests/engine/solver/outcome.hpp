@@ -46,7 +46,7 @@ struct Outcome {
   [[nodiscard]] Counts unplaced() const {
     Counts counts;
     for (const UnschedulablePods& group : plan.unschedulable) {
-      for (const Index pod : group.pods) ++counts[problem.shape_of(pod).labels.get("app")];
+      for (const PodIndex pod : group.pods) ++counts[problem.shape_of(pod).labels.get("app")];
     }
     return counts;
   }

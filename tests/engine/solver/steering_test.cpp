@@ -178,7 +178,8 @@ TEST(Daemons, PodsThatAvoidADaemonsRackPassOverAHeavierPoolThatHasRacks) {
 }
 
 TEST(OpenKeys, EachOfTwoHundredTeamsGetsOneNodeWhoseGapAFreePodFills) {
-  ProblemBuilder builder = single_type().pool({.name = "teams", .requirements = {{"team", Operator::kExists}}});
+  ProblemBuilder builder =
+      single_type().pool({.name = "teams", .requirements = {{"team", Operator::kExists}}});
   Counts expected;
   for (int team = 0; team < 200; ++team) {
     const std::string name = concat("team", team);
@@ -260,7 +261,8 @@ TEST(Volumes, ASharedClaimIsAttachedOnce) {
 
 TEST(Volumes, PodsOfAnUnprovisionedClaimShareAZone) {
   const Volume shared{.claim = "data", .settles_in_one_zone = true};
-  const Outcome outcome(single_type().pods("web", 40, asking("1", {.volumes = {shared}})), {.keep_apart = true});
+  const Outcome outcome(single_type().pods("web", 40, asking("1", {.volumes = {shared}})),
+                        {.keep_apart = true});
   EXPECT_THAT(outcome.unplaced(), IsEmpty());
   EXPECT_THAT(outcome.nodes_by(label::kZone), SizeIs(1));
 }

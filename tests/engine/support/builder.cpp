@@ -78,8 +78,7 @@ ProblemBuilder& ProblemBuilder::pods(const std::string& name, int replicas, PodS
   const auto earlier = std::ranges::count_if(
       problem_.pods, [&](const Pod& pod) { return problem_.shapes[pod.shape].workload == shape.workload; });
   for (int i = 0; i < replicas; ++i) {
-    problem_.pods.push_back(
-        {.name = concat(name, "-", earlier + i), .shape = static_cast<Index>(problem_.shapes.size())});
+    problem_.pods.push_back({.name = concat(name, "-", earlier + i), .shape = problem_.shapes.next_index()});
   }
   problem_.shapes.push_back(std::move(shape));
   return *this;
@@ -91,7 +90,7 @@ ProblemBuilder& ProblemBuilder::running(const std::string& name, int replicas, s
   if (home == problem_.nodes.end()) throw std::invalid_argument(concat("no node ", node_name));
   pods(name, replicas, std::move(shape));
   for (Pod& pod : std::span(problem_.pods).last(replicas))
-    pod.node = static_cast<Index>(home - problem_.nodes.begin());
+    pod.node = static_cast<NodeIndex>(home - problem_.nodes.begin());
   return *this;
 }
 

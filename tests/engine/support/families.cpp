@@ -62,7 +62,7 @@ Problem generate(Family family, int pods) {
     PodShape& own = problem.shapes.emplace_back(common[pod.shape]);
     own.requests[resource::kCpu] += random.below(100);
     own.requests[resource::kMemory] += kMebibyte * random.below(128);
-    pod.shape = static_cast<Index>(problem.shapes.size() - 1);
+    pod.shape = static_cast<ShapeIndex>(problem.shapes.size() - 1);
   }
   return problem;
 }

@@ -50,10 +50,11 @@ Draft& Draft::launch(const NodeSketch& sketch, const std::vector<std::string>& p
 
 Draft& Draft::put(std::string_view node_name, const std::vector<std::string>& pods) {
   const auto fresh = std::ranges::find(plan_.new_nodes, node_name, &NewNode::name);
-  if (fresh == plan_.new_nodes.end()) plan_.existing_nodes.push_back({index_of(problem_.nodes, node_name)});
-  std::vector<Index>& list = fresh != plan_.new_nodes.end() ? fresh->pods : plan_.existing_nodes.back().pods;
+  if (fresh == plan_.new_nodes.end()) plan_.existing_nodes.push_back({NodeIndex(index_of(problem_.nodes, node_name))});
+  std::vector<PodIndex>& list =
+      fresh != plan_.new_nodes.end() ? fresh->pods : plan_.existing_nodes.back().pods;
   for (const std::string& name : pods) {
-    list.push_back(index_of(problem_.pods, name));
+    list.emplace_back(index_of(problem_.pods, name));
     plan_.placement_order.push_back(list.back());
   }
   return *this;
@@ -61,7 +62,7 @@ Draft& Draft::put(std::string_view node_name, const std::vector<std::string>& po
 
 Plan Draft::plan() const {
   Plan whole = plan_;
-  for (Index pod = 0; pod < problem_.pods.size(); ++pod) {
+  for (PodIndex pod = 0; pod < problem_.pods.size(); ++pod) {
     if (problem_.pods[pod].is_pending() && std::ranges::count(plan_.placement_order, pod) == 0)
       whole.unschedulable.push_back({"left out", {pod}});
   }

@@ -175,8 +175,10 @@ void CredentialChain::from_web_identity(const std::string& token_file, const std
                                         std::string session, const Done& done) {
   const auto token = file_text(token_file);
   if (!token)
-    return done(make_error(concat("no AWS credentials: cannot read the web identity token ", token_file)), {});
-  if (role.empty()) return done(make_error("no AWS credentials: a web identity token needs AWS_ROLE_ARN"), {});
+    return done(make_error(concat("no AWS credentials: cannot read the web identity token ", token_file)),
+                {});
+  if (role.empty())
+    return done(make_error("no AWS credentials: a web identity token needs AWS_ROLE_ARN"), {});
   if (session.empty()) session = kSessionName;
   ask_sts({Service::kSts,
            "AssumeRoleWithWebIdentity",
@@ -222,7 +224,8 @@ void CredentialChain::from_sso(const Profile& profile, const Done& done) {
     Outcome error = read_response(call, std::move(response), {&token, 1},
                                   [&](Field reply) { credentials = read_keys(reply["roleCredentials"]); });
     if (error)
-      error = make_error(concat("no AWS credentials: ", error->text(), "; try `aws sso login`"), error->transient);
+      error = make_error(concat("no AWS credentials: ", error->text(), "; try `aws sso login`"),
+                         error->transient);
     done(error, credentials);
   });
 }
@@ -278,8 +281,9 @@ void CredentialChain::fetch_text(net::Request request, const TextDone& done) {
   http_.send(std::move(request), [done](const net::Response& response) {
     if (!response.error.empty()) return done(make_error(response.error, /*transient=*/true), "");
     if (response.status == 200) return done(std::nullopt, std::string(trimmed(response.body)));
-    done(make_error(concat("HTTP status ", response.status), response.status >= 500 || response.status == 429),
-         "");
+    done(
+        make_error(concat("HTTP status ", response.status), response.status >= 500 || response.status == 429),
+        "");
   });
 }
 

@@ -21,7 +21,8 @@ Objection objection_to(const InputError& error) {
   if (std::ranges::any_of(
           std::array{"vcpus", "memory_mib", "default_enis", "ips_per_eni", "max_pods", "instance_type"},
           mentions))
-    return {"KubeletExpressionsDisabled", concat(error.location().field, ": CEL expressions are not supported")};
+    return {"KubeletExpressionsDisabled",
+            concat(error.location().field, ": CEL expressions are not supported")};
   return {"InvalidKubeletConfiguration", message_of(error)};
 }
 

@@ -252,7 +252,8 @@ FleetRequest make_fleet_request(const Context& context, std::shared_ptr<const Ec
   return request;
 }
 
-ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes, const NodeClaimRecord& claim) {
+ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes,
+                                        const NodeClaimRecord& claim) {
   const std::string& name = claim.spec->node_class.name;
   const auto node_class = classes.find(name);
   if (!node_class || node_class->record->meta.deleted)
@@ -273,8 +274,8 @@ ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes
   try {
     return make_fleet_request(context, node_class, claim, choices);
   } catch (const InputError& error) {
-    return ProviderError{
-        Cause::kOther, concat(kNodeClassKind, ' ', name, ": ", error.location().field, ": ", error.complaint())};
+    return ProviderError{Cause::kOther, concat(kNodeClassKind, ' ', name, ": ", error.location().field, ": ",
+                                               error.complaint())};
   }
 }
 

@@ -23,19 +23,22 @@ struct InterruptionCause {
 };
 
 constexpr InterruptionCause kNoCause{"no_op"};
-constexpr InterruptionCause kSpot{"spot_interrupted", "SpotInterrupted", "EC2 is taking the spot instance back"};
+constexpr InterruptionCause kSpot{"spot_interrupted", "SpotInterrupted",
+                                  "EC2 is taking the spot instance back"};
 constexpr InterruptionCause kRebalance{"rebalance_recommendation", "SpotRebalanceRecommendation",
-                           "The spot instance is at a raised risk of interruption"};
+                                       "The spot instance is at a raised risk of interruption"};
 constexpr InterruptionCause kStopped{"instance_stopped", "InstanceStopping", "The instance is stopping"};
-constexpr InterruptionCause kTerminated{"instance_terminated", "InstanceTerminating", "The instance is terminating"};
-constexpr InterruptionCause kReclaimed{"capacity_reservation_interrupted", "CapacityReservationInstanceInterrupted",
-                           "The owner of the capacity reservation is taking it back"};
+constexpr InterruptionCause kTerminated{"instance_terminated", "InstanceTerminating",
+                                        "The instance is terminating"};
+constexpr InterruptionCause kReclaimed{"capacity_reservation_interrupted",
+                                       "CapacityReservationInstanceInterrupted",
+                                       "The owner of the capacity reservation is taking it back"};
 constexpr InterruptionCause kScheduled{"scheduled_change", "InstanceUnhealthy",
-                           "AWS has scheduled maintenance of the instance"};
+                                       "AWS has scheduled maintenance of the instance"};
 constexpr InterruptionCause kImpaired{"instance_status_failure", "InstanceUnhealthy",
-                          "The instance is failing EC2's status checks"};
+                                      "The instance is failing EC2's status checks"};
 constexpr InterruptionCause kBlockEnding{"capacity_block_expiring", "CapacityBlockExpiring",
-                             "The capacity block is about to end"};
+                                         "The capacity block is about to end"};
 
 const InterruptionCause& cause_of(Field event) {
   const std::string_view source = event["source"].text_or("");
@@ -235,7 +238,8 @@ void Interruptions::mark(const Meta& claim, bool forced, int attempt, const Clie
       });
 }
 
-void Interruptions::remove(const NodeClaimRecord& claim, const InterruptionNotice& notice, const Client::Done& done) {
+void Interruptions::remove(const NodeClaimRecord& claim, const InterruptionNotice& notice,
+                           const Client::Done& done) {
   Join both(done);
   // The pods of an instance that has stopped answering will never leave by themselves.
   mark(claim.meta, /*forced=*/notice.cause == &kImpaired, 1, both.part());

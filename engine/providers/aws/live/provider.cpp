@@ -78,7 +78,8 @@ class LiveProvider final : public Ec2Provider {
   void keep_fresh(std::string_view doing, const Context::Task& task, const Client::Done& first_done);
   void load_prices(const std::function<void()>& done);
   void locate(const MachineRef& machine, const Done<Whereabouts>& done);
-  [[nodiscard]] Store<NodeClaimRecord>::Ptr claim_named(const std::string& name, const std::string& uid) const;
+  [[nodiscard]] Store<NodeClaimRecord>::Ptr claim_named(const std::string& name,
+                                                        const std::string& uid) const;
   [[nodiscard]] ProviderResult<Machine> machine_for(const NodeClaimRecord& claim, const Instance& instance);
 
   template <typename Value>
