@@ -41,7 +41,7 @@ void bind_request(py::module_& module) {
 void bind_result(py::module_& module) {
   py::class_<Notice>(module, "Notice")
       .def_property_readonly("is_warning",
-                             [](const Notice& self) { return self.kind == Notice::Kind::kWarning; })
+                             [](const Notice& self) { return self.kind == Notice::Severity::kWarning; })
       .def_property_readonly("message",
                              [](const Notice& self) { return lenient(describe(self.location, self.text)); });
 

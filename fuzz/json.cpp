@@ -14,7 +14,7 @@ nlohmann::json to_json(const Document& document, std::uint32_t index) {
   const Field field(document, index);
   if (!field) return nullptr;
   if (field.is_scalar()) {
-    if (document.values[index].kind == Document::Kind::kString) return field.text();
+    if (document.values[index].kind == Document::Type::kString) return field.text();
     return nlohmann::json::parse(field.text(), nullptr, /*allow_exceptions=*/false);
   }
   auto all = field.is_map() ? nlohmann::json::object() : nlohmann::json::array();

@@ -15,18 +15,18 @@
 namespace nodesmith {
 namespace {
 
-struct Column {
+struct CronField {
   std::string_view what;
   int least = 0;
   int most = 0;
   std::string_view names;  // Three letters for each value, from `least` on.
 };
 
-constexpr std::array<Column, 5> kColumns{{{"minute", 0, 59},
-                                          {"hour", 0, 23},
-                                          {"day of the month", 1, 31},
-                                          {"month", 1, 12, "janfebmaraprmayjunjulaugsepoctnovdec"},
-                                          {"day of the week", 0, 7, "sunmontuewedthufrisat"}}};
+constexpr std::array<CronField, 5> kColumns{{{"minute", 0, 59},
+                                             {"hour", 0, 23},
+                                             {"day of the month", 1, 31},
+                                             {"month", 1, 12, "janfebmaraprmayjunjulaugsepoctnovdec"},
+                                             {"day of the week", 0, 7, "sunmontuewedthufrisat"}}};
 
 std::string_view spelt_out(std::string_view text) {
   if (text == "@yearly" || text == "@annually") return "0 0 1 1 *";
@@ -36,7 +36,7 @@ std::string_view spelt_out(std::string_view text) {
   return text == "@hourly" ? "0 * * * *" : text;
 }
 
-int read_value(std::string text, const Column& column) {
+int read_value(std::string text, const CronField& column) {
   for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   for (std::size_t at = 0; at < column.names.size(); at += 3) {
     if (column.names.substr(at, 3) == text) return column.least + static_cast<int>(at / 3);
@@ -51,7 +51,7 @@ int read_value(std::string text, const Column& column) {
 
 bool is_any(std::string_view text) { return text == "*" || text == "?"; }
 
-std::bitset<60> read_column(const std::string& text, const Column& column) {
+std::bitset<60> read_column(const std::string& text, const CronField& column) {
   std::bitset<60> values;
   std::istringstream parts(text + ',');
   for (std::string part; std::getline(parts, part, ',');) {

@@ -38,12 +38,12 @@ struct Interrupted : std::exception {
 
 // Something that the user should know about how the input was read.
 struct Notice {
-  enum class Kind : unsigned char {
+  enum class Severity : unsigned char {
     kAssumption,  // A default stood in for something that the input does not say.
     kWarning,     // The answer may mislead.
   };
 
-  Kind kind = Kind::kWarning;
+  Severity kind = Severity::kWarning;
   SourceLocation location;
   std::string text;
 };

@@ -7,14 +7,23 @@
 
 #include "base/text.hpp"
 #include "cluster/names.hpp"
-#include "cluster/ties.hpp"
 #include "document/limits.hpp"
 #include "manifests/assembly/nodes.hpp"
 #include "model/applying.hpp"
+#include "model/pod_rules.hpp"
 #include "model/static_pods.hpp"
 
 namespace nodesmith {
 namespace {
+
+// Whether a running pod, of that spec, can bear on where the waiting one may go from another node.
+bool are_tied(const ResolvedPod& waiting, const ResolvedPod& running, const PodSpec& running_spec) {
+  // Replicas may differ in their volume claims, so any that has one may share it.
+  const bool may_share_a_volume =
+      !waiting.shape.volumes.empty() && (!running_spec.pod.volumes.empty() || !running.shape.volumes.empty());
+  return may_share_a_volume || (running.workload && running.workload == waiting.workload) ||
+         have_rule_between(waiting.shape, running.shape, RulesCounted::kAll);
+}
 
 // With more, finding the pods that bear on them takes longer than copying all.
 constexpr std::size_t kMostShapesInFocus = 100;

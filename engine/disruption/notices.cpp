@@ -67,7 +67,7 @@ std::vector<Notice> notices_of(const Problem& problem, const Consolidation& resu
   std::vector<Notice> notices;
   if (result.evictions > 0 && problem.pdbs.empty()) {
     notices.push_back(
-        {.kind = Notice::Kind::kAssumption,
+        {.kind = Notice::Severity::kAssumption,
          .text = "the input has no PodDisruptionBudget: assuming that none forbids these evictions; "
                  "if the cluster has any, add `kubectl get pdb -A -o yaml`"});
   }

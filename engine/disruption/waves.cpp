@@ -6,28 +6,15 @@
 #include <set>
 #include <utility>
 
+#include "model/pod_rules.hpp"
 #include "solver/placer.hpp"
 
 namespace nodesmith::disruption {
 namespace {
 
-bool has_hard_rule_on(const PodShape& shape, const PodShape& other) {
-  const auto selects = [&](const auto& rule) {
-    return rule.selector.selects(other.namespace_name, other.labels);
-  };
-  const auto counts = [&](const SpreadConstraint& spread) { return spread.required && selects(spread); };
-  return std::ranges::any_of(shape.spreads, counts) || std::ranges::any_of(shape.affinity, selects) ||
-         std::ranges::any_of(shape.anti_affinity, selects);
-}
-
-// Whether one, by landing, can rule out nodes for the other whatever room they have.
+// Whether one, by landing, can rule out nodes for the other however empty they are.
 bool interact(const PodShape& one, const PodShape& other) {
-  const auto clashes = [&](const HostPort& port) {
-    return std::ranges::any_of(other.host_ports,
-                               [&](const HostPort& its) { return its.conflicts_with(port); });
-  };
-  return has_hard_rule_on(one, other) || has_hard_rule_on(other, one) ||
-         std::ranges::any_of(one.host_ports, clashes);
+  return have_rule_between(one, other, RulesCounted::kHard) || have_conflicting_ports(one, other);
 }
 
 // Its requests, and an attachment for each volume as if that were a resource named after its driver.

@@ -10,7 +10,7 @@
 namespace nodesmith {
 namespace {
 
-using Kind = Document::Kind;
+using Type = Document::Type;
 
 void clear(Document& document) {
   document.values.clear();
@@ -72,7 +72,7 @@ void DocumentBuilder::start_value() {
   last_ = static_cast<std::uint32_t>(current_->values.size());
 }
 
-void DocumentBuilder::scalar(Kind kind, std::string_view text, std::uint32_t line) {
+void DocumentBuilder::scalar(Type kind, std::string_view text, std::uint32_t line) {
   start_value();
   check_size(text.size(), line);
   current_->values.push_back({key_, current_->store(text), 1, key_line_ > 0 ? key_line_ : line, kind});
@@ -80,9 +80,9 @@ void DocumentBuilder::scalar(Kind kind, std::string_view text, std::uint32_t lin
   key_line_ = 0;
 }
 
-void DocumentBuilder::open(Kind kind, std::uint32_t line) {
+void DocumentBuilder::open(Type kind, std::uint32_t line) {
   if (open_.size() >= limit::kNesting) fail_nesting(line);
-  const bool holds_items = options_.split_lists && kind == Kind::kList && item_depth_ == 0 &&
+  const bool holds_items = options_.split_lists && kind == Type::kList && item_depth_ == 0 &&
                            (open_.empty() || (open_.size() == 1 && outer_.view(key_) == "items"));
   scalar(kind, {}, line);
   open_.push_back(last_);

@@ -29,8 +29,8 @@ class DocumentBuilder {
 
   // In a map, key() comes before each value. A value's line is that of its key.
   void key(std::string_view text, std::uint32_t line);
-  void scalar(Document::Kind kind, std::string_view text, std::uint32_t line);
-  void open(Document::Kind kind, std::uint32_t line);
+  void scalar(Document::Type kind, std::string_view text, std::uint32_t line);
+  void open(Document::Type kind, std::uint32_t line);
   void paste(const Document& value, std::uint32_t line);
   // After close(), a parser may edit or copy last() before it calls finish_value().
   void close();
@@ -69,7 +69,7 @@ class DocumentBuilder {
   std::vector<std::uint32_t> open_;  // Maps and lists, outermost first.
   std::size_t item_depth_ = 0;       // The size of open_ between items; 0 outside a List.
   std::uint32_t last_ = 0;
-  Document::Span key_;
+  Document::Slice key_;
   std::uint32_t key_line_ = 0;
 
   std::int64_t finished_ = 0;

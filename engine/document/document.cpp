@@ -2,8 +2,8 @@
 
 namespace nodesmith {
 
-Document::Span Document::store(std::string_view part) {
-  const Span span{static_cast<std::uint32_t>(text.size()), static_cast<std::uint32_t>(part.size())};
+Document::Slice Document::store(std::string_view part) {
+  const Slice span{static_cast<std::uint32_t>(text.size()), static_cast<std::uint32_t>(part.size())};
   text += part;
   return span;
 }
@@ -12,7 +12,7 @@ void Document::append(const Document& other, std::uint32_t index) {
   const std::uint32_t end = index + other.values[index].extent;
   for (std::uint32_t i = index; i < end; ++i) {
     Value value = other.values[i];
-    value.key = i == index ? Span{} : store(other.view(value.key));
+    value.key = i == index ? Slice{} : store(other.view(value.key));
     value.scalar = store(other.view(value.scalar));
     values.push_back(value);
   }

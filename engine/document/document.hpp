@@ -12,7 +12,7 @@ class Field;
 
 // One parsed YAML or JSON document, with aliases and merge keys resolved. Read it through root().
 struct Document {
-  enum class Kind : std::uint8_t {
+  enum class Type : std::uint8_t {
     kNull,
     kPlain,  // Unquoted, so perhaps a number or a boolean.
     kString,
@@ -20,17 +20,17 @@ struct Document {
     kList,
   };
 
-  struct Span {
+  struct Slice {
     std::uint32_t offset = 0;  // In `text`.
     std::uint32_t size = 0;
   };
 
   struct Value {
-    Span key;                  // If its parent is a map.
-    Span scalar;               // As written, less quotes and escapes.
+    Slice key;                 // If its parent is a map.
+    Slice scalar;              // As written, less quotes and escapes.
     std::uint32_t extent = 1;  // Itself and everything below it, so the distance to its next sibling.
     std::uint32_t line = 0;
-    Kind kind = Kind::kNull;
+    Type kind = Type::kNull;
   };
 
   std::vector<Value> values;  // Each before its children. Never empty once parsed.
@@ -40,9 +40,9 @@ struct Document {
 
   // Valid while the document is neither moved nor destroyed.
   [[nodiscard]] Field root() const;
-  [[nodiscard]] std::string_view view(Span span) const { return {text.data() + span.offset, span.size}; }
+  [[nodiscard]] std::string_view view(Slice span) const { return {text.data() + span.offset, span.size}; }
 
-  Span store(std::string_view part);
+  Slice store(std::string_view part);
   // Adds a copy of a value of another document and of all below it, without its key.
   void append(const Document& other, std::uint32_t index);
 };

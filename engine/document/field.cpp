@@ -11,7 +11,7 @@
 namespace nodesmith {
 namespace {
 
-using Kind = Document::Kind;
+using Type = Document::Type;
 
 std::uint64_t mix(std::uint64_t a, std::uint64_t b) {
   const std::uint64_t x = (a ^ (a >> 31U)) * 0x9e3779b97f4a7c15U + b;
@@ -106,7 +106,7 @@ std::size_t Field::one_of(std::initializer_list<std::string_view> words) const {
 
 std::int64_t Field::integer(std::int64_t least, std::int64_t most) const {
   if (!is_scalar()) fail_expecting("a whole number");
-  auto whole = kind() == Kind::kPlain ? yaml_integer(text()) : parse_integer(text());
+  auto whole = kind() == Type::kPlain ? yaml_integer(text()) : parse_integer(text());
   if (!whole) {
     const auto real = finite_number(text());
     if (!real || *real != std::floor(*real)) fail_expecting("a whole number");
@@ -124,7 +124,7 @@ int Field::int_or(int otherwise, int least, int most) const {
 
 double Field::number() const {
   if (!is_scalar()) fail_expecting("a number");
-  if (const auto whole = kind() == Kind::kPlain ? yaml_integer(text()) : std::nullopt) {
+  if (const auto whole = kind() == Type::kPlain ? yaml_integer(text()) : std::nullopt) {
     return static_cast<double>(*whole);
   }
   const auto real = finite_number(text());

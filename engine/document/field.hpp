@@ -25,12 +25,12 @@ class Field {
 
   Field(const Document& document, std::uint32_t index) : document_(&document), index_(index) {}
 
-  explicit operator bool() const { return kind() != Document::Kind::kNull; }
-  [[nodiscard]] bool is_map() const { return kind() == Document::Kind::kMap; }
-  [[nodiscard]] bool is_list() const { return kind() == Document::Kind::kList; }
+  explicit operator bool() const { return kind() != Document::Type::kNull; }
+  [[nodiscard]] bool is_map() const { return kind() == Document::Type::kMap; }
+  [[nodiscard]] bool is_list() const { return kind() == Document::Type::kList; }
   [[nodiscard]] bool is_scalar() const { return *this && !is_map() && !is_list(); }
 
-  [[nodiscard]] bool is_unquoted() const { return kind() == Document::Kind::kPlain; }
+  [[nodiscard]] bool is_unquoted() const { return kind() == Document::Type::kPlain; }
 
   // The exact key, or else one that differs in case. Of a repeated key, the last. `key` must outlive the
   // result.
@@ -80,8 +80,8 @@ class Field {
 
  private:
   [[nodiscard]] const Document::Value& value() const { return document_->values[index_]; }
-  [[nodiscard]] Document::Kind kind() const {
-    return missing_.empty() ? value().kind : Document::Kind::kNull;
+  [[nodiscard]] Document::Type kind() const {
+    return missing_.empty() ? value().kind : Document::Type::kNull;
   }
   [[nodiscard]] Children children() const;
 

@@ -11,7 +11,7 @@
 namespace nodesmith {
 namespace {
 
-using Kind = Document::Kind;
+using Type = Document::Type;
 
 constexpr std::uint64_t in_each_byte(char c) { return 0x0101010101010101U * static_cast<unsigned char>(c); }
 
@@ -145,18 +145,18 @@ class JsonParser {
     skip_space();
   }
 
-  void collection(Kind kind) {  // NOLINT(misc-no-recursion): the builder limits nesting.
-    const char closer = kind == Kind::kMap ? '}' : ']';
+  void collection(Type kind) {  // NOLINT(misc-no-recursion): the builder limits nesting.
+    const char closer = kind == Type::kMap ? '}' : ']';
     builder_.open(kind, line_);
     ++at_;
     skip_space();
     for (bool more = peek() != closer; more; more = take(',')) {
       skip_space();
-      if (kind == Kind::kMap) key();
+      if (kind == Type::kMap) key();
       value();
       skip_space();
     }
-    if (!take(closer)) throw Malformed(kind == Kind::kMap ? "a comma or }" : "a comma or ]");
+    if (!take(closer)) throw Malformed(kind == Type::kMap ? "a comma or }" : "a comma or ]");
     builder_.close();
   }
 
@@ -167,13 +167,13 @@ class JsonParser {
     }
     const char first = peek();
     if (first == '{' || first == '[') {
-      collection(first == '{' ? Kind::kMap : Kind::kList);
+      collection(first == '{' ? Type::kMap : Type::kList);
     } else if (builder_.depth() == 0) {
       throw Malformed("an object or an array");
     } else if (first == '"') {
-      builder_.scalar(Kind::kString, string(), line_);
+      builder_.scalar(Type::kString, string(), line_);
     } else {
-      builder_.scalar(first == 'n' ? Kind::kNull : Kind::kPlain, number_or_word(), line_);
+      builder_.scalar(first == 'n' ? Type::kNull : Type::kPlain, number_or_word(), line_);
     }
     builder_.finish_value();
   }

@@ -11,15 +11,15 @@ namespace {
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser limits nesting.
 void write(std::string& out, const Document& document, std::uint32_t index, std::optional<Field> allowed) {
-  using Kind = Document::Kind;
+  using Type = Document::Type;
   const Document::Value& value = document.values[index];
-  if (value.kind != Kind::kMap && value.kind != Kind::kList) {
-    const std::string_view text = value.kind == Kind::kNull ? "null" : document.view(value.scalar);
+  if (value.kind != Type::kMap && value.kind != Type::kList) {
+    const std::string_view text = value.kind == Type::kNull ? "null" : document.view(value.scalar);
     out +=
-        value.kind != Kind::kString && nlohmann::json::accept(text) ? std::string(text) : json_string(text);
+        value.kind != Type::kString && nlohmann::json::accept(text) ? std::string(text) : json_string(text);
     return;
   }
-  const bool is_map = value.kind == Kind::kMap;
+  const bool is_map = value.kind == Type::kMap;
   out += is_map ? '{' : '[';
   const std::size_t start = out.size();
   for (std::uint32_t at = index + 1; at < index + value.extent; at += document.values[at].extent) {

@@ -20,11 +20,11 @@ bool Notices::ByObject::operator()(const Notice& a, const Notice& b) const {
 }
 
 void Notices::warn(std::string_view topic, SourceLocation location, std::string text) {
-  add(topic, {Notice::Kind::kWarning, std::move(location), std::move(text)});
+  add(topic, {Notice::Severity::kWarning, std::move(location), std::move(text)});
 }
 
 void Notices::assume(std::string_view topic, SourceLocation location, std::string text) {
-  add(topic, {Notice::Kind::kAssumption, std::move(location), std::move(text)});
+  add(topic, {Notice::Severity::kAssumption, std::move(location), std::move(text)});
 }
 
 void Notices::add(std::string_view topic, Notice notice) {

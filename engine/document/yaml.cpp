@@ -17,7 +17,7 @@
 namespace nodesmith {
 namespace {
 
-using Kind = Document::Kind;
+using Type = Document::Type;
 constexpr std::string_view kMergeKey = "<<";
 
 std::string_view view(const yaml_char_t* text) {
@@ -116,14 +116,14 @@ void merge_keys(Document& document, std::uint32_t map) {
     if (document.view(values[entry].key) != kMergeKey) {
       keys.insert(document.view(values[entry].key));
       keep(entry);
-    } else if (values[entry].kind == Kind::kList) {
+    } else if (values[entry].kind == Type::kList) {
       each_child(entry, [&](std::uint32_t source) { sources.push_back(source); });
     } else {
       sources.push_back(entry);
     }
   });
   for (const std::uint32_t source : sources) {
-    if (values[source].kind != Kind::kMap) {
+    if (values[source].kind != Type::kMap) {
       throw InputError({*document.file, static_cast<int>(values[source].line)},
                        "<< takes a map or a list of maps");
     }
@@ -209,9 +209,9 @@ class YamlParser {
       case YAML_MAPPING_START_EVENT:
         if (open_.empty())
           top_level_ = TopLevelKeys(event.data.mapping_start.style == YAML_BLOCK_MAPPING_STYLE);
-        return open(Kind::kMap, view(event.data.mapping_start.anchor));
+        return open(Type::kMap, view(event.data.mapping_start.anchor));
       case YAML_SEQUENCE_START_EVENT:
-        return open(Kind::kList, view(event.data.sequence_start.anchor));
+        return open(Type::kList, view(event.data.sequence_start.anchor));
       case YAML_MAPPING_END_EVENT:
       case YAML_SEQUENCE_END_EVENT:
         return close();
@@ -247,7 +247,7 @@ class YamlParser {
     if (wants_key()) {
       if (!anchor.empty()) {
         Document value;
-        value.values.push_back({.scalar = value.store(text), .line = line_, .kind = Kind::kString});
+        value.values.push_back({.scalar = value.store(text), .line = line_, .kind = Type::kString});
         remember(anchor, value, 0, 0);
       }
       key(text);
@@ -255,19 +255,19 @@ class YamlParser {
     }
     if (open_.size() == 1) top_level_.scalar(text);
     const bool plain = event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && tag != YAML_STR_TAG;
-    const Kind unquoted = is_yaml_null(text) ? Kind::kNull : Kind::kPlain;
-    builder_.scalar(plain ? unquoted : Kind::kString, text, line_);
+    const Type unquoted = is_yaml_null(text) ? Type::kNull : Type::kPlain;
+    builder_.scalar(plain ? unquoted : Type::kString, text, line_);
     finish(anchor, 0);
   }
 
-  void open(Kind kind, std::string_view anchor) {
+  void open(Type kind, std::string_view anchor) {
     if (wants_key()) {
       key_depth_ = 1;
       open_.back().placeholder = "{{";
       return;
     }
     builder_.open(kind, line_);
-    open_.push_back({.is_map = kind == Kind::kMap, .anchor = std::string(anchor)});
+    open_.push_back({.is_map = kind == Type::kMap, .anchor = std::string(anchor)});
   }
 
   // Kubernetes has no key that is a map or a list, but an unrendered `{{ x }}` reads as a map with one.
@@ -292,7 +292,7 @@ class YamlParser {
     if (!closed.placeholder.empty()) {
       document.values.resize(builder_.last() + 1);
       Document::Value& value = document.values.back();
-      value = {value.key, document.store(closed.placeholder), 1, value.line, Kind::kString};
+      value = {value.key, document.store(closed.placeholder), 1, value.line, Type::kString};
     } else if (closed.merges) {
       merge_keys(document, builder_.last());
     }

@@ -20,13 +20,12 @@ std::string set_price(Node& node, const Catalog* catalog) {
   const InstanceType* type = find_type(*catalog, *name);
   if (type == nullptr) return concat("the catalog ", catalog->name, " has no type ", *name);
 
-  const std::set<double> prices = possible_prices(node.labels, *type);
-  if (prices.empty())
-    return concat("the catalog ", catalog->name, " has no price for ", *name,
-                  " in its zone and capacity type");
-  if (prices.size() > 1) return concat("its labels do not tell which offering of ", *name, " it is");
-  node.price = *prices.begin();
-  return "";
+  node.price = node_price(node.labels, *type);
+  if (node.price) return "";
+  return possible_prices(node.labels, *type).empty()
+             ? concat("the catalog ", catalog->name, " has no price for ", *name,
+                      " in its zone and capacity type")
+             : concat("its labels do not tell which offering of ", *name, " it is");
 }
 
 }  // namespace

@@ -264,7 +264,7 @@ std::vector<Taint> read_taints(Field list, Notices& notices) {
 }
 
 std::vector<Toleration> read_tolerations(Field list, Notices& notices) {
-  using Test = Toleration::Test;
+  using Match = Toleration::Match;
   std::vector<Toleration> tolerations;
   for (const Field item : list.items()) {
     item.check_keys({"key", "operator", "value", "effect", "tolerationSeconds"}, notices);
@@ -272,14 +272,14 @@ std::vector<Toleration> read_tolerations(Field list, Notices& notices) {
     const auto is_set = [&item](std::string_view key) { return !item[key].text_or("").empty(); };
     if (is_set("key")) toleration.key = read_label_key(item["key"]);
     if (is_set("operator"))
-      toleration.test = static_cast<Test>(item["operator"].one_of({"Equal", "Exists", "Gt", "Lt"}));
+      toleration.test = static_cast<Match>(item["operator"].one_of({"Equal", "Exists", "Gt", "Lt"}));
     if (is_set("effect")) toleration.effect = read_effect(item["effect"]);
     toleration.value = item["value"].string_or("");
-    if (toleration.test == Test::kExists) {
+    if (toleration.test == Match::kExists) {
       if (!toleration.value.empty()) item["value"].fail("must be empty with the operator Exists");
     } else if (toleration.key.empty()) {
       item["key"].fail("may be empty only with the operator Exists");
-    } else if (toleration.test != Test::kEqual && !parse_integer(toleration.value)) {
+    } else if (toleration.test != Match::kEqual && !parse_integer(toleration.value)) {
       item["value"].fail("must be a whole number with the operators Gt and Lt");
     }
   }

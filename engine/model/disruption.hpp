@@ -83,9 +83,13 @@ struct PodDisruptionBudget {
   [[nodiscard]] bool exempts(bool pod_is_ready) const {
     return !pod_is_ready && (always_evicts_unready || has_desired_healthy);
   }
-  // Whether the eviction API lets one of its running pods go now.
-  [[nodiscard]] bool allows_eviction(bool pod_is_ready) const {
-    return exempts(pod_is_ready) || allowed.value_or(0) > 0;
+  // Whether the eviction API lets one of its running pods go now, after so many others that counted.
+  [[nodiscard]] bool allows_eviction(bool pod_is_ready, int evicted = 0) const {
+    return exempts(pod_is_ready) || allowed.value_or(0) > evicted;
+  }
+  // However many pods there are, and however healthy.
+  [[nodiscard]] bool never_allows_eviction() const {
+    return (max_unavailable && max_unavailable->number == 0) || min_available == CountOrPercent{100, true};
   }
 };
 

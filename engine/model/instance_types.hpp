@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string_view>
 
@@ -35,5 +36,10 @@ void withdraw_if_overdrawn(InstanceType& type);
 [[nodiscard]] bool may_be(const Labels& labels, const Offering& offering);
 // The prices of those offerings, available or not.
 [[nodiscard]] std::set<double> possible_prices(const Labels& labels, const InstanceType& type);
+// The price of a node with these labels: unknown unless all those offerings agree.
+[[nodiscard]] inline std::optional<double> node_price(const Labels& labels, const InstanceType& type) {
+  const std::set<double> prices = possible_prices(labels, type);
+  return prices.size() == 1 ? std::optional(*prices.begin()) : std::nullopt;
+}
 
 }  // namespace nodesmith

@@ -27,7 +27,7 @@ void add_daemon(Problem& problem, const std::string& pool, const std::string& na
                          .workload = static_cast<Index>(problem.workloads.size()),
                          .priority = sample.priority,
                          .node_selector = Requirements::equal_to({{std::string(label::kNodePool), pool}}),
-                         .tolerations = {Toleration{.test = Toleration::Test::kExists}},
+                         .tolerations = {Toleration{.test = Toleration::Match::kExists}},
                          .host_ports = sample.host_ports}};
   problem.workloads.push_back({"DaemonSet", daemon.shape.namespace_name, daemon.name});
   std::map<ShapeIndex, ShapeIndex> new_shapes;

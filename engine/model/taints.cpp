@@ -14,11 +14,11 @@ std::string_view name_of(TaintEffect effect) {
 
 bool Toleration::covers(const Taint& taint) const {
   if ((effect && *effect != taint.effect) || (!key.empty() && key != taint.key)) return false;
-  if (test == Test::kExists) return true;
-  if (test == Test::kEqual) return value == taint.value;
+  if (test == Match::kExists) return true;
+  if (test == Match::kEqual) return value == taint.value;
   const auto bound = parse_integer(value);
   const auto number = parse_integer(taint.value);
-  return bound && number && (test == Test::kGt ? *number > *bound : *number < *bound);
+  return bound && number && (test == Match::kGt ? *number > *bound : *number < *bound);
 }
 
 bool tolerates(std::span<const Toleration> tolerations, const Taint& taint) {

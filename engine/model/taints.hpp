@@ -23,10 +23,10 @@ struct Taint {
 };
 
 struct Toleration {
-  enum class Test : std::uint8_t { kEqual, kExists, kGt, kLt };
+  enum class Match : std::uint8_t { kEqual, kExists, kGt, kLt };
 
   std::string key;  // Empty: every key.
-  Test test = Test::kEqual;
+  Match test = Match::kEqual;
   std::string value;
   std::optional<TaintEffect> effect;  // None: every effect.
 

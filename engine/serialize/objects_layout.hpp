@@ -9,7 +9,7 @@ namespace nodesmith::storage {
 // The inventory stores these, once it has its templates.
 void transfer(auto& /*archive*/, const PodTemplate*& /*pointer*/) {}
 
-NODESMITH_STORE(Document::Span, 2, offset, size)
+NODESMITH_STORE(Document::Slice, 2, offset, size)
 NODESMITH_STORE(Document::Value, 5, key, scalar, extent, line, kind)
 NODESMITH_STORE(Document, 4, values, text, file, object)
 

@@ -144,7 +144,7 @@ class Replay {
       shape.requests[name] = amount_of(name, *Quantity::parse(text));
       // As the admission plugin ExtendedResourceToleration does.
       if (shape.requests[name] > 0 && name.find('/') != std::string::npos)
-        shape.tolerations.push_back({name, Toleration::Test::kExists, "", TaintEffect::kNoSchedule});
+        shape.tolerations.push_back({name, Toleration::Match::kExists, "", TaintEffect::kNoSchedule});
     }
     PodRecord pod = record_of(problem_, std::move(shape), world_.workloads);
     pod.meta.name = visit.name.substr(slash + 1);

@@ -40,9 +40,7 @@ const ProjectedState::Listing& ProjectedState::listing_of(const Node& node, cons
   if (has_type && node.initialized && listing.version == claim.meta.version) return listing;
   if (!has_type) listing.type = catalog ? find_type(*catalog, name) : nullptr;
   listing = {std::move(catalog), node.initialized ? claim.meta.version : 0, listing.type};
-  if (listing.type == nullptr) return listing;
-  if (const std::set<double> prices = possible_prices(node.labels, *listing.type); !prices.empty())
-    listing.price = *prices.begin();
+  if (listing.type != nullptr) listing.price = node_price(node.labels, *listing.type);
   return listing;
 }
 

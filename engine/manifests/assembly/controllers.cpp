@@ -18,7 +18,7 @@ void add_new(auto& list, const auto& more) {
 std::vector<Toleration> daemon_tolerations(bool host_network) {
   std::vector<Toleration> tolerations;
   const auto add = [&](std::string_view condition, TaintEffect effect) {
-    tolerations.push_back({concat("node.kubernetes.io/", condition), Toleration::Test::kExists, "", effect});
+    tolerations.push_back({concat("node.kubernetes.io/", condition), Toleration::Match::kExists, "", effect});
   };
   for (const char* condition : {"not-ready", "unreachable"}) add(condition, TaintEffect::kNoExecute);
   for (const char* condition : {"disk-pressure", "memory-pressure", "pid-pressure", "unschedulable"}) {

@@ -2,32 +2,11 @@
 
 #include <algorithm>
 
+#include "model/pod_rules.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith::solver {
 namespace {
-
-std::uint64_t hash_of_wishes(const PodShape& shape) {
-  Hasher hasher;
-  hasher.add(shape.node_selector).add(shape.required_terms).add(shape.tolerations);
-  for (const auto& preferred : shape.preferred_terms) hasher.add(preferred.term);
-  for (const Volume& volume : shape.volumes) hasher.add(volume.reachable_from);
-  for (const SpreadConstraint& spread : shape.spreads) hasher.add(spread.topology_key.size());
-  return hasher.value();
-}
-
-bool have_same_wishes(const PodShape& a, const PodShape& b) {
-  const auto same = [](const auto& first, const auto& second, auto part) {
-    return std::ranges::equal(first, second, {}, part, part);
-  };
-  return a.node_selector == b.node_selector && a.required_terms == b.required_terms &&
-         a.preferred_terms == b.preferred_terms && a.tolerations == b.tolerations && a.ratio == b.ratio &&
-         same(a.volumes, b.volumes, &Volume::reachable_from) &&
-         same(a.affinity, b.affinity, &AffinityTerm::topology_key) &&
-         same(a.anti_affinity, b.anti_affinity, &AffinityTerm::topology_key) &&
-         same(a.spreads, b.spreads, &SpreadConstraint::topology_key) &&
-         same(a.spreads, b.spreads, &SpreadConstraint::required);
-}
 
 void note_node_selection(const PodShape& shape, Vocabulary& vocabulary) {
   vocabulary.note(shape.node_selector);
@@ -106,12 +85,12 @@ std::vector<Specialties> specialties_for(const PodShape& shape, const SiteSet& a
 NodeWishes::NodeWishes(const Census& census, Vocabulary& vocabulary) {
   std::vector<std::uint64_t> hashes(census.pending_entries);
   parallel_for(hashes.size(), 4096,
-               [&](Index entry) { hashes[entry] = hash_of_wishes(*census.entries[entry].shape); });
+               [&](Index entry) { hashes[entry] = hash_of_node_constraints(*census.entries[entry].shape); });
   Numbering numbering;
   for (Index entry = 0; entry < hashes.size(); ++entry) {
     const PodShape& shape = *census.entries[entry].shape;
-    of_entry_.push_back(
-        numbering.number(hashes[entry], [&](Index at) { return have_same_wishes(*shapes_[at], shape); }));
+    of_entry_.push_back(numbering.number(
+        hashes[entry], [&](Index at) { return have_same_node_constraints(*shapes_[at], shape); }));
     if (of_entry_.back() == shapes_.size()) shapes_.push_back(&shape);
   }
   for (const PodShape* shape : shapes_) {

@@ -73,7 +73,7 @@ TEST(Blockers, APendingJobKeepsNoNode) {
 
 TEST(Blockers, TheBudgetOfAPodThatToleratesEveryTaintCounts) {
   Problem problem = oversized();
-  problem.shapes[0].tolerations = {{.test = Toleration::Test::kExists}};
+  problem.shapes[0].tolerations = {{.test = Toleration::Match::kExists}};
   problem.pdbs = {{"default", "pdb", Requirements(), CountOrPercent{1}}};
   EXPECT_THAT(reason_for(problem, consolidated(problem), "n"), HasSubstr("default/pdb allows no eviction"));
 }

@@ -62,7 +62,7 @@ TEST(Volumes, AnUnboundClaimFollowsTheDefaultClass) {
 TEST(Volumes, WithNoStorageClassInTheInputADefaultOneIsAssumedAloud) {
   const Manifests manifests = read(claiming(""));
   EXPECT_EQ(manifests.problem.shapes.at(0).unschedulable_reason, "");
-  EXPECT_EQ(manifests.notices.at(0).kind, Notice::Kind::kAssumption);
+  EXPECT_EQ(manifests.notices.at(0).kind, Notice::Severity::kAssumption);
 }
 
 TEST(Volumes, AnObstacleNamesTheClaimAndTheCause) {

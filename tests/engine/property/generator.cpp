@@ -165,7 +165,7 @@ class Demand {
                                                       {one_of(kRack, {dice_.pick(kRacks)})}});
     for (int left = has_rule(25) ? dice_.pick({1, 1, 2, 2, 3}) : 0; left > 0; --left)
       shape.required_terms.push_back(node_term());
-    if (dice_.happens(40)) shape.tolerations.push_back({kDedicated.key, Toleration::Test::kExists});
+    if (dice_.happens(40)) shape.tolerations.push_back({kDedicated.key, Toleration::Match::kExists});
     if (has_rule(10)) shape.host_ports.push_back(host_port());
     for (int odds = 14; has_rule(odds); odds /= 2) {
       if (Volume next = volume(); std::ranges::count(shape.volumes, next) == 0)
@@ -218,7 +218,7 @@ class Demand {
   void add_daemon(const std::string& name) {
     PodShape shape = named_shape("DaemonSet", name);
     shape.requests[resource::kCpu] = dice_.pick({100, 100, 200, 600});
-    if (dice_.happens(65)) shape.tolerations.push_back({"", Toleration::Test::kExists});
+    if (dice_.happens(65)) shape.tolerations.push_back({"", Toleration::Match::kExists});
     if (dice_.happens(35)) shape.required_terms.push_back({node_expression()});
     if (has_rule(12)) shape.host_ports.push_back(host_port());
     if (has_rule(5)) shape.anti_affinity.push_back(affinity_term(shape, 0));

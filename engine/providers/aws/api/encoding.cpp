@@ -16,7 +16,7 @@
 namespace nodesmith::aws {
 namespace {
 
-using ValueKind = Document::Kind;
+using ValueKind = Document::Type;
 using Digest = std::array<unsigned char, EVP_MAX_MD_SIZE>;
 
 const unsigned char* unsigned_data(std::string_view bytes) {
