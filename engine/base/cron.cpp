@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <iterator>
 #include <sstream>
 #include <stdexcept>
@@ -37,7 +36,7 @@ std::string_view spelt_out(std::string_view text) {
 }
 
 int read_value(std::string text, const CronField& column) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  text = lower_case(text);
   for (std::size_t at = 0; at < column.names.size(); at += 3) {
     if (column.names.substr(at, 3) == text) return column.least + static_cast<int>(at / 3);
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
 #include <charconv>
 #include <numeric>
 #include <utility>
@@ -11,9 +10,7 @@
 namespace nodesmith {
 namespace {
 
-bool same_letter(char a, char b) {
-  return std::tolower(static_cast<unsigned char>(a)) == std::tolower(static_cast<unsigned char>(b));
-}
+bool same_letter(char a, char b) { return lower_case(a) == lower_case(b); }
 
 // Insertions, deletions, replacements and swaps of neighbours. Case is free.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -82,6 +79,37 @@ std::optional<std::string> likely_meant(std::string_view word, std::span<const s
     }
   }
   return best;
+}
+
+std::string list_some(std::span<const std::string> names, std::size_t most) {
+  if (names.size() <= most + 1) return join(names, ", ");
+  return concat(join(names.first(most), ", "), " and ", names.size() - most, " more");
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    parts.push_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return parts;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, same_letter);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string out(text);
+  for (char& letter : out) letter = lower_case(letter);
+  return out;
 }
 
 }  // namespace nodesmith

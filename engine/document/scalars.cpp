@@ -13,11 +13,9 @@
 namespace nodesmith {
 namespace {
 
-char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
 int take_base(std::string_view& digits) {
   if (digits.size() < 2 || digits[0] != '0') return 10;
-  const char mark = lower(digits[1]);
+  const char mark = lower_case(digits[1]);
   if (mark != 'x' && mark != 'o' && mark != 'b') return 8;
   digits.remove_prefix(2);
   if (mark == 'x') return 16;
@@ -120,22 +118,13 @@ std::optional<double> finite_number(std::string_view text) {
 bool is_placeholder(std::string_view text) {
   for (std::size_t i = 0; i + 1 < text.size(); ++i) {
     const char next = text[i + 1];
-    if (text[i] == '$' && (next == '{' || next == '(' || (lower(next) >= 'a' && lower(next) <= 'z')))
+    if (text[i] == '$' &&
+        (next == '{' || next == '(' || (lower_case(next) >= 'a' && lower_case(next) <= 'z')))
       return true;
     if (text[i] == '{' && next == '{') return true;
     if (text[i] == '<') return text.find('>', i) != std::string_view::npos;
   }
   return false;
-}
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
-bool equal_ignoring_case(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, {}, lower, lower);
 }
 
 std::string printable(std::string_view text, std::size_t most_shown) {
@@ -147,12 +136,6 @@ std::string printable(std::string_view text, std::size_t most_shown) {
     text.remove_prefix(bytes);
   }
   return text.empty() ? out : out + "...";
-}
-
-std::string suggestion(std::string_view word, std::span<const std::string_view> known) {
-  const std::vector<std::string> words(known.begin(), known.end());
-  const auto meant = likely_meant(word, words);
-  return meant ? concat("; did you mean ", *meant, "?") : "";
 }
 
 std::string in_quotes(std::string_view text) { return concat('"', printable(text), '"'); }

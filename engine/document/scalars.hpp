@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.hpp"
+
 namespace nodesmith {
 
 // Unquoted scalars by the rules of YAML 1.1, which kubectl follows.
@@ -17,14 +19,8 @@ namespace nodesmith {
 // Whether a template tool should have replaced this: `${X}`, `$(X)`, `$X`, `{{ x }}` or `<x>`.
 [[nodiscard]] bool is_placeholder(std::string_view text);
 
-[[nodiscard]] std::string_view trimmed(std::string_view text);
-[[nodiscard]] bool equal_ignoring_case(std::string_view a, std::string_view b);
-
 // The user's text, fit for a message: cut short, with invisible characters and bytes that are not UTF-8
 // escaped.
 [[nodiscard]] std::string printable(std::string_view text, std::size_t most_shown = 100);
 [[nodiscard]] std::string in_quotes(std::string_view text);
-// `; did you mean X?`, or nothing if no known word is close.
-[[nodiscard]] std::string suggestion(std::string_view word, std::span<const std::string_view> known);
-
 }  // namespace nodesmith

@@ -18,13 +18,4 @@ void warn_of_typos(Field map, std::span<const std::string_view> known, Notices& 
   }
 }
 
-std::string suggestion(std::string_view word, std::span<const std::string> known) {
-  return suggestion(word, std::vector<std::string_view>(known.begin(), known.end()));
-}
-
-std::string list_some(std::span<const std::string> names, std::size_t most) {
-  if (names.size() <= most + 1) return join(names, ", ");
-  return concat(join(names.first(most), ", "), " and ", names.size() - most, " more");
-}
-
 }  // namespace nodesmith

@@ -1,16 +1,9 @@
 #include "model/node.hpp"
 
-#include <algorithm>
-#include <cctype>
-#include <iterator>
+#include "base/text.hpp"
 
 namespace nodesmith {
 
-std::string node_class_label(const NodeClassRef& ref) {
-  std::string key = ref.group + '/';
-  std::ranges::transform(ref.kind, std::back_inserter(key),
-                         [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
-  return key;
-}
+std::string node_class_label(const NodeClassRef& ref) { return concat(ref.group, '/', lower_case(ref.kind)); }
 
 }  // namespace nodesmith

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <new>
 #include <utility>
@@ -72,12 +71,6 @@ const char* system_authorities() {
 int give_up_on_silence(void* /*unused*/, curl_socket_t socket, curlsocktype /*purpose*/) {
   setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &kDeadAfterMilliseconds, sizeof kDeadAfterMilliseconds);
   return CURL_SOCKOPT_OK;
-}
-
-std::string_view trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(" \t\r\n") + 1 - first);
 }
 
 }  // namespace
@@ -183,8 +176,7 @@ std::size_t Transfer::take_header(char* data, std::size_t size, std::size_t coun
   if (line.starts_with("HTTP/")) {
     headers.clear();  // Those of an interim response.
   } else if (const std::size_t colon = line.find(':'); colon != std::string_view::npos) {
-    std::string name(line.substr(0, colon));
-    for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    std::string name = lower_case(line.substr(0, colon));
     headers.emplace_back(std::move(name), trimmed(line.substr(colon + 1)));
   }
   return line.size();

@@ -71,7 +71,7 @@ Command::Command(Dependencies& deps, const Snapshot& snapshot, const disruption:
       reason_(move.reason),
       destinations_(deps.nominations.pinned),
       last_progress_(context_.now()) {
-  const std::string reason = metric_label_of(reasons.front());
+  const std::string reason = lower_case(reasons.front());
   std::vector<Host> hosts = snapshot.hosts;
   std::vector<NodeClaimPtr> launched;
   for (const NewNode& node : move.plan.new_nodes) {

@@ -1,7 +1,6 @@
 #include "controller/state/context.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 #include "base/text.hpp"
@@ -91,7 +90,7 @@ void Context::retire_node_claim(const NodeClaimRecord& record, std::string_view 
     if (done) done(error);
   };
   const auto remove = [this, record, controller, reason, finish](const std::optional<WriteError>& error) {
-    error ? finish(error) : delete_node_claim(record, controller, metric_label_of(reason), finish);
+    error ? finish(error) : delete_node_claim(record, controller, lower_case(reason), finish);
   };
   Meta meta = record.meta;
   meta.annotations[annotation::kTerminationReason] = reason;
@@ -107,12 +106,6 @@ void Context::cancel_retirement(const NodeClaimRecord& record, std::string_view 
   meta.annotations.erase(annotation::kTerminationReason);
   cluster.update_meta(Kind::kNodeClaim, record.meta, meta,
                       logged(controller, "annotating nodeclaim " + meta.name, std::move(done)));
-}
-
-std::string metric_label_of(std::string reason) {
-  std::ranges::transform(reason, reason.begin(),
-                         [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
-  return reason;
 }
 
 void add_taint(NodeRecord& node, const Taint& taint) {

@@ -104,8 +104,6 @@ inline constexpr std::string_view kExcludedByUs = "karpenter";
 void exclude_from_load_balancers(NodeRecord& node);
 [[nodiscard]] inline Taint no_schedule(std::string_view key) { return {std::string(key)}; }
 
-// `underutilized` for `Underutilized`, as metrics have it.
-[[nodiscard]] std::string metric_label_of(std::string reason);
 [[nodiscard]] bool has_finalizer(const Meta& meta);
 [[nodiscard]] MachineRef machine_ref(const NodeClaimRecord& claim);
 

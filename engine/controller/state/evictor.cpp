@@ -49,7 +49,7 @@ void Evictor::evict(const PodPtr& pod, const std::string& reason, bool needs_ope
   successors_.expect(pod, needs_open_node);
   const NodePtr node = context_.cache.nodes.find(pod->node);
   const MetricLabels labels{{"nodepool", node ? node->meta.labels.get(label::kNodePool) : ""},
-                            {"reason", metric_label_of(reason)}};
+                            {"reason", lower_case(reason)}};
   context_.cluster.evict(ObjectRef::to(Kind::kPod, pod->meta), [this, pod, reason, labels](
                                                                    const std::optional<WriteError>& error) {
     context_.telemetry.count("karpenter_pods_eviction_requests_total", {{"code", status_code_of(error)}});

@@ -36,7 +36,7 @@ AwsRequest parse(net::Request raw) {
     for (const Field entry : body.root().entries())
       request.fields.emplace(entry.key(), entry.is_scalar() ? aws::text_of(entry) : aws::json_of(entry));
   } else if (request.raw.method == "POST") {
-    for (const std::string_view pair : aws::split(request.raw.body, '&'))
+    for (const std::string_view pair : split(request.raw.body, '&'))
       request.fields[percent_decoded(pair.substr(0, pair.find('=')))] =
           percent_decoded(pair.substr(pair.find('=') + 1));
     request.action = request["Action"];

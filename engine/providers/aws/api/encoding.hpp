@@ -22,8 +22,6 @@ using Pairs = std::vector<std::pair<std::string, std::string>>;
 // Empty if the text is no base64.
 [[nodiscard]] std::string from_base64(std::string_view text);
 [[nodiscard]] std::string hex(std::string_view bytes);
-[[nodiscard]] std::string lower_case(std::string_view text);
-[[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
 
 [[nodiscard]] std::string sha1(std::string_view bytes);
 [[nodiscard]] std::string sha256(std::string_view bytes);
