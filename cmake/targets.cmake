@@ -1,5 +1,7 @@
 # Fused multiply-add rounds differently, and a plan must not depend on the processor.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage> -ffp-contract=off)
+# A switch with no default is how a new kind or enum value is made to break the build until it is handled.
+add_compile_options(-Werror=switch)
 # The hot loops are vectorised by hand, so -O3 would add little but build time.
 add_compile_options($<$<CONFIG:Release>:-O2>)
 

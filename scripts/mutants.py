@@ -1,7 +1,7 @@
 """Shows that the fault runs can fail: without any one mechanism of a promise, they find it broken.
 
 Usage: mutants.py [NAME...], once build/tests/engine/controller_test is built. Each mutant is that program,
-linked with edited copies of a few sources. The checkout is not changed.
+built with edited copies of a few sources. The checkout is not changed.
 """
 
 import json
@@ -36,21 +36,21 @@ MUTANTS = [
     Mutant(
         "replacements-first",
         1,
-        [Edit("common/hosts.cpp", "annotations.contains(annotation::kDrainAtOnce)", "true")],
+        [Edit("state/hosts.cpp", "annotations.contains(annotation::kDrainAtOnce)", "true")],
     ),
     Mutant(
         "ready-successors",
         1,
-        [Edit("common/successors.cpp", "is_ready(*pod) && is_service(*pod, context_)", "false")],
+        [Edit("state/successors.cpp", "is_ready(*pod) && is_service(*pod, context_)", "false")],
     ),
-    Mutant("last-replica", 1, [Edit("common/availability.cpp", "others_ready <= replicas.ending", "false")]),
+    Mutant("last-replica", 1, [Edit("state/availability.cpp", "others_ready <= replicas.ending", "false")]),
     Mutant(
         "eviction-of-tolerant-pods",
         1,
         [Edit("disruption/drain.cpp", "is_reschedulable(*pod) && tolerates_our_taints(*pod)", "false")],
     ),
     Mutant(
-        "open-nodes", 2, [Edit("common/pods.cpp", "shape.may_preempt && shape.priority > lowest", "false")]
+        "open-nodes", 2, [Edit("state/pods.cpp", "shape.may_preempt && shape.priority > lowest", "false")]
     ),
     Mutant("kubelets-lag", 2, [Edit("provisioning/holds.cpp", "kKubeletsLag = 1s", "kKubeletsLag = 0s")]),
     Mutant(
@@ -72,44 +72,48 @@ MUTANTS = [
     Mutant(
         "start-deadline",
         4,
-        [Edit("common/hosts.cpp", "kInitializationTimeout = 15min", "kInitializationTimeout = 1000h")],
+        [Edit("state/hosts.cpp", "kInitializationTimeout = 15min", "kInitializationTimeout = 1000h")],
     ),
-    Mutant("launch-back-off", 4, [Edit("common/supply.cpp", "++failures.count > 1", "false")]),
+    Mutant("launch-back-off", 4, [Edit("state/pool_catalogs.cpp", "++failures.count > 1", "false")]),
     Mutant("proof-of-ownership", 5, [Edit("lifecycle/garbage.cpp", "!machine.owned", "false")]),
 ]
 
 
-def compile_edited(edit: Edit, folder: Path) -> str:
-    """Returns the object file."""
-    source = ROOT / "engine" / "controller" / edit.file
-    text = source.read_text()
-    if text.count(edit.old) != 1:
-        sys.exit(f"{source} must have `{edit.old}` just once")
-    copy = folder / source.name
-    copy.write_text(text.replace(edit.old, edit.new))
+def compile_edited(mutant: Mutant, folder: Path) -> str:
+    """Compiles the controller's one translation unit with the edits, and returns the object file."""
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    [command] = [shlex.split(entry["command"]) for entry in entries if entry["file"] == str(source)]
-    compiled = f"{copy}.o"
-    subprocess.run([*command[: command.index("-o")], "-w", "-o", compiled, "-c", copy], cwd=BUILD, check=True)
-    return compiled
+    [entry] = [entry for entry in entries if "nodesmith_controller.dir" in entry["file"]]
+    unit = Path(entry["file"]).read_text()
+    for edit in mutant.edits:
+        source = ROOT / "engine" / "controller" / edit.file
+        text = source.read_text()
+        if text.count(edit.old) != 1:
+            sys.exit(f"{source} must have `{edit.old}` just once")
+        (folder / source.name).write_text(text.replace(edit.old, edit.new))
+        unit = unit.replace(str(source), str(folder / source.name))
+    (folder / "unit.cpp").write_text(unit)
+    command = shlex.split(entry["command"])
+    options = command[: command.index("-o")]
+    subprocess.run([*options, "-w", "-c", "unit.cpp"], cwd=folder, check=True)
+    return str(folder / "unit.o")
 
 
 def build(mutant: Mutant, folder: Path) -> Path:
-    objects = [compile_edited(edit, folder) for edit in mutant.edits]
+    edited = compile_edited(mutant, folder)
     steps = subprocess.check_output(
         ["ninja", "-t", "commands", "-s", "tests/engine/controller_test"], cwd=BUILD, text=True
     )
     link = [word for word in shlex.split(steps) if word not in (":", "&&")]
     at = link.index("-o")
     program = folder / "controller_test"
-    # Coming before the libraries, the objects take the place of their namesakes there.
-    subprocess.run([*link[:at], *objects, "-o", program, *link[at + 2 :]], cwd=BUILD, check=True)
+    # Coming before the libraries, the object takes the place of the controller there.
+    subprocess.run([*link[:at], edited, "-o", program, *link[at + 2 :]], cwd=BUILD, check=True)
     return program
 
 
 def first_breach(program: Path, promise: int) -> str | None:
     command = [str(program), "--gtest_filter=Faults.BreakNoPromise*"]
-    variables = os.environ | {"NODESMITH_STORMS": str(SEEDS)}
+    variables = os.environ | {"NODESMITH_FAULT_RUNS": str(SEEDS)}
     with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as runs:
         breach = next((line.strip() for line in runs.stdout or () if f"promise {promise}:" in line), None)
         runs.kill()

@@ -10,7 +10,7 @@ namespace nodesmith {
 namespace {
 
 // How a kind gets into an inventory, and out of it.
-struct Shelf {
+struct InventoryAccess {
   KindReader* read = nullptr;
   void (*erase)(Inventory&, const ObjectName&) = nullptr;
 };
@@ -30,7 +30,7 @@ void erase_workload(Inventory& inventory, const ObjectName& name) {
   inventory.workloads.erase({Workload, name});
 }
 
-Shelf shelf_of(Kind kind) {
+InventoryAccess access_to(Kind kind) {
   switch (kind) {
     case Kind::kCapacityBuffer:
       return {read_buffer, erase_namespaced<&Inventory::buffers>};
@@ -64,9 +64,17 @@ Shelf shelf_of(Kind kind) {
       return {read_runtime_class, erase_named<&Inventory::runtime_classes>};
     case Kind::kPriorityClass:
       return {read_priority_class, erase_named<&Inventory::priority_classes>};
-    default:
-      return {};
+    case Kind::kPod:
+    case Kind::kNode:
+    case Kind::kNodeClaim:
+    case Kind::kNodePool:
+    case Kind::kNodeClass:
+    case Kind::kNodeOverlay:
+    case Kind::kPodDisruptionBudget:
+    case Kind::kVolumeAttachment:
+      break;  // Each has a store of its own, in with_store().
   }
+  return {};
 }
 
 template <typename Record>
@@ -126,45 +134,43 @@ Cache::Cache(const ApiResource& node_class)
   }
 }
 
+// `act` gets the kind's own store, if it has one, and the way from an object to its record.
 void Cache::with_store(Kind kind, const auto& act) {
-  if (shelf_of(kind).read != nullptr) act(other_versions_.at(static_cast<std::size_t>(kind)));
-  if (kind == Kind::kPod) act(pods);
-  if (kind == Kind::kNode) act(nodes);
-  if (kind == Kind::kNodeClaim) act(node_claims);
-  if (kind == Kind::kNodePool) act(pools);
-  if (kind == Kind::kNodeClass) act(node_classes);
-  if (kind == Kind::kNodeOverlay) act(overlays);
-  if (kind == Kind::kCapacityBuffer) act(buffers);
-  if (kind == Kind::kPodDisruptionBudget) act(pdbs);
-  if (kind == Kind::kVolumeAttachment) act(attachments);
+  if (kind == Kind::kPod) act(pods, [this](Field object) { return decode_pod(object, pod_specs_); });
+  if (kind == Kind::kNode) act(nodes, decode_node);
+  if (kind == Kind::kNodeClaim)
+    act(node_claims, [this](Field object) { return decode_node_claim(object, node_class_); });
+  if (kind == Kind::kNodePool) act(pools, [this](Field object) { return decode_pool(object, node_class_); });
+  if (kind == Kind::kNodeClass) act(node_classes, decode_custom);
+  if (kind == Kind::kNodeOverlay) act(overlays, decode_custom);
+  if (kind == Kind::kCapacityBuffer) act(buffers, decode_custom);
+  if (kind == Kind::kPodDisruptionBudget) act(pdbs, decode_pdb);
+  if (kind == Kind::kVolumeAttachment) act(attachments, decode_attachment);
+}
+
+void Cache::with_all_stores(Kind kind, const auto& act) {
+  if (access_to(kind).read != nullptr) act(other_versions_.at(static_cast<std::size_t>(kind)));
+  with_store(kind, [&](auto& store, const auto& /*decode*/) { act(store); });
 }
 
 std::string Cache::put(Kind kind, Field object, bool listed) {
-  std::string message =
-      shelf_of(kind).read != nullptr ? put_other(kind, object, decode_meta(object), listed) : "";
-  if (kind == Kind::kPod) put_in(pods, decode_pod(object, pod_specs_), listed);
-  if (kind == Kind::kNode) put_in(nodes, decode_node(object), listed);
-  if (kind == Kind::kNodeClaim) put_in(node_claims, decode_node_claim(object, node_class_), listed);
-  if (kind == Kind::kNodePool) put_in(pools, decode_pool(object, node_class_), listed);
-  if (kind == Kind::kNodeClass) put_in(node_classes, decode_custom(object), listed);
-  if (kind == Kind::kNodeOverlay) put_in(overlays, decode_custom(object), listed);
-  if (kind == Kind::kCapacityBuffer) put_in(buffers, decode_custom(object), listed);
-  if (kind == Kind::kPodDisruptionBudget) put_in(pdbs, decode_pdb(object), listed);
-  if (kind == Kind::kVolumeAttachment) put_in(attachments, decode_attachment(object), listed);
-  return message;
+  std::string error =
+      access_to(kind).read != nullptr ? put_other(kind, object, decode_meta(object), listed) : "";
+  with_store(kind, [&](auto& store, const auto& decode) { put_in(store, decode(object), listed); });
+  return error;
 }
 
 void Cache::erase(Kind kind, Field object) {
   const Meta meta = decode_meta(object);
-  with_store(kind, [&](auto& store) { store.erase(meta.key(), meta.uid); });
+  with_all_stores(kind, [&](auto& store) { store.erase(meta.key(), meta.uid); });
 }
 
 void Cache::begin_list(Kind kind) {
-  with_store(kind, [](auto& store) { store.begin_list(); });
+  with_all_stores(kind, [](auto& store) { store.begin_list(); });
 }
 
 void Cache::keep_only(Kind kind, const std::unordered_set<std::string>& uids, std::int64_t version) {
-  with_store(kind, [&](auto& store) { store.keep_only(uids, version); });
+  with_all_stores(kind, [&](auto& store) { store.keep_only(uids, version); });
 }
 
 std::string Cache::put_other(Kind kind, Field object, const Meta& meta, bool listed) {
@@ -179,13 +185,13 @@ std::string Cache::put_other(Kind kind, Field object, const Meta& meta, bool lis
     return "";
 
   const ObjectName name{meta.namespace_name, meta.name};
-  const Shelf shelf = shelf_of(kind);
-  shelf.erase(other_objects_, name);
+  const InventoryAccess access = access_to(kind);
+  access.erase(other_objects_, name);
   std::string message;
   try {
     Notices unheard;
-    shelf.read({object, group_of(resource_of(kind).api_version), resource_of(kind).kind, name},
-               other_objects_, unheard);
+    access.read({object, group_of(resource_of(kind).api_version), resource_of(kind).kind, name},
+                other_objects_, unheard);
   } catch (const InputError& error) {
     message = concat(error.location().field, ": ", error.complaint());
   }
@@ -195,7 +201,7 @@ std::string Cache::put_other(Kind kind, Field object, const Meta& meta, bool lis
 }
 
 void Cache::forget_other(Kind kind, const Meta& meta) {
-  shelf_of(kind).erase(other_objects_, {meta.namespace_name, meta.name});
+  access_to(kind).erase(other_objects_, {meta.namespace_name, meta.name});
   for (const auto& listener : other_listeners_) listener(kind);
 }
 
@@ -214,6 +220,15 @@ void Cache::set_default_spreads(std::vector<SpreadConstraint> spreads) {
 
 std::vector<Store<PodRecord>::Ptr> Cache::pods_on(std::string_view node) const {
   return look_up<PodRecord>(pods_by_node_, node);
+}
+
+std::vector<const PdbRecord*> Cache::pdbs_of(const PodRecord& pod) const {
+  std::vector<const PdbRecord*> found;
+  for (const auto& record : pdbs.all()) {
+    if (record->budget.selects(pod.meta.namespace_name, pod.spec->pod.shape.labels))
+      found.push_back(record.get());
+  }
+  return found;
 }
 
 std::vector<Store<NodeRecord>::Ptr> Cache::nodes_with(std::string_view provider_id) const {

@@ -18,7 +18,9 @@
 
 namespace nodesmith {
 
-// What one process knows of a cluster. It may lag behind, but never behind a write whose reply has come.
+// What one process knows of a cluster, as a client-go informer does: a Store of typed records for each kind
+// that the reconcilers act on, and an Inventory of the other objects that scheduling reads. It may lag behind
+// the API server, but never behind a write whose reply has come.
 class Cache {
  public:
   // `node_class` is the provider's kind: a nodeClassRef with only a name means one of these.
@@ -58,11 +60,12 @@ class Cache {
     other_listeners_.push_back(std::move(listener));
   }
   void set_default_spreads(std::vector<SpreadConstraint> spreads);
-  // Adds surroundings that come from no API server. No listener hears of it, so it must come first.
+  // Adds other objects that come from no API server. No listener hears of it, so it must come first.
   void add_other_objects(const std::function<void(Inventory&)>& add) { add(other_objects_); }
 
   // In the order of their keys. Finished pods too. The empty name gives the pods that have no node.
   [[nodiscard]] std::vector<Store<PodRecord>::Ptr> pods_on(std::string_view node) const;
+  [[nodiscard]] std::vector<const PdbRecord*> pdbs_of(const PodRecord& pod) const;  // Those that select it.
   // Replicas, by their keys. The groups come in no order.
   [[nodiscard]] auto pods_by_spec() const { return std::views::values(pods_by_spec_); }
   [[nodiscard]] std::vector<Store<NodeRecord>::Ptr> nodes_with(std::string_view provider_id) const;
@@ -89,6 +92,7 @@ class Cache {
   using Grouped = std::unordered_map<std::string, Group<Record>, TextHash, std::equal_to<>>;
 
   void with_store(Kind kind, const auto& act);
+  void with_all_stores(Kind kind, const auto& act);
   std::string put(Kind kind, Field object, bool listed);
   std::string put_other(Kind kind, Field object, const Meta& meta, bool listed);
   void forget_other(Kind kind, const Meta& meta);

@@ -160,8 +160,8 @@ PodPhase decode_phase(std::string_view phase) {
 
 }  // namespace
 
-bool PodSpecs::ByValue::operator()(const std::shared_ptr<const PodSpec>& a,
-                                   const std::shared_ptr<const PodSpec>& b) const {
+bool PodSpecs::PodSpecOrder::operator()(const std::shared_ptr<const PodSpec>& a,
+                                        const std::shared_ptr<const PodSpec>& b) const {
   return *a < *b;
 }
 

@@ -20,11 +20,11 @@ class PodSpecs {
  private:
   [[nodiscard]] std::shared_ptr<const PodSpec> intern(PodSpec spec);
 
-  struct ByValue {
+  struct PodSpecOrder {
     bool operator()(const std::shared_ptr<const PodSpec>& a, const std::shared_ptr<const PodSpec>& b) const;
   };
 
-  std::set<std::shared_ptr<const PodSpec>, ByValue> specs_;
+  std::set<std::shared_ptr<const PodSpec>, PodSpecOrder> specs_;
   std::size_t next_sweep_ = 0;
 };
 

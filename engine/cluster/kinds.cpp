@@ -5,7 +5,7 @@
 namespace nodesmith {
 
 const ApiResource& resource_of(Kind kind) {
-  static constexpr std::array<ApiResource, kKindCount> kResources{{
+  static constexpr auto kResources = std::to_array<ApiResource>({
       {"Pod", "v1", "pods", true},
       {"Node", "v1", "nodes"},
       {"NodeClaim", "karpenter.sh/v1", "nodeclaims"},
@@ -30,7 +30,8 @@ const ApiResource& resource_of(Kind kind) {
       {"ReplicationController", "v1", "replicationcontrollers", true},
       {"PodTemplate", "v1", "podtemplates", true},
       {"Service", "v1", "services", true},
-  }};
+  });
+  static_assert(kResources.size() == kKindCount, "each Kind needs a row, in its order");
   return kResources.at(static_cast<std::size_t>(kind));
 }
 

@@ -5,7 +5,8 @@
 
 namespace nodesmith {
 
-// The kinds of object that the controller watches.
+// The kinds of object that the controller watches. A new one goes before kService, which kKindCount counts up
+// to, and the compiler then names each switch and table that must handle it.
 enum class Kind : std::uint8_t {
   kPod,
   kNode,

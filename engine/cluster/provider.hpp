@@ -57,7 +57,8 @@ struct RepairPolicy {
   Duration toleration{};
 };
 
-// Where machines come from. As with a Cluster, no call blocks, and none runs `done` before it returns.
+// Where machines come from: the interface that each folder of providers/ implements. As with a Cluster, no
+// call blocks, and none runs `done` before it returns.
 class Provider {
  public:
   template <typename Value>

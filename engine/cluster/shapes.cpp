@@ -24,7 +24,7 @@ std::shared_ptr<const ResolvedPod> Shapes::of(const PodRecord& pod) {
     std::erase_if(known_, [](const auto& entry) { return entry.second.spec.expired(); });
     next_sweep_ = (2 * known_.size()) + 64;
   }
-  Known& known = known_[pod.spec.get()];
+  KnownSpec& known = known_[pod.spec.get()];
   if (known.spec.expired()) known = {pod.spec};
   auto& resolved = known.resolved[resolvers().claims.differ_by_pod(pod.spec->pod) ? pod.meta.name : ""];
   if (!resolved) resolved = std::make_shared<const ResolvedPod>(resolve(pod));

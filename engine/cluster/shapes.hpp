@@ -23,7 +23,7 @@ struct ResolvedPod {
   bool volumes_are_bound = true;
 };
 
-// Resolves pods against a cache's surroundings, and remembers the results until those change.
+// Resolves pods against a cache's other objects, and remembers the results until those change.
 class Shapes {
  public:
   explicit Shapes(const Cache& cache);
@@ -57,7 +57,7 @@ class Shapes {
     VolumeClaims claims;
     Ownership ownership;
   };
-  struct Known {
+  struct KnownSpec {
     std::weak_ptr<const PodSpec> spec;
     // By pod name where its claims are named after it, and otherwise under the empty name.
     std::map<std::string, std::shared_ptr<const ResolvedPod>> resolved;
@@ -74,7 +74,7 @@ class Shapes {
 
   const Inventory& inventory_;
   std::optional<Resolvers> resolvers_;
-  std::unordered_map<const PodSpec*, Known> known_;
+  std::unordered_map<const PodSpec*, KnownSpec> known_;
   std::size_t next_sweep_ = 0;
   std::unordered_map<const NodeRecord*, KnownNode> nodes_;
   std::size_t next_node_sweep_ = 0;

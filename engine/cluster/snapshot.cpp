@@ -73,9 +73,9 @@ Node outline_of(const Node& node) {
           .ready = node.ready};
 }
 
-class Builder {
+class SnapshotBuilder {
  public:
-  Builder(const Cache& cache, Shapes& shapes, const HostTest& is_offered)
+  SnapshotBuilder(const Cache& cache, Shapes& shapes, const HostTest& is_offered)
       : cache_(cache), shapes_(shapes), is_offered_(is_offered) {}
 
   Snapshot build(const std::vector<NodeClaimPtr>& claims) && {
@@ -260,7 +260,7 @@ void Snapshot::keep_pods(const std::function<bool(PodIndex)>& keep) {
 
 Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<NodeClaimPtr>& claims,
                        const HostTest& is_offered) {
-  return Builder(cache, shapes, is_offered).build(claims);
+  return SnapshotBuilder(cache, shapes, is_offered).build(claims);
 }
 
 void add_buffer_pods(Snapshot& snapshot, const Cache& cache, Shapes& shapes) {

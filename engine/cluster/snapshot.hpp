@@ -17,7 +17,7 @@ using NodePtr = Store<NodeRecord>::Ptr;
 using NodeClaimPtr = Store<NodeClaimRecord>::Ptr;
 using PoolPtr = Store<PoolRecord>::Ptr;
 
-// A claim, a Node, or both.
+// A node that exists or is to be: a NodeClaim, a Node, or both.
 struct Host {
   NodeClaimPtr node_claim;
   NodePtr node;
@@ -50,7 +50,7 @@ using HostTest = std::function<bool(const Host&)>;
 // of `claims` that has an allocatable is a node, whether its Node has come or not. There are no pools and no
 // prices.
 //
-// With `is_offered`, it serves only to judge the pending pods on those nodes, and is much cheaper: another
+// With `is_offered`, it serves only to filter the pending pods on those nodes, and is much cheaper: another
 // started node may be an outline, with no room and only the pods that bear on that.
 [[nodiscard]] Snapshot take_snapshot(const Cache& cache, Shapes& shapes,
                                      const std::vector<NodeClaimPtr>& claims,

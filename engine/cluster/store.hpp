@@ -40,7 +40,7 @@ class Store {
 
   void put(const Ptr& record) {
     const Meta& meta = record->meta;
-    if (buried_.contains(meta.uid)) return;
+    if (tombstones_.contains(meta.uid)) return;
     Ptr& slot = records_[meta.key()];
     if (slot && slot->meta.version >= meta.version) return;
     if (written_during_list_) written_during_list_->insert(meta.key());
@@ -54,13 +54,13 @@ class Store {
   void put_listed(const Ptr& record) {
     const Meta& meta = record->meta;
     if (!predates_list(meta)) return put(record);
-    buried_.erase(meta.uid);
+    tombstones_.erase(meta.uid);
     Ptr& slot = records_[meta.key()];
     if (!slot || slot->meta.version != meta.version || slot->meta.uid != meta.uid) replace(slot, record);
   }
 
   void erase(std::string_view key, const std::string& uid) {
-    bury(uid);
+    add_tombstone(uid);
     const auto at = records_.find(key);
     if (at == records_.end() || at->second->meta.uid != uid) return;
     const Ptr before = std::move(at->second);
@@ -82,7 +82,7 @@ class Store {
 
  private:
   // Far more than are deleted while one reply is on its way.
-  static constexpr std::size_t kMostBuried = 4096;
+  static constexpr std::size_t kMostTombstones = 4096;
 
   [[nodiscard]] bool predates_list(const Meta& meta) const {
     return written_during_list_ && !written_during_list_->contains(meta.key());
@@ -91,7 +91,7 @@ class Store {
   void replace(Ptr& slot, const Ptr& record) {
     Ptr before = std::exchange(slot, record);
     if (before && before->meta.uid != record->meta.uid) {
-      bury(before->meta.uid);
+      add_tombstone(before->meta.uid);
       tell(before.get(), nullptr);
       before = nullptr;
     }
@@ -102,18 +102,18 @@ class Store {
     for (const Listener& listener : listeners_) listener(before, after);
   }
 
-  void bury(const std::string& uid) {
-    if (!buried_.insert(uid).second) return;
-    burials_.push_back(uid);
-    if (burials_.size() <= kMostBuried) return;
-    buried_.erase(burials_.front());
-    burials_.pop_front();
+  void add_tombstone(const std::string& uid) {
+    if (!tombstones_.insert(uid).second) return;
+    tombstone_order_.push_back(uid);
+    if (tombstone_order_.size() <= kMostTombstones) return;
+    tombstones_.erase(tombstone_order_.front());
+    tombstone_order_.pop_front();
   }
 
   std::map<std::string, Ptr, std::less<>> records_;
   mutable std::vector<Listener> listeners_;
-  std::unordered_set<std::string> buried_;
-  std::deque<std::string> burials_;
+  std::unordered_set<std::string> tombstones_;
+  std::deque<std::string> tombstone_order_;
   std::optional<std::unordered_set<std::string>> written_during_list_;  // Keys.
 };
 

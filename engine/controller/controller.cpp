@@ -57,6 +57,8 @@ struct Controller::Parts {
     writers.emplace(deps, provisioner);
   }
 
+  ~Parts() { context.stopping = true; }
+
   std::unique_ptr<Provider> provider;
   Context context;
   PoolCatalogs catalogs{context};

@@ -1,8 +1,44 @@
 #include "controller/settings.hpp"
 
-#include <set>
-
 namespace nodesmith::controller {
+namespace {
+
+bool is_watched(Kind kind, const Settings& settings) {
+  switch (kind) {
+    case Kind::kNodeOverlay:
+      return settings.gates.node_overlay;
+    case Kind::kCapacityBuffer:
+    case Kind::kPodTemplate:
+    case Kind::kDeployment:
+      return settings.gates.capacity_buffer;
+    case Kind::kReplicaSet:
+    case Kind::kStatefulSet:
+      return settings.gates.capacity_buffer || settings.default_spreads;
+    case Kind::kService:
+    case Kind::kReplicationController:
+      return settings.default_spreads;
+    case Kind::kPod:
+    case Kind::kNode:
+    case Kind::kNodeClaim:
+    case Kind::kNodePool:
+    case Kind::kNodeClass:
+    case Kind::kPodDisruptionBudget:
+    case Kind::kVolumeAttachment:
+    case Kind::kDaemonSet:
+    case Kind::kNamespace:
+    case Kind::kPersistentVolumeClaim:
+    case Kind::kPersistentVolume:
+    case Kind::kStorageClass:
+    case Kind::kCsiNode:
+    case Kind::kLimitRange:
+    case Kind::kRuntimeClass:
+    case Kind::kPriorityClass:
+      break;
+  }
+  return true;
+}
+
+}  // namespace
 
 Settings like_karpenter(Settings settings) {
   settings.imitates_karpenter = true;
@@ -15,18 +51,11 @@ Settings like_karpenter(Settings settings) {
 }
 
 std::vector<Kind> kinds_to_watch(const Settings& settings) {
-  std::set<Kind> kinds{
-      Kind::kPod,          Kind::kNode,       Kind::kNodeClaim,           Kind::kNodePool,
-      Kind::kNodeClass,    Kind::kDaemonSet,  Kind::kPodDisruptionBudget, Kind::kVolumeAttachment,
-      Kind::kNamespace,    Kind::kCsiNode,    Kind::kPersistentVolume,    Kind::kPersistentVolumeClaim,
-      Kind::kStorageClass, Kind::kLimitRange, Kind::kRuntimeClass,        Kind::kPriorityClass};
-  if (settings.gates.node_overlay) kinds.insert(Kind::kNodeOverlay);
-  if (settings.gates.capacity_buffer)
-    kinds.insert({Kind::kCapacityBuffer, Kind::kPodTemplate, Kind::kDeployment, Kind::kReplicaSet,
-                  Kind::kStatefulSet});
-  if (settings.default_spreads)
-    kinds.insert({Kind::kService, Kind::kReplicaSet, Kind::kStatefulSet, Kind::kReplicationController});
-  return {kinds.begin(), kinds.end()};
+  std::vector<Kind> kinds;
+  for (std::size_t at = 0; at < kKindCount; ++at) {
+    if (is_watched(static_cast<Kind>(at), settings)) kinds.push_back(static_cast<Kind>(at));
+  }
+  return kinds;
 }
 
 }  // namespace nodesmith::controller

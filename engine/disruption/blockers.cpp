@@ -63,17 +63,17 @@ Blockers::Blockers(const Problem& problem, const Options& options)
       blocking_pods_(problem.nodes.size()),
       disturbance_(problem.nodes.size(), 1),
       budgets_of_shape_(budgets_by_shape(problem)),
-      census_(problem.pools.size()) {
+      pool_nodes_(problem.pools.size()) {
   for (NodeIndex at = 0; at < problem.nodes.size(); ++at) {
     const Node& node = problem.nodes[at];
     const auto pool = std::ranges::find(problem.pools, node.pool, &NodePool::name);
     pool_of_.push_back(pool != problem.pools.end() ? static_cast<Index>(pool - problem.pools.begin())
                                                    : kNone);
     if (pool_of_.back() == kNone || !node.initialized) continue;
-    Census& census = census_[pool_of_.back()];
-    ++census.nodes;
-    census.deleting += node.deleting && !node.ready ? 1 : 0;
-    if (node.deleting || !node.ready) census.disrupted.push_back(at);
+    PoolNodes& pool_nodes = pool_nodes_[pool_of_.back()];
+    ++pool_nodes.nodes;
+    pool_nodes.deleting += node.deleting && !node.ready ? 1 : 0;
+    if (node.deleting || !node.ready) pool_nodes.disrupted.push_back(at);
   }
   for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     if (!problem.pods[at].is_pending() && !problem.pods[at].terminating) count_pod(at);
@@ -165,15 +165,15 @@ std::string Blockers::node_blocker(NodeIndex node, bool past_pods) const {
 }
 
 int Blockers::allowed(Index pool, DisruptionReason reason) const {
-  return allowed_disruptions(problem_.pools[pool].disruption, reason, census_[pool].nodes, options_.now);
+  return allowed_disruptions(problem_.pools[pool].disruption, reason, pool_nodes_[pool].nodes, options_.now);
 }
 
 int Blockers::remaining(Index pool, DisruptionReason reason) const {
-  return std::max(0, allowed(pool, reason) - static_cast<int>(census_[pool].disrupted.size()));
+  return std::max(0, allowed(pool, reason) - static_cast<int>(pool_nodes_[pool].disrupted.size()));
 }
 
 int Blockers::remaining_out_of_service(Index pool, DisruptionReason reason) const {
-  return std::max(0, allowed(pool, reason) - census_[pool].deleting);
+  return std::max(0, allowed(pool, reason) - pool_nodes_[pool].deleting);
 }
 
 std::string Blockers::budget_blocker(Index pool, DisruptionReason reason) const {
@@ -185,7 +185,7 @@ std::string Blockers::budget_blocker(Index pool, DisruptionReason reason) const 
   if (allowed(pool, reason) == 0)
     return concat("a budget of NodePool ", facts.name, " allows no disruption for the reason ",
                   name_of(reason));
-  const std::vector<NodeIndex>& disrupted = census_[pool].disrupted;
+  const std::vector<NodeIndex>& disrupted = pool_nodes_[pool].disrupted;
   std::vector<std::string> names;
   for (const NodeIndex node : std::span(disrupted).first(std::min(disrupted.size(), kMostNames)))
     names.push_back(concat(problem_.nodes[node].name,

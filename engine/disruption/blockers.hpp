@@ -8,6 +8,8 @@
 #include "disruption/move.hpp"
 #include "model/problem.hpp"
 
+// Why a node may not be disrupted: its own state, its pool's policy and budgets, and its pods' annotations,
+// owners and PodDisruptionBudgets. A blocker is a sentence for the user; an empty one blocks nothing.
 namespace nodesmith::disruption {
 
 inline constexpr int kNoLimit = std::numeric_limits<int>::max();
@@ -60,7 +62,7 @@ class Blockers {
   [[nodiscard]] int remaining_out_of_service(Index pool, DisruptionReason reason) const;
 
  private:
-  struct Census {
+  struct PoolNodes {
     int nodes = 0;
     std::vector<NodeIndex> disrupted;
     int deleting = 0;  // Of those that are not Ready.
@@ -84,7 +86,7 @@ class Blockers {
   std::vector<BlockingPods> blocking_pods_;  // By node.
   std::vector<double> disturbance_;
   std::vector<std::vector<Index>> budgets_of_shape_;
-  std::vector<Census> census_;  // By pool.
+  std::vector<PoolNodes> pool_nodes_;  // By pool.
 };
 
 }  // namespace nodesmith::disruption

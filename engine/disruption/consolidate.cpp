@@ -27,7 +27,7 @@ constexpr std::size_t kPodsToSearchAgain = 2'000;
 
 // Where a search ends.
 struct Ending {
-  Change change;
+  NetChange change;
   std::vector<std::string> reasons;  // By node of the original.
 };
 
@@ -46,11 +46,11 @@ class Consolidator {
   }
 
   Consolidation run() && {
-    // Looking for a walk after every move is slow, and seldom needed.
-    for (const bool careful : {false, true}) {
-      Ending ending = search(careful, {});
+    // Looking for a drain order after every move is slow, and seldom needed.
+    for (const bool checks_order : {false, true}) {
+      Ending ending = search(checks_order, {});
       if (auto drain_order = find_drain_order(original_, ending.change, options_)) {
-        avoid_twins(ending, *drain_order, careful);
+        avoid_twins(ending, *drain_order, checks_order);
         return result(std::move(ending), std::move(*drain_order));
       }
     }
@@ -58,14 +58,14 @@ class Consolidator {
   }
 
  private:
-  [[nodiscard]] std::int64_t evictions_in(const Change& change) const {
+  [[nodiscard]] std::int64_t evictions_in(const NetChange& change) const {
     std::int64_t count = 0;
     for (PodIndex pod = 0; pod < original_.pods.size(); ++pod)
       count += change.destination[pod] != kNone && !original_.pods[pod].is_pending() ? 1 : 0;
     return count;
   }
 
-  [[nodiscard]] Scope scope_of(const State& state, const Blockers& blockers, bool careful) {
+  [[nodiscard]] Scope scope_of(const ConsolidationState& state, const Blockers& blockers, bool checks_order) {
     Scope scope{.joins_pools = true};  // Only the net change is made.
     for (NodeIndex node = 0; node < state.problem().nodes.size(); ++node) {
       std::string blocker = blockers.consolidation_blocker(node);
@@ -83,9 +83,9 @@ class Consolidator {
     }
     if (options_.max_evictions) scope.most_evictions = *options_.max_evictions - evictions_in(state.change());
     if (deadline_.has_time_limit()) scope.seconds_to_refine = deadline_.seconds_left() / 2;
-    if (!careful) return scope;
+    if (!checks_order) return scope;
     scope.blocker = [this, &state](const Move& move) {
-      State next = state;
+      ConsolidationState next = state;
       next.apply(move.removed, move.plan);
       return find_drain_order(original_, next.change(), options_)
                  ? ""
@@ -94,7 +94,7 @@ class Consolidator {
     return scope;
   }
 
-  void note(const State& state, NodeIndex node, std::string reason) {
+  void note(const ConsolidationState& state, NodeIndex node, std::string reason) {
     if (state.origin_of(node) < reasons_.size()) reasons_[state.origin_of(node)] = std::move(reason);
   }
 
@@ -114,13 +114,13 @@ class Consolidator {
   }
 
   // The nodes in `last` go only once nothing else is worth doing.
-  Ending search(bool careful, std::set<NodeIndex> last) {
-    State state(original_, pending_);
+  Ending search(bool checks_order, std::set<NodeIndex> last) {
+    ConsolidationState state(original_, pending_);
     reasons_.assign(original_.nodes.size(), "");
     try {
       for (bool first = true; first || !deadline_.is_over(); first = false) {
         const Blockers blockers(state.problem(), options_);
-        Scope scope = scope_of(state, blockers, careful);
+        Scope scope = scope_of(state, blockers, checks_order);
         std::erase_if(scope.candidates, [&](NodeIndex node) { return last.contains(state.origin_of(node)); });
         Finding finding = next_move(state.problem(), blockers, scope);
         if (finding.move) {
@@ -138,7 +138,7 @@ class Consolidator {
     return {state.change(), std::move(reasons_)};
   }
 
-  [[nodiscard]] double added_cost_of(const Change& change) const {
+  [[nodiscard]] double added_cost_of(const NetChange& change) const {
     double cost = 0;
     for (const NewNode& node : change.launched) cost += node.launch->price + options_.solve.node_cost;
     for (const NodeIndex node : change.removed)
@@ -146,11 +146,11 @@ class Consolidator {
     return cost;
   }
 
-  // One move may remove a node, and a later one launch its twin. This searches again with such nodes left for
-  // last, all together and then each alone, as far as that is cheap.
-  void avoid_twins(Ending& ending, DrainOrder& drain_order, bool careful) {
+  // One move may remove a node, and a later one launch its twin: a node of the same pool and type. This
+  // searches again with such nodes left for last, all together and then each alone, as far as that is cheap.
+  void avoid_twins(Ending& ending, DrainOrder& drain_order, bool checks_order) {
     const Blockers blockers(original_, options_);
-    const auto upheaval = [&](const Change& change) {
+    const auto churn = [&](const NetChange& change) {
       return std::pair(evictions_in(change), change.launched.size());
     };
     std::vector<std::set<NodeIndex>> attempts;
@@ -164,10 +164,10 @@ class Consolidator {
     plan_attempts();
     for (std::size_t left = std::min(kMostSearches, kPodsToSearchAgain / (original_.pods.size() + 1));
          left > 0 && !attempts.empty() && !deadline_.is_over(); --left) {
-      Ending other = search(careful, std::move(attempts.back()));
+      Ending other = search(checks_order, std::move(attempts.back()));
       attempts.pop_back();
       if (added_cost_of(other.change) > added_cost_of(ending.change) + 1e-9 ||
-          upheaval(other.change) >= upheaval(ending.change))
+          churn(other.change) >= churn(ending.change))
         continue;
       if (auto other_order = find_drain_order(original_, other.change, options_)) {
         ending = std::move(other);
@@ -178,7 +178,7 @@ class Consolidator {
   }
 
   // Numbered in the order of their launch, under names that no node has had.
-  std::vector<Index> name_new_nodes(Change& change, std::vector<Step>& steps, Plan& plan) const {
+  std::vector<Index> name_new_nodes(NetChange& change, std::vector<Step>& steps, Plan& plan) const {
     std::set<std::string> taken;
     for (const Node& node : original_.nodes) taken.insert({node.name, node.labels.get(label::kHostname)});
     std::vector<int> numbers(original_.pools.size());

@@ -7,6 +7,8 @@
 #include "base/errors.hpp"
 #include "disruption/drain_order.hpp"
 
+// Consolidation from files: makes moves on a copy of the cluster until none is worth making, and then reports
+// only the net change, with an order of draining that keeps to the budgets.
 namespace nodesmith::disruption {
 
 struct KeptNode {

@@ -12,7 +12,7 @@
 namespace nodesmith::disruption {
 namespace {
 
-// How often a step is tried with other nodes before the walk is given up.
+// How often a step is tried with other nodes before the search is given up.
 constexpr int kMostTries = 16;
 
 // Calls `place` on each pod, and again on those that it refused, until it takes no more. Returns those that
@@ -31,7 +31,7 @@ std::vector<PodIndex> place_all(std::vector<PodIndex> pods, const auto& place) {
 
 class DrainOrderSearch {
  public:
-  DrainOrderSearch(const Problem& original, const Change& change, const Options& options)
+  DrainOrderSearch(const Problem& original, const NetChange& change, const Options& options)
       : original_(original),
         change_(change),
         options_(options),
@@ -64,23 +64,23 @@ class DrainOrderSearch {
   }
 
  private:
-  using Places = std::map<ShapeIndex, std::map<NodeIndex, int>>;  // By shape and by node.
+  using PlannedPlaces = std::map<ShapeIndex, std::map<NodeIndex, int>>;  // By shape and by node.
 
   [[nodiscard]] SolveOptions rules() const { return {.threads = options_.solve.threads}; }
 
   // As many of the nodes that are left as the budgets allow.
   [[nodiscard]] std::vector<NodeIndex> next_batch(const std::set<NodeIndex>& put_off) const {
-    struct Census {
+    struct NodeCounts {
       int nodes = 0;
       int going = 0;
       int not_ready = 0;  // And not going.
       int going_not_ready = 0;
     };
-    std::map<std::string_view, Census> census;  // By pool.
+    std::map<std::string_view, NodeCounts> counts;  // By pool.
     for (NodeIndex at = 0; at < is_up_.size(); ++at) {
       const Node& node = problem_.nodes[at];
       if (!is_up_[at] || !node.initialized) continue;
-      Census& of_pool = census[node.pool];
+      NodeCounts& of_pool = counts[node.pool];
       ++of_pool.nodes;
       of_pool.going += node.deleting ? 1 : 0;
       of_pool.going_not_ready += node.deleting && !node.ready ? 1 : 0;
@@ -91,7 +91,7 @@ class DrainOrderSearch {
     std::vector<NodeIndex> batch;
     for (const NodeIndex node : to_remove_) {
       const Index pool = blockers_.pool_of(node);
-      auto& [nodes, going, not_ready, going_not_ready] = census[problem_.pools[pool].name];
+      auto& [nodes, going, not_ready, going_not_ready] = counts[problem_.pools[pool].name];
       const auto [limit, is_new] = allowed.try_emplace({pool, blockers_.consolidation_reason(node)});
       if (is_new)
         limit->second =
@@ -133,11 +133,11 @@ class DrainOrderSearch {
   // Places all the pending pods, or else none. Returns those that found no place.
   std::vector<PodIndex> settle(const std::vector<PodIndex>& pods, Step& step) {
     if (pods.empty()) return {};
-    Places places;
+    PlannedPlaces places;
     for (const PodIndex pod : pods)
       places.try_emplace(problem_.pods[pod].shape, places_[problem_.pods[pod].shape]);
     std::vector<bool> is_up = is_up_;
-    std::vector<std::pair<PodIndex, NodeIndex>> seats;
+    std::vector<std::pair<PodIndex, NodeIndex>> placed;
     {
       Placer placer(problem_, rules());
       std::vector<PodIndex> left = place_all(pods, [&](PodIndex pod) {
@@ -147,13 +147,13 @@ class DrainOrderSearch {
         placer.place(pod, node);
         if (--of_shape[node] == 0) of_shape.erase(node);
         is_up[node] = true;
-        seats.emplace_back(pod, node);
+        placed.emplace_back(pod, node);
         return true;
       });
       if (!left.empty()) return left;
     }
     for (auto& [shape, left] : places) places_[shape] = std::move(left);
-    for (const auto& [pod, node] : seats) {
+    for (const auto& [pod, node] : placed) {
       drain_order_.destination[pod] = problem_.pods[pod].node = node;
       drain_order_.order.push_back(pod);
       bring_up(node, step);
@@ -226,7 +226,7 @@ class DrainOrderSearch {
   }
 
   const Problem& original_;
-  const Change& change_;
+  const NetChange& change_;
   const Options& options_;
   Blockers blockers_;
   Problem problem_;                     // As the steps so far leave it, but with every new node.
@@ -234,13 +234,13 @@ class DrainOrderSearch {
   NodeIndex known_;
   std::vector<bool> is_up_;  // By node.
   std::vector<NodeIndex> to_remove_;
-  Places places_;  // Those that no pod has taken yet.
+  PlannedPlaces places_;  // Those that no pod has taken yet.
   DrainOrder drain_order_;
 };
 
 }  // namespace
 
-std::optional<DrainOrder> find_drain_order(const Problem& problem, const Change& change,
+std::optional<DrainOrder> find_drain_order(const Problem& problem, const NetChange& change,
                                            const Options& options) {
   return DrainOrderSearch(problem, change, options).run();
 }

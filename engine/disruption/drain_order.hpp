@@ -6,11 +6,13 @@
 #include "disruption/move.hpp"
 #include "disruption/state.hpp"
 
+// Turns a net change into steps. It is greedy: each step drains as many nodes as the budgets allow, and puts
+// off those whose pods have no legal place yet.
 namespace nodesmith::disruption {
 
 // First the new nodes start, and then the old ones are drained.
 struct Step {
-  std::vector<Index> launch;      // In Change::launched.
+  std::vector<Index> launch;      // In NetChange::launched.
   std::vector<NodeIndex> remove;  // Nodes of the problem.
 };
 
@@ -25,7 +27,7 @@ struct DrainOrder {
 
 // A way to make the change in steps that keep to the pools' budgets, after each of which every evicted pod
 // has a valid place and keeps it. None if no way is found.
-[[nodiscard]] std::optional<DrainOrder> find_drain_order(const Problem& problem, const Change& change,
+[[nodiscard]] std::optional<DrainOrder> find_drain_order(const Problem& problem, const NetChange& change,
                                                          const Options& options);
 
 }  // namespace nodesmith::disruption

@@ -21,7 +21,7 @@ class PrefixSearch {
   PrefixSearch(const Problem& problem, const Blockers& blockers, const Scope& scope, const Options& options)
       : blockers_(blockers),
         scope_(scope),
-        gate_is_on_(options.spot_to_spot),
+        has_spot_gate_(options.spot_to_spot),
         options_(like_karpenter(options)),
         simulation_(problem, blockers, options_, scope.receives, nullptr, /*joins_pools=*/true) {}
 
@@ -81,13 +81,13 @@ class PrefixSearch {
   }
 
   std::optional<Move> attempt(std::span<const NodeIndex> nodes) {
-    options_.solve.seed = luck_.next();
+    options_.solve.seed = random_.next();
     // One node that is not spot lets a move past the gate.
     options_.spot_to_spot =
-        gate_is_on_ || std::ranges::any_of(nodes, [&](NodeIndex node) {
+        has_spot_gate_ || std::ranges::any_of(nodes, [&](NodeIndex node) {
           return simulation_.problem().nodes[node].labels.get(label::kCapacityType) != capacity_type::kSpot;
         });
-    Outcome outcome = simulation_.run(nodes, DisruptionReason::kUnderutilized);
+    SimulatedMove outcome = simulation_.run(nodes, DisruptionReason::kUnderutilized);
     const std::vector<NewNode>& bought = outcome.move.plan.new_nodes;
     if (!outcome.why_not.empty() || bought.size() > 1) return std::nullopt;
     // It does not give up a node to buy one of the same type.
@@ -102,9 +102,9 @@ class PrefixSearch {
 
   const Blockers& blockers_;
   const Scope& scope_;
-  bool gate_is_on_;
+  bool has_spot_gate_;
   Options options_;
-  Random luck_{options_.solve.seed ^ static_cast<std::uint64_t>(options_.now.time_since_epoch().count())};
+  Random random_{options_.solve.seed ^ static_cast<std::uint64_t>(options_.now.time_since_epoch().count())};
   SchedulingSimulation simulation_;
 };
 

@@ -10,6 +10,8 @@
 #include "model/plan.hpp"
 #include "solver/shortcuts.hpp"
 
+// What the searches of this layer take and give. They do no I/O and read no clock, so the controller,
+// `consolidate` and the simulator share them.
 namespace nodesmith::disruption {
 
 struct Options {

@@ -11,7 +11,7 @@
 namespace nodesmith::disruption {
 namespace {
 
-bool pays(const Part& part, const Options& options) {
+bool pays(const MovePart& part, const Options& options) {
   return part.launched.empty() || saves_enough(part.saving(), part.removed_price, options);
 }
 
@@ -29,7 +29,7 @@ DisjointSets pools_joined_by_pods(const Problem& problem, const Blockers& blocke
 
 }  // namespace
 
-void Part::add(const Part& other) {
+void MovePart::add(const MovePart& other) {
   removed.insert(removed.end(), other.removed.begin(), other.removed.end());
   launched.insert(launched.end(), other.launched.begin(), other.launched.end());
   removed_price += other.removed_price;
@@ -42,7 +42,7 @@ bool saves_enough(double saving, double removed_price, const Options& options) {
   return percent > kRounding && percent + kRounding >= options.min_saving_percent;
 }
 
-std::vector<Part> parts_of(const Problem& problem, const Move& move, const Options& options) {
+std::vector<MovePart> parts_of(const Problem& problem, const Move& move, const Options& options) {
   const std::vector<NewNode>& new_nodes = move.plan.new_nodes;
   DisjointSets nodes(problem.nodes.size());
   const auto first_source = [&](const NewNode& node) {
@@ -51,37 +51,37 @@ std::vector<Part> parts_of(const Problem& problem, const Move& move, const Optio
   for (const NewNode& node : new_nodes) {
     for (const PodIndex pod : node.pods) nodes.join(first_source(node), problem.pods[pod].node);
   }
-  std::map<Index, Part> by_root;
+  std::map<Index, MovePart> by_root;
   for (const NodeIndex node : move.removed) {
-    Part& part = by_root[nodes.root(node)];
+    MovePart& part = by_root[nodes.root(node)];
     part.removed.push_back(node);
     part.removed_price += problem.nodes[node].price.value_or(0) + options.solve.node_cost;
   }
   for (Index at = 0; at < new_nodes.size(); ++at) {
-    Part& part = by_root[nodes.root(first_source(new_nodes[at]))];
+    MovePart& part = by_root[nodes.root(first_source(new_nodes[at]))];
     part.launched.push_back(at);
     part.launched_price += new_nodes[at].launch->price + options.solve.node_cost;
   }
-  std::vector<Part> parts;
+  std::vector<MovePart> parts;
   parts.reserve(by_root.size());
   for (auto& [root, part] : by_root) parts.push_back(std::move(part));
   return parts;
 }
 
-Part worthwhile_parts(const Problem& problem, const Blockers& blockers, const Move& move,
-                      const std::vector<Part>& parts, const Options& options, bool joins_pools) {
-  struct Group {
-    Part all;
-    Part paying;
+MovePart worthwhile_parts(const Problem& problem, const Blockers& blockers, const Move& move,
+                          const std::vector<MovePart>& parts, const Options& options, bool joins_pools) {
+  struct JoinedPools {
+    MovePart all;
+    MovePart paying;
   };
   DisjointSets pools = pools_joined_by_pods(problem, blockers, move.plan);
-  std::map<Index, Group> groups;
-  for (const Part& part : parts) {
-    Group& group = groups[pools.root(blockers.pool_of(part.removed.front()))];
+  std::map<Index, JoinedPools> groups;
+  for (const MovePart& part : parts) {
+    JoinedPools& group = groups[pools.root(blockers.pool_of(part.removed.front()))];
     group.all.add(part);
     if (pays(part, options)) group.paying.add(part);
   }
-  Part left;
+  MovePart left;
   for (auto& [pool, group] : groups) {
     if (!pays(group.all, options)) continue;
     if (joins_pools) {

@@ -15,7 +15,7 @@ std::string_view zone_in(const Labels& labels) {
 }
 
 // Of one workload's replicas.
-class Counts {
+class DomainReplicas {
  public:
   void add(NodeIndex node, std::string_view zone) {
     most_.per_node = std::max(most_.per_node, ++by_node_[node]);
@@ -34,7 +34,7 @@ class Counts {
 
 }  // namespace
 
-Replicas::Replicas(const Problem& problem) : problem_(problem), pods_(problem.workloads.size()) {
+ReplicaSpread::ReplicaSpread(const Problem& problem) : problem_(problem), pods_(problem.workloads.size()) {
   for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
     const PodShape& shape = problem.shapes[pod.shape];
@@ -46,14 +46,14 @@ Replicas::Replicas(const Problem& problem) : problem_(problem), pods_(problem.wo
   zones.reserve(problem.nodes.size());
   for (const Node& node : problem.nodes) zones.push_back(zone_in(node.labels));
   for (const std::vector<PodIndex>& pods : pods_) {
-    Counts counts;
+    DomainReplicas counts;
     for (const PodIndex pod : pods) counts.add(problem.pods[pod].node, zones[problem.pods[pod].node]);
     const auto half = static_cast<int>((pods.size() + 1) / 2);
     accepted_.push_back({std::max(half, counts.most().per_node), std::max(half, counts.most().per_zone)});
   }
 }
 
-std::vector<PodIndex> Replicas::too_close(const Plan& plan) const {
+std::vector<PodIndex> ReplicaSpread::too_close(const Plan& plan) const {
   const std::vector<NodeIndex> moved_to = destinations(problem_, plan);
   const auto zone_of = [&](NodeIndex node) {
     const std::size_t known = problem_.nodes.size();
@@ -63,7 +63,7 @@ std::vector<PodIndex> Replicas::too_close(const Plan& plan) const {
   for (Index workload = 0; workload < pods_.size(); ++workload) {
     const std::vector<PodIndex>& pods = pods_[workload];
     if (std::ranges::all_of(pods, [&](PodIndex pod) { return moved_to[pod] == kNone; })) continue;
-    Counts counts;
+    DomainReplicas counts;
     for (const PodIndex pod : pods) {
       const NodeIndex node = moved_to[pod] != kNone ? moved_to[pod] : problem_.pods[pod].node;
       counts.add(node, zone_of(node));

@@ -9,9 +9,9 @@ namespace nodesmith::disruption {
 
 // How far apart the replicas of each workload are. Jobs and gangs are exempt. The problem must outlive it,
 // and have no pending pod.
-class Replicas {
+class ReplicaSpread {
  public:
-  explicit Replicas(const Problem& problem);
+  explicit ReplicaSpread(const Problem& problem);
 
   // By workload: half of its replicas, rounded up, or more where a node or a zone holds more today.
   [[nodiscard]] const std::vector<Concentration>& accepted() const { return accepted_; }

@@ -82,17 +82,17 @@ Plan SchedulingSimulation::plan_without(std::span<const NodeIndex> nodes, const 
   return plan;
 }
 
-Outcome SchedulingSimulation::run(std::span<const NodeIndex> nodes, DisruptionReason reason) {
+SimulatedMove SchedulingSimulation::run(std::span<const NodeIndex> nodes, DisruptionReason reason) {
   SolveOptions solve = options_.solve;
   solve.time_limit_seconds.reset();
   return run(nodes, reason, solve);
 }
 
-Outcome SchedulingSimulation::run(std::span<const NodeIndex> nodes, DisruptionReason reason,
-                                  const SolveOptions& solve) {
+SimulatedMove SchedulingSimulation::run(std::span<const NodeIndex> nodes, DisruptionReason reason,
+                                        const SolveOptions& solve) {
   SolveOptions ordered = solve;
   ordered.with_order = true;
-  Outcome outcome{Move{reason, {nodes.begin(), nodes.end()}, plan_without(nodes, ordered)}};
+  SimulatedMove outcome{Move{reason, {nodes.begin(), nodes.end()}, plan_without(nodes, ordered)}};
   Move& move = outcome.move;
   for (const NodeIndex node : nodes) move.removed_price += price_of(node);
   const double new_price = move.plan.hourly_cost + move.plan.node_cost;
@@ -104,7 +104,7 @@ Outcome SchedulingSimulation::run(std::span<const NodeIndex> nodes, DisruptionRe
   return outcome;
 }
 
-void SchedulingSimulation::check_places(Outcome& outcome) const {
+void SchedulingSimulation::check_places(SimulatedMove& outcome) const {
   const Move& move = outcome.move;
   for (const auto& [why, pods] : move.plan.unschedulable) {
     if (outcome.why_not.empty()) {
@@ -124,22 +124,22 @@ void SchedulingSimulation::check_places(Outcome& outcome) const {
   }
 }
 
-void SchedulingSimulation::check_savings(Outcome& outcome) const {
+void SchedulingSimulation::check_savings(SimulatedMove& outcome) const {
   Move& move = outcome.move;
   outcome.why_not = price_blocker(move);
-  std::vector<Part> parts = parts_of(problem_, move, options_);
+  std::vector<MovePart> parts = parts_of(problem_, move, options_);
   if (options_.like_karpenter) {
-    Part whole;
-    for (const Part& part : parts) whole.add(part);
+    MovePart whole;
+    for (const MovePart& part : parts) whole.add(part);
     parts = {std::move(whole)};
-  } else if (Part left = worthwhile_parts(problem_, blockers_, move, parts, options_, joins_pools_);
+  } else if (MovePart left = worthwhile_parts(problem_, blockers_, move, parts, options_, joins_pools_);
              left.removed.size() < move.removed.size()) {
     outcome.worthwhile = std::move(left);
     if (outcome.why_not.empty()) outcome.why_not = "no move was found in which every part saves enough";
   }
   if (!outcome.why_not.empty()) return;
   // Each part must still save whichever of their options its new nodes turn out to be.
-  for (const Part& part : parts) {
+  for (const MovePart& part : parts) {
     const double prices =
         part.launched_price - (options_.solve.node_cost * static_cast<double>(part.launched.size()));
     for (const Index at : part.launched) {
@@ -234,7 +234,7 @@ std::string SchedulingSimulation::balance_blocker(const Move& move) const {
   return "";
 }
 
-Outcome SchedulingSimulation::settle(Outcome outcome) {
+SimulatedMove SchedulingSimulation::settle(SimulatedMove outcome) {
   if (!outcome.why_not.empty() || !blocker_) return outcome;
   outcome.why_not = blocker_(outcome.move);
   for (const double headroom : {10.0, 30.0}) {
@@ -242,18 +242,18 @@ Outcome SchedulingSimulation::settle(Outcome outcome) {
     SolveOptions looser = options_.solve;
     looser.time_limit_seconds.reset();
     looser.headroom_percent += headroom * (100 - looser.headroom_percent) / 100;
-    Outcome other = run(outcome.move.removed, outcome.move.reason, looser);
+    SimulatedMove other = run(outcome.move.removed, outcome.move.reason, looser);
     if (other.why_not.empty() && blocker_(other.move).empty()) outcome = std::move(other);
   }
   return outcome;
 }
 
-Outcome SchedulingSimulation::run_longer(std::span<const NodeIndex> nodes, DisruptionReason reason,
-                                         double seconds) {
+SimulatedMove SchedulingSimulation::run_longer(std::span<const NodeIndex> nodes, DisruptionReason reason,
+                                               double seconds) {
   SolveOptions longer = options_.solve;
   longer.time_limit_seconds = seconds > 0 ? std::optional(seconds) : std::nullopt;
   shortcuts_.effort = seconds > 0 ? Effort::kFull : Effort::kNoBound;
-  Outcome outcome = run(nodes, reason, longer);
+  SimulatedMove outcome = run(nodes, reason, longer);
   shortcuts_ = options_.shortcuts;
   return outcome;
 }

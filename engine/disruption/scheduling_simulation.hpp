@@ -16,17 +16,18 @@ namespace nodesmith::disruption {
 // Says what is wrong with a move that is otherwise sound, or nothing.
 using MoveBlocker = std::function<std::string(const Move&)>;
 
-struct Outcome {
+struct SimulatedMove {
   Move move;
   std::string why_not;           // Empty: it may be made.
   std::vector<NodeIndex> stuck;  // Nodes with a pod that found no place.
-  Part worthwhile;               // If it may not be made because of some of its parts: the others.
+  MovePart worthwhile;           // If it may not be made because of some of its parts: the others.
 };
 
-// Works out what removing some nodes would come to.
+// Works out what removing some nodes would come to: it makes their pods pending, solves, and checks that each
+// pod has a place and that the move pays. It reuses one copy of the problem, so it serves one thread.
 class SchedulingSimulation {
  public:
-  // `problem` has no pending pod, and `guards` are of it. Pods go only to new nodes and those marked in
+  // `problem` has no pending pod, and `blockers` are of it. Pods go only to new nodes and those marked in
   // `receives`. For `joins_pools`, see Scope.
   SchedulingSimulation(Problem problem, const Blockers& blockers, const Options& options,
                        const std::vector<bool>& receives, MoveBlocker blocker, bool joins_pools);
@@ -38,19 +39,20 @@ class SchedulingSimulation {
     return problem_.nodes[node].price.value_or(0) + options_.solve.node_cost;
   }
 
-  // Judges all but the caller's objection, which is dear: see settle().
-  [[nodiscard]] Outcome run(std::span<const NodeIndex> nodes, DisruptionReason reason);
-  // Hears the objection. Looser packings are tried before the move is given up.
-  [[nodiscard]] Outcome settle(Outcome outcome);
+  // Checks all but the caller's MoveBlocker, which is expensive: see settle().
+  [[nodiscard]] SimulatedMove run(std::span<const NodeIndex> nodes, DisruptionReason reason);
+  // Asks the MoveBlocker. Looser packings are tried before the move is given up.
+  [[nodiscard]] SimulatedMove settle(SimulatedMove outcome);
   // As run(), with full effort, or for so many seconds if they are above 0.
-  [[nodiscard]] Outcome run_longer(std::span<const NodeIndex> nodes, DisruptionReason reason, double seconds);
+  [[nodiscard]] SimulatedMove run_longer(std::span<const NodeIndex> nodes, DisruptionReason reason,
+                                         double seconds);
 
  private:
-  [[nodiscard]] Outcome run(std::span<const NodeIndex> nodes, DisruptionReason reason,
-                            const SolveOptions& solve);
+  [[nodiscard]] SimulatedMove run(std::span<const NodeIndex> nodes, DisruptionReason reason,
+                                  const SolveOptions& solve);
   [[nodiscard]] Plan plan_without(std::span<const NodeIndex> nodes, const SolveOptions& solve);
-  void check_places(Outcome& outcome) const;
-  void check_savings(Outcome& outcome) const;
+  void check_places(SimulatedMove& outcome) const;
+  void check_savings(SimulatedMove& outcome) const;
   [[nodiscard]] std::string gpu_needed_by(PodIndex pod) const;
   [[nodiscard]] std::string price_blocker(const Move& move) const;
   [[nodiscard]] std::string spot_blocker(Move& move) const;
@@ -64,8 +66,8 @@ class SchedulingSimulation {
   MoveBlocker blocker_;
   bool joins_pools_;
   std::vector<ShapeIndex>
-      other_shapes_;                  // By pod: its successor's while it runs, and its own during a solve.
-  std::optional<Replicas> replicas_;  // If they are to be kept apart.
+      other_shapes_;  // By pod: its successor's while it runs, and its own during a solve.
+  std::optional<ReplicaSpread> replicas_;  // If they are to be kept apart.
 };
 
 }  // namespace nodesmith::disruption

@@ -17,7 +17,7 @@ namespace {
 constexpr double kPriceOfDisturbance = 0.015;
 // Up to here, every prefix, node and pair is worth a try.
 constexpr std::size_t kFewNodes = 10;
-constexpr std::size_t kFewInAHurry = 3;
+constexpr std::size_t kFewWhenQuick = 3;
 constexpr int kMostRetries = 4;
 constexpr int kMostNarrowings = 8;
 
@@ -47,9 +47,9 @@ std::vector<double> worth_by_shape(const Problem& problem, const Plan& plan, dou
   return worth;
 }
 
-class Search {
+class MoveSearch {
  public:
-  Search(const Problem& problem, const Blockers& blockers, const Scope& scope, const Options& options)
+  MoveSearch(const Problem& problem, const Blockers& blockers, const Scope& scope, const Options& options)
       : blockers_(blockers),
         scope_(scope),
         options_(options),
@@ -135,7 +135,7 @@ class Search {
 
   // Tries again without the parts that do not pay. The rest is planned afresh, since its pods' rules or a
   // pool's limit may have relied on those.
-  Outcome run_worthwhile_parts(Outcome outcome) {
+  SimulatedMove run_worthwhile_parts(SimulatedMove outcome) {
     for (int left = kMostNarrowings; left > 0 && !outcome.worthwhile.removed.empty(); --left) {
       std::vector<NodeIndex> nodes = std::move(outcome.worthwhile.removed);
       sort_by_waste(nodes);
@@ -147,8 +147,8 @@ class Search {
   }
 
   // Returns whether it, or some of it, is now the best.
-  bool consider(Outcome outcome) {
-    if (const Part& rest = outcome.worthwhile;
+  bool consider(SimulatedMove outcome) {
+    if (const MovePart& rest = outcome.worthwhile;
         !rest.removed.empty() &&
         beats_best(rest.saving(), rest.removed_price, outcome.move.plan.placement_order.size()))
       outcome = run_worthwhile_parts(std::move(outcome));
@@ -163,10 +163,11 @@ class Search {
       best_ = std::move(outcome);
       return true;
     }
-    // An objection to a move that would pay is most to the point, and then what a node's own trial says.
+    // The best reason for a node to stay is what blocks a move that would pay, and then what its removal
+    // alone gives.
     for (const NodeIndex node : outcome.move.removed) {
-      if (objected_.contains(node)) continue;
-      if (is_sound) objected_.insert(node);
+      if (blocked_.contains(node)) continue;
+      if (is_sound) blocked_.insert(node);
       if (is_sound || outcome.move.removed.size() == 1 || (reasons_[node].empty() && outcome.stuck.empty()))
         reasons_[node] = outcome.why_not;
     }
@@ -174,9 +175,9 @@ class Search {
   }
 
   // Nodes with a pod that finds no place are taken out of `nodes`, so that they do not hold back the rest.
-  Outcome run_without_stuck(std::vector<NodeIndex>& nodes, DisruptionReason reason, bool in_scope) {
+  SimulatedMove run_without_stuck(std::vector<NodeIndex>& nodes, DisruptionReason reason, bool in_scope) {
     for (int retries = kMostRetries;; --retries) {
-      Outcome outcome = simulation_.run(in_scope ? within_scope(nodes, reason) : nodes, reason);
+      SimulatedMove outcome = simulation_.run(in_scope ? within_scope(nodes, reason) : nodes, reason);
       const std::set<NodeIndex> stuck(outcome.stuck.begin(), outcome.stuck.end());
       if (stuck.empty() || stuck.size() == nodes.size() || retries == 0) return outcome;
       for (const NodeIndex node : stuck)
@@ -189,11 +190,11 @@ class Search {
 
   // Each costs about as much as a look at the whole cluster.
   [[nodiscard]] std::size_t affordable_runs() const {
-    if (scope_.quick) return kFewInAHurry;
+    if (scope_.quick) return kFewWhenQuick;
     return std::clamp<std::size_t>(100'000 / (simulation_.problem().pods.size() + 1), 3, 50);
   }
 
-  [[nodiscard]] std::size_t few() const { return scope_.quick ? kFewInAHurry : kFewNodes; }
+  [[nodiscard]] std::size_t few() const { return scope_.quick ? kFewWhenQuick : kFewNodes; }
 
   void try_singly(const std::vector<NodeIndex>& nodes, DisruptionReason reason, bool until_one_works) {
     for (const NodeIndex node : std::span(nodes).first(std::min(nodes.size(), affordable_runs()))) {
@@ -225,12 +226,12 @@ class Search {
     std::vector<NodeIndex> rest = best_->move.removed;
     if (std::erase_if(rest, [&](NodeIndex node) { return kept.contains(node); }) == 0 || rest.empty())
       return false;
-    const auto will_do = [&](const Outcome& outcome) {
+    const auto will_do = [&](const SimulatedMove& outcome) {
       return outcome.why_not.empty() &&
              !saves_enough(best_->move.saving - outcome.move.saving,
                            best_->move.removed_price - outcome.move.removed_price, options_);
     };
-    Outcome outcome = run_worthwhile_parts(simulation_.run(rest, best_->move.reason));
+    SimulatedMove outcome = run_worthwhile_parts(simulation_.run(rest, best_->move.reason));
     if (will_do(outcome)) outcome = simulation_.settle(std::move(outcome));
     if (!will_do(outcome)) return false;
     best_ = std::move(outcome);
@@ -313,7 +314,7 @@ class Search {
   void search_among(std::vector<NodeIndex> nodes) {
     if (nodes.empty()) return;
     const std::vector<NodeIndex> all = nodes;
-    Outcome afresh = run_without_stuck(nodes, DisruptionReason::kUnderutilized, /*in_scope=*/false);
+    SimulatedMove afresh = run_without_stuck(nodes, DisruptionReason::kUnderutilized, /*in_scope=*/false);
     const double saving_of_all = afresh.move.saving;
     rank(nodes, afresh.move.plan);
     std::vector<NodeIndex> allowed = within_scope(nodes);
@@ -323,7 +324,7 @@ class Search {
         (allows_all || !afresh.why_not.empty()) && consider(std::move(afresh)) && !scope_.joins_pools;
     if (all.size() == 1 || (best_ && scope_.takes_all_if_it_can)) return;
     if (is_narrowed) {
-      // With the other pools' nodes, each trial would need a second one without them.
+      // With the other pools' nodes, each run would need a second one without them.
       std::set<Index> pools;
       for (const NodeIndex node : best_->move.removed) pools.insert(blockers_.pool_of(node));
       std::erase_if(allowed, [&](NodeIndex node) { return !pools.contains(blockers_.pool_of(node)); });
@@ -347,9 +348,9 @@ class Search {
   const Scope& scope_;
   const Options& options_;
   SchedulingSimulation simulation_;
-  std::optional<Outcome> best_;
+  std::optional<SimulatedMove> best_;
   std::vector<std::string> reasons_;
-  std::set<NodeIndex> objected_;
+  std::set<NodeIndex> blocked_;
   std::vector<double> waste_;  // By node, an hour.
 };
 
@@ -357,12 +358,12 @@ class Search {
 
 Finding find_consolidation(const Problem& problem, const Blockers& blockers, const Scope& scope,
                            const Options& options) {
-  return Search(problem, blockers, scope, options).consolidate();
+  return MoveSearch(problem, blockers, scope, options).consolidate();
 }
 
 Finding find_replacement(const Problem& problem, const Blockers& blockers, const Scope& scope,
                          const Options& options) {
-  return Search(problem, blockers, scope, options).replace();
+  return MoveSearch(problem, blockers, scope, options).replace();
 }
 
 }  // namespace nodesmith::disruption

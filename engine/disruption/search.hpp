@@ -6,11 +6,15 @@
 
 #include "disruption/scheduling_simulation.hpp"
 
+// Finds the next move. All candidates' pods are first planned afresh, which shows what each pod is worth and
+// so how much of each node's price is waste. The nodes are ranked by waste for the disturbance that they
+// cause. Then ever shorter prefixes of that ranking are simulated, and in a small cluster single nodes and
+// pairs too.
 namespace nodesmith::disruption {
 
 // What one search may touch.
 struct Scope {
-  std::vector<NodeIndex> candidates;  // Nodes that no guard keeps.
+  std::vector<NodeIndex> candidates;  // Nodes that no blocker keeps.
   std::vector<bool> receives;         // By node: it may take their pods.
   std::vector<int> most_nodes;  // By pool. Empty: any number. For nodes that are not Ready, see Blockers.
   std::optional<std::int64_t> most_evictions;
@@ -30,7 +34,7 @@ struct Finding {
   std::vector<std::string> reasons;  // By node. Where there is no move, why each candidate stays.
 };
 
-// In both, `problem` has no pending pod, and `guards` are of it.
+// In both, `problem` has no pending pod, and `blockers` are of it.
 
 // Empty nodes if there are any, and otherwise the move that saves the most for what it disturbs.
 [[nodiscard]] Finding find_consolidation(const Problem& problem, const Blockers& blockers, const Scope& scope,

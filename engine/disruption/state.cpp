@@ -56,7 +56,7 @@ void add_started_node(Problem& problem, const NewNode& node, ShapeIndex first_da
   }
 }
 
-State::State(const Problem& original, const Plan& plan)
+ConsolidationState::ConsolidationState(const Problem& original, const Plan& plan)
     : original_(&original),
       problem_(original),
       node_origins_(indexes_of(original.nodes)),
@@ -71,7 +71,7 @@ State::State(const Problem& original, const Plan& plan)
   apply({}, plan);
 }
 
-void State::sort_shapes() {
+void ConsolidationState::sort_shapes() {
   std::vector<ShapeIndex> order = indexes_of(problem_.shapes);
   std::ranges::stable_sort(order, {}, [&](ShapeIndex at) {
     const PodShape& shape = problem_.shapes[at];
@@ -82,7 +82,7 @@ void State::sort_shapes() {
   for (Pod& pod : problem_.pods) pod.shape = positions[pod.shape];
 }
 
-void State::apply(std::span<const NodeIndex> removed, const Plan& plan) {
+void ConsolidationState::apply(std::span<const NodeIndex> removed, const Plan& plan) {
   const std::vector<NodeIndex> nodes = destinations(problem_, plan);
   for (PodIndex pod = 0; pod < nodes.size(); ++pod) {
     if (nodes[pod] == kNone) continue;
@@ -111,7 +111,7 @@ void State::apply(std::span<const NodeIndex> removed, const Plan& plan) {
   sort_nodes_and_pods(is_removed);
 }
 
-void State::sort_nodes_and_pods(const std::vector<bool>& is_removed) {
+void ConsolidationState::sort_nodes_and_pods(const std::vector<bool>& is_removed) {
   std::vector<PodIndex> pods = indexes_of(problem_.pods);
   std::erase_if(pods, [&](PodIndex pod) {
     return problem_.pods[pod].is_pending() || is_removed[problem_.pods[pod].node];
@@ -142,13 +142,13 @@ void State::sort_nodes_and_pods(const std::vector<bool>& is_removed) {
   arrange(pod_origins_, pods);
 }
 
-Change State::change() const {
+NetChange ConsolidationState::change() const {
   const auto known = original_->nodes.next_index();
   std::vector<NodeIndex> surviving;
   std::ranges::copy_if(node_origins_, std::back_inserter(surviving),
                        [known](NodeIndex origin) { return origin >= known; });
   std::ranges::sort(surviving);
-  Change change{.removed = removed_, .destination = std::vector<NodeIndex>(original_->pods.size(), kNone)};
+  NetChange change{.removed = removed_, .destination = std::vector<NodeIndex>(original_->pods.size(), kNone)};
   for (const NodeIndex origin : surviving) change.launched.push_back(launched_[origin - known]);
   for (PodIndex at = 0; at < problem_.pods.size(); ++at) {
     const PodIndex pod = pod_origins_[at];

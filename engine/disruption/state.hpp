@@ -9,7 +9,7 @@
 namespace nodesmith::disruption {
 
 // The difference between a problem and a later state of its cluster.
-struct Change {
+struct NetChange {
   std::vector<NodeIndex> removed;      // Nodes of the problem, in the order in which they were given up.
   std::vector<NewNode> launched;       // Without pods. They are numbered on from the problem's nodes.
   std::vector<NodeIndex> destination;  // By pod; kNone if it stays as it is.
@@ -17,10 +17,10 @@ struct Change {
 
 // A cluster as moves leave it. Its nodes, pods and shapes are in an order that owes nothing to their names or
 // their history, so that a search finds the same in it as in that cluster read from a file.
-class State {
+class ConsolidationState {
  public:
   // `plan` places the pending pods. Those that it leaves out are dropped.
-  State(const Problem& original, const Plan& plan);
+  ConsolidationState(const Problem& original, const Plan& plan);
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   // In the original, or from there on for a node that was launched since.
@@ -29,7 +29,7 @@ class State {
   // `plan` is for problem(), and places the pods of the removed nodes.
   void apply(std::span<const NodeIndex> removed, const Plan& plan);
 
-  [[nodiscard]] Change change() const;
+  [[nodiscard]] NetChange change() const;
 
  private:
   void sort_shapes();

@@ -36,9 +36,9 @@ Amount pods_absorbed(const Resources& free, const Resources& needs, const Resour
   return std::max<Amount>(pods, 0);
 }
 
-class Places {
+class OpenPlaces {
  public:
-  Places(const Problem& problem, const Contest& contest)
+  OpenPlaces(const Problem& problem, const Contest& contest)
       : problem_(problem), contest_(contest), free_(problem.nodes.size()) {
     const Placer placer(problem, {.threads = 1});
     std::set<std::string_view> drivers;
@@ -106,7 +106,7 @@ class Places {
 }  // namespace
 
 std::vector<PodIndex> sure_of_a_place(const Problem& problem, Contest contest) {
-  const Places places(problem, contest);
+  const OpenPlaces places(problem, contest);
   std::vector<PodIndex>& rivals = contest.rivals;
   std::erase_if(rivals, [&](PodIndex pod) { return !places.has_any(pod); });
   std::erase_if(contest.earlier, [&](PodIndex pod) { return !places.is_sure(pod, rivals); });

@@ -95,7 +95,8 @@ struct Volume {
   auto operator<=>(const Volume&) const = default;
 };
 
-// What scheduling reads of a pod after admission, less its name and node. Replicas share one.
+// What scheduling reads of a pod after admission, less its name and node. Replicas share one. A new field
+// goes at the end, and does not compile until pod_rules.cpp and serialize/model_layout.hpp name it.
 struct PodShape {
   std::string namespace_name = "default";
   Labels labels;

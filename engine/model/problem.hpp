@@ -14,7 +14,8 @@ struct Concentration {
   int per_zone = 0;
 };
 
-// A snapshot of a cluster: what runs, what waits, and what may be bought.
+// A cluster at one moment: what runs, what waits, and what may be bought. It is the input of the solver and
+// of disruption, and the loader and the controller each make one. Its parts refer to each other by position.
 struct Problem {
   IndexedVector<ShapeIndex, PodShape> shapes;
   IndexedVector<PodIndex, Pod> pods;

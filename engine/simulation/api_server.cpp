@@ -147,7 +147,7 @@ void ApiServer::apply(Kind kind, Field object) {
   put_document(kind, given.dump());
 }
 
-ApiServer::Reply ApiServer::patch(Kind kind, const Meta& before, const std::string& merge_patch) {
+ApiServer::WriteReply ApiServer::patch(Kind kind, const Meta& before, const std::string& merge_patch) {
   const Stored* stored = find_in(documents_, std::pair(kind, before.key()));
   if (auto error = check_version(stored != nullptr ? &stored->meta : nullptr, before)) return {error};
   Json object = Json::parse(stored->json);
@@ -160,12 +160,12 @@ void ApiServer::amend(Kind kind, const std::string& key, const std::string& merg
     patch(kind, Meta(stored->meta), merge_patch);
 }
 
-ApiServer::Reply ApiServer::create(const NodeRecord& node) {
+ApiServer::WriteReply ApiServer::create(const NodeRecord& node) {
   if (state_.nodes.find(node.meta.name)) return {WriteError{Cause::kConflict, "already exists"}};
   return {std::nullopt, write(node)};
 }
 
-ApiServer::Reply ApiServer::create(NodeClaimRecord claim) {
+ApiServer::WriteReply ApiServer::create(NodeClaimRecord claim) {
   if (state_.node_claims.find(claim.meta.name)) return {WriteError{Cause::kConflict, "already exists"}};
   claim.status = {};
   for (const OwnerReference& owner : claim.meta.owners) {
@@ -175,8 +175,8 @@ ApiServer::Reply ApiServer::create(NodeClaimRecord claim) {
   return {std::nullopt, write(std::move(claim))};
 }
 
-ApiServer::Reply ApiServer::update_meta(Kind kind, const Meta& before, const Meta& after) {
-  const auto update_in = [&](const auto& store) -> Reply {
+ApiServer::WriteReply ApiServer::update_meta(Kind kind, const Meta& before, const Meta& after) {
+  const auto update_in = [&](const auto& store) -> WriteReply {
     const auto found = store.find(before.key());
     if (auto error = check_version(meta_of(found), before)) return {error};
     auto changed = *found;
@@ -188,19 +188,20 @@ ApiServer::Reply ApiServer::update_meta(Kind kind, const Meta& before, const Met
                                   : patch(kind, before, kube::patch(before, after));
 }
 
-ApiServer::Reply ApiServer::update(const NodeRecord& before, const NodeRecord& after) {
+ApiServer::WriteReply ApiServer::update(const NodeRecord& before, const NodeRecord& after) {
   if (auto error = check_version(meta_of(state_.nodes.find(before.meta.name)), before.meta)) return {error};
   return {std::nullopt, write(after)};
 }
 
-ApiServer::Reply ApiServer::update_status(const NodeClaimRecord& before, const NodeClaimStatus& after) {
+ApiServer::WriteReply ApiServer::update_status(const NodeClaimRecord& before, const NodeClaimStatus& after) {
   if (auto error = check_version(meta_of(state_.node_claims.find(before.meta.name)), before.meta))
     return {error};
   return {std::nullopt, write(NodeClaimRecord{before.meta, before.spec, after})};
 }
 
 template <typename Record>
-ApiServer::Reply ApiServer::remove_from(Kind kind, Store<Record> Cache::* store, const ObjectRef& object) {
+ApiServer::WriteReply ApiServer::remove_from(Kind kind, Store<Record> Cache::* store,
+                                             const ObjectRef& object) {
   const auto found = (state_.*store).find(key_of(object));
   if (auto error = check_uid(meta_of(found), object.uid); error || found->meta.deleted) return {error};
   Record record = *found;
@@ -209,7 +210,7 @@ ApiServer::Reply ApiServer::remove_from(Kind kind, Store<Record> Cache::* store,
   return {};
 }
 
-ApiServer::Reply ApiServer::remove_document(const ObjectRef& object) {
+ApiServer::WriteReply ApiServer::remove_document(const ObjectRef& object) {
   const Stored* stored = find_in(documents_, std::pair(object.kind, key_of(object)));
   if (auto error = check_uid(stored != nullptr ? &stored->meta : nullptr, object.uid);
       error || stored->meta.deleted)
@@ -219,7 +220,7 @@ ApiServer::Reply ApiServer::remove_document(const ObjectRef& object) {
               .error};
 }
 
-ApiServer::Reply ApiServer::remove(const ObjectRef& object, std::optional<std::int64_t> grace_seconds) {
+ApiServer::WriteReply ApiServer::remove(const ObjectRef& object, std::optional<std::int64_t> grace_seconds) {
   if (object.kind == Kind::kNode) return remove_from(object.kind, &Cache::nodes, object);
   if (object.kind == Kind::kNodeClaim) return remove_from(object.kind, &Cache::node_claims, object);
   if (object.kind == Kind::kPodDisruptionBudget) return remove_from(object.kind, &Cache::pdbs, object);
@@ -236,7 +237,7 @@ ApiServer::Reply ApiServer::remove(const ObjectRef& object, std::optional<std::i
   return {};
 }
 
-ApiServer::Reply ApiServer::bind(const ObjectRef& pod, const std::string& node) {
+ApiServer::WriteReply ApiServer::bind(const ObjectRef& pod, const std::string& node) {
   const auto found = state_.pods.find(key_of(pod));
   if (auto error = check_uid(meta_of(found), pod.uid)) return {error};
   if (!found->node.empty()) return {WriteError{Cause::kConflict, "the pod is bound already"}};
@@ -250,7 +251,7 @@ ApiServer::Reply ApiServer::bind(const ObjectRef& pod, const std::string& node) 
   return {};
 }
 
-ApiServer::Reply ApiServer::evict(const ObjectRef& pod) {
+ApiServer::WriteReply ApiServer::evict(const ObjectRef& pod) {
   const auto found = state_.pods.find(key_of(pod));
   if (auto error = check_uid(meta_of(found), pod.uid); error || found->meta.deleted) return {error};
   if (const std::string why = eviction_blocker ? eviction_blocker(*found) : ""; !why.empty())

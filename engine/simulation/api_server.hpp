@@ -20,7 +20,7 @@ class ApiServer {
  public:
   // Brings one object of a cache up to date.
   using Change = std::function<void(Cache&)>;
-  struct Reply {
+  struct WriteReply {
     std::optional<WriteError> error;
     Change change;  // The object as it now is, where the real one would return it.
   };
@@ -46,19 +46,19 @@ class ApiServer {
   // For the other kinds. An object that exists keeps its status and the metadata that `object` does not set.
   void apply(Kind kind, Field object);
 
-  Reply create(const NodeRecord& node);
-  Reply create(NodeClaimRecord claim);
-  Reply update_meta(Kind kind, const Meta& before, const Meta& after);
-  Reply update(const NodeRecord& before, const NodeRecord& after);
-  Reply update_status(const NodeClaimRecord& before, const NodeClaimStatus& after);
+  WriteReply create(const NodeRecord& node);
+  WriteReply create(NodeClaimRecord claim);
+  WriteReply update_meta(Kind kind, const Meta& before, const Meta& after);
+  WriteReply update(const NodeRecord& before, const NodeRecord& after);
+  WriteReply update_status(const NodeClaimRecord& before, const NodeClaimStatus& after);
   // A JSON merge patch, for the kinds that apply() takes.
-  Reply patch(Kind kind, const Meta& before, const std::string& merge_patch);
+  WriteReply patch(Kind kind, const Meta& before, const std::string& merge_patch);
   // The same with no precondition. `key` is `namespace/name`, or the name alone.
   void amend(Kind kind, const std::string& key, const std::string& merge_patch);
   // An empty uid is no precondition.
-  Reply remove(const ObjectRef& object, std::optional<std::int64_t> grace_seconds = std::nullopt);
-  Reply bind(const ObjectRef& pod, const std::string& node);
-  Reply evict(const ObjectRef& pod);
+  WriteReply remove(const ObjectRef& object, std::optional<std::int64_t> grace_seconds = std::nullopt);
+  WriteReply bind(const ObjectRef& pod, const std::string& node);
+  WriteReply evict(const ObjectRef& pod);
 
   // Says why a pod may not be evicted, or nothing.
   std::function<std::string(const PodRecord&)> eviction_blocker;
@@ -82,9 +82,9 @@ class ApiServer {
   template <typename Record>
   Change put(Kind kind, Store<Record> Cache::* store, Record record);
   template <typename Record>
-  Reply remove_from(Kind kind, Store<Record> Cache::* store, const ObjectRef& object);
+  WriteReply remove_from(Kind kind, Store<Record> Cache::* store, const ObjectRef& object);
   Change put_document(Kind kind, std::string json);
-  Reply remove_document(const ObjectRef& object);
+  WriteReply remove_document(const ObjectRef& object);
   void stamp(Meta& meta);
   Change publish(Kind kind, Change change);
   void collect_dependents(const std::string& owner_uid);

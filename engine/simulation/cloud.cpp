@@ -12,14 +12,15 @@ namespace nodesmith::simulation {
 
 using namespace std::chrono_literals;
 
-class Cloud::Client : public Provider {
+class Cloud::CloudProvider : public Provider {
  public:
-  Client(Cloud& cloud, Cluster& cluster, Clock& clock) : cloud_(cloud), cluster_(cluster), clock_(clock) {
+  CloudProvider(Cloud& cloud, Cluster& cluster, Clock& clock)
+      : cloud_(cloud), cluster_(cluster), clock_(clock) {
     cloud.clients_.push_back(this);
   }
-  Client(const Client&) = delete;
-  Client& operator=(const Client&) = delete;
-  ~Client() override { std::erase(cloud_.clients_, this); }
+  CloudProvider(const CloudProvider&) = delete;
+  CloudProvider& operator=(const CloudProvider&) = delete;
+  ~CloudProvider() override { std::erase(cloud_.clients_, this); }
 
   [[nodiscard]] std::string_view name() const override { return "simulation"; }
   void start(Start how) override {
@@ -37,7 +38,7 @@ class Cloud::Client : public Provider {
 
   void launch(const NodeClaimRecord& claim, Done<Machine> done) override {
     call<Machine>(std::move(done), [&]() -> ProviderResult<Machine> {
-      if (const Instance* earlier = cloud_.find({"", claim.meta.name, claim.meta.uid}))
+      if (const SimulatedMachine* earlier = cloud_.find({"", claim.meta.name, claim.meta.uid}))
         return earlier->machine;
       auto bought = stock_of(claim.spec->node_class.name).buy(claim, cloud_.behaviour.shortages);
       if (auto* error = std::get_if<ProviderError>(&bought)) return std::move(*error);
@@ -50,7 +51,7 @@ class Cloud::Client : public Provider {
 
   void terminate(const MachineRef& machine, Done<std::monostate> done) override {
     call<std::monostate>(std::move(done), [&]() -> ProviderResult<std::monostate> {
-      Instance* instance = cloud_.find(machine);
+      SimulatedMachine* instance = cloud_.find(machine);
       if (instance == nullptr) return ProviderError{ProviderError::Cause::kNotFound};
       if (!std::exchange(instance->terminating, true)) {
         if (cloud_.on_termination) cloud_.on_termination(*instance);
@@ -123,36 +124,32 @@ class Cloud::Client : public Provider {
   std::map<std::string, kwok::Stock> stocks_;
 };
 
-Cloud::Cloud(ApiServer& server, Clock& clock, Random& random, Kubelets& kubelets, Catalogs catalog_of)
-    : server_(server),
-      clock_(clock),
-      random_(random),
-      kubelets_(kubelets),
-      catalog_of_(std::move(catalog_of)) {}
+Cloud::Cloud(const Component& shared, Kubelets& kubelets, Catalogs catalog_of)
+    : Component(shared), kubelets_(kubelets), catalog_of_(std::move(catalog_of)) {}
 
 std::unique_ptr<Provider> Cloud::provider(Cluster& cluster, Clock& clock) {
-  return std::make_unique<Client>(*this, cluster, clock);
+  return std::make_unique<CloudProvider>(*this, cluster, clock);
 }
 
-Cloud::Instance* Cloud::find(const MachineRef& ref) {
+Cloud::SimulatedMachine* Cloud::find(const MachineRef& ref) {
   const auto is_its = [&](const auto& entry) { return entry.second.machine.ref.claim_uid == ref.claim_uid; };
   const auto at =
       ref.provider_id.empty() ? std::ranges::find_if(instances_, is_its) : instances_.find(ref.provider_id);
   return at != instances_.end() ? &at->second : nullptr;
 }
 
-void Cloud::add(Instance instance) {
+void Cloud::add(SimulatedMachine instance) {
   const std::string id = instance.machine.ref.provider_id;
-  const Instance& added = instances_[id] = std::move(instance);
+  const SimulatedMachine& added = instances_[id] = std::move(instance);
   if (on_change) on_change(nullptr, &added);
 }
 
-void Cloud::boot(Instance instance) {
+void Cloud::boot(SimulatedMachine instance) {
   const std::string id = instance.machine.ref.provider_id;
   add(std::move(instance));
   if (random_.happens(behaviour.never_registers)) return;
   clock_.after(random_.within(behaviour.boot), [this, id] {
-    const Instance* booted = find({id});
+    const SimulatedMachine* booted = find({id});
     if (booted == nullptr || booted->terminating) return;
     NodeRecord node{
         .provider_id = id,
@@ -180,7 +177,7 @@ void Cloud::end(const std::string& provider_id) {
 
 void Cloud::set_catalogs(Catalogs catalog_of) {
   catalog_of_ = std::move(catalog_of);
-  for (Client* client : clients_) client->relist();
+  for (CloudProvider* client : clients_) client->relist();
   for (auto& [id, instance] : instances_) {
     if (instance.node_class.empty()) continue;
     const Labels& labels = instance.machine.labels;
@@ -188,7 +185,7 @@ void Cloud::set_catalogs(Catalogs catalog_of) {
     const InstanceType* type = find_type(*catalog, labels.get(label::kInstanceType));
     const std::set<double> prices = type != nullptr ? possible_prices(labels, *type) : std::set<double>();
     if (prices.empty() || *prices.begin() == instance.price) continue;
-    const Instance before = instance;
+    const SimulatedMachine before = instance;
     instance.price = *prices.begin();
     if (on_change) on_change(&before, &instance);
   }
@@ -197,7 +194,7 @@ void Cloud::set_catalogs(Catalogs catalog_of) {
 void Cloud::interrupt(const std::string& provider_id, Duration notice) {
   if (notice > 0s) {
     notices_.insert(provider_id);
-    for (Client* client : clients_) client->hear_of_interruption(provider_id);
+    for (CloudProvider* client : clients_) client->hear_of_interruption(provider_id);
   }
   clock_.after(notice, [this, provider_id] { end(provider_id); });
 }

@@ -7,24 +7,23 @@
 #include <string>
 #include <vector>
 
-#include "base/random.hpp"
 #include "cluster/provider.hpp"
-#include "simulation/api_server.hpp"
+#include "simulation/component.hpp"
 #include "simulation/kubelets.hpp"
 
 namespace nodesmith::simulation {
 
 // Machines that exist whatever becomes of the controller, and that register Nodes by themselves.
-class Cloud {
+class Cloud : Component {
  public:
-  struct Instance {
+  struct SimulatedMachine {
     Machine machine;
     double price = 0;
     std::string node_class;  // Empty: no controller of ours can see it.
     bool terminating = false;
   };
 
-  // Any may be changed at any time. The chances are for each call or each machine.
+  // Any may be changed at any time. The probabilities are for each call or each machine.
   struct Behaviour {
     DurationRange call{Duration(200), Duration(1000)};
     DurationRange boot{std::chrono::seconds(20), std::chrono::seconds(40)};  // Until the Node is created.
@@ -37,7 +36,7 @@ class Cloud {
 
   // `catalog_of` gives the types of a NodeClass.
   using Catalogs = std::function<std::shared_ptr<const Catalog>(const std::string&)>;
-  Cloud(ApiServer& server, Clock& clock, Random& random, Kubelets& kubelets, Catalogs catalog_of);
+  Cloud(const Component& shared, Kubelets& kubelets, Catalogs catalog_of);
 
   Behaviour behaviour;
 
@@ -45,35 +44,32 @@ class Cloud {
   [[nodiscard]] std::unique_ptr<Provider> provider(Cluster& cluster, Clock& clock);
 
   // By provider id.
-  [[nodiscard]] const std::map<std::string, Instance>& instances() const { return instances_; }
+  [[nodiscard]] const std::map<std::string, SimulatedMachine>& instances() const { return instances_; }
   // Either may be null. Called when a machine is launched, when its price changes and when it is gone.
-  std::function<void(const Instance* before, const Instance* after)> on_change;
+  std::function<void(const SimulatedMachine* before, const SimulatedMachine* after)> on_change;
 
   // Called when a controller first asks for a machine's end.
-  std::function<void(const Instance&)> on_termination;
+  std::function<void(const SimulatedMachine&)> on_termination;
   // One that runs already, and has its Node.
-  void add(Instance instance);
+  void add(SimulatedMachine instance);
   // Running machines are billed at the new prices too.
   void set_catalogs(Catalogs catalog_of);
   // Ends a machine, after a notice on which a controller deletes its claim.
   void interrupt(const std::string& provider_id, Duration notice);
 
  private:
-  class Client;
+  class CloudProvider;
 
-  [[nodiscard]] Instance* find(const MachineRef& ref);
-  void boot(Instance instance);
+  [[nodiscard]] SimulatedMachine* find(const MachineRef& ref);
+  void boot(SimulatedMachine instance);
   void end(const std::string& provider_id);
 
-  ApiServer& server_;
-  Clock& clock_;
-  Random& random_;
   Kubelets& kubelets_;
   Catalogs catalog_of_;
-  std::map<std::string, Instance> instances_;
+  std::map<std::string, SimulatedMachine> instances_;
   std::set<std::string> notices_;  // The provider ids of machines that are about to end.
   std::int64_t launches_ = 0;
-  std::vector<Client*> clients_;
+  std::vector<CloudProvider*> clients_;
 };
 
 }  // namespace nodesmith::simulation

@@ -9,16 +9,11 @@
 
 namespace nodesmith::simulation {
 
-DaemonSets::DaemonSets(ApiServer& server, Clock& clock, Random& random, Workloads& workloads, Shapes& shapes,
-                       const Allocations& allocations, const Timings& timings)
-    : server_(server),
-      random_(random),
+DaemonSets::DaemonSets(const Component& shared, Workloads& workloads)
+    : Component(shared),
       workloads_(workloads),
-      shapes_(shapes),
-      allocations_(allocations),
-      timings_(timings),
-      queue_(clock, [this](const std::string& node) { reconcile(node); }) {
-  const Cache& state = server.state();
+      queue_(clock_, [this](const std::string& node) { reconcile(node); }) {
+  const Cache& state = server_.state();
   state.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
     look_at((after != nullptr ? after : before)->meta.name);
   });

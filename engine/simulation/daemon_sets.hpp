@@ -5,19 +5,16 @@
 #include <string>
 
 #include "cluster/work_queue.hpp"
-#include "simulation/allocations.hpp"
-#include "simulation/api_server.hpp"
-#include "simulation/timings.hpp"
+#include "simulation/component.hpp"
 #include "simulation/workloads.hpp"
 
 namespace nodesmith::simulation {
 
 // The DaemonSet controller, and what its pods do to their nodes. A pod is made for a node only once it
 // tolerates the node's taints, and is bound only once there is room.
-class DaemonSets {
+class DaemonSets : Component {
  public:
-  DaemonSets(ApiServer& server, Clock& clock, Random& random, Workloads& workloads, Shapes& shapes,
-             const Allocations& allocations, const Timings& timings);
+  DaemonSets(const Component& shared, Workloads& workloads);
 
   // By the key of a taint: the DaemonSet whose Ready pod lifts it from its node. Nothing else does.
   std::map<std::string, std::string> taint_lifters;
@@ -28,12 +25,7 @@ class DaemonSets {
   void start(const ObjectName& name, const WorkloadObject& daemon_set, const NodeRecord& node);
   void lift_taints(NodeRecord node);
 
-  ApiServer& server_;
-  Random& random_;
   Workloads& workloads_;
-  Shapes& shapes_;
-  const Allocations& allocations_;
-  const Timings& timings_;
   WorkQueue queue_;
   std::map<std::string, std::map<ObjectName, std::string>> pods_;  // Their keys, by node and DaemonSet.
   std::int64_t made_ = 0;

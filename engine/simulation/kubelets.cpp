@@ -16,16 +16,9 @@ constexpr Duration kContainerStart = 1s;
 
 }  // namespace
 
-Kubelets::Kubelets(ApiServer& server, Clock& clock, Random& random, Shapes& shapes,
-                   const Allocations& allocations, const DaemonSets& daemon_sets, const Timings& timings)
-    : server_(server),
-      clock_(clock),
-      random_(random),
-      shapes_(shapes),
-      allocations_(allocations),
-      daemon_sets_(daemon_sets),
-      timings_(timings) {
-  const Cache& state = server.state();
+Kubelets::Kubelets(const Component& shared, const DaemonSets& daemon_sets)
+    : Component(shared), daemon_sets_(daemon_sets) {
+  const Cache& state = server_.state();
   state.nodes.on_change(
       [this](const NodeRecord* before, const NodeRecord* after) { on_node(before, after); });
   state.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });

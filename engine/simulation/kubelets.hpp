@@ -6,18 +6,15 @@
 #include <vector>
 
 #include "cluster/snapshot.hpp"
-#include "simulation/allocations.hpp"
-#include "simulation/api_server.hpp"
+#include "simulation/component.hpp"
 #include "simulation/daemon_sets.hpp"
-#include "simulation/timings.hpp"
 
 namespace nodesmith::simulation {
 
 // What happens on nodes: they turn Ready, their startup taints go, and pods are admitted, start and stop.
-class Kubelets {
+class Kubelets : Component {
  public:
-  Kubelets(ApiServer& server, Clock& clock, Random& random, Shapes& shapes, const Allocations& allocations,
-           const DaemonSets& daemon_sets, const Timings& timings);
+  Kubelets(const Component& shared, const DaemonSets& daemon_sets);
 
   // Each is asked about every new Node: whether it never turns Ready,
   std::function<bool(const NodeRecord&)> never_ready;
@@ -41,13 +38,7 @@ class Kubelets {
   void lift_startup_taints(NodeRecord& node) const;
   [[nodiscard]] bool is_running(const std::string& node_name) const;
 
-  ApiServer& server_;
-  Clock& clock_;
-  Random& random_;
-  Shapes& shapes_;
-  const Allocations& allocations_;
   const DaemonSets& daemon_sets_;
-  const Timings& timings_;
   std::map<std::string, NodePtr> known_;  // Each kubelet's own Node, as it has last heard of it.
 };
 

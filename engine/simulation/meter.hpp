@@ -16,7 +16,7 @@ class Meter {
   Meter(const Meter&) = delete;
   Meter& operator=(const Meter&) = delete;
 
-  void on_machine(const Cloud::Instance* before, const Cloud::Instance* after);
+  void on_machine(const Cloud::SimulatedMachine* before, const Cloud::SimulatedMachine* after);
   // Up to now. Nothing may happen in the simulation afterwards.
   [[nodiscard]] History finish();
 

@@ -43,7 +43,7 @@ void PodOutcomes::on_event(const Event& event) {
     pod.failure = event.message.substr(event.message.starts_with(kLead) ? kLead.size() : 0);
     pod.nomination.reset();
   } else if (event.reason == "Nominated") {
-    pod.nomination = Nomination{simulation_.clock.now(), node_claim_in(event.message)};
+    pod.nomination = LastNomination{simulation_.clock.now(), node_claim_in(event.message)};
   }
 }
 

@@ -25,7 +25,7 @@ class PodOutcomes {
   void finish(History& history);
 
  private:
-  struct Nomination {
+  struct LastNomination {
     Time time;
     std::string node_claim;  // Empty for a node that has none.
   };
@@ -34,8 +34,8 @@ class PodOutcomes {
     Time created;
     double weight = 0;
     bool pending = false;
-    std::string failure;                   // Why the controller last found it no node, if it ever did.
-    std::optional<Nomination> nomination;  // Since that failure.
+    std::string failure;                       // Why the controller last found it no node, if it ever did.
+    std::optional<LastNomination> nomination;  // Since that failure.
   };
 
   void on_pod(const PodRecord* before, const PodRecord* after);

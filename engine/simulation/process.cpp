@@ -7,7 +7,7 @@
 
 namespace nodesmith::simulation {
 
-Process::Process(ApiServer& server, Clock& clock, const Faults& faults, Random& random,
+Process::Process(ApiServer& server, Clock& clock, const ApiFaults& faults, Random& random,
                  const std::vector<Kind>& watched)
     : server_(server),
       clock_(clock),
@@ -49,7 +49,7 @@ void Process::hear(Kind kind, const ApiServer::Change& change) {
   });
 }
 
-void Process::send(std::function<ApiServer::Reply(ApiServer&)> write, Done done) {
+void Process::send(std::function<ApiServer::WriteReply(ApiServer&)> write, Done done) {
   const bool fails = random_.happens(faults_.failed_write);
   const bool unanswered = fails || random_.happens(faults_.lost_reply);
   clock_.after(
@@ -57,7 +57,7 @@ void Process::send(std::function<ApiServer::Reply(ApiServer&)> write, Done done)
       [self = self_, &server = server_, &faults = faults_, fails, unanswered,
        way_back = random_.within(faults_.write_delay), write = std::move(write), done = std::move(done)] {
         server.serves_controller = true;
-        ApiServer::Reply reply = fails ? ApiServer::Reply() : write(server);
+        ApiServer::WriteReply reply = fails ? ApiServer::WriteReply() : write(server);
         server.serves_controller = false;
         if (unanswered) reply = {WriteError{WriteError::Cause::kUnknown, "the connection was lost"}};
         if (faults.on_write) faults.on_write();

@@ -11,8 +11,9 @@
 
 namespace nodesmith::simulation {
 
-// What goes wrong between a process and the API server. The chances are for each write or each watch event.
-struct Faults {
+// What goes wrong between a process and the API server. The probabilities are for each write or each watch
+// event.
+struct ApiFaults {
   double failed_write = 0;                              // It has no effect.
   double lost_reply = 0;                                // It takes effect, and the writer hears of an error.
   DurationRange write_delay{Duration(2), Duration(2)};  // Each way.
@@ -27,7 +28,7 @@ struct Faults {
 class Process : public Clock, public Cluster {
  public:
   // The references must outlive the server.
-  Process(ApiServer& server, Clock& clock, const Faults& faults, Random& random,
+  Process(ApiServer& server, Clock& clock, const ApiFaults& faults, Random& random,
           const std::vector<Kind>& watched);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
@@ -58,11 +59,11 @@ class Process : public Clock, public Cluster {
   };
 
   void hear(Kind kind, const ApiServer::Change& change);
-  void send(std::function<ApiServer::Reply(ApiServer&)> write, Done done);
+  void send(std::function<ApiServer::WriteReply(ApiServer&)> write, Done done);
 
   ApiServer& server_;
   Clock& clock_;
-  const Faults& faults_;
+  const ApiFaults& faults_;
   Random& random_;
   Cache cache_;
   std::array<Stream, kKindCount> streams_;

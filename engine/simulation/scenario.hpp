@@ -19,7 +19,7 @@ struct Scenario {
     std::string workload;
     std::int64_t replicas = 0;
   };
-  // If it is evicted it is made again, as a Job's pod.
+  // A single pod that arrives and may depart. If it is evicted it is made again, as a Job's pod is.
   struct Visit {
     double arrives = 0;
     std::optional<double> departs;

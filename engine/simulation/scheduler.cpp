@@ -13,17 +13,9 @@ namespace nodesmith::simulation {
 
 using namespace std::chrono_literals;
 
-Scheduler::Scheduler(ApiServer& server, Clock& clock, Random& random, Shapes& shapes,
-                     Allocations& allocations, const Timings& timings)
-    : server_(server),
-      clock_(clock),
-      random_(random),
-      shapes_(shapes),
-      allocations_(allocations),
-      timings_(timings),
-      volumes_(server, clock, random, shapes, timings),
-      queue_(clock, [this](const std::string&) { run(); }) {
-  server.state().pods.on_change([this](const PodRecord* before, const PodRecord* after) {
+Scheduler::Scheduler(const Component& shared)
+    : Component(shared), volumes_(shared), queue_(clock_, [this](const std::string&) { run(); }) {
+  server_.state().pods.on_change([this](const PodRecord* before, const PodRecord* after) {
     const auto counts = [](const PodRecord* pod) {
       return pod != nullptr && pod->unschedulable && is_waiting(*pod) ? 1 : 0;
     };
@@ -36,12 +28,12 @@ Scheduler::Scheduler(ApiServer& server, Clock& clock, Random& random, Shapes& sh
       retry_soon();
     }
   });
-  server.state().nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
+  server_.state().nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
     if (before == nullptr || after == nullptr || before->taints != after->taints ||
         before->conditions != after->conditions || before->meta.labels != after->meta.labels)
       retry_soon();
   });
-  server.state().on_other_change([this](Kind) { retry_soon(); });
+  server_.state().on_other_change([this](Kind) { retry_soon(); });
 }
 
 // A pod that has failed backs off, as in kube-scheduler, from 1 s to 10 s.

@@ -6,8 +6,7 @@
 
 #include "cluster/snapshot.hpp"
 #include "cluster/work_queue.hpp"
-#include "simulation/allocations.hpp"
-#include "simulation/api_server.hpp"
+#include "simulation/component.hpp"
 #include "simulation/volumes.hpp"
 
 namespace nodesmith::simulation {
@@ -15,10 +14,9 @@ namespace nodesmith::simulation {
 // Runs the model of kube-scheduler on waiting pods: at once on new ones, and on the others when a change may
 // help. As the real one does, it preempts for a pod that fits nowhere, and binds a pod to the node that it
 // has chosen without looking again, however long the pod's volumes took.
-class Scheduler {
+class Scheduler : Component {
  public:
-  Scheduler(ApiServer& server, Clock& clock, Random& random, Shapes& shapes, Allocations& allocations,
-            const Timings& timings);
+  explicit Scheduler(const Component& shared);
 
   std::function<void(const PodRecord& preemptor, const PodRecord& victim)> on_preemption;
 
@@ -36,12 +34,6 @@ class Scheduler {
   void preempt_for(std::vector<PodPtr> pods);
   void mark_unschedulable(const PodRecord& pod, const std::string& nominated_node);
 
-  ApiServer& server_;
-  Clock& clock_;
-  Random& random_;
-  Shapes& shapes_;
-  Allocations& allocations_;
-  const Timings& timings_;
   Volumes volumes_;
   WorkQueue queue_;
   int unschedulable_ = 0;  // Pods.

@@ -25,7 +25,7 @@ Simulation::Simulation(std::uint64_t seed, const std::shared_ptr<const Catalog>&
                        const ApiResource& node_class)
     : random(seed),
       server(clock, node_class),
-      cloud(server, clock, random, kubelets, [catalog](const std::string&) { return catalog; }) {}
+      cloud(shared, kubelets, [catalog](const std::string&) { return catalog; }) {}
 
 void Simulation::apply(const std::string& manifests) {
   const Source source = Source::of_text("manifests", manifests);
@@ -71,7 +71,7 @@ void Simulation::apply(Field object) {
 void Simulation::start(const controller::Settings& settings, const MakeProvider& make_provider,
                        Telemetry* telemetry) {
   running_.reset();
-  running_ = std::make_unique<Running>();
+  running_ = std::make_unique<RunningController>();
   running_->process =
       std::make_unique<Process>(server, clock, faults, random, controller::kinds_to_watch(settings));
   Process& process = *running_->process;

@@ -14,8 +14,8 @@
 
 namespace nodesmith::simulation {
 
-// A cluster in memory and in virtual time, under the controller's own reconcilers. One seed gives one
-// history.
+// A discrete-event simulation of a cluster: models of the API server, the workload controllers, kubelets,
+// kube-scheduler and a cloud, under the controller's own reconcilers. One seed gives one history.
 class Simulation {
  public:
   using MakeProvider = std::function<std::unique_ptr<Provider>(Cluster&, Clock&)>;
@@ -27,15 +27,16 @@ class Simulation {
 
   VirtualClock clock{kStart};
   Random random;
-  Faults faults;
+  ApiFaults faults;
   Timings timings;
   ApiServer server;
   Shapes shapes{server.state()};
   Allocations allocations{server.state(), shapes};
-  Workloads workloads{server, clock, random};
-  DaemonSets daemon_sets{server, clock, random, workloads, shapes, allocations, timings};
-  Kubelets kubelets{server, clock, random, shapes, allocations, daemon_sets, timings};
-  Scheduler scheduler{server, clock, random, shapes, allocations, timings};
+  const Component shared{server, clock, random, shapes, allocations, timings};
+  Workloads workloads{shared};
+  DaemonSets daemon_sets{shared, workloads};
+  Kubelets kubelets{shared, daemon_sets};
+  Scheduler scheduler{shared};
   Cloud cloud;
 
   // As `kubectl apply`: YAML or JSON. Kinds that play no part are skipped. Throws InputError.
@@ -58,14 +59,14 @@ class Simulation {
   [[nodiscard]] const Cache& state() const { return server.state(); }
 
  private:
-  struct Running {
+  struct RunningController {
     std::unique_ptr<Process> process;
     std::unique_ptr<Provider> provider;
     std::unique_ptr<controller::Controller> controller;
   };
 
   Telemetry unheard_;
-  std::unique_ptr<Running> running_;
+  std::unique_ptr<RunningController> running_;
 };
 
 }  // namespace nodesmith::simulation

@@ -31,18 +31,16 @@ bool selects(const PodDisruptionBudget& budget, const PodSpec& spec) {
 
 }  // namespace
 
-Workloads::Workloads(ApiServer& server, Clock& clock, Random& random)
-    : server_(server),
-      clock_(clock),
-      random_(random),
-      queue_(clock, [this](const std::string& key) { reconcile(key); }),
-      budgets_(clock, [this](const std::string& key) { update_budget(key); }),
-      volumes_(clock, [this](const std::string& key) { pin_volumes(key); }) {
-  server.eviction_blocker = [this](const PodRecord& pod) { return eviction_blocker(pod); };
-  server.admit_binding = [this](PodRecord& pod) { label_bound_pod(pod); };
-  server.state().pods.on_change(
+Workloads::Workloads(const Component& shared)
+    : Component(shared),
+      queue_(clock_, [this](const std::string& key) { reconcile(key); }),
+      budgets_(clock_, [this](const std::string& key) { update_budget(key); }),
+      volumes_(clock_, [this](const std::string& key) { pin_volumes(key); }) {
+  server_.eviction_blocker = [this](const PodRecord& pod) { return eviction_blocker(pod); };
+  server_.admit_binding = [this](PodRecord& pod) { label_bound_pod(pod); };
+  server_.state().pods.on_change(
       [this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
-  server.state().pdbs.on_change(
+  server_.state().pdbs.on_change(
       [this](const PdbRecord* before, const PdbRecord* after) { on_budget(before, after); });
 }
 
@@ -235,7 +233,7 @@ void Workloads::reconcile_members(const std::string& key, Replicated& workload) 
   if (all_are_healthy && last_outdated) server_.remove(ObjectRef::to(Kind::kPod, last_outdated->meta));
 }
 
-void Workloads::make_member(const std::string& key, const Replicated& workload, const Member& member) {
+void Workloads::make_member(const std::string& key, const Replicated& workload, const OrdinalPod& member) {
   PodRecord pod = workload.pod;
   pod.meta.name = member.name;
   if (member.spec) {
@@ -258,7 +256,7 @@ void Workloads::make_member(const std::string& key, const Replicated& workload, 
 }
 
 // In a ReplicaSet's order: pods with no node, those that are not ready, those that cost least to delete,
-// those that share their node with the most replicas, the youngest, and then by chance. Ages count as equal
+// those that share their node with the most replicas, the youngest, and then at random. Ages count as equal
 // within the same power of two of nanoseconds (KEP-2185).
 void Workloads::trim(std::vector<const PodRecord*>& pods, std::int64_t wanted) {
   if (std::ssize(pods) <= wanted) return;

@@ -8,30 +8,30 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/random.hpp"
 #include "cluster/work_queue.hpp"
-#include "simulation/api_server.hpp"
+#include "simulation/component.hpp"
 
 namespace nodesmith::simulation {
 
 // The controllers of replicated workloads and of PodDisruptionBudgets. A key is `namespace/name`.
-class Workloads {
+class Workloads : Component {
  public:
-  Workloads(ApiServer& server, Clock& clock, Random& random);
+  explicit Workloads(const Component& shared);
 
   // Binding copies the node's zone and region to the pod's labels, as from Kubernetes 1.35 on.
   bool labels_bound_pods = false;
 
-  // A Deployment, StatefulSet, ReplicaSet or Job. A changed template is rolled out a quarter at a time, and
-  // that of a StatefulSet pod by pod.
+  // Creates or changes a Deployment, StatefulSet, ReplicaSet or Job. A changed template is rolled out a
+  // quarter at a time, and that of a StatefulSet pod by pod.
   void apply(Field object);
-  // Likewise. `pod` has the spec and the eviction terms of each replica, and may have the name of the first.
+  // The same from a record, which each replica copies. If it has a name, the first replica gets that.
   void apply(const std::string& key, PodRecord pod, std::int64_t replicas);
   // Each of these throws std::out_of_range if there is no such workload.
   void scale(const std::string& key, std::int64_t replicas);
   void remove(const std::string& key);
   [[nodiscard]] std::int64_t replicas_of(const std::string& key) const { return workloads_.at(key).replicas; }
-  // Creates a replica that may differ from the template, as its successors then do.
+  // Adds a pod that runs already to the workload. If it differs from the template, so will the pods that
+  // replace it.
   void adopt(const std::string& key, PodRecord pod);
   // A Job's pod succeeds, and is not made again.
   void complete(const std::string& pod_key);
@@ -41,7 +41,7 @@ class Workloads {
 
  private:
   // A StatefulSet's pod, which keeps its name and its volumes whenever it is made again.
-  struct Member {
+  struct OrdinalPod {
     std::string name;
     std::shared_ptr<const PodSpec> spec;  // Null: it follows the template.
   };
@@ -55,7 +55,7 @@ class Workloads {
     std::vector<std::shared_ptr<const PodSpec>> legacy;  // Of pods that are gone, for their successors.
     std::set<std::string> budgets;                       // Those that select it.
     // The rest is of a StatefulSet.
-    std::map<std::int64_t, Member> members;                     // By ordinal.
+    std::map<std::int64_t, OrdinalPod> members;                 // By ordinal.
     std::map<std::string, std::string> volume_claim_templates;  // The JSON of each one's spec, by name.
     bool ordered = false;       // A pod is made once those before it are Ready.
     bool labels_names = false;  // Each pod has its name as a label.
@@ -68,7 +68,7 @@ class Workloads {
   void on_budget(const PdbRecord* before, const PdbRecord* after);
   void reconcile(const std::string& key);
   void reconcile_members(const std::string& key, Replicated& workload);
-  void make_member(const std::string& key, const Replicated& workload, const Member& member);
+  void make_member(const std::string& key, const Replicated& workload, const OrdinalPod& member);
   [[nodiscard]] std::shared_ptr<const PodSpec> before_binding(const std::shared_ptr<const PodSpec>& spec);
   void label_bound_pod(PodRecord& pod);
   void trim(std::vector<const PodRecord*>& pods, std::int64_t wanted);
@@ -78,9 +78,6 @@ class Workloads {
   [[nodiscard]] std::string eviction_blocker(const PodRecord& pod) const;
   void update_budget(const std::string& key);
 
-  ApiServer& server_;
-  Clock& clock_;
-  Random& random_;
   PodSpecs specs_;
   std::map<std::string, Replicated> workloads_;
   std::unordered_map<std::string, Entry*> owners_;        // By pod.

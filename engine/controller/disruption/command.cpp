@@ -25,23 +25,24 @@ std::string consolidation_type_of(const disruption::Move& move) {
   return move.removed.size() == 1 ? "single" : "multi";
 }
 
-struct Census {
+struct PoolDisruptions {
   int nodes = 0;  // Started ones.
   std::set<std::string> disrupted;
 };
 
 // By pool.
-std::map<std::string, Census> take_census(const Dependencies& deps) {
+std::map<std::string, PoolDisruptions> count_disruptions(const Dependencies& deps,
+                                                         const DesiredTaints& desired) {
   const Context& context = deps.context;
-  std::map<std::string, Census> pools;
+  std::map<std::string, PoolDisruptions> pools;
   for (const NodePtr& node : context.cache.nodes.all()) {
     const Host host = host_of(context.cache, node);
     if (!host.node_claim || host.is_starting() || is_past_disrupting(host, context)) continue;
-    Census& census = pools[host.node_claim->pool()];
-    ++census.nodes;
-    if (host.has_taint(taint_key::kDisrupted) || deps.nominations.tainted.contains(host.id()) ||
-        host.is_going() || !node->conditions.is_true(condition::kReady))
-      census.disrupted.insert(host.id());
+    PoolDisruptions& of_pool = pools[host.node_claim->pool()];
+    ++of_pool.nodes;
+    if (host.has_taint(taint_key::kDisrupted) || desired.disrupted.contains(host.id()) || host.is_going() ||
+        !node->conditions.is_true(condition::kReady))
+      of_pool.disrupted.insert(host.id());
   }
   // A node counts until its pods are back, even if it has gone or its move was rolled back.
   for (const Successors::Absence& absence : deps.successors.absences()) {
@@ -64,16 +65,19 @@ bool may_be_needed(const NodeRecord& node, const Dependencies& deps) {
 
 }  // namespace
 
-Command::Command(Dependencies& deps, const Snapshot& snapshot, const disruption::Move& move,
-                 const std::vector<std::string>& reasons)
+Command::Command(Dependencies& deps, DesiredTaints& desired, const Snapshot& snapshot,
+                 const disruption::Move& move, const std::vector<std::string>& reasons)
     : deps_(deps),
       context_(deps.context),
+      desired_(desired),
       reason_(move.reason),
+      vacating_(deps.nominations.vacating),
       destinations_(deps.nominations.pinned),
       last_progress_(context_.now()) {
   const std::string reason = lower_case(reasons.front());
   std::vector<Host> hosts = snapshot.hosts;
   std::vector<NodeClaimPtr> launched;
+  std::set<std::string> vacating;
   for (const NewNode& node : move.plan.new_nodes) {
     launched.push_back(deps.launcher.launch(snapshot, node, reason));
     hosts.push_back({launched.back()});
@@ -82,9 +86,9 @@ Command::Command(Dependencies& deps, const Snapshot& snapshot, const disruption:
     const Host& host = hosts[move.removed[at]];
     const NodeClaimRecord& claim = *host.node_claim;
     const bool has_drifted = reasons[at] == name_of(DisruptionReason::kDrifted);
-    old_.push_back(
-        {claim.meta.name, Drain::Source{host, reasons[at]}, has_drifted && claim.spec->termination_grace});
-    vacating_.push_back(claim.meta.name);
+    old_.push_back({claim.meta.name, Drain::SourceNode{host, reasons[at]},
+                    has_drifted && claim.spec->termination_grace});
+    vacating.insert(claim.meta.name);
     pools_.insert(claim.pool());
     if (std::ranges::find(snapshot.problem.pools, snapshot.problem.nodes[move.removed[at]].pool,
                           &NodePool::name)
@@ -100,39 +104,38 @@ Command::Command(Dependencies& deps, const Snapshot& snapshot, const disruption:
              {"reason", reason},
              {"consolidation_type", consolidation_type_of(move)}};
 
-  deps.nominations.vacating.insert(vacating_.begin(), vacating_.end());
+  vacating_.assign(std::move(vacating));
   destinations_.assign(std::move(destinations));
   deps.projected.nominate(snapshot, move.plan.placement_order,
                           nodesmith::destinations(snapshot.problem, move.plan), hosts);
 }
 
 Command::~Command() {
-  for (const std::string& id : vacating_) deps_.nominations.vacating.erase(id);
-  for (const std::string& id : tainted_) deps_.nominations.tainted.erase(id);
+  for (const std::string& id : tainted_) desired_.disrupted.erase(id);
 }
 
-Command::Result Command::advance() {
-  for (Old& old : old_) old.source.host = context_.host(old.id);
-  const auto is_gone = [](const Old& old) {
+Command::CommandStatus Command::advance() {
+  for (OldNode& old : old_) old.source.host = context_.host(old.id);
+  const auto is_gone = [](const OldNode& old) {
     const Host& host = old.source.host;
     return !host.node_claim || !host.node || host.is_going();
   };
   if (std::erase_if(old_, is_gone) > 0) last_progress_ = context_.now();
   if (old_.empty() &&
       !(drain_ && drain_->is_steering() && context_.now() < last_progress_ + (2 * kTaintSettling)))
-    return Result::kDone;
+    return CommandStatus::kDone;
 
   failure_ = new_blocker();
   const std::string awaited = failure_.empty() && !drain_ ? awaited_replacement() : "";
-  if (!failure_.empty()) return Result::kFailed;
+  if (!failure_.empty()) return CommandStatus::kFailed;
   taint_within_budget();
   if (awaited.empty()) drain();
   check_deadlines(awaited);
-  return failure_.empty() ? Result::kUnderWay : Result::kFailed;
+  return failure_.empty() ? CommandStatus::kUnderWay : CommandStatus::kFailed;
 }
 
 std::string Command::new_blocker() {
-  for (const Old& old : old_) {
+  for (const OldNode& old : old_) {
     const NodeRecord& node = *old.source.host.node;
     const PoolPtr pool = context_.pool(old.source.host.node_claim->pool());
     if (std::string failure = deps_.successors.take_failure(old.id); !failure.empty()) return failure;
@@ -165,26 +168,26 @@ std::string Command::awaited_replacement() {
 }
 
 void Command::taint_within_budget() {
-  if (std::ranges::all_of(old_, [&](const Old& old) { return tainted_.contains(old.id); })) return;
-  std::map<std::string, Census> pools = take_census(deps_);
-  for (const Old& old : old_) {
+  if (std::ranges::all_of(old_, [&](const OldNode& old) { return tainted_.contains(old.id); })) return;
+  std::map<std::string, PoolDisruptions> pools = count_disruptions(deps_, desired_);
+  for (const OldNode& old : old_) {
     const Host& host = old.source.host;
     const PoolPtr pool = context_.pool(host.node_claim->pool());
     if (!pool || tainted_.contains(old.id)) continue;
-    Census& census = pools[pool->meta.name];
+    PoolDisruptions& of_pool = pools[pool->meta.name];
     const int allowed =
-        disruption::allowed_disruptions(pool->spec->pool.disruption, reason_, census.nodes, context_.now());
+        disruption::allowed_disruptions(pool->spec->pool.disruption, reason_, of_pool.nodes, context_.now());
     const bool is_out_of_service =
         !host.node->conditions.is_true(condition::kReady) && !context_.settings.imitates_karpenter;
     const std::int64_t others =
-        is_out_of_service ? 0 : std::ssize(census.disrupted) - census.disrupted.count(old.id);
+        is_out_of_service ? 0 : std::ssize(of_pool.disrupted) - of_pool.disrupted.count(old.id);
     const bool follows_unknown_move = deps_.successors.is_inheriting() && reason_ != DisruptionReason::kEmpty;
     if (others >= allowed || follows_unknown_move ||
         deps_.projected.assumed().has_any_on(host.node->meta.name) || may_be_needed(*host.node, deps_))
       continue;
-    census.disrupted.insert(old.id);
+    of_pool.disrupted.insert(old.id);
     tainted_.insert(old.id);
-    deps_.nominations.tainted[old.id] = {old.source.reason};
+    desired_.disrupted[old.id] = {old.source.reason};
     last_progress_ = context_.now();
   }
 }
@@ -196,11 +199,11 @@ void Command::drain() {
     drain_.emplace(deps_);
     last_progress_ = now;
   }
-  std::vector<Drain::Source> sources;
+  std::vector<Drain::SourceNode> sources;
   std::vector<std::string> next;
-  for (Old& old : old_) {
+  for (OldNode& old : old_) {
     const Host& host = old.source.host;
-    if (tainted_.contains(old.id)) deps_.nominations.tainted.at(old.id).draining = !imitates_karpenter;
+    if (tainted_.contains(old.id)) desired_.disrupted.at(old.id).draining = !imitates_karpenter;
     const bool is_tainted =
         tainted_.contains(old.id) && host.has_taint(taint_key::kDisrupted) &&
         (imitates_karpenter || host.node->meta.labels.contains(kExcludeFromLoadBalancers));
@@ -208,14 +211,14 @@ void Command::drain() {
     const bool was_draining =
         std::exchange(old.is_draining, is_tainted && now >= *old.tainted_since + kTaintSettling);
     if (old.is_draining && !was_draining)
-      old.source.first_pods = Drain::Source::pods_now(host, context_.cache);
+      old.source.first_pods = Drain::SourceNode::pods_now(host, context_.cache);
     old.is_draining ? sources.push_back(old.source) : next.push_back(old.id);
   }
   if (!imitates_karpenter) drain_->advance(sources, next);
 
   // Pods that have not been heard of may have landed on a node that seems empty.
   if (context_.is_blind()) return;
-  for (const Old& old : old_) {
+  for (const OldNode& old : old_) {
     const Host& host = old.source.host;
     if (!old.is_draining || context_.is_deleted(*host.node_claim) || !(imitates_karpenter || is_emptied(old)))
       continue;
@@ -225,7 +228,7 @@ void Command::drain() {
   }
 }
 
-bool Command::is_emptied(const Old& old) const {
+bool Command::is_emptied(const OldNode& old) const {
   const Time now = context_.now();
   const auto holds_it_up = [&](const Successors::Absence& absence) {
     return absence.host == old.id && !absence.is_slow_to_stop(now);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "controller/disruption/drain.hpp"
+#include "controller/disruption/taint_reconciler.hpp"
 #include "disruption/move.hpp"
 
 namespace nodesmith::controller {
@@ -16,17 +17,17 @@ namespace nodesmith::controller {
 // can be undone: destroying the command gives up what is left.
 class Command {
  public:
-  enum class Result : std::uint8_t { kUnderWay, kDone, kFailed };
+  enum class CommandStatus : std::uint8_t { kUnderWay, kDone, kFailed };
 
   // `reasons` has one for each removed node, as events give it.
-  Command(Dependencies& deps, const Snapshot& snapshot, const disruption::Move& move,
+  Command(Dependencies& deps, DesiredTaints& desired, const Snapshot& snapshot, const disruption::Move& move,
           const std::vector<std::string>& reasons);
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
   ~Command();
 
   // To be called about once a second.
-  Result advance();
+  CommandStatus advance();
 
   [[nodiscard]] DisruptionReason reason() const { return reason_; }
   [[nodiscard]] bool moves_pods() const { return !destinations_.hosts().empty(); }
@@ -41,9 +42,9 @@ class Command {
   [[nodiscard]] const std::set<std::string>& tainted() const { return tainted_; }
 
  private:
-  struct Old {
+  struct OldNode {
     std::string id;
-    Drain::Source source;
+    Drain::SourceNode source;
     // Its terminationGracePeriod lets a drift go past PodDisruptionBudgets and do-not-disrupt pods.
     bool forced = false;
     std::optional<Time> tainted_since;
@@ -55,18 +56,19 @@ class Command {
   [[nodiscard]] std::string awaited_replacement();
   void taint_within_budget();
   void drain();
-  [[nodiscard]] bool is_emptied(const Old& old) const;
+  [[nodiscard]] bool is_emptied(const OldNode& old) const;
   void check_deadlines(const std::string& awaited);
 
   Dependencies& deps_;
   Context& context_;
+  DesiredTaints& desired_;
   DisruptionReason reason_;
   MetricLabels labels_;
-  std::vector<Old> old_;  // Those whose claim is not deleted yet, in order.
+  std::vector<OldNode> old_;  // Those whose claim is not deleted yet, in order.
   std::set<std::string> pools_;
-  std::vector<std::string> vacating_;
+  HostSet::Share vacating_;
   std::vector<std::string> replacements_;
-  HostSet destinations_;  // The replacements among them.
+  HostSet::Share destinations_;  // The replacements among them.
   std::set<std::string> tainted_;
   std::optional<Drain> drain_;  // From when the replacements are ready.
   Time last_progress_;

@@ -108,7 +108,7 @@ bool Decision::is_free(NodeIndex node) const {
     return !record || (!record->node.empty() &&
                        (!record->meta.deleted || record->node == snapshot_.problem.nodes[node].name));
   };
-  const NominatedHost* nominated = find_in(nominations_.by_host, host.id());
+  const NominatedHost* nominated = nominations_.on(host.id());
   // A drain that is held up for good must not keep the nodes that its pods are meant for from being replaced.
   const bool is_awaited = nominated != nullptr
                               ? why_outdated(node).empty() || options_.now < nominated->touched + kTimeToStart
@@ -310,18 +310,18 @@ std::optional<Move> Decision::consolidate(SearchSchedule& schedule, bool is_grow
                          static_cast<double>(scope.candidates.size() - in_use.size()));
   context_.telemetry.set("karpenter_voluntary_disruption_eligible_nodes", {{"reason", "underutilized"}},
                          static_cast<double>(in_use.size()));
-  const SearchSchedule::Search search =
-      is_growing ? SearchSchedule::Search::kNone : schedule.search_among(in_use);
+  const SearchSchedule::Depth search =
+      is_growing ? SearchSchedule::Depth::kNone : schedule.search_among(in_use);
   for (const Host& host : is_growing ? in_use : std::vector<Host>())
     context_.events.tell(host, "ConsolidationDeferred", "Consolidation waits while new pods are landing",
                          15min);
-  if (search == SearchSchedule::Search::kNone)
+  if (search == SearchSchedule::Depth::kNone)
     std::erase_if(scope.candidates, [&](NodeIndex node) { return !is_empty(node); });
-  scope.quick = search == SearchSchedule::Search::kQuick;
+  scope.quick = search == SearchSchedule::Depth::kQuick;
   if (scope.quick)
     options_.min_saving_percent = std::min(100.0, kSavingFactorInFlux * options_.min_saving_percent);
   disruption::Finding finding = find(scope);
-  if (search != SearchSchedule::Search::kNone &&
+  if (search != SearchSchedule::Depth::kNone &&
       (!finding.move || finding.move->reason != DisruptionReason::kEmpty))
     schedule.note_search(in_use, search, finding.move.has_value());
   for (const NodeIndex node : scope.candidates) {

@@ -29,9 +29,9 @@ class Decision {
 
   // Nodes that have drifted, are about to expire or have no room for a DaemonSet, of one pool.
   [[nodiscard]] std::optional<disruption::Move> replace_outdated();
-  // Of the nodes that are not empty, it looks only when the pacer says so, and not while `is_growing`.
+  // Of the nodes that are not empty, it looks only when the schedule says so, and not while `is_growing`.
   [[nodiscard]] std::optional<disruption::Move> consolidate(SearchSchedule& schedule, bool is_growing);
-  // Decides afresh among the hosts of an earlier move, and packs with care.
+  // Decides afresh among the hosts of an earlier move, with the solver's full effort.
   [[nodiscard]] std::optional<disruption::Move> confirm(const std::set<std::string>& hosts,
                                                         const Plan& earlier);
 

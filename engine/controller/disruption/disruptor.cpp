@@ -28,7 +28,7 @@ Disruptor::Disruptor(Dependencies& deps)
       rounds_(context_.clock, [this](const std::string&) { round(); }),
       ticks_(context_.clock, [this](const std::string&) { advance(); }),
       next_round_(context_.now() + kRoundPause) {
-  if (!context_.settings.dry_run) taints_.emplace(context_, deps_.nominations);
+  if (!context_.settings.dry_run) taints_.emplace(context_, desired_taints_);
   const Cache& cache = context_.cache;
   cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
   cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
@@ -68,21 +68,21 @@ void Disruptor::on_pod(const PodRecord* before, const PodRecord* after) {
 }
 
 void Disruptor::changed() {
-  rounds_.add_at("", proposal_ ? proposal_->due : std::max(next_round_, context_.now() + 1s));
+  rounds_.add_at("", pending_move_ ? pending_move_->due : std::max(next_round_, context_.now() + 1s));
 }
 
 void Disruptor::round() {
   const Time now = context_.now();
   if (context_.stopping) return;
-  if (now < (proposal_ ? proposal_->due : next_round_)) {
+  if (now < (pending_move_ ? pending_move_->due : next_round_)) {
     changed();
     return;
   }
   next_round_ = now + kRoundPause;
   std::erase_if(spared_, [now](const auto& entry) { return entry.second <= now; });
   for (const auto& [id, until] : spared_) rounds_.add_at("", until);
-  // A booking ends without a word when its pods no longer need it.
-  if (!deps_.nominations.by_host.empty()) changed();
+  // No listener hears when a nomination is withdrawn, as it is once its pods no longer need it.
+  if (!deps_.nominations.by_host().empty()) changed();
   deps_.successors.check();
   // A budget comes free, and a workload is taken to have shrunk, by time alone.
   const auto is_going = [](const NodeClaimPtr& claim) { return claim->meta.deleted.has_value(); };
@@ -99,7 +99,7 @@ void Disruptor::round() {
         concat("moves in NodePool ", pool, " are paused after one failed: ", setback.cause);
     rounds_.add_at("", setback.until);
   }
-  const bool may_consolidate = proposal_ || schedule_.may_have_work();
+  const bool may_consolidate = pending_move_ || schedule_.may_have_work();
   const bool grows = is_growing();
   if (has_outdated_claims() || context_.settings.reports || may_consolidate ||
       !restraints.waiting_daemons.empty())
@@ -118,7 +118,7 @@ bool Disruptor::has_outdated_claims() {
   }
   // A timer cannot be cancelled, so distant ones would pile up.
   if (next) rounds_.add_at("", std::min(*next, context_.now() + 1h));
-  std::erase_if(deps_.nominations.rolling, [&](const std::string& pool) { return !pools.contains(pool); });
+  std::erase_if(desired_taints_.rolling, [&](const std::string& pool) { return !pools.contains(pool); });
   return !pools.empty();
 }
 
@@ -126,7 +126,7 @@ bool Disruptor::is_growing() {
   const auto is_provisioning = [&](const auto& entry) {
     return !deps_.nominations.pinned.contains(entry.first);
   };
-  if (std::ranges::none_of(deps_.nominations.by_host, is_provisioning)) {
+  if (std::ranges::none_of(deps_.nominations.by_host(), is_provisioning)) {
     growing_since_.reset();
   } else if (!growing_since_) {
     growing_since_ = context_.now();
@@ -140,11 +140,11 @@ void Disruptor::decide(Decision::Restraints restraints, bool may_consolidate, bo
   if (context_.settings.reports) decision.report_gauges();
   if (decision.depends_on_time()) rounds_.add("", 1min);
 
-  if (const auto proposal = std::exchange(proposal_, std::nullopt)) {
-    if (const auto move = decision.confirm(proposal->hosts, proposal->plan)) {
+  if (const auto pending_move = std::exchange(pending_move_, std::nullopt)) {
+    if (const auto move = decision.confirm(pending_move->hosts, pending_move->plan)) {
       start(decision, *move);
     } else {
-      for (const std::string& id : proposal->hosts)
+      for (const std::string& id : pending_move->hosts)
         context_.events.tell(context_.host(id), "ConsolidationRejected",
                              "The cluster changed before the move was made");
     }
@@ -154,8 +154,9 @@ void Disruptor::decide(Decision::Restraints restraints, bool may_consolidate, bo
   } else if (const auto move = may_consolidate || context_.settings.reports
                                    ? decision.consolidate(schedule_, is_growing)
                                    : std::nullopt) {
-    proposal_ = {.due = context_.now() + kValidation, .plan = move->plan};
-    for (const NodeIndex node : move->removed) proposal_->hosts.insert(decision.snapshot().hosts[node].id());
+    pending_move_ = {.due = context_.now() + kValidation, .plan = move->plan};
+    for (const NodeIndex node : move->removed)
+      pending_move_->hosts.insert(decision.snapshot().hosts[node].id());
     changed();
   }
 }
@@ -185,10 +186,10 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
     next_round_ = context_.now() + 5min;  // It would only say the same again.
     return;
   }
-  const Command& command = commands_.emplace_back(deps_, snapshot, move, reasons);
+  const Command& command = commands_.emplace_back(deps_, desired_taints_, snapshot, move, reasons);
   if (move.reason == DisruptionReason::kDrifted && !context_.settings.imitates_karpenter) {
     for (const std::string& pool : command.pools()) {
-      deps_.nominations.rolling.insert(pool);
+      desired_taints_.rolling.insert(pool);
       for (const NodeClaimPtr& claim : context_.node_claims_of(pool)) taints_->check(claim->meta.name);
     }
   }
@@ -208,27 +209,26 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
 void Disruptor::advance() {
   deps_.successors.check();
   for (auto command = commands_.begin(); command != commands_.end();) {
-    const Command::Result result = command->advance();
+    const Command::CommandStatus result = command->advance();
     for (const std::string& id : command->tainted()) taints_->check(id);
-    if (result == Command::Result::kUnderWay) {
+    if (result == Command::CommandStatus::kUnderWay) {
       ++command;
       continue;
     }
     finish(*command, result);
     command = commands_.erase(command);
-    deps_.nominations.announce();
   }
   if (!commands_.empty()) ticks_.add("", 1s);
 }
 
-void Disruptor::finish(Command& command, Command::Result result) {
-  if (const PodPtr pod = result == Command::Result::kFailed ? command.placeless_pod() : nullptr)
-    deps_.nominations.overran.insert(pod->spec->replica_key);
-  for (const auto& spec : std::exchange(deps_.nominations.overran, {})) {
+void Disruptor::finish(Command& command, Command::CommandStatus result) {
+  if (const PodPtr pod = result == Command::CommandStatus::kFailed ? command.placeless_pod() : nullptr)
+    deps_.nominations.note_overrun(*pod);
+  for (const auto& spec : deps_.nominations.take_overruns()) {
     if (command.reason() == DisruptionReason::kUnderutilized)
       overruns_.note(spec, !command.replacements().empty());
   }
-  if (result == Command::Result::kDone) {
+  if (result == Command::CommandStatus::kDone) {
     for (const std::string& pool : command.pools()) {
       if (command.moves_pods()) setbacks_.erase(pool);
     }
@@ -251,7 +251,7 @@ void Disruptor::finish(Command& command, Command::Result result) {
 
 void Disruptor::stop() {
   commands_.clear();
-  deps_.nominations.rolling.clear();
+  desired_taints_.rolling.clear();
   for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) {
     if (taints_) taints_->check(claim->meta.name);
   }

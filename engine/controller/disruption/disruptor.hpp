@@ -13,7 +13,9 @@
 
 namespace nodesmith::controller {
 
-// Looks for nodes to remove or replace when the cluster has changed, and sees the commands through.
+// Removes and replaces nodes. When the cluster has changed, a round makes a Decision. A consolidation is
+// checked again 15 s later. The move then becomes a Command, which is advanced every second until it is done
+// or rolled back.
 class Disruptor {
  public:
   explicit Disruptor(Dependencies& deps);
@@ -23,7 +25,7 @@ class Disruptor {
 
  private:
   // A consolidation waits a while, and is then decided afresh among the same hosts.
-  struct Proposal {
+  struct PendingMove {
     std::set<std::string> hosts;
     Time due;
     Plan plan;
@@ -45,16 +47,17 @@ class Disruptor {
   void decide(Decision::Restraints restraints, bool may_consolidate, bool is_growing);
   void start(const Decision& decision, const disruption::Move& move);
   void advance();
-  void finish(Command& command, Command::Result result);
+  void finish(Command& command, Command::CommandStatus result);
 
   Dependencies& deps_;
   Context& context_;
+  DesiredTaints desired_taints_;
   std::optional<TaintReconciler> taints_;  // None in a dry run.
   WorkQueue rounds_;
   WorkQueue ticks_;
   Time next_round_;
   std::optional<Time> growing_since_;
-  std::optional<Proposal> proposal_;
+  std::optional<PendingMove> pending_move_;
   std::list<Command> commands_;
   Overruns overruns_{context_};
   SearchSchedule schedule_{context_};

@@ -25,30 +25,16 @@ bool saves_money(std::string_view reason) {
   return reason == name_of(DisruptionReason::kEmpty) || reason == name_of(DisruptionReason::kUnderutilized);
 }
 
-// What the PodDisruptionBudgets allow, less what has been taken.
-class Allowances {
- public:
-  explicit Allowances(const Cache& cache) : cache_(cache) {}
-
-  // Returns the budget that refuses, if any.
-  std::string take(const PodRecord& pod) {
-    for (const auto& record : cache_.pdbs.all()) {
-      const PodDisruptionBudget& budget = record->budget;
-      if (pod.phase == PodPhase::kPending ||
-          !budget.selects(pod.meta.namespace_name, pod.spec->pod.shape.labels) ||
-          budget.exempts(pod.eviction.ready))
-        continue;
-      if (taken_[record->meta.key()]++ >= budget.allowed.value_or(0))
-        return concat("PodDisruptionBudget ", record->meta.key(), " allows no eviction of pod ",
-                      pod.meta.key());
-    }
-    return "";
+// Counts the pod against its PodDisruptionBudgets. Returns why one refuses, if it does.
+std::string take_from_pdbs(const PodRecord& pod, const Cache& cache, std::map<const PdbRecord*, int>& taken) {
+  if (pod.phase == PodPhase::kPending) return "";
+  for (const PdbRecord* pdb : cache.pdbs_of(pod)) {
+    if (!pdb->budget.allows_eviction(pod.eviction.ready, taken[pdb]))
+      return concat("PodDisruptionBudget ", pdb->meta.key(), " allows no eviction of pod ", pod.meta.key());
+    taken[pdb] += pdb->budget.exempts(pod.eviction.ready) ? 0 : 1;
   }
-
- private:
-  const Cache& cache_;
-  std::map<std::string, int> taken_;
-};
+  return "";
+}
 
 }  // namespace
 
@@ -75,7 +61,7 @@ std::string eviction_blocker(const PodRecord& pod, std::string_view reason, Cont
                                                                             : "";
 }
 
-std::set<std::string> Drain::Source::pods_now(const Host& host, const Cache& cache) {
+std::set<std::string> Drain::SourceNode::pods_now(const Host& host, const Cache& cache) {
   std::set<std::string> uids;
   for (const PodPtr& pod : cache.pods_on(host.node->meta.name)) {
     if (is_reschedulable(*pod) && tolerates_our_taints(*pod)) uids.insert(pod->meta.uid);
@@ -83,7 +69,7 @@ std::set<std::string> Drain::Source::pods_now(const Host& host, const Cache& cac
   return uids;
 }
 
-std::vector<PodPtr> Drain::Source::pods_left(const Cache& cache) const {
+std::vector<PodPtr> Drain::SourceNode::pods_left(const Cache& cache) const {
   std::vector<PodPtr> pods = cache.pods_on(host.node->meta.name);
   std::erase_if(pods, [&](const PodPtr& pod) {
     return !is_reschedulable(*pod) || pod->meta.deleted ||
@@ -99,10 +85,10 @@ Drain::Drain(Dependencies& deps)
       holds_(deps),
       last_progress_(context_.now()) {}
 
-void Drain::advance(const std::vector<Source>& sources, const std::vector<std::string>& next) {
+void Drain::advance(const std::vector<SourceNode>& sources, const std::vector<std::string>& next) {
   const Time now = context_.now();
-  std::vector<Candidate> pods;
-  for (const Source& source : sources) {
+  std::vector<LeavingPod> pods;
+  for (const SourceNode& source : sources) {
     hosts_.insert(source.host.id());
     for (PodPtr& pod : source.pods_left(context_.cache)) pods.push_back({std::move(pod), &source});
   }
@@ -112,7 +98,7 @@ void Drain::advance(const std::vector<Source>& sources, const std::vector<std::s
   note_progress(pods.size());
 
   // Until the last wave shows, its pods and their successors cannot be counted.
-  const bool is_unclear = context_.is_blind() || std::ranges::any_of(pods, [&](const Candidate& candidate) {
+  const bool is_unclear = context_.is_blind() || std::ranges::any_of(pods, [&](const LeavingPod& candidate) {
                             return deps_.evictor.is_going(*candidate.pod);
                           });
   if (is_unclear) return;
@@ -120,9 +106,9 @@ void Drain::advance(const std::vector<Source>& sources, const std::vector<std::s
   if (empty_waves_ > 0) random_.shuffle(pods);
   if (empty_waves_ % kWavesBeforeReplan != 0)
     std::ranges::stable_partition(
-        pods, [&](const Candidate& one) { return replanned_.contains(one.pod->meta.uid); });
+        pods, [&](const LeavingPod& one) { return replanned_.contains(one.pod->meta.uid); });
   PodPtr placeless;
-  std::erase_if(pods, [&](const Candidate& candidate) {
+  std::erase_if(pods, [&](const LeavingPod& candidate) {
     const Destinations& destinations = destinations_.at(candidate.pod->replica_key());
     if (destinations.usable.empty() &&
         eviction_blocker(*candidate.pod, candidate.source->reason, context_).empty() &&
@@ -132,15 +118,15 @@ void Drain::advance(const std::vector<Source>& sources, const std::vector<std::s
     }
     return false;
   });
-  std::vector<Candidate> wave = spared(pods);
+  std::vector<LeavingPod> wave = spared(pods);
   const bool is_bound = choose_wave(wave);
   ask_for_holds(wave, is_bound, next);
-  const DrainHolds::State holds = holds_.check(pinned_.hosts());
-  if (holds == DrainHolds::State::kAwaited && waiting_reason_.empty())
+  const DrainHolds::HoldStatus holds = holds_.check(pinned_.hosts());
+  if (holds == DrainHolds::HoldStatus::kAwaited && waiting_reason_.empty())
     waiting_reason_ = "the nodes that its pods are meant for are not held, or not open, yet";
   // A pod that we are binding may prove to have been put on an open node by kube-scheduler.
   const bool is_settled =
-      holds == DrainHolds::State::kSettled && (is_bound || deps_.nominations.bindings.empty());
+      holds == DrainHolds::HoldStatus::kSettled && (is_bound || deps_.nominations.bindings().empty());
   if (!wave.empty() && is_settled && now >= next_wave_) {
     evict(wave, is_bound);
   } else if (wave.empty() && placeless) {
@@ -157,13 +143,13 @@ void Drain::advance(const std::vector<Source>& sources, const std::vector<std::s
       waiting_reason_ += concat(", and ", blocker);
   }
   if (waiting_reason_.empty()) return;
-  for (const Source& source : sources)
+  for (const SourceNode& source : sources)
     context_.events.warn(source.host, "DrainWaiting", "The drain waits: " + waiting_reason_, 5min);
 }
 
-void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vector<std::string>& next) {
+void Drain::find_destinations(const std::vector<LeavingPod>& pods, const std::vector<std::string>& next) {
   destinations_.clear();
-  for (const Candidate& candidate : pods) destinations_.try_emplace(candidate.pod->replica_key());
+  for (const LeavingPod& candidate : pods) destinations_.try_emplace(candidate.pod->replica_key());
   for (const std::string& id : next) {
     const NodePtr node = context_.host(id).node;
     for (const PodPtr& pod : node ? context_.cache.pods_on(node->meta.name) : std::vector<PodPtr>())
@@ -177,7 +163,7 @@ void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vec
   }
 
   std::set<std::string> to_pin;
-  for (const auto& [id, nominated] : deps_.nominations.by_host) {
+  for (const auto& [id, nominated] : deps_.nominations.by_host()) {
     const Host host = context_.host(id);
     for (const Nomination& nomination : nominated.nominations) {
       const auto found = destinations_.find(nomination.key());
@@ -192,7 +178,7 @@ void Drain::find_destinations(const std::vector<Candidate>& pods, const std::vec
     }
   }
 
-  if (pinned_.assign(std::move(to_pin))) deps_.nominations.announce();
+  pinned_.assign(std::move(to_pin));
 }
 
 void Drain::note_progress(std::size_t pods_left) {
@@ -208,24 +194,24 @@ void Drain::note_progress(std::size_t pods_left) {
     last_progress_ = context_.now();
 }
 
-std::vector<Drain::Candidate> Drain::spared(const std::vector<Candidate>& pods) {
-  std::vector<Candidate> chosen;
+std::vector<Drain::LeavingPod> Drain::spared(const std::vector<LeavingPod>& pods) {
+  std::vector<LeavingPod> chosen;
   if (pods.empty()) return chosen;
   Availability availability(context_, deps_.successors);
-  Allowances allowances(context_.cache);
+  std::map<const PdbRecord*, int> taken;
   std::vector<const Successors::Absence*> unplaced = deps_.successors.unplaced();
   std::erase_if(unplaced,
                 [&](const auto* one) { return context_.now() >= one->evicted + kLongestWithoutPlace; });
   const bool is_any_tolerant =
       std::ranges::any_of(unplaced, [](const auto* one) { return tolerates_our_taints(*one->pod); });
-  for (const Candidate& candidate : pods) {
+  for (const LeavingPod& candidate : pods) {
     const PodRecord& pod = *candidate.pod;
     std::string blocker = eviction_blocker(pod, candidate.source->reason, context_);
     if (blocker.empty()) blocker = availability.blocker(pod);
     // No hold keeps a pod that tolerates it from the place of another.
     if (blocker.empty() && (tolerates_our_taints(pod) ? !unplaced.empty() : is_any_tolerant))
       blocker = concat("pod ", pod.meta.key(), " waits for the successors of earlier evictions to be placed");
-    if (blocker.empty()) blocker = allowances.take(pod);
+    if (blocker.empty()) blocker = take_from_pdbs(pod, context_.cache, taken);
     if (blocker.empty()) {
       availability.note_eviction(pod);
       chosen.push_back(candidate);
@@ -236,10 +222,10 @@ std::vector<Drain::Candidate> Drain::spared(const std::vector<Candidate>& pods) 
   return chosen;
 }
 
-bool Drain::choose_wave(std::vector<Candidate>& pods) {
+bool Drain::choose_wave(std::vector<LeavingPod>& pods) {
   if (!holds_.are_possible() || pods.empty()) return false;
   const std::int32_t lowest = lowest_priority(context_);
-  const auto can_bind = [&](const Candidate& candidate) {
+  const auto can_bind = [&](const LeavingPod& candidate) {
     const PodRecord& pod = *candidate.pod;
     const auto can_hold = [&](const std::string& id) { return holds_.can_hold(id); };
     return is_bindable(pod, context_) && !may_preempt(context_.shapes.of(pod)->shape, lowest) &&
@@ -248,21 +234,21 @@ bool Drain::choose_wave(std::vector<Candidate>& pods) {
   // The bound go first, so that the room which is left is that of the others. But kube-scheduler is likeliest
   // to keep a pod that tolerates our taints off its old node while that is still full.
   const bool others_first =
-      empty_waves_ % 2 == 1 || std::ranges::any_of(pods, [](const Candidate& candidate) {
+      empty_waves_ % 2 == 1 || std::ranges::any_of(pods, [](const LeavingPod& candidate) {
         return tolerates_our_taints(*candidate.pod);
       });
   const bool is_bound =
       others_first ? std::ranges::all_of(pods, can_bind) : std::ranges::any_of(pods, can_bind);
-  std::erase_if(pods, [&](const Candidate& candidate) { return can_bind(candidate) != is_bound; });
+  std::erase_if(pods, [&](const LeavingPod& candidate) { return can_bind(candidate) != is_bound; });
   return is_bound;
 }
 
-void Drain::ask_for_holds(const std::vector<Candidate>& wave, bool is_bound,
+void Drain::ask_for_holds(const std::vector<LeavingPod>& wave, bool is_bound,
                           const std::vector<std::string>& next) {
   if (context_.settings.placement != PodPlacement::kBind) return;
   std::vector<PodPtr> pods;
   std::set<std::string> to_open;
-  for (const Candidate& candidate : wave) {
+  for (const LeavingPod& candidate : wave) {
     pods.push_back(candidate.pod);
     const std::set<std::string>& usable = destinations_.at(candidate.pod->replica_key()).usable;
     if (!is_bound) to_open.insert(usable.begin(), usable.end());
@@ -282,7 +268,7 @@ void Drain::ask_for_holds(const std::vector<Candidate>& wave, bool is_bound,
   holds_.ask(std::move(to_hold), std::move(to_open));
 }
 
-void Drain::evict(const std::vector<Candidate>& wave, bool is_bound) {
+void Drain::evict(const std::vector<LeavingPod>& wave, bool is_bound) {
   Wave asked{.is_bound = is_bound};
   for (const auto& [pod, source] : wave) {
     asked.uids.insert(pod->meta.uid);
@@ -321,10 +307,10 @@ void Drain::note_placeless(const PodPtr& pod) {
   waiting_reason_ = concat("pod ", pod->meta.key(), " has no place on a started node");
 }
 
-void Drain::evict_without_places(const Source& source, bool is_overdue) {
+void Drain::evict_without_places(const SourceNode& source, bool is_overdue) {
   const Time now = context_.now();
   const std::vector<PodPtr> left = source.pods_left(context_.cache);
-  std::vector<Candidate> pods;
+  std::vector<LeavingPod> pods;
   std::optional<std::int32_t> lowest;
   for (const PodPtr& pod : left) {
     const Destinations& destinations = destinations_.at(pod->replica_key());
@@ -353,7 +339,7 @@ void Drain::evict_without_places(const Source& source, bool is_overdue) {
     return (could_preempt || is_of_another_node) && !absence.is_slow_to_stop(now);
   };
   if (context_.is_blind() || std::ranges::any_of(deps_.successors.absences(), comes_first)) return;
-  for (const Candidate& candidate : spared(pods)) {
+  for (const LeavingPod& candidate : spared(pods)) {
     context_.events.warn(
         source.host, "DrainingWithoutReplacement",
         concat("No node can be had for pod ", candidate.pod->meta.key(), ", and it is evicted all the same"));

@@ -18,7 +18,7 @@ namespace nodesmith::controller {
 class Drain {
  public:
   // A node that has had the disrupted taint for long enough that no more pods are on their way there.
-  struct Source {
+  struct SourceNode {
     Host host;
     std::string reason;
     // Uids. Of the pods that tolerate the taint only these are evicted, since their successors may come back.
@@ -29,7 +29,7 @@ class Drain {
     [[nodiscard]] std::vector<PodPtr> pods_left(const Cache& cache) const;
   };
 
-  // Long enough for a new plan to book other room, and for a node that it launches to start.
+  // Long enough for a new plan to find other places, and for a node that it launches to start.
   static constexpr std::chrono::minutes kLongestWithoutPlace{3};
 
   explicit Drain(Dependencies& deps);
@@ -37,10 +37,10 @@ class Drain {
   Drain& operator=(const Drain&) = delete;
 
   // To be called about once a second. `next` are the hosts whose turn is yet to come.
-  void advance(const std::vector<Source>& sources, const std::vector<std::string>& next);
+  void advance(const std::vector<SourceNode>& sources, const std::vector<std::string>& next);
   // After advance(), for a node that must go in any case: evicts the pods for which no node is coming, or, if
   // `is_overdue`, all that have long had no place. It does so for one node of a pool at a time.
-  void evict_without_places(const Source& source, bool is_overdue);
+  void evict_without_places(const SourceNode& source, bool is_overdue);
 
   // Whether a successor of its evictions is yet to get a node.
   [[nodiscard]] bool is_steering() const { return is_steering_; }
@@ -51,29 +51,30 @@ class Drain {
   [[nodiscard]] const std::string& waiting_reason() const { return waiting_reason_; }
 
  private:
-  struct Candidate {
+  struct LeavingPod {
     PodPtr pod;
-    const Source* source = nullptr;
+    const SourceNode* source = nullptr;
   };
-  // The hosts that have slots for one ReplicaKey.
+  // The hosts that have nominations for one ReplicaKey.
   struct Destinations {
     std::set<std::string> usable;
     bool any_is_starting = false;
   };
 
-  void find_destinations(const std::vector<Candidate>& pods, const std::vector<std::string>& next);
+  void find_destinations(const std::vector<LeavingPod>& pods, const std::vector<std::string>& next);
   void note_progress(std::size_t pods_left);
-  // Those that may be evicted together, as far as guards, budgets and workloads go.
-  [[nodiscard]] std::vector<Candidate> spared(const std::vector<Candidate>& pods);
+  // Those that may be evicted together, as far as blockers, budgets and workloads go.
+  [[nodiscard]] std::vector<LeavingPod> spared(const std::vector<LeavingPod>& pods);
   // Keeps those that make one wave, and returns whether we bind their successors.
-  bool choose_wave(std::vector<Candidate>& pods);
-  void ask_for_holds(const std::vector<Candidate>& wave, bool is_bound, const std::vector<std::string>& next);
-  void evict(const std::vector<Candidate>& wave, bool is_bound);
+  bool choose_wave(std::vector<LeavingPod>& pods);
+  void ask_for_holds(const std::vector<LeavingPod>& wave, bool is_bound,
+                     const std::vector<std::string>& next);
+  void evict(const std::vector<LeavingPod>& wave, bool is_bound);
   void note_placeless(const PodPtr& pod);
 
   Dependencies& deps_;
   Context& context_;
-  HostSet pinned_;
+  HostSet::Share pinned_;
   DrainHolds holds_;
   Random random_{0};
   std::set<std::string> hosts_;                      // Its sources, also earlier ones whose pods are absent.

@@ -57,7 +57,7 @@ void DrainHolds::refresh() {
   const std::set<ReplicaKey> left_to_scheduler = deps_.successors.keys_left_to_scheduler();
   std::set<ReplicaKey> unnominated = left_to_scheduler;
   kept_open_.clear();
-  for (const auto& [id, nominated] : deps_.nominations.by_host) {
+  for (const auto& [id, nominated] : deps_.nominations.by_host()) {
     for (const Nomination& nomination : nominated.nominations) {
       if (!left_to_scheduler.contains(nomination.key())) continue;
       kept_open_.insert(id);
@@ -100,16 +100,16 @@ void DrainHolds::ask(std::optional<std::set<std::string>> to_hold, std::set<std:
     return !can_hold(id) || host.is_starting() || host.is_going() || host.has_taint(taint_key::kDisrupted);
   });
   if (!std::ranges::includes(opened_.hosts(), to_open)) settled_since_.reset();
-  const bool has_opened = opened_.assign(std::move(to_open));
-  if (held_.assign(std::move(held)) || has_opened) deps_.nominations.announce();
+  opened_.assign(std::move(to_open));
+  held_.assign(std::move(held));
 }
 
-DrainHolds::State DrainHolds::check(const std::set<std::string>& destinations) {
+DrainHolds::HoldStatus DrainHolds::check(const std::set<std::string>& destinations) {
   const Time now = context_.now();
   if (held_.hosts().empty() && opened_.hosts().empty()) {
     settled_since_.reset();
     unsettled_since_.reset();
-    return State::kSettled;
+    return HoldStatus::kSettled;
   }
   const auto is_held = [&](const std::string& id) { return context_.host(id).has_taint(taint_key::kHold); };
   const auto is_as_asked = [&](const std::string& id) { return opened_.hosts().contains(id) || is_held(id); };
@@ -120,12 +120,12 @@ DrainHolds::State DrainHolds::check(const std::set<std::string>& destinations) {
   if (std::ranges::none_of(opened_.hosts(), is_held) && std::ranges::all_of(held_.hosts(), will_do)) {
     if (std::ranges::all_of(held_.hosts(), is_as_asked)) unsettled_since_.reset();
     if (!settled_since_) settled_since_ = now;
-    return now >= *settled_since_ + kTaintSettling ? State::kSettled : State::kSettling;
+    return now >= *settled_since_ + kTaintSettling ? HoldStatus::kSettled : HoldStatus::kSettling;
   }
   settled_since_.reset();
   if (!unsettled_since_) unsettled_since_ = now;
   if (now > *unsettled_since_ + context_.settings.hold_timeout) come_in_time_ = false;
-  return State::kAwaited;
+  return HoldStatus::kAwaited;
 }
 
 }  // namespace nodesmith::controller

@@ -17,7 +17,8 @@ class DrainHolds {
 
   // Finds the nodes that must stay open for the successors of any drain. To be called first in each round.
   void refresh();
-  // False if no wave can be bound: holds are off, came too late, or would shut out a successor with no slot.
+  // False if no wave can be bound: holds are off, came too late, or would shut out a successor with no
+  // nomination.
   [[nodiscard]] bool are_possible() const { return come_in_time_ && !keeps_all_open_; }
   [[nodiscard]] bool can_hold(const std::string& id) const;
 
@@ -27,15 +28,15 @@ class DrainHolds {
   // With `to_hold`, the avoided nodes are held too. Without it, none is.
   void ask(std::optional<std::set<std::string>> to_hold, std::set<std::string> to_open);
 
-  enum class State : std::uint8_t { kAwaited, kSettling, kSettled };
+  enum class HoldStatus : std::uint8_t { kAwaited, kSettling, kSettled };
   // Whether the taints are as asked, and kube-scheduler knows. Only `destinations` are awaited for long.
-  [[nodiscard]] State check(const std::set<std::string>& destinations);
+  [[nodiscard]] HoldStatus check(const std::set<std::string>& destinations);
 
  private:
   Dependencies& deps_;
   Context& context_;
-  HostSet held_;
-  HostSet opened_;
+  HostSet::Share held_;
+  HostSet::Share opened_;
   bool come_in_time_;
   std::set<std::string> kept_open_;
   bool keeps_all_open_ = false;

@@ -63,15 +63,15 @@ double SearchSchedule::idle_on(const NodeRecord& node) const {
   return weight_of(node.allocatable) - use_of(node).weight;
 }
 
-SearchSchedule::Search SearchSchedule::search_among(std::span<const Host> candidates) const {
-  if (candidates.empty()) return Search::kNone;
-  if (searches_in_full_) return Search::kFull;
+SearchSchedule::Depth SearchSchedule::search_among(std::span<const Host> candidates) const {
+  if (candidates.empty()) return Depth::kNone;
+  if (searches_in_full_) return Depth::kFull;
   const auto is_new = [&](const Host& host) { return !searched_.contains(host.node->meta.name); };
   const bool is_stale = last_change_ >= last_search_ || std::ranges::any_of(candidates, is_new);
-  if (!is_stale && was_full_) return Search::kNone;
+  if (!is_stale && was_full_) return Depth::kNone;
   const Time now = context_.now();
-  if (now >= last_change_ + kCalm || context_.settings.imitates_karpenter) return Search::kFull;
-  if (!is_stale) return Search::kNone;
+  if (now >= last_change_ + kCalm || context_.settings.imitates_karpenter) return Depth::kFull;
+  if (!is_stale) return Depth::kNone;
 
   double all = 0;
   double freed = 0;
@@ -80,15 +80,15 @@ SearchSchedule::Search SearchSchedule::search_among(std::span<const Host> candid
     const double* then = find_in(idle_then_, host.node->meta.name);
     freed += idle_on(*host.node) - (then != nullptr ? *then : 0);
   }
-  return freed >= kShareWorthALook * all || now >= last_search_ + kLongestBetweenSearches ? Search::kQuick
-                                                                                          : Search::kNone;
+  return freed >= kShareWorthALook * all || now >= last_search_ + kLongestBetweenSearches ? Depth::kQuick
+                                                                                          : Depth::kNone;
 }
 
-void SearchSchedule::note_search(std::span<const Host> candidates, Search search, bool found_move) {
-  searches_in_full_ = found_move && search == Search::kFull;
+void SearchSchedule::note_search(std::span<const Host> candidates, Depth search, bool found_move) {
+  searches_in_full_ = found_move && search == Depth::kFull;
   if (found_move) return;
   last_search_ = context_.now();
-  was_full_ = search == Search::kFull;
+  was_full_ = search == Depth::kFull;
   searched_.clear();
   for (const Host& host : candidates) {
     searched_.insert(host.node->meta.name);
@@ -108,7 +108,7 @@ bool SearchSchedule::may_have_work() const {
     if (use_of(*node).pods == 0) return true;
     consolidatable.push_back({claim, node});
   }
-  return search_among(consolidatable) != Search::kNone;
+  return search_among(consolidatable) != Depth::kNone;
 }
 
 std::optional<Time> SearchSchedule::next_look() const {

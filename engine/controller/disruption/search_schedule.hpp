@@ -17,14 +17,14 @@ namespace nodesmith::controller {
 // into at once, while a little is left to add up.
 class SearchSchedule {
  public:
-  enum class Search : std::uint8_t { kNone, kQuick, kFull };
+  enum class Depth : std::uint8_t { kNone, kQuick, kFull };
 
   explicit SearchSchedule(Context& context);
 
   // The rules or the prices have changed.
   void start_afresh() { searches_in_full_ = true; }
-  [[nodiscard]] Search search_among(std::span<const Host> candidates) const;
-  void note_search(std::span<const Host> candidates, Search search, bool found_move);
+  [[nodiscard]] Depth search_among(std::span<const Host> candidates) const;
+  void note_search(std::span<const Host> candidates, Depth search, bool found_move);
 
   // If false, a round would find nothing to do. It costs far less than one.
   [[nodiscard]] bool may_have_work() const;
@@ -49,7 +49,7 @@ class SearchSchedule {
   bool was_full_ = false;
   std::set<std::string> searched_;
   std::map<std::string, double> idle_then_;
-  bool searches_in_full_ = true;  // Searches stay thorough until one finds nothing.
+  bool searches_in_full_ = true;  // Searches stay full until one finds nothing.
 };
 
 }  // namespace nodesmith::controller

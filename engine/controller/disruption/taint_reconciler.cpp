@@ -4,9 +4,9 @@
 
 namespace nodesmith::controller {
 
-TaintReconciler::TaintReconciler(Context& context, const Nominations& nominations)
+TaintReconciler::TaintReconciler(Context& context, const DesiredTaints& desired)
     : context_(context),
-      nominations_(nominations),
+      desired_(desired),
       queue_(context.clock, [this](const std::string& name) { reconcile(name); }) {
   // A write of an earlier process may arrive late.
   context.cache.node_claims.on_change([this](const NodeClaimRecord*, const NodeClaimRecord* after) {
@@ -19,18 +19,18 @@ TaintReconciler::TaintReconciler(Context& context, const Nominations& nomination
   for (const NodeClaimPtr& claim : context.cache.node_claims.all()) check(claim->meta.name);
 }
 
-NodeRecord TaintReconciler::desired_node(const Host& host, const Nominations::Tainting* tainting) const {
+NodeRecord TaintReconciler::desired_node(const Host& host, const DesiredTaints::Disrupted* disrupted) const {
   NodeRecord node = *host.node;
-  if (tainting != nullptr) {
+  if (disrupted != nullptr) {
     add_taint(node, no_schedule(taint_key::kDisrupted));
-    if (tainting->draining) exclude_from_load_balancers(node);
+    if (disrupted->draining) exclude_from_load_balancers(node);
   } else if (host.has_taint(taint_key::kDisrupted)) {
     remove_taint(node, taint_key::kDisrupted);
     // Any other value is a user's.
     if (node.meta.labels.get(kExcludeFromLoadBalancers) == kExcludedByUs)
       node.meta.labels.erase(kExcludeFromLoadBalancers);
   }
-  if (nominations_.rolling.contains(host.node_claim->pool()) && is_outdated(*host.node_claim, context_)) {
+  if (desired_.rolling.contains(host.node_claim->pool()) && is_outdated(*host.node_claim, context_)) {
     add_taint(node, {std::string(taint_key::kOutdated), "", TaintEffect::kPreferNoSchedule});
   } else {
     remove_taint(node, taint_key::kOutdated);
@@ -41,26 +41,26 @@ NodeRecord TaintReconciler::desired_node(const Host& host, const Nominations::Ta
 void TaintReconciler::reconcile(const std::string& claim_name) {
   const Host host = context_.host(claim_name);
   if (!host.node_claim || !host.node || host.is_going() || context_.is_deleted(*host.node_claim)) return;
-  const Nominations::Tainting* tainting = find_in(nominations_.tainted, claim_name);
-  if (const NodeRecord node = desired_node(host, tainting); node != *host.node) {
+  const DesiredTaints::Disrupted* disrupted = find_in(desired_.disrupted, claim_name);
+  if (const NodeRecord node = desired_node(host, disrupted); node != *host.node) {
     context_.cluster.update(
         *host.node, node,
         context_.logged(loop::kDisruption, "tainting node " + node.meta.name, queue_.then(claim_name)));
     return;
   }
-  if (host.node_claim->meta.annotations.contains(annotation::kTerminationReason) && tainting == nullptr &&
+  if (host.node_claim->meta.annotations.contains(annotation::kTerminationReason) && disrupted == nullptr &&
       !context_.is_retiring(*host.node_claim)) {
     context_.cancel_retirement(*host.node_claim, loop::kDisruption, queue_.then(claim_name));
     return;
   }
   if ((host.node_claim->status.conditions.find(condition::kDisruptionReason) != nullptr) ==
-      (tainting != nullptr))
+      (disrupted != nullptr))
     return;
   NodeClaimStatus status = host.node_claim->status;
   status.conditions.erase(condition::kDisruptionReason);
-  if (tainting != nullptr) {
+  if (disrupted != nullptr) {
     status.conditions.set(condition_of(host.node_claim->meta, context_.now(), condition::kDisruptionReason,
-                                       Truth::kTrue, tainting->reason, tainting->reason));
+                                       Truth::kTrue, disrupted->reason, disrupted->reason));
   }
   context_.cluster.update_status(
       *host.node_claim, status,

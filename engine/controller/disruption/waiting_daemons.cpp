@@ -10,13 +10,13 @@ using namespace std::chrono_literals;
 
 // Its old pod may still be stopping, or kube-scheduler may preempt for it.
 constexpr Duration kPatience = 1min;
-constexpr Duration kShortageMemory = 1h;
+constexpr Duration kDaemonWaitMemory = 1h;
 
 }  // namespace
 
 std::map<std::string, std::vector<std::string>> WaitingDaemons::by_host() {
   const Time now = context_.now();
-  std::erase_if(shortages_, [now](const auto& entry) { return now > entry.second.last + kShortageMemory; });
+  std::erase_if(waits_, [now](const auto& entry) { return now > entry.second.last + kDaemonWaitMemory; });
   expects_more_ = false;
   std::map<std::string, std::vector<std::string>> daemons;
   for (const PodPtr& pod : context_.cache.pods_on("")) {
@@ -33,12 +33,12 @@ std::map<std::string, std::vector<std::string>> WaitingDaemons::by_host() {
       continue;
     }
     const std::string name = concat(pod->meta.namespace_name, '/', pod->spec->owner_name);
-    Shortage& shortage = shortages_.try_emplace(name, Shortage{now}).first->second;
-    shortage.last = now;
+    DaemonWait& wait = waits_.try_emplace(name, DaemonWait{now}).first->second;
+    wait.last = now;
     context_.events.warn(host, "NoRoomForDaemonSet",
                          concat("The node is too full for the pod of DaemonSet ", name), 15min);
     // A later node was planned with room for it, and another would fare no better.
-    if (host.node_claim->meta.created < std::chrono::floor<std::chrono::seconds>(shortage.first))
+    if (host.node_claim->meta.created < std::chrono::floor<std::chrono::seconds>(wait.first))
       daemons[host.id()].push_back(name);
   }
   return daemons;

@@ -19,13 +19,13 @@ class WaitingDaemons {
   [[nodiscard]] bool expects_more() const { return expects_more_; }
 
  private:
-  struct Shortage {
+  struct DaemonWait {
     Time first;
     Time last;
   };
 
   Context& context_;
-  std::map<std::string, Shortage> shortages_;  // By DaemonSet.
+  std::map<std::string, DaemonWait> waits_;  // By DaemonSet.
   bool expects_more_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "controller/state/filling.hpp"
 #include "controller/state/hosts.hpp"
 #include "controller/state/pods.hpp"
 #include "disruption/gpus.hpp"
@@ -147,28 +148,24 @@ class WaveSimulation {
     }
     std::vector<PodIndex> all = waiting_;
     all.insert(all.end(), leaving_.begin(), leaving_.end());
-    Queues queues(snapshot_, all);
-    std::vector<UnfilledNomination> hopeless;
+    auto [filled, hopeless] = fill_nominations(placer, deps_.nominations.unfilled_in(snapshot_),
+                                               {snapshot_, all}, [](const PodOnNode&) { return true; });
     std::vector<bool> placed(problem.pods.size());
-    for (const auto& [pod, node] : fill_nominations(
-             placer, unfilled_nominations(snapshot_, deps_.nominations), queues,
-             [](const Placement&) { return true; }, hopeless))
-      placed[pod] = true;
+    for (const auto& [pod, node] : filled) placed[pod] = true;
     const auto has_no_place = [&](PodIndex pod) { return !placed[pod] || refused.contains(pod); };
 
     std::set<ReplicaKey> stuck;
     for (const PodIndex pod : leaving_) {
       const ReplicaKey key = snapshot_.pods[pod]->replica_key();
-      if (!has_no_place(pod) || !wave_.to_replan.contains(key) || !stuck.insert(key).second) continue;
-      deps_.nominations.has_stuck_pod = true;
-      deps_.nominations.stuck_leavers.insert(snapshot_.pods[pod]->meta.uid);
+      if (has_no_place(pod) && wave_.to_replan.contains(key) && stuck.insert(key).second)
+        deps_.nominations.note_stuck(snapshot_.pods[pod]->meta.uid);
     }
     std::erase_if(hopeless,
                   [&](const UnfilledNomination& entry) { return stuck.contains(entry.nomination->key()); });
-    for (const UnfilledNomination& entry : unfilled_nominations(snapshot_, deps_.nominations)) {
+    for (const UnfilledNomination& entry : deps_.nominations.unfilled_in(snapshot_)) {
       if (stuck.contains(entry.nomination->key())) hopeless.push_back(entry);
     }
-    cancel_nominations(deps_.nominations, snapshot_, hopeless);
+    deps_.nominations.withdraw(snapshot_, hopeless);
     return std::erase_if(leaving_, has_no_place) == 0;
   }
 
@@ -195,7 +192,7 @@ class WaveSimulation {
     }
   }
 
-  // kube-scheduler takes no notice of slots.
+  // kube-scheduler takes no notice of nominations.
   void keep_those_sure_of_a_place() {
     const Problem& problem = snapshot_.problem;
     const auto is_harmless = [&](PodIndex pod) { return !may_preempt(problem.shape_of(pod), lowest_); };
@@ -205,10 +202,10 @@ class WaveSimulation {
       waiting_ = earlier_;
     }
     add_nominated_rivals();
-    // Any other node may be closed or held in the moment before the successor is made, which would then
+    // Any other node may be tainted or held in the moment before the successor is made, which would then
     // preempt.
     const auto is_nominated_on = [&](PodIndex pod, NodeIndex node) {
-      const NominatedHost* nominated = find_in(deps_.nominations.by_host, snapshot_.hosts[node].id());
+      const NominatedHost* nominated = deps_.nominations.on(snapshot_.hosts[node].id());
       return nominated != nullptr &&
              std::ranges::count(nominated->nominations, snapshot_.pods[pod]->replica_key(),
                                 &Nomination::key) > 0;
@@ -241,7 +238,7 @@ class WaveSimulation {
 }  // namespace
 
 std::set<std::string> pods_with_places(Dependencies& deps, Wave wave) {
-  // Leaving a pod where it is changes what the rules allow the others, so the rest is judged again.
+  // Leaving a pod where it is changes what the rules allow the others, so the rest is simulated again.
   for (std::size_t before = 0; !wave.uids.empty() && wave.uids.size() != before;) {
     before = wave.uids.size();
     wave.uids = WaveSimulation(deps, wave).run();

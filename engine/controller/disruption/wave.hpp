@@ -11,8 +11,8 @@ namespace nodesmith::controller {
 struct Wave {
   std::set<std::string> uids;
   bool is_bound = false;  // We bind their successors. Otherwise kube-scheduler places them.
-  // If a pod with one of these keys has no place, its slots are given up: a spread that has shifted since the
-  // plan may refuse them for good.
+  // If a pod with one of these keys has no place, its nominations are given up: a spread that has shifted
+  // since the plan may refuse them for good.
   std::set<ReplicaKey> to_replan;
 };
 

@@ -39,9 +39,9 @@ std::string changed_fields(const NodeClaimRecord& claim, const PoolSpec& pool) {
 
 }  // namespace
 
-std::optional<Finding> why_not_initialized(const NodeClaimRecord& claim, const NodeRecord& node,
-                                           const std::vector<PodPtr>& pods) {
-  if (!node.conditions.is_true(condition::kReady)) return Finding{"NodeNotReady", "The node is not Ready"};
+std::optional<Diagnosis> why_not_initialized(const NodeClaimRecord& claim, const NodeRecord& node,
+                                             const std::vector<PodPtr>& pods) {
+  if (!node.conditions.is_true(condition::kReady)) return Diagnosis{"NodeNotReady", "The node is not Ready"};
   std::vector<std::string> left;
   for (const Taint& startup : claim.spec->startup_taints) {
     const auto is_it = [&](const Taint& taint) {
@@ -50,10 +50,10 @@ std::optional<Finding> why_not_initialized(const NodeClaimRecord& claim, const N
     if (std::ranges::any_of(node.taints, is_it)) left.push_back(describe(startup));
   }
   if (!left.empty())
-    return Finding{"StartupTaintsExist", "The node still has the startup taint " + join(left, " and ")};
+    return Diagnosis{"StartupTaintsExist", "The node still has the startup taint " + join(left, " and ")};
   for (const Taint& taint : node.taints) {
     if (is_ephemeral(taint))
-      return Finding{"KnownEphemeralTaintsExist", "The node still has the taint " + describe(taint)};
+      return Diagnosis{"KnownEphemeralTaintsExist", "The node still has the taint " + describe(taint)};
   }
   for (const auto& [name, amount] : claim.spec->requests) {
     // A Node does not report a resource that a DeviceClass serves (KEP-5004), but a pod that has got it shows
@@ -62,25 +62,25 @@ std::optional<Finding> why_not_initialized(const NodeClaimRecord& claim, const N
       return pod->phase != PodPhase::kFailed && requests(*pod, wanted);
     };
     if (amount > 0 && node.allocatable.get(name) == 0 && std::ranges::none_of(pods, has_got_it))
-      return Finding{"ResourceNotRegistered", concat("The node has no ", name, " yet")};
+      return Diagnosis{"ResourceNotRegistered", concat("The node has no ", name, " yet")};
   }
   return std::nullopt;
 }
 
-std::optional<Finding> inconsistency(const NodeClaimRecord& claim, const NodeRecord& node) {
+std::optional<Diagnosis> inconsistency(const NodeClaimRecord& claim, const NodeRecord& node) {
   for (const auto& [name, amount] : claim.spec->requests) {
     const Amount promised = claim.status.capacity.get(name);
     const Amount found = node.capacity.get(name);
     if (amount > 0 && static_cast<double>(found) < 0.9 * static_cast<double>(promised)) {
-      return Finding{"ConsistencyCheckFailed",
-                     concat("Expected ", format_amount(name, promised), " of ", name, ", but the node has ",
-                            format_amount(name, found))};
+      return Diagnosis{"ConsistencyCheckFailed",
+                       concat("Expected ", format_amount(name, promised), " of ", name, ", but the node has ",
+                              format_amount(name, found))};
     }
   }
   return std::nullopt;
 }
 
-std::optional<Finding> drift_from_pool(const NodeClaimRecord& claim, const PoolRecord& pool) {
+std::optional<Diagnosis> drift_from_pool(const NodeClaimRecord& claim, const PoolRecord& pool) {
   const Labels& own = claim.meta.annotations;
   const Labels& pools = pool.meta.annotations;
   // While the pool's annotation lags behind its template, a new claim already has the new hash.
@@ -89,14 +89,14 @@ std::optional<Finding> drift_from_pool(const NodeClaimRecord& claim, const PoolR
                           own.get(annotation::kPoolHashVersion) == pools.get(annotation::kPoolHashVersion);
   const std::string hash = own.get(annotation::kPoolHash);
   if (comparable && hash != pools.get(annotation::kPoolHash) && hash != pool.spec->hash)
-    return Finding{"NodePoolDrifted",
-                   "The NodePool's template has changed in " + changed_fields(claim, *pool.spec)};
+    return Diagnosis{"NodePoolDrifted",
+                     "The NodePool's template has changed in " + changed_fields(claim, *pool.spec)};
   for (const auto& [key, values] : pool.spec->machine.merged_requirements()) {
     const std::string* value = claim.meta.labels.find(key);
     if (value != nullptr ? !values.allows(*value) : !values.allows_absent())
-      return Finding{"RequirementsDrifted",
-                     concat("The NodePool now requires ", describe(key, values), ", and the node has ",
-                            value != nullptr ? *value : "no such label")};
+      return Diagnosis{"RequirementsDrifted",
+                       concat("The NodePool now requires ", describe(key, values), ", and the node has ",
+                              value != nullptr ? *value : "no such label")};
   }
   return std::nullopt;
 }

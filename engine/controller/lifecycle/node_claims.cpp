@@ -241,7 +241,7 @@ bool NodeClaimLifecycle::end_if_stuck(const NodeClaimRecord& claim) {
   const NodePtr node = deadline ? context_.cache.node_of(claim) : nullptr;
   if (!node || node->meta.labels.contains(label::kInitialized)) return false;
   const std::vector<PodPtr> pods = context_.cache.pods_on(node->meta.name);
-  const std::optional<Finding> waiting = why_not_initialized(claim, *node, pods);
+  const std::optional<Diagnosis> waiting = why_not_initialized(claim, *node, pods);
   if (!waiting) return false;
 
   const Time now = context_.now();
@@ -347,14 +347,14 @@ bool NodeClaimLifecycle::register_node(const NodeClaimPtr& claim, NodeClaimStatu
 }
 
 bool NodeClaimLifecycle::initialize(const NodeClaimRecord& claim, NodeClaimStatus& status) {
-  const auto set = [&](std::string_view type, Truth otherwise, const std::optional<Finding>& finding) {
-    status.conditions.set(
-        finding ? condition_of(claim.meta, context_.now(), type, otherwise, finding->reason, finding->message)
-                : condition_of(claim.meta, context_.now(), type));
+  const auto set = [&](std::string_view type, Truth otherwise, const std::optional<Diagnosis>& diagnosis) {
+    status.conditions.set(diagnosis ? condition_of(claim.meta, context_.now(), type, otherwise,
+                                                   diagnosis->reason, diagnosis->message)
+                                    : condition_of(claim.meta, context_.now(), type));
   };
   const NodePtr node = context_.cache.node_of(claim);
   if (!status.conditions.is_true(condition::kInitialized)) {
-    std::optional<Finding> waiting = Finding{"NodeNotFound", "No node has the claim's provider id"};
+    std::optional<Diagnosis> waiting = Diagnosis{"NodeNotFound", "No node has the claim's provider id"};
     if (node)
       waiting = node->meta.labels.contains(label::kInitialized)
                     ? std::nullopt
@@ -366,7 +366,7 @@ bool NodeClaimLifecycle::initialize(const NodeClaimRecord& claim, NodeClaimStatu
     if (write_node(claim, *node, labelled)) return true;
   }
   if (!node) return false;
-  const std::optional<Finding> odd = inconsistency(claim, *node);
+  const std::optional<Diagnosis> odd = inconsistency(claim, *node);
   if (odd) context_.events.warn(Kind::kNodeClaim, claim.meta, "FailedConsistencyCheck", odd->message, 10min);
   set(condition::kConsistent, Truth::kFalse, odd);
   return false;
@@ -375,7 +375,7 @@ bool NodeClaimLifecycle::initialize(const NodeClaimRecord& claim, NodeClaimStatu
 void NodeClaimLifecycle::note_drift(const NodeClaimRecord& claim, NodeClaimStatus& status) {
   const PoolPtr pool = context_.pool(claim.pool());
   if (!pool || !pool->spec->error.empty()) return;
-  std::optional<Finding> drift = drift_from_pool(claim, *pool);
+  std::optional<Diagnosis> drift = drift_from_pool(claim, *pool);
   // A catalog may lag behind a machine that was just launched.
   if (const Time checked_from = claim.meta.created + kTypeCheckAge; context_.now() < checked_from) {
     queue_.add_at(claim.meta.name, checked_from);

@@ -66,7 +66,7 @@ void NodeTermination::reconcile(const std::string& name) {
       context_.stopping)
     return;
   const Host host = host_of(context_.cache, node);
-  Progress& progress = progress_.try_emplace(name, Progress{context_.now()}).first->second;
+  Termination& progress = progress_.try_emplace(name, Termination{context_.now()}).first->second;
   if (host.node_claim && !context_.is_deleted(*host.node_claim)) {
     context_.delete_node_claim(*host.node_claim, loop::kNodeTermination, "", queue_.then(name));
     return;
@@ -106,7 +106,7 @@ void NodeTermination::reconcile(const std::string& name) {
                       : std::nullopt;
   if (!progress.drain_began) {
     progress.drain_began = context_.now();
-    progress.first_pods = Drain::Source::pods_now(host, context_.cache);
+    progress.first_pods = Drain::SourceNode::pods_now(host, context_.cache);
   }
   if (!terminating) {
     if (!drain(host, progress, deadline)) {
@@ -144,7 +144,7 @@ bool NodeTermination::note(const Host& host, std::string_view type, Truth status
   return true;
 }
 
-bool NodeTermination::ask_if_machine_is_gone(const Host& host, Progress& progress) {
+bool NodeTermination::ask_if_machine_is_gone(const Host& host, Termination& progress) {
   if (context_.now() < progress.next_call) return false;
   progress.next_call = context_.now() + kProviderPause;
   const std::string& name = host.node->meta.name;
@@ -158,7 +158,7 @@ bool NodeTermination::ask_if_machine_is_gone(const Host& host, Progress& progres
   return true;
 }
 
-void NodeTermination::terminate_machine(const Host& host, Progress& progress) {
+void NodeTermination::terminate_machine(const Host& host, Termination& progress) {
   if (context_.now() < progress.next_call) return;
   progress.next_call = context_.now() + kProviderPause;
   const std::string& name = host.node->meta.name;
@@ -179,12 +179,12 @@ void NodeTermination::advance_drains() {
   if (context_.stopping) return drains_.clear();
   deps_.successors.check();
   const Time now = context_.now();
-  std::map<std::string, std::vector<Drain::Source>> by_pool;
+  std::map<std::string, std::vector<Drain::SourceNode>> by_pool;
   for (const auto& [name, progress] : progress_) {
     const NodePtr node = context_.cache.nodes.find(name);
     if (!node || !progress.drain_began || now < *progress.drain_began + kTaintSettling) continue;
     const Host host = host_of(context_.cache, node);
-    Drain::Source source{host, voluntary_reason(host, context_), progress.first_pods};
+    Drain::SourceNode source{host, voluntary_reason(host, context_), progress.first_pods};
     const auto is_its = [&](const Successors::Absence& absence) { return absence.host == host.id(); };
     if (!source.reason.empty() && (!source.pods_left(context_.cache).empty() ||
                                    std::ranges::any_of(deps_.successors.absences(), is_its)))
@@ -192,9 +192,9 @@ void NodeTermination::advance_drains() {
   }
   for (const auto& [pool, sources] : by_pool) drains_.try_emplace(pool, deps_);
   for (auto& [pool, drain] : drains_) {
-    const std::vector<Drain::Source>& sources = by_pool[pool];
+    const std::vector<Drain::SourceNode>& sources = by_pool[pool];
     drain.advance(sources, {});
-    for (const Drain::Source& source : sources) {
+    for (const Drain::SourceNode& source : sources) {
       const Duration patience =
           source.reason == "Expired" ? kLongestWaitAfterExpiry : kLongestWaitForReplacement;
       drain.evict_without_places(source,
@@ -204,11 +204,11 @@ void NodeTermination::advance_drains() {
   const auto is_over = [&](const auto& entry) {
     return by_pool[entry.first].empty() && !entry.second.is_steering();
   };
-  if (std::erase_if(drains_, is_over) > 0) deps_.nominations.announce();
+  std::erase_if(drains_, is_over);
   if (!drains_.empty()) ticks_.add("", 1s);
 }
 
-bool NodeTermination::is_cause_unclear(const Host& host, const Progress& progress) {
+bool NodeTermination::is_cause_unclear(const Host& host, const Termination& progress) {
   if (!host.node_claim || host.node_claim->meta.annotations.contains(annotation::kDrainAtOnce) ||
       context_.settings.imitates_karpenter)
     return false;
@@ -218,7 +218,7 @@ bool NodeTermination::is_cause_unclear(const Host& host, const Progress& progres
   return true;
 }
 
-std::vector<PodPtr> NodeTermination::pods_to_drain(const Host& host, Progress& progress) const {
+std::vector<PodPtr> NodeTermination::pods_to_drain(const Host& host, Termination& progress) const {
   const Time now = context_.now();
   const auto list = [&] {
     std::vector<PodPtr> pods = context_.cache.pods_on(host.node->meta.name);
@@ -233,12 +233,12 @@ std::vector<PodPtr> NodeTermination::pods_to_drain(const Host& host, Progress& p
   std::vector<PodPtr> pods = list();
   if (!pods.empty() || progress.is_last_round || now < *progress.drain_began + kShortestDrain) return pods;
   progress.is_last_round = true;
-  progress.first_pods = Drain::Source::pods_now(host, context_.cache);
+  progress.first_pods = Drain::SourceNode::pods_now(host, context_.cache);
   deps_.successors.note_last_round(host.node->meta.name, progress.first_pods);
   return list();
 }
 
-bool NodeTermination::drain(const Host& host, Progress& progress, std::optional<Time> deadline) {
+bool NodeTermination::drain(const Host& host, Termination& progress, std::optional<Time> deadline) {
   const Time now = context_.now();
   const std::string& name = host.node->meta.name;
   const bool can_wait = !voluntary_reason(host, context_).empty();

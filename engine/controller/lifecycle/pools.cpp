@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kOutcomesKept = 4;
+constexpr std::size_t kRegistrationsKept = 4;
 constexpr Duration kCounterPause = 1s;
 
 }  // namespace
@@ -28,7 +28,7 @@ Pools::Pools(Context& context, PoolCatalogs& catalogs, Nominations& nominations)
     if (after != nullptr) {
       queue_.add(after->meta.name);
     } else {
-      outcomes_.erase(before->meta.name);
+      registrations_.erase(before->meta.name);
       written_.erase(before->meta.name);
     }
   });
@@ -40,10 +40,10 @@ Pools::Pools(Context& context, PoolCatalogs& catalogs, Nominations& nominations)
 
 void Pools::note_registration(const NodeClaimRecord& claim, const std::string& failure) {
   if (!context_.pool(claim.pool())) return;
-  std::deque<Outcome>& outcomes = outcomes_[claim.pool()];
-  if (std::ranges::count(outcomes, claim.meta.uid, &Outcome::claim_uid) > 0) return;
-  outcomes.push_back({claim.meta.uid, failure});
-  if (outcomes.size() > kOutcomesKept) outcomes.pop_front();
+  std::deque<Registration>& registrations = registrations_[claim.pool()];
+  if (std::ranges::count(registrations, claim.meta.uid, &Registration::claim_uid) > 0) return;
+  registrations.push_back({claim.meta.uid, failure});
+  if (registrations.size() > kRegistrationsKept) registrations.pop_front();
   queue_.add(claim.pool(), kCounterPause);
 }
 
@@ -121,17 +121,17 @@ void Pools::note_health(const PoolRecord& pool, PoolStatus& status) {
   };
   const auto node_class = context_.cache.node_classes.find(pool.spec->machine.node_class.name);
   const Condition* so_far = status.conditions.find(condition::kRegistrationHealthy);
-  std::deque<Outcome>& outcomes = outcomes_[pool.meta.name];
+  std::deque<Registration>& registrations = registrations_[pool.meta.name];
   if (node_class) status.node_class_generation = node_class->meta.generation;
   if (so_far == nullptr || so_far->generation != pool.meta.generation ||
       status.node_class_generation != status_of(pool).node_class_generation) {
     set(Truth::kUnknown, "AwaitingReconciliation", "No node has been launched from this version yet");
-    outcomes.clear();
+    registrations.clear();
   }
-  if (outcomes.empty()) return;
-  const auto failures =
-      std::ranges::count_if(outcomes, [](const Outcome& outcome) { return !outcome.failure.empty(); });
-  const std::string& last = outcomes.back().failure;
+  if (registrations.empty()) return;
+  const auto failures = std::ranges::count_if(
+      registrations, [](const Registration& registration) { return !registration.failure.empty(); });
+  const std::string& last = registrations.back().failure;
   if (last.empty() && failures < 2) set(Truth::kTrue, {}, {});
   if (!last.empty() && failures >= 2)
     set(Truth::kFalse, last, "Nodes have failed to launch or to register in time");

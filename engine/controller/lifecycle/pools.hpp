@@ -20,7 +20,7 @@ class Pools {
   void note_registration(const NodeClaimRecord& claim, const std::string& failure);
 
  private:
-  struct Outcome {
+  struct Registration {
     std::string claim_uid;
     std::string failure;
   };
@@ -36,8 +36,8 @@ class Pools {
   PoolCatalogs& catalogs_;
   Nominations& nominations_;
   WorkQueue queue_;
-  std::map<std::string, std::deque<Outcome>> outcomes_;  // By pool: the last few.
-  std::map<std::string, PoolStatus> written_;            // By pool.
+  std::map<std::string, std::deque<Registration>> registrations_;  // By pool: the last few.
+  std::map<std::string, PoolStatus> written_;                      // By pool.
 };
 
 }  // namespace nodesmith::controller

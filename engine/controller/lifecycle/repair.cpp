@@ -30,15 +30,15 @@ std::optional<Time> Repair::due_of(const NodeRecord& node) const {
 }
 
 // The cause is then likely to be elsewhere, and new nodes would fare no better.
-bool Repair::is_epidemic(const std::string& pool) const {
+bool Repair::are_many_unhealthy(const std::string& pool) const {
   int nodes = 0;
-  int unwell = 0;
+  int unhealthy = 0;
   for (const NodePtr& node : context_.cache.nodes.all()) {
     if (!pool.empty() && node->meta.labels.get(label::kNodePool) != pool) continue;
     ++nodes;
-    unwell += due_of(*node) ? 1 : 0;
+    unhealthy += due_of(*node) ? 1 : 0;
   }
-  return unwell > CountOrPercent{20, true}.of(nodes);
+  return unhealthy > CountOrPercent{20, true}.of(nodes);
 }
 
 void Repair::reconcile(const std::string& node_name) {
@@ -49,7 +49,7 @@ void Repair::reconcile(const std::string& node_name) {
   const Time now = context_.now();
   if (now < *due) {
     queue_.add_at(node_name, *due);
-  } else if (is_epidemic(claim->pool())) {
+  } else if (are_many_unhealthy(claim->pool())) {
     context_.events.warn(Kind::kNode, node->meta, "NodeRepairBlocked",
                          "More than 20% of the nodes are unhealthy", 15min);
     queue_.add(node_name, 5min);

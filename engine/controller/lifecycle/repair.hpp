@@ -9,8 +9,8 @@
 
 namespace nodesmith::controller {
 
-// Deletes the claim of a node that has been unwell for too long, past every guard, unless many are unwell at
-// once.
+// Deletes the claim of a node that has been unhealthy for too long, whatever its pods say, unless many are
+// unhealthy at once.
 class Repair {
  public:
   explicit Repair(Context& context);
@@ -18,7 +18,7 @@ class Repair {
  private:
   // When the node's time is up, if a policy matches it.
   [[nodiscard]] std::optional<Time> due_of(const NodeRecord& node) const;
-  [[nodiscard]] bool is_epidemic(const std::string& pool) const;
+  [[nodiscard]] bool are_many_unhealthy(const std::string& pool) const;
   void reconcile(const std::string& node_name);
 
   Context& context_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "controller/state/filling.hpp"
 #include "controller/state/hosts.hpp"
 #include "controller/state/pods.hpp"
 
@@ -51,7 +52,7 @@ class Rivals {
   }
 
   // If it does, the pod is taken to be bound.
-  bool allow(const Placer& placer, const Placement& placement) {
+  bool allow(const Placer& placer, const PodOnNode& placement) {
     const Problem& problem = snapshot_.problem;
     const auto objects = [&](const auto& entry) {
       const PodShape& shape = problem.shapes[entry.first];
@@ -82,7 +83,7 @@ class Rivals {
 
   const Snapshot& snapshot_;
   std::map<ShapeIndex, Rival> by_shape_;
-  // With the node: the slots that kube-scheduler is to fill.
+  // With the node: the nominations that kube-scheduler is to fill.
   std::set<std::pair<ReplicaKey, NodeIndex>> left_to_scheduler_;
   Problem without_daemons_;
   std::optional<Placer> as_scheduler_;  // It keeps no room for DaemonSet pods that are yet to come.
@@ -128,7 +129,7 @@ Binder::Binder(Dependencies& deps)
 }
 
 void Binder::wake(Duration delay) {
-  if (!nominations_.by_host.empty() || !holds_.empty() || !nominations_.held.empty() || released_)
+  if (!nominations_.by_host().empty() || !holds_.empty() || !nominations_.held.empty() || released_)
     rounds_.add("", delay);
 }
 
@@ -149,47 +150,41 @@ void Binder::tend() {
   }
   if (const auto time = holds_.update(demands)) rounds_.add_at("", *time);
   if (released_ && holds_.empty()) std::exchange(released_, nullptr)();
-  // A pod may stop needing its slot with no event: its successor is never made, say.
-  if (!nominations_.by_host.empty()) rounds_.add("", 10s);
+  // A pod may stop needing its nomination with no event: its successor is never made, say.
+  if (!nominations_.by_host().empty()) rounds_.add("", 10s);
 }
 
 void Binder::drop_unwanted(const Demands& demands) {
   const Time now = context_.now();
-  for (auto& [host, nominated] : nominations_.by_host) {
-    std::erase_if(nominated.nominations, [&](Nomination& nomination) {
-      if (demands.wants(nomination)) {
-        nomination.unwanted_since.reset();
-        return false;
-      }
-      if (!nomination.unwanted_since) nomination.unwanted_since = now;
-      rounds_.add_at("", *nomination.unwanted_since + kWaitForSuccessor);
-      return now >= *nomination.unwanted_since + kWaitForSuccessor;
-    });
-  }
-  std::erase_if(nominations_.by_host, [](const auto& entry) { return entry.second.nominations.empty(); });
+  nominations_.withdraw_if([&](const std::string&, Nomination& nomination) {
+    std::optional<Time>& since = nomination.unwanted_since;
+    since = demands.wants(nomination) ? std::nullopt : std::optional(since.value_or(now));
+    if (since) rounds_.add_at("", *since + kWaitForSuccessor);
+    return since && now >= *since + kWaitForSuccessor;
+  });
 }
 
-// A move's booking lasts for as long as the move, but a pod that cannot use its slot must be planned again.
+// A move's nominations last for as long as the move, but a pod that cannot use its nomination must be planned
+// again.
 void Binder::drop_unused(const Demands& demands) {
   const Time now = context_.now();
-  std::set<ReplicaKey> stuck;
-  for (auto& [id, nominated] : nominations_.by_host) {
-    const bool is_usable = nominations_.pinned.contains(id) && nominations_.is_usable(context_.host(id));
-    for (Nomination& nomination : nominated.nominations) {
-      const bool is_unused = is_usable && demands.waiting_for(nomination) != nullptr;
-      nomination.unused_since =
-          is_unused ? std::optional(nomination.unused_since.value_or(now)) : std::nullopt;
-      if (is_unused && now >= *nomination.unused_since + context_.settings.hold_timeout)
-        stuck.insert(nomination.key());
-    }
+  std::set<std::string> usable;
+  for (const std::string& id : nominations_.pinned) {
+    if (nominations_.is_usable(context_.host(id))) usable.insert(id);
   }
+  std::set<ReplicaKey> stuck;
+  nominations_.withdraw_if([&](const std::string& id, Nomination& nomination) {
+    const bool is_unused = demands.waiting_for(nomination) != nullptr && usable.contains(id);
+    std::optional<Time>& since = nomination.unused_since;
+    since = is_unused ? std::optional(since.value_or(now)) : std::nullopt;
+    if (since && now >= *since + context_.settings.hold_timeout) stuck.insert(nomination.key());
+    return stuck.contains(nomination.key());
+  });
   if (stuck.empty()) return;
   // All of them, or the new plan would count on the next.
-  for (auto& [id, nominated] : nominations_.by_host)
-    std::erase_if(nominated.nominations,
-                  [&](const Nomination& nomination) { return stuck.contains(nomination.key()); });
-  std::erase_if(nominations_.by_host, [](const auto& entry) { return entry.second.nominations.empty(); });
-  nominations_.has_stuck_pod = true;
+  nominations_.withdraw_if(
+      [&](const std::string&, const Nomination& one) { return stuck.contains(one.key()); });
+  nominations_.note_stuck();
   deps_.replan();
 }
 
@@ -226,36 +221,37 @@ bool Binder::has_waited_for_start(const Host& host) {
 }
 
 void Binder::drop_overdue() {
-  std::erase_if(started_, [&](const auto& entry) { return !nominations_.by_host.contains(entry.first); });
+  std::erase_if(started_, [&](const auto& entry) { return !nominations_.by_host().contains(entry.first); });
   std::set<std::int64_t> starting_batches;
-  std::vector<std::string> lost;
+  std::set<std::string> lost;
   std::vector<Host> started;
-  for (const auto& [id, nominated] : nominations_.by_host) {
+  for (const auto& [id, nominated] : nominations_.by_host()) {
     Host host = context_.host(id);
     const bool exists = host.node_claim || host.node;
     const bool has_died = host.node_claim && !host.is_starting() && !is_alive(host);
     if (exists ? host.is_going() || has_died : !deps_.launcher.is_on_its_way(id)) {
-      lost.push_back(id);
+      lost.insert(id);
     } else if (!exists || !nominations_.is_usable(host)) {
-      if (exists && has_waited_for_start(host)) lost.push_back(id);
+      if (exists && has_waited_for_start(host)) lost.insert(id);
       starting_batches.insert(nominated.batch);
     } else if (!nominations_.pinned.contains(id)) {
       started.push_back(std::move(host));
     }
   }
   for (const Host& host : started) {
-    const NominatedHost& nominated = nominations_.by_host.at(host.id());
+    const NominatedHost& nominated = nominations_.by_host().at(host.id());
     const Time deadline = deadline_of(host, nominated, starting_batches.contains(nominated.batch));
     if (context_.now() < deadline) {
       rounds_.add_at("", deadline);
       continue;
     }
-    lost.push_back(host.id());
-    nominations_.has_stuck_pod = true;
+    lost.insert(host.id());
+    nominations_.note_stuck();
     if (host.has_taint(taint_key::kHold)) holds_.report_expiry(host);
   }
-  for (const std::string& id : lost) nominations_.by_host.erase(id);
-  if (!lost.empty()) deps_.replan();
+  if (lost.empty()) return;
+  nominations_.withdraw_if([&](const std::string& id, const Nomination&) { return lost.contains(id); });
+  deps_.replan();
 }
 
 void Binder::bind_what_is_legal(const Demands& demands) {
@@ -263,7 +259,7 @@ void Binder::bind_what_is_legal(const Demands& demands) {
     return demands.has_waiting(&entry.second, /*bindable=*/true) &&
            holds_.takes_binds(context_.host(entry.first));
   };
-  if (!has_news_ || std::ranges::none_of(nominations_.by_host, has_work)) return;
+  if (!has_news_ || std::ranges::none_of(nominations_.by_host(), has_work)) return;
   has_news_ = false;
   expected_.clear();
 
@@ -280,24 +276,25 @@ void Binder::bind_what_is_legal(const Demands& demands) {
   for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
     if (problem.pods[pod].is_pending() && is_bindable(*snapshot.pods[pod], context_)) bindable.push_back(pod);
   }
-  std::vector<UnfilledNomination> unfilled = unfilled_nominations(snapshot, nominations_);
+  std::vector<UnfilledNomination> unfilled = nominations_.unfilled_in(snapshot);
   Rivals rivals(snapshot, unfilled);
   std::erase_if(unfilled, [&](const UnfilledNomination& entry) {
     return !entry.nomination->bindable || !holds_.takes_binds(snapshot.hosts[entry.node]);
   });
 
   Placer placer(problem, {.threads = context_.settings.solve.threads});
-  const auto is_safe = [&](const Placement& placement) { return rivals.allow(placer, placement); };
-  Queues queues(snapshot, bindable);
-  std::vector<UnfilledNomination> hopeless;
-  for (const auto& [pod, node] : fill_nominations(placer, std::move(unfilled), queues, is_safe, hopeless)) {
+  const auto is_safe = [&](const PodOnNode& placement) { return rivals.allow(placer, placement); };
+  const auto [placed, hopeless] =
+      fill_nominations(placer, std::move(unfilled), {snapshot, bindable}, is_safe);
+  for (const auto& [pod, node] : placed) {
     const Host& host = snapshot.hosts[node];
-    nominations_.bindings[snapshot.pods[pod]->meta.uid] = {host.id(), snapshot.pods[pod]->spec};
+    nominations_.note_bind(*snapshot.pods[pod], host.id());
     holds_.note_bind(host.node->meta.name);
     expected_.insert(snapshot.pods[pod]->meta.uid + host.node->meta.name);
     bind(snapshot.pods[pod], host.node->meta.name, 1);
   }
-  if (cancel_nominations(nominations_, snapshot, hopeless)) deps_.replan();
+  nominations_.withdraw(snapshot, hopeless);
+  if (!hopeless.empty()) deps_.replan();
 }
 
 void Binder::bind(const PodPtr& pod, const std::string& node, int attempt) {
@@ -309,21 +306,16 @@ void Binder::bind(const PodPtr& pod, const std::string& node, int attempt) {
                            concat("Bound ", pod->meta.key(), " to ", node, " as planned"), 0s);
       return;
     }
-    const Nominations::Binding* binding = find_in(nominations_.bindings, pod->meta.uid);
-    if (binding == nullptr) return;
+    if (!nominations_.bindings().contains(pod->meta.uid)) return;
     if (error->cause == WriteError::Cause::kRefused) {
-      // kube-scheduler may be allowed what we are not.
-      if (const auto nominated = nominations_.by_host.find(binding->host);
-          nominated != nominations_.by_host.end()) {
-        for (Nomination& nomination : nominated->second.nominations) nomination.bindable = false;
-      }
-      nominations_.bindings.erase(pod->meta.uid);
+      nominations_.note_refused_bind(*pod);
       has_news_ = true;
       wake(0s);
     } else if (error->cause == WriteError::Cause::kUnknown) {
       // It may be there already, so its room stays taken until that is known.
       context_.clock.after(back_off(attempt, 100ms, 5s), [this, pod, node, attempt] {
-        if (nominations_.bindings.contains(pod->meta.uid) && !context_.stopping) bind(pod, node, attempt + 1);
+        if (nominations_.bindings().contains(pod->meta.uid) && !context_.stopping)
+          bind(pod, node, attempt + 1);
       });
     }
   };

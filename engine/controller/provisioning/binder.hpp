@@ -9,7 +9,9 @@
 
 namespace nodesmith::controller {
 
-// Makes bookings come true, or gives them up: binds pods to held nodes, and keeps the deadlines.
+// Makes nominations come true. kube-scheduler would fill nodes its own way and lose most of a tight plan's
+// saving, so a node with nominations is held by a taint, and this binds its pods there as soon as their rules
+// allow. A nomination that is not filled by its deadline is withdrawn, and its pods are planned again.
 class Binder {
  public:
   explicit Binder(Dependencies& deps);
@@ -23,7 +25,7 @@ class Binder {
   void drop_unwanted(const Demands& demands);
   void drop_unused(const Demands& demands);
   void drop_overdue();
-  // Returns whether the host's booking is to be given up.
+  // Returns whether the host's nominations are to be withdrawn.
   [[nodiscard]] bool has_waited_for_start(const Host& host);
   [[nodiscard]] Time deadline_of(const Host& host, const NominatedHost& nominated, bool batch_is_starting);
   void bind_what_is_legal(const Demands& demands);
@@ -36,7 +38,7 @@ class Binder {
   std::set<std::string> expected_;  // Of its binds: the pod's uid, and the node.
   WorkQueue rounds_;
   Holds holds_;
-  std::map<std::string, Time> started_;  // By booked host: when it was first seen to have started.
+  std::map<std::string, Time> started_;  // By nominated host: when it was first seen to have started.
   std::function<void()> released_;
 };
 

@@ -12,10 +12,11 @@ Demands::Demands(const Dependencies& deps) : left_to_scheduler_(deps.successors.
     if (!is_waiting(*pod)) continue;
     any_waits_ = true;
     if (!pod->nominated_node.empty()) nominated_.insert(pod->nominated_node);
-    if (!deps.nominations.bindings.contains(pod->meta.uid) && deps.projected.assumed().node_of(*pod).empty())
+    if (!deps.nominations.bindings().contains(pod->meta.uid) &&
+        deps.projected.assumed().node_of(*pod).empty())
       by_key_[pod->replica_key()] = pod;
   }
-  if (deps.nominations.by_host.empty()) return;
+  if (deps.nominations.by_host().empty()) return;
   const auto note_leaving = [&](const NodePtr& node) {
     if (!node) return;
     for (const PodPtr& pod : context.cache.pods_on(node->meta.name)) {

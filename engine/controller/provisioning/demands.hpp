@@ -13,12 +13,12 @@ class Demands {
  public:
   explicit Demands(const Dependencies& deps);
 
-  // Whether a pod could use the slot: now, or once it has been evicted and made again.
+  // Whether a pod could use the nomination: now, or once it has been evicted and made again.
   [[nodiscard]] bool wants(const Nomination& nomination) const { return by_key_.contains(nomination.key()); }
   // One that could use it now. May be null.
   [[nodiscard]] const PodRecord* waiting_for(const Nomination& nomination) const;
   [[nodiscard]] bool has_waiting(const NominatedHost* nominated, bool bindable) const;
-  // Whether it has a slot for the successor of an evicted pod that kube-scheduler is to place.
+  // Whether it has a nomination for the successor of an evicted pod that kube-scheduler is to place.
   [[nodiscard]] bool needs_open_node(const NominatedHost* nominated) const;
   [[nodiscard]] bool any_waits() const { return any_waits_; }
   [[nodiscard]] bool is_nominated(const std::string& node_name) const {

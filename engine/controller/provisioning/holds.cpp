@@ -91,7 +91,7 @@ std::optional<Time> Holds::update(const Demands& demands) {
     writes_.add(host.node->meta.name);
   };
   for (const std::string& id : nominations_.held) consider(id);
-  for (const auto& [id, nominated] : nominations_.by_host) consider(id);
+  for (const auto& [id, nominated] : nominations_.by_host()) consider(id);
   return next_update_;
 }
 
@@ -108,7 +108,7 @@ bool Holds::needs_hold(const Host& host, Hold* hold, const Demands& demands) {
   if (hold != nullptr) {
     if (is_usable && !hold->usable_since) hold->usable_since = context_.now();
     // Its room is not free until the pods that are being bound are there,
-    if (std::ranges::any_of(nominations_.bindings,
+    if (std::ranges::any_of(nominations_.bindings(),
                             [&](const auto& entry) { return entry.second.host == id; }))
       return true;
     // and until kube-scheduler has heard of them, it would give the same room to a pod that waits.
@@ -117,7 +117,7 @@ bool Holds::needs_hold(const Host& host, Hold* hold, const Demands& demands) {
   // A pod that has preempted here would preempt again elsewhere.
   if (nominations_.opened.contains(id) || demands.is_nominated(host.node->meta.name)) return false;
 
-  const NominatedHost* nominated = find_in(nominations_.by_host, id);
+  const NominatedHost* nominated = nominations_.on(id);
   if (!is_usable) {
     const bool is_wanted = nominations_.awaits_binding(host) ||
                            (hold != nullptr && nominated == nullptr && would_tempt(*host.node, demands));
@@ -134,7 +134,7 @@ bool Holds::needs_hold(const Host& host, Hold* hold, const Demands& demands) {
 }
 
 bool Holds::needs_hold_for_plan(const Host& host, const Hold& hold, const Demands& demands) {
-  const NominatedHost* nominated = find_in(nominations_.by_host, host.id());
+  const NominatedHost* nominated = nominations_.on(host.id());
   const bool has_pods_to_bind = demands.has_waiting(nominated, /*bindable=*/true);
   if (!nominations_.awaits_binding(host) && (nominated != nullptr || !would_tempt(*host.node, demands)))
     return false;
@@ -169,14 +169,14 @@ bool Holds::keeps_daemon_off(const NodeRecord& node) const {
   return false;
 }
 
-// Whether kube-scheduler could put a pod here that has a slot elsewhere. That may take the room of a
+// Whether kube-scheduler could put a pod here that has a nomination elsewhere. That may take the room of a
 // DaemonSet pod, upset a spread, or preempt.
 bool Holds::would_tempt(const NodeRecord& node, const Demands& demands) const {
   const Resources free = free_on(node, context_);
   std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
   for (const PodPtr& pod : context_.cache.pods_on(node.meta.name))
     lowest = std::min(lowest, context_.shapes.of(*pod)->shape.priority);
-  for (const auto& [host, nominated] : nominations_.by_host) {
+  for (const auto& [host, nominated] : nominations_.by_host()) {
     for (const Nomination& nomination : nominated.nominations) {
       const PodRecord* pod = nomination.bindable ? demands.waiting_for(nomination) : nullptr;
       const auto resolved = pod != nullptr ? context_.shapes.of(*pod) : nullptr;

@@ -59,14 +59,15 @@ bool is_leaving(const Host& host, const Context& context, const Nominations& nom
                                                  nominations.vacating.contains(host.id())));
 }
 
-// Whether each pod that needs a node is sure to have a slot. That is far quicker to tell than a snapshot is
-// to take.
+// Whether each pod that needs a node is sure to have a nomination. That is far quicker to tell than a
+// snapshot is to take.
 bool nominations_suffice(const Context& context, const Nominations& nominations) {
   std::unordered_map<ReplicaKey, int> lacking;
   for (const PodPtr& pod : context.cache.pods_on("")) {
-    if (is_provisionable(*pod) || nominations.bindings.contains(pod->meta.uid)) ++lacking[pod->replica_key()];
+    if (is_provisionable(*pod) || nominations.bindings().contains(pod->meta.uid))
+      ++lacking[pod->replica_key()];
   }
-  for (const auto& [uid, binding] : nominations.bindings) {
+  for (const auto& [uid, binding] : nominations.bindings()) {
     const Host host = context.host(binding.host);
     if (!host.node || is_leaving(host, context, nominations)) return false;
   }
@@ -75,7 +76,7 @@ bool nominations_suffice(const Context& context, const Nominations& nominations)
     for (const PodPtr& pod : context.cache.pods_on(node->meta.name))
       lacking[pod->replica_key()] += is_reschedulable(*pod) ? 1 : 0;
   }
-  for (const auto& [id, nominated] : nominations.by_host) {
+  for (const auto& [id, nominated] : nominations.by_host()) {
     const Host host = context.host(id);
     const bool is_launched = host.node || (host.node_claim && !host.node_claim->status.allocatable.empty());
     if (!is_launched || is_leaving(host, context, nominations)) continue;
@@ -188,10 +189,10 @@ Plan Provisioner::plan_of(const Snapshot& snapshot) const {
              : plan_for_scheduler(snapshot.problem, options, shortcuts);
 }
 
-// Whether a pod is left out while one of lower priority has a slot.
+// Whether a pod is left out while one of lower priority has a nomination.
 bool Provisioner::is_outranked(const Snapshot& snapshot, const Plan& plan) const {
   std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
-  for (const auto& [host, nominated] : nominations_.by_host) {
+  for (const auto& [host, nominated] : nominations_.by_host()) {
     for (const Nomination& nomination : nominated.nominations)
       lowest = std::min(lowest, nomination.spec->pod.priority.value_or(0));
   }
@@ -204,9 +205,9 @@ bool Provisioner::is_outranked(const Snapshot& snapshot, const Plan& plan) const
 
 // A drain moves a few pods at a time, and goes on only once they are Ready. So their places must not depend
 // on the going of the others.
-void Provisioner::plan_stuck_pods() {
+void Provisioner::plan_stuck_pods(const std::set<std::string>& leavers) {
   Snapshot snapshot = projected_.snapshot();
-  const std::set<std::string> leavers = std::exchange(nominations_.stuck_leavers, {});
+
   projected_.settle(snapshot, /*as_nominated=*/true, &leavers);
   const Problem& problem = snapshot.problem;
   const auto is_yet_to_leave = [&](const Pod& pod) {
@@ -219,10 +220,10 @@ void Provisioner::plan_stuck_pods() {
 }
 
 void Provisioner::pass() {
-  if (std::exchange(nominations_.has_stuck_pod, false) && !context_.settings.imitates_karpenter)
-    plan_stuck_pods();
+  if (const auto leavers = nominations_.take_stuck(); leavers && !context_.settings.imitates_karpenter)
+    plan_stuck_pods(*leavers);
   const bool any_buffer = !context_.cache.other_objects().buffers.empty();
-  // A pod may yet slip onto a node that is going.
+  // A pod may yet land on a node that is going.
   unfinished_ = any_buffer || std::ranges::any_of(context_.cache.nodes.all(), [&](const NodePtr& node) {
                   return is_leaving(host_of(context_.cache, node), context_, nominations_);
                 });
@@ -236,7 +237,7 @@ void Provisioner::pass() {
   if (is_outranked(snapshot, plan) && nominations_.pinned.empty()) {
     Snapshot afresh = demand(/*as_nominated=*/false);
     if (Plan other = plan_of(afresh); left_out(afresh, other) < left_out(snapshot, plan)) {
-      nominations_.by_host.clear();
+      nominations_.withdraw_if([](const std::string&, const Nomination&) { return true; });
       snapshot = std::move(afresh);
       plan = std::move(other);
     }
@@ -312,7 +313,7 @@ void Provisioner::carry_out(const Snapshot& snapshot, const Plan& plan) {
       const PodPtr& record = snapshot.pods[pod];
       const NodePtr from = record ? context_.cache.nodes.find(record->node) : nullptr;
       if (from && nominations_.vacating.contains(host_of(context_.cache, from).id()))
-        nominations_.overran.insert(record->spec->replica_key);
+        nominations_.note_overrun(*record);
     }
   }
   projected_.nominate(snapshot, plan.placement_order, destinations(snapshot.problem, plan), hosts);

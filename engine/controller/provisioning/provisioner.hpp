@@ -11,7 +11,9 @@
 
 namespace nodesmith::controller {
 
-// Gathers the pods that need a node into batches, plans each, creates its claims and books its places.
+// Gathers the pods that kube-scheduler has given up on, and those of nodes that are going, into batches. For
+// each it solves the projected state, creates the NodeClaims of the plan, and nominates the pods to their
+// hosts.
 class Provisioner {
  public:
   Provisioner(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations,
@@ -33,7 +35,7 @@ class Provisioner {
   void tick();
 
   void pass();
-  void plan_stuck_pods();
+  void plan_stuck_pods(const std::set<std::string>& leavers);
   [[nodiscard]] Snapshot demand(bool as_nominated);
   [[nodiscard]] Plan plan_of(const Snapshot& snapshot) const;
   [[nodiscard]] bool is_outranked(const Snapshot& snapshot, const Plan& plan) const;

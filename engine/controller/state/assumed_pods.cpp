@@ -47,7 +47,7 @@ void AssumedPods::note(const PodRecord& pod) {
 
 std::string AssumedPods::node_of(const PodRecord& pod) {
   if (!is_waiting(pod)) return "";
-  const Choice* choice = find_in(choices_, pod.meta.uid);
+  const ChosenNode* choice = find_in(choices_, pod.meta.uid);
   const std::string& node =
       choice != nullptr && context_.now() < choice->until ? choice->node : pod.nominated_node;
   // The victims of a preemption never finish stopping on a dead node, so the nomination would last for good.

@@ -18,7 +18,7 @@ class AssumedPods {
   [[nodiscard]] bool has_any_on(const std::string& node_name);
 
  private:
-  struct Choice {
+  struct ChosenNode {
     std::string node;
     Time until = Time::max();  // Once its volumes are bound, nothing shows the choice any more.
   };
@@ -26,7 +26,7 @@ class AssumedPods {
   void note(const PodRecord& pod);
 
   Context& context_;
-  std::unordered_map<std::string, Choice> choices_;  // By uid: those that volumes have shown.
+  std::unordered_map<std::string, ChosenNode> choices_;  // By uid: those that volumes have shown.
 };
 
 }  // namespace nodesmith::controller

@@ -32,12 +32,13 @@ bool Availability::counts_as_ready(const PodRecord& pod) const {
   return !host.is_going() || !voluntary_reason(host, context_).empty();
 }
 
-Availability::Replicas& Availability::replicas_of(const PodRecord& pod) {
+Availability::ReplicaCounts& Availability::replicas_of(const PodRecord& pod) {
   const Workload workload = *context_.shapes.of(pod)->workload;
-  Entry& entry = workloads_[workload];
+  WorkloadPods& entry = workloads_[workload];
   if (entry.counted) return *entry.counted;
   const Time now = context_.now();
-  Replicas& replicas = entry.counted.emplace(Replicas{.all = successors_.is_short(workload) ? 1 : 0});
+  ReplicaCounts& replicas =
+      entry.counted.emplace(ReplicaCounts{.all = successors_.is_short(workload) ? 1 : 0});
   for (const Successors::Absence& absence : successors_.absences()) {
     if (absence.has_successor || absence.workload != workload) continue;
     ++replicas.all;
@@ -60,22 +61,16 @@ Availability::Replicas& Availability::replicas_of(const PodRecord& pod) {
   return replicas;
 }
 
-bool Availability::has_budget(const PodRecord& pod) const {
-  return std::ranges::any_of(context_.cache.pdbs.all(), [&](const auto& record) {
-    return record->budget.selects(pod.meta.namespace_name, pod.spec->pod.shape.labels);
-  });
-}
-
 std::string Availability::lasting_blocker(const PodRecord& pod) {
   if (!is_service(pod, context_) || !is_ready(pod)) return "";
-  const Replicas& replicas = replicas_of(pod);
+  const ReplicaCounts& replicas = replicas_of(pod);
   return replicas.ready + replicas.starting < replicas.all && replicas.starting == 0 ? blocker(pod) : "";
 }
 
 std::string Availability::blocker(const PodRecord& pod) {
   // One that is starting may be Ready by the time that the eviction arrives.
   if (!is_service(pod, context_) || (!is_ready(pod) && !is_starting(pod, context_.now()))) return "";
-  const Replicas& replicas = replicas_of(pod);
+  const ReplicaCounts& replicas = replicas_of(pod);
   const auto waits = [&](std::string_view why) {
     return concat("pod ", pod.meta.key(), why, title_of(*context_.shapes.of(pod)->workload));
   };
@@ -88,12 +83,14 @@ std::string Availability::blocker(const PodRecord& pod) {
   const bool is_too_soon = is_stateful(pod)
                                ? others_ready < replicas.all - 1
                                : others_starting >= std::max(1, replicas.all / kReplicasForEachEviction);
-  return is_too_soon && !has_budget(pod) ? waits(" waits for the replicas that are not Ready of ") : "";
+  return is_too_soon && context_.cache.pdbs_of(pod).empty()
+             ? waits(" waits for the replicas that are not Ready of ")
+             : "";
 }
 
 void Availability::note_eviction(const PodRecord& pod) {
   if (!is_service(pod, context_) || !counts_as_ready(pod)) return;
-  Replicas& replicas = replicas_of(pod);
+  ReplicaCounts& replicas = replicas_of(pod);
   --replicas.ready;
   ++replicas.starting;
 }

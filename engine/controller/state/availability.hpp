@@ -23,24 +23,23 @@ class Availability {
   void note_eviction(const PodRecord& pod);
 
  private:
-  struct Replicas {
+  struct ReplicaCounts {
     int all = 0;
     int ready = 0;
     int ending = 0;    // Those of the Ready that are past eviction, and end with their node.
     int starting = 0;  // Those that are yet to be made again too.
   };
-  struct Entry {
+  struct WorkloadPods {
     std::vector<const Cache::Group<PodRecord>*> groups;
-    std::optional<Replicas> counted;
+    std::optional<ReplicaCounts> counted;
   };
 
-  [[nodiscard]] Replicas& replicas_of(const PodRecord& pod);
+  [[nodiscard]] ReplicaCounts& replicas_of(const PodRecord& pod);
   [[nodiscard]] bool counts_as_ready(const PodRecord& pod) const;
-  [[nodiscard]] bool has_budget(const PodRecord& pod) const;
 
   Context& context_;
   const Successors& successors_;
-  std::map<Workload, Entry> workloads_;
+  std::map<Workload, WorkloadPods> workloads_;
 };
 
 }  // namespace nodesmith::controller

@@ -32,7 +32,9 @@ inline constexpr std::string_view kProvisioner = "provisioner";
 inline constexpr std::string_view kStaticProvisioning = "static.provisioning";
 }  // namespace loop
 
-// What every reconciler works with.
+// What every reconciler works with. The cluster, the provider and the clock are its only ways to the world,
+// so a simulation can stand in for all three. Everything runs on the clock's one thread, and nothing blocks
+// or sleeps.
 class Context {
  public:
   Context(const Settings& chosen, Cluster& api, Provider& machines, Clock& time, Telemetry& sink);

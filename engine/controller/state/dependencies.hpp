@@ -7,7 +7,7 @@
 
 namespace nodesmith::controller {
 
-// What the reconcilers that move pods work with.
+// The state that the reconcilers which move pods share. The Controller owns it all.
 struct Dependencies {
   Context& context;
   PoolCatalogs& catalogs;
@@ -16,7 +16,7 @@ struct Dependencies {
   ProjectedState& projected;
   Successors& successors;
   Evictor& evictor;
-  std::function<void()> replan;  // Some pods that need a place have no slot.
+  std::function<void()> replan;  // Some pods that need a place have no nomination.
 };
 
 }  // namespace nodesmith::controller

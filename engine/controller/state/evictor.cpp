@@ -37,13 +37,13 @@ Evictor::Evictor(Context& context, Successors& successors) : context_(context), 
 }
 
 bool Evictor::is_going(const PodRecord& pod) const {
-  const Attempt* attempt = find_in(attempts_, pod.meta.uid);
+  const EvictionAttempt* attempt = find_in(attempts_, pod.meta.uid);
   return attempt != nullptr && attempt->going;
 }
 
 void Evictor::evict(const PodPtr& pod, const std::string& reason, bool needs_open_node) {
   if (pod->meta.deleted) return;
-  Attempt& attempt = attempts_[pod->meta.uid];
+  EvictionAttempt& attempt = attempts_[pod->meta.uid];
   if (attempt.going || context_.now() < attempt.next) return;
   attempt.going = true;
   successors_.expect(pod, needs_open_node);
@@ -63,7 +63,7 @@ void Evictor::on_failure(const PodRecord& pod, const WriteError& error) {
   if (error.cause == Cause::kBlocked || error.cause == Cause::kRefused) successors_.forget(pod.meta.uid);
   const auto known = attempts_.find(pod.meta.uid);
   if (known == attempts_.end() || error.cause == Cause::kNotFound) return;
-  Attempt& failed = known->second;
+  EvictionAttempt& failed = known->second;
   failed.going = false;
   failed.next = context_.now() + back_off(++failed.failures, 100ms, 10s);
   const NodePtr node = context_.cache.nodes.find(pod.node);

@@ -19,7 +19,7 @@ class Evictor {
   [[nodiscard]] bool is_going(const PodRecord& pod) const;
 
  private:
-  struct Attempt {
+  struct EvictionAttempt {
     bool going = false;
     int failures = 0;
     Time next;
@@ -29,7 +29,7 @@ class Evictor {
 
   Context& context_;
   Successors& successors_;
-  std::map<std::string, Attempt> attempts_;  // By uid.
+  std::map<std::string, EvictionAttempt> attempts_;  // By uid.
 };
 
 }  // namespace nodesmith::controller

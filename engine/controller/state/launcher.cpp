@@ -150,7 +150,7 @@ NodeClaimPtr Launcher::launch(const Snapshot& snapshot, const NewNode& planned, 
   require(spec, label::kInstanceType, std::move(names), least_types);
   for (const auto& [key, value] : launch.labels) {
     if (!is_pinned(key, type)) continue;
-    // Karpenter reads only requirements. Were it to take this claim back, a pod's wish for a dedicated
+    // Karpenter reads only requirements. Were it to take this claim back, a pod's request for a dedicated
     // instance must not be lost.
     const bool overrides_default = catalog.default_labels.get(key, value) != value;
     if (overrides_default || is_surely_admitted(spec, key)) require(spec, key, {value});

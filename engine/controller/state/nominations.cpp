@@ -1,8 +1,7 @@
 #include "controller/state/nominations.hpp"
 
 #include <algorithm>
-#include <ranges>
-#include <sstream>
+#include <cassert>
 #include <utility>
 
 #include "base/text.hpp"
@@ -19,8 +18,8 @@ auto find_nomination(auto& nominations, ReplicaKey key) {
 
 SortedMap<std::int64_t> read_planned_pods(const NodeClaimRecord& claim) {
   SortedMap<std::int64_t> counts;
-  std::istringstream entries(claim.meta.annotations.get(annotation::kPlannedPods));
-  for (std::string entry; std::getline(entries, entry, ',');) {
+  const std::string entries = claim.meta.annotations.get(annotation::kPlannedPods);
+  for (const std::string_view entry : split(entries, ',')) {
     const std::size_t equals = entry.find('=');
     if (equals != std::string::npos)
       counts[entry.substr(0, equals)] = parse_integer(entry.substr(equals + 1)).value_or(0);
@@ -34,16 +33,16 @@ Nominations::Nominations(Context& context) : context_(context) {
   context.cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) {
     const bool arrived =
         after != nullptr && !after->node.empty() && (before == nullptr || before->node.empty());
-    if (arrived && !by_host.empty()) note_arrival(*after);
-    if (arrived && placed_by_others_ && !bindings.contains(after->meta.uid)) placed_by_others_(*after);
-    if (before != nullptr && (arrived || after == nullptr)) bindings.erase(before->meta.uid);
+    if (arrived && !by_host_.empty()) note_arrival(*after);
+    if (arrived && placed_by_others_ && !bindings_.contains(after->meta.uid)) placed_by_others_(*after);
+    if (before != nullptr && (arrived || after == nullptr)) bindings_.erase(before->meta.uid);
   });
 }
 
 void Nominations::note_arrival(const PodRecord& pod) {
   const NodePtr node = context_.cache.nodes.find(pod.node);
-  const auto at = node ? by_host.find(host_of(context_.cache, node).id()) : by_host.end();
-  if (at == by_host.end()) return;
+  const auto at = node ? by_host_.find(host_of(context_.cache, node).id()) : by_host_.end();
+  if (at == by_host_.end()) return;
   NominatedHost& nominated = at->second;
   progress_[nominated.batch] = context_.now();
   const auto nomination = find_nomination(nominated.nominations, pod.replica_key());
@@ -51,22 +50,26 @@ void Nominations::note_arrival(const PodRecord& pod) {
   nominated.touched = context_.now();
   nomination->unused_since.reset();
   if (--nomination->count == 0) nominated.nominations.erase(nomination);
-  if (nominated.nominations.empty()) by_host.erase(at);
+  if (nominated.nominations.empty()) by_host_.erase(at);
 }
 
-void Nominations::nominate(const std::string& host, const PodRecord& pod, std::int64_t batch) {
-  if (by_host.empty()) progress_.clear();
-  NominatedHost& nominated = by_host[host];
-  nominated.batch = batch;
-  nominated.touched = progress_[batch] = context_.now();
-  auto nomination = find_nomination(nominated.nominations, pod.replica_key());
-  if (nomination == nominated.nominations.end())
-    nomination =
-        nominated.nominations.insert(nomination, {.spec = pod.spec, .turn = ++last_turn_, .bindable = true});
-  ++nomination->count;
-  nomination->bindable = nomination->bindable && is_bindable(pod, context_);
+void Nominations::nominate(const std::vector<std::pair<std::string, PodPtr>>& batch) {
+  ++last_batch_;
+  for (const auto& [host, pod] : batch) {
+    if (by_host_.empty()) progress_.clear();
+    auto& [nominations, its_batch, touched] = by_host_[host];
+    its_batch = last_batch_;
+    touched = progress_[last_batch_] = context_.now();
+    auto nomination = find_nomination(nominations, pod->replica_key());
+    if (nomination == nominations.end())
+      nomination =
+          nominations.insert(nomination, {.spec = pod->spec, .turn = ++last_turn_, .bindable = true});
+    ++nomination->count;
+    nomination->bindable = nomination->bindable && is_bindable(*pod, context_);
+  }
   // The oldest batches have long run out of time.
   if (progress_.size() > 1000) progress_.erase(progress_.begin());
+  announce();
 }
 
 void Nominations::restore() {
@@ -74,7 +77,7 @@ void Nominations::restore() {
   for (const PodPtr& pod : context_.cache.pods_on("")) {
     if (is_waiting(*pod)) waiting[planned_name(*pod)].push_back(pod);
   }
-  const std::int64_t batch = start_batch();
+  std::vector<std::pair<std::string, PodPtr>> batch;
   for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) {
     const Host host = context_.host(claim->meta.name);
     if (!host.node_claim || host.is_going()) continue;
@@ -87,27 +90,28 @@ void Nominations::restore() {
     for (const auto& [name, count] : planned) {
       std::vector<PodPtr>& pods = waiting[name];
       for (std::int64_t left = count; left > 0 && !pods.empty(); --left) {
-        nominate(host.id(), *pods.back(), batch);
+        batch.emplace_back(host.id(), pods.back());
         pods.pop_back();
       }
     }
   }
+  nominate(batch);
 }
 
 bool Nominations::awaits_binding(const Host& host) const {
   // Such a node does not finish starting until a DaemonSet has landed, which the hold may keep off.
   if (host.node_claim && host.is_starting() && needs_device_plugin(host.node_claim->spec->requests))
     return false;
-  const NominatedHost* nominated = find_in(by_host, host.id());
+  const NominatedHost* nominated = on(host.id());
   return nominated != nullptr && std::ranges::any_of(nominated->nominations, &Nomination::bindable);
 }
 
 std::optional<Taint> Nominations::barring_undeclared_taint(const Host& host) const {
-  const NominatedHost* nominated = find_in(by_host, host.id());
+  const NominatedHost* nominated = on(host.id());
   if (nominated == nullptr) return std::nullopt;
   for (const Taint& taint : undeclared_taints(host)) {
     const auto bars = [&](const PodSpec& spec) { return !tolerates(spec.pod.shape.tolerations, taint); };
-    // If such pods have been there, the taint came later, and is someone's way to close the node.
+    // If such pods have been there, the taint came later, and is someone's way to keep pods off.
     const auto came_before = [&](const PodPtr& pod) { return !pod->is_daemon() && bars(*pod->spec); };
     if (nominated->touched < undeclared_taint_deadline(host).value_or(Time::max()) &&
         std::ranges::any_of(
@@ -124,24 +128,16 @@ Time Nominations::progress_of(std::int64_t batch) const {
 }
 
 void Nominations::announce() const {
+  // Listeners may be gone by the time that the last shares are.
+  if (context_.stopping) return;
   for (const auto& listener : listeners_) listener();
 }
 
-bool HostSet::assign(std::set<std::string> hosts) {
-  if (hosts == hosts_) return false;
-  for (const std::string& id : hosts_) all_.erase(all_.find(id));
-  hosts_ = std::move(hosts);
-  all_.insert(hosts_.begin(), hosts_.end());
-  return true;
-}
-
-std::vector<UnfilledNomination> unfilled_nominations(const Snapshot& snapshot,
-                                                     const Nominations& nominations) {
+std::vector<UnfilledNomination> Nominations::unfilled_in(const Snapshot& snapshot) const {
   std::map<std::pair<std::string_view, ReplicaKey>, int> under_way;
-  for (const auto& [uid, binding] : nominations.bindings)
-    ++under_way[{binding.host, binding.spec->replica_key.get()}];
+  for (const auto& [uid, binding] : bindings_) ++under_way[{binding.host, binding.spec->replica_key.get()}];
   std::vector<UnfilledNomination> unfilled;
-  for (const auto& [host, nominated] : nominations.by_host) {
+  for (const auto& [host, nominated] : by_host_) {
     const NodeIndex* node = find_in(snapshot.node_by_id, host);
     if (node == nullptr || snapshot.problem.nodes[*node].deleting) continue;
     for (const Nomination& nomination : nominated.nominations) {
@@ -154,26 +150,32 @@ std::vector<UnfilledNomination> unfilled_nominations(const Snapshot& snapshot,
   return unfilled;
 }
 
-bool cancel_nominations(Nominations& nominations, const Snapshot& snapshot,
-                        const std::vector<UnfilledNomination>& unfilled) {
-  for (const UnfilledNomination& entry : unfilled) {
-    std::vector<Nomination>& of_host = nominations.by_host.at(snapshot.hosts[entry.node].id()).nominations;
-    find_nomination(of_host, entry.nomination->key())->count -= entry.free;
+void Nominations::withdraw_if(const std::function<bool(const std::string&, Nomination&)>& is_over) {
+  for (auto& entry : by_host_)
+    std::erase_if(entry.second.nominations, [&](Nomination& one) { return is_over(entry.first, one); });
+  std::erase_if(by_host_, [](const auto& entry) { return entry.second.nominations.empty(); });
+}
+
+void Nominations::withdraw(const Snapshot& snapshot, const std::vector<UnfilledNomination>& unfilled) {
+  for (const auto& [node, nomination, free] : unfilled) {
+    int& count =
+        find_nomination(by_host_.at(snapshot.hosts[node].id()).nominations, nomination->key())->count;
+    assert(free <= count);
+    count -= free;
   }
-  for (auto& [host, nominated] : nominations.by_host)
-    std::erase_if(nominated.nominations, [](const Nomination& nomination) { return nomination.count == 0; });
-  std::erase_if(nominations.by_host, [](const auto& entry) { return entry.second.nominations.empty(); });
-  return !unfilled.empty();
+  withdraw_if([](const std::string&, const Nomination& nomination) { return nomination.count == 0; });
 }
 
-Queues::Queues(const Snapshot& snapshot, const std::vector<PodIndex>& pods) {
-  for (const PodIndex pod : std::views::reverse(pods))
-    pods_[snapshot.pods[pod]->replica_key()].push_back(pod);
+void Nominations::note_refused_bind(const PodRecord& pod) {
+  assert(bindings_.contains(pod.meta.uid));
+  const auto at = by_host_.find(bindings_.extract(pod.meta.uid).mapped().host);
+  if (at == by_host_.end()) return;
+  for (Nomination& nomination : at->second.nominations) nomination.bindable = false;
 }
 
-PodIndex Queues::next(const Nomination& nomination) const {
-  const auto* pods = find_in(pods_, nomination.key());
-  return pods == nullptr || pods->empty() ? kNone : pods->back();
+void Nominations::note_stuck(std::optional<std::string> leaver) {
+  if (!stuck_) stuck_.emplace();
+  if (leaver) stuck_->insert(std::move(*leaver));
 }
 
 }  // namespace nodesmith::controller

@@ -21,15 +21,9 @@ bool is_movable(const PodRecord& pod, const Context& context) {
   if (!is_reschedulable(pod)) return false;
   if (pod.meta.deleted) return true;
   if (context.now() < pod.eviction.protected_until) return false;
-  int budgets = 0;
-  for (const auto& record : context.cache.pdbs.all()) {
-    const PodDisruptionBudget& budget = record->budget;
-    if (!budget.selects(pod.meta.namespace_name, pod.spec->pod.shape.labels)) continue;
-    const bool never = (budget.max_unavailable && budget.max_unavailable->number == 0) ||
-                       budget.min_available == CountOrPercent{100, true};
-    if (never || ++budgets > 1) return false;
-  }
-  return true;
+  // The eviction API refuses a pod that has two.
+  const std::vector<const PdbRecord*> pdbs = context.cache.pdbs_of(pod);
+  return pdbs.empty() || (pdbs.size() == 1 && !pdbs.front()->budget.never_allows_eviction());
 }
 
 bool tolerates_our_taints(const PodRecord& pod) {

@@ -103,7 +103,7 @@ std::vector<std::string> PoolCatalogs::pauses() const {
   return pauses;
 }
 
-std::string PoolCatalogs::describe_field(const PoolSpec& spec) const {
+std::string PoolCatalogs::error_in(const PoolSpec& spec) const {
   if (!spec.error.empty()) return spec.error;
   for (const auto& [key, values] : spec.pool.requirements) {
     if (context_.provider.is_restricted_label(key))
@@ -113,7 +113,7 @@ std::string PoolCatalogs::describe_field(const PoolSpec& spec) const {
 }
 
 Condition PoolCatalogs::validation_of(const PoolRecord& pool) const {
-  const std::string error = describe_field(*pool.spec);
+  const std::string error = error_in(*pool.spec);
   if (error.empty()) return condition_of(pool.meta, context_.now(), condition::kValidated);
   return condition_of(pool.meta, context_.now(), condition::kValidated, Truth::kFalse,
                       "NodePoolValidationFailed", error);

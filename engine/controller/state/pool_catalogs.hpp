@@ -52,7 +52,7 @@ class PoolCatalogs {
   };
 
   void note_success(const PodRecord& pod);
-  [[nodiscard]] std::string describe_field(const PoolSpec& spec) const;
+  [[nodiscard]] std::string error_in(const PoolSpec& spec) const;
   void overlay_catalogs();
 
   Context& context_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cluster/launching.hpp"
+#include "controller/state/filling.hpp"
 #include "controller/state/hosts.hpp"
 #include "controller/state/pods.hpp"
 #include "disruption/gpus.hpp"
@@ -32,23 +33,24 @@ NodeClaimPtr ProjectedState::as_launched(const NodeClaimPtr& claim) {
   return expected;
 }
 
-const ProjectedState::Listing& ProjectedState::listing_of(const Node& node, const NodeClaimRecord& claim) {
+const ProjectedState::PricedType& ProjectedState::priced_type_of(const Node& node,
+                                                                 const NodeClaimRecord& claim) {
   auto catalog = catalogs_.catalog_of(claim);
   const std::string name = node.labels.get(label::kInstanceType);
-  Listing& listing = listings_[claim.meta.name];
-  const bool has_type = listing.catalog == catalog && listing.type != nullptr && listing.type->name == name;
-  if (has_type && node.initialized && listing.version == claim.meta.version) return listing;
-  if (!has_type) listing.type = catalog ? find_type(*catalog, name) : nullptr;
-  listing = {std::move(catalog), node.initialized ? claim.meta.version : 0, listing.type};
-  if (listing.type != nullptr) listing.price = node_price(node.labels, *listing.type);
-  return listing;
+  PricedType& priced = priced_types_[claim.meta.name];
+  const bool has_type = priced.catalog == catalog && priced.type != nullptr && priced.type->name == name;
+  if (has_type && node.initialized && priced.version == claim.meta.version) return priced;
+  if (!has_type) priced.type = catalog ? find_type(*catalog, name) : nullptr;
+  priced = {std::move(catalog), node.initialized ? claim.meta.version : 0, priced.type};
+  if (priced.type != nullptr) priced.price = node_price(node.labels, *priced.type);
+  return priced;
 }
 
 void ProjectedState::complete(Node& node, const NodeClaimRecord& claim) {
-  const Listing& listing = listing_of(node, claim);
-  const InstanceType* type = listing.type;
+  const PricedType& priced = priced_type_of(node, claim);
+  const InstanceType* type = priced.type;
   if (type == nullptr) return;
-  node.price = listing.price;
+  node.price = priced.price;
   // Karpenter's KWOK nodes give their pods' requests as their capacity.
   if (node.capacity.get(resource::kPods) < node.allocatable.get(resource::kPods))
     node.capacity = type->capacity;
@@ -64,7 +66,7 @@ void ProjectedState::place_promised_pods(Snapshot& snapshot) {
   for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {
     if (!problem.pods[pod].is_pending()) continue;
     std::string host;
-    if (const auto* binding = find_in(nominations_.bindings, snapshot.pods[pod]->meta.uid)) {
+    if (const auto* binding = find_in(nominations_.bindings(), snapshot.pods[pod]->meta.uid)) {
       host = binding->host;
     } else if (const std::string name = assumed_.node_of(*snapshot.pods[pod]); !name.empty()) {
       host = host_of(context_.cache, context_.cache.nodes.find(name)).id();
@@ -77,8 +79,8 @@ void ProjectedState::place_promised_pods(Snapshot& snapshot) {
 
 Snapshot ProjectedState::snapshot(const HostTest& is_offered) {
   std::vector<NodeClaimPtr> claims = launcher_.node_claims();
-  if (listings_.size() > claims.size())
-    std::erase_if(listings_,
+  if (priced_types_.size() > claims.size())
+    std::erase_if(priced_types_,
                   [&](const auto& entry) { return !context_.cache.node_claims.find(entry.first); });
   for (NodeClaimPtr& claim : claims) claim = as_launched(claim);
   Snapshot snapshot = take_snapshot(context_.cache, context_.shapes, claims, is_offered);
@@ -108,7 +110,8 @@ void ProjectedState::settle(Snapshot& snapshot, bool as_nominated,
                             const std::set<std::string>* only_leavers) {
   Problem& problem = snapshot.problem;
   std::vector<PodIndex> pending;
-  std::vector<PodIndex> untried;  // kube-scheduler may yet place these, so they are the last to get a slot.
+  std::vector<PodIndex>
+      untried;  // kube-scheduler may yet place these, so they are the last to get a nomination.
   std::vector<bool> needs_node(problem.pods.size());
   const auto leaves_a_gpu = [&](const Pod& pod) {
     return !pod.is_pending() && problem.nodes[pod.node].deleting &&
@@ -131,9 +134,9 @@ void ProjectedState::settle(Snapshot& snapshot, bool as_nominated,
     (needs_node[at] ? pending : untried).push_back(at);
   }
   pending.insert(pending.end(), untried.begin(), untried.end());
-  Queues queues(snapshot, pending);
+  PodQueues queues(snapshot, pending);
   for (const UnfilledNomination& entry :
-       as_nominated ? unfilled_nominations(snapshot, nominations_) : std::vector<UnfilledNomination>()) {
+       as_nominated ? nominations_.unfilled_in(snapshot) : std::vector<UnfilledNomination>()) {
     for (int left = entry.free; left > 0 && queues.next(*entry.nomination) != kNone; --left) {
       problem.pods[queues.next(*entry.nomination)].node = entry.node;
       queues.pop(*entry.nomination);
@@ -144,44 +147,14 @@ void ProjectedState::settle(Snapshot& snapshot, bool as_nominated,
 
 void ProjectedState::nominate(const Snapshot& snapshot, const std::vector<PodIndex>& pods,
                               const std::vector<NodeIndex>& node_of_pod, const std::vector<Host>& hosts) {
-  const std::int64_t batch = nominations_.start_batch();
+  std::vector<std::pair<std::string, PodPtr>> batch;
   for (const PodIndex pod : pods) {
     const Host& host = hosts[node_of_pod[pod]];
     if (!snapshot.pods[pod] || (!host.node_claim && !host.node)) continue;
-    nominations_.nominate(host.id(), *snapshot.pods[pod], batch);
+    batch.emplace_back(host.id(), snapshot.pods[pod]);
     context_.events.nominate(snapshot.pods[pod]->meta, host);
   }
-  nominations_.announce();
-}
-
-std::vector<Placement> fill_nominations(Placer& placer, std::vector<UnfilledNomination> unfilled,
-                                        Queues& queues, const std::function<bool(const Placement&)>& may_take,
-                                        std::vector<UnfilledNomination>& hopeless) {
-  std::vector<Placement> placements;
-  while (!unfilled.empty()) {
-    const std::size_t before = placements.size();
-    for (UnfilledNomination& entry : unfilled) {
-      while (entry.free > 0) {
-        const Placement placement{queues.next(*entry.nomination), entry.node};
-        if (placement.pod == kNone) break;
-        const Placer::Fit fit = placer.filter(placement.pod, placement.node).fit;
-        if (fit == Placer::Fit::kNever) {
-          hopeless.push_back(entry);
-          entry.free = 0;
-        }
-        if (fit != Placer::Fit::kNow || !may_take(placement)) break;
-        placer.place(placement.pod, placement.node);
-        queues.pop(*entry.nomination);
-        placements.push_back(placement);
-        --entry.free;
-      }
-    }
-    std::erase_if(unfilled, [&](const UnfilledNomination& entry) {
-      return entry.free == 0 || queues.next(*entry.nomination) == kNone;
-    });
-    if (placements.size() == before) break;
-  }
-  return placements;
+  nominations_.nominate(batch);
 }
 
 }  // namespace nodesmith::controller

@@ -10,11 +10,12 @@
 #include "controller/state/launcher.hpp"
 #include "controller/state/nominations.hpp"
 #include "controller/state/pool_catalogs.hpp"
-#include "solver/placer.hpp"
 
 namespace nodesmith::controller {
 
-// The cluster as it will be once what we have started has happened.
+// The cluster as it will be once what we have started has happened: NodeClaims as nodes, binds as done, and
+// nodes that are being emptied as gone. Every plan starts from it, so none repeats the work of an earlier
+// one.
 class ProjectedState {
  public:
   ProjectedState(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations)
@@ -31,25 +32,25 @@ class ProjectedState {
   // deleting. `is_offered` is take_snapshot's.
   [[nodiscard]] Snapshot snapshot(const HostTest& is_offered = nullptr);
 
-  // Makes the movable pods of deleting nodes pending, and puts pending pods in the slots that are booked for
-  // them. The pods that are then left pending, but are neither provisionable nor leaving a node, are dropped.
-  // The first step is kept to the uids in `only_leavers`, if that is given.
+  // Makes the movable pods of deleting nodes pending, and puts pending pods on the hosts that they are
+  // nominated to. The pods that are then left pending, but are neither provisionable nor leaving a node, are
+  // dropped. The first step is kept to the uids in `only_leavers`, if that is given.
   void settle(Snapshot& snapshot, bool as_nominated = true,
               const std::set<std::string>* only_leavers = nullptr);
 
-  // Books a slot for each pod, in this order. `hosts` has the id of each node of a plan, new ones last.
+  // Nominates each pod, in this order. `hosts` has the id of each node of a plan, new ones last.
   void nominate(const Snapshot& snapshot, const std::vector<PodIndex>& pods,
                 const std::vector<NodeIndex>& node_of_pod, const std::vector<Host>& hosts);
 
  private:
-  struct Listing {
+  struct PricedType {
     std::shared_ptr<const Catalog> catalog;
     std::int64_t version = 0;  // Of the claim.
     const InstanceType* type = nullptr;
     std::optional<double> price;
   };
 
-  [[nodiscard]] const Listing& listing_of(const Node& node, const NodeClaimRecord& claim);
+  [[nodiscard]] const PricedType& priced_type_of(const Node& node, const NodeClaimRecord& claim);
   [[nodiscard]] NodeClaimPtr as_launched(const NodeClaimPtr& claim);
   void complete(Node& node, const NodeClaimRecord& claim);
   void place_promised_pods(Snapshot& snapshot);
@@ -59,20 +60,7 @@ class ProjectedState {
   Launcher& launcher_;
   Nominations& nominations_;
   AssumedPods assumed_;
-  std::unordered_map<std::string, Listing> listings_;  // By claim.
+  std::unordered_map<std::string, PricedType> priced_types_;  // By claim.
 };
-
-struct Placement {
-  PodIndex pod = kNone;
-  NodeIndex node = kNone;
-};
-
-// Fills openings with queued pods, by turn and again until the rules allow no more. `may_take` has the last
-// word. `hopeless` gets the openings whose node can never take their pod.
-[[nodiscard]] std::vector<Placement> fill_nominations(Placer& placer,
-                                                      std::vector<UnfilledNomination> unfilled,
-                                                      Queues& queues,
-                                                      const std::function<bool(const Placement&)>& may_take,
-                                                      std::vector<UnfilledNomination>& hopeless);
 
 }  // namespace nodesmith::controller

@@ -23,7 +23,7 @@ class Successors {
     Time evicted;
     Time since;                    // The wait for a successor, and then for its start, counts from here.
     bool needs_ready = false;      // Otherwise it is enough that the successor has a node.
-    bool needs_open_node = false;  // kube-scheduler is to place the successor in its slot.
+    bool needs_open_node = false;  // kube-scheduler is to place the successor on its nominated host.
     bool has_successor = false;
     bool may_be_surplus = false;  // Others of its workload were deleted meanwhile, as when it is scaled down.
 

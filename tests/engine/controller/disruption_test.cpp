@@ -82,7 +82,7 @@ TEST(Emptiness, SparesANodeThatGetsAPodBeforeTheDecisionIsCarriedOut) {
   EXPECT_THAT(scene.told("ConsolidationRejected"), SizeIs(2));  // On the claim and on the Node.
 }
 
-TEST(Consolidation, MovesPodsIntoSpareRoomWithTheFewestEvictions) {
+TEST(Consolidation, MovesPodsIntoSpareCapacityWithTheFewestEvictions) {
   Thin scene(4);
   ASSERT_EQ(scene.nodes_by(label::kInstanceType), (Counts{{"c4", 4}}));
   scene.allow(kFreely);
@@ -265,7 +265,7 @@ TEST(Consolidation, GivesUpAMoveThatKeepsTakingMoreNodesThanPlanned) {
               Contains(HasSubstr("twice taken more nodes than were planned")));
 }
 
-TEST(Consolidation, LetsALittleIdleRoomWaitButNotMuch) {
+TEST(Consolidation, LetsALittleIdleCapacityWaitButNotMuch) {
   const auto minutes_to_first_move = [](int other_nodes) {
     Scene scene;
     scene.settings.solve = {.threads = 1};

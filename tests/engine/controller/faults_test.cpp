@@ -59,7 +59,7 @@ class FaultRun : public Scene {
   // With nothing left to keep them, all nodes of the sound pools are replaced, however the broken one fares.
   void roll_sound_pools() {
     run_for(10s);
-    lift_guards();
+    lift_blockers();
     expire_after_ = "Never";
     ++edition_;
     apply(pools());
@@ -291,7 +291,7 @@ class FaultRun : public Scene {
     }
   }
 
-  void lift_guards() {
+  void lift_blockers() {
     for (WorkloadSketch& sketch : sketches_) {
       sketch.annotations.clear();
       // A pod that was evicted just as its workload shrank is taken to be missing until another is made.
@@ -299,9 +299,9 @@ class FaultRun : public Scene {
       apply(workload_yaml(sketch));
     }
     for (const PodPtr& pod : std::vector(state().pods.all().begin(), state().pods.all().end())) {
-      PodRecord unguarded = *pod;
-      if (std::exchange(unguarded.eviction.protected_until, Time::min()) != Time::min())
-        server.write(std::move(unguarded));
+      PodRecord unprotected = *pod;
+      if (std::exchange(unprotected.eviction.protected_until, Time::min()) != Time::min())
+        server.write(std::move(unprotected));
     }
   }
 
@@ -322,18 +322,28 @@ class FaultRun : public Scene {
   std::vector<WorkloadSketch> sketches_;
 };
 
+int evictions_in_run(std::uint64_t seed, PodPlacement placement) {
+  FaultRun run(seed, placement);
+  run.inject_faults();
+  run.roll_sound_pools();
+  run.leave_broken_pool_alone();
+  run.come_to_rest();
+  EXPECT_TRUE(run.judge.breaches.empty()) << "seed " << seed << ": " << run.judge.breaches.front();
+  return run.judge.evictions;
+}
+
+// Fewer than one run in a thousand comes to these.
+TEST(NominatedPods, TakeNoPlaceOfAnAwaitedSuccessor) {
+  EXPECT_GT(evictions_in_run(2995, PodPlacement::kScheduler), 0);
+}
+TEST(NominatedPods, KeepNoDeadNode) { EXPECT_GT(evictions_in_run(21890, PodPlacement::kScheduler), 0); }
+
 class Faults : public ::testing::TestWithParam<PodPlacement> {};
 
 TEST_P(Faults, BreakNoPromiseAndAllComesToRest) {
   int evictions = 0;
-  for (const auto seed : seeds("NODESMITH_STORMS", 100)) {
-    FaultRun run(seed, GetParam());
-    run.inject_faults();
-    run.roll_sound_pools();
-    run.leave_broken_pool_alone();
-    run.come_to_rest();
-    EXPECT_TRUE(run.judge.breaches.empty()) << "seed " << seed << ": " << run.judge.breaches.front();
-    evictions += run.judge.evictions;
+  for (const auto seed : seeds("NODESMITH_FAULT_RUNS", 100)) {
+    evictions += evictions_in_run(seed, GetParam());
   }
   std::cout << evictions << " evictions were judged\n";
   EXPECT_GT(evictions, 0);

@@ -30,7 +30,7 @@ bool tolerates_ours(const PodRecord& pod) {
   return tolerates(pod.spec->pod.shape.tolerations, {std::string(taint_key::kHold)});
 }
 
-bool is_closed(const NodeRecord& node) {
+bool is_tainted(const NodeRecord& node) {
   return has_taint(node, taint_key::kDisrupted) && !node.meta.deleted;
 }
 
@@ -190,12 +190,12 @@ void Judge::on_node(const NodeRecord* before, const NodeRecord* after) {
   if (after == nullptr) return;
   const std::string pool = pool_of(*after);
   const int budget = budget_of(pool);
-  if (before == nullptr || is_closed(*before) == is_closed(*after)) return;
+  if (before == nullptr || is_tainted(*before) == is_closed(*after)) return;
   last_progress_[pool] = scene_.clock.now();
-  if (!is_closed(*after)) return;
+  if (!is_tainted(*after)) return;
   drained_.erase(after->meta.name);
   const auto counts = [&](const NodePtr& node) {
-    return is_closed(*node) && pool_of(*node) == pool && node->conditions.is_true(condition::kReady);
+    return is_tainted(*node) && pool_of(*node) == pool && node->conditions.is_true(condition::kReady);
   };
   require(std::ranges::count_if(state_.nodes.all(), counts) <= budget, "a node budget is broken");
 }
@@ -230,7 +230,7 @@ void Judge::on_eviction(const PodRecord& pod) {
       host.node_claim->meta.deleted &&
       scene_.clock.now() >= *host.node_claim->meta.deleted + kWaitWithoutReplacement &&
       !View(state_).has_place(scene_.shapes, pod, View::Hold::kAdmits, /*minds_spreads=*/true);
-  if (!host.is_going() && drained_.insert(pod.node).second) check_pace(host);
+  if (!host.is_going() && drained_.insert(pod.node).second) check_eviction_rate(host);
   ended_.insert(pod.meta.uid);
 
   const View& known = known_.at(pod.meta.uid);
@@ -305,7 +305,7 @@ bool Judge::check_place(const PodRecord& pod, const Host& host) {
 }
 
 // At a move's first eviction from a node.
-void Judge::check_pace(const Host& host) {
+void Judge::check_eviction_rate(const Host& host) {
   std::set<std::string> unfinished;
   for (const Absence& absence : absences_) {
     if (is_absent(absence) && absence.pool == pool_of(*host.node) && absence.is_within_budget)
@@ -344,7 +344,7 @@ void Judge::check_bind(const PodRecord& pod) {
     return !known.nodes.empty() && tolerates_ours(other) && !known.pods.contains(other.meta.uid);
   };
   std::erase_if(now.pods, [&](const auto& entry) { return is_unheard_of(*entry.second); });
-  require(is_unheard_of(pod) || now.has_room(scene_.shapes, pod, *node),
+  require(is_unheard_of(pod) || now.fits(scene_.shapes, pod, *node),
           concat("promise 2: ", pod.meta.name, " overcommits ", pod.node));
 }
 
@@ -378,7 +378,7 @@ void Judge::check_preemption(const PodRecord& preemptor, const PodRecord& victim
           concat("promise 2: ", preemptor.meta.name, " preempts ", victim.meta.name));
 }
 
-void Judge::check_termination(const simulation::Cloud::Instance& instance) {
+void Judge::check_termination(const simulation::Cloud::SimulatedMachine& instance) {
   const std::string& id = instance.machine.ref.provider_id;
   require(instance.machine.owned, concat("promise 5: ", id, " is another cluster's, and is terminated"));
   for (const NodeClaimPtr& claim : state_.node_claims_with(id))
@@ -395,7 +395,7 @@ void Judge::check_termination(const simulation::Cloud::Instance& instance) {
   }
 }
 
-void Judge::check_launch(const simulation::Cloud::Instance& instance) {
+void Judge::check_launch(const simulation::Cloud::SimulatedMachine& instance) {
   require(launched_.insert(instance.machine.ref.claim_uid).second, "a claim is launched twice");
 }
 
@@ -407,7 +407,7 @@ void Judge::check_waits() {
     require(claim->status.conditions.is_true(condition::kInitialized) || is_used || claim->meta.deleted ||
                 now < claim->meta.created + kLongestStart,
             concat("promise 4: ", claim->meta.name, " starts with no deadline"));
-    require(!node || !is_closed(*node) || now < last_progress_[pool_of(*node)] + kLongestStall,
+    require(!node || !is_tainted(*node) || now < last_progress_[pool_of(*node)] + kLongestStall,
             concat("promise 4: the move of ", claim->meta.name, " waits with no deadline"));
   }
   for (const Absence& absence : absences_) {

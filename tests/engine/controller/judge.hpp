@@ -60,12 +60,12 @@ class Judge {
   void on_eviction(const PodRecord& pod);
   void check_last_replica(const PodRecord& pod);
   [[nodiscard]] bool check_place(const PodRecord& pod, const Host& host);
-  void check_pace(const Host& host);
+  void check_eviction_rate(const Host& host);
   void check_deletion(const PodRecord& pod);
   void check_bind(const PodRecord& pod);
   void check_preemption(const PodRecord& preemptor, const PodRecord& victim);
-  void check_termination(const simulation::Cloud::Instance& instance);
-  void check_launch(const simulation::Cloud::Instance& instance);
+  void check_termination(const simulation::Cloud::SimulatedMachine& instance);
+  void check_launch(const simulation::Cloud::SimulatedMachine& instance);
   void check_waits();
 
   Scene& scene_;

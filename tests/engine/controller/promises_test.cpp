@@ -218,9 +218,9 @@ TEST(Moves, TakeANodeOutOfLoadBalancersBeforeTheFirstEvictionAndPutItBackOnARoll
   scene.apply(pool_yaml({.node_metadata = kSecondEdition}));
   ASSERT_TRUE(scene.run_until(is_excluded));
   EXPECT_THAT(scene.evicted, IsEmpty());
-  NodeRecord guarded = *scene.state().nodes.find(old);
-  guarded.meta.annotations[kDoNotDisrupt] = "true";
-  scene.server.write(guarded);
+  NodeRecord annotated = *scene.state().nodes.find(old);
+  annotated.meta.annotations[kDoNotDisrupt] = "true";
+  scene.server.write(annotated);
   scene.run_for(5s);
   EXPECT_FALSE(is_excluded());
 }
@@ -266,7 +266,7 @@ TEST(Binds, LeaveAGangToTheScheduler) {
   EXPECT_THAT(scene.told("Scheduled"), IsEmpty());
 }
 
-TEST_P(EitherPlacement, RoomThatWaitsForAVolumeIsNotGivenAway) {
+TEST_P(EitherPlacement, CapacityThatWaitsForAVolumeIsNotGivenAway) {
   Slow scene(GetParam());
   scene.timings.volume = {5min, 5min};
   scene.bring_up(pool_yaml({.name = "other", .requirements = only_types("c4")}) +
@@ -334,7 +334,7 @@ TEST(Holds, CountTheirTimeFromWhenTheNodeIsReady) {
   EXPECT_THAT(scene.told("Scheduled"), SizeIs(1));
 }
 
-TEST(Slots, AreFilledByPodsThatBindingHasRelabelled) {
+TEST(Nominations, AreFilledByPodsThatBindingHasRelabelled) {
   Scene scene;
   scene.settings.placement = PodPlacement::kScheduler;
   scene.apply(pool_yaml() + workload_yaml({"web", 2}));

@@ -39,7 +39,7 @@ TEST(Provisioning, GivesAZoneSpreadANodeInEachZone) {
   }
 }
 
-TEST(Provisioning, KeepsAFullNodeClosedUntilKubeSchedulerCanKnowOfItsPods) {
+TEST(Provisioning, KeepsAFullNodeHeldUntilKubeSchedulerCanKnowOfItsPods) {
   Scene scene;
   scene.apply(pool_yaml() + workload_yaml({}) + workload_yaml({"hopeless", 1, "cpu: 100"}));
   scene.begin();
@@ -135,7 +135,7 @@ TEST(Provisioning, ClosesABatchThatNeverFallsIdle) {
   }
 }
 
-TEST(Provisioning, PutsLaterPodsInTheSpareRoomOfAStartingNode) {
+TEST(Provisioning, PutsLaterPodsInTheSpareCapacityOfAStartingNode) {
   Scene scene;
   scene.apply(pool_yaml() + workload_yaml({}));
   scene.begin();
@@ -145,7 +145,7 @@ TEST(Provisioning, PutsLaterPodsInTheSpareRoomOfAStartingNode) {
   EXPECT_EQ(scene.claims_made, 1);
 }
 
-TEST(Provisioning, KeepsRoomForDaemonsThatTheHoldKeepsOff) {
+TEST(Provisioning, ReservesForDaemonsThatTheHoldKeepsOff) {
   Scene scene;
   scene.apply(pool_yaml() + workload_yaml({.name = "logs", .requests = "cpu: 500m", .kind = "DaemonSet"}) +
               workload_yaml({.replicas = 21, .requests = "cpu: 500m", .spec = spread_over(kZoneLabel)}));
@@ -177,7 +177,7 @@ TEST(Provisioning, CountsClaimsThatAreNotLaunchedAgainstLimits) {
   EXPECT_EQ(scene.claims_made, 1);
 }
 
-TEST(Provisioning, GivesScarceRoomToAMoreImportantPodThatComesLater) {
+TEST(Provisioning, GivesScarceCapacityToAMoreImportantPodThatComesLater) {
   Scene scene;
   scene.apply(pool_yaml({.spec = "limits: {cpu: 2}"}) + workload_yaml({.requests = "cpu: 2"}));
   scene.begin();
@@ -297,7 +297,7 @@ TEST(Overlays, ChangeWhatIsCheapestAndSayIfTheyClash) {
   EXPECT_EQ(shown(scene.state().overlays.find("b-discount")->conditions, condition::kReady), "True");
 }
 
-TEST(Buffers, KeepRoomFreeAndAreRefilled) {
+TEST(Buffers, KeepCapacityFreeAndAreRefilled) {
   Scene scene;
   scene.settings.gates.capacity_buffer = true;
   scene.apply(pool_yaml({.disruption = "consolidateAfter: 0s"}) +
@@ -331,10 +331,10 @@ TEST(KwokFaults, AreAskedForOnTheNodeClass) {
   EXPECT_EQ(scene_with("nodesmith.io/launch-delay: 2m")->first_claim()->status.provider_id, "");
   const auto lost = scene_with("nodesmith.io/never-register: 100%");
   EXPECT_EQ(shown(lost->first_claim()->status.conditions, condition::kRegistered), "Unknown/NodeNotFound");
-  const auto slip = scene_with("nodesmith.io/launch-delay: soon");
-  EXPECT_THAT(slip->first_claim()->status.conditions.find(condition::kLaunched)->message,
+  const auto typo = scene_with("nodesmith.io/launch-delay: soon");
+  EXPECT_THAT(typo->first_claim()->status.conditions.find(condition::kLaunched)->message,
               HasSubstr("launch-delay"));
-  EXPECT_THAT(slip->logs, Not(Contains("launched nodeclaim")));
+  EXPECT_THAT(typo->logs, Not(Contains("launched nodeclaim")));
 }
 
 }  // namespace

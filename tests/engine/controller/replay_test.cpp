@@ -82,12 +82,12 @@ TEST(Replay, StartsFromTheRunningNodesAndConsolidatesThem) {
   EXPECT_DOUBLE_EQ(merged.final_hourly_cost, 0.08);
   EXPECT_EQ(merged.evictions, 2);
   EXPECT_NEAR(merged.timeline.back().levels.pods, 2, 1e-9);
-  const History guarded = play(
+  const History annotated = play(
       pool_yaml({.disruption = kConsolidatesFreely}) + nodes + budget_yaml("web", "minAvailable: 2"), {});
-  EXPECT_EQ(guarded.evictions, 0);
+  EXPECT_EQ(annotated.evictions, 0);
 }
 
-TEST(Replay, KeepsRoomForDaemonsAndRunsThem) {
+TEST(Replay, ReservesForDaemonsAndRunsThem) {
   const History history = play(pool_yaml() + workload_yaml({"web", 1, "cpu: 2"}) +
                                    workload_yaml({.name = "logs", .requests = "cpu: 1", .kind = "DaemonSet"}),
                                {});

@@ -43,7 +43,7 @@ void run_workloads(Scene& scene) {
   ASSERT_TRUE(scene.run_until_all_run());
 }
 
-TEST(Snapshot, OneForASingleNodeJudgesAsTheWholeDoes) {
+TEST(Snapshot, OneForASingleNodeFiltersAsTheWholeDoes) {
   for (const auto& [app, rule] : std::vector<std::pair<std::string, std::string>>{
            {"plain", ""},
            {"db", spread_over(kZoneLabel, "db")},

@@ -49,7 +49,7 @@ View::View(const Cache& cache) {
   for (const PoolPtr& pool : cache.pools.all()) pool_uids.insert(pool->meta.uid);
 }
 
-bool View::has_room(Shapes& shapes, const PodRecord& pod, const NodeRecord& node) const {
+bool View::fits(Shapes& shapes, const PodRecord& pod, const NodeRecord& node) const {
   Resources free = node.allocatable;
   for (const auto& [uid, other] : pods) {
     if (other->node == node.meta.name && !other->is_finished() && uid != pod.meta.uid)
@@ -87,7 +87,7 @@ bool View::has_place(Shapes& shapes, const PodRecord& pod, Hold hold, bool minds
       const auto its = shapes.of(*other);
       return repels(shape, *node, its->shape, **its_node) || repels(its->shape, **its_node, shape, *node);
     };
-    return node->meta.name != pod.node && suits(shape, *node, hold) && has_room(shapes, pod, *node) &&
+    return node->meta.name != pod.node && suits(shape, *node, hold) && fits(shapes, pod, *node) &&
            std::ranges::none_of(std::views::values(pods), is_in_the_way) &&
            (!minds_spreads || keeps_spreads(shapes, pod, *node));
   });

@@ -22,7 +22,7 @@ struct View {
   std::set<std::string> pool_uids;
 
   // Whether the node's pods leave room for this one, which is not counted where it is now.
-  [[nodiscard]] bool has_room(Shapes& shapes, const PodRecord& pod, const NodeRecord& node) const;
+  [[nodiscard]] bool fits(Shapes& shapes, const PodRecord& pod, const NodeRecord& node) const;
   // Whether another Ready node than its own passes the filters that do not depend on the order of placement:
   // room, taints, node affinity, volumes, host ports and anti-affinity.
   [[nodiscard]] bool has_place(Shapes& shapes, const PodRecord& pod, Hold hold,

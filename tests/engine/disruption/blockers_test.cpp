@@ -52,6 +52,28 @@ TEST(Blockers, APodKeepsItsNodeUnlessItOrASettingSaysOtherwise) {
   }
 }
 
+TEST(Blockers, ANodeOrItsPoolMayRuleOutConsolidation) {
+  const std::vector<std::pair<std::string, std::function<void(Node&, NodePool&)>>> cases{
+      {"no NodePool manages it", [](Node& node, NodePool&) { node.pool.clear(); }},
+      {"being deleted already", [](Node& node, NodePool&) { node.deleting = true; }},
+      {"still starting", [](Node& node, NodePool&) { node.initialized = false; }},
+      {"NodePool gone is missing", [](Node& node, NodePool&) { node.pool = "gone"; }},
+      {"do-not-disrupt", [](Node& node, NodePool&) { node.do_not_disrupt = true; }},
+      {"its price is unknown", [](Node& node, NodePool&) { node.price.reset(); }},
+      {"is static", [](Node&, NodePool& pool) { pool.replicas = 1; }},
+      {"consolidateAfter: Never", [](Node&, NodePool& pool) { pool.disruption.consolidate_after.reset(); }},
+      {"WhenEmpty",
+       [](Node&, NodePool& pool) { pool.disruption.consolidation = ConsolidationPolicy::kWhenEmpty; }},
+      {"cannot be read: why", [](Node&, NodePool& pool) { pool.disruption.error = "why"; }},
+  };
+  EXPECT_EQ(Blockers(oversized(), Time()).consolidation_blocker(0), "");
+  for (const auto& [blocker, change] : cases) {
+    Problem problem = oversized();
+    change(problem.nodes[0], problem.pools[0]);
+    EXPECT_THAT(Blockers(problem, Time()).consolidation_blocker(0), HasSubstr(blocker));
+  }
+}
+
 TEST(Blockers, TheNodeOfAJobOrAnOwnerlessPodIsNeverEmpty) {
   Problem problem = oversized();
   problem.eviction_terms[0].deletion_cost = -2'000'000'000;
@@ -114,7 +136,7 @@ TEST(DeadNodes, ABudgetOfZeroKeepsThemToo) {
   EXPECT_THAT(reason_for(problem, consolidated(problem), "dead"), HasSubstr("allows no disruption"));
 }
 
-TEST(DrainingNodes, TheRoomThatTheirPodsNeedIsKept) {
+TEST(DrainingNodes, TheCapacityThatTheirPodsNeedIsKept) {
   Problem problem = Sketch()
                         .nodes({{.name = "old", .deleting = true}, {"fresh"}})
                         .app("p", "1", {"old", "old", "fresh"})
@@ -124,7 +146,7 @@ TEST(DrainingNodes, TheRoomThatTheirPodsNeedIsKept) {
               HasSubstr("keeps room for the pods of old"));
 }
 
-TEST(Daemons, ANodeWithNoRoomForAPendingOneIsReplacedOrElseReported) {
+TEST(Daemons, ANodeTooFullForAPendingOneIsReplacedOrElseReported) {
   struct Case {
     std::vector<std::string> types;
     bool is_pending = true;
@@ -146,7 +168,7 @@ TEST(Daemons, ANodeWithNoRoomForAPendingOneIsReplacedOrElseReported) {
   }
 }
 
-TEST(Daemons, OneThatCanPreemptMakesItsOwnRoom) {
+TEST(Daemons, OneThatCanPreemptNeedsNoOtherNode) {
   Problem problem = Sketch().nodes({{"n", "x2"}}).app("p", "1900m", {"n"}).daemon_set("logs", "300m").build();
   problem.nodes[0].pending_daemons = {"default/logs"};
   problem.daemons[0].shape.priority = 10;

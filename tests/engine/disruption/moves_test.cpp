@@ -251,7 +251,7 @@ TEST(Replicas, APoolOfOneZoneKeepsTheirNodeElsewhereUntilItDrifts) {
   EXPECT_TRUE(find_replacement(problem, Blockers(problem, options), {.candidates = {1}}, options).move);
 }
 
-TEST(Successors, APodThatWasResizedGetsRoomForWhatItWillAsk) {
+TEST(Successors, APodThatWasResizedIsPlacedByWhatItWillAsk) {
   const Problem problem =
       Sketch()
           .nodes({{"n", "x8"}})
