@@ -5,6 +5,7 @@
 # make docs     puts the real output of their commands into the README and the manual, and writes the API reference
 # make wheel    builds a wheel in dist/
 
+SHELL := bash -o pipefail
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
 
@@ -16,13 +17,15 @@ PACKAGES := cmake ninja-build python3-dev python3-venv libeigen3-dev libtbb-dev 
             nlohmann-json3-dev libbenchmark-dev libgmock-dev libgtest-dev openssl
 CXX_FOLDERS := $(wildcard benchmarks bindings engine fuzz tests)
 CXX_FILES := $(shell find $(CXX_FOLDERS) -name '*.[ch]pp')
-# With SINCE=<commit>, clang-tidy reads only the sources that have changed since then, or whose header has.
-CHANGED = $(shell git diff --name-only $(SINCE) -- || echo $(CXX_FILES); git ls-files --others --exclude-standard)
-TIDY_FILES = $(if $(SINCE),$(filter $(CHANGED:.hpp=.cpp),$(CXX_FILES)),$(CXX_FILES))
+# The build whose translation units clang-tidy reads.
+TIDY_BUILD ?= build
 # Built only where a library is missing, so the build has no command for it.
 STAND_IN := cmake/missing_program.cpp
 PACKAGE_FILES := CMakeLists.txt pyproject.toml \
                  $(shell find bindings cmake deploy/chart/crds engine examples python -type f -not -path '*/__pycache__/*')
+
+# Of all that pip prints: each target as it is compiled, and the installation.
+PROGRESS := sed -unE 's|^ *(\[[0-9/]+\]) Building .*CMakeFiles/([^/]+)\.dir.*|  \1 \2|p; s/^(Installing) collected.*/\1 the Python packages/p'
 
 .PHONY: example install test lint format docs wheel clean
 
@@ -43,9 +46,10 @@ lint: install .venv/test.done .venv/lint.done
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/stubtest nodesmith._engine
-	@# clang cannot read GCC's precompiled headers. Without them it also finds a missing include.
-	@mkdir -p build/tidy; sed 's/ -include [^ ]*cmake_pch.hxx//' build/compile_commands.json >build/tidy/compile_commands.json
-	@echo clang-tidy; echo $(filter %.cpp,$(TIDY_FILES)) | xargs -r -n 1 -P $(JOBS) $(BIN)/clang-tidy -p build/tidy --quiet
+	@# clang cannot read GCC's precompiled headers.
+	@mkdir -p build/tidy; sed 's/ -include [^ ]*cmake_pch.hxx//' $(TIDY_BUILD)/compile_commands.json >build/tidy/compile_commands.json
+	@echo clang-tidy; sed -n '/cmake_pch/!s/^ *"file": "\(.*\)".*/\1/p' build/tidy/compile_commands.json | \
+	  xargs -d '\n' -n 1 -P $(JOBS) $(BIN)/clang-tidy -p build/tidy --config-file .clang-tidy --quiet
 	@$(BIN)/clang-tidy --quiet $(STAND_IN) -- -std=c++20 -DADVICE='""' -DSTREAM=stderr
 
 format: .venv/lint.done
@@ -74,8 +78,9 @@ clean:
 
 # One build serves the wheel, the tests and the benchmarks: pip builds only the extension's part of it.
 .venv/nodesmith.done: $(PACKAGE_FILES) .venv/build.done
-	@echo "Compiling the engine. The first time takes a few minutes."
+	@echo "Compiling the engine. The first time takes about XX minutes on two cores."
 	@SKBUILD_BUILD_DIR=build CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
 	  SKBUILD_CMAKE_DEFINE='NODESMITH_PYTHON=ON;NODESMITH_TESTS=ON;NODESMITH_BENCHMARKS=ON' \
-	  $(PIP) install --quiet --no-build-isolation '.[sweep]'
+	  $(PIP) install --verbose --no-build-isolation '.[sweep]' 2>&1 | tee .venv/install.log | $(PROGRESS) || \
+	  { cat .venv/install.log; exit 1; }
 	@touch $@

@@ -6,7 +6,7 @@ target_compile_definitions(_engine PRIVATE NODESMITH_VERSION="${PROJECT_VERSION}
 target_compile_options(_engine PRIVATE $<$<CONFIG:Release>:-O1>)
 # Keeps the statically linked libyaml apart from the one that PyYAML may load.
 target_link_options(_engine PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(_engine PROPERTIES INSTALL_RPATH "$ORIGIN/lib" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(_engine PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 
 install(TARGETS _engine DESTINATION nodesmith)
 nodesmith_carry_libraries(_engine nodesmith/lib)

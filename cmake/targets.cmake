@@ -5,7 +5,21 @@ add_compile_options(-Werror=switch)
 # The hot loops are vectorised by hand, so -O3 would add little but build time.
 add_compile_options($<$<CONFIG:Release>:-O2>)
 
-# Parsing the standard headers takes a quarter of the build, so it is done once. Programs share the result with
+# Most of the time of a source file goes into templates that its neighbours instantiate too, so each target is one
+# translation unit. Names in anonymous namespaces must therefore differ within a target.
+option(CMAKE_UNITY_BUILD "Compile each target as one unit: a quicker clean build, and slower changes" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "")
+elseif(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "/ccache$")
+  # Without these it caches nothing that uses a precompiled header.
+  list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_SLOPPINESS=pch_defines,time_macros)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+endif()
+
+# The standard headers are parsed only once. Programs share the result with
 # libraries only if they too are compiled as a library is.
 add_compile_options(-fPIC)
 set(standard_headers
@@ -29,7 +43,6 @@ function(nodesmith_sources target folder)
   list(TRANSFORM ARG_ON REPLACE "^(.*/)?(.+)$" "nodesmith::\\2")
   target_link_libraries(${target} PUBLIC ${ARG_ON} PRIVATE ${ARG_USES})
   target_precompile_headers(${target} REUSE_FROM standard_headers)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # nodesmith_layer(FOLDER [ON layer...] [USES library...] [PRIVATE_SUBFOLDERS]): the library nodesmith::NAME, where
@@ -57,6 +70,5 @@ function(nodesmith_test folder)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE nodesmith_test_support GTest::gmock_main ${ARGN})
   target_precompile_headers(${folder}_test REUSE_FROM test_headers)
-  set_target_properties(${folder}_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endfunction()

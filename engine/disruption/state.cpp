@@ -117,12 +117,12 @@ void ConsolidationState::sort_nodes_and_pods(const std::vector<bool>& is_removed
     return problem_.pods[pod].is_pending() || is_removed[problem_.pods[pod].node];
   });
   // A shape that only pending or daemon pods have may be missing once the state is written and read back.
-  std::vector<std::uint64_t> marks(problem_.shapes.size());
-  for (const PodIndex pod : pods) marks[problem_.pods[pod].shape] = problem_.pods[pod].daemon ? 0 : 1;
+  std::vector<std::uint64_t> hashes(problem_.shapes.size());
+  for (const PodIndex pod : pods) hashes[problem_.pods[pod].shape] = problem_.pods[pod].daemon ? 0 : 1;
   Random random(0);
-  for (std::uint64_t& mark : marks) mark = mark != 0 ? random.next() : 0;
+  for (std::uint64_t& hash : hashes) hash = hash != 0 ? random.next() : 0;
   std::vector<std::uint64_t> contents(problem_.nodes.size());
-  for (const PodIndex pod : pods) contents[problem_.pods[pod].node] += marks[problem_.pods[pod].shape];
+  for (const PodIndex pod : pods) contents[problem_.pods[pod].node] += hashes[problem_.pods[pod].shape];
 
   std::vector<NodeIndex> nodes = indexes_of(problem_.nodes);
   std::erase_if(nodes, [&](NodeIndex node) { return is_removed[node]; });

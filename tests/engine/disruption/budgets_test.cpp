@@ -12,7 +12,7 @@ TEST(Budgets, TheStrictestThatIsActiveCounts) {
     int allowed = 0;  // Of 21 nodes, for underuse, on a Monday at 09:30.
   };
   const auto daily = [](const char* cron, Duration duration) {
-    return NodeBudget{.nodes = {0}, .schedule = Schedule::parse(cron), .duration = duration};
+    return NodeBudget{.nodes = {0}, .schedule = Schedule(cron), .duration = duration};
   };
   const std::vector<Case> cases{
       {"none", {}, kNoLimit},
