@@ -31,18 +31,16 @@ struct Ending {
   std::vector<std::string> reasons;  // By node of the original.
 };
 
-SolveOptions untimed(SolveOptions options) {
-  options.time_limit_seconds.reset();
-  return options;
-}
-
 class Consolidator {
  public:
   Consolidator(const Problem& problem, const Options& options)
       : original_(problem), options_(options), deadline_(options.solve) {
     complete_pdbs(original_);
     awaited_ = reserve_for_draining_nodes(original_, options);
-    pending_ = solve(original_, untimed(options.solve));
+    SolveOptions once = options.solve;
+    once.time_limit_seconds.reset();
+    once.with_order = true;
+    pending_ = solve(original_, once);
   }
 
   Consolidation run() && {

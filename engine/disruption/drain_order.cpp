@@ -130,8 +130,9 @@ class DrainOrderSearch {
     return best;
   }
 
-  // Places all the pending pods, or else none. Returns those that found no place.
-  std::vector<PodIndex> settle(const std::vector<PodIndex>& pods, Step& step) {
+  // Places all these pending pods, or else none. Returns those that found no place. Unless `as_planned`,
+  // replicas may swap places.
+  std::vector<PodIndex> settle(const std::vector<PodIndex>& pods, Step& step, bool as_planned = false) {
     if (pods.empty()) return {};
     PlannedPlaces places;
     for (const PodIndex pod : pods)
@@ -142,7 +143,10 @@ class DrainOrderSearch {
       Placer placer(problem_, rules());
       std::vector<PodIndex> left = place_all(pods, [&](PodIndex pod) {
         std::map<NodeIndex, int>& of_shape = places[problem_.pods[pod].shape];
-        const NodeIndex node = choose_place(placer, pod, of_shape, is_up);
+        const auto own = of_shape.find(change_.destination[pod]);
+        const NodeIndex node = as_planned && own != of_shape.end()
+                                   ? choose_place(placer, pod, {*own}, is_up)
+                                   : choose_place(placer, pod, of_shape, is_up);
         if (node == kNone) return false;
         placer.place(pod, node);
         if (--of_shape[node] == 0) of_shape.erase(node);
@@ -205,7 +209,9 @@ class DrainOrderSearch {
       if (original_.pods[pod].is_pending() && change_.destination[pod] != kNone) pods.push_back(pod);
     }
     Step step;
-    if (!settle(pods, step).empty()) return false;
+    // Under several spreads, a greedy choice of places can come to a dead end.
+    if (!settle(pods, step).empty() && !settle(change_.pending_order, step, /*as_planned=*/true).empty())
+      return false;
     for (NodeIndex node = known_; node < is_up_.size(); ++node) bring_up(node, step);
     if (!step.launch.empty()) drain_order_.steps.push_back(std::move(step));
     return true;

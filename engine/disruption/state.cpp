@@ -60,7 +60,8 @@ ConsolidationState::ConsolidationState(const Problem& original, const Plan& plan
     : original_(&original),
       problem_(original),
       node_origins_(indexes_of(original.nodes)),
-      pod_origins_(indexes_of(original.pods)) {
+      pod_origins_(indexes_of(original.pods)),
+      pending_order_(plan.placement_order) {
   sort_shapes();
   successors_ = add_successor_shapes(problem_, /*keep_gpu_memory=*/false);
   first_daemon_shape_ = add_daemon_shapes(problem_);
@@ -148,7 +149,9 @@ NetChange ConsolidationState::change() const {
   std::ranges::copy_if(node_origins_, std::back_inserter(surviving),
                        [known](NodeIndex origin) { return origin >= known; });
   std::ranges::sort(surviving);
-  NetChange change{.removed = removed_, .destination = std::vector<NodeIndex>(original_->pods.size(), kNone)};
+  NetChange change{.removed = removed_,
+                   .destination = std::vector<NodeIndex>(original_->pods.size(), kNone),
+                   .pending_order = pending_order_};
   for (const NodeIndex origin : surviving) change.launched.push_back(launched_[origin - known]);
   for (PodIndex at = 0; at < problem_.pods.size(); ++at) {
     const PodIndex pod = pod_origins_[at];

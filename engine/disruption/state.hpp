@@ -10,16 +10,17 @@ namespace nodesmith::disruption {
 
 // The difference between a problem and a later state of its cluster.
 struct NetChange {
-  std::vector<NodeIndex> removed;      // Nodes of the problem, in the order in which they were given up.
-  std::vector<NewNode> launched;       // Without pods. They are numbered on from the problem's nodes.
-  std::vector<NodeIndex> destination;  // By pod; kNone if it stays as it is.
+  std::vector<NodeIndex> removed;       // Nodes of the problem, in the order in which they were given up.
+  std::vector<NewNode> launched;        // Without pods. They are numbered on from the problem's nodes.
+  std::vector<NodeIndex> destination;   // By pod; kNone if it stays as it is.
+  std::vector<PodIndex> pending_order;  // Of the pods that were pending: as the solver placed them.
 };
 
 // A cluster as moves leave it. Its nodes, pods and shapes are in an order that owes nothing to their names or
 // their history, so that a search finds the same in it as in that cluster read from a file.
 class ConsolidationState {
  public:
-  // `plan` places the pending pods. Those that it leaves out are dropped.
+  // `plan` places the pending pods, with an order. Those that it leaves out are dropped.
   ConsolidationState(const Problem& original, const Plan& plan);
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
@@ -41,6 +42,7 @@ class ConsolidationState {
   std::vector<PodIndex> pod_origins_;   // kNone for the daemon pods of launched nodes.
   std::vector<ShapeIndex> successors_;  // By pod of the original: its shape once it has moved.
   ShapeIndex first_daemon_shape_ = 0;
+  std::vector<PodIndex> pending_order_;
   std::vector<NodeIndex> removed_;
   std::vector<NewNode> launched_;
 };

@@ -190,7 +190,7 @@ void Judge::on_node(const NodeRecord* before, const NodeRecord* after) {
   if (after == nullptr) return;
   const std::string pool = pool_of(*after);
   const int budget = budget_of(pool);
-  if (before == nullptr || is_tainted(*before) == is_closed(*after)) return;
+  if (before == nullptr || is_tainted(*before) == is_tainted(*after)) return;
   last_progress_[pool] = scene_.clock.now();
   if (!is_tainted(*after)) return;
   drained_.erase(after->meta.name);

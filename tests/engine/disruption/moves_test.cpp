@@ -251,6 +251,22 @@ TEST(Replicas, APoolOfOneZoneKeepsTheirNodeElsewhereUntilItDrifts) {
   EXPECT_TRUE(find_replacement(problem, Blockers(problem, options), {.candidates = {1}}, options).move);
 }
 
+TEST(PendingPods, UnderTwoSpreadsAllGetTheirPlaces) {
+  const auto spread = [](std::string_view key) {
+    return SpreadConstraint{std::string(key), testing::app("p")};
+  };
+  for (int replicas = 1; replicas <= 40; ++replicas) {
+    const Problem problem = testing::ProblemBuilder()
+                                .instance_type("x", {.cpu = "4", .price = 4, .spot_price = 1})
+                                .pods("p", replicas,
+                                      {.requests = testing::resources({{"cpu", "1"}}),
+                                       .spreads = {spread(label::kZone), spread(label::kCapacityType)}})
+                                .build();
+    EXPECT_THAT(consolidated(problem, {.solve = {.keep_apart = true}}).plan.placement_order,
+                ::testing::SizeIs(replicas));
+  }
+}
+
 TEST(Successors, APodThatWasResizedIsPlacedByWhatItWillAsk) {
   const Problem problem =
       Sketch()
