@@ -9,19 +9,19 @@ import importlib as _importlib
 import typing as _typing
 
 from nodesmith import _engine
-from nodesmith._cluster import Cluster
 from nodesmith._consolidation import Consolidation, KeptNode, Step, consolidate
 from nodesmith._errors import InputError, InputWarning
 from nodesmith._explanation import Explanation, Funnel, FunnelStep, PoolExplanation
+from nodesmith._input.cluster import Cluster
+from nodesmith._input.requirements import Offering, Requirements
 from nodesmith._plan import ExistingNode, NewNode, Plan, UnschedulablePod
 from nodesmith._problem import Notice, Problem, load
 from nodesmith._report import sweep_report, write_csv
-from nodesmith._requirements import Offering, Requirements
 from nodesmith._solve import solve, verify
 
 # Imported when first used, since start-up is most of the time of a small plan.
 _LATER = {
-    "_builders": ("InstanceType", "NodePool", "Workload"),
+    "_input.builders": ("InstanceType", "NodePool", "Workload"),
     "_diffs.changes": ("NodeChange", "PoolChange", "WorkloadChange"),
     "_diffs.compare": ("diff",),
     "_diffs.result": ("Diff",),
@@ -34,10 +34,10 @@ _LATER = {
     "_traces.trace": ("Trace",),
 }
 if _typing.TYPE_CHECKING:
-    from nodesmith._builders import InstanceType, NodePool, Workload
     from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange
     from nodesmith._diffs.compare import diff
     from nodesmith._diffs.result import Diff
+    from nodesmith._input.builders import InstanceType, NodePool, Workload
     from nodesmith._simulate import simulate
     from nodesmith._simulation import Percentiles, Simulation, Timeline, WorkloadCost
     from nodesmith._sweeps.sweep import sweep

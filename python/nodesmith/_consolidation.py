@@ -12,13 +12,13 @@ from functools import cached_property
 from typing import Literal
 
 from nodesmith import _engine
+from nodesmith._base.files import save
+from nodesmith._base.text import counted, printable
+from nodesmith._base.worker import run_stoppable
 from nodesmith._errors import InputWarning
-from nodesmith._files import save
 from nodesmith._plan import Plan
 from nodesmith._problem import Notice, Problem, notices_from
 from nodesmith._solve import require, require_problem, solve_options
-from nodesmith._text import counted, printable
-from nodesmith._worker import run_stoppable
 
 MOST_EVICTIONS = 2**62
 
@@ -94,7 +94,7 @@ class Consolidation(Plan):
 
     def to_html(self) -> str:
         """The report that `nodesmith consolidate -o html` prints."""
-        from nodesmith._report.consolidation import consolidation_page
+        from nodesmith._render.html.consolidation import consolidation_page
 
         return consolidation_page(self).html()
 

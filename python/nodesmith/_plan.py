@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from nodesmith import _engine
+from nodesmith._base.storage import State, packed, readable_version, state_of, unpacked
+from nodesmith._base.text import counted, printable
+from nodesmith._base.worker import run_stoppable
 from nodesmith._explanation import Explanation, explanation_from
 from nodesmith._problem import Problem
 from nodesmith._report import Reportable
-from nodesmith._storage import State, packed, readable_version, state_of, unpacked
-from nodesmith._text import counted, printable
-from nodesmith._worker import run_stoppable
 
 if TYPE_CHECKING:
     import pandas
@@ -184,7 +184,7 @@ class Plan(Reportable):
 
     def to_html(self) -> str:
         """The report that `nodesmith plan -o html` prints."""
-        from nodesmith._report.plan import plan_page
+        from nodesmith._render.html.plan import plan_page
 
         return plan_page(self).html()
 
@@ -201,12 +201,12 @@ class Plan(Reportable):
         Raises:
             ImportError: pandas is not installed.
         """
-        from nodesmith._tables.plans import plan_frame
+        from nodesmith._render.tables.plan import plan_frame
 
         return plan_frame(self, table)
 
     def _repr_html_(self) -> str:
-        from nodesmith._tables.plans import plan_html
+        from nodesmith._render.tables.plan import plan_html
 
         return plan_html(self)
 

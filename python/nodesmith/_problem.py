@@ -7,13 +7,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from nodesmith import _edits, _engine, _pool_specs
-from nodesmith._cluster import Cluster
-from nodesmith._durations import Duration
+from nodesmith import _engine
+from nodesmith._base.durations import Duration
+from nodesmith._base.storage import State, packed, readable_version, state_of, unpacked
+from nodesmith._base.text import counted, printable
+from nodesmith._base.worker import run_stoppable
 from nodesmith._errors import InputWarning
-from nodesmith._originals import Originals
-from nodesmith._pool_specs import ConsolidationPolicy
-from nodesmith._requirements import (
+from nodesmith._input import edits, pool_specs
+from nodesmith._input.cluster import Cluster
+from nodesmith._input.originals import Originals
+from nodesmith._input.pool_specs import ConsolidationPolicy
+from nodesmith._input.requirements import (
     CAPACITY_TYPE,
     Offering,
     Quantity,
@@ -22,10 +26,7 @@ from nodesmith._requirements import (
     Values,
     offerings_of,
 )
-from nodesmith._sources import File, Manifests, Object, Source, manifest_sources, single_source
-from nodesmith._storage import State, packed, readable_version, state_of, unpacked
-from nodesmith._text import counted, printable
-from nodesmith._worker import run_stoppable
+from nodesmith._input.sources import File, Manifests, Object, Source, manifest_sources, single_source
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +88,7 @@ class Problem:
 
     def pool_requirements(self, pool: str) -> Requirements:
         """All that a NodePool says of its nodes' labels: its requirements, its labels and its own name."""
-        position = _edits.pool_positions(self._loaded, str(pool))[0]
+        position = edits.pool_positions(self._loaded, str(pool))[0]
         return Requirements._of(_engine.pool_requirements(self._loaded, position))
 
     def offerings(
@@ -114,7 +115,7 @@ class Problem:
         wanted = Requirements(
             requirements, arch=arch, capacity_type=capacity_type, instance_type=instance_type, zone=zone
         )
-        pools = _edits.pool_positions(self._loaded, pool)
+        pools = edits.pool_positions(self._loaded, pool)
         return offerings_of(self._loaded, pools, wanted, at_least or {}, max_price)
 
     def with_replicas(self, workload: str | Mapping[str, int], replicas: int | None = None) -> "Problem":
@@ -129,7 +130,7 @@ class Problem:
             counts = {workload: replicas}
         else:
             raise TypeError("with_replicas() takes a workload and a number, or a dict of these")
-        return self._edited(_edits.with_replicas(self._loaded, self._workloads, counts))
+        return self._edited(edits.with_replicas(self._loaded, self._workloads, counts))
 
     def with_spread(
         self, shares: Mapping[str, int] | None, workload: str | None = None, *, key: str = CAPACITY_TYPE
@@ -142,17 +143,17 @@ class Problem:
                 another one.
             key: The node label.
         """
-        ratio = "" if shares is None else _edits.ratio_text(key, shares)
+        ratio = "" if shares is None else edits.ratio_text(key, shares)
         edited = _engine.with_ratio(
             self._loaded, ratio, None if workload is None else self._workloads.find(workload)
         )
         values = [value for value, share in (shares or {}).items() if share]
-        _edits.check_values(edited, Requirements({key: values}))
+        edits.check_values(edited, Requirements({key: values}))
         return self._edited(
             edited,
             *(
                 f"no NodePool offers {label}, so that share gets no new node; see allowing()"
-                for label in _edits.out_of_reach(edited, None, key, values)
+                for label in edits.out_of_reach(edited, None, key, values)
             ),
         )
 
@@ -175,13 +176,13 @@ class Problem:
         wanted = Requirements(
             labels, arch=arch, capacity_type=capacity_type, instance_type=instance_type, zone=zone
         )
-        edited = _edits.allowing(self._loaded, pool, wanted)
+        edited = edits.allowing(self._loaded, pool, wanted)
         return self._edited(
             edited,
             *(
                 f"{label} is allowed, but the other requirements leave no such offering"
                 for rule in wanted.to_list()
-                for label in _edits.out_of_reach(edited, pool, rule["key"], rule["values"])
+                for label in edits.out_of_reach(edited, pool, rule["key"], rule["values"])
             ),
         )
 
@@ -209,7 +210,7 @@ class Problem:
             spec: A merge patch for the NodePool's `spec`, for all else.
         """
         wanted = Requirements(requirements)
-        settings = _pool_specs.settings_patch(
+        settings = pool_specs.settings_patch(
             limits=limits,
             weight=weight,
             taints=taints,
@@ -219,19 +220,19 @@ class Problem:
         )
 
         def change(manifest: dict[str, Any]) -> None:
-            _pool_specs.require(manifest, wanted)
-            _pool_specs.merge(manifest, {"spec": settings})
-            _pool_specs.merge(manifest, {"spec": spec or {}})
+            pool_specs.require(manifest, wanted)
+            pool_specs.merge(manifest, {"spec": settings})
+            pool_specs.merge(manifest, {"spec": spec or {}})
 
-        return self._edited(_edits.with_changed_pools(self._loaded, pool, change))
+        return self._edited(edits.with_changed_pools(self._loaded, pool, change))
 
     def without_pool(self, pool: str) -> "Problem":
         """Removes a NodePool. Its nodes stay."""
-        return self._edited(_edits.without_pool(self._loaded, pool))
+        return self._edited(edits.without_pool(self._loaded, pool))
 
     def without_zone(self, zone: str) -> "Problem":
         """Loses a zone: its nodes go, their pods are pending again, and each NodePool excludes it."""
-        return self._edited(_edits.without_zone(self._loaded, zone))
+        return self._edited(edits.without_zone(self._loaded, zone))
 
     def with_prices(
         self,
@@ -253,11 +254,11 @@ class Problem:
         wanted = Requirements(
             requirements, arch=arch, capacity_type=capacity_type, instance_type=instance_type, zone=zone
         )
-        return self._edited(_edits.with_prices(self._loaded, wanted, factor, price))
+        return self._edited(edits.with_prices(self._loaded, wanted, factor, price))
 
     def with_objects(self, *sources: Manifests) -> "Problem":
         """Adds objects, given as to `load`. Each replaces any of the same kind and name."""
-        return self._edited(_engine.with_objects(self._loaded, _edits.request_of(_sources_of(sources))))
+        return self._edited(_engine.with_objects(self._loaded, edits.request_of(_sources_of(sources))))
 
     def _edited(self, loaded: _engine.Problem, *cautions: str) -> "Problem":
         edited = Problem(loaded, self._originals)
@@ -269,8 +270,8 @@ class Problem:
         return edited
 
     @cached_property
-    def _workloads(self) -> _edits.Workloads:
-        return _edits.Workloads(self._loaded)
+    def _workloads(self) -> edits.Workloads:
+        return edits.Workloads(self._loaded)
 
     @cached_property
     def _stored(self) -> bytes:
@@ -361,7 +362,7 @@ def read_problem(
     *,
     editable: bool = False,
 ) -> Problem:
-    request = _edits.request_of(manifests)
+    request = edits.request_of(manifests)
     request.editable = editable
     request.zones = zones
     if instance_types:

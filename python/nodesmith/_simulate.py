@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from nodesmith import _engine
-from nodesmith._durations import DAY, HOUR, MINUTE, Duration, seconds_of
+from nodesmith._base.durations import DAY, HOUR, MINUTE, Duration, seconds_of
+from nodesmith._base.text import printable
+from nodesmith._base.worker import run_stoppable
 from nodesmith._errors import InputError, InputWarning
+from nodesmith._input.sources import File
 from nodesmith._problem import Problem
 from nodesmith._simulation import Simulation
 from nodesmith._solve import require, require_problem, solve_options
-from nodesmith._sources import File
-from nodesmith._text import printable
 from nodesmith._traces.events import Arrival, PriceChange, Scale, Shortage
 from nodesmith._traces.names import Workloads
 from nodesmith._traces.reading import read_trace
 from nodesmith._traces.trace import Trace
-from nodesmith._worker import run_stoppable
 
 POLICIES = ("nodesmith", "karpenter")
 PLACEMENTS = ("bind", "scheduler")

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from nodesmith._durations import spelled
+from nodesmith._base.durations import spelled
+from nodesmith._base.text import camel_case, counted
 from nodesmith._plan import UnschedulablePod
 from nodesmith._problem import Problem
 from nodesmith._report import Reportable
-from nodesmith._text import camel_case, counted
-from nodesmith._work import Work
+from nodesmith._results.work import Work
 
 if TYPE_CHECKING:
     import pandas
@@ -204,7 +204,7 @@ class Simulation(Reportable):
 
     def to_html(self) -> str:
         """The report that `nodesmith simulate -o html` prints."""
-        from nodesmith._report.simulation import simulation_page
+        from nodesmith._render.html.simulation import simulation_page
 
         return simulation_page(self).html()
 
@@ -216,12 +216,12 @@ class Simulation(Reportable):
         Raises:
             ImportError: pandas is not installed.
         """
-        from nodesmith._tables.simulations import simulation_frame
+        from nodesmith._render.tables.simulation import simulation_frame
 
         return simulation_frame(self, table)
 
     def _repr_html_(self) -> str:
-        from nodesmith._tables.simulations import simulation_html
+        from nodesmith._render.tables.simulation import simulation_html
 
         return simulation_html(self)
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from typing import Literal, TypeVar
 
 from nodesmith import _engine
+from nodesmith._base.worker import run_stoppable
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem
-from nodesmith._worker import run_stoppable
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import nodesmith
-from nodesmith._workloads import FAMILIES, generate
+from nodesmith._cli.bench_workloads import FAMILIES, generate
 from support import deployment, node_pool, run, solve, squeezed
 
 

@@ -8,7 +8,7 @@ import pandas
 import pytest
 
 import nodesmith
-from nodesmith._csv import write_rows
+from nodesmith._base.csv import write_rows
 from support import ROOT, deployment, instance_type, node_pool, run
 
 FORMULA_TYPE = instance_type("=1+1", 2, 0.1)

@@ -241,4 +241,4 @@ def test_a_plan_imports_neither_diffs_nor_tables():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
     assert "nodesmith._plan" in modules
-    assert not any(name in modules for name in ["_diffs", "_tables", "pandas"])
+    assert not any(name in modules for name in ["_diffs", "_render", "pandas"])

@@ -116,7 +116,7 @@ def unequal():
 
 
 def test_there_is_no_saving_between_policies_that_ran_different_work(unequal, capsys):
-    from nodesmith._cli.simulation_table import print_simulation
+    from nodesmith._render.terminal.simulation import print_simulation
 
     assert (len(unequal.unschedulable), len(unequal.baseline.unschedulable)) == (0, 1)
     assert (unequal.saving_percent, unequal.to_dict()["sameWork"]) == (None, False)

@@ -13,7 +13,8 @@ import pytest
 
 import nodesmith
 from clusters import TYPES, general, machine, replica, running, save
-from nodesmith import _engine, _originals
+from nodesmith import _engine
+from nodesmith._input import originals
 from support import EXAMPLE, ROOT, SHARED, load, manifest, needs_shared, solve, without_stats
 
 NOW = datetime.datetime(2025, 1, 1)
@@ -118,7 +119,7 @@ def test_a_pickle_needs_no_file_and_holds_no_secret(tmp_path):
 
 
 def test_large_files_stay_on_disk_and_only_write_state_misses_them(tmp_path, monkeypatch):
-    monkeypatch.setattr(_originals, "MOST_KEPT_BYTES", 100)
+    monkeypatch.setattr(originals, "MOST_KEPT_BYTES", 100)
     file = save(tmp_path / "cluster.json", running().values())
     result = shipped(nodesmith.consolidate(load(file, catalog=TYPES)))
     result.write_state(tmp_path / "state.json")

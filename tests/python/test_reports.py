@@ -208,7 +208,7 @@ def test_printing_shows_more_than_a_page_of_rows(show, long_report):
 
 
 def test_rows_beyond_the_limit_are_left_out_but_counted(show, monkeypatch):
-    monkeypatch.setattr("nodesmith._report.page.MOST_ROWS", 20)
+    monkeypatch.setattr("nodesmith._render.html.page.MOST_ROWS", 20)
     problem = load(node_pool(), deployment("web", 25, "1500m"), catalog=[instance_type("small", 2, 0.1)])
     report = show(solve(problem).to_html())
 
@@ -233,4 +233,4 @@ def test_a_plain_plan_imports_nothing_that_only_reports_need():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
     assert "nodesmith._plan" in modules.split()
-    assert {"jinja2", "matplotlib", "nodesmith._report.page"}.isdisjoint(modules.split())
+    assert {"jinja2", "matplotlib", "nodesmith._render.html.page"}.isdisjoint(modules.split())

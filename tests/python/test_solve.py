@@ -5,7 +5,7 @@ import pytest
 
 import nodesmith
 from nodesmith import _engine
-from nodesmith._workloads import FAMILIES, generate
+from nodesmith._cli.bench_workloads import FAMILIES, generate
 from support import (
     CAPACITY_TYPE,
     ZONE,

@@ -12,7 +12,7 @@ import threading
 import pytest
 
 import nodesmith
-from nodesmith._workloads import generate
+from nodesmith._cli.bench_workloads import generate
 from support import COMMAND, EXAMPLE, deployment, environment, instance_type, node_pool, run
 
 

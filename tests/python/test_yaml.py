@@ -2,7 +2,7 @@
 
 import yaml
 
-from nodesmith._yaml import as_yaml
+from nodesmith._render.yaml import as_yaml
 
 
 def test_a_reader_gets_back_the_same_document():

@@ -6,11 +6,11 @@ import os
 import sys
 from collections.abc import Sequence
 
+from nodesmith._base.files import WriteError
 from nodesmith._cli import status
 from nodesmith._cli.arguments import make_parser
 from nodesmith._cli.messages import say
 from nodesmith._cli.output import prepare_standard_output
-from nodesmith._files import WriteError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -6,10 +6,10 @@ from typing import Any, NoReturn
 
 from nodesmith import _engine
 from nodesmith._cli import status, values
+from nodesmith._cli.bench_workloads import FAMILIES, MOST_PODS
 from nodesmith._cli.messages import say
 from nodesmith._consolidation import MOST_EVICTIONS
 from nodesmith._solve import MIN_VALUES_POLICIES, MOST_SEED, MOST_THREADS, PREFERENCE_POLICIES, STRATEGIES
-from nodesmith._workloads import FAMILIES, MOST_PODS
 
 _thread_count = values.whole_number(1, MOST_THREADS)
 

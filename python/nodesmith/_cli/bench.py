@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nodesmith import _engine, _workloads
-from nodesmith._cli import status, steps
-from nodesmith._cli.layout import Page, Row, hourly
+from nodesmith import _engine
+from nodesmith._base.text import counted
+from nodesmith._cli import bench_workloads, status, steps
 from nodesmith._cli.measure import Trial
 from nodesmith._cli.messages import Progress
+from nodesmith._input.sources import Source
+from nodesmith._render.terminal.layout import Page, Row, hourly
 from nodesmith._solve import STRATEGIES
-from nodesmith._sources import Source
-from nodesmith._text import counted
 
 _DEFAULT_PODS = 10_000
 _POLL_SECONDS = 0.2
@@ -71,12 +71,12 @@ def _own_workloads(args: Namespace) -> Iterator[_Workload]:
 
 def _generated_workloads(args: Namespace) -> Iterator[_Workload]:
     inputs = steps.inputs_of(args)
-    for family in args.family or _workloads.FAMILIES:
+    for family in args.family or bench_workloads.FAMILIES:
         for pods in args.pods or [_DEFAULT_PODS]:
             # The file has no name, so that it is gone however this process ends.
             with tempfile.TemporaryFile("w") as file:
                 with Progress() as progress:
-                    for count, manifest in enumerate(_workloads.generate(family, pods, args.seed)):
+                    for count, manifest in enumerate(bench_workloads.generate(family, pods, args.seed)):
                         file.write(f"{json.dumps(manifest)}\n")
                         if count % 1000 == 0:
                             progress.show(f"Generating {family}: {counted(count, 'object')}")

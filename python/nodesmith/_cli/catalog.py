@@ -9,14 +9,14 @@ from collections.abc import Callable
 from typing import Any
 
 from nodesmith import _engine
+from nodesmith._base.text import counted
+from nodesmith._base.worker import run_stoppable
 from nodesmith._cli import status, steps
-from nodesmith._cli.layout import ACCELERATORS, Page, Row
 from nodesmith._cli.messages import say, say_notices
 from nodesmith._engine import Catalog, CatalogRow
-from nodesmith._fetch import fetch
+from nodesmith._input.fetch import fetch
 from nodesmith._problem import notices_from
-from nodesmith._text import counted
-from nodesmith._worker import run_stoppable
+from nodesmith._render.terminal.layout import ACCELERATORS, Page, Row
 
 _CAPACITY_TYPES = ("on-demand", "spot", "reserved")
 

@@ -3,10 +3,10 @@
 import sys
 from argparse import Namespace
 
+from nodesmith._base.text import counted
 from nodesmith._cli import status, steps
 from nodesmith._cli.messages import Progress, print_page, say, say_notices
 from nodesmith._consolidation import run_consolidation
-from nodesmith._text import counted
 
 
 def run(args: Namespace) -> int:
@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
     if args.write_state:
         result.write_state(args.write_state)
     if args.output == "table":
-        from nodesmith._cli.consolidation_table import print_consolidation  # rich is slow to import.
+        from nodesmith._render.terminal.consolidation import print_consolidation  # rich is slow to import.
 
         print_consolidation(result)
     elif args.output == "html":

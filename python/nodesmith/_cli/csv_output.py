@@ -4,11 +4,11 @@ import dataclasses
 import sys
 from typing import TYPE_CHECKING
 
+from nodesmith._base.csv import write_rows
+from nodesmith._base.text import camel_case, counted
 from nodesmith._cli.messages import say
-from nodesmith._csv import write_rows
 from nodesmith._plan import Plan
-from nodesmith._tables.plans import node_rows
-from nodesmith._text import camel_case, counted
+from nodesmith._render.tables.plan import node_rows
 
 if TYPE_CHECKING:
     from nodesmith._diffs.result import Diff
@@ -25,7 +25,7 @@ def print_plan(plan: Plan) -> None:
 def print_diff(result: "Diff") -> None:
     """With the idle room, so that the rows add up to the whole change."""
     from nodesmith._diffs.changes import WorkloadChange
-    from nodesmith._diffs.side import rounded
+    from nodesmith._results.side import rounded
 
     document = result.to_dict()
     rows = document["workloads"]

@@ -14,13 +14,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nodesmith._cli import status
-from nodesmith._cli.layout import Page, Row, hourly
 from nodesmith._cli.messages import say
 from nodesmith._local import programs, workloads
 from nodesmith._local.api import Object, condition, holds
 from nodesmith._local.control_plane import PROGRAMS, ControlPlane
 from nodesmith._local.controller import Controller
 from nodesmith._local.errors import ClusterError
+from nodesmith._render.terminal.layout import Page, Row, hourly
 
 # How long nothing must change: when every pod runs, when some wait, and when those may yet get a node.
 _DONE_SECONDS, _STUCK_SECONDS, _LAUNCH_SECONDS = 2, 15, 90

@@ -8,6 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from nodesmith import _engine
+from nodesmith._base.text import HOURS_A_MONTH, counted
 from nodesmith._cli import status, steps
 from nodesmith._cli.messages import Progress, print_page, say, say_notices
 from nodesmith._cli.values import Increase
@@ -17,11 +18,10 @@ from nodesmith._diffs.markdown import as_markdown
 from nodesmith._diffs.result import Diff
 from nodesmith._diffs.wording import newly_stranded
 from nodesmith._errors import InputError
+from nodesmith._input.sources import Source
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem
-from nodesmith._sources import Source
-from nodesmith._text import HOURS_A_MONTH, counted
-from nodesmith._yaml import as_yaml
+from nodesmith._render.yaml import as_yaml
 
 
 def run(args: Namespace) -> int:
@@ -120,13 +120,13 @@ def _print(result: Diff, args: Namespace, exceeded: list[Increase]) -> None:
         limits = " and ".join(map(_spelled, exceeded or args.max_increase))
         verdict = f"The rise is {'over' if exceeded else 'within'} the limit of {limits}."
     if args.output == "table":
-        from nodesmith._cli.diff_table import print_diff  # rich is slow to import.
+        from nodesmith._diffs.terminal import print_diff  # rich is slow to import.
 
         print_diff(result, verdict)
     elif args.output == "markdown":
         sys.stdout.write(as_markdown(result, verdict))
     elif args.output == "html":
-        from nodesmith._report.diff import diff_page
+        from nodesmith._diffs.html import diff_page
 
         print_page(diff_page(result, verdict).html())
     elif args.output == "csv":

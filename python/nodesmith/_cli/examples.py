@@ -3,11 +3,11 @@
 from argparse import Namespace
 from pathlib import Path
 
+from nodesmith._base.files import save
+from nodesmith._base.text import counted
 from nodesmith._cli import status
 from nodesmith._cli.messages import say
 from nodesmith._errors import InputError
-from nodesmith._files import save
-from nodesmith._text import counted
 
 _FILES = Path(__file__).parents[1] / "_example_files"
 

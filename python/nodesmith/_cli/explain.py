@@ -4,10 +4,10 @@ import json
 from argparse import Namespace
 from typing import Any
 
+from nodesmith._base.text import counted
 from nodesmith._cli import status, steps
-from nodesmith._cli.layout import Page, Row, hourly
 from nodesmith._explanation import Explanation, Funnel
-from nodesmith._text import counted
+from nodesmith._render.terminal.layout import Page, Row, hourly
 
 
 def run(args: Namespace) -> int:

@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterable
 from typing import Literal
 
+from nodesmith._base.text import printable
 from nodesmith._problem import Notice
-from nodesmith._text import printable
 
 _COLOURS = {"note": "36", "warning": "33", "error": "31"}
 _ERASE_LINE = "\r\x1b[K"

@@ -42,11 +42,11 @@ def _totals_of_other_strategy(problem: Problem, args: Namespace) -> _engine.Tota
 
 def _print(plan: Plan, comparison: _engine.Comparison | None, args: Namespace) -> None:
     if args.output == "table":
-        from nodesmith._cli.plan_table import print_plan  # rich is slow to import.
+        from nodesmith._render.terminal.plan import print_plan  # rich is slow to import.
 
         print_plan(_engine.summarize(plan._problem._loaded, plan._solved), comparison, args.keep_apart)
     elif args.output == "html":
-        from nodesmith._report.plan import plan_page
+        from nodesmith._render.html.plan import plan_page
 
         print_page(plan_page(plan, comparison).html())
     elif args.output == "csv":

@@ -3,18 +3,18 @@
 import sys
 from argparse import Namespace
 
+from nodesmith._base.durations import DAY, spelled
+from nodesmith._base.text import counted
 from nodesmith._cli import status, steps
 from nodesmith._cli.messages import Progress, print_page, say
-from nodesmith._durations import DAY, spelled
 from nodesmith._errors import InputError
 from nodesmith._problem import Problem
+from nodesmith._render.yaml import as_yaml
 from nodesmith._simulate import Conditions, run_simulation
 from nodesmith._simulation import Simulation
-from nodesmith._text import counted
 from nodesmith._traces.daily import daily_load
 from nodesmith._traces.reading import trace_from
 from nodesmith._traces.trace import Trace
-from nodesmith._yaml import as_yaml
 
 
 def run(args: Namespace) -> int:
@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
         trace.write(args.write_trace)
     result = _simulate(problem, trace, args)
     if args.output == "table":
-        from nodesmith._cli.simulation_table import print_simulation  # rich is slow to import.
+        from nodesmith._render.terminal.simulation import print_simulation  # rich is slow to import.
 
         print_simulation(result)
     elif args.output == "html":

@@ -3,10 +3,10 @@
 import sys
 from argparse import Namespace
 
+from nodesmith._base.files import save
+from nodesmith._base.text import counted
 from nodesmith._cli import status, steps
 from nodesmith._cli.messages import say
-from nodesmith._files import save
-from nodesmith._text import counted
 
 
 def run(args: Namespace) -> int:

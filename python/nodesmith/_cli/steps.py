@@ -6,14 +6,14 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from nodesmith import _engine
+from nodesmith._base.text import counted
 from nodesmith._cli.messages import Progress, say, say_notices
-from nodesmith._cluster import Cluster
 from nodesmith._errors import InputError
+from nodesmith._input.cluster import Cluster
+from nodesmith._input.sources import Source, single_source
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem, read_problem
 from nodesmith._solve import run_solver, solve_options
-from nodesmith._sources import Source, single_source
-from nodesmith._text import counted
 
 _MEBIBYTE = 1 << 20
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection
 from typing import Literal, NamedTuple, TypeVar
 
 from nodesmith import _engine
-from nodesmith._durations import MOST_SECONDS, parse_duration
+from nodesmith._base.durations import MOST_SECONDS, parse_duration
+from nodesmith._base.text import printable
 from nodesmith._problem import split_list
-from nodesmith._text import printable
 
 T = TypeVar("T")
 

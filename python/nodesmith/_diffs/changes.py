@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypeVar
 
-from nodesmith._diffs.side import Side, rounded
-from nodesmith._fleet import Node, price_of
-from nodesmith._usage import Usage
+from nodesmith._results.fleet import Node, price_of
+from nodesmith._results.side import Side, rounded
+from nodesmith._results.usage import Usage
 
 Key = TypeVar("Key", str, tuple[str, str, str, str])
 WorkloadCause: TypeAlias = Literal["added", "removed", "scaled", "resized", "schedulability", "placement"]

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Literal
 
 from nodesmith import _engine
-from nodesmith._cluster import Cluster
 from nodesmith._consolidation import run_consolidation
 from nodesmith._diffs.result import Diff
+from nodesmith._input.cluster import Cluster
+from nodesmith._input.sources import Manifests
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem, load, read_problem
 from nodesmith._solve import run_solver, solve_options
-from nodesmith._sources import Manifests
 
 _MIN_SAVING = 5  # As `consolidate` has it.
 

@@ -7,10 +7,10 @@ mention or issue number.
 import re
 from collections.abc import Iterator
 
+from nodesmith._base.text import printable
 from nodesmith._diffs import wording
 from nodesmith._diffs.result import Diff
 from nodesmith._diffs.wording import Quoted, Table
-from nodesmith._text import printable
 
 # With the caps on rows, this keeps a comment within GitHub's 65,536 characters.
 _MOST_CHARACTERS = 320

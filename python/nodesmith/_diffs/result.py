@@ -6,6 +6,7 @@ import math
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from nodesmith._base.text import camel_case
 from nodesmith._diffs.changes import (
     NodeChange,
     PoolChange,
@@ -14,11 +15,10 @@ from nodesmith._diffs.changes import (
     pool_changes,
     workload_changes,
 )
-from nodesmith._diffs.side import Side, rounded
 from nodesmith._plan import Plan, UnschedulablePod
 from nodesmith._report import Reportable
+from nodesmith._results.side import Side, rounded
 from nodesmith._solve import require
-from nodesmith._text import camel_case
 
 if TYPE_CHECKING:
     import pandas
@@ -157,18 +157,18 @@ class Diff(Reportable):
         Raises:
             ImportError: pandas is not installed.
         """
-        from nodesmith._tables.diffs import diff_frame
+        from nodesmith._diffs.tables import diff_frame
 
         return diff_frame(self, table)
 
     def _repr_html_(self) -> str:
-        from nodesmith._tables.diffs import diff_html
+        from nodesmith._diffs.tables import diff_html
 
         return diff_html(self)
 
     def to_html(self) -> str:
         """The report that `nodesmith diff -o html` prints."""
-        from nodesmith._report.diff import diff_page
+        from nodesmith._diffs.html import diff_page
 
         return diff_page(self).html()
 

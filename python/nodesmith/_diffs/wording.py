@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from nodesmith import _engine
+from nodesmith._base.text import HOURS_A_MONTH, counted
 from nodesmith._consolidation import Consolidation
 from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange, node_changes
 from nodesmith._diffs.result import Diff
 from nodesmith._plan import UnschedulablePod
-from nodesmith._text import HOURS_A_MONTH, counted
 
 _MOST_ROWS = 15
 _MOST_REASONS = 10

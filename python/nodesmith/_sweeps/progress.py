@@ -4,7 +4,7 @@ import contextlib
 import sys
 import time
 
-from nodesmith._durations import spelled
+from nodesmith._base.durations import spelled
 
 _WIDTH = 24
 _LEAST_PAUSE = 0.1

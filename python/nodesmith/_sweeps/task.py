@@ -6,8 +6,8 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from nodesmith._base.worker import abandoned
 from nodesmith._sweeps.figures import Outcome, outcome_of
-from nodesmith._worker import abandoned
 
 
 class Task:

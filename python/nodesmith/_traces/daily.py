@@ -5,7 +5,7 @@ import operator
 import random
 from collections.abc import Iterable, Iterator, Sequence
 
-from nodesmith._durations import DAY, HOUR, Duration, seconds_of
+from nodesmith._base.durations import DAY, HOUR, Duration, seconds_of
 from nodesmith._problem import Problem, split_list
 from nodesmith._solve import require, require_problem
 from nodesmith._traces.events import MOST_REPLICAS, Scale

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from nodesmith import _engine
-from nodesmith._durations import Duration, seconds_of
+from nodesmith._base.durations import Duration, seconds_of
 from nodesmith._errors import InputError
 
 MOST_REPLICAS = 1_000_000

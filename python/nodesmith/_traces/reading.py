@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import Literal
 
+from nodesmith._base.text import counted
 from nodesmith._errors import InputError
-from nodesmith._sources import File, Source, single_source
-from nodesmith._text import counted
+from nodesmith._input.sources import File, Source, single_source
 from nodesmith._traces.events import (
     GPU,
     SHORT_LABELS,

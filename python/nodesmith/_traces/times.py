@@ -6,7 +6,7 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from nodesmith._durations import DAY, HOUR, MINUTE, parse_duration
+from nodesmith._base.durations import DAY, HOUR, MINUTE, parse_duration
 from nodesmith._traces.numbers import Numbers, split_unit
 from nodesmith._traces.table import Cell
 

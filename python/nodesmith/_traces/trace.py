@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from nodesmith._durations import HOUR, MOST_SECONDS, Duration, seconds_of, spelled
-from nodesmith._files import save
-from nodesmith._text import counted
+from nodesmith._base.durations import HOUR, MOST_SECONDS, Duration, seconds_of, spelled
+from nodesmith._base.files import save
+from nodesmith._base.text import counted
 from nodesmith._traces.events import Arrival, Event, Place, PriceChange, Scale, Shortage
 from nodesmith._traces.writing import as_csv
 

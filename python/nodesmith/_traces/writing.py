@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 
-from nodesmith._csv import write_rows
+from nodesmith._base.csv import write_rows
 from nodesmith._traces.events import GPU, Arrival, Event, PriceChange, Scale, Shortage
 from nodesmith._traces.table import VERSION
 

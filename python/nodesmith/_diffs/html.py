@@ -1,0 +1,144 @@
+"""The report of a diff."""
+
+from collections.abc import Iterator
+
+from nodesmith._base.text import counted
+from nodesmith._diffs import wording as words
+from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange, node_changes
+from nodesmith._diffs.result import Diff
+from nodesmith._render.html import remarks
+from nodesmith._render.html.costs import IDLE, costs_section, monthly_bill, tenant_name
+from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
+from nodesmith._render.html.page import Alert, Bar, Block, Cell, Figure, Page, Section, Table
+from nodesmith._render.html.wording import a_month, change, dotted, figure, hourly, monthly, percent, whole
+from nodesmith._results.fleet import Tenant
+from nodesmith._results.side import Side
+
+# For the causes whose own word would not be understood.
+_CAUSES = {"placement": "", "nodes": "", "schedulability": "fits differently"}
+
+
+def diff_page(diff: Diff, verdict: str = "") -> Page:
+    before, after = diff._before, diff._after
+    problems = [side.plan._problem for side in (before, after) if not _is_empty(side)]
+    fullness: list[Block] = [
+        *fullness_chart({"Before": before.nodes, "After": after.nodes}),
+        *type_table("Nodes after the change, by instance type", after.nodes),
+        *node_table("Nodes after the change", after.nodes),
+    ]
+    bills = [monthly_bill("Before", before.nodes), monthly_bill("After", after.nodes)]
+    settings = [*remarks.search_settings(diff.after._options), *words.remarks(diff)]
+    return Page(
+        kind="Diff",
+        headline=words.headline(diff),
+        summary=" ".join(filter(None, [verdict, *_summary(diff)])),
+        bars=[
+            Bar("Before", before.hourly_cost, a_month(before.hourly_cost), "quiet"),
+            Bar("After", after.hourly_cost, a_month(after.hourly_cost), "ours"),
+        ],
+        figures=list(_figures(diff)),
+        alerts=[*_alerts(diff), *remarks.warning_alerts(*problems)],
+        prices=words.price_notes(diff),
+        sections=[
+            Section("changes", "What changes", "Only what differs is listed.", _change_tables(diff)),
+            Section("nodes", "How full the nodes are", FULLNESS, fullness),
+            costs_section("In dollars a month.", bills),
+            _unschedulable_section(diff),
+            remarks.method_section(settings, *problems),
+        ],
+    )
+
+
+def _is_empty(side: Side) -> bool:
+    """Then its assumptions played no part."""
+    has_warnings = any(notice.kind == "warning" for notice in side.plan._problem.notices)
+    return not (side.nodes or side.unschedulable or has_warnings)
+
+
+def _summary(diff: Diff) -> Iterator[str]:
+    before, after = diff._before, diff._after
+    yield (
+        f"The cluster goes from {counted(before.pods, 'pod')} on {counted(len(before.nodes), 'node')} "
+        f"to {after.pods:,} on {len(after.nodes):,}."
+    )
+    if diff.within_bounds:
+        yield "The difference is small enough to come from the packing alone."
+
+
+def _figures(diff: Diff) -> Iterator[Figure]:
+    before, after = diff._before, diff._after
+    a_month_more, an_hour_more = (change(0, diff.hourly_cost_change, write) for write in (monthly, hourly))
+    yield Figure("Change a month", a_month_more.text, f"{an_hour_more.text} an hour", a_month_more.tone)
+    yield Figure("Cost a month", monthly(after.hourly_cost), f"before: {monthly(before.hourly_cost)}")
+    if (bound := after.hourly_cost - after.gap) > 0 and len(after.nodes) > after.running_nodes:
+        yield Figure("Above the bound", percent(after.gap / bound), f"of {hourly(bound)} an hour")
+    yield Figure("Nodes", whole(len(after.nodes)), f"before: {whole(len(before.nodes))}")
+    yield Figure("CPU requested", utilisation(after.nodes)[0], f"before: {utilisation(before.nodes)[0]}")
+
+
+def _alerts(diff: Diff) -> list[Alert]:
+    before, after = diff._before.unschedulable, diff._after.unschedulable
+    if before and not after:
+        text = f"The earlier cost leaves out {counted(before, 'pod')} that got no node."
+        return [Alert(text, "unschedulable")]
+    return remarks.unschedulable_alerts(after, f" after the change ({before:,} before it)")
+
+
+def _change_tables(diff: Diff) -> list[Table]:
+    before, after = diff._before, diff._after
+    total = change(0, diff.hourly_cost_change, monthly)
+    workloads = [_workload_row(row) for row in diff.workloads]
+    if (idle := change(before.idle_cost, after.idle_cost, monthly)).tone != "quiet":
+        workloads.append([IDLE, figure(None), figure(None), idle])
+    # Among equal prices the choice of a zone says nothing, so zones show only if nothing else changes.
+    types = [
+        _node_row(Cell(row.instance_type, detail=dotted([row.capacity_type, row.zone, row.node_pool])), row)
+        for row in node_changes(before, after, by_zone=False) or diff.nodes
+    ]
+    pools = [
+        _node_row(Cell(row.name or "No NodePool", tag=_CAUSES.get(row.change, row.change)), row)
+        for row in diff.node_pools
+    ]
+    nodes = ["Nodes before", "Nodes after", "Cost a month"]
+    tables = [
+        Table(
+            "Workloads that change",
+            ["Workload", "Pods before", "Pods after", "Cost a month"],
+            workloads,
+            [Cell("Total"), Cell(""), Cell(""), total],
+            note="A workload with no tag is as it was, on other nodes or at other prices.",
+        ),
+        Table("Instance types that change", ["Type", *nodes], types, half=True),
+        Table("NodePools that change", ["NodePool", *nodes], pools, half=True),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def _workload_row(row: WorkloadChange) -> list[Cell]:
+    stranded = f"{row.unschedulable_after:,} unschedulable" if row.unschedulable_after else ""
+    name = Cell(
+        tenant_name(Tenant(row.namespace, row.name)),
+        tag=_CAUSES.get(row.change, row.change),
+        detail=dotted([row.namespace, row.kind, stranded]),
+    )
+    return [name, figure(row.pods_before), figure(row.pods_after), change(0, row.hourly_cost_change, monthly)]
+
+
+def _node_row(name: Cell, row: NodeChange | PoolChange) -> list[Cell]:
+    return [
+        name,
+        figure(row.nodes_before),
+        figure(row.nodes_after),
+        change(0, row.hourly_cost_change, monthly),
+    ]
+
+
+def _unschedulable_section(diff: Diff) -> Section:
+    newly = set(diff.newly_unschedulable)
+    return remarks.unschedulable_section(
+        {
+            "Newly unschedulable": diff.newly_unschedulable,
+            "Unschedulable on both sides": [pod for pod in diff.after.unschedulable if pod not in newly],
+            "No longer unschedulable, or gone": diff.no_longer_unschedulable,
+        }
+    )

@@ -1,0 +1,44 @@
+"""The tables of a diff."""
+
+from typing import TYPE_CHECKING
+
+from nodesmith._diffs import wording
+from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange
+from nodesmith._diffs.result import Diff
+from nodesmith._render.tables import notebook
+from nodesmith._render.tables.frames import Rows, frame_of, rows_of
+from nodesmith._render.tables.plan import reason_table
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def diff_frame(diff: Diff, table: str) -> "pandas.DataFrame":
+    pods = {"added": diff.newly_unschedulable, "removed": diff.no_longer_unschedulable}
+    return frame_of(
+        table,
+        {
+            "workloads": lambda: rows_of(WorkloadChange, diff.workloads),
+            "node_pools": lambda: rows_of(PoolChange, diff.node_pools),
+            "nodes": lambda: rows_of(NodeChange, diff.nodes),
+            "unschedulable": lambda: Rows(
+                dict.fromkeys(["pod", "change", "reason"], str),
+                ((pod.name, change, pod.reason) for change, group in pods.items() for pod in group),
+            ),
+        },
+    )
+
+
+def diff_html(diff: Diff) -> str:
+    return notebook.output(
+        notebook.heading(wording.headline(diff)),
+        *(
+            notebook.table(table.header, table.rows, table.text_columns, most=len(table.rows))
+            for table in [wording.totals(diff), *wording.details(diff)]
+        ),
+        *(
+            reason_table(title, "Pods", ((reason.text, reason.pods) for reason in reasons))
+            for title, reasons in wording.reasons(diff)
+        ),
+        *(notebook.paragraph(f"{label}: {text}.") for label, text in wording.remarks(diff)),
+    )

@@ -1,0 +1,27 @@
+"""A diff for people to read."""
+
+from nodesmith._base.text import counted
+from nodesmith._diffs import wording
+from nodesmith._diffs.result import Diff
+from nodesmith._render.terminal.layout import Page, Row
+
+
+def print_diff(diff: Diff, verdict: str) -> None:
+    page = Page()
+    page.line(wording.headline(diff), "bold")
+    if verdict:
+        page.line(verdict, "bold")
+    for table in [wording.totals(diff), *wording.details(diff)]:
+        page.line()
+        page.table([name.upper() for name in table.header], map(Row, table.rows), table.text_columns)
+    if facts := [*wording.remarks(diff), *(("Prices", note) for note in wording.price_notes(diff))]:
+        page.line()
+        page.facts(map(Row, facts))
+    for title, reasons in wording.reasons(diff):
+        page.line()
+        page.line(title, "bold")
+        page.facts(
+            row
+            for reason in reasons
+            for row in (Row([counted(reason.pods, "pod"), reason.text]), Row(["", reason.examples], "dim"))
+        )

@@ -1,0 +1,1 @@
+"""What a Problem is made from: sources of manifests, builders, requirements and edits."""

@@ -1,0 +1,41 @@
+"""Reading a live cluster."""
+
+import json
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from nodesmith._input.sources import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    """A live cluster, as a source for `load`. It is only ever read, and anew each time.
+
+    Attributes:
+        kubeconfig: By default the files in `KUBECONFIG`, else the pod's service account, else
+            `~/.kube/config`.
+        context: By default the kubeconfig's current one.
+    """
+
+    __module__ = "nodesmith"
+
+    kubeconfig: str | os.PathLike[str] | None = None
+    context: str | None = None
+
+    def snapshot(self) -> dict[str, Any]:
+        """A `List` of the objects that planning needs, with only the fields that it needs.
+
+        Raises:
+            InputError: The cluster cannot be reached or read.
+        """
+        objects: dict[str, Any] = json.loads(self._read())
+        return objects
+
+    def _read(self) -> bytes:
+        from nodesmith._input.fetch import fetch  # subprocess is slow to import.
+
+        return fetch("snapshot", os.fspath(self.kubeconfig or ""), self.context or "")
+
+    def _source(self) -> Source:
+        return Source(b"<cluster>", self._read())

@@ -1,0 +1,65 @@
+"""Who the money is spent on."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from nodesmith._base.text import HOURS_A_MONTH
+from nodesmith._render.html.page import Cell, Section, Table
+from nodesmith._render.html.wording import change, dollars, dotted, figure, percent
+from nodesmith._results.fleet import Node, Tenant, cost_by_tenant, price_of
+
+IDLE = Cell("Idle", tone="quiet", detail="room that no pod asks for")
+_RULE = (
+    "A node's price is shared among its pods by what they request, with a CPU weighed as 9 GiB of memory "
+    "and a GPU as 10 CPUs."
+)
+
+
+class Bill(NamedTuple):
+    label: str
+    total: float
+    parts: Mapping[Tenant, float]
+
+
+def monthly_bill(label: str, nodes: Sequence[Node]) -> Bill:
+    parts = {tenant: cost * HOURS_A_MONTH for tenant, cost in cost_by_tenant(nodes).items()}
+    return Bill(label, price_of(nodes) * HOURS_A_MONTH, parts)
+
+
+def tenant_name(tenant: Tenant) -> str:
+    return tenant.name or "Pods of no workload"
+
+
+def costs_section(scope: str, bills: Sequence[Bill]) -> Section:
+    """One bill, or an earlier and a later one."""
+    namespaces: defaultdict[Cell, list[float]] = defaultdict(lambda: [0.0] * len(bills))
+    workloads: defaultdict[Cell, list[float]] = defaultdict(lambda: [0.0] * len(bills))
+    for side, bill in enumerate(bills):
+        for tenant, cost in bill.parts.items():
+            namespaces[Cell(tenant.namespace)][side] += cost
+            workloads[Cell(tenant_name(tenant), detail=dotted([tenant.namespace, tenant.kind]))][side] += cost
+    tables = [_table("Namespace", namespaces.items(), bills), _table("Workload", workloads.items(), bills)]
+    has_cost = any(bill.total for bill in bills)
+    return Section("costs", "Where the money goes", f"{scope} {_RULE}", tables if has_cost else [])
+
+
+def _table(subject: str, entries: Iterable[tuple[Cell, list[float]]], bills: Sequence[Bill]) -> Table:
+    totals = [bill.total for bill in bills]
+    idle = [max(0, bill.total - sum(bill.parts.values())) for bill in bills]
+    ranked = sorted([*entries, (IDLE, idle)], key=lambda entry: (-max(entry[1]), entry[0].text))
+
+    def row(name: Cell, costs: list[float]) -> list[Cell]:
+        cells = [name, *(figure(cost, dollars) for cost in costs)]
+        if len(bills) > 1:
+            return [*cells, change(costs[0], costs[1], dollars)]
+        share = costs[0] / totals[0] if totals[0] else 0
+        return [*cells, Cell(percent(share), share, None if costs is totals else share, name.tone)]
+
+    return Table(
+        f"By {subject.lower()}",
+        [subject, *(bill.label for bill in bills), "Change" if len(bills) > 1 else "Share"],
+        [row(*entry) for entry in ranked],
+        total=row(Cell("Total"), totals),
+        half=True,
+    )

@@ -1,0 +1,142 @@
+"""The report of a plan."""
+
+from collections.abc import Iterator, Sequence
+
+from nodesmith import _engine
+from nodesmith._base.text import HOURS_A_MONTH, counted
+from nodesmith._plan import Plan
+from nodesmith._render.html import remarks
+from nodesmith._render.html.costs import costs_section, monthly_bill
+from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
+from nodesmith._render.html.page import Alert, Bar, Block, Figure, Page, Section
+from nodesmith._render.html.wording import (
+    SAME_COST,
+    a_month,
+    hourly,
+    in_brackets,
+    monthly,
+    percent,
+    round_dollars,
+    tone_of_saving,
+    whole,
+)
+from nodesmith._results.fleet import Node, nodes_of, price_of
+
+
+def plan_page(plan: Plan, comparison: _engine.Comparison | None = None) -> Page:
+    nodes = nodes_of(plan._answered, plan._solved)
+    new = [node for node in nodes if node.is_new]
+    existing = [node for node in nodes if not node.is_new]
+    totals = plan._totals
+    verb = "costs" if len(new) == 1 else "cost"
+    nothing = "No new node can help" if totals.unschedulable else "No new nodes are needed"
+    fullness: list[Block] = [
+        *fullness_chart({"New nodes": new}),
+        *type_table("New nodes by instance type", new),
+        *node_table("New nodes", new),
+        *node_table("Nodes that run already, with the pods that they get", existing),
+    ]
+    return Page(
+        kind="Plan",
+        headline=f"{counted(len(new), 'new node')} {verb} {a_month(plan.hourly_cost)}" if new else nothing,
+        summary=" ".join(_summary(totals, comparison)),
+        bars=_bars(plan, comparison) if new else [],
+        figures=list(_figures(plan, new, comparison)) + _running_cost(existing),
+        alerts=alerts_of(plan),
+        prices=remarks.price_notes(plan._problem, nodes),
+        sections=[
+            Section("nodes", "How full the nodes are", FULLNESS, fullness),
+            costs_section("For the new nodes only.", [monthly_bill("A month", new)]),
+            unplaced_section(plan),
+            remarks.method_section(
+                [*remarks.search_settings(plan._options), *_cautions(plan)], plan._problem
+            ),
+        ],
+    )
+
+
+def unplaced_section(plan: Plan) -> Section:
+    return remarks.unschedulable_section(
+        {"Pods": plan.unschedulable, "Spare room of CapacityBuffers": plan.unplaced_buffer_pods}
+    )
+
+
+def alerts_of(plan: Plan) -> list[Alert]:
+    return [*remarks.unschedulable_alerts(plan._totals.unschedulable), *remarks.warning_alerts(plan._problem)]
+
+
+def _summary(totals: _engine.Totals, comparison: _engine.Comparison | None) -> Iterator[str]:
+    if totals.new_nodes:
+        holds = "It holds" if totals.new_nodes == 1 else "They hold"
+        yield f"{holds} {counted(totals.pods_on_new_nodes, 'pod')}."
+    if totals.pods_on_existing_nodes:
+        yield f"Nodes that run already take {counted(totals.pods_on_existing_nodes, 'pod')}."
+    if not (totals.new_nodes or totals.pods_on_existing_nodes):
+        yield "No pending pod fits anywhere." if totals.unschedulable else "No pod is waiting for one."
+    if comparison and abs(saving := comparison.hourly_saving) > SAME_COST:
+        baseline = comparison.first_fit.hourly_cost + comparison.first_fit.node_cost
+        yield (
+            f"The cheapest strategy costs {a_month(abs(saving))}{in_brackets(saving, baseline)} "
+            f"{'less' if saving > 0 else 'more'} than first fit, which is how Karpenter launches nodes "
+            "before it consolidates."
+        )
+    if comparison and comparison.cheapest.unschedulable != comparison.first_fit.unschedulable:
+        yield "The two strategies do not place the same pods."
+    if totals.new_nodes and totals.hourly_cost - totals.lower_bound <= SAME_COST:
+        yield "It is proved that no plan for these pods costs less."
+    elif totals.lower_bound > 0:
+        yield f"It is proved that no plan for these pods costs less than {a_month(totals.lower_bound)}."
+
+
+def _bars(plan: Plan, comparison: _engine.Comparison | None) -> list[Bar]:
+    costs = [
+        Bar("This plan", plan.hourly_cost, "", "ours"),
+        Bar("Lower bound", plan.lower_bound, "", "quiet"),
+    ]
+    if comparison and plan._options.strategy == _engine.Strategy.CHEAPEST:
+        costs.insert(0, Bar("First fit", comparison.first_fit.hourly_cost, "", "other"))
+    elif comparison:
+        costs.insert(1, Bar("Cheapest strategy", comparison.cheapest.hourly_cost, "", "other"))
+    return [bar._replace(text=a_month(bar.value)) for bar in costs]
+
+
+def _figures(plan: Plan, new: Sequence[Node], comparison: _engine.Comparison | None) -> Iterator[Figure]:
+    totals, is_cheapest = plan._totals, plan._options.strategy == _engine.Strategy.CHEAPEST
+    cost, bound = totals.hourly_cost, totals.lower_bound
+    yield Figure("Cost a month", monthly(cost), f"{hourly(cost)} an hour")
+    if totals.node_cost:
+        yield Figure("Node cost on top", monthly(totals.node_cost), f"{hourly(totals.node_cost)} an hour")
+    if comparison:
+        saving = comparison.hourly_saving
+        yield Figure(
+            "Saving a month",
+            monthly(saving),
+            "against first fit" if is_cheapest else "if it were the cheapest",
+            tone_of_saving(saving),
+        )
+    if bound > 0:
+        gap = cost / bound - 1 if cost - bound > SAME_COST else 0
+        yield Figure("Above the bound", percent(gap), f"of {hourly(bound)} an hour")
+    placed = totals.pods_on_new_nodes + totals.pods_on_existing_nodes
+    yield Figure("Pods placed", whole(placed), f"of {whole(placed + totals.unschedulable)} pending")
+    if new:
+        cpu, memory = utilisation(new)
+        yield Figure("CPU requested", cpu, f"and {memory} of memory")
+
+
+def _running_cost(existing: Sequence[Node]) -> list[Figure]:
+    priced = [node for node in existing if node.price is not None]
+    cost = round_dollars(price_of(priced) * HOURS_A_MONTH)
+    return [Figure("Running already", cost, f"a month, for {counted(len(priced), 'node')}")] if priced else []
+
+
+def _cautions(plan: Plan) -> Iterator[tuple[str, str]]:
+    if plan.interrupted:
+        yield "Interrupted", "the search was stopped early, and this is the best plan until then"
+    summary = _engine.summarize(plan._answered, plan._solved)
+    if summary.workloads_on_one_node:
+        replicated = counted(summary.replicated_workloads, "replicated workload")
+        yield (
+            "Resilience",
+            f"{summary.workloads_on_one_node:,} of {replicated} would lose every replica with one node",
+        )

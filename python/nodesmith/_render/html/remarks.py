@@ -1,0 +1,95 @@
+"""What went wrong, what was assumed, and what the prices are."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from nodesmith import _engine
+from nodesmith._base.text import counted
+from nodesmith._consolidation import Consolidation
+from nodesmith._plan import UnschedulablePod
+from nodesmith._problem import Problem
+from nodesmith._render.html.page import Alert, Cell, Facts, Section, Table
+from nodesmith._render.html.wording import figure, hourly, some
+from nodesmith._results.fleet import Node
+
+_MOST_FOLDED_NAMES = 200
+_MOST_NOTICES = 50
+
+
+def reason_table(
+    title: str, noun: str, entries: Iterable[tuple[str, str]], separator: str = ", "
+) -> list[Table]:
+    """From names and their reasons, the commonest reason first. No table if there is no entry."""
+    groups = defaultdict(list)
+    for name, reason in entries:
+        groups[reason].append(name)
+    rows = []
+    for reason, names in sorted(groups.items(), key=lambda group: -len(group[1])):
+        few, many = (some(names, most=most, separator=separator) for most in (3, _MOST_FOLDED_NAMES))
+        rows.append([Cell(reason, detail=few, folded=many if many != few else ""), figure(len(names))])
+    total = [Cell("Total"), figure(sum(map(len, groups.values())))] if len(rows) > 1 else []
+    return [Table(title, ["Reason", noun], rows, total)] if rows else []
+
+
+def unschedulable_section(pods_by_title: Mapping[str, Iterable[UnschedulablePod]]) -> Section:
+    tables = [
+        table
+        for title, pods in pods_by_title.items()
+        for table in reason_table(title, "Pods", ((pod.name, pod.reason) for pod in pods))
+    ]
+    return Section(
+        "unschedulable", "What is unschedulable", "No cost includes a pod that gets no node.", tables
+    )
+
+
+def unschedulable_alerts(count: int, when: str = "") -> list[Alert]:
+    verb, them = ("gets", "it") if count == 1 else ("get", "them")
+    text = f"{counted(count, 'pod')} {verb} no node{when}, and the cost leaves {them} out."
+    return [Alert(text, "unschedulable")] if count else []
+
+
+def warning_alerts(*sources: Problem | Consolidation) -> list[Alert]:
+    count = len({notice for source in sources for notice in source.notices if notice.kind == "warning"})
+    text = f"The input drew {counted(count, 'warning')}, so the figures may mislead."
+    return [Alert(text, "method")] if count else []
+
+
+def price_notes(problem: Problem, nodes: Iterable[Node] = ()) -> list[str]:
+    """Of the catalogs that price these nodes, or of all if there is no such node."""
+    notes = _engine.price_notes(problem._loaded)
+    pools = {node.pool for node in nodes if node.price is not None} or notes.keys()
+    orphaned = "Nodes whose NodePool is not in the input have their provider's default prices"
+    return sorted({notes.get(pool, orphaned) for pool in pools} - {""})
+
+
+def room_settings(keep_apart: bool, headroom: float) -> Iterator[tuple[str, str]]:
+    if keep_apart:
+        yield (
+            "Replicas",
+            "kept apart: at most half of a workload on one node or in one zone, where its rules allow",
+        )
+    if headroom:
+        yield "Headroom", f"{headroom:g}% of each node's CPU and memory is left free"
+
+
+def search_settings(options: _engine.SolveOptions) -> Iterator[tuple[str, str]]:
+    first_fit = options.strategy == _engine.Strategy.FIRST_FIT
+    strategy = "first fit, in Karpenter's order of decisions" if first_fit else "cheapest"
+    limit = f", within {options.time_limit_seconds:g} s" if options.time_limit_seconds else ""
+    yield "Strategy", f"{strategy}, with seed {options.seed}{limit}"
+    yield from room_settings(options.keep_apart, options.headroom_percent)
+    if options.node_cost:
+        yield "Node cost", f"{hourly(options.node_cost)} an hour for each new node, on top of its price"
+    if options.preference_policy == _engine.PreferencePolicy.IGNORE:
+        yield "Preferences", "ignored"
+
+
+def method_section(settings: Iterable[tuple[str, str]], *sources: Problem | Consolidation) -> Section:
+    notices = sorted(
+        dict.fromkeys(notice for source in sources for notice in source.notices),
+        key=lambda notice: notice.kind != "warning",
+    )
+    pairs = [*settings, *((notice.kind.capitalize(), notice.message) for notice in notices[:_MOST_NOTICES])]
+    if len(notices) > _MOST_NOTICES:
+        pairs.append(("Not shown", counted(len(notices) - _MOST_NOTICES, "more notice")))
+    return Section("method", "How it was worked out", "", [Facts(pairs)])

@@ -1,0 +1,137 @@
+"""The tables of a simulation."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from nodesmith._base.durations import spelled
+from nodesmith._base.text import counted
+from nodesmith._render.tables import notebook
+from nodesmith._render.tables.frames import Rows, frame_of, rows_of
+from nodesmith._render.tables.plan import reason_table
+from nodesmith._results.work import share_text
+from nodesmith._simulation import Simulation, Timeline, WorkloadCost
+
+if TYPE_CHECKING:
+    import pandas
+
+POLICY_NAMES = {"nodesmith": "nodesmith", "karpenter": "Karpenter-like"}
+_FIGURES: dict[str, Callable[[Simulation], str]] = {
+    "Cost, $": lambda run: f"{run.total_cost:,.2f}",
+    "$/hour, mean / last": lambda run: f"{run.mean_hourly_cost:,.3f} / {run.final_hourly_cost:,.3f}",
+    "Nodes, mean / peak": lambda run: f"{run.mean_nodes:,.1f} / {run.peak_nodes:,}",
+    "Nodes launched": lambda run: f"{run.nodes_launched:,}",
+    "CPU / memory requested": lambda run: f"{run.cpu_utilisation:.0%} / {run.memory_utilisation:.0%}",
+    "Pods started": lambda run: f"{run.pods_started:,}",
+    "Pending, p50 / p90": lambda run: _times(run.pending_seconds.p50, run.pending_seconds.p90),
+    "Pending, p99 / most": lambda run: _times(run.pending_seconds.p99, run.pending_seconds.max),
+    "Evictions": lambda run: f"{run.evictions:,}",
+    "Spot interruptions": lambda run: f"{run.interruptions:,}",
+    "Unschedulable pods": lambda run: f"{len(run.unschedulable):,}",
+    "Work served": lambda run: share_text(run._work().served_share),
+}
+
+
+def simulation_frame(result: Simulation, table: str) -> "pandas.DataFrame":
+    def for_each_policy(rows: Callable[[Simulation], Rows]) -> Callable[[], Rows]:
+        return lambda: Rows(
+            {"policy": str, **rows(result).columns},
+            ([run.policy, *row] for run in runs_of(result) for row in rows(run).values),
+        )
+
+    tables = {
+        "timeline": _timeline,
+        "summary": _summary,
+        "workloads": lambda run: rows_of(WorkloadCost, run.cost_by_workload),
+        "unschedulable": _unschedulable,
+    }
+    return frame_of(table, {name: for_each_policy(rows) for name, rows in tables.items()})
+
+
+def simulation_html(result: Simulation) -> str:
+    headline = f"${result.total_cost:,.2f} in {spelled(result.seconds)}"
+    if (percent := result.saving_percent) is not None:
+        headline += f", {abs(percent):.1f}% {'below' if percent >= 0 else 'above'} the Karpenter-like policy"
+    rows = figure_rows(result)
+    return notebook.output(
+        notebook.heading(headline),
+        notebook.paragraph(f"{left_out}.") if (left_out := work_left_out(result)) else "",
+        notebook.paragraph(unequal_work(result)) if result._work_differs() else "",
+        notebook.table(["", *(POLICY_NAMES[run.policy] for run in runs_of(result))], rows, most=len(rows)),
+        *(
+            reason_table(title, "Pods", [(reason, len(pods)) for reason, pods in pods_by_reason(run)])
+            for title, run in unschedulable_by_title(result).items()
+        ),
+    )
+
+
+def work_left_out(run: Simulation) -> str:
+    """What the cost does not pay for; empty if nothing."""
+    work = run._work()
+    served = f"{share_text(work.served_share)} of the work was served"
+    if run.unschedulable:
+        pods = f"{counted(len(run.unschedulable), 'pod')} could be given no node"
+        return pods if work.served_share is None else f"{pods}, and {served}"
+    if work.served_share is None or work.is_whole:
+        return ""
+    return f"Pods waited while no node could be had, and {served}"
+
+
+def unequal_work(result: Simulation) -> str:
+    """Why no saving is given."""
+    works = [run._work() for run in runs_of(result)]
+    if any(work.served_share is None for work in works):
+        return "The two policies may not have run the same work: pods waited long, and this was not measured."
+    ours, theirs = (
+        f"{share_text(work.served_share)} with {counted(int(work.unschedulable), 'pod')} unschedulable"
+        for work in works
+    )
+    return (
+        f"The two policies did not run the same work: nodesmith served {ours}, "
+        f"and the Karpenter-like one {theirs}."
+    )
+
+
+def unschedulable_by_title(result: Simulation) -> dict[str, Simulation]:
+    """The runs whose unschedulable pods are worth listing: the baseline only if it has others."""
+    title = "Pods that could be given no node"
+    runs = {title: result}
+    if result.baseline and result.baseline.unschedulable != result.unschedulable:
+        runs[f"{title} under the Karpenter-like policy"] = result.baseline
+    return {title: run for title, run in runs.items() if run.unschedulable}
+
+
+def runs_of(result: Simulation) -> list[Simulation]:
+    return [result, result.baseline] if result.baseline else [result]
+
+
+def figure_rows(result: Simulation) -> list[list[str]]:
+    """A name, and its figure under each policy."""
+    return [[name, *map(figure, runs_of(result))] for name, figure in _FIGURES.items()]
+
+
+def pods_by_reason(result: Simulation) -> list[tuple[str, list[str]]]:
+    """The most common first."""
+    groups = defaultdict(list)
+    for pod in result.unschedulable:
+        groups[pod.reason].append(pod.name)
+    return sorted(groups.items(), key=lambda group: -len(group[1]))
+
+
+def _timeline(run: Simulation) -> Rows:
+    columns = dict.fromkeys(Timeline.__slots__, float) | {"evictions": int}
+    return Rows(columns, zip(*(getattr(run.timeline, name) for name in columns), strict=True))
+
+
+def _unschedulable(run: Simulation) -> Rows:
+    columns = {"pod": str, "reason": str, "departed": float}
+    return Rows(columns, ([entry.get(name) for name in columns] for entry in run._document["unschedulable"]))
+
+
+def _summary(run: Simulation) -> Rows:
+    figures = run._figures()
+    return Rows({name: type(value) for name, value in figures.items()}, [list(figures.values())])
+
+
+def _times(*seconds: float) -> str:
+    return " / ".join(spelled(round(each)) for each in seconds)

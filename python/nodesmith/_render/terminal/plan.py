@@ -1,0 +1,145 @@
+"""A plan for people to read."""
+
+from collections.abc import Iterator
+
+from nodesmith._base.text import counted
+from nodesmith._engine import Comparison, NodeGroup, ReasonGroup, Summary, Totals
+from nodesmith._render.terminal.layout import ACCELERATORS, Page, Row, hourly, hourly_and_monthly
+
+_MOST_GROUPS = 50
+_MOST_REASONS = 20
+_SAME_COST = 1e-9
+
+
+def print_plan(summary: Summary, comparison: Comparison | None, kept_apart: bool) -> None:
+    page = Page()
+    if summary.groups:
+        print_nodes(page, summary)
+    else:
+        page.line("No new nodes.", "bold")
+    page.line()
+    page.facts(_facts(summary, kept_apart))
+    if comparison:
+        page.line()
+        _print_comparison(page, comparison)
+    reasons = summary.reasons
+    print_reasons(page, "Unschedulable pods", [group for group in reasons if not group.buffers])
+    print_reasons(page, "Buffer pods with no room", [group for group in reasons if group.buffers])
+
+
+def print_nodes(page: Page, summary: Summary) -> None:
+    columns = {"CPU": ["cpu"], "MEM": ["memory"]}
+    if accelerators := [name for name in ACCELERATORS if name in summary.usage]:
+        columns["GPU"] = accelerators
+
+    def fullness(usage: dict[str, float]) -> list[str]:
+        shares = ([usage[name] for name in names if name in usage] for names in columns.values())
+        return [f"{max(found):.0%}" if found else "-" for found in shares]
+
+    def figures(groups: list[NodeGroup], usage: list[str]) -> list[str]:
+        mark = "~" if any(group.price_is_estimate for group in groups) else ""
+        nodes, pods = sum(group.nodes for group in groups), sum(group.pods for group in groups)
+        return [f"{nodes:,}", f"{pods:,}", *usage, mark + hourly(sum(group.hourly_cost for group in groups))]
+
+    groups = summary.groups
+    shown, rest = groups[:_MOST_GROUPS], groups[_MOST_GROUPS:]
+    has_several_pools = len({group.pool for group in groups}) > 1
+    rows = []
+    for pool in sorted({group.pool for group in shown}):
+        if has_several_pools:
+            rows.append(Row([f"{pool}:"], "cyan"))
+        for group in (group for group in shown if group.pool == pool):
+            name = f"  {group.instance_type}" if has_several_pools else group.instance_type
+            offering = [name, group.zone or "-", group.capacity_type or "-"]
+            rows.append(Row([*offering, *figures([group], fullness(group.usage))]))
+    if rest:
+        rows.append(Row([f"({len(rest):,} more)", "", "", *figures(rest, [""] * len(columns))]))
+    rows.append(Row(["Total", "", "", *figures(groups, fullness(summary.usage))], "bold"))
+    first = "POOL, TYPE" if has_several_pools else "TYPE"
+    page.table([first, "ZONE", "CAPACITY", "NODES", "PODS", *columns, "$/HOUR"], rows, text_columns=3)
+
+
+def _facts(summary: Summary, kept_apart: bool) -> Iterator[Row]:
+    totals = summary.totals
+    if totals.new_nodes:
+        yield Row(["Cost", hourly_and_monthly(totals.hourly_cost)])
+        if totals.node_cost:
+            in_all = hourly_and_monthly(totals.hourly_cost + totals.node_cost)
+            yield Row(["Node cost", f"${hourly(totals.node_cost)} an hour more; in all {in_all}"])
+        yield Row(["Bound", _distance_from_bound(totals)])
+    yield Row(["Pods", _whereabouts(totals)], "red" if totals.unschedulable else "")
+    if totals.buffers_placed or totals.buffers_unplaced:
+        wanted = counted(totals.buffers_placed + totals.buffers_unplaced, "buffer pod")
+        yield Row(["Buffers", f"room is kept for {totals.buffers_placed:,} of {wanted}"])
+    if summary.replicated_workloads:
+        replicated = counted(summary.replicated_workloads, "replicated workload")
+        hint = " (see --keep-apart)" if summary.workloads_on_one_node and not kept_apart else ""
+        yield Row(["Replicas", f"{summary.workloads_on_one_node:,} of {replicated} on a single node{hint}"])
+    for note in summary.price_notes:
+        yield Row(["Prices", note])
+    if any(group.price_is_estimate for group in summary.groups):
+        yield Row(["", "~ marks an estimate"])
+
+
+def _distance_from_bound(totals: Totals) -> str:
+    cost, bound = totals.hourly_cost, totals.lower_bound
+    if cost - bound <= _SAME_COST:
+        return "optimal: no plan for these pods costs less"
+    if bound <= 0:
+        return "none above $0 is proved"
+    gap = cost / bound - 1
+    distance = f"{gap:.1%}" if gap >= 0.001 else "under 0.1%"
+    return f"{distance} above ${hourly(bound)}; no plan for these pods costs less than that"
+
+
+def _whereabouts(totals: Totals) -> str:
+    parts = []
+    if totals.pods_on_new_nodes:
+        parts.append(f"{totals.pods_on_new_nodes:,} on {counted(totals.new_nodes, 'new node')}")
+    if totals.pods_on_existing_nodes:
+        parts.append(
+            f"{totals.pods_on_existing_nodes:,} on {counted(totals.existing_nodes, 'existing node')}"
+        )
+    if totals.unschedulable:
+        parts.append(f"{totals.unschedulable:,} unschedulable")
+    return ", ".join(parts) or "none are pending"
+
+
+def _print_comparison(page: Page, comparison: Comparison) -> None:
+    sides = {"first-fit": comparison.first_fit, "cheapest": comparison.cheapest}
+    rows = [
+        Row(
+            [
+                name,
+                f"{side.new_nodes:,}",
+                f"{side.unschedulable:,}",
+                hourly(side.hourly_cost + side.node_cost),
+            ]
+        )
+        for name, side in sides.items()
+    ]
+    page.table(["STRATEGY", "NODES", "UNSCHEDULABLE", "$/HOUR"], rows, text_columns=1)
+    saving = comparison.hourly_saving
+    verb = "saves" if saving >= -_SAME_COST else "costs an extra"
+    share = f" ({abs(comparison.saving_percent):.1f}%)" if comparison.saving_percent else ""
+    page.line(f"cheapest {verb} {hourly_and_monthly(abs(saving))}{share}", "bold")
+    if comparison.cheapest.unschedulable != comparison.first_fit.unschedulable:
+        page.line("The two plans do not place the same pods.")
+
+
+def print_reasons(page: Page, title: str, groups: list[ReasonGroup]) -> None:
+    if not groups:
+        return
+    rows = []
+    for group in groups[:_MOST_REASONS]:
+        unnamed = group.count - len(group.examples)
+        rows.append(Row([counted(group.count, "pod"), group.reason]))
+        rows.append(
+            Row(["", ", ".join(group.examples) + (f" and {unnamed:,} more" if unnamed else "")], "dim")
+        )
+    if rest := groups[_MOST_REASONS:]:
+        pods = counted(sum(group.count for group in rest), "pod")
+        rows.append(Row([pods, f"for {counted(len(rest), 'other reason')}; -o json lists every pod"]))
+    page.line()
+    page.line(title, "bold red")
+    page.facts(rows)

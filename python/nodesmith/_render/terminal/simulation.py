@@ -1,0 +1,120 @@
+"""A simulation for people to read."""
+
+import bisect
+import functools
+import math
+import operator
+from collections.abc import Iterator, Sequence
+
+from nodesmith import _engine
+from nodesmith._base.durations import DAY, HOUR, MINUTE, spelled
+from nodesmith._base.text import counted
+from nodesmith._render.tables.simulation import (
+    POLICY_NAMES,
+    figure_rows,
+    pods_by_reason,
+    runs_of,
+    unequal_work,
+    unschedulable_by_title,
+    work_left_out,
+)
+from nodesmith._render.terminal.layout import Page, Row, hourly, hourly_and_monthly
+from nodesmith._simulation import Simulation
+
+_NAMES = {policy: name.upper() for policy, name in POLICY_NAMES.items()}
+_MOST_PERIODS = 14
+_PERIODS = (
+    MINUTE,
+    5 * MINUTE,
+    15 * MINUTE,
+    HOUR,
+    3 * HOUR,
+    6 * HOUR,
+    *(n * DAY for n in (1, 7, 14, 28, 365)),
+)
+_MOST_WORKLOADS = 5
+_MOST_REASONS = 10
+
+
+def print_simulation(result: Simulation) -> None:
+    page = Page()
+    page.facts(_bill(result))
+    page.line()
+    policies = [_NAMES[run.policy] for run in runs_of(result)]
+    page.table(["", *policies], map(Row, figure_rows(result)), text_columns=1)
+    page.line()
+    header = ["UNTIL", "PODS", "PENDING", "NODES", "CPU", "MEM", "EVICTED", "$/HOUR"]
+    page.table(header + policies[1:], _periods(result), text_columns=1)
+    if result.total_cost:
+        page.line()
+        page.table(["WORKLOAD", "$", "SHARE"], _workloads(result), text_columns=1)
+    for title, run in unschedulable_by_title(result).items():
+        page.line()
+        page.line(title, "bold red")
+        page.facts(_reasons(run))
+
+
+def _bill(result: Simulation) -> Iterator[Row]:
+    rate = hourly_and_monthly(result.mean_hourly_cost)
+    yield Row(["Cost", f"${result.total_cost:,.2f} in {spelled(result.seconds)}: {rate}"], "bold")
+    if left_out := work_left_out(result):
+        yield Row(["Left out", left_out], "red")
+    if result._work_differs():
+        yield Row(["Saving", f"None is given. {unequal_work(result)}"], "bold")
+    elif result.baseline and (percent := result.saving_percent) is not None:
+        difference = abs(result.baseline.total_cost - result.total_cost)
+        sentence = f"${difference:,.2f} ({abs(percent):.1f}%) against the Karpenter-like policy"
+        yield Row(["Saving" if percent >= 0 else "Increase", sentence], "bold")
+    for note in dict.fromkeys(_engine.price_notes(result._problem._loaded).values()):
+        yield Row(["Prices", note])
+
+
+def _periods(result: Simulation) -> Iterator[Row]:
+    """The time line's points, gathered into a few round periods."""
+    line = result.timeline
+    period = next(length for length in _PERIODS if result.seconds / length <= _MOST_PERIODS)
+    lengths = [end - start for start, end in zip((0, *line.seconds), line.seconds, strict=False)]
+    first = 0
+    while first < len(lengths):
+        part = slice(
+            first, bisect.bisect_right(line.seconds, math.ceil(line.seconds[first] / period) * period)
+        )
+        mean = functools.partial(_mean, lengths, part)
+        cells = [
+            spelled(line.seconds[part][-1]),
+            f"{mean(line.pods):,.0f}",
+            f"{mean(line.pending_pods):,.1f}",
+            f"{mean(line.nodes):,.1f}",
+            f"{mean(line.cpu_utilisation):.0%}",
+            f"{mean(line.memory_utilisation):.0%}",
+            f"{sum(line.evictions[part]):,}",
+            hourly(mean(line.hourly_cost)),
+        ]
+        yield Row(cells + ([hourly(mean(result.baseline.timeline.hourly_cost))] if result.baseline else []))
+        first = part.stop
+
+
+def _mean(lengths: Sequence[float], part: slice, values: Sequence[float]) -> float:
+    return math.fsum(map(operator.mul, values[part], lengths[part])) / sum(lengths[part])
+
+
+def _workloads(result: Simulation) -> Iterator[Row]:
+    dearest = sorted(result.cost_by_workload, key=lambda entry: -entry.cost)
+    shares = [
+        (f"{entry.namespace}/{entry.workload or '(no workload)'}", entry.cost)
+        for entry in dearest[:_MOST_WORKLOADS]
+    ]
+    if rest := dearest[_MOST_WORKLOADS:]:
+        shares.append((f"{len(rest):,} more", sum(entry.cost for entry in rest)))
+    for name, cost in [*shares, ("Idle", result.idle_cost)]:
+        yield Row([name, f"{cost:,.2f}", f"{cost / result.total_cost:.0%}"])
+
+
+def _reasons(result: Simulation) -> Iterator[Row]:
+    groups = pods_by_reason(result)
+    for reason, names in groups[:_MOST_REASONS]:
+        yield Row([counted(len(names), "pod"), reason])
+        yield Row(["", names[0] + (f" and {len(names) - 1:,} more" if names[1:] else "")], "dim")
+    if rest := groups[_MOST_REASONS:]:
+        pods = counted(sum(len(names) for _, names in rest), "pod")
+        yield Row([pods, f"for {counted(len(rest), 'other reason')}; -o json lists every pod"])
