@@ -23,8 +23,7 @@ from nodesmith._solve import solve, verify
 _LATER = {
     "_input.builders": ("InstanceType", "NodePool", "Workload"),
     "_diffs.changes": ("NodeChange", "PoolChange", "WorkloadChange"),
-    "_diffs.compare": ("diff",),
-    "_diffs.result": ("Diff",),
+    "_diffs.compare": ("Diff", "diff"),
     "_simulate": ("simulate",),
     "_simulation": ("Percentiles", "Simulation", "Timeline", "WorkloadCost"),
     "_sweeps.sweep": ("sweep",),
@@ -35,8 +34,7 @@ _LATER = {
 }
 if _typing.TYPE_CHECKING:
     from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange
-    from nodesmith._diffs.compare import diff
-    from nodesmith._diffs.result import Diff
+    from nodesmith._diffs.compare import Diff, diff
     from nodesmith._input.builders import InstanceType, NodePool, Workload
     from nodesmith._simulate import simulate
     from nodesmith._simulation import Percentiles, Simulation, Timeline, WorkloadCost

@@ -27,3 +27,8 @@ class InputWarning(UserWarning):
     """The input was read, but a plan for it may mislead."""
 
     __module__ = "nodesmith"
+
+
+def require(holds: bool, message: str) -> None:
+    if not holds:
+        raise ValueError(message)

@@ -1,186 +1,29 @@
-"""The answer to a problem."""
+"""`Plan`, which `solve` returns: a plan's data, with the methods that render and explain it."""
 
-import io
-import json
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from nodesmith import _engine
-from nodesmith._base.storage import State, packed, readable_version, state_of, unpacked
-from nodesmith._base.text import counted, printable
+from nodesmith._base.text import printable
 from nodesmith._base.worker import run_stoppable
 from nodesmith._explanation import Explanation, explanation_from
-from nodesmith._problem import Problem
 from nodesmith._report import Reportable
+from nodesmith._results.plan import ExistingNode, NewNode, PlanData, UnschedulablePod
 
 if TYPE_CHECKING:
     import pandas
 
-_DECIMALS = 9  # As in the plan document, so that the two compare equal.
+
+# Pickles and sweep checkpoints name these classes by this module.
+__all__ = ["ExistingNode", "NewNode", "Plan", "UnschedulablePod"]
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class NewNode:
-    """A node to buy.
-
-    Attributes:
-        price: An hour.
-        labels: Every label but the hostname, which is `name`.
-        allocatable: Kubernetes quantities, by resource.
-        requested: What its pods, its buffer pods and its daemons request.
-        instance_type_options: The types that would do as well, cheapest first.
-        min_values_relaxed: Whether the options fall short of the NodePool's `minValues`.
-        pods: Each as `namespace/name`.
-        buffer_pods: The stand-ins for a CapacityBuffer's spare room.
-    """
-
-    name: str
-    node_pool: str
-    instance_type: str
-    price: float
-    labels: dict[str, str]
-    allocatable: dict[str, str]
-    requested: dict[str, str]
-    instance_type_options: list[str]
-    min_values_relaxed: bool
-    pods: list[str]
-    buffer_pods: list[str]
-
-    @property
-    def zone(self) -> str | None:
-        """The value of `topology.kubernetes.io/zone`."""
-        return self.labels.get("topology.kubernetes.io/zone")
-
-    @property
-    def capacity_type(self) -> str | None:
-        """The value of `karpenter.sh/capacity-type`: `on-demand`, `spot` or `reserved`."""
-        return self.labels.get("karpenter.sh/capacity-type")
-
-    def __repr__(self) -> str:
-        offering = " ".join(filter(None, [self.instance_type, self.capacity_type, self.zone]))
-        return printable(
-            f"<NewNode {self.name}: {offering}, {self.price:g}/h, {counted(len(self.pods), 'pod')}>"
-        )
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class ExistingNode:
-    """A node of the input, and the pending pods that the plan puts on it."""
-
-    name: str
-    pods: list[str]
-    buffer_pods: list[str]
-
-    def __repr__(self) -> str:
-        return printable(f"<ExistingNode {self.name}: {counted(len(self.pods), 'more pod')}>")
-
-
-@dataclass(frozen=True, slots=True)
-class UnschedulablePod:
-    """A pod that fits nowhere, as `namespace/name`, and why."""
-
-    name: str
-    reason: str
-
-
-class Plan(Reportable):
+class Plan(PlanData, Reportable):
     """Which nodes to buy and where each pending pod goes. `solve` makes one.
 
     The costs are at hand at once. The lists are built when one of them is first read.
     """
 
     __module__ = "nodesmith"
-
-    def __init__(
-        self, problem: Problem, solved: _engine.Plan, options: _engine.SolveOptions, shows_order: bool
-    ) -> None:
-        self._problem = problem
-        self._solved = solved
-        self._options = options
-        self._shows_order = shows_order
-        self._totals = _engine.totals_of(problem._loaded, solved)
-
-    @property
-    def hourly_cost(self) -> float:
-        """The prices of the new nodes, added up."""
-        return round(self._totals.hourly_cost, _DECIMALS)
-
-    @property
-    def lower_bound(self) -> float:
-        """No valid plan that places the same pods has a lower `hourly_cost`."""
-        return round(self._totals.lower_bound, _DECIMALS)
-
-    @property
-    def node_cost(self) -> float:
-        """`solve`'s `node_cost` times the number of new nodes. It is no part of `hourly_cost`."""
-        return round(self._totals.node_cost, _DECIMALS)
-
-    @property
-    def solve_seconds(self) -> float:
-        """The time from parsed objects to the finished plan."""
-        return round(self._solved.solve_seconds, _DECIMALS)
-
-    @property
-    def interrupted(self) -> bool:
-        """Whether Ctrl-C cut the time limit short. The plan is valid all the same."""
-        return self._solved.interrupted
-
-    @cached_property
-    def new_nodes(self) -> list[NewNode]:
-        """The nodes to buy."""
-        return [
-            NewNode(
-                name=node["name"],
-                node_pool=node["nodePool"],
-                instance_type=node["instanceType"],
-                price=node["price"],
-                labels=node["labels"],
-                allocatable=node["allocatable"],
-                requested=node["requested"],
-                instance_type_options=node["instanceTypeOptions"],
-                min_values_relaxed=node["minValuesRelaxed"],
-                pods=node["pods"],
-                buffer_pods=node.get("bufferPods", []),
-            )
-            for node in self._document["newNodes"]
-        ]
-
-    @cached_property
-    def existing_nodes(self) -> list[ExistingNode]:
-        """The nodes of the input that get pods."""
-        return [
-            ExistingNode(node["name"], node["pods"], node.get("bufferPods", []))
-            for node in self._document["existingNodes"]
-        ]
-
-    @cached_property
-    def unschedulable(self) -> list[UnschedulablePod]:
-        """The pods that fit nowhere."""
-        return self._unplaced("unschedulable")
-
-    @cached_property
-    def unplaced_buffer_pods(self) -> list[UnschedulablePod]:
-        """The spare room of CapacityBuffers that fits nowhere."""
-        return self._unplaced("unplacedBufferPods")
-
-    @property
-    def placement_order(self) -> list[str] | None:
-        """With `with_order`, the placed pods in an order in which each passes every hard rule."""
-        order: list[str] | None = self._document.get("placementOrder")
-        return order
-
-    def to_dict(self) -> dict[str, Any]:
-        """The document that `nodesmith plan -o json` prints. Each call makes a new one."""
-        document: dict[str, Any] = json.loads(self.to_json())
-        return document
-
-    def to_json(self) -> str:
-        """The text that `nodesmith plan -o json` prints."""
-        text = io.StringIO()
-        self._write(text.write)
-        return text.getvalue()
 
     def to_html(self) -> str:
         """The report that `nodesmith plan -o html` prints."""
@@ -226,57 +69,3 @@ class Plan(Reportable):
             control.stop,
         )
         return explanation_from(name, found, self._problem.node_pools)
-
-    def __repr__(self) -> str:
-        totals = self._totals
-        return (
-            f"<Plan: {counted(totals.new_nodes, 'new node')} at {self.hourly_cost:g}/h "
-            f"(lower bound {self.lower_bound:g}), "
-            f"{counted(totals.pods_on_new_nodes + totals.pods_on_existing_nodes, 'pod')} placed, "
-            f"{totals.unschedulable:,} unschedulable>"
-        )
-
-    def __getstate__(self) -> State:
-        return state_of(
-            problem=self._problem,
-            answer=packed(self._stored_answer()),
-            options=packed(_engine.store(self._options)),
-            showsOrder=self._shows_order,
-        )
-
-    def __setstate__(self, state: State) -> None:
-        version = readable_version(state)
-        options = _engine.restore_options(unpacked(state["options"]), version)
-        self._restore(state["problem"], unpacked(state["answer"]), version, options, state["showsOrder"])
-
-    def _stored_answer(self) -> bytes:
-        return _engine.store(self._solved)
-
-    def _restore(
-        self, problem: Problem, answer: bytes, version: int, options: _engine.SolveOptions, shows_order: bool
-    ) -> None:
-        Plan.__init__(self, problem, _engine.restore_plan(answer, version), options, shows_order)
-
-    @cached_property
-    def _answered(self) -> _engine.Problem:
-        """The problem in which the pods that it places are pending."""
-        return self._problem._loaded
-
-    @cached_property
-    def _document(self) -> dict[str, Any]:
-        return self.to_dict()
-
-    def _unplaced(self, key: str) -> list[UnschedulablePod]:
-        return [UnschedulablePod(entry["pod"], entry["reason"]) for entry in self._document[key]]
-
-    def _write(
-        self, write: Callable[[str], object], yaml: bool = False, comparison: _engine.Comparison | None = None
-    ) -> None:
-        _engine.write_plan(
-            self._problem._loaded,
-            self._solved,
-            write,
-            yaml=yaml,
-            with_order=self._shows_order,
-            comparison=comparison,
-        )

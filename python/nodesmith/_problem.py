@@ -394,3 +394,8 @@ def notices_from(notices: Iterable[_engine.Notice]) -> list[Notice]:
 def split_list(text: str) -> list[str]:
     """`a,b`, `a, b` and `a b` are the same list."""
     return text.replace(",", " ").split()
+
+
+def require_problem(problem: object) -> None:
+    if not isinstance(problem, Problem):
+        raise TypeError(f"expected a Problem from nodesmith.load(), not {type(problem).__name__}")

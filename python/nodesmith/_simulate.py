@@ -12,11 +12,11 @@ from nodesmith import _engine
 from nodesmith._base.durations import DAY, HOUR, MINUTE, Duration, seconds_of
 from nodesmith._base.text import printable
 from nodesmith._base.worker import run_stoppable
-from nodesmith._errors import InputError, InputWarning
+from nodesmith._errors import InputError, InputWarning, require
 from nodesmith._input.sources import File
-from nodesmith._problem import Problem
+from nodesmith._problem import Problem, require_problem
 from nodesmith._simulation import Simulation
-from nodesmith._solve import require, require_problem, solve_options
+from nodesmith._solve import solve_options
 from nodesmith._traces.events import Arrival, PriceChange, Scale, Shortage
 from nodesmith._traces.names import Workloads
 from nodesmith._traces.reading import read_trace

@@ -7,8 +7,9 @@ from typing import Literal, TypeVar
 
 from nodesmith import _engine
 from nodesmith._base.worker import run_stoppable
+from nodesmith._errors import require
 from nodesmith._plan import Plan
-from nodesmith._problem import Problem
+from nodesmith._problem import Problem, require_problem
 
 T = TypeVar("T")
 
@@ -77,7 +78,7 @@ def solve(
 def verify(problem: Problem, plan: Plan) -> list[str]:
     """Lists every hard rule that the plan breaks, a sentence each. A valid plan gives an empty list.
 
-    The check shares no code with the solver.
+    The check shares the matching of labels, taints and host ports with the solver, and nothing else.
 
     Raises:
         ValueError: The plan was made for another problem.
@@ -138,16 +139,6 @@ def run_solver(
         keep_result=options.time_limit_seconds is not None,
     )
     return Plan(problem, solved, options, shows_order)
-
-
-def require_problem(problem: object) -> None:
-    if not isinstance(problem, Problem):
-        raise TypeError(f"expected a Problem from nodesmith.load(), not {type(problem).__name__}")
-
-
-def require(holds: bool, message: str) -> None:
-    if not holds:
-        raise ValueError(message)
 
 
 def _choose(argument: str, name: str, choices: Mapping[str, T]) -> T:

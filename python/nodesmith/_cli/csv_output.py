@@ -11,7 +11,7 @@ from nodesmith._plan import Plan
 from nodesmith._render.tables.plan import node_rows
 
 if TYPE_CHECKING:
-    from nodesmith._diffs.result import Diff
+    from nodesmith._diffs.compare import Diff
     from nodesmith._simulation import Simulation
 
 

@@ -13,9 +13,8 @@ from nodesmith._cli import status, steps
 from nodesmith._cli.messages import Progress, print_page, say, say_notices
 from nodesmith._cli.values import Increase
 from nodesmith._consolidation import run_consolidation
-from nodesmith._diffs.compare import compare, empty_problem
+from nodesmith._diffs.compare import Diff, compare, empty_problem
 from nodesmith._diffs.markdown import as_markdown
-from nodesmith._diffs.result import Diff
 from nodesmith._diffs.wording import newly_stranded
 from nodesmith._errors import InputError
 from nodesmith._input.sources import Source

@@ -1,19 +1,65 @@
-"""Planning two sides alike."""
+"""`diff`, which plans two sets of manifests with the same options, and its result."""
 
 import datetime
 from collections.abc import Callable
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from nodesmith import _engine
 from nodesmith._consolidation import run_consolidation
-from nodesmith._diffs.result import Diff
+from nodesmith._diffs.result import DiffData
 from nodesmith._input.cluster import Cluster
 from nodesmith._input.sources import Manifests
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem, load, read_problem
+from nodesmith._report import Reportable
 from nodesmith._solve import run_solver, solve_options
 
+if TYPE_CHECKING:
+    import pandas
+
 _MIN_SAVING = 5  # As `consolidate` has it.
+
+
+class Diff(DiffData, Reportable):
+    """What changes in nodes, cost and unschedulable pods between two sets of manifests. `diff` makes one.
+
+    A side's nodes are those that run and those that its plan buys. Lists hold only what differs, with the
+    largest change of cost first.
+    """
+
+    __module__ = "nodesmith"
+
+    def to_markdown(self) -> str:
+        """What `nodesmith diff -o markdown` prints: a comment for a pull request."""
+        from nodesmith._diffs.markdown import as_markdown
+
+        return as_markdown(self)
+
+    def to_frame(
+        self, table: Literal["workloads", "node_pools", "nodes", "unschedulable"] = "workloads"
+    ) -> "pandas.DataFrame":
+        """One of its lists as a pandas frame. In `unschedulable`, a pod's `change` is `added` or `removed`.
+
+        Raises:
+            ImportError: pandas is not installed.
+        """
+        from nodesmith._diffs.tables import diff_frame
+
+        return diff_frame(self, table)
+
+    def _repr_html_(self) -> str:
+        from nodesmith._diffs.tables import diff_html
+
+        return diff_html(self)
+
+    def to_html(self) -> str:
+        """The report that `nodesmith diff -o html` prints."""
+        from nodesmith._diffs.html import diff_page
+
+        return diff_page(self).html()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Diff, (self.before, self.after)
 
 
 def diff(

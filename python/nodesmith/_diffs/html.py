@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from nodesmith._base.text import counted
 from nodesmith._diffs import wording as words
 from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange, node_changes
-from nodesmith._diffs.result import Diff
+from nodesmith._diffs.result import DiffData
 from nodesmith._render.html import remarks
 from nodesmith._render.html.costs import IDLE, costs_section, monthly_bill, tenant_name
 from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
@@ -18,7 +18,7 @@ from nodesmith._results.side import Side
 _CAUSES = {"placement": "", "nodes": "", "schedulability": "fits differently"}
 
 
-def diff_page(diff: Diff, verdict: str = "") -> Page:
+def diff_page(diff: DiffData, verdict: str = "") -> Page:
     before, after = diff._before, diff._after
     problems = [side.plan._problem for side in (before, after) if not _is_empty(side)]
     fullness: list[Block] = [
@@ -55,7 +55,7 @@ def _is_empty(side: Side) -> bool:
     return not (side.nodes or side.unschedulable or has_warnings)
 
 
-def _summary(diff: Diff) -> Iterator[str]:
+def _summary(diff: DiffData) -> Iterator[str]:
     before, after = diff._before, diff._after
     yield (
         f"The cluster goes from {counted(before.pods, 'pod')} on {counted(len(before.nodes), 'node')} "
@@ -65,7 +65,7 @@ def _summary(diff: Diff) -> Iterator[str]:
         yield "The difference is small enough to come from the packing alone."
 
 
-def _figures(diff: Diff) -> Iterator[Figure]:
+def _figures(diff: DiffData) -> Iterator[Figure]:
     before, after = diff._before, diff._after
     a_month_more, an_hour_more = (change(0, diff.hourly_cost_change, write) for write in (monthly, hourly))
     yield Figure("Change a month", a_month_more.text, f"{an_hour_more.text} an hour", a_month_more.tone)
@@ -76,7 +76,7 @@ def _figures(diff: Diff) -> Iterator[Figure]:
     yield Figure("CPU requested", utilisation(after.nodes)[0], f"before: {utilisation(before.nodes)[0]}")
 
 
-def _alerts(diff: Diff) -> list[Alert]:
+def _alerts(diff: DiffData) -> list[Alert]:
     before, after = diff._before.unschedulable, diff._after.unschedulable
     if before and not after:
         text = f"The earlier cost leaves out {counted(before, 'pod')} that got no node."
@@ -84,7 +84,7 @@ def _alerts(diff: Diff) -> list[Alert]:
     return remarks.unschedulable_alerts(after, f" after the change ({before:,} before it)")
 
 
-def _change_tables(diff: Diff) -> list[Table]:
+def _change_tables(diff: DiffData) -> list[Table]:
     before, after = diff._before, diff._after
     total = change(0, diff.hourly_cost_change, monthly)
     workloads = [_workload_row(row) for row in diff.workloads]
@@ -133,7 +133,7 @@ def _node_row(name: Cell, row: NodeChange | PoolChange) -> list[Cell]:
     ]
 
 
-def _unschedulable_section(diff: Diff) -> Section:
+def _unschedulable_section(diff: DiffData) -> Section:
     newly = set(diff.newly_unschedulable)
     return remarks.unschedulable_section(
         {

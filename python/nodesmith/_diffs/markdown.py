@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from nodesmith._base.text import printable
 from nodesmith._diffs import wording
-from nodesmith._diffs.result import Diff
+from nodesmith._diffs.result import DiffData
 from nodesmith._diffs.wording import Quoted, Table
 
 # With the caps on rows, this keeps a comment within GitHub's 65,536 characters.
@@ -17,11 +17,11 @@ _MOST_CHARACTERS = 320
 _MOST_NOTES = 5
 
 
-def as_markdown(diff: Diff, verdict: str = "") -> str:
+def as_markdown(diff: DiffData, verdict: str = "") -> str:
     return "\n\n".join(_blocks(diff, verdict)) + "\n"
 
 
-def _blocks(diff: Diff, verdict: str) -> Iterator[str]:
+def _blocks(diff: DiffData, verdict: str) -> Iterator[str]:
     yield f"### {_shown(wording.headline(diff))}"
     if verdict:
         yield f"**{_shown(verdict)}**"

@@ -1,10 +1,10 @@
-"""What differs between two plans."""
+"""The data of a diff: what differs in nodes, cost and pods between two plans."""
 
 import dataclasses
 import json
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 from nodesmith._base.text import camel_case
 from nodesmith._diffs.changes import (
@@ -15,37 +15,28 @@ from nodesmith._diffs.changes import (
     pool_changes,
     workload_changes,
 )
+from nodesmith._errors import require
 from nodesmith._plan import Plan, UnschedulablePod
-from nodesmith._report import Reportable
 from nodesmith._results.side import Side, rounded
-from nodesmith._solve import require
-
-if TYPE_CHECKING:
-    import pandas
 
 
-class Diff(Reportable):
-    """What changes in nodes, cost and unschedulable pods between two sets of manifests. `diff` makes one.
-
-    A side's nodes are those that run and those that its plan buys. Lists hold only what differs, with the
-    largest change of cost first.
-    """
-
-    __module__ = "nodesmith"
+class DiffData:
+    """All of a `Diff` but the methods that render it."""
 
     def __init__(self, before: Plan, after: Plan) -> None:
+        self._plans = before, after
         self._before = Side(before)
         self._after = Side(after)
 
     @property
     def before(self) -> Plan:
         """The first side's plan, or its `Consolidation`."""
-        return self._before.plan
+        return self._plans[0]
 
     @property
     def after(self) -> Plan:
         """The second side's."""
-        return self._after.plan
+        return self._plans[1]
 
     @property
     def changed(self) -> bool:
@@ -142,38 +133,6 @@ class Diff(Reportable):
     def to_json(self) -> str:
         """The same, as text."""
         return json.dumps(self.to_dict(), indent=2) + "\n"
-
-    def to_markdown(self) -> str:
-        """What `nodesmith diff -o markdown` prints: a comment for a pull request."""
-        from nodesmith._diffs.markdown import as_markdown
-
-        return as_markdown(self)
-
-    def to_frame(
-        self, table: Literal["workloads", "node_pools", "nodes", "unschedulable"] = "workloads"
-    ) -> "pandas.DataFrame":
-        """One of its lists as a pandas frame. In `unschedulable`, a pod's `change` is `added` or `removed`.
-
-        Raises:
-            ImportError: pandas is not installed.
-        """
-        from nodesmith._diffs.tables import diff_frame
-
-        return diff_frame(self, table)
-
-    def _repr_html_(self) -> str:
-        from nodesmith._diffs.tables import diff_html
-
-        return diff_html(self)
-
-    def to_html(self) -> str:
-        """The report that `nodesmith diff -o html` prints."""
-        from nodesmith._diffs.html import diff_page
-
-        return diff_page(self).html()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Diff, (self.before, self.after)
 
     def __repr__(self) -> str:
         if not self.changed:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from nodesmith._diffs import wording
 from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange
-from nodesmith._diffs.result import Diff
+from nodesmith._diffs.result import DiffData
 from nodesmith._render.tables import notebook
 from nodesmith._render.tables.frames import Rows, frame_of, rows_of
 from nodesmith._render.tables.plan import reason_table
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas
 
 
-def diff_frame(diff: Diff, table: str) -> "pandas.DataFrame":
+def diff_frame(diff: DiffData, table: str) -> "pandas.DataFrame":
     pods = {"added": diff.newly_unschedulable, "removed": diff.no_longer_unschedulable}
     return frame_of(
         table,
@@ -29,7 +29,7 @@ def diff_frame(diff: Diff, table: str) -> "pandas.DataFrame":
     )
 
 
-def diff_html(diff: Diff) -> str:
+def diff_html(diff: DiffData) -> str:
     return notebook.output(
         notebook.heading(wording.headline(diff)),
         *(

@@ -2,11 +2,11 @@
 
 from nodesmith._base.text import counted
 from nodesmith._diffs import wording
-from nodesmith._diffs.result import Diff
+from nodesmith._diffs.result import DiffData
 from nodesmith._render.terminal.layout import Page, Row
 
 
-def print_diff(diff: Diff, verdict: str) -> None:
+def print_diff(diff: DiffData, verdict: str) -> None:
     page = Page()
     page.line(wording.headline(diff), "bold")
     if verdict:

@@ -8,7 +8,7 @@ from nodesmith import _engine
 from nodesmith._base.text import HOURS_A_MONTH, counted
 from nodesmith._consolidation import Consolidation
 from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange, node_changes
-from nodesmith._diffs.result import Diff
+from nodesmith._diffs.result import DiffData
 from nodesmith._plan import UnschedulablePod
 
 _MOST_ROWS = 15
@@ -33,7 +33,7 @@ class Reason(NamedTuple):
     examples: str
 
 
-def headline(diff: Diff) -> str:
+def headline(diff: DiffData) -> str:
     if not diff.changed:
         return "No change in nodes, cost or unschedulable pods"
     change = diff.hourly_cost_change
@@ -47,12 +47,12 @@ def headline(diff: Diff) -> str:
     )
 
 
-def newly_stranded(diff: Diff) -> int:
+def newly_stranded(diff: DiffData) -> int:
     """By workload: a swap of replicas does not count, and one's gain does not hide another's loss."""
     return sum(max(0, row.unschedulable_after - row.unschedulable_before) for row in diff.workloads)
 
 
-def totals(diff: Diff) -> Table:
+def totals(diff: DiffData) -> Table:
     before, after = diff._before, diff._after
 
     def row(label: str, old: float, new: float, write: Callable[[float], str]) -> list[str]:
@@ -68,7 +68,7 @@ def totals(diff: Diff) -> Table:
     return Table("", ["", "Before", "After", "Change"], rows, 1)
 
 
-def details(diff: Diff) -> list[Table]:
+def details(diff: DiffData) -> list[Table]:
     pools = [[Quoted(row.name or "-"), row.change, *_node_figures(row)] for row in diff.node_pools]
     tables = [
         Table("Workloads", ["Workload", "Change", "Pods", "$/month"], _workload_rows(diff), 2),
@@ -78,7 +78,7 @@ def details(diff: Diff) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def remarks(diff: Diff) -> Iterator[tuple[str, str]]:
+def remarks(diff: DiffData) -> Iterator[tuple[str, str]]:
     """What a reader must know to weigh the figures, each under a label."""
     before, after = diff._before, diff._after
     if diff.within_bounds:
@@ -98,7 +98,7 @@ def remarks(diff: Diff) -> Iterator[tuple[str, str]]:
         yield "Node cost", f"${extra:g} an hour is part of each node's price"
 
 
-def price_notes(diff: Diff) -> list[str]:
+def price_notes(diff: DiffData) -> list[str]:
     notes = set()
     for side in (diff._before, diff._after):
         by_pool = _engine.price_notes(side.plan._problem._loaded)
@@ -106,7 +106,7 @@ def price_notes(diff: Diff) -> list[str]:
     return sorted(notes - {""})
 
 
-def reasons(diff: Diff) -> Iterator[tuple[str, list[Reason]]]:
+def reasons(diff: DiffData) -> Iterator[tuple[str, list[Reason]]]:
     for title, pods in [
         ("Newly unschedulable", diff.newly_unschedulable),
         ("No longer unschedulable", diff.no_longer_unschedulable),
@@ -133,7 +133,7 @@ def _some(names: list[str]) -> Quoted:
     return Quoted(", ".join(names[:_MOST_NAMES]) + (f" and {unnamed:,} more" if unnamed > 0 else ""))
 
 
-def _node_table(diff: Diff) -> Table:
+def _node_table(diff: DiffData) -> Table:
     """Zones show only if nothing else changes: among equal prices, the choice of one says nothing."""
     merged = node_changes(diff._before, diff._after, by_zone=False)
     changes = merged or diff.nodes
@@ -149,7 +149,7 @@ def _node_table(diff: Diff) -> Table:
     return Table("Nodes", [*columns, "Nodes", "$/month"], _capped(rows, changes), len(columns))
 
 
-def _workload_rows(diff: Diff) -> list[list[str]]:
+def _workload_rows(diff: DiffData) -> list[list[str]]:
     """With the idle room, so that the column adds up to the whole change."""
     rows = [
         [

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from nodesmith import _engine
-from nodesmith._consolidation import Consolidation
+from nodesmith._results.consolidation import ConsolidationData
 
 
 class Size(NamedTuple):
@@ -52,7 +52,7 @@ def nodes_of(problem: _engine.Problem, plan: _engine.Plan | None = None) -> list
     ]
 
 
-def managed_nodes(result: Consolidation) -> tuple[list[Node], list[Node]]:
+def managed_nodes(result: ConsolidationData) -> tuple[list[Node], list[Node]]:
     """Before and after."""
     removed = set(result.removed_nodes)
     after = nodes_of(result._answered, result._solved)

@@ -3,9 +3,9 @@
 from typing import Any
 
 from nodesmith import _engine
-from nodesmith._consolidation import Consolidation
-from nodesmith._plan import Plan
+from nodesmith._results.consolidation import ConsolidationData
 from nodesmith._results.fleet import Tenant, nodes_of, price_of
+from nodesmith._results.plan import PlanData
 from nodesmith._results.usage import usage_by_tenant
 
 
@@ -17,8 +17,8 @@ def rounded(price: float) -> float:
 class Side:
     """Running and new nodes alike, each with the node cost in its price."""
 
-    def __init__(self, plan: Plan) -> None:
-        removed = set(plan.removed_nodes) if isinstance(plan, Consolidation) else set()
+    def __init__(self, plan: PlanData) -> None:
+        removed = set(plan.removed_nodes) if isinstance(plan, ConsolidationData) else set()
         extra = plan._options.node_cost
         self.plan = plan
         self.nodes = [
@@ -47,5 +47,5 @@ class Side:
             "unpricedNodes": self.unpriced_nodes,
             "pods": self.pods,
             "unschedulable": self.unschedulable,
-            "consolidated": isinstance(self.plan, Consolidation),
+            "consolidated": isinstance(self.plan, ConsolidationData),
         }

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from nodesmith import _engine
-from nodesmith._plan import Plan
 from nodesmith._results.fleet import Node, Size, Tenant
+from nodesmith._results.plan import PlanData
 
 
 @dataclass(slots=True)
@@ -21,7 +21,7 @@ class Usage:
         return self.placed + self.unschedulable
 
 
-def usage_by_tenant(plan: Plan, nodes: Iterable[Node]) -> dict[Tenant, Usage]:
+def usage_by_tenant(plan: PlanData, nodes: Iterable[Node]) -> dict[Tenant, Usage]:
     """Of these nodes, and of the pods that the plan leaves without one."""
     usages: defaultdict[Tenant, Usage] = defaultdict(Usage)
     for node in nodes:
@@ -36,7 +36,7 @@ def usage_by_tenant(plan: Plan, nodes: Iterable[Node]) -> dict[Tenant, Usage]:
     return dict(usages)
 
 
-def owners_of_unschedulable(plan: Plan) -> Iterator[Tenant]:
+def owners_of_unschedulable(plan: PlanData) -> Iterator[Tenant]:
     """In the order of `plan.unschedulable`.
 
     A pod's name begins with its workload's. So may a stranger's, so no workload gets more than it misses.

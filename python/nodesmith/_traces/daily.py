@@ -6,8 +6,8 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 
 from nodesmith._base.durations import DAY, HOUR, Duration, seconds_of
-from nodesmith._problem import Problem, split_list
-from nodesmith._solve import require, require_problem
+from nodesmith._errors import require
+from nodesmith._problem import Problem, require_problem, split_list
 from nodesmith._traces.events import MOST_REPLICAS, Scale
 from nodesmith._traces.names import Workloads
 from nodesmith._traces.trace import Trace

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from nodesmith import _engine
 from nodesmith._base.text import counted
-from nodesmith._consolidation import Consolidation, moved_replicas
 from nodesmith._render.html import remarks
 from nodesmith._render.html.costs import costs_section, monthly_bill
 from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
@@ -21,10 +20,11 @@ from nodesmith._render.html.wording import (
     tone_of_saving,
     whole,
 )
+from nodesmith._results.consolidation import ConsolidationData, moved_replicas
 from nodesmith._results.fleet import Node, managed_nodes, price_of
 
 
-def consolidation_page(result: Consolidation) -> Page:
+def consolidation_page(result: ConsolidationData) -> Page:
     now, after = managed_nodes(result)
     removed = set(result.removed_nodes)
     fullness: list[Block] = [
@@ -71,7 +71,7 @@ def consolidation_page(result: Consolidation) -> Page:
     )
 
 
-def _alerts(result: Consolidation, replicas: _engine.Summary) -> list[Alert]:
+def _alerts(result: ConsolidationData, replicas: _engine.Summary) -> list[Alert]:
     alerts = [
         *remarks.unschedulable_alerts(result._totals.unschedulable),
         *remarks.warning_alerts(result._problem, result),
@@ -88,7 +88,7 @@ def _alerts(result: Consolidation, replicas: _engine.Summary) -> list[Alert]:
     return alerts
 
 
-def _headline(result: Consolidation) -> str:
+def _headline(result: ConsolidationData) -> str:
     before, after = result.hourly_cost_before, result.hourly_cost_after
     if not result.steps:
         return "No saving is worth making"
@@ -97,7 +97,7 @@ def _headline(result: Consolidation) -> str:
     return f"Consolidating saves {a_month(before - after)}{in_brackets(before - after, before)}"
 
 
-def _summary(result: Consolidation) -> str:
+def _summary(result: ConsolidationData) -> str:
     if not result.steps and not result.kept:
         return "No node of the input belongs to a NodePool, so none may be removed."
     if not result.steps:
@@ -110,7 +110,7 @@ def _summary(result: Consolidation) -> str:
     )
 
 
-def _figures(result: Consolidation, now: Sequence[Node], after: Sequence[Node]) -> list[Figure]:
+def _figures(result: ConsolidationData, now: Sequence[Node], after: Sequence[Node]) -> list[Figure]:
     saving = result.hourly_cost_before - result.hourly_cost_after
     return [
         Figure("Saving a month", monthly(saving), f"{hourly(saving)} an hour", tone_of_saving(saving)),
@@ -121,7 +121,7 @@ def _figures(result: Consolidation, now: Sequence[Node], after: Sequence[Node]) 
     ]
 
 
-def _steps(result: Consolidation, now: Sequence[Node], after: Sequence[Node]) -> list[Table]:
+def _steps(result: ConsolidationData, now: Sequence[Node], after: Sequence[Node]) -> list[Table]:
     old = {node.name: node for node in now}
     new = {node.name: node for node in after if node.is_new}
     rows = []

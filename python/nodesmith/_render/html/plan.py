@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from nodesmith import _engine
 from nodesmith._base.text import HOURS_A_MONTH, counted
-from nodesmith._plan import Plan
 from nodesmith._render.html import remarks
 from nodesmith._render.html.costs import costs_section, monthly_bill
 from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
@@ -21,9 +20,10 @@ from nodesmith._render.html.wording import (
     whole,
 )
 from nodesmith._results.fleet import Node, nodes_of, price_of
+from nodesmith._results.plan import PlanData
 
 
-def plan_page(plan: Plan, comparison: _engine.Comparison | None = None) -> Page:
+def plan_page(plan: PlanData, comparison: _engine.Comparison | None = None) -> Page:
     nodes = nodes_of(plan._answered, plan._solved)
     new = [node for node in nodes if node.is_new]
     existing = [node for node in nodes if not node.is_new]
@@ -55,13 +55,13 @@ def plan_page(plan: Plan, comparison: _engine.Comparison | None = None) -> Page:
     )
 
 
-def unplaced_section(plan: Plan) -> Section:
+def unplaced_section(plan: PlanData) -> Section:
     return remarks.unschedulable_section(
         {"Pods": plan.unschedulable, "Spare room of CapacityBuffers": plan.unplaced_buffer_pods}
     )
 
 
-def alerts_of(plan: Plan) -> list[Alert]:
+def alerts_of(plan: PlanData) -> list[Alert]:
     return [*remarks.unschedulable_alerts(plan._totals.unschedulable), *remarks.warning_alerts(plan._problem)]
 
 
@@ -88,7 +88,7 @@ def _summary(totals: _engine.Totals, comparison: _engine.Comparison | None) -> I
         yield f"It is proved that no plan for these pods costs less than {a_month(totals.lower_bound)}."
 
 
-def _bars(plan: Plan, comparison: _engine.Comparison | None) -> list[Bar]:
+def _bars(plan: PlanData, comparison: _engine.Comparison | None) -> list[Bar]:
     costs = [
         Bar("This plan", plan.hourly_cost, "", "ours"),
         Bar("Lower bound", plan.lower_bound, "", "quiet"),
@@ -100,7 +100,7 @@ def _bars(plan: Plan, comparison: _engine.Comparison | None) -> list[Bar]:
     return [bar._replace(text=a_month(bar.value)) for bar in costs]
 
 
-def _figures(plan: Plan, new: Sequence[Node], comparison: _engine.Comparison | None) -> Iterator[Figure]:
+def _figures(plan: PlanData, new: Sequence[Node], comparison: _engine.Comparison | None) -> Iterator[Figure]:
     totals, is_cheapest = plan._totals, plan._options.strategy == _engine.Strategy.CHEAPEST
     cost, bound = totals.hourly_cost, totals.lower_bound
     yield Figure("Cost a month", monthly(cost), f"{hourly(cost)} an hour")
@@ -130,7 +130,7 @@ def _running_cost(existing: Sequence[Node]) -> list[Figure]:
     return [Figure("Running already", cost, f"a month, for {counted(len(priced), 'node')}")] if priced else []
 
 
-def _cautions(plan: Plan) -> Iterator[tuple[str, str]]:
+def _cautions(plan: PlanData) -> Iterator[tuple[str, str]]:
     if plan.interrupted:
         yield "Interrupted", "the search was stopped early, and this is the best plan until then"
     summary = _engine.summarize(plan._answered, plan._solved)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from nodesmith import _engine
 from nodesmith._base.text import counted
-from nodesmith._consolidation import Consolidation
-from nodesmith._plan import UnschedulablePod
 from nodesmith._problem import Problem
 from nodesmith._render.html.page import Alert, Cell, Facts, Section, Table
 from nodesmith._render.html.wording import figure, hourly, some
+from nodesmith._results.consolidation import ConsolidationData
 from nodesmith._results.fleet import Node
+from nodesmith._results.plan import UnschedulablePod
 
 _MOST_FOLDED_NAMES = 200
 _MOST_NOTICES = 50
@@ -48,7 +48,7 @@ def unschedulable_alerts(count: int, when: str = "") -> list[Alert]:
     return [Alert(text, "unschedulable")] if count else []
 
 
-def warning_alerts(*sources: Problem | Consolidation) -> list[Alert]:
+def warning_alerts(*sources: Problem | ConsolidationData) -> list[Alert]:
     count = len({notice for source in sources for notice in source.notices if notice.kind == "warning"})
     text = f"The input drew {counted(count, 'warning')}, so the figures may mislead."
     return [Alert(text, "method")] if count else []
@@ -84,7 +84,7 @@ def search_settings(options: _engine.SolveOptions) -> Iterator[tuple[str, str]]:
         yield "Preferences", "ignored"
 
 
-def method_section(settings: Iterable[tuple[str, str]], *sources: Problem | Consolidation) -> Section:
+def method_section(settings: Iterable[tuple[str, str]], *sources: Problem | ConsolidationData) -> Section:
     notices = sorted(
         dict.fromkeys(notice for source in sources for notice in source.notices),
         key=lambda notice: notice.kind != "warning",

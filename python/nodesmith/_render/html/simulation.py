@@ -32,8 +32,8 @@ from nodesmith._render.html.wording import (
 )
 from nodesmith._render.tables.simulation import unequal_work, unschedulable_by_title, work_left_out
 from nodesmith._results.fleet import Tenant
+from nodesmith._results.simulation import SimulationData
 from nodesmith._results.work import share_text
-from nodesmith._simulation import Simulation
 
 _NAMES = {"nodesmith": "nodesmith", "karpenter": "Karpenter-like"}
 _MOST_POINTS = 720
@@ -67,7 +67,7 @@ _LINES = (
 )
 
 # A name, how to read it, how to write it, and whether less is better.
-_MEASURES: Sequence[tuple[str, Callable[[Simulation], float], Format, bool | None]] = (
+_MEASURES: Sequence[tuple[str, Callable[[SimulationData], float], Format, bool | None]] = (
     ("Total cost", lambda run: run.total_cost, dollars, True),
     ("Mean cost an hour", lambda run: run.mean_hourly_cost, hourly, True),
     ("Cost an hour at the end", lambda run: run.final_hourly_cost, hourly, True),
@@ -87,7 +87,7 @@ _MEASURES: Sequence[tuple[str, Callable[[Simulation], float], Format, bool | Non
 )
 
 
-def simulation_page(run: Simulation) -> Page:
+def simulation_page(run: SimulationData) -> Page:
     sides = [run] if run.baseline is None else [run.baseline, run]
     return Page(
         kind="Simulation",
@@ -120,7 +120,7 @@ def simulation_page(run: Simulation) -> Page:
     )
 
 
-def _headline(run: Simulation) -> str:
+def _headline(run: SimulationData) -> str:
     span = duration(run.seconds)
     if run.baseline is None:
         return f"The nodes cost {round_dollars(run.total_cost)} in {span}"
@@ -135,7 +135,7 @@ def _headline(run: Simulation) -> str:
     return f"nodesmith {verdict} in {span}{caveat}"
 
 
-def _summary(run: Simulation) -> str:
+def _summary(run: SimulationData) -> str:
     rate = f"At that rate the nodes cost {a_month(run.mean_hourly_cost)}"
     if run.baseline is None:
         return f"Simulated under the {_NAMES[run.policy]} policy. {rate}."
@@ -146,8 +146,8 @@ def _summary(run: Simulation) -> str:
     )
 
 
-def _figures(run: Simulation) -> Iterator[Figure]:
-    def beside(label: str, write: Callable[[Simulation], str]) -> Figure:
+def _figures(run: SimulationData) -> Iterator[Figure]:
+    def beside(label: str, write: Callable[[SimulationData], str]) -> Figure:
         return Figure(label, write(run), f"Karpenter-like: {write(run.baseline)}" if run.baseline else "")
 
     yield beside("Total cost", lambda side: dollars(side.total_cost))
@@ -161,7 +161,7 @@ def _figures(run: Simulation) -> Iterator[Figure]:
     yield beside("Wait for a node (p99)", lambda side: wait(side.pending_seconds.p99))
 
 
-def _alerts(run: Simulation) -> list[Alert]:
+def _alerts(run: SimulationData) -> list[Alert]:
     left_out = work_left_out(run)
     texts = [
         f"{left_out}. The cost leaves out what did not run." if left_out else "",
@@ -172,7 +172,7 @@ def _alerts(run: Simulation) -> list[Alert]:
     return [*alerts, *remarks.warning_alerts(run._problem)]
 
 
-def _measure_tables(run: Simulation, sides: Sequence[Simulation]) -> list[Table]:
+def _measure_tables(run: SimulationData, sides: Sequence[SimulationData]) -> list[Table]:
     rows = []
     # With less work, a lower figure is no better.
     has_changes = run.baseline is not None and not run._work_differs()
@@ -189,12 +189,12 @@ def _measure_tables(run: Simulation, sides: Sequence[Simulation]) -> list[Table]
     ]
 
 
-def _bill(run: Simulation) -> Bill:
+def _bill(run: SimulationData) -> Bill:
     parts = {Tenant(entry.namespace, entry.workload): entry.cost for entry in run.cost_by_workload}
     return Bill(_NAMES[run.policy], run.total_cost, parts)
 
 
-def _settings(run: Simulation) -> Iterator[tuple[str, str]]:
+def _settings(run: SimulationData) -> Iterator[tuple[str, str]]:
     yield (
         "Simulation",
         f"the controller's own code, for {duration(run.seconds)} of virtual time, with seed {run.seed}",
@@ -212,7 +212,7 @@ def _settings(run: Simulation) -> Iterator[tuple[str, str]]:
         yield "Moves", f"each must save {settings['minSaving']:g}% of the price of the nodes that it removes"
 
 
-def _timeline_section(run: Simulation) -> Section:
+def _timeline_section(run: SimulationData) -> Section:
     ends = run.timeline.seconds
     if not ends:
         return Section("time", "Over time", "", [])
@@ -223,7 +223,7 @@ def _timeline_section(run: Simulation) -> Section:
     return Section("time", "Over time", introduction, [_chart(line, sides, edges) for line in _LINES])
 
 
-def _chart(line: _Line, sides: Sequence[Simulation], edges: Sequence[float]) -> Chart:
+def _chart(line: _Line, sides: Sequence[SimulationData], edges: Sequence[float]) -> Chart:
     span = edges[-1]
     unit, length = (
         ("Days", DAY) if span > 3 * DAY else ("Hours", HOUR) if span > 3 * HOUR else ("Minutes", MINUTE)
@@ -258,7 +258,7 @@ def _chart(line: _Line, sides: Sequence[Simulation], edges: Sequence[float]) -> 
     )
 
 
-def _resampled(run: Simulation, field: str, edges: Sequence[float]) -> list[float]:
+def _resampled(run: SimulationData, field: str, edges: Sequence[float]) -> list[float]:
     """The mean between each two edges, or for evictions the count until the later."""
     ends, values = run.timeline.seconds, getattr(run.timeline, field)
     cuts = [bisect.bisect_right(ends, edge) for edge in edges]

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from nodesmith import _engine
 from nodesmith._base.text import counted
-from nodesmith._consolidation import Consolidation
-from nodesmith._plan import Plan
 from nodesmith._render.tables import notebook
 from nodesmith._render.tables.frames import Rows, frame_of
+from nodesmith._results.consolidation import ConsolidationData
 from nodesmith._results.fleet import Node, managed_nodes, nodes_of, price_of
+from nodesmith._results.plan import PlanData
 from nodesmith._results.side import Side, rounded
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _NODE_COLUMNS = {
 }
 
 
-def plan_frame(plan: Plan, table: str) -> "pandas.DataFrame":
+def plan_frame(plan: PlanData, table: str) -> "pandas.DataFrame":
     return frame_of(
         table,
         {
@@ -42,8 +42,8 @@ def plan_frame(plan: Plan, table: str) -> "pandas.DataFrame":
     )
 
 
-def node_rows(plan: Plan) -> Rows:
-    if not isinstance(plan, Consolidation):
+def node_rows(plan: PlanData) -> Rows:
+    if not isinstance(plan, ConsolidationData):
         nodes = nodes_of(plan._answered, plan._solved)
         return Rows(_NODE_COLUMNS, (_cells(node) for node in nodes if node.is_new))
     reasons = {node.name: node.reason for node in plan.kept}
@@ -56,9 +56,9 @@ def node_rows(plan: Plan) -> Rows:
     )
 
 
-def plan_html(plan: Plan) -> str:
+def plan_html(plan: PlanData) -> str:
     summary = _engine.summarize(plan._answered, plan._solved)
-    if isinstance(plan, Consolidation):
+    if isinstance(plan, ConsolidationData):
         title = (
             f"Consolidation: ${plan.hourly_cost_before:,.3f} to ${plan.hourly_cost_after:,.3f} an hour, "
             f"with {counted(plan.evictions, 'eviction')}"
@@ -96,7 +96,7 @@ def _group_table(actions: Sequence[tuple[str, Node]]) -> str:
     return notebook.table(["Action", "Pool", "Type", "Capacity", "Nodes", "Pods", "$ an hour"], rows, 4)
 
 
-def _actions(result: Consolidation) -> list[tuple[str, Node]]:
+def _actions(result: ConsolidationData) -> list[tuple[str, Node]]:
     now, after = managed_nodes(result)
     removed = set(result.removed_nodes)
     return [
@@ -123,7 +123,7 @@ def _cells(node: Node) -> list[object]:
     ]
 
 
-def _pod_rows(plan: Plan) -> Rows:
+def _pod_rows(plan: PlanData) -> Rows:
     rows: list[tuple[str, str | None, str | None]] = [
         *((pod, node.name, None) for node in plan.new_nodes for pod in node.pods),
         *((pod, node.name, None) for node in plan.existing_nodes for pod in node.pods),
@@ -132,7 +132,7 @@ def _pod_rows(plan: Plan) -> Rows:
     return Rows(dict.fromkeys(["pod", "node", "reason"], str), rows)
 
 
-def _workload_rows(plan: Plan) -> Rows:
+def _workload_rows(plan: PlanData) -> Rows:
     usages = sorted(Side(plan).usages.items(), key=lambda entry: (-entry[1].hourly_cost, entry[0]))
     return Rows(
         {"namespace": str, "name": str, "kind": str, "pods": int, "unschedulable": int, "hourly_cost": float},

@@ -9,14 +9,14 @@ from nodesmith._base.text import counted
 from nodesmith._render.tables import notebook
 from nodesmith._render.tables.frames import Rows, frame_of, rows_of
 from nodesmith._render.tables.plan import reason_table
+from nodesmith._results.simulation import SimulationData, Timeline, WorkloadCost
 from nodesmith._results.work import share_text
-from nodesmith._simulation import Simulation, Timeline, WorkloadCost
 
 if TYPE_CHECKING:
     import pandas
 
 POLICY_NAMES = {"nodesmith": "nodesmith", "karpenter": "Karpenter-like"}
-_FIGURES: dict[str, Callable[[Simulation], str]] = {
+_FIGURES: dict[str, Callable[[SimulationData], str]] = {
     "Cost, $": lambda run: f"{run.total_cost:,.2f}",
     "$/hour, mean / last": lambda run: f"{run.mean_hourly_cost:,.3f} / {run.final_hourly_cost:,.3f}",
     "Nodes, mean / peak": lambda run: f"{run.mean_nodes:,.1f} / {run.peak_nodes:,}",
@@ -32,8 +32,8 @@ _FIGURES: dict[str, Callable[[Simulation], str]] = {
 }
 
 
-def simulation_frame(result: Simulation, table: str) -> "pandas.DataFrame":
-    def for_each_policy(rows: Callable[[Simulation], Rows]) -> Callable[[], Rows]:
+def simulation_frame(result: SimulationData, table: str) -> "pandas.DataFrame":
+    def for_each_policy(rows: Callable[[SimulationData], Rows]) -> Callable[[], Rows]:
         return lambda: Rows(
             {"policy": str, **rows(result).columns},
             ([run.policy, *row] for run in runs_of(result) for row in rows(run).values),
@@ -48,7 +48,7 @@ def simulation_frame(result: Simulation, table: str) -> "pandas.DataFrame":
     return frame_of(table, {name: for_each_policy(rows) for name, rows in tables.items()})
 
 
-def simulation_html(result: Simulation) -> str:
+def simulation_html(result: SimulationData) -> str:
     headline = f"${result.total_cost:,.2f} in {spelled(result.seconds)}"
     if (percent := result.saving_percent) is not None:
         headline += f", {abs(percent):.1f}% {'below' if percent >= 0 else 'above'} the Karpenter-like policy"
@@ -65,7 +65,7 @@ def simulation_html(result: Simulation) -> str:
     )
 
 
-def work_left_out(run: Simulation) -> str:
+def work_left_out(run: SimulationData) -> str:
     """What the cost does not pay for; empty if nothing."""
     work = run._work()
     served = f"{share_text(work.served_share)} of the work was served"
@@ -77,7 +77,7 @@ def work_left_out(run: Simulation) -> str:
     return f"Pods waited while no node could be had, and {served}"
 
 
-def unequal_work(result: Simulation) -> str:
+def unequal_work(result: SimulationData) -> str:
     """Why no saving is given."""
     works = [run._work() for run in runs_of(result)]
     if any(work.served_share is None for work in works):
@@ -92,7 +92,7 @@ def unequal_work(result: Simulation) -> str:
     )
 
 
-def unschedulable_by_title(result: Simulation) -> dict[str, Simulation]:
+def unschedulable_by_title(result: SimulationData) -> dict[str, SimulationData]:
     """The runs whose unschedulable pods are worth listing: the baseline only if it has others."""
     title = "Pods that could be given no node"
     runs = {title: result}
@@ -101,16 +101,16 @@ def unschedulable_by_title(result: Simulation) -> dict[str, Simulation]:
     return {title: run for title, run in runs.items() if run.unschedulable}
 
 
-def runs_of(result: Simulation) -> list[Simulation]:
+def runs_of(result: SimulationData) -> list[SimulationData]:
     return [result, result.baseline] if result.baseline else [result]
 
 
-def figure_rows(result: Simulation) -> list[list[str]]:
+def figure_rows(result: SimulationData) -> list[list[str]]:
     """A name, and its figure under each policy."""
     return [[name, *map(figure, runs_of(result))] for name, figure in _FIGURES.items()]
 
 
-def pods_by_reason(result: Simulation) -> list[tuple[str, list[str]]]:
+def pods_by_reason(result: SimulationData) -> list[tuple[str, list[str]]]:
     """The most common first."""
     groups = defaultdict(list)
     for pod in result.unschedulable:
@@ -118,17 +118,17 @@ def pods_by_reason(result: Simulation) -> list[tuple[str, list[str]]]:
     return sorted(groups.items(), key=lambda group: -len(group[1]))
 
 
-def _timeline(run: Simulation) -> Rows:
+def _timeline(run: SimulationData) -> Rows:
     columns = dict.fromkeys(Timeline.__slots__, float) | {"evictions": int}
     return Rows(columns, zip(*(getattr(run.timeline, name) for name in columns), strict=True))
 
 
-def _unschedulable(run: Simulation) -> Rows:
+def _unschedulable(run: SimulationData) -> Rows:
     columns = {"pod": str, "reason": str, "departed": float}
     return Rows(columns, ([entry.get(name) for name in columns] for entry in run._document["unschedulable"]))
 
 
-def _summary(run: Simulation) -> Rows:
+def _summary(run: SimulationData) -> Rows:
     figures = run._figures()
     return Rows({name: type(value) for name, value in figures.items()}, [list(figures.values())])
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from nodesmith import _engine
 from nodesmith._base.text import counted
-from nodesmith._consolidation import Consolidation, moved_replicas
 from nodesmith._render.terminal.layout import Page, Row, hourly_and_monthly
 from nodesmith._render.terminal.plan import print_nodes, print_reasons
+from nodesmith._results.consolidation import ConsolidationData, moved_replicas
 
 _MOST_ROWS = 20
 _MOST_NAMES = 3
 
 
-def print_consolidation(result: Consolidation) -> None:
+def print_consolidation(result: ConsolidationData) -> None:
     page = Page()
     summary = _engine.summarize(result._answered, result._solved)
     page.facts(_bill(result, summary))
@@ -26,7 +26,7 @@ def print_consolidation(result: Consolidation) -> None:
     print_reasons(page, "Unschedulable pods", [group for group in summary.reasons if not group.buffers])
 
 
-def _bill(result: Consolidation, summary: _engine.Summary) -> Iterator[Row]:
+def _bill(result: ConsolidationData, summary: _engine.Summary) -> Iterator[Row]:
     before, after = result.hourly_cost_before, result.hourly_cost_after
     kept, removed, launched = len(result.kept), len(result.removed_nodes), summary.totals.new_nodes
     yield Row(["Now", f"{hourly_and_monthly(before)}, for {counted(kept + removed, 'managed node')}"])
@@ -48,7 +48,7 @@ def _bill(result: Consolidation, summary: _engine.Summary) -> Iterator[Row]:
         yield Row(["Prices", note])
 
 
-def _steps(result: Consolidation) -> list[Row]:
+def _steps(result: ConsolidationData) -> list[Row]:
     rows = []
     for number, step in enumerate(result.steps[:_MOST_ROWS], 1):
         parts = [
@@ -62,7 +62,7 @@ def _steps(result: Consolidation) -> list[Row]:
     return rows
 
 
-def _kept(result: Consolidation) -> list[Row]:
+def _kept(result: ConsolidationData) -> list[Row]:
     by_reason = defaultdict(list)
     for node in result.kept:
         by_reason[node.reason].append(node.name)

@@ -19,7 +19,7 @@ from nodesmith._render.tables.simulation import (
     work_left_out,
 )
 from nodesmith._render.terminal.layout import Page, Row, hourly, hourly_and_monthly
-from nodesmith._simulation import Simulation
+from nodesmith._results.simulation import SimulationData
 
 _NAMES = {policy: name.upper() for policy, name in POLICY_NAMES.items()}
 _MOST_PERIODS = 14
@@ -36,7 +36,7 @@ _MOST_WORKLOADS = 5
 _MOST_REASONS = 10
 
 
-def print_simulation(result: Simulation) -> None:
+def print_simulation(result: SimulationData) -> None:
     page = Page()
     page.facts(_bill(result))
     page.line()
@@ -54,7 +54,7 @@ def print_simulation(result: Simulation) -> None:
         page.facts(_reasons(run))
 
 
-def _bill(result: Simulation) -> Iterator[Row]:
+def _bill(result: SimulationData) -> Iterator[Row]:
     rate = hourly_and_monthly(result.mean_hourly_cost)
     yield Row(["Cost", f"${result.total_cost:,.2f} in {spelled(result.seconds)}: {rate}"], "bold")
     if left_out := work_left_out(result):
@@ -69,7 +69,7 @@ def _bill(result: Simulation) -> Iterator[Row]:
         yield Row(["Prices", note])
 
 
-def _periods(result: Simulation) -> Iterator[Row]:
+def _periods(result: SimulationData) -> Iterator[Row]:
     """The time line's points, gathered into a few round periods."""
     line = result.timeline
     period = next(length for length in _PERIODS if result.seconds / length <= _MOST_PERIODS)
@@ -98,7 +98,7 @@ def _mean(lengths: Sequence[float], part: slice, values: Sequence[float]) -> flo
     return math.fsum(map(operator.mul, values[part], lengths[part])) / sum(lengths[part])
 
 
-def _workloads(result: Simulation) -> Iterator[Row]:
+def _workloads(result: SimulationData) -> Iterator[Row]:
     dearest = sorted(result.cost_by_workload, key=lambda entry: -entry.cost)
     shares = [
         (f"{entry.namespace}/{entry.workload or '(no workload)'}", entry.cost)
@@ -110,7 +110,7 @@ def _workloads(result: Simulation) -> Iterator[Row]:
         yield Row([name, f"{cost:,.2f}", f"{cost / result.total_cost:.0%}"])
 
 
-def _reasons(result: Simulation) -> Iterator[Row]:
+def _reasons(result: SimulationData) -> Iterator[Row]:
     groups = pods_by_reason(result)
     for reason, names in groups[:_MOST_REASONS]:
         yield Row([counted(len(names), "pod"), reason])

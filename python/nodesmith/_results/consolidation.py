@@ -1,0 +1,133 @@
+"""The data of a consolidation: the nodes that go and stay, the steps, and the saving."""
+
+import io
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from nodesmith import _engine
+from nodesmith._base.files import save
+from nodesmith._base.text import counted
+from nodesmith._problem import Notice, Problem, notices_from
+from nodesmith._results.plan import PlanData
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """The nodes in `launch` start, and then those in `remove` are drained. No budget is passed."""
+
+    __module__ = "nodesmith._consolidation"
+
+    launch: list[str]
+    remove: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class KeptNode:
+    """A managed node that stays, and the one thing that keeps it."""
+
+    __module__ = "nodesmith._consolidation"
+
+    name: str
+    reason: str
+
+
+class ConsolidationData(PlanData):
+    """All of a `Consolidation` but the methods that render and explain it."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        result: _engine.Consolidation,
+        options: _engine.SolveOptions,
+        shows_order: bool,
+    ) -> None:
+        super().__init__(problem, result.plan, options, shows_order)
+        self._result = result
+
+    @property
+    def hourly_cost_before(self) -> float:
+        """Of all managed nodes whose price is known."""
+        return float(self._document["hourlyCostBefore"])
+
+    @property
+    def hourly_cost_after(self) -> float:
+        """Of those that stay, and the new ones."""
+        return float(self._document["hourlyCostAfter"])
+
+    @property
+    def evictions(self) -> int:
+        """How many running pods move."""
+        return int(self._document["evictions"])
+
+    @property
+    def removed_nodes(self) -> list[str]:
+        """The names of the nodes that go."""
+        return list(self._document["removedNodes"])
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """A way there. After each step, every evicted pod is in the place that the plan gives it."""
+        return [Step(step["launch"], step["remove"]) for step in self._document["steps"]]
+
+    @cached_property
+    def kept(self) -> list[KeptNode]:
+        """Every managed node that stays."""
+        return [KeptNode(entry["node"], entry["reason"]) for entry in self._document["kept"]]
+
+    @property
+    def notices(self) -> list[Notice]:
+        """What these moves assume, and where their saving may mislead. The problem has its own."""
+        return notices_from(self._result.notices)
+
+    def write_state(self, file: str | os.PathLike[str]) -> None:
+        """Saves the resulting cluster as manifests that `load` reads. Edits are in it, but for prices.
+
+        Raises:
+            InputError: The file cannot be written, or input files of more than 16 MiB, which are read
+                again, have changed.
+        """
+        if self._problem._originals is None:
+            raise ValueError("the problem was not read from manifests")
+        text = io.StringIO()
+        _engine.write_state(
+            self._problem._originals.request(), self._problem._loaded, self._result, text.write
+        )
+        save(file, text.getvalue().encode())
+
+    def __repr__(self) -> str:
+        return (
+            f"<Consolidation: {self.hourly_cost_before:g}/h to {self.hourly_cost_after:g}/h, "
+            f"{counted(len(self.removed_nodes), 'node')} removed, {self._totals.new_nodes:,} launched, "
+            f"{counted(self.evictions, 'eviction')}>"
+        )
+
+    def _stored_answer(self) -> bytes:
+        return _engine.store(self._result)
+
+    def _restore(
+        self, problem: Problem, answer: bytes, version: int, options: _engine.SolveOptions, shows_order: bool
+    ) -> None:
+        ConsolidationData.__init__(
+            self, problem, _engine.restore_consolidation(answer, version), options, shows_order
+        )
+
+    @cached_property
+    def _answered(self) -> _engine.Problem:
+        return _engine.without_removed_nodes(self._problem._loaded, self._result)
+
+    def _write(
+        self, write: Callable[[str], object], yaml: bool = False, comparison: _engine.Comparison | None = None
+    ) -> None:
+        _engine.write_consolidation(
+            self._problem._loaded, self._result, write, yaml=yaml, with_order=self._shows_order
+        )
+
+
+def moved_replicas(summary: _engine.Summary) -> str:
+    return (
+        f"of {counted(summary.replicated_workloads, 'replicated workload')} with pods to place, "
+        f"{summary.workloads_on_one_node:,} on a single node "
+        f"and {summary.workloads_in_one_zone:,} in a single zone"
+    )
