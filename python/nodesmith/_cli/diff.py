@@ -1,7 +1,6 @@
 """`nodesmith diff`."""
 
 import datetime
-import json
 import os
 import sys
 from argparse import Namespace
@@ -11,6 +10,7 @@ from nodesmith import _engine
 from nodesmith._base.text import HOURS_A_MONTH, counted
 from nodesmith._cli import status, steps
 from nodesmith._cli.messages import Progress, print_page, say, say_notices
+from nodesmith._cli.output import print_document
 from nodesmith._cli.values import Increase
 from nodesmith._consolidation import run_consolidation
 from nodesmith._diffs.compare import Diff, compare, empty_problem
@@ -20,7 +20,6 @@ from nodesmith._errors import InputError
 from nodesmith._input.sources import Source
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem
-from nodesmith._render.yaml import as_yaml
 
 
 def run(args: Namespace) -> int:
@@ -133,9 +132,8 @@ def _print(result: Diff, args: Namespace, exceeded: list[Increase]) -> None:
 
         csv_output.print_diff(result)
     else:
-        document = result.to_dict() | ({"exceeded": bool(exceeded)} if args.max_increase else {})
-        sys.stdout.write(
-            as_yaml(document) if args.output == "yaml" else json.dumps(document, indent=2) + "\n"
+        print_document(
+            result.to_dict() | ({"exceeded": bool(exceeded)} if args.max_increase else {}), args.output
         )
     if exceeded and args.output != "table":  # The output is most likely on its way to a file.
         say("error", verdict[0].lower() + verdict[1:-1])

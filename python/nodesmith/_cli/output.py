@@ -1,6 +1,7 @@
 """Standard output, such that whatever is not written in full is an error."""
 
 import io
+import json
 import sys
 
 # argparse ignores a failed write, so a whole help text must fit, for the last flush to fail in its place.
@@ -22,3 +23,13 @@ def prepare_standard_output() -> None:
         errors="backslashreplace",
         line_buffering=stream.line_buffering or stream.write_through,
     )
+
+
+def print_document(document: object, output: str) -> None:
+    """As `yaml`, or else as JSON."""
+    if output == "yaml":
+        from nodesmith._render.yaml import as_yaml  # PyYAML is slow to import.
+
+        sys.stdout.write(as_yaml(document))
+    else:
+        print(json.dumps(document, indent=2))

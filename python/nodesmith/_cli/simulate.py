@@ -1,15 +1,14 @@
 """`nodesmith simulate`."""
 
-import sys
 from argparse import Namespace
 
 from nodesmith._base.durations import DAY, spelled
 from nodesmith._base.text import counted
 from nodesmith._cli import status, steps
 from nodesmith._cli.messages import Progress, print_page, say
+from nodesmith._cli.output import print_document
 from nodesmith._errors import InputError
 from nodesmith._problem import Problem
-from nodesmith._render.yaml import as_yaml
 from nodesmith._simulate import Conditions, run_simulation
 from nodesmith._simulation import Simulation
 from nodesmith._traces.daily import daily_load
@@ -37,7 +36,7 @@ def run(args: Namespace) -> int:
 
         csv_output.print_simulation(result)
     else:
-        sys.stdout.write(as_yaml(result.to_dict()) if args.output == "yaml" else result.to_json())
+        print_document(result.to_dict(), args.output)
     return status.UNSCHEDULABLE if result.unschedulable else status.DONE
 
 

@@ -1,42 +1,27 @@
-"""A JSON document as YAML."""
+"""A JSON document as YAML, laid out as the engine lays out a plan."""
 
-import json
-import re
-from collections.abc import Iterator
+import sys
 
-# Wherever JSON allows, these stand in a text as they are. YAML forbids them, or takes them for line ends.
-_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+import yaml
 
 
 def as_yaml(document: object) -> str:
     """Every text is in quotes, so that none can pass for a number or a boolean. Keys must be plain words."""
-    return "".join(f"{line}\n" for line in _lines(document))
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize)
 
 
-def _lines(value: object) -> Iterator[str]:
-    if _is_inline(value):
-        yield _inline(value)
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            if _is_inline(item):
-                yield f"{key}: {_inline(item)}"
-            else:
-                yield f"{key}:"
-                yield from (f"  {line}" for line in _lines(item))
-    elif isinstance(value, list):
-        for item in value:
-            yield from (f"{' ' if index else '-'} {line}" for index, line in enumerate(_lines(item)))
+class _Dumper(yaml.SafeDumper):
+    def represent_data(self, data: object) -> yaml.Node:
+        self.represented_objects.clear()  # An object that occurs twice would become an alias.
+        node: yaml.Node = super().represent_data(data)
+        if isinstance(node, yaml.MappingNode):
+            for key, _ in node.value:
+                key.style = None
+        elif isinstance(node, yaml.SequenceNode):
+            node.flow_style = all(item.tag.endswith((":int", ":float")) for item in node.value)
+        elif isinstance(node, yaml.ScalarNode) and isinstance(data, str):
+            node.style = '"'  # PyYAML would leave `y` and `1e3` bare, which kubectl does not read as text.
+        return node
 
-
-def _is_inline(value: object) -> bool:
-    if isinstance(value, list):
-        return all(isinstance(item, int | float) for item in value)
-    return not (isinstance(value, dict) and value)
-
-
-def _inline(value: object) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
-    if isinstance(value, float):  # YAML 1.1 takes 1e-07 for text.
-        return re.sub(r"^(-?\d+)e", r"\1.0e", repr(value))
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow)

@@ -6,21 +6,18 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from nodesmith._base.durations import DAY, HOUR, MINUTE, parse_duration
+from nodesmith._base.durations import DAY, parse_duration
 from nodesmith._traces.numbers import Numbers, split_unit
 from nodesmith._traces.table import Cell
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 _WANTED = "seconds, a length such as 1h30m, or a date such as 2026-01-31T09:00"
-_MONTHS = "january february march april may june july august september october november december"
-_MOMENT = re.compile(
-    r"(?P<date>.*?)(?:(?:^|[t\s,_]+|\sat\s)(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
-    r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<zone>z|(?:utc|gmt)?(?P<shift>[-+]\d\d(?::?\d\d)?)?(?: utc)?))?"
-)
+_BEFORE_CLOCK = re.compile(r"(?:[t\s,_]+|\sat\s)(?=\d\d?:\d\d)")
+_WEEKDAY_OR_ORDINAL = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(st|nd|rd|th)\b")
+_IN_ANY_ORDER = re.compile(r"(\d\d?)\W+(\d\d?)\W+(\d+)\W*")
 _COMPACT = re.compile(r"(20\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:t?([0-2]\d)([0-5]\d)([0-5]\d)?(z)?)?")
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
-_EPOCH = datetime.date(1970, 1, 1)
+_EPOCH = datetime.datetime(1970, 1, 1)
 # Unix times from 2001 to 2286, in seconds, milliseconds, microseconds and nanoseconds.
 _UNIX_SCALES = (1, 1e3, 1e6, 1e9)
 # What a spreadsheet shows for the dates from 2009 to 2050 once their format is lost.
@@ -51,7 +48,7 @@ def read_length(cell: Cell, numbers: Numbers) -> float | None:
     if (number := numbers.plain(cell)) is not None:
         return float(number)
     if clock := re.fullmatch(r"(0?[1-9]|1[0-2])(:[:\d]+) ?([ap])m", cell.text.lower()):
-        return parse_duration(f"{_hour(int(clock[1]), clock[3])}{clock[2]}")
+        return parse_duration(f"{int(clock[1]) % 12 + (12 if clock[3] == 'p' else 0)}{clock[2]}")
     count, unit = split_unit(cell.text)
     if unit and (number := numbers.plain(cell._replace(text=count))) is not None:
         return parse_duration(number + unit)
@@ -128,37 +125,49 @@ def _moment(text: str, order: str) -> tuple[float, bool] | None:
     text = text.lower()
     if compact := _COMPACT.fullmatch(text):
         text = "{}-{}-{} {}:{}:{}".format(*compact.groups("00")) + (compact[7] or "")
-    parts = _MOMENT.fullmatch(text)
-    date = _date(parts["date"], order) if parts else None
-    if not parts or not date:
+    date_text, *clock_text = _BEFORE_CLOCK.split(text, maxsplit=1)
+    date, clock = _date(date_text, order), _clock(clock_text[0] if clock_text else "0:00")
+    if date is None or clock is None:
         return None
-    hour = int(parts["hour"] or 0)
-    if hour > (12 if parts["half"] else 24):
-        return None
-    clock = _hour(hour, parts["half"]) * HOUR + int(parts["minute"] or 0) * MINUTE
-    shift = (parts["shift"] or "+00").replace(":", "")
-    ahead = int(shift[:3]) * HOUR + int(shift[0] + (shift[3:] or "0")) * MINUTE
-    second = float((parts["second"] or "0").replace(",", "."))
-    return (date - _EPOCH).days * DAY + clock + second - ahead, bool(parts["zone"])
+    ahead = clock.utcoffset() or datetime.timedelta()
+    return (date - _EPOCH + (clock.replace(tzinfo=None) - _EPOCH) - ahead).total_seconds(), bool(clock.tzinfo)
 
 
-def _hour(hour: int, half: str | None) -> int:
-    return hour % 12 + (12 if half == "p" else 0) if half else hour
-
-
+# Dates and times of day are read apart: both repeat often in a file, and dateutil is slow.
 @functools.lru_cache(maxsize=4096)
-def _date(text: str, order: str) -> datetime.date | None:
-    words = re.split(r"[-/.,\s]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", _WEEKDAY.sub("", text)).strip(" ."))
-    if len(words) != 3:
+def _date(text: str, order: str) -> datetime.datetime | None:
+    text = _WEEKDAY_OR_ORDINAL.sub("", text)
+    if numbers := _IN_ANY_ORDER.fullmatch(text):  # dateutil takes an order only as a hint.
+        year, month, day = (numbers[order.index(letter) + 1] for letter in "ymd")
+        text = f"{'20' * (len(year) == 2)}{year}-{month}-{day}" if len(day) <= 2 else ""
+    elif not re.search(r"\d{4}", text):
+        text = re.sub(r"\b\d\d\W*$", r"20\g<0>", text)
+    # It takes what is missing from the default, so the text is a date, no more or less, if two give the same.
+    date, again = _parsed(text, _EPOCH), _parsed(text, datetime.datetime(1972, 3, 3, 3))
+    is_date = date and again and date.date() == again.date() and date.hour != again.hour
+    return date if date and is_date and f"{date.year:04}" in text else None
+
+
+@functools.lru_cache(maxsize=DAY)
+def _clock(text: str) -> datetime.datetime | None:
+    """On the first day of Unix time, where `24:00` is the day's end."""
+    # dateutil would read `GMT+1` as POSIX does, as an hour behind.
+    text = re.sub(r"(?:utc|gmt)?([-+][\d:]+)(?: utc)?$", r"\1", re.sub(r"\.?m\.?(?= |$)", "m", text))
+    clock = _parsed(re.sub("^24", "00", text), _EPOCH)
+    if clock is None or clock.date() != _EPOCH.date():
         return None
-    if len(words[0]) == 4 and words[0].isdigit():
-        order = "ymd"
-    elif words[0].isalpha() or words[1].isalpha():
-        order = "mdy" if words[0].isalpha() else "dmy"
-    year, month, day = (words[order.index(letter)] for letter in "ymd")
-    named = [n for n, name in enumerate(_MONTHS.split(), 1) if len(month) >= 3 and name.startswith(month)]
+    return clock + datetime.timedelta(days=text.startswith("24"))
+
+
+def _parsed(text: str, default: datetime.datetime) -> datetime.datetime | None:
+    from dateutil import parser  # Most traces have no dates.
+
+    def zone(name: str | None, offset: int | None) -> int | None:
+        if name not in (None, "UTC", "GMT") or abs(offset or 0) >= DAY:
+            raise ValueError("an abbreviation such as CST stands for several time zones")
+        return offset
+
     try:
-        century = {2: 2000, 4: 0}[len(year)]
-        return datetime.date(century + int(year), named[0] if named else int(month), int(day))
-    except (KeyError, ValueError, OverflowError):
+        return parser.parse(text.upper(), default=default, tzinfos=zone)
+    except (ValueError, OverflowError):
         return None
