@@ -1,6 +1,7 @@
 import contextlib
 import os
 
+import kwok
 import pytest
 from live_cluster import LiveCluster, audited_plane
 from replay import SCHEDULER_PROFILE, prepare
@@ -38,7 +39,10 @@ def control_plane(installed_programs, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def full_plane(installed_programs, tmp_path_factory):
-    with audited_plane(tmp_path_factory.mktemp("full-plane")) as plane:
+    with (
+        audited_plane(tmp_path_factory.mktemp("full-plane"), fake_kubelets=not kwok.IS_WANTED) as plane,
+        kwok.running(plane) if kwok.IS_WANTED else contextlib.nullcontext(),
+    ):
         yield plane
 
 

@@ -85,7 +85,7 @@ def test_it_takes_the_users_files_and_stays_up_until_ctrl_c(demo, tmp_path):
     assert re.search(r"^default/huge-\S+ waits: .*99", output, re.MULTILINE), output
     pasted = re.search(r"export .*\n +kubectl .*", output)[0]
     assert "nodeclaim.karpenter.sh/default-" in subprocess.check_output(["sh", "-c", pasted], text=True)
-    assert len(processes_at_home_in(tmp_path / "scratch")) == 6
+    assert len(processes_at_home_in(tmp_path / "scratch")) == 5
     process.send_signal(signal.SIGINT)
     assert process.wait(30) == 130
 
@@ -97,3 +97,19 @@ def test_without_an_installer_it_says_what_to_do(demo, tmp_path):
 
     assert process.returncode == 1
     assert output.startswith("error: etcd 3.4.16 is needed: put micromamba, mamba or conda on PATH")
+
+
+def test_a_first_run_says_what_it_installs_and_how_long_that_takes(demo, tmp_path):
+    installer = tmp_path / "micromamba"
+    installer.write_text("#!/bin/sh\necho no such package\nexit 1\n")
+    installer.chmod(0o755)
+    path = f"{tmp_path}:{programs.controller().parent}"
+    process = demo(PATH=path, XDG_CACHE_HOME=str(tmp_path), NODESMITH_CONTROL_PLANE="")
+    estimate, step, error = process.communicate(timeout=30)[0].splitlines()
+
+    assert re.match(rf"note: the first run installs into {tmp_path}/nodesmith: .* takes \d+ s", estimate)
+    assert step == "note: installing etcd 3.4.16 (1 of 3)"
+    assert (error, process.returncode) == (
+        "error: micromamba could not install etcd=3.4.16: no such package",
+        1,
+    )

@@ -94,7 +94,12 @@ def cluster(built, tmp_path):
     (tmp_path / "audit.json").write_text(json.dumps(AUDIT_POLICY))
     with contextlib.ExitStack() as stack:
         plane = stack.enter_context(
-            ControlPlane(tmp_path, api_server_flags=API_SERVER_FLAGS, real_nodes=["system", "worker"])
+            ControlPlane(
+                tmp_path,
+                api_server_flags=API_SERVER_FLAGS,
+                fake_kubelets=False,
+                real_nodes=["system", "worker"],
+            )
         )
         system = Guest("system", machine, plane, {images.SLEEPER: sleeper, images.CONTROLLER: controller})
         stack.callback(system.stop)

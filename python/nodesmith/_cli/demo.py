@@ -25,6 +25,7 @@ from nodesmith._render.terminal.layout import Page, Row, hourly
 # How long nothing must change: when every pod runs, when some wait, and when those may yet get a node.
 _DONE_SECONDS, _STUCK_SECONDS, _LAUNCH_SECONDS = 2, 15, 90
 _POLL_SECONDS = 0.25
+_FIRST_RUN = "about 150 MB, which takes 10 s on a fast connection"
 _MOST_TROUBLES = 10
 _COLUMNS = {
     "TYPE": "node.kubernetes.io/instance-type",
@@ -62,13 +63,22 @@ def run(args: argparse.Namespace) -> int:
     try:
         programs.controller()
         with _interruptible():
-            for name in PROGRAMS:
-                programs.find(name, lambda message: say("note", message))
+            _install_programs()
             with tempfile.TemporaryDirectory(prefix="nodesmith-demo-") as folder:
                 return _demonstrate(args, Path(folder))
     except ClusterError as error:
         say("error", " ".join(str(error).split()))
         return status.FAILED
+
+
+def _install_programs() -> None:
+    missing = programs.missing(PROGRAMS)
+    for number, (package, program) in enumerate(missing.items(), 1):
+        if number == 1:
+            programs.installer(package)
+            say("note", f"the first run installs into {programs.cache()}: {_FIRST_RUN}")
+        say("note", f"installing {package} ({number} of {len(missing)})")
+        programs.find(program)
 
 
 @contextlib.contextmanager
@@ -100,7 +110,7 @@ def _demonstrate(args: argparse.Namespace, folder: Path) -> int:
     if args.instance_types:
         flags.append(f"--instance-types-file-path={Path(args.instance_types).absolute()}")
 
-    _tell(page, "Starting etcd, Kubernetes and kwok on 127.0.0.1")
+    _tell(page, "Starting etcd and Kubernetes on 127.0.0.1")
     with ControlPlane(folder) as plane, contextlib.ExitStack() as stack:
         plane.install_crds()
         _tell(page, "Starting nodesmith-controller")

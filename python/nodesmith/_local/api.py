@@ -1,9 +1,12 @@
 """A small client for the local API server. An object names itself, so most calls take one."""
 
+import contextlib
+import functools
 import http.client
 import json
 import ssl
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -49,12 +52,13 @@ class Api:
 
     def __init__(self, port: int, certificate: Path, token: str) -> None:
         context = ssl.create_default_context(cafile=certificate)
-        self._connection = http.client.HTTPSConnection("127.0.0.1", port, context=context, timeout=60)
-        self._token = token
+        self._connect = functools.partial(http.client.HTTPSConnection, "127.0.0.1", port, context=context)
+        self._connection = self._connect(timeout=60)
+        self._credentials = {"Authorization": f"Bearer {token}"}
         self._last_used = time.monotonic()
 
     def request(self, method: str, path: str, body: object = None, media: str = "application/json") -> Any:
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": media}
+        headers = self._credentials | {"Content-Type": media}
         if time.monotonic() - self._last_used > _LONGEST_IDLE_SECONDS:
             self.close()
         self._last_used = time.monotonic()
@@ -70,6 +74,18 @@ class Api:
         if response.status >= 400:
             raise ApiError(f"{method} {path}", response.status, text)
         return json.loads(text) if text.startswith("{") else text
+
+    def watch(self, collection: str, revision: str = "") -> Iterator[Object]:
+        """Yields watch events until the server ends the watch, on a connection of its own.
+
+        Without a revision, it begins with an event for each object that exists.
+        """
+        with contextlib.closing(self._connect()) as connection:
+            path = f"{collection}?watch=true&resourceVersion={revision}"
+            connection.request("GET", path, headers=self._credentials)
+            if (response := connection.getresponse()).status >= 400:
+                raise ApiError(f"GET {path}", response.status, response.read().decode())
+            yield from (json.loads(line) for line in response if line.endswith(b"\n"))
 
     def create(self, obj: Object, dry_run: bool = False) -> Any:
         query = "fieldValidation=Strict" + ("&dryRun=All" if dry_run else "")

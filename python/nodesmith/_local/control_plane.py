@@ -1,4 +1,4 @@
-"""etcd, Kubernetes' three servers and kwok, which plays the kubelets. Every socket is on loopback."""
+"""etcd, Kubernetes' three servers and fake kubelets, started and stopped together, all on loopback."""
 
 import contextlib
 import json
@@ -7,6 +7,7 @@ import secrets
 import shutil
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -15,9 +16,10 @@ from typing import TypeVar
 from nodesmith._local import programs
 from nodesmith._local.api import Api, ApiError, Object
 from nodesmith._local.errors import ClusterError
+from nodesmith._local.kubelets import run_kubelets
 from nodesmith._local.processes import Process, as_flags, free_ports
 
-PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "kwok")
+PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
 CRDS = Path(__file__).with_name("crds")
 # These wait for controllers: for a ServiceAccount, to lift a taint and to remove finalizers.
 _ADMISSION_THAT_NEEDS_CONTROLLERS = "ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection"
@@ -29,8 +31,8 @@ _Result = TypeVar("_Result")
 class ControlPlane:
     """A context manager. Keys, data and logs go in `folder`; `kubeconfig` lets other programs connect.
 
-    A `bare` one runs neither the controller manager nor kwok, so only the scheduler changes objects. With
-    `real_nodes`, kwok is left out, and `node_tokens` has a token for the kubelet of each of those names.
+    A `bare` one runs neither the controller manager nor kubelets, so only the scheduler changes objects.
+    Without `fake_kubelets` the caller brings its own, and `node_tokens` has a token for each of `real_nodes`.
     NODESMITH_FEATURE_GATES adds to the API server's feature gates.
     """
 
@@ -41,21 +43,24 @@ class ControlPlane:
         bare: bool = False,
         scheduler_profile: Object | None = None,
         api_server_flags: Mapping[str, object] | None = None,
+        fake_kubelets: bool = True,
         real_nodes: Sequence[str] = (),
     ) -> None:
         self.folder = folder
         self.kubeconfig = folder / "kubeconfig"
         self.node_tokens = {name: secrets.token_hex() for name in real_nodes}
         self._bare = bare
+        self._fake_kubelets = fake_kubelets
+        self._token = secrets.token_hex()
+        self._stopped = threading.Event()
         self._scheduler_profile = scheduler_profile or {}
         self._api_server_flags = dict(api_server_flags or {})
         self._processes: dict[str, Process] = {}
         self._etcd_port, self._peer_port, self.port = free_ports(3)
 
     def __enter__(self) -> "ControlPlane":
-        token = secrets.token_hex()
-        self._write_credentials(token)
-        self.api = Api(self.port, self.folder / "tls.crt", token)
+        self._write_credentials()
+        self.api = self.connect()
         with contextlib.ExitStack() as on_failure:
             on_failure.push(self)
             self.start_etcd()
@@ -67,9 +72,14 @@ class ControlPlane:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._stopped.set()  # The kubelets' threads end with the API server.
         self.api.close()
         while self._processes:
             self._processes.popitem()[1].stop()
+
+    def connect(self) -> Api:
+        """A client for one more thread."""
+        return Api(self.port, self.folder / "tls.crt", self._token)
 
     def check_running(self) -> None:
         for process in self._processes.values():
@@ -91,10 +101,8 @@ class ControlPlane:
     def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:
         done = subprocess.run(
             [programs.find("kubectl"), *arguments],
-            env={
-                "KUBECONFIG": str(self.kubeconfig),
-                "HOME": str(self.folder),
-            },  # None of the user's settings.
+            # None of the user's settings.
+            env={"KUBECONFIG": str(self.kubeconfig), "HOME": str(self.folder)},
             input=stdin,
             capture_output=True,
             errors="replace",
@@ -163,7 +171,7 @@ class ControlPlane:
     def _start(self, name: str, flags: Mapping[str, object]) -> None:
         self._processes[name] = Process([programs.find(name), *as_flags(flags)], self.folder / f"{name}.log")
 
-    def _write_credentials(self, token: str) -> None:
+    def _write_credentials(self) -> None:
         if not shutil.which("openssl"):
             raise ClusterError("openssl is needed to make the cluster's keys: apt-get install openssl")
         for command in (
@@ -172,12 +180,12 @@ class ControlPlane:
             "genrsa -out accounts.key 2048",
         ):
             subprocess.run(["openssl", *command.split()], cwd=self.folder, check=True, capture_output=True)
-        users = [f"{token},admin,admin,system:masters\n"]
+        users = [f"{self._token},admin,admin,system:masters\n"]
         users += [
             f"{secret},system:node:{name},{name},system:nodes\n" for name, secret in self.node_tokens.items()
         ]
         (self.folder / "tokens.csv").write_text("".join(users))
-        self.write_kubeconfig(self.kubeconfig, token)
+        self.write_kubeconfig(self.kubeconfig, self._token)
 
     def stop_etcd(self) -> None:
         """Its data is then whole, in the folder `etcd`."""
@@ -217,9 +225,9 @@ class ControlPlane:
             "kube-api-burst": 1000,
         }
         self._start("kube-controller-manager", flags | _NO_PORT)
-        stages = Path(__file__).with_name("kubelet.yaml")
-        if not self.node_tokens:
-            self._start("kwok", {"kubeconfig": self.kubeconfig, "config": stages, "manage-all-nodes": "true"})
+        for kind in ("Node", "Pod") if self._fake_kubelets else ():
+            arguments = self.connect(), kind, self._stopped
+            threading.Thread(target=run_kubelets, args=arguments, daemon=True).start()
         self.wait_for_namespace("default")
 
 

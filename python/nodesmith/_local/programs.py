@@ -9,56 +9,56 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from nodesmith._local.errors import ClusterError
 
 _KUBERNETES = "1.34.3"
-_GO = "go-nocgo=1.26.3"
-
-
-@dataclass(frozen=True)
-class _Package:
-    name: str
-    version: str
-    go_module: str | None = None  # Built from source, if conda-forge lacks it.
-
-
-_SERVERS = _Package("kubernetes-server", _KUBERNETES)
+_SERVERS = ("kubernetes-server", _KUBERNETES)
+# The name and the version of the package of conda-forge that has each program.
 _PACKAGES = {
-    "etcd": _Package("etcd", "3.4.16"),
+    "etcd": ("etcd", "3.4.16"),
     "kube-apiserver": _SERVERS,
     "kube-controller-manager": _SERVERS,
     "kube-scheduler": _SERVERS,
     "kubelet": _SERVERS,
-    "kubectl": _Package("kubernetes-client", _KUBERNETES),
-    "helm": _Package("kubernetes-helm", "4.2.0"),
-    "kwok": _Package("kwok", "0.8.0", go_module="sigs.k8s.io/kwok/cmd/kwok"),
+    "kubectl": ("kubernetes-client", _KUBERNETES),
+    "helm": ("kubernetes-helm", "4.2.0"),
 }
 NAMES = tuple(_PACKAGES)
 
 
-def find(name: str, announce: Callable[[str], None] = lambda _: None) -> Path:
-    """One of NAMES. `announce` hears of an installation before it starts."""
-    if prefix := os.environ.get("NODESMITH_CONTROL_PLANE"):
-        own = Path(prefix, "bin", name).absolute()
-        if own.is_file():
-            return own
-    package = _PACKAGES[name]
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nodesmith").absolute()
-    folder = cache / f"{package.name}-{package.version}"
-    program, finished = folder / "bin" / name, folder / "installed"
-    if not (finished.exists() and program.exists()):
-        cache.mkdir(parents=True, exist_ok=True)
-        with (cache / f"{folder.name}.lock").open("w") as lock:
+def find(name: str) -> Path:
+    """One of NAMES."""
+    return installed(name, *_PACKAGES[name], from_conda_forge)
+
+
+def missing(names: Iterable[str]) -> dict[str, str]:
+    """The packages that `find` would install, as `name version`, each with one of its programs."""
+    return {" ".join(_PACKAGES[name]): name for name in names if not _lookup(name, *_PACKAGES[name])}
+
+
+def installed(name: str, package: str, version: str, install: Callable[[str, str, Path], None]) -> Path:
+    """Has `install` put the package into its folder of the cache, unless the program is at hand."""
+    folder = cache() / f"{package}-{version}"
+    if not _lookup(name, package, version):
+        cache().mkdir(parents=True, exist_ok=True)
+        with (cache() / f"{folder.name}.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if not (finished.exists() and program.exists()):
-                _install(package, folder, announce)
-                finished.touch()
-    return program
+            if not _lookup(name, package, version):
+                shutil.rmtree(folder, ignore_errors=True)  # What an interrupted installation left.
+                install(package, version, folder)
+                (folder / "installed").touch()
+    return _lookup(name, package, version) or folder / "bin" / name
+
+
+def cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nodesmith").absolute()
+
+
+def search_path(paths: Iterable[Path]) -> str:
+    return os.pathsep.join(dict.fromkeys(str(path.parent) for path in paths))
 
 
 def controller() -> Path:
@@ -72,54 +72,40 @@ def controller() -> Path:
     return Path(found).absolute()
 
 
-def _install(package: _Package, folder: Path, announce: Callable[[str], None]) -> None:
-    installer = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
-    if not installer:
+def installer(package: str) -> str:
+    found = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
+    if not found:
         raise ClusterError(
-            f"{package.name} {package.version} is needed: put micromamba, mamba or conda on PATH to get it,"
+            f"{package} is needed: put micromamba, mamba or conda on PATH to get it,"
             " or set NODESMITH_CONTROL_PLANE to a prefix whose bin folder has it"
         )
-
-    def from_conda_forge(specification: str, prefix: Path) -> None:
-        channel = ["--override-channels", "--channel", "conda-forge"]
-        _run([installer, "create", "--yes", "--quiet", "--prefix", prefix, *channel, specification])
-
-    shutil.rmtree(folder, ignore_errors=True)  # What an interrupted installation left.
-    if not package.go_module:
-        announce(f"installing {package.name} {package.version} into {folder}")
-        from_conda_forge(f"{package.name}={package.version}", folder)
-        return
-    announce(f"building {package.name} {package.version} into {folder}, which takes a few minutes")
-    with tempfile.TemporaryDirectory(prefix="nodesmith-go-") as scratch:
-        from_conda_forge(_GO, Path(scratch, "go"))
-        _run(
-            [Path(scratch, "go/bin/go"), "install", "-modcacherw", f"{package.go_module}@v{package.version}"],
-            GOBIN=str(folder / "bin"),
-            GOROOT="",
-            GOCACHE=f"{scratch}/objects",
-            GOMODCACHE=f"{scratch}/modules",
-            GOTMPDIR=scratch,
-            CGO_ENABLED="0",
-        )
+    return found
 
 
-def _run(command: Sequence[str | Path], **environment: str) -> None:
+def from_conda_forge(package: str, version: str, folder: Path) -> None:
+    flags = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge", f"--prefix={folder}"]
+    run_installer([installer(f"{package} {version}"), "create", *flags, f"{package}={version}"])
+
+
+def run_installer(command: Sequence[str | Path], **environment: str) -> None:
     done = subprocess.run(
-        command,
-        env=os.environ | environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        errors="replace",
-        check=False,
+        command, env=os.environ | environment, input="", capture_output=True, errors="replace", check=False
     )
     if done.returncode != 0:
-        raise ClusterError(f"{Path(command[0]).name} could not install {command[-1]}:\n{done.stdout[-2000:]}")
+        output = (done.stdout + done.stderr)[-2000:]
+        raise ClusterError(f"{Path(command[0]).name} could not install {command[-1]}:\n{output}")
+
+
+def _lookup(name: str, package: str, version: str) -> Path | None:
+    if (prefix := os.environ.get("NODESMITH_CONTROL_PLANE")) and Path(prefix, "bin", name).is_file():
+        return Path(prefix, "bin", name).absolute()
+    folder = cache() / f"{package}-{version}"
+    program = folder / "bin" / name
+    return program if (folder / "installed").exists() and program.exists() else None
 
 
 if __name__ == "__main__":
     try:
-        paths = [find(name, lambda message: print(message, file=sys.stderr)) for name in NAMES]
+        print(search_path(map(find, NAMES)))
     except ClusterError as error:
         sys.exit(str(error))
-    print(os.pathsep.join(dict.fromkeys(str(path.parent) for path in paths)))

@@ -1,4 +1,4 @@
-"""Plays every node's kubelet, as slowly as each trial asks."""
+"""Takes nodes and pods through the steps of the fake kubelets, as slowly as each test asks."""
 
 import itertools
 import queue
@@ -7,12 +7,12 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta, timezone
 
 from live_cluster import is_leaving, name_of
-from mirror import connect, trial_of
+from mirror import trial_of
 
-from nodesmith._local.api import ApiError, holds, path_of
+from nodesmith._local.api import ApiError, holds
+from nodesmith._local.kubelets import boot_node, ready_condition, remove_pod, report, start_pod, timestamp
 
 
 @dataclass
@@ -26,14 +26,6 @@ class Habits:
     agent_taint: dict | None = None  # Put on each node before it is Ready.
     taint_lifters: dict[str, str] = field(default_factory=dict)  # The key that an app's Ready pod lifts.
     unreported_resource: str | None = None
-
-
-def timestamp(minutes_ago=0):
-    return (datetime.now(timezone.utc) - timedelta(minutes=minutes_ago)).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def ready_condition(is_ready):
-    return {"type": "Ready", "status": str(is_ready), "lastTransitionTime": timestamp()}
 
 
 def app_of(pod):
@@ -63,7 +55,7 @@ class Kubelets:
 
     def __init__(self, plane, mirror):
         self.habits = {}  # By trial.
-        self._api = connect(plane)
+        self._api = plane.connect()
         self._mirror = mirror
         self._news = queue.SimpleQueue()
         self._timers = sched.scheduler(time.monotonic)
@@ -131,41 +123,36 @@ class Kubelets:
         nodes = self._mirror.present("Node")
         return next((node for node in nodes if name_of(node) == pod["spec"]["nodeName"]), {})
 
-    def _report(self, obj, status):
-        change = {"metadata": {"uid": obj["metadata"]["uid"]}, "status": status}
-        self._api.request("PATCH", f"{path_of(obj)}/status", change, "application/strategic-merge-patch+json")
-
     def _register(self, node, habits):
         if habits.agent_taint:
             change_taints(self._api, node, lambda taints: [*taints, habits.agent_taint])
         if habits.unreported_resource:
             none = {habits.unreported_resource: None}
-            self._report(node, {"capacity": none, "allocatable": none})
+            report(self._api, node, {"capacity": none, "allocatable": none})
         if seconds := next(habits.node_starts):
-            self._report(node, {"conditions": [ready_condition(False)]})
+            report(self._api, node, {"conditions": [ready_condition(False)]})
         self._once(seconds, self._boot, node, habits)
 
     def _boot(self, node, _):
-        self._report(node, {"conditions": [ready_condition(True)]})
+        boot_node(self._api, node)
 
     def _start(self, pod, habits):
         if habits.pod_start:
             status = {"phase": "Running", "startTime": timestamp(), "conditions": [ready_condition(False)]}
-            self._report(pod, status)
+            report(self._api, pod, status)
         self._once(habits.pod_start, self._pass_probe, pod, habits)
 
     def _pass_probe(self, pod, habits):
         if is_leaving(pod):
             return
-        self._report(pod, {"phase": "Running", "conditions": [ready_condition(True)]})
+        start_pod(self._api, pod)
         if key := habits.taint_lifters.get(app_of(pod)):
             lift_taint(self._api, self._node_of(pod), key)
         if habits.job_length is not None and pod["spec"]["restartPolicy"] == "Never":
             self._once(habits.job_length, self._succeed, pod, habits)
 
     def _succeed(self, pod, _):
-        self._report(pod, {"phase": "Succeeded", "conditions": [ready_condition(False)]})
+        report(self._api, pod, {"phase": "Succeeded", "conditions": [ready_condition(False)]})
 
     def _stop(self, pod, _):
-        options = {"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}}
-        self._api.request("DELETE", path_of(pod), options)
+        remove_pod(self._api, pod)

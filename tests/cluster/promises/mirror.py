@@ -1,13 +1,9 @@
 """A copy of the cluster that watches keep current, with every change that they have seen."""
 
-import contextlib
-import http.client
-import json
-import ssl
 import threading
 from typing import NamedTuple
 
-from nodesmith._local.api import Api, collection_of
+from nodesmith._local.api import collection_of
 
 KINDS = {
     "Pod": "v1",
@@ -28,15 +24,6 @@ class Change(NamedTuple):
 def trial_of(obj):
     """A trial has a namespace, and a label on its nodes and NodeClaims."""
     return obj["metadata"].get("namespace") or obj["metadata"].get("labels", {}).get(TRIAL)
-
-
-def _token_of(plane):
-    return json.loads(plane.kubeconfig.read_text())["users"][0]["user"]["token"]
-
-
-def connect(plane):
-    """A client for one more thread."""
-    return Api(plane.port, plane.folder / "tls.crt", _token_of(plane))
 
 
 class Mirror:
@@ -89,17 +76,11 @@ class Mirror:
             self._failure = error
 
     def _watch(self, path, revision):
-        context = ssl.create_default_context(cafile=self._plane.folder / "tls.crt")
-        connection = http.client.HTTPSConnection("127.0.0.1", self._plane.port, context=context)
-        with contextlib.closing(connection):
-            headers = {"Authorization": f"Bearer {_token_of(self._plane)}"}
-            connection.request("GET", f"{path}?watch=true&resourceVersion={revision}", headers=headers)
-            for line in connection.getresponse():
-                news = json.loads(line)
-                assert news.get("type") in ("ADDED", "MODIFIED", "DELETED"), news
-                obj = news["object"]
-                obj["metadata"].pop("managedFields", None)
-                yield Change(int(obj["metadata"]["resourceVersion"]), obj, news["type"] == "DELETED")
+        for event in self._plane.api.watch(path, revision):
+            assert event.get("type") in ("ADDED", "MODIFIED", "DELETED"), event
+            obj = event["object"]
+            obj["metadata"].pop("managedFields", None)
+            yield Change(int(obj["metadata"]["resourceVersion"]), obj, event["type"] == "DELETED")
 
     def _note(self, change):
         with self._lock:

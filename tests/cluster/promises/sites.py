@@ -58,8 +58,8 @@ class Site:
 @contextlib.contextmanager
 def open_site(name, folder, stopping):
     values, flags = SITES[name]
-    # Naming a real node leaves kwok out, whose nodes and pods start and stop at once.
-    with audited_plane(folder, flags, real_nodes=["scripted"]) as plane:
+    # The usual fake kubelets start and stop nodes and pods at once.
+    with audited_plane(folder, flags, fake_kubelets=False) as plane:
         (folder / "controller").mkdir()
         cluster = LiveCluster(plane, folder / "controller")
         cluster.install(**values)

@@ -1,13 +1,14 @@
 """Trouble stays in its own pool, and every wait has a deadline and an event that names its cause."""
 
 import pytest
-from kubelets import lift_taint, timestamp
+from kubelets import lift_taint
 from live_cluster import is_leaving, name_of, names, taint_keys
 from scenario import BOOTING
 from sites import SMALL
 from trials import DISRUPTED, DO_NOT_DISRUPT, POOL
 
 from nodesmith._local.api import holds, path_of
+from nodesmith._local.kubelets import timestamp
 
 
 def pools_with_a_pod_each(trial, *apps):

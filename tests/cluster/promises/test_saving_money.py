@@ -3,12 +3,12 @@
 import itertools
 
 import pytest
-from kubelets import ready_condition
 from live_cluster import is_leaving, name_of
 from objects import container, make
 from sites import GPU, LARGE, MEDIUM, SMALL, WITH_GPU
 
 from nodesmith._local.api import path_of
+from nodesmith._local.kubelets import ready_condition
 
 pytestmark = pytest.mark.site("calm")
 WHEN_EMPTY = {"consolidationPolicy": "WhenEmpty", "consolidateAfter": "0s"}

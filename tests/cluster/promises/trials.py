@@ -7,7 +7,7 @@ import history
 import objects
 from kubelets import Habits, app_of
 from live_cluster import is_leaving, name_of, names, taint_keys
-from mirror import TRIAL, connect, trial_of
+from mirror import TRIAL, trial_of
 from objects import CAPACITY_TYPE, expression, make, merged
 from scenario import INSTANCE_TYPE, label_of
 
@@ -29,7 +29,7 @@ class Trial:
     def __init__(self, site, name):
         self.site = site
         self.name = name
-        self.api = connect(site.cluster.plane)
+        self.api = site.cluster.plane.connect()
         self.habits = site.kubelets.habits[name] = Habits()
         self.last_state = ""  # For the report of a failure.
         self._made = []
