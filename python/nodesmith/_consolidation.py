@@ -1,7 +1,6 @@
 """`consolidate`, which works out which running nodes to remove or replace, and its result."""
 
 import datetime
-import operator
 import time
 import warnings
 from collections.abc import Callable
@@ -10,16 +9,14 @@ from typing import Literal
 from nodesmith import _engine
 from nodesmith._base.text import printable
 from nodesmith._base.worker import run_stoppable
-from nodesmith._errors import InputWarning, require
+from nodesmith._errors import InputWarning
+from nodesmith._options import MoveOptions, RuleOptions, solve_options
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem, require_problem
 from nodesmith._results.consolidation import ConsolidationData, KeptNode, Step
-from nodesmith._solve import solve_options
 
 # Pickles and sweep checkpoints name KeptNode and Step by this module.
-__all__ = ["MOST_EVICTIONS", "Consolidation", "KeptNode", "Step", "consolidate", "run_consolidation"]
-
-MOST_EVICTIONS = 2**62
+__all__ = ["Consolidation", "KeptNode", "Step", "consolidate", "run_consolidation"]
 
 
 class Consolidation(ConsolidationData, Plan):
@@ -73,29 +70,11 @@ def consolidate(
         ValueError: An option is out of range.
     """
     require_problem(problem)
-    options = solve_options(
-        strategy=strategy,
-        seed=seed,
-        threads=threads,
-        time_limit=time_limit,
-        preference_policy=preference_policy,
-        min_values_policy=min_values_policy,
-        keep_apart=keep_apart,
-        headroom=headroom,
-        node_cost=node_cost,
-    )
+    rules = RuleOptions(preference_policy, min_values_policy, keep_apart, headroom, node_cost)
+    options = solve_options(strategy, seed, threads, time_limit, rules)
     options.with_order = True  # `verify` replays the order, whether or not the result shows it.
-    result = run_consolidation(
-        problem,
-        options,
-        min_saving=min_saving,
-        max_evictions=max_evictions,
-        evict_jobs=evict_jobs,
-        evict_ownerless_pods=evict_ownerless_pods,
-        spot_to_spot=spot_to_spot,
-        now=now,
-        shows_order=with_order,
-    )
+    moves = MoveOptions(min_saving, spot_to_spot, evict_jobs, evict_ownerless_pods, max_evictions)
+    result = run_consolidation(problem, options, moves, now, shows_order=with_order)
     for notice in result.notices:
         if notice.kind == "warning":
             warnings.warn(printable(notice.message), InputWarning, stacklevel=2)
@@ -105,21 +84,13 @@ def consolidate(
 def run_consolidation(
     problem: Problem,
     options: _engine.SolveOptions,
-    *,
-    min_saving: float,
+    moves: MoveOptions,
     now: datetime.datetime | None,
-    max_evictions: int | None = None,
-    evict_jobs: bool = False,
-    evict_ownerless_pods: bool = False,
-    spot_to_spot: bool = False,
+    *,
     shows_order: bool = False,
     on_poll: Callable[[], None] = lambda: None,
 ) -> Consolidation:
-    require(0 <= min_saving <= 100, "min_saving must be a percentage from 0 to 100")
-    require(
-        max_evictions is None or 0 <= operator.index(max_evictions) <= MOST_EVICTIONS,
-        "max_evictions must be 0 or more",
-    )
+    moves.check()
     seconds = now.replace(tzinfo=now.tzinfo or datetime.timezone.utc).timestamp() if now else time.time()
     control = _engine.SolveControl()
     result = run_stoppable(
@@ -127,12 +98,12 @@ def run_consolidation(
             problem._loaded,
             options,
             control,
-            min_saving_percent=min_saving,
-            spot_to_spot=bool(spot_to_spot),
-            max_evictions=max_evictions,
+            min_saving_percent=moves.min_saving,
+            spot_to_spot=bool(moves.spot_to_spot),
+            max_evictions=moves.max_evictions,
             now=seconds,
-            evict_jobs=bool(evict_jobs),
-            evict_ownerless_pods=bool(evict_ownerless_pods),
+            evict_jobs=bool(moves.evict_jobs),
+            evict_ownerless_pods=bool(moves.evict_ownerless_pods),
         ),
         control.stop,
         on_poll=on_poll,

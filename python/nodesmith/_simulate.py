@@ -14,9 +14,9 @@ from nodesmith._base.text import printable
 from nodesmith._base.worker import run_stoppable
 from nodesmith._errors import InputError, InputWarning, require
 from nodesmith._input.sources import File
+from nodesmith._options import MoveOptions, RuleOptions, solve_options
 from nodesmith._problem import Problem, require_problem
 from nodesmith._simulation import Simulation
-from nodesmith._solve import solve_options
 from nodesmith._traces.events import Arrival, PriceChange, Scale, Shortage
 from nodesmith._traces.names import Workloads
 from nodesmith._traces.reading import read_trace
@@ -41,10 +41,7 @@ class Conditions:
     interruption_rate: float
     sample: Duration | None
     pod_placement: str
-    min_saving: float
-    spot_to_spot: bool
-    evict_jobs: bool
-    evict_ownerless_pods: bool
+    moves: MoveOptions
 
 
 def simulate(
@@ -102,30 +99,11 @@ def simulate(
         trace = read_trace(trace)
         for note in trace.notes:
             warnings.warn(printable(note), InputWarning, stacklevel=2)
-    options = solve_options(
-        strategy="cheapest",
-        seed=seed,
-        threads=threads,
-        time_limit=None,
-        preference_policy=preference_policy,
-        min_values_policy=min_values_policy,
-        keep_apart=keep_apart,
-        headroom=headroom,
-        node_cost=0,
-    )
+    rules = RuleOptions(preference_policy, min_values_policy, keep_apart, headroom)
+    options = solve_options("cheapest", seed, threads, None, rules)
+    moves = MoveOptions(min_saving, spot_to_spot, evict_jobs, evict_ownerless_pods)
     conditions = Conditions(
-        duration=duration,
-        policy=policy,
-        compare=compare,
-        seed=seed,
-        boot_time=boot_time,
-        interruption_rate=interruption_rate,
-        sample=sample,
-        pod_placement=pod_placement,
-        min_saving=min_saving,
-        spot_to_spot=spot_to_spot,
-        evict_jobs=evict_jobs,
-        evict_ownerless_pods=evict_ownerless_pods,
+        duration, policy, compare, seed, boot_time, interruption_rate, sample, pod_placement, moves
     )
     return run_simulation(problem, trace, conditions, options)
 
@@ -205,7 +183,7 @@ def _check(conditions: Conditions) -> None:
         require(given in choices, f"{name} must be {' or '.join(map(repr, choices))}, not {given!r}")
     require(0 <= operator.index(conditions.seed) <= MOST_SEED, "seed must be from 0 to 2**63 - 1")
     require(0 <= conditions.interruption_rate <= 60, "interruption_rate must be from 0 to 60 an hour")
-    require(0 <= conditions.min_saving <= 100, "min_saving must be a percentage from 0 to 100")
+    conditions.moves.check()
 
 
 def _scenario(problem: Problem, trace: Trace, conditions: Conditions, policy: str) -> _engine.Scenario:
@@ -221,10 +199,10 @@ def _scenario(problem: Problem, trace: Trace, conditions: Conditions, policy: st
     scenario.seed = conditions.seed
     scenario.karpenter_like = policy == "karpenter"
     scenario.bind = conditions.pod_placement == "bind"
-    scenario.min_saving_percent = conditions.min_saving
-    scenario.spot_to_spot = bool(conditions.spot_to_spot)
-    scenario.evict_jobs = bool(conditions.evict_jobs)
-    scenario.evict_ownerless_pods = bool(conditions.evict_ownerless_pods)
+    scenario.min_saving_percent = conditions.moves.min_saving
+    scenario.spot_to_spot = bool(conditions.moves.spot_to_spot)
+    scenario.evict_jobs = bool(conditions.moves.evict_jobs)
+    scenario.evict_ownerless_pods = bool(conditions.moves.evict_ownerless_pods)
     scenario.interruptions_per_hour = conditions.interruption_rate
     _add_events(scenario, trace, Workloads(problem))
     return scenario

@@ -1,26 +1,13 @@
 """Making plans and checking them."""
 
-import math
-import operator
-from collections.abc import Callable, Mapping
-from typing import Literal, TypeVar
+from collections.abc import Callable
+from typing import Literal
 
 from nodesmith import _engine
 from nodesmith._base.worker import run_stoppable
-from nodesmith._errors import require
+from nodesmith._options import RuleOptions, solve_options
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem, require_problem
-
-T = TypeVar("T")
-
-STRATEGIES = {"cheapest": _engine.Strategy.CHEAPEST, "first-fit": _engine.Strategy.FIRST_FIT}
-PREFERENCE_POLICIES = {"Respect": _engine.PreferencePolicy.RESPECT, "Ignore": _engine.PreferencePolicy.IGNORE}
-MIN_VALUES_POLICIES = {
-    "Strict": _engine.MinValuesPolicy.STRICT,
-    "BestEffort": _engine.MinValuesPolicy.BEST_EFFORT,
-}
-MOST_THREADS = 1024
-MOST_SEED = 2**64 - 1
 
 
 def solve(
@@ -60,17 +47,8 @@ def solve(
         ValueError: An option is out of range.
     """
     require_problem(problem)
-    options = solve_options(
-        strategy=strategy,
-        seed=seed,
-        threads=threads,
-        time_limit=time_limit,
-        preference_policy=preference_policy,
-        min_values_policy=min_values_policy,
-        keep_apart=keep_apart,
-        headroom=headroom,
-        node_cost=node_cost,
-    )
+    rules = RuleOptions(preference_policy, min_values_policy, keep_apart, headroom, node_cost)
+    options = solve_options(strategy, seed, threads, time_limit, rules)
     options.with_order = True  # `verify` replays the order, whether or not the plan shows it.
     return run_solver(problem, options, shows_order=with_order)
 
@@ -91,39 +69,6 @@ def verify(problem: Problem, plan: Plan) -> list[str]:
     )
 
 
-def solve_options(
-    *,
-    strategy: str,
-    seed: int,
-    threads: int | None,
-    time_limit: float | None,
-    preference_policy: str,
-    min_values_policy: str,
-    keep_apart: bool,
-    headroom: float,
-    node_cost: float,
-) -> _engine.SolveOptions:
-    require(0 <= operator.index(seed) <= MOST_SEED, "seed must be from 0 to 2**64 - 1")
-    require(
-        threads is None or 1 <= operator.index(threads) <= MOST_THREADS,
-        f"threads must be from 1 to {MOST_THREADS}",
-    )
-    require(time_limit is None or 0 < time_limit < math.inf, "time_limit must be a number of seconds above 0")
-    require(0 <= headroom < 100, "headroom must be a percentage from 0 to below 100")
-    require(0 <= node_cost < math.inf, "node_cost must be 0 or more")
-    options = _engine.SolveOptions()
-    options.strategy = _choose("strategy", strategy, STRATEGIES)
-    options.preference_policy = _choose("preference_policy", preference_policy, PREFERENCE_POLICIES)
-    options.min_values_policy = _choose("min_values_policy", min_values_policy, MIN_VALUES_POLICIES)
-    options.seed = seed
-    options.threads = threads or 0
-    options.time_limit_seconds = time_limit
-    options.keep_apart = bool(keep_apart)
-    options.headroom_percent = headroom
-    options.node_cost = node_cost
-    return options
-
-
 def run_solver(
     problem: Problem,
     options: _engine.SolveOptions,
@@ -139,8 +84,3 @@ def run_solver(
         keep_result=options.time_limit_seconds is not None,
     )
     return Plan(problem, solved, options, shows_order)
-
-
-def _choose(argument: str, name: str, choices: Mapping[str, T]) -> T:
-    require(name in choices, f"{argument} must be {' or '.join(map(repr, choices))}, not {name!r}")
-    return choices[name]

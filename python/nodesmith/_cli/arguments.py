@@ -8,8 +8,17 @@ from nodesmith import _engine
 from nodesmith._cli import status, values
 from nodesmith._cli.bench_workloads import FAMILIES, MOST_PODS
 from nodesmith._cli.messages import say
-from nodesmith._consolidation import MOST_EVICTIONS
-from nodesmith._solve import MIN_VALUES_POLICIES, MOST_SEED, MOST_THREADS, PREFERENCE_POLICIES, STRATEGIES
+from nodesmith._options import (
+    MIN_VALUES_POLICIES,
+    MOST_EVICTIONS,
+    MOST_SEED,
+    MOST_THREADS,
+    PREFERENCE_POLICIES,
+    STRATEGIES,
+)
+
+_Group = argparse._ActionsContainer
+_Reader = Callable[[str], object]
 
 _thread_count = values.whole_number(1, MOST_THREADS)
 
@@ -83,9 +92,7 @@ def _plan_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--compare", action="store_true", help="run both strategies, and show both costs and the saving"
     )
-    parser.add_argument(
-        "--with-order", action="store_true", help="add placementOrder to the JSON or YAML document"
-    )
+    _add_order(parser)
     _add_input(parser, required=True, nargs="+")
     _add_rules(parser)
     _add_search(parser)
@@ -93,27 +100,21 @@ def _plan_flags(parser: argparse.ArgumentParser) -> None:
 
 def _consolidate_flags(parser: argparse.ArgumentParser) -> None:
     _add_output(parser, ["table", "json", "yaml", "html", "csv"])
-    parser.add_argument(
-        "--write-state", type=values.filled, metavar="FILE", help="save the resulting cluster as manifests"
-    )
-    parser.add_argument(
-        "--with-order", action="store_true", help="add placementOrder to the JSON or YAML document"
-    )
+    _add_value(parser, "--write-state", values.filled, "FILE", "save the resulting cluster as manifests")
+    _add_order(parser)
     _add_input(parser, required=True, nargs="+")
     moves = parser.add_argument_group("moves")
-    _add_saving_and_gates(moves)
-    moves.add_argument(
-        "--max-evictions",
-        type=values.whole_number(0, MOST_EVICTIONS),
-        metavar="N",
-        help="evict at most so many pods",
+    _add_saving_and_feature_gates(moves)
+    _add_value(
+        moves, "--max-evictions", values.whole_number(0, MOST_EVICTIONS), "N", "evict at most so many pods"
     )
     _add_evictions(moves)
-    moves.add_argument(
+    _add_value(
+        moves,
         "--now",
-        type=values.moment,
-        metavar="TIME",
-        help="for budgets' schedules, such as 2026-01-31T09:00Z (default: now)",
+        values.moment,
+        "TIME",
+        "for budgets' schedules, such as 2026-01-31T09:00Z (default: now)",
     )
     _add_rules(parser, keep_apart=True)
     _add_search(parser)
@@ -124,21 +125,22 @@ def _diff_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("before", metavar="BEFORE", help="manifests: a file, a folder, or -")
     parser.add_argument("after", metavar="AFTER", help="the same, with the change")
     _add_output(parser, ["table", "markdown", "json", "yaml", "html", "csv"])
-    parser.add_argument(
+    _add_value(
+        parser,
         "--max-increase",
+        values.increase,
+        "LIMIT",
+        "exit with 4 if the cost rises by more, such as 5%% or 200/month; may be repeated",
         action="append",
         default=[],
-        type=values.increase,
-        metavar="LIMIT",
-        help="exit with 4 if the cost rises by more, such as 5%% or 200/month; may be repeated",
     )
     parser.add_argument("--missing-ok", action="store_true", help="take a side that does not exist as empty")
     # One path to each -f, or it would swallow the sides.
     _add_input(parser, required=True, nargs=1).title = "input that both sides share"
-    parser.set_defaults(has_own_input=True)
+    parser.set_defaults(has_own_input=True, max_evictions=None)
     moves = parser.add_argument_group("running nodes")
     moves.add_argument("--consolidate", action="store_true", help="compare the sides once consolidated")
-    _add_saving_and_gates(moves)
+    _add_saving_and_feature_gates(moves)
     _add_evictions(moves)
     _add_rules(parser, keep_apart=None)
     _add_search(parser)
@@ -148,21 +150,24 @@ def _simulate_flags(parser: argparse.ArgumentParser) -> None:
     _add_output(parser, ["table", "json", "yaml", "html", "csv"])
     _add_input(parser, required=True, nargs="+")
     _add_load(parser)
+    parser.set_defaults(time_limit=None, node_cost=0, max_evictions=None)
 
     cloud = parser.add_argument_group("cloud")
-    cloud.add_argument(
+    _add_value(
+        cloud,
         "--boot-time",
-        type=values.time_range,
+        values.time_range,
+        "TIME[-TIME]",
+        "from a launch until the node takes pods (default: 30s-60s)",
         default=(30, 60),
-        metavar="TIME[-TIME]",
-        help="from a launch until the node takes pods (default: 30s-60s)",
     )
-    cloud.add_argument(
+    _add_value(
+        cloud,
         "--interruption-rate",
-        type=values.share(60),
+        values.share(60),
+        "RATE",
+        "how often a spot node is taken back for each hour that it runs, such as 0.01 (default: 0)",
         default=0,
-        metavar="RATE",
-        help="how often a spot node is taken back for each hour that it runs, such as 0.01 (default: 0)",
     )
 
     controller = parser.add_argument_group("controller")
@@ -173,20 +178,21 @@ def _simulate_flags(parser: argparse.ArgumentParser) -> None:
     ]:
         controller.add_argument(flag, action=argparse.BooleanOptionalAction, default=True, help=purpose)
     _add_choice(controller, "--pod-placement", ["bind", "scheduler"], "who puts pods on their nodes")
-    _add_saving_and_gates(controller)
+    _add_saving_and_feature_gates(controller)
     _add_evictions(controller)
     _add_headroom(controller)
     _add_policies(controller)
 
     run = parser.add_argument_group("run")
-    run.add_argument(
+    _add_value(
+        run,
         "--seed",
-        type=values.whole_number(0, 2**63 - 1),
+        values.whole_number(0, 2**63 - 1),
+        "N",
+        "one input and one seed give one result (default: 0)",
         default=0,
-        metavar="N",
-        help="one input and one seed give one result (default: 0)",
     )
-    run.add_argument("--sample", type=values.long_time, metavar="TIME", help="the step of the time line")
+    _add_value(run, "--sample", values.long_time, "TIME", "the step of the time line")
     run.add_argument("--threads", type=_thread_count, default=1, metavar="N", help="for a solve (default: 1)")
 
 
@@ -200,15 +206,14 @@ def _add_load(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a CSV of replica counts, pods, shortages and price changes, or -; may be repeated",
     )
-    load.add_argument(
+    _add_value(
+        load,
         "--date-order",
-        type=values.one_of(["dmy", "mdy", "ymd"]),
-        metavar="dmy|mdy|ymd",
-        help="for a trace with dates such as 01/02/2026",
+        values.one_of(["dmy", "mdy", "ymd"]),
+        "dmy|mdy|ymd",
+        "for a trace with dates such as 01/02/2026",
     )
-    load.add_argument(
-        "--duration", type=values.long_time, metavar="TIME", help="such as 7d (default: the trace's, or 1d)"
-    )
+    _add_value(load, "--duration", values.long_time, "TIME", "such as 7d (default: the trace's, or 1d)")
     load.add_argument("--daily-load", action="store_true", help="rescale the workloads along a daily curve")
     for flag, read, metavar, purpose in [
         ("--daily-low", values.share(1000), "FACTOR", "of the manifests' replicas, at night (default: 0.4)"),
@@ -216,9 +221,9 @@ def _add_load(parser: argparse.ArgumentParser) -> None:
         ("--daily-noise", values.share(1), "SHARE", "the load's standard deviation (default: 0.05)"),
         ("--daily-step", values.long_time, "TIME", "how often counts are reconsidered (default: 5m)"),
     ]:
-        load.add_argument(flag, type=read, metavar=metavar, help=purpose)
+        _add_value(load, flag, read, metavar, purpose)
     _add_list(load, "--daily-workloads", values.word, "NAME", "those to rescale (default: all)")
-    load.add_argument("--write-trace", type=values.filled, metavar="FILE", help="save the events as CSV")
+    _add_value(load, "--write-trace", values.filled, "FILE", "save the events as CSV")
 
 
 def _explain_flags(parser: argparse.ArgumentParser) -> None:
@@ -250,10 +255,8 @@ def _catalog_flags(parser: argparse.ArgumentParser) -> None:
 
     filters = parser.add_argument_group("filters")
     names = values.list_of(values.word)
-    filters.add_argument("--arch", type=names, metavar="ARCH,...", help="amd64 or arm64")
-    filters.add_argument(
-        "--capacity-type", type=names, metavar="TYPE,...", help="on-demand, spot or reserved"
-    )
+    _add_value(filters, "--arch", names, "ARCH,...", "amd64 or arm64")
+    _add_value(filters, "--capacity-type", names, "TYPE,...", "on-demand, spot or reserved")
     filters.add_argument(
         "-l",
         "--label",
@@ -269,10 +272,8 @@ def _catalog_flags(parser: argparse.ArgumentParser) -> None:
         ("--min-memory", values.amount_of("memory"), "QUANTITY", "least memory capacity, such as 16Gi"),
         ("--min-resource", values.resource_amount, "NAME=QUANTITY", "such as nvidia.com/gpu=1"),
     ]:
-        filters.add_argument(
-            flag, dest="least", action="append", default=[], type=read, metavar=metavar, help=purpose
-        )
-    filters.add_argument("--max-price", type=values.price, metavar="PRICE", help="highest hourly price")
+        _add_value(filters, flag, read, metavar, purpose, dest="least", action="append", default=[])
+    _add_value(filters, "--max-price", values.price, "PRICE", "highest hourly price")
 
 
 def _snapshot_flags(parser: argparse.ArgumentParser) -> None:
@@ -308,12 +309,13 @@ def _bench_flags(parser: argparse.ArgumentParser) -> None:
         search, "--strategy", values.one_of(STRATEGIES), "NAME", "cheapest or first-fit (default: both)"
     )
     _add_list(search, "--threads", _thread_count, "N", "thread counts (default: 1, and one for each core)")
-    search.add_argument(
+    _add_value(
+        search,
         "--runs",
-        type=values.whole_number(1, 1000),
+        values.whole_number(1, 1000),
+        "N",
+        "solves to take the median time of (default: 3)",
         default=3,
-        metavar="N",
-        help="solves to take the median time of (default: 3)",
     )
     _add_seed_and_limit(search)
 
@@ -352,12 +354,18 @@ def _add_input(parser: argparse.ArgumentParser, required: bool, nargs: int | str
     return group
 
 
-def _add_cluster_choice(group: argparse._ActionsContainer) -> None:
-    group.add_argument("--kubeconfig", type=values.filled, metavar="FILE", help="default: as with kubectl")
-    group.add_argument("--context", type=values.filled, metavar="NAME", help="default: the current one")
+def _add_order(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--with-order", action="store_true", help="add placementOrder to the JSON or YAML document"
+    )
 
 
-def _add_catalog_source(group: argparse._ArgumentGroup) -> None:
+def _add_cluster_choice(group: _Group) -> None:
+    _add_value(group, "--kubeconfig", values.filled, "FILE", "default: as with kubectl")
+    _add_value(group, "--context", values.filled, "NAME", "default: the current one")
+
+
+def _add_catalog_source(group: _Group) -> None:
     group.add_argument(
         "--instance-types",
         metavar="FILE",
@@ -368,7 +376,7 @@ def _add_catalog_source(group: argparse._ArgumentGroup) -> None:
     )
 
 
-def _add_evictions(group: argparse._ArgumentGroup) -> None:
+def _add_evictions(group: _Group) -> None:
     for flag, pods in [
         ("--evict-jobs", "that run to completion, though they lose their work"),
         ("--evict-ownerless-pods", "that nothing will make again"),
@@ -386,44 +394,49 @@ def _add_rules(parser: argparse.ArgumentParser, keep_apart: bool | None = False)
         help=f"{_KEEP_APART}, where its rules allow (default: {default})",
     )
     _add_headroom(group)
-    group.add_argument(
+    _add_value(
+        group,
         "--node-cost",
-        type=values.price,
+        values.price,
+        "PRICE",
+        "an hourly cost of each new node on top of its price, such as a licence",
         default=0,
-        metavar="PRICE",
-        help="an hourly cost of each new node on top of its price, such as a licence",
     )
     _add_policies(group)
 
 
-def _add_headroom(group: argparse._ArgumentGroup) -> None:
-    group.add_argument(
+def _add_headroom(group: _Group) -> None:
+    _add_value(
+        group,
         "--headroom",
-        type=values.percentage,
+        values.percentage,
+        "PERCENT",
+        "leave this share of each node's CPU and memory free",
         default=0,
-        metavar="PERCENT",
-        help="leave this share of each node's CPU and memory free",
     )
 
 
-def _add_saving_and_gates(group: argparse._ArgumentGroup) -> None:
-    group.add_argument(
+def _add_saving_and_feature_gates(group: _Group) -> None:
+    _add_value(
+        group,
         "--min-saving",
-        type=values.percentage,
+        values.percentage,
+        "PERCENT",
+        "of the price of the nodes that a move removes (default: 5)",
         default=5,
-        metavar="PERCENT",
-        help="of the price of the nodes that a move removes (default: 5)",
     )
-    group.add_argument(
+    _add_value(
+        group,
         "--feature-gates",
-        type=values.feature_gates,
-        default={},
-        metavar="NAME=BOOL,...",
-        help="SpotToSpotConsolidation=true lets spot nodes replace spot nodes",
+        values.spot_to_spot_gate,
+        "NAME=BOOL,...",
+        "SpotToSpotConsolidation=true lets spot nodes replace spot nodes",
+        dest="spot_to_spot",
+        default=False,
     )
 
 
-def _add_policies(group: argparse._ArgumentGroup) -> None:
+def _add_policies(group: _Group) -> None:
     _add_choice(group, "--preference-policy", PREFERENCE_POLICIES, "whether the pods' preferences count")
     _add_choice(group, "--min-values-policy", MIN_VALUES_POLICIES, "whether minValues may be relaxed")
 
@@ -431,24 +444,20 @@ def _add_policies(group: argparse._ArgumentGroup) -> None:
 def _add_search(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("search")
     _add_choice(group, "--strategy", STRATEGIES, "first-fit predicts what Karpenter would launch")
-    group.add_argument("--threads", type=_thread_count, metavar="N", help="default: one for each core")
+    _add_value(group, "--threads", _thread_count, "N", "default: one for each core")
     _add_seed_and_limit(group)
 
 
-def _add_seed_and_limit(group: argparse._ArgumentGroup) -> None:
-    group.add_argument(
+def _add_seed_and_limit(group: _Group) -> None:
+    _add_value(
+        group,
         "--seed",
-        type=values.whole_number(0, MOST_SEED),
+        values.whole_number(0, MOST_SEED),
+        "N",
+        "one input and one seed give one plan, unless there is a time limit (default: 0)",
         default=0,
-        metavar="N",
-        help="one input and one seed give one plan, unless there is a time limit (default: 0)",
     )
-    group.add_argument(
-        "--time-limit",
-        type=values.duration,
-        metavar="TIME",
-        help="time to spend on a cheaper plan, such as 5s",
-    )
+    _add_value(group, "--time-limit", values.duration, "TIME", "time to spend on a cheaper plan, such as 5s")
 
 
 def _add_output(parser: argparse.ArgumentParser, formats: list[str], remark: str = "") -> None:
@@ -462,18 +471,21 @@ def _add_output(parser: argparse.ArgumentParser, formats: list[str], remark: str
     )
 
 
-def _add_choice(group: argparse._ActionsContainer, flag: str, choices: Collection[str], purpose: str) -> None:
+def _add_value(group: _Group, flag: str, read: _Reader, metavar: str, purpose: str, **more: Any) -> None:
+    group.add_argument(flag, type=read, metavar=metavar, help=purpose, **more)
+
+
+def _add_choice(group: _Group, flag: str, choices: Collection[str], purpose: str) -> None:
     """The first choice is the default."""
-    group.add_argument(
+    _add_value(
+        group,
         flag,
-        type=values.one_of(choices),
+        values.one_of(choices),
+        "|".join(choices),
+        f"{purpose} (default: %(default)s)",
         default=next(iter(choices)),
-        metavar="|".join(choices),
-        help=f"{purpose} (default: %(default)s)",
     )
 
 
-def _add_list(
-    group: argparse._ArgumentGroup, flag: str, read: Callable[[str], object], item: str, purpose: str
-) -> None:
+def _add_list(group: _Group, flag: str, read: _Reader, item: str, purpose: str) -> None:
     group.add_argument(flag, action="extend", type=values.list_of(read), metavar=f"{item},...", help=purpose)

@@ -8,7 +8,6 @@ import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from nodesmith import _engine
@@ -17,8 +16,8 @@ from nodesmith._cli import bench_workloads, status, steps
 from nodesmith._cli.measure import Trial
 from nodesmith._cli.messages import Progress
 from nodesmith._input.sources import Source
+from nodesmith._options import STRATEGIES
 from nodesmith._render.terminal.layout import Page, Row, hourly
-from nodesmith._solve import STRATEGIES
 
 _DEFAULT_PODS = 10_000
 _POLL_SECONDS = 0.2
@@ -57,13 +56,7 @@ def run(args: Namespace) -> int:
 
 
 def _own_workloads(args: Namespace) -> Iterator[_Workload]:
-    # Each trial reads the input anew, which a pipe does not allow.
-    def kept(source: Source) -> Source:
-        path = Path(os.fsdecode(source.name))
-        return Source(source.name, path.read_bytes()) if source.text is None and path.is_fifo() else source
-
-    inputs = steps.inputs_of(args)
-    inputs = inputs._replace(manifests=[kept(source) for source in inputs.manifests])
+    inputs = steps.inputs_of(args).rereadable()  # Each trial reads the input anew.
     steps.load(inputs)  # For its notices, which the trials do not repeat.
     for scale in args.scale or [1]:
         yield _Workload(f"input x{scale:g}", inputs, scale)

@@ -3,29 +3,15 @@
 import sys
 from argparse import Namespace
 
-from nodesmith._base.text import counted
 from nodesmith._cli import status, steps
-from nodesmith._cli.messages import Progress, print_page, say, say_notices
-from nodesmith._consolidation import run_consolidation
+from nodesmith._cli.messages import print_page, say, say_notices
 
 
 def run(args: Namespace) -> int:
     problem = steps.load(steps.inputs_of(args), also_used=["PodDisruptionBudget"])
     options = steps.options_of(args, args.strategy, args.threads)
     options.with_order = args.with_order
-    with Progress() as progress:
-        result = run_consolidation(
-            problem,
-            options,
-            min_saving=args.min_saving,
-            max_evictions=args.max_evictions,
-            evict_jobs=args.evict_jobs,
-            evict_ownerless_pods=args.evict_ownerless_pods,
-            spot_to_spot=args.feature_gates.get("SpotToSpotConsolidation", False),
-            now=args.now,
-            shows_order=args.with_order,
-            on_poll=lambda: progress.show(f"Looking for savings on {counted(problem.node_count, 'node')}"),
-        )
+    result = steps.consolidate(problem, options, steps.moves_of(args), args.now)
     say_notices(result.notices)
     if result.interrupted:
         say("note", "interrupted; these are the moves so far")

@@ -4,15 +4,13 @@ import datetime
 import os
 import sys
 from argparse import Namespace
-from pathlib import Path
 
 from nodesmith import _engine
-from nodesmith._base.text import HOURS_A_MONTH, counted
+from nodesmith._base.text import HOURS_A_MONTH
 from nodesmith._cli import status, steps
-from nodesmith._cli.messages import Progress, print_page, say, say_notices
+from nodesmith._cli.messages import print_page, say, say_notices
 from nodesmith._cli.output import print_document
 from nodesmith._cli.values import Increase
-from nodesmith._consolidation import run_consolidation
 from nodesmith._diffs.compare import Diff, compare, empty_problem
 from nodesmith._diffs.markdown import as_markdown
 from nodesmith._diffs.wording import newly_stranded
@@ -31,19 +29,7 @@ def run(args: Namespace) -> int:
     def plan(problem: Problem, options: _engine.SolveOptions) -> Plan:
         if not args.consolidate:
             return steps.solve(problem, options, takes_ctrl_c=False)
-        spot_to_spot = args.feature_gates.get("SpotToSpotConsolidation", False)
-        doing = f"Looking for savings on {counted(problem.node_count, 'node')}"
-        with Progress() as progress:
-            return run_consolidation(
-                problem,
-                options,
-                min_saving=args.min_saving,
-                evict_jobs=args.evict_jobs,
-                evict_ownerless_pods=args.evict_ownerless_pods,
-                spot_to_spot=spot_to_spot,
-                now=now,
-                on_poll=lambda: progress.show(doing),
-            )
+        return steps.consolidate(problem, options, steps.moves_of(args), now)
 
     repeatable = steps.options_of(args, args.strategy, args.threads)
     repeatable.time_limit_seconds = None
@@ -58,21 +44,14 @@ def run(args: Namespace) -> int:
 
 def _load_sides(args: Namespace) -> tuple[Problem, Problem]:
     paths = [args.before, args.after]
-    if [*paths, *(args.paths or []), args.instance_types, args.scheduler_config].count("-") > 1:
-        raise InputError("standard input can be read only once, and - is given more often")
+    steps.check_standard_input(args, *paths)
     missing = [path for path in paths if path not in ("", "-") and not os.path.lexists(path)]
     if missing and not (args.missing_ok and len(missing) == 1):
         hint = (
             "; --missing-ok takes it as empty" if len(missing) == 1 else ", and neither does the other side"
         )
         raise InputError(f"{missing[0]}: does not exist{hint}", missing[0])
-    given = steps.inputs_of(args)
-    shared = steps.Inputs(
-        [_rereadable(source) for source in given.manifests],
-        given.instance_types and _rereadable(given.instance_types),
-        given.zones,
-        given.scheduler_config and _rereadable(given.scheduler_config),
-    )
+    shared = steps.inputs_of(args).rereadable()
     before, after = (_load_side(None if path in missing else steps.source_at(path), shared) for path in paths)
     for path, problem in zip(paths, (before, after), strict=True):
         if problem is None:
@@ -93,12 +72,6 @@ def _load_side(own: Source | None, shared: steps.Inputs) -> Problem | None:
             if not (error.file == os.fsdecode(own.name) and "this folder has no .yaml" in str(error)):
                 raise
     return steps.read(shared) if shared.manifests else None
-
-
-def _rereadable(source: Source) -> Source:
-    """A pipe, as from `<(helm template ...)`, would have nothing left for the second side."""
-    path = Path(os.fsdecode(source.name))
-    return Source(source.name, path.read_bytes()) if source.text is None and path.is_fifo() else source
 
 
 def _exceeds(result: Diff, limit: Increase) -> bool:

@@ -7,7 +7,6 @@ from nodesmith._base.text import counted
 from nodesmith._cli import status, steps
 from nodesmith._cli.messages import Progress, print_page, say
 from nodesmith._cli.output import print_document
-from nodesmith._errors import InputError
 from nodesmith._problem import Problem
 from nodesmith._simulate import Conditions, run_simulation
 from nodesmith._simulation import Simulation
@@ -17,8 +16,7 @@ from nodesmith._traces.trace import Trace
 
 
 def run(args: Namespace) -> int:
-    if [*args.traces, *(args.paths or []), args.instance_types, args.scheduler_config].count("-") > 1:
-        raise InputError("standard input can be read only once, and - is given more often")
+    steps.check_standard_input(args, *args.traces)
     recorded = [trace_from(steps.source_at(path), args.date_order) for path in args.traces]
     problem = steps.load(steps.inputs_of(args), also_used=["PodDisruptionBudget"])
     trace = _whole_trace(problem, recorded, args)
@@ -71,14 +69,9 @@ def _simulate(problem: Problem, trace: Trace, args: Namespace) -> Simulation:
         interruption_rate=args.interruption_rate,
         sample=args.sample,
         pod_placement=args.pod_placement,
-        min_saving=args.min_saving,
-        spot_to_spot=args.feature_gates.get("SpotToSpotConsolidation", False),
-        evict_jobs=args.evict_jobs,
-        evict_ownerless_pods=args.evict_ownerless_pods,
+        moves=steps.moves_of(args),
     )
-    options = steps.options_of(
-        Namespace(**vars(args), time_limit=None, node_cost=0), "cheapest", args.threads
-    )
+    options = steps.options_of(args, "cheapest", args.threads)
     with Progress() as progress:
 
         def watch(done: float, seconds: float) -> None:

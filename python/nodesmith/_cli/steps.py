@@ -1,19 +1,24 @@
 """Loading and solving as the flags say, with progress and notices on standard error."""
 
+import datetime
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Collection
+from pathlib import Path
 from typing import NamedTuple
 
 from nodesmith import _engine
 from nodesmith._base.text import counted
 from nodesmith._cli.messages import Progress, say, say_notices
+from nodesmith._consolidation import Consolidation, run_consolidation
 from nodesmith._errors import InputError
 from nodesmith._input.cluster import Cluster
 from nodesmith._input.sources import Source, single_source
+from nodesmith._options import MoveOptions, RuleOptions, solve_options
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem, read_problem
-from nodesmith._solve import run_solver, solve_options
+from nodesmith._solve import run_solver
 
 _MEBIBYTE = 1 << 20
 
@@ -23,6 +28,13 @@ class Inputs(NamedTuple):
     instance_types: Source | None
     zones: list[str]
     scheduler_config: Source | None
+
+    def rereadable(self) -> "Inputs":
+        """With its pipes read. One, as from `<(helm template ...)`, has nothing left for a second load."""
+        types, config = (
+            source and _rereadable(source) for source in (self.instance_types, self.scheduler_config)
+        )
+        return Inputs(list(map(_rereadable, self.manifests)), types, self.zones, config)
 
 
 def source_at(path: str) -> Source:
@@ -39,10 +51,14 @@ def cluster_of(args: Namespace) -> Cluster:
     return Cluster(args.kubeconfig, args.context)
 
 
-def inputs_of(args: Namespace) -> Inputs:
-    paths = args.paths or []
-    if [*paths, args.instance_types, args.scheduler_config].count("-") > 1:
+def check_standard_input(args: Namespace, *more_paths: str) -> None:
+    if [*more_paths, *(args.paths or []), args.instance_types, args.scheduler_config].count("-") > 1:
         raise InputError("standard input can be read only once, and - is given more often")
+
+
+def inputs_of(args: Namespace) -> Inputs:
+    check_standard_input(args)
+    paths = args.paths or []
     return Inputs(
         [source_at(path) for path in paths] + ([cluster_of(args)._source()] if args.cluster else []),
         None if args.instance_types is None else source_at(args.instance_types),
@@ -75,16 +91,15 @@ def say_skipped(problem: Problem, also_used: Collection[str]) -> None:
 
 
 def options_of(args: Namespace, strategy: str, threads: int | None) -> _engine.SolveOptions:
-    return solve_options(
-        strategy=strategy,
-        seed=args.seed,
-        threads=threads,
-        time_limit=args.time_limit,
-        preference_policy=args.preference_policy,
-        min_values_policy=args.min_values_policy,
-        keep_apart=args.keep_apart,
-        headroom=args.headroom,
-        node_cost=args.node_cost,
+    rules = RuleOptions(
+        args.preference_policy, args.min_values_policy, args.keep_apart, args.headroom, args.node_cost
+    )
+    return solve_options(strategy, args.seed, threads, args.time_limit, rules)
+
+
+def moves_of(args: Namespace) -> MoveOptions:
+    return MoveOptions(
+        args.min_saving, args.spot_to_spot, args.evict_jobs, args.evict_ownerless_pods, args.max_evictions
     )
 
 
@@ -103,3 +118,18 @@ def solve(problem: Problem, options: _engine.SolveOptions, takes_ctrl_c: bool = 
     if plan.interrupted and takes_ctrl_c:
         say("note", "interrupted; this is the best plan so far")
     return plan
+
+
+def consolidate(
+    problem: Problem, options: _engine.SolveOptions, moves: MoveOptions, now: datetime.datetime | None
+) -> Consolidation:
+    doing = f"Looking for savings on {counted(problem.node_count, 'node')}"
+    with Progress() as progress:
+        return run_consolidation(
+            problem, options, moves, now, shows_order=options.with_order, on_poll=lambda: progress.show(doing)
+        )
+
+
+def _rereadable(source: Source) -> Source:
+    path = Path(os.fsdecode(source.name))
+    return Source(source.name, path.read_bytes()) if source.text is None and path.is_fifo() else source

@@ -14,6 +14,14 @@ from nodesmith._problem import split_list
 
 T = TypeVar("T")
 
+_FEATURE_GATES = (
+    "CapacityBuffer",
+    "NodeOverlay",
+    "NodeRepair",
+    "ReservedCapacity",
+    "SpotToSpotConsolidation",
+    "StaticCapacity",
+)
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _DURATION_PART = r"(\d+(?:\.\d*)?|\.\d+)(ms|s|m|h)"
 
@@ -129,23 +137,14 @@ def list_of(read_item: Callable[[str], T]) -> Callable[[str], list[T]]:
     return lambda text: [read_item(item) for item in split_list(text) or [""]]
 
 
-def feature_gates(text: str) -> dict[str, bool]:
-    """As the controller takes them, so that its setting can be pasted."""
-    known = one_of(
-        [
-            "CapacityBuffer",
-            "NodeOverlay",
-            "NodeRepair",
-            "ReservedCapacity",
-            "SpotToSpotConsolidation",
-            "StaticCapacity",
-        ]
-    )
+def spot_to_spot_gate(text: str) -> bool:
+    """From the controller's feature gates, so that its setting can be pasted. No other gate matters here."""
     entries = [entry.partition("=") for entry in text.split(",") if entry.strip()]
-    return {
-        known(name.strip()): one_of(["true", "false"])(value.strip().lower()) == "true"
+    gates = {
+        one_of(_FEATURE_GATES)(name.strip()): one_of(["true", "false"])(value.strip().lower()) == "true"
         for name, _, value in entries
     }
+    return gates.get("SpotToSpotConsolidation", False)
 
 
 def moment(text: str) -> datetime.datetime:

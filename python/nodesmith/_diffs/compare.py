@@ -9,15 +9,14 @@ from nodesmith._consolidation import run_consolidation
 from nodesmith._diffs.result import DiffData
 from nodesmith._input.cluster import Cluster
 from nodesmith._input.sources import Manifests
+from nodesmith._options import MoveOptions, RuleOptions, solve_options
 from nodesmith._plan import Plan
 from nodesmith._problem import Problem, load, read_problem
 from nodesmith._report import Reportable
-from nodesmith._solve import run_solver, solve_options
+from nodesmith._solve import run_solver
 
 if TYPE_CHECKING:
     import pandas
-
-_MIN_SAVING = 5  # As `consolidate` has it.
 
 
 class Diff(DiffData, Reportable):
@@ -93,25 +92,17 @@ def diff(
     """
     sides = _side_of(before), _side_of(after)
     now = datetime.datetime.now(datetime.timezone.utc)
+    apart = consolidate if keep_apart is None else keep_apart
+    rules = RuleOptions(preference_policy, min_values_policy, apart, headroom, node_cost)
 
     def options(limit: float | None) -> _engine.SolveOptions:
-        made = solve_options(
-            strategy=strategy,
-            seed=seed,
-            threads=threads,
-            time_limit=limit,
-            preference_policy=preference_policy,
-            min_values_policy=min_values_policy,
-            keep_apart=consolidate if keep_apart is None else keep_apart,
-            headroom=headroom,
-            node_cost=node_cost,
-        )
+        made = solve_options(strategy, seed, threads, limit, rules)
         made.with_order = True  # So that `verify` can replay either plan.
         return made
 
     def plan(problem: Problem, options: _engine.SolveOptions) -> Plan:
         if consolidate:
-            return run_consolidation(problem, options, min_saving=_MIN_SAVING, now=now)
+            return run_consolidation(problem, options, MoveOptions(), now)
         return run_solver(problem, options)
 
     return compare(*sides, plan, options(None), None if time_limit is None else options(time_limit))
