@@ -211,12 +211,7 @@ class Problem:
         """
         wanted = Requirements(requirements)
         settings = pool_specs.settings_patch(
-            limits=limits,
-            weight=weight,
-            taints=taints,
-            consolidate_after=consolidate_after,
-            consolidation_policy=consolidation_policy,
-            expire_after=expire_after,
+            limits, weight, taints, consolidate_after, consolidation_policy, expire_after
         )
 
         def change(manifest: dict[str, Any]) -> None:

@@ -1,5 +1,7 @@
 """Wording shared by the reprs and the command line."""
 
+from collections.abc import Callable, Sequence
+
 HOURS_A_MONTH = 730
 
 
@@ -19,3 +21,15 @@ def camel_case(name: str) -> str:
     """A document's key for an attribute."""
     first, *rest = name.split("_")
     return first + "".join(map(str.title, rest))
+
+
+def some(names: Sequence[str], count: int | None = None, most: int = 3, separator: str = ", ") -> str:
+    """The first few of `count` names: `a, b, c and 9 more`."""
+    unnamed = (len(names) if count is None else count) - len(names[:most])
+    return separator.join(names[:most]) + (f" and {unnamed:,} more" if unnamed else "")
+
+
+def signed(change: float, write: Callable[[float], str], minus: str = "-") -> str:
+    """With no sign if it is written as 0."""
+    text = write(abs(change))
+    return text if text == write(0) else ("+" if change > 0 else minus) + text

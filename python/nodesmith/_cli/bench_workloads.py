@@ -2,15 +2,13 @@
 
 import random
 from collections.abc import Callable, Iterator
-from typing import Any
 
-Json = dict[str, Any]
+from nodesmith._input.pool_specs import Json
+from nodesmith._input.requirements import CAPACITY_TYPE, ZONE
 
 MOST_PODS = 5_000_000
 
-_ZONE = "topology.kubernetes.io/zone"
 _HOSTNAME = "kubernetes.io/hostname"
-_CAPACITY_TYPE = "karpenter.sh/capacity-type"
 _GPU = "nvidia.com/gpu"
 _TENANT = "example.com/tenant"
 _TENANTS = 12
@@ -41,12 +39,12 @@ def _spot(pods: int, chance: random.Random) -> Iterator[Json]:
         kind = chance.choices(["usual", "on-demand", "even", "ratio"], [6, 2, 1, 1])[0]
         rules = _usual_rules(name, replicas, chance) if kind == "usual" else {}
         if kind == "on-demand":
-            rules["nodeSelector"] = {_CAPACITY_TYPE: "on-demand"}
+            rules["nodeSelector"] = {CAPACITY_TYPE: "on-demand"}
         if kind == "even":
-            rules["topologySpreadConstraints"] = [_spread(name, _CAPACITY_TYPE)]
+            rules["topologySpreadConstraints"] = [_spread(name, CAPACITY_TYPE)]
         deployment = _deployment(name, replicas, _service_requests(chance), **rules)
         if kind == "ratio":
-            ratio = {"nodesmith.io/spread": f"{_CAPACITY_TYPE}=spot:80,on-demand:20"}
+            ratio = {"nodesmith.io/spread": f"{CAPACITY_TYPE}=spot:80,on-demand:20"}
             deployment["spec"]["template"]["metadata"]["annotations"] = ratio
         yield deployment
 
@@ -84,9 +82,9 @@ def _affinity(pods: int, chance: random.Random) -> Iterator[Json]:
     yield _pool("default")
     previous = None
     for name, replicas in _workloads(pods, chance):
-        rules: Json = {"topologySpreadConstraints": [_spread(name, _ZONE)]}
+        rules: Json = {"topologySpreadConstraints": [_spread(name, ZONE)]}
         if previous and chance.random() < 0.7:
-            kind, key = chance.choice([("podAffinity", _ZONE), ("podAntiAffinity", _HOSTNAME)])
+            kind, key = chance.choice([("podAffinity", ZONE), ("podAntiAffinity", _HOSTNAME)])
             rules = _pod_rule(kind, previous, key)
         yield _deployment(name, replicas, _service_requests(chance), **rules)
         previous = name
@@ -149,7 +147,7 @@ def _service_requests(chance: random.Random) -> Json:
 def _usual_rules(name: str, replicas: int, chance: random.Random) -> Json:
     draw = chance.random()
     if draw < 0.4:
-        return {"topologySpreadConstraints": [_spread(name, _ZONE)]}
+        return {"topologySpreadConstraints": [_spread(name, ZONE)]}
     if draw < 0.6 and replicas <= 20:
         return _pod_rule("podAntiAffinity", name, _HOSTNAME)
     return {}
@@ -204,7 +202,7 @@ def _pool(
 ) -> Json:
     requirements = [
         {"key": "kubernetes.io/arch", "operator": "In", "values": ["amd64"]},
-        {"key": _CAPACITY_TYPE, "operator": "In", "values": capacity_types},
+        {"key": CAPACITY_TYPE, "operator": "In", "values": capacity_types},
         {"key": "karpenter.k8s.aws/instance-category", "operator": "In", "values": categories},
         {"key": "karpenter.k8s.aws/instance-generation", "operator": "Gt", "values": ["3"]},
         {"key": "karpenter.k8s.aws/instance-cpu", "operator": "Lt", "values": [str(most_cpus + 1)]},

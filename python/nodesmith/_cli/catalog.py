@@ -15,6 +15,7 @@ from nodesmith._cli import status, steps
 from nodesmith._cli.messages import say, say_notices
 from nodesmith._engine import Catalog, CatalogRow
 from nodesmith._input.fetch import fetch
+from nodesmith._input.requirements import ARCH, CAPACITY_TYPE
 from nodesmith._problem import notices_from
 from nodesmith._render.terminal.layout import ACCELERATORS, Page, Row
 
@@ -65,12 +66,7 @@ def _filter_of(args: Namespace) -> _engine.CatalogFilter:
     wanted = _engine.CatalogFilter()
     wanted.names = args.patterns
     wanted.most_price = args.max_price
-    labels = [
-        ("kubernetes.io/arch", args.arch),
-        ("karpenter.sh/capacity-type", args.capacity_type),
-        *args.labels,
-    ]
-    for key, allowed in labels:
+    for key, allowed in [(ARCH, args.arch), (CAPACITY_TYPE, args.capacity_type), *args.labels]:
         if allowed:
             wanted.require_label(key, allowed)
     for resource, least in args.least:

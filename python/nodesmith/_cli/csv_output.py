@@ -1,6 +1,5 @@
 """Results as CSV on standard output."""
 
-import dataclasses
 import sys
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ from nodesmith._base.text import camel_case, counted
 from nodesmith._cli.messages import say
 from nodesmith._plan import Plan
 from nodesmith._render.tables.plan import node_rows
+from nodesmith._results.side import rounded
 
 if TYPE_CHECKING:
     from nodesmith._diffs.compare import Diff
@@ -23,13 +23,12 @@ def print_plan(plan: Plan) -> None:
 
 
 def print_diff(result: "Diff") -> None:
-    """With the idle room, so that the rows add up to the whole change."""
+    """With the idle cost, so that the rows add up to the whole change."""
     from nodesmith._diffs.changes import WorkloadChange
-    from nodesmith._results.side import rounded
 
-    document = result.to_dict()
-    rows = document["workloads"]
-    before, after = (document[side]["idleCost"] for side in ("before", "after"))
+    columns = [camel_case(name) for name in WorkloadChange.__slots__]
+    rows = result.to_dict()["workloads"]
+    before, after = result._before.idle_cost, result._after.idle_cost
     if change := rounded(after - before):
         rows.append(
             {
@@ -39,7 +38,6 @@ def print_diff(result: "Diff") -> None:
                 "hourlyCostChange": change,
             }
         )
-    columns = [camel_case(field.name) for field in dataclasses.fields(WorkloadChange)]
     write_rows(sys.stdout, columns, (map(row.get, columns) for row in rows))
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from nodesmith._cli import status
 from nodesmith._cli.messages import say
+from nodesmith._input.requirements import CAPACITY_TYPE, INSTANCE_TYPE, ZONE
 from nodesmith._local import programs, workloads
 from nodesmith._local.api import Object, condition, holds
 from nodesmith._local.control_plane import PROGRAMS, ControlPlane
@@ -27,11 +28,7 @@ _DONE_SECONDS, _STUCK_SECONDS, _LAUNCH_SECONDS = 2, 15, 90
 _POLL_SECONDS = 0.25
 _FIRST_RUN = "about 150 MB, which takes 10 s on a fast connection"
 _MOST_TROUBLES = 10
-_COLUMNS = {
-    "TYPE": "node.kubernetes.io/instance-type",
-    "ZONE": "topology.kubernetes.io/zone",
-    "CAPACITY": "karpenter.sh/capacity-type",
-}
+_COLUMNS = {"TYPE": INSTANCE_TYPE, "ZONE": ZONE, "CAPACITY": CAPACITY_TYPE}
 _PRICE = "eks-node-viewer/instance-price"
 
 

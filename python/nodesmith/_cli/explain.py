@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from dataclasses import asdict
 from typing import Any
 
 from nodesmith._base.text import counted
@@ -40,26 +41,20 @@ def _print_funnel(page: Page, title: str, noun: str, funnel: Funnel, remark: str
     width = len(f"-{funnel.total:,}") + 2
     rows = [Row([f"{-step.removed:{width},}", step.rule]) for step in funnel.steps]
     rows.append(Row([f"{funnel.left:{width},}", f"left{remark}"], "green" if funnel.left else "red"))
-    page.line()
-    page.line(f"{title}: {counted(funnel.total, noun)}", "bold")
-    page.facts(rows)
+    page.section(f"{title}: {counted(funnel.total, noun)}", rows)
 
 
 def _document(explanation: Explanation) -> dict[str, Any]:
-    def counts(funnel: Funnel) -> dict[str, Any]:
-        steps = [{"rule": step.rule, "removed": step.removed} for step in funnel.steps]
-        return {"total": funnel.total, "steps": steps, "left": funnel.left}
-
     return {
         "formatVersion": 1,
         "pod": explanation.pod,
         "node": explanation.node,
         "reason": explanation.reason,
-        "existingNodes": counts(explanation.existing_nodes),
+        "existingNodes": asdict(explanation.existing_nodes),
         "nodePools": [
             {
                 "name": pool.node_pool,
-                "offerings": counts(pool.offerings),
+                "offerings": asdict(pool.offerings),
                 "cheapestType": pool.cheapest_type,
                 "cheapestPrice": pool.cheapest_price,
             }

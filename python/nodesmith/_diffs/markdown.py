@@ -30,7 +30,7 @@ def _blocks(diff: DiffData, verdict: str) -> Iterator[str]:
         yield "\n".join(remarks)
     for title, reasons in wording.reasons(diff):
         yield f"#### {title}"
-        rows = [[reason.text, reason.examples, f"{reason.pods:,}"] for reason in reasons]
+        rows = [[reason.text, reason.examples, f"{reason.total:,}"] for reason in reasons]
         yield _table(Table(title, ["Reason", "Names", "Pods"], rows, 2))
     for table in wording.details(diff):
         yield f"#### {table.title}"

@@ -37,7 +37,7 @@ def diff_html(diff: DiffData) -> str:
             for table in [wording.totals(diff), *wording.details(diff)]
         ),
         *(
-            reason_table(title, "Pods", ((reason.text, reason.pods) for reason in reasons))
+            reason_table(title, "Pods", ((reason.text, reason.total) for reason in reasons))
             for title, reasons in wording.reasons(diff)
         ),
         *(notebook.paragraph(f"{label}: {text}.") for label, text in wording.remarks(diff)),

@@ -1,9 +1,8 @@
 """A diff for people to read."""
 
-from nodesmith._base.text import counted
 from nodesmith._diffs import wording
 from nodesmith._diffs.result import DiffData
-from nodesmith._render.terminal.layout import Page, Row
+from nodesmith._render.terminal.layout import Page, Row, reason_rows
 
 
 def print_diff(diff: DiffData, verdict: str) -> None:
@@ -18,10 +17,4 @@ def print_diff(diff: DiffData, verdict: str) -> None:
         page.line()
         page.facts(map(Row, facts))
     for title, reasons in wording.reasons(diff):
-        page.line()
-        page.line(title, "bold")
-        page.facts(
-            row
-            for reason in reasons
-            for row in (Row([counted(reason.pods, "pod"), reason.text]), Row(["", reason.examples], "dim"))
-        )
+        page.section(title, reason_rows(reasons, "pod"))

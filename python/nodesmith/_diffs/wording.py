@@ -1,19 +1,18 @@
 """A diff in words and small tables, for the terminal, Markdown and notebooks."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from nodesmith import _engine
-from nodesmith._base.text import HOURS_A_MONTH, counted
+from nodesmith._base.text import HOURS_A_MONTH, counted, signed, some
 from nodesmith._consolidation import Consolidation
 from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange, node_changes
 from nodesmith._diffs.result import DiffData
 from nodesmith._plan import UnschedulablePod
+from nodesmith._results.reasons import Reason, names_by_reason
 
 _MOST_ROWS = 15
 _MOST_REASONS = 10
-_MOST_NAMES = 3
 
 
 class Quoted(str):
@@ -25,12 +24,6 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     text_columns: int
-
-
-class Reason(NamedTuple):
-    pods: int
-    text: str
-    examples: str
 
 
 def headline(diff: DiffData) -> str:
@@ -56,7 +49,7 @@ def totals(diff: DiffData) -> Table:
     before, after = diff._before, diff._after
 
     def row(label: str, old: float, new: float, write: Callable[[float], str]) -> list[str]:
-        return [label, write(old), write(new), _signed(round(new - old, 9), write)]
+        return [label, write(old), write(new), signed(round(new - old, 9), write)]
 
     rows = [
         row("$ a month", before.hourly_cost, after.hourly_cost, _monthly),
@@ -116,21 +109,13 @@ def reasons(diff: DiffData) -> Iterator[tuple[str, list[Reason]]]:
 
 
 def _by_reason(pods: list[UnschedulablePod]) -> list[Reason]:
-    names = defaultdict(list)
-    for pod in pods:
-        names[pod.reason].append(pod.name)
-    groups = sorted(names.items(), key=lambda group: -len(group[1]))
-    found = [Reason(len(group), Quoted(reason), _some(group)) for reason, group in groups[:_MOST_REASONS]]
-    if rest := [name for _, group in groups[_MOST_REASONS:] for name in group]:
-        found.append(
-            Reason(len(rest), f"for {counted(len(groups) - len(found), 'other reason')}", _some(rest))
+    groups = names_by_reason((pod.name, pod.reason) for pod in pods)
+    shown: list[tuple[str, list[str]]] = [(Quoted(text), names) for text, names in groups[:_MOST_REASONS]]
+    if rest := groups[_MOST_REASONS:]:
+        shown.append(
+            (f"for {counted(len(rest), 'other reason')}", [name for _, names in rest for name in names])
         )
-    return found
-
-
-def _some(names: list[str]) -> Quoted:
-    unnamed = len(names) - _MOST_NAMES
-    return Quoted(", ".join(names[:_MOST_NAMES]) + (f" and {unnamed:,} more" if unnamed > 0 else ""))
+    return [Reason(text, len(names), Quoted(some(names))) for text, names in shown]
 
 
 def _node_table(diff: DiffData) -> Table:
@@ -156,12 +141,12 @@ def _workload_rows(diff: DiffData) -> list[list[str]]:
             Quoted(f"{row.namespace}/{row.name or '(no workload)'}"),
             row.change,
             _from_to(row.pods_before, row.pods_after),
-            _signed(row.hourly_cost_change, _monthly),
+            signed(row.hourly_cost_change, _monthly),
         ]
         for row in diff.workloads
     ]
     rows = _capped(rows, diff.workloads)
-    if (idle := _signed(diff._after.idle_cost - diff._before.idle_cost, _monthly)) != _monthly(0):
+    if (idle := signed(diff._after.idle_cost - diff._before.idle_cost, _monthly)) != _monthly(0):
         rows.append(["(idle room)", "", "", idle])
     return rows
 
@@ -172,21 +157,16 @@ def _capped(
     if len(rows) <= _MOST_ROWS + 1:
         return rows
     rest = changes[_MOST_ROWS:]
-    cost = _signed(sum(row.hourly_cost_change for row in rest), _monthly)
+    cost = signed(sum(row.hourly_cost_change for row in rest), _monthly)
     return [*rows[:_MOST_ROWS], [f"({len(rest):,} more)", *[""] * (len(rows[0]) - 2), cost]]
 
 
 def _node_figures(row: NodeChange | PoolChange) -> list[str]:
-    return [_from_to(row.nodes_before, row.nodes_after), _signed(row.hourly_cost_change, _monthly)]
+    return [_from_to(row.nodes_before, row.nodes_after), signed(row.hourly_cost_change, _monthly)]
 
 
 def _from_to(old: int, new: int) -> str:
     return f"{old:,}" if old == new else f"{old:,} to {new:,}"
-
-
-def _signed(change: float, write: Callable[[float], str]) -> str:
-    text = write(abs(change))
-    return text if text == write(0) else ("+" if change > 0 else "-") + text
 
 
 def _monthly(hourly: float) -> str:

@@ -7,15 +7,11 @@ from typing import Any, Literal
 from nodesmith._base.durations import Duration
 from nodesmith._input.edits import ratio_text
 from nodesmith._input.pool_specs import ConsolidationPolicy, Json, filled, merge, settings_patch, taint_of
-from nodesmith._input.requirements import CAPACITY_TYPE, Quantity, Requirements, Rules, texts_of
+from nodesmith._input.requirements import CAPACITY_TYPE, ZONE, Quantity, Requirements, Rules, texts_of
 from nodesmith._input.sources import Builder
 
 _API_VERSIONS = {"Deployment": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1", "Job": "batch/v1"}
-_TOPOLOGY_KEYS = {
-    "node": "kubernetes.io/hostname",
-    "zone": "topology.kubernetes.io/zone",
-    "capacity-type": CAPACITY_TYPE,
-}
+_TOPOLOGY_KEYS = {"node": "kubernetes.io/hostname", "zone": ZONE, "capacity-type": CAPACITY_TYPE}
 
 
 @dataclass(frozen=True)
@@ -151,12 +147,12 @@ class NodePool(Builder):
             "template": filled(metadata={"labels": dict(self.labels)} if self.labels else None, spec=node)
         }
         settings = settings_patch(
-            limits=self.limits,
-            weight=self.weight,
-            taints=self.taints,
-            consolidate_after=self.consolidate_after,
-            consolidation_policy=self.consolidation_policy,
-            expire_after=self.expire_after,
+            self.limits,
+            self.weight,
+            self.taints,
+            self.consolidate_after,
+            self.consolidation_policy,
+            self.expire_after,
         )
         merge(spec, settings)
         merge(spec, self.spec)

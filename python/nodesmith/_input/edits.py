@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 from nodesmith import _engine
-from nodesmith._base.text import printable
+from nodesmith._base.text import printable, some
 from nodesmith._errors import InputError
 from nodesmith._input import pool_specs
 from nodesmith._input.pool_specs import Json
@@ -190,6 +190,4 @@ def _hint(word: str, known: list[str]) -> str:
 
 
 def _listed(names: Iterable[str]) -> str:
-    every = list(names)
-    rest = f" and {len(every) - _MOST_LISTED:,} more" if len(every) > _MOST_LISTED else ""
-    return ", ".join(every[:_MOST_LISTED]) + rest or "none"
+    return some(list(names), most=_MOST_LISTED) or "none"

@@ -13,7 +13,6 @@ ConsolidationPolicy: TypeAlias = Literal["WhenEmpty", "WhenEmptyOrUnderutilized"
 
 
 def settings_patch(
-    *,
     limits: Mapping[str, Quantity | None] | None,
     weight: int | None,
     taints: str | Iterable[str] | None,

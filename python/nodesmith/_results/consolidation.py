@@ -8,7 +8,7 @@ from functools import cached_property
 
 from nodesmith import _engine
 from nodesmith._base.files import save
-from nodesmith._base.text import counted
+from nodesmith._base.text import counted, some
 from nodesmith._problem import Notice, Problem, notices_from
 from nodesmith._results.plan import PlanData
 
@@ -131,3 +131,8 @@ def moved_replicas(summary: _engine.Summary) -> str:
         f"{summary.workloads_on_one_node:,} on a single node "
         f"and {summary.workloads_in_one_zone:,} in a single zone"
     )
+
+
+def step_text(step: Step, most_names: int = 3) -> str:
+    parts = {"launch": step.launch, "remove": step.remove}
+    return "; ".join(f"{verb} {some(names, most=most_names)}" for verb, names in parts.items() if names)

@@ -9,7 +9,8 @@ from typing import Any
 
 from nodesmith import _engine
 from nodesmith._base.storage import State, packed, readable_version, state_of, unpacked
-from nodesmith._base.text import counted, printable
+from nodesmith._base.text import camel_case, counted, printable
+from nodesmith._input.requirements import CAPACITY_TYPE, ZONE
 from nodesmith._problem import Problem
 
 _DECIMALS = 9  # As in the plan document, so that the two compare equal.
@@ -47,12 +48,12 @@ class NewNode:
     @property
     def zone(self) -> str | None:
         """The value of `topology.kubernetes.io/zone`."""
-        return self.labels.get("topology.kubernetes.io/zone")
+        return self.labels.get(ZONE)
 
     @property
     def capacity_type(self) -> str | None:
         """The value of `karpenter.sh/capacity-type`: `on-demand`, `spot` or `reserved`."""
-        return self.labels.get("karpenter.sh/capacity-type")
+        return self.labels.get(CAPACITY_TYPE)
 
     def __repr__(self) -> str:
         offering = " ".join(filter(None, [self.instance_type, self.capacity_type, self.zone]))
@@ -125,22 +126,9 @@ class PlanData:
     @cached_property
     def new_nodes(self) -> list[NewNode]:
         """The nodes to buy."""
-        return [
-            NewNode(
-                name=node["name"],
-                node_pool=node["nodePool"],
-                instance_type=node["instanceType"],
-                price=node["price"],
-                labels=node["labels"],
-                allocatable=node["allocatable"],
-                requested=node["requested"],
-                instance_type_options=node["instanceTypeOptions"],
-                min_values_relaxed=node["minValuesRelaxed"],
-                pods=node["pods"],
-                buffer_pods=node.get("bufferPods", []),
-            )
-            for node in self._document["newNodes"]
-        ]
+        keys = [camel_case(name) for name in NewNode.__slots__]
+        nodes = ({"bufferPods": []} | node for node in self._document["newNodes"])
+        return [NewNode(*(node[key] for key in keys)) for node in nodes]
 
     @cached_property
     def existing_nodes(self) -> list[ExistingNode]:

@@ -9,15 +9,11 @@ from typing import Any, NamedTuple, TypeAlias
 from nodesmith import _engine
 from nodesmith._base.durations import Duration, seconds_of
 from nodesmith._errors import InputError
+from nodesmith._input.requirements import ARCH, CAPACITY_TYPE, INSTANCE_TYPE, ZONE
 
 MOST_REPLICAS = 1_000_000
 GPU = "nvidia.com/gpu"
-SHORT_LABELS = {
-    "zone": "topology.kubernetes.io/zone",
-    "capacity-type": "karpenter.sh/capacity-type",
-    "instance-type": "node.kubernetes.io/instance-type",
-    "arch": "kubernetes.io/arch",
-}
+SHORT_LABELS = {"zone": ZONE, "capacity-type": CAPACITY_TYPE, "instance-type": INSTANCE_TYPE, "arch": ARCH}
 
 Pairs: TypeAlias = tuple[tuple[str, str], ...]
 

@@ -4,6 +4,7 @@ import difflib
 from collections import defaultdict
 
 from nodesmith import _engine
+from nodesmith._base.text import some
 from nodesmith._errors import InputError
 from nodesmith._problem import Problem
 from nodesmith._traces.events import Place
@@ -40,6 +41,4 @@ class Workloads:
         if near := difflib.get_close_matches(bare, names, n=1):
             candidates = self._by_spelling[near[0]]
             return f"did you mean {difflib.get_close_matches(name, candidates, n=1, cutoff=0)[0]}?"
-        known = list(self.replicas)
-        more = f" and {len(known) - _MOST_NAMED:,} more" if len(known) > _MOST_NAMED else ""
-        return f"the manifests have {', '.join(known[:_MOST_NAMED]) or 'none'}{more}"
+        return f"the manifests have {some(list(self.replicas), most=_MOST_NAMED) or 'none'}"

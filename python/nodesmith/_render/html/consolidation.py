@@ -16,11 +16,10 @@ from nodesmith._render.html.wording import (
     hourly,
     in_brackets,
     monthly,
-    some,
     tone_of_saving,
     whole,
 )
-from nodesmith._results.consolidation import ConsolidationData, moved_replicas
+from nodesmith._results.consolidation import ConsolidationData, moved_replicas, step_text
 from nodesmith._results.fleet import Node, managed_nodes, price_of
 
 
@@ -127,10 +126,7 @@ def _steps(result: ConsolidationData, now: Sequence[Node], after: Sequence[Node]
     rows = []
     cost = result.hourly_cost_before
     for number, step in enumerate(result.steps, 1):
-        moves = [(verb, names) for verb, names in (("launch", step.launch), ("remove", step.remove)) if names]
-        few, every = (
-            "; ".join(f"{verb} {some(names, most=most)}" for verb, names in moves) for most in (3, 10**6)
-        )
+        few, every = step_text(step), step_text(step, most_names=10**6)
         earlier = cost
         cost += price_of(new[name] for name in step.launch) - price_of(old[name] for name in step.remove)
         rows.append(

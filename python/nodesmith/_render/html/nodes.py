@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from nodesmith._base.text import counted
+from nodesmith._base.text import counted, some
 from nodesmith._render.html.costs import tenant_name
 from nodesmith._render.html.page import Cell, Chart, Key, Table
-from nodesmith._render.html.wording import dotted, figure, monthly, number, some, whole
+from nodesmith._render.html.wording import dotted, figure, monthly, number, whole
 from nodesmith._results.fleet import Node, Size, price_of, total_size
 
 FULLNESS = (

@@ -1,16 +1,16 @@
 """What went wrong, what was assumed, and what the prices are."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from nodesmith import _engine
-from nodesmith._base.text import counted
+from nodesmith._base.text import counted, some
 from nodesmith._problem import Problem
 from nodesmith._render.html.page import Alert, Cell, Facts, Section, Table
-from nodesmith._render.html.wording import figure, hourly, some
+from nodesmith._render.html.wording import figure, hourly
 from nodesmith._results.consolidation import ConsolidationData
 from nodesmith._results.fleet import Node
 from nodesmith._results.plan import UnschedulablePod
+from nodesmith._results.reasons import names_by_reason
 
 _MOST_FOLDED_NAMES = 200
 _MOST_NOTICES = 50
@@ -20,14 +20,12 @@ def reason_table(
     title: str, noun: str, entries: Iterable[tuple[str, str]], separator: str = ", "
 ) -> list[Table]:
     """From names and their reasons, the commonest reason first. No table if there is no entry."""
-    groups = defaultdict(list)
-    for name, reason in entries:
-        groups[reason].append(name)
+    groups = names_by_reason(entries)
     rows = []
-    for reason, names in sorted(groups.items(), key=lambda group: -len(group[1])):
+    for reason, names in groups:
         few, many = (some(names, most=most, separator=separator) for most in (3, _MOST_FOLDED_NAMES))
         rows.append([Cell(reason, detail=few, folded=many if many != few else ""), figure(len(names))])
-    total = [Cell("Total"), figure(sum(map(len, groups.values())))] if len(rows) > 1 else []
+    total = [Cell("Total"), figure(sum(len(names) for _, names in groups))] if len(rows) > 1 else []
     return [Table(title, ["Reason", noun], rows, total)] if rows else []
 
 

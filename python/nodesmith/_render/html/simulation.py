@@ -30,12 +30,16 @@ from nodesmith._render.html.wording import (
     wait,
     whole,
 )
-from nodesmith._render.tables.simulation import unequal_work, unschedulable_by_title, work_left_out
+from nodesmith._render.tables.simulation import (
+    POLICY_NAMES,
+    unequal_work,
+    unschedulable_by_title,
+    work_left_out,
+)
 from nodesmith._results.fleet import Tenant
 from nodesmith._results.simulation import SimulationData
 from nodesmith._results.work import share_text
 
-_NAMES = {"nodesmith": "nodesmith", "karpenter": "Karpenter-like"}
 _MOST_POINTS = 720
 _MODEL = (
     "a model of Karpenter's decisions (first fit, and its way of consolidating), and not Karpenter itself"
@@ -49,19 +53,13 @@ class _Line(NamedTuple):
     write: Format
 
 
+_SHARE = charts.Axis("Share of allocatable", charts.share_tick)
 _LINES = (
     _Line("hourly_cost", "Cost", charts.Axis("Dollars an hour", charts.dollar_tick), hourly),
     _Line("nodes", "Nodes", charts.Axis("Nodes", whole, True), number),
     _Line("pods", "Pods", charts.Axis("Pods", whole, True), number),
-    _Line(
-        "cpu_utilisation", "CPU requested", charts.Axis("Share of allocatable", charts.share_tick), percent
-    ),
-    _Line(
-        "memory_utilisation",
-        "Memory requested",
-        charts.Axis("Share of allocatable", charts.share_tick),
-        percent,
-    ),
+    _Line("cpu_utilisation", "CPU requested", _SHARE, percent),
+    _Line("memory_utilisation", "Memory requested", _SHARE, percent),
     _Line("pending_pods", "Pods that wait for a node", charts.Axis("Pods", charts.plain_tick), number),
     _Line("evictions", "Evictions", charts.Axis("Evictions so far", whole, True), whole),
 )
@@ -95,7 +93,7 @@ def simulation_page(run: SimulationData) -> Page:
         summary=_summary(run),
         bars=[
             Bar(
-                _NAMES[side.policy],
+                POLICY_NAMES[side.policy],
                 side.total_cost,
                 round_dollars(side.total_cost),
                 "ours" if side is run else "other",
@@ -138,7 +136,7 @@ def _headline(run: SimulationData) -> str:
 def _summary(run: SimulationData) -> str:
     rate = f"At that rate the nodes cost {a_month(run.mean_hourly_cost)}"
     if run.baseline is None:
-        return f"Simulated under the {_NAMES[run.policy]} policy. {rate}."
+        return f"Simulated under the {POLICY_NAMES[run.policy]} policy. {rate}."
     return (
         f"The same load was simulated under nodesmith and under a Karpenter-like policy. {rate}, "
         f"against {a_month(run.baseline.mean_hourly_cost)}. "
@@ -182,7 +180,11 @@ def _measure_tables(run: SimulationData, sides: Sequence[SimulationData]) -> lis
         if has_changes:
             row.append(change(values[0], values[1], points if write is percent else write, less_is_better))
         rows.append(row)
-    columns = ["Measure", *(_NAMES[side.policy] for side in sides), *(["Change"] if has_changes else [])]
+    columns = [
+        "Measure",
+        *(POLICY_NAMES[side.policy] for side in sides),
+        *(["Change"] if has_changes else []),
+    ]
     return [
         Table(title, columns, part, half=True, sorts=False)
         for title, part in (("Cost and nodes", rows[:8]), ("Disruption and waiting", rows[8:]))
@@ -191,7 +193,7 @@ def _measure_tables(run: SimulationData, sides: Sequence[SimulationData]) -> lis
 
 def _bill(run: SimulationData) -> Bill:
     parts = {Tenant(entry.namespace, entry.workload): entry.cost for entry in run.cost_by_workload}
-    return Bill(_NAMES[run.policy], run.total_cost, parts)
+    return Bill(POLICY_NAMES[run.policy], run.total_cost, parts)
 
 
 def _settings(run: SimulationData) -> Iterator[tuple[str, str]]:
@@ -230,7 +232,7 @@ def _chart(line: _Line, sides: Sequence[SimulationData], edges: Sequence[float])
     )
     styles = [(charts.OURS, "solid"), (charts.OTHER, "dashed")]
     series = [
-        charts.Series(Key(_NAMES[side.policy], *style), _resampled(side, line.field, edges))
+        charts.Series(Key(POLICY_NAMES[side.policy], *style), _resampled(side, line.field, edges))
         for side, style in zip(sides, styles, strict=False)
     ]
     rows = [

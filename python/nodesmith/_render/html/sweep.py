@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from nodesmith._base.text import counted
+from nodesmith._base.text import counted, some
 from nodesmith._render.html import remarks
 from nodesmith._render.html.effects import effects_section
 from nodesmith._render.html.page import Alert, Bar, Cell, Facts, Figure, Page, Section, Table, Tone
@@ -15,7 +15,6 @@ from nodesmith._render.html.wording import (
     in_brackets,
     number,
     round_dollars,
-    some,
     whole,
 )
 from nodesmith._results.work import Work, share_text

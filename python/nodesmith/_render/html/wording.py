@@ -1,12 +1,11 @@
 """Numbers as a report writes them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
-from nodesmith._base.text import HOURS_A_MONTH
+from nodesmith._base.text import HOURS_A_MONTH, signed
 from nodesmith._render.html.page import Cell, Tone
 
 SAME_COST = 1e-9
-_MOST_NAMES = 3
 _TIME_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
 Format = Callable[[float], str]
@@ -86,14 +85,6 @@ def wait(seconds: float) -> str:
     return f"{number(seconds / 60)} min" if seconds < 7200 else f"{number(seconds / 3600)} h"
 
 
-def some(
-    names: Sequence[str], count: int | None = None, most: int = _MOST_NAMES, separator: str = ", "
-) -> str:
-    """The first few of `count` names."""
-    unnamed = (len(names) if count is None else count) - len(names[:most])
-    return separator.join(names[:most]) + (f" and {unnamed:,} more" if unnamed else "")
-
-
 def dotted(parts: Iterable[str]) -> str:
     return " \N{MIDDLE DOT} ".join(filter(None, parts))
 
@@ -102,18 +93,13 @@ def figure(value: float | None, write: Format = whole) -> Cell:
     return Cell("\N{EN DASH}", tone="quiet") if value is None else Cell(write(value), value)
 
 
-def signed(change: float, write: Format) -> str:
-    text = write(abs(change))
-    return text if text == write(0) else ("+" if change > 0 else "\N{MINUS SIGN}") + text
-
-
 def tone_of_saving(saving: float) -> Tone:
     return "" if abs(saving) <= SAME_COST else "good" if saving > 0 else "bad"
 
 
 def change(before: float, after: float, write: Format, less_is_better: bool | None = True) -> Cell:
     """With None, neither way is better."""
-    text = signed(after - before, write)
+    text = signed(after - before, write, "\N{MINUS SIGN}")
     tone: Tone = ""
     if text == write(0):
         tone = "quiet"

@@ -111,16 +111,8 @@ def _cells(node: Node) -> list[object]:
     amounts = [
         round(amount, 3) for pair in zip(node.requested, node.allocatable, strict=True) for amount in pair
     ]
-    return [
-        node.name,
-        node.pool,
-        node.instance_type,
-        node.zone,
-        node.capacity_type,
-        price,
-        node.pods,
-        *amounts,
-    ]
+    offering = node.pool, node.instance_type, node.zone, node.capacity_type
+    return [node.name, *offering, price, node.pods, *amounts]
 
 
 def _pod_rows(plan: PlanData) -> Rows:

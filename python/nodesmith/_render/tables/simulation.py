@@ -1,6 +1,6 @@
 """The tables of a simulation."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -59,7 +59,7 @@ def simulation_html(result: SimulationData) -> str:
         notebook.paragraph(unequal_work(result)) if result._work_differs() else "",
         notebook.table(["", *(POLICY_NAMES[run.policy] for run in runs_of(result))], rows, most=len(rows)),
         *(
-            reason_table(title, "Pods", [(reason, len(pods)) for reason, pods in pods_by_reason(run)])
+            reason_table(title, "Pods", Counter(pod.reason for pod in run.unschedulable).most_common())
             for title, run in unschedulable_by_title(result).items()
         ),
     )
@@ -108,14 +108,6 @@ def runs_of(result: SimulationData) -> list[SimulationData]:
 def figure_rows(result: SimulationData) -> list[list[str]]:
     """A name, and its figure under each policy."""
     return [[name, *map(figure, runs_of(result))] for name, figure in _FIGURES.items()]
-
-
-def pods_by_reason(result: SimulationData) -> list[tuple[str, list[str]]]:
-    """The most common first."""
-    groups = defaultdict(list)
-    for pod in result.unschedulable:
-        groups[pod.reason].append(pod.name)
-    return sorted(groups.items(), key=lambda group: -len(group[1]))
 
 
 def _timeline(run: SimulationData) -> Rows:

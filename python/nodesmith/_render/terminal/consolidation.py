@@ -1,16 +1,15 @@
 """A consolidation for people to read."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from nodesmith import _engine
 from nodesmith._base.text import counted
-from nodesmith._render.terminal.layout import Page, Row, hourly_and_monthly
+from nodesmith._render.terminal.layout import Page, Row, hourly_and_monthly, reason_rows
 from nodesmith._render.terminal.plan import print_nodes, print_reasons
-from nodesmith._results.consolidation import ConsolidationData, moved_replicas
+from nodesmith._results.consolidation import ConsolidationData, moved_replicas, step_text
+from nodesmith._results.reasons import reasons_of
 
-_MOST_ROWS = 20
-_MOST_NAMES = 3
+_MOST_STEPS = 20
 
 
 def print_consolidation(result: ConsolidationData) -> None:
@@ -21,8 +20,9 @@ def print_consolidation(result: ConsolidationData) -> None:
         page.line()
         page.line("New nodes", "bold")
         print_nodes(page, summary)
-    _print_section(page, "Steps", _steps(result))
-    _print_section(page, "Nodes that stay", _kept(result))
+    page.section("Steps", _steps(result))
+    kept = reasons_of((node.name, node.reason) for node in result.kept)
+    page.section("Nodes that stay", reason_rows(kept, "node"))
     print_reasons(page, "Unschedulable pods", [group for group in summary.reasons if not group.buffers])
 
 
@@ -50,39 +50,8 @@ def _bill(result: ConsolidationData, summary: _engine.Summary) -> Iterator[Row]:
 
 def _steps(result: ConsolidationData) -> list[Row]:
     rows = []
-    for number, step in enumerate(result.steps[:_MOST_ROWS], 1):
-        parts = [
-            f"{verb} {_some(names)}"
-            for verb, names in (("launch", step.launch), ("remove", step.remove))
-            if names
-        ]
-        rows.append(Row([str(number), "; ".join(parts)]))
-    if len(result.steps) > _MOST_ROWS:
-        rows.append(Row(["", f"and {len(result.steps) - _MOST_ROWS:,} more; -o json lists every step"]))
+    for number, step in enumerate(result.steps[:_MOST_STEPS], 1):
+        rows.append(Row([str(number), step_text(step)]))
+    if len(result.steps) > _MOST_STEPS:
+        rows.append(Row(["", f"and {len(result.steps) - _MOST_STEPS:,} more; -o json lists every step"]))
     return rows
-
-
-def _kept(result: ConsolidationData) -> list[Row]:
-    by_reason = defaultdict(list)
-    for node in result.kept:
-        by_reason[node.reason].append(node.name)
-    groups = sorted(by_reason.items(), key=lambda group: -len(group[1]))
-    rows = []
-    for reason, names in groups[:_MOST_ROWS]:
-        rows += [Row([counted(len(names), "node"), reason]), Row(["", _some(names)], "dim")]
-    if rest := groups[_MOST_ROWS:]:
-        nodes = counted(sum(len(names) for _, names in rest), "node")
-        rows.append(Row([nodes, f"for {counted(len(rest), 'other reason')}; -o json lists every node"]))
-    return rows
-
-
-def _some(names: Sequence[str]) -> str:
-    unnamed = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {unnamed:,} more" if unnamed > 0 else "")
-
-
-def _print_section(page: Page, title: str, rows: list[Row]) -> None:
-    if rows:
-        page.line()
-        page.line(title, "bold")
-        page.facts(rows)

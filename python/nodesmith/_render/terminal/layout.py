@@ -9,7 +9,8 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from nodesmith._base.text import HOURS_A_MONTH, printable
+from nodesmith._base.text import HOURS_A_MONTH, counted, printable
+from nodesmith._results.reasons import Reason
 
 # What a table's GPU column counts.
 ACCELERATORS = ("nvidia.com/gpu", "amd.com/gpu", "habana.ai/gaudi", "aws.amazon.com/neuron")
@@ -39,6 +40,13 @@ class Page:
         for (label, sentence), style in rows:
             grid.add_row(self._text(label, f"bold {style}"), self._text(sentence, style))
         self._print(grid)
+
+    def section(self, title: str, rows: Sequence[Row], style: str = "bold") -> None:
+        """Facts under a title. Nothing if there is no row."""
+        if rows:
+            self.line()
+            self.line(title, style)
+            self.facts(rows)
 
     def table(self, header: Sequence[str], rows: Iterable[Row], text_columns: int) -> None:
         """The first columns hold text, which folds if it must. The rest hold numbers, which stay whole."""
@@ -75,6 +83,23 @@ class Page:
         with self._console.capture() as capture:
             self._console.print(renderable, soft_wrap=soft_wrap)
         sys.stdout.writelines(f"{line.rstrip()}\n" for line in capture.get().splitlines())
+
+
+def reason_rows(reasons: Sequence[Reason], noun: str, most: int = 20) -> list[Row]:
+    rows = []
+    for text, total, examples in reasons[:most]:
+        rows += [Row([counted(total, noun), text]), Row(["", examples], "dim")]
+    if rest := reasons[most:]:
+        total = sum(reason.total for reason in rest)
+        rows.append(
+            Row(
+                [
+                    counted(total, noun),
+                    f"for {counted(len(rest), 'other reason')}; -o json lists every {noun}",
+                ]
+            )
+        )
+    return rows
 
 
 def _pad(cells: Sequence[str], widths: Sequence[int], text_columns: int) -> Iterator[str]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from nodesmith._base.text import counted
+from nodesmith._base.text import counted, some
 from nodesmith._engine import Comparison, NodeGroup, ReasonGroup, Summary, Totals
-from nodesmith._render.terminal.layout import ACCELERATORS, Page, Row, hourly, hourly_and_monthly
+from nodesmith._render.terminal.layout import ACCELERATORS, Page, Row, hourly, hourly_and_monthly, reason_rows
+from nodesmith._results.reasons import Reason
 
 _MOST_GROUPS = 50
-_MOST_REASONS = 20
 _SAME_COST = 1e-9
 
 
@@ -128,18 +128,8 @@ def _print_comparison(page: Page, comparison: Comparison) -> None:
 
 
 def print_reasons(page: Page, title: str, groups: list[ReasonGroup]) -> None:
-    if not groups:
-        return
-    rows = []
-    for group in groups[:_MOST_REASONS]:
-        unnamed = group.count - len(group.examples)
-        rows.append(Row([counted(group.count, "pod"), group.reason]))
-        rows.append(
-            Row(["", ", ".join(group.examples) + (f" and {unnamed:,} more" if unnamed else "")], "dim")
-        )
-    if rest := groups[_MOST_REASONS:]:
-        pods = counted(sum(group.count for group in rest), "pod")
-        rows.append(Row([pods, f"for {counted(len(rest), 'other reason')}; -o json lists every pod"]))
-    page.line()
-    page.line(title, "bold red")
-    page.facts(rows)
+    reasons = [
+        Reason(group.reason, group.count, some(group.examples, group.count, most=len(group.examples)))
+        for group in groups
+    ]
+    page.section(title, reason_rows(reasons, "pod"), "bold red")

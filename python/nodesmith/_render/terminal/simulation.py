@@ -8,17 +8,16 @@ from collections.abc import Iterator, Sequence
 
 from nodesmith import _engine
 from nodesmith._base.durations import DAY, HOUR, MINUTE, spelled
-from nodesmith._base.text import counted
 from nodesmith._render.tables.simulation import (
     POLICY_NAMES,
     figure_rows,
-    pods_by_reason,
     runs_of,
     unequal_work,
     unschedulable_by_title,
     work_left_out,
 )
-from nodesmith._render.terminal.layout import Page, Row, hourly, hourly_and_monthly
+from nodesmith._render.terminal.layout import Page, Row, hourly, hourly_and_monthly, reason_rows
+from nodesmith._results.reasons import reasons_of
 from nodesmith._results.simulation import SimulationData
 
 _NAMES = {policy: name.upper() for policy, name in POLICY_NAMES.items()}
@@ -49,9 +48,8 @@ def print_simulation(result: SimulationData) -> None:
         page.line()
         page.table(["WORKLOAD", "$", "SHARE"], _workloads(result), text_columns=1)
     for title, run in unschedulable_by_title(result).items():
-        page.line()
-        page.line(title, "bold red")
-        page.facts(_reasons(run))
+        reasons = reasons_of(((pod.name, pod.reason) for pod in run.unschedulable), examples=1)
+        page.section(title, reason_rows(reasons, "pod", _MOST_REASONS), "bold red")
 
 
 def _bill(result: SimulationData) -> Iterator[Row]:
@@ -108,13 +106,3 @@ def _workloads(result: SimulationData) -> Iterator[Row]:
         shares.append((f"{len(rest):,} more", sum(entry.cost for entry in rest)))
     for name, cost in [*shares, ("Idle", result.idle_cost)]:
         yield Row([name, f"{cost:,.2f}", f"{cost / result.total_cost:.0%}"])
-
-
-def _reasons(result: SimulationData) -> Iterator[Row]:
-    groups = pods_by_reason(result)
-    for reason, names in groups[:_MOST_REASONS]:
-        yield Row([counted(len(names), "pod"), reason])
-        yield Row(["", names[0] + (f" and {len(names) - 1:,} more" if names[1:] else "")], "dim")
-    if rest := groups[_MOST_REASONS:]:
-        pods = counted(sum(len(names) for _, names in rest), "pod")
-        yield Row([pods, f"for {counted(len(rest), 'other reason')}; -o json lists every pod"])
