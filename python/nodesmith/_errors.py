@@ -1,5 +1,7 @@
 """What bad or doubtful input raises."""
 
+from collections.abc import Collection
+
 
 class InputError(ValueError):
     """The input cannot be used. The message names the place, and the attributes give its known parts.
@@ -32,3 +34,7 @@ class InputWarning(UserWarning):
 def require(holds: bool, message: str) -> None:
     if not holds:
         raise ValueError(message)
+
+
+def require_one_of(argument: str, given: str, choices: Collection[str]) -> None:
+    require(given in choices, f"{argument} must be {' or '.join(map(repr, choices))}, not {given!r}")

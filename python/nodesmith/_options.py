@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
 from nodesmith import _engine
-from nodesmith._errors import require
+from nodesmith._errors import require, require_one_of
 
 T = TypeVar("T")
 
@@ -72,5 +72,5 @@ def solve_options(
 
 
 def _choose(argument: str, name: str, choices: Mapping[str, T]) -> T:
-    require(name in choices, f"{argument} must be {' or '.join(map(repr, choices))}, not {name!r}")
+    require_one_of(argument, name, choices)
     return choices[name]

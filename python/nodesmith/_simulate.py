@@ -12,7 +12,7 @@ from nodesmith import _engine
 from nodesmith._base.durations import DAY, HOUR, MINUTE, Duration, seconds_of
 from nodesmith._base.text import printable
 from nodesmith._base.worker import run_stoppable
-from nodesmith._errors import InputError, InputWarning, require
+from nodesmith._errors import InputError, InputWarning, require, require_one_of
 from nodesmith._input.sources import File
 from nodesmith._options import MoveOptions, RuleOptions, solve_options
 from nodesmith._problem import Problem, require_problem
@@ -176,11 +176,8 @@ def _stop(controls: Sequence[_engine.SimulationControl]) -> None:
 
 
 def _check(conditions: Conditions) -> None:
-    for name, given, choices in [
-        ("policy", conditions.policy, POLICIES),
-        ("pod_placement", conditions.pod_placement, PLACEMENTS),
-    ]:
-        require(given in choices, f"{name} must be {' or '.join(map(repr, choices))}, not {given!r}")
+    require_one_of("policy", conditions.policy, POLICIES)
+    require_one_of("pod_placement", conditions.pod_placement, PLACEMENTS)
     require(0 <= operator.index(conditions.seed) <= MOST_SEED, "seed must be from 0 to 2**63 - 1")
     require(0 <= conditions.interruption_rate <= 60, "interruption_rate must be from 0 to 60 an hour")
     conditions.moves.check()

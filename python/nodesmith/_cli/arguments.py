@@ -109,13 +109,8 @@ def _consolidate_flags(parser: argparse.ArgumentParser) -> None:
         moves, "--max-evictions", values.whole_number(0, MOST_EVICTIONS), "N", "evict at most so many pods"
     )
     _add_evictions(moves)
-    _add_value(
-        moves,
-        "--now",
-        values.moment,
-        "TIME",
-        "for budgets' schedules, such as 2026-01-31T09:00Z (default: now)",
-    )
+    purpose = "for budgets' schedules, such as 2026-01-31T09:00Z (default: now)"
+    _add_value(moves, "--now", values.moment, "TIME", purpose)
     _add_rules(parser, keep_apart=True)
     _add_search(parser)
 
@@ -125,15 +120,8 @@ def _diff_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("before", metavar="BEFORE", help="manifests: a file, a folder, or -")
     parser.add_argument("after", metavar="AFTER", help="the same, with the change")
     _add_output(parser, ["table", "markdown", "json", "yaml", "html", "csv"])
-    _add_value(
-        parser,
-        "--max-increase",
-        values.increase,
-        "LIMIT",
-        "exit with 4 if the cost rises by more, such as 5%% or 200/month; may be repeated",
-        action="append",
-        default=[],
-    )
+    purpose = "exit with 4 if the cost rises by more, such as 5%% or 200/month; may be repeated"
+    _add_value(parser, "--max-increase", values.increase, "LIMIT", purpose, action="append", default=[])
     parser.add_argument("--missing-ok", action="store_true", help="take a side that does not exist as empty")
     # One path to each -f, or it would swallow the sides.
     _add_input(parser, required=True, nargs=1).title = "input that both sides share"
@@ -153,22 +141,10 @@ def _simulate_flags(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(time_limit=None, node_cost=0, max_evictions=None)
 
     cloud = parser.add_argument_group("cloud")
-    _add_value(
-        cloud,
-        "--boot-time",
-        values.time_range,
-        "TIME[-TIME]",
-        "from a launch until the node takes pods (default: 30s-60s)",
-        default=(30, 60),
-    )
-    _add_value(
-        cloud,
-        "--interruption-rate",
-        values.share(60),
-        "RATE",
-        "how often a spot node is taken back for each hour that it runs, such as 0.01 (default: 0)",
-        default=0,
-    )
+    purpose = "from a launch until the node takes pods (default: 30s-60s)"
+    _add_value(cloud, "--boot-time", values.time_range, "TIME[-TIME]", purpose, default=(30, 60))
+    purpose = "how often a spot node is taken back for each hour that it runs, such as 0.01 (default: 0)"
+    _add_value(cloud, "--interruption-rate", values.share(60), "RATE", purpose, default=0)
 
     controller = parser.add_argument_group("controller")
     _add_choice(controller, "--policy", ["nodesmith", "karpenter"], "whose decisions to simulate")
@@ -184,14 +160,8 @@ def _simulate_flags(parser: argparse.ArgumentParser) -> None:
     _add_policies(controller)
 
     run = parser.add_argument_group("run")
-    _add_value(
-        run,
-        "--seed",
-        values.whole_number(0, 2**63 - 1),
-        "N",
-        "one input and one seed give one result (default: 0)",
-        default=0,
-    )
+    purpose = "one input and one seed give one result (default: 0)"
+    _add_value(run, "--seed", values.whole_number(0, 2**63 - 1), "N", purpose, default=0)
     _add_value(run, "--sample", values.long_time, "TIME", "the step of the time line")
     run.add_argument("--threads", type=_thread_count, default=1, metavar="N", help="for a solve (default: 1)")
 
@@ -206,13 +176,8 @@ def _add_load(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a CSV of replica counts, pods, shortages and price changes, or -; may be repeated",
     )
-    _add_value(
-        load,
-        "--date-order",
-        values.one_of(["dmy", "mdy", "ymd"]),
-        "dmy|mdy|ymd",
-        "for a trace with dates such as 01/02/2026",
-    )
+    purpose = "for a trace with dates such as 01/02/2026"
+    _add_value(load, "--date-order", values.one_of(["dmy", "mdy", "ymd"]), "dmy|mdy|ymd", purpose)
     _add_value(load, "--duration", values.long_time, "TIME", "such as 7d (default: the trace's, or 1d)")
     load.add_argument("--daily-load", action="store_true", help="rescale the workloads along a daily curve")
     for flag, read, metavar, purpose in [
@@ -309,14 +274,8 @@ def _bench_flags(parser: argparse.ArgumentParser) -> None:
         search, "--strategy", values.one_of(STRATEGIES), "NAME", "cheapest or first-fit (default: both)"
     )
     _add_list(search, "--threads", _thread_count, "N", "thread counts (default: 1, and one for each core)")
-    _add_value(
-        search,
-        "--runs",
-        values.whole_number(1, 1000),
-        "N",
-        "solves to take the median time of (default: 3)",
-        default=3,
-    )
+    purpose = "solves to take the median time of (default: 3)"
+    _add_value(search, "--runs", values.whole_number(1, 1000), "N", purpose, default=3)
     _add_seed_and_limit(search)
 
 
@@ -394,43 +353,26 @@ def _add_rules(parser: argparse.ArgumentParser, keep_apart: bool | None = False)
         help=f"{_KEEP_APART}, where its rules allow (default: {default})",
     )
     _add_headroom(group)
-    _add_value(
-        group,
-        "--node-cost",
-        values.price,
-        "PRICE",
-        "an hourly cost of each new node on top of its price, such as a licence",
-        default=0,
-    )
+    purpose = "an hourly cost of each new node on top of its price, such as a licence"
+    _add_value(group, "--node-cost", values.price, "PRICE", purpose, default=0)
     _add_policies(group)
 
 
 def _add_headroom(group: _Group) -> None:
-    _add_value(
-        group,
-        "--headroom",
-        values.percentage,
-        "PERCENT",
-        "leave this share of each node's CPU and memory free",
-        default=0,
-    )
+    purpose = "leave this share of each node's CPU and memory free"
+    _add_value(group, "--headroom", values.percentage, "PERCENT", purpose, default=0)
 
 
 def _add_saving_and_feature_gates(group: _Group) -> None:
-    _add_value(
-        group,
-        "--min-saving",
-        values.percentage,
-        "PERCENT",
-        "of the price of the nodes that a move removes (default: 5)",
-        default=5,
-    )
+    purpose = "of the price of the nodes that a move removes (default: 5)"
+    _add_value(group, "--min-saving", values.percentage, "PERCENT", purpose, default=5)
+    purpose = "SpotToSpotConsolidation=true lets spot nodes replace spot nodes"
     _add_value(
         group,
         "--feature-gates",
         values.spot_to_spot_gate,
         "NAME=BOOL,...",
-        "SpotToSpotConsolidation=true lets spot nodes replace spot nodes",
+        purpose,
         dest="spot_to_spot",
         default=False,
     )
@@ -449,14 +391,8 @@ def _add_search(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_seed_and_limit(group: _Group) -> None:
-    _add_value(
-        group,
-        "--seed",
-        values.whole_number(0, MOST_SEED),
-        "N",
-        "one input and one seed give one plan, unless there is a time limit (default: 0)",
-        default=0,
-    )
+    purpose = "one input and one seed give one plan, unless there is a time limit (default: 0)"
+    _add_value(group, "--seed", values.whole_number(0, MOST_SEED), "N", purpose, default=0)
     _add_value(group, "--time-limit", values.duration, "TIME", "time to spend on a cheaper plan, such as 5s")
 
 
@@ -477,14 +413,8 @@ def _add_value(group: _Group, flag: str, read: _Reader, metavar: str, purpose: s
 
 def _add_choice(group: _Group, flag: str, choices: Collection[str], purpose: str) -> None:
     """The first choice is the default."""
-    _add_value(
-        group,
-        flag,
-        values.one_of(choices),
-        "|".join(choices),
-        f"{purpose} (default: %(default)s)",
-        default=next(iter(choices)),
-    )
+    purpose = f"{purpose} (default: %(default)s)"
+    _add_value(group, flag, values.one_of(choices), "|".join(choices), purpose, default=next(iter(choices)))
 
 
 def _add_list(group: _Group, flag: str, read: _Reader, item: str, purpose: str) -> None:

@@ -1,6 +1,5 @@
 """A cluster's nodes, how full they are, and who uses them."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -68,12 +67,3 @@ def price_of(nodes: Iterable[Node]) -> float:
 
 def total_size(nodes: Iterable[Node], part: Callable[[Node], Size]) -> Size:
     return Size(*map(sum, zip(Size(0, 0, 0), *map(part, nodes), strict=True)))
-
-
-def cost_by_tenant(nodes: Iterable[Node]) -> dict[Tenant, float]:
-    """An hour. What is missing from the nodes' prices is idle."""
-    costs: defaultdict[Tenant, float] = defaultdict(float)
-    for node in nodes:
-        for tenant, _, share in node.tenancies:
-            costs[tenant] += share * (node.price or 0)
-    return dict(costs)

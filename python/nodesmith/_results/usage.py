@@ -21,8 +21,8 @@ class Usage:
         return self.placed + self.unschedulable
 
 
-def usage_by_tenant(plan: PlanData, nodes: Iterable[Node]) -> dict[Tenant, Usage]:
-    """Of these nodes, and of the pods that the plan leaves without one."""
+def usage_on(nodes: Iterable[Node]) -> dict[Tenant, Usage]:
+    """What is missing from the nodes' prices is idle."""
     usages: defaultdict[Tenant, Usage] = defaultdict(Usage)
     for node in nodes:
         whole = max(_weight(node.allocatable), _weight(node.requested))
@@ -31,9 +31,15 @@ def usage_by_tenant(plan: PlanData, nodes: Iterable[Node]) -> dict[Tenant, Usage
             usage.placed += pods
             usage.hourly_cost += share * (node.price or 0)
             usage.weight += share * whole
-    for tenant in owners_of_unschedulable(plan):
-        usages[tenant].unschedulable += 1
     return dict(usages)
+
+
+def usage_by_tenant(plan: PlanData, nodes: Iterable[Node]) -> dict[Tenant, Usage]:
+    """Of these nodes, and of the pods that the plan leaves without one."""
+    usages = usage_on(nodes)
+    for tenant in owners_of_unschedulable(plan):
+        usages.setdefault(tenant, Usage()).unschedulable += 1
+    return usages
 
 
 def owners_of_unschedulable(plan: PlanData) -> Iterator[Tenant]:

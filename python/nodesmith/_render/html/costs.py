@@ -7,7 +7,8 @@ from typing import NamedTuple
 from nodesmith._base.text import HOURS_A_MONTH
 from nodesmith._render.html.page import Cell, Section, Table
 from nodesmith._render.html.wording import change, dollars, dotted, figure, percent
-from nodesmith._results.fleet import Node, Tenant, cost_by_tenant, price_of
+from nodesmith._results.fleet import Node, Tenant, price_of
+from nodesmith._results.usage import usage_on
 
 IDLE = Cell("Idle", tone="quiet", detail="room that no pod asks for")
 _RULE = (
@@ -23,7 +24,7 @@ class Bill(NamedTuple):
 
 
 def monthly_bill(label: str, nodes: Sequence[Node]) -> Bill:
-    parts = {tenant: cost * HOURS_A_MONTH for tenant, cost in cost_by_tenant(nodes).items()}
+    parts = {tenant: used.hourly_cost * HOURS_A_MONTH for tenant, used in usage_on(nodes).items()}
     return Bill(label, price_of(nodes) * HOURS_A_MONTH, parts)
 
 

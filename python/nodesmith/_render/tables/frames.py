@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from nodesmith._errors import require_one_of
+
 if TYPE_CHECKING:
     import pandas
 
@@ -20,8 +22,7 @@ def rows_of(record: Any, records: Iterable[object]) -> Rows:
 
 
 def frame_of(table: str, tables: Mapping[str, Callable[[], Rows]]) -> "pandas.DataFrame":
-    if table not in tables:
-        raise ValueError(f"table must be {' or '.join(map(repr, tables))}, not {table!r}")
+    require_one_of("table", table, tables)
     try:
         import pandas
     except ImportError as error:
