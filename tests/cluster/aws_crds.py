@@ -2,7 +2,7 @@
 
 import contextlib
 
-from shared import read_crds
+from crds import read_crds
 
 from nodesmith._local.control_plane import CRDS
 

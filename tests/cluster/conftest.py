@@ -3,9 +3,9 @@ import os
 
 import kwok
 import pytest
+from crds import karpenter_crds, needs_shared
 from live_cluster import LiveCluster, audited_plane
 from replay import SCHEDULER_PROFILE, prepare
-from shared import karpenter_crds, needs_shared
 
 from nodesmith._local import programs
 from nodesmith._local.control_plane import ControlPlane

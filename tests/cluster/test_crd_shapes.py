@@ -1,7 +1,7 @@
 """Our CRDs have the names, fields, defaults and columns of Karpenter's, so either set will do."""
 
 import pytest
-from shared import KARPENTER_CRDS, needs_shared, read_crds
+from crds import KARPENTER_CRDS, needs_shared, read_crds
 
 from nodesmith._local.control_plane import CRDS
 

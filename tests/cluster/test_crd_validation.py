@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 from crd_cases import BAD, FORBIDDEN_CHANGES, GOOD, pool, template
-from shared import SHARED, needs_shared
+from crds import SHARED, needs_shared
 
 from nodesmith._local.api import ApiError
 

@@ -7,8 +7,8 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import pytest
-from sites import SITES, open_site
-from trials import Trial
+from sandboxes import Trial
+from testbeds import SITES, open_site
 
 MOST_CONTROL_PLANES = 2
 

@@ -1,12 +1,12 @@
 """The main job on real input: Argo CD, installed for high availability, under the chart's defaults."""
 
 import history
+from crds import SHARED, needs_shared
 from live_cluster import names
 from mirror import TRIAL
 from objects import expression, kwok_class, merged, node_pool
+from sandboxes import EDITION
 from scenario import label_of
-from shared import SHARED, needs_shared
-from trials import EDITION
 
 from nodesmith._local.control_plane import file_flag
 

@@ -5,7 +5,7 @@ import itertools
 import pytest
 from live_cluster import is_leaving, name_of
 from objects import container, make
-from sites import GPU, LARGE, MEDIUM, SMALL, WITH_GPU
+from testbeds import GPU, LARGE, MEDIUM, SMALL, WITH_GPU
 
 from nodesmith._local.api import path_of
 from nodesmith._local.kubelets import ready_condition

@@ -7,9 +7,9 @@ import history
 import pytest
 from live_cluster import name_of, names
 from objects import HOSTNAME, selecting
+from sandboxes import DO_NOT_DISRUPT, EDITION, POOL
 from scenario import INSTANCE_TYPE, label_of
-from sites import LARGE, MEDIUM, SMALL
-from trials import DO_NOT_DISRUPT, EDITION, POOL
+from testbeds import LARGE, MEDIUM, SMALL
 
 from nodesmith._local.api import condition
 

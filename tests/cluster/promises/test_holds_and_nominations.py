@@ -6,9 +6,9 @@ import history
 import pytest
 from live_cluster import name_of, names
 from objects import DISK, DRIVER, ZONE, make, mount
+from sandboxes import DO_NOT_DISRUPT, EDITION
 from scenario import BOOTING, label_of
-from sites import LARGE, MEDIUM, SMALL
-from trials import DO_NOT_DISRUPT, EDITION
+from testbeds import LARGE, MEDIUM, SMALL
 
 
 def pod_with_a_late_volume(trial, cpu):

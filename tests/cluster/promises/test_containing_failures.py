@@ -3,9 +3,9 @@
 import pytest
 from kubelets import lift_taint
 from live_cluster import is_leaving, name_of, names, taint_keys
+from sandboxes import DISRUPTED, DO_NOT_DISRUPT, POOL
 from scenario import BOOTING
-from sites import SMALL
-from trials import DISRUPTED, DO_NOT_DISRUPT, POOL
+from testbeds import SMALL
 
 from nodesmith._local.api import holds, path_of
 from nodesmith._local.kubelets import timestamp
