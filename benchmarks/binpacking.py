@@ -46,13 +46,13 @@ def load_instance(path: Path, seed: int) -> nodesmith.Problem:
     return nodesmith.load([pod(*item) for item in enumerate(items)], instance_types=[bin_type])
 
 
-def faults_of(problem: nodesmith.Problem, plan: nodesmith.Plan, optimum: int) -> list[str]:
-    faults = list(nodesmith.verify(problem, plan))
+def errors_of(problem: nodesmith.Problem, plan: nodesmith.Plan, optimum: int) -> list[str]:
+    errors = list(nodesmith.verify(problem, plan))
     if plan.unschedulable:
-        faults.append(f"{len(plan.unschedulable)} pods were not placed")
+        errors.append(f"{len(plan.unschedulable)} pods were not placed")
     if not plan.lower_bound - 1e-6 <= optimum <= len(plan.new_nodes):
-        faults.append("the optimum is not between the bound and the plan")
-    return faults
+        errors.append("the optimum is not between the bound and the plan")
+    return errors
 
 
 def main() -> int:
@@ -68,7 +68,7 @@ def main() -> int:
         parser.error(f"{optima} does not exist")
 
     print(ROW.format("instance", "pods", "nodes", "optimum", "heuristic", "bound"))
-    results, faults = [], []
+    results, errors = [], []
     for row in csv.DictReader(optima.read_text().splitlines()):
         name, optimum = Path(row["file"]).stem, int(row["optimum"])
         problem = load_instance(arguments.folder / row["file"], arguments.seed)
@@ -76,12 +76,12 @@ def main() -> int:
         counts = (problem.pending_pod_count, len(plan.new_nodes), optimum, int(row["best_heuristic"]))
         print(ROW.format(name, *counts, f"{plan.lower_bound:.1f}"), flush=True)
         results.append((*counts, plan.lower_bound))
-        faults += [f"{name}: {fault}" for fault in faults_of(problem, plan, optimum)]
+        errors += [f"{name}: {error}" for error in errors_of(problem, plan, optimum)]
     *totals, bound = map(sum, zip(*results, strict=True))
     print(ROW.format("total", *totals, f"{bound:.1f}"))
-    for fault in faults:
-        print(fault, file=sys.stderr)
-    return 1 if faults else 0
+    for error in errors:
+        print(error, file=sys.stderr)
+    return 1 if errors else 0
 
 
 if __name__ == "__main__":

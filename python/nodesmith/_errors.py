@@ -1,10 +1,10 @@
-"""What bad or doubtful input raises."""
+"""The exception and the warning for bad or doubtful input, and the checks of arguments."""
 
 from collections.abc import Collection
 
 
 class InputError(ValueError):
-    """The input cannot be used. The message names the place, and the attributes give its known parts.
+    """The input cannot be used. The message names the source location, and the attributes give its known parts.
 
     Attributes:
         file: The path, or a name such as `<source 1>` for data in memory.

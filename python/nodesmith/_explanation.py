@@ -1,4 +1,4 @@
-"""Why a pod got its node, or none."""
+"""The result of `Plan.explain`: why a pod got its node, or none."""
 
 from dataclasses import dataclass
 

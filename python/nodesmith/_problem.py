@@ -1,4 +1,4 @@
-"""Reading a cluster's manifests."""
+"""`load`, which reads a cluster's manifests, and the `Problem` that it returns, with its what-if edits."""
 
 import os
 import warnings
@@ -255,18 +255,18 @@ class Problem:
         """Adds objects, given as to `load`. Each replaces any of the same kind and name."""
         return self._edited(_engine.with_objects(self._loaded, edits.request_of(_sources_of(sources))))
 
-    def _edited(self, loaded: _engine.Problem, *cautions: str) -> "Problem":
+    def _edited(self, loaded: _engine.Problem, *more_warnings: str) -> "Problem":
         edited = Problem(loaded, self._originals)
-        # An edited pool's old warnings differ only in the place that they start with.
+        # An edited pool's old warnings differ only in the source location that they start with.
         old = {notice.message.rpartition(": ")[2] for notice in self.notices}
         new = [text for text in _warnings_of(edited) if text.rpartition(": ")[2] not in old]
-        for message in [*new, *cautions]:
+        for message in [*new, *more_warnings]:
             warnings.warn(printable(message), InputWarning, stacklevel=3)
         return edited
 
     @cached_property
-    def _workloads(self) -> edits.Workloads:
-        return edits.Workloads(self._loaded)
+    def _workloads(self) -> edits.WorkloadIndex:
+        return edits.WorkloadIndex(self._loaded)
 
     @cached_property
     def _stored(self) -> bytes:

@@ -1,4 +1,4 @@
-"""Results as pages and CSV files. Nothing heavy is imported until one is asked for."""
+"""Saving results as HTML reports and CSV files. The renderers are imported only when one is asked for."""
 
 import io
 import os

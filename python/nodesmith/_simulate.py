@@ -1,4 +1,4 @@
-"""The controller's own code, run against a trace in virtual time."""
+"""`simulate`, which runs the controller's own code against a trace in virtual time."""
 
 import json
 import operator
@@ -18,7 +18,7 @@ from nodesmith._options import MoveOptions, RuleOptions, solve_options
 from nodesmith._problem import Problem, require_problem
 from nodesmith._simulation import Simulation
 from nodesmith._traces.events import Arrival, PriceChange, Scale, Shortage
-from nodesmith._traces.names import Workloads
+from nodesmith._traces.names import ScalableWorkloads
 from nodesmith._traces.reading import read_trace
 from nodesmith._traces.trace import Trace
 
@@ -30,7 +30,7 @@ _ROUND_STEPS = (1, 10, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY, 7 *
 
 
 @dataclass(frozen=True)
-class Conditions:
+class SimulationOptions:
     """The arguments of `simulate` that are neither the solver's nor the trace."""
 
     duration: Duration | None
@@ -102,23 +102,23 @@ def simulate(
     rules = RuleOptions(preference_policy, min_values_policy, keep_apart, headroom)
     options = solve_options("cheapest", seed, threads, None, rules)
     moves = MoveOptions(min_saving, spot_to_spot, evict_jobs, evict_ownerless_pods)
-    conditions = Conditions(
+    simulation = SimulationOptions(
         duration, policy, compare, seed, boot_time, interruption_rate, sample, pod_placement, moves
     )
-    return run_simulation(problem, trace, conditions, options)
+    return run_simulation(problem, trace, simulation, options)
 
 
 def run_simulation(
     problem: Problem,
     trace: Trace | None,
-    conditions: Conditions,
+    simulation: SimulationOptions,
     options: _engine.SolveOptions,
     watch: Callable[[float, float], None] = lambda seconds_done, seconds: None,
 ) -> Simulation:
-    _check(conditions)
+    _check(simulation)
     trace = Trace(duration=DAY) if trace is None else trace
-    policies = POLICIES if conditions.compare and conditions.policy == "nodesmith" else [conditions.policy]
-    scenarios = [_scenario(problem, trace, conditions, policy) for policy in policies]
+    policies = POLICIES if simulation.compare and simulation.policy == "nodesmith" else [simulation.policy]
+    scenarios = [_scenario(problem, trace, simulation, policy) for policy in policies]
     controls = [_engine.SimulationControl() for _ in scenarios]
     try:
         document, *baseline = run_stoppable(
@@ -127,7 +127,7 @@ def run_simulation(
             on_poll=lambda: watch(min(control.seconds_done for control in controls), scenarios[0].duration),
         )
     except InputError as error:
-        raise _with_place(error, trace) from None
+        raise _with_location(error, trace) from None
     if baseline:
         document["baseline"] = baseline[0]
         document["sameWork"] = not Simulation(problem, document)._work_differs()
@@ -175,33 +175,33 @@ def _stop(controls: Sequence[_engine.SimulationControl]) -> None:
         control.stop()
 
 
-def _check(conditions: Conditions) -> None:
-    require_one_of("policy", conditions.policy, POLICIES)
-    require_one_of("pod_placement", conditions.pod_placement, PLACEMENTS)
-    require(0 <= operator.index(conditions.seed) <= MOST_SEED, "seed must be from 0 to 2**63 - 1")
-    require(0 <= conditions.interruption_rate <= 60, "interruption_rate must be from 0 to 60 an hour")
-    conditions.moves.check()
+def _check(simulation: SimulationOptions) -> None:
+    require_one_of("policy", simulation.policy, POLICIES)
+    require_one_of("pod_placement", simulation.pod_placement, PLACEMENTS)
+    require(0 <= operator.index(simulation.seed) <= MOST_SEED, "seed must be from 0 to 2**63 - 1")
+    require(0 <= simulation.interruption_rate <= 60, "interruption_rate must be from 0 to 60 an hour")
+    simulation.moves.check()
 
 
-def _scenario(problem: Problem, trace: Trace, conditions: Conditions, policy: str) -> _engine.Scenario:
+def _scenario(problem: Problem, trace: Trace, simulation: SimulationOptions, policy: str) -> _engine.Scenario:
     scenario = _engine.Scenario()
-    duration = trace.duration if conditions.duration is None else conditions.duration
+    duration = trace.duration if simulation.duration is None else simulation.duration
     scenario.duration = seconds_of("duration", duration, above_zero=True)
     scenario.sample_seconds = (
         next(step for step in _ROUND_STEPS if scenario.duration / step <= _MOST_POINTS)
-        if conditions.sample is None
-        else seconds_of("sample", conditions.sample, above_zero=True)
+        if simulation.sample is None
+        else seconds_of("sample", simulation.sample, above_zero=True)
     )
-    scenario.boot_least, scenario.boot_most = _boot_range(conditions.boot_time)
-    scenario.seed = conditions.seed
+    scenario.boot_least, scenario.boot_most = _boot_range(simulation.boot_time)
+    scenario.seed = simulation.seed
     scenario.karpenter_like = policy == "karpenter"
-    scenario.bind = conditions.pod_placement == "bind"
-    scenario.min_saving_percent = conditions.moves.min_saving
-    scenario.spot_to_spot = bool(conditions.moves.spot_to_spot)
-    scenario.evict_jobs = bool(conditions.moves.evict_jobs)
-    scenario.evict_ownerless_pods = bool(conditions.moves.evict_ownerless_pods)
-    scenario.interruptions_per_hour = conditions.interruption_rate
-    _add_events(scenario, trace, Workloads(problem))
+    scenario.bind = simulation.pod_placement == "bind"
+    scenario.min_saving_percent = simulation.moves.min_saving
+    scenario.spot_to_spot = bool(simulation.moves.spot_to_spot)
+    scenario.evict_jobs = bool(simulation.moves.evict_jobs)
+    scenario.evict_ownerless_pods = bool(simulation.moves.evict_ownerless_pods)
+    scenario.interruptions_per_hour = simulation.interruption_rate
+    _add_events(scenario, trace, ScalableWorkloads(problem))
     return scenario
 
 
@@ -213,14 +213,14 @@ def _boot_range(given: Duration | tuple[Duration, Duration]) -> tuple[float, flo
     return times[0], times[1]
 
 
-def _add_events(scenario: _engine.Scenario, trace: Trace, workloads: Workloads) -> None:
+def _add_events(scenario: _engine.Scenario, trace: Trace, workloads: ScalableWorkloads) -> None:
     for event in trace:
         match event:
             case Scale():
-                workload = workloads.find(event.workload, trace._places.get(event.workload))
+                workload = workloads.find(event.workload, trace._locations.get(event.workload))
                 scenario.scale(event.time, workload, event.replicas)
             case Arrival():
-                like = workloads.find(event.like, trace._places.get(event)) if event.like else ""
+                like = workloads.find(event.like, trace._locations.get(event)) if event.like else ""
                 name = event.pod if "/" in event.pod else f"{like.partition('/')[0] or 'default'}/{event.pod}"
                 scenario.add_pod(event.time, event.end, name, like, dict(event.requests))
             case Shortage():
@@ -230,11 +230,11 @@ def _add_events(scenario: _engine.Scenario, trace: Trace, workloads: Workloads) 
                 scenario.change_prices(event.time, dict(event.labels), event.factor)
 
 
-def _with_place(error: InputError, trace: Trace) -> InputError:
-    """Only the engine knows which labels no offering has, and only the trace where they stand."""
+def _with_location(error: InputError, trace: Trace) -> InputError:
+    """Only the engine knows which labels no offering has, and only the trace where they are written."""
     for event in trace:
-        if isinstance(event, Shortage | PriceChange) and (place := trace._places.get(event.labels)):
+        if isinstance(event, Shortage | PriceChange) and (location := trace._locations.get(event.labels)):
             complaint = "no offering has " + " and ".join(f"{key}={value}" for key, value in event.labels)
             if str(error).endswith(complaint):
-                return place.error(complaint, "labels")
+                return location.error(complaint, "labels")
     return error

@@ -1,4 +1,4 @@
-"""Making plans and checking them."""
+"""`solve`, which chooses the nodes to buy for the pending pods, and `verify`, which checks a plan."""
 
 from collections.abc import Callable
 from typing import Literal

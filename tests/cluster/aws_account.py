@@ -143,7 +143,7 @@ class Proxy(http.server.ThreadingHTTPServer):
         self.answers_fleets = threading.Event()  # While clear, a fleet takes effect and its reply is lost.
         self.answers_fleets.set()
         self.calls = []
-        self.faults = []
+        self.errors = []
         self.templates = {}  # By instance.
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
@@ -167,7 +167,7 @@ class Proxy(http.server.ThreadingHTTPServer):
         if not isinstance(
             error := sys.exc_info()[1], ConnectionError
         ):  # A controller may be stopped mid-call.
-            self.faults.append(repr(error))
+            self.errors.append(repr(error))
 
     def answer(self, request):
         """A status and a body, or None to hang up."""

@@ -6,7 +6,7 @@ from crds import read_crds
 
 from nodesmith._local.control_plane import CRDS
 
-# The only keys of their domains that a claim of Karpenter v1.0.0 may have requirements on.
+# The only keys of their domains that a NodeClaim of Karpenter v1.0.0 may have requirements on.
 TYPE_LABELS = [
     "accelerator-(count|manufacturer|name)",
     "category",

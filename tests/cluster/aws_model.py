@@ -1,4 +1,4 @@
-"""Judges a request, as it is on the wire, by botocore's models and signer. It opens no connection."""
+"""Checks a request, as it is on the wire, by botocore's models and signer. It opens no connection."""
 
 import datetime
 import functools

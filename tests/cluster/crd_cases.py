@@ -32,7 +32,7 @@ def budget(**fields):
     return pool(disruption={"budgets": [fields]})
 
 
-def claim(**spec):
+def node_claim(**spec):
     return make("karpenter.sh/v1", "NodeClaim", "c", spec=template(**spec)["spec"]["template"]["spec"])
 
 
@@ -83,7 +83,9 @@ GOOD = [
     requiring(CAPACITY_TYPE, "In", "no label value!"),
     template(expireAfter="Never", terminationGracePeriod="1h30m15s"),
     template(startupTaints=[{"key": "example.com/boot", "value": "a/b", "effect": "NoExecute"}]),
-    claim(requirements=[expression("karpenter.sh/nodepool", "In", "p")], resources={"requests": {"cpu": 1}}),
+    node_claim(
+        requirements=[expression("karpenter.sh/nodepool", "In", "p")], resources={"requests": {"cpu": 1}}
+    ),
     overlay(price="0.25", weight=10000, capacity={"example.com/fpga": 2}),
     *(overlay(priceAdjustment=change) for change in ("+1", "-.5", "+250%", "-99.9%", "-100%")),
     buffer(),
@@ -141,7 +143,10 @@ BAD = [
     (template(taints=[{"key": "a b", "effect": "NoSchedule"}]), "key"),
     (template(terminationGracePeriod="Never"), "terminationGracePeriod"),
     (template(expiresAfter="1h"), "unknown field"),
-    (claim(requirements=[expression("karpenter.sh/other", "Exists")]), "only capacity-type and nodepool"),
+    (
+        node_claim(requirements=[expression("karpenter.sh/other", "Exists")]),
+        "only capacity-type and nodepool",
+    ),
     (overlay(price="1", priceAdjustment="+1"), "not both"),
     (overlay(price="-1"), "price"),
     *((overlay(priceAdjustment=change), "priceAdjustment") for change in ("5", "-101%", "-.5%")),
@@ -185,5 +190,5 @@ FORBIDDEN_CHANGES = [
     (pool(replicas=1), {"replicas": None}),
     (pool(), {"template": {"spec": {"nodeClassRef": {"kind": "EC2NodeClass"}}}}),
     (pool(), {"template": {"spec": {"nodeClassRef": {"group": "karpenter.k8s.aws"}}}}),
-    (claim(), {"expireAfter": "1h"}),
+    (node_claim(), {"expireAfter": "1h"}),
 ]

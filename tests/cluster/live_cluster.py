@@ -22,7 +22,7 @@ AUDIT_POLICY = {
 RBAC_KINDS = ("ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding")
 HOLD = "nodesmith.io/hold"
 # What a test may leave behind, owners first.
-LITTER = [
+LEFTOVER_KINDS = [
     *(("apps/v1", kind, "default") for kind in ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")),
     ("policy/v1", "PodDisruptionBudget", "default"),
     ("autoscaling.x-k8s.io/v1beta1", "CapacityBuffer", "default"),
@@ -159,7 +159,7 @@ class LiveCluster:
     def nodes(self):
         return self.api.items("v1", "Node")
 
-    def claims(self):
+    def node_claims(self):
         return self.api.items("karpenter.sh/v1", "NodeClaim")
 
     def pods(self, app=None):
@@ -181,14 +181,14 @@ class LiveCluster:
         return self.plane.wait_for(what, checked, seconds)
 
     def is_at_rest(self, pods):
-        """That many pods run and no other exists; claims and Nodes pair off, ready and free of our taints."""
-        claims, nodes, present = self.claims(), self.nodes(), self.pods()
+        """That many pods run and no other exists; NodeClaims and Nodes pair off, ready and free of our taints."""
+        node_claims, nodes, present = self.node_claims(), self.nodes(), self.pods()
         return (
             len(present) == pods
             and all(holds(pod, "Ready") and pod["spec"]["nodeName"] in names(nodes) for pod in present)
-            and all(holds(claim, "Ready") for claim in claims)
-            and sorted(claim["status"]["nodeName"] for claim in claims) == names(nodes)
-            and not any(map(is_leaving, claims + nodes + present))
+            and all(holds(node_claim, "Ready") for node_claim in node_claims)
+            and sorted(node_claim["status"]["nodeName"] for node_claim in node_claims) == names(nodes)
+            and not any(map(is_leaving, node_claims + nodes + present))
             and not any(key.startswith((HOLD, "karpenter.sh/")) for node in nodes for key in taint_keys(node))
         )
 
@@ -207,7 +207,9 @@ class LiveCluster:
         for controller in self.controllers:
             controller.stop()
         self._running.clear()
-        self.plane.wait_for("an empty cluster", lambda: not [kind for kind in LITTER if self._sweep(*kind)])
+        self.plane.wait_for(
+            "an empty cluster", lambda: not [kind for kind in LEFTOVER_KINDS if self._sweep(*kind)]
+        )
 
     def _sweep(self, *kind):
         """Returns whether there was anything to delete."""

@@ -45,8 +45,8 @@ def node(name, labels, allocatable, taints=(), attach_limit=None):
     ]
 
 
-def bound_claim(name, namespace, zone=None, access_mode="ReadWriteOnce"):
-    """A PersistentVolume and its claim."""
+def bound_pvc(name, namespace, zone=None, access_mode="ReadWriteOnce"):
+    """A PersistentVolume and its PVC."""
     volume_name = f"{namespace}-{name}"
     volume = {
         "accessModes": [access_mode],
@@ -58,7 +58,7 @@ def bound_claim(name, namespace, zone=None, access_mode="ReadWriteOnce"):
         volume["nodeAffinity"] = {
             "required": {"nodeSelectorTerms": [{"matchExpressions": [expression(ZONE, "In", zone)]}]}
         }
-    claim = {**DISK, "accessModes": [access_mode], "storageClassName": "", "volumeName": volume_name}
+    pvc = {**DISK, "accessModes": [access_mode], "storageClassName": "", "volumeName": volume_name}
     return [
         make("v1", "PersistentVolume", volume_name, spec=volume),
         make(
@@ -67,13 +67,13 @@ def bound_claim(name, namespace, zone=None, access_mode="ReadWriteOnce"):
             name,
             namespace,
             metadata={"annotations": BIND_COMPLETED},
-            spec=claim,
+            spec=pvc,
         ),
     ]
 
 
-def mount(claim):
-    return {"name": claim, "persistentVolumeClaim": {"claimName": claim}}
+def mount(pvc):
+    return {"name": pvc, "persistentVolumeClaim": {"claimName": pvc}}
 
 
 def node_pool(name, requirements=(), taints=(), **fields):

@@ -40,7 +40,7 @@ class Generator:
     def _pick(self, *choices):
         return self._random.choice(choices)
 
-    def _chance(self, percent):
+    def _rng(self, percent):
         return self._random.random() * 100 < percent
 
     def _some(self, values):
@@ -57,15 +57,15 @@ class Generator:
             ("pods", 15, "5"),
             (ATTACH_LIMIT, 40, self._pick("1", "2")),
         ):
-            if self._chance(percent):
+            if self._rng(percent):
                 resources[name] = amount
         price = cpus * (30 + 4 * gibibytes + self._random.randint(0, 8)) / 1000
-        zones = self._zones if self._chance(80) else self._some(self._zones)
+        zones = self._zones if self._rng(80) else self._some(self._zones)
         prices = {(zone, "on-demand"): price for zone in zones}
         prices |= {
             (zone, "spot"): round(price * self._random.uniform(0.3, 0.8), 4)
             for zone in zones
-            if self._chance(70)
+            if self._rng(70)
         }
         return objects.instance_type(
             f"t{number}.{cpus}xlarge", resources, prices, self._pick("amd64", "amd64", "amd64", "arm64")
@@ -105,13 +105,13 @@ class Generator:
                 (30, expression(CAPACITY_TYPE, "In", "on-demand")),
                 (50, expression(RACK, "In", *self._some(RACKS))),
             )
-            if self._chance(percent)
+            if self._rng(percent)
         ]
-        taints = [DEDICATED] if number > 0 and self._chance(40) else []
-        if self._chance(10):
+        taints = [DEDICATED] if number > 0 and self._rng(40) else []
+        if self._rng(10):
             taints.append({"key": "avoid", "effect": "PreferNoSchedule"})
-        fields = {"weight": self._pick(10, 50)} if self._chance(40) else {}
-        if self._chance(15):
+        fields = {"weight": self._pick(10, 50)} if self._rng(40) else {}
+        if self._rng(15):
             fields["limits"] = {"cpu": self._pick(8, 16, 32)}
         self._add(objects.node_pool(f"{self._tag}-pool{number}", requirements, taints, **fields))
 
@@ -121,11 +121,11 @@ class Generator:
                 container(resources={self._pick("requests", "limits"): {"cpu": self._pick("100m", "400m")}})
             ]
         }
-        if self._chance(60):
+        if self._rng(60):
             spec["tolerations"] = [{"operator": "Exists"}]
-        if self._chance(30):
+        if self._rng(30):
             spec["nodeSelector"] = self._node_selector()
-        if self._chance(15):
+        if self._rng(15):
             spec["containers"][0]["ports"] = [{"containerPort": 443, "hostPort": 443}]
         self._add(objects.workload("DaemonSet", name, "default", {}, spec))
 
@@ -136,16 +136,16 @@ class Generator:
             (RACK, 40, RACKS),
             (CAPACITY_TYPE, 60, ["on-demand", "spot"]),
         ):
-            if self._chance(percent):
+            if self._rng(percent):
                 labels[key] = self._pick(*values)
         allocatable = {
             "cpu": self._pick("1900m", "4", "8"),
             "memory": self._pick("4Gi", "16Gi"),
             "pods": "20",
         }
-        taints = [DEDICATED] if self._chance(15) else []
+        taints = [DEDICATED] if self._rng(15) else []
         parts = objects.node(name, labels, allocatable, taints, self._pick(None, 1, 2))
-        if self._chance(8):
+        if self._rng(8):
             parts[-1]["spec"]["unschedulable"] = True
             parts[-1]["spec"]["taints"].append(
                 {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
@@ -161,7 +161,7 @@ class Generator:
         )
 
     def _node_term(self):
-        if self._chance(6):
+        if self._rng(6):
             return {
                 "matchFields": [expression("metadata.name", self._pick("In", "NotIn"), f"{self._tag}-node0")]
             }
@@ -177,23 +177,21 @@ class Generator:
 
     def _selection(self, own_name, percent_own):
         """The fields that spread constraints and affinity terms have in common."""
-        if self._chance(percent_own):
+        if self._rng(percent_own):
             selector = {"matchLabels": {"app": own_name}}
-        elif self._chance(35):
+        elif self._rng(35):
             selector = {
                 "matchExpressions": [
                     expression("tier", self._pick("In", "In", "NotIn"), self._pick("front", "back"))
                 ]
             }
         else:
-            selector = (
-                {"matchLabels": {"app": self._pick(*self._apps, "daemon0")}} if self._chance(92) else {}
-            )
+            selector = {"matchLabels": {"app": self._pick(*self._apps, "daemon0")}} if self._rng(92) else {}
         key = self._pick(ZONE, ZONE, ZONE, HOSTNAME, HOSTNAME, HOSTNAME, CAPACITY_TYPE, RACK)
         return {
             "topologyKey": key,
             "labelSelector": selector,
-            **({"matchLabelKeys": ["revision"]} if self._chance(15) else {}),
+            **({"matchLabelKeys": ["revision"]} if self._rng(15) else {}),
         }
 
     def _spreads(self, name):
@@ -208,9 +206,9 @@ class Generator:
                 ("nodeTaintsPolicy", ["Honor"]),
                 ("minDomains", [2, 3, 4]),
             ):
-                if self._chance(15):
+                if self._rng(15):
                     spread[field] = self._pick(*values)
-            if "minDomains" not in spread and self._chance(20):
+            if "minDomains" not in spread and self._rng(20):
                 spread["whenUnsatisfiable"] = "ScheduleAnyway"
             spreads[spread["topologyKey"], spread["whenUnsatisfiable"]] = spread
         return list(spreads.values())
@@ -222,20 +220,20 @@ class Generator:
                 {"namespaces": ["default", "other"]},
                 {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "other"}}},
             ]
-            return self._selection(name, percent_own) | (self._pick(*scopes) if self._chance(20) else {})
+            return self._selection(name, percent_own) | (self._pick(*scopes) if self._rng(20) else {})
 
-        rules = {REQUIRED: [term() for _ in range(self._pick(1, 1, 1, 2))]} if self._chance(percent) else {}
-        if self._chance(10):
+        rules = {REQUIRED: [term() for _ in range(self._pick(1, 1, 1, 2))]} if self._rng(percent) else {}
+        if self._rng(10):
             rules[PREFERRED] = [{"weight": self._random.randint(1, 100), "podAffinityTerm": term()}]
         return rules
 
     def _affinity(self, name):
         nodes = (
             {REQUIRED: {"nodeSelectorTerms": [self._node_term() for _ in range(self._pick(1, 2))]}}
-            if self._chance(25)
+            if self._rng(25)
             else {}
         )
-        if self._chance(15):
+        if self._rng(15):
             nodes[PREFERRED] = [{"weight": self._random.randint(1, 100), "preference": self._node_term()}]
         return {
             "nodeAffinity": nodes,
@@ -248,29 +246,29 @@ class Generator:
             "cpu": self._pick("100m", "0.25", "500m", "950m", "1", "1900m"),
             "memory": self._pick("256Mi", "1G", "1.5Gi", "3Gi"),
         }
-        stated = {name: amount for name, amount in amounts.items() if self._chance(85)}
+        stated = {name: amount for name, amount in amounts.items() if self._rng(85)}
         return {self._pick("requests", "requests", "limits"): stated}
 
     def _containers(self):
         main = container(resources=self._resources())
         spec = {"containers": [main]}
-        if self._chance(4):
+        if self._rng(4):
             main["resources"].setdefault("limits", {})[GPU] = 1
-        if self._chance(15):
+        if self._rng(15):
             spec["containers"].append(container("second", resources=self._resources()))
-        if self._chance(20):
+        if self._rng(20):
             spec["initContainers"] = [
                 container(
                     f"init{number}",
                     resources=self._resources(),
-                    **({"restartPolicy": "Always"} if self._chance(50) else {}),
+                    **({"restartPolicy": "Always"} if self._rng(50) else {}),
                 )
                 for number in range(self._pick(1, 2))
             ]
-        if self._chance(15):
+        if self._rng(15):
             port = self._pick(80, 443)
             main["ports"] = [{"containerPort": port, "protocol": self._pick("TCP", "TCP", "UDP")}]
-            if self._chance(30):
+            if self._rng(30):
                 spec["hostNetwork"] = True
             else:
                 main["ports"][0] |= {"hostPort": port, "hostIP": self._pick("", "0.0.0.0", "10.0.0.1")}
@@ -281,27 +279,27 @@ class Generator:
             "affinity": self._affinity(name),
             "topologySpreadConstraints": self._spreads(name),
         }
-        if self._chance(10):
+        if self._rng(10):
             spec["runtimeClassName"] = "sandbox"
-        if self._chance(15):
+        if self._rng(15):
             spec["nodeSelector"] = self._node_selector()
-        if self._chance(15):
+        if self._rng(15):
             spec["priorityClassName"] = "urgent"
-        if self._chance(40):
+        if self._rng(40):
             spec["tolerations"] = [self._pick(DEDICATED, {"key": "dedicated", "operator": "Exists"})]
-        if self._chance(20):
-            claim = f"{self._tag}-{name}"
+        if self._rng(20):
+            pvc = f"{self._tag}-{name}"
             mode = self._pick("ReadWriteMany", "ReadWriteMany", "ReadWriteOncePod")
-            self._add(*objects.bound_claim(claim, namespace, self._pick(None, *self._zones), mode))
-            spec["volumes"] = [objects.mount(claim)]
+            self._add(*objects.bound_pvc(pvc, namespace, self._pick(None, *self._zones), mode))
+            spec["volumes"] = [objects.mount(pvc)]
         return spec
 
     def _add_workload(self, name):
         namespace = self._pick("default", "default", "default", "other")
         labels = {"tier": self._pick("front", "back"), "revision": "2"}
         spec = self._pod_spec(name, namespace)
-        if self._chance(6):
-            claim = {
+        if self._rng(6):
+            pvc = {
                 "metadata": {"name": "data"},
                 "spec": {**objects.DISK, "storageClassName": f"{self._tag}-disk"},
             }
@@ -313,7 +311,7 @@ class Generator:
                     labels,
                     spec,
                     replicas=self._pick(1, 2, 3),
-                    volumeClaimTemplates=[claim],
+                    volumeClaimTemplates=[pvc],
                 )
             )
             return
@@ -322,14 +320,14 @@ class Generator:
         )
         self._add(deployment)
         for number, node in enumerate(self.cluster.of_kind("Node")):
-            if self._chance(25):
+            if self._rng(25):
                 deployment["spec"]["replicas"] += 1
                 self._add(self._running_pod(deployment, f"{name}-running{number}", node))
 
     def _running_pod(self, deployment, name, node):
         pod = pod_from(deployment, name)
         pod["metadata"]["labels"]["revision"] = self._pick("1", "2")
-        if self._chance(15):
+        if self._rng(15):
             pod["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z"
         template = pod["spec"]
         pod["spec"] = {

@@ -72,8 +72,8 @@ def replay(api, cluster, plan):
         assert sorted(plan["placementOrder"]) == sorted(node_of)
         pods = [replica(stage, cluster, name) for name in plan["placementOrder"]]
         stage.wait_until_seen()
-        for name, (pod, new_claims) in zip(plan["placementOrder"], pods, strict=True):
-            stage.schedule(pod, node_of[name], new_claims)
+        for name, (pod, new_pvcs) in zip(plan["placementOrder"], pods, strict=True):
+            stage.schedule(pod, node_of[name], new_pvcs)
 
 
 def launch(stage, cluster, entry):
@@ -121,22 +121,20 @@ def daemon_pods(cluster, node):
 
 
 def replica(stage, cluster, full_name):
-    """The pod that a workload's controller would make, and the claims that it has created for it."""
+    """The pod that a workload's controller would make, and the PVCs that it has created for it."""
     name = full_name.partition("/")[2]
     owner = cluster.find(name.rpartition("-")[0], "Deployment", "StatefulSet")
     pod = pod_from(owner, name)
-    claims = []
+    pvcs = []
     for template in owner["spec"].get("volumeClaimTemplates", []):
-        claim = f"{template['metadata']['name']}-{name}"
-        pod["spec"].setdefault("volumes", []).append(objects.mount(claim))
-        claims.append(
+        pvc = f"{template['metadata']['name']}-{name}"
+        pod["spec"].setdefault("volumes", []).append(objects.mount(pvc))
+        pvcs.append(
             stage.apply(
-                make(
-                    "v1", "PersistentVolumeClaim", claim, pod["metadata"]["namespace"], spec=template["spec"]
-                )
+                make("v1", "PersistentVolumeClaim", pvc, pod["metadata"]["namespace"], spec=template["spec"])
             )
         )
-    return pod, claims
+    return pod, pvcs
 
 
 def preferring(pod, node_name):
@@ -185,7 +183,7 @@ class Stage:
         name = f"marker-{self._api.request('GET', '/api/v1/nodes?limit=1')['metadata']['resourceVersion']}"
         [node] = objects.node(name, {}, {"pods": "1"}, [{"key": "marker", "effect": "NoSchedule"}])
         node["metadata"]["labels"] = {"marker": name}
-        for obj in [*objects.bound_claim(name, "kube-system"), node]:
+        for obj in [*objects.bound_pvc(name, "kube-system"), node]:
             self.apply(obj)
         spec = {
             "containers": [objects.container()],
@@ -196,12 +194,12 @@ class Stage:
         pod = self.apply(make("v1", "Pod", name, "kube-system", spec=spec))
         wait_for("the scheduler to catch up", lambda: self._api.read(pod)["spec"].get("nodeName"))
 
-    def schedule(self, pod, node_name, new_claims):
+    def schedule(self, pod, node_name, new_pvcs):
         pod = self.apply(preferring(pod, node_name))
 
-        def verdict():
-            for claim in new_claims:
-                self._provision(self._api.read(claim))
+        def decision():
+            for pvc in new_pvcs:
+                self._provision(self._api.read(pvc))
             now = self._api.read(pod)
             refusals = [
                 one["message"]
@@ -210,18 +208,18 @@ class Stage:
             ]
             return now["spec"].get("nodeName") or "".join(refusals)
 
-        outcome = wait_for(f"a verdict on {pod['metadata']['name']}", verdict)
+        outcome = wait_for(f"a decision on {pod['metadata']['name']}", decision)
         if outcome != node_name:
             raise RefusedError(f"{pod['metadata']['name']} was planned for {node_name}, but got: {outcome}")
 
-    def _provision(self, claim):
-        """Plays the CSI driver, once the scheduler has chosen a node for the claim."""
-        metadata = claim["metadata"]
+    def _provision(self, pvc):
+        """Plays the CSI driver, once the scheduler has chosen a node for the PVC."""
+        metadata = pvc["metadata"]
         node_name = metadata.get("annotations", {}).get("volume.kubernetes.io/selected-node")
-        if not node_name or claim["spec"].get("volumeName"):
+        if not node_name or pvc["spec"].get("volumeName"):
             return
         zone = self._api.read(make("v1", "Node", node_name))["metadata"]["labels"].get(ZONE)
-        volume = self.apply(objects.bound_claim(metadata["name"], metadata["namespace"], zone)[0])
+        volume = self.apply(objects.bound_pvc(metadata["name"], metadata["namespace"], zone)[0])
         metadata["annotations"] |= BIND_COMPLETED
-        claim["spec"]["volumeName"] = volume["metadata"]["name"]
-        self._api.replace(claim)
+        pvc["spec"]["volumeName"] = volume["metadata"]["name"]
+        self._api.replace(pvc)

@@ -40,7 +40,7 @@ def proxy(moto):
         server.shutdown()
     if left := [instance["InstanceId"] for instance in moto.instances()]:
         moto.ec2.terminate_instances(InstanceIds=left)
-    assert server.faults == []
+    assert server.errors == []
 
 
 def node_class(name="default", **spec):
@@ -85,7 +85,7 @@ class Cloud:
         """Returns the running instances, once each has its node and the pods run."""
 
         def probe():
-            assert self.proxy.faults == []
+            assert self.proxy.errors == []
             running = self.proxy.moto.instances()
             for instance in running:
                 self._boot(instance)
@@ -167,7 +167,7 @@ def test_a_controller_that_is_killed_before_it_hears_of_its_fleet_adopts_it(clou
 
     cluster.stop(controller, signal.SIGKILL)
     proxy.answers_fleets.set()
-    assert [claim.get("status", {}).get("providerID") for claim in cluster.claims()] == [None]
+    assert [node_claim.get("status", {}).get("providerID") for node_claim in cluster.node_claims()] == [None]
     fleets = proxy.count("CreateFleet")
     cluster.api.request("DELETE", "/apis/coordination.k8s.io/v1/namespaces/nodesmith/leases")
     cloud.start()
@@ -176,7 +176,7 @@ def test_a_controller_that_is_killed_before_it_hears_of_its_fleet_adopts_it(clou
     assert proxy.count("CreateFleet") == fleets
 
 
-def test_each_fault_of_a_class_is_named_in_its_status(cloud, cluster, proxy):
+def test_each_error_of_a_class_is_named_in_its_status(cloud, cluster, proxy):
     proxy.denied = {"DescribePlacementGroups"}
     controller = cloud.start()
     cases = [
@@ -254,7 +254,7 @@ def test_a_node_is_launched_under_the_crds_of_karpenter_1_0(cloud, cluster):
         cloud.start()
         cluster.create(node_class(), pool("on-demand"), deployment("web", 1))
 
-        cluster.wait_for("a claim or its refusal", lambda: cluster.claims() or cluster.refusals())
+        cluster.wait_for("a NodeClaim or its refusal", lambda: cluster.node_claims() or cluster.refusals())
         assert cluster.refusals() == []
         cloud.settle(pods=1, instances=1)
 
@@ -267,7 +267,7 @@ def test_a_node_is_launched_under_the_crds_of_karpenter_1_0(cloud, cluster):
         assert len(cluster.writes("ec2nodeclasses/status")) < 10
 
 
-def test_a_crd_that_would_refuse_our_claims_is_named_at_the_start_also_of_a_dry_run(cloud, cluster):
+def test_a_crd_that_would_refuse_our_node_claims_is_named_at_the_start_also_of_a_dry_run(cloud, cluster):
     with old_crds(cluster.plane, ["!self.startsWith('topology.k8s.aws/')"]):
         for dry_run in (False, True):
             cloud.install(dry_run)

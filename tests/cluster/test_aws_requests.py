@@ -1,4 +1,4 @@
-"""What the engine's AWS tests send to their fake, judged by botocore."""
+"""What the engine's AWS tests send to their fake, checked by botocore."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The real API server gives the same verdicts under our CRDs and under Karpenter's."""
+"""The real API server gives the same answers under our CRDs and under Karpenter's."""
 
 import json
 

@@ -52,7 +52,7 @@ def test_it_writes_nothing_until_a_lease_in_another_namespace_has_run_out(cluste
     karpenter = Karpenter(cluster.api)
     controller = cluster.start(*flags, wait=False)
     cluster.wait_for(
-        "a verdict", lambda: karpenter.renew() or has_led(controller) or reasons_not_to_lead(controller)
+        "a decision", lambda: karpenter.renew() or has_led(controller) or reasons_not_to_lead(controller)
     )
 
     assert cluster.writes() == []
@@ -98,7 +98,7 @@ def test_of_two_that_start_together_in_different_namespaces_one_leads_and_then_t
     cluster.wait_for("the other to lead", lambda: has_led(other))
 
 
-def ec2_claim():
+def ec2_node_claim():
     reference = {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"}
     return make(
         "karpenter.sh/v1", "NodeClaim", "general-1", spec={"nodeClassRef": reference, "requirements": []}
@@ -106,24 +106,24 @@ def ec2_claim():
 
 
 @ELECTION_ON_AND_OFF
-def test_it_does_not_lead_while_all_claims_are_another_providers(cluster, flags):
-    claim = cluster.api.create(ec2_claim())
+def test_it_does_not_lead_while_all_node_claims_are_another_providers(cluster, flags):
+    node_claim = cluster.api.create(ec2_node_claim())
     controller = cluster.start(*flags, wait=False)
-    cluster.wait_for("a verdict", lambda: has_led(controller) or reasons_not_to_lead(controller))
+    cluster.wait_for("a decision", lambda: has_led(controller) or reasons_not_to_lead(controller))
 
     assert cluster.writes() == []
     assert "general-1 refers to the kind EC2NodeClass; correct --provider" in controller.readiness()
 
-    cluster.api.delete(claim)
+    cluster.api.delete(node_claim)
     cluster.wait_for("it to lead", lambda: has_led(controller))
-    cluster.create(ec2_claim())
+    cluster.create(ec2_node_claim())
     assert controller.wait() == 1
     assert "stopped leading: no NodeClaim is of this provider" in controller.output()
 
 
 def test_two_providers_can_be_told_to_share_a_cluster(cluster):
     cluster.install(settings={"ignoreOtherProviders": True}, leaderElection={"name": "kwok"})
-    cluster.create(ec2_claim())
+    cluster.create(ec2_node_claim())
     karpenter = Karpenter(cluster.api)
     controller = cluster.start(wait=False)
     cluster.wait_for("it to lead", lambda: karpenter.renew() or has_led(controller))

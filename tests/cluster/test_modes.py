@@ -42,7 +42,7 @@ def test_a_dry_run_logs_its_launches_and_writes_nothing(cluster):
     assert cluster.writes() == []
 
 
-def test_an_overlay_steers_the_room_that_a_buffer_keeps(cluster):
+def test_an_overlay_steers_the_capacity_that_a_buffer_keeps(cluster):
     install(cluster, featureGates={"nodeOverlay": True, "capacityBuffer": True})
     discount = {"requirements": [objects.expression(ZONE, "In", "c")], "priceAdjustment": "-50%"}
     overlay = make("karpenter.sh/v1alpha1", "NodeOverlay", "discount", spec=discount)

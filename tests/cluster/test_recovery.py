@@ -25,19 +25,21 @@ def scaling_up(cluster):
 
 def assert_nothing_was_wasted(cluster, nodes):
     assert len(cluster.nodes()) == nodes
-    for resource, present in [("nodes", cluster.nodes()), ("nodeclaims", cluster.claims())]:
+    for resource, present in [("nodes", cluster.nodes()), ("nodeclaims", cluster.node_claims())]:
         # A subset, since an API server that is killed may not log its last requests.
         assert set(successes(cluster, "create", resource)) <= set(names(present))
 
 
 def launched(cluster):
-    return [claim for claim in cluster.claims() if claim.get("status", {}).get("providerID")]
+    return [
+        node_claim for node_claim in cluster.node_claims() if node_claim.get("status", {}).get("providerID")
+    ]
 
 
 def test_a_scale_up_survives_a_kill_at_each_stage(scaling_up):
     cluster = scaling_up
     stages = {
-        "a claim": cluster.claims,
+        "a NodeClaim": cluster.node_claims,
         "a machine": lambda: launched(cluster),
         "a held node": lambda: held_nodes(cluster),
     }
@@ -57,7 +59,7 @@ def test_a_scale_up_survives_a_kill_at_each_stage(scaling_up):
 def test_a_scale_up_survives_a_restart_of_the_api_server(scaling_up):
     cluster = scaling_up
     cluster.start(NO_ELECTION)
-    cluster.wait_for("a claim", cluster.claims)
+    cluster.wait_for("a NodeClaim", cluster.node_claims)
     cluster.plane.stop_api_server()
     time.sleep(2)  # The launches end meanwhile, and cannot be written down.
     cluster.plane.start_api_server()
@@ -72,7 +74,7 @@ def test_a_scale_up_survives_a_restart_of_the_api_server(scaling_up):
 def test_the_standby_finishes_the_scale_up_of_the_leader(scaling_up, how):
     cluster = scaling_up
     leader = cluster.start()
-    cluster.wait_for("a claim", cluster.claims)
+    cluster.wait_for("a NodeClaim", cluster.node_claims)
     standby = cluster.start()
     cluster.wait_for("eight held nodes", lambda: len(held_nodes(cluster)) == 8)
     assert "leader_election_master_status" in standby.metrics()

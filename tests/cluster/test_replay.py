@@ -37,7 +37,7 @@ def plan_of(node_names):
 APART, TOGETHER = ["main-a-1", "main-a-2"], ["main-a-1", "main-a-1"]
 # The manifests, a right plan, a wrong plan, and what the scheduler says of it or where it puts the pod.
 CASES = {
-    "room": ([web(cpu="1")], APART, TOGETHER, "Insufficient cpu"),
+    "capacity": ([web(cpu="1")], APART, TOGETHER, "Insufficient cpu"),
     "daemon": (
         [
             web(cpu="950m"),
@@ -80,7 +80,7 @@ CASES = {
         "got: main-b-1",
     ),
     "zone of a volume": (
-        [web(volumes=[objects.mount("data")]), *objects.bound_claim("data", "default", "b")],
+        [web(volumes=[objects.mount("data")]), *objects.bound_pvc("data", "default", "b")],
         ["main-b-1"],
         ["main-a-1"],
         "node affinity",

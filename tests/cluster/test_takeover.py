@@ -37,9 +37,9 @@ def now():
 
 
 def add_karpenters_node(api, owner, name, zone):
-    """A claim and its Node. As with Karpenter's KWOK provider, their capacity is only what was requested."""
+    """A NodeClaim and its Node. As with Karpenter's KWOK provider, their capacity is only what was requested."""
     node_name, requests = f"kwok-{name}-word-1", {"cpu": "3", "pods": "3"}
-    room = {"capacity": requests, "allocatable": {"cpu": "3900m", "memory": "16374Mi", "pods": "110"}}
+    resources = {"capacity": requests, "allocatable": {"cpu": "3900m", "memory": "16374Mi", "pods": "110"}}
     chosen = {"karpenter.sh/nodepool": "default", "karpenter.kwok.sh/kwoknodeclass": "default"}
     chosen |= {INSTANCE_TYPE: "box", ZONE: zone, CAPACITY_TYPE: "spot"}
     labels = chosen | {ARCH: "amd64", "kubernetes.io/os": "linux", HOSTNAME: name, "kwok-partition": "a"}
@@ -53,17 +53,21 @@ def add_karpenters_node(api, owner, name, zone):
         "requirements": [expression(key, "In", value) for key, value in chosen.items()],
         "resources": {"requests": requests},
     }
-    claim_metadata = metadata | {"ownerReferences": owned_by(owner)}
-    claim = api.create(make("karpenter.sh/v1", "NodeClaim", name, metadata=claim_metadata, spec=spec))
+    node_claim_metadata = metadata | {"ownerReferences": owned_by(owner)}
+    node_claim = api.create(
+        make("karpenter.sh/v1", "NodeClaim", name, metadata=node_claim_metadata, spec=spec)
+    )
     identity = {"providerID": f"kwok://{node_name}"}
     conditions = true_conditions("Launched", "Registered", "Initialized", "ConsistentStateFound", "Ready")
     api.patch(
-        claim, {"status": {**room, **identity, "nodeName": node_name, "conditions": conditions}}, "status"
+        node_claim,
+        {"status": {**resources, **identity, "nodeName": node_name, "conditions": conditions}},
+        "status",
     )
 
     started = {"karpenter.sh/registered": "true", "karpenter.sh/initialized": "true"}
-    node_metadata = metadata | {"labels": labels | started, "ownerReferences": owned_by(claim)}
-    api.create(make("v1", "Node", node_name, metadata=node_metadata, spec=identity, status=room))
+    node_metadata = metadata | {"labels": labels | started, "ownerReferences": owned_by(node_claim)}
+    api.create(make("v1", "Node", node_name, metadata=node_metadata, spec=identity, status=resources))
 
 
 def karpenters_lease():
@@ -79,7 +83,7 @@ def test_karpenters_nodes_are_kept_and_new_ones_suit_it(cluster):
     web = deployment("web", 6)
     cluster.create(kwok_class(), web, karpenters_lease())
     cluster.settle(6)
-    inherited = names(cluster.claims() + cluster.nodes())
+    inherited = names(cluster.node_claims() + cluster.nodes())
 
     install(cluster)
     cluster.start()
@@ -87,18 +91,18 @@ def test_karpenters_nodes_are_kept_and_new_ones_suit_it(cluster):
     cluster.settle(9)
     cluster.wait_for("the pool's count", lambda: cluster.api.read(general)["status"]["nodes"] == 3)
 
-    claims, nodes = cluster.claims(), cluster.nodes()
+    node_claims, nodes = cluster.node_claims(), cluster.nodes()
     assert len(successes(cluster, "create", "nodeclaims")) == 1
-    assert set(inherited) < set(names(claims + nodes))
+    assert set(inherited) < set(names(node_claims + nodes))
     assert not [write for write in cluster.writes() if write[0] == "delete" or write[1] == "pods/eviction"]
     assert stamp_of(cluster.api.read(general)) == STAMP
-    for claim in claims:
-        node = next(node for node in nodes if name_of(node) == claim["status"]["nodeName"])
-        assert not condition(claim, "Drifted")
-        assert stamp_of(claim) == STAMP
-        assert claim["metadata"]["finalizers"] == node["metadata"]["finalizers"] == FINALIZERS
-        assert claim["metadata"]["ownerReferences"] == owned_by(general)
-        assert node["metadata"]["ownerReferences"] == owned_by(claim)
+    for node_claim in node_claims:
+        node = next(node for node in nodes if name_of(node) == node_claim["status"]["nodeName"])
+        assert not condition(node_claim, "Drifted")
+        assert stamp_of(node_claim) == STAMP
+        assert node_claim["metadata"]["finalizers"] == node["metadata"]["finalizers"] == FINALIZERS
+        assert node_claim["metadata"]["ownerReferences"] == owned_by(general)
+        assert node["metadata"]["ownerReferences"] == owned_by(node_claim)
         assert label_of(node, "karpenter.kwok.sh/kwoknodeclass") == "default"
         assert (
             label_of(node, "karpenter.sh/registered") == label_of(node, "karpenter.sh/initialized") == "true"
@@ -111,15 +115,15 @@ def test_a_template_edit_sets_drifted_and_undoing_it_clears_that(cluster):
     general = pool(NO_DISRUPTION)
     cluster.create(kwok_class(), general, deployment("web", 1))
     cluster.settle(1)
-    [claim] = cluster.claims()
-    assert not condition(claim, "Drifted")
+    [node_claim] = cluster.node_claims()
+    assert not condition(node_claim, "Drifted")
 
     cluster.api.patch(general, {"spec": {"template": {"spec": {"expireAfter": "24h"}}}})
-    cluster.wait_for("drift", lambda: holds(cluster.api.read(claim), "Drifted"))
-    assert condition(cluster.api.read(claim), "Drifted")["reason"] == "NodePoolDrifted"
+    cluster.wait_for("drift", lambda: holds(cluster.api.read(node_claim), "Drifted"))
+    assert condition(cluster.api.read(node_claim), "Drifted")["reason"] == "NodePoolDrifted"
 
     cluster.api.patch(general, {"spec": {"template": {"spec": {"expireAfter": "43200m"}}}})
-    cluster.wait_for("the drift to end", lambda: not condition(cluster.api.read(claim), "Drifted"))
+    cluster.wait_for("the drift to end", lambda: not condition(cluster.api.read(node_claim), "Drifted"))
 
 
 def test_a_node_class_given_by_name_alone_launches_and_hashes_as_the_full_form(cluster):
@@ -129,12 +133,12 @@ def test_a_node_class_given_by_name_alone_launches_and_hashes_as_the_full_form(c
     cluster.create(kwok_class(), by_name, web)
     cluster.settle(3)
 
-    [claim] = cluster.claims()
+    [node_claim] = cluster.node_claims()
     full_form = objects.node_pool("default")["spec"]["template"]["spec"]["nodeClassRef"]
-    assert stamp_of(claim) == stamp_of(cluster.api.read(by_name)) == STAMP
-    assert claim["spec"]["nodeClassRef"] == full_form
+    assert stamp_of(node_claim) == stamp_of(cluster.api.read(by_name)) == STAMP
+    assert node_claim["spec"]["nodeClassRef"] == full_form
 
     cluster.api.patch(by_name, {"spec": {"template": {"spec": {"nodeClassRef": full_form}}}})
     scale(cluster, web, 4)  # Its node shows that the controller has seen the edit.
     cluster.settle(4)
-    assert [(stamp_of(one), condition(one, "Drifted")) for one in cluster.claims()] == [(STAMP, {})] * 2
+    assert [(stamp_of(one), condition(one, "Drifted")) for one in cluster.node_claims()] == [(STAMP, {})] * 2

@@ -41,7 +41,7 @@ API_SERVER_FLAGS = {
 
 
 class Cluster:
-    """The node `system` is for the controller. `worker` is Ready from the start, and as yet no claim's."""
+    """The node `system` is for the controller. `worker` is Ready from the start, and as yet no NodeClaim's."""
 
     def __init__(self, plane, system, worker):
         self.plane, self.api, self.system, self.worker = plane, plane.api, system, worker
@@ -57,7 +57,7 @@ class Cluster:
     def pods(self, namespace="default"):
         return self.api.items("v1", "Pod", namespace)
 
-    def claims(self):
+    def node_claims(self):
         return self.api.items("karpenter.sh/v1", "NodeClaim")
 
     def ready_nodes(self):
@@ -130,7 +130,7 @@ def workload(name):
 
 
 def launch_worker(cluster):
-    """Returns its claim.
+    """Returns its NodeClaim.
 
     Like a cloud controller, the test gives the Node its provider id late. The node is then Ready the moment
     that it is registered, and a pod bound at once can reach the kubelet before its new labels and taints do.
@@ -142,11 +142,14 @@ def launch_worker(cluster):
     )
     cluster.api.create(kwok_class({"nodesmith.io/never-register": "100%"}))
     cluster.api.create(pool(requirements=[expression(INSTANCE_TYPE, "In", "c-1x-amd64-linux")]))
-    [claim] = cluster.wait_for(
-        "a launch", lambda: [claim for claim in cluster.claims() if holds(claim, "Launched")]
+    [node_claim] = cluster.wait_for(
+        "a launch",
+        lambda: [node_claim for node_claim in cluster.node_claims() if holds(node_claim, "Launched")],
     )
-    cluster.api.patch(make("v1", "Node", "worker"), {"spec": {"providerID": claim["status"]["providerID"]}})
-    return claim
+    cluster.api.patch(
+        make("v1", "Node", "worker"), {"spec": {"providerID": node_claim["status"]["providerID"]}}
+    )
+    return node_claim
 
 
 def was_held_at(cluster, time):
@@ -166,7 +169,7 @@ def pods_in(events, user):
 def test_pods_are_bound_under_the_hold_and_their_node_is_drained(cluster, run):
     cluster.wait_for("both nodes", lambda: cluster.ready_nodes() == ["system", "worker"])
     install_chart(cluster)
-    claim = launch_worker(cluster)
+    node_claim = launch_worker(cluster)
     cluster.wait_for(
         "the pods to run", lambda: sum(holds(pod, "Ready") for pod in cluster.pods()) == len(WORKLOADS)
     )
@@ -180,9 +183,9 @@ def test_pods_are_bound_under_the_hold_and_their_node_is_drained(cluster, run):
     worker = make("v1", "Node", "worker")
     cluster.wait_for("the hold to end", lambda: not taint_keys(cluster.api.read(worker)))
 
-    cluster.api.delete(claim)
+    cluster.api.delete(node_claim)
     cluster.wait_for("the node to go", lambda: "worker" not in names(cluster.api.items("v1", "Node")))
-    cluster.wait_for("the claim to go", lambda: name_of(claim) not in names(cluster.claims()))
+    cluster.wait_for("the NodeClaim to go", lambda: name_of(node_claim) not in names(cluster.node_claims()))
     assert pods_in(cluster.writes("pods", "eviction"), USER) == pods
     # Each pod stopped of its own accord, and the kubelet had said so before its Node was deleted for good.
     gone = max(

@@ -47,7 +47,7 @@ def instance_type(name, cpu, price, spot_price=None, zones=("a", "b", "c"), **mo
     }
 
 
-# `large` is dearer for each CPU, so the cheapest plan and first fit differ.
+# `large` is more expensive for each CPU, so the cheapest plan and first fit differ.
 CATALOG = [instance_type("small", 2, 0.1), instance_type("large", 8, 0.6)]
 
 
@@ -79,8 +79,12 @@ def node_pool(name="default", *requirements, **spec):
 
 
 def node(name, cpu, **labels):
-    room = {"cpu": cpu, "memory": "64Gi", "pods": "110"}
-    status = {"capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]}
+    resources = {"cpu": cpu, "memory": "64Gi", "pods": "110"}
+    status = {
+        "capacity": resources,
+        "allocatable": resources,
+        "conditions": [{"type": "Ready", "status": "True"}],
+    }
     written = manifest("v1", "Node", name, status=status)
     written["metadata"]["labels"] = {HOSTNAME: name, **labels}
     return written
@@ -169,8 +173,8 @@ class Cluster:
         self.document(*flags, **options)
         output = self.run("plan", *flags).stdout
         assert max(map(len, output.splitlines())) <= 80
-        return squeezed(output)
+        return single_spaced(output)
 
 
-def squeezed(output):
+def single_spaced(output):
     return [" ".join(line.split()) for line in output.splitlines()]

@@ -4,7 +4,7 @@ import pytest
 
 import nodesmith
 from nodesmith._cli.bench_workloads import FAMILIES, generate
-from support import deployment, node_pool, run, solve, squeezed
+from support import deployment, node_pool, run, single_spaced, solve
 
 
 @pytest.mark.parametrize("pods", [1, 777])
@@ -48,7 +48,7 @@ def test_a_users_manifests_are_scaled(cluster):
     output = shop.run("bench", "--scale", "0.5,10", "--strategy", "cheapest", "--threads", "1").stdout
 
     assert max(map(len, output.splitlines())) <= 80
-    lines = squeezed(output)
+    lines = single_spaced(output)
     assert [line.split(",")[0] for line in lines if "read in" in line] == [
         "input x0.5: 2 pods",
         "input x10: 40 pods",

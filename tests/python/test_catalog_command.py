@@ -3,7 +3,7 @@ import json
 import pytest
 
 import nodesmith
-from support import EXAMPLE, instance_type, run, solve, squeezed, without_stats
+from support import EXAMPLE, instance_type, run, single_spaced, solve, without_stats
 
 TYPES = [
     instance_type("b.large", 8, 0.6, spot_price=0.2),
@@ -13,7 +13,7 @@ TYPES = [
 
 
 def listing(*flags):
-    lines = squeezed(run("catalog", "--instance-types", "-", *flags, stdin=json.dumps(TYPES)).stdout)
+    lines = single_spaced(run("catalog", "--instance-types", "-", *flags, stdin=json.dumps(TYPES)).stdout)
     return lines[: lines.index("")]
 
 
@@ -54,7 +54,7 @@ def test_the_ec2_listing_fits_80_columns_and_marks_spot_as_an_estimate():
     output = run("catalog").stdout
 
     assert max(map(len, output.splitlines())) <= 80
-    [row] = [line for line in squeezed(output) if line.startswith("m5.large ")]
+    [row] = [line for line in single_spaced(output) if line.startswith("m5.large ")]
     assert row.startswith("m5.large amd64 2 ")
     assert " 29 - 0.0960 ~0." in row
 

@@ -21,8 +21,8 @@ from support import (
     node,
     node_pool,
     run,
+    single_spaced,
     spread,
-    squeezed,
     template,
 )
 
@@ -133,7 +133,7 @@ def test_a_balanced_pool_weighs_the_saving_against_the_pods():
     assert "is Balanced, and the move would save 9.8% of its cost" in result.kept[0].reason
 
 
-def test_spot_replaces_spot_only_with_the_gate_and_for_one_node_only_with_many_types():
+def test_spot_replaces_spot_only_with_the_feature_gate_and_for_one_node_only_with_many_types():
     one = [pool(), managed("n0", 16, capacity_type="spot"), running("web", 0, "n0")]
     two = [*one, managed("n1", 16, capacity_type="spot"), running("web", 1, "n1")]
     assert "SpotToSpotConsolidation" in consolidate(one).kept[0].reason
@@ -168,7 +168,7 @@ def test_a_budget_that_cannot_be_read_is_named_and_keeps_every_node():
     assert "cannot be read" in result.kept[0].reason
 
 
-def test_pending_pods_keep_their_room_and_are_in_the_written_state(tmp_path):
+def test_pending_pods_keep_their_capacity_and_are_in_the_written_state(tmp_path):
     result = consolidate([on_demand_pool(), *thin_nodes(2), deployment("api", replicas=4)])
     assert (result.hourly_cost_after, result.evictions) == (0.41, 1)
     result.write_state(tmp_path / "state.json")
@@ -176,12 +176,12 @@ def test_pending_pods_keep_their_room_and_are_in_the_written_state(tmp_path):
     assert (after.pending_pod_count, after.node_count) == (0, 1)
 
 
-def test_the_written_state_has_no_secret_and_no_claim_of_a_removed_node(tmp_path):
+def test_the_written_state_has_no_secret_and_no_node_claim_of_a_removed_node(tmp_path):
     host, pod = thin_nodes(1)
     host["spec"] = {"providerID": "kwok://n0"}
-    claim = manifest("karpenter.sh/v1", "NodeClaim", "claim", status={"providerID": "kwok://n0"})
+    node_claim = manifest("karpenter.sh/v1", "NodeClaim", "claim", status={"providerID": "kwok://n0"})
     secret = manifest("v1", "Secret", "key", stringData={"password": "x"})
-    consolidate([on_demand_pool(), claim, secret, host, pod]).write_state(tmp_path / "state.json")
+    consolidate([on_demand_pool(), node_claim, secret, host, pod]).write_state(tmp_path / "state.json")
     items = json.loads((tmp_path / "state.json").read_text())["items"]
     assert [(item["kind"], item["spec"].get("nodeName")) for item in items] == [
         ("NodePool", None),
@@ -254,7 +254,7 @@ def test_the_command_prints_the_bill_the_steps_and_why_nodes_stay(tmp_path):
     ]
     flags = ["-f", "-", "--instance-types", tmp_path / "types.json", "--write-state", tmp_path / "state.json"]
     done = run("consolidate", *flags, "--no-keep-apart", stdin="\n".join(map(json.dumps, objects)))
-    text = " ".join(squeezed(done.stdout))
+    text = " ".join(single_spaced(done.stdout))
     assert done.returncode == 0
     assert "Now $0.930 an hour, $678.90 a month, for 3 managed nodes" in text
     assert "Saving $0.610 an hour, $445.30 a month (65.6%)" in text

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 import nodesmith
-from support import HOSTNAME, ZONE, Cluster, load, squeezed
+from support import HOSTNAME, ZONE, Cluster, load, single_spaced
 from test_consolidate import CATALOG, managed, on_demand_pool, pod_budget, running, sprawl, thin_nodes
 from test_pickling import STORED_PROBLEM
 
@@ -40,7 +40,8 @@ def test_a_problem_of_format_1_still_spares_its_job_and_its_resource_claim():
 def test_replicas_stay_apart_by_default_and_the_output_says_whether_they_do(tmp_path):
     objects = [managed("m", 8, "a"), managed("n", 8, "b"), running("web", 0, "m"), running("web", 1, "n")]
     apart, together = (
-        " ".join(squeezed(command(tmp_path, objects, *flags).stdout)) for flags in ([], ["--no-keep-apart"])
+        " ".join(single_spaced(command(tmp_path, objects, *flags).stdout))
+        for flags in ([], ["--no-keep-apart"])
     )
     assert "Replicas kept apart;" in apart
     assert "0 on a single node and 0 in a single zone" in apart

@@ -29,7 +29,7 @@ def test_text_that_would_be_a_formula_gets_a_quote(name):
     assert parsed(written(name)) == [[f"'{name}"]]
 
 
-def test_a_header_is_guarded_too():
+def test_a_header_is_escaped_too():
     text = io.StringIO()
     write_rows(text, ["=a", "b"], [])
     assert text.getvalue() == "'=a,b\n"

@@ -29,9 +29,9 @@ def side(*objects, catalog=SMALL):
     return load(node_pool(), *objects, catalog=catalog)
 
 
-def without_its_claim(claim):
+def without_its_pvc(pvc):
     """Its pod is unschedulable, for a reason that quotes the name."""
-    return deployment("db", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": claim}}])
+    return deployment("db", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": pvc}}])
 
 
 def causes(diff):
@@ -169,8 +169,8 @@ def test_pods_that_lose_or_gain_a_node_are_listed_with_their_reasons():
 
 
 def test_an_unschedulable_pod_is_not_laid_to_a_workload_with_a_like_name():
-    stranger = manifest("v1", "Pod", "web-debug", spec=template("debug", "9")["spec"])
-    diff = nodesmith.diff(None, side(deployment("web"), deployment("web-0", 2, "9"), stranger))
+    bare_pod = manifest("v1", "Pod", "web-debug", spec=template("debug", "9")["spec"])
+    diff = nodesmith.diff(None, side(deployment("web"), deployment("web-0", 2, "9"), bare_pod))
     assert {row.name: row.unschedulable_after for row in diff.workloads} == {"web": 0, "web-0": 2, "": 1}
 
 
@@ -190,7 +190,7 @@ def half_empty(*more, **disruption):
     return load(on_demand_pool(**disruption), *nodes, *pods, *more, catalog=CATALOG)
 
 
-def test_running_nodes_count_and_their_spare_room_is_free():
+def test_running_nodes_count_and_their_spare_capacity_is_free():
     diff = nodesmith.diff(half_empty(), half_empty(deployment("web", 3)))
     assert (diff.hourly_cost_before, diff.hourly_cost_change, diff.nodes) == (0.82, 0, [])
     assert causes(diff) == {"web": "added"}

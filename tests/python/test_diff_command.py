@@ -12,8 +12,8 @@ import yaml
 
 import nodesmith
 from api_server import ApiServer
-from support import ROOT, deployment, node_pool, run, squeezed
-from test_diff import SMALL, side, without_its_claim
+from support import ROOT, deployment, node_pool, run, single_spaced
+from test_diff import SMALL, side, without_its_pvc
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def web(replicas, cpu="1"):
 
 def test_the_table_gives_the_answer_first_and_then_its_causes(diff):
     done = diff(web(2), web(3))
-    lines = squeezed(done.stdout)
+    lines = single_spaced(done.stdout)
     assert (done.returncode, lines[0]) == (0, "The cost rises by $73.00 a month (50.0%)")
     assert {"Nodes 2 3 +1", "default nodes 2 to 3 +73.00", "small on-demand 2 to 3 +73.00"} <= set(lines)
     assert any(line.startswith("default/web scaled 2 to 3 +") for line in lines)
@@ -85,9 +85,9 @@ def test_a_limit_that_is_not_understood_is_refused(diff, limit):
 
 
 def test_only_pods_that_the_change_strands_set_the_exit_status(diff):
-    stranded = diff(web(2), web(2, "9"), "--max-increase", "0")
-    assert stranded.returncode == 3
-    assert "Newly unschedulable" in stranded.stdout
+    unschedulable = diff(web(2), web(2, "9"), "--max-increase", "0")
+    assert unschedulable.returncode == 3
+    assert "Newly unschedulable" in unschedulable.stdout
     assert diff(web(2, "9"), [*web(2, "9"), deployment("db")]).returncode == 0
 
 
@@ -193,9 +193,9 @@ class Rendered(HTMLParser):
 )
 def test_text_from_the_input_stays_text_in_markdown(name, shown):
     catalog = [SMALL[0] | {"name": name}]
-    stranded = without_its_claim(name)
+    unschedulable = without_its_pvc(name)
     named = deployment("web") | {"metadata": {"name": name}}
-    page = Rendered(nodesmith.diff(None, side(named, stranded, catalog=catalog)).to_markdown())
+    page = Rendered(nodesmith.diff(None, side(named, unschedulable, catalog=catalog)).to_markdown())
     assert {shown, f"default/{shown}"} <= set(page.code)
     assert any("laim" in text and shown in text for text in page.code)
     assert page.tags <= {
@@ -215,7 +215,7 @@ def test_text_from_the_input_stays_text_in_markdown(name, shown):
     assert not set("@#<`|*") & set(page.prose)
 
 
-def test_markdown_has_the_verdict_and_the_warnings(diff):
+def test_markdown_has_the_note_on_the_limit_and_the_warnings(diff):
     done = diff(
         web(1), [node_pool(), deployment("web", 2, colour="red")], "-o", "markdown", "--max-increase", "5%"
     )
@@ -226,8 +226,8 @@ def test_markdown_has_the_verdict_and_the_warnings(diff):
 
 def test_a_large_change_fits_a_comment_and_still_adds_up():
     workloads = [deployment(f"{'w' * 50}{number}", namespace="n" * 60) for number in range(300)]
-    stranded = [deployment(f"s{number}", nodeSelector={f"k{number}": "v" * 60}) for number in range(300)]
-    markdown = nodesmith.diff(None, side(*workloads, *stranded)).to_markdown()
+    unschedulable = [deployment(f"s{number}", nodeSelector={f"k{number}": "v" * 60}) for number in range(300)]
+    markdown = nodesmith.diff(None, side(*workloads, *unschedulable)).to_markdown()
     assert len(markdown) < 65536
     rows = markdown.partition("#### Workloads\n\n")[2].partition("\n\n")[0].splitlines()[2:]
     assert len(rows) == 17

@@ -216,12 +216,14 @@ def test_a_spread_of_all_spares_workloads_that_choose_their_own_nodes():
 
 def test_prices_change_for_offerings_and_running_nodes():
     problem = loaded(running())
-    dearer = problem.with_prices(2, instance_type="large").with_prices(price=0.5, instance_type=["small"])
+    more_expensive = problem.with_prices(2, instance_type="large").with_prices(
+        price=0.5, instance_type=["small"]
+    )
     types = [instance_type("small", 2, 0.5, 0.5), instance_type("large", 8, 1.2, 0.4), TYPES[2]]
-    assert answers(dearer) == answers(loaded(running(), types))
-    assert nodesmith.consolidate(dearer).hourly_cost_before == 2.4
+    assert answers(more_expensive) == answers(loaded(running(), types))
+    assert nodesmith.consolidate(more_expensive).hourly_cost_before == 2.4
     assert nodesmith.consolidate(problem).hourly_cost_before == 1.2
-    assert "instance-type=large were multiplied by 2." in solve(dearer).to_html()
+    assert "instance-type=large were multiplied by 2." in solve(more_expensive).to_html()
 
 
 def test_changed_prices_outlast_later_edits():
@@ -292,9 +294,9 @@ def test_a_buffer_follows_its_workload_up_from_zero():
 def test_a_lost_zone_takes_its_node_claims_and_daemons(tmp_path):
     host = machine("one", "a") | {"spec": {"providerID": "kwok://one"}}
     status = {"providerID": "kwok://one", "allocatable": host["status"]["allocatable"]}
-    claim = manifest("karpenter.sh/v1", "NodeClaim", "general-x", status=status)
+    node_claim = manifest("karpenter.sh/v1", "NodeClaim", "general-x", status=status)
     pods = [replica("logs", "x", "one", "DaemonSet", cpu="10m"), replica("web", "x", "one")]
-    lost = loaded([general(), host, claim, daemon_set("logs", "10m"), *pods]).without_zone("a")
+    lost = loaded([general(), host, node_claim, daemon_set("logs", "10m"), *pods]).without_zone("a")
     assert (lost.node_count, lost.pending_pod_count) == (0, 1)
     assert pods_in_state(lost, tmp_path) == ["web-x"]
     assert "general-x" not in (tmp_path / "state.json").read_text()

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support import ZONE, deployment, load, node, node_pool, solve, squeezed
+from support import ZONE, deployment, load, node, node_pool, single_spaced, solve
 
 # Of the catalog's six offerings, four are in other zones, and of the two left, one is too small.
 OBJECTS = [
@@ -31,7 +31,7 @@ def test_each_rule_says_how_many_offerings_it_removed():
 def test_the_command_prints_those_numbers(cluster):
     shop = cluster(*OBJECTS)
 
-    lines = squeezed(shop.run("explain", "shop/web-0").stdout)
+    lines = single_spaced(shop.run("explain", "shop/web-0").stdout)
     document = json.loads(shop.run("explain", "web-0", "-o", "json").stdout)
 
     assert lines[0] == "Pod shop/web-0"

@@ -7,7 +7,7 @@ import pytest
 
 import nodesmith
 from support import deployment, solve
-from test_diff import SMALL, half_empty, side, without_its_claim
+from test_diff import SMALL, half_empty, side, without_its_pvc
 
 MARKUP = "<!--$1&2$"
 
@@ -103,7 +103,7 @@ def test_a_notebook_shows_a_consolidations_moves():
 
 
 def test_a_notebook_shows_markup_as_text():
-    objects = deployment("web"), without_its_claim(MARKUP)
+    objects = deployment("web"), without_its_pvc(MARKUP)
     plan = solve(side(*objects, catalog=[SMALL[0] | {"name": MARKUP}]))
     for result in [plan, nodesmith.diff(None, plan)]:
         texts = [text for row in cells(result) for text in row]
@@ -113,8 +113,8 @@ def test_a_notebook_shows_markup_as_text():
 
 
 def test_a_notebooks_tables_stay_small():
-    stranded = [deployment(f"s{number}", nodeSelector={f"key{number}": "x"}) for number in range(100)]
-    plan = solve(side(deployment("web", 1000), *stranded))
+    unschedulable = [deployment(f"s{number}", nodeSelector={f"key{number}": "x"}) for number in range(100)]
+    plan = solve(side(deployment("web", 1000), *unschedulable))
     assert cells(plan)[-1] == ["and 90 more"]
     assert len(cells(plan)) < 15
     assert len(cells(nodesmith.diff(None, plan))) < 45

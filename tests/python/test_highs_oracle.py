@@ -18,7 +18,7 @@ class Type(NamedTuple):
     price: float
 
     @property
-    def room(self):
+    def allocatable(self):
         return [has - reserved for has, reserved in zip(self.capacity, OVERHEAD, strict=True)]
 
 
@@ -77,20 +77,20 @@ def total_need(workloads, counts):
     ]
 
 
-def fluid_optimum(types, workloads):
+def lp_relaxation_optimum(types, workloads):
     """Nodes come in fractions, and their resources are pooled."""
     demand = total_need(workloads, [workload.replicas for workload in workloads])
-    columns = [(each.price, each.room) for each in types]
+    columns = [(each.price, each.allocatable) for each in types]
     return cheapest_cover(columns, demand, highspy.HighsVarType.kContinuous)
 
 
 def integer_optimum(types, workloads):
     """Chooses among all the ways to load one node."""
-    most_pods = max(each.room[-1] for each in types)
+    most_pods = max(each.allocatable[-1] for each in types)
     columns = []
     for counts in itertools.product(*(range(min(most_pods, each.replicas) + 1) for each in workloads)):
         need = total_need(workloads, counts)
-        prices = [each.price for each in types if all(map(int.__le__, need, each.room))]
+        prices = [each.price for each in types if all(map(int.__le__, need, each.allocatable))]
         if prices:
             columns.append((min(prices), counts))
     return cheapest_cover(columns, [each.replicas for each in workloads], highspy.HighsVarType.kInteger)
@@ -103,10 +103,10 @@ def plan_and_optimum(seed, most_replicas):
 
 
 @pytest.mark.parametrize(("workloads", "most_replicas"), [(3, 3), (5, 200), (60, 20)])
-def test_the_bound_is_at_least_the_fluid_optimum(workloads, most_replicas):
+def test_the_bound_is_at_least_that_of_the_lp_relaxation(workloads, most_replicas):
     for seed in range(15):
         problem = random_problem(seed, workloads, most_replicas, most_pods=30)
-        assert plan_for(*problem).lower_bound >= 0.999 * fluid_optimum(*problem), f"seed {seed}"
+        assert plan_for(*problem).lower_bound >= 0.999 * lp_relaxation_optimum(*problem), f"seed {seed}"
 
 
 @pytest.mark.parametrize(("most_replicas", "seeds"), [(3, 50), (60, 25)])

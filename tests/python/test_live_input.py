@@ -104,15 +104,15 @@ def test_files_add_to_the_cluster(server):
     assert load(nodesmith.Cluster(), deployment("new", 3)).pending_pod_count == 10 + 3
 
 
-def test_a_snapshot_keeps_what_guards_a_pod_and_no_secret(server):
-    guards = {"karpenter.sh/do-not-disrupt": "2h", "controller.kubernetes.io/pod-deletion-cost": "5"}
+def test_a_snapshot_keeps_what_blocks_an_eviction_and_no_secret(server):
+    blockers = {"karpenter.sh/do-not-disrupt": "2h", "controller.kubernetes.io/pod-deletion-cost": "5"}
     status = {
         "phase": "Running",
         "startTime": "2026-01-31T08:00:00Z",
         "conditions": [{"type": "Ready", "status": "True"}],
     }
     pod = manifest("v1", "Pod", "web", "shop", status=status | {"message": SECRET}, **template("web", "1"))
-    pod["metadata"] = {"name": "web", "namespace": "shop", "annotations": guards | {"note": SECRET}}
+    pod["metadata"] = {"name": "web", "namespace": "shop", "annotations": blockers | {"note": SECRET}}
     pod["spec"]["volumes"] = [{"name": "keys", "secret": {"secretName": SECRET}}]
     pod["spec"]["containers"][0] |= {
         "env": [{"name": "KEY", "value": SECRET}],
@@ -144,7 +144,7 @@ def test_a_snapshot_keeps_what_guards_a_pod_and_no_secret(server):
     assert SECRET not in text
     saved = {item["kind"]: item for item in json.loads(text)["items"]}
     assert len(saved) == 6
-    assert saved["Pod"]["metadata"]["annotations"] == guards
+    assert saved["Pod"]["metadata"]["annotations"] == blockers
     assert saved["Pod"]["status"] == status
     assert saved["PodDisruptionBudget"]["status"] == {"disruptionsAllowed": 0}
     assert not any("secrets" in path or "configmaps" in path for _, path in server.requests)

@@ -13,7 +13,7 @@ import pytest
 
 import nodesmith
 from nodesmith import Arrival, Scale, Shortage, Trace
-from support import deployment, instance_type, load, node_pool, squeezed
+from support import deployment, instance_type, load, node_pool, single_spaced
 
 SMALL = [instance_type("small", 2, 0.1)]
 TRACE = "time,end,pod,cpu,memory,gpu\n0,2h,trainer,1,2Gi,1\n0,2h,report,1,2Gi,\n"
@@ -54,7 +54,7 @@ def test_a_pod_that_departs_without_a_node_is_named_and_sets_the_exit_status(clu
         assert side["servedShare"] == pytest.approx(1.1 / (1.1 + 10.1))
     assert document["sameWork"]
 
-    table = squeezed(files.run("simulate", "--trace", "-", stdin=TRACE).stdout)
+    table = single_spaced(files.run("simulate", "--trace", "-", stdin=TRACE).stdout)
     assert table[1] == "Left out 1 pod could be given no node, and 9.8% of the work was served"
     assert {"Unschedulable pods 1 1", "Work served 9.8% 9.8%", "default/trainer"} <= set(table)
 

@@ -20,7 +20,7 @@ from support import EXAMPLE, ROOT, SHARED, load, manifest, needs_shared, solve, 
 NOW = datetime.datetime(2025, 1, 1)
 # A Consolidation of stored_problem(), in format 1.
 STORED = Path(__file__).with_name("consolidation-v1.pickle")
-# Both were written in format 1: a pickle of guarded_problem(), and a sweep of it over two headrooms.
+# Both were written in format 1: a pickle of problem_with_blockers(), and a sweep of it over two headrooms.
 STORED_PROBLEM = Path(__file__).with_name("problem-v1.pickle")
 STORED_CHECKPOINT = Path(__file__).with_name("checkpoint-v1.jsonl")
 
@@ -33,7 +33,7 @@ def stored_problem():
     return load(list(running().values()), catalog=TYPES).with_prices(2, zone="a").with_replicas("api", 2)
 
 
-def guarded_problem():
+def problem_with_blockers():
     """Its pods have traits that format 1 has no member for."""
     model = replica("model", "0", "one")
     model["spec"]["resourceClaims"] = [{"name": "gpu"}]
@@ -140,19 +140,19 @@ def test_a_pickle_of_format_1_still_loads():
 def test_a_problem_of_format_1_is_pickled_again_in_the_current_format():
     problem = pickle.loads(STORED_PROBLEM.read_bytes())
     assert problem.__getstate__()["formatVersion"] == _engine.storage_version
-    assert shipped(problem).workloads == guarded_problem().workloads
+    assert shipped(problem).workloads == problem_with_blockers().workloads
 
 
 def test_a_sweep_resumes_from_a_checkpoint_of_format_1(tmp_path, monkeypatch):
     def sweep(problem):
-        grid = {"problem": {"given": guarded_problem()}, "headroom": [0, 1, 2]}
+        grid = {"problem": {"given": problem_with_blockers()}, "headroom": [0, 1, 2]}
         return nodesmith.sweep(functools.partial(nodesmith.solve, problem=problem), grid, checkpoint=file)
 
     monkeypatch.setattr(_engine, "version", "0.1.0")
     (file := tmp_path / "runs.jsonl").write_bytes(STORED_CHECKPOINT.read_bytes())
     with pytest.raises(nodesmith.InputError, match="another experiment"):
-        sweep(guarded_problem().with_prices(2))
-    assert len(sweep(guarded_problem())) == 3
+        sweep(problem_with_blockers().with_prices(2))
+    assert len(sweep(problem_with_blockers())) == 3
     assert file.read_text().count('"run"') == 3
 
 

@@ -137,12 +137,12 @@ def test_with_order_lists_the_placed_pods(cluster):
 
 
 @pytest.mark.parametrize(("policy", "expected"), [("Respect", "large"), ("Ignore", "small")])
-def test_the_preference_policy_decides_whether_a_wish_is_paid_for(cluster, policy, expected):
-    wish = {
+def test_the_preference_policy_decides_whether_a_preference_is_paid_for(cluster, policy, expected):
+    preference = {
         "weight": 1,
         "preference": {"matchExpressions": [one_of("node.kubernetes.io/instance-type", "large")]},
     }
-    affinity = {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [wish]}}
+    affinity = {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [preference]}}
     shop = cluster(node_pool(), deployment("web", affinity=affinity))
     assert types_of(shop.document("--preference-policy", policy, preference_policy=policy)) == [expected]
 

@@ -1,4 +1,4 @@
-"""Consolidating 10,000 pods on half-full nodes, judged by the tools of ../shared."""
+"""Consolidating 10,000 pods on half-full nodes, checked by the tools of ../shared."""
 
 import json
 import subprocess

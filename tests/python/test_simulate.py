@@ -20,7 +20,7 @@ from support import (
     node_pool,
     one_of,
     run,
-    squeezed,
+    single_spaced,
 )
 
 SMALL = [instance_type("small", 2, 0.1, spot_price=0.04)]
@@ -235,7 +235,7 @@ def test_the_command_prints_the_document_of_the_call(cluster, tmp_path):
 
 def test_the_table_has_the_bill_both_policies_and_the_time_line(cluster):
     done = cluster(*OBJECTS, catalog=SMALL).run("simulate", "--trace", "-", "--duration", "10h", stdin=GROWTH)
-    lines = squeezed(done.stdout)
+    lines = single_spaced(done.stdout)
     assert lines[0].startswith("Cost $3.00 in 10h: $0.300 an hour")
     assert {"NODESMITH KARPENTER-LIKE", "Nodes, mean / peak 3.0 / 4 3.0 / 4"} <= set(lines)
     assert {"5h 2 0.0 2.0 53% 1% 0 0.200 0.200", "10h 4 0.0 4.0 53% 1% 0 0.400 0.400"} <= set(lines)
@@ -304,8 +304,8 @@ def test_the_charts_default_placement_costs_less_than_the_baseline():
 
 def test_do_not_disrupt_counts_on_a_workloads_template():
     catalog = [*SMALL, instance_type("large", 8, 0.4)]
-    free, guarded = deployment("web"), deployment("web")
-    guarded["spec"]["template"]["metadata"]["annotations"] = {"karpenter.sh/do-not-disrupt": "true"}
+    free, blocked = deployment("web"), deployment("web")
+    blocked["spec"]["template"]["metadata"]["annotations"] = {"karpenter.sh/do-not-disrupt": "true"}
     neighbour = Arrival(0, "departs", {"cpu": 6}, end="1h")
-    results = [simulate(load(OBJECTS[0], web, catalog=catalog), neighbour) for web in (free, guarded)]
+    results = [simulate(load(OBJECTS[0], web, catalog=catalog), neighbour) for web in (free, blocked)]
     assert [result.evictions for result in results] == [1, 0]

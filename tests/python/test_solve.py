@@ -63,7 +63,7 @@ def test_a_pod_that_fits_nowhere_is_a_result():
     assert plan.new_nodes == []
 
 
-def test_room_on_an_existing_node_is_used():
+def test_capacity_on_an_existing_node_is_used():
     plan = solve(load(node_pool(), node("old", "4"), deployment("web")))
     assert plan.existing_nodes == [nodesmith.ExistingNode("old", ["default/web-0"], [])]
     assert plan.hourly_cost == 0

@@ -9,7 +9,7 @@ from support import (
     node,
     node_pool,
     run,
-    squeezed,
+    single_spaced,
 )
 
 IN_ONE_ZONE = [instance_type("small", 2, 0.1, zones=["a"]), instance_type("large", 8, 0.6, zones=["a"])]
@@ -109,7 +109,7 @@ def test_ec2_prices_are_dated_and_spot_is_marked_as_an_estimate():
     pool["spec"]["template"]["spec"]["nodeClassRef"] |= {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass"}
     pods = [deployment(kind, nodeSelector={CAPACITY_TYPE: kind}) for kind in ("spot", "on-demand")]
 
-    lines = squeezed(run("plan", "-f", "-", stdin="\n".join(map(json.dumps, [pool, *pods]))).stdout)
+    lines = single_spaced(run("plan", "-f", "-", stdin="\n".join(map(json.dumps, [pool, *pods]))).stdout)
 
     assert {line.split()[2]: "~" in line for line in lines[1:3]} == {"spot": True, "on-demand": False}
     assert any(line.startswith("Prices") and "us-east-1" in line for line in lines)

@@ -1,4 +1,4 @@
-"""The `nodesmith` command."""
+"""The `nodesmith` command. `arguments` has the flags, and each command a module of its name with a `run`."""
 
 import argparse
 import importlib

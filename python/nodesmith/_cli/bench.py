@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 from nodesmith import _engine
 from nodesmith._base.text import counted
 from nodesmith._cli import bench_workloads, status, steps
-from nodesmith._cli.measure import Trial
+from nodesmith._cli.measure import Measurement
 from nodesmith._cli.messages import Progress
 from nodesmith._input.sources import Source
 from nodesmith._options import STRATEGIES
-from nodesmith._render.terminal.layout import Page, Row, hourly
+from nodesmith._render.terminal.layout import Row, Terminal, hourly
 
 _DEFAULT_PODS = 10_000
 _POLL_SECONDS = 0.2
@@ -43,7 +43,7 @@ def run(args: Namespace) -> int:
     results: list[dict[str, Any]] = []
     for workload in _own_workloads(args) if args.paths else _generated_workloads(args):
         measured = [
-            _measure(workload.name, Trial(args, workload.inputs, workload.scale, strategy, threads))
+            _measure(workload.name, Measurement(args, workload.inputs, workload.scale, strategy, threads))
             for strategy, threads in settings
         ]
         if args.output == "table":
@@ -56,8 +56,8 @@ def run(args: Namespace) -> int:
 
 
 def _own_workloads(args: Namespace) -> Iterator[_Workload]:
-    inputs = steps.inputs_of(args).rereadable()  # Each trial reads the input anew.
-    steps.load(inputs)  # For its notices, which the trials do not repeat.
+    inputs = steps.inputs_of(args).rereadable()  # Each measurement reads the input anew.
+    steps.load(inputs)  # For its notices, which the measurements do not repeat.
     for scale in args.scale or [1]:
         yield _Workload(f"input x{scale:g}", inputs, scale)
 
@@ -78,18 +78,20 @@ def _generated_workloads(args: Namespace) -> Iterator[_Workload]:
                 yield _Workload(family, inputs._replace(manifests=[Source(path.encode())]))
 
 
-def _measure(name: str, trial: Trial) -> dict[str, Any]:
-    """In a process of its own, so that the peak memory is the trial's alone."""
+def _measure(name: str, measurement: Measurement) -> dict[str, Any]:
+    """In a process of its own, so that the peak memory is the measurement's alone."""
     command = [sys.executable, "-m", "nodesmith._cli.measure"]
     with tempfile.TemporaryFile() as request, Progress() as progress:
-        pickle.dump(trial, request)
+        pickle.dump(measurement, request)
         request.seek(0)
         with subprocess.Popen(
             command, stdin=request, stdout=subprocess.PIPE, stderr=subprocess.PIPE
         ) as child:
             try:
                 output, errors = _wait(
-                    child, progress, f"{name}: {trial.strategy}, {counted(trial.threads, 'thread')}"
+                    child,
+                    progress,
+                    f"{name}: {measurement.strategy}, {counted(measurement.threads, 'thread')}",
                 )
             finally:
                 child.kill()
@@ -110,12 +112,12 @@ def _wait(child: subprocess.Popen[bytes], progress: Progress, title: str) -> tup
 
 
 def _print_table(results: list[dict[str, Any]], is_first: bool) -> None:
-    page = Page()
+    terminal = Terminal()
     if not is_first:
-        page.line()
+        terminal.line()
     first = results[0]
     load_seconds = min(result["loadSeconds"] for result in results)
-    page.line(
+    terminal.line(
         f"{first['workload']}: {counted(first['pods'], 'pod')}, read in {load_seconds:.3f} s", "bold cyan"
     )
     rows = [
@@ -135,5 +137,5 @@ def _print_table(results: list[dict[str, Any]], is_first: bool) -> None:
         for result in results
     ]
     header = ["STRATEGY", "THREADS", "SECONDS", "PODS/S", "MiB", "NODES", "LEFT", "$/HOUR", "GAP"]
-    page.table(header, rows, text_columns=1)
+    terminal.table(header, rows, text_columns=1)
     sys.stdout.flush()

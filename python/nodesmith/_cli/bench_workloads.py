@@ -25,49 +25,49 @@ def generate(family: str, pods: int, seed: int) -> Iterator[Json]:
     yield from FAMILIES[family](pods, random.Random(seed))
 
 
-def _services(pods: int, chance: random.Random) -> Iterator[Json]:
+def _services(pods: int, rng: random.Random) -> Iterator[Json]:
     """Deployments of many sizes, of which about half spread over zones or keep one replica to a node."""
     yield _pool("default")
-    for name, replicas in _workloads(pods, chance):
-        yield _deployment(name, replicas, _service_requests(chance), **_usual_rules(name, replicas, chance))
+    for name, replicas in _workloads(pods, rng):
+        yield _deployment(name, replicas, _service_requests(rng), **_usual_rules(name, replicas, rng))
 
 
-def _spot(pods: int, chance: random.Random) -> Iterator[Json]:
+def _spot(pods: int, rng: random.Random) -> Iterator[Json]:
     """The same with spot allowed. Some need on-demand, and some split evenly or at 80 to 20."""
     yield _pool("default", capacity_types=("on-demand", "spot"))
-    for name, replicas in _workloads(pods, chance):
-        kind = chance.choices(["usual", "on-demand", "even", "ratio"], [6, 2, 1, 1])[0]
-        rules = _usual_rules(name, replicas, chance) if kind == "usual" else {}
+    for name, replicas in _workloads(pods, rng):
+        kind = rng.choices(["usual", "on-demand", "even", "ratio"], [6, 2, 1, 1])[0]
+        rules = _usual_rules(name, replicas, rng) if kind == "usual" else {}
         if kind == "on-demand":
             rules["nodeSelector"] = {CAPACITY_TYPE: "on-demand"}
         if kind == "even":
             rules["topologySpreadConstraints"] = [_spread(name, CAPACITY_TYPE)]
-        deployment = _deployment(name, replicas, _service_requests(chance), **rules)
+        deployment = _deployment(name, replicas, _service_requests(rng), **rules)
         if kind == "ratio":
             ratio = {"nodesmith.io/spread": f"{CAPACITY_TYPE}=spot:80,on-demand:20"}
             deployment["spec"]["template"]["metadata"]["annotations"] = ratio
         yield deployment
 
 
-def _unique(pods: int, chance: random.Random) -> Iterator[Json]:
+def _unique(pods: int, rng: random.Random) -> Iterator[Json]:
     """Bare pods with requests of their own, as an autoscaler that sizes each pod leaves them."""
     yield _pool("default")
     for number in range(pods):
-        millicores = round(min(chance.lognormvariate(6, 0.9), 8000)) + 10
-        requests = _requests(millicores, round(millicores * chance.uniform(1, 7)))
+        millicores = round(min(rng.lognormvariate(6, 0.9), 8000)) + 10
+        requests = _requests(millicores, round(millicores * rng.uniform(1, 7)))
         yield _object("v1", "Pod", f"task-{number}", _template("task", requests)["spec"])
 
 
-def _batch(pods: int, chance: random.Random) -> Iterator[Json]:
+def _batch(pods: int, rng: random.Random) -> Iterator[Json]:
     """Jobs whose pods are large against the nodes. A third need GPUs, from a tainted pool."""
     yield _pool("default", most_cpus=64)
     yield _pool("gpu", categories=("g", "p"), taints=[{"key": _GPU, "effect": "NoSchedule"}])
-    for name, replicas in _workloads(pods, chance):
-        cpus = chance.choice([3, 5, 7, 11, 14, 18, 23, 30])
-        requests = _requests(cpus * 1000, cpus * chance.choice([1536, 3072, 6144]))
+    for name, replicas in _workloads(pods, rng):
+        cpus = rng.choice([3, 5, 7, 11, 14, 18, 23, 30])
+        requests = _requests(cpus * 1000, cpus * rng.choice([1536, 3072, 6144]))
         rules: Json = {"restartPolicy": "Never"}
-        if chance.random() < 1 / 3:
-            requests[_GPU] = str(chance.choice([1, 1, 1, 2, 4]))
+        if rng.random() < 1 / 3:
+            requests[_GPU] = str(rng.choice([1, 1, 1, 2, 4]))
             rules["tolerations"] = [{"key": _GPU, "operator": "Exists"}]
         spec = {
             "parallelism": replicas,
@@ -77,20 +77,20 @@ def _batch(pods: int, chance: random.Random) -> Iterator[Json]:
         yield _object("batch/v1", "Job", name, spec)
 
 
-def _affinity(pods: int, chance: random.Random) -> Iterator[Json]:
+def _affinity(pods: int, rng: random.Random) -> Iterator[Json]:
     """Rules across workloads: each of most follows the one before it into its zones, or shuns its nodes."""
     yield _pool("default")
     previous = None
-    for name, replicas in _workloads(pods, chance):
+    for name, replicas in _workloads(pods, rng):
         rules: Json = {"topologySpreadConstraints": [_spread(name, ZONE)]}
-        if previous and chance.random() < 0.7:
-            kind, key = chance.choice([("podAffinity", ZONE), ("podAntiAffinity", _HOSTNAME)])
+        if previous and rng.random() < 0.7:
+            kind, key = rng.choice([("podAffinity", ZONE), ("podAntiAffinity", _HOSTNAME)])
             rules = _pod_rule(kind, previous, key)
-        yield _deployment(name, replicas, _service_requests(chance), **rules)
+        yield _deployment(name, replicas, _service_requests(rng), **rules)
         previous = name
 
 
-def _tenants(pods: int, chance: random.Random) -> Iterator[Json]:
+def _tenants(pods: int, rng: random.Random) -> Iterator[Json]:
     """Twelve tainted pools. Two have too low a limit, so priority decides which of their pods are placed."""
     for name, value in [("low", 100), ("high", 1000)]:
         yield {
@@ -106,16 +106,16 @@ def _tenants(pods: int, chance: random.Random) -> Iterator[Json]:
         if number < 2:
             pool["spec"]["limits"] = {"cpu": str(max(8, pods // _TENANTS // 8))}
         yield pool
-    for number, (name, replicas) in enumerate(_workloads(pods, chance)):
+    for number, (name, replicas) in enumerate(_workloads(pods, rng)):
         tenant = f"tenant-{number % _TENANTS}"
         yield _deployment(
             name,
             replicas,
-            _service_requests(chance),
+            _service_requests(rng),
             nodeSelector={_TENANT: tenant},
             tolerations=[{"key": _TENANT, "value": tenant}],
-            priorityClassName=chance.choice(["low", "high"]),
-            **_usual_rules(name, replicas, chance),
+            priorityClassName=rng.choice(["low", "high"]),
+            **_usual_rules(name, replicas, rng),
         )
 
 
@@ -129,23 +129,23 @@ FAMILIES: dict[str, Callable[[int, random.Random], Iterator[Json]]] = {
 }
 
 
-def _workloads(pods: int, chance: random.Random) -> Iterator[tuple[str, int]]:
+def _workloads(pods: int, rng: random.Random) -> Iterator[tuple[str, int]]:
     """Names and replica counts: mostly small, with a long tail."""
     number = 0
     while pods > 0:
-        replicas = min(pods, 2000, 1 + int(chance.lognormvariate(2.3, 1.3)))
+        replicas = min(pods, 2000, 1 + int(rng.lognormvariate(2.3, 1.3)))
         yield f"app-{number}", replicas
         pods -= replicas
         number += 1
 
 
-def _service_requests(chance: random.Random) -> Json:
-    millicores = chance.choices([50, 100, 250, 500, 1000, 2000, 4000], [2, 5, 6, 5, 3, 2, 1])[0]
-    return _requests(millicores, max(64, millicores * chance.choice([1, 2, 2, 4, 4, 8])))
+def _service_requests(rng: random.Random) -> Json:
+    millicores = rng.choices([50, 100, 250, 500, 1000, 2000, 4000], [2, 5, 6, 5, 3, 2, 1])[0]
+    return _requests(millicores, max(64, millicores * rng.choice([1, 2, 2, 4, 4, 8])))
 
 
-def _usual_rules(name: str, replicas: int, chance: random.Random) -> Json:
-    draw = chance.random()
+def _usual_rules(name: str, replicas: int, rng: random.Random) -> Json:
+    draw = rng.random()
     if draw < 0.4:
         return {"topologySpreadConstraints": [_spread(name, ZONE)]}
     if draw < 0.6 and replicas <= 20:

@@ -17,7 +17,7 @@ from nodesmith._engine import Catalog, CatalogRow
 from nodesmith._input.fetch import fetch
 from nodesmith._input.requirements import ARCH, CAPACITY_TYPE
 from nodesmith._problem import notices_from
-from nodesmith._render.terminal.layout import ACCELERATORS, Page, Row
+from nodesmith._render.terminal.layout import ACCELERATORS, Row, Terminal
 
 _CAPACITY_TYPES = ("on-demand", "spot", "reserved")
 
@@ -111,13 +111,13 @@ def _print_table(catalog: Catalog, rows: list[CatalogRow]) -> None:
             *(f"{marks.get(kind, '')}{prices[kind]:.4f}" if kind in prices else "-" for kind in kinds),
         ]
 
-    page = Page()
+    terminal = Terminal()
     header = ["TYPE", "ARCH", "CPU", "MEM GiB", "PODS", "GPU", *(kind.upper() for kind in kinds)]
-    page.table(header, (Row(cells(row)) for row in rows), text_columns=2)
-    page.line()
+    terminal.table(header, (Row(cells(row)) for row in rows), text_columns=2)
+    terminal.line()
     facts = [Row(["Types", f"{counted(len(rows), 'type')}, each with its capacity and its lowest $ an hour"])]
     if catalog.price_note:
         facts.append(Row(["Prices", catalog.price_note]))
     if marks:
         facts.append(Row(["", "~ marks an estimate"]))
-    page.facts(facts)
+    terminal.facts(facts)

@@ -21,13 +21,13 @@ from nodesmith._local.api import Object, condition, holds
 from nodesmith._local.control_plane import PROGRAMS, ControlPlane
 from nodesmith._local.controller import Controller
 from nodesmith._local.errors import ClusterError
-from nodesmith._render.terminal.layout import Page, Row, hourly
+from nodesmith._render.terminal.layout import Row, Terminal, hourly
 
 # How long nothing must change: when every pod runs, when some wait, and when those may yet get a node.
 _DONE_SECONDS, _STUCK_SECONDS, _LAUNCH_SECONDS = 2, 15, 90
 _POLL_SECONDS = 0.25
 _FIRST_RUN = "about 150 MB, which takes 10 s on a fast connection"
-_MOST_TROUBLES = 10
+_MOST_FAILURES = 10
 _COLUMNS = {"TYPE": INSTANCE_TYPE, "ZONE": ZONE, "CAPACITY": CAPACITY_TYPE}
 _PRICE = "eks-node-viewer/instance-price"
 
@@ -36,21 +36,23 @@ _PRICE = "eks-node-viewer/instance-price"
 class _State:
     pods: list[Object]
     nodes: list[Object]
-    claims: list[Object]
+    node_claims: list[Object]
 
     @property
     def waiting(self) -> list[Object]:
         return [pod for pod in self.pods if pod["status"]["phase"] == "Pending"]
 
     def patience(self) -> int:
-        if not all(holds(claim, "Ready") for claim in self.claims):
+        if not all(holds(node_claim, "Ready") for node_claim in self.node_claims):
             return _LAUNCH_SECONDS
         return _STUCK_SECONDS if self.waiting or not self.pods else _DONE_SECONDS
 
     def __str__(self) -> str:
         ready = sum(holds(node, "Ready") for node in self.nodes)
         running = len(self.pods) - len(self.waiting)
-        return f"claims {len(self.claims)}, ready nodes {ready}, running pods {running} of {len(self.pods)}"
+        return (
+            f"claims {len(self.node_claims)}, ready nodes {ready}, running pods {running} of {len(self.pods)}"
+        )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -100,42 +102,42 @@ def _interruptible() -> Iterator[None]:
 
 
 def _demonstrate(args: argparse.Namespace, folder: Path) -> int:
-    page = Page()
+    terminal = Terminal()
     paths = args.paths or [str(workloads.SAMPLE)]
     stdin = sys.stdin.read() if "-" in paths else ""
     flags = ["--provider=kwok", "--disable-leader-election", *args.controller_flags]
     if args.instance_types:
         flags.append(f"--instance-types-file-path={Path(args.instance_types).absolute()}")
 
-    _tell(page, "Starting etcd and Kubernetes on 127.0.0.1")
+    _tell(terminal, "Starting etcd and Kubernetes on 127.0.0.1")
     with ControlPlane(folder) as plane, contextlib.ExitStack() as stack:
         plane.install_crds()
-        _tell(page, "Starting nodesmith-controller")
+        _tell(terminal, "Starting nodesmith-controller")
         controller = Controller(plane.kubeconfig, flags, folder / "controller.log", folder=Path.cwd())
         stack.callback(controller.stop)
         controller.wait_until_ready()
-        _tell(page, f"Applying {', '.join(args.paths or ['a NodePool and two Deployments'])}")
+        _tell(terminal, f"Applying {', '.join(args.paths or ['a NodePool and two Deployments'])}")
         workloads.apply(plane, paths, stdin)
 
-        state = _follow(page, plane, controller)
-        page.line()
-        _show_nodes(page, state)
-        troubles = _troubles(plane, state.waiting)
-        for trouble in troubles[:_MOST_TROUBLES]:
-            page.line(trouble, "yellow")
-        if len(troubles) > _MOST_TROUBLES:
-            page.line(f"and {len(troubles) - _MOST_TROUBLES} more", "yellow")
+        state = _follow(terminal, plane, controller)
+        terminal.line()
+        _show_nodes(terminal, state)
+        failures = _failures(plane, state.waiting)
+        for failure in failures[:_MOST_FAILURES]:
+            terminal.line(failure, "yellow")
+        if len(failures) > _MOST_FAILURES:
+            terminal.line(f"and {len(failures) - _MOST_FAILURES} more", "yellow")
         if args.keep:
             _stay(plane, controller)
-        return status.UNSCHEDULABLE if troubles else status.DONE
+        return status.UNSCHEDULABLE if failures else status.DONE
 
 
-def _tell(page: Page, text: str) -> None:
-    page.line(text)
+def _tell(terminal: Terminal, text: str) -> None:
+    terminal.line(text)
     sys.stdout.flush()
 
 
-def _follow(page: Page, plane: ControlPlane, controller: Controller) -> _State:
+def _follow(terminal: Terminal, plane: ControlPlane, controller: Controller) -> _State:
     """Prints each change until they end."""
     start = changed = time.monotonic()
     shown = ""
@@ -147,13 +149,13 @@ def _follow(page: Page, plane: ControlPlane, controller: Controller) -> _State:
         now = time.monotonic()
         if str(state) != shown:
             shown, changed = str(state), now
-            _tell(page, f"{now - start:5.1f} s  {shown}")
+            _tell(terminal, f"{now - start:5.1f} s  {shown}")
         elif now - changed > state.patience():
             return state
         time.sleep(_POLL_SECONDS)
 
 
-def _show_nodes(page: Page, state: _State) -> None:
+def _show_nodes(terminal: Terminal, state: _State) -> None:
     pods = Counter(pod["spec"].get("nodeName") for pod in state.pods)
     rows, total_pods, total_price = [], 0, 0.0
     for node in state.nodes:
@@ -162,12 +164,12 @@ def _show_nodes(page: Page, state: _State) -> None:
         rows.append(Row([*(labels.get(key, "") for key in _COLUMNS.values()), str(count), hourly(price)]))
         total_pods, total_price = total_pods + count, total_price + price
     total = Row(["Total", "", "", str(total_pods), hourly(total_price)], "bold")
-    page.table([*_COLUMNS, "PODS", "$/HOUR"], [*sorted(rows), total], text_columns=len(_COLUMNS))
+    terminal.table([*_COLUMNS, "PODS", "$/HOUR"], [*sorted(rows), total], text_columns=len(_COLUMNS))
 
 
-def _troubles(plane: ControlPlane, waiting: list[Object]) -> list[str]:
+def _failures(plane: ControlPlane, waiting: list[Object]) -> list[str]:
     """Why pods were not created, and why pods wait: in the controller's words, or else kube-scheduler's."""
-    troubles = [
+    failures = [
         f"{_full_name(replicas)} lacks pods: {failure['message']}"
         for replicas in plane.api.items("apps/v1", "ReplicaSet")
         if (failure := condition(replicas, "ReplicaFailure"))
@@ -180,8 +182,8 @@ def _troubles(plane: ControlPlane, waiting: list[Object]) -> list[str]:
     }
     for pod in waiting:
         fallback = condition(pod, "PodScheduled").get("message", "it has not started")
-        troubles.append(f"{_full_name(pod)} waits: {reasons.get(pod['metadata']['uid'], fallback)}")
-    return troubles
+        failures.append(f"{_full_name(pod)} waits: {reasons.get(pod['metadata']['uid'], fallback)}")
+    return failures
 
 
 def _version(obj: Object) -> int:

@@ -13,7 +13,7 @@ from nodesmith._cli.output import print_document
 from nodesmith._cli.values import Increase
 from nodesmith._diffs.compare import Diff, compare, empty_problem
 from nodesmith._diffs.markdown import as_markdown
-from nodesmith._diffs.wording import newly_stranded
+from nodesmith._diffs.wording import added_unschedulable
 from nodesmith._errors import InputError
 from nodesmith._input.sources import Source
 from nodesmith._plan import Plan
@@ -38,8 +38,8 @@ def run(args: Namespace) -> int:
     exceeded = [limit for limit in args.max_increase if _exceeds(result, limit)]
     _print(result, args, exceeded)
     if exceeded:
-        return status.TOO_DEAR
-    return status.UNSCHEDULABLE if newly_stranded(result) else status.DONE
+        return status.TOO_EXPENSIVE
+    return status.UNSCHEDULABLE if added_unschedulable(result) else status.DONE
 
 
 def _load_sides(args: Namespace) -> tuple[Problem, Problem]:
@@ -86,20 +86,20 @@ def _spelled(limit: Increase) -> str:
 
 
 def _print(result: Diff, args: Namespace, exceeded: list[Increase]) -> None:
-    verdict = ""
+    limit_note = ""
     if exceeded or (args.max_increase and result.hourly_cost_change > 0):
         limits = " and ".join(map(_spelled, exceeded or args.max_increase))
-        verdict = f"The rise is {'over' if exceeded else 'within'} the limit of {limits}."
+        limit_note = f"The rise is {'over' if exceeded else 'within'} the limit of {limits}."
     if args.output == "table":
         from nodesmith._diffs.terminal import print_diff  # rich is slow to import.
 
-        print_diff(result, verdict)
+        print_diff(result, limit_note)
     elif args.output == "markdown":
-        sys.stdout.write(as_markdown(result, verdict))
+        sys.stdout.write(as_markdown(result, limit_note))
     elif args.output == "html":
         from nodesmith._diffs.html import diff_page
 
-        print_page(diff_page(result, verdict).html())
+        print_page(diff_page(result, limit_note).html())
     elif args.output == "csv":
         from nodesmith._cli import csv_output
 
@@ -109,4 +109,4 @@ def _print(result: Diff, args: Namespace, exceeded: list[Increase]) -> None:
             result.to_dict() | ({"exceeded": bool(exceeded)} if args.max_increase else {}), args.output
         )
     if exceeded and args.output != "table":  # The output is most likely on its way to a file.
-        say("error", verdict[0].lower() + verdict[1:-1])
+        say("error", limit_note[0].lower() + limit_note[1:-1])

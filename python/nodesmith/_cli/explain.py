@@ -8,7 +8,7 @@ from typing import Any
 from nodesmith._base.text import counted
 from nodesmith._cli import status, steps
 from nodesmith._explanation import Explanation, Funnel
-from nodesmith._render.terminal.layout import Page, Row, hourly
+from nodesmith._render.terminal.layout import Row, Terminal, hourly
 
 
 def run(args: Namespace) -> int:
@@ -23,25 +23,25 @@ def run(args: Namespace) -> int:
 
 
 def _print_table(explanation: Explanation) -> None:
-    page = Page()
+    terminal = Terminal()
     node = (
         Row(["Node", explanation.node]) if explanation.node else Row(["Node", "none: unschedulable"], "red")
     )
-    page.facts([Row(["Pod", explanation.pod]), node, Row(["Why", explanation.reason])])
+    terminal.facts([Row(["Pod", explanation.pod]), node, Row(["Why", explanation.reason])])
     if explanation.existing_nodes.total:
-        _print_funnel(page, "Cluster", "existing node", explanation.existing_nodes)
+        _print_funnel(terminal, "Cluster", "existing node", explanation.existing_nodes)
     for pool in explanation.pools:
         cheapest = ""
         if pool.cheapest_price is not None:
             cheapest = f"; the cheapest is {pool.cheapest_type} at ${hourly(pool.cheapest_price)} an hour"
-        _print_funnel(page, f"NodePool {pool.node_pool}", "offering", pool.offerings, cheapest)
+        _print_funnel(terminal, f"NodePool {pool.node_pool}", "offering", pool.offerings, cheapest)
 
 
-def _print_funnel(page: Page, title: str, noun: str, funnel: Funnel, remark: str = "") -> None:
+def _print_funnel(terminal: Terminal, title: str, noun: str, funnel: Funnel, remark: str = "") -> None:
     width = len(f"-{funnel.total:,}") + 2
     rows = [Row([f"{-step.removed:{width},}", step.rule]) for step in funnel.steps]
     rows.append(Row([f"{funnel.left:{width},}", f"left{remark}"], "green" if funnel.left else "red"))
-    page.section(f"{title}: {counted(funnel.total, noun)}", rows)
+    terminal.section(f"{title}: {counted(funnel.total, noun)}", rows)
 
 
 def _document(explanation: Explanation) -> dict[str, Any]:

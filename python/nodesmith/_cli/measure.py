@@ -1,4 +1,4 @@
-"""One trial of `nodesmith bench`: reads a pickled Trial from standard input and prints its figures."""
+"""One measurement of `nodesmith bench`: reads a pickled Measurement from standard input and prints its figures."""
 
 import json
 import pickle
@@ -15,7 +15,7 @@ from nodesmith._problem import Problem, read_problem
 from nodesmith._solve import run_solver
 
 
-class Trial(NamedTuple):
+class Measurement(NamedTuple):
     args: Namespace
     inputs: steps.Inputs
     scale: float
@@ -23,25 +23,25 @@ class Trial(NamedTuple):
     threads: int
 
 
-def _measure(trial: Trial) -> dict[str, Any]:
-    problem = read_problem(*trial.inputs)
-    if trial.scale != 1:
-        problem = Problem(problem._loaded.scaled(trial.scale))
-    options = steps.options_of(trial.args, trial.strategy, trial.threads)
+def _measure(measurement: Measurement) -> dict[str, Any]:
+    problem = read_problem(*measurement.inputs)
+    if measurement.scale != 1:
+        problem = Problem(problem._loaded.scaled(measurement.scale))
+    options = steps.options_of(measurement.args, measurement.strategy, measurement.threads)
 
     def solve() -> tuple[float, Totals]:
         plan = run_solver(problem, options)
         return plan.solve_seconds, plan._totals
 
-    runs = [solve() for _ in range(trial.args.runs)]
+    runs = [solve() for _ in range(measurement.args.runs)]
     seconds = statistics.median(seconds for seconds, _ in runs)
     # Plans differ only under a time limit.
     totals = sorted((totals for _, totals in runs), key=lambda totals: totals.hourly_cost)[len(runs) // 2]
     cost, bound = totals.hourly_cost, totals.lower_bound
     return {
         "pods": problem.pending_pod_count,
-        "strategy": trial.strategy,
-        "threads": trial.threads,
+        "strategy": measurement.strategy,
+        "threads": measurement.threads,
         "loadSeconds": problem._loaded.load_seconds,
         "solveSeconds": seconds,
         "podsPerSecond": problem.pending_pod_count / seconds if seconds else 0,

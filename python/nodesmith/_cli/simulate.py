@@ -8,7 +8,7 @@ from nodesmith._cli import status, steps
 from nodesmith._cli.messages import Progress, print_page, say
 from nodesmith._cli.output import print_document
 from nodesmith._problem import Problem
-from nodesmith._simulate import Conditions, run_simulation
+from nodesmith._simulate import SimulationOptions, run_simulation
 from nodesmith._simulation import Simulation
 from nodesmith._traces.daily import daily_load
 from nodesmith._traces.reading import trace_from
@@ -60,7 +60,7 @@ def _whole_trace(problem: Problem, recorded: list[Trace], args: Namespace) -> Tr
 
 
 def _simulate(problem: Problem, trace: Trace, args: Namespace) -> Simulation:
-    conditions = Conditions(
+    simulation = SimulationOptions(
         duration=args.duration,
         policy=args.policy,
         compare=args.compare,
@@ -77,4 +77,4 @@ def _simulate(problem: Problem, trace: Trace, args: Namespace) -> Simulation:
         def watch(done: float, seconds: float) -> None:
             progress.show(f"Simulating: {spelled(done)} of {spelled(seconds)}, {done / seconds:.0%}")
 
-        return run_simulation(problem, trace, conditions, options, watch)
+        return run_simulation(problem, trace, simulation, options, watch)

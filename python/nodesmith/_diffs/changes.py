@@ -110,16 +110,16 @@ def workload_changes(before: Side, after: Side) -> list[WorkloadChange]:
 
 
 def _workload_changes(before: Side, after: Side) -> Iterator[WorkloadChange]:
-    for tenant in sorted(before.usages.keys() | after.usages.keys()):
-        old, new = before.usages.get(tenant, Usage()), after.usages.get(tenant, Usage())
+    for workload in sorted(before.usages.keys() | after.usages.keys()):
+        old, new = before.usages.get(workload, Usage()), after.usages.get(workload, Usage())
         costs = _costs(old.hourly_cost, new.hourly_cost)
-        if tenant in before.tenants and tenant in after.tenants:
-            cause = _cause(old, new, follows_nodes=tenant.kind == "DaemonSet")
+        if workload in before.workloads and workload in after.workloads:
+            cause = _cause(old, new, follows_nodes=workload.kind == "DaemonSet")
         else:
-            cause = "added" if tenant in after.tenants else "removed"
+            cause = "added" if workload in after.workloads else "removed"
         if cause != "placement" or costs[-1]:
             yield WorkloadChange(
-                *tenant, cause, old.pods, new.pods, old.unschedulable, new.unschedulable, *costs
+                *workload, cause, old.pods, new.pods, old.unschedulable, new.unschedulable, *costs
             )
 
 

@@ -7,18 +7,18 @@ from nodesmith._diffs import wording as words
 from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange, node_changes
 from nodesmith._diffs.result import DiffData
 from nodesmith._render.html import remarks
-from nodesmith._render.html.costs import IDLE, costs_section, monthly_bill, tenant_name
+from nodesmith._render.html.costs import IDLE, costs_section, monthly_bill, workload_name
 from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
 from nodesmith._render.html.page import Alert, Bar, Block, Cell, Figure, Page, Section, Table
 from nodesmith._render.html.wording import a_month, change, dotted, figure, hourly, monthly, percent, whole
-from nodesmith._results.fleet import Tenant
+from nodesmith._results.fleet import WorkloadKey
 from nodesmith._results.side import Side
 
 # For the causes whose own word would not be understood.
 _CAUSES = {"placement": "", "nodes": "", "schedulability": "fits differently"}
 
 
-def diff_page(diff: DiffData, verdict: str = "") -> Page:
+def diff_page(diff: DiffData, limit_note: str = "") -> Page:
     before, after = diff._before, diff._after
     problems = [side.plan._problem for side in (before, after) if not _is_empty(side)]
     fullness: list[Block] = [
@@ -31,7 +31,7 @@ def diff_page(diff: DiffData, verdict: str = "") -> Page:
     return Page(
         kind="Diff",
         headline=words.headline(diff),
-        summary=" ".join(filter(None, [verdict, *_summary(diff)])),
+        summary=" ".join(filter(None, [limit_note, *_summary(diff)])),
         bars=[
             Bar("Before", before.hourly_cost, a_month(before.hourly_cost), "quiet"),
             Bar("After", after.hourly_cost, a_month(after.hourly_cost), "ours"),
@@ -115,11 +115,11 @@ def _change_tables(diff: DiffData) -> list[Table]:
 
 
 def _workload_row(row: WorkloadChange) -> list[Cell]:
-    stranded = f"{row.unschedulable_after:,} unschedulable" if row.unschedulable_after else ""
+    unschedulable = f"{row.unschedulable_after:,} unschedulable" if row.unschedulable_after else ""
     name = Cell(
-        tenant_name(Tenant(row.namespace, row.name)),
+        workload_name(WorkloadKey(row.namespace, row.name)),
         tag=_CAUSES.get(row.change, row.change),
-        detail=dotted([row.namespace, row.kind, stranded]),
+        detail=dotted([row.namespace, row.kind, unschedulable]),
     )
     return [name, figure(row.pods_before), figure(row.pods_after), change(0, row.hourly_cost_change, monthly)]
 

@@ -10,28 +10,28 @@ from collections.abc import Iterator
 from nodesmith._base.text import printable
 from nodesmith._diffs import wording
 from nodesmith._diffs.result import DiffData
-from nodesmith._diffs.wording import Quoted, Table
+from nodesmith._diffs.wording import Quoted, TextTable
 
 # With the caps on rows, this keeps a comment within GitHub's 65,536 characters.
 _MOST_CHARACTERS = 320
 _MOST_NOTES = 5
 
 
-def as_markdown(diff: DiffData, verdict: str = "") -> str:
-    return "\n\n".join(_blocks(diff, verdict)) + "\n"
+def as_markdown(diff: DiffData, limit_note: str = "") -> str:
+    return "\n\n".join(_blocks(diff, limit_note)) + "\n"
 
 
-def _blocks(diff: DiffData, verdict: str) -> Iterator[str]:
+def _blocks(diff: DiffData, limit_note: str) -> Iterator[str]:
     yield f"### {_shown(wording.headline(diff))}"
-    if verdict:
-        yield f"**{_shown(verdict)}**"
+    if limit_note:
+        yield f"**{_shown(limit_note)}**"
     yield _table(wording.totals(diff))
     if remarks := [f"- **{label}:** {_shown(text)}." for label, text in wording.remarks(diff)]:
         yield "\n".join(remarks)
     for title, reasons in wording.reasons(diff):
         yield f"#### {title}"
         rows = [[reason.text, reason.examples, f"{reason.total:,}"] for reason in reasons]
-        yield _table(Table(title, ["Reason", "Names", "Pods"], rows, 2))
+        yield _table(TextTable(title, ["Reason", "Names", "Pods"], rows, 2))
     for table in wording.details(diff):
         yield f"#### {table.title}"
         yield _table(table)
@@ -52,7 +52,7 @@ def _list(texts: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _table(table: Table) -> str:
+def _table(table: TextTable) -> str:
     rule = ["---" if column < table.text_columns else "--:" for column in range(len(table.header))]
     return "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in [table.header, rule, *table.rows])
 

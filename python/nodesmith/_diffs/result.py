@@ -67,12 +67,12 @@ class DiffData:
 
     @property
     def within_bounds(self) -> bool:
-        """Whether the cost changes by no more than the dearer plan lies above its lower bound.
+        """Whether the cost changes by no more than the more expensive plan lies above its lower bound.
 
         A better packing of that side might then undo the change.
         """
-        dearer = self._after if self.hourly_cost_change > 0 else self._before
-        return 0 < abs(self.hourly_cost_change) <= dearer.gap
+        costlier = self._after if self.hourly_cost_change > 0 else self._before
+        return 0 < abs(self.hourly_cost_change) <= costlier.gap
 
     @cached_property
     def nodes(self) -> list[NodeChange]:

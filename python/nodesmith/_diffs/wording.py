@@ -19,7 +19,7 @@ class Quoted(str):
     """Text from the input."""
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -34,18 +34,18 @@ def headline(diff: DiffData) -> str:
     cost = (
         f"{'rises' if change > 0 else 'falls'} by {_a_month(change)}{share}" if change else "stays the same"
     )
-    stranded = newly_stranded(diff)
+    unschedulable = added_unschedulable(diff)
     return f"The cost {cost}" + (
-        f", and {counted(stranded, 'pod')} would become unschedulable" if stranded else ""
+        f", and {counted(unschedulable, 'pod')} would become unschedulable" if unschedulable else ""
     )
 
 
-def newly_stranded(diff: DiffData) -> int:
+def added_unschedulable(diff: DiffData) -> int:
     """By workload: a swap of replicas does not count, and one's gain does not hide another's loss."""
     return sum(max(0, row.unschedulable_after - row.unschedulable_before) for row in diff.workloads)
 
 
-def totals(diff: DiffData) -> Table:
+def totals(diff: DiffData) -> TextTable:
     before, after = diff._before, diff._after
 
     def row(label: str, old: float, new: float, write: Callable[[float], str]) -> list[str]:
@@ -58,14 +58,14 @@ def totals(diff: DiffData) -> Table:
         row("Pods placed", before.pods, after.pods, "{:,}".format),
         row("Unschedulable", before.unschedulable, after.unschedulable, "{:,}".format),
     ]
-    return Table("", ["", "Before", "After", "Change"], rows, 1)
+    return TextTable("", ["", "Before", "After", "Change"], rows, 1)
 
 
-def details(diff: DiffData) -> list[Table]:
+def details(diff: DiffData) -> list[TextTable]:
     pools = [[Quoted(row.name or "-"), row.change, *_node_figures(row)] for row in diff.node_pools]
     tables = [
-        Table("Workloads", ["Workload", "Change", "Pods", "$/month"], _workload_rows(diff), 2),
-        Table("NodePools", ["Pool", "Change", "Nodes", "$/month"], _capped(pools, diff.node_pools), 2),
+        TextTable("Workloads", ["Workload", "Change", "Pods", "$/month"], _workload_rows(diff), 2),
+        TextTable("NodePools", ["Pool", "Change", "Nodes", "$/month"], _capped(pools, diff.node_pools), 2),
         _node_table(diff),
     ]
     return [table for table in tables if table.rows]
@@ -75,10 +75,10 @@ def remarks(diff: DiffData) -> Iterator[tuple[str, str]]:
     """What a reader must know to weigh the figures, each under a label."""
     before, after = diff._before, diff._after
     if diff.within_bounds:
-        dearer = after if diff.hourly_cost_change > 0 else before
+        costlier = after if diff.hourly_cost_change > 0 else before
         yield (
             "Bound",
-            f"the dearer plan is {_a_month(dearer.gap)} above its lower bound, "
+            f"the dearer plan is {_a_month(costlier.gap)} above its lower bound, "
             "so a change of this size may come from the packing alone",
         )
     if after.unschedulable or before.unschedulable:
@@ -118,7 +118,7 @@ def _by_reason(pods: list[UnschedulablePod]) -> list[Reason]:
     return [Reason(text, len(names), Quoted(some(names))) for text, names in shown]
 
 
-def _node_table(diff: DiffData) -> Table:
+def _node_table(diff: DiffData) -> TextTable:
     """Zones show only if nothing else changes: among equal prices, the choice of one says nothing."""
     merged = node_changes(diff._before, diff._after, by_zone=False)
     changes = merged or diff.nodes
@@ -131,11 +131,11 @@ def _node_table(diff: DiffData) -> Table:
         [*(Quoted(getattr(row, name) or "-") for name in columns.values()), *_node_figures(row)]
         for row in changes
     ]
-    return Table("Nodes", [*columns, "Nodes", "$/month"], _capped(rows, changes), len(columns))
+    return TextTable("Nodes", [*columns, "Nodes", "$/month"], _capped(rows, changes), len(columns))
 
 
 def _workload_rows(diff: DiffData) -> list[list[str]]:
-    """With the idle room, so that the column adds up to the whole change."""
+    """With the idle cost, so that the column adds up to the whole change."""
     rows = [
         [
             Quoted(f"{row.namespace}/{row.name or '(no workload)'}"),

@@ -1,4 +1,4 @@
-"""Typed stand-ins for manifests. `load` checks them as it checks files."""
+"""`Workload`, `NodePool` and `InstanceType`: manifests as typed objects. `load` checks them as it does files."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field

@@ -1,4 +1,4 @@
-"""Reading a live cluster."""
+"""`Cluster`, a live cluster as a source of manifests."""
 
 import json
 import os

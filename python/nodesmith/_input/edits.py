@@ -1,4 +1,4 @@
-"""What the editing methods of Problem do."""
+"""The what-if edits behind Problem's methods: each checks its arguments, and has the engine make a copy."""
 
 import json
 import math
@@ -21,7 +21,7 @@ _MOST_REPLICAS = 10_000_000
 _MOST_PRICE = 1e12
 
 
-class Workloads:
+class WorkloadIndex:
     """Finds a problem's workloads by `name`, `namespace/name` or `Kind namespace/name`."""
 
     def __init__(self, loaded: _engine.Problem) -> None:
@@ -52,7 +52,7 @@ class Workloads:
 
 
 def with_replicas(
-    loaded: _engine.Problem, workloads: Workloads, counts: Mapping[str, int]
+    loaded: _engine.Problem, workloads: WorkloadIndex, counts: Mapping[str, int]
 ) -> _engine.Problem:
     for name, count in counts.items():
         if not 0 <= operator.index(count) <= _MOST_REPLICAS:

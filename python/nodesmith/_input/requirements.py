@@ -158,9 +158,9 @@ def offerings_of(
         ):
             for own, price in offered:
                 labels = of_type | own
-                place = labels.get(ZONE), labels.get(CAPACITY_TYPE)
+                where = labels.get(ZONE), labels.get(CAPACITY_TYPE)
                 found.append(
-                    Offering(pool_name, name, *place, price, labels, dict(capacity), dict(allocatable))
+                    Offering(pool_name, name, *where, price, labels, dict(capacity), dict(allocatable))
                 )
     return sorted(found, key=lambda offering: offering.price)
 

@@ -25,10 +25,10 @@ class Process:
         self.name = Path(command[0]).name
         self.log = log
         # util-linux's setpriv has the kernel end the child even if this process is killed.
-        guard = ["setpriv", "--pdeathsig", "KILL", "--"] if shutil.which("setpriv") else []
+        wrapper = ["setpriv", "--pdeathsig", "KILL", "--"] if shutil.which("setpriv") else []
         with log.open("ab") as output:
             self._child = subprocess.Popen(
-                [*guard, *command],
+                [*wrapper, *command],
                 cwd=folder or log.parent,
                 env={
                     "PATH": os.environ.get("PATH", os.defpath),

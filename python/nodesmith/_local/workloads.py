@@ -14,7 +14,7 @@ _KWOK_CLASS = "KWOKNodeClass"
 
 
 def apply(plane: ControlPlane, paths: Sequence[str], stdin: str = "") -> None:
-    """Raises ValueError if the manifests are at fault."""
+    """Raises ValueError for an error in the manifests."""
     files = ["--recursive", *map(file_flag, paths)]
     try:
         _create_namespaces(plane, files, stdin)

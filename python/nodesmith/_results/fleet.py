@@ -1,4 +1,4 @@
-"""A cluster's nodes, how full they are, and who uses them."""
+"""A cluster's nodes: their prices, how full they are, and each workload's share of them."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -13,7 +13,7 @@ class Size(NamedTuple):
     accelerators: float
 
 
-class Tenant(NamedTuple):
+class WorkloadKey(NamedTuple):
     """A workload. With no name, the pods of a namespace that belong to none."""
 
     namespace: str
@@ -33,21 +33,21 @@ class Node(NamedTuple):
     pods: int
     allocatable: Size
     requested: Size
-    tenancies: list[tuple[Tenant, int, float]]  # With its pods and its share of the price, largest first.
+    shares: list[tuple[WorkloadKey, int, float]]  # With its pods and its share of the price, largest first.
 
 
 def nodes_of(problem: _engine.Problem, plan: _engine.Plan | None = None) -> list[Node]:
     """Once the plan is carried out."""
     names, nodes = _engine.fleet_of(problem, plan)
-    tenants = [Tenant(*name) for name in names]
+    workloads = [WorkloadKey(*name) for name in names]
     return [
         Node(
             *facts,
             Size(*allocatable),
             Size(*requested),
-            [(tenants[tenant], pods, share) for tenant, pods, share in tenancies],
+            [(workloads[workload], pods, share) for workload, pods, share in shares],
         )
-        for facts, allocatable, requested, tenancies in nodes
+        for facts, allocatable, requested, shares in nodes
     ]
 
 

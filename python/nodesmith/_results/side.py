@@ -1,12 +1,12 @@
-"""The cluster that one set of manifests leads to."""
+"""The whole cluster once a plan is carried out, with its costs. A diff compares two of these."""
 
 from typing import Any
 
 from nodesmith import _engine
 from nodesmith._results.consolidation import ConsolidationData
-from nodesmith._results.fleet import Tenant, nodes_of, price_of
+from nodesmith._results.fleet import WorkloadKey, nodes_of, price_of
 from nodesmith._results.plan import PlanData
-from nodesmith._results.usage import usage_by_tenant
+from nodesmith._results.usage import usage_by_workload
 
 
 def rounded(price: float) -> float:
@@ -26,9 +26,12 @@ class Side:
             for node in nodes_of(plan._answered, plan._solved)
             if node.is_new or node.name not in removed
         ]
-        self.usages = usage_by_tenant(plan, self.nodes)
+        self.usages = usage_by_workload(plan, self.nodes)
         # Those with no pods too.
-        self.tenants = {*self.usages, *(Tenant(*name) for name in _engine.fleet_of(plan._answered, None)[0])}
+        self.workloads = {
+            *self.usages,
+            *(WorkloadKey(*name) for name in _engine.fleet_of(plan._answered, None)[0]),
+        }
         self.hourly_cost = rounded(price_of(self.nodes))
         self.gap = rounded(max(0, plan.hourly_cost - plan.lower_bound))
         self.idle_cost = rounded(max(0, self.hourly_cost - sum(u.hourly_cost for u in self.usages.values())))

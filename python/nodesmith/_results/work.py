@@ -1,4 +1,4 @@
-"""How much of its work a run did. The easiest way to be cheap is to leave pods without a node."""
+"""How much of its load a run served. A run that leaves pods without a node is cheap, but saves nothing."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -43,7 +43,7 @@ class Checkpoint:
                 whole += len(line)
         self._file.truncate(whole)
 
-    def claim(self, experiment: Callable[..., object], trusted: bool) -> None:
+    def check_experiment(self, experiment: Callable[..., object], trusted: bool) -> None:
         """Raises InputError if the runs so far are another experiment's."""
         parts = parts_of(experiment)
         changed = [
@@ -116,7 +116,7 @@ def open_checkpoint(
             raise InputError(f"{name}: is in use by another sweep", name) from None
         checkpoint = Checkpoint(name, file)
         checkpoint.read()
-        checkpoint.claim(experiment, trusted)
+        checkpoint.check_experiment(experiment, trusted)
         try:
             yield checkpoint
         finally:

@@ -10,7 +10,7 @@ _WIDTH = 24
 _LEAST_PAUSE = 0.1
 
 
-class Bar:
+class ProgressBar:
     def __init__(self, total: int, resumed: int, shown: bool | None) -> None:
         self._total = total
         self._resumed = self._done = resumed
@@ -19,7 +19,7 @@ class Bar:
         self._start = self._drawn = time.monotonic()
         self._longest = 0
 
-    def __enter__(self) -> "Bar":
+    def __enter__(self) -> "ProgressBar":
         self._draw()
         return self
 

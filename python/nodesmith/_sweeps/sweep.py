@@ -1,4 +1,4 @@
-"""Hands runs to an executor, and gathers their outcomes."""
+"""`sweep`, which hands the runs of an experiment to an executor and gathers their outcomes in a frame."""
 
 import collections
 import contextlib
@@ -13,7 +13,7 @@ from nodesmith._sweeps.checkpoint import open_checkpoint
 from nodesmith._sweeps.figures import Outcome
 from nodesmith._sweeps.fingerprint import keys_of
 from nodesmith._sweeps.grid import Grid, Run, runs_of
-from nodesmith._sweeps.progress import Bar
+from nodesmith._sweeps.progress import ProgressBar
 from nodesmith._sweeps.task import Experiment, Task
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def sweep(
             saved = stack.enter_context(open_checkpoint(checkpoint, experiment, trust_checkpoint))
             outcomes = saved.outcomes_of(runs, keys)
         missing = {index: run for index, run in enumerate(runs) if index not in outcomes}
-        bar = stack.enter_context(Bar(len(runs), len(outcomes), progress))
+        bar = stack.enter_context(ProgressBar(len(runs), len(outcomes), progress))
         made = _make(Experiment(experiment), missing, pool, bar.refresh)
         for index, outcome in stack.enter_context(contextlib.closing(made)):
             outcomes[index] = outcome = _without_clashes(outcome, runs[index])
@@ -112,29 +112,29 @@ def _make(
     """Yields outcomes as they come. Once it is closed, no run starts, and those in this process stop."""
     stopped = threading.Event()
     ended: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
-    flying: dict[Future[Outcome], int] = {}
+    in_flight: dict[Future[Outcome], int] = {}
     waiting = collections.deque(runs)
     try:
-        while waiting or flying:
+        while waiting or in_flight:
             # An executor may be slow to take runs, so those that have ended come first.
-            while waiting and len(flying) < _room(experiment) and ended.empty():
+            while waiting and len(in_flight) < _most_in_flight(experiment) and ended.empty():
                 index = waiting.popleft()
                 future = _submit(executor, Task(experiment, runs[index].arguments, stopped))
-                flying[future] = index
+                in_flight[future] = index
                 future.add_done_callback(ended.put)
             try:
                 future = ended.get(timeout=_POLL_SECONDS)
             except queue.Empty:
                 on_poll()
             else:
-                yield flying.pop(future), _outcome_in(future)
+                yield in_flight.pop(future), _outcome_in(future)
     finally:
-        for future in reversed(flying):
+        for future in reversed(in_flight):
             future.cancel()
         stopped.set()
 
 
-def _room(experiment: Experiment) -> int:
+def _most_in_flight(experiment: Experiment) -> int:
     return min(
         _MOST_IN_FLIGHT, max(_LEAST_IN_FLIGHT, _MOST_BYTES_IN_FLIGHT // (experiment.shipped_bytes + 1))
     )

@@ -9,7 +9,7 @@ from nodesmith._base.durations import DAY, HOUR, Duration, seconds_of
 from nodesmith._errors import require
 from nodesmith._problem import Problem, require_problem, split_list
 from nodesmith._traces.events import MOST_REPLICAS, Scale
-from nodesmith._traces.names import Workloads
+from nodesmith._traces.names import ScalableWorkloads
 from nodesmith._traces.trace import Trace
 
 # A HorizontalPodAutoscaler's default: it leaves the count alone while the load is within a tenth of it.
@@ -52,7 +52,7 @@ def daily_load(
     require(0 <= low <= high < math.inf, f"low must be from 0 to high, not {low:g} with high at {high:g}")
     require(0 <= noise <= 1, "noise must be a share from 0 to 1")
     require(seconds / interval <= _MOST_STEPS, "step is too short for this duration")
-    known = Workloads(problem)
+    known = ScalableWorkloads(problem)
     chosen = split_list(workloads) if isinstance(workloads, str) else workloads
     names = known.replicas if chosen is None else dict.fromkeys(map(known.find, chosen))
     curve = [

@@ -18,8 +18,8 @@ SHORT_LABELS = {"zone": ZONE, "capacity-type": CAPACITY_TYPE, "instance-type": I
 Pairs: TypeAlias = tuple[tuple[str, str], ...]
 
 
-class Place(NamedTuple):
-    """Where in a file something stands."""
+class SourceLocation(NamedTuple):
+    """Where in a file something is written."""
 
     file: str
     line: int = 0
@@ -30,6 +30,9 @@ class Place(NamedTuple):
     def error(self, message: str, field: str = "") -> InputError:
         text = ": ".join(filter(None, [str(self), field, message]))
         return InputError(text, self.file, self.line, field=field)
+
+
+Place = SourceLocation  # The name that stored pickles of traces have for it.
 
 
 def _fill(event: object, **fields: Any) -> None:

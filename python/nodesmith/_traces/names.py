@@ -7,12 +7,12 @@ from nodesmith import _engine
 from nodesmith._base.text import some
 from nodesmith._errors import InputError
 from nodesmith._problem import Problem
-from nodesmith._traces.events import Place
+from nodesmith._traces.events import SourceLocation
 
 _MOST_NAMED = 5
 
 
-class Workloads:
+class ScalableWorkloads:
     """Those of a problem that can be scaled, with their replicas at the start."""
 
     def __init__(self, problem: Problem) -> None:
@@ -22,7 +22,7 @@ class Workloads:
             self._by_spelling[name.lower()].append(name)
             self._by_spelling[name.lower().partition("/")[2]].append(name)
 
-    def find(self, name: str, place: Place | None = None) -> str:
+    def find(self, name: str, location: SourceLocation | None = None) -> str:
         """Its `namespace/name`. Raises InputError unless there is exactly one."""
         if name in self.replicas:
             return name
@@ -33,7 +33,7 @@ class Workloads:
             message = f"the workload {name!r} may be {' or '.join(found[:_MOST_NAMED])}; give its namespace"
         else:
             message = f"there is no workload {name!r}; {self._hint(name.lower())}"
-        raise place.error(message) if place else InputError(message)
+        raise location.error(message) if location else InputError(message)
 
     def _hint(self, name: str) -> str:
         bare = name.rpartition("/")[2]

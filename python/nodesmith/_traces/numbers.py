@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from nodesmith._traces.table import Cell
+from nodesmith._traces.table import CsvCell
 
 _GAPS = "[ '\u00a0\u202f\u2019_]"
 _SPELLINGS = {
@@ -19,7 +19,7 @@ _WITH_UNIT = re.compile(r"(.*?\d)\s*([a-zA-Z%]*)")
 class Numbers:
     """Reads the cells of one column. `1,234` and `1.234` mean what the column's other cells show."""
 
-    def __init__(self, cells: Iterable[Cell], separator: str) -> None:
+    def __init__(self, cells: Iterable[CsvCell], separator: str) -> None:
         shown: set[str] = set()
         for text in {cell.text for cell in cells if not cell.text.isdigit()}:
             if len(readings := _readings(split_unit(text)[0])) == 1:
@@ -27,7 +27,7 @@ class Numbers:
         self._mark = shown.pop() if len(shown) == 1 else None
         self._has_commas_between_cells = separator == ","
 
-    def plain(self, cell: Cell) -> str | None:
+    def plain(self, cell: CsvCell) -> str | None:
         """The number as Python spells it, or None if the cell holds none."""
         if cell.text.isascii() and cell.text.isdigit():
             return cell.text

@@ -13,14 +13,14 @@ from nodesmith._traces.events import (
     SHORT_LABELS,
     Arrival,
     Event,
-    Place,
     PriceChange,
     Scale,
     Shortage,
+    SourceLocation,
     is_extended,
 )
 from nodesmith._traces.numbers import Numbers, split_unit
-from nodesmith._traces.table import Cell, Row, Table, read_table
+from nodesmith._traces.table import CsvCell, CsvRow, CsvTable, read_table
 from nodesmith._traces.times import DATE_ORDERS, read_length, read_times
 from nodesmith._traces.trace import Trace
 
@@ -62,12 +62,12 @@ def trace_from(source: Source, date_order: str | None) -> Trace:
                 name = str(Path(name) / _ALIBABA_FILE)
             content = Path(name).read_bytes()
         except OSError as error:
-            raise Place(name).error(f"cannot be read: {error.strerror}") from None
+            raise SourceLocation(name).error(f"cannot be read: {error.strerror}") from None
     return _Reader(read_table(name, content), date_order).trace()
 
 
 class _Reader:
-    def __init__(self, table: Table, date_order: str | None) -> None:
+    def __init__(self, table: CsvTable, date_order: str | None) -> None:
         if "date" in table.fields:
             for row in table.rows:
                 row.cells["time"] = " ".join(
@@ -88,8 +88,8 @@ class _Reader:
             if field == "time" or (field in row.cells and kind in ("pod", "shortage"))
         ]
         self._times = read_times(times, table.separator, date_order)
-        self._places: dict[object, Place] = {}
-        self._seen: dict[object, tuple[Event, Place]] = {}
+        self._locations: dict[object, SourceLocation] = {}
+        self._seen: dict[object, tuple[Event, SourceLocation]] = {}
 
     def trace(self) -> Trace:
         if "pod" in self._kinds and not self._table.is_alibaba:
@@ -104,13 +104,13 @@ class _Reader:
                 if kind == "end":
                     ends.append(Trace(duration=self._time(row)).duration)
                 else:
-                    self._add(self._event(row, kind), row.place)
+                    self._add(self._event(row, kind), row.location)
             except InputError:
                 raise
             except ValueError as error:
-                raise row.place.error(str(error)) from None
+                raise row.location.error(str(error)) from None
         trace = Trace((event for event, _ in self._seen.values()), duration=max(ends, default=None))
-        trace._places = self._places
+        trace._locations = self._locations
         trace._notes = tuple(f"{self._table.header.file}: {note}" for note in self._notes())
         return trace
 
@@ -132,20 +132,22 @@ class _Reader:
             notes.append("a shortage or price change without labels holds for every node")
         return notes + ([] if table.rows else ["has no rows"])
 
-    def _kind(self, row: Row) -> str:
+    def _kind(self, row: CsvRow) -> str:
         if "event" in row.cells:
             if (kind := row.cells["event"].lower()) not in _KINDS:
-                raise row.cell("event").refusal(f"one of {', '.join(_KINDS)}")
+                raise row.cell("event").unexpected(f"one of {', '.join(_KINDS)}")
             return kind
         possible = [field for field in _KIND_BY_FIELD if field in self._table.fields]
         given = [field for field in possible if field in row.cells]
         if len(given) > 1:
-            raise row.place.error(f"has both {given[0]} and {given[1]}; say in a column 'event' which it is")
+            raise row.location.error(
+                f"has both {given[0]} and {given[1]}; say in a column 'event' which it is"
+            )
         if not given:
-            raise row.place.error("is missing", " or ".join(possible) or "event")
+            raise row.location.error("is missing", " or ".join(possible) or "event")
         return _KIND_BY_FIELD[given[0]]
 
-    def _add(self, event: Event, place: Place) -> None:
+    def _add(self, event: Event, location: SourceLocation) -> None:
         """A row may be repeated, but not contradicted: the order of the rows would then matter."""
         subject = (
             event.workload
@@ -154,15 +156,17 @@ class _Reader:
             if isinstance(event, Arrival)
             else (event.labels, getattr(event, "end", None))
         )
-        earlier, earlier_place = self._seen.setdefault((type(event), event.time, subject), (event, place))
+        earlier, earlier_location = self._seen.setdefault(
+            (type(event), event.time, subject), (event, location)
+        )
         if earlier != event:
-            raise place.error(f"contradicts line {earlier_place.line}, which has the same time")
+            raise location.error(f"contradicts line {earlier_location.line}, which has the same time")
         if isinstance(event, Arrival):
-            self._places.setdefault(event, place)
+            self._locations.setdefault(event, location)
         else:
-            self._places.setdefault(event.workload if isinstance(event, Scale) else event.labels, place)
+            self._locations.setdefault(event.workload if isinstance(event, Scale) else event.labels, location)
 
-    def _event(self, row: Row, kind: str) -> Event:
+    def _event(self, row: CsvRow, kind: str) -> Event:
         time = self._time(row)
         if kind == "scale":
             return Scale(time, _name(row, "workload"), self._whole(row.cell("replicas")))
@@ -170,40 +174,40 @@ class _Reader:
             return Shortage(time, self._labels(row), end=self._end(row))
         if kind == "price":
             if self._end(row) is not None:
-                raise row.place.error("a price change has no end; add a row with the factor 1", "end")
+                raise row.location.error("a price change has no end; add a row with the factor 1", "end")
             return PriceChange(time, self._factor(row.cell("factor")), self._labels(row))
         if row is self._table.rows[-1] and row.cells.get("pod", "").lower() in _TOTALS:
-            raise row.place.error("looks like a row of totals; remove it, or give the pod's namespace")
+            raise row.location.error("looks like a row of totals; remove it, or give the pod's namespace")
         like = next((_name(row, field) for field in ("like", "workload") if field in row.cells), None)
         return Arrival(time, _name(row, "pod"), self._requests(row), end=self._end(row), like=like)
 
-    def _time(self, row: Row) -> float:
+    def _time(self, row: CsvRow) -> float:
         return self._times[row.cells["time"]]
 
-    def _end(self, row: Row) -> float | None:
+    def _end(self, row: CsvRow) -> float | None:
         if "end" in row.cells:
             return self._times.get(row.cells["end"], 0)
         if "duration" not in row.cells:
             return None
         if (length := read_length(row.cell("duration"), self._numbers["duration"])) is None:
-            raise row.cell("duration").refusal("seconds, or a length such as 1h30m")
+            raise row.cell("duration").unexpected("seconds, or a length such as 1h30m")
         return self._time(row) + length
 
-    def _whole(self, cell: Cell) -> int:
+    def _whole(self, cell: CsvCell) -> int:
         number = self._numbers[cell.field].plain(cell)
         if number is None or not float(number).is_integer() or float(number) < 0:
-            raise cell.refusal("a whole number of 0 or more")
+            raise cell.unexpected("a whole number of 0 or more")
         return int(float(number))
 
-    def _factor(self, cell: Cell) -> float:
+    def _factor(self, cell: CsvCell) -> float:
         count, unit = split_unit(cell.text)
         number = self._numbers[cell.field].plain(cell._replace(text=count))
         # `+20%` is a change and `120%` a factor, and `20%` may be either.
         if number is None or unit.lower() not in ("", "x"):
-            raise cell.refusal("a number such as 1.2, for a fifth more")
+            raise cell.unexpected("a number such as 1.2, for a fifth more")
         return float(number)
 
-    def _requests(self, row: Row) -> dict[str, str]:
+    def _requests(self, row: CsvRow) -> dict[str, str]:
         requests = {field: self._quantity(row.cell(field)) for field in self._resources if field in row.cells}
         if self._table.is_alibaba:
             requests["cpu"] = f"{self._whole(row.cell('cpu_milli'))}m"
@@ -212,18 +216,18 @@ class _Reader:
                 del requests[GPU]
         return requests
 
-    def _quantity(self, cell: Cell) -> str:
+    def _quantity(self, cell: CsvCell) -> str:
         count, unit = split_unit(cell.text)
         number = self._numbers[cell.field].plain(cell._replace(text=count))
         if number is None:
-            raise cell.refusal("a quantity, such as 4, 500m or 16Gi")
+            raise cell.unexpected("a quantity, such as 4, 500m or 16Gi")
         if re.fullmatch("[kmgtp]ib?", unit.lower()):
             unit = f"{unit[0].upper()}i"
         elif re.fullmatch("[mgtp]b|[gtp]", unit.lower()):
             unit = unit[0].upper()
         return (number.rstrip("0").rstrip(".") or "0" if re.fullmatch(r"\d*\.\d*", number) else number) + unit
 
-    def _labels(self, row: Row) -> dict[str, str]:
+    def _labels(self, row: CsvRow) -> dict[str, str]:
         # Without its column, a shortage that was meant for one zone would hold everywhere.
         for heading in self._table.ignored:
             if (key := re.sub(r"[\W_]+", "-", heading.lower())) in SHORT_LABELS:
@@ -235,14 +239,14 @@ class _Reader:
             if key.lower() in SHORT_LABELS.values():
                 key, value = key.lower(), value.lower()
             if not key or not value or key in labels:
-                raise row.cell("labels").refusal(
+                raise row.cell("labels").unexpected(
                     "one value for each key, as in zone=us-east-1a capacity-type=spot"
                 )
             labels[key] = value
         return labels
 
 
-def _name(row: Row, field: str) -> str:
+def _name(row: CsvRow, field: str) -> str:
     """Kubernetes' names are in lower case."""
     name = row.cell(field).text
     if "/" not in name and "namespace" in row.cells:

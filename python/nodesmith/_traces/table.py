@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nodesmith._traces.events import GPU, Place, is_extended
+from nodesmith._traces.events import GPU, SourceLocation, is_extended
 
 VERSION = 1
 
@@ -46,38 +46,38 @@ _ALIBABA_FIELDS = {
 }
 
 
-class Cell(NamedTuple):
+class CsvCell(NamedTuple):
     text: str
-    place: Place
+    location: SourceLocation
     field: str
 
     def error(self, message: str) -> Exception:
-        return self.place.error(message, self.field)
+        return self.location.error(message, self.field)
 
-    def refusal(self, wanted: str) -> Exception:
+    def unexpected(self, wanted: str) -> Exception:
         return self.error(f"expected {wanted}, not {self.text[:60]!r}")
 
 
-class Row(NamedTuple):
-    place: Place
+class CsvRow(NamedTuple):
+    location: SourceLocation
     cells: dict[str, str]  # By field. Empty cells are left out.
 
-    def cell(self, field: str) -> Cell:
+    def cell(self, field: str) -> CsvCell:
         if field not in self.cells:
-            raise self.place.error("is missing", field)
-        return Cell(self.cells[field], self.place, field)
+            raise self.location.error("is missing", field)
+        return CsvCell(self.cells[field], self.location, field)
 
 
 @dataclass
-class Table:
-    header: Place
+class CsvTable:
+    header: SourceLocation
     separator: str
     fields: list[str]
     ignored: list[str]
     is_alibaba: bool
-    rows: list[Row]
+    rows: list[CsvRow]
 
-    def column(self, field: str) -> Iterator[Cell]:
+    def column(self, field: str) -> Iterator[CsvCell]:
         return (row.cell(field) for row in self.rows if field in row.cells)
 
     def refuse_near_misses(self, fields: Sequence[str]) -> None:
@@ -94,7 +94,7 @@ class Table:
                 )
 
 
-def read_table(file: str, content: bytes) -> Table:
+def read_table(file: str, content: bytes) -> CsvTable:
     # Names and numbers are ASCII, so bytes of another encoding can only be in cells that are not read.
     lines = io.StringIO(content.decode(json.detect_encoding(content), "replace"), newline=None).readlines()
     start, separator = _find_header(file, lines)
@@ -104,22 +104,24 @@ def read_table(file: str, content: bytes) -> Table:
     fields = _fields_of(header, headings, is_alibaba)
     width = max(index for index, heading in enumerate(headings, 1) if heading)
     rows = []
-    for place, cells in records:
+    for location, cells in records:
         if cells == headings or not any(cells):  # Files that were joined repeat their header.
             continue
         if any(cells[width:]):
-            raise place.error(f"has more cells than the header; put quotes around a cell with {separator!r}")
+            raise location.error(
+                f"has more cells than the header; put quotes around a cell with {separator!r}"
+            )
         if separator == " " and len(cells) < width:
-            raise place.error("has fewer cells than the header, and spaces do not show which are empty")
-        rows.append(Row(place, {f: cell for f, cell in zip(fields, cells, strict=False) if f and cell}))
+            raise location.error("has fewer cells than the header, and spaces do not show which are empty")
+        rows.append(CsvRow(location, {f: cell for f, cell in zip(fields, cells, strict=False) if f and cell}))
     ignored = [heading for heading, field in zip(headings, fields, strict=True) if heading and not field]
-    return Table(header, separator, [field for field in fields if field], ignored, is_alibaba, rows)
+    return CsvTable(header, separator, [field for field in fields if field], ignored, is_alibaba, rows)
 
 
 def _find_header(file: str, lines: Sequence[str]) -> tuple[int, str]:
     best, most_known = 0, 0
     for index, line in enumerate(lines[:_MOST_TITLE_LINES]):
-        _check_version(Place(file, index + 1), line)
+        _check_version(SourceLocation(file, index + 1), line)
         for separator in _SEPARATORS:
             headings = _split(line, separator)
             fields = {_field_of(heading) for heading in headings}
@@ -132,17 +134,19 @@ def _find_header(file: str, lines: Sequence[str]) -> tuple[int, str]:
             if len(fields - {""}) > most_known:
                 best, most_known = index, len(fields - {""})
     if not any(line.strip() for line in lines):
-        raise Place(file).error("is empty")
-    raise Place(file, best + 1).error(
+        raise SourceLocation(file).error("is empty")
+    raise SourceLocation(file, best + 1).error(
         "expected a header with the columns time, workload and replicas, or time, pod, cpu and memory; "
         f"found {lines[best].strip()[:60]!r}"
     )
 
 
-def _check_version(place: Place, line: str) -> None:
+def _check_version(location: SourceLocation, line: str) -> None:
     stated = re.search(r"^\W*nodesmith[ -]trace\W+v(?:ersion)? ?(\d+)", line, re.IGNORECASE)
     if stated and stated[1] != str(VERSION):
-        raise place.error(f"the trace is of version {stated[1]}, and this nodesmith reads version {VERSION}")
+        raise location.error(
+            f"the trace is of version {stated[1]}, and this nodesmith reads version {VERSION}"
+        )
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -154,20 +158,20 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _records(
     file: str, lines: Sequence[str], start: int, separator: str
-) -> Iterator[tuple[Place, list[str]]]:
+) -> Iterator[tuple[SourceLocation, list[str]]]:
     kept = (
         "\n" if index and _is_remark(line) else line.rstrip() + "\n"
         for index, line in enumerate(lines[start:])
     )
     reader = csv.reader(kept, delimiter=separator, skipinitialspace=True, strict=True)
-    place = Place(file, start + 1)
+    location = SourceLocation(file, start + 1)
     try:
         for cells in reader:
             # A spreadsheet's mark for text is no part of the cell.
-            yield place, [cell.strip().strip("\ufeff\u200b").removeprefix("'") for cell in cells]
-            place = Place(file, start + reader.line_num + 1)
+            yield location, [cell.strip().strip("\ufeff\u200b").removeprefix("'") for cell in cells]
+            location = SourceLocation(file, start + reader.line_num + 1)
     except csv.Error as error:
-        raise place.error(f"cannot be read as CSV ({error}); are its quotes in pairs?") from None
+        raise location.error(f"cannot be read as CSV ({error}); are its quotes in pairs?") from None
 
 
 def _is_remark(line: str) -> bool:
@@ -176,7 +180,7 @@ def _is_remark(line: str) -> bool:
     return text.startswith("#") and not re.match(r'#N/A|#[A-Z/0]+[!?]|#{3,}"?[,;\t|].*\w', text)
 
 
-def _fields_of(header: Place, headings: Sequence[str], is_alibaba: bool) -> list[str]:
+def _fields_of(header: SourceLocation, headings: Sequence[str], is_alibaba: bool) -> list[str]:
     """The field of each column, or nothing for one that is not read."""
     if is_alibaba:
         return [_ALIBABA_FIELDS.get(_plain(heading), "") for heading in headings]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from nodesmith._base.durations import DAY, parse_duration
 from nodesmith._traces.numbers import Numbers, split_unit
-from nodesmith._traces.table import Cell
+from nodesmith._traces.table import CsvCell
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
@@ -24,10 +24,10 @@ _UNIX_SCALES = (1, 1e3, 1e6, 1e9)
 _DAY_NUMBERS = (40_000, 55_000)
 
 
-def read_times(cells: Sequence[Cell], separator: str, date_order: str | None) -> dict[str, float]:
+def read_times(cells: Sequence[CsvCell], separator: str, date_order: str | None) -> dict[str, float]:
     """Seconds from the start, by the text of each cell. The start of dates is the earliest one."""
     distinct = list({cell.text: cell for cell in reversed(cells)}.values())
-    distinct.sort(key=lambda cell: cell.place.line)
+    distinct.sort(key=lambda cell: cell.location.line)
     numbers = Numbers(distinct, separator)
     is_compact = all(_COMPACT.fullmatch(cell.text.lower()) for cell in distinct)
     lengths = {cell.text: None if is_compact else read_length(cell, numbers) for cell in distinct}
@@ -39,12 +39,12 @@ def read_times(cells: Sequence[Cell], separator: str, date_order: str | None) ->
     times = _read_dates(dates, date_order)
     if known:
         length = next(cell for cell in distinct if cell.text in known)
-        first, second = sorted([length, dates[0]], key=lambda cell: cell.place.line)
+        first, second = sorted([length, dates[0]], key=lambda cell: cell.location.line)
         raise _mixture(second, first, "all as dates or all as lengths of time")
     return times
 
 
-def read_length(cell: Cell, numbers: Numbers) -> float | None:
+def read_length(cell: CsvCell, numbers: Numbers) -> float | None:
     if (number := numbers.plain(cell)) is not None:
         return float(number)
     if clock := re.fullmatch(r"(0?[1-9]|1[0-2])(:[:\d]+) ?([ap])m", cell.text.lower()):
@@ -55,13 +55,13 @@ def read_length(cell: Cell, numbers: Numbers) -> float | None:
     return parse_duration(re.sub(r"(:\d\d),(?=\d)", r"\1.", cell.text))
 
 
-def _mixture(cell: Cell, other: Cell, how: str) -> Exception:
+def _mixture(cell: CsvCell, other: CsvCell, how: str) -> Exception:
     return cell.error(
-        f"{cell.text!r} does not go with {other.text!r} on line {other.place.line}; write times {how}"
+        f"{cell.text!r} does not go with {other.text!r} on line {other.location.line}; write times {how}"
     )
 
 
-def _refuse_day_numbers(cells: Sequence[Cell], seconds: dict[str, float]) -> None:
+def _refuse_day_numbers(cells: Sequence[CsvCell], seconds: dict[str, float]) -> None:
     times = sorted(seconds.values())
     if (
         len(times) > 1
@@ -75,7 +75,7 @@ def _refuse_day_numbers(cells: Sequence[Cell], seconds: dict[str, float]) -> Non
         )
 
 
-def _from_unix(cells: Sequence[Cell], seconds: dict[str, float]) -> dict[str, float]:
+def _from_unix(cells: Sequence[CsvCell], seconds: dict[str, float]) -> dict[str, float]:
     first = seconds[cells[0].text] if cells else 0
     for scale in _UNIX_SCALES:
         if 1e9 <= first / scale < 1e10:
@@ -89,7 +89,7 @@ def _from_unix(cells: Sequence[Cell], seconds: dict[str, float]) -> dict[str, fl
     return seconds
 
 
-def _read_dates(cells: Sequence[Cell], date_order: str | None) -> dict[str, float]:
+def _read_dates(cells: Sequence[CsvCell], date_order: str | None) -> dict[str, float]:
     """Tries each order of day, month and year on the whole file, and takes what all that fit agree on."""
     readings: dict[str, dict[str, float]] = {}
     misfits = []
@@ -101,15 +101,15 @@ def _read_dates(cells: Sequence[Cell], date_order: str | None) -> dict[str, floa
         times = {text: moment[0] for text, moment in moments.items() if moment}
         zoned = {moment[1]: cell for cell in reversed(cells) if (moment := moments[cell.text])}
         if len(zoned) > 1:
-            first, second = sorted(zoned.values(), key=lambda cell: cell.place.line)
+            first, second = sorted(zoned.values(), key=lambda cell: cell.location.line)
             raise _mixture(second, first, "all with a time zone or all without")
         start = min(times.values())
         readings[order] = {text: round(time - start, 6) for text, time in times.items()}
     if not readings:
-        misfit = max(misfits, key=lambda cell: cell.place.line)
+        misfit = max(misfits, key=lambda cell: cell.location.line)
         if any(_moment(misfit.text, order) for order in DATE_ORDERS):
             raise misfit.error(f"{misfit.text!r} has day, month and year in another order than the rest")
-        raise misfit.refusal(_WANTED)
+        raise misfit.unexpected(_WANTED)
     one, *others = readings.values()
     if any(other != one for other in others):
         doubtful = next(cell for cell in cells if len({_moment(cell.text, order) for order in readings}) > 1)

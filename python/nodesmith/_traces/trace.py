@@ -1,4 +1,4 @@
-"""An ordered set of events."""
+"""`Trace`: the events that a simulation replays, in order of time."""
 
 import os
 from collections import Counter
@@ -8,7 +8,7 @@ from typing import Any
 from nodesmith._base.durations import HOUR, MOST_SECONDS, Duration, seconds_of, spelled
 from nodesmith._base.files import save
 from nodesmith._base.text import counted
-from nodesmith._traces.events import Arrival, Event, Place, PriceChange, Scale, Shortage
+from nodesmith._traces.events import Arrival, Event, PriceChange, Scale, Shortage, SourceLocation
 from nodesmith._traces.writing import as_csv
 
 _NOUNS = {Scale: "scaling", Arrival: "pod", Shortage: "shortage", PriceChange: "price change"}
@@ -29,7 +29,7 @@ class Trace:
         self._events = tuple(sorted(events, key=_order))
         self._duration = None if duration is None else seconds_of("duration", duration, above_zero=True)
         # Where a file first has a workload, a pod or some labels: whether they exist shows only later.
-        self._places: dict[object, Place] = {}
+        self._locations: dict[object, SourceLocation] = {}
         self._notes: tuple[str, ...] = ()
 
     @property
@@ -58,13 +58,18 @@ class Trace:
         """Saves `to_csv()`. Raises InputError if it cannot."""
         save(file, self.to_csv().encode())
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_places" in state:  # The key that stored pickles have for `_locations`.
+            self._locations = vars(self).pop("_places")
+
     def __add__(self, other: "Trace") -> "Trace":
         """A duration that was stated holds, and of two the longer."""
         if not isinstance(other, Trace):
             return NotImplemented
         stated = [trace._duration for trace in (self, other) if trace._duration is not None]
         both = Trace(self._events + other._events, duration=max(stated, default=None))
-        both._places = other._places | self._places
+        both._locations = other._locations | self._locations
         both._notes = tuple(dict.fromkeys(self._notes + other._notes))
         return both
 

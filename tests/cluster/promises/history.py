@@ -1,4 +1,4 @@
-"""What a trial's changes show when they are replayed in order. Unlike polling, this misses no moment."""
+"""What a sandbox's changes show when they are replayed in order. Unlike polling, this misses no moment."""
 
 import collections
 

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from live_cluster import is_leaving, name_of
-from mirror import trial_of
+from mirror import sandbox_of
 
 from nodesmith._local.api import ApiError, holds
 from nodesmith._local.kubelets import boot_node, ready_condition, remove_pod, report, start_pod, timestamp
 
 
 @dataclass
-class Habits:
+class KubeletBehaviour:
     """Times are in seconds. A change counts for the pods and nodes that come after it."""
 
     pod_start: float = 0
@@ -54,7 +54,7 @@ class Kubelets:
     """A context manager with one thread. Nothing happens to a pod whose node has gone or is not Ready."""
 
     def __init__(self, plane, mirror):
-        self.habits = {}  # By trial.
+        self.behaviour = {}  # By sandbox.
         self._api = plane.connect()
         self._mirror = mirror
         self._news = queue.SimpleQueue()
@@ -86,35 +86,35 @@ class Kubelets:
                     continue
                 if change is None:
                     return
-                if not change.is_gone and trial_of(change.obj) in self.habits:
-                    self._notice(change.obj, self.habits[trial_of(change.obj)])
+                if not change.is_gone and sandbox_of(change.obj) in self.behaviour:
+                    self._notice(change.obj, self.behaviour[sandbox_of(change.obj)])
         except Exception as error:
             self._failure = error
 
-    def _notice(self, obj, habits):
+    def _notice(self, obj, behaviour):
         if obj["kind"] == "Node":
-            self._once(0, self._register, obj, habits)
+            self._once(0, self._register, obj, behaviour)
         elif obj["kind"] == "Pod" and obj["spec"].get("nodeName"):
             if is_leaving(obj):
-                self._once(habits.pod_stop.get(app_of(obj), 0), self._stop, obj, habits)
+                self._once(behaviour.pod_stop.get(app_of(obj), 0), self._stop, obj, behaviour)
             else:
-                self._once(0, self._start, obj, habits)
+                self._once(0, self._start, obj, behaviour)
 
-    def _once(self, seconds, step, obj, habits):
+    def _once(self, seconds, step, obj, behaviour):
         key = (step.__name__, obj["metadata"]["uid"])
         if key not in self._begun:
             self._begun.add(key)
-            self._timers.enter(seconds, 0, self._take, (step, obj, habits))
+            self._timers.enter(seconds, 0, self._take, (step, obj, behaviour))
 
-    def _take(self, step, obj, habits):
+    def _take(self, step, obj, behaviour):
         current = self._mirror.latest(obj)
         if current is None:
             return
         if obj["kind"] == "Pod" and not holds(self._node_of(current), "Ready"):
-            self._timers.enter(1, 0, self._take, (step, obj, habits))
+            self._timers.enter(1, 0, self._take, (step, obj, behaviour))
             return
         try:
-            step(current, habits)
+            step(current, behaviour)
         except ApiError as error:
             if error.status not in (404, 409):  # It has gone, or another has taken its name.
                 raise
@@ -123,33 +123,33 @@ class Kubelets:
         nodes = self._mirror.present("Node")
         return next((node for node in nodes if name_of(node) == pod["spec"]["nodeName"]), {})
 
-    def _register(self, node, habits):
-        if habits.agent_taint:
-            change_taints(self._api, node, lambda taints: [*taints, habits.agent_taint])
-        if habits.unreported_resource:
-            none = {habits.unreported_resource: None}
+    def _register(self, node, behaviour):
+        if behaviour.agent_taint:
+            change_taints(self._api, node, lambda taints: [*taints, behaviour.agent_taint])
+        if behaviour.unreported_resource:
+            none = {behaviour.unreported_resource: None}
             report(self._api, node, {"capacity": none, "allocatable": none})
-        if seconds := next(habits.node_starts):
+        if seconds := next(behaviour.node_starts):
             report(self._api, node, {"conditions": [ready_condition(False)]})
-        self._once(seconds, self._boot, node, habits)
+        self._once(seconds, self._boot, node, behaviour)
 
     def _boot(self, node, _):
         boot_node(self._api, node)
 
-    def _start(self, pod, habits):
-        if habits.pod_start:
+    def _start(self, pod, behaviour):
+        if behaviour.pod_start:
             status = {"phase": "Running", "startTime": timestamp(), "conditions": [ready_condition(False)]}
             report(self._api, pod, status)
-        self._once(habits.pod_start, self._pass_probe, pod, habits)
+        self._once(behaviour.pod_start, self._pass_probe, pod, behaviour)
 
-    def _pass_probe(self, pod, habits):
+    def _pass_probe(self, pod, behaviour):
         if is_leaving(pod):
             return
         start_pod(self._api, pod)
-        if key := habits.taint_lifters.get(app_of(pod)):
+        if key := behaviour.taint_lifters.get(app_of(pod)):
             lift_taint(self._api, self._node_of(pod), key)
-        if habits.job_length is not None and pod["spec"]["restartPolicy"] == "Never":
-            self._once(habits.job_length, self._succeed, pod, habits)
+        if behaviour.job_length is not None and pod["spec"]["restartPolicy"] == "Never":
+            self._once(behaviour.job_length, self._succeed, pod, behaviour)
 
     def _succeed(self, pod, _):
         report(self._api, pod, {"phase": "Succeeded", "conditions": [ready_condition(False)]})

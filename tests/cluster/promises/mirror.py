@@ -12,7 +12,7 @@ KINDS = {
     "PersistentVolumeClaim": "v1",
     "NodeClaim": "karpenter.sh/v1",
 }
-TRIAL = "example.com/trial"
+SANDBOX = "example.com/sandbox"
 
 
 class Change(NamedTuple):
@@ -21,9 +21,9 @@ class Change(NamedTuple):
     is_gone: bool
 
 
-def trial_of(obj):
-    """A trial has a namespace, and a label on its nodes and NodeClaims."""
-    return obj["metadata"].get("namespace") or obj["metadata"].get("labels", {}).get(TRIAL)
+def sandbox_of(obj):
+    """A sandbox has a namespace, and a label on its nodes and NodeClaims."""
+    return obj["metadata"].get("namespace") or obj["metadata"].get("labels", {}).get(SANDBOX)
 
 
 class Mirror:
@@ -61,10 +61,12 @@ class Mirror:
         with self._lock:
             return self._present[obj["kind"]].get(obj["metadata"]["uid"])
 
-    def changes(self, trial):
+    def changes(self, sandbox):
         with self._lock:
             changes = list(self._changes)
-        return sorted((one for one in changes if trial_of(one.obj) == trial), key=lambda one: one.revision)
+        return sorted(
+            (one for one in changes if sandbox_of(one.obj) == sandbox), key=lambda one: one.revision
+        )
 
     def _follow(self, path, revision):
         try:

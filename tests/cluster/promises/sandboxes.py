@@ -1,13 +1,13 @@
-"""One test's share of a site: a namespace, and NodePools that only its pods can use."""
+"""One test's share of a testbed: a namespace, and NodePools that only its pods can use."""
 
 import contextlib
 import time
 
 import history
 import objects
-from kubelets import Habits, app_of
+from kubelets import KubeletBehaviour, app_of
 from live_cluster import is_leaving, name_of, names, taint_keys
-from mirror import TRIAL, trial_of
+from mirror import SANDBOX, sandbox_of
 from objects import CAPACITY_TYPE, expression, make, merged
 from scenario import INSTANCE_TYPE, label_of
 
@@ -23,14 +23,14 @@ def _requirements(types):
     return [expression(INSTANCE_TYPE, "In", *types), expression(CAPACITY_TYPE, "In", "on-demand")]
 
 
-class Trial:
+class Sandbox:
     """A context manager. Whatever the test is about, it fails on a preemption or an overcommitted node."""
 
-    def __init__(self, site, name):
-        self.site = site
+    def __init__(self, testbed, name):
+        self.testbed = testbed
         self.name = name
-        self.api = site.cluster.plane.connect()
-        self.habits = site.kubelets.habits[name] = Habits()
+        self.api = testbed.cluster.plane.connect()
+        self.behaviour = testbed.kubelets.behaviour[name] = KubeletBehaviour()
         self.last_state = ""  # For the report of a failure.
         self._made = []
 
@@ -48,13 +48,13 @@ class Trial:
             self._clear()
         assert history.preempted(changes) == [], "pods were preempted"
         assert history.overcommitted(changes) == [], "nodes were overcommitted"
-        refusals = self.site.cluster.refusals()
+        refusals = self.testbed.cluster.refusals()
         assert [refusal for refusal in refusals if self.name in refusal] == [], refusals
 
     # Setting the scene
 
     def create(self, obj):
-        """Puts it in the trial's namespace, if it has any."""
+        """Puts it in the sandbox's namespace, if it has any."""
         if "namespace" in obj["metadata"]:
             obj = merged(obj, {"metadata": {"namespace": self.name}})
         self._made.append(self.api.create(obj))
@@ -64,12 +64,12 @@ class Trial:
         """With a NodeClass of its own. It is not consolidated unless `disruption` says so."""
         name = f"{self.name}-{name}"
         self.create(merged(objects.kwok_class(nodeRegistrationDelay="5s"), {"metadata": {"name": name}}))
-        own = {"key": TRIAL, "value": self.name, "effect": "NoSchedule"}
+        own = {"key": SANDBOX, "value": self.name, "effect": "NoSchedule"}
         spec = {
             "weight": weight,
             "disruption": disruption or {"consolidateAfter": "Never"},
             "template": {
-                "metadata": {"labels": {TRIAL: self.name}},
+                "metadata": {"labels": {SANDBOX: self.name}},
                 "spec": {"nodeClassRef": {"name": name}, **template},
             },
         }
@@ -78,8 +78,8 @@ class Trial:
     def pod_spec(self, cpu, pool=None, tolerations=(), **spec):
         return {
             "containers": [objects.container(resources={"requests": {"cpu": cpu}})],
-            "nodeSelector": {POOL: name_of(pool)} if pool else {TRIAL: self.name},
-            "tolerations": [{"key": TRIAL, "value": self.name}, *tolerations],
+            "nodeSelector": {POOL: name_of(pool)} if pool else {SANDBOX: self.name},
+            "tolerations": [{"key": SANDBOX, "value": self.name}, *tolerations],
             **spec,
         }
 
@@ -131,13 +131,13 @@ class Trial:
     # Looking on
 
     def present(self, kind, pool=None):
-        own = [obj for obj in self.site.mirror.present(kind) if trial_of(obj) == self.name]
+        own = [obj for obj in self.testbed.mirror.present(kind) if sandbox_of(obj) == self.name]
         return [obj for obj in own if pool is None or label_of(obj, POOL) == name_of(pool)]
 
     def nodes(self, pool=None):
         return self.present("Node", pool)
 
-    def claims(self, pool=None):
+    def node_claims(self, pool=None):
         return self.present("NodeClaim", pool)
 
     def pods(self, app=None):
@@ -148,18 +148,18 @@ class Trial:
         return [pod for pod in self.pods(app) if history.serves(pod, nodes)]
 
     def changes(self):
-        return self.site.mirror.changes(self.name)
+        return self.testbed.mirror.changes(self.name)
 
     def evicted(self):
         return [change.obj for change in history.evictions(self.changes())]
 
-    def claims_made(self):
+    def node_claims_made(self):
         return len(history.firsts(self.changes(), "NodeClaim"))
 
     def events(self):
-        """Those of cluster-wide objects are in the namespace `default`, and the trial is in their names."""
-        events = self.site.mirror.present("Event")
-        return [one for one in events if self.name == trial_of(one) or f"{self.name}-" in name_of(one)]
+        """Those of cluster-wide objects are in the namespace `default`, and the sandbox is in their names."""
+        events = self.testbed.mirror.present("Event")
+        return [one for one in events if self.name == sandbox_of(one) or f"{self.name}-" in name_of(one)]
 
     def told(self, reason, about=None):
         return [
@@ -182,8 +182,8 @@ class Trial:
         return result
 
     def pause(self, seconds):
-        self.site.stopping.wait(seconds)
-        self.site.check_running()
+        self.testbed.stopping.wait(seconds)
+        self.testbed.check_running()
 
     def wait_to_be_told(self, reason, words, about=None, seconds=120):
         self.wait_for(
@@ -216,7 +216,7 @@ class Trial:
             assert all(fewest[app] >= least[app] for app in least), f"Ready pods fell to {fewest}"
 
     def _report(self):
-        lines = [f"trial {self.name}, whose controller logs to {self.site.controller.log}"]
+        lines = [f"sandbox {self.name}, whose controller logs to {self.testbed.controller.log}"]
         lines += [
             f"node {name_of(node)} {taint_keys(node)} going={is_leaving(node)}" for node in self.nodes()
         ]

@@ -1,4 +1,4 @@
-"""The control planes that trials share, each with one controller as the chart would run it."""
+"""The control planes that sandboxes share, each with one controller as the chart would run it."""
 
 import contextlib
 import json
@@ -30,7 +30,7 @@ _CATALOG = [
 ]
 
 # The chart's values, and the API server's flags. The slowest comes first.
-SITES = {
+TESTBEDS = {
     "defaults": ({}, {}),
     # Consolidation waits while pods are landing anywhere in the cluster, as they mostly are on the first.
     "calm": ({}, {}),
@@ -42,8 +42,8 @@ SITES = {
 
 
 @dataclass
-class Site:
-    cluster: LiveCluster  # Its `api` is not for the trials' threads.
+class Testbed:
+    cluster: LiveCluster  # Its `api` is not for the sandboxes' threads.
     controller: Controller
     mirror: Mirror
     kubelets: Kubelets
@@ -56,8 +56,8 @@ class Site:
 
 
 @contextlib.contextmanager
-def open_site(name, folder, stopping):
-    values, flags = SITES[name]
+def open_testbed(name, folder, stopping):
+    values, flags = TESTBEDS[name]
     # The usual fake kubelets start and stop nodes and pods at once.
     with audited_plane(folder, flags, fake_kubelets=False) as plane:
         (folder / "controller").mkdir()
@@ -66,6 +66,6 @@ def open_site(name, folder, stopping):
         with Mirror(plane) as mirror, Kubelets(plane, mirror) as kubelets:
             controller = cluster.start()
             try:
-                yield Site(cluster, controller, mirror, kubelets, stopping)
+                yield Testbed(cluster, controller, mirror, kubelets, stopping)
             finally:
                 controller.stop()

@@ -63,7 +63,7 @@ class Series(NamedTuple):
 
 
 class Spread(NamedTuple):
-    """Any number of values at each place."""
+    """Any number of values at each position on the x axis."""
 
     key: Key
     values: Sequence[Sequence[float]]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nodesmith._base.text import HOURS_A_MONTH
 from nodesmith._render.html.page import Cell, Section, Table
 from nodesmith._render.html.wording import change, dollars, dotted, figure, percent
-from nodesmith._results.fleet import Node, Tenant, price_of
+from nodesmith._results.fleet import Node, WorkloadKey, price_of
 from nodesmith._results.usage import usage_on
 
 IDLE = Cell("Idle", tone="quiet", detail="room that no pod asks for")
@@ -20,16 +20,16 @@ _RULE = (
 class Bill(NamedTuple):
     label: str
     total: float
-    parts: Mapping[Tenant, float]
+    parts: Mapping[WorkloadKey, float]
 
 
 def monthly_bill(label: str, nodes: Sequence[Node]) -> Bill:
-    parts = {tenant: used.hourly_cost * HOURS_A_MONTH for tenant, used in usage_on(nodes).items()}
+    parts = {workload: used.hourly_cost * HOURS_A_MONTH for workload, used in usage_on(nodes).items()}
     return Bill(label, price_of(nodes) * HOURS_A_MONTH, parts)
 
 
-def tenant_name(tenant: Tenant) -> str:
-    return tenant.name or "Pods of no workload"
+def workload_name(workload: WorkloadKey) -> str:
+    return workload.name or "Pods of no workload"
 
 
 def costs_section(scope: str, bills: Sequence[Bill]) -> Section:
@@ -37,9 +37,11 @@ def costs_section(scope: str, bills: Sequence[Bill]) -> Section:
     namespaces: defaultdict[Cell, list[float]] = defaultdict(lambda: [0.0] * len(bills))
     workloads: defaultdict[Cell, list[float]] = defaultdict(lambda: [0.0] * len(bills))
     for side, bill in enumerate(bills):
-        for tenant, cost in bill.parts.items():
-            namespaces[Cell(tenant.namespace)][side] += cost
-            workloads[Cell(tenant_name(tenant), detail=dotted([tenant.namespace, tenant.kind]))][side] += cost
+        for workload, cost in bill.parts.items():
+            namespaces[Cell(workload.namespace)][side] += cost
+            workloads[Cell(workload_name(workload), detail=dotted([workload.namespace, workload.kind]))][
+                side
+            ] += cost
     tables = [_table("Namespace", namespaces.items(), bills), _table("Workload", workloads.items(), bills)]
     has_cost = any(bill.total for bill in bills)
     return Section("costs", "Where the money goes", f"{scope} {_RULE}", tables if has_cost else [])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from nodesmith._render.html import charts
 from nodesmith._render.html.page import Cell, Chart, Key, Section, Table
-from nodesmith._render.html.variants import Measure, Run, Sweep, grouped, label, name_of
+from nodesmith._render.html.variants import Measure, RunRow, Sweep, grouped, label, name_of
 from nodesmith._render.html.wording import dollars, figure, percent, wait
 
 _MOST_CHARTS = 4
@@ -42,11 +42,11 @@ def effects_section(sweep: Sweep) -> Section:
     return Section("effects", "What the parameters do", introduction, blocks)
 
 
-def _is_numeric(runs: Sequence[Run], name: str) -> bool:
+def _is_numeric(runs: Sequence[RunRow], name: str) -> bool:
     return all(type(run[name]) in (int, float) and math.isfinite(run[name]) for run in runs)
 
 
-def _chart(runs: Sequence[Run], measure: Measure, along: str, others: Sequence[str]) -> Chart:
+def _chart(runs: Sequence[RunRow], measure: Measure, along: str, others: Sequence[str]) -> Chart:
     places = [group[0][along] for group in grouped(runs, [along])]
     as_lines = len(places) > 2 and _is_numeric(runs, along)
     if as_lines:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from nodesmith._base.text import counted, some
-from nodesmith._render.html.costs import tenant_name
+from nodesmith._render.html.costs import workload_name
 from nodesmith._render.html.page import Cell, Chart, Key, Table
 from nodesmith._render.html.wording import dotted, figure, monthly, number, whole
 from nodesmith._results.fleet import Node, Size, price_of, total_size
@@ -15,26 +15,26 @@ FULLNESS = (
 )
 _RESOURCES = (("CPU", ""), ("Memory", " GiB"), ("GPU", ""))
 _NODES_A_PAGE = 12
-_MOST_TENANTS = 12
+_MOST_WORKLOADS = 12
 _BINS = 10
 
 
 def node_table(
     title: str, nodes: Sequence[Node], tag: Callable[[Node], str] = lambda node: ""
 ) -> list[Table]:
-    """Dearest first. No table if there is no node."""
+    """Most expensive first. No table if there is no node."""
     resources = _resource_count(nodes)
 
     def row(node: Node) -> list[Cell]:
-        tenants = [
-            f"{tenant.namespace}/{tenant_name(tenant)} \N{MULTIPLICATION SIGN}{pods}"
-            for tenant, pods, _ in node.tenancies[:_MOST_TENANTS]
+        workloads = [
+            f"{workload.namespace}/{workload_name(workload)} \N{MULTIPLICATION SIGN}{pods}"
+            for workload, pods, _ in node.shares[:_MOST_WORKLOADS]
         ]
         name = Cell(
             node.name,
             tag=tag(node),
             detail=dotted([node.instance_type, node.capacity_type, node.zone, node.pool or "no NodePool"]),
-            folded=some(tenants, len(node.tenancies), _MOST_TENANTS) or "No pods",
+            folded=some(workloads, len(node.shares), _MOST_WORKLOADS) or "No pods",
         )
         return [
             name,
@@ -116,7 +116,11 @@ def utilisation(nodes: Sequence[Node]) -> tuple[str, str]:
 def _histogram(nodes: Sequence[Node]) -> list[int]:
     counts = [0] * _BINS
     for node in nodes:
-        shares = [used / room for used, room in zip(node.requested, node.allocatable, strict=True) if room]
+        shares = [
+            used / capacity
+            for used, capacity in zip(node.requested, node.allocatable, strict=True)
+            if capacity
+        ]
         counts[min(int(max(shares, default=0) * _BINS + 1e-9), _BINS - 1)] += 1
     return counts
 
@@ -134,14 +138,14 @@ def _overall_fullness(nodes: Sequence[Node]) -> list[Cell]:
 def _fullness(requested: Size, allocatable: Size) -> list[Cell]:
     return [
         Cell(
-            f"{used / room:.0%}",
-            round(used / room, 4),
-            min(used / room, 1),
-            detail=f"of {number(room)}{unit}",
+            f"{used / capacity:.0%}",
+            round(used / capacity, 4),
+            min(used / capacity, 1),
+            detail=f"of {number(capacity)}{unit}",
         )
-        if room
+        if capacity
         else figure(None)
-        for used, room, (_, unit) in zip(requested, allocatable, _RESOURCES, strict=True)
+        for used, capacity, (_, unit) in zip(requested, allocatable, _RESOURCES, strict=True)
     ]
 
 

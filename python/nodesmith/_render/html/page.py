@@ -1,4 +1,4 @@
-"""What a report is made of, and how it becomes HTML. Every string is escaped on the way."""
+"""The parts that a report is made of, and how they become HTML. Every string is escaped on the way."""
 
 import base64
 import functools

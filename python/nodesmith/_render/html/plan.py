@@ -48,9 +48,7 @@ def plan_page(plan: PlanData, comparison: _engine.Comparison | None = None) -> P
             Section("nodes", "How full the nodes are", FULLNESS, fullness),
             costs_section("For the new nodes only.", [monthly_bill("A month", new)]),
             unplaced_section(plan),
-            remarks.method_section(
-                [*remarks.search_settings(plan._options), *_cautions(plan)], plan._problem
-            ),
+            remarks.method_section([*remarks.search_settings(plan._options), *_caveats(plan)], plan._problem),
         ],
     )
 
@@ -130,7 +128,7 @@ def _running_cost(existing: Sequence[Node]) -> list[Figure]:
     return [Figure("Running already", cost, f"a month, for {counted(len(priced), 'node')}")] if priced else []
 
 
-def _cautions(plan: PlanData) -> Iterator[tuple[str, str]]:
+def _caveats(plan: PlanData) -> Iterator[tuple[str, str]]:
     if plan.interrupted:
         yield "Interrupted", "the search was stopped early, and this is the best plan until then"
     summary = _engine.summarize(plan._answered, plan._solved)

@@ -1,4 +1,4 @@
-"""What went wrong, what was assumed, and what the prices are."""
+"""The parts that all reports share: unschedulable pods, warnings, price notes and settings."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -60,7 +60,7 @@ def price_notes(problem: Problem, nodes: Iterable[Node] = ()) -> list[str]:
     return sorted({notes.get(pool, orphaned) for pool in pools} - {""})
 
 
-def room_settings(keep_apart: bool, headroom: float) -> Iterator[tuple[str, str]]:
+def resilience_settings(keep_apart: bool, headroom: float) -> Iterator[tuple[str, str]]:
     if keep_apart:
         yield (
             "Replicas",
@@ -75,7 +75,7 @@ def search_settings(options: _engine.SolveOptions) -> Iterator[tuple[str, str]]:
     strategy = "first fit, in Karpenter's order of decisions" if first_fit else "cheapest"
     limit = f", within {options.time_limit_seconds:g} s" if options.time_limit_seconds else ""
     yield "Strategy", f"{strategy}, with seed {options.seed}{limit}"
-    yield from room_settings(options.keep_apart, options.headroom_percent)
+    yield from resilience_settings(options.keep_apart, options.headroom_percent)
     if options.node_cost:
         yield "Node cost", f"{hourly(options.node_cost)} an hour for each new node, on top of its price"
     if options.preference_policy == _engine.PreferencePolicy.IGNORE:

@@ -36,7 +36,7 @@ from nodesmith._render.tables.simulation import (
     unschedulable_by_title,
     work_left_out,
 )
-from nodesmith._results.fleet import Tenant
+from nodesmith._results.fleet import WorkloadKey
 from nodesmith._results.simulation import SimulationData
 from nodesmith._results.work import share_text
 
@@ -128,9 +128,9 @@ def _headline(run: SimulationData) -> str:
     if abs(saving) <= SAME_COST:
         return f"Both policies cost {round_dollars(run.total_cost)} in {span}"
     amount = round_dollars(abs(saving)) + in_brackets(saving, run.baseline.total_cost)
-    verdict = f"saves {amount}" if saving > 0 else f"costs {amount} more"
+    outcome = f"saves {amount}" if saving > 0 else f"costs {amount} more"
     caveat = "" if run._work().is_whole else ", on the part of the work that ran"
-    return f"nodesmith {verdict} in {span}{caveat}"
+    return f"nodesmith {outcome} in {span}{caveat}"
 
 
 def _summary(run: SimulationData) -> str:
@@ -192,7 +192,7 @@ def _measure_tables(run: SimulationData, sides: Sequence[SimulationData]) -> lis
 
 
 def _bill(run: SimulationData) -> Bill:
-    parts = {Tenant(entry.namespace, entry.workload): entry.cost for entry in run.cost_by_workload}
+    parts = {WorkloadKey(entry.namespace, entry.workload): entry.cost for entry in run.cost_by_workload}
     return Bill(POLICY_NAMES[run.policy], run.total_cost, parts)
 
 
@@ -209,7 +209,7 @@ def _settings(run: SimulationData) -> Iterator[tuple[str, str]]:
     rate = settings["interruptionRate"]
     taken = f"is taken back after {duration(HOUR / rate)}, on average" if rate else "is never taken back"
     yield "Spot", f"a node {taken}"
-    yield from remarks.room_settings(settings["keepApart"], settings["headroom"])
+    yield from remarks.resilience_settings(settings["keepApart"], settings["headroom"])
     if settings["minSaving"]:
         yield "Moves", f"each must save {settings['minSaving']:g}% of the price of the nodes that it removes"
 

@@ -7,7 +7,7 @@ from nodesmith._base.text import counted, some
 from nodesmith._render.html import remarks
 from nodesmith._render.html.effects import effects_section
 from nodesmith._render.html.page import Alert, Bar, Cell, Facts, Figure, Page, Section, Table, Tone
-from nodesmith._render.html.variants import Measure, Run, Sweep, label
+from nodesmith._render.html.variants import Measure, RunRow, Sweep, label
 from nodesmith._render.html.wording import (
     change,
     dollars,
@@ -24,7 +24,7 @@ _MOST_BARS = 4
 
 class _Variant(NamedTuple):
     name: str
-    runs: Sequence[Run]
+    runs: Sequence[RunRow]
     value: float  # The mean of the figure that ranks.
     work: Work
     ran_less: bool  # Than another variant did.
@@ -243,7 +243,7 @@ def _variant_table(sweep: Sweep, ranked: Sequence[_Variant], base: _Variant) -> 
     return Table("Variants", columns, [row(variant) for variant in ranked], page_size=12)
 
 
-def _run_name(sweep: Sweep, run: Run) -> str:
+def _run_name(sweep: Sweep, run: RunRow) -> str:
     return sweep.name_of(run) + (f" (seed {label(run['seed'])})" if "seed" in run else "")
 
 

@@ -12,7 +12,7 @@ from nodesmith._base.text import HOURS_A_MONTH
 from nodesmith._render.html.wording import Format, dollars, number, percent, significant, wait
 from nodesmith._results.work import Work
 
-Run = Mapping[str, Any]
+RunRow = Mapping[str, Any]
 _MOST_MEASURES = 5
 
 
@@ -23,11 +23,11 @@ class Measure(NamedTuple):
     less_is_better: bool | None = True
     factor: float = 1
 
-    def values(self, runs: Iterable[Run]) -> list[float]:
+    def values(self, runs: Iterable[RunRow]) -> list[float]:
         found = (run.get(self.column, math.nan) for run in runs)
         return [self.factor * float(value) for value in found if _is_number(value) and math.isfinite(value)]
 
-    def mean(self, runs: Iterable[Run]) -> float | None:
+    def mean(self, runs: Iterable[RunRow]) -> float | None:
         values = self.values(runs)
         return statistics.fmean(values) if values else None
 
@@ -70,7 +70,9 @@ class Sweep:
     def __init__(self, frame: Any, figures: Sequence[str] | None) -> None:
         names, rows = rows_of(frame)
         columns = [str(name) for name in names]
-        self.runs: list[Run] = [_without_false_saving(dict(zip(columns, row, strict=True))) for row in rows]
+        self.runs: list[RunRow] = [
+            _without_false_saving(dict(zip(columns, row, strict=True))) for row in rows
+        ]
         if not self.runs:
             raise ValueError("the frame has no rows")
         if "parameters" in frame.attrs:
@@ -98,11 +100,11 @@ class Sweep:
             for name in figures or _telling(numeric)
         ]
 
-    def name_of(self, run: Run) -> str:
+    def name_of(self, run: RunRow) -> str:
         return name_of(run, self.varied or self.parameters) or "The only variant"
 
 
-def grouped(runs: Iterable[Run], names: Sequence[str]) -> list[list[Run]]:
+def grouped(runs: Iterable[RunRow], names: Sequence[str]) -> list[list[RunRow]]:
     """By their values in these columns, in the frame's order."""
     groups = defaultdict(list)
     for run in runs:
@@ -110,7 +112,7 @@ def grouped(runs: Iterable[Run], names: Sequence[str]) -> list[list[Run]]:
     return list(groups.values())
 
 
-def name_of(run: Run, parameters: Sequence[str]) -> str:
+def name_of(run: RunRow, parameters: Sequence[str]) -> str:
     return ", ".join(f"{name}={label(run[name])}" for name in parameters)
 
 
@@ -118,7 +120,7 @@ def label(value: object) -> str:
     return f"{value:.12g}" if isinstance(value, float) else "none" if value is None else str(value)
 
 
-def _without_false_saving(run: Run) -> Run:
+def _without_false_saving(run: RunRow) -> RunRow:
     """A stored run may hold a saving against a Karpenter-like policy that ran other work."""
     if "baseline_unschedulable" not in run or Work.of([run]).is_same_as(Work.of([run], "baseline_")):
         return run

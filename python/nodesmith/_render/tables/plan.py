@@ -128,5 +128,5 @@ def _workload_rows(plan: PlanData) -> Rows:
     usages = sorted(Side(plan).usages.items(), key=lambda entry: (-entry[1].hourly_cost, entry[0]))
     return Rows(
         {"namespace": str, "name": str, "kind": str, "pods": int, "unschedulable": int, "hourly_cost": float},
-        ([*tenant, used.pods, used.unschedulable, rounded(used.hourly_cost)] for tenant, used in usages),
+        ([*workload, used.pods, used.unschedulable, rounded(used.hourly_cost)] for workload, used in usages),
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from nodesmith import _engine
 from nodesmith._base.text import counted
-from nodesmith._render.terminal.layout import Page, Row, hourly_and_monthly, reason_rows
+from nodesmith._render.terminal.layout import Row, Terminal, hourly_and_monthly, reason_rows
 from nodesmith._render.terminal.plan import print_nodes, print_reasons
 from nodesmith._results.consolidation import ConsolidationData, moved_replicas, step_text
 from nodesmith._results.reasons import reasons_of
@@ -13,17 +13,17 @@ _MOST_STEPS = 20
 
 
 def print_consolidation(result: ConsolidationData) -> None:
-    page = Page()
+    terminal = Terminal()
     summary = _engine.summarize(result._answered, result._solved)
-    page.facts(_bill(result, summary))
+    terminal.facts(_bill(result, summary))
     if summary.groups:
-        page.line()
-        page.line("New nodes", "bold")
-        print_nodes(page, summary)
-    page.section("Steps", _steps(result))
+        terminal.line()
+        terminal.line("New nodes", "bold")
+        print_nodes(terminal, summary)
+    terminal.section("Steps", _steps(result))
     kept = reasons_of((node.name, node.reason) for node in result.kept)
-    page.section("Nodes that stay", reason_rows(kept, "node"))
-    print_reasons(page, "Unschedulable pods", [group for group in summary.reasons if not group.buffers])
+    terminal.section("Nodes that stay", reason_rows(kept, "node"))
+    print_reasons(terminal, "Unschedulable pods", [group for group in summary.reasons if not group.buffers])
 
 
 def _bill(result: ConsolidationData, summary: _engine.Summary) -> Iterator[Row]:

@@ -22,7 +22,7 @@ class Row(NamedTuple):
     style: str = ""
 
 
-class Page:
+class Terminal:
     """Standard output, 80 columns wide unless it is a terminal of another width."""
 
     def __init__(self) -> None:

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from nodesmith._base.text import counted, some
 from nodesmith._engine import Comparison, NodeGroup, ReasonGroup, Summary, Totals
-from nodesmith._render.terminal.layout import ACCELERATORS, Page, Row, hourly, hourly_and_monthly, reason_rows
+from nodesmith._render.terminal.layout import (
+    ACCELERATORS,
+    Row,
+    Terminal,
+    hourly,
+    hourly_and_monthly,
+    reason_rows,
+)
 from nodesmith._results.reasons import Reason
 
 _MOST_GROUPS = 50
@@ -12,22 +19,22 @@ _SAME_COST = 1e-9
 
 
 def print_plan(summary: Summary, comparison: Comparison | None, kept_apart: bool) -> None:
-    page = Page()
+    terminal = Terminal()
     if summary.groups:
-        print_nodes(page, summary)
+        print_nodes(terminal, summary)
     else:
-        page.line("No new nodes.", "bold")
-    page.line()
-    page.facts(_facts(summary, kept_apart))
+        terminal.line("No new nodes.", "bold")
+    terminal.line()
+    terminal.facts(_facts(summary, kept_apart))
     if comparison:
-        page.line()
-        _print_comparison(page, comparison)
+        terminal.line()
+        _print_comparison(terminal, comparison)
     reasons = summary.reasons
-    print_reasons(page, "Unschedulable pods", [group for group in reasons if not group.buffers])
-    print_reasons(page, "Buffer pods with no room", [group for group in reasons if group.buffers])
+    print_reasons(terminal, "Unschedulable pods", [group for group in reasons if not group.buffers])
+    print_reasons(terminal, "Buffer pods with no room", [group for group in reasons if group.buffers])
 
 
-def print_nodes(page: Page, summary: Summary) -> None:
+def print_nodes(terminal: Terminal, summary: Summary) -> None:
     columns = {"CPU": ["cpu"], "MEM": ["memory"]}
     if accelerators := [name for name in ACCELERATORS if name in summary.usage]:
         columns["GPU"] = accelerators
@@ -56,7 +63,7 @@ def print_nodes(page: Page, summary: Summary) -> None:
         rows.append(Row([f"({len(rest):,} more)", "", "", *figures(rest, [""] * len(columns))]))
     rows.append(Row(["Total", "", "", *figures(groups, fullness(summary.usage))], "bold"))
     first = "POOL, TYPE" if has_several_pools else "TYPE"
-    page.table([first, "ZONE", "CAPACITY", "NODES", "PODS", *columns, "$/HOUR"], rows, text_columns=3)
+    terminal.table([first, "ZONE", "CAPACITY", "NODES", "PODS", *columns, "$/HOUR"], rows, text_columns=3)
 
 
 def _facts(summary: Summary, kept_apart: bool) -> Iterator[Row]:
@@ -105,7 +112,7 @@ def _whereabouts(totals: Totals) -> str:
     return ", ".join(parts) or "none are pending"
 
 
-def _print_comparison(page: Page, comparison: Comparison) -> None:
+def _print_comparison(terminal: Terminal, comparison: Comparison) -> None:
     sides = {"first-fit": comparison.first_fit, "cheapest": comparison.cheapest}
     rows = [
         Row(
@@ -118,18 +125,18 @@ def _print_comparison(page: Page, comparison: Comparison) -> None:
         )
         for name, side in sides.items()
     ]
-    page.table(["STRATEGY", "NODES", "UNSCHEDULABLE", "$/HOUR"], rows, text_columns=1)
+    terminal.table(["STRATEGY", "NODES", "UNSCHEDULABLE", "$/HOUR"], rows, text_columns=1)
     saving = comparison.hourly_saving
     verb = "saves" if saving >= -_SAME_COST else "costs an extra"
     share = f" ({abs(comparison.saving_percent):.1f}%)" if comparison.saving_percent else ""
-    page.line(f"cheapest {verb} {hourly_and_monthly(abs(saving))}{share}", "bold")
+    terminal.line(f"cheapest {verb} {hourly_and_monthly(abs(saving))}{share}", "bold")
     if comparison.cheapest.unschedulable != comparison.first_fit.unschedulable:
-        page.line("The two plans do not place the same pods.")
+        terminal.line("The two plans do not place the same pods.")
 
 
-def print_reasons(page: Page, title: str, groups: list[ReasonGroup]) -> None:
+def print_reasons(terminal: Terminal, title: str, groups: list[ReasonGroup]) -> None:
     reasons = [
         Reason(group.reason, group.count, some(group.examples, group.count, most=len(group.examples)))
         for group in groups
     ]
-    page.section(title, reason_rows(reasons, "pod"), "bold red")
+    terminal.section(title, reason_rows(reasons, "pod"), "bold red")

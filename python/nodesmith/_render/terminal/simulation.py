@@ -16,7 +16,7 @@ from nodesmith._render.tables.simulation import (
     unschedulable_by_title,
     work_left_out,
 )
-from nodesmith._render.terminal.layout import Page, Row, hourly, hourly_and_monthly, reason_rows
+from nodesmith._render.terminal.layout import Row, Terminal, hourly, hourly_and_monthly, reason_rows
 from nodesmith._results.reasons import reasons_of
 from nodesmith._results.simulation import SimulationData
 
@@ -36,20 +36,20 @@ _MOST_REASONS = 10
 
 
 def print_simulation(result: SimulationData) -> None:
-    page = Page()
-    page.facts(_bill(result))
-    page.line()
+    terminal = Terminal()
+    terminal.facts(_bill(result))
+    terminal.line()
     policies = [_NAMES[run.policy] for run in runs_of(result)]
-    page.table(["", *policies], map(Row, figure_rows(result)), text_columns=1)
-    page.line()
+    terminal.table(["", *policies], map(Row, figure_rows(result)), text_columns=1)
+    terminal.line()
     header = ["UNTIL", "PODS", "PENDING", "NODES", "CPU", "MEM", "EVICTED", "$/HOUR"]
-    page.table(header + policies[1:], _periods(result), text_columns=1)
+    terminal.table(header + policies[1:], _periods(result), text_columns=1)
     if result.total_cost:
-        page.line()
-        page.table(["WORKLOAD", "$", "SHARE"], _workloads(result), text_columns=1)
+        terminal.line()
+        terminal.table(["WORKLOAD", "$", "SHARE"], _workloads(result), text_columns=1)
     for title, run in unschedulable_by_title(result).items():
         reasons = reasons_of(((pod.name, pod.reason) for pod in run.unschedulable), examples=1)
-        page.section(title, reason_rows(reasons, "pod", _MOST_REASONS), "bold red")
+        terminal.section(title, reason_rows(reasons, "pod", _MOST_REASONS), "bold red")
 
 
 def _bill(result: SimulationData) -> Iterator[Row]:
@@ -97,12 +97,12 @@ def _mean(lengths: Sequence[float], part: slice, values: Sequence[float]) -> flo
 
 
 def _workloads(result: SimulationData) -> Iterator[Row]:
-    dearest = sorted(result.cost_by_workload, key=lambda entry: -entry.cost)
+    by_cost = sorted(result.cost_by_workload, key=lambda entry: -entry.cost)
     shares = [
         (f"{entry.namespace}/{entry.workload or '(no workload)'}", entry.cost)
-        for entry in dearest[:_MOST_WORKLOADS]
+        for entry in by_cost[:_MOST_WORKLOADS]
     ]
-    if rest := dearest[_MOST_WORKLOADS:]:
+    if rest := by_cost[_MOST_WORKLOADS:]:
         shares.append((f"{len(rest):,} more", sum(entry.cost for entry in rest)))
     for name, cost in [*shares, ("Idle", result.idle_cost)]:
         yield Row([name, f"{cost:,.2f}", f"{cost / result.total_cost:.0%}"])
