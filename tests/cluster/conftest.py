@@ -3,13 +3,14 @@ import os
 
 import kwok
 import pytest
-from crds import karpenter_crds, needs_shared
+from crds import karpenter_crds
 from live_cluster import LiveCluster, audited_plane
 from replay import SCHEDULER_PROFILE, prepare
 
 from nodesmith._local import programs
 from nodesmith._local.control_plane import ControlPlane
 from nodesmith._local.errors import ClusterError
+from shared_data import needs_shared
 
 collect_ignore = ["promises"]  # They take minutes, so they run only when their folder is named.
 

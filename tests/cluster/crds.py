@@ -1,17 +1,14 @@
-"""What the tests take from ../shared, if it is there."""
+"""Reading CRDs, and swapping Karpenter's in for ours."""
 
 import contextlib
 
-import chart
-import pytest
 import yaml
 
 from nodesmith._local.api import ApiError
 from nodesmith._local.control_plane import CRDS
+from shared_data import SHARED
 
-SHARED = chart.ROOT.parent / "shared"
 KARPENTER_CRDS = SHARED / "data" / "karpenter-crds"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 
 
 def read_crds(folder):

@@ -1,9 +1,10 @@
 """Our CRDs have the names, fields, defaults and columns of Karpenter's, so either set will do."""
 
 import pytest
-from crds import KARPENTER_CRDS, needs_shared, read_crds
+from crds import KARPENTER_CRDS, read_crds
 
 from nodesmith._local.control_plane import CRDS
+from shared_data import needs_shared
 
 pytestmark = needs_shared
 KINDS = ["CapacityBuffer", "EC2NodeClass", "KWOKNodeClass", "NodeClaim", "NodeOverlay", "NodePool"]

@@ -5,9 +5,9 @@ import json
 import pytest
 import yaml
 from crd_cases import BAD, FORBIDDEN_CHANGES, GOOD, pool, template
-from crds import SHARED, needs_shared
 
 from nodesmith._local.api import ApiError
+from shared_data import SHARED, needs_shared
 
 pytestmark = pytest.mark.usefixtures("either_crds")
 

@@ -6,20 +6,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import nodesmith
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "examples" / "shop"
-SHARED = ROOT.parent / "shared"
 COMMAND = [sys.executable, "-m", "nodesmith"]
 
 ZONE = "topology.kubernetes.io/zone"
 HOSTNAME = "kubernetes.io/hostname"
 CAPACITY_TYPE = "karpenter.sh/capacity-type"
-
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
 
 
 def one_of(key, *values):
@@ -111,12 +106,6 @@ def solve(problem, **options):
     plan = nodesmith.solve(problem, **options)
     assert nodesmith.verify(problem, plan) == []
     return plan
-
-
-def catalog_of(case):
-    """That of one of the cases in ../shared."""
-    catalog = case.get("catalog", "small")
-    return SHARED / "cases" / "catalogs" / f"{catalog}.json" if isinstance(catalog, str) else catalog
 
 
 def without_stats(document):

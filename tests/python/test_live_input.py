@@ -7,16 +7,14 @@ import yaml
 
 import nodesmith
 from api_server import TOKEN, ApiServer, kubeconfig
+from shared_data import SHARED, catalog_of, needs_shared
 from support import (
     CATALOG,
     EXAMPLE,
-    SHARED,
     ZONE,
-    catalog_of,
     deployment,
     load,
     manifest,
-    needs_shared,
     node,
     node_pool,
     run,

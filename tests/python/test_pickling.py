@@ -15,7 +15,8 @@ import nodesmith
 from clusters import TYPES, general, machine, replica, running, save
 from nodesmith import _engine
 from nodesmith._input import originals
-from support import EXAMPLE, ROOT, SHARED, load, manifest, needs_shared, solve, without_stats
+from shared_data import SHARED, needs_shared
+from support import EXAMPLE, ROOT, load, manifest, solve, without_stats
 
 NOW = datetime.datetime(2025, 1, 1)
 # A Consolidation of stored_problem(), in format 1.

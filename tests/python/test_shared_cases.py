@@ -7,7 +7,8 @@ import sys
 import pytest
 import yaml
 
-from support import COMMAND, SHARED, catalog_of, load, needs_shared, solve
+from shared_data import SHARED, catalog_of, needs_shared
+from support import COMMAND, load, solve
 
 pytestmark = [needs_shared, pytest.mark.filterwarnings("ignore::nodesmith.InputWarning")]
 

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 import nodesmith
-from support import SHARED, ZONE, deployment, needs_shared, run, solve, spread, without_stats
+from shared_data import SHARED, needs_shared
+from support import ZONE, deployment, run, solve, spread, without_stats
 
 pytestmark = [needs_shared, pytest.mark.filterwarnings("ignore::nodesmith.InputWarning")]
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import nodesmith
-from support import SHARED, needs_shared
+from shared_data import SHARED, needs_shared
 
 pytestmark = [needs_shared, pytest.mark.filterwarnings("ignore::nodesmith.InputWarning")]
 

@@ -8,15 +8,14 @@ import yaml
 
 import nodesmith
 from nodesmith import Arrival, InputError, InputWarning, PriceChange, Scale, Shortage, Trace
+from shared_data import SHARED, needs_shared
 from support import (
     CAPACITY_TYPE,
     EXAMPLE,
     ROOT,
-    SHARED,
     deployment,
     instance_type,
     load,
-    needs_shared,
     node_pool,
     one_of,
     run,

@@ -8,7 +8,8 @@ import pytest
 
 import nodesmith
 from nodesmith import Arrival, InputError, PriceChange, Scale, Shortage, Trace
-from support import CAPACITY_TYPE, SHARED, ZONE, needs_shared
+from shared_data import SHARED, needs_shared
+from support import CAPACITY_TYPE, ZONE
 
 CLEAN = "time,workload,replicas\n0,shop/web,3\n5400,shop/web,1200\n90000,shop/api,0\n"
 COUNTS = Trace([Scale(0, "shop/web", 3), Scale(5400, "shop/web", 1200), Scale(90000, "shop/api", 0)])

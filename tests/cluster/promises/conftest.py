@@ -10,6 +10,8 @@ import pytest
 from sandboxes import Sandbox
 from testbeds import TESTBEDS, open_testbed
 
+from shared_data import lacks_shared
+
 MOST_CONTROL_PLANES = 2
 
 
@@ -23,7 +25,7 @@ def testbed_of(item):
 
 
 def is_skipped(item):
-    return any(marker.args[0] for marker in item.iter_markers("skipif"))
+    return lacks_shared(item) or any(marker.args[0] for marker in item.iter_markers("skipif"))
 
 
 def run_test(testbed, name, item, outcome):

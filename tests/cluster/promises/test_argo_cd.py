@@ -1,7 +1,6 @@
 """The main job on real input: Argo CD, installed for high availability, under the chart's defaults."""
 
 import history
-from crds import SHARED, needs_shared
 from live_cluster import names
 from mirror import SANDBOX
 from objects import expression, kwok_class, merged, node_pool
@@ -9,6 +8,7 @@ from sandboxes import EDITION
 from scenario import label_of
 
 from nodesmith._local.control_plane import file_flag
+from shared_data import SHARED, needs_shared
 
 REPLICAS = {"argocd-redis-ha": 3, "argocd-redis-ha-haproxy": 3, "argocd-repo-server": 2, "argocd-server": 2}
 PODS = sum(REPLICAS.values()) + 4  # Four more workloads have one each.
