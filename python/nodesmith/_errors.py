@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 
 class InputError(ValueError):
-    """The input cannot be used. The message names the source location, and the attributes give its known parts.
+    """The input cannot be used. The message says where, and the attributes give the known parts of that.
 
     Attributes:
         file: The path, or a name such as `<source 1>` for data in memory.

@@ -102,23 +102,23 @@ def simulate(
     rules = RuleOptions(preference_policy, min_values_policy, keep_apart, headroom)
     options = solve_options("cheapest", seed, threads, None, rules)
     moves = MoveOptions(min_saving, spot_to_spot, evict_jobs, evict_ownerless_pods)
-    simulation = SimulationOptions(
+    settings = SimulationOptions(
         duration, policy, compare, seed, boot_time, interruption_rate, sample, pod_placement, moves
     )
-    return run_simulation(problem, trace, simulation, options)
+    return run_simulation(problem, trace, settings, options)
 
 
 def run_simulation(
     problem: Problem,
     trace: Trace | None,
-    simulation: SimulationOptions,
+    settings: SimulationOptions,
     options: _engine.SolveOptions,
     watch: Callable[[float, float], None] = lambda seconds_done, seconds: None,
 ) -> Simulation:
-    _check(simulation)
+    _check(settings)
     trace = Trace(duration=DAY) if trace is None else trace
-    policies = POLICIES if simulation.compare and simulation.policy == "nodesmith" else [simulation.policy]
-    scenarios = [_scenario(problem, trace, simulation, policy) for policy in policies]
+    policies = POLICIES if settings.compare and settings.policy == "nodesmith" else [settings.policy]
+    scenarios = [_scenario(problem, trace, settings, policy) for policy in policies]
     controls = [_engine.SimulationControl() for _ in scenarios]
     try:
         document, *baseline = run_stoppable(
@@ -175,32 +175,32 @@ def _stop(controls: Sequence[_engine.SimulationControl]) -> None:
         control.stop()
 
 
-def _check(simulation: SimulationOptions) -> None:
-    require_one_of("policy", simulation.policy, POLICIES)
-    require_one_of("pod_placement", simulation.pod_placement, PLACEMENTS)
-    require(0 <= operator.index(simulation.seed) <= MOST_SEED, "seed must be from 0 to 2**63 - 1")
-    require(0 <= simulation.interruption_rate <= 60, "interruption_rate must be from 0 to 60 an hour")
-    simulation.moves.check()
+def _check(settings: SimulationOptions) -> None:
+    require_one_of("policy", settings.policy, POLICIES)
+    require_one_of("pod_placement", settings.pod_placement, PLACEMENTS)
+    require(0 <= operator.index(settings.seed) <= MOST_SEED, "seed must be from 0 to 2**63 - 1")
+    require(0 <= settings.interruption_rate <= 60, "interruption_rate must be from 0 to 60 an hour")
+    settings.moves.check()
 
 
-def _scenario(problem: Problem, trace: Trace, simulation: SimulationOptions, policy: str) -> _engine.Scenario:
+def _scenario(problem: Problem, trace: Trace, settings: SimulationOptions, policy: str) -> _engine.Scenario:
     scenario = _engine.Scenario()
-    duration = trace.duration if simulation.duration is None else simulation.duration
+    duration = trace.duration if settings.duration is None else settings.duration
     scenario.duration = seconds_of("duration", duration, above_zero=True)
     scenario.sample_seconds = (
         next(step for step in _ROUND_STEPS if scenario.duration / step <= _MOST_POINTS)
-        if simulation.sample is None
-        else seconds_of("sample", simulation.sample, above_zero=True)
+        if settings.sample is None
+        else seconds_of("sample", settings.sample, above_zero=True)
     )
-    scenario.boot_least, scenario.boot_most = _boot_range(simulation.boot_time)
-    scenario.seed = simulation.seed
+    scenario.boot_least, scenario.boot_most = _boot_range(settings.boot_time)
+    scenario.seed = settings.seed
     scenario.karpenter_like = policy == "karpenter"
-    scenario.bind = simulation.pod_placement == "bind"
-    scenario.min_saving_percent = simulation.moves.min_saving
-    scenario.spot_to_spot = bool(simulation.moves.spot_to_spot)
-    scenario.evict_jobs = bool(simulation.moves.evict_jobs)
-    scenario.evict_ownerless_pods = bool(simulation.moves.evict_ownerless_pods)
-    scenario.interruptions_per_hour = simulation.interruption_rate
+    scenario.bind = settings.pod_placement == "bind"
+    scenario.min_saving_percent = settings.moves.min_saving
+    scenario.spot_to_spot = bool(settings.moves.spot_to_spot)
+    scenario.evict_jobs = bool(settings.moves.evict_jobs)
+    scenario.evict_ownerless_pods = bool(settings.moves.evict_ownerless_pods)
+    scenario.interruptions_per_hour = settings.interruption_rate
     _add_events(scenario, trace, ScalableWorkloads(problem))
     return scenario
 

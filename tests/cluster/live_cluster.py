@@ -181,7 +181,7 @@ class LiveCluster:
         return self.plane.wait_for(what, checked, seconds)
 
     def is_at_rest(self, pods):
-        """That many pods run and no other exists; NodeClaims and Nodes pair off, ready and free of our taints."""
+        """Just that many pods exist and run; NodeClaims and Nodes pair off, ready and without our taints."""
         node_claims, nodes, present = self.node_claims(), self.nodes(), self.pods()
         return (
             len(present) == pods

@@ -37,7 +37,7 @@ def now():
 
 
 def add_karpenters_node(api, owner, name, zone):
-    """A NodeClaim and its Node. As with Karpenter's KWOK provider, their capacity is only what was requested."""
+    """A NodeClaim and its Node. As with Karpenter's KWOK provider, their capacity is only the requests."""
     node_name, requests = f"kwok-{name}-word-1", {"cpu": "3", "pods": "3"}
     resources = {"capacity": requests, "allocatable": {"cpu": "3900m", "memory": "16374Mi", "pods": "110"}}
     chosen = {"karpenter.sh/nodepool": "default", "karpenter.kwok.sh/kwoknodeclass": "default"}

@@ -41,7 +41,7 @@ API_SERVER_FLAGS = {
 
 
 class Cluster:
-    """The node `system` is for the controller. `worker` is Ready from the start, and as yet no NodeClaim's."""
+    """The node `system` is for the controller. `worker` is Ready from the start, with no NodeClaim yet."""
 
     def __init__(self, plane, system, worker):
         self.plane, self.api, self.system, self.worker = plane, plane.api, system, worker

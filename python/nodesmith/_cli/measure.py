@@ -1,4 +1,4 @@
-"""One measurement of `nodesmith bench`: reads a pickled Measurement from standard input and prints its figures."""
+"""One measurement of `nodesmith bench`: reads it pickled from standard input, and prints its figures."""
 
 import json
 import pickle

@@ -60,7 +60,7 @@ def _whole_trace(problem: Problem, recorded: list[Trace], args: Namespace) -> Tr
 
 
 def _simulate(problem: Problem, trace: Trace, args: Namespace) -> Simulation:
-    simulation = SimulationOptions(
+    settings = SimulationOptions(
         duration=args.duration,
         policy=args.policy,
         compare=args.compare,
@@ -77,4 +77,4 @@ def _simulate(problem: Problem, trace: Trace, args: Namespace) -> Simulation:
         def watch(done: float, seconds: float) -> None:
             progress.show(f"Simulating: {spelled(done)} of {spelled(seconds)}, {done / seconds:.0%}")
 
-        return run_simulation(problem, trace, simulation, options, watch)
+        return run_simulation(problem, trace, settings, options, watch)

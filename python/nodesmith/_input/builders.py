@@ -1,4 +1,4 @@
-"""`Workload`, `NodePool` and `InstanceType`: manifests as typed objects. `load` checks them as it does files."""
+"""`Workload`, `NodePool` and `InstanceType`: typed manifests. `load` checks them as it does files."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field

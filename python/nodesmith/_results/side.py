@@ -27,11 +27,8 @@ class Side:
             if node.is_new or node.name not in removed
         ]
         self.usages = usage_by_workload(plan, self.nodes)
-        # Those with no pods too.
-        self.workloads = {
-            *self.usages,
-            *(WorkloadKey(*name) for name in _engine.fleet_of(plan._answered, None)[0]),
-        }
+        declared = (WorkloadKey(*name) for name in _engine.fleet_of(plan._answered, None)[0])
+        self.workloads = {*self.usages, *declared}  # Those with no pods too.
         self.hourly_cost = rounded(price_of(self.nodes))
         self.gap = rounded(max(0, plan.hourly_cost - plan.lower_bound))
         self.idle_cost = rounded(max(0, self.hourly_cost - sum(u.hourly_cost for u in self.usages.values())))

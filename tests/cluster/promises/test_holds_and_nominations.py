@@ -144,7 +144,7 @@ def test_nominations_are_used_up_by_pods_that_binding_has_relabelled(sandbox):
     sandbox.settle(1)
     assert label_of(sandbox.pods()[0], ZONE)
 
-    # A nomination that was left over would stand in for the new replica's node, and a later pod would overtake it.
+    # A stale nomination would stand in for the new replica's node, and a later pod would overtake it.
     sandbox.scale(web, 2)
     sandbox.wait_for("the new replica", lambda: len(sandbox.pods()) == 2)
     sandbox.deployment("later", 1, "1", pool=other)

@@ -39,9 +39,8 @@ def costs_section(scope: str, bills: Sequence[Bill]) -> Section:
     for side, bill in enumerate(bills):
         for workload, cost in bill.parts.items():
             namespaces[Cell(workload.namespace)][side] += cost
-            workloads[Cell(workload_name(workload), detail=dotted([workload.namespace, workload.kind]))][
-                side
-            ] += cost
+            name = Cell(workload_name(workload), detail=dotted([workload.namespace, workload.kind]))
+            workloads[name][side] += cost
     tables = [_table("Namespace", namespaces.items(), bills), _table("Workload", workloads.items(), bills)]
     has_cost = any(bill.total for bill in bills)
     return Section("costs", "Where the money goes", f"{scope} {_RULE}", tables if has_cost else [])

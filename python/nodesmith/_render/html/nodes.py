@@ -116,11 +116,7 @@ def utilisation(nodes: Sequence[Node]) -> tuple[str, str]:
 def _histogram(nodes: Sequence[Node]) -> list[int]:
     counts = [0] * _BINS
     for node in nodes:
-        shares = [
-            used / capacity
-            for used, capacity in zip(node.requested, node.allocatable, strict=True)
-            if capacity
-        ]
+        shares = [used / size for used, size in zip(node.requested, node.allocatable, strict=True) if size]
         counts[min(int(max(shares, default=0) * _BINS + 1e-9), _BINS - 1)] += 1
     return counts
 
