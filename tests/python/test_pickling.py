@@ -24,6 +24,25 @@ STORED = Path(__file__).with_name("consolidation-v1.pickle")
 # Both were written in format 1: a pickle of problem_with_blockers(), and a sweep of it over two headrooms.
 STORED_PROBLEM = Path(__file__).with_name("problem-v1.pickle")
 STORED_CHECKPOINT = Path(__file__).with_name("checkpoint-v1.jsonl")
+# A Trace that was read from a file, whose line 2 scales the workload shop/wbe.
+STORED_TRACE = Path(__file__).with_name("trace-v1.pickle")
+# Pickles and the fingerprints in sweep checkpoints name these by module. Other public names give `nodesmith`.
+STORED_MODULES = {
+    "_consolidation": "KeptNode Step consolidate",
+    "_diffs.changes": "NodeChange PoolChange WorkloadChange",
+    "_diffs.compare": "diff",
+    "_explanation": "Explanation Funnel FunnelStep PoolExplanation",
+    "_plan": "ExistingNode NewNode UnschedulablePod",
+    "_problem": "Notice load",
+    "_report": "sweep_report write_csv",
+    "_simulate": "simulate",
+    "_simulation": "Percentiles Timeline WorkloadCost",
+    "_solve": "solve verify",
+    "_sweeps.sweep": "sweep",
+    "_traces.daily": "daily_load",
+    "_traces.events": "Arrival PriceChange Scale Shortage",
+    "_traces.reading": "read_trace",
+}
 
 
 def shipped(value):
@@ -136,6 +155,23 @@ def test_a_pickle_of_format_1_still_loads():
     assert result.hourly_cost_before == 1.8
     assert nodesmith.verify(result._problem, result) == []
     assert result._problem.with_replicas("web", 4).workloads == {"default/api": 2, "default/web": 4}
+
+
+def test_a_stored_trace_still_knows_its_lines():
+    trace = pickle.loads(STORED_TRACE.read_bytes())
+    for given in trace, shipped(trace):
+        with pytest.raises(nodesmith.InputError, match=r"^<trace>:2: there is no workload 'shop/wbe'"):
+            nodesmith.simulate(nodesmith.load(EXAMPLE), given)
+
+
+def test_public_names_stay_in_the_modules_that_stored_data_names():
+    stored = {
+        name: f"nodesmith.{module}" for module, names in STORED_MODULES.items() for name in names.split()
+    }
+    for name in set(nodesmith.__all__) - {"__version__"}:
+        value = getattr(nodesmith, name)
+        assert value.__module__ == stored.get(name, "nodesmith"), name
+        assert shipped(value) is value
 
 
 def test_a_problem_of_format_1_is_pickled_again_in_the_current_format():
