@@ -22,8 +22,6 @@ _FEATURE_GATES = (
     "SpotToSpotConsolidation",
     "StaticCapacity",
 )
-_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
-_DURATION_PART = r"(\d+(?:\.\d*)?|\.\d+)(ms|s|m|h)"
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:
@@ -37,10 +35,7 @@ def whole_number(least: int, most: int) -> Callable[[str], int]:
 
 def duration(text: str) -> float:
     """Seconds, from Go's spelling (`1m30s`) or a bare number."""
-    if re.fullmatch(f"({_DURATION_PART})+", text):
-        seconds = sum(float(count) * _UNIT_SECONDS[unit] for count, unit in re.findall(_DURATION_PART, text))
-    else:
-        seconds = _number(text)
+    seconds = (parse_duration(text) or 0) if re.fullmatch(r"([\d.]+(ms|s|m|h))+", text) else _number(text)
     if not 0 < seconds < math.inf:
         raise _refusal(text, "a time above 0, such as 500ms, 5s or 1m30s")
     return seconds

@@ -36,6 +36,8 @@ class KeptNode:
 class ConsolidationData(PlanData):
     """All of a `Consolidation` but the methods that render and explain it."""
 
+    _restore_answer = _engine.restore_consolidation
+
     def __init__(
         self,
         problem: Problem,
@@ -105,13 +107,6 @@ class ConsolidationData(PlanData):
 
     def _stored_answer(self) -> bytes:
         return _engine.store(self._result)
-
-    def _restore(
-        self, problem: Problem, answer: bytes, version: int, options: _engine.SolveOptions, shows_order: bool
-    ) -> None:
-        ConsolidationData.__init__(
-            self, problem, _engine.restore_consolidation(answer, version), options, shows_order
-        )
 
     @cached_property
     def _answered(self) -> _engine.Problem:

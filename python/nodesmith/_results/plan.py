@@ -89,6 +89,8 @@ class UnschedulablePod:
 class PlanData:
     """All of a `Plan` but the methods that render and explain it."""
 
+    _restore_answer: Callable[[bytes, int], Any] = _engine.restore_plan
+
     def __init__(
         self, problem: Problem, solved: _engine.Plan, options: _engine.SolveOptions, shows_order: bool
     ) -> None:
@@ -185,15 +187,11 @@ class PlanData:
     def __setstate__(self, state: State) -> None:
         version = readable_version(state)
         options = _engine.restore_options(unpacked(state["options"]), version)
-        self._restore(state["problem"], unpacked(state["answer"]), version, options, state["showsOrder"])
+        answer = type(self)._restore_answer(unpacked(state["answer"]), version)
+        type(self).__init__(self, state["problem"], answer, options, state["showsOrder"])
 
     def _stored_answer(self) -> bytes:
         return _engine.store(self._solved)
-
-    def _restore(
-        self, problem: Problem, answer: bytes, version: int, options: _engine.SolveOptions, shows_order: bool
-    ) -> None:
-        PlanData.__init__(self, problem, _engine.restore_plan(answer, version), options, shows_order)
 
     @cached_property
     def _answered(self) -> _engine.Problem:

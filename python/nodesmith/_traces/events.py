@@ -13,6 +13,7 @@ from nodesmith._input.requirements import ARCH, CAPACITY_TYPE, INSTANCE_TYPE, ZO
 
 MOST_REPLICAS = 1_000_000
 GPU = "nvidia.com/gpu"
+_MEBIBYTE = 1 << 20
 SHORT_LABELS = {"zone": ZONE, "capacity-type": CAPACITY_TYPE, "instance-type": INSTANCE_TYPE, "arch": ARCH}
 
 Pairs: TypeAlias = tuple[tuple[str, str], ...]
@@ -162,13 +163,9 @@ def _request(resource: str, given: str | float) -> tuple[str, str]:
         raise ValueError(
             f"cpu {quantity} is more than any node has; did you mean {quantity.rstrip('KMGi')}m?"
         )
-    if resource == "memory" and 0 < amount < _mebibyte():
+    if resource == "memory" and 0 < amount < _MEBIBYTE:
         raise ValueError(f"memory {quantity} is under a mebibyte; give its unit, as in 512Mi or 16Gi")
     return resource, quantity
-
-
-def _mebibyte() -> int:
-    return _engine.parse_amount("memory", "1Mi") or 0
 
 
 def is_extended(resource: str) -> bool:
