@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 class Reportable:
     """A result that has a report."""
 
-    __slots__ = ()
-
     def to_html(self) -> str:
         """The report that `-o html` prints: one page that needs no other file and no network."""
         raise NotImplementedError

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 HOURS_A_MONTH = 730
+SAME_COST = 1e-9  # Costs that differ by no more are worded as equal.
 
 
 def counted(count: int, noun: str) -> str:

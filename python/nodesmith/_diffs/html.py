@@ -125,12 +125,8 @@ def _workload_row(row: WorkloadChange) -> list[Cell]:
 
 
 def _node_row(name: Cell, row: NodeChange | PoolChange) -> list[Cell]:
-    return [
-        name,
-        figure(row.nodes_before),
-        figure(row.nodes_after),
-        change(0, row.hourly_cost_change, monthly),
-    ]
+    cost = change(0, row.hourly_cost_change, monthly)
+    return [name, figure(row.nodes_before), figure(row.nodes_after), cost]
 
 
 def _unschedulable_section(diff: DiffData) -> Section:

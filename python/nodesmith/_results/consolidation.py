@@ -36,7 +36,7 @@ class KeptNode:
 class ConsolidationData(PlanData):
     """All of a `Consolidation` but the methods that render and explain it."""
 
-    _restore_answer = _engine.restore_consolidation
+    _restore_answer = staticmethod(_engine.restore_consolidation)
 
     def __init__(
         self,

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from nodesmith import _engine
 from nodesmith._base.storage import State, packed, readable_version, state_of, unpacked
@@ -89,7 +89,7 @@ class UnschedulablePod:
 class PlanData:
     """All of a `Plan` but the methods that render and explain it."""
 
-    _restore_answer: Callable[[bytes, int], Any] = _engine.restore_plan
+    _restore_answer: ClassVar[Any] = staticmethod(_engine.restore_plan)
 
     def __init__(
         self, problem: Problem, solved: _engine.Plan, options: _engine.SolveOptions, shows_order: bool
@@ -187,7 +187,7 @@ class PlanData:
     def __setstate__(self, state: State) -> None:
         version = readable_version(state)
         options = _engine.restore_options(unpacked(state["options"]), version)
-        answer = type(self)._restore_answer(unpacked(state["answer"]), version)
+        answer = self._restore_answer(unpacked(state["answer"]), version)
         type(self).__init__(self, state["problem"], answer, options, state["showsOrder"])
 
     def _stored_answer(self) -> bytes:

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from nodesmith import _engine
-from nodesmith._base.text import HOURS_A_MONTH, counted
+from nodesmith._base.text import HOURS_A_MONTH, SAME_COST, counted
 from nodesmith._render.html import remarks
 from nodesmith._render.html.costs import costs_section, monthly_bill
 from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
-from nodesmith._render.html.page import Alert, Bar, Block, Figure, Page, Section
+from nodesmith._render.html.page import Bar, Block, Figure, Page, Section
 from nodesmith._render.html.wording import (
-    SAME_COST,
     a_month,
     hourly,
     in_brackets,
@@ -42,7 +41,7 @@ def plan_page(plan: PlanData, comparison: _engine.Comparison | None = None) -> P
         summary=" ".join(_summary(totals, comparison)),
         bars=_bars(plan, comparison) if new else [],
         figures=list(_figures(plan, new, comparison)) + _running_cost(existing),
-        alerts=alerts_of(plan),
+        alerts=[*remarks.unschedulable_alerts(totals.unschedulable), *remarks.warning_alerts(plan._problem)],
         prices=remarks.price_notes(plan._problem, nodes),
         sections=[
             Section("nodes", "How full the nodes are", FULLNESS, fullness),
@@ -57,10 +56,6 @@ def unplaced_section(plan: PlanData) -> Section:
     return remarks.unschedulable_section(
         {"Pods": plan.unschedulable, "Spare room of CapacityBuffers": plan.unplaced_buffer_pods}
     )
-
-
-def alerts_of(plan: PlanData) -> list[Alert]:
-    return [*remarks.unschedulable_alerts(plan._totals.unschedulable), *remarks.warning_alerts(plan._problem)]
 
 
 def _summary(totals: _engine.Totals, comparison: _engine.Comparison | None) -> Iterator[str]:

@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from nodesmith._base.durations import DAY, HOUR, MINUTE
-from nodesmith._base.text import counted
+from nodesmith._base.text import SAME_COST, counted
 from nodesmith._render.html import charts, remarks
 from nodesmith._render.html.costs import Bill, costs_section
 from nodesmith._render.html.page import Alert, Bar, Cell, Chart, Figure, Key, Page, Section, Table
 from nodesmith._render.html.wording import (
-    SAME_COST,
     Format,
     a_month,
     change,

@@ -8,15 +8,7 @@ from nodesmith._render.html import remarks
 from nodesmith._render.html.effects import effects_section
 from nodesmith._render.html.page import Alert, Bar, Cell, Facts, Figure, Page, Section, Table, Tone
 from nodesmith._render.html.variants import Measure, RunRow, Sweep, label
-from nodesmith._render.html.wording import (
-    change,
-    dollars,
-    figure,
-    in_brackets,
-    number,
-    round_dollars,
-    whole,
-)
+from nodesmith._render.html.wording import change, dollars, figure, in_brackets, number, round_dollars, whole
 from nodesmith._results.work import Work, share_text
 
 _MOST_BARS = 4

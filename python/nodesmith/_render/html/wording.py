@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from nodesmith._base.text import HOURS_A_MONTH, signed
+from nodesmith._base.text import HOURS_A_MONTH, SAME_COST, signed
 from nodesmith._render.html.page import Cell, Tone
 
-SAME_COST = 1e-9
 _TIME_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
 Format = Callable[[float], str]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nodesmith._base.text import counted, some
+from nodesmith._base.text import SAME_COST, counted, some
 from nodesmith._engine import Comparison, NodeGroup, ReasonGroup, Summary, Totals
 from nodesmith._render.terminal.layout import (
     ACCELERATORS,
@@ -15,7 +15,6 @@ from nodesmith._render.terminal.layout import (
 from nodesmith._results.reasons import Reason
 
 _MOST_GROUPS = 50
-_SAME_COST = 1e-9
 
 
 def print_plan(summary: Summary, comparison: Comparison | None, kept_apart: bool) -> None:
@@ -90,7 +89,7 @@ def _facts(summary: Summary, kept_apart: bool) -> Iterator[Row]:
 
 def _distance_from_bound(totals: Totals) -> str:
     cost, bound = totals.hourly_cost, totals.lower_bound
-    if cost - bound <= _SAME_COST:
+    if cost - bound <= SAME_COST:
         return "optimal: no plan for these pods costs less"
     if bound <= 0:
         return "none above $0 is proved"
@@ -127,7 +126,7 @@ def _print_comparison(terminal: Terminal, comparison: Comparison) -> None:
     ]
     terminal.table(["STRATEGY", "NODES", "UNSCHEDULABLE", "$/HOUR"], rows, text_columns=1)
     saving = comparison.hourly_saving
-    verb = "saves" if saving >= -_SAME_COST else "costs an extra"
+    verb = "saves" if saving >= -SAME_COST else "costs an extra"
     share = f" ({abs(comparison.saving_percent):.1f}%)" if comparison.saving_percent else ""
     terminal.line(f"cheapest {verb} {hourly_and_monthly(abs(saving))}{share}", "bold")
     if comparison.cheapest.unschedulable != comparison.first_fit.unschedulable:
