@@ -1,6 +1,7 @@
 """These tests mostly wait, so all that were selected run side by side, each in a thread of its own.
 
 pytest then only collects their results. So a test may take no fixture but `sandbox`, and no parameters.
+Nor can pytest-xdist share them out: each worker would run them all.
 """
 
 import threading
