@@ -99,7 +99,7 @@ def _measure(name: str, measurement: Measurement) -> dict[str, Any]:
     if child.returncode == status.BAD_INPUT:
         raise ValueError(complaint)
     if child.returncode != status.DONE:
-        raise OSError(f"the trial of {name} ended with status {child.returncode}: {complaint[-300:]}")
+        raise OSError(f"measuring {name} ended with status {child.returncode}: {complaint[-300:]}")
     return {"workload": name, **json.loads(output)}
 
 
