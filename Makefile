@@ -38,7 +38,7 @@ test: install .venv/test.done
 	cmake --build build --parallel $(JOBS)
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
 	$(BIN)/pytest
-	$(BIN)/pytest tests/cluster
+	$(BIN)/pytest tests/cluster --numprocesses 3 --dist loadfile
 
 lint: install .venv/test.done .venv/lint.done
 	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(CXX_FILES) $(STAND_IN)

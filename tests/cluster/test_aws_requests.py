@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -42,7 +41,7 @@ def calls(requests):
 
 
 def test_every_request_fits_its_model_and_the_documented_policy_allows_just_those(calls):
-    [policy] = re.findall(r"```json\n(.*?)```", (ROOT / "docs" / "aws.md").read_text(), re.DOTALL)
+    policy = (ROOT / "deploy" / "iam-policy.json").read_text()
     allowed = {action for statement in json.loads(policy)["Statement"] for action in statement["Action"]}
 
     made = {f"{call.service}:{call.action}" for call in calls}
