@@ -144,6 +144,23 @@ TEST_F(Launch, ATemplateIsSharedMadeAgainIfItIsLostAndDeletedWhenIdle) {
   EXPECT_THAT(aws.templates, IsEmpty());
 }
 
+// All are stored. At an upgrade, another hash would drift every node, and another mark disown every instance.
+TEST_F(Launch, ClassHashTemplateNameAndClusterMarkAreThoseOfEarlierVersions) {
+  apply_class(
+      R"(instanceProfile: mine, tags: {b: "naïve \"q\"\n", a: '1'}, detailedMonitoring: true, userData: echo,
+         kubelet: {maxPods: 20, clusterDNS: [10.0.0.2, 10.0.0.1], kubeReserved: {memory: 1Gi, cpu: '1'}},
+         blockDeviceMappings: [{deviceName: /dev/xvdb, ebs: {volumeSize: 30Gi, iops: 4000}},
+                               {deviceName: /dev/xvda, ebs: {volumeSize: 20Gi}}])");
+
+  const AwsRequest made =
+      template_of(machine(on_demand("m5.large"), "taints: [{key: a, effect: NoSchedule}]"));
+
+  EXPECT_EQ(node_class()["metadata"]["annotations"]["karpenter.k8s.aws/ec2nodeclass-hash"].text(),
+            "10270276812951078641");
+  EXPECT_EQ(made["LaunchTemplateName"], "karpenter.k8s.aws/6731441935908058696");
+  EXPECT_THAT(aws.sent("CreateFleet").back()["ClientToken"], ::testing::StartsWith("b11d654a4b9b-"));
+}
+
 TEST_F(Launch, FiveHundredClaimsOfFiveKindsTakeFiveCalls) {
   sim.faults.write_delay = {2ms, 400ms};
   apply_class();
