@@ -162,6 +162,23 @@ TEST_F(Confirmed, InstancesOfAnEarlierClusterOfThatNameAreLeftAndReportedOnce) {
               Contains(AllOf(HasSubstr("not shown to be this cluster's"), HasSubstr("/i-1"))).Times(1));
 }
 
+// A backup tool restores the annotations, but not the status.
+TEST_F(Confirmed, ARestoredNodeClaimDoesNotAdoptTheInstanceOfAnotherCluster) {
+  const std::string token = "0123456789ab-0123456789abcdef0123456789abcdef";
+  aws.instances.at("i-1").tags[aws::note::kLaunchToken] = token;
+  run(0, 10s);
+
+  sim.apply(concat(
+      "{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: restored, labels: "
+      "{karpenter.sh/nodepool: pool}, annotations: {nodesmith.io/instance-id: i-1, "
+      "nodesmith.io/launch-token: ",
+      token, "}}, spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}}}"));
+  run_for(1min);
+
+  EXPECT_THAT(claims(), IsEmpty());
+  EXPECT_TRUE(is_alive());
+}
+
 TEST_F(Confirmed, NothingChangesOnceAnotherClusterAnswersAtTheSameAddress) {
   run();
   ASSERT_THAT(aws.alive(), SizeIs(1));

@@ -197,6 +197,10 @@ void LiveProvider::launch(const NodeClaimRecord& claim, Done<Machine> done) {
         if (error) return done(launch_error(*error));
         if (!instance)
           return done(ProviderError{.message = concat("EC2 does not list its instance ", id, " yet")});
+        // A NodeClaim that was restored from another cluster's backup still names that cluster's instance.
+        if (!instances_.is_ours(*instance))
+          return done(ProviderError{Cause::kNoCapacity,
+                                    concat("its instance ", id, " is not shown to be this cluster's")});
         if (!instance->is_up())
           return done(
               ProviderError{Cause::kNoCapacity, concat("its instance ", id, " is ", instance->state)});
