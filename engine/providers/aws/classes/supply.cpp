@@ -29,11 +29,10 @@ void Supply::change() {
 }
 
 void Supply::note(const Shortage& shortage) {
-  if (shortages_.insert_or_assign(shortage, context_.clock.now() + kLifetime).second) change();
+  if (++shortages_[shortage] == 1) change();
   context_.clock.after(kLifetime, [this, shortage] {
-    const auto at = shortages_.find(shortage);
-    if (at == shortages_.end() || at->second > context_.clock.now() + std::chrono::seconds(1)) return;
-    shortages_.erase(at);
+    if (--shortages_.at(shortage) > 0) return;
+    shortages_.erase(shortage);
     change();
   });
 }

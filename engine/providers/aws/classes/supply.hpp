@@ -62,7 +62,7 @@ class Supply {
 
   Context& context_;
   std::uint64_t version_ = 0;
-  std::map<Shortage, Time> shortages_;                  // Until when.
+  std::map<Shortage, int> shortages_;                   // How many reports of each have yet to expire.
   std::map<Quota, std::multiset<int>> withdrawn_from_;  // Sizes in vCPUs, each until its time is up.
   std::set<std::string> shifted_;
   SortedMap<int> rooms_;
