@@ -15,11 +15,10 @@ nodesmith_layer(providers/kwok ON cluster catalog)
 nodesmith_layer(controller ON cluster catalog disruption)
 nodesmith_layer(simulation ON controller providers/kwok report USES nlohmann_json::nlohmann_json)
 if(NOT MISSING_FOR_NETWORK)
-  nodesmith_layer(net ON base USES CURL::libcurl)
+  nodesmith_layer(net ON base USES CURL::libcurl OpenSSL::Crypto)
   nodesmith_layer(kube ON cluster net USES nlohmann_json::nlohmann_json)
   if(NOT MISSING_FOR_AWS)
-    nodesmith_layer(providers/aws ON cluster catalog net
-                    USES nlohmann_json::nlohmann_json OpenSSL::Crypto pugixml::pugixml tomlplusplus::tomlplusplus)
+    nodesmith_layer(providers/aws ON cluster catalog net USES OpenSSL::Crypto pugixml::pugixml tomlplusplus::tomlplusplus)
   endif()
 endif()
 

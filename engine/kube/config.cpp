@@ -12,8 +12,7 @@
 #include "document/json_text.hpp"
 #include "document/parse.hpp"
 #include "document/scalars.hpp"
-#include "kube/base64.hpp"
-#include "kube/paths.hpp"
+#include "net/encoding.hpp"
 
 namespace nodesmith::kube {
 namespace {
@@ -42,7 +41,7 @@ std::string path_of(Field field) {
 void read_pem(Field owner, const std::string& key, std::string& data, std::string& file) {
   const std::string data_key = key + "-data";
   if (const Field given = owner[data_key]; !given.text_or("").empty()) {
-    data = from_base64(given.text()).value_or("");
+    data = net::from_base64(given.text()).value_or("");
     if (data.find("-----BEGIN") == std::string::npos) given.fail("is not PEM in base64");
     return;
   }
@@ -102,7 +101,7 @@ std::string cluster_info(Field cluster, const Config& config) {
   std::string info = concat(R"({"server":)", json_string(config.server));
   for (const auto& [key, value] : {std::pair{"tls-server-name", config.tls.server_name},
                                    {"proxy-url", config.proxy},
-                                   {"certificate-authority-data", to_base64(authority)}}) {
+                                   {"certificate-authority-data", net::to_base64(authority)}}) {
     if (!value.empty()) info += concat(",\"", key, "\":", json_string(value));
   }
   if (!config.tls.verify) info += R"(,"insecure-skip-tls-verify":true)";
@@ -140,7 +139,7 @@ std::string read_authorization(Field user) {
     return "Bearer " + token;
   }
   if (user["username"].text_or("").empty()) return "";
-  return "Basic " + to_base64(concat(user["username"].text(), ':', user["password"].text_or("")));
+  return "Basic " + net::to_base64(concat(user["username"].text(), ':', user["password"].text_or("")));
 }
 
 net::Headers read_impersonation(Field user) {
@@ -152,7 +151,8 @@ net::Headers read_impersonation(Field user) {
   add("Impersonate-Uid", user["as-uid"]);
   for (const Field group : user["as-groups"].items()) add("Impersonate-Group", group);
   for (const Field extra : user["as-user-extra"].entries()) {
-    for (const Field value : extra.items()) add("Impersonate-Extra-" + escaped(extra.key()), value);
+    for (const Field value : extra.items())
+      add("Impersonate-Extra-" + net::percent_encoded(extra.key()), value);
   }
   return headers;
 }

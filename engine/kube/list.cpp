@@ -6,15 +6,16 @@
 #include "base/text.hpp"
 #include "document/json_text.hpp"
 #include "kube/paths.hpp"
+#include "net/encoding.hpp"
 
 namespace nodesmith::kube {
 namespace {
 
 void read_page(Client& client, const std::string& path, const std::shared_ptr<const Listing>& listing,
                const std::string& token) {
-  Call call{
-      .path = concat(path, "?limit=", listing->page_size, token.empty() ? "" : "&continue=", escaped(token)),
-      .compressed = true};
+  Call call{.path = concat(path, "?limit=", listing->page_size,
+                           token.empty() ? "" : "&continue=", net::percent_encoded(token)),
+            .compressed = true};
   client.send(std::move(call), [&client, path, listing](Reply reply) {
     if (!listing->is_wanted()) return;
     if (!reply.ok()) return listing->on_failure(reply);

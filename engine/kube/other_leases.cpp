@@ -6,6 +6,7 @@
 #include "document/json_text.hpp"
 #include "kube/election.hpp"
 #include "kube/paths.hpp"
+#include "net/encoding.hpp"
 
 namespace nodesmith::kube {
 
@@ -20,11 +21,11 @@ void OtherLeases::read(Done done) {
 
 void OtherLeases::read_name(std::size_t index) {
   if (index == names_.size()) return finish("");
-  Call call{
-      .path = concat(collection_path(kLeases), "?fieldSelector=", escaped("metadata.name=" + names_[index])),
-      .lane = Lane::kExpress,
-      .patient = false,
-      .timeout = kLeaseRequestTimeout};
+  Call call{.path = concat(collection_path(kLeases),
+                           "?fieldSelector=", net::percent_encoded("metadata.name=" + names_[index])),
+            .lane = Lane::kExpress,
+            .patient = false,
+            .timeout = kLeaseRequestTimeout};
   client_.send(std::move(call), [this, index](const Reply& reply) {
     const std::string action = concat("list the Leases named ", names_[index], " in all namespaces");
     if (!reply.ok()) return finish(explain(reply, client_, action));

@@ -7,9 +7,6 @@
 
 namespace nodesmith::kube {
 
-// Fit to be one segment of a path, or a value in a query.
-[[nodiscard]] std::string escaped(std::string_view text);
-
 // `/api/v1` or `/apis/apps/v1`.
 [[nodiscard]] std::string group_path(const ApiResource& resource);
 // Of all namespaces, if none is given.

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "document/json_text.hpp"
 #include "kube/paths.hpp"
+#include "net/encoding.hpp"
 
 namespace nodesmith::kube {
 namespace {
@@ -134,7 +135,7 @@ void Watcher::watch() {
   const seconds span =
       streaming_ ? kStreamedListSpan : seconds(kShortestWatchSeconds + (dice_() % kShortestWatchSeconds));
   const std::string from = streaming_ ? "sendInitialEvents=true&resourceVersionMatch=NotOlderThan"
-                                      : "resourceVersion=" + escaped(version_);
+                                      : "resourceVersion=" + net::percent_encoded(version_);
   client_.send(
       {.path = concat(collection_path(cache_.resource(kind_)), "?watch=true&allowWatchBookmarks=true&", from,
                       "&timeoutSeconds=", span.count()),

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "catalog/ec2/labels.hpp"
-#include "providers/aws/api/encoding.hpp"
+#include "net/encoding.hpp"
 #include "providers/aws/live/provider.hpp"
 
 namespace nodesmith::program {
@@ -97,7 +97,7 @@ class AwsSetup final : public ProviderSetup {
     settings_.reserved_capacity = context.settings.gates.reserved_capacity;
     const kube::Config& config = context.config;
     const std::string authority = authority_of(config);
-    if (settings_.cluster_ca_bundle.empty()) settings_.cluster_ca_bundle = aws::base64(authority);
+    if (settings_.cluster_ca_bundle.empty()) settings_.cluster_ca_bundle = net::to_base64(authority);
     const bool verified = config.tls.verify && config.server.starts_with("https://");
     settings_.api_server = {config.server, verified ? authority : ""};
     settings_.read_api = [&api = context.api](const std::string& path, const auto& answer) {

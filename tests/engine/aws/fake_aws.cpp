@@ -248,7 +248,7 @@ std::optional<net::Response> FakeAws::serve_json(const AwsRequest& request) {
     return ok(
         concat(R"({"cluster": {"arn": "arn:aws:eks:us-east-1:111122223333:cluster/shop", "version": "1.32",
       "endpoint": "https://shop.example.com", "certificateAuthority": {"data": ")",
-               aws::base64(cluster_authority), R"("},
+               net::to_base64(cluster_authority), R"("},
       "identity": {"oidc": {"issuer": "https://oidc.example.com/id/SHOP"}},
       "kubernetesNetworkConfig": {"serviceIpv4Cidr": "10.100.0.0/16"}}})"));
   }

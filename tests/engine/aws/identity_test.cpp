@@ -26,7 +26,7 @@ class Account : public AwsWorld {
 
   void deny_eks(const std::string& code = "AccessDeniedException") {
     settings.cluster_endpoint = "https://given.example.com";
-    settings.cluster_ca_bundle = aws::base64(aws.cluster_authority);
+    settings.cluster_ca_bundle = net::to_base64(aws.cluster_authority);
     aws.mishap = [code](const AwsRequest& request) {
       return request.action == "DescribeCluster" ? Mishap{kRefused, code, "no"} : Mishap();
     };
@@ -74,7 +74,7 @@ TEST(Identity, UnlessTheApiServerIsShownToBeTheNamedClusterNothingStartsOrChange
       {"endpoint and authority given as flags",
        [](Account& it) {
          it.settings.cluster_endpoint = it.settings.api_server.url;
-         it.settings.cluster_ca_bundle = aws::base64(it.settings.api_server.authority = pem("OTHER"));
+         it.settings.cluster_ca_bundle = net::to_base64(it.settings.api_server.authority = pem("OTHER"));
        },
        "another certificate authority"},
       {"EKS is denied", [](Account& it) { it.deny_eks(); }, "does not allow eks:DescribeCluster"},

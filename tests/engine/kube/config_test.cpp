@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "kube/base64.hpp"
+#include "net/encoding.hpp"
 #include "scripted.hpp"
 
 namespace nodesmith::kube {
@@ -88,21 +88,11 @@ class Configs : public Scripted {
   Reply reply;
 };
 
-TEST(Base64, FollowsTheStandardsVectors) {
-  for (const auto& [bytes, text] :
-       {std::pair{"", ""}, {"f", "Zg=="}, {"fo", "Zm8="}, {"foobar", "Zm9vYmFy"}}) {
-    EXPECT_EQ(to_base64(bytes), text);
-    EXPECT_EQ(from_base64(text), bytes);
-  }
-  EXPECT_EQ(from_base64("Zm9v\r\n YmFy"), "foobar");
-  EXPECT_EQ(from_base64("Zm9v!"), std::nullopt);
-}
-
 TEST_F(Configs, ReadsHowToReachTheServer) {
   folder.write(
       "home/.kube/config",
       kubeconfig(concat("server: 'https://a:6443/prefix/', tls-server-name: b, proxy-url: 'http://c', ",
-                        "certificate-authority-data: ", to_base64(kPem)),
+                        "certificate-authority-data: ", net::to_base64(kPem)),
                  "token: secret"));
   const Config config = load();
   EXPECT_EQ(config.server, "https://a:6443/prefix");

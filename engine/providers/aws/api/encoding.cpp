@@ -5,8 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
-#include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
 #include "base/text.hpp"
@@ -18,10 +16,6 @@ namespace {
 
 using ValueKind = Document::Type;
 using Digest = std::array<unsigned char, EVP_MAX_MD_SIZE>;
-
-const unsigned char* unsigned_data(std::string_view bytes) {
-  return reinterpret_cast<const unsigned char*>(bytes.data());
-}
 
 std::string digest(const EVP_MD* algorithm, std::string_view bytes) {
   Digest out{};
@@ -67,43 +61,10 @@ void add_element(Document& document, pugi::xml_node element, int depth) {
 
 }  // namespace
 
-std::string percent_encoded(std::string_view text, std::string_view also) {
-  constexpr std::string_view kDigits = "0123456789ABCDEF";
-  std::string out;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain =
-        (byte < 0x80 && std::isalnum(byte) != 0) || c == '-' || c == '.' || c == '_' || c == '~';
-    if (plain || also.find(c) != std::string_view::npos) {
-      out += c;
-    } else {
-      out += {'%', kDigits[byte / 16], kDigits[byte % 16]};
-    }
-  }
-  return out;
-}
-
 std::string form_encoded(const Pairs& pairs) {
   std::string out;
   for (const auto& [key, value] : pairs)
     out += concat(out.empty() ? "" : "&", percent_encoded(key), '=', percent_encoded(value));
-  return out;
-}
-
-std::string base64(std::string_view bytes) {
-  std::string out((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  out.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(out.data()), unsigned_data(bytes),
-                             static_cast<int>(bytes.size())));
-  return out;
-}
-
-std::string from_base64(std::string_view text) {
-  std::string out((text.size() + 3) / 4 * 3, '\0');
-  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(out.data()), unsigned_data(text),
-                                   static_cast<int>(text.size()));
-  // OpenSSL counts the padding as bytes.
-  const int padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
-  out.resize(std::max(size - padding, 0));
   return out;
 }
 
@@ -121,8 +82,8 @@ std::string sha256(std::string_view bytes) { return digest(EVP_sha256(), bytes);
 std::string hmac_sha256(std::string_view key, std::string_view bytes) {
   Digest out{};
   unsigned size = 0;
-  HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), unsigned_data(bytes), bytes.size(), out.data(),
-       &size);
+  HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
+       reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), out.data(), &size);
   return {out.begin(), out.begin() + size};
 }
 
@@ -130,10 +91,6 @@ std::uint64_t fingerprint(std::string_view bytes) {
   std::uint64_t number = 0;
   for (const unsigned char byte : sha256(bytes).substr(0, 8)) number = number * 256 + byte;
   return number;
-}
-
-std::string json_string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
 }
 
 std::string json_object(const Pairs& members) {

@@ -8,19 +8,18 @@
 #include <vector>
 
 #include "document/field.hpp"
-#include "document/scalars.hpp"
+#include "document/json_text.hpp"
+#include "net/encoding.hpp"
 
 // Text as AWS sends it and takes it.
 namespace nodesmith::aws {
 
+using kube::json_string;
+using net::percent_encoded;
+
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
-// Leaves only RFC 3986's unreserved characters, and those in `also`.
-[[nodiscard]] std::string percent_encoded(std::string_view text, std::string_view also = "");
 [[nodiscard]] std::string form_encoded(const Pairs& pairs);
-[[nodiscard]] std::string base64(std::string_view bytes);
-// Empty if the text is no base64.
-[[nodiscard]] std::string from_base64(std::string_view text);
 [[nodiscard]] std::string hex(std::string_view bytes);
 
 [[nodiscard]] std::string sha1(std::string_view bytes);
@@ -29,13 +28,14 @@ using Pairs = std::vector<std::pair<std::string, std::string>>;
 // The first 64 bits of the SHA-256: the same in every build, so it may be stored.
 [[nodiscard]] std::uint64_t fingerprint(std::string_view bytes);
 
-[[nodiscard]] std::string json_string(std::string_view text);
-// The values and items are JSON already.
+// The values and items are JSON already. Members keep their order, on which the names of launch templates
+// depend.
 [[nodiscard]] std::string json_object(const Pairs& members);
 [[nodiscard]] std::string json_list(std::span<const std::string> items);
 
 enum class ListOrder : std::uint8_t { kKept, kSorted };
-// A value that was read from JSON, with the keys of its maps sorted.
+// A value that was read from JSON, with the keys of its maps sorted. The hash of an EC2NodeClass is taken of
+// this text, so any change to it drifts every node.
 [[nodiscard]] std::string json_of(Field value, ListOrder order = ListOrder::kKept);
 
 // Both throw InputError. An XML element whose children are named `item` or `member` becomes a list.

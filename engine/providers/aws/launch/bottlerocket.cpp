@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "document/scalars.hpp"
 #include "providers/aws/launch/user_data.hpp"
 
 namespace nodesmith::aws {

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "catalog/ec2/labels.hpp"
 #include "manifests/values.hpp"
+#include "net/encoding.hpp"
 #include "providers/aws/launch/user_data.hpp"
 #include "providers/aws/live/identity.hpp"
 
@@ -148,7 +149,7 @@ LaunchTemplate make_template(const Context& context, const Ec2Class& node_class,
   Pairs parameters;
   const Section data(parameters, "LaunchTemplateData");
   data.set("ImageId", shape.image);
-  data.set("UserData", base64(boot));
+  data.set("UserData", net::to_base64(boot));
   data.set("IamInstanceProfile.Name", node_class.status.instance_profile);
   data.copy("Monitoring.Enabled", spec["detailedMonitoring"], "false");
   data.copy("CpuOptions.NestedVirtualization", spec["cpuOptions"]["nestedVirtualization"]);

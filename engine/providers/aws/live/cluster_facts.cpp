@@ -1,6 +1,7 @@
 #include "providers/aws/live/cluster_facts.hpp"
 
 #include "base/text.hpp"
+#include "net/encoding.hpp"
 
 namespace nodesmith::aws {
 namespace {
@@ -15,9 +16,10 @@ void read_description(Field cluster, Context& context) {
   ClusterFacts& facts = context.facts;
   // A cluster that is only registered with EKS has no endpoint there.
   if (cluster["endpoint"]) {
-    context.identity.named = {text_of(cluster["endpoint"]),
-                              from_base64(cluster["certificateAuthority"]["data"].text_or("")),
-                              text_of(cluster["identity"]["oidc"]["issuer"])};
+    context.identity.named = {
+        text_of(cluster["endpoint"]),
+        net::from_base64(cluster["certificateAuthority"]["data"].text_or("")).value_or(""),
+        text_of(cluster["identity"]["oidc"]["issuer"])};
   }
   if (facts.endpoint.empty()) facts.endpoint = text_of(cluster["endpoint"]);
   if (facts.ca_bundle.empty()) facts.ca_bundle = text_of(cluster["certificateAuthority"]["data"]);
