@@ -13,16 +13,22 @@ function(nodesmith_carry_libraries target folder)
   install(SCRIPT ${PROJECT_SOURCE_DIR}/cmake/carry_libraries.cmake COMPONENT ${target})
 endfunction()
 
+# nodesmith_advise(VARIABLE PURPOSE package...): warns that the packages are missing, and sets VARIABLE to the text.
+function(nodesmith_advise variable purpose)
+  list(JOIN ARGN " " packages)
+  string(CONCAT advice "nodesmith was built without the libraries for ${purpose}. Install them, on Debian or "
+                       "Ubuntu with `apt-get install ${packages}`, and then install nodesmith again")
+  message(WARNING "${advice}.")
+  set(${variable} "${advice}" PARENT_SCOPE)
+endfunction()
+
 # nodesmith_program(JOB bin|lib/nodesmith PURPOSE [MISSING package...] ON layer... [USES library...]): the program
 # nodesmith-JOB, from programs/JOB. If packages are missing, it is one that only says so, and the rest still installs.
 function(nodesmith_program job folder purpose)
   cmake_parse_arguments(ARG "" "" "MISSING;ON;USES" ${ARGN})
   set(name nodesmith-${job})
   if(ARG_MISSING)
-    list(JOIN ARG_MISSING " " packages)
-    string(CONCAT advice "nodesmith was built without the libraries for ${purpose}. Install them, on Debian or "
-                         "Ubuntu with `apt-get install ${packages}`, and then install nodesmith again")
-    message(WARNING "${advice}.")
+    nodesmith_advise(advice "${purpose}" ${ARG_MISSING})
     add_executable(${name} ${PROJECT_SOURCE_DIR}/cmake/missing_program.cpp)
     target_compile_definitions(${name} PRIVATE ADVICE="${advice}"
                                STREAM=$<IF:$<STREQUAL:${folder},bin>,stderr,stdout>)

@@ -19,15 +19,19 @@ if(NOT MISSING_FOR_NETWORK)
   nodesmith_layer(kube ON cluster net USES nlohmann_json::nlohmann_json)
   if(NOT MISSING_FOR_AWS)
     nodesmith_layer(providers/aws ON cluster catalog net USES OpenSSL::Crypto pugixml::pugixml tomlplusplus::tomlplusplus)
+    set(aws providers/aws)
   endif()
 endif()
 
-nodesmith_program(fetch lib/nodesmith "reading from a cluster or a cloud"
-                  MISSING ${MISSING_FOR_NETWORK} ${MISSING_FOR_AWS} ON kube providers/aws)
-nodesmith_program(controller bin "the controller"
-                  MISSING ${MISSING_FOR_NETWORK} ${MISSING_FOR_CONTROLLER} ${MISSING_FOR_AWS}
-                  ON controller kube providers/aws providers/kwok
-                  USES CLI11::CLI11 PkgConfig::HTTPLIB PkgConfig::PROMETHEUS)
+nodesmith_program(fetch lib/nodesmith "reading from a cluster or a cloud" MISSING ${MISSING_FOR_NETWORK} ON kube ${aws})
+nodesmith_program(controller bin "the controller" MISSING ${MISSING_FOR_NETWORK} ${MISSING_FOR_CONTROLLER}
+                  ON controller kube providers/kwok ${aws} USES CLI11::CLI11 PkgConfig::HTTPLIB PkgConfig::PROMETHEUS)
+# Both programs work without AWS, and give this advice when they are asked for it.
+if(MISSING_FOR_AWS)
+  nodesmith_advise(advice AWS ${MISSING_FOR_AWS})
+  set_property(TARGET nodesmith-fetch nodesmith-controller APPEND PROPERTY COMPILE_DEFINITIONS WITHOUT_AWS="${advice}")
+  set_property(SOURCE programs/controller/aws_setup.cpp PROPERTY HEADER_FILE_ONLY ON)
+endif()
 
 # The EC2 facts become one raw string literal.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS catalog/ec2/ec2_facts.txt)

@@ -1,4 +1,3 @@
-#include "programs/controller/aws_setup.hpp"
 
 #include <fstream>
 #include <iterator>
@@ -7,6 +6,7 @@
 
 #include "catalog/ec2/labels.hpp"
 #include "net/encoding.hpp"
+#include "programs/controller/providers.hpp"
 #include "providers/aws/live/provider.hpp"
 
 namespace nodesmith::program {

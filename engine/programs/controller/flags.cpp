@@ -112,7 +112,11 @@ bool read_flags(std::span<const FlagGroup> groups, std::vector<std::string> argu
   } catch (const CLI::ParseError& error) {
     throw InputError({}, concat(printable(error.what(), 200), kSeeHelp));
   }
-  if (!app.remaining().empty()) refuse_extra(app.remaining().front(), flags);
+  if (!app.remaining().empty()) {
+    // A provider that this build lacks is why its flags are unknown.
+    settle(*flags.at("--provider"), *app.get_option("--provider"));
+    refuse_extra(app.remaining().front(), flags);
+  }
   if (wants_version->count() > 0) {
     std::cout << "nodesmith-controller " << version() << '\n';
     return false;

@@ -30,7 +30,8 @@ struct FlagGroup {
   std::vector<Flag> flags;
 };
 
-// Returns false if it has only printed the help or the version. Throws InputError.
+// Returns false if it has only printed the help or the version. One of the flags must be `provider`. Throws
+// InputError.
 [[nodiscard]] bool read_flags(std::span<const FlagGroup> groups, std::vector<std::string> arguments);
 
 [[nodiscard]] bool read_boolean(const std::string& text);

@@ -178,7 +178,12 @@ std::optional<Options> read_options(const std::vector<std::string>& arguments) {
   std::vector<FlagGroup> groups{
       {"Main",
        {{"provider", join(names, "|"), "", "Where machines come from (required)",
-         [&](const std::string& text) { options.provider = providers[read_word(text, names)]; }},
+         [&](const std::string& text) {
+#ifdef WITHOUT_AWS
+           if (equal_ignoring_case(text, "aws")) throw InputError({}, WITHOUT_AWS);
+#endif
+           options.provider = providers[read_word(text, names)];
+         }},
         {"dry-run", "", "", "Write nothing, take no Lease, and log what would be launched",
          boolean_into(options.settings.dry_run)}}},
       {"Planning", planning_flags(options)},

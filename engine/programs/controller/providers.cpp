@@ -3,7 +3,6 @@
 #include "base/text.hpp"
 #include "catalog/file/reader.hpp"
 #include "catalog/kwok/catalog.hpp"
-#include "programs/controller/aws_setup.hpp"
 #include "providers/kwok/provider.hpp"
 
 namespace nodesmith::program {
@@ -48,7 +47,11 @@ class KwokSetup final : public ProviderSetup {
 }  // namespace
 
 std::vector<std::shared_ptr<ProviderSetup>> all_providers() {
-  return {std::make_shared<KwokSetup>(), make_aws_setup()};
+  std::vector<std::shared_ptr<ProviderSetup>> providers{std::make_shared<KwokSetup>()};
+#ifndef WITHOUT_AWS
+  providers.push_back(make_aws_setup());
+#endif
+  return providers;
 }
 
 }  // namespace nodesmith::program

@@ -50,6 +50,8 @@ class ProviderSetup {
   virtual void connect(const ProviderContext& context, Connected done) = 0;
 };
 
+// Those that this build has.
 [[nodiscard]] std::vector<std::shared_ptr<ProviderSetup>> all_providers();
+[[nodiscard]] std::shared_ptr<ProviderSetup> make_aws_setup();
 
 }  // namespace nodesmith::program

@@ -10,10 +10,13 @@
 #include <utility>
 #include <vector>
 
-#include "catalog/file/export.hpp"
 #include "kube/snapshot.hpp"
 #include "net/event_loop.hpp"
+
+#ifndef WITHOUT_AWS
+#include "catalog/file/export.hpp"
 #include "providers/aws/account/account_catalog.hpp"
+#endif
 
 namespace nodesmith {
 namespace {
@@ -38,6 +41,9 @@ std::string snapshot(const Arguments& arguments) {
   return std::move(taken.json);
 }
 
+#ifdef WITHOUT_AWS
+std::string aws_catalog(const Arguments& /*zones*/) { throw std::runtime_error(WITHOUT_AWS); }
+#else
 // The zones, if any. The answer is a line with a JSON list of warnings, and then an instance-type file.
 std::string aws_catalog(const Arguments& zones) {
   net::EventLoop loop;
@@ -56,6 +62,7 @@ std::string aws_catalog(const Arguments& zones) {
   for (std::string& warning : fetched.warnings) warning = aws::json_string(warning);
   return aws::json_list(fetched.warnings) + '\n' + export_catalog(fetched.catalog);
 }
+#endif
 
 }  // namespace
 }  // namespace nodesmith
