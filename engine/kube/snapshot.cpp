@@ -17,18 +17,6 @@ namespace {
 
 constexpr int kMostTries = 3;
 
-std::vector<ApiResource> wanted_resources() {
-  std::vector<ApiResource> resources{{"EC2NodeClass", "karpenter.k8s.aws/v1", "ec2nodeclasses"},
-                                     {"KWOKNodeClass", "karpenter.kwok.sh/v1alpha1", "kwoknodeclasses"},
-                                     {"Job", "batch/v1", "jobs", true}};
-  for (std::size_t at = 0; at < kKindCount; ++at) {
-    const auto kind = static_cast<Kind>(at);
-    if (kind != Kind::kNodeClass && kind != Kind::kVolumeAttachment) resources.push_back(resource_of(kind));
-  }
-  std::ranges::sort(resources, {}, &ApiResource::kind);
-  return resources;
-}
-
 // The items of a list do not say what they are.
 std::string line_of(Field item, const ApiResource& resource) {
   const std::string fields = to_json(item, snapshot_fields(resource.kind));
@@ -86,13 +74,13 @@ class Reading : public std::enable_shared_from_this<Reading> {
 }  // namespace
 
 void take_snapshot(Client& client, std::function<void(Snapshot)> done) {
-  survey(client, wanted_resources(), {}, [&client, done = std::move(done)](const Survey& found) {
+  survey(client, snapshot_resources(), {}, [&client, done = std::move(done)](const Survey& found) {
     if (!found.error.empty()) return done({found.error});
     if (!found.denied.empty()) {
       return done({concat(found.denial(),
                           "; a plan needs these in all namespaces, so use a context that may read them")});
     }
-    std::vector<ApiResource> resources = wanted_resources();
+    std::vector<ApiResource> resources = snapshot_resources();
     std::erase_if(resources, [&found](const ApiResource& resource) {
       return std::ranges::find(found.absent, resource.kind, &ApiResource::kind) != found.absent.end();
     });

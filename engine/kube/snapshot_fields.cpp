@@ -1,5 +1,7 @@
 #include "kube/snapshot_fields.hpp"
 
+#include <algorithm>
+
 #include "document/parse.hpp"
 
 namespace nodesmith::kube {
@@ -154,7 +156,51 @@ RuntimeClass: {metadata: *metadata, handler: all, overhead: all, scheduling: all
 Service: {metadata: *metadata, spec: {selector: all}}
 )";
 
+// A kind that is read needs its fields in kAllowed.
+bool is_in_snapshot(Kind kind) {
+  switch (kind) {
+    case Kind::kPod:
+    case Kind::kNode:
+    case Kind::kNodeClaim:
+    case Kind::kNodePool:
+    case Kind::kNodeOverlay:
+    case Kind::kCapacityBuffer:
+    case Kind::kPodDisruptionBudget:
+    case Kind::kDaemonSet:
+    case Kind::kNamespace:
+    case Kind::kPersistentVolumeClaim:
+    case Kind::kPersistentVolume:
+    case Kind::kStorageClass:
+    case Kind::kCsiNode:
+    case Kind::kLimitRange:
+    case Kind::kRuntimeClass:
+    case Kind::kPriorityClass:
+    case Kind::kDeployment:
+    case Kind::kReplicaSet:
+    case Kind::kStatefulSet:
+    case Kind::kReplicationController:
+    case Kind::kPodTemplate:
+    case Kind::kService:
+      return true;
+    case Kind::kNodeClass:         // It stands for a provider's kind, and a snapshot reads those of all.
+    case Kind::kVolumeAttachment:  // Only the termination of a node looks at these.
+      break;
+  }
+  return false;
+}
+
 }  // namespace
+
+std::vector<ApiResource> snapshot_resources() {
+  std::vector<ApiResource> resources{{"EC2NodeClass", "karpenter.k8s.aws/v1", "ec2nodeclasses"},
+                                     {"KWOKNodeClass", "karpenter.kwok.sh/v1alpha1", "kwoknodeclasses"},
+                                     {"Job", "batch/v1", "jobs", true}};
+  for (std::size_t at = 0; at < kKindCount; ++at) {
+    if (const auto kind = static_cast<Kind>(at); is_in_snapshot(kind)) resources.push_back(resource_of(kind));
+  }
+  std::ranges::sort(resources, {}, &ApiResource::kind);
+  return resources;
+}
 
 Field snapshot_fields(std::string_view kind) {
   static const std::vector<Document> allowed = parse_documents(Source::of_text("allow-list", kAllowed));
