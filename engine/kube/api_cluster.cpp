@@ -22,10 +22,6 @@ std::optional<WriteError> error_of(const Reply& reply) {
   return WriteError{refused ? Cause::kRefused : Cause::kUnknown, reply.error};
 }
 
-void tell(const Cluster::Done& done, const std::optional<WriteError>& error) {
-  if (done) done(error);
-}
-
 }  // namespace
 
 std::string ApiCluster::path_of(const ObjectRef& object) const {
@@ -44,7 +40,7 @@ void ApiCluster::write(Kind kind, Call call, Done done) {
     } catch (const InputError& unreadable) {
       error = {Cause::kUnknown, concat("the reply cannot be read: ", unreadable.what())};
     }
-    tell(done, error);
+    if (done) done(error);
   });
 }
 
@@ -55,8 +51,9 @@ void ApiCluster::send_patch(Kind kind, const Meta& meta, std::string_view subres
 }
 
 void ApiCluster::act(Call call, Done done) {
-  client_.send(std::move(call),
-               [done = std::move(done)](const Reply& reply) { tell(done, error_of(reply)); });
+  client_.send(std::move(call), [done = std::move(done)](const Reply& reply) {
+    if (done) done(error_of(reply));
+  });
 }
 
 void ApiCluster::create(const NodeClaimRecord& claim, Done done) {
@@ -104,7 +101,7 @@ void ApiCluster::evict(const ObjectRef& pod, Done done) {
         std::optional<WriteError> error = error_of(reply);
         if (reply.status == 429 || reply.error.find("more than one PodDisruptionBudget") != std::string::npos)
           error->cause = Cause::kBlocked;
-        tell(done, error);
+        if (done) done(error);
       });
 }
 

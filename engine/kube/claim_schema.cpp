@@ -70,19 +70,19 @@ std::vector<std::string> node_claim_schema_errors(Field schema, std::span<const 
 
 void check_node_claim_schema(Client& client, std::vector<std::string_view> keys,
                              std::function<void(const std::string& error)> done) {
-  client.send({.path = "/openapi/v3" + group_path(resource_of(Kind::kNodeClaim)),
-               .timeout = std::chrono::seconds(20)},
-              [keys = std::move(keys), done = std::move(done)](const Reply& reply) {
-                const auto document = parse_object(reply.body);
-                if (!document) return done("");
-                const Field schema = document->root()["components"]["schemas"]["sh.karpenter.v1.NodeClaim"];
-                const auto faults =
-                    schema ? node_claim_schema_errors(schema, keys) : std::vector<std::string>();
-                if (faults.empty()) return done("");
-                done(concat("the NodeClaim CRD ", join(faults, ", "),
-                            "; install Karpenter's CRDs of v1.0 or later, or run: kubectl apply "
-                            "--server-side -f deploy/chart/crds"));
-              });
+  Call call{.path = "/openapi/v3" + group_path(resource_of(Kind::kNodeClaim)),
+            .timeout = std::chrono::seconds(20)};
+  client.send(std::move(call), [keys = std::move(keys), done = std::move(done)](const Reply& reply) {
+    const auto document = parse_object(reply.body);
+    if (!document) return done("");
+    const Field schema = document->root()["components"]["schemas"]["sh.karpenter.v1.NodeClaim"];
+    if (!schema) return done("");
+    const std::vector<std::string> faults = node_claim_schema_errors(schema, keys);
+    if (faults.empty()) return done("");
+    done(concat("the NodeClaim CRD ", join(faults, ", "),
+                "; install Karpenter's CRDs of v1.0 or later, or run: kubectl apply "
+                "--server-side -f deploy/chart/crds"));
+  });
 }
 
 }  // namespace nodesmith::kube

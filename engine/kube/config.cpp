@@ -1,10 +1,8 @@
 #include "kube/config.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 #include <deque>
 #include <filesystem>
-#include <sstream>
 #include <tuple>
 
 #include "base/text.hpp"
@@ -96,12 +94,10 @@ void read_cluster(Field cluster, Config& config) {
 }
 
 std::string cluster_info(Field cluster, const Config& config) {
-  const std::string authority =
-      config.authority_file.empty() ? config.tls.authority : read_file({config.authority_file}, nullptr);
   std::string info = concat(R"({"server":)", json_string(config.server));
   for (const auto& [key, value] : {std::pair{"tls-server-name", config.tls.server_name},
                                    {"proxy-url", config.proxy},
-                                   {"certificate-authority-data", net::to_base64(authority)}}) {
+                                   {"certificate-authority-data", net::to_base64(config.authority())}}) {
     if (!value.empty()) info += concat(",\"", key, "\":", json_string(value));
   }
   if (!config.tls.verify) info += R"(,"insecure-skip-tls-verify":true)";
@@ -198,9 +194,8 @@ Config from_service_account(const fs::path& folder, std::string host) {
 // As with kubectl, a file in the list need not exist.
 std::vector<std::string> listed_files(const std::string& list) {
   std::vector<std::string> paths;
-  std::istringstream parts(list);
-  for (std::string path; std::getline(parts, path, ':');) {
-    if (is_there(path)) paths.push_back(path);
+  for (const std::string_view path : split(list, ':')) {
+    if (is_there(path)) paths.emplace_back(path);
   }
   if (paths.empty())
     throw InputError({}, concat("KUBECONFIG names no file that exists: ", printable(list, 400)));
@@ -225,6 +220,10 @@ Config choose(const ConfigChoice& choice) {
 }
 
 }  // namespace
+
+std::string Config::authority() const {
+  return authority_file.empty() ? tls.authority : read_file({authority_file}, nullptr);
+}
 
 Config load_config(const ConfigChoice& choice) {
   Config config = choose(choice);

@@ -34,6 +34,9 @@ struct Config {
   std::optional<ExecPlugin> exec;
   net::Headers impersonation;
   std::string own_namespace;  // Known only in a pod.
+
+  // In PEM, and empty if the system's authorities are trusted. Throws InputError.
+  [[nodiscard]] std::string authority() const;
 };
 
 struct ConfigChoice {

@@ -6,7 +6,6 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "document/files.hpp"
-#include "document/scalars.hpp"
 
 namespace nodesmith::kube {
 namespace {

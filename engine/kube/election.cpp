@@ -1,6 +1,5 @@
 #include "kube/election.hpp"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <utility>
 

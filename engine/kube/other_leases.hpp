@@ -52,8 +52,8 @@ class OtherLeases {
   std::vector<std::string> names_;
   std::string own_key_;
   Client& client_;
-  std::map<std::string, Seen>
-      seen_;  // A Lease that is deleted stays its holder's until it would have expired.
+  // A Lease that is deleted stays its holder's until it would have expired.
+  std::map<std::string, Seen> seen_;
   // One read at a time, or a late reply would look like a change.
   std::vector<Done> reading_;
   std::vector<Done> waiting_;

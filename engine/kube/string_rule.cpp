@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "document/scalars.hpp"
+#include "base/text.hpp"
 
 namespace nodesmith::kube {
 namespace {

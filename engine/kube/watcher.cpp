@@ -37,6 +37,7 @@ bool server_was_down(const Reply& reply) {
 
 Watcher::Watcher(Kind kind, Cache& cache, Client& client, Telemetry& telemetry)
     : kind_(kind),
+      resource_(cache.resource(kind)),
       cache_(cache),
       client_(client),
       telemetry_(telemetry),
@@ -61,7 +62,7 @@ void Watcher::begin_list() {
 // Most kinds fit in a page. One that does not is streamed, where the server can do that.
 void Watcher::relist() {
   begin_list();
-  list(client_, cache_.resource(kind_),
+  list(client_, resource_,
        {.on_item = [this](Field item) { store(item, /*deleted=*/false); },
         .on_end =
             [this](std::string version) {
@@ -72,7 +73,7 @@ void Watcher::relist() {
         .on_failure =
             [this](const Reply& reply) {
               if (reply.status != kGone)
-                return retry(explain(reply, client_, "list " + full_name(cache_.resource(kind_))));
+                return retry(explain(reply, client_, "list " + full_name(resource_)));
               speed_up_lists();
               retry("");
             },
@@ -137,7 +138,7 @@ void Watcher::watch() {
   const std::string from = streaming_ ? "sendInitialEvents=true&resourceVersionMatch=NotOlderThan"
                                       : "resourceVersion=" + net::percent_encoded(version_);
   client_.send(
-      {.path = concat(collection_path(cache_.resource(kind_)), "?watch=true&allowWatchBookmarks=true&", from,
+      {.path = concat(collection_path(resource_), "?watch=true&allowWatchBookmarks=true&", from,
                       "&timeoutSeconds=", span.count()),
        .lane = Lane::kExpress,
        .timeout = span + kOverdue,
@@ -200,10 +201,9 @@ void Watcher::store(Field object, bool deleted) {
   }
   if (message.empty()) return;
   const Field metadata = object.is_map() ? object["metadata"] : object;
-  telemetry_.log(
-      LogLevel::kError, "cache", "ignoring what cannot be read of an object",
-      {{cache_.resource(kind_).kind, Named{text_at(metadata, "name"), text_at(metadata, "namespace")}},
-       {"error", std::move(message)}});
+  telemetry_.log(LogLevel::kError, "cache", "ignoring what cannot be read of an object",
+                 {{resource_.kind, Named{text_at(metadata, "name"), text_at(metadata, "namespace")}},
+                  {"error", std::move(message)}});
 }
 
 void Watcher::resume(const Reply& reply, Time started) {
@@ -219,7 +219,7 @@ void Watcher::resume(const Reply& reply, Time started) {
     return watch();
   }
 
-  const std::string action = "watch " + full_name(cache_.resource(kind_));
+  const std::string action = "watch " + full_name(resource_);
   if (!stream_error_.empty()) return retry(concat("cannot ", action, ": ", stream_error_));
   retry(reply.ok() || reply.status == kGone ? "" : explain(reply, client_, action));
 }
@@ -231,7 +231,7 @@ void Watcher::retry(const std::string& trouble) {
     // A stream that breaks once is ordinary, and one that stays broken need not fill the log.
     const bool loud = failures_ % 12 == 3;
     telemetry_.log(loud ? LogLevel::kError : LogLevel::kDebug, "cache", "watch interrupted, retrying",
-                   {{"resource", full_name(cache_.resource(kind_))}, {"error", trouble}});
+                   {{"resource", full_name(resource_)}, {"error", trouble}});
   }
   client_.clock().after((most / 2) + Duration(dice_() % (most.count() / 2)), [this, epoch = epoch_] {
     if (epoch != epoch_) return;
@@ -245,12 +245,12 @@ void Watcher::retry(const std::string& trouble) {
 // A watch that breaks off may be all that is seen of a restore, if another server answers at once.
 void Watcher::check_version() {
   client_.send(
-      {.path = collection_path(cache_.resource(kind_)) + "?limit=1", .lane = Lane::kExpress},
+      {.path = collection_path(resource_) + "?limit=1", .lane = Lane::kExpress},
       [this, epoch = epoch_](const Reply& reply) {
         if (epoch != epoch_) return;
         if (server_was_down(reply)) version_.clear();
         const auto page = reply.ok() ? parse_object(reply.body) : std::nullopt;
-        if (!page) return retry(explain(reply, client_, "list " + full_name(cache_.resource(kind_))));
+        if (!page) return retry(explain(reply, client_, "list " + full_name(resource_)));
         may_be_restored_ = false;
         if (parse_integer(text_at(page->root()["metadata"], "resourceVersion")) < parse_integer(version_))
           return relist();

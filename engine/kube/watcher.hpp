@@ -45,6 +45,7 @@ class Watcher {
   void await_catch_up();
 
   Kind kind_;
+  const ApiResource& resource_;
   Cache& cache_;
   Client& client_;
   Telemetry& telemetry_;

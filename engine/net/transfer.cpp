@@ -2,7 +2,6 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <strings.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -125,7 +124,7 @@ void Transfer::set_message() {
   if (method == "HEAD") set(CURLOPT_NOBODY, 1L);
   set(CURLOPT_CUSTOMREQUEST, method.c_str());
   for (const auto& [name, value] : request_.headers) {
-    if (strcasecmp(name.c_str(), "Accept-Encoding") == 0) {
+    if (equal_ignoring_case(name, "Accept-Encoding")) {
       set(CURLOPT_ACCEPT_ENCODING, value.c_str());
     } else {
       append(headers_, value.empty() ? name + ';' : concat(name, ": ", value));
@@ -176,8 +175,7 @@ std::size_t Transfer::take_header(char* data, std::size_t size, std::size_t coun
   if (line.starts_with("HTTP/")) {
     headers.clear();  // Those of an interim response.
   } else if (const std::size_t colon = line.find(':'); colon != std::string_view::npos) {
-    std::string name = lower_case(line.substr(0, colon));
-    headers.emplace_back(std::move(name), trimmed(line.substr(colon + 1)));
+    headers.emplace_back(lower_case(line.substr(0, colon)), trimmed(line.substr(colon + 1)));
   }
   return line.size();
 }

@@ -1,6 +1,4 @@
 
-#include <fstream>
-#include <iterator>
 #include <stdexcept>
 #include <utility>
 
@@ -32,13 +30,6 @@ Reader url_into(std::string& target) {
       throw std::invalid_argument("a URL that starts with https://");
     target = text;
   };
-}
-
-// Empty if the kubeconfig trusts the system's authorities.
-std::string authority_of(const kube::Config& config) {
-  if (config.authority_file.empty()) return config.tls.authority;
-  std::ifstream file(config.authority_file, std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
 }
 
 class AwsSetup final : public ProviderSetup {
@@ -96,7 +87,7 @@ class AwsSetup final : public ProviderSetup {
     settings_.validate_by_dry_run = !without_rehearsal_;
     settings_.reserved_capacity = context.settings.gates.reserved_capacity;
     const kube::Config& config = context.config;
-    const std::string authority = authority_of(config);
+    const std::string authority = config.authority();
     if (settings_.cluster_ca_bundle.empty()) settings_.cluster_ca_bundle = net::to_base64(authority);
     const bool verified = config.tls.verify && config.server.starts_with("https://");
     settings_.api_server = {config.server, verified ? authority : ""};

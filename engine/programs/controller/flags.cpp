@@ -8,7 +8,6 @@
 #include <cstdlib>
 #include <iostream>
 #include <map>
-#include <sstream>
 #include <stdexcept>
 
 #include "base/errors.hpp"
@@ -183,8 +182,7 @@ Reader duration_into(Duration& target) {
 
 std::vector<std::string> split_at_commas(const std::string& text) {
   std::vector<std::string> parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, ',');) {
+  for (const std::string_view part : split(text, ',')) {
     if (!trimmed(part).empty()) parts.emplace_back(trimmed(part));
   }
   return parts;

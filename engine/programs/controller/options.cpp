@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 #include <random>
-#include <utility>
 
 #include "base/text.hpp"
 #include "document/parse.hpp"

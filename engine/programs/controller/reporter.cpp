@@ -7,12 +7,10 @@
 #include <prometheus/summary.h>
 #include <prometheus/text_serializer.h>
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 #include <stdexcept>
 #include <utility>
-#include <vector>
 
 namespace nodesmith::program {
 namespace {

@@ -2,9 +2,8 @@
 // own, libcurl and its TLS library neither slow Python's start nor clash with the ones that Python loads.
 
 #include <csignal>
+#include <cstdio>
 #include <exception>
-#include <iostream>
-#include <map>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -70,15 +69,15 @@ std::string aws_catalog(const Arguments& zones) {
 // Standard output has the answer or, with status 2, why there is none. Standard error is left to exec
 // plugins, which may have to ask the user something.
 int main(int argc, char** argv) {
-  const std::map<std::string, std::string (*)(const nodesmith::Arguments&)> verbs{
-      {"aws-catalog", nodesmith::aws_catalog}, {"snapshot", nodesmith::snapshot}};
+  const std::string verb = argc < 2 ? "" : argv[1];
   std::signal(SIGPIPE, SIG_IGN);
   try {
-    if (argc < 2 || !verbs.contains(argv[1]))
+    if (verb != "snapshot" && verb != "aws-catalog")
       throw std::invalid_argument("this program is run by the nodesmith command");
-    return std::cout << verbs.at(argv[1])({argv + 2, argv + argc}) << std::flush ? 0 : 1;
+    const auto run = verb == "snapshot" ? nodesmith::snapshot : nodesmith::aws_catalog;
+    return std::fputs(run({argv + 2, argv + argc}).c_str(), stdout) >= 0 && std::fflush(stdout) == 0 ? 0 : 1;
   } catch (const std::exception& error) {
-    std::cout << error.what() << '\n';
+    std::puts(error.what());
     return 2;
   }
 }

@@ -1,6 +1,5 @@
 #include "providers/kwok/provider.hpp"
 
-#include <algorithm>
 #include <set>
 #include <string>
 #include <utility>
@@ -31,7 +30,7 @@ class KwokProvider : public Provider {
  public:
   KwokProvider(const std::shared_ptr<const Catalog>& catalog, Cluster& cluster, Clock& clock)
       : cluster_(cluster), cache_(cluster.cache()), clock_(clock), stock_(catalog, cache_, clock, [this] {
-          if (start_.on_change) start_.on_change();
+          if (on_change_) on_change_();
         }) {
     for (const InstanceType& type : catalog->types) {
       for (const auto& [key, values] : type.labels) known_labels_.insert(key);
@@ -44,13 +43,12 @@ class KwokProvider : public Provider {
   [[nodiscard]] std::string_view name() const override { return "kwok"; }
 
   void start(Start how) override {
-    start_ = std::move(how);
+    on_change_ = std::move(how.on_change);
+    if (how.read_only) return;
     cache_.node_claims.on_change([this](const NodeClaimRecord*, const NodeClaimRecord* after) {
-      if (after != nullptr && !start_.read_only) nodes_.add(after->meta.name);
+      if (after != nullptr) nodes_.add(after->meta.name);
     });
-    for (const auto& claim : cache_.node_claims.all()) {
-      if (!start_.read_only) nodes_.add(claim->meta.name);
-    }
+    for (const auto& claim : cache_.node_claims.all()) nodes_.add(claim->meta.name);
   }
 
   std::shared_ptr<const Catalog> catalog(const std::string& /*node_class*/) override {
@@ -173,7 +171,7 @@ class KwokProvider : public Provider {
   Cluster& cluster_;
   const Cache& cache_;
   Clock& clock_;
-  Start start_;
+  std::function<void()> on_change_;
   std::set<std::string, std::less<>> known_labels_;
   Stock stock_;
   std::set<std::string> posting_;  // VolumeClaims whose Node is being created.

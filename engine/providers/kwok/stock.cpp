@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "catalog/kwok/catalog.hpp"
+#include "cluster/launching.hpp"
 #include "cluster/names.hpp"
 #include "model/instance_types.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "base/clock.hpp"
 #include "cluster/cache.hpp"
-#include "cluster/launching.hpp"
+#include "cluster/provider.hpp"
 
 namespace nodesmith::kwok {
 

@@ -143,6 +143,12 @@ void add_tags(Pairs& parameters, std::string_view prefix, const Labels& tags) {
   }
 }
 
+void add_tag_specification(Pairs& parameters, std::string_view prefix, std::string_view resource,
+                           const Labels& tags) {
+  parameters.emplace_back(concat(prefix, ".ResourceType"), resource);
+  add_tags(parameters, concat(prefix, ".Tag"), tags);
+}
+
 Labels read_tags(Field tag_set) {
   Labels tags;
   for (const Field tag : tag_set.items()) tags[tag["key"].text()] = text_of(tag["value"]);

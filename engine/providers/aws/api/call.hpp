@@ -36,6 +36,9 @@ struct Call {
 void add_list(Pairs& parameters, std::string_view prefix, std::span<const std::string> values);
 // `prefix.1.Key`, `prefix.1.Value` and so on.
 void add_tags(Pairs& parameters, std::string_view prefix, const Labels& tags);
+// The tags that a resource of this type is created with, as EC2 takes them below `prefix`.
+void add_tag_specification(Pairs& parameters, std::string_view prefix, std::string_view resource,
+                           const Labels& tags);
 [[nodiscard]] Labels read_tags(Field tag_set);
 
 struct Error {

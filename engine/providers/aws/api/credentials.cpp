@@ -47,9 +47,17 @@ CredentialChain::TextDone keys_from(const std::string& source, const CredentialC
   };
 }
 
-Credentials keys_of(const Profile& profile) {
-  return {profile.get("aws_access_key_id"), profile.get("aws_secret_access_key"),
-          profile.get("aws_session_token")};
+// Passes on the keys in a reply of STS or SSO, at `member`. `advice` ends the message of an error.
+std::function<void(net::Response)> keys_from_reply(const Call& call, const std::string& secret,
+                                                   std::string_view member, std::string_view advice,
+                                                   const CredentialChain::Done& done) {
+  return [=](net::Response response) {
+    Credentials credentials;
+    Outcome error = read_response(call, std::move(response), {&secret, 1},
+                                  [&](Field reply) { credentials = read_keys(reply[member]); });
+    if (error) error = make_error(concat("no AWS credentials: ", error->text(), advice), error->transient);
+    done(error, credentials);
+  };
 }
 
 bool gives_credentials(const Profile& profile) {
@@ -60,8 +68,8 @@ bool gives_credentials(const Profile& profile) {
 
 // The one step that blocks, for as long as the user's command takes.
 void run_process(const std::string& command, const CredentialChain::TextDone& done) {
-  FILE* pipe =
-      popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor): the setting is a command line.
+  // NOLINTNEXTLINE(bugprone-command-processor): the setting is a command line.
+  FILE* pipe = popen(command.c_str(), "r");
   std::string output;
   std::array<char, 4096> buffer{};
   while (pipe != nullptr && std::fgets(buffer.data(), buffer.size(), pipe) != nullptr)
@@ -138,7 +146,8 @@ void CredentialChain::from_profile(const std::string& name, int depth, const Don
   const Profile* profile = environment_.profile(name);
   if (profile == nullptr) return refuse("is not in the shared config or credentials file");
   if (depth > kLongestProfileChain) return refuse("is in a loop of source profiles");
-  const Credentials keys = keys_of(*profile);
+  const Credentials keys{profile->get("aws_access_key_id"), profile->get("aws_secret_access_key"),
+                         profile->get("aws_session_token")};
   // The keys of a source profile end the chain, even if it names a role too.
   if (profile->contains("role_arn") && (depth == 0 || keys.key_id.empty()))
     return from_role(name, *profile, depth, done);
@@ -189,14 +198,7 @@ void CredentialChain::from_web_identity(const std::string& token_file, const std
 void CredentialChain::ask_sts(const Call& call, const Credentials* signer, const std::string& secret,
                               const Done& done) {
   http_.send(request_for(call, environment_, region_, signer, clock_.now()),
-             [call, secret, done](net::Response response) {
-               Credentials credentials;
-               Outcome error = read_response(call, std::move(response), {&secret, 1}, [&](Field reply) {
-                 credentials = read_keys(reply["Credentials"]);
-               });
-               if (error) error = make_error(concat("no AWS credentials: ", error->text()), error->transient);
-               done(error, credentials);
-             });
+             keys_from_reply(call, secret, "Credentials", "", done));
 }
 
 void CredentialChain::from_sso(const Profile& profile, const Done& done) {
@@ -219,15 +221,8 @@ void CredentialChain::from_sso(const Profile& profile, const Done& done) {
   const std::string region = (session != nullptr ? *session : profile).get("sso_region", region_);
   net::Request request = request_for(call, environment_, region, nullptr, clock_.now());
   request.headers.emplace_back("x-amz-sso_bearer_token", token);
-  http_.send(std::move(request), [call, token, done](net::Response response) {
-    Credentials credentials;
-    Outcome error = read_response(call, std::move(response), {&token, 1},
-                                  [&](Field reply) { credentials = read_keys(reply["roleCredentials"]); });
-    if (error)
-      error = make_error(concat("no AWS credentials: ", error->text(), "; try `aws sso login`"),
-                         error->transient);
-    done(error, credentials);
-  });
+  http_.send(std::move(request),
+             keys_from_reply(call, token, "roleCredentials", "; try `aws sso login`", done));
 }
 
 void CredentialChain::from_container(const Done& done) {
@@ -281,9 +276,8 @@ void CredentialChain::fetch_text(net::Request request, const TextDone& done) {
   http_.send(std::move(request), [done](const net::Response& response) {
     if (!response.error.empty()) return done(make_error(response.error, /*transient=*/true), "");
     if (response.status == 200) return done(std::nullopt, std::string(trimmed(response.body)));
-    done(
-        make_error(concat("HTTP status ", response.status), response.status >= 500 || response.status == 429),
-        "");
+    const bool transient = response.status >= 500 || response.status == 429;
+    done(make_error(concat("HTTP status ", response.status), transient), "");
   });
 }
 

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "providers/aws/api/encoding.hpp"
 
 namespace nodesmith::aws {
 
@@ -63,13 +62,11 @@ std::string Environment::profile_name() const {
 }
 
 const Profile* Environment::profile(std::string_view name) const {
-  const auto at = sections_.find(concat("profile ", name));
-  return at != sections_.end() ? &at->second : nullptr;
+  return sections_.find(concat("profile ", name));
 }
 
 const Profile* Environment::sso_session(std::string_view name) const {
-  const auto at = sections_.find(concat("sso-session ", name));
-  return at != sections_.end() ? &at->second : nullptr;
+  return sections_.find(concat("sso-session ", name));
 }
 
 Variables process_variables() {

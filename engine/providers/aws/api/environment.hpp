@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,7 +29,7 @@ class Environment {
   void read_sections(const std::string& path, bool is_config);
 
   Variables variables_;
-  std::map<std::string, Profile, std::less<>> sections_;  // By `profile NAME` or `sso-session NAME`.
+  SortedMap<Profile> sections_;  // By `profile NAME` or `sso-session NAME`.
 };
 
 [[nodiscard]] Variables process_variables();

@@ -9,8 +9,6 @@
 namespace nodesmith::aws {
 namespace {
 
-std::string json_truth(bool holds) { return holds ? "true" : "false"; }
-
 std::string requirements_json(const Requirements& requirements) {
   std::vector<Requirement> expressions;
   for (const auto& [key, values] : requirements) {
@@ -52,7 +50,7 @@ Pairs members_of(const Reservation& reservation) {
                 {"instanceMatchCriteria", json_string(reservation.match_criteria)},
                 {"ownerID", json_string(reservation.owner)},
                 {"reservationType", json_string(reservation.capacity_block ? "capacity-block" : "default")},
-                {"interruptible", json_truth(reservation.interruptible)},
+                {"interruptible", reservation.interruptible ? "true" : "false"},
                 {"state", json_string(reservation.expiring ? "expiring" : "active")}};
   if (reservation.end) members.emplace_back("endTime", json_string(format_time(*reservation.end)));
   return members;

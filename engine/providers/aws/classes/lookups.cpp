@@ -128,11 +128,8 @@ void find_reservations(Client& client, Field terms, Time now, const Found<Reserv
 void find_placement_group(Client& client, Field selector, const Found<PlacementGroup>& done) {
   if (!selector) return done(std::nullopt, {});
   Call call{Service::kEc2, "DescribePlacementGroups"};
-  if (selector["id"]) {
-    call.parameters.emplace_back("GroupId.1", selector["id"].text());
-  } else {
-    call.parameters.emplace_back("GroupName.1", selector["name"].text());
-  }
+  const bool by_id = static_cast<bool>(selector["id"]);
+  call.parameters.emplace_back(by_id ? "GroupId.1" : "GroupName.1", selector[by_id ? "id" : "name"].text());
   gather<PlacementGroup>(
       client, {call}, "placementGroupSet",
       [](Field item) -> std::optional<PlacementGroup> {

@@ -5,7 +5,6 @@
 
 #include "base/text.hpp"
 #include "cluster/names.hpp"
-#include "document/typos.hpp"
 #include "providers/aws/classes/validation.hpp"
 
 namespace nodesmith::aws {

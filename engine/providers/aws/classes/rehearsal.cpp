@@ -6,7 +6,6 @@
 
 #include "base/text.hpp"
 #include "catalog/ec2/labels.hpp"
-#include "cluster/names.hpp"
 #include "providers/aws/launch/fleet_request.hpp"
 #include "providers/aws/live/identity.hpp"
 
@@ -119,12 +118,10 @@ Call dry_instance(const Attempt& attempt, const std::string& token) {
   for (int position = 0; const SecurityGroup& group : request.node_class->status.security_groups)
     call.parameters.emplace_back(concat("NetworkInterface.1.SecurityGroupId.", ++position), group.id);
   for (int position = 0; const std::string_view resource : {"instance", "volume", "network-interface"}) {
-    const std::string prefix = concat("TagSpecification.", ++position);
     Labels tags = request.recipe.tags;
     // An interface has its tags from the template, which outlasts a fleet.
     if (resource != "network-interface") tags[note::kLaunchToken] = token;
-    call.parameters.emplace_back(prefix + ".ResourceType", resource);
-    add_tags(call.parameters, prefix + ".Tag", tags);
+    add_tag_specification(call.parameters, concat("TagSpecification.", ++position), resource, tags);
   }
   return call;
 }

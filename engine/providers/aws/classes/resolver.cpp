@@ -1,7 +1,5 @@
 #include "providers/aws/classes/resolver.hpp"
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 #include "base/text.hpp"

@@ -33,21 +33,9 @@ bool is_our_tag(std::string_view key) {
 
 // A setting that the family's user data cannot carry; empty if there is none.
 std::string unsupported_setting(Field kubelet, AmiFamily family) {
-  constexpr std::array<std::string_view, 12> kKnown{"clusterDNS",
-                                                    "maxPods",
-                                                    "podsPerCore",
-                                                    "systemReserved",
-                                                    "kubeReserved",
-                                                    "evictionHard",
-                                                    "evictionSoft",
-                                                    "evictionSoftGracePeriod",
-                                                    "evictionMaxPodGracePeriod",
-                                                    "imageGCHighThresholdPercent",
-                                                    "imageGCLowThresholdPercent",
-                                                    "cpuCFSQuota"};
   if (family == AmiFamily::kAl2023 || family == AmiFamily::kCustom) return "";
   for (const Field entry : kubelet.entries()) {
-    if (std::ranges::count(kKnown, entry.key()) == 0) return std::string(entry.key());
+    if (!is_portable_kubelet_setting(entry.key())) return std::string(entry.key());
   }
   if (family == AmiFamily::kBottlerocket && kubelet["podsPerCore"]) return "podsPerCore";
   return kubelet["clusterDNS"].items().size() > 1 ? "clusterDNS with several addresses" : "";

@@ -10,6 +10,7 @@
 #include "catalog/ec2/labels.hpp"
 #include "cluster/names.hpp"
 #include "model/instance_types.hpp"
+#include "providers/aws/classes/validation.hpp"
 
 namespace nodesmith::aws {
 namespace {
@@ -91,7 +92,6 @@ class Variety {
     }
   }
 
-  [[nodiscard]] bool is_asked() const { return !keys_.empty(); }
   [[nodiscard]] bool wants(const LaunchChoice& choice) const {
     return std::ranges::any_of(keys_, [&](const auto& entry) {
       const auto& [least, values] = entry.second;
@@ -274,8 +274,7 @@ ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes
   try {
     return make_fleet_request(context, node_class, claim, choices);
   } catch (const InputError& error) {
-    return ProviderError{Cause::kOther, concat(kNodeClassKind, ' ', name, ": ", error.location().field, ": ",
-                                               error.complaint())};
+    return ProviderError{Cause::kOther, concat(kNodeClassKind, ' ', name, ": ", message_of(error))};
   }
 }
 
@@ -321,11 +320,8 @@ Call create_fleet(const FleetRequest& request, std::size_t count, const Labels& 
   Labels tags = request.recipe.tags;
   tags[note::kLaunchToken] = token;
   parameters.emplace_back("ClientToken", token);
-  for (int position = 0; const char* resource : {"instance", "volume", "fleet"}) {
-    const std::string prefix = concat("TagSpecification.", ++position);
-    parameters.emplace_back(prefix + ".ResourceType", resource);
-    add_tags(parameters, prefix + ".Tag", tags);
-  }
+  for (int position = 0; const char* resource : {"instance", "volume", "fleet"})
+    add_tag_specification(parameters, concat("TagSpecification.", ++position), resource, tags);
   return call;
 }
 

@@ -1,6 +1,7 @@
 #include "providers/aws/launch/fleets.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
 

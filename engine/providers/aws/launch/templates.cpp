@@ -40,10 +40,6 @@ class Section {
   void copy(std::string_view name, Field value, std::string_view otherwise = "") const {
     set(name, value.text_or(otherwise));
   }
-  void tag(std::string_view resource, const Labels& tags) const {
-    set("ResourceType", resource);
-    add_tags(parameters_, prefix_ + ".Tag", tags);
-  }
 
  private:
   Pairs& parameters_;
@@ -161,10 +157,12 @@ LaunchTemplate make_template(const Context& context, const Ec2Class& node_class,
   add_interfaces(data["NetworkInterface"], node_class, shape.efa_interfaces, context.facts.is_ipv6());
   add_metadata_options(data["MetadataOptions"], spec["metadataOptions"], context.client.region());
   if (context.settings.reserved_capacity) add_reservation(data, shape.reservation);
-  data["TagSpecification"][1].tag("network-interface", recipe.tags);
+  add_tag_specification(parameters, "LaunchTemplateData.TagSpecification.1", "network-interface",
+                        recipe.tags);
   if (recipe.capacity_type == capacity_type::kSpot)
-    data["TagSpecification"][2].tag("spot-instances-request", recipe.tags);
-  Section(parameters, "TagSpecification.1").tag("launch-template", recipe.tags);
+    add_tag_specification(parameters, "LaunchTemplateData.TagSpecification.2", "spot-instances-request",
+                          recipe.tags);
+  add_tag_specification(parameters, "TagSpecification.1", "launch-template", recipe.tags);
 
   std::string content;
   for (const auto& [key, value] : parameters) content += concat(key, '\0', value, '\0');

@@ -12,6 +12,24 @@ namespace {
 constexpr std::string_view kShellType = R"(text/x-shellscript; charset="us-ascii")";
 constexpr std::string_view kNodeConfigType = "application/node.eks.aws";
 
+// A key of `spec.kubelet`, and the flag that it becomes. `relation` joins the keys and values of a map.
+struct KubeletFlag {
+  std::string_view key;
+  std::string_view name;
+  char relation = '=';
+};
+constexpr std::array<KubeletFlag, 10> kKubeletFlags{
+    {{"podsPerCore", "pods-per-core"},
+     {"systemReserved", "system-reserved"},
+     {"kubeReserved", "kube-reserved"},
+     {"evictionHard", "eviction-hard", '<'},
+     {"evictionSoft", "eviction-soft", '<'},
+     {"evictionSoftGracePeriod", "eviction-soft-grace-period"},
+     {"evictionMaxPodGracePeriod", "eviction-max-pod-grace-period"},
+     {"imageGCHighThresholdPercent", "image-gc-high-threshold"},
+     {"imageGCLowThresholdPercent", "image-gc-low-threshold"},
+     {"cpuCFSQuota", "cpu-cfs-quota"}}};
+
 std::string replaced(std::string_view text, char from, std::string_view to) {
   std::string out;
   for (const char c : text) c == from ? out += to : out += c;
@@ -109,22 +127,7 @@ std::string kubelet_flags(const Bootstrap& bootstrap) {
     taints.push_back(concat(taint.key, '=', taint.value, ':', name_of(taint.effect)));
   std::string flags = concat(labels_flag(bootstrap.labels), " --register-with-taints=\"", join(taints, ","),
                              "\" --max-pods=", bootstrap.max_pods);
-  struct Flag {
-    std::string_view key;
-    std::string_view name;
-    char relation = '=';
-  };
-  constexpr std::array<Flag, 10> kFlags{{{"podsPerCore", "pods-per-core"},
-                                         {"systemReserved", "system-reserved"},
-                                         {"kubeReserved", "kube-reserved"},
-                                         {"evictionHard", "eviction-hard", '<'},
-                                         {"evictionSoft", "eviction-soft", '<'},
-                                         {"evictionSoftGracePeriod", "eviction-soft-grace-period"},
-                                         {"evictionMaxPodGracePeriod", "eviction-max-pod-grace-period"},
-                                         {"imageGCHighThresholdPercent", "image-gc-high-threshold"},
-                                         {"imageGCLowThresholdPercent", "image-gc-low-threshold"},
-                                         {"cpuCFSQuota", "cpu-cfs-quota"}}};
-  for (const auto& [key, name, relation] : kFlags) {
+  for (const auto& [key, name, relation] : kKubeletFlags) {
     const Field value = bootstrap.kubelet()[key];
     if (value.is_scalar()) flags += concat(" --", name, '=', value.text());
     if (!value.is_map() || value.entries().empty()) continue;
@@ -199,6 +202,11 @@ std::string windows_script(const Bootstrap& bootstrap) {
 std::string Bootstrap::dns_address() const {
   const Field::Children own = kubelet()["clusterDNS"].items();
   return own.empty() ? cluster.dns_address : text_of(*own.begin());
+}
+
+bool is_portable_kubelet_setting(std::string_view key) {
+  return key == "clusterDNS" || key == "maxPods" ||
+         std::ranges::count(kKubeletFlags, key, &KubeletFlag::key) > 0;
 }
 
 std::string user_data(const Bootstrap& bootstrap) {

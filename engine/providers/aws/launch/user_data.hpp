@@ -27,6 +27,10 @@ struct Bootstrap {
 [[nodiscard]] std::string user_data(const Bootstrap& bootstrap);
 
 [[nodiscard]] std::string bottlerocket_user_data(const Bootstrap& bootstrap);
+// Whether this key of `spec.kubelet` can be given to the AMI families that take no kubelet configuration
+// file.
+[[nodiscard]] bool is_portable_kubelet_setting(std::string_view key);
+
 // The keys below `settings.kubernetes` that Bottlerocket does not have, each with the one likely meant. A
 // node would refuse all its user data for one of them, so they are left out of it. None if the TOML is
 // invalid.

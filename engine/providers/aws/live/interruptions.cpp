@@ -80,7 +80,7 @@ Outcome outcome_of(const std::optional<WriteError>& error) {
 
 }  // namespace
 
-struct Interruptions::InterruptionNotice {
+struct Interruptions::Interruption {
   const InterruptionCause* cause = &kNoCause;
   std::vector<std::string> instances;
 };
@@ -134,7 +134,7 @@ void Interruptions::receive() {
 }
 
 void Interruptions::handle(const std::string& body, const std::string& receipt, const Client::Done& done) {
-  InterruptionNotice notice;
+  Interruption notice;
   try {
     const Document event = read_json(body);
     const Field detail = event.root()["detail"];
@@ -185,7 +185,7 @@ void Interruptions::check_statuses(const Client::Done& done) {
 }
 
 void Interruptions::check_capacity_blocks(const Client::Done& done) {
-  InterruptionNotice notice{&kBlockEnding};
+  Interruption notice{&kBlockEnding};
   for (const auto& claim : context_.cache().node_claims.all()) {
     const std::string id = claim->meta.labels.get(kReservationIdLabel);
     const auto node_class = id.empty() ? nullptr : classes_.find(claim->spec->node_class.name);
@@ -198,7 +198,7 @@ void Interruptions::check_capacity_blocks(const Client::Done& done) {
   act(notice, done);
 }
 
-void Interruptions::act(const InterruptionNotice& notice, const Client::Done& done) {
+void Interruptions::act(const Interruption& notice, const Client::Done& done) {
   Join all(done);
   if (notice.cause == &kNoCause || notice.instances.empty()) return;
   for (const auto& claim : context_.cache().node_claims.all()) {
@@ -238,7 +238,7 @@ void Interruptions::mark(const Meta& claim, bool forced, int attempt, const Clie
       });
 }
 
-void Interruptions::remove(const NodeClaimRecord& claim, const InterruptionNotice& notice,
+void Interruptions::remove(const NodeClaimRecord& claim, const Interruption& notice,
                            const Client::Done& done) {
   Join both(done);
   // The pods of an instance that has stopped answering will never leave by themselves.

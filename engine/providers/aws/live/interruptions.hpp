@@ -19,15 +19,15 @@ class Interruptions {
   void start();
 
  private:
-  struct InterruptionNotice;
+  struct Interruption;
 
   void find_queue();
   void receive();
   void handle(const std::string& body, const std::string& receipt, const Client::Done& done);
   void check_statuses(const Client::Done& done);
   void check_capacity_blocks(const Client::Done& done);
-  void act(const InterruptionNotice& notice, const Client::Done& done);
-  void remove(const NodeClaimRecord& claim, const InterruptionNotice& notice, const Client::Done& done);
+  void act(const Interruption& notice, const Client::Done& done);
+  void remove(const NodeClaimRecord& claim, const Interruption& notice, const Client::Done& done);
   void mark(const Meta& claim, bool forced, int attempt, const Client::Done& done);
   void tell(const NodeClaimRecord& claim, std::string_view reason, const std::string& message, bool warning);
 

@@ -75,7 +75,8 @@ class LiveProvider final : public Ec2Provider {
     bool may_appear = false;           // It is not listed, but may be too new for that.
   };
 
-  void keep_fresh(std::string_view doing, const Context::Task& task, const Client::Done& first_done);
+  void keep_fresh(std::string_view doing, Duration first, const Context::Task& task,
+                  const Client::Done& first_done = {});
   void load_prices(const std::function<void()>& done);
   void locate(const MachineRef& machine, const Done<Whereabouts>& done);
   [[nodiscard]] Store<NodeClaimRecord>::Ptr claim_named(const std::string& name,
@@ -109,13 +110,8 @@ void LiveProvider::connect(std::function<void(const std::optional<std::string>&)
       if (error) return done(error->text());
       context_.repeat("describing the cluster", context_.facts.service_cidr.empty() ? 30s : 5min, 5min,
                       [this](const Client::Done& next) { discover_cluster(context_, next); });
-      context_.repeat("listing instance types", kCatalogRefresh, kCatalogRefresh,
-                      [this](const Client::Done& next) {
-                        region_.refresh_types([this, next](const Outcome& failed) {
-                          context_.announce_change();
-                          next(failed);
-                        });
-                      });
+      keep_fresh("listing instance types", kCatalogRefresh,
+                 [this](const Client::Done& next) { region_.refresh_types(next); });
       load_prices([this, done] {
         if (region_.has_stand_in_prices()) {
           context_.telemetry.log(LogLevel::kInfo, "aws", "going on without the region's price list",
@@ -131,15 +127,15 @@ void LiveProvider::connect(std::function<void(const std::optional<std::string>&)
   });
 }
 
-// Runs `task` now and twice a day. `first_done` is run after its first attempt.
-void LiveProvider::keep_fresh(std::string_view doing, const Context::Task& task,
+// Runs `task` after `first`, and then twice a day. `first_done` is run after its first attempt.
+void LiveProvider::keep_fresh(std::string_view doing, Duration first, const Context::Task& task,
                               const Client::Done& first_done) {
-  auto first = std::make_shared<Client::Done>(first_done);
-  context_.repeat(doing, 0s, kCatalogRefresh, [this, task, first](const Client::Done& next) {
-    task([this, first, next](const Outcome& error) {
+  auto pending = std::make_shared<Client::Done>(first_done);
+  context_.repeat(doing, first, kCatalogRefresh, [this, task, pending](const Client::Done& next) {
+    task([this, pending, next](const Outcome& error) {
       if (!error) context_.announce_change();
       next(error);
-      if (*first) std::exchange(*first, nullptr)(std::nullopt);
+      if (*pending) std::exchange(*pending, nullptr)(std::nullopt);
     });
   });
 }
@@ -151,12 +147,12 @@ void LiveProvider::load_prices(const std::function<void()>& done) {
   context_.clock.after(kPatienceForPrices, once);
   Join both([once](const Outcome&) { once(); });
   keep_fresh(
-      "fetching spot prices",
+      "fetching spot prices", 0s,
       [this](const Client::Done& next) { region_.refresh_spot_prices(context_.clock.now(), next); },
       both.part());
   if (context_.settings.isolated_vpc || context_.client.region().starts_with("us-gov-")) return;
   keep_fresh(
-      "fetching on-demand prices",
+      "fetching on-demand prices", 0s,
       [this](const Client::Done& next) { region_.refresh_on_demand_prices(next); }, both.part());
 }
 
