@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "cluster/cache.hpp"
-#include "kube/guarded_election.hpp"
+#include "kube/exclusive_election.hpp"
 #include "net/event_loop.hpp"
 
 namespace nodesmith::program {

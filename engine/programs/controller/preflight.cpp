@@ -5,8 +5,8 @@
 
 #include "base/text.hpp"
 #include "kube/access_check.hpp"
-#include "kube/claim_schema.hpp"
 #include "kube/election.hpp"
+#include "kube/node_claim_schema.hpp"
 #include "kube/paths.hpp"
 
 namespace nodesmith::program {

@@ -1,4 +1,4 @@
-#include "providers/aws/classes/supply.hpp"
+#include "providers/aws/classes/availability.hpp"
 
 #include "world.hpp"
 

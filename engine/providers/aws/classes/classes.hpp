@@ -9,8 +9,8 @@
 
 #include "model/catalog.hpp"
 #include "providers/aws/account/region.hpp"
+#include "providers/aws/classes/availability.hpp"
 #include "providers/aws/classes/ec2_class.hpp"
-#include "providers/aws/classes/supply.hpp"
 #include "providers/aws/live/context.hpp"
 
 namespace nodesmith::aws {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "cluster/work_queue.hpp"
-#include "providers/aws/classes/supply.hpp"
+#include "providers/aws/classes/availability.hpp"
 #include "providers/aws/launch/instances.hpp"
 
 namespace nodesmith::aws {

@@ -1,4 +1,4 @@
-#include "kube/claim_schema.hpp"
+#include "kube/node_claim_schema.hpp"
 
 #include <algorithm>
 #include <array>

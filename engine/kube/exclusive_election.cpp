@@ -1,4 +1,4 @@
-#include "kube/guarded_election.hpp"
+#include "kube/exclusive_election.hpp"
 
 #include "base/text.hpp"
 #include "document/scalars.hpp"
