@@ -13,9 +13,9 @@
 namespace nodesmith::kube {
 namespace {
 
-constexpr Duration kPatience = std::chrono::seconds(20);
+constexpr Duration kCheckTimeout = std::chrono::seconds(20);
 
-bool serves(const Reply& discovery, const ApiResource& resource) {
+bool serves(const ApiReply& discovery, const ApiResource& resource) {
   const auto document = parse_object(discovery.body);
   if (!document || !document->root()["resources"].is_list()) return false;
   for (const Field served : document->root()["resources"].items()) {
@@ -24,34 +24,34 @@ bool serves(const Reply& discovery, const ApiResource& resource) {
   return false;
 }
 
-class Surveyor : public std::enable_shared_from_this<Surveyor> {
+class AccessChecker : public std::enable_shared_from_this<AccessChecker> {
  public:
-  Surveyor(Client& client, std::function<void(const Survey&)> done)
+  AccessChecker(ApiClient& client, std::function<void(const AccessCheck&)> done)
       : client_(client), done_(std::move(done)) {}
 
   // One request goes alone, so that a server which cannot be used is troubled only once.
   void start(std::vector<ApiResource> resources, std::vector<Permission> permissions) {
-    ask({.path = "/api"},
-        [this, resources = std::move(resources), permissions = std::move(permissions)](const Reply& reply) {
-          if (!reply.ok() && reply.status != 404) return fail(reply, "ask which APIs the server has");
-          const auto versions = parse_object(reply.body);
-          if (!versions || text_at(versions->root(), "kind") != "APIVersions") {
-            found_.error =
-                concat(client_.server(), " is no Kubernetes API server; check the server in the kubeconfig");
-            return;
-          }
-          std::map<std::string, std::vector<ApiResource>> groups;
-          for (const ApiResource& resource : resources) groups[group_path(resource)].push_back(resource);
-          for (const auto& [path, members] : groups) discover(path, members);
-          for (const Permission& permission : permissions) review(permission);
-        });
+    ask({.path = "/api"}, [this, resources = std::move(resources),
+                           permissions = std::move(permissions)](const ApiReply& reply) {
+      if (!reply.ok() && reply.status != 404) return fail(reply, "ask which APIs the server has");
+      const auto versions = parse_object(reply.body);
+      if (!versions || text_at(versions->root(), "kind") != "APIVersions") {
+        found_.error =
+            concat(client_.server(), " is no Kubernetes API server; check the server in the kubeconfig");
+        return;
+      }
+      std::map<std::string, std::vector<ApiResource>> groups;
+      for (const ApiResource& resource : resources) groups[group_path(resource)].push_back(resource);
+      for (const auto& [path, members] : groups) discover(path, members);
+      for (const Permission& permission : permissions) review(permission);
+    });
   }
 
  private:
-  void ask(Call call, std::function<void(const Reply&)> then) {
+  void ask(ApiCall call, std::function<void(const ApiReply&)> then) {
     ++open_;
-    call.timeout = kPatience;
-    client_.send(std::move(call), [self = shared_from_this(), then = std::move(then)](const Reply& reply) {
+    call.timeout = kCheckTimeout;
+    client_.send(std::move(call), [self = shared_from_this(), then = std::move(then)](const ApiReply& reply) {
       then(reply);
       if (--self->open_ > 0) return;
       std::ranges::sort(self->found_.absent, {}, &ApiResource::plural);
@@ -60,13 +60,13 @@ class Surveyor : public std::enable_shared_from_this<Surveyor> {
     });
   }
 
-  void fail(const Reply& reply, std::string_view action) {
+  void fail(const ApiReply& reply, std::string_view action) {
     if (found_.error.empty()) found_.error = explain(reply, client_, action);
   }
 
-  // Listing alone would not do: the server denies access even to what it does not have.
+  // ListHandler alone would not do: the server denies access even to what it does not have.
   void discover(const std::string& path, const std::vector<ApiResource>& members) {
-    ask({.path = path}, [this, path, members](const Reply& reply) {
+    ask({.path = path}, [this, path, members](const ApiReply& reply) {
       if (!reply.ok() && reply.status != 404) return fail(reply, "read " + path);
       for (const ApiResource& resource : members) {
         if (serves(reply, resource)) {
@@ -80,7 +80,7 @@ class Surveyor : public std::enable_shared_from_this<Surveyor> {
 
   void try_listing(const ApiResource& resource) {
     ask({.path = collection_path(resource) + "?limit=1"},
-        [this, action = "list " + full_name(resource)](const Reply& reply) {
+        [this, action = "list " + full_name(resource)](const ApiReply& reply) {
           if (reply.status == 403) return found_.denied.push_back(action);
           if (!reply.ok()) fail(reply, action);
         });
@@ -99,31 +99,32 @@ class Surveyor : public std::enable_shared_from_this<Surveyor> {
     ask({"POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
          concat(R"({"apiVersion":"authorization.k8s.io/v1","kind":"SelfSubjectAccessReview",)",
                 R"("spec":{"resourceAttributes":)", attributes, "}}")},
-        [this, action](const Reply& reply) {
+        [this, action](const ApiReply& reply) {
           const auto answer = parse_object(reply.body);
           if (answer && text_at(answer->root()["status"], "allowed") == "false")
             found_.denied.push_back(action);
         });
   }
 
-  Client& client_;
-  std::function<void(const Survey&)> done_;
-  Survey found_;
+  ApiClient& client_;
+  std::function<void(const AccessCheck&)> done_;
+  AccessCheck found_;
   int open_ = 0;
 };
 
 }  // namespace
 
-std::string Survey::denial() const {
+std::string AccessCheck::denial() const {
   constexpr std::size_t kMostNamed = 12;
   const std::size_t named = std::min(denied.size(), kMostNamed);
   return concat("permission denied to ", join(std::span(denied).first(named), ", "),
                 named < denied.size() ? concat(" and ", denied.size() - named, " more") : "");
 }
 
-void survey(Client& client, std::vector<ApiResource> resources, std::vector<Permission> permissions,
-            std::function<void(const Survey&)> done) {
-  std::make_shared<Surveyor>(client, std::move(done))->start(std::move(resources), std::move(permissions));
+void check_access(ApiClient& client, std::vector<ApiResource> resources, std::vector<Permission> permissions,
+                  std::function<void(const AccessCheck&)> done) {
+  std::make_shared<AccessChecker>(client, std::move(done))
+      ->start(std::move(resources), std::move(permissions));
 }
 
 }  // namespace nodesmith::kube

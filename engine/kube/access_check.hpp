@@ -19,7 +19,7 @@ struct Permission {
   std::string name;            // Empty: on all.
 };
 
-struct Survey {
+struct AccessCheck {
   std::string error;  // If set, why the server could not be asked. The rest is then incomplete.
   std::vector<ApiResource> absent;
   std::vector<std::string> denied;  // Sorted, as `list nodepools.karpenter.sh`.
@@ -30,7 +30,7 @@ struct Survey {
 
 // Finds out at once all that would go wrong later: which resources the server lacks, and which of the others
 // may not be listed. `permissions` are asked about through access reviews, which store nothing.
-void survey(Client& client, std::vector<ApiResource> resources, std::vector<Permission> permissions,
-            std::function<void(const Survey&)> done);
+void check_access(ApiClient& client, std::vector<ApiResource> resources, std::vector<Permission> permissions,
+                  std::function<void(const AccessCheck&)> done);
 
 }  // namespace nodesmith::kube

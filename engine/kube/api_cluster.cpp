@@ -14,7 +14,7 @@ using Cause = WriteError::Cause;
 
 constexpr ApiResource kEvents{"Event", "v1", "events", true};
 
-std::optional<WriteError> error_of(const Reply& reply) {
+std::optional<WriteError> error_of(const ApiReply& reply) {
   if (reply.ok()) return std::nullopt;
   if (reply.status == 404) return WriteError{Cause::kNotFound, reply.error};
   if (reply.status == 409) return WriteError{Cause::kConflict, reply.error};
@@ -28,8 +28,8 @@ std::string ApiCluster::path_of(const ObjectRef& object) const {
   return object_path(cache_.resource(object.kind), object.namespace_name, object.name);
 }
 
-void ApiCluster::write(Kind kind, Call call, Done done) {
-  client_.send(std::move(call), [this, kind, done = std::move(done)](const Reply& reply) {
+void ApiCluster::write(Kind kind, ApiCall call, Done done) {
+  client_.send(std::move(call), [this, kind, done = std::move(done)](const ApiReply& reply) {
     std::optional<WriteError> error = error_of(reply);
     try {
       if (!error) {
@@ -50,8 +50,8 @@ void ApiCluster::send_patch(Kind kind, const Meta& meta, std::string_view subres
         std::move(done));
 }
 
-void ApiCluster::act(Call call, Done done) {
-  client_.send(std::move(call), [done = std::move(done)](const Reply& reply) {
+void ApiCluster::act(ApiCall call, Done done) {
+  client_.send(std::move(call), [done = std::move(done)](const ApiReply& reply) {
     if (done) done(error_of(reply));
   });
 }
@@ -96,8 +96,8 @@ void ApiCluster::bind(const ObjectRef& pod, const std::string& node, Done done) 
 
 void ApiCluster::evict(const ObjectRef& pod, Done done) {
   client_.send(
-      {.method = "POST", .path = path_of(pod) + "/eviction", .body = eviction(pod), .patient = false},
-      [done = std::move(done)](const Reply& reply) {
+      {.method = "POST", .path = path_of(pod) + "/eviction", .body = eviction(pod), .retries = false},
+      [done = std::move(done)](const ApiReply& reply) {
         std::optional<WriteError> error = error_of(reply);
         if (reply.status == 429 || reply.error.find("more than one PodDisruptionBudget") != std::string::npos)
           error->cause = Cause::kBlocked;
@@ -106,12 +106,12 @@ void ApiCluster::evict(const ObjectRef& pod, Done done) {
 }
 
 void ApiCluster::record(Event event) {
-  Call call{.method = "POST",
-            .path = collection_path(kEvents, namespace_for(event)),
-            .body = encode(event, cache_.resource(event.object.kind), client_.clock().now(), ++events_),
-            .lane = Lane::kSpare,
-            .patient = false};
-  client_.send(std::move(call), [this, reason = std::move(event.reason)](const Reply& reply) {
+  ApiCall call{.method = "POST",
+               .path = collection_path(kEvents, namespace_for(event)),
+               .body = encode(event, cache_.resource(event.object.kind), client_.clock().now(), ++events_),
+               .priority = CallPriority::kLow,
+               .retries = false};
+  client_.send(std::move(call), [this, reason = std::move(event.reason)](const ApiReply& reply) {
     if (!reply.ok())
       telemetry_.log(LogLevel::kDebug, "events", "dropped an event",
                      {{"reason", reason}, {"error", reply.error}});

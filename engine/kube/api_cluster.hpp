@@ -13,7 +13,7 @@ namespace nodesmith::kube {
 // The writes to a real API server. Watchers fill the cache. With a read-only client, each write is refused.
 class ApiCluster final : public Cluster {
  public:
-  ApiCluster(Cache& cache, Client& client, Telemetry& telemetry)
+  ApiCluster(Cache& cache, ApiClient& client, Telemetry& telemetry)
       : cache_(cache), client_(client), telemetry_(telemetry) {}
 
   [[nodiscard]] const Cache& cache() const override { return cache_; }
@@ -35,11 +35,11 @@ class ApiCluster final : public Cluster {
   [[nodiscard]] std::string path_of(const ObjectRef& object) const;
   void send_patch(Kind kind, const Meta& meta, std::string_view subresource, std::string body, Done done);
   // The reply is an object of that kind, for the cache.
-  void write(Kind kind, Call call, Done done);
-  void act(Call call, Done done);
+  void write(Kind kind, ApiCall call, Done done);
+  void act(ApiCall call, Done done);
 
   Cache& cache_;
-  Client& client_;
+  ApiClient& client_;
   Telemetry& telemetry_;
   unsigned events_ = 0;
 };

@@ -13,15 +13,15 @@ namespace nodesmith::kube {
 namespace {
 
 constexpr int kMostInFlight = 16;
-constexpr int kMostInFlightForSpare = 2;
-constexpr std::size_t kMostSpare = 1000;
+constexpr int kMostInFlightForLow = 2;
+constexpr std::size_t kMostLowWaiting = 1000;
 constexpr int kMostWaits = 10;
 constexpr std::int64_t kLongestWaitSeconds = 60;
 
 // A write that failed with a 5xx may have taken effect, so only a read goes again then.
-std::optional<Duration> wait_asked_for(const net::Response& response, const Call& call) {
+std::optional<Duration> wait_asked_for(const net::Response& response, const ApiCall& call) {
   const bool limited = response.status == 429;
-  if (!call.patient || (!limited && (response.status < 500 || call.method != "GET"))) return std::nullopt;
+  if (!call.retries || (!limited && (response.status < 500 || call.method != "GET"))) return std::nullopt;
   for (const auto& [name, value] : response.headers) {
     if (name == "retry-after")
       return std::chrono::seconds(
@@ -30,9 +30,9 @@ std::optional<Duration> wait_asked_for(const net::Response& response, const Call
   return limited ? std::optional(std::chrono::seconds(1)) : std::nullopt;
 }
 
-int weight_of(const Call& call) { return call.lane == Lane::kExpress ? 0 : 1; }
+int weight_of(const ApiCall& call) { return call.priority == CallPriority::kExempt ? 0 : 1; }
 
-Reply reply_from(net::Response response) {
+ApiReply reply_from(net::Response response) {
   if (!response.error.empty()) return {.error = std::move(response.error), .cut_short = response.status != 0};
   if (response.status / 100 == 2) return {.status = response.status, .body = std::move(response.body)};
   const auto status = parse_object(response.body);
@@ -44,50 +44,50 @@ Reply reply_from(net::Response response) {
 
 }  // namespace
 
-Client::Client(const Config& config, ClientOptions options, net::Http& http, Clock& clock)
+ApiClient::ApiClient(const Config& config, ClientOptions options, net::Http& http, Clock& clock)
     : server_(config.server),
       options_(std::move(options)),
       http_(http),
       clock_(clock),
-      credentials_(config, options_.attended, clock),
+      credentials_(config, options_.interactive, clock),
       tokens_(options_.burst),
       filled_(clock.now()) {}
 
-void Client::send(Call call, Done done) {
+void ApiClient::send(ApiCall call, Done done) {
   const auto pending = std::make_shared<Pending>(Pending{std::move(call), std::move(done)});
   if (options_.read_only && pending->call.method != "GET") {
     reply_later(pending, {.status = 403, .error = "this client is read-only"});
-  } else if (pending->call.lane == Lane::kSpare && spare_.size() >= kMostSpare) {
+  } else if (pending->call.priority == CallPriority::kLow && low_.size() >= kMostLowWaiting) {
     reply_later(pending, {.error = "dropped, since too many requests wait"});
   } else {
     enqueue(pending);
   }
 }
 
-void Client::reply_later(const Ptr& pending, Reply reply) {
+void ApiClient::reply_later(const Ptr& pending, ApiReply reply) {
   clock_.after({}, [pending, reply = std::move(reply)] { pending->done(reply); });
 }
 
-void Client::enqueue(const Ptr& pending) {
-  if (pending->call.lane == Lane::kExpress) return transmit(pending);
-  (pending->call.lane == Lane::kSpare ? spare_ : ordinary_).push_back(pending);
+void ApiClient::enqueue(const Ptr& pending) {
+  if (pending->call.priority == CallPriority::kExempt) return transmit(pending);
+  (pending->call.priority == CallPriority::kLow ? low_ : normal_).push_back(pending);
   pump();
 }
 
-void Client::pump() {
+void ApiClient::pump() {
   while (true) {
-    const bool spare = ordinary_.empty();
-    std::deque<Ptr>& queue = spare ? spare_ : ordinary_;
-    if (queue.empty() || in_flight_ >= (spare ? kMostInFlightForSpare : kMostInFlight)) return;
+    const bool low = normal_.empty();
+    std::deque<Ptr>& queue = low ? low_ : normal_;
+    if (queue.empty() || in_flight_ >= (low ? kMostInFlightForLow : kMostInFlight)) return;
     // Half of the burst is kept for the calls that matter.
-    if (!take_token(spare ? (options_.burst - 1) / 2.0 : 0)) return;
+    if (!take_token(low ? (options_.burst - 1) / 2.0 : 0)) return;
     const Ptr next = std::move(queue.front());
     queue.pop_front();
     transmit(next);
   }
 }
 
-bool Client::take_token(double to_leave) {
+bool ApiClient::take_token(double to_leave) {
   const Time now = clock_.now();
   const double earned =
       std::max(0.0, in_seconds(now - std::exchange(filled_, now))) * options_.requests_per_second;
@@ -105,13 +105,13 @@ bool Client::take_token(double to_leave) {
   return false;
 }
 
-void Client::transmit(const Ptr& pending) {
+void ApiClient::transmit(const Ptr& pending) {
   in_flight_ += weight_of(pending->call);
   credentials_.when_ready([this, pending] { sign_and_send(pending); });
 }
 
-void Client::sign_and_send(const Ptr& pending) {
-  const Call& call = pending->call;
+void ApiClient::sign_and_send(const Ptr& pending) {
+  const ApiCall& call = pending->call;
   net::Request request{.method = call.method,
                        .url = server_ + call.path,
                        .headers = {{"Accept", "application/json"}, {"User-Agent", options_.user_agent}},
@@ -127,7 +127,7 @@ void Client::sign_and_send(const Ptr& pending) {
   try {
     credentials_.sign(request);
   } catch (const InputError& error) {
-    return clock_.after({}, [this, pending, reply = Reply{.error = error.what(), .signed_in = false}] {
+    return clock_.after({}, [this, pending, reply = ApiReply{.error = error.what(), .signed_in = false}] {
       in_flight_ -= weight_of(pending->call);
       pending->done(reply);
       pump();
@@ -140,16 +140,16 @@ void Client::sign_and_send(const Ptr& pending) {
   });
 }
 
-void Client::receive(const Ptr& pending, net::Response response, Time sent) {
+void ApiClient::receive(const Ptr& pending, net::Response response, Time sent) {
   if (options_.observe) options_.observe(pending->call, response.status, clock_.now() - sent);
-  if (response.status == 401 && !std::exchange(pending->signed_again, true) && credentials_.doubt(sent))
+  if (response.status == 401 && !std::exchange(pending->signed_again, true) && credentials_.invalidate(sent))
     return enqueue(pending);
   if (const auto wait = wait_asked_for(response, pending->call); wait && ++pending->waits <= kMostWaits)
     return clock_.after(*wait, [this, pending] { enqueue(pending); });
   pending->done(reply_from(std::move(response)));
 }
 
-std::string explain(const Reply& reply, const Client& client, std::string_view action) {
+std::string explain(const ApiReply& reply, const ApiClient& client, std::string_view action) {
   if (!reply.signed_in) return reply.error;
   if (reply.status == 0) {
     const bool distrusted = reply.error.find("certificate") != std::string::npos;

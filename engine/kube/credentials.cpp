@@ -22,20 +22,20 @@ void read_into(std::string& data, const std::string& file) {
 
 }  // namespace
 
-Credentials::Credentials(Config config, bool attended, Clock& clock)
-    : config_(std::move(config)), attended_(attended), clock_(clock) {}
+CredentialSource::CredentialSource(Config config, bool interactive, Clock& clock)
+    : config_(std::move(config)), interactive_(interactive), clock_(clock) {}
 
-void Credentials::when_ready(std::function<void()> task) {
+void CredentialSource::when_ready(std::function<void()> task) {
   if (!plugin_ && clock_.now() >= fresh_until_) refresh();
   if (plugin_ && (refused_ || clock_.now() >= usable_until_)) return waiting_.push_back(std::move(task));
   task();
 }
 
-void Credentials::refresh() {
+void CredentialSource::refresh() {
   try {
     read_files();
     if (config_.exec) {
-      plugin_.emplace(*config_.exec, attended_);
+      plugin_.emplace(*config_.exec, interactive_);
       return clock_.after(kPollEvery, [this] { poll_plugin(); });
     }
     refreshed_ = clock_.now();
@@ -46,7 +46,7 @@ void Credentials::refresh() {
   }
 }
 
-void Credentials::read_files() {
+void CredentialSource::read_files() {
   read_into(config_.tls.authority, config_.authority_file);
   read_into(config_.tls.certificate, config_.certificate_file);
   read_into(config_.tls.key, config_.key_file);
@@ -57,7 +57,7 @@ void Credentials::read_files() {
   }
 }
 
-void Credentials::poll_plugin() {
+void CredentialSource::poll_plugin() {
   try {
     auto credential = plugin_->poll();
     if (!credential) return clock_.after(kPollEvery, [this] { poll_plugin(); });
@@ -70,7 +70,7 @@ void Credentials::poll_plugin() {
   for (const auto& task : std::exchange(waiting_, {})) task();
 }
 
-void Credentials::accept(ExecCredential credential) {
+void CredentialSource::accept(ExecCredential credential) {
   config_.authorization = credential.token.empty() ? "" : "Bearer " + credential.token;
   if (!credential.certificate.empty()) {
     config_.tls.certificate = std::move(credential.certificate);
@@ -81,13 +81,13 @@ void Credentials::accept(ExecCredential credential) {
   fresh_until_ = std::max(usable_until_ - kAheadOfExpiry, refreshed_ + kLeastLife);
 }
 
-void Credentials::note_failure(std::string error) {
+void CredentialSource::note_failure(std::string error) {
   error_ = std::move(error);
   refreshed_ = clock_.now();
   fresh_until_ = refreshed_ + kLeastLife;
 }
 
-void Credentials::sign(net::Request& request) const {
+void CredentialSource::sign(net::Request& request) const {
   if (clock_.now() >= usable_until_) throw InputError({}, error_);
   request.tls = config_.tls;
   request.proxy = config_.proxy;
@@ -97,7 +97,7 @@ void Credentials::sign(net::Request& request) const {
   request.headers.insert(request.headers.end(), config_.impersonation.begin(), config_.impersonation.end());
 }
 
-bool Credentials::doubt(Time signed_at) {
+bool CredentialSource::invalidate(Time signed_at) {
   if (refreshed_ > signed_at) return true;
   if (!config_.exec && config_.token_file.empty() && config_.certificate_file.empty()) return false;
   if (config_.exec && signed_at < refreshed_ + kLeastLife) return false;

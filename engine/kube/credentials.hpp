@@ -13,17 +13,17 @@ namespace nodesmith::kube {
 
 // The credentials of a Config, kept fresh. An exec plugin runs beside the clock's thread, and its last
 // credentials serve meanwhile if they still can. It must outlive the clock's tasks.
-class Credentials {
+class CredentialSource {
  public:
   // `attended`: a person is there to answer an exec plugin.
-  Credentials(Config config, bool attended, Clock& clock);
+  CredentialSource(Config config, bool interactive, Clock& clock);
 
   // Runs `task` at once, unless there is a plugin to wait for.
   void when_ready(std::function<void()> task);
   // Within such a task, adds the headers and certificates. Throws InputError if there are none to be had.
   void sign(net::Request& request) const;
   // The server has refused those of a request signed at that time. Returns whether there may be newer ones.
-  bool doubt(Time signed_at);
+  bool invalidate(Time signed_at);
 
  private:
   void refresh();
@@ -33,7 +33,7 @@ class Credentials {
   void note_failure(std::string error);
 
   Config config_;
-  bool attended_;
+  bool interactive_;
   Clock& clock_;
   Time refreshed_ = Time::min();
   Time fresh_until_ = Time::min();

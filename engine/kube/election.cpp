@@ -26,17 +26,17 @@ std::string with_spec(const std::string& lease, const nlohmann::json& changes) {
 
 }  // namespace
 
-Election::Election(Terms terms, Client& client)
-    : terms_(std::move(terms)), client_(client), dice_(std::hash<std::string>{}(terms_.identity)) {
+Election::Election(ElectionConfig config, ApiClient& client)
+    : config_(std::move(config)), client_(client), random_(std::hash<std::string>{}(config_.identity)) {
   attempt();
 }
 
-void Election::send(std::string method, std::string body, Client::Done done) {
-  std::string path = method == "POST" ? collection_path(kLeases, terms_.namespace_name)
-                                      : object_path(kLeases, terms_.namespace_name, terms_.name);
-  client_.send({std::move(method), std::move(path), std::move(body), Lane::kExpress, /*patient=*/false,
+void Election::send(std::string method, std::string body, ApiClient::Done done) {
+  std::string path = method == "POST" ? collection_path(kLeases, config_.namespace_name)
+                                      : object_path(kLeases, config_.namespace_name, config_.name);
+  client_.send({std::move(method), std::move(path), std::move(body), CallPriority::kExempt, /*patient=*/false,
                 kLeaseRequestTimeout},
-               [this, done = std::move(done)](Reply reply) {
+               [this, done = std::move(done)](ApiReply reply) {
                  if (reply.ok()) {
                    const auto lease = parse_object(reply.body);
                    if (!lease || !nlohmann::json::accept(reply.body))
@@ -66,25 +66,25 @@ void Election::observe(Field lease) {
 void Election::attempt() {
   if (stopped_) return;
   busy_ = true;
-  if (!leading_) return read_and_claim();
-  claim(/*exists=*/true, [this](const Reply& reply) {
-    if (!stopped_ && (reply.status == 409 || reply.status == 404)) return read_and_claim();
+  if (!leading_) return read_and_acquire();
+  acquire_or_renew(/*exists=*/true, [this](const ApiReply& reply) {
+    if (!stopped_ && (reply.status == 409 || reply.status == 404)) return read_and_acquire();
     end_attempt(reply);
   });
 }
 
-void Election::read_and_claim() {
-  send("GET", "", [this](const Reply& reply) {
+void Election::read_and_acquire() {
+  send("GET", "", [this](const ApiReply& reply) {
     if (stopped_ || (!reply.ok() && reply.status != 404)) return end_attempt(reply);
-    const bool taken = !holder_.empty() && holder_ != terms_.identity;
+    const bool taken = !holder_.empty() && holder_ != config_.identity;
     if (leading_ && taken) lose("it is now held by " + holder_);
     // A Lease that someone deleted is its last holder's for as long as it would have been.
     if (stopped_ || (taken && !expired_)) return end_attempt({.status = 200});
     const bool exists = reply.ok();
-    if (leading_) return claim(exists, [this](const Reply& written) { end_attempt(written); });
-    terms_.may_lead([this, exists](bool allowed) {
+    if (leading_) return acquire_or_renew(exists, [this](const ApiReply& written) { end_attempt(written); });
+    config_.may_lead([this, exists](bool allowed) {
       if (!allowed || stopped_) return end_attempt({.status = 200});
-      claim(exists, [this](const Reply& written) {
+      acquire_or_renew(exists, [this](const ApiReply& written) {
         if (!written.ok() || stopped_) return end_attempt(written);
         lead_if_allowed();
       });
@@ -93,23 +93,24 @@ void Election::read_and_claim() {
 }
 
 void Election::lead_if_allowed() {
-  terms_.may_lead([this](bool allowed) {
+  config_.may_lead([this](bool allowed) {
     if (stopped_) return end_attempt({.status = 200});
     // Two that stepped back for each other must not meet again.
     if (!allowed)
-      return hand_back(
-          [this] { end_attempt({.status = 200}, Duration(dice_() % Duration(kLeaseRetryPeriod).count())); });
+      return hand_back([this] {
+        end_attempt({.status = 200}, Duration(random_() % Duration(kLeaseRetryPeriod).count()));
+      });
     if (confirmed_ > outdated_) {
       leading_ = true;
-      terms_.on_won();
+      config_.on_won();
     }
     end_attempt({.status = 200});
   });
 }
 
-void Election::claim(bool exists, Client::Done done) {
+void Election::acquire_or_renew(bool exists, ApiClient::Done done) {
   const std::string now = format_fine_time(client_.clock().now(), kDecimals);
-  nlohmann::json spec{{"holderIdentity", terms_.identity},
+  nlohmann::json spec{{"holderIdentity", config_.identity},
                       {"leaseDurationSeconds", kLeaseDuration.count()},
                       {"renewTime", now}};
   if (!exists || !leading_) {
@@ -124,22 +125,22 @@ void Election::claim(bool exists, Client::Done done) {
       lose(concat("it could not be renewed for ", format_duration(kRenewDeadline)));
   });
   send(exists ? "PUT" : "POST",
-       with_spec(exists ? json_ : concat(R"({"metadata":{"name":)", json_string(terms_.name), "}}"), spec),
-       [this, number, done = std::move(done)](const Reply& reply) {
+       with_spec(exists ? json_ : concat(R"({"metadata":{"name":)", json_string(config_.name), "}}"), spec),
+       [this, number, done = std::move(done)](const ApiReply& reply) {
          if (reply.ok() && number > outdated_) confirmed_ = number;
          done(reply);
        });
 }
 
-void Election::end_attempt(const Reply& reply, Duration extra_pause) {
+void Election::end_attempt(const ApiReply& reply, Duration extra_pause) {
   busy_ = false;
   if (resigned_) return release();
   if (stopped_) return;
   const bool first = std::exchange(first_try_, false);
   if (!reply.ok() && reply.status != 409) {
     const bool refused = reply.status == 403 || reply.status == 404 || reply.status == 422;
-    terms_.on_trouble(
-        explain(reply, client_, concat("take the Lease ", terms_.namespace_name, '/', terms_.name)),
+    config_.on_error(
+        explain(reply, client_, concat("take the Lease ", config_.namespace_name, '/', config_.name)),
         first && refused);
   }
   client_.clock().after(kLeaseRetryPeriod + extra_pause, [this] { attempt(); });
@@ -148,7 +149,7 @@ void Election::end_attempt(const Reply& reply, Duration extra_pause) {
 void Election::lose(const std::string& why) {
   leading_ = false;
   stopped_ = true;
-  terms_.on_lost(why);
+  config_.on_lost(why);
 }
 
 void Election::resign(std::function<void()> done) {
@@ -162,15 +163,15 @@ void Election::resign(std::function<void()> done) {
 void Election::release() {
   auto done = std::exchange(resigned_, {});
   if (written_ == 0) return client_.clock().after({}, std::move(done));
-  send("GET", "", [this, done = std::move(done)](const Reply& reply) {
-    if (!reply.ok() || holder_ != terms_.identity) return done();
+  send("GET", "", [this, done = std::move(done)](const ApiReply& reply) {
+    if (!reply.ok() || holder_ != config_.identity) return done();
     hand_back(done);
   });
 }
 
 void Election::hand_back(std::function<void()> done) {
   send("PUT", with_spec(json_, {{"holderIdentity", ""}, {"leaseDurationSeconds", 1}}),
-       [done = std::move(done)](const Reply&) { done(); });
+       [done = std::move(done)](const ApiReply&) { done(); });
 }
 
 }  // namespace nodesmith::kube

@@ -17,25 +17,25 @@ inline constexpr std::chrono::seconds kLeaseRetryPeriod(2);
 // Short enough for a second try before a leader must stop.
 inline constexpr std::chrono::seconds kLeaseRequestTimeout(3);
 
+using MayLead = std::function<void(bool)>;  // Takes the answer.
+
+struct ElectionConfig {
+  std::string namespace_name;
+  std::string name;
+  std::string identity;
+  std::function<void()> on_won;
+  std::function<void(const std::string& why)> on_lost;  // It contends no more.
+  // `hopeless`: the very first try was refused, so the set-up is wrong.
+  std::function<void(const std::string& what, bool fatal)> on_error;
+  // Asked before the Lease is taken, and again between that and leading. A no then hands it back.
+  std::function<void(const MayLead&)> may_lead = [](const MayLead& answer) { answer(true); };
+};
+
 // Contends for a Lease by the rules that Kubernetes' own controllers follow. It never compares its clock with
 // another's: a Lease has expired once it has been seen unchanged for its duration.
 class Election {
  public:
-  using Answer = std::function<void(bool)>;
-
-  struct Terms {
-    std::string namespace_name;
-    std::string name;
-    std::string identity;
-    std::function<void()> on_won;
-    std::function<void(const std::string& why)> on_lost;  // It contends no more.
-    // `hopeless`: the very first try was refused, so the set-up is wrong.
-    std::function<void(const std::string& what, bool hopeless)> on_trouble;
-    // Asked before the Lease is taken, and again between that and leading. A no then hands it back.
-    std::function<void(const Answer&)> may_lead = [](const Answer& answer) { answer(true); };
-  };
-
-  Election(Terms terms, Client& client);  // Starts at once.
+  Election(ElectionConfig config, ApiClient& client);  // Starts at once.
   Election(const Election&) = delete;
   Election& operator=(const Election&) = delete;
 
@@ -43,20 +43,20 @@ class Election {
   void resign(std::function<void()> done);
 
  private:
-  void send(std::string method, std::string body, Client::Done done);
+  void send(std::string method, std::string body, ApiClient::Done done);
   void attempt();
-  void read_and_claim();
+  void read_and_acquire();
   void observe(Field lease);
-  void claim(bool exists, Client::Done done);
+  void acquire_or_renew(bool exists, ApiClient::Done done);
   void lead_if_allowed();
   void hand_back(std::function<void()> done);
-  void end_attempt(const Reply& reply, Duration extra_pause = {});
+  void end_attempt(const ApiReply& reply, Duration extra_pause = {});
   void release();
   void lose(const std::string& why);
 
-  Terms terms_;
-  Client& client_;
-  std::minstd_rand dice_;
+  ElectionConfig config_;
+  ApiClient& client_;
+  std::minstd_rand random_;
   // The Lease as last seen.
   std::string json_;
   std::string version_;

@@ -19,37 +19,37 @@ struct Conflict {
   bool operator==(const Conflict&) const = default;
 };
 
+struct ExclusiveElectionConfig {
+  ElectionConfig election;  // Its may_lead is not used.
+  bool holds_lease = true;  // False: it leads without, and gives way to a Lease in any namespace.
+  std::vector<std::string> lease_names;
+  // After the first look, and then at each change. A leader hears only of what it must stop for.
+  std::function<void(const Conflict&)> on_conflict;
+  std::string veto;  // As set_veto().
+};
+
 // An election that is not won while a controller with a Lease in another namespace is at work.
 //
 // A candidate takes its own Lease and only then reads the others, so of two that start together at least one
 // sees the other, and hands its Lease back. It has not renewed that Lease, and a leader gives way only to one
 // that is renewed: so a newcomer never unseats a leader, unless it does not look, as Karpenter does not.
-class GuardedElection {
+class ExclusiveElection {
  public:
-  struct Terms {
-    Election::Terms election;  // Its may_lead is not used.
-    bool holds_lease = true;   // False: it leads without, and gives way to a Lease in any namespace.
-    std::vector<std::string> lease_names;
-    // After the first look, and then at each change. A leader hears only of what it must stop for.
-    std::function<void(const Conflict&)> on_conflict;
-    std::string veto;  // As set_veto().
-  };
-
-  GuardedElection(Terms terms, Client& client);  // Starts at once.
-  GuardedElection(const GuardedElection&) = delete;
-  GuardedElection& operator=(const GuardedElection&) = delete;
+  ExclusiveElection(ExclusiveElectionConfig config, ApiClient& client);  // Starts at once.
+  ExclusiveElection(const ExclusiveElection&) = delete;
+  ExclusiveElection& operator=(const ExclusiveElection&) = delete;
 
   // A reason not to lead that the caller knows of, or nothing.
-  void set_veto(std::string reason) { terms_.veto = std::move(reason); }
+  void set_veto(std::string reason) { config_.veto = std::move(reason); }
   void resign(std::function<void()> done);  // As Election's.
 
  private:
   void look_periodically();
-  void look(const Election::Answer& answer);
+  void look(const MayLead& answer);
   [[nodiscard]] Conflict conflict(const std::string& error) const;
 
-  Terms terms_;
-  Client& client_;
+  ExclusiveElectionConfig config_;
+  ApiClient& client_;
   OtherLeases others_;
   std::optional<Election> election_;
   std::optional<Conflict> reported_;

@@ -22,7 +22,7 @@ namespace nodesmith::kube {
 namespace {
 
 // A person may have to log in through a browser.
-constexpr Duration kAttendedPatience = std::chrono::minutes(10);
+constexpr Duration kInteractiveTimeout = std::chrono::minutes(10);
 constexpr Duration kPluginTimeout = std::chrono::seconds(30);
 constexpr std::size_t kMostOutput = std::size_t{1} << 20U;
 
@@ -97,10 +97,10 @@ ExecCredential credential_in(const std::string& output, const ExecPlugin& plugin
 
 }  // namespace
 
-PluginRun::PluginRun(ExecPlugin plugin, bool attended)
+PluginRun::PluginRun(ExecPlugin plugin, bool interactive)
     : plugin_(std::move(plugin)),
-      deadline_(std::chrono::steady_clock::now() + (attended ? kAttendedPatience : kPluginTimeout)) {
-  const bool prompts = attended && plugin_.may_prompt && isatty(STDIN_FILENO) == 1;
+      deadline_(std::chrono::steady_clock::now() + (interactive ? kInteractiveTimeout : kPluginTimeout)) {
+  const bool prompts = interactive && plugin_.may_prompt && isatty(STDIN_FILENO) == 1;
   if (plugin_.must_prompt && !prompts)
     fail(plugin_, "has interactiveMode Always, and there is no terminal for it");
   std::array<int, 2> ends{};

@@ -21,7 +21,7 @@ struct ExecCredential {
 // a terminal, our standard input.
 class PluginRun {
  public:
-  PluginRun(ExecPlugin plugin, bool attended);  // Starts it. Throws InputError.
+  PluginRun(ExecPlugin plugin, bool interactive);  // Starts it. Throws InputError.
   PluginRun(const PluginRun&) = delete;
   PluginRun& operator=(const PluginRun&) = delete;
   ~PluginRun();  // Kills it if it still runs.

@@ -11,17 +11,17 @@ namespace nodesmith::kube {
 
 inline constexpr std::size_t kPageSize = 250;
 
-struct Listing {
+struct ListHandler {
   std::function<void(Field)> on_item;
   std::function<void(std::string version)> on_end;
   // Status 410 means that the list took too long, and must be started again.
-  std::function<void(const Reply&)> on_failure;
+  std::function<void(const ApiReply&)> on_failure;
   std::function<bool()> is_wanted = [] { return true; };  // Once false, no callback runs.
   std::function<bool()> wants_next_page = [] { return true; };
   std::size_t page_size = kPageSize;
 };
 
 // Reads all objects of a kind as they are now, holding one page at a time.
-void list(Client& client, const ApiResource& resource, Listing listing);
+void list(ApiClient& client, const ApiResource& resource, ListHandler handler);
 
 }  // namespace nodesmith::kube

@@ -47,39 +47,39 @@ bool keeps(Field schema, std::string_view path) {
 }  // namespace
 
 std::vector<std::string> node_claim_schema_errors(Field schema, std::span<const std::string_view> keys) {
-  std::vector<std::string> faults;
+  std::vector<std::string> errors;
   for (const std::string_view path : kFields) {
-    if (!keeps(schema, path)) faults.push_back(concat("prunes ", path));
+    if (!keeps(schema, path)) errors.push_back(concat("prunes ", path));
   }
   const Field spec = schema["properties"]["spec"];
   for (const Field name : spec["required"].items()) {
     if (std::ranges::count(kAlwaysInSpec, name.text()) == 0)
-      faults.push_back(concat("requires spec.", printable(name.text())));
+      errors.push_back(concat("requires spec.", printable(name.text())));
   }
   const Field of_keys = spec["properties"]["requirements"]["items"]["properties"]["key"];
   for (const Field validation : of_keys["x-kubernetes-validations"].items()) {
     const std::string_view rule = validation["rule"].text();
     for (const std::string_view key : keys) {
       if (!holds_for(rule, key).value_or(true))
-        faults.push_back(concat("refuses requirements on ", key, " (",
+        errors.push_back(concat("refuses requirements on ", key, " (",
                                 printable(validation["message"].text_or(rule)), ')'));
     }
   }
-  return faults;
+  return errors;
 }
 
-void check_node_claim_schema(Client& client, std::vector<std::string_view> keys,
+void check_node_claim_schema(ApiClient& client, std::vector<std::string_view> keys,
                              std::function<void(const std::string& error)> done) {
-  Call call{.path = "/openapi/v3" + group_path(resource_of(Kind::kNodeClaim)),
-            .timeout = std::chrono::seconds(20)};
-  client.send(std::move(call), [keys = std::move(keys), done = std::move(done)](const Reply& reply) {
+  ApiCall call{.path = "/openapi/v3" + group_path(resource_of(Kind::kNodeClaim)),
+               .timeout = std::chrono::seconds(20)};
+  client.send(std::move(call), [keys = std::move(keys), done = std::move(done)](const ApiReply& reply) {
     const auto document = parse_object(reply.body);
     if (!document) return done("");
     const Field schema = document->root()["components"]["schemas"]["sh.karpenter.v1.NodeClaim"];
     if (!schema) return done("");
-    const std::vector<std::string> faults = node_claim_schema_errors(schema, keys);
-    if (faults.empty()) return done("");
-    done(concat("the NodeClaim CRD ", join(faults, ", "),
+    const std::vector<std::string> errors = node_claim_schema_errors(schema, keys);
+    if (errors.empty()) return done("");
+    done(concat("the NodeClaim CRD ", join(errors, ", "),
                 "; install Karpenter's CRDs of v1.0 or later, or run: kubectl apply "
                 "--server-side -f deploy/chart/crds"));
   });

@@ -19,7 +19,7 @@ namespace nodesmith::kube {
                                                                 std::span<const std::string_view> keys);
 
 // `done` gets what is wrong and how to mend it. It gets nothing if all is well or no schema is published.
-void check_node_claim_schema(Client& client, std::vector<std::string_view> keys,
+void check_node_claim_schema(ApiClient& client, std::vector<std::string_view> keys,
                              std::function<void(const std::string& error)> done);
 
 }  // namespace nodesmith::kube

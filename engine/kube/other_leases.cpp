@@ -10,7 +10,7 @@
 
 namespace nodesmith::kube {
 
-OtherLeases::OtherLeases(std::vector<std::string> names, std::string own_key, Client& client)
+OtherLeases::OtherLeases(std::vector<std::string> names, std::string own_key, ApiClient& client)
     : names_(std::move(names)), own_key_(std::move(own_key)), client_(client) {}
 
 void OtherLeases::read(Done done) {
@@ -21,12 +21,12 @@ void OtherLeases::read(Done done) {
 
 void OtherLeases::read_name(std::size_t index) {
   if (index == names_.size()) return finish("");
-  Call call{.path = concat(collection_path(kLeases),
-                           "?fieldSelector=", net::percent_encoded("metadata.name=" + names_[index])),
-            .lane = Lane::kExpress,
-            .patient = false,
-            .timeout = kLeaseRequestTimeout};
-  client_.send(std::move(call), [this, index](const Reply& reply) {
+  ApiCall call{.path = concat(collection_path(kLeases),
+                              "?fieldSelector=", net::percent_encoded("metadata.name=" + names_[index])),
+               .priority = CallPriority::kExempt,
+               .retries = false,
+               .timeout = kLeaseRequestTimeout};
+  client_.send(std::move(call), [this, index](const ApiReply& reply) {
     const std::string action = concat("list the Leases named ", names_[index], " in all namespaces");
     if (!reply.ok()) return finish(explain(reply, client_, action));
     const auto list = parse_object(reply.body);
@@ -50,10 +50,10 @@ void OtherLeases::observe(Field lease) {
   const std::string key =
       concat(text_at(lease["metadata"], "namespace"), '/', text_at(lease["metadata"], "name"));
   if (key == own_key_) return;
-  Seen now{
+  ObservedLease now{
       {key, text_at(spec, "holderIdentity")}, text_at(spec, "renewTime"), text_at(spec, "leaseTransitions")};
   const auto [at, is_new] = seen_.try_emplace(key);
-  Seen& seen = at->second;
+  ObservedLease& seen = at->second;
   const bool same_holder = now.lease.holder == seen.lease.holder;
   if (same_holder && now.renew_time == seen.renew_time) return;
   now.lease.seen_to_change = !is_new;

@@ -25,7 +25,7 @@ struct HeldLease {
 class OtherLeases {
  public:
   // The Lease `own_key` is left out.
-  OtherLeases(std::vector<std::string> names, std::string own_key, Client& client);
+  OtherLeases(std::vector<std::string> names, std::string own_key, ApiClient& client);
   OtherLeases(const OtherLeases&) = delete;
   OtherLeases& operator=(const OtherLeases&) = delete;
 
@@ -37,7 +37,7 @@ class OtherLeases {
   [[nodiscard]] std::optional<HeldLease> held() const;
 
  private:
-  struct Seen {
+  struct ObservedLease {
     HeldLease lease;
     std::string renew_time;
     std::string transitions;
@@ -51,9 +51,9 @@ class OtherLeases {
 
   std::vector<std::string> names_;
   std::string own_key_;
-  Client& client_;
+  ApiClient& client_;
   // A Lease that is deleted stays its holder's until it would have expired.
-  std::map<std::string, Seen> seen_;
+  std::map<std::string, ObservedLease> seen_;
   // One read at a time, or a late reply would look like a change.
   std::vector<Done> reading_;
   std::vector<Done> waiting_;

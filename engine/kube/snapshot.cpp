@@ -25,9 +25,10 @@ std::string line_of(Field item, const ApiResource& resource) {
 }
 
 // All kinds are read side by side, which comes closest to one moment.
-class Reading : public std::enable_shared_from_this<Reading> {
+class SnapshotReader : public std::enable_shared_from_this<SnapshotReader> {
  public:
-  Reading(Client& client, std::vector<ApiResource> resources, std::function<void(Snapshot)> done)
+  SnapshotReader(ApiClient& client, std::vector<ApiResource> resources,
+                 std::function<void(SnapshotResult)> done)
       : client_(client),
         resources_(std::move(resources)),
         lines_(resources_.size()),
@@ -50,7 +51,7 @@ class Reading : public std::enable_shared_from_this<Reading> {
                 if (++finished_ == resources_.size()) finish();
               },
           .on_failure =
-              [this, at, tries](const Reply& reply) {
+              [this, at, tries](const ApiReply& reply) {
                 if (reply.status == 410 && tries < kMostTries) return read(at, tries + 1);
                 std::exchange(done_, {})({explain(reply, client_, "list " + full_name(resources_[at]))});
               },
@@ -64,17 +65,17 @@ class Reading : public std::enable_shared_from_this<Reading> {
     done_({.json = std::move(items += "\n]}\n")});
   }
 
-  Client& client_;
+  ApiClient& client_;
   std::vector<ApiResource> resources_;
   std::vector<std::string> lines_;  // For each resource; each line follows a comma.
   std::size_t finished_ = 0;
-  std::function<void(Snapshot)> done_;
+  std::function<void(SnapshotResult)> done_;
 };
 
 }  // namespace
 
-void take_snapshot(Client& client, std::function<void(Snapshot)> done) {
-  survey(client, snapshot_resources(), {}, [&client, done = std::move(done)](const Survey& found) {
+void take_snapshot(ApiClient& client, std::function<void(SnapshotResult)> done) {
+  check_access(client, snapshot_resources(), {}, [&client, done = std::move(done)](const AccessCheck& found) {
     if (!found.error.empty()) return done({found.error});
     if (!found.denied.empty()) {
       return done({concat(found.denial(),
@@ -85,7 +86,7 @@ void take_snapshot(Client& client, std::function<void(Snapshot)> done) {
       return std::ranges::find(found.absent, resource.kind, &ApiResource::kind) != found.absent.end();
     });
     if (resources.empty()) return done({client.server() + " serves neither pods nor nodes"});
-    std::make_shared<Reading>(client, std::move(resources), done)->start();
+    std::make_shared<SnapshotReader>(client, std::move(resources), done)->start();
   });
 }
 

@@ -28,21 +28,21 @@ constexpr Duration kStreamedListSilence = seconds(10);
 
 // The server may have been restored from a backup meanwhile. It would then accept a watch from a version
 // that it has not reached, and say nothing until it has.
-bool server_was_down(const Reply& reply) {
+bool server_was_down(const ApiReply& reply) {
   return (reply.status == 0 && reply.signed_in && !reply.cut_short) ||
          (reply.status >= 502 && reply.status <= 504);
 }
 
 }  // namespace
 
-Watcher::Watcher(Kind kind, Cache& cache, Client& client, Telemetry& telemetry)
+Watcher::Watcher(Kind kind, Cache& cache, ApiClient& client, Telemetry& telemetry)
     : kind_(kind),
       resource_(cache.resource(kind)),
       cache_(cache),
       client_(client),
       telemetry_(telemetry),
-      dice_(static_cast<unsigned>(client.clock().now().time_since_epoch().count()) +
-            static_cast<unsigned>(kind)) {}
+      random_(static_cast<unsigned>(client.clock().now().time_since_epoch().count()) +
+              static_cast<unsigned>(kind)) {}
 
 void Watcher::start(std::function<void()> synced) {
   synced_ = std::move(synced);
@@ -71,7 +71,7 @@ void Watcher::relist() {
               tell_synced();
             },
         .on_failure =
-            [this](const Reply& reply) {
+            [this](const ApiReply& reply) {
               if (reply.status != kGone)
                 return retry(explain(reply, client_, "list " + full_name(resource_)));
               speed_up_lists();
@@ -134,16 +134,16 @@ void Watcher::watch() {
   unfinished_line_ = {};
   stream_error_.clear();
   const seconds span =
-      streaming_ ? kStreamedListSpan : seconds(kShortestWatchSeconds + (dice_() % kShortestWatchSeconds));
+      streaming_ ? kStreamedListSpan : seconds(kShortestWatchSeconds + (random_() % kShortestWatchSeconds));
   const std::string from = streaming_ ? "sendInitialEvents=true&resourceVersionMatch=NotOlderThan"
                                       : "resourceVersion=" + net::percent_encoded(version_);
   client_.send(
       {.path = concat(collection_path(resource_), "?watch=true&allowWatchBookmarks=true&", from,
                       "&timeoutSeconds=", span.count()),
-       .lane = Lane::kExpress,
+       .priority = CallPriority::kExempt,
        .timeout = span + kOverdue,
        .on_data = [this, epoch = epoch_](std::string_view data) { return epoch == epoch_ && take(data); }},
-      [this, epoch = epoch_, started = client_.clock().now()](const Reply& reply) {
+      [this, epoch = epoch_, started = client_.clock().now()](const ApiReply& reply) {
         if (epoch == epoch_) resume(reply, started);
       });
 }
@@ -206,7 +206,7 @@ void Watcher::store(Field object, bool deleted) {
                   {"error", std::move(message)}});
 }
 
-void Watcher::resume(const Reply& reply, Time started) {
+void Watcher::resume(const ApiReply& reply, Time started) {
   if (streaming_) return give_up_streaming();
   if (reply.status == kGone || server_was_down(reply)) version_.clear();
   may_be_restored_ = reply.cut_short;
@@ -224,16 +224,16 @@ void Watcher::resume(const Reply& reply, Time started) {
   retry(reply.ok() || reply.status == kGone ? "" : explain(reply, client_, action));
 }
 
-void Watcher::retry(const std::string& trouble) {
+void Watcher::retry(const std::string& error) {
   cache_.set_behind(kind_, true);
   const Duration most = std::min(kFirstPause * (1 << std::min(failures_++, 8)), kLongestPause);
-  if (!trouble.empty()) {
+  if (!error.empty()) {
     // A stream that breaks once is ordinary, and one that stays broken need not fill the log.
     const bool loud = failures_ % 12 == 3;
     telemetry_.log(loud ? LogLevel::kError : LogLevel::kDebug, "cache", "watch interrupted, retrying",
-                   {{"resource", full_name(resource_)}, {"error", trouble}});
+                   {{"resource", full_name(resource_)}, {"error", error}});
   }
-  client_.clock().after((most / 2) + Duration(dice_() % (most.count() / 2)), [this, epoch = epoch_] {
+  client_.clock().after((most / 2) + Duration(random_() % (most.count() / 2)), [this, epoch = epoch_] {
     if (epoch != epoch_) return;
     if (version_.empty()) return relist();
     if (may_be_restored_) return check_version();
@@ -245,8 +245,8 @@ void Watcher::retry(const std::string& trouble) {
 // A watch that breaks off may be all that is seen of a restore, if another server answers at once.
 void Watcher::check_version() {
   client_.send(
-      {.path = collection_path(resource_) + "?limit=1", .lane = Lane::kExpress},
-      [this, epoch = epoch_](const Reply& reply) {
+      {.path = collection_path(resource_) + "?limit=1", .priority = CallPriority::kExempt},
+      [this, epoch = epoch_](const ApiReply& reply) {
         if (epoch != epoch_) return;
         if (server_was_down(reply)) version_.clear();
         const auto page = reply.ok() ? parse_object(reply.body) : std::nullopt;

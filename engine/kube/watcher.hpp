@@ -18,7 +18,7 @@ namespace nodesmith::kube {
 // the client's callbacks.
 class Watcher {
  public:
-  Watcher(Kind kind, Cache& cache, Client& client, Telemetry& telemetry);
+  Watcher(Kind kind, Cache& cache, ApiClient& client, Telemetry& telemetry);
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
 
@@ -39,15 +39,15 @@ class Watcher {
   [[nodiscard]] bool take(std::string_view data);
   [[nodiscard]] bool take_event(std::string_view line);
   void store(Field object, bool deleted);
-  void resume(const Reply& reply, Time started);
-  void retry(const std::string& trouble);
+  void resume(const ApiReply& reply, Time started);
+  void retry(const std::string& error);
   void check_version();
   void await_catch_up();
 
   Kind kind_;
   const ApiResource& resource_;
   Cache& cache_;
-  Client& client_;
+  ApiClient& client_;
   Telemetry& telemetry_;
   std::function<void()> synced_;
   std::uint64_t epoch_ = 0;  // Callbacks of an earlier one do nothing.
@@ -62,7 +62,7 @@ class Watcher {
   std::string unfinished_line_;
   std::string stream_error_;
   int failures_ = 0;
-  std::minstd_rand dice_;
+  std::minstd_rand random_;
 };
 
 }  // namespace nodesmith::kube

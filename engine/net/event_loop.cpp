@@ -38,7 +38,7 @@ CURLM* make_multi() {
 
 }  // namespace
 
-struct EventLoop::State {
+struct EventLoop::LoopState {
   struct Waiting {
     std::unique_ptr<Transfer> transfer;
     Steady::time_point deadline;
@@ -48,10 +48,10 @@ struct EventLoop::State {
     int busy = 0;
   };
 
-  State() = default;
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
-  ~State() {
+  LoopState() = default;
+  LoopState(const LoopState&) = delete;
+  LoopState& operator=(const LoopState&) = delete;
+  ~LoopState() {
     for (const auto& [handle, transfer] : active) curl_multi_remove_handle(multi, handle);
     active.clear();
     curl_multi_cleanup(multi);
@@ -151,7 +151,7 @@ struct EventLoop::State {
   std::vector<std::function<void()>> posted;
 };
 
-EventLoop::EventLoop() : state_(std::make_unique<State>()) {}
+EventLoop::EventLoop() : state_(std::make_unique<LoopState>()) {}
 EventLoop::~EventLoop() = default;
 
 Time EventLoop::now() const { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
@@ -168,7 +168,7 @@ void EventLoop::send(Request request, std::function<void(Response)> done) {
   } else if (transfer->is_stream()) {
     state_->start(std::move(transfer), timeout);
   } else {
-    State::Pool& pool = state_->pools[transfer->server()];
+    LoopState::Pool& pool = state_->pools[transfer->server()];
     pool.waiting.push_back({std::move(transfer), steady_after(timeout)});
     state_->start_waiting(pool);
   }

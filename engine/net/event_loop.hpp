@@ -34,8 +34,8 @@ class EventLoop final : public Clock, public Http {
   void quit();
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct LoopState;
+  std::unique_ptr<LoopState> state_;
 };
 
 }  // namespace nodesmith::net

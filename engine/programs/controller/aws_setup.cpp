@@ -37,7 +37,7 @@ class AwsSetup final : public ProviderSetup {
   [[nodiscard]] std::string name() const override { return "aws"; }
   [[nodiscard]] const ApiResource& node_class() const override { return aws::kNodeClassResource; }
 
-  [[nodiscard]] std::vector<Flag> flags() override {
+  [[nodiscard]] std::vector<FlagSpec> flags() override {
     constexpr int kMostInterfaces = 1000;
     return {
         {"cluster-name", "NAME", "", "The EKS cluster (required)", text_into(settings_.cluster_name)},
@@ -75,7 +75,7 @@ class AwsSetup final : public ProviderSetup {
     return {{"patch", aws::kNodeClassResource}, {"patch", aws::kNodeClassResource, "status"}};
   }
 
-  [[nodiscard]] std::vector<std::string_view> claim_keys() const override {
+  [[nodiscard]] std::vector<std::string_view> node_claim_keys() const override {
     return {label::kRegion, aws::kZoneIdLabel};
   }
 
@@ -92,7 +92,7 @@ class AwsSetup final : public ProviderSetup {
     const bool verified = config.tls.verify && config.server.starts_with("https://");
     settings_.api_server = {config.server, verified ? authority : ""};
     settings_.read_api = [&api = context.api](const std::string& path, const auto& answer) {
-      api.send({.path = path, .lane = kube::Lane::kExpress}, [answer](kube::Reply reply) {
+      api.send({.path = path, .priority = kube::CallPriority::kExempt}, [answer](kube::ApiReply reply) {
         answer(reply.ok() ? std::optional(std::move(reply.body)) : std::nullopt);
       });
     };
@@ -104,7 +104,7 @@ class AwsSetup final : public ProviderSetup {
   }
 
  private:
-  aws::Settings settings_;
+  aws::AwsSettings settings_;
   bool without_rehearsal_ = false;
   std::unique_ptr<aws::Ec2Provider> connecting_;
 };

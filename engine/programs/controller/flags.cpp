@@ -27,7 +27,7 @@ std::string variable_of(std::string name) {
 
 // Go programs also take `-flag`, and `--flag=` for an empty value.
 std::vector<std::string> in_usual_form(const std::vector<std::string>& arguments,
-                                       const std::map<std::string, const Flag*>& flags) {
+                                       const std::map<std::string, const FlagSpec*>& flags) {
   std::vector<std::string> usual;
   for (std::string argument : arguments) {
     if (argument.size() > 2 && argument[0] == '-' &&
@@ -45,7 +45,8 @@ std::vector<std::string> in_usual_form(const std::vector<std::string>& arguments
   return usual;
 }
 
-[[noreturn]] void refuse_extra(const std::string& argument, const std::map<std::string, const Flag*>& flags) {
+[[noreturn]] void refuse_extra(const std::string& argument,
+                               const std::map<std::string, const FlagSpec*>& flags) {
   if (!argument.starts_with('-')) {
     const bool boolean = argument == "true" || argument == "false";
     throw InputError({}, concat("unexpected argument ", in_quotes(argument),
@@ -59,7 +60,7 @@ std::vector<std::string> in_usual_form(const std::vector<std::string>& arguments
 }
 
 // CLI11 would read variables too, but some of its versions drop a bad one without a word.
-void settle(const Flag& flag, const CLI::Option& option) {
+void settle(const FlagSpec& flag, const CLI::Option& option) {
   std::string source = "--" + flag.name;
   std::string text = option.count() > 0 ? option.results().back() : "";
   if (const char* set = std::getenv(variable_of(flag.name).c_str());
@@ -89,9 +90,9 @@ bool read_flags(std::span<const FlagGroup> groups, std::vector<std::string> argu
   app.get_formatter()->column_width(44);
   app.allow_extras();
   const CLI::Option* wants_version = app.add_flag("--version")->description("Print the version and exit");
-  std::map<std::string, const Flag*> flags;
+  std::map<std::string, const FlagSpec*> flags;
   for (const FlagGroup& group : groups) {
-    for (const Flag& flag : group.flags) {
+    for (const FlagSpec& flag : group.flags) {
       const std::string name = "--" + flag.name;
       CLI::Option* option =
           flag.value_name.empty() ? app.add_flag(name) : app.add_option(name)->type_name(flag.value_name);

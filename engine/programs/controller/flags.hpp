@@ -15,7 +15,7 @@ namespace nodesmith::program {
 using Reader = std::function<void(const std::string&)>;
 
 // `--batch-max-duration`, and with it the variable BATCH_MAX_DURATION.
-struct Flag {
+struct FlagSpec {
   std::string name;
   std::string value_name;  // Empty: it is a switch, and takes `=true` or `=false`.
   std::string fallback;    // Read if neither flag nor variable is given, unless it is empty.
@@ -26,7 +26,7 @@ struct Flag {
 
 struct FlagGroup {
   std::string title;
-  std::vector<Flag> flags;
+  std::vector<FlagSpec> flags;
 };
 
 // Returns false if it has only printed the help or the version. One of the flags must be `provider`. Throws

@@ -14,9 +14,9 @@
 namespace nodesmith::program {
 
 Leadership::Leadership(const kube::Config& config, kube::ClientOptions client,
-                       kube::GuardedElection::Terms terms)
+                       kube::ExclusiveElectionConfig election)
     : client_(config, std::move(client), loop_, loop_) {
-  loop_.post([this, terms = std::move(terms)] { election_.emplace(terms, client_); });
+  loop_.post([this, election = std::move(election)] { election_.emplace(election, client_); });
   thread_ = std::thread([this] { loop_.run(); });
 }
 
@@ -32,7 +32,7 @@ void Leadership::set_veto(std::string reason) {
   loop_.post([this, reason = std::move(reason)] { election_->set_veto(reason); });
 }
 
-std::string other_providers_claims(const Cache& cache) {
+std::string other_providers_veto(const Cache& cache) {
   const auto claims = cache.node_claims.all();
   const auto is_ours = [&cache](const auto& claim) { return cache.is_ours(claim->spec->node_class); };
   if (claims.empty() || std::ranges::any_of(claims, is_ours)) return "";

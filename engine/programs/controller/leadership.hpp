@@ -14,7 +14,7 @@ namespace nodesmith::program {
 // callbacks run on that thread.
 class Leadership {
  public:
-  Leadership(const kube::Config& config, kube::ClientOptions client, kube::GuardedElection::Terms terms);
+  Leadership(const kube::Config& config, kube::ClientOptions client, kube::ExclusiveElectionConfig election);
   Leadership(const Leadership&) = delete;
   Leadership& operator=(const Leadership&) = delete;
   ~Leadership();  // Hands the Lease back, and waits a few seconds for that at most.
@@ -23,13 +23,13 @@ class Leadership {
 
  private:
   net::EventLoop loop_;
-  kube::Client client_;
-  std::optional<kube::GuardedElection> election_;
+  kube::ApiClient client_;
+  std::optional<kube::ExclusiveElection> election_;
   std::thread thread_;
 };
 
 // A reason not to lead, if there are NodeClaims and all are another provider's. Otherwise nothing.
-[[nodiscard]] std::string other_providers_claims(const Cache& cache);
+[[nodiscard]] std::string other_providers_veto(const Cache& cache);
 
 // `<hostname>_<uuid>`.
 [[nodiscard]] std::string unique_identity();

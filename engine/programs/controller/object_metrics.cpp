@@ -116,8 +116,8 @@ Loads loads_of(const ObjectView& view) {
   Loads loads;
   for (const auto& node : view.nodes) loads[node->meta.name].node = node.get();
   const Inventory nothing;
-  Notices unheard;
-  const Admission admission(nothing, unheard);
+  Notices ignored;
+  const Admission admission(nothing, ignored);
   std::unordered_map<const PodSpec*, Resources> requests;
   for (const auto& pod : view.pods) {
     const auto load = loads.find(pod->node);

@@ -18,7 +18,7 @@ constexpr const char* kKarpenterLease = "karpenter-leader-election";
 constexpr int kHighestPort = 65535;
 constexpr int kMost = std::numeric_limits<int>::max();
 
-void read_gates(const std::string& text, Options& options) {
+void read_gates(const std::string& text, ProgramOptions& options) {
   controller::FeatureGates& gates = options.settings.gates;
   const SortedMap<bool*> known{{"CapacityBuffer", &gates.capacity_buffer},
                                {"NodeOverlay", &gates.node_overlay},
@@ -45,7 +45,7 @@ void read_gates(const std::string& text, Options& options) {
   }
 }
 
-void read_spreads_from(const std::string& path, Options& options) {
+void read_spreads_from(const std::string& path, ProgramOptions& options) {
   const std::vector<Document> documents = parse_documents(Source::of_path(path));
   if (documents.size() > 1) documents[1].root().fail("a scheduler configuration is a single document");
   Notices notices;
@@ -55,7 +55,7 @@ void read_spreads_from(const std::string& path, Options& options) {
   options.settings.default_spreads = !options.default_spreads.empty();
 }
 
-std::vector<Flag> planning_flags(Options& options) {
+std::vector<FlagSpec> planning_flags(ProgramOptions& options) {
   controller::Settings& settings = options.settings;
   SolveOptions& solve = settings.solve;
   return {
@@ -97,7 +97,7 @@ std::vector<Flag> planning_flags(Options& options) {
   };
 }
 
-std::vector<Flag> cluster_flags(Options& options) {
+std::vector<FlagSpec> cluster_flags(ProgramOptions& options) {
   return {
       {"kubeconfig", "FILE", "", "In place of KUBECONFIG, the pod's service account or ~/.kube/config",
        text_into(options.cluster.kubeconfig), /*has_variable=*/false},
@@ -120,7 +120,7 @@ std::vector<Flag> cluster_flags(Options& options) {
   };
 }
 
-std::vector<Flag> reporting_flags(Options& options) {
+std::vector<FlagSpec> reporting_flags(ProgramOptions& options) {
   return {
       {"bind-address", "ADDRESS", "", "Where both ports listen (default: every interface)",
        text_into(options.bind_address)},
@@ -139,7 +139,7 @@ std::vector<Flag> reporting_flags(Options& options) {
   };
 }
 
-std::vector<Flag> idle_flags(Options& options) {
+std::vector<FlagSpec> idle_flags(ProgramOptions& options) {
   return {
       {"memory-limit", "BYTES", "", "There is no garbage collector to tune",
        [](const std::string& text) {
@@ -162,13 +162,13 @@ std::vector<Flag> idle_flags(Options& options) {
 
 }  // namespace
 
-std::vector<std::string> Options::leases_to_watch() const {
+std::vector<std::string> ProgramOptions::leases_to_watch() const {
   if (ignores_other_providers || lease_name == kKarpenterLease) return {lease_name};
   return {lease_name, kKarpenterLease};
 }
 
-std::optional<Options> read_options(const std::vector<std::string>& arguments) {
-  Options options;
+std::optional<ProgramOptions> read_options(const std::vector<std::string>& arguments) {
+  ProgramOptions options;
   const auto providers = all_providers();
   std::vector<std::string> names;
   names.reserve(providers.size());

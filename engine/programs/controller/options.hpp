@@ -12,7 +12,7 @@
 
 namespace nodesmith::program {
 
-struct Options {
+struct ProgramOptions {
   std::shared_ptr<ProviderSetup> provider;
   controller::Settings settings;
   std::vector<SpreadConstraint> default_spreads;
@@ -44,6 +44,6 @@ struct Options {
 
 // From the arguments and the environment. None if only the help or the version was asked for. Throws
 // InputError.
-[[nodiscard]] std::optional<Options> read_options(const std::vector<std::string>& arguments);
+[[nodiscard]] std::optional<ProgramOptions> read_options(const std::vector<std::string>& arguments);
 
 }  // namespace nodesmith::program

@@ -38,15 +38,15 @@ int bind_to(httplib::Server& server, const std::string& address, int port) {
 
 }  // namespace
 
-struct PageServer::Running {
+struct PageServer::ServerThread {
   httplib::Server server;
   std::thread thread;
 };
 
 PageServer::PageServer(const std::string& address, int port, std::string_view port_flag,
                        const std::map<std::string, Page>& pages)
-    : running_(std::make_unique<Running>()) {
-  httplib::Server& server = running_->server;
+    : server_thread_(std::make_unique<ServerThread>()) {
+  httplib::Server& server = server_thread_->server;
   configure(server);
   for (const auto& [path, page] : pages) {
     server.Get(path, [page](const httplib::Request&, httplib::Response& response) {
@@ -66,14 +66,14 @@ PageServer::PageServer(const std::string& address, int port, std::string_view po
                    for_port ? concat(std::generic_category().message(errno), "; choose another ", port_flag)
                             : "--bind-address must be an address of this machine"));
   }
-  running_->thread = std::thread([&server] { server.listen_after_bind(); });
+  server_thread_->thread = std::thread([&server] { server.listen_after_bind(); });
   // Until then, stop() would do nothing.
   while (!server.is_running()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 PageServer::~PageServer() {
-  running_->server.stop();
-  running_->thread.join();
+  server_thread_->server.stop();
+  server_thread_->thread.join();
 }
 
 }  // namespace nodesmith::program

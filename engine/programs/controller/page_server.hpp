@@ -27,9 +27,9 @@ class PageServer {
   [[nodiscard]] int port() const { return port_; }
 
  private:
-  struct Running;
+  struct ServerThread;
 
-  std::unique_ptr<Running> running_;
+  std::unique_ptr<ServerThread> server_thread_;
   int port_ = 0;
 };
 

@@ -12,7 +12,7 @@
 namespace nodesmith::program {
 namespace {
 
-std::vector<kube::Permission> writes_of(const Options& options) {
+std::vector<kube::Permission> writes_of(const ProgramOptions& options) {
   const ApiResource& claims = resource_of(Kind::kNodeClaim);
   const ApiResource& pools = resource_of(Kind::kNodePool);
   const ApiResource& nodes = resource_of(Kind::kNode);
@@ -42,26 +42,26 @@ std::vector<kube::Permission> writes_of(const Options& options) {
   return writes;
 }
 
-std::string error_in(const kube::Survey& survey) {
-  if (!survey.error.empty()) return survey.error;
-  if (!survey.absent.empty()) {
+std::string error_in(const kube::AccessCheck& check) {
+  if (!check.error.empty()) return check.error;
+  if (!check.absent.empty()) {
     std::vector<std::string> names;
-    names.reserve(survey.absent.size());
-    for (const ApiResource& resource : survey.absent)
+    names.reserve(check.absent.size());
+    for (const ApiResource& resource : check.absent)
       names.push_back(concat(kube::full_name(resource), '/',
                              resource.api_version.substr(resource.api_version.find('/') + 1)));
     return concat("the cluster has no CRD for ", join(names, ", "),
                   "; install the Helm chart, or run: kubectl apply --server-side -f deploy/chart/crds");
   }
-  if (survey.denied.empty()) return "";
-  const bool for_binding = survey.denied == std::vector<std::string>{"create pods/binding"};
-  return concat(survey.denial(), "; grant that to the controller's account, as the Helm chart's RBAC does",
+  if (check.denied.empty()) return "";
+  const bool for_binding = check.denied == std::vector<std::string>{"create pods/binding"};
+  return concat(check.denial(), "; grant that to the controller's account, as the Helm chart's RBAC does",
                 for_binding ? ", or use --pod-placement=scheduler" : "");
 }
 
 }  // namespace
 
-void preflight(const Options& options, const Cache& cache, kube::Client& client,
+void preflight(const ProgramOptions& options, const Cache& cache, kube::ApiClient& client,
                std::function<void(const std::string& error)> done) {
   std::vector<ApiResource> resources;
   for (const Kind kind : controller::kinds_to_watch(options.settings))
@@ -72,13 +72,14 @@ void preflight(const Options& options, const Cache& cache, kube::Client& client,
     permissions = writes_of(options);
     for (const ApiResource& resource : resources) permissions.push_back({"watch", resource});
   }
-  std::vector<std::string_view> keys = options.provider->claim_keys();
+  std::vector<std::string_view> keys = options.provider->node_claim_keys();
   keys.insert(keys.end(), {label::kNodePool, label::kInstanceType, label::kZone, label::kCapacityType});
-  kube::survey(client, std::move(resources), std::move(permissions),
-               [&client, keys = std::move(keys), done = std::move(done)](const kube::Survey& survey) {
-                 const std::string error = error_in(survey);
-                 error.empty() ? kube::check_node_claim_schema(client, keys, done) : done(error);
-               });
+  kube::check_access(
+      client, std::move(resources), std::move(permissions),
+      [&client, keys = std::move(keys), done = std::move(done)](const kube::AccessCheck& check) {
+        const std::string error = error_in(check);
+        error.empty() ? kube::check_node_claim_schema(client, keys, done) : done(error);
+      });
 }
 
 }  // namespace nodesmith::program

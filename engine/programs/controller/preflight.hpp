@@ -11,7 +11,7 @@ namespace nodesmith::program {
 
 // Checks that the API server answers, has CRDs that take our claims, and grants what these options need.
 // `done` gets what is wrong and how to mend it, or nothing.
-void preflight(const Options& options, const Cache& cache, kube::Client& client,
+void preflight(const ProgramOptions& options, const Cache& cache, kube::ApiClient& client,
                std::function<void(const std::string& error)> done);
 
 }  // namespace nodesmith::program

@@ -17,13 +17,13 @@ namespace {
 
 using std::chrono::seconds;
 
-constexpr Duration kStopPatience = seconds(4);
-constexpr Duration kScrapePatience = seconds(5);
+constexpr Duration kStopTimeout = seconds(4);
+constexpr Duration kScrapeTimeout = seconds(5);
 constexpr Duration kTrimEvery = seconds(15);
 constexpr Duration kRepeatConflictEvery = seconds(60);
 
 // The provider's files come first, so that a fault in them is told even where there is no cluster.
-kube::Config prepare(Options& options, Telemetry& telemetry) {
+kube::Config prepare(ProgramOptions& options, Telemetry& telemetry) {
   options.provider->prepare(telemetry);
   kube::Config config = kube::load_config(options.cluster);
   if (options.lease_namespace.empty()) options.lease_namespace = config.own_namespace;
@@ -32,7 +32,7 @@ kube::Config prepare(Options& options, Telemetry& telemetry) {
 
 }  // namespace
 
-Program::Program(Options options)
+Program::Program(ProgramOptions options)
     : options_(std::move(options)),
       log_(options_.log_level, split_at_commas(options_.log_paths),
            split_at_commas(options_.log_error_paths)),
@@ -57,7 +57,7 @@ kube::ClientOptions Program::client_options() {
           .requests_per_second = static_cast<double>(options_.requests_per_second),
           .burst = options_.burst,
           .read_only = options_.settings.dry_run,
-          .observe = [this](const kube::Call& call, int status, Duration took) {
+          .observe = [this](const kube::ApiCall& call, int status, Duration took) {
             reporter_.count("client_go_request_total",
                             {{"method", call.method}, {"code", status == 0 ? "<error>" : concat(status)}});
             if (!call.on_data)
@@ -104,7 +104,7 @@ std::string Program::metrics() {
     promise->set_value(startups_ ? std::optional(ObjectView(cache_, *startups_, loop_.now())) : std::nullopt);
   });
   const auto view =
-      future.wait_for(kScrapePatience) == std::future_status::ready ? future.get() : std::nullopt;
+      future.wait_for(kScrapeTimeout) == std::future_status::ready ? future.get() : std::nullopt;
   return (view ? object_gauges(*view) : "") + reporter_.metrics() + process_metrics();
 }
 
@@ -135,7 +135,7 @@ void Program::stop() {
 void Program::wind_down() {
   if (std::exchange(stopping_, true)) return;
   if (!controller_) return loop_.quit();
-  loop_.after(kStopPatience, [this] { loop_.quit(); });
+  loop_.after(kStopTimeout, [this] { loop_.quit(); });
   controller_->stop([this] { loop_.quit(); });
 }
 
@@ -163,8 +163,8 @@ void Program::stand_by() {
   // Even a standby follows the NodeClaims, to know whose they are.
   watchers_.at(Kind::kNodeClaim).start([this] {
     cache_.node_claims.on_change([this](const NodeClaimRecord* before, const NodeClaimRecord* after) {
-      if ((before == nullptr || after == nullptr) && !std::exchange(claims_changed_, true))
-        loop_.after({}, [this] { check_claims(); });
+      if ((before == nullptr || after == nullptr) && !std::exchange(node_claims_changed_, true))
+        loop_.after({}, [this] { check_node_claims(); });
     });
     if (options_.elects() && !options_.without_warmup) fill_cache([this] { ready_ = true; });
     contend();
@@ -172,14 +172,14 @@ void Program::stand_by() {
 }
 
 std::string Program::veto() const {
-  return options_.ignores_other_providers ? "" : other_providers_claims(cache_);
+  return options_.ignores_other_providers ? "" : other_providers_veto(cache_);
 }
 
-void Program::check_claims() {
-  claims_changed_ = false;
+void Program::check_node_claims() {
+  node_claims_changed_ = false;
   if (!leadership_) return;
   std::string reason = veto();
-  if (leading_since_ && !reason.empty()) return hear_of({reason});
+  if (leading_since_ && !reason.empty()) return report_conflict({reason});
   leadership_->set_veto(std::move(reason));
 }
 
@@ -194,37 +194,37 @@ void Program::contend() {
     reporter_.set("leader_election_master_status", {{"name", options_.lease_name}}, value);
   };
   if (options_.elects()) set_status(0);
-  kube::Election::Terms terms{options_.lease_namespace, options_.lease_name, identity};
-  terms.on_won = [this, say, set_status] {
+  kube::ElectionConfig election{options_.lease_namespace, options_.lease_name, identity};
+  election.on_won = [this, say, set_status] {
     if (options_.elects()) {
       set_status(1);
       say(LogLevel::kInfo, "successfully acquired lease");
     }
     loop_.post([this] { lead(); });
   };
-  terms.on_lost = [say](const std::string& why) {
+  election.on_lost = [say](const std::string& why) {
     say(LogLevel::kError, "leader election lost", {{"error", why}});
     // At once: the main thread may be deep in a solve, and must not act on it.
     std::_Exit(EXIT_FAILURE);
   };
-  terms.on_trouble = [this, say](const std::string& what, bool hopeless) {
-    if (!hopeless) return say(LogLevel::kError, "failed to read or update a lease", {{"error", what}});
+  election.on_error = [this, say](const std::string& what, bool fatal) {
+    if (!fatal) return say(LogLevel::kError, "failed to read or update a lease", {{"error", what}});
     loop_.post([this, what] { fail(what + " (or choose another --leader-election-namespace)"); });
   };
   const auto on_conflict = [this, say](const kube::Conflict& conflict) {
     loop_.post([this, say, conflict] {
-      hear_of(conflict);
+      report_conflict(conflict);
       if (conflict.reason.empty() && options_.elects())
         say(LogLevel::kInfo, "attempting to acquire leader lease");
     });
   };
   leadership_.emplace(config_, client_options(),
-                      kube::GuardedElection::Terms{std::move(terms), options_.elects(),
-                                                   options_.leases_to_watch(), on_conflict, veto()});
+                      kube::ExclusiveElectionConfig{std::move(election), options_.elects(),
+                                                    options_.leases_to_watch(), on_conflict, veto()});
   repeat_conflict();
 }
 
-void Program::hear_of(const kube::Conflict& conflict) {
+void Program::report_conflict(const kube::Conflict& conflict) {
   if (stopping_) return;
   {
     const std::scoped_lock lock(conflict_mutex_);
@@ -245,7 +245,7 @@ void Program::hear_of(const kube::Conflict& conflict) {
 
 void Program::repeat_conflict() {
   loop_.after(kRepeatConflictEvery, [this] {
-    if (!conflict_.reason.empty()) hear_of(kube::Conflict(conflict_));
+    if (!conflict_.reason.empty()) report_conflict(kube::Conflict(conflict_));
     repeat_conflict();
   });
 }
@@ -263,7 +263,7 @@ void Program::fill_cache(const std::function<void()>& done) {
 void Program::lead() {
   leading_since_ = loop_.now();
   fill_cache([this] {
-    check_claims();
+    check_node_claims();
     if (stopping_) return;
     if (!options_.without_object_metrics) {
       startups_.emplace(cache_, loop_, reporter_);

@@ -23,7 +23,7 @@ namespace nodesmith::program {
 // The life of the process: check the cluster, connect the provider, win the Lease, fill the cache, reconcile.
 class Program {
  public:
-  explicit Program(Options options);  // Throws InputError.
+  explicit Program(ProgramOptions options);  // Throws InputError.
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
@@ -42,20 +42,20 @@ class Program {
   void connect_provider();
   void stand_by();
   [[nodiscard]] std::string veto() const;
-  void check_claims();
+  void check_node_claims();
   void contend();
-  void hear_of(const kube::Conflict& conflict);
+  void report_conflict(const kube::Conflict& conflict);
   void repeat_conflict();
   void fill_cache(const std::function<void()>& done);
   void lead();
   void return_free_memory();
 
-  Options options_;
+  ProgramOptions options_;
   Log log_;
   Reporter reporter_;
   kube::Config config_;
   net::EventLoop loop_;
-  kube::Client client_;
+  kube::ApiClient client_;
   Cache cache_;
   kube::ApiCluster cluster_;
   std::map<Kind, kube::Watcher> watchers_;
@@ -67,7 +67,7 @@ class Program {
   std::string error_;
   std::optional<Time> leading_since_;
   bool stopping_ = false;
-  bool claims_changed_ = false;
+  bool node_claims_changed_ = false;
   std::atomic<bool> ready_ = false;
   std::mutex conflict_mutex_;  // The main thread, which alone writes conflict_, reads it without.
   kube::Conflict conflict_;

@@ -13,7 +13,7 @@ class KwokSetup final : public ProviderSetup {
   [[nodiscard]] std::string name() const override { return "kwok"; }
   [[nodiscard]] const ApiResource& node_class() const override { return kwok::kNodeClassResource; }
 
-  [[nodiscard]] std::vector<Flag> flags() override {
+  [[nodiscard]] std::vector<FlagSpec> flags() override {
     return {{"instance-types-file-path", "FILE", "", "Instance types in place of the 144 built-in ones",
              text_into(file_)}};
   }

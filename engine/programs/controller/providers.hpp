@@ -22,7 +22,7 @@ struct ProviderContext {
   Clock& clock;
   net::Http& http;
   Telemetry& telemetry;
-  kube::Client& api;
+  kube::ApiClient& api;
   const kube::Config& config;
   const controller::Settings& settings;
 };
@@ -38,11 +38,11 @@ class ProviderSetup {
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual const ApiResource& node_class() const = 0;
   // They store their values in this object.
-  [[nodiscard]] virtual std::vector<Flag> flags() = 0;
+  [[nodiscard]] virtual std::vector<FlagSpec> flags() = 0;
   // The writes that it needs besides the reconcilers'.
   [[nodiscard]] virtual std::vector<kube::Permission> permissions() const = 0;
   // The labels that all its claims have requirements on, besides those of every provider.
-  [[nodiscard]] virtual std::vector<std::string_view> claim_keys() const { return {}; }
+  [[nodiscard]] virtual std::vector<std::string_view> node_claim_keys() const { return {}; }
 
   // Checks its flags and reads its files, before any server is contacted. Throws InputError.
   virtual void prepare(Telemetry& telemetry) = 0;

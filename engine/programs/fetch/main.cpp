@@ -27,11 +27,11 @@ std::string snapshot(const Arguments& arguments) {
   const kube::Config config =
       kube::load_config({.kubeconfig = arguments.at(0), .context = arguments.at(1), .like_kubectl = true});
   net::EventLoop loop;
-  kube::Client client(config,
-                      {.user_agent = "nodesmith/" NODESMITH_VERSION, .read_only = true, .attended = true},
-                      loop, loop);
-  kube::Snapshot taken;
-  kube::take_snapshot(client, [&](kube::Snapshot result) {
+  kube::ApiClient client(
+      config, {.user_agent = "nodesmith/" NODESMITH_VERSION, .read_only = true, .interactive = true}, loop,
+      loop);
+  kube::SnapshotResult taken;
+  kube::take_snapshot(client, [&](kube::SnapshotResult result) {
     taken = std::move(result);
     loop.quit();
   });
@@ -46,8 +46,8 @@ std::string aws_catalog(const Arguments& /*zones*/) { throw std::runtime_error(W
 // The zones, if any. The answer is a line with a JSON list of warnings, and then an instance-type file.
 std::string aws_catalog(const Arguments& zones) {
   net::EventLoop loop;
-  Telemetry unheard;
-  aws::Client client(aws::process_variables(), loop, loop, unheard);
+  Telemetry ignored;
+  aws::AwsClient client(aws::process_variables(), loop, loop, ignored);
   aws::Outcome message;
   aws::AccountCatalog fetched;
   aws::fetch_account_catalog(client, loop.now(), zones,

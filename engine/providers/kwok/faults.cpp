@@ -56,7 +56,7 @@ Faults read_faults(const CustomRecord& node_class) {
     faults.lost_percent = read_percentage(annotations["nodesmith.io/never-register"]);
     faults.registration_delay = read_delay(root["spec"]["nodeRegistrationDelay"]);
   } catch (const InputError& error) {
-    faults.mistake =
+    faults.error =
         describe({.object = error.location().object, .field = error.location().field}, error.complaint());
   }
   return faults;

@@ -14,7 +14,7 @@ struct Faults {
   Duration launch_delay{};
   Duration registration_delay{};
   int lost_percent = 0;
-  std::string mistake;  // If set, which of them cannot be read, and why.
+  std::string error;  // If set, which of them cannot be read, and why.
 
   // Whether this claim's Node never comes. The answer is the same every time.
   [[nodiscard]] bool loses(std::string_view claim_name) const;

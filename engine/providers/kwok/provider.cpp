@@ -124,7 +124,7 @@ class KwokProvider : public Provider {
         ready != nullptr && ready->status == Truth::kFalse)
       return ProviderError{Cause::kNodeClassNotReady, ready->message};
     const Faults faults = read_faults(*node_class);
-    if (!faults.mistake.empty()) return ProviderError{Cause::kOther, faults.mistake};
+    if (!faults.error.empty()) return ProviderError{Cause::kOther, faults.error};
 
     auto bought = stock_.buy(claim, faults.shortages);
     if (auto* error = std::get_if<ProviderError>(&bought)) return std::move(*error);
@@ -174,7 +174,7 @@ class KwokProvider : public Provider {
   std::function<void()> on_change_;
   std::set<std::string, std::less<>> known_labels_;
   Stock stock_;
-  std::set<std::string> posting_;  // VolumeClaims whose Node is being created.
+  std::set<std::string> posting_;  // NodeClaims whose Node is being created.
   WorkQueue nodes_{clock_, [this](const std::string& claim) { post_node(claim); }};
 };
 

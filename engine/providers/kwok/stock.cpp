@@ -22,10 +22,10 @@ Stock::Stock(std::shared_ptr<const Catalog> listed, const Cache& cache, Clock& c
   relist(std::move(listed));
   on_change_ = std::move(on_change);
   cache.node_claims.on_change([this](const NodeClaimRecord* before, const NodeClaimRecord* after) {
-    const auto place_of = [](const NodeClaimRecord* claim) {
+    const auto reservation_of = [](const NodeClaimRecord* claim) {
       return claim != nullptr ? claim->meta.labels.get(kReservationIdLabel) : "";
     };
-    if (has_reservations_ && place_of(before) != place_of(after)) changed();
+    if (has_reservations_ && reservation_of(before) != reservation_of(after)) changed();
   });
 }
 

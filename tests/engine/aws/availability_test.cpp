@@ -23,20 +23,20 @@ TEST(Availability, AShortageEndsThreeMinutesAfterItWasLastSeenThoughTheClockIsSe
   AwsWorld world;
   simulation::Simulation& sim = world.sim;
   simulation::Process process(sim.server, sim.clock, sim.faults, sim.random, {});
-  FakeAws::Line line(world.aws, process);
+  FakeAws::Connection line(world.aws, process);
   SettableClock clock(sim.clock);
-  aws::Context context(world.settings, world.variables, line, process, clock, world.log);
-  aws::Supply supply(context);
+  aws::AwsContext context(world.settings, world.variables, line, process, clock, world.log);
+  aws::Ec2Availability availability(context);
 
-  supply.note({"spot", "m5.large", "us-east-1a"});
+  availability.mark_unavailable({"spot", "m5.large", "us-east-1a"});
   world.run_for(1min);
-  supply.note({"spot", "m5.large", "us-east-1a"});
+  availability.mark_unavailable({"spot", "m5.large", "us-east-1a"});
   clock.offset = -5s;
 
   world.run_for(179s);
-  EXPECT_TRUE(supply.has_shortages());
+  EXPECT_TRUE(availability.has_shortages());
   world.run_for(2s);
-  EXPECT_FALSE(supply.has_shortages());
+  EXPECT_FALSE(availability.has_shortages());
 }
 
 }  // namespace

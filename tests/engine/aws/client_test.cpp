@@ -10,13 +10,13 @@
 namespace nodesmith::testing {
 namespace {
 
-using enum Mishap::Kind;
+using enum InjectedFault::Kind;
 using aws::Service;
 
-class AwsClient : public ::testing::Test {
+class Calling : public ::testing::Test {
  protected:
-  AwsClient() { std::filesystem::create_directories(home / ".aws/sso/cache"); }
-  ~AwsClient() override { std::filesystem::remove_all(home); }
+  Calling() { std::filesystem::create_directories(home / ".aws/sso/cache"); }
+  ~Calling() override { std::filesystem::remove_all(home); }
 
   std::string write(const std::string& name, const std::string& text) const {
     std::ofstream(home / name) << text;
@@ -27,13 +27,14 @@ class AwsClient : public ::testing::Test {
   std::string connect(aws::Variables variables) {
     variables["HOME"] = home;
     client.emplace(std::move(variables), line, clock, log);
-    return await([this](const aws::Client::Done& done) { client->connect(done); });
+    return await([this](const aws::Completion& done) { client->connect(done); });
   }
-  std::string send(const aws::Call& call = {Service::kEc2, "DescribeSubnets"}, const aws::Reader& read = {}) {
+  std::string send(const aws::AwsCall& call = {Service::kEc2, "DescribeSubnets"},
+                   const aws::Reader& read = {}) {
     if (!client) connect(FakeAws::variables());
-    return await([&](const aws::Client::Done& done) { client->send(call, read, done); });
+    return await([&](const aws::Completion& done) { client->send(call, read, done); });
   }
-  std::string await(const std::function<void(const aws::Client::Done&)>& start) {
+  std::string await(const std::function<void(const aws::Completion&)>& start) {
     std::optional<std::string> result;
     start([&](const aws::Outcome& error) { result = error ? error->text() : ""; });
     while (!result) clock.run_until(clock.now() + 1s);
@@ -46,18 +47,18 @@ class AwsClient : public ::testing::Test {
     return all;
   }
   std::string signature() const { return aws.requests.back().header("Authorization"); }
-  void fail(const std::string& action, int times, const Mishap& mishap) {
-    aws.mishap = [=](const AwsRequest& request) mutable {
-      return request.action == action && times-- > 0 ? mishap : Mishap();
+  void fail(const std::string& action, int times, const InjectedFault& fault) {
+    aws.fault = [=](const AwsRequest& request) mutable {
+      return request.action == action && times-- > 0 ? fault : InjectedFault();
     };
   }
 
   std::filesystem::path home = concat(::testing::TempDir(), "nodesmith-aws-", getpid());
   simulation::VirtualClock clock{simulation::Simulation::kStart};
   FakeAws aws{clock};
-  FakeAws::Line line{aws, clock};
+  FakeAws::Connection line{aws, clock};
   Transcript log;
-  std::optional<aws::Client> client;
+  std::optional<aws::AwsClient> client;
 };
 
 // `get-vanilla-query-order-key-case`, of AWS's test suite for Signature Version 4.
@@ -90,7 +91,7 @@ TEST(Endpoints, FollowThePartitionAndTheOverrides) {
 }
 
 // tests/cluster/test_aws_requests.py compares the hosts of these calls with botocore's.
-TEST_F(AwsClient, EveryPartitionIsCalled) {
+TEST_F(Calling, EveryPartitionIsCalled) {
   for (const char* region : {"ap-east-1", "cn-north-1", "eu-isoe-west-1", "eusc-de-east-1", "us-gov-east-1",
                              "us-iso-west-1", "us-isob-west-1", "us-isof-east-1"}) {
     aws::Variables variables = FakeAws::variables();
@@ -103,7 +104,7 @@ TEST_F(AwsClient, EveryPartitionIsCalled) {
   }
 }
 
-TEST_F(AwsClient, KeysInTheEnvironmentComeFirst) {
+TEST_F(Calling, KeysInTheEnvironmentComeFirst) {
   aws::Variables variables = FakeAws::variables();
   variables["AWS_ACCESS_KEY_ID"] = "AKIA1";
   variables["AWS_SECRET_ACCESS_KEY"] = "SECRET-of-AKIA1\n";
@@ -117,7 +118,7 @@ TEST_F(AwsClient, KeysInTheEnvironmentComeFirst) {
   EXPECT_THAT(signature(), HasSubstr("Credential=AKIA1/20260105/us-east-1/ec2/"));
 }
 
-TEST_F(AwsClient, AWebIdentityTokenIsReadAgainAtEachRenewal) {
+TEST_F(Calling, AWebIdentityTokenIsReadAgainAtEachRenewal) {
   connect({{"AWS_REGION", "us-east-1"},
            {"AWS_ROLE_ARN", "arn:aws:iam::111122223333:role/controller"},
            {"AWS_WEB_IDENTITY_TOKEN_FILE", write("token", "first\n")}});
@@ -131,7 +132,7 @@ TEST_F(AwsClient, AWebIdentityTokenIsReadAgainAtEachRenewal) {
   EXPECT_EQ(aws.requests.back()["WebIdentityToken"], "second");
 }
 
-TEST_F(AwsClient, AProfileAssumesItsRoleWithTheKeysOfItsSource) {
+TEST_F(Calling, AProfileAssumesItsRoleWithTheKeysOfItsSource) {
   write(".aws/config",
         "\xEF\xBB\xBF[profile  work]\r\nrole_arn = arn:aws:iam::111122223333:role/admin\r\n; a remark\r\n"
         "region = eu-west-2\r\ns3 =\r\n  region = elsewhere\r\nsource_profile = base\r\nexternal_id = "
@@ -144,7 +145,7 @@ TEST_F(AwsClient, AProfileAssumesItsRoleWithTheKeysOfItsSource) {
   EXPECT_THAT(signature(), HasSubstr("ASIA1/"));
 }
 
-TEST_F(AwsClient, AProfileMayUseSingleSignOnOrAProcess) {
+TEST_F(Calling, AProfileMayUseSingleSignOnOrAProcess) {
   write(".aws/config",
         concat("[profile sso]\nsso_session = org\nsso_account_id = 111122223333\nsso_role_name = Admin\n"
                "[sso-session org]\nsso_region = eu-north-1\n[profile process]\ncredential_process = cat ",
@@ -162,7 +163,7 @@ TEST_F(AwsClient, AProfileMayUseSingleSignOnOrAProcess) {
   EXPECT_THAT(signature(), HasSubstr("AKIA3/"));
 }
 
-TEST_F(AwsClient, InstanceMetadataGivesTheRegionAndTheKeys) {
+TEST_F(Calling, InstanceMetadataGivesTheRegionAndTheKeys) {
   EXPECT_EQ(connect({{"AWS_EC2_METADATA_SERVICE_ENDPOINT", "http://127.0.0.1/"}}), "");
 
   EXPECT_EQ(aws.requests.back().raw.url,
@@ -172,7 +173,7 @@ TEST_F(AwsClient, InstanceMetadataGivesTheRegionAndTheKeys) {
   EXPECT_THAT(signature(), HasSubstr("/eu-west-1/ec2/"));
 }
 
-TEST_F(AwsClient, ASourceThatIsBrokenIsNamedAndNoOtherIsTried) {
+TEST_F(Calling, ASourceThatIsBrokenIsNamedAndNoOtherIsTried) {
   write(".aws/config", "[profile loop]\nrole_arn = a\nsource_profile = loop\n");
   const auto with = [this](std::string_view name, const std::string& value) {
     aws::Variables variables = FakeAws::variables();
@@ -191,7 +192,7 @@ TEST_F(AwsClient, ASourceThatIsBrokenIsNamedAndNoOtherIsTried) {
   EXPECT_THAT(actions(), IsEmpty());
 }
 
-TEST_F(AwsClient, KeysThatAreRejectedAreRenewedOnce) {
+TEST_F(Calling, KeysThatAreRejectedAreRenewedOnce) {
   send();
   aws.revoke_keys();
   EXPECT_EQ(send(), "");
@@ -202,10 +203,11 @@ TEST_F(AwsClient, KeysThatAreRejectedAreRenewedOnce) {
   EXPECT_THAT(aws.sent("/v1/credentials"), SizeIs(3));
 }
 
-TEST_F(AwsClient, PagesAreFollowedAndAThrottledOneIsAskedForAgain) {
+TEST_F(Calling, PagesAreFollowedAndAThrottledOneIsAskedForAgain) {
   aws.page_size = 1;
-  aws.mishap = [times = 4](const AwsRequest& request) mutable {
-    return request["NextToken"] == "1" && times-- > 0 ? Mishap{kRefused, "RequestLimitExceeded"} : Mishap();
+  aws.fault = [times = 4](const AwsRequest& request) mutable {
+    return request["NextToken"] == "1" && times-- > 0 ? InjectedFault{kRefused, "RequestLimitExceeded"}
+                                                      : InjectedFault();
   };
   std::vector<std::string> ids;
   const Time start = clock.now();
@@ -220,7 +222,7 @@ TEST_F(AwsClient, PagesAreFollowedAndAThrottledOneIsAskedForAgain) {
   EXPECT_GE(clock.now() - start, 250ms + 500ms + 1s + 2s);
 }
 
-TEST_F(AwsClient, ACallThatMayHaveWorkedIsRepeatedOnlyIfThatIsSafe) {
+TEST_F(Calling, ACallThatMayHaveWorkedIsRepeatedOnlyIfThatIsSafe) {
   fail("DescribeSubnets", 100, {kReplyLost});
 
   EXPECT_THAT(send(), HasSubstr("timed out"));
@@ -229,7 +231,7 @@ TEST_F(AwsClient, ACallThatMayHaveWorkedIsRepeatedOnlyIfThatIsSafe) {
   EXPECT_THAT(aws.sent("DescribeSubnets"), SizeIs(4));
 }
 
-TEST_F(AwsClient, AnErrorThatQuotesASecretLosesIt) {
+TEST_F(Calling, AnErrorThatQuotesASecretLosesIt) {
   fail("DescribeSubnets", 1,
        {kRefused, "SignatureDoesNotMatch",
         "Bad token session-SECRET-of-ASIA1.\n\nThe Canonical String is SECRET"});

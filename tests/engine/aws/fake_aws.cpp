@@ -121,22 +121,22 @@ std::string AwsRequest::header(const std::string& name) const {
   return at != raw.headers.end() ? at->second : "";
 }
 
-void FakeAws::Line::send(net::Request request, std::function<void(net::Response)> done) {
-  using enum Mishap::Kind;
+void FakeAws::Connection::send(net::Request request, std::function<void(net::Response)> done) {
+  using enum InjectedFault::Kind;
   auto parsed = std::make_shared<const AwsRequest>(parse(std::move(request)));
   write_down(*parsed);
   aws_.requests.push_back(*parsed);
-  const Mishap mishap = aws_.mishap ? aws_.mishap(*parsed) : Mishap();
+  const InjectedFault fault = aws_.fault ? aws_.fault(*parsed) : InjectedFault();
   auto response = std::make_shared<net::Response>(net::Response{.error = "timed out"});
-  aws_.clock_.after(mishap.delay, [&aws = aws_, parsed, mishap, response] {
-    if (mishap.kind == kNeverArrives) return;
+  aws_.clock_.after(fault.delay, [&aws = aws_, parsed, fault, response] {
+    if (fault.kind == kNeverArrives) return;
     net::Response reply =
-        mishap.kind == kRefused ? refusal(*parsed, mishap.code, mishap.message) : aws.serve(*parsed);
-    if (mishap.kind != kReplyLost)
-      *response = mishap.kind == kFailsAfterwards ? refusal(*parsed, "InternalError") : std::move(reply);
+        fault.kind == kRefused ? refusal(*parsed, fault.code, fault.message) : aws.serve(*parsed);
+    if (fault.kind != kReplyLost)
+      *response = fault.kind == kFailsAfterwards ? refusal(*parsed, "InternalError") : std::move(reply);
   });
-  const bool silent = mishap.kind == kNeverArrives || mishap.kind == kReplyLost;
-  clock_.after(silent ? parsed->raw.timeout : mishap.delay + 20ms,
+  const bool silent = fault.kind == kNeverArrives || fault.kind == kReplyLost;
+  clock_.after(silent ? parsed->raw.timeout : fault.delay + 20ms,
                [response, done = std::move(done)] { done(std::move(*response)); });
 }
 

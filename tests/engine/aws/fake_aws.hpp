@@ -31,7 +31,7 @@ struct AwsRequest {
 };
 
 // What goes wrong with one request.
-struct Mishap {
+struct InjectedFault {
   enum class Kind : std::uint8_t { kNone, kRefused, kNeverArrives, kReplyLost, kFailsAfterwards };
 
   Kind kind = Kind::kNone;
@@ -85,9 +85,9 @@ class FakeAws {
   std::size_t page_size = 10;
   std::vector<std::size_t> types;  // Those that it sells, as positions in the embedded facts.
 
-  std::function<Mishap(const AwsRequest&)> mishap;
+  std::function<InjectedFault(const AwsRequest&)> fault;
   // How many of `wanted` instances an offer has room for, and the error for the rest.
-  std::function<int(const std::string& type, const std::string& zone, int wanted)> room;
+  std::function<int(const std::string& type, const std::string& zone, int wanted)> available;
   std::function<bool(const std::string& market, const std::string& type)> is_over_quota;
   std::string shortage_code = "InsufficientInstanceCapacity";
   std::function<Duration()> listing_lag;
@@ -108,9 +108,9 @@ class FakeAws {
   [[nodiscard]] static aws::Variables variables();
 
   // Replies come through `clock`, so a process that has crashed hears none. Its requests still arrive.
-  class Line final : public net::Http {
+  class Connection final : public net::Http {
    public:
-    Line(FakeAws& aws, Clock& clock) : aws_(aws), clock_(clock) {}
+    Connection(FakeAws& aws, Clock& clock) : aws_(aws), clock_(clock) {}
     void send(net::Request request, std::function<void(net::Response)> done) override;
 
    private:

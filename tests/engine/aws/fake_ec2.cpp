@@ -231,10 +231,10 @@ net::Response FakeAws::create_fleet(const AwsRequest& request) {
     const std::string code = !over_quota        ? shortage_code
                              : market == "spot" ? "MaxSpotInstanceCountExceeded"
                                                 : "VcpuLimitExceeded";
-    const int count = over_quota ? 0
-                      : room
-                          ? std::min(wanted, room(type, request[offer.first + ".AvailabilityZone"], wanted))
-                          : wanted;
+    const int count =
+        over_quota  ? 0
+        : available ? std::min(wanted, available(type, request[offer.first + ".AvailabilityZone"], wanted))
+                    : wanted;
     const std::string source = xml(
         "launchTemplateAndOverrides",
         xml("overrides", xml("instanceType", type) + xml("subnetId", request[offer.first + ".SubnetId"])));

@@ -50,7 +50,7 @@ class Fleet : public ::testing::Test, public AwsWorld {
   }
 };
 
-TEST_F(Fleet, AClaimRequiresNoKeyOfTheProviderThatItsPoolDoesNot) {
+TEST_F(Fleet, ANodeClaimRequiresNoKeyOfTheProviderThatItsPoolDoesNot) {
   aws.resources["DescribeCapacityReservations"] = {{Labels{{"capacityReservationId", "cr-1"},
                                                            {"instanceType", "m5.large"},
                                                            {"availabilityZone", "us-east-1b"},
@@ -63,7 +63,7 @@ TEST_F(Fleet, AClaimRequiresNoKeyOfTheProviderThatItsPoolDoesNot) {
   run_pods(2, of_type("m5.large") + among(aws::kCategoryLabel, "m"), "reserved", 15s, "cpu: 1500m");
 
   ASSERT_THAT(aws.alive(), SizeIs(2));
-  for (const NodeClaimRecord& claim : claims()) {
+  for (const NodeClaimRecord& claim : node_claims()) {
     std::vector<std::string> keys;
     for (const NodeClaimRequirement& requirement : claim.spec->requirements) {
       if (requirement.expression.key.starts_with(aws::kGroup)) keys.push_back(requirement.expression.key);
@@ -96,7 +96,7 @@ TEST_F(Fleet, OrdinaryPodsAreOfferedNoMetalAcceleratorOrBurstableType) {
   EXPECT_THAT(ever_offered(), AllOf(Not(IsEmpty()), Each(::testing::MatchesRegex("[cm]5\\..*large"))));
 }
 
-TEST_F(Fleet, OfTheTypesThatAClaimListsASpecialOneIsOfferedOnlyIfItsPoolNamesIt) {
+TEST_F(Fleet, OfTheTypesThatANodeClaimListsASpecialOneIsOfferedOnlyIfItsPoolNamesIt) {
   aws.sell_families({"m5", "g5", "t3"});
   const std::string listed = of_type("m5.large, t3.2xlarge, g5.xlarge, m5.metal") +
                              among(label::kCapacityType, "spot") + among(label::kZone, "us-east-1a");
@@ -141,7 +141,7 @@ TEST_F(Fleet, AStaticPoolBuysNoGpuBecauseTheStandardQuotaIsSpent) {
   EXPECT_THAT(ever_offered(), AllOf(Not(IsEmpty()), Not(Contains("g5.xlarge"))));
 }
 
-TEST_F(Fleet, AClaimThatRequestsAGpuIsOfferedOne) {
+TEST_F(Fleet, ANodeClaimThatRequestsAGpuIsOfferedOne) {
   std::ignore = launch(among(label::kCapacityType, "spot"), "resources: {requests: {nvidia.com/gpu: 1}}");
 
   EXPECT_THAT(running_types(), ElementsAre("g5.xlarge"));
@@ -157,7 +157,7 @@ TEST_F(Fleet, WhereOnDemandIsAllowedNoSpotOfferingCostsMoreThanIt) {
   EXPECT_THAT(offered_types(), UnorderedElementsAre("m6i.large", "m6i.xlarge"));
 }
 
-TEST_F(Fleet, APoolOfOnlySpotKeepsItsDearerTypes) {
+TEST_F(Fleet, APoolOfOnlySpotKeepsItsMoreExpensiveTypes) {
   aws.sell_families({"m6i"});
 
   run_pods(1, "", "spot");
@@ -170,10 +170,10 @@ TEST_F(Fleet, WithNoSpotQuotaPodsGetOnDemandNodesInTheThirdRound) {
       {"c5", "c5a", "c6a", "c6g", "c6i", "c7g", "m5", "m5a", "m6a", "m6g", "m6i", "r5", "r6g", "r6i"});
   aws.is_over_quota = [](const std::string& market, const std::string&) { return market == "spot"; };
   std::set<Time> rounds;
-  aws.mishap = [&](const AwsRequest& request) {
-    if (request.action != "CreateFleet" || !request["DryRun"].empty()) return Mishap();
+  aws.fault = [&](const AwsRequest& request) {
+    if (request.action != "CreateFleet" || !request["DryRun"].empty()) return InjectedFault();
     if (rounds.empty() || *rounds.rbegin() + 1s < sim.clock.now()) rounds.insert(sim.clock.now());
-    return Mishap{.delay = 2s};
+    return InjectedFault{.delay = 2s};
   };
 
   run_pods(20, "", "spot, on-demand", 90s);

@@ -4,7 +4,7 @@
 namespace nodesmith::testing {
 namespace {
 
-using enum Mishap::Kind;
+using enum InjectedFault::Kind;
 using ::testing::MatchesRegex;
 using ::testing::StartsWith;
 
@@ -27,8 +27,8 @@ class Account : public AwsWorld {
   void deny_eks(const std::string& code = "AccessDeniedException") {
     settings.cluster_endpoint = "https://given.example.com";
     settings.cluster_ca_bundle = net::to_base64(aws.cluster_authority);
-    aws.mishap = [code](const AwsRequest& request) {
-      return request.action == "DescribeCluster" ? Mishap{kRefused, code, "no"} : Mishap();
+    aws.fault = [code](const AwsRequest& request) {
+      return request.action == "DescribeCluster" ? InjectedFault{kRefused, code, "no"} : InjectedFault();
     };
   }
   void set_issuer(std::string_view id) {
@@ -42,15 +42,15 @@ class Account : public AwsWorld {
     run_for(span);
   }
   // As Karpenter leaves one, or as a backup of it is restored.
-  void add_claim_of(const std::string& id) {
+  void add_node_claim_of(const std::string& id) {
     sim.apply(
         concat("{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: old, finalizers: "
                "[karpenter.sh/termination]}, spec: {nodeClassRef: {name: default}}, "
                "status: {providerID: 'aws:///us-east-1a/",
                id, "'}}"));
   }
-  void delete_claims() {
-    for (const NodeClaimRecord& claim : claims())
+  void delete_node_claims() {
+    for (const NodeClaimRecord& claim : node_claims())
       sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim.meta));
   }
   [[nodiscard]] bool is_alive(const std::string& id = "i-1") const { return aws.instances.at(id).is_alive(); }
@@ -151,12 +151,12 @@ TEST_F(Confirmed, InstancesOfAnEarlierClusterOfThatNameAreLeftAndReportedOnce) {
   aws.instances["i-2"] = {.id = "i-2", .tags = shop_tags(), .launched = sim.clock.now()};
   run_for(1h);
   become_cluster("uid-of-the-new-shop");
-  add_claim_of("i-2");
-  delete_claims();
+  add_node_claim_of("i-2");
+  delete_node_claims();
 
   run(0, 20min);
 
-  EXPECT_THAT(claims(), IsEmpty());
+  EXPECT_THAT(node_claims(), IsEmpty());
   EXPECT_THAT(aws.sent("TerminateInstances"), IsEmpty());
   EXPECT_THAT(log.errors,
               Contains(AllOf(HasSubstr("not shown to be this cluster's"), HasSubstr("/i-1"))).Times(1));
@@ -165,7 +165,7 @@ TEST_F(Confirmed, InstancesOfAnEarlierClusterOfThatNameAreLeftAndReportedOnce) {
 // A backup tool restores the annotations, but not the status.
 TEST_F(Confirmed, ARestoredNodeClaimDoesNotAdoptTheInstanceOfAnotherCluster) {
   const std::string token = "0123456789ab-0123456789abcdef0123456789abcdef";
-  aws.instances.at("i-1").tags[aws::note::kLaunchToken] = token;
+  aws.instances.at("i-1").tags[annotation::kLaunchToken] = token;
   run(0, 10s);
 
   sim.apply(concat(
@@ -175,7 +175,7 @@ TEST_F(Confirmed, ARestoredNodeClaimDoesNotAdoptTheInstanceOfAnotherCluster) {
       token, "}}, spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}}}"));
   run_for(1min);
 
-  EXPECT_THAT(claims(), IsEmpty());
+  EXPECT_THAT(node_claims(), IsEmpty());
   EXPECT_TRUE(is_alive());
 }
 
@@ -186,7 +186,7 @@ TEST_F(Confirmed, NothingChangesOnceAnotherClusterAnswersAtTheSameAddress) {
 
   become_cluster("uid-of-staging");
   aws.instances["i-2"] = {.id = "i-2", .tags = shop_tags(), .launched = sim.clock.now()};
-  delete_claims();
+  delete_node_claims();
   apply_pods(8);
   run_for(30min);
 
@@ -208,11 +208,11 @@ class Vouched : public ::testing::Test, public Account {
 TEST_F(Vouched, OnlyInstancesThatWereLaunchedForThisClusterAreCollected) {
   run();
   ASSERT_EQ(running_pods(), 1) << connect_error;
-  FakeInstance leaked = aws.instances.at(claims().at(0).status.node_name);
+  FakeInstance leaked = aws.instances.at(node_claims().at(0).status.node_name);
   leaked.id = "i-leaked";
   aws.instances[leaked.id] = leaked;
   leaked.id = "i-namesake";
-  leaked.tags[aws::note::kLaunchToken] = "0123456789ab-0123456789abcdef0123456789abcdef";
+  leaked.tags[annotation::kLaunchToken] = "0123456789ab-0123456789abcdef0123456789abcdef";
   aws.instances[leaked.id] = leaked;
 
   run_for(10min);
@@ -222,23 +222,23 @@ TEST_F(Vouched, OnlyInstancesThatWereLaunchedForThisClusterAreCollected) {
   EXPECT_TRUE(is_alive("i-1"));
 }
 
-TEST_F(Vouched, AClaimThatKarpenterLaunchedTakesItsInstanceWithIt) {
-  add_claim_of("i-1");
-  delete_claims();
+TEST_F(Vouched, ANodeClaimThatKarpenterLaunchedTakesItsInstanceWithIt) {
+  add_node_claim_of("i-1");
+  delete_node_claims();
 
   run(0);
 
   EXPECT_FALSE(is_alive());
 }
 
-TEST_F(Vouched, AClaimThatWasRestoredFromANamesakeDoesNot) {
+TEST_F(Vouched, ANodeClaimThatWasRestoredFromANamesakeDoesNot) {
   run_for(1h);
-  add_claim_of("i-1");
-  delete_claims();
+  add_node_claim_of("i-1");
+  delete_node_claims();
 
   run(0);
 
-  EXPECT_THAT(claims(), IsEmpty());
+  EXPECT_THAT(node_claims(), IsEmpty());
   EXPECT_TRUE(is_alive());
 }
 

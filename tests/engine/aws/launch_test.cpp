@@ -6,7 +6,7 @@
 namespace nodesmith::testing {
 namespace {
 
-using enum Mishap::Kind;
+using enum InjectedFault::Kind;
 using ::testing::IsSupersetOf;
 using ::testing::UnorderedElementsAre;
 
@@ -19,9 +19,10 @@ class Launch : public ::testing::Test, public AwsWorld {
     if (const auto* error = std::get_if<ProviderError>(&result)) throw std::runtime_error(error->message);
     return std::get<Machine>(result);
   }
-  void spoil_fleets(int times, const Mishap& mishap) {
-    aws.mishap = [=](const AwsRequest& request) mutable {
-      return request.action == "CreateFleet" && request["DryRun"].empty() && times-- > 0 ? mishap : Mishap();
+  void fail_fleets(int times, const InjectedFault& fault) {
+    aws.fault = [=](const AwsRequest& request) mutable {
+      return request.action == "CreateFleet" && request["DryRun"].empty() && times-- > 0 ? fault
+                                                                                         : InjectedFault();
     };
   }
   void run_pods(int replicas, std::string_view requirements = "",
@@ -44,7 +45,7 @@ class Launch : public ::testing::Test, public AwsWorld {
 
 TEST_F(Launch, TheMachineHasTheLabelsOfWhatCameAndTheInstanceTheClustersTags) {
   apply_class("tags: {cost: 'a&b=c'}");
-  aws.room = [](const std::string& type, const std::string&, int wanted) {
+  aws.available = [](const std::string& type, const std::string&, int wanted) {
     return type == "m5.large" ? wanted : 0;
   };
 
@@ -161,7 +162,7 @@ TEST_F(Launch, ClassHashTemplateNameAndClusterMarkAreThoseOfEarlierVersions) {
   EXPECT_THAT(aws.sent("CreateFleet").back()["ClientToken"], ::testing::StartsWith("b11d654a4b9b-"));
 }
 
-TEST_F(Launch, FiveHundredClaimsOfFiveKindsTakeFiveCalls) {
+TEST_F(Launch, FiveHundredNodeClaimsOfFiveKindsTakeFiveCalls) {
   sim.faults.write_delay = {2ms, 400ms};
   apply_class();
   start();
@@ -172,7 +173,7 @@ TEST_F(Launch, FiveHundredClaimsOfFiveKindsTakeFiveCalls) {
                                            among(label::kZone, "us-east-1a")};
 
   for (int index = 0; index < 500; ++index) {
-    add_claim(concat("claim-", index), kinds[index % 5]);
+    add_node_claim(concat("claim-", index), kinds[index % 5]);
     run_for(10ms);
   }
   run_for(10s);
@@ -180,12 +181,12 @@ TEST_F(Launch, FiveHundredClaimsOfFiveKindsTakeFiveCalls) {
   EXPECT_THAT(aws.sent("CreateFleet"), SizeIs(5));
   EXPECT_THAT(aws.instances, SizeIs(500));
   std::set<std::string> ids;
-  for (const NodeClaimRecord& claim : claims()) ids.insert(claim.status.provider_id);
+  for (const NodeClaimRecord& claim : node_claims()) ids.insert(claim.status.provider_id);
   EXPECT_THAT(ids, AllOf(SizeIs(500), Not(Contains(""))));
 }
 
 TEST_F(Launch, WhatRanOutIsAvoidedForThreeMinutesAndItsPodsAreReplannedAtOnce) {
-  aws.room = [](const std::string& type, const std::string&, int wanted) {
+  aws.available = [](const std::string& type, const std::string&, int wanted) {
     return type == "c5.large" ? 0 : wanted;
   };
   run_pods(1, of_type("c5.large, r5.large") + among(label::kZone, "us-east-1a"));
@@ -204,7 +205,7 @@ TEST_F(Launch, AFullSubnetGivesWayToAnotherInItsZone) {
            {"subnetId", "subnet-d"}, {"availabilityZone", "us-east-1a"}, {"availabilityZoneId", "use1-az1"}},
        Labels{{"discovery", "shop"}}});
   aws.shortage_code = "InsufficientFreeAddressesInSubnet";
-  aws.room = [calls = 0](const std::string&, const std::string&, int wanted) mutable {
+  aws.available = [calls = 0](const std::string&, const std::string&, int wanted) mutable {
     return calls++ == 0 ? 0 : wanted;
   };
 
@@ -214,8 +215,8 @@ TEST_F(Launch, AFullSubnetGivesWayToAnotherInItsZone) {
   EXPECT_EQ(aws.alive().at(0).subnet, "subnet-d");
 }
 
-TEST_F(Launch, ADeniedFleetIsAnErrorOfTheClaimAndNoShortage) {
-  spoil_fleets(1, {kRefused, "UnauthorizedOperation", "Not authorized."});
+TEST_F(Launch, ADeniedFleetIsAnErrorOfTheNodeClaimAndNoShortage) {
+  fail_fleets(1, {kRefused, "UnauthorizedOperation", "Not authorized."});
 
   const ProviderError error = std::get<ProviderError>(launch(on_demand("m5.large")));
 
@@ -225,7 +226,7 @@ TEST_F(Launch, ADeniedFleetIsAnErrorOfTheClaimAndNoShortage) {
 
 TEST_F(Launch, AfterALostReplyTheInstanceIsFoundByItsTag) {
   aws.honours_tokens = false;
-  spoil_fleets(1, {kReplyLost});
+  fail_fleets(1, {kReplyLost});
 
   const Machine came = machine(on_demand("m5.large"));
 
@@ -235,10 +236,10 @@ TEST_F(Launch, AfterALostReplyTheInstanceIsFoundByItsTag) {
 
 TEST_F(Launch, ACallOfUnknownOutcomeIsRepeatedWithItsToken) {
   aws.listing_lag = [] { return 110s; };
-  for (const Mishap::Kind kind : {kFailsAfterwards, kNeverArrives}) {
+  for (const InjectedFault::Kind kind : {kFailsAfterwards, kNeverArrives}) {
     aws.requests.clear();
     const std::size_t before = aws.instances.size();
-    spoil_fleets(1, {kind});
+    fail_fleets(1, {kind});
 
     machine(on_demand("m5.large"));
 
@@ -251,7 +252,7 @@ TEST_F(Launch, ACallOfUnknownOutcomeIsRepeatedWithItsToken) {
 
 TEST_F(Launch, ANewProcessAdoptsAFleetThatIsNotListedYetThoughPricesHaveChanged) {
   aws.listing_lag = [] { return 90s; };
-  spoil_fleets(1, {kReplyLost});
+  fail_fleets(1, {kReplyLost});
   run_pods(3, of_type("c5.large"));
   run_for(10s);
   ASSERT_THAT(aws.instances, SizeIs(3));
@@ -264,26 +265,26 @@ TEST_F(Launch, ANewProcessAdoptsAFleetThatIsNotListedYetThoughPricesHaveChanged)
   EXPECT_EQ(running_pods(), 3);
 }
 
-TEST_F(Launch, AClaimThatIsDeletedBeforeItsInstanceShowsStillTerminatesIt) {
+TEST_F(Launch, ANodeClaimThatIsDeletedBeforeItsInstanceShowsStillTerminatesIt) {
   aws.listing_lag = [] { return 100s; };
-  for (const Mishap::Kind kind : {kNone, kReplyLost}) {
-    spoil_fleets(1, {kind});
+  for (const InjectedFault::Kind kind : {kNone, kReplyLost}) {
+    fail_fleets(1, {kind});
     run_pods(1);
     run_for(10s);
     ASSERT_THAT(aws.alive(), SizeIs(1));
 
     apply_pods(0);
-    sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claims().at(0).meta));
+    sim.server.remove(ObjectRef::to(Kind::kNodeClaim, node_claims().at(0).meta));
     start();
     run_for(90s);
-    EXPECT_THAT(claims(), SizeIs(1));
+    EXPECT_THAT(node_claims(), SizeIs(1));
     run_for(1min);
-    EXPECT_THAT(claims(), IsEmpty());
+    EXPECT_THAT(node_claims(), IsEmpty());
     EXPECT_THAT(aws.alive(), IsEmpty());
   }
 }
 
-TEST_F(Launch, AReservationIsUsedUpToItsRoomAndItsNodeGoesOnDemandWhenItEnds) {
+TEST_F(Launch, AReservationIsUsedUpToItsAvailableCountAndItsNodeGoesOnDemandWhenItEnds) {
   reserve();
   run_pods(2, of_type("m5.large"), "reserved, on-demand");
   run_for(50s);
@@ -353,13 +354,13 @@ TEST_F(Launch, AZoneUnderAShiftGetsNoNodes) {
             "us-east-1b");
 }
 
-TEST_F(Launch, OneFleetAsksForAsManyInstancesAsItHasClaims) {
+TEST_F(Launch, OneFleetAsksForAsManyInstancesAsItHasNodeClaims) {
   run_pods(4, of_type("c5.large") + among(label::kZone, "us-east-1a"));
   run_for(3min);
 
   ASSERT_THAT(aws.sent("CreateFleet"), SizeIs(1));
   EXPECT_EQ(aws.sent("CreateFleet")[0][std::string(kCount)], "4");
-  for (const NodeClaimRecord& claim : claims()) {
+  for (const NodeClaimRecord& claim : node_claims()) {
     const Labels& tags = aws.instances.at(claim.status.node_name).tags;
     EXPECT_EQ(tags.get("Name"), claim.status.node_name);
     EXPECT_EQ(tags.get("karpenter.sh/nodeclaim"), claim.meta.name);

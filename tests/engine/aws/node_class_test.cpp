@@ -4,7 +4,7 @@
 namespace nodesmith::testing {
 namespace {
 
-using enum Mishap::Kind;
+using enum InjectedFault::Kind;
 using ::testing::StartsWith;
 
 std::vector<std::string> ids_in(Field list) {
@@ -20,10 +20,11 @@ class NodeClass : public ::testing::Test, public AwsWorld {
     is_running() ? run_for(3s) : start_provider();
   }
   void deny(const std::string& action) {
-    aws.mishap = [=](const AwsRequest& request) {
-      return request.action == action ? Mishap{kRefused, "UnauthorizedOperation",
-                                               "Not authorized. Encoded authorization failure message: x"}
-                                      : Mishap();
+    aws.fault = [=](const AwsRequest& request) {
+      return request.action == action
+                 ? InjectedFault{kRefused, "UnauthorizedOperation",
+                                 "Not authorized. Encoded authorization failure message: x"}
+                 : InjectedFault();
     };
   }
   void run_one_node() {
@@ -32,9 +33,9 @@ class NodeClass : public ::testing::Test, public AwsWorld {
     apply_pods(1);
     start();
     run_for(3min);
-    ASSERT_THAT(claims(), SizeIs(1));
+    ASSERT_THAT(node_claims(), SizeIs(1));
   }
-  std::string drift() { return provider().drift(claims().at(0)); }
+  std::string drift() { return provider().drift(node_claims().at(0)); }
 };
 
 TEST_F(NodeClass, ItsStatusListsWhatItsSelectorsMatch) {
@@ -98,7 +99,7 @@ TEST_F(NodeClass, WhatIsWrongWithItIsSaidInOneCondition) {
   struct BadClass {
     std::string spec;
     std::string type;
-    std::string verdict;
+    std::string expected;
   };
   const std::vector<BadClass> cases{
       {"subnetSelectorTerms: [{tags: {discovery: other}}]", "SubnetsReady",
@@ -123,13 +124,13 @@ TEST_F(NodeClass, WhatIsWrongWithItIsSaidInOneCondition) {
       {"amiFamily: Bottlerocket, amiSelectorTerms: [{id: ami-x86}], userData: 'a = SECRET'",
        "ValidationSucceeded", "False InvalidSpec: spec.userData: is not valid TOML, at line 1"},
       {"userData: " + std::string(16000, 'x'), "ValidationSucceeded", "False UserDataSizeLimitExceeded"}};
-  for (const auto& [spec, type, verdict] : cases) {
+  for (const auto& [spec, type, expected] : cases) {
     resolve(spec);
 
-    EXPECT_THAT(condition(type), StartsWith(verdict));
+    EXPECT_THAT(condition(type), StartsWith(expected));
     EXPECT_THAT(condition("Ready"), StartsWith("False"));
     resolve();
-    EXPECT_EQ(condition("Ready"), "True") << "after " << verdict;
+    EXPECT_EQ(condition("Ready"), "True") << "after " << expected;
   }
 }
 
@@ -150,7 +151,7 @@ TEST_F(NodeClass, ADeniedLaunchIsFoundByADryRun) {
 
     EXPECT_THAT(condition("ValidationSucceeded"), StartsWith(concat("False ", action, "AuthCheckFailed")));
   }
-  aws.mishap = nullptr;
+  aws.fault = nullptr;
   run_for(1min);
   EXPECT_EQ(condition("Ready"), "True");
   EXPECT_THAT(aws.instances, IsEmpty());
@@ -158,7 +159,7 @@ TEST_F(NodeClass, ADeniedLaunchIsFoundByADryRun) {
 
 TEST_F(NodeClass, AnOutageLeavesItsStatusAsItWas) {
   resolve();
-  aws.mishap = [](const AwsRequest&) { return Mishap{kRefused, "InternalError"}; };
+  aws.fault = [](const AwsRequest&) { return InjectedFault{kRefused, "InternalError"}; };
 
   run_for(2h);
 
@@ -183,12 +184,12 @@ TEST_F(NodeClass, PricesAreTheAccountsAndFallBackOnTheEmbeddedOnes) {
   EXPECT_DOUBLE_EQ(type("m5.large").offerings.at(0).price, 0.096);
   EXPECT_DOUBLE_EQ(type("m5.large").offerings.at(1).price, 0.0768);
 
-  aws.mishap = nullptr;
+  aws.fault = nullptr;
   run_for(12h + 1min);
   EXPECT_DOUBLE_EQ(type("m5.large").offerings.at(0).price, 0.192);
 }
 
-TEST_F(NodeClass, ItGoesOnlyAfterItsClaimsAndTakesItsProfileAndTemplatesWithIt) {
+TEST_F(NodeClass, ItGoesOnlyAfterItsNodeClaimsAndTakesItsProfileAndTemplatesWithIt) {
   aws.profiles["foreign"] = {{"Path", "/"}};
   run_one_node();
 
@@ -198,7 +199,7 @@ TEST_F(NodeClass, ItGoesOnlyAfterItsClaimsAndTakesItsProfileAndTemplatesWithIt) 
   EXPECT_EQ(sim.state().node_classes.size(), 1);
 
   apply_pods(0);
-  sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claims().at(0).meta));
+  sim.server.remove(ObjectRef::to(Kind::kNodeClaim, node_claims().at(0).meta));
   run_for(2min);
   EXPECT_EQ(sim.state().node_classes.size(), 0);
   EXPECT_THAT(aws.profiles, ElementsAre(Pair("foreign", ::testing::_)));
@@ -242,8 +243,8 @@ TEST_F(NodeClass, TakingOverFromKarpenterKeepsItsProfileAndDriftsOnlyWhatItWould
   aws.profiles["shop_123"] = {{"Role", "node"}};
   apply_class();
   const auto hashed = [](std::string_view hash) {
-    return concat(R"("annotations": {")", aws::note::kClassHash, R"(": ")", hash, R"(", ")",
-                  aws::note::kClassHashVersion, R"(": "v6"})");
+    return concat(R"("annotations": {")", annotation::kClassHash, R"(": ")", hash, R"(", ")",
+                  annotation::kClassHashVersion, R"(": "v6"})");
   };
   sim.server.patch(Kind::kNodeClass, sim.state().node_classes.find("default")->meta,
                    concat(R"({"status": {"instanceProfile": "shop_123"}, "metadata": {)", hashed("1"), "}}"));
@@ -256,8 +257,8 @@ TEST_F(NodeClass, TakingOverFromKarpenterKeepsItsProfileAndDriftsOnlyWhatItWould
   start_provider();
 
   EXPECT_THAT(aws.profiles, ElementsAre(Pair("shop_123", ::testing::_)));
-  EXPECT_EQ(provider().drift(claims().at(0)), "");
-  EXPECT_EQ(provider().drift(claims().at(1)), "NodeClassDrift");
+  EXPECT_EQ(provider().drift(node_claims().at(0)), "");
+  EXPECT_EQ(provider().drift(node_claims().at(1)), "NodeClassDrift");
 }
 
 class TakeOver : public NodeClass {
@@ -267,7 +268,7 @@ class TakeOver : public NodeClass {
     run_one_node();
     crash();
     const std::string note =
-        concat(R"({"metadata": {"annotations": {")", aws::note::kClassHashVersion, R"(": "v6"}}})");
+        concat(R"({"metadata": {"annotations": {")", annotation::kClassHashVersion, R"(": "v6"}}})");
     sim.server.patch(Kind::kNodeClass, sim.state().node_classes.find("default")->meta, note);
     for (auto& [name, id] : aws.parameters) {
       aws.add_image(id + "-new", id == "ami-arm" ? "arm64" : "x86_64", "2026-02-01T00:00:00.000Z");
@@ -297,8 +298,9 @@ TEST_F(TakeOver, AnImageThatIsDeprecatedIsNotKept) {
 }
 
 TEST_F(NodeClass, UnderAPolicyThatListsNoProfilesItStillGoesWithItsOwn) {
-  aws.mishap = [](const AwsRequest& request) {
-    return request.action == "ListInstanceProfiles" ? Mishap{kRefused, "AccessDenied"} : Mishap();
+  aws.fault = [](const AwsRequest& request) {
+    return request.action == "ListInstanceProfiles" ? InjectedFault{kRefused, "AccessDenied"}
+                                                    : InjectedFault();
   };
   resolve();
 

@@ -10,12 +10,13 @@ class Rehearsal : public ::testing::Test, public AwsWorld {
  protected:
   // A policy that refuses a launch, real or dry, if any of its fields is so.
   void deny_where(const std::function<bool(const std::string& field, const std::string& value)>& is_denied) {
-    aws.mishap = [=](const AwsRequest& request) {
+    aws.fault = [=](const AwsRequest& request) {
       const bool launches = request.action == "CreateFleet" || request.action == "RunInstances";
       const bool denied = launches && std::ranges::any_of(request.fields, [&](const auto& field) {
                             return is_denied(field.first, field.second);
                           });
-      return denied ? Mishap{Mishap::Kind::kRefused, "UnauthorizedOperation", "No."} : Mishap();
+      return denied ? InjectedFault{InjectedFault::Kind::kRefused, "UnauthorizedOperation", "No."}
+                    : InjectedFault();
     };
   }
   void allow_only_types(const std::string& prefix) {
@@ -92,7 +93,7 @@ std::string many_tags(int count) {
   return concat("tags: {", tags, "}");
 }
 
-TEST_F(Rehearsal, AClassMayHaveAsManyTagsAsLeaveRoomForOurs) {
+TEST_F(Rehearsal, AClassMayHaveAsManyTagsAsFitBesideOurs) {
   run("", many_tags(45));
   EXPECT_THAT(aws.sent("CreateFleet").at(0).tags("TagSpecification.1.Tag"), SizeIs(50));
 

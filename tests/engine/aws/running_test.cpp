@@ -49,7 +49,7 @@ TEST_F(Memory, WhereANodeShowsLessTheNextLaunchIsLargerAndTheLast) {
   EXPECT_THAT(launched, ElementsAre("m5.large", "m5.xlarge"));
 }
 
-TEST_F(Memory, TheSmallestSightingHolds) {
+TEST_F(Memory, TheSmallestObservationHolds) {
   run("m5.large", 7800, "memory: 6Gi");
   for (const Amount mebibytes : {7700, 7900}) {
     real_memory["m5.large"] = mebibytes * kMi;
@@ -136,7 +136,7 @@ TEST_F(Interruption, OnlyEventsThatEndAnInstanceReplaceIt) {
   EXPECT_THAT(aws.sent("DeleteMessage"), SizeIs(9));
 }
 
-TEST_F(Interruption, AMessageStaysInTheQueueUntilItsClaimIsDeleted) {
+TEST_F(Interruption, AMessageStaysInTheQueueUntilItsNodeClaimIsDeleted) {
   sim.faults.failed_write = 1;
   sim.clock.after(30s, [this] {
     EXPECT_THAT(aws.sent("DeleteMessage"), IsEmpty());
@@ -146,11 +146,11 @@ TEST_F(Interruption, AMessageStaysInTheQueueUntilItsClaimIsDeleted) {
   EXPECT_TRUE(replaces("aws.ec2", "EC2 Spot Instance Interruption Warning", R"("instance-id": "@")"));
 }
 
-TEST_F(Interruption, AClaimThatIsBeingDeletedAlreadyIsMarkedToDrainAtOnce) {
+TEST_F(Interruption, ANodeClaimThatIsBeingDeletedAlreadyIsMarkedToDrainAtOnce) {
   sim.apply(
       "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {maxUnavailable: 0, "
       "selector: {}}}");
-  const Meta claim = claims().at(0).meta;
+  const Meta claim = node_claims().at(0).meta;
   sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim));
   run_for(5s);
 
@@ -175,7 +175,7 @@ TEST_F(Interruption, AStatusCheckThatKeepsFailingForcesTheNodeOut) {
                         xml("details", xml("item", xml("status", "failed") +
                                                        xml("impairedSince", format_time(sim.clock.now())))));
   run_for(110s);
-  EXPECT_FALSE(claims().at(0).meta.deleted);
+  EXPECT_FALSE(node_claims().at(0).meta.deleted);
   EXPECT_TRUE(is_replaced(instance.id));
 }
 
@@ -189,19 +189,19 @@ TEST(Termination, AProtectedInstanceHoldsUpNoOther) {
   world.aws.instances.begin()->second.is_protected = true;
 
   world.apply_pods(0);
-  for (const NodeClaimRecord& claim : world.claims())
+  for (const NodeClaimRecord& claim : world.node_claims())
     world.sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim.meta));
   world.run_for(5min);
 
   EXPECT_THAT(world.aws.alive(), SizeIs(1));
-  EXPECT_THAT(world.claims(), SizeIs(1));
+  EXPECT_THAT(world.node_claims(), SizeIs(1));
 }
 
 TEST(Termination, WhileAZoneIsImpairedTheInstancesOfOthersStillGo) {
   AwsWorld world;
   world.apply_class();
   for (const char* name : {"a1", "b1", "b2", "c1"})
-    world.add_claim(name, on_demand("m5.large", concat("us-east-1", name[0])));
+    world.add_node_claim(name, on_demand("m5.large", concat("us-east-1", name[0])));
   world.start();
   world.run_for(4min);
   ASSERT_THAT(world.aws.alive(), SizeIs(4));
@@ -209,12 +209,12 @@ TEST(Termination, WhileAZoneIsImpairedTheInstancesOfOthersStillGo) {
   // EC2 has forgotten this one, which fails any call that names it.
   world.aws.instances.erase(world.sim.state().node_claims.find("b2")->status.node_name);
 
-  for (const NodeClaimRecord& claim : world.claims())
+  for (const NodeClaimRecord& claim : world.node_claims())
     world.sim.server.remove(ObjectRef::to(Kind::kNodeClaim, claim.meta));
   world.run_for(2min);
 
-  ASSERT_THAT(world.claims(), SizeIs(1));
-  EXPECT_EQ(world.claims()[0].meta.name, "a1");
+  ASSERT_THAT(world.node_claims(), SizeIs(1));
+  EXPECT_EQ(world.node_claims()[0].meta.name, "a1");
   EXPECT_THAT(world.aws.alive(), ElementsAre(::testing::Field(&FakeInstance::zone, "us-east-1a")));
 }
 

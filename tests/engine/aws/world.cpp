@@ -73,7 +73,7 @@ void AwsWorld::connect(const std::function<void()>& then) {
   running_->process = std::make_unique<simulation::Process>(sim.server, sim.clock, sim.faults, sim.random,
                                                             controller::kinds_to_watch(core));
   simulation::Process& process = *running_->process;
-  running_->line = std::make_unique<FakeAws::Line>(aws, process);
+  running_->line = std::make_unique<FakeAws::Connection>(aws, process);
   settings.read_api = [this, &process](const std::string& path, const auto& done) {
     process.after(0s, [this, path, done] {
       done(api_documents.contains(path) ? std::optional(api_documents.get(path)) : std::nullopt);
@@ -128,7 +128,7 @@ void AwsWorld::apply_pods(int replicas, std::string_view requests, std::string_v
                    "}}, spec: {containers: [{name: main, resources: {requests: {", requests, "}}}]}}}}"));
 }
 
-void AwsWorld::add_claim(const std::string& name, std::string_view requirements, std::string_view rest) {
+void AwsWorld::add_node_claim(const std::string& name, std::string_view requirements, std::string_view rest) {
   sim.apply(concat("{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: ", name,
                    ", finalizers: [karpenter.sh/termination], labels: {karpenter.sh/nodepool: pool, team: a, "
                    "node-restriction.kubernetes.io/secure: a}}, spec: {",
@@ -145,8 +145,8 @@ AwsWorld::Answer AwsWorld::begin_launch(const std::string& claim) const {
 ProviderResult<Machine> AwsWorld::launch(std::string_view requirements, std::string_view rest) {
   if (sim.state().node_classes.size() == 0) apply_class();
   if (!is_running()) start_provider();
-  const std::string name = concat("claim-", ++claims_made_);
-  add_claim(name, requirements, rest);
+  const std::string name = concat("claim-", ++node_claims_made_);
+  add_node_claim(name, requirements, rest);
   run_for(2s);
   const Answer answer = begin_launch(name);
   for (int second = 0; second < 600 && !*answer; ++second) run_for(1s);
@@ -163,7 +163,7 @@ std::string AwsWorld::condition(std::string_view type) const {
              : concat(name_of(found->status), ' ', found->reason, ": ", found->message);
 }
 
-std::vector<NodeClaimRecord> AwsWorld::claims() const {
+std::vector<NodeClaimRecord> AwsWorld::node_claims() const {
   std::vector<NodeClaimRecord> all;
   for (const auto& claim : sim.state().node_claims.all()) all.push_back(*claim);
   return all;

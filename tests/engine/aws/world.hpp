@@ -47,7 +47,7 @@ class AwsWorld {
   FakeAws aws{sim.clock};
   Transcript log;
   std::vector<std::string> events;  // Their reasons.
-  aws::Settings settings{.cluster_name = "shop"};
+  aws::AwsSettings settings{.cluster_name = "shop"};
   Labels api_documents;  // What the API server gives for a path that is not the cache's.
   aws::Variables variables = FakeAws::variables();
   controller::Settings core;
@@ -68,7 +68,7 @@ class AwsWorld {
   void apply_class(std::string_view spec = "");
   void apply_pool(std::string_view requirements = "", std::string_view capacity_type = "on-demand");
   void apply_pods(int replicas, std::string_view requests = "cpu: 1", std::string_view name = "web");
-  void add_claim(const std::string& name, std::string_view requirements, std::string_view rest = "");
+  void add_node_claim(const std::string& name, std::string_view requirements, std::string_view rest = "");
 
   // The answer is there once it has come.
   using Answer = std::shared_ptr<std::optional<ProviderResult<Machine>>>;
@@ -79,7 +79,7 @@ class AwsWorld {
   [[nodiscard]] Field node_class() const;
   [[nodiscard]] std::string condition(
       std::string_view type) const;  // Of the class: `False SubnetsNotFound: ...`.
-  [[nodiscard]] std::vector<NodeClaimRecord> claims() const;
+  [[nodiscard]] std::vector<NodeClaimRecord> node_claims() const;
   [[nodiscard]] std::vector<std::string> running_types() const;  // Sorted.
   [[nodiscard]] std::vector<std::string> offered_types() const;  // To the last fleet.
   [[nodiscard]] int running_pods() const;
@@ -89,7 +89,7 @@ class AwsWorld {
  private:
   struct Running {
     std::unique_ptr<simulation::Process> process;
-    std::unique_ptr<FakeAws::Line> line;
+    std::unique_ptr<FakeAws::Connection> line;
     std::unique_ptr<aws::Ec2Provider> provider;
     std::unique_ptr<controller::Controller> controller;
   };
@@ -99,7 +99,7 @@ class AwsWorld {
 
   std::unique_ptr<Running> running_;
   std::shared_ptr<const Catalog> catalog_;
-  int claims_made_ = 0;
+  int node_claims_made_ = 0;
 };
 
 inline constexpr std::string_view kSystemNamespace = "/api/v1/namespaces/kube-system";

@@ -22,7 +22,7 @@ class Writing : public Scripted {
   const ObjectRef web{Kind::kPod, "shop", "web", "u1"};
 };
 
-TEST_F(Writing, AClaimIsWrittenAsItsCrdDemands) {
+TEST_F(Writing, ANodeClaimIsWrittenAsItsCrdDemands) {
   MachineSpec spec{.node_class = NodeClassRef{"karpenter.kwok.sh", "KWOKNodeClass", "default"},
                    .expire_after = std::nullopt,
                    .termination_grace = 90'500ms};

@@ -5,8 +5,8 @@ namespace {
 
 class Sending : public Scripted {
  protected:
-  void send(Call call) {
-    client->send(std::move(call), [this](Reply reply) { replies.push_back(std::move(reply)); });
+  void send(ApiCall call) {
+    client->send(std::move(call), [this](ApiReply reply) { replies.push_back(std::move(reply)); });
   }
 
   // Answers all that has been sent.
@@ -20,7 +20,7 @@ class Sending : public Scripted {
     return lines;
   }
 
-  std::vector<Reply> replies;
+  std::vector<ApiReply> replies;
 };
 
 TEST_F(Sending, AfterTheBurstCallsGoAtTheRate) {
@@ -34,9 +34,9 @@ TEST_F(Sending, AfterTheBurstCallsGoAtTheRate) {
 TEST_F(Sending, ExpressCallsPassTheQueueAndSpareOnesGoLast) {
   connect({.requests_per_second = 1, .burst = 1});
   send({.path = "/first"});
-  send({.path = "/spare", .lane = Lane::kSpare});
+  send({.path = "/spare", .priority = CallPriority::kLow});
   send({.path = "/second"});
-  send({.path = "/express", .lane = Lane::kExpress});
+  send({.path = "/express", .priority = CallPriority::kExempt});
   EXPECT_THAT(answered(), ElementsAre("GET /first", "GET /express"));
   clock.pass(2s);
   EXPECT_THAT(answered(), ElementsAre("GET /second", "GET /spare"));
@@ -44,10 +44,10 @@ TEST_F(Sending, ExpressCallsPassTheQueueAndSpareOnesGoLast) {
 
 TEST_F(Sending, SpareCallsLeaveHalfTheBurstAndAreDroppedPastABound) {
   connect({.requests_per_second = 0.001, .burst = 11});
-  for (int call = 0; call < 2000; ++call) send({.lane = Lane::kSpare});
+  for (int call = 0; call < 2000; ++call) send({.priority = CallPriority::kLow});
   EXPECT_EQ(answered().size(), 6U);
   clock.pass(0s);
-  EXPECT_EQ(std::ranges::count(replies, 0, &Reply::status), 2000 - 1000 - 2);  // Two went at once.
+  EXPECT_EQ(std::ranges::count(replies, 0, &ApiReply::status), 2000 - 1000 - 2);  // Two went at once.
 }
 
 TEST_F(Sending, WaitsAsLongAsRetryAfterSays) {

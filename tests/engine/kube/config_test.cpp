@@ -53,7 +53,7 @@ class Configs : public Scripted {
 
   void send() {
     reply = {};
-    client->send({.path = "/api"}, [this](Reply got) { reply = std::move(got); });
+    client->send({.path = "/api"}, [this](ApiReply got) { reply = std::move(got); });
   }
 
   Exchange next_request() {
@@ -85,7 +85,7 @@ class Configs : public Scripted {
   }
 
   Folder folder;
-  Reply reply;
+  ApiReply reply;
 };
 
 TEST_F(Configs, ReadsHowToReachTheServer) {
@@ -119,7 +119,7 @@ TEST_F(Configs, AnUnknownContextListsTheKnownOnes) {
   EXPECT_THAT(error_of("prod"), HasSubstr(R"(has no context "prod"; it has main)"));
 }
 
-TEST_F(Configs, AFaultNamesTheFileAndField) {
+TEST_F(Configs, AnErrorNamesTheFileAndField) {
   folder.write("home/.kube/config", kubeconfig("server: a, certificate-authority: gone.crt", ""));
   EXPECT_THAT(error_of(), HasSubstr(".kube/config:3: clusters[0].cluster.certificate-authority: the file"));
 }
@@ -185,7 +185,7 @@ TEST_F(Configs, ARefusedTokenIsReadAgainOnce) {
 
 TEST_F(Configs, NoTokenGoesOverPlainHttp) {
   net::Request plain;
-  Credentials credentials({.server = "http://a", .authorization = "Bearer secret"}, false, clock);
+  CredentialSource credentials({.server = "http://a", .authorization = "Bearer secret"}, false, clock);
   credentials.when_ready([&] { credentials.sign(plain); });
   EXPECT_THAT(plain.headers, IsEmpty());
 }
@@ -219,7 +219,7 @@ TEST_F(Configs, APluginThatFailsIsTriedAgainAndCostsNoRequestItsTurn) {
   folder.write("kube/login", "#!/bin/sh\nexit 1");
   connect({}, load_user("exec: {apiVersion: client.authentication.k8s.io/v1, command: ./login}"));
   int failures = 0;
-  for (int call = 0; call < 40; ++call) client->send({}, [&failures](const Reply&) { ++failures; });
+  for (int call = 0; call < 40; ++call) client->send({}, [&failures](const ApiReply&) { ++failures; });
   wait_until([&failures] { return failures == 40; });
   folder.write("kube/login", R"(#!/bin/sh
 echo '{"status": {"token": "mended"}}')");

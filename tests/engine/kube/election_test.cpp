@@ -37,14 +37,13 @@ struct Candidate final : net::Http {
       : store(lease),
         clock(time),
         client({}, {}, *this, time),
-        election(
-            {.namespace_name = "karpenter",
-             .name = "lease",
-             .identity = name,
-             .on_won = [this] { leads = true; },
-             .on_lost = [this](const std::string& why) { leads = false, loss = why; },
-             .on_trouble = [this](const std::string&, bool for_good) { hopeless = hopeless || for_good; }},
-            client) {}
+        election({.namespace_name = "karpenter",
+                  .name = "lease",
+                  .identity = name,
+                  .on_won = [this] { leads = true; },
+                  .on_lost = [this](const std::string& why) { leads = false, loss = why; },
+                  .on_error = [this](const std::string&, bool for_good) { fatal = fatal || for_good; }},
+                 client) {}
 
   void send(net::Request request, std::function<void(net::Response)> done) override {
     clock.after(10ms, [this, request = std::move(request), done = std::move(done)] {
@@ -61,9 +60,9 @@ struct Candidate final : net::Http {
   bool hears = true;
   int refusal = 0;
   bool leads = false;
-  bool hopeless = false;
+  bool fatal = false;
   std::string loss;
-  Client client;
+  ApiClient client;
   Election election;
 };
 
@@ -81,7 +80,7 @@ TEST_F(Electing, OfTwoThatStartTogetherOneLeadsAndKeepsLeading) {
   const Candidate& second = join();
   clock.pass(10min);
   EXPECT_TRUE(first.leads);
-  EXPECT_FALSE(second.leads || second.hopeless);
+  EXPECT_FALSE(second.leads || second.fatal);
 }
 
 TEST_F(Electing, TakesOverOnlyAfterWatchingTheLeaseStandStillForItsDuration) {
@@ -131,7 +130,7 @@ TEST_F(Electing, AShortOutageCostsNothing) {
   leader.refusal = 0;
   clock.pass(1min);
   EXPECT_TRUE(leader.leads);
-  EXPECT_FALSE(leader.hopeless);
+  EXPECT_FALSE(leader.fatal);
 }
 
 TEST_F(Electing, StopsOnceItSeesAnotherHolder) {
@@ -161,19 +160,19 @@ TEST_F(Electing, ResigningHandsOverAtOnceButAStandbyLeavesTheLeaseAlone) {
 TEST_F(Electing, BeingRefusedFromTheStartIsHopeless) {
   join().refusal = 403;
   clock.pass(1s);
-  EXPECT_TRUE(all[0].hopeless);
+  EXPECT_TRUE(all[0].fatal);
 }
 
 TEST_F(Electing, NeverTwoLeadersWhateverIsLost) {
-  std::minstd_rand dice(1);
+  std::minstd_rand random(1);
   for (int replica = 0; replica < 3; ++replica) join();
   std::vector<Candidate*> running{&all[0], &all[1], &all[2]};
   for (int tenth = 0; tenth < 6000; ++tenth) {
     for (Candidate*& candidate : running) {
       if (!candidate->loss.empty()) candidate = &join();
-      if (dice() % 100 != 0) continue;
-      candidate->sends = dice() % 4 != 0;
-      candidate->hears = dice() % 4 != 0;
+      if (random() % 100 != 0) continue;
+      candidate->sends = random() % 4 != 0;
+      candidate->hears = random() % 4 != 0;
     }
     clock.pass(100ms);
     ASSERT_LE(std::ranges::count(running, true, &Candidate::leads), 1) << "after " << tenth << " tenths";

@@ -42,19 +42,19 @@ struct Leases {
   int list_status = 200;
 };
 
-class Guarding : public ::testing::Test {
+class Exclusion : public ::testing::Test {
  protected:
   struct Process final : net::Http {
-    Process(Guarding& test, const std::string& own_namespace, bool holds_lease)
+    Process(Exclusion& test, const std::string& own_namespace, bool holds_lease)
         : world(test),
           namespace_name(own_namespace),
           client({}, {}, *this, test.clock),
           election({.election = {.namespace_name = own_namespace,
                                  .name = "lease",
-                                 .identity = concat("process-", test.dice()),
+                                 .identity = concat("process-", test.random()),
                                  .on_won = [this] { leads = true; },
                                  .on_lost = [](const std::string& why) { ADD_FAILURE() << why; },
-                                 .on_trouble = [](const std::string&, bool) {}},
+                                 .on_error = [](const std::string&, bool) {}},
                     .holds_lease = holds_lease,
                     .lease_names = {"lease"},
                     .on_conflict =
@@ -78,20 +78,20 @@ class Guarding : public ::testing::Test {
       election.resign([] {});
     }
 
-    Guarding& world;
+    Exclusion& world;
     std::string namespace_name;
     bool leads = false;
     bool stopped = false;
     Conflict conflict;
-    Client client;
-    GuardedElection election;
+    ApiClient client;
+    ExclusiveElection election;
   };
 
   Process& start(const std::string& namespace_name, bool holds_lease = true) {
     return processes.emplace_back(*this, namespace_name, holds_lease);
   }
 
-  Duration latency() { return Duration(10 + (dice() % latency_spread)); }
+  Duration latency() { return Duration(10 + (random() % latency_spread)); }
 
   void renew_karpenters_lease_for(Duration span) {
     for (const Time end = clock.now() + span; clock.now() < end; clock.pass(2s)) {
@@ -104,12 +104,12 @@ class Guarding : public ::testing::Test {
 
   Leases leases;
   FakeClock clock;
-  std::minstd_rand dice{1};
+  std::minstd_rand random{1};
   unsigned latency_spread = 1;
   std::deque<Process> processes;
 };
 
-TEST_F(Guarding, NothingIsWrittenWhileALeaseElsewhereIsRenewedAndItLeadsOnceThatHasExpired) {
+TEST_F(Exclusion, NothingIsWrittenWhileALeaseElsewhereIsRenewedAndItLeadsOnceThatHasExpired) {
   const Process& ours = start("nodesmith");
   renew_karpenters_lease_for(1s);
   EXPECT_FALSE(ours.conflict.confirmed);
@@ -126,7 +126,7 @@ TEST_F(Guarding, NothingIsWrittenWhileALeaseElsewhereIsRenewedAndItLeadsOnceThat
   EXPECT_TRUE(ours.leads);
 }
 
-TEST_F(Guarding, ALeaderStopsForALeaseThatComesToBeRenewed) {
+TEST_F(Exclusion, ALeaderStopsForALeaseThatComesToBeRenewed) {
   const Process& ours = start("nodesmith");
   clock.pass(1min);
   ASSERT_TRUE(ours.leads);
@@ -134,7 +134,7 @@ TEST_F(Guarding, ALeaderStopsForALeaseThatComesToBeRenewed) {
   EXPECT_TRUE(ours.stopped);
 }
 
-TEST_F(Guarding, WithoutAnElectionItGivesWayToALeaseInItsOwnNamespaceToo) {
+TEST_F(Exclusion, WithoutAnElectionItGivesWayToALeaseInItsOwnNamespaceToo) {
   const Process& first = start("karpenter", /*holds_lease=*/false);
   clock.pass(1s);
   EXPECT_TRUE(first.leads);
@@ -146,14 +146,14 @@ TEST_F(Guarding, WithoutAnElectionItGivesWayToALeaseInItsOwnNamespaceToo) {
   EXPECT_FALSE(second.leads || second.stopped);
 }
 
-TEST_F(Guarding, AStandbyOfTheSameLeaseHasNoConflict) {
+TEST_F(Exclusion, AStandbyOfTheSameLeaseHasNoConflict) {
   const Process& ours = start("karpenter");
   renew_karpenters_lease_for(1min);
   EXPECT_FALSE(ours.leads);
   EXPECT_THAT(ours.conflict.reason, IsEmpty());
 }
 
-TEST_F(Guarding, LeasesThatCannotBeListedKeepACandidateBackButDoNotStopALeader) {
+TEST_F(Exclusion, LeasesThatCannotBeListedKeepACandidateBackButDoNotStopALeader) {
   leases.list_status = 403;
   const Process& ours = start("nodesmith");
   clock.pass(1min);
@@ -166,7 +166,7 @@ TEST_F(Guarding, LeasesThatCannotBeListedKeepACandidateBackButDoNotStopALeader) 
   EXPECT_TRUE(ours.leads);
 }
 
-TEST_F(Guarding, AVetoKeepsItFromTheLeaseUntilItIsLifted) {
+TEST_F(Exclusion, AVetoKeepsItFromTheLeaseUntilItIsLifted) {
   Process& ours = start("nodesmith");
   ours.election.set_veto("not ours");
   clock.pass(1min);
@@ -177,7 +177,7 @@ TEST_F(Guarding, AVetoKeepsItFromTheLeaseUntilItIsLifted) {
   EXPECT_TRUE(ours.leads);
 }
 
-TEST_F(Guarding, OfProcessesInSeveralNamespacesExactlyOneLeadsAndIsNeverUnseated) {
+TEST_F(Exclusion, OfProcessesInSeveralNamespacesExactlyOneLeadsAndIsNeverUnseated) {
   for (unsigned round = 0; round < 200; ++round) {
     latency_spread = 1 + (round % 4 * 150);  // With 1, they act in step.
     std::vector<Process*> running;

@@ -23,14 +23,14 @@ TEST(StringRule, IsEvaluatedAsInCel) {
     EXPECT_EQ(holds_for(rule, "a.io/b"), false) << rule;
 }
 
-TEST(StringRule, GivesNoVerdictOnWhatItDoesNotKnow) {
+TEST(StringRule, GivesNoResultOnWhatItDoesNotKnow) {
   for (const char* rule :
        {"size(self) < 2", "self == oldSelf", R"(self.matches('\\d'))", "self.matches('(?i)A')",
         "false ? false : true", "self.findAll('a') == []", "self", "self in ['a'", ""})
     EXPECT_EQ(holds_for(rule, "a"), std::nullopt) << rule;
 }
 
-std::vector<std::string> faults_with(std::string_view key, std::string_view required,
+std::vector<std::string> errors_with(std::string_view key, std::string_view required,
                                      std::string_view status) {
   const auto schema = parse_object(concat(
       R"({"properties": {"spec": {"x-kubernetes-preserve-unknown-fields": true, "required": [)", required,
@@ -40,14 +40,14 @@ std::vector<std::string> faults_with(std::string_view key, std::string_view requ
   return node_claim_schema_errors(schema->root(), std::vector<std::string_view>{"zone", "type"});
 }
 
-TEST(ClaimSchema, NamesWhatItWouldRefuseOrPrune) {
+TEST(NodeClaimSchema, NamesWhatItWouldRefuseOrPrune) {
   constexpr std::string_view kAny = R"({"x-kubernetes-preserve-unknown-fields": true})";
 
-  EXPECT_THAT(faults_with(R"({"rule": "size(self) < 2"})", R"("requirements")", kAny), IsEmpty());
-  EXPECT_THAT(faults_with(R"({"rule": "self != 'zone'", "message": "no zones"})", "", kAny),
+  EXPECT_THAT(errors_with(R"({"rule": "size(self) < 2"})", R"("requirements")", kAny), IsEmpty());
+  EXPECT_THAT(errors_with(R"({"rule": "self != 'zone'", "message": "no zones"})", "", kAny),
               ElementsAre("refuses requirements on zone (no zones)"));
-  EXPECT_THAT(faults_with("", R"("owner")", kAny), ElementsAre("requires spec.owner"));
-  EXPECT_THAT(faults_with("", "", R"({"properties": {"nodeName": {"type": "string"}}})"),
+  EXPECT_THAT(errors_with("", R"("owner")", kAny), ElementsAre("requires spec.owner"));
+  EXPECT_THAT(errors_with("", "", R"({"properties": {"nodeName": {"type": "string"}}})"),
               ::testing::AllOf(::testing::Contains("prunes status.providerID"),
                                ::testing::Not(::testing::Contains("prunes status.nodeName"))));
 }

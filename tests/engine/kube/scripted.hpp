@@ -100,7 +100,7 @@ class Scripted : public ::testing::Test {
 
   FakeClock clock;
   ScriptedHttp http;
-  std::optional<Client> client;
+  std::optional<ApiClient> client;
 };
 
 // Removed at the end of the test.

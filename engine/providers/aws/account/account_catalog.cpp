@@ -10,7 +10,7 @@
 namespace nodesmith::aws {
 namespace {
 
-struct Findings {
+struct AccountFacts {
   Region region;
   std::vector<std::string> asked;
   std::vector<Zone> zones;
@@ -18,7 +18,7 @@ struct Findings {
   std::vector<std::string> warnings;
 };
 
-void read_zones(Field reply, Findings& found) {
+void read_zones(Field reply, AccountFacts& found) {
   for (const Field item : reply["availabilityZoneInfo"].items()) {
     const Zone zone{text_of(item["zoneName"]), text_of(item["zoneId"]), text_of(item["regionName"])};
     found.known.push_back(zone.name);
@@ -30,7 +30,7 @@ void read_zones(Field reply, Findings& found) {
   std::ranges::sort(found.zones);
 }
 
-Outcome check_zones(const Findings& found) {
+Outcome check_zones(const AccountFacts& found) {
   for (const std::string& name : found.asked) {
     if (std::ranges::count(found.known, name) == 0)
       return Error{.message = concat("the region has no zone ", name, "; it has ", join(found.known, ", "))};
@@ -38,7 +38,7 @@ Outcome check_zones(const Findings& found) {
   return std::nullopt;
 }
 
-AccountCatalog catalog_of(const Findings& found, Time now) {
+AccountCatalog catalog_of(const AccountFacts& found, Time now) {
   const Region& region = found.region;
   Catalog catalog = make_catalog(region.types(), default_node_class(), found.zones,
                                  [&](std::size_t type, const Zone& zone) {
@@ -51,9 +51,9 @@ AccountCatalog catalog_of(const Findings& found, Time now) {
 
 }  // namespace
 
-void fetch_account_catalog(Client& client, Time now, std::vector<std::string> zones,
+void fetch_account_catalog(AwsClient& client, Time now, std::vector<std::string> zones,
                            std::function<void(const Outcome&, AccountCatalog)> done) {
-  auto found = std::make_shared<Findings>(Findings{Region(client), std::move(zones)});
+  auto found = std::make_shared<AccountFacts>(AccountFacts{Region(client), std::move(zones)});
   client.connect([&client, now, found, done = std::move(done)](const Outcome& unconnected) {
     if (unconnected) return done(unconnected, {});
     Join all([=](const Outcome& failed) {

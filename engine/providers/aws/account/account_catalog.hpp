@@ -16,7 +16,7 @@ struct AccountCatalog {
 
 // The account's types and prices with the default NodeClass, in `zones` or else in all of the region's
 // availability zones. It connects the client.
-void fetch_account_catalog(Client& client, Time now, std::vector<std::string> zones,
+void fetch_account_catalog(AwsClient& client, Time now, std::vector<std::string> zones,
                            std::function<void(const Outcome&, AccountCatalog)> done);
 
 }  // namespace nodesmith::aws

@@ -10,7 +10,7 @@
 namespace nodesmith::aws {
 namespace {
 
-Call product_query(const std::string& region, const std::string& tenancy, const std::string& family) {
+AwsCall product_query(const std::string& region, const std::string& tenancy, const std::string& family) {
   const Pairs terms{{"regionCode", region},       {"serviceCode", "AmazonEC2"}, {"preInstalledSw", "NA"},
                     {"operatingSystem", "Linux"}, {"capacitystatus", "Used"},   {"marketoption", "OnDemand"},
                     {"tenancy", tenancy},         {"productFamily", family}};
@@ -55,7 +55,7 @@ Error nothing_listed(std::string action) { return {std::move(action), "", "the r
 
 }  // namespace
 
-void Region::refresh_types(const Client::Done& done) {
+void Region::refresh_types(const Completion& done) {
   auto types = std::make_shared<std::vector<TypeFacts>>();
   auto offered = std::make_shared<std::set<Sale>>();
   Join both([=, this](const Outcome& error) {
@@ -87,7 +87,7 @@ void Region::refresh_types(const Client::Done& done) {
       both.part());
 }
 
-void Region::refresh_on_demand_prices(const Client::Done& done) {
+void Region::refresh_on_demand_prices(const Completion& done) {
   auto prices = std::make_shared<Prices>();
   Join both([=, this](const Outcome& error) {
     if (error || prices->empty()) return done(error ? error : nothing_listed("pricing:GetProducts"));
@@ -104,7 +104,7 @@ void Region::refresh_on_demand_prices(const Client::Done& done) {
                both.part());
 }
 
-void Region::refresh_spot_prices(Time now, const Client::Done& done) {
+void Region::refresh_spot_prices(Time now, const Completion& done) {
   using Quotes = std::map<Sale, std::pair<Time, double>>;
   client_.fetch<Quotes>(
       {Service::kEc2,

@@ -15,11 +15,11 @@ namespace nodesmith::aws {
 // embedded ones.
 class Region {
  public:
-  explicit Region(Client& client) : client_(client) {}
+  explicit Region(AwsClient& client) : client_(client) {}
 
-  void refresh_types(const Client::Done& done);  // And the zones that offer them.
-  void refresh_on_demand_prices(const Client::Done& done);
-  void refresh_spot_prices(Time now, const Client::Done& done);
+  void refresh_types(const Completion& done);  // And the zones that offer them.
+  void refresh_on_demand_prices(const Completion& done);
+  void refresh_spot_prices(Time now, const Completion& done);
 
   // Rises with each refresh that succeeds.
   [[nodiscard]] std::uint64_t version() const { return version_; }
@@ -35,7 +35,7 @@ class Region {
   using Prices = std::map<std::string, double>;
   using Sale = std::pair<std::string, std::string>;  // A type and a zone.
 
-  Client& client_;
+  AwsClient& client_;
   std::uint64_t version_ = 0;
   std::vector<TypeFacts> types_;
   std::set<Sale> offered_;

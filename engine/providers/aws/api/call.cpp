@@ -10,7 +10,7 @@ namespace {
 
 enum class Protocol : std::uint8_t { kForm, kJson, kRest };
 
-struct Dialect {
+struct ServiceModel {
   std::string_view name;  // In signatures and in IAM policies.
   std::string_view host;
   std::string_view variable;  // Follows AWS_ENDPOINT_URL_.
@@ -19,8 +19,8 @@ struct Dialect {
   std::string_view target;
 };
 
-const Dialect& dialect_of(Service service) {
-  static constexpr std::array<Dialect, 9> kDialects{{
+const ServiceModel& model_of(Service service) {
+  static constexpr std::array<ServiceModel, 9> kModels{{
       {"ec2", "ec2", "EC2", Protocol::kForm, "2016-11-15"},
       {"iam", "iam", "IAM", Protocol::kForm, "2010-05-08"},
       {"sts", "sts", "STS", Protocol::kForm, "2011-06-15"},
@@ -31,7 +31,7 @@ const Dialect& dialect_of(Service service) {
       {"arc-zonal-shift", "arc-zonal-shift", "ARC_ZONAL_SHIFT", Protocol::kRest},
       {"sso", "portal.sso", "SSO", Protocol::kRest},
   }};
-  return kDialects.at(static_cast<std::size_t>(service));
+  return kModels.at(static_cast<std::size_t>(service));
 }
 
 // Regions that share a domain, one IAM and one price list.
@@ -68,14 +68,14 @@ std::string_view serving_region(Service service, std::string_view region) {
 }
 
 std::string endpoint_of(Service service, const Environment& environment, std::string_view region) {
-  const Dialect& dialect = dialect_of(service);
-  std::string url = environment.variable(concat("AWS_ENDPOINT_URL_", dialect.variable));
+  const ServiceModel& model = model_of(service);
+  std::string url = environment.variable(concat("AWS_ENDPOINT_URL_", model.variable));
   if (url.empty()) url = environment.setting("AWS_ENDPOINT_URL", "endpoint_url");
   while (url.ends_with('/')) url.pop_back();
   if (!url.empty()) return url;
   const Partition& partition = partition_of(region);
   if (service == Service::kIam) return concat("https://", partition.iam_host, '.', partition.domain);
-  return concat("https://", dialect.host, '.', region, '.', partition.domain);
+  return concat("https://", model.host, '.', region, '.', partition.domain);
 }
 
 std::string header_of(const net::Response& response, std::string_view name) {
@@ -122,7 +122,7 @@ bool is_among(std::string_view code, std::initializer_list<std::string_view> cod
 
 }  // namespace
 
-Call& Call::filter(std::string_view name, std::span<const std::string> values) {
+AwsCall& AwsCall::filter(std::string_view name, std::span<const std::string> values) {
   const auto earlier = std::ranges::count_if(parameters, [](const auto& parameter) {
     return parameter.first.starts_with("Filter.") && parameter.first.ends_with(".Name");
   });
@@ -176,20 +176,20 @@ std::string Error::text() const {
   return concat(action, " failed: ", code, code.empty() ? "" : ": ", message);
 }
 
-net::Request request_for(const Call& call, const Environment& environment, const std::string& region,
-                         const Credentials* credentials, Time now) {
-  const Dialect& dialect = dialect_of(call.service);
+net::Request request_for(const AwsCall& call, const Environment& environment, const std::string& region,
+                         const AccessKeys* credentials, Time now) {
+  const ServiceModel& model = model_of(call.service);
   const std::string_view serving = serving_region(call.service, region);
   net::Request request{.method = "POST",
                        .url = endpoint_of(call.service, environment, serving) + call.path,
                        .timeout = call.timeout};
-  if (dialect.protocol == Protocol::kForm) {
+  if (model.protocol == Protocol::kForm) {
     request.headers = {{"Content-Type", "application/x-www-form-urlencoded; charset=utf-8"}};
-    request.body = concat("Action=", call.action, "&Version=", dialect.version,
+    request.body = concat("Action=", call.action, "&Version=", model.version,
                           call.parameters.empty() ? "" : "&", form_encoded(call.parameters));
-  } else if (dialect.protocol == Protocol::kJson) {
-    request.headers = {{"Content-Type", concat("application/x-amz-json-", dialect.version)},
-                       {"X-Amz-Target", concat(dialect.target, '.', call.action)}};
+  } else if (model.protocol == Protocol::kJson) {
+    request.headers = {{"Content-Type", concat("application/x-amz-json-", model.version)},
+                       {"X-Amz-Target", concat(model.target, '.', call.action)}};
     if (call.service == Service::kSqs) request.headers.emplace_back("x-amzn-query-mode", "true");
     request.body = json_object(call.parameters);
   } else {
@@ -198,19 +198,19 @@ net::Request request_for(const Call& call, const Environment& environment, const
   }
   if (const std::string bundle = environment.setting("AWS_CA_BUNDLE", "ca_bundle"); !bundle.empty())
     request.tls.authority = file_text(bundle).value_or("");
-  if (credentials != nullptr) sign(request, *credentials, dialect.name, serving, now);
+  if (credentials != nullptr) sign(request, *credentials, model.name, serving, now);
   return request;
 }
 
-Outcome read_response(const Call& call, net::Response response, std::span<const std::string> secrets,
+Outcome read_response(const AwsCall& call, net::Response response, std::span<const std::string> secrets,
                       const Reader& read) {
-  const Dialect& dialect = dialect_of(call.service);
-  Error error{.action = concat(dialect.name, ':', call.action), .maybe_done = true, .transient = true};
+  const ServiceModel& model = model_of(call.service);
+  Error error{.action = concat(model.name, ':', call.action), .maybe_done = true, .transient = true};
   if (response.status == 0 || !response.error.empty()) {
     error.message = response.error;
     error.maybe_done = response.maybe_sent;
   } else if (response.status / 100 != 2) {
-    read_error(dialect.protocol, response, error);
+    read_error(model.protocol, response, error);
     const bool throttled = error.is_throttling() || response.status == 429;
     error.maybe_done = !throttled && (response.status >= 500 || response.status == 408 ||
                                       error.code.starts_with("RequestTimeout"));
@@ -218,7 +218,7 @@ Outcome read_response(const Call& call, net::Response response, std::span<const 
   } else {
     try {
       const Document document =
-          dialect.protocol == Protocol::kForm ? read_xml(response.body) : read_json(std::move(response.body));
+          model.protocol == Protocol::kForm ? read_xml(response.body) : read_json(std::move(response.body));
       const std::string wrapper = call.action + "Result";
       const bool wrapped = call.service == Service::kIam || call.service == Service::kSts;
       if (read) read(wrapped ? document.root()[wrapper] : document.root());
@@ -233,7 +233,7 @@ Outcome read_response(const Call& call, net::Response response, std::span<const 
   return error;
 }
 
-bool turn_page(Call& call, Field reply) {
+bool turn_page(AwsCall& call, Field reply) {
   const bool is_iam = call.service == Service::kIam;
   if (is_iam && !reply["IsTruncated"].boolean_or(false)) return false;
   const std::string name = is_iam ? "Marker" : "NextToken";
@@ -241,7 +241,7 @@ bool turn_page(Call& call, Field reply) {
   if (token.empty()) return false;
   std::erase_if(call.parameters, [&](const auto& parameter) { return parameter.first == name; });
   call.parameters.emplace_back(
-      name, dialect_of(call.service).protocol == Protocol::kJson ? json_string(token) : token);
+      name, model_of(call.service).protocol == Protocol::kJson ? json_string(token) : token);
   return true;
 }
 

@@ -18,7 +18,7 @@ namespace nodesmith::aws {
 
 enum class Service : std::uint8_t { kEc2, kIam, kSts, kSsm, kSqs, kPricing, kEks, kZonalShift, kSso };
 
-struct Call {
+struct AwsCall {
   Service service = Service::kEc2;
   std::string action;
   // EC2, IAM and STS: the form's fields. SSM, SQS and Pricing: members, each in JSON. Others: the query.
@@ -28,8 +28,8 @@ struct Call {
   bool repeatable = true;  // If not, it is sent again only where it surely had no effect.
 
   // `Filter.N`, for EC2.
-  Call& filter(std::string_view name, std::span<const std::string> values);
-  Call& filter(std::string_view name, const std::string& value) { return filter(name, {&value, 1}); }
+  AwsCall& filter(std::string_view name, std::span<const std::string> values);
+  AwsCall& filter(std::string_view name, const std::string& value) { return filter(name, {&value, 1}); }
 };
 
 // `prefix.1`, `prefix.2` and so on.
@@ -59,14 +59,14 @@ using Outcome = std::optional<Error>;
 using Reader = std::function<void(Field)>;
 
 // Unsigned if there are no credentials.
-[[nodiscard]] net::Request request_for(const Call& call, const Environment& environment,
-                                       const std::string& region, const Credentials* credentials, Time now);
+[[nodiscard]] net::Request request_for(const AwsCall& call, const Environment& environment,
+                                       const std::string& region, const AccessKeys* credentials, Time now);
 
 // Gives a successful reply's content to `read`, which may throw InputError. `secrets` are kept out of errors.
-[[nodiscard]] Outcome read_response(const Call& call, net::Response response,
+[[nodiscard]] Outcome read_response(const AwsCall& call, net::Response response,
                                     std::span<const std::string> secrets, const Reader& read);
 
 // Makes `call` ask for the page after `reply`, if there is one.
-[[nodiscard]] bool turn_page(Call& call, Field reply);
+[[nodiscard]] bool turn_page(AwsCall& call, Field reply);
 
 }  // namespace nodesmith::aws

@@ -14,34 +14,34 @@ constexpr int kAttempts = 3;
 constexpr int kThrottledAttempts = 6;
 constexpr Duration kFirstBackOff = 500ms;
 constexpr Duration kLongestBackOff = 20s;
-// Credentials are renewed in the background for so long before they expire, and then not used at all.
+// AccessKeys are renewed in the background for so long before they expire, and then not used at all.
 constexpr Duration kRenewAhead = 5min;
 constexpr Duration kUnusableAhead = 10s;
 constexpr Duration kBetweenRenewals = 30s;
 
-bool only_reads(const Call& call) {
+bool only_reads(const AwsCall& call) {
   const std::string& action = call.action;
   return action.starts_with("Describe") || action.starts_with("Get") || action.starts_with("List");
 }
 
 }  // namespace
 
-struct Client::Exchange {
-  Call call;
+struct AwsClient::Exchange {
+  AwsCall call;
   Reader read;
-  Done done;
+  Completion done;
   int failures = 0;  // Of this page.
   bool renewed = false;
 };
 
-Client::Client(Variables variables, net::Http& http, Clock& clock, Telemetry& telemetry)
+AwsClient::AwsClient(Variables variables, net::Http& http, Clock& clock, Telemetry& telemetry)
     : environment_(std::move(variables)),
       chain_(environment_, http, clock),
       http_(http),
       clock_(clock),
       telemetry_(telemetry) {}
 
-void Client::connect(Done done) {
+void AwsClient::connect(Completion done) {
   clock_.after(0s, [this, done = std::move(done)] {
     chain_.find_region([this, done](const Outcome& no_region, const std::string& region) {
       const bool well_formed = !region.empty() && percent_encoded(region) == region;
@@ -55,7 +55,7 @@ void Client::connect(Done done) {
   });
 }
 
-void Client::send(Call call, Reader read, Done done) {
+void AwsClient::send(AwsCall call, Reader read, Completion done) {
   auto exchange = std::make_shared<Exchange>(Exchange{std::move(call), std::move(read), std::move(done)});
   clock_.after(0s, [this, exchange] {
     if (!check_ || only_reads(exchange->call)) return attempt(exchange);
@@ -63,7 +63,7 @@ void Client::send(Call call, Reader read, Done done) {
   });
 }
 
-void Client::with_credentials(Done done) {
+void AwsClient::with_credentials(Completion done) {
   const Time now = clock_.now();
   const auto last_for = [&](Duration span) {
     return credentials_ && (!credentials_->expires || now + span < *credentials_->expires);
@@ -80,17 +80,17 @@ void Client::with_credentials(Done done) {
   renew(1);
 }
 
-void Client::renew(int attempt) {
-  chain_.fetch(region_, [this, attempt](const Outcome& error, const Credentials& fresh) {
+void AwsClient::renew(int attempt) {
+  chain_.fetch(region_, [this, attempt](const Outcome& error, const AccessKeys& fresh) {
     if (error && error->transient && attempt < kAttempts)
       return clock_.after(back_off(attempt), [this, attempt] { renew(attempt + 1); });
     renewing_ = false;
     if (!error) credentials_ = fresh;
-    for (const Done& done : std::exchange(awaiting_credentials_, {})) done(error);
+    for (const Completion& done : std::exchange(awaiting_credentials_, {})) done(error);
   });
 }
 
-void Client::attempt(const std::shared_ptr<Exchange>& exchange) {
+void AwsClient::attempt(const std::shared_ptr<Exchange>& exchange) {
   with_credentials([this, exchange](const Outcome& error) {
     if (error) return exchange->done(error);
     http_.send(request_for(exchange->call, environment_, region_, &*credentials_, clock_.now()),
@@ -100,9 +100,9 @@ void Client::attempt(const std::shared_ptr<Exchange>& exchange) {
   });
 }
 
-void Client::conclude(const std::shared_ptr<Exchange>& exchange, const Credentials& used,
-                      net::Response response) {
-  Call& call = exchange->call;
+void AwsClient::conclude(const std::shared_ptr<Exchange>& exchange, const AccessKeys& used,
+                         net::Response response) {
+  AwsCall& call = exchange->call;
   bool more = false;
   const Outcome error =
       read_response(call, std::move(response), std::array{used.secret, used.session_token}, [&](Field page) {
@@ -126,7 +126,7 @@ void Client::conclude(const std::shared_ptr<Exchange>& exchange, const Credentia
 }
 
 // Between half of the doubled delay and all of it.
-Duration Client::back_off(int attempt) {
+Duration AwsClient::back_off(int attempt) {
   const Duration half = std::min(kFirstBackOff * (1 << (attempt - 1)), kLongestBackOff) / 2;
   const std::uint64_t draw = fingerprint(concat(clock_.now().time_since_epoch().count(), ' ', ++draws_));
   return half + Duration(draw % half.count());

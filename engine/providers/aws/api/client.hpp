@@ -16,29 +16,30 @@
 
 namespace nodesmith::aws {
 
+// Told once that a step has ended, and of its error if it failed.
+using Completion = std::function<void(const Outcome&)>;
+
 // Signs calls, renews credentials, turns pages, and retries with back-off. No call runs `done` before it
 // returns.
-class Client {
+class AwsClient {
  public:
-  using Done = std::function<void(const Outcome&)>;
-
-  Client(Variables variables, net::Http& http, Clock& clock, Telemetry& telemetry);
-  Client(const Client&) = delete;
-  Client& operator=(const Client&) = delete;
+  AwsClient(Variables variables, net::Http& http, Clock& clock, Telemetry& telemetry);
+  AwsClient(const AwsClient&) = delete;
+  AwsClient& operator=(const AwsClient&) = delete;
 
   // Finds the region and the first credentials. It must succeed before any other call.
-  void connect(Done done);
+  void connect(Completion done);
   [[nodiscard]] const std::string& region() const { return region_; }
 
   // `check` is asked before each call that is more than a read. If it gives an error, that is the call's.
-  void check_before_changes(std::function<void(const Done&)> check) { check_ = std::move(check); }
+  void check_before_changes(std::function<void(const Completion&)> check) { check_ = std::move(check); }
 
   // `read`, if set, is given each page, and may throw InputError.
-  void send(Call call, Reader read, Done done);
+  void send(AwsCall call, Reader read, Completion done);
 
   // Folds the pages into a value, which is incomplete if there is an error.
   template <typename Value>
-  void fetch(Call call, std::function<void(Field, Value&)> fold,
+  void fetch(AwsCall call, std::function<void(Field, Value&)> fold,
              std::function<void(const Outcome&, Value)> done) {
     auto value = std::make_shared<Value>();
     send(
@@ -49,10 +50,10 @@ class Client {
  private:
   struct Exchange;
 
-  void with_credentials(Done done);
+  void with_credentials(Completion done);
   void renew(int attempt);
   void attempt(const std::shared_ptr<Exchange>& exchange);
-  void conclude(const std::shared_ptr<Exchange>& exchange, const Credentials& used, net::Response response);
+  void conclude(const std::shared_ptr<Exchange>& exchange, const AccessKeys& used, net::Response response);
   [[nodiscard]] Duration back_off(int attempt);
 
   Environment environment_;
@@ -60,12 +61,12 @@ class Client {
   net::Http& http_;
   Clock& clock_;
   Telemetry& telemetry_;
-  std::function<void(const Done&)> check_;
+  std::function<void(const Completion&)> check_;
   std::string region_;
-  std::optional<Credentials> credentials_;
+  std::optional<AccessKeys> credentials_;
   bool renewing_ = false;
   Time next_early_renewal_;
-  std::vector<Done> awaiting_credentials_;
+  std::vector<Completion> awaiting_credentials_;
   std::uint64_t draws_ = 0;
 };
 
@@ -73,19 +74,19 @@ class Client {
 // error.
 class Join {
  public:
-  explicit Join(Client::Done done) : state_(std::make_shared<State>(State{std::move(done)})) {}
+  explicit Join(Completion done) : state_(std::make_shared<JoinState>(JoinState{std::move(done)})) {}
   Join(const Join&) = delete;
   Join& operator=(const Join&) = delete;
   ~Join() { state_->finish(std::nullopt); }
 
-  [[nodiscard]] Client::Done part() {
+  [[nodiscard]] Completion part() {
     ++state_->open;
     return [state = state_](const Outcome& error) { state->finish(error); };
   }
 
  private:
-  struct State {
-    Client::Done done;
+  struct JoinState {
+    Completion done;
     Outcome first_error;
     int open = 1;
 
@@ -95,7 +96,7 @@ class Join {
     }
   };
 
-  std::shared_ptr<State> state_;
+  std::shared_ptr<JoinState> state_;
 };
 
 }  // namespace nodesmith::aws

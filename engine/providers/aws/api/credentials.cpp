@@ -23,10 +23,9 @@ Error make_error(std::string message, bool transient = false) {
 }
 
 // STS, SSO, the container's endpoint, instance metadata and credential processes differ little in spelling.
-Credentials read_keys(Field keys) {
-  Credentials credentials{std::string(keys["AccessKeyId"].text()),
-                          std::string(keys["SecretAccessKey"].text()),
-                          text_of(keys[keys["Token"] ? "Token" : "SessionToken"])};
+AccessKeys read_keys(Field keys) {
+  AccessKeys credentials{std::string(keys["AccessKeyId"].text()), std::string(keys["SecretAccessKey"].text()),
+                         text_of(keys[keys["Token"] ? "Token" : "SessionToken"])};
   const std::string expiry = text_of(keys["Expiration"]);
   const auto milliseconds = parse_integer(expiry);
   credentials.expires = milliseconds ? Time(Duration(*milliseconds)) : parse_time(expiry);
@@ -36,7 +35,7 @@ Credentials read_keys(Field keys) {
 // Passes on the keys in a JSON text. A fault never quotes the text.
 CredentialChain::TextDone keys_from(const std::string& source, const CredentialChain::Done& done) {
   return [source, done](Outcome error, const std::string& text) {
-    Credentials credentials;
+    AccessKeys credentials;
     try {
       if (!error) credentials = read_keys(read_json(text).root());
     } catch (const InputError&) {
@@ -48,11 +47,11 @@ CredentialChain::TextDone keys_from(const std::string& source, const CredentialC
 }
 
 // Passes on the keys in a reply of STS or SSO, at `member`. `advice` ends the message of an error.
-std::function<void(net::Response)> keys_from_reply(const Call& call, const std::string& secret,
+std::function<void(net::Response)> keys_from_reply(const AwsCall& call, const std::string& secret,
                                                    std::string_view member, std::string_view advice,
                                                    const CredentialChain::Done& done) {
   return [=](net::Response response) {
-    Credentials credentials;
+    AccessKeys credentials;
     Outcome error = read_response(call, std::move(response), {&secret, 1},
                                   [&](Field reply) { credentials = read_keys(reply[member]); });
     if (error) error = make_error(concat("no AWS credentials: ", error->text(), advice), error->transient);
@@ -60,7 +59,7 @@ std::function<void(net::Response)> keys_from_reply(const Call& call, const std::
   };
 }
 
-bool gives_credentials(const Profile& profile) {
+bool gives_credentials(const ConfigProfile& profile) {
   return std::ranges::any_of(
       std::array{"role_arn", "aws_access_key_id", "sso_account_id", "credential_process"},
       [&](const char* key) { return profile.contains(key); });
@@ -96,7 +95,7 @@ bool may_take_token(std::string_view url) {
 void CredentialChain::fetch(const std::string& region, const Done& done) {
   region_ = region;
   const auto has = [this](std::string_view name) { return !environment_.variable(name).empty(); };
-  const Profile* profile = environment_.profile(environment_.profile_name());
+  const ConfigProfile* profile = environment_.profile(environment_.profile_name());
   if (has("AWS_ACCESS_KEY_ID")) return from_variables(done);
   if (has("AWS_WEB_IDENTITY_TOKEN_FILE")) {
     return from_web_identity(environment_.variable("AWS_WEB_IDENTITY_TOKEN_FILE"),
@@ -107,7 +106,7 @@ void CredentialChain::fetch(const std::string& region, const Done& done) {
     return from_profile(environment_.profile_name(), 0, done);
   if (has("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI") || has("AWS_CONTAINER_CREDENTIALS_FULL_URI"))
     return from_container(done);
-  from_instance([done](Outcome error, const Credentials& credentials) {
+  from_instance([done](Outcome error, const AccessKeys& credentials) {
     if (error) {
       error->message =
           concat(error->message,
@@ -133,8 +132,8 @@ void CredentialChain::from_variables(const Done& done) {
   const auto value = [this](std::string_view name) {
     return std::string(trimmed(environment_.variable(name)));
   };
-  const Credentials keys{value("AWS_ACCESS_KEY_ID"), value("AWS_SECRET_ACCESS_KEY"),
-                         value("AWS_SESSION_TOKEN")};
+  const AccessKeys keys{value("AWS_ACCESS_KEY_ID"), value("AWS_SECRET_ACCESS_KEY"),
+                        value("AWS_SESSION_TOKEN")};
   if (!keys.key_id.empty() && !keys.secret.empty()) return done(std::nullopt, keys);
   done(make_error("no AWS credentials: set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"), {});
 }
@@ -143,11 +142,11 @@ void CredentialChain::from_profile(const std::string& name, int depth, const Don
   const auto refuse = [&](std::string_view why) {
     done(make_error(concat("no AWS credentials: profile ", name, ' ', why)), {});
   };
-  const Profile* profile = environment_.profile(name);
+  const ConfigProfile* profile = environment_.profile(name);
   if (profile == nullptr) return refuse("is not in the shared config or credentials file");
   if (depth > kLongestProfileChain) return refuse("is in a loop of source profiles");
-  const Credentials keys{profile->get("aws_access_key_id"), profile->get("aws_secret_access_key"),
-                         profile->get("aws_session_token")};
+  const AccessKeys keys{profile->get("aws_access_key_id"), profile->get("aws_secret_access_key"),
+                        profile->get("aws_session_token")};
   // The keys of a source profile end the chain, even if it names a role too.
   if (profile->contains("role_arn") && (depth == 0 || keys.key_id.empty()))
     return from_role(name, *profile, depth, done);
@@ -158,17 +157,17 @@ void CredentialChain::from_profile(const std::string& name, int depth, const Don
               keys_from(concat("the credential_process of profile ", name), done));
 }
 
-void CredentialChain::from_role(const std::string& name, const Profile& profile, int depth,
+void CredentialChain::from_role(const std::string& name, const ConfigProfile& profile, int depth,
                                 const Done& done) {
   const std::string session = profile.get("role_session_name", std::string(kSessionName));
   if (const std::string* file = profile.find("web_identity_token_file"))
     return from_web_identity(*file, profile.get("role_arn"), session, done);
-  Call call{
+  AwsCall call{
       Service::kSts, "AssumeRole", {{"RoleArn", profile.get("role_arn")}, {"RoleSessionName", session}}};
   if (const std::string* id = profile.find("external_id")) call.parameters.emplace_back("ExternalId", *id);
   if (const std::string* seconds = profile.find("duration_seconds"))
     call.parameters.emplace_back("DurationSeconds", *seconds);
-  const Done assume = [this, call, done](const Outcome& error, const Credentials& source) {
+  const Done assume = [this, call, done](const Outcome& error, const AccessKeys& source) {
     error ? done(error, {}) : ask_sts(call, &source, source.session_token, done);
   };
   const std::string source = profile.get("credential_source");
@@ -195,15 +194,15 @@ void CredentialChain::from_web_identity(const std::string& token_file, const std
           nullptr, *token, done);
 }
 
-void CredentialChain::ask_sts(const Call& call, const Credentials* signer, const std::string& secret,
+void CredentialChain::ask_sts(const AwsCall& call, const AccessKeys* signer, const std::string& secret,
                               const Done& done) {
   http_.send(request_for(call, environment_, region_, signer, clock_.now()),
              keys_from_reply(call, secret, "Credentials", "", done));
 }
 
-void CredentialChain::from_sso(const Profile& profile, const Done& done) {
+void CredentialChain::from_sso(const ConfigProfile& profile, const Done& done) {
   const std::string session_name = profile.get("sso_session");
-  const Profile* session = environment_.sso_session(session_name);
+  const ConfigProfile* session = environment_.sso_session(session_name);
   const std::string cache_key = session_name.empty() ? profile.get("sso_start_url") : session_name;
   const std::string path =
       concat(environment_.variable("HOME"), "/.aws/sso/cache/", hex(sha1(cache_key)), ".json");
@@ -213,7 +212,7 @@ void CredentialChain::from_sso(const Profile& profile, const Done& done) {
   } catch (const InputError&) {
     return done(make_error("no AWS credentials: the profile is not signed in; run `aws sso login`"), {});
   }
-  const Call call{
+  const AwsCall call{
       Service::kSso,
       "GetRoleCredentials",
       {{"account_id", profile.get("sso_account_id")}, {"role_name", profile.get("sso_role_name")}},

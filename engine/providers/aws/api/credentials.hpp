@@ -13,7 +13,7 @@ namespace nodesmith::aws {
 // Identity), and instance metadata. The first source that is configured is used, whether or not it works.
 class CredentialChain {
  public:
-  using Done = std::function<void(const Outcome&, const Credentials&)>;
+  using Done = std::function<void(const Outcome&, const AccessKeys&)>;
   using TextDone = std::function<void(const Outcome&, const std::string&)>;
 
   CredentialChain(const Environment& environment, net::Http& http, Clock& clock)
@@ -26,13 +26,13 @@ class CredentialChain {
  private:
   void from_variables(const Done& done);
   void from_profile(const std::string& name, int depth, const Done& done);
-  void from_role(const std::string& name, const Profile& profile, int depth, const Done& done);
+  void from_role(const std::string& name, const ConfigProfile& profile, int depth, const Done& done);
   void from_web_identity(const std::string& token_file, const std::string& role, std::string session,
                          const Done& done);
-  void from_sso(const Profile& profile, const Done& done);
+  void from_sso(const ConfigProfile& profile, const Done& done);
   void from_container(const Done& done);
   void from_instance(const Done& done);
-  void ask_sts(const Call& call, const Credentials* signer, const std::string& secret, const Done& done);
+  void ask_sts(const AwsCall& call, const AccessKeys* signer, const std::string& secret, const Done& done);
   void read_metadata(const std::string& path, const TextDone& done);
   void fetch_text(net::Request request, const TextDone& done);
 

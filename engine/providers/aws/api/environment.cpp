@@ -25,7 +25,7 @@ Environment::Environment(Variables variables) : variables_(std::move(variables))
 void Environment::read_sections(const std::string& path, bool is_config) {
   std::string text = file_text(path).value_or("");
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  Profile* section = nullptr;
+  ConfigProfile* section = nullptr;
   bool in_block = false;  // A key with no value opens a block of indented settings for one service.
   for (const std::string_view written : split(text, '\n')) {
     const std::string_view line = trimmed(written);
@@ -52,7 +52,7 @@ void Environment::read_sections(const std::string& path, bool is_config) {
 
 std::string Environment::setting(std::string_view variable_name, std::string_view key) const {
   const std::string value = variable(variable_name);
-  const Profile* chosen = profile(profile_name());
+  const ConfigProfile* chosen = profile(profile_name());
   return value.empty() && chosen != nullptr ? chosen->get(key) : value;
 }
 
@@ -61,11 +61,11 @@ std::string Environment::profile_name() const {
   return name.empty() ? "default" : name;
 }
 
-const Profile* Environment::profile(std::string_view name) const {
+const ConfigProfile* Environment::profile(std::string_view name) const {
   return sections_.find(concat("profile ", name));
 }
 
-const Profile* Environment::sso_session(std::string_view name) const {
+const ConfigProfile* Environment::sso_session(std::string_view name) const {
   return sections_.find(concat("sso-session ", name));
 }
 

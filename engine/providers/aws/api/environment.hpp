@@ -9,7 +9,7 @@
 namespace nodesmith::aws {
 
 using Variables = SortedMap<std::string>;
-using Profile = SortedMap<std::string>;
+using ConfigProfile = SortedMap<std::string>;
 
 // What AWS's own tools are configured by: environment variables, and the shared files that those name.
 class Environment {
@@ -22,14 +22,14 @@ class Environment {
   [[nodiscard]] std::string setting(std::string_view variable_name, std::string_view key) const;
 
   [[nodiscard]] std::string profile_name() const;
-  [[nodiscard]] const Profile* profile(std::string_view name) const;
-  [[nodiscard]] const Profile* sso_session(std::string_view name) const;
+  [[nodiscard]] const ConfigProfile* profile(std::string_view name) const;
+  [[nodiscard]] const ConfigProfile* sso_session(std::string_view name) const;
 
  private:
   void read_sections(const std::string& path, bool is_config);
 
   Variables variables_;
-  SortedMap<Profile> sections_;  // By `profile NAME` or `sso-session NAME`.
+  SortedMap<ConfigProfile> sections_;  // By `profile NAME` or `sso-session NAME`.
 };
 
 [[nodiscard]] Variables process_variables();

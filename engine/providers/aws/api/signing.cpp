@@ -43,7 +43,7 @@ std::string canonical_query(std::string_view query) {
 
 }  // namespace
 
-void sign(net::Request& request, const Credentials& credentials, std::string_view service,
+void sign(net::Request& request, const AccessKeys& credentials, std::string_view service,
           std::string_view region, Time now) {
   std::string stamp = format_time(now);
   std::erase_if(stamp, [](char c) { return c == '-' || c == ':'; });

@@ -9,7 +9,7 @@
 
 namespace nodesmith::aws {
 
-struct Credentials {
+struct AccessKeys {
   std::string key_id;
   std::string secret;
   std::string session_token;
@@ -18,7 +18,7 @@ struct Credentials {
 
 // Adds the headers of Signature Version 4, which covers those that the request has, and its host. The URL's
 // path and query must be percent-encoded already.
-void sign(net::Request& request, const Credentials& credentials, std::string_view service,
+void sign(net::Request& request, const AccessKeys& credentials, std::string_view service,
           std::string_view region, Time now);
 
 }  // namespace nodesmith::aws

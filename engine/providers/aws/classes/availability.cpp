@@ -10,7 +10,8 @@ constexpr Duration kLifetime = std::chrono::minutes(3);
 
 }  // namespace
 
-// As the quotas of EC2 are named: `All G and VT Spot Instance Requests`, `Running On-Demand HPC instances`.
+// As the quotas of EC2 are named: `All G and VT Spot Ec2Instance Requests`, `Running On-Demand HPC
+// instances`.
 std::string quota_group(std::string_view capacity_type, std::string_view type) {
   const std::string_view category = type.substr(0, type.find_first_of("-0123456789"));
   if (category == "g" || category == "gr" || category == "vt") return "g";
@@ -23,12 +24,12 @@ std::string quota_group(std::string_view capacity_type, std::string_view type) {
   return "standard";
 }
 
-void Supply::change() {
+void Ec2Availability::change() {
   ++version_;
   context_.announce_change();
 }
 
-void Supply::note(const Shortage& shortage) {
+void Ec2Availability::mark_unavailable(const CapacityShortage& shortage) {
   if (++shortages_[shortage] == 1) change();
   context_.clock.after(kLifetime, [this, shortage] {
     if (--shortages_.at(shortage) > 0) return;
@@ -40,7 +41,7 @@ void Supply::note(const Shortage& shortage) {
 // Smaller sizes may still fit, and get a try. If a smaller spot size fails too, the whole group goes for a
 // while, so that pods get on-demand nodes without a descent through every size. The limit outlasts that, so
 // that pods which can only have spot go on descending afterwards.
-void Supply::note_quota(const std::string& capacity_type, const std::string& group, int vcpus) {
+void Ec2Availability::mark_over_quota(const std::string& capacity_type, const std::string& group, int vcpus) {
   const Quota quota(capacity_type, group);
   if (capacity_type != capacity_type::kSpot) return withdraw_sizes(quota, vcpus, kLifetime);
   const auto earlier = withdrawn_from_.find(quota);
@@ -49,7 +50,7 @@ void Supply::note_quota(const std::string& capacity_type, const std::string& gro
   withdraw_sizes(quota, vcpus, 2 * kLifetime);
 }
 
-void Supply::withdraw_sizes(const Quota& quota, int least_vcpus, Duration lifetime) {
+void Ec2Availability::withdraw_sizes(const Quota& quota, int least_vcpus, Duration lifetime) {
   std::multiset<int>& sizes = withdrawn_from_[quota];
   if (sizes.empty() || least_vcpus < *sizes.begin()) change();
   sizes.insert(least_vcpus);
@@ -61,8 +62,8 @@ void Supply::withdraw_sizes(const Quota& quota, int least_vcpus, Duration lifeti
   });
 }
 
-bool Supply::is_sold_out(std::string_view capacity_type, const TypeFacts& type, const std::string& zone,
-                         const std::string& placement_group) const {
+bool Ec2Availability::is_sold_out(std::string_view capacity_type, const TypeFacts& type,
+                                  const std::string& zone, const std::string& placement_group) const {
   if (!has_shortages()) return false;
   const std::string capacity(capacity_type);
   const auto sizes = withdrawn_from_.find({capacity, quota_group(capacity, type.name)});
@@ -71,18 +72,18 @@ bool Supply::is_sold_out(std::string_view capacity_type, const TypeFacts& type, 
          (!placement_group.empty() && shortages_.contains({capacity, type.name, zone, placement_group}));
 }
 
-void Supply::set_shifted_zones(std::set<std::string> zone_ids) {
+void Ec2Availability::set_shifted_zones(std::set<std::string> zone_ids) {
   if (zone_ids == shifted_) return;
   shifted_ = std::move(zone_ids);
   change();
 }
 
-void Supply::set_room(const std::string& reservation, int room) {
-  room = std::max(room, 0);
-  if (std::exchange(rooms_[reservation], room) != room) change();
+void Ec2Availability::set_available_count(const std::string& reservation, int available_count) {
+  available_count = std::max(available_count, 0);
+  if (std::exchange(available_counts_[reservation], available_count) != available_count) change();
 }
 
-const Subnet* Supply::best_subnet(std::span<const Subnet> subnets, const std::string& zone) const {
+const Subnet* Ec2Availability::best_subnet(std::span<const Subnet> subnets, const std::string& zone) const {
   const Subnet* best = nullptr;
   for (const Subnet& subnet : subnets) {
     if (subnet.zone != zone || shortages_.contains({.subnet = subnet.id})) continue;

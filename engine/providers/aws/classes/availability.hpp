@@ -15,30 +15,30 @@
 namespace nodesmith::aws {
 
 // Something that ran out. An empty field stands for any.
-struct Shortage {
+struct CapacityShortage {
   std::string capacity_type;
   std::string type;
   std::string zone;
   std::string placement_group;
   std::string subnet;
 
-  auto operator<=>(const Shortage&) const = default;
+  auto operator<=>(const CapacityShortage&) const = default;
 };
 
 // The families whose vCPUs count against one quota of the account, over all zones.
 [[nodiscard]] std::string quota_group(std::string_view capacity_type, std::string_view type);
 
 // What EC2 has left, as far as launches and lookups have shown.
-class Supply {
+class Ec2Availability {
  public:
-  explicit Supply(Context& context) : context_(context) {}
+  explicit Ec2Availability(AwsContext& context) : context_(context) {}
 
   // Rises when a catalog may have to change.
   [[nodiscard]] std::uint64_t version() const { return version_; }
 
-  void note(const Shortage& shortage);  // For three minutes from now.
+  void mark_unavailable(const CapacityShortage& shortage);  // For three minutes from now.
   // The quota had no room for an instance of so many vCPUs.
-  void note_quota(const std::string& capacity_type, const std::string& group, int vcpus);
+  void mark_over_quota(const std::string& capacity_type, const std::string& group, int vcpus);
   [[nodiscard]] bool has_shortages() const { return !shortages_.empty() || !withdrawn_from_.empty(); }
   [[nodiscard]] bool is_sold_out(std::string_view capacity_type, const TypeFacts& type,
                                  const std::string& zone, const std::string& placement_group) const;
@@ -46,8 +46,10 @@ class Supply {
   void set_shifted_zones(std::set<std::string> zone_ids);
   [[nodiscard]] bool is_shifted(const std::string& zone_id) const { return shifted_.contains(zone_id); }
 
-  void set_room(const std::string& reservation, int room);
-  [[nodiscard]] int room(const std::string& reservation) const { return rooms_.get(reservation); }
+  void set_available_count(const std::string& reservation, int available_count);
+  [[nodiscard]] int available_count(const std::string& reservation) const {
+    return available_counts_.get(reservation);
+  }
 
   void set_free_addresses(const std::string& subnet, std::int64_t count) { free_addresses_[subnet] = count; }
   void take_addresses(const std::string& subnet, std::int64_t count) { free_addresses_[subnet] -= count; }
@@ -60,12 +62,12 @@ class Supply {
   void change();
   void withdraw_sizes(const Quota& quota, int least_vcpus, Duration lifetime);
 
-  Context& context_;
+  AwsContext& context_;
   std::uint64_t version_ = 0;
-  std::map<Shortage, int> shortages_;                   // How many reports of each have yet to expire.
+  std::map<CapacityShortage, int> shortages_;           // How many reports of each have yet to expire.
   std::map<Quota, std::multiset<int>> withdrawn_from_;  // Sizes in vCPUs, each until its time is up.
   std::set<std::string> shifted_;
-  SortedMap<int> rooms_;
+  SortedMap<int> available_counts_;
   SortedMap<std::int64_t> free_addresses_;
 };
 

@@ -53,7 +53,8 @@ void move_reservation_labels(InstanceType& type) {
   for (Offering& offering : type.offerings) offering = with_labels(offering, moved);
 }
 
-Offering reserved_offering(const Reservation& reservation, const Zone& zone, double price, int room) {
+Offering reserved_offering(const Reservation& reservation, const Zone& zone, double price,
+                           int available_count) {
   Labels labels;
   labels[label::kCapacityType] = capacity_type::kReserved;
   labels[label::kZone] = zone.name;
@@ -63,23 +64,24 @@ Offering reserved_offering(const Reservation& reservation, const Zone& zone, dou
   labels[kReservationTypeLabel] = reservation.capacity_block ? "capacity-block" : "default";
   labels[kInterruptibleLabel] = reservation.interruptible ? "true" : "false";
   return {std::make_shared<const Requirements>(Requirements::equal_to(labels)), price * kReservedPriceShare,
-          room > 0 && !reservation.expiring, reservation.id, room};
+          available_count > 0 && !reservation.expiring, reservation.id, available_count};
 }
 
 void place_in_group(Catalog& catalog, const PlacementGroup& group) {
-  std::vector<Requirements> places;
+  std::vector<Requirements> placements;
   for (int partition = 1; partition <= std::max(group.partitions, 1); ++partition) {
-    Requirements& place = places.emplace_back();
-    place.add(kPlacementGroupLabel, ValueSet::only(group.id));
-    if (group.strategy == "partition") place.add(kPartitionLabel, ValueSet::only(std::to_string(partition)));
+    Requirements& placement = placements.emplace_back();
+    placement.add(kPlacementGroupLabel, ValueSet::only(group.id));
+    if (group.strategy == "partition")
+      placement.add(kPartitionLabel, ValueSet::only(std::to_string(partition)));
   }
   // Holding the old requirements keeps their addresses apart.
   std::map<std::shared_ptr<const Requirements>, std::vector<std::shared_ptr<const Requirements>>> placed;
   for (InstanceType& type : catalog.types) {
     for (const Offering& offering : std::exchange(type.offerings, {})) {
       auto& variants = placed[offering.requirements];
-      while (variants.size() < places.size())
-        variants.push_back(with_labels(offering, places[variants.size()]).requirements);
+      while (variants.size() < placements.size())
+        variants.push_back(with_labels(offering, placements[variants.size()]).requirements);
       for (const auto& requirements : variants)
         type.offerings.emplace_back(offering).requirements = requirements;
     }
@@ -103,7 +105,7 @@ void Classes::start() {
     if (after == nullptr) entries_.erase(before->meta.name);
     context_.announce_change();
   });
-  context_.repeat("forgetting memory sizes", 1h, 1h, [this](const Client::Done& done) {
+  context_.repeat("forgetting memory sizes", 1h, 1h, [this](const Completion& done) {
     forget_old_memory();
     done(std::nullopt);
   });
@@ -112,7 +114,7 @@ void Classes::start() {
 std::shared_ptr<const Ec2Class> Classes::find(const std::string& name) {
   const auto record = context_.cache().node_classes.find(name);
   if (!record) return nullptr;
-  Entry& entry = entries_[name];
+  CachedClass& entry = entries_[name];
   if (entry.node_class && entry.node_class->record == record) return entry.node_class;
   entry.node_class = std::make_shared<const Ec2Class>(record, context_.facts.ca_bundle);
   if (std::string shape = shape_of(*entry.node_class); shape != entry.shape) {
@@ -127,9 +129,9 @@ std::shared_ptr<const Catalog> Classes::catalog(const std::string& name) {
   if (!node_class || node_class->error || node_class->status.subnets.empty() ||
       node_class->status.images.empty())
     return nullptr;
-  Entry& entry = entries_[name];
+  CachedClass& entry = entries_[name];
   if (node_class->spec()["placementGroupSelector"] && !entry.group) return nullptr;
-  const std::array versions{region_.version(), supply_.version(), memory_version_};
+  const std::array versions{region_.version(), availability_.version(), memory_version_};
   if (!entry.catalog || entry.versions != versions) {
     entry.catalog = std::make_shared<const Catalog>(build_catalog(*node_class));
     entry.versions = versions;
@@ -143,14 +145,14 @@ Catalog Classes::build_catalog(const Ec2Class& node_class, Shortages shortages) 
   model.images.clear();
   for (const Image& image : node_class.status.images) model.images.push_back(image.runs_on);
   if (const auto known = memory_.find(node_class.status.image_set()); known != memory_.end()) {
-    for (const auto& [type, sighting] : known->second) model.discovered_memory[type] = sighting.bytes;
+    for (const auto& [type, observed] : known->second) model.discovered_memory[type] = observed.bytes;
   }
 
   const PlacementGroup* group = placement_group(node_class.name());
   const std::string group_id = group != nullptr ? group->id : "";
   const auto can_place = [&](const TypeFacts& type, const Zone& zone) {
-    return !supply_.is_shifted(zone.id) &&
-           supply_.best_subnet(node_class.status.subnets, zone.name) != nullptr &&
+    return !availability_.is_shifted(zone.id) &&
+           availability_.best_subnet(node_class.status.subnets, zone.name) != nullptr &&
            (group == nullptr || std::ranges::count(type.placement_strategies, group->strategy) > 0);
   };
   const std::vector<Zone> zones = zones_of(node_class.status, context_.client.region());
@@ -159,8 +161,9 @@ Catalog Classes::build_catalog(const Ec2Class& node_class, Shortages shortages) 
     Listing listing = region_.listing(type.name, zone.name);
     listing.offered = listing.offered && can_place(type, zone);
     if (shortages == Shortages::kIgnored) return listing;
-    listing.on_demand_sold_out = supply_.is_sold_out(capacity_type::kOnDemand, type, zone.name, group_id);
-    listing.spot_sold_out = supply_.is_sold_out(capacity_type::kSpot, type, zone.name, group_id);
+    listing.on_demand_sold_out =
+        availability_.is_sold_out(capacity_type::kOnDemand, type, zone.name, group_id);
+    listing.spot_sold_out = availability_.is_sold_out(capacity_type::kSpot, type, zone.name, group_id);
     return listing;
   });
   catalog.price_note = region_.price_note();
@@ -174,7 +177,7 @@ Catalog Classes::build_catalog(const Ec2Class& node_class, Shortages shortages) 
     move_reservation_labels(type);
     const double price = region_.listing(type.name, zone->name).on_demand_price.value_or(0);
     Offering& offering = type.offerings.emplace_back(
-        reserved_offering(reservation, *zone, price, supply_.room(reservation.id)));
+        reserved_offering(reservation, *zone, price, availability_.available_count(reservation.id)));
     offering.available =
         offering.available && can_place(*facts, *zone) && can_launch(*facts, type.labels, model);
   }
@@ -188,7 +191,7 @@ const Image* Classes::image_for(const Ec2Class& node_class, const std::string& t
 }
 
 void Classes::set_placement_group(const std::string& name, std::optional<PlacementGroup> group) {
-  Entry& entry = entries_[name];
+  CachedClass& entry = entries_[name];
   if (entry.group == group) return;
   entry.group = std::move(group);
   entry.catalog = nullptr;
@@ -210,7 +213,7 @@ void Classes::learn_memory(const NodeRecord& node) {
   const Image* image = node_class ? image_for(*node_class, type) : nullptr;
   if (image == nullptr || image->id != claims[0]->status.image_id) return;
 
-  Sighting& known = memory_[node_class->status.image_set()][type];
+  ObservedMemory& known = memory_[node_class->status.image_set()][type];
   if (known.bytes != 0 && known.bytes < bytes) return;
   known.when = context_.clock.now();
   if (std::exchange(known.bytes, bytes) == bytes) return;

@@ -20,8 +20,8 @@ class Classes {
  public:
   enum class Shortages : std::uint8_t { kHeeded, kIgnored };
 
-  Classes(Context& context, const Region& region, const Supply& supply)
-      : context_(context), region_(region), supply_(supply) {}
+  Classes(AwsContext& context, const Region& region, const Ec2Availability& availability)
+      : context_(context), region_(region), availability_(availability) {}
 
   // Learns the memory of the registered nodes, and of each that registers from now on.
   void start();
@@ -32,7 +32,7 @@ class Classes {
   // The same for a status that is not written yet.
   [[nodiscard]] Catalog build_catalog(const Ec2Class& node_class,
                                       Shortages shortages = Shortages::kHeeded) const;
-  [[nodiscard]] bool has_shortages() const { return supply_.has_shortages(); }
+  [[nodiscard]] bool has_shortages() const { return availability_.has_shortages(); }
 
   [[nodiscard]] bool knows_type(const std::string& type) const { return region_.type(type) != nullptr; }
   // The image that the status selects for a type; null if none, or if the type is unknown.
@@ -42,14 +42,14 @@ class Classes {
   [[nodiscard]] const PlacementGroup* placement_group(const std::string& name) const;
 
  private:
-  struct Entry {
+  struct CachedClass {
     std::shared_ptr<const Ec2Class> node_class;
     std::optional<PlacementGroup> group;
     std::string shape;  // All that the catalog takes from the object.
     std::shared_ptr<const Catalog> catalog;
     std::array<std::uint64_t, 3> versions{};  // Of the region, the supply and the memory, when it was built.
   };
-  struct Sighting {
+  struct ObservedMemory {
     Amount bytes = 0;
     Time when;
   };
@@ -57,11 +57,12 @@ class Classes {
   void learn_memory(const NodeRecord& node);
   void forget_old_memory();
 
-  Context& context_;
+  AwsContext& context_;
   const Region& region_;
-  const Supply& supply_;
-  std::map<std::string, Entry> entries_;
-  std::map<std::string, std::map<std::string, Sighting>> memory_;  // By set of images, and then by type.
+  const Ec2Availability& availability_;
+  std::map<std::string, CachedClass> entries_;
+  std::map<std::string, std::map<std::string, ObservedMemory>>
+      memory_;  // By set of images, and then by type.
   std::uint64_t memory_version_ = 0;
 };
 

@@ -125,9 +125,9 @@ std::string ClassStatus::json() const {
 Ec2Class::Ec2Class(std::shared_ptr<const CustomRecord> source, std::string_view ca_bundle)
     : record(std::move(source)) {
   try {
-    Notices unheard;
-    status = read_status(record->document->root(), unheard);
-    model = read_node_class(record->document->root(), unheard);
+    Notices ignored;
+    status = read_status(record->document->root(), ignored);
+    model = read_node_class(record->document->root(), ignored);
     for (const Field tag : spec()["tags"].entries()) tags[tag.key()] = text_of(tag);
     hash = hash_of(spec(), model.family, ca_bundle);
   } catch (const InputError& unreadable) {

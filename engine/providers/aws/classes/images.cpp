@@ -19,13 +19,13 @@ constexpr Duration kAliasLifetime = 24h;
 constexpr Duration kParameterLifetime = 5min;
 
 // An SSM parameter that holds an image's id.
-struct Pointer {
+struct ImageParameter {
   std::string parameter;
   std::vector<ImageVariant> variants;
 };
 
-std::vector<Pointer> al2023_pointers(const std::string& kubernetes, const std::string& version) {
-  std::vector<Pointer> pointers;
+std::vector<ImageParameter> al2023_parameters(const std::string& kubernetes, const std::string& version) {
+  std::vector<ImageParameter> sources;
   for (const auto& [arch, name, variant] :
        {std::tuple("x86_64", "standard", kStandard), std::tuple("x86_64", "nvidia", kNvidia),
         std::tuple("x86_64", "neuron", kNeuron), std::tuple("arm64", "standard", kStandard),
@@ -33,14 +33,14 @@ std::vector<Pointer> al2023_pointers(const std::string& kubernetes, const std::s
     const std::string release = version == "latest" ? "recommended"
                                                     : concat("amazon-eks-node-al2023-", arch, '-', name, '-',
                                                              kubernetes, '-', version);
-    pointers.push_back({concat("/aws/service/eks/optimized-ami/", kubernetes, "/amazon-linux-2023/", arch,
-                               '/', name, '/', release, "/image_id"),
-                        {variant}});
+    sources.push_back({concat("/aws/service/eks/optimized-ami/", kubernetes, "/amazon-linux-2023/", arch, '/',
+                              name, '/', release, "/image_id"),
+                       {variant}});
   }
-  return pointers;
+  return sources;
 }
 
-std::vector<Pointer> al2_pointers(const std::string& kubernetes, const std::string& version) {
+std::vector<ImageParameter> al2_parameters(const std::string& kubernetes, const std::string& version) {
   const auto path = [&](std::string_view kind) {
     const std::string release =
         version == "latest" ? "recommended" : concat("amazon-eks", kind, "-node-", kubernetes, '-', version);
@@ -50,7 +50,8 @@ std::vector<Pointer> al2_pointers(const std::string& kubernetes, const std::stri
   return {{path(""), {kStandard}}, {path("-arm64"), {kStandard}}, {path("-gpu"), {kNvidia, kNeuron}}};
 }
 
-std::vector<Pointer> bottlerocket_pointers(const std::string& kubernetes, const std::string& version) {
+std::vector<ImageParameter> bottlerocket_parameters(const std::string& kubernetes,
+                                                    const std::string& version) {
   const auto path = [&](std::string_view kind) {
     return concat("/aws/service/bottlerocket/aws-k8s-", kubernetes, kind, '/',
                   version.substr(version.starts_with('v') ? 1 : 0), "/image_id");
@@ -61,7 +62,7 @@ std::vector<Pointer> bottlerocket_pointers(const std::string& kubernetes, const 
           {path("-nvidia/arm64"), {kNvidia}}};
 }
 
-std::vector<Pointer> pointers_of_alias(Field alias, const std::string& kubernetes) {
+std::vector<ImageParameter> parameters_of_alias(Field alias, const std::string& kubernetes) {
   const std::string text = text_of(alias);
   const std::string family = text.substr(0, text.find('@'));
   const std::string version = text.substr(std::min(family.size() + 1, text.size()));
@@ -75,23 +76,23 @@ std::vector<Pointer> pointers_of_alias(Field alias, const std::string& kubernete
   if (family == "al2" && minor >= 33) alias.fail("EKS has no AL2 images from Kubernetes 1.33 on; use al2023");
   if (family == "windows2025" && minor < 35) alias.fail("Windows Server 2025 needs Kubernetes 1.35 or later");
   if (windows && version != "latest") alias.fail("a Windows alias can only have the version `latest`");
-  if (family == "al2023") return al2023_pointers(kubernetes, version);
-  if (family == "al2") return al2_pointers(kubernetes, version);
-  if (!windows) return bottlerocket_pointers(kubernetes, version);
+  if (family == "al2023") return al2023_parameters(kubernetes, version);
+  if (family == "al2") return al2_parameters(kubernetes, version);
+  if (!windows) return bottlerocket_parameters(kubernetes, version);
   return {{concat("/aws/service/ami-windows-latest/Windows_Server-", family.substr(family.size() - 4),
                   "-English-Core-EKS_Optimized-", kubernetes, "/image_id"),
            {kAny}}};
 }
 
-Call describe_images() {
-  return Call{Service::kEc2, "DescribeImages", {{"IncludeDeprecated", "true"}, {"MaxResults", "1000"}}}
+AwsCall describe_images() {
+  return AwsCall{Service::kEc2, "DescribeImages", {{"IncludeDeprecated", "true"}, {"MaxResults", "1000"}}}
       .filter("state", "available");
 }
 
-Call call_for(Field term) {
+AwsCall call_for(Field term) {
   if (!term["name"] && term["tags"].entries().empty())
     term.fail("needs an alias, id, name, tags or ssmParameter");
-  Call call = describe_images();
+  AwsCall call = describe_images();
   filter_by_tags(call, term["tags"]);
   if (term["name"]) call.filter("name", text_of(term["name"]));
   // Anyone can publish an image under any name.
@@ -107,76 +108,76 @@ bool is_deprecated(Field image, Time now) {
   return parse_time(image["deprecationTime"].text_or("")).value_or(Time::max()) <= now;
 }
 
-struct Candidate {
+struct ImageCandidate {
   Image image;
   std::string created;
 
-  [[nodiscard]] auto merit() const { return std::tuple(!image.deprecated, created, image.name, image.id); }
+  [[nodiscard]] auto rank() const { return std::tuple(!image.deprecated, created, image.name, image.id); }
 };
 
 }  // namespace
 
-std::string keep_images_note(const Context& context, const Ec2Class& node_class) {
+std::string keep_images_value(const AwsContext& context, const Ec2Class& node_class) {
   if (node_class.error || !node_class.alias().ends_with("@latest") || node_class.status.images.empty())
     return "";
   return concat(context.facts.version, ',', format_time(context.clock.now() + kAliasLifetime));
 }
 
-bool keeps_images(const Context& context, const Ec2Class& node_class) {
-  const std::string written = node_class.record->meta.annotations.get(note::kKeepImages);
+bool keeps_images(const AwsContext& context, const Ec2Class& node_class) {
+  const std::string written = node_class.record->meta.annotations.get(annotation::kKeepImages);
   const std::vector<std::string_view> parts = split(written, ',');
   return parts.size() == 2 && parts[0] == context.facts.version &&
          context.clock.now() < parse_time(parts[1]).value_or(Time()) &&
-         !keep_images_note(context, node_class).empty();
+         !keep_images_value(context, node_class).empty();
 }
 
-struct ImageFinder::Search {
-  std::vector<Pointer> pointers;
-  std::vector<Call> calls;
+struct ImageFinder::ImageSearch {
+  std::vector<ImageParameter> sources;
+  std::vector<AwsCall> calls;
   std::map<std::string, std::vector<ImageVariant>> variants_by_id;
   Requirements system;  // What every image requires.
-  std::map<Requirements, Candidate> best;
+  std::map<Requirements, ImageCandidate> best;
 
   void consider(Field item, Time now) {
     const std::string arch = architecture_named(item["architecture"].text_or(""));
     if (arch.empty()) return;
-    Candidate candidate{Image{text_of(item["imageId"]), text_of(item["name"]), is_deprecated(item, now)},
-                        text_of(item["creationDate"])};
+    ImageCandidate candidate{Image{text_of(item["imageId"]), text_of(item["name"]), is_deprecated(item, now)},
+                             text_of(item["creationDate"])};
     const auto known = variants_by_id.find(candidate.image.id);
     for (const ImageVariant variant : known != variants_by_id.end() ? known->second : std::vector{kAny}) {
       candidate.image.runs_on = image_requirements(arch, variant);
       candidate.image.runs_on.add(system);
       const auto [at, is_first] = best.emplace(candidate.image.runs_on, candidate);
-      if (!is_first && candidate.merit() > at->second.merit()) at->second = candidate;
+      if (!is_first && candidate.rank() > at->second.rank()) at->second = candidate;
     }
   }
 
   [[nodiscard]] std::vector<Image> newest_first() const {
-    std::vector<Candidate> chosen;
+    std::vector<ImageCandidate> chosen;
     chosen.reserve(best.size());
     for (const auto& [requirements, candidate] : best) chosen.push_back(candidate);
-    std::ranges::stable_sort(chosen, [](const Candidate& a, const Candidate& b) {
+    std::ranges::stable_sort(chosen, [](const ImageCandidate& a, const ImageCandidate& b) {
       return std::tie(b.created, a.image.id) < std::tie(a.created, b.image.id);
     });
     std::vector<Image> images;
     images.reserve(chosen.size());
-    for (Candidate& candidate : chosen) images.push_back(std::move(candidate.image));
+    for (ImageCandidate& candidate : chosen) images.push_back(std::move(candidate.image));
     return images;
   }
 };
 
 void ImageFinder::find(const Ec2Class& node_class, const Found<Image>& done) {
-  auto search = std::make_shared<Search>();
+  auto search = std::make_shared<ImageSearch>();
   const bool by_alias = !node_class.alias().empty();
   if (by_alias && context_.facts.version.empty())
     return done(Error{.message = "the cluster's Kubernetes version is not known yet"}, {});
   for (const Field term : node_class.spec()["amiSelectorTerms"].items()) {
     if (term["alias"]) {
-      search->pointers = pointers_of_alias(term["alias"], context_.facts.version);
+      search->sources = parameters_of_alias(term["alias"], context_.facts.version);
     } else if (term["id"]) {
       search->variants_by_id[text_of(term["id"])] = {kAny};
     } else if (term["ssmParameter"]) {
-      search->pointers.push_back({text_of(term["ssmParameter"]), {kAny}});
+      search->sources.push_back({text_of(term["ssmParameter"]), {kAny}});
     } else {
       search->calls.push_back(call_for(term));
     }
@@ -188,11 +189,11 @@ void ImageFinder::find(const Ec2Class& node_class, const Found<Image>& done) {
   }
   // A parameter that fails for any reason but its absence fails the search: a partial set would drift nodes.
   Join parameters([=, this](const Outcome& error) { error ? done(error, {}) : describe(search, done); });
-  for (const Pointer& pointer : search->pointers)
-    read_parameter(pointer.parameter, by_alias ? kAliasLifetime : kParameterLifetime, parameters.part());
+  for (const ImageParameter& source : search->sources)
+    read_parameter(source.parameter, by_alias ? kAliasLifetime : kParameterLifetime, parameters.part());
 }
 
-void ImageFinder::read_parameter(const std::string& name, Duration lifetime, const Client::Done& done) {
+void ImageFinder::read_parameter(const std::string& name, Duration lifetime, const Completion& done) {
   if (parameters_[name].stale > context_.clock.now()) return done(std::nullopt);
   context_.client.fetch<std::string>(
       {Service::kSsm, "GetParameter", {{"Name", json_string(name)}}},
@@ -205,8 +206,8 @@ void ImageFinder::read_parameter(const std::string& name, Duration lifetime, con
       });
 }
 
-void ImageFinder::describe(const std::shared_ptr<Search>& search, const Found<Image>& done) {
-  for (const auto& [parameter, variants] : search->pointers) {
+void ImageFinder::describe(const std::shared_ptr<ImageSearch>& search, const Found<Image>& done) {
+  for (const auto& [parameter, variants] : search->sources) {
     const std::string& id = parameters_[parameter].value;
     if (id.empty()) continue;
     std::vector<ImageVariant>& all = search->variants_by_id[id];
@@ -219,8 +220,8 @@ void ImageFinder::describe(const std::shared_ptr<Search>& search, const Found<Im
   Join all([=, this](const Outcome& error) {
     const std::vector<Image> images = search->newest_first();
     // A parameter whose image was withdrawn has likely moved on.
-    for (const Pointer& pointer : search->pointers) {
-      Parameter& parameter = parameters_[pointer.parameter];
+    for (const ImageParameter& source : search->sources) {
+      CachedParameter& parameter = parameters_[source.parameter];
       const auto image = std::ranges::find(images, parameter.value, &Image::id);
       if (!error && (image == images.end() || image->deprecated))
         parameter.stale = std::min(parameter.stale, context_.clock.now() + kParameterLifetime);
@@ -230,7 +231,7 @@ void ImageFinder::describe(const std::shared_ptr<Search>& search, const Found<Im
   const Reader read = [search, now = context_.clock.now()](Field page) {
     for (const Field item : page["imagesSet"].items()) search->consider(item, now);
   };
-  for (const Call& call : search->calls) context_.client.send(call, read, all.part());
+  for (const AwsCall& call : search->calls) context_.client.send(call, read, all.part());
 }
 
 void ImageFinder::are_current(const std::vector<Image>& images,
@@ -253,7 +254,7 @@ std::string ImageFinder::explain_none(const Ec2Class& node_class) const {
   if (node_class.alias().empty()) return "spec.amiSelectorTerms match no available x86_64 or arm64 AMI";
   const Field term = *node_class.spec()["amiSelectorTerms"].items().begin();
   const std::string example =
-      term["alias"] ? pointers_of_alias(term["alias"], context_.facts.version).front().parameter : "";
+      term["alias"] ? parameters_of_alias(term["alias"], context_.facts.version).front().parameter : "";
   return concat("the alias ", node_class.alias(), " has no AMI for Kubernetes ", context_.facts.version,
                 " in ", context_.client.region(), "; looked in SSM parameters such as ", example);
 }

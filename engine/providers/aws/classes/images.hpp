@@ -13,15 +13,15 @@ namespace nodesmith::aws {
 
 // An alias is looked up daily, by Karpenter too, so the images in a class that we take over may be up to a
 // day behind `@latest`. They are kept for a day, or the move would replace every node at once. This gives the
-// value of note::kKeepImages from now on; empty if the class has nothing to keep.
-[[nodiscard]] std::string keep_images_note(const Context& context, const Ec2Class& node_class);
+// value of annotation::kKeepImages from now on; empty if the class has nothing to keep.
+[[nodiscard]] std::string keep_images_value(const AwsContext& context, const Ec2Class& node_class);
 // Whether the class has such a note, and it still holds.
-[[nodiscard]] bool keeps_images(const Context& context, const Ec2Class& node_class);
+[[nodiscard]] bool keeps_images(const AwsContext& context, const Ec2Class& node_class);
 
 // Resolves `amiSelectorTerms`, and remembers SSM's parameters for a while.
 class ImageFinder {
  public:
-  explicit ImageFinder(Context& context) : context_(context) {}
+  explicit ImageFinder(AwsContext& context) : context_(context) {}
 
   // Throws InputError for an alias that is unknown, or that this version of Kubernetes has no images for.
   void find(const Ec2Class& node_class, const Found<Image>& done);
@@ -33,17 +33,17 @@ class ImageFinder {
   [[nodiscard]] std::string explain_none(const Ec2Class& node_class) const;
 
  private:
-  struct Search;
-  struct Parameter {
+  struct ImageSearch;
+  struct CachedParameter {
     std::string value;  // Empty if there is no such parameter.
     Time stale;
   };
 
-  void read_parameter(const std::string& name, Duration lifetime, const Client::Done& done);
-  void describe(const std::shared_ptr<Search>& search, const Found<Image>& done);
+  void read_parameter(const std::string& name, Duration lifetime, const Completion& done);
+  void describe(const std::shared_ptr<ImageSearch>& search, const Found<Image>& done);
 
-  Context& context_;
-  std::map<std::string, Parameter> parameters_;
+  AwsContext& context_;
+  std::map<std::string, CachedParameter> parameters_;
 };
 
 }  // namespace nodesmith::aws

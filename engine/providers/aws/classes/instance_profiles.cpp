@@ -30,7 +30,7 @@ std::string InstanceProfiles::path_of(const Meta& node_class) const {
 }
 
 // The name follows from the class and the role, so a crash leaves no second profile behind.
-InstanceProfiles::Profile InstanceProfiles::profile_for(const Ec2Class& node_class) const {
+InstanceProfiles::InstanceProfile InstanceProfiles::profile_for(const Ec2Class& node_class) const {
   const std::string written = text_of(node_class.spec()["role"]);
   const std::string role = written.substr(written.rfind('/') + 1);
   return {concat(context_.settings.cluster_name, '_',
@@ -38,13 +38,13 @@ InstanceProfiles::Profile InstanceProfiles::profile_for(const Ec2Class& node_cla
           role};
 }
 
-void InstanceProfiles::ensure(const Ec2Class& node_class, const Named& done) {
+void InstanceProfiles::ensure(const Ec2Class& node_class, const OnName& done) {
   const Field spec = node_class.spec();
   if (spec["instanceProfile"]) return done(std::nullopt, text_of(spec["instanceProfile"]));
   spec["role"].required();
   const std::string prefix = context_.settings.cluster_name + '_';
-  Wanted wanted{profile_for(node_class), path_of(node_class.record->meta),
-                context_.tags_for(node_class.tags, node_class.name())};
+  WantedProfile wanted{profile_for(node_class), path_of(node_class.record->meta),
+                       context_.tags_for(node_class.tags, node_class.name())};
   wanted.tags[label::kRegion] = context_.client.region();
   const std::string current = node_class.status.instance_profile;
   if (!current.starts_with(prefix) || current == wanted.profile.name) return make(wanted, done);
@@ -54,7 +54,7 @@ void InstanceProfiles::ensure(const Ec2Class& node_class, const Named& done) {
   });
 }
 
-void InstanceProfiles::look_up(const std::string& name, const Named& done) {
+void InstanceProfiles::look_up(const std::string& name, const OnName& done) {
   if (const auto known = roles_.find(name);
       known != roles_.end() && known->second.second > context_.clock.now())
     return done(std::nullopt, known->second.first);
@@ -67,14 +67,14 @@ void InstanceProfiles::look_up(const std::string& name, const Named& done) {
       });
 }
 
-void InstanceProfiles::make(const Wanted& wanted, const Named& done) {
-  const Profile profile = wanted.profile;
+void InstanceProfiles::make(const WantedProfile& wanted, const OnName& done) {
+  const InstanceProfile profile = wanted.profile;
   look_up(profile.name, [=, this](const Outcome& error, const std::string& role) {
     if (!error) return role == profile.role ? done(std::nullopt, profile.name) : add_role(profile, done);
     if (!is_missing(error)) return done(error, "");
-    Call create{Service::kIam,
-                "CreateInstanceProfile",
-                {{"InstanceProfileName", profile.name}, {"Path", wanted.path}}};
+    AwsCall create{Service::kIam,
+                   "CreateInstanceProfile",
+                   {{"InstanceProfileName", profile.name}, {"Path", wanted.path}}};
     add_tags(create.parameters, "Tags.member", wanted.tags);
     context_.client.send(std::move(create), {}, [=, this](const Outcome& failed) {
       failed && failed->code != "EntityAlreadyExists" ? done(failed, "") : add_role(profile, done);
@@ -82,7 +82,7 @@ void InstanceProfiles::make(const Wanted& wanted, const Named& done) {
   });
 }
 
-void InstanceProfiles::add_role(const Profile& profile, const Named& done) {
+void InstanceProfiles::add_role(const InstanceProfile& profile, const OnName& done) {
   context_.client.send({Service::kIam,
                         "AddRoleToInstanceProfile",
                         {{"InstanceProfileName", profile.name}, {"RoleName", profile.role}}},
@@ -92,9 +92,9 @@ void InstanceProfiles::add_role(const Profile& profile, const Named& done) {
                        });
 }
 
-void InstanceProfiles::remove(const Profile& profile, const Client::Done& done) {
+void InstanceProfiles::remove(const InstanceProfile& profile, const Completion& done) {
   roles_.erase(profile.name);
-  const Client::Done remove_profile = [=, this](const Outcome& error) {
+  const Completion remove_profile = [=, this](const Outcome& error) {
     if (error && !is_missing(error)) return done(error);
     context_.client.send({Service::kIam, "DeleteInstanceProfile", {{"InstanceProfileName", profile.name}}},
                          {},
@@ -109,26 +109,26 @@ void InstanceProfiles::remove(const Profile& profile, const Client::Done& done) 
 
 void InstanceProfiles::remove_under(const std::string& path,
                                     const std::function<bool(const std::string&)>& is_garbage,
-                                    const Client::Done& done) {
+                                    const Completion& done) {
   if (context_.settings.isolated_vpc) return done(std::nullopt);  // IAM cannot be reached from there.
-  context_.client.fetch<std::vector<Profile>>(
+  context_.client.fetch<std::vector<InstanceProfile>>(
       {Service::kIam, "ListInstanceProfiles", {{"PathPrefix", path}}},
-      [path](Field page, std::vector<Profile>& profiles) {
+      [path](Field page, std::vector<InstanceProfile>& profiles) {
         for (const Field item : page["InstanceProfiles"].items()) {
           if (item["Path"].text_or("").starts_with(path))
             profiles.push_back({text_of(item["InstanceProfileName"]), role_in(item)});
         }
       },
-      [=, this](const Outcome& error, const std::vector<Profile>& profiles) {
+      [=, this](const Outcome& error, const std::vector<InstanceProfile>& profiles) {
         if (error) return done(error);
         Join all(done);
-        for (const Profile& profile : profiles) {
+        for (const InstanceProfile& profile : profiles) {
           if (is_garbage(profile.name)) remove(profile, all.part());
         }
       });
 }
 
-void InstanceProfiles::remove_all_of(const Ec2Class& node_class, const Client::Done& done) {
+void InstanceProfiles::remove_all_of(const Ec2Class& node_class, const Completion& done) {
   // Without a role the controller may have no right to IAM. Profiles of an earlier role go as garbage.
   if (!node_class.spec()["role"]) return done(std::nullopt);
   remove_under(
@@ -143,14 +143,14 @@ void InstanceProfiles::remove_all_of(const Ec2Class& node_class, const Client::D
       });
 }
 
-void InstanceProfiles::collect_garbage(const Client::Done& done) {
+void InstanceProfiles::collect_garbage(const Completion& done) {
   const auto is_named = [this](const std::string& name) {
     const Cache& cache = context_.cache();
     for (const auto& record : cache.node_classes.all()) {
       if (record->document->root()["status"]["instanceProfile"].text_or("") == name) return true;
     }
     return std::ranges::any_of(cache.node_claims.all(), [&](const auto& claim) {
-      return claim->meta.annotations.get(note::kProfile) == name;
+      return claim->meta.annotations.get(annotation::kProfile) == name;
     });
   };
   const auto is_garbage = [this, is_named](const std::string& name) {

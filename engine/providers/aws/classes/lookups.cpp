@@ -17,10 +17,10 @@ constexpr Duration kBlockNotice = 40min;
 // A field of a term, and the filter that it becomes.
 using Filters = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
-std::vector<Call> calls_for(Field terms, const Call& base, Filters filters) {
-  std::vector<Call> calls;
+std::vector<AwsCall> calls_for(Field terms, const AwsCall& base, Filters filters) {
+  std::vector<AwsCall> calls;
   for (const Field term : terms.items()) {
-    Call& call = calls.emplace_back(base);
+    AwsCall& call = calls.emplace_back(base);
     filter_by_tags(call, term["tags"]);
     for (const auto& [field, filter] : filters) {
       if (term[field]) call.filter(filter, text_of(term[field]));
@@ -32,12 +32,12 @@ std::vector<Call> calls_for(Field terms, const Call& base, Filters filters) {
 }
 
 // What any of the calls lists under `set`, by id and each once.
-template <typename Entry>
-void gather(Client& client, const std::vector<Call>& calls, std::string_view set,
-            const std::function<std::optional<Entry>(Field)>& read, const Found<Entry>& done) {
-  auto by_id = std::make_shared<std::map<std::string, Entry>>();
+template <typename Resource>
+void gather(AwsClient& client, const std::vector<AwsCall>& calls, std::string_view set,
+            const std::function<std::optional<Resource>(Field)>& read, const Found<Resource>& done) {
+  auto by_id = std::make_shared<std::map<std::string, Resource>>();
   Join all([by_id, done](const Outcome& error) {
-    std::vector<Entry> entries;
+    std::vector<Resource> entries;
     for (const auto& [id, entry] : *by_id) entries.push_back(entry);
     done(error, std::move(entries));
   });
@@ -46,7 +46,7 @@ void gather(Client& client, const std::vector<Call>& calls, std::string_view set
       if (const auto entry = read(item)) by_id->emplace(entry->id, *entry);
     }
   };
-  for (const Call& call : calls) {
+  for (const AwsCall& call : calls) {
     client.send(call, read_page, [part = all.part()](const Outcome& error) {
       // A term that names something that is gone selects nothing.
       const bool gone = error && (error->code.ends_with(".NotFound") || error->code.ends_with(".Unknown"));
@@ -68,13 +68,13 @@ std::optional<Reservation> read_reservation(Field item, Time now) {
   reservation.interruptible = item["interruptible"].boolean_or(false);
   reservation.expiring =
       reservation.capacity_block && reservation.end && *reservation.end <= now + kBlockNotice;
-  reservation.room = item["availableInstanceCount"].int_or(0);
+  reservation.available_count = item["availableInstanceCount"].int_or(0);
   return reservation;
 }
 
 }  // namespace
 
-void filter_by_tags(Call& call, Field tags) {
+void filter_by_tags(AwsCall& call, Field tags) {
   for (const Field tag : tags.entries()) {
     if (tag.text() == "*") {
       call.filter("tag-key", std::string(tag.key()));
@@ -84,7 +84,7 @@ void filter_by_tags(Call& call, Field tags) {
   }
 }
 
-void find_subnets(Client& client, Field terms, const Found<Subnet>& done) {
+void find_subnets(AwsClient& client, Field terms, const Found<Subnet>& done) {
   gather<Subnet>(
       client,
       calls_for(terms, {Service::kEc2, "DescribeSubnets", {{"MaxResults", "500"}}}, {{"id", "subnet-id"}}),
@@ -99,7 +99,7 @@ void find_subnets(Client& client, Field terms, const Found<Subnet>& done) {
       });
 }
 
-void find_security_groups(Client& client, Field terms, const Found<SecurityGroup>& done) {
+void find_security_groups(AwsClient& client, Field terms, const Found<SecurityGroup>& done) {
   gather<SecurityGroup>(
       client,
       calls_for(terms, {Service::kEc2, "DescribeSecurityGroups", {{"MaxResults", "500"}}},
@@ -108,10 +108,10 @@ void find_security_groups(Client& client, Field terms, const Found<SecurityGroup
       [](Field item) { return SecurityGroup{text_of(item["groupId"]), text_of(item["groupName"])}; }, done);
 }
 
-void find_reservations(Client& client, Field terms, Time now, const Found<Reservation>& done) {
-  std::vector<Call> calls;
+void find_reservations(AwsClient& client, Field terms, Time now, const Found<Reservation>& done) {
+  std::vector<AwsCall> calls;
   for (const Field term : terms.items()) {
-    Call& call = calls.emplace_back(Call{Service::kEc2, "DescribeCapacityReservations"});
+    AwsCall& call = calls.emplace_back(AwsCall{Service::kEc2, "DescribeCapacityReservations"});
     filter_by_tags(call, term["tags"]);
     if (term["id"]) call.parameters.emplace_back("CapacityReservationId.1", term["id"].text());
     if (term["instanceMatchCriteria"])
@@ -125,9 +125,9 @@ void find_reservations(Client& client, Field terms, Time now, const Found<Reserv
       done);
 }
 
-void find_placement_group(Client& client, Field selector, const Found<PlacementGroup>& done) {
+void find_placement_group(AwsClient& client, Field selector, const Found<PlacementGroup>& done) {
   if (!selector) return done(std::nullopt, {});
-  Call call{Service::kEc2, "DescribePlacementGroups"};
+  AwsCall call{Service::kEc2, "DescribePlacementGroups"};
   const bool by_id = static_cast<bool>(selector["id"]);
   call.parameters.emplace_back(by_id ? "GroupId.1" : "GroupName.1", selector[by_id ? "id" : "name"].text());
   gather<PlacementGroup>(

@@ -10,15 +10,15 @@
 // any call, for a selector that it cannot read. With no terms, `done` runs at once.
 namespace nodesmith::aws {
 
-template <typename Entry>
-using Found = std::function<void(const Outcome&, std::vector<Entry>)>;
+template <typename Resource>
+using Found = std::function<void(const Outcome&, std::vector<Resource>)>;
 
-void find_subnets(Client& client, Field terms, const Found<Subnet>& done);
-void find_security_groups(Client& client, Field terms, const Found<SecurityGroup>& done);
-void find_reservations(Client& client, Field terms, Time now, const Found<Reservation>& done);
-void find_placement_group(Client& client, Field selector, const Found<PlacementGroup>& done);
+void find_subnets(AwsClient& client, Field terms, const Found<Subnet>& done);
+void find_security_groups(AwsClient& client, Field terms, const Found<SecurityGroup>& done);
+void find_reservations(AwsClient& client, Field terms, Time now, const Found<Reservation>& done);
+void find_placement_group(AwsClient& client, Field selector, const Found<PlacementGroup>& done);
 
 // Filters `call` by the `tags` of a term.
-void filter_by_tags(Call& call, Field tags);
+void filter_by_tags(AwsCall& call, Field tags);
 
 }  // namespace nodesmith::aws

@@ -16,12 +16,13 @@ constexpr Duration kRefresh = 1min;
 
 }  // namespace
 
-ClassReconciler::ClassReconciler(Context& context, Classes& classes, Supply& supply, Templates& templates)
+ClassReconciler::ClassReconciler(AwsContext& context, Classes& classes, Ec2Availability& availability,
+                                 Templates& templates)
     : context_(context),
       classes_(classes),
       templates_(templates),
       profiles_(context),
-      resolver_(context, classes, supply, templates, profiles_),
+      resolver_(context, classes, availability, templates, profiles_),
       queue_(context.clock, [this](const std::string& name) { reconcile(name); }) {}
 
 void ClassReconciler::start() {
@@ -45,7 +46,7 @@ void ClassReconciler::start() {
         after == nullptr ? context_.cache().node_classes.find(before->spec->node_class.name) : nullptr;
     if (record && record->meta.deleted) queue_.add(record->meta.name);
   });
-  context_.repeat("deleting unused instance profiles", 5min, 30min, [this](const Client::Done& done) {
+  context_.repeat("deleting unused instance profiles", 5min, 30min, [this](const Completion& done) {
     // Where no class has a role, the controller may have no right to IAM.
     const bool any_role = std::ranges::any_of(context_.cache().node_classes.all(), [](const auto& record) {
       return static_cast<bool>(record->document->root()["spec"]["role"]);
@@ -58,11 +59,12 @@ void ClassReconciler::reconcile(const std::string& name) {
   const auto node_class = classes_.find(name);
   if (!node_class) return;
   const Meta& meta = node_class->record->meta;
-  Progress& progress = progress_[meta.uid];
+  ClassProgress& progress = progress_[meta.uid];
   if (std::exchange(progress.reviewed, meta.generation) != meta.generation) warn_of_spec(*node_class);
   if (!context_.read_only) {
     if (meta.deleted) return finalize(*node_class, progress);
-    if (stamp_claims(*node_class) || stamp_class(*node_class) || write_status(*node_class, progress)) return;
+    if (stamp_node_claims(*node_class) || stamp_class(*node_class) || write_status(*node_class, progress))
+      return;
   }
   if (progress.resolution.generation != meta.generation || progress.next <= context_.clock.now())
     return resolve(node_class, progress);
@@ -76,8 +78,8 @@ void ClassReconciler::warn_of_spec(const Ec2Class& node_class) {
                            {{"EC2NodeClass", Named{meta.name}}, {"error", why}});
   };
   // A dry run writes no status that could say so.
-  if (const auto objection = context_.read_only ? check_spec(node_class) : std::nullopt)
-    log("ec2nodeclass would not be ready", objection->message);
+  if (const auto failure = context_.read_only ? check_spec(node_class) : std::nullopt)
+    log("ec2nodeclass would not be ready", failure->message);
   const std::string ignored = ignored_settings(node_class);
   if (ignored.empty()) return;
   log("ignoring settings of ec2nodeclass", ignored);
@@ -95,21 +97,21 @@ std::vector<Store<NodeClaimRecord>::Ptr> ClassReconciler::node_claims_of(const s
   return claims;
 }
 
-// VolumeClaims that another controller hashed get our hash, unless that controller had cause to replace them.
-bool ClassReconciler::stamp_claims(const Ec2Class& node_class) {
+// NodeClaims that another controller hashed get our hash, unless that controller had cause to replace them.
+bool ClassReconciler::stamp_node_claims(const Ec2Class& node_class) {
   const Labels& of_class = node_class.record->meta.annotations;
-  if (node_class.error || of_class.get(note::kClassHashVersion) == kClassHashVersion) return false;
+  if (node_class.error || of_class.get(annotation::kClassHashVersion) == kClassHashVersion) return false;
   bool any = false;
   for (const auto& claim : node_claims_of(node_class.name())) {
-    const Labels& notes = claim->meta.annotations;
-    const std::string version = notes.get(note::kClassHashVersion);
+    const Labels& annotations = claim->meta.annotations;
+    const std::string version = annotations.get(annotation::kClassHashVersion);
     if (version == kClassHashVersion || claim->status.provider_id.empty()) continue;
-    const bool behind = version == of_class.get(note::kClassHashVersion) &&
-                        notes.get(note::kClassHash) != of_class.get(note::kClassHash);
+    const bool behind = version == of_class.get(annotation::kClassHashVersion) &&
+                        annotations.get(annotation::kClassHash) != of_class.get(annotation::kClassHash);
     Meta stamped = claim->meta;
-    stamped.annotations[note::kClassHashVersion] = kClassHashVersion;
+    stamped.annotations[annotation::kClassHashVersion] = kClassHashVersion;
     if (!behind && !claim->status.conditions.is_true(condition::kDrifted))
-      stamped.annotations[note::kClassHash] = node_class.hash;
+      stamped.annotations[annotation::kClassHash] = node_class.hash;
     context_.cluster.update_meta(Kind::kNodeClaim, claim->meta, stamped, queue_.then(node_class.name()));
     any = true;
   }
@@ -122,15 +124,15 @@ bool ClassReconciler::stamp_class(const Ec2Class& node_class) {
   if (std::ranges::count(after.finalizers, kClassFinalizer) == 0)
     after.finalizers.emplace_back(kClassFinalizer);
   if (!node_class.error) {
-    after.annotations[note::kClassHash] = node_class.hash;
-    after.annotations[note::kClassHashVersion] = kClassHashVersion;
+    after.annotations[annotation::kClassHash] = node_class.hash;
+    after.annotations[annotation::kClassHashVersion] = kClassHashVersion;
   }
-  const bool taken_over =
-      before.annotations.get(note::kClassHashVersion, std::string(kClassHashVersion)) != kClassHashVersion;
-  if (const std::string keep = taken_over ? keep_images_note(context_, node_class) : ""; !keep.empty()) {
-    after.annotations[note::kKeepImages] = keep;
+  const bool taken_over = before.annotations.get(annotation::kClassHashVersion,
+                                                 std::string(kClassHashVersion)) != kClassHashVersion;
+  if (const std::string keep = taken_over ? keep_images_value(context_, node_class) : ""; !keep.empty()) {
+    after.annotations[annotation::kKeepImages] = keep;
   } else if (!keeps_images(context_, node_class)) {
-    after.annotations.erase(note::kKeepImages);
+    after.annotations.erase(annotation::kKeepImages);
   }
   if (after == before) return false;
   context_.cluster.update_meta(Kind::kNodeClass, before, after, queue_.then(before.name));
@@ -138,7 +140,7 @@ bool ClassReconciler::stamp_class(const Ec2Class& node_class) {
 }
 
 // Once for each resolution: an older CRD drops fields, so the status may never come to equal it.
-bool ClassReconciler::write_status(const Ec2Class& node_class, Progress& progress) {
+bool ClassReconciler::write_status(const Ec2Class& node_class, ClassProgress& progress) {
   const CustomRecord& record = *node_class.record;
   const Resolution& wanted = progress.resolution;
   if (progress.written || wanted.generation != record.meta.generation) return false;
@@ -151,19 +153,20 @@ bool ClassReconciler::write_status(const Ec2Class& node_class, Progress& progres
        next = queue_.then(record.meta.name)](const std::optional<WriteError>& error) {
         if (error && progress_.contains(uid)) progress_[uid].written = false;
         if (error && error->cause == WriteError::Cause::kRefused)
-          context_.complain("writing the status of an EC2NodeClass", Error{.message = error->message});
+          context_.log_error("writing the status of an EC2NodeClass", Error{.message = error->message});
         next(error);
       });
   return true;
 }
 
-void ClassReconciler::resolve(const std::shared_ptr<const Ec2Class>& node_class, const Progress& progress) {
+void ClassReconciler::resolve(const std::shared_ptr<const Ec2Class>& node_class,
+                              const ClassProgress& progress) {
   const Meta& meta = node_class->record->meta;
   resolver_.resolve(
       node_class, progress.resolution,
       [this, uid = meta.uid, next = queue_.then(meta.name)](Resolution resolution) {
         if (const auto at = progress_.find(uid); at != progress_.end()) {
-          Progress& known = at->second;
+          ClassProgress& known = at->second;
           // A new instance profile, for one, takes EC2 some seconds to see.
           known.unready_passes =
               resolution.conditions.is_true(condition::kReady) ? 0 : known.unready_passes + 1;
@@ -176,7 +179,7 @@ void ClassReconciler::resolve(const std::shared_ptr<const Ec2Class>& node_class,
       });
 }
 
-void ClassReconciler::finalize(const Ec2Class& node_class, Progress& progress) {
+void ClassReconciler::finalize(const Ec2Class& node_class, ClassProgress& progress) {
   const Meta& meta = node_class.record->meta;
   if (std::ranges::count(meta.finalizers, kClassFinalizer) == 0) return;
   std::vector<std::string> users;
@@ -193,7 +196,7 @@ void ClassReconciler::finalize(const Ec2Class& node_class, Progress& progress) {
     return context_.cluster.update_meta(Kind::kNodeClass, meta, after, queue_.then(meta.name, 1s));
   }
   Join both([this, uid = meta.uid, next = queue_.then(meta.name)](const Outcome& error) {
-    context_.complain("cleaning up after an EC2NodeClass", error);
+    context_.log_error("cleaning up after an EC2NodeClass", error);
     if (progress_.contains(uid)) progress_[uid].cleaned = !error;
     next(error ? std::optional(WriteError()) : std::nullopt);
   });

@@ -11,12 +11,12 @@ namespace nodesmith::aws {
 // Keeps each EC2NodeClass's finalizer, hash and status, and cleans up after one that is deleted.
 class ClassReconciler {
  public:
-  ClassReconciler(Context& context, Classes& classes, Supply& supply, Templates& templates);
+  ClassReconciler(AwsContext& context, Classes& classes, Ec2Availability& availability, Templates& templates);
 
   void start();
 
  private:
-  struct Progress {
+  struct ClassProgress {
     Resolution resolution;
     Time next;
     int unready_passes = 0;
@@ -29,20 +29,20 @@ class ClassReconciler {
   void reconcile(const std::string& name);
   void warn_of_spec(const Ec2Class& node_class);
   // Each returns whether it made a call.
-  [[nodiscard]] bool stamp_claims(const Ec2Class& node_class);
+  [[nodiscard]] bool stamp_node_claims(const Ec2Class& node_class);
   [[nodiscard]] bool stamp_class(const Ec2Class& node_class);
-  [[nodiscard]] bool write_status(const Ec2Class& node_class, Progress& progress);
-  void resolve(const std::shared_ptr<const Ec2Class>& node_class, const Progress& progress);
-  void finalize(const Ec2Class& node_class, Progress& progress);
+  [[nodiscard]] bool write_status(const Ec2Class& node_class, ClassProgress& progress);
+  void resolve(const std::shared_ptr<const Ec2Class>& node_class, const ClassProgress& progress);
+  void finalize(const Ec2Class& node_class, ClassProgress& progress);
   [[nodiscard]] std::vector<Store<NodeClaimRecord>::Ptr> node_claims_of(const std::string& name) const;
 
-  Context& context_;
+  AwsContext& context_;
   Classes& classes_;
   Templates& templates_;
   InstanceProfiles profiles_;
   Resolver resolver_;
   WorkQueue queue_;
-  std::map<std::string, Progress> progress_;  // By uid.
+  std::map<std::string, ClassProgress> progress_;  // By uid.
 };
 
 }  // namespace nodesmith::aws

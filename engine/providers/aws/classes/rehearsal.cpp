@@ -12,18 +12,18 @@
 namespace nodesmith::aws {
 namespace {
 
-using Verdict = std::function<void(const Outcome&, const std::optional<Objection>&)>;
+using OnRehearsed = std::function<void(const Outcome&, const std::optional<ConditionFailure>&)>;
 
 // A class that is refused is rehearsed every minute.
 constexpr std::size_t kMostAttempts = 24;
 
 // One type of one pool in one subnet.
-struct Attempt {
+struct DryRunLaunch {
   std::shared_ptr<const FleetRequest> request;  // With one offer.
   std::string subnet;
 };
 
-NodeClaimRecord claim_like(const PoolRecord& pool) {
+NodeClaimRecord node_claim_like(const PoolRecord& pool) {
   NodeClaimRecord claim;
   claim.meta.labels = pool.spec->labels;
   claim.meta.labels[label::kNodePool] = pool.meta.name;
@@ -34,9 +34,9 @@ NodeClaimRecord claim_like(const PoolRecord& pool) {
   return claim;
 }
 
-std::vector<NodeClaimRecord> sample_claims(const Cache& cache, const std::string& node_class) {
+std::vector<NodeClaimRecord> sample_node_claims(const Cache& cache, const std::string& node_class) {
   std::vector<NodeClaimRecord> claims;
-  for (const auto& pool : pools_using(cache, node_class)) claims.push_back(claim_like(*pool));
+  for (const auto& pool : pools_using(cache, node_class)) claims.push_back(node_claim_like(*pool));
   if (claims.empty()) {
     NodeClaimRecord& any = claims.emplace_back();
     any.meta.labels[label::kNodePool] = "validation";
@@ -64,10 +64,11 @@ std::vector<std::string> likely_types(const Cache& cache, const std::string& poo
 }
 
 // One for each subnet in which the type is on offer. Throws InputError as make_fleet_request() does.
-std::vector<Attempt> attempts_with(const Context& context, const std::shared_ptr<const Ec2Class>& node_class,
-                                   const NodeClaimRecord& claim, const std::vector<LaunchChoice>& choices,
-                                   const std::string& type) {
-  std::vector<Attempt> attempts;
+std::vector<DryRunLaunch> attempts_with(const AwsContext& context,
+                                        const std::shared_ptr<const Ec2Class>& node_class,
+                                        const NodeClaimRecord& claim,
+                                        const std::vector<LaunchChoice>& choices, const std::string& type) {
+  std::vector<DryRunLaunch> attempts;
   std::set<std::string> zones;
   for (const LaunchChoice& choice : choices) {
     if (choice.type->name != type) continue;
@@ -83,18 +84,18 @@ std::vector<Attempt> attempts_with(const Context& context, const std::shared_ptr
 }
 
 // The first of each list, then the second of each, and so on: every pool gets its turn before the limit.
-std::vector<Attempt> interleave(const std::vector<std::vector<Attempt>>& lists) {
-  std::vector<Attempt> all;
+std::vector<DryRunLaunch> interleave(const std::vector<std::vector<DryRunLaunch>>& lists) {
+  std::vector<DryRunLaunch> all;
   for (std::size_t round = 0; round < kMostAttempts; ++round) {
-    for (const std::vector<Attempt>& list : lists) {
+    for (const std::vector<DryRunLaunch>& list : lists) {
       if (round < list.size() && (round == 0 || all.size() < kMostAttempts)) all.push_back(list[round]);
     }
   }
   return all;
 }
 
-Call dry_fleet(const Attempt& attempt, const std::string& token) {
-  Call call =
+AwsCall dry_fleet(const DryRunLaunch& attempt, const std::string& token) {
+  AwsCall call =
       create_fleet(*attempt.request, 1, {{attempt.request->offers.front().zone, attempt.subnet}}, token);
   // The tag is what a policy sees. As a client token it may be used for only one request.
   std::erase_if(call.parameters, [](const auto& parameter) { return parameter.first == "ClientToken"; });
@@ -103,24 +104,24 @@ Call dry_fleet(const Attempt& attempt, const std::string& token) {
   return call;
 }
 
-Call dry_instance(const Attempt& attempt, const std::string& token) {
+AwsCall dry_instance(const DryRunLaunch& attempt, const std::string& token) {
   const FleetRequest& request = *attempt.request;
-  const Offer& offer = request.offers.front();
-  Call call{Service::kEc2,
-            "RunInstances",
-            {{"DryRun", "true"},
-             {"MinCount", "1"},
-             {"MaxCount", "1"},
-             {"InstanceType", offer.type},
-             {"LaunchTemplate.LaunchTemplateName", offer.template_name},
-             {"NetworkInterface.1.DeviceIndex", "0"},
-             {"NetworkInterface.1.SubnetId", attempt.subnet}}};
+  const FleetOffer& offer = request.offers.front();
+  AwsCall call{Service::kEc2,
+               "RunInstances",
+               {{"DryRun", "true"},
+                {"MinCount", "1"},
+                {"MaxCount", "1"},
+                {"InstanceType", offer.type},
+                {"LaunchTemplate.LaunchTemplateName", offer.template_name},
+                {"NetworkInterface.1.DeviceIndex", "0"},
+                {"NetworkInterface.1.SubnetId", attempt.subnet}}};
   for (int position = 0; const SecurityGroup& group : request.node_class->status.security_groups)
     call.parameters.emplace_back(concat("NetworkInterface.1.SecurityGroupId.", ++position), group.id);
   for (int position = 0; const std::string_view resource : {"instance", "volume", "network-interface"}) {
     Labels tags = request.recipe.tags;
     // An interface has its tags from the template, which outlasts a fleet.
-    if (resource != "network-interface") tags[note::kLaunchToken] = token;
+    if (resource != "network-interface") tags[annotation::kLaunchToken] = token;
     add_tag_specification(call.parameters, concat("TagSpecification.", ++position), resource, tags);
   }
   return call;
@@ -129,7 +130,7 @@ Call dry_instance(const Attempt& attempt, const std::string& token) {
 // Makes the attempts in turn, until one passes.
 class Rehearsal : public std::enable_shared_from_this<Rehearsal> {
  public:
-  Rehearsal(Context& context, Templates& templates, std::vector<Attempt> attempts, Verdict done)
+  Rehearsal(AwsContext& context, Templates& templates, std::vector<DryRunLaunch> attempts, OnRehearsed done)
       : context_(context),
         templates_(templates),
         attempts_(std::move(attempts)),
@@ -137,15 +138,15 @@ class Rehearsal : public std::enable_shared_from_this<Rehearsal> {
         done_(std::move(done)) {}
 
   void try_next() {
-    if (next_ == attempts_.size()) return done_(std::nullopt, first_objection_);
-    const Attempt& attempt = attempts_[next_++];
+    if (next_ == attempts_.size()) return done_(std::nullopt, first_failure_);
+    const DryRunLaunch& attempt = attempts_[next_++];
     templates_.ensure(attempt.request->templates.front(), [self = shared_from_this()](const Outcome& error) {
       if (self->passes("CreateLaunchTemplate", error)) self->try_fleet();
     });
   }
 
  private:
-  [[nodiscard]] const Attempt& current() const { return attempts_[next_ - 1]; }
+  [[nodiscard]] const DryRunLaunch& current() const { return attempts_[next_ - 1]; }
 
   void try_fleet() {
     context_.client.send(dry_fleet(current(), token_), {}, [self = shared_from_this()](const Outcome& error) {
@@ -167,34 +168,35 @@ class Rehearsal : public std::enable_shared_from_this<Rehearsal> {
       done_(error, std::nullopt);
       return false;
     }
-    const std::optional<Objection> objection = objection_to(action, *error);
-    if (!objection) return true;
-    if (!first_objection_) first_objection_ = objection;
+    const std::optional<ConditionFailure> failure = failure_of(action, *error);
+    if (!failure) return true;
+    if (!first_failure_) first_failure_ = failure;
     context_.clock.after({}, [self = shared_from_this()] { self->try_next(); });
     return false;
   }
 
   // An error that is no refusal of the class itself is for the real launch to report.
-  [[nodiscard]] std::optional<Objection> objection_to(const std::string& action, const Error& error) const {
+  [[nodiscard]] std::optional<ConditionFailure> failure_of(const std::string& action,
+                                                           const Error& error) const {
     if (error.is_denial()) {
-      return Objection{action + "AuthCheckFailed",
-                       concat(error.text(), " (rehearsed as ", current().request->offers.front().type, " in ",
-                              current().subnet, ", with the tag ", note::kLaunchToken,
-                              "; if real launches are allowed, use --disable-dry-run)")};
+      return ConditionFailure{action + "AuthCheckFailed",
+                              concat(error.text(), " (rehearsed as ", current().request->offers.front().type,
+                                     " in ", current().subnet, ", with the tag ", annotation::kLaunchToken,
+                                     "; if real launches are allowed, use --disable-dry-run)")};
     }
     if (launch_error(error).reason == "InstanceProfileNameInvalid")
-      return Objection{"InstanceProfileNotFound", error.text()};
-    if (action == "CreateLaunchTemplate") return Objection{"CreateLaunchTemplateFailed", error.text()};
+      return ConditionFailure{"InstanceProfileNotFound", error.text()};
+    if (action == "CreateLaunchTemplate") return ConditionFailure{"CreateLaunchTemplateFailed", error.text()};
     return std::nullopt;
   }
 
-  Context& context_;
+  AwsContext& context_;
   Templates& templates_;
-  std::vector<Attempt> attempts_;
+  std::vector<DryRunLaunch> attempts_;
   std::size_t next_ = 0;
   std::string token_;
-  std::optional<Objection> first_objection_;
-  Verdict done_;
+  std::optional<ConditionFailure> first_failure_;
+  OnRehearsed done_;
 };
 
 }  // namespace
@@ -209,24 +211,24 @@ std::vector<Store<PoolRecord>::Ptr> pools_using(const Cache& cache, const std::s
   return pools;
 }
 
-void rehearse_launch(Context& context, const Classes& classes, Templates& templates,
-                     const std::shared_ptr<const Ec2Class>& node_class, const Verdict& done) {
+void rehearse_launch(AwsContext& context, const Classes& classes, Templates& templates,
+                     const std::shared_ptr<const Ec2Class>& node_class, const OnRehearsed& done) {
   if (node_class->model.family == AmiFamily::kAl2023 && context.facts.service_cidr.empty()) {
-    return done(std::nullopt, Objection{"ClusterCIDRResolutionFailed",
-                                        concat("AL2023 needs the cluster's service CIDR, but ",
-                                               context.facts.why_no_cidr)});
+    return done(std::nullopt, ConditionFailure{"ClusterCIDRResolutionFailed",
+                                               concat("AL2023 needs the cluster's service CIDR, but ",
+                                                      context.facts.why_no_cidr)});
   }
   const Catalog catalog = classes.build_catalog(*node_class, Classes::Shortages::kIgnored);
-  std::vector<std::vector<Attempt>> lists;
-  std::optional<Objection> unusable;
-  for (const NodeClaimRecord& claim : sample_claims(context.cache(), node_class->name())) {
+  std::vector<std::vector<DryRunLaunch>> lists;
+  std::optional<ConditionFailure> unusable;
+  for (const NodeClaimRecord& claim : sample_node_claims(context.cache(), node_class->name())) {
     const std::vector<LaunchChoice> choices = launch_choices(claim, catalog);
     try {
       for (const std::string& type : likely_types(context.cache(), claim.pool(), choices))
         lists.push_back(attempts_with(context, node_class, claim, choices, type));
     } catch (const InputError& error) {
       const bool too_long = error.complaint().find("EC2 takes") != std::string::npos;
-      unusable = Objection{too_long ? "UserDataSizeLimitExceeded" : "InvalidSpec", message_of(error)};
+      unusable = ConditionFailure{too_long ? "UserDataSizeLimitExceeded" : "InvalidSpec", message_of(error)};
     }
   }
   if (lists.empty()) return done(std::nullopt, unusable);

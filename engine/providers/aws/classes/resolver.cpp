@@ -23,7 +23,7 @@ constexpr Duration kRehearsalLifetime = 30min;
 
 class Resolver::Pass {
  public:
-  Pass(Context& context, std::shared_ptr<const Ec2Class> subject, Resolution earlier)
+  Pass(AwsContext& context, std::shared_ptr<const Ec2Class> subject, Resolution earlier)
       : node_class(std::move(subject)), result(std::move(earlier)), context_(context) {
     if (result.generation == generation()) return;
     result = Resolution();
@@ -44,11 +44,11 @@ class Resolver::Pass {
     return holds(type) && context_.clock.now() < found + lifetime;
   }
 
-  void set(std::string_view type, Truth truth, const Objection& why = {}) {
+  void set(std::string_view type, Truth truth, const ConditionFailure& why = {}) {
     result.conditions.set(
         {std::string(type), truth, why.reason, why.message, context_.clock.now(), generation()});
   }
-  void judge(std::string_view type, bool found, const Objection& why_not) {
+  void set_found(std::string_view type, bool found, const ConditionFailure& why_not) {
     found ? set(type, Truth::kTrue) : set(type, Truth::kFalse, why_not);
   }
 
@@ -61,7 +61,7 @@ class Resolver::Pass {
   // Returns whether there was an error.
   bool failed(std::string_view type, const Outcome& error) {
     if (!error) return false;
-    context_.complain(concat("resolving EC2NodeClass ", node_class->name()), error);
+    context_.log_error(concat("resolving EC2NodeClass ", node_class->name()), error);
     if (holds(type)) return true;
     const bool passing = error->transient || error->code.empty();
     set(type, passing ? Truth::kUnknown : Truth::kFalse,
@@ -70,7 +70,7 @@ class Resolver::Pass {
   }
 
  private:
-  Context& context_;
+  AwsContext& context_;
 };
 
 void Resolver::resolve(std::shared_ptr<const Ec2Class> node_class, Resolution earlier,
@@ -90,7 +90,7 @@ void Resolver::resolve(std::shared_ptr<const Ec2Class> node_class, Resolution ea
                                    std::pair(kReservations, &Resolver::resolve_reservations),
                                    std::pair(kPlacement, &Resolver::resolve_placement_group),
                                    std::pair(kProfile, &Resolver::resolve_profile)}) {
-    const Client::Done part = all.part();
+    const Completion part = all.part();
     try {
       (this->*step)(pass, part);
     } catch (const InputError& error) {
@@ -100,37 +100,38 @@ void Resolver::resolve(std::shared_ptr<const Ec2Class> node_class, Resolution ea
   }
 }
 
-void Resolver::resolve_subnets(const PassPtr& pass, const Client::Done& done) {
+void Resolver::resolve_subnets(const PassPtr& pass, const Completion& done) {
   if (pass->is_fresh(kSubnets, pass->result.subnets_found, context_.settings.subnet_refresh))
     return done(std::nullopt);
   find_subnets(context_.client, pass->node_class->spec()["subnetSelectorTerms"],
                [=, this, asked = context_.clock.now()](const Outcome& error, std::vector<Subnet> subnets) {
                  if (pass->failed(kSubnets, error)) return done(error);
                  for (const Subnet& subnet : subnets)
-                   supply_.set_free_addresses(subnet.id, subnet.free_addresses);
-                 pass->judge(kSubnets, !subnets.empty(),
-                             {"SubnetsNotFound", concat("spec.subnetSelectorTerms match no subnet in ",
-                                                        context_.client.region())});
+                   availability_.set_free_addresses(subnet.id, subnet.free_addresses);
+                 pass->set_found(kSubnets, !subnets.empty(),
+                                 {"SubnetsNotFound", concat("spec.subnetSelectorTerms match no subnet in ",
+                                                            context_.client.region())});
                  pass->result.status.subnets = std::move(subnets);
                  pass->result.subnets_found = asked;
                  done(error);
                });
 }
 
-void Resolver::resolve_security_groups(const PassPtr& pass, const Client::Done& done) {
-  find_security_groups(context_.client, pass->node_class->spec()["securityGroupSelectorTerms"],
-                       [=, this](const Outcome& error, std::vector<SecurityGroup> groups) {
-                         if (pass->failed(kSecurityGroups, error)) return done(error);
-                         pass->judge(kSecurityGroups, !groups.empty(),
-                                     {"SecurityGroupsNotFound",
-                                      concat("spec.securityGroupSelectorTerms match no security group in ",
-                                             context_.client.region())});
-                         pass->result.status.security_groups = std::move(groups);
-                         done(error);
-                       });
+void Resolver::resolve_security_groups(const PassPtr& pass, const Completion& done) {
+  find_security_groups(
+      context_.client, pass->node_class->spec()["securityGroupSelectorTerms"],
+      [=, this](const Outcome& error, std::vector<SecurityGroup> groups) {
+        if (pass->failed(kSecurityGroups, error)) return done(error);
+        pass->set_found(
+            kSecurityGroups, !groups.empty(),
+            {"SecurityGroupsNotFound", concat("spec.securityGroupSelectorTerms match no security group in ",
+                                              context_.client.region())});
+        pass->result.status.security_groups = std::move(groups);
+        done(error);
+      });
 }
 
-void Resolver::resolve_images(const PassPtr& pass, const Client::Done& done) {
+void Resolver::resolve_images(const PassPtr& pass, const Completion& done) {
   if (pass->is_fresh(kImages, pass->result.images_found, context_.settings.image_refresh))
     return done(std::nullopt);
   if (!pass->holds(kImages) || !keeps_images(context_, *pass->node_class)) return find_images(pass, done);
@@ -150,23 +151,24 @@ void Resolver::resolve_images(const PassPtr& pass, const Client::Done& done) {
                       });
 }
 
-void Resolver::find_images(const PassPtr& pass, const Client::Done& done) {
+void Resolver::find_images(const PassPtr& pass, const Completion& done) {
   // The explanation is worked out now, while an InputError is still caught.
   const std::string why_none = context_.facts.version.empty() ? "" : images_.explain_none(*pass->node_class);
   images_.find(*pass->node_class,
                [=, asked = context_.clock.now()](const Outcome& error, std::vector<Image> images) {
                  if (pass->failed(kImages, error)) return done(error);
-                 pass->judge(kImages, !images.empty(), {"AMINotFound", why_none});
+                 pass->set_found(kImages, !images.empty(), {"AMINotFound", why_none});
                  pass->result.status.images = std::move(images);
                  pass->result.images_found = asked;
                  done(error);
                });
 }
 
-void Resolver::resolve_reservations(const PassPtr& pass, const Client::Done& done) {
+void Resolver::resolve_reservations(const PassPtr& pass, const Completion& done) {
   const Found<Reservation> keep = [=, this](const Outcome& error, std::vector<Reservation> reservations) {
     if (pass->failed(kReservations, error)) return done(error);
-    for (const Reservation& reservation : reservations) supply_.set_room(reservation.id, reservation.room);
+    for (const Reservation& reservation : reservations)
+      availability_.set_available_count(reservation.id, reservation.available_count);
     pass->set(kReservations, Truth::kTrue);
     pass->result.status.reservations = std::move(reservations);
     done(error);
@@ -176,21 +178,21 @@ void Resolver::resolve_reservations(const PassPtr& pass, const Client::Done& don
                     context_.clock.now(), keep);
 }
 
-void Resolver::resolve_placement_group(const PassPtr& pass, const Client::Done& done) {
+void Resolver::resolve_placement_group(const PassPtr& pass, const Completion& done) {
   const Field selector = pass->node_class->spec()["placementGroupSelector"];
   find_placement_group(
       context_.client, selector, [=, this](const Outcome& error, const std::vector<PlacementGroup>& groups) {
         if (pass->failed(kPlacement, error)) return done(error);
         classes_.set_placement_group(pass->node_class->name(),
                                      groups.empty() ? std::nullopt : std::optional(groups.front()));
-        pass->judge(
+        pass->set_found(
             kPlacement, !selector || !groups.empty(),
             {"PlacementGroupNotFound", "spec.placementGroupSelector matches no available placement group"});
         done(error);
       });
 }
 
-void Resolver::resolve_profile(const PassPtr& pass, const Client::Done& done) {
+void Resolver::resolve_profile(const PassPtr& pass, const Completion& done) {
   if (context_.read_only) return done(std::nullopt);
   profiles_.ensure(*pass->node_class, [=](const Outcome& error, const std::string& name) {
     if (pass->failed(kProfile, error)) return done(error);
@@ -201,12 +203,12 @@ void Resolver::resolve_profile(const PassPtr& pass, const Client::Done& done) {
 }
 
 void Resolver::validate(const PassPtr& pass, const std::function<void()>& done) {
-  const auto conclude = [=](Truth truth, const Objection& why) {
+  const auto conclude = [=](Truth truth, const ConditionFailure& why) {
     pass->set(condition::kValidated, truth, why);
     done();
   };
   if (context_.read_only) return done();
-  if (const auto objection = check_spec(*pass->node_class)) return conclude(Truth::kFalse, *objection);
+  if (const auto failure = check_spec(*pass->node_class)) return conclude(Truth::kFalse, *failure);
   for (const std::string_view type : {kImages, kSubnets, kSecurityGroups, kProfile, kPlacement}) {
     const Truth truth = pass->result.conditions.find(type)->status;
     if (truth != Truth::kTrue) return conclude(truth, {"DependenciesNotReady", concat("waiting for ", type)});
@@ -221,11 +223,11 @@ void Resolver::validate(const PassPtr& pass, const std::function<void()>& done) 
       pass->is_fresh(condition::kValidated, pass->result.rehearsed, kRehearsalLifetime))
     return done();
   rehearse_launch(context_, classes_, templates_, resolved,
-                  [=, this](const Outcome& error, const std::optional<Objection>& objection) {
+                  [=, this](const Outcome& error, const std::optional<ConditionFailure>& failure) {
                     if (pass->failed(condition::kValidated, error)) return done();
                     pass->result.rehearsed = context_.clock.now();
                     pass->result.rehearsed_with = inputs;
-                    conclude(objection ? Truth::kFalse : Truth::kTrue, objection.value_or(Objection()));
+                    conclude(failure ? Truth::kFalse : Truth::kTrue, failure.value_or(ConditionFailure()));
                   });
 }
 

@@ -26,11 +26,11 @@ struct Resolution {
 // stands.
 class Resolver {
  public:
-  Resolver(Context& context, Classes& classes, Supply& supply, Templates& templates,
+  Resolver(AwsContext& context, Classes& classes, Ec2Availability& availability, Templates& templates,
            InstanceProfiles& profiles)
       : context_(context),
         classes_(classes),
-        supply_(supply),
+        availability_(availability),
         templates_(templates),
         profiles_(profiles),
         images_(context) {}
@@ -43,18 +43,18 @@ class Resolver {
   class Pass;
   using PassPtr = std::shared_ptr<Pass>;
 
-  void resolve_subnets(const PassPtr& pass, const Client::Done& done);
-  void resolve_security_groups(const PassPtr& pass, const Client::Done& done);
-  void resolve_images(const PassPtr& pass, const Client::Done& done);
-  void find_images(const PassPtr& pass, const Client::Done& done);
-  void resolve_reservations(const PassPtr& pass, const Client::Done& done);
-  void resolve_placement_group(const PassPtr& pass, const Client::Done& done);
-  void resolve_profile(const PassPtr& pass, const Client::Done& done);
+  void resolve_subnets(const PassPtr& pass, const Completion& done);
+  void resolve_security_groups(const PassPtr& pass, const Completion& done);
+  void resolve_images(const PassPtr& pass, const Completion& done);
+  void find_images(const PassPtr& pass, const Completion& done);
+  void resolve_reservations(const PassPtr& pass, const Completion& done);
+  void resolve_placement_group(const PassPtr& pass, const Completion& done);
+  void resolve_profile(const PassPtr& pass, const Completion& done);
   void validate(const PassPtr& pass, const std::function<void()>& done);
 
-  Context& context_;
+  AwsContext& context_;
   Classes& classes_;
-  Supply& supply_;
+  Ec2Availability& availability_;
   Templates& templates_;
   InstanceProfiles& profiles_;
   ImageFinder images_;

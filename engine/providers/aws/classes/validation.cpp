@@ -13,7 +13,7 @@ namespace {
 // EC2 takes 50 tags on a resource, and an instance is launched with five of ours.
 constexpr std::size_t kMostTags = 45;
 
-Objection objection_to(const InputError& error) {
+ConditionFailure failure_of(const InputError& error) {
   if (!error.location().field.starts_with("spec.kubelet")) return {"InvalidSpec", message_of(error)};
   const auto mentions = [text = error.complaint()](const char* word) {
     return text.find(word) != std::string::npos;
@@ -28,7 +28,7 @@ Objection objection_to(const InputError& error) {
 
 bool is_our_tag(std::string_view key) {
   return key.empty() || key.starts_with(kOwnerTagPrefix) || key == kClusterTag || key == label::kNodePool ||
-         key == kNodeClaimTag || key == kNodeClassLabel || key == note::kLaunchToken;
+         key == kNodeClaimTag || key == kNodeClassLabel || key == annotation::kLaunchToken;
 }
 
 // A setting that the family's user data cannot carry; empty if there is none.
@@ -55,27 +55,27 @@ void check_kubelet(Field kubelet) {
 
 }  // namespace
 
-std::optional<Objection> check_spec(const Ec2Class& node_class) {
-  if (node_class.error) return objection_to(*node_class.error);
+std::optional<ConditionFailure> check_spec(const Ec2Class& node_class) {
+  if (node_class.error) return failure_of(*node_class.error);
   for (const auto& [key, value] : node_class.tags) {
     if (is_our_tag(key))
-      return Objection{"TagValidationFailed",
-                       concat("spec.tags: ", json_string(key), " is for the controller to set")};
+      return ConditionFailure{"TagValidationFailed",
+                              concat("spec.tags: ", json_string(key), " is for the controller to set")};
   }
   if (node_class.tags.size() > kMostTags) {
-    return Objection{"TagValidationFailed",
-                     concat("spec.tags: has ", node_class.tags.size(), " tags, and an instance has room for ",
-                            kMostTags, " beside the controller's")};
+    return ConditionFailure{"TagValidationFailed", concat("spec.tags: has ", node_class.tags.size(),
+                                                          " tags, and an instance has room for ", kMostTags,
+                                                          " beside the controller's")};
   }
   try {
     const Field kubelet = node_class.spec()["kubelet"];
     check_kubelet(kubelet);
     const std::string setting = unsupported_setting(kubelet, node_class.model.family);
     if (setting.empty()) return std::nullopt;
-    return Objection{"UnsupportedKubeletConfiguration",
-                     concat("spec.kubelet: this AMI family does not take ", setting)};
+    return ConditionFailure{"UnsupportedKubeletConfiguration",
+                            concat("spec.kubelet: this AMI family does not take ", setting)};
   } catch (const InputError& error) {
-    return objection_to(error);
+    return failure_of(error);
   }
 }
 

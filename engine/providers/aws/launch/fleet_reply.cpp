@@ -21,7 +21,7 @@ std::string zone_in(Field overrides, const Labels& subnets) {
   return text_of(overrides["availabilityZone"]);
 }
 
-bool is_about(const Offer& offer, const std::string& type, const std::string& zone) {
+bool is_about(const FleetOffer& offer, const std::string& type, const std::string& zone) {
   return (type.empty() || offer.type == type) && (zone.empty() || offer.zone == zone);
 }
 
@@ -29,28 +29,28 @@ bool is_over_quota(const Error& error) { return error.code == kSpotQuota || erro
 
 // Returns whether the refusal is about any offer. `over_quota` gathers the least refused size of each group.
 bool record_refusal(const Refusal& refusal, const FleetRequest& request, const Labels& subnets,
-                    Supply& supply, SortedMap<int>& over_quota) {
+                    Ec2Availability& availability, SortedMap<int>& over_quota) {
   const NodeRecipe& recipe = request.recipe;
   // A full spread group has no room for any type.
   const bool group_is_full =
       !recipe.placement_group.empty() &&
       lower_case(refusal.error.message).find("spread placement group") != std::string::npos;
   bool any = false;
-  for (const Offer& offer : request.offers) {
+  for (const FleetOffer& offer : request.offers) {
     if (!is_about(offer, group_is_full ? "" : refusal.type, refusal.zone)) continue;
     any = true;
     if (refusal.error.code == kNoSpotRole) {
-      supply.note({std::string(capacity_type::kSpot)});
+      availability.mark_unavailable({std::string(capacity_type::kSpot)});
     } else if (refusal.error.code == kNoAddresses) {
-      supply.note({.subnet = subnets.get(offer.zone)});
+      availability.mark_unavailable({.subnet = subnets.get(offer.zone)});
     } else if (!offer.reservation.empty()) {
-      supply.set_room(offer.reservation, 0);
+      availability.set_available_count(offer.reservation, 0);
     } else if (is_over_quota(refusal.error)) {
       const std::string group = quota_group(recipe.capacity_type, offer.type);
       const int least = std::min(offer.vcpus, over_quota.get(group, offer.vcpus));
       over_quota[group] = least;
     } else {
-      supply.note({recipe.capacity_type, offer.type, offer.zone, recipe.placement_group});
+      availability.mark_unavailable({recipe.capacity_type, offer.type, offer.zone, recipe.placement_group});
     }
   }
   return any;
@@ -72,8 +72,8 @@ FleetReply read_fleet_reply(Field reply, const FleetRequest& request, const Labe
     const Field overrides = item["launchTemplateAndOverrides"]["overrides"];
     const std::string type(item["instanceType"].text_or(overrides["instanceType"].text_or("")));
     const std::string zone = zone_in(overrides, subnets);
-    const auto offer =
-        std::ranges::find_if(request.offers, [&](const Offer& one) { return is_about(one, type, zone); });
+    const auto offer = std::ranges::find_if(request.offers,
+                                            [&](const FleetOffer& one) { return is_about(one, type, zone); });
     if (offer == request.offers.end()) item.fail("is of a type or zone that was not asked for");
     for (const Field id : item["instanceIds"].items()) {
       read.instances.push_back({text_of(id), offer->type, offer->zone, offer->image, subnets.get(offer->zone),
@@ -93,19 +93,21 @@ bool is_shortage(const Error& error) {
 }
 
 void record_reply(const FleetReply& reply, const FleetRequest& request, const Labels& subnets,
-                  Supply& supply) {
-  for (const Instance& instance : reply.instances) {
-    supply.take_addresses(instance.subnet, request.addresses);
+                  Ec2Availability& availability) {
+  for (const Ec2Instance& instance : reply.instances) {
+    availability.take_addresses(instance.subnet, request.addresses);
     if (!instance.reservation.empty())
-      supply.set_room(instance.reservation, supply.room(instance.reservation) - 1);
+      availability.set_available_count(instance.reservation,
+                                       availability.available_count(instance.reservation) - 1);
   }
   SortedMap<int> over_quota;
   for (const Refusal& refusal : reply.refusals) {
     // Something must leave the catalog, or the same launch would be planned again at once.
-    if (is_shortage(refusal.error) && !record_refusal(refusal, request, subnets, supply, over_quota))
-      record_refusal({refusal.error}, request, subnets, supply, over_quota);
+    if (is_shortage(refusal.error) && !record_refusal(refusal, request, subnets, availability, over_quota))
+      record_refusal({refusal.error}, request, subnets, availability, over_quota);
   }
-  for (const auto& [group, vcpus] : over_quota) supply.note_quota(request.recipe.capacity_type, group, vcpus);
+  for (const auto& [group, vcpus] : over_quota)
+    availability.mark_over_quota(request.recipe.capacity_type, group, vcpus);
 }
 
 ProviderError shortfall_error(const FleetReply& reply) {

@@ -16,7 +16,7 @@ struct Refusal {
 };
 
 struct FleetReply {
-  std::vector<Instance> instances;
+  std::vector<Ec2Instance> instances;
   std::vector<Refusal> refusals;
 };
 
@@ -28,7 +28,7 @@ struct FleetReply {
 
 // Takes what was launched and what ran out off the supply.
 void record_reply(const FleetReply& reply, const FleetRequest& request, const Labels& subnets,
-                  Supply& supply);
+                  Ec2Availability& availability);
 
 // What to tell a claim for which the reply has no instance.
 [[nodiscard]] ProviderError shortfall_error(const FleetReply& reply);

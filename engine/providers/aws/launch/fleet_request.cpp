@@ -45,14 +45,14 @@ void narrow_reservations(Choices& choices) {
   keep_like(choices, choices.front(), kReservationTypeLabel);
   keep_like(choices, choices.front(), kInterruptibleLabel);
   if (value_of(choices.front(), kReservationTypeLabel) == "capacity-block") choices.resize(1);
-  std::map<std::pair<std::string, std::string>, const Offering*> roomiest;
+  std::map<std::pair<std::string, std::string>, const Offering*> largest;
   for (const LaunchChoice& choice : choices) {
-    const Offering*& best = roomiest[{choice.type->name, value_of(choice, label::kZone)}];
+    const Offering*& best = largest[{choice.type->name, value_of(choice, label::kZone)}];
     if (best == nullptr || choice.offering->reservation_count > best->reservation_count)
       best = choice.offering;
   }
   prefer(choices, [&](const LaunchChoice& choice) {
-    return roomiest[{choice.type->name, value_of(choice, label::kZone)}] == choice.offering;
+    return largest[{choice.type->name, value_of(choice, label::kZone)}] == choice.offering;
   });
 }
 
@@ -84,9 +84,9 @@ bool waits_for_plainer_type(const Classes& classes, const Ec2Class& node_class, 
 }
 
 // Counts the values of the keys that have `minValues`.
-class Variety {
+class MinValuesCounter {
  public:
-  explicit Variety(const MachineSpec& spec) {
+  explicit MinValuesCounter(const MachineSpec& spec) {
     for (const NodeClaimRequirement& requirement : spec.requirements) {
       if (requirement.min_values > 1) keys_[requirement.expression.key].first = requirement.min_values;
     }
@@ -114,7 +114,7 @@ bool is_reserved_for_kubernetes(std::string_view key) {
   return domain.ends_with(".kubernetes.io") || domain.ends_with(".k8s.io");
 }
 
-NodeRecipe recipe_for(const Context& context, const Ec2Class& node_class, const NodeClaimRecord& claim,
+NodeRecipe recipe_for(const AwsContext& context, const Ec2Class& node_class, const NodeClaimRecord& claim,
                       const LaunchChoice& first) {
   NodeRecipe recipe;
   recipe.capacity_type = value_of(first, label::kCapacityType);
@@ -150,7 +150,7 @@ std::string market_of(const LaunchChoice& choice) {
 std::string key_of(const FleetRequest& request) {
   std::vector<std::string> parts;
   parts.reserve(request.offers.size());
-  for (const Offer& offer : request.offers)
+  for (const FleetOffer& offer : request.offers)
     parts.push_back(
         concat(offer.type, ' ', offer.zone, ' ', offer.template_name, ' ', std::to_string(offer.priority)));
   std::ranges::sort(parts);
@@ -177,7 +177,7 @@ std::vector<LaunchChoice> fleet_choices(const NodeClaimRecord& claim, const Cata
                                         const NodePool* pool) {
   Choices choices = launch_choices(claim, catalog);
   if (choices.empty()) return choices;
-  Variety variety(*claim.spec);
+  MinValuesCounter min_values(*claim.spec);
 
   // Where a claim leaves the capacity type open: a reservation, else whichever is cheaper.
   prefer(choices, [](const LaunchChoice& choice) { return !choice.offering->reservation_id.empty(); });
@@ -203,15 +203,15 @@ std::vector<LaunchChoice> fleet_choices(const NodeClaimRecord& claim, const Cata
     const double price = choice.offering->price;
     const bool is_worth_it = price <= ceiling && (price <= most || (is_new && types.size() < fewest));
     const bool is_meant = (unnamed_specialties(choice, of_pool) & ~needed) == 0;
-    if ((!is_worth_it || !is_meant) && !variety.wants(choice)) continue;
+    if ((!is_worth_it || !is_meant) && !min_values.wants(choice)) continue;
     kept.push_back(choice);
     types.insert(choice.type);
-    variety.add(choice);
+    min_values.add(choice);
   }
   return kept;
 }
 
-FleetRequest make_fleet_request(const Context& context, std::shared_ptr<const Ec2Class> node_class,
+FleetRequest make_fleet_request(const AwsContext& context, std::shared_ptr<const Ec2Class> node_class,
                                 const NodeClaimRecord& claim, std::span<const LaunchChoice> choices) {
   const LaunchChoice& first = choices.front();
   const Labels& annotations = claim.meta.annotations;
@@ -252,7 +252,7 @@ FleetRequest make_fleet_request(const Context& context, std::shared_ptr<const Ec
   return request;
 }
 
-ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes,
+ProviderResult<FleetRequest> plan_fleet(const AwsContext& context, Classes& classes,
                                         const NodeClaimRecord& claim) {
   const std::string& name = claim.spec->node_class.name;
   const auto node_class = classes.find(name);
@@ -278,9 +278,9 @@ ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes
   }
 }
 
-Call create_fleet(const FleetRequest& request, std::size_t count, const Labels& subnets,
-                  const std::string& token) {
-  Call call{.service = Service::kEc2, .action = "CreateFleet", .repeatable = false};
+AwsCall create_fleet(const FleetRequest& request, std::size_t count, const Labels& subnets,
+                     const std::string& token) {
+  AwsCall call{.service = Service::kEc2, .action = "CreateFleet", .repeatable = false};
   Pairs& parameters = call.parameters;
   parameters = {{"Type", "instant"},
                 {"TargetCapacitySpecification.TotalTargetCapacity", std::to_string(count)},
@@ -302,7 +302,7 @@ Call create_fleet(const FleetRequest& request, std::size_t count, const Labels& 
   for (const LaunchTemplate& launch_template : request.templates) {
     const std::string config = concat("LaunchTemplateConfigs.", configs + 1);
     int overrides = 0;
-    for (const Offer& offer : request.offers) {
+    for (const FleetOffer& offer : request.offers) {
       if (offer.template_name != launch_template.name || !subnets.contains(offer.zone)) continue;
       const std::string prefix = concat(config, ".Overrides.", ++overrides);
       parameters.insert(parameters.end(), {{prefix + ".InstanceType", offer.type},
@@ -318,7 +318,7 @@ Call create_fleet(const FleetRequest& request, std::size_t count, const Labels& 
   }
 
   Labels tags = request.recipe.tags;
-  tags[note::kLaunchToken] = token;
+  tags[annotation::kLaunchToken] = token;
   parameters.emplace_back("ClientToken", token);
   for (int position = 0; const char* resource : {"instance", "volume", "fleet"})
     add_tag_specification(parameters, concat("TagSpecification.", ++position), resource, tags);

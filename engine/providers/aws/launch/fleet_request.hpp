@@ -11,7 +11,7 @@
 namespace nodesmith::aws {
 
 // One type in one zone that a fleet may pick.
-struct Offer {
+struct FleetOffer {
   std::string type;
   std::string zone;
   std::string image;
@@ -21,14 +21,14 @@ struct Offer {
   int vcpus = 0;
 };
 
-// How a claim is to be launched. VolumeClaims with equal keys can share a fleet.
+// How a claim is to be launched. NodeClaims with equal keys can share a fleet.
 struct FleetRequest {
   std::shared_ptr<const Ec2Class> node_class;
   NodeRecipe recipe;
   std::string market;  // The fleet's DefaultTargetCapacityType.
   bool by_priority = false;
   std::string reserved_context;
-  std::vector<Offer> offers;  // The planned type first.
+  std::vector<FleetOffer> offers;  // The planned type first.
   std::vector<LaunchTemplate> templates;
   Amount addresses = 0;  // That an instance is expected to take.
   std::string key;
@@ -42,18 +42,18 @@ struct FleetRequest {
                                                       const NodePool* pool);
 
 // Throws InputError as make_template() does. There must be a choice.
-[[nodiscard]] FleetRequest make_fleet_request(const Context& context,
+[[nodiscard]] FleetRequest make_fleet_request(const AwsContext& context,
                                               std::shared_ptr<const Ec2Class> node_class,
                                               const NodeClaimRecord& claim,
                                               std::span<const LaunchChoice> choices);
 
 // The same from the class as it stands, or why the claim cannot be launched now.
-[[nodiscard]] ProviderResult<FleetRequest> plan_fleet(const Context& context, Classes& classes,
+[[nodiscard]] ProviderResult<FleetRequest> plan_fleet(const AwsContext& context, Classes& classes,
                                                       const NodeClaimRecord& claim);
 
 // `subnets` is by zone; an offer in a zone that has none is left out.
-[[nodiscard]] Call create_fleet(const FleetRequest& request, std::size_t count, const Labels& subnets,
-                                const std::string& token);
+[[nodiscard]] AwsCall create_fleet(const FleetRequest& request, std::size_t count, const Labels& subnets,
+                                   const std::string& token);
 
 // The reason that a claim's `Launched` condition gives for an error.
 [[nodiscard]] ProviderError launch_error(const Error& error);

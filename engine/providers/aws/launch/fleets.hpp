@@ -19,10 +19,15 @@ namespace nodesmith::aws {
 // EC2 makes at most one fleet.
 class Fleets {
  public:
-  using Done = Provider::Done<Instance>;
+  using Done = Provider::Done<Ec2Instance>;
 
-  Fleets(Context& context, Classes& classes, Supply& supply, Templates& templates, Instances& instances)
-      : context_(context), classes_(classes), supply_(supply), templates_(templates), instances_(instances) {}
+  Fleets(AwsContext& context, Classes& classes, Ec2Availability& availability, Templates& templates,
+         Instances& instances)
+      : context_(context),
+        classes_(classes),
+        availability_(availability),
+        templates_(templates),
+        instances_(instances) {}
 
   void start();
 
@@ -31,35 +36,36 @@ class Fleets {
   // Launches nothing more for such a claim. Returns false while it may yet turn out to have an instance.
   [[nodiscard]] bool give_up(const NodeClaimRecord& claim);
   // What this process has given the claim with this uid; null if nothing.
-  [[nodiscard]] const Instance* dealt_to(const std::string& uid) const;
+  [[nodiscard]] const Ec2Instance* assigned_to(const std::string& uid) const;
 
  private:
-  struct Member;
-  struct Fleet;
-  using FleetPtr = std::shared_ptr<Fleet>;
+  struct FleetMember;
+  struct FleetLaunch;
+  using FleetPtr = std::shared_ptr<FleetLaunch>;
 
   [[nodiscard]] bool rejoin(const NodeClaimRecord& claim, const Done& done);
-  void enlist(const NodeClaimRecord& claim, const Done& done);
+  void add_to_batch(const NodeClaimRecord& claim, const Done& done);
   void close_when_quiet();
   void send_if_ready(const FleetPtr& fleet);
   void send(const FleetPtr& fleet);
   void conclude(const FleetPtr& fleet, const Outcome& error, FleetReply reply);
   void look_later(const FleetPtr& fleet);
-  void weigh(const FleetPtr& fleet, Time asked, const Outcome& error, const std::vector<Instance>& found);
-  [[nodiscard]] bool rebuild_request(Fleet& fleet);
-  void deal(Fleet& fleet, const std::vector<Instance>& found);
+  void handle_lookup(const FleetPtr& fleet, Time asked, const Outcome& error,
+                     const std::vector<Ec2Instance>& found);
+  [[nodiscard]] bool rebuild_request(FleetLaunch& fleet);
+  void assign(FleetLaunch& fleet, const std::vector<Ec2Instance>& found);
   void settle(const FleetPtr& fleet, const ProviderError& error);
-  void answer(const Member& member, const ProviderResult<Instance>& result);
+  void answer(const FleetMember& member, const ProviderResult<Ec2Instance>& result);
 
-  Context& context_;
+  AwsContext& context_;
   Classes& classes_;
-  Supply& supply_;
+  Ec2Availability& availability_;
   Templates& templates_;
   Instances& instances_;
   std::map<std::string, FleetPtr> by_token_;
-  std::map<std::string, FleetPtr> gathering_;  // By the request's key.
-  std::map<std::string, FleetPtr> waiting_;    // By the uid of each member.
-  std::map<std::string, Instance> dealt_;      // By the claim's uid.
+  std::map<std::string, FleetPtr> gathering_;    // By the request's key.
+  std::map<std::string, FleetPtr> waiting_;      // By the uid of each member.
+  std::map<std::string, Ec2Instance> assigned_;  // By the claim's uid.
   Time gathering_since_;
   Time last_arrival_;
   bool timing_ = false;

@@ -15,8 +15,8 @@ using namespace std::chrono_literals;
 constexpr Duration kGathering = 100ms;
 constexpr std::size_t kMostIds = 200;  // The values that one filter takes.
 
-Instance read_instance(Field item, Time now) {
-  Instance instance;
+Ec2Instance read_instance(Field item, Time now) {
+  Ec2Instance instance;
   instance.id = item["instanceId"].text();
   instance.type = text_of(item["instanceType"]);
   instance.zone = text_of(item["placement"]["availabilityZone"]);
@@ -43,7 +43,7 @@ Instance read_instance(Field item, Time now) {
 }
 
 // EC2 takes no page size together with ids.
-Call paged_listing() { return {Service::kEc2, "DescribeInstances", {{"MaxResults", "1000"}}}; }
+AwsCall paged_listing() { return {Service::kEc2, "DescribeInstances", {{"MaxResults", "1000"}}}; }
 
 template <typename Waiters>
 std::vector<std::string> ids_in(const std::map<std::string, Waiters>& batch) {
@@ -62,7 +62,7 @@ std::map<std::string, Waiters> take_batch(std::map<std::string, Waiters>& queue)
 
 }  // namespace
 
-bool Instances::has_our_tags(const Instance& instance) const {
+bool Instances::has_our_tags(const Ec2Instance& instance) const {
   const std::string& cluster = context_.settings.cluster_name;
   const Labels& tags = instance.tags;
   // Karpenter before 1.1 set only the older tag.
@@ -71,32 +71,32 @@ bool Instances::has_our_tags(const Instance& instance) const {
   return of_cluster && tags.contains(kNodeClassLabel) && tags.contains(label::kNodePool);
 }
 
-bool Instances::is_ours(const Instance& instance) const {
+bool Instances::is_ours(const Ec2Instance& instance) const {
   if (!has_our_tags(instance)) return false;
-  const std::string token = instance.tags.get(note::kLaunchToken);
+  const std::string token = instance.tags.get(annotation::kLaunchToken);
   if (const std::string_view mark = mark_on(token); !mark.empty()) return mark == cluster_mark(context_);
   // It has only the name to show, which a cluster before this one may have had.
   if (instance.launched < context_.identity.created) return false;
   // Outside EKS, another cluster may have that name even now.
   return context_.identity.confirmed_by_eks || !context_.cache().nodes_with(instance.provider_id()).empty() ||
-         was_launched_for_a_claim(instance);
+         was_launched_for_node_claim(instance);
 }
 
 // A claim that was restored from another cluster's backup is younger than the instance that it names.
-bool Instances::was_launched_for_a_claim(const Instance& instance) const {
+bool Instances::was_launched_for_node_claim(const Ec2Instance& instance) const {
   constexpr Duration kClockSkew = 1min;
-  const std::string token = instance.tags.get(note::kLaunchToken);
+  const std::string token = instance.tags.get(annotation::kLaunchToken);
   return std::ranges::any_of(context_.cache().node_claims.all(), [&](const auto& claim) {
     return claim->meta.created <= instance.launched + kClockSkew &&
            (instance_id_of(*claim) == instance.id ||
-            (!token.empty() && claim->meta.annotations.get(note::kLaunchToken) == token));
+            (!token.empty() && claim->meta.annotations.get(annotation::kLaunchToken) == token));
   });
 }
 
-void Instances::fetch(Call call, Many done) {
-  context_.client.fetch<std::vector<Instance>>(
+void Instances::fetch(AwsCall call, Many done) {
+  context_.client.fetch<std::vector<Ec2Instance>>(
       std::move(call),
-      [asked = context_.clock.now()](Field page, std::vector<Instance>& instances) {
+      [asked = context_.clock.now()](Field page, std::vector<Ec2Instance>& instances) {
         for (const Field reservation : page["reservationSet"].items()) {
           for (const Field item : reservation["instancesSet"].items())
             instances.push_back(read_instance(item, asked));
@@ -111,54 +111,55 @@ void Instances::describe(const std::string& id, const std::string& zone, One don
       while (!to_describe_.empty()) describe_by_filter(take_batch(to_describe_));
     });
   }
-  Question& question = to_describe_[id];
-  if (!zone.empty()) question.zone = zone;
-  question.waiters.push_back(std::move(done));
+  DescribeRequest& request = to_describe_[id];
+  if (!zone.empty()) request.zone = zone;
+  request.waiters.push_back(std::move(done));
 }
 
 // A filter is the first choice, since one unknown id among a call's own fails it for all. But while a zone is
 // disrupted, EC2 answers only calls that name instances of other zones.
-void Instances::describe_by_filter(Questions batch) {
+void Instances::describe_by_filter(DescribeBatch batch) {
   if (context_.clock.now() < by_id_until_) return describe_zone_by_zone(batch);
-  Call call = paged_listing().filter("instance-id", ids_in(batch));
+  AwsCall call = paged_listing().filter("instance-id", ids_in(batch));
   fetch(std::move(call),
-        [this, batch = std::move(batch)](const Outcome& error, const std::vector<Instance>& found) {
+        [this, batch = std::move(batch)](const Outcome& error, const std::vector<Ec2Instance>& found) {
           if (!error || error->is_denial() || error->is_throttling()) return answer(batch, error, found);
           by_id_until_ = context_.clock.now() + 5min;
           describe_zone_by_zone(batch);
         });
 }
 
-void Instances::describe_zone_by_zone(const Questions& batch) {
-  std::map<std::string, Questions> groups;
-  for (const auto& [id, question] : batch) groups[question.zone.empty() ? id : question.zone][id] = question;
+void Instances::describe_zone_by_zone(const DescribeBatch& batch) {
+  std::map<std::string, DescribeBatch> groups;
+  for (const auto& [id, request] : batch) groups[request.zone.empty() ? id : request.zone][id] = request;
   for (auto& [zone, group] : groups) describe_by_id(std::move(group));
 }
 
-void Instances::describe_by_id(Questions batch) {
-  Call call{Service::kEc2, "DescribeInstances"};
+void Instances::describe_by_id(DescribeBatch batch) {
+  AwsCall call{Service::kEc2, "DescribeInstances"};
   add_list(call.parameters, "InstanceId", ids_in(batch));
   fetch(std::move(call),
-        [this, batch = std::move(batch)](const Outcome& error, const std::vector<Instance>& found) {
+        [this, batch = std::move(batch)](const Outcome& error, const std::vector<Ec2Instance>& found) {
           if (!error || !error->code.starts_with("InvalidInstanceID.")) return answer(batch, error, found);
           if (batch.size() == 1) return answer(batch, std::nullopt, {});
           for (const auto& entry : batch) describe_by_id({entry});
         });
 }
 
-void Instances::answer(const Questions& batch, const Outcome& error, const std::vector<Instance>& found) {
-  for (const auto& [id, question] : batch) {
-    const auto at = std::ranges::find(found, id, &Instance::id);
-    for (const One& done : question.waiters)
+void Instances::answer(const DescribeBatch& batch, const Outcome& error,
+                       const std::vector<Ec2Instance>& found) {
+  for (const auto& [id, request] : batch) {
+    const auto at = std::ranges::find(found, id, &Ec2Instance::id);
+    for (const One& done : request.waiters)
       done(error, at != found.end() ? std::optional(*at) : std::nullopt);
   }
 }
 
 void Instances::describe_fleet(const std::string& token, Many done) {
-  fetch(paged_listing().filter(concat("tag:", note::kLaunchToken), token),
-        [this, token, done = std::move(done)](const Outcome& error, std::vector<Instance> found) {
-          std::erase_if(found, [&](const Instance& one) {
-            return !is_ours(one) || one.tags.get(note::kLaunchToken) != token;
+  fetch(paged_listing().filter(concat("tag:", annotation::kLaunchToken), token),
+        [this, token, done = std::move(done)](const Outcome& error, std::vector<Ec2Instance> found) {
+          std::erase_if(found, [&](const Ec2Instance& one) {
+            return !is_ours(one) || one.tags.get(annotation::kLaunchToken) != token;
           });
           done(error, std::move(found));
         });
@@ -170,12 +171,13 @@ void Instances::list(Many done) {
             .filter("instance-state-name", live)
             .filter(concat("tag:", kOwnerTagPrefix, context_.settings.cluster_name), "owned")
             .filter("tag-key", std::string(kNodeClassLabel)),
-        [this, done = std::move(done)](const Outcome& error, std::vector<Instance> found) {
+        [this, done = std::move(done)](const Outcome& error, std::vector<Ec2Instance> found) {
           if (error) return done(error, {});
-          std::erase_if(
-              found, [this](const Instance& one) { return !has_our_tags(one) || one.state == "terminated"; });
-          const std::map<std::string, Instance> before = std::exchange(listed_, {});
-          for (const Instance& now : found) {
+          std::erase_if(found, [this](const Ec2Instance& one) {
+            return !has_our_tags(one) || one.state == "terminated";
+          });
+          const std::map<std::string, Ec2Instance> before = std::exchange(listed_, {});
+          for (const Ec2Instance& now : found) {
             listed_.emplace(now.id, now);
             const auto then = before.find(now.id);
             if (then == before.end() || then->second.security_groups != now.security_groups ||
@@ -186,12 +188,12 @@ void Instances::list(Many done) {
         });
 }
 
-const Instance* Instances::listed(const std::string& id) const {
+const Ec2Instance* Instances::listed(const std::string& id) const {
   const auto at = listed_.find(id);
   return at != listed_.end() ? &at->second : nullptr;
 }
 
-void Instances::terminate(const Instance& instance, Client::Done done) {
+void Instances::terminate(const Ec2Instance& instance, Completion done) {
   if (!is_ours(instance)) {
     const Error error{.message = concat("instance ", instance.id,
                                         " is not shown to be this cluster's, so it is left running")};
@@ -205,8 +207,8 @@ void Instances::terminate(const Instance& instance, Client::Done done) {
   to_terminate_[instance.id].push_back(std::move(done));
 }
 
-void Instances::send_terminations(std::map<std::string, std::vector<Client::Done>> batch) {
-  Call call{Service::kEc2, "TerminateInstances"};
+void Instances::send_terminations(std::map<std::string, std::vector<Completion>> batch) {
+  AwsCall call{Service::kEc2, "TerminateInstances"};
   add_list(call.parameters, "InstanceId", ids_in(batch));
   context_.client.send(std::move(call), {}, [this, batch = std::move(batch)](const Outcome& error) {
     for (const auto& entry : batch) {
@@ -215,7 +217,7 @@ void Instances::send_terminations(std::map<std::string, std::vector<Client::Done
         send_terminations({entry});
         continue;
       }
-      for (const Client::Done& done : entry.second) done(error);
+      for (const Completion& done : entry.second) done(error);
     }
   });
 }

@@ -14,7 +14,7 @@ namespace nodesmith::aws {
 // exist.
 inline constexpr Duration kVisibleWithin = std::chrono::minutes(2);
 
-struct Instance {
+struct Ec2Instance {
   std::string id;
   std::string type;
   std::string zone;
@@ -38,44 +38,44 @@ struct Instance {
 // Describes and terminates instances, many to a call. No call runs `done` before it returns.
 class Instances {
  public:
-  using One = std::function<void(const Outcome&, const std::optional<Instance>&)>;
-  using Many = std::function<void(const Outcome&, std::vector<Instance>)>;
+  using One = std::function<void(const Outcome&, const std::optional<Ec2Instance>&)>;
+  using Many = std::function<void(const Outcome&, std::vector<Ec2Instance>)>;
 
-  explicit Instances(Context& context) : context_(context) {}
+  explicit Instances(AwsContext& context) : context_(context) {}
 
   // Whether it is shown to be one that we, or Karpenter, launched for the cluster that we are talking to.
-  [[nodiscard]] bool is_ours(const Instance& instance) const;
+  [[nodiscard]] bool is_ours(const Ec2Instance& instance) const;
 
   // In any state, and whoever's it is. The zone may be empty.
   void describe(const std::string& id, const std::string& zone, One done);
   void describe_fleet(const std::string& token, Many done);  // Ours, in any state.
   void list(Many done);  // Those that are tagged with the cluster's name and not terminated, ours or not.
-  [[nodiscard]] const Instance* listed(const std::string& id) const;  // As of the last list().
+  [[nodiscard]] const Ec2Instance* listed(const std::string& id) const;  // As of the last list().
 
   // It refuses one that is not ours.
-  void terminate(const Instance& instance, Client::Done done);
+  void terminate(const Ec2Instance& instance, Completion done);
 
  private:
-  struct Question {
+  struct DescribeRequest {
     std::string zone;
     std::vector<One> waiters;
   };
-  using Questions = std::map<std::string, Question>;  // By instance.
+  using DescribeBatch = std::map<std::string, DescribeRequest>;  // By instance.
 
-  [[nodiscard]] bool has_our_tags(const Instance& instance) const;
-  [[nodiscard]] bool was_launched_for_a_claim(const Instance& instance) const;
-  void fetch(Call call, Many done);
-  void describe_by_filter(Questions batch);
-  void describe_zone_by_zone(const Questions& batch);
-  void describe_by_id(Questions batch);
-  static void answer(const Questions& batch, const Outcome& error, const std::vector<Instance>& found);
-  void send_terminations(std::map<std::string, std::vector<Client::Done>> batch);
+  [[nodiscard]] bool has_our_tags(const Ec2Instance& instance) const;
+  [[nodiscard]] bool was_launched_for_node_claim(const Ec2Instance& instance) const;
+  void fetch(AwsCall call, Many done);
+  void describe_by_filter(DescribeBatch batch);
+  void describe_zone_by_zone(const DescribeBatch& batch);
+  void describe_by_id(DescribeBatch batch);
+  static void answer(const DescribeBatch& batch, const Outcome& error, const std::vector<Ec2Instance>& found);
+  void send_terminations(std::map<std::string, std::vector<Completion>> batch);
 
-  Context& context_;
-  std::map<std::string, Instance> listed_;
-  Questions to_describe_;
+  AwsContext& context_;
+  std::map<std::string, Ec2Instance> listed_;
+  DescribeBatch to_describe_;
   Time by_id_until_;  // A call by filter failed lately.
-  std::map<std::string, std::vector<Client::Done>> to_terminate_;
+  std::map<std::string, std::vector<Completion>> to_terminate_;
 };
 
 }  // namespace nodesmith::aws

@@ -19,7 +19,7 @@ constexpr Duration kIdleLifetime = 10min;
 constexpr Amount kGi = Amount{1} << 30;
 
 // Unless EKS has confirmed the cluster's name, a template that is tagged with it may be a namesake's.
-std::string name_prefix(const Context& context) {
+std::string name_prefix(const AwsContext& context) {
   return concat("karpenter.k8s.aws/", context.identity.confirmed_by_eks ? "" : cluster_mark(context) + '-');
 }
 
@@ -132,7 +132,7 @@ void add_reservation(const Section& data, const Reservation* reservation) {
 
 }  // namespace
 
-LaunchTemplate make_template(const Context& context, const Ec2Class& node_class, const NodeRecipe& recipe,
+LaunchTemplate make_template(const AwsContext& context, const Ec2Class& node_class, const NodeRecipe& recipe,
                              const TemplateShape& shape) {
   const Field spec = node_class.spec();
   const std::string boot = user_data({node_class, context.settings.cluster_name, context.facts, recipe.labels,
@@ -172,19 +172,20 @@ LaunchTemplate make_template(const Context& context, const Ec2Class& node_class,
 }
 
 void Templates::start() {
-  context_.repeat("listing launch templates", 0s, 1h, [this](const Client::Done& done) { adopt(done); });
-  context_.repeat("deleting idle launch templates", 1min, 1min, [this](const Client::Done& done) {
-    remove_if([this](const Known& known) { return known.used + kIdleLifetime <= context_.clock.now(); },
-              done);
+  context_.repeat("listing launch templates", 0s, 1h, [this](const Completion& done) { adopt(done); });
+  context_.repeat("deleting idle launch templates", 1min, 1min, [this](const Completion& done) {
+    remove_if(
+        [this](const KnownTemplate& known) { return known.used + kIdleLifetime <= context_.clock.now(); },
+        done);
   });
 }
 
-void Templates::ensure(const LaunchTemplate& wanted, const Client::Done& done) {
+void Templates::ensure(const LaunchTemplate& wanted, const Completion& done) {
   if (const auto known = known_.find(wanted.name); known != known_.end()) {
     known->second.used = context_.clock.now();
     return done(std::nullopt);
   }
-  std::vector<Client::Done>& waiting = being_made_[wanted.name];
+  std::vector<Completion>& waiting = being_made_[wanted.name];
   waiting.push_back(done);
   if (waiting.size() > 1) return;
   context_.client.send({Service::kEc2, "CreateLaunchTemplate", wanted.parameters}, {},
@@ -193,27 +194,28 @@ void Templates::ensure(const LaunchTemplate& wanted, const Client::Done& done) {
                            error.reset();
                          if (!error) known_[name] = {node_class, context_.clock.now()};
                          const auto waiters = being_made_.extract(name);
-                         for (const Client::Done& waiter : waiters.mapped()) waiter(error);
+                         for (const Completion& waiter : waiters.mapped()) waiter(error);
                        });
 }
 
-void Templates::adopt(const Client::Done& done) {
+void Templates::adopt(const Completion& done) {
   const std::string& cluster = context_.settings.cluster_name;
   context_.client.send(
-      Call{Service::kEc2, "DescribeLaunchTemplates", {{"MaxResults", "200"}}}.filter(
+      AwsCall{Service::kEc2, "DescribeLaunchTemplates", {{"MaxResults", "200"}}}.filter(
           concat("tag:", kClusterTag), cluster),
       [this, &cluster](Field page) {
         for (const Field item : page["launchTemplates"].items()) {
           const std::string name = text_of(item["launchTemplateName"]);
           const Labels tags = read_tags(item["tagSet"]);
           if (name.starts_with(name_prefix(context_)) && tags.get(kClusterTag) == cluster)
-            known_.emplace(name, Known{tags.get(kNodeClassLabel), context_.clock.now()});
+            known_.emplace(name, KnownTemplate{tags.get(kNodeClassLabel), context_.clock.now()});
         }
       },
       done);
 }
 
-void Templates::remove_if(const std::function<bool(const Known&)>& is_garbage, const Client::Done& done) {
+void Templates::remove_if(const std::function<bool(const KnownTemplate&)>& is_garbage,
+                          const Completion& done) {
   Join all(done);
   std::erase_if(known_, [&](const auto& entry) {
     if (!is_garbage(entry.second)) return false;
@@ -226,9 +228,10 @@ void Templates::remove_if(const std::function<bool(const Known&)>& is_garbage, c
   });
 }
 
-void Templates::remove_all_of(const std::string& node_class, const Client::Done& done) {
+void Templates::remove_all_of(const std::string& node_class, const Completion& done) {
   adopt([=, this](const Outcome& error) {
-    error ? done(error) : remove_if([&](const Known& known) { return known.node_class == node_class; }, done);
+    error ? done(error)
+          : remove_if([&](const KnownTemplate& known) { return known.node_class == node_class; }, done);
   });
 }
 

@@ -39,34 +39,34 @@ struct LaunchTemplate {
 };
 
 // Throws InputError for a class that cannot be launched from, as with user data that is too long.
-[[nodiscard]] LaunchTemplate make_template(const Context& context, const Ec2Class& node_class,
+[[nodiscard]] LaunchTemplate make_template(const AwsContext& context, const Ec2Class& node_class,
                                            const NodeRecipe& recipe, const TemplateShape& shape);
 
 // The templates that exist in EC2. There is a quota of them, so each is deleted once it has been idle a
 // while.
 class Templates {
  public:
-  explicit Templates(Context& context) : context_(context) {}
+  explicit Templates(AwsContext& context) : context_(context) {}
 
   void start();
   // `done` may run at once.
-  void ensure(const LaunchTemplate& wanted, const Client::Done& done);
+  void ensure(const LaunchTemplate& wanted, const Completion& done);
   // EC2 says that it has no such template.
   void forget(const std::string& name) { known_.erase(name); }
-  void remove_all_of(const std::string& node_class, const Client::Done& done);
+  void remove_all_of(const std::string& node_class, const Completion& done);
 
  private:
-  struct Known {
+  struct KnownTemplate {
     std::string node_class;
     Time used;
   };
 
-  void adopt(const Client::Done& done);
-  void remove_if(const std::function<bool(const Known&)>& is_garbage, const Client::Done& done);
+  void adopt(const Completion& done);
+  void remove_if(const std::function<bool(const KnownTemplate&)>& is_garbage, const Completion& done);
 
-  Context& context_;
-  std::map<std::string, Known> known_;
-  std::map<std::string, std::vector<Client::Done>> being_made_;
+  AwsContext& context_;
+  std::map<std::string, KnownTemplate> known_;
+  std::map<std::string, std::vector<Completion>> being_made_;
 };
 
 }  // namespace nodesmith::aws

@@ -12,7 +12,7 @@ std::string digits_of(Field field) {
   return std::string(text.substr(0, text.find_first_not_of("0123456789")));
 }
 
-void read_description(Field cluster, Context& context) {
+void read_description(Field cluster, AwsContext& context) {
   ClusterFacts& facts = context.facts;
   // A cluster that is only registered with EKS has no endpoint there.
   if (cluster["endpoint"]) {
@@ -32,8 +32,8 @@ void read_description(Field cluster, Context& context) {
 
 }  // namespace
 
-void discover_cluster(Context& context, const Client::Done& done) {
-  const Settings& settings = context.settings;
+void discover_cluster(AwsContext& context, const Completion& done) {
+  const AwsSettings& settings = context.settings;
   ClusterFacts& facts = context.facts;
   Join all(done);
   if (!settings.eks_control_plane) {

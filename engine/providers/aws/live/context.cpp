@@ -10,8 +10,8 @@ namespace nodesmith::aws {
 
 using namespace std::chrono_literals;
 
-Context::Context(Settings given, Variables variables, net::Http& http, Cluster& the_cluster, Clock& the_clock,
-                 Telemetry& the_telemetry)
+AwsContext::AwsContext(AwsSettings given, Variables variables, net::Http& http, Cluster& the_cluster,
+                       Clock& the_clock, Telemetry& the_telemetry)
     : settings(std::move(given)),
       client(std::move(variables), http, the_clock, the_telemetry),
       cluster(the_cluster),
@@ -19,7 +19,7 @@ Context::Context(Settings given, Variables variables, net::Http& http, Cluster& 
       telemetry(the_telemetry),
       facts{settings.cluster_endpoint, settings.cluster_ca_bundle} {}
 
-void Context::announce_change() {
+void AwsContext::announce_change() {
   if (!on_change || std::exchange(change_pending_, true)) return;
   clock.after(0s, [this] {
     change_pending_ = false;
@@ -27,37 +27,37 @@ void Context::announce_change() {
   });
 }
 
-void Context::read_api(const std::string& path, Reader read, Client::Done done) {
+void AwsContext::read_api(const std::string& path, Reader read, Completion done) {
   settings.read_api(
       path, [this, path, read = std::move(read), done = std::move(done)](std::optional<std::string> body) {
         try {
           if (body) read(read_json(std::move(*body)).root());
         } catch (const InputError& error) {
-          complain("reading from the API server", Error{.message = concat(path, ": ", error.what())});
+          log_error("reading from the API server", Error{.message = concat(path, ": ", error.what())});
         }
         done(std::nullopt);
       });
 }
 
-void Context::complain(std::string_view doing, const Outcome& error) {
+void AwsContext::log_error(std::string_view doing, const Outcome& error) {
   constexpr Duration kQuiet = 30min;
   if (!error) return;
-  std::erase_if(complaints_, [this](const auto& entry) { return entry.second <= clock.now(); });
+  std::erase_if(logged_until_, [this](const auto& entry) { return entry.second <= clock.now(); });
   const std::string kind = error->action.empty() ? error->message : concat(error->action, ' ', error->code);
-  if (!complaints_.emplace(kind, clock.now() + kQuiet).second) return;
+  if (!logged_until_.emplace(kind, clock.now() + kQuiet).second) return;
   telemetry.log(LogLevel::kError, "aws", concat("failed ", doing), {{"error", error->text()}});
 }
 
-void Context::repeat(std::string_view doing, Duration first, Duration period, Task task) {
+void AwsContext::repeat(std::string_view doing, Duration first, Duration period, Task task) {
   clock.after(first, [=, this, task = std::move(task)] {
     task([=, this](const Outcome& error) {
-      complain(doing, error);
+      log_error(doing, error);
       repeat(doing, error && !error->is_denial() ? std::min<Duration>(period, 5min) : period, period, task);
     });
   });
 }
 
-Labels Context::tags_for(Labels own, const std::string& node_class) const {
+Labels AwsContext::tags_for(Labels own, const std::string& node_class) const {
   own[concat(kOwnerTagPrefix, settings.cluster_name)] = "owned";
   own[kClusterTag] = settings.cluster_name;
   own[kNodeClassLabel] = node_class;
@@ -71,7 +71,8 @@ std::string instance_id_of(std::string_view provider_id) {
 
 std::string instance_id_of(const NodeClaimRecord& claim) {
   const std::string& provider_id = claim.status.provider_id;
-  return provider_id.empty() ? claim.meta.annotations.get(note::kInstanceId) : instance_id_of(provider_id);
+  return provider_id.empty() ? claim.meta.annotations.get(annotation::kInstanceId)
+                             : instance_id_of(provider_id);
 }
 
 }  // namespace nodesmith::aws

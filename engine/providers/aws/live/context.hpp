@@ -12,11 +12,8 @@
 #include "providers/aws/api/client.hpp"
 #include "providers/aws/live/settings.hpp"
 
-namespace nodesmith::aws {
-
-inline constexpr std::string_view kClassFinalizer = "karpenter.k8s.aws/termination";
-
-namespace note {  // Annotations.
+// The annotations of EC2NodeClasses and of their NodeClaims.
+namespace nodesmith::annotation {
 inline constexpr std::string_view kClassHash = "karpenter.k8s.aws/ec2nodeclass-hash";
 inline constexpr std::string_view kClassHashVersion = "karpenter.k8s.aws/ec2nodeclass-hash-version";
 inline constexpr std::string_view kProfile = "karpenter.k8s.aws/instance-profile-name";
@@ -27,7 +24,11 @@ inline constexpr std::string_view kLaunchToken = "nodesmith.io/launch-token";
 inline constexpr std::string_view kInstanceId = "nodesmith.io/instance-id";
 // On a class that was taken over: `<Kubernetes version>,<time>`, for which its status keeps its images.
 inline constexpr std::string_view kKeepImages = "nodesmith.io/keep-images";
-}  // namespace note
+}  // namespace nodesmith::annotation
+
+namespace nodesmith::aws {
+
+inline constexpr std::string_view kClassFinalizer = "karpenter.k8s.aws/termination";
 
 inline constexpr std::string_view kClusterTag = "eks:eks-cluster-name";
 inline constexpr std::string_view kOwnerTagPrefix = "kubernetes.io/cluster/";
@@ -65,13 +66,13 @@ struct ClusterIdentity {
 };
 
 // What all parts of the provider share.
-class Context {
+class AwsContext {
  public:
-  Context(Settings given, Variables variables, net::Http& http, Cluster& the_cluster, Clock& the_clock,
-          Telemetry& the_telemetry);
+  AwsContext(AwsSettings given, Variables variables, net::Http& http, Cluster& the_cluster, Clock& the_clock,
+             Telemetry& the_telemetry);
 
-  const Settings settings;
-  Client client;
+  const AwsSettings settings;
+  AwsClient client;
   Cluster& cluster;
   Clock& clock;
   Telemetry& telemetry;
@@ -85,13 +86,13 @@ class Context {
   // Tells the controller, soon and once, that catalogs or drift may have changed.
   void announce_change();
   // Gives `read` a document of the API server's, if it can be had, and then runs `done`.
-  void read_api(const std::string& path, Reader read, Client::Done done);
+  void read_api(const std::string& path, Reader read, Completion done);
   // Logs an error, unless one of its kind was logged lately.
-  void complain(std::string_view doing, const Outcome& error);
+  void log_error(std::string_view doing, const Outcome& error);
 
   // Runs `task` after `first`, and again `period` after each time that it is done, or within five minutes
   // if it failed. `doing` must be a literal.
-  using Task = std::function<void(const Client::Done&)>;
+  using Task = std::function<void(const Completion&)>;
   void repeat(std::string_view doing, Duration first, Duration period, Task task);
 
   // Those that mark a resource as this cluster's, over `own`.
@@ -99,7 +100,7 @@ class Context {
 
  private:
   bool change_pending_ = false;
-  std::map<std::string, Time> complaints_;
+  std::map<std::string, Time> logged_until_;
 };
 
 // The instance in `aws:///ZONE/ID`; empty if the provider id is of another form.

@@ -10,12 +10,13 @@ namespace nodesmith::aws {
 std::string Drift::reason(const NodeClaimRecord& claim) {
   const auto node_class = classes_.find(claim.spec->node_class.name);
   if (!node_class || node_class->error || node_class->record->meta.deleted) return "";
-  const Labels& notes = claim.meta.annotations;
+  const Labels& annotations = claim.meta.annotations;
   const Condition* so_far = claim.status.conditions.find(condition::kDrifted);
-  std::string standing = so_far != nullptr ? so_far->reason : "";
+  std::string existing = so_far != nullptr ? so_far->reason : "";
   // Until another controller's claim is stamped anew, its verdict stands.
-  const bool ours = notes.get(note::kClassHashVersion) == kClassHashVersion;
-  if (ours ? notes.get(note::kClassHash, node_class->hash) != node_class->hash : standing == "NodeClassDrift")
+  const bool ours = annotations.get(annotation::kClassHashVersion) == kClassHashVersion;
+  if (ours ? annotations.get(annotation::kClassHash, node_class->hash) != node_class->hash
+           : existing == "NodeClassDrift")
     return "NodeClassDrift";
 
   const std::string type = claim.meta.labels.get(label::kInstanceType);
@@ -23,11 +24,11 @@ std::string Drift::reason(const NodeClaimRecord& claim) {
     const Image* image = classes_.image_for(*node_class, type);
     if (image == nullptr || image->id != claim.status.image_id) return "AMIDrift";
   }
-  if (const Instance* instance = instances_.listed(instance_id_of(claim))) {
+  if (const Ec2Instance* instance = instances_.listed(instance_id_of(claim))) {
     if (std::string found = of_instance(*instance, *node_class); !found.empty()) return found;
-  } else if (standing == "SecurityGroupDrift" || standing == "SubnetDrift" ||
-             standing == "CapacityReservationDrift") {
-    return standing;
+  } else if (existing == "SecurityGroupDrift" || existing == "SubnetDrift" ||
+             existing == "CapacityReservationDrift") {
+    return existing;
   }
   const PlacementGroup* group = classes_.placement_group(node_class->name());
   if (group == nullptr && node_class->spec()["placementGroupSelector"]) return "";
@@ -36,7 +37,7 @@ std::string Drift::reason(const NodeClaimRecord& claim) {
              : "";
 }
 
-std::string Drift::of_instance(const Instance& instance, const Ec2Class& node_class) {
+std::string Drift::of_instance(const Ec2Instance& instance, const Ec2Class& node_class) {
   const ClassStatus& status = node_class.status;
   std::vector<std::string> groups;
   groups.reserve(status.security_groups.size());
@@ -53,7 +54,7 @@ std::string Drift::of_instance(const Instance& instance, const Ec2Class& node_cl
 
 // A reservation that ends leaves the status too, but its instances just go on demand. So only an instance
 // that is seen in it afterwards has drifted.
-bool Drift::has_lost_reservation(const Instance& instance, const Ec2Class& node_class) {
+bool Drift::has_lost_reservation(const Ec2Instance& instance, const Ec2Class& node_class) {
   if (instance.reservation.empty() || !context_.settings.reserved_capacity) return false;
   const std::pair key(node_class.name(), instance.reservation);
   if (std::ranges::count(node_class.status.reservations, instance.reservation, &Reservation::id) > 0) {

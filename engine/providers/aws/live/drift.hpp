@@ -11,17 +11,17 @@ namespace nodesmith::aws {
 // Compares launched claims with their classes. What is not known is never drift.
 class Drift {
  public:
-  Drift(const Context& context, Classes& classes, const Instances& instances)
+  Drift(const AwsContext& context, Classes& classes, const Instances& instances)
       : context_(context), classes_(classes), instances_(instances) {}
 
   // Empty if the claim has not drifted.
   [[nodiscard]] std::string reason(const NodeClaimRecord& claim);
 
  private:
-  [[nodiscard]] std::string of_instance(const Instance& instance, const Ec2Class& node_class);
-  [[nodiscard]] bool has_lost_reservation(const Instance& instance, const Ec2Class& node_class);
+  [[nodiscard]] std::string of_instance(const Ec2Instance& instance, const Ec2Class& node_class);
+  [[nodiscard]] bool has_lost_reservation(const Ec2Instance& instance, const Ec2Class& node_class);
 
-  const Context& context_;
+  const AwsContext& context_;
   Classes& classes_;
   const Instances& instances_;
   std::map<std::pair<std::string, std::string>, Time> unselected_since_;  // By class and reservation.

@@ -29,7 +29,7 @@ std::string normal_url(std::string_view url) {
   return lower_case(url);
 }
 
-bool is_the_named_cluster(const ApiServer& server, const ClusterIdentity& identity) {
+bool is_the_named_cluster(const ApiEndpoint& server, const ClusterIdentity& identity) {
   const ClusterIdentity::FromEks& named = *identity.named;
   // With any other authority among those that we trust, the server might be that one's.
   const std::set<std::string> trusted = certificates_in(server.authority);
@@ -38,14 +38,14 @@ bool is_the_named_cluster(const ApiServer& server, const ClusterIdentity& identi
          (!identity.issuer.empty() && identity.issuer == named.issuer);
 }
 
-Error doubt(const Context& context, std::string_view why) {
+Error doubt(const AwsContext& context, std::string_view why) {
   return {.message = concat("cannot show that the API server at ", context.settings.api_server.url,
                             " is the cluster ", context.settings.cluster_name, ": ", why)};
 }
 
 // No message gives the uid that was found: pasted into the flag, it would vouch for the wrong cluster.
-Outcome check_name(Context& context) {
-  const Settings& settings = context.settings;
+Outcome check_name(AwsContext& context) {
+  const AwsSettings& settings = context.settings;
   ClusterIdentity& identity = context.identity;
   const bool vouched = !settings.cluster_uid.empty();
   if (vouched && settings.cluster_uid != identity.uid)
@@ -69,7 +69,7 @@ Outcome check_name(Context& context) {
 }
 
 // A tunnel or a name may come to lead to another cluster while we run.
-void check_again(Context& context, const Client::Done& done) {
+void check_again(AwsContext& context, const Completion& done) {
   const auto uid = std::make_shared<std::string>();
   context.read_api(
       kSystemNamespace, [uid](Field object) { *uid = text_of(object["metadata"]["uid"]); },
@@ -82,9 +82,9 @@ void check_again(Context& context, const Client::Done& done) {
 
 }  // namespace
 
-void identify_cluster(Context& context, const Client::Done& done) {
+void identify_cluster(AwsContext& context, const Completion& done) {
   ClusterIdentity& identity = context.identity;
-  context.client.check_before_changes([&context](const Client::Done& next) { check_again(context, next); });
+  context.client.check_before_changes([&context](const Completion& next) { check_again(context, next); });
   Join both([&context, done](const Outcome&) {
     if (!context.identity.uid.empty()) return done(check_name(context));
     done(
@@ -102,10 +102,12 @@ void identify_cluster(Context& context, const Client::Done& done) {
       [&identity](Field configuration) { identity.issuer = text_of(configuration["issuer"]); }, both.part());
 }
 
-std::string cluster_mark(const Context& context) { return hex(sha256(context.identity.uid)).substr(0, 12); }
+std::string cluster_mark(const AwsContext& context) {
+  return hex(sha256(context.identity.uid)).substr(0, 12);
+}
 
 // The mark is no tag of its own, since policies limit the keys and EC2 the number of tags.
-std::string launch_token(const Context& context, std::string_view seed) {
+std::string launch_token(const AwsContext& context, std::string_view seed) {
   return concat(cluster_mark(context), '-', hex(sha256(seed)).substr(0, 32));
 }
 

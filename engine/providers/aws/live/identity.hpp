@@ -12,13 +12,13 @@ namespace nodesmith::aws {
 
 // Fills in `context.identity`, after discover_cluster(). It is an error unless EKS or --cluster-uid shows
 // that the cluster has our name. From then on, the client checks that again before it changes anything.
-void identify_cluster(Context& context, const Client::Done& done);
+void identify_cluster(AwsContext& context, const Completion& done);
 
 // A few letters that differ between clusters of one name, and the same in every process.
-[[nodiscard]] std::string cluster_mark(const Context& context);
+[[nodiscard]] std::string cluster_mark(const AwsContext& context);
 
 // A fleet's client token, which bears the mark. It is the same for the same seed.
-[[nodiscard]] std::string launch_token(const Context& context, std::string_view seed);
+[[nodiscard]] std::string launch_token(const AwsContext& context, std::string_view seed);
 // Empty if the token bears none.
 [[nodiscard]] std::string_view mark_on(std::string_view token);
 

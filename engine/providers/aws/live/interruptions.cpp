@@ -88,9 +88,9 @@ struct Interruptions::Interruption {
 void Interruptions::start() {
   if (!context_.settings.interruption_queue.empty()) find_queue();
   context_.repeat("checking the status of instances", 30s, 1min,
-                  [this](const Client::Done& done) { check_statuses(done); });
+                  [this](const Completion& done) { check_statuses(done); });
   context_.repeat("leaving capacity blocks", 30s, 1min,
-                  [this](const Client::Done& done) { check_capacity_blocks(done); });
+                  [this](const Completion& done) { check_capacity_blocks(done); });
 }
 
 void Interruptions::find_queue() {
@@ -100,7 +100,7 @@ void Interruptions::find_queue() {
       [this](Field reply) { queue_url_ = reply["QueueUrl"].text(); },
       [this, &name](const Outcome& error) {
         if (!error) return receive();
-        context_.complain(concat("finding the interruption queue ", name), error);
+        context_.log_error(concat("finding the interruption queue ", name), error);
         context_.clock.after(back_off(++failures_, 1s, 1min), [this] { find_queue(); });
       });
 }
@@ -119,21 +119,21 @@ void Interruptions::receive() {
           messages.emplace_back(message["Body"].text_or(""), message["ReceiptHandle"].text());
       },
       [this, asked = context_.clock.now()](const Outcome& error, const Pairs& messages) {
-        context_.complain("reading the interruption queue", error);
+        context_.log_error("reading the interruption queue", error);
         failures_ = error ? failures_ + 1 : 0;
         // A server that does not wait for messages must not be asked without pause.
         const Duration pause = error              ? back_off(failures_, 1s, 20s)
                                : messages.empty() ? std::max(asked + 1s - context_.clock.now(), Duration())
                                                   : Duration();
         Join all([this, pause](const Outcome& unhandled) {
-          context_.complain("handling an interruption", unhandled);
+          context_.log_error("handling an interruption", unhandled);
           context_.clock.after(pause, [this] { receive(); });
         });
         for (const auto& [body, receipt] : messages) handle(body, receipt, all.part());
       });
 }
 
-void Interruptions::handle(const std::string& body, const std::string& receipt, const Client::Done& done) {
+void Interruptions::handle(const std::string& body, const std::string& receipt, const Completion& done) {
   Interruption notice;
   try {
     const Document event = read_json(body);
@@ -143,8 +143,8 @@ void Interruptions::handle(const std::string& body, const std::string& receipt, 
       notice.instances.push_back(text_of(entity["entityValue"]));
     notice.cause = &cause_of(event.root());
   } catch (const InputError&) {
-    context_.complain("reading an interruption",
-                      Error{.message = "a message is no EventBridge event, and is dropped"});
+    context_.log_error("reading an interruption",
+                       Error{.message = "a message is no EventBridge event, and is dropped"});
   }
   context_.telemetry.count("karpenter_interruption_received_messages_total",
                            {{"message_type", std::string(notice.cause->kind)}});
@@ -162,7 +162,7 @@ void Interruptions::handle(const std::string& body, const std::string& receipt, 
   });
 }
 
-void Interruptions::check_statuses(const Client::Done& done) {
+void Interruptions::check_statuses(const Completion& done) {
   if (!may_check_statuses_ || context_.cache().node_claims.size() == 0) return done(std::nullopt);
   auto causes = std::make_shared<std::map<std::string, const InterruptionCause*>>();
   Join asked([=, this](const Outcome& error) {
@@ -176,15 +176,15 @@ void Interruptions::check_statuses(const Client::Done& done) {
         (*causes)[text_of(item["instanceId"])] = &cause;
     }
   };
-  const Call base{Service::kEc2, "DescribeInstanceStatus", {{"MaxResults", "1000"}}};
+  const AwsCall base{Service::kEc2, "DescribeInstanceStatus", {{"MaxResults", "1000"}}};
   const std::vector<std::string> events{"instance-reboot", "system-reboot", "system-maintenance",
                                         "instance-retirement", "instance-stop"};
-  context_.client.send(Call(base).filter("instance-status.status", "impaired"), read, asked.part());
-  context_.client.send(Call(base).filter("system-status.status", "impaired"), read, asked.part());
-  context_.client.send(Call(base).filter("event.code", events), read, asked.part());
+  context_.client.send(AwsCall(base).filter("instance-status.status", "impaired"), read, asked.part());
+  context_.client.send(AwsCall(base).filter("system-status.status", "impaired"), read, asked.part());
+  context_.client.send(AwsCall(base).filter("event.code", events), read, asked.part());
 }
 
-void Interruptions::check_capacity_blocks(const Client::Done& done) {
+void Interruptions::check_capacity_blocks(const Completion& done) {
   Interruption notice{&kBlockEnding};
   for (const auto& claim : context_.cache().node_claims.all()) {
     const std::string id = claim->meta.labels.get(kReservationIdLabel);
@@ -198,7 +198,7 @@ void Interruptions::check_capacity_blocks(const Client::Done& done) {
   act(notice, done);
 }
 
-void Interruptions::act(const Interruption& notice, const Client::Done& done) {
+void Interruptions::act(const Interruption& notice, const Completion& done) {
   Join all(done);
   if (notice.cause == &kNoCause || notice.instances.empty()) return;
   for (const auto& claim : context_.cache().node_claims.all()) {
@@ -208,17 +208,18 @@ void Interruptions::act(const Interruption& notice, const Client::Done& done) {
       continue;
     const Labels& labels = claim->meta.labels;
     if (notice.cause == &kSpot)
-      supply_.note(
+      availability_.mark_unavailable(
           {std::string(capacity_type::kSpot), labels.get(label::kInstanceType), labels.get(label::kZone)});
-    if (notice.cause == &kReclaimed) supply_.set_room(labels.get(kReservationIdLabel), 0);
+    if (notice.cause == &kReclaimed) availability_.set_available_count(labels.get(kReservationIdLabel), 0);
     if (!claim->meta.deleted)
-      tell(*claim, notice.cause->reason, std::string(notice.cause->message), notice.cause != &kRebalance);
+      record_event(*claim, notice.cause->reason, std::string(notice.cause->message),
+                   notice.cause != &kRebalance);
     if (notice.cause != &kRebalance) remove(*claim, notice, all.part());
   }
 }
 
 // Tells the drain that it cannot wait for replacements or, if `forced`, for the pods.
-void Interruptions::mark(const Meta& claim, bool forced, int attempt, const Client::Done& done) {
+void Interruptions::request_drain(const Meta& claim, bool forced, int attempt, const Completion& done) {
   constexpr int kMostAttempts = 5;
   const auto latest = context_.cache().node_claims.find(claim.name);
   if (!latest || latest->meta.uid != claim.uid) return done(std::nullopt);
@@ -234,23 +235,22 @@ void Interruptions::mark(const Meta& claim, bool forced, int attempt, const Clie
         if (!error || error->cause != WriteError::Cause::kConflict || attempt == kMostAttempts)
           return done(outcome_of(error));
         context_.clock.after(back_off(attempt, 100ms, 2s),
-                             [=, this] { mark(claim, forced, attempt + 1, done); });
+                             [=, this] { request_drain(claim, forced, attempt + 1, done); });
       });
 }
 
-void Interruptions::remove(const NodeClaimRecord& claim, const Interruption& notice,
-                           const Client::Done& done) {
+void Interruptions::remove(const NodeClaimRecord& claim, const Interruption& notice, const Completion& done) {
   Join both(done);
   // The pods of an instance that has stopped answering will never leave by themselves.
-  mark(claim.meta, /*forced=*/notice.cause == &kImpaired, 1, both.part());
+  request_drain(claim.meta, /*forced=*/notice.cause == &kImpaired, 1, both.part());
   if (claim.meta.deleted) return;
   context_.cluster.remove(
       ObjectRef::to(Kind::kNodeClaim, claim.meta), std::nullopt,
       [this, claim, kind = std::string(notice.cause->kind),
        part = both.part()](const std::optional<WriteError>& error) {
         if (!error) {
-          tell(claim, "TerminatingOnInterruption", "The NodeClaim is deleted because of an interruption",
-               true);
+          record_event(claim, "TerminatingOnInterruption",
+                       "The NodeClaim is deleted because of an interruption", true);
           context_.telemetry.log(LogLevel::kInfo, "interruption",
                                  "initiating delete from interruption message",
                                  {{"NodeClaim", Named{claim.meta.name}}, {"messageKind", kind}});
@@ -263,8 +263,8 @@ void Interruptions::remove(const NodeClaimRecord& claim, const Interruption& not
       });
 }
 
-void Interruptions::tell(const NodeClaimRecord& claim, std::string_view reason, const std::string& message,
-                         bool warning) {
+void Interruptions::record_event(const NodeClaimRecord& claim, std::string_view reason,
+                                 const std::string& message, bool warning) {
   context_.cluster.record(
       {ObjectRef::to(Kind::kNodeClaim, claim.meta), std::string(reason), message, warning});
   if (const auto node = context_.cache().node_of(claim))

@@ -13,8 +13,8 @@ namespace nodesmith::aws {
 // that end.
 class Interruptions {
  public:
-  Interruptions(Context& context, Classes& classes, Supply& supply)
-      : context_(context), classes_(classes), supply_(supply) {}
+  Interruptions(AwsContext& context, Classes& classes, Ec2Availability& availability)
+      : context_(context), classes_(classes), availability_(availability) {}
 
   void start();
 
@@ -23,17 +23,18 @@ class Interruptions {
 
   void find_queue();
   void receive();
-  void handle(const std::string& body, const std::string& receipt, const Client::Done& done);
-  void check_statuses(const Client::Done& done);
-  void check_capacity_blocks(const Client::Done& done);
-  void act(const Interruption& notice, const Client::Done& done);
-  void remove(const NodeClaimRecord& claim, const Interruption& notice, const Client::Done& done);
-  void mark(const Meta& claim, bool forced, int attempt, const Client::Done& done);
-  void tell(const NodeClaimRecord& claim, std::string_view reason, const std::string& message, bool warning);
+  void handle(const std::string& body, const std::string& receipt, const Completion& done);
+  void check_statuses(const Completion& done);
+  void check_capacity_blocks(const Completion& done);
+  void act(const Interruption& notice, const Completion& done);
+  void remove(const NodeClaimRecord& claim, const Interruption& notice, const Completion& done);
+  void request_drain(const Meta& claim, bool forced, int attempt, const Completion& done);
+  void record_event(const NodeClaimRecord& claim, std::string_view reason, const std::string& message,
+                    bool warning);
 
-  Context& context_;
+  AwsContext& context_;
   Classes& classes_;
-  Supply& supply_;
+  Ec2Availability& availability_;
   std::string queue_url_;
   int failures_ = 0;
   bool may_check_statuses_ = true;

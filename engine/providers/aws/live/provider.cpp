@@ -24,10 +24,10 @@ using Cause = ProviderError::Cause;
 
 constexpr Duration kCatalogRefresh = 12h;
 // After this the controller starts on embedded prices, as where the price list cannot be reached.
-constexpr Duration kPatienceForPrices = 20s;
+constexpr Duration kPricesTimeout = 20s;
 
 // The labels that the instance's place decides, and not its type.
-Labels place_of(const Instance& instance, const Ec2Class& node_class, const std::string& region) {
+Labels placement_labels(const Ec2Instance& instance, const Ec2Class& node_class, const std::string& region) {
   Labels labels;
   labels[label::kZone] = instance.zone;
   labels[label::kRegion] = region;
@@ -48,7 +48,7 @@ Labels place_of(const Instance& instance, const Ec2Class& node_class, const std:
 
 class LiveProvider final : public Ec2Provider {
  public:
-  LiveProvider(Settings settings, Variables variables, net::Http& http, Cluster& cluster, Clock& clock,
+  LiveProvider(AwsSettings settings, Variables variables, net::Http& http, Cluster& cluster, Clock& clock,
                Telemetry& telemetry)
       : context_(std::move(settings), std::move(variables), http, cluster, clock, telemetry) {}
 
@@ -70,18 +70,19 @@ class LiveProvider final : public Ec2Provider {
 
  private:
   // What has become of a machine.
-  struct Whereabouts {
-    std::optional<Instance> instance;  // If EC2 lists it, and it is not terminated.
-    bool may_appear = false;           // It is not listed, but may be too new for that.
+  struct MachineState {
+    std::optional<Ec2Instance> instance;  // If EC2 lists it, and it is not terminated.
+    bool may_appear = false;              // It is not listed, but may be too new for that.
   };
 
-  void keep_fresh(std::string_view doing, Duration first, const Context::Task& task,
-                  const Client::Done& first_done = {});
+  void keep_fresh(std::string_view doing, Duration first, const AwsContext::Task& task,
+                  const Completion& first_done = {});
   void load_prices(const std::function<void()>& done);
-  void locate(const MachineRef& machine, const Done<Whereabouts>& done);
-  [[nodiscard]] Store<NodeClaimRecord>::Ptr claim_named(const std::string& name,
-                                                        const std::string& uid) const;
-  [[nodiscard]] ProviderResult<Machine> machine_for(const NodeClaimRecord& claim, const Instance& instance);
+  void locate(const MachineRef& machine, const Done<MachineState>& done);
+  [[nodiscard]] Store<NodeClaimRecord>::Ptr node_claim_named(const std::string& name,
+                                                             const std::string& uid) const;
+  [[nodiscard]] ProviderResult<Machine> machine_for(const NodeClaimRecord& claim,
+                                                    const Ec2Instance& instance);
 
   template <typename Value>
   [[nodiscard]] Done<Value> later(Done<Value> done) {
@@ -90,16 +91,16 @@ class LiveProvider final : public Ec2Provider {
     };
   }
 
-  Context context_;
+  AwsContext context_;
   Region region_{context_.client};
-  Supply supply_{context_};
-  Classes classes_{context_, region_, supply_};
+  Ec2Availability availability_{context_};
+  Classes classes_{context_, region_, availability_};
   Templates templates_{context_};
   Instances instances_{context_};
-  Fleets fleets_{context_, classes_, supply_, templates_, instances_};
-  ClassReconciler reconciler_{context_, classes_, supply_, templates_};
-  Interruptions interruptions_{context_, classes_, supply_};
-  Upkeep upkeep_{context_, instances_};
+  Fleets fleets_{context_, classes_, availability_, templates_, instances_};
+  ClassReconciler reconciler_{context_, classes_, availability_, templates_};
+  Interruptions interruptions_{context_, classes_, availability_};
+  Tagger tagger_{context_, instances_};
   Drift drift_{context_, classes_, instances_};
 };
 
@@ -109,9 +110,9 @@ void LiveProvider::connect(std::function<void(const std::optional<std::string>&)
     Join all([this, done](const Outcome& error) {
       if (error) return done(error->text());
       context_.repeat("describing the cluster", context_.facts.service_cidr.empty() ? 30s : 5min, 5min,
-                      [this](const Client::Done& next) { discover_cluster(context_, next); });
+                      [this](const Completion& next) { discover_cluster(context_, next); });
       keep_fresh("listing instance types", kCatalogRefresh,
-                 [this](const Client::Done& next) { region_.refresh_types(next); });
+                 [this](const Completion& next) { region_.refresh_types(next); });
       load_prices([this, done] {
         if (region_.has_stand_in_prices()) {
           context_.telemetry.log(LogLevel::kInfo, "aws", "going on without the region's price list",
@@ -128,10 +129,10 @@ void LiveProvider::connect(std::function<void(const std::optional<std::string>&)
 }
 
 // Runs `task` after `first`, and then twice a day. `first_done` is run after its first attempt.
-void LiveProvider::keep_fresh(std::string_view doing, Duration first, const Context::Task& task,
-                              const Client::Done& first_done) {
-  auto pending = std::make_shared<Client::Done>(first_done);
-  context_.repeat(doing, first, kCatalogRefresh, [this, task, pending](const Client::Done& next) {
+void LiveProvider::keep_fresh(std::string_view doing, Duration first, const AwsContext::Task& task,
+                              const Completion& first_done) {
+  auto pending = std::make_shared<Completion>(first_done);
+  context_.repeat(doing, first, kCatalogRefresh, [this, task, pending](const Completion& next) {
     task([this, pending, next](const Outcome& error) {
       if (!error) context_.announce_change();
       next(error);
@@ -144,16 +145,16 @@ void LiveProvider::load_prices(const std::function<void()>& done) {
   const auto once = [pending = std::make_shared<std::function<void()>>(done)] {
     if (*pending) std::exchange(*pending, nullptr)();
   };
-  context_.clock.after(kPatienceForPrices, once);
+  context_.clock.after(kPricesTimeout, once);
   Join both([once](const Outcome&) { once(); });
   keep_fresh(
       "fetching spot prices", 0s,
-      [this](const Client::Done& next) { region_.refresh_spot_prices(context_.clock.now(), next); },
+      [this](const Completion& next) { region_.refresh_spot_prices(context_.clock.now(), next); },
       both.part());
   if (context_.settings.isolated_vpc || context_.client.region().starts_with("us-gov-")) return;
   keep_fresh(
       "fetching on-demand prices", 0s,
-      [this](const Client::Done& next) { region_.refresh_on_demand_prices(next); }, both.part());
+      [this](const Completion& next) { region_.refresh_on_demand_prices(next); }, both.part());
 }
 
 void LiveProvider::start(Start how) {
@@ -161,35 +162,36 @@ void LiveProvider::start(Start how) {
   context_.on_change = std::move(how.on_change);
   classes_.start();
   reconciler_.start();
-  upkeep_.start();
-  if (context_.settings.zonal_shift) watch_zonal_shifts(context_, supply_);
+  tagger_.start();
+  if (context_.settings.zonal_shift) watch_zonal_shifts(context_, availability_);
   if (how.read_only) return;
   fleets_.start();
   templates_.start();
   interruptions_.start();
 }
 
-Store<NodeClaimRecord>::Ptr LiveProvider::claim_named(const std::string& name, const std::string& uid) const {
+Store<NodeClaimRecord>::Ptr LiveProvider::node_claim_named(const std::string& name,
+                                                           const std::string& uid) const {
   auto claim = context_.cache().node_claims.find(name);
   return claim && (uid.empty() || claim->meta.uid == uid) ? claim : nullptr;
 }
 
 void LiveProvider::launch(const NodeClaimRecord& claim, Done<Machine> done) {
   done = later(std::move(done));
-  const auto latest = claim_named(claim.meta.name, claim.meta.uid);
+  const auto latest = node_claim_named(claim.meta.name, claim.meta.uid);
   if (!latest || context_.read_only)
     return done(ProviderError{.message = latest ? "this is a dry run" : "the claim is gone"});
   const std::string id = instance_id_of(*latest);
-  const Instance* dealt = fleets_.dealt_to(latest->meta.uid);
-  if (id.empty() || (dealt != nullptr && dealt->id == id)) {
-    return fleets_.obtain(*latest, [this, latest, done](const ProviderResult<Instance>& result) {
+  const Ec2Instance* assigned = fleets_.assigned_to(latest->meta.uid);
+  if (id.empty() || (assigned != nullptr && assigned->id == id)) {
+    return fleets_.obtain(*latest, [this, latest, done](const ProviderResult<Ec2Instance>& result) {
       const auto* error = std::get_if<ProviderError>(&result);
-      done(error != nullptr ? *error : machine_for(*latest, std::get<Instance>(result)));
+      done(error != nullptr ? *error : machine_for(*latest, std::get<Ec2Instance>(result)));
     });
   }
   instances_.describe(
       id, latest->meta.labels.get(label::kZone),
-      [this, latest, id, done](const Outcome& error, const std::optional<Instance>& instance) {
+      [this, latest, id, done](const Outcome& error, const std::optional<Ec2Instance>& instance) {
         if (error) return done(launch_error(*error));
         if (!instance)
           return done(ProviderError{.message = concat("EC2 does not list its instance ", id, " yet")});
@@ -204,7 +206,7 @@ void LiveProvider::launch(const NodeClaimRecord& claim, Done<Machine> done) {
       });
 }
 
-ProviderResult<Machine> LiveProvider::machine_for(const NodeClaimRecord& claim, const Instance& instance) {
+ProviderResult<Machine> LiveProvider::machine_for(const NodeClaimRecord& claim, const Ec2Instance& instance) {
   const auto node_class = classes_.find(claim.spec->node_class.name);
   const auto offered = classes_.catalog(claim.spec->node_class.name);
   const auto* facts = region_.type(instance.type);
@@ -213,7 +215,7 @@ ProviderResult<Machine> LiveProvider::machine_for(const NodeClaimRecord& claim, 
                          "InstanceTypeResolutionFailed"};
   const Offering anywhere{std::make_shared<const Requirements>()};
   Machine machine = machine_of(claim, *offered, {&offered->types[facts - region_.types().data()], &anywhere});
-  for (const auto& [key, value] : place_of(instance, *node_class, context_.client.region())) {
+  for (const auto& [key, value] : placement_labels(instance, *node_class, context_.client.region())) {
     machine.labels.erase(key);
     if (!value.empty()) machine.labels[key] = value;
   }
@@ -224,22 +226,22 @@ ProviderResult<Machine> LiveProvider::machine_for(const NodeClaimRecord& claim, 
   machine.ref.provider_id = instance.provider_id();
   machine.launched = instance.launched;
   machine.image_id = instance.image;
-  machine.annotations[note::kInstanceId] = instance.id;
+  machine.annotations[annotation::kInstanceId] = instance.id;
   return machine;
 }
 
-void LiveProvider::locate(const MachineRef& machine, const Done<Whereabouts>& done) {
-  const auto claim = claim_named(machine.claim_name, machine.claim_uid);
-  const Instance* dealt = claim ? fleets_.dealt_to(claim->meta.uid) : nullptr;
+void LiveProvider::locate(const MachineRef& machine, const Done<MachineState>& done) {
+  const auto claim = node_claim_named(machine.claim_name, machine.claim_uid);
+  const Ec2Instance* assigned = claim ? fleets_.assigned_to(claim->meta.uid) : nullptr;
   std::string id = instance_id_of(machine.provider_id);
   if (machine.provider_id.empty() && claim) id = instance_id_of(*claim);
-  if (machine.provider_id.empty() && id.empty() && dealt != nullptr) id = dealt->id;
-  if (id.empty()) return done(Whereabouts());
+  if (machine.provider_id.empty() && id.empty() && assigned != nullptr) id = assigned->id;
+  if (id.empty()) return done(MachineState());
 
   // No later than this was the instance launched.
   Time launched = Time::min();
-  if (dealt != nullptr) {
-    launched = dealt->launched;
+  if (assigned != nullptr) {
+    launched = assigned->launched;
   } else if (claim) {
     const Conditions& conditions = claim->status.conditions;
     launched = conditions.is_true(condition::kLaunched) ? conditions.find(condition::kLaunched)->since
@@ -248,62 +250,62 @@ void LiveProvider::locate(const MachineRef& machine, const Done<Whereabouts>& do
   const bool is_new = context_.clock.now() - kVisibleWithin < launched;
   const std::string zone = claim ? claim->meta.labels.get(label::kZone) : "";
   instances_.describe(
-      id, zone, [is_new, done](const Outcome& error, const std::optional<Instance>& instance) {
+      id, zone, [is_new, done](const Outcome& error, const std::optional<Ec2Instance>& instance) {
         if (error) return done(ProviderError{.message = error->text()});
-        done(Whereabouts{instance && instance->state != "terminated" ? instance : std::nullopt,
-                         !instance && is_new});
+        done(MachineState{instance && instance->state != "terminated" ? instance : std::nullopt,
+                          !instance && is_new});
       });
 }
 
 void LiveProvider::terminate(const MachineRef& machine, Done<std::monostate> done) {
   done = later(std::move(done));
   if (context_.read_only) return done(ProviderError{.message = "this is a dry run"});
-  const auto claim = claim_named(machine.claim_name, machine.claim_uid);
+  const auto claim = node_claim_named(machine.claim_name, machine.claim_uid);
   if (claim && machine.provider_id.empty() && instance_id_of(*claim).empty() && !fleets_.give_up(*claim))
     return done(std::monostate());
   const std::string zone_id =
       claim && !machine.provider_id.empty() ? claim->meta.labels.get(kZoneIdLabel) : "";
   // Calls about an impaired zone can hang, and hold up those that they are batched with.
-  if (supply_.is_shifted(zone_id))
+  if (availability_.is_shifted(zone_id))
     return done(ProviderError{.message = concat("zone ", zone_id, " is under a zonal shift")});
-  locate(machine, [this, done](const ProviderResult<Whereabouts>& result) {
+  locate(machine, [this, done](const ProviderResult<MachineState>& result) {
     if (const auto* error = std::get_if<ProviderError>(&result)) return done(*error);
-    const auto& [instance, may_appear] = std::get<Whereabouts>(result);
+    const auto& [instance, may_appear] = std::get<MachineState>(result);
     if (may_appear || (instance && instance->state == "shutting-down")) return done(std::monostate());
     if (!instance) return done(ProviderError{Cause::kNotFound, "the instance is gone"});
     instances_.terminate(*instance, [this, done, ours = instances_.is_ours(*instance)](const Outcome& error) {
       if (!error) return done(std::monostate());
-      if (!ours) context_.complain("terminating an instance", error);
+      if (!ours) context_.log_error("terminating an instance", error);
       done(ProviderError{ours ? Cause::kOther : Cause::kNotFound, error->text()});
     });
   });
 }
 
 void LiveProvider::exists(const MachineRef& machine, Done<bool> done) {
-  locate(machine, [done = later(std::move(done))](const ProviderResult<Whereabouts>& result) {
+  locate(machine, [done = later(std::move(done))](const ProviderResult<MachineState>& result) {
     if (const auto* error = std::get_if<ProviderError>(&result)) return done(*error);
-    done(std::get<Whereabouts>(result).instance || std::get<Whereabouts>(result).may_appear);
+    done(std::get<MachineState>(result).instance || std::get<MachineState>(result).may_appear);
   });
 }
 
 void LiveProvider::list(Done<std::vector<Machine>> done) {
   instances_.list([this, done = std::move(done)](const Outcome& error,
-                                                 const std::vector<Instance>& instances) {
+                                                 const std::vector<Ec2Instance>& instances) {
     if (error) return done(ProviderError{.message = error->text()});
     std::map<std::string, const NodeClaimRecord*> holders;
     std::set<std::string> open_fleets;
     for (const auto& claim : context_.cache().node_claims.all()) {
       if (const std::string id = instance_id_of(*claim); !id.empty()) {
         holders[id] = claim.get();
-      } else if (const std::string* token = claim->meta.annotations.find(note::kLaunchToken)) {
+      } else if (const std::string* token = claim->meta.annotations.find(annotation::kLaunchToken)) {
         open_fleets.insert(*token);
       }
     }
     std::vector<Machine> machines;
-    for (const Instance& instance : instances) {
+    for (const Ec2Instance& instance : instances) {
       const NodeClaimRecord* holder = holders[instance.id];
       // A claim that is still waiting for its fleet may take this one.
-      if (holder == nullptr && open_fleets.contains(instance.tags.get(note::kLaunchToken))) continue;
+      if (holder == nullptr && open_fleets.contains(instance.tags.get(annotation::kLaunchToken))) continue;
       Machine& machine = machines.emplace_back(
           Machine{MachineRef{instance.provider_id()}, instance.launched, instance.image});
       machine.owned = instances_.is_ours(instance);
@@ -336,7 +338,7 @@ bool LiveProvider::is_restricted_label(std::string_view key) const {
 
 }  // namespace
 
-std::unique_ptr<Ec2Provider> make_provider(Settings settings, Variables variables, net::Http& http,
+std::unique_ptr<Ec2Provider> make_provider(AwsSettings settings, Variables variables, net::Http& http,
                                            Cluster& cluster, Clock& clock, Telemetry& telemetry) {
   return std::make_unique<LiveProvider>(std::move(settings), std::move(variables), http, cluster, clock,
                                         telemetry);

@@ -25,7 +25,7 @@ class Ec2Provider : public Provider {
   virtual void connect(std::function<void(const std::optional<std::string>&)> done) = 0;
 };
 
-[[nodiscard]] std::unique_ptr<Ec2Provider> make_provider(Settings settings, Variables variables,
+[[nodiscard]] std::unique_ptr<Ec2Provider> make_provider(AwsSettings settings, Variables variables,
                                                          net::Http& http, Cluster& cluster, Clock& clock,
                                                          Telemetry& telemetry);
 

@@ -15,12 +15,12 @@ using ApiReader =
     std::function<void(const std::string& path, std::function<void(std::optional<std::string>)> done)>;
 
 // How the controller reaches its cluster.
-struct ApiServer {
+struct ApiEndpoint {
   std::string url;
   std::string authority;  // In PEM: all that it is verified with. Empty if it is not, or with the system's.
 };
 
-struct Settings {
+struct AwsSettings {
   std::string cluster_name;
   std::string cluster_uid;  // The operator's word on which cluster has that name. Empty: only EKS's counts.
   std::string cluster_endpoint;    // Empty: EKS is asked.
@@ -34,7 +34,7 @@ struct Settings {
   bool validate_by_dry_run = true;
   bool zonal_shift = false;
   bool reserved_capacity = true;
-  ApiServer api_server;
+  ApiEndpoint api_server;
   ApiReader read_api;  // Required.
 };
 

@@ -15,7 +15,8 @@ constexpr Duration kBetweenTags = 1s;
 
 bool needs_tags(const Cache& cache, const NodeClaimRecord* claim) {
   return claim != nullptr && !claim->meta.deleted && !claim->status.node_name.empty() &&
-         !claim->meta.annotations.contains(note::kClusterTagged) && cache.is_ours(claim->spec->node_class);
+         !claim->meta.annotations.contains(annotation::kClusterTagged) &&
+         cache.is_ours(claim->spec->node_class);
 }
 
 Meta on_demand(Meta meta) {
@@ -27,15 +28,15 @@ Meta on_demand(Meta meta) {
 
 }  // namespace
 
-Upkeep::Upkeep(Context& context, Instances& instances)
+Tagger::Tagger(AwsContext& context, Instances& instances)
     : context_(context),
       instances_(instances),
       queue_(context.clock, [this](const std::string& name) { tag(name); }) {}
 
-void Upkeep::start() {
+void Tagger::start() {
   // Drift is judged by this list too.
-  context_.repeat("listing instances", 1min, 1min, [this](const Client::Done& done) {
-    instances_.list([this, done](const Outcome& error, const std::vector<Instance>&) {
+  context_.repeat("listing instances", 1min, 1min, [this](const Completion& done) {
+    instances_.list([this, done](const Outcome& error, const std::vector<Ec2Instance>&) {
       if (!error && !context_.read_only) relabel_unreserved();
       done(error);
     });
@@ -50,48 +51,47 @@ void Upkeep::start() {
   context_.cache().node_claims.on_change(consider);
 }
 
-void Upkeep::tag(const std::string& claim_name) {
+void Tagger::tag(const std::string& claim_name) {
   const auto claim = context_.cache().node_claims.find(claim_name);
   if (!needs_tags(context_.cache(), claim.get())) return;
-  const Client::Done note_it = [this, claim_name,
-                                next = queue_.then(claim_name, 1min)](const Outcome& error) {
-    context_.complain("tagging an instance", error);
+  const Completion annotate = [this, claim_name, next = queue_.then(claim_name, 1min)](const Outcome& error) {
+    context_.log_error("tagging an instance", error);
     const auto latest = context_.cache().node_claims.find(claim_name);
     if (error || !latest) return next(std::nullopt);
     Meta tagged = latest->meta;
-    tagged.annotations[note::kTagged] = "true";
-    tagged.annotations[note::kClusterTagged] = "true";
+    tagged.annotations[annotation::kTagged] = "true";
+    tagged.annotations[annotation::kClusterTagged] = "true";
     context_.cluster.update_meta(Kind::kNodeClaim, latest->meta, tagged, next);
   };
   instances_.describe(
       instance_id_of(*claim), claim->meta.labels.get(label::kZone),
-      [this, claim, note_it](const Outcome& error, const std::optional<Instance>& instance) {
-        if (error) return note_it(error);
+      [this, claim, annotate](const Outcome& error, const std::optional<Ec2Instance>& instance) {
+        if (error) return annotate(error);
         if (!instance)
-          return note_it(Error{.message = "EC2 does not list the instance of a registered node"});
-        instances_.is_ours(*instance) ? write_tags(*claim, *instance, note_it) : note_it(std::nullopt);
+          return annotate(Error{.message = "EC2 does not list the instance of a registered node"});
+        instances_.is_ours(*instance) ? write_tags(*claim, *instance, annotate) : annotate(std::nullopt);
       });
 }
 
-void Upkeep::write_tags(const NodeClaimRecord& claim, const Instance& instance, const Client::Done& done) {
+void Tagger::write_tags(const NodeClaimRecord& claim, const Ec2Instance& instance, const Completion& done) {
   Labels missing;
   missing["Name"] = claim.status.node_name;
   missing[kNodeClaimTag] = claim.meta.name;
   missing[kClusterTag] = context_.settings.cluster_name;
   for (const auto& [key, value] : instance.tags) missing.erase(key);
   if (missing.empty()) return done(std::nullopt);
-  Call call{Service::kEc2, "CreateTags", {{"ResourceId.1", instance.id}}};
+  AwsCall call{Service::kEc2, "CreateTags", {{"ResourceId.1", instance.id}}};
   add_tags(call.parameters, "Tag", missing);
   context_.client.send(std::move(call), {}, done);
 }
 
 // A write that fails is made again after the next list.
-void Upkeep::relabel_unreserved() {
+void Tagger::relabel_unreserved() {
   const auto is_reserved = [](const Meta& meta) {
     return meta.labels.get(label::kCapacityType) == capacity_type::kReserved;
   };
   for (const auto& claim : context_.cache().node_claims.all()) {
-    const Instance* instance = instances_.listed(instance_id_of(*claim));
+    const Ec2Instance* instance = instances_.listed(instance_id_of(*claim));
     if (instance == nullptr || instance->state != "running" ||
         instance->capacity_type != capacity_type::kOnDemand)
       continue;
@@ -103,22 +103,22 @@ void Upkeep::relabel_unreserved() {
   }
 }
 
-void watch_zonal_shifts(Context& context, Supply& supply) {
-  context.repeat("reading zonal shifts", 0s, 30s, [&context, &supply](const Client::Done& done) {
+void watch_zonal_shifts(AwsContext& context, Ec2Availability& availability) {
+  context.repeat("reading zonal shifts", 0s, 30s, [&context, &availability](const Completion& done) {
     if (context.facts.arn.empty())
       return done(Error{.message = "the cluster's ARN is unknown: " + context.facts.why_no_cidr});
     context.client.send(
         {.service = Service::kZonalShift,
          .action = "GetManagedResource",
          .path = "/managedresources/" + percent_encoded(context.facts.arn)},
-        [&supply](Field resource) {
+        [&availability](Field resource) {
           std::set<std::string> zone_ids;
           for (const std::string_view list : {"zonalShifts", "autoshifts"}) {
             for (const Field shift : resource[list].items()) {
               if (shift["appliedStatus"].text_or("") == "APPLIED") zone_ids.emplace(shift["awayFrom"].text());
             }
           }
-          supply.set_shifted_zones(std::move(zone_ids));
+          availability.set_shifted_zones(std::move(zone_ids));
         },
         done);
   });

@@ -10,24 +10,24 @@ namespace nodesmith::aws {
 
 // Keeps running instances and their claims in step: names each instance after its node, and relabels one
 // whose reservation has ended.
-class Upkeep {
+class Tagger {
  public:
-  Upkeep(Context& context, Instances& instances);
+  Tagger(AwsContext& context, Instances& instances);
 
   void start();
 
  private:
   void tag(const std::string& claim_name);
-  void write_tags(const NodeClaimRecord& claim, const Instance& instance, const Client::Done& done);
+  void write_tags(const NodeClaimRecord& claim, const Ec2Instance& instance, const Completion& done);
   void relabel_unreserved();
 
-  Context& context_;
+  AwsContext& context_;
   Instances& instances_;
   WorkQueue queue_;
   Time next_turn_;
 };
 
 // Takes the zones that traffic is shifted away from out of the supply.
-void watch_zonal_shifts(Context& context, Supply& supply);
+void watch_zonal_shifts(AwsContext& context, Ec2Availability& availability);
 
 }  // namespace nodesmith::aws
