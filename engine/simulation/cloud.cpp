@@ -42,7 +42,7 @@ class Cloud::CloudProvider : public Provider {
         return earlier->machine;
       auto bought = stock_of(claim.spec->node_class.name).buy(claim, cloud_.behaviour.shortages);
       if (auto* error = std::get_if<ProviderError>(&bought)) return std::move(*error);
-      auto& [machine, price] = std::get<kwok::Stock::Purchase>(bought);
+      auto& [machine, price] = std::get<kwok::Stock::PricedMachine>(bought);
       machine.ref.provider_id = concat("sim://machine-", ++cloud_.launches_);
       cloud_.boot({machine, price, claim.spec->node_class.name});
       return machine;

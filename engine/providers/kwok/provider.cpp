@@ -128,7 +128,7 @@ class KwokProvider : public Provider {
 
     auto bought = stock_.buy(claim, faults.shortages);
     if (auto* error = std::get_if<ProviderError>(&bought)) return std::move(*error);
-    auto& [machine, price] = std::get<Stock::Purchase>(bought);
+    auto& [machine, price] = std::get<Stock::PricedMachine>(bought);
     machine.ref.provider_id = concat(kIdPrefix, node_name_of(claim));
     machine.labels["eks-node-viewer/instance-price"] = std::to_string(price);
     machine.labels["kwok-partition"] = "a";

@@ -69,7 +69,8 @@ std::shared_ptr<const Catalog> Stock::left_for(const std::string& claim_name) co
   return catalog;
 }
 
-ProviderResult<Stock::Purchase> Stock::buy(const NodeClaimRecord& claim, std::span<const Labels> shortages) {
+ProviderResult<Stock::PricedMachine> Stock::buy(const NodeClaimRecord& claim,
+                                                std::span<const Labels> shortages) {
   const auto stock = has_reservations_ ? left_for(claim.meta.name) : catalog();
   const std::vector<LaunchChoice> choices = launch_choices(claim, *stock);
   // Where the planned type has run out, a new plan finds something cheaper than the next type would be.
@@ -88,7 +89,7 @@ ProviderResult<Stock::Purchase> Stock::buy(const NodeClaimRecord& claim, std::sp
     });
     return ProviderError{ProviderError::Cause::kNoCapacity, concat(choice.type->name, " is out of capacity")};
   }
-  Purchase purchase{machine_of(claim, *stock, choice), choice.offering->price};
+  PricedMachine purchase{machine_of(claim, *stock, choice), choice.offering->price};
   purchase.machine.launched = clock_.now();
   return purchase;
 }

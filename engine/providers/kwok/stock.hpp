@@ -24,12 +24,13 @@ class Stock {
   [[nodiscard]] std::shared_ptr<const Catalog> catalog();
   void relist(std::shared_ptr<const Catalog> listed);
 
-  struct Purchase {
+  struct PricedMachine {
     Machine machine;  // With no provider id.
     double price = 0;
   };
   // Offerings with all the labels of one of `shortages` have no capacity.
-  [[nodiscard]] ProviderResult<Purchase> buy(const NodeClaimRecord& claim, std::span<const Labels> shortages);
+  [[nodiscard]] ProviderResult<PricedMachine> buy(const NodeClaimRecord& claim,
+                                                  std::span<const Labels> shortages);
 
  private:
   [[nodiscard]] std::shared_ptr<const Catalog> left_for(const std::string& claim_name) const;
