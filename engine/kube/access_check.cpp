@@ -64,7 +64,7 @@ class AccessChecker : public std::enable_shared_from_this<AccessChecker> {
     if (found_.error.empty()) found_.error = explain(reply, client_, action);
   }
 
-  // ListHandler alone would not do: the server denies access even to what it does not have.
+  // Listing alone would not do: the server denies access even to what it does not have.
   void discover(const std::string& path, const std::vector<ApiResource>& members) {
     ask({.path = path}, [this, path, members](const ApiReply& reply) {
       if (!reply.ok() && reply.status != 404) return fail(reply, "read " + path);

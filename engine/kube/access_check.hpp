@@ -19,6 +19,7 @@ struct Permission {
   std::string name;            // Empty: on all.
 };
 
+// The result of check_access().
 struct AccessCheck {
   std::string error;  // If set, why the server could not be asked. The rest is then incomplete.
   std::vector<ApiResource> absent;

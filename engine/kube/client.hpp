@@ -13,6 +13,7 @@
 
 namespace nodesmith::kube {
 
+// How a call is queued under the rate limit.
 enum class CallPriority : std::uint8_t {
   kNormal,
   kExempt,  // Outside the rate limit.
@@ -26,8 +27,8 @@ struct ApiCall {
   CallPriority priority = CallPriority::kNormal;
   bool retries = true;  // Waits as long as a Retry-After says, and goes again.
   Duration timeout = std::chrono::seconds(60);
-  std::function<bool(std::string_view)> on_data;
-  bool compressed = false;  // Asks for the reply in gzip.
+  std::function<bool(std::string_view)> on_data;  // Makes it a stream, as in net::Request.
+  bool compressed = false;                        // Asks for the reply in gzip.
 };
 
 struct ApiReply {
@@ -45,12 +46,15 @@ struct ClientOptions {
   double requests_per_second = 200;
   int burst = 300;
   bool read_only = false;    // Refuses all but GET.
-  bool interactive = false;  // A person waits, so a plugin may prompt.
+  bool interactive = false;  // A person is there, so an exec plugin may prompt.
   // Told of each exchange: the method, the status or 0, and how long it took.
   std::function<void(const ApiCall&, int, Duration)> observe;
 };
 
-// Requests to one API server, signed and within a rate limit. It must outlive their callbacks.
+// Sends requests to one Kubernetes API server. It adds the credentials, keeps to a rate limit by a token
+// bucket, and sends a request again when the server asks for that with Retry-After, or refuses credentials
+// that can be renewed. It knows nothing of objects: Watcher reads them, and ApiCluster writes them. Not
+// thread-safe. It must outlive the callbacks of its requests.
 class ApiClient {
  public:
   using Done = std::function<void(ApiReply)>;
@@ -67,7 +71,7 @@ class ApiClient {
   struct Pending {
     ApiCall call;
     Done done;
-    int waits = 0;
+    int waits = 0;  // For a Retry-After, so far.
     bool signed_again = false;
   };
   using Ptr = std::shared_ptr<Pending>;
@@ -87,9 +91,9 @@ class ApiClient {
   CredentialSource credentials_;
   std::deque<Ptr> normal_;
   std::deque<Ptr> low_;
-  int in_flight_ = 0;  // Express calls aside.
+  int in_flight_ = 0;  // Exempt calls aside.
   double tokens_;
-  Time filled_;
+  Time filled_;  // When tokens_ was last brought up to date.
   bool awaits_token_ = false;
 };
 

@@ -11,11 +11,12 @@
 
 namespace nodesmith::kube {
 
-// The credentials of a Config, kept fresh. An exec plugin runs beside the clock's thread, and its last
-// credentials serve meanwhile if they still can. It must outlive the clock's tasks.
+// The credentials of a Config, kept fresh: files are read again each minute, and an exec plugin is run again
+// before its token expires. The plugin runs beside the clock's thread, and its last credentials serve
+// meanwhile if they still can. It must outlive the clock's tasks.
 class CredentialSource {
  public:
-  // `attended`: a person is there to answer an exec plugin.
+  // `interactive`: a person is there to answer an exec plugin.
   CredentialSource(Config config, bool interactive, Clock& clock);
 
   // Runs `task` at once, unless there is a plugin to wait for.

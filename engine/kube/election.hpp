@@ -17,22 +17,23 @@ inline constexpr std::chrono::seconds kLeaseRetryPeriod(2);
 // Short enough for a second try before a leader must stop.
 inline constexpr std::chrono::seconds kLeaseRequestTimeout(3);
 
-using MayLead = std::function<void(bool)>;  // Takes the answer.
+using LeadAnswer = std::function<void(bool)>;  // Takes whether this process may lead.
 
 struct ElectionConfig {
   std::string namespace_name;
   std::string name;
   std::string identity;
   std::function<void()> on_won;
-  std::function<void(const std::string& why)> on_lost;  // It contends no more.
-  // `hopeless`: the very first try was refused, so the set-up is wrong.
+  std::function<void(const std::string& why)> on_lost;  // After this it contends no more.
+  // `fatal`: the very first try was refused, so the set-up is wrong.
   std::function<void(const std::string& what, bool fatal)> on_error;
   // Asked before the Lease is taken, and again between that and leading. A no then hands it back.
-  std::function<void(const MayLead&)> may_lead = [](const MayLead& answer) { answer(true); };
+  std::function<void(const LeadAnswer&)> may_lead = [](const LeadAnswer& answer) { answer(true); };
 };
 
-// Contends for a Lease by the rules that Kubernetes' own controllers follow. It never compares its clock with
-// another's: a Lease has expired once it has been seen unchanged for its duration.
+// Leader election on a Lease, by the rules of client-go, so that it can contend with Karpenter. It never
+// compares its clock with another's: a Lease has expired once it has been seen unchanged for its duration. A
+// leader that cannot renew the Lease gives up some seconds before that, so two never lead at once.
 class Election {
  public:
   Election(ElectionConfig config, ApiClient& client);  // Starts at once.

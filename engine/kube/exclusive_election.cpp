@@ -15,7 +15,7 @@ ExclusiveElection::ExclusiveElection(ExclusiveElectionConfig config, ApiClient& 
     leading_ = true;
     on_won();
   };
-  config_.election.may_lead = [this](const MayLead& answer) { look(answer); };
+  config_.election.may_lead = [this](const LeadAnswer& answer) { look(answer); };
   look_periodically();
 }
 
@@ -28,7 +28,7 @@ void ExclusiveElection::look_periodically() {
   });
 }
 
-void ExclusiveElection::look(const MayLead& answer) {
+void ExclusiveElection::look(const LeadAnswer& answer) {
   others_.read([this, answer](const std::string& error) {
     if (stopped_) return answer(false);
     if (leading_ && !error.empty()) config_.election.on_error(error, /*hopeless=*/false);

@@ -45,7 +45,7 @@ class ExclusiveElection {
 
  private:
   void look_periodically();
-  void look(const MayLead& answer);
+  void look(const LeadAnswer& answer);
   [[nodiscard]] Conflict conflict(const std::string& error) const;
 
   ExclusiveElectionConfig config_;

@@ -17,8 +17,8 @@ struct ExecCredential {
   std::optional<Time> expires;
 };
 
-// One run of a plugin, which nothing waits for. It shares our standard error and, if `attended` and there is
-// a terminal, our standard input.
+// One run of a plugin, which nothing waits for. It shares our standard error and, if `interactive` and there
+// is a terminal, our standard input.
 class PluginRun {
  public:
   PluginRun(ExecPlugin plugin, bool interactive);  // Starts it. Throws InputError.

@@ -11,6 +11,7 @@ namespace nodesmith::kube {
 
 inline constexpr std::size_t kPageSize = 250;
 
+// The callbacks of list().
 struct ListHandler {
   std::function<void(Field)> on_item;
   std::function<void(std::string version)> on_end;

@@ -10,7 +10,7 @@
 #include "kube/client.hpp"
 
 // Whether the cluster's NodeClaim CRD takes the claims that we write. It goes by the schema that the API
-// server publishes and not by a trial claim, since a dry run may create nothing.
+// server publishes and not by creating a NodeClaim, since a dry run may create nothing.
 namespace nodesmith::kube {
 
 // What the schema would refuse or prune, as `refuses requirements on ...`. `keys` are those of the claims'

@@ -7,13 +7,15 @@
 
 namespace nodesmith::kube {
 
+// A cluster's objects as manifests, for `nodesmith snapshot` and `--cluster`.
 struct SnapshotResult {
   std::string error;  // If set, why there is none.
   std::string json;   // A List with an object on each line.
 };
 
 // Reads what planning and consolidation need, and of each object only the fields on an allow-list. A kind
-// that the cluster lacks is left out; one that may not be listed is a fault, since the answer could be wrong.
+// that the cluster lacks is left out; one that may not be listed is an error, since the answer could be
+// wrong.
 void take_snapshot(ApiClient& client, std::function<void(SnapshotResult)> done);
 
 }  // namespace nodesmith::kube

@@ -14,8 +14,11 @@
 
 namespace nodesmith::kube {
 
-// Keeps the objects of one kind in a cache, whatever happens to the connection or the server. It must outlive
-// the client's callbacks.
+// Keeps the objects of one kind in a cache by list and watch, as a reflector of client-go does: it lists
+// them, watches from the list's resourceVersion, and lists again whenever the server no longer has that
+// version or may have been restored from a backup. A kind that does not fit in one page is listed by a
+// streaming list (`sendInitialEvents`) where the server has those. While events may be missing, the cache
+// says that the kind is behind. It must outlive the client's callbacks.
 class Watcher {
  public:
   Watcher(Kind kind, Cache& cache, ApiClient& client, Telemetry& telemetry);
@@ -50,9 +53,9 @@ class Watcher {
   ApiClient& client_;
   Telemetry& telemetry_;
   std::function<void()> synced_;
-  std::uint64_t epoch_ = 0;  // Callbacks of an earlier one do nothing.
+  std::uint64_t epoch_ = 0;  // Rises at each fresh start. Callbacks of an earlier one do nothing.
   std::string version_;      // Empty: a list is needed.
-  std::unordered_set<std::string> listed_;
+  std::unordered_set<std::string> listed_;  // The uids in the list that is being read.
   Time list_started_;
   std::size_t page_size_ = kPageSize;
   bool may_stream_ = true;

@@ -23,8 +23,8 @@ class EventLoop final : public Clock, public Http {
   // The wall clock. Delays are measured on a steady one.
   [[nodiscard]] Time now() const override;
   void after(Duration delay, std::function<void()> task) override;
-  // A line break in a method or header is a fault, and nothing is sent. Loopback is never reached through the
-  // environment's proxy. An `Accept-Encoding` header has the reply decoded.
+  // A line break in a method or header is an error, and nothing is sent. Loopback is never reached through
+  // the environment's proxy. An `Accept-Encoding` header has the reply decoded.
   void send(Request request, std::function<void(Response)> done) override;
 
   void post(std::function<void()> task);

@@ -42,8 +42,9 @@ struct Response {
   std::string body;
 };
 
-// Follows no redirect and retries nothing. `done` runs on the Clock's thread, and never before send()
-// returns.
+// All that the Kubernetes and AWS clients need of the network. EventLoop is the real one; tests answer from
+// memory. It follows no redirect and retries nothing. `done` runs on the Clock's thread, and never before
+// send() returns.
 class Http {
  public:
   virtual ~Http() = default;

@@ -22,7 +22,7 @@ constexpr Duration kScrapeTimeout = seconds(5);
 constexpr Duration kTrimEvery = seconds(15);
 constexpr Duration kRepeatConflictEvery = seconds(60);
 
-// The provider's files come first, so that a fault in them is told even where there is no cluster.
+// The provider's files come first, so that an error in them is told even where there is no cluster.
 kube::Config prepare(ProgramOptions& options, Telemetry& telemetry) {
   options.provider->prepare(telemetry);
   kube::Config config = kube::load_config(options.cluster);

@@ -20,7 +20,10 @@
 
 namespace nodesmith::program {
 
-// The life of the process: check the cluster, connect the provider, win the Lease, fill the cache, reconcile.
+// The life of the controller's process: check the cluster, connect the provider, win the Lease, fill the
+// cache, reconcile. The cache, the provider and the reconcilers all run on the thread that calls run(). The
+// election and the HTTP servers have threads of their own, so that a long solve does not hold them up, and
+// reach the main one through its event loop.
 class Program {
  public:
   explicit Program(ProgramOptions options);  // Throws InputError.

@@ -27,7 +27,10 @@ struct ProviderContext {
   const controller::Settings& settings;
 };
 
-// What `--provider` chooses.
+// What `--provider` chooses: all that the program must know of a provider before it has one. A new provider
+// implements Provider (cluster/provider.hpp) in a layer of its own under providers/, implements this in a
+// file here, and is added to all_providers(). The program calls flags(), prepare() and connect() in that
+// order.
 class ProviderSetup {
  public:
   // A provider, or else the message with which the program ends.

@@ -11,8 +11,9 @@
 
 namespace nodesmith::kwok {
 
-// What a make-believe provider has on offer: a catalog, less the reserved places that claims have, and less
-// what it has lately found to be out of capacity.
+// What a simulated provider has on offer: a catalog, less the reserved instances that NodeClaims hold, and
+// less the offerings that a launch has found to be out of capacity in the last three minutes. It must outlive
+// the cache's changes.
 class Stock {
  public:
   // `on_change` is called when catalog() may answer differently.
@@ -22,7 +23,7 @@ class Stock {
   Stock& operator=(const Stock&) = delete;
 
   [[nodiscard]] std::shared_ptr<const Catalog> catalog();
-  void relist(std::shared_ptr<const Catalog> listed);
+  void relist(std::shared_ptr<const Catalog> listed);  // Replaces the catalog, as when prices change.
 
   struct PricedMachine {
     Machine machine;  // With no provider id.

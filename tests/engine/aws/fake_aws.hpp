@@ -86,7 +86,7 @@ class FakeAws {
   std::vector<std::size_t> types;  // Those that it sells, as positions in the embedded facts.
 
   std::function<InjectedFault(const AwsRequest&)> fault;
-  // How many of `wanted` instances an offer has room for, and the error for the rest.
+  // How many of `wanted` instances of an offer are available, and the error for the rest.
   std::function<int(const std::string& type, const std::string& zone, int wanted)> available;
   std::function<bool(const std::string& market, const std::string& type)> is_over_quota;
   std::string shortage_code = "InsufficientInstanceCapacity";

@@ -224,7 +224,7 @@ Outcome read_response(const AwsCall& call, net::Response response, std::span<con
       if (read) read(wrapped ? document.root()[wrapper] : document.root());
       return std::nullopt;
     } catch (const InputError& unreadable) {
-      // The fault may quote the reply, which from these two holds keys.
+      // The error may quote the reply, which from these two holds keys.
       const bool holds_keys = call.service == Service::kSts || call.service == Service::kSso;
       error.message = concat("the reply cannot be read", holds_keys ? "" : concat(": ", unreadable.what()));
     }

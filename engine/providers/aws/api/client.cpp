@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 
 #include "base/text.hpp"
 
@@ -14,7 +15,7 @@ constexpr int kAttempts = 3;
 constexpr int kThrottledAttempts = 6;
 constexpr Duration kFirstBackOff = 500ms;
 constexpr Duration kLongestBackOff = 20s;
-// AccessKeys are renewed in the background for so long before they expire, and then not used at all.
+// Credentials are renewed in the background for so long before they expire, and then not used at all.
 constexpr Duration kRenewAhead = 5min;
 constexpr Duration kUnusableAhead = 10s;
 constexpr Duration kBetweenRenewals = 30s;
@@ -56,6 +57,7 @@ void AwsClient::connect(Completion done) {
 }
 
 void AwsClient::send(AwsCall call, Reader read, Completion done) {
+  assert(!region_.empty() && "connect() comes first");
   auto exchange = std::make_shared<Exchange>(Exchange{std::move(call), std::move(read), std::move(done)});
   clock_.after(0s, [this, exchange] {
     if (!check_ || only_reads(exchange->call)) return attempt(exchange);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -19,8 +20,8 @@ namespace nodesmith::aws {
 // Told once that a step has ended, and of its error if it failed.
 using Completion = std::function<void(const Outcome&)>;
 
-// Signs calls, renews credentials, turns pages, and retries with back-off. No call runs `done` before it
-// returns.
+// Calls AWS's APIs as an SDK would: it signs each call, renews credentials, follows pages, and retries with
+// exponential back-off and jitter. No call runs `done` before it returns. It must outlive the clock's tasks.
 class AwsClient {
  public:
   AwsClient(Variables variables, net::Http& http, Clock& clock, Telemetry& telemetry);
@@ -70,8 +71,9 @@ class AwsClient {
   std::uint64_t draws_ = 0;
 };
 
-// Runs `done` once every callback that it handed out has run and it is itself out of scope, with the first
-// error.
+// Waits for several steps that run side by side. Give each step a part(), which it must call exactly once.
+// `done` runs, with the first error, once all have been called and the Join is out of scope: from its
+// destructor, if no part is open by then.
 class Join {
  public:
   explicit Join(Completion done) : state_(std::make_shared<JoinState>(JoinState{std::move(done)})) {}
@@ -91,6 +93,7 @@ class Join {
     int open = 1;
 
     void finish(const Outcome& error) {
+      assert(open > 0);
       if (!first_error) first_error = error;
       if (--open == 0) done(first_error);
     }

@@ -32,7 +32,7 @@ AccessKeys read_keys(Field keys) {
   return credentials;
 }
 
-// Passes on the keys in a JSON text. A fault never quotes the text.
+// Passes on the keys in a JSON text. An error never quotes the text.
 CredentialChain::TextDone keys_from(const std::string& source, const CredentialChain::Done& done) {
   return [source, done](Outcome error, const std::string& text) {
     AccessKeys credentials;

@@ -10,7 +10,7 @@ constexpr Duration kLifetime = std::chrono::minutes(3);
 
 }  // namespace
 
-// As the quotas of EC2 are named: `All G and VT Spot Ec2Instance Requests`, `Running On-Demand HPC
+// As the quotas of EC2 are named: `All G and VT Spot Instance Requests`, `Running On-Demand HPC
 // instances`.
 std::string quota_group(std::string_view capacity_type, std::string_view type) {
   const std::string_view category = type.substr(0, type.find_first_of("-0123456789"));

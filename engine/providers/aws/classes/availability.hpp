@@ -28,7 +28,9 @@ struct CapacityShortage {
 // The families whose vCPUs count against one quota of the account, over all zones.
 [[nodiscard]] std::string quota_group(std::string_view capacity_type, std::string_view type);
 
-// What EC2 has left, as far as launches and lookups have shown.
+// What EC2 has left, as far as launches and lookups have shown: offerings and subnets that ran out, vCPU
+// quotas that were reached, zones under a zonal shift, and the free instances of reservations. Catalogs mark
+// the rest as unavailable. EC2 does not say when capacity is back, so a shortage simply expires.
 class Ec2Availability {
  public:
   explicit Ec2Availability(AwsContext& context) : context_(context) {}
@@ -37,7 +39,7 @@ class Ec2Availability {
   [[nodiscard]] std::uint64_t version() const { return version_; }
 
   void mark_unavailable(const CapacityShortage& shortage);  // For three minutes from now.
-  // The quota had no room for an instance of so many vCPUs.
+  // The quota refused an instance of so many vCPUs.
   void mark_over_quota(const std::string& capacity_type, const std::string& group, int vcpus);
   [[nodiscard]] bool has_shortages() const { return !shortages_.empty() || !withdrawn_from_.empty(); }
   [[nodiscard]] bool is_sold_out(std::string_view capacity_type, const TypeFacts& type,

@@ -15,7 +15,9 @@
 
 namespace nodesmith::aws {
 
-// The cluster's EC2NodeClasses as they stand in the cache, and what each offers.
+// The cluster's EC2NodeClasses as they stand in the cache, and the catalog that each offers: the region's
+// types in the zones of its subnets, less what has run out, plus its capacity reservations. A catalog is
+// built again only when one of those has changed, since a new pointer makes the controller plan anew.
 class Classes {
  public:
   enum class Shortages : std::uint8_t { kHeeded, kIgnored };
@@ -47,7 +49,7 @@ class Classes {
     std::optional<PlacementGroup> group;
     std::string shape;  // All that the catalog takes from the object.
     std::shared_ptr<const Catalog> catalog;
-    std::array<std::uint64_t, 3> versions{};  // Of the region, the supply and the memory, when it was built.
+    std::array<std::uint64_t, 3> versions{};  // Of the region, availability and memory, when it was built.
   };
   struct ObservedMemory {
     Amount bytes = 0;

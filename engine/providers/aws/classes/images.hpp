@@ -15,7 +15,7 @@ namespace nodesmith::aws {
 // day behind `@latest`. They are kept for a day, or the move would replace every node at once. This gives the
 // value of annotation::kKeepImages from now on; empty if the class has nothing to keep.
 [[nodiscard]] std::string keep_images_value(const AwsContext& context, const Ec2Class& node_class);
-// Whether the class has such a note, and it still holds.
+// Whether the class has that annotation, and it still holds.
 [[nodiscard]] bool keeps_images(const AwsContext& context, const Ec2Class& node_class);
 
 // Resolves `amiSelectorTerms`, and remembers SSM's parameters for a while.

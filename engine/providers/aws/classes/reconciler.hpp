@@ -8,7 +8,8 @@
 
 namespace nodesmith::aws {
 
-// Keeps each EC2NodeClass's finalizer, hash and status, and cleans up after one that is deleted.
+// Keeps each EC2NodeClass's finalizer, hash and status, and cleans up after one that is deleted. A pass makes
+// one kind of write, or has the Resolver work out the next status, and is run again when that is done.
 class ClassReconciler {
  public:
   ClassReconciler(AwsContext& context, Classes& classes, Ec2Availability& availability, Templates& templates);

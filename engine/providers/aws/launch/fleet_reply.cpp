@@ -31,7 +31,7 @@ bool is_over_quota(const Error& error) { return error.code == kSpotQuota || erro
 bool record_refusal(const Refusal& refusal, const FleetRequest& request, const Labels& subnets,
                     Ec2Availability& availability, SortedMap<int>& over_quota) {
   const NodeRecipe& recipe = request.recipe;
-  // A full spread group has no room for any type.
+  // A full spread group takes no instance of any type.
   const bool group_is_full =
       !recipe.placement_group.empty() &&
       lower_case(refusal.error.message).find("spread placement group") != std::string::npos;

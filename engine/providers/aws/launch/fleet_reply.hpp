@@ -26,7 +26,7 @@ struct FleetReply {
 
 [[nodiscard]] bool is_shortage(const Error& error);
 
-// Takes what was launched and what ran out off the supply.
+// Records what was launched and what ran out.
 void record_reply(const FleetReply& reply, const FleetRequest& request, const Labels& subnets,
                   Ec2Availability& availability);
 

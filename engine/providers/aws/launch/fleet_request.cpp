@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <map>
 #include <set>
 
@@ -213,6 +214,7 @@ std::vector<LaunchChoice> fleet_choices(const NodeClaimRecord& claim, const Cata
 
 FleetRequest make_fleet_request(const AwsContext& context, std::shared_ptr<const Ec2Class> node_class,
                                 const NodeClaimRecord& claim, std::span<const LaunchChoice> choices) {
+  assert(!choices.empty());
   const LaunchChoice& first = choices.front();
   const Labels& annotations = claim.meta.annotations;
   FleetRequest request;

@@ -10,7 +10,7 @@
 
 namespace nodesmith::aws {
 
-// One type in one zone that a fleet may pick.
+// One type in one zone that a fleet may pick: a launch template override, in CreateFleet's words.
 struct FleetOffer {
   std::string type;
   std::string zone;

@@ -1,6 +1,7 @@
 #include "providers/aws/launch/fleets.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <optional>
 #include <set>
 #include <utility>
@@ -22,7 +23,13 @@ constexpr int kLooksBeforeRepeat = 3;
 constexpr int kMostSends = 4;
 constexpr Duration kRemembered = 20min;  // Longer than any claim stays unlaunched.
 
-enum class FleetStage : std::uint8_t { kGathering, kClosed, kSending, kInDoubt, kSettled };
+enum class FleetStage : std::uint8_t {
+  kGathering,  // NodeClaims may join.
+  kClosed,     // It is sent once its token is written on all of them.
+  kSending,
+  kInDoubt,  // EC2 may have made it. Its instances are looked for, and the call may be repeated.
+  kSettled,  // It launches nothing more, but a NodeClaim with its token may still take a spare instance.
+};
 
 bool suits(const Ec2Instance& instance, const NodeClaimRecord& claim) {
   const Requirements wanted = claim.spec->merged_requirements();
@@ -57,13 +64,16 @@ struct Fleets::FleetLaunch {
   std::optional<Time> doubt_since;  // The latest time at which it may have been made, unknown to us.
   bool surely_made = false;
   bool looking = false;
-  int looks = 0;  // Since the last send.
-  std::set<std::string> seen;
-  std::vector<Ec2Instance> spare;
+  int looks = 0;                   // Since the last send.
+  std::set<std::string> seen;      // The ids of all its instances, assigned or not.
+  std::vector<Ec2Instance> spare;  // Those that are up, and that no NodeClaim has.
 
+  // The NodeClaim must be a member, as each in `waiting_` is of its fleet.
   [[nodiscard]] auto member(const std::string& uid) {
-    return std::ranges::find_if(members,
-                                [&](const FleetMember& one) { return one.node_claim.meta.uid == uid; });
+    const auto at =
+        std::ranges::find_if(members, [&](const FleetMember& one) { return one.node_claim.meta.uid == uid; });
+    assert(at != members.end());
+    return at;
   }
 };
 

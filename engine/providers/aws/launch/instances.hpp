@@ -35,7 +35,8 @@ struct Ec2Instance {
   [[nodiscard]] std::string provider_id() const { return "aws:///" + zone + '/' + id; }
 };
 
-// Describes and terminates instances, many to a call. No call runs `done` before it returns.
+// Describes and terminates instances, in batches of the requests that come within a moment. It also decides
+// which instances are this cluster's, and terminates no other. No call runs `done` before it returns.
 class Instances {
  public:
   using One = std::function<void(const Outcome&, const std::optional<Ec2Instance>&)>;

@@ -42,8 +42,8 @@ struct LaunchTemplate {
 [[nodiscard]] LaunchTemplate make_template(const AwsContext& context, const Ec2Class& node_class,
                                            const NodeRecipe& recipe, const TemplateShape& shape);
 
-// The templates that exist in EC2. There is a quota of them, so each is deleted once it has been idle a
-// while.
+// The launch templates that exist in EC2. There is a quota of them, so each is deleted once it has been idle
+// a while.
 class Templates {
  public:
   explicit Templates(AwsContext& context) : context_(context) {}

@@ -65,7 +65,8 @@ struct ClusterIdentity {
   bool confirmed_by_eks = false;
 };
 
-// What all parts of the provider share.
+// What all parts of the provider share. discover_cluster() fills in `facts` and identify_cluster()
+// `identity`, before any part is started; `read_only` and `on_change` are set by the provider's start().
 class AwsContext {
  public:
   AwsContext(AwsSettings given, Variables variables, net::Http& http, Cluster& the_cluster, Clock& the_clock,

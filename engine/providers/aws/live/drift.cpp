@@ -13,7 +13,7 @@ std::string Drift::reason(const NodeClaimRecord& claim) {
   const Labels& annotations = claim.meta.annotations;
   const Condition* so_far = claim.status.conditions.find(condition::kDrifted);
   std::string existing = so_far != nullptr ? so_far->reason : "";
-  // Until another controller's claim is stamped anew, its verdict stands.
+  // Until another controller's claim is stamped anew, its Drifted condition holds.
   const bool ours = annotations.get(annotation::kClassHashVersion) == kClassHashVersion;
   if (ours ? annotations.get(annotation::kClassHash, node_class->hash) != node_class->hash
            : existing == "NodeClassDrift")

@@ -34,7 +34,7 @@ Tagger::Tagger(AwsContext& context, Instances& instances)
       queue_(context.clock, [this](const std::string& name) { tag(name); }) {}
 
 void Tagger::start() {
-  // Drift is judged by this list too.
+  // Drift is detected from this list too.
   context_.repeat("listing instances", 1min, 1min, [this](const Completion& done) {
     instances_.list([this, done](const Outcome& error, const std::vector<Ec2Instance>&) {
       if (!error && !context_.read_only) relabel_unreserved();

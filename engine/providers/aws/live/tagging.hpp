@@ -27,7 +27,7 @@ class Tagger {
   Time next_turn_;
 };
 
-// Takes the zones that traffic is shifted away from out of the supply.
+// Marks the zones that traffic is shifted away from as unavailable.
 void watch_zonal_shifts(AwsContext& context, Ec2Availability& availability);
 
 }  // namespace nodesmith::aws
