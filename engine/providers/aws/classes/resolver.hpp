@@ -41,16 +41,6 @@ class Resolver {
 
  private:
   class Pass;
-  using PassPtr = std::shared_ptr<Pass>;
-
-  void resolve_subnets(const PassPtr& pass, const Completion& done);
-  void resolve_security_groups(const PassPtr& pass, const Completion& done);
-  void resolve_images(const PassPtr& pass, const Completion& done);
-  void find_images(const PassPtr& pass, const Completion& done);
-  void resolve_reservations(const PassPtr& pass, const Completion& done);
-  void resolve_placement_group(const PassPtr& pass, const Completion& done);
-  void resolve_profile(const PassPtr& pass, const Completion& done);
-  void validate(const PassPtr& pass, const std::function<void()>& done);
 
   AwsContext& context_;
   Classes& classes_;
