@@ -36,8 +36,6 @@ struct ExclusiveElectionConfig {
 class ExclusiveElection {
  public:
   ExclusiveElection(ExclusiveElectionConfig config, ApiClient& client);  // Starts at once.
-  ExclusiveElection(const ExclusiveElection&) = delete;
-  ExclusiveElection& operator=(const ExclusiveElection&) = delete;
 
   // A reason not to lead that the caller knows of, or nothing.
   void set_veto(std::string reason) { config_.veto = std::move(reason); }

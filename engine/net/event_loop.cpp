@@ -48,9 +48,6 @@ struct EventLoop::LoopState {
     int busy = 0;
   };
 
-  LoopState() = default;
-  LoopState(const LoopState&) = delete;
-  LoopState& operator=(const LoopState&) = delete;
   ~LoopState() {
     for (const auto& [handle, transfer] : active) curl_multi_remove_handle(multi, handle);
     active.clear();

@@ -16,8 +16,6 @@ namespace nodesmith::net {
 class EventLoop final : public Clock, public Http {
  public:
   EventLoop();
-  EventLoop(const EventLoop&) = delete;
-  EventLoop& operator=(const EventLoop&) = delete;
   ~EventLoop() override;  // Drops what is pending, without its callbacks.
 
   // The wall clock. Delays are measured on a steady one.

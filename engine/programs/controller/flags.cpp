@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <map>
+#include <ranges>
 #include <stdexcept>
 
 #include "base/errors.hpp"
@@ -52,11 +53,9 @@ std::vector<std::string> in_usual_form(const std::vector<std::string>& arguments
     throw InputError({}, concat("unexpected argument ", in_quotes(argument),
                                 boolean ? "; a switch is written --flag=" + argument : "", kSeeHelp));
   }
-  std::vector<std::string_view> names;
-  names.reserve(flags.size());
-  for (const auto& [name, flag] : flags) names.push_back(name);
   const std::string name = argument.substr(0, argument.find('='));
-  throw InputError({}, concat("unknown flag ", printable(name), suggestion(name, names), kSeeHelp));
+  throw InputError(
+      {}, concat("unknown flag ", printable(name), suggestion(name, std::views::keys(flags)), kSeeHelp));
 }
 
 // CLI11 would read variables too, but some of its versions drop a bad one without a word.

@@ -15,8 +15,6 @@ namespace nodesmith::program {
 class Leadership {
  public:
   Leadership(const kube::Config& config, kube::ClientOptions client, kube::ExclusiveElectionConfig election);
-  Leadership(const Leadership&) = delete;
-  Leadership& operator=(const Leadership&) = delete;
   ~Leadership();  // Hands the Lease back, and waits a few seconds for that at most.
 
   void set_veto(std::string reason);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <random>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "document/parse.hpp"
@@ -26,8 +27,6 @@ void read_gates(const std::string& text, ProgramOptions& options) {
                                {"ReservedCapacity", &gates.reserved_capacity},
                                {"SpotToSpotConsolidation", &gates.spot_to_spot},
                                {"StaticCapacity", &gates.static_capacity}};
-  std::vector<std::string_view> names;
-  for (const auto& [name, gate] : known) names.push_back(name);
   for (const std::string& entry : split_at_commas(text)) {
     const std::size_t sign = entry.find('=');
     if (sign == std::string::npos)
@@ -36,7 +35,7 @@ void read_gates(const std::string& text, ProgramOptions& options) {
     const bool on = read_boolean(std::string(trimmed(entry.substr(sign + 1))));
     if (bool* gate = known.get(name)) {
       *gate = on;
-    } else if (const std::string hint = suggestion(name, names); !hint.empty()) {
+    } else if (const std::string hint = suggestion(name, std::views::keys(known)); !hint.empty()) {
       throw InputError({}, concat(in_quotes(name), " is no feature gate", hint));
     } else {
       // Other versions of Karpenter have other gates, and their charts list them all.

@@ -20,8 +20,6 @@ class PageServer {
   // An empty address is every interface, and port 0 any free one. Throws InputError, which names `port_flag`.
   PageServer(const std::string& address, int port, std::string_view port_flag,
              const std::map<std::string, Page>& pages);
-  PageServer(const PageServer&) = delete;
-  PageServer& operator=(const PageServer&) = delete;
   ~PageServer();
 
   [[nodiscard]] int port() const { return port_; }

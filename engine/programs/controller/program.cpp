@@ -9,7 +9,6 @@
 #include "base/text.hpp"
 #include "programs/controller/object_metrics.hpp"
 #include "programs/controller/preflight.hpp"
-#include "programs/controller/process_metrics.hpp"
 #include "programs/controller/version.hpp"
 
 namespace nodesmith::program {
@@ -105,7 +104,7 @@ std::string Program::metrics() {
   });
   const auto view =
       future.wait_for(kScrapeTimeout) == std::future_status::ready ? future.get() : std::nullopt;
-  return (view ? object_gauges(*view) : "") + reporter_.metrics() + process_metrics();
+  return (view ? object_gauges(*view) : "") + reporter_.metrics();
 }
 
 std::string Program::run() {

@@ -27,8 +27,6 @@ namespace nodesmith::program {
 class Program {
  public:
   explicit Program(ProgramOptions options);  // Throws InputError.
-  Program(const Program&) = delete;
-  Program& operator=(const Program&) = delete;
 
   // Returns what kept it from starting or going on, or nothing after stop(). Losing the Lease ends the
   // process.

@@ -6,11 +6,17 @@
 #include <prometheus/registry.h>
 #include <prometheus/summary.h>
 #include <prometheus/text_serializer.h>
+#include <unistd.h>
 
+#include <ctime>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <stdexcept>
 #include <utility>
+
+#include "base/text.hpp"
+#include "document/json_text.hpp"
 
 namespace nodesmith::program {
 namespace {
@@ -44,6 +50,23 @@ prometheus::Summary::Quantiles quantiles() {
 }
 
 prometheus::Labels labels_from(const MetricLabels& labels) { return {labels.begin(), labels.end()}; }
+
+const std::time_t started = std::time(nullptr);
+
+std::string series_text(std::string_view name, std::string_view type, double value) {
+  return concat("# TYPE ", name, ' ', type, '\n', name, ' ', kube::json_number(value), '\n');
+}
+
+// The `process_` series that every Prometheus client gives, in the text format.
+std::string process_metrics() {
+  double mapped_pages = 0;
+  double resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  return series_text("process_cpu_seconds_total", "counter",
+                     static_cast<double>(std::clock()) / CLOCKS_PER_SEC) +
+         series_text("process_resident_memory_bytes", "gauge", resident_pages * getpagesize()) +
+         series_text("process_start_time_seconds", "gauge", static_cast<double>(started));
+}
 
 }  // namespace
 
@@ -123,7 +146,7 @@ void Reporter::forget_gauges(const std::string& label, const std::string& value)
 }
 
 std::string Reporter::metrics() const {
-  return prometheus::TextSerializer().Serialize(series_->registry.Collect());
+  return prometheus::TextSerializer().Serialize(series_->registry.Collect()) + process_metrics();
 }
 
 }  // namespace nodesmith::program

@@ -13,8 +13,6 @@ namespace nodesmith::program {
 class Reporter final : public Telemetry {
  public:
   explicit Reporter(Log& log);
-  Reporter(const Reporter&) = delete;
-  Reporter& operator=(const Reporter&) = delete;
   ~Reporter() override;
 
   void log(LogLevel level, std::string_view controller, std::string_view message,
@@ -26,7 +24,7 @@ class Reporter final : public Telemetry {
   // Drops the gauges that have this label, once what they measure is gone.
   void forget_gauges(const std::string& label, const std::string& value);
 
-  // In Prometheus' text format.
+  // In Prometheus' text format, with those of the process.
   [[nodiscard]] std::string metrics() const;
 
  private:

@@ -1,7 +1,6 @@
 #include "providers/aws/classes/availability.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace nodesmith::aws {
 namespace {

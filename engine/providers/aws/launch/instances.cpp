@@ -1,6 +1,7 @@
 #include "providers/aws/launch/instances.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/text.hpp"
@@ -47,10 +48,8 @@ AwsCall paged_listing() { return {Service::kEc2, "DescribeInstances", {{"MaxResu
 
 template <typename Waiters>
 std::vector<std::string> ids_in(const std::map<std::string, Waiters>& batch) {
-  std::vector<std::string> ids;
-  ids.reserve(batch.size());
-  for (const auto& [id, waiters] : batch) ids.push_back(id);
-  return ids;
+  const auto ids = std::views::keys(batch);
+  return {ids.begin(), ids.end()};
 }
 
 template <typename Waiters>
