@@ -19,6 +19,8 @@
 namespace nodesmith::program {
 namespace {
 
+using FlagsByName = std::map<std::string, const FlagSpec*>;
+
 constexpr std::string_view kSeeHelp = " (see 'nodesmith-controller --help')";
 
 std::string variable_of(std::string name) {
@@ -27,8 +29,7 @@ std::string variable_of(std::string name) {
 }
 
 // Go programs also take `-flag`, and `--flag=` for an empty value.
-std::vector<std::string> in_usual_form(const std::vector<std::string>& arguments,
-                                       const std::map<std::string, const FlagSpec*>& flags) {
+std::vector<std::string> in_usual_form(const std::vector<std::string>& arguments, const FlagsByName& flags) {
   std::vector<std::string> usual;
   for (std::string argument : arguments) {
     if (argument.size() > 2 && argument[0] == '-' &&
@@ -46,8 +47,7 @@ std::vector<std::string> in_usual_form(const std::vector<std::string>& arguments
   return usual;
 }
 
-[[noreturn]] void refuse_extra(const std::string& argument,
-                               const std::map<std::string, const FlagSpec*>& flags) {
+[[noreturn]] void refuse_extra(const std::string& argument, const FlagsByName& flags) {
   if (!argument.starts_with('-')) {
     const bool boolean = argument == "true" || argument == "false";
     throw InputError({}, concat("unexpected argument ", in_quotes(argument),
@@ -89,7 +89,7 @@ bool read_flags(std::span<const FlagGroup> groups, std::vector<std::string> argu
   app.get_formatter()->column_width(44);
   app.allow_extras();
   const CLI::Option* wants_version = app.add_flag("--version")->description("Print the version and exit");
-  std::map<std::string, const FlagSpec*> flags;
+  FlagsByName flags;
   for (const FlagGroup& group : groups) {
     for (const FlagSpec& flag : group.flags) {
       const std::string name = "--" + flag.name;

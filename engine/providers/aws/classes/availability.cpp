@@ -77,9 +77,9 @@ void Ec2Availability::set_shifted_zones(std::set<std::string> zone_ids) {
   change();
 }
 
-void Ec2Availability::set_available_count(const std::string& reservation, int available_count) {
-  available_count = std::max(available_count, 0);
-  if (std::exchange(available_counts_[reservation], available_count) != available_count) change();
+void Ec2Availability::set_available(const std::string& reservation, int count) {
+  count = std::max(count, 0);
+  if (std::exchange(available_[reservation], count) != count) change();
 }
 
 const Subnet* Ec2Availability::best_subnet(std::span<const Subnet> subnets, const std::string& zone) const {

@@ -48,10 +48,9 @@ class Ec2Availability {
   void set_shifted_zones(std::set<std::string> zone_ids);
   [[nodiscard]] bool is_shifted(const std::string& zone_id) const { return shifted_.contains(zone_id); }
 
-  void set_available_count(const std::string& reservation, int available_count);
-  [[nodiscard]] int available_count(const std::string& reservation) const {
-    return available_counts_.get(reservation);
-  }
+  // The instances that a capacity reservation has free.
+  void set_available(const std::string& reservation, int count);
+  [[nodiscard]] int available(const std::string& reservation) const { return available_.get(reservation); }
 
   void set_free_addresses(const std::string& subnet, std::int64_t count) { free_addresses_[subnet] = count; }
   void take_addresses(const std::string& subnet, std::int64_t count) { free_addresses_[subnet] -= count; }
@@ -69,7 +68,7 @@ class Ec2Availability {
   std::map<CapacityShortage, int> shortages_;           // How many reports of each have yet to expire.
   std::map<Quota, std::multiset<int>> withdrawn_from_;  // Sizes in vCPUs, each until its time is up.
   std::set<std::string> shifted_;
-  SortedMap<int> available_counts_;
+  SortedMap<int> available_;
   SortedMap<std::int64_t> free_addresses_;
 };
 

@@ -53,8 +53,7 @@ void move_reservation_labels(InstanceType& type) {
   for (Offering& offering : type.offerings) offering = with_labels(offering, moved);
 }
 
-Offering reserved_offering(const Reservation& reservation, const Zone& zone, double price,
-                           int available_count) {
+Offering reserved_offering(const Reservation& reservation, const Zone& zone, double price, int available) {
   Labels labels;
   labels[label::kCapacityType] = capacity_type::kReserved;
   labels[label::kZone] = zone.name;
@@ -64,7 +63,7 @@ Offering reserved_offering(const Reservation& reservation, const Zone& zone, dou
   labels[kReservationTypeLabel] = reservation.capacity_block ? "capacity-block" : "default";
   labels[kInterruptibleLabel] = reservation.interruptible ? "true" : "false";
   return {std::make_shared<const Requirements>(Requirements::equal_to(labels)), price * kReservedPriceShare,
-          available_count > 0 && !reservation.expiring, reservation.id, available_count};
+          available > 0 && !reservation.expiring, reservation.id, available};
 }
 
 void place_in_group(Catalog& catalog, const PlacementGroup& group) {
@@ -177,7 +176,7 @@ Catalog Classes::build_catalog(const Ec2Class& node_class, Shortages shortages) 
     move_reservation_labels(type);
     const double price = region_.listing(type.name, zone->name).on_demand_price.value_or(0);
     Offering& offering = type.offerings.emplace_back(
-        reserved_offering(reservation, *zone, price, availability_.available_count(reservation.id)));
+        reserved_offering(reservation, *zone, price, availability_.available(reservation.id)));
     offering.available =
         offering.available && can_place(*facts, *zone) && can_launch(*facts, type.labels, model);
   }

@@ -63,8 +63,8 @@ class Classes {
   const Region& region_;
   const Ec2Availability& availability_;
   std::map<std::string, CachedClass> entries_;
-  std::map<std::string, std::map<std::string, ObservedMemory>>
-      memory_;  // By set of images, and then by type.
+  // By set of images, and then by type.
+  std::map<std::string, std::map<std::string, ObservedMemory>> memory_;
   std::uint64_t memory_version_ = 0;
 };
 

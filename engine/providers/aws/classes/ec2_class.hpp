@@ -37,7 +37,7 @@ struct Reservation {
   bool capacity_block = false;
   bool interruptible = false;
   bool expiring = false;
-  int available_count = 0;  // Not in the status.
+  int available = 0;  // Not in the status.
 };
 
 struct PlacementGroup {

@@ -68,7 +68,7 @@ std::optional<Reservation> read_reservation(Field item, Time now) {
   reservation.interruptible = item["interruptible"].boolean_or(false);
   reservation.expiring =
       reservation.capacity_block && reservation.end && *reservation.end <= now + kBlockNotice;
-  reservation.available_count = item["availableInstanceCount"].int_or(0);
+  reservation.available = item["availableInstanceCount"].int_or(0);
   return reservation;
 }
 

@@ -67,7 +67,7 @@ void ClassReconciler::reconcile(const std::string& name) {
       return;
   }
   if (progress.resolution.generation != meta.generation || progress.next <= context_.clock.now())
-    return resolve(node_class, progress);
+    return resolve(node_class, progress.resolution);
   queue_.add_at(name, progress.next);
 }
 
@@ -159,12 +159,10 @@ bool ClassReconciler::write_status(const Ec2Class& node_class, ClassProgress& pr
   return true;
 }
 
-void ClassReconciler::resolve(const std::shared_ptr<const Ec2Class>& node_class,
-                              const ClassProgress& progress) {
+void ClassReconciler::resolve(const std::shared_ptr<const Ec2Class>& node_class, const Resolution& earlier) {
   const Meta& meta = node_class->record->meta;
   resolver_.resolve(
-      node_class, progress.resolution,
-      [this, uid = meta.uid, next = queue_.then(meta.name)](Resolution resolution) {
+      node_class, earlier, [this, uid = meta.uid, next = queue_.then(meta.name)](Resolution resolution) {
         if (const auto at = progress_.find(uid); at != progress_.end()) {
           ClassProgress& known = at->second;
           // A new instance profile, for one, takes EC2 some seconds to see.

@@ -33,7 +33,7 @@ class ClassReconciler {
   [[nodiscard]] bool stamp_node_claims(const Ec2Class& node_class);
   [[nodiscard]] bool stamp_class(const Ec2Class& node_class);
   [[nodiscard]] bool write_status(const Ec2Class& node_class, ClassProgress& progress);
-  void resolve(const std::shared_ptr<const Ec2Class>& node_class, const ClassProgress& progress);
+  void resolve(const std::shared_ptr<const Ec2Class>& node_class, const Resolution& earlier);
   void finalize(const Ec2Class& node_class, ClassProgress& progress);
   [[nodiscard]] std::vector<Store<NodeClaimRecord>::Ptr> node_claims_of(const std::string& name) const;
 

@@ -182,7 +182,7 @@ class Resolver::Pass {
     const Found<Reservation> then =
         on_found(kReservations, done, [this](const std::vector<Reservation>& reservations) {
           for (const Reservation& one : reservations)
-            resolver_.availability_.set_available_count(one.id, one.available_count);
+            resolver_.availability_.set_available(one.id, one.available);
           set(kReservations, Truth::kTrue);
           result_.status.reservations = reservations;
         });

@@ -44,7 +44,7 @@ bool record_refusal(const Refusal& refusal, const FleetRequest& request, const L
     } else if (refusal.error.code == kNoAddresses) {
       availability.mark_unavailable({.subnet = subnets.get(offer.zone)});
     } else if (!offer.reservation.empty()) {
-      availability.set_available_count(offer.reservation, 0);
+      availability.set_available(offer.reservation, 0);
     } else if (is_over_quota(refusal.error)) {
       const std::string group = quota_group(recipe.capacity_type, offer.type);
       const int least = std::min(offer.vcpus, over_quota.get(group, offer.vcpus));
@@ -97,8 +97,7 @@ void record_reply(const FleetReply& reply, const FleetRequest& request, const La
   for (const Ec2Instance& instance : reply.instances) {
     availability.take_addresses(instance.subnet, request.addresses);
     if (!instance.reservation.empty())
-      availability.set_available_count(instance.reservation,
-                                       availability.available_count(instance.reservation) - 1);
+      availability.set_available(instance.reservation, availability.available(instance.reservation) - 1);
   }
   SortedMap<int> over_quota;
   for (const Refusal& refusal : reply.refusals) {

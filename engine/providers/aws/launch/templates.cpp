@@ -174,9 +174,8 @@ LaunchTemplate make_template(const AwsContext& context, const Ec2Class& node_cla
 void Templates::start() {
   context_.repeat("listing launch templates", 0s, 1h, [this](const Completion& done) { adopt(done); });
   context_.repeat("deleting idle launch templates", 1min, 1min, [this](const Completion& done) {
-    remove_if(
-        [this](const KnownTemplate& known) { return known.used + kIdleLifetime <= context_.clock.now(); },
-        done);
+    const Time idle_since = context_.clock.now() - kIdleLifetime;
+    remove_if([&](const KnownTemplate& known) { return known.used <= idle_since; }, done);
   });
 }
 

@@ -15,9 +15,8 @@ std::string Drift::reason(const NodeClaimRecord& claim) {
   std::string existing = so_far != nullptr ? so_far->reason : "";
   // Until another controller's claim is stamped anew, its Drifted condition holds.
   const bool ours = annotations.get(annotation::kClassHashVersion) == kClassHashVersion;
-  if (ours ? annotations.get(annotation::kClassHash, node_class->hash) != node_class->hash
-           : existing == "NodeClassDrift")
-    return "NodeClassDrift";
+  const bool changed = annotations.get(annotation::kClassHash, node_class->hash) != node_class->hash;
+  if (ours ? changed : existing == "NodeClassDrift") return "NodeClassDrift";
 
   const std::string type = claim.meta.labels.get(label::kInstanceType);
   if (!node_class->status.images.empty() && !claim.status.image_id.empty() && classes_.knows_type(type)) {

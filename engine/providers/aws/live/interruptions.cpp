@@ -210,7 +210,7 @@ void Interruptions::act(const Interruption& notice, const Completion& done) {
     if (notice.cause == &kSpot)
       availability_.mark_unavailable(
           {std::string(capacity_type::kSpot), labels.get(label::kInstanceType), labels.get(label::kZone)});
-    if (notice.cause == &kReclaimed) availability_.set_available_count(labels.get(kReservationIdLabel), 0);
+    if (notice.cause == &kReclaimed) availability_.set_available(labels.get(kReservationIdLabel), 0);
     if (!claim->meta.deleted)
       record_event(*claim, notice.cause->reason, std::string(notice.cause->message),
                    notice.cause != &kRebalance);

@@ -79,8 +79,7 @@ class LiveProvider final : public Ec2Provider {
                   const Completion& first_done = {});
   void load_prices(const std::function<void()>& done);
   void locate(const MachineRef& machine, const Done<MachineState>& done);
-  [[nodiscard]] Store<NodeClaimRecord>::Ptr node_claim_named(const std::string& name,
-                                                             const std::string& uid) const;
+  [[nodiscard]] Store<NodeClaimRecord>::Ptr node_claim_of(const MachineRef& machine) const;
   [[nodiscard]] ProviderResult<Machine> machine_for(const NodeClaimRecord& claim,
                                                     const Ec2Instance& instance);
 
@@ -170,15 +169,14 @@ void LiveProvider::start(Start how) {
   interruptions_.start();
 }
 
-Store<NodeClaimRecord>::Ptr LiveProvider::node_claim_named(const std::string& name,
-                                                           const std::string& uid) const {
-  auto claim = context_.cache().node_claims.find(name);
-  return claim && (uid.empty() || claim->meta.uid == uid) ? claim : nullptr;
+Store<NodeClaimRecord>::Ptr LiveProvider::node_claim_of(const MachineRef& machine) const {
+  auto claim = context_.cache().node_claims.find(machine.claim_name);
+  return claim && (machine.claim_uid.empty() || claim->meta.uid == machine.claim_uid) ? claim : nullptr;
 }
 
 void LiveProvider::launch(const NodeClaimRecord& claim, Done<Machine> done) {
   done = later(std::move(done));
-  const auto latest = node_claim_named(claim.meta.name, claim.meta.uid);
+  const auto latest = node_claim_of({"", claim.meta.name, claim.meta.uid});
   if (!latest || context_.read_only)
     return done(ProviderError{.message = latest ? "this is a dry run" : "the claim is gone"});
   const std::string id = instance_id_of(*latest);
@@ -231,7 +229,7 @@ ProviderResult<Machine> LiveProvider::machine_for(const NodeClaimRecord& claim, 
 }
 
 void LiveProvider::locate(const MachineRef& machine, const Done<MachineState>& done) {
-  const auto claim = node_claim_named(machine.claim_name, machine.claim_uid);
+  const auto claim = node_claim_of(machine);
   const Ec2Instance* assigned = claim ? fleets_.assigned_to(claim->meta.uid) : nullptr;
   std::string id = instance_id_of(machine.provider_id);
   if (machine.provider_id.empty() && claim) id = instance_id_of(*claim);
@@ -260,7 +258,7 @@ void LiveProvider::locate(const MachineRef& machine, const Done<MachineState>& d
 void LiveProvider::terminate(const MachineRef& machine, Done<std::monostate> done) {
   done = later(std::move(done));
   if (context_.read_only) return done(ProviderError{.message = "this is a dry run"});
-  const auto claim = node_claim_named(machine.claim_name, machine.claim_uid);
+  const auto claim = node_claim_of(machine);
   if (claim && machine.provider_id.empty() && instance_id_of(*claim).empty() && !fleets_.give_up(*claim))
     return done(std::monostate());
   const std::string zone_id =
