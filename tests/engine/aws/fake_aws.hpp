@@ -55,6 +55,7 @@ struct FakeInstance {
   std::vector<std::string> groups;
   Labels tags;
   Time launched;
+  Time restarted;
   Time visible;
   std::string status;  // XML for DescribeInstanceStatus.
 

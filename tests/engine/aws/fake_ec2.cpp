@@ -68,7 +68,9 @@ std::string described(const FakeInstance& instance) {
   return xml("instanceId", instance.id) + xml("instanceType", instance.type) +
          xml("imageId", instance.image) + xml("placement", xml("availabilityZone", instance.zone)) +
          xml("subnetId", instance.subnet) + xml("instanceState", xml("name", instance.state)) +
-         xml("launchTime", format_time(instance.launched)) +
+         xml("launchTime", format_time(std::max(instance.launched, instance.restarted))) +
+         xml("networkInterfaceSet",
+             xml("item", xml("attachment", xml("attachTime", format_time(instance.launched))))) +
          xml("spotInstanceRequestId", instance.spot ? "sir-1" : "") +
          xml("capacityReservationId", instance.reservation) +
          xml("capacityReservationSpecification", xml("capacityReservationPreference", preference)) +

@@ -162,6 +162,16 @@ TEST_F(Confirmed, InstancesOfAnEarlierClusterOfThatNameAreLeftAndReportedOnce) {
               Contains(AllOf(HasSubstr("not shown to be this cluster's"), HasSubstr("/i-1"))).Times(1));
 }
 
+TEST_F(Confirmed, NorIsOneOursForHavingBeenStoppedAndStartedSince) {
+  run_for(1h);
+  become_cluster("uid-of-the-new-shop");
+  aws.instances.at("i-1").restarted = sim.clock.now() + 1s;
+
+  run(0, 20min);
+
+  EXPECT_THAT(aws.sent("TerminateInstances"), IsEmpty());
+}
+
 // A backup tool restores the annotations, but not the status.
 TEST_F(Confirmed, ARestoredNodeClaimDoesNotAdoptTheInstanceOfAnotherCluster) {
   const std::string token = "0123456789ab-0123456789abcdef0123456789abcdef";

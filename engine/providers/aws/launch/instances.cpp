@@ -34,6 +34,11 @@ Ec2Instance read_instance(Field item, Time now) {
   instance.placement_group = text_of(item["placement"]["groupId"]);
   instance.partition = text_of(item["placement"]["partitionNumber"]);
   instance.launched = parse_time(item["launchTime"].text_or("")).value_or(now);
+  // A stop and a start reset launchTime, but the primary interface stays attached.
+  for (const Field interface : item["networkInterfaceSet"].items()) {
+    const auto attached = parse_time(interface["attachment"]["attachTime"].text_or(""));
+    instance.launched = std::min(instance.launched, attached.value_or(Time::max()));
+  }
   instance.state = text_of(item["instanceState"]["name"]);
   for (const Field group : item["groupSet"].items())
     instance.security_groups.push_back(text_of(group["groupId"]));
