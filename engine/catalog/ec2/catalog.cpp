@@ -84,7 +84,7 @@ Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_cla
     const bool launchable = can_launch(facts, type.labels, node_class);
     type.offerings.reserve(2 * zones.size());
     for (const auto& [zone, on_demand, spot] : zone_labels) {
-      const Listing listing = market(index, *zone);
+      const ZoneListing listing = market(index, *zone);
       const bool offered = launchable && listing.offered;
       if (facts.on_demand)
         type.offerings.push_back(

@@ -11,7 +11,7 @@
 namespace nodesmith::aws {
 
 // How the type at a position is sold in a zone.
-using Market = std::function<Listing(std::size_t type, const Zone& zone)>;
+using Market = std::function<ZoneListing(std::size_t type, const Zone& zone)>;
 
 // Whether the class has an image for the type, and asks for nothing that it lacks.
 [[nodiscard]] bool can_launch(const TypeFacts& type, const Requirements& labels, const NodeClass& node_class);

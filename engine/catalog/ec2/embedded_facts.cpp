@@ -122,11 +122,11 @@ std::string EmbeddedFacts::price_note() const {
                 "; spot prices are estimates, from average savings on ", spot_date_);
 }
 
-Listing EmbeddedFacts::listing(std::size_t type, const Zone& zone) const {
+ZoneListing EmbeddedFacts::listing(std::size_t type, const Zone& zone) const {
   const Sale& sale = sales_[type];
   const auto known = std::ranges::find(zones_, zone.id, &Zone::id);
   const std::uint32_t wanted = known == zones_.end() ? ~0U : 1U << (known - zones_.begin());
-  Listing listing{.offered = (sale.zone_bits & wanted) != 0, .on_demand_price = sale.price};
+  ZoneListing listing{.offered = (sale.zone_bits & wanted) != 0, .on_demand_price = sale.price};
   if (sale.price) {
     // Six decimals, as AWS quotes them.
     constexpr double kSteps = 1e6;

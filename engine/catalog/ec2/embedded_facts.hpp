@@ -23,7 +23,7 @@ class EmbeddedFacts {
 
   // `type` is a position in types(). A zone is known by its id; any other is taken to offer every type that
   // some known zone offers.
-  [[nodiscard]] Listing listing(std::size_t type, const Zone& zone) const;
+  [[nodiscard]] ZoneListing listing(std::size_t type, const Zone& zone) const;
 
  private:
   struct Sale {

@@ -60,7 +60,7 @@ struct Zone {
 };
 
 // How one type is sold in one zone. Prices are for an hour, and absent if unknown.
-struct Listing {
+struct ZoneListing {
   bool offered = false;
   std::optional<double> on_demand_price;
   std::optional<double> spot_price;

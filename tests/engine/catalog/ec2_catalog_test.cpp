@@ -38,7 +38,8 @@ InstanceType type_with(std::string_view name, std::string_view spec, std::string
   const aws::Zone zone{.name = "z"};
   return aws::make_catalog({std::ranges::find(all, name, &aws::TypeFacts::name), 1},
                            read_class(concat("spec: {", spec, "}\nstatus: {", status, "}"), notices),
-                           {&zone, 1}, [](std::size_t, const aws::Zone&) { return aws::Listing{true, 1, 1}; })
+                           {&zone, 1},
+                           [](std::size_t, const aws::Zone&) { return aws::ZoneListing{true, 1, 1}; })
       .types.at(0);
 }
 

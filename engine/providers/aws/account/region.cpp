@@ -38,7 +38,7 @@ void read_product(Field text, std::string_view currency, std::map<std::string, d
 
 std::string_view currency_of(std::string_view region) { return region.starts_with("cn-") ? "CNY" : "USD"; }
 
-Listing embedded_listing(const std::string& type) {
+ZoneListing embedded_listing(const std::string& type) {
   const auto position = embedded_position(type);
   if (!position) return {};
   return EmbeddedFacts::get().listing(*position, {});
@@ -46,7 +46,7 @@ Listing embedded_listing(const std::string& type) {
 
 // Of the on-demand price, on average.
 double spot_share(const std::string& type) {
-  const Listing embedded = embedded_listing(type);
+  const ZoneListing embedded = embedded_listing(type);
   return embedded.spot_price && embedded.on_demand_price ? *embedded.spot_price / *embedded.on_demand_price
                                                          : 1;
 }
@@ -137,9 +137,9 @@ const TypeFacts* Region::type(const std::string& name) const {
   return at != types_.end() && at->name == name ? &*at : nullptr;
 }
 
-Listing Region::listing(const std::string& type, const std::string& zone) const {
+ZoneListing Region::listing(const std::string& type, const std::string& zone) const {
   const Sale sale(type, zone);
-  Listing listing{.offered = offered_.contains(sale)};
+  ZoneListing listing{.offered = offered_.contains(sale)};
   if (const auto price = on_demand_.find(type); price != on_demand_.end()) {
     listing.on_demand_price = price->second;
   } else if (on_demand_.empty() || currency_of(client_.region()) == "USD") {

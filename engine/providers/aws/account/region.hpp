@@ -25,7 +25,7 @@ class Region {
   [[nodiscard]] std::uint64_t version() const { return version_; }
   [[nodiscard]] const std::vector<TypeFacts>& types() const { return types_; }  // By name.
   [[nodiscard]] const TypeFacts* type(const std::string& name) const;
-  [[nodiscard]] Listing listing(const std::string& type, const std::string& zone) const;
+  [[nodiscard]] ZoneListing listing(const std::string& type, const std::string& zone) const;
   // Whether the embedded on-demand prices stand in for the region's.
   [[nodiscard]] bool has_stand_in_prices() const { return on_demand_.empty(); }
   [[nodiscard]] bool estimates_spot_prices() const;

@@ -157,7 +157,7 @@ Catalog Classes::build_catalog(const Ec2Class& node_class, Shortages shortages) 
   const std::vector<Zone> zones = zones_of(node_class.status, context_.client.region());
   Catalog catalog = make_catalog(region_.types(), model, zones, [&](std::size_t index, const Zone& zone) {
     const TypeFacts& type = region_.types()[index];
-    Listing listing = region_.listing(type.name, zone.name);
+    ZoneListing listing = region_.listing(type.name, zone.name);
     listing.offered = listing.offered && can_place(type, zone);
     if (shortages == Shortages::kIgnored) return listing;
     listing.on_demand_sold_out =
