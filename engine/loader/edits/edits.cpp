@@ -8,8 +8,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "loader/edits/edited_objects.hpp"
 #include "loader/edits/members.hpp"
-#include "loader/edits/revised_objects.hpp"
 #include "loader/loaded_objects.hpp"
 #include "manifests/objects/collector.hpp"
 #include "manifests/objects/ratio.hpp"

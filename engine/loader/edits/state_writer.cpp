@@ -10,8 +10,8 @@
 
 #include "base/text.hpp"
 #include "document/json_text.hpp"
+#include "loader/edits/edited_objects.hpp"
 #include "loader/edits/json_edits.hpp"
-#include "loader/edits/revised_objects.hpp"
 #include "manifests/objects/inventory.hpp"
 #include "model/applying.hpp"
 

@@ -1,4 +1,4 @@
-#include "loader/edits/revised_objects.hpp"
+#include "loader/edits/edited_objects.hpp"
 
 #include <algorithm>
 #include <optional>
