@@ -67,7 +67,7 @@ void bind_summary(py::module_& module) {
 // As plain tuples, since Python reads every field of every node.
 py::tuple fleet_rows(const LoadedProblem& loaded, const Plan* plan) {
   const Plan nothing;
-  const Fleet fleet = fleet_of(loaded.problem, plan != nullptr ? *plan : nothing);
+  const FleetReport fleet = fleet_of(loaded.problem, plan != nullptr ? *plan : nothing);
   const auto amounts = [](const Size& size) {
     return py::make_tuple(size.cpus, size.gibibytes, size.accelerators);
   };

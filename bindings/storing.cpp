@@ -16,12 +16,13 @@ py::bytes without_gil(const auto& make_bytes) {
 
 template <typename Value>
 void bind_stored(py::module_& module, const char* restorer) {
-  module.def("store", [](const Value& value) { return without_gil([&] { return storage::store(value); }); });
+  module.def("store",
+             [](const Value& value) { return without_gil([&] { return serialize::store(value); }); });
   module.def(
       restorer,
       [](std::string_view bytes, int format) {
         Value value;
-        storage::restore(bytes, format, value);
+        serialize::restore(bytes, format, value);
         return value;
       },
       WithoutGil());
@@ -30,13 +31,13 @@ void bind_stored(py::module_& module, const char* restorer) {
 }  // namespace
 
 void bind_storing(py::module_& module) {
-  module.attr("storage_version") = storage::kFormatVersion;
+  module.attr("storage_version") = serialize::kFormatVersion;
   bind_stored<LoadedProblem>(module, "restore_problem");
   bind_stored<Plan>(module, "restore_plan");
   bind_stored<disruption::Consolidation>(module, "restore_consolidation");
   bind_stored<SolveOptions>(module, "restore_options");
   module.def("store_in_format", [](const LoadedProblem& loaded, int format) {
-    return without_gil([&] { return storage::store(loaded, format); });
+    return without_gil([&] { return serialize::store(loaded, format); });
   });
   module.def("without_secrets", [](const LoadRequest& request) {
     return without_gil([&] { return without_secrets(request.sources); });

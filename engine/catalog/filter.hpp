@@ -11,7 +11,7 @@ namespace nodesmith {
 struct CatalogFilter {
   std::vector<std::string>
       names;            // Shell patterns, such as `m5.*`, of which one must match. Empty: any name.
-  Requirements labels;  // As a pod's node affinity would be judged.
+  Requirements labels;  // Matched as a pod's node affinity is.
   Resources least_capacity;
   std::optional<double> most_price;
   bool available_only = false;

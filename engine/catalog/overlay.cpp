@@ -48,14 +48,15 @@ std::vector<Hit> hits_of(const Remainder& requirements, const Catalog& catalog) 
 }
 
 // One catalog, as the pools that overlays cannot tell apart see it.
-struct View {
+struct CatalogView {
   std::shared_ptr<const Catalog> catalog;
   std::vector<OverlayTarget*> targets;
   std::vector<std::vector<Hit>> hits;  // For each overlay, in order of precedence.
 };
 
-std::vector<View> views_of(std::span<const Overlay* const> overlays, std::span<OverlayTarget> targets) {
-  std::vector<View> views;
+std::vector<CatalogView> views_of(std::span<const Overlay* const> overlays,
+                                  std::span<OverlayTarget> targets) {
+  std::vector<CatalogView> views;
   std::map<std::pair<const Catalog*, std::vector<Remainder>>, std::size_t> positions;
   for (OverlayTarget& target : targets) {
     std::vector<Remainder> remainders;
@@ -63,7 +64,7 @@ std::vector<View> views_of(std::span<const Overlay* const> overlays, std::span<O
       remainders.push_back(remainder_for(target.labels, overlay->requirements));
     const auto [entry, is_new] = positions.try_emplace({target.catalog.get(), remainders}, views.size());
     if (is_new) {
-      View& view = views.emplace_back(View{.catalog = target.catalog});
+      CatalogView& view = views.emplace_back(CatalogView{.catalog = target.catalog});
       for (const Remainder& remainder : remainders) view.hits.push_back(hits_of(remainder, *view.catalog));
     }
     views[entry->second].targets.push_back(&target);
@@ -79,8 +80,8 @@ const Hit* first_common(std::span<const Hit> a, std::span<const Hit> b, auto par
 }
 
 // What both overlays set in this view, if anything.
-std::optional<std::string> clash(const View& view, std::span<const Overlay* const> overlays, std::size_t a,
-                                 std::size_t b) {
+std::optional<std::string> set_by_both(const CatalogView& view, std::span<const Overlay* const> overlays,
+                                       std::size_t a, std::size_t b) {
   const auto on = [&](std::string_view what, const Hit* hit) {
     return hit != nullptr ? std::optional(concat(what, " of ", view.catalog->types[hit->first].name))
                           : std::nullopt;
@@ -97,13 +98,13 @@ std::optional<std::string> clash(const View& view, std::span<const Overlay* cons
 
 // If an earlier overlay of the same weight sets what this one sets, drops this one everywhere and says why.
 std::string drop_on_conflict(std::size_t later, std::span<const Overlay* const> overlays,
-                             std::span<View> views) {
+                             std::span<CatalogView> views) {
   for (std::size_t earlier = 0; earlier < later; ++earlier) {
     if (overlays[earlier]->weight != overlays[later]->weight) continue;
-    for (const View& view : views) {
-      const auto what = clash(view, overlays, earlier, later);
+    for (const CatalogView& view : views) {
+      const auto what = set_by_both(view, overlays, earlier, later);
       if (!what) continue;
-      for (View& each : views) each.hits[later].clear();
+      for (CatalogView& each : views) each.hits[later].clear();
       return concat("is ignored, since NodeOverlay ", overlays[earlier]->name,
                     " has the same weight and sets ", *what, " too");
     }
@@ -112,17 +113,18 @@ std::string drop_on_conflict(std::size_t later, std::span<const Overlay* const> 
 }
 
 void reprice(Offering& offering, PriceRule rule) {
-  if (rule.kind == PriceRule::Kind::kReplace) {
+  if (rule.operation == PriceRule::Operation::kReplace) {
     offering.price = rule.value;
     offering.priced = true;
   } else if (offering.priced) {
-    const double change = rule.kind == PriceRule::Kind::kAdd ? rule.value : offering.price * rule.value / 100;
+    const double change =
+        rule.operation == PriceRule::Operation::kAdd ? rule.value : offering.price * rule.value / 100;
     offering.price = std::max(0.0, offering.price + change);
   }
 }
 
 // For each price and each resource, the first overlay to reach it wins.
-std::shared_ptr<const Catalog> overlaid(const View& view, std::span<const Overlay* const> overlays) {
+std::shared_ptr<const Catalog> overlaid(const CatalogView& view, std::span<const Overlay* const> overlays) {
   if (std::ranges::all_of(view.hits, &std::vector<Hit>::empty)) return view.catalog;
   auto catalog = std::make_shared<Catalog>(*view.catalog);
   std::set<Hit> repriced;
@@ -152,9 +154,9 @@ SortedMap<std::string> apply_overlays(std::span<const Overlay> overlays, std::sp
   std::ranges::sort(ranked, std::greater(),
                     [](const Overlay* overlay) { return std::tie(overlay->weight, overlay->name); });
 
-  std::vector<View> views = views_of(ranked, targets);
+  std::vector<CatalogView> views = views_of(ranked, targets);
   for (std::size_t index = 0; index < ranked.size(); ++index) {
-    if (std::ranges::all_of(views, [index](const View& view) { return view.hits[index].empty(); })) {
+    if (std::ranges::all_of(views, [index](const CatalogView& view) { return view.hits[index].empty(); })) {
       notices.warn("NodeOverlays without effect", ranked[index]->location,
                    "matches no offering of any NodePool");
     }
@@ -163,7 +165,7 @@ SortedMap<std::string> apply_overlays(std::span<const Overlay> overlays, std::sp
     notices.warn("NodeOverlays in conflict", ranked[index]->location, conflict);
     conflicts[ranked[index]->name] = conflict;
   }
-  for (const View& view : views) {
+  for (const CatalogView& view : views) {
     const auto catalog = overlaid(view, ranked);
     for (OverlayTarget* target : view.targets) target->catalog = catalog;
   }

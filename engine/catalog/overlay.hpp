@@ -12,9 +12,9 @@
 namespace nodesmith {
 
 struct PriceRule {
-  enum class Kind : std::uint8_t { kReplace, kAdd, kAddPercent };
+  enum class Operation : std::uint8_t { kReplace, kAdd, kAddPercent };
 
-  Kind kind = Kind::kReplace;
+  Operation operation = Operation::kReplace;
   double value = 0;
 };
 

@@ -25,7 +25,7 @@ PriceRule read_adjustment(Field field) {
   if (!size) field.fail(concat("expected a change with its sign, such as +0.5 or -15%, not ", text));
   const double value = text.starts_with('-') ? -*size : *size;
   if (percent && value < -100) field.fail("cannot be below -100%");
-  return {percent ? PriceRule::Kind::kAddPercent : PriceRule::Kind::kAdd, value};
+  return {percent ? PriceRule::Operation::kAddPercent : PriceRule::Operation::kAdd, value};
 }
 
 std::optional<PriceRule> read_price_rule(Field spec) {
@@ -36,7 +36,7 @@ std::optional<PriceRule> read_price_rule(Field spec) {
   if (!price) return std::nullopt;
   const auto value = parse_unsigned(price.string());
   if (!value) price.fail(concat("expected a price without a sign, such as 0.25, not ", price.text()));
-  return PriceRule{PriceRule::Kind::kReplace, *value};
+  return PriceRule{PriceRule::Operation::kReplace, *value};
 }
 
 Resources read_capacity(Field capacity, Notices& notices) {
@@ -57,7 +57,7 @@ std::optional<Overlay> read_overlay(Field object, Notices& notices) {
     return Overlay{
         .name = object["metadata"]["name"].string(),
         .weight = spec["weight"].int_or(0, 1, kMostWeight),
-        .requirements = read_requirements(spec["requirements"].required(), Dialect::kKarpenter, notices),
+        .requirements = read_requirements(spec["requirements"].required(), LabelDialect::kKarpenter, notices),
         .price = read_price_rule(spec),
         .capacity = read_capacity(spec["capacity"], notices),
         .location = object.location()};

@@ -42,7 +42,7 @@ std::optional<Field> items_of(Field root) {
 
 }  // namespace
 
-DocumentBuilder::DocumentBuilder(Options options, const ObjectVisitor& visit)
+DocumentBuilder::DocumentBuilder(ParseOptions options, const ObjectVisitor& visit)
     : options_(std::move(options)),
       visit_(visit),
       outer_{.file = options_.file},

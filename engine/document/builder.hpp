@@ -12,18 +12,25 @@
 
 namespace nodesmith {
 
+// What either parser returns for text that is not in its language.
+struct SyntaxError {
+  std::uint32_t line = 0;
+  std::string text;
+  bool cut_short = false;  // The text is JSON as far as it goes.
+};
+
 // Turns a parser's events into documents, hands each to a visitor when it is complete, and enforces the
 // limits on size and nesting.
 class DocumentBuilder {
  public:
-  struct Options {
+  struct ParseOptions {
     std::shared_ptr<const std::string> file;
     bool split_lists = false;
     bool in_folder = false;
     ReadControl* control = nullptr;
   };
 
-  DocumentBuilder(Options options, const ObjectVisitor& visit);
+  DocumentBuilder(ParseOptions options, const ObjectVisitor& visit);
   DocumentBuilder(const DocumentBuilder&) = delete;
   DocumentBuilder& operator=(const DocumentBuilder&) = delete;
 
@@ -59,7 +66,7 @@ class DocumentBuilder {
   void finish_item();
   void emit(Document& document, const ObjectContext& context);
 
-  Options options_;
+  ParseOptions options_;
   const ObjectVisitor& visit_;
 
   Document outer_;

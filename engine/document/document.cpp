@@ -3,9 +3,9 @@
 namespace nodesmith {
 
 Document::Slice Document::store(std::string_view part) {
-  const Slice span{static_cast<std::uint32_t>(text.size()), static_cast<std::uint32_t>(part.size())};
+  const Slice slice{static_cast<std::uint32_t>(text.size()), static_cast<std::uint32_t>(part.size())};
   text += part;
-  return span;
+  return slice;
 }
 
 void Document::append(const Document& other, std::uint32_t index) {

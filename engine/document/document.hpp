@@ -40,7 +40,7 @@ struct Document {
 
   // Valid while the document is neither moved nor destroyed.
   [[nodiscard]] Field root() const;
-  [[nodiscard]] std::string_view view(Slice span) const { return {text.data() + span.offset, span.size}; }
+  [[nodiscard]] std::string_view view(Slice slice) const { return {text.data() + slice.offset, slice.size}; }
 
   Slice store(std::string_view part);
   // Adds a copy of a value of another document and of all below it, without its key.

@@ -34,14 +34,14 @@ class JsonParser {
  public:
   JsonParser(std::string_view text, DocumentBuilder& builder) : text_(text), builder_(builder) {}
 
-  std::optional<JsonError> run() {
+  std::optional<SyntaxError> run() {
     try {
       for (skip_space(); at_ < text_.size(); skip_space()) value();
       return std::nullopt;
     } catch (const Malformed& error) {
       const bool ended = at_ >= text_.size();
       const std::string found = ended ? "the text ends" : "found " + in_quotes(text_.substr(at_, 1));
-      return JsonError{line_, concat("not valid JSON: expected ", error.expected, ", but ", found), ended};
+      return SyntaxError{line_, concat("not valid JSON: expected ", error.expected, ", but ", found), ended};
     }
   }
 
@@ -188,7 +188,7 @@ class JsonParser {
 
 }  // namespace
 
-std::optional<JsonError> parse_json(std::string_view text, DocumentBuilder& builder) {
+std::optional<SyntaxError> parse_json(std::string_view text, DocumentBuilder& builder) {
   return JsonParser(text, builder).run();
 }
 

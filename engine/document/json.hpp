@@ -9,14 +9,8 @@
 
 namespace nodesmith {
 
-struct JsonError {
-  std::uint32_t line = 0;
-  std::string text;
-  bool cut_short = false;
-};
-
-// Reads any number of JSON values, one after the other. A fault is returned, since the text may yet be YAML.
-[[nodiscard]] std::optional<JsonError> parse_json(std::string_view text, DocumentBuilder& builder);
+// Reads any number of JSON values, one after the other. An error is returned, since the text may yet be YAML.
+[[nodiscard]] std::optional<SyntaxError> parse_json(std::string_view text, DocumentBuilder& builder);
 
 // A string token, quotes and all, with `\u` escapes decoded and UTF-8 checked; none if it is malformed.
 [[nodiscard]] std::optional<std::string> decode_json_string(std::string_view token);

@@ -34,7 +34,7 @@ std::string_view without_inner_marks(std::string_view text, std::string& storage
 
 void parse_text(std::string_view text, DocumentBuilder& builder) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  std::optional<JsonError> as_json;
+  std::optional<SyntaxError> as_json;
   if (looks_like_json(text)) {
     as_json = parse_json(text, builder);
     if (!as_json) return;

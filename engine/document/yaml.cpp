@@ -25,20 +25,20 @@ std::string_view view(const yaml_char_t* text) {
 }
 
 // Owns libyaml's parser and its latest event.
-class Events {
+class YamlEvents {
  public:
-  explicit Events(std::string_view text) : text_(text) {
+  explicit YamlEvents(std::string_view text) : text_(text) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()), text.size());
   }
-  Events(const Events&) = delete;
-  Events& operator=(const Events&) = delete;
-  ~Events() {
+  YamlEvents(const YamlEvents&) = delete;
+  YamlEvents& operator=(const YamlEvents&) = delete;
+  ~YamlEvents() {
     yaml_event_delete(&event_);
     yaml_parser_delete(&parser_);
   }
 
-  // Null at a fault.
+  // Null at an error.
   const yaml_event_t* next() {
     yaml_event_delete(&event_);
     return yaml_parser_parse(&parser_, &event_) != 0 ? &event_ : nullptr;
@@ -58,7 +58,7 @@ class Events {
     return std::cmp_greater_equal(parser_.problem_mark.line, std::ranges::count(text_, '\n'));
   }
 
-  [[nodiscard]] YamlError error() const {
+  [[nodiscard]] SyntaxError error() const {
     if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
     if (parser_.error == YAML_READER_ERROR) {
       const auto line = std::ranges::count(text_.substr(0, parser_.problem_offset), '\n') + 1;
@@ -165,13 +165,13 @@ class YamlParser {
  public:
   YamlParser(std::string_view text, DocumentBuilder& builder) : events_(text), builder_(builder) {}
 
-  std::optional<YamlError> run() {
+  std::optional<SyntaxError> run() {
     constexpr std::size_t kReportEvery = 4096;
     for (std::size_t count = 0;; ++count) {
       if (count % kReportEvery == 0) builder_.reach(events_.offset());
       const yaml_event_t* event = events_.next();
       if (event == nullptr) {
-        YamlError error = events_.error();
+        SyntaxError error = events_.error();
         if (top_level_.awaits_kind_of_list() && events_.failed_on_last_line())
           error.text += "; the list may be cut short";
         return error;
@@ -361,7 +361,7 @@ class YamlParser {
     }
   }
 
-  Events events_;
+  YamlEvents events_;
   DocumentBuilder& builder_;
   std::uint32_t line_ = 0;
   std::uint32_t last_scalar_line_ = 0;
@@ -378,7 +378,7 @@ class YamlParser {
 
 }  // namespace
 
-std::optional<YamlError> parse_yaml(std::string_view text, DocumentBuilder& builder) {
+std::optional<SyntaxError> parse_yaml(std::string_view text, DocumentBuilder& builder) {
   if (text.empty()) return std::nullopt;
   return YamlParser(text, builder).run();
 }

@@ -9,12 +9,7 @@
 
 namespace nodesmith {
 
-struct YamlError {
-  std::uint32_t line = 0;
-  std::string text;
-};
-
-// Reads a stream of YAML documents in UTF-8, or in UTF-16 with a byte-order mark. Returns a fault of syntax.
-[[nodiscard]] std::optional<YamlError> parse_yaml(std::string_view text, DocumentBuilder& builder);
+// Reads a stream of YAML documents in UTF-8, or in UTF-16 with a byte-order mark. Returns an error of syntax.
+[[nodiscard]] std::optional<SyntaxError> parse_yaml(std::string_view text, DocumentBuilder& builder);
 
 }  // namespace nodesmith

@@ -16,19 +16,19 @@
 
 namespace nodesmith {
 
-CatalogStore::CatalogStore(LoadedObjects& loaded_objects, const Manifests& manifests, Notices& notices,
+CatalogStore::CatalogStore(LoadedObjects& input, const Manifests& manifests, Notices& notices,
                            const ReadControl* control)
-    : loaded_objects_(loaded_objects), manifests_(manifests), notices_(notices), control_(control) {
-  if (!loaded_objects.catalog_file) return;
+    : input_(input), manifests_(manifests), notices_(notices), control_(control) {
+  if (!input.catalog_file) return;
   if (std::ranges::count(manifests.node_classes, aws::kNodeClassKind, &ProviderObject::kind) > 0) {
-    notices.assume("instance-type files", {.file = loaded_objects_.catalog_file->name},
+    notices.assume("instance-type files", {.file = input_.catalog_file->name},
                    "its types are taken as they are written: no EC2NodeClass changes them");
   }
 }
 
 std::shared_ptr<const Catalog> CatalogStore::of_pool(std::size_t index) {
   if (control_ != nullptr && control_->stop) throw Interrupted();
-  if (loaded_objects_.catalog_file) return loaded_objects_.catalog_file;
+  if (input_.catalog_file) return input_.catalog_file;
   const NodeClassRef& ref = manifests_.problem.pools[index].node_class;
   if (ref.kind == aws::kNodeClassKind) return ec2_of_pool(index);
   // A KWOKNodeClass has no field that changes a plan, but its absence is still worth a word.
@@ -37,7 +37,7 @@ std::shared_ptr<const Catalog> CatalogStore::of_pool(std::size_t index) {
 }
 
 std::shared_ptr<const Catalog> CatalogStore::price_list(const NodeClassRef& ref) {
-  if (loaded_objects_.catalog_file) return loaded_objects_.catalog_file;
+  if (input_.catalog_file) return input_.catalog_file;
   if (ref.kind == aws::kNodeClassKind) return ec2(aws::default_node_class(), zones());
   if (ref.kind != kwok::kNodeClassKind) return nullptr;
   if (!kwok_) kwok_ = std::make_shared<const Catalog>(kwok::generated_catalog());
@@ -69,7 +69,7 @@ std::shared_ptr<const Catalog> CatalogStore::ec2_of_pool(std::size_t index) {
   if (const ProviderObject* object = find_class(index)) {
     node_class = aws::read_node_class(object->document.root(), notices_);
     const std::vector<aws::Zone> known = aws::read_subnet_zones(object->document.root());
-    if (!known.empty() && loaded_objects_.zones.empty()) {
+    if (!known.empty() && input_.zones.empty()) {
       std::erase_if(with_subnets, [&](const aws::Zone& zone) {
         return std::ranges::count(known, zone.name, &aws::Zone::name) == 0;
       });
@@ -90,16 +90,16 @@ std::shared_ptr<const Catalog> CatalogStore::ec2_of_pool(std::size_t index) {
 }
 
 std::shared_ptr<const Catalog> CatalogStore::ec2(aws::NodeClass node_class, std::vector<aws::Zone> zones) {
-  for (const Ec2Catalog& built : loaded_objects_.ec2_catalogs) {
+  for (const Ec2Catalog& built : input_.ec2_catalogs) {
     if (built.node_class == node_class && built.zones == zones) return built.catalog;
   }
   auto catalog = std::make_shared<const Catalog>(aws::embedded_catalog(node_class, zones));
-  loaded_objects_.ec2_catalogs.push_back({std::move(node_class), std::move(zones), catalog});
+  input_.ec2_catalogs.push_back({std::move(node_class), std::move(zones), catalog});
   return catalog;
 }
 
 const std::vector<aws::Zone>& CatalogStore::zones() {
-  if (!zones_) zones_ = choose_zones(loaded_objects_.zones, manifests_, notices_);
+  if (!zones_) zones_ = choose_zones(input_.zones, manifests_, notices_);
   return *zones_;
 }
 

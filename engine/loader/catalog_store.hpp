@@ -14,8 +14,8 @@ namespace nodesmith {
 // The catalogs of one load, before overlays. Each is built once, when it is first needed.
 class CatalogStore {
  public:
-  // Every argument must outlive the store, which adds the EC2 catalogs that it builds to the basis.
-  CatalogStore(LoadedObjects& loaded_objects, const Manifests& manifests, Notices& notices,
+  // Every argument must outlive the store, which adds the EC2 catalogs that it builds to `input`.
+  CatalogStore(LoadedObjects& input, const Manifests& manifests, Notices& notices,
                const ReadControl* control);
 
   // For the pool at this position. Null if its NodeClass is of a kind that has no catalog.
@@ -32,7 +32,7 @@ class CatalogStore {
   [[nodiscard]] std::shared_ptr<const Catalog> ec2(aws::NodeClass node_class, std::vector<aws::Zone> zones);
   [[nodiscard]] const std::vector<aws::Zone>& zones();
 
-  LoadedObjects& loaded_objects_;
+  LoadedObjects& input_;
   const Manifests& manifests_;
   Notices& notices_;
   const ReadControl* control_;

@@ -15,8 +15,8 @@ namespace nodesmith {
 namespace {
 
 std::vector<aws::Image> images_of(const ProviderObject& node_class) {
-  Notices unheard;
-  return aws::read_status_images(node_class.document.root(), unheard);
+  Notices ignored;
+  return aws::read_status_images(node_class.document.root(), ignored);
 }
 
 std::set<std::string> ids_of(const std::vector<aws::Image>& images) {

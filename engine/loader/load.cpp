@@ -76,10 +76,10 @@ LoadedCatalog loaded(Catalog catalog, const Notices& notices) {
 
 using Clock = std::chrono::steady_clock;
 
-LoadedProblem complete(Manifests manifests, LoadedObjects& loaded_objects, Notices& notices,
+LoadedProblem complete(Manifests manifests, LoadedObjects& input, Notices& notices,
                        const ReadControl* control) {
   Problem& problem = manifests.problem;
-  const bool with_catalog_file = loaded_objects.catalog_file != nullptr;
+  const bool with_catalog_file = input.catalog_file != nullptr;
   if (problem.pools.empty() && manifests.deleting_pools == 0) {
     if (problem.nodes.empty()) {
       add_default_pool(manifests, with_catalog_file, notices);
@@ -88,14 +88,14 @@ LoadedProblem complete(Manifests manifests, LoadedObjects& loaded_objects, Notic
     }
   }
   complete_node_class_refs(manifests, with_catalog_file, notices);
-  CatalogStore catalogs(loaded_objects, manifests, notices, control);
+  CatalogStore catalogs(input, manifests, notices, control);
   set_catalogs(manifests, catalogs, notices);
   overlay_catalogs(manifests, notices);
-  Repricer repricer(loaded_objects.price_changes);
+  Repricer repricer(input.price_edits);
   for (NodePool& pool : problem.pools) pool.catalog = repricer.apply(pool.catalog);
   check_pools(problem, manifests.pool_locations, notices);
   price_nodes(problem, manifests.node_locations, catalogs, repricer, notices);
-  if (!loaded_objects.zones.empty() && !catalogs.used_zones()) {
+  if (!input.zones.empty() && !catalogs.used_zones()) {
     notices.warn("unused options", {}, "--zones has no effect, since no pool uses the built-in EC2 catalog");
   }
 
@@ -103,21 +103,21 @@ LoadedProblem complete(Manifests manifests, LoadedObjects& loaded_objects, Notic
   std::vector<Notice> all = notices.list();
   all.insert(all.end(), manifests.notices.begin(), manifests.notices.end());
   std::ranges::stable_sort(all, {}, &Notice::kind);
-  return {std::move(problem), std::move(all), loaded_objects.skipped, 0, std::move(pools)};
+  return {std::move(problem), std::move(all), input.skipped, 0, std::move(pools)};
 }
 
-Manifests read_objects(const LoadRequest& request, LoadedObjects& loaded_objects) {
+Manifests read_objects(const LoadRequest& request, LoadedObjects& input) {
   Notices notices;
   auto objects = std::make_shared<Inventory>();
   Manifests manifests = read_inventory(
       request.sources, {.scheduler_config = request.scheduler_config, .control = request.control}, *objects,
       notices);
-  loaded_objects.notices = notices.list();
-  loaded_objects.skipped = manifests.skipped;
+  input.notices = notices.list();
+  input.skipped = manifests.skipped;
   assemble(*objects, *objects, manifests, notices, request.control);
   manifests.notices = notices.list();
-  loaded_objects.pools = std::exchange(objects->pools, {});
-  if (request.editable) loaded_objects.objects = std::move(objects);
+  input.pools = std::exchange(objects->pools, {});
+  if (request.editable) input.objects = std::move(objects);
   return manifests;
 }
 
@@ -125,33 +125,32 @@ Manifests read_objects(const LoadRequest& request, LoadedObjects& loaded_objects
 
 LoadedProblem load(const LoadRequest& request) {
   const auto start = Clock::now();
-  LoadedObjects loaded_objects{.zones = request.zones};
-  Manifests manifests = read_objects(request, loaded_objects);
+  LoadedObjects input{.zones = request.zones};
+  Manifests manifests = read_objects(request, input);
   Notices notices;
   if (request.instance_types) {
-    loaded_objects.catalog_file = std::make_shared<const Catalog>(
+    input.catalog_file = std::make_shared<const Catalog>(
         kwok::read_catalog(*request.instance_types, notices, request.control));
-    std::ranges::copy(notices.list(), std::back_inserter(loaded_objects.notices));
+    std::ranges::copy(notices.list(), std::back_inserter(input.notices));
   }
-  LoadedProblem result = complete(std::move(manifests), loaded_objects, notices, request.control);
-  if (request.editable)
-    result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(loaded_objects));
+  LoadedProblem result = complete(std::move(manifests), input, notices, request.control);
+  if (request.editable) result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(input));
   result.load_seconds = std::chrono::duration<double>(Clock::now() - start).count();
   return result;
 }
 
-LoadedProblem rebuild(LoadedObjects loaded_objects) {
+LoadedProblem rebuild(LoadedObjects input) {
   const auto start = Clock::now();
-  const Inventory& objects = *loaded_objects.objects;
-  const Inventory machines{.pools = loaded_objects.pools,
-                           .nodes = objects.nodes,
-                           .node_claims = objects.node_claims,
-                           .attach_limits = objects.attach_limits};
-  Manifests manifests{.notices = loaded_objects.notices};
+  const Inventory& objects = *input.objects;
+  const Inventory infrastructure{.pools = input.pools,
+                                 .nodes = objects.nodes,
+                                 .node_claims = objects.node_claims,
+                                 .attach_limits = objects.attach_limits};
+  Manifests manifests{.notices = input.notices};
   Notices notices;
-  assemble(machines, objects, manifests, notices, nullptr);
-  LoadedProblem result = complete(std::move(manifests), loaded_objects, notices, nullptr);
-  result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(loaded_objects));
+  assemble(infrastructure, objects, manifests, notices, nullptr);
+  LoadedProblem result = complete(std::move(manifests), input, notices, nullptr);
+  result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(input));
   result.load_seconds = std::chrono::duration<double>(Clock::now() - start).count();
   return result;
 }

@@ -21,7 +21,7 @@ struct LoadRequest {
   std::vector<std::string> zones;  // EC2's. Empty: those that the input names, else us-east-1a to 1c.
   std::optional<Source> scheduler_config;
   ReadControl* control = nullptr;  // Once its `stop` is set, load() throws Interrupted.
-  bool editable = false;           // Keep the objects that were read, for loader/edits.hpp.
+  bool editable = false;           // Keep the objects that were read, for loader/edits/edits.hpp.
 };
 
 struct LoadedProblem {
@@ -37,8 +37,8 @@ struct LoadedProblem {
 // NodePool nor a Node, a default pool. Throws InputError.
 [[nodiscard]] LoadedProblem load(const LoadRequest& request);
 
-// The problem that the objects of an edited basis give.
-[[nodiscard]] LoadedProblem rebuild(LoadedObjects loaded_objects);
+// The problem that edited objects give.
+[[nodiscard]] LoadedProblem rebuild(LoadedObjects input);
 
 struct LoadedCatalog {
   std::shared_ptr<const Catalog> catalog;

@@ -21,7 +21,7 @@ struct Ec2Catalog {
 };
 
 // What it takes, besides the inventory, to make the same edits to the manifests.
-struct Revisions {
+struct EditRecord {
   bool any = false;
   std::map<std::string, std::string> given;  // The JSON of the objects that edits gave, by title.
   std::set<WorkloadKey> rescaled;
@@ -36,10 +36,10 @@ struct LoadedObjects {
   ByName<PoolObject> pools;
   std::shared_ptr<const Catalog> catalog_file;
   std::vector<std::string> zones;  // As asked for.
-  std::vector<PriceChange> price_changes;
+  std::vector<PriceEdit> price_edits;
   std::vector<Notice> notices;  // Those of reading. Building gives the others again.
   SortedMap<std::int64_t> skipped;
-  Revisions revisions;
+  EditRecord edits;
   std::vector<Ec2Catalog> ec2_catalogs;  // Those built so far, for edited copies to share.
 };
 

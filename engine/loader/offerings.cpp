@@ -14,7 +14,7 @@ Requirements parse_requirements(const Source& source) {
   Notices notices;
   Requirements all;
   for (const Document& document : parse_documents(source))
-    all.add(read_requirements(document.root(), Dialect::kKarpenter, notices));
+    all.add(read_requirements(document.root(), LabelDialect::kKarpenter, notices));
   for (const Notice& notice : notices.list()) throw InputError(notice.location, notice.text);
   return all;
 }

@@ -8,7 +8,7 @@
 namespace nodesmith {
 
 // Says where pools and their catalogs do not go together: a pool that is left with no offering, a requirement
-// that selects nothing, and prices that are unknown or do not apply. `places` has one entry for each pool.
+// that selects nothing, and prices that are unknown or do not apply. `locations` has one entry for each pool.
 void check_pools(const Problem& problem, std::span<const SourceLocation> locations, Notices& notices);
 
 }  // namespace nodesmith

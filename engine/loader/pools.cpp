@@ -15,17 +15,17 @@ namespace {
 
 constexpr std::string_view kDefaultName = "default";
 
-struct Provider {
+struct NodeClassKind {
   std::string_view group;
   std::string_view kind;
 };
-constexpr Provider kEc2{aws::kGroup, aws::kNodeClassKind};
-constexpr Provider kKwok{kwok::kGroup, kwok::kNodeClassKind};
-constexpr std::array kProviders{kEc2, kKwok};
+constexpr NodeClassKind kEc2{aws::kGroup, aws::kNodeClassKind};
+constexpr NodeClassKind kKwok{kwok::kGroup, kwok::kNodeClassKind};
+constexpr std::array kNodeClassKinds{kEc2, kKwok};
 
 // `keyed` is labels or requirements.
-const Provider* provider_of_keys(const auto& keyed) {
-  for (const Provider& provider : kProviders) {
+const NodeClassKind* provider_of_keys(const auto& keyed) {
+  for (const NodeClassKind& provider : kNodeClassKinds) {
     const auto is_its = [&](const auto& entry) { return entry.first.starts_with(provider.group); };
     if (std::ranges::any_of(keyed, is_its)) return &provider;
   }
@@ -33,17 +33,17 @@ const Provider* provider_of_keys(const auto& keyed) {
 }
 
 // The best evidence first: the NodeClass of that name, the pool's own keys, and then the rest of the input.
-Provider infer_provider(const NodePool& pool, const Manifests& manifests, bool with_catalog_file) {
+NodeClassKind infer_provider(const NodePool& pool, const Manifests& manifests, bool with_catalog_file) {
   const NodeClassRef& ref = pool.node_class;
-  const Provider* by_keys = provider_of_keys(pool.requirements);
+  const NodeClassKind* by_keys = provider_of_keys(pool.requirements);
   const ProviderObject* named = nullptr;
   for (const ProviderObject& object : manifests.node_classes) {
     if (object.name != ref.name || (!ref.group.empty() && object.group != ref.group)) continue;
     if (named == nullptr || (by_keys != nullptr && object.kind == by_keys->kind)) named = &object;
   }
   if (named != nullptr) return {named->group, named->kind};
-  if (const auto* known = std::ranges::find(kProviders, ref.group, &Provider::group);
-      known != kProviders.end())
+  if (const auto* known = std::ranges::find(kNodeClassKinds, ref.group, &NodeClassKind::group);
+      known != kNodeClassKinds.end())
     return *known;
   if (by_keys != nullptr) return *by_keys;
 
@@ -63,7 +63,7 @@ std::string infer_name(std::string_view kind, std::span<const ProviderObject> cl
 }  // namespace
 
 void add_default_pool(Manifests& manifests, bool with_catalog_file, Notices& notices) {
-  const Provider provider = with_catalog_file ? kKwok : kEc2;
+  const NodeClassKind provider = with_catalog_file ? kKwok : kEc2;
   NodePool& pool = manifests.problem.pools.emplace_back();
   pool.name = kDefaultName;
   pool.node_class = {std::string(provider.group), std::string(provider.kind),
@@ -119,12 +119,12 @@ void complete_node_class_refs(Manifests& manifests, bool with_catalog_file, Noti
     NodeClassRef& ref = refs.emplace_back(pool.node_class);
     const bool complete = !ref.kind.empty() && !ref.name.empty();
     if (ref.kind.empty()) {
-      const Provider provider = infer_provider(pool, manifests, with_catalog_file);
+      const NodeClassKind provider = infer_provider(pool, manifests, with_catalog_file);
       ref.kind = provider.kind;
       if (ref.group.empty()) ref.group = provider.group;
     }
-    const auto* known = std::ranges::find(kProviders, ref.kind, &Provider::kind);
-    if (ref.group.empty() && known != kProviders.end()) ref.group = known->group;
+    const auto* known = std::ranges::find(kNodeClassKinds, ref.kind, &NodeClassKind::kind);
+    if (ref.group.empty() && known != kNodeClassKinds.end()) ref.group = known->group;
     if (ref.name.empty()) ref.name = infer_name(ref.kind, manifests.node_classes);
     if (complete) continue;
     notices.assume("incomplete nodeClassRefs", manifests.pool_locations[refs.size() - 1],
@@ -137,7 +137,7 @@ void complete_node_class_refs(Manifests& manifests, bool with_catalog_file, Noti
 }
 
 NodeClassRef node_class_of(const Node& node) {
-  const Provider* provider = provider_of_keys(node.labels);
+  const NodeClassKind* provider = provider_of_keys(node.labels);
   if (provider == nullptr) return {};
   NodeClassRef ref{std::string(provider->group), std::string(provider->kind)};
   ref.name = node.labels.get(node_class_label(ref));

@@ -13,37 +13,37 @@
 namespace nodesmith {
 namespace {
 
-std::string describe(const PriceChange& change) {
+std::string describe(const PriceEdit& edit) {
   std::vector<std::string> parts;
-  for (const auto& [key, values] : change.offerings) parts.push_back(describe(key, values));
+  for (const auto& [key, values] : edit.offerings) parts.push_back(describe(key, values));
   return concat("Prices", parts.empty() ? "" : " for ", join(parts, " and "),
-                change.is_factor ? " were multiplied by " : " were set to ", kube::json_number(change.value),
+                edit.is_factor ? " were multiplied by " : " were set to ", kube::json_number(edit.value),
                 '.');
 }
 
-void make(const PriceChange& change, Catalog& catalog) {
+void apply_to(const PriceEdit& edit, Catalog& catalog) {
   bool any = false;
   for (InstanceType& type : catalog.types) {
     for (Offering& offering : type.offerings) {
-      if (!offering.priced || !may_meet(catalog, type, offering, change.offerings)) continue;
-      offering.price = std::min(change.is_factor ? offering.price * change.value : change.value, kMostPrice);
+      if (!offering.priced || !may_meet(catalog, type, offering, edit.offerings)) continue;
+      offering.price = std::min(edit.is_factor ? offering.price * edit.value : edit.value, kMostPrice);
       any = true;
     }
   }
   if (!any) return;
   std::string& note = catalog.price_note;
   if (!note.empty()) note += note.ends_with('.') ? " " : ". ";
-  note += describe(change);
+  note += describe(edit);
 }
 
 }  // namespace
 
 std::shared_ptr<const Catalog> Repricer::apply(const std::shared_ptr<const Catalog>& catalog) {
-  if (changes_.empty() || !catalog) return catalog;
+  if (edits_.empty() || !catalog) return catalog;
   std::shared_ptr<const Catalog>& changed = changed_[catalog];
   if (!changed) {
     Catalog copy = *catalog;
-    for (const PriceChange& change : changes_) make(change, copy);
+    for (const PriceEdit& edit : edits_) apply_to(edit, copy);
     changed = std::make_shared<const Catalog>(std::move(copy));
   }
   return changed;

@@ -8,7 +8,7 @@
 
 namespace nodesmith {
 
-struct PriceChange {
+struct PriceEdit {
   Requirements offerings;
   double value = 1;
   bool is_factor = true;  // Otherwise the value is the new price.
@@ -17,13 +17,13 @@ struct PriceChange {
 // Applies price changes, in order. What shared a catalog shares the changed one.
 class Repricer {
  public:
-  explicit Repricer(std::span<const PriceChange> changes) : changes_(changes) {}
+  explicit Repricer(std::span<const PriceEdit> edits) : edits_(edits) {}
 
   // Null stays null. An offering with no known price keeps none.
   [[nodiscard]] std::shared_ptr<const Catalog> apply(const std::shared_ptr<const Catalog>& catalog);
 
  private:
-  std::span<const PriceChange> changes_;
+  std::span<const PriceEdit> edits_;
   std::map<std::shared_ptr<const Catalog>, std::shared_ptr<const Catalog>> changed_;
 };
 

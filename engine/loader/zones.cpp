@@ -50,9 +50,9 @@ std::string typo_in(const std::string& name) {
 }
 
 // What the input says of zones.
-class Mentions {
+class ZoneMentions {
  public:
-  explicit Mentions(const Manifests& manifests) {
+  explicit ZoneMentions(const Manifests& manifests) {
     const Problem& problem = manifests.problem;
     bool with_kwok = false;
     for (const NodePool& pool : problem.pools) {
@@ -176,7 +176,7 @@ void warn_of_foreign(std::span<const aws::Zone> zones, Notices& notices) {
 
 std::vector<aws::Zone> choose_zones(std::span<const std::string> asked, const Manifests& manifests,
                                     Notices& notices) {
-  const Mentions mentions(manifests);
+  const ZoneMentions mentions(manifests);
   Names names = asked.empty() ? mentions.named(notices) : checked(asked);
   if (asked.empty()) {
     const std::string_view why = names.empty() ? "by default" : "as named in the input";

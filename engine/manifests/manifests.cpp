@@ -64,13 +64,13 @@ Manifests read_inventory(std::span<const Source> sources, const ReadOptions& opt
   return {.skipped = collector.skipped(), .objects = collector.objects()};
 }
 
-void assemble(const Inventory& machines, const Inventory& objects, Manifests& out, Notices& notices,
+void assemble(const Inventory& infrastructure, const Inventory& objects, Manifests& out, Notices& notices,
               const ReadControl* control) {
-  const NodesByName nodes = assemble_nodes(machines, out, notices);
+  const NodesByName nodes = assemble_nodes(infrastructure, out, notices);
   assemble_pods(objects, nodes, out.problem, notices, control);
-  for (const auto& [name, budget] : objects.pdbs) out.problem.pdbs.push_back(budget);
+  for (const auto& [name, pdb] : objects.pdbs) out.problem.pdbs.push_back(pdb);
   for (const auto& [key, workload] : objects.workloads) out.custom_networking |= workload.custom_networking;
-  add_pools(machines, out);
+  add_pools(infrastructure, out);
   for (const auto& [name, node_class] : objects.node_classes) out.node_classes.push_back(node_class);
   for (const auto& [name, overlay] : objects.node_overlays) out.node_overlays.push_back(overlay);
 }

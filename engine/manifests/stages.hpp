@@ -15,7 +15,7 @@ namespace nodesmith {
 
 // Fills in the rest of `out`. Of `machines` it reads only pools, nodes, NodeClaims and attach limits, and all
 // else of `objects`, which may be the same inventory.
-void assemble(const Inventory& machines, const Inventory& objects, Manifests& out, Notices& notices,
+void assemble(const Inventory& infrastructure, const Inventory& objects, Manifests& out, Notices& notices,
               const ReadControl* control);
 
 }  // namespace nodesmith

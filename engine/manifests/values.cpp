@@ -53,16 +53,16 @@ TaintEffect read_effect(Field field) {
   return static_cast<TaintEffect>(field.one_of({"NoSchedule", "PreferNoSchedule", "NoExecute"}));
 }
 
-Operator read_operator(Field field, Dialect dialect) {
+Operator read_operator(Field field, LabelDialect dialect) {
   return static_cast<Operator>(
-      dialect == Dialect::kLabelSelector
+      dialect == LabelDialect::kLabelSelector
           ? field.one_of({"In", "NotIn", "Exists", "DoesNotExist"})
           : field.one_of({"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt", "Gte", "Lte"}));
 }
 
-void check_values(const Requirement& requirement, Field values, Dialect dialect) {
+void check_values(const Requirement& requirement, Field values, LabelDialect dialect) {
   const Operator op = requirement.op;
-  const bool karpenter = dialect == Dialect::kKarpenter || dialect == Dialect::kCatalog;
+  const bool karpenter = dialect == LabelDialect::kKarpenter || dialect == LabelDialect::kCatalog;
   if (op == Operator::kIn || op == Operator::kNotIn) {
     if (requirement.values.empty() && (op == Operator::kIn || !karpenter)) {
       values.fail(concat(name_of(op), " needs at least one value"));
@@ -139,17 +139,18 @@ Labels read_labels(Field map) {
   return labels;
 }
 
-Requirement read_requirement(Field expression, Dialect dialect, Notices& notices) {
-  if (dialect == Dialect::kKarpenter || dialect == Dialect::kCatalog) {
-    expression.check_keys({"key", "operator", "values", "minValues"}, notices, dialect == Dialect::kCatalog);
+Requirement read_requirement(Field expression, LabelDialect dialect, Notices& notices) {
+  if (dialect == LabelDialect::kKarpenter || dialect == LabelDialect::kCatalog) {
+    expression.check_keys({"key", "operator", "values", "minValues"}, notices,
+                          dialect == LabelDialect::kCatalog);
   } else {
     expression.check_keys({"key", "operator", "values"}, notices);
   }
   Requirement requirement{read_label_key(expression["key"]), read_operator(expression["operator"], dialect)};
-  if (dialect != Dialect::kLabelSelector) requirement.key = std::string(stable_key(requirement.key));
+  if (dialect != LabelDialect::kLabelSelector) requirement.key = std::string(stable_key(requirement.key));
   const Field values = expression["values"];
-  const bool any_form =
-      dialect == Dialect::kCatalog || requirement.key == label::kNodeName || requirement.op >= Operator::kGt;
+  const bool any_form = dialect == LabelDialect::kCatalog || requirement.key == label::kNodeName ||
+                        requirement.op >= Operator::kGt;
   for (const Field value : values.items()) {
     requirement.values.push_back(any_form ? value.string() : read_label_value(value));
   }
@@ -157,7 +158,7 @@ Requirement read_requirement(Field expression, Dialect dialect, Notices& notices
   return requirement;
 }
 
-Requirements read_requirements(Field list, Dialect dialect, Notices& notices) {
+Requirements read_requirements(Field list, LabelDialect dialect, Notices& notices) {
   Requirements all;
   for (const Field expression : list.items()) all.add(read_requirement(expression, dialect, notices));
   return all;
@@ -166,7 +167,7 @@ Requirements read_requirements(Field list, Dialect dialect, Notices& notices) {
 Requirements read_label_selector(Field selector, Notices& notices) {
   selector.check_keys({"matchLabels", "matchExpressions"}, notices);
   Requirements all = Requirements::equal_to(read_labels(selector["matchLabels"]));
-  all.add(read_requirements(selector["matchExpressions"], Dialect::kLabelSelector, notices));
+  all.add(read_requirements(selector["matchExpressions"], LabelDialect::kLabelSelector, notices));
   return all;
 }
 
@@ -178,10 +179,10 @@ Requirements read_node_selector(Field map) {
 
 Requirements read_node_term(Field term, Notices& notices) {
   term.check_keys({"matchExpressions", "matchFields"}, notices);
-  Requirements all = read_requirements(term["matchExpressions"], Dialect::kNodeSelector, notices);
+  Requirements all = read_requirements(term["matchExpressions"], LabelDialect::kNodeSelector, notices);
   for (const Field expression : term["matchFields"].items()) {
     std::ignore = expression["key"].one_of({label::kNodeName});
-    all.add(read_requirement(expression, Dialect::kNodeSelector, notices));
+    all.add(read_requirement(expression, LabelDialect::kNodeSelector, notices));
   }
   if (all.empty()) {
     notices.warn("empty terms", term.location(), "a term with no expressions matches no node");

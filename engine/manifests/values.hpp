@@ -26,7 +26,7 @@ namespace nodesmith {
 [[nodiscard]] Labels read_labels(Field map);
 
 // Whose rules an expression follows.
-enum class Dialect : std::uint8_t {
+enum class LabelDialect : std::uint8_t {
   kLabelSelector,  // In, NotIn, Exists and DoesNotExist.
   kNodeSelector,   // Also Gt, Lt, Gte and Lte. A deprecated key becomes the stable one.
   kKarpenter,      // As a node selector, with bounds of 0 or more, an empty NotIn, and `minValues`.
@@ -34,8 +34,8 @@ enum class Dialect : std::uint8_t {
 };
 
 // One `{key, operator, values}`. The caller reads `minValues`.
-[[nodiscard]] Requirement read_requirement(Field expression, Dialect dialect, Notices& notices);
-[[nodiscard]] Requirements read_requirements(Field list, Dialect dialect, Notices& notices);
+[[nodiscard]] Requirement read_requirement(Field expression, LabelDialect dialect, Notices& notices);
+[[nodiscard]] Requirements read_requirements(Field list, LabelDialect dialect, Notices& notices);
 // `{matchLabels, matchExpressions}`.
 [[nodiscard]] Requirements read_label_selector(Field selector, Notices& notices);
 // A map of labels that a node must have.

@@ -33,11 +33,11 @@ class FleetBuilder {
     entry.is_new = true;
     entry.price = launch.price;
     entry.allocatable = Size::of(type.allocatable);
-    for (const Daemon* daemon : daemons_on(problem_, node)) move_in(entry, daemon->shape);
+    for (const Daemon* daemon : daemons_on(problem_, node)) add_pod(entry, daemon->shape);
     finish(std::move(entry), node.pods);
   }
 
-  [[nodiscard]] Fleet take() { return std::move(fleet_); }
+  [[nodiscard]] FleetReport take() { return std::move(fleet_); }
 
  private:
   static FleetNode described(const std::string& name, const Labels& labels, const NodePool* pool) {
@@ -49,7 +49,7 @@ class FleetBuilder {
                                  labels.get(label::kCapacityType) == capacity_type::kSpot};
   }
 
-  void move_in(FleetNode& node, const PodShape& shape) {
+  void add_pod(FleetNode& node, const PodShape& shape) {
     const Size size = Size::of(shape.requests);
     node.requested.add(size);
     WorkloadShare& part = shares_[workload_of(shape)];
@@ -59,7 +59,7 @@ class FleetBuilder {
 
   void finish(FleetNode node, const std::vector<PodIndex>& pods) {
     for (const PodIndex pod : pods) {
-      move_in(node, problem_.shape_of(pod));
+      add_pod(node, problem_.shape_of(pod));
       if (!problem_.pods[pod].daemon && !problem_.pods[pod].buffer) ++node.pods;
     }
     // Pods that were bound by hand may ask for more than there is.
@@ -78,14 +78,14 @@ class FleetBuilder {
   }
 
   const Problem& problem_;
-  Fleet fleet_;
-  std::map<std::string_view, Index> bare_pods_;  // Their tenant, by namespace.
+  FleetReport fleet_;
+  std::map<std::string_view, Index> bare_pods_;  // Their workload, by namespace.
   std::map<Index, WorkloadShare> shares_;        // Of the node in hand, with weights for shares.
 };
 
 }  // namespace
 
-Fleet fleet_of(const Problem& problem, const Plan& plan) {
+FleetReport fleet_of(const Problem& problem, const Plan& plan) {
   std::vector<std::vector<PodIndex>> pods_of(problem.nodes.size());
   for (const ExistingNodeUse& use : plan.existing_nodes) pods_of[use.node] = use.pods;
   for (PodIndex pod = 0; pod < problem.pods.size(); ++pod) {

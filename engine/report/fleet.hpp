@@ -13,7 +13,7 @@ namespace nodesmith {
 
 // One workload's pods on one node.
 struct WorkloadShare {
-  Index workload = kNone;  // In Fleet::tenants.
+  Index workload = kNone;  // In FleetReport::workloads.
   std::size_t pods = 0;
   double share = 0;  // Of the node's price. A node's shares add up to 1 at most, and the rest is idle.
 };
@@ -34,13 +34,13 @@ struct FleetNode {
 };
 
 // Every node once a plan is carried out, and who uses it.
-struct Fleet {
-  // Pods of no workload are one tenant in each namespace, with neither kind nor name.
+struct FleetReport {
+  // Pods of no workload count as one workload in each namespace, with neither kind nor name.
   std::vector<Workload> workloads;
   std::vector<FleetNode> nodes;  // The problem's in their order, then the plan's.
 };
 
 // With an empty plan, the cluster as it is.
-[[nodiscard]] Fleet fleet_of(const Problem& problem, const Plan& plan);
+[[nodiscard]] FleetReport fleet_of(const Problem& problem, const Plan& plan);
 
 }  // namespace nodesmith

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kExamples = 3;
 
 // In doubles: the sum over a large plan may exceed an Amount.
-class Fullness {
+class Utilization {
  public:
   void add(const Resources& requested, const Resources& allocatable) {
     for (const auto& [name, amount] : requested) requested_[name] += static_cast<double>(amount);
@@ -26,7 +26,8 @@ class Fullness {
   [[nodiscard]] SortedMap<double> shares() const {
     SortedMap<double> shares;
     for (const auto& [name, amount] : requested_) {
-      if (const double room = allocatable_.get(name); room > 0) shares[name] = amount / room;
+      if (const double allocatable = allocatable_.get(name); allocatable > 0)
+        shares[name] = amount / allocatable;
     }
     return shares;
   }
@@ -37,13 +38,13 @@ class Fullness {
 };
 
 void group_nodes(const Problem& problem, const Plan& plan, Summary& summary) {
-  std::map<std::array<std::string, 4>, std::pair<NodeGroup, Fullness>> groups;
+  std::map<std::array<std::string, 4>, std::pair<NodeGroup, Utilization>> groups;
   NodeUsage usage(problem);
-  Fullness overall;
+  Utilization overall;
   for (const NewNode& node : plan.new_nodes) {
     const Launch& launch = *node.launch;
     const InstanceType& type = type_of(problem, launch);
-    auto& [group, fullness] =
+    auto& [group, utilization] =
         groups[{problem.pools[launch.pool].name, type.name, launch.labels.get(label::kZone),
                 launch.labels.get(label::kCapacityType)}];
     ++group.nodes;
@@ -52,13 +53,13 @@ void group_nodes(const Problem& problem, const Plan& plan, Summary& summary) {
     group.price_is_estimate = launch.labels.get(label::kCapacityType) == capacity_type::kSpot &&
                               problem.pools[launch.pool].catalog->estimated_spot_prices;
     const Resources requested = usage.requested(node);
-    fullness.add(requested, type.allocatable);
+    utilization.add(requested, type.allocatable);
     overall.add(requested, type.allocatable);
   }
   for (auto& [key, entry] : groups) {
-    auto& [group, fullness] = entry;
+    auto& [group, utilization] = entry;
     std::tie(group.pool, group.instance_type, group.zone, group.capacity_type) = std::tuple_cat(key);
-    group.usage = fullness.shares();
+    group.usage = utilization.shares();
     summary.groups.push_back(std::move(group));
   }
   std::ranges::stable_sort(summary.groups, std::greater{}, &NodeGroup::hourly_cost);
@@ -148,19 +149,20 @@ Totals totals_of(const Problem& problem, const Plan& plan) {
                 .hourly_cost = plan.hourly_cost,
                 .lower_bound = plan.lower_bound,
                 .node_cost = plan.node_cost};
-  const auto tally = [&](const std::vector<PodIndex>& pods, std::size_t& real, std::size_t& buffers) {
+  const auto count_pods = [&](const std::vector<PodIndex>& pods, std::size_t& real, std::size_t& buffers) {
     const std::size_t count = count_real(problem, pods);
     real += count;
     buffers += pods.size() - count;
     return count;
   };
   for (const NewNode& node : plan.new_nodes)
-    tally(node.pods, totals.pods_on_new_nodes, totals.buffers_placed);
+    count_pods(node.pods, totals.pods_on_new_nodes, totals.buffers_placed);
   for (const ExistingNodeUse& use : plan.existing_nodes) {
-    if (tally(use.pods, totals.pods_on_existing_nodes, totals.buffers_placed) > 0) ++totals.existing_nodes;
+    if (count_pods(use.pods, totals.pods_on_existing_nodes, totals.buffers_placed) > 0)
+      ++totals.existing_nodes;
   }
   for (const UnschedulablePods& entry : plan.unschedulable) {
-    tally(entry.pods, totals.unschedulable, totals.buffers_unplaced);
+    count_pods(entry.pods, totals.unschedulable, totals.buffers_unplaced);
   }
   return totals;
 }

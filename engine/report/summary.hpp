@@ -58,7 +58,7 @@ struct ReasonGroup {
 // A plan at a glance.
 struct Summary {
   Totals totals;
-  std::vector<NodeGroup> groups;     // Dearest first.
+  std::vector<NodeGroup> groups;     // The most expensive first.
   SortedMap<double> usage;           // Over all new nodes.
   std::vector<ReasonGroup> reasons;  // Real pods before buffers, then the commonest first.
   // Workloads that the plan adds to and that have two or more placed replicas, running ones included; and

@@ -23,7 +23,7 @@
 //
 // From format 2 on, a struct starts with its number of members, and those that it lacks keep their defaults.
 // So a member that is added at the end of a struct needs no new format. Format 1 has no such numbers.
-namespace nodesmith::storage {
+namespace nodesmith::serialize {
 
 template <typename Value>
 concept Whole = std::integral<Value> || std::is_enum_v<Value>;
@@ -215,11 +215,11 @@ class Reader {
   std::vector<std::shared_ptr<const void>> shared_{nullptr};
 };
 
-}  // namespace nodesmith::storage
+}  // namespace nodesmith::serialize
 
 // Stores each member of a struct, in order. A member that is added to the struct and not here does not
 // compile. Add members at the end, and leave the number that format 1 had as it is: any other change needs a
-// new storage::kFormatVersion.
+// new kFormatVersion.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define NODESMITH_STORE(Type, in_format_1, ...) \
   void transfer(auto& archive, Type& whole) {   \

@@ -7,7 +7,7 @@
 #include "serialize/archive.hpp"
 
 // How the model is stored.
-namespace nodesmith::storage {
+namespace nodesmith::serialize {
 
 template <typename Archive>
 void transfer(Archive& archive, Time& time) {
@@ -106,4 +106,4 @@ void transfer(auto& archive, SolveOptions& options) {
                   options.node_cost, options.with_order);
 }
 
-}  // namespace nodesmith::storage
+}  // namespace nodesmith::serialize

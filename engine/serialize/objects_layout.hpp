@@ -4,7 +4,7 @@
 #include "serialize/model_layout.hpp"
 
 // How the objects that a problem was made from are stored.
-namespace nodesmith::storage {
+namespace nodesmith::serialize {
 
 // The inventory stores these, once it has its templates.
 void transfer(auto& /*archive*/, const PodTemplate*& /*pointer*/) {}
@@ -16,7 +16,7 @@ NODESMITH_STORE(Document, 4, values, text, file, object)
 NODESMITH_STORE(ContainerRequests, 2, role, requests)
 NODESMITH_STORE(PodRequests, 3, containers, whole_pod, overhead)
 NODESMITH_STORE(SelectorTemplate, 5, labels, match_keys, mismatch_keys, namespaces, namespace_labels)
-NODESMITH_STORE(AffinityTemplate, 4, repels, weight, topology_key, selector)
+NODESMITH_STORE(AffinityTemplate, 4, is_anti, weight, topology_key, selector)
 NODESMITH_STORE(SpreadTemplate, 2, constraint, selector)
 NODESMITH_STORE(VolumeClaimSpec, 6, storage_class, volume, access_modes, block, size, volume_labels)
 NODESMITH_STORE(VolumeTemplate, 3, naming, name, spec)
@@ -38,12 +38,12 @@ NODESMITH_STORE(NodeObject, 8, location, node, provider_id, node_name, startup_t
 NODESMITH_STORE(PoolObject, 3, pool, document, deleting)
 NODESMITH_STORE(ProviderObject, 4, group, kind, name, document)
 NODESMITH_STORE(VolumeClaimObject, 4, spec, selected_node, deleting, lost)
-NODESMITH_STORE(VolumeObject, 6, offer, labels, driver, reachable_from, reserved_for, deleting)
+NODESMITH_STORE(VolumeObject, 6, provides, labels, driver, reachable_from, reserved_for, deleting)
 NODESMITH_STORE(StorageClassObject, 5, driver, topologies, waits_for_pod, is_default, created)
 NODESMITH_STORE(RuntimeClassObject, 3, overhead, node_selector, tolerations)
 NODESMITH_STORE(PriorityClassObject, 2, value, is_default, may_preempt)
-NODESMITH_STORE(PriceChange, 3, offerings, value, is_factor)
-NODESMITH_STORE(Revisions, 4, any, given, rescaled, originals)
+NODESMITH_STORE(PriceEdit, 3, offerings, value, is_factor)
+NODESMITH_STORE(EditRecord, 4, any, given, rescaled, originals)
 
 // Each template stands where it is first used.
 inline void transfer_templates(Writer& archive, const Inventory& inventory) {
@@ -77,4 +77,4 @@ void transfer(auto& archive, Inventory& inventory) {
   transfer_templates(archive, inventory);
 }
 
-}  // namespace nodesmith::storage
+}  // namespace nodesmith::serialize

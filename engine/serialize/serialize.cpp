@@ -6,12 +6,12 @@
 #include "manifests/objects/disruption.hpp"
 #include "serialize/objects_layout.hpp"
 
-namespace nodesmith::storage {
+namespace nodesmith::serialize {
 namespace {
 
 void restore_policy(NodePool& pool, const Document& manifest) {
-  Notices unheard;
-  pool.disruption = read_disruption_policy(manifest.root()["spec"]["disruption"], unheard);
+  Notices ignored;
+  pool.disruption = read_disruption_policy(manifest.root()["spec"]["disruption"], ignored);
 }
 
 std::string written(const auto& value, int format = kFormatVersion) {
@@ -26,8 +26,8 @@ void read(std::string_view bytes, int format, auto& value) {
   archive.finish();
 }
 
-// Format 1 shows a Job's pod only by its workload, and a running pod's resource claim only by the obstacle
-// of its template.
+// Format 1 shows a Job's pod only by its workload, and a running pod's resource claim only by the
+// unschedulable reason of its template.
 void recover_pod_traits(LoadedProblem& loaded) {
   Problem& problem = loaded.problem;
   for (PodShape& shape : problem.shapes) {
@@ -47,9 +47,9 @@ void recover_pod_traits(LoadedProblem& loaded) {
 
 template <typename Archive>
 void transfer(Archive& archive, LoadedObjects& loaded_objects) {
-  auto& [objects, pools, catalog_file, zones, price_changes, notices, skipped, revisions, ec2_catalogs] =
+  auto& [objects, pools, catalog_file, zones, price_edits, notices, skipped, edits, ec2_catalogs] =
       loaded_objects;
-  archive.members(8, objects, pools, catalog_file, zones, price_changes, notices, skipped, revisions);
+  archive.members(8, objects, pools, catalog_file, zones, price_edits, notices, skipped, edits);
   if constexpr (Archive::kReads) {
     for (auto& [name, pool] : loaded_objects.pools) restore_policy(pool.pool, pool.document);
   }
@@ -77,4 +77,4 @@ void restore(std::string_view bytes, int format, disruption::Consolidation& cons
 }
 void restore(std::string_view bytes, int format, SolveOptions& options) { read(bytes, format, options); }
 
-}  // namespace nodesmith::storage
+}  // namespace nodesmith::serialize

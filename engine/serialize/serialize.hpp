@@ -9,7 +9,7 @@
 #include "model/plan.hpp"
 
 // Problems and their answers as bytes that need no file. Equal input gives equal bytes.
-namespace nodesmith::storage {
+namespace nodesmith::serialize {
 
 inline constexpr int kFormatVersion = 2;
 
@@ -26,4 +26,4 @@ void restore(std::string_view bytes, int format, Plan& plan);
 void restore(std::string_view bytes, int format, disruption::Consolidation& consolidation);
 void restore(std::string_view bytes, int format, SolveOptions& options);
 
-}  // namespace nodesmith::storage
+}  // namespace nodesmith::serialize

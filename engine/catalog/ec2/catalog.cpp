@@ -60,7 +60,7 @@ bool can_launch(const TypeFacts& type, const Requirements& labels, const NodeCla
 }
 
 Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_class,
-                     std::span<const Zone> zones, const Market& market) {
+                     std::span<const Zone> zones, const ListingSource& listing_of) {
   std::vector<ZoneLabels> zone_labels;
   for (const Zone& zone : zones) {
     zone_labels.push_back({&zone, offering_labels(zone, capacity_type::kOnDemand),
@@ -84,7 +84,7 @@ Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_cla
     const bool launchable = can_launch(facts, type.labels, node_class);
     type.offerings.reserve(2 * zones.size());
     for (const auto& [zone, on_demand, spot] : zone_labels) {
-      const ZoneListing listing = market(index, *zone);
+      const ZoneListing listing = listing_of(index, *zone);
       const bool offered = launchable && listing.offered;
       if (facts.on_demand)
         type.offerings.push_back(

@@ -11,7 +11,7 @@
 namespace nodesmith::aws {
 
 // How the type at a position is sold in a zone.
-using Market = std::function<ZoneListing(std::size_t type, const Zone& zone)>;
+using ListingSource = std::function<ZoneListing(std::size_t type, const Zone& zone)>;
 
 // Whether the class has an image for the type, and asks for nothing that it lacks.
 [[nodiscard]] bool can_launch(const TypeFacts& type, const Requirements& labels, const NodeClass& node_class);
@@ -19,7 +19,7 @@ using Market = std::function<ZoneListing(std::size_t type, const Zone& zone)>;
 // A type for each of `types`, with an offering for each zone and usage class, available or not. Offerings
 // with equal requirements share them. The price note is left to the caller.
 [[nodiscard]] Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_class,
-                                   std::span<const Zone> zones, const Market& market);
+                                   std::span<const Zone> zones, const ListingSource& listing_of);
 
 // The same from the embedded facts.
 [[nodiscard]] Catalog embedded_catalog(const NodeClass& node_class, std::span<const Zone> zones);

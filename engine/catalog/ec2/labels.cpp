@@ -9,17 +9,19 @@
 namespace nodesmith::aws {
 namespace {
 
-using Value = std::optional<std::string>;
+using LabelValue = std::optional<std::string>;
 
 constexpr std::string_view kDigits = "0123456789";
 
-Value text_of(std::optional<int> number) { return number ? Value(std::to_string(*number)) : std::nullopt; }
-Value truth_of(bool holds) { return holds ? "true" : "false"; }
+LabelValue text_of(std::optional<int> number) {
+  return number ? LabelValue(std::to_string(*number)) : std::nullopt;
+}
+LabelValue truth_of(bool holds) { return holds ? "true" : "false"; }
 
 // `inf2` is of category `inf` and generation 2. The `-6tb` of `u-6tb1` is a memory size, not a generation.
 struct FamilyName {
   std::string category;
-  Value generation;
+  LabelValue generation;
 
   explicit FamilyName(std::string_view family)
       : category(family.substr(0, family.find_first_of("-0123456789"))) {
@@ -33,7 +35,7 @@ struct FamilyName {
   }
 };
 
-Value windows_build(AmiFamily family) {
+LabelValue windows_build(AmiFamily family) {
   switch (family) {
     case AmiFamily::kWindows2019:
       return "10.0.17763";
@@ -48,14 +50,14 @@ Value windows_build(AmiFamily family) {
 
 class LabelWriter {
  public:
-  void set(std::string_view key, const Value& value) {
+  void set(std::string_view key, const LabelValue& value) {
     labels_.add(key, value ? ValueSet::only(*value) : ValueSet(Operator::kDoesNotExist, {}));
   }
-  void set_own(std::string_view name, const Value& value) { set(concat(kGroup, '/', name), value); }
+  void set_own(std::string_view name, const LabelValue& value) { set(concat(kGroup, '/', name), value); }
   void set_devices(std::string_view prefix, const std::optional<Devices>& devices) {
     set_own(concat(prefix, "count"), devices ? text_of(devices->count) : std::nullopt);
-    set_own(concat(prefix, "manufacturer"), devices ? Value(devices->manufacturer) : std::nullopt);
-    set_own(concat(prefix, "name"), devices ? Value(devices->name) : std::nullopt);
+    set_own(concat(prefix, "manufacturer"), devices ? LabelValue(devices->manufacturer) : std::nullopt);
+    set_own(concat(prefix, "name"), devices ? LabelValue(devices->name) : std::nullopt);
   }
 
   [[nodiscard]] Requirements take() && { return std::move(labels_); }
@@ -93,11 +95,12 @@ Requirements labels_of(const TypeFacts& type, AmiFamily family) {
   writer.set_own("instance-local-nvme", text_of(type.local_nvme_gb));
   writer.set_own("instance-memory", text_of(type.memory_mib));
   writer.set_own("instance-network-bandwidth", text_of(type.network.bandwidth_mbps));
-  writer.set_own("instance-size", dot < type.name.size() ? Value(type.name.substr(dot + 1)) : std::nullopt);
+  writer.set_own("instance-size",
+                 dot < type.name.size() ? LabelValue(type.name.substr(dot + 1)) : std::nullopt);
   writer.set_own("nitro-sandbox", truth_of(type.nitro_enclaves));
   writer.set(label::kArch, type.arch);
   writer.set(label::kOs,
-             windows && type.arch != "amd64" ? std::nullopt : Value(windows ? "windows" : "linux"));
+             windows && type.arch != "amd64" ? std::nullopt : LabelValue(windows ? "windows" : "linux"));
   writer.set(label::kInstanceType, type.name);
   writer.set(label::kWindowsBuild, windows_build(family));
 

@@ -121,7 +121,7 @@ std::vector<NetworkInterface> read_interfaces(Field list, Notices& notices) {
   return interfaces;
 }
 
-void warn_of_the_unknowable(Field object, const NodeClass& node_class, Notices& notices) {
+void warn_of_offline_limits(Field object, const NodeClass& node_class, Notices& notices) {
   const Field spec = object["spec"];
   if (const Field terms = spec["capacityReservationSelectorTerms"]; !terms.items().empty()) {
     notices.warn("NodeClasses with reservations", terms.location(),
@@ -197,7 +197,7 @@ NodeClass read_node_class(Field object, Notices& notices) {
   node_class.connection_tracking = !spec["connectionTracking"].entries().empty();
   const Field nesting = spec["cpuOptions"]["nestedVirtualization"];
   node_class.nested_virtualization = nesting && nesting.one_of({"disabled", "enabled"}) == 1;
-  warn_of_the_unknowable(object, node_class, notices);
+  warn_of_offline_limits(object, node_class, notices);
   return node_class;
 }
 
@@ -208,7 +208,7 @@ std::vector<Image> read_status_images(Field object, Notices& notices) {
     image.id = entry["id"].text_or("");
     image.name = entry["name"].text_or("");
     image.deprecated = entry["deprecated"].boolean_or(false);
-    image.runs_on = read_requirements(entry["requirements"], Dialect::kKarpenter, notices);
+    image.runs_on = read_requirements(entry["requirements"], LabelDialect::kKarpenter, notices);
   }
   return images;
 }

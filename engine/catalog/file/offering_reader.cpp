@@ -60,7 +60,7 @@ std::vector<Offering> OfferingReader::read(Field list, std::string_view type_nam
 }
 
 Requirements OfferingReader::read_labels_of(Field entry) {
-  Requirements labels = read_requirements(entry["Requirements"], Dialect::kCatalog, notices_);
+  Requirements labels = read_requirements(entry["Requirements"], LabelDialect::kCatalog, notices_);
   if (const Field zone = entry["zone"]) labels.add(label::kZone, ValueSet::only(read_label_value(zone)));
   if (const Field capacity = entry["capacityType"])
     labels.add(label::kCapacityType, ValueSet::only(read_label_value(capacity)));

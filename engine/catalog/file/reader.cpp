@@ -121,13 +121,13 @@ class CatalogReader {
   }
 
  private:
-  struct Seen {
+  struct SeenType {
     std::uint64_t digest;
     int line;
   };
 
   bool is_repeat(Field entry, const std::string& name) {
-    const Seen now{entry.digest(), entry.line()};
+    const SeenType now{entry.digest(), entry.line()};
     const auto [first, is_new] = seen_.try_emplace(name, now);
     if (first->second.digest != now.digest)
       entry.fail(concat("a different type of this name is on line ", first->second.line));
@@ -240,7 +240,7 @@ class CatalogReader {
   Catalog catalog_;
   Notices& notices_;
   OfferingReader offerings_;
-  std::unordered_map<std::string, Seen> seen_;
+  std::unordered_map<std::string, SeenType> seen_;
   std::set<std::string, std::less<>> listed_keys_;  // Those that have a value under some type's `labels`.
   std::set<std::string> free_keys_;
 };

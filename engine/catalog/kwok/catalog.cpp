@@ -27,27 +27,27 @@ std::string_view size_in(std::string_view name) {
   return unit == "xlarge" || std::ranges::find(kSizes, size) != kSizes.end() ? size : std::string_view();
 }
 
-struct Market {
+struct OfferingTemplate {
   std::shared_ptr<const Requirements> labels;
   double share_of_price;
 };
 
-std::vector<Market> generated_markets() {
-  std::vector<Market> markets;
+std::vector<OfferingTemplate> generated_offerings() {
+  std::vector<OfferingTemplate> offerings;
   for (const char zone : {'a', 'b', 'c', 'd'}) {
     for (const auto& [capacity, share] :
          {std::pair{capacity_type::kSpot, 0.7}, {capacity_type::kOnDemand, 1.0}}) {
       Labels labels;
       labels[label::kZone] = concat(kZonePrefix, zone);
       labels[label::kCapacityType] = capacity;
-      markets.push_back({std::make_shared<const Requirements>(Requirements::equal_to(labels)), share});
+      offerings.push_back({std::make_shared<const Requirements>(Requirements::equal_to(labels)), share});
     }
   }
-  return markets;
+  return offerings;
 }
 
 InstanceType generated_type(TypeSpec spec, std::int64_t cpus, std::int64_t gib,
-                            const std::vector<Market>& markets) {
+                            const std::vector<OfferingTemplate>& offerings) {
   spec.resources[resource::kCpu] = Quantity::of_units(cpus);
   spec.resources[resource::kMemory] = Quantity::of_units(gib << 30, /*binary=*/true);
   spec.resources[resource::kPods] = Quantity::of_units(std::min<std::int64_t>(16 * cpus, 1024));
@@ -55,7 +55,7 @@ InstanceType generated_type(TypeSpec spec, std::int64_t cpus, std::int64_t gib,
   InstanceType type = make_type(spec);
   type.labels.add(Requirements::equal_to(derived_labels(spec)));
   const double price = 0.025 * static_cast<double>(cpus) + 0.001 * static_cast<double>(gib << 30) / 1e9;
-  for (const auto& [labels, share] : markets)
+  for (const auto& [labels, share] : offerings)
     type.offerings.push_back({.requirements = labels, .price = price * share});
   return type;
 }
@@ -100,13 +100,13 @@ Catalog generated_catalog() {
   Catalog catalog{.name = "kwok",
                   .price_note = "KWOK's made-up prices: 0.025 a CPU and 0.001 a GB, and 70% of that for spot",
                   .free_keys = {std::string(label::kWindowsBuild), std::string(label::kRegion)}};
-  const std::vector<Market> markets = generated_markets();
+  const std::vector<OfferingTemplate> offerings = generated_offerings();
   for (const std::int64_t cpus : {1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256}) {
     for (const auto& [family, gib_per_cpu] : {std::pair{'c', 2}, {'s', 4}, {'m', 8}}) {
       for (const char* os : {"linux", "windows"}) {
         for (const char* arch : {"amd64", "arm64"}) {
           TypeSpec spec{concat(family, '-', cpus, "x-", arch, '-', os), arch, {os}};
-          catalog.types.push_back(generated_type(std::move(spec), cpus, cpus * gib_per_cpu, markets));
+          catalog.types.push_back(generated_type(std::move(spec), cpus, cpus * gib_per_cpu, offerings));
         }
       }
     }

@@ -21,7 +21,7 @@ void visit_json(const std::string& json, const Visitor& visit) {
   if (const std::optional<Document> document = kube::parse_object(json)) visit(document->root());
 }
 
-std::string metadata_with_ratio(Field metadata, const PodTemplate& pod, Entries changes = {}) {
+std::string metadata_with_ratio(Field metadata, const PodTemplate& pod, JsonEntries changes = {}) {
   std::string annotation;
   if (const auto& ratio = pod.shape.ratio) {
     std::vector<std::string> shares;
@@ -29,23 +29,24 @@ std::string metadata_with_ratio(Field metadata, const PodTemplate& pod, Entries 
     annotation = json_string(concat(ratio->key, '=', join(shares, ",")));
   }
   if (const Field annotations = metadata["annotations"]; annotations || !annotation.empty())
-    changes.emplace_back("annotations", edited(annotations, {{std::string(kRatioAnnotation), annotation}}));
-  return edited(metadata, std::move(changes));
+    changes.emplace_back("annotations",
+                         with_entries(annotations, {{std::string(kRatioAnnotation), annotation}}));
+  return with_entries(metadata, std::move(changes));
 }
 
 // Makes each object agree with the edited inventory.
-class Reviser {
+class ObjectEditor {
  public:
-  Reviser(const LoadedObjects& loaded_objects, const Visitor& visit)
-      : loaded_objects_(loaded_objects), objects_(*loaded_objects.objects), visit_(visit) {
-    for (const auto& [copy, original] : loaded_objects.revisions.originals)
+  ObjectEditor(const LoadedObjects& input, const Visitor& visit)
+      : input_(input), objects_(*input.objects), visit_(visit) {
+    for (const auto& [copy, original] : input.edits.originals)
       copies_[{copy.namespace_name, original}].push_back(copy);
   }
 
   void add_read(Field root) const {
     const std::string kind = text_at(root, "kind");
     const ObjectName name = name_in(root);
-    const auto& given = loaded_objects_.revisions.given;
+    const auto& given = input_.edits.given;
     if (!given.contains(title_of(kind, name)) && !given.contains(title_of(kind, {"", name.name}))) add(root);
   }
 
@@ -53,7 +54,7 @@ class Reviser {
     const std::string kind = text_at(root, "kind");
     const ObjectName name = name_in(root);
     if (kind == "Pod" && !name.name.empty()) {
-      if (!loaded_objects_.revisions.originals.contains(name)) add_pod(root, name, /*is_copy=*/false);
+      if (!input_.edits.originals.contains(name)) add_pod(root, name, /*is_copy=*/false);
       if (const auto* copies = find_in(copies_, name)) {
         for (const ObjectName& copy : *copies) add_pod(root, copy, /*is_copy=*/true);
       }
@@ -77,7 +78,7 @@ class Reviser {
   }
 
   [[nodiscard]] bool is_removed(const std::string& kind, const std::string& name) const {
-    if (kind == "NodePool") return !loaded_objects_.pools.contains(name);
+    if (kind == "NodePool") return !input_.pools.contains(name);
     if (kind == "NodeClaim") return !objects_.node_claims.contains(name);
     return (kind == "Node" || kind == "CSINode") && !objects_.nodes.contains(name) &&
            !objects_.attach_limits.contains(name);
@@ -86,32 +87,32 @@ class Reviser {
   void add_pod(Field root, const ObjectName& name, bool is_copy) const {
     const PodObject* pod = find_in(objects_.pods, name);
     if (pod == nullptr) return;
-    Entries metadata;
+    JsonEntries metadata;
     if (is_copy) metadata = {{"name", json_string(name.name)}, {"deletionTimestamp", ""}};
     const std::string node = pod->node.empty() ? "" : json_string(pod->node);
-    visit_json(edited(root, {{"metadata", metadata_with_ratio(root["metadata"], *pod->pod, metadata)},
-                             {"spec", edited(root["spec"], {{"nodeName", node}})}}),
+    visit_json(with_entries(root, {{"metadata", metadata_with_ratio(root["metadata"], *pod->pod, metadata)},
+                                   {"spec", with_entries(root["spec"], {{"nodeName", node}})}}),
                visit_);
   }
 
   void add_workload(Field root, const WorkloadKey& key) const {
     const WorkloadObject& workload = objects_.workloads.at(key);
     const Field pod = root["spec"]["template"];
-    Entries spec{
-        {"template", edited(pod, {{"metadata", metadata_with_ratio(pod["metadata"], *workload.pod)}})}};
-    Entries changes;
-    if (loaded_objects_.revisions.rescaled.contains(key)) {
+    JsonEntries spec{
+        {"template", with_entries(pod, {{"metadata", metadata_with_ratio(pod["metadata"], *workload.pod)}})}};
+    JsonEntries changes;
+    if (input_.edits.rescaled.contains(key)) {
       const bool is_job = key.kind == WorkloadKind::kJob;
       spec.emplace_back(is_job ? "parallelism" : "replicas", std::to_string(workload.replicas));
       // Whatever else bounds a Job's pods gives way.
       if (is_job) spec.insert(spec.end(), {{"completions", ""}, {"suspend", ""}});
       if (is_job) changes.emplace_back("status", "");
     }
-    changes.emplace_back("spec", edited(root["spec"], std::move(spec)));
-    visit_json(edited(root, std::move(changes)), visit_);
+    changes.emplace_back("spec", with_entries(root["spec"], std::move(spec)));
+    visit_json(with_entries(root, std::move(changes)), visit_);
   }
 
-  const LoadedObjects& loaded_objects_;
+  const LoadedObjects& input_;
   const Inventory& objects_;
   const Visitor& visit_;
   Namespaced<std::vector<ObjectName>> copies_;  // By original.
@@ -133,17 +134,16 @@ std::string shareable_json(Field root, const ObjectContext& context) {
   const std::string_view kind = own_kind.empty() ? context.kind_of_list : own_kind;
   if (kind.empty() || kind == "Secret") return "";
   if (!own_kind.empty()) return kube::to_json(root);
-  return edited(root,
-                {{"apiVersion", json_string(context.api_version_of_list)}, {"kind", json_string(kind)}});
+  return with_entries(
+      root, {{"apiVersion", json_string(context.api_version_of_list)}, {"kind", json_string(kind)}});
 }
 
-void for_each_revised(std::span<const Source> sources, const LoadedObjects* loaded_objects,
-                      const Visitor& visit) {
-  if (loaded_objects == nullptr || !loaded_objects->revisions.any) return for_each_shareable(sources, visit);
-  const Reviser reviser(*loaded_objects, visit);
-  for_each_shareable(sources, [&](Field root) { reviser.add_read(root); });
-  for (const auto& [title, json] : loaded_objects->revisions.given)
-    visit_json(json, [&](Field root) { reviser.add(root); });
+void for_each_edited(std::span<const Source> sources, const LoadedObjects* input, const Visitor& visit) {
+  if (input == nullptr || !input->edits.any) return for_each_shareable(sources, visit);
+  const ObjectEditor editor(*input, visit);
+  for_each_shareable(sources, [&](Field root) { editor.add_read(root); });
+  for (const auto& [title, json] : input->edits.given)
+    visit_json(json, [&](Field root) { editor.add(root); });
 }
 
 }  // namespace nodesmith

@@ -13,8 +13,8 @@ namespace nodesmith {
 // With the kind that its list gives it. Empty for a Secret, and for what is no object.
 [[nodiscard]] std::string shareable_json(Field root, const ObjectContext& context);
 
-// Reads the sources again, and gives each object but Secrets as the edits of the basis, if any, leave it.
-void for_each_revised(std::span<const Source> sources, const LoadedObjects* loaded_objects,
-                      const std::function<void(Field)>& visit);
+// Reads the sources again, and gives each object but Secrets as the edits of `input`, if any, leave it.
+void for_each_edited(std::span<const Source> sources, const LoadedObjects* input,
+                     const std::function<void(Field)>& visit);
 
 }  // namespace nodesmith

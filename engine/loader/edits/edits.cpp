@@ -17,16 +17,16 @@
 namespace nodesmith {
 namespace {
 
-const LoadedObjects& loaded_objects_of(const LoadedProblem& loaded) {
+const LoadedObjects& input_of(const LoadedProblem& loaded) {
   if (!loaded.loaded_objects) throw std::invalid_argument("the problem was not loaded to be edited");
   return *loaded.loaded_objects;
 }
 
-LoadedProblem revised(const LoadedProblem& loaded, const auto& change) {
-  LoadedObjects loaded_objects = loaded_objects_of(loaded);
-  loaded_objects.revisions.any = true;
-  change(loaded_objects);
-  return rebuild(std::move(loaded_objects));
+LoadedProblem with_edit(const LoadedProblem& loaded, const auto& change) {
+  LoadedObjects input = input_of(loaded);
+  input.edits.any = true;
+  change(input);
+  return rebuild(std::move(input));
 }
 
 std::shared_ptr<Inventory> copy_of(const Inventory& inventory) {
@@ -45,16 +45,16 @@ void drop_unused_templates(Inventory& inventory) {
   std::erase_if(inventory.templates, [&](const auto& entry) { return !used.contains(&entry.second); });
 }
 
-LoadedProblem with_revised_objects(const LoadedProblem& loaded, const auto& change) {
-  return revised(loaded, [&](LoadedObjects& loaded_objects) {
-    std::shared_ptr<Inventory> objects = copy_of(*loaded_objects.objects);
-    change(loaded_objects, *objects);
+LoadedProblem with_edited_objects(const LoadedProblem& loaded, const auto& change) {
+  return with_edit(loaded, [&](LoadedObjects& input) {
+    std::shared_ptr<Inventory> objects = copy_of(*input.objects);
+    change(input, *objects);
     drop_unused_templates(*objects);
-    loaded_objects.objects = std::move(objects);
+    input.objects = std::move(objects);
   });
 }
 
-void read_into(LoadedObjects& loaded_objects, Inventory& objects, std::span<const Source> sources) {
+void read_into(LoadedObjects& input, Inventory& objects, std::span<const Source> sources) {
   Notices notices;
   Collector collector(objects, notices);
   std::set<std::string> titles;
@@ -64,16 +64,15 @@ void read_into(LoadedObjects& loaded_objects, Inventory& objects, std::span<cons
     if (document.object.empty()) return;
     titles.insert(document.object);
     if (std::string json = shareable_json(document.root(), context); !json.empty())
-      loaded_objects.revisions.given[document.object] = std::move(json);
+      input.edits.given[document.object] = std::move(json);
   });
-  std::erase_if(loaded_objects.notices,
-                [&](const Notice& notice) { return titles.contains(notice.location.object); });
-  std::ranges::copy(notices.list(), std::back_inserter(loaded_objects.notices));
-  std::erase_if(loaded_objects.revisions.rescaled, [&](const WorkloadKey& key) {
+  std::erase_if(input.notices, [&](const Notice& notice) { return titles.contains(notice.location.object); });
+  std::ranges::copy(notices.list(), std::back_inserter(input.notices));
+  std::erase_if(input.edits.rescaled, [&](const WorkloadKey& key) {
     return titles.contains(title_of(name_of(key.kind), key.name));
   });
-  for (const auto& [kind, count] : collector.skipped()) loaded_objects.skipped[kind] += count;
-  for (auto& [name, pool] : std::exchange(objects.pools, {})) loaded_objects.pools[name] = std::move(pool);
+  for (const auto& [kind, count] : collector.skipped()) input.skipped[kind] += count;
+  for (auto& [name, pool] : std::exchange(objects.pools, {})) input.pools[name] = std::move(pool);
 }
 
 bool decides_on(const PodShape& shape, const std::string& key) {
@@ -96,9 +95,9 @@ void set_ratio(Inventory& objects, const std::optional<RatioSpread>& ratio,
     pod = with_ratio;
   };
   if (only) {
-    const Members members = members_by_workload(objects).at(*only);
+    const WorkloadMembers members = members_by_workload(objects).at(*only);
     for (const WorkloadEntry* entry : members.controllers) set(objects.workloads.at(entry->first).pod);
-    for (const Member& member : members.pods) set(objects.pods.at(member.entry->first).pod);
+    for (const MemberPod& member : members.pods) set(objects.pods.at(member.entry->first).pod);
     return;
   }
   for (auto& [key, workload] : objects.workloads) {
@@ -139,16 +138,16 @@ void remove_nodes(Inventory& objects, const Problem& problem, const std::string&
 
 Replicas replicas_of(const LoadedProblem& loaded) {
   Replicas replicas;
-  for (const auto& [workload, members] : members_by_workload(*loaded_objects_of(loaded).objects))
+  for (const auto& [workload, members] : members_by_workload(*input_of(loaded).objects))
     replicas[workload] = members.replicas();
   return replicas;
 }
 
 LoadedProblem with_replicas(const LoadedProblem& loaded, const Replicas& replicas) {
-  const auto members = members_by_workload(*loaded_objects_of(loaded).objects);
-  return with_revised_objects(loaded, [&](LoadedObjects& loaded_objects, Inventory& objects) {
+  const auto members = members_by_workload(*input_of(loaded).objects);
+  return with_edited_objects(loaded, [&](LoadedObjects& input, Inventory& objects) {
     for (const auto& [workload, count] : replicas)
-      scale(workload, members.at(workload), count, objects, loaded_objects.revisions);
+      scale(workload, members.at(workload), count, objects, input.edits);
   });
 }
 
@@ -160,24 +159,23 @@ LoadedProblem with_ratio(const LoadedProblem& loaded, const std::string& annotat
   } catch (const std::invalid_argument& error) {
     throw InputError({.field = std::string(kRatioAnnotation)}, error.what());
   }
-  return with_revised_objects(
+  return with_edited_objects(
       loaded, [&](LoadedObjects&, Inventory& objects) { set_ratio(objects, ratio, workload); });
 }
 
 LoadedProblem with_objects(const LoadedProblem& loaded, std::span<const Source> sources) {
-  return with_revised_objects(loaded, [&](LoadedObjects& loaded_objects, Inventory& objects) {
-    read_into(loaded_objects, objects, sources);
-  });
+  return with_edited_objects(
+      loaded, [&](LoadedObjects& input, Inventory& objects) { read_into(input, objects, sources); });
 }
 
 LoadedProblem with_pools(const LoadedProblem& loaded, std::span<const Source> pools,
                          std::span<const std::string> removed) {
-  return revised(loaded, [&](LoadedObjects& loaded_objects) {
+  return with_edit(loaded, [&](LoadedObjects& input) {
     Inventory others;
-    read_into(loaded_objects, others, pools);
+    read_into(input, others, pools);
     for (const std::string& name : removed) {
-      loaded_objects.pools.erase(name);
-      std::erase_if(loaded_objects.notices,
+      input.pools.erase(name);
+      std::erase_if(input.notices,
                     [&](const Notice& notice) { return notice.location.object == "NodePool " + name; });
     }
   });
@@ -185,16 +183,14 @@ LoadedProblem with_pools(const LoadedProblem& loaded, std::span<const Source> po
 
 LoadedProblem without_zone(const LoadedProblem& loaded, const std::string& zone,
                            std::span<const Source> pools) {
-  return with_revised_objects(loaded, [&](LoadedObjects& loaded_objects, Inventory& objects) {
-    read_into(loaded_objects, objects, pools);
+  return with_edited_objects(loaded, [&](LoadedObjects& input, Inventory& objects) {
+    read_into(input, objects, pools);
     remove_nodes(objects, loaded.problem, zone);
   });
 }
 
-LoadedProblem with_prices(const LoadedProblem& loaded, PriceChange change) {
-  return revised(loaded, [&](LoadedObjects& loaded_objects) {
-    loaded_objects.price_changes.push_back(std::move(change));
-  });
+LoadedProblem with_prices(const LoadedProblem& loaded, PriceEdit change) {
+  return with_edit(loaded, [&](LoadedObjects& input) { input.price_edits.push_back(std::move(change)); });
 }
 
 }  // namespace nodesmith

@@ -36,6 +36,6 @@ using Replicas = std::map<Workload, std::int64_t>;
                                          std::span<const Source> pools);
 
 // After overlays and earlier changes, and for running nodes too.
-[[nodiscard]] LoadedProblem with_prices(const LoadedProblem& loaded, PriceChange change);
+[[nodiscard]] LoadedProblem with_prices(const LoadedProblem& loaded, PriceEdit change);
 
 }  // namespace nodesmith

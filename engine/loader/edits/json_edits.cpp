@@ -7,7 +7,7 @@
 
 namespace nodesmith {
 
-std::string object_of(const Entries& entries) {
+std::string object_of(const JsonEntries& entries) {
   std::vector<std::string> parts;
   for (const auto& [key, value] : entries) {
     if (!value.empty()) parts.push_back(concat(kube::json_string(key), ':', value));
@@ -17,7 +17,7 @@ std::string object_of(const Entries& entries) {
 
 std::string list_of(const std::vector<std::string>& items) { return concat('[', join(items, ","), ']'); }
 
-std::string edited(Field map, Entries entries) {
+std::string with_entries(Field map, JsonEntries entries) {
   const std::size_t given = entries.size();
   for (const Field entry : map.entries()) {
     const auto is_given = [&](const auto& other) { return other.first == entry.key(); };

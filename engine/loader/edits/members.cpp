@@ -14,9 +14,9 @@ namespace {
 using Pods = std::vector<const std::pair<const ObjectName, PodObject>*>;
 
 // Those that a ReplicaSet would keep longest come first: running, ready, costly to delete, and old.
-Pods live_pods(const Members& members, const WorkloadEntry* controller) {
+Pods live_pods(const WorkloadMembers& members, const WorkloadEntry* controller) {
   Pods pods;
-  for (const Member& member : members.pods) {
+  for (const MemberPod& member : members.pods) {
     if (member.controller == controller && !member.entry->second.terminating) pods.push_back(member.entry);
   }
   std::ranges::stable_sort(pods, {}, [](const auto* entry) {
@@ -46,40 +46,40 @@ void scale_controller(const WorkloadEntry& entry, Pods pods, std::int64_t replic
 }
 
 // With no template in the input, new replicas are like the newest pod.
-void scale_pods(const Workload& workload, const Members& members, std::int64_t replicas, Inventory& objects,
-                Revisions& revisions) {
+void scale_pods(const Workload& workload, const WorkloadMembers& members, std::int64_t replicas,
+                Inventory& objects, EditRecord& edits) {
   const Pods pods = live_pods(members, nullptr);
-  const auto* newest = std::ranges::max(members.pods, {}, [](const Member& member) {
+  const auto* newest = std::ranges::max(members.pods, {}, [](const MemberPod& member) {
                          return member.entry->second.created;
                        }).entry;
   PodObject copy = objects.pods.at(newest->first);
   copy.node.clear();
   copy.terminating = false;
-  const std::string* earlier = find_in(revisions.originals, newest->first);
+  const std::string* earlier = find_in(edits.originals, newest->first);
   const std::string original = earlier != nullptr ? *earlier : newest->first.name;
   keep_only(pods, replicas, objects);
   for (std::int64_t count = std::ssize(pods), number = 0; count < replicas; ++number) {
     const ObjectName name{workload.namespace_name, concat(workload.name, '-', number)};
     if (!objects.pods.try_emplace(name, copy).second) continue;
-    revisions.originals[name] = original;
+    edits.originals[name] = original;
     ++count;
   }
 }
 
 }  // namespace
 
-std::int64_t Members::replicas() const {
+std::int64_t WorkloadMembers::replicas() const {
   if (controllers.empty())
     return std::ranges::count_if(pods,
-                                 [](const Member& member) { return !member.entry->second.terminating; });
+                                 [](const MemberPod& member) { return !member.entry->second.terminating; });
   std::int64_t total = 0;
   for (const WorkloadEntry* entry : controllers) total += entry->second.replicas;
   return total;
 }
 
-std::map<Workload, Members> members_by_workload(const Inventory& inventory) {
+std::map<Workload, WorkloadMembers> members_by_workload(const Inventory& inventory) {
   const Ownership ownership(inventory);
-  std::map<Workload, Members> all;
+  std::map<Workload, WorkloadMembers> all;
   for (const WorkloadEntry& entry : inventory.workloads) {
     if (entry.first.kind != WorkloadKind::kDaemonSet && ownership.manager_of(entry) == nullptr)
       all[Ownership::workload_of(entry)].controllers.push_back(&entry);
@@ -95,19 +95,19 @@ std::map<Workload, Members> members_by_workload(const Inventory& inventory) {
   return all;
 }
 
-void scale(const Workload& workload, const Members& members, std::int64_t replicas, Inventory& objects,
-           Revisions& revisions) {
+void scale(const Workload& workload, const WorkloadMembers& members, std::int64_t replicas,
+           Inventory& objects, EditRecord& edits) {
   if (replicas < 0 || replicas > limit::kPods) {
     throw InputError({.object = title_of(workload.kind, {workload.namespace_name, workload.name})},
                      concat("replicas must be from 0 to ", limit::kPods, ", not ", replicas));
   }
-  if (members.controllers.empty()) return scale_pods(workload, members, replicas, objects, revisions);
+  if (members.controllers.empty()) return scale_pods(workload, members, replicas, objects, edits);
   if (replicas == members.replicas() && members.controllers.size() > 1) return;
   const WorkloadEntry* largest = std::ranges::max(
       members.controllers, {}, [](const WorkloadEntry* entry) { return entry->second.replicas; });
   for (const WorkloadEntry* entry : members.controllers) {
     scale_controller(*entry, live_pods(members, entry), entry == largest ? replicas : 0, objects);
-    revisions.rescaled.insert(entry->first);
+    edits.rescaled.insert(entry->first);
   }
 }
 

@@ -22,14 +22,14 @@ using kube::json_string;
 using kube::text_at;
 
 std::string amounts_of(const Resources& resources) {
-  Entries entries;
+  JsonEntries entries;
   for (const auto& [name, amount] : resources)
     entries.emplace_back(name, json_string(format_amount(name, amount)));
   return object_of(entries);
 }
 
 std::string node_object(const Node& node) {
-  Entries labels;
+  JsonEntries labels;
   for (const auto& [key, value] : node.labels) labels.emplace_back(key, json_string(value));
   std::vector<std::string> taints;
   taints.reserve(node.taints.size());
@@ -64,7 +64,7 @@ class StateWriter {
  public:
   StateWriter(const LoadedProblem& loaded, const Plan& plan, std::span<const NodeIndex> removed,
               const std::function<void(std::string_view)>& write)
-      : problem_(loaded.problem), loaded_objects_(loaded.loaded_objects.get()), plan_(plan), write_(write) {
+      : problem_(loaded.problem), input_(loaded.loaded_objects.get()), plan_(plan), write_(write) {
     const Problem& problem = problem_;
     for (const NodeIndex node : removed) removed_.insert(problem.nodes[node].name);
     const std::vector<NodeIndex> nodes = destinations(problem, plan);
@@ -78,8 +78,8 @@ class StateWriter {
 
   void run(std::span<const Source> sources) && {
     write_(R"({"apiVersion":"v1","kind":"List","items":[)");
-    for_each_revised(sources, loaded_objects_, [this](Field root) { visit(root); });
-    for (const auto& [json, names] : claims_) {
+    for_each_edited(sources, input_, [this](Field root) { visit(root); });
+    for (const auto& [json, names] : node_claims_) {
       if (std::ranges::none_of(names, [&](const std::string& name) { return removed_.contains(name); }))
         add(json);
     }
@@ -104,7 +104,7 @@ class StateWriter {
   void add(const std::string& json) { write_(concat(std::exchange(is_first_, false) ? "\n" : ",\n", json)); }
 
   void visit(Field root) {
-    Entries changes;
+    JsonEntries changes;
     const std::string kind = text_at(root, "kind");
     const std::string name = text_at(root["metadata"], "name");
     std::string namespace_name = text_at(root["metadata"], "namespace");
@@ -115,21 +115,23 @@ class StateWriter {
     }
     if (kind == "NodeClaim") {
       // Its Node may come later in the input.
-      claims_.push_back({edited(root, changes),
-                         {name, text_at(root["status"], "nodeName"), text_at(root["status"], "providerID")}});
+      node_claims_.push_back(
+          {with_entries(root, changes),
+           {name, text_at(root["status"], "nodeName"), text_at(root["status"], "providerID")}});
       return;
     }
     if (kind == "Pod") {
       if (const auto placed = placed_.find(concat(namespace_name, '/', name)); placed != placed_.end()) {
         placed->second.written = true;
-        changes.emplace_back("spec", edited(root["spec"], {{"nodeName", json_string(placed->second.node)}}));
+        changes.emplace_back("spec",
+                             with_entries(root["spec"], {{"nodeName", json_string(placed->second.node)}}));
       } else if (removed_.contains(text_at(root["spec"], "nodeName"))) {
         return;
       }
     }
     if (workload_kind_named(kind) && root["spec"].is_map() && root["spec"]["template"].is_map())
       templates_.insert_or_assign({kind, namespace_name, name}, root["spec"]["template"].copy());
-    add(edited(root, changes));
+    add(with_entries(root, changes));
   }
 
   // A pod that its workload's controller is yet to make.
@@ -143,24 +145,24 @@ class StateWriter {
     const std::string owner = object_of({{"kind", json_string(workload->kind)},
                                          {"name", json_string(workload->name)},
                                          {"controller", "true"}});
-    return object_of(
-        {{"apiVersion", R"("v1")"},
-         {"kind", R"("Pod")"},
-         {"metadata", edited(pod->root()["metadata"], {{"name", json_string(problem_.pods[placed.pod].name)},
-                                                       {"namespace", json_string(shape.namespace_name)},
-                                                       {"ownerReferences", list_of({owner})}})},
-         {"spec", edited(pod->root()["spec"], {{"nodeName", json_string(placed.node)}})}});
+    return object_of({{"apiVersion", R"("v1")"},
+                      {"kind", R"("Pod")"},
+                      {"metadata", with_entries(pod->root()["metadata"],
+                                                {{"name", json_string(problem_.pods[placed.pod].name)},
+                                                 {"namespace", json_string(shape.namespace_name)},
+                                                 {"ownerReferences", list_of({owner})}})},
+                      {"spec", with_entries(pod->root()["spec"], {{"nodeName", json_string(placed.node)}})}});
   }
 
   const Problem& problem_;
-  const LoadedObjects* loaded_objects_;
+  const LoadedObjects* input_;
   const Plan& plan_;
   const std::function<void(std::string_view)>& write_;
   std::set<std::string> removed_;  // Names and provider ids.
   std::map<std::string, Placed> placed_;
   std::map<Workload, Document> templates_;
   std::vector<std::pair<std::string, std::vector<std::string>>>
-      claims_;  // Each with what may identify its node.
+      node_claims_;  // Each with what may identify its node.
   bool is_first_ = true;
 };
 
@@ -175,7 +177,7 @@ std::string without_secrets(std::span<const Source> sources) {
   std::vector<std::string> objects;
   const auto keep = [&](Field root) { objects.push_back(kube::to_json(root)); };
   for (const Source& source : sources) {
-    if (source.text) for_each_revised({&source, 1}, nullptr, keep);
+    if (source.text) for_each_edited({&source, 1}, nullptr, keep);
   }
   return list_of(objects);
 }

@@ -116,9 +116,9 @@ PodShape Admission::admit(const PodTemplate& pod, const Requirements* controller
   for (const AffinityTemplate& rule : pod.affinities) {
     AffinityTerm term{rule.topology_key, resolve(rule.selector, shape)};
     if (rule.weight == 0) {
-      (rule.repels ? shape.anti_affinity : shape.affinity).push_back(std::move(term));
+      (rule.is_anti ? shape.anti_affinity : shape.affinity).push_back(std::move(term));
     } else {
-      (rule.repels ? shape.preferred_anti_affinity : shape.preferred_affinity)
+      (rule.is_anti ? shape.preferred_anti_affinity : shape.preferred_affinity)
           .push_back({rule.weight, std::move(term)});
     }
   }

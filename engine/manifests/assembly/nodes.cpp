@@ -6,30 +6,30 @@
 namespace nodesmith {
 namespace {
 
-struct Machine {
+struct NodeAndClaim {
   const NodeObject* node = nullptr;
   const NodeObject* claim = nullptr;
 };
 
-ByName<Machine> pair_up(const Inventory& inventory, Notices& notices) {
-  ByName<Machine> machines;
+ByName<NodeAndClaim> pair_up(const Inventory& inventory, Notices& notices) {
+  ByName<NodeAndClaim> pairs;
   ByName<std::string> names_by_id;
   for (const auto& [name, node] : inventory.nodes) {
-    machines[name].node = &node;
+    pairs[name].node = &node;
     if (!node.provider_id.empty()) names_by_id[node.provider_id] = name;
   }
   for (const auto& [name, claim] : inventory.node_claims) {
     const std::string* by_id = find_in(names_by_id, claim.provider_id);
     if (by_id != nullptr || inventory.nodes.contains(claim.node_name)) {
-      machines[by_id != nullptr ? *by_id : claim.node_name].claim = &claim;
+      pairs[by_id != nullptr ? *by_id : claim.node_name].claim = &claim;
     } else if (!claim.node.allocatable.empty() || inventory.nodes.contains(name)) {
-      machines[name].claim = &claim;
+      pairs[name].claim = &claim;
     } else {
       notices.warn("NodeClaims that are not launched", claim.location,
                    "is not launched yet, so the plan does not count on it");
     }
   }
-  return machines;
+  return pairs;
 }
 
 bool is_true(const Node& node, std::string_view key) { return node.labels.get(key) == "true"; }
@@ -47,7 +47,7 @@ void fill_gaps(Resources& reported, const Resources& expected) {
 }
 
 // What a Node that is still starting does not say yet, its NodeClaim does.
-void complete_from_claim(Node& node, const Node& claim) {
+void complete_from_node_claim(Node& node, const Node& claim) {
   node.deleting |= claim.deleting;
   if (claim.labels.contains(label::kNodePool) && !node.labels.contains(label::kNodePool)) {
     node.labels[label::kNodePool] = claim.labels.get(label::kNodePool);
@@ -62,11 +62,10 @@ void complete_from_claim(Node& node, const Node& claim) {
   }
 }
 
-void shed_startup_taints(Node& node, const Machine& machine, const Inventory& inventory) {
+void remove_startup_taints(Node& node, const NodeAndClaim& pair, const Inventory& inventory) {
   const PoolObject* pool = find_in(inventory.pools, node.pool);
   std::erase_if(node.taints, [&](const Taint& taint) {
-    return is_ephemeral(taint) ||
-           (machine.claim != nullptr && has_taint(machine.claim->startup_taints, taint)) ||
+    return is_ephemeral(taint) || (pair.claim != nullptr && has_taint(pair.claim->startup_taints, taint)) ||
            (pool != nullptr && has_taint(pool->pool.startup_taints, taint));
   });
 }
@@ -79,14 +78,14 @@ void add_implied_labels(Node& node) {
   if (!node.labels.contains(label::kHostname)) node.labels[label::kHostname] = node.name;
 }
 
-Node join(const Machine& machine, const Inventory& inventory) {
-  Node node = (machine.node != nullptr ? machine.node : machine.claim)->node;
-  if (machine.node != nullptr && machine.claim != nullptr) complete_from_claim(node, machine.claim->node);
+Node join(const NodeAndClaim& pair, const Inventory& inventory) {
+  Node node = (pair.node != nullptr ? pair.node : pair.claim)->node;
+  if (pair.node != nullptr && pair.claim != nullptr) complete_from_node_claim(node, pair.claim->node);
   node.pool = node.labels.get(label::kNodePool);
-  node.initialized = machine.node != nullptr && (node.pool.empty() || is_true(node, label::kInitialized));
-  if (!node.initialized) shed_startup_taints(node, machine, inventory);
+  node.initialized = pair.node != nullptr && (node.pool.empty() || is_true(node, label::kInitialized));
+  if (!node.initialized) remove_startup_taints(node, pair, inventory);
   const Taint cordon{.key = "node.kubernetes.io/unschedulable"};
-  if (machine.node != nullptr && machine.node->cordoned && !has_taint(node.taints, cordon))
+  if (pair.node != nullptr && pair.node->cordoned && !has_taint(node.taints, cordon))
     node.taints.push_back(cordon);
   add_implied_labels(node);
   if (const auto* limits = find_in(inventory.attach_limits, node.name)) node.attach_limits = *limits;
@@ -111,16 +110,16 @@ Node join_node(const NodeObject* node, const NodeObject* claim, const Inventory&
 
 NodesByName assemble_nodes(const Inventory& inventory, Manifests& out, Notices& notices) {
   NodesByName index;
-  for (const auto& [name, machine] : pair_up(inventory, notices)) {
+  for (const auto& [name, pair] : pair_up(inventory, notices)) {
     const auto position = out.problem.nodes.next_index();
     index[name] = position;
-    if (machine.claim != nullptr && !machine.claim->node_name.empty())
-      index.emplace(machine.claim->node_name, position);
-    const Node& node = out.problem.nodes.emplace_back(join(machine, inventory));
-    out.node_reports.push_back({machine.claim != nullptr ? machine.claim->image_id : "",
-                                machine.node != nullptr ? machine.node->memory_capacity : 0});
+    if (pair.claim != nullptr && !pair.claim->node_name.empty())
+      index.emplace(pair.claim->node_name, position);
+    const Node& node = out.problem.nodes.emplace_back(join(pair, inventory));
+    out.node_reports.push_back({pair.claim != nullptr ? pair.claim->image_id : "",
+                                pair.node != nullptr ? pair.node->memory_capacity : 0});
     SourceLocation location =
-        out.node_locations.emplace_back((machine.node != nullptr ? machine.node : machine.claim)->location);
+        out.node_locations.emplace_back((pair.node != nullptr ? pair.node : pair.claim)->location);
     if (node.allocatable.get(resource::kPods) == 0) {
       location.field = "status.allocatable";
       notices.warn("nodes without room", location, "has no `pods`, so the node takes none");

@@ -7,7 +7,7 @@
 namespace nodesmith {
 namespace {
 
-bool would_take(const Node& node, const Resources& used, const PodShape& shape) {
+bool fits_on(const Node& node, const Resources& used, const PodShape& shape) {
   const auto fits = [&](const auto& request) {
     return used.get(request.first) + request.second <= node.allocatable.get(request.first);
   };
@@ -17,18 +17,18 @@ bool would_take(const Node& node, const Resources& used, const PodShape& shape) 
 
 }  // namespace
 
-void hold_nominated_room(Problem& problem, std::vector<Nomination> nominations) {
+void place_nominated_pods(Problem& problem, std::vector<NominatedPod> nominations) {
   if (nominations.empty()) return;
   std::map<Index, Resources> used;
-  for (const Nomination& nomination : nominations) used.try_emplace(nomination.node);
+  for (const NominatedPod& nomination : nominations) used.try_emplace(nomination.node);
   for (const Pod& pod : problem.pods) {
     if (const auto at = used.find(pod.node); at != used.end() && !pod.terminating)
       add_to(at->second, problem.shapes[pod.shape].requests);
   }
   std::ranges::stable_sort(nominations, std::greater(),
-                           [&](const Nomination& one) { return problem.shape_of(one.pod).priority; });
+                           [&](const NominatedPod& one) { return problem.shape_of(one.pod).priority; });
   for (const auto& [pod, node] : nominations) {
-    if (!would_take(problem.nodes[node], used[node], problem.shape_of(pod))) continue;
+    if (!fits_on(problem.nodes[node], used[node], problem.shape_of(pod))) continue;
     add_to(used[node], problem.shape_of(pod).requests);
     problem.pods[pod].node = node;
     problem.eviction_terms[pod].nominated = true;

@@ -35,7 +35,7 @@ class PodAssembler {
         notices_(notices),
         control_(control),
         admission_(inventory, notices),
-        claims_(inventory, notices),
+        volume_claims_(inventory, notices),
         ownership_(inventory),
         names_(inventory),
         shapes_(problem.shapes),
@@ -44,8 +44,8 @@ class PodAssembler {
   void run() {
     problem_.shapes.reserve(inventory_.templates.size() + 1);
     for (const auto& [name, pod] : inventory_.pods) add_pod(name, pod);
-    hold_nominated_room(problem_, std::move(nominations_));
-    warn_of_strays();
+    place_nominated_pods(problem_, std::move(nominations_));
+    warn_of_absent_objects();
     for (const WorkloadEntry& entry : inventory_.workloads)
       reserve(missing_replicas(entry), [&] { return location_of(entry); });
     problem_.pods.reserve(problem_.pods.size() + static_cast<std::size_t>(reserved_));
@@ -58,12 +58,12 @@ class PodAssembler {
     }
     for (const auto& [name, buffer] : inventory_.buffers) add_buffer(name, buffer);
     for (const auto& [name, autoscaler] : inventory_.autoscalers) warn_of_autoscaler(name, autoscaler);
-    for (Node& node : problem_.nodes) claims_.add_local_volumes(node);
+    for (Node& node : problem_.nodes) volume_claims_.add_local_volumes(node);
     add_static_pod_daemons(problem_);
   }
 
  private:
-  struct Supply {
+  struct ExistingReplicas {
     std::int64_t pods = 0;
     const PodObject* newest = nullptr;
   };
@@ -115,9 +115,9 @@ class PodAssembler {
     Siblings& siblings = siblings_of(name, pod);
     const bool daemon = pod.owner.kind == "DaemonSet";
     if (const WorkloadEntry* controller = siblings.membership.controller) {
-      Supply& supply = supplies_[controller];
-      ++supply.pods;
-      if (supply.newest == nullptr || pod.created > supply.newest->created) supply.newest = &pod;
+      ExistingReplicas& existing = existing_replicas_[controller];
+      ++existing.pods;
+      if (existing.newest == nullptr || pod.created > existing.newest->created) existing.newest = &pod;
     } else if (daemon) {
       absent_daemon_sets_.insert(concat(name.namespace_name, '/', pod.owner.name));
     }
@@ -129,11 +129,13 @@ class PodAssembler {
     if (pending && (pod.terminating || pod.pod->gated || daemon || pod.owner.kind == "Node")) return;
     const NodeIndex* node = find_in(nodes_, pod.node);
     if (!pending && node == nullptr) {
-      if (strays_++ == 0) first_stray_ = pod.origin.location("Pod", name, "spec.nodeName");
+      if (pods_on_unknown_nodes_++ == 0)
+        first_unknown_node_ = pod.origin.location("Pod", name, "spec.nodeName");
       return;
     }
     ShapeIndex& shape = pending ? siblings.pending_shape : siblings.running_shape;
-    if (shape == kNone || claims_.differ_by_pod(*pod.pod)) shape = shape_of(name, pod, siblings.membership);
+    if (shape == kNone || volume_claims_.differ_by_pod(*pod.pod))
+      shape = shape_of(name, pod, siblings.membership);
     problem_.pods.push_back({name.name, shape, pending ? kNone : *node, pod.terminating, daemon});
     EvictionTerms& terms = problem_.eviction_terms.emplace_back(pod.eviction);
     terms.mirror = pod.owner.kind == "Node";
@@ -146,7 +148,7 @@ class PodAssembler {
   ShapeIndex shape_of(const ObjectName& name, const PodObject& pod, const Ownership::Membership& membership) {
     PodShape shape = admission_.admit(*pod.pod, spread_selector_of(membership.controller));
     if (membership.workload) shape.workload = intern(*membership.workload);
-    mount(shape, claims_.mounts_of(*pod.pod, name.name));
+    mount(shape, volume_claims_.mounts_of(*pod.pod, name.name));
     if (!pod.node.empty()) {
       shape.unschedulable_reason.clear();
       shape.successor_requests = successor_requests(name, pod, membership.controller, shape.requests);
@@ -181,12 +183,13 @@ class PodAssembler {
       shape.unschedulable_reason = std::move(mounts.unschedulable_reason);
   }
 
-  void warn_of_strays() {
-    if (strays_ > 0) {
-      notices_.warn("pods on unknown nodes", first_stray_,
-                    concat("this node is not in the input, so the pod",
-                           strays_ > 1 ? concat(", like ", strays_ - 1, " more,") : "",
-                           " is neither planned nor holds room; add `kubectl get nodes -o yaml`"));
+  void warn_of_absent_objects() {
+    if (pods_on_unknown_nodes_ > 0) {
+      notices_.warn(
+          "pods on unknown nodes", first_unknown_node_,
+          concat("this node is not in the input, so the pod",
+                 pods_on_unknown_nodes_ > 1 ? concat(", like ", pods_on_unknown_nodes_ - 1, " more,") : "",
+                 " is neither planned nor holds room; add `kubectl get nodes -o yaml`"));
     }
     for (const std::string& name : absent_daemon_sets_) {
       notices_.warn("DaemonSets that are not in the input", {.object = "DaemonSet " + name},
@@ -194,24 +197,24 @@ class PodAssembler {
     }
   }
 
-  [[nodiscard]] Supply supply_of(const WorkloadEntry& entry) const {
-    const Supply* supply = find_in(supplies_, &entry);
-    return supply != nullptr ? *supply : Supply{};
+  [[nodiscard]] ExistingReplicas existing_of(const WorkloadEntry& entry) const {
+    const ExistingReplicas* existing = find_in(existing_replicas_, &entry);
+    return existing != nullptr ? *existing : ExistingReplicas{};
   }
 
   [[nodiscard]] std::int64_t missing_replicas(const WorkloadEntry& entry) const {
     if (entry.first.kind == WorkloadKind::kDaemonSet || ownership_.manager_of(entry) != nullptr) return 0;
-    return std::max<std::int64_t>(entry.second.replicas - supply_of(entry).pods, 0);
+    return std::max<std::int64_t>(entry.second.replicas - existing_of(entry).pods, 0);
   }
 
   // A workload with no pods keeps a shape, so that it can be scaled up.
   void add_idle_workload(const WorkloadEntry& entry) {
     const bool is_managed = !entry.second.owner.kind.empty();
-    if (supply_of(entry).pods > 0 || is_managed || entry.second.pod->gated) return;
+    if (existing_of(entry).pods > 0 || is_managed || entry.second.pod->gated) return;
     const PodTemplate pod = with_controller_labels(entry, nullptr, admission_);
     PodShape shape = admission_.admit(pod, spread_selector_of(&entry));
     shape.workload = intern(Ownership::workload_of(entry));
-    mount(shape, claims_.mounts_of(pod, entry.first.name.name + "-0"));
+    mount(shape, volume_claims_.mounts_of(pod, entry.first.name.name + "-0"));
     intern(std::move(shape));
   }
 
@@ -223,11 +226,11 @@ class PodAssembler {
                     "its pods are gated, so they are not planned");
       return;
     }
-    PodTemplate pod = with_controller_labels(entry, supply_of(entry).newest, admission_);
+    PodTemplate pod = with_controller_labels(entry, existing_of(entry).newest, admission_);
     const Index workload = intern(Ownership::workload_of(entry));
     const bool own_labels =
         entry.first.kind == WorkloadKind::kStatefulSet && !ordinal_labels("", 0, admission_).empty();
-    const bool own_claims = claims_.differ_by_pod(pod);
+    const bool own_volume_claims = volume_claims_.differ_by_pod(pod);
     VolumeClaims::Mounts mounts;
     ShapeIndex shape = kNone;
     names_.start(entry.first.name, entry.second.first_ordinal);
@@ -235,8 +238,8 @@ class PodAssembler {
       check_stop();
       std::string name = names_.next();
       bool differs = i == 0 || own_labels;
-      if (i == 0 || own_claims) {
-        const VolumeClaims::Mounts before = std::exchange(mounts, claims_.mounts_of(pod, name));
+      if (i == 0 || own_volume_claims) {
+        const VolumeClaims::Mounts before = std::exchange(mounts, volume_claims_.mounts_of(pod, name));
         differs |= mounts != before;
       }
       if (own_labels) {
@@ -262,7 +265,7 @@ class PodAssembler {
 
   void add_daemon(const WorkloadEntry& entry) {
     if (entry.second.replicas == 0) return;
-    PodShape shape = daemon_shape(*entry.second.pod, supply_of(entry).newest, admission_);
+    PodShape shape = daemon_shape(*entry.second.pod, existing_of(entry).newest, admission_);
     shape.workload = intern(Ownership::workload_of(entry));
     admission_.warn_of_gaps(*entry.second.pod, shape, location_of(entry));
     problem_.daemons.push_back({entry.first.name.name, std::move(shape)});
@@ -315,7 +318,7 @@ class PodAssembler {
   const ReadControl* control_;
 
   Admission admission_;
-  VolumeClaims claims_;
+  VolumeClaims volume_claims_;
   Ownership ownership_;
   PodNames names_;
   OrderedInterner<PodShape> shapes_;
@@ -323,14 +326,14 @@ class PodAssembler {
 
   // Keyed by address, so for look-up only.
   std::map<std::tuple<const PodTemplate*, std::string_view, std::string_view>, Siblings> siblings_;
-  std::map<const WorkloadEntry*, Supply> supplies_;
+  std::map<const WorkloadEntry*, ExistingReplicas> existing_replicas_;
 
   std::map<std::pair<std::string, Labels>, std::string> bare_groups_;  // The first pod's name.
   std::set<Index> warned_;                                             // Workloads.
   std::set<std::string> absent_daemon_sets_;
-  std::int64_t strays_ = 0;  // Pods on nodes that are not in the input.
-  SourceLocation first_stray_;
-  std::vector<Nomination> nominations_;
+  std::int64_t pods_on_unknown_nodes_ = 0;
+  SourceLocation first_unknown_node_;
+  std::vector<NominatedPod> nominations_;
   std::int64_t reserved_ = 0;  // Pods to make.
 };
 

@@ -36,7 +36,7 @@ std::string default_class_of(const Inventory& inventory) {
   return chosen;
 }
 
-std::string claim_name(const VolumeTemplate& volume, const std::string& pod_name) {
+std::string volume_claim_name(const VolumeTemplate& volume, const std::string& pod_name) {
   if (volume.naming == Naming::kClaim) return volume.name;
   return volume.naming == Naming::kEphemeral ? concat(pod_name, '-', volume.name)
                                              : concat(volume.name, '-', pod_name);
@@ -53,12 +53,12 @@ VolumeClaims::VolumeClaims(const Inventory& inventory, Notices& notices)
     if (volume.reserved_for) {
       reserved_.emplace(*volume.reserved_for, name);
     } else {
-      free_[volume.offer.storage_class.value_or("")].push_back(name);
+      free_[volume.provides.storage_class.value_or("")].push_back(name);
     }
   }
   for (auto& [class_name, names] : free_) {
-    std::ranges::stable_sort(names, {},
-                             [&](const std::string& name) { return inventory.volumes.at(name).offer.size; });
+    std::ranges::stable_sort(
+        names, {}, [&](const std::string& name) { return inventory.volumes.at(name).provides.size; });
     const StorageClassObject* storage = find_in(inventory.storage_classes, class_name);
     if (storage == nullptr || !storage->waits_for_pod || !storage->driver.empty()) continue;
     for (LocalVolumes& group : group_local_volumes(inventory, class_name, names)) {
@@ -85,7 +85,7 @@ void VolumeClaims::add_local_volumes(Node& node) const {
 VolumeClaims::Mounts VolumeClaims::mounts_of(const PodTemplate& pod, const std::string& pod_name) {
   Mounts mounts;
   for (const VolumeTemplate& wanted : pod.volumes) {
-    const ObjectName name{pod.shape.namespace_name, claim_name(wanted, pod_name)};
+    const ObjectName name{pod.shape.namespace_name, volume_claim_name(wanted, pod_name)};
     const Resolved* existing = find_in(existing_, name);
     const bool own = existing == nullptr && wanted.naming != Naming::kClaim;
     Resolved resolved{.unschedulable_reason = std::string(inventory_.absent)};
@@ -129,7 +129,7 @@ VolumeClaims::Resolved VolumeClaims::bound_to(const std::string& volume_name) co
   // Without a driver nothing is attached, as with NFS, and so nothing enforces the access mode.
   return {{.driver = volume->driver,
            .reachable_from = volume->reachable_from,
-           .single_node = !volume->driver.empty() && attaches_to_one_node(volume->offer)},
+           .single_node = !volume->driver.empty() && attaches_to_one_node(volume->provides)},
           volume->deleting ? concat("is bound to PersistentVolume ", volume_name, ", which is being deleted")
                            : ""};
 }
@@ -140,7 +140,7 @@ VolumeClaims::Resolved VolumeClaims::given_free_volume(const VolumeClaimObject& 
   if (group == nullptr) return bound_to(volume_name);
   const bool is_selected = inventory_.nodes.contains(claim.selected_node);
   return {{.driver = local_[*group].name,
-           .reachable_from = is_selected ? only_node(claim.selected_node) : local_[*group].hosts(),
+           .reachable_from = is_selected ? only_node(claim.selected_node) : local_[*group].nodes(),
            .single_node = true}};
 }
 
@@ -183,7 +183,7 @@ std::string VolumeClaims::take_free_volume(const VolumeClaimSpec& spec, const st
   if (storage != nullptr && storage->waits_for_pod && !storage->driver.empty()) return "";
   std::vector<std::string>& names = of_class->second;
   const auto at = std::ranges::find_if(
-      names, [&](const std::string& name) { return suits(inventory_.volumes.at(name), spec); });
+      names, [&](const std::string& name) { return can_bind(inventory_.volumes.at(name), spec); });
   if (at == names.end()) return "";
   std::string taken = std::move(*at);
   names.erase(at);

@@ -54,7 +54,7 @@ constexpr auto kKinds = std::to_array<KnownKind>({
     {"PriorityClass", "scheduling.k8s.io", read_priority_class, KindScope::kCluster, KindRole::kDecides,
      false},
     {"Namespace", "", read_namespace, KindScope::kCluster, KindRole::kInforms},
-    {"PodDisruptionBudget", "policy", read_disruption_budget, KindScope::kNamespace, KindRole::kSkipped,
+    {"PodDisruptionBudget", "policy", read_pod_disruption_budget, KindScope::kNamespace, KindRole::kSkipped,
      false},
     {"Service", "", read_service, KindScope::kNamespace, KindRole::kSkipped, false},
     {"HorizontalPodAutoscaler", "autoscaling", read_autoscaler, KindScope::kNamespace, KindRole::kSkipped,
@@ -225,23 +225,23 @@ void Collector::add(Document& document, const ObjectContext& context) {
     ++skipped_[kind];
     warn_of_skipped(object);
   }
-  Notices unheard;
+  Notices ignored;
   if (known.read != nullptr)
-    known.read(object, inventory_, kind == "Pod" && follows_a_sibling(object) ? unheard : notices_);
+    known.read(object, inventory_, kind == "Pod" && follows_a_sibling(object) ? ignored : notices_);
 }
 
 Collector::Repeat Collector::note(const Object& object, std::string identity, bool decides_plan) {
-  const Seen now{object.origin, digest_of(object.root), version_of(object.root)};
+  const SeenObject now{object.origin, digest_of(object.root), version_of(object.root)};
   const auto [at, is_new] = seen_.try_emplace(std::move(identity), now);
   if (is_new) return Repeat::kFirst;
-  Seen& before = at->second;
+  SeenObject& before = at->second;
   if (before.digest == now.digest) return Repeat::kDropped;
-  const std::string clash = concat("differs from the ", object.kind, " of the same name at ",
-                                   *before.origin.file, ":", before.origin.line);
+  const std::string conflict = concat("differs from the ", object.kind, " of the same name at ",
+                                      *before.origin.file, ":", before.origin.line);
   const bool versions = before.version > 0 && now.version > 0 && before.version != now.version;
-  if (decides_plan && !versions) object.root.fail(clash + "; remove or rename one of them");
+  if (decides_plan && !versions) object.root.fail(conflict + "; remove or rename one of them");
   notices_.warn("objects given twice", object.root.location(),
-                clash + (versions ? "; the newer one counts" : "; only one counts"));
+                conflict + (versions ? "; the newer one counts" : "; only one counts"));
   if (std::tie(now.version, now.digest) < std::tie(before.version, before.digest)) return Repeat::kDropped;
   before = now;
   return Repeat::kReplaces;

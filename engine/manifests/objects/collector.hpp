@@ -24,7 +24,7 @@ class Collector {
   [[nodiscard]] SortedMap<std::int64_t> skipped() const;
 
  private:
-  struct Seen {
+  struct SeenObject {
     Origin origin;
     std::uint64_t digest = 0;
     std::int64_t version = 0;  // Its resourceVersion, if it comes from a cluster.
@@ -38,7 +38,7 @@ class Collector {
 
   Inventory& inventory_;
   Notices& notices_;
-  std::unordered_map<std::string, Seen> seen_;
+  std::unordered_map<std::string, SeenObject> seen_;
   std::unordered_set<std::string> owners_of_pods_;
   std::map<std::string, std::int64_t> skipped_;
 };

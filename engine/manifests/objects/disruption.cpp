@@ -110,26 +110,26 @@ DisruptionPolicy read_disruption_policy(Field disruption, Notices& notices) {
 }
 
 PodDisruptionBudget read_pdb(Field object, std::string namespace_name, std::string name, Notices& notices) {
-  PodDisruptionBudget budget{
+  PodDisruptionBudget pdb{
       .namespace_name = std::move(namespace_name), .name = std::move(name), .selector = Requirements()};
   try {
     const Field spec = object["spec"];
     spec.check_keys({"selector", "minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy"}, notices);
-    budget.selector =
+    pdb.selector =
         spec["selector"] ? std::optional(read_label_selector(spec["selector"], notices)) : std::nullopt;
-    if (const Field least = spec["minAvailable"]) budget.min_available = read_count_or_percent(least);
-    if (const Field most = spec["maxUnavailable"]) budget.max_unavailable = read_count_or_percent(most);
-    budget.always_evicts_unready = spec["unhealthyPodEvictionPolicy"].text_or("") == "AlwaysAllow";
+    if (const Field least = spec["minAvailable"]) pdb.min_available = read_count_or_percent(least);
+    if (const Field most = spec["maxUnavailable"]) pdb.max_unavailable = read_count_or_percent(most);
+    pdb.always_evicts_unready = spec["unhealthyPodEvictionPolicy"].text_or("") == "AlwaysAllow";
     const Field status = object["status"];
-    if (const Field allowed = status["disruptionsAllowed"]) budget.allowed = allowed.int_or(0, 0);
+    if (const Field allowed = status["disruptionsAllowed"]) pdb.allowed = allowed.int_or(0, 0);
     const int desired = status["desiredHealthy"].int_or(0);
-    budget.has_desired_healthy = desired > 0 && status["currentHealthy"].int_or(0) >= desired;
+    pdb.has_desired_healthy = desired > 0 && status["currentHealthy"].int_or(0) >= desired;
   } catch (const InputError& error) {
-    budget.allowed = 0;
+    pdb.allowed = 0;
     notices.warn(kUnreadable, error.location(),
                  concat(error.complaint(), "; it is taken to allow no eviction"));
   }
-  return budget;
+  return pdb;
 }
 
 EvictionTerms read_eviction_terms(Field pod, Notices& notices) {

@@ -123,7 +123,7 @@ struct VolumeClaimObject {
 };
 
 struct VolumeObject {
-  VolumeClaimSpec offer;  // Its class, access modes, mode and size.
+  VolumeClaimSpec provides;  // Its class, access modes, mode and size.
   Labels labels;
   std::string driver;
   NodeTerms reachable_from;

@@ -46,7 +46,7 @@ KindReader read_volume_claim;
 KindReader read_volume;
 KindReader read_storage_class;
 
-KindReader read_disruption_budget;
+KindReader read_pod_disruption_budget;
 KindReader read_namespace;
 KindReader read_limit_range;
 KindReader read_runtime_class;

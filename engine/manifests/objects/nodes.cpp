@@ -6,7 +6,7 @@
 namespace nodesmith {
 namespace {
 
-NodeObject read_machine(const Object& object, Notices& notices) {
+NodeObject read_node_fields(const Object& object, Notices& notices) {
   const Field status = object.root["status"];
   NodeObject read{
       .location = object.root.location(),
@@ -30,7 +30,7 @@ void read_node(const Object& object, Inventory& inventory, Notices& notices) {
   spec.check_keys(
       {"providerID", "taints", "unschedulable", "podCIDR", "podCIDRs", "configSource", "externalID"},
       notices);
-  NodeObject node = read_machine(object, notices);
+  NodeObject node = read_node_fields(object, notices);
   node.provider_id = spec["providerID"].text_or("");
   node.cordoned = spec["unschedulable"].boolean_or(false);
   node.node.ready = object.root["status"]["conditions"].items().empty() || object.has_condition("Ready");
@@ -38,7 +38,7 @@ void read_node(const Object& object, Inventory& inventory, Notices& notices) {
 }
 
 void read_node_claim(const Object& object, Inventory& inventory, Notices& notices) {
-  NodeObject claim = read_machine(object, notices);
+  NodeObject claim = read_node_fields(object, notices);
   claim.provider_id = object.root["status"]["providerID"].text_or("");
   claim.image_id = object.root["status"]["imageID"].text_or("");
   claim.node_name = object.root["status"]["nodeName"].string_or("");

@@ -127,13 +127,13 @@ void check_volume_keys(Field volume, Notices& notices) {
 
 std::vector<VolumeTemplate> read_volumes(Field list, std::optional<Field> volume_claim_templates,
                                          Notices& notices) {
-  using ClaimNaming = VolumeTemplate::Naming;
+  using enum VolumeTemplate::Naming;
   std::vector<VolumeTemplate> volumes;
   std::set<std::string, std::less<>> replaced;
   if (volume_claim_templates) {
     for (const Field claim : volume_claim_templates->items()) {
-      volumes.push_back({ClaimNaming::kStatefulSet, claim["metadata"]["name"].string(),
-                         read_volume_claim_spec(claim, notices)});
+      volumes.push_back(
+          {kStatefulSet, claim["metadata"]["name"].string(), read_volume_claim_spec(claim, notices)});
       replaced.insert(volumes.back().name);
     }
   }
@@ -141,9 +141,9 @@ std::vector<VolumeTemplate> read_volumes(Field list, std::optional<Field> volume
     check_volume_keys(volume, notices);
     if (replaced.contains(volume["name"].text_or(""))) continue;
     if (const Field claim = volume["persistentVolumeClaim"]) {
-      volumes.push_back({ClaimNaming::kClaim, claim["claimName"].string()});
+      volumes.push_back({kClaim, claim["claimName"].string()});
     } else if (const Field ephemeral = volume["ephemeral"]) {
-      volumes.push_back({ClaimNaming::kEphemeral, volume["name"].string(),
+      volumes.push_back({kEphemeral, volume["name"].string(),
                          read_volume_claim_spec(ephemeral["volumeClaimTemplate"].required(), notices)});
     }
   }

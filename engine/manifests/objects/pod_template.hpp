@@ -15,7 +15,7 @@
 // A pod as its manifest states it: what other objects decide is still open, since they may come later.
 namespace nodesmith {
 
-// The obstacle of a pod with PodShape::has_resource_claims.
+// The unschedulable reason of a pod with PodShape::has_resource_claims.
 inline constexpr std::string_view kHasResourceClaims =
     "has a dynamic resource claim, and such pods are not planned";
 
@@ -47,7 +47,7 @@ struct SelectorTemplate {
 };
 
 struct AffinityTemplate {
-  bool repels = false;
+  bool is_anti = false;
   int weight = 0;  // 0: required.
   std::string topology_key;
   SelectorTemplate selector;

@@ -21,11 +21,11 @@ SelectorTemplate read_selector(Field rule, Notices& notices) {
   return selector;
 }
 
-AffinityTemplate read_term(Field term, bool repels, int weight, Notices& notices) {
+AffinityTemplate read_term(Field term, bool is_anti, int weight, Notices& notices) {
   term.required().check_keys({"labelSelector", "topologyKey", "namespaces", "namespaceSelector",
                               "matchLabelKeys", "mismatchLabelKeys"},
                              notices);
-  AffinityTemplate rule{repels, weight, read_label_key(term["topologyKey"]), read_selector(term, notices)};
+  AffinityTemplate rule{is_anti, weight, read_label_key(term["topologyKey"]), read_selector(term, notices)};
   rule.selector.mismatch_keys = read_strings(term["mismatchLabelKeys"]);
   rule.selector.namespaces = read_strings(term["namespaces"]);
   if (const Field labels = term["namespaceSelector"]) {
@@ -34,14 +34,14 @@ AffinityTemplate read_term(Field term, bool repels, int weight, Notices& notices
   return rule;
 }
 
-void read_pod_affinity(Field affinity, bool repels, PodTemplate& pod, Notices& notices) {
+void read_pod_affinity(Field affinity, bool is_anti, PodTemplate& pod, Notices& notices) {
   affinity.check_keys({kRequired, kPreferred}, notices);
   for (const Field term : affinity[kRequired].items())
-    pod.affinities.push_back(read_term(term, repels, 0, notices));
+    pod.affinities.push_back(read_term(term, is_anti, 0, notices));
   for (const Field preference : affinity[kPreferred].items()) {
     preference.check_keys({"weight", "podAffinityTerm"}, notices);
     pod.affinities.push_back(
-        read_term(preference["podAffinityTerm"], repels, read_weight(preference), notices));
+        read_term(preference["podAffinityTerm"], is_anti, read_weight(preference), notices));
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace nodesmith {
 
-void read_disruption_budget(const Object& object, Inventory& inventory, Notices& notices) {
+void read_pod_disruption_budget(const Object& object, Inventory& inventory, Notices& notices) {
   inventory.pdbs[object.name] = read_pdb(object.root, object.name.namespace_name, object.name.name, notices);
 }
 

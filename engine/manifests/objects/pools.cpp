@@ -45,7 +45,7 @@ void read_pool_requirements(Field list, NodePool& pool, Notices& notices) {
     notices.warn("missing fields", list.location(), "is missing, which Kubernetes refuses; read as []");
   if (list.items().size() > kMostEntries) list.fail(concat("may have at most ", kMostEntries, " entries"));
   for (const Field expression : list.items()) {
-    const Requirement requirement = read_requirement(expression, Dialect::kKarpenter, notices);
+    const Requirement requirement = read_requirement(expression, LabelDialect::kKarpenter, notices);
     check_not_restricted(expression["key"], requirement.key);
     const int least = expression["minValues"].int_or(0, 1, 50);
     if (requirement.op == Operator::kIn) {

@@ -110,14 +110,14 @@ void read_volume(const Object& object, Inventory& inventory, Notices& notices) {
                    "vsphereVolume"},
                   notices);
   spec["nodeAffinity"].check_keys({"required"}, notices);
-  VolumeObject volume{.offer = VolumeClaimSpec{.storage_class = spec["storageClassName"].string_or(""),
-                                               .access_modes = read_access_modes(spec["accessModes"]),
-                                               .block = spec["volumeMode"].text_or("") == "Block"},
+  VolumeObject volume{.provides = VolumeClaimSpec{.storage_class = spec["storageClassName"].string_or(""),
+                                                  .access_modes = read_access_modes(spec["accessModes"]),
+                                                  .block = spec["volumeMode"].text_or("") == "Block"},
                       .labels = read_labels(object.metadata()["labels"]),
                       .driver = driver_of_volume(spec),
                       .reachable_from = read_node_terms(spec["nodeAffinity"]["required"], notices),
                       .deleting = object.is_deleting()};
-  if (const Field size = spec["capacity"]["storage"]) volume.offer.size = read_quantity(size);
+  if (const Field size = spec["capacity"]["storage"]) volume.provides.size = read_quantity(size);
   if (const Field claim = spec["claimRef"]) {
     volume.reserved_for = {claim["namespace"].string_or("default"), claim["name"].string_or("")};
   }

@@ -140,8 +140,8 @@ void read_workload(const Object& object, Inventory& inventory, Notices& notices)
   }
   if (object.is_deleting()) workload.replicas = 0;
   workload.custom_networking = kind == WorkloadKind::kDaemonSet && has_custom_networking(spec["template"]);
-  Notices unheard;  // Each pod would say the same.
-  const EvictionTerms terms = read_eviction_terms(spec["template"], unheard);
+  Notices ignored;  // Each pod would say the same.
+  const EvictionTerms terms = read_eviction_terms(spec["template"], ignored);
   workload.eviction = {.protected_until = terms.protected_until, .safe_to_evict = terms.safe_to_evict};
   if (kind == WorkloadKind::kStatefulSet) workload.first_ordinal = spec["ordinals"]["start"].int_or(0, 0);
   inventory.workloads[{kind, object.name}] = std::move(workload);

@@ -26,7 +26,7 @@ std::string node_with(std::string_view name, std::string_view status,
 
 std::string showing(std::string_view memory) { return concat("capacity: {pods: 29, memory: ", memory, "}"); }
 
-std::string claim(std::string_view name, std::string_view image, std::string_view memory = "1Gi") {
+std::string node_claim(std::string_view name, std::string_view image, std::string_view memory = "1Gi") {
   return object(
       "karpenter.sh/v1", "NodeClaim",
       concat(name, ", labels: {node.kubernetes.io/instance-type: m5.large, karpenter.sh/nodepool: p}"),
@@ -50,21 +50,22 @@ TEST(DiscoveredMemory, TheSmallestNodeOfATypeReplacesItsEstimate) {
 }
 
 TEST(DiscoveredMemory, ANodeCountsOnlyWhileItsImageIsSelected) {
-  const std::string machine = node_with("a", showing("7800Mi")) + claim("a", "ami-1");
+  const std::string node_and_claim = node_with("a", showing("7800Mi")) + node_claim("a", "ami-1");
 
-  EXPECT_EQ(mebibytes(class_with("default", "ami-1") + machine), 7800);
-  EXPECT_EQ(mebibytes(class_with("default", "ami-2") + machine), kEstimate);
+  EXPECT_EQ(mebibytes(class_with("default", "ami-1") + node_and_claim), 7800);
+  EXPECT_EQ(mebibytes(class_with("default", "ami-2") + node_and_claim), kEstimate);
 }
 
 TEST(DiscoveredMemory, ClassesShareItOnlyIfTheirImagesAreEqual) {
-  const std::string machine = class_with("other", "ami-1") + node_with("a", showing("7800Mi"), "other");
+  const std::string node_and_claim =
+      class_with("other", "ami-1") + node_with("a", showing("7800Mi"), "other");
 
-  EXPECT_EQ(mebibytes(class_with("default", "ami-1") + machine), 7800);
-  EXPECT_EQ(mebibytes(class_with("default", "ami-2") + machine), kEstimate);
+  EXPECT_EQ(mebibytes(class_with("default", "ami-1") + node_and_claim), 7800);
+  EXPECT_EQ(mebibytes(class_with("default", "ami-2") + node_and_claim), kEstimate);
 }
 
-TEST(DiscoveredMemory, NeitherAClaimNorAnAllocatableTeachesAnything) {
-  EXPECT_EQ(mebibytes(claim("a", "ami-1", "7000Mi")), kEstimate);
+TEST(DiscoveredMemory, NeitherANodeClaimNorAnAllocatableTeachesAnything) {
+  EXPECT_EQ(mebibytes(node_claim("a", "ami-1", "7000Mi")), kEstimate);
   EXPECT_EQ(mebibytes(node_with("a", "allocatable: {pods: 29, memory: 7000Mi}")), kEstimate);
 }
 

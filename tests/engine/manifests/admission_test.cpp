@@ -100,7 +100,7 @@ TEST(Admission, HostNetworkTakesEveryContainerPort) {
               ElementsAre(HostPort{80}, HostPort{53, "UDP"}));
 }
 
-TEST(Admission, ADynamicResourceClaimIsAnObstacle) {
+TEST(Admission, ADynamicResourceClaimMakesAPodUnschedulable) {
   EXPECT_THAT(shape_of(pod("name: p", "resourceClaims: [{name: gpu}]")).unschedulable_reason,
               HasSubstr("dynamic resource claim"));
 }

@@ -128,7 +128,7 @@ TEST(BadInput, ObjectsJoinedWithoutASeparator) {
               HasSubstr("in.yaml:3: kind: is given twice; is a line of --- missing"));
 }
 
-TEST(BadInput, TwoDifferentObjectsOfOneNameNameBothPlaces) {
+TEST(BadInput, TwoDifferentObjectsOfOneNameNameBothLocations) {
   EXPECT_THAT(
       error_of(workload("Deployment", "web", "replicas: 1") + workload("Deployment", "web", "replicas: 2")),
       HasSubstr(

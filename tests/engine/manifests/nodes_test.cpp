@@ -15,7 +15,7 @@ std::string requiring(std::string_view expression) {
   return pool(concat("requirements: [{", expression, "}]"));
 }
 
-std::string claim(std::string_view metadata = "") {
+std::string node_claim(std::string_view metadata = "") {
   return object("NodeClaim", concat("name: c, labels: {karpenter.sh/nodepool: p, size: large}, ", metadata),
                 "spec: {taints: [{key: lasting, effect: NoSchedule}], startupTaints: [{key: warming, effect: "
                 "NoSchedule}]}, "
@@ -122,14 +122,14 @@ TEST(Nodes, GainAHostnameStableKeysAndTheTaintOfACordon) {
   EXPECT_TRUE(read_node.initialized && read_node.pool.empty());
 }
 
-TEST(Nodes, ALaunchedClaimStandsForItsNode) {
-  const Node read_node = only_node(claim());
+TEST(Nodes, ALaunchedNodeClaimStandsForItsNode) {
+  const Node read_node = only_node(node_claim());
   EXPECT_EQ(read_node.name, "c");
   EXPECT_EQ(read_node.pool, "p");
   EXPECT_FALSE(read_node.initialized);
 }
 
-TEST(Nodes, AClaimThatIsNotLaunchedIsLeftOutWithAWarning) {
+TEST(Nodes, ANodeClaimThatIsNotLaunchedIsLeftOutWithAWarning) {
   const Manifests manifests = read(object("NodeClaim", "name: c"));
   EXPECT_THAT(manifests.problem.nodes, IsEmpty());
   EXPECT_THAT(notices_of(manifests), ElementsAre(HasSubstr("not launched yet")));
@@ -139,16 +139,16 @@ constexpr std::string_view kStarting =
     "providerID: id, taints: [{key: warming, effect: NoSchedule}, {key: node.kubernetes.io/not-ready, "
     "effect: NoExecute}]";
 
-TEST(Nodes, AStartingNodeIsCompletedFromItsClaimAndShedsPassingTaints) {
-  const Node read_node = only_node(claim() + node("name: n", kStarting));
+TEST(Nodes, AStartingNodeIsCompletedFromItsNodeClaimAndLosesStartupTaints) {
+  const Node read_node = only_node(node_claim() + node("name: n", kStarting));
   EXPECT_EQ(read_node.name, "n");
   EXPECT_EQ(read_node.labels.get("size"), "large");
   EXPECT_THAT(read_node.allocatable, ElementsAre(Pair("a.io/gpu", 1), Pair("cpu", 4000), Pair("pods", 10)));
   EXPECT_THAT(read_node.taints, ElementsAre(Taint{.key = "lasting"}));
 }
 
-TEST(Nodes, AnInitializedNodeSpeaksForItselfButIsDeletedWithItsClaim) {
-  const Node read_node = only_node(claim("deletionTimestamp: now") +
+TEST(Nodes, AnInitializedNodeSpeaksForItselfButIsDeletedWithItsNodeClaim) {
+  const Node read_node = only_node(node_claim("deletionTimestamp: now") +
                                    node("name: n, labels: {karpenter.sh/initialized: 'true'}", kStarting));
   EXPECT_EQ(read_node.taints.size(), 2);
   EXPECT_FALSE(read_node.allocatable.contains("a.io/gpu"));

@@ -148,16 +148,16 @@ TEST(Provisioners, OneIsRefusedUnlessThereIsANodePoolToPlanWith) {
               testing::Contains(HasSubstr("Provisioner old: is not read")));
 }
 
-TEST(PodBudgets, AnUnreadyPodMayGoWhileEnoughOthersAreHealthy) {
-  const auto budget = [](std::string_view status) {
+TEST(PodDisruptionBudgets, AnUnreadyPodMayGoWhileEnoughOthersAreHealthy) {
+  const auto pdb = [](std::string_view status) {
     return read(object("PodDisruptionBudget", "name: b",
                        concat("spec: {selector: {}}, status: {disruptionsAllowed: 0, ", status, "}")))
         .problem.pdbs.at(0);
   };
-  EXPECT_TRUE(budget("currentHealthy: 2, desiredHealthy: 2").allows_eviction(false));
-  EXPECT_FALSE(budget("currentHealthy: 2, desiredHealthy: 2").allows_eviction(true));
-  EXPECT_FALSE(budget("currentHealthy: 1, desiredHealthy: 2").allows_eviction(false));
-  EXPECT_FALSE(budget("currentHealthy: 0, desiredHealthy: 0").allows_eviction(false));
+  EXPECT_TRUE(pdb("currentHealthy: 2, desiredHealthy: 2").allows_eviction(false));
+  EXPECT_FALSE(pdb("currentHealthy: 2, desiredHealthy: 2").allows_eviction(true));
+  EXPECT_FALSE(pdb("currentHealthy: 1, desiredHealthy: 2").allows_eviction(false));
+  EXPECT_FALSE(pdb("currentHealthy: 0, desiredHealthy: 0").allows_eviction(false));
 }
 
 }  // namespace

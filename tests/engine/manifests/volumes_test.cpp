@@ -65,7 +65,7 @@ TEST(Volumes, WithNoStorageClassInTheInputADefaultOneIsAssumedAloud) {
   EXPECT_EQ(manifests.notices.at(0).kind, Notice::Severity::kAssumption);
 }
 
-TEST(Volumes, AnObstacleNamesTheClaimAndTheCause) {
+TEST(Volumes, AnUnschedulableReasonNamesTheClaimAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {pod("name: p", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]"),
        "is not in the input"},
@@ -82,7 +82,7 @@ TEST(Volumes, AnObstacleNamesTheClaimAndTheCause) {
   }
 }
 
-TEST(Volumes, ARunningPodHasNoObstacle) {
+TEST(Volumes, ARunningPodHasNoUnschedulableReason) {
   EXPECT_EQ(
       shape_of(node("name: n") +
                pod("name: p", "nodeName: n, volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]"))

@@ -84,7 +84,7 @@ TEST(Workloads, APodOfAnotherControllerIsNoReplica) {
               ElementsAre("migrate", "web-0"));
 }
 
-TEST(Workloads, APodOnAnUnknownNodeIsAReplicaThatHoldsNoRoom) {
+TEST(Workloads, APodOnAnUnknownNodeIsAReplicaThatUsesNoCapacity) {
   const Manifests manifests =
       read(workload("Deployment", "web", "") + pod("name: p, labels: {app: web}", "nodeName: gone"));
   EXPECT_THAT(manifests.problem.pods, IsEmpty());
@@ -133,7 +133,7 @@ TEST(Workloads, ControllersLabelsAreAddedOnlyIfARuleSelectsByThem) {
   EXPECT_EQ(read(workload("StatefulSet", "s", "replicas: 2")).problem.shapes.size(), 1);
 }
 
-TEST(Daemons, TolerateACordonAndKeepRoomForWhatWebhooksAdd) {
+TEST(Daemons, TolerateACordonAndRequestWhatWebhooksAdd) {
   const Problem problem =
       read(workload("DaemonSet", "d", "") +
            pod("name: p" + with_owner("DaemonSet", "d"),
@@ -161,7 +161,7 @@ TEST(Buffers, TakeTheLargerOfReplicasAndPercentageWithinLimits) {
   EXPECT_EQ(size("limits: {cpu: 7, memory: 1Gi}"), 7);
 }
 
-TEST(Buffers, TakeAPodTemplateWithoutItsClaims) {
+TEST(Buffers, TakeAPodTemplateWithoutItsVolumeClaims) {
   const std::string buffer =
       object("CapacityBuffer", "name: b", "spec: {podTemplateRef: {name: t}, replicas: 1}");
   const PodShape shape =

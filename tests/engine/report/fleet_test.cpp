@@ -19,7 +19,7 @@ TEST(CostShare, WeighsACpuAsNineGibibytesAndAnAcceleratorAsTenCpus) {
   EXPECT_DOUBLE_EQ(cost_share(node, {}), 0);
 }
 
-TEST(Fleet, ChargesDaemonsOnANewNodeButDoesNotCountThemAsPods) {
+TEST(FleetReport, ChargesDaemonsOnANewNodeButDoesNotCountThemAsPods) {
   const Problem problem = ProblemBuilder()
                               .instance_type("four", {.cpu = "4", .memory = "4Gi"})
                               .pods("web", 2, {.requests = resources({{"cpu", "1"}, {"memory", "1Gi"}})})
@@ -27,7 +27,7 @@ TEST(Fleet, ChargesDaemonsOnANewNodeButDoesNotCountThemAsPods) {
                               .build();
   const auto launch = std::make_shared<Launch>(Launch{.pool = 0, .instance_type = 0, .price = 1});
 
-  const Fleet fleet = fleet_of(problem, {.new_nodes = {{.launch = launch, .pods = {0, 1}}}});
+  const FleetReport fleet = fleet_of(problem, {.new_nodes = {{.launch = launch, .pods = {0, 1}}}});
 
   const FleetNode& node = fleet.nodes.at(0);
   EXPECT_EQ(node.pods, 2);
@@ -38,7 +38,7 @@ TEST(Fleet, ChargesDaemonsOnANewNodeButDoesNotCountThemAsPods) {
   EXPECT_DOUBLE_EQ(node.shares[1].share, 0.25);
 }
 
-TEST(Fleet, SharesOutNoMoreThanThePriceOfAnOverfullNode) {
+TEST(FleetReport, SharesOutNoMoreThanThePriceOfAnOverfullNode) {
   const Problem problem = ProblemBuilder()
                               .node({.name = "old", .allocatable = resources({{"cpu", "2"}})})
                               .running("web", 3, "old", {.requests = resources({{"cpu", "1"}})})

@@ -18,7 +18,7 @@ NewNode node_in(const std::string& zone, double price, std::vector<PodIndex> pod
 
 ProblemBuilder with_one_type() { return ProblemBuilder().instance_type("four", {.cpu = "4"}); }
 
-TEST(Summary, GroupsLikeNodesDearestFirstAndCountsDaemonsInTheirUsage) {
+TEST(Summary, GroupsLikeNodesMostExpensiveFirstAndCountsDaemonsInTheirUsage) {
   const Problem problem = with_one_type()
                               .pods("web", 4, {.requests = resources({{"cpu", "1"}})})
                               .daemon_set("logs", {.requests = resources({{"cpu", "1"}})})
@@ -30,12 +30,12 @@ TEST(Summary, GroupsLikeNodesDearestFirstAndCountsDaemonsInTheirUsage) {
   const Summary summary = summarize(problem, plan);
 
   ASSERT_EQ(summary.groups.size(), 2);
-  const NodeGroup& dearest = summary.groups[0];
-  EXPECT_EQ(dearest.zone, "b");
-  EXPECT_EQ(dearest.nodes, 2);
-  EXPECT_EQ(dearest.pods, 3);
-  EXPECT_DOUBLE_EQ(dearest.hourly_cost, 2);
-  EXPECT_DOUBLE_EQ(dearest.usage.get("cpu"), 5.0 / 8);
+  const NodeGroup& most_expensive = summary.groups[0];
+  EXPECT_EQ(most_expensive.zone, "b");
+  EXPECT_EQ(most_expensive.nodes, 2);
+  EXPECT_EQ(most_expensive.pods, 3);
+  EXPECT_DOUBLE_EQ(most_expensive.hourly_cost, 2);
+  EXPECT_DOUBLE_EQ(most_expensive.usage.get("cpu"), 5.0 / 8);
   EXPECT_DOUBLE_EQ(summary.usage.get("cpu"), 7.0 / 12);
 }
 
