@@ -16,5 +16,32 @@ inline void hash_into(Hasher& hasher, const Taint& taint) { hasher.add(taint.key
 inline void hash_into(Hasher& hasher, const Toleration& toleration) {
   hasher.add(toleration.key).add(toleration.value);
 }
+inline void hash_into(Hasher& hasher, const AffinityTerm& term) {
+  hasher.add(term.topology_key).add(term.selector);
+}
+inline void hash_into(Hasher& hasher, const SpreadConstraint& spread) {
+  hasher.add(spread.topology_key).add(spread.selector).add(spread.max_skew).add(spread.min_domains);
+}
+inline void hash_into(Hasher& hasher, const HostPort& port) { hasher.add(port.port).add(port.ip); }
+inline void hash_into(Hasher& hasher, const Volume& volume) {
+  hasher.add(volume.claim).add(volume.driver).add(volume.reachable_from);
+}
+inline void hash_into(Hasher& hasher, const Workload& workload) {
+  hasher.add(workload.kind).add(workload.namespace_name).add(workload.name);
+}
+template <typename Term>
+void hash_into(Hasher& hasher, const Weighted<Term>& weighted) {
+  hasher.add(weighted.weight).add(weighted.term);
+}
+
+// Only flags are left out: shapes that differ in any one field by the thousand must not collide.
+inline void hash_into(Hasher& hasher, const PodShape& shape) {
+  hasher.add(std::tie(shape.namespace_name, shape.labels, shape.workload, shape.requests, shape.priority,
+                      shape.node_selector, shape.required_terms, shape.preferred_terms, shape.tolerations,
+                      shape.host_ports, shape.volumes, shape.spreads, shape.affinity, shape.anti_affinity,
+                      shape.preferred_affinity, shape.preferred_anti_affinity, shape.unschedulable_reason,
+                      shape.successor_requests));
+  if (shape.ratio) hasher.add(shape.ratio->key).add(shape.ratio->shares);
+}
 
 }  // namespace nodesmith

@@ -1,6 +1,7 @@
 #include "manifests/assembly/pods.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -9,13 +10,11 @@
 #include "document/limits.hpp"
 #include "manifests/assembly/admission.hpp"
 #include "manifests/assembly/controllers.hpp"
-#include "manifests/assembly/interner.hpp"
 #include "manifests/assembly/nominations.hpp"
 #include "manifests/assembly/ownership.hpp"
 #include "manifests/assembly/pod_names.hpp"
 #include "manifests/assembly/volume_claims.hpp"
-#include "manifests/objects/shape_hash.hpp"
-#include "model/options.hpp"
+#include "model/hashes.hpp"
 #include "model/static_pods.hpp"
 
 namespace nodesmith {
@@ -37,9 +36,7 @@ class PodAssembler {
         admission_(inventory, notices),
         volume_claims_(inventory, notices),
         ownership_(inventory),
-        names_(inventory),
-        shapes_(problem.shapes),
-        workloads_(problem.workloads) {}
+        names_(inventory) {}
 
   void run() {
     problem_.shapes.reserve(inventory_.templates.size() + 1);
@@ -59,6 +56,7 @@ class PodAssembler {
     for (const auto& [name, buffer] : inventory_.buffers) add_buffer(name, buffer);
     for (const auto& [name, autoscaler] : inventory_.autoscalers) warn_of_autoscaler(name, autoscaler);
     for (Node& node : problem_.nodes) volume_claims_.add_local_volumes(node);
+    problem_.workloads = workloads_.things();
     add_static_pod_daemons(problem_);
   }
 
@@ -81,13 +79,11 @@ class PodAssembler {
 
   ShapeIndex intern(PodShape shape) {
     // A template that was stored in format 1 does not say so itself.
-    shape.runs_to_completion |= shape.workload != kNone && problem_.workloads[shape.workload].kind == "Job";
-    const std::uint64_t hash = rough_hash(shape);
-    return ShapeIndex(shapes_.add(std::move(shape), hash));
-  }
-
-  Index intern(const Workload& workload) {
-    return workloads_.add(workload, std::hash<std::string>{}(workload.name));
+    shape.runs_to_completion |= shape.workload != kNone && workloads_[shape.workload].kind == "Job";
+    const auto is_same = [&](Index at) { return problem_.shapes[ShapeIndex(at)] == shape; };
+    const ShapeIndex index(shape_numbers_.number(hash_of(shape), is_same));
+    if (index == problem_.shapes.size()) problem_.shapes.push_back(std::move(shape));
+    return index;
   }
 
   void reserve(std::int64_t count, const auto& location) {
@@ -147,7 +143,7 @@ class PodAssembler {
 
   ShapeIndex shape_of(const ObjectName& name, const PodObject& pod, const Ownership::Membership& membership) {
     PodShape shape = admission_.admit(*pod.pod, spread_selector_of(membership.controller));
-    if (membership.workload) shape.workload = intern(*membership.workload);
+    if (membership.workload) shape.workload = workloads_.intern(*membership.workload);
     mount(shape, volume_claims_.mounts_of(*pod.pod, name.name));
     if (!pod.node.empty()) {
       shape.unschedulable_reason.clear();
@@ -213,7 +209,7 @@ class PodAssembler {
     if (existing_of(entry).pods > 0 || is_managed || entry.second.pod->gated) return;
     const PodTemplate pod = with_controller_labels(entry, nullptr, admission_);
     PodShape shape = admission_.admit(pod, spread_selector_of(&entry));
-    shape.workload = intern(Ownership::workload_of(entry));
+    shape.workload = workloads_.intern(Ownership::workload_of(entry));
     mount(shape, volume_claims_.mounts_of(pod, entry.first.name.name + "-0"));
     intern(std::move(shape));
   }
@@ -227,7 +223,7 @@ class PodAssembler {
       return;
     }
     PodTemplate pod = with_controller_labels(entry, existing_of(entry).newest, admission_);
-    const Index workload = intern(Ownership::workload_of(entry));
+    const Index workload = workloads_.intern(Ownership::workload_of(entry));
     const bool own_labels =
         entry.first.kind == WorkloadKind::kStatefulSet && !ordinal_labels("", 0, admission_).empty();
     const bool own_volume_claims = volume_claims_.differ_by_pod(pod);
@@ -266,7 +262,7 @@ class PodAssembler {
   void add_daemon(const WorkloadEntry& entry) {
     if (entry.second.replicas == 0) return;
     PodShape shape = daemon_shape(*entry.second.pod, existing_of(entry).newest, admission_);
-    shape.workload = intern(Ownership::workload_of(entry));
+    shape.workload = workloads_.intern(Ownership::workload_of(entry));
     admission_.warn_of_gaps(*entry.second.pod, shape, location_of(entry));
     problem_.daemons.push_back({entry.first.name.name, std::move(shape)});
   }
@@ -292,7 +288,7 @@ class PodAssembler {
         buffer_size(buffer, scalable != nullptr ? scalable->replicas : 0, shape.requests);
     if (count == 0) return;
     reserve(count, [&location] { return SourceLocation(location); });
-    shape.workload = intern(Workload{"CapacityBuffer", name.namespace_name, name.name});
+    shape.workload = workloads_.intern(Workload{"CapacityBuffer", name.namespace_name, name.name});
     admission_.warn_of_gaps(pod, shape, location);
     const ShapeIndex index = intern(std::move(shape));
     names_.start(name, 0);
@@ -321,8 +317,8 @@ class PodAssembler {
   VolumeClaims volume_claims_;
   Ownership ownership_;
   PodNames names_;
-  OrderedInterner<PodShape> shapes_;
-  OrderedInterner<Workload> workloads_;
+  Numbering shape_numbers_;  // Of problem_.shapes.
+  Interner<Workload> workloads_;
 
   // Keyed by address, so for look-up only.
   std::map<std::tuple<const PodTemplate*, std::string_view, std::string_view>, Siblings> siblings_;
@@ -341,6 +337,7 @@ class PodAssembler {
 
 void assemble_pods(const Inventory& inventory, const NodesByName& nodes, Problem& problem, Notices& notices,
                    const ReadControl* control) {
+  assert(problem.pods.empty() && problem.shapes.empty() && problem.workloads.empty());
   PodAssembler(inventory, nodes, problem, notices, control).run();
 }
 
