@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -50,6 +51,13 @@ class Field {
   [[nodiscard]] std::string string_or(std::string_view otherwise) const;
   // The position of the text among `words`; the error suggests the closest.
   [[nodiscard]] std::size_t one_of(std::initializer_list<std::string_view> words) const;
+  // The value at that position.
+  template <typename Value>
+  [[nodiscard]] Value choice(std::initializer_list<std::string_view> words,
+                             std::initializer_list<Value> values) const {
+    assert(words.size() == values.size());
+    return values.begin()[one_of(words)];
+  }
 
   // These take a quoted value too. Unquoted ones are read as kubectl reads them: 0x10, 1_000, 010, `yes`.
   [[nodiscard]] std::int64_t integer(std::int64_t least = std::numeric_limits<std::int64_t>::min(),

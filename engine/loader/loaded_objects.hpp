@@ -43,11 +43,4 @@ struct LoadedObjects {
   std::vector<Ec2Catalog> ec2_catalogs;  // Those built so far, for edited copies to share.
 };
 
-// Calls `visit` with each pointer into Inventory::templates.
-void for_each_template_use(auto& inventory, auto visit) {
-  for (auto& [name, pod] : inventory.pods) visit(pod.pod);
-  for (auto& [key, workload] : inventory.workloads) visit(workload.pod);
-  for (auto& [name, pod] : inventory.pod_templates) visit(pod);
-}
-
 }  // namespace nodesmith

@@ -50,14 +50,20 @@ void check_key(Field field, std::string_view key, std::string_view what) {
 }
 
 TaintEffect read_effect(Field field) {
-  return static_cast<TaintEffect>(field.one_of({"NoSchedule", "PreferNoSchedule", "NoExecute"}));
+  using enum TaintEffect;
+  return field.choice({"NoSchedule", "PreferNoSchedule", "NoExecute"},
+                      {kNoSchedule, kPreferNoSchedule, kNoExecute});
 }
 
 Operator read_operator(Field field, LabelDialect dialect) {
-  return static_cast<Operator>(
-      dialect == LabelDialect::kLabelSelector
-          ? field.one_of({"In", "NotIn", "Exists", "DoesNotExist"})
-          : field.one_of({"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt", "Gte", "Lte"}));
+  if (dialect == LabelDialect::kLabelSelector)
+    std::ignore = field.one_of({"In", "NotIn", "Exists", "DoesNotExist"});
+  std::ignore = field.one_of({"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt", "Gte", "Lte"});
+  return operator_named(field.text()).value();
+}
+
+bool is_numeric(Operator op) {
+  return op == Operator::kGt || op == Operator::kLt || op == Operator::kGte || op == Operator::kLte;
 }
 
 void check_values(const Requirement& requirement, Field values, LabelDialect dialect) {
@@ -149,8 +155,8 @@ Requirement read_requirement(Field expression, LabelDialect dialect, Notices& no
   Requirement requirement{read_label_key(expression["key"]), read_operator(expression["operator"], dialect)};
   if (dialect != LabelDialect::kLabelSelector) requirement.key = std::string(stable_key(requirement.key));
   const Field values = expression["values"];
-  const bool any_form = dialect == LabelDialect::kCatalog || requirement.key == label::kNodeName ||
-                        requirement.op >= Operator::kGt;
+  const bool any_form =
+      dialect == LabelDialect::kCatalog || requirement.key == label::kNodeName || is_numeric(requirement.op);
   for (const Field value : values.items()) {
     requirement.values.push_back(any_form ? value.string() : read_label_value(value));
   }
@@ -265,7 +271,7 @@ std::vector<Taint> read_taints(Field list, Notices& notices) {
 }
 
 std::vector<Toleration> read_tolerations(Field list, Notices& notices) {
-  using Match = Toleration::Match;
+  using enum Toleration::Match;
   std::vector<Toleration> tolerations;
   for (const Field item : list.items()) {
     item.check_keys({"key", "operator", "value", "effect", "tolerationSeconds"}, notices);
@@ -273,14 +279,14 @@ std::vector<Toleration> read_tolerations(Field list, Notices& notices) {
     const auto is_set = [&item](std::string_view key) { return !item[key].text_or("").empty(); };
     if (is_set("key")) toleration.key = read_label_key(item["key"]);
     if (is_set("operator"))
-      toleration.test = static_cast<Match>(item["operator"].one_of({"Equal", "Exists", "Gt", "Lt"}));
+      toleration.test = item["operator"].choice({"Equal", "Exists", "Gt", "Lt"}, {kEqual, kExists, kGt, kLt});
     if (is_set("effect")) toleration.effect = read_effect(item["effect"]);
     toleration.value = item["value"].string_or("");
-    if (toleration.test == Match::kExists) {
+    if (toleration.test == kExists) {
       if (!toleration.value.empty()) item["value"].fail("must be empty with the operator Exists");
     } else if (toleration.key.empty()) {
       item["key"].fail("may be empty only with the operator Exists");
-    } else if (toleration.test != Match::kEqual && !parse_integer(toleration.value)) {
+    } else if (toleration.test != kEqual && !parse_integer(toleration.value)) {
       item["value"].fail("must be a whole number with the operators Gt and Lt");
     }
   }

@@ -65,15 +65,15 @@ inline void transfer_templates(Reader& archive, Inventory& inventory) {
   });
 }
 
+// One list for both uses below, so that no member can be named and yet not stored.
+#define NODESMITH_OBJECTS                                                                                 \
+  pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes, node_claims, attach_limits,   \
+      node_classes, node_overlays, volume_claims, volumes, storage_classes, namespaces, default_requests, \
+      runtime_classes, priority_classes, service_selectors, default_spreads
+
 void transfer(auto& archive, Inventory& inventory) {
-  auto& [templates, pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes, node_claims,
-         attach_limits, node_classes, node_overlays, volume_claims, volumes, storage_classes, namespaces,
-         default_requests, runtime_classes, priority_classes, service_selectors, default_spreads, absent] =
-      inventory;
-  archive.members(21, pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes, node_claims,
-                  attach_limits, node_classes, node_overlays, volume_claims, volumes, storage_classes,
-                  namespaces, default_requests, runtime_classes, priority_classes, service_selectors,
-                  default_spreads);
+  auto& [templates, NODESMITH_OBJECTS, absent] = inventory;
+  archive.members(21, NODESMITH_OBJECTS);
   transfer_templates(archive, inventory);
 }
 

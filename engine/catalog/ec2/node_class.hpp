@@ -21,7 +21,10 @@ enum class AmiFamily : std::uint8_t {
   kWindows2025
 };
 
-[[nodiscard]] constexpr bool is_windows(AmiFamily family) { return family >= AmiFamily::kWindows2019; }
+[[nodiscard]] constexpr bool is_windows(AmiFamily family) {
+  return family == AmiFamily::kWindows2019 || family == AmiFamily::kWindows2022 ||
+         family == AmiFamily::kWindows2025;
+}
 
 // An eviction threshold: bytes, or a share of the capacity.
 struct Threshold {

@@ -28,10 +28,11 @@ AmiFamily read_alias(Field alias) {
 }
 
 AmiFamily read_family(Field family) {
-  // In the order of AmiFamily, and then Ubuntu, which v1 turned into Custom.
-  const std::size_t position = family.one_of(
-      {"AL2023", "AL2", "Bottlerocket", "Custom", "Windows2019", "Windows2022", "Windows2025", "Ubuntu"});
-  return family.text() == "Ubuntu" ? AmiFamily::kCustom : static_cast<AmiFamily>(position);
+  using enum AmiFamily;
+  // Karpenter v1 turned Ubuntu into Custom.
+  return family.choice(
+      {"AL2023", "AL2", "Bottlerocket", "Custom", "Windows2019", "Windows2022", "Windows2025", "Ubuntu"},
+      {kAl2023, kAl2, kBottlerocket, kCustom, kWindows2019, kWindows2022, kWindows2025, kCustom});
 }
 
 void read_images(Field object, NodeClass& node_class, Notices& notices) {

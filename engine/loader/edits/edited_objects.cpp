@@ -102,7 +102,7 @@ class ObjectEditor {
         {"template", with_entries(pod, {{"metadata", metadata_with_ratio(pod["metadata"], *workload.pod)}})}};
     JsonEntries changes;
     if (input_.edits.rescaled.contains(key)) {
-      const bool is_job = key.kind == WorkloadKind::kJob;
+      const bool is_job = traits_of(key.kind).runs_to_completion;
       spec.emplace_back(is_job ? "parallelism" : "replicas", std::to_string(workload.replicas));
       // Whatever else bounds a Job's pods gives way.
       if (is_job) spec.insert(spec.end(), {{"completions", ""}, {"suspend", ""}});

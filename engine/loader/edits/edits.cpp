@@ -101,7 +101,7 @@ void set_ratio(Inventory& objects, const std::optional<RatioSpread>& ratio,
     return;
   }
   for (auto& [key, workload] : objects.workloads) {
-    if (key.kind != WorkloadKind::kDaemonSet) set(workload.pod);
+    if (!traits_of(key.kind).per_node) set(workload.pod);
   }
   for (auto& [name, pod] : objects.pods) {
     if (!goes_with_node(pod)) set(pod.pod);

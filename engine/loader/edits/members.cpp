@@ -34,7 +34,7 @@ void keep_only(const Pods& pods, std::int64_t count, Inventory& objects) {
 void scale_controller(const WorkloadEntry& entry, Pods pods, std::int64_t replicas, Inventory& objects) {
   const auto& [key, controller] = entry;
   objects.workloads.at(key).replicas = replicas;
-  if (key.kind == WorkloadKind::kStatefulSet) {
+  if (traits_of(key.kind).has_ordinals) {
     const std::int64_t end = controller.first_ordinal + replicas;
     const auto past_the_end = std::ranges::stable_partition(pods, [end](const auto* pod) {
       const std::string_view name = pod->first.name;
@@ -81,7 +81,7 @@ std::map<Workload, WorkloadMembers> members_by_workload(const Inventory& invento
   const Ownership ownership(inventory);
   std::map<Workload, WorkloadMembers> all;
   for (const WorkloadEntry& entry : inventory.workloads) {
-    if (entry.first.kind != WorkloadKind::kDaemonSet && ownership.manager_of(entry) == nullptr)
+    if (!traits_of(entry.first.kind).per_node && ownership.manager_of(entry) == nullptr)
       all[Ownership::workload_of(entry)].controllers.push_back(&entry);
   }
   std::map<std::tuple<const PodTemplate*, std::string_view, std::string_view>, Ownership::Membership> known;

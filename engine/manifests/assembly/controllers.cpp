@@ -28,25 +28,34 @@ std::vector<Toleration> daemon_tolerations(bool host_network) {
   return tolerations;
 }
 
+std::vector<std::string_view> controller_label_keys(WorkloadKind kind) {
+  switch (kind) {
+    case WorkloadKind::kDeployment:
+      return {"pod-template-hash"};
+    case WorkloadKind::kStatefulSet:
+      return {"controller-revision-hash"};
+    case WorkloadKind::kJob:
+      return {"job-name", "batch.kubernetes.io/job-name", "controller-uid",
+              "batch.kubernetes.io/controller-uid"};
+    case WorkloadKind::kReplicaSet:
+    case WorkloadKind::kReplicationController:
+    case WorkloadKind::kDaemonSet:
+      break;
+  }
+  return {};
+}
+
 }  // namespace
 
 PodTemplate with_controller_labels(const WorkloadEntry& entry, const PodObject* newest,
                                    const Admission& admission) {
   PodTemplate pod = *entry.second.pod;
-  const std::string& name = entry.first.name.name;
-  // A hash or uid is not known before the workload is applied. Its name tells it from other workloads as
-  // well.
-  const auto add = [&](std::string_view key) {
-    if (!admission.selects_by(key) || pod.shape.labels.contains(key)) return;
-    const std::string* value = newest != nullptr ? newest->pod->shape.labels.find(key) : &name;
+  for (const std::string_view key : controller_label_keys(entry.first.kind)) {
+    if (!admission.selects_by(key) || pod.shape.labels.contains(key)) continue;
+    // A hash or uid is not known before the workload is applied. Its name is just as unique.
+    const std::string* value =
+        newest != nullptr ? newest->pod->shape.labels.find(key) : &entry.first.name.name;
     if (value != nullptr) pod.shape.labels[key] = *value;
-  };
-  if (entry.first.kind == WorkloadKind::kDeployment) add("pod-template-hash");
-  if (entry.first.kind == WorkloadKind::kStatefulSet) add("controller-revision-hash");
-  if (entry.first.kind == WorkloadKind::kJob) {
-    for (const char* key :
-         {"job-name", "batch.kubernetes.io/job-name", "controller-uid", "batch.kubernetes.io/controller-uid"})
-      add(key);
   }
   return pod;
 }

@@ -14,14 +14,14 @@ std::optional<Owner> deployment_behind(const PodObject& pod) {
 }
 
 bool may_adopt(WorkloadKind kind, const Owner& owner) {
-  if (owner.kind.empty()) return kind != WorkloadKind::kDaemonSet;
+  if (owner.kind.empty()) return !traits_of(kind).per_node;
   return owner.kind == name_of(kind) || (owner.kind == "ReplicaSet" && kind == WorkloadKind::kDeployment);
 }
 
 }  // namespace
 
 const Requirements* spread_selector_of(const WorkloadEntry* controller) {
-  if (controller == nullptr || controller->first.kind >= WorkloadKind::kJob) return nullptr;
+  if (controller == nullptr || !traits_of(controller->first.kind).spreads_by_default) return nullptr;
   return controller->second.selector ? &*controller->second.selector : nullptr;
 }
 
@@ -88,7 +88,7 @@ Ownership::Membership Ownership::membership_of(const PodObject& pod) const {
     if (const WorkloadEntry* manager = manager_of(*controller)) controller = manager;
     const auto& selector = controller->second.selector;
     const bool released =
-        selector && controller->first.kind != WorkloadKind::kDaemonSet && !selector->matches(shape.labels);
+        selector && !traits_of(controller->first.kind).per_node && !selector->matches(shape.labels);
     if (released) controller = nullptr;
   }
   if (controller == nullptr) controller = selecting(pod);

@@ -47,7 +47,7 @@ class PodAssembler {
       reserve(missing_replicas(entry), [&] { return location_of(entry); });
     problem_.pods.reserve(problem_.pods.size() + static_cast<std::size_t>(reserved_));
     for (const WorkloadEntry& entry : inventory_.workloads) {
-      if (entry.first.kind == WorkloadKind::kDaemonSet) {
+      if (traits_of(entry.first.kind).per_node) {
         add_daemon(entry);
       } else {
         add_replicas(entry);
@@ -199,7 +199,7 @@ class PodAssembler {
   }
 
   [[nodiscard]] std::int64_t missing_replicas(const WorkloadEntry& entry) const {
-    if (entry.first.kind == WorkloadKind::kDaemonSet || ownership_.manager_of(entry) != nullptr) return 0;
+    if (traits_of(entry.first.kind).per_node || ownership_.manager_of(entry) != nullptr) return 0;
     return std::max<std::int64_t>(entry.second.replicas - existing_of(entry).pods, 0);
   }
 
@@ -225,7 +225,7 @@ class PodAssembler {
     PodTemplate pod = with_controller_labels(entry, existing_of(entry).newest, admission_);
     const Index workload = workloads_.intern(Ownership::workload_of(entry));
     const bool own_labels =
-        entry.first.kind == WorkloadKind::kStatefulSet && !ordinal_labels("", 0, admission_).empty();
+        traits_of(entry.first.kind).has_ordinals && !ordinal_labels("", 0, admission_).empty();
     const bool own_volume_claims = volume_claims_.differ_by_pod(pod);
     VolumeClaims::Mounts mounts;
     ShapeIndex shape = kNone;

@@ -23,7 +23,7 @@ enum class KindRole : std::uint8_t {
 struct KnownKind {
   std::string_view kind;
   std::string_view group;
-  KindReader* read = nullptr;
+  KindReader* read;
   KindScope scope = KindScope::kNamespace;
   KindRole role = KindRole::kDecides;
   bool has_spec = true;  // Otherwise its reader checks the top-level keys, if it reads any.
@@ -60,6 +60,8 @@ constexpr auto kKinds = std::to_array<KnownKind>({
     {"HorizontalPodAutoscaler", "autoscaling", read_autoscaler, KindScope::kNamespace, KindRole::kSkipped,
      false},
 });
+static_assert(std::ranges::count(kKinds, &read_workload, &KnownKind::read) == kWorkloadKindCount,
+              "each WorkloadKind needs a row");
 constexpr KnownKind kNodeClass{"NodeClass", "", read_node_class, KindScope::kCluster};
 constexpr KnownKind kOther{"", "", nullptr, KindScope::kNamespace, KindRole::kSkipped, false};
 

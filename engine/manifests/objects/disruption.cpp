@@ -25,12 +25,13 @@ CountOrPercent read_count_or_percent(Field field) {
 }
 
 NodeBudget read_node_budget(Field item, Notices& notices) {
+  using enum DisruptionReason;
   item.check_keys({"nodes", "reasons", "schedule", "duration"}, notices);
   NodeBudget budget;
   if (item["nodes"]) budget.nodes = read_count_or_percent(item["nodes"]);
   for (const Field reason : item["reasons"].items())
     budget.reasons.push_back(
-        static_cast<DisruptionReason>(reason.one_of({"Empty", "Drifted", "Underutilized"})));
+        reason.choice({"Empty", "Drifted", "Underutilized"}, {kEmpty, kDrifted, kUnderutilized}));
   if (!item["schedule"] && !item["duration"]) return budget;
   budget.duration = std::chrono::ceil<Duration>(read_duration(item["duration"].required()));
   try {
@@ -44,8 +45,9 @@ NodeBudget read_node_budget(Field item, Notices& notices) {
 void read_policy_into(DisruptionPolicy& policy, Field disruption, Notices& notices) {
   disruption.check_keys({"consolidationPolicy", "consolidateAfter", "budgets", "expireAfter"}, notices);
   if (const Field name = disruption["consolidationPolicy"]; name && name.text() != "WhenUnderutilized") {
-    policy.consolidation =
-        static_cast<ConsolidationPolicy>(name.one_of({"WhenEmpty", "WhenEmptyOrUnderutilized", "Balanced"}));
+    using enum ConsolidationPolicy;
+    policy.consolidation = name.choice({"WhenEmpty", "WhenEmptyOrUnderutilized", "Balanced"},
+                                       {kWhenEmpty, kWhenEmptyOrUnderutilized, kBalanced});
   }
   if (const Field after = disruption["consolidateAfter"])
     policy.consolidate_after = read_duration_or_never(after);

@@ -8,19 +8,12 @@
 #include "manifests/objects/shape_hash.hpp"
 
 namespace nodesmith {
-namespace {
-
-constexpr std::array<std::string_view, 6> kWorkloadKinds{
-    "Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "Job", "DaemonSet"};
-
-}  // namespace
-
-std::string_view name_of(WorkloadKind kind) { return kWorkloadKinds.at(static_cast<std::size_t>(kind)); }
 
 std::optional<WorkloadKind> workload_kind_named(std::string_view name) {
-  const auto* at = std::ranges::find(kWorkloadKinds, name);
-  if (at == kWorkloadKinds.end()) return std::nullopt;
-  return static_cast<WorkloadKind>(at - kWorkloadKinds.begin());
+  for (std::uint8_t number = 0; number < kWorkloadKindCount; ++number) {
+    if (name_of(WorkloadKind{number}) == name) return WorkloadKind{number};
+  }
+  return std::nullopt;
 }
 
 const PodTemplate* Inventory::keep(PodTemplate pod) {

@@ -52,7 +52,7 @@ struct PodObject {
   bool autoscaled = false;  // A VerticalPodAutoscaler set its requests, and will set its successor's.
 };
 
-// In the order in which they take pod names.
+// Stored by number, and workloads take pod names in this order, so a new kind goes at the end.
 enum class WorkloadKind : std::uint8_t {
   kDeployment,
   kStatefulSet,
@@ -61,8 +61,40 @@ enum class WorkloadKind : std::uint8_t {
   kJob,
   kDaemonSet,
 };
-[[nodiscard]] std::string_view name_of(WorkloadKind kind);
+
+// How a kind's controller makes pods. Code asks for a trait rather than for a kind, so that a new kind is
+// described once, in traits_of(), which does not compile without it.
+struct WorkloadTraits {
+  std::string_view name;
+  bool per_node = false;            // One pod on every node, whatever `replicas` says.
+  bool has_ordinals = false;        // Pods are numbered, and each has volume claims of its own.
+  bool runs_to_completion = false;  // `parallelism` and `completions` take the place of `replicas`.
+  bool spreads_by_default = false;  // kube-scheduler's default spread constraints use its selector.
+};
+
+[[nodiscard]] constexpr WorkloadTraits traits_of(WorkloadKind kind) {
+  switch (kind) {
+    case WorkloadKind::kDeployment:
+      return {.name = "Deployment", .spreads_by_default = true};
+    case WorkloadKind::kStatefulSet:
+      return {.name = "StatefulSet", .has_ordinals = true, .spreads_by_default = true};
+    case WorkloadKind::kReplicaSet:
+      return {.name = "ReplicaSet", .spreads_by_default = true};
+    case WorkloadKind::kReplicationController:
+      return {.name = "ReplicationController", .spreads_by_default = true};
+    case WorkloadKind::kJob:
+      return {.name = "Job", .runs_to_completion = true};
+    case WorkloadKind::kDaemonSet:
+      return {.name = "DaemonSet", .per_node = true};
+  }
+  return {};
+}
+
+[[nodiscard]] constexpr std::string_view name_of(WorkloadKind kind) { return traits_of(kind).name; }
 [[nodiscard]] std::optional<WorkloadKind> workload_kind_named(std::string_view name);
+
+inline constexpr int kWorkloadKindCount = 6;
+static_assert(name_of(WorkloadKind{kWorkloadKindCount}).empty(), "a kind has been added: count it");
 
 struct WorkloadKey {
   WorkloadKind kind = WorkloadKind::kDeployment;
@@ -189,6 +221,18 @@ struct Inventory {
 
   const PodTemplate* keep(PodTemplate pod);
 };
+
+// Calls `visit` with each pointer into Inventory::templates. It names every member, so that a new kind does
+// not compile until it has been asked here whether it holds a pod template.
+void for_each_template_use(auto& inventory, auto visit) {
+  auto& [templates, pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes, node_claims,
+         attach_limits, node_classes, node_overlays, volume_claims, volumes, storage_classes, namespaces,
+         default_requests, runtime_classes, priority_classes, service_selectors, default_spreads, absent] =
+      inventory;
+  for (auto& [name, pod] : pods) visit(pod.pod);
+  for (auto& [key, workload] : workloads) visit(workload.pod);
+  for (auto& [name, pod] : pod_templates) visit(pod);
+}
 
 // The entry for `key`, or null.
 template <typename Map, typename Key>

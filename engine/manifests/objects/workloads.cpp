@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "base/text.hpp"
@@ -59,7 +60,7 @@ std::int64_t pods_of_job(const Object& job) {
 std::optional<Requirements> read_selector(Field selector, WorkloadKind kind, const Labels& labels,
                                           Notices& notices) {
   if (!selector) {
-    if (kind == WorkloadKind::kJob || labels.empty()) return std::nullopt;
+    if (traits_of(kind).runs_to_completion || labels.empty()) return std::nullopt;
     return Requirements::equal_to(labels);
   }
   Requirements read = kind == WorkloadKind::kReplicationController
@@ -69,15 +70,15 @@ std::optional<Requirements> read_selector(Field selector, WorkloadKind kind, con
   return read.empty() ? std::nullopt : std::optional(std::move(read));
 }
 
-PodTemplate read_template(Field pod, const Object& object, Notices& notices) {
+PodTemplate read_template(Field pod, const Object& object, WorkloadTraits traits, Notices& notices) {
   pod.required().check_keys({"metadata", "spec"}, notices);
   pod["metadata"].check_keys({"labels", "annotations", "name", "generateName", "namespace",
                               "creationTimestamp", "finalizers", "ownerReferences"},
                              notices);
   const auto claims =
-      object.kind == "StatefulSet" ? std::optional(object.spec()["volumeClaimTemplates"]) : std::nullopt;
+      traits.has_ordinals ? std::optional(object.spec()["volumeClaimTemplates"]) : std::nullopt;
   PodTemplate read = read_pod_template(pod, object.name.namespace_name, notices, claims);
-  read.shape.runs_to_completion |= object.kind == "Job";
+  read.shape.runs_to_completion |= traits.runs_to_completion;
   if (const std::string node = pod["spec"]["nodeName"].string_or(""); !node.empty()) {
     NodeTerms& terms = read.shape.required_terms;
     if (terms.empty()) terms.emplace_back();
@@ -128,28 +129,30 @@ void read_pod(const Object& object, Inventory& inventory, Notices& notices) {
 
 void read_workload(const Object& object, Inventory& inventory, Notices& notices) {
   const WorkloadKind kind = workload_kind_named(object.kind).value();
+  const WorkloadTraits traits = traits_of(kind);
   const Field spec = object.spec().required();
   check_spec_keys(spec, kind, notices);
-  WorkloadObject workload{object.origin, inventory.keep(read_template(spec["template"], object, notices)),
+  WorkloadObject workload{object.origin,
+                          inventory.keep(read_template(spec["template"], object, traits, notices)),
                           object.owner()};
   workload.selector = read_selector(spec["selector"], kind, workload.pod->shape.labels, notices);
-  if (kind == WorkloadKind::kJob) {
+  if (traits.runs_to_completion) {
     workload.replicas = pods_of_job(object);
   } else {
-    workload.replicas = kind == WorkloadKind::kDaemonSet ? 1 : read_pod_count(spec["replicas"], 1);
+    workload.replicas = traits.per_node ? 1 : read_pod_count(spec["replicas"], 1);
   }
   if (object.is_deleting()) workload.replicas = 0;
-  workload.custom_networking = kind == WorkloadKind::kDaemonSet && has_custom_networking(spec["template"]);
+  workload.custom_networking = traits.per_node && has_custom_networking(spec["template"]);
   Notices ignored;  // Each pod would say the same.
   const EvictionTerms terms = read_eviction_terms(spec["template"], ignored);
   workload.eviction = {.protected_until = terms.protected_until, .safe_to_evict = terms.safe_to_evict};
-  if (kind == WorkloadKind::kStatefulSet) workload.first_ordinal = spec["ordinals"]["start"].int_or(0, 0);
+  if (traits.has_ordinals) workload.first_ordinal = spec["ordinals"]["start"].int_or(0, 0);
   inventory.workloads[{kind, object.name}] = std::move(workload);
 }
 
 void read_standalone_template(const Object& object, Inventory& inventory, Notices& notices) {
   inventory.pod_templates[object.name] =
-      inventory.keep(read_template(object.root["template"], object, notices));
+      inventory.keep(read_template(object.root["template"], object, {}, notices));
 }
 
 void read_buffer(const Object& object, Inventory& inventory, Notices& notices) {
@@ -170,8 +173,8 @@ void read_buffer(const Object& object, Inventory& inventory, Notices& notices) {
     spec.fail("needs exactly one of podTemplateRef and scalableRef");
   }
   if (scalable) {
-    const auto kind =
-        static_cast<WorkloadKind>(scalable["kind"].one_of({"Deployment", "StatefulSet", "ReplicaSet"}));
+    std::ignore = scalable["kind"].one_of({"Deployment", "StatefulSet", "ReplicaSet"});
+    const WorkloadKind kind = workload_kind_named(scalable["kind"].text()).value();
     buffer.scalable = {kind, ObjectName{object.name.namespace_name, scalable["name"].string()}};
   } else {
     buffer.pod_template = spec["podTemplateRef"]["name"].string();
