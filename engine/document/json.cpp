@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "base/text.hpp"
@@ -106,12 +107,14 @@ class JsonParser {
     for (at_ = start + 1; !take('"'); at_ += peek() == '\\' ? 2 : 1) {
       if (static_cast<unsigned char>(peek()) < ' ') throw Malformed("a closing quote");
     }
-    auto decoded = decode_json_string(text_.substr(start, at_ - start));
-    if (!decoded) {
+    // The library decodes `\u` escapes and checks UTF-8.
+    auto decoded =
+        nlohmann::json::parse(text_.substr(start, at_ - start), nullptr, /*allow_exceptions=*/false);
+    if (!decoded.is_string()) {
       at_ = start;
       throw Malformed("a string in UTF-8 with valid escapes");
     }
-    return decoded_ = std::move(*decoded);
+    return decoded_ = std::move(decoded.get_ref<std::string&>());
   }
 
   void digits() {

@@ -12,7 +12,4 @@ namespace nodesmith {
 // Reads any number of JSON values, one after the other. An error is returned, since the text may yet be YAML.
 [[nodiscard]] std::optional<SyntaxError> parse_json(std::string_view text, DocumentBuilder& builder);
 
-// A string token, quotes and all, with `\u` escapes decoded and UTF-8 checked; none if it is malformed.
-[[nodiscard]] std::optional<std::string> decode_json_string(std::string_view token);
-
 }  // namespace nodesmith

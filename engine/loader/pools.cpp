@@ -9,6 +9,7 @@
 #include "catalog/ec2/labels.hpp"
 #include "catalog/kwok/catalog.hpp"
 #include "document/json_text.hpp"
+#include "loader/edits/json_edits.hpp"
 
 namespace nodesmith {
 namespace {
@@ -60,6 +61,15 @@ std::string infer_name(std::string_view kind, std::span<const ProviderObject> cl
   return only_one ? std::ranges::find(classes, kind, &ProviderObject::kind)->name : std::string(kDefaultName);
 }
 
+std::vector<Requirement> default_requirements(bool with_catalog_file) {
+  const Requirement on_demand{std::string(label::kCapacityType), Operator::kIn, {"on-demand"}};
+  if (with_catalog_file) return {on_demand};
+  return {on_demand,
+          {std::string(label::kArch), Operator::kIn, {"amd64"}},
+          {std::string(aws::kCategoryLabel), Operator::kIn, {"c", "m", "r"}},
+          {std::string(aws::kGenerationLabel), Operator::kGt, {"2"}}};
+}
+
 }  // namespace
 
 void add_default_pool(Manifests& manifests, bool with_catalog_file, Notices& notices) {
@@ -71,14 +81,12 @@ void add_default_pool(Manifests& manifests, bool with_catalog_file, Notices& not
   pool.requirements.add(label::kNodePool, ValueSet::only(pool.name));
   pool.requirements.add(label::kRegistered, ValueSet::only("true"));
   pool.requirements.add(label::kInitialized, ValueSet::only("true"));
-  pool.requirements.add(label::kCapacityType, ValueSet::only(capacity_type::kOnDemand));
+  for (const Requirement& requirement : default_requirements(with_catalog_file))
+    pool.requirements.add(requirement);
   manifests.pool_locations.push_back({.object = "the default NodePool"});
 
   std::string offered = "every on-demand offering of the instance-type file";
   if (!with_catalog_file) {
-    pool.requirements.add(label::kArch, ValueSet::only("amd64"));
-    pool.requirements.add(aws::kCategoryLabel, {Operator::kIn, {"c", "m", "r"}});
-    pool.requirements.add(aws::kGenerationLabel, {Operator::kGte, {"3"}});
     const auto is_its = [&](const ProviderObject& object) {
       return object.kind == provider.kind && object.name == pool.node_class.name;
     };
@@ -95,20 +103,16 @@ std::vector<std::string> pool_manifests(const Manifests& manifests, bool with_ca
   texts.reserve(manifests.problem.pools.size());
   for (const Document& document : manifests.pool_documents) texts.push_back(kube::to_json(document.root()));
   if (texts.size() == manifests.problem.pools.size()) return texts;
-  const auto needs = [](std::string_view key, std::string_view test, std::string_view values) {
-    return concat(R"({"key":")", key, R"(","operator":")", test, R"(","values":[)", values, "]}");
-  };
-  std::vector<std::string> requirements{needs(label::kCapacityType, "In", R"("on-demand")")};
-  if (!with_catalog_file) {
-    requirements.insert(requirements.end(), {needs(label::kArch, "In", R"("amd64")"),
-                                             needs(aws::kCategoryLabel, "In", R"("c","m","r")"),
-                                             needs(aws::kGenerationLabel, "Gt", R"("2")")});
-  }
-  const NodeClassRef& ref = manifests.problem.pools.back().node_class;
-  texts.push_back(concat(R"({"apiVersion":"karpenter.sh/v1","kind":"NodePool","metadata":{"name":")",
-                         kDefaultName, R"("},"spec":{"template":{"spec":{"nodeClassRef":{"group":")",
-                         ref.group, R"(","kind":")", ref.kind, R"(","name":)", kube::json_string(ref.name),
-                         R"(},"requirements":[)", join(requirements, ","), "]}}}}"));
+  Json requirements;
+  for (const auto& [key, op, values] : default_requirements(with_catalog_file))
+    requirements.push_back({{"key", key}, {"operator", name_of(op)}, {"values", values}});
+  const auto& [group, kind, name] = manifests.problem.pools.back().node_class;
+  const Json spec{{"nodeClassRef", {{"group", group}, {"kind", kind}, {"name", name}}},
+                  {"requirements", requirements}};
+  texts.push_back(dump({{"apiVersion", "karpenter.sh/v1"},
+                        {"kind", "NodePool"},
+                        {"metadata", {{"name", kDefaultName}}},
+                        {"spec", {{"template", {{"spec", spec}}}}}}));
   return texts;
 }
 

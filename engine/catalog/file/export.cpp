@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <span>
 #include <vector>
 
 #include "base/text.hpp"
 #include "catalog/file/reader.hpp"
 #include "catalog/kwok/catalog.hpp"
+#include "document/json_text.hpp"
 #include "model/instance_types.hpp"
 
 // The layout is made for people who edit: a label, a price or a requirement has a line to itself, which no
@@ -18,8 +18,10 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-std::string json(const nlohmann::json& value) {
-  return value.dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
+std::string json(std::string_view text) { return kube::json_string(text); }
+std::string json(Lines texts) {
+  for (std::string& text : texts) text = json(text);
+  return concat('[', join(texts, ","), ']');
 }
 
 std::string member(std::string_view key, std::string_view text) { return concat(json(key), ": ", text); }
@@ -81,7 +83,7 @@ class CatalogWriter {
   }
 
   [[nodiscard]] std::string type_text(const InstanceType& type) {
-    Lines members{member("name", json(type.name)), member("formatVersion", json(kwok::kFormatVersion))};
+    Lines members{member("name", json(type.name)), member("formatVersion", concat(kwok::kFormatVersion))};
     if (&type == catalog_.types.data()) members.push_back(member("priceNote", json(catalog_.price_note)));
     if (catalog_.estimated_spot_prices) members.push_back(member("estimatedSpotPrices", "true"));
     if (const auto arch = values_of(type, label::kArch); !arch.empty())
@@ -100,9 +102,10 @@ class CatalogWriter {
     Lines entries;
     for (const Offering& offering : offerings) {
       if (!offering.priced) continue;  // KWOK would launch it for nothing.
-      Lines members{member("Price", json(offering.price)), member("Available", json(offering.available))};
+      Lines members{member("Price", kube::json_number(offering.price)),
+                    member("Available", offering.available ? "true" : "false")};
       if (!offering.reservation_id.empty())
-        members.push_back(member("ReservationCapacity", json(offering.reservation_count)));
+        members.push_back(member("ReservationCapacity", concat(offering.reservation_count)));
       const auto [text, is_new] = requirement_texts_.try_emplace(offering.requirements.get());
       if (is_new) text->second = requirements_text(*offering.requirements);
       members.push_back(member("Requirements", text->second));

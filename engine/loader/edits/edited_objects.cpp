@@ -31,7 +31,7 @@ std::string metadata_with_ratio(Field metadata, const PodTemplate& pod, JsonEntr
   if (const Field annotations = metadata["annotations"]; annotations || !annotation.empty())
     changes.emplace_back("annotations",
                          with_entries(annotations, {{std::string(kRatioAnnotation), annotation}}));
-  return with_entries(metadata, std::move(changes));
+  return with_entries(metadata, changes);
 }
 
 // Makes each object agree with the edited inventory.
@@ -67,11 +67,6 @@ class ObjectEditor {
   }
 
  private:
-  static ObjectName name_in(Field root) {
-    const std::string namespace_name = text_at(root["metadata"], "namespace");
-    return {namespace_name.empty() ? "default" : namespace_name, text_at(root["metadata"], "name")};
-  }
-
   // A custom resource may have the kind and the name of a built-in one.
   [[nodiscard]] bool is_read(Field root, const WorkloadKey& key) const {
     return objects_.workloads.contains(key) && text_at(root, "apiVersion").find('.') == std::string::npos;
@@ -108,8 +103,8 @@ class ObjectEditor {
       if (is_job) spec.insert(spec.end(), {{"completions", ""}, {"suspend", ""}});
       if (is_job) changes.emplace_back("status", "");
     }
-    changes.emplace_back("spec", with_entries(root["spec"], std::move(spec)));
-    visit_json(with_entries(root, std::move(changes)), visit_);
+    changes.emplace_back("spec", with_entries(root["spec"], spec));
+    visit_json(with_entries(root, changes), visit_);
   }
 
   const LoadedObjects& input_;
@@ -127,6 +122,11 @@ void for_each_shareable(std::span<const Source> sources, const Visitor& visit) {
 }
 
 }  // namespace
+
+ObjectName name_in(Field root) {
+  const std::string namespace_name = text_at(root["metadata"], "namespace");
+  return {namespace_name.empty() ? "default" : namespace_name, text_at(root["metadata"], "name")};
+}
 
 std::string shareable_json(Field root, const ObjectContext& context) {
   if (!root.is_map()) return "";

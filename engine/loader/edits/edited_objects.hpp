@@ -6,9 +6,12 @@
 
 #include "document/field.hpp"
 #include "document/parse.hpp"
-#include "loader/load.hpp"
+#include "loader/loaded_objects.hpp"
 
 namespace nodesmith {
+
+// In the namespace `default` if it names none.
+[[nodiscard]] ObjectName name_in(Field root);
 
 // With the kind that its list gives it. Empty for a Secret, and for what is no object.
 [[nodiscard]] std::string shareable_json(Field root, const ObjectContext& context);

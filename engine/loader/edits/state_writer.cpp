@@ -21,43 +21,35 @@ namespace {
 using kube::json_string;
 using kube::text_at;
 
-std::string amounts_of(const Resources& resources) {
-  JsonEntries entries;
-  for (const auto& [name, amount] : resources)
-    entries.emplace_back(name, json_string(format_amount(name, amount)));
-  return object_of(entries);
+Json amounts_of(const Resources& resources) {
+  Json amounts = Json::object();
+  for (const auto& [name, amount] : resources) amounts[name] = format_amount(name, amount);
+  return amounts;
 }
 
-std::string node_object(const Node& node) {
-  JsonEntries labels;
-  for (const auto& [key, value] : node.labels) labels.emplace_back(key, json_string(value));
-  std::vector<std::string> taints;
-  taints.reserve(node.taints.size());
-  for (const Taint& taint : node.taints)
-    taints.push_back(object_of({{"key", json_string(taint.key)},
-                                {"value", json_string(taint.value)},
-                                {"effect", json_string(name_of(taint.effect))}}));
-  return object_of(
-      {{"apiVersion", R"("v1")"},
-       {"kind", R"("Node")"},
-       {"metadata", object_of({{"name", json_string(node.name)}, {"labels", object_of(labels)}})},
-       {"spec", object_of({{"taints", list_of(taints)}})},
-       {"status", object_of({{"capacity", amounts_of(node.capacity)},
-                             {"allocatable", amounts_of(node.allocatable)},
-                             {"conditions", R"([{"type":"Ready","status":"True"}])"}})}});
+Json node_object(const Node& node) {
+  Json taints = Json::array();
+  for (const auto& [key, value, effect] : node.taints)
+    taints.push_back({{"key", key}, {"value", value}, {"effect", name_of(effect)}});
+  return {
+      {"apiVersion", "v1"},
+      {"kind", "Node"},
+      {"metadata", {{"name", node.name}, {"labels", Json::object_t(node.labels.begin(), node.labels.end())}}},
+      {"spec", {{"taints", taints}}},
+      {"status",
+       {{"capacity", amounts_of(node.capacity)},
+        {"allocatable", amounts_of(node.allocatable)},
+        {"conditions", Json::array({{{"type", "Ready"}, {"status", "True"}}})}}}};
 }
 
-std::string attach_limits_object(const Node& node) {
-  std::vector<std::string> drivers;
-  for (const auto& [driver, count] : node.attach_limits) {
-    drivers.push_back(object_of({{"name", json_string(driver)},
-                                 {"nodeID", json_string(node.name)},
-                                 {"allocatable", object_of({{"count", std::to_string(count)}})}}));
-  }
-  return object_of({{"apiVersion", R"("storage.k8s.io/v1")"},
-                    {"kind", R"("CSINode")"},
-                    {"metadata", object_of({{"name", json_string(node.name)}})},
-                    {"spec", object_of({{"drivers", list_of(drivers)}})}});
+Json csi_node_object(const Node& node) {
+  Json drivers = Json::array();
+  for (const auto& [driver, count] : node.attach_limits)
+    drivers.push_back({{"name", driver}, {"nodeID", node.name}, {"allocatable", {{"count", count}}}});
+  return {{"apiVersion", "storage.k8s.io/v1"},
+          {"kind", "CSINode"},
+          {"metadata", {{"name", node.name}}},
+          {"spec", {{"drivers", drivers}}}};
 }
 
 class StateWriter {
@@ -65,14 +57,13 @@ class StateWriter {
   StateWriter(const LoadedProblem& loaded, const Plan& plan, std::span<const NodeIndex> removed,
               const std::function<void(std::string_view)>& write)
       : problem_(loaded.problem), input_(loaded.loaded_objects.get()), plan_(plan), write_(write) {
-    const Problem& problem = problem_;
-    for (const NodeIndex node : removed) removed_.insert(problem.nodes[node].name);
-    const std::vector<NodeIndex> nodes = destinations(problem, plan);
-    const std::size_t known = problem.nodes.size();
+    for (const NodeIndex node : removed) removed_.insert(problem_.nodes[node].name);
+    const std::vector<NodeIndex> nodes = destinations(problem_, plan);
+    const std::size_t known = problem_.nodes.size();
     for (PodIndex pod = 0; pod < nodes.size(); ++pod) {
-      if (nodes[pod] == kNone || problem.pods[pod].buffer) continue;
-      placed_[problem.full_name(pod)] = {
-          pod, nodes[pod] < known ? problem.nodes[nodes[pod]].name : plan.new_nodes[nodes[pod] - known].name};
+      if (nodes[pod] == kNone || problem_.pods[pod].buffer) continue;
+      placed_[problem_.full_name(pod)] = {pod, nodes[pod] < known ? problem_.nodes[nodes[pod]].name
+                                                                  : plan.new_nodes[nodes[pod] - known].name};
     }
   }
 
@@ -85,8 +76,8 @@ class StateWriter {
     }
     for (const NewNode& planned : plan_.new_nodes) {
       const Node node = node_of(problem_, planned);
-      add(node_object(node));
-      if (!node.attach_limits.empty()) add(attach_limits_object(node));
+      add(dump(node_object(node)));
+      if (!node.attach_limits.empty()) add(dump(csi_node_object(node)));
     }
     for (const auto& [name, placed] : placed_) {
       if (!placed.written) add(replica_object(placed));
@@ -106,9 +97,7 @@ class StateWriter {
   void visit(Field root) {
     JsonEntries changes;
     const std::string kind = text_at(root, "kind");
-    const std::string name = text_at(root["metadata"], "name");
-    std::string namespace_name = text_at(root["metadata"], "namespace");
-    if (namespace_name.empty()) namespace_name = "default";
+    const auto [namespace_name, name] = name_in(root);
     if ((kind == "Node" || kind == "CSINode") && removed_.contains(name)) {
       if (const std::string id = text_at(root["spec"], "providerID"); !id.empty()) removed_.insert(id);
       return;
@@ -142,16 +131,13 @@ class StateWriter {
     if (pod == nullptr)
       throw InputError({.object = "Pod " + problem_.full_name(placed.pod)},
                        "is no longer in the input, or has no name there, so the state cannot be written");
-    const std::string owner = object_of({{"kind", json_string(workload->kind)},
-                                         {"name", json_string(workload->name)},
-                                         {"controller", "true"}});
-    return object_of({{"apiVersion", R"("v1")"},
-                      {"kind", R"("Pod")"},
-                      {"metadata", with_entries(pod->root()["metadata"],
-                                                {{"name", json_string(problem_.pods[placed.pod].name)},
-                                                 {"namespace", json_string(shape.namespace_name)},
-                                                 {"ownerReferences", list_of({owner})}})},
-                      {"spec", with_entries(pod->root()["spec"], {{"nodeName", json_string(placed.node)}})}});
+    const Json owner{{"kind", workload->kind}, {"name", workload->name}, {"controller", true}};
+    const std::string metadata =
+        with_entries(pod->root()["metadata"], {{"name", json_string(problem_.pods[placed.pod].name)},
+                                               {"namespace", json_string(shape.namespace_name)},
+                                               {"ownerReferences", dump(Json::array({owner}))}});
+    const std::string spec = with_entries(pod->root()["spec"], {{"nodeName", json_string(placed.node)}});
+    return concat(R"({"apiVersion":"v1","kind":"Pod","metadata":)", metadata, R"(,"spec":)", spec, '}');
   }
 
   const Problem& problem_;
@@ -161,8 +147,8 @@ class StateWriter {
   std::set<std::string> removed_;  // Names and provider ids.
   std::map<std::string, Placed> placed_;
   std::map<Workload, Document> templates_;
-  std::vector<std::pair<std::string, std::vector<std::string>>>
-      node_claims_;  // Each with what may identify its node.
+  // The JSON of each, with the names and ids that may identify its node.
+  std::vector<std::pair<std::string, std::vector<std::string>>> node_claims_;
   bool is_first_ = true;
 };
 
@@ -179,7 +165,7 @@ std::string without_secrets(std::span<const Source> sources) {
   for (const Source& source : sources) {
     if (source.text) for_each_edited({&source, 1}, nullptr, keep);
   }
-  return list_of(objects);
+  return concat('[', join(objects, ","), ']');
 }
 
 }  // namespace nodesmith
