@@ -28,6 +28,14 @@ inline py::str lenient(std::string_view text) {
   return py::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace");
 }
 
+// Passes text to a Python function piece by piece, and lets Ctrl-C end a long write. `write` must outlive it.
+inline auto to_python(const py::function& write) {
+  return [&write](std::string_view piece) {
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    write(py::str(piece.data(), piece.size()));
+  };
+}
+
 // Getters for def_property_readonly.
 template <typename Class>
 auto leniently(std::string Class::* member) {

@@ -27,13 +27,6 @@ Consolidation consolidate(const LoadedProblem& loaded, SolveOptions options, Sol
                                                   .evict_ownerless_pods = evict_ownerless_pods});
 }
 
-Sink to_python(const py::function& write) {
-  return [&write](std::string_view piece) {
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    write(py::str(piece.data(), piece.size()));
-  };
-}
-
 }  // namespace
 
 void bind_consolidating(py::module_& module) {

@@ -100,10 +100,7 @@ void write_document(const LoadedProblem& loaded, const Plan& plan, const py::fun
                     bool with_order, std::optional<Comparison> comparison) {
   const DocumentOptions options{yaml ? Syntax::kYaml : Syntax::kJson, with_order, loaded.load_seconds,
                                 comparison};
-  write_plan(loaded.problem, plan, options, [&](std::string_view piece) {
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    write(py::str(piece.data(), piece.size()));
-  });
+  write_plan(loaded.problem, plan, options, to_python(write));
 }
 
 }  // namespace

@@ -9,8 +9,8 @@
 namespace nodesmith {
 
 struct CatalogFilter {
-  std::vector<std::string>
-      names;            // Shell patterns, such as `m5.*`, of which one must match. Empty: any name.
+  // Shell patterns, such as `m5.*`, of which one must match. Empty: any name.
+  std::vector<std::string> names;
   Requirements labels;  // Matched as a pod's node affinity is.
   Resources least_capacity;
   std::optional<double> most_price;

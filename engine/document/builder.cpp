@@ -1,5 +1,6 @@
 #include "document/builder.hpp"
 
+#include <cassert>
 #include <optional>
 #include <utility>
 
@@ -18,15 +19,11 @@ void clear(Document& document) {
   document.object.clear();
 }
 
-std::string_view text_at(Field map, std::string_view key) {
-  return map.is_map() && map[key].is_scalar() ? map[key].text() : std::string_view();
-}
-
 ObjectContext context_of_items(Field list, bool in_folder) {
   constexpr std::string_view kSuffix = "List";
-  const std::string_view kind = text_at(list, "kind");
+  const std::string_view kind = list.text_at("kind");
   if (!kind.ends_with(kSuffix)) return {.in_folder = in_folder};
-  return {kind.substr(0, kind.size() - kSuffix.size()), text_at(list, "apiVersion"), in_folder};
+  return {kind.substr(0, kind.size() - kSuffix.size()), list.text_at("apiVersion"), in_folder};
 }
 
 // The items, if this is a List or an array.
@@ -34,7 +31,7 @@ std::optional<Field> items_of(Field root) {
   if (root.is_list()) return root;
   if (!root.is_map()) return std::nullopt;
   const Field items = root["items"];
-  const std::string_view kind = text_at(root, "kind");
+  const std::string_view kind = root.text_at("kind");
   if (items.is_list() || kind == "List" || (kind.ends_with("List") && !root["metadata"]["name"]))
     return items;
   return std::nullopt;
@@ -102,6 +99,7 @@ void DocumentBuilder::paste(const Document& value, std::uint32_t line) {
 }
 
 void DocumentBuilder::close() {
+  assert(!open_.empty());
   if (open_.size() == item_depth_) item_depth_ = 0;
   last_ = open_.back();
   open_.pop_back();
@@ -122,10 +120,10 @@ void DocumentBuilder::finish_outer_value() {
 }
 
 void DocumentBuilder::finish_item() {
-  outer_.values[0].extent =
-      static_cast<std::uint32_t>(outer_.values.size());  // So that it can be read so far.
+  // The List is still open, but its `kind` may be needed now.
+  outer_.values[0].extent = static_cast<std::uint32_t>(outer_.values.size());
   const Field list = outer_.root();
-  if (list.is_map() && text_at(list, "kind").empty() && text_at(item_.root(), "kind").empty()) {
+  if (list.is_map() && list.text_at("kind").empty() && item_.root().text_at("kind").empty()) {
     items_awaiting_kind_.push_back(item_);
   } else {
     emit(item_, context_of_items(list, options_.in_folder));

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <charconv>
 #include <cstdio>
 #include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "document/scalars.hpp"
 
 namespace nodesmith {
 namespace {
@@ -19,13 +23,8 @@ bool is_name_character(char c) {
 
 // Whether YAML 1.1 and 1.2 both read the word as a string without quotes.
 bool is_plain_in_yaml(std::string_view word) {
-  constexpr std::array<std::string_view, 9> kKeywords = {"y",   "n",    "yes",   "no",  "on",
-                                                         "off", "true", "false", "null"};
-  const auto is_word = [word](std::string_view keyword) {
-    return std::ranges::equal(word, keyword, [](char a, char b) { return (a | ' ') == b; });
-  };
   return !word.empty() && is_letter(word.front()) && std::ranges::all_of(word, is_name_character) &&
-         std::ranges::none_of(kKeywords, is_word);
+         !yaml_boolean(word) && !equal_ignoring_case(word, "null");
 }
 
 // JSON writes a character beyond U+FFFF as a pair of escapes, which YAML would read as two characters.
@@ -39,9 +38,7 @@ std::string join_surrogates(std::string_view quoted) {
   for (std::size_t at = 0; at < quoted.size();) {
     if (quoted.substr(at).starts_with("\\u") && (unit_at(at) & 0xFC00U) == 0xD800U) {
       const unsigned code = 0x10000U + ((unit_at(at) & 0x3FFU) << 10U) + (unit_at(at + 6) & 0x3FFU);
-      std::array<char, 11> escape{};
-      std::snprintf(escape.data(), escape.size(), "\\U%08x", code);
-      out += escape.data();
+      out += escaped(code);
       at += 12;
     } else {
       const std::size_t length = quoted[at] == '\\' ? 2 : 1;
@@ -61,6 +58,7 @@ void Emitter::begin(bool is_list) {
 }
 
 void Emitter::end() {
+  assert(!levels_.empty());
   const Level level = levels_.back();
   levels_.pop_back();
   if (syntax_ == Syntax::kJson) {
@@ -77,6 +75,7 @@ void Emitter::end() {
 }
 
 Emitter& Emitter::key(std::string_view name) {
+  assert(!levels_.empty() && !levels_.back().is_list);
   start_entry();
   quote(name);
   out_ += syntax_ == Syntax::kJson ? ": " : ":";

@@ -84,6 +84,10 @@ std::string_view Field::text() const {
 
 std::string_view Field::text_or(std::string_view otherwise) const { return *this ? text() : otherwise; }
 
+std::string_view Field::text_at(std::string_view key) const {
+  return is_map() && (*this)[key].is_scalar() ? (*this)[key].text() : std::string_view();
+}
+
 std::string Field::string() const {
   const std::string_view written = text();
   if (is_placeholder(written) || std::ranges::any_of(written, [](char c) { return c < ' ' || c > '~'; })) {

@@ -45,6 +45,8 @@ class Field {
   // Any scalar as it is written: an unquoted 1.10 is "1.10".
   [[nodiscard]] std::string_view text() const;
   [[nodiscard]] std::string_view text_or(std::string_view otherwise) const;
+  // The text at a key, or nothing if this is no map or has no single value there. Never throws.
+  [[nodiscard]] std::string_view text_at(std::string_view key) const;
   // As text(), for a field that matters: refuses an unfilled placeholder such as `${ZONE}`, and anything
   // but printable ASCII.
   [[nodiscard]] std::string string() const;

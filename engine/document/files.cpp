@@ -22,9 +22,8 @@ namespace fs = std::filesystem;
 }
 
 bool is_manifest_name(const fs::path& path) {
-  const std::string extension = path.extension().string();
-  return equal_ignoring_case(extension, ".yaml") || equal_ignoring_case(extension, ".yml") ||
-         equal_ignoring_case(extension, ".json");
+  const std::string extension = lower_case(path.extension().string());
+  return extension == ".yaml" || extension == ".yml" || extension == ".json";
 }
 
 InputFile file_at(const fs::path& path, bool in_folder) {

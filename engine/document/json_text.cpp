@@ -55,9 +55,7 @@ std::optional<Document> parse_object(std::string_view text) {
   return object;
 }
 
-std::string text_at(Field map, std::string_view key) {
-  return map.is_map() && map[key].is_scalar() ? std::string(map[key].text()) : "";
-}
+std::string text_at(Field map, std::string_view key) { return std::string(map.text_at(key)); }
 
 std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

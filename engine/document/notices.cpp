@@ -8,11 +8,6 @@
 #include "base/text.hpp"
 
 namespace nodesmith {
-namespace {
-
-constexpr std::size_t kMostShown = 5;
-
-}  // namespace
 
 bool Notices::ByObject::operator()(const Notice& a, const Notice& b) const {
   return std::tie(a.location.object, a.location.field, a.text, a.location.file) <
@@ -28,6 +23,7 @@ void Notices::assume(std::string_view topic, SourceLocation location, std::strin
 }
 
 void Notices::add(std::string_view topic, Notice notice) {
+  constexpr std::size_t kMostShown = 5;
   Topic& entry = topics_[std::string(topic)];
   if (!entry.seen.insert(std::hash<std::string>{}(describe(notice.location, notice.text))).second) return;
   entry.shown.insert(std::move(notice));

@@ -5,6 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstdio>
 #include <utility>
 #include <vector>
 
@@ -68,16 +69,6 @@ bool is_invisible(char32_t code) {
       kRanges, [code](const auto& range) { return code >= range.first && code <= range.second; });
 }
 
-// As Python writes it, so that a message has one style whichever side escaped it.
-std::string escaped(char32_t code) {
-  constexpr std::string_view kHex = "0123456789abcdef";
-  const std::string_view prefix = code <= 0xFF ? "\\x" : (code <= 0xFFFF ? "\\u" : "\\U");
-  const int bits = code <= 0xFF ? 8 : (code <= 0xFFFF ? 16 : 32);
-  std::string out(prefix);
-  for (int shift = bits - 4; shift >= 0; shift -= 4) out += kHex[(code >> shift) % 16];
-  return out;
-}
-
 }  // namespace
 
 bool is_yaml_null(std::string_view text) {
@@ -125,6 +116,13 @@ bool is_placeholder(std::string_view text) {
     if (text[i] == '<') return text.find('>', i) != std::string_view::npos;
   }
   return false;
+}
+
+std::string escaped(char32_t code) {
+  std::array<char, 11> text{};
+  std::snprintf(text.data(), text.size(), code <= 0xFF ? "\\x%02x" : (code <= 0xFFFF ? "\\u%04x" : "\\U%08x"),
+                code);
+  return text.data();
 }
 
 std::string printable(std::string_view text, std::size_t most_shown) {

@@ -19,8 +19,11 @@ namespace nodesmith {
 // Whether a template tool should have replaced this: `${X}`, `$(X)`, `$X`, `{{ x }}` or `<x>`.
 [[nodiscard]] bool is_placeholder(std::string_view text);
 
+// `\x1b`, `\u200b` or `\U0001f600`, as both YAML and Python write a character.
+[[nodiscard]] std::string escaped(char32_t code);
 // The user's text, fit for a message: cut short, with invisible characters and bytes that are not UTF-8
 // escaped.
 [[nodiscard]] std::string printable(std::string_view text, std::size_t most_shown = 100);
 [[nodiscard]] std::string in_quotes(std::string_view text);
+
 }  // namespace nodesmith

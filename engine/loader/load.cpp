@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <chrono>
 #include <iterator>
 #include <utility>
@@ -20,7 +21,6 @@
 #include "loader/pools.hpp"
 #include "loader/zones.hpp"
 #include "manifests/manifests.hpp"
-#include "manifests/stages.hpp"
 #include "manifests/values.hpp"
 
 namespace nodesmith {
@@ -74,7 +74,7 @@ LoadedCatalog loaded(Catalog catalog, const Notices& notices) {
   return {std::make_shared<const Catalog>(std::move(catalog)), notices.list()};
 }
 
-using Clock = std::chrono::steady_clock;
+using Stopwatch = std::chrono::steady_clock;
 
 LoadedProblem complete(Manifests manifests, LoadedObjects& input, Notices& notices,
                        const ReadControl* control) {
@@ -124,7 +124,7 @@ Manifests read_objects(const LoadRequest& request, LoadedObjects& input) {
 }  // namespace
 
 LoadedProblem load(const LoadRequest& request) {
-  const auto start = Clock::now();
+  const auto start = Stopwatch::now();
   LoadedObjects input{.zones = request.zones};
   Manifests manifests = read_objects(request, input);
   Notices notices;
@@ -135,12 +135,13 @@ LoadedProblem load(const LoadRequest& request) {
   }
   LoadedProblem result = complete(std::move(manifests), input, notices, request.control);
   if (request.editable) result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(input));
-  result.load_seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  result.load_seconds = std::chrono::duration<double>(Stopwatch::now() - start).count();
   return result;
 }
 
 LoadedProblem rebuild(LoadedObjects input) {
-  const auto start = Clock::now();
+  const auto start = Stopwatch::now();
+  assert(input.objects != nullptr);
   const Inventory& objects = *input.objects;
   const Inventory infrastructure{.pools = input.pools,
                                  .nodes = objects.nodes,
@@ -151,7 +152,7 @@ LoadedProblem rebuild(LoadedObjects input) {
   assemble(infrastructure, objects, manifests, notices, nullptr);
   LoadedProblem result = complete(std::move(manifests), input, notices, nullptr);
   result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(input));
-  result.load_seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  result.load_seconds = std::chrono::duration<double>(Stopwatch::now() - start).count();
   return result;
 }
 

@@ -16,8 +16,8 @@ struct LoadedObjects;
 
 struct LoadRequest {
   std::vector<Source> sources;
-  std::optional<Source>
-      instance_types;              // A KWOK file. It serves every pool, in place of the embedded catalogs.
+  // A KWOK file. It serves every pool, in place of the embedded catalogs.
+  std::optional<Source> instance_types;
   std::vector<std::string> zones;  // EC2's. Empty: those that the input names, else us-east-1a to 1c.
   std::optional<Source> scheduler_config;
   ReadControl* control = nullptr;  // Once its `stop` is set, load() throws Interrupted.

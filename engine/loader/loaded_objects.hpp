@@ -20,13 +20,14 @@ struct Ec2Catalog {
   std::shared_ptr<const Catalog> catalog;
 };
 
-// What it takes, besides the inventory, to make the same edits to the manifests.
+// What edits have done that the inventory does not show. Writing the state needs it in order to make the same
+// edits to the manifests.
 struct EditRecord {
   bool any = false;
   std::map<std::string, std::string> given;  // The JSON of the objects that edits gave, by title.
   std::set<WorkloadKey> rescaled;
-  Namespaced<std::string>
-      originals;  // For each pod that was made as a copy, the name of the one that was read.
+  // For each pod that was made as a copy, the name of the one that was read.
+  Namespaced<std::string> originals;
 };
 
 // All that a problem is made from, as it was read. An edit changes a copy and builds the problem anew, so it

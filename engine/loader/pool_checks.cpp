@@ -1,6 +1,7 @@
 #include "loader/pool_checks.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <map>
 #include <set>
 #include <string>
@@ -55,7 +56,8 @@ bool can_launch(const Requirements& wanted, const Catalog& catalog) {
   });
 }
 
-// Requirements that nothing meets together, none of which is needless for that.
+// A minimal set of requirements that no offering meets, found by deletion: each is dropped if the rest still
+// conflict.
 Requirements smallest_conflict(const Requirements& all, const Catalog& catalog) {
   Requirements conflict = all;
   for (const auto& [spared, unused] : all) {
@@ -75,13 +77,13 @@ std::string hint_for(std::string_view key, const ValueSet& wanted, const Catalog
   if (std::ranges::any_of(known, [&](const std::string& value) { return wanted.allows(value); })) {
     return "; those that match are unavailable in these zones or with this NodeClass";
   }
-  if (!known.empty() && known.size() <= kMostListed && (key == label::kZone || !wanted.is_finite())) {
-    return concat("; the catalog has ", join(known, ", "));
-  }
-  for (const std::string& value : wanted.is_finite() ? wanted.listed() : Strings()) {
+  const bool few = !known.empty() && known.size() <= kMostListed;
+  std::string listing = few ? concat("; the catalog has ", join(known, ", ")) : "";
+  if (!wanted.is_finite() || (few && key == label::kZone)) return listing;
+  for (const std::string& value : wanted.listed()) {
     if (std::string hint = suggestion(value, known); !hint.empty()) return hint;
   }
-  return !known.empty() && known.size() <= kMostListed ? concat("; the catalog has ", join(known, ", ")) : "";
+  return listing;
 }
 
 void check_has_offerings(const NodePool& pool, const SourceLocation& location, Notices& notices) {
@@ -144,6 +146,7 @@ void check_tenancy(const Problem& problem, Notices& notices) {
 }  // namespace
 
 void check_pools(const Problem& problem, std::span<const SourceLocation> locations, Notices& notices) {
+  assert(locations.size() == problem.pools.size());
   std::map<const Catalog*, Strings> keys;
   std::set<std::string> unpriced;
   for (std::size_t index = 0; index < problem.pools.size(); ++index) {

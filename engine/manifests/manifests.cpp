@@ -7,7 +7,6 @@
 #include "manifests/assembly/nodes.hpp"
 #include "manifests/assembly/pods.hpp"
 #include "manifests/objects/collector.hpp"
-#include "manifests/stages.hpp"
 
 namespace nodesmith {
 namespace {

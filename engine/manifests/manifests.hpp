@@ -13,6 +13,9 @@
 
 namespace nodesmith {
 
+class Notices;
+struct Inventory;
+
 struct ReadOptions {
   // Karpenter's scheduler configuration, for `podTopologySpread.defaultConstraints`.
   std::optional<Source> scheduler_config;
@@ -58,5 +61,14 @@ struct Manifests {
 // Reads Kubernetes objects as the API server and the workload controllers would leave them. Throws InputError
 // for bad input, and Interrupted if asked to stop.
 [[nodiscard]] Manifests read_manifests(std::span<const Source> sources, const ReadOptions& options = {});
+
+// Its two stages, for a caller who keeps the objects in order to change them. The first fills the inventory,
+// and returns only the counts of objects.
+[[nodiscard]] Manifests read_inventory(std::span<const Source> sources, const ReadOptions& options,
+                                       Inventory& inventory, Notices& notices);
+// Fills in the rest of `out`. It takes pools, Nodes, NodeClaims and attach limits from `infrastructure`, and
+// all else from `objects`, which may be the same inventory.
+void assemble(const Inventory& infrastructure, const Inventory& objects, Manifests& out, Notices& notices,
+              const ReadControl* control);
 
 }  // namespace nodesmith

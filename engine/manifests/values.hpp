@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -16,6 +17,9 @@
 // Readers for the small structures that many kinds share. Each gives an empty result for a missing field, and
 // throws InputError for what the API server would refuse.
 namespace nodesmith {
+
+inline constexpr std::array kCapacityTypes{capacity_type::kOnDemand, capacity_type::kSpot,
+                                           capacity_type::kReserved};
 
 [[nodiscard]] std::vector<std::string> read_strings(Field list);
 

@@ -80,7 +80,7 @@ class FleetBuilder {
   const Problem& problem_;
   FleetReport fleet_;
   std::map<std::string_view, Index> bare_pods_;  // Their workload, by namespace.
-  std::map<Index, WorkloadShare> shares_;        // Of the node in hand, with weights for shares.
+  std::map<Index, WorkloadShare> shares_;        // Of the node being added; weights until finish().
 };
 
 }  // namespace

@@ -8,11 +8,6 @@
 namespace nodesmith {
 namespace {
 
-const std::string* workload_name(const Problem& problem, PodIndex pod) {
-  const Index workload = problem.shape_of(pod).workload;
-  return workload == kNone ? nullptr : &problem.workloads[workload].name;
-}
-
 // For each namespace, the pod most worth explaining among those that `fits` accepts.
 std::map<std::string_view, PodIndex> candidates(const Problem& problem, const Plan& plan, const auto& fits) {
   std::map<std::string_view, PodIndex> found;
@@ -58,8 +53,8 @@ PodIndex find_pod(const Problem& problem, const Plan& plan, std::string_view nam
       problem, plan, [&](PodIndex pod) { return problem.pods[pod].name == own_name && in_namespace(pod); });
   if (found.empty()) {
     found = candidates(problem, plan, [&](PodIndex pod) {
-      const std::string* workload = workload_name(problem, pod);
-      return workload != nullptr && *workload == own_name && in_namespace(pod);
+      const Index workload = problem.shape_of(pod).workload;
+      return workload != kNone && problem.workloads[workload].name == own_name && in_namespace(pod);
     });
   }
   if (found.empty()) {

@@ -25,17 +25,16 @@ void read_price(Field entry, Offering& offering) {
 }
 
 void check_capacity_types(Field entry, const Requirements& labels, Notices& notices) {
-  constexpr std::array kKnown{capacity_type::kOnDemand, capacity_type::kSpot, capacity_type::kReserved};
   const ValueSet* values = labels.find(label::kCapacityType);
   if (values == nullptr || !values->is_finite()) return;
   if (values->listed().size() > 1 && values->allows(capacity_type::kReserved)) {
     entry.fail("a reserved offering cannot be of another capacity type too");
   }
   for (const std::string& value : values->listed()) {
-    if (std::ranges::find(kKnown, value) != kKnown.end()) continue;
+    if (std::ranges::find(kCapacityTypes, value) != kCapacityTypes.end()) continue;
     notices.warn("unknown capacity types", entry.location(),
                  concat("the capacity type ", in_quotes(value), " is none of on-demand, spot and reserved",
-                        suggestion(value, kKnown)));
+                        suggestion(value, kCapacityTypes)));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "manifests/assembly/admission.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <utility>
 
@@ -22,13 +23,8 @@ void raise_to(Quantities& total, const Quantities& part) {
   }
 }
 
-void fill_in(Quantities& requests, const Quantities& defaults) {
-  for (const auto& [name, quantity] : defaults) {
-    if (!requests.contains(name)) requests[name] = quantity;
-  }
-}
-
-// The more of what runs together and of each init container beside the sidecars before it.
+// Kubernetes' effective request: the larger of the sum over all that run together, and of each init container
+// plus the sidecars that start before it.
 Quantities containers_need(const std::vector<ContainerRequests>& containers, const Quantities* defaults) {
   Quantities running;
   Quantities starting;
@@ -100,18 +96,15 @@ PodShape Admission::admit(const PodTemplate& pod, const Requirements* controller
   shape.requests = amounts_of(requests);
   if (shape.unschedulable_reason.empty()) shape.unschedulable_reason = oversized_request(requests);
   shape.priority = priority_of(pod).value_or(0);
-  shape.has_resource_claims |=
-      shape.unschedulable_reason == kHasResourceClaims;  // A template stored in format 1 has only that.
+  // A template that was stored in format 1 has only the reason.
+  shape.has_resource_claims |= shape.unschedulable_reason == kHasResourceClaims;
   if (const PriorityClassObject* priority = priority_class_of(pod))
     shape.may_preempt &= priority->may_preempt;
   if (runtime != nullptr) {
     shape.node_selector.add(runtime->node_selector);
-    shape.tolerations.insert(shape.tolerations.end(), runtime->tolerations.begin(),
-                             runtime->tolerations.end());
+    std::ranges::copy(runtime->tolerations, std::back_inserter(shape.tolerations));
   }
-  std::ranges::sort(shape.tolerations);
-  shape.tolerations.erase(std::unique(shape.tolerations.begin(), shape.tolerations.end()),
-                          shape.tolerations.end());
+  sort_unique(shape.tolerations);
 
   for (const AffinityTemplate& rule : pod.affinities) {
     AffinityTerm term{rule.topology_key, resolve(rule.selector, shape)};
@@ -169,8 +162,7 @@ PodSelector Admission::resolve(const SelectorTemplate& selector, const PodShape&
   } else if (names.empty()) {
     names.push_back(owner.namespace_name);
   }
-  std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
+  sort_unique(names);
   return resolved;
 }
 

@@ -1,6 +1,7 @@
 #include "manifests/assembly/nodes.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <utility>
 
 namespace nodesmith {
@@ -34,10 +35,9 @@ ByName<NodeAndClaim> pair_up(const Inventory& inventory, Notices& notices) {
 
 bool is_true(const Node& node, std::string_view key) { return node.labels.get(key) == "true"; }
 
-bool same_taint(const Taint& a, const Taint& b) { return a.key == b.key && a.effect == b.effect; }
-
 bool has_taint(std::span<const Taint> taints, const Taint& taint) {
-  return std::ranges::any_of(taints, [&](const Taint& other) { return same_taint(other, taint); });
+  return std::ranges::any_of(
+      taints, [&](const Taint& other) { return other.key == taint.key && other.effect == taint.effect; });
 }
 
 void fill_gaps(Resources& reported, const Resources& expected) {
@@ -62,10 +62,10 @@ void complete_from_node_claim(Node& node, const Node& claim) {
   }
 }
 
-void remove_startup_taints(Node& node, const NodeAndClaim& pair, const Inventory& inventory) {
+void remove_startup_taints(Node& node, const NodeObject* claim, const Inventory& inventory) {
   const PoolObject* pool = find_in(inventory.pools, node.pool);
   std::erase_if(node.taints, [&](const Taint& taint) {
-    return is_ephemeral(taint) || (pair.claim != nullptr && has_taint(pair.claim->startup_taints, taint)) ||
+    return is_ephemeral(taint) || (claim != nullptr && has_taint(claim->startup_taints, taint)) ||
            (pool != nullptr && has_taint(pool->pool.startup_taints, taint));
   });
 }
@@ -76,20 +76,6 @@ void add_implied_labels(Node& node) {
     if (!node.labels.contains(stable_key(key))) node.labels[stable_key(key)] = value;
   }
   if (!node.labels.contains(label::kHostname)) node.labels[label::kHostname] = node.name;
-}
-
-Node join(const NodeAndClaim& pair, const Inventory& inventory) {
-  Node node = (pair.node != nullptr ? pair.node : pair.claim)->node;
-  if (pair.node != nullptr && pair.claim != nullptr) complete_from_node_claim(node, pair.claim->node);
-  node.pool = node.labels.get(label::kNodePool);
-  node.initialized = pair.node != nullptr && (node.pool.empty() || is_true(node, label::kInitialized));
-  if (!node.initialized) remove_startup_taints(node, pair, inventory);
-  const Taint cordon{.key = "node.kubernetes.io/unschedulable"};
-  if (pair.node != nullptr && pair.node->cordoned && !has_taint(node.taints, cordon))
-    node.taints.push_back(cordon);
-  add_implied_labels(node);
-  if (const auto* limits = find_in(inventory.attach_limits, node.name)) node.attach_limits = *limits;
-  return node;
 }
 
 }  // namespace
@@ -104,23 +90,31 @@ bool is_ephemeral(const Taint& taint) {
   return taint.key.starts_with("readiness.k8s.io/");
 }
 
-Node join_node(const NodeObject* node, const NodeObject* claim, const Inventory& inventory) {
-  return join({node, claim}, inventory);
+Node join_node(const NodeObject* node, const NodeObject* node_claim, const Inventory& inventory) {
+  assert(node != nullptr || node_claim != nullptr);
+  Node joined = (node != nullptr ? node : node_claim)->node;
+  if (node != nullptr && node_claim != nullptr) complete_from_node_claim(joined, node_claim->node);
+  joined.pool = joined.labels.get(label::kNodePool);
+  joined.initialized = node != nullptr && (joined.pool.empty() || is_true(joined, label::kInitialized));
+  if (!joined.initialized) remove_startup_taints(joined, node_claim, inventory);
+  const Taint cordon{.key = "node.kubernetes.io/unschedulable"};
+  if (node != nullptr && node->cordoned && !has_taint(joined.taints, cordon)) joined.taints.push_back(cordon);
+  add_implied_labels(joined);
+  if (const auto* limits = find_in(inventory.attach_limits, joined.name)) joined.attach_limits = *limits;
+  return joined;
 }
 
 NodesByName assemble_nodes(const Inventory& inventory, Manifests& out, Notices& notices) {
   NodesByName index;
   for (const auto& [name, pair] : pair_up(inventory, notices)) {
-    const auto position = out.problem.nodes.next_index();
-    index[name] = position;
-    if (pair.claim != nullptr && !pair.claim->node_name.empty())
-      index.emplace(pair.claim->node_name, position);
-    const Node& node = out.problem.nodes.emplace_back(join(pair, inventory));
-    out.node_reports.push_back({pair.claim != nullptr ? pair.claim->image_id : "",
-                                pair.node != nullptr ? pair.node->memory_capacity : 0});
-    SourceLocation location =
-        out.node_locations.emplace_back((pair.node != nullptr ? pair.node : pair.claim)->location);
-    if (node.allocatable.get(resource::kPods) == 0) {
+    const auto [node, claim] = pair;
+    const NodeIndex position = index[name] = out.problem.nodes.next_index();
+    if (claim != nullptr && !claim->node_name.empty()) index.emplace(claim->node_name, position);
+    const Node& joined = out.problem.nodes.emplace_back(join_node(node, claim, inventory));
+    out.node_reports.push_back(
+        {claim != nullptr ? claim->image_id : "", node != nullptr ? node->memory_capacity : 0});
+    SourceLocation location = out.node_locations.emplace_back((node != nullptr ? node : claim)->location);
+    if (joined.allocatable.get(resource::kPods) == 0) {
       location.field = "status.allocatable";
       notices.warn("nodes without room", location, "has no `pods`, so the node takes none");
     }

@@ -9,14 +9,15 @@
 
 namespace nodesmith {
 
-using NodesByName =
-    std::unordered_map<std::string, NodeIndex>;  // By any name under which a pod may be bound.
+// By any name under which a pod may be bound.
+using NodesByName = std::unordered_map<std::string, NodeIndex>;
 
 // Whether Kubernetes or a provisioner lifts the taint when a node has started.
 [[nodiscard]] bool is_ephemeral(const Taint& taint);
 
 // A Node and its NodeClaim as scheduling sees them. One of the two may be null.
-[[nodiscard]] Node join_node(const NodeObject* node, const NodeObject* claim, const Inventory& inventory);
+[[nodiscard]] Node join_node(const NodeObject* node, const NodeObject* node_claim,
+                             const Inventory& inventory);
 
 // Joins Nodes with their NodeClaims and CSINodes into out.problem.nodes and out.node_locations.
 NodesByName assemble_nodes(const Inventory& inventory, Manifests& out, Notices& notices);

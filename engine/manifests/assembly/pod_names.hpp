@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <set>
 #include <string>
@@ -11,7 +12,7 @@
 
 namespace nodesmith {
 
-// Hands out `<name>-<n>` with the lowest free n.
+// Names the pods that a workload lacks: `<name>-<n>`, with the lowest n from `first` on that no pod has yet.
 class PodNames {
  public:
   explicit PodNames(const Inventory& inventory) : inventory_(inventory) {}
@@ -28,6 +29,7 @@ class PodNames {
   }
 
   std::string next() {
+    assert(next_ != nullptr);  // start() comes first.
     std::string name;
     do {
       name = concat(prefix_, (*next_)++);

@@ -61,6 +61,7 @@ class PodAssembler {
   }
 
  private:
+  // The pods of the input that a workload's controller counts as its own.
   struct ExistingReplicas {
     std::int64_t pods = 0;
     const PodObject* newest = nullptr;
@@ -86,6 +87,7 @@ class PodAssembler {
     return index;
   }
 
+  // Counts pods that are to be made against the limit, before any memory is spent on them.
   void reserve(std::int64_t count, const auto& location) {
     reserved_ += count;
     if (const std::int64_t total = reserved_ + std::ssize(inventory_.pods); total > limit::kPods) {
@@ -193,20 +195,15 @@ class PodAssembler {
     }
   }
 
-  [[nodiscard]] ExistingReplicas existing_of(const WorkloadEntry& entry) const {
-    const ExistingReplicas* existing = find_in(existing_replicas_, &entry);
-    return existing != nullptr ? *existing : ExistingReplicas{};
-  }
-
-  [[nodiscard]] std::int64_t missing_replicas(const WorkloadEntry& entry) const {
+  [[nodiscard]] std::int64_t missing_replicas(const WorkloadEntry& entry) {
     if (traits_of(entry.first.kind).per_node || ownership_.manager_of(entry) != nullptr) return 0;
-    return std::max<std::int64_t>(entry.second.replicas - existing_of(entry).pods, 0);
+    return std::max<std::int64_t>(entry.second.replicas - existing_replicas_[&entry].pods, 0);
   }
 
   // A workload with no pods keeps a shape, so that it can be scaled up.
   void add_idle_workload(const WorkloadEntry& entry) {
     const bool is_managed = !entry.second.owner.kind.empty();
-    if (existing_of(entry).pods > 0 || is_managed || entry.second.pod->gated) return;
+    if (existing_replicas_[&entry].pods > 0 || is_managed || entry.second.pod->gated) return;
     const PodTemplate pod = with_controller_labels(entry, nullptr, admission_);
     PodShape shape = admission_.admit(pod, spread_selector_of(&entry));
     shape.workload = workloads_.intern(Ownership::workload_of(entry));
@@ -222,7 +219,7 @@ class PodAssembler {
                     "its pods are gated, so they are not planned");
       return;
     }
-    PodTemplate pod = with_controller_labels(entry, existing_of(entry).newest, admission_);
+    PodTemplate pod = with_controller_labels(entry, existing_replicas_[&entry].newest, admission_);
     const Index workload = workloads_.intern(Ownership::workload_of(entry));
     const bool own_labels =
         traits_of(entry.first.kind).has_ordinals && !ordinal_labels("", 0, admission_).empty();
@@ -261,7 +258,7 @@ class PodAssembler {
 
   void add_daemon(const WorkloadEntry& entry) {
     if (entry.second.replicas == 0) return;
-    PodShape shape = daemon_shape(*entry.second.pod, existing_of(entry).newest, admission_);
+    PodShape shape = daemon_shape(*entry.second.pod, existing_replicas_[&entry].newest, admission_);
     shape.workload = workloads_.intern(Ownership::workload_of(entry));
     admission_.warn_of_gaps(*entry.second.pod, shape, location_of(entry));
     problem_.daemons.push_back({entry.first.name.name, std::move(shape)});
@@ -324,8 +321,9 @@ class PodAssembler {
   std::map<std::tuple<const PodTemplate*, std::string_view, std::string_view>, Siblings> siblings_;
   std::map<const WorkloadEntry*, ExistingReplicas> existing_replicas_;
 
-  std::map<std::pair<std::string, Labels>, std::string> bare_groups_;  // The first pod's name.
-  std::set<Index> warned_;                                             // Workloads.
+  // Pods with a ratio and no workload are one workload if they share labels. It takes the first one's name.
+  std::map<std::pair<std::string, Labels>, std::string> bare_groups_;
+  std::set<Index> warned_;  // Workloads whose gaps have been warned of.
   std::set<std::string> absent_daemon_sets_;
   std::int64_t pods_on_unknown_nodes_ = 0;
   SourceLocation first_unknown_node_;

@@ -139,9 +139,7 @@ std::uint64_t digest_of(Field root) {
 }
 
 std::int64_t version_of(Field root) {
-  const Field metadata = root["metadata"];
-  if (!metadata.is_map() || !metadata["resourceVersion"].is_scalar()) return 0;
-  return parse_integer(metadata["resourceVersion"].text()).value_or(0);
+  return parse_integer(root["metadata"].text_at("resourceVersion")).value_or(0);
 }
 
 // Files joined without `---` read as one map, of which only the last object would be left.

@@ -137,11 +137,8 @@ PodDisruptionBudget read_pdb(Field object, std::string namespace_name, std::stri
 EvictionTerms read_eviction_terms(Field pod, Notices& notices) {
   EvictionTerms terms{.protected_until = protected_until(pod, notices)};
   const Field annotations = pod["metadata"]["annotations"];
-  const auto says = [&](std::string_view key, std::string_view value) {
-    return annotations[key].is_scalar() && annotations[key].text() == value;
-  };
-  terms.safe_to_evict =
-      says("cluster-autoscaler.kubernetes.io/safe-to-evict", "true") || says(kDoNotDisrupt, "false");
+  terms.safe_to_evict = annotations.text_at("cluster-autoscaler.kubernetes.io/safe-to-evict") == "true" ||
+                        annotations.text_at(kDoNotDisrupt) == "false";
   terms.ownerless = !has_controller(pod);
   if (const Field cost = annotations["controller.kubernetes.io/pod-deletion-cost"]; cost.is_scalar()) {
     using Limits = std::numeric_limits<std::int32_t>;

@@ -100,9 +100,7 @@ ContainerRequests read_container(Field container, Role role, Notices& notices) {
                         "tty"},
                        notices);
   auto [requests, limits] = read_bounds(container["resources"], notices);
-  for (const auto& [name, limit] : limits) {
-    if (!requests.contains(name)) requests[name] = limit;
-  }
+  fill_in(requests, limits);
   return {role, std::move(requests)};
 }
 
@@ -147,6 +145,12 @@ PodRequests read_pod_requests(Field pod, Notices& notices) {
   all.whole_pod = read_whole_pod(spec["resources"], all.containers, notices);
   all.overhead = read_quantities(spec["overhead"], notices);
   return all;
+}
+
+void fill_in(Quantities& requests, const Quantities& defaults) {
+  for (const auto& [name, quantity] : defaults) {
+    if (!requests.contains(name)) requests[name] = quantity;
+  }
 }
 
 bool is_sidecar(Field init_container) {

@@ -147,8 +147,7 @@ std::vector<VolumeTemplate> read_volumes(Field list, std::optional<Field> volume
                          read_volume_claim_spec(ephemeral["volumeClaimTemplate"].required(), notices)});
     }
   }
-  std::ranges::sort(volumes);
-  volumes.erase(std::unique(volumes.begin(), volumes.end()), volumes.end());
+  sort_unique(volumes);
   return volumes;
 }
 

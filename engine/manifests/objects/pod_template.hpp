@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -110,11 +111,18 @@ struct PodTemplate {
                                             std::string* ratio_error = nullptr);
 
 [[nodiscard]] PodRequests read_pod_requests(Field pod, Notices& notices);
+void fill_in(Quantities& requests, const Quantities& defaults);  // Adds those that it lacks.
 [[nodiscard]] bool is_sidecar(Field init_container);
 void read_affinity(Field affinity, PodTemplate& pod, Notices& notices);
 [[nodiscard]] SpreadConstraint read_spread_constraint(Field item, Notices& notices);  // Less its selector.
 [[nodiscard]] std::vector<SpreadTemplate> read_spreads(Field list, Notices& notices);
 [[nodiscard]] VolumeClaimSpec read_volume_claim_spec(Field claim, Notices& notices);
 [[nodiscard]] std::vector<std::string> read_access_modes(Field list);  // Sorted.
+
+// Lists whose order means nothing are kept so, in order that equal pods compare equal.
+void sort_unique(auto& list) {
+  std::ranges::sort(list);
+  list.erase(std::unique(list.begin(), list.end()), list.end());
+}
 
 }  // namespace nodesmith

@@ -14,7 +14,6 @@ namespace nodesmith {
 namespace {
 
 constexpr std::size_t kMostEntries = 100;
-constexpr std::array kCapacityTypes{capacity_type::kOnDemand, capacity_type::kSpot, capacity_type::kReserved};
 
 void check_not_restricted(Field field, std::string_view key) {
   const std::size_t slash = key.find('/');

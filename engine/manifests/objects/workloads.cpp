@@ -96,8 +96,7 @@ bool has_custom_networking(Field pod) {
     for (const Field container : pod["spec"]["containers"].items()) {
       if (!container["env"].is_list()) continue;
       for (const Field variable : container["env"].items()) {
-        if (variable.is_map() && variable["name"].is_scalar() && variable["name"].text() == name)
-          return variable["value"].is_scalar() && equal_ignoring_case(variable["value"].text(), "true");
+        if (variable.text_at("name") == name) return equal_ignoring_case(variable.text_at("value"), "true");
       }
     }
     return false;
