@@ -12,7 +12,11 @@ namespace nodesmith::bindings {
 
 namespace py = pybind11;
 
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
+// For a function that may take long, so that other Python threads, such as the progress bar's, run meanwhile.
+// It must touch no Python object.
+void def_without_gil(auto& scope, const char* name, auto function, const auto&... extras) {
+  scope.def(name, function, extras..., py::call_guard<py::gil_scoped_release>());
+}
 
 void bind_loading(py::module_& module);
 void bind_solving(py::module_& module);

@@ -52,12 +52,9 @@ void bind_catalogs(py::module_& module) {
 
   module.def("load_ec2_catalog", load_ec2_catalog);
   module.def("load_kwok_catalog", load_kwok_catalog);
-  module.def(
-      "load_catalog_file",
-      [](std::string name, std::optional<std::string> text) {
-        return load_catalog_file({std::move(name), std::move(text)});
-      },
-      WithoutGil());
+  def_without_gil(module, "load_catalog_file", [](std::string name, std::optional<std::string> text) {
+    return load_catalog_file({std::move(name), std::move(text)});
+  });
 }
 
 }  // namespace nodesmith::bindings

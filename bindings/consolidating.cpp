@@ -27,35 +27,31 @@ Consolidation consolidate(const LoadedProblem& loaded, SolveOptions options, Sol
                                                   .evict_ownerless_pods = evict_ownerless_pods});
 }
 
+void write_consolidation_document(const LoadedProblem& loaded, const Consolidation& result,
+                                  const py::function& write, bool yaml, bool with_order) {
+  const DocumentOptions options{yaml ? Syntax::kYaml : Syntax::kJson, with_order, loaded.load_seconds};
+  write_consolidation(loaded.problem, result, options, to_python(write));
+}
+
 }  // namespace
 
 void bind_consolidating(py::module_& module) {
   py::class_<Consolidation>(module, "Consolidation")
       .def_readonly("plan", &Consolidation::plan)
       .def_readonly("notices", &Consolidation::notices);
-  module.def("consolidate", consolidate, "problem"_a, "options"_a, "control"_a, py::kw_only(),
-             "min_saving_percent"_a, "spot_to_spot"_a, "max_evictions"_a, "now"_a, "evict_jobs"_a,
-             "evict_ownerless_pods"_a, WithoutGil());
-  module.def(
-      "write_consolidation",
-      [](const LoadedProblem& loaded, const Consolidation& result, const py::function& write, bool yaml,
-         bool with_order) {
-        write_consolidation(loaded.problem, result,
-                            {yaml ? Syntax::kYaml : Syntax::kJson, with_order, loaded.load_seconds},
-                            to_python(write));
-      },
-      "problem"_a, "result"_a, "write"_a, py::kw_only(), "yaml"_a, "with_order"_a);
+  def_without_gil(module, "consolidate", consolidate, "problem"_a, "options"_a, "control"_a, py::kw_only(),
+                  "min_saving_percent"_a, "spot_to_spot"_a, "max_evictions"_a, "now"_a, "evict_jobs"_a,
+                  "evict_ownerless_pods"_a);
+  module.def("write_consolidation", write_consolidation_document, "problem"_a, "result"_a, "write"_a,
+             py::kw_only(), "yaml"_a, "with_order"_a);
   module.def("write_state", [](const LoadRequest& request, const LoadedProblem& loaded,
                                const Consolidation& result, const py::function& write) {
     write_state(request.sources, loaded, result.plan, result.removed, to_python(write));
   });
-  module.def(
-      "without_removed_nodes",
-      [](LoadedProblem loaded, const Consolidation& result) {
-        loaded.problem = disruption::without_nodes(std::move(loaded.problem), result.removed);
-        return loaded;
-      },
-      WithoutGil());
+  def_without_gil(module, "without_removed_nodes", [](LoadedProblem loaded, const Consolidation& result) {
+    loaded.problem = disruption::without_nodes(std::move(loaded.problem), result.removed);
+    return loaded;
+  });
 }
 
 }  // namespace nodesmith::bindings

@@ -2,9 +2,9 @@
 #include <tuple>
 #include <utility>
 
+#include "base/text.hpp"
 #include "bindings.hpp"
 #include "document/files.hpp"
-#include "document/typos.hpp"
 #include "loader/edits/edits.hpp"
 #include "loader/offerings.hpp"
 
@@ -25,45 +25,32 @@ void bind_edits(py::module_& module) {
       all[py::make_tuple(workload.kind, workload.namespace_name, workload.name)] = replicas;
     return all;
   });
-  module.def(
-      "with_replicas",
-      [](const LoadedProblem& loaded, const std::map<WorkloadName, std::int64_t>& counts) {
-        Replicas replicas;
-        for (const auto& [name, count] : counts) replicas[workload_of(name)] = count;
-        return with_replicas(loaded, replicas);
-      },
-      WithoutGil());
-  module.def(
-      "with_ratio",
-      [](const LoadedProblem& loaded, const std::string& annotation,
-         const std::optional<WorkloadName>& name) {
-        return with_ratio(loaded, annotation, name ? std::optional(workload_of(*name)) : std::nullopt);
-      },
-      WithoutGil());
-  module.def(
-      "with_objects",
-      [](const LoadedProblem& loaded, const LoadRequest& objects) {
-        return with_objects(loaded, objects.sources);
-      },
-      WithoutGil());
-  module.def(
-      "with_pools",
-      [](const LoadedProblem& loaded, const LoadRequest& pools, const Strings& removed) {
-        return with_pools(loaded, pools.sources, removed);
-      },
-      WithoutGil());
-  module.def(
-      "without_zone",
-      [](const LoadedProblem& loaded, const std::string& zone, const LoadRequest& pools) {
-        return without_zone(loaded, zone, pools.sources);
-      },
-      WithoutGil());
-  module.def(
-      "with_prices",
-      [](const LoadedProblem& loaded, const Requirements& offerings, double value, bool is_factor) {
-        return with_prices(loaded, {offerings, value, is_factor});
-      },
-      WithoutGil());
+  def_without_gil(module, "with_replicas",
+                  [](const LoadedProblem& loaded, const std::map<WorkloadName, std::int64_t>& counts) {
+                    Replicas replicas;
+                    for (const auto& [name, count] : counts) replicas[workload_of(name)] = count;
+                    return with_replicas(loaded, replicas);
+                  });
+  def_without_gil(module, "with_ratio",
+                  [](const LoadedProblem& loaded, const std::string& annotation,
+                     const std::optional<WorkloadName>& name) {
+                    return with_ratio(loaded, annotation,
+                                      name ? std::optional(workload_of(*name)) : std::nullopt);
+                  });
+  def_without_gil(module, "with_objects", [](const LoadedProblem& loaded, const LoadRequest& objects) {
+    return with_objects(loaded, objects.sources);
+  });
+  def_without_gil(module, "with_pools",
+                  [](const LoadedProblem& loaded, const LoadRequest& pools, const Strings& removed) {
+                    return with_pools(loaded, pools.sources, removed);
+                  });
+  def_without_gil(module, "without_zone",
+                  [](const LoadedProblem& loaded, const std::string& zone, const LoadRequest& pools) {
+                    return without_zone(loaded, zone, pools.sources);
+                  });
+  def_without_gil(module, "with_prices",
+                  [](const LoadedProblem& loaded, const Requirements& offerings, double value,
+                     bool is_factor) { return with_prices(loaded, {offerings, value, is_factor}); });
   module.def("suggestion",
              [](const std::string& word, const Strings& known) { return suggestion(word, known); });
   module.def("files_at", [](const std::string& path) {
@@ -169,7 +156,7 @@ void bind_editing(py::module_& module) {
   bind_requirements(module);
   bind_edits(module);
   module.def("offerings_of", offering_rows);
-  module.def("any_offering", any_offering, WithoutGil());
+  def_without_gil(module, "any_offering", any_offering);
 }
 
 }  // namespace nodesmith::bindings

@@ -38,6 +38,17 @@ void bind_request(py::module_& module) {
       });
 }
 
+auto pending_pod_count(const LoadedProblem& loaded) {
+  return std::ranges::count_if(loaded.problem.pods,
+                               [](const Pod& pod) { return pod.is_pending() && !pod.buffer; });
+}
+
+py::list pool_names(const LoadedProblem& loaded) {
+  py::list names;
+  for (const NodePool& pool : loaded.problem.pools) names.append(lenient(pool.name));
+  return names;
+}
+
 void bind_result(py::module_& module) {
   py::class_<Notice>(module, "Notice")
       .def_property_readonly("is_warning",
@@ -45,33 +56,19 @@ void bind_result(py::module_& module) {
       .def_property_readonly("message",
                              [](const Notice& self) { return lenient(describe(self.location, self.text)); });
 
-  py::class_<LoadedProblem>(module, "Problem")
-      .def_readonly("notices", &LoadedProblem::notices)
+  py::class_<LoadedProblem> problem(module, "Problem");
+  problem.def_readonly("notices", &LoadedProblem::notices)
       .def_readwrite("load_seconds", &LoadedProblem::load_seconds)
       .def_readonly("pool_manifests", &LoadedProblem::pool_manifests)
       .def_property_readonly("skipped_kinds", as_dict(&LoadedProblem::skipped_kinds))
       .def_property_readonly("node_count",
                              [](const LoadedProblem& self) { return self.problem.nodes.size(); })
-      .def_property_readonly("pending_pod_count",
-                             [](const LoadedProblem& self) {
-                               return std::ranges::count_if(self.problem.pods, [](const Pod& pod) {
-                                 return pod.is_pending() && !pod.buffer;
-                               });
-                             })
-      .def_property_readonly("pool_names",
-                             [](const LoadedProblem& self) {
-                               py::list names;
-                               for (const NodePool& pool : self.problem.pools)
-                                 names.append(lenient(pool.name));
-                               return names;
-                             })
-      .def(
-          "scaled",
-          [](LoadedProblem self, double factor) {
-            self.problem = scale_pending_pods(std::move(self.problem), factor);
-            return self;
-          },
-          WithoutGil());
+      .def_property_readonly("pending_pod_count", pending_pod_count)
+      .def_property_readonly("pool_names", pool_names);
+  def_without_gil(problem, "scaled", [](LoadedProblem self, double factor) {
+    self.problem = scale_pending_pods(std::move(self.problem), factor);
+    return self;
+  });
 }
 
 }  // namespace
@@ -79,13 +76,10 @@ void bind_result(py::module_& module) {
 void bind_loading(py::module_& module) {
   bind_request(module);
   bind_result(module);
-  module.def(
-      "load",
-      [](LoadRequest& request, ReadControl& control) {
-        request.control = &control;
-        return load(request);
-      },
-      WithoutGil());
+  def_without_gil(module, "load", [](LoadRequest& request, ReadControl& control) {
+    request.control = &control;
+    return load(request);
+  });
 }
 
 }  // namespace nodesmith::bindings

@@ -2,7 +2,6 @@
 
 #include "base/errors.hpp"
 #include "bindings.hpp"
-#include "model/options.hpp"
 
 namespace nodesmith::bindings {
 namespace {

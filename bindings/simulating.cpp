@@ -63,13 +63,12 @@ void bind_simulating(py::module_& module) {
       workloads.append(py::make_tuple(lenient(key), workload.replicas));
     return workloads;
   });
-  module.def(
-      "simulate",
+  def_without_gil(
+      module, "simulate",
       [](const LoadedProblem& loaded, const Scenario& scenario, const SolveOptions& options,
          ReplayControl& control) {
         return to_json(simulation::replay(loaded.problem, loaded.pool_manifests, scenario, options, control));
-      },
-      WithoutGil());
+      });
 }
 
 }  // namespace nodesmith::bindings

@@ -75,28 +75,23 @@ void bind_solving(py::module_& module) {
       .def_readonly("solve_seconds", &Plan::solve_seconds)
       .def_readonly("interrupted", &Plan::interrupted);
 
-  module.def(
-      "solve",
-      [](const LoadedProblem& loaded, SolveOptions options, SolveControl& control) {
-        options.control = &control;
-        return solve(loaded.problem, options);
-      },
-      WithoutGil());
-  module.def(
-      "find_violations",
-      [](const LoadedProblem& loaded, const Plan& plan, const SolveOptions& options) {
-        return find_violations(loaded.problem, plan, options);
-      },
-      WithoutGil());
-  module.def(
-      "explain",
-      [](const LoadedProblem& loaded, const Plan& plan, SolveOptions options, SolveControl& control,
-         const std::string& name) {
-        options.control = &control;
-        const PodIndex pod = find_pod(loaded.problem, plan, name);
-        return std::pair(loaded.problem.full_name(pod), explain(loaded.problem, options, plan, pod));
-      },
-      WithoutGil());
+  def_without_gil(module, "solve",
+                  [](const LoadedProblem& loaded, SolveOptions options, SolveControl& control) {
+                    options.control = &control;
+                    return solve(loaded.problem, options);
+                  });
+  def_without_gil(module, "find_violations",
+                  [](const LoadedProblem& loaded, const Plan& plan, const SolveOptions& options) {
+                    return find_violations(loaded.problem, plan, options);
+                  });
+  def_without_gil(module, "explain",
+                  [](const LoadedProblem& loaded, const Plan& plan, SolveOptions options,
+                     SolveControl& control, const std::string& name) {
+                    options.control = &control;
+                    const PodIndex pod = find_pod(loaded.problem, plan, name);
+                    return std::pair(loaded.problem.full_name(pod),
+                                     explain(loaded.problem, options, plan, pod));
+                  });
 }
 
 }  // namespace nodesmith::bindings

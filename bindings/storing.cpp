@@ -18,14 +18,11 @@ template <typename Value>
 void bind_stored(py::module_& module, const char* restorer) {
   module.def("store",
              [](const Value& value) { return without_gil([&] { return serialize::store(value); }); });
-  module.def(
-      restorer,
-      [](std::string_view bytes, int format) {
-        Value value;
-        serialize::restore(bytes, format, value);
-        return value;
-      },
-      WithoutGil());
+  def_without_gil(module, restorer, [](std::string_view bytes, int format) {
+    Value value;
+    serialize::restore(bytes, format, value);
+    return value;
+  });
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <iterator>
 
 #include "model/instance_types.hpp"
 
@@ -38,20 +37,13 @@ bool may_meet(const Catalog& catalog, const InstanceType& type, const Offering& 
   });
 }
 
-Catalog filter_catalog(const Catalog& catalog, const CatalogFilter& filter) {
-  Catalog kept{.name = catalog.name,
-               .price_note = catalog.price_note,
-               .free_keys = catalog.free_keys,
-               .default_labels = catalog.default_labels,
-               .estimated_spot_prices = catalog.estimated_spot_prices};
-  for (const InstanceType& type : catalog.types) {
-    if (!passes(type, filter)) continue;
-    std::vector<Offering> offerings;
-    std::ranges::copy_if(type.offerings, std::back_inserter(offerings),
-                         [&](const Offering& offering) { return passes(catalog, type, offering, filter); });
-    if (!offerings.empty()) kept.types.emplace_back(type).offerings = std::move(offerings);
-  }
-  return kept;
+Catalog filter_catalog(Catalog catalog, const CatalogFilter& filter) {
+  std::erase_if(catalog.types, [&](const InstanceType& type) { return !passes(type, filter); });
+  for (InstanceType& type : catalog.types)
+    std::erase_if(type.offerings,
+                  [&](const Offering& offering) { return !passes(catalog, type, offering, filter); });
+  std::erase_if(catalog.types, [](const InstanceType& type) { return type.offerings.empty(); });
+  return catalog;
 }
 
 }  // namespace nodesmith

@@ -22,6 +22,6 @@ struct CatalogFilter {
                             const Requirements& labels);
 
 // The offerings that pass, and the types that keep one, in the catalog's order.
-[[nodiscard]] Catalog filter_catalog(const Catalog& catalog, const CatalogFilter& filter);
+[[nodiscard]] Catalog filter_catalog(Catalog catalog, const CatalogFilter& filter);
 
 }  // namespace nodesmith

@@ -169,6 +169,16 @@ void Field::check_keys(std::span<const std::string_view> known, Notices& notices
   }
 }
 
+void Field::warn_of_typos(std::span<const std::string_view> known, Notices& notices) const {
+  for (const Field entry : entries()) {
+    const auto is_read = [&](std::string_view key) { return equal_ignoring_case(key, entry.key()); };
+    if (std::ranges::any_of(known, is_read)) continue;
+    if (const std::string hint = suggestion(entry.key(), known); !hint.empty()) {
+      notices.warn("misspelt fields", entry.location(), concat("this field is ignored", hint));
+    }
+  }
+}
+
 std::uint64_t Field::digest() const {  // NOLINT(misc-no-recursion): nesting is limited.
   constexpr std::hash<std::string_view> kHash;
   if (is_scalar()) return kHash(text());

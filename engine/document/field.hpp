@@ -78,6 +78,9 @@ class Field {
     check_keys(std::span(known.begin(), known.size()), notices, any_case);
   }
 
+  // For a map that may hold any key: warns only of those that look like a typo for one of `known`.
+  void warn_of_typos(std::span<const std::string_view> known, Notices& notices) const;
+
   // Equal for equal content, whatever the order of keys, the quoting and the layout.
   [[nodiscard]] std::uint64_t digest() const;
 

@@ -10,7 +10,6 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "document/limits.hpp"
-#include "document/scalars.hpp"
 
 namespace nodesmith {
 namespace {

@@ -1,6 +1,5 @@
 #include "document/parse.hpp"
 
-#include <algorithm>
 #include <memory>
 #include <string>
 

@@ -9,10 +9,8 @@
 #include "catalog/ec2/labels.hpp"
 #include "catalog/ec2/node_class_reader.hpp"
 #include "catalog/kwok/catalog.hpp"
-#include "document/typos.hpp"
 #include "loader/discovered_capacity.hpp"
 #include "loader/zones.hpp"
-#include "model/options.hpp"
 
 namespace nodesmith {
 

@@ -9,7 +9,6 @@
 #include "catalog/ec2/embedded_facts.hpp"
 #include "catalog/ec2/labels.hpp"
 #include "catalog/ec2/node_class_reader.hpp"
-#include "document/typos.hpp"
 
 namespace nodesmith {
 namespace {

@@ -13,7 +13,6 @@
 #include "catalog/file/reader.hpp"
 #include "catalog/kwok/catalog.hpp"
 #include "catalog/overlay.hpp"
-#include "document/typos.hpp"
 #include "loader/catalog_store.hpp"
 #include "loader/loaded_objects.hpp"
 #include "loader/node_prices.hpp"
@@ -76,8 +75,9 @@ LoadedCatalog loaded(Catalog catalog, const Notices& notices) {
 
 using Stopwatch = std::chrono::steady_clock;
 
-LoadedProblem complete(Manifests manifests, LoadedObjects& input, Notices& notices,
-                       const ReadControl* control) {
+// Everything after assembly. `start` is when the load began.
+LoadedProblem complete(Manifests manifests, LoadedObjects input, Notices& notices, const ReadControl* control,
+                       Stopwatch::time_point start) {
   Problem& problem = manifests.problem;
   const bool with_catalog_file = input.catalog_file != nullptr;
   if (problem.pools.empty() && manifests.deleting_pools == 0) {
@@ -103,7 +103,10 @@ LoadedProblem complete(Manifests manifests, LoadedObjects& input, Notices& notic
   std::vector<Notice> all = notices.list();
   all.insert(all.end(), manifests.notices.begin(), manifests.notices.end());
   std::ranges::stable_sort(all, {}, &Notice::kind);
-  return {std::move(problem), std::move(all), input.skipped, 0, std::move(pools)};
+  const double seconds = std::chrono::duration<double>(Stopwatch::now() - start).count();
+  LoadedProblem result{std::move(problem), std::move(all), input.skipped, seconds, std::move(pools)};
+  if (input.objects) result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(input));
+  return result;
 }
 
 Manifests read_objects(const LoadRequest& request, LoadedObjects& input) {
@@ -133,10 +136,7 @@ LoadedProblem load(const LoadRequest& request) {
         kwok::read_catalog(*request.instance_types, notices, request.control));
     std::ranges::copy(notices.list(), std::back_inserter(input.notices));
   }
-  LoadedProblem result = complete(std::move(manifests), input, notices, request.control);
-  if (request.editable) result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(input));
-  result.load_seconds = std::chrono::duration<double>(Stopwatch::now() - start).count();
-  return result;
+  return complete(std::move(manifests), std::move(input), notices, request.control, start);
 }
 
 LoadedProblem rebuild(LoadedObjects input) {
@@ -150,10 +150,7 @@ LoadedProblem rebuild(LoadedObjects input) {
   Manifests manifests{.notices = input.notices};
   Notices notices;
   assemble(infrastructure, objects, manifests, notices, nullptr);
-  LoadedProblem result = complete(std::move(manifests), input, notices, nullptr);
-  result.loaded_objects = std::make_shared<const LoadedObjects>(std::move(input));
-  result.load_seconds = std::chrono::duration<double>(Stopwatch::now() - start).count();
-  return result;
+  return complete(std::move(manifests), std::move(input), notices, nullptr, start);
 }
 
 LoadedCatalog load_ec2_catalog(const std::vector<std::string>& zones) {

@@ -1,6 +1,6 @@
 #include "loader/node_prices.hpp"
 
-#include <set>
+#include <cassert>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -32,6 +32,7 @@ std::string set_price(Node& node, const Catalog* catalog) {
 
 void price_nodes(Problem& problem, std::span<const SourceLocation> locations, CatalogStore& catalogs,
                  Repricer& repricer, Notices& notices) {
+  assert(locations.size() == problem.nodes.size());
   std::unordered_map<std::string_view, const Catalog*> by_pool;
   for (const NodePool& pool : problem.pools) by_pool.emplace(pool.name, pool.catalog.get());
   for (NodeIndex index = 0; index < problem.nodes.size(); ++index) {

@@ -25,7 +25,7 @@ Catalog filter_offerings(const NodePool& pool, CatalogFilter filter) {
   // Where a type is silent, a node takes what its pool allows, as it does for a free key.
   for (const auto& [key, values] : pool.requirements) kept.free_keys.push_back(key);
   std::ranges::sort(kept.free_keys);
-  return filter_catalog(kept, filter);
+  return filter_catalog(std::move(kept), filter);
 }
 
 std::vector<std::string> known_values(const Problem& problem, const std::string& key) {

@@ -10,7 +10,6 @@
 #include "base/text.hpp"
 #include "catalog/ec2/labels.hpp"
 #include "catalog/kwok/catalog.hpp"
-#include "document/typos.hpp"
 
 namespace nodesmith {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "document/notices.hpp"
 #include "manifests/manifests.hpp"
 

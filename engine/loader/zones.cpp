@@ -12,7 +12,6 @@
 #include "catalog/ec2/labels.hpp"
 #include "catalog/ec2/node_class_reader.hpp"
 #include "catalog/kwok/catalog.hpp"
-#include "document/typos.hpp"
 
 namespace nodesmith {
 namespace {
@@ -31,9 +30,9 @@ std::string region_of(std::string_view zone) {
       area.find('-') != std::string_view::npos &&
       std::ranges::any_of(kDirections, [area](std::string_view way) { return area.ends_with(way); });
   const bool ends_well = zone.size() == end + 1 ? zone[end] != '-' : zone[end] == '-';
-  const bool lower_case = std::ranges::all_of(
+  const bool is_lower_case = std::ranges::all_of(
       zone, [](unsigned char c) { return c == '-' || std::islower(c) != 0 || std::isdigit(c) != 0; });
-  return has_direction && ends_well && lower_case ? std::string(zone.substr(0, end)) : "";
+  return has_direction && ends_well && is_lower_case ? std::string(zone.substr(0, end)) : "";
 }
 
 // Why the name cannot be meant as a zone, if it is close to the priced region's and is none of them.

@@ -1,7 +1,6 @@
 #include "manifests/manifests.hpp"
 
 #include <set>
-#include <utility>
 
 #include "document/parse.hpp"
 #include "manifests/assembly/nodes.hpp"

@@ -26,15 +26,14 @@ class PlanWriter {
     if (options.comparison) write_comparison(*options.comparison);
     if (consolidation != nullptr) write_removals(*consolidation);
 
-    out_.key("newNodes").begin_list();
-    for (const NewNode& node : plan.new_nodes) write_new_node(node);
-    out_.end();
-    out_.key("existingNodes").begin_list();
-    for (const ExistingNodeUse& use : with_nominated(plan.existing_nodes)) write_existing_node(use);
-    out_.end();
+    write_objects("newNodes", plan.new_nodes, [&](const NewNode& node) { write_new_node(node); });
+    write_objects("existingNodes", with_nominated(plan.existing_nodes), [&](const ExistingNodeUse& use) {
+      out_.key("name").text(problem_.nodes[use.node].name);
+      write_pods(use.pods);
+    });
     write_unplaced("unschedulable", plan, /*buffers=*/false);
     write_unplaced("unplacedBufferPods", plan, /*buffers=*/true);
-    if (options.with_order) write_names("placementOrder", plan.placement_order, /*buffers=*/false);
+    if (options.with_order) write_pod_names("placementOrder", plan.placement_order, /*buffers=*/false);
 
     out_.key("stats").begin_object();
     out_.key("loadSeconds").decimal(options.load_seconds);
@@ -56,11 +55,21 @@ class PlanWriter {
     return uses;
   }
 
+  // A list with an object for each item.
+  void write_objects(std::string_view key, const auto& items, const auto& write_members) {
+    out_.key(key).begin_list();
+    for (const auto& item : items) {
+      out_.begin_object();
+      write_members(item);
+      out_.end();
+    }
+    out_.end();
+  }
+
   void write_new_node(const NewNode& node) {
     const Launch& launch = *node.launch;
     const NodePool& pool = problem_.pools[launch.pool];
     const InstanceType& type = type_of(problem_, launch);
-    out_.begin_object();
     out_.key("name").text(node.name);
     out_.key("nodePool").text(pool.name);
     out_.key("instanceType").text(type.name);
@@ -70,19 +79,9 @@ class PlanWriter {
     out_.end();
     write_resources("allocatable", type.allocatable);
     write_resources("requested", usage_.requested(node));
-    out_.key("instanceTypeOptions").begin_list();
-    for (const Index option : *node.instance_type_options) out_.text(pool.catalog->types[option].name);
-    out_.end();
+    write_names_at("instanceTypeOptions", *node.instance_type_options, pool.catalog->types);
     out_.key("minValuesRelaxed").boolean(node.min_values_relaxed);
     write_pods(node.pods);
-    out_.end();
-  }
-
-  void write_existing_node(const ExistingNodeUse& use) {
-    out_.begin_object();
-    out_.key("name").text(problem_.nodes[use.node].name);
-    write_pods(use.pods);
-    out_.end();
   }
 
   void write_resources(std::string_view key, const Resources& resources) {
@@ -92,13 +91,13 @@ class PlanWriter {
   }
 
   void write_pods(std::span<const PodIndex> pods) {
-    if (write_names("pods", pods, /*buffers=*/false) < pods.size()) {
-      write_names("bufferPods", pods, /*buffers=*/true);
+    if (write_pod_names("pods", pods, /*buffers=*/false) < pods.size()) {
+      write_pod_names("bufferPods", pods, /*buffers=*/true);
     }
   }
 
   // Returns how many of the pods were of the kind asked for.
-  std::size_t write_names(std::string_view key, std::span<const PodIndex> pods, bool buffers) {
+  std::size_t write_pod_names(std::string_view key, std::span<const PodIndex> pods, bool buffers) {
     std::size_t written = 0;
     out_.key(key).begin_list();
     for (const PodIndex pod : pods) {
@@ -124,9 +123,9 @@ class PlanWriter {
     out_.end();
   }
 
-  void write_nodes(std::string_view key, const auto& positions, const auto& nodes) {
+  void write_names_at(std::string_view key, const auto& positions, const auto& named) {
     out_.key(key).begin_list();
-    for (const auto at : positions) out_.text(nodes[at].name);
+    for (const auto at : positions) out_.text(named[at].name);
     out_.end();
   }
 
@@ -134,23 +133,15 @@ class PlanWriter {
     out_.key("hourlyCostBefore").decimal(result.cost_before);
     out_.key("hourlyCostAfter").decimal(result.cost_after);
     out_.key("evictions").integer(result.evictions);
-    write_nodes("removedNodes", result.removed, problem_.nodes);
-    out_.key("steps").begin_list();
-    for (const disruption::Step& step : result.steps) {
-      out_.begin_object();
-      write_nodes("launch", step.launch, result.plan.new_nodes);
-      write_nodes("remove", step.remove, problem_.nodes);
-      out_.end();
-    }
-    out_.end();
-    out_.key("kept").begin_list();
-    for (const auto& [node, reason] : result.kept) {
-      out_.begin_object();
-      out_.key("node").text(problem_.nodes[node].name);
-      out_.key("reason").text(reason);
-      out_.end();
-    }
-    out_.end();
+    write_names_at("removedNodes", result.removed, problem_.nodes);
+    write_objects("steps", result.steps, [&](const auto& step) {
+      write_names_at("launch", step.launch, result.plan.new_nodes);
+      write_names_at("remove", step.remove, problem_.nodes);
+    });
+    write_objects("kept", result.kept, [&](const auto& kept) {
+      out_.key("node").text(problem_.nodes[kept.node].name);
+      out_.key("reason").text(kept.reason);
+    });
   }
 
   void write_comparison(const Comparison& comparison) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -48,10 +49,11 @@ LabelValue windows_build(AmiFamily family) {
   }
 }
 
-class LabelWriter {
- public:
+struct LabelWriter {
+  Requirements labels;
+
   void set(std::string_view key, const LabelValue& value) {
-    labels_.add(key, value ? ValueSet::only(*value) : ValueSet(Operator::kDoesNotExist, {}));
+    labels.add(key, value ? ValueSet::only(*value) : ValueSet(Operator::kDoesNotExist, {}));
   }
   void set_own(std::string_view name, const LabelValue& value) { set(concat(kGroup, '/', name), value); }
   void set_devices(std::string_view prefix, const std::optional<Devices>& devices) {
@@ -59,11 +61,6 @@ class LabelWriter {
     set_own(concat(prefix, "manufacturer"), devices ? LabelValue(devices->manufacturer) : std::nullopt);
     set_own(concat(prefix, "name"), devices ? LabelValue(devices->name) : std::nullopt);
   }
-
-  [[nodiscard]] Requirements take() && { return std::move(labels_); }
-
- private:
-  Requirements labels_;
 };
 
 }  // namespace
@@ -104,9 +101,9 @@ Requirements labels_of(const TypeFacts& type, AmiFamily family) {
   writer.set(label::kInstanceType, type.name);
   writer.set(label::kWindowsBuild, windows_build(family));
 
-  Requirements labels = std::move(writer).take();
-  labels.add(kTenancyLabel, {Operator::kIn, {std::string(kDefaultTenancy), std::string(kDedicatedTenancy)}});
-  return labels;
+  writer.labels.add(kTenancyLabel,
+                    {Operator::kIn, {std::string(kDefaultTenancy), std::string(kDedicatedTenancy)}});
+  return std::move(writer.labels);
 }
 
 }  // namespace nodesmith::aws

@@ -1,7 +1,5 @@
 #include "catalog/ec2/node_class.hpp"
 
-#include <string>
-
 #include "catalog/ec2/labels.hpp"
 
 namespace nodesmith::aws {

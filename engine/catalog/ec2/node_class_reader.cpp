@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/text.hpp"
-#include "document/typos.hpp"
+#include "document/scalars.hpp"
 #include "manifests/values.hpp"
 
 namespace nodesmith::aws {
@@ -148,7 +148,7 @@ void warn_of_offline_limits(Field object, const NodeClass& node_class, Notices& 
 Kubelet read_kubelet(Field kubelet, Notices& notices) {
   constexpr std::array<std::string_view, 6> kKeys{"maxPods",        "podsPerCore",  "kubeReserved",
                                                   "systemReserved", "evictionHard", "evictionSoft"};
-  warn_of_typos(kubelet, kKeys, notices);
+  kubelet.warn_of_typos(kKeys, notices);
   const Field eviction = kubelet["evictionHard"];
   eviction.check_keys(
       {"memory.available", "nodefs.available", "nodefs.inodesFree", "imagefs.available", "imagefs.inodesFree",

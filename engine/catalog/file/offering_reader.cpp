@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "catalog/ec2/labels.hpp"
 #include "catalog/kwok/catalog.hpp"
-#include "document/typos.hpp"
+#include "document/scalars.hpp"
 #include "manifests/values.hpp"
 #include "model/instance_types.hpp"
 
@@ -45,7 +45,7 @@ std::vector<Offering> OfferingReader::read(Field list, std::string_view type_nam
       "Price", "Available", "Requirements", "ReservationCapacity", "capacityType", "zone"};
   std::vector<Offering> offerings;
   for (const Field entry : list.items()) {
-    warn_of_typos(entry, kKeys, notices_);
+    entry.warn_of_typos(kKeys, notices_);
     Offering& offering = offerings.emplace_back();
     offering.requirements = share(read_labels_of(entry));
     offering.available = entry["Available"].boolean_or(true);

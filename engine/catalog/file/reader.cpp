@@ -14,17 +14,14 @@
 #include "catalog/file/offering_reader.hpp"
 #include "catalog/kwok/catalog.hpp"
 #include "document/parse.hpp"
-#include "document/typos.hpp"
+#include "document/scalars.hpp"
 #include "manifests/values.hpp"
 #include "model/instance_types.hpp"
 
 namespace nodesmith::kwok {
 namespace {
 
-const ValueSet& no_label() {
-  static const ValueSet absent(Operator::kDoesNotExist, {});
-  return absent;
-}
+ValueSet no_label() { return {Operator::kDoesNotExist, {}}; }
 
 bool offerings_define(const InstanceType& type, std::string_view key) {
   return std::ranges::any_of(type.offerings, [key](const Offering& offering) {
@@ -82,7 +79,7 @@ class CatalogReader {
     if (name.empty()) entry["name"].fail("an instance type needs a name");
     document.object = concat("instance type ", name);
     if (is_repeat(entry, name)) return;
-    warn_of_typos(entry, kKeys, notices_);
+    entry.warn_of_typos(kKeys, notices_);
 
     const TypeSpec spec = read_spec(entry, name);
     InstanceType type = make_type(spec);

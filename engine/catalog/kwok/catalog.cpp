@@ -27,13 +27,9 @@ std::string_view size_in(std::string_view name) {
   return unit == "xlarge" || std::ranges::find(kSizes, size) != kSizes.end() ? size : std::string_view();
 }
 
-struct OfferingTemplate {
-  std::shared_ptr<const Requirements> labels;
-  double share_of_price;
-};
-
-std::vector<OfferingTemplate> generated_offerings() {
-  std::vector<OfferingTemplate> offerings;
+// Those of a type whose on-demand price is 1.
+std::vector<Offering> generated_offerings() {
+  std::vector<Offering> offerings;
   for (const char zone : {'a', 'b', 'c', 'd'}) {
     for (const auto& [capacity, share] :
          {std::pair{capacity_type::kSpot, 0.7}, {capacity_type::kOnDemand, 1.0}}) {
@@ -47,7 +43,7 @@ std::vector<OfferingTemplate> generated_offerings() {
 }
 
 InstanceType generated_type(TypeSpec spec, std::int64_t cpus, std::int64_t gib,
-                            const std::vector<OfferingTemplate>& offerings) {
+                            const std::vector<Offering>& offerings) {
   spec.resources[resource::kCpu] = Quantity::of_units(cpus);
   spec.resources[resource::kMemory] = Quantity::of_units(gib << 30, /*binary=*/true);
   spec.resources[resource::kPods] = Quantity::of_units(std::min<std::int64_t>(16 * cpus, 1024));
@@ -55,8 +51,7 @@ InstanceType generated_type(TypeSpec spec, std::int64_t cpus, std::int64_t gib,
   InstanceType type = make_type(spec);
   type.labels.add(Requirements::equal_to(derived_labels(spec)));
   const double price = 0.025 * static_cast<double>(cpus) + 0.001 * static_cast<double>(gib << 30) / 1e9;
-  for (const auto& [labels, share] : offerings)
-    type.offerings.push_back({.requirements = labels, .price = price * share});
+  for (const Offering& offering : offerings) type.offerings.emplace_back(offering).price *= price;
   return type;
 }
 
@@ -100,7 +95,7 @@ Catalog generated_catalog() {
   Catalog catalog{.name = "kwok",
                   .price_note = "KWOK's made-up prices: 0.025 a CPU and 0.001 a GB, and 70% of that for spot",
                   .free_keys = {std::string(label::kWindowsBuild), std::string(label::kRegion)}};
-  const std::vector<OfferingTemplate> offerings = generated_offerings();
+  const std::vector<Offering> offerings = generated_offerings();
   for (const std::int64_t cpus : {1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256}) {
     for (const auto& [family, gib_per_cpu] : {std::pair{'c', 2}, {'s', 4}, {'m', 8}}) {
       for (const char* os : {"linux", "windows"}) {

@@ -1,6 +1,5 @@
 #include "loader/edits/edited_objects.hpp"
 
-#include <algorithm>
 #include <optional>
 #include <vector>
 

@@ -1,7 +1,5 @@
 #include "manifests/assembly/ownership.hpp"
 
-#include <algorithm>
-
 namespace nodesmith {
 namespace {
 

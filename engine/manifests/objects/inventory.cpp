@@ -1,9 +1,8 @@
 #include "manifests/objects/inventory.hpp"
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
+#include "base/hashing.hpp"
 #include "base/text.hpp"
 #include "manifests/objects/shape_hash.hpp"
 
@@ -17,13 +16,11 @@ std::optional<WorkloadKind> workload_kind_named(std::string_view name) {
 }
 
 const PodTemplate* Inventory::keep(PodTemplate pod) {
-  std::uint64_t requests = 0;
+  Hasher requests;
   for (const ContainerRequests& container : pod.requests.containers) {
-    for (const auto& [name, quantity] : container.requests) {
-      requests = requests * 1'000'003 + static_cast<std::uint64_t>(quantity.thousandths());
-    }
+    for (const auto& [name, quantity] : container.requests) requests.add(quantity.thousandths());
   }
-  const std::uint64_t hash = rough_hash(pod.shape, requests);
+  const std::uint64_t hash = rough_hash(pod.shape, requests.value());
   return &templates.emplace(hash, std::move(pod)).first->second;
 }
 

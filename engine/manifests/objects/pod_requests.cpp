@@ -2,7 +2,6 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "document/scalars.hpp"
 #include "manifests/objects/pod_template.hpp"
 #include "manifests/values.hpp"
 

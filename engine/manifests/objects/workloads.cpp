@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "document/limits.hpp"
-#include "document/scalars.hpp"
 #include "manifests/objects/disruption.hpp"
 #include "manifests/objects/kinds.hpp"
 #include "manifests/objects/ratio.hpp"
