@@ -8,6 +8,8 @@
 
 #include "base/sorted_map.hpp"
 
+// The private module `nodesmith._engine`. It only converts values: the public API is the Python package's,
+// and logic belongs in the engine. python/nodesmith/_engine.pyi must declare whatever is bound here.
 namespace nodesmith::bindings {
 
 namespace py = pybind11;

@@ -9,6 +9,9 @@
 #include "document/field.hpp"
 #include "model/catalog.hpp"
 
+// Karpenter's NodeOverlays, which change the prices of offerings and add extended resources to types.
+// Overlays apply by falling weight, and the first to reach a price or a resource sets it. Of two with equal
+// weight that set the same thing, the one earlier in the alphabet is dropped whole.
 namespace nodesmith {
 
 struct PriceRule {

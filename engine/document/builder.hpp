@@ -20,7 +20,8 @@ struct SyntaxError {
 };
 
 // Turns a parser's events into documents, hands each to a visitor when it is complete, and enforces the
-// limits on size and nesting.
+// limits on size and nesting. With `split_lists`, each item of a List is built as a document of its own and
+// dropped after its visit, so memory is bounded by the largest object rather than by the file.
 class DocumentBuilder {
  public:
   struct ParseOptions {

@@ -6,6 +6,10 @@
 #include <string_view>
 #include <vector>
 
+// A parsed YAML or JSON value, as a flat array in pre-order (a "tape", as in simdjson): each value is
+// followed by its children and knows how far it extends, and all text is in one string. So parsing an object
+// allocates almost nothing, and a parser reuses one Document for every object. Values keep their lines, for
+// messages. Readers do not walk the array: they use Field (field.hpp).
 namespace nodesmith {
 
 class Field;

@@ -7,6 +7,7 @@
 #include "base/time.hpp"
 #include "document/field.hpp"
 
+// Small conversions between Documents and JSON on one line, as the API server speaks it.
 namespace nodesmith::kube {
 
 // None unless the text is a JSON object with something in it.

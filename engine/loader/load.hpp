@@ -10,6 +10,9 @@
 #include "document/source.hpp"
 #include "model/problem.hpp"
 
+// From the user's input to a Problem that can be solved. load() has the manifests layer read and assemble the
+// objects, and then adds what depends on the provider: each pool's NodeClass and catalog, overlays, and the
+// prices of existing nodes. Whatever it has to assume, it says in a Notice.
 namespace nodesmith {
 
 struct LoadedObjects;

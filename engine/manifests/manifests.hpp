@@ -11,6 +11,12 @@
 #include "document/source.hpp"
 #include "model/problem.hpp"
 
+// From Kubernetes objects to a Problem that lacks only catalogs and prices, which the loader adds.
+//
+// There are two stages, because an object may refer to one that comes later. First, objects/ reads each
+// object on its own into an Inventory. Then assembly/ does what the cluster would do with them: it joins
+// Nodes with their NodeClaims, finds each pod's workload, makes the replicas that are missing, applies
+// admission, binds volume claims, and gives equal pods one PodShape.
 namespace nodesmith {
 
 class Notices;

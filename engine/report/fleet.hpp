@@ -9,6 +9,8 @@
 #include "model/plan.hpp"
 #include "model/problem.hpp"
 
+// Who pays for what: every node with its price, split among the workloads on it in proportion to their
+// weighted requests (model/cost_share.hpp).
 namespace nodesmith {
 
 // One workload's pods on one node.

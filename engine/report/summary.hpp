@@ -7,6 +7,7 @@
 #include "model/plan.hpp"
 #include "model/problem.hpp"
 
+// A plan in figures, for tables and reports. The plan must be an answer to the problem that is given with it.
 namespace nodesmith {
 
 // What a plan buys and achieves. Buffers are not counted as pods.

@@ -99,7 +99,7 @@ NODESMITH_STORE(disruption::KeptNode, 2, node, reason)
 NODESMITH_STORE(disruption::Consolidation, 7, plan, removed, steps, kept, cost_before, cost_after, evictions,
                 notices)
 
-// Those that say what a valid plan is, or show in its document.
+// Only the options that say what a valid plan is, or that show in its document.
 void transfer(auto& archive, SolveOptions& options) {
   archive.members(10, options.strategy, options.preference_policy, options.min_values_policy, options.threads,
                   options.seed, options.time_limit_seconds, options.keep_apart, options.headroom_percent,

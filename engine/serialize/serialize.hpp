@@ -8,7 +8,9 @@
 #include "model/options.hpp"
 #include "model/plan.hpp"
 
-// Problems and their answers as bytes that need no file. Equal input gives equal bytes.
+// Problems and their answers as bytes, for Python's pickles and for the fingerprints of sweeps. Equal input
+// gives equal bytes, and bytes of every earlier format must keep opening. archive.hpp has the encoding, and
+// the two layout headers say which members are stored.
 namespace nodesmith::serialize {
 
 inline constexpr int kFormatVersion = 2;

@@ -8,6 +8,9 @@
 #include "catalog/ec2/node_class.hpp"
 #include "model/catalog.hpp"
 
+// EC2's catalog. What is known of the hardware (TypeFacts) and what an EC2NodeClass sets (NodeClass) decide a
+// type's labels (labels.hpp) and resources (capacity.hpp). Prices and availability come from a ListingSource:
+// the facts that are built in, or an account. Nothing here uses the network.
 namespace nodesmith::aws {
 
 // How the type at a position is sold in a zone.

@@ -8,6 +8,8 @@
 #include "model/catalog.hpp"
 #include "model/quantity.hpp"
 
+// The instance types of Karpenter's KWOK provider, whose nodes are simulated: its rules for a type's labels
+// and overhead, which instance-type files follow too, and its default catalog.
 namespace nodesmith::kwok {
 
 inline constexpr std::string_view kGroup = "karpenter.kwok.sh";

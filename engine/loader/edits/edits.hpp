@@ -9,8 +9,9 @@
 #include "loader/load.hpp"
 #include "loader/repricer.hpp"
 
-// Changed copies of a problem that was loaded as editable. Nothing is parsed again. Each throws InputError
-// for what the manifests could not say.
+// What-ifs: changed copies of a problem that was loaded as editable. An edit changes a copy of the objects
+// that were read (LoadedObjects) and assembles the problem anew, so it gives just what edited manifests
+// would, though nothing is parsed again. Each throws InputError for what the manifests could not say.
 namespace nodesmith {
 
 // How many replicas each workload wants or, if only its pods are in the input, has. DaemonSets are left out.

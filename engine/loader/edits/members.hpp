@@ -12,7 +12,7 @@ namespace nodesmith {
 
 struct MemberPod {
   const std::pair<const ObjectName, PodObject>* entry = nullptr;
-  const WorkloadEntry* controller = nullptr;
+  const WorkloadEntry* controller = nullptr;  // Null if it is not in the input.
 };
 
 struct WorkloadMembers {

@@ -9,7 +9,9 @@
 
 namespace nodesmith {
 
-// Completes pod templates as the API server's admission would, volumes aside.
+// Turns a PodTemplate into a PodShape as the API server's admission would, volumes aside: it applies
+// LimitRanges, RuntimeClasses and PriorityClasses, resolves selectors to namespaces, and adds
+// kube-scheduler's default spread constraints. The inventory must outlive it, unchanged.
 class Admission {
  public:
   Admission(const Inventory& inventory, Notices& notices);

@@ -16,6 +16,7 @@ using WorkloadEntry = std::pair<const WorkloadKey, WorkloadObject>;
 [[nodiscard]] const Requirements* spread_selector_of(const WorkloadEntry* controller);
 
 // Finds the workload of each pod: by owner references where they lead to one, and otherwise by selectors.
+// It points into the inventory, whose workloads must not change while it lives.
 class Ownership {
  public:
   struct Membership {

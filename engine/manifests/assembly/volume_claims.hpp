@@ -9,7 +9,9 @@
 
 namespace nodesmith {
 
-// Follows pods' claims to their volumes and StorageClasses, binding free volumes as the cluster would.
+// Follows pods' volume claims to their PersistentVolumes and StorageClasses, to learn from which nodes each
+// can be reached. An unbound claim takes the smallest free volume that it can bind, as in the cluster, so the
+// order of calls matters. The inventory must outlive it, unchanged.
 class VolumeClaims {
  public:
   struct Mounts {

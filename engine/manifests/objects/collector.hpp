@@ -13,7 +13,9 @@
 
 namespace nodesmith {
 
-// Tells what kind each document is, settles repeats, and has the kind's reader add it to an inventory.
+// Tells what kind each document is, and has that kind's reader add it to an inventory. Of an object that is
+// given twice, the higher resourceVersion counts; two versions that cannot be told apart so are an error, if
+// the kind decides a plan.
 class Collector {
  public:
   Collector(Inventory& inventory, Notices& notices) : inventory_(inventory), notices_(notices) {}

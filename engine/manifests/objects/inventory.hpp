@@ -13,8 +13,12 @@
 #include "manifests/manifests.hpp"
 #include "manifests/objects/pod_template.hpp"
 
-// What each object of the input says on its own. Everything is kept in name order, so that nothing depends on
-// the order of the input.
+// What each object of the input says on its own, with references to other objects still unresolved.
+// Everything is kept in name order, so that nothing depends on the order of the input.
+//
+// Pods and workloads point into Inventory::templates, so equal templates are held once. Whoever copies an
+// Inventory must redirect those pointers, with for_each_template_use(). An Inventory is stored in pickles:
+// add members at the end of a struct (see serialize/archive.hpp).
 namespace nodesmith {
 
 struct ObjectName {
@@ -189,7 +193,7 @@ template <typename Object>
 using Namespaced = std::map<ObjectName, Object>;
 
 struct Inventory {
-  // Each after a hash of it. Objects point into this, and so share equal ones.
+  // Each with a hash in front, which spares most comparisons of whole templates.
   std::set<std::pair<std::uint64_t, PodTemplate>> templates;
 
   Namespaced<PodObject> pods;  // Finished ones aside.
@@ -216,9 +220,11 @@ struct Inventory {
   ByName<PriorityClassObject> priority_classes;
   Namespaced<Labels> service_selectors;
   std::vector<SpreadConstraint> default_spreads;
+  // A new kind goes here, after all that is stored.
 
   std::string_view absent = "is not in the input";  // What messages say of an object that is not here.
 
+  // The inventory's own copy of the template, valid until it is erased from `templates`.
   const PodTemplate* keep(PodTemplate pod);
 };
 

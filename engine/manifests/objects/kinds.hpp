@@ -6,7 +6,11 @@
 #include "document/notices.hpp"
 #include "manifests/objects/inventory.hpp"
 
-// A reader for each kind. Each replaces an earlier object of the same name.
+// A reader for each kind. It checks one object and puts it in the Inventory, in place of an earlier one of
+// the same name, and looks at no other object. It throws InputError for what the API server would refuse.
+//
+// To add a kind: give it a row in kKinds (collector.cpp), a reader here, and a member of Inventory; then use
+// that member in assembly/. The compiler asks for the rest.
 namespace nodesmith {
 
 struct Object {

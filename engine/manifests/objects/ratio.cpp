@@ -18,7 +18,7 @@ constexpr std::size_t kMostValues = 1000;
   throw std::invalid_argument(why + "; write it as karpenter.sh/capacity-type=spot:80,on-demand:20");
 }
 
-// What stands before and after the first `separator`, trimmed.
+// What comes before and after the first `separator`, trimmed.
 std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator) {
   const std::size_t at = text.find(separator);
   return {trimmed(text.substr(0, at)), at == std::string_view::npos ? "" : trimmed(text.substr(at + 1))};

@@ -9,6 +9,7 @@
 namespace nodesmith {
 
 // Of the parts in which pods most often differ. Sets ordered by it first seldom have to compare whole pods.
+// It is too weak for a hash table: use model/hashes.hpp there.
 [[nodiscard]] inline std::uint64_t rough_hash(const PodShape& shape, std::uint64_t seed = 0) {
   const auto add = [&seed](std::uint64_t part) {
     seed = (seed ^ (seed >> 29U) ^ part) * 0x9e3779b97f4a7c15U;
