@@ -10,9 +10,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(nodesmith_test_support STATIC ${support_sources})
 target_include_directories(nodesmith_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(nodesmith_test_support PUBLIC nodesmith::model)
-set_source_files_properties(
-  manifests/sources_test.cpp catalog/catalog_file_test.cpp catalog/ec2_catalog_test.cpp
-  PROPERTIES COMPILE_DEFINITIONS NODESMITH_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
+target_compile_definitions(nodesmith_test_support INTERFACE NODESMITH_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
 
 nodesmith_test(base)
 nodesmith_test(model)
@@ -27,6 +25,7 @@ if(TARGET nodesmith::net AND TARGET PkgConfig::HTTPLIB)
   nodesmith_test(net nodesmith::net PkgConfig::HTTPLIB)
 endif()
 nodesmith_test(report nodesmith::report)
+nodesmith_test(serialize nodesmith::serialize)
 nodesmith_test(verifier nodesmith::verifier)
 nodesmith_test(solver nodesmith::solver nodesmith::verifier)
 target_include_directories(solver_test PRIVATE $<TARGET_PROPERTY:nodesmith_solver,INCLUDE_DIRECTORIES>)

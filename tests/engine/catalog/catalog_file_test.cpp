@@ -11,6 +11,7 @@
 #include "catalog/kwok/catalog.hpp"
 #include "support/builder.hpp"
 #include "support/catalogs.hpp"
+#include "support/shared_data.hpp"
 
 namespace nodesmith::testing {
 namespace {
@@ -72,8 +73,8 @@ void expect_same(const Catalog& actual, const Catalog& expected, double price_to
 }
 
 TEST(KwokCatalog, TheGeneratedSetIsTheStoredOne) {
-  const std::string path = NODESMITH_SHARED_DIR "/data/manifests/kwok-instance-types.json";
-  if (!std::filesystem::exists(path)) GTEST_SKIP() << "needs ../shared";
+  const std::filesystem::path path = shared_data("data/manifests/kwok-instance-types.json");
+  NEEDS_SHARED_DATA(path);
   Notices notices;
   expect_same(kwok::generated_catalog(), kwok::read_catalog(Source::of_path(path), notices), 1e-14);
   EXPECT_THAT(notice_texts(notices.list()), IsEmpty());

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <filesystem>
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -11,6 +12,7 @@
 #include "catalog/ec2/node_class_reader.hpp"
 #include "document/parse.hpp"
 #include "support/catalogs.hpp"
+#include "support/shared_data.hpp"
 
 namespace nodesmith::testing {
 namespace {
@@ -63,8 +65,9 @@ std::vector<std::string> cells_of(const std::string& line) {
 }
 
 TEST(Ec2Catalog, GivesThePublishedAllocatableOfEveryType) {
-  std::ifstream file(NODESMITH_SHARED_DIR "/data/ec2/expected-allocatable.csv");
-  if (!file) GTEST_SKIP() << "needs ../shared";
+  const std::filesystem::path path = shared_data("data/ec2/expected-allocatable.csv");
+  NEEDS_SHARED_DATA(path);
+  std::ifstream file(path);
   std::string line;
   std::getline(file, line);
   const std::vector<std::string> columns = cells_of(line);

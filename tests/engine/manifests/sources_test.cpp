@@ -6,6 +6,7 @@
 #include "document/parse.hpp"
 #include "model/options.hpp"
 #include "reading.hpp"
+#include "support/shared_data.hpp"
 
 namespace nodesmith::reading {
 namespace {
@@ -99,8 +100,8 @@ TEST(Sources, WholeDocumentsKeepTheirArrays) {
 }
 
 TEST_F(Files, PublicManifestsLoadWithNoFieldUnknown) {
-  const fs::path root = NODESMITH_SHARED_DIR "/data/manifests";
-  if (!fs::exists(root)) GTEST_SKIP() << "no ../shared";
+  const fs::path root = shared_data("data/manifests");
+  NEEDS_SHARED_DATA(root);
   int files = 0;
   for (const auto& entry : fs::recursive_directory_iterator(root)) {
     if (entry.path().extension() != ".yaml") continue;
