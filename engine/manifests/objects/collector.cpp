@@ -60,7 +60,10 @@ constexpr auto kKinds = std::to_array<KnownKind>({
     {"HorizontalPodAutoscaler", "autoscaling", read_autoscaler, KindScope::kNamespace, KindRole::kSkipped,
      false},
 });
-static_assert(std::ranges::count(kKinds, &read_workload, &KnownKind::read) == kWorkloadKindCount,
+static_assert(std::ranges::count_if(kKinds,
+                                    [](const KnownKind& known) {
+                                      return workload_kind_named(known.kind).has_value();
+                                    }) == kWorkloadKindCount,
               "each WorkloadKind needs a row");
 constexpr KnownKind kNodeClass{"NodeClass", "", read_node_class, KindScope::kCluster};
 constexpr KnownKind kOther{"", "", nullptr, KindScope::kNamespace, KindRole::kSkipped, false};

@@ -8,13 +8,6 @@
 
 namespace nodesmith {
 
-std::optional<WorkloadKind> workload_kind_named(std::string_view name) {
-  for (std::uint8_t number = 0; number < kWorkloadKindCount; ++number) {
-    if (name_of(WorkloadKind{number}) == name) return WorkloadKind{number};
-  }
-  return std::nullopt;
-}
-
 const PodTemplate* Inventory::keep(PodTemplate pod) {
   Hasher requests;
   for (const ContainerRequests& container : pod.requests.containers) {

@@ -95,10 +95,16 @@ struct WorkloadTraits {
 }
 
 [[nodiscard]] constexpr std::string_view name_of(WorkloadKind kind) { return traits_of(kind).name; }
-[[nodiscard]] std::optional<WorkloadKind> workload_kind_named(std::string_view name);
 
 inline constexpr int kWorkloadKindCount = 6;
 static_assert(name_of(WorkloadKind{kWorkloadKindCount}).empty(), "a kind has been added: count it");
+
+[[nodiscard]] constexpr std::optional<WorkloadKind> workload_kind_named(std::string_view name) {
+  for (std::uint8_t number = 0; number < kWorkloadKindCount; ++number) {
+    if (name_of(WorkloadKind{number}) == name) return WorkloadKind{number};
+  }
+  return std::nullopt;
+}
 
 struct WorkloadKey {
   WorkloadKind kind = WorkloadKind::kDeployment;
