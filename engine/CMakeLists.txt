@@ -50,5 +50,11 @@ set_property(SOURCE programs/controller/version.cpp programs/fetch/main.cpp PROP
              NODESMITH_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE programs/controller/version.cpp APPEND PROPERTY COMPILE_DEFINITIONS
              NODESMITH_COMMIT="${commit}" NODESMITH_ARCHITECTURE="${architecture}")
+# These mostly wait for the network, and compile a third quicker so.
+foreach(target nodesmith_aws nodesmith-controller nodesmith-fetch)
+  if(TARGET ${target})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+endforeach()
 # CLI11's templates are slow to optimise, and run once.
 set_source_files_properties(programs/controller/flags.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

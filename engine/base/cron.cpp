@@ -1,12 +1,10 @@
 #include "base/cron.hpp"
 
-#include <algorithm>
 #include <array>
 #include <iterator>
 #include <sstream>
 #include <stdexcept>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "base/text.hpp"

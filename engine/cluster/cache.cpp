@@ -195,7 +195,8 @@ std::string Cache::put_other(Kind kind, Field object, const Meta& meta, bool lis
   } catch (const InputError& error) {
     message = concat(error.location().field, ": ", error.complaint());
   }
-  drop_unused_templates();
+  const std::size_t users = other_objects_.workloads.size() + other_objects_.pod_templates.size();
+  if (other_objects_.templates.size() > (2 * users) + 16) drop_unused_templates(other_objects_);
   for (const auto& listener : other_listeners_) listener(kind);
   return message;
 }
@@ -203,15 +204,6 @@ std::string Cache::put_other(Kind kind, Field object, const Meta& meta, bool lis
 void Cache::forget_other(Kind kind, const Meta& meta) {
   access_to(kind).erase(other_objects_, {meta.namespace_name, meta.name});
   for (const auto& listener : other_listeners_) listener(kind);
-}
-
-void Cache::drop_unused_templates() {
-  const std::size_t users = other_objects_.workloads.size() + other_objects_.pod_templates.size();
-  if (other_objects_.templates.size() <= (2 * users) + 16) return;
-  std::unordered_set<const PodTemplate*> used;
-  for (const auto& [key, workload] : other_objects_.workloads) used.insert(workload.pod);
-  for (const auto& [name, pod] : other_objects_.pod_templates) used.insert(pod);
-  std::erase_if(other_objects_.templates, [&](const auto& entry) { return !used.contains(&entry.second); });
 }
 
 void Cache::set_default_spreads(std::vector<SpreadConstraint> spreads) {

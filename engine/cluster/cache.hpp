@@ -96,7 +96,6 @@ class Cache {
   std::string put(Kind kind, Field object, bool listed);
   std::string put_other(Kind kind, Field object, const Meta& meta, bool listed);
   void forget_other(Kind kind, const Meta& meta);
-  void drop_unused_templates();
 
   ApiResource node_class_;
   std::string class_label_;

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <memory>
 #include <set>
-#include <string>
 
 #include "cluster/records.hpp"
 #include "document/field.hpp"

@@ -1,6 +1,5 @@
 #include "cluster/pool_hash.hpp"
 
-#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>

@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "cluster/cache.hpp"
 #include "manifests/assembly/admission.hpp"

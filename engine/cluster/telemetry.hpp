@@ -29,6 +29,15 @@ class Telemetry {
   virtual void log(LogLevel /*level*/, std::string_view /*controller*/, std::string_view /*message*/,
                    const LogFields& /*fields*/) {}
 
+  void debug(std::string_view controller, std::string_view message, const LogFields& fields = {}) {
+    log(LogLevel::kDebug, controller, message, fields);
+  }
+  void info(std::string_view controller, std::string_view message, const LogFields& fields = {}) {
+    log(LogLevel::kInfo, controller, message, fields);
+  }
+  void error(std::string_view controller, std::string_view message, const LogFields& fields = {}) {
+    log(LogLevel::kError, controller, message, fields);
+  }
   // Each takes a metric's full name.
   virtual void count(std::string_view /*counter*/, const MetricLabels& /*labels*/) {}
   virtual void observe(std::string_view /*distribution*/, const MetricLabels& /*labels*/, double /*value*/) {}

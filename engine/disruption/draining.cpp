@@ -1,7 +1,6 @@
 #include "disruption/draining.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "disruption/blockers.hpp"

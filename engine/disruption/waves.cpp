@@ -4,7 +4,6 @@
 #include <iterator>
 #include <map>
 #include <set>
-#include <utility>
 
 #include "model/pod_rules.hpp"
 #include "solver/placer.hpp"

@@ -71,7 +71,7 @@ Field Field::required() const {
     const std::vector<std::string> wanted{std::string(missing_)};
     for (const Field entry : Field(*document_, index_).children()) {
       if (likely_meant(entry.key(), wanted))
-        fail(concat("is missing; is ", in_quotes(entry.key()), " a slip for it?"));
+        fail(concat("is missing; is ", in_quotes(entry.key()), " a typo for it?"));
     }
   }
   fail("is missing");

@@ -6,12 +6,13 @@
 
 #include "document/json.hpp"
 
-namespace nodesmith::kube {
+namespace nodesmith {
 namespace {
+
+using Type = Document::Type;
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser limits nesting.
 void write(std::string& out, const Document& document, std::uint32_t index, std::optional<Field> allowed) {
-  using Type = Document::Type;
   const Document::Value& value = document.values[index];
   if (value.kind != Type::kMap && value.kind != Type::kList) {
     const std::string_view text = value.kind == Type::kNull ? "null" : document.view(value.scalar);
@@ -77,4 +78,4 @@ std::string to_json(Field value, std::optional<Field> allowed) {
   return out;
 }
 
-}  // namespace nodesmith::kube
+}  // namespace nodesmith

@@ -8,7 +8,7 @@
 #include "document/field.hpp"
 
 // Small conversions between Documents and JSON on one line, as the API server speaks it.
-namespace nodesmith::kube {
+namespace nodesmith {
 
 // None unless the text is a JSON object with something in it.
 [[nodiscard]] std::optional<Document> parse_object(std::string_view text);
@@ -25,4 +25,4 @@ namespace nodesmith::kube {
 // in turn by its value there if that is a map. A list is filtered item by item.
 [[nodiscard]] std::string to_json(Field value, std::optional<Field> allowed = std::nullopt);
 
-}  // namespace nodesmith::kube
+}  // namespace nodesmith

@@ -8,8 +8,6 @@
 #include <cstdio>
 #include <utility>
 
-#include "base/text.hpp"
-
 namespace nodesmith {
 namespace {
 

@@ -113,8 +113,7 @@ void ApiCluster::record(Event event) {
                .retries = false};
   client_.send(std::move(call), [this, reason = std::move(event.reason)](const ApiReply& reply) {
     if (!reply.ok())
-      telemetry_.log(LogLevel::kDebug, "events", "dropped an event",
-                     {{"reason", reason}, {"error", reply.error}});
+      telemetry_.debug("events", "dropped an event", {{"reason", reason}, {"error", reply.error}});
   });
 }
 

@@ -201,9 +201,9 @@ void Watcher::store(Field object, bool deleted) {
   }
   if (message.empty()) return;
   const Field metadata = object.is_map() ? object["metadata"] : object;
-  telemetry_.log(LogLevel::kError, "cache", "ignoring what cannot be read of an object",
-                 {{resource_.kind, Named{text_at(metadata, "name"), text_at(metadata, "namespace")}},
-                  {"error", std::move(message)}});
+  telemetry_.error("cache", "ignoring what cannot be read of an object",
+                   {{resource_.kind, Named{text_at(metadata, "name"), text_at(metadata, "namespace")}},
+                    {"error", std::move(message)}});
 }
 
 void Watcher::resume(const ApiReply& reply, Time started) {

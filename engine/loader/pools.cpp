@@ -101,7 +101,7 @@ void add_default_pool(Manifests& manifests, bool with_catalog_file, Notices& not
 std::vector<std::string> pool_manifests(const Manifests& manifests, bool with_catalog_file) {
   std::vector<std::string> texts;
   texts.reserve(manifests.problem.pools.size());
-  for (const Document& document : manifests.pool_documents) texts.push_back(kube::to_json(document.root()));
+  for (const Document& document : manifests.pool_documents) texts.push_back(to_json(document.root()));
   if (texts.size() == manifests.problem.pools.size()) return texts;
   Json requirements;
   for (const auto& [key, op, values] : default_requirements(with_catalog_file))

@@ -17,8 +17,7 @@ std::string describe(const PriceEdit& edit) {
   std::vector<std::string> parts;
   for (const auto& [key, values] : edit.offerings) parts.push_back(describe(key, values));
   return concat("Prices", parts.empty() ? "" : " for ", join(parts, " and "),
-                edit.is_factor ? " were multiplied by " : " were set to ", kube::json_number(edit.value),
-                '.');
+                edit.is_factor ? " were multiplied by " : " were set to ", json_number(edit.value), '.');
 }
 
 void apply_to(const PriceEdit& edit, Catalog& catalog) {

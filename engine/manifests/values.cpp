@@ -221,7 +221,7 @@ Quantity read_quantity(Field field) {
 Quantity read_quantity(Field field, std::string_view resource, Notices& notices) {
   const Quantity quantity = read_quantity(field);
   if (std::string typo = unit_typo(resource, field.text(), quantity); !typo.empty()) {
-    notices.warn("likely slips of units", field.location(), std::move(typo));
+    notices.warn("likely typos in units", field.location(), std::move(typo));
   }
   // Not an error: the API server accepts it, and it is a common way to write "no limit".
   if (amount_of(resource, quantity) >= kMostAmount) {

@@ -69,7 +69,7 @@ void restore(std::string_view bytes, int format, LoadedProblem& loaded) {
   read(bytes, format, loaded);
   if (format == 1) recover_pod_traits(loaded);
   for (std::size_t at = 0; at < loaded.problem.pools.size(); ++at)
-    restore_policy(loaded.problem.pools[at], kube::parse_object(loaded.pool_manifests.at(at)).value());
+    restore_policy(loaded.problem.pools[at], parse_object(loaded.pool_manifests.at(at)).value());
 }
 void restore(std::string_view bytes, int format, Plan& plan) { read(bytes, format, plan); }
 void restore(std::string_view bytes, int format, disruption::Consolidation& consolidation) {

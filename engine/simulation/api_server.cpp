@@ -118,7 +118,7 @@ ApiServer::Change ApiServer::put_document(Kind kind, std::string json) {
   if (!metadata.contains("uid"))
     metadata.update({{"uid", concat("uid-", version_)}, {"creationTimestamp", format_time(clock_.now())}});
   json = object.dump();
-  const auto document = std::make_shared<const Document>(kube::parse_object(json).value());
+  const auto document = std::make_shared<const Document>(parse_object(json).value());
   const Meta meta = decode_meta(document->root());
   if (meta.deleted && meta.finalizers.empty()) {
     documents_.erase({kind, meta.key()});
@@ -130,7 +130,7 @@ ApiServer::Change ApiServer::put_document(Kind kind, std::string json) {
 }
 
 void ApiServer::apply(Kind kind, Field object) {
-  Json given = Json::parse(kube::to_json(object));
+  Json given = Json::parse(to_json(object));
   Json& metadata = given["metadata"];
   if (state_.resource(kind).namespaced && !metadata.contains("namespace")) metadata["namespace"] = "default";
   const Meta name{metadata.value("name", ""), metadata.value("namespace", "")};

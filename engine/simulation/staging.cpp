@@ -1,6 +1,5 @@
 #include "simulation/staging.hpp"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <utility>
 

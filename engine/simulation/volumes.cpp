@@ -50,7 +50,7 @@ void Volumes::make_volume(const ObjectName& claim, const std::string& driver, co
   volume["spec"] = {{"csi", {{"driver", driver}}},
                     {"claimRef", {{"namespace", claim.namespace_name}, {"name", claim.name}}}};
   volume["spec"]["nodeAffinity"]["required"]["nodeSelectorTerms"][0]["matchExpressions"][0] = in_zone;
-  server_.apply(Kind::kPersistentVolume, kube::parse_object(volume.dump()).value().root());
+  server_.apply(Kind::kPersistentVolume, parse_object(volume.dump()).value().root());
   server_.amend(Kind::kPersistentVolumeClaim, concat(claim.namespace_name, '/', claim.name),
                 Json{{"spec", {{"volumeName", name}}}}.dump());
 }

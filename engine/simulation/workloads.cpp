@@ -114,7 +114,7 @@ void Workloads::apply(Field object) {
   workload.labels_names = true;
   workload.ordered = object["spec"]["podManagementPolicy"].text_or("") != "Parallel";
   for (const Field claim : object["spec"]["volumeClaimTemplates"].items())
-    workload.volume_claim_templates[claim["metadata"]["name"].string()] = kube::to_json(claim["spec"]);
+    workload.volume_claim_templates[claim["metadata"]["name"].string()] = to_json(claim["spec"]);
 }
 
 void Workloads::apply(const std::string& key, PodRecord pod, std::int64_t replicas) {
@@ -248,7 +248,7 @@ void Workloads::make_member(const std::string& key, const Replicated& workload, 
       const nlohmann::json object{{"kind", "PersistentVolumeClaim"},
                                   {"metadata", {{"name", claim.name}, {"namespace", claim.namespace_name}}},
                                   {"spec", nlohmann::json::parse(claim_spec)}};
-      server_.apply(Kind::kPersistentVolumeClaim, kube::parse_object(object.dump()).value().root());
+      server_.apply(Kind::kPersistentVolumeClaim, parse_object(object.dump()).value().root());
     }
     pod.spec = share(std::move(spec));
   }

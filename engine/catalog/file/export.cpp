@@ -18,7 +18,7 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-std::string json(std::string_view text) { return kube::json_string(text); }
+std::string json(std::string_view text) { return json_string(text); }
 std::string json(Lines texts) {
   for (std::string& text : texts) text = json(text);
   return concat('[', join(texts, ","), ']');
@@ -102,7 +102,7 @@ class CatalogWriter {
     Lines entries;
     for (const Offering& offering : offerings) {
       if (!offering.priced) continue;  // KWOK would launch it for nothing.
-      Lines members{member("Price", kube::json_number(offering.price)),
+      Lines members{member("Price", json_number(offering.price)),
                     member("Available", offering.available ? "true" : "false")};
       if (!offering.reservation_id.empty())
         members.push_back(member("ReservationCapacity", concat(offering.reservation_count)));

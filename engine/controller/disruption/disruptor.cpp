@@ -172,16 +172,15 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
     types.push_back(node.launch->labels.get(label::kInstanceType));
   const bool dry_run = context_.settings.dry_run;
   const std::vector<std::string> reasons = decision.reasons_of(move);
-  context_.telemetry.log(LogLevel::kInfo, loop::kDisruption,
-                         dry_run ? "would disrupt node(s)" : "disrupting node(s)",
-                         {{"reason", reasons.front()},
-                          {"decision", types.empty() ? "delete" : "replace"},
-                          {"disrupted-node-count", std::ssize(nodes)},
-                          {"replacement-node-count", std::ssize(types)},
-                          {"pod-count", std::ssize(move.plan.placement_order)},
-                          {"savings", move.saving},
-                          {"disrupted-nodes", join(nodes, ", ")},
-                          {"replacement-nodes", join(types, ", ")}});
+  context_.telemetry.info(loop::kDisruption, dry_run ? "would disrupt node(s)" : "disrupting node(s)",
+                          {{"reason", reasons.front()},
+                           {"decision", types.empty() ? "delete" : "replace"},
+                           {"disrupted-node-count", std::ssize(nodes)},
+                           {"replacement-node-count", std::ssize(types)},
+                           {"pod-count", std::ssize(move.plan.placement_order)},
+                           {"savings", move.saving},
+                           {"disrupted-nodes", join(nodes, ", ")},
+                           {"replacement-nodes", join(types, ", ")}});
   if (dry_run) {
     next_round_ = context_.now() + 5min;  // It would only say the same again.
     return;
@@ -236,8 +235,7 @@ void Disruptor::finish(Command& command, Command::CommandStatus result) {
     for (const std::string& id : command.replacements()) spared_[id] = context_.now() + kGrace;
     return;
   }
-  context_.telemetry.log(LogLevel::kError, loop::kDisruption, "rolling back a disruption",
-                         {{"error", command.failure()}});
+  context_.telemetry.error(loop::kDisruption, "rolling back a disruption", {{"error", command.failure()}});
   context_.telemetry.count("karpenter_voluntary_disruption_queue_failures_total", command.labels());
   for (const std::string& id : command.tainted())
     context_.events.tell(context_.host(id), "DisruptionRolledBack", "The node stays: " + command.failure());

@@ -7,7 +7,6 @@
 #include "cluster/work_queue.hpp"
 #include "controller/disruption/wave.hpp"
 #include "controller/state/availability.hpp"
-#include "controller/state/hosts.hpp"
 #include "controller/state/pods.hpp"
 #include "disruption/gpus.hpp"
 

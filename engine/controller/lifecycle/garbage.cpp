@@ -25,8 +25,8 @@ void GarbageCollector::collect() {
           remove_claims(*machines, registered);
           remove_machines(*machines);
         } else {
-          context_.telemetry.log(LogLevel::kError, loop::kGarbageCollection, "failed listing instances",
-                                 {{"error", std::get<ProviderError>(result).message}});
+          context_.telemetry.error(loop::kGarbageCollection, "failed listing instances",
+                                   {{"error", std::get<ProviderError>(result).message}});
         }
         context_.clock.after(suspects_.empty() ? 2min : Duration(30s), [this] { collect(); });
       });
@@ -68,8 +68,8 @@ void GarbageCollector::remove_machines(const std::vector<Machine>& machines) {
     if (!machine.owned) {
       unowned_.insert(ref.provider_id);
       if (!reported.contains(ref.provider_id)) {
-        context_.telemetry.log(
-            LogLevel::kError, loop::kGarbageCollection,
+        context_.telemetry.error(
+            loop::kGarbageCollection,
             "leaving instance that has no nodeclaim, but is not shown to be this cluster's",
             {{"provider-id", ref.provider_id}});
       }
@@ -77,8 +77,8 @@ void GarbageCollector::remove_machines(const std::vector<Machine>& machines) {
     }
     suspects_.insert(ref.provider_id);
     if (!earlier.contains(ref.provider_id) || context_.now() < machine.launched + 30s) continue;
-    context_.telemetry.log(LogLevel::kInfo, loop::kGarbageCollection,
-                           "terminating instance that has no nodeclaim", {{"provider-id", ref.provider_id}});
+    context_.telemetry.info(loop::kGarbageCollection, "terminating instance that has no nodeclaim",
+                            {{"provider-id", ref.provider_id}});
     context_.provider.terminate(ref, [](const auto&) {});
     for (const NodePtr& node : context_.cache.nodes_with(ref.provider_id)) {
       if (!node->meta.deleted)

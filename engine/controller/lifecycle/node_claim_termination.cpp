@@ -1,4 +1,3 @@
-#include <utility>
 
 #include "controller/lifecycle/node_claims.hpp"
 
@@ -45,8 +44,8 @@ void NodeClaimLifecycle::finalize(const NodeClaimRecord& claim, Memory& memory) 
           const auto* error = std::get_if<ProviderError>(&result);
           const auto known = memories_.find(meta.uid);
           if (error != nullptr && error->cause != ProviderError::Cause::kNotFound) {
-            context_.telemetry.log(LogLevel::kError, "nodeclaim.termination", "failed terminating instance",
-                                   {field("NodeClaim", meta), {"error", error->message}});
+            context_.telemetry.error("nodeclaim.termination", "failed terminating instance",
+                                     {field("NodeClaim", meta), {"error", error->message}});
           } else if (error != nullptr && known != memories_.end()) {
             known->second.machine_is_gone = true;
           }
@@ -62,8 +61,7 @@ void NodeClaimLifecycle::finalize(const NodeClaimRecord& claim, Memory& memory) 
     if (error) return;
     Telemetry& telemetry = context_.telemetry;
     const MetricLabels of_pool{{"nodepool", claim.pool()}};
-    telemetry.log(LogLevel::kInfo, "nodeclaim.termination", "deleted nodeclaim",
-                  {field("NodeClaim", claim.meta)});
+    telemetry.info("nodeclaim.termination", "deleted nodeclaim", {field("NodeClaim", claim.meta)});
     telemetry.count("karpenter_nodeclaims_terminated_total",
                     {of_pool.front(),
                      {"capacity_type", claim.meta.labels.get(label::kCapacityType)},
@@ -74,9 +72,7 @@ void NodeClaimLifecycle::finalize(const NodeClaimRecord& claim, Memory& memory) 
     telemetry.observe("karpenter_nodeclaims_instance_termination_duration_seconds", of_pool,
                       in_seconds(context_.now() - (terminating != nullptr ? terminating->since : began)));
   };
-  context_.cluster.update_meta(
-      Kind::kNodeClaim, claim.meta, meta,
-      context_.logged(loop::kNodeClaimTermination, "releasing nodeclaim " + name, report));
+  context_.write_meta(loop::kNodeClaimTermination, "releasing", Kind::kNodeClaim, claim.meta, meta, report);
 }
 
 }  // namespace nodesmith::controller

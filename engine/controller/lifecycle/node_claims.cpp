@@ -154,9 +154,8 @@ void NodeClaimLifecycle::reconcile(const std::string& name) {
 
 bool NodeClaimLifecycle::write_meta(const NodeClaimRecord& claim, const Meta& meta) {
   if (meta == claim.meta) return false;
-  context_.cluster.update_meta(
-      Kind::kNodeClaim, claim.meta, meta,
-      context_.logged(loop::kNodeClaimLifecycle, "updating nodeclaim " + meta.name, queue_.then(meta.name)));
+  context_.write_meta(loop::kNodeClaimLifecycle, "updating", Kind::kNodeClaim, claim.meta, meta,
+                      queue_.then(meta.name));
   return true;
 }
 
@@ -200,8 +199,8 @@ bool NodeClaimLifecycle::end_if_due(const NodeClaimRecord& claim, Memory& memory
     if (context_.events.tell(
             Kind::kNodeClaim, claim.meta, "Expired",
             concat("The node has reached its expireAfter of ", format_duration(*claim.spec->expire_after))))
-      context_.telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "deleting expired nodeclaim",
-                             {field("NodeClaim", claim.meta)});
+      context_.telemetry.info(loop::kNodeClaimLifecycle, "deleting expired nodeclaim",
+                              {field("NodeClaim", claim.meta)});
     context_.retire_node_claim(claim, loop::kNodeClaimLifecycle, "Expired",
                                queue_.then(claim.meta.name, kEcho));
     return true;
@@ -223,8 +222,8 @@ bool NodeClaimLifecycle::end_if_due(const NodeClaimRecord& claim, Memory& memory
   if (context_.cache.node_of(claim)) return false;
   const Condition* failure = launched ? nullptr : conditions.find(condition::kLaunched);
   const std::string reason = failure != nullptr ? failure->reason : "RegistrationFailed";
-  context_.telemetry.log(
-      LogLevel::kDebug, loop::kNodeClaimLifecycle, "terminating due to timeout",
+  context_.telemetry.debug(
+      loop::kNodeClaimLifecycle, "terminating due to timeout",
       {field("NodeClaim", claim.meta), {"reason", reason}, {"timeout", format_duration(timeout)}});
   pools_.note_registration(claim, reason);
   const std::string cause =
@@ -266,8 +265,8 @@ void NodeClaimLifecycle::call_provider(const NodeClaimRecord& claim) {
       claim, [this, meta = claim.meta, next = queue_.then(claim.meta.name)](ProviderResult<Machine> result) {
         const auto known = memories_.find(meta.uid);
         if (auto* error = std::get_if<ProviderError>(&result); error != nullptr && known != memories_.end()) {
-          context_.telemetry.log(LogLevel::kError, loop::kNodeClaimLifecycle, "failed launching nodeclaim",
-                                 {field("NodeClaim", meta), {"error", error->message}});
+          context_.telemetry.error(loop::kNodeClaimLifecycle, "failed launching nodeclaim",
+                                   {field("NodeClaim", meta), {"error", error->message}});
           known->second.launch_error = std::move(*error);
           known->second.next_launch = context_.now() + back_off(++known->second.launch_failures, 1s, 1min);
         } else if (known != memories_.end()) {
@@ -434,21 +433,19 @@ void NodeClaimLifecycle::write(const NodeClaimRecord& claim, NodeClaimStatus sta
                                    {"zone", labels.get(label::kZone)},
                                    {"capacity-type", labels.get(label::kCapacityType)},
                                    {"allocatable", describe(status.allocatable)}});
-      telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "launched nodeclaim", fields);
+      telemetry.info(loop::kNodeClaimLifecycle, "launched nodeclaim", fields);
     }
     if (has_become(condition::kRegistered)) {
-      telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "registered nodeclaim",
-                    fields_of(claim, status));
+      telemetry.info(loop::kNodeClaimLifecycle, "registered nodeclaim", fields_of(claim, status));
       telemetry.count("karpenter_nodes_created_total",
                       {{"nodepool", claim.pool()}, {"zone", labels.get(label::kZone)}});
       pools_.note_registration(claim, "");
     }
     if (has_become(condition::kInitialized))
-      telemetry.log(LogLevel::kInfo, loop::kNodeClaimLifecycle, "initialized nodeclaim",
-                    fields_of(claim, status));
+      telemetry.info(loop::kNodeClaimLifecycle, "initialized nodeclaim", fields_of(claim, status));
     if (has_become(condition::kDrifted)) {
-      telemetry.log(
-          LogLevel::kDebug, "nodeclaim.disruption", "marking drifted",
+      telemetry.debug(
+          "nodeclaim.disruption", "marking drifted",
           {field("NodeClaim", claim.meta), {"reason", status.conditions.find(condition::kDrifted)->reason}});
     }
   };

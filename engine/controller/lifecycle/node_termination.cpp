@@ -90,11 +90,11 @@ void NodeTermination::reconcile(const std::string& name) {
   add_taint(tainted, no_schedule(taint_key::kDisrupted));
   exclude_from_load_balancers(tainted);
   if (tainted != *node) {
-    context_.telemetry.log(LogLevel::kInfo, loop::kNodeTermination, "tainted node",
-                           {field("Node", node->meta),
-                            {"taint.Key", std::string(taint_key::kDisrupted)},
-                            {"taint.Value", ""},
-                            {"taint.Effect", "NoSchedule"}});
+    context_.telemetry.info(loop::kNodeTermination, "tainted node",
+                            {field("Node", node->meta),
+                             {"taint.Key", std::string(taint_key::kDisrupted)},
+                             {"taint.Value", ""},
+                             {"taint.Effect", "NoSchedule"}});
     context_.cluster.update(
         *node, tainted, context_.logged(loop::kNodeTermination, "tainting node " + name, queue_.then(name)));
     return;
@@ -166,8 +166,8 @@ void NodeTermination::terminate_machine(const Host& host, Termination& progress)
       machine_ref(*host.node_claim), [this, name, next = queue_.then(name)](const auto& result) {
         const auto* error = std::get_if<ProviderError>(&result);
         if (error != nullptr && error->cause != ProviderError::Cause::kNotFound) {
-          context_.telemetry.log(LogLevel::kError, loop::kNodeTermination, "failed terminating instance",
-                                 {{"Node", Named{name}}, {"error", error->message}});
+          context_.telemetry.error(loop::kNodeTermination, "failed terminating instance",
+                                   {{"Node", Named{name}}, {"error", error->message}});
         } else if (progress_.contains(name)) {
           (error != nullptr ? progress_[name].machine_is_gone : progress_[name].machine_is_ending) = true;
         }
@@ -313,26 +313,24 @@ bool NodeTermination::volumes_are_detached(const NodeRecord& node) {
 void NodeTermination::release(const NodeRecord& node) {
   Meta meta = node.meta;
   std::erase(meta.finalizers, kTerminationFinalizer);
-  const auto report = [this, meta, next = queue_.then(meta.name, kProviderPause)](
-                          const std::optional<WriteError>& error) {
-    next(error);
-    if (error) return;
-    // Kubernetes would leave them for a minute.
-    for (const PodPtr& pod : context_.cache.pods_on(meta.name)) {
-      if (is_reschedulable(*pod) && tolerates_our_taints(*pod) && !context_.settings.imitates_karpenter &&
-          context_.now() >= pod->eviction.protected_until)
-        deps_.evictor.evict(pod, "NodeGone");
-    }
-    const std::string pool = meta.labels.get(label::kNodePool);
-    context_.telemetry.log(LogLevel::kInfo, loop::kNodeTermination, "deleted node", {field("Node", meta)});
-    context_.telemetry.count("karpenter_nodes_terminated_total",
-                             {{"nodepool", pool}, {"zone", meta.labels.get(label::kZone)}});
-    context_.telemetry.observe("karpenter_nodes_termination_duration_seconds", {{"nodepool", pool}},
-                               in_seconds(context_.now() - *meta.deleted));
-  };
-  context_.cluster.update_meta(
-      Kind::kNode, node.meta, meta,
-      context_.logged(loop::kNodeTermination, "releasing node " + meta.name, report));
+  const auto report =
+      [this, meta, next = queue_.then(meta.name, kProviderPause)](const std::optional<WriteError>& error) {
+        next(error);
+        if (error) return;
+        // Kubernetes would leave them for a minute.
+        for (const PodPtr& pod : context_.cache.pods_on(meta.name)) {
+          if (is_reschedulable(*pod) && tolerates_our_taints(*pod) && !context_.settings.imitates_karpenter &&
+              context_.now() >= pod->eviction.protected_until)
+            deps_.evictor.evict(pod, "NodeGone");
+        }
+        const std::string pool = meta.labels.get(label::kNodePool);
+        context_.telemetry.info(loop::kNodeTermination, "deleted node", {field("Node", meta)});
+        context_.telemetry.count("karpenter_nodes_terminated_total",
+                                 {{"nodepool", pool}, {"zone", meta.labels.get(label::kZone)}});
+        context_.telemetry.observe("karpenter_nodes_termination_duration_seconds", {{"nodepool", pool}},
+                                   in_seconds(context_.now() - *meta.deleted));
+      };
+  context_.write_meta(loop::kNodeTermination, "releasing", Kind::kNode, node.meta, meta, report);
 }
 
 }  // namespace nodesmith::controller

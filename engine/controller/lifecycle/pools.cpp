@@ -73,8 +73,8 @@ void Pools::reconcile(const std::string& name) {
     const Condition* cause =
         status.conditions.find(status.conditions.is_true(condition::kValidated) ? condition::kNodeClassReady
                                                                                 : condition::kValidated);
-    context_.telemetry.log(LogLevel::kError, loop::kNodePool, "ignoring nodepool, not ready",
-                           {field("NodePool", pool->meta), {"error", cause->message}});
+    context_.telemetry.error(loop::kNodePool, "ignoring nodepool, not ready",
+                             {field("NodePool", pool->meta), {"error", cause->message}});
   }
   const auto note = [this, name, status, next = queue_.then(name)](const std::optional<WriteError>& error) {
     if (!error && context_.pool(name)) written_[name] = status;
@@ -98,9 +98,8 @@ bool Pools::write_hash(const PoolRecord& pool) {
       meta.annotations[annotation::kPoolHashVersion] = spec.hash_version;
       if (claim->status.conditions.find(condition::kDrifted) == nullptr)
         meta.annotations[annotation::kPoolHash] = spec.hash;
-      context_.cluster.update_meta(
-          Kind::kNodeClaim, claim->meta, meta,
-          context_.logged(loop::kNodePool, "annotating nodeclaim " + meta.name, queue_.then(name)));
+      context_.write_meta(loop::kNodePool, "annotating", Kind::kNodeClaim, claim->meta, meta,
+                          queue_.then(name));
       migrating = true;
     }
   }
@@ -108,9 +107,7 @@ bool Pools::write_hash(const PoolRecord& pool) {
   meta.annotations[annotation::kPoolHash] = spec.hash;
   meta.annotations[annotation::kPoolHashVersion] = spec.hash_version;
   if (migrating || meta == pool.meta) return migrating;
-  context_.cluster.update_meta(
-      Kind::kNodePool, pool.meta, meta,
-      context_.logged(loop::kNodePool, "annotating nodepool " + name, queue_.then(name)));
+  context_.write_meta(loop::kNodePool, "annotating", Kind::kNodePool, pool.meta, meta, queue_.then(name));
   return true;
 }
 

@@ -3,7 +3,6 @@
 #include <deque>
 #include <map>
 #include <string>
-#include <utility>
 
 #include "cluster/work_queue.hpp"
 #include "controller/state/nominations.hpp"

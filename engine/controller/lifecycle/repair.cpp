@@ -57,12 +57,10 @@ void Repair::reconcile(const std::string& node_name) {
              now) {
     Meta meta = claim->meta;
     meta.annotations[annotation::kTerminationDeadline] = format_time(now);
-    context_.cluster.update_meta(
-        Kind::kNodeClaim, claim->meta, meta,
-        context_.logged(loop::kNodeHealth, "annotating nodeclaim " + meta.name, queue_.then(node_name)));
+    context_.write_meta(loop::kNodeHealth, "annotating", Kind::kNodeClaim, claim->meta, meta,
+                        queue_.then(node_name));
   } else if (!context_.is_deleted(*claim)) {
-    context_.telemetry.log(LogLevel::kInfo, loop::kNodeHealth, "deleting unhealthy node",
-                           {field("Node", node->meta)});
+    context_.telemetry.info(loop::kNodeHealth, "deleting unhealthy node", {field("Node", node->meta)});
     context_.delete_node_claim(*claim, loop::kNodeHealth, "unhealthy", queue_.then(node_name));
   }
 }

@@ -1,7 +1,6 @@
 #include "controller/lifecycle/static_pools.hpp"
 
 #include <algorithm>
-#include <span>
 #include <tuple>
 
 #include "controller/state/pods.hpp"
@@ -72,12 +71,11 @@ void StaticPools::grow(const NodePool& pool, std::int64_t have, std::int64_t wit
   const std::int64_t count =
       std::min(*pool.replicas - have, pool.limits.get(resource::kNodes, kMostAmount) - with_deleting);
   if (count <= 0) return;
-  context_.telemetry.log(LogLevel::kInfo, loop::kStaticProvisioning,
-                         "provisioning nodeclaims to satisfy replica count",
-                         {{"NodePool", Named{pool.name}},
-                          {"current", have},
-                          {"desired", std::int64_t{*pool.replicas}},
-                          {"provision-count", count}});
+  context_.telemetry.info(loop::kStaticProvisioning, "provisioning nodeclaims to satisfy replica count",
+                          {{"NodePool", Named{pool.name}},
+                           {"current", have},
+                           {"desired", std::int64_t{*pool.replicas}},
+                           {"provision-count", count}});
   for (std::int64_t made = 0; made < count; ++made) launcher_.launch_replica(pool.name, "provisioned");
 }
 
@@ -88,12 +86,11 @@ void StaticPools::shrink(const NodePool& pool, std::vector<NodeClaimPtr> claims)
   claims.resize(have - *pool.replicas);
   // Such a claim cannot be deleted yet, and its arrival brings us back here.
   std::erase_if(claims, [&](const NodeClaimPtr& claim) { return launcher_.is_on_its_way(claim->meta.name); });
-  context_.telemetry.log(LogLevel::kInfo, "static.deprovisioning",
-                         "deprovisioning nodeclaims to satisfy replica count",
-                         {{"NodePool", Named{pool.name}},
-                          {"current", have},
-                          {"desired", std::int64_t{*pool.replicas}},
-                          {"deprovision-count", std::ssize(claims)}});
+  context_.telemetry.info("static.deprovisioning", "deprovisioning nodeclaims to satisfy replica count",
+                          {{"NodePool", Named{pool.name}},
+                           {"current", have},
+                           {"desired", std::int64_t{*pool.replicas}},
+                           {"deprovision-count", std::ssize(claims)}});
   for (const NodeClaimPtr& claim : claims)
     context_.retire_node_claim(*claim, loop::kStaticProvisioning, "ScaledDown", queue_.then(pool.name, 1s));
 }

@@ -258,14 +258,14 @@ void Provisioner::report(const Snapshot& snapshot, const Plan& plan) {
   telemetry.set("nodesmith_planned_lower_bound", {}, plan.lower_bound);
   std::int64_t pods = 0;
   for (const NewNode& node : plan.new_nodes) pods += std::ssize(node.pods);
-  telemetry.log(LogLevel::kInfo, loop::kProvisioner, "found provisionable pod(s)",
-                {{"Pods", some_pods(snapshot)},
-                 {"duration", format_duration(Duration(std::llround(plan.solve_seconds * 1e3)))}});
-  telemetry.log(LogLevel::kInfo, loop::kProvisioner, "computed new nodeclaim(s) to fit pod(s)",
-                {{"nodeclaims", std::ssize(plan.new_nodes)},
-                 {"pods", pods},
-                 {"hourly-cost", plan.hourly_cost},
-                 {"lower-bound", plan.lower_bound}});
+  telemetry.info(loop::kProvisioner, "found provisionable pod(s)",
+                 {{"Pods", some_pods(snapshot)},
+                  {"duration", format_duration(Duration(std::llround(plan.solve_seconds * 1e3)))}});
+  telemetry.info(loop::kProvisioner, "computed new nodeclaim(s) to fit pod(s)",
+                 {{"nodeclaims", std::ssize(plan.new_nodes)},
+                  {"pods", pods},
+                  {"hourly-cost", plan.hourly_cost},
+                  {"lower-bound", plan.lower_bound}});
 }
 
 void Provisioner::report_failures(const Snapshot& snapshot, const Plan& plan) {
@@ -286,8 +286,8 @@ void Provisioner::report_failures(const Snapshot& snapshot, const Plan& plan) {
                                 kFailurePause) ||
           std::exchange(logged, true))
         continue;
-      context_.telemetry.log(LogLevel::kError, loop::kProvisioner, "could not schedule pod",
-                             {field("Pod", meta), {"pods", std::ssize(pods)}, {"error", reason}});
+      context_.telemetry.error(loop::kProvisioner, "could not schedule pod",
+                               {field("Pod", meta), {"pods", std::ssize(pods)}, {"error", reason}});
     }
   }
 }
@@ -296,13 +296,13 @@ void Provisioner::carry_out(const Snapshot& snapshot, const Plan& plan) {
   if (context_.settings.dry_run) {
     for (const NewNode& node : plan.new_nodes) {
       const Labels& labels = node.launch->labels;
-      context_.telemetry.log(LogLevel::kInfo, loop::kProvisioner, "would launch nodeclaim",
-                             {{"NodePool", Named{labels.get(label::kNodePool)}},
-                              {"instance-type", labels.get(label::kInstanceType)},
-                              {"zone", labels.get(label::kZone)},
-                              {"capacity-type", labels.get(label::kCapacityType)},
-                              {"price", node.launch->price},
-                              {"pods", std::ssize(node.pods)}});
+      context_.telemetry.info(loop::kProvisioner, "would launch nodeclaim",
+                              {{"NodePool", Named{labels.get(label::kNodePool)}},
+                               {"instance-type", labels.get(label::kInstanceType)},
+                               {"zone", labels.get(label::kZone)},
+                               {"capacity-type", labels.get(label::kCapacityType)},
+                               {"price", node.launch->price},
+                               {"pods", std::ssize(node.pods)}});
     }
     return;
   }

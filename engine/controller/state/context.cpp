@@ -54,9 +54,15 @@ Cluster::Done Context::logged(std::string_view controller, std::string what, Clu
           next = std::move(next)](const std::optional<WriteError>& error) {
     using Cause = WriteError::Cause;
     if (error && error->cause != Cause::kConflict && error->cause != Cause::kNotFound)
-      telemetry.log(LogLevel::kError, controller, "failed " + what, {{"error", error->message}});
+      telemetry.error(controller, "failed " + what, {{"error", error->message}});
     if (next) next(error);
   };
+}
+
+void Context::write_meta(std::string_view controller, std::string_view verb, Kind kind, const Meta& before,
+                         const Meta& after, Cluster::Done next) {
+  const std::string what = concat(verb, ' ', lower_case(resource_of(kind).kind), ' ', before.name);
+  cluster.update_meta(kind, before, after, logged(controller, what, std::move(next)));
 }
 
 void Context::delete_node_claim(const NodeClaimRecord& record, std::string_view controller,
@@ -95,8 +101,7 @@ void Context::retire_node_claim(const NodeClaimRecord& record, std::string_view 
   Meta meta = record.meta;
   meta.annotations[annotation::kTerminationReason] = reason;
   if (meta == record.meta) return remove(std::nullopt);
-  cluster.update_meta(Kind::kNodeClaim, record.meta, meta,
-                      logged(controller, "annotating nodeclaim " + meta.name, remove));
+  write_meta(controller, "annotating", Kind::kNodeClaim, record.meta, meta, remove);
 }
 
 void Context::cancel_retirement(const NodeClaimRecord& record, std::string_view controller,
@@ -104,8 +109,7 @@ void Context::cancel_retirement(const NodeClaimRecord& record, std::string_view 
   unmarked_[record.meta.uid] = record.meta.version;
   Meta meta = record.meta;
   meta.annotations.erase(annotation::kTerminationReason);
-  cluster.update_meta(Kind::kNodeClaim, record.meta, meta,
-                      logged(controller, "annotating nodeclaim " + meta.name, std::move(done)));
+  write_meta(controller, "annotating", Kind::kNodeClaim, record.meta, meta, std::move(done));
 }
 
 void add_taint(NodeRecord& node, const Taint& taint) {

@@ -61,6 +61,10 @@ class Context {
   // Logs a failed write, unless it only lost a race, and then goes on with `next`.
   [[nodiscard]] Cluster::Done logged(std::string_view controller, std::string what, Cluster::Done next);
 
+  // Likewise logged, as in `failed annotating nodeclaim x` for the verb `annotating`.
+  void write_meta(std::string_view controller, std::string_view verb, Kind kind, const Meta& before,
+                  const Meta& after, Cluster::Done next);
+
   // `reason` labels the metric of disrupted claims; with none it is not counted.
   void delete_node_claim(const NodeClaimRecord& record, std::string_view controller, std::string_view reason,
                          Cluster::Done done);

@@ -72,8 +72,8 @@ void Evictor::on_failure(const PodRecord& pod, const WriteError& error) {
                          concat("Cannot evict ", pod.meta.key(), ": ", error.message));
   }
   if (error.cause == Cause::kRefused || error.cause == Cause::kUnknown) {
-    context_.telemetry.log(LogLevel::kError, "eviction-queue", "failed evicting pod",
-                           {field("Pod", pod.meta), {"error", error.message}});
+    context_.telemetry.error("eviction-queue", "failed evicting pod",
+                             {field("Pod", pod.meta), {"error", error.message}});
   }
 }
 

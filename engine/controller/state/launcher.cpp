@@ -196,7 +196,7 @@ void Launcher::send(const NodeClaimPtr& claim, int attempt) {
     if (!error) {
       fields.insert(fields.end(), {{"requests", describe(claim->spec->requests)},
                                    {"instance-types", some_types(*claim->spec)}});
-      context_.telemetry.log(LogLevel::kInfo, loop::kProvisioner, "created nodeclaim", fields);
+      context_.telemetry.info(loop::kProvisioner, "created nodeclaim", fields);
       unconfirmed_.erase(claim->meta.name);
       return;
     }
@@ -204,8 +204,7 @@ void Launcher::send(const NodeClaimPtr& claim, int attempt) {
     // and went unseen.
     const bool exists = error->cause == WriteError::Cause::kConflict;
     fields.emplace_back("error", error->message);
-    if (!exists)
-      context_.telemetry.log(LogLevel::kError, loop::kProvisioner, "failed creating nodeclaim", fields);
+    if (!exists) context_.telemetry.error(loop::kProvisioner, "failed creating nodeclaim", fields);
     if (exists || error->cause == WriteError::Cause::kUnknown) {
       context_.clock.after(exists ? 30s : back_off(attempt, 200ms, 10s), [this, claim, attempt] {
         if (unconfirmed_.contains(claim->meta.name) && !context_.stopping) send(claim, attempt + 1);

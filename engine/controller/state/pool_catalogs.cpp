@@ -65,7 +65,7 @@ void PoolCatalogs::note_failure(const NodeClaimRecord& claim, const std::string&
   const Time now = context_.now();
   if (!is_failing(pool->meta.name)) failures_.erase(pool->meta.name);
   Failures& failures = failures_[pool->meta.name];
-  // VolumeClaims that were made together fail together.
+  // NodeClaims that were made together fail together.
   if (now < failures.paused_until ||
       claim.meta.created < std::chrono::floor<std::chrono::seconds>(failures.last))
     return;

@@ -6,18 +6,16 @@
 #include "base/text.hpp"
 #include "document/json_text.hpp"
 #include "loader/edits/json_edits.hpp"
-#include "loader/loaded_objects.hpp"
 #include "manifests/objects/ratio.hpp"
 
 namespace nodesmith {
 namespace {
 
-using kube::json_string;
-using kube::text_at;
+using text_at;
 using Visitor = std::function<void(Field)>;
 
 void visit_json(const std::string& json, const Visitor& visit) {
-  if (const std::optional<Document> document = kube::parse_object(json)) visit(document->root());
+  if (const std::optional<Document> document = parse_object(json)) visit(document->root());
 }
 
 std::string metadata_with_ratio(Field metadata, const PodTemplate& pod, JsonEntries changes = {}) {
@@ -132,7 +130,7 @@ std::string shareable_json(Field root, const ObjectContext& context) {
   const std::string own_kind = text_at(root, "kind");
   const std::string_view kind = own_kind.empty() ? context.kind_of_list : own_kind;
   if (kind.empty() || kind == "Secret") return "";
-  if (!own_kind.empty()) return kube::to_json(root);
+  if (!own_kind.empty()) return to_json(root);
   return with_entries(
       root, {{"apiVersion", json_string(context.api_version_of_list)}, {"kind", json_string(kind)}});
 }

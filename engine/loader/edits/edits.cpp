@@ -5,7 +5,6 @@
 #include <set>
 #include <stdexcept>
 #include <unordered_map>
-#include <unordered_set>
 #include <utility>
 
 #include "loader/edits/edited_objects.hpp"
@@ -39,12 +38,6 @@ std::shared_ptr<Inventory> copy_of(const Inventory& inventory) {
 }
 
 // Admission looks at every template, used or not.
-void drop_unused_templates(Inventory& inventory) {
-  std::unordered_set<const PodTemplate*> used(inventory.templates.size());
-  for_each_template_use(inventory, [&](const PodTemplate* pod) { used.insert(pod); });
-  std::erase_if(inventory.templates, [&](const auto& entry) { return !used.contains(&entry.second); });
-}
-
 LoadedProblem with_edited_objects(const LoadedProblem& loaded, const auto& change) {
   return with_edit(loaded, [&](LoadedObjects& input) {
     std::shared_ptr<Inventory> objects = copy_of(*input.objects);

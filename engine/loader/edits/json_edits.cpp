@@ -10,11 +10,11 @@ namespace nodesmith {
 std::string with_entries(Field map, const JsonEntries& entries) {
   std::vector<std::string> members;
   for (const auto& [key, value] : entries) {
-    if (!value.empty()) members.push_back(concat(kube::json_string(key), ':', value));
+    if (!value.empty()) members.push_back(concat(json_string(key), ':', value));
   }
   for (const Field entry : map.entries()) {
     if (entry && std::ranges::count(entries, entry.key(), &JsonEntries::value_type::first) == 0)
-      members.push_back(concat(kube::json_string(entry.key()), ':', kube::to_json(entry)));
+      members.push_back(concat(json_string(entry.key()), ':', to_json(entry)));
   }
   return concat('{', join(members, ","), '}');
 }

@@ -17,8 +17,7 @@
 namespace nodesmith {
 namespace {
 
-using kube::json_string;
-using kube::text_at;
+using text_at;
 
 Json amounts_of(const Resources& resources) {
   Json amounts = Json::object();
@@ -160,7 +159,7 @@ void write_state(std::span<const Source> sources, const LoadedProblem& loaded, c
 
 std::string without_secrets(std::span<const Source> sources) {
   std::vector<std::string> objects;
-  const auto keep = [&](Field root) { objects.push_back(kube::to_json(root)); };
+  const auto keep = [&](Field root) { objects.push_back(to_json(root)); };
   for (const Source& source : sources) {
     if (source.text) for_each_edited({&source, 1}, nullptr, keep);
   }

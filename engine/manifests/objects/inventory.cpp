@@ -1,5 +1,6 @@
 #include "manifests/objects/inventory.hpp"
 
+#include <unordered_set>
 #include <utility>
 
 #include "base/hashing.hpp"
@@ -23,6 +24,12 @@ std::string title_of(std::string_view kind, const ObjectName& name) {
 
 SourceLocation Origin::location(std::string_view kind, const ObjectName& name, std::string field) const {
   return {*file, line, title_of(kind, name), std::move(field)};
+}
+
+void drop_unused_templates(Inventory& inventory) {
+  std::unordered_set<const PodTemplate*> used(inventory.templates.size());
+  for_each_template_use(inventory, [&](const PodTemplate* pod) { used.insert(pod); });
+  std::erase_if(inventory.templates, [&](const auto& entry) { return !used.contains(&entry.second); });
 }
 
 }  // namespace nodesmith

@@ -246,6 +246,8 @@ void for_each_template_use(auto& inventory, auto visit) {
   for (auto& [name, pod] : pod_templates) visit(pod);
 }
 
+void drop_unused_templates(Inventory& inventory);
+
 // The entry for `key`, or null.
 template <typename Map, typename Key>
 [[nodiscard]] const typename Map::mapped_type* find_in(const Map& map, const Key& key) {

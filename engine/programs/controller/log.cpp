@@ -16,8 +16,6 @@
 namespace nodesmith::program {
 namespace {
 
-using kube::json_string;
-
 constexpr int kSignificantDigits = 6;
 constexpr int kMostRepeats = 100;
 constexpr std::array kLevelNames{"DEBUG", "INFO", "ERROR"};
@@ -77,7 +75,7 @@ void Log::write(LogLevel level, std::string_view controller, std::string_view me
   if (is_flooding(message, std::chrono::floor<std::chrono::seconds>(now))) return;
 
   std::string line = concat(R"({"level":")", kLevelNames.at(static_cast<std::size_t>(level)), R"(","time":")",
-                            kube::format_fine_time(now, 3), R"(","logger":"controller","message":)",
+                            format_fine_time(now, 3), R"(","logger":"controller","message":)",
                             json_string(message), R"(,"commit":)", json_string(commit()));
   if (!controller.empty()) line += R"(,"controller":)" + json_string(controller);
   for (const auto& [key, value] : fields)

@@ -43,7 +43,7 @@ class Gauges {
  public:
   void add(const std::string& name, std::string_view labels, double value) {
     labels.remove_suffix(1);
-    families_[name] += concat(name, '{', labels, "} ", kube::json_number(value), '\n');
+    families_[name] += concat(name, '{', labels, "} ", json_number(value), '\n');
   }
 
   void add_each(const std::string& name, const std::string& labels, const Resources& resources) {

@@ -32,7 +32,7 @@ class KwokSetup final : public ProviderSetup {
                                   " (mend the file, or leave the flag out to use the built-in types)"));
     }
     for (const Notice& notice : notices.list())
-      telemetry.log(LogLevel::kInfo, "", describe(notice.location, notice.text), {});
+      telemetry.info("", describe(notice.location, notice.text), {});
   }
 
   void connect(const ProviderContext& context, Connected done) override {

@@ -54,7 +54,7 @@ prometheus::Labels labels_from(const MetricLabels& labels) { return {labels.begi
 const std::time_t started = std::time(nullptr);
 
 std::string series_text(std::string_view name, std::string_view type, double value) {
-  return concat("# TYPE ", name, ' ', type, '\n', name, ' ', kube::json_number(value), '\n');
+  return concat("# TYPE ", name, ' ', type, '\n', name, ' ', json_number(value), '\n');
 }
 
 // The `process_` series that every Prometheus client gives, in the text format.

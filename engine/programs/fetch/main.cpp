@@ -58,7 +58,7 @@ std::string aws_catalog(const Arguments& zones) {
                              });
   loop.run();
   if (message) throw std::runtime_error(message->text());
-  for (std::string& warning : fetched.warnings) warning = aws::json_string(warning);
+  for (std::string& warning : fetched.warnings) warning = json_string(warning);
   return aws::json_list(fetched.warnings) + '\n' + export_catalog(fetched.catalog);
 }
 #endif

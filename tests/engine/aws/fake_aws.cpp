@@ -15,7 +15,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using aws::json_object;
-using aws::json_string;
 
 std::string percent_decoded(std::string_view text) {
   std::string out;

@@ -80,7 +80,7 @@ TEST(PoolHash, IsNotCalledKarpentersWhereItCouldDiffer) {
               HasSubstr("nodesmith-v1 "));
 }
 
-TEST(VolumeClaims, PassOnTheTemplateToTheirNodes) {
+TEST(NodeClaims, PassOnTheTemplateToTheirNodes) {
   const Started scene(pool_yaml({.node_spec = "taints: [{key: team, value: a, effect: NoSchedule}], "
                                               "startupTaints: [{key: boot, effect: NoSchedule}]",
                                  .node_metadata = "labels: {team: a}, annotations: {note: x}"}) +
@@ -100,7 +100,7 @@ TEST(VolumeClaims, PassOnTheTemplateToTheirNodes) {
   EXPECT_EQ(scene.pool_condition(condition::kRegistrationHealthy), "True");
 }
 
-TEST(VolumeClaims, ThatAUserMakesLaunchToo) {
+TEST(NodeClaims, ThatAUserMakesLaunchToo) {
   const Started scene(
       "{kind: NodeClaim, metadata: {name: mine}, spec: {nodeClassRef: {name: default}, resources: {requests: "
       "{cpu: 5}}}}");
@@ -108,7 +108,7 @@ TEST(VolumeClaims, ThatAUserMakesLaunchToo) {
   EXPECT_THAT(scene.first_claim()->meta.finalizers, ElementsAre(kTerminationFinalizer));
 }
 
-TEST(VolumeClaims, OfAnotherProviderAreLeftAlone) {
+TEST(NodeClaims, OfAnotherProviderAreLeftAlone) {
   const std::string ref = "nodeClassRef: {group: example.com, kind: OtherClass, name: default}";
   const Started scene("{kind: NodeClaim, metadata: {name: theirs}, spec: {" + ref +
                       "}}\n---\n{kind: NodePool, metadata: {name: p}, spec: {template: {spec: {" + ref +
@@ -116,7 +116,7 @@ TEST(VolumeClaims, OfAnotherProviderAreLeftAlone) {
   EXPECT_EQ(scene.writes, 0);
 }
 
-TEST(VolumeClaims, ThatCannotLaunchSayWhyAndEndAfterFiveMinutes) {
+TEST(NodeClaims, ThatCannotLaunchSayWhyAndEndAfterFiveMinutes) {
   Scene scene;
   scene.cloud.behaviour.failed_call = 1;
   scene.apply(pool_yaml() + workload_yaml({}));
@@ -131,7 +131,7 @@ TEST(VolumeClaims, ThatCannotLaunchSayWhyAndEndAfterFiveMinutes) {
             "False/LaunchFailed");
 }
 
-TEST(VolumeClaims, Expire) {
+TEST(NodeClaims, Expire) {
   Started scene(pool_yaml({.node_spec = "expireAfter: 10m"}) + workload_yaml({}));
   const std::string first = scene.first_claim()->meta.name;
   scene.run_for(7min);
@@ -141,7 +141,7 @@ TEST(VolumeClaims, Expire) {
   EXPECT_EQ(scene.running(), 1);
 }
 
-TEST(VolumeClaims, GoWithTheirPool) {
+TEST(NodeClaims, GoWithTheirPool) {
   Started scene(pool_yaml() + workload_yaml({}));
   scene.server.remove({Kind::kNodePool, "", "default"});
   scene.run_for(2min);

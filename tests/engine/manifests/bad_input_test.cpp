@@ -118,7 +118,7 @@ TEST(BadInput, BytesThatAreNotText) {
 
 TEST(BadInput, TextThatIsNoObject) {
   EXPECT_THAT(error_of("just words"), HasSubstr("expected a Kubernetes object"));
-  EXPECT_THAT(error_of("knid: Pod"), HasSubstr("kind: is missing; is \"knid\" a slip for it?"));
+  EXPECT_THAT(error_of("knid: Pod"), HasSubstr("kind: is missing; is \"knid\" a typo for it?"));
   EXPECT_THAT(error_of(object("Deploymnet", "name: a")), HasSubstr("did you mean Deployment?"));
   EXPECT_THAT(error_of(pod("")), HasSubstr("Pod: metadata.name: is missing"));
 }

@@ -14,7 +14,6 @@
 // Text as AWS sends it and takes it.
 namespace nodesmith::aws {
 
-using kube::json_string;
 using net::percent_encoded;
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;

@@ -218,8 +218,8 @@ void Classes::learn_memory(const NodeRecord& node) {
   if (std::exchange(known.bytes, bytes) == bytes) return;
   ++memory_version_;
   context_.announce_change();
-  context_.telemetry.log(LogLevel::kDebug, "aws", "discovered memory capacity",
-                         {{"instance-type", type}, {"memory", format_amount(resource::kMemory, bytes)}});
+  context_.telemetry.debug("aws", "discovered memory capacity",
+                           {{"instance-type", type}, {"memory", format_amount(resource::kMemory, bytes)}});
 }
 
 void Classes::forget_old_memory() {

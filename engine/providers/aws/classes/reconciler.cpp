@@ -74,8 +74,7 @@ void ClassReconciler::reconcile(const std::string& name) {
 void ClassReconciler::warn_of_spec(const Ec2Class& node_class) {
   const Meta& meta = node_class.record->meta;
   const auto log = [&](std::string_view message, const std::string& why) {
-    context_.telemetry.log(LogLevel::kError, "aws", message,
-                           {{"EC2NodeClass", Named{meta.name}}, {"error", why}});
+    context_.telemetry.error("aws", message, {{"EC2NodeClass", Named{meta.name}}, {"error", why}});
   };
   // A dry run writes no status that could say so.
   if (const auto failure = context_.read_only ? check_spec(node_class) : std::nullopt)

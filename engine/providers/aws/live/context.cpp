@@ -45,7 +45,7 @@ void AwsContext::log_error(std::string_view doing, const Outcome& error) {
   std::erase_if(logged_until_, [this](const auto& entry) { return entry.second <= clock.now(); });
   const std::string kind = error->action.empty() ? error->message : concat(error->action, ' ', error->code);
   if (!logged_until_.emplace(kind, clock.now() + kQuiet).second) return;
-  telemetry.log(LogLevel::kError, "aws", concat("failed ", doing), {{"error", error->text()}});
+  telemetry.error("aws", concat("failed ", doing), {{"error", error->text()}});
 }
 
 void AwsContext::repeat(std::string_view doing, Duration first, Duration period, Task task) {

@@ -251,9 +251,8 @@ void Interruptions::remove(const NodeClaimRecord& claim, const Interruption& not
         if (!error) {
           record_event(claim, "TerminatingOnInterruption",
                        "The NodeClaim is deleted because of an interruption", true);
-          context_.telemetry.log(LogLevel::kInfo, "interruption",
-                                 "initiating delete from interruption message",
-                                 {{"NodeClaim", Named{claim.meta.name}}, {"messageKind", kind}});
+          context_.telemetry.info("interruption", "initiating delete from interruption message",
+                                  {{"NodeClaim", Named{claim.meta.name}}, {"messageKind", kind}});
           context_.telemetry.count("karpenter_nodeclaims_disrupted_total",
                                    {{"reason", kind},
                                     {"nodepool", claim.pool()},

@@ -114,8 +114,8 @@ void LiveProvider::connect(std::function<void(const std::optional<std::string>&)
                  [this](const Completion& next) { region_.refresh_types(next); });
       load_prices([this, done] {
         if (region_.has_stand_in_prices()) {
-          context_.telemetry.log(LogLevel::kInfo, "aws", "going on without the region's price list",
-                                 {{"prices", region_.price_note()}});
+          context_.telemetry.info("aws", "going on without the region's price list",
+                                  {{"prices", region_.price_note()}});
         }
         done(std::nullopt);
       });
