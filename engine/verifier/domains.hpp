@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "verifier/audit.hpp"
-#include "verifier/prospects.hpp"
+#include "verifier/possible_nodes.hpp"
 
 namespace nodesmith::verifier {
 

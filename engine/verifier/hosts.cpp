@@ -4,7 +4,7 @@
 #include <string>
 
 #include "verifier/audit.hpp"
-#include "verifier/load.hpp"
+#include "verifier/usage.hpp"
 
 namespace nodesmith::verifier {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "verifier/audit.hpp"
 #include "verifier/domains.hpp"
-#include "verifier/tallies.hpp"
+#include "verifier/pod_counts.hpp"
 
 namespace nodesmith::verifier {
 namespace {

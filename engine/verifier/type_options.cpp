@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "verifier/audit.hpp"
-#include "verifier/load.hpp"
-#include "verifier/prospects.hpp"
+#include "verifier/usage.hpp"
+#include "verifier/possible_nodes.hpp"
 
 namespace nodesmith::verifier {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "solver/feasibility/node_load.hpp"
+#include "solver/feasibility/host_load.hpp"
 
 namespace nodesmith::solver {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "solver/compile/catalog_index.hpp"
 #include "solver/compile/labelling.hpp"
-#include "solver/explain/conditions.hpp"
+#include "solver/explain/refusals.hpp"
 #include "solver/explain/wording.hpp"
 
 namespace nodesmith::solver {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "solver/explain/conditions.hpp"
+#include "solver/explain/refusals.hpp"
 
 namespace nodesmith::solver {
 

@@ -5,7 +5,7 @@
 #include <charconv>
 
 #include "base/text.hpp"
-#include "solver/explain/conditions.hpp"
+#include "solver/explain/refusals.hpp"
 #include "solver/explain/wording.hpp"
 
 namespace nodesmith::solver {

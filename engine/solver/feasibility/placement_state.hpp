@@ -7,7 +7,7 @@
 
 #include "solver/compile/compiled.hpp"
 #include "solver/feasibility/hostname_counts.hpp"
-#include "solver/feasibility/node_load.hpp"
+#include "solver/feasibility/host_load.hpp"
 #include "solver/feasibility/remaining_limits.hpp"
 
 namespace nodesmith::solver {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "solver/compile/compiled.hpp"
-#include "solver/feasibility/node_load.hpp"
+#include "solver/feasibility/host_load.hpp"
 
 namespace nodesmith::solver {
 

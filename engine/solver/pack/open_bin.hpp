@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "solver/feasibility/node_load.hpp"
+#include "solver/feasibility/host_load.hpp"
 #include "solver/search/partial_solution.hpp"
 
 namespace nodesmith::solver {

@@ -7,7 +7,7 @@
 #include <set>
 #include <vector>
 
-#include "property/law.hpp"
+#include "property/layout_rules.hpp"
 
 namespace nodesmith::testing::oracle {
 

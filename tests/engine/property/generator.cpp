@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 #include "property/dice.hpp"
-#include "property/supply.hpp"
+#include "property/random_cluster.hpp"
 #include "support/builder.hpp"
 
 namespace nodesmith::testing {

@@ -8,7 +8,7 @@
 #include "property/dump.hpp"
 #include "property/generator.hpp"
 #include "property/seeds.hpp"
-#include "property/supply.hpp"
+#include "property/random_cluster.hpp"
 #include "solver/solve.hpp"
 #include "support/builder.hpp"
 #include "verifier/verifier.hpp"

@@ -12,7 +12,7 @@
 #include "property/dice.hpp"
 #include "property/dump.hpp"
 #include "property/generator.hpp"
-#include "property/judge.hpp"
+#include "property/optimality.hpp"
 #include "property/seeds.hpp"
 #include "support/builder.hpp"
 #include "verifier/verifier.hpp"

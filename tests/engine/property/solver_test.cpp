@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "property/dump.hpp"
 #include "property/generator.hpp"
-#include "property/judge.hpp"
+#include "property/optimality.hpp"
 #include "property/seeds.hpp"
 #include "solver/solve.hpp"
 #include "verifier/verifier.hpp"

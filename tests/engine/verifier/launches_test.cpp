@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "verifier/draft.hpp"
+#include "verifier/plan_builder.hpp"
 #include "verifier/verifier.hpp"
 
 namespace nodesmith::testing {

@@ -1,4 +1,4 @@
-#include "property/judge.hpp"
+#include "property/optimality.hpp"
 
 #include <algorithm>
 #include <functional>

@@ -1,4 +1,4 @@
-#include "verifier/prospects.hpp"
+#include "verifier/possible_nodes.hpp"
 
 #include <algorithm>
 #include <optional>

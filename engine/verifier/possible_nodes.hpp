@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/problem.hpp"
-#include "verifier/load.hpp"
+#include "verifier/usage.hpp"
 
 namespace nodesmith::verifier {
 

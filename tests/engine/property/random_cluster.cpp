@@ -1,4 +1,4 @@
-#include "property/supply.hpp"
+#include "property/random_cluster.hpp"
 
 #include <memory>
 

@@ -1,4 +1,4 @@
-#include "verifier/load.hpp"
+#include "verifier/usage.hpp"
 
 #include <cmath>
 #include <set>

@@ -1,4 +1,4 @@
-#include "solver/explain/conditions.hpp"
+#include "solver/explain/refusals.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "property/law.hpp"
+#include "property/layout_rules.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "verifier/draft.hpp"
+#include "verifier/plan_builder.hpp"
 
 #include <algorithm>
 #include <memory>

@@ -1,4 +1,4 @@
-#include "verifier/tallies.hpp"
+#include "verifier/pod_counts.hpp"
 
 #include <algorithm>
 #include <iterator>

@@ -1,4 +1,4 @@
-#include "solver/feasibility/node_load.hpp"
+#include "solver/feasibility/host_load.hpp"
 
 #include "solver/compile/min_values.hpp"
 
