@@ -33,7 +33,7 @@ void intersect_requirements(benchmark::State& state) {
 }
 BENCHMARK(intersect_requirements)->ArgName("values")->Arg(2)->Arg(16)->Arg(256);
 
-// With few pods, this is the filtering of offerings into sites and menus.
+// With few pods, this is the filtering of offerings into sites and offering lists.
 void compile_problem(benchmark::State& state) {
   const Problem problem = testing::generate(Family::kSpread, static_cast<int>(state.range(0)));
   for ([[maybe_unused]] auto turn : state) benchmark::DoNotOptimize(compile(problem, {}));
@@ -48,12 +48,13 @@ BENCHMARK(compile_problem)
 void find_best_offer(benchmark::State& state) {
   const Problem problem = testing::generate(Family::kSpread, 10'000);
   const Compiled compiled = compile(problem, {});
-  const Budget budget(compiled);
-  std::vector<Load> loads(compiled.classes.size(), Load(compiled));
+  const RemainingLimits limits(compiled);
+  std::vector<HostLoad> loads(compiled.classes.size(), HostLoad(compiled));
   for (Index at = 0; at < loads.size(); ++at)
     loads[at].add(compiled, at, std::min(8, compiled.classes[at].size));
   for ([[maybe_unused]] auto turn : state) {
-    for (const Load& load : loads) benchmark::DoNotOptimize(best_offer(compiled, budget, load.sites(), load));
+    for (const HostLoad& load : loads)
+      benchmark::DoNotOptimize(best_offer(compiled, limits, load.sites(), load));
   }
   state.SetItemsProcessed(state.iterations() * std::ssize(loads));
 }
@@ -67,7 +68,7 @@ void scan(benchmark::State& state) {
   }
   Random random(1);
   const testing::RandomScan candidates(state.range(0), state.range(1), random);
-  const Scan view = candidates.view();
+  const CandidateScan view = candidates.view();
   const auto kernel = kernels_for(Instructions).*Kernel;
   for ([[maybe_unused]] auto turn : state) benchmark::DoNotOptimize(kernel(view));
   state.SetItemsProcessed(state.iterations() * state.range(0));
@@ -85,8 +86,9 @@ BENCHMARK(scan<InstructionSet::kAvx2, &Kernels::most_valuable>)
     ->Name("most_valuable/avx2")
     ->Apply(scan_sizes);
 
-// Offers pods to 90 nodes in turn, under a zone spread and a hostname anti-affinity. Items are verdicts.
-void judge_and_place(benchmark::State& state) {
+// Offers pods to 90 nodes in turn, under a zone spread and a hostname anti-affinity. Items are filter
+// results.
+void filter_and_place(benchmark::State& state) {
   constexpr int kHosts = 90;
   const std::string zone(label::kZone);
   testing::ProblemBuilder builder;
@@ -105,18 +107,18 @@ void judge_and_place(benchmark::State& state) {
   const Problem problem = builder.build();
   const Compiled compiled = compile(problem, {});
   for ([[maybe_unused]] auto turn : state) {
-    Cluster cluster(compiled);
+    PlacementState placement(compiled);
     for (Index pod_class = 0; pod_class < compiled.classes.size(); ++pod_class) {
       for (Index host = 0; host < kHosts; ++host) {
-        const Verdict verdict = cluster.judge(pod_class, host);
-        if (verdict.most > 0) cluster.place(pod_class, host, 1, verdict.regret);
+        const FilterResult result = placement.filter(pod_class, host);
+        if (result.most > 0) placement.place(pod_class, host, 1, result.penalty);
       }
     }
-    state.counters["placed"] = static_cast<double>(cluster.placed());
+    state.counters["placed"] = static_cast<double>(placement.placed());
   }
   state.SetItemsProcessed(state.iterations() * std::ssize(compiled.classes) * kHosts);
 }
-BENCHMARK(judge_and_place)->ArgName("workloads")->Arg(10)->Arg(100)->Unit(benchmark::kMicrosecond);
+BENCHMARK(filter_and_place)->ArgName("workloads")->Arg(10)->Arg(100)->Unit(benchmark::kMicrosecond);
 
 }  // namespace
 }  // namespace nodesmith::solver

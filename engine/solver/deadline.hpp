@@ -7,7 +7,8 @@
 
 namespace nodesmith::solver {
 
-// The caller's deadline and stop request, and the progress that it may watch.
+// The caller's deadline and stop request, and the progress that it may watch. The clock starts at
+// construction.
 class Deadline {
  public:
   explicit Deadline(const SolveOptions& options)
@@ -27,7 +28,7 @@ class Deadline {
     if (stop_requested()) throw Interrupted();
   }
 
-  // A pace that ends this many seconds from now.
+  // A deadline that ends this many seconds from now.
   [[nodiscard]] Deadline ending_in(double seconds) const {
     Deadline shorter = *this;
     shorter.limit_ = elapsed() + seconds;

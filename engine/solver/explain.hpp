@@ -8,6 +8,7 @@
 #include "model/plan.hpp"
 #include "model/problem.hpp"
 
+// Why one pod got its node, or none: a sentence, and for each pool the offerings that each rule removed.
 namespace nodesmith {
 
 // Rules applied one after the other to a set of offerings or nodes.
@@ -37,7 +38,7 @@ struct Explanation {
 };
 
 // `plan` is what solve(problem, options) gave; one that cannot be throws std::invalid_argument. The funnels
-// of an unschedulable pod judge the cluster with the plan in place, and those of a placed pod the cluster
+// of an unschedulable pod check the cluster with the plan in place, and those of a placed pod the cluster
 // before it. A running pod has none.
 [[nodiscard]] Explanation explain(const Problem& problem, const SolveOptions& options, const Plan& plan,
                                   PodIndex pod);

@@ -16,10 +16,10 @@ solver::Compiled compile_with_threads(const Problem& problem, const SolveOptions
 
 }  // namespace
 
-struct Placer::State {
-  State(const Problem& problem, const SolveOptions& options)
+struct Placer::Internals {
+  Internals(const Problem& problem, const SolveOptions& options)
       : compiled(compile_with_threads(problem, options)),
-        cluster(compiled),
+        state(compiled),
         class_of(problem.pods.size(), kNone) {
     for (Index at = 0; at < compiled.classes.size(); ++at) {
       for (const PodIndex pod : compiled.pods_of(at)) class_of[pod] = at;
@@ -27,26 +27,27 @@ struct Placer::State {
   }
 
   solver::Compiled compiled;
-  solver::Cluster cluster;
+  solver::PlacementState state;
   std::vector<Index> class_of;
 };
 
 Placer::Placer(const Problem& problem, const SolveOptions& options)
-    : state_(std::make_unique<State>(problem, options)) {}
+    : internals_(std::make_unique<Internals>(problem, options)) {}
 
 Placer::~Placer() = default;
 
 Placer::Answer Placer::filter(PodIndex pod, NodeIndex node) const {
-  const solver::Cluster& cluster = state_->cluster;
-  const Index pod_class = state_->class_of[pod];
-  if (cluster.hosts()[node].load.room_for(state_->compiled, pod_class, cluster.room(node), 1) == 0) return {};
-  const solver::Verdict verdict = cluster.judge(pod_class, node);
-  if (verdict.most > 0) return {Fit::kNow, verdict.regret.preferences};
-  return {verdict.refusal != nullptr ? Fit::kNotYet : Fit::kNever};
+  const solver::PlacementState& state = internals_->state;
+  const Index pod_class = internals_->class_of[pod];
+  if (state.hosts()[node].load.how_many_fit(internals_->compiled, pod_class, state.available(node), 1) == 0)
+    return {};
+  const solver::FilterResult result = state.filter(pod_class, node);
+  if (result.most > 0) return {Fit::kNow, result.penalty.preferences};
+  return {result.refusal != nullptr ? Fit::kNotYet : Fit::kNever};
 }
 
 void Placer::place(PodIndex pod, NodeIndex node) {
-  state_->cluster.place(state_->class_of[pod], node, 1, {});
+  internals_->state.place(internals_->class_of[pod], node, 1, {});
 }
 
 void narrow_to_kubernetes(Problem& problem) {

@@ -8,13 +8,14 @@
 
 namespace nodesmith {
 
-// The solver's rules, for a caller who chooses among the problem's nodes by itself.
+// The solver's feasibility check, for a caller who chooses among the problem's nodes by itself: ask filter(),
+// then place(). It launches no node, and each placed pod counts in the later answers.
 class Placer {
  public:
   enum class Fit : std::uint8_t {
     kNow,
     kNotYet,  // A rule between pods refuses, so placing or removing others may help.
-    kNever,   // The node lacks the room or the labels, or has a taint.
+    kNever,   // The node lacks the resources or the labels, or has a taint.
   };
   struct Answer {
     Fit fit = Fit::kNever;
@@ -29,12 +30,12 @@ class Placer {
 
   // For a pending pod that is not placed yet.
   [[nodiscard]] Answer filter(PodIndex pod, NodeIndex node) const;
-  // The caller has judged it.
+  // filter() must have answered kNow.
   void place(PodIndex pod, NodeIndex node);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct Internals;
+  std::unique_ptr<Internals> internals_;
 };
 
 // Drops what kube-scheduler knows nothing of: nodes that could be launched, and ratios.

@@ -53,7 +53,7 @@ SchedulerModel::SchedulerModel(Problem problem, std::uint64_t seed)
 
 void SchedulerModel::count(PodIndex pod, NodeIndex node) {
   const PodShape& shape = problem_.shape_of(pod);
-  Host& host = hosts_[node];
+  NodeAllocation& host = hosts_[node];
   node_of_[pod] = node;
   host.used_cpu += static_cast<double>(shape.requests.get(resource::kCpu, kUsualCpu));
   host.used_memory += static_cast<double>(shape.requests.get(resource::kMemory, kUsualMemory));
@@ -62,8 +62,8 @@ void SchedulerModel::count(PodIndex pod, NodeIndex node) {
   ++replicas_[key_of(shape.workload, hosts_.size() + host.zone)];
 }
 
-std::vector<SchedulerModel::Candidate> SchedulerModel::feasible_nodes(PodIndex pod) {
-  std::vector<Candidate> candidates;
+std::vector<SchedulerModel::FeasibleNode> SchedulerModel::feasible_nodes(PodIndex pod) {
+  std::vector<FeasibleNode> candidates;
   const std::size_t enough = nodes_to_find(hosts_.size());
   for (std::size_t seen = 0; seen < hosts_.size() && candidates.size() < enough; ++seen) {
     const NodeIndex node = next_start_;
@@ -76,7 +76,7 @@ std::vector<SchedulerModel::Candidate> SchedulerModel::feasible_nodes(PodIndex p
 }
 
 // A pod with no spread constraint of its own is softly spread from its workload, by node and by zone.
-void SchedulerModel::add_crowding(const PodShape& shape, std::span<Candidate> candidates) const {
+void SchedulerModel::add_crowding(const PodShape& shape, std::span<FeasibleNode> candidates) const {
   if (shape.workload == kNone || !shape.spreads.empty()) return;
   const auto replicas_at = [&](std::size_t place) {
     const auto at = replicas_.find(key_of(shape.workload, place));
@@ -84,7 +84,7 @@ void SchedulerModel::add_crowding(const PodShape& shape, std::span<Candidate> ca
   };
   const double by_node = std::log(static_cast<double>(candidates.size()) + 2);
   const double by_zone = std::log(zones_ + 2.0);
-  for (Candidate& candidate : candidates) {
+  for (FeasibleNode& candidate : candidates) {
     candidate.crowding = (replicas_at(candidate.node) * by_node) +
                          (replicas_at(hosts_.size() + hosts_[candidate.node].zone) * by_zone) +
                          kSpreadAllowance;
@@ -92,12 +92,13 @@ void SchedulerModel::add_crowding(const PodShape& shape, std::span<Candidate> ca
 }
 
 NodeIndex SchedulerModel::schedule(PodIndex pod) {
-  std::vector<Candidate> candidates = feasible_nodes(pod);
+  std::vector<FeasibleNode> candidates = feasible_nodes(pod);
   if (candidates.empty()) return kNone;
   const PodShape& shape = problem_.shape_of(pod);
   add_crowding(shape, candidates);
-  const double most_penalty = std::max(1.0, std::ranges::max(candidates, {}, &Candidate::penalty).penalty);
-  const double most_crowding = std::max(1.0, std::ranges::max(candidates, {}, &Candidate::crowding).crowding);
+  const double most_penalty = std::max(1.0, std::ranges::max(candidates, {}, &FeasibleNode::penalty).penalty);
+  const double most_crowding =
+      std::max(1.0, std::ranges::max(candidates, {}, &FeasibleNode::crowding).crowding);
   const auto cpu = static_cast<double>(shape.requests.get(resource::kCpu, kUsualCpu));
   const auto memory = static_cast<double>(shape.requests.get(resource::kMemory, kUsualMemory));
 
@@ -105,7 +106,7 @@ NodeIndex SchedulerModel::schedule(PodIndex pod) {
   double best_score = 0;
   std::size_t ties = 0;
   for (const auto& [node, penalty, crowding] : candidates) {
-    const Host& host = hosts_[node];
+    const NodeAllocation& host = hosts_[node];
     const double cpu_share = std::min(1.0, (host.used_cpu + cpu) / host.cpu);
     const double memory_share = std::min(1.0, (host.used_memory + memory) / host.memory);
     const double score = std::floor(50 * (2 - cpu_share - memory_share)) +

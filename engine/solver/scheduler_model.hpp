@@ -31,7 +31,7 @@ class SchedulerModel {
   [[nodiscard]] NodeIndex node_of(PodIndex pod) const { return node_of_[pod]; }
 
  private:
-  struct Host {
+  struct NodeAllocation {
     bool open = true;
     Index zone = 0;
     double cpu = 0;  // Allocatable.
@@ -39,20 +39,20 @@ class SchedulerModel {
     double used_cpu = 0;
     double used_memory = 0;
   };
-  struct Candidate {
+  struct FeasibleNode {
     NodeIndex node = kNone;
     double penalty = 0;
     double crowding = 0;
   };
 
-  [[nodiscard]] std::vector<Candidate> feasible_nodes(PodIndex pod);
-  void add_crowding(const PodShape& shape, std::span<Candidate> candidates) const;
+  [[nodiscard]] std::vector<FeasibleNode> feasible_nodes(PodIndex pod);
+  void add_crowding(const PodShape& shape, std::span<FeasibleNode> candidates) const;
   void count(PodIndex pod, NodeIndex node);
 
   Problem problem_;
   Placer placer_;
   Random random_;
-  std::vector<Host> hosts_;
+  std::vector<NodeAllocation> hosts_;
   Index zones_ = 0;
   NodeIndex next_start_ = 0;
   std::vector<NodeIndex> node_of_;

@@ -28,12 +28,12 @@ void check(const SolveOptions& options) {
 
 double price_of_static_nodes(const solver::Compiled& compiled) {
   double sum = 0;
-  for (const solver::StandingNode& node : compiled.standing)
+  for (const solver::ExistingNode& node : compiled.existing)
     sum += node.static_offer.exists() ? compiled.price(node.static_offer) : 0;
   return sum;
 }
 
-solver::Attempt search(solver::Compiled compiled, const solver::Deadline& deadline) {
+solver::SolvedProblem search(solver::Compiled compiled, const solver::Deadline& deadline) {
   auto kept = std::make_unique<const solver::Compiled>(std::move(compiled));
   deadline.throw_if_stopped();
   deadline.enter(SolveControl::Phase::kPacking);
@@ -43,7 +43,7 @@ solver::Attempt search(solver::Compiled compiled, const solver::Deadline& deadli
   return {std::move(kept), std::move(solution)};
 }
 
-void put_pods_first(solver::Attempt& best, Shortcuts shortcuts) {
+void put_pods_first(solver::SolvedProblem& best, Shortcuts shortcuts) {
   // The first search has spent any time limit.
   const solver::Deadline untimed(SolveOptions{.control = best.compiled->options.control});
   try {
@@ -64,14 +64,14 @@ Plan solve(const Problem& problem, const SolveOptions& options, Shortcuts shortc
   Plan plan;
   solver::run_with_threads(options.threads, [&] {
     deadline.enter(SolveControl::Phase::kCompiling);
-    solver::Attempt best = search(solver::compile(problem, options, shortcuts), deadline);
+    solver::SolvedProblem best = search(solver::compile(problem, options, shortcuts), deadline);
     if (options.keep_apart && shortcuts.effort != Effort::kSketch) put_pods_first(best, shortcuts);
     const solver::Solution& solution = best.solution;
     deadline.enter(SolveControl::Phase::kFinishing);
-    plan = solver::to_plan(solution.cluster);
+    plan = solver::to_plan(solution.state);
     if (shortcuts.effort == Effort::kFull)
       plan.lower_bound = solution.bound + price_of_static_nodes(*best.compiled);
-    // Rounding may leave a tight bound a hair above the cost. Anything more is a fault, and is left to show.
+    // Rounding may leave a tight bound a hair above the cost. Anything more is a bug, and is left to show.
     if (std::abs(plan.lower_bound - plan.hourly_cost) <= 1e-9 * plan.hourly_cost)
       plan.lower_bound = plan.hourly_cost;
   });

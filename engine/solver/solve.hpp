@@ -5,6 +5,15 @@
 #include "model/problem.hpp"
 #include "solver/shortcuts.hpp"
 
+// The solver: which nodes to launch, and where each pending pod goes.
+//
+// A solve has four steps. compile/ turns the Problem into numbers. A search proposes a placement: search/
+// with pack/ for the cheapest plan, or first_fit/ for Karpenter's order. feasibility/ checks the proposal pod
+// by pod, so a mistake in a search can cost money but cannot break a rule. finish/ writes the Plan, with a
+// lower bound from bound/ and with reasons from explain/.
+//
+// To add a scheduling rule, start at compile/node_choices.hpp if it concerns a node's labels or taints, and
+// at compile/relations.hpp if it counts other pods.
 namespace nodesmith {
 
 // Plans the problem's pending pods. Without a time limit, the result depends only on the problem and the

@@ -9,10 +9,12 @@
 #include "model/plan.hpp"
 #include "model/problem.hpp"
 
+// The verifier's parts. Each check reads the Problem and the Plan as they are, with none of the solver's
+// shortcuts, and reports what is broken. A new hard rule needs a check here as well as in the solver.
 namespace nodesmith::verifier {
 
 // An existing or a new node, as the plan leaves it.
-struct Host {
+struct AuditedHost {
   std::string name;
   Labels labels;  // With the hostname.
   std::span<const Taint> taints;
@@ -30,8 +32,8 @@ struct Audit {
   const Problem& problem;
   const Plan& plan;
   const SolveOptions& options;
-  std::vector<Host> hosts;     // Problem::nodes, then Plan::new_nodes.
-  std::vector<Index> host_of;  // By pod; none if it stays pending.
+  std::vector<AuditedHost> hosts;  // Problem::nodes, then Plan::new_nodes.
+  std::vector<Index> host_of;      // By pod; none if it stays pending.
   std::vector<std::string> reports;
 
   void report(const auto&... parts) { reports.push_back(concat(parts...)); }
@@ -39,7 +41,7 @@ struct Audit {
 
 // Labels, prices and sums of the new nodes; limits, static pools and reservations.
 void check_launches(Audit& audit);
-// What one node decides: room, taints, node selection, host ports and attach limits.
+// What one node decides: resources, taints, node selection, host ports and attach limits.
 void check_hosts(Audit& audit);
 // VolumeClaims that pods on several nodes share.
 void check_shared_volumes(Audit& audit);

@@ -19,7 +19,7 @@ struct EligibleNodes {
 // Finds the domains of required spread constraints. Results live as long as this does.
 class SpreadDomains {
  public:
-  explicit SpreadDomains(const Audit& audit) : audit_(audit), prospects_(audit.problem) {}
+  explicit SpreadDomains(const Audit& audit) : audit_(audit), possible_(audit.problem) {}
 
   [[nodiscard]] const EligibleNodes& nodes_for(const PodShape& shape, const SpreadConstraint& spread);
 
@@ -29,19 +29,19 @@ class SpreadDomains {
   [[nodiscard]] bool could_launch_for(const PodShape& shape);
 
  private:
-  struct Filter {
+  struct Eligibility {
     std::string key;
-    Wishes wishes;
+    NewNodeConstraints constraints;
     bool honor_taints = false;
     std::vector<Toleration> tolerations;
 
-    [[nodiscard]] bool admits(const Host& host) const;
-    auto operator<=>(const Filter&) const = default;
+    [[nodiscard]] bool admits(const AuditedHost& host) const;
+    auto operator<=>(const Eligibility&) const = default;
   };
 
   const Audit& audit_;
-  ProspectCache prospects_;
-  std::map<Filter, EligibleNodes> known_;
+  PossibleNodeCache possible_;
+  std::map<Eligibility, EligibleNodes> known_;
 };
 
 }  // namespace nodesmith::verifier

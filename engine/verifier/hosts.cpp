@@ -9,35 +9,35 @@
 namespace nodesmith::verifier {
 namespace {
 
-Load daemon_load(const Host& host) {
-  Load load;
-  for (const Daemon* daemon : host.daemons) load.add(daemon->shape);
-  return load;
+PodUsage daemon_usage(const AuditedHost& host) {
+  PodUsage usage;
+  for (const Daemon* daemon : host.daemons) usage.add(daemon->shape);
+  return usage;
 }
 
-void report_shortage(Audit& audit, const Host& host, const std::string& name, Amount needed) {
+void report_shortage(Audit& audit, const AuditedHost& host, const std::string& name, Amount needed) {
   audit.report(host.name, ": needs ", format_amount(name, needed), " ", name, " but may use ",
                format_amount(name, usable(*host.allocatable, name, audit.options.headroom_percent)));
 }
 
-void check_room_on_new_node(Audit& audit, const Host& host) {
-  const Load pods = load_of(audit.problem, host.placed);
-  const Load daemons = daemon_load(host);
+void check_fit_on_new_node(Audit& audit, const AuditedHost& host) {
+  const PodUsage pods = usage_of(audit.problem, host.placed);
+  const PodUsage daemons = daemon_usage(host);
   if (const auto name = short_resource(*host.allocatable, pods, daemons, audit.options.headroom_percent))
     report_shortage(audit, host, *name, pods.requests.get(*name) + daemons.requests.get(*name));
 }
 
 // As in kube-scheduler, a node that is overcommitted in one resource still takes pods that ask for none of
 // it.
-void check_room_on_existing_node(Audit& audit, const Host& host) {
+void check_fit_on_existing_node(Audit& audit, const AuditedHost& host) {
   const Problem& problem = audit.problem;
-  const Load bound = load_of(problem, host.bound);
-  const Load daemons = daemon_load(host);
-  Load arrived;
+  const PodUsage bound = usage_of(problem, host.bound);
+  const PodUsage daemons = daemon_usage(host);
+  PodUsage arrived;
   for (const PodIndex pod : host.bound) {
     if (problem.pods[pod].daemon) arrived.add(problem.shape_of(pod));
   }
-  const Load placed = load_of(problem, host.placed);
+  const PodUsage placed = usage_of(problem, host.placed);
   for (const auto& [name, amount] : placed.requests) {
     const Amount kept = std::max<Amount>(0, daemons.requests.get(name) - arrived.requests.get(name));
     const Amount needed = amount + bound.requests.get(name) + kept;
@@ -46,7 +46,7 @@ void check_room_on_existing_node(Audit& audit, const Host& host) {
   }
 }
 
-void check_pod_accepts_host(Audit& audit, PodIndex pod, const Host& host) {
+void check_pod_accepts_host(Audit& audit, PodIndex pod, const AuditedHost& host) {
   const PodShape& shape = audit.problem.shape_of(pod);
   const auto report = [&](const auto&... parts) {
     audit.report(audit.problem.full_name(pod), " on ", host.name, ": ", parts...);
@@ -61,10 +61,10 @@ void check_pod_accepts_host(Audit& audit, PodIndex pod, const Host& host) {
   }
 }
 
-void check_ports(Audit& audit, const Host& host) {
-  std::vector<HostPort> taken = load_of(audit.problem, host.bound).ports;
+void check_ports(Audit& audit, const AuditedHost& host) {
+  std::vector<HostPort> taken = usage_of(audit.problem, host.bound).ports;
   if (host.existing == nullptr || !host.existing->initialized) {
-    const Load daemons = daemon_load(host);
+    const PodUsage daemons = daemon_usage(host);
     taken.insert(taken.end(), daemons.ports.begin(), daemons.ports.end());
   }
   for (const PodIndex pod : host.placed) {
@@ -75,8 +75,8 @@ void check_ports(Audit& audit, const Host& host) {
   }
 }
 
-// Only a driver that the plan attaches more volumes to can be at fault.
-void check_attach_limits(Audit& audit, const Host& host) {
+// Only a driver that the plan attaches more volumes to can be to blame.
+void check_attach_limits(Audit& audit, const AuditedHost& host) {
   std::vector<PodIndex> everyone = host.bound;
   everyone.insert(everyone.end(), host.placed.begin(), host.placed.end());
   const SortedMap<Amount> before = attachments_of(audit.problem, host.bound);
@@ -112,13 +112,13 @@ struct VolumeUse {
 }  // namespace
 
 void check_hosts(Audit& audit) {
-  for (const Host& host : audit.hosts) {
+  for (const AuditedHost& host : audit.hosts) {
     if (host.placed.empty()) continue;
     if (host.existing == nullptr) {
-      check_room_on_new_node(audit, host);
+      check_fit_on_new_node(audit, host);
     } else {
       if (host.existing->deleting) audit.report(host.name, ": it is being deleted, and takes no pods");
-      check_room_on_existing_node(audit, host);
+      check_fit_on_existing_node(audit, host);
     }
     for (const PodIndex pod : host.placed) check_pod_accepts_host(audit, pod, host);
     check_ports(audit, host);
@@ -127,14 +127,14 @@ void check_hosts(Audit& audit) {
 }
 
 void check_shared_volumes(Audit& audit) {
-  std::map<std::string, VolumeUse> claims;
+  std::map<std::string, VolumeUse> uses;
   for (PodIndex pod = 0; pod < audit.problem.pods.size(); ++pod) {
     if (audit.host_of[pod] == kNone) continue;
     const PodShape& shape = audit.problem.shape_of(pod);
     const bool placed = audit.problem.pods[pod].is_pending();
     for (const Volume& volume : shape.volumes) {
       if (volume.claim.empty()) continue;
-      VolumeUse& use = claims[concat(shape.namespace_name, "/", volume.claim)];
+      VolumeUse& use = uses[concat(shape.namespace_name, "/", volume.claim)];
       use.single_pod = use.single_pod || volume.single_pod;
       use.one_zone = use.one_zone || volume.settles_in_one_zone;
       use.single_node = use.single_node || volume.single_node;
@@ -145,7 +145,7 @@ void check_shared_volumes(Audit& audit) {
           .insert(audit.hosts[audit.host_of[pod]].labels.get(label::kZone));
     }
   }
-  for (const auto& [name, use] : claims) {
+  for (const auto& [name, use] : uses) {
     if (use.single_pod && !use.placed.empty() && use.placed.size() + use.bound.size() > 1)
       audit.report("claim ", name, " is for a single pod, but has ", use.placed.size() + use.bound.size());
     if (use.single_node && use.leaves_its_node())

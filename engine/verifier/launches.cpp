@@ -16,13 +16,13 @@ bool is_at_most(double price, double other) {
 }
 bool is_same(double price, double other) { return is_at_most(price, other) && is_at_most(other, price); }
 
-struct Purchase {
+struct LaunchedOffering {
   const NodePool& pool;
   const InstanceType& type;
   const Offering& offering;
 };
 
-Purchase purchase_of(const Problem& problem, const Launch& launch) {
+LaunchedOffering offering_of(const Problem& problem, const Launch& launch) {
   const NodePool& pool = problem.pools[launch.pool];
   const InstanceType& type = pool.catalog->types[launch.instance_type];
   return {pool, type, type.offerings[launch.offering]};
@@ -38,7 +38,7 @@ void check_labels_meet(Audit& audit, const NewNode& node, const Requirements& ru
 
 void check_launch(Audit& audit, const NewNode& node) {
   const Launch& launch = *node.launch;
-  const auto [pool, type, offering] = purchase_of(audit.problem, launch);
+  const auto [pool, type, offering] = offering_of(audit.problem, launch);
   if (!offering.available) {
     audit.report(node.name, ": its offering of ", type.name, " is not available");
   } else if (!is_same(launch.price, offering.price)) {
@@ -74,11 +74,11 @@ void check_sums(Audit& audit) {
     audit.report("the node cost is not that of ", plan.new_nodes.size(), " nodes");
 }
 
-// A pool that is past a limit already is at fault only if it launches more.
+// A pool that is past a limit already is to blame only if it launches more.
 void check_pool(Audit& audit, const NodePool& pool, const std::vector<const NewNode*>& launched) {
   Resources total = existing_capacity(audit.problem, pool);
   for (const NewNode* node : launched) {
-    add_to(total, purchase_of(audit.problem, *node->launch).type.capacity);
+    add_to(total, offering_of(audit.problem, *node->launch).type.capacity);
     ++total[resource::kNodes];
     if (node->pods.empty() && !pool.replicas) audit.report(node->name, ": it is launched for no pod");
   }
@@ -97,21 +97,21 @@ void check_pool(Audit& audit, const NodePool& pool, const std::vector<const NewN
 void check_reservations(Audit& audit) {
   std::map<std::string, int> taken;
   for (const NewNode& node : audit.plan.new_nodes) {
-    const std::string& id = purchase_of(audit.problem, *node.launch).offering.reservation_id;
+    const std::string& id = offering_of(audit.problem, *node.launch).offering.reservation_id;
     if (!id.empty()) ++taken[id];
   }
-  std::map<std::string, int> budgets;
+  std::map<std::string, int> left;
   for (const NodePool& pool : audit.problem.pools) {
     for (const InstanceType& type : pool.catalog->types) {
       for (const Offering& offering : type.offerings) {
         if (!taken.contains(offering.reservation_id)) continue;
-        int& budget = budgets.try_emplace(offering.reservation_id, offering.reservation_count).first->second;
-        budget = std::min(budget, offering.reservation_count);
+        int& least = left.try_emplace(offering.reservation_id, offering.reservation_count).first->second;
+        least = std::min(least, offering.reservation_count);
       }
     }
   }
   for (const auto& [id, nodes] : taken) {
-    if (nodes > budgets[id]) audit.report(nodes, " nodes take reservation ", id, ", which has ", budgets[id]);
+    if (nodes > left[id]) audit.report(nodes, " nodes take reservation ", id, ", which has ", left[id]);
   }
 }
 

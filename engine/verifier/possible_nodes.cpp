@@ -53,18 +53,18 @@ std::vector<Labels> extended(const std::vector<Labels>& labellings, const std::s
 
 }  // namespace
 
-void Wishes::add(const NodeTerms& alternatives) {
+void NewNodeConstraints::add(const NodeTerms& alternatives) {
   if (!alternatives.empty()) terms.insert(alternatives);
 }
 
-void Wishes::add_node_selection(const PodShape& shape) {
+void NewNodeConstraints::add_node_selection(const PodShape& shape) {
   if (!shape.node_selector.empty()) add({shape.node_selector});
   add(shape.required_terms);
 }
 
-Prospects::Prospects(const Problem& problem, Index pool, Wishes wishes)
-    : pool_(problem.pools[pool]), wishes_(std::move(wishes)), keys_in_play_(wishes_.keys) {
-  Wishes of_daemons;
+PossibleNodes::PossibleNodes(const Problem& problem, Index pool, NewNodeConstraints constraints)
+    : pool_(problem.pools[pool]), constraints_(std::move(constraints)), keys_in_play_(constraints_.keys) {
+  NewNodeConstraints of_daemons;
   for (const Daemon& daemon : problem.daemons) {
     if (barring_taint(daemon.shape.tolerations, pool_.taints) != nullptr) continue;
     daemons_.push_back(&daemon);
@@ -76,14 +76,14 @@ Prospects::Prospects(const Problem& problem, Index pool, Wishes wishes)
     }
   }
   for (const auto& [key, tests] : daemon_sets_) keys_in_play_.insert(key);
-  for (const NodeTerms& alternatives : wishes_.terms) {
+  for (const NodeTerms& alternatives : constraints_.terms) {
     for (const Requirements& term : alternatives) {
       for (const auto& [key, values] : term) keys_in_play_.insert(key);
     }
   }
 }
 
-const std::set<Prospect>& Prospects::of_type(Index type) {
+const std::set<PossibleNode>& PossibleNodes::of_type(Index type) {
   const auto [entry, is_new] = by_type_.try_emplace(type);
   const InstanceType& instance_type = pool_.catalog->types[type];
   if (!is_new || !pool_.requirements.overlaps(instance_type.labels)) return entry->second;
@@ -93,13 +93,14 @@ const std::set<Prospect>& Prospects::of_type(Index type) {
       launchable.insert(labels_in_play(instance_type, offering));
   }
   for (const Requirements& labels : launchable) {
-    for (const Requirements& narrowed : narrowed_by_wishes(labels)) add_labellings(narrowed, entry->second);
+    for (const Requirements& narrowed : narrowed_by_constraints(labels))
+      add_labellings(narrowed, entry->second);
   }
   return entry->second;
 }
 
-// A free key that nothing speaks of is left out, so that it stays open to wishes.
-Requirements Prospects::labels_in_play(const InstanceType& type, const Offering& offering) const {
+// A free key that nothing speaks of is left out, so that it stays open to constraints.
+Requirements PossibleNodes::labels_in_play(const InstanceType& type, const Offering& offering) const {
   Requirements labels;
   for (const std::string& key : keys_in_play_) {
     if (key == label::kHostname || key == label::kNodeName) labels.add(key, ValueSet::only(kUnbornName));
@@ -112,9 +113,9 @@ Requirements Prospects::labels_in_play(const InstanceType& type, const Offering&
   return labels;
 }
 
-std::set<Requirements> Prospects::narrowed_by_wishes(const Requirements& labels) const {
+std::set<Requirements> PossibleNodes::narrowed_by_constraints(const Requirements& labels) const {
   std::set<Requirements> ways = {labels};
-  for (const NodeTerms& alternatives : wishes_.terms) {
+  for (const NodeTerms& alternatives : constraints_.terms) {
     std::set<Requirements> narrower;
     for (const Requirements& way : ways) {
       for (const Requirements& term : alternatives) {
@@ -129,35 +130,36 @@ std::set<Requirements> Prospects::narrowed_by_wishes(const Requirements& labels)
   return ways;
 }
 
-void Prospects::add_labellings(const Requirements& labels, std::set<Prospect>& found) const {
+void PossibleNodes::add_labellings(const Requirements& labels, std::set<PossibleNode>& found) const {
   std::vector<Labels> labellings(1);
   for (const auto& [key, values] : labels) {
     const auto tests = daemon_sets_.find(key);
     if (tests != daemon_sets_.end()) {
       labellings = extended(labellings, key, choices_in(values, tests->second));
-    } else if (wishes_.keys.contains(key)) {
+    } else if (constraints_.keys.contains(key)) {
       labellings = extended(labellings, key, choices_in(values, {}));
     }
   }
   for (const Labels& labelling : labellings) {
-    if (!std::ranges::all_of(wishes_.keys, [&](const std::string& key) { return labelling.contains(key); }))
+    if (!std::ranges::all_of(constraints_.keys,
+                             [&](const std::string& key) { return labelling.contains(key); }))
       continue;
-    Prospect prospect;
-    for (const std::string& key : wishes_.keys) {
-      if (labels.find(key)->is_finite()) prospect.values[key] = labelling.get(key);
+    PossibleNode way;
+    for (const std::string& key : constraints_.keys) {
+      if (labels.find(key)->is_finite()) way.values[key] = labelling.get(key);
     }
     for (const Daemon* daemon : daemons_) {
       if (!daemon->shape.accepts(labelling)) continue;
-      prospect.daemons.add(daemon->shape);
-      prospect.which_daemons.push_back(daemon);
+      way.daemons.add(daemon->shape);
+      way.which_daemons.push_back(daemon);
     }
-    found.insert(std::move(prospect));
+    found.insert(std::move(way));
   }
 }
 
-bool fits(const Load& pods, const InstanceType& type, const Prospect& prospect, double headroom_percent) {
-  return !short_resource(type.allocatable, pods, prospect.daemons, headroom_percent) &&
-         clashing_port(pods.ports, prospect.daemons.ports) == nullptr;
+bool fits(const PodUsage& pods, const InstanceType& type, const PossibleNode& way, double headroom_percent) {
+  return !short_resource(type.allocatable, pods, way.daemons, headroom_percent) &&
+         clashing_port(pods.ports, way.daemons.ports) == nullptr;
 }
 
 bool can_launch(const NodePool& pool, const InstanceType& type, const Offering& offering) {

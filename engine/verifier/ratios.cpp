@@ -19,16 +19,16 @@ Counts split(std::int64_t pods, const SortedMap<int>& shares) {
   for (const auto& [value, share] : shares) total += share;
   Counts targets;
   if (total == 0) return targets;
-  std::vector<std::tuple<std::int64_t, int, std::string>> claims;
+  std::vector<std::tuple<std::int64_t, int, std::string>> remainders;
   std::int64_t left = pods;
   for (const auto& [value, share] : shares) {
     targets[value] = pods * share / total;
     left -= targets[value];
-    claims.emplace_back(-(pods * share % total), -share, value);
+    remainders.emplace_back(-(pods * share % total), -share, value);
   }
-  std::ranges::sort(claims);
-  for (const auto& claim : claims) {
-    if (left-- > 0) ++targets[std::get<std::string>(claim)];
+  std::ranges::sort(remainders);
+  for (const auto& remainder : remainders) {
+    if (left-- > 0) ++targets[std::get<std::string>(remainder)];
   }
   return targets;
 }
@@ -61,7 +61,7 @@ void check_ratio(Audit& audit, const RatioSpread& ratio, const std::vector<PodIn
   }
   const Counts targets = targets_for(std::ssize(members), ratio.shares, counts);
   for (const PodIndex pod : placed) {
-    const Host& host = audit.hosts[audit.host_of[pod]];
+    const AuditedHost& host = audit.hosts[audit.host_of[pod]];
     const std::string* value = host.labels.find(ratio.key);
     if (value == nullptr || !ratio.shares.contains(*value)) {
       audit.report(problem.full_name(pod), " on ", host.name, ": its ratio does not list the node's ",

@@ -16,24 +16,24 @@ namespace {
 
 struct SpreadRule {
   const SpreadConstraint* constraint = nullptr;
-  const Tally* tally = nullptr;
+  const DomainCounts* counts = nullptr;
   bool minimum_is_zero = false;
 };
 
 struct Rules {
   std::vector<SpreadRule> spreads;
-  std::vector<const Tally*> affinity;
-  std::vector<Tally*> anti_affinity;
+  std::vector<const DomainCounts*> affinity;
+  std::vector<DomainCounts*> anti_affinity;
 };
 
-// Puts pods on their nodes one at a time, and judges each as kube-scheduler's filters would.
-class Replay {
+// Puts pods on their nodes one at a time, and checks each as kube-scheduler's filters would.
+class TopologyReplay {
  public:
   // Starts with all nodes, the running pods, and the daemon pods of new nodes.
-  explicit Replay(const Audit& audit) : audit_(audit), domains_(audit) {
+  explicit TopologyReplay(const Audit& audit) : audit_(audit), domains_(audit) {
     for_each_early_pod([&](const PodShape& shape, Index, bool) { learn_anti_affinity(shape); });
     std::vector<bool> learnt(audit.problem.shapes.size());
-    for (const Host& host : audit.hosts) {
+    for (const AuditedHost& host : audit.hosts) {
       for (const PodIndex pod : host.placed) {
         if (!learnt[audit.problem.pods[pod].shape]) learn_all_rules(audit.problem.shape_of(pod));
         learnt[audit.problem.pods[pod].shape] = true;
@@ -43,41 +43,43 @@ class Replay {
         [&](const PodShape& shape, Index host, bool terminating) { land(shape, host, terminating); });
   }
 
-  // A rule that would refuse the pod now, among those whose verdict can depend on the order.
-  [[nodiscard]] std::optional<std::string> unmet_spread_or_affinity(const PodShape& shape, const Host& host) {
+  // A rule that would refuse the pod now, among those whose result can depend on the order.
+  [[nodiscard]] std::optional<std::string> unmet_spread_or_affinity(const PodShape& shape,
+                                                                    const AuditedHost& host) {
     for (const SpreadRule& rule : rules_[&shape].spreads) {
       if (auto violation = unmet_spread(rule, shape, host)) return violation;
     }
     return unmet_affinity(shape, host);
   }
 
-  [[nodiscard]] std::optional<std::string> unmet_anti_affinity(const PodShape& shape, const Host& host) {
-    for (const Tally* tally : rules_[&shape].anti_affinity) {
-      const std::string* value = host.labels.find(tally->question->key);
-      if (value != nullptr && tally->selected_in(*value) > 0)
-        return concat("its anti-affinity selects a pod in ", tally->question->key, "=", *value);
+  [[nodiscard]] std::optional<std::string> unmet_anti_affinity(const PodShape& shape,
+                                                               const AuditedHost& host) {
+    for (const DomainCounts* counts : rules_[&shape].anti_affinity) {
+      const std::string* value = host.labels.find(counts->query->key);
+      if (value != nullptr && counts->selected_in(*value) > 0)
+        return concat("its anti-affinity selects a pod in ", counts->query->key, "=", *value);
     }
-    for (const Tally* tally : tallies_.that_select(shape)) {
-      const std::string* value = host.labels.find(tally->question->key);
-      if (value != nullptr && tally->repelled_from.contains(*value))
-        return concat("a pod in ", tally->question->key, "=", *value, " has anti-affinity to it");
+    for (const DomainCounts* counts : all_counts_.that_select(shape)) {
+      const std::string* value = host.labels.find(counts->query->key);
+      if (value != nullptr && counts->repelled_from.contains(*value))
+        return concat("a pod in ", counts->query->key, "=", *value, " has anti-affinity to it");
     }
     return std::nullopt;
   }
 
   void land(const PodShape& shape, Index host_index, bool terminating = false) {
-    const Host& host = audit_.hosts[host_index];
-    tallies_.count(shape, host, host_index, terminating);
-    for (Tally* tally : rules_[&shape].anti_affinity) {
-      if (const std::string* value = host.labels.find(tally->question->key))
-        tally->repelled_from.insert(*value);
+    const AuditedHost& host = audit_.hosts[host_index];
+    all_counts_.count(shape, host, host_index, terminating);
+    for (DomainCounts* counts : rules_[&shape].anti_affinity) {
+      if (const std::string* value = host.labels.find(counts->query->key))
+        counts->repelled_from.insert(*value);
     }
   }
 
  private:
   void for_each_early_pod(const auto& visit) const {
     for (Index at = 0; at < audit_.hosts.size(); ++at) {
-      const Host& host = audit_.hosts[at];
+      const AuditedHost& host = audit_.hosts[at];
       for (const PodIndex pod : host.bound)
         visit(audit_.problem.shape_of(pod), at, audit_.problem.pods[pod].terminating);
       if (host.planned == nullptr) continue;
@@ -86,10 +88,10 @@ class Replay {
   }
 
   void learn_anti_affinity(const PodShape& shape) {
-    std::vector<Tally*>& known = rules_[&shape].anti_affinity;
+    std::vector<DomainCounts*>& known = rules_[&shape].anti_affinity;
     if (!known.empty()) return;
     for (const AffinityTerm& term : shape.anti_affinity)
-      known.push_back(&tallies_.ask({.key = term.topology_key, .selectors = {term.selector}}));
+      known.push_back(&all_counts_.ask({.key = term.topology_key, .selectors = {term.selector}}));
   }
 
   void learn_all_rules(const PodShape& shape) {
@@ -99,7 +101,7 @@ class Replay {
     std::set<PodSelector> all_terms;
     for (const AffinityTerm& term : shape.affinity) all_terms.insert(term.selector);
     for (const AffinityTerm& term : shape.affinity)
-      rules.affinity.push_back(&tallies_.ask({.key = term.topology_key, .selectors = all_terms}));
+      rules.affinity.push_back(&all_counts_.ask({.key = term.topology_key, .selectors = all_terms}));
     for (const SpreadConstraint& spread : shape.spreads) {
       if (!spread.required) continue;
       const EligibleNodes& nodes = domains_.nodes_for(shape, spread);
@@ -107,25 +109,25 @@ class Replay {
           std::cmp_less(nodes.values.size(), spread.min_domains) ||
           (spread.topology_key == label::kHostname ? domains_.could_launch_for(shape)
                                                    : domains_.could_open_another(shape, spread));
-      const Tally& tally =
-          tallies_.ask({.key = spread.topology_key, .selectors = {spread.selector}, .nodes = &nodes});
-      rules.spreads.push_back({&spread, &tally, minimum_is_zero});
+      const DomainCounts& counts =
+          all_counts_.ask({.key = spread.topology_key, .selectors = {spread.selector}, .nodes = &nodes});
+      rules.spreads.push_back({&spread, &counts, minimum_is_zero});
     }
   }
 
   static std::optional<std::string> unmet_spread(const SpreadRule& rule, const PodShape& shape,
-                                                 const Host& host) {
+                                                 const AuditedHost& host) {
     const SpreadConstraint& spread = *rule.constraint;
     const std::string* value = host.labels.find(spread.topology_key);
     if (value == nullptr) return concat("the node lacks its spread key ", spread.topology_key);
     // kube-scheduler counts no pod for an empty selector.
     if (spread.selector.labels.empty()) return std::nullopt;
-    const int count = rule.tally->selected_in(*value) + (rule.tally->question->selects(shape) ? 1 : 0);
+    const int count = rule.counts->selected_in(*value) + (rule.counts->query->selects(shape) ? 1 : 0);
     int minimum = 0;
     if (!rule.minimum_is_zero && count > spread.max_skew) {
       minimum = std::numeric_limits<int>::max();
-      for (const std::string& domain : rule.tally->question->nodes->values)
-        minimum = std::min(minimum, rule.tally->selected_in(domain));
+      for (const std::string& domain : rule.counts->query->nodes->values)
+        minimum = std::min(minimum, rule.counts->selected_in(domain));
     }
     const int skew = count - minimum;
     if (skew <= spread.max_skew) return std::nullopt;
@@ -133,16 +135,16 @@ class Replay {
                   spread.max_skew);
   }
 
-  std::optional<std::string> unmet_affinity(const PodShape& shape, const Host& host) {
-    const std::vector<const Tally*>& terms = rules_[&shape].affinity;
-    const bool starts_the_group = std::ranges::all_of(terms, [&](const Tally* tally) {
-      return tally->selected.empty() && tally->question->selects(shape);
+  std::optional<std::string> unmet_affinity(const PodShape& shape, const AuditedHost& host) {
+    const std::vector<const DomainCounts*>& terms = rules_[&shape].affinity;
+    const bool starts_the_group = std::ranges::all_of(terms, [&](const DomainCounts* counts) {
+      return counts->selected.empty() && counts->query->selects(shape);
     });
-    for (const Tally* tally : terms) {
-      const std::string& key = tally->question->key;
+    for (const DomainCounts* counts : terms) {
+      const std::string& key = counts->query->key;
       const std::string* value = host.labels.find(key);
       if (value == nullptr) return concat("the node lacks its affinity key ", key);
-      if (!starts_the_group && tally->selected_in(*value) == 0)
+      if (!starts_the_group && counts->selected_in(*value) == 0)
         return concat("its affinity selects no pod in ", key, "=", *value);
     }
     return std::nullopt;
@@ -150,7 +152,7 @@ class Replay {
 
   const Audit& audit_;
   SpreadDomains domains_;
-  Tallies tallies_;
+  PodCounts all_counts_;
   std::unordered_map<const PodShape*, Rules> rules_;
 };
 
@@ -158,17 +160,18 @@ class Replay {
 
 void check_topology(Audit& audit) {
   std::vector<PodIndex> placed;
-  for (const Host& host : audit.hosts) placed.insert(placed.end(), host.placed.begin(), host.placed.end());
+  for (const AuditedHost& host : audit.hosts)
+    placed.insert(placed.end(), host.placed.begin(), host.placed.end());
   const bool has_order = !audit.plan.placement_order.empty();
   const std::vector<PodIndex>& order = has_order ? audit.plan.placement_order : placed;
   if (std::multiset(order.begin(), order.end()) != std::multiset(placed.begin(), placed.end())) {
     audit.report("the placement order is not the placed pods, each once");
     return;
   }
-  Replay replay(audit);
+  TopologyReplay replay(audit);
   for (const PodIndex pod : order) {
     const PodShape& shape = audit.problem.shape_of(pod);
-    const Host& host = audit.hosts[audit.host_of[pod]];
+    const AuditedHost& host = audit.hosts[audit.host_of[pod]];
     if (const auto violation = replay.unmet_spread_or_affinity(shape, host)) {
       audit.report(has_order ? "" : "the plan needs a placement order; node by node, ",
                    audit.problem.full_name(pod), " on ", host.name, ": ", *violation);

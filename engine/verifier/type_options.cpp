@@ -4,20 +4,20 @@
 #include <utility>
 
 #include "verifier/audit.hpp"
-#include "verifier/usage.hpp"
 #include "verifier/possible_nodes.hpp"
+#include "verifier/usage.hpp"
 
 namespace nodesmith::verifier {
 namespace {
 
-Wishes wishes_of(const Problem& problem, const NewNode& node) {
-  Wishes wishes;
+NewNodeConstraints constraints_of(const Problem& problem, const NewNode& node) {
+  NewNodeConstraints constraints;
   for (const PodIndex pod : node.pods) {
     const PodShape& shape = problem.shape_of(pod);
-    wishes.add_node_selection(shape);
-    for (const Volume& volume : shape.volumes) wishes.add(volume.reachable_from);
+    constraints.add_node_selection(shape);
+    for (const Volume& volume : shape.volumes) constraints.add(volume.reachable_from);
   }
-  return wishes;
+  return constraints;
 }
 
 bool can_attach(const InstanceType& type, const SortedMap<Amount>& attachments) {
@@ -31,7 +31,7 @@ bool keeps_off_its_node(const PodShape& one, const PodShape& other) {
   });
 }
 
-bool daemons_repel(const Problem& problem, const NewNode& node, const Prospect& way) {
+bool daemons_repel(const Problem& problem, const NewNode& node, const PossibleNode& way) {
   return std::ranges::any_of(way.which_daemons, [&](const Daemon* daemon) {
     return std::ranges::any_of(node.pods, [&](PodIndex pod) {
       return keeps_off_its_node(daemon->shape, problem.shape_of(pod)) ||
@@ -40,17 +40,17 @@ bool daemons_repel(const Problem& problem, const NewNode& node, const Prospect& 
   });
 }
 
-// The node's own type is judged on its real labels, by the other checks.
-void check_options_serve(Audit& audit, const NewNode& node, ProspectCache& cache) {
+// The node's own type is checked on its real labels, by the other checks.
+void check_options_serve(Audit& audit, const NewNode& node, PossibleNodeCache& cache) {
   const Problem& problem = audit.problem;
-  const Load pods = load_of(problem, node.pods);
+  const PodUsage pods = usage_of(problem, node.pods);
   const SortedMap<Amount> attachments = attachments_of(problem, node.pods);
-  Prospects& prospects = cache.of(node.launch->pool, wishes_of(problem, node));
+  PossibleNodes& possible = cache.of(node.launch->pool, constraints_of(problem, node));
   for (const Index option : *node.instance_type_options) {
     if (option == node.launch->instance_type) continue;
     const InstanceType& type = problem.pools[node.launch->pool].catalog->types[option];
-    const auto& ways = prospects.of_type(option);
-    const auto holds_pods = [&](const Prospect& way) {
+    const auto& ways = possible.of_type(option);
+    const auto holds_pods = [&](const PossibleNode& way) {
       return node.pods.empty() ||
              (fits(pods, type, way, audit.options.headroom_percent) && !daemons_repel(problem, node, way));
     };
@@ -62,7 +62,7 @@ void check_options_serve(Audit& audit, const NewNode& node, ProspectCache& cache
   }
 }
 
-// A key that offerings decide is judged before the node is pinned to one value of it.
+// A key that offerings decide is checked before the node is pinned to one value of it.
 void add_values(const NodePool& pool, const InstanceType& type, const std::string& key,
                 std::set<std::string>& values) {
   const ValueSet* allowed = pool.requirements.find(key);
@@ -102,7 +102,7 @@ void check_min_values(Audit& audit, const NewNode& node) {
 }  // namespace
 
 void check_type_options(Audit& audit) {
-  ProspectCache cache(audit.problem);
+  PossibleNodeCache cache(audit.problem);
   for (const NewNode& node : audit.plan.new_nodes) {
     const std::set<Index> options(node.instance_type_options->begin(), node.instance_type_options->end());
     if (!options.contains(node.launch->instance_type))

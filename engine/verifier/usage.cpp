@@ -6,15 +6,15 @@
 
 namespace nodesmith::verifier {
 
-void Load::add(const PodShape& shape) {
+void PodUsage::add(const PodShape& shape) {
   add_to(requests, shape.requests);
   ports.insert(ports.end(), shape.host_ports.begin(), shape.host_ports.end());
 }
 
-Load load_of(const Problem& problem, std::span<const PodIndex> pods) {
-  Load load;
-  for (const PodIndex pod : pods) load.add(problem.shape_of(pod));
-  return load;
+PodUsage usage_of(const Problem& problem, std::span<const PodIndex> pods) {
+  PodUsage usage;
+  for (const PodIndex pod : pods) usage.add(problem.shape_of(pod));
+  return usage;
 }
 
 Resources existing_capacity(const Problem& problem, const NodePool& pool) {
@@ -33,8 +33,8 @@ Amount usable(const Resources& allocatable, std::string_view name, double headro
   return static_cast<Amount>(std::floor(static_cast<double>(amount) * (1 - (headroom_percent / 100))));
 }
 
-std::optional<std::string> short_resource(const Resources& allocatable, const Load& pods, const Load& daemons,
-                                          double headroom_percent) {
+std::optional<std::string> short_resource(const Resources& allocatable, const PodUsage& pods,
+                                          const PodUsage& daemons, double headroom_percent) {
   for (const auto& [name, amount] : pods.requests) {
     if (amount + daemons.requests.get(name) > usable(allocatable, name, headroom_percent)) return name;
   }

@@ -11,15 +11,15 @@
 namespace nodesmith::verifier {
 
 // What some pods take of a node.
-struct Load {
+struct PodUsage {
   Resources requests;
   std::vector<HostPort> ports;
 
   void add(const PodShape& shape);
-  auto operator<=>(const Load&) const = default;
+  auto operator<=>(const PodUsage&) const = default;
 };
 
-[[nodiscard]] Load load_of(const Problem& problem, std::span<const PodIndex> pods);
+[[nodiscard]] PodUsage usage_of(const Problem& problem, std::span<const PodIndex> pods);
 
 // What the pool's existing nodes count against its limits, `nodes` among them.
 [[nodiscard]] Resources existing_capacity(const Problem& problem, const NodePool& pool);
@@ -28,8 +28,8 @@ struct Load {
 [[nodiscard]] Amount usable(const Resources& allocatable, std::string_view name, double headroom_percent);
 
 // A resource of which a new node has too little for its pods and its daemons.
-[[nodiscard]] std::optional<std::string> short_resource(const Resources& allocatable, const Load& pods,
-                                                        const Load& daemons, double headroom_percent);
+[[nodiscard]] std::optional<std::string> short_resource(const Resources& allocatable, const PodUsage& pods,
+                                                        const PodUsage& daemons, double headroom_percent);
 
 // One of `wanted` that conflicts with one of `taken`.
 [[nodiscard]] const HostPort* clashing_port(std::span<const HostPort> wanted,

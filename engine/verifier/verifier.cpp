@@ -57,7 +57,7 @@ void check_each_pod_appears_once(Audit& audit) {
   }
 }
 
-Host host_for(const Node& node) {
+AuditedHost host_for(const Node& node) {
   return {.name = node.name,
           .labels = node.labels,
           .taints = node.taints,
@@ -66,16 +66,16 @@ Host host_for(const Node& node) {
           .existing = &node};
 }
 
-Host host_for(const Problem& problem, const NewNode& node) {
+AuditedHost host_for(const Problem& problem, const NewNode& node) {
   const NodePool& pool = problem.pools[node.launch->pool];
   const InstanceType& type = pool.catalog->types[node.launch->instance_type];
-  Host host{.name = node.name,
-            .labels = node.launch->labels,
-            .taints = pool.taints,
-            .allocatable = &type.allocatable,
-            .attach_limits = &type.attach_limits,
-            .planned = &node,
-            .placed = node.pods};
+  AuditedHost host{.name = node.name,
+                   .labels = node.launch->labels,
+                   .taints = pool.taints,
+                   .allocatable = &type.allocatable,
+                   .attach_limits = &type.attach_limits,
+                   .planned = &node,
+                   .placed = node.pods};
   host.labels[label::kHostname] = node.name;
   return host;
 }
@@ -93,7 +93,7 @@ void lay_out_hosts(Audit& audit) {
     if (!problem.pods[pod].is_pending()) audit.hosts[problem.pods[pod].node].bound.push_back(pod);
   }
   for (Index at = 0; at < audit.hosts.size(); ++at) {
-    Host& host = audit.hosts[at];
+    AuditedHost& host = audit.hosts[at];
     for (const PodIndex pod : host.placed) audit.host_of[pod] = at;
     for (const Daemon& daemon : problem.daemons) {
       if (daemon.runs_on(host.labels, host.taints, host.name)) host.daemons.push_back(&daemon);

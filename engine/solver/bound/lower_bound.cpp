@@ -12,7 +12,7 @@ namespace nodesmith::solver {
 
 namespace {
 
-// Without a time limit, the fluid bound is left at that if the price is within this of it.
+// Without a time limit, the LP bound is left at that if the price is within this of it.
 constexpr double kCloseEnough = 1.02;
 // Of each of the tighter bounds, for each part.
 constexpr std::int64_t kWork = 4'000'000;
@@ -20,15 +20,15 @@ constexpr std::int64_t kWorkWithTime = 200'000'000;
 
 }  // namespace
 
-double lower_bound(const Cluster& cluster, const Deadline& deadline) {
-  const Compiled& compiled = cluster.compiled();
+double lower_bound(const PlacementState& state, const Deadline& deadline) {
+  const Compiled& compiled = state.compiled();
   std::vector<int> placed(compiled.classes.size());
-  for (Index at = 0; at < placed.size(); ++at) placed[at] = compiled.classes[at].size - cluster.waiting(at);
-  FluidProblem whole = relaxation_of(compiled, placed);
+  for (Index at = 0; at < placed.size(); ++at) placed[at] = compiled.classes[at].size - state.waiting(at);
+  LpRelaxation whole = relaxation_of(compiled, placed);
   // Parts that share no site share no node, so the best bound of each adds to the others.
   const std::vector<Index> part_of = link_sites(compiled, whole.demands);
   Interner<Index> numbers;
-  std::vector<FluidProblem> parts;
+  std::vector<LpRelaxation> parts;
   for (Demand& demand : whole.demands) {
     slot_at(parts, numbers.intern(part_of[demand.sites.first()])).demands.push_back(std::move(demand));
   }
@@ -40,23 +40,23 @@ double lower_bound(const Cluster& cluster, const Deadline& deadline) {
     if (is_within && numbers.find(part) != kNone) parts[numbers.find(part)].needs.push_back(std::move(need));
   }
 
-  std::vector<FluidSolution> fluids(parts.size());
+  std::vector<LpSolution> solutions(parts.size());
   std::vector<double> bounds(parts.size());
   const auto sum = [&] { return std::accumulate(bounds.begin(), bounds.end(), 0.0); };
   parallel_for(parts.size(), 1, [&](Index at) {
-    bounds[at] = (fluids[at] = solve_fluid(compiled, parts[at], /*with_shares=*/false)).bound;
+    bounds[at] = (solutions[at] = solve_relaxation(compiled, parts[at], /*with_shares=*/false)).bound;
   });
-  if (deadline.is_over() || (!deadline.has_time_limit() && cluster.price() <= kCloseEnough * sum()))
+  if (deadline.is_over() || (!deadline.has_time_limit() && state.price() <= kCloseEnough * sum()))
     return sum();
 
   const std::int64_t work =
       (deadline.has_time_limit() ? kWorkWithTime : kWork) / (1 + (std::ssize(parts) / 4));
   parallel_for(parts.size(), 1, [&](Index at) {
-    FluidProblem& part = parts[at];
-    const double whole_nodes = bound_with_whole_nodes(compiled, part, fluids[at], work, deadline);
-    double tighter = bound_with_whole_pods(compiled, part, fluids[at], work, deadline);
+    LpRelaxation& part = parts[at];
+    const double whole_nodes = bound_with_whole_nodes(compiled, part, solutions[at], work, deadline);
+    double tighter = bound_with_whole_pods(compiled, part, solutions[at], work, deadline);
     part.by_proportions = true;
-    if (tighter <= bounds[at]) tighter = solve_fluid(compiled, part, /*with_shares=*/false).bound;
+    if (tighter <= bounds[at]) tighter = solve_relaxation(compiled, part, /*with_shares=*/false).bound;
     bounds[at] = std::max({bounds[at], whole_nodes, tighter});
   });
   return sum();

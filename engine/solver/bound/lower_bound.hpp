@@ -7,6 +7,6 @@ namespace nodesmith::solver {
 
 // No valid plan that places the same pods pays less for its new nodes, those of static pools aside. With a
 // time limit, the time goes into a tighter bound.
-[[nodiscard]] double lower_bound(const Cluster& cluster, const Deadline& deadline);
+[[nodiscard]] double lower_bound(const PlacementState& state, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

@@ -9,7 +9,7 @@
 namespace nodesmith::solver {
 namespace {
 
-SiteSet lawful_sites(const Compiled& compiled, Index pod_class) {
+SiteSet possible_sites(const Compiled& compiled, Index pod_class) {
   SiteSet sites = compiled.classes[pod_class].sites;
   if (!compiled.sites_are_a_sample) return sites;
   // A labelling that is not listed may suit pods that the listed ones keep apart.
@@ -22,44 +22,44 @@ SiteSet lawful_sites(const Compiled& compiled, Index pod_class) {
 // A hard spread that counts this class alone, and whose domains are known. One on capacity type or the like
 // says more about the cost than one on zones.
 Index telling_spread(const Compiled& compiled, Index pod_class, const std::vector<int>& classes_in) {
-  if (compiled.has_hazards || compiled.sites_are_a_sample) return kNone;
+  if (compiled.launches_affect_topology || compiled.sites_are_a_sample) return kNone;
   const std::vector<Rule>& rules = compiled.profile_of(pod_class).domain_rules;
   Index found = kNone;
   for (Index at = 0; at < rules.size(); ++at) {
     const Rule& rule = rules[at];
-    if (rule.test != Rule::Test::kSkew || !rule.is_hard() || !rule.self || classes_in[rule.tally] != 1)
+    if (rule.test != Rule::Test::kSkew || !rule.is_hard() || !rule.self || classes_in[rule.counter] != 1)
       continue;
-    if (found == kNone || compiled.vocabulary.name_of(compiled.tallies[rule.tally].key) != label::kZone)
+    if (found == kNone || compiled.vocabulary.name_of(compiled.counters[rule.counter].key) != label::kZone)
       found = at;
   }
   return found;
 }
 
 // A domain that gets a pod ends at most the skew above the emptiest. So the emptiest must reach a level at
-// which all the pods have room, and every domain reaches that level.
+// which all the pods fit, and every domain reaches that level.
 void add_spread_demands(const Compiled& compiled, Demand& whole, Index rule_at,
                         std::vector<Demand>& demands) {
   const Rule& rule = compiled.profile_of(whole.pod_class).domain_rules[rule_at];
-  const Tally& tally = compiled.tallies[rule.tally];
+  const TopologyCounter& counter = compiled.counters[rule.counter];
   const std::vector<Index>& domains =
       compiled.spread_domains[compiled.classes[whole.pod_class].domains][rule_at];
-  const auto running = [&](Index domain) { return compiled.running_counts[tally.offset + domain]; };
-  const auto room_at = [&](std::int64_t level) {
-    std::int64_t room = 0;
+  const auto running = [&](Index domain) { return compiled.running_counts[counter.offset + domain]; };
+  const auto pods_at = [&](std::int64_t level) {
+    std::int64_t available = 0;
     for (const Index domain : domains)
-      room += std::max<std::int64_t>(0, level + rule.limit - running(domain));
+      available += std::max<std::int64_t>(0, level + rule.limit - running(domain));
     // The emptiest domain itself stays at the level.
     return std::ranges::any_of(domains, [&](Index domain) { return running(domain) <= level; })
-               ? room - rule.limit
+               ? available - rule.limit
                : 0;
   };
   if (domains.empty()) return;
   const auto levels = std::views::iota(0, running(domains.front()) + whole.pods + 1);
-  const int level = *std::ranges::partition_point(levels, [&](int low) { return room_at(low) < whole.pods; });
+  const int level = *std::ranges::partition_point(levels, [&](int low) { return pods_at(low) < whole.pods; });
   for (const Index domain : domains) {
     Demand part{whole.pod_class, compiled.no_sites(), std::min(whole.pods, level - running(domain))};
     for (const Index site : whole.sites) {
-      if (compiled.domain_of(site, tally) == domain) part.sites.add(site);
+      if (compiled.domain_of(site, counter) == domain) part.sites.add(site);
     }
     if (part.pods <= 0 || part.sites.empty()) continue;
     whole.pods -= part.pods;
@@ -67,18 +67,19 @@ void add_spread_demands(const Compiled& compiled, Demand& whole, Index rule_at,
   }
 }
 
-// Pods beyond what the standing nodes could hold, if they held nothing else, need new nodes.
+// Pods beyond what the existing nodes could hold, if they held nothing else, need new nodes.
 void split_off_overflow(const Compiled& compiled, Demand& demand, std::vector<Demand>& overflows) {
   if (compiled.launch_sites.includes(demand.sites)) return;
-  const Load empty(compiled);
+  const HostLoad empty(compiled);
   const int most = std::min(demand.pods, most_on_a_node(compiled, demand.pod_class));
   int overflow = demand.pods;
   for (const Index site : demand.sites) {
-    for (const Index node : compiled.sites[site].standing) {
+    for (const Index node : compiled.sites[site].existing) {
       // A claim that pods share may be attached there already.
       const bool shares = !compiled.profile_of(demand.pod_class).shared_volumes.empty();
       overflow -=
-          shares ? most : empty.room_for(compiled, demand.pod_class, compiled.standing[node].room, most);
+          shares ? most
+                 : empty.how_many_fit(compiled, demand.pod_class, compiled.existing[node].available, most);
       if (overflow <= 0) return;
     }
   }
@@ -87,50 +88,51 @@ void split_off_overflow(const Compiled& compiled, Demand& demand, std::vector<De
   overflows.push_back({demand.pod_class, demand.sites & compiled.launch_sites, overflow});
 }
 
-// Of the pods that limit a per-node tally in which they count, a node holds no more than their highest limit.
-void add_needs(const Compiled& compiled, FluidProblem& problem) {
-  struct Crowd {
+// Of the pods that limit a per-node counter in which they count, a node holds no more than their highest
+// limit.
+void add_needs(const Compiled& compiled, LpRelaxation& problem) {
+  struct CappedPods {
     SiteSet sites;
     double pods = 0;
     int limit = 0;
   };
-  Interner<Index> tallies;
-  std::vector<Crowd> crowds;
+  Interner<Index> counters;
+  std::vector<CappedPods> all_capped;
   for (const Demand& demand : problem.demands) {
     if (!compiled.classes[demand.pod_class].host_spreads.empty()) continue;
     const std::vector<Rule>& rules = compiled.profile_of(demand.pod_class).node_rules;
     for (auto rule = rules.begin(); rule != rules.end(); ++rule) {
-      const auto is_crowding = [&](const Rule& other) {
-        return other.tally == rule->tally && other.test == Rule::Test::kAtMost && other.is_hard() &&
+      const auto is_own_cap = [&](const Rule& other) {
+        return other.counter == rule->counter && other.test == Rule::Test::kAtMost && other.is_hard() &&
                other.self;
       };
-      if (std::ranges::find_if(rules, is_crowding) != rule) continue;
-      Crowd& crowd = slot_at(crowds, tallies.intern(rule->tally));
-      if (crowd.pods == 0) crowd.sites = demand.sites;
-      crowd.sites |= demand.sites;
-      crowd.pods += demand.pods;
-      crowd.limit = std::max(crowd.limit, rule->limit);
+      if (std::ranges::find_if(rules, is_own_cap) != rule) continue;
+      CappedPods& capped = slot_at(all_capped, counters.intern(rule->counter));
+      if (capped.pods == 0) capped.sites = demand.sites;
+      capped.sites |= demand.sites;
+      capped.pods += demand.pods;
+      capped.limit = std::max(capped.limit, rule->limit);
     }
   }
-  for (const Crowd& crowd : crowds) {
-    double nodes = std::ceil(crowd.pods / crowd.limit);
-    for (const Index site : crowd.sites) nodes -= static_cast<double>(compiled.sites[site].standing.size());
-    if (nodes > 0) problem.needs.push_back({crowd.sites & compiled.launch_sites, nodes});
+  for (const CappedPods& capped : all_capped) {
+    double nodes = std::ceil(capped.pods / capped.limit);
+    for (const Index site : capped.sites) nodes -= static_cast<double>(compiled.sites[site].existing.size());
+    if (nodes > 0) problem.needs.push_back({capped.sites & compiled.launch_sites, nodes});
   }
 }
 
 }  // namespace
 
-FluidProblem relaxation_of(const Compiled& compiled, std::span<const int> placed) {
-  std::vector<int> classes_in(compiled.tallies.size());
+LpRelaxation relaxation_of(const Compiled& compiled, std::span<const int> placed) {
+  std::vector<int> classes_in(compiled.counters.size());
   for (Index at = 0; at < placed.size(); ++at) {
-    for (const Index tally : compiled.profile_of(at).domain_counts)
-      classes_in[tally] += placed[at] > 0 ? 1 : 0;
+    for (const Index counter : compiled.profile_of(at).domain_counts)
+      classes_in[counter] += placed[at] > 0 ? 1 : 0;
   }
-  FluidProblem problem;
+  LpRelaxation problem;
   for (Index at = 0; at < placed.size(); ++at) {
     if (placed[at] == 0) continue;
-    Demand whole{at, lawful_sites(compiled, at), placed[at]};
+    Demand whole{at, possible_sites(compiled, at), placed[at]};
     if (const Index rule = telling_spread(compiled, at, classes_in); rule != kNone)
       add_spread_demands(compiled, whole, rule, problem.demands);
     if (whole.pods > 0) problem.demands.push_back(std::move(whole));

@@ -11,7 +11,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kMostNodes = 64;
 constexpr std::size_t kMostSiteSets = 24;
 
-// Pods that can go only to some sites need the room of the nodes there, and at least one node each.
+// Pods that can go only to some sites need the resources of the nodes there, and at least one node each.
 struct CoveringRow {
   SiteSet sites;
   std::vector<double> missing;  // Of each resource, and last of nodes.
@@ -29,7 +29,7 @@ struct NodeKind {
 // runs out, the lowest cost that the last complete search had to cut off is proved.
 class Covering {
  public:
-  Covering(const Compiled& compiled, const FluidProblem& problem, std::int64_t work, const Deadline& deadline)
+  Covering(const Compiled& compiled, const LpRelaxation& problem, std::int64_t work, const Deadline& deadline)
       : compiled_(compiled), deadline_(deadline), work_(work) {
     add_conditions(problem);
     add_choices();
@@ -49,7 +49,7 @@ class Covering {
   }
 
  private:
-  void add_conditions(const FluidProblem& problem) {
+  void add_conditions(const LpRelaxation& problem) {
     Interner<SiteSet> sets;
     SiteSet everywhere = compiled_.no_sites();
     for (const Demand& demand : problem.demands) {
@@ -72,9 +72,9 @@ class Covering {
           condition.missing[dims] = std::max(condition.missing[dims], need.nodes);
       }
       for (const Index site : sites) {
-        for (const Index node : compiled_.sites[site].standing) {
+        for (const Index node : compiled_.sites[site].existing) {
           for (std::size_t dim = 0; dim < dims; ++dim)
-            condition.missing[dim] -= static_cast<double>(compiled_.standing[node].room[dim]);
+            condition.missing[dim] -= static_cast<double>(compiled_.existing[node].available[dim]);
         }
       }
       conditions_.push_back(std::move(condition));
@@ -90,10 +90,10 @@ class Covering {
       for (Index at = 0; at < conditions_.size(); ++at) {
         if (conditions_[at].sites.has(site)) served.push_back(at);
       }
-      const Menu& menu = compiled_.menu_of(site);
-      for (const Index entry : menu.frontier) {
-        const auto room = compiled_.room(menu, entry);
-        choices_.push_back({menu.entries[entry].price, {room.begin(), room.end()}, served});
+      const OfferingList& offerings = compiled_.offerings_at(site);
+      for (const Index entry : offerings.frontier) {
+        const auto available = compiled_.available(offerings, entry);
+        choices_.push_back({offerings.entries[entry].price, {available.begin(), available.end()}, served});
         choices_.back().supply.push_back(1);
       }
     }
@@ -130,7 +130,7 @@ class Covering {
     return least;
   }
 
-  // Nodes bought in a row for the same condition come in order, the dearest first.
+  // Nodes bought in a row for the same condition come in order, the most expensive first.
   void branch(double spent, Index last_condition, std::size_t last_choice) {
     work_ -= 4 * std::ssize(conditions_);
     if (++branches_ % 1024 == 0 && deadline_.is_over()) work_ = 0;
@@ -190,8 +190,8 @@ class Covering {
 
 }  // namespace
 
-double bound_with_whole_nodes(const Compiled& compiled, const FluidProblem& problem,
-                              const FluidSolution& fluid, std::int64_t work, const Deadline& deadline) {
+double bound_with_whole_nodes(const Compiled& compiled, const LpRelaxation& problem, const LpSolution& lp,
+                              std::int64_t work, const Deadline& deadline) {
   SiteSet sites = compiled.no_sites();
   for (const Demand& demand : problem.demands) sites |= demand.sites;
   sites &= compiled.launch_sites;
@@ -200,10 +200,9 @@ double bound_with_whole_nodes(const Compiled& compiled, const FluidProblem& prob
   // Sums of amounts are exact in a double only up to 2^53.
   const bool is_exact =
       std::ranges::all_of(compiled.demand, [](Amount total) { return total < (Amount{1} << 46); });
-  if (sites.empty() || sites.count() > 64 || cheapest <= 0 || fluid.bound > kMostNodes * cheapest ||
-      !is_exact)
+  if (sites.empty() || sites.count() > 64 || cheapest <= 0 || lp.bound > kMostNodes * cheapest || !is_exact)
     return 0;
-  return Covering(compiled, problem, work / 16, deadline).solve(fluid.bound);
+  return Covering(compiled, problem, work / 16, deadline).solve(lp.bound);
 }
 
 }  // namespace nodesmith::solver

@@ -12,22 +12,22 @@ namespace {
 // as split ones.
 constexpr double kMostPodsInANode = 32;
 
-bool is_worth_trying(const Compiled& compiled, const FluidProblem& problem, const FluidSolution& fluid) {
+bool is_worth_trying(const Compiled& compiled, const LpRelaxation& problem, const LpSolution& lp) {
   SiteSet sites = compiled.no_sites();
   double pods = 0;
   double value = 0;
   for (std::size_t at = 0; at < problem.demands.size(); ++at) {
     sites |= problem.demands[at].sites;
     pods += problem.demands[at].pods;
-    value += fluid.values[at] * problem.demands[at].pods;
+    value += lp.values[at] * problem.demands[at].pods;
   }
   if (pods <= 4 * kMostPodsInANode) return true;
   for (const Index site : sites& compiled.launch_sites) {
-    const Menu& menu = compiled.menu_of(site);
-    for (const Index entry : menu.frontier) {
-      const double price = menu.entries[entry].price;
+    const OfferingList& offerings = compiled.offerings_at(site);
+    for (const Index entry : offerings.frontier) {
+      const double price = offerings.entries[entry].price;
       if (price * pods > kMostPodsInANode * value &&
-          worth(compiled.room(menu, entry), fluid.prices[site]) > 0.98 * price)
+          worth(compiled.available(offerings, entry), lp.prices[site]) > 0.98 * price)
         return false;
     }
   }
@@ -36,17 +36,17 @@ bool is_worth_trying(const Compiled& compiled, const FluidProblem& problem, cons
 
 }  // namespace
 
-double bound_with_whole_pods(const Compiled& compiled, const FluidProblem& problem,
-                             const FluidSolution& fluid, std::int64_t work, const Deadline& deadline) {
-  if (deadline.is_over() || !is_worth_trying(compiled, problem, fluid)) return 0;
+double bound_with_whole_pods(const Compiled& compiled, const LpRelaxation& problem, const LpSolution& lp,
+                             std::int64_t work, const Deadline& deadline) {
+  if (deadline.is_over() || !is_worth_trying(compiled, problem, lp)) return 0;
   // The inverse of the basis is dense.
   const auto most_kinds = static_cast<std::size_t>(std::cbrt(static_cast<double>(work)));
-  std::vector<PatternProgram::Kind> kinds;
+  std::vector<PatternProgram::PodKind> kinds;
   std::vector<const Demand*> samples;
   Numbering numbering;
   SiteSet sites = compiled.no_sites();
   for (const Demand& demand : problem.demands) {
-    // Leaving pods out only lowers the bound. Those that fit on a standing node may cost nothing.
+    // Leaving pods out only lowers the bound. Those that fit on an existing node may cost nothing.
     if (!compiled.launch_sites.includes(demand.sites)) continue;
     const auto request = compiled.request(demand.pod_class);
     const int most = most_on_a_node(compiled, demand.pod_class);
@@ -65,25 +65,25 @@ double bound_with_whole_pods(const Compiled& compiled, const FluidProblem& probl
   if (kinds.empty()) return 0;
 
   std::vector<PatternProgram::Container> containers;
-  Interner<std::pair<Index, std::vector<Index>>> markets;
+  Interner<std::pair<Index, std::vector<Index>>> seen;
   for (const Index site : sites) {
     std::vector<Index> admitted;
     for (Index kind = 0; kind < kinds.size(); ++kind) {
       if (samples[kind]->sites.has(site)) admitted.push_back(kind);
     }
-    if (const Index known = markets.size(); markets.intern({compiled.sites[site].menu, admitted}) < known)
+    if (const Index known = seen.size(); seen.intern({compiled.sites[site].offering_list, admitted}) < known)
       continue;
-    const Menu& menu = compiled.menu_of(site);
+    const OfferingList& offerings = compiled.offerings_at(site);
     std::vector<double> totals(compiled.dims());
     for (const Index kind : admitted) {
       for (std::size_t dim = 0; dim < totals.size(); ++dim)
         totals[dim] += static_cast<double>(kinds[kind].need[dim]) * kinds[kind].pods;
     }
-    for (const Index entry : menu.frontier) {
-      const auto room = compiled.room(menu, entry);
-      containers.push_back({menu.entries[entry].price, {room.begin(), room.end()}, admitted});
-      // Nothing dearer is of use than a node that holds everything.
-      if (std::ranges::equal(totals, room,
+    for (const Index entry : offerings.frontier) {
+      const auto available = compiled.available(offerings, entry);
+      containers.push_back({offerings.entries[entry].price, {available.begin(), available.end()}, admitted});
+      // Nothing more expensive is of use than a node that holds everything.
+      if (std::ranges::equal(totals, available,
                              [](double total, Amount has) { return total <= static_cast<double>(has); }))
         break;
     }
@@ -92,7 +92,7 @@ double bound_with_whole_pods(const Compiled& compiled, const FluidProblem& probl
   // Loose tolerances first: they are mostly enough, and leave a bound whenever the time ends.
   const double close_enough = deadline.has_time_limit() ? 1e-4 : 0.025;
   double bound = 0;
-  PatternProgram::Effort effort{.work = work / 2, .knapsack_steps = 1000, .tolerance = 0.01};
+  PatternProgram::WorkLimits effort{.work = work / 2, .knapsack_steps = 1000, .tolerance = 0.01};
   for (int round = 0; round < (deadline.has_time_limit() ? 6 : 2) && !deadline.is_over(); ++round) {
     program.solve(effort, deadline);
     bound = std::max(bound, program.prove({0, 100 * effort.knapsack_steps, effort.tolerance}, deadline));

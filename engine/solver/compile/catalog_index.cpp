@@ -13,7 +13,7 @@ CatalogIndex::CatalogIndex(const Catalog& catalog) : catalog_(catalog) {
   std::vector<Index> kind_at_address;
   Numbering contents;
   const auto kind_of = [&](const Offering& offering) {
-    const Kind kind{offering.requirements.get(), offering.reservation_id};
+    const OfferingKind kind{offering.requirements.get(), offering.reservation_id};
     const Index address = addresses.intern({kind.labels, kind.reservation});
     if (address < kind_at_address.size()) return kind_at_address[address];
     const Index number = contents.number(hash_of(*kind.labels), [&](Index at) {
@@ -30,7 +30,7 @@ CatalogIndex::CatalogIndex(const Catalog& catalog) : catalog_(catalog) {
     Index end;
   };
   std::vector<Run> runs;
-  std::vector<Listing> unsorted;
+  std::vector<ListedOffering> unsorted;
   for (Index type = 0; type < catalog.types.size(); ++type) {
     overdrawn_.push_back(std::ranges::any_of(catalog.types[type].allocatable,
                                              [](const auto& entry) { return entry.second < 0; }));
@@ -54,7 +54,7 @@ CatalogIndex::CatalogIndex(const Catalog& catalog) : catalog_(catalog) {
   for (const Run& run : runs)
     listings_.insert(listings_.end(), unsorted.begin() + run.first, unsorted.begin() + run.end);
 
-  for (const Kind& kind : kinds_) {
+  for (const OfferingKind& kind : kinds_) {
     for (const auto& [key, values] : *kind.labels) offering_keys_.emplace_back(key);
   }
   std::ranges::sort(offering_keys_);

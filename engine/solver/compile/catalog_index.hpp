@@ -11,15 +11,15 @@
 
 namespace nodesmith::solver {
 
-// A catalog with its repetition taken out, so that a pool judges each distinct label once.
+// A catalog with its repetition taken out, so that a pool checks each distinct label once.
 class CatalogIndex {
  public:
   // Offerings with the same labels and reservation.
-  struct Kind {
+  struct OfferingKind {
     const Requirements* labels = nullptr;
     std::string_view reservation;
   };
-  struct Listing {
+  struct ListedOffering {
     double price = 0;
     Index type = kNone;
     Index kind = kNone;
@@ -32,9 +32,9 @@ class CatalogIndex {
 
   explicit CatalogIndex(const Catalog& catalog);
 
-  [[nodiscard]] const std::vector<Kind>& kinds() const { return kinds_; }
+  [[nodiscard]] const std::vector<OfferingKind>& kinds() const { return kinds_; }
   // The available offerings, cheapest first, and then in the catalog's order.
-  [[nodiscard]] const std::vector<Listing>& listings() const { return listings_; }
+  [[nodiscard]] const std::vector<ListedOffering>& listings() const { return listings_; }
   [[nodiscard]] const std::vector<std::string_view>& offering_keys() const { return offering_keys_; }
   [[nodiscard]] const SortedMap<int>& reservations() const { return reservations_; }
   const Column& column(std::string_view key);
@@ -47,8 +47,8 @@ class CatalogIndex {
 
  private:
   const Catalog& catalog_;
-  std::vector<Kind> kinds_;
-  std::vector<Listing> listings_;
+  std::vector<OfferingKind> kinds_;
+  std::vector<ListedOffering> listings_;
   std::vector<std::string_view> offering_keys_;  // Sorted.
   SortedMap<int> reservations_;
   std::map<std::string, Column, std::less<>> columns_;

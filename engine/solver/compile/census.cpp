@@ -7,7 +7,7 @@ namespace nodesmith::solver {
 
 Census::Census(const Problem& problem)
     : entry_of_shape(problem.shapes.size(), kNone), replicas(problem.workloads.size()) {
-  std::vector<Entry> by_shape(problem.shapes.size());
+  std::vector<ShapeCount> by_shape(problem.shapes.size());
   for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
     if (pod.is_pending()) {
@@ -31,18 +31,18 @@ Census::Census(const Problem& problem)
     }
     return static_cast<Index>(entries.size());
   };
-  pending_entries = add_shapes([](const Entry& entry) { return entry.pending > 0; });
-  first_daemon = add_shapes([](const Entry& entry) { return entry.pending == 0 && entry.running > 0; });
+  pending_entries = add_shapes([](const ShapeCount& entry) { return entry.pending > 0; });
+  first_daemon = add_shapes([](const ShapeCount& entry) { return entry.pending == 0 && entry.running > 0; });
   for (const Daemon& daemon : problem.daemons) entries.push_back({.shape = &daemon.shape});
 }
 
-Penalties::Penalties(const Census& census) {
+PenaltyScale::PenaltyScale(const Census& census) {
   std::array<bool, kPreferNoSchedule + 1> used{};
   used[kKeepApart] = used[kSoftSpread] = used[kPreferNoSchedule] = true;
   const auto note = [&](const auto& terms) {
     for (const auto& term : terms) used.at(std::clamp(term.weight, 0, kPreferNoSchedule)) = true;
   };
-  for (const Census::Entry& entry : std::span(census.entries).first(census.pending_entries)) {
+  for (const Census::ShapeCount& entry : std::span(census.entries).first(census.pending_entries)) {
     note(entry.shape->preferred_terms);
     note(entry.shape->preferred_affinity);
     note(entry.shape->preferred_anti_affinity);
@@ -57,6 +57,8 @@ Penalties::Penalties(const Census& census) {
   }
 }
 
-std::int64_t Penalties::of(int weight) const { return by_weight_[std::clamp(weight, 0, kPreferNoSchedule)]; }
+std::int64_t PenaltyScale::of(int weight) const {
+  return by_weight_[std::clamp(weight, 0, kPreferNoSchedule)];
+}
 
 }  // namespace nodesmith::solver

@@ -10,9 +10,10 @@
 
 namespace nodesmith::solver {
 
-// The shapes in play, a daemon's among them, and how many pods each has.
+// The pod shapes that have pods, and those of the daemons, with how many pods each has. Compiling works on
+// these *entries*, so that its time depends on the shapes and not on the replicas.
 struct Census {
-  struct Entry {
+  struct ShapeCount {
     const PodShape* shape = nullptr;
     ShapeIndex shape_index = kNone;  // None for a daemon.
     int pending = 0;
@@ -21,7 +22,7 @@ struct Census {
 
   explicit Census(const Problem& problem);
 
-  std::vector<Entry> entries;  // The shapes with pending pods, then the other shapes, then the daemons.
+  std::vector<ShapeCount> entries;  // The shapes with pending pods, then the other shapes, then the daemons.
   Index pending_entries = 0;
   Index first_daemon = 0;
   std::vector<Index> entry_of_shape;
@@ -30,14 +31,14 @@ struct Census {
 };
 
 // Turns weights into penalties such that a heavier preference outweighs several lighter ones together.
-class Penalties {
+class PenaltyScale {
  public:
   // Manifests give weights from 1 to 100. These follow the order in which Karpenter gives preferences up.
   static constexpr int kKeepApart = 0;
   static constexpr int kSoftSpread = 101;
   static constexpr int kPreferNoSchedule = 102;
 
-  explicit Penalties(const Census& census);
+  explicit PenaltyScale(const Census& census);
   [[nodiscard]] std::int64_t of(int weight) const;
 
  private:

@@ -46,16 +46,16 @@ void choose_resources(Compiled& compiled, const Census& census, const Relations&
   }
 }
 
-bool any_entry_holds(const Compiled& compiled, const Menu& menu, std::span<const Amount> need) {
-  return fits(need, menu.most_room) &&
-         std::any_of(menu.frontier.rbegin(), menu.frontier.rend(),
-                     [&](Index entry) { return fits(need, compiled.room(menu, entry)); });
+bool any_entry_holds(const Compiled& compiled, const OfferingList& offerings, std::span<const Amount> need) {
+  return fits(need, offerings.most_available) &&
+         std::any_of(offerings.frontier.rbegin(), offerings.frontier.rend(),
+                     [&](Index entry) { return fits(need, compiled.available(offerings, entry)); });
 }
 
 // Whether the daemons of a new node leave this rule unmet for good.
 bool daemons_break(const Rule& rule, const Site& site) {
   return rule.is_hard() && rule.test == Rule::Test::kAtMost &&
-         std::ranges::count(site.daemon_counts, rule.tally) + (rule.self ? 1 : 0) > rule.limit;
+         std::ranges::count(site.daemon_counts, rule.counter) + (rule.self ? 1 : 0) > rule.limit;
 }
 
 void apply_min_values(const Compiled& compiled, PodClass& pod_class, std::span<const Amount> need) {
@@ -81,29 +81,29 @@ SiteSet find_sites(Compiled& compiled, Index at) {
   if (!profile.shape->unschedulable_reason.empty()) return domains;
 
   std::span<const Amount> need = compiled.request(at);
-  std::vector<Amount> with_claims;
+  std::vector<Amount> with_volumes;
   if (!profile.shared_volumes.empty()) {
-    with_claims.assign(need.begin(), need.end());
-    for (const SharedVolume& claim : profile.shared_volumes) ++with_claims[claim.resource];
-    need = with_claims;
+    with_volumes.assign(need.begin(), need.end());
+    for (const SharedVolume& volume : profile.shared_volumes) ++with_volumes[volume.resource];
+    need = with_volumes;
   }
   // Volumes take no domain away.
   const auto without_volumes = need.first(compiled.first_attachment);
   for (const Index site : choice.spread_domains) {
-    const Menu& menu = compiled.menu_of(site);
-    if (!any_entry_holds(compiled, menu, without_volumes)) continue;
+    const OfferingList& offerings = compiled.offerings_at(site);
+    if (!any_entry_holds(compiled, offerings, without_volumes)) continue;
     bool works = choice.allowed.has(site) &&
-                 (need.size() == without_volumes.size() || any_entry_holds(compiled, menu, need));
+                 (need.size() == without_volumes.size() || any_entry_holds(compiled, offerings, need));
     bool is_domain = true;
     for (const Rule& rule : profile.node_rules) {
       if (!daemons_break(rule, compiled.sites[site])) continue;
       works = false;
-      is_domain = is_domain && rule.source != Rule::Source::kHostPort;
+      is_domain = is_domain && rule.source != RuleSource::kHostPort;
     }
     // The node's own daemons are in its zone, too.
     for (const Rule& rule : profile.domain_rules) {
-      const bool has_key = compiled.domain_of(site, compiled.tallies[rule.tally]) != Vocabulary::kAbsent;
-      if (has_key && rule.source != Rule::Source::kRatio && daemons_break(rule, compiled.sites[site]))
+      const bool has_key = compiled.domain_of(site, compiled.counters[rule.counter]) != Vocabulary::kAbsent;
+      if (has_key && rule.source != RuleSource::kRatio && daemons_break(rule, compiled.sites[site]))
         works = false;
     }
     if (is_domain) domains.add(site);
@@ -112,10 +112,10 @@ SiteSet find_sites(Compiled& compiled, Index at) {
   apply_min_values(compiled, pod_class, need);
   find_unneeded_sites(compiled, at, need);
   for (const Index site : choice.allowed - compiled.launch_sites) {
-    const auto has_room = [&](Index node) {
-      return fits(compiled.request(at), compiled.standing[node].room);
+    const auto fits_on = [&](Index node) {
+      return fits(compiled.request(at), compiled.existing[node].available);
     };
-    if (std::ranges::any_of(compiled.sites[site].standing, has_room)) pod_class.sites.add(site);
+    if (std::ranges::any_of(compiled.sites[site].existing, fits_on)) pod_class.sites.add(site);
   }
   return domains;
 }
@@ -123,40 +123,40 @@ SiteSet find_sites(Compiled& compiled, Index at) {
 // Where no pod of a workload has a choice of zones, the search would only spend time on that preference.
 void drop_hopeless_keep_apart(Compiled& compiled) {
   if (!compiled.options.keep_apart) return;
-  const auto keeps_apart = [](const Rule& rule) { return rule.source == Rule::Source::kKeepApart; };
-  std::vector<bool> has_choice(compiled.tallies.size());
+  const auto keeps_apart = [](const Rule& rule) { return rule.source == RuleSource::kKeepApart; };
+  std::vector<bool> has_choice(compiled.counters.size());
   for (const PodClass& pod_class : compiled.classes) {
     const std::vector<Rule>& rules = compiled.profiles[pod_class.profile].domain_rules;
     const auto rule = std::ranges::find_if(rules, keeps_apart);
     if (rule == rules.end()) continue;
-    const Tally& tally = compiled.tallies[rule->tally];
+    const TopologyCounter& counter = compiled.counters[rule->counter];
     for (const Index site : pod_class.sites) {
-      if (has_choice[rule->tally]) break;
-      has_choice[rule->tally] =
-          compiled.domain_of(site, tally) != compiled.domain_of(pod_class.sites.first(), tally);
+      if (has_choice[rule->counter]) break;
+      has_choice[rule->counter] =
+          compiled.domain_of(site, counter) != compiled.domain_of(pod_class.sites.first(), counter);
     }
   }
   for (Profile& profile : compiled.profiles) {
     std::erase_if(profile.domain_rules,
-                  [&](const Rule& rule) { return keeps_apart(rule) && !has_choice[rule.tally]; });
+                  [&](const Rule& rule) { return keeps_apart(rule) && !has_choice[rule.counter]; });
   }
 }
 
 // Also marks the sites that would add a domain.
-std::vector<Index> sure_domains(Compiled& compiled, const Tally& tally, const NodeChoice& choice,
+std::vector<Index> sure_domains(Compiled& compiled, const TopologyCounter& counter, const NodeChoice& choice,
                                 const SiteSet& launchable) {
-  std::vector<bool> is_sure(compiled.vocabulary.id_count(tally.key));
-  const bool is_named = std::ranges::count(choice.named_keys, tally.key) > 0;
-  const SiteSet& counted = compiled.filters[tally.filter];
+  std::vector<bool> is_sure(compiled.vocabulary.id_count(counter.key));
+  const bool is_named = std::ranges::count(choice.named_keys, counter.key) > 0;
+  const SiteSet& counted = compiled.eligible_sets[counter.eligible];
   for (const Index at : counted) {
     const Site& site = compiled.sites[at];
     const bool could_launch =
-        launchable.has(at) && (is_named || std::ranges::count(site.open_keys, tally.key) == 0);
-    if (could_launch || !site.standing.empty()) is_sure[site.values[tally.key]] = true;
+        launchable.has(at) && (is_named || std::ranges::count(site.open_keys, counter.key) == 0);
+    if (could_launch || !site.existing.empty()) is_sure[site.values[counter.key]] = true;
   }
   for (const Index at : counted& compiled.launch_sites) {
-    const Index domain = compiled.sites[at].values[tally.key];
-    if (domain != Vocabulary::kAbsent && !is_sure[domain]) compiled.sites[at].hazardous = true;
+    const Index domain = compiled.sites[at].values[counter.key];
+    if (domain != Vocabulary::kAbsent && !is_sure[domain]) compiled.sites[at].affects_topology = true;
   }
   std::vector<Index> domains;
   for (Index domain = 1; domain < is_sure.size(); ++domain) {
@@ -174,9 +174,9 @@ void add_spread_domains(Compiled& compiled, const std::vector<SiteSet>& launchab
     asked.first.assign(1, profile.node_choice);
     asked.second = launchable[at];
     for (const Rule& rule : profile.domain_rules) {
-      const Tally& tally = compiled.tallies[rule.tally];
+      const TopologyCounter& counter = compiled.counters[rule.counter];
       asked.first.insert(asked.first.end(),
-                         {rule.test == Rule::Test::kSkew ? tally.key : kNone, tally.filter});
+                         {rule.test == Rule::Test::kSkew ? counter.key : kNone, counter.eligible});
     }
     compiled.classes[at].domains = cases.intern(asked);
     if (compiled.classes[at].domains < compiled.spread_domains.size()) continue;
@@ -185,7 +185,7 @@ void add_spread_domains(Compiled& compiled, const std::vector<SiteSet>& launchab
       lists.emplace_back();
       if (rule.test != Rule::Test::kSkew) continue;
       lists.back() =
-          sure_domains(compiled, compiled.tallies[rule.tally], compiled.choice_of(at), launchable[at]);
+          sure_domains(compiled, compiled.counters[rule.counter], compiled.choice_of(at), launchable[at]);
     }
   }
 }
@@ -204,14 +204,14 @@ void sort_pods(Compiled& compiled, const std::vector<Index>& class_of_shape) {
   }
 }
 
-std::vector<double> largest_rooms(const Compiled& compiled) {
+std::vector<double> largest_sizes(const Compiled& compiled) {
   std::vector<double> largest(compiled.dims(), 1);
-  const auto widen = [&](std::span<const Amount> room) {
-    for (std::size_t dim = 0; dim < room.size(); ++dim)
-      largest[dim] = std::max(largest[dim], static_cast<double>(room[dim]));
+  const auto widen = [&](std::span<const Amount> available) {
+    for (std::size_t dim = 0; dim < available.size(); ++dim)
+      largest[dim] = std::max(largest[dim], static_cast<double>(available[dim]));
   };
-  for (const Menu& menu : compiled.menus) widen(menu.most_room);
-  for (const StandingNode& node : compiled.standing) widen(node.room);
+  for (const OfferingList& offerings : compiled.offering_lists) widen(offerings.most_available);
+  for (const ExistingNode& node : compiled.existing) widen(node.available);
   return largest;
 }
 
@@ -263,7 +263,7 @@ void add_classes(Compiled& compiled, const Census& census, const std::vector<Ind
     class_of_shape[census.entries[entry].shape_index] = at;
   }
 
-  const std::vector<double> largest = largest_rooms(compiled);
+  const std::vector<double> largest = largest_sizes(compiled);
   std::vector<SiteSet> launchable(compiled.classes.size());
   parallel_for(launchable.size(), 2048, [&](Index at) {
     launchable[at] = find_sites(compiled, at);

@@ -6,6 +6,7 @@
 #include "solver/compile/compiled.hpp"
 #include "solver/compile/relations.hpp"
 
+// The last step of compiling pods: a *pod class* is the pending pods with one profile and one size.
 namespace nodesmith::solver {
 
 // Chooses the resources and adds up the demand. Returns, for each pending entry, its request of each

@@ -22,29 +22,32 @@ void add_daemons(Compiled& compiled, const SiteMatcher& matcher) {
   }
 }
 
-void mark_hazards(Compiled& compiled) {
+void mark_topology_effects(Compiled& compiled) {
   for (const Index at : compiled.launch_sites) {
     Site& site = compiled.sites[at];
-    const auto reaches_far = [&](Index tally) { return compiled.tallies[tally].key != Tally::kPerNode; };
-    site.hazardous = site.hazardous || std::ranges::any_of(site.daemon_counts, reaches_far);
-    compiled.has_hazards = compiled.has_hazards || site.hazardous;
+    const auto reaches_far = [&](Index counter) {
+      return compiled.counters[counter].key != TopologyCounter::kPerNode;
+    };
+    site.affects_topology = site.affects_topology || std::ranges::any_of(site.daemon_counts, reaches_far);
+    compiled.launches_affect_topology = compiled.launches_affect_topology || site.affects_topology;
   }
 }
 
-// A key, and a filter or none.
-using Lens = std::pair<Index, Index>;
+// A counter's key and its eligible sites: all that decides where it tells two sites apart.
+using CounterScope = std::pair<Index, Index>;
 
 std::vector<SiteSet> cells_of(const Compiled& compiled, const NodeChoice& choice,
-                              const std::vector<Lens>& lenses) {
+                              const std::vector<CounterScope>& scopes) {
   std::vector<SiteSet> cells;
   Interner<std::vector<std::int64_t>> views;
   std::vector<std::int64_t> view;
   for (const Index at : choice.allowed) {
     const Site& site = compiled.sites[at];
-    view = {choice.regret_at(at).terms, choice.regret_at(at).preferences, site.hazardous ? at : kNone};
-    for (const auto& [key, filter] : lenses) {
+    view = {choice.penalty_at(at).terms, choice.penalty_at(at).preferences,
+            site.affects_topology ? at : kNone};
+    for (const auto& [key, eligible] : scopes) {
       view.push_back(compiled.domain_of(at, {key}));
-      view.push_back(compiled.counts_at(at, {key, filter}) ? 1 : 0);
+      view.push_back(compiled.counts_at(at, {key, eligible}) ? 1 : 0);
     }
     if (compiled.launch_sites.has(at))
       view.insert(view.end(), site.daemon_counts.begin(), site.daemon_counts.end());
@@ -56,22 +59,22 @@ std::vector<SiteSet> cells_of(const Compiled& compiled, const NodeChoice& choice
 }
 
 void add_partitions(Compiled& compiled) {
-  Interner<std::pair<Index, std::vector<Lens>>> cases;
-  std::pair<Index, std::vector<Lens>> asked;
-  auto& [choice, lenses] = asked;
+  Interner<std::pair<Index, std::vector<CounterScope>>> cases;
+  std::pair<Index, std::vector<CounterScope>> asked;
+  auto& [choice, scopes] = asked;
   for (Profile& profile : compiled.profiles) {
     choice = profile.node_choice;
-    lenses.clear();
-    const auto look_through = [&](Index tally) {
-      asked.second.emplace_back(compiled.tallies[tally].key, compiled.tallies[tally].filter);
+    scopes.clear();
+    const auto add_scope = [&](Index counter) {
+      asked.second.emplace_back(compiled.counters[counter].key, compiled.counters[counter].eligible);
     };
-    for (const Rule& rule : profile.domain_rules) look_through(rule.tally);
-    for (const Index tally : profile.domain_counts) look_through(tally);
-    std::ranges::sort(lenses);
-    lenses.erase(std::unique(lenses.begin(), lenses.end()), lenses.end());
+    for (const Rule& rule : profile.domain_rules) add_scope(rule.counter);
+    for (const Index counter : profile.domain_counts) add_scope(counter);
+    std::ranges::sort(scopes);
+    scopes.erase(std::unique(scopes.begin(), scopes.end()), scopes.end());
     profile.cells = cases.intern(asked);
     if (profile.cells == compiled.partitions.size()) {
-      compiled.partitions.push_back(cells_of(compiled, compiled.node_choices[choice], lenses));
+      compiled.partitions.push_back(cells_of(compiled, compiled.node_choices[choice], scopes));
     }
   }
 }
@@ -82,7 +85,7 @@ int most_on_a_node(const Compiled& compiled, Index pod_class) {
   const bool spreads_rise = !compiled.classes[pod_class].host_spreads.empty();
   int most = kUnlimited;
   for (const Rule& rule : compiled.profile_of(pod_class).node_rules) {
-    if (spreads_rise && rule.source == Rule::Source::kSpread) continue;
+    if (spreads_rise && rule.source == RuleSource::kSpread) continue;
     if (rule.is_hard() && rule.test == Rule::Test::kAtMost && rule.self) most = std::min(most, rule.limit);
   }
   return most;
@@ -93,22 +96,22 @@ Compiled compile(const Problem& problem, const SolveOptions& options, Shortcuts 
   CatalogMemo own_memo;
   CatalogMemo& memo = shortcuts.memo != nullptr ? *shortcuts.memo : own_memo;
   const Census census(problem);
-  const Penalties penalties(census);
-  const Relations relations = relate(compiled, census, penalties);
-  const NodeWishes wishes(census, compiled.vocabulary);
+  const PenaltyScale scale(census);
+  const Relations relations = relate(compiled, census, scale);
+  const NodeConstraintSets constraints(census, compiled.vocabulary);
   const std::vector<Amount> requests = add_resources(compiled, census, relations);
 
-  const Listings listings = add_launch_sites(compiled, wishes.selections(), memo);
+  const Listings listings = add_launch_sites(compiled, constraints.selections(), memo);
   add_existing_sites(compiled);
   const SiteMatcher matcher(compiled);
   add_daemons(compiled, matcher);
-  add_menus(compiled, listings, memo);
+  add_offerings(compiled, listings, memo);
   for (const NodePool& pool : problem.pools) compiled.min_values.push_back(read_min_values(pool));
-  add_standing_room(compiled, census);
+  add_available(compiled, census);
 
-  compiled.node_choices = wishes.resolve(compiled, matcher, penalties);
-  add_classes(compiled, census, add_profiles(compiled, census, relations, wishes, matcher), requests);
-  mark_hazards(compiled);
+  compiled.node_choices = constraints.resolve(compiled, matcher, scale);
+  add_classes(compiled, census, add_profiles(compiled, census, relations, constraints, matcher), requests);
+  mark_topology_effects(compiled);
   add_partitions(compiled);
   return compiled;
 }

@@ -47,27 +47,28 @@ std::pair<std::vector<Amount>, std::vector<Amount>> usage_of_nodes(const Compile
   return {std::move(used), std::move(by_daemons)};
 }
 
-void add_existing_room(Compiled& compiled, const Census& census) {
+void add_available_on_nodes(Compiled& compiled, const Census& census) {
   const Problem& problem = *compiled.problem;
   const std::size_t dims = compiled.dims();
   const auto [used, by_daemons] = usage_of_nodes(compiled, census);
   std::vector<std::vector<Amount>> daemons_at(compiled.sites.size());
   for (NodeIndex at = 0; at < problem.nodes.size(); ++at) {
     const Node& node = problem.nodes[at];
-    StandingNode& standing = compiled.standing[at];
-    std::vector<Amount>& daemons = daemons_at[standing.site];
+    ExistingNode& existing = compiled.existing[at];
+    std::vector<Amount>& daemons = daemons_at[existing.site];
     if (daemons.empty()) {
       daemons.resize(dims);
-      write_requests(compiled, requests_of_daemons(problem, compiled.sites[standing.site].daemons), daemons);
+      write_requests(compiled, requests_of_daemons(problem, compiled.sites[existing.site].daemons), daemons);
     }
-    standing.room.resize(dims);
+    existing.available.resize(dims);
     for (std::size_t dim = 0; dim < dims && !node.deleting; ++dim) {
       const std::string& name = compiled.resources[dim];
       const Amount all = dim < compiled.first_attachment
                              ? usable(node.allocatable, name, compiled.options.headroom_percent)
                              : node.attach_limits.get(name, kMostAmount);
       const Amount kept = std::max<Amount>(0, daemons[dim] - by_daemons[(at * dims) + dim]);
-      standing.room[dim] = std::clamp<Amount>(all - used[(at * dims) + dim] - kept, 0, compiled.demand[dim]);
+      existing.available[dim] =
+          std::clamp<Amount>(all - used[(at * dims) + dim] - kept, 0, compiled.demand[dim]);
     }
   }
 }
@@ -80,9 +81,9 @@ Offer take_cheapest(Compiled& compiled, Index pool) {
   Offer best;
   std::span<const Amount> best_charges;
   for (const Index site : compiled.sites_of_pool[pool]) {
-    const Menu& menu = compiled.menu_of(site);
+    const OfferingList& offerings = compiled.offerings_at(site);
     const std::vector<Index>& quotas = compiled.sites[site].quotas;
-    const auto charges = std::span(menu.charges).first(quotas.size());
+    const auto charges = std::span(offerings.charges).first(quotas.size());
     const auto is_left = [&](Index quota, Amount charge) { return charge <= compiled.quotas[quota]; };
     if (best.exists() && merit({site, 0}) >= merit(best)) continue;
     if (std::ranges::equal(quotas, charges, is_left))
@@ -105,10 +106,10 @@ void add_static_nodes(Compiled& compiled) {
     for (auto have = std::ranges::count_if(problem.nodes, is_replica); have < *pool.replicas; ++have) {
       const Offer offer = take_cheapest(compiled, at);
       if (!offer.exists()) break;
-      const auto room = compiled.room(offer);
-      compiled.sites[offer.site].standing.push_back(static_cast<Index>(compiled.standing.size()));
-      compiled.standing.push_back(
-          {.static_offer = offer, .site = offer.site, .room = {room.begin(), room.end()}});
+      const auto available = compiled.available(offer);
+      compiled.sites[offer.site].existing.push_back(static_cast<Index>(compiled.existing.size()));
+      compiled.existing.push_back(
+          {.static_offer = offer, .site = offer.site, .available = {available.begin(), available.end()}});
     }
   }
 }
@@ -131,14 +132,14 @@ void add_existing_sites(Compiled& compiled) {
              *compiled.sites[first_site + at].taints == node.taints;
     });
     if (site == compiled.sites.size()) compiled.sites.push_back({.values = values, .taints = &node.taints});
-    const auto index = static_cast<NodeIndex>(compiled.standing.size());
-    compiled.sites[site].standing.push_back(index);
-    compiled.standing.push_back({.node = index, .site = site});
+    const auto index = static_cast<NodeIndex>(compiled.existing.size());
+    compiled.sites[site].existing.push_back(index);
+    compiled.existing.push_back({.node = index, .site = site});
   }
 }
 
-void add_standing_room(Compiled& compiled, const Census& census) {
-  add_existing_room(compiled, census);
+void add_available(Compiled& compiled, const Census& census) {
+  add_available_on_nodes(compiled, census);
   add_static_nodes(compiled);
 }
 

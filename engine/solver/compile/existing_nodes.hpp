@@ -3,12 +3,14 @@
 #include "solver/compile/census.hpp"
 #include "solver/compile/compiled.hpp"
 
+// The nodes that are there whatever the plan: their sites, and what pods may still use of them.
 namespace nodesmith::solver {
 
-// Gives each of the problem's nodes a site and a StandingNode, at its own index.
+// Gives each of the problem's nodes a site and an ExistingNode, at its own index.
 void add_existing_sites(Compiled& compiled);
 
-// Works out the room of those nodes, and adds the missing replicas of static pools. Sites have their menus.
-void add_standing_room(Compiled& compiled, const Census& census);
+// Works out what is available on those nodes, and adds the missing replicas of static pools. The sites have
+// their offerings.
+void add_available(Compiled& compiled, const Census& census);
 
 }  // namespace nodesmith::solver

@@ -4,6 +4,8 @@
 
 #include "solver/compile/compiled.hpp"
 
+// A spread over the hostname normally has a minimum of 0, since an empty node could be launched. Where none
+// can, the minimum is that of the emptiest existing node, and so must be tracked as pods are placed.
 namespace nodesmith::solver {
 
 // Gives the classes that no node can be launched for their `host_spreads`. `launchable` is, by class, the

@@ -17,14 +17,14 @@ using Choices = std::vector<std::vector<Index>>;
 // Lists the sites of one pool.
 class PoolSites {
  public:
-  PoolSites(Compiled& compiled, Index pool, CatalogIndex& index, const std::vector<Requirements>& wishes,
+  PoolSites(Compiled& compiled, Index pool, CatalogIndex& index, const std::vector<Requirements>& selections,
             Listings& out)
       : compiled_(compiled),
         vocabulary_(compiled.vocabulary),
         pool_index_(pool),
         pool_(compiled.problem->pools[pool]),
         index_(index),
-        wishes_(wishes),
+        selections_(selections),
         out_(out),
         first_site_(static_cast<Index>(compiled.sites.size())) {}
 
@@ -129,7 +129,7 @@ class PoolSites {
     return codes;
   }
 
-  std::vector<Index> sites_for(Index type_index, const CatalogIndex::Kind& kind) {
+  std::vector<Index> sites_for(Index type_index, const CatalogIndex::OfferingKind& kind) {
     const InstanceType& type = pool_.catalog->types[type_index];
     // A reservation is paid for already.
     const Specialties specialties = kind.reservation.empty() ? specialties_[type_index] : Specialties{0};
@@ -167,7 +167,7 @@ class PoolSites {
                                    .open_keys = open_keys});
         out_.of_site.emplace_back();
       }
-      std::vector<const Requirements*>& offerings = compiled_.sites[first_site_ + site].offerings;
+      std::vector<const Requirements*>& offerings = compiled_.sites[first_site_ + site].offering_labels;
       if (std::ranges::count(offerings, kind.labels) == 0) offerings.push_back(kind.labels);
     };
     if (combinations <= kMostCombinations) {
@@ -175,7 +175,8 @@ class PoolSites {
       return sites;
     }
     compiled_.sites_are_a_sample = true;
-    for (const Requirements& wish : wishes_) for_each_combination(narrowed(choices, wish), add_site);
+    for (const Requirements& selection : selections_)
+      for_each_combination(narrowed(choices, selection), add_site);
     return sites;
   }
 
@@ -196,10 +197,10 @@ class PoolSites {
     return ids;
   }
 
-  // What the wish allows: all such ids of a topology key, and the first of any other.
-  [[nodiscard]] Choices narrowed(Choices choices, const Requirements& wish) const {
+  // What the selection allows: all such ids of a topology key, and the first of any other.
+  [[nodiscard]] Choices narrowed(Choices choices, const Requirements& selection) const {
     for (Index key = 0; key < choices.size(); ++key) {
-      if (const ValueSet* wanted = wish.find(vocabulary_.name_of(key))) {
+      if (const ValueSet* wanted = selection.find(vocabulary_.name_of(key))) {
         std::erase_if(choices[key], [&](Index id) {
           return id == Vocabulary::kAbsent ? !wanted->allows_absent()
                                            : !wanted->allows(vocabulary_.sample(key, id));
@@ -228,7 +229,7 @@ class PoolSites {
   Index pool_index_;
   const NodePool& pool_;
   CatalogIndex& index_;
-  const std::vector<Requirements>& wishes_;
+  const std::vector<Requirements>& selections_;
   Listings& out_;
   Index first_site_;
   std::vector<std::string_view> keys_ = keys_in_play();
@@ -240,11 +241,12 @@ class PoolSites {
 
 }  // namespace
 
-Listings add_launch_sites(Compiled& compiled, const std::vector<Requirements>& wishes, CatalogMemo& memo) {
+Listings add_launch_sites(Compiled& compiled, const std::vector<Requirements>& selections,
+                          CatalogMemo& memo) {
   Listings listings;
   for (Index pool = 0; pool < compiled.problem->pools.size(); ++pool) {
     CatalogIndex& index = memo.index_of(compiled.problem->pools[pool].catalog);
-    PoolSites(compiled, pool, index, wishes, listings).add_all();
+    PoolSites(compiled, pool, index, selections, listings).add_all();
     for (const auto& [id, count] : index.reservations()) {
       listings.reservations[id] = std::min(count, listings.reservations.get(id, count));
     }

@@ -5,7 +5,7 @@
 namespace nodesmith::solver {
 namespace {
 
-// A key that offerings decide, such as the zone, is judged before a node is pinned to one value of it.
+// A key that offerings decide, such as the zone, is checked before a node is pinned to one value of it.
 std::vector<std::string> values_offered(const NodePool& pool, const InstanceType& type,
                                         const std::string& key) {
   const ValueSet* allowed = pool.requirements.find(key);
@@ -28,14 +28,15 @@ std::vector<std::string> values_offered(const NodePool& pool, const InstanceType
 bool meets(const Compiled& compiled, const MinValues& rule, const SiteSet& sites,
            std::span<const Amount> load) {
   ValueCount count(rule);
-  std::vector<Index> seen_menus;
+  std::vector<Index> seen_lists;
   for (const Index site : sites) {
-    if (std::ranges::count(seen_menus, compiled.sites[site].menu) > 0) continue;
-    seen_menus.push_back(compiled.sites[site].menu);
-    const Menu& menu = compiled.menu_of(site);
-    // The dearest types are the likeliest to hold the load.
-    for (auto entry = static_cast<Index>(menu.entries.size()); entry-- > 0;) {
-      if (fits(load, compiled.room(menu, entry)) && count.add(menu.entries[entry].type) && count.is_enough())
+    if (std::ranges::count(seen_lists, compiled.sites[site].offering_list) > 0) continue;
+    seen_lists.push_back(compiled.sites[site].offering_list);
+    const OfferingList& offerings = compiled.offerings_at(site);
+    // The most expensive types are the likeliest to hold the load.
+    for (auto entry = static_cast<Index>(offerings.entries.size()); entry-- > 0;) {
+      if (fits(load, compiled.available(offerings, entry)) && count.add(offerings.entries[entry].type) &&
+          count.is_enough())
         return true;
     }
   }

@@ -5,6 +5,8 @@
 
 #include "solver/compile/compiled.hpp"
 
+// A NodePool's `minValues`: the instance types that could hold a new node's pods must have so many distinct
+// values of a label between them.
 namespace nodesmith::solver {
 
 [[nodiscard]] std::vector<MinValues> read_min_values(const NodePool& pool);

@@ -28,23 +28,23 @@ bool names_values_of(const PodShape& shape, std::string_view key) {
          (!shape.required_terms.empty() && std::ranges::all_of(shape.required_terms, names));
 }
 
-std::vector<Regret> regrets_of(const PodShape& shape, const SiteSet& allowed, const Compiled& compiled,
-                               const SiteMatcher& matcher, const Penalties& penalties) {
-  std::vector<Regret> regrets;
-  const auto charge = [&](const SiteSet& sites, const Regret& regret) {
-    if (!sites.empty()) regrets.resize(compiled.sites.size());
-    for (const Index site : sites) regrets[site].add(regret);
+std::vector<Penalty> penalties_of(const PodShape& shape, const SiteSet& allowed, const Compiled& compiled,
+                                  const SiteMatcher& matcher, const PenaltyScale& scale) {
+  std::vector<Penalty> penalties;
+  const auto charge = [&](const SiteSet& sites, const Penalty& penalty) {
+    if (!sites.empty()) penalties.resize(compiled.sites.size());
+    for (const Index site : sites) penalties[site].add(penalty);
   };
   SiteSet unmatched = allowed;
   for (const Requirements& term : shape.required_terms)
     charge(unmatched -= matcher.matching(term), {.terms = 1});
   charge(allowed - matcher.tolerated(shape.tolerations, /*hard=*/false),
-         {.preferences = penalties.of(Penalties::kPreferNoSchedule)});
-  if (compiled.options.preference_policy == PreferencePolicy::kIgnore) return regrets;
+         {.preferences = scale.of(PenaltyScale::kPreferNoSchedule)});
+  if (compiled.options.preference_policy == PreferencePolicy::kIgnore) return penalties;
   for (const auto& [weight, term] : shape.preferred_terms) {
-    charge(allowed - matcher.matching(term), {.preferences = penalties.of(weight)});
+    charge(allowed - matcher.matching(term), {.preferences = scale.of(weight)});
   }
-  return regrets;
+  return penalties;
 }
 
 std::vector<Index> topology_keys_of(const PodShape& shape, const Vocabulary& vocabulary) {
@@ -82,7 +82,7 @@ std::vector<Specialties> specialties_for(const PodShape& shape, const SiteSet& a
 
 }  // namespace
 
-NodeWishes::NodeWishes(const Census& census, Vocabulary& vocabulary) {
+NodeConstraintSets::NodeConstraintSets(const Census& census, Vocabulary& vocabulary) {
   std::vector<std::uint64_t> hashes(census.pending_entries);
   parallel_for(hashes.size(), 4096,
                [&](Index entry) { hashes[entry] = hash_of_node_constraints(*census.entries[entry].shape); });
@@ -101,12 +101,12 @@ NodeWishes::NodeWishes(const Census& census, Vocabulary& vocabulary) {
     }
     if (shape->ratio) vocabulary.note(listed_by(*shape->ratio));
   }
-  for (const Census::Entry& daemon : std::span(census.entries).subspan(census.first_daemon)) {
+  for (const Census::ShapeCount& daemon : std::span(census.entries).subspan(census.first_daemon)) {
     note_node_selection(*daemon.shape, vocabulary);
   }
 }
 
-std::vector<Requirements> NodeWishes::selections() const {
+std::vector<Requirements> NodeConstraintSets::selections() const {
   std::vector<Requirements> all;
   for (const PodShape* shape : shapes_) {
     if (shape->required_terms.empty()) all.push_back(shape->node_selector);
@@ -115,8 +115,8 @@ std::vector<Requirements> NodeWishes::selections() const {
   return all;
 }
 
-std::vector<NodeChoice> NodeWishes::resolve(const Compiled& compiled, const SiteMatcher& matcher,
-                                            const Penalties& penalties) const {
+std::vector<NodeChoice> NodeConstraintSets::resolve(const Compiled& compiled, const SiteMatcher& matcher,
+                                                    const PenaltyScale& scale) const {
   std::vector<NodeChoice> choices(shapes_.size());
   parallel_for(choices.size(), 64, [&](Index at) {
     const PodShape& shape = *shapes_[at];
@@ -131,7 +131,7 @@ std::vector<NodeChoice> NodeWishes::resolve(const Compiled& compiled, const Site
     for (const Volume& volume : shape.volumes) choice.allowed &= matcher.matching_any(volume.reachable_from);
     for (const AffinityTerm& term : shape.affinity) choice.allowed &= matcher.with_key(term.topology_key);
     if (shape.ratio) choice.allowed &= matcher.matching(listed_by(*shape.ratio));
-    choice.regrets = regrets_of(shape, choice.allowed, compiled, matcher, penalties);
+    choice.penalties = penalties_of(shape, choice.allowed, compiled, matcher, scale);
     if (!choice.allowed.intersects(compiled.special_sites)) return;
     choice.topology_keys = topology_keys_of(shape, compiled.vocabulary);
     choice.specialties = specialties_for(shape, choice.allowed, compiled);

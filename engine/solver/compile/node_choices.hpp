@@ -9,17 +9,17 @@
 namespace nodesmith::solver {
 
 // The distinct things that pending pods ask of a node's labels and taints.
-class NodeWishes {
+class NodeConstraintSets {
  public:
   // Notes their requirements, and the daemons', in the vocabulary.
-  NodeWishes(const Census& census, Vocabulary& vocabulary);
+  NodeConstraintSets(const Census& census, Vocabulary& vocabulary);
 
   [[nodiscard]] Index of_entry(Index entry) const { return of_entry_[entry]; }
   // Each node selector, with each of its required terms.
   [[nodiscard]] std::vector<Requirements> selections() const;
-  // In the order of of_entry's numbers. The sites have their menus.
+  // In the order of of_entry's numbers. The sites have their offering lists.
   [[nodiscard]] std::vector<NodeChoice> resolve(const Compiled& compiled, const SiteMatcher& matcher,
-                                                const Penalties& penalties) const;
+                                                const PenaltyScale& scale) const;
 
  private:
   std::vector<Index> of_entry_;

@@ -67,9 +67,9 @@ void add_ranks(Compiled& compiled) {
   }
 }
 
-// For each type of a catalog, its room under one set of daemons. A type too small for them has a negative
-// room.
-std::vector<Amount> rooms_of(const Compiled& compiled, CatalogIndex& index, const Resources& daemons) {
+// For each type of a catalog, what is available beside one set of daemons; negative if they do not fit.
+std::vector<Amount> available_by_type(const Compiled& compiled, CatalogIndex& index,
+                                      const Resources& daemons) {
   const std::size_t dims = compiled.dims();
   std::vector<bool> fails = index.overdrawn();
   for (const auto& [name, need] : daemons) {
@@ -79,7 +79,7 @@ std::vector<Amount> rooms_of(const Compiled& compiled, CatalogIndex& index, cons
       if (need > less_headroom(amounts[type], headroom)) fails[type] = true;
     }
   }
-  std::vector<Amount> rooms(fails.size() * dims);
+  std::vector<Amount> available(fails.size() * dims);
   for (std::size_t dim = 0; dim < dims; ++dim) {
     const std::string& name = compiled.resources[dim];
     const bool attaches = dim >= compiled.first_attachment;
@@ -87,46 +87,47 @@ std::vector<Amount> rooms_of(const Compiled& compiled, CatalogIndex& index, cons
     const double headroom = attaches ? 0 : headroom_on(name, compiled.options.headroom_percent);
     const Amount kept = attaches ? 0 : daemons.get(name);
     for (std::size_t type = 0; type < fails.size(); ++type) {
-      rooms[(type * dims) + dim] =
+      available[(type * dims) + dim] =
           fails[type] ? -1 : std::min(less_headroom(amounts[type], headroom) - kept, compiled.demand[dim]);
     }
   }
-  return rooms;
+  return available;
 }
 
-Menu make_menu(const Compiled& compiled, const Site& site, const std::vector<Menu::Entry>& listed,
-               const std::vector<Amount>& type_rooms) {
+OfferingList make_list(const Compiled& compiled, const Site& site, const std::vector<PricedType>& listed,
+                       const std::vector<Amount>& by_type) {
   const NodePool& pool = compiled.problem->pools[site.pool];
   const std::size_t dims = compiled.dims();
   const std::size_t quotas = site.quotas.size();
-  Menu menu{.most_room = std::vector<Amount>(dims)};
-  menu.entries.reserve(listed.size());
-  menu.rooms.reserve(listed.size() * dims);
+  OfferingList offerings{.most_available = std::vector<Amount>(dims)};
+  offerings.entries.reserve(listed.size());
+  offerings.available.reserve(listed.size() * dims);
   const auto charges = [&](Index entry) {
-    return std::span<const Amount>(menu.charges).subspan(entry * quotas, quotas);
+    return std::span<const Amount>(offerings.charges).subspan(entry * quotas, quotas);
   };
-  for (const Menu::Entry& listing : listed) {
-    const auto room = std::span(type_rooms).subspan(listing.type * dims, dims);
-    if (room[0] < 0) continue;
-    const auto entry = static_cast<Index>(menu.entries.size());
-    menu.entries.push_back(listing);
-    menu.rooms.insert(menu.rooms.end(), room.begin(), room.end());
+  for (const PricedType& listing : listed) {
+    const auto available = std::span(by_type).subspan(listing.type * dims, dims);
+    if (available[0] < 0) continue;
+    const auto entry = static_cast<Index>(offerings.entries.size());
+    offerings.entries.push_back(listing);
+    offerings.available.insert(offerings.available.end(), available.begin(), available.end());
     for (const auto& [name, limit] : pool.limits) {
-      menu.charges.push_back(name == resource::kNodes ? 1
-                                                      : pool.catalog->types[listing.type].capacity.get(name));
+      offerings.charges.push_back(
+          name == resource::kNodes ? 1 : pool.catalog->types[listing.type].capacity.get(name));
     }
-    if (!site.reservation.empty()) menu.charges.push_back(1);
+    if (!site.reservation.empty()) offerings.charges.push_back(1);
 
     const auto matches = [&](Index other) {
-      return fits(room, compiled.room(menu, other)) && fits(charges(other), charges(entry));
+      return fits(available, compiled.available(offerings, other)) && fits(charges(other), charges(entry));
     };
-    if (fits(room, menu.most_room) && std::any_of(menu.frontier.rbegin(), menu.frontier.rend(), matches))
+    if (fits(available, offerings.most_available) &&
+        std::any_of(offerings.frontier.rbegin(), offerings.frontier.rend(), matches))
       continue;
-    menu.frontier.push_back(entry);
+    offerings.frontier.push_back(entry);
     for (std::size_t dim = 0; dim < dims; ++dim)
-      menu.most_room[dim] = std::max(menu.most_room[dim], room[dim]);
+      offerings.most_available[dim] = std::max(offerings.most_available[dim], available[dim]);
   }
-  return menu;
+  return offerings;
 }
 
 }  // namespace
@@ -141,48 +142,50 @@ Resources requests_of_daemons(const Problem& problem, const std::vector<Index>& 
   return total;
 }
 
-void add_menus(Compiled& compiled, const Listings& listings, CatalogMemo& memo) {
+void add_offerings(Compiled& compiled, const Listings& listings, CatalogMemo& memo) {
   const Problem& problem = *compiled.problem;
   add_quotas(compiled, listings);
 
-  // Zones, and pools that differ only in labels and taints, mostly share one menu.
+  // Zones, and pools that differ only in labels and taints, mostly share one offering list.
   Interner<std::pair<const Catalog*, std::vector<Index>>> settings;
-  std::vector<std::vector<Amount>> rooms;  // By setting.
-  Numbering menus;
+  std::vector<std::vector<Amount>> available;  // By setting.
+  Numbering lists;
   std::vector<std::pair<Index, Index>> recipes;  // A site, and its setting.
   for (Index at = 0; at < listings.of_site.size(); ++at) {
     Site& site = compiled.sites[at];
     const NodePool& pool = problem.pools[site.pool];
     const Index setting = settings.intern({pool.catalog.get(), site.daemons});
-    if (setting == rooms.size())
-      rooms.push_back(
-          rooms_of(compiled, memo.index_of(pool.catalog), requests_of_daemons(problem, site.daemons)));
-    const std::vector<Menu::Entry>& listed = listings.of_site[at];
+    if (setting == available.size())
+      available.push_back(available_by_type(compiled, memo.index_of(pool.catalog),
+                                            requests_of_daemons(problem, site.daemons)));
+    const std::vector<PricedType>& listed = listings.of_site[at];
     const auto charged_like = [&](const Site& other) {
       const auto same_name = [](const auto& a, const auto& b) { return a.first == b.first; };
       return site.quotas.size() == other.quotas.size() &&
              std::ranges::equal(pool.limits, problem.pools[other.pool].limits, same_name);
     };
-    const Menu::Entry last = listed.empty() ? Menu::Entry{} : listed.back();
-    site.menu = menus.number(hash_of(setting, listed.size(), last.type, last.price), [&](Index menu) {
-      const auto [other, its_setting] = recipes[menu];
-      return its_setting == setting && listings.of_site[other] == listed &&
-             charged_like(compiled.sites[other]);
-    });
-    if (site.menu == recipes.size()) recipes.emplace_back(at, setting);
+    const PricedType last = listed.empty() ? PricedType{} : listed.back();
+    site.offering_list =
+        lists.number(hash_of(setting, listed.size(), last.type, last.price), [&](Index list) {
+          const auto [other, its_setting] = recipes[list];
+          return its_setting == setting && listings.of_site[other] == listed &&
+                 charged_like(compiled.sites[other]);
+        });
+    if (site.offering_list == recipes.size()) recipes.emplace_back(at, setting);
   }
 
-  compiled.menus.resize(recipes.size());
+  compiled.offering_lists.resize(recipes.size());
   parallel_for(recipes.size(), 16, [&](Index at) {
     const auto [site, setting] = recipes[at];
-    compiled.menus[at] = make_menu(compiled, compiled.sites[site], listings.of_site[site], rooms[setting]);
+    compiled.offering_lists[at] =
+        make_list(compiled, compiled.sites[site], listings.of_site[site], available[setting]);
   });
 
   compiled.launch_sites = compiled.special_sites = compiled.no_sites();
   compiled.sites_of_pool.assign(problem.pools.size(), compiled.no_sites());
   for (Index at = 0; at < listings.of_site.size(); ++at) {
     const Index pool = compiled.sites[at].pool;
-    if (compiled.menu_of(at).entries.empty()) continue;
+    if (compiled.offerings_at(at).entries.empty()) continue;
     compiled.sites_of_pool[pool].add(at);
     if (problem.pools[pool].replicas) continue;
     compiled.launch_sites.add(at);

@@ -5,6 +5,8 @@
 #include "solver/compile/compiled.hpp"
 #include "solver/compile/launch_sites.hpp"
 
+// What can be bought at each launch site, what is available on it beside the daemons, and which quotas it
+// takes.
 namespace nodesmith::solver {
 
 // The allocatable less the headroom.
@@ -13,7 +15,7 @@ namespace nodesmith::solver {
 // The summed requests of these daemons.
 [[nodiscard]] Resources requests_of_daemons(const Problem& problem, const std::vector<Index>& daemons);
 
-// Gives each site of a pool its menu, rank and quotas. The sites have their daemons.
-void add_menus(Compiled& compiled, const Listings& listings, CatalogMemo& memo);
+// Gives each site of a pool its offering list, rank and quotas. The sites have their daemons.
+void add_offerings(Compiled& compiled, const Listings& listings, CatalogMemo& memo);
 
 }  // namespace nodesmith::solver

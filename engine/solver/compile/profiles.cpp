@@ -11,15 +11,15 @@ namespace {
 
 class Profiler {
  public:
-  Profiler(Compiled& compiled, const Census& census, const Relations& relations, const NodeWishes& wishes,
-           const SiteMatcher& matcher)
+  Profiler(Compiled& compiled, const Census& census, const Relations& relations,
+           const NodeConstraintSets& constraints, const SiteMatcher& matcher)
       : compiled_(compiled),
         census_(census),
         relations_(relations),
-        wishes_(wishes),
+        constraints_(constraints),
         matcher_(matcher),
-        first_tally_(relations.group_count, kNone),
-        ratio_tallies_(relations.ratios.size(), kNone) {}
+        first_counter_(relations.group_count, kNone),
+        ratio_counters_(relations.ratios.size(), kNone) {}
 
   std::vector<Index> run() && {
     std::vector<Index> profile_of = number_profiles();
@@ -32,7 +32,7 @@ class Profiler {
     }
     parallel_for(entries_.size(), 1024,
                  [&](Index at) { complete(compiled_.profiles[at], entries_[at], first_rule[at]); });
-    compiled_.filters = filters_.things();
+    compiled_.eligible_sets = eligible_sets_.things();
     count_daemons();
     count_running_pods();
     add_ratio_limits();
@@ -40,7 +40,7 @@ class Profiler {
   }
 
  private:
-  struct TallyInfo {
+  struct CounterInfo {
     Index next = kNone;  // Of the same group.
     bool skips_terminating = false;
     bool counts_ports = false;
@@ -52,7 +52,7 @@ class Profiler {
     const auto identity = [&](Index entry) {
       return std::tuple<Index, std::int32_t, const std::string&, const std::vector<Index>&,
                         const std::vector<Relation>&>(
-          wishes_.of_entry(entry), shape_of(entry).priority, shape_of(entry).unschedulable_reason,
+          constraints_.of_entry(entry), shape_of(entry).priority, shape_of(entry).unschedulable_reason,
           relations_.groups_of[entry], relations_.rules_of[entry]);
     };
     std::vector<std::uint64_t> hashes(census_.pending_entries);
@@ -69,75 +69,78 @@ class Profiler {
     return profile_of;
   }
 
-  void for_each_tally(Index entry, const auto& visit) const {
+  void for_each_counter(Index entry, const auto& visit) const {
     for (const Index group : relations_.groups_of[entry]) {
-      for (Index tally = first_tally_[group]; tally != kNone; tally = info_[tally].next) visit(tally);
+      for (Index counter = first_counter_[group]; counter != kNone; counter = info_[counter].next)
+        visit(counter);
     }
   }
 
-  Index tally_for(Index group, Index key, Index filter = kNone, bool skips_terminating = false) {
-    for (Index at = first_tally_[group]; at != kNone; at = info_[at].next) {
-      const Tally& tally = compiled_.tallies[at];
-      if (tally.key == key && tally.filter == filter && info_[at].skips_terminating == skips_terminating)
+  Index counter_for(Index group, Index key, Index eligible = kNone, bool skips_terminating = false) {
+    for (Index at = first_counter_[group]; at != kNone; at = info_[at].next) {
+      const TopologyCounter& counter = compiled_.counters[at];
+      if (counter.key == key && counter.eligible == eligible &&
+          info_[at].skips_terminating == skips_terminating)
         return at;
     }
     std::vector<int>& counts = compiled_.running_counts;
-    compiled_.tallies.push_back({key, filter, counts.size()});
-    if (key != Tally::kPerNode)
-      counts.resize(counts.size() + (key == Tally::kWholeCluster ? 2 : compiled_.vocabulary.id_count(key)));
-    info_.push_back({first_tally_[group], skips_terminating});
-    return first_tally_[group] = static_cast<Index>(info_.size() - 1);
+    compiled_.counters.push_back({key, eligible, counts.size()});
+    if (key != TopologyCounter::kPerNode)
+      counts.resize(counts.size() +
+                    (key == TopologyCounter::kWholeCluster ? 2 : compiled_.vocabulary.id_count(key)));
+    info_.push_back({first_counter_[group], skips_terminating});
+    return first_counter_[group] = static_cast<Index>(info_.size() - 1);
   }
 
-  Index spread_filter(Index entry, const Relation& relation) {
-    const Index asked = spread_filters_.intern(
-        {wishes_.of_entry(entry), relation.honor_node_affinity, relation.honor_taints});
-    if (asked < filter_of_asked_.size()) return filter_of_asked_[asked];
+  Index eligible_for_spread(Index entry, const Relation& relation) {
+    const Index asked = inclusion_policies_.intern(
+        {constraints_.of_entry(entry), relation.honor_node_affinity, relation.honor_taints});
+    if (asked < eligible_by_policies_.size()) return eligible_by_policies_[asked];
     const PodShape& shape = shape_of(entry);
     SiteSet sites = with_spread_keys(matcher_, shape);
     if (relation.honor_node_affinity) sites &= matcher_.accepted_by(shape);
     if (relation.honor_taints) sites &= matcher_.tolerated(shape.tolerations, /*hard=*/true);
-    return filter_of_asked_.emplace_back(filters_.intern(sites));
+    return eligible_by_policies_.emplace_back(eligible_sets_.intern(sites));
   }
 
   // A pod is the first of its group if no other is on a node that has the key of any of its terms.
-  Index anywhere_filter(Index entry, const Relation& relation) {
-    if (relation.source == Rule::Source::kSharedVolume) return kNone;
+  Index eligible_anywhere(Index entry, const Relation& relation) {
+    if (relation.source == RuleSource::kSharedVolume) return kNone;
     SiteSet sites = compiled_.no_sites();
     for (const Relation& other : relations_.rules_of[entry]) {
       if (other.test != Rule::Test::kNear || other.group != relation.group ||
           other.penalty != relation.penalty)
         continue;
-      if (other.key == Tally::kPerNode) return kNone;
+      if (other.key == TopologyCounter::kPerNode) return kNone;
       sites |= matcher_.with_key(compiled_.vocabulary.name_of(other.key));
     }
-    return filters_.intern(sites);
+    return eligible_sets_.intern(sites);
   }
 
   Rule rule_for(Index entry, const Relation& relation) {
-    const Index filter = relation.test == Rule::Test::kSkew ? spread_filter(entry, relation) : kNone;
-    const bool per_node = relation.key == Tally::kPerNode;
+    const Index eligible = relation.test == Rule::Test::kSkew ? eligible_for_spread(entry, relation) : kNone;
+    const bool per_node = relation.key == TopologyCounter::kPerNode;
     // A volume is free to move once the pods on its node have ended.
-    const bool skips_terminating = relation.source == Rule::Source::kSpread ||
-                                   relation.source == Rule::Source::kRatio ||
-                                   relation.source == Rule::Source::kKeepApart ||
-                                   (relation.source == Rule::Source::kSharedVolume && per_node);
+    const bool skips_terminating = relation.source == RuleSource::kSpread ||
+                                   relation.source == RuleSource::kRatio ||
+                                   relation.source == RuleSource::kKeepApart ||
+                                   (relation.source == RuleSource::kSharedVolume && per_node);
     Rule rule{.test = relation.test,
               .source = relation.source,
               .self = relation.self,
-              .tally = tally_for(relation.group, relation.key, filter, skips_terminating),
+              .counter = counter_for(relation.group, relation.key, eligible, skips_terminating),
               .limit = relation.limit,
               .min_domains = relation.min_domains,
               .limits = relation.ratio,
               .penalty = relation.penalty};
     if (rule.test == Rule::Test::kNear && rule.self) {
-      rule.anywhere = tally_for(relation.group, Tally::kWholeCluster, anywhere_filter(entry, relation),
-                                skips_terminating);
+      rule.anywhere = counter_for(relation.group, TopologyCounter::kWholeCluster,
+                                  eligible_anywhere(entry, relation), skips_terminating);
     }
-    if (rule.source == Rule::Source::kSpread && per_node && rule.is_hard())
-      rule.eligible = spread_filter(entry, relation);
-    if (rule.source == Rule::Source::kHostPort) info_[rule.tally].counts_ports = true;
-    if (rule.source == Rule::Source::kRatio) ratio_tallies_[relation.ratio] = rule.tally;
+    if (rule.source == RuleSource::kSpread && per_node && rule.is_hard())
+      rule.eligible = eligible_for_spread(entry, relation);
+    if (rule.source == RuleSource::kHostPort) info_[rule.counter].counts_ports = true;
+    if (rule.source == RuleSource::kRatio) ratio_counters_[relation.ratio] = rule.counter;
     return rule;
   }
 
@@ -145,48 +148,48 @@ class Profiler {
     for (const auto& [driver, group] : relations_.attachments_of[entry]) {
       const Index dim = compiled_.attachment_dim(driver);
       if (group != kNone && dim != kNone)
-        profile.shared_volumes.push_back({tally_for(group, Tally::kPerNode), dim});
+        profile.shared_volumes.push_back({counter_for(group, TopologyCounter::kPerNode), dim});
     }
   }
 
-  [[nodiscard]] bool is_per_node(Index tally) const {
-    return compiled_.tallies[tally].key == Tally::kPerNode;
+  [[nodiscard]] bool is_per_node(Index counter) const {
+    return compiled_.counters[counter].key == TopologyCounter::kPerNode;
   }
 
   void complete(Profile& profile, Index entry, std::size_t first_rule) const {
     profile.shape = &shape_of(entry);
-    profile.node_choice = wishes_.of_entry(entry);
+    profile.node_choice = constraints_.of_entry(entry);
     for (const Rule& rule : std::span(rules_).subspan(first_rule, relations_.rules_of[entry].size())) {
-      (is_per_node(rule.tally) ? profile.node_rules : profile.domain_rules).push_back(rule);
+      (is_per_node(rule.counter) ? profile.node_rules : profile.domain_rules).push_back(rule);
     }
-    for_each_tally(entry, [&](Index tally) {
-      (is_per_node(tally) ? profile.node_counts : profile.domain_counts).push_back(tally);
+    for_each_counter(entry, [&](Index counter) {
+      (is_per_node(counter) ? profile.node_counts : profile.domain_counts).push_back(counter);
     });
   }
 
-  void count_on(StandingNode& node, Index at) {
-    const Tally& tally = compiled_.tallies[at];
+  void count_on(ExistingNode& node, Index at) {
+    const TopologyCounter& counter = compiled_.counters[at];
     if (is_per_node(at)) {
       node.counts.push_back(at);
-    } else if (compiled_.counts_at(node.site, tally)) {
-      ++compiled_.running_counts[tally.offset + compiled_.domain_of(node.site, tally)];
+    } else if (compiled_.counts_at(node.site, counter)) {
+      ++compiled_.running_counts[counter.offset + compiled_.domain_of(node.site, counter)];
     }
   }
 
   void count_daemons() {
     for (Site& site : compiled_.sites) {
       for (const Index daemon : site.daemons) {
-        for_each_tally(census_.first_daemon + daemon,
-                       [&](Index tally) { site.daemon_counts.push_back(tally); });
+        for_each_counter(census_.first_daemon + daemon,
+                         [&](Index counter) { site.daemon_counts.push_back(counter); });
       }
     }
     // The daemons of an existing node count through their pods, but for the ports of one that is still
     // starting.
-    for (StandingNode& node : compiled_.standing) {
+    for (ExistingNode& node : compiled_.existing) {
       const bool is_new = node.node == kNone;
-      for (const Index tally : compiled_.sites[node.site].daemon_counts) {
-        if (is_new || (info_[tally].counts_ports && !compiled_.problem->nodes[node.node].initialized))
-          count_on(node, tally);
+      for (const Index counter : compiled_.sites[node.site].daemon_counts) {
+        if (is_new || (info_[counter].counts_ports && !compiled_.problem->nodes[node.node].initialized))
+          count_on(node, counter);
       }
     }
   }
@@ -194,32 +197,32 @@ class Profiler {
   void count_running_pods() {
     for (const PodIndex at : census_.running_pods) {
       const Pod& pod = compiled_.problem->pods[at];
-      for_each_tally(census_.entry_of_shape[pod.shape], [&](Index tally) {
-        if (!pod.terminating || !info_[tally].skips_terminating)
-          count_on(compiled_.standing[pod.node], tally);
+      for_each_counter(census_.entry_of_shape[pod.shape], [&](Index counter) {
+        if (!pod.terminating || !info_[counter].skips_terminating)
+          count_on(compiled_.existing[pod.node], counter);
       });
     }
   }
 
   void add_ratio_limits() {
     if (relations_.ratios.empty()) return;
-    std::vector<int> pending(compiled_.tallies.size());
+    std::vector<int> pending(compiled_.counters.size());
     for (Index entry = 0; entry < census_.pending_entries; ++entry) {
-      for_each_tally(entry, [&](Index tally) { pending[tally] += census_.entries[entry].pending; });
+      for_each_counter(entry, [&](Index counter) { pending[counter] += census_.entries[entry].pending; });
     }
     const Vocabulary& vocabulary = compiled_.vocabulary;
     for (Index at = 0; at < relations_.ratios.size(); ++at) {
-      const Tally& tally = compiled_.tallies[ratio_tallies_[at]];
-      int pods = pending[ratio_tallies_[at]];
+      const TopologyCounter& counter = compiled_.counters[ratio_counters_[at]];
+      int pods = pending[ratio_counters_[at]];
       SortedMap<int> running;
-      for (Index id = 0; id < vocabulary.id_count(tally.key); ++id) {
-        const int count = compiled_.running_counts[tally.offset + id];
+      for (Index id = 0; id < vocabulary.id_count(counter.key); ++id) {
+        const int count = compiled_.running_counts[counter.offset + id];
         pods += count;
-        if (id != Vocabulary::kAbsent && count > 0) running[vocabulary.sample(tally.key, id)] = count;
+        if (id != Vocabulary::kAbsent && count > 0) running[vocabulary.sample(counter.key, id)] = count;
       }
-      std::vector<int>& limits = compiled_.domain_limits.emplace_back(vocabulary.id_count(tally.key));
+      std::vector<int>& limits = compiled_.domain_limits.emplace_back(vocabulary.id_count(counter.key));
       for (const auto& [value, target] : ratio_targets(relations_.ratios[at].spread->shares, pods, running)) {
-        if (const Index id = vocabulary.known_id(tally.key, value); id != kNone) limits[id] = target;
+        if (const Index id = vocabulary.known_id(counter.key, value); id != kNone) limits[id] = target;
       }
     }
   }
@@ -227,24 +230,24 @@ class Profiler {
   Compiled& compiled_;
   const Census& census_;
   const Relations& relations_;
-  const NodeWishes& wishes_;
+  const NodeConstraintSets& constraints_;
   const SiteMatcher& matcher_;
 
   std::vector<Index> entries_;  // One for each profile.
   std::vector<Rule> rules_;     // Of all profiles, one after the other.
-  std::vector<Index> first_tally_;
-  std::vector<TallyInfo> info_;
-  std::vector<Index> ratio_tallies_;
-  Interner<SiteSet> filters_;
-  Interner<std::tuple<Index, bool, bool>> spread_filters_;
-  std::vector<Index> filter_of_asked_;
+  std::vector<Index> first_counter_;
+  std::vector<CounterInfo> info_;
+  std::vector<Index> ratio_counters_;
+  Interner<SiteSet> eligible_sets_;
+  Interner<std::tuple<Index, bool, bool>> inclusion_policies_;
+  std::vector<Index> eligible_by_policies_;
 };
 
 }  // namespace
 
 std::vector<Index> add_profiles(Compiled& compiled, const Census& census, const Relations& relations,
-                                const NodeWishes& wishes, const SiteMatcher& matcher) {
-  return Profiler(compiled, census, relations, wishes, matcher).run();
+                                const NodeConstraintSets& constraints, const SiteMatcher& matcher) {
+  return Profiler(compiled, census, relations, constraints, matcher).run();
 }
 
 }  // namespace nodesmith::solver

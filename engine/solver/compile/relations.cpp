@@ -11,19 +11,19 @@ namespace nodesmith::solver {
 namespace {
 
 using Test = Rule::Test;
-using Source = Rule::Source;
+using Source = RuleSource;
 
 // Groups that no selector defines.
-enum class Kinship : std::uint8_t { kHolders, kPort, kClaim, kWorkload };
+enum class GroupKind : std::uint8_t { kHolders, kPort, kVolumeClaim, kWorkload };
 using GroupName =
-    std::tuple<Kinship, std::string_view, std::string_view, std::int64_t, std::int64_t, std::int64_t>;
+    std::tuple<GroupKind, std::string_view, std::string_view, std::int64_t, std::int64_t, std::int64_t>;
 
 class Relater {
  public:
-  Relater(Compiled& compiled, const Census& census, const Penalties& penalties)
+  Relater(Compiled& compiled, const Census& census, const PenaltyScale& scale)
       : problem_(*compiled.problem),
         census_(census),
-        penalties_(penalties),
+        scale_(scale),
         options_(compiled.options),
         vocabulary_(compiled.vocabulary) {
     out_.groups_of.resize(census.entries.size());
@@ -70,18 +70,18 @@ class Relater {
                                          : census_.entries[entry].pending + census_.entries[entry].running;
   }
   Index key_of(std::string_view name) {
-    return name == label::kHostname ? Tally::kPerNode : vocabulary_.note_topology_key(name);
+    return name == label::kHostname ? TopologyCounter::kPerNode : vocabulary_.note_topology_key(name);
   }
   Index group_named(const GroupName& name) { return selectors_.size() + names_.intern(name); }
   Index port_group(const HostPort& port) {
-    return group_named({Kinship::kPort, port.protocol, port.ip, port.port, 0, 0});
+    return group_named({GroupKind::kPort, port.protocol, port.ip, port.port, 0, 0});
   }
-  Index claim_group(const PodShape& shape, const Volume& volume) {
-    return group_named({Kinship::kClaim, shape.namespace_name, volume.claim, 0, 0, 0});
+  Index volume_claim_group(const PodShape& shape, const Volume& volume) {
+    return group_named({GroupKind::kVolumeClaim, shape.namespace_name, volume.claim, 0, 0, 0});
   }
   Index workload_group(Index entry) {
     const Index workload = shape_of(entry).workload;
-    return group_named({Kinship::kWorkload, "", "", workload, workload == kNone ? entry : 0, 0});
+    return group_named({GroupKind::kWorkload, "", "", workload, workload == kNone ? entry : 0, 0});
   }
 
   void read_selector_rules(Index entry) {
@@ -104,11 +104,11 @@ class Relater {
     if (options_.preference_policy == PreferencePolicy::kIgnore) return;
     for (const auto& [weight, term] : shape.preferred_affinity) {
       add(Test::kNear, Source::kAffinity, selectors_.add(term.selector), term.topology_key,
-          penalties_.of(weight));
+          scale_.of(weight));
     }
     for (const auto& [weight, term] : shape.preferred_anti_affinity) {
       add(Test::kAtMost, Source::kAntiAffinity, selectors_.add(term.selector), term.topology_key,
-          penalties_.of(weight));
+          scale_.of(weight));
     }
   }
 
@@ -118,7 +118,7 @@ class Relater {
     const bool hard = spread.required && !spread.selector.labels.empty();
     const Index key = key_of(spread.topology_key);
     if (!hard && options_.preference_policy == PreferencePolicy::kIgnore) return;
-    const bool per_node = key == Tally::kPerNode;
+    const bool per_node = key == TopologyCounter::kPerNode;
     rules.push_back({.test = per_node ? Test::kAtMost : Test::kSkew,
                      .source = Source::kSpread,
                      .honor_node_affinity = (hard || !per_node) && spread.honor_node_affinity,
@@ -127,7 +127,7 @@ class Relater {
                      .key = key,
                      .limit = spread.max_skew,
                      .min_domains = spread.min_domains,
-                     .penalty = hard ? 0 : penalties_.of(Penalties::kSoftSpread)});
+                     .penalty = hard ? 0 : scale_.of(PenaltyScale::kSoftSpread)});
   }
 
   void join_named_groups(Index entry) {
@@ -142,7 +142,7 @@ class Relater {
     repulsions_.resize(selectors_.size());
     for (const Relation& rule : out_.rules_of[entry]) {
       if (rule.source != Source::kAntiAffinity) continue;
-      const Index holders = group_named({Kinship::kHolders, "", "", rule.group, rule.key, rule.penalty});
+      const Index holders = group_named({GroupKind::kHolders, "", "", rule.group, rule.key, rule.penalty});
       std::vector<Repulsion>& known = repulsions_[rule.group];
       auto repulsion = std::ranges::find(known, holders, &Repulsion::holders);
       if (repulsion == known.end()) repulsion = known.insert(known.end(), {holders, rule.key, rule.penalty});
@@ -157,7 +157,7 @@ class Relater {
       join(group);
     }
     for (const Volume& volume : shape.volumes) {
-      if (!volume.claim.empty() && entry < census_.first_daemon) join(claim_group(shape, volume));
+      if (!volume.claim.empty() && entry < census_.first_daemon) join(volume_claim_group(shape, volume));
     }
     if ((has_ratios_ || options_.keep_apart) && entry < census_.first_daemon) join(workload_group(entry));
     std::ranges::sort(groups);
@@ -200,7 +200,7 @@ class Relater {
     const PodShape& shape = shape_of(entry);
     std::vector<Index> seen;
     for (const Volume& volume : shape.volumes) {
-      Index group = volume.claim.empty() ? kNone : claim_group(shape, volume);
+      Index group = volume.claim.empty() ? kNone : volume_claim_group(shape, volume);
       if (group != kNone && std::ranges::count(seen, group) > 0) continue;
       seen.push_back(group);
       if (group != kNone && members_[group] == 1) group = kNone;
@@ -208,7 +208,8 @@ class Relater {
       if (group == kNone) continue;
       std::vector<Relation>& rules = out_.rules_of[entry];
       if (volume.single_pod) {
-        rules.push_back({.source = Source::kSinglePodVolume, .group = group, .key = Tally::kWholeCluster});
+        rules.push_back(
+            {.source = Source::kSinglePodVolume, .group = group, .key = TopologyCounter::kWholeCluster});
         continue;
       }
       if (volume.single_node)
@@ -248,7 +249,7 @@ class Relater {
                                       .group = workload_group(entry),
                                       .key = key_of(key),
                                       .limit = limit,
-                                      .penalty = penalties_.of(Penalties::kKeepApart)});
+                                      .penalty = scale_.of(PenaltyScale::kKeepApart)});
     };
     add(label::kHostname, accepted.per_node);
     add(label::kZone, accepted.per_zone);
@@ -282,7 +283,7 @@ class Relater {
 
   const Problem& problem_;
   const Census& census_;
-  const Penalties& penalties_;
+  const PenaltyScale& scale_;
   const SolveOptions& options_;
   Vocabulary& vocabulary_;
   Relations out_;
@@ -299,8 +300,8 @@ class Relater {
 
 }  // namespace
 
-Relations relate(Compiled& compiled, const Census& census, const Penalties& penalties) {
-  return Relater(compiled, census, penalties).run();
+Relations relate(Compiled& compiled, const Census& census, const PenaltyScale& scale) {
+  return Relater(compiled, census, scale).run();
 }
 
 }  // namespace nodesmith::solver

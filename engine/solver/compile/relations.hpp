@@ -7,17 +7,23 @@
 #include "solver/compile/census.hpp"
 #include "solver/compile/compiled.hpp"
 
+// Reads the rules between pods from their shapes: spreads, affinities, anti-affinities, host ports, shared
+// volumes, ratios and keep-apart. Each becomes a test of how many pods of a *group* are in a domain.
+//
+// To add such a rule, give it a RuleSource, name its group and push a Relation for it in relations.cpp, and
+// word it in explain/wording.cpp. If one of Rule::Test says it, no search needs to change.
 namespace nodesmith::solver {
 
-// A rule between pods before there are sites: it names a group of pods and a key, where a Rule names a tally.
+// A rule between pods before there are sites: it names a group of pods and a key, where a Rule names a
+// counter.
 struct Relation {
   Rule::Test test = Rule::Test::kAtMost;
-  Rule::Source source = Rule::Source::kSpread;
+  RuleSource source = RuleSource::kSpread;
   bool self = false;
   bool honor_node_affinity = false;
   bool honor_taints = false;
   Index group = kNone;
-  Index key = Tally::kPerNode;
+  Index key = TopologyCounter::kPerNode;
   int limit = 0;
   int min_domains = 1;
   Index ratio = kNone;  // In Relations::ratios.
@@ -52,6 +58,6 @@ struct Relations {
 };
 
 // Notes the topology keys in the vocabulary.
-[[nodiscard]] Relations relate(Compiled& compiled, const Census& census, const Penalties& penalties);
+[[nodiscard]] Relations relate(Compiled& compiled, const Census& census, const PenaltyScale& scale);
 
 }  // namespace nodesmith::solver

@@ -4,6 +4,8 @@
 
 #include "solver/compile/compiled.hpp"
 
+// Burstable, bare-metal and other special types (model/special_types.hpp) are bought only for pods that need
+// them. Other pods may fill such a node.
 namespace nodesmith::solver {
 
 // Adds to the class's `unneeded` sites those whose specialties it does not name, if a plainer paid type of

@@ -26,14 +26,14 @@ Explanation explain_pending(const solver::Compiled& compiled, const Plan& plan, 
   Explanation explanation;
   if (const UnschedulablePods* group = entry_with(plan.unschedulable, pod)) {
     explanation.reason = group->reason;
-    solver::add_funnels(restored.cluster, query, explanation);
+    solver::add_funnels(restored.state, query, explanation);
     return explanation;
   }
   const Index host = restored.host_of_pod[pod];
   if (host == kNone)
     throw std::invalid_argument(concat("the plan does not have the pod ", problem.full_name(pod)));
   query.only_lasting_rules = true;
-  solver::add_funnels(solver::Cluster(compiled), query, explanation);
+  solver::add_funnels(solver::PlacementState(compiled), query, explanation);
   const NewNode* node = entry_with(plan.new_nodes, pod);
   explanation.node = node != nullptr ? node->name : problem.nodes[NodeIndex(host)].name;
   explanation.reason = solver::describe_placement(restored, pod, node, explanation.pools);

@@ -18,7 +18,7 @@ enum class Stage : std::uint8_t {
   kUnavailable,
   kPoolRequirement,
   kDeleting,
-  kCondition,
+  kConstraint,
   kDaemonsTooLarge,
   kSize,
   kStatic,
@@ -32,7 +32,7 @@ enum class Stage : std::uint8_t {
 // The first rule that removes something. Later rules compare greater.
 struct Stop {
   Stage stage = Stage::kPassed;
-  Index which = 0;     // The key, condition, resource, specialties, rule or quota.
+  Index which = 0;     // The key, constraint, resource, specialties, rule or quota.
   Index site = kNone;  // For a quota.
 
   bool operator<(const Stop& other) const {
@@ -42,11 +42,11 @@ struct Stop {
 
 class Funneller {
  public:
-  Funneller(const Cluster& cluster, const FunnelQuery& query)
-      : cluster_(cluster),
-        compiled_(cluster.compiled()),
+  Funneller(const PlacementState& state, const FunnelQuery& query)
+      : state_(state),
+        compiled_(state.compiled()),
         query_(query),
-        conditions_(ConstraintReader(compiled_).read(*query.shape)),
+        constraints_(ConstraintReader(compiled_).read(*query.shape)),
         pool_sites_(all_sites_by_pool(compiled_)),
         alone_(load_alone(compiled_, query.pod_class)) {
     const Profile& profile = compiled_.profile_of(query.pod_class);
@@ -85,7 +85,7 @@ class Funneller {
     offering_keys_ = CatalogIndex(*pool_->catalog).offering_keys();
     keys_ = offering_keys_;
     for (const auto& [key, values] : pool_->requirements) keys_.emplace_back(key);
-    min_values_ = missed_min_values(cluster_, query_.pod_class, at);
+    min_values_ = missed_min_values(state_, query_.pod_class, at);
   }
 
   [[nodiscard]] ValueSet values_of(std::string_view key, Index type, const Offering& offering) const {
@@ -136,23 +136,23 @@ class Funneller {
 
   [[nodiscard]] Stop stop_of_labels(Index site) const {
     const auto unmet = std::ranges::find_if(
-        conditions_, [&](const NodeConstraint& condition) { return !condition.met_at.has(site); });
-    return unmet == conditions_.end()
+        constraints_, [&](const NodeConstraint& constraint) { return !constraint.met_at.has(site); });
+    return unmet == constraints_.end()
                ? Stop{}
-               : Stop{Stage::kCondition, static_cast<Index>(unmet - conditions_.begin())};
+               : Stop{Stage::kConstraint, static_cast<Index>(unmet - constraints_.begin())};
   }
 
-  [[nodiscard]] Stop stop_of_size(const Load& load, std::span<const Amount> room) const {
-    Load fuller = load;
+  [[nodiscard]] Stop stop_of_size(const HostLoad& load, std::span<const Amount> available) const {
+    HostLoad fuller = load;
     fuller.add(compiled_, query_.pod_class, 1);
-    for (Index dim = 0; dim < room.size(); ++dim) {
-      if (fuller.used()[dim] > room[dim]) return {Stage::kSize, dim};
+    for (Index dim = 0; dim < available.size(); ++dim) {
+      if (fuller.used()[dim] > available[dim]) return {Stage::kSize, dim};
     }
     return {};
   }
 
-  [[nodiscard]] Stop stop_of_rules(Index site, const Load& load) const {
-    const Rule* rule = refusing_rule(cluster_, query_.pod_class, site, load);
+  [[nodiscard]] Stop stop_of_rules(Index site, const HostLoad& load) const {
+    const Rule* rule = refusing_rule(state_, query_.pod_class, site, load);
     if (rule == nullptr) return {};
     const bool may_rise =
         rule->eligible != kNone && !compiled_.classes[query_.pod_class].host_spreads.empty();
@@ -161,11 +161,12 @@ class Funneller {
   }
 
   Index entry_of(Index site, Index type) {
-    std::vector<Index>& entries = entry_of_type_[compiled_.sites[site].menu];
+    std::vector<Index>& entries = entry_of_type_[compiled_.sites[site].offering_list];
     if (entries.empty()) {
       entries.assign(pool_->catalog->types.size(), kNone);
-      const Menu& menu = compiled_.menu_of(site);
-      for (Index entry = 0; entry < menu.entries.size(); ++entry) entries[menu.entries[entry].type] = entry;
+      const OfferingList& offerings = compiled_.offerings_at(site);
+      for (Index entry = 0; entry < offerings.entries.size(); ++entry)
+        entries[offerings.entries[entry].type] = entry;
     }
     return entries[type];
   }
@@ -174,22 +175,22 @@ class Funneller {
     if (const Stop stop = stop_of_labels(site); stop.stage != Stage::kPassed) return stop;
     const Offer offer{site, entry_of(site, type)};
     if (offer.entry == kNone) return {Stage::kDaemonsTooLarge};
-    if (const Stop stop = stop_of_size(empty_, compiled_.room(offer)); stop.stage != Stage::kPassed)
+    if (const Stop stop = stop_of_size(empty_, compiled_.available(offer)); stop.stage != Stage::kPassed)
       return stop;
     if (pool_->replicas) return {Stage::kStatic};
     if (is_unneeded(compiled_, query_.pod_class, site))
       return {Stage::kUnneeded, compiled_.sites[site].specialties};
     if (const Stop stop = stop_of_rules(site, empty_); stop.stage != Stage::kPassed) return stop;
     if (min_values_.rule != nullptr) return {Stage::kMinValues};
-    const Index quota = exceeded_quota(compiled_, cluster_.budget(), offer);
+    const Index quota = exceeded_quota(compiled_, state_.limits(), offer);
     return quota == kNone ? Stop{} : Stop{Stage::kQuota, quota, site};
   }
 
   [[nodiscard]] Stop stop_of_node(NodeIndex at) const {
     if (!query_.shape->unschedulable_reason.empty()) return {Stage::kUnschedulable};
     if (compiled_.problem->nodes[at].deleting) return {Stage::kDeleting};
-    const Host& host = cluster_.hosts()[at];
-    return std::min({stop_of_labels(host.site), stop_of_size(host.load, cluster_.room(at)),
+    const HostState& host = state_.hosts()[at];
+    return std::min({stop_of_labels(host.site), stop_of_size(host.load, state_.available(at)),
                      stop_of_rules(host.site, host.load)});
   }
 
@@ -209,10 +210,10 @@ class Funneller {
         return describe_pool_requirement(keys_[stop.which]);
       case Stage::kDeleting:
         return "being deleted";
-      case Stage::kCondition:
-        if (const Taint* taint = conditions_[stop.which].taint)
+      case Stage::kConstraint:
+        if (const Taint* taint = constraints_[stop.which].taint)
           return concat("does not tolerate ", describe(*taint));
-        return concat("needs ", describe(conditions_[stop.which], *query_.shape));
+        return concat("needs ", describe(constraints_[stop.which], *query_.shape));
       case Stage::kDaemonsTooLarge:
         return "too small for the DaemonSet pods";
       case Stage::kSize:
@@ -249,15 +250,15 @@ class Funneller {
     return funnel;
   }
 
-  const Cluster& cluster_;
+  const PlacementState& state_;
   const Compiled& compiled_;
   FunnelQuery query_;
-  std::vector<NodeConstraint> conditions_;
+  std::vector<NodeConstraint> constraints_;
   std::vector<SiteSet> pool_sites_;
-  Load alone_;
-  Load empty_{compiled_};
+  HostLoad alone_;
+  HostLoad empty_{compiled_};
   std::vector<const Rule*> rules_;
-  std::map<Index, std::vector<Index>> entry_of_type_;  // By menu.
+  std::map<Index, std::vector<Index>> entry_of_type_;  // By offering list.
 
   // Of the pool in hand.
   Index pool_index_ = kNone;
@@ -269,10 +270,10 @@ class Funneller {
 
 }  // namespace
 
-void add_funnels(const Cluster& cluster, const FunnelQuery& query, Explanation& explanation) {
-  Funneller funneller(cluster, query);
+void add_funnels(const PlacementState& state, const FunnelQuery& query, Explanation& explanation) {
+  Funneller funneller(state, query);
   explanation.existing_nodes = funneller.of_existing_nodes();
-  for (Index pool = 0; pool < cluster.compiled().problem->pools.size(); ++pool) {
+  for (Index pool = 0; pool < state.compiled().problem->pools.size(); ++pool) {
     explanation.pools.push_back(funneller.of_pool(pool));
   }
 }

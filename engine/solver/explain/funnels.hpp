@@ -3,6 +3,7 @@
 #include "solver/explain.hpp"
 #include "solver/feasibility/placement_state.hpp"
 
+// For one pod, counts the offerings and the existing nodes that each rule removes.
 namespace nodesmith::solver {
 
 struct FunnelQuery {
@@ -12,7 +13,7 @@ struct FunnelQuery {
   bool only_lasting_rules = false;
 };
 
-// Sets the explanation's pools and existing nodes, as the rules judge them in this state of the cluster.
-void add_funnels(const Cluster& cluster, const FunnelQuery& query, Explanation& explanation);
+// Sets the explanation's pools and existing nodes, as the rules check them in this placement state.
+void add_funnels(const PlacementState& state, const FunnelQuery& query, Explanation& explanation);
 
 }  // namespace nodesmith::solver

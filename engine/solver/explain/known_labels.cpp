@@ -69,15 +69,15 @@ std::vector<std::string> KnownLabels::values_of_nodes(const std::string& key) co
 }
 
 const KnownLabels::Values& KnownLabels::values_of_types(const Catalog& catalog,
-                                                        const std::vector<Index>& menus,
+                                                        const std::vector<Index>& lists,
                                                         const std::string& key) {
-  const auto [known, is_new] = of_types_.try_emplace({menus, key});
+  const auto [known, is_new] = of_types_.try_emplace({lists, key});
   if (!is_new) return known->second;
   Words words;
   bool is_given = false;
   std::vector<bool> seen(catalog.types.size());
-  for (const Index menu : menus) {
-    for (const Menu::Entry& entry : compiled_.menus[menu].entries) {
+  for (const Index list : lists) {
+    for (const PricedType& entry : compiled_.offering_lists[list].entries) {
       if (!seen[entry.type]) is_given |= add_values(words, catalog.types[entry.type].labels, key);
       seen[entry.type] = true;
     }
@@ -91,13 +91,13 @@ std::vector<std::string> KnownLabels::values_of_pool(Index at, const std::string
   const NodePool& pool = problem_.pools[at];
   Words words;
   bool offerings_decide = false;
-  Interner<Index> menus;
+  Interner<Index> lists;
   for (const Index site : compiled_.sites_of_pool[at]) {
-    menus.intern(compiled_.sites[site].menu);
-    for (const Requirements* labels : compiled_.sites[site].offerings)
+    lists.intern(compiled_.sites[site].offering_list);
+    for (const Requirements* labels : compiled_.sites[site].offering_labels)
       offerings_decide |= add_values(words, *labels, key);
   }
-  Values values = offerings_decide ? sorted(words) : values_of_types(*pool.catalog, menus.things(), key);
+  Values values = offerings_decide ? sorted(words) : values_of_types(*pool.catalog, lists.things(), key);
   if (!values) {
     add_values(words, pool.requirements, key);
     return sorted(words);

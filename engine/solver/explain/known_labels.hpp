@@ -26,7 +26,7 @@ class KnownLabels {
   const std::vector<std::string>& keys();
   const std::vector<std::string>& values_anywhere(const std::string& key);
   [[nodiscard]] std::vector<std::string> values_of_nodes(const std::string& key) const;
-  const Values& values_of_types(const Catalog& catalog, const std::vector<Index>& menus,
+  const Values& values_of_types(const Catalog& catalog, const std::vector<Index>& lists,
                                 const std::string& key);
   std::vector<std::string> values_of_pool(Index at, const std::string& key);
   std::string meant_for(const std::string& key, const ValueSet& values);
@@ -37,7 +37,7 @@ class KnownLabels {
   std::vector<std::string> keys_;
   std::map<std::string, std::vector<std::string>> anywhere_;
   std::map<std::pair<Index, std::string>, std::vector<std::string>> in_pool_;
-  std::map<std::pair<std::vector<Index>, std::string>, Values> of_types_;  // Pools share menus.
+  std::map<std::pair<std::vector<Index>, std::string>, Values> of_types_;  // Pools share lists.
   std::map<std::pair<std::string, ValueSet>, std::string> meant_;
 };
 

@@ -15,20 +15,20 @@ using Kind = Miss::Kind;
 
 constexpr std::string_view kNeedsANode = "needs a node; ";
 
-bool is_contradiction(const NodeConstraint& condition) {
+bool is_contradiction(const NodeConstraint& constraint) {
   const auto is_void = [](const Requirements& term) {
     return std::ranges::any_of(term, [](const auto& entry) { return entry.second.is_empty(); });
   };
-  return !condition.terms.empty() && std::ranges::all_of(condition.terms, is_void);
+  return !constraint.terms.empty() && std::ranges::all_of(constraint.terms, is_void);
 }
 
-bool names_a_node(const NodeConstraint& condition) {
+bool names_a_node(const NodeConstraint& constraint) {
   const auto names = [](const Requirements& term) {
     return std::ranges::any_of(term, [](const auto& entry) {
       return (entry.first == label::kHostname || entry.first == label::kNodeName) && entry.second.is_finite();
     });
   };
-  return !condition.terms.empty() && std::ranges::all_of(condition.terms, names);
+  return !constraint.terms.empty() && std::ranges::all_of(constraint.terms, names);
 }
 
 std::string existing_nodes(Index count) {
@@ -49,32 +49,32 @@ std::string span_of(const std::vector<std::string>& all) {
 
 }  // namespace
 
-MissWriter::MissWriter(const Cluster& cluster)
-    : cluster_(cluster),
-      compiled_(cluster.compiled()),
+MissWriter::MissWriter(const PlacementState& state)
+    : state_(state),
+      compiled_(state.compiled()),
       problem_(*compiled_.problem),
-      finder_(cluster),
+      finder_(state),
       known_(compiled_) {}
 
 std::string MissWriter::reason(Index pod_class, const PodShape& shape) {
   if (!shape.unschedulable_reason.empty()) return shape.unschedulable_reason;
   pod_class_ = pod_class;
   shape_ = &shape;
-  const std::vector<NodeConstraint>& conditions = finder_.conditions_of(pod_class);
-  if (const auto void_condition = std::ranges::find_if(conditions, is_contradiction);
-      void_condition != conditions.end()) {
+  const std::vector<NodeConstraint>& constraints = finder_.constraints_of(pod_class);
+  if (const auto void_constraint = std::ranges::find_if(constraints, is_contradiction);
+      void_constraint != constraints.end()) {
     // The manifest reader writes an empty term as no possible hostname.
-    const bool is_empty_term = names_a_node(*void_condition) && !shape.node_selector.find(label::kHostname);
+    const bool is_empty_term = names_a_node(*void_constraint) && !shape.node_selector.find(label::kHostname);
     if (is_empty_term)
       return "has a required node term that is empty or contradicts itself, so no node can match";
-    return concat("asks for ", describe(*void_condition, shape), ", so no node can match");
+    return concat("asks for ", describe(*void_constraint, shape), ", so no node can match");
   }
   const Miss in_pool = finder_.nearest_pool(pod_class);
-  const Miss on_nodes = finder_.on_standing_nodes(pod_class, in_pool.distance);
+  const Miss on_nodes = finder_.on_existing_nodes(pod_class, in_pool.distance);
   if (!on_nodes.exists()) {
     return in_pool.exists() ? write(in_pool) : "needs a node, and there is no Node and no NodePool";
   }
-  if (std::ranges::any_of(conditions, names_a_node)) return write(on_nodes);
+  if (std::ranges::any_of(constraints, names_a_node)) return write(on_nodes);
   if (!in_pool.exists()) return concat(write(on_nodes), ", and there is no NodePool to launch another");
   if (in_pool.kind == Kind::kStatic) {
     return concat(write(on_nodes), ", and ", pool_name(in_pool), " is static at ",
@@ -94,8 +94,8 @@ std::string MissWriter::write(const Miss& miss) {
   switch (miss.kind) {
     case Kind::kNoOffering:
       return concat(kNeedsANode, "no available offering meets the requirements of ", pool_name(miss));
-    case Kind::kCondition:
-      return condition_text(miss);
+    case Kind::kConstraint:
+      return constraint_text(miss);
     case Kind::kDaemonsTooLarge:
       return concat(kNeedsANode, "no type of ", pool_name(miss),
                     " that it may use has room for its DaemonSet pods");
@@ -117,7 +117,7 @@ std::string MissWriter::write(const Miss& miss) {
     case Kind::kOtherPods:
       break;
   }
-  if (miss.pool != kNone && compiled_.sites[miss.offer.site].hazardous) {
+  if (miss.pool != kNone && compiled_.sites[miss.offer.site].affects_topology) {
     return concat(
         "needs a new node; one of ", pool_name(miss),
         " would break a spread or an anti-affinity, by its DaemonSet pods or by adding an empty domain");
@@ -126,10 +126,10 @@ std::string MissWriter::write(const Miss& miss) {
                 "; no order was found in which it and the other pods all keep their rules");
 }
 
-std::string MissWriter::what_is_offered(Index pool, const NodeConstraint& condition) {
-  if (names_a_node(condition)) return "no existing node has that name, and no new one can";
+std::string MissWriter::what_is_offered(Index pool, const NodeConstraint& constraint) {
+  if (names_a_node(constraint)) return "no existing node has that name, and no new one can";
   const std::string name = pool == kNone ? "" : concat("NodePool ", problem_.pools[pool].name);
-  const auto* label = condition.only_label();
+  const auto* label = constraint.only_label();
   if (label == nullptr)
     return pool == kNone ? "no existing node matches" : concat("no offering of ", name, " matches");
   const Index key = compiled_.vocabulary.key_named(label->first);
@@ -152,9 +152,9 @@ std::string MissWriter::what_is_offered(Index pool, const NodeConstraint& condit
   return concat(name, " requires ", describe(label->first, *of_pool));
 }
 
-// For a condition that no pool meets, so that naming the nearest would point at the wrong one.
-std::string MissWriter::what_all_pools_offer(const NodeConstraint& condition) {
-  const auto* label = condition.only_label();
+// For a constraint that no pool meets, so that naming the nearest would point at the wrong one.
+std::string MissWriter::what_all_pools_offer(const NodeConstraint& constraint) {
+  const auto* label = constraint.only_label();
   if (label == nullptr) return "no offering of any NodePool matches";
   std::set<std::string> values;
   for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
@@ -165,19 +165,19 @@ std::string MissWriter::what_all_pools_offer(const NodeConstraint& condition) {
   return concat("no NodePool offers that, only ", span_of({values.begin(), values.end()}));
 }
 
-// For a condition that some site meets, but none that meets the earlier ones.
+// For a constraint that some site meets, but none that meets the earlier ones.
 std::string MissWriter::conflict_text(const Miss& miss) {
-  const std::vector<NodeConstraint>& conditions = finder_.conditions_of(pod_class_);
-  const SiteSet meeting = finder_.sites_of(miss.pool) & conditions[miss.which].met_at;
+  const std::vector<NodeConstraint>& constraints = finder_.constraints_of(pod_class_);
+  const SiteSet meeting = finder_.sites_of(miss.pool) & constraints[miss.which].met_at;
   std::vector<std::string> parts;
-  for (const NodeConstraint& earlier : std::span(conditions).first(miss.which)) {
+  for (const NodeConstraint& earlier : std::span(constraints).first(miss.which)) {
     if (earlier.met_at.includes(meeting)) continue;
     const bool is_alone_to_blame = !earlier.met_at.intersects(meeting);
     if (is_alone_to_blame) parts.clear();
     parts.push_back(describe(earlier, *shape_));
     if (is_alone_to_blame) break;
   }
-  parts.push_back(describe(conditions[miss.which], *shape_));
+  parts.push_back(describe(constraints[miss.which], *shape_));
   const auto has_alternatives = [](const std::string& part) {
     return part.find(" or ") != std::string::npos;
   };
@@ -187,25 +187,26 @@ std::string MissWriter::conflict_text(const Miss& miss) {
                 parts.size() == 2 ? "both" : "all of them");
 }
 
-std::string MissWriter::condition_text(const Miss& miss) {
-  const NodeConstraint& condition = finder_.conditions_of(pod_class_)[miss.which];
-  if (condition.taint != nullptr) {
-    return concat("does not tolerate the taint ", describe(*condition.taint), " of ",
+std::string MissWriter::constraint_text(const Miss& miss) {
+  const NodeConstraint& constraint = finder_.constraints_of(pod_class_)[miss.which];
+  if (constraint.taint != nullptr) {
+    return concat("does not tolerate the taint ", describe(*constraint.taint), " of ",
                   miss.pool == kNone ? "each existing node that it could use" : pool_name(miss));
   }
-  if (finder_.sites_of(miss.pool).intersects(condition.met_at)) return conflict_text(miss);
-  bool fails_in_all_pools = miss.pool != kNone && problem_.pools.size() > 1 && !names_a_node(condition);
+  if (finder_.sites_of(miss.pool).intersects(constraint.met_at)) return conflict_text(miss);
+  bool fails_in_all_pools = miss.pool != kNone && problem_.pools.size() > 1 && !names_a_node(constraint);
   for (Index pool = 0; fails_in_all_pools && pool < problem_.pools.size(); ++pool)
-    fails_in_all_pools = !finder_.sites_of(pool).intersects(condition.met_at);
-  return concat("needs ", describe(condition, *shape_), "; ",
-                fails_in_all_pools ? what_all_pools_offer(condition) : what_is_offered(miss.pool, condition),
-                condition.met_at.empty() ? known_.hint_for(condition.terms) : "");
+    fails_in_all_pools = !finder_.sites_of(pool).intersects(constraint.met_at);
+  return concat(
+      "needs ", describe(constraint, *shape_), "; ",
+      fails_in_all_pools ? what_all_pools_offer(constraint) : what_is_offered(miss.pool, constraint),
+      constraint.met_at.empty() ? known_.hint_for(constraint.terms) : "");
 }
 
-// Where the room went, if the type would otherwise be large enough.
+// Where the space went, if the type would otherwise be large enough.
 std::string MissWriter::deductions(const Miss& miss, Amount need) const {
   const std::string& name = compiled_.resources[miss.which];
-  const Index type_index = compiled_.menu_of(miss.offer.site).entries[miss.offer.entry].type;
+  const Index type_index = compiled_.offerings_at(miss.offer.site).entries[miss.offer.entry].type;
   const InstanceType& type = problem_.pools[miss.pool].catalog->types[type_index];
   if (miss.which >= compiled_.first_attachment || type.capacity.get(name) < need) return "";
   const Amount allocatable = type.allocatable.get(name);
@@ -222,7 +223,7 @@ std::string MissWriter::deductions(const Miss& miss, Amount need) const {
 }
 
 std::string MissWriter::size_text(const Miss& miss) const {
-  const Load alone = load_alone(compiled_, pod_class_);
+  const HostLoad alone = load_alone(compiled_, pod_class_);
   const auto need = alone.used();
   const std::string& name = compiled_.resources[miss.which];
   std::vector<std::string> others;
@@ -242,10 +243,10 @@ std::string MissWriter::size_text(const Miss& miss) const {
                   miss.nodes == 1 ? "has " : "have ", most, " free", jointly,
                   has_headroom ? " beyond the headroom" : "");
   }
-  // Only a narrowing that costs it room is worth a word.
+  // Only a narrowing that costs it space is worth a word.
   bool is_narrowed = false;
   for (const Index site : compiled_.sites_of_pool[miss.pool] - miss.sites) {
-    is_narrowed |= compiled_.menu_of(site).most_room[miss.which] > miss.most;
+    is_narrowed |= compiled_.offerings_at(site).most_available[miss.which] > miss.most;
   }
   return concat(text, "; ", pool_name(miss), " offers ", most, jointly,
                 is_narrowed ? " on the nodes that it may use" : "", deductions(miss, need[miss.which]));
@@ -260,22 +261,22 @@ std::string MissWriter::quota_text(const Miss& miss) const {
     return concat("needs a new node; ", pool_name(miss), " has only ", quota, " for it, which had ",
                   counted(compiled_.quotas[at], "node"), " left before this plan and has none now");
   }
-  const Amount left = cluster_.budget().left(at);
+  const Amount left = state_.limits().left(at);
   if (left <= 0) return concat("needs a new node; ", pool_name(miss), " has reached its ", quota);
   const std::string& name = std::next(limits.begin(), miss.which)->first;
   return concat("needs a new node of at least ", rounded_amount(name, miss.most), " ", name, "; ",
                 pool_name(miss), " has ", rounded_amount(name, left), " left of its ", quota);
 }
 
-int MissWriter::pods_counted_by(Index tally) {
-  const auto [known, is_new] = pods_by_tally_.try_emplace(tally);
+int MissWriter::pods_counted_by(Index counter) {
+  const auto [known, is_new] = pods_by_counter_.try_emplace(counter);
   if (!is_new) return known->second;
-  const Index key = compiled_.tallies[tally].key;
-  if (key == Tally::kPerNode) {
-    for (const Host& host : cluster_.hosts()) known->second += host.load.count(tally);
+  const Index key = compiled_.counters[counter].key;
+  if (key == TopologyCounter::kPerNode) {
+    for (const HostState& host : state_.hosts()) known->second += host.load.count(counter);
   } else {
     for (Index domain = 1; domain < compiled_.vocabulary.id_count(key); ++domain)
-      known->second += cluster_.count(tally, domain);
+      known->second += state_.count(counter, domain);
   }
   return known->second;
 }
@@ -293,15 +294,15 @@ std::string MissWriter::daemon_detail(const Miss& miss) const {
     const std::string everywhere = concat(" on each node of ", pool_name(miss), " that could hold it");
     for (const HostPort& port : shape_->host_ports) {
       const auto conflicts = [&](const HostPort& other) { return port.conflicts_with(other); };
-      if (miss.rule->source != Rule::Source::kHostPort ||
+      if (miss.rule->source != RuleSource::kHostPort ||
           std::ranges::none_of(daemon.shape.host_ports, conflicts))
         continue;
       return concat("DaemonSet ", daemon.name, " takes port ", port.port, everywhere);
     }
-    const Rule::Source source = miss.rule->source;
-    if ((source == Rule::Source::kAntiAffinity && selects(shape_->anti_affinity, daemon.shape)) ||
-        (source == Rule::Source::kSpread && selects(shape_->spreads, daemon.shape)) ||
-        (source == Rule::Source::kRepelled && selects(daemon.shape.anti_affinity, *shape_))) {
+    const RuleSource source = miss.rule->source;
+    if ((source == RuleSource::kAntiAffinity && selects(shape_->anti_affinity, daemon.shape)) ||
+        (source == RuleSource::kSpread && selects(shape_->spreads, daemon.shape)) ||
+        (source == RuleSource::kRepelled && selects(daemon.shape.anti_affinity, *shape_))) {
       return concat("DaemonSet ", daemon.name, " runs", everywhere);
     }
   }
@@ -310,18 +311,18 @@ std::string MissWriter::daemon_detail(const Miss& miss) const {
 
 // Why no new node in this domain of the spread takes the pod.
 std::string MissWriter::why_not_in(const Rule& spread, Index domain) {
-  const Tally& tally = compiled_.tallies[spread.tally];
-  const std::string& name = compiled_.vocabulary.sample(tally.key, domain);
+  const TopologyCounter& counter = compiled_.counters[spread.counter];
+  const std::string& name = compiled_.vocabulary.sample(counter.key, domain);
   SiteSet sites = compiled_.no_sites();
   for (const Index site : compiled_.choice_of(pod_class_).spread_domains) {
-    if (compiled_.domain_of(site, tally) == domain) sites.add(site);
+    if (compiled_.domain_of(site, counter) == domain) sites.add(site);
   }
-  for (const NodeConstraint& condition : finder_.conditions_of(pod_class_)) {
-    if (sites.empty() || sites.intersects(condition.met_at)) continue;
-    return concat("it cannot go to ", name, ", as it needs ", describe(condition, *shape_));
+  for (const NodeConstraint& constraint : finder_.constraints_of(pod_class_)) {
+    if (sites.empty() || sites.intersects(constraint.met_at)) continue;
+    return concat("it cannot go to ", name, ", as it needs ", describe(constraint, *shape_));
   }
   for (const Index site : sites& compiled_.classes[pod_class_].sites) {
-    const Rule* other = refusing_rule(cluster_, pod_class_, site, Load());
+    const Rule* other = refusing_rule(state_, pod_class_, site, HostLoad());
     if (other != nullptr && other != &spread)
       return concat("the ", name_of(*other), " keeps it out of ", name);
   }
@@ -332,12 +333,12 @@ std::string MissWriter::skew_detail(const Rule& rule, std::string_view ruled_out
   const auto position = &rule - compiled_.profile_of(pod_class_).domain_rules.data();
   const std::vector<Index>& domains =
       compiled_.spread_domains[compiled_.classes[pod_class_].domains][position];
-  const std::string counts = concat("the counts are ", describe_counts(cluster_, pod_class_, rule));
+  const std::string counts = concat("the counts are ", describe_counts(state_, pod_class_, rule));
   if (std::ssize(domains) < rule.min_domains && rule.min_domains > 1) {
     return concat(counts, ", and with only ", counted(std::ssize(domains), "domain"), " the minimum is 0");
   }
   if (domains.empty()) return concat(counts, ruled_out);
-  const auto count_in = [&](Index domain) { return cluster_.count(rule.tally, domain); };
+  const auto count_in = [&](Index domain) { return state_.count(rule.counter, domain); };
   return concat(counts, ", and ", why_not_in(rule, std::ranges::min(domains, {}, count_in)));
 }
 
@@ -349,21 +350,21 @@ const std::string& MissWriter::name_of(const Rule& rule) {
 
 std::string MissWriter::rule_detail(const Miss& miss) {
   const Rule& rule = *miss.rule;
-  if (rule.source == Rule::Source::kSinglePodVolume) return "another pod has the claim";
-  const bool per_node = compiled_.tallies[rule.tally].key == Tally::kPerNode;
+  if (rule.source == RuleSource::kSinglePodVolume) return "another pod has the claim";
+  const bool per_node = compiled_.counters[rule.counter].key == TopologyCounter::kPerNode;
   const std::string only_elsewhere = miss.pool == kNone
                                          ? "no existing node with room for it is there"
                                          : concat(pool_name(miss), " has no node for it there");
-  if (per_node && rule.source == Rule::Source::kSharedVolume)
+  if (per_node && rule.source == RuleSource::kSharedVolume)
     return "the claim is ReadWriteOnce, and the node of the other pods that mount it cannot take this one";
   if (rule.test == Rule::Test::kNear) {
-    const int pods = pods_counted_by(rule.tally);
+    const int pods = pods_counted_by(rule.counter);
     if (pods == 0)
       return per_node ? "no such pod runs or is planned"
                       : "no such pod runs or is planned on a node with that label";
     if (per_node && pods == 1) return "the node of the only such pod cannot take it";
     if (per_node) return concat("no node with one of the ", pods, " such pods can take it");
-    return concat("such pods number ", describe_counts(cluster_, pod_class_, rule), ", and ", only_elsewhere);
+    return concat("such pods number ", describe_counts(state_, pod_class_, rule), ", and ", only_elsewhere);
   }
   const std::string nodes = concat(existing_nodes(miss.nodes), " with room for it");
   if (per_node) return miss.pool == kNone ? concat("that rules out ", nodes) : daemon_detail(miss);
@@ -371,16 +372,16 @@ std::string MissWriter::rule_detail(const Miss& miss) {
       concat(", which ", miss.is_joint ? "with its other rules " : "", "rules out ",
              miss.pool == kNone ? nodes : concat("each node of ", pool_name(miss), " that could hold it"));
   if (rule.test == Rule::Test::kSkew) return skew_detail(rule, ruled_out);
-  const std::string counts = describe_counts(cluster_, pod_class_, rule);
-  if (rule.source != Rule::Source::kRatio) return concat("such pods number ", counts, ruled_out);
+  const std::string counts = describe_counts(state_, pod_class_, rule);
+  if (rule.source != RuleSource::kRatio) return concat("such pods number ", counts, ruled_out);
   return concat("its workload has ", counts.empty() ? "no pod yet" : counts, ruled_out);
 }
 
 std::string MissWriter::rule_text(const Miss& miss) {
   const Rule& rule = *miss.rule;
-  const std::string_view verb = rule.source == Rule::Source::kHostPort   ? "needs "
-                                : rule.source == Rule::Source::kRepelled ? "is kept out by the "
-                                                                         : "is held back by its ";
+  const std::string_view verb = rule.source == RuleSource::kHostPort   ? "needs "
+                                : rule.source == RuleSource::kRepelled ? "is kept out by the "
+                                                                       : "is held back by its ";
   return concat(verb, name_of(rule), "; ", rule_detail(miss));
 }
 

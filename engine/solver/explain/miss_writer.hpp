@@ -13,7 +13,7 @@ namespace nodesmith::solver {
 // Puts the nearest miss of a waiting class into a sentence whose subject is the pod: "needs …; NodePool …".
 class MissWriter {
  public:
-  explicit MissWriter(const Cluster& cluster);
+  explicit MissWriter(const PlacementState& state);
 
   // `shape` is one of the class. Shapes of one class may name their claims differently.
   [[nodiscard]] std::string reason(Index pod_class, const PodShape& shape);
@@ -21,9 +21,9 @@ class MissWriter {
  private:
   std::string write(const Miss& miss);
   [[nodiscard]] std::string pool_name(const Miss& miss) const;
-  std::string condition_text(const Miss& miss);
-  std::string what_is_offered(Index pool, const NodeConstraint& condition);
-  std::string what_all_pools_offer(const NodeConstraint& condition);
+  std::string constraint_text(const Miss& miss);
+  std::string what_is_offered(Index pool, const NodeConstraint& constraint);
+  std::string what_all_pools_offer(const NodeConstraint& constraint);
   std::string conflict_text(const Miss& miss);
   [[nodiscard]] std::string size_text(const Miss& miss) const;
   [[nodiscard]] std::string deductions(const Miss& miss, Amount need) const;
@@ -34,14 +34,14 @@ class MissWriter {
   std::string skew_detail(const Rule& rule, std::string_view ruled_out);
   std::string why_not_in(const Rule& spread, Index domain);
   const std::string& name_of(const Rule& rule);
-  int pods_counted_by(Index tally);
+  int pods_counted_by(Index counter);
 
-  const Cluster& cluster_;
+  const PlacementState& state_;
   const Compiled& compiled_;
   const Problem& problem_;
   MissFinder finder_;
   KnownLabels known_;
-  std::map<Index, int> pods_by_tally_;
+  std::map<Index, int> pods_by_counter_;
   std::map<std::pair<const Rule*, const PodShape*>, std::string> rule_names_;
 
   // Of the reason that is being written.

@@ -29,64 +29,65 @@ Offer offer_at(const std::vector<Offer>& offers, Index row) { return offers.empt
 
 }  // namespace
 
-MissFinder::MissFinder(const Cluster& cluster)
-    : cluster_(cluster),
-      compiled_(cluster.compiled()),
+MissFinder::MissFinder(const PlacementState& state)
+    : state_(state),
+      compiled_(state.compiled()),
       reader_(compiled_),
       pool_sites_(all_sites_by_pool(compiled_)),
-      standing_sites_(compiled_.no_sites()),
+      existing_sites_(compiled_.no_sites()),
       labels_(compiled_.node_choices.size()) {
-  for (const StandingNode& node : compiled_.standing) standing_sites_.add(node.site);
+  for (const ExistingNode& node : compiled_.existing) existing_sites_.add(node.site);
 }
 
-const MissFinder::LabelVerdict& MissFinder::labels_of(Index pod_class) {
+const MissFinder::FilteredSites& MissFinder::labels_of(Index pod_class) {
   const Profile& profile = compiled_.profile_of(pod_class);
-  std::optional<LabelVerdict>& known = labels_[profile.node_choice];
+  std::optional<FilteredSites>& known = labels_[profile.node_choice];
   if (known) return *known;
-  LabelVerdict& verdict = known.emplace(LabelVerdict{.conditions = reader_.read(*profile.shape)});
+  FilteredSites& result = known.emplace(FilteredSites{.constraints = reader_.read(*profile.shape)});
   const auto sift = [&](const SiteSet& sites) {
     Remainder left{sites};
-    for (Index at = 0; at < verdict.conditions.size(); ++at) {
-      const NodeConstraint& condition = verdict.conditions[at];
-      if (left.sites.intersects(condition.met_at)) {
-        left.sites &= condition.met_at;
+    for (Index at = 0; at < result.constraints.size(); ++at) {
+      const NodeConstraint& constraint = result.constraints[at];
+      if (left.sites.intersects(constraint.met_at)) {
+        left.sites &= constraint.met_at;
         continue;
       }
-      left.distance += condition.taint != nullptr ? kTaintDistance : kLabelDistance;
+      left.distance += constraint.taint != nullptr ? kTaintDistance : kLabelDistance;
       // A label that is there, but not with the others, is nearer than one that is not.
-      if (sites.intersects(condition.met_at)) left.distance -= kOtherPodsDistance;
+      if (sites.intersects(constraint.met_at)) left.distance -= kOtherPodsDistance;
       left.first_waived = std::min(left.first_waived, at);
     }
     return left;
   };
-  verdict.of_pool.reserve(pool_sites_.size());
-  for (const SiteSet& sites : pool_sites_) verdict.of_pool.push_back(sift(sites));
-  verdict.of_standing = sift(standing_sites_);
-  return verdict;
+  result.of_pool.reserve(pool_sites_.size());
+  for (const SiteSet& sites : pool_sites_) result.of_pool.push_back(sift(sites));
+  result.of_existing = sift(existing_sites_);
+  return result;
 }
 
-void MissFinder::stock_offers(Shelf& shelf, const SiteSet& sites) const {
-  Interner<std::pair<Index, std::string_view>> menus;
+void MissFinder::add_offers(SizeTable& table, const SiteSet& sites) const {
+  Interner<std::pair<Index, std::string_view>> lists;
   for (const Index site : sites) {
-    const Index known = menus.size();
-    if (menus.intern({compiled_.sites[site].menu, compiled_.sites[site].reservation}) < known) continue;
-    for (const Index entry : compiled_.menu_of(site).frontier) {
-      const auto room = compiled_.room(shelf.offers.emplace_back(Offer{site, entry}));
-      shelf.rooms.insert(shelf.rooms.end(), room.begin(), room.end());
+    const Index known = lists.size();
+    if (lists.intern({compiled_.sites[site].offering_list, compiled_.sites[site].reservation}) < known)
+      continue;
+    for (const Index entry : compiled_.offerings_at(site).frontier) {
+      const auto available = compiled_.available(table.offers.emplace_back(Offer{site, entry}));
+      table.available.insert(table.available.end(), available.begin(), available.end());
     }
   }
 }
 
-void MissFinder::stock_hosts(Shelf& shelf, const SiteSet& sites) const {
+void MissFinder::add_hosts(SizeTable& table, const SiteSet& sites) const {
   for (const Index site : sites) {
-    for (const Index host : compiled_.sites[site].standing) {
-      const StandingNode& standing = compiled_.standing[host];
-      const Node* node = standing.node == kNone ? nullptr : &compiled_.problem->nodes[standing.node];
+    for (const Index host : compiled_.sites[site].existing) {
+      const ExistingNode& existing = compiled_.existing[host];
+      const Node* node = existing.node == kNone ? nullptr : &compiled_.problem->nodes[existing.node];
       if (node != nullptr && node->deleting) continue;
-      shelf.hosts.push_back(host);
+      table.hosts.push_back(host);
       for (Index dim = 0; dim < compiled_.dims(); ++dim) {
-        shelf.rooms.push_back(standing.room[dim] - cluster_.hosts()[host].load.used()[dim]);
-        shelf.is_offered[dim] = shelf.is_offered[dim] || standing.room[dim] > 0 ||
+        table.available.push_back(existing.available[dim] - state_.hosts()[host].load.used()[dim]);
+        table.is_offered[dim] = table.is_offered[dim] || existing.available[dim] > 0 ||
                                 dim >= compiled_.first_attachment ||
                                 (node != nullptr && node->allocatable.get(compiled_.resources[dim]) > 0);
       }
@@ -94,53 +95,53 @@ void MissFinder::stock_hosts(Shelf& shelf, const SiteSet& sites) const {
   }
 }
 
-const MissFinder::Shelf& MissFinder::shelf_of(const SiteSet& sites, bool standing) {
-  const Index number = shelf_numbers_.intern({sites, standing});
-  if (number < shelves_.size()) return shelves_[number];
-  Shelf& shelf = shelves_.emplace_back(Shelf{.is_offered = std::vector<bool>(compiled_.dims())});
-  standing ? stock_hosts(shelf, sites) : stock_offers(shelf, sites);
-  if (shelf.rooms.empty()) return shelf;
-  shelf.roomiest.resize(compiled_.dims());
-  for (Index at = 0; at < shelf.offers.size() + shelf.hosts.size(); ++at) {
+const MissFinder::SizeTable& MissFinder::table_of(const SiteSet& sites, bool existing) {
+  const Index number = table_numbers_.intern({sites, existing});
+  if (number < tables_.size()) return tables_[number];
+  SizeTable& table = tables_.emplace_back(SizeTable{.is_offered = std::vector<bool>(compiled_.dims())});
+  existing ? add_hosts(table, sites) : add_offers(table, sites);
+  if (table.available.empty()) return table;
+  table.largest.resize(compiled_.dims());
+  for (Index at = 0; at < table.offers.size() + table.hosts.size(); ++at) {
     for (Index dim = 0; dim < compiled_.dims(); ++dim) {
-      if (row(shelf, at)[dim] > row(shelf, shelf.roomiest[dim])[dim]) shelf.roomiest[dim] = at;
-      if (row(shelf, at)[dim] > 0) shelf.is_offered[dim] = true;
+      if (row(table, at)[dim] > row(table, table.largest[dim])[dim]) table.largest[dim] = at;
+      if (row(table, at)[dim] > 0) table.is_offered[dim] = true;
     }
   }
-  return shelf;
+  return table;
 }
 
-std::span<const Amount> MissFinder::row(const Shelf& shelf, Index at) const {
-  return std::span(shelf.rooms).subspan(at * compiled_.dims(), compiled_.dims());
+std::span<const Amount> MissFinder::row(const SizeTable& table, Index at) const {
+  return std::span(table.available).subspan(at * compiled_.dims(), compiled_.dims());
 }
 
-Miss MissFinder::size_miss(const Shelf& shelf, std::span<const Amount> need) const {
+Miss MissFinder::size_miss(const SizeTable& table, std::span<const Amount> need) const {
   Miss miss;
   double farthest = 0;
   for (Index dim = 0; dim < need.size(); ++dim) {
-    const Amount most = row(shelf, shelf.roomiest[dim])[dim];
+    const Amount most = row(table, table.largest[dim])[dim];
     if (most >= need[dim]) continue;
-    const double distance = shelf.is_offered[dim] ? size_distance(most, need[dim]) : kLabelDistance;
+    const double distance = table.is_offered[dim] ? size_distance(most, need[dim]) : kLabelDistance;
     if (distance <= farthest) continue;
     farthest = distance;
     miss = {.kind = Kind::kSize,
             .distance = distance,
             .which = dim,
             .most = most,
-            .offer = offer_at(shelf.offers, shelf.roomiest[dim])};
+            .offer = offer_at(table.offers, table.largest[dim])};
   }
-  return miss.exists() ? miss : joint_size_miss(shelf, need);
+  return miss.exists() ? miss : joint_size_miss(table, need);
 }
 
-Miss MissFinder::joint_size_miss(const Shelf& shelf, std::span<const Amount> need) const {
+Miss MissFinder::joint_size_miss(const SizeTable& table, std::span<const Amount> need) const {
   // The row that holds the most resources in their order, and then the most of the next.
   std::tuple<Index, Amount, Index> best(0, -1, 0);
-  for (auto at = static_cast<Index>(shelf.offers.size() + shelf.hosts.size()); at-- > 0;) {
-    const auto room = row(shelf, at);
+  for (auto at = static_cast<Index>(table.offers.size() + table.hosts.size()); at-- > 0;) {
+    const auto available = row(table, at);
     Index dim = 0;
-    while (dim < need.size() && need[dim] <= room[dim]) ++dim;
+    while (dim < need.size() && need[dim] <= available[dim]) ++dim;
     if (dim == need.size()) return {};
-    best = std::max(best, std::tuple(dim, room[dim], at));
+    best = std::max(best, std::tuple(dim, available[dim], at));
   }
   const auto [dim, most, at] = best;
   return {.kind = Kind::kSize,
@@ -148,18 +149,18 @@ Miss MissFinder::joint_size_miss(const Shelf& shelf, std::span<const Amount> nee
           .which = dim,
           .most = most,
           .is_joint = true,
-          .offer = offer_at(shelf.offers, at)};
+          .offer = offer_at(table.offers, at)};
 }
 
 Miss MissFinder::quota_miss(const SiteSet& sites, std::span<const Amount> need) {
-  const Shelf& shelf = shelf_of(sites, /*standing=*/false);
+  const SizeTable& table = table_of(sites, /*existing=*/false);
   Miss miss{.kind = Kind::kQuota, .distance = kQuotaDistance};
-  for (Index at = 0; at < shelf.offers.size(); ++at) {
-    if (!fits(need, row(shelf, at))) continue;
-    const Offer offer = shelf.offers[at];
-    const Index quota = exceeded_quota(compiled_, cluster_.budget(), offer);
+  for (Index at = 0; at < table.offers.size(); ++at) {
+    if (!fits(need, row(table, at))) continue;
+    const Offer offer = table.offers[at];
+    const Index quota = exceeded_quota(compiled_, state_.limits(), offer);
     if (quota == kNone) return {.kind = Kind::kOtherPods, .distance = kOtherPodsDistance, .offer = offer};
-    const Amount charge = cluster_.budget().charges(offer)[quota];
+    const Amount charge = state_.limits().charges(offer)[quota];
     if (miss.offer.exists() && (quota < miss.which || (quota == miss.which && charge >= miss.most))) continue;
     std::tie(miss.which, miss.most, miss.offer) = std::tuple(quota, charge, offer);
   }
@@ -170,13 +171,14 @@ Miss MissFinder::miss_of_new_node(Index pool, const SiteSet& sites, Index pod_cl
                                   std::span<const Amount> need) {
   SiteSet open = compiled_.no_sites();
   Miss refused{.kind = Kind::kRule, .distance = kRuleDistance, .sites = open};
-  const Load empty;
+  const HostLoad empty;
   for (const Index site : sites) {
     if (is_unneeded(compiled_, pod_class, site)) continue;
-    const Menu& menu = compiled_.menu_of(site);
-    const auto holds = [&](Index entry) { return fits(need, compiled_.room(menu, entry)); };
-    if (!compiled_.classes[pod_class].sites.has(site) && std::ranges::none_of(menu.frontier, holds)) continue;
-    const Rule* rule = refusing_rule(cluster_, pod_class, site, empty);
+    const OfferingList& offerings = compiled_.offerings_at(site);
+    const auto holds = [&](Index entry) { return fits(need, compiled_.available(offerings, entry)); };
+    if (!compiled_.classes[pod_class].sites.has(site) && std::ranges::none_of(offerings.frontier, holds))
+      continue;
+    const Rule* rule = refusing_rule(state_, pod_class, site, empty);
     if (rule == nullptr) {
       open.add(site);
     } else if (refused.rule == nullptr || refused.rule == rule) {
@@ -187,7 +189,7 @@ Miss MissFinder::miss_of_new_node(Index pool, const SiteSet& sites, Index pod_cl
     }
   }
   if (open.empty()) return refused;
-  if (const MissedMinValues missed = missed_min_values(cluster_, pod_class, pool); missed.rule != nullptr) {
+  if (const MissedMinValues missed = missed_min_values(state_, pod_class, pool); missed.rule != nullptr) {
     return {.kind = Kind::kMinValues, .distance = kMinValuesDistance, .min_values = missed};
   }
   return quota_miss(open, need);
@@ -195,15 +197,15 @@ Miss MissFinder::miss_of_new_node(Index pool, const SiteSet& sites, Index pod_cl
 
 Miss MissFinder::miss_in(Index pool, const Remainder& left, Index pod_class, std::span<const Amount> need) {
   if (left.sites.empty()) return {.kind = Kind::kNoOffering, .distance = kNoOfferingDistance};
-  const Shelf& shelf = shelf_of(left.sites, /*standing=*/false);
-  Miss miss = shelf.offers.empty() ? Miss{.kind = Kind::kDaemonsTooLarge, .distance = kTaintDistance}
-                                   : size_miss(shelf, need);
+  const SizeTable& table = table_of(left.sites, /*existing=*/false);
+  Miss miss = table.offers.empty() ? Miss{.kind = Kind::kDaemonsTooLarge, .distance = kTaintDistance}
+                                   : size_miss(table, need);
   if (compiled_.problem->pools[pool].replicas) {
     miss = {.kind = Kind::kStatic, .distance = kStaticDistance + (miss.exists() ? miss.distance : 0)};
   }
   if (left.first_waived != kNone) {
     const double distance = left.distance + (miss.exists() ? miss.distance : 0);
-    return {.kind = Kind::kCondition, .distance = distance, .which = left.first_waived};
+    return {.kind = Kind::kConstraint, .distance = distance, .which = left.first_waived};
   }
   if (!miss.exists()) return miss_of_new_node(pool, left.sites, pod_class, need);
   miss.sites = left.sites;
@@ -211,8 +213,8 @@ Miss MissFinder::miss_in(Index pool, const Remainder& left, Index pod_class, std
 }
 
 Miss MissFinder::nearest_pool(Index pod_class) {
-  const LabelVerdict& labels = labels_of(pod_class);
-  const Load alone = load_alone(compiled_, pod_class);
+  const FilteredSites& labels = labels_of(pod_class);
+  const HostLoad alone = load_alone(compiled_, pod_class);
   Miss nearest;
   for (Index pool = 0; pool < pool_sites_.size(); ++pool) {
     const Remainder& left = labels.of_pool[pool];
@@ -225,12 +227,12 @@ Miss MissFinder::nearest_pool(Index pod_class) {
   return nearest;
 }
 
-Miss MissFinder::rule_miss(const Shelf& shelf, Index pod_class, std::span<const Amount> need) const {
+Miss MissFinder::rule_miss(const SizeTable& table, Index pod_class, std::span<const Amount> need) const {
   Miss miss{.kind = Kind::kRule, .distance = kFullNodesDistance, .sites = compiled_.no_sites()};
-  for (Index at = 0; at < shelf.hosts.size(); ++at) {
-    if (!fits(need, row(shelf, at))) continue;
-    const Host& host = cluster_.hosts()[shelf.hosts[at]];
-    const Rule* rule = refusing_rule(cluster_, pod_class, host.site, host.load);
+  for (Index at = 0; at < table.hosts.size(); ++at) {
+    if (!fits(need, row(table, at))) continue;
+    const HostState& host = state_.hosts()[table.hosts[at]];
+    const Rule* rule = refusing_rule(state_, pod_class, host.site, host.load);
     if (rule == nullptr) return {.kind = Kind::kOtherPods, .distance = kFullNodesDistance};
     if (miss.rule == nullptr) miss.rule = rule;
     miss.is_joint = miss.is_joint || rule != miss.rule;
@@ -239,21 +241,21 @@ Miss MissFinder::rule_miss(const Shelf& shelf, Index pod_class, std::span<const 
   return miss;
 }
 
-Miss MissFinder::on_standing_nodes(Index pod_class, double distance) {
-  const Remainder& left = labels_of(pod_class).of_standing;
+Miss MissFinder::on_existing_nodes(Index pod_class, double distance) {
+  const Remainder& left = labels_of(pod_class).of_existing;
   if (left.sites.empty() || std::max(left.distance, kFullNodesDistance) >= distance) return {};
-  const Shelf& shelf = shelf_of(left.sites, /*standing=*/true);
-  const Load alone = load_alone(compiled_, pod_class);
-  Miss miss = shelf.hosts.empty() ? Miss{.kind = Kind::kDeleting, .distance = kFullNodesDistance}
-                                  : size_miss(shelf, alone.used());
+  const SizeTable& table = table_of(left.sites, /*existing=*/true);
+  const HostLoad alone = load_alone(compiled_, pod_class);
+  Miss miss = table.hosts.empty() ? Miss{.kind = Kind::kDeleting, .distance = kFullNodesDistance}
+                                  : size_miss(table, alone.used());
   miss.distance = std::max(miss.distance, kFullNodesDistance);
-  miss.nodes = static_cast<Index>(shelf.hosts.size());
+  miss.nodes = static_cast<Index>(table.hosts.size());
   if (left.first_waived != kNone) {
     // A full node that it may not use either is no nearer than a pool that it may not use.
     const double total = left.distance + kQuotaDistance + (miss.exists() ? miss.distance : 0);
-    miss = {.kind = Kind::kCondition, .distance = total, .which = left.first_waived};
+    miss = {.kind = Kind::kConstraint, .distance = total, .which = left.first_waived};
   } else if (!miss.exists()) {
-    miss = rule_miss(shelf, pod_class, alone.used());
+    miss = rule_miss(table, pod_class, alone.used());
   }
   return miss.distance < distance ? miss : Miss{};
 }

@@ -24,12 +24,12 @@ class Narrator {
  public:
   Narrator(const RestoredPlan& plan, PodIndex pod, const NewNode* node,
            const std::vector<PoolExplanation>& pools)
-      : cluster_(plan.cluster),
-        compiled_(cluster_.compiled()),
+      : state_(plan.state),
+        compiled_(state_.compiled()),
         problem_(*compiled_.problem),
         shape_(problem_.shape_of(pod)),
         pod_class_(plan.class_of_pod[pod]),
-        host_(cluster_.hosts()[plan.host_of_pod[pod]]),
+        host_(state_.hosts()[plan.host_of_pod[pod]]),
         node_(node),
         pools_(pools) {
     if (node == nullptr) {
@@ -51,7 +51,7 @@ class Narrator {
       tell_of_pool();
       tell_of_node();
     }
-    tell_of_node_wishes();
+    tell_of_node_constraints();
     const Profile& profile = compiled_.profile_of(pod_class_);
     for (const Rule& rule : profile.domain_rules) tell_of(rule);
     for (const Rule& rule : profile.node_rules) tell_of(rule);
@@ -68,9 +68,9 @@ class Narrator {
 
   void tell_of_heavier(const PoolExplanation& heavier) {
     const NodePool& other = problem_.pools[heavier.pool];
-    const Load alone = load_alone(compiled_, pod_class_);
+    const HostLoad alone = load_alone(compiled_, pod_class_);
     const SiteSet sites = alone.sites() & compiled_.sites_of_pool[heavier.pool];
-    const bool has_quota = best_offer(compiled_, cluster_.budget(), sites, alone).exists();
+    const bool has_quota = best_offer(compiled_, state_.limits(), sites, alone).exists();
     const std::string_view why = !has_quota ? "its limits are used up"
                                  : node_->pods.size() > 1
                                      ? "the pods of this node together, or their rules, need "
@@ -126,7 +126,7 @@ class Narrator {
     }
   }
 
-  void tell_of_node_wishes() {
+  void tell_of_node_constraints() {
     const auto matches = [&](const Requirements& term) { return term.matches(labels_, name_); };
     if (const NodeTerms& terms = shape_.required_terms; terms.size() > 1) {
       const auto met = std::ranges::find_if(terms, matches);
@@ -148,24 +148,25 @@ class Narrator {
 
   // The counts are those of the finished plan, with the pod itself.
   void tell_of(const Rule& rule) {
-    using Origin = Rule::Source;
+    using Origin = RuleSource;
     if (rule.source == Origin::kSinglePodVolume || rule.source == Origin::kRepelled) return;
-    const Tally& tally = compiled_.tallies[rule.tally];
+    const TopologyCounter& counter = compiled_.counters[rule.counter];
     const std::string name = describe(compiled_, rule, shape_);
-    const bool per_node = tally.key == Tally::kPerNode;
-    const Index domain = per_node ? kNone : compiled_.domain_of(host_.site, tally);
+    const bool per_node = counter.key == TopologyCounter::kPerNode;
+    const Index domain = per_node ? kNone : compiled_.domain_of(host_.site, counter);
     if (domain == Vocabulary::kAbsent) return;
     const std::string where =
-        per_node ? "on its node" : concat("in ", compiled_.vocabulary.sample(tally.key, domain));
+        per_node ? "on its node" : concat("in ", compiled_.vocabulary.sample(counter.key, domain));
     const auto daemons =
-        host_.is_new() ? std::ranges::count(compiled_.sites[host_.site].daemon_counts, rule.tally) : 0;
-    const auto count = per_node ? host_.load.count(rule.tally) + daemons : cluster_.count(rule.tally, domain);
+        host_.is_new() ? std::ranges::count(compiled_.sites[host_.site].daemon_counts, rule.counter) : 0;
+    const auto count =
+        per_node ? host_.load.count(rule.counter) + daemons : state_.count(rule.counter, domain);
 
     if (rule.source == Origin::kHostPort) {
       say("no other pod on its node takes its ", name);
     } else if (rule.source == Origin::kSpread || rule.source == Origin::kRatio) {
       say("its ", name, " ends with ",
-          per_node ? counted(count, "pod") + " on its node" : describe_counts(cluster_, pod_class_, rule),
+          per_node ? counted(count, "pod") + " on its node" : describe_counts(state_, pod_class_, rule),
           per_node ? "" : concat(", and it is ", where));
     } else if (rule.is_hard()) {
       say("its ", name, " holds ", where);
@@ -176,12 +177,12 @@ class Narrator {
     }
   }
 
-  const Cluster& cluster_;
+  const PlacementState& state_;
   const Compiled& compiled_;
   const Problem& problem_;
   const PodShape& shape_;
   Index pod_class_;
-  const Host& host_;
+  const HostState& host_;
   const NewNode* node_;
   const std::vector<PoolExplanation>& pools_;
   std::string name_;

@@ -20,11 +20,11 @@ ConstraintReader::ConstraintReader(const Compiled& compiled) : matcher_(compiled
 }
 
 std::vector<NodeConstraint> ConstraintReader::read(const PodShape& shape) const {
-  using Origin = NodeConstraint::Source;
-  std::vector<NodeConstraint> conditions;
+  using Origin = ConstraintSource;
+  std::vector<NodeConstraint> constraints;
   const auto add_terms = [&](Origin source, NodeTerms terms, Index volume = kNone) {
     SiteSet sites = matcher_.matching_any(terms);
-    conditions.push_back({source, std::move(terms), volume, nullptr, std::move(sites)});
+    constraints.push_back({source, std::move(terms), volume, nullptr, std::move(sites)});
   };
   const auto add_key = [&](Origin source, const std::string& key) {
     if (key != label::kHostname) add_terms(source, {Requirements{{key, Operator::kExists, {}}}});
@@ -53,27 +53,27 @@ std::vector<NodeConstraint> ConstraintReader::read(const PodShape& shape) const 
   }
   for (const auto& [taint, sites] : hard_taints_) {
     if (tolerates(shape.tolerations, *taint)) continue;
-    conditions.push_back({.source = Origin::kTaint, .taint = taint, .met_at = matcher_.all() - sites});
+    constraints.push_back({.source = Origin::kTaint, .taint = taint, .met_at = matcher_.all() - sites});
   }
-  return conditions;
+  return constraints;
 }
 
-std::string describe(const NodeConstraint& condition, const PodShape& shape) {
-  switch (condition.source) {
-    case NodeConstraint::Source::kSelection:
-      return describe(condition.terms);
-    case NodeConstraint::Source::kVolume:
-      return concat(describe(condition.terms), " for ", describe(shape.volumes[condition.volume]));
-    case NodeConstraint::Source::kSpreadKey:
-      return concat("the label ", condition.only_label()->first, " for its topology spread");
-    case NodeConstraint::Source::kAffinityKey:
-      return concat("the label ", condition.only_label()->first, " for its pod affinity");
-    case NodeConstraint::Source::kRatio:
-      return concat(describe(condition.terms), " for its nodesmith.io/spread ratio");
-    case NodeConstraint::Source::kTaint:
+std::string describe(const NodeConstraint& constraint, const PodShape& shape) {
+  switch (constraint.source) {
+    case ConstraintSource::kSelection:
+      return describe(constraint.terms);
+    case ConstraintSource::kVolume:
+      return concat(describe(constraint.terms), " for ", describe(shape.volumes[constraint.volume]));
+    case ConstraintSource::kSpreadKey:
+      return concat("the label ", constraint.only_label()->first, " for its topology spread");
+    case ConstraintSource::kAffinityKey:
+      return concat("the label ", constraint.only_label()->first, " for its pod affinity");
+    case ConstraintSource::kRatio:
+      return concat(describe(constraint.terms), " for its nodesmith.io/spread ratio");
+    case ConstraintSource::kTaint:
       break;
   }
-  return concat("a node without the taint ", describe(*condition.taint));
+  return concat("a node without the taint ", describe(*constraint.taint));
 }
 
 std::vector<SiteSet> all_sites_by_pool(const Compiled& compiled) {
@@ -84,48 +84,48 @@ std::vector<SiteSet> all_sites_by_pool(const Compiled& compiled) {
   return sites;
 }
 
-Load load_alone(const Compiled& compiled, Index pod_class) {
-  Load alone(compiled);
+HostLoad load_alone(const Compiled& compiled, Index pod_class) {
+  HostLoad alone(compiled);
   alone.add(compiled, pod_class, 1);
   return alone;
 }
 
-const Rule* refusing_rule(const Cluster& cluster, Index pod_class, Index site, const Load& load) {
-  Verdict verdict;
-  cluster.judge_node(pod_class, site, load, verdict);
-  return verdict.refusal != nullptr ? verdict.refusal : cluster.judge_site(pod_class, site).refusal;
+const Rule* refusing_rule(const PlacementState& state, Index pod_class, Index site, const HostLoad& load) {
+  FilterResult result;
+  state.filter_node(pod_class, site, load, result);
+  return result.refusal != nullptr ? result.refusal : state.filter_site(pod_class, site).refusal;
 }
 
-Index exceeded_quota(const Compiled& compiled, const Budget& budget, Offer offer) {
+Index exceeded_quota(const Compiled& compiled, const RemainingLimits& limits, Offer offer) {
   const std::vector<Index>& quotas = compiled.sites[offer.site].quotas;
   for (Index at = 0; at < quotas.size(); ++at) {
-    if (budget.charges(offer)[at] > budget.left(quotas[at])) return at;
+    if (limits.charges(offer)[at] > limits.left(quotas[at])) return at;
   }
   return kNone;
 }
 
-MissedMinValues missed_min_values(const Cluster& cluster, Index pod_class, Index pool) {
-  const Compiled& compiled = cluster.compiled();
+MissedMinValues missed_min_values(const PlacementState& state, Index pod_class, Index pool) {
+  const Compiled& compiled = state.compiled();
   const SiteSet& of_pool = compiled.sites_of_pool[pool];
   if (compiled.min_values[pool].empty() || compiled.classes[pod_class].sites.intersects(of_pool)) return {};
   if (compiled.options.min_values_policy != MinValuesPolicy::kStrict) return {};
 
-  const Load alone = load_alone(compiled, pod_class);
-  Interner<Index> menus;
+  const HostLoad alone = load_alone(compiled, pod_class);
+  Interner<Index> lists;
   for (const Index site : compiled.choice_of(pod_class).allowed& of_pool) {
     const Rule* rule = nullptr;
-    if (!compiled.sites[site].daemon_counts.empty()) rule = refusing_rule(cluster, pod_class, site, Load());
+    if (!compiled.sites[site].daemon_counts.empty()) rule = refusing_rule(state, pod_class, site, HostLoad());
     const bool daemons_refuse = rule != nullptr && rule->test == Rule::Test::kAtMost &&
-                                compiled.tallies[rule->tally].key == Tally::kPerNode;
-    if (!daemons_refuse) menus.intern(compiled.sites[site].menu);
+                                compiled.counters[rule->counter].key == TopologyCounter::kPerNode;
+    if (!daemons_refuse) lists.intern(compiled.sites[site].offering_list);
   }
   for (const MinValues& rule : compiled.min_values[pool]) {
     Interner<Index> values;
-    for (const Index at : menus.things()) {
-      const Menu& menu = compiled.menus[at];
-      for (Index entry = 0; entry < menu.entries.size(); ++entry) {
-        if (!fits(alone.used(), compiled.room(menu, entry))) continue;
-        for (const Index value : rule.values_of_type[menu.entries[entry].type]) values.intern(value);
+    for (const Index at : lists.things()) {
+      const OfferingList& offerings = compiled.offering_lists[at];
+      for (Index entry = 0; entry < offerings.entries.size(); ++entry) {
+        if (!fits(alone.used(), compiled.available(offerings, entry))) continue;
+        for (const Index value : rule.values_of_type[offerings.entries[entry].type]) values.intern(value);
       }
     }
     if (const auto count = static_cast<int>(values.size()); count < rule.least) return {&rule, count};

@@ -29,8 +29,8 @@ Offer offer_of(const Compiled& compiled, const Launch& launch) {
     const Site& site = compiled.sites[at];
     if (site.reservation != type.offerings.at(launch.offering).reservation_id) continue;
     if (!has_labels_of(compiled, site, launch.labels)) continue;
-    const std::vector<Menu::Entry>& entries = compiled.menu_of(at).entries;
-    const auto entry = std::ranges::find(entries, Menu::Entry{launch.instance_type, launch.price});
+    const std::vector<PricedType>& entries = compiled.offerings_at(at).entries;
+    const auto entry = std::ranges::find(entries, PricedType{launch.instance_type, launch.price});
     if (entry != entries.end()) return {at, static_cast<Index>(entry - entries.begin())};
   }
   return {};
@@ -41,14 +41,14 @@ Offer offer_of(const Compiled& compiled, const Launch& launch) {
 RestoredPlan restore(const Compiled& compiled, const Plan& plan) {
   const Problem& problem = *compiled.problem;
   const std::vector<Index> nothing(problem.pods.size(), kNone);
-  RestoredPlan restored{Cluster(compiled), nothing, nothing};
+  RestoredPlan restored{PlacementState(compiled), nothing, nothing};
   for (Index at = 0; at < compiled.classes.size(); ++at) {
     for (const PodIndex pod : compiled.pods_of(at)) restored.class_of_pod[pod] = at;
   }
   const auto place = [&](const std::vector<PodIndex>& pods, Index host) {
     for (const PodIndex pod : pods) {
       require(pod < problem.pods.size() && problem.pods[pod].is_pending());
-      restored.cluster.place(restored.class_of_pod[pod], host, 1, {});
+      restored.state.place(restored.class_of_pod[pod], host, 1, {});
       restored.host_of_pod[pod] = host;
     }
   };
@@ -65,9 +65,9 @@ RestoredPlan restore(const Compiled& compiled, const Plan& plan) {
     const Offer offer = known->second;
     require(offer.exists());
     if (compiled.launch_sites.has(offer.site)) {
-      place(node.pods, restored.cluster.launch(offer, SiteSet::only(compiled.sites.size(), offer.site)));
+      place(node.pods, restored.state.launch(offer, SiteSet::only(compiled.sites.size(), offer.site)));
     } else {
-      const std::vector<Index>& replicas = compiled.sites[offer.site].standing;
+      const std::vector<Index>& replicas = compiled.sites[offer.site].existing;
       require(replicas_at[offer.site] < replicas.size());
       place(node.pods, replicas[replicas_at[offer.site]++]);
     }

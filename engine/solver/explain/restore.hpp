@@ -9,7 +9,7 @@ namespace nodesmith::solver {
 
 // A plan in the solver's terms again.
 struct RestoredPlan {
-  Cluster cluster;
+  PlacementState state;
   std::vector<Index> class_of_pod;  // By Problem::pods; none for a running pod.
   std::vector<Index> host_of_pod;   // None for a running or an unschedulable pod.
 };

@@ -16,8 +16,8 @@ void add_once(std::vector<std::string>& parts, std::string part) {
 }
 
 std::string_view key_of(const Compiled& compiled, const Rule& rule) {
-  const Index key = compiled.tallies[rule.tally].key;
-  return key == Tally::kPerNode ? label::kHostname : compiled.vocabulary.name_of(key);
+  const Index key = compiled.counters[rule.counter].key;
+  return key == TopologyCounter::kPerNode ? label::kHostname : compiled.vocabulary.name_of(key);
 }
 
 std::string describe_pods(const PodSelector& selector, const PodShape& shape) {
@@ -81,7 +81,7 @@ std::string describe_ports(const PodShape& shape) {
   return concat(ports.size() == 1 ? "host port " : "host ports ", listed(ports));
 }
 
-std::string claims_with(const PodShape& shape, bool Volume::* trait) {
+std::string volume_claims_with(const PodShape& shape, bool Volume::* trait) {
   std::vector<std::string> claims;
   for (const Volume& volume : shape.volumes) {
     if (volume.*trait && !volume.claim.empty()) add_once(claims, volume.claim);
@@ -158,47 +158,47 @@ std::string describe_owner(const Problem& problem, const PodShape& shape) {
 }
 
 std::string describe(const Compiled& compiled, const Rule& rule, const PodShape& shape) {
-  if (rule.source == Rule::Source::kSinglePodVolume) {
-    return concat("ReadWriteOncePod claim ", claims_with(shape, &Volume::single_pod));
+  if (rule.source == RuleSource::kSinglePodVolume) {
+    return concat("ReadWriteOncePod claim ", volume_claims_with(shape, &Volume::single_pod));
   }
   const std::string_view key = key_of(compiled, rule);
   const bool hard = rule.is_hard();
   switch (rule.source) {
-    case Rule::Source::kSpread:
+    case RuleSource::kSpread:
       return describe_spread(rule, key, shape);
-    case Rule::Source::kAffinity:
+    case RuleSource::kAffinity:
       return concat(
           "pod affinity to ",
           selectors_on(key, shape, hard, shape.affinity, shape.preferred_affinity, hard ? "and" : "or"),
           " on ", key);
-    case Rule::Source::kAntiAffinity:
+    case RuleSource::kAntiAffinity:
       return concat("pod anti-affinity to ",
                     selectors_on(key, shape, hard, shape.anti_affinity, shape.preferred_anti_affinity, "or"),
                     " on ", key);
-    case Rule::Source::kRepelled:
+    case RuleSource::kRepelled:
       return concat("anti-affinity of ", describe_repellers(*compiled.problem, rule, key, shape), " on ",
                     key);
-    case Rule::Source::kHostPort:
+    case RuleSource::kHostPort:
       return describe_ports(shape);
-    case Rule::Source::kRatio:
+    case RuleSource::kRatio:
       return describe_ratio(*shape.ratio);
-    case Rule::Source::kSharedVolume:
-      return concat(
-          "shared claim ",
-          claims_with(shape, key == label::kHostname ? &Volume::single_node : &Volume::settles_in_one_zone));
+    case RuleSource::kSharedVolume:
+      return concat("shared claim ",
+                    volume_claims_with(shape, key == label::kHostname ? &Volume::single_node
+                                                                      : &Volume::settles_in_one_zone));
     default:
       return concat("keep-apart on ", key);
   }
 }
 
-std::string describe_counts(const Cluster& cluster, Index pod_class, const Rule& rule) {
-  const Compiled& compiled = cluster.compiled();
-  const Index key = compiled.tallies[rule.tally].key;
+std::string describe_counts(const PlacementState& state, Index pod_class, const Rule& rule) {
+  const Compiled& compiled = state.compiled();
+  const Index key = compiled.counters[rule.counter].key;
   const auto position = &rule - compiled.profile_of(pod_class).domain_rules.data();
   const std::vector<Index>& sure = compiled.spread_domains[compiled.classes[pod_class].domains][position];
   std::vector<std::pair<int, std::string_view>> counts;
   for (Index domain = 1; domain < compiled.vocabulary.id_count(key); ++domain) {
-    const int count = cluster.count(rule.tally, domain);
+    const int count = state.count(rule.counter, domain);
     if (count > 0 || std::ranges::binary_search(sure, domain)) {
       counts.emplace_back(count, compiled.vocabulary.sample(key, domain));
     }

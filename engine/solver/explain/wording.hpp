@@ -28,7 +28,7 @@ namespace nodesmith::solver {
 
 // The rule as the shape's manifest has it: `pod anti-affinity to app=web on kubernetes.io/hostname`.
 [[nodiscard]] std::string describe(const Compiled& compiled, const Rule& rule, const PodShape& shape);
-// What the rule's tally counts in each domain that matters to it: `2 in a, 1 in b and 0 in c`.
-[[nodiscard]] std::string describe_counts(const Cluster& cluster, Index pod_class, const Rule& rule);
+// What the rule's counter counts in each domain that matters to it: `2 in a, 1 in b and 0 in c`.
+[[nodiscard]] std::string describe_counts(const PlacementState& state, Index pod_class, const Rule& rule);
 
 }  // namespace nodesmith::solver

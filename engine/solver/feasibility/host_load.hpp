@@ -8,18 +8,19 @@
 
 namespace nodesmith::solver {
 
-// The pods that a plan puts on one node, and what the node's per-node tallies count.
-class Load {
+// The pods that a plan puts on one host: their summed requests, what the host's per-node counters count, and
+// the sites that they leave a new node. It checks nothing, so ask PlacementState first.
+class HostLoad {
  public:
-  Load() = default;
+  HostLoad() = default;
   // Of a new node. The counts of its daemons are on its site.
-  explicit Load(const Compiled& compiled);
-  Load(const Compiled& compiled, const StandingNode& node);
+  explicit HostLoad(const Compiled& compiled);
+  HostLoad(const Compiled& compiled, const ExistingNode& node);
 
   [[nodiscard]] std::span<const Amount> used() const { return used_; }
   [[nodiscard]] int pods() const { return pods_; }
-  [[nodiscard]] int count(Index tally) const {
-    const auto at = std::ranges::find(counts_, tally, &Count::tally);
+  [[nodiscard]] int count(Index counter) const {
+    const auto at = std::ranges::find(counts_, counter, &Count::counter);
     return at == counts_.end() ? 0 : at->pods;
   }
   // The sites that all of its pods could have, with no regard to the other nodes.
@@ -33,9 +34,9 @@ class Load {
     return compiled.shares_special_sites && unneeded_.has(site);
   }
 
-  // How many more pods of the class fit in `room`, up to `wanted`.
-  [[nodiscard]] int room_for(const Compiled& compiled, Index pod_class, std::span<const Amount> room,
-                             int wanted) const;
+  // How many more pods of the class fit in `available`, up to `wanted`.
+  [[nodiscard]] int how_many_fit(const Compiled& compiled, Index pod_class, std::span<const Amount> available,
+                                 int wanted) const;
   // Whether a new node at this site would keep enough options open.
   [[nodiscard]] bool meets_min_values(const Compiled& compiled, Index site) const;
 
@@ -45,11 +46,11 @@ class Load {
 
  private:
   struct Count {
-    Index tally;
+    Index counter;
     int pods;
   };
 
-  void count_in(Index tally, int pods);
+  void count_in(Index counter, int pods);
   void change(const Compiled& compiled, Index pod_class, int pods);
 
   std::vector<Amount> used_;

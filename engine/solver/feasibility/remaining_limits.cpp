@@ -5,12 +5,12 @@
 
 namespace nodesmith::solver {
 
-std::span<const Amount> Budget::charges(Offer offer) const {
+std::span<const Amount> RemainingLimits::charges(Offer offer) const {
   const std::size_t quotas = compiled_->sites[offer.site].quotas.size();
-  return std::span(compiled_->menu_of(offer.site).charges).subspan(offer.entry * quotas, quotas);
+  return std::span(compiled_->offerings_at(offer.site).charges).subspan(offer.entry * quotas, quotas);
 }
 
-bool Budget::has_quota_for(Offer offer, Offer returned) const {
+bool RemainingLimits::has_quota_for(Offer offer, Offer returned) const {
   const std::vector<Index>& quotas = compiled_->sites[offer.site].quotas;
   for (std::size_t at = 0; at < quotas.size(); ++at) {
     Amount left = left_[quotas[at]];
@@ -24,12 +24,12 @@ bool Budget::has_quota_for(Offer offer, Offer returned) const {
   return true;
 }
 
-void Budget::charge(Offer offer, int times) {
+void RemainingLimits::charge(Offer offer, int times) {
   const std::vector<Index>& quotas = compiled_->sites[offer.site].quotas;
   for (std::size_t at = 0; at < quotas.size(); ++at) left_[quotas[at]] -= charges(offer)[at] * times;
 }
 
-double Budget::strain(Offer offer) const {
+double RemainingLimits::strain(Offer offer) const {
   const std::vector<Index>& quotas = compiled_->sites[offer.site].quotas;
   double sum = 0;
   for (std::size_t at = 0; at < quotas.size(); ++at) {
@@ -39,40 +39,41 @@ double Budget::strain(Offer offer) const {
   return sum;
 }
 
-bool Budget::takes_no_more(Offer offer, Offer other) const {
+bool RemainingLimits::takes_no_more(Offer offer, Offer other) const {
   const std::vector<Index>& quotas = compiled_->sites[offer.site].quotas;
   return quotas.empty() ||
          (quotas == compiled_->sites[other.site].quotas && fits(charges(offer), charges(other)));
 }
 
-Budget Budget::part(std::size_t parts) const {
-  Budget one = *this;
+RemainingLimits RemainingLimits::part(std::size_t parts) const {
+  RemainingLimits one = *this;
   for (Amount& left : one.left_) left = left > 0 ? left / static_cast<Amount>(parts) : left;
   return one;
 }
 
-Offer best_offer(const Compiled& compiled, const Budget& budget, const SiteSet& sites, const Load& load,
-                 const OfferQuery& query) {
+Offer best_offer(const Compiled& compiled, const RemainingLimits& limits, const SiteSet& sites,
+                 const HostLoad& load, const OfferQuery& query) {
   Offer best;
   // The catalog's order breaks ties, so that the usual architecture and operating system win them.
-  std::tuple<double, double, Index> best_key(query.thrifty ? std::numeric_limits<double>::infinity() : 0,
+  std::tuple<double, double, Index> best_key(query.spare_quotas ? std::numeric_limits<double>::infinity() : 0,
                                              query.below, 0);
   const Site* previous = nullptr;
   const bool any_site = query.partial && compiled.shares_special_sites;
   for (const Index at : sites& compiled.launch_sites) {
     if (!any_site && load.is_unneeded(compiled, at)) continue;
     const Site& site = compiled.sites[at];
-    const bool repeats = previous != nullptr && previous->menu == site.menu && previous->pool == site.pool &&
-                         previous->quotas == site.quotas;
+    const bool repeats = previous != nullptr && previous->offering_list == site.offering_list &&
+                         previous->pool == site.pool && previous->quotas == site.quotas;
     previous = &site;
-    const Menu& menu = compiled.menus[site.menu];
-    if (repeats || !fits(load.used(), menu.most_room)) continue;
-    for (const Index entry : menu.frontier) {
-      const auto [type, price] = menu.entries[entry];
-      if (price > (query.thrifty ? query.below : std::get<1>(best_key))) break;
+    const OfferingList& offerings = compiled.offering_lists[site.offering_list];
+    if (repeats || !fits(load.used(), offerings.most_available)) continue;
+    for (const Index entry : offerings.frontier) {
+      const auto [type, price] = offerings.entries[entry];
+      if (price > (query.spare_quotas ? query.below : std::get<1>(best_key))) break;
       const Offer offer{at, entry};
-      if (!fits(load.used(), compiled.room(menu, entry)) || !budget.affords(offer, query.returned)) continue;
-      const std::tuple key(query.thrifty ? budget.strain(offer) : 0, price, type);
+      if (!fits(load.used(), compiled.available(offerings, entry)) || !limits.affords(offer, query.returned))
+        continue;
+      const std::tuple key(query.spare_quotas ? limits.strain(offer) : 0, price, type);
       if (key >= best_key) continue;
       if (!any_site && !load.meets_min_values(compiled, at)) break;
       best = offer;

@@ -8,15 +8,16 @@
 
 namespace nodesmith::solver {
 
-// What is left of the pools' limits and of the reservations.
-class Budget {
+// What is left of each *quota* as nodes are bought. A quota is a pool's limit on one resource, or a capacity
+// reservation. buy() does not check, so ask affords() first.
+class RemainingLimits {
  public:
-  explicit Budget(const Compiled& compiled) : compiled_(&compiled), left_(compiled.quotas) {}
+  explicit RemainingLimits(const Compiled& compiled) : compiled_(&compiled), left_(compiled.quotas) {}
 
-  [[nodiscard]] static Budget unlimited(const Compiled& compiled) {
-    Budget budget(compiled);
-    std::ranges::fill(budget.left_, kMostAmount);
-    return budget;
+  [[nodiscard]] static RemainingLimits unlimited(const Compiled& compiled) {
+    RemainingLimits limits(compiled);
+    std::ranges::fill(limits.left_, kMostAmount);
+    return limits;
   }
 
   // Whether the offer can be bought, if `returned` is given back for it.
@@ -35,7 +36,7 @@ class Budget {
   // Whether `offer` takes at most as much of each quota as `other`.
   [[nodiscard]] bool takes_no_more(Offer offer, Offer other) const;
   // One of `parts` equal parts of what is left.
-  [[nodiscard]] Budget part(std::size_t parts) const;
+  [[nodiscard]] RemainingLimits part(std::size_t parts) const;
 
  private:
   [[nodiscard]] bool has_quota_for(Offer offer, Offer returned) const;
@@ -48,13 +49,13 @@ class Budget {
 struct OfferQuery {
   Offer returned;  // The node's present offer, which it would give back.
   double below = std::numeric_limits<double>::infinity();  // Only prices below this.
-  bool thrifty = false;                                    // Strain on the quotas counts before the price.
+  bool spare_quotas = false;                               // Strain on the quotas counts before the price.
   bool partial = false;  // More pods may join, and one of them may need a special type.
 };
 
 // The cheapest offer among the launch sites in `sites` that holds the load and may be bought for it, or
 // none.
-[[nodiscard]] Offer best_offer(const Compiled& compiled, const Budget& budget, const SiteSet& sites,
-                               const Load& load, const OfferQuery& query = {});
+[[nodiscard]] Offer best_offer(const Compiled& compiled, const RemainingLimits& limits, const SiteSet& sites,
+                               const HostLoad& load, const OfferQuery& query = {});
 
 }  // namespace nodesmith::solver

@@ -57,35 +57,36 @@ std::optional<Labels> labels_of(const Compiled& compiled, const Site& site, cons
 }
 
 // The entries at `sites` that hold the load, cheapest first, as far as `wanted` says and at most `most` of
-// each menu.
-std::vector<Menu::Entry> entries_holding(const Compiled& compiled, const SiteSet& sites, const Load& load,
-                                         std::size_t most, double least_price, const auto& wanted) {
-  std::vector<Menu::Entry> found;
-  std::vector<Index> seen_menus;
+// each offering list.
+std::vector<PricedType> entries_holding(const Compiled& compiled, const SiteSet& sites, const HostLoad& load,
+                                        std::size_t most, double least_price, const auto& wanted) {
+  std::vector<PricedType> found;
+  std::vector<Index> seen_lists;
   for (const Index site : sites) {
-    if (std::ranges::count(seen_menus, compiled.sites[site].menu) > 0) continue;
-    seen_menus.push_back(compiled.sites[site].menu);
-    const Menu& menu = compiled.menu_of(site);
+    if (std::ranges::count(seen_lists, compiled.sites[site].offering_list) > 0) continue;
+    seen_lists.push_back(compiled.sites[site].offering_list);
+    const OfferingList& offerings = compiled.offerings_at(site);
     const std::size_t before = found.size();
-    auto entry = static_cast<Index>(
-        std::ranges::lower_bound(menu.entries, least_price, {}, &Menu::Entry::price) - menu.entries.begin());
-    for (; entry < menu.entries.size() && found.size() - before < most; ++entry) {
-      if (fits(load.used(), compiled.room(menu, entry)) && wanted(Offer{site, entry}))
-        found.push_back(menu.entries[entry]);
+    auto entry =
+        static_cast<Index>(std::ranges::lower_bound(offerings.entries, least_price, {}, &PricedType::price) -
+                           offerings.entries.begin());
+    for (; entry < offerings.entries.size() && found.size() - before < most; ++entry) {
+      if (fits(load.used(), compiled.available(offerings, entry)) && wanted(Offer{site, entry}))
+        found.push_back(offerings.entries[entry]);
     }
     std::ranges::inplace_merge(found, found.begin() + static_cast<std::ptrdiff_t>(before), {},
-                               &Menu::Entry::price);
+                               &PricedType::price);
   }
   return found;
 }
 
 // Returns whether they are met.
-bool widen_to_min_values(const Compiled& compiled, Index pool, const Load& load,
-                         std::vector<Menu::Entry>& options) {
+bool widen_to_min_values(const Compiled& compiled, Index pool, const HostLoad& load,
+                         std::vector<PricedType>& options) {
   bool all_met = true;
   for (const MinValues& rule : compiled.min_values[pool]) {
     ValueCount count(rule);
-    for (const Menu::Entry& option : options) count.add(option.type);
+    for (const PricedType& option : options) count.add(option.type);
     if (count.is_enough()) continue;
     const SiteSet sites = load.pods() > 0 && !compiled.problem->pools[pool].replicas
                               ? load.sites_to_buy(compiled) & compiled.sites_of_pool[pool]
@@ -95,12 +96,12 @@ bool widen_to_min_values(const Compiled& compiled, Index pool, const Load& load,
       if (compiled.sites[site].specialties != 0) ordinary.remove(site);
     }
     for (const SiteSet& some : {ordinary, sites - ordinary}) {
-      for (const Menu::Entry& entry :
+      for (const PricedType& entry :
            entries_holding(compiled, some, load, kNone, 0, [](Offer) { return true; })) {
         if (count.add(entry.type)) options.push_back(entry);
       }
     }
-    std::ranges::stable_sort(options, {}, &Menu::Entry::price);
+    std::ranges::stable_sort(options, {}, &PricedType::price);
     all_met = all_met && count.is_enough();
   }
   return all_met;
@@ -110,7 +111,7 @@ bool widen_to_min_values(const Compiled& compiled, Index pool, const Load& load,
 
 Launch launch_of(const Compiled& compiled, Offer offer) {
   const Site& site = compiled.sites[offer.site];
-  const auto [type_index, price] = compiled.menu_of(offer.site).entries[offer.entry];
+  const auto [type_index, price] = compiled.offerings_at(offer.site).entries[offer.entry];
   const InstanceType& type = compiled.problem->pools[site.pool].catalog->types[type_index];
   for (Index at = 0; at < type.offerings.size(); ++at) {
     const Offering& offering = type.offerings[at];
@@ -119,32 +120,32 @@ Launch launch_of(const Compiled& compiled, Offer offer) {
     const auto leads_here = [&](const Requirements* labels) {
       return labels == offering.requirements.get() || *labels == *offering.requirements;
     };
-    if (std::ranges::none_of(site.offerings, leads_here)) continue;
+    if (std::ranges::none_of(site.offering_labels, leads_here)) continue;
     if (std::optional<Labels> labels = labels_of(compiled, site, type, offering))
       return {site.pool, type_index, at, price, std::move(*labels)};
   }
   throw std::logic_error("no offering of " + type.name + " matches the site that lists it");
 }
 
-TypeOptions type_options(const Compiled& compiled, const Budget& budget, Offer offer, const SiteSet& sites,
-                         const Load& load) {
+TypeOptions type_options(const Compiled& compiled, const RemainingLimits& limits, Offer offer,
+                         const SiteSet& sites, const HostLoad& load) {
   const Index pool = compiled.sites[offer.site].pool;
-  const Menu::Entry own = compiled.menu_of(offer.site).entries[offer.entry];
-  std::vector<Menu::Entry> options{own};
+  const PricedType own = compiled.offerings_at(offer.site).entries[offer.entry];
+  std::vector<PricedType> options{own};
   options.reserve(kMostOptions);
   std::vector<bool> listed(compiled.problem->pools[pool].catalog->types.size());
   listed[own.type] = true;
   // A cheaper type that holds the load was passed over for a reason, such as a limit.
-  for (const Menu::Entry& entry :
+  for (const PricedType& entry :
        entries_holding(compiled, sites & compiled.sites_of_pool[pool], load, kMostOptions, own.price,
-                       [&](Offer other) { return budget.affords(other, offer); })) {
+                       [&](Offer other) { return limits.affords(other, offer); })) {
     if (listed[entry.type] || options.size() == kMostOptions) continue;
     listed[entry.type] = true;
     options.push_back(entry);
   }
   TypeOptions result{.min_values_relaxed = !widen_to_min_values(compiled, pool, load, options)};
   result.types.resize(options.size());
-  std::ranges::transform(options, result.types.begin(), &Menu::Entry::type);
+  std::ranges::transform(options, result.types.begin(), &PricedType::type);
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include "model/plan.hpp"
 #include "solver/feasibility/placement_state.hpp"
 
+// Turns the site and the type that the search chose for a new node back into labels and instance types.
 namespace nodesmith::solver {
 
 // The offering and the labels that an offer stands for.
@@ -15,8 +16,9 @@ struct TypeOptions {
   bool min_values_relaxed = false;
 };
 
-// The types that would do as well as the one of `offer`, for a node with this load that may stand at `sites`.
-[[nodiscard]] TypeOptions type_options(const Compiled& compiled, const Budget& budget, Offer offer,
-                                       const SiteSet& sites, const Load& load);
+// The types that would do as well as the one of `offer`, for a node with this load that may be launched at
+// `sites`.
+[[nodiscard]] TypeOptions type_options(const Compiled& compiled, const RemainingLimits& limits, Offer offer,
+                                       const SiteSet& sites, const HostLoad& load);
 
 }  // namespace nodesmith::solver

@@ -7,18 +7,18 @@
 
 namespace nodesmith::solver {
 
-std::vector<UnschedulablePods> unschedulable_pods(const Cluster& cluster) {
-  const Compiled& compiled = cluster.compiled();
+std::vector<UnschedulablePods> unschedulable_pods(const PlacementState& state) {
+  const Compiled& compiled = state.compiled();
   std::vector<UnschedulablePods> groups;
   Numbering reasons;
   std::optional<MissWriter> writer;
   for (Index at = 0; at < compiled.classes.size(); ++at) {
-    if (cluster.waiting(at) == 0) continue;
-    if (!writer) writer.emplace(cluster);
+    if (state.waiting(at) == 0) continue;
+    if (!writer) writer.emplace(state);
     const PodShape* usual = compiled.profile_of(at).shape;
     const PodShape* written_for = nullptr;
     Index group = kNone;
-    for (const PodIndex pod : compiled.pods_of(at).last(cluster.waiting(at))) {
+    for (const PodIndex pod : compiled.pods_of(at).last(state.waiting(at))) {
       // Only the names of their claims can tell the reasons of one class apart.
       const PodShape* shape = usual->volumes.empty() ? usual : &compiled.problem->shape_of(pod);
       if (std::exchange(written_for, shape) != shape) {

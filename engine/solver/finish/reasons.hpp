@@ -8,6 +8,6 @@
 namespace nodesmith::solver {
 
 // The pods that still wait, which are the last of each class, grouped by the reason.
-[[nodiscard]] std::vector<UnschedulablePods> unschedulable_pods(const Cluster& cluster);
+[[nodiscard]] std::vector<UnschedulablePods> unschedulable_pods(const PlacementState& state);
 
 }  // namespace nodesmith::solver

@@ -13,13 +13,12 @@ namespace nodesmith::solver {
 namespace {
 
 // By host. Within a class, the first pods are the ones that get a place.
-std::vector<std::vector<PodIndex>> deal_pods(const Cluster& cluster, Plan& plan) {
-  const Compiled& compiled = cluster.compiled();
-  std::vector<std::vector<PodIndex>> pods(cluster.hosts().size());
-  for (std::size_t host = 0; host < pods.size(); ++host)
-    pods[host].reserve(cluster.hosts()[host].load.pods());
+std::vector<std::vector<PodIndex>> deal_pods(const PlacementState& state, Plan& plan) {
+  const Compiled& compiled = state.compiled();
+  std::vector<std::vector<PodIndex>> pods(state.hosts().size());
+  for (std::size_t host = 0; host < pods.size(); ++host) pods[host].reserve(state.hosts()[host].load.pods());
   std::vector<int> dealt(compiled.classes.size());
-  for (const auto& [pod_class, host, count] : cluster.steps()) {
+  for (const auto& [pod_class, host, count] : state.steps()) {
     const auto some = compiled.pods_of(pod_class).subspan(dealt[pod_class], count);
     dealt[pod_class] += count;
     pods[host].insert(pods[host].end(), some.begin(), some.end());
@@ -29,17 +28,17 @@ std::vector<std::vector<PodIndex>> deal_pods(const Cluster& cluster, Plan& plan)
   return pods;
 }
 
-Offer offer_of(const Cluster& cluster, Index host) {
-  const auto& standing = cluster.compiled().standing;
-  return host < standing.size() ? standing[host].static_offer : cluster.hosts()[host].offer;
+Offer offer_of(const PlacementState& state, Index host) {
+  const auto& existing = state.compiled().existing;
+  return host < existing.size() ? existing[host].static_offer : state.hosts()[host].offer;
 }
 
-// By pool, and the dearest first.
-std::vector<Index> hosts_to_launch(const Cluster& cluster) {
-  const Compiled& compiled = cluster.compiled();
+// By pool, and the most expensive first.
+std::vector<Index> hosts_to_launch(const PlacementState& state) {
+  const Compiled& compiled = state.compiled();
   std::vector<std::tuple<Index, double, Index, Index, Index>> keys;
-  for (Index host = 0; host < cluster.hosts().size(); ++host) {
-    const Offer offer = offer_of(cluster, host);
+  for (Index host = 0; host < state.hosts().size(); ++host) {
+    const Offer offer = offer_of(state, host);
     if (offer.exists())
       keys.emplace_back(compiled.sites[offer.site].pool, -compiled.price(offer), offer.site, offer.entry,
                         host);
@@ -67,19 +66,19 @@ void name_nodes(const Compiled& compiled, std::vector<NewNode>& nodes) {
   }
 }
 
-std::vector<NewNode> new_nodes_of(const Cluster& cluster, std::vector<std::vector<PodIndex>>& pods) {
-  const Compiled& compiled = cluster.compiled();
-  const std::vector<Index> hosts = hosts_to_launch(cluster);
+std::vector<NewNode> new_nodes_of(const PlacementState& state, std::vector<std::vector<PodIndex>>& pods) {
+  const Compiled& compiled = state.compiled();
+  const std::vector<Index> hosts = hosts_to_launch(state);
   std::vector<NewNode> nodes(hosts.size());
   parallel_for(hosts.size(), 128, [&](Index at) {
-    const Host& host = cluster.hosts()[hosts[at]];
-    const Offer offer = offer_of(cluster, hosts[at]);
-    if (at == 0 || offer != offer_of(cluster, hosts[at - 1]))
+    const HostState& host = state.hosts()[hosts[at]];
+    const Offer offer = offer_of(state, hosts[at]);
+    if (at == 0 || offer != offer_of(state, hosts[at - 1]))
       nodes[at].launch = std::make_shared<Launch>(launch_of(compiled, offer));
     const SiteSet sites = host.is_new() ? host.sites & host.load.sites_to_buy(compiled) &
                                               compiled.sites_of_rank[compiled.sites[host.site].rank]
                                         : SiteSet::only(compiled.sites.size(), host.site);
-    TypeOptions options = type_options(compiled, cluster.budget(), offer, sites, host.load);
+    TypeOptions options = type_options(compiled, state.limits(), offer, sites, host.load);
     nodes[at].instance_type_options = std::make_shared<std::vector<Index>>(std::move(options.types));
     nodes[at].min_values_relaxed = options.min_values_relaxed;
     nodes[at].pods = std::move(pods[hosts[at]]);
@@ -94,18 +93,18 @@ std::vector<NewNode> new_nodes_of(const Cluster& cluster, std::vector<std::vecto
 
 }  // namespace
 
-Plan to_plan(const Cluster& cluster) {
-  const Compiled& compiled = cluster.compiled();
+Plan to_plan(const PlacementState& state) {
+  const Compiled& compiled = state.compiled();
   Plan plan;
-  std::vector<std::vector<PodIndex>> pods = deal_pods(cluster, plan);
-  plan.new_nodes = new_nodes_of(cluster, pods);
+  std::vector<std::vector<PodIndex>> pods = deal_pods(state, plan);
+  plan.new_nodes = new_nodes_of(state, pods);
   for (const NewNode& node : plan.new_nodes) plan.hourly_cost += node.launch->price;
   plan.node_cost = compiled.options.node_cost * static_cast<double>(plan.new_nodes.size());
   for (NodeIndex node = 0; node < compiled.problem->nodes.size(); ++node) {
     std::ranges::sort(pods[node]);
     if (!pods[node].empty()) plan.existing_nodes.push_back({node, std::move(pods[node])});
   }
-  plan.unschedulable = unschedulable_pods(cluster);
+  plan.unschedulable = unschedulable_pods(state);
   return plan;
 }
 

@@ -5,7 +5,7 @@
 
 namespace nodesmith::solver {
 
-// Names the nodes and the pods of a cluster that came out of a replay. Leaves the bound and the time at 0.
-[[nodiscard]] Plan to_plan(const Cluster& cluster);
+// Names the nodes and the pods of a state that came out of a replay. Leaves the bound and the time at 0.
+[[nodiscard]] Plan to_plan(const PlacementState& state);
 
 }  // namespace nodesmith::solver

@@ -13,7 +13,7 @@
 namespace nodesmith::solver {
 namespace {
 
-using Turn = HostQueue::Turn;
+using QueuePosition = HostQueue::QueuePosition;
 
 // A replay launches every node first, and may then refuse pods that a later pass can place elsewhere.
 constexpr int kMostPasses = 3;
@@ -21,8 +21,8 @@ constexpr std::size_t kMostRuns = 9;
 constexpr std::size_t kPodsInAllRuns = 100'000;
 
 // By CPU and then memory, descending.
-std::vector<Index> classes_in_order(const Cluster& cluster) {
-  const Compiled& compiled = cluster.compiled();
+std::vector<Index> classes_in_order(const PlacementState& state) {
+  const Compiled& compiled = state.compiled();
   const auto amount = [&](Index pod_class, std::string_view name) {
     const auto dim =
         static_cast<std::size_t>(std::ranges::find(compiled.resources, name) - compiled.resources.begin());
@@ -30,7 +30,7 @@ std::vector<Index> classes_in_order(const Cluster& cluster) {
   };
   std::vector<std::tuple<Amount, Amount, Index>> keys;
   for (Index at = 0; at < compiled.classes.size(); ++at) {
-    if (cluster.waiting(at) == 0 || compiled.classes[at].sites.empty()) continue;
+    if (state.waiting(at) == 0 || compiled.classes[at].sites.empty()) continue;
     keys.emplace_back(-amount(at, resource::kCpu), -amount(at, resource::kMemory), at);
   }
   std::ranges::sort(keys);
@@ -59,55 +59,55 @@ std::vector<SiteSet> sources_in_order(const Compiled& compiled) {
 
 class FirstFit {
  public:
-  FirstFit(Cluster start, Random& random, const Deadline& deadline)
-      : cluster_(std::move(start)),
-        compiled_(cluster_.compiled()),
+  FirstFit(PlacementState start, Random& random, const Deadline& deadline)
+      : state_(std::move(start)),
+        compiled_(state_.compiled()),
         deadline_(deadline),
-        queue_(cluster_),
+        queue_(state_),
         sources_(sources_in_order(compiled_)),
         random_(random) {}
 
-  Cluster run() && {
-    std::vector<Index> classes = classes_in_order(cluster_);
-    for (std::int64_t before = -1; before < cluster_.placed();) {
-      before = cluster_.placed();
+  PlacementState run() && {
+    std::vector<Index> classes = classes_in_order(state_);
+    for (std::int64_t before = -1; before < state_.placed();) {
+      before = state_.placed();
       for (const Index pod_class : classes) place_class(pod_class);
-      std::erase_if(classes, [&](Index at) { return cluster_.waiting(at) == 0 || !may_unblock(at); });
+      std::erase_if(classes, [&](Index at) { return state_.waiting(at) == 0 || !may_unblock(at); });
     }
-    return std::move(cluster_);
+    return std::move(state_);
   }
 
  private:
   // How far the pods of one class have got among the hosts. A host that refuses one refuses the next as well.
-  struct Scan {
-    Turn cursor;
+  struct HostScan {
+    QueuePosition cursor;
     std::vector<Index> launched;  // Since the scan began, and so perhaps behind the cursor.
   };
-  struct Cell {
+  struct ScannedCell {
     SiteSet sites;
-    Verdict verdict;  // Of the site, for the pod in hand.
-    Scan strict;      // For a host that meets every preference about its pods.
-    Scan lenient;
+    FilterResult result;  // Of the site, for the pod in hand.
+    HostScan strict;      // For a host that meets every preference about its pods.
+    HostScan lenient;
   };
   // Less is tried first.
   struct Order {
-    Regret regret;
+    Penalty penalty;
     bool launches = false;
-    bool hazardous = false;
-    Turn turn;            // Of the host, or with the rank of the source.
-    int domain_fill = 0;  // The pods that its spreads count there.
-    std::uint64_t luck = 0;
+    bool affects_topology = false;
+    QueuePosition position;  // Of the host, or with the rank of the source.
+    int domain_fill = 0;     // The pods that its spreads count there.
+    std::uint64_t tie_break = 0;
     double price = 0;
 
     auto operator<=>(const Order&) const = default;
   };
-  struct Choice {
+  struct FirstFitMove {
     Order order;
-    const Cell* cell = nullptr;
-    Offer offer;  // None on a standing node.
+    const ScannedCell* cell = nullptr;
+    Offer offer;  // None on an existing node.
   };
-  struct Fit {
-    Regret regret;
+  struct HostFit {
+    Penalty penalty;
     Offer offer;
   };
 
@@ -128,149 +128,151 @@ class FirstFit {
       if (!sites.empty()) cells_.push_back({std::move(sites)});
     }
     queue_.wake_for(compiled_.request(pod_class));
-    while (cluster_.waiting(pod_class) > 0) {
+    while (state_.waiting(pod_class) > 0) {
       deadline_.throw_if_stopped();
-      const std::optional<Choice> choice = choose();
+      const std::optional<FirstFitMove> choice = choose();
       if (!choice) break;
       place(*choice);
     }
-    deadline_.report_placed(cluster_.placed());
+    deadline_.report_placed(state_.placed());
   }
 
   [[nodiscard]] const Profile& profile() const { return compiled_.profile_of(pod_class_); }
 
-  // Whether a new node from this source could beat the best choice so far at equal regret.
+  // Whether a new node from this source could beat the best choice so far at equal penalty.
   [[nodiscard]] bool may_lose_to(Index source) const {
-    return best_->order.hazardous || (best_->order.launches && best_->order.turn.rank == source);
+    return best_->order.affects_topology || (best_->order.launches && best_->order.position.rank == source);
   }
 
   // A preference is given up only when no host and no pool can meet it.
-  std::optional<Choice> choose() {
+  std::optional<FirstFitMove> choose() {
     best_.reset();
-    for (Cell& cell : cells_) cell.verdict = cluster_.judge_site(pod_class_, cell.sites.first());
-    const auto is_open = [&](const Cell& cell) {
-      return cell.verdict.most > 0 && (!best_ || cell.verdict.regret < best_->order.regret);
+    for (ScannedCell& cell : cells_) cell.result = state_.filter_site(pod_class_, cell.sites.first());
+    const auto is_open = [&](const ScannedCell& cell) {
+      return cell.result.most > 0 && (!best_ || cell.result.penalty < best_->order.penalty);
     };
-    for (Cell& cell : cells_) {
-      if (cell.verdict.most > 0) try_hosts(cell, /*strict=*/true);
+    for (ScannedCell& cell : cells_) {
+      if (cell.result.most > 0) try_hosts(cell, /*strict=*/true);
     }
     for (Index source = 0; source < sources_.size(); ++source) {
-      for (const Cell& cell : cells_) {
-        if (is_open(cell) || (cell.verdict.most > 0 && may_lose_to(source))) try_launch(cell, source);
+      for (const ScannedCell& cell : cells_) {
+        if (is_open(cell) || (cell.result.most > 0 && may_lose_to(source))) try_launch(cell, source);
       }
     }
     if (std::ranges::all_of(profile().node_rules, &Rule::is_hard)) return best_;
-    for (Cell& cell : cells_) {
+    for (ScannedCell& cell : cells_) {
       if (is_open(cell)) try_hosts(cell, /*strict=*/false);
     }
     return best_;
   }
 
   // Karpenter takes the emptiest spread domain, and any of several that are equally empty.
-  void consider(Order order, const Cell& cell, Offer offer) {
+  void consider(Order order, const ScannedCell& cell, Offer offer) {
     for (const Rule& rule : profile().domain_rules) {
       if (rule.test != Rule::Test::kSkew) continue;
-      order.domain_fill +=
-          cluster_.count(rule.tally, compiled_.domain_of(cell.sites.first(), compiled_.tallies[rule.tally]));
-      order.luck = random_.next();
+      order.domain_fill += state_.count(
+          rule.counter, compiled_.domain_of(cell.sites.first(), compiled_.counters[rule.counter]));
+      order.tie_break = random_.next();
     }
     order.price = offer.exists() ? compiled_.price(offer) : 0;
     if (!best_ || order < best_->order) best_ = {order, &cell, offer};
   }
 
   // A new node grows to any type that holds one more pod, whatever that costs.
-  std::optional<Fit> fit_on(Index at, const Cell& cell, bool strict) {
-    const Host& host = cluster_.hosts()[at];
+  std::optional<HostFit> fit_on(Index at, const ScannedCell& cell, bool strict) {
+    const HostState& host = state_.hosts()[at];
     if (host.is_new() ? !host.sites.intersects(cell.sites) : !cell.sites.has(host.site)) return std::nullopt;
-    Verdict verdict = cell.verdict;
-    cluster_.judge_node(pod_class_, host.site, host.load, verdict);
-    if (verdict.most == 0 || (strict && verdict.regret != cell.verdict.regret)) return std::nullopt;
-    const bool fits_now =
-        cell.sites.has(host.site) && host.load.room_for(compiled_, pod_class_, cluster_.room(at), 1) > 0;
-    if (!host.is_new()) return fits_now ? std::optional(Fit{verdict.regret}) : std::nullopt;
+    FilterResult result = cell.result;
+    state_.filter_node(pod_class_, host.site, host.load, result);
+    if (result.most == 0 || (strict && result.penalty != cell.result.penalty)) return std::nullopt;
+    const bool fits_now = cell.sites.has(host.site) &&
+                          host.load.how_many_fit(compiled_, pod_class_, state_.available(at), 1) > 0;
+    if (!host.is_new()) return fits_now ? std::optional(HostFit{result.penalty}) : std::nullopt;
 
     fuller_ = host.load;
     fuller_.add(compiled_, pod_class_, 1);
     if (fits_now) {
-      return fuller_.meets_min_values(compiled_, host.site) ? std::optional(Fit{verdict.regret, host.offer})
-                                                            : std::nullopt;
+      return fuller_.meets_min_values(compiled_, host.site)
+                 ? std::optional(HostFit{result.penalty, host.offer})
+                 : std::nullopt;
     }
     const Offer offer =
-        best_offer(compiled_, cluster_.budget(), host.sites & cell.sites, fuller_, {.returned = host.offer});
-    if (offer.exists()) return Fit{verdict.regret, offer};
+        best_offer(compiled_, state_.limits(), host.sites & cell.sites, fuller_, {.returned = host.offer});
+    if (offer.exists()) return HostFit{result.penalty, offer};
     queue_.measure(at);
     return std::nullopt;
   }
 
-  void try_hosts(Cell& cell, bool strict) {
-    Scan& scan = strict ? cell.strict : cell.lenient;
+  void try_hosts(ScannedCell& cell, bool strict) {
+    HostScan& scan = strict ? cell.strict : cell.lenient;
     const auto takes = [&](Index host) {
-      const std::optional<Fit> fit = fit_on(host, cell, strict);
-      if (fit) consider({.regret = fit->regret, .turn = queue_.turn_of(host)}, cell, fit->offer);
+      const std::optional<HostFit> fit = fit_on(host, cell, strict);
+      if (fit) consider({.penalty = fit->penalty, .position = queue_.position_of(host)}, cell, fit->offer);
       return fit.has_value();
     };
     queue_.first_from(scan.cursor, compiled_.request(pod_class_), takes);
     std::erase_if(scan.launched,
-                  [&](Index host) { return queue_.turn_of(host) >= scan.cursor || !takes(host); });
+                  [&](Index host) { return queue_.position_of(host) >= scan.cursor || !takes(host); });
   }
 
-  void try_launch(const Cell& cell, Index source) {
+  void try_launch(const ScannedCell& cell, Index source) {
     if (!cell.sites.intersects(sources_[source])) return;
     const SiteSet sites = cell.sites & sources_[source];
-    Verdict verdict = cell.verdict;
-    cluster_.judge_node(pod_class_, sites.first(), empty_, verdict);
-    if (verdict.most == 0) return;
+    FilterResult result = cell.result;
+    state_.filter_node(pod_class_, sites.first(), empty_, result);
+    if (result.most == 0) return;
     fuller_ = empty_;
     fuller_.add(compiled_, pod_class_, 1);
-    const Offer offer = best_offer(compiled_, cluster_.budget(), sites, fuller_);
+    const Offer offer = best_offer(compiled_, state_.limits(), sites, fuller_);
     if (offer.exists())
-      consider({verdict.regret, true, compiled_.sites[offer.site].hazardous, {.rank = source}}, cell, offer);
+      consider({result.penalty, true, compiled_.sites[offer.site].affects_topology, {.rank = source}}, cell,
+               offer);
   }
 
-  void place(const Choice& choice) {
-    Index host = choice.order.turn.host;
+  void place(const FirstFitMove& choice) {
+    Index host = choice.order.position.host;
     if (choice.order.launches) {
-      host = cluster_.launch(choice.offer, choice.cell->sites & sources_[choice.order.turn.rank]);
-      for (Cell& cell : cells_) {
-        if (!cell.sites.intersects(cluster_.hosts()[host].sites)) continue;
+      host = state_.launch(choice.offer, choice.cell->sites & sources_[choice.order.position.rank]);
+      for (ScannedCell& cell : cells_) {
+        if (!cell.sites.intersects(state_.hosts()[host].sites)) continue;
         cell.strict.launched.push_back(host);
         cell.lenient.launched.push_back(host);
       }
     } else if (choice.offer.exists()) {
-      cluster_.relaunch(host, choice.offer, cluster_.hosts()[host].sites & choice.cell->sites);
+      state_.relaunch(host, choice.offer, state_.hosts()[host].sites & choice.cell->sites);
     }
-    cluster_.place(pod_class_, host, 1, choice.order.regret);
+    state_.place(pod_class_, host, 1, choice.order.penalty);
     queue_.update(host);
   }
 
-  Cluster cluster_;
+  PlacementState state_;
   const Compiled& compiled_;
   const Deadline& deadline_;
   HostQueue queue_;
   std::vector<SiteSet> sources_;
   Random& random_;
-  const Load empty_{compiled_};
-  Load fuller_;  // Kept for its memory.
+  const HostLoad empty_{compiled_};
+  HostLoad fuller_;  // Kept for its memory.
 
   // Of the pod in hand.
   Index pod_class_ = kNone;
-  std::vector<Cell> cells_;
-  std::optional<Choice> best_;
+  std::vector<ScannedCell> cells_;
+  std::optional<FirstFitMove> best_;
 };
 
-Cluster run_once(const Compiled& compiled, Random& random, const Deadline& deadline) {
-  Cluster cluster(compiled);
+PlacementState run_once(const Compiled& compiled, Random& random, const Deadline& deadline) {
+  PlacementState state(compiled);
   for (int pass = 0; pass < kMostPasses; ++pass) {
-    const Cluster proposed = FirstFit(cluster, random, deadline).run();
-    Cluster replayed = replay(compiled, proposal_of(proposed));
-    if (replayed.placed() <= cluster.placed()) break;
-    cluster = std::move(replayed);
-    if (cluster.placed() == proposed.placed()) break;
+    const PlacementState proposed = FirstFit(state, random, deadline).run();
+    PlacementState replayed = replay(compiled, proposal_of(proposed));
+    if (replayed.placed() <= state.placed()) break;
+    state = std::move(replayed);
+    if (state.placed() == proposed.placed()) break;
   }
-  return cluster;
+  return state;
 }
 
-// Only ties between spread domains are left to chance, and large problems even it out themselves.
+// Only ties between spread domains are left to the seed, and large problems even it out themselves.
 std::size_t runs_for(const Compiled& compiled) {
   const auto spreads = [](const Profile& profile) {
     return std::ranges::count(profile.domain_rules, Rule::Test::kSkew, &Rule::test) > 0;
@@ -282,17 +284,17 @@ std::size_t runs_for(const Compiled& compiled) {
 }  // namespace
 
 Solution solve_first_fit(const Compiled& compiled, const Deadline& deadline) {
-  // Chance moves the cost by several percent, so the median run is a better prediction than any one.
+  // The seed moves the cost by several percent, so the median run is a better prediction than any one.
   Random random(compiled.options.seed);
   if (compiled.effort != Effort::kFull) return {run_once(compiled, random, deadline), 0};
-  std::vector<Cluster> runs;
+  std::vector<PlacementState> runs;
   for (std::size_t left = runs_for(compiled); left > 0; --left)
     runs.push_back(run_once(compiled, random, deadline));
   std::vector<std::tuple<std::int64_t, double, std::size_t>> outcomes;
   outcomes.reserve(runs.size());
-  for (const Cluster& run : runs) outcomes.emplace_back(-run.placed(), run.price(), outcomes.size());
+  for (const PlacementState& run : runs) outcomes.emplace_back(-run.placed(), run.price(), outcomes.size());
   std::ranges::sort(outcomes);
-  Cluster& median = runs[std::get<2>(outcomes[outcomes.size() / 2])];
+  PlacementState& median = runs[std::get<2>(outcomes[outcomes.size() / 2])];
   const double bound = lower_bound(median, deadline);
   return {std::move(median), bound};
 }

@@ -4,7 +4,8 @@
 
 namespace nodesmith::solver {
 
-// Keeps every hard rule, but decides in Karpenter's order, blind to price: see docs/rules.md.
+// First-fit decreasing: the largest pod first, on the first host that takes it, else on a new node. Keeps
+// every hard rule, but decides in Karpenter's order, blind to price: see docs/rules.md.
 [[nodiscard]] Solution solve_first_fit(const Compiled& compiled, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

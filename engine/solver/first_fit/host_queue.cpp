@@ -7,10 +7,10 @@
 
 namespace nodesmith::solver {
 
-HostQueue::HostQueue(const Cluster& cluster)
-    : cluster_(cluster),
-      compiled_(cluster.compiled()),
-      entries_(compiled_.standing.size()),
+HostQueue::HostQueue(const PlacementState& state)
+    : state_(state),
+      compiled_(state.compiled()),
+      entries_(compiled_.existing.size()),
       parked_(compiled_.dims()) {
   std::vector<Index> order(entries_.size());
   std::iota(order.begin(), order.end(), 0);
@@ -20,57 +20,60 @@ HostQueue::HostQueue(const Cluster& cluster)
     return std::tuple(!nodes[at].initialized, std::string_view(nodes[at].name), at);
   });
   for (Index rank = 0; rank < order.size(); ++rank) {
-    entries_[order[rank]] = {.turn = {0, rank, order[rank]},
-                             .ceilings = compiled_.standing[order[rank]].room};
-    awake_.insert(entries_[order[rank]].turn);
+    entries_[order[rank]] = {.position = {0, rank, order[rank]},
+                             .ceilings = compiled_.existing[order[rank]].available};
+    awake_.insert(entries_[order[rank]].position);
   }
-  for (auto host = static_cast<Index>(order.size()); host < cluster.hosts().size(); ++host) update(host);
+  for (auto host = static_cast<Index>(order.size()); host < state.hosts().size(); ++host) update(host);
 }
 
 void HostQueue::wake_for(std::span<const Amount> request) {
   for (std::size_t dim = 0; dim < request.size(); ++dim) {
     for (auto& parked = parked_[dim]; !parked.empty() && parked.top().first >= request[dim]; parked.pop()) {
-      awake_.insert(entries_[parked.top().second].turn);
+      awake_.insert(entries_[parked.top().second].position);
     }
   }
 }
 
 void HostQueue::update(Index host) {
-  if (host < compiled_.standing.size()) return;
-  if (host < entries_.size()) awake_.erase(entries_[host].turn);
-  Turn& turn = slot_at(entries_, host).turn;
+  if (host < compiled_.existing.size()) return;
+  if (host < entries_.size()) awake_.erase(entries_[host].position);
+  QueuePosition& position = slot_at(entries_, host).position;
   // As in a list that is kept sorted: a new node comes last among its equals, and one that grew comes first.
-  const int pods = cluster_.hosts()[host].load.pods();
+  const int pods = state_.hosts()[host].load.pods();
   ++updates_;
-  turn = {pods, pods == 1 ? updates_ : -updates_, host};
-  awake_.insert(turn);
+  position = {pods, pods == 1 ? updates_ : -updates_, host};
+  awake_.insert(position);
 }
 
 void HostQueue::measure(Index at) {
-  const Host& host = cluster_.hosts()[at];
-  Entry& entry = entries_[at];
+  const HostState& host = state_.hosts()[at];
+  QueuedHost& entry = entries_[at];
   if (std::exchange(entry.measured_with, host.load.pods()) == host.load.pods()) return;
-  std::vector<std::span<const Amount>> largest{compiled_.room(host.offer)};
-  Index previous_menu = kNone;
+  std::vector<std::span<const Amount>> largest{compiled_.available(host.offer)};
+  Index previous_list = kNone;
   for (const Index site : host.sites) {
     const Site& place = compiled_.sites[site];
-    if (std::exchange(previous_menu, place.menu) == place.menu && place.reservation.empty()) continue;
-    for (const Index option : compiled_.menus[place.menu].frontier) {
-      const auto room = compiled_.room({site, option});
-      if (!fits(host.load.used(), room) || !cluster_.budget().affords({site, option}, host.offer)) continue;
-      if (std::ranges::any_of(largest, [&](auto other) { return fits(room, other); })) continue;
-      std::erase_if(largest, [&](auto other) { return fits(other, room); });
-      largest.push_back(room);
+    if (std::exchange(previous_list, place.offering_list) == place.offering_list && place.reservation.empty())
+      continue;
+    for (const Index option : compiled_.offering_lists[place.offering_list].frontier) {
+      const auto available = compiled_.available({site, option});
+      if (!fits(host.load.used(), available) || !state_.limits().affords({site, option}, host.offer))
+        continue;
+      if (std::ranges::any_of(largest, [&](auto other) { return fits(available, other); })) continue;
+      std::erase_if(largest, [&](auto other) { return fits(other, available); });
+      largest.push_back(available);
     }
   }
   entry.ceilings.clear();
-  for (const auto room : largest) entry.ceilings.insert(entry.ceilings.end(), room.begin(), room.end());
+  for (const auto available : largest)
+    entry.ceilings.insert(entry.ceilings.end(), available.begin(), available.end());
 }
 
 bool HostQueue::park_if_short(Index host, std::span<const Amount> request) {
   const std::vector<Amount>& ceilings = entries_[host].ceilings;
   if (ceilings.empty()) return false;
-  const auto used = cluster_.hosts()[host].load.used();
+  const auto used = state_.hosts()[host].load.used();
   for (std::size_t dim = 0; dim < request.size(); ++dim) {
     Amount most = 0;
     for (std::size_t at = dim; at < ceilings.size(); at += request.size())
@@ -84,7 +87,7 @@ bool HostQueue::park_if_short(Index host, std::span<const Amount> request) {
 
 bool HostQueue::may_hold(Index host, std::span<const Amount> request) const {
   const std::vector<Amount>& ceilings = entries_[host].ceilings;
-  const auto used = cluster_.hosts()[host].load.used();
+  const auto used = state_.hosts()[host].load.used();
   for (std::size_t first = 0; first < ceilings.size(); first += request.size()) {
     std::size_t dim = 0;
     while (dim < request.size() && request[dim] <= ceilings[first + dim] - used[dim]) ++dim;

@@ -13,25 +13,26 @@
 
 namespace nodesmith::solver {
 
-// The hosts in the order in which first-fit tries them: standing nodes, initialized ones first and then by
+// The hosts in the order in which first-fit tries them: existing nodes, initialized ones first and then by
 // name, and after them new nodes, fewest pods first. Full hosts would crowd the front, so one that lacks a
 // resource is parked until a pod asks for less of it.
 class HostQueue {
  public:
-  struct Turn {
-    int pods = 0;  // 0 for a standing node.
+  struct QueuePosition {
+    int pods = 0;  // 0 for an existing node.
     std::int64_t rank = 0;
     Index host = 0;
 
-    auto operator<=>(const Turn&) const = default;
+    auto operator<=>(const QueuePosition&) const = default;
   };
 
-  explicit HostQueue(const Cluster& cluster);
+  explicit HostQueue(const PlacementState& state);
 
   // Call it before the first pod of each request.
   void wake_for(std::span<const Amount> request);
-  // The first host from `cursor` on that may have room and that `takes` the pod. The cursor moves up to it.
-  std::optional<Turn> first_from(Turn& cursor, std::span<const Amount> request, const auto& takes) {
+  // The first host from `cursor` on that may fit and that `takes` the pod. The cursor moves up to it.
+  std::optional<QueuePosition> first_from(QueuePosition& cursor, std::span<const Amount> request,
+                                          const auto& takes) {
     for (auto at = awake_.lower_bound(cursor); at != awake_.end();) {
       cursor = *at;
       if (park_if_short(cursor.host, request)) {
@@ -46,16 +47,16 @@ class HostQueue {
     return std::nullopt;
   }
 
-  [[nodiscard]] Turn turn_of(Index host) const { return entries_[host].turn; }
+  [[nodiscard]] QueuePosition position_of(Index host) const { return entries_[host].position; }
   // The host is new, or has gained a pod.
   void update(Index host);
   // No type could hold one more pod on this new node, so it pays to learn how far it can still grow.
   void measure(Index at);
 
  private:
-  struct Entry {
-    Turn turn;
-    // The largest rooms that the host can have, one after the other. Empty: not known.
+  struct QueuedHost {
+    QueuePosition position;
+    // The largest sizes that the host can have, one after the other. Empty: not known.
     std::vector<Amount> ceilings;
     int measured_with = 0;  // Pods.
   };
@@ -63,10 +64,10 @@ class HostQueue {
   bool park_if_short(Index host, std::span<const Amount> request);
   [[nodiscard]] bool may_hold(Index host, std::span<const Amount> request) const;
 
-  const Cluster& cluster_;
+  const PlacementState& state_;
   const Compiled& compiled_;
-  std::vector<Entry> entries_;
-  std::set<Turn> awake_;
+  std::vector<QueuedHost> entries_;
+  std::set<QueuePosition> awake_;
   std::int64_t updates_ = 0;
   std::vector<std::priority_queue<std::pair<Amount, Index>>>
       parked_;  // By resource, with what is free of it.

@@ -13,11 +13,11 @@ constexpr int kWeighings = 4;
 }  // namespace
 
 // For any weights that add up to 1, no contents are worth more than the best value for a weighted share of
-// the room. Shifts weight towards what that best item uses most, which lowers this ceiling. Returns the
+// the space. Shifts weight towards what that best item uses most, which lowers this ceiling. Returns the
 // lowest seen.
 double Knapsack::weigh(std::span<const Item> items, std::vector<double>& weights) {
   const std::size_t dims = left_.size();
-  std::vector<double> trial = weights;
+  std::vector<double> next = weights;
   double lowest = kUnbounded;
   for (int round = 0; round < kWeighings && lowest > best_.at_most; ++round) {
     const Item* densest = nullptr;
@@ -25,40 +25,40 @@ double Knapsack::weigh(std::span<const Item> items, std::vector<double>& weights
     for (const Item& item : items) {
       double size = 0;
       for (std::size_t dim = 0; dim < dims; ++dim)
-        size += trial[dim] * scales_[dim] * static_cast<double>(item.need[dim]);
+        size += next[dim] * scales_[dim] * static_cast<double>(item.need[dim]);
       if (item.value > density * size) std::tie(densest, density) = std::pair(&item, item.value / size);
     }
     work_ += std::ssize(items);
-    if (density < lowest) std::tie(lowest, weights) = std::pair(density, trial);
+    if (density < lowest) std::tie(lowest, weights) = std::pair(density, next);
     if (densest == nullptr) break;
     double largest = 0;
     double sum = 0;
     for (std::size_t dim = 0; dim < dims; ++dim)
       largest = std::max(largest, scales_[dim] * static_cast<double>(densest->need[dim]));
     for (std::size_t dim = 0; dim < dims; ++dim) {
-      sum += trial[dim] =
-          (trial[dim] + 0.002) *
+      sum += next[dim] =
+          (next[dim] + 0.002) *
           (1 + (scales_[dim] * static_cast<double>(densest->need[dim]) / largest / (round + 1)));
     }
-    for (double& weight : trial) weight /= sum;
+    for (double& weight : next) weight /= sum;
   }
   return lowest;
 }
 
 // An item is of no use beside a denser one that is no larger, worth no less and too plentiful to run out.
-void Knapsack::drop_dominated(std::span<const Amount> room) {
+void Knapsack::drop_dominated(std::span<const Amount> available) {
   std::vector<const Item*> plentiful;
   std::size_t kept = 0;
-  for (const Candidate& candidate : candidates_) {
+  for (const WeighedItem& candidate : candidates_) {
     const Item& item = candidate.item;
     const auto beats = [&](const Item* other) {
       return other->value >= item.value &&
-             std::equal(item.need, item.need + room.size(), other->need, std::greater_equal());
+             std::equal(item.need, item.need + available.size(), other->need, std::greater_equal());
     };
     if (std::ranges::any_of(plentiful, beats)) continue;
     candidates_[kept++] = candidate;
     const auto lasts = [&](Amount has, Amount need) { return need == 0 || has / need > item.most; };
-    if (!std::equal(room.begin(), room.end(), item.need, lasts))
+    if (!std::equal(available.begin(), available.end(), item.need, lasts))
       plentiful.push_back(&candidates_[kept - 1].item);
   }
   candidates_.resize(kept);
@@ -112,11 +112,11 @@ void Knapsack::branch(std::size_t from, double value, double size_left) {
   }
 }
 
-Knapsack::Result Knapsack::solve(std::span<const Item> items, std::span<const Amount> room,
-                                 std::vector<double>& weights, const Goal& goal) {
-  left_.assign(room.begin(), room.end());
+Knapsack::BestContents Knapsack::solve(std::span<const Item> items, std::span<const Amount> available,
+                                       std::vector<double>& weights, const Goal& goal) {
+  left_.assign(available.begin(), available.end());
   scales_.clear();
-  for (const Amount amount : room) scales_.push_back(amount > 0 ? 1 / static_cast<double>(amount) : 0);
+  for (const Amount amount : available) scales_.push_back(amount > 0 ? 1 / static_cast<double>(amount) : 0);
   best_ = {.at_most = goal.worth_more_than};
   margin_ = 1 + goal.tolerance;
   if (const double most = weigh(items, weights); most <= best_.at_most * margin_)
@@ -125,12 +125,12 @@ Knapsack::Result Knapsack::solve(std::span<const Item> items, std::span<const Am
   candidates_.clear();
   for (const Item& item : items) {
     double size = 0;
-    for (std::size_t dim = 0; dim < room.size(); ++dim)
+    for (std::size_t dim = 0; dim < available.size(); ++dim)
       size += weights[dim] * scales_[dim] * static_cast<double>(item.need[dim]);
     candidates_.push_back({item, size, item.value / size});
   }
-  std::ranges::stable_sort(candidates_, std::greater(), &Candidate::density);
-  drop_dominated(room);
+  std::ranges::stable_sort(candidates_, std::greater(), &WeighedItem::density);
+  drop_dominated(available);
   prepare_ceilings();
   steps_left_ = goal.most_steps;
   passed_over_ = 0;
@@ -139,14 +139,14 @@ Knapsack::Result Knapsack::solve(std::span<const Item> items, std::span<const Am
   if (steps_left_ > 0) return {std::move(best_.contents), std::max(best_.at_most, passed_over_)};
 
   // Fractions of the densest candidates, as many as there are of each.
-  double fluid = 0;
+  double fractional = 0;
   double size_left = 1;
   for (const auto& [item, size, density] : candidates_) {
     const double taken = std::min(size_left, size * item.most);
-    fluid += taken * density;
+    fractional += taken * density;
     size_left -= taken;
   }
-  best_.at_most = std::max(best_.at_most, std::min(fluid, ceiling(0, 1)));
+  best_.at_most = std::max(best_.at_most, std::min(fractional, ceiling(0, 1)));
   return best_;
 }
 

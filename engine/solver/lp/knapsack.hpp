@@ -23,38 +23,38 @@ class Knapsack {
     double tolerance = 0;         // Contents that are better by less than this share are not looked for.
     std::int64_t most_steps = 0;  // After these, the result is the best so far, with a weaker `at_most`.
   };
-  struct Result {
+  struct BestContents {
     std::vector<std::pair<Index, int>>
         contents;        // Kinds and counts; empty unless they are worth more than asked.
     double at_most = 0;  // Proved for any contents; at least what was asked.
   };
 
-  // `weights` say which resources are scarce. They are improved, and best passed again for the same room.
+  // `weights` say which resources are scarce. They are improved, and best passed again for the same space.
 
-  Result solve(std::span<const Item> items, std::span<const Amount> room, std::vector<double>& weights,
-               const Goal& goal);
+  BestContents solve(std::span<const Item> items, std::span<const Amount> available,
+                     std::vector<double>& weights, const Goal& goal);
 
   [[nodiscard]] std::int64_t work() const { return work_; }
 
  private:
-  struct Candidate {
+  struct WeighedItem {
     Item item;
-    double size = 0;     // Its shares of the room, weighted.
+    double size = 0;     // Its shares of the space, weighted.
     double density = 0;  // Its value over that.
   };
 
   double weigh(std::span<const Item> items, std::vector<double>& weights);
-  void drop_dominated(std::span<const Amount> room);
+  void drop_dominated(std::span<const Amount> available);
   void prepare_ceilings();
   [[nodiscard]] double ceiling(std::size_t from, double size_left) const;
   void branch(std::size_t from, double value, double size_left);
 
-  std::vector<Candidate> candidates_;
+  std::vector<WeighedItem> candidates_;
   std::vector<double> scales_;
   std::vector<double> best_per_unit_;  // For each candidate and resource, from that candidate on.
   std::vector<Amount> left_;
   std::vector<std::pair<Index, int>> contents_;
-  Result best_;
+  BestContents best_;
   double margin_ = 1;
   double passed_over_ = 0;  // The highest ceiling of a branch that was not searched.
   std::int64_t steps_left_ = 0;

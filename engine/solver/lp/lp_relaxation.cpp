@@ -9,17 +9,17 @@
 namespace nodesmith::solver {
 namespace {
 
-// The program has a row for each resource in each market. Treating several sites as one market only relaxes
+// The program has a row for each resource in each supply. Treating several sites as one supply only relaxes
 // it.
-constexpr std::size_t kMostMarkets = 48;
+constexpr std::size_t kMostSupplies = 48;
 // How finely the proportions of nodes, and of pods, are told apart.
 constexpr double kNodeSteps = 7;
 constexpr double kPodSteps = 23;
 
 // The demands that share sites with each other, and with no others.
-class Part {
+class LpComponent {
  public:
-  Part(const Compiled& compiled, const FluidProblem& problem, std::vector<Index> demands)
+  LpComponent(const Compiled& compiled, const LpRelaxation& problem, std::vector<Index> demands)
       : compiled_(compiled), problem_(problem), demands_(std::move(demands)), sites_(compiled.no_sites()) {
     program_.totals.resize(compiled.dims());
     for (const Index at : demands_) {
@@ -34,22 +34,22 @@ class Part {
                             ? 1 / program_.totals[dim]
                             : 0);
     }
-    add_markets();
-    add_bundles();
+    add_supplies();
+    add_pooled_demands();
     add_needs();
   }
 
   // Returns the bound.
-  double solve(FluidSolution& out, std::vector<FluidSolution::Share>* shares) {
-    const MarketSolution solution = solve_markets(program_);
-    for (const Index site : sites_) out.prices[site] = solution.prices[markets_at_[site].front()];
+  double solve(LpSolution& out, std::vector<LpSolution::Share>* shares) {
+    const SupplySolution solution = solve_supply_program(program_);
+    for (const Index site : sites_) out.prices[site] = solution.prices[supplies_at_[site].front()];
     double bound = solution.constant;
     for (std::size_t at = 0; at < demands_.size(); ++at) {
       const Demand& demand = problem_.demands[demands_[at]];
       const auto request = compiled_.request(demand.pod_class);
       double value = std::numeric_limits<double>::infinity();
-      for (const Index market : program_.groups[program_.bundles[bundle_of_[at]].group]) {
-        value = std::min(value, worth(request, solution.prices[market]));
+      for (const Index supply : program_.groups[program_.demands[pooled_of_[at]].group]) {
+        value = std::min(value, worth(request, solution.prices[supply]));
       }
       bound += (out.values[demands_[at]] = value) * demand.pods;
     }
@@ -72,77 +72,78 @@ class Part {
     return code.value();
   }
 
-  Index market_for(Index menu, Index standing_site, std::uint64_t proportions) {
-    const Index at = market_names_.intern({menu, standing_site, proportions}) % kMostMarkets;
-    slot_at(program_.markets, at).free_room.resize(compiled_.dims());
+  Index supply_for(Index list, Index existing_site, std::uint64_t proportions) {
+    const Index at = supply_names_.intern({list, existing_site, proportions}) % kMostSupplies;
+    slot_at(program_.supplies, at).free.resize(compiled_.dims());
     return at;
   }
 
-  std::vector<Index> stock_markets(Index menu_index) {
-    std::vector<Index> markets;
-    const Menu& menu = compiled_.menus[menu_index];
-    for (const Index entry : menu.frontier) {
-      const auto room = compiled_.room(menu, entry);
+  std::vector<Index> supplies_of_list(Index list) {
+    std::vector<Index> supplies;
+    const OfferingList& offerings = compiled_.offering_lists[list];
+    for (const Index entry : offerings.frontier) {
+      const auto available = compiled_.available(offerings, entry);
       const Index at =
-          market_for(menu_index, kNone, problem_.by_proportions ? proportions_of(room, kNodeSteps) : 0);
-      if (std::ranges::count(markets, at) == 0) markets.push_back(at);
-      Market& market = program_.markets[at];
-      market.costs.push_back(menu.entries[entry].price + problem_.node_cost);
-      for (std::size_t dim = 0; dim < room.size(); ++dim)
-        market.rooms.push_back(std::min(static_cast<double>(room[dim]), program_.totals[dim]));
+          supply_for(list, kNone, problem_.by_proportions ? proportions_of(available, kNodeSteps) : 0);
+      if (std::ranges::count(supplies, at) == 0) supplies.push_back(at);
+      NodeSupply& supply = program_.supplies[at];
+      supply.costs.push_back(offerings.entries[entry].price + problem_.node_cost);
+      for (std::size_t dim = 0; dim < available.size(); ++dim)
+        supply.available.push_back(std::min(static_cast<double>(available[dim]), program_.totals[dim]));
     }
-    return markets;
+    return supplies;
   }
 
-  void add_markets() {
-    markets_at_.resize(compiled_.sites.size());
-    std::vector<Index> site_with(compiled_.menus.size(), kNone);
+  void add_supplies() {
+    supplies_at_.resize(compiled_.sites.size());
+    std::vector<Index> site_with(compiled_.offering_lists.size(), kNone);
     for (const Index at : sites_) {
       const Site& site = compiled_.sites[at];
       if (compiled_.launch_sites.has(at)) {
-        markets_at_[at] =
-            site_with[site.menu] == kNone ? stock_markets(site.menu) : markets_at_[site_with[site.menu]];
-        site_with[site.menu] = at;
+        supplies_at_[at] = site_with[site.offering_list] == kNone
+                               ? supplies_of_list(site.offering_list)
+                               : supplies_at_[site_with[site.offering_list]];
+        site_with[site.offering_list] = at;
         continue;
       }
-      // Standing nodes have markets of their own: a pod that is too large for them gets none of their room.
-      markets_at_[at] = {market_for(kNone, at, 0)};
-      std::vector<double>& free_room = program_.markets[markets_at_[at].front()].free_room;
-      for (const Index node : site.standing) {
-        for (std::size_t dim = 0; dim < free_room.size(); ++dim)
-          free_room[dim] += static_cast<double>(compiled_.standing[node].room[dim]);
+      // Existing nodes have supplies of their own: a pod that is too large for them gets none of their space.
+      supplies_at_[at] = {supply_for(kNone, at, 0)};
+      std::vector<double>& free = program_.supplies[supplies_at_[at].front()].free;
+      for (const Index node : site.existing) {
+        for (std::size_t dim = 0; dim < free.size(); ++dim)
+          free[dim] += static_cast<double>(compiled_.existing[node].available[dim]);
       }
     }
   }
 
-  [[nodiscard]] std::vector<Index> markets_of(const SiteSet& sites) const {
-    std::vector<Index> markets;
+  [[nodiscard]] std::vector<Index> supplies_of(const SiteSet& sites) const {
+    std::vector<Index> supplies;
     for (const Index site : sites& sites_)
-      markets.insert(markets.end(), markets_at_[site].begin(), markets_at_[site].end());
-    std::ranges::sort(markets);
-    markets.erase(std::unique(markets.begin(), markets.end()), markets.end());
-    return markets;
+      supplies.insert(supplies.end(), supplies_at_[site].begin(), supplies_at_[site].end());
+    std::ranges::sort(supplies);
+    supplies.erase(std::unique(supplies.begin(), supplies.end()), supplies.end());
+    return supplies;
   }
 
-  // Pods of about the same proportions belong in the same market, so the program sees only their sum.
-  void add_bundles() {
+  // Pods of about the same proportions belong in the same supply, so the program sees only their sum.
+  void add_pooled_demands() {
     Interner<SiteSet> site_sets;
     std::vector<Index> group_of_set;
     Interner<std::vector<Index>> groups;
-    Interner<std::uint64_t> bundles;
+    Interner<std::uint64_t> numbers;
     for (const Index at : demands_) {
       const Demand& demand = problem_.demands[at];
       const Index set = site_sets.intern(demand.sites);
-      if (set == group_of_set.size()) group_of_set.push_back(groups.intern(markets_of(demand.sites)));
+      if (set == group_of_set.size()) group_of_set.push_back(groups.intern(supplies_of(demand.sites)));
       const Index group = group_of_set[set];
       const auto request = compiled_.request(demand.pod_class);
       const std::uint64_t proportions = groups[group].size() > 1 ? proportions_of(request, kPodSteps) : 0;
-      bundle_of_.push_back(bundles.intern((proportions << 32) | group));
-      Bundle& bundle = slot_at(program_.bundles, bundle_of_.back());
-      bundle.group = group;
-      bundle.load.resize(request.size());
+      pooled_of_.push_back(numbers.intern((proportions << 32) | group));
+      PooledDemand& pooled = slot_at(program_.demands, pooled_of_.back());
+      pooled.group = group;
+      pooled.load.resize(request.size());
       for (std::size_t dim = 0; dim < request.size(); ++dim)
-        bundle.load[dim] += static_cast<double>(request[dim]) * demand.pods;
+        pooled.load[dim] += static_cast<double>(request[dim]) * demand.pods;
     }
     program_.groups = groups.things();
   }
@@ -151,25 +152,25 @@ class Part {
     Interner<std::vector<Index>> seen;
     for (const NodeNeed& need : problem_.needs) {
       if (need.sites.empty() || !sites_.includes(need.sites)) continue;
-      const std::vector<Index> markets = markets_of(need.sites);
-      const Index at = seen.intern(markets);
-      if (at >= kMostMarkets) continue;
-      MarketNeed& row = slot_at(program_.needs, at);
-      row = {markets, std::max(row.nodes, need.nodes)};
+      const std::vector<Index> supplies = supplies_of(need.sites);
+      const Index at = seen.intern(supplies);
+      if (at >= kMostSupplies) continue;
+      SupplyNeed& row = slot_at(program_.needs, at);
+      row = {supplies, std::max(row.nodes, need.nodes)};
     }
   }
 
-  // Splits each bundle over its markets as the solution does, in whole pods.
-  void share_out(const MarketSolution& solution, std::vector<FluidSolution::Share>& shares) const {
-    std::vector<std::vector<double>> owed(program_.bundles.size());
+  // Splits each pooled demand over its supplies as the solution does, in whole pods.
+  void share_out(const SupplySolution& solution, std::vector<LpSolution::Share>& shares) const {
+    std::vector<std::vector<double>> owed(program_.demands.size());
     std::vector<double> loads(compiled_.sites.size());
     for (std::size_t at = 0; at < demands_.size(); ++at) {
       const Demand& demand = problem_.demands[demands_[at]];
-      const std::vector<double>& fractions = solution.fractions[bundle_of_[at]];
-      const std::vector<Index>& markets = program_.groups[program_.bundles[bundle_of_[at]].group];
+      const std::vector<double>& fractions = solution.fractions[pooled_of_[at]];
+      const std::vector<Index>& supplies = program_.groups[program_.demands[pooled_of_[at]].group];
       const double bulk = compiled_.classes[demand.pod_class].bulk;
-      std::vector<double>& due = owed[bundle_of_[at]];
-      due.resize(markets.size());
+      std::vector<double>& due = owed[pooled_of_[at]];
+      due.resize(supplies.size());
       for (std::size_t option = 0; option < due.size(); ++option)
         due[option] += fractions[option] * bulk * demand.pods;
       for (int left = demand.pods; left > 0;) {
@@ -178,7 +179,8 @@ class Part {
         // Of the sites that are alike, the busiest: fewer sites leave fewer half-empty nodes.
         Index site = kNone;
         for (const Index other : demand.sites) {
-          if (markets_at_[other].front() == markets[option] && (site == kNone || loads[other] > loads[site]))
+          if (supplies_at_[other].front() == supplies[option] &&
+              (site == kNone || loads[other] > loads[site]))
             site = other;
         }
         shares.push_back({demands_[at], site, pods});
@@ -190,32 +192,32 @@ class Part {
   }
 
   const Compiled& compiled_;
-  const FluidProblem& problem_;
+  const LpRelaxation& problem_;
   std::vector<Index> demands_;
   SiteSet sites_;
   std::vector<double> scales_;  // 1 over the total of each resource.
-  Interner<std::tuple<Index, Index, std::uint64_t>> market_names_;
-  std::vector<std::vector<Index>> markets_at_;  // By site.
-  std::vector<Index> bundle_of_;
-  MarketProgram program_;
+  Interner<std::tuple<Index, Index, std::uint64_t>> supply_names_;
+  std::vector<std::vector<Index>> supplies_at_;  // By site.
+  std::vector<Index> pooled_of_;
+  SupplyProgram program_;
 };
 
 }  // namespace
 
-FluidSolution solve_fluid(const Compiled& compiled, const FluidProblem& problem, bool with_shares) {
+LpSolution solve_relaxation(const Compiled& compiled, const LpRelaxation& problem, bool with_shares) {
   const std::vector<Index> roots = link_sites(compiled, problem.demands);
   Interner<Index> numbers;
   std::vector<std::vector<Index>> parts;
   for (Index at = 0; at < problem.demands.size(); ++at) {
     slot_at(parts, numbers.intern(roots[problem.demands[at].sites.first()])).push_back(at);
   }
-  FluidSolution solution{.values = std::vector<double>(problem.demands.size()),
-                         .prices = std::vector<std::vector<double>>(compiled.sites.size())};
+  LpSolution solution{.values = std::vector<double>(problem.demands.size()),
+                      .prices = std::vector<std::vector<double>>(compiled.sites.size())};
   std::vector<double> bounds(parts.size());
-  std::vector<std::vector<FluidSolution::Share>> shares(parts.size());
+  std::vector<std::vector<LpSolution::Share>> shares(parts.size());
   parallel_for(parts.size(), 1, [&](Index at) {
-    bounds[at] =
-        Part(compiled, problem, std::move(parts[at])).solve(solution, with_shares ? &shares[at] : nullptr);
+    bounds[at] = LpComponent(compiled, problem, std::move(parts[at]))
+                     .solve(solution, with_shares ? &shares[at] : nullptr);
   });
   for (std::size_t at = 0; at < parts.size(); ++at) {
     solution.bound += bounds[at];

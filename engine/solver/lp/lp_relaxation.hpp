@@ -5,7 +5,7 @@
 #include "base/disjoint_sets.hpp"
 #include "solver/compile/compiled.hpp"
 
-// The fluid relaxation: pods may be split, and nodes bought in fractions. Its duals price each resource at
+// The LP relaxation: pods may be split, and nodes bought in fractions. Its duals price each resource at
 // each site, which gives a bound, a value for each pod, and a first idea of where each pod belongs.
 namespace nodesmith::solver {
 
@@ -21,15 +21,15 @@ struct NodeNeed {
   double nodes = 0;
 };
 
-struct FluidProblem {
+struct LpRelaxation {
   std::vector<Demand> demands;
   std::vector<NodeNeed> needs;
   double node_cost = 0;
-  // Pool the room only of types with about the same proportions. Slower and tighter, and only for the bound.
+  // Pool the space only of types with about the same proportions. Slower and tighter, and only for the bound.
   bool by_proportions = false;
 };
 
-struct FluidSolution {
+struct LpSolution {
   struct Share {
     Index demand;
     Index site;
@@ -43,9 +43,9 @@ struct FluidSolution {
   std::vector<Share> shares;  // If asked for: each demand's pods, by site.
 };
 
-// Standing nodes among the demands' sites count as free room.
-[[nodiscard]] FluidSolution solve_fluid(const Compiled& compiled, const FluidProblem& problem,
-                                        bool with_shares);
+// Existing nodes among the demands' sites count as free space.
+[[nodiscard]] LpSolution solve_relaxation(const Compiled& compiled, const LpRelaxation& problem,
+                                          bool with_shares);
 
 // Numbers the sites so that two have one number if a chain of the things' `sites` links them.
 [[nodiscard]] std::vector<Index> link_sites(const Compiled& compiled, const auto& things) {

@@ -17,14 +17,14 @@ double worth_of(const std::vector<std::pair<Index, int>>& contents, const std::v
 
 }  // namespace
 
-PatternProgram::PatternProgram(std::vector<Kind> kinds, std::vector<Container> containers)
+PatternProgram::PatternProgram(std::vector<PodKind> kinds, std::vector<Container> containers)
     : kinds_(std::move(kinds)), containers_(std::move(containers)), best_values_(kinds_.size()) {
   // To start with: for each kind, the container that holds it most cheaply with nothing else.
   std::vector<double> cheapest(kinds_.size(), std::numeric_limits<double>::infinity());
   patterns_.resize(kinds_.size());
   for (Index at = 0; at < containers_.size(); ++at) {
     Container& container = containers_[at];
-    weights_.emplace_back(container.room.size(), 1 / static_cast<double>(container.room.size()));
+    weights_.emplace_back(container.available.size(), 1 / static_cast<double>(container.available.size()));
     std::erase_if(container.kinds, [&](Index kind) {
       const int pods = most_in(container, kind);
       if (pods > 0 && container.cost / pods < cheapest[kind]) {
@@ -41,10 +41,10 @@ PatternProgram::PatternProgram(std::vector<Kind> kinds, std::vector<Container> c
 }
 
 int PatternProgram::most_in(const Container& container, Index kind) const {
-  const Kind& its = kinds_[kind];
+  const PodKind& its = kinds_[kind];
   Amount most = std::min(its.pods, its.most_on_a_node);
   for (std::size_t dim = 0; dim < its.need.size(); ++dim) {
-    if (its.need[dim] > 0) most = std::min(most, container.room[dim] / its.need[dim]);
+    if (its.need[dim] > 0) most = std::min(most, container.available[dim] / its.need[dim]);
   }
   return static_cast<int>(most);
 }
@@ -52,7 +52,7 @@ int PatternProgram::most_in(const Container& container, Index kind) const {
 void PatternProgram::restart() {
   std::vector<double> least;
   row_of_kind_.clear();
-  for (const Kind& kind : kinds_) {
+  for (const PodKind& kind : kinds_) {
     row_of_kind_.push_back(kind.pods > 0 ? static_cast<Index>(least.size()) : kNone);
     if (kind.pods > 0) least.push_back(kind.pods);
   }
@@ -70,7 +70,7 @@ void PatternProgram::remove(std::span<const std::pair<Index, int>> pods) {
 }
 
 void PatternProgram::add(Pattern pattern) {
-  std::vector<Simplex::Entry> entries;
+  std::vector<Simplex::Coefficient> entries;
   entries.reserve(pattern.contents.size());
   for (const auto& [kind, pods] : pattern.contents)
     entries.push_back({row_of_kind_[kind], static_cast<double>(pods)});
@@ -81,7 +81,7 @@ void PatternProgram::add(Pattern pattern) {
 // Finds patterns that are worth more than they cost at `values`, and lowers the values of their pods until
 // they are not. So each search finds a different pattern, and the values end as a feasible dual.
 void PatternProgram::cut_down(Index at, std::vector<double>& values, std::vector<double>& safe_shares,
-                              bool for_proof, const Effort& effort) {
+                              bool for_proof, const WorkLimits& effort) {
   const Container& container = containers_[at];
   const Knapsack::Goal goal{(container.cost * (1 + 1e-9)) + 1e-12, effort.tolerance / 2,
                             effort.knapsack_steps};
@@ -93,7 +93,7 @@ void PatternProgram::cut_down(Index at, std::vector<double>& values, std::vector
         items.push_back({kind, kinds_[kind].need.data(), values[kind],
                          std::min(kinds_[kind].pods, kinds_[kind].most_on_a_node)});
     }
-    Knapsack::Result best = knapsack_.solve(items, container.room, weights_[at], goal);
+    Knapsack::BestContents best = knapsack_.solve(items, container.available, weights_[at], goal);
     const bool is_last = best.contents.empty() || search == (for_proof ? 4 : 1) * kMostSearches;
     double most = best.at_most;
     if (!for_proof) most = std::max(goal.worth_more_than, worth_of(best.contents, values));
@@ -119,7 +119,7 @@ double PatternProgram::total_of(const std::vector<double>& values) const {
 }
 
 // The duals of the simplex swing widely, so patterns are sought part of the way from the best values so far.
-bool PatternProgram::price_containers(double boldness, const Effort& effort, const Deadline& deadline) {
+bool PatternProgram::price_containers(double boldness, const WorkLimits& effort, const Deadline& deadline) {
   std::vector<double> values(kinds_.size());
   for (Index kind = 0; kind < kinds_.size(); ++kind) {
     if (kinds_[kind].pods == 0) continue;
@@ -137,7 +137,7 @@ bool PatternProgram::price_containers(double boldness, const Effort& effort, con
   return patterns_.size() > known;
 }
 
-double PatternProgram::prove(const Effort& effort, const Deadline& deadline) {
+double PatternProgram::prove(const WorkLimits& effort, const Deadline& deadline) {
   std::vector<double> safe_shares(kinds_.size(), 1);
   for (Index at = 0; at < containers_.size(); ++at) {
     if (deadline.is_over()) return 0;
@@ -148,7 +148,7 @@ double PatternProgram::prove(const Effort& effort, const Deadline& deadline) {
   return total_of(proved) * (1 - 1e-11);
 }
 
-void PatternProgram::solve(const Effort& effort, const Deadline& deadline) {
+void PatternProgram::solve(const WorkLimits& effort, const Deadline& deadline) {
   constexpr int kPivotsAtATime = 200;
   const auto work = [&] { return knapsack_.work() + simplex_->work(); };
   const std::int64_t end = work() + effort.work;

@@ -17,9 +17,9 @@ constexpr double kPerturbation = 1e-9;
 }  // namespace
 
 // Columns are, in this order: a surplus for each row, a shortfall for each row, and the caller's.
-struct Simplex::State {
+struct Simplex::Workspace {
   std::vector<double> costs;
-  std::vector<Entry> entries;
+  std::vector<Coefficient> entries;
   std::vector<Index> starts{0};
   std::vector<Index> basis;  // By row.
   Eigen::MatrixXd inverse;
@@ -29,10 +29,10 @@ struct Simplex::State {
   std::int64_t work = 0;
 
   [[nodiscard]] Index rows() const { return static_cast<Index>(basis.size()); }
-  [[nodiscard]] std::span<const Entry> column(Index at) const {
+  [[nodiscard]] std::span<const Coefficient> column(Index at) const {
     return {entries.data() + starts[at], entries.data() + starts[at + 1]};
   }
-  void add(double cost, std::span<const Entry> column_entries) {
+  void add(double cost, std::span<const Coefficient> column_entries) {
     costs.push_back(cost);
     entries.insert(entries.end(), column_entries.begin(), column_entries.end());
     starts.push_back(static_cast<Index>(entries.size()));
@@ -85,74 +85,76 @@ struct Simplex::State {
   }
 };
 
-Simplex::Simplex(std::vector<double> least, double shortfall_cost) : state_(std::make_unique<State>()) {
-  State& state = *state_;
+Simplex::Simplex(std::vector<double> least, double shortfall_cost)
+    : workspace_(std::make_unique<Workspace>()) {
+  Workspace& workspace = *workspace_;
   const auto rows = static_cast<Index>(least.size());
-  state.inverse.setZero(rows, rows);
-  state.values.resize(rows);
-  state.duals.resize(rows);
-  state.direction.resize(rows);
-  for (Index row = 0; row < rows; ++row) state.add(0, std::array{Entry{row, -1}});
+  workspace.inverse.setZero(rows, rows);
+  workspace.values.resize(rows);
+  workspace.duals.resize(rows);
+  workspace.direction.resize(rows);
+  for (Index row = 0; row < rows; ++row) workspace.add(0, std::array{Coefficient{row, -1}});
   for (Index row = 0; row < rows; ++row) {
-    state.add(shortfall_cost, std::array{Entry{row, 1}});
+    workspace.add(shortfall_cost, std::array{Coefficient{row, 1}});
     const bool is_short = least[row] > 0;
-    state.basis.push_back(is_short ? rows + row : row);
-    state.inverse(row, row) = is_short ? 1 : -1;
-    state.values[row] = std::abs(least[row]) + (kPerturbation * (1 + (row * 37 % 101) / 101.0));
+    workspace.basis.push_back(is_short ? rows + row : row);
+    workspace.inverse(row, row) = is_short ? 1 : -1;
+    workspace.values[row] = std::abs(least[row]) + (kPerturbation * (1 + (row * 37 % 101) / 101.0));
   }
-  state.recompute_duals();
+  workspace.recompute_duals();
 }
 
 Simplex::Simplex(Simplex&&) noexcept = default;
 Simplex& Simplex::operator=(Simplex&&) noexcept = default;
 Simplex::~Simplex() = default;
 
-Index Simplex::add_column(double cost, std::span<const Entry> entries) {
-  state_->add(cost, entries);
-  return static_cast<Index>(state_->costs.size() - 1) - (2 * state_->rows());
+Index Simplex::add_column(double cost, std::span<const Coefficient> entries) {
+  workspace_->add(cost, entries);
+  return static_cast<Index>(workspace_->costs.size() - 1) - (2 * workspace_->rows());
 }
 
 bool Simplex::solve(int most_pivots) {
-  State& state = *state_;
+  Workspace& workspace = *workspace_;
   bool duals_are_fresh = true;
   for (int pivots = 0; pivots < most_pivots;) {
-    state.work += (std::ssize(state.entries) / 4) + (state.inverse.size() / 16);
-    const auto [column, reduced] = state.entering();
+    workspace.work += (std::ssize(workspace.entries) / 4) + (workspace.inverse.size() / 16);
+    const auto [column, reduced] = workspace.entering();
     if (column == kNone) {
       if (std::exchange(duals_are_fresh, true)) return true;
-      state.recompute_duals();
+      workspace.recompute_duals();
       continue;
     }
-    state.direction.setZero();
-    for (const auto& [row, value] : state.column(column)) state.direction += value * state.inverse.col(row);
-    const Index row = state.leaving();
+    workspace.direction.setZero();
+    for (const auto& [row, value] : workspace.column(column))
+      workspace.direction += value * workspace.inverse.col(row);
+    const Index row = workspace.leaving();
     // Costs are never negative, so only rounding can make a column look unbounded.
     if (row == kNone) break;
-    state.pivot(column, reduced, row);
+    workspace.pivot(column, reduced, row);
     duals_are_fresh = ++pivots % 64 == 0;
-    if (duals_are_fresh) state.recompute_duals();
+    if (duals_are_fresh) workspace.recompute_duals();
   }
-  state.recompute_duals();
+  workspace.recompute_duals();
   return false;
 }
 
-std::int64_t Simplex::work() const { return state_->work; }
+std::int64_t Simplex::work() const { return workspace_->work; }
 
 double Simplex::objective() const {
   double sum = 0;
-  for (Index row = 0; row < state_->rows(); ++row)
-    sum += state_->costs[state_->basis[row]] * state_->values[row];
+  for (Index row = 0; row < workspace_->rows(); ++row)
+    sum += workspace_->costs[workspace_->basis[row]] * workspace_->values[row];
   return sum;
 }
 
-double Simplex::dual(Index row) const { return std::max(0.0, state_->duals[row]); }
+double Simplex::dual(Index row) const { return std::max(0.0, workspace_->duals[row]); }
 
 std::vector<std::pair<Index, double>> Simplex::solution() const {
   std::vector<std::pair<Index, double>> columns;
-  const Index first = 2 * state_->rows();
-  for (Index row = 0; row < state_->rows(); ++row) {
-    if (state_->basis[row] >= first && state_->values[row] > 1e-7)
-      columns.emplace_back(state_->basis[row] - first, state_->values[row]);
+  const Index first = 2 * workspace_->rows();
+  for (Index row = 0; row < workspace_->rows(); ++row) {
+    if (workspace_->basis[row] >= first && workspace_->values[row] > 1e-7)
+      columns.emplace_back(workspace_->basis[row] - first, workspace_->values[row]);
   }
   return columns;
 }

@@ -15,7 +15,7 @@ namespace nodesmith::solver {
 // itself.
 class Simplex {
  public:
-  struct Entry {
+  struct Coefficient {
     Index row;
     double value;
   };
@@ -27,7 +27,7 @@ class Simplex {
   ~Simplex();
 
   // Returns its number, from 0.
-  Index add_column(double cost, std::span<const Entry> entries);
+  Index add_column(double cost, std::span<const Coefficient> entries);
   // Whether the optimum was reached within this many pivots. The solution is feasible in any case.
   bool solve(int most_pivots);
 
@@ -39,8 +39,8 @@ class Simplex {
   [[nodiscard]] std::vector<std::pair<Index, double>> solution() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct Workspace;
+  std::unique_ptr<Workspace> workspace_;
 };
 
 }  // namespace nodesmith::solver

@@ -19,22 +19,22 @@ double dot(std::span<const double> a, std::span<const double> b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-// Rows are: each market's resources, as shares of the totals; the groups; the needs, as shares of themselves.
+// Rows are: each supply's resources, as shares of the totals; the groups; the needs, as shares of themselves.
 class Master {
  public:
-  explicit Master(const MarketProgram& program)
+  explicit Master(const SupplyProgram& program)
       : program_(program),
         dims_(program.totals.size()),
-        first_group_row_(program.markets.size() * dims_),
+        first_group_row_(program.supplies.size() * dims_),
         group_rows_(std::min(program.groups.size(), kMostGroupRows)),
         first_need_row_(first_group_row_ + group_rows_),
         simplex_(right_hand_side(), 1e5),
-        duals_{.prices = std::vector(program.markets.size(), std::vector<double>(dims_))},
+        duals_{.prices = std::vector(program.supplies.size(), std::vector<double>(dims_))},
         need_prices_(program.needs.size()) {}
 
-  MarketSolution solve() && {
+  SupplySolution solve() && {
     double best_bound = -1;
-    MarketSolution best;
+    SupplySolution best;
     for (int round = 0; round < kMostRounds; ++round) {
       simplex_.solve(2000);
       read_duals();
@@ -55,8 +55,8 @@ class Master {
   [[nodiscard]] double share(double amount, std::size_t dim) const {
     return program_.totals[dim] > 0 ? amount / program_.totals[dim] : 0;
   }
-  [[nodiscard]] std::span<const double> room(const Market& market, std::size_t kind) const {
-    return std::span(market.rooms).subspan(kind * dims_, dims_);
+  [[nodiscard]] std::span<const double> available(const NodeSupply& supply, std::size_t kind) const {
+    return std::span(supply.available).subspan(kind * dims_, dims_);
   }
 
   // About what the whole load costs, so that the objective is of the order of 1.
@@ -64,10 +64,10 @@ class Master {
     double largest = 0;
     for (std::size_t dim = 0; dim < dims_; ++dim) {
       double least = std::numeric_limits<double>::infinity();
-      for (const Market& market : program_.markets) {
-        for (std::size_t kind = 0; kind < market.costs.size(); ++kind) {
-          const double part = share(room(market, kind)[dim], dim);
-          if (part > 0 && market.costs[kind] > 0) least = std::min(least, market.costs[kind] / part);
+      for (const NodeSupply& supply : program_.supplies) {
+        for (std::size_t kind = 0; kind < supply.costs.size(); ++kind) {
+          const double part = share(available(supply, kind)[dim], dim);
+          if (part > 0 && supply.costs[kind] > 0) least = std::min(least, supply.costs[kind] / part);
         }
       }
       if (least < std::numeric_limits<double>::infinity()) largest = std::max(largest, least);
@@ -77,18 +77,18 @@ class Master {
 
   [[nodiscard]] std::vector<double> right_hand_side() const {
     std::vector<double> least;
-    for (const Market& market : program_.markets) {
+    for (const NodeSupply& supply : program_.supplies) {
       for (std::size_t dim = 0; dim < dims_; ++dim)
-        least.push_back(-std::min(2.0, share(market.free_room[dim], dim)));
+        least.push_back(-std::min(2.0, share(supply.free[dim], dim)));
     }
     least.resize(first_need_row_ + program_.needs.size(), 1);
     return least;
   }
 
   void read_duals() {
-    for (std::size_t market = 0; market < program_.markets.size(); ++market) {
+    for (std::size_t supply = 0; supply < program_.supplies.size(); ++supply) {
       for (std::size_t dim = 0; dim < dims_; ++dim) {
-        duals_.prices[market][dim] = share(simplex_.dual((market * dims_) + dim) * cost_unit_, dim);
+        duals_.prices[supply][dim] = share(simplex_.dual((supply * dims_) + dim) * cost_unit_, dim);
       }
     }
     for (std::size_t need = 0; need < need_prices_.size(); ++need) {
@@ -96,52 +96,52 @@ class Master {
     }
   }
 
-  [[nodiscard]] bool serves(std::size_t need, Index market) const {
-    return std::ranges::binary_search(program_.needs[need].markets, market);
+  [[nodiscard]] bool serves(std::size_t need, Index supply) const {
+    return std::ranges::binary_search(program_.needs[need].supplies, supply);
   }
-  [[nodiscard]] double node_bonus(Index market) const {
+  [[nodiscard]] double node_bonus(Index supply) const {
     double bonus = 0;
     for (std::size_t need = 0; need < need_prices_.size(); ++need)
-      bonus += serves(need, market) ? need_prices_[need] : 0;
+      bonus += serves(need, supply) ? need_prices_[need] : 0;
     return bonus;
   }
 
-  // For each market, the kind of node that is worth the most for its cost.
+  // For each supply, the kind of node that is worth the most for its cost.
   bool add_node_columns() {
     bool added = false;
-    for (Index at = 0; at < program_.markets.size(); ++at) {
-      const Market& market = program_.markets[at];
+    for (Index at = 0; at < program_.supplies.size(); ++at) {
+      const NodeSupply& supply = program_.supplies[at];
       const double bonus = node_bonus(at);
       std::size_t best = kNone;
       double best_ratio = 1 + 1e-7;
-      for (std::size_t kind = 0; kind < market.costs.size(); ++kind) {
-        const double ratio = (dot(duals_.prices[at], room(market, kind)) + bonus) /
-                             (market.costs[kind] + (1e-12 * cost_unit_));
+      for (std::size_t kind = 0; kind < supply.costs.size(); ++kind) {
+        const double ratio = (dot(duals_.prices[at], available(supply, kind)) + bonus) /
+                             (supply.costs[kind] + (1e-12 * cost_unit_));
         if (ratio > best_ratio) std::tie(best, best_ratio) = std::pair(kind, ratio);
       }
       if (best == kNone) continue;
       entries_.clear();
       for (std::size_t dim = 0; dim < dims_; ++dim)
-        add_entry((at * dims_) + dim, share(room(market, best)[dim], dim));
+        add_entry((at * dims_) + dim, share(available(supply, best)[dim], dim));
       for (std::size_t need = 0; need < need_prices_.size(); ++need) {
         if (serves(need, at)) add_entry(first_need_row_ + need, 1 / program_.needs[need].nodes);
       }
       // As many nodes as make the column's largest entry 1.
-      const double nodes = 1 / std::ranges::max(entries_, {}, &Simplex::Entry::value).value;
-      for (Simplex::Entry& entry : entries_) entry.value *= nodes;
-      simplex_.add_column(market.costs[best] * nodes / cost_unit_, entries_);
+      const double nodes = 1 / std::ranges::max(entries_, {}, &Simplex::Coefficient::value).value;
+      for (Simplex::Coefficient& entry : entries_) entry.value *= nodes;
+      simplex_.add_column(supply.costs[best] * nodes / cost_unit_, entries_);
       routings_.emplace_back();
       added = true;
     }
     return added;
   }
 
-  // The position in its group of the bundle's cheapest market, and its cost there.
-  [[nodiscard]] std::pair<Index, double> cheapest_market(const Bundle& bundle) const {
+  // The position in its group of the demand's cheapest supply, and its cost there.
+  [[nodiscard]] std::pair<Index, double> cheapest_supply(const PooledDemand& demand) const {
     std::pair<Index, double> best(0, std::numeric_limits<double>::infinity());
-    const std::vector<Index>& markets = program_.groups[bundle.group];
-    for (Index option = 0; option < markets.size(); ++option) {
-      const double cost = dot(duals_.prices[markets[option]], bundle.load);
+    const std::vector<Index>& supplies = program_.groups[demand.group];
+    for (Index option = 0; option < supplies.size(); ++option) {
+      const double cost = dot(duals_.prices[supplies[option]], demand.load);
       if (cost < best.second) best = {option, cost};
     }
     return best;
@@ -150,9 +150,9 @@ class Master {
   bool add_load_columns() {
     std::vector<Routing> routings(group_rows_);
     std::vector<double> costs(group_rows_);
-    for (Index at = 0; at < program_.bundles.size(); ++at) {
-      const std::size_t row = program_.bundles[at].group % group_rows_;
-      const auto [option, cost] = cheapest_market(program_.bundles[at]);
+    for (Index at = 0; at < program_.demands.size(); ++at) {
+      const std::size_t row = program_.demands[at].group % group_rows_;
+      const auto [option, cost] = cheapest_supply(program_.demands[at]);
       routings[row].emplace_back(at, option);
       costs[row] += cost;
     }
@@ -161,9 +161,9 @@ class Master {
       if (costs[row] / cost_unit_ >= simplex_.dual(first_group_row_ + row) - 1e-8) continue;
       std::vector<double> loads(first_group_row_);
       for (const auto& [at, option] : routings[row]) {
-        const Bundle& bundle = program_.bundles[at];
+        const PooledDemand& demand = program_.demands[at];
         for (std::size_t dim = 0; dim < dims_; ++dim)
-          loads[(program_.groups[bundle.group][option] * dims_) + dim] += bundle.load[dim];
+          loads[(program_.groups[demand.group][option] * dims_) + dim] += demand.load[dim];
       }
       entries_.clear();
       for (std::size_t at = 0; at < loads.size(); ++at) add_entry(at, -share(loads[at], at % dims_));
@@ -182,19 +182,19 @@ class Master {
   // Scales the prices down until no node is worth more than it costs.
   void make_duals_feasible() {
     double scale = 1;
-    for (Index at = 0; at < program_.markets.size(); ++at) {
-      const std::vector<double>& costs = program_.markets[at].costs;
+    for (Index at = 0; at < program_.supplies.size(); ++at) {
+      const std::vector<double>& costs = program_.supplies[at].costs;
       const double bonus = node_bonus(at);
       if (!costs.empty() && bonus > 0) scale = std::min(scale, std::ranges::min(costs) / bonus);
     }
     for (double& price : need_prices_) price *= scale;
-    for (Index at = 0; at < program_.markets.size(); ++at) {
-      const Market& market = program_.markets[at];
+    for (Index at = 0; at < program_.supplies.size(); ++at) {
+      const NodeSupply& supply = program_.supplies[at];
       const double bonus = node_bonus(at);
       scale = 1;
-      for (std::size_t kind = 0; kind < market.costs.size(); ++kind) {
-        const double worth = dot(duals_.prices[at], room(market, kind));
-        if (worth > 0) scale = std::min(scale, std::max(0.0, market.costs[kind] - bonus) / worth);
+      for (std::size_t kind = 0; kind < supply.costs.size(); ++kind) {
+        const double worth = dot(duals_.prices[at], available(supply, kind));
+        if (worth > 0) scale = std::min(scale, std::max(0.0, supply.costs[kind] - bonus) / worth);
       }
       for (double& price : duals_.prices[at]) price *= scale;
     }
@@ -204,19 +204,20 @@ class Master {
     duals_.constant = 0;
     for (std::size_t need = 0; need < need_prices_.size(); ++need)
       duals_.constant += need_prices_[need] * program_.needs[need].nodes;
-    for (std::size_t at = 0; at < program_.markets.size(); ++at)
-      duals_.constant -= dot(duals_.prices[at], program_.markets[at].free_room);
+    for (std::size_t at = 0; at < program_.supplies.size(); ++at)
+      duals_.constant -= dot(duals_.prices[at], program_.supplies[at].free);
     double bound = duals_.constant;
-    for (const Bundle& bundle : program_.bundles) bound += cheapest_market(bundle).second;
+    for (const PooledDemand& demand : program_.demands) bound += cheapest_supply(demand).second;
     return bound;
   }
 
   [[nodiscard]] std::vector<std::vector<double>> fractions() const {
     std::vector<std::vector<double>> all;
-    all.reserve(program_.bundles.size());
-    for (const Bundle& bundle : program_.bundles) all.emplace_back(program_.groups[bundle.group].size());
+    all.reserve(program_.demands.size());
+    for (const PooledDemand& demand : program_.demands)
+      all.emplace_back(program_.groups[demand.group].size());
     for (const auto& [column, weight] : simplex_.solution()) {
-      for (const auto& [bundle, option] : routings_[column]) all[bundle][option] += weight;
+      for (const auto& [demand, option] : routings_[column]) all[demand][option] += weight;
     }
     for (std::vector<double>& parts : all) {
       const double sum = std::accumulate(parts.begin(), parts.end(), 0.0);
@@ -225,23 +226,23 @@ class Master {
     return all;
   }
 
-  using Routing = std::vector<std::pair<Index, Index>>;  // Bundles, and the position of the market of each.
+  using Routing = std::vector<std::pair<Index, Index>>;  // Demands, and the position of the supply of each.
 
-  const MarketProgram& program_;
+  const SupplyProgram& program_;
   std::size_t dims_;
   std::size_t first_group_row_;
   std::size_t group_rows_;
   std::size_t first_need_row_;
   double cost_unit_ = estimate_cost();
   Simplex simplex_;
-  MarketSolution duals_;
+  SupplySolution duals_;
   std::vector<double> need_prices_;
   std::vector<Routing> routings_;  // By column; empty for a kind of node.
-  std::vector<Simplex::Entry> entries_;
+  std::vector<Simplex::Coefficient> entries_;
 };
 
 }  // namespace
 
-MarketSolution solve_markets(const MarketProgram& program) { return Master(program).solve(); }
+SupplySolution solve_supply_program(const SupplyProgram& program) { return Master(program).solve(); }
 
 }  // namespace nodesmith::solver

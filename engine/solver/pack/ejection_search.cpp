@@ -10,20 +10,21 @@ namespace nodesmith::solver {
 namespace {
 
 constexpr std::size_t kMostBinsScanned = 512;
-constexpr std::size_t kMostBatchesForPairs = 10;
+constexpr std::size_t kMostCountsForPairs = 10;
 // A pod that has to push its way in becomes harder to push out, by about this share of its size.
 constexpr double kWeightStep = 0.05;
 
-class Squeezer {
+class EjectionSearch {
  public:
-  Squeezer(const Job& job, std::vector<Bin> bins, Random& random)
-      : job_(job),
-        compiled_(job.compiled),
+  EjectionSearch(const PackingProblem& packing, std::vector<Bin> bins, Random& random)
+      : packing_(packing),
+        compiled_(packing.compiled),
         dims_(compiled_.dims()),
         bins_(std::move(bins)),
         random_(random),
         lacking_(dims_) {
-    for (const Lot& lot : job.lots) weights_.push_back(compiled_.classes[lot.pod_class].bulk);
+    for (const ItemType& item_type : packing.item_types)
+      weights_.push_back(compiled_.classes[item_type.pod_class].bulk);
   }
 
   bool run(std::int64_t moves, const Deadline& deadline) {
@@ -32,99 +33,101 @@ class Squeezer {
     for (Index at = 0; at < bins_.size(); ++at) measure(at);
     for (; !pool_.empty() && moves > 0; --moves) {
       if (moves % 8 == 0 && deadline.is_over()) break;
-      const auto heaviest = std::ranges::max_element(pool_, {}, [&](Index lot) { return weights_[lot]; });
-      const Index lot = *heaviest;
-      const Move move = best_move(lot);
+      const auto heaviest =
+          std::ranges::max_element(pool_, {}, [&](Index item_type) { return weights_[item_type]; });
+      const Index item_type = *heaviest;
+      const EjectionMove move = best_move(item_type);
       if (move.bin == kNone) break;
       pool_.erase(heaviest);
-      apply(lot, move);
+      apply(item_type, move);
     }
     const auto has_lost_its_purpose = [&](const Bin& bin) {
-      return job_.is_special(bin) && !bin.batches.empty() &&
-             job_.tray_of(bin).load().is_unneeded(compiled_, bin.offer.site);
+      return packing_.is_special(bin) && !bin.contents.empty() &&
+             packing_.open(bin).load().is_unneeded(compiled_, bin.offer.site);
     };
     return pool_.empty() && std::ranges::none_of(bins_, has_lost_its_purpose);
   }
 
   [[nodiscard]] std::vector<Bin> bins() && {
-    std::erase_if(bins_, [](const Bin& bin) { return !bin.stays() && bin.batches.empty(); });
+    std::erase_if(bins_, [](const Bin& bin) { return !bin.stays() && bin.contents.empty(); });
     return std::move(bins_);
   }
 
  private:
-  struct Move {
+  struct EjectionMove {
     Index bin = kNone;
-    std::array<Index, 2> ejected{kNone, kNone};  // Lots.
+    std::array<Index, 2> ejected{kNone, kNone};  // Item types.
     double weight = std::numeric_limits<double>::infinity();
   };
 
-  [[nodiscard]] std::span<const Amount> request(Index lot) const {
-    return compiled_.request(job_.lots[lot].pod_class);
+  [[nodiscard]] std::span<const Amount> request(Index item_type) const {
+    return compiled_.request(packing_.item_types[item_type].pod_class);
   }
 
-  void eject(Bin& bin, Index lot) {
-    const auto batch = std::ranges::find(bin.batches, lot, &Batch::lot);
-    if (--batch->pods == 0) bin.batches.erase(batch);
-    pool_.push_back(lot);
+  void eject(Bin& bin, Index item_type) {
+    const auto some = std::ranges::find(bin.contents, item_type, &ItemCount::item_type);
+    if (--some->pods == 0) bin.contents.erase(some);
+    pool_.push_back(item_type);
   }
 
   // Gives a wasteful node a cheaper type, or none.
   bool tighten() {
     Index target = kNone;
-    const auto waste = [&](Index at) { return job_.cost_of(bins_[at]) - job_.value_of(bins_[at]); };
+    const auto waste = [&](Index at) { return packing_.cost_of(bins_[at]) - packing_.value_of(bins_[at]); };
     for (int entrant = 0; entrant < 16; ++entrant) {
       const Index at = random_.below(bins_.size());
       if (!bins_[at].stays() && (target == kNone || waste(at) > waste(target))) target = at;
     }
     if (target == kNone) return false;
     Bin& bin = bins_[target];
-    const Budget budget = budget_after(job_, bins_);
+    const RemainingLimits limits = limits_after(packing_, bins_);
     const double price = compiled_.price(bin.offer);
     std::vector<Offer> cheaper;
-    for (const Index entry : compiled_.menu_of(bin.offer.site).frontier) {
+    for (const Index entry : compiled_.offerings_at(bin.offer.site).frontier) {
       const Offer offer{bin.offer.site, entry};
       if (compiled_.price(offer) < price && compiled_.price(offer) > price / 2 &&
-          budget.affords(offer, bin.offer))
+          limits.affords(offer, bin.offer))
         cheaper.push_back(offer);
     }
     const Index choice = random_.below(cheaper.size() + 1);
     const bool goes = choice == cheaper.size();
     if (!goes) bin.offer = cheaper[choice];
-    while (!bin.batches.empty() && (goes || !fits(job_.tray_of(bin).load().used(), job_.room_of(bin)))) {
-      eject(bin, bin.batches[random_.below(bin.batches.size())].lot);
+    while (!bin.contents.empty() &&
+           (goes || !fits(packing_.open(bin).load().used(), packing_.available_in(bin)))) {
+      eject(bin, bin.contents[random_.below(bin.contents.size())].item_type);
     }
     if (goes) bins_.erase(bins_.begin() + target);
     return true;
   }
 
   void measure(Index at) {
-    const Tray tray = job_.tray_of(bins_[at]);
+    const OpenBin open_bin = packing_.open(bins_[at]);
     for (std::size_t dim = 0; dim < dims_; ++dim)
-      free_[(at * dims_) + dim] = job_.room_of(bins_[at])[dim] - tray.load().used()[dim];
+      free_[(at * dims_) + dim] = packing_.available_in(bins_[at])[dim] - open_bin.load().used()[dim];
   }
 
   // The scan looks only at sizes.
-  [[nodiscard]] bool passes_other_rules(Index lot, const Move& move) const {
-    const Index pod_class = job_.lots[lot].pod_class;
+  [[nodiscard]] bool passes_other_rules(Index item_type, const EjectionMove& move) const {
+    const Index pod_class = packing_.item_types[item_type].pod_class;
     const Profile& profile = compiled_.profile_of(pod_class);
     const Bin& bin = bins_[move.bin];
     const bool has_min_values =
         bin.offer.exists() && !compiled_.min_values[compiled_.sites[bin.offer.site].pool].empty();
     if (profile.node_rules.empty() && profile.node_counts.empty() && !has_min_values) return true;
-    Tray tray = job_.tray_of(bin);
+    OpenBin open_bin = packing_.open(bin);
     for (const Index other : move.ejected) {
-      if (other != kNone) tray.remove(job_.lots[other].pod_class, 1);
+      if (other != kNone) open_bin.remove(packing_.item_types[other].pod_class, 1);
     }
-    if (tray.allowance(pod_class, 1).pods == 0 ||
-        tray.load().room_for(compiled_, pod_class, job_.room_of(bin), 1) == 0)
+    if (open_bin.allowance(pod_class, 1).pods == 0 ||
+        open_bin.load().how_many_fit(compiled_, pod_class, packing_.available_in(bin), 1) == 0)
       return false;
-    tray.add(pod_class, 1);
-    return !has_min_values || tray.load().meets_min_values(compiled_, bin.offer.site);
+    open_bin.add(pod_class, 1);
+    return !has_min_values || open_bin.load().meets_min_values(compiled_, bin.offer.site);
   }
 
-  void scan(Index lot, Index at, Move& best) {
+  void scan(Index item_type, Index at, EjectionMove& best) {
     for (std::size_t dim = 0; dim < dims_; ++dim)
-      lacking_[dim] = request(lot)[dim] - free_[(at * dims_) + dim];
+      lacking_[dim] = request(item_type)[dim] - free_[(at * dims_) + dim];
     const auto consider = [&](Index first, Index second, double weight) {
       if (weight >= best.weight) return;
       for (std::size_t dim = 0; dim < dims_; ++dim) {
@@ -132,65 +135,66 @@ class Squeezer {
             (first == kNone ? 0 : request(first)[dim]) + (second == kNone ? 0 : request(second)[dim]))
           return;
       }
-      if (const Move move{at, {first, second}, weight}; passes_other_rules(lot, move)) best = move;
+      if (const EjectionMove move{at, {first, second}, weight}; passes_other_rules(item_type, move))
+        best = move;
     };
     consider(kNone, kNone, 0);
-    const std::vector<Batch>& batches = bins_[at].batches;
-    for (std::size_t one = 0; one < batches.size(); ++one) {
-      const Index first = batches[one].lot;
-      if (first == lot || weights_[first] >= best.weight) continue;
+    const std::vector<ItemCount>& contents = bins_[at].contents;
+    for (std::size_t one = 0; one < contents.size(); ++one) {
+      const Index first = contents[one].item_type;
+      if (first == item_type || weights_[first] >= best.weight) continue;
       consider(first, kNone, weights_[first]);
-      if (batches[one].pods > 1) consider(first, first, 2 * weights_[first]);
-      for (std::size_t two = 0; two < one && batches.size() <= kMostBatchesForPairs; ++two) {
-        if (const Index second = batches[two].lot; second != lot)
+      if (contents[one].pods > 1) consider(first, first, 2 * weights_[first]);
+      for (std::size_t two = 0; two < one && contents.size() <= kMostCountsForPairs; ++two) {
+        if (const Index second = contents[two].item_type; second != item_type)
           consider(first, second, weights_[first] + weights_[second]);
       }
     }
   }
 
-  Move best_move(Index lot) {
-    Move best;
+  EjectionMove best_move(Index item_type) {
+    EjectionMove best;
     const Index start = random_.below(bins_.size());
     std::size_t scanned = 0;
     for (std::size_t step = 0; step < bins_.size() && scanned < kMostBinsScanned && best.weight > 0; ++step) {
       const auto at = static_cast<Index>((start + step) % bins_.size());
-      if (!job_.lots[lot].sites.has(job_.site_of(bins_[at]))) continue;
-      scan(lot, at, best);
+      if (!packing_.item_types[item_type].sites.has(packing_.site_of(bins_[at]))) continue;
+      scan(item_type, at, best);
       ++scanned;
     }
     return best;
   }
 
-  void apply(Index lot, const Move& move) {
+  void apply(Index item_type, const EjectionMove& move) {
     if (move.weight > 0)
-      weights_[lot] +=
-          kWeightStep * compiled_.classes[job_.lots[lot].pod_class].bulk * (0.5 + random_.fraction());
+      weights_[item_type] += kWeightStep * compiled_.classes[packing_.item_types[item_type].pod_class].bulk *
+                             (0.5 + random_.fraction());
     for (const Index other : move.ejected) {
       if (other != kNone) eject(bins_[move.bin], other);
     }
-    add_batch(bins_[move.bin].batches, lot, 1);
+    add_count(bins_[move.bin].contents, item_type, 1);
     measure(move.bin);
   }
 
-  const Job& job_;
+  const PackingProblem& packing_;
   const Compiled& compiled_;
   std::size_t dims_;
   std::vector<Bin> bins_;
   Random& random_;
-  std::vector<double> weights_;  // By lot.
+  std::vector<double> weights_;  // By item type.
   std::vector<Amount> free_;     // For each bin, of each resource.
   std::vector<Amount> lacking_;
-  std::vector<Index> pool_;  // The lot of each pod that has no room.
+  std::vector<Index> pool_;  // The item type of each pod that fits nowhere.
 };
 
 }  // namespace
 
-bool squeeze(const Job& job, std::vector<Bin>& bins, std::int64_t moves, Random& random,
-             const Deadline& deadline) {
+bool ejection_search(const PackingProblem& packing, std::vector<Bin>& bins, std::int64_t moves,
+                     Random& random, const Deadline& deadline) {
   if (bins.empty()) return false;
-  Squeezer squeezer(job, bins, random);
-  if (!squeezer.run(moves, deadline)) return false;
-  bins = std::move(squeezer).bins();
+  EjectionSearch search(packing, bins, random);
+  if (!search.run(moves, deadline)) return false;
+  bins = std::move(search).bins();
   return true;
 }
 

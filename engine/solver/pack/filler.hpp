@@ -9,11 +9,12 @@
 
 namespace nodesmith::solver {
 
-// A stock of pods, and a way to choose from it the pods that make the most of one node. Not thread-safe.
+// A stock of pods, and a greedy multi-dimensional knapsack that chooses from it the pods for one node: it
+// takes the most value for the space, again and again, and then tries a few swaps. Not thread-safe.
 class Filler {
  public:
-  struct Item {
-    Index lot = kNone;
+  struct StockItem {
+    Index item_type = kNone;
     Index pod_class = kNone;
     int pods = 0;      // That are left.
     double value = 0;  // Of each.
@@ -24,61 +25,62 @@ class Filler {
   static constexpr float kUrgent = 1.6F;
 
   struct Filling {
-    std::vector<Batch> batches;  // Their `lot` is a position in items().
+    std::vector<ItemCount> contents;  // Their `item type` is a position in items().
     double value = 0;
-    Tray tray;
+    OpenBin open_bin;
   };
-  struct Request {
+  struct FillRequest {
     Index site = kNone;
-    std::span<const Amount> room;
+    std::span<const Amount> available;
     std::span<const double> prices;  // Of the resources, to weigh what is left of each.
     Index seed = kNone;              // An item of which one pod goes in first.
     int swaps = 0;                   // How many times to try a better pod in place of one that is in.
   };
 
-  // Values start as the job's.
-  Filler(const Job& job, std::span<const Batch> stock);
+  // Values start as the packing problem's.
+  Filler(const PackingProblem& packing, std::span<const ItemCount> stock);
 
-  [[nodiscard]] std::span<Item> items() { return items_; }
-  [[nodiscard]] std::span<const Item> items() const { return items_; }
-  [[nodiscard]] const SiteSet& sites_of(const Item& item) const { return job_.lots[item.lot].sites; }
+  [[nodiscard]] std::span<StockItem> items() { return items_; }
+  [[nodiscard]] std::span<const StockItem> items() const { return items_; }
+  [[nodiscard]] const SiteSet& sites_of(const StockItem& item) const {
+    return packing_.item_types[item.item_type].sites;
+  }
   [[nodiscard]] bool is_empty() const { return pods_ == 0; }
   [[nodiscard]] std::span<const double> totals() const { return totals_; }  // Of each resource.
-  // How many nodes the guards of the item's tallies need for the pods that are left.
+  // How many nodes the caps of the item's counters need for the pods that are left.
   [[nodiscard]] double nodes_needed(Index item) const;
   // A count of the steps taken, which stands in for time where the result must not depend on the clock.
   [[nodiscard]] std::int64_t work() const { return work_; }
 
   // Takes nothing from the stock.
-  [[nodiscard]] Filling fill(Tray start, const Request& request);
-  // All that is left, if the guards let it share a node. No room is checked.
+  [[nodiscard]] Filling fill(OpenBin start, const FillRequest& request);
+  // All that is left, if the caps let it share a node. No size is checked.
   [[nodiscard]] std::optional<Filling> everything() const;
   // How often the stock has these pods.
   [[nodiscard]] int times_in_stock(const Filling& filling) const;
-  // Takes the pods from the stock, and returns them by lot.
-  std::vector<Batch> take(const Filling& filling);
-  [[nodiscard]] std::vector<Batch> rest() const;
+  // Takes the pods from the stock, and returns them by item type.
+  std::vector<ItemCount> take(const Filling& filling);
+  [[nodiscard]] std::vector<ItemCount> rest() const;
 
  private:
-  class Attempt;
+  class FillPass;
   struct Counted {
-    int pods = 0;  // Left, of those whose own guard limits the tally.
+    int pods = 0;  // Left, of those whose own cap limits the counter.
     std::vector<Index> items;
   };
 
-  const Job& job_;
-  std::vector<Item> items_;
+  const PackingProblem& packing_;
+  std::vector<StockItem> items_;
   std::int64_t pods_ = 0;
   std::vector<double> totals_;
   std::size_t stride_;
   std::vector<float> needs_;
-  Interner<Index> tallies_;
-  std::vector<Counted> counted_;  // By number in tallies_.
-  std::vector<std::pair<Index, int>>
-      tightest_;  // By item: its self-guard with the lowest limit, in counted_.
+  Interner<Index> counters_;
+  std::vector<Counted> counted_;                 // By number in counters_.
+  std::vector<std::pair<Index, int>> tightest_;  // By item: its own cap with the lowest limit, in counted_.
   std::int64_t work_ = 0;
 
-  // Scratch space of an Attempt.
+  // Scratch space of a FillPass.
   std::vector<float> appeals_;
   std::vector<float> values_;
   std::vector<int> taken_;

@@ -18,10 +18,10 @@ struct Vectors {
   // NOLINTEND(modernize-use-using)
 };
 
-// With the weighted sum S and the minimum M of the shares that are left, the usable room is S - (S - M)² / S.
-// `Dims`, unless it is 0, lets the compiler unroll the loop over the resources.
-template <std::size_t Width, bool ByRoom, std::size_t Dims>
-[[gnu::always_inline]] inline Index best_of(const Scan& scan) {
+// With the weighted sum S and the minimum M of the shares that are left, the usable space is S - (S - M)² /
+// S. `Dims`, unless it is 0, lets the compiler unroll the loop over the resources.
+template <std::size_t Width, bool ByDensity, std::size_t Dims>
+[[gnu::always_inline]] inline Index best_of(const CandidateScan& scan) {
   const std::size_t dims = Dims > 0 ? Dims : scan.dims;
   using Floats = typename Vectors<Width>::Floats;
   using Ints = typename Vectors<Width>::Ints;
@@ -48,8 +48,8 @@ template <std::size_t Width, bool ByRoom, std::size_t Dims>
     }
     Floats score;
     std::memcpy(&score, scan.values + first, sizeof score);
-    if constexpr (ByRoom) {
-      // The usable room that is taken, times `sum`, so that one division does.
+    if constexpr (ByDensity) {
+      // The usable space that is taken, times `sum`, so that one division does.
       Floats taken = (usable_now * sum) - (least * ((2 * sum) - least));
       const Floats floor = (0.05F * (sum_now - sum) + kTiny) * sum;
       taken = taken > floor ? taken : floor;
@@ -72,21 +72,21 @@ template <std::size_t Width, bool ByRoom, std::size_t Dims>
   return winner;
 }
 
-template <std::size_t Width, bool ByRoom>
-[[gnu::always_inline]] inline Index best_of(const Scan& scan) {
-  if (scan.dims == 3) return best_of<Width, ByRoom, 3>(scan);
-  return scan.dims == 4 ? best_of<Width, ByRoom, 4>(scan) : best_of<Width, ByRoom, 0>(scan);
+template <std::size_t Width, bool ByDensity>
+[[gnu::always_inline]] inline Index best_of(const CandidateScan& scan) {
+  if (scan.dims == 3) return best_of<Width, ByDensity, 3>(scan);
+  return scan.dims == 4 ? best_of<Width, ByDensity, 4>(scan) : best_of<Width, ByDensity, 0>(scan);
 }
 
-template <bool ByRoom>
-Index portable(const Scan& scan) {
-  return best_of<4, ByRoom>(scan);
+template <bool ByDensity>
+Index portable(const CandidateScan& scan) {
+  return best_of<4, ByDensity>(scan);
 }
 
 #ifdef __x86_64__
-template <bool ByRoom>
-[[gnu::target("avx2")]] Index with_avx2(const Scan& scan) {
-  return best_of<8, ByRoom>(scan);
+template <bool ByDensity>
+[[gnu::target("avx2")]] Index with_avx2(const CandidateScan& scan) {
+  return best_of<8, ByDensity>(scan);
 }
 #endif
 

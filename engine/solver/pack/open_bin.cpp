@@ -5,95 +5,95 @@
 namespace nodesmith::solver {
 namespace {
 
-// The most that the daemons of a new node count in each tally.
+// The most that the daemons of a new node count in each counter.
 std::vector<int> counts_of_daemons(const Compiled& compiled) {
-  std::vector<int> most(compiled.tallies.size());
+  std::vector<int> most(compiled.counters.size());
   for (const Index site : compiled.launch_sites) {
     const std::vector<Index>& counts = compiled.sites[site].daemon_counts;
-    for (const Index tally : counts)
-      most[tally] = std::max(most[tally], static_cast<int>(std::ranges::count(counts, tally)));
+    for (const Index counter : counts)
+      most[counter] = std::max(most[counter], static_cast<int>(std::ranges::count(counts, counter)));
   }
   return most;
 }
 
 }  // namespace
 
-std::vector<Guarding> guardings_for(const Draft& draft) {
-  const Compiled& compiled = draft.cluster.compiled();
+std::vector<BinRules> bin_rules_for(const PartialSolution& partial) {
+  const Compiled& compiled = partial.state.compiled();
   std::vector<Index> first(compiled.profiles.size(), kNone);
   std::vector<Index> last(compiled.profiles.size(), 0);
-  for (Index at = 0; at < draft.bookings.size(); ++at) {
-    const Index profile = compiled.classes[draft.bookings[at].pod_class].profile;
+  for (Index at = 0; at < partial.steps.size(); ++at) {
+    const Index profile = compiled.classes[partial.steps[at].pod_class].profile;
     first[profile] = std::min(first[profile], at);
     last[profile] = at;
   }
 
   const std::vector<int> daemons = counts_of_daemons(compiled);
-  std::vector<Guarding> guardings(compiled.profiles.size());
-  std::vector<Index> last_look(compiled.tallies.size(), 0);
-  for (Index at = 0; at < guardings.size(); ++at) {
+  std::vector<BinRules> bin_rules(compiled.profiles.size());
+  std::vector<Index> last_look(compiled.counters.size(), 0);
+  for (Index at = 0; at < bin_rules.size(); ++at) {
     for (const Rule& rule : compiled.profiles[at].node_rules) {
       if (rule.test != Rule::Test::kAtMost) continue;
-      guardings[at].guards.push_back(
-          {rule.tally, std::max(rule.limit - daemons[rule.tally], rule.self ? 1 : 0), rule.self});
-      last_look[rule.tally] =
-          std::max(last_look[rule.tally], rule.is_order_free() || !rule.is_hard() ? kNone : last[at]);
+      bin_rules[at].caps.push_back(
+          {rule.counter, std::max(rule.limit - daemons[rule.counter], rule.self ? 1 : 0), rule.self});
+      last_look[rule.counter] =
+          std::max(last_look[rule.counter], rule.is_order_free() || !rule.is_hard() ? kNone : last[at]);
     }
   }
-  for (Index at = 0; at < guardings.size(); ++at) {
-    for (const Index tally : compiled.profiles[at].node_counts) {
-      if (first[at] > last_look[tally]) guardings[at].unseen_in.push_back(tally);
+  for (Index at = 0; at < bin_rules.size(); ++at) {
+    for (const Index counter : compiled.profiles[at].node_counts) {
+      if (first[at] > last_look[counter]) bin_rules[at].unseen_in.push_back(counter);
     }
   }
-  return guardings;
+  return bin_rules;
 }
 
-int Tray::counted(Index tally) const {
-  const int all = load_.count(tally);
+int OpenBin::counted(Index counter) const {
+  const int all = load_.count(counter);
   if (all == 0) return 0;
   const auto unseen = std::ranges::find_if(
-      held_, [&](const Held& held) { return held.tally == tally && held.limit == kUnseen; });
+      held_, [&](const Held& held) { return held.counter == counter && held.limit == kUnseen; });
   return unseen == held_.end() ? all : all - unseen->pods;
 }
 
-Tray::Room Tray::allowance(Index pod_class, int wanted) const {
-  const Guarding& guarding = guarding_of(pod_class);
-  for (const Index tally : compiled_->profile_of(pod_class).node_counts) {
-    if (std::ranges::count(guarding.unseen_in, tally) > 0) continue;
+OpenBin::Allowance OpenBin::allowance(Index pod_class, int wanted) const {
+  const BinRules& rules = rules_of(pod_class);
+  for (const Index counter : compiled_->profile_of(pod_class).node_counts) {
+    if (std::ranges::count(rules.unseen_in, counter) > 0) continue;
     for (const Held& held : held_) {
-      if (held.tally != tally || held.limit == kUnseen || held.pods == 0) continue;
-      wanted = std::min(wanted, held.limit - counted(tally));
-      if (wanted <= 0) return {0, tally};
+      if (held.counter != counter || held.limit == kUnseen || held.pods == 0) continue;
+      wanted = std::min(wanted, held.limit - counted(counter));
+      if (wanted <= 0) return {0, counter};
     }
   }
-  for (const Guard& guard : guarding.guards) {
-    const int spare = guard.limit - counted(guard.tally);
-    if (spare < (guard.self ? 1 : 0)) return {};
-    if (guard.self) wanted = std::min(wanted, spare);
+  for (const PerNodeCap& cap : rules.caps) {
+    const int spare = cap.limit - counted(cap.counter);
+    if (spare < (cap.self ? 1 : 0)) return {};
+    if (cap.self) wanted = std::min(wanted, spare);
   }
   return {wanted};
 }
 
-void Tray::hold(Index pod_class, int pods) {
-  const auto change = [&](Index tally, int limit) {
+void OpenBin::hold(Index pod_class, int pods) {
+  const auto change = [&](Index counter, int limit) {
     const auto at = std::ranges::find_if(
-        held_, [&](const Held& held) { return held.tally == tally && held.limit == limit; });
+        held_, [&](const Held& held) { return held.counter == counter && held.limit == limit; });
     if (at == held_.end()) {
-      held_.push_back({tally, limit, pods});
+      held_.push_back({counter, limit, pods});
     } else {
       at->pods += pods;
     }
   };
-  for (const Guard& guard : guarding_of(pod_class).guards) change(guard.tally, guard.limit);
-  for (const Index tally : guarding_of(pod_class).unseen_in) change(tally, kUnseen);
+  for (const PerNodeCap& cap : rules_of(pod_class).caps) change(cap.counter, cap.limit);
+  for (const Index counter : rules_of(pod_class).unseen_in) change(counter, kUnseen);
 }
 
-void Tray::add(Index pod_class, int pods) {
+void OpenBin::add(Index pod_class, int pods) {
   load_.add(*compiled_, pod_class, pods);
   hold(pod_class, pods);
 }
 
-void Tray::remove(Index pod_class, int pods) {
+void OpenBin::remove(Index pod_class, int pods) {
   load_.remove(*compiled_, pod_class, pods);
   hold(pod_class, -pods);
 }

@@ -6,60 +6,64 @@
 #include "solver/feasibility/host_load.hpp"
 #include "solver/search/partial_solution.hpp"
 
+// The rules within one node, as the packer keeps them. The feasibility check tests a pod against those that
+// came before it, but the packer adds and removes pods in any order. So each rule becomes a *cap* that binds
+// the whole node for as long as its pod is there. This only guides the packing; the replay decides what is
+// valid.
 namespace nodesmith::solver {
 
-// A node that holds the pod may count at most `limit` pods in the tally.
-struct Guard {
-  Index tally = kNone;
+// A node that holds the pod may count at most `limit` pods in the counter.
+struct PerNodeCap {
+  Index counter = kNone;
   int limit = 0;
   bool self = false;
 };
 
 // A profile's rules on one node, restated so that they hold whichever pod is packed first. Preferences are
 // kept like hard rules.
-struct Guarding {
-  std::vector<Guard> guards;
-  // Tallies of hostname spreads whose pods all come earlier in the draft, and so never see this one.
+struct BinRules {
+  std::vector<PerNodeCap> caps;
+  // Counters whose caps ignore this profile's pods: every pod that tests them is placed before these are.
   std::vector<Index> unseen_in;
 };
 
 // By profile.
-[[nodiscard]] std::vector<Guarding> guardings_for(const Draft& draft);
+[[nodiscard]] std::vector<BinRules> bin_rules_for(const PartialSolution& partial);
 
-// A node that is being packed.
-class Tray {
+// A node that is being packed: its load, and the caps of the pods on it.
+class OpenBin {
  public:
-  struct Room {
+  struct Allowance {
     int pods = 0;
-    Index full_tally = kNone;  // If a guard of another pod lets no more of this tally in.
+    Index full_counter = kNone;  // If a cap of another pod lets no more of this counter in.
   };
 
-  Tray(const Compiled& compiled, std::span<const Guarding> guardings, Load start)
-      : compiled_(&compiled), guardings_(guardings), load_(std::move(start)) {}
+  OpenBin(const Compiled& compiled, std::span<const BinRules> bin_rules, HostLoad start)
+      : compiled_(&compiled), bin_rules_(bin_rules), load_(std::move(start)) {}
 
-  [[nodiscard]] const Load& load() const { return load_; }
-  // How many more pods of the class the guards allow, up to `wanted`.
-  [[nodiscard]] Room allowance(Index pod_class, int wanted) const;
+  [[nodiscard]] const HostLoad& load() const { return load_; }
+  // How many more pods of the class the caps allow, up to `wanted`.
+  [[nodiscard]] Allowance allowance(Index pod_class, int wanted) const;
   void add(Index pod_class, int pods);
   void remove(Index pod_class, int pods);
 
  private:
   struct Held {
-    Index tally;
-    int limit;  // kUnseen: `pods` are not guards, but pods that the tally's guards do not count.
+    Index counter;
+    int limit;  // kUnseen: `pods` are not caps, but pods that the counter's caps do not count.
     int pods;
   };
   static constexpr int kUnseen = -1;
 
-  [[nodiscard]] const Guarding& guarding_of(Index pod_class) const {
-    return guardings_[compiled_->classes[pod_class].profile];
+  [[nodiscard]] const BinRules& rules_of(Index pod_class) const {
+    return bin_rules_[compiled_->classes[pod_class].profile];
   }
-  [[nodiscard]] int counted(Index tally) const;
+  [[nodiscard]] int counted(Index counter) const;
   void hold(Index pod_class, int pods);
 
   const Compiled* compiled_;
-  std::span<const Guarding> guardings_;
-  Load load_;
+  std::span<const BinRules> bin_rules_;
+  HostLoad load_;
   std::vector<Held> held_;
 };
 

@@ -7,15 +7,18 @@
 #include "solver/deadline.hpp"
 #include "solver/pack/packing_problem.hpp"
 
+// The first packing. A *stock* is the pods that are still to be packed. The LP relaxation sends each to a
+// site, and the sites are packed side by side, by pattern_packer.hpp and then site_packer.hpp.
 namespace nodesmith::solver {
 
 // Fills the bins with what they can hold of the stock. Returns the rest.
-[[nodiscard]] std::vector<Batch> fill_standing(const Job& job, std::span<Bin> bins, std::vector<Batch> stock,
-                                               const Deadline& deadline);
+[[nodiscard]] std::vector<ItemCount> fill_existing(const PackingProblem& packing, std::span<Bin> bins,
+                                                   std::vector<ItemCount> stock, const Deadline& deadline);
 
-// Buys nodes for the stock, rank by rank, and appends them. Returns the pods that no budget is left for.
+// Buys nodes for the stock, rank by rank, and appends them. Returns the pods that no quota is left for.
 // `dive`: see pack_by_patterns.
-std::vector<Batch> buy_nodes(const Job& job, std::vector<Bin>& bins, Budget& budget, std::vector<Batch> stock,
-                             std::optional<Random> dive, const Deadline& deadline);
+std::vector<ItemCount> buy_nodes(const PackingProblem& packing, std::vector<Bin>& bins,
+                                 RemainingLimits& limits, std::vector<ItemCount> stock,
+                                 std::optional<Random> dive, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

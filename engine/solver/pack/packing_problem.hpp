@@ -7,21 +7,24 @@
 #include "solver/pack/open_bin.hpp"
 #include "solver/search/partial_solution.hpp"
 
+// The packer's view of a partial solution: items to be put into bins. The domains are settled by then, so
+// only sizes, per-node caps and quotas are left to keep.
 namespace nodesmith::solver {
 
-struct Batch {
-  Index lot = kNone;
+// So many pods of one item type.
+struct ItemCount {
+  Index item_type = kNone;
   int pods = 0;
 
-  auto operator<=>(const Batch&) const = default;
+  auto operator<=>(const ItemCount&) const = default;
 };
 
 // A node and the pods that the packer may move.
 struct Bin {
   Offer offer;  // Of a new node.
-  Index host =
-      kNone;  // In the draft, if the node is standing or holds pods that may not move. It then stays.
-  std::vector<Batch> batches;
+  // Its host in the partial solution, if the node exists or holds pods that may not move. It then *stays*.
+  Index host = kNone;
+  std::vector<ItemCount> contents;
 
   [[nodiscard]] bool stays() const { return host != kNone; }
 };
@@ -29,72 +32,74 @@ struct Bin {
 // The least that any resource counts for in the value of pods.
 inline constexpr double kLeastShareOfValue = 0.0005;
 
-// What does not change while a draft is packed.
-class Job {
+// What does not change while a partial solution is packed.
+class PackingProblem {
  public:
-  // Pods that have a host in the draft become lots too, unless a rule ties them to their neighbours there.
-  explicit Job(Draft draft);
-  Job(const Job&) = delete;
-  Job& operator=(const Job&) = delete;
+  // Pods that have a host in the partial solution become item types too, unless a rule ties them to their
+  // neighbours there.
+  explicit PackingProblem(PartialSolution partial);
+  PackingProblem(const PackingProblem&) = delete;
+  PackingProblem& operator=(const PackingProblem&) = delete;
 
   const Compiled& compiled;
   Kernels kernels;
-  std::vector<Guarding> guardings;
-  std::vector<Lot> lots;
-  std::vector<double> values;  // What a pod of each lot costs in the fluid relaxation; positive.
+  std::vector<BinRules> bin_rules;
+  std::vector<ItemType> item_types;
+  std::vector<double> values;  // What a pod of each item type costs in the LP relaxation; positive.
   std::vector<double> prices;  // What a unit of each resource costs there, on average; positive.
-  double floor = 0;            // What all lots cost there.
+  double floor = 0;            // What all item types cost there.
 
   std::vector<Index> part_of_site;  // No pod can move between sites of different parts.
 
   bool ignores_quotas = false;
 
-  std::vector<Bin> first_bins;  // The draft's hosts.
-  std::vector<Batch> unpacked;  // The draft's lots.
+  std::vector<Bin> first_bins;      // The partial solution's hosts.
+  std::vector<ItemCount> unpacked;  // The partial solution's item types.
 
-  [[nodiscard]] const Guarding& guarding_of(Index lot) const {
-    return guardings[compiled.classes[lots[lot].pod_class].profile];
+  [[nodiscard]] const BinRules& rules_of(Index item_type) const {
+    return bin_rules[compiled.classes[item_types[item_type].pod_class].profile];
   }
   // The node with only the pods that may not move.
-  [[nodiscard]] Tray start_of(const Bin& bin) const;
-  [[nodiscard]] Tray tray_of(const Bin& bin) const;
+  [[nodiscard]] OpenBin start_of(const Bin& bin) const;
+  [[nodiscard]] OpenBin open(const Bin& bin) const;
   [[nodiscard]] Index site_of(const Bin& bin) const {
-    return bin.offer.exists() ? bin.offer.site : compiled.standing[bin.host].site;
+    return bin.offer.exists() ? bin.offer.site : compiled.existing[bin.host].site;
   }
-  [[nodiscard]] std::span<const Amount> room_of(const Bin& bin) const {
-    return bin.offer.exists() ? compiled.room(bin.offer) : compiled.standing[bin.host].room;
+  [[nodiscard]] std::span<const Amount> available_in(const Bin& bin) const {
+    return bin.offer.exists() ? compiled.available(bin.offer) : compiled.existing[bin.host].available;
   }
-  // The sites at which a node may be bought for the lot.
-  [[nodiscard]] SiteSet sites_to_buy(Index lot) const {
-    const SiteSet& sites = lots[lot].sites;
-    return compiled.shares_special_sites ? sites - compiled.classes[lots[lot].pod_class].unneeded : sites;
+  // The sites at which a node may be bought for the item type.
+  [[nodiscard]] SiteSet sites_to_buy(Index item_type) const {
+    const SiteSet& sites = item_types[item_type].sites;
+    return compiled.shares_special_sites ? sites - compiled.classes[item_types[item_type].pod_class].unneeded
+                                         : sites;
   }
   // Whether it is a new node of a type that some of the pods on it may not need.
   [[nodiscard]] bool is_special(const Bin& bin) const {
     return compiled.shares_special_sites && bin.offer.exists() && compiled.special_sites.has(bin.offer.site);
   }
-  // The launch sites that all of its lots allow.
+  // The launch sites that all of its item types allow.
   [[nodiscard]] SiteSet sites_of(const Bin& bin) const;
   // What the packer can save of it.
   [[nodiscard]] double cost_of(const Bin& bin) const { return bin.stays() ? 0 : compiled.cost(bin.offer); }
   [[nodiscard]] double value_of(const Bin& bin) const;
 
-  // The draft's order, with each lot's pods dealt out to their bins.
-  [[nodiscard]] Proposal proposal(const std::vector<Bin>& bins) const;
+  // The partial solution's order, with each item type's pods dealt out to their bins.
+  [[nodiscard]] ProposedPlan proposal(const std::vector<Bin>& bins) const;
 
  private:
   [[nodiscard]] std::vector<bool> find_tied_hosts() const;
   void release_hosts();
   void appraise();
 
-  std::vector<Host> hosts_;
-  std::vector<Booking> bookings_;
-  std::vector<Tray> starts_;  // By host.
+  std::vector<HostState> hosts_;
+  std::vector<PlannedStep> steps_;
+  std::vector<OpenBin> starts_;  // By host.
 };
 
-// Adds pods to the batch of their lot, or appends one.
-void add_batch(std::vector<Batch>& batches, Index lot, int pods);
+// Adds pods to the count of their item type, or appends one.
+void add_count(std::vector<ItemCount>& contents, Index item_type, int pods);
 // Also sorts them.
-void merge_equal_lots(std::vector<Batch>& batches);
+void merge_counts(std::vector<ItemCount>& contents);
 
 }  // namespace nodesmith::solver

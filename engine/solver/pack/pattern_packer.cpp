@@ -15,90 +15,95 @@ constexpr double kMostPodsInAPattern = 16;
 constexpr double kLeastNodes = 32;
 constexpr std::size_t kMostKinds = 160;
 constexpr std::size_t kMostKindsInADive = 600;
-constexpr std::size_t kMostCrowds = 2;
-constexpr PatternProgram::Effort kQuickEffort{.work = 2'000'000, .knapsack_steps = 1000, .tolerance = 3e-3};
-constexpr PatternProgram::Effort kDiveEffort{
+constexpr std::size_t kMostBindingCaps = 2;
+constexpr PatternProgram::WorkLimits kQuickEffort{
+    .work = 2'000'000, .knapsack_steps = 1000, .tolerance = 3e-3};
+constexpr PatternProgram::WorkLimits kDiveEffort{
     .work = std::int64_t{1} << 40, .knapsack_steps = 20'000, .tolerance = 1e-4};
 // From this many times the cost of the average node, a type counts as large.
 constexpr double kLargeContainer = 3;
-// How many lots of a kind are tried for a place in a pattern before it is left empty.
+// How many item types of a kind are tried for a place in a pattern before it is left empty.
 constexpr std::size_t kMostTries = 48;
 
-// The stock as the pattern program sees it: lots of one size are one kind. The guards that call for the most
-// nodes become resources; the others are looked at only when the lots are dealt out.
-class Sorting {
+// The stock as the pattern program sees it: item types of one size are one kind. The caps that call for the
+// most nodes become resources; the others are looked at only when the item types are dealt out.
+class StockByKind {
  public:
-  Sorting(const Job& job, Index site, std::span<const Batch> stock) : job_(job), compiled_(job.compiled) {
+  StockByKind(const PackingProblem& packing, Index site, std::span<const ItemCount> stock)
+      : packing_(packing), compiled_(packing.compiled) {
     std::vector<double> totals(compiled_.dims());
     std::map<std::pair<Index, int>, double> nodes_for;
-    for (const auto& [lot, count] : stock) {
+    for (const auto& [item_type, count] : stock) {
       pods += count;
       for (std::size_t dim = 0; dim < totals.size(); ++dim)
-        totals[dim] += static_cast<double>(request_of(lot)[dim]) * count;
-      for (const Guard& guard : job.guarding_of(lot).guards) {
-        if (guard.self) nodes_for[{guard.tally, guard.limit}] += static_cast<double>(count) / guard.limit;
+        totals[dim] += static_cast<double>(request_of(item_type)[dim]) * count;
+      for (const PerNodeCap& cap : packing.rules_of(item_type).caps) {
+        if (cap.self) nodes_for[{cap.counter, cap.limit}] += static_cast<double>(count) / cap.limit;
       }
     }
     for (std::size_t dim = 0; dim < totals.size(); ++dim) {
       if (totals[dim] > 0)
         nodes = std::max(nodes, totals[dim] / static_cast<double>(std::max<Amount>(
-                                                  1, compiled_.menu_of(site).most_room[dim])));
+                                                  1, compiled_.offerings_at(site).most_available[dim])));
     }
-    for (const auto& [guard, needed] : nodes_for) nodes = std::max(nodes, needed);
-    for (const auto& [guard, needed] : nodes_for) {
-      if (needed > nodes / 4 && crowds.size() < kMostCrowds)
-        crowds.push_back({guard.first, guard.second, true});
+    for (const auto& [cap, needed] : nodes_for) nodes = std::max(nodes, needed);
+    for (const auto& [cap, needed] : nodes_for) {
+      if (needed > nodes / 4 && binding_caps.size() < kMostBindingCaps)
+        binding_caps.push_back({cap.first, cap.second, true});
     }
   }
 
   // Fails if there are more than `most` kinds.
-  bool sort(std::span<const Batch> stock, std::size_t most) {
+  bool sort(std::span<const ItemCount> stock, std::size_t most) {
     Interner<std::vector<Amount>> needs;
     std::vector<Amount> need;
-    for (const Batch& batch : stock) {
-      need.assign(request_of(batch.lot).begin(), request_of(batch.lot).end());
-      for (const Guard& crowd : crowds)
-        need.push_back(std::ranges::count(job_.guarding_of(batch.lot).guards, crowd.tally, &Guard::tally));
+    for (const ItemCount& some : stock) {
+      need.assign(request_of(some.item_type).begin(), request_of(some.item_type).end());
+      for (const PerNodeCap& binding : binding_caps)
+        need.push_back(std::ranges::count(packing_.rules_of(some.item_type).caps, binding.counter,
+                                          &PerNodeCap::counter));
       const Index kind = needs.intern(need);
       if (kind >= most) return false;
       if (kind == kinds.size()) kinds.push_back({need, 0, kUnlimited});
-      kinds[kind].pods += batch.pods;
-      slot_at(lots, kind).push_back(batch);
+      kinds[kind].pods += some.pods;
+      slot_at(item_types, kind).push_back(some);
     }
     return true;
   }
 
   double pods = 0;
   double nodes = 0;  // At least.
-  std::vector<Guard> crowds;
-  std::vector<PatternProgram::Kind> kinds;
-  std::vector<std::vector<Batch>> lots;  // By kind.
+  std::vector<PerNodeCap> binding_caps;
+  std::vector<PatternProgram::PodKind> kinds;
+  std::vector<std::vector<ItemCount>> item_types;  // By kind.
 
  private:
-  [[nodiscard]] std::span<const Amount> request_of(Index lot) const {
-    return compiled_.request(job_.lots[lot].pod_class);
+  [[nodiscard]] std::span<const Amount> request_of(Index item_type) const {
+    return compiled_.request(packing_.item_types[item_type].pod_class);
   }
 
-  const Job& job_;
+  const PackingProblem& packing_;
   const Compiled& compiled_;
 };
 
 class PatternPacker {
  public:
-  PatternPacker(const Job& job, Index site, Sorting sorting, Budget budget)
-      : job_(job),
-        compiled_(job.compiled),
+  PatternPacker(const PackingProblem& packing, Index site, StockByKind by_kind, RemainingLimits limits)
+      : packing_(packing),
+        compiled_(packing.compiled),
         site_(site),
-        sorting_(std::move(sorting)),
-        budget_(std::move(budget)),
-        program_(sorting_.kinds, containers()) {
-    // Lots are dealt from the back, and those with guards while there still are many nodes to choose from.
-    for (std::vector<Batch>& lots : sorting_.lots) {
-      std::ranges::stable_sort(lots, {}, [&](const Batch& batch) {
-        const Guarding& guarding = job.guarding_of(batch.lot);
-        return std::pair(guarding.guards.size(),
-                         compiled_.profile_of(job.lots[batch.lot].pod_class).node_counts.size() -
-                             guarding.unseen_in.size());
+        by_kind_(std::move(by_kind)),
+        limits_(std::move(limits)),
+        program_(by_kind_.kinds, containers()) {
+    // Item types are dealt from the back, and those with caps while there still are many nodes to choose
+    // from.
+    for (std::vector<ItemCount>& item_types : by_kind_.item_types) {
+      std::ranges::stable_sort(item_types, {}, [&](const ItemCount& some) {
+        const BinRules& rules = packing.rules_of(some.item_type);
+        return std::pair(
+            rules.caps.size(),
+            compiled_.profile_of(packing.item_types[some.item_type].pod_class).node_counts.size() -
+                rules.unseen_in.size());
       });
     }
   }
@@ -108,37 +113,39 @@ class PatternPacker {
       program_.solve(dive != nullptr ? kDiveEffort : kQuickEffort, deadline);
       if (dive != nullptr && deadline.is_over()) break;
     } while (buy_rounded(dive) && dive != nullptr);
-    for (const std::vector<Batch>& lots : sorting_.lots)
-      packed_.rest.insert(packed_.rest.end(), lots.begin(), lots.end());
+    for (const std::vector<ItemCount>& item_types : by_kind_.item_types)
+      packed_.rest.insert(packed_.rest.end(), item_types.begin(), item_types.end());
     return std::move(packed_);
   }
 
  private:
   // Types that are much larger than the average node differ little in how well they fill, so few are kept.
   std::vector<PatternProgram::Container> containers() {
-    const Menu& menu = compiled_.menu_of(site_);
-    std::vector<Index> all_kinds(sorting_.kinds.size());
+    const OfferingList& offerings = compiled_.offerings_at(site_);
+    std::vector<Index> all_kinds(by_kind_.kinds.size());
     std::iota(all_kinds.begin(), all_kinds.end(), 0);
     double value = 0;
-    for (const auto& lots : sorting_.lots) {
-      for (const auto& [lot, pods] : lots) value += job_.values[lot] * pods;
+    for (const auto& item_types : by_kind_.item_types) {
+      for (const auto& [item_type, pods] : item_types) value += packing_.values[item_type] * pods;
     }
-    const double large = kLargeContainer * value / sorting_.nodes;
+    const double large = kLargeContainer * value / by_kind_.nodes;
     std::vector<PatternProgram::Container> containers;
-    for (const Index entry : menu.frontier) {
+    for (const Index entry : offerings.frontier) {
       const double cost = compiled_.cost({site_, entry});
-      const auto room = compiled_.room(menu, entry);
-      const auto is_new_home = [&](const PatternProgram::Kind& kind) {
-        const auto need = std::span(kind.need).first(room.size());
-        return fits(need, room) &&
-               std::ranges::none_of(containers, [&](const auto& other) { return fits(need, other.room); });
+      const auto available = compiled_.available(offerings, entry);
+      const auto is_first_to_hold = [&](const PatternProgram::PodKind& kind) {
+        const auto need = std::span(kind.need).first(available.size());
+        return fits(need, available) && std::ranges::none_of(containers, [&](const auto& other) {
+                 return fits(need, other.available);
+               });
       };
-      if (!budget_.affords({site_, entry})) continue;
+      if (!limits_.affords({site_, entry})) continue;
       if (cost > large && !containers.empty() && cost < 4 * containers.back().cost &&
-          std::ranges::none_of(sorting_.kinds, is_new_home))
+          std::ranges::none_of(by_kind_.kinds, is_first_to_hold))
         continue;
-      containers.push_back({cost, {room.begin(), room.end()}, all_kinds});
-      for (const Guard& crowd : sorting_.crowds) containers.back().room.push_back(crowd.limit);
+      containers.push_back({cost, {available.begin(), available.end()}, all_kinds});
+      for (const PerNodeCap& binding : by_kind_.binding_caps)
+        containers.back().available.push_back(binding.limit);
       entries_.push_back(entry);
     }
     return containers;
@@ -153,7 +160,7 @@ class PatternPacker {
       for (auto& [pattern, nodes] : solution) nodes *= 0.8 + (0.2 * dive->fraction());
       std::ranges::max_element(solution, {}, [](const auto& used) { return used.second; })->second = 1;
     }
-    // Small nodes first: in them, guards are least in each other's way.
+    // Small nodes first: in them, caps are least in each other's way.
     std::ranges::stable_sort(solution, {}, [](const auto& used) { return used.first.container; });
     std::vector<std::pair<Index, int>> taken;
     for (const auto& [pattern, nodes] : solution) {
@@ -161,55 +168,56 @@ class PatternPacker {
       }
     }
     if (dive != nullptr) program_.remove(taken);
-    return !taken.empty() &&
-           std::ranges::any_of(sorting_.lots, [](const auto& lots) { return !lots.empty(); });
+    return !taken.empty() && std::ranges::any_of(by_kind_.item_types,
+                                                 [](const auto& item_types) { return !item_types.empty(); });
   }
 
   bool buy(const PatternProgram::Pattern& pattern, std::vector<std::pair<Index, int>>& taken) {
     Bin bin{.offer = {site_, entries_[pattern.container]}};
-    if (!budget_.affords(bin.offer)) return false;
-    Tray tray = job_.start_of(bin);
+    if (!limits_.affords(bin.offer)) return false;
+    OpenBin open_bin = packing_.start_of(bin);
     bool is_whole = true;
     for (const auto& [kind, wanted] : pattern.contents) {
-      const int pods = deal(sorting_.lots[kind], wanted, tray, bin);
+      const int pods = deal(by_kind_.item_types[kind], wanted, open_bin, bin);
       if (pods > 0) taken.emplace_back(kind, pods);
       is_whole = is_whole && pods == wanted;
     }
-    if (bin.batches.empty()) return false;
+    if (bin.contents.empty()) return false;
     if (!is_whole)
-      bin.offer = best_offer(compiled_, budget_, SiteSet::only(compiled_.sites.size(), site_), tray.load());
-    budget_.buy(bin.offer);
+      bin.offer =
+          best_offer(compiled_, limits_, SiteSet::only(compiled_.sites.size(), site_), open_bin.load());
+    limits_.buy(bin.offer);
     packed_.bins.push_back(std::move(bin));
     return true;
   }
 
-  int deal(std::vector<Batch>& lots, int wanted, Tray& tray, Bin& bin) const {
+  int deal(std::vector<ItemCount>& item_types, int wanted, OpenBin& open_bin, Bin& bin) const {
     int dealt = 0;
     std::size_t refused = 0;
-    for (std::size_t at = lots.size(); at-- > 0 && dealt < wanted;) {
-      const Index pod_class = job_.lots[lots[at].lot].pod_class;
-      const int fitting = tray.load().room_for(compiled_, pod_class, compiled_.room(bin.offer),
-                                               std::min(lots[at].pods, wanted - dealt));
-      const int pods = fitting > 0 ? tray.allowance(pod_class, fitting).pods : 0;
+    for (std::size_t at = item_types.size(); at-- > 0 && dealt < wanted;) {
+      const Index pod_class = packing_.item_types[item_types[at].item_type].pod_class;
+      const int fitting = open_bin.load().how_many_fit(compiled_, pod_class, compiled_.available(bin.offer),
+                                                       std::min(item_types[at].pods, wanted - dealt));
+      const int pods = fitting > 0 ? open_bin.allowance(pod_class, fitting).pods : 0;
       if (pods == 0) {
-        // The easiest lots are at the front.
+        // The easiest item types are at the front.
         if (++refused == kMostTries) at = std::min(at, kMostTries);
         continue;
       }
-      tray.add(pod_class, pods);
-      bin.batches.push_back({lots[at].lot, pods});
+      open_bin.add(pod_class, pods);
+      bin.contents.push_back({item_types[at].item_type, pods});
       dealt += pods;
-      lots[at].pods -= pods;
-      if (lots[at].pods == 0) lots.erase(lots.begin() + static_cast<std::ptrdiff_t>(at));
+      item_types[at].pods -= pods;
+      if (item_types[at].pods == 0) item_types.erase(item_types.begin() + static_cast<std::ptrdiff_t>(at));
     }
     return dealt;
   }
 
-  const Job& job_;
+  const PackingProblem& packing_;
   const Compiled& compiled_;
   Index site_;
-  Sorting sorting_;
-  Budget budget_;
+  StockByKind by_kind_;
+  RemainingLimits limits_;
   std::vector<Index> entries_;  // By container.
   PatternProgram program_;
   Packed packed_;
@@ -221,17 +229,17 @@ bool has_min_values(const Compiled& compiled, Index site) {
 
 }  // namespace
 
-Packed pack_by_patterns(const Job& job, Index site, std::span<const Batch> stock, Budget budget, Random* dive,
-                        const Deadline& deadline) {
-  Sorting sorting(job, site, stock);
+Packed pack_by_patterns(const PackingProblem& packing, Index site, std::span<const ItemCount> stock,
+                        RemainingLimits limits, Random* dive, const Deadline& deadline) {
+  StockByKind by_kind(packing, site, stock);
   const bool suits =
-      !has_min_values(job.compiled, site) && (dive != nullptr || sorting.nodes >= kLeastNodes) &&
-      sorting.pods <= kMostPodsInAPattern * sorting.nodes &&
-      sorting.sort(stock, dive != nullptr
+      !has_min_values(packing.compiled, site) && (dive != nullptr || by_kind.nodes >= kLeastNodes) &&
+      by_kind.pods <= kMostPodsInAPattern * by_kind.nodes &&
+      by_kind.sort(stock, dive != nullptr
                               ? kMostKindsInADive
-                              : std::min(kMostKinds, static_cast<std::size_t>(2 * sorting.nodes)));
+                              : std::min(kMostKinds, static_cast<std::size_t>(2 * by_kind.nodes)));
   if (!suits) return {.rest = {stock.begin(), stock.end()}};
-  return PatternPacker(job, site, std::move(sorting), std::move(budget)).run(dive, deadline);
+  return PatternPacker(packing, site, std::move(by_kind), std::move(limits)).run(dive, deadline);
 }
 
 }  // namespace nodesmith::solver

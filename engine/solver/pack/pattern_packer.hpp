@@ -5,12 +5,14 @@
 #include "base/random.hpp"
 #include "solver/pack/site_packer.hpp"
 
+// The packer for many pods of few sizes: the cutting stock problem, by column generation.
 namespace nodesmith::solver {
 
 // If the stock is many pods of few sizes, of which a node holds only a handful: buys the whole nodes of an
 // optimal fractional plan for it, and leaves the rest. With `dive`, it goes on to round up the surest
 // fraction and solve again, until nothing is left or the time is over.
-[[nodiscard]] Packed pack_by_patterns(const Job& job, Index site, std::span<const Batch> stock, Budget budget,
-                                      Random* dive, const Deadline& deadline);
+[[nodiscard]] Packed pack_by_patterns(const PackingProblem& packing, Index site,
+                                      std::span<const ItemCount> stock, RemainingLimits limits, Random* dive,
+                                      const Deadline& deadline);
 
 }  // namespace nodesmith::solver

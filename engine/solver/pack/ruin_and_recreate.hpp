@@ -7,15 +7,16 @@
 #include "solver/deadline.hpp"
 #include "solver/pack/packing_problem.hpp"
 
+// Ruin and recreate, after Schrimpf and others (2000): a large neighbourhood search over the bins.
 namespace nodesmith::solver {
 
-// The heaviest pool that can take a pod is its home. A node may be bought at a rank only for a pod whose home
-// is no better; others may then ride along.
-class Homes {
+// For each item type, the best rank (see Site::rank) at which a node can be bought for it. A node may be
+// bought at a worse rank only for a pod that has no better one; other pods may then fill it.
+class BestRanks {
  public:
-  Homes(const Job& job, const Budget& budget);
+  BestRanks(const PackingProblem& packing, const RemainingLimits& limits);
 
-  [[nodiscard]] int rank_of(Index lot) const { return ranks_.empty() ? 0 : ranks_[lot]; }
+  [[nodiscard]] int rank_of(Index item_type) const { return ranks_.empty() ? 0 : ranks_[item_type]; }
   [[nodiscard]] const SiteSet& sites_up_to(int rank) const { return up_to_[rank]; }
   // Whether pods went to a worse rank because the quotas of this site ran out, so that none may be freed.
   [[nodiscard]] bool is_rationed(Index site) const { return rationed_.has(site); }
@@ -28,7 +29,7 @@ class Homes {
 
 // Again and again, empties a wasteful node and a few others, packs their pods anew with some randomness, and
 // keeps the result unless it is worse. `work` is in the units of Filler::work.
-void regroup(const Job& job, const Homes& homes, std::vector<Bin>& bins, Budget budget, std::int64_t work,
-             Random random, const Deadline& deadline);
+void ruin_and_recreate(const PackingProblem& packing, const BestRanks& best_ranks, std::vector<Bin>& bins,
+                       RemainingLimits limits, std::int64_t work, Random random, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

@@ -10,7 +10,7 @@
 namespace nodesmith::solver {
 namespace {
 
-constexpr std::size_t kMostTrials = 2;
+constexpr std::size_t kMostTypesTried = 2;
 constexpr int kSwapsPerNode = 3;
 // The largest pod goes in first, unless the type is odder than this.
 constexpr double kOdd = 0.3;
@@ -19,39 +19,41 @@ constexpr double kLeastPlanned = 0.5;
 // How strongly a pod is kept for the planned type that is most like it in its proportions.
 constexpr double kTilt = 0.6;
 // A type is tried only if it could beat the best filling so far by this much.
-constexpr double kWorthATrial = 0.01;
+constexpr double kLeastGainToTry = 0.01;
 // How much the largest pod is favoured over the smallest: small ones are needed later, to fill gaps.
 constexpr double kSizeAppeal = 0.22;
 constexpr double kUrgencyAppeal = 1.2;
-// Where guards call for many nodes, none may cost more than this many times their average.
+// Where caps call for many nodes, none may cost more than this many times their average.
 constexpr double kMostAboveAverage = 1.3;
 
 class SitePacker {
  public:
-  SitePacker(const Job& job, Index site, std::span<const Batch> stock, Budget budget)
-      : job_(job),
-        compiled_(job.compiled),
+  SitePacker(const PackingProblem& packing, Index site, std::span<const ItemCount> stock,
+             RemainingLimits limits)
+      : packing_(packing),
+        compiled_(packing.compiled),
         site_(site),
         only_site_(SiteSet::only(compiled_.sites.size(), site)),
-        menu_(compiled_.menu_of(site)),
-        budget_(std::move(budget)),
-        filler_(std::in_place, job, stock),
+        offerings_(compiled_.offerings_at(site)),
+        limits_(std::move(limits)),
+        filler_(std::in_place, packing, stock),
         prices_(compiled_.dims()) {}
 
   Packed run(const Deadline& deadline) && {
-    for (const Filler::Item& item : filler_->items()) bill_ += item.value * item.pods;
+    for (const Filler::StockItem& item : filler_->items()) bill_ += item.value * item.pods;
     while (!filler_->is_empty()) {
       deadline.throw_if_stopped();
       buy_next();
-      const auto used_up = std::ranges::count(filler_->items(), 0, &Filler::Item::pods);
-      // Scans would go on passing over the lots that are used up.
-      if (used_up > 16 && 3 * used_up > std::ssize(filler_->items())) filler_.emplace(job_, filler_->rest());
+      const auto used_up = std::ranges::count(filler_->items(), 0, &Filler::StockItem::pods);
+      // Scans would go on passing over the item types that are used up.
+      if (used_up > 16 && 3 * used_up > std::ssize(filler_->items()))
+        filler_.emplace(packing_, filler_->rest());
     }
     return std::move(packed_);
   }
 
  private:
-  struct Trial {
+  struct TriedFilling {
     Filler::Filling filling;
     Offer offer;
     double efficiency = 0;
@@ -60,34 +62,36 @@ class SitePacker {
   [[nodiscard]] double cost(Index entry) const { return compiled_.cost({site_, entry}) + 1e-12; }
   [[nodiscard]] double share(Index entry, std::size_t dim) const {
     const double total = filler_->totals()[dim];
-    return total > 0 ? std::min(1.0, static_cast<double>(compiled_.room(menu_, entry)[dim]) / total) : 0;
+    return total > 0 ? std::min(1.0, static_cast<double>(compiled_.available(offerings_, entry)[dim]) / total)
+                     : 0;
   }
 
   void buy_next() {
     Index seed = kNone;
     double nodes_needed = 0;
-    const std::span<Filler::Item> items = filler_->items();
+    const std::span<Filler::StockItem> items = filler_->items();
     for (Index at = 0; at < items.size(); ++at) {
       if (items[at].pods == 0) continue;
-      if (seed == kNone || job_.values[items[at].lot] > job_.values[items[seed].lot]) seed = at;
+      if (seed == kNone || packing_.values[items[at].item_type] > packing_.values[items[seed].item_type])
+        seed = at;
       nodes_needed = std::max(nodes_needed, filler_->nodes_needed(at));
     }
-    Load alone(compiled_);
+    HostLoad alone(compiled_);
     alone.add(compiled_, items[seed].pod_class, 1);
-    const Offer smallest = best_offer(compiled_, budget_, only_site_, alone);
+    const Offer smallest = best_offer(compiled_, limits_, only_site_, alone);
     if (!smallest.exists()) return give_up_on(seed);
 
-    const double dearest =
+    const double most_cost =
         nodes_needed > 1 ? std::min(1.0, kMostAboveAverage / nodes_needed) * bill_ : 1.03 * bill_;
-    plan_purchases(std::max(dearest, cost(smallest.entry)), nodes_needed);
+    plan_purchases(std::max(most_cost, cost(smallest.entry)), nodes_needed);
     appraise_items(seed);
-    std::optional<Trial> best;
-    const std::vector<std::pair<double, Index>> prospects = prospects_for(alone);
-    for (std::size_t at = 0; at < prospects.size() && at < kMostTrials; ++at) {
-      if (best && best->efficiency + kWorthATrial >= prospects[at].first) break;
-      std::optional<Trial> trial =
-          try_entry(prospects[at].second, suits(prospects[at].second, alone) ? seed : kNone);
-      if (trial && (!best || trial->efficiency > best->efficiency)) best = std::move(trial);
+    std::optional<TriedFilling> best;
+    const std::vector<std::pair<double, Index>> promising = promising_types(alone);
+    for (std::size_t at = 0; at < promising.size() && at < kMostTypesTried; ++at) {
+      if (best && best->efficiency + kLeastGainToTry >= promising[at].first) break;
+      std::optional<TriedFilling> tried =
+          try_entry(promising[at].second, suits(promising[at].second, alone) ? seed : kNone);
+      if (tried && (!best || tried->efficiency > best->efficiency)) best = std::move(tried);
     }
     if (!best) best = try_entry(smallest.entry, seed);
     if (!best) return give_up_on(seed);
@@ -95,12 +99,12 @@ class SitePacker {
   }
 
   void give_up_on(Index item) {
-    const Filler::Filling all{{{item, filler_->items()[item].pods}}, 0, job_.start_of({})};
+    const Filler::Filling all{{{item, filler_->items()[item].pods}}, 0, packing_.start_of({})};
     packed_.rest.push_back(filler_->take(all).front());
   }
 
   // The cheapest fractions of nodes that hold the totals of what is left.
-  void plan_purchases(double dearest, double nodes_needed) {
+  void plan_purchases(double most_cost, double nodes_needed) {
     const std::size_t dims = compiled_.dims();
     std::vector<double> least(dims + 1);
     for (std::size_t dim = 0; dim < dims; ++dim) least[dim] = filler_->totals()[dim] > 0 ? 1 : 0;
@@ -108,10 +112,10 @@ class SitePacker {
     Simplex simplex(least, 1e4);
     const double unit = std::max(bill_, 1e-9);
     entries_.clear();
-    std::vector<Simplex::Entry> column;
-    for (const Index entry : menu_.frontier) {
-      if (cost(entry) > dearest) break;
-      if (!budget_.affords({site_, entry})) continue;
+    std::vector<Simplex::Coefficient> column;
+    for (const Index entry : offerings_.frontier) {
+      if (cost(entry) > most_cost) break;
+      if (!limits_.affords({site_, entry})) continue;
       column.clear();
       for (Index dim = 0; dim < dims; ++dim) column.push_back({dim, share(entry, dim)});
       if (nodes_needed > 1) column.push_back({static_cast<Index>(dims), 1 / nodes_needed});
@@ -127,7 +131,8 @@ class SitePacker {
       nodes_ += nodes;
     }
     for (std::size_t dim = 0; dim < dims; ++dim) {
-      // A resource that only dearer types have shows as a shortfall, which says nothing about its price.
+      // A resource that only more expensive types have shows as a shortfall, which says nothing about its
+      // price.
       const double part = std::clamp(simplex.dual(dim) * unit, kLeastShareOfValue * bill_, bill_);
       prices_[dim] = part / std::max(filler_->totals()[dim], 1.0);
     }
@@ -135,11 +140,11 @@ class SitePacker {
   }
 
   void appraise_items(Index seed) {
-    const std::span<Filler::Item> items = filler_->items();
+    const std::span<Filler::StockItem> items = filler_->items();
     appeals_.resize(items.size());
     const double largest = worth(compiled_.request(items[seed].pod_class), prices_);
     for (Index at = 0; at < items.size(); ++at) {
-      Filler::Item& item = items[at];
+      Filler::StockItem& item = items[at];
       if (item.pods == 0) continue;
       item.value = worth(compiled_.request(item.pod_class), prices_);
       const double needed = filler_->nodes_needed(at);
@@ -164,25 +169,26 @@ class SitePacker {
     return mean > 0 ? 1 - (scarcest * whole / mean) : 0;
   }
 
-  [[nodiscard]] bool suits(Index entry, const Load& seed) const {
-    return fits(seed.used(), compiled_.room(menu_, entry)) && oddness(entry) <= kOdd;
+  [[nodiscard]] bool suits(Index entry, const HostLoad& seed) const {
+    return fits(seed.used(), compiled_.available(offerings_, entry)) && oddness(entry) <= kOdd;
   }
 
-  // The prices as one type sees them: what it is short of is dearer, and its whole room is worth the same.
+  // The prices as one type sees them: what it is short of is more expensive, and its whole space is worth the
+  // same.
   [[nodiscard]] std::vector<double> tilted_prices(Index entry) const {
     std::vector<double> tilted = prices_;
-    const auto room = compiled_.room(menu_, entry);
-    const double mean = worth(room, prices_) / bill_;
+    const auto available = compiled_.available(offerings_, entry);
+    const double mean = worth(available, prices_) / bill_;
     for (std::size_t dim = 0; dim < tilted.size(); ++dim) {
       if (share(entry, dim) > 0)
         tilted[dim] *= 1 + (kTilt * std::clamp((mean / share(entry, dim)) - 1, -1.0, 2.0));
     }
-    const double scale = worth(room, prices_) / worth(room, tilted);
+    const double scale = worth(available, prices_) / worth(available, tilted);
     for (double& price : tilted) price *= scale;
     return tilted;
   }
 
-  // The plan pools the room of its types, as if any pod could use any. Pods that suit another type better
+  // The plan pools the space of its types, as if any pod could use any. Pods that suit another type better
   // lose appeal.
   void set_appeals(Index entry) {
     const std::vector<double> here = tilted_prices(entry);
@@ -190,7 +196,7 @@ class SitePacker {
     for (const auto& [other, nodes] : planned_) {
       if (other != entry && nodes > kLeastPlanned) elsewhere.push_back(tilted_prices(other));
     }
-    const std::span<Filler::Item> items = filler_->items();
+    const std::span<Filler::StockItem> items = filler_->items();
     for (Index at = 0; at < items.size(); ++at) {
       if (items[at].pods == 0) continue;
       items[at].appeal = appeals_[at];
@@ -205,54 +211,54 @@ class SitePacker {
 
   // Types to try, each with the most that it could give for its cost. Those of the plan come first, and of
   // them the oddest: only a few pods can fill it, and they must not be used up elsewhere.
-  [[nodiscard]] std::vector<std::pair<double, Index>> prospects_for(const Load& seed) const {
+  [[nodiscard]] std::vector<std::pair<double, Index>> promising_types(const HostLoad& seed) const {
     std::vector<std::tuple<double, double, Index>> ranked;
     for (const Index entry : entries_) {
       const auto planned = std::ranges::find(planned_, entry, &std::pair<Index, double>::first);
       const bool is_planned = planned != planned_.end() && planned->second > kLeastPlanned;
-      if (!fits(seed.used(), compiled_.room(menu_, entry)) && !is_planned) continue;
+      if (!fits(seed.used(), compiled_.available(offerings_, entry)) && !is_planned) continue;
       double most = node_bonus_;
       for (std::size_t dim = 0; dim < prices_.size(); ++dim)
         most += share(entry, dim) * filler_->totals()[dim] * prices_[dim];
       ranked.emplace_back(is_planned ? 1 + oddness(entry) : 0, most / cost(entry), entry);
     }
-    const auto kept = std::min<std::ptrdiff_t>(std::ssize(ranked), kMostTrials);
+    const auto kept = std::min<std::ptrdiff_t>(std::ssize(ranked), kMostTypesTried);
     std::partial_sort(ranked.begin(), ranked.begin() + kept, ranked.end(), std::greater());
-    std::vector<std::pair<double, Index>> prospects;
+    std::vector<std::pair<double, Index>> promising;
     for (const auto& [first, most, entry] : std::span(ranked).first(kept))
-      prospects.emplace_back(most, entry);
-    return prospects;
+      promising.emplace_back(most, entry);
+    return promising;
   }
 
-  std::optional<Trial> try_entry(Index entry, Index seed) {
+  std::optional<TriedFilling> try_entry(Index entry, Index seed) {
     set_appeals(entry);
-    Filler::Filling filling =
-        filler_->fill(job_.start_of({}), {site_, compiled_.room(menu_, entry), prices_, seed, kSwapsPerNode});
-    if (filling.batches.empty()) return std::nullopt;
-    Offer offer = best_offer(compiled_, budget_, only_site_, filling.tray.load(),
-                             {.below = menu_.entries[entry].price});
+    Filler::Filling filling = filler_->fill(
+        packing_.start_of({}), {site_, compiled_.available(offerings_, entry), prices_, seed, kSwapsPerNode});
+    if (filling.contents.empty()) return std::nullopt;
+    Offer offer = best_offer(compiled_, limits_, only_site_, filling.open_bin.load(),
+                             {.below = offerings_.entries[entry].price});
     if (!offer.exists()) offer = {site_, entry};
     const double efficiency = (filling.value + node_bonus_) / cost(offer.entry);
-    return Trial{std::move(filling), offer, efficiency};
+    return TriedFilling{std::move(filling), offer, efficiency};
   }
 
   // A filling is repeated while it is a small part of what is left, so that the mix changes little meanwhile.
-  void buy(const Trial& trial) {
+  void buy(const TriedFilling& tried) {
     const int times =
-        std::min(filler_->times_in_stock(trial.filling), std::max(1, static_cast<int>(nodes_ / 8)));
-    for (int time = 0; time < times && budget_.affords(trial.offer); ++time) {
-      budget_.buy(trial.offer);
-      packed_.bins.push_back({.offer = trial.offer, .batches = filler_->take(trial.filling)});
-      bill_ -= trial.filling.value + node_bonus_;
+        std::min(filler_->times_in_stock(tried.filling), std::max(1, static_cast<int>(nodes_ / 8)));
+    for (int time = 0; time < times && limits_.affords(tried.offer); ++time) {
+      limits_.buy(tried.offer);
+      packed_.bins.push_back({.offer = tried.offer, .contents = filler_->take(tried.filling)});
+      bill_ -= tried.filling.value + node_bonus_;
     }
   }
 
-  const Job& job_;
+  const PackingProblem& packing_;
   const Compiled& compiled_;
   Index site_;
   SiteSet only_site_;
-  const Menu& menu_;
-  Budget budget_;
+  const OfferingList& offerings_;
+  RemainingLimits limits_;
   std::optional<Filler> filler_;
   Packed packed_;
   std::vector<float> appeals_;  // By item, before a type is chosen.
@@ -268,9 +274,9 @@ class SitePacker {
 
 }  // namespace
 
-Packed pack_site(const Job& job, Index site, std::span<const Batch> stock, Budget budget,
-                 const Deadline& deadline) {
-  return SitePacker(job, site, stock, std::move(budget)).run(deadline);
+Packed pack_site(const PackingProblem& packing, Index site, std::span<const ItemCount> stock,
+                 RemainingLimits limits, const Deadline& deadline) {
+  return SitePacker(packing, site, stock, std::move(limits)).run(deadline);
 }
 
 }  // namespace nodesmith::solver

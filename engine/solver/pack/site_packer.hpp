@@ -6,16 +6,17 @@
 #include "solver/deadline.hpp"
 #include "solver/pack/packing_problem.hpp"
 
+// The packer for any stock: sequential bin filling, guided by prices.
 namespace nodesmith::solver {
 
 struct Packed {
   std::vector<Bin> bins;
-  std::vector<Batch> rest;  // What found no node.
+  std::vector<ItemCount> rest;  // What found no node.
 };
 
-// Buys nodes at one site, one after the other, until the stock or the budget is used up. Before each, a tiny
+// Buys nodes at one site, one after the other, until the stock or a quota is used up. Before each, a tiny
 // linear program on the pods that are left says which types they need and what each resource is worth.
-[[nodiscard]] Packed pack_site(const Job& job, Index site, std::span<const Batch> stock, Budget budget,
-                               const Deadline& deadline);
+[[nodiscard]] Packed pack_site(const PackingProblem& packing, Index site, std::span<const ItemCount> stock,
+                               RemainingLimits limits, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

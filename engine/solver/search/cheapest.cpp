@@ -30,9 +30,10 @@ bool only_price_counts(const Compiled& compiled) {
            !std::ranges::all_of(profile.node_rules, &Rule::is_hard);
   };
   return compiled.options.node_cost == 0 && compiled.options.min_values_policy == MinValuesPolicy::kStrict &&
-         compiled.sites_of_rank.size() <= 1 && !compiled.has_hazards && !compiled.sites_are_a_sample &&
+         compiled.sites_of_rank.size() <= 1 && !compiled.launches_affect_topology &&
+         !compiled.sites_are_a_sample &&
          std::ranges::all_of(compiled.node_choices,
-                             [](const NodeChoice& choice) { return choice.regrets.empty(); }) &&
+                             [](const NodeChoice& choice) { return choice.penalties.empty(); }) &&
          std::ranges::none_of(compiled.profiles, has_preferences);
 }
 
@@ -45,11 +46,11 @@ void unless_stopped(const auto& work) {
   }
 }
 
-// Whether a waiting pod lacks room or quota, or may have lost its place to one of lower priority.
-bool order_matters(const Cluster& cluster) {
-  const Compiled& compiled = cluster.compiled();
+// Whether a waiting pod lacks space or quota, or may have lost its place to one of lower priority.
+bool order_matters(const PlacementState& state) {
+  const Compiled& compiled = state.compiled();
   for (Index at = 0; at < compiled.classes.size(); ++at) {
-    if (cluster.waiting(at) == 0 || compiled.classes[at].sites.empty()) continue;
+    if (state.waiting(at) == 0 || compiled.classes[at].sites.empty()) continue;
     const SiteSet launchable = compiled.classes[at].sites & compiled.launch_sites;
     if (launchable.empty() || compiled.profile_of(at).priority_level + 1 < compiled.priority_levels)
       return true;
@@ -60,27 +61,27 @@ bool order_matters(const Cluster& cluster) {
   return false;
 }
 
-class Search {
+class CheapestSearch {
  public:
-  Search(const Compiled& compiled, const Deadline& deadline)
+  CheapestSearch(const Compiled& compiled, const Deadline& deadline)
       : compiled_(compiled), deadline_(deadline), random_(compiled.options.seed) {
     for (const PodClass& pod_class : compiled.classes)
-      hopeful_pods_ += pod_class.sites.empty() ? 0 : pod_class.size;
+      placeable_pods_ += pod_class.sites.empty() ? 0 : pod_class.size;
   }
 
   Solution run() && {
-    Cluster best = with_room_for_all();
+    PlacementState best = first_solution();
     deadline_.enter(SolveControl::Phase::kImproving);
     deadline_.report_cost(best.price());
     unless_stopped([&] { try_rationing(best); });
-    if (compiled_.effort == Effort::kSketch && best.placed() == hopeful_pods_) {
-      if (hopeful_pods_ <= kFewPods) try_everything(best, kStepsForASketch, deadline_);
+    if (compiled_.effort == Effort::kSketch && best.placed() == placeable_pods_) {
+      if (placeable_pods_ <= kFewPods) try_everything(best, kStepsForASketch, deadline_);
       return {std::move(best), 0};
     }
-    const std::int64_t steps_for_pods = hopeful_pods_ <= kFewPods ? kStepsForFewPods : kStepsForPods;
+    const std::int64_t steps_for_pods = placeable_pods_ <= kFewPods ? kStepsForFewPods : kStepsForPods;
     bool is_optimal =
-        try_everything(best, best.placed() < hopeful_pods_ ? steps_for_pods : kStepsForCost, deadline_);
-    if (!is_optimal && hopeful_pods_ <= kFewPods)
+        try_everything(best, best.placed() < placeable_pods_ ? steps_for_pods : kStepsForCost, deadline_);
+    if (!is_optimal && placeable_pods_ <= kFewPods)
       search_for_each_waiting_class(best, kStepsForPods, deadline_);
     if (deadline_.has_time_limit() && !is_optimal)
       is_optimal = try_everything(best, kEndlessSteps, share_of_time(0.25));
@@ -94,57 +95,58 @@ class Search {
     return deadline_.has_time_limit() ? deadline_.ending_in(share * deadline_.seconds_left()) : deadline_;
   }
 
-  [[nodiscard]] double bound_on(const Cluster& best, bool is_optimal) const {
+  [[nodiscard]] double bound_on(const PlacementState& best, bool is_optimal) const {
     if (compiled_.effort != Effort::kFull) return 0;
     return is_optimal && only_price_counts(compiled_) ? best.price() : lower_bound(best, share_of_time(0.25));
   }
 
   // Returns whether `best` is then optimal.
-  bool try_everything(Cluster& best, std::int64_t steps, const Deadline& deadline) const {
-    return hopeful_pods_ <= kMostPodsToSearchExhaustively && search_exhaustively(best, steps, deadline);
+  bool try_everything(PlacementState& best, std::int64_t steps, const Deadline& deadline) const {
+    return placeable_pods_ <= kMostPodsToSearchExhaustively && search_exhaustively(best, steps, deadline);
   }
 
-  [[nodiscard]] Cluster place_rest(Cluster cluster, const Sequencing& how) const {
-    if (cluster.placed() == hopeful_pods_) return cluster;
-    const std::int64_t before = cluster.placed();
-    Cluster fuller = sequence(cluster, how, deadline_).cluster;
-    if (fuller.placed() == before) return cluster;
+  [[nodiscard]] PlacementState place_rest(PlacementState state, const Sequencing& how) const {
+    if (state.placed() == placeable_pods_) return state;
+    const std::int64_t before = state.placed();
+    PlacementState fuller = sequence(state, how, deadline_).state;
+    if (fuller.placed() == before) return state;
     // A new node can break rules of pods that had a place, and so cost more of them than it brings.
     fuller = replay(compiled_, proposal_of(fuller));
-    return fuller.score() < cluster.score() ? std::move(fuller) : std::move(cluster);
+    return fuller.score() < state.score() ? std::move(fuller) : std::move(state);
   }
 
-  Cluster with_room_for_all() {
-    Cluster cluster(compiled_);
-    // Pods whose first choice ran out of quota or room get their second in the next round.
-    for (int round = 0; round < kMostPackingRounds && cluster.placed() < hopeful_pods_; ++round) {
-      const std::int64_t before = cluster.placed();
-      Draft draft = sequence(cluster, {.defer_nodes = true}, deadline_);
-      if (draft.cluster.placed() == before) break;
-      Cluster packed = pack_draft(std::move(draft), random_, deadline_);
+  PlacementState first_solution() {
+    PlacementState state(compiled_);
+    // Pods whose first choice ran out of quota or space get their second in the next round.
+    for (int round = 0; round < kMostPackingRounds && state.placed() < placeable_pods_; ++round) {
+      const std::int64_t before = state.placed();
+      PartialSolution partial = sequence(state, {.defer_nodes = true}, deadline_);
+      if (partial.state.placed() == before) break;
+      PlacementState packed = pack(std::move(partial), random_, deadline_);
       if (packed.placed() <= before) break;
-      cluster = std::move(packed);
+      state = std::move(packed);
     }
-    return place_rest(std::move(cluster), {});
+    return place_rest(std::move(state), {});
   }
 
   // Not every pod found a place, so it may matter which go first.
-  void try_rationing(Cluster& best) {
-    if (best.placed() == hopeful_pods_) return;
+  void try_rationing(PlacementState& best) {
+    if (best.placed() == placeable_pods_) return;
     std::vector<Sequencing> ways;
-    if (hopeful_pods_ <= kMostPodsToReorder || order_matters(best)) {
-      ways.push_back({.order = ClassOrder::kSmallestFirst, .manner = {.thrifty = true}});
-      ways.push_back({.order = ClassOrder::kLargestFirst, .manner = {.thrifty = true}});
+    if (placeable_pods_ <= kMostPodsToReorder || order_matters(best)) {
+      ways.push_back({.order = ClassOrder::kSmallestFirst, .heuristics = {.spare_quotas = true}});
+      ways.push_back({.order = ClassOrder::kLargestFirst, .heuristics = {.spare_quotas = true}});
     }
-    if (compiled_.has_hazards)
+    if (compiled_.launches_affect_topology)
       ways.push_back(
-          {.order = ClassOrder::kSmallestFirst, .manner = {.thrifty = true, .shun_hazards = true}});
+          {.order = ClassOrder::kSmallestFirst, .heuristics = {.spare_quotas = true, .keep_topology = true}});
     for (const Sequencing& how : ways) {
       if (deadline_.is_over()) return;
-      Cluster other = place_rest(place_rest(Cluster(compiled_), how), {.manner = how.manner});
+      PlacementState other =
+          place_rest(place_rest(PlacementState(compiled_), how), {.heuristics = how.heuristics});
       if (other.score().unplaced >= best.score().unplaced) continue;
-      // Packing it better may leave room for more.
-      Cluster repacked = place_rest(pack_draft(Draft(other), random_, deadline_), how);
+      // Packing it better may leave space for more.
+      PlacementState repacked = place_rest(pack(PartialSolution(other), random_, deadline_), how);
       best = repacked.score() < other.score() ? std::move(repacked) : std::move(other);
     }
   }
@@ -152,7 +154,7 @@ class Search {
   const Compiled& compiled_;
   const Deadline& deadline_;
   Random random_;
-  std::int64_t hopeful_pods_ = 0;  // Those that some node could take alone.
+  std::int64_t placeable_pods_ = 0;  // Those that some node could take alone.
 };
 
 }  // namespace
@@ -163,7 +165,7 @@ Solution solve_cheapest(const Compiled& compiled, const Deadline& deadline) {
       deadline.has_time_limit()
           ? deadline.ending_in((0.98 * deadline.seconds_left()) - (3 * deadline.elapsed()))
           : deadline;
-  return Search(compiled, search_deadline).run();
+  return CheapestSearch(compiled, search_deadline).run();
 }
 
 }  // namespace nodesmith::solver

@@ -6,19 +6,22 @@
 
 #include "solver/feasibility/placement_state.hpp"
 
+// The greedy choice behind the sequencer: where the next pod of one class goes. It weighs one site of each
+// *cell*, since the class's rules give the same result throughout a cell.
 namespace nodesmith::solver {
 
 // How the next pod's place is chosen.
-struct Manner {
-  bool thrifty = false;       // Spare the quotas rather than money.
-  bool shun_hazards = false;  // Leave a pod waiting rather than launch at a hazardous site.
+struct HeuristicOptions {
+  bool spare_quotas = false;   // Spare the quotas rather than money.
+  bool keep_topology = false;  // Leave a pod waiting rather than launch at a site that affects topology.
 };
 
 // What one round of choosing has learnt about the hosts.
 struct HostNotes {
-  explicit HostNotes(const Cluster& cluster);
+  explicit HostNotes(const PlacementState& state);
 
-  std::vector<Load> promised;  // For each standing node: its load, with the reserved pods that may get it.
+  std::vector<HostLoad>
+      promised;  // For each existing node: its load, with the reserved pods that may get it.
   std::vector<int> failed_growths;  // For each host, in a row.
 };
 
@@ -34,15 +37,15 @@ struct Companion {
   bool keeps_preferences = false;  // It must meet all of its preferences about the pods of that node.
 };
 
-// Finds the best place for one pod of a class after another, while the cluster gains only pods.
+// Finds the best place for one pod of a class after another, while the state gains only pods.
 class Chooser {
  public:
   // Less is better.
   struct Merit {
-    bool hazardous = false;
+    bool affects_topology = false;
     // 0: the expected pods fit too. 1: they do not, though the node is new. 2: they do not.
     int shortage = 0;
-    Regret regret;
+    Penalty penalty;
     int overshoot = 0;
     bool needs_buying = false;
     int rank = 0;
@@ -51,15 +54,15 @@ class Chooser {
 
     auto operator<=>(const Merit&) const = default;
   };
-  struct Choice {
+  struct HostChoice {
     Merit merit;
     Index cell = kNone;
-    int most = 0;        // The pods that may follow each other there.
+    int most = 0;        // How many pods may go there in a row.
     Index host = kNone;  // None: a new node.
     Offer offer;         // To launch, or to change the host to.
     SiteSet sites;       // That the node may then have.
   };
-  struct Cell {
+  struct SiteCell {
     SiteSet sites;
     Index first_site = kNone;
     Offer alone;                       // The best offer for one pod.
@@ -67,16 +70,16 @@ class Chooser {
     Index next_host = 0;
   };
 
-  Chooser(const Cluster& cluster, HostNotes& notes, Index pod_class, const Manner& manner,
+  Chooser(const PlacementState& state, HostNotes& notes, Index pod_class, const HeuristicOptions& heuristics,
           const SiteSet* within = nullptr, Companion companion = {});
 
-  [[nodiscard]] const std::vector<Cell>& cells() const { return cells_; }
+  [[nodiscard]] const std::vector<SiteCell>& cells() const { return cells_; }
 
-  // Chooses only a cell, where nodes can be bought or standing ones have room.
-  [[nodiscard]] std::optional<Choice> best_cell();
+  // Chooses only a cell, where nodes can be bought or existing ones fit.
+  [[nodiscard]] std::optional<HostChoice> best_cell();
   // The sites of all cells that are as good as that one to the user.
-  [[nodiscard]] SiteSet sites_like(const Choice& choice) const;
-  [[nodiscard]] std::optional<Choice> best_host();
+  [[nodiscard]] SiteSet sites_like(const HostChoice& choice) const;
+  [[nodiscard]] std::optional<HostChoice> best_host();
   // The pods that will have to be on the node of the next one, itself among them. Empty: no others.
   void expect(std::vector<ClassCount> pods) { expected_ = std::move(pods); }
   // The host has gained a pod that ours may have waited for.
@@ -84,24 +87,25 @@ class Chooser {
 
  private:
   [[nodiscard]] Offer offer_alone(const SiteSet& sites) const;
-  [[nodiscard]] Verdict judge_new_node(Verdict verdict, const Cell& cell) const;
-  [[nodiscard]] std::optional<Choice> launch_in(Index cell_index, const Verdict& of_site) const;
-  [[nodiscard]] std::optional<Choice> join(Index cell_index, Index host_index, const Verdict& of_site);
-  [[nodiscard]] std::optional<Choice> best_host_in(Index cell_index);
-  [[nodiscard]] bool admits_companion(Index site, Load with_ours) const;
+  [[nodiscard]] FilterResult filter_new_node(FilterResult result, const SiteCell& cell) const;
+  [[nodiscard]] std::optional<HostChoice> launch_in(Index cell_index, const FilterResult& of_site) const;
+  [[nodiscard]] std::optional<HostChoice> join(Index cell_index, Index host_index,
+                                               const FilterResult& of_site);
+  [[nodiscard]] std::optional<HostChoice> best_host_in(Index cell_index);
+  [[nodiscard]] bool admits_companion(Index site, HostLoad with_ours) const;
   // With no host, for a new node.
   [[nodiscard]] bool holds_expected(Index host, const SiteSet& sites) const;
-  [[nodiscard]] Index promise_of_room(Cell& cell) const;
+  [[nodiscard]] Index existing_host_in(SiteCell& cell) const;
 
-  const Cluster& cluster_;
+  const PlacementState& state_;
   const Compiled& compiled_;
   HostNotes& notes_;
   Index pod_class_;
   Companion companion_;
   std::vector<ClassCount> expected_;
-  Manner manner_;
-  Load alone_;  // One pod, and its companion.
-  std::vector<Cell> cells_;
+  HeuristicOptions heuristics_;
+  HostLoad alone_;  // One pod, and its companion.
+  std::vector<SiteCell> cells_;
 };
 
 }  // namespace nodesmith::solver

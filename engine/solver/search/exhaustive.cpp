@@ -12,14 +12,14 @@ constexpr std::int64_t kMostStepsForOrders = 5'000;
 
 class Exhaustive {
  public:
-  Exhaustive(Cluster& best, std::int64_t effort, const Deadline& deadline, Index focus)
+  Exhaustive(PlacementState& best, std::int64_t effort, const Deadline& deadline, Index focus)
       : compiled_(best.compiled()),
         best_(best),
         to_beat_(best.score()),
         effort_(effort),
         deadline_(deadline),
         counts_(compiled_),
-        full_budget_(compiled_),
+        full_limits_(compiled_),
         hosts_(counts_.hosts()),
         so_far_{.unplaced = std::vector<int>(compiled_.priority_levels)} {
     list_pods(focus);
@@ -32,12 +32,12 @@ class Exhaustive {
   }
 
  private:
-  // Where one pod goes. Host kNone: nowhere.
-  struct Decision {
+  // Where one pod goes. HostState kNone: nowhere.
+  struct PodAssignment {
     Index host = 0;
     Index cell = 0;
 
-    auto operator<=>(const Decision&) const = default;
+    auto operator<=>(const PodAssignment&) const = default;
   };
 
   void list_pods(Index focus) {
@@ -52,14 +52,14 @@ class Exhaustive {
         if (cell.intersects(pod_class.sites)) cells_[at].push_back(cell & pod_class.sites);
       }
       std::ranges::stable_sort(cells_[at], {}, [&](const SiteSet& cell) {
-        return compiled_.choice_of(at).regret_at(cell.first());
+        return compiled_.choice_of(at).penalty_at(cell.first());
       });
       if (cells_[at].empty()) {
         so_far_.unplaced[compiled_.profile_of(at).priority_level] += pod_class.size;
       } else {
         classes.push_back(at);
         so_far_.unplaced[compiled_.profile_of(at).priority_level] += pod_class.size - to_place(at);
-        so_far_.regret.add(least_regret(at), to_place(at));
+        so_far_.penalty.add(least_penalty(at), to_place(at));
       }
     }
     // Pods with rules first: where they cannot all be placed, that shows before the others multiply the
@@ -74,8 +74,8 @@ class Exhaustive {
     decisions_.resize(pods_.size());
   }
 
-  [[nodiscard]] Regret least_regret(Index pod_class) const {
-    return compiled_.choice_of(pod_class).regret_at(cells_[pod_class].front().first());
+  [[nodiscard]] Penalty least_penalty(Index pod_class) const {
+    return compiled_.choice_of(pod_class).penalty_at(cells_[pod_class].front().first());
   }
 
   // Every part of `so_far_` can only grow.
@@ -89,10 +89,11 @@ class Exhaustive {
   void branch(std::size_t depth) {
     if (!goes_on()) return;
     if (depth == pods_.size())
-      return choose_offers(static_cast<Index>(compiled_.standing.size()), Budget(compiled_));
+      return choose_offers(static_cast<Index>(compiled_.existing.size()), RemainingLimits(compiled_));
     const Index pod_class = pods_[depth];
     // Pods of one class are alike, so their decisions may as well come in order.
-    const Decision least = depth > 0 && pods_[depth - 1] == pod_class ? decisions_[depth - 1] : Decision{};
+    const PodAssignment least =
+        depth > 0 && pods_[depth - 1] == pod_class ? decisions_[depth - 1] : PodAssignment{};
     const auto hosts = static_cast<Index>(hosts_.size());
     effort_ -= hosts / 16;
     for (Index host = least.host; host <= hosts; ++host) {
@@ -107,13 +108,13 @@ class Exhaustive {
     decisions_[depth] = {kNone, 0};
     int& unplaced = so_far_.unplaced[compiled_.profile_of(pod_class).priority_level];
     ++unplaced;
-    so_far_.regret.add(least_regret(pod_class), -1);
+    so_far_.penalty.add(least_penalty(pod_class), -1);
     branch(depth + 1);
-    so_far_.regret.add(least_regret(pod_class));
+    so_far_.penalty.add(least_penalty(pod_class));
     --unplaced;
   }
 
-  void try_new_hosts(std::size_t depth, Decision decision) {
+  void try_new_hosts(std::size_t depth, PodAssignment decision) {
     // Nodes that twins open one after the other are alike but for their cells.
     const bool follows_twin =
         depth > 0 && pods_[depth - 1] == pods_[depth] && decisions_[depth - 1].host + 1 == decision.host;
@@ -122,11 +123,11 @@ class Exhaustive {
       return;
     opened_by_.resize(decision.host + 1, kNone);
     opened_by_[decision.host] = pods_[depth];
-    hosts_.push_back({.sites = compiled_.launch_sites, .load = Load(compiled_)});
+    hosts_.push_back({.sites = compiled_.launch_sites, .load = HostLoad(compiled_)});
     ++so_far_.new_nodes;
-    // Daemons that count beyond their node make a site hazardous, and such a site is a cell of its own.
+    // Daemons that count beyond their node make a site affect topology, and such a site is a cell of its own.
     const Index site = cells_[pods_[depth]][decision.cell].first();
-    const int with_daemons = compiled_.sites[site].hazardous ? 1 : 0;
+    const int with_daemons = compiled_.sites[site].affects_topology ? 1 : 0;
     counts_.reserve_daemons(site, with_daemons);
     if (with_daemons == 0 || none_is_repelled(depth)) try_host(depth, decision);
     counts_.reserve_daemons(site, -with_daemons);
@@ -140,40 +141,40 @@ class Exhaustive {
       if (decisions_[at].host == kNone) continue;
       const Index site = cells_[pods_[at]][decisions_[at].cell].first();
       for (const Rule& rule : compiled_.profile_of(pods_[at]).domain_rules) {
-        const bool repels =
-            rule.source == Rule::Source::kAntiAffinity || rule.source == Rule::Source::kRepelled;
-        const Index domain = compiled_.domain_of(site, compiled_.tallies[rule.tally]);
+        const bool repels = rule.source == RuleSource::kAntiAffinity || rule.source == RuleSource::kRepelled;
+        const Index domain = compiled_.domain_of(site, compiled_.counters[rule.counter]);
         if (repels && rule.is_hard() && domain != Vocabulary::kAbsent &&
-            counts_.count(rule.tally, domain) > rule.limit)
+            counts_.count(rule.counter, domain) > rule.limit)
           return false;
       }
     }
     return true;
   }
 
-  void try_host(std::size_t depth, Decision decision) {
+  void try_host(std::size_t depth, PodAssignment decision) {
     const Index pod_class = pods_[depth];
     const SiteSet& cell = cells_[pod_class][decision.cell];
-    Host& host = hosts_[decision.host];
-    const bool is_new = decision.host >= compiled_.standing.size();
+    HostState& host = hosts_[decision.host];
+    const bool is_new = decision.host >= compiled_.existing.size();
     if (is_new ? !host.sites.intersects(cell) : !cell.has(host.site)) return;
     if (!counts_.may_ever_take(pod_class, cell.first(), host.load)) return;
-    if (!is_new && host.load.room_for(compiled_, pod_class, compiled_.standing[decision.host].room, 1) == 0)
+    if (!is_new &&
+        host.load.how_many_fit(compiled_, pod_class, compiled_.existing[decision.host].available, 1) == 0)
       return;
 
-    const Host before = host;
+    const HostState before = host;
     host.load.add(compiled_, pod_class, 1);
     if (is_new) {
       host.sites &= cell;
-      host.offer = best_offer(compiled_, full_budget_, host.sites, host.load, {.partial = true});
+      host.offer = best_offer(compiled_, full_limits_, host.sites, host.load, {.partial = true});
     }
     if (!is_new || host.offer.exists()) {
-      const std::int64_t dearer = is_new ? cost_of(host) - cost_of(before) : 0;
-      Regret regret = compiled_.choice_of(pod_class).regret_at(cell.first());
-      regret.add(least_regret(pod_class), -1);
+      const std::int64_t extra_cost = is_new ? cost_of(host) - cost_of(before) : 0;
+      Penalty penalty = compiled_.choice_of(pod_class).penalty_at(cell.first());
+      penalty.add(least_penalty(pod_class), -1);
       const auto account = [&](int times) {
-        so_far_.cost += dearer * times;
-        so_far_.regret.add(regret, times);
+        so_far_.cost += extra_cost * times;
+        so_far_.penalty.add(penalty, times);
         so_far_.pods_on_new_nodes += is_new ? times : 0;
         counts_.reserve(pod_class, cell.first(), times);
       };
@@ -185,7 +186,7 @@ class Exhaustive {
     hosts_[decision.host] = before;
   }
 
-  [[nodiscard]] std::int64_t cost_of(const Host& host) const {
+  [[nodiscard]] std::int64_t cost_of(const HostState& host) const {
     return host.offer.exists() ? in_billionths(compiled_.cost(host.offer)) : 0;
   }
 
@@ -200,25 +201,26 @@ class Exhaustive {
         twins += pods_[at] == pod_class && is_same(decisions_[at]) ? 1 : 0;
       return twins;
     };
-    const Decision own = decisions_[depth];
+    const PodAssignment own = decisions_[depth];
     if (const int most = most_on_a_node(compiled_, pod_class);
-        most < kUnlimited && twins_where([&](Decision other) { return other.host == own.host; }) > most)
+        most < kUnlimited && twins_where([&](PodAssignment other) { return other.host == own.host; }) > most)
       return false;
-    for (std::size_t at = 0; at < profile.domain_rules.size() && !compiled_.has_hazards; ++at) {
+    for (std::size_t at = 0; at < profile.domain_rules.size() && !compiled_.launches_affect_topology; ++at) {
       const Rule& rule = profile.domain_rules[at];
       if (!rule.is_hard() || rule.test != Rule::Test::kSkew || !rule.self) continue;
-      const Tally& tally = compiled_.tallies[rule.tally];
-      const auto domain_at = [&](Decision decision) {
-        return compiled_.domain_of(cells_[pod_class][decision.cell].first(), tally);
+      const TopologyCounter& counter = compiled_.counters[rule.counter];
+      const auto domain_at = [&](PodAssignment decision) {
+        return compiled_.domain_of(cells_[pod_class][decision.cell].first(), counter);
       };
-      const int level = compiled_.running_counts[tally.offset + domain_at(own)] - rule.limit +
-                        twins_where([&](Decision other) { return domain_at(other) == domain_at(own); });
+      const int level = compiled_.running_counts[counter.offset + domain_at(own)] - rule.limit +
+                        twins_where([&](PodAssignment other) { return domain_at(other) == domain_at(own); });
       int spare = 0;
       for (const Index later : std::span(pods_).subspan(depth + 1)) {
-        spare += static_cast<int>(std::ranges::count(compiled_.profile_of(later).domain_counts, rule.tally));
+        spare +=
+            static_cast<int>(std::ranges::count(compiled_.profile_of(later).domain_counts, rule.counter));
       }
       for (const Index domain : compiled_.spread_domains[compiled_.classes[pod_class].domains][at]) {
-        spare -= std::max(0, level - counts_.count(rule.tally, domain));
+        spare -= std::max(0, level - counts_.count(rule.counter, domain));
       }
       if (spare < 0) return false;
     }
@@ -226,33 +228,33 @@ class Exhaustive {
   }
 
   // Each new node has its cheapest offer. Quotas, ranks and special types can make another one right.
-  void choose_offers(Index at, const Budget& budget) {
+  void choose_offers(Index at, const RemainingLimits& limits) {
     if (!goes_on()) return;
     if (at == hosts_.size()) return try_orders();
     const Offer cheapest = hosts_[at].offer;
-    for (const Offer offer : offers_for(hosts_[at], budget)) {
-      const std::int64_t dearer =
+    for (const Offer offer : offers_for(hosts_[at], limits)) {
+      const std::int64_t extra_cost =
           in_billionths(compiled_.cost(offer)) - in_billionths(compiled_.cost(cheapest));
-      Budget left = budget;
+      RemainingLimits left = limits;
       left.buy(hosts_[at].offer = offer);
-      so_far_.cost += dearer;
+      so_far_.cost += extra_cost;
       choose_offers(at + 1, left);
-      so_far_.cost -= dearer;
+      so_far_.cost -= extra_cost;
     }
     hosts_[at].offer = cheapest;
   }
 
   // Cheapest first, and without those that an earlier one of the same rank matches in what it takes of
   // quotas.
-  [[nodiscard]] std::vector<Offer> offers_for(const Host& host, const Budget& budget) const {
+  [[nodiscard]] std::vector<Offer> offers_for(const HostState& host, const RemainingLimits& limits) const {
     if (compiled_.quotas.empty() && compiled_.sites_of_rank.size() == 1 && !compiled_.shares_special_sites)
       return {host.offer};
     std::vector<Offer> all;
     for (const Index site : host.sites) {
       if (host.load.is_unneeded(compiled_, site)) continue;
       const bool is_rationed = !compiled_.sites[site].quotas.empty();
-      for (const Index entry : compiled_.menu_of(site).frontier) {
-        if (!fits(host.load.used(), compiled_.room({site, entry})) || !budget.affords({site, entry}))
+      for (const Index entry : compiled_.offerings_at(site).frontier) {
+        if (!fits(host.load.used(), compiled_.available({site, entry})) || !limits.affords({site, entry}))
           continue;
         if (host.load.meets_min_values(compiled_, site)) all.push_back({site, entry});
         if (!is_rationed) break;
@@ -263,7 +265,7 @@ class Exhaustive {
     for (const Offer offer : all) {
       const auto matches = [&](Offer other) {
         return compiled_.sites[other.site].rank == compiled_.sites[offer.site].rank &&
-               budget.takes_no_more(other, offer);
+               limits.takes_no_more(other, offer);
       };
       if (std::ranges::none_of(kept, matches)) kept.push_back(offer);
     }
@@ -271,18 +273,18 @@ class Exhaustive {
   }
 
   void try_orders() {
-    Cluster start(compiled_);
-    for (const Host& host : std::span(hosts_).subspan(compiled_.standing.size()))
+    PlacementState start(compiled_);
+    for (const HostState& host : std::span(hosts_).subspan(compiled_.existing.size()))
       start.launch(host.offer, host.sites);
-    effort_ -= 4 + (std::ssize(compiled_.standing) / 2);
-    std::vector<Step> steps;
+    effort_ -= 4 + (std::ssize(compiled_.existing) / 2);
+    std::vector<PlacementStep> steps;
     for (std::size_t at = 0; at < pods_.size(); ++at) {
       if (decisions_[at].host != kNone) steps.push_back({pods_[at], decisions_[at].host, 1});
     }
     // One hopeless grouping of many pods has too many orders to try them all.
     const std::int64_t allowed = std::min(effort_, kMostStepsForOrders);
     std::int64_t left = allowed;
-    std::optional<Cluster> done = place_in_best_order(start, steps, left);
+    std::optional<PlacementState> done = place_in_best_order(start, steps, left);
     effort_ -= allowed - left;
     skipped_orders_ = skipped_orders_ || left <= 0;
     if (!done || !(done->score() < to_beat_)) return;
@@ -291,29 +293,29 @@ class Exhaustive {
   }
 
   const Compiled& compiled_;
-  Cluster& best_;
+  PlacementState& best_;
   Score to_beat_;
   std::int64_t effort_;
   std::int64_t branches_ = 0;
   bool skipped_orders_ = false;
   const Deadline& deadline_;
-  Cluster counts_;  // Only its tallies are used.
-  Budget full_budget_;
-  std::vector<Host> hosts_;
+  PlacementState counts_;  // Only its counters are used.
+  RemainingLimits full_limits_;
+  std::vector<HostState> hosts_;
   Score so_far_;
-  std::vector<std::vector<SiteSet>> cells_;  // By class, the least regret first.
+  std::vector<std::vector<SiteSet>> cells_;  // By class, the least penalty first.
   std::vector<Index> pods_;                  // The class of each.
-  std::vector<Decision> decisions_;
-  std::vector<Index> opened_by_ = std::vector<Index>(compiled_.standing.size(), kNone);
+  std::vector<PodAssignment> decisions_;
+  std::vector<Index> opened_by_ = std::vector<Index>(compiled_.existing.size(), kNone);
 };
 
 }  // namespace
 
-bool search_exhaustively(Cluster& best, std::int64_t steps, const Deadline& deadline) {
+bool search_exhaustively(PlacementState& best, std::int64_t steps, const Deadline& deadline) {
   return Exhaustive(best, steps, deadline, kNone).run();
 }
 
-void search_for_each_waiting_class(Cluster& best, std::int64_t steps, const Deadline& deadline) {
+void search_for_each_waiting_class(PlacementState& best, std::int64_t steps, const Deadline& deadline) {
   for (Index at = 0; at < best.compiled().classes.size(); ++at) {
     if (best.waiting(at) > 0 && !best.compiled().classes[at].sites.empty())
       Exhaustive(best, steps, deadline, at).run();

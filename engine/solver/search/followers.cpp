@@ -10,22 +10,22 @@ constexpr std::size_t kMostClassesOnANode = 64;
 
 }  // namespace
 
-Followers::Followers(const Cluster& cluster, std::span<const Index> waiting_classes) : cluster_(&cluster) {
-  const Compiled& compiled = cluster.compiled();
+Followers::Followers(const PlacementState& state, std::span<const Index> waiting_classes) : state_(&state) {
+  const Compiled& compiled = state.compiled();
   for (const Index at : waiting_classes) {
     for (const Rule& rule : compiled.profile_of(at).domain_rules) {
-      if (rule.test == Rule::Test::kNear) tallies_.try_emplace(rule.tally);
+      if (rule.test == Rule::Test::kNear) counters_.try_emplace(rule.counter);
     }
     for (const Rule& rule : compiled.profile_of(at).node_rules) {
-      if (rule.test == Rule::Test::kNear) tallies_.try_emplace(rule.tally);
-      if (rule.needs_neighbour()) tallies_[rule.tally].on_same_node.push_back(at);
+      if (rule.test == Rule::Test::kNear) counters_.try_emplace(rule.counter);
+      if (rule.needs_neighbour()) counters_[rule.counter].on_same_node.push_back(at);
     }
   }
-  for (const Index at : tallies_.empty() ? std::span<const Index>() : waiting_classes) {
+  for (const Index at : counters_.empty() ? std::span<const Index>() : waiting_classes) {
     const Profile& profile = compiled.profile_of(at);
     for (const std::vector<Index>* counts : {&profile.node_counts, &profile.domain_counts}) {
-      for (const Index tally : *counts) {
-        if (const auto known = tallies_.find(tally); known != tallies_.end())
+      for (const Index counter : *counts) {
+        if (const auto known = counters_.find(counter); known != counters_.end())
           known->second.targets.push_back(at);
       }
     }
@@ -33,15 +33,15 @@ Followers::Followers(const Cluster& cluster, std::span<const Index> waiting_clas
 }
 
 // Pods that follow only each other can start just one group, so that one takes them all.
-void Followers::add_shares(const OfTally& tally, int target_pods, std::vector<ClassCount>& pods) const {
+void Followers::add_shares(const OfCounter& counter, int target_pods, std::vector<ClassCount>& pods) const {
   std::int64_t targets = 0;
-  for (const Index target : tally.targets)
-    targets += std::ranges::binary_search(tally.on_same_node, target) ? 0 : cluster_->waiting(target);
-  for (const Index follower : tally.on_same_node) {
-    const std::int64_t waiting = cluster_->waiting(follower);
+  for (const Index target : counter.targets)
+    targets += std::ranges::binary_search(counter.on_same_node, target) ? 0 : state_->waiting(target);
+  for (const Index follower : counter.on_same_node) {
+    const std::int64_t waiting = state_->waiting(follower);
     const std::int64_t due = targets == 0 ? waiting : ((waiting * target_pods) + targets - 1) / targets;
     const auto share = static_cast<int>(
-        std::min<std::int64_t>({due, waiting, most_on_a_node(cluster_->compiled(), follower)}));
+        std::min<std::int64_t>({due, waiting, most_on_a_node(state_->compiled(), follower)}));
     if (const auto known = std::ranges::find(pods, follower, &ClassCount::pod_class); known != pods.end()) {
       known->pods = std::max(known->pods, share);
     } else if (share > 0 && pods.size() < kMostClassesOnANode) {
@@ -51,12 +51,12 @@ void Followers::add_shares(const OfTally& tally, int target_pods, std::vector<Cl
 }
 
 std::vector<ClassCount> Followers::sharing_node_with(Index pod_class) const {
-  if (tallies_.empty()) return {};
+  if (counters_.empty()) return {};
   std::vector<ClassCount> pods{{pod_class, 1}};
   for (std::size_t at = 0; at < pods.size(); ++at) {
-    for (const Index tally : cluster_->compiled().profile_of(pods[at].pod_class).node_counts) {
-      const auto known = tallies_.find(tally);
-      if (known != tallies_.end() && !known->second.on_same_node.empty())
+    for (const Index counter : state_->compiled().profile_of(pods[at].pod_class).node_counts) {
+      const auto known = counters_.find(counter);
+      if (known != counters_.end() && !known->second.on_same_node.empty())
         add_shares(known->second, pods[at].pods, pods);
     }
   }

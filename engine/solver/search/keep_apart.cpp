@@ -6,27 +6,27 @@
 namespace nodesmith::solver {
 namespace {
 
-// The tallies of the keep-apart rules of the classes that pass the test.
-std::set<Index> tallies_of(const Compiled& compiled, const auto& passes) {
-  std::set<Index> tallies;
+// The counters of the keep-apart rules of the classes that pass the test.
+std::set<Index> counters_of(const Compiled& compiled, const auto& passes) {
+  std::set<Index> counters;
   for (Index at = 0; at < compiled.classes.size(); ++at) {
     if (!passes(at)) continue;
     const Profile& profile = compiled.profile_of(at);
     for (const std::vector<Rule>* rules : {&profile.node_rules, &profile.domain_rules}) {
       for (const Rule& rule : *rules) {
-        if (rule.source == Rule::Source::kKeepApart) tallies.insert(rule.tally);
+        if (rule.source == RuleSource::kKeepApart) counters.insert(rule.counter);
       }
     }
   }
-  return tallies;
+  return counters;
 }
 
 // The sites of the waiting pods, and the others of their pools.
-SiteSet contested_sites(const Cluster& cluster) {
-  const Compiled& compiled = cluster.compiled();
+SiteSet contested_sites(const PlacementState& state) {
+  const Compiled& compiled = state.compiled();
   SiteSet sites = compiled.no_sites();
   for (Index at = 0; at < compiled.classes.size(); ++at) {
-    if (cluster.waiting(at) > 0) sites |= compiled.classes[at].sites;
+    if (state.waiting(at) > 0) sites |= compiled.classes[at].sites;
   }
   for (const SiteSet& of_pool : compiled.sites_of_pool) {
     if (sites.intersects(of_pool)) sites |= of_pool;
@@ -35,9 +35,9 @@ SiteSet contested_sites(const Cluster& cluster) {
 }
 
 // Those rules come last in a profile, so no other changes its position.
-Compiled without_rules_on(Compiled compiled, const std::set<Index>& tallies) {
+Compiled without_rules_on(Compiled compiled, const std::set<Index>& counters) {
   const auto goes = [&](const Rule& rule) {
-    return rule.source == Rule::Source::kKeepApart && tallies.contains(rule.tally);
+    return rule.source == RuleSource::kKeepApart && counters.contains(rule.counter);
   };
   for (Profile& profile : compiled.profiles) {
     std::erase_if(profile.node_rules, goes);
@@ -46,31 +46,31 @@ Compiled without_rules_on(Compiled compiled, const std::set<Index>& tallies) {
   return compiled;
 }
 
-std::vector<int> unplaced(const Attempt& attempt) { return attempt.solution.cluster.score().unplaced; }
+std::vector<int> unplaced(const SolvedProblem& solved) { return solved.solution.state.score().unplaced; }
 
 }  // namespace
 
-void put_pods_before_keeping_apart(Attempt& best, Shortcuts shortcuts,
-                                   const std::function<Attempt(Compiled)>& search) {
+void put_pods_before_keeping_apart(SolvedProblem& best, Shortcuts shortcuts,
+                                   const std::function<SolvedProblem(Compiled)>& search) {
   const Compiled& compiled = *best.compiled;
-  const Cluster& cluster = best.solution.cluster;
-  const SiteSet contested = contested_sites(cluster);
+  const PlacementState& state = best.solution.state;
+  const SiteSet contested = contested_sites(state);
   if (contested.empty()) return;
-  const std::set<Index> all = tallies_of(compiled, [](Index) { return true; });
+  const std::set<Index> all = counters_of(compiled, [](Index) { return true; });
   if (all.empty()) return;
 
   SolveOptions together = compiled.options;
   together.keep_apart = false;
-  Attempt plain = search(compile(*compiled.problem, together, shortcuts));
+  SolvedProblem plain = search(compile(*compiled.problem, together, shortcuts));
   if (unplaced(best) <= unplaced(plain)) return;
 
-  const std::set<Index> of_waiting = tallies_of(compiled, [&](Index at) { return cluster.waiting(at) > 0; });
+  const std::set<Index> of_waiting = counters_of(compiled, [&](Index at) { return state.waiting(at) > 0; });
   const std::set<Index> of_rivals =
-      tallies_of(compiled, [&](Index at) { return compiled.classes[at].sites.intersects(contested); });
+      counters_of(compiled, [&](Index at) { return compiled.classes[at].sites.intersects(contested); });
   std::size_t tried = 0;
   for (const std::set<Index>* given_up : {&of_waiting, &of_rivals}) {
     if (std::exchange(tried, given_up->size()) == given_up->size() || *given_up == all) continue;
-    Attempt partly = search(without_rules_on(compiled, *given_up));
+    SolvedProblem partly = search(without_rules_on(compiled, *given_up));
     if (unplaced(partly) > unplaced(plain)) continue;
     best = std::move(partly);
     return;

@@ -8,9 +8,10 @@
 
 namespace nodesmith::solver {
 
-// Looks for the order of the steps, each of one pod, that the gate accepts with the least regret. `start` has
-// the nodes. Takes what it does from `effort`, and stops when that is used up.
-[[nodiscard]] std::optional<Cluster> place_in_best_order(const Cluster& start, const std::vector<Step>& steps,
-                                                         std::int64_t& effort);
+// Looks for the order of the steps, each of one pod, that the feasibility check accepts with the least
+// penalty. `start` has the nodes. Takes what it does from `effort`, and stops when that is used up.
+[[nodiscard]] std::optional<PlacementState> place_in_best_order(const PlacementState& start,
+                                                                const std::vector<PlacementStep>& steps,
+                                                                std::int64_t& effort);
 
 }  // namespace nodesmith::solver

@@ -4,32 +4,32 @@
 
 #include "solver/feasibility/placement_state.hpp"
 
+// What the sequencer hands to the packer.
 namespace nodesmith::solver {
 
-// Pods of one class whose domains are settled. Any node at these sites will do for them, as far as the rules
-// between nodes go, so they can be packed with no regard to those rules.
-struct Lot {
+// The packer's items: pods of one class whose domains are settled. Any node at these sites will do for them,
+// as far as the rules between nodes go, so they can be packed with no regard to those rules.
+struct ItemType {
   Index pod_class = kNone;
   SiteSet sites;
 };
 
-// A step whose pods have a host, or else belong to a lot.
-struct Booking {
+// A step whose pods have a host, or else belong to an item type.
+struct PlannedStep {
   Index pod_class = kNone;
   Index host = kNone;
-  Index lot = kNone;
+  Index item_type = kNone;
   int pods = 0;
 };
 
 // An order of placing pods, in which some do not have their nodes yet.
-struct Draft {
-  Cluster cluster;  // With the lots' pods reserved.
-  std::vector<Lot> lots;
-  std::vector<Booking> bookings;
+struct PartialSolution {
+  PlacementState state;  // With the item types' pods reserved.
+  std::vector<ItemType> item_types;
+  std::vector<PlannedStep> steps;
 
-  explicit Draft(Cluster start) : cluster(std::move(start)) {
-    for (const auto& [pod_class, host, pods] : cluster.steps())
-      bookings.push_back({pod_class, host, kNone, pods});
+  explicit PartialSolution(PlacementState start) : state(std::move(start)) {
+    for (const auto& [pod_class, host, pods] : state.steps()) steps.push_back({pod_class, host, kNone, pods});
   }
 };
 

@@ -6,12 +6,14 @@
 #include "solver/search/chooser.hpp"
 #include "solver/search/partial_solution.hpp"
 
+// The greedy construction of a plan. Spreads and affinities hold or fail by the order of placement, so this
+// is where that order is decided.
 namespace nodesmith::solver {
 
 enum class ClassOrder : std::uint8_t {
-  kConstrainedFirst,  // For when there is room for all.
+  kConstrainedFirst,  // For when all pods fit.
   kSmallestFirst,     // For when there is not: by priority, and then so that the most pods get a place.
-  kLargestFirst,      // The same, for room that small pods would fragment.
+  kLargestFirst,      // The same, for space that small pods would fragment.
 };
 
 struct Sequencing {
@@ -19,10 +21,11 @@ struct Sequencing {
   // theirs all the same.
   bool defer_nodes = false;
   ClassOrder order = ClassOrder::kConstrainedFirst;
-  Manner manner;
+  HeuristicOptions heuristics;
 };
 
-// Takes the waiting pods one after the other, each to the best place that the gate allows at that moment.
-[[nodiscard]] Draft sequence(Cluster start, const Sequencing& how, const Deadline& deadline);
+// Takes the waiting pods one after the other, each to the best place that the feasibility check allows at
+// that moment.
+[[nodiscard]] PartialSolution sequence(PlacementState start, const Sequencing& how, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

@@ -6,6 +6,7 @@
 
 #include "model/pod.hpp"
 
+// Parallel loops. Only this file's source includes oneTBB, whose headers are slow to compile.
 namespace nodesmith::solver {
 
 // Runs `work` with at most this many threads for the loops below; 0 is one for each core.

@@ -9,28 +9,28 @@
 
 namespace nodesmith::testing::oracle {
 
-Straying Straying::operator+(const Straying& other) const {
+Deviation Deviation::operator+(const Deviation& other) const {
   return {later_terms + other.later_terms, on_new_nodes + other.on_new_nodes,
           lighter_pools + other.lighter_pools, on_paid_nodes + other.on_paid_nodes};
 }
 
-bool Straying::is_within(const Straying& most) const {
+bool Deviation::is_within(const Deviation& most) const {
   return later_terms <= most.later_terms && on_new_nodes <= most.on_new_nodes &&
          lighter_pools <= most.lighter_pools && on_paid_nodes <= most.on_paid_nodes;
 }
 
 std::int64_t Cost::price_of(double hourly) { return std::llround(hourly * 1e6); }
 
-// Depth first: a crew for each existing node, then new nodes until no pod is left.
+// Depth first: a mix for each existing node, then new nodes until no pod is left.
 class Exhaustive::Search {
  public:
   Search(const Exhaustive& exhaustive, const Goal& goal)
-      : exhaustive_(exhaustive), law_(exhaustive.law_), goal_(goal) {
-    for (NodeIndex node = 0; node < law_.problem().nodes.size(); ++node) layout_.push_back({node});
-    launches_.resize(law_.problem().shapes.size());
+      : exhaustive_(exhaustive), rules_(exhaustive.rules_), goal_(goal) {
+    for (NodeIndex node = 0; node < rules_.problem().nodes.size(); ++node) layout_.push_back({node});
+    launches_.resize(rules_.problem().shapes.size());
     for (const Choice& choice : exhaustive.launches_) {
-      if (law_.contains(goal.placed, choice.stay.crew))
-        launches_[law_.members(choice.stay.crew).front()].push_back(&choice);
+      if (rules_.contains(goal.placed, choice.assigned.mix))
+        launches_[rules_.members(choice.assigned.mix).front()].push_back(&choice);
     }
   }
 
@@ -39,35 +39,35 @@ class Exhaustive::Search {
   }
 
  private:
-  bool fill_existing(Index node, Crew left, const Straying& straying) {
-    if (!straying.is_within(goal_.most) || !law_.can_grow(layout_)) return false;
-    if (node == law_.problem().nodes.size()) return launch(left, 0, {}, straying);
-    for (Crew rest = 0; rest <= left; ++rest) {
-      const Stay stay{node, left - rest};
-      if (!law_.contains(left, stay.crew) || !law_.allows(stay)) continue;
-      layout_[node] = stay;
-      if (fill_existing(node + 1, rest, straying + exhaustive_.choice_of(stay).straying)) return true;
+  bool fill_existing(Index node, PodMix left, const Deviation& deviation) {
+    if (!deviation.is_within(goal_.most) || !rules_.can_grow(layout_)) return false;
+    if (node == rules_.problem().nodes.size()) return launch(left, 0, {}, deviation);
+    for (PodMix rest = 0; rest <= left; ++rest) {
+      const Assignment assigned{node, left - rest};
+      if (!rules_.contains(left, assigned.mix) || !rules_.allows(assigned)) continue;
+      layout_[node] = assigned;
+      if (fill_existing(node + 1, rest, deviation + exhaustive_.choice_of(assigned).deviation)) return true;
     }
-    layout_[node].crew = 0;
+    layout_[node].mix = 0;
     return false;
   }
 
   // The next node holds a pod of the first shape left. Nodes for one such shape come in list order, from
   // `first` on, so no set of nodes is visited twice.
-  bool launch(Crew left, std::size_t first, const Cost& cost, const Straying& straying) {
-    if (left == 0) return cost < goal_.below && law_.has_order(layout_);
-    const ShapeIndex shape = law_.members(left).front();
+  bool launch(PodMix left, std::size_t first, const Cost& cost, const Deviation& deviation) {
+    if (left == 0) return cost < goal_.below && rules_.has_order(layout_);
+    const ShapeIndex shape = rules_.members(left).front();
     for (std::size_t at = first; at < launches_[shape].size(); ++at) {
       const Choice& choice = *launches_[shape][at];
-      if (!law_.contains(left, choice.stay.crew)) continue;
-      const Crew rest = left - choice.stay.crew;
+      if (!rules_.contains(left, choice.assigned.mix)) continue;
+      const PodMix rest = left - choice.assigned.mix;
       if (cost + choice.cost + exhaustive_.least_cost_[rest] >= goal_.below ||
-          !(straying + choice.straying).is_within(goal_.most))
+          !(deviation + choice.deviation).is_within(goal_.most))
         continue;
-      layout_.push_back(choice.stay);
-      const bool same_shape_next = rest != 0 && law_.members(rest).front() == shape;
-      if (law_.can_grow(layout_) &&
-          launch(rest, same_shape_next ? at : 0, cost + choice.cost, straying + choice.straying))
+      layout_.push_back(choice.assigned);
+      const bool same_shape_next = rest != 0 && rules_.members(rest).front() == shape;
+      if (rules_.can_grow(layout_) &&
+          launch(rest, same_shape_next ? at : 0, cost + choice.cost, deviation + choice.deviation))
         return true;
       layout_.pop_back();
     }
@@ -75,73 +75,73 @@ class Exhaustive::Search {
   }
 
   const Exhaustive& exhaustive_;
-  const Law& law_;
+  const LayoutRules& rules_;
   Goal goal_;
   Layout layout_;
-  std::vector<std::vector<const Choice*>> launches_;  // By the first shape of their crew.
+  std::vector<std::vector<const Choice*>> launches_;  // By the first shape of their mix.
 };
 
-Exhaustive::Exhaustive(const Law& law) : law_(law), weights_(law.problem().shapes.size()) {
-  const auto first_launch = law.problem().nodes.next_index();
+Exhaustive::Exhaustive(const LayoutRules& rules) : rules_(rules), weights_(rules.problem().shapes.size()) {
+  const auto first_launch = rules.problem().nodes.next_index();
   std::map<std::vector<Amount>, std::vector<Index>> alike;
-  for (Index site = first_launch; site < law.sites().size(); ++site) {
-    alike[law.signature(site)].push_back(site);
-    for (const ShapeIndex shape : law.members(law.everyone())) {
-      if (law.may_buy(Stay{site, law.one_of_shape(shape)}))
-        weights_[shape].insert(law.problem().pools[law.sites()[site].launch.pool].weight);
+  for (Index site = first_launch; site < rules.sites().size(); ++site) {
+    alike[rules.signature(site)].push_back(site);
+    for (const ShapeIndex shape : rules.members(rules.everyone())) {
+      if (rules.may_buy(Assignment{site, rules.one_of_shape(shape)}))
+        weights_[shape].insert(rules.problem().pools[rules.sites()[site].launch.pool].weight);
     }
   }
   for (const auto& [signature, sites] : alike) {
-    for (Crew crew = 1; crew <= law.everyone(); ++crew) add_launches(sites, crew);
+    for (PodMix mix = 1; mix <= rules.everyone(); ++mix) add_launches(sites, mix);
   }
   std::ranges::stable_sort(launches_, {}, &Choice::cost);
-  least_cost_.assign(law.everyone() + 1, Goal::kAnyCost);
+  least_cost_.assign(rules.everyone() + 1, Goal::kAnyCost);
   least_cost_[0] = {};
-  for (Crew crew = 1; crew <= law.everyone(); ++crew) {
+  for (PodMix mix = 1; mix <= rules.everyone(); ++mix) {
     for (const Choice& choice : launches_) {
-      if (law.contains(crew, choice.stay.crew))
-        least_cost_[crew] = std::min(least_cost_[crew], choice.cost + least_cost_[crew - choice.stay.crew]);
+      if (rules.contains(mix, choice.assigned.mix))
+        least_cost_[mix] = std::min(least_cost_[mix], choice.cost + least_cost_[mix - choice.assigned.mix]);
     }
   }
 }
 
-void Exhaustive::add_launches(const std::vector<Index>& alike_sites, Crew crew) {
+void Exhaustive::add_launches(const std::vector<Index>& alike_sites, PodMix mix) {
   std::vector<Choice> choices;
   for (const Index site : alike_sites) {
-    if (law_.may_buy(Stay{site, crew})) choices.push_back(choice_of({site, crew}));
+    if (rules_.may_buy(Assignment{site, mix})) choices.push_back(choice_of({site, mix}));
   }
   std::ranges::stable_sort(choices, {},
-                           [](const Choice& choice) { return std::tie(choice.cost, choice.straying); });
+                           [](const Choice& choice) { return std::tie(choice.cost, choice.deviation); });
   const auto first_kept = std::ssize(launches_);
   for (const Choice& choice : choices) {
     const auto is_as_good = [&](const Choice& cheaper) {
-      return cheaper.straying.is_within(choice.straying);
+      return cheaper.deviation.is_within(choice.deviation);
     };
     if (std::none_of(launches_.begin() + first_kept, launches_.end(), is_as_good))
       launches_.push_back(choice);
   }
 }
 
-Exhaustive::Choice Exhaustive::choice_of(const Stay& stay) const {
-  const Site& site = law_.sites()[stay.site];
-  const std::vector<Index>& shapes = law_.members(stay.crew);
-  Choice choice{stay};
+Exhaustive::Choice Exhaustive::choice_of(const Assignment& assigned) const {
+  const Site& site = rules_.sites()[assigned.site];
+  const std::vector<Index>& shapes = rules_.members(assigned.mix);
+  Choice choice{assigned};
   for (const ShapeIndex shape : shapes) {
-    const NodeTerms& terms = law_.problem().shapes[shape].required_terms;
+    const NodeTerms& terms = rules_.problem().shapes[shape].required_terms;
     const auto met = std::ranges::find_if(
         terms, [&](const Requirements& term) { return term.matches(site.labels, site.name); });
-    choice.straying.later_terms += static_cast<int>(met - terms.begin());
+    choice.deviation.later_terms += static_cast<int>(met - terms.begin());
   }
   if (!site.is_new()) return choice;
   const int pods = static_cast<int>(shapes.size());
-  const int weight = law_.problem().pools[site.launch.pool].weight;
-  std::ptrdiff_t heavier = Straying::kAny;
+  const int weight = rules_.problem().pools[site.launch.pool].weight;
+  std::ptrdiff_t heavier = Deviation::kAny;
   for (const ShapeIndex shape : shapes)
     heavier = std::min(heavier, std::distance(weights_[shape].upper_bound(weight), weights_[shape].end()));
   choice.cost = {Cost::price_of(site.launch.price), 1};
-  choice.straying.on_new_nodes = pods;
-  choice.straying.lighter_pools = pods * static_cast<int>(heavier);
-  choice.straying.on_paid_nodes = site.is_reserved() ? 0 : pods;
+  choice.deviation.on_new_nodes = pods;
+  choice.deviation.lighter_pools = pods * static_cast<int>(heavier);
+  choice.deviation.on_paid_nodes = site.is_reserved() ? 0 : pods;
   return choice;
 }
 
@@ -158,13 +158,13 @@ std::optional<Layout> Exhaustive::cheapest(Goal goal) const {
 
 Cost Exhaustive::cost_of(const Layout& layout) const {
   Cost total;
-  for (const Stay& stay : layout) total = total + choice_of(stay).cost;
+  for (const Assignment& assigned : layout) total = total + choice_of(assigned).cost;
   return total;
 }
 
-Straying Exhaustive::straying_of(const Layout& layout) const {
-  Straying total;
-  for (const Stay& stay : layout) total = total + choice_of(stay).straying;
+Deviation Exhaustive::deviation_of(const Layout& layout) const {
+  Deviation total;
+  for (const Assignment& assigned : layout) total = total + choice_of(assigned).deviation;
   return total;
 }
 

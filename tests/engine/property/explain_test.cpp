@@ -28,14 +28,14 @@ TEST(SmallProblems, FunnelsAgreeWithThePlanAndItsReasons) {
     }
     for (const NewNode& node : plan.new_nodes) {
       if (problem.pools[node.launch->pool].replicas) continue;
-      // A pod that uses the spare room of a special type could not have had it bought.
+      // A pod that uses the spare space of a special type could not have had it bought.
       const auto could_have_it_bought = [&](PodIndex pod) {
         const Explanation explanation = explain(problem, options, plan, pod);
         const PoolExplanation& pool = explanation.pools.at(node.launch->pool);
-        const bool uses_spare_room = explanation.reason.find("spare room") != std::string::npos;
-        EXPECT_TRUE(uses_spare_room || (pool.offerings.left > 0 && pool.cheapest_price <= node.launch->price))
+        const bool fills_a_gap = explanation.reason.find("spare room") != std::string::npos;
+        EXPECT_TRUE(fills_a_gap || (pool.offerings.left > 0 && pool.cheapest_price <= node.launch->price))
             << "seed " << seed;
-        return !uses_spare_room;
+        return !fills_a_gap;
       };
       ASSERT_TRUE(std::ranges::any_of(node.pods, could_have_it_bought)) << "seed " << seed;
     }

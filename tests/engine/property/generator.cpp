@@ -14,13 +14,13 @@
 namespace nodesmith::testing {
 namespace {
 
-// Adds daemons and workloads to a supply of nodes.
-class Demand {
+// Adds daemons and workloads to a random cluster.
+class WorkloadGenerator {
  public:
-  Demand(Dice& dice, const SupplySize& size, int workloads)
+  WorkloadGenerator(Dice& dice, const ClusterSize& size, int workloads)
       : dice_(dice),
         zones_(dice.happens(60) ? Strings{"a", "b", "c"} : Strings{"a", "b"}),
-        problem_(random_supply(dice, size, zones_)),
+        problem_(random_cluster(dice, size, zones_)),
         workloads_(workloads),
         soft_(size.soft),
         // Few rules leave the packing to matter, and many make them meet.
@@ -288,25 +288,25 @@ Problem varied(Problem problem, std::uint64_t seed) {
 
 Problem small_problem(std::uint64_t seed) {
   Dice dice(seed);
-  const SupplySize size{
+  const ClusterSize size{
       .types = dice.between(2, 4), .pools = dice.pick({1, 1, 2, 2, 3}), .nodes = dice.pick({0, 0, 1, 2, 3})};
   const int pods = dice.pick({2, 3, 4, 4, 5, 5, 6, 6});
   const int workloads = dice.between(1, std::min(pods, 4));
-  Demand demand(dice, size, workloads + std::min(size.nodes, 1));
-  return std::move(demand).with(share_out(dice, pods, workloads));
+  WorkloadGenerator generator(dice, size, workloads + std::min(size.nodes, 1));
+  return std::move(generator).with(share_out(dice, pods, workloads));
 }
 
 Problem medium_problem(std::uint64_t seed) {
   Dice dice(seed);
-  const SupplySize size{.types = dice.between(4, 24),
-                        .pools = dice.between(1, 5),
-                        .nodes = dice.pick({0, 5, 30}),
-                        .scale = 6,
-                        .soft = true};
+  const ClusterSize size{.types = dice.between(4, 24),
+                         .pools = dice.between(1, 5),
+                         .nodes = dice.pick({0, 5, 30}),
+                         .scale = 6,
+                         .soft = true};
   const int pods = dice.between(50, dice.pick({100, 400, 2000}));
   const int workloads = dice.between(3, dice.pick({10, 50}));
-  Demand demand(dice, size, workloads + 2);
-  return std::move(demand).with(share_out(dice, pods, workloads));
+  WorkloadGenerator generator(dice, size, workloads + 2);
+  return std::move(generator).with(share_out(dice, pods, workloads));
 }
 
 SolveOptions random_options(std::uint64_t seed) {

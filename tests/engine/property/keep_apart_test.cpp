@@ -7,8 +7,8 @@
 #include "base/text.hpp"
 #include "property/dump.hpp"
 #include "property/generator.hpp"
-#include "property/seeds.hpp"
 #include "property/random_cluster.hpp"
+#include "property/seeds.hpp"
 #include "solver/solve.hpp"
 #include "support/builder.hpp"
 #include "verifier/verifier.hpp"
@@ -19,9 +19,9 @@ namespace {
 using Strings = std::vector<std::string>;
 
 // Workloads whose rules leave every pod a fresh node in each zone that it accepts, with no limit on nodes.
-class RoomyProblem {
+class UnlimitedProblem {
  public:
-  explicit RoomyProblem(std::uint64_t seed) : dice_(seed) {
+  explicit UnlimitedProblem(std::uint64_t seed) : dice_(seed) {
     for (const std::string_view cpu : {"2", "8", "64"}) {
       const double price = std::stod(std::string(cpu)) * dice_.between(8, 12);
       builder_.instance_type(
@@ -68,16 +68,16 @@ class RoomyProblem {
   ProblemBuilder builder_;
 };
 
-struct Place {
+struct Location {
   std::string node;
   std::string zone;
 };
 
 // By pod.
-std::vector<Place> places_of(const Problem& problem, const Plan& plan) {
-  std::vector<Place> places(problem.pods.size());
+std::vector<Location> places_of(const Problem& problem, const Plan& plan) {
+  std::vector<Location> places(problem.pods.size());
   const auto of_node = [&](Index at) {
-    return Place{problem.nodes[at].name, problem.nodes[at].labels.get(kZone)};
+    return Location{problem.nodes[at].name, problem.nodes[at].labels.get(kZone)};
   };
   for (PodIndex pod = 0; pod < places.size(); ++pod) {
     if (!problem.pods[pod].is_pending()) places[pod] = of_node(problem.pods[pod].node);
@@ -100,7 +100,7 @@ bool may_go_to(const PodShape& shape, const std::string& zone) {
 
 // The planned pods that are among more than half of their workload, though they could be elsewhere.
 Strings crowded_pods(const Problem& problem, const Plan& plan, const Strings& zones) {
-  const std::vector<Place> places = places_of(problem, plan);
+  const std::vector<Location> places = places_of(problem, plan);
   std::map<Index, int> replicas;
   std::map<std::pair<Index, std::string>, int> held;
   for (PodIndex pod = 0; pod < places.size(); ++pod) {
@@ -113,11 +113,11 @@ Strings crowded_pods(const Problem& problem, const Plan& plan, const Strings& zo
   for (PodIndex pod = 0; pod < places.size(); ++pod) {
     const PodShape& shape = problem.shape_of(pod);
     const int half = (replicas[shape.workload] + 1) / 2;
-    const auto has_room = [&](const std::string& zone) {
+    const auto is_open = [&](const std::string& zone) {
       return may_go_to(shape, zone) && held[{shape.workload, zone}] < half;
     };
     const bool zone_is_crowded =
-        held[{shape.workload, places[pod].zone}] > half && std::ranges::any_of(zones, has_room);
+        held[{shape.workload, places[pod].zone}] > half && std::ranges::any_of(zones, is_open);
     if (problem.pods[pod].is_pending() &&
         (held[{shape.workload, places[pod].node}] > half || zone_is_crowded))
       crowded.push_back(problem.pods[pod].name);
@@ -128,8 +128,8 @@ Strings crowded_pods(const Problem& problem, const Plan& plan, const Strings& zo
 TEST(KeepApart, NoNodeOrZoneHoldsMoreThanHalfWhereThereIsAChoice) {
   int crowded_without_it = 0;
   for (const auto seed : seeds("NODESMITH_APART_PROBLEMS", 200)) {
-    const RoomyProblem roomy(seed);
-    const Problem problem = roomy.build();
+    const UnlimitedProblem unlimited(seed);
+    const Problem problem = unlimited.build();
     const SolveOptions options{
         .preference_policy = seed % 4 == 0 ? PreferencePolicy::kIgnore : PreferencePolicy::kRespect,
         .threads = 1,
@@ -138,11 +138,11 @@ TEST(KeepApart, NoNodeOrZoneHoldsMoreThanHalfWhereThereIsAChoice) {
     const Plan plan = solve(problem, options, {seed % 3 == 0 ? Effort::kSketch : Effort::kNoBound});
     ASSERT_THAT(find_violations(problem, plan, options), ::testing::IsEmpty()) << "seed " << seed;
     ASSERT_THAT(plan.unschedulable, ::testing::IsEmpty()) << "seed " << seed;
-    ASSERT_THAT(crowded_pods(problem, plan, roomy.zones()), ::testing::IsEmpty())
+    ASSERT_THAT(crowded_pods(problem, plan, unlimited.zones()), ::testing::IsEmpty())
         << "seed " << seed << '\n'
         << dump(problem) << dump(problem, plan);
     const Plan together = solve(problem, {.threads = 1}, {Effort::kSketch});
-    crowded_without_it += crowded_pods(problem, together, roomy.zones()).empty() ? 0 : 1;
+    crowded_without_it += crowded_pods(problem, together, unlimited.zones()).empty() ? 0 : 1;
   }
   EXPECT_GT(crowded_without_it, 0);
 }

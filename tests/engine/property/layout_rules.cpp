@@ -20,7 +20,7 @@ std::vector<Site> sites_with(const Problem& problem, const Plan& plan) {
 
 std::vector<Index> nodes_of(const Layout& layout) {
   std::vector<Index> nodes(layout.size());
-  std::ranges::transform(layout, nodes.begin(), &Stay::site);
+  std::ranges::transform(layout, nodes.begin(), &Assignment::site);
   return nodes;
 }
 
@@ -45,13 +45,13 @@ bool share_domains(const PodShape& shape, const Site& one, const Site& other) {
 
 }  // namespace
 
-Law::Law(const Problem& problem, const Plan& plan)
+LayoutRules::LayoutRules(const Problem& problem, const Plan& plan)
     : problem_(problem), sites_(sites_with(problem, plan)), neighbours_(problem, sites_) {
-  add_crews();
-  for (Crew crew = 0; crew <= everyone(); ++crew) {
-    std::vector<bool> holds = sites_that_hold(crew);
+  add_mixes();
+  for (PodMix mix = 0; mix <= everyone(); ++mix) {
+    std::vector<bool> holds = sites_that_hold(mix);
     for (Index pool = 0; pool < problem.pools.size(); ++pool) {
-      if (crew != 0 && meets_min_values(pool, options_of(pool, holds))) continue;
+      if (mix != 0 && meets_min_values(pool, options_of(pool, holds))) continue;
       for (Index site = 0; site < sites_.size(); ++site)
         holds[site] = holds[site] && sites_[site].launch.pool != pool;
     }
@@ -62,13 +62,13 @@ Law::Law(const Problem& problem, const Plan& plan)
   add_reservations();
 }
 
-void Law::add_crews() {
+void LayoutRules::add_mixes() {
   members_.resize(1);
   for (ShapeIndex shape = 0; shape < problem_.shapes.size(); ++shape) {
-    digit_.push_back(static_cast<Crew>(members_.size()));
+    digit_.push_back(static_cast<PodMix>(members_.size()));
     const auto pending = std::ranges::count_if(
         problem_.pods, [&](const Pod& pod) { return pod.shape == shape && pod.is_pending(); });
-    for (Crew smaller = 0; smaller < pending * digit_.back(); ++smaller) {
+    for (PodMix smaller = 0; smaller < pending * digit_.back(); ++smaller) {
       std::vector<Index> larger = members_[smaller];
       larger.push_back(shape);
       members_.push_back(std::move(larger));
@@ -76,7 +76,7 @@ void Law::add_crews() {
   }
 }
 
-std::vector<bool> Law::sites_needed_by(ShapeIndex shape_index) const {
+std::vector<bool> LayoutRules::sites_needed_by(ShapeIndex shape_index) const {
   const PodShape& shape = problem_.shapes[shape_index];
   const std::vector<bool>& holds = allowed_[one_of_shape(shape_index)];
   std::vector<bool> needed = holds;
@@ -84,10 +84,10 @@ std::vector<bool> Law::sites_needed_by(ShapeIndex shape_index) const {
     const Site& site = sites_[at];
     const Specialties own = specialties_for(problem_, shape, site);
     for (Index other = 0; other < sites_.size() && own != 0 && needed[at]; ++other) {
-      const Site& rival = sites_[other];
-      if (holds[other] && rival.launch.pool == site.launch.pool && !rival.is_reserved())
+      const Site& other = sites_[other];
+      if (holds[other] && other.launch.pool == site.launch.pool && !other.is_reserved())
         needed[at] =
-            !is_plainer(specialties_for(problem_, shape, rival), own) || !share_domains(shape, site, rival);
+            !is_plainer(specialties_for(problem_, shape, other), own) || !share_domains(shape, site, other);
     }
   }
   for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
@@ -98,16 +98,16 @@ std::vector<bool> Law::sites_needed_by(ShapeIndex shape_index) const {
   return needed;
 }
 
-void Law::add_purchases() {
+void LayoutRules::add_purchases() {
   std::map<Index, std::vector<bool>> needed;
   for (const ShapeIndex shape : members(everyone())) {
     if (!needed.contains(shape)) needed[shape] = sites_needed_by(shape);
   }
-  for (Crew crew = 0; crew <= everyone(); ++crew) {
-    std::vector<bool> buyable = allowed_[crew];
+  for (PodMix mix = 0; mix <= everyone(); ++mix) {
+    std::vector<bool> buyable = allowed_[mix];
     for (Index site = 0; site < sites_.size(); ++site) {
       const auto needs = [&](ShapeIndex shape) -> bool { return needed[shape][site]; };
-      buyable[site] = !sites_[site].is_new() || (buyable[site] && std::ranges::any_of(members(crew), needs));
+      buyable[site] = !sites_[site].is_new() || (buyable[site] && std::ranges::any_of(members(mix), needs));
     }
     for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
       if (meets_min_values(pool, options_of(pool, buyable))) continue;
@@ -118,31 +118,31 @@ void Law::add_purchases() {
   }
 }
 
-bool Law::may_buy(const Layout& layout) const {
-  return std::ranges::all_of(layout, [&](const Stay& stay) { return may_buy(stay); });
+bool LayoutRules::may_buy(const Layout& layout) const {
+  return std::ranges::all_of(layout, [&](const Assignment& assigned) { return may_buy(assigned); });
 }
 
-void Law::add_limits(Index pool) {
+void LayoutRules::add_limits(Index pool) {
   const NodePool& limited = problem_.pools[pool];
   for (const auto& limit : limited.limits) {
     const auto charge_of = [&](const Resources& capacity) {
       return limit.first == resource::kNodes ? 1 : capacity.get(limit.first);
     };
-    Budget budget{.left = limit.second};
+    Quota quota{.left = limit.second};
     for (const Node& node : problem_.nodes) {
-      if (node.pool == limited.name && !node.deleting) budget.left -= charge_of(node.capacity);
+      if (node.pool == limited.name && !node.deleting) quota.left -= charge_of(node.capacity);
     }
     for (const Site& site : sites_) {
-      budget.charge.emplace_back();
+      quota.charge.emplace_back();
       if (site.launch.pool == pool)
-        budget.charge.back() = charge_of(limited.catalog->types[site.launch.instance_type].capacity);
+        quota.charge.back() = charge_of(limited.catalog->types[site.launch.instance_type].capacity);
     }
-    budgets_.push_back(std::move(budget));
+    quotas_.push_back(std::move(quota));
   }
 }
 
 // All pools have one catalog here.
-void Law::add_reservations() {
+void LayoutRules::add_reservations() {
   const std::vector<InstanceType>& types = problem_.pools.front().catalog->types;
   std::map<std::string, std::set<int>> counts;
   for (const InstanceType& type : types) {
@@ -152,20 +152,20 @@ void Law::add_reservations() {
     }
   }
   for (const auto& [id, stated] : counts) {
-    Budget budget{.left = *stated.begin()};
+    Quota quota{.left = *stated.begin()};
     for (const Site& site : sites_) {
       const bool takes =
           site.is_new() &&
           types[site.launch.instance_type].offerings[site.launch.offering].reservation_id == id;
-      budget.charge.push_back(takes ? std::optional<Amount>(1) : std::nullopt);
+      quota.charge.push_back(takes ? std::optional<Amount>(1) : std::nullopt);
     }
-    budgets_.push_back(std::move(budget));
+    quotas_.push_back(std::move(quota));
   }
 }
 
-std::vector<bool> Law::sites_that_hold(Crew crew) const {
+std::vector<bool> LayoutRules::sites_that_hold(PodMix mix) const {
   std::vector<const PodShape*> pods;
-  for (const ShapeIndex shape : members(crew)) pods.push_back(&problem_.shapes[shape]);
+  for (const ShapeIndex shape : members(mix)) pods.push_back(&problem_.shapes[shape]);
   std::vector<bool> holds(sites_.size());
   if (std::ranges::any_of(pods, [](const PodShape* pod) { return !pod->unschedulable_reason.empty(); }))
     return holds;
@@ -175,7 +175,7 @@ std::vector<bool> Law::sites_that_hold(Crew crew) const {
   return holds;
 }
 
-std::set<Index> Law::options_of(Index pool, const std::vector<bool>& holds) const {
+std::set<Index> LayoutRules::options_of(Index pool, const std::vector<bool>& holds) const {
   std::set<Index> options;
   for (Index site = 0; site < sites_.size(); ++site) {
     if (holds[site] && sites_[site].launch.pool == pool) options.insert(sites_[site].launch.instance_type);
@@ -183,7 +183,7 @@ std::set<Index> Law::options_of(Index pool, const std::vector<bool>& holds) cons
   return options;
 }
 
-bool Law::meets_min_values(Index pool, const std::set<Index>& options) const {
+bool LayoutRules::meets_min_values(Index pool, const std::set<Index>& options) const {
   return std::ranges::all_of(problem_.pools[pool].min_values, [&](const auto& wanted) {
     std::set<std::string> values;
     for (const Site& site : sites_) {
@@ -194,50 +194,50 @@ bool Law::meets_min_values(Index pool, const std::set<Index>& options) const {
   });
 }
 
-bool Law::contains(Crew whole, Crew part) const {
+bool LayoutRules::contains(PodMix whole, PodMix part) const {
   return std::ranges::includes(members(whole), members(part));
 }
 
-std::vector<Seat> Law::seats_of(const Layout& layout) const {
-  std::vector<Seat> seats;
+std::vector<PodOnNode> LayoutRules::seats_of(const Layout& layout) const {
+  std::vector<PodOnNode> seats;
   seats.reserve(members(everyone()).size());
   for (Index node = 0; node < layout.size(); ++node) {
-    for (const ShapeIndex shape : members(layout[node].crew)) seats.push_back({shape, node});
+    for (const ShapeIndex shape : members(layout[node].mix)) seats.push_back({shape, node});
   }
   return seats;
 }
 
-bool Law::can_grow(const Layout& layout) const {
-  for (const Budget& budget : budgets_) {
-    Amount left = budget.left;
-    for (const Stay& stay : layout) {
-      if (!budget.charge[stay.site]) continue;
-      left -= *budget.charge[stay.site];
+bool LayoutRules::can_grow(const Layout& layout) const {
+  for (const Quota& quota : quotas_) {
+    Amount left = quota.left;
+    for (const Assignment& assigned : layout) {
+      if (!quota.charge[assigned.site]) continue;
+      left -= *quota.charge[assigned.site];
       if (left < 0) return false;
     }
   }
   return neighbours_.can_coexist(nodes_of(layout), seats_of(layout));
 }
 
-bool Law::has_order(const Layout& layout) const {
+bool LayoutRules::has_order(const Layout& layout) const {
   return neighbours_.find_order(nodes_of(layout), seats_of(layout)).has_value();
 }
 
-bool Law::is_valid(const Layout& layout) const {
-  return std::ranges::all_of(layout, [&](const Stay& stay) { return allows(stay); }) && can_grow(layout) &&
-         has_order(layout);
+bool LayoutRules::is_valid(const Layout& layout) const {
+  return std::ranges::all_of(layout, [&](const Assignment& assigned) { return allows(assigned); }) &&
+         can_grow(layout) && has_order(layout);
 }
 
-std::vector<Amount> Law::signature(Index site) const {
+std::vector<Amount> LayoutRules::signature(Index site) const {
   std::vector<Amount> traits = neighbours_.signature(site);
-  for (const Budget& budget : budgets_) traits.push_back(budget.charge[site].value_or(-1));
+  for (const Quota& quota : quotas_) traits.push_back(quota.charge[site].value_or(-1));
   return traits;
 }
 
-Layout Law::layout_of(const Plan& plan) const {
+Layout LayoutRules::layout_of(const Plan& plan) const {
   Layout layout;
-  const auto add_pods = [&](Stay& stay, const std::vector<PodIndex>& pods) {
-    for (const PodIndex pod : pods) stay.crew += digit_[problem_.pods[pod].shape];
+  const auto add_pods = [&](Assignment& assigned, const std::vector<PodIndex>& pods) {
+    for (const PodIndex pod : pods) assigned.mix += digit_[problem_.pods[pod].shape];
   };
   for (NodeIndex node = 0; node < problem_.nodes.size(); ++node) layout.push_back({node});
   for (const ExistingNodeUse& use : plan.existing_nodes) add_pods(layout[use.node], use.pods);
@@ -249,27 +249,27 @@ Layout Law::layout_of(const Plan& plan) const {
   return layout;
 }
 
-Plan Law::plan_of(const Layout& layout) const {
+Plan LayoutRules::plan_of(const Layout& layout) const {
   std::vector<Index> waiting;
   for (PodIndex pod = 0; pod < problem_.pods.size(); ++pod) {
     if (problem_.pods[pod].is_pending()) waiting.push_back(pod);
   }
   Plan plan;
   std::vector<Index> seated;
-  for (const Stay& stay : layout) {
+  for (const Assignment& assigned : layout) {
     std::vector<PodIndex> pods;
-    for (const ShapeIndex shape : members(stay.crew)) {
+    for (const ShapeIndex shape : members(assigned.mix)) {
       pods.push_back(
           *std::ranges::find(waiting, shape, [&](PodIndex pod) { return problem_.pods[pod].shape; }));
       std::erase(waiting, pods.back());
     }
     seated.insert(seated.end(), pods.begin(), pods.end());
-    const Launch& launch = sites_[stay.site].launch;
-    if (!sites_[stay.site].is_new()) {
-      if (!pods.empty()) plan.existing_nodes.push_back({stay.site, pods});
+    const Launch& launch = sites_[assigned.site].launch;
+    if (!sites_[assigned.site].is_new()) {
+      if (!pods.empty()) plan.existing_nodes.push_back({assigned.site, pods});
       continue;
     }
-    std::set<Index> options = options_of(launch.pool, sites_that_hold(stay.crew));
+    std::set<Index> options = options_of(launch.pool, sites_that_hold(assigned.mix));
     options.insert(launch.instance_type);
     plan.new_nodes.push_back(
         {.name = concat("new-", plan.new_nodes.size() + 1),

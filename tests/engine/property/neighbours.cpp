@@ -70,7 +70,7 @@ Neighbours::Neighbours(const Problem& problem, const std::vector<Site>& sites)
       rules_[at].affinity.push_back(compile(term.topology_key, term.selector));
     for (const SpreadConstraint& spread : shapes_[at]->spreads)
       rules_[at].spreads.push_back(compile(problem, *shapes_[at], spread));
-    compile_claims(*shapes_[at], rules_[at]);
+    compile_volume_claims(*shapes_[at], rules_[at]);
     compile_ratio(problem, at, rules_[at]);
   }
   for (const Site& site : sites) {
@@ -129,7 +129,7 @@ Neighbours::Spread Neighbours::compile(const Problem& problem, const PodShape& s
   return spread;
 }
 
-void Neighbours::compile_claims(const PodShape& shape, Rules& rules) {
+void Neighbours::compile_volume_claims(const PodShape& shape, Rules& rules) {
   for (const Volume& volume : shape.volumes) {
     for (Index at = 0; at < shapes_.size() && !volume.claim.empty(); ++at) {
       if (shapes_[at]->namespace_name != shape.namespace_name ||
@@ -156,7 +156,7 @@ void Neighbours::compile_ratio(const Problem& problem, ShapeIndex shape, Rules& 
   }
   rules.ratio_key = key_id(ratio->key);
   for (const auto& [value, target] : ratio_targets(pods, ratio->shares, running)) {
-    if (value_ids_.contains(value)) rules.ratio_room[value_ids_[value]] = target - running.get(value);
+    if (value_ids_.contains(value)) rules.ratio_left[value_ids_[value]] = target - running.get(value);
   }
 }
 
@@ -204,9 +204,9 @@ bool Neighbours::repels(std::span<const Index> nodes, const Occupant& one, const
   });
 }
 
-bool Neighbours::can_coexist(std::span<const Index> nodes, std::span<const Seat> seats) const {
+bool Neighbours::can_coexist(std::span<const Index> nodes, std::span<const PodOnNode> seats) const {
   std::vector<Occupant> present = residents_of(nodes);
-  for (const Seat& seat : seats) {
+  for (const PodOnNode& seat : seats) {
     const Occupant pod{seat.shape, seat.node};
     for (const Occupant& other : present) {
       if (repels(nodes, pod, other) || repels(nodes, other, pod)) return false;
@@ -222,18 +222,18 @@ bool Neighbours::can_coexist(std::span<const Index> nodes, std::span<const Seat>
       return false;
     present.push_back(pod);
     if (rules.ratio_key == kAbsent) continue;
-    const auto room = rules.ratio_room.find(domain(nodes, seat.node, rules.ratio_key));
-    const auto takes_room = [&](const Seat& other) {
-      return other.shape == seat.shape && domain(nodes, other.node, rules.ratio_key) == room->first;
+    const auto available = rules.ratio_left.find(domain(nodes, seat.node, rules.ratio_key));
+    const auto is_in_domain = [&](const PodOnNode& other) {
+      return other.shape == seat.shape && domain(nodes, other.node, rules.ratio_key) == available->first;
     };
-    if (room == rules.ratio_room.end() || std::ranges::count_if(seats, takes_room) > room->second)
+    if (available == rules.ratio_left.end() || std::ranges::count_if(seats, is_in_domain) > available->second)
       return false;
   }
   return true;
 }
 
 bool Neighbours::meets(const Spread& spread, std::span<const Index> nodes, std::span<const Occupant> present,
-                       const Seat& seat) const {
+                       const PodOnNode& seat) const {
   const int key = spread.term.key;
   if (domain(nodes, seat.node, key) == kAbsent) return false;
   std::array<int, kMostValues> pods_in{};
@@ -257,7 +257,7 @@ bool Neighbours::meets(const Spread& spread, std::span<const Index> nodes, std::
 }
 
 bool Neighbours::meets_affinity(std::span<const Index> nodes, std::span<const Occupant> present,
-                                const Seat& seat) const {
+                                const PodOnNode& seat) const {
   const std::vector<Term>& terms = rules_[seat.shape].affinity;
   ShapeSet targets = ~ShapeSet{0};
   for (const Term& term : terms) targets &= term.selected;
@@ -278,7 +278,7 @@ bool Neighbours::meets_affinity(std::span<const Index> nodes, std::span<const Oc
 }
 
 std::optional<std::vector<Index>> Neighbours::find_order(std::span<const Index> nodes,
-                                                         std::span<const Seat> seats) const {
+                                                         std::span<const PodOnNode> seats) const {
   std::vector<Occupant> present = residents_of(nodes);
   std::vector<Index> order;
   std::bitset<1U << kMostPods> tried;  // What comes next depends only on the set of pods placed so far.

@@ -12,7 +12,7 @@
 namespace nodesmith::testing::oracle {
 
 // A pending pod on one of a list of nodes.
-struct Seat {
+struct PodOnNode {
   ShapeIndex shape = kNone;
   Index node = kNone;
 };
@@ -24,11 +24,11 @@ class Neighbours {
   Neighbours(const Problem& problem, const std::vector<Site>& sites);
 
   // The rules that hold or fail whatever the order. More pods or nodes never mend them.
-  [[nodiscard]] bool can_coexist(std::span<const Index> nodes, std::span<const Seat> seats) const;
+  [[nodiscard]] bool can_coexist(std::span<const Index> nodes, std::span<const PodOnNode> seats) const;
 
   // Positions in `seats`, in an order in which each pod meets its spreads and its affinity.
   [[nodiscard]] std::optional<std::vector<Index>> find_order(std::span<const Index> nodes,
-                                                             std::span<const Seat> seats) const;
+                                                             std::span<const PodOnNode> seats) const;
 
   // Equal for launches that these rules cannot tell apart.
   [[nodiscard]] std::vector<Amount> signature(Index site) const;
@@ -57,7 +57,7 @@ class Neighbours {
     ShapeSet shares_zone = 0;  // Users of the same unprovisioned claim.
     ShapeSet shares_node = 0;  // Users of the same ReadWriteOnce claim.
     int ratio_key = kAbsent;
-    std::map<int, int> ratio_room;  // By value.
+    std::map<int, int> ratio_left;  // By value.
   };
   struct Occupant {
     ShapeIndex shape = kNone;
@@ -69,16 +69,16 @@ class Neighbours {
   [[nodiscard]] Term compile(const std::string& key, const PodSelector& selector);
   [[nodiscard]] Spread compile(const Problem& problem, const PodShape& shape,
                                const SpreadConstraint& constraint);
-  void compile_claims(const PodShape& shape, Rules& rules);
+  void compile_volume_claims(const PodShape& shape, Rules& rules);
   void compile_ratio(const Problem& problem, ShapeIndex shape, Rules& rules);
 
   [[nodiscard]] int domain(std::span<const Index> nodes, Index node, int key) const;
   [[nodiscard]] std::vector<Occupant> residents_of(std::span<const Index> nodes) const;
   [[nodiscard]] bool repels(std::span<const Index> nodes, const Occupant& one, const Occupant& other) const;
   [[nodiscard]] bool meets(const Spread& spread, std::span<const Index> nodes,
-                           std::span<const Occupant> present, const Seat& seat) const;
+                           std::span<const Occupant> present, const PodOnNode& seat) const;
   [[nodiscard]] bool meets_affinity(std::span<const Index> nodes, std::span<const Occupant> present,
-                                    const Seat& seat) const;
+                                    const PodOnNode& seat) const;
 
   const std::vector<Site>& sites_;
   std::vector<const PodShape*> shapes_;

@@ -24,7 +24,7 @@ void add_offerings(Dice& dice, InstanceType& type, int list_price, const Strings
   for (Offering& offering : type.offerings) offering.available = dice.happens(93);
 }
 
-InstanceType random_type(Dice& dice, int number, const SupplySize& size, const Strings& zones, bool spot) {
+InstanceType random_type(Dice& dice, int number, const ClusterSize& size, const Strings& zones, bool spot) {
   const int cpus = size.scale > 1 ? dice.pick({2, 4, 8, 16, 32}) : dice.pick({2, 4, 4, 8});
   const int family = dice.between(0, 2);
   const std::string family_name(1, std::string_view("cmr")[family]);
@@ -46,7 +46,7 @@ InstanceType random_type(Dice& dice, int number, const SupplySize& size, const S
   return type;
 }
 
-std::shared_ptr<const Catalog> random_catalog(Dice& dice, const SupplySize& size, const Strings& zones) {
+std::shared_ptr<const Catalog> random_catalog(Dice& dice, const ClusterSize& size, const Strings& zones) {
   Catalog catalog{.name = "random", .free_keys = {kRegion}};
   const bool spot = dice.happens(55);
   for (int number = 0; number < size.types; ++number)
@@ -80,7 +80,7 @@ void add_requirements(Dice& dice, NodePool& pool, const Strings& zones) {
   pool.min_values[key] = 2;
 }
 
-NodePool random_pool(Dice& dice, int number, const SupplySize& size, const Strings& zones) {
+NodePool random_pool(Dice& dice, int number, const ClusterSize& size, const Strings& zones) {
   NodePool pool{.name = concat("pool-", number), .weight = dice.pick({0, 0, 0, 10, 10, 50})};
   add_requirements(dice, pool, zones);
   if (dice.happens(number == 0 ? 5 : 30)) pool.taints.push_back(kDedicated);
@@ -123,7 +123,7 @@ Node random_node(Dice& dice, int number, Problem& problem, const Strings& zones)
 
 }  // namespace
 
-Problem random_supply(Dice& dice, const SupplySize& size, const std::vector<std::string>& zones) {
+Problem random_cluster(Dice& dice, const ClusterSize& size, const std::vector<std::string>& zones) {
   Problem problem;
   const auto catalog = random_catalog(dice, size, zones);
   for (int number = 0; number < size.pools; ++number) {

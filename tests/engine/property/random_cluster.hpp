@@ -24,7 +24,7 @@ inline const std::vector<std::string> kRacks = {"r1", "r2", "r3"};
 inline const Taint kDedicated{"dedicated", "batch"};
 inline constexpr Amount kGibibyte = Amount{1} << 30;
 
-struct SupplySize {
+struct ClusterSize {
   int types = 0;
   int pools = 0;
   int nodes = 0;
@@ -33,7 +33,7 @@ struct SupplySize {
 };
 
 // A problem with random pools, catalog and existing nodes, and no pods.
-[[nodiscard]] Problem random_supply(Dice& dice, const SupplySize& size,
-                                    const std::vector<std::string>& zones);
+[[nodiscard]] Problem random_cluster(Dice& dice, const ClusterSize& size,
+                                     const std::vector<std::string>& zones);
 
 }  // namespace nodesmith::testing

@@ -18,7 +18,7 @@ void take_ports(Site& site, const PodShape& shape) {
 
 void settle(Site& site, const PodShape& shape, bool terminating) {
   site.residents.push_back({&shape, terminating});
-  add_to(site.room, shape.requests, -1);
+  add_to(site.available, shape.requests, -1);
   take_ports(site, shape);
 }
 
@@ -28,7 +28,7 @@ Site existing_site(const Problem& problem, Index at) {
             .labels = node.labels,
             .taints = node.taints,
             .deleting = node.deleting,
-            .room = node.allocatable,
+            .available = node.allocatable,
             .attach_limits = node.attach_limits};
   Resources to_come;
   for (const Daemon& daemon : problem.daemons) {
@@ -41,7 +41,7 @@ Site existing_site(const Problem& problem, Index at) {
     settle(site, problem.shapes[pod.shape], pod.terminating);
     if (pod.daemon) add_to(to_come, problem.shapes[pod.shape].requests, -1);
   }
-  for (const auto& [name, amount] : to_come) site.room[name] -= std::max<Amount>(amount, 0);
+  for (const auto& [name, amount] : to_come) site.available[name] -= std::max<Amount>(amount, 0);
   return site;
 }
 
@@ -107,7 +107,7 @@ Site site_of(const Problem& problem, const Launch& launch) {
             .name = "new",
             .labels = launch.labels,
             .taints = pool.taints,
-            .room = type.allocatable,
+            .available = type.allocatable,
             .attach_limits = type.attach_limits};
   site.labels[label::kHostname] = site.name;
   for (const Daemon& daemon : problem.daemons) {
@@ -141,10 +141,10 @@ bool can_run(const Site& site, std::span<const PodShape* const> pods) {
     ports.insert(ports.end(), pod->host_ports.begin(), pod->host_ports.end());
     add_to(asked, pod->requests);
   }
-  if (site.is_new() && std::ranges::any_of(site.room, [](const auto& left) { return left.second < 0; }))
+  if (site.is_new() && std::ranges::any_of(site.available, [](const auto& left) { return left.second < 0; }))
     return false;
   return std::ranges::all_of(asked,
-                             [&](const auto& need) { return need.second <= site.room.get(need.first); });
+                             [&](const auto& need) { return need.second <= site.available.get(need.first); });
 }
 
 bool repels_any(const Site& site, std::span<const PodShape* const> pods) {

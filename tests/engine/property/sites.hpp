@@ -23,7 +23,7 @@ struct Site {
   Labels labels;
   std::span<const Taint> taints;
   bool deleting = false;
-  Resources room;  // Less the residents, and the daemons to come. May be negative.
+  Resources available;  // Less the residents, and the daemons to come. May be negative.
   std::vector<HostPort> taken_ports;
   SortedMap<Amount> attach_limits;
   std::vector<Resident> residents;  // Running pods, or a new node's daemon pods.
@@ -40,7 +40,7 @@ struct Site {
 
 [[nodiscard]] Site site_of(const Problem& problem, const Launch& launch);
 
-// Taints, node selection, room and host ports.
+// Taints, node selection, space and host ports.
 [[nodiscard]] bool can_run(const Site& site, std::span<const PodShape* const> pods);
 
 // Whether an anti-affinity stands between one of the pods and one of the site's residents.

@@ -20,8 +20,8 @@
 namespace nodesmith::testing {
 namespace {
 
-using oracle::Judge;
-using oracle::Rival;
+using oracle::Counterexample;
+using oracle::OptimalityCheck;
 
 // Collects findings by kind. Shows the first few of each in full, and the seeds of the others at the end.
 class Findings {
@@ -74,33 +74,33 @@ std::optional<Plan> solve_and_verify(std::uint64_t seed, const Problem& problem,
 }
 
 // Fails on a wrong bound or on pods left out; returns whether the plan is optimal.
-bool judge_plan(std::uint64_t seed, const Problem& problem, const Plan& plan, Findings& findings,
-                bool show_every_rival) {
-  const Judge judge(problem, plan);
-  const auto details = [&](const Rival& rival) {
-    EXPECT_EQ(join(find_violations(problem, rival.plan), "\n"), "")
+bool compare_with_oracle(std::uint64_t seed, const Problem& problem, const Plan& plan, Findings& findings,
+                         bool show_all) {
+  const OptimalityCheck check(problem, plan);
+  const auto details = [&](const Counterexample& other) {
+    EXPECT_EQ(join(find_violations(problem, other.plan), "\n"), "")
         << "seed " << seed << ": the oracle's plan is invalid";
-    return concat(dump_both(problem, plan), "Oracle's plan:\n", dump(problem, rival.plan));
+    return concat(dump_both(problem, plan), "Oracle's plan:\n", dump(problem, other.plan));
   };
-  if (!judge.finds_it_valid()) {
+  if (!check.finds_it_valid()) {
     findings.fail(seed, "the oracle refuses a plan that the verifier passes", dump_both(problem, plan));
     return false;
   }
-  if (!judge.finds_its_types_needed(plan)) {
+  if (!check.finds_its_types_needed(plan)) {
     findings.fail(seed, "a special type is bought or offered for no need", dump_both(problem, plan));
     return false;
   }
-  if (const auto rival = judge.below_its_bound()) findings.fail(seed, rival->kind, details(*rival));
-  if (const auto rival = judge.that_places_more()) {
-    findings.fail(seed, rival->kind, details(*rival));
+  if (const auto other = check.below_its_bound()) findings.fail(seed, other->kind, details(*other));
+  if (const auto other = check.that_places_more()) {
+    findings.fail(seed, other->kind, details(*other));
     return false;
   }
-  std::optional<Rival> rival = judge.that_steers_better();
-  if (!rival) rival = judge.that_is_cheaper();
-  if (!rival) return true;
-  findings.note(seed, "not optimal: " + rival->kind);
-  const std::string text = details(*rival);
-  if (show_every_rival) std::cout << "seed " << seed << ": " << rival->kind << '\n' << text;
+  std::optional<Counterexample> other = check.that_steers_better();
+  if (!other) other = check.that_is_cheaper();
+  if (!other) return true;
+  findings.note(seed, "not optimal: " + other->kind);
+  const std::string text = details(*other);
+  if (show_all) std::cout << "seed " << seed << ": " << other->kind << '\n' << text;
   return false;
 }
 
@@ -111,7 +111,7 @@ TEST(SmallProblems, PlansAreValidPlaceAllThatCanBeAndAreNearlyAlwaysOptimal) {
   for (const auto seed : all_seeds) {
     const Problem problem = varied(small_problem(seed), seed);
     const auto plan = solve_and_verify(seed, problem, {}, findings);
-    if (plan && judge_plan(seed, problem, *plan, findings, all_seeds.size() <= 20)) ++optimal;
+    if (plan && compare_with_oracle(seed, problem, *plan, findings, all_seeds.size() <= 20)) ++optimal;
   }
   findings.print_summary();
   const auto count = static_cast<std::uint64_t>(all_seeds.size());
@@ -126,7 +126,7 @@ TEST(SmallProblems, ThoseWithALongSearchPlaceAllThatCanBe) {
     const Problem problem = small_problem(seed);
     const auto plan = solve_and_verify(seed, problem, {}, findings);
     ASSERT_TRUE(plan);
-    EXPECT_FALSE(Judge(problem, *plan).that_places_more()) << "seed " << seed;
+    EXPECT_FALSE(OptimalityCheck(problem, *plan).that_places_more()) << "seed " << seed;
   }
 }
 

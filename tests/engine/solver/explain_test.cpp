@@ -77,7 +77,7 @@ TEST(Explain, CountsTheExistingNodesThatEachRuleRemoves) {
   EXPECT_THAT(explanation.reason, StartsWith("existing node free has room for it"));
 }
 
-TEST(Explain, JudgesAnUnschedulablePodWithThePlanInPlace) {
+TEST(Explain, FiltersAnUnschedulablePodWithThePlanInPlace) {
   const auto builder =
       two_types().pool({.name = "capped", .limits = resources({{"cpu", "11"}})}).pods("web", 2, asking("5"));
 

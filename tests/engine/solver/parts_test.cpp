@@ -31,16 +31,16 @@ Amounts random_need(Random& random, std::size_t dims) {
 }
 
 // Returns whether it fitted.
-bool take(Amounts& room, const Amount* need, int times = 1) {
-  for (std::size_t dim = 0; dim < room.size(); ++dim) room[dim] -= times * need[dim];
-  return std::ranges::min(room) >= 0;
+bool take(Amounts& available, const Amount* need, int times = 1) {
+  for (std::size_t dim = 0; dim < available.size(); ++dim) available[dim] -= times * need[dim];
+  return std::ranges::min(available) >= 0;
 }
 
-double most_worth(std::span<const Knapsack::Item> items, Amounts room) {
+double most_worth(std::span<const Knapsack::Item> items, Amounts available) {
   if (items.empty()) return 0;
-  double best = most_worth(items.subspan(1), room);
-  for (int count = 1; count <= items[0].most && take(room, items[0].need); ++count)
-    best = std::max(best, (count * items[0].value) + most_worth(items.subspan(1), room));
+  double best = most_worth(items.subspan(1), available);
+  for (int count = 1; count <= items[0].most && take(available, items[0].need); ++count)
+    best = std::max(best, (count * items[0].value) + most_worth(items.subspan(1), available));
   return best;
 }
 
@@ -51,7 +51,7 @@ void for_random_knapsacks(const Knapsack::Goal& goal, auto check) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const std::size_t dims = 1 + random.below(4);
-    Amounts room = random_amounts(random, dims, 10, 20);
+    Amounts available = random_amounts(random, dims, 10, 20);
     std::vector<Amounts> needs(1 + random.below(8));
     std::vector<Knapsack::Item> items;
     for (Index kind = 0; kind < needs.size(); ++kind) {
@@ -59,14 +59,14 @@ void for_random_knapsacks(const Knapsack::Goal& goal, auto check) {
       items.push_back(
           {kind, needs[kind].data(), 1.0 + random.below(9), 1 + static_cast<int>(random.below(5))});
     }
-    const double optimum = most_worth(items, room);
+    const double optimum = most_worth(items, available);
     std::vector<double> weights(dims, 1 / static_cast<double>(dims));
-    const Knapsack::Result result = knapsack.solve(items, room, weights, goal);
+    const Knapsack::BestContents result = knapsack.solve(items, available, weights, goal);
 
     double worth = 0;
     for (const auto& [kind, count] : result.contents) {
       EXPECT_LE(count, items[kind].most);
-      EXPECT_TRUE(take(room, items[kind].need, count));
+      EXPECT_TRUE(take(available, items[kind].need, count));
       worth += count * items[kind].value;
     }
     check(result, worth, optimum);
@@ -93,7 +93,7 @@ TEST(Knapsack, ItsCeilingHoldsWhenItCutsCorners) {
 }
 
 struct Packing {
-  std::vector<PatternProgram::Kind> kinds;
+  std::vector<PatternProgram::PodKind> kinds;
   std::vector<PatternProgram::Container> containers;
 
   // The first container takes any kind.
@@ -105,7 +105,7 @@ struct Packing {
     }
     for (Index at = 0; at < containers.size(); ++at) {
       containers[at] = {.cost = 0.1 + random.fraction(),
-                        .room = random_amounts(random, dims, at == 0 ? 10 : 4, 15)};
+                        .available = random_amounts(random, dims, at == 0 ? 10 : 4, 15)};
       for (Index kind = 0; kind < kinds.size(); ++kind) {
         if (at == 0 || random.below(4) > 0) containers[at].kinds.push_back(kind);
       }
@@ -116,11 +116,11 @@ struct Packing {
   static int digit(int counts, Index kind) { return (counts >> (2 * kind)) & 3; }
 
   [[nodiscard]] bool holds(const PatternProgram::Container& container, int load, int waiting) const {
-    Amounts room = container.room;
+    Amounts available = container.available;
     for (Index kind = 0; kind < kinds.size(); ++kind) {
       const int most = std::ranges::count(container.kinds, kind) > 0 ? kinds[kind].most_on_a_node : 0;
       if (digit(load, kind) > std::min(most, digit(waiting, kind))) return false;
-      if (!take(room, kinds[kind].need.data(), digit(load, kind))) return false;
+      if (!take(available, kinds[kind].need.data(), digit(load, kind))) return false;
     }
     return true;
   }
@@ -142,7 +142,7 @@ struct Packing {
   }
 };
 
-constexpr PatternProgram::Effort kAmple{.work = 200'000, .knapsack_steps = 100'000};
+constexpr PatternProgram::WorkLimits kAmple{.work = 200'000, .knapsack_steps = 100'000};
 
 TEST(PatternProgram, ProvesNoMoreThanTheOptimumAtAnyEffort) {
   const Deadline deadline({});
@@ -151,7 +151,7 @@ TEST(PatternProgram, ProvesNoMoreThanTheOptimumAtAnyEffort) {
     const Packing packing{Random(seed)};
     const double optimum = packing.optimum();
     PatternProgram program(packing.kinds, packing.containers);
-    for (const PatternProgram::Effort& effort : {{.work = 30, .knapsack_steps = 1}, {300, 4}, kAmple}) {
+    for (const PatternProgram::WorkLimits& effort : {{.work = 30, .knapsack_steps = 1}, {300, 4}, kAmple}) {
       program.solve(effort, deadline);
       ASSERT_LE(program.prove(effort, deadline), optimum);
     }
@@ -170,8 +170,8 @@ TEST(PatternProgram, ProvesItsOwnObjectiveWithAmpleEffort) {
 
 // Feasible primal and dual solutions of equal worth prove each other optimal.
 void expect_optimal(const Simplex& simplex, const std::vector<double>& least,
-                    const std::vector<double>& costs, const std::vector<std::vector<Simplex::Entry>>& columns,
-                    double shortfall_cost) {
+                    const std::vector<double>& costs,
+                    const std::vector<std::vector<Simplex::Coefficient>>& columns, double shortfall_cost) {
   std::vector<double> missing = least;
   double primal = 0;
   for (const auto& [column, amount] : simplex.solution()) {
@@ -203,9 +203,9 @@ TEST(Simplex, IsOptimalAfterEachBatchOfColumns) {
     for (double& amount : least) amount = random.below(12) - 2.0;
     Simplex simplex(least, kShortfallCost);
     std::vector<double> costs;
-    std::vector<std::vector<Simplex::Entry>> columns;
+    std::vector<std::vector<Simplex::Coefficient>> columns;
     while (columns.size() < 60) {
-      std::vector<Simplex::Entry>& entries = columns.emplace_back();
+      std::vector<Simplex::Coefficient>& entries = columns.emplace_back();
       for (Index row = 0; row < least.size(); ++row) {
         if (random.below(3) == 0) entries.push_back({row, random.below(5) - 1.0});
       }
@@ -230,7 +230,7 @@ TEST(Kernels, BothFormsChooseTheSameCandidate) {
   if (best_instruction_set() != InstructionSet::kAvx2) GTEST_SKIP() << "This processor has no AVX2.";
   const Kernels portable = kernels_for(InstructionSet::kPortable);
   const Kernels avx2 = kernels_for(InstructionSet::kAvx2);
-  for_random_scans([&](const Scan& scan) {
+  for_random_scans([&](const CandidateScan& scan) {
     EXPECT_EQ(portable.best_buy(scan), avx2.best_buy(scan));
     EXPECT_EQ(portable.most_valuable(scan), avx2.most_valuable(scan));
   });
@@ -238,7 +238,7 @@ TEST(Kernels, BothFormsChooseTheSameCandidate) {
 
 TEST(Kernels, ChooseAmongTheCandidatesThatFit) {
   const Kernels kernels = kernels_for(InstructionSet::kPortable);
-  for_random_scans([&](const Scan& scan) {
+  for_random_scans([&](const CandidateScan& scan) {
     std::vector<float> values(scan.values, scan.values + scan.count);
     for (std::size_t at = 0; at < scan.count * scan.dims; ++at) {
       const std::size_t dim = at / scan.count;

@@ -95,7 +95,7 @@ TEST(Solve, NothingToPlaceCostsNothing) {
   }
 }
 
-TEST(Bound, KnowsThatASpreadForcesDearCapacity) {
+TEST(Bound, KnowsThatASpreadForcesExpensiveCapacity) {
   const PodShape even = asking("1", {.spreads = {{std::string(label::kCapacityType), app("web")}}});
   const Outcome outcome(ProblemBuilder().instance_type("only", {.spot_price = 0.25}).pods("web", 800, even));
   EXPECT_DOUBLE_EQ(outcome.plan.hourly_cost, 125);  // 100 nodes of each kind.

@@ -101,7 +101,7 @@ TEST(SpecialTypes, APoolOrAPodMayNameThem) {
   EXPECT_EQ(for_pod({.preferred_terms = {{10, {one_of(gpu_name_key, {"t4"})}}}}), (Counts{{"g4.xlarge", 1}}));
 }
 
-TEST(SpecialTypes, OthersUseTheirSpareRoomButAddNoSuchNode) {
+TEST(SpecialTypes, OthersFillThemButAddNoSuchNode) {
   for (const int pods : {7, 403}) {
     const Outcome outcome(tempting().pods("train", 1, with_gpu()).pods("web", pods, asking("1")));
     EXPECT_EQ(outcome.nodes_by(label::kInstanceType), (Counts{{"g4.xlarge", 1}, {"m5.xlarge", pods / 4}}));

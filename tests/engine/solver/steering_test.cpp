@@ -133,7 +133,7 @@ TEST(Reservations, AreUsedUpBeforePaidCapacity) {
   EXPECT_EQ(outcome.nodes_by(label::kCapacityType), (Counts{{"reserved", 30}, {"spot", 20}}));
 }
 
-TEST(Reservations, AreOneBudgetAcrossPools) {
+TEST(Reservations, AreSharedByThePools) {
   ProblemBuilder builder = single_type();
   for (const char* name : {"red", "blue"})
     builder.pool({.name = name})
@@ -159,7 +159,7 @@ TEST(Limits, ALimitThatOnlyATightPackingKeepsHoldsEveryPod) {
   EXPECT_EQ(outcome.plan.hourly_cost, 25);
 }
 
-TEST(SharedClaims, AnUnprovisionedClaimMaySettleOnANodeWithNoZone) {
+TEST(SharedVolumeClaims, AnUnprovisionedClaimMaySettleOnANodeWithNoZone) {
   const Volume claim{.claim = "data", .settles_in_one_zone = true};
   const Outcome outcome(single_type()
                             .node({.name = "bare", .allocatable = resources({{"cpu", "4"}})})

@@ -20,7 +20,7 @@ struct RandomScan {
       weight = static_cast<float>((0.5 + random.fraction()) / static_cast<double>(dims));
   }
 
-  [[nodiscard]] solver::Scan view() const {
+  [[nodiscard]] solver::CandidateScan view() const {
     return {values.size(), left.size(), needs.data(),  values.data(),
             scales.data(), left.data(), weights.data()};
   }

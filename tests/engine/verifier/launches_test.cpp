@@ -12,7 +12,7 @@ using ::testing::IsEmpty;
 struct Bookkeeping : ::testing::Test {
   Problem problem =
       small_nodes().node(node_in("old", "a")).pods("web", 2, {}).running("db", 1, "old", {}).build();
-  Plan plan = Draft(problem).launch({}, {"web-0", "web-1"}).plan();
+  Plan plan = PlanBuilder(problem).launch({}, {"web-0", "web-1"}).plan();
 
   [[nodiscard]] std::vector<std::string> violations() const { return find_violations(problem, plan); }
   Launch& launch() {
@@ -119,10 +119,11 @@ TEST_F(Bookkeeping, TheOfferingIsAvailable) {
 
 TEST(Limits, CountTheCapacityOfOldAndNewNodes) {
   const auto one_more_node = [](std::string_view limit, bool deleting) {
-    return Draft(small_nodes()
-                     .pool({.name = "main", .limits = cpus(limit)})
-                     .node({.name = "old", .allocatable = cpus("4"), .pool = "main", .deleting = deleting})
-                     .pods("web", 1, {}))
+    return PlanBuilder(
+               small_nodes()
+                   .pool({.name = "main", .limits = cpus(limit)})
+                   .node({.name = "old", .allocatable = cpus("4"), .pool = "main", .deleting = deleting})
+                   .pods("web", 1, {}))
         .launch({}, {"web-0"})
         .violations();
   };
@@ -132,32 +133,33 @@ TEST(Limits, CountTheCapacityOfOldAndNewNodes) {
 }
 
 TEST(Limits, CountNodes) {
-  Draft draft(small_nodes().pool({.name = "main", .limits = {{"nodes", 1}}}).pods("web", 2, {}));
-  EXPECT_THAT(draft.launch({}, {"web-0"}).violations(), IsEmpty());
-  EXPECT_THAT(draft.launch({}, {"web-1"}).violations(), reports("reaches 2 nodes"));
+  PlanBuilder planned(small_nodes().pool({.name = "main", .limits = {{"nodes", 1}}}).pods("web", 2, {}));
+  EXPECT_THAT(planned.launch({}, {"web-0"}).violations(), IsEmpty());
+  EXPECT_THAT(planned.launch({}, {"web-1"}).violations(), reports("reaches 2 nodes"));
 }
 
 TEST(StaticPool, LaunchesOnlyItsMissingNodesWhichMayBeEmpty) {
-  Draft draft(small_nodes().pool({.name = "fixed", .replicas = 2}).node({.name = "old", .pool = "fixed"}));
-  EXPECT_THAT(draft.launch({}, {}).violations(), IsEmpty());
-  EXPECT_THAT(draft.launch({}, {}).violations(), reports("reaches 3 nodes, past its 2 replicas"));
+  PlanBuilder planned(
+      small_nodes().pool({.name = "fixed", .replicas = 2}).node({.name = "old", .pool = "fixed"}));
+  EXPECT_THAT(planned.launch({}, {}).violations(), IsEmpty());
+  EXPECT_THAT(planned.launch({}, {}).violations(), reports("reaches 3 nodes, past its 2 replicas"));
 }
 
 TEST(DynamicPool, LaunchesNoEmptyNode) {
-  EXPECT_THAT(Draft(small_nodes()).launch({}, {}).violations(), reports("launched for no pod"));
+  EXPECT_THAT(PlanBuilder(small_nodes()).launch({}, {}).violations(), reports("launched for no pod"));
 }
 
-TEST(Reservation, IsOneBudgetAcrossPoolsAtItsLowestCount) {
+TEST(Reservation, IsSharedByThePoolsAtItsLowestCount) {
   const auto builder = small_nodes().pool({.name = "one"}).pool({.name = "two"}).pods("web", 2, {});
-  Draft draft(with_catalog(builder.build(), [](Catalog& catalog) {
+  PlanBuilder planned(with_catalog(builder.build(), [](Catalog& catalog) {
     for (Offering& offering : catalog.types[0].offerings) {
       offering.reservation_id = "r";
       offering.reservation_count = 5;
     }
     catalog.types[0].offerings.back().reservation_count = 1;
   }));
-  EXPECT_THAT(draft.launch({.pool = "one"}, {"web-0"}).violations(), IsEmpty());
-  EXPECT_THAT(draft.launch({.pool = "two"}, {"web-1"}).violations(),
+  EXPECT_THAT(planned.launch({.pool = "one"}, {"web-0"}).violations(), IsEmpty());
+  EXPECT_THAT(planned.launch({.pool = "two"}, {"web-1"}).violations(),
               reports("2 nodes take reservation r, which has 1"));
 }
 

@@ -19,7 +19,7 @@ Index index_of(const std::vector<Named>& all, std::string_view name) {
 
 }  // namespace
 
-Draft& Draft::launch(const NodeSketch& sketch, const std::vector<std::string>& pods) {
+PlanBuilder& PlanBuilder::launch(const NodeSketch& sketch, const std::vector<std::string>& pods) {
   Launch bought{.pool = index_of(problem_.pools, sketch.pool)};
   const NodePool& pool = problem_.pools[bought.pool];
   bought.instance_type = index_of(pool.catalog->types, sketch.type);
@@ -48,9 +48,10 @@ Draft& Draft::launch(const NodeSketch& sketch, const std::vector<std::string>& p
   return put(name, pods);
 }
 
-Draft& Draft::put(std::string_view node_name, const std::vector<std::string>& pods) {
+PlanBuilder& PlanBuilder::put(std::string_view node_name, const std::vector<std::string>& pods) {
   const auto fresh = std::ranges::find(plan_.new_nodes, node_name, &NewNode::name);
-  if (fresh == plan_.new_nodes.end()) plan_.existing_nodes.push_back({NodeIndex(index_of(problem_.nodes, node_name))});
+  if (fresh == plan_.new_nodes.end())
+    plan_.existing_nodes.push_back({NodeIndex(index_of(problem_.nodes, node_name))});
   std::vector<PodIndex>& list =
       fresh != plan_.new_nodes.end() ? fresh->pods : plan_.existing_nodes.back().pods;
   for (const std::string& name : pods) {
@@ -60,7 +61,7 @@ Draft& Draft::put(std::string_view node_name, const std::vector<std::string>& po
   return *this;
 }
 
-Plan Draft::plan() const {
+Plan PlanBuilder::plan() const {
   Plan whole = plan_;
   for (PodIndex pod = 0; pod < problem_.pods.size(); ++pod) {
     if (problem_.pods[pod].is_pending() && std::ranges::count(plan_.placement_order, pod) == 0)
@@ -69,7 +70,7 @@ Plan Draft::plan() const {
   return whole;
 }
 
-std::vector<std::string> Draft::violations(const SolveOptions& options) const {
+std::vector<std::string> PlanBuilder::violations(const SolveOptions& options) const {
   return find_violations(problem_, plan(), options);
 }
 

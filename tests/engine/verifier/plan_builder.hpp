@@ -23,14 +23,14 @@ struct NodeSketch {
 };
 
 // A plan written by hand. Pods are placed in the order of the calls; the others are unschedulable.
-class Draft {
+class PlanBuilder {
  public:
-  explicit Draft(Problem problem) : problem_(std::move(problem)) {}
-  explicit Draft(const ProblemBuilder& builder) : Draft(builder.build()) {}
+  explicit PlanBuilder(Problem problem) : problem_(std::move(problem)) {}
+  explicit PlanBuilder(const ProblemBuilder& builder) : PlanBuilder(builder.build()) {}
 
   // Nodes are called `new-1` and so on.
-  Draft& launch(const NodeSketch& sketch, const std::vector<std::string>& pods);
-  Draft& put(std::string_view node_name, const std::vector<std::string>& pods);
+  PlanBuilder& launch(const NodeSketch& sketch, const std::vector<std::string>& pods);
+  PlanBuilder& put(std::string_view node_name, const std::vector<std::string>& pods);
 
   [[nodiscard]] Plan plan() const;
   [[nodiscard]] std::vector<std::string> violations(const SolveOptions& options = {}) const;

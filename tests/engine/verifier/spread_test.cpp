@@ -13,12 +13,12 @@ const Requirements kOnlyZoneA{one_of(kZoneKey, {"a"})};
 ProblemBuilder one_zone() { return small_nodes().pool({.name = "main", .requirements = kOnlyZoneA}); }
 
 std::vector<std::string> two_in_zone_a(ProblemBuilder builder, const PodShape& shape) {
-  return Draft(builder.pods("web", 2, shape)).launch({}, {"web-0", "web-1"}).violations();
+  return PlanBuilder(builder.pods("web", 2, shape)).launch({}, {"web-0", "web-1"}).violations();
 }
 
-TEST(Spread, IsJudgedInThePlacementOrder) {
+TEST(Spread, IsCheckedInThePlacementOrder) {
   const Problem problem = small_nodes().pods("web", 4, {.spreads = {kByZone}}).build();
-  Plan plan = Draft(problem)
+  Plan plan = PlanBuilder(problem)
                   .launch({.zone = "a"}, {"web-0"})
                   .launch({.zone = "b"}, {"web-1"})
                   .launch({.zone = "c"}, {"web-2"})
@@ -53,7 +53,7 @@ TEST(Spread, IgnoresZonesThatThePodRulesOut) {
   EXPECT_THAT(two_in_zone_a(small_nodes(), {.node_selector = kOnlyZoneA, .spreads = {kByZone}}), IsEmpty());
 }
 
-TEST(Spread, IgnoresZonesWhereDaemonsLeaveNoRoom) {
+TEST(Spread, IgnoresZonesWhereItDoesNotFitBesideTheDaemons) {
   const PodShape daemon{.requests = cpus("3"), .node_selector = {one_of(kZoneKey, {"b", "c"})}};
   EXPECT_THAT(
       two_in_zone_a(small_nodes().daemon_set("logs", daemon), {.requests = cpus("2"), .spreads = {kByZone}}),
@@ -77,11 +77,11 @@ TEST(Spread, HasAMinimumOfZeroOnTheHostname) {
 
 TEST(Spread, ComparesTheHostsOnceNoNodeCanBeLaunched) {
   const auto with_limit = [](Amount nodes) {
-    return Draft(small_nodes()
-                     .pool({.name = "capped", .limits = {{"nodes", nodes}}})
-                     .node(node_in("one", "a"))
-                     .node(node_in("two", "a"))
-                     .pods("web", 4, {.spreads = {{kHostKey, app("web")}}}))
+    return PlanBuilder(small_nodes()
+                           .pool({.name = "capped", .limits = {{"nodes", nodes}}})
+                           .node(node_in("one", "a"))
+                           .node(node_in("two", "a"))
+                           .pods("web", 4, {.spreads = {{kHostKey, app("web")}}}))
         .put("one", {"web-0"})
         .put("two", {"web-1"})
         .put("one", {"web-2"});
@@ -99,8 +99,8 @@ TEST(Spread, HasAMinimumOfZeroBelowMinDomains) {
 }
 
 TEST(Spread, RefusesANodeWithoutTheKey) {
-  Draft draft(small_nodes().pods("web", 1, {.spreads = {{"rack", app("web")}}}));
-  EXPECT_THAT(draft.launch({}, {"web-0"}).violations(), reports("lacks its spread key rack"));
+  PlanBuilder planned(small_nodes().pods("web", 1, {.spreads = {{"rack", app("web")}}}));
+  EXPECT_THAT(planned.launch({}, {"web-0"}).violations(), reports("lacks its spread key rack"));
 }
 
 TEST(Spread, CountsOnlyNodesThatHaveAllItsKeys) {
@@ -132,47 +132,47 @@ TEST(Spread, CountsRunningPodsButNotTerminatingOnes) {
                         .running("web", 1, "old", {})
                         .pods("web", 1, {.spreads = {kByZone}})
                         .build();
-  EXPECT_THAT(Draft(problem).put("old", {"web-1"}).violations(), reports("skew of 2"));
+  EXPECT_THAT(PlanBuilder(problem).put("old", {"web-1"}).violations(), reports("skew of 2"));
   problem.pods[0].terminating = true;
-  EXPECT_THAT(Draft(problem).put("old", {"web-1"}).violations(), IsEmpty());
+  EXPECT_THAT(PlanBuilder(problem).put("old", {"web-1"}).violations(), IsEmpty());
 }
 
 TEST(Spread, DoesNotCountAPodThatItsOwnSelectorMisses) {
-  Draft draft(small_nodes()
-                  .node(node_in("old", "a"))
-                  .running("web", 1, "old", {})
-                  .pods("api", 2, {.spreads = {kByZone}}));
-  EXPECT_THAT(draft.put("old", {"api-0", "api-1"}).violations(), IsEmpty());
+  PlanBuilder planned(small_nodes()
+                          .node(node_in("old", "a"))
+                          .running("web", 1, "old", {})
+                          .pods("api", 2, {.spreads = {kByZone}}));
+  EXPECT_THAT(planned.put("old", {"api-0", "api-1"}).violations(), IsEmpty());
 }
 
 PodShape in_ratio(SortedMap<int> shares) { return {.ratio = RatioSpread{kZoneKey, std::move(shares)}}; }
 
 TEST(Ratio, CapsEachValueAtItsLargestRemainderShare) {
-  Draft draft(small_nodes().pods("web", 3, in_ratio({{"a", 80}, {"b", 20}})));  // 2.4 and 0.6.
-  EXPECT_THAT(draft.launch({.zone = "a"}, {"web-0", "web-1"}).violations(), IsEmpty());
-  EXPECT_THAT(Draft(draft).launch({.zone = "b"}, {"web-2"}).violations(), IsEmpty());
-  EXPECT_THAT(Draft(draft).put("new-1", {"web-2"}).violations(), reports("no room left"));
-  EXPECT_THAT(Draft(draft).launch({.zone = "c"}, {"web-2"}).violations(), reports("does not list"));
+  PlanBuilder planned(small_nodes().pods("web", 3, in_ratio({{"a", 80}, {"b", 20}})));  // 2.4 and 0.6.
+  EXPECT_THAT(planned.launch({.zone = "a"}, {"web-0", "web-1"}).violations(), IsEmpty());
+  EXPECT_THAT(PlanBuilder(planned).launch({.zone = "b"}, {"web-2"}).violations(), IsEmpty());
+  EXPECT_THAT(PlanBuilder(planned).put("new-1", {"web-2"}).violations(), reports("no room left"));
+  EXPECT_THAT(PlanBuilder(planned).launch({.zone = "c"}, {"web-2"}).violations(), reports("does not list"));
 }
 
 TEST(Ratio, GivesATieToTheLargerShareAndThenToTheFirstName) {
   const auto uneven = small_nodes().pods("web", 2, in_ratio({{"a", 1}, {"b", 3}}));  // 0.5 and 1.5.
-  EXPECT_THAT(Draft(uneven).launch({.zone = "a"}, {"web-0"}).violations(), reports("no room left"));
+  EXPECT_THAT(PlanBuilder(uneven).launch({.zone = "a"}, {"web-0"}).violations(), reports("no room left"));
   const auto even = small_nodes().pods("web", 1, in_ratio({{"a", 1}, {"b", 1}}));
-  EXPECT_THAT(Draft(even).launch({.zone = "a"}, {"web-0"}).violations(), IsEmpty());
-  EXPECT_THAT(Draft(even).launch({.zone = "b"}, {"web-0"}).violations(), reports("no room left"));
+  EXPECT_THAT(PlanBuilder(even).launch({.zone = "a"}, {"web-0"}).violations(), IsEmpty());
+  EXPECT_THAT(PlanBuilder(even).launch({.zone = "b"}, {"web-0"}).violations(), reports("no room left"));
 }
 
 TEST(Ratio, SplitsTheRestAgainWhenRunningPodsExceedAShare) {
   // Six pods would go two to a zone; with four in a, the other two go one each to b and c.
-  Draft draft(small_nodes()
-                  .node(node_in("old", "a"))
-                  .running("web", 4, "old", {})
-                  .pods("web", 2, in_ratio({{"a", 1}, {"b", 1}, {"c", 1}})));
-  draft.launch({.zone = "b"}, {"web-4"});
-  EXPECT_THAT(Draft(draft).launch({.zone = "c"}, {"web-5"}).violations(), IsEmpty());
-  EXPECT_THAT(Draft(draft).put("new-1", {"web-5"}).violations(), reports("no room left"));
-  EXPECT_THAT(Draft(draft).put("old", {"web-5"}).violations(), reports("no room left"));
+  PlanBuilder planned(small_nodes()
+                          .node(node_in("old", "a"))
+                          .running("web", 4, "old", {})
+                          .pods("web", 2, in_ratio({{"a", 1}, {"b", 1}, {"c", 1}})));
+  planned.launch({.zone = "b"}, {"web-4"});
+  EXPECT_THAT(PlanBuilder(planned).launch({.zone = "c"}, {"web-5"}).violations(), IsEmpty());
+  EXPECT_THAT(PlanBuilder(planned).put("new-1", {"web-5"}).violations(), reports("no room left"));
+  EXPECT_THAT(PlanBuilder(planned).put("old", {"web-5"}).violations(), reports("no room left"));
 }
 
 }  // namespace

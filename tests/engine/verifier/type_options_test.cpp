@@ -16,12 +16,12 @@ ProblemBuilder three_types() {
 }
 
 std::vector<std::string> with_option(const ProblemBuilder& builder, const std::string& option) {
-  return Draft(builder).launch({.type = "c-large", .options = {option}}, {"web-0"}).violations();
+  return PlanBuilder(builder).launch({.type = "c-large", .options = {option}}, {"web-0"}).violations();
 }
 
 TEST(TypeOptions, IncludeTheOwnType) {
   const Problem problem = three_types().pods("web", 1, {}).build();
-  Plan plan = Draft(problem).launch({}, {"web-0"}).plan();
+  Plan plan = PlanBuilder(problem).launch({}, {"web-0"}).plan();
   plan.new_nodes[0].instance_type_options = std::make_shared<std::vector<Index>>();
   EXPECT_THAT(find_violations(problem, plan), reports("its own type is not an option"));
 }
@@ -59,11 +59,12 @@ TEST(TypeOptions, HaveNoDaemonThatRepelsTheirPods) {
 }
 
 TEST(TypeOptions, MayTakeAnOpenLabelThatAvoidsADaemon) {
-  Draft draft(three_types()
-                  .pool({.name = "main", .requirements = {{"team", Operator::kExists}}})
-                  .daemon_set("logs", {.requests = cpus("1"), .node_selector = {one_of("team", {"0"})}})
-                  .pods("web", 1, {.requests = cpus("4")}));
-  EXPECT_THAT(draft.launch({.labels = {{"team", "x"}}, .options = {"m-small"}}, {"web-0"}).violations(),
+  PlanBuilder planned(
+      three_types()
+          .pool({.name = "main", .requirements = {{"team", Operator::kExists}}})
+          .daemon_set("logs", {.requests = cpus("1"), .node_selector = {one_of("team", {"0"})}})
+          .pods("web", 1, {.requests = cpus("4")}));
+  EXPECT_THAT(planned.launch({.labels = {{"team", "x"}}, .options = {"m-small"}}, {"web-0"}).violations(),
               IsEmpty());
 }
 
@@ -89,19 +90,19 @@ TEST(MinValues, OnTheZoneCountAvailableOfferingsThatThePoolAllows) {
           .pool(
               {.name = "main", .requirements = {one_of(kZoneKey, {"a", "b"})}, .min_values = {{kZoneKey, 2}}})
           .pods("web", 1, {.node_selector = {one_of(kZoneKey, {"a"})}});
-  EXPECT_THAT(Draft(builder).launch({}, {"web-0"}).violations(), IsEmpty());
+  EXPECT_THAT(PlanBuilder(builder).launch({}, {"web-0"}).violations(), IsEmpty());
   const Problem without_b = with_catalog(builder.build(), [](Catalog& catalog) {
     for (Offering& offering : catalog.types[0].offerings)
       offering.available = !offering.requirements->find(kZoneKey)->allows("b");
   });
-  EXPECT_THAT(Draft(without_b).launch({}, {"web-0"}).violations(), reports("below minValues 2"));
+  EXPECT_THAT(PlanBuilder(without_b).launch({}, {"web-0"}).violations(), reports("below minValues 2"));
 }
 
 TEST(MinValues, AreRelaxedOnlyUnderBestEffortAndOnlyOpenly) {
   const Problem problem =
       three_types().pool({.name = "main", .min_values = {{"family", 2}}}).pods("web", 1, {}).build();
   const SolveOptions best_effort{.min_values_policy = MinValuesPolicy::kBestEffort};
-  Plan plan = Draft(problem).launch({}, {"web-0"}).plan();
+  Plan plan = PlanBuilder(problem).launch({}, {"web-0"}).plan();
   EXPECT_THAT(find_violations(problem, plan, best_effort), reports("below minValues"));
   plan.new_nodes[0].min_values_relaxed = true;
   EXPECT_THAT(find_violations(problem, plan, best_effort), IsEmpty());
