@@ -49,9 +49,9 @@ void find_best_offer(benchmark::State& state) {
   const Problem problem = testing::generate(Family::kSpread, 10'000);
   const Compiled compiled = compile(problem, {});
   const RemainingLimits limits(compiled);
-  std::vector<HostLoad> loads(compiled.classes.size(), HostLoad(compiled));
-  for (Index at = 0; at < loads.size(); ++at)
-    loads[at].add(compiled, at, std::min(8, compiled.classes[at].size));
+  std::vector<HostLoad> loads(compiled.pods.classes.size(), HostLoad(compiled));
+  for (ClassIndex at = 0; at < loads.size(); ++at)
+    loads[at].add(compiled, at, std::min(8, compiled.pods.classes[at].size));
   for ([[maybe_unused]] auto turn : state) {
     for (const HostLoad& load : loads)
       benchmark::DoNotOptimize(best_offer(compiled, limits, load.sites(), load));
@@ -108,15 +108,15 @@ void filter_and_place(benchmark::State& state) {
   const Compiled compiled = compile(problem, {});
   for ([[maybe_unused]] auto turn : state) {
     PlacementState placement(compiled);
-    for (Index pod_class = 0; pod_class < compiled.classes.size(); ++pod_class) {
-      for (Index host = 0; host < kHosts; ++host) {
+    for (ClassIndex pod_class = 0; pod_class < compiled.pods.classes.size(); ++pod_class) {
+      for (HostIndex host = 0; host < kHosts; ++host) {
         const FilterResult result = placement.filter(pod_class, host);
         if (result.most > 0) placement.place(pod_class, host, 1, result.penalty);
       }
     }
     state.counters["placed"] = static_cast<double>(placement.placed());
   }
-  state.SetItemsProcessed(state.iterations() * std::ssize(compiled.classes) * kHosts);
+  state.SetItemsProcessed(state.iterations() * std::ssize(compiled.pods.classes) * kHosts);
 }
 BENCHMARK(filter_and_place)->ArgName("workloads")->Arg(10)->Arg(100)->Unit(benchmark::kMicrosecond);
 

@@ -53,4 +53,13 @@ class Deadline {
   Clock::time_point start_ = Clock::now();
 };
 
+// For work after the first complete plan, which a stop request must not lose.
+void unless_stopped(const auto& work) {
+  try {
+    work();
+  } catch (const Interrupted&) {
+    return;
+  }
+}
+
 }  // namespace nodesmith::solver

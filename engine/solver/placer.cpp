@@ -20,15 +20,11 @@ struct Placer::Internals {
   Internals(const Problem& problem, const SolveOptions& options)
       : compiled(compile_with_threads(problem, options)),
         state(compiled),
-        class_of(problem.pods.size(), kNone) {
-    for (Index at = 0; at < compiled.classes.size(); ++at) {
-      for (const PodIndex pod : compiled.pods_of(at)) class_of[pod] = at;
-    }
-  }
+        class_of(classes_by_pod(compiled)) {}
 
   solver::Compiled compiled;
   solver::PlacementState state;
-  std::vector<Index> class_of;
+  IndexedVector<PodIndex, solver::ClassIndex> class_of;
 };
 
 Placer::Placer(const Problem& problem, const SolveOptions& options)
@@ -38,16 +34,17 @@ Placer::~Placer() = default;
 
 Placer::Answer Placer::filter(PodIndex pod, NodeIndex node) const {
   const solver::PlacementState& state = internals_->state;
-  const Index pod_class = internals_->class_of[pod];
-  if (state.hosts()[node].load.how_many_fit(internals_->compiled, pod_class, state.available(node), 1) == 0)
+  const solver::ClassIndex pod_class = internals_->class_of[pod];
+  const solver::HostIndex host(node);
+  if (state.hosts()[host].load.how_many_fit(state.compiled(), pod_class, state.available(host), 1) == 0)
     return {};
-  const solver::FilterResult result = state.filter(pod_class, node);
+  const solver::FilterResult result = state.filter(pod_class, host);
   if (result.most > 0) return {Fit::kNow, result.penalty.preferences};
   return {result.refusal != nullptr ? Fit::kNotYet : Fit::kNever};
 }
 
 void Placer::place(PodIndex pod, NodeIndex node) {
-  internals_->state.place(internals_->class_of[pod], node, 1, {});
+  internals_->state.place(internals_->class_of[pod], solver::HostIndex(node), 1, {});
 }
 
 void narrow_to_kubernetes(Problem& problem) {

@@ -124,11 +124,7 @@ NodeIndex SchedulerModel::schedule(PodIndex pod) {
 std::vector<PodIndex> SchedulerModel::schedule_all(std::vector<PodIndex> pods) {
   for (std::size_t before = 0; before != pods.size();) {
     before = pods.size();
-    std::vector<PodIndex> left;
-    for (const PodIndex pod : pods) {
-      if (schedule(pod) == kNone) left.push_back(pod);
-    }
-    pods = std::move(left);
+    std::erase_if(pods, [&](PodIndex pod) { return schedule(pod) != kNone; });
   }
   return pods;
 }

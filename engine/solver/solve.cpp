@@ -28,7 +28,7 @@ void check(const SolveOptions& options) {
 
 double price_of_static_nodes(const solver::Compiled& compiled) {
   double sum = 0;
-  for (const solver::ExistingNode& node : compiled.existing)
+  for (const solver::ExistingNode& node : compiled.nodes.existing)
     sum += node.static_offer.exists() ? compiled.price(node.static_offer) : 0;
   return sum;
 }
@@ -46,12 +46,8 @@ solver::SolvedProblem search(solver::Compiled compiled, const solver::Deadline& 
 void put_pods_first(solver::SolvedProblem& best, Shortcuts shortcuts) {
   // The first search has spent any time limit.
   const solver::Deadline untimed(SolveOptions{.control = best.compiled->options.control});
-  try {
-    solver::put_pods_before_keeping_apart(
-        best, shortcuts, [&](solver::Compiled other) { return search(std::move(other), untimed); });
-  } catch (const Interrupted&) {
-    return;  // A stop request must not lose the first plan.
-  }
+  const auto again = [&](solver::Compiled other) { return search(std::move(other), untimed); };
+  solver::unless_stopped([&] { solver::put_pods_before_keeping_apart(best, shortcuts, again); });
 }
 
 }  // namespace

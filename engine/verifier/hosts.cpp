@@ -98,16 +98,12 @@ struct VolumeUse {
   std::set<std::string> placed_zones;
   std::set<Index> bound_nodes;  // Of the pods that are not terminating.
   std::set<Index> placed_nodes;
-
-  [[nodiscard]] bool leaves_its_node() const {
-    if (bound_nodes.empty()) return placed_nodes.size() > 1;
-    return !std::ranges::includes(bound_nodes, placed_nodes);
-  }
-  [[nodiscard]] bool leaves_its_zone() const {
-    if (bound_zones.empty()) return placed_zones.size() > 1;
-    return !std::ranges::includes(bound_zones, placed_zones);
-  }
 };
+
+// Whether the placed pods go beyond the nodes or zones of the bound ones, or with none bound beyond one.
+bool strays(const auto& bound, const auto& placed) {
+  return bound.empty() ? placed.size() > 1 : !std::ranges::includes(bound, placed);
+}
 
 }  // namespace
 
@@ -148,9 +144,10 @@ void check_shared_volumes(Audit& audit) {
   for (const auto& [name, use] : uses) {
     if (use.single_pod && !use.placed.empty() && use.placed.size() + use.bound.size() > 1)
       audit.report("claim ", name, " is for a single pod, but has ", use.placed.size() + use.bound.size());
-    if (use.single_node && use.leaves_its_node())
+    if (use.single_node && strays(use.bound_nodes, use.placed_nodes))
       audit.report("claim ", name, " attaches to one node, but is used on more");
-    if (use.one_zone && use.leaves_its_zone()) audit.report("claim ", name, " is used in more than one zone");
+    if (use.one_zone && strays(use.bound_zones, use.placed_zones))
+      audit.report("claim ", name, " is used in more than one zone");
   }
 }
 

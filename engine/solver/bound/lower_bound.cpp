@@ -22,8 +22,9 @@ constexpr std::int64_t kWorkWithTime = 200'000'000;
 
 double lower_bound(const PlacementState& state, const Deadline& deadline) {
   const Compiled& compiled = state.compiled();
-  std::vector<int> placed(compiled.classes.size());
-  for (Index at = 0; at < placed.size(); ++at) placed[at] = compiled.classes[at].size - state.waiting(at);
+  std::vector<int> placed(compiled.pods.classes.size());
+  for (ClassIndex at = 0; at < placed.size(); ++at)
+    placed[at] = compiled.pods.classes[at].size - state.waiting(at);
   LpRelaxation whole = relaxation_of(compiled, placed);
   // Parts that share no site share no node, so the best bound of each adds to the others.
   const std::vector<Index> part_of = link_sites(compiled, whole.demands);
@@ -35,8 +36,8 @@ double lower_bound(const PlacementState& state, const Deadline& deadline) {
   for (NodeNeed& need : whole.needs) {
     if (need.sites.empty()) continue;
     const Index part = part_of[need.sites.first()];
-    bool is_within = true;
-    for (const Index site : need.sites) is_within = is_within && part_of[site] == part;
+    const bool is_within =
+        std::ranges::all_of(need.sites, [&](SiteIndex site) { return part_of[site] == part; });
     if (is_within && numbers.find(part) != kNone) parts[numbers.find(part)].needs.push_back(std::move(need));
   }
 

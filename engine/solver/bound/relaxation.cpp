@@ -9,27 +9,27 @@
 namespace nodesmith::solver {
 namespace {
 
-SiteSet possible_sites(const Compiled& compiled, Index pod_class) {
-  SiteSet sites = compiled.classes[pod_class].sites;
-  if (!compiled.sites_are_a_sample) return sites;
+SiteSet possible_sites(const Compiled& compiled, ClassIndex pod_class) {
+  SiteSet sites = compiled.sites_of(pod_class);
+  if (!compiled.nodes.sites_are_a_sample) return sites;
   // A labelling that is not listed may suit pods that the listed ones keep apart.
-  for (const SiteSet& of_pool : compiled.sites_of_pool) {
-    if (sites.intersects(of_pool)) sites |= of_pool & compiled.launch_sites;
+  for (const SiteSet& of_pool : compiled.nodes.sites_of_pool) {
+    if (sites.intersects(of_pool)) sites |= of_pool & compiled.nodes.launch_sites;
   }
   return sites;
 }
 
 // A hard spread that counts this class alone, and whose domains are known. One on capacity type or the like
 // says more about the cost than one on zones.
-Index telling_spread(const Compiled& compiled, Index pod_class, const std::vector<int>& classes_in) {
-  if (compiled.launches_affect_topology || compiled.sites_are_a_sample) return kNone;
+Index telling_spread(const Compiled& compiled, ClassIndex pod_class, const std::vector<int>& classes_in) {
+  if (compiled.topology.changed_by_launches || compiled.nodes.sites_are_a_sample) return kNone;
   const std::vector<Rule>& rules = compiled.profile_of(pod_class).domain_rules;
   Index found = kNone;
   for (Index at = 0; at < rules.size(); ++at) {
     const Rule& rule = rules[at];
     if (rule.test != Rule::Test::kSkew || !rule.is_hard() || !rule.self || classes_in[rule.counter] != 1)
       continue;
-    if (found == kNone || compiled.vocabulary.name_of(compiled.counters[rule.counter].key) != label::kZone)
+    if (found == kNone || compiled.vocabulary.name_of(compiled.counter(rule.counter).key) != label::kZone)
       found = at;
   }
   return found;
@@ -40,10 +40,11 @@ Index telling_spread(const Compiled& compiled, Index pod_class, const std::vecto
 void add_spread_demands(const Compiled& compiled, Demand& whole, Index rule_at,
                         std::vector<Demand>& demands) {
   const Rule& rule = compiled.profile_of(whole.pod_class).domain_rules[rule_at];
-  const TopologyCounter& counter = compiled.counters[rule.counter];
-  const std::vector<Index>& domains =
-      compiled.spread_domains[compiled.classes[whole.pod_class].domains][rule_at];
-  const auto running = [&](Index domain) { return compiled.running_counts[counter.offset + domain]; };
+  const TopologyCounter& counter = compiled.counter(rule.counter);
+  const std::vector<Index>& domains = compiled.sure_domains(whole.pod_class, rule_at);
+  const auto running = [&](Index domain) {
+    return compiled.topology.running_counts[counter.offset + domain];
+  };
   const auto pods_at = [&](std::int64_t level) {
     std::int64_t available = 0;
     for (const Index domain : domains)
@@ -57,10 +58,8 @@ void add_spread_demands(const Compiled& compiled, Demand& whole, Index rule_at,
   const auto levels = std::views::iota(0, running(domains.front()) + whole.pods + 1);
   const int level = *std::ranges::partition_point(levels, [&](int low) { return pods_at(low) < whole.pods; });
   for (const Index domain : domains) {
-    Demand part{whole.pod_class, compiled.no_sites(), std::min(whole.pods, level - running(domain))};
-    for (const Index site : whole.sites) {
-      if (compiled.domain_of(site, counter) == domain) part.sites.add(site);
-    }
+    const auto is_there = [&](SiteIndex site) { return compiled.domain_of(site, counter) == domain; };
+    Demand part{whole.pod_class, whole.sites.where(is_there), std::min(whole.pods, level - running(domain))};
     if (part.pods <= 0 || part.sites.empty()) continue;
     whole.pods -= part.pods;
     demands.push_back(std::move(part));
@@ -69,23 +68,23 @@ void add_spread_demands(const Compiled& compiled, Demand& whole, Index rule_at,
 
 // Pods beyond what the existing nodes could hold, if they held nothing else, need new nodes.
 void split_off_overflow(const Compiled& compiled, Demand& demand, std::vector<Demand>& overflows) {
-  if (compiled.launch_sites.includes(demand.sites)) return;
+  if (compiled.nodes.launch_sites.includes(demand.sites)) return;
   const HostLoad empty(compiled);
   const int most = std::min(demand.pods, most_on_a_node(compiled, demand.pod_class));
   int overflow = demand.pods;
-  for (const Index site : demand.sites) {
-    for (const Index node : compiled.sites[site].existing) {
+  for (const SiteIndex site : demand.sites) {
+    for (const HostIndex node : compiled.site(site).existing) {
       // A claim that pods share may be attached there already.
       const bool shares = !compiled.profile_of(demand.pod_class).shared_volumes.empty();
-      overflow -=
-          shares ? most
-                 : empty.how_many_fit(compiled, demand.pod_class, compiled.existing[node].available, most);
+      overflow -= shares ? most
+                         : empty.how_many_fit(compiled, demand.pod_class,
+                                              compiled.nodes.existing[node].available, most);
       if (overflow <= 0) return;
     }
   }
-  if (!demand.sites.intersects(compiled.launch_sites)) return;
+  if (!demand.sites.intersects(compiled.nodes.launch_sites)) return;
   demand.pods -= overflow;
-  overflows.push_back({demand.pod_class, demand.sites & compiled.launch_sites, overflow});
+  overflows.push_back({demand.pod_class, demand.sites & compiled.nodes.launch_sites, overflow});
 }
 
 // Of the pods that limit a per-node counter in which they count, a node holds no more than their highest
@@ -96,10 +95,10 @@ void add_needs(const Compiled& compiled, LpRelaxation& problem) {
     double pods = 0;
     int limit = 0;
   };
-  Interner<Index> counters;
+  Interner<CounterIndex> counters;
   std::vector<CappedPods> all_capped;
   for (const Demand& demand : problem.demands) {
-    if (!compiled.classes[demand.pod_class].host_spreads.empty()) continue;
+    if (!compiled.pods.classes[demand.pod_class].host_spreads.empty()) continue;
     const std::vector<Rule>& rules = compiled.profile_of(demand.pod_class).node_rules;
     for (auto rule = rules.begin(); rule != rules.end(); ++rule) {
       const auto is_own_cap = [&](const Rule& other) {
@@ -116,21 +115,22 @@ void add_needs(const Compiled& compiled, LpRelaxation& problem) {
   }
   for (const CappedPods& capped : all_capped) {
     double nodes = std::ceil(capped.pods / capped.limit);
-    for (const Index site : capped.sites) nodes -= static_cast<double>(compiled.sites[site].existing.size());
-    if (nodes > 0) problem.needs.push_back({capped.sites & compiled.launch_sites, nodes});
+    for (const SiteIndex site : capped.sites)
+      nodes -= static_cast<double>(compiled.site(site).existing.size());
+    if (nodes > 0) problem.needs.push_back({capped.sites & compiled.nodes.launch_sites, nodes});
   }
 }
 
 }  // namespace
 
 LpRelaxation relaxation_of(const Compiled& compiled, std::span<const int> placed) {
-  std::vector<int> classes_in(compiled.counters.size());
-  for (Index at = 0; at < placed.size(); ++at) {
-    for (const Index counter : compiled.profile_of(at).domain_counts)
+  std::vector<int> classes_in(compiled.topology.counters.size());
+  for (ClassIndex at = 0; at < placed.size(); ++at) {
+    for (const CounterIndex counter : compiled.profile_of(at).domain_counts)
       classes_in[counter] += placed[at] > 0 ? 1 : 0;
   }
   LpRelaxation problem;
-  for (Index at = 0; at < placed.size(); ++at) {
+  for (ClassIndex at = 0; at < placed.size(); ++at) {
     if (placed[at] == 0) continue;
     Demand whole{at, possible_sites(compiled, at), placed[at]};
     if (const Index rule = telling_spread(compiled, at, classes_in); rule != kNone)

@@ -62,20 +62,16 @@ class Covering {
       CoveringRow condition{sites, std::vector<double>(dims + 1)};
       for (const Demand& demand : problem.demands) {
         if (!sites.includes(demand.sites)) continue;
-        if (compiled_.launch_sites.includes(demand.sites)) condition.missing[dims] = 1;
-        for (std::size_t dim = 0; dim < dims; ++dim)
-          condition.missing[dim] +=
-              static_cast<double>(compiled_.request(demand.pod_class)[dim]) * demand.pods;
+        if (compiled_.nodes.launch_sites.includes(demand.sites)) condition.missing[dims] = 1;
+        add_times(condition.missing, compiled_.request(demand.pod_class), demand.pods);
       }
       for (const NodeNeed& need : problem.needs) {
         if (sites.includes(need.sites))
           condition.missing[dims] = std::max(condition.missing[dims], need.nodes);
       }
-      for (const Index site : sites) {
-        for (const Index node : compiled_.sites[site].existing) {
-          for (std::size_t dim = 0; dim < dims; ++dim)
-            condition.missing[dim] -= static_cast<double>(compiled_.existing[node].available[dim]);
-        }
+      for (const SiteIndex site : sites) {
+        for (const HostIndex node : compiled_.site(site).existing)
+          add_times(condition.missing, compiled_.nodes.existing[node].available, -1);
       }
       conditions_.push_back(std::move(condition));
     }
@@ -85,7 +81,7 @@ class Covering {
 
   void add_choices() {
     const SiteSet& everywhere = conditions_.back().sites;
-    for (const Index site : everywhere& compiled_.launch_sites) {
+    for (const SiteIndex site : everywhere& compiled_.nodes.launch_sites) {
       std::vector<Index> served;
       for (Index at = 0; at < conditions_.size(); ++at) {
         if (conditions_[at].sites.has(site)) served.push_back(at);
@@ -194,9 +190,9 @@ double bound_with_whole_nodes(const Compiled& compiled, const LpRelaxation& prob
                               std::int64_t work, const Deadline& deadline) {
   SiteSet sites = compiled.no_sites();
   for (const Demand& demand : problem.demands) sites |= demand.sites;
-  sites &= compiled.launch_sites;
+  sites &= compiled.nodes.launch_sites;
   double cheapest = kInfinity;
-  for (const Index site : sites) cheapest = std::min(cheapest, compiled.price({site, 0}));
+  for (const SiteIndex site : sites) cheapest = std::min(cheapest, compiled.price({site, 0}));
   // Sums of amounts are exact in a double only up to 2^53.
   const bool is_exact =
       std::ranges::all_of(compiled.demand, [](Amount total) { return total < (Amount{1} << 46); });

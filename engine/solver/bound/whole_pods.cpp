@@ -22,7 +22,7 @@ bool is_worth_trying(const Compiled& compiled, const LpRelaxation& problem, cons
     value += lp.values[at] * problem.demands[at].pods;
   }
   if (pods <= 4 * kMostPodsInANode) return true;
-  for (const Index site : sites& compiled.launch_sites) {
+  for (const SiteIndex site : sites& compiled.nodes.launch_sites) {
     const OfferingList& offerings = compiled.offerings_at(site);
     for (const Index entry : offerings.frontier) {
       const double price = offerings.entries[entry].price;
@@ -47,7 +47,7 @@ double bound_with_whole_pods(const Compiled& compiled, const LpRelaxation& probl
   SiteSet sites = compiled.no_sites();
   for (const Demand& demand : problem.demands) {
     // Leaving pods out only lowers the bound. Those that fit on an existing node may cost nothing.
-    if (!compiled.launch_sites.includes(demand.sites)) continue;
+    if (!compiled.nodes.launch_sites.includes(demand.sites)) continue;
     const auto request = compiled.request(demand.pod_class);
     const int most = most_on_a_node(compiled, demand.pod_class);
     const Index kind = numbering.number(hash_of(request, demand.sites), [&](Index at) {
@@ -66,19 +66,16 @@ double bound_with_whole_pods(const Compiled& compiled, const LpRelaxation& probl
 
   std::vector<PatternProgram::Container> containers;
   Interner<std::pair<Index, std::vector<Index>>> seen;
-  for (const Index site : sites) {
+  for (const SiteIndex site : sites) {
     std::vector<Index> admitted;
     for (Index kind = 0; kind < kinds.size(); ++kind) {
       if (samples[kind]->sites.has(site)) admitted.push_back(kind);
     }
-    if (const Index known = seen.size(); seen.intern({compiled.sites[site].offering_list, admitted}) < known)
+    if (const Index known = seen.size(); seen.intern({compiled.site(site).offering_list, admitted}) < known)
       continue;
     const OfferingList& offerings = compiled.offerings_at(site);
     std::vector<double> totals(compiled.dims());
-    for (const Index kind : admitted) {
-      for (std::size_t dim = 0; dim < totals.size(); ++dim)
-        totals[dim] += static_cast<double>(kinds[kind].need[dim]) * kinds[kind].pods;
-    }
+    for (const Index kind : admitted) add_times(totals, kinds[kind].need, kinds[kind].pods);
     for (const Index entry : offerings.frontier) {
       const auto available = compiled.available(offerings, entry);
       containers.push_back({offerings.entries[entry].price, {available.begin(), available.end()}, admitted});

@@ -59,25 +59,25 @@ bool daemons_break(const Rule& rule, const Site& site) {
 }
 
 void apply_min_values(const Compiled& compiled, PodClass& pod_class, std::span<const Amount> need) {
-  for (Index pool = 0; pool < compiled.min_values.size(); ++pool) {
-    if (compiled.min_values[pool].empty() || compiled.problem->pools[pool].replicas) continue;
+  for (Index pool = 0; pool < compiled.nodes.min_values.size(); ++pool) {
+    if (compiled.nodes.min_values[pool].empty() || compiled.pool(pool).replicas) continue;
     if (meets_min_values(compiled, pool, pod_class.sites, need)) continue;
     if (compiled.options.min_values_policy == MinValuesPolicy::kStrict) {
-      pod_class.sites -= compiled.sites_of_pool[pool];
+      pod_class.sites -= compiled.nodes.sites_of_pool[pool];
     } else {
-      pod_class.waives |= compiled.sites_of_pool[pool];
+      pod_class.waives |= compiled.nodes.sites_of_pool[pool];
     }
   }
 }
 
 // Sets the class's sites. Returns the launch sites that make spread domains for it.
-SiteSet find_sites(Compiled& compiled, Index at) {
-  PodClass& pod_class = compiled.classes[at];
+SiteSet find_sites(Compiled& compiled, ClassIndex at) {
+  PodClass& pod_class = compiled.pods.classes[at];
   const Profile& profile = compiled.profile_of(at);
   const NodeChoice& choice = compiled.choice_of(at);
   pod_class.sites = pod_class.waives = compiled.no_sites();
   SiteSet domains = compiled.no_sites();
-  if (!compiled.special_sites.empty()) pod_class.unneeded = compiled.no_sites();
+  if (!compiled.nodes.special_sites.empty()) pod_class.unneeded = compiled.no_sites();
   if (!profile.shape->unschedulable_reason.empty()) return domains;
 
   std::span<const Amount> need = compiled.request(at);
@@ -89,21 +89,21 @@ SiteSet find_sites(Compiled& compiled, Index at) {
   }
   // Volumes take no domain away.
   const auto without_volumes = need.first(compiled.first_attachment);
-  for (const Index site : choice.spread_domains) {
+  for (const SiteIndex site : choice.spread_domains) {
     const OfferingList& offerings = compiled.offerings_at(site);
     if (!any_entry_holds(compiled, offerings, without_volumes)) continue;
     bool works = choice.allowed.has(site) &&
                  (need.size() == without_volumes.size() || any_entry_holds(compiled, offerings, need));
     bool is_domain = true;
     for (const Rule& rule : profile.node_rules) {
-      if (!daemons_break(rule, compiled.sites[site])) continue;
+      if (!daemons_break(rule, compiled.site(site))) continue;
       works = false;
       is_domain = is_domain && rule.source != RuleSource::kHostPort;
     }
     // The node's own daemons are in its zone, too.
     for (const Rule& rule : profile.domain_rules) {
-      const bool has_key = compiled.domain_of(site, compiled.counters[rule.counter]) != Vocabulary::kAbsent;
-      if (has_key && rule.source != RuleSource::kRatio && daemons_break(rule, compiled.sites[site]))
+      const bool has_key = compiled.domain_of(site, compiled.counter(rule.counter)) != Vocabulary::kAbsent;
+      if (has_key && rule.source != RuleSource::kRatio && daemons_break(rule, compiled.site(site)))
         works = false;
     }
     if (is_domain) domains.add(site);
@@ -111,11 +111,11 @@ SiteSet find_sites(Compiled& compiled, Index at) {
   }
   apply_min_values(compiled, pod_class, need);
   find_unneeded_sites(compiled, at, need);
-  for (const Index site : choice.allowed - compiled.launch_sites) {
-    const auto fits_on = [&](Index node) {
-      return fits(compiled.request(at), compiled.existing[node].available);
+  for (const SiteIndex site : choice.allowed - compiled.nodes.launch_sites) {
+    const auto fits_on = [&](HostIndex node) {
+      return fits(compiled.request(at), compiled.nodes.existing[node].available);
     };
-    if (std::ranges::any_of(compiled.sites[site].existing, fits_on)) pod_class.sites.add(site);
+    if (std::ranges::any_of(compiled.site(site).existing, fits_on)) pod_class.sites.add(site);
   }
   return domains;
 }
@@ -124,39 +124,39 @@ SiteSet find_sites(Compiled& compiled, Index at) {
 void drop_hopeless_keep_apart(Compiled& compiled) {
   if (!compiled.options.keep_apart) return;
   const auto keeps_apart = [](const Rule& rule) { return rule.source == RuleSource::kKeepApart; };
-  std::vector<bool> has_choice(compiled.counters.size());
-  for (const PodClass& pod_class : compiled.classes) {
-    const std::vector<Rule>& rules = compiled.profiles[pod_class.profile].domain_rules;
+  std::vector<bool> has_choice(compiled.topology.counters.size());
+  for (const PodClass& pod_class : compiled.pods.classes) {
+    const std::vector<Rule>& rules = compiled.pods.profiles[pod_class.profile].domain_rules;
     const auto rule = std::ranges::find_if(rules, keeps_apart);
     if (rule == rules.end()) continue;
-    const TopologyCounter& counter = compiled.counters[rule->counter];
-    for (const Index site : pod_class.sites) {
+    const TopologyCounter& counter = compiled.counter(rule->counter);
+    for (const SiteIndex site : pod_class.sites) {
       if (has_choice[rule->counter]) break;
       has_choice[rule->counter] =
           compiled.domain_of(site, counter) != compiled.domain_of(pod_class.sites.first(), counter);
     }
   }
-  for (Profile& profile : compiled.profiles) {
+  for (Profile& profile : compiled.pods.profiles) {
     std::erase_if(profile.domain_rules,
                   [&](const Rule& rule) { return keeps_apart(rule) && !has_choice[rule.counter]; });
   }
 }
 
 // Also marks the sites that would add a domain.
-std::vector<Index> sure_domains(Compiled& compiled, const TopologyCounter& counter, const NodeChoice& choice,
-                                const SiteSet& launchable) {
+std::vector<Index> find_sure_domains(Compiled& compiled, const TopologyCounter& counter,
+                                     const NodeChoice& choice, const SiteSet& launchable) {
   std::vector<bool> is_sure(compiled.vocabulary.id_count(counter.key));
   const bool is_named = std::ranges::count(choice.named_keys, counter.key) > 0;
-  const SiteSet& counted = compiled.eligible_sets[counter.eligible];
-  for (const Index at : counted) {
-    const Site& site = compiled.sites[at];
+  const SiteSet& counted = compiled.topology.eligible_sets[counter.eligible];
+  for (const SiteIndex at : counted) {
+    const Site& site = compiled.site(at);
     const bool could_launch =
         launchable.has(at) && (is_named || std::ranges::count(site.open_keys, counter.key) == 0);
     if (could_launch || !site.existing.empty()) is_sure[site.values[counter.key]] = true;
   }
-  for (const Index at : counted& compiled.launch_sites) {
-    const Index domain = compiled.sites[at].values[counter.key];
-    if (domain != Vocabulary::kAbsent && !is_sure[domain]) compiled.sites[at].affects_topology = true;
+  for (const SiteIndex at : counted& compiled.nodes.launch_sites) {
+    const Index domain = compiled.site(at).values[counter.key];
+    if (domain != Vocabulary::kAbsent && !is_sure[domain]) compiled.nodes.sites[at].affects_topology = true;
   }
   std::vector<Index> domains;
   for (Index domain = 1; domain < is_sure.size(); ++domain) {
@@ -168,39 +168,39 @@ std::vector<Index> sure_domains(Compiled& compiled, const TopologyCounter& count
 void add_spread_domains(Compiled& compiled, const std::vector<SiteSet>& launchable) {
   Interner<std::pair<std::vector<Index>, SiteSet>> cases;
   std::pair<std::vector<Index>, SiteSet> asked;
-  for (Index at = 0; at < compiled.classes.size(); ++at) {
+  for (ClassIndex at = 0; at < compiled.pods.classes.size(); ++at) {
     const Profile& profile = compiled.profile_of(at);
     if (profile.domain_rules.empty()) continue;
     asked.first.assign(1, profile.node_choice);
     asked.second = launchable[at];
     for (const Rule& rule : profile.domain_rules) {
-      const TopologyCounter& counter = compiled.counters[rule.counter];
+      const TopologyCounter& counter = compiled.counter(rule.counter);
       asked.first.insert(asked.first.end(),
                          {rule.test == Rule::Test::kSkew ? counter.key : kNone, counter.eligible});
     }
-    compiled.classes[at].domains = cases.intern(asked);
-    if (compiled.classes[at].domains < compiled.spread_domains.size()) continue;
-    auto& lists = compiled.spread_domains.emplace_back();
+    compiled.pods.classes[at].domains = cases.intern(asked);
+    if (compiled.pods.classes[at].domains < compiled.topology.spread_domains.size()) continue;
+    auto& lists = compiled.topology.spread_domains.emplace_back();
     for (const Rule& rule : profile.domain_rules) {
       lists.emplace_back();
       if (rule.test != Rule::Test::kSkew) continue;
       lists.back() =
-          sure_domains(compiled, compiled.counters[rule.counter], compiled.choice_of(at), launchable[at]);
+          find_sure_domains(compiled, compiled.counter(rule.counter), compiled.choice_of(at), launchable[at]);
     }
   }
 }
 
-void sort_pods(Compiled& compiled, const std::vector<Index>& class_of_shape) {
+void sort_pods(Compiled& compiled, const std::vector<ClassIndex>& class_of_shape) {
   std::vector<Index> next;
   Index total = 0;
-  for (PodClass& pod_class : compiled.classes) {
+  for (PodClass& pod_class : compiled.pods.classes) {
     next.push_back(pod_class.first_pod = total);
     total += pod_class.size;
   }
-  compiled.pods.resize(total);
+  compiled.pods.by_class.resize(total);
   const std::vector<Pod>& pods = compiled.problem->pods;
   for (PodIndex at = 0; at < pods.size(); ++at) {
-    if (pods[at].is_pending()) compiled.pods[next[class_of_shape[pods[at].shape]]++] = at;
+    if (pods[at].is_pending()) compiled.pods.by_class[next[class_of_shape[pods[at].shape]]++] = at;
   }
 }
 
@@ -210,8 +210,8 @@ std::vector<double> largest_sizes(const Compiled& compiled) {
     for (std::size_t dim = 0; dim < available.size(); ++dim)
       largest[dim] = std::max(largest[dim], static_cast<double>(available[dim]));
   };
-  for (const OfferingList& offerings : compiled.offering_lists) widen(offerings.most_available);
-  for (const ExistingNode& node : compiled.existing) widen(node.available);
+  for (const OfferingList& offerings : compiled.nodes.offering_lists) widen(offerings.most_available);
+  for (const ExistingNode& node : compiled.nodes.existing) widen(node.available);
   return largest;
 }
 
@@ -246,29 +246,29 @@ std::vector<Amount> add_resources(Compiled& compiled, const Census& census, cons
 void add_classes(Compiled& compiled, const Census& census, const std::vector<Index>& profile_of,
                  const std::vector<Amount>& requests) {
   const std::size_t dims = compiled.dims();
-  std::vector<Index> class_of_shape(compiled.problem->shapes.size(), kNone);
+  std::vector<ClassIndex> class_of_shape(compiled.problem->shapes.size(), kNone);
   Numbering numbering;
-  compiled.classes.reserve(census.pending_entries);
+  compiled.pods.classes.reserve(census.pending_entries);
   for (Index entry = 0; entry < census.pending_entries; ++entry) {
     const auto request = std::span(requests).subspan(entry * dims, dims);
-    const Index at = numbering.number(hash_of(profile_of[entry], request), [&](Index known) {
-      return compiled.classes[known].profile == profile_of[entry] &&
-             std::ranges::equal(compiled.request(known), request);
-    });
-    if (at == compiled.classes.size()) {
-      compiled.classes.push_back({.profile = profile_of[entry]});
-      compiled.requests.insert(compiled.requests.end(), request.begin(), request.end());
+    const ClassIndex at(numbering.number(hash_of(profile_of[entry], request), [&](Index known) {
+      return compiled.pods.classes[ClassIndex(known)].profile == profile_of[entry] &&
+             std::ranges::equal(compiled.request(ClassIndex(known)), request);
+    }));
+    if (at == compiled.pods.classes.size()) {
+      compiled.pods.classes.push_back({.profile = profile_of[entry]});
+      compiled.pods.requests.insert(compiled.pods.requests.end(), request.begin(), request.end());
     }
-    compiled.classes[at].size += census.entries[entry].pending;
+    compiled.pods.classes[at].size += census.entries[entry].pending;
     class_of_shape[census.entries[entry].shape_index] = at;
   }
 
   const std::vector<double> largest = largest_sizes(compiled);
-  std::vector<SiteSet> launchable(compiled.classes.size());
-  parallel_for(launchable.size(), 2048, [&](Index at) {
+  std::vector<SiteSet> launchable(compiled.pods.classes.size());
+  parallel_for<ClassIndex>(launchable.size(), 2048, [&](ClassIndex at) {
     launchable[at] = find_sites(compiled, at);
     for (std::size_t dim = 0; dim < dims; ++dim) {
-      compiled.classes[at].bulk += static_cast<double>(compiled.request(at)[dim]) / largest[dim];
+      compiled.pods.classes[at].bulk += static_cast<double>(compiled.request(at)[dim]) / largest[dim];
     }
   });
   close_unneeded_sites(compiled);
@@ -278,9 +278,9 @@ void add_classes(Compiled& compiled, const Census& census, const std::vector<Ind
   sort_pods(compiled, class_of_shape);
 
   std::set<std::int32_t, std::greater<>> priorities;
-  for (const Profile& profile : compiled.profiles) priorities.insert(profile.shape->priority);
-  compiled.priority_levels = priorities.size();
-  for (Profile& profile : compiled.profiles) {
+  for (const Profile& profile : compiled.pods.profiles) priorities.insert(profile.shape->priority);
+  compiled.pods.priority_levels = priorities.size();
+  for (Profile& profile : compiled.pods.profiles) {
     profile.priority_level =
         static_cast<Index>(std::distance(priorities.begin(), priorities.find(profile.shape->priority)));
   }

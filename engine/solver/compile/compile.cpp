@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cassert>
 
 #include "solver/compile/classes.hpp"
 #include "solver/compile/compiled.hpp"
@@ -15,41 +16,39 @@ namespace {
 void add_daemons(Compiled& compiled, const SiteMatcher& matcher) {
   for (Index at = 0; at < compiled.problem->daemons.size(); ++at) {
     const PodShape& shape = compiled.problem->daemons[at].shape;
-    for (const Index site :
+    for (const SiteIndex site :
          matcher.accepted_by(shape) & matcher.tolerated(shape.tolerations, /*hard=*/true)) {
-      compiled.sites[site].daemons.push_back(at);
+      compiled.nodes.sites[site].daemons.push_back(at);
     }
   }
 }
 
 void mark_topology_effects(Compiled& compiled) {
-  for (const Index at : compiled.launch_sites) {
-    Site& site = compiled.sites[at];
-    const auto reaches_far = [&](Index counter) {
-      return compiled.counters[counter].key != TopologyCounter::kPerNode;
-    };
+  for (const SiteIndex at : compiled.nodes.launch_sites) {
+    Site& site = compiled.nodes.sites[at];
+    const auto reaches_far = [&](CounterIndex counter) { return !compiled.counter(counter).is_per_node(); };
     site.affects_topology = site.affects_topology || std::ranges::any_of(site.daemon_counts, reaches_far);
-    compiled.launches_affect_topology = compiled.launches_affect_topology || site.affects_topology;
+    compiled.topology.changed_by_launches = compiled.topology.changed_by_launches || site.affects_topology;
   }
 }
 
 // A counter's key and its eligible sites: all that decides where it tells two sites apart.
 using CounterScope = std::pair<Index, Index>;
 
-std::vector<SiteSet> cells_of(const Compiled& compiled, const NodeChoice& choice,
-                              const std::vector<CounterScope>& scopes) {
+std::vector<SiteSet> split_into_cells(const Compiled& compiled, const NodeChoice& choice,
+                                      const std::vector<CounterScope>& scopes) {
   std::vector<SiteSet> cells;
   Interner<std::vector<std::int64_t>> views;
   std::vector<std::int64_t> view;
-  for (const Index at : choice.allowed) {
-    const Site& site = compiled.sites[at];
+  for (const SiteIndex at : choice.allowed) {
+    const Site& site = compiled.site(at);
     view = {choice.penalty_at(at).terms, choice.penalty_at(at).preferences,
             site.affects_topology ? at : kNone};
     for (const auto& [key, eligible] : scopes) {
       view.push_back(compiled.domain_of(at, {key}));
       view.push_back(compiled.counts_at(at, {key, eligible}) ? 1 : 0);
     }
-    if (compiled.launch_sites.has(at))
+    if (compiled.nodes.launch_sites.has(at))
       view.insert(view.end(), site.daemon_counts.begin(), site.daemon_counts.end());
     const Index cell = views.intern(view);
     if (cell == cells.size()) cells.push_back(compiled.no_sites());
@@ -62,27 +61,75 @@ void add_partitions(Compiled& compiled) {
   Interner<std::pair<Index, std::vector<CounterScope>>> cases;
   std::pair<Index, std::vector<CounterScope>> asked;
   auto& [choice, scopes] = asked;
-  for (Profile& profile : compiled.profiles) {
+  for (Profile& profile : compiled.pods.profiles) {
     choice = profile.node_choice;
     scopes.clear();
-    const auto add_scope = [&](Index counter) {
-      asked.second.emplace_back(compiled.counters[counter].key, compiled.counters[counter].eligible);
+    const auto add_scope = [&](CounterIndex counter) {
+      asked.second.emplace_back(compiled.counter(counter).key, compiled.counter(counter).eligible);
     };
     for (const Rule& rule : profile.domain_rules) add_scope(rule.counter);
-    for (const Index counter : profile.domain_counts) add_scope(counter);
+    for (const CounterIndex counter : profile.domain_counts) add_scope(counter);
     std::ranges::sort(scopes);
     scopes.erase(std::unique(scopes.begin(), scopes.end()), scopes.end());
     profile.cells = cases.intern(asked);
-    if (profile.cells == compiled.partitions.size()) {
-      compiled.partitions.push_back(cells_of(compiled, compiled.node_choices[choice], scopes));
+    if (profile.cells == compiled.topology.partitions.size()) {
+      compiled.topology.partitions.push_back(
+          split_into_cells(compiled, compiled.pods.node_choices[choice], scopes));
     }
   }
 }
 
+// What the searches take for granted of the parts, and of how they refer to each other.
+[[maybe_unused]] bool is_consistent(const Compiled& compiled) {
+  const auto is_sorted = [&](const OfferingList& list) {
+    return std::ranges::is_sorted(list.entries, {}, &PricedType::price) &&
+           list.available.size() == list.entries.size() * compiled.dims();
+  };
+  const auto has_every_domain = [&](const TopologyCounter& counter) {
+    return counter.key >= TopologyCounter::kWholeCluster ||
+           counter.offset + compiled.vocabulary.id_count(counter.key) <=
+               compiled.topology.running_counts.size();
+  };
+  const auto is_per_node = [&](const Rule& rule) { return compiled.counter(rule.counter).is_per_node(); };
+  const auto has_rules_and_cells = [&](const PodClass& pod_class) {
+    const Profile& profile = compiled.pods.profiles[pod_class.profile];
+    SiteSet in_no_cell = pod_class.sites;
+    for (const SiteSet& cell : compiled.topology.partitions[profile.cells]) in_no_cell -= cell;
+    return in_no_cell.empty() && std::ranges::all_of(profile.node_rules, is_per_node) &&
+           std::ranges::none_of(profile.domain_rules, is_per_node);
+  };
+  return std::ranges::all_of(compiled.nodes.offering_lists, is_sorted) &&
+         std::ranges::all_of(compiled.topology.counters, has_every_domain) &&
+         std::ranges::all_of(compiled.pods.classes, has_rules_and_cells);
+}
+
 }  // namespace
 
-int most_on_a_node(const Compiled& compiled, Index pod_class) {
-  const bool spreads_rise = !compiled.classes[pod_class].host_spreads.empty();
+Index Compiled::exceeded_quota(Offer offer, std::span<const Amount> left) const {
+  const std::vector<Index>& quotas = site(offer.site).quotas;
+  for (Index at = 0; at < quotas.size(); ++at) {
+    if (charges(offer)[at] > left[quotas[at]]) return at;
+  }
+  return kNone;
+}
+
+IndexedVector<PodIndex, ClassIndex> classes_by_pod(const Compiled& compiled) {
+  IndexedVector<PodIndex, ClassIndex> classes(compiled.problem->pods.size());
+  for (ClassIndex at = 0; at < compiled.pods.classes.size(); ++at) {
+    for (const PodIndex pod : compiled.pods_of(at)) classes[pod] = at;
+  }
+  return classes;
+}
+
+bool may_unblock(const Compiled& compiled, ClassIndex pod_class) {
+  bool may = !compiled.pods.classes[pod_class].host_spreads.empty();
+  compiled.profile_of(pod_class).for_each_rule(
+      [&](const Rule& rule) { may |= rule.test != Rule::Test::kAtMost; });
+  return may;
+}
+
+int most_on_a_node(const Compiled& compiled, ClassIndex pod_class) {
+  const bool spreads_rise = !compiled.pods.classes[pod_class].host_spreads.empty();
   int most = kUnlimited;
   for (const Rule& rule : compiled.profile_of(pod_class).node_rules) {
     if (spreads_rise && rule.source == RuleSource::kSpread) continue;
@@ -101,18 +148,20 @@ Compiled compile(const Problem& problem, const SolveOptions& options, Shortcuts 
   const NodeConstraintSets constraints(census, compiled.vocabulary);
   const std::vector<Amount> requests = add_resources(compiled, census, relations);
 
-  const Listings listings = add_launch_sites(compiled, constraints.selections(), memo);
+  const Listings listings = add_launch_sites(compiled, constraints, memo);
   add_existing_sites(compiled);
   const SiteMatcher matcher(compiled);
   add_daemons(compiled, matcher);
   add_offerings(compiled, listings, memo);
-  for (const NodePool& pool : problem.pools) compiled.min_values.push_back(read_min_values(pool));
+  for (const NodePool& pool : problem.pools) compiled.nodes.min_values.push_back(read_min_values(pool));
   add_available(compiled, census);
+  add_static_nodes(compiled);
 
-  compiled.node_choices = constraints.resolve(compiled, matcher, scale);
+  compiled.pods.node_choices = constraints.resolve(compiled, matcher, scale);
   add_classes(compiled, census, add_profiles(compiled, census, relations, constraints, matcher), requests);
   mark_topology_effects(compiled);
   add_partitions(compiled);
+  assert(is_consistent(compiled));
   return compiled;
 }
 

@@ -47,18 +47,59 @@ std::pair<std::vector<Amount>, std::vector<Amount>> usage_of_nodes(const Compile
   return {std::move(used), std::move(by_daemons)};
 }
 
-void add_available_on_nodes(Compiled& compiled, const Census& census) {
+// As a provider would: the cheapest of the plainest offerings that the template allows and that are left.
+Offer take_cheapest(Compiled& compiled, Index pool) {
+  const auto merit = [&](Offer offer) {
+    return std::pair(std::popcount(compiled.site(offer.site).specialties), compiled.price(offer));
+  };
+  Offer best;
+  for (const SiteIndex site : compiled.nodes.sites_of_pool[pool]) {
+    const Offer offer{site, 0};
+    if (best.exists() && merit(offer) >= merit(best)) continue;
+    if (compiled.exceeded_quota(offer, compiled.nodes.quotas) == kNone) best = offer;
+  }
+  for (std::size_t at = 0; best.exists() && at < compiled.charges(best).size(); ++at)
+    compiled.nodes.quotas[compiled.site(best.site).quotas[at]] -= compiled.charges(best)[at];
+  return best;
+}
+
+}  // namespace
+
+void add_existing_sites(Compiled& compiled) {
+  Vocabulary& vocabulary = compiled.vocabulary;
+  const auto first_site = compiled.nodes.sites.next_index();
+  Numbering numbering;
+  std::vector<Index> values(vocabulary.size());
+  for (const Node& node : compiled.problem->nodes) {
+    for (Index key = 0; key < values.size(); ++key) {
+      const std::string& name = vocabulary.name_of(key);
+      const std::string* value = name == label::kNodeName ? &node.name : node.labels.find(name);
+      values[key] = value == nullptr ? Vocabulary::kAbsent : vocabulary.id_of(key, *value);
+    }
+    const SiteIndex site(first_site + numbering.number(hash_of(values, node.taints), [&](Index at) {
+      const Site& known = compiled.site(SiteIndex(first_site + at));
+      return known.values == values && *known.taints == node.taints;
+    }));
+    if (site == compiled.nodes.sites.size())
+      compiled.nodes.sites.push_back({.values = values, .taints = &node.taints});
+    const HostIndex host = compiled.nodes.existing.next_index();
+    compiled.nodes.sites[site].existing.push_back(host);
+    compiled.nodes.existing.push_back({.node = NodeIndex(host), .site = site});
+  }
+}
+
+void add_available(Compiled& compiled, const Census& census) {
   const Problem& problem = *compiled.problem;
   const std::size_t dims = compiled.dims();
   const auto [used, by_daemons] = usage_of_nodes(compiled, census);
-  std::vector<std::vector<Amount>> daemons_at(compiled.sites.size());
+  IndexedVector<SiteIndex, std::vector<Amount>> daemons_at(compiled.nodes.sites.size());
   for (NodeIndex at = 0; at < problem.nodes.size(); ++at) {
     const Node& node = problem.nodes[at];
-    ExistingNode& existing = compiled.existing[at];
+    ExistingNode& existing = compiled.nodes.existing[HostIndex(at)];
     std::vector<Amount>& daemons = daemons_at[existing.site];
     if (daemons.empty()) {
       daemons.resize(dims);
-      write_requests(compiled, requests_of_daemons(problem, compiled.sites[existing.site].daemons), daemons);
+      write_requests(compiled, requests_of_daemons(problem, compiled.site(existing.site).daemons), daemons);
     }
     existing.available.resize(dims);
     for (std::size_t dim = 0; dim < dims && !node.deleting; ++dim) {
@@ -73,74 +114,24 @@ void add_available_on_nodes(Compiled& compiled, const Census& census) {
   }
 }
 
-// As a provider would: the cheapest of the plainest offerings that the template allows and that are left.
-Offer take_cheapest(Compiled& compiled, Index pool) {
-  const auto merit = [&](Offer offer) {
-    return std::pair(std::popcount(compiled.sites[offer.site].specialties), compiled.price(offer));
-  };
-  Offer best;
-  std::span<const Amount> best_charges;
-  for (const Index site : compiled.sites_of_pool[pool]) {
-    const OfferingList& offerings = compiled.offerings_at(site);
-    const std::vector<Index>& quotas = compiled.sites[site].quotas;
-    const auto charges = std::span(offerings.charges).first(quotas.size());
-    const auto is_left = [&](Index quota, Amount charge) { return charge <= compiled.quotas[quota]; };
-    if (best.exists() && merit({site, 0}) >= merit(best)) continue;
-    if (std::ranges::equal(quotas, charges, is_left))
-      std::tie(best, best_charges) = std::pair(Offer{site, 0}, charges);
-  }
-  for (std::size_t at = 0; at < best_charges.size(); ++at)
-    compiled.quotas[compiled.sites[best.site].quotas[at]] -= best_charges[at];
-  return best;
-}
-
 void add_static_nodes(Compiled& compiled) {
   const Problem& problem = *compiled.problem;
   for (Index at = 0; at < problem.pools.size(); ++at) {
     const NodePool& pool = problem.pools[at];
     if (!pool.replicas) continue;
     if (compiled.options.min_values_policy == MinValuesPolicy::kStrict &&
-        !meets_min_values(compiled, at, compiled.launch_sites, std::vector<Amount>(compiled.dims())))
+        !meets_min_values(compiled, at, compiled.nodes.launch_sites, std::vector<Amount>(compiled.dims())))
       continue;
     const auto is_replica = [&](const Node& node) { return node.pool == pool.name && !node.deleting; };
     for (auto have = std::ranges::count_if(problem.nodes, is_replica); have < *pool.replicas; ++have) {
       const Offer offer = take_cheapest(compiled, at);
       if (!offer.exists()) break;
       const auto available = compiled.available(offer);
-      compiled.sites[offer.site].existing.push_back(static_cast<Index>(compiled.existing.size()));
-      compiled.existing.push_back(
+      compiled.nodes.sites[offer.site].existing.push_back(compiled.nodes.existing.next_index());
+      compiled.nodes.existing.push_back(
           {.static_offer = offer, .site = offer.site, .available = {available.begin(), available.end()}});
     }
   }
-}
-
-}  // namespace
-
-void add_existing_sites(Compiled& compiled) {
-  Vocabulary& vocabulary = compiled.vocabulary;
-  const auto first_site = static_cast<Index>(compiled.sites.size());
-  Numbering numbering;
-  std::vector<Index> values(vocabulary.size());
-  for (const Node& node : compiled.problem->nodes) {
-    for (Index key = 0; key < values.size(); ++key) {
-      const std::string& name = vocabulary.name_of(key);
-      const std::string* value = name == label::kNodeName ? &node.name : node.labels.find(name);
-      values[key] = value == nullptr ? Vocabulary::kAbsent : vocabulary.id_of(key, *value);
-    }
-    const Index site = first_site + numbering.number(hash_of(values, node.taints), [&](Index at) {
-      return compiled.sites[first_site + at].values == values &&
-             *compiled.sites[first_site + at].taints == node.taints;
-    });
-    if (site == compiled.sites.size()) compiled.sites.push_back({.values = values, .taints = &node.taints});
-    const auto index = static_cast<NodeIndex>(compiled.existing.size());
-    compiled.sites[site].existing.push_back(index);
-    compiled.existing.push_back({.node = index, .site = site});
-  }
-}
-
-void add_available(Compiled& compiled, const Census& census) {
-  add_available_on_nodes(compiled, census);
-  add_static_nodes(compiled);
 }
 
 }  // namespace nodesmith::solver

@@ -9,8 +9,10 @@ namespace nodesmith::solver {
 // Gives each of the problem's nodes a site and an ExistingNode, at its own index.
 void add_existing_sites(Compiled& compiled);
 
-// Works out what is available on those nodes, and adds the missing replicas of static pools. The sites have
-// their offerings.
+// Works out what is available on those nodes. The sites have their daemons.
 void add_available(Compiled& compiled, const Census& census);
+
+// Adds the missing replicas of static pools, and takes their quotas. The sites have their offerings.
+void add_static_nodes(Compiled& compiled);
 
 }  // namespace nodesmith::solver

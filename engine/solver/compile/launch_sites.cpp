@@ -17,16 +17,16 @@ using Choices = std::vector<std::vector<Index>>;
 // Lists the sites of one pool.
 class PoolSites {
  public:
-  PoolSites(Compiled& compiled, Index pool, CatalogIndex& index, const std::vector<Requirements>& selections,
+  PoolSites(Compiled& compiled, Index pool, CatalogIndex& index, const NodeConstraintSets& constraints,
             Listings& out)
       : compiled_(compiled),
         vocabulary_(compiled.vocabulary),
         pool_index_(pool),
-        pool_(compiled.problem->pools[pool]),
+        pool_(compiled.pool(pool)),
         index_(index),
-        selections_(selections),
+        constraints_(constraints),
         out_(out),
-        first_site_(static_cast<Index>(compiled.sites.size())) {}
+        first_site_(compiled.nodes.sites.next_index()) {}
 
   void add_all() {
     const std::vector<Index> group_of_type = group_types();
@@ -41,10 +41,10 @@ class PoolSites {
         sites = sites_for(type, index_.kinds()[kind]);
         listed.resize(identities_.size() * types);
       }
-      for (const Index site : *sites) {
-        if (listed[(site * types) + type]) continue;
-        listed[(site * types) + type] = true;
-        out_.of_site[first_site_ + site].push_back({type, price});
+      for (const Index own : *sites) {
+        if (listed[(own * types) + type]) continue;
+        listed[(own * types) + type] = true;
+        out_.of_site[first_site_ + own].push_back({type, price});
       }
     }
   }
@@ -129,6 +129,7 @@ class PoolSites {
     return codes;
   }
 
+  // The sites are numbered from first_site_.
   std::vector<Index> sites_for(Index type_index, const CatalogIndex::OfferingKind& kind) {
     const InstanceType& type = pool_.catalog->types[type_index];
     // A reservation is paid for already.
@@ -155,26 +156,27 @@ class PoolSites {
         if (values[key] != Vocabulary::kAbsent)
           values[alias] = vocabulary_.id_of(alias, vocabulary_.sample(key, values[key]));
       }
-      const Index site = identities_.intern({values, open_keys, kind.reservation, specialties});
-      sites.push_back(site);
-      if (first_site_ + site == compiled_.sites.size()) {
-        compiled_.sites.push_back({.pool = pool_index_,
-                                   .values = values,
-                                   .taints = &pool_.taints,
-                                   .reservation = std::string(kind.reservation),
-                                   .specialties = specialties,
-                                   .sample = &type,
-                                   .open_keys = open_keys});
+      sites.push_back(identities_.intern({values, open_keys, kind.reservation, specialties}));
+      const SiteIndex site(first_site_ + sites.back());
+      if (site == compiled_.nodes.sites.size()) {
+        compiled_.nodes.sites.push_back({.pool = pool_index_,
+                                         .values = values,
+                                         .taints = &pool_.taints,
+                                         .reservation = std::string(kind.reservation),
+                                         .specialties = specialties,
+                                         .sample = &type,
+                                         .open_keys = open_keys});
         out_.of_site.emplace_back();
       }
-      std::vector<const Requirements*>& offerings = compiled_.sites[first_site_ + site].offering_labels;
+      std::vector<const Requirements*>& offerings = compiled_.nodes.sites[site].offering_labels;
       if (std::ranges::count(offerings, kind.labels) == 0) offerings.push_back(kind.labels);
     };
     if (combinations <= kMostCombinations) {
       for_each_combination(choices, add_site);
       return sites;
     }
-    compiled_.sites_are_a_sample = true;
+    compiled_.nodes.sites_are_a_sample = true;
+    if (selections_.empty()) selections_ = constraints_.selections();
     for (const Requirements& selection : selections_)
       for_each_combination(narrowed(choices, selection), add_site);
     return sites;
@@ -185,10 +187,9 @@ class PoolSites {
     if (values.allows_absent()) ids.push_back(Vocabulary::kAbsent);
     const std::string* usual = pool_.catalog->default_labels.find(vocabulary_.name_of(key));
     if (usual != nullptr && values.allows(*usual)) ids.push_back(vocabulary_.id_of(key, *usual));
-    std::vector<bool> seen;
     for (const std::string& value : vocabulary_.representatives(key, values))
       ids.push_back(vocabulary_.id_of(key, value));
-    seen.resize(vocabulary_.id_count(key));
+    std::vector<bool> seen(vocabulary_.id_count(key));
     std::erase_if(ids, [&](Index id) {
       const bool repeated = seen[id];
       seen[id] = true;
@@ -229,9 +230,10 @@ class PoolSites {
   Index pool_index_;
   const NodePool& pool_;
   CatalogIndex& index_;
-  const std::vector<Requirements>& selections_;
+  const NodeConstraintSets& constraints_;
+  std::vector<Requirements> selections_;  // Of those, once they are needed.
   Listings& out_;
-  Index first_site_;
+  SiteIndex first_site_;
   std::vector<std::string_view> keys_ = keys_in_play();
   std::vector<Specialties> specialties_ = find_specialties();
   std::vector<std::pair<Index, Index>> aliases_ = find_aliases();
@@ -241,12 +243,11 @@ class PoolSites {
 
 }  // namespace
 
-Listings add_launch_sites(Compiled& compiled, const std::vector<Requirements>& selections,
-                          CatalogMemo& memo) {
+Listings add_launch_sites(Compiled& compiled, const NodeConstraintSets& constraints, CatalogMemo& memo) {
   Listings listings;
   for (Index pool = 0; pool < compiled.problem->pools.size(); ++pool) {
-    CatalogIndex& index = memo.index_of(compiled.problem->pools[pool].catalog);
-    PoolSites(compiled, pool, index, selections, listings).add_all();
+    CatalogIndex& index = memo.index_of(compiled.pool(pool).catalog);
+    PoolSites(compiled, pool, index, constraints, listings).add_all();
     for (const auto& [id, count] : index.reservations()) {
       listings.reservations[id] = std::min(count, listings.reservations.get(id, count));
     }

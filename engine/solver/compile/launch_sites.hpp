@@ -5,6 +5,7 @@
 
 #include "solver/compile/catalog_index.hpp"
 #include "solver/compile/compiled.hpp"
+#include "solver/compile/node_choices.hpp"
 
 // Lists the *launch sites*: each combination of the labels in the vocabulary that a pool can give a new node.
 namespace nodesmith::solver {
@@ -15,9 +16,9 @@ struct Listings {
   SortedMap<int> reservations;                   // How many nodes each id has left.
 };
 
-// Adds a site for each labelling that a pool, static or not, can launch. `selections` are the pods' node
-// selections, for pools that leave too many labels open to list every combination.
-[[nodiscard]] Listings add_launch_sites(Compiled& compiled, const std::vector<Requirements>& selections,
+// Adds a site for each labelling that a pool, static or not, can launch. The pods' `constraints` are for
+// pools that leave too many labels open to list every combination.
+[[nodiscard]] Listings add_launch_sites(Compiled& compiled, const NodeConstraintSets& constraints,
                                         CatalogMemo& memo);
 
 }  // namespace nodesmith::solver

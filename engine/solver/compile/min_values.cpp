@@ -29,9 +29,9 @@ bool meets(const Compiled& compiled, const MinValues& rule, const SiteSet& sites
            std::span<const Amount> load) {
   ValueCount count(rule);
   std::vector<Index> seen_lists;
-  for (const Index site : sites) {
-    if (std::ranges::count(seen_lists, compiled.sites[site].offering_list) > 0) continue;
-    seen_lists.push_back(compiled.sites[site].offering_list);
+  for (const SiteIndex site : sites) {
+    if (std::ranges::count(seen_lists, compiled.site(site).offering_list) > 0) continue;
+    seen_lists.push_back(compiled.site(site).offering_list);
     const OfferingList& offerings = compiled.offerings_at(site);
     // The most expensive types are the likeliest to hold the load.
     for (auto entry = static_cast<Index>(offerings.entries.size()); entry-- > 0;) {
@@ -69,8 +69,8 @@ bool ValueCount::add(Index type) {
 
 bool meets_min_values(const Compiled& compiled, Index pool, const SiteSet& sites,
                       std::span<const Amount> load) {
-  return std::ranges::all_of(compiled.min_values[pool], [&](const MinValues& rule) {
-    return meets(compiled, rule, sites & compiled.sites_of_pool[pool], load);
+  return std::ranges::all_of(compiled.nodes.min_values[pool], [&](const MinValues& rule) {
+    return meets(compiled, rule, sites & compiled.nodes.sites_of_pool[pool], load);
   });
 }
 

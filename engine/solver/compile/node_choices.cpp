@@ -19,6 +19,47 @@ Requirements listed_by(const RatioSpread& ratio) {
   return {{ratio.key, Operator::kIn, values}};
 }
 
+// Calls `visit(constraint, terms)`. The constraint comes without its terms, which only reasons need:
+// `terms()` makes them.
+void for_each_node_constraint(const SiteMatcher& matcher, const PodShape& shape, const auto& visit) {
+  using enum ConstraintSource;
+  const auto need_any = [&](ConstraintSource source, const NodeTerms& terms, Index volume = kNone) {
+    if (!terms.empty()) visit({source, matcher.matching_any(terms), volume}, [&] { return terms; });
+  };
+  const auto need_key = [&](ConstraintSource source, const std::string& key) {
+    const auto terms = [&] { return NodeTerms{Requirements{{key, Operator::kExists, {}}}}; };
+    if (key != label::kHostname) visit({source, matcher.with_key(key)}, terms);
+  };
+
+  // One label at a time, so that a reason can name the one that fails.
+  Requirements selection = shape.node_selector;
+  if (shape.required_terms.size() == 1) selection.add(shape.required_terms.front());
+  for (const auto& entry : selection) {
+    visit({kSelection, matcher.matching(entry.first, entry.second)}, [&] {
+      NodeTerms terms(1);
+      terms.front().add(entry.first, entry.second);
+      return terms;
+    });
+  }
+  if (shape.required_terms.size() > 1) need_any(kSelection, shape.required_terms);
+  for (Index at = 0; at < shape.volumes.size(); ++at) need_any(kVolume, shape.volumes[at].reachable_from, at);
+  for (const SpreadConstraint& spread : shape.spreads) {
+    if (spread.required) need_key(kSpreadKey, spread.topology_key);
+  }
+  for (const AffinityTerm& term : shape.affinity) need_key(kAffinityKey, term.topology_key);
+  if (shape.ratio) need_any(kRatio, {listed_by(*shape.ratio)});
+  for (const auto& [taint, sites] : matcher.taints()) {
+    if (taint->is_hard() && !tolerates(shape.tolerations, *taint))
+      visit({kTaint, matcher.all() - sites, kNone, taint}, [] { return NodeTerms(); });
+  }
+}
+
+// A domain that only the other constraints rule out still counts for a spread.
+bool removes_spread_domains(ConstraintSource source) {
+  using enum ConstraintSource;
+  return source == kSelection || source == kSpreadKey || source == kTaint;
+}
+
 // Whether the pod's node selection leaves only finitely many values of the key.
 bool names_values_of(const PodShape& shape, std::string_view key) {
   const auto names = [&](const Requirements& term) {
@@ -32,8 +73,8 @@ std::vector<Penalty> penalties_of(const PodShape& shape, const SiteSet& allowed,
                                   const SiteMatcher& matcher, const PenaltyScale& scale) {
   std::vector<Penalty> penalties;
   const auto charge = [&](const SiteSet& sites, const Penalty& penalty) {
-    if (!sites.empty()) penalties.resize(compiled.sites.size());
-    for (const Index site : sites) penalties[site].add(penalty);
+    if (!sites.empty()) penalties.resize(compiled.nodes.sites.size());
+    for (const SiteIndex site : sites) penalties[site].add(penalty);
   };
   SiteSet unmatched = allowed;
   for (const Requirements& term : shape.required_terms)
@@ -68,10 +109,10 @@ std::vector<Specialties> specialties_for(const PodShape& shape, const SiteSet& a
   const auto read = [&](const Requirements& term) {
     if (term.empty()) return;
     if (unnamed.empty()) {
-      for (const Site& site : compiled.sites) unnamed.push_back(site.specialties);
+      for (const Site& site : compiled.nodes.sites) unnamed.push_back(site.specialties);
     }
-    for (const Index site : allowed& compiled.special_sites)
-      unnamed[site] &= unnamed_specialties(*compiled.sites[site].sample, term);
+    for (const SiteIndex site : allowed& compiled.nodes.special_sites)
+      unnamed[site] &= unnamed_specialties(*compiled.site(site).sample, term);
   };
   read(shape.node_selector);
   std::ranges::for_each(shape.required_terms, read);
@@ -81,6 +122,14 @@ std::vector<Specialties> specialties_for(const PodShape& shape, const SiteSet& a
 }
 
 }  // namespace
+
+std::vector<NodeConstraint> node_constraints_of(const SiteMatcher& matcher, const PodShape& shape) {
+  std::vector<NodeConstraint> all;
+  for_each_node_constraint(matcher, shape, [&](NodeConstraint&& constraint, const auto& terms) {
+    all.emplace_back(std::move(constraint)).terms = terms();
+  });
+  return all;
+}
 
 NodeConstraintSets::NodeConstraintSets(const Census& census, Vocabulary& vocabulary) {
   std::vector<std::uint64_t> hashes(census.pending_entries);
@@ -121,30 +170,23 @@ std::vector<NodeChoice> NodeConstraintSets::resolve(const Compiled& compiled, co
   parallel_for(choices.size(), 64, [&](Index at) {
     const PodShape& shape = *shapes_[at];
     NodeChoice& choice = choices[at];
-    choice.allowed = matcher.accepted_by(shape) & matcher.tolerated(shape.tolerations, /*hard=*/true) &
-                     with_spread_keys(matcher, shape);
-    choice.spread_domains = choice.allowed & compiled.launch_sites;
+    choice.allowed = matcher.all();
+    choice.spread_domains = compiled.nodes.launch_sites;
+    for_each_node_constraint(matcher, shape, [&](const NodeConstraint& constraint, const auto& /*terms*/) {
+      choice.allowed &= constraint.met_at;
+      if (removes_spread_domains(constraint.source)) choice.spread_domains &= constraint.met_at;
+    });
     for (Index key = 0; key < compiled.vocabulary.size(); ++key) {
       if (names_values_of(shape, stable_key(compiled.vocabulary.name_of(key))))
         choice.named_keys.push_back(key);
     }
-    for (const Volume& volume : shape.volumes) choice.allowed &= matcher.matching_any(volume.reachable_from);
-    for (const AffinityTerm& term : shape.affinity) choice.allowed &= matcher.with_key(term.topology_key);
-    if (shape.ratio) choice.allowed &= matcher.matching(listed_by(*shape.ratio));
+
     choice.penalties = penalties_of(shape, choice.allowed, compiled, matcher, scale);
-    if (!choice.allowed.intersects(compiled.special_sites)) return;
+    if (!choice.allowed.intersects(compiled.nodes.special_sites)) return;
     choice.topology_keys = topology_keys_of(shape, compiled.vocabulary);
     choice.specialties = specialties_for(shape, choice.allowed, compiled);
   });
   return choices;
-}
-
-SiteSet with_spread_keys(const SiteMatcher& matcher, const PodShape& shape) {
-  SiteSet sites = matcher.all();
-  for (const SpreadConstraint& spread : shape.spreads) {
-    if (spread.required) sites &= matcher.with_key(spread.topology_key);
-  }
-  return sites;
 }
 
 }  // namespace nodesmith::solver

@@ -6,7 +6,34 @@
 #include "solver/compile/compiled.hpp"
 #include "solver/compile/site_matcher.hpp"
 
+// Which nodes a pod may use, by their labels and taints.
+//
+// for_each_node_constraint in node_choices.cpp is the only list of these rules: the sites that the search may
+// use and the reasons that users read both come from it. To add one, give it a ConstraintSource, list it
+// there, note its labels in the constructor of NodeConstraintSets, and word it in explain/refusals.cpp. Pods
+// share the result if have_same_node_constraints (model/pod_rules.hpp) says so, so that must compare the new
+// field.
 namespace nodesmith::solver {
+
+enum class ConstraintSource : std::uint8_t { kSelection, kVolume, kSpreadKey, kAffinityKey, kRatio, kTaint };
+
+// One thing that a pod asks of a node's labels or taints. Together they make NodeChoice::allowed.
+struct NodeConstraint {
+  ConstraintSource source = ConstraintSource::kSelection;
+  SiteSet met_at;
+  Index volume = kNone;  // In the shape's volumes.
+  const Taint* taint = nullptr;
+  NodeTerms terms;  // Alternatives.
+
+  // Null unless the constraint speaks of one label only.
+  [[nodiscard]] const std::pair<std::string, ValueSet>* only_label() const {
+    return terms.size() == 1 && terms[0].size() == 1 ? &*terms[0].begin() : nullptr;
+  }
+};
+
+// In the order in which reasons name them.
+[[nodiscard]] std::vector<NodeConstraint> node_constraints_of(const SiteMatcher& matcher,
+                                                              const PodShape& shape);
 
 // The distinct things that pending pods ask of a node's labels and taints.
 class NodeConstraintSets {
@@ -25,8 +52,5 @@ class NodeConstraintSets {
   std::vector<Index> of_entry_;
   std::vector<const PodShape*> shapes_;
 };
-
-// The sites whose nodes count for a spread of this pod, before the inclusion policies.
-[[nodiscard]] SiteSet with_spread_keys(const SiteMatcher& matcher, const PodShape& shape);
 
 }  // namespace nodesmith::solver

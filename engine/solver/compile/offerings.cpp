@@ -35,17 +35,18 @@ Resources headroom_of(const Problem& problem, const NodePool& pool) {
 void add_quotas(Compiled& compiled, const Listings& listings) {
   std::vector<Index> first_of_pool;
   for (const NodePool& pool : compiled.problem->pools) {
-    first_of_pool.push_back(static_cast<Index>(compiled.quotas.size()));
-    for (const auto& [name, left] : headroom_of(*compiled.problem, pool)) compiled.quotas.push_back(left);
+    first_of_pool.push_back(static_cast<Index>(compiled.nodes.quotas.size()));
+    for (const auto& [name, left] : headroom_of(*compiled.problem, pool))
+      compiled.nodes.quotas.push_back(left);
   }
   SortedMap<Index> of_reservation;
   for (const auto& [id, count] : listings.reservations) {
-    of_reservation[id] = static_cast<Index>(compiled.quotas.size());
-    compiled.quotas.push_back(count);
+    of_reservation[id] = static_cast<Index>(compiled.nodes.quotas.size());
+    compiled.nodes.quotas.push_back(count);
   }
-  for (Site& site : compiled.sites) {
+  for (Site& site : compiled.nodes.sites) {
     if (site.pool == kNone) continue;
-    const std::size_t limits = compiled.problem->pools[site.pool].limits.size();
+    const std::size_t limits = compiled.pool(site.pool).limits.size();
     for (Index limit = 0; limit < limits; ++limit) site.quotas.push_back(first_of_pool[site.pool] + limit);
     if (!site.reservation.empty()) site.quotas.push_back(of_reservation.get(site.reservation));
   }
@@ -53,17 +54,17 @@ void add_quotas(Compiled& compiled, const Listings& listings) {
 
 void add_ranks(Compiled& compiled) {
   const auto merit = [&](const Site& site) {
-    return (2 * compiled.problem->pools[site.pool].weight) + (site.reservation.empty() ? 0 : 1);
+    return (2 * compiled.pool(site.pool).weight) + (site.reservation.empty() ? 0 : 1);
   };
   std::vector<int> merits;
-  for (const Index site : compiled.launch_sites) merits.push_back(merit(compiled.sites[site]));
+  for (const SiteIndex site : compiled.nodes.launch_sites) merits.push_back(merit(compiled.site(site)));
   std::ranges::sort(merits, std::greater());
   merits.erase(std::unique(merits.begin(), merits.end()), merits.end());
-  compiled.sites_of_rank.assign(merits.size(), compiled.no_sites());
-  for (const Index at : compiled.launch_sites) {
-    Site& site = compiled.sites[at];
+  compiled.nodes.sites_of_rank.assign(merits.size(), compiled.no_sites());
+  for (const SiteIndex at : compiled.nodes.launch_sites) {
+    Site& site = compiled.nodes.sites[at];
     site.rank = static_cast<int>(std::ranges::find(merits, merit(site)) - merits.begin());
-    compiled.sites_of_rank[site.rank].add(at);
+    compiled.nodes.sites_of_rank[site.rank].add(at);
   }
 }
 
@@ -96,7 +97,7 @@ std::vector<Amount> available_by_type(const Compiled& compiled, CatalogIndex& in
 
 OfferingList make_list(const Compiled& compiled, const Site& site, const std::vector<PricedType>& listed,
                        const std::vector<Amount>& by_type) {
-  const NodePool& pool = compiled.problem->pools[site.pool];
+  const NodePool& pool = compiled.pool(site.pool);
   const std::size_t dims = compiled.dims();
   const std::size_t quotas = site.quotas.size();
   OfferingList offerings{.most_available = std::vector<Amount>(dims)};
@@ -150,9 +151,9 @@ void add_offerings(Compiled& compiled, const Listings& listings, CatalogMemo& me
   Interner<std::pair<const Catalog*, std::vector<Index>>> settings;
   std::vector<std::vector<Amount>> available;  // By setting.
   Numbering lists;
-  std::vector<std::pair<Index, Index>> recipes;  // A site, and its setting.
-  for (Index at = 0; at < listings.of_site.size(); ++at) {
-    Site& site = compiled.sites[at];
+  std::vector<std::pair<SiteIndex, Index>> recipes;  // A site, and its setting.
+  for (SiteIndex at = 0; at < listings.of_site.size(); ++at) {
+    Site& site = compiled.nodes.sites[at];
     const NodePool& pool = problem.pools[site.pool];
     const Index setting = settings.intern({pool.catalog.get(), site.daemons});
     if (setting == available.size())
@@ -169,27 +170,27 @@ void add_offerings(Compiled& compiled, const Listings& listings, CatalogMemo& me
         lists.number(hash_of(setting, listed.size(), last.type, last.price), [&](Index list) {
           const auto [other, its_setting] = recipes[list];
           return its_setting == setting && listings.of_site[other] == listed &&
-                 charged_like(compiled.sites[other]);
+                 charged_like(compiled.site(other));
         });
     if (site.offering_list == recipes.size()) recipes.emplace_back(at, setting);
   }
 
-  compiled.offering_lists.resize(recipes.size());
+  compiled.nodes.offering_lists.resize(recipes.size());
   parallel_for(recipes.size(), 16, [&](Index at) {
     const auto [site, setting] = recipes[at];
-    compiled.offering_lists[at] =
-        make_list(compiled, compiled.sites[site], listings.of_site[site], available[setting]);
+    compiled.nodes.offering_lists[at] =
+        make_list(compiled, compiled.site(site), listings.of_site[site], available[setting]);
   });
 
-  compiled.launch_sites = compiled.special_sites = compiled.no_sites();
-  compiled.sites_of_pool.assign(problem.pools.size(), compiled.no_sites());
-  for (Index at = 0; at < listings.of_site.size(); ++at) {
-    const Index pool = compiled.sites[at].pool;
+  compiled.nodes.launch_sites = compiled.nodes.special_sites = compiled.no_sites();
+  compiled.nodes.sites_of_pool.assign(problem.pools.size(), compiled.no_sites());
+  for (SiteIndex at = 0; at < listings.of_site.size(); ++at) {
+    const Index pool = compiled.site(at).pool;
     if (compiled.offerings_at(at).entries.empty()) continue;
-    compiled.sites_of_pool[pool].add(at);
+    compiled.nodes.sites_of_pool[pool].add(at);
     if (problem.pools[pool].replicas) continue;
-    compiled.launch_sites.add(at);
-    if (compiled.sites[at].specialties != 0) compiled.special_sites.add(at);
+    compiled.nodes.launch_sites.add(at);
+    if (compiled.site(at).specialties != 0) compiled.nodes.special_sites.add(at);
   }
   add_ranks(compiled);
 }

@@ -23,16 +23,16 @@ class Profiler {
 
   std::vector<Index> run() && {
     std::vector<Index> profile_of = number_profiles();
-    compiled_.profiles.resize(entries_.size());
+    compiled_.pods.profiles.resize(entries_.size());
     std::vector<std::size_t> first_rule;
     for (const Index entry : entries_) {
       first_rule.push_back(rules_.size());
       for (const Relation& relation : relations_.rules_of[entry]) rules_.push_back(rule_for(entry, relation));
-      add_shared_volumes(entry, compiled_.profiles[first_rule.size() - 1]);
+      add_shared_volumes(entry, compiled_.pods.profiles[first_rule.size() - 1]);
     }
     parallel_for(entries_.size(), 1024,
-                 [&](Index at) { complete(compiled_.profiles[at], entries_[at], first_rule[at]); });
-    compiled_.eligible_sets = eligible_sets_.things();
+                 [&](Index at) { complete(compiled_.pods.profiles[at], entries_[at], first_rule[at]); });
+    compiled_.topology.eligible_sets = eligible_sets_.things();
     count_daemons();
     count_running_pods();
     add_ratio_limits();
@@ -41,7 +41,7 @@ class Profiler {
 
  private:
   struct CounterInfo {
-    Index next = kNone;  // Of the same group.
+    CounterIndex next = kNone;  // Of the same group.
     bool skips_terminating = false;
     bool counts_ports = false;
   };
@@ -71,25 +71,25 @@ class Profiler {
 
   void for_each_counter(Index entry, const auto& visit) const {
     for (const Index group : relations_.groups_of[entry]) {
-      for (Index counter = first_counter_[group]; counter != kNone; counter = info_[counter].next)
+      for (CounterIndex counter = first_counter_[group]; counter != kNone; counter = info_[counter].next)
         visit(counter);
     }
   }
 
-  Index counter_for(Index group, Index key, Index eligible = kNone, bool skips_terminating = false) {
-    for (Index at = first_counter_[group]; at != kNone; at = info_[at].next) {
-      const TopologyCounter& counter = compiled_.counters[at];
+  CounterIndex counter_for(Index group, Index key, Index eligible = kNone, bool skips_terminating = false) {
+    for (CounterIndex at = first_counter_[group]; at != kNone; at = info_[at].next) {
+      const TopologyCounter& counter = compiled_.counter(at);
       if (counter.key == key && counter.eligible == eligible &&
           info_[at].skips_terminating == skips_terminating)
         return at;
     }
-    std::vector<int>& counts = compiled_.running_counts;
-    compiled_.counters.push_back({key, eligible, counts.size()});
+    std::vector<int>& counts = compiled_.topology.running_counts;
+    compiled_.topology.counters.push_back({key, eligible, counts.size()});
     if (key != TopologyCounter::kPerNode)
       counts.resize(counts.size() +
                     (key == TopologyCounter::kWholeCluster ? 2 : compiled_.vocabulary.id_count(key)));
     info_.push_back({first_counter_[group], skips_terminating});
-    return first_counter_[group] = static_cast<Index>(info_.size() - 1);
+    return first_counter_[group] = CounterIndex(info_.size() - 1);
   }
 
   Index eligible_for_spread(Index entry, const Relation& relation) {
@@ -97,7 +97,10 @@ class Profiler {
         {constraints_.of_entry(entry), relation.honor_node_affinity, relation.honor_taints});
     if (asked < eligible_by_policies_.size()) return eligible_by_policies_[asked];
     const PodShape& shape = shape_of(entry);
-    SiteSet sites = with_spread_keys(matcher_, shape);
+    SiteSet sites = matcher_.all();
+    for (const SpreadConstraint& spread : shape.spreads) {
+      if (spread.required) sites &= matcher_.with_key(spread.topology_key);
+    }
     if (relation.honor_node_affinity) sites &= matcher_.accepted_by(shape);
     if (relation.honor_taints) sites &= matcher_.tolerated(shape.tolerations, /*hard=*/true);
     return eligible_by_policies_.emplace_back(eligible_sets_.intern(sites));
@@ -152,42 +155,40 @@ class Profiler {
     }
   }
 
-  [[nodiscard]] bool is_per_node(Index counter) const {
-    return compiled_.counters[counter].key == TopologyCounter::kPerNode;
-  }
-
   void complete(Profile& profile, Index entry, std::size_t first_rule) const {
     profile.shape = &shape_of(entry);
     profile.node_choice = constraints_.of_entry(entry);
     for (const Rule& rule : std::span(rules_).subspan(first_rule, relations_.rules_of[entry].size())) {
-      (is_per_node(rule.counter) ? profile.node_rules : profile.domain_rules).push_back(rule);
+      (compiled_.counter(rule.counter).is_per_node() ? profile.node_rules : profile.domain_rules)
+          .push_back(rule);
     }
-    for_each_counter(entry, [&](Index counter) {
-      (is_per_node(counter) ? profile.node_counts : profile.domain_counts).push_back(counter);
+    for_each_counter(entry, [&](CounterIndex counter) {
+      (compiled_.counter(counter).is_per_node() ? profile.node_counts : profile.domain_counts)
+          .push_back(counter);
     });
   }
 
-  void count_on(ExistingNode& node, Index at) {
-    const TopologyCounter& counter = compiled_.counters[at];
-    if (is_per_node(at)) {
+  void count_on(ExistingNode& node, CounterIndex at) {
+    const TopologyCounter& counter = compiled_.counter(at);
+    if (counter.is_per_node()) {
       node.counts.push_back(at);
     } else if (compiled_.counts_at(node.site, counter)) {
-      ++compiled_.running_counts[counter.offset + compiled_.domain_of(node.site, counter)];
+      ++compiled_.topology.running_counts[counter.offset + compiled_.domain_of(node.site, counter)];
     }
   }
 
   void count_daemons() {
-    for (Site& site : compiled_.sites) {
+    for (Site& site : compiled_.nodes.sites) {
       for (const Index daemon : site.daemons) {
         for_each_counter(census_.first_daemon + daemon,
-                         [&](Index counter) { site.daemon_counts.push_back(counter); });
+                         [&](CounterIndex counter) { site.daemon_counts.push_back(counter); });
       }
     }
     // The daemons of an existing node count through their pods, but for the ports of one that is still
     // starting.
-    for (ExistingNode& node : compiled_.existing) {
+    for (ExistingNode& node : compiled_.nodes.existing) {
       const bool is_new = node.node == kNone;
-      for (const Index counter : compiled_.sites[node.site].daemon_counts) {
+      for (const CounterIndex counter : compiled_.site(node.site).daemon_counts) {
         if (is_new || (info_[counter].counts_ports && !compiled_.problem->nodes[node.node].initialized))
           count_on(node, counter);
       }
@@ -197,30 +198,32 @@ class Profiler {
   void count_running_pods() {
     for (const PodIndex at : census_.running_pods) {
       const Pod& pod = compiled_.problem->pods[at];
-      for_each_counter(census_.entry_of_shape[pod.shape], [&](Index counter) {
+      for_each_counter(census_.entry_of_shape[pod.shape], [&](CounterIndex counter) {
         if (!pod.terminating || !info_[counter].skips_terminating)
-          count_on(compiled_.existing[pod.node], counter);
+          count_on(compiled_.nodes.existing[HostIndex(pod.node)], counter);
       });
     }
   }
 
   void add_ratio_limits() {
     if (relations_.ratios.empty()) return;
-    std::vector<int> pending(compiled_.counters.size());
+    std::vector<int> pending(compiled_.topology.counters.size());
     for (Index entry = 0; entry < census_.pending_entries; ++entry) {
-      for_each_counter(entry, [&](Index counter) { pending[counter] += census_.entries[entry].pending; });
+      for_each_counter(entry,
+                       [&](CounterIndex counter) { pending[counter] += census_.entries[entry].pending; });
     }
     const Vocabulary& vocabulary = compiled_.vocabulary;
     for (Index at = 0; at < relations_.ratios.size(); ++at) {
-      const TopologyCounter& counter = compiled_.counters[ratio_counters_[at]];
+      const TopologyCounter& counter = compiled_.counter(ratio_counters_[at]);
       int pods = pending[ratio_counters_[at]];
       SortedMap<int> running;
       for (Index id = 0; id < vocabulary.id_count(counter.key); ++id) {
-        const int count = compiled_.running_counts[counter.offset + id];
+        const int count = compiled_.topology.running_counts[counter.offset + id];
         pods += count;
         if (id != Vocabulary::kAbsent && count > 0) running[vocabulary.sample(counter.key, id)] = count;
       }
-      std::vector<int>& limits = compiled_.domain_limits.emplace_back(vocabulary.id_count(counter.key));
+      std::vector<int>& limits =
+          compiled_.topology.domain_limits.emplace_back(vocabulary.id_count(counter.key));
       for (const auto& [value, target] : ratio_targets(relations_.ratios[at].spread->shares, pods, running)) {
         if (const Index id = vocabulary.known_id(counter.key, value); id != kNone) limits[id] = target;
       }
@@ -233,11 +236,11 @@ class Profiler {
   const NodeConstraintSets& constraints_;
   const SiteMatcher& matcher_;
 
-  std::vector<Index> entries_;  // One for each profile.
-  std::vector<Rule> rules_;     // Of all profiles, one after the other.
-  std::vector<Index> first_counter_;
-  std::vector<CounterInfo> info_;
-  std::vector<Index> ratio_counters_;
+  std::vector<Index> entries_;               // One for each profile.
+  std::vector<Rule> rules_;                  // Of all profiles, one after the other.
+  std::vector<CounterIndex> first_counter_;  // By group.
+  IndexedVector<CounterIndex, CounterInfo> info_;
+  std::vector<CounterIndex> ratio_counters_;
   Interner<SiteSet> eligible_sets_;
   Interner<std::tuple<Index, bool, bool>> inclusion_policies_;
   std::vector<Index> eligible_by_policies_;

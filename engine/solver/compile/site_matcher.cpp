@@ -7,23 +7,25 @@ namespace nodesmith::solver {
 SiteMatcher::SiteMatcher(const Compiled& compiled) : compiled_(compiled) {
   for (Index key = 0; key < compiled.vocabulary.size(); ++key)
     sites_with_.emplace_back(compiled.vocabulary.id_count(key));
-  Numbering taint_lists;
-  for (Index at = 0; at < compiled.sites.size(); ++at) {
-    const Site& site = compiled.sites[at];
+  Numbering numbering;
+  for (SiteIndex at = 0; at < compiled.nodes.sites.size(); ++at) {
+    const Site& site = compiled.site(at);
     for (Index key = 0; key < sites_with_.size(); ++key) sites_with_[key][site.values[key]].push_back(at);
-    if (site.taints->empty()) continue;
-    const Index list = taint_lists.number(
-        hash_of(*site.taints), [&](Index known) { return *tainted_[known].first == *site.taints; });
-    if (list == tainted_.size()) tainted_.emplace_back(site.taints, compiled.no_sites());
-    tainted_[list].second.add(at);
+    for (const Taint& taint : *site.taints) {
+      const Index number =
+          numbering.number(hash_of(taint), [&](Index known) { return *taints_[known].first == taint; });
+      if (number == taints_.size()) taints_.emplace_back(&taint, compiled.no_sites());
+      taints_[number].second.add(at);
+    }
   }
 }
 
-SiteSet SiteMatcher::matching(Index key, const ValueSet& values) const {
+SiteSet SiteMatcher::matching(std::string_view name, const ValueSet& values) const {
   const Vocabulary& vocabulary = compiled_.vocabulary;
+  const Index key = vocabulary.key_named(name);
   SiteSet sites = compiled_.no_sites();
   const auto add_sites_with = [&](Index id) {
-    for (const Index site : sites_with_[key][id]) sites.add(site);
+    for (const SiteIndex site : sites_with_[key][id]) sites.add(site);
   };
   if (values.allows_absent()) add_sites_with(Vocabulary::kAbsent);
   if (values.is_finite()) {
@@ -40,8 +42,7 @@ SiteSet SiteMatcher::matching(Index key, const ValueSet& values) const {
 
 SiteSet SiteMatcher::matching(const Requirements& requirements) const {
   SiteSet sites = all();
-  for (const auto& [key, values] : requirements)
-    sites &= matching(compiled_.vocabulary.key_named(key), values);
+  for (const auto& [key, values] : requirements) sites &= matching(key, values);
   return sites;
 }
 
@@ -58,18 +59,15 @@ SiteSet SiteMatcher::accepted_by(const PodShape& shape) const {
 SiteSet SiteMatcher::with_key(std::string_view key) const {
   SiteSet sites = all();
   if (key == label::kHostname) return sites;
-  for (const Index site : sites_with_[compiled_.vocabulary.key_named(key)][Vocabulary::kAbsent])
+  for (const SiteIndex site : sites_with_[compiled_.vocabulary.key_named(key)][Vocabulary::kAbsent])
     sites.remove(site);
   return sites;
 }
 
 SiteSet SiteMatcher::tolerated(const std::vector<Toleration>& tolerations, bool hard) const {
   SiteSet sites = all();
-  const auto bars = [&](const Taint& taint) {
-    return taint.is_hard() == hard && !tolerates(tolerations, taint);
-  };
-  for (const auto& [taints, tainted] : tainted_) {
-    if (std::ranges::any_of(*taints, bars)) sites -= tainted;
+  for (const auto& [taint, tainted] : taints_) {
+    if (taint->is_hard() == hard && !tolerates(tolerations, *taint)) sites -= tainted;
   }
   return sites;
 }

@@ -11,7 +11,8 @@ class SiteMatcher {
  public:
   explicit SiteMatcher(const Compiled& compiled);
 
-  [[nodiscard]] SiteSet all() const { return SiteSet::all(compiled_.sites.size()); }
+  [[nodiscard]] SiteSet all() const { return SiteSet::all(compiled_.nodes.sites.size()); }
+  [[nodiscard]] SiteSet matching(std::string_view name, const ValueSet& values) const;
   [[nodiscard]] SiteSet matching(const Requirements& requirements) const;
   [[nodiscard]] SiteSet matching_any(const NodeTerms& terms) const;
   // The node selector and the required terms.
@@ -19,13 +20,13 @@ class SiteMatcher {
   [[nodiscard]] SiteSet with_key(std::string_view key) const;
   // The sites with no hard taint, or no PreferNoSchedule taint, that these tolerations leave.
   [[nodiscard]] SiteSet tolerated(const std::vector<Toleration>& tolerations, bool hard) const;
+  // Each distinct taint, with the sites that have it.
+  [[nodiscard]] const auto& taints() const { return taints_; }
 
  private:
-  [[nodiscard]] SiteSet matching(Index key, const ValueSet& values) const;
-
   const Compiled& compiled_;
-  std::vector<std::vector<std::vector<Index>>> sites_with_;  // By key and id.
-  std::vector<std::pair<const std::vector<Taint>*, SiteSet>> tainted_;
+  std::vector<std::vector<std::vector<SiteIndex>>> sites_with_;  // By key and id.
+  std::vector<std::pair<const Taint*, SiteSet>> taints_;
 };
 
 }  // namespace nodesmith::solver

@@ -7,32 +7,31 @@
 namespace nodesmith::solver {
 namespace {
 
-bool has_plainer_site(const Compiled& compiled, const NodeChoice& choice, const SiteSet& sites, Index at) {
-  const auto specialties = [&](Index site) {
-    return choice.specialties.empty() ? compiled.sites[site].specialties : choice.specialties[site];
+bool has_plainer_site(const Compiled& compiled, const NodeChoice& choice, const SiteSet& sites,
+                      SiteIndex at) {
+  const auto specialties = [&](SiteIndex site) {
+    return choice.specialties.empty() ? compiled.site(site).specialties : choice.specialties[site];
   };
-  const Site& site = compiled.sites[at];
-  for (const Index other : sites& compiled.sites_of_pool[site.pool]) {
-    const auto agrees = [&](Index key) { return compiled.sites[other].values[key] == site.values[key]; };
+  const Site& site = compiled.site(at);
+  return std::ranges::any_of(sites & compiled.nodes.sites_of_pool[site.pool], [&](SiteIndex other) {
+    const auto agrees = [&](Index key) { return compiled.site(other).values[key] == site.values[key]; };
     // A reservation runs out, so it is no reason to do without a paid type.
-    if (is_plainer(specialties(other), specialties(at)) && compiled.sites[other].reservation.empty() &&
-        std::ranges::all_of(choice.topology_keys, agrees))
-      return true;
-  }
-  return false;
+    return is_plainer(specialties(other), specialties(at)) && compiled.site(other).reservation.empty() &&
+           std::ranges::all_of(choice.topology_keys, agrees);
+  });
 }
 
 }  // namespace
 
-void find_unneeded_sites(Compiled& compiled, Index pod_class, std::span<const Amount> need) {
-  if (compiled.special_sites.empty()) return;
-  PodClass& pods = compiled.classes[pod_class];
-  for (const Index site : pods.sites & compiled.special_sites) {
+void find_unneeded_sites(Compiled& compiled, ClassIndex pod_class, std::span<const Amount> need) {
+  if (compiled.nodes.special_sites.empty()) return;
+  PodClass& pods = compiled.pods.classes[pod_class];
+  for (const SiteIndex site : pods.sites & compiled.nodes.special_sites) {
     if (has_plainer_site(compiled, compiled.choice_of(pod_class), pods.sites, site)) pods.unneeded.add(site);
   }
-  for (Index pool = 0; pool < compiled.min_values.size(); ++pool) {
-    const SiteSet& of_pool = compiled.sites_of_pool[pool];
-    if (compiled.min_values[pool].empty() || !pods.unneeded.intersects(of_pool)) continue;
+  for (Index pool = 0; pool < compiled.nodes.min_values.size(); ++pool) {
+    const SiteSet& of_pool = compiled.nodes.sites_of_pool[pool];
+    if (compiled.nodes.min_values[pool].empty() || !pods.unneeded.intersects(of_pool)) continue;
     if (!pods.waives.intersects(of_pool) &&
         !meets_min_values(compiled, pool, pods.sites - pods.unneeded, need))
       pods.unneeded -= of_pool;
@@ -40,12 +39,13 @@ void find_unneeded_sites(Compiled& compiled, Index pod_class, std::span<const Am
 }
 
 void close_unneeded_sites(Compiled& compiled) {
-  if (compiled.special_sites.empty()) return;
-  SiteSet closed = compiled.special_sites;
-  for (const PodClass& pods : compiled.classes) closed -= pods.sites - pods.unneeded;
-  for (PodClass& pods : compiled.classes) {
+  if (compiled.nodes.special_sites.empty()) return;
+  SiteSet closed = compiled.nodes.special_sites;
+  for (const PodClass& pods : compiled.pods.classes) closed -= pods.sites - pods.unneeded;
+  for (PodClass& pods : compiled.pods.classes) {
     pods.sites -= closed;
-    compiled.shares_special_sites = compiled.shares_special_sites || pods.sites.intersects(pods.unneeded);
+    compiled.pods.share_special_sites =
+        compiled.pods.share_special_sites || pods.sites.intersects(pods.unneeded);
   }
 }
 

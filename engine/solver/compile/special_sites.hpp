@@ -11,7 +11,7 @@ namespace nodesmith::solver {
 // Adds to the class's `unneeded` sites those whose specialties it does not name, if a plainer paid type of
 // the same pool could take it alone in the same domains of its hard rules. The class has its sites. `need` is
 // what one pod takes of a node.
-void find_unneeded_sites(Compiled& compiled, Index pod_class, std::span<const Amount> need);
+void find_unneeded_sites(Compiled& compiled, ClassIndex pod_class, std::span<const Amount> need);
 
 // Takes from every class the sites at which none of them may have a node bought.
 void close_unneeded_sites(Compiled& compiled);

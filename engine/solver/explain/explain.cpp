@@ -29,7 +29,7 @@ Explanation explain_pending(const solver::Compiled& compiled, const Plan& plan, 
     solver::add_funnels(restored.state, query, explanation);
     return explanation;
   }
-  const Index host = restored.host_of_pod[pod];
+  const solver::HostIndex host = restored.host_of_pod[pod];
   if (host == kNone)
     throw std::invalid_argument(concat("the plan does not have the pod ", problem.full_name(pod)));
   query.only_lasting_rules = true;

@@ -13,30 +13,14 @@
 namespace nodesmith::solver {
 namespace {
 
-enum class Stage : std::uint8_t {
-  kUnschedulable,
-  kUnavailable,
-  kPoolRequirement,
-  kDeleting,
-  kConstraint,
-  kDaemonsTooLarge,
-  kSize,
-  kStatic,
-  kUnneeded,
-  kRule,
-  kMinValues,
-  kQuota,
-  kPassed,
-};
-
 // The first rule that removes something. Later rules compare greater.
 struct Stop {
-  Stage stage = Stage::kPassed;
-  Index which = 0;     // The key, constraint, resource, specialties, rule or quota.
-  Index site = kNone;  // For a quota.
+  Check check = Check::kPassed;
+  Index which = 0;         // The key, constraint, resource, specialties, rule or quota.
+  SiteIndex site = kNone;  // For a quota.
 
   bool operator<(const Stop& other) const {
-    return std::pair(stage, which) < std::pair(other.stage, other.which);
+    return std::pair(check, which) < std::pair(other.check, other.which);
   }
 };
 
@@ -46,12 +30,10 @@ class Funneller {
       : state_(state),
         compiled_(state.compiled()),
         query_(query),
-        constraints_(ConstraintReader(compiled_).read(*query.shape)),
+        constraints_(node_constraints_of(SiteMatcher(compiled_), *query.shape)),
         pool_sites_(all_sites_by_pool(compiled_)),
-        alone_(load_alone(compiled_, query.pod_class)) {
-    const Profile& profile = compiled_.profile_of(query.pod_class);
-    for (const Rule& rule : profile.node_rules) rules_.push_back(&rule);
-    for (const Rule& rule : profile.domain_rules) rules_.push_back(&rule);
+        alone_(compiled_, query.pod_class) {
+    compiled_.profile_of(query.pod_class).for_each_rule([&](const Rule& rule) { rules_.push_back(&rule); });
   }
 
   Funnel of_existing_nodes() {
@@ -68,7 +50,7 @@ class Funneller {
       for (const Offering& offering : pool_->catalog->types[type].offerings) {
         const Stop stop = stop_of_offering(type, offering);
         ++stops[stop];
-        if (stop.stage != Stage::kPassed) continue;
+        if (stop.check != Check::kPassed) continue;
         if (!result.cheapest_type.empty() && offering.price >= result.cheapest_price) continue;
         result.cheapest_type = pool_->catalog->types[type].name;
         result.cheapest_price = offering.price;
@@ -81,7 +63,7 @@ class Funneller {
  private:
   void enter_pool(Index at) {
     pool_index_ = at;
-    pool_ = &compiled_.problem->pools[at];
+    pool_ = &compiled_.pool(at);
     offering_keys_ = CatalogIndex(*pool_->catalog).offering_keys();
     keys_ = offering_keys_;
     for (const auto& [key, values] : pool_->requirements) keys_.emplace_back(key);
@@ -97,9 +79,7 @@ class Funneller {
     const Vocabulary& vocabulary = compiled_.vocabulary;
     SiteSet sites = pool_sites_[pool_index_];
     const auto keep_if = [&](const auto& test) {
-      for (const Index site : SiteSet(sites)) {
-        if (!test(compiled_.sites[site])) sites.remove(site);
-      }
+      sites = sites.where([&](SiteIndex site) { return test(compiled_.site(site)); });
     };
     keep_if([&](const Site& site) { return site.reservation == offering.reservation_id; });
     const Specialties specialties =
@@ -124,44 +104,44 @@ class Funneller {
 
   // An offering that can be labelled in several ways gets as far as the best of them.
   Stop stop_of_offering(Index type, const Offering& offering) {
-    if (!query_.shape->unschedulable_reason.empty()) return {Stage::kUnschedulable};
-    if (!offering.available) return {Stage::kUnavailable};
+    if (!query_.shape->unschedulable_reason.empty()) return {Check::kUnschedulable};
+    if (!offering.available) return {Check::kUnavailable};
     for (Index at = 0; at < keys_.size(); ++at) {
-      if (values_of(keys_[at], type, offering).is_empty()) return {Stage::kPoolRequirement, at};
+      if (values_of(keys_[at], type, offering).is_empty()) return {Check::kPoolRequirement, at};
     }
-    Stop best{Stage::kUnavailable};
-    for (const Index site : sites_of(type, offering)) best = std::max(best, stop_at(site, type));
+    Stop best{Check::kUnavailable};
+    for (const SiteIndex site : sites_of(type, offering)) best = std::max(best, stop_at(site, type));
     return best;
   }
 
-  [[nodiscard]] Stop stop_of_labels(Index site) const {
+  [[nodiscard]] Stop stop_of_labels(SiteIndex site) const {
     const auto unmet = std::ranges::find_if(
         constraints_, [&](const NodeConstraint& constraint) { return !constraint.met_at.has(site); });
     return unmet == constraints_.end()
                ? Stop{}
-               : Stop{Stage::kConstraint, static_cast<Index>(unmet - constraints_.begin())};
+               : Stop{Check::kConstraint, static_cast<Index>(unmet - constraints_.begin())};
   }
 
   [[nodiscard]] Stop stop_of_size(const HostLoad& load, std::span<const Amount> available) const {
     HostLoad fuller = load;
     fuller.add(compiled_, query_.pod_class, 1);
     for (Index dim = 0; dim < available.size(); ++dim) {
-      if (fuller.used()[dim] > available[dim]) return {Stage::kSize, dim};
+      if (fuller.used()[dim] > available[dim]) return {Check::kSize, dim};
     }
     return {};
   }
 
-  [[nodiscard]] Stop stop_of_rules(Index site, const HostLoad& load) const {
+  [[nodiscard]] Stop stop_of_rules(SiteIndex site, const HostLoad& load) const {
     const Rule* rule = refusing_rule(state_, query_.pod_class, site, load);
     if (rule == nullptr) return {};
     const bool may_rise =
-        rule->eligible != kNone && !compiled_.classes[query_.pod_class].host_spreads.empty();
+        rule->eligible != kNone && !compiled_.pods.classes[query_.pod_class].host_spreads.empty();
     if (query_.only_lasting_rules && (rule->test != Rule::Test::kAtMost || may_rise)) return {};
-    return {Stage::kRule, static_cast<Index>(std::ranges::find(rules_, rule) - rules_.begin())};
+    return {Check::kRule, static_cast<Index>(std::ranges::find(rules_, rule) - rules_.begin())};
   }
 
-  Index entry_of(Index site, Index type) {
-    std::vector<Index>& entries = entry_of_type_[compiled_.sites[site].offering_list];
+  Index entry_of(SiteIndex site, Index type) {
+    std::vector<Index>& entries = entry_of_type_[compiled_.site(site).offering_list];
     if (entries.empty()) {
       entries.assign(pool_->catalog->types.size(), kNone);
       const OfferingList& offerings = compiled_.offerings_at(site);
@@ -171,26 +151,26 @@ class Funneller {
     return entries[type];
   }
 
-  Stop stop_at(Index site, Index type) {
-    if (const Stop stop = stop_of_labels(site); stop.stage != Stage::kPassed) return stop;
+  Stop stop_at(SiteIndex site, Index type) {
+    if (const Stop stop = stop_of_labels(site); stop.check != Check::kPassed) return stop;
     const Offer offer{site, entry_of(site, type)};
-    if (offer.entry == kNone) return {Stage::kDaemonsTooLarge};
-    if (const Stop stop = stop_of_size(empty_, compiled_.available(offer)); stop.stage != Stage::kPassed)
+    if (offer.entry == kNone) return {Check::kDaemonsTooLarge};
+    if (const Stop stop = stop_of_size(empty_, compiled_.available(offer)); stop.check != Check::kPassed)
       return stop;
-    if (pool_->replicas) return {Stage::kStatic};
+    if (pool_->replicas) return {Check::kStatic};
     if (is_unneeded(compiled_, query_.pod_class, site))
-      return {Stage::kUnneeded, compiled_.sites[site].specialties};
-    if (const Stop stop = stop_of_rules(site, empty_); stop.stage != Stage::kPassed) return stop;
-    if (min_values_.rule != nullptr) return {Stage::kMinValues};
-    const Index quota = exceeded_quota(compiled_, state_.limits(), offer);
-    return quota == kNone ? Stop{} : Stop{Stage::kQuota, quota, site};
+      return {Check::kUnneeded, compiled_.site(site).specialties};
+    if (const Stop stop = stop_of_rules(site, empty_); stop.check != Check::kPassed) return stop;
+    if (min_values_.rule != nullptr) return {Check::kMinValues};
+    const Index quota = state_.limits().exceeded_quota(offer);
+    return quota == kNone ? Stop{} : Stop{Check::kQuota, quota, site};
   }
 
   [[nodiscard]] Stop stop_of_node(NodeIndex at) const {
-    if (!query_.shape->unschedulable_reason.empty()) return {Stage::kUnschedulable};
-    if (compiled_.problem->nodes[at].deleting) return {Stage::kDeleting};
-    const HostState& host = state_.hosts()[at];
-    return std::min({stop_of_labels(host.site), stop_of_size(host.load, state_.available(at)),
+    if (!query_.shape->unschedulable_reason.empty()) return {Check::kUnschedulable};
+    if (compiled_.problem->nodes[at].deleting) return {Check::kDeleting};
+    const HostState& host = state_.hosts()[HostIndex(at)];
+    return std::min({stop_of_labels(host.site), stop_of_size(host.load, state_.available(HostIndex(at))),
                      stop_of_rules(host.site, host.load)});
   }
 
@@ -201,31 +181,31 @@ class Funneller {
   }
 
   [[nodiscard]] std::string name_of(const Stop& stop) const {
-    switch (stop.stage) {
-      case Stage::kUnschedulable:
+    switch (stop.check) {
+      case Check::kUnschedulable:
         return query_.shape->unschedulable_reason;
-      case Stage::kUnavailable:
+      case Check::kUnavailable:
         return "not available";
-      case Stage::kPoolRequirement:
+      case Check::kPoolRequirement:
         return describe_pool_requirement(keys_[stop.which]);
-      case Stage::kDeleting:
+      case Check::kDeleting:
         return "being deleted";
-      case Stage::kConstraint:
+      case Check::kConstraint:
         if (const Taint* taint = constraints_[stop.which].taint)
           return concat("does not tolerate ", describe(*taint));
         return concat("needs ", describe(constraints_[stop.which], *query_.shape));
-      case Stage::kDaemonsTooLarge:
+      case Check::kDaemonsTooLarge:
         return "too small for the DaemonSet pods";
-      case Stage::kSize:
+      case Check::kSize:
         return concat("needs ", describe_need(compiled_, stop.which, alone_.used()[stop.which]));
-      case Stage::kStatic:
+      case Check::kStatic:
         return concat("the pool is static at ", counted(*pool_->replicas, "replica"));
-      case Stage::kUnneeded:
+      case Check::kUnneeded:
         return concat(describe_specialties(static_cast<Specialties>(stop.which)),
                       ", which it neither needs nor names");
-      case Stage::kRule:
+      case Check::kRule:
         return describe(compiled_, *rules_[stop.which], *query_.shape);
-      case Stage::kMinValues:
+      case Check::kMinValues:
         return concat("minValues ", min_values_.rule->least, " on ", min_values_.rule->key,
                       ", of which the types that hold it have ", min_values_.values);
       default:
@@ -238,7 +218,7 @@ class Funneller {
     Funnel funnel;
     for (const auto& [stop, count] : stops) {
       funnel.total += count;
-      if (stop.stage == Stage::kPassed) {
+      if (stop.check == Check::kPassed) {
         funnel.left = count;
       } else if (std::string rule = name_of(stop);
                  !funnel.steps.empty() && funnel.steps.back().rule == rule) {

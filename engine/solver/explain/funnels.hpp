@@ -7,7 +7,7 @@
 namespace nodesmith::solver {
 
 struct FunnelQuery {
-  Index pod_class = kNone;
+  ClassIndex pod_class = kNone;
   const PodShape* shape = nullptr;
   // Leave out the rules between pods that placing other pods first could satisfy.
   bool only_lasting_rules = false;

@@ -77,7 +77,7 @@ const KnownLabels::Values& KnownLabels::values_of_types(const Catalog& catalog,
   bool is_given = false;
   std::vector<bool> seen(catalog.types.size());
   for (const Index list : lists) {
-    for (const PricedType& entry : compiled_.offering_lists[list].entries) {
+    for (const PricedType& entry : compiled_.nodes.offering_lists[list].entries) {
       if (!seen[entry.type]) is_given |= add_values(words, catalog.types[entry.type].labels, key);
       seen[entry.type] = true;
     }
@@ -92,9 +92,9 @@ std::vector<std::string> KnownLabels::values_of_pool(Index at, const std::string
   Words words;
   bool offerings_decide = false;
   Interner<Index> lists;
-  for (const Index site : compiled_.sites_of_pool[at]) {
-    lists.intern(compiled_.sites[site].offering_list);
-    for (const Requirements* labels : compiled_.sites[site].offering_labels)
+  for (const SiteIndex site : compiled_.nodes.sites_of_pool[at]) {
+    lists.intern(compiled_.site(site).offering_list);
+    for (const Requirements* labels : compiled_.site(site).offering_labels)
       offerings_decide |= add_values(words, *labels, key);
   }
   Values values = offerings_decide ? sorted(words) : values_of_types(*pool.catalog, lists.things(), key);

@@ -11,8 +11,6 @@
 namespace nodesmith::solver {
 namespace {
 
-using Kind = Miss::Kind;
-
 constexpr std::string_view kNeedsANode = "needs a node; ";
 
 bool is_contradiction(const NodeConstraint& constraint) {
@@ -56,7 +54,7 @@ MissWriter::MissWriter(const PlacementState& state)
       finder_(state),
       known_(compiled_) {}
 
-std::string MissWriter::reason(Index pod_class, const PodShape& shape) {
+std::string MissWriter::reason(ClassIndex pod_class, const PodShape& shape) {
   if (!shape.unschedulable_reason.empty()) return shape.unschedulable_reason;
   pod_class_ = pod_class;
   shape_ = &shape;
@@ -76,7 +74,7 @@ std::string MissWriter::reason(Index pod_class, const PodShape& shape) {
   }
   if (std::ranges::any_of(constraints, names_a_node)) return write(on_nodes);
   if (!in_pool.exists()) return concat(write(on_nodes), ", and there is no NodePool to launch another");
-  if (in_pool.kind == Kind::kStatic) {
+  if (in_pool.check == Check::kStatic) {
     return concat(write(on_nodes), ", and ", pool_name(in_pool), " is static at ",
                   counted(*problem_.pools[in_pool.pool].replicas, "replica"));
   }
@@ -91,33 +89,33 @@ std::string MissWriter::pool_name(const Miss& miss) const {
 }
 
 std::string MissWriter::write(const Miss& miss) {
-  switch (miss.kind) {
-    case Kind::kNoOffering:
+  switch (miss.check) {
+    case Check::kUnavailable:
       return concat(kNeedsANode, "no available offering meets the requirements of ", pool_name(miss));
-    case Kind::kConstraint:
+    case Check::kConstraint:
       return constraint_text(miss);
-    case Kind::kDaemonsTooLarge:
+    case Check::kDaemonsTooLarge:
       return concat(kNeedsANode, "no type of ", pool_name(miss),
                     " that it may use has room for its DaemonSet pods");
-    case Kind::kDeleting:
+    case Check::kDeleting:
       return "needs a node; each existing node that it may use is being deleted";
-    case Kind::kSize:
+    case Check::kSize:
       return size_text(miss);
-    case Kind::kStatic:
+    case Check::kStatic:
       return concat("needs a new node; ", pool_name(miss), " is static at ",
                     counted(*problem_.pools[miss.pool].replicas, "replica"));
-    case Kind::kRule:
+    case Check::kRule:
       return rule_text(miss);
-    case Kind::kMinValues:
+    case Check::kMinValues:
       return concat("fits types with ", counted(miss.min_values.values, "value"), " of ",
                     miss.min_values.rule->key, "; ", pool_name(miss), " has minValues ",
                     miss.min_values.rule->least);
-    case Kind::kQuota:
+    case Check::kQuota:
       return quota_text(miss);
-    case Kind::kOtherPods:
+    default:
       break;
   }
-  if (miss.pool != kNone && compiled_.sites[miss.offer.site].affects_topology) {
+  if (miss.pool != kNone && compiled_.site(miss.offer.site).affects_topology) {
     return concat(
         "needs a new node; one of ", pool_name(miss),
         " would break a spread or an anti-affinity, by its DaemonSet pods or by adding an empty domain");
@@ -133,10 +131,10 @@ std::string MissWriter::what_is_offered(Index pool, const NodeConstraint& constr
   if (label == nullptr)
     return pool == kNone ? "no existing node matches" : concat("no offering of ", name, " matches");
   const Index key = compiled_.vocabulary.key_named(label->first);
-  bool has_key = false;
-  for (const Index site : finder_.sites_of(pool))
-    has_key |= compiled_.sites[site].values[key] != Vocabulary::kAbsent;
-  if (!has_key)
+  const auto has_key = [&](SiteIndex site) {
+    return compiled_.site(site).values[key] != Vocabulary::kAbsent;
+  };
+  if (std::ranges::none_of(finder_.sites_of(pool), has_key))
     return pool == kNone ? "no existing node has that label" : concat(name, " does not set that label");
   const std::vector<std::string>& values = known_.values_in(pool, label->first);
   if (pool == kNone)
@@ -223,7 +221,7 @@ std::string MissWriter::deductions(const Miss& miss, Amount need) const {
 }
 
 std::string MissWriter::size_text(const Miss& miss) const {
-  const HostLoad alone = load_alone(compiled_, pod_class_);
+  const HostLoad alone(compiled_, pod_class_);
   const auto need = alone.used();
   const std::string& name = compiled_.resources[miss.which];
   std::vector<std::string> others;
@@ -244,22 +242,23 @@ std::string MissWriter::size_text(const Miss& miss) const {
                   has_headroom ? " beyond the headroom" : "");
   }
   // Only a narrowing that costs it space is worth a word.
-  bool is_narrowed = false;
-  for (const Index site : compiled_.sites_of_pool[miss.pool] - miss.sites) {
-    is_narrowed |= compiled_.offerings_at(site).most_available[miss.which] > miss.most;
-  }
+  const auto has_more = [&](SiteIndex site) {
+    return compiled_.offerings_at(site).most_available[miss.which] > miss.most;
+  };
+  const bool is_narrowed =
+      std::ranges::any_of(compiled_.nodes.sites_of_pool[miss.pool] - miss.sites, has_more);
   return concat(text, "; ", pool_name(miss), " offers ", most, jointly,
                 is_narrowed ? " on the nodes that it may use" : "", deductions(miss, need[miss.which]));
 }
 
 std::string MissWriter::quota_text(const Miss& miss) const {
-  const Site& site = compiled_.sites[miss.offer.site];
+  const Site& site = compiled_.site(miss.offer.site);
   const Resources& limits = problem_.pools[miss.pool].limits;
   const std::string quota = describe_quota(compiled_, miss.offer.site, miss.which);
   const Index at = site.quotas[miss.which];
   if (miss.which == limits.size()) {
     return concat("needs a new node; ", pool_name(miss), " has only ", quota, " for it, which had ",
-                  counted(compiled_.quotas[at], "node"), " left before this plan and has none now");
+                  counted(compiled_.nodes.quotas[at], "node"), " left before this plan and has none now");
   }
   const Amount left = state_.limits().left(at);
   if (left <= 0) return concat("needs a new node; ", pool_name(miss), " has reached its ", quota);
@@ -268,10 +267,10 @@ std::string MissWriter::quota_text(const Miss& miss) const {
                 pool_name(miss), " has ", rounded_amount(name, left), " left of its ", quota);
 }
 
-int MissWriter::pods_counted_by(Index counter) {
+int MissWriter::pods_counted_by(CounterIndex counter) {
   const auto [known, is_new] = pods_by_counter_.try_emplace(counter);
   if (!is_new) return known->second;
-  const Index key = compiled_.counters[counter].key;
+  const Index key = compiled_.counter(counter).key;
   if (key == TopologyCounter::kPerNode) {
     for (const HostState& host : state_.hosts()) known->second += host.load.count(counter);
   } else {
@@ -283,7 +282,7 @@ int MissWriter::pods_counted_by(Index counter) {
 
 // On a new node, only daemons can break a rule that counts the pods of one node.
 std::string MissWriter::daemon_detail(const Miss& miss) const {
-  for (const Index at : compiled_.sites[miss.sites.first()].daemons) {
+  for (const Index at : compiled_.site(miss.sites.first()).daemons) {
     const Daemon& daemon = problem_.daemons[at];
     const auto selects = [](const auto& terms, const PodShape& other) {
       return std::ranges::any_of(terms, [&](const auto& term) {
@@ -311,17 +310,15 @@ std::string MissWriter::daemon_detail(const Miss& miss) const {
 
 // Why no new node in this domain of the spread takes the pod.
 std::string MissWriter::why_not_in(const Rule& spread, Index domain) {
-  const TopologyCounter& counter = compiled_.counters[spread.counter];
+  const TopologyCounter& counter = compiled_.counter(spread.counter);
   const std::string& name = compiled_.vocabulary.sample(counter.key, domain);
-  SiteSet sites = compiled_.no_sites();
-  for (const Index site : compiled_.choice_of(pod_class_).spread_domains) {
-    if (compiled_.domain_of(site, counter) == domain) sites.add(site);
-  }
+  const auto is_there = [&](SiteIndex site) { return compiled_.domain_of(site, counter) == domain; };
+  const SiteSet sites = compiled_.choice_of(pod_class_).spread_domains.where(is_there);
   for (const NodeConstraint& constraint : finder_.constraints_of(pod_class_)) {
     if (sites.empty() || sites.intersects(constraint.met_at)) continue;
     return concat("it cannot go to ", name, ", as it needs ", describe(constraint, *shape_));
   }
-  for (const Index site : sites& compiled_.classes[pod_class_].sites) {
+  for (const SiteIndex site : sites& compiled_.sites_of(pod_class_)) {
     const Rule* other = refusing_rule(state_, pod_class_, site, HostLoad());
     if (other != nullptr && other != &spread)
       return concat("the ", name_of(*other), " keeps it out of ", name);
@@ -331,8 +328,7 @@ std::string MissWriter::why_not_in(const Rule& spread, Index domain) {
 
 std::string MissWriter::skew_detail(const Rule& rule, std::string_view ruled_out) {
   const auto position = &rule - compiled_.profile_of(pod_class_).domain_rules.data();
-  const std::vector<Index>& domains =
-      compiled_.spread_domains[compiled_.classes[pod_class_].domains][position];
+  const std::vector<Index>& domains = compiled_.sure_domains(pod_class_, position);
   const std::string counts = concat("the counts are ", describe_counts(state_, pod_class_, rule));
   if (std::ssize(domains) < rule.min_domains && rule.min_domains > 1) {
     return concat(counts, ", and with only ", counted(std::ssize(domains), "domain"), " the minimum is 0");
@@ -351,7 +347,7 @@ const std::string& MissWriter::name_of(const Rule& rule) {
 std::string MissWriter::rule_detail(const Miss& miss) {
   const Rule& rule = *miss.rule;
   if (rule.source == RuleSource::kSinglePodVolume) return "another pod has the claim";
-  const bool per_node = compiled_.counters[rule.counter].key == TopologyCounter::kPerNode;
+  const bool per_node = compiled_.counter(rule.counter).is_per_node();
   const std::string only_elsewhere = miss.pool == kNone
                                          ? "no existing node with room for it is there"
                                          : concat(pool_name(miss), " has no node for it there");

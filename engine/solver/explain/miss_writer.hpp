@@ -16,7 +16,7 @@ class MissWriter {
   explicit MissWriter(const PlacementState& state);
 
   // `shape` is one of the class. Shapes of one class may name their claims differently.
-  [[nodiscard]] std::string reason(Index pod_class, const PodShape& shape);
+  [[nodiscard]] std::string reason(ClassIndex pod_class, const PodShape& shape);
 
  private:
   std::string write(const Miss& miss);
@@ -34,18 +34,18 @@ class MissWriter {
   std::string skew_detail(const Rule& rule, std::string_view ruled_out);
   std::string why_not_in(const Rule& spread, Index domain);
   const std::string& name_of(const Rule& rule);
-  int pods_counted_by(Index counter);
+  int pods_counted_by(CounterIndex counter);
 
   const PlacementState& state_;
   const Compiled& compiled_;
   const Problem& problem_;
   MissFinder finder_;
   KnownLabels known_;
-  std::map<Index, int> pods_by_counter_;
+  std::map<CounterIndex, int> pods_by_counter_;
   std::map<std::pair<const Rule*, const PodShape*>, std::string> rule_names_;
 
   // Of the reason that is being written.
-  Index pod_class_ = kNone;
+  ClassIndex pod_class_ = kNone;
   const PodShape* shape_ = nullptr;
 };
 

@@ -6,8 +6,6 @@
 namespace nodesmith::solver {
 namespace {
 
-using Kind = Miss::Kind;
-
 // How far each kind of miss is from a place. A pool's distance adds up those of its labels, taints and sizes.
 // A used-up quota comes before a rule between pods, because it is often why the rule cannot be met.
 constexpr double kOtherPodsDistance = 0.01;
@@ -32,18 +30,19 @@ Offer offer_at(const std::vector<Offer>& offers, Index row) { return offers.empt
 MissFinder::MissFinder(const PlacementState& state)
     : state_(state),
       compiled_(state.compiled()),
-      reader_(compiled_),
+      matcher_(compiled_),
       pool_sites_(all_sites_by_pool(compiled_)),
       existing_sites_(compiled_.no_sites()),
-      labels_(compiled_.node_choices.size()) {
-  for (const ExistingNode& node : compiled_.existing) existing_sites_.add(node.site);
+      labels_(compiled_.pods.node_choices.size()) {
+  for (const ExistingNode& node : compiled_.nodes.existing) existing_sites_.add(node.site);
 }
 
-const MissFinder::FilteredSites& MissFinder::labels_of(Index pod_class) {
+const MissFinder::FilteredSites& MissFinder::labels_of(ClassIndex pod_class) {
   const Profile& profile = compiled_.profile_of(pod_class);
   std::optional<FilteredSites>& known = labels_[profile.node_choice];
   if (known) return *known;
-  FilteredSites& result = known.emplace(FilteredSites{.constraints = reader_.read(*profile.shape)});
+  FilteredSites& result =
+      known.emplace(FilteredSites{.constraints = node_constraints_of(matcher_, *profile.shape)});
   const auto sift = [&](const SiteSet& sites) {
     Remainder left{sites};
     for (Index at = 0; at < result.constraints.size(); ++at) {
@@ -67,9 +66,9 @@ const MissFinder::FilteredSites& MissFinder::labels_of(Index pod_class) {
 
 void MissFinder::add_offers(SizeTable& table, const SiteSet& sites) const {
   Interner<std::pair<Index, std::string_view>> lists;
-  for (const Index site : sites) {
+  for (const SiteIndex site : sites) {
     const Index known = lists.size();
-    if (lists.intern({compiled_.sites[site].offering_list, compiled_.sites[site].reservation}) < known)
+    if (lists.intern({compiled_.site(site).offering_list, compiled_.site(site).reservation}) < known)
       continue;
     for (const Index entry : compiled_.offerings_at(site).frontier) {
       const auto available = compiled_.available(table.offers.emplace_back(Offer{site, entry}));
@@ -79,9 +78,9 @@ void MissFinder::add_offers(SizeTable& table, const SiteSet& sites) const {
 }
 
 void MissFinder::add_hosts(SizeTable& table, const SiteSet& sites) const {
-  for (const Index site : sites) {
-    for (const Index host : compiled_.sites[site].existing) {
-      const ExistingNode& existing = compiled_.existing[host];
+  for (const SiteIndex site : sites) {
+    for (const HostIndex host : compiled_.site(site).existing) {
+      const ExistingNode& existing = compiled_.nodes.existing[host];
       const Node* node = existing.node == kNone ? nullptr : &compiled_.problem->nodes[existing.node];
       if (node != nullptr && node->deleting) continue;
       table.hosts.push_back(host);
@@ -124,7 +123,7 @@ Miss MissFinder::size_miss(const SizeTable& table, std::span<const Amount> need)
     const double distance = table.is_offered[dim] ? size_distance(most, need[dim]) : kLabelDistance;
     if (distance <= farthest) continue;
     farthest = distance;
-    miss = {.kind = Kind::kSize,
+    miss = {.check = Check::kSize,
             .distance = distance,
             .which = dim,
             .most = most,
@@ -144,7 +143,7 @@ Miss MissFinder::joint_size_miss(const SizeTable& table, std::span<const Amount>
     best = std::max(best, std::tuple(dim, available[dim], at));
   }
   const auto [dim, most, at] = best;
-  return {.kind = Kind::kSize,
+  return {.check = Check::kSize,
           .distance = size_distance(most, need[dim]),
           .which = dim,
           .most = most,
@@ -154,30 +153,29 @@ Miss MissFinder::joint_size_miss(const SizeTable& table, std::span<const Amount>
 
 Miss MissFinder::quota_miss(const SiteSet& sites, std::span<const Amount> need) {
   const SizeTable& table = table_of(sites, /*existing=*/false);
-  Miss miss{.kind = Kind::kQuota, .distance = kQuotaDistance};
+  Miss miss{.check = Check::kQuota, .distance = kQuotaDistance};
   for (Index at = 0; at < table.offers.size(); ++at) {
     if (!fits(need, row(table, at))) continue;
     const Offer offer = table.offers[at];
-    const Index quota = exceeded_quota(compiled_, state_.limits(), offer);
-    if (quota == kNone) return {.kind = Kind::kOtherPods, .distance = kOtherPodsDistance, .offer = offer};
-    const Amount charge = state_.limits().charges(offer)[quota];
+    const Index quota = state_.limits().exceeded_quota(offer);
+    if (quota == kNone) return {.check = Check::kPassed, .distance = kOtherPodsDistance, .offer = offer};
+    const Amount charge = compiled_.charges(offer)[quota];
     if (miss.offer.exists() && (quota < miss.which || (quota == miss.which && charge >= miss.most))) continue;
     std::tie(miss.which, miss.most, miss.offer) = std::tuple(quota, charge, offer);
   }
   return miss;
 }
 
-Miss MissFinder::miss_of_new_node(Index pool, const SiteSet& sites, Index pod_class,
+Miss MissFinder::miss_of_new_node(Index pool, const SiteSet& sites, ClassIndex pod_class,
                                   std::span<const Amount> need) {
   SiteSet open = compiled_.no_sites();
-  Miss refused{.kind = Kind::kRule, .distance = kRuleDistance, .sites = open};
+  Miss refused{.check = Check::kRule, .distance = kRuleDistance, .sites = open};
   const HostLoad empty;
-  for (const Index site : sites) {
+  for (const SiteIndex site : sites) {
     if (is_unneeded(compiled_, pod_class, site)) continue;
     const OfferingList& offerings = compiled_.offerings_at(site);
     const auto holds = [&](Index entry) { return fits(need, compiled_.available(offerings, entry)); };
-    if (!compiled_.classes[pod_class].sites.has(site) && std::ranges::none_of(offerings.frontier, holds))
-      continue;
+    if (!compiled_.sites_of(pod_class).has(site) && std::ranges::none_of(offerings.frontier, holds)) continue;
     const Rule* rule = refusing_rule(state_, pod_class, site, empty);
     if (rule == nullptr) {
       open.add(site);
@@ -190,31 +188,32 @@ Miss MissFinder::miss_of_new_node(Index pool, const SiteSet& sites, Index pod_cl
   }
   if (open.empty()) return refused;
   if (const MissedMinValues missed = missed_min_values(state_, pod_class, pool); missed.rule != nullptr) {
-    return {.kind = Kind::kMinValues, .distance = kMinValuesDistance, .min_values = missed};
+    return {.check = Check::kMinValues, .distance = kMinValuesDistance, .min_values = missed};
   }
   return quota_miss(open, need);
 }
 
-Miss MissFinder::miss_in(Index pool, const Remainder& left, Index pod_class, std::span<const Amount> need) {
-  if (left.sites.empty()) return {.kind = Kind::kNoOffering, .distance = kNoOfferingDistance};
+Miss MissFinder::miss_in(Index pool, const Remainder& left, ClassIndex pod_class,
+                         std::span<const Amount> need) {
+  if (left.sites.empty()) return {.check = Check::kUnavailable, .distance = kNoOfferingDistance};
   const SizeTable& table = table_of(left.sites, /*existing=*/false);
-  Miss miss = table.offers.empty() ? Miss{.kind = Kind::kDaemonsTooLarge, .distance = kTaintDistance}
+  Miss miss = table.offers.empty() ? Miss{.check = Check::kDaemonsTooLarge, .distance = kTaintDistance}
                                    : size_miss(table, need);
-  if (compiled_.problem->pools[pool].replicas) {
-    miss = {.kind = Kind::kStatic, .distance = kStaticDistance + (miss.exists() ? miss.distance : 0)};
+  if (compiled_.pool(pool).replicas) {
+    miss = {.check = Check::kStatic, .distance = kStaticDistance + (miss.exists() ? miss.distance : 0)};
   }
   if (left.first_waived != kNone) {
     const double distance = left.distance + (miss.exists() ? miss.distance : 0);
-    return {.kind = Kind::kConstraint, .distance = distance, .which = left.first_waived};
+    return {.check = Check::kConstraint, .distance = distance, .which = left.first_waived};
   }
   if (!miss.exists()) return miss_of_new_node(pool, left.sites, pod_class, need);
   miss.sites = left.sites;
   return miss;
 }
 
-Miss MissFinder::nearest_pool(Index pod_class) {
+Miss MissFinder::nearest_pool(ClassIndex pod_class) {
   const FilteredSites& labels = labels_of(pod_class);
-  const HostLoad alone = load_alone(compiled_, pod_class);
+  const HostLoad alone(compiled_, pod_class);
   Miss nearest;
   for (Index pool = 0; pool < pool_sites_.size(); ++pool) {
     const Remainder& left = labels.of_pool[pool];
@@ -227,13 +226,13 @@ Miss MissFinder::nearest_pool(Index pod_class) {
   return nearest;
 }
 
-Miss MissFinder::rule_miss(const SizeTable& table, Index pod_class, std::span<const Amount> need) const {
-  Miss miss{.kind = Kind::kRule, .distance = kFullNodesDistance, .sites = compiled_.no_sites()};
+Miss MissFinder::rule_miss(const SizeTable& table, ClassIndex pod_class, std::span<const Amount> need) const {
+  Miss miss{.check = Check::kRule, .distance = kFullNodesDistance, .sites = compiled_.no_sites()};
   for (Index at = 0; at < table.hosts.size(); ++at) {
     if (!fits(need, row(table, at))) continue;
     const HostState& host = state_.hosts()[table.hosts[at]];
     const Rule* rule = refusing_rule(state_, pod_class, host.site, host.load);
-    if (rule == nullptr) return {.kind = Kind::kOtherPods, .distance = kFullNodesDistance};
+    if (rule == nullptr) return {.check = Check::kPassed, .distance = kFullNodesDistance};
     if (miss.rule == nullptr) miss.rule = rule;
     miss.is_joint = miss.is_joint || rule != miss.rule;
     ++miss.nodes;
@@ -241,19 +240,19 @@ Miss MissFinder::rule_miss(const SizeTable& table, Index pod_class, std::span<co
   return miss;
 }
 
-Miss MissFinder::on_existing_nodes(Index pod_class, double distance) {
+Miss MissFinder::on_existing_nodes(ClassIndex pod_class, double distance) {
   const Remainder& left = labels_of(pod_class).of_existing;
   if (left.sites.empty() || std::max(left.distance, kFullNodesDistance) >= distance) return {};
   const SizeTable& table = table_of(left.sites, /*existing=*/true);
-  const HostLoad alone = load_alone(compiled_, pod_class);
-  Miss miss = table.hosts.empty() ? Miss{.kind = Kind::kDeleting, .distance = kFullNodesDistance}
+  const HostLoad alone(compiled_, pod_class);
+  Miss miss = table.hosts.empty() ? Miss{.check = Check::kDeleting, .distance = kFullNodesDistance}
                                   : size_miss(table, alone.used());
   miss.distance = std::max(miss.distance, kFullNodesDistance);
   miss.nodes = static_cast<Index>(table.hosts.size());
   if (left.first_waived != kNone) {
     // A full node that it may not use either is no nearer than a pool that it may not use.
     const double total = left.distance + kQuotaDistance + (miss.exists() ? miss.distance : 0);
-    miss = {.kind = Kind::kConstraint, .distance = total, .which = left.first_waived};
+    miss = {.check = Check::kConstraint, .distance = total, .which = left.first_waived};
   } else if (!miss.exists()) {
     miss = rule_miss(table, pod_class, alone.used());
   }

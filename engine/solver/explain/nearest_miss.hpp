@@ -14,20 +14,7 @@ namespace nodesmith::solver {
 
 // The rule that stops a pod in one pool, or on the existing nodes.
 struct Miss {
-  enum class Kind : std::uint8_t {
-    kNoOffering,  // The pool can launch nothing.
-    kConstraint,
-    kDaemonsTooLarge,
-    kDeleting,
-    kSize,
-    kStatic,
-    kRule,
-    kMinValues,
-    kQuota,
-    kOtherPods,  // No rule of its own: the search kept it out for the sake of theirs.
-  };
-
-  Kind kind = Kind::kOtherPods;
+  Check check = Check::kPassed;
   double distance = std::numeric_limits<double>::infinity();  // Less is nearer. Infinite: there is no miss.
   Index pool = kNone;                                         // None: the existing nodes.
   SiteSet sites;                                              // Those that passed the earlier rules.
@@ -48,10 +35,10 @@ class MissFinder {
  public:
   explicit MissFinder(const PlacementState& state);
 
-  [[nodiscard]] Miss nearest_pool(Index pod_class);
+  [[nodiscard]] Miss nearest_pool(ClassIndex pod_class);
   // None unless it is nearer than `distance`.
-  [[nodiscard]] Miss on_existing_nodes(Index pod_class, double distance);
-  [[nodiscard]] const std::vector<NodeConstraint>& constraints_of(Index pod_class) {
+  [[nodiscard]] Miss on_existing_nodes(ClassIndex pod_class, double distance);
+  [[nodiscard]] const std::vector<NodeConstraint>& constraints_of(ClassIndex pod_class) {
     return labels_of(pod_class).constraints;
   }
   // With no pool: those of the existing nodes.
@@ -74,27 +61,28 @@ class MissFinder {
   // The sizes of the offers, or of the existing nodes, at some sites.
   struct SizeTable {
     std::vector<Offer> offers;
-    std::vector<Index> hosts;
+    std::vector<HostIndex> hosts;
     std::vector<Amount> available;
     std::vector<Index> largest;    // By resource: the row with the most. Empty if there is no row.
     std::vector<bool> is_offered;  // By resource, however full the nodes are.
   };
 
-  const FilteredSites& labels_of(Index pod_class);
+  const FilteredSites& labels_of(ClassIndex pod_class);
   const SizeTable& table_of(const SiteSet& sites, bool existing);
   void add_offers(SizeTable& table, const SiteSet& sites) const;
   void add_hosts(SizeTable& table, const SiteSet& sites) const;
   [[nodiscard]] std::span<const Amount> row(const SizeTable& table, Index at) const;
   [[nodiscard]] Miss size_miss(const SizeTable& table, std::span<const Amount> need) const;
   [[nodiscard]] Miss joint_size_miss(const SizeTable& table, std::span<const Amount> need) const;
-  Miss miss_in(Index pool, const Remainder& left, Index pod_class, std::span<const Amount> need);
-  Miss miss_of_new_node(Index pool, const SiteSet& sites, Index pod_class, std::span<const Amount> need);
+  Miss miss_in(Index pool, const Remainder& left, ClassIndex pod_class, std::span<const Amount> need);
+  Miss miss_of_new_node(Index pool, const SiteSet& sites, ClassIndex pod_class, std::span<const Amount> need);
   Miss quota_miss(const SiteSet& sites, std::span<const Amount> need);
-  [[nodiscard]] Miss rule_miss(const SizeTable& table, Index pod_class, std::span<const Amount> need) const;
+  [[nodiscard]] Miss rule_miss(const SizeTable& table, ClassIndex pod_class,
+                               std::span<const Amount> need) const;
 
   const PlacementState& state_;
   const Compiled& compiled_;
-  ConstraintReader reader_;
+  SiteMatcher matcher_;
   std::vector<SiteSet> pool_sites_;
   SiteSet existing_sites_;
   std::vector<std::optional<FilteredSites>> labels_;  // By node choice.

@@ -68,8 +68,8 @@ class Narrator {
 
   void tell_of_heavier(const PoolExplanation& heavier) {
     const NodePool& other = problem_.pools[heavier.pool];
-    const HostLoad alone = load_alone(compiled_, pod_class_);
-    const SiteSet sites = alone.sites() & compiled_.sites_of_pool[heavier.pool];
+    const HostLoad alone(compiled_, pod_class_);
+    const SiteSet sites = alone.sites() & compiled_.nodes.sites_of_pool[heavier.pool];
     const bool has_quota = best_offer(compiled_, state_.limits(), sites, alone).exists();
     const std::string_view why = !has_quota ? "its limits are used up"
                                  : node_->pods.size() > 1
@@ -108,12 +108,12 @@ class Narrator {
   void tell_of_node() {
     const Launch& launch = *node_->launch;
     const InstanceType& type = pool().catalog->types[launch.instance_type];
-    const std::string& reservation = compiled_.sites[host_.site].reservation;
+    const std::string& reservation = compiled_.site(host_.site).reservation;
     if (!reservation.empty()) say("reservation ", reservation, " is used before paid capacity");
     const std::string bought = concat("a new ", type.name, " at ", hourly(launch.price));
     const PoolExplanation& own = pools_[launch.pool];
     if (is_unneeded(compiled_, pod_class_, host_.site)) {
-      say("another pod needs ", describe_specialties(compiled_.sites[host_.site].specialties),
+      say("another pod needs ", describe_specialties(compiled_.site(host_.site).specialties),
           ", and it uses the spare room");
     }
     if (node_->pods.size() > 1) {
@@ -136,7 +136,7 @@ class Narrator {
     for (const Volume& volume : shape_.volumes) {
       if (!volume.reachable_from.empty()) say(describe(volume), " needs ", describe(volume.reachable_from));
     }
-    for (const Taint& taint : *compiled_.sites[host_.site].taints) {
+    for (const Taint& taint : *compiled_.site(host_.site).taints) {
       if (!tolerates(shape_.tolerations, taint)) say("it could not avoid the taint ", describe(taint));
     }
     if (compiled_.options.preference_policy == PreferencePolicy::kIgnore) return;
@@ -150,15 +150,15 @@ class Narrator {
   void tell_of(const Rule& rule) {
     using Origin = RuleSource;
     if (rule.source == Origin::kSinglePodVolume || rule.source == Origin::kRepelled) return;
-    const TopologyCounter& counter = compiled_.counters[rule.counter];
+    const TopologyCounter& counter = compiled_.counter(rule.counter);
     const std::string name = describe(compiled_, rule, shape_);
-    const bool per_node = counter.key == TopologyCounter::kPerNode;
+    const bool per_node = counter.is_per_node();
     const Index domain = per_node ? kNone : compiled_.domain_of(host_.site, counter);
     if (domain == Vocabulary::kAbsent) return;
     const std::string where =
         per_node ? "on its node" : concat("in ", compiled_.vocabulary.sample(counter.key, domain));
     const auto daemons =
-        host_.is_new() ? std::ranges::count(compiled_.sites[host_.site].daemon_counts, rule.counter) : 0;
+        host_.is_new() ? std::ranges::count(compiled_.site(host_.site).daemon_counts, rule.counter) : 0;
     const auto count =
         per_node ? host_.load.count(rule.counter) + daemons : state_.count(rule.counter, domain);
 
@@ -181,7 +181,7 @@ class Narrator {
   const Compiled& compiled_;
   const Problem& problem_;
   const PodShape& shape_;
-  Index pod_class_;
+  ClassIndex pod_class_;
   const HostState& host_;
   const NewNode* node_;
   const std::vector<PoolExplanation>& pools_;

@@ -25,8 +25,8 @@ bool has_labels_of(const Compiled& compiled, const Site& site, const Labels& lab
 
 Offer offer_of(const Compiled& compiled, const Launch& launch) {
   const InstanceType& type = compiled.problem->pools.at(launch.pool).catalog->types.at(launch.instance_type);
-  for (const Index at : compiled.sites_of_pool[launch.pool]) {
-    const Site& site = compiled.sites[at];
+  for (const SiteIndex at : compiled.nodes.sites_of_pool[launch.pool]) {
+    const Site& site = compiled.site(at);
     if (site.reservation != type.offerings.at(launch.offering).reservation_id) continue;
     if (!has_labels_of(compiled, site, launch.labels)) continue;
     const std::vector<PricedType>& entries = compiled.offerings_at(at).entries;
@@ -40,12 +40,9 @@ Offer offer_of(const Compiled& compiled, const Launch& launch) {
 
 RestoredPlan restore(const Compiled& compiled, const Plan& plan) {
   const Problem& problem = *compiled.problem;
-  const std::vector<Index> nothing(problem.pods.size(), kNone);
-  RestoredPlan restored{PlacementState(compiled), nothing, nothing};
-  for (Index at = 0; at < compiled.classes.size(); ++at) {
-    for (const PodIndex pod : compiled.pods_of(at)) restored.class_of_pod[pod] = at;
-  }
-  const auto place = [&](const std::vector<PodIndex>& pods, Index host) {
+  RestoredPlan restored{PlacementState(compiled), classes_by_pod(compiled)};
+  restored.host_of_pod.resize(problem.pods.size());
+  const auto place = [&](const std::vector<PodIndex>& pods, HostIndex host) {
     for (const PodIndex pod : pods) {
       require(pod < problem.pods.size() && problem.pods[pod].is_pending());
       restored.state.place(restored.class_of_pod[pod], host, 1, {});
@@ -54,20 +51,20 @@ RestoredPlan restore(const Compiled& compiled, const Plan& plan) {
   };
   for (const ExistingNodeUse& use : plan.existing_nodes) {
     require(use.node < problem.nodes.size());
-    place(use.pods, use.node);
+    place(use.pods, HostIndex(use.node));
   }
 
   std::map<const Launch*, Offer> offers;
-  std::vector<std::size_t> replicas_at(compiled.sites.size());
+  std::vector<std::size_t> replicas_at(compiled.nodes.sites.size());
   for (const NewNode& node : plan.new_nodes) {
     const auto [known, is_new] = offers.try_emplace(node.launch.get());
     if (is_new) known->second = offer_of(compiled, *node.launch);
     const Offer offer = known->second;
     require(offer.exists());
-    if (compiled.launch_sites.has(offer.site)) {
-      place(node.pods, restored.state.launch(offer, SiteSet::only(compiled.sites.size(), offer.site)));
+    if (compiled.nodes.launch_sites.has(offer.site)) {
+      place(node.pods, restored.state.launch(offer, SiteSet::only(compiled.nodes.sites.size(), offer.site)));
     } else {
-      const std::vector<Index>& replicas = compiled.sites[offer.site].existing;
+      const std::vector<HostIndex>& replicas = compiled.site(offer.site).existing;
       require(replicas_at[offer.site] < replicas.size());
       place(node.pods, replicas[replicas_at[offer.site]++]);
     }

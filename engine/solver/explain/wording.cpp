@@ -16,7 +16,7 @@ void add_once(std::vector<std::string>& parts, std::string part) {
 }
 
 std::string_view key_of(const Compiled& compiled, const Rule& rule) {
-  const Index key = compiled.counters[rule.counter].key;
+  const Index key = compiled.counter(rule.counter).key;
   return key == TopologyCounter::kPerNode ? label::kHostname : compiled.vocabulary.name_of(key);
 }
 
@@ -121,9 +121,9 @@ std::string describe_need(const Compiled& compiled, Index dim, Amount amount) {
   return concat(format_amount(name, amount), " ", name);
 }
 
-std::string describe_quota(const Compiled& compiled, Index site, Index position) {
-  const Resources& limits = compiled.problem->pools[compiled.sites[site].pool].limits;
-  if (position == limits.size()) return concat("reservation ", compiled.sites[site].reservation);
+std::string describe_quota(const Compiled& compiled, SiteIndex site, Index position) {
+  const Resources& limits = compiled.pool(compiled.site(site).pool).limits;
+  if (position == limits.size()) return concat("reservation ", compiled.site(site).reservation);
   const auto& [name, limit] = *std::next(limits.begin(), position);
   return concat("limit of ", name == resource::kNodes ? counted(limit, "node")
                                                       : concat(format_amount(name, limit), " ", name));
@@ -191,11 +191,11 @@ std::string describe(const Compiled& compiled, const Rule& rule, const PodShape&
   }
 }
 
-std::string describe_counts(const PlacementState& state, Index pod_class, const Rule& rule) {
+std::string describe_counts(const PlacementState& state, ClassIndex pod_class, const Rule& rule) {
   const Compiled& compiled = state.compiled();
-  const Index key = compiled.counters[rule.counter].key;
+  const Index key = compiled.counter(rule.counter).key;
   const auto position = &rule - compiled.profile_of(pod_class).domain_rules.data();
-  const std::vector<Index>& sure = compiled.spread_domains[compiled.classes[pod_class].domains][position];
+  const std::vector<Index>& sure = compiled.sure_domains(pod_class, position);
   std::vector<std::pair<int, std::string_view>> counts;
   for (Index domain = 1; domain < compiled.vocabulary.id_count(key); ++domain) {
     const int count = state.count(rule.counter, domain);

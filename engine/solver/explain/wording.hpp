@@ -18,7 +18,7 @@ namespace nodesmith::solver {
 // `1500m cpu`, `2 volume attachments of ebs.csi.aws.com`.
 [[nodiscard]] std::string describe_need(const Compiled& compiled, Index dim, Amount amount);
 // `limit of 100 cpu`, or `reservation cr-1`. `position` is among the site's quotas.
-[[nodiscard]] std::string describe_quota(const Compiled& compiled, Index site, Index position);
+[[nodiscard]] std::string describe_quota(const Compiled& compiled, SiteIndex site, Index position);
 
 [[nodiscard]] std::string describe(const Requirements& requirements);
 [[nodiscard]] std::string describe(const NodeTerms& terms);
@@ -29,6 +29,7 @@ namespace nodesmith::solver {
 // The rule as the shape's manifest has it: `pod anti-affinity to app=web on kubernetes.io/hostname`.
 [[nodiscard]] std::string describe(const Compiled& compiled, const Rule& rule, const PodShape& shape);
 // What the rule's counter counts in each domain that matters to it: `2 in a, 1 in b and 0 in c`.
-[[nodiscard]] std::string describe_counts(const PlacementState& state, Index pod_class, const Rule& rule);
+[[nodiscard]] std::string describe_counts(const PlacementState& state, ClassIndex pod_class,
+                                          const Rule& rule);
 
 }  // namespace nodesmith::solver

@@ -5,15 +5,15 @@
 namespace nodesmith::solver {
 
 HostLoad::HostLoad(const Compiled& compiled)
-    : used_(compiled.dims()), sites_(compiled.launch_sites), waived_(compiled.no_sites()) {
-  if (compiled.shares_special_sites) unneeded_ = compiled.special_sites;
+    : used_(compiled.dims()), sites_(compiled.nodes.launch_sites), waived_(compiled.no_sites()) {
+  if (compiled.pods.share_special_sites) unneeded_ = compiled.nodes.special_sites;
 }
 
 HostLoad::HostLoad(const Compiled& compiled, const ExistingNode& node) : HostLoad(compiled) {
-  for (const Index counter : node.counts) count_in(counter, 1);
+  for (const CounterIndex counter : node.counts) count_in(counter, 1);
 }
 
-int HostLoad::how_many_fit(const Compiled& compiled, Index pod_class, std::span<const Amount> available,
+int HostLoad::how_many_fit(const Compiled& compiled, ClassIndex pod_class, std::span<const Amount> available,
                            int wanted) const {
   const auto request = compiled.request(pod_class);
   const std::vector<SharedVolume>& volumes = compiled.profile_of(pod_class).shared_volumes;
@@ -28,22 +28,22 @@ int HostLoad::how_many_fit(const Compiled& compiled, Index pod_class, std::span<
   return wanted;
 }
 
-bool HostLoad::meets_min_values(const Compiled& compiled, Index site) const {
-  const Index pool = compiled.sites[site].pool;
-  if (compiled.min_values[pool].empty() || waived_.has(site)) return true;
+bool HostLoad::meets_min_values(const Compiled& compiled, SiteIndex site) const {
+  const Index pool = compiled.site(site).pool;
+  if (compiled.nodes.min_values[pool].empty() || waived_.has(site)) return true;
   // At an unneeded site, the pod that the node is for is yet to come.
   return solver::meets_min_values(compiled, pool,
                                   is_unneeded(compiled, site) ? sites_ : sites_to_buy(compiled), used_);
 }
 
-void HostLoad::add(const Compiled& compiled, Index pod_class, int pods) {
-  sites_ &= compiled.classes[pod_class].sites;
-  waived_ |= compiled.classes[pod_class].waives;
-  if (compiled.shares_special_sites) unneeded_ &= compiled.classes[pod_class].unneeded;
+void HostLoad::add(const Compiled& compiled, ClassIndex pod_class, int pods) {
+  sites_ &= compiled.sites_of(pod_class);
+  waived_ |= compiled.pods.classes[pod_class].waives;
+  if (compiled.pods.share_special_sites) unneeded_ &= compiled.pods.classes[pod_class].unneeded;
   change(compiled, pod_class, pods);
 }
 
-void HostLoad::count_in(Index counter, int pods) {
+void HostLoad::count_in(CounterIndex counter, int pods) {
   const auto at = std::ranges::find(counts_, counter, &Count::counter);
   if (at == counts_.end()) {
     counts_.push_back({counter, pods});
@@ -52,7 +52,7 @@ void HostLoad::count_in(Index counter, int pods) {
   }
 }
 
-void HostLoad::change(const Compiled& compiled, Index pod_class, int pods) {
+void HostLoad::change(const Compiled& compiled, ClassIndex pod_class, int pods) {
   const Profile& profile = compiled.profile_of(pod_class);
   const auto request = compiled.request(pod_class);
   for (std::size_t dim = 0; dim < request.size(); ++dim) used_[dim] += request[dim] * pods;
@@ -60,7 +60,7 @@ void HostLoad::change(const Compiled& compiled, Index pod_class, int pods) {
     const int before = count(volume.counter);
     used_[volume.resource] += (before + pods > 0 ? 1 : 0) - (before > 0 ? 1 : 0);
   }
-  for (const Index counter : profile.node_counts) count_in(counter, pods);
+  for (const CounterIndex counter : profile.node_counts) count_in(counter, pods);
   pods_ += pods;
 }
 

@@ -15,11 +15,15 @@ class HostLoad {
   HostLoad() = default;
   // Of a new node. The counts of its daemons are on its site.
   explicit HostLoad(const Compiled& compiled);
+  // Of a new node with one pod.
+  HostLoad(const Compiled& compiled, ClassIndex pod_class) : HostLoad(compiled) {
+    add(compiled, pod_class, 1);
+  }
   HostLoad(const Compiled& compiled, const ExistingNode& node);
 
   [[nodiscard]] std::span<const Amount> used() const { return used_; }
   [[nodiscard]] int pods() const { return pods_; }
-  [[nodiscard]] int count(Index counter) const {
+  [[nodiscard]] int count(CounterIndex counter) const {
     const auto at = std::ranges::find(counts_, counter, &Count::counter);
     return at == counts_.end() ? 0 : at->pods;
   }
@@ -27,31 +31,33 @@ class HostLoad {
   [[nodiscard]] const SiteSet& sites() const { return sites_; }
   // Those of them at which a node may be bought for these pods.
   [[nodiscard]] SiteSet sites_to_buy(const Compiled& compiled) const {
-    return compiled.shares_special_sites ? sites_ - unneeded_ : sites_;
+    return compiled.pods.share_special_sites ? sites_ - unneeded_ : sites_;
   }
   // For one of sites(): whether it is special, and none of the pods needs it.
-  [[nodiscard]] bool is_unneeded(const Compiled& compiled, Index site) const {
-    return compiled.shares_special_sites && unneeded_.has(site);
+  [[nodiscard]] bool is_unneeded(const Compiled& compiled, SiteIndex site) const {
+    return compiled.pods.share_special_sites && unneeded_.has(site);
   }
 
   // How many more pods of the class fit in `available`, up to `wanted`.
-  [[nodiscard]] int how_many_fit(const Compiled& compiled, Index pod_class, std::span<const Amount> available,
-                                 int wanted) const;
+  [[nodiscard]] int how_many_fit(const Compiled& compiled, ClassIndex pod_class,
+                                 std::span<const Amount> available, int wanted) const;
   // Whether a new node at this site would keep enough options open.
-  [[nodiscard]] bool meets_min_values(const Compiled& compiled, Index site) const;
+  [[nodiscard]] bool meets_min_values(const Compiled& compiled, SiteIndex site) const;
 
-  void add(const Compiled& compiled, Index pod_class, int pods);
+  void add(const Compiled& compiled, ClassIndex pod_class, int pods);
   // Leaves the sites as they were.
-  void remove(const Compiled& compiled, Index pod_class, int pods) { change(compiled, pod_class, -pods); }
+  void remove(const Compiled& compiled, ClassIndex pod_class, int pods) {
+    change(compiled, pod_class, -pods);
+  }
 
  private:
   struct Count {
-    Index counter;
+    CounterIndex counter;
     int pods;
   };
 
-  void count_in(Index counter, int pods);
-  void change(const Compiled& compiled, Index pod_class, int pods);
+  void count_in(CounterIndex counter, int pods);
+  void change(const Compiled& compiled, ClassIndex pod_class, int pods);
 
   std::vector<Amount> used_;
   std::vector<Count> counts_;

@@ -7,16 +7,16 @@
 
 namespace nodesmith::solver {
 
-// For each of Compiled::host_spreads, how many eligible nodes hold each number of its pods.
+// For each of CompiledTopology::host_spreads, how many eligible nodes hold each number of its pods.
 class HostCounts {
  public:
   explicit HostCounts(const Compiled& compiled)
-      : compiled_(&compiled), spreads_(compiled.host_spreads.size()) {}
+      : compiled_(&compiled), spreads_(compiled.topology.host_spreads.size()) {}
 
   // Counts a node in, or with `times` -1 out.
-  void count(Index site, const HostLoad& load, int times);
+  void count(SiteIndex site, const HostLoad& load, int times);
   // The same, only for the spreads that count the class's pods.
-  void count_for(Index pod_class, Index site, const HostLoad& load, int times);
+  void count_for(ClassIndex pod_class, SiteIndex site, const HostLoad& load, int times);
 
   // The count on the emptiest node; 0 if there are fewer than `min_domains` nodes.
   [[nodiscard]] int least(Index spread, int min_domains) const;
@@ -27,7 +27,7 @@ class HostCounts {
     std::vector<int> nodes_with;  // By number of pods.
   };
 
-  void count_in(Index spread, Index site, const HostLoad& load, int times);
+  void count_in(Index spread, SiteIndex site, const HostLoad& load, int times);
 
   const Compiled* compiled_;
   std::vector<Spread> spreads_;

@@ -1,6 +1,7 @@
 #include "solver/feasibility/placement_state.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 
 namespace nodesmith::solver {
@@ -22,6 +23,19 @@ void apply_limit(const Rule& rule, int spare, FilterResult& result) {
   }
 }
 
+// A spread accepts a pod if
+//
+//   matching + self - minimum <= maxSkew
+//
+// where `matching` counts the selected pods in the node's domain, `self` is 1 if the spread selects the pod
+// itself, and `minimum` is the count in the emptiest domain. Returns how large `self` may be.
+int spare_in_spread(const Rule& spread, int matching, int global_minimum) {
+  const int max_skew = spread.limit;
+  // A domain that the node itself would found is not in the global minimum yet.
+  const int minimum = std::min(global_minimum, matching);
+  return max_skew + minimum - matching;
+}
+
 void apply_test(const Rule& rule, bool holds, FilterResult& result) {
   if (!holds) apply_limit(rule, rule.self ? 0 : -1, result);
 }
@@ -31,18 +45,43 @@ void apply_test(const Rule& rule, bool holds, FilterResult& result) {
 std::int64_t in_billionths(double cost) { return std::llround(std::min(cost, 1e6) * 1e9); }
 
 PlacementState::PlacementState(const Compiled& compiled)
-    : compiled_(&compiled), counts_(compiled.running_counts), host_counts_(compiled), limits_(compiled) {
-  hosts_.reserve(compiled.existing.size());
-  for (const ExistingNode& node : compiled.existing)
+    : compiled_(&compiled),
+      counts_(compiled.topology.running_counts),
+      host_counts_(compiled),
+      limits_(compiled) {
+  hosts_.reserve(compiled.nodes.existing.size());
+  for (const ExistingNode& node : compiled.nodes.existing)
     hosts_.push_back({.site = node.site, .load = HostLoad(compiled, node)});
   for (const HostState& host : hosts_) host_counts_.count(host.site, host.load, 1);
-  waiting_.reserve(compiled.classes.size());
-  for (const PodClass& pod_class : compiled.classes) waiting_.push_back(pod_class.size);
+  waiting_.reserve(compiled.pods.classes.size());
+  for (const PodClass& pod_class : compiled.pods.classes) waiting_.push_back(pod_class.size);
 }
 
-std::span<const Amount> PlacementState::available(Index host) const {
+std::span<const Amount> PlacementState::available(HostIndex host) const {
   return hosts_[host].is_new() ? compiled_->available(hosts_[host].offer)
-                               : compiled_->existing[host].available;
+                               : compiled_->nodes.existing[host].available;
+}
+
+std::vector<ClassIndex> PlacementState::waiting_classes() const {
+  std::vector<ClassIndex> classes;
+  for (ClassIndex at = 0; at < waiting_.size(); ++at) {
+    if (waiting_[at] > 0 && !compiled_->sites_of(at).empty()) classes.push_back(at);
+  }
+  return classes;
+}
+
+bool PlacementState::is_consistent() const {
+  PlacementState again(*compiled_);
+  for (const HostState& host : hosts_) {
+    if (host.is_new()) again.reserve_daemons(host.site, 1);
+  }
+  std::vector<int> pods_on(hosts_.size());
+  for (const auto& [pod_class, host, pods] : steps_) {
+    again.reserve(pod_class, hosts_[host].site, pods);
+    pods_on[host] += pods;
+  }
+  return again.counts_ == counts_ && again.waiting_ == waiting_ &&
+         std::ranges::equal(pods_on, hosts_, {}, {}, [](const HostState& host) { return host.load.pods(); });
 }
 
 double PlacementState::price() const {
@@ -51,47 +90,45 @@ double PlacementState::price() const {
   return sum;
 }
 
-bool PlacementState::is_outranked(const HostState& host, Index pod_class) const {
-  HostLoad alone(*compiled_);
-  alone.add(*compiled_, pod_class, 1);
-  return std::ranges::any_of(std::span(compiled_->sites_of_rank).first(compiled_->sites[host.site].rank),
-                             [&](const SiteSet& better) {
-                               return best_offer(*compiled_, limits_, better & alone.sites(), alone,
-                                                 {.returned = host.offer})
-                                   .exists();
-                             });
+bool PlacementState::is_outranked(const HostState& host, ClassIndex pod_class) const {
+  const HostLoad alone(*compiled_, pod_class);
+  const auto has_offer = [&](const SiteSet& sites) {
+    return best_offer(*compiled_, limits_, sites & alone.sites(), alone, {.returned = host.offer}).exists();
+  };
+  return std::ranges::any_of(std::span(compiled_->nodes.sites_of_rank).first(compiled_->site(host.site).rank),
+                             has_offer);
 }
 
 Score PlacementState::score() const {
-  Score score{.unplaced = std::vector<int>(compiled_->priority_levels), .penalty = penalty_};
-  for (Index at = 0; at < waiting_.size(); ++at)
+  Score score{.unplaced = std::vector<int>(compiled_->pods.priority_levels), .penalty = penalty_};
+  for (ClassIndex at = 0; at < waiting_.size(); ++at)
     score.unplaced[compiled_->profile_of(at).priority_level] += waiting_[at];
   std::vector<bool> is_needed(hosts_.size());
   for (const PlacementStep& step :
-       compiled_->sites_of_rank.size() > 1 ? std::span(steps_) : std::span<const PlacementStep>()) {
+       compiled_->nodes.sites_of_rank.size() > 1 ? std::span(steps_) : std::span<const PlacementStep>()) {
     const HostState& host = hosts_[step.host];
     if (host.is_new() && !is_needed[step.host]) is_needed[step.host] = !is_outranked(host, step.pod_class);
   }
-  for (Index at = 0; at < hosts_.size(); ++at) {
+  for (HostIndex at = 0; at < hosts_.size(); ++at) {
     const HostState& host = hosts_[at];
     if (!host.is_new()) continue;
     score.cost += in_billionths(compiled_->cost(host.offer));
     ++score.new_nodes;
     score.pods_on_new_nodes += host.load.pods();
-    if (compiled_->sites[host.site].rank > 0 && !is_needed[at]) score.outranked += host.load.pods();
+    if (compiled_->site(host.site).rank > 0 && !is_needed[at]) score.outranked += host.load.pods();
   }
   return score;
 }
 
-int PlacementState::emptiest_domain(Index pod_class, std::size_t rule) const {
+int PlacementState::global_minimum(ClassIndex pod_class, std::size_t rule) const {
   const Rule& spread = compiled_->profile_of(pod_class).domain_rules[rule];
-  const TopologyCounter& counter = compiled_->counters[spread.counter];
-  const std::vector<Index>& sure = compiled_->spread_domains[compiled_->classes[pod_class].domains][rule];
+  const TopologyCounter& counter = compiled_->counter(spread.counter);
+  const std::vector<Index>& sure = compiled_->sure_domains(pod_class, rule);
   int least = kUnlimited;
   for (const Index domain : sure) least = std::min(least, counts_[counter.offset + domain]);
   if (affecting_sites_.empty()) return std::ssize(sure) < std::max(spread.min_domains, 1) ? 0 : least;
   std::vector<Index> added;
-  for (const Index site : affecting_sites_) {
+  for (const SiteIndex site : affecting_sites_) {
     const Index domain = compiled_->domain_of(site, counter);
     if (domain == Vocabulary::kAbsent || !compiled_->counts_at(site, counter)) continue;
     if (std::ranges::binary_search(sure, domain) || std::ranges::count(added, domain) > 0) continue;
@@ -105,12 +142,12 @@ bool PlacementState::is_first_of_its_group(const Rule& rule) const {
   return rule.self && count(rule.anywhere, 1) == 0;
 }
 
-FilterResult PlacementState::filter_site(Index pod_class, Index site, bool with_affinity) const {
+FilterResult PlacementState::filter_site(ClassIndex pod_class, SiteIndex site, bool with_affinity) const {
   FilterResult result{.penalty = compiled_->choice_of(pod_class).penalty_at(site)};
   const std::vector<Rule>& rules = compiled_->profile_of(pod_class).domain_rules;
   for (std::size_t at = 0; at < rules.size() && result.most > 0; ++at) {
     const Rule& rule = rules[at];
-    const TopologyCounter& counter = compiled_->counters[rule.counter];
+    const TopologyCounter& counter = compiled_->counter(rule.counter);
     const Index domain = compiled_->domain_of(site, counter);
     const int count = counts_[counter.offset + domain];
     // For a volume, the nodes without a zone are one place.
@@ -119,8 +156,7 @@ FilterResult PlacementState::filter_site(Index pod_class, Index site, bool with_
     } else if (rule.test == Rule::Test::kNear) {
       apply_test(rule, !with_affinity || count > 0 || is_first_of_its_group(rule), result);
     } else if (rule.test == Rule::Test::kSkew) {
-      // A domain that the node itself would found is empty so far.
-      apply_limit(rule, rule.limit + std::min(emptiest_domain(pod_class, at), count) - count, result);
+      apply_limit(rule, spare_in_spread(rule, count, global_minimum(pod_class, at)), result);
     } else {
       apply_limit(rule, limit_in(rule, domain) - count, result);
     }
@@ -128,12 +164,12 @@ FilterResult PlacementState::filter_site(Index pod_class, Index site, bool with_
   return result;
 }
 
-void PlacementState::filter_node(Index pod_class, Index site, const HostLoad& load,
+void PlacementState::filter_node(ClassIndex pod_class, SiteIndex site, const HostLoad& load,
                                  FilterResult& result) const {
-  const std::vector<Index>& daemons = compiled_->sites[site].daemon_counts;
-  const bool has_daemons = !daemons.empty() && compiled_->launch_sites.has(site);
+  const std::vector<CounterIndex>& daemons = compiled_->site(site).daemon_counts;
+  const bool has_daemons = !daemons.empty() && compiled_->nodes.launch_sites.has(site);
   const std::vector<Rule>& rules = compiled_->profile_of(pod_class).node_rules;
-  const std::vector<Index>& spreads = compiled_->classes[pod_class].host_spreads;
+  const std::vector<Index>& spreads = compiled_->pods.classes[pod_class].host_spreads;
   for (std::size_t at = 0; at < rules.size(); ++at) {
     const Rule& rule = rules[at];
     const int count = load.count(rule.counter) +
@@ -141,21 +177,21 @@ void PlacementState::filter_node(Index pod_class, Index site, const HostLoad& lo
     if (rule.test == Rule::Test::kNear) {
       apply_test(rule, count > 0 || is_first_of_its_group(rule), result);
     } else if (at < spreads.size() && spreads[at] != kNone) {
-      const int least = std::min(host_counts_.least(spreads[at], rule.min_domains), count);
-      apply_limit(rule, rule.limit + least - count, result);
+      apply_limit(rule, spare_in_spread(rule, count, host_counts_.least(spreads[at], rule.min_domains)),
+                  result);
     } else {
+      // A hostname spread too: while an empty node could be launched, its minimum is 0.
       apply_limit(rule, rule.limit - count, result);
     }
   }
 }
 
-bool PlacementState::may_ever_take(Index pod_class, Index site, const HostLoad& load) const {
+bool PlacementState::may_ever_take(ClassIndex pod_class, SiteIndex site, const HostLoad& load) const {
   const Profile& profile = compiled_->profile_of(pod_class);
   const auto holds = [&](const Rule& rule) {
     if (!rule.is_hard() || !rule.is_order_free()) return true;
-    const TopologyCounter& counter = compiled_->counters[rule.counter];
-    if (counter.key == TopologyCounter::kPerNode)
-      return load.count(rule.counter) + (rule.self ? 1 : 0) <= rule.limit;
+    const TopologyCounter& counter = compiled_->counter(rule.counter);
+    if (counter.is_per_node()) return load.count(rule.counter) + (rule.self ? 1 : 0) <= rule.limit;
     const Index domain = compiled_->domain_of(site, counter);
     return domain == Vocabulary::kAbsent ||
            count(rule.counter, domain) + (rule.self ? 1 : 0) <= limit_in(rule, domain);
@@ -163,15 +199,15 @@ bool PlacementState::may_ever_take(Index pod_class, Index site, const HostLoad& 
   return std::ranges::all_of(profile.node_rules, holds) && std::ranges::all_of(profile.domain_rules, holds);
 }
 
-FilterResult PlacementState::filter(Index pod_class, Index host) const {
+FilterResult PlacementState::filter(ClassIndex pod_class, HostIndex host) const {
   const HostState& node = hosts_[host];
-  if (!compiled_->classes[pod_class].sites.has(node.site)) return {.most = 0};
+  if (!compiled_->sites_of(pod_class).has(node.site)) return {.most = 0};
   FilterResult result = filter_site(pod_class, node.site);
   filter_node(pod_class, node.site, node.load, result);
   if (result.most == 0) return result;
   result.most = node.load.how_many_fit(*compiled_, pod_class, available(host),
                                        std::min(result.most, waiting_[pod_class]));
-  if (!node.is_new() || compiled_->min_values[compiled_->sites[node.site].pool].empty()) return result;
+  if (!node.is_new() || !compiled_->has_min_values(node.site)) return result;
   for (; result.most > 0; result.most /= 2) {
     HostLoad fuller = node.load;
     fuller.add(*compiled_, pod_class, result.most);
@@ -180,28 +216,30 @@ FilterResult PlacementState::filter(Index pod_class, Index host) const {
   return result;
 }
 
-void PlacementState::count_in(std::span<const Index> counters, Index site, int pods) {
-  for (const Index at : counters) {
-    const TopologyCounter& counter = compiled_->counters[at];
-    if (counter.key != TopologyCounter::kPerNode && compiled_->counts_at(site, counter)) {
+void PlacementState::count_in(std::span<const CounterIndex> counters, SiteIndex site, int pods) {
+  for (const CounterIndex at : counters) {
+    const TopologyCounter& counter = compiled_->counter(at);
+    if (!counter.is_per_node() && compiled_->counts_at(site, counter)) {
       counts_[counter.offset + compiled_->domain_of(site, counter)] += pods;
     }
   }
 }
 
-Index PlacementState::launch(Offer offer, const SiteSet& sites) {
-  const Site& site = compiled_->sites[offer.site];
+HostIndex PlacementState::launch(Offer offer, const SiteSet& sites) {
+  assert(compiled_->nodes.launch_sites.has(offer.site));
+  const Site& site = compiled_->site(offer.site);
   limits_.buy(offer);
   count_in(site.daemon_counts, offer.site, 1);
   if (site.affects_topology && std::ranges::count(affecting_sites_, offer.site) == 0)
     affecting_sites_.push_back(offer.site);
   hosts_.push_back({offer, offer.site, sites, HostLoad(*compiled_)});
   host_counts_.count(offer.site, hosts_.back().load, 1);
-  return static_cast<Index>(hosts_.size() - 1);
+  return HostIndex(hosts_.size() - 1);
 }
 
-void PlacementState::relaunch(Index host, Offer offer, const SiteSet& sites) {
+void PlacementState::relaunch(HostIndex host, Offer offer, const SiteSet& sites) {
   HostState& node = hosts_[host];
+  assert(node.is_new());
   limits_.give_back(node.offer);
   limits_.buy(offer);
   host_counts_.count(node.site, node.load, -1);
@@ -211,13 +249,14 @@ void PlacementState::relaunch(Index host, Offer offer, const SiteSet& sites) {
   node.sites = sites;
 }
 
-void PlacementState::reserve(Index pod_class, Index site, int pods) {
+void PlacementState::reserve(ClassIndex pod_class, SiteIndex site, int pods) {
   count_in(compiled_->profile_of(pod_class).domain_counts, site, pods);
   waiting_[pod_class] -= pods;
   placed_ += pods;
 }
 
-void PlacementState::place(Index pod_class, Index host, int pods, const Penalty& penalty) {
+void PlacementState::place(ClassIndex pod_class, HostIndex host, int pods, const Penalty& penalty) {
+  assert(pod_class != kNone && pods > 0);
   HostState& node = hosts_[host];
   reserve(pod_class, node.site, pods);
   host_counts_.count_for(pod_class, node.site, node.load, -1);
@@ -228,6 +267,7 @@ void PlacementState::place(Index pod_class, Index host, int pods, const Penalty&
 }
 
 void PlacementState::undo_place(const HostLoad& before, const Penalty& penalty) {
+  assert(!steps_.empty() && hosts_[steps_.back().host].load.pods() == before.pods() + steps_.back().pods);
   const auto [pod_class, host, pods] = steps_.back();
   steps_.pop_back();
   HostState& node = hosts_[host];

@@ -12,10 +12,10 @@
 
 namespace nodesmith::solver {
 
-// An existing node or a new one.
+// A *host*: a node that exists, or that the plan launches.
 struct HostState {
   Offer offer;  // Of a new node.
-  Index site = kNone;
+  SiteIndex site = kNone;
   SiteSet sites;  // Where a new node could be launched as well, for the pods that it has so far.
   HostLoad load;
 
@@ -24,13 +24,14 @@ struct HostState {
 
 // Some pods of one class are placed.
 struct PlacementStep {
-  Index pod_class = kNone;
-  Index host = kNone;
+  ClassIndex pod_class = kNone;
+  HostIndex host = kNone;
   int pods = 0;
 };
 
+// What the rules say of placing pods of one class on one host, now.
 struct FilterResult {
-  int most = kUnlimited;          // The pods that may follow each other now, at this penalty. 0: refused.
+  int most = kUnlimited;          // How many pods may be placed there in a row, at this penalty. 0: refused.
   Penalty penalty;                // For each of them.
   int overshoot = 0;              // By how many pods the preferences that are not met are missed.
   const Rule* refusal = nullptr;  // The hard rule that refuses, if one does.
@@ -50,65 +51,80 @@ struct Score {
 
 [[nodiscard]] std::int64_t in_billionths(double cost);
 
-// The gate: the state of a cluster while pods are placed one after the other, and the only check of the rules
-// between them. Searches propose; a plan is what passes through here (see replay.hpp).
+// The feasibility check: the hosts, counts and quotas while pods are placed one after the other. As in
+// kube-scheduler, a pod is filtered against the pods that came before it, and later ones never undo the
+// result.
+//
+// Ask filter() before place(), which checks nothing. Searches may cut corners with the other methods, because
+// a plan is only what passes through here again from the start (replay.hpp). Not thread-safe, but it can be
+// copied.
 class PlacementState {
  public:
   // With the existing nodes as its first hosts.
   explicit PlacementState(const Compiled& compiled);
 
   [[nodiscard]] const Compiled& compiled() const { return *compiled_; }
-  [[nodiscard]] const std::vector<HostState>& hosts() const { return hosts_; }
+  [[nodiscard]] const IndexedVector<HostIndex, HostState>& hosts() const { return hosts_; }
   [[nodiscard]] const std::vector<PlacementStep>& steps() const { return steps_; }
   [[nodiscard]] const RemainingLimits& limits() const { return limits_; }
-  [[nodiscard]] int waiting(Index pod_class) const { return waiting_[pod_class]; }
+  [[nodiscard]] int waiting(ClassIndex pod_class) const { return waiting_[pod_class]; }
+  // Those with waiting pods that some node could take alone.
+  [[nodiscard]] std::vector<ClassIndex> waiting_classes() const;
   [[nodiscard]] std::int64_t placed() const { return placed_; }
-  [[nodiscard]] std::span<const Amount> available(Index host) const;
-  [[nodiscard]] int count(Index counter, Index domain) const {
-    return counts_[compiled_->counters[counter].offset + domain];
+  [[nodiscard]] std::span<const Amount> available(HostIndex host) const;
+  [[nodiscard]] int count(CounterIndex counter, Index domain) const {
+    return counts_[compiled_->counter(counter).offset + domain];
   }
   [[nodiscard]] double price() const;  // Of the new nodes.
   [[nodiscard]] Score score() const;
+  // Whether the counts that were kept step by step equal those of the hosts and the steps. They do not after
+  // reserve(). Slow: for assertions.
+  [[nodiscard]] bool is_consistent() const;
 
   // The rules on domains, and the penalty that the site's labels and taints bring.
-  [[nodiscard]] FilterResult filter_site(Index pod_class, Index site, bool with_affinity = true) const;
+  [[nodiscard]] FilterResult filter_site(ClassIndex pod_class, SiteIndex site,
+                                         bool with_affinity = true) const;
   // Adds the rules on one node to a result. A new node has its site's daemons besides its load.
-  void filter_node(Index pod_class, Index site, const HostLoad& load, FilterResult& result) const;
+  void filter_node(ClassIndex pod_class, SiteIndex site, const HostLoad& load, FilterResult& result) const;
   // Only the hard rules that no later pod, and no other order, could satisfy once they are broken.
-  [[nodiscard]] bool may_ever_take(Index pod_class, Index site, const HostLoad& load) const;
+  [[nodiscard]] bool may_ever_take(ClassIndex pod_class, SiteIndex site, const HostLoad& load) const;
   // Every rule, for the host as it is.
-  [[nodiscard]] FilterResult filter(Index pod_class, Index host) const;
-  // For the class's domain rule at this position, which tests a skew.
-  [[nodiscard]] int emptiest_domain(Index pod_class, std::size_t rule) const;
+  [[nodiscard]] FilterResult filter(ClassIndex pod_class, HostIndex host) const;
 
   void expect_steps(std::size_t steps) { steps_.reserve(steps); }
   // `sites` are where the node may yet move. Returns the host.
-  Index launch(Offer offer, const SiteSet& sites);
+  HostIndex launch(Offer offer, const SiteSet& sites);
   // Changes a new node to an offer within the narrower `sites`.
-  void relaunch(Index host, Offer offer, const SiteSet& sites);
-  // The caller has checked it.
-  void place(Index pod_class, Index host, int pods, const Penalty& penalty);
+  void relaunch(HostIndex host, Offer offer, const SiteSet& sites);
+  // `penalty` is for each pod, as filter() gave it.
+  void place(ClassIndex pod_class, HostIndex host, int pods, const Penalty& penalty);
   // Takes the last step back. The arguments are its host's earlier load, and its penalty.
   void undo_place(const HostLoad& before, const Penalty& penalty);
   // Counts pods in the site's domains and leaves their nodes to be chosen later. Adds no step.
-  void reserve(Index pod_class, Index site, int pods);
+  void reserve(ClassIndex pod_class, SiteIndex site, int pods);
   // Likewise for the daemon pods of so many new nodes.
-  void reserve_daemons(Index site, int nodes) { count_in(compiled_->sites[site].daemon_counts, site, nodes); }
+  void reserve_daemons(SiteIndex site, int nodes) {
+    count_in(compiled_->site(site).daemon_counts, site, nodes);
+  }
 
  private:
   [[nodiscard]] int limit_in(const Rule& rule, Index domain) const {
-    return rule.limits == kNone ? rule.limit : compiled_->domain_limits[rule.limits][domain];
+    return rule.limits == kNone ? rule.limit : compiled_->topology.domain_limits[rule.limits][domain];
   }
+  // The count in the emptiest domain of the spread at this position among the class's domain rules. It is 0
+  // with
+  // fewer domains than minDomains.
+  [[nodiscard]] int global_minimum(ClassIndex pod_class, std::size_t rule) const;
   [[nodiscard]] bool is_first_of_its_group(const Rule& rule) const;
-  [[nodiscard]] bool is_outranked(const HostState& host, Index pod_class) const;
-  void count_in(std::span<const Index> counters, Index site, int pods);
+  [[nodiscard]] bool is_outranked(const HostState& host, ClassIndex pod_class) const;
+  void count_in(std::span<const CounterIndex> counters, SiteIndex site, int pods);
 
   const Compiled* compiled_;
-  std::vector<HostState> hosts_;
+  IndexedVector<HostIndex, HostState> hosts_;
   std::vector<PlacementStep> steps_;
-  std::vector<int> counts_;
-  std::vector<int> waiting_;
-  std::vector<Index> affecting_sites_;  // The hazardous sites that have a new node.
+  std::vector<int> counts_;  // Laid out as CompiledTopology::running_counts.
+  IndexedVector<ClassIndex, int> waiting_;
+  std::vector<SiteIndex> affecting_sites_;  // The sites that affect topology and have a new node.
   HostCounts host_counts_;
   RemainingLimits limits_;
   Penalty penalty_;

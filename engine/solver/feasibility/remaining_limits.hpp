@@ -12,7 +12,7 @@ namespace nodesmith::solver {
 // reservation. buy() does not check, so ask affords() first.
 class RemainingLimits {
  public:
-  explicit RemainingLimits(const Compiled& compiled) : compiled_(&compiled), left_(compiled.quotas) {}
+  explicit RemainingLimits(const Compiled& compiled) : compiled_(&compiled), left_(compiled.nodes.quotas) {}
 
   [[nodiscard]] static RemainingLimits unlimited(const Compiled& compiled) {
     RemainingLimits limits(compiled);
@@ -22,14 +22,13 @@ class RemainingLimits {
 
   // Whether the offer can be bought, if `returned` is given back for it.
   [[nodiscard]] bool affords(Offer offer, Offer returned = {}) const {
-    return compiled_->sites[offer.site].quotas.empty() || has_quota_for(offer, returned);
+    return compiled_->site(offer.site).quotas.empty() || has_quota_for(offer, returned);
   }
   void buy(Offer offer) { charge(offer, 1); }
   void give_back(Offer offer) { charge(offer, -1); }
 
   [[nodiscard]] Amount left(Index quota) const { return left_[quota]; }
-  // What the offer takes from each of its site's quotas.
-  [[nodiscard]] std::span<const Amount> charges(Offer offer) const;
+  [[nodiscard]] Index exceeded_quota(Offer offer) const { return compiled_->exceeded_quota(offer, left_); }
 
   // The shares of its quotas that the offer takes, added up.
   [[nodiscard]] double strain(Offer offer) const;

@@ -1,16 +1,17 @@
 #include "solver/feasibility/replay.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace nodesmith::solver {
 namespace {
 
 // Returns what was refused.
 std::vector<PlacementStep> take_steps(PlacementState& state, const std::vector<PlacementStep>& steps,
-                                      const std::vector<Index>& host_of) {
+                                      const std::vector<HostIndex>& host_of) {
   std::vector<PlacementStep> refused;
   for (PlacementStep step : steps) {
-    const Index host = host_of[step.host];
+    const HostIndex host = host_of[step.host];
     while (step.pods > 0 && host != kNone) {
       const FilterResult result = state.filter(step.pod_class, host);
       const int pods = std::min(step.pods, result.most);
@@ -34,14 +35,14 @@ ProposedPlan proposal_of(const PlacementState& state) {
 }
 
 PlacementState replay(const Compiled& compiled, const ProposedPlan& proposal) {
-  const std::size_t existing = compiled.existing.size();
+  const std::size_t existing = compiled.nodes.existing.size();
   std::vector<bool> is_used(existing + proposal.launches.size());
   for (const PlacementStep& step : proposal.steps) is_used[step.host] = true;
 
   PlacementState state(compiled);
   state.expect_steps(proposal.steps.size());
-  std::vector<Index> host_of(is_used.size(), kNone);
-  for (Index at = 0; at < host_of.size(); ++at) {
+  std::vector<HostIndex> host_of(is_used.size(), kNone);
+  for (HostIndex at = 0; at < host_of.size(); ++at) {
     if (at < existing) {
       host_of[at] = at;
     } else if (const auto& [offer, sites] = proposal.launches[at - existing];
@@ -54,6 +55,8 @@ PlacementState replay(const Compiled& compiled, const ProposedPlan& proposal) {
     placed = state.placed();
     refused = take_steps(state, refused, host_of);
   }
+  assert(state.is_consistent());
+
   // A node that goes may have lent a domain or a daemon to the others, so they are checked again without it.
   const auto goes = [&](const HostState& host) {
     return host.is_new() && (host.load.pods() == 0 || host.load.is_unneeded(compiled, host.site));

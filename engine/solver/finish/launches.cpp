@@ -16,7 +16,7 @@ constexpr std::size_t kMostOptions = 60;
 // None: the offering cannot give the site's value.
 std::optional<Labels> labels_of(const Compiled& compiled, const Site& site, const InstanceType& type,
                                 const Offering& offering) {
-  const NodePool& pool = compiled.problem->pools[site.pool];
+  const NodePool& pool = compiled.pool(site.pool);
   const Vocabulary& vocabulary = compiled.vocabulary;
   Requirements all = type.labels;
   all.add(*offering.requirements);
@@ -62,9 +62,9 @@ std::vector<PricedType> entries_holding(const Compiled& compiled, const SiteSet&
                                         std::size_t most, double least_price, const auto& wanted) {
   std::vector<PricedType> found;
   std::vector<Index> seen_lists;
-  for (const Index site : sites) {
-    if (std::ranges::count(seen_lists, compiled.sites[site].offering_list) > 0) continue;
-    seen_lists.push_back(compiled.sites[site].offering_list);
+  for (const SiteIndex site : sites) {
+    if (std::ranges::count(seen_lists, compiled.site(site).offering_list) > 0) continue;
+    seen_lists.push_back(compiled.site(site).offering_list);
     const OfferingList& offerings = compiled.offerings_at(site);
     const std::size_t before = found.size();
     auto entry =
@@ -84,17 +84,15 @@ std::vector<PricedType> entries_holding(const Compiled& compiled, const SiteSet&
 bool widen_to_min_values(const Compiled& compiled, Index pool, const HostLoad& load,
                          std::vector<PricedType>& options) {
   bool all_met = true;
-  for (const MinValues& rule : compiled.min_values[pool]) {
+  for (const MinValues& rule : compiled.nodes.min_values[pool]) {
     ValueCount count(rule);
     for (const PricedType& option : options) count.add(option.type);
     if (count.is_enough()) continue;
-    const SiteSet sites = load.pods() > 0 && !compiled.problem->pools[pool].replicas
-                              ? load.sites_to_buy(compiled) & compiled.sites_of_pool[pool]
-                              : compiled.sites_of_pool[pool];
-    SiteSet ordinary = sites;
-    for (const Index site : sites) {
-      if (compiled.sites[site].specialties != 0) ordinary.remove(site);
-    }
+    const SiteSet sites = load.pods() > 0 && !compiled.pool(pool).replicas
+                              ? load.sites_to_buy(compiled) & compiled.nodes.sites_of_pool[pool]
+                              : compiled.nodes.sites_of_pool[pool];
+    const SiteSet ordinary =
+        sites.where([&](SiteIndex site) { return compiled.site(site).specialties == 0; });
     for (const SiteSet& some : {ordinary, sites - ordinary}) {
       for (const PricedType& entry :
            entries_holding(compiled, some, load, kNone, 0, [](Offer) { return true; })) {
@@ -110,9 +108,9 @@ bool widen_to_min_values(const Compiled& compiled, Index pool, const HostLoad& l
 }  // namespace
 
 Launch launch_of(const Compiled& compiled, Offer offer) {
-  const Site& site = compiled.sites[offer.site];
+  const Site& site = compiled.site(offer.site);
   const auto [type_index, price] = compiled.offerings_at(offer.site).entries[offer.entry];
-  const InstanceType& type = compiled.problem->pools[site.pool].catalog->types[type_index];
+  const InstanceType& type = compiled.pool(site.pool).catalog->types[type_index];
   for (Index at = 0; at < type.offerings.size(); ++at) {
     const Offering& offering = type.offerings[at];
     if (!offering.available || offering.price != price || offering.reservation_id != site.reservation)
@@ -127,26 +125,27 @@ Launch launch_of(const Compiled& compiled, Offer offer) {
   throw std::logic_error("no offering of " + type.name + " matches the site that lists it");
 }
 
-TypeOptions type_options(const Compiled& compiled, const RemainingLimits& limits, Offer offer,
-                         const SiteSet& sites, const HostLoad& load) {
-  const Index pool = compiled.sites[offer.site].pool;
+void add_type_options(NewNode& node, const PlacementState& state, Offer offer, const SiteSet& sites,
+                      const HostLoad& load) {
+  const Compiled& compiled = state.compiled();
+  const Index pool = compiled.site(offer.site).pool;
   const PricedType own = compiled.offerings_at(offer.site).entries[offer.entry];
   std::vector<PricedType> options{own};
   options.reserve(kMostOptions);
-  std::vector<bool> listed(compiled.problem->pools[pool].catalog->types.size());
+  std::vector<bool> listed(compiled.pool(pool).catalog->types.size());
   listed[own.type] = true;
   // A cheaper type that holds the load was passed over for a reason, such as a limit.
   for (const PricedType& entry :
-       entries_holding(compiled, sites & compiled.sites_of_pool[pool], load, kMostOptions, own.price,
-                       [&](Offer other) { return limits.affords(other, offer); })) {
+       entries_holding(compiled, sites & compiled.nodes.sites_of_pool[pool], load, kMostOptions, own.price,
+                       [&](Offer other) { return state.limits().affords(other, offer); })) {
     if (listed[entry.type] || options.size() == kMostOptions) continue;
     listed[entry.type] = true;
     options.push_back(entry);
   }
-  TypeOptions result{.min_values_relaxed = !widen_to_min_values(compiled, pool, load, options)};
-  result.types.resize(options.size());
-  std::ranges::transform(options, result.types.begin(), &PricedType::type);
-  return result;
+  node.min_values_relaxed = !widen_to_min_values(compiled, pool, load, options);
+  const auto types = std::make_shared<std::vector<Index>>(options.size());
+  std::ranges::transform(options, types->begin(), &PricedType::type);
+  node.instance_type_options = types;
 }
 
 }  // namespace nodesmith::solver

@@ -11,14 +11,8 @@ namespace nodesmith::solver {
 // The offering and the labels that an offer stands for.
 [[nodiscard]] Launch launch_of(const Compiled& compiled, Offer offer);
 
-struct TypeOptions {
-  std::vector<Index> types;
-  bool min_values_relaxed = false;
-};
-
-// The types that would do as well as the one of `offer`, for a node with this load that may be launched at
-// `sites`.
-[[nodiscard]] TypeOptions type_options(const Compiled& compiled, const RemainingLimits& limits, Offer offer,
-                                       const SiteSet& sites, const HostLoad& load);
+// Gives the node the types that would do as well as the one of `offer`, for this load at any of `sites`.
+void add_type_options(NewNode& node, const PlacementState& state, Offer offer, const SiteSet& sites,
+                      const HostLoad& load);
 
 }  // namespace nodesmith::solver

@@ -12,7 +12,7 @@ std::vector<UnschedulablePods> unschedulable_pods(const PlacementState& state) {
   std::vector<UnschedulablePods> groups;
   Numbering reasons;
   std::optional<MissWriter> writer;
-  for (Index at = 0; at < compiled.classes.size(); ++at) {
+  for (ClassIndex at = 0; at < compiled.pods.classes.size(); ++at) {
     if (state.waiting(at) == 0) continue;
     if (!writer) writer.emplace(state);
     const PodShape* usual = compiled.profile_of(at).shape;

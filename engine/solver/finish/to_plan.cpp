@@ -16,8 +16,8 @@ namespace {
 std::vector<std::vector<PodIndex>> deal_pods(const PlacementState& state, Plan& plan) {
   const Compiled& compiled = state.compiled();
   std::vector<std::vector<PodIndex>> pods(state.hosts().size());
-  for (std::size_t host = 0; host < pods.size(); ++host) pods[host].reserve(state.hosts()[host].load.pods());
-  std::vector<int> dealt(compiled.classes.size());
+  for (HostIndex host = 0; host < pods.size(); ++host) pods[host].reserve(state.hosts()[host].load.pods());
+  std::vector<int> dealt(compiled.pods.classes.size());
   for (const auto& [pod_class, host, count] : state.steps()) {
     const auto some = compiled.pods_of(pod_class).subspan(dealt[pod_class], count);
     dealt[pod_class] += count;
@@ -28,23 +28,23 @@ std::vector<std::vector<PodIndex>> deal_pods(const PlacementState& state, Plan& 
   return pods;
 }
 
-Offer offer_of(const PlacementState& state, Index host) {
-  const auto& existing = state.compiled().existing;
+Offer offer_of(const PlacementState& state, HostIndex host) {
+  const auto& existing = state.compiled().nodes.existing;
   return host < existing.size() ? existing[host].static_offer : state.hosts()[host].offer;
 }
 
 // By pool, and the most expensive first.
-std::vector<Index> hosts_to_launch(const PlacementState& state) {
+std::vector<HostIndex> hosts_to_launch(const PlacementState& state) {
   const Compiled& compiled = state.compiled();
-  std::vector<std::tuple<Index, double, Index, Index, Index>> keys;
-  for (Index host = 0; host < state.hosts().size(); ++host) {
+  std::vector<std::tuple<Index, double, SiteIndex, Index, HostIndex>> keys;
+  for (HostIndex host = 0; host < state.hosts().size(); ++host) {
     const Offer offer = offer_of(state, host);
     if (offer.exists())
-      keys.emplace_back(compiled.sites[offer.site].pool, -compiled.price(offer), offer.site, offer.entry,
+      keys.emplace_back(compiled.site(offer.site).pool, -compiled.price(offer), offer.site, offer.entry,
                         host);
   }
   std::ranges::sort(keys);
-  std::vector<Index> hosts(keys.size());
+  std::vector<HostIndex> hosts(keys.size());
   std::ranges::transform(keys, hosts.begin(), [](const auto& key) { return std::get<4>(key); });
   return hosts;
 }
@@ -59,7 +59,7 @@ void name_nodes(const Compiled& compiled, std::vector<NewNode>& nodes) {
   std::vector<int> numbers(compiled.problem->pools.size());
   for (NewNode& node : nodes) {
     do {
-      node.name = concat(compiled.problem->pools[node.launch->pool].name, "-", ++numbers[node.launch->pool]);
+      node.name = concat(compiled.pool(node.launch->pool).name, "-", ++numbers[node.launch->pool]);
     } while (taken.find(std::string_view(node.name)) != kNone ||
              compiled.vocabulary.is_listed(label::kHostname, node.name) ||
              compiled.vocabulary.is_listed(label::kNodeName, node.name));
@@ -68,7 +68,7 @@ void name_nodes(const Compiled& compiled, std::vector<NewNode>& nodes) {
 
 std::vector<NewNode> new_nodes_of(const PlacementState& state, std::vector<std::vector<PodIndex>>& pods) {
   const Compiled& compiled = state.compiled();
-  const std::vector<Index> hosts = hosts_to_launch(state);
+  const std::vector<HostIndex> hosts = hosts_to_launch(state);
   std::vector<NewNode> nodes(hosts.size());
   parallel_for(hosts.size(), 128, [&](Index at) {
     const HostState& host = state.hosts()[hosts[at]];
@@ -76,11 +76,9 @@ std::vector<NewNode> new_nodes_of(const PlacementState& state, std::vector<std::
     if (at == 0 || offer != offer_of(state, hosts[at - 1]))
       nodes[at].launch = std::make_shared<Launch>(launch_of(compiled, offer));
     const SiteSet sites = host.is_new() ? host.sites & host.load.sites_to_buy(compiled) &
-                                              compiled.sites_of_rank[compiled.sites[host.site].rank]
-                                        : SiteSet::only(compiled.sites.size(), host.site);
-    TypeOptions options = type_options(compiled, state.limits(), offer, sites, host.load);
-    nodes[at].instance_type_options = std::make_shared<std::vector<Index>>(std::move(options.types));
-    nodes[at].min_values_relaxed = options.min_values_relaxed;
+                                              compiled.nodes.sites_of_rank[compiled.site(host.site).rank]
+                                        : SiteSet::only(compiled.nodes.sites.size(), host.site);
+    add_type_options(nodes[at], state, offer, sites, host.load);
     nodes[at].pods = std::move(pods[hosts[at]]);
     std::ranges::sort(nodes[at].pods);
   });

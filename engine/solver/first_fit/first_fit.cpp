@@ -21,20 +21,19 @@ constexpr std::size_t kMostRuns = 9;
 constexpr std::size_t kPodsInAllRuns = 100'000;
 
 // By CPU and then memory, descending.
-std::vector<Index> classes_in_order(const PlacementState& state) {
+std::vector<ClassIndex> classes_in_order(const PlacementState& state) {
   const Compiled& compiled = state.compiled();
-  const auto amount = [&](Index pod_class, std::string_view name) {
+  const auto amount = [&](ClassIndex pod_class, std::string_view name) {
     const auto dim =
         static_cast<std::size_t>(std::ranges::find(compiled.resources, name) - compiled.resources.begin());
     return dim < compiled.first_attachment ? compiled.request(pod_class)[dim] : 0;
   };
-  std::vector<std::tuple<Amount, Amount, Index>> keys;
-  for (Index at = 0; at < compiled.classes.size(); ++at) {
-    if (state.waiting(at) == 0 || compiled.classes[at].sites.empty()) continue;
+  std::vector<ClassIndex> classes = state.waiting_classes();
+  std::vector<std::tuple<Amount, Amount, ClassIndex>> keys;
+  for (const ClassIndex at : classes)
     keys.emplace_back(-amount(at, resource::kCpu), -amount(at, resource::kMemory), at);
-  }
   std::ranges::sort(keys);
-  std::vector<Index> classes(keys.size());
+
   std::ranges::transform(keys, classes.begin(), [](const auto& key) { return std::get<2>(key); });
   return classes;
 }
@@ -49,9 +48,9 @@ std::vector<SiteSet> sources_in_order(const Compiled& compiled) {
                     [&](Index at) { return std::tie(pools[at].weight, pools[at].name); });
   std::vector<SiteSet> sources;
   for (const Index pool : order) {
-    for (const SiteSet& ranked : compiled.sites_of_rank) {
-      if (ranked.intersects(compiled.sites_of_pool[pool]))
-        sources.push_back(ranked & compiled.sites_of_pool[pool]);
+    for (const SiteSet& ranked : compiled.nodes.sites_of_rank) {
+      if (ranked.intersects(compiled.nodes.sites_of_pool[pool]))
+        sources.push_back(ranked & compiled.nodes.sites_of_pool[pool]);
     }
   }
   return sources;
@@ -68,11 +67,12 @@ class FirstFit {
         random_(random) {}
 
   PlacementState run() && {
-    std::vector<Index> classes = classes_in_order(state_);
+    std::vector<ClassIndex> classes = classes_in_order(state_);
     for (std::int64_t before = -1; before < state_.placed();) {
       before = state_.placed();
-      for (const Index pod_class : classes) place_class(pod_class);
-      std::erase_if(classes, [&](Index at) { return state_.waiting(at) == 0 || !may_unblock(at); });
+      for (const ClassIndex pod_class : classes) place_class(pod_class);
+      std::erase_if(classes,
+                    [&](ClassIndex at) { return state_.waiting(at) == 0 || !may_unblock(compiled_, at); });
     }
     return std::move(state_);
   }
@@ -81,7 +81,7 @@ class FirstFit {
   // How far the pods of one class have got among the hosts. A host that refuses one refuses the next as well.
   struct HostScan {
     QueuePosition cursor;
-    std::vector<Index> launched;  // Since the scan began, and so perhaps behind the cursor.
+    std::vector<HostIndex> launched;  // Since the scan began, and so perhaps behind the cursor.
   };
   struct ScannedCell {
     SiteSet sites;
@@ -111,20 +111,11 @@ class FirstFit {
     Offer offer;
   };
 
-  // Whether placing other pods can open a place for the class.
-  [[nodiscard]] bool may_unblock(Index pod_class) const {
-    const Profile& profile = compiled_.profile_of(pod_class);
-    const auto can_open = [](const Rule& rule) { return rule.test != Rule::Test::kAtMost; };
-    return !compiled_.classes[pod_class].host_spreads.empty() ||
-           std::ranges::any_of(profile.domain_rules, can_open) ||
-           std::ranges::any_of(profile.node_rules, can_open);
-  }
-
-  void place_class(Index pod_class) {
+  void place_class(ClassIndex pod_class) {
     pod_class_ = pod_class;
     cells_.clear();
-    for (const SiteSet& cell : compiled_.partitions[profile().cells]) {
-      SiteSet sites = cell & compiled_.classes[pod_class].sites;
+    for (const SiteSet& cell : compiled_.cells_of(pod_class)) {
+      SiteSet sites = cell & compiled_.sites_of(pod_class);
       if (!sites.empty()) cells_.push_back({std::move(sites)});
     }
     queue_.wake_for(compiled_.request(pod_class));
@@ -171,7 +162,7 @@ class FirstFit {
     for (const Rule& rule : profile().domain_rules) {
       if (rule.test != Rule::Test::kSkew) continue;
       order.domain_fill += state_.count(
-          rule.counter, compiled_.domain_of(cell.sites.first(), compiled_.counters[rule.counter]));
+          rule.counter, compiled_.domain_of(cell.sites.first(), compiled_.counter(rule.counter)));
       order.tie_break = random_.next();
     }
     order.price = offer.exists() ? compiled_.price(offer) : 0;
@@ -179,7 +170,7 @@ class FirstFit {
   }
 
   // A new node grows to any type that holds one more pod, whatever that costs.
-  std::optional<HostFit> fit_on(Index at, const ScannedCell& cell, bool strict) {
+  std::optional<HostFit> fit_on(HostIndex at, const ScannedCell& cell, bool strict) {
     const HostState& host = state_.hosts()[at];
     if (host.is_new() ? !host.sites.intersects(cell.sites) : !cell.sites.has(host.site)) return std::nullopt;
     FilterResult result = cell.result;
@@ -205,14 +196,14 @@ class FirstFit {
 
   void try_hosts(ScannedCell& cell, bool strict) {
     HostScan& scan = strict ? cell.strict : cell.lenient;
-    const auto takes = [&](Index host) {
+    const auto takes = [&](HostIndex host) {
       const std::optional<HostFit> fit = fit_on(host, cell, strict);
       if (fit) consider({.penalty = fit->penalty, .position = queue_.position_of(host)}, cell, fit->offer);
       return fit.has_value();
     };
     queue_.first_from(scan.cursor, compiled_.request(pod_class_), takes);
     std::erase_if(scan.launched,
-                  [&](Index host) { return queue_.position_of(host) >= scan.cursor || !takes(host); });
+                  [&](HostIndex host) { return queue_.position_of(host) >= scan.cursor || !takes(host); });
   }
 
   void try_launch(const ScannedCell& cell, Index source) {
@@ -225,12 +216,12 @@ class FirstFit {
     fuller_.add(compiled_, pod_class_, 1);
     const Offer offer = best_offer(compiled_, state_.limits(), sites, fuller_);
     if (offer.exists())
-      consider({result.penalty, true, compiled_.sites[offer.site].affects_topology, {.rank = source}}, cell,
+      consider({result.penalty, true, compiled_.site(offer.site).affects_topology, {.rank = source}}, cell,
                offer);
   }
 
   void place(const FirstFitMove& choice) {
-    Index host = choice.order.position.host;
+    HostIndex host = choice.order.position.host;
     if (choice.order.launches) {
       host = state_.launch(choice.offer, choice.cell->sites & sources_[choice.order.position.rank]);
       for (ScannedCell& cell : cells_) {
@@ -255,7 +246,7 @@ class FirstFit {
   HostLoad fuller_;  // Kept for its memory.
 
   // Of the pod in hand.
-  Index pod_class_ = kNone;
+  ClassIndex pod_class_ = kNone;
   std::vector<ScannedCell> cells_;
   std::optional<FirstFitMove> best_;
 };
@@ -277,8 +268,8 @@ std::size_t runs_for(const Compiled& compiled) {
   const auto spreads = [](const Profile& profile) {
     return std::ranges::count(profile.domain_rules, Rule::Test::kSkew, &Rule::test) > 0;
   };
-  if (std::ranges::none_of(compiled.profiles, spreads)) return 1;
-  return std::min(kPodsInAllRuns / compiled.pods.size(), kMostRuns) | 1;
+  if (std::ranges::none_of(compiled.pods.profiles, spreads)) return 1;
+  return std::min(kPodsInAllRuns / compiled.pods.by_class.size(), kMostRuns) | 1;
 }
 
 }  // namespace

@@ -10,10 +10,10 @@ namespace nodesmith::solver {
 HostQueue::HostQueue(const PlacementState& state)
     : state_(state),
       compiled_(state.compiled()),
-      entries_(compiled_.existing.size()),
+      entries_(compiled_.nodes.existing.size()),
       parked_(compiled_.dims()) {
-  std::vector<Index> order(entries_.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<HostIndex> order(entries_.size());
+  std::iota(order.begin(), order.end(), HostIndex(0));
   // The missing replicas of static pools follow the problem's nodes already.
   const std::vector<Node>& nodes = compiled_.problem->nodes;
   std::ranges::sort(std::span(order).first(nodes.size()), {}, [&](Index at) {
@@ -21,10 +21,10 @@ HostQueue::HostQueue(const PlacementState& state)
   });
   for (Index rank = 0; rank < order.size(); ++rank) {
     entries_[order[rank]] = {.position = {0, rank, order[rank]},
-                             .ceilings = compiled_.existing[order[rank]].available};
+                             .ceilings = compiled_.nodes.existing[order[rank]].available};
     awake_.insert(entries_[order[rank]].position);
   }
-  for (auto host = static_cast<Index>(order.size()); host < state.hosts().size(); ++host) update(host);
+  for (HostIndex host(order.size()); host < state.hosts().size(); ++host) update(host);
 }
 
 void HostQueue::wake_for(std::span<const Amount> request) {
@@ -35,8 +35,8 @@ void HostQueue::wake_for(std::span<const Amount> request) {
   }
 }
 
-void HostQueue::update(Index host) {
-  if (host < compiled_.existing.size()) return;
+void HostQueue::update(HostIndex host) {
+  if (host < compiled_.nodes.existing.size()) return;
   if (host < entries_.size()) awake_.erase(entries_[host].position);
   QueuePosition& position = slot_at(entries_, host).position;
   // As in a list that is kept sorted: a new node comes last among its equals, and one that grew comes first.
@@ -46,17 +46,17 @@ void HostQueue::update(Index host) {
   awake_.insert(position);
 }
 
-void HostQueue::measure(Index at) {
+void HostQueue::measure(HostIndex at) {
   const HostState& host = state_.hosts()[at];
   QueuedHost& entry = entries_[at];
   if (std::exchange(entry.measured_with, host.load.pods()) == host.load.pods()) return;
   std::vector<std::span<const Amount>> largest{compiled_.available(host.offer)};
   Index previous_list = kNone;
-  for (const Index site : host.sites) {
-    const Site& place = compiled_.sites[site];
+  for (const SiteIndex site : host.sites) {
+    const Site& place = compiled_.site(site);
     if (std::exchange(previous_list, place.offering_list) == place.offering_list && place.reservation.empty())
       continue;
-    for (const Index option : compiled_.offering_lists[place.offering_list].frontier) {
+    for (const Index option : compiled_.nodes.offering_lists[place.offering_list].frontier) {
       const auto available = compiled_.available({site, option});
       if (!fits(host.load.used(), available) || !state_.limits().affords({site, option}, host.offer))
         continue;
@@ -70,7 +70,7 @@ void HostQueue::measure(Index at) {
     entry.ceilings.insert(entry.ceilings.end(), available.begin(), available.end());
 }
 
-bool HostQueue::park_if_short(Index host, std::span<const Amount> request) {
+bool HostQueue::park_if_short(HostIndex host, std::span<const Amount> request) {
   const std::vector<Amount>& ceilings = entries_[host].ceilings;
   if (ceilings.empty()) return false;
   const auto used = state_.hosts()[host].load.used();
@@ -85,7 +85,7 @@ bool HostQueue::park_if_short(Index host, std::span<const Amount> request) {
   return false;
 }
 
-bool HostQueue::may_hold(Index host, std::span<const Amount> request) const {
+bool HostQueue::may_hold(HostIndex host, std::span<const Amount> request) const {
   const std::vector<Amount>& ceilings = entries_[host].ceilings;
   const auto used = state_.hosts()[host].load.used();
   for (std::size_t first = 0; first < ceilings.size(); first += request.size()) {

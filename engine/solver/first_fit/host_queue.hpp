@@ -2,7 +2,6 @@
 
 #include <compare>
 #include <cstdint>
-#include <optional>
 #include <queue>
 #include <set>
 #include <span>
@@ -21,7 +20,7 @@ class HostQueue {
   struct QueuePosition {
     int pods = 0;  // 0 for an existing node.
     std::int64_t rank = 0;
-    Index host = 0;
+    HostIndex host = 0;
 
     auto operator<=>(const QueuePosition&) const = default;
   };
@@ -30,28 +29,26 @@ class HostQueue {
 
   // Call it before the first pod of each request.
   void wake_for(std::span<const Amount> request);
-  // The first host from `cursor` on that may fit and that `takes` the pod. The cursor moves up to it.
-  std::optional<QueuePosition> first_from(QueuePosition& cursor, std::span<const Amount> request,
-                                          const auto& takes) {
+  // Moves the cursor up to the first host that may fit and that `takes` the pod, or else to the end.
+  void first_from(QueuePosition& cursor, std::span<const Amount> request, const auto& takes) {
     for (auto at = awake_.lower_bound(cursor); at != awake_.end();) {
       cursor = *at;
       if (park_if_short(cursor.host, request)) {
         at = awake_.erase(at);
       } else if (may_hold(cursor.host, request) && takes(cursor.host)) {
-        return cursor;
+        return;
       } else {
         ++at;
       }
     }
     cursor = {.pods = kUnlimited};
-    return std::nullopt;
   }
 
-  [[nodiscard]] QueuePosition position_of(Index host) const { return entries_[host].position; }
+  [[nodiscard]] QueuePosition position_of(HostIndex host) const { return entries_[host].position; }
   // The host is new, or has gained a pod.
-  void update(Index host);
+  void update(HostIndex host);
   // No type could hold one more pod on this new node, so it pays to learn how far it can still grow.
-  void measure(Index at);
+  void measure(HostIndex at);
 
  private:
   struct QueuedHost {
@@ -61,16 +58,16 @@ class HostQueue {
     int measured_with = 0;  // Pods.
   };
 
-  bool park_if_short(Index host, std::span<const Amount> request);
-  [[nodiscard]] bool may_hold(Index host, std::span<const Amount> request) const;
+  bool park_if_short(HostIndex host, std::span<const Amount> request);
+  [[nodiscard]] bool may_hold(HostIndex host, std::span<const Amount> request) const;
 
   const PlacementState& state_;
   const Compiled& compiled_;
-  std::vector<QueuedHost> entries_;
+  IndexedVector<HostIndex, QueuedHost> entries_;
   std::set<QueuePosition> awake_;
   std::int64_t updates_ = 0;
-  std::vector<std::priority_queue<std::pair<Amount, Index>>>
-      parked_;  // By resource, with what is free of it.
+  // By resource, with what is free of it.
+  std::vector<std::priority_queue<std::pair<Amount, HostIndex>>> parked_;
 };
 
 }  // namespace nodesmith::solver

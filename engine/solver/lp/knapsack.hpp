@@ -24,8 +24,8 @@ class Knapsack {
     std::int64_t most_steps = 0;  // After these, the result is the best so far, with a weaker `at_most`.
   };
   struct BestContents {
-    std::vector<std::pair<Index, int>>
-        contents;        // Kinds and counts; empty unless they are worth more than asked.
+    // Kinds and counts; empty unless they are worth more than asked.
+    std::vector<std::pair<Index, int>> contents;
     double at_most = 0;  // Proved for any contents; at least what was asked.
   };
 

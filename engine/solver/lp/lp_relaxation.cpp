@@ -25,9 +25,7 @@ class LpComponent {
     for (const Index at : demands_) {
       const Demand& demand = problem.demands[at];
       sites_ |= demand.sites;
-      for (std::size_t dim = 0; dim < compiled.dims(); ++dim) {
-        program_.totals[dim] += static_cast<double>(compiled.request(demand.pod_class)[dim]) * demand.pods;
-      }
+      add_times(program_.totals, compiled.request(demand.pod_class), demand.pods);
     }
     for (std::size_t dim = 0; dim < compiled.dims(); ++dim) {
       scales_.push_back(program_.totals[dim] > 0 && compiled.resources[dim] != resource::kPods
@@ -42,7 +40,7 @@ class LpComponent {
   // Returns the bound.
   double solve(LpSolution& out, std::vector<LpSolution::Share>* shares) {
     const SupplySolution solution = solve_supply_program(program_);
-    for (const Index site : sites_) out.prices[site] = solution.prices[supplies_at_[site].front()];
+    for (const SiteIndex site : sites_) out.prices[site] = solution.prices[supplies_at_[site].front()];
     double bound = solution.constant;
     for (std::size_t at = 0; at < demands_.size(); ++at) {
       const Demand& demand = problem_.demands[demands_[at]];
@@ -80,7 +78,7 @@ class LpComponent {
 
   std::vector<Index> supplies_of_list(Index list) {
     std::vector<Index> supplies;
-    const OfferingList& offerings = compiled_.offering_lists[list];
+    const OfferingList& offerings = compiled_.nodes.offering_lists[list];
     for (const Index entry : offerings.frontier) {
       const auto available = compiled_.available(offerings, entry);
       const Index at =
@@ -95,11 +93,11 @@ class LpComponent {
   }
 
   void add_supplies() {
-    supplies_at_.resize(compiled_.sites.size());
-    std::vector<Index> site_with(compiled_.offering_lists.size(), kNone);
-    for (const Index at : sites_) {
-      const Site& site = compiled_.sites[at];
-      if (compiled_.launch_sites.has(at)) {
+    supplies_at_.resize(compiled_.nodes.sites.size());
+    std::vector<Index> site_with(compiled_.nodes.offering_lists.size(), kNone);
+    for (const SiteIndex at : sites_) {
+      const Site& site = compiled_.site(at);
+      if (compiled_.nodes.launch_sites.has(at)) {
         supplies_at_[at] = site_with[site.offering_list] == kNone
                                ? supplies_of_list(site.offering_list)
                                : supplies_at_[site_with[site.offering_list]];
@@ -109,16 +107,13 @@ class LpComponent {
       // Existing nodes have supplies of their own: a pod that is too large for them gets none of their space.
       supplies_at_[at] = {supply_for(kNone, at, 0)};
       std::vector<double>& free = program_.supplies[supplies_at_[at].front()].free;
-      for (const Index node : site.existing) {
-        for (std::size_t dim = 0; dim < free.size(); ++dim)
-          free[dim] += static_cast<double>(compiled_.existing[node].available[dim]);
-      }
+      for (const HostIndex node : site.existing) add_times(free, compiled_.nodes.existing[node].available, 1);
     }
   }
 
   [[nodiscard]] std::vector<Index> supplies_of(const SiteSet& sites) const {
     std::vector<Index> supplies;
-    for (const Index site : sites& sites_)
+    for (const SiteIndex site : sites& sites_)
       supplies.insert(supplies.end(), supplies_at_[site].begin(), supplies_at_[site].end());
     std::ranges::sort(supplies);
     supplies.erase(std::unique(supplies.begin(), supplies.end()), supplies.end());
@@ -142,8 +137,7 @@ class LpComponent {
       PooledDemand& pooled = slot_at(program_.demands, pooled_of_.back());
       pooled.group = group;
       pooled.load.resize(request.size());
-      for (std::size_t dim = 0; dim < request.size(); ++dim)
-        pooled.load[dim] += static_cast<double>(request[dim]) * demand.pods;
+      add_times(pooled.load, request, demand.pods);
     }
     program_.groups = groups.things();
   }
@@ -163,12 +157,12 @@ class LpComponent {
   // Splits each pooled demand over its supplies as the solution does, in whole pods.
   void share_out(const SupplySolution& solution, std::vector<LpSolution::Share>& shares) const {
     std::vector<std::vector<double>> owed(program_.demands.size());
-    std::vector<double> loads(compiled_.sites.size());
+    std::vector<double> loads(compiled_.nodes.sites.size());
     for (std::size_t at = 0; at < demands_.size(); ++at) {
       const Demand& demand = problem_.demands[demands_[at]];
       const std::vector<double>& fractions = solution.fractions[pooled_of_[at]];
       const std::vector<Index>& supplies = program_.groups[program_.demands[pooled_of_[at]].group];
-      const double bulk = compiled_.classes[demand.pod_class].bulk;
+      const double bulk = compiled_.pods.classes[demand.pod_class].bulk;
       std::vector<double>& due = owed[pooled_of_[at]];
       due.resize(supplies.size());
       for (std::size_t option = 0; option < due.size(); ++option)
@@ -177,8 +171,8 @@ class LpComponent {
         const auto option = std::ranges::max_element(due) - due.begin();
         const int pods = static_cast<int>(std::clamp<double>(std::round(due[option] / bulk), 1, left));
         // Of the sites that are alike, the busiest: fewer sites leave fewer half-empty nodes.
-        Index site = kNone;
-        for (const Index other : demand.sites) {
+        SiteIndex site = kNone;
+        for (const SiteIndex other : demand.sites) {
           if (supplies_at_[other].front() == supplies[option] &&
               (site == kNone || loads[other] > loads[site]))
             site = other;
@@ -212,7 +206,7 @@ LpSolution solve_relaxation(const Compiled& compiled, const LpRelaxation& proble
     slot_at(parts, numbers.intern(roots[problem.demands[at].sites.first()])).push_back(at);
   }
   LpSolution solution{.values = std::vector<double>(problem.demands.size()),
-                      .prices = std::vector<std::vector<double>>(compiled.sites.size())};
+                      .prices = std::vector<std::vector<double>>(compiled.nodes.sites.size())};
   std::vector<double> bounds(parts.size());
   std::vector<std::vector<LpSolution::Share>> shares(parts.size());
   parallel_for(parts.size(), 1, [&](Index at) {

@@ -10,7 +10,7 @@
 namespace nodesmith::solver {
 
 struct Demand {
-  Index pod_class = kNone;
+  ClassIndex pod_class = kNone;
   SiteSet sites;
   int pods = 0;
 };
@@ -32,14 +32,14 @@ struct LpRelaxation {
 struct LpSolution {
   struct Share {
     Index demand;
-    Index site;
+    SiteIndex site;
     int pods;
   };
 
   double bound = 0;            // Proved by the duals.
   std::vector<double> values;  // For a pod of each demand.
-  std::vector<std::vector<double>>
-      prices;                 // By site, for a unit of each resource. Empty where no demand may go.
+  // By site, for a unit of each resource. Empty where no demand may go.
+  std::vector<std::vector<double>> prices;
   std::vector<Share> shares;  // If asked for: each demand's pods, by site.
 };
 
@@ -49,15 +49,15 @@ struct LpSolution {
 
 // Numbers the sites so that two have one number if a chain of the things' `sites` links them.
 [[nodiscard]] std::vector<Index> link_sites(const Compiled& compiled, const auto& things) {
-  DisjointSets links(compiled.sites.size());
+  DisjointSets links(compiled.nodes.sites.size());
   const SiteSet* previous = nullptr;
   for (const auto& thing : things) {
     if (previous != nullptr && *previous == thing.sites) continue;
     previous = &thing.sites;
-    for (const Index site : thing.sites) links.join(thing.sites.first(), site);
+    for (const SiteIndex site : thing.sites) links.join(thing.sites.first(), site);
   }
-  std::vector<Index> roots(compiled.sites.size());
-  for (Index site = 0; site < roots.size(); ++site) roots[site] = links.root(site);
+  std::vector<Index> roots(compiled.nodes.sites.size());
+  for (SiteIndex site = 0; site < roots.size(); ++site) roots[site] = links.root(site);
   return roots;
 }
 

@@ -104,8 +104,6 @@ Simplex::Simplex(std::vector<double> least, double shortfall_cost)
   workspace.recompute_duals();
 }
 
-Simplex::Simplex(Simplex&&) noexcept = default;
-Simplex& Simplex::operator=(Simplex&&) noexcept = default;
 Simplex::~Simplex() = default;
 
 Index Simplex::add_column(double cost, std::span<const Coefficient> entries) {

@@ -22,8 +22,7 @@ class Simplex {
 
   // A row may also be met at `shortfall_cost` a unit, so that there always is a solution.
   Simplex(std::vector<double> least, double shortfall_cost);
-  Simplex(Simplex&&) noexcept;
-  Simplex& operator=(Simplex&&) noexcept;
+
   ~Simplex();
 
   // Returns its number, from 0.

@@ -24,7 +24,7 @@ class EjectionSearch {
         random_(random),
         lacking_(dims_) {
     for (const ItemType& item_type : packing.item_types)
-      weights_.push_back(compiled_.classes[item_type.pod_class].bulk);
+      weights_.push_back(compiled_.pods.classes[item_type.pod_class].bulk);
   }
 
   bool run(std::int64_t moves, const Deadline& deadline) {
@@ -59,10 +59,6 @@ class EjectionSearch {
     std::array<Index, 2> ejected{kNone, kNone};  // Item types.
     double weight = std::numeric_limits<double>::infinity();
   };
-
-  [[nodiscard]] std::span<const Amount> request(Index item_type) const {
-    return compiled_.request(packing_.item_types[item_type].pod_class);
-  }
 
   void eject(Bin& bin, Index item_type) {
     const auto some = std::ranges::find(bin.contents, item_type, &ItemCount::item_type);
@@ -108,15 +104,14 @@ class EjectionSearch {
 
   // The scan looks only at sizes.
   [[nodiscard]] bool passes_other_rules(Index item_type, const EjectionMove& move) const {
-    const Index pod_class = packing_.item_types[item_type].pod_class;
+    const ClassIndex pod_class = packing_.class_of(item_type);
     const Profile& profile = compiled_.profile_of(pod_class);
     const Bin& bin = bins_[move.bin];
-    const bool has_min_values =
-        bin.offer.exists() && !compiled_.min_values[compiled_.sites[bin.offer.site].pool].empty();
+    const bool has_min_values = bin.offer.exists() && compiled_.has_min_values(bin.offer.site);
     if (profile.node_rules.empty() && profile.node_counts.empty() && !has_min_values) return true;
     OpenBin open_bin = packing_.open(bin);
     for (const Index other : move.ejected) {
-      if (other != kNone) open_bin.remove(packing_.item_types[other].pod_class, 1);
+      if (other != kNone) open_bin.remove(packing_.class_of(other), 1);
     }
     if (open_bin.allowance(pod_class, 1).pods == 0 ||
         open_bin.load().how_many_fit(compiled_, pod_class, packing_.available_in(bin), 1) == 0)
@@ -127,12 +122,12 @@ class EjectionSearch {
 
   void scan(Index item_type, Index at, EjectionMove& best) {
     for (std::size_t dim = 0; dim < dims_; ++dim)
-      lacking_[dim] = request(item_type)[dim] - free_[(at * dims_) + dim];
+      lacking_[dim] = packing_.request_of(item_type)[dim] - free_[(at * dims_) + dim];
     const auto consider = [&](Index first, Index second, double weight) {
       if (weight >= best.weight) return;
       for (std::size_t dim = 0; dim < dims_; ++dim) {
-        if (lacking_[dim] >
-            (first == kNone ? 0 : request(first)[dim]) + (second == kNone ? 0 : request(second)[dim]))
+        if (lacking_[dim] > (first == kNone ? 0 : packing_.request_of(first)[dim]) +
+                                (second == kNone ? 0 : packing_.request_of(second)[dim]))
           return;
       }
       if (const EjectionMove move{at, {first, second}, weight}; passes_other_rules(item_type, move))
@@ -167,7 +162,7 @@ class EjectionSearch {
 
   void apply(Index item_type, const EjectionMove& move) {
     if (move.weight > 0)
-      weights_[item_type] += kWeightStep * compiled_.classes[packing_.item_types[item_type].pod_class].bulk *
+      weights_[item_type] += kWeightStep * compiled_.pods.classes[packing_.class_of(item_type)].bulk *
                              (0.5 + random_.fraction());
     for (const Index other : move.ejected) {
       if (other != kNone) eject(bins_[move.bin], other);

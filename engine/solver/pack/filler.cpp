@@ -20,8 +20,8 @@ class Filler::FillPass {
         compiled_(filler.packing_.compiled),
         request_(request),
         dims_(compiled_.dims()),
-        has_min_values_(compiled_.launch_sites.has(request.site) &&
-                        !compiled_.min_values[compiled_.sites[request.site].pool].empty()),
+        has_min_values_(compiled_.nodes.launch_sites.has(request.site) &&
+                        compiled_.has_min_values(request.site)),
         filling_{.open_bin = std::move(start)} {
     float* scales = filler.geometry_.data();
     float* weights = scales + dims_;
@@ -199,7 +199,7 @@ Filler::Filler(const PackingProblem& packing, std::span<const ItemCount> stock)
   items_.reserve(stock.size());
   for (const auto& [item_type, pods] : stock) {
     const auto at = static_cast<Index>(items_.size());
-    const Index pod_class = packing.item_types[item_type].pod_class;
+    const ClassIndex pod_class = packing.class_of(item_type);
     items_.push_back({item_type, pod_class, pods, packing.values[item_type]});
     pods_ += pods;
     for (std::size_t dim = 0; dim < totals_.size(); ++dim) {
@@ -207,8 +207,8 @@ Filler::Filler(const PackingProblem& packing, std::span<const ItemCount> stock)
       needs_[(dim * stride_) + at] = static_cast<float>(request);
       totals_[dim] += static_cast<double>(request) * pods;
     }
-    const BinRules& rules = packing.bin_rules[compiled.classes[pod_class].profile];
-    for (const Index counter : compiled.profile_of(pod_class).node_counts) {
+    const BinRules& rules = packing.bin_rules[compiled.pods.classes[pod_class].profile];
+    for (const CounterIndex counter : compiled.profile_of(pod_class).node_counts) {
       if (std::ranges::count(rules.unseen_in, counter) == 0)
         slot_at(counted_, counters_.intern(counter)).items.push_back(at);
     }
@@ -221,8 +221,8 @@ Filler::Filler(const PackingProblem& packing, std::span<const ItemCount> stock)
 }
 
 double Filler::nodes_needed(Index item) const {
-  const auto [counter, limit] = tightest_[item];
-  return counter == kNone ? 0 : (counted_[counter].pods + limit - 1) / limit;
+  const auto [at, limit] = tightest_[item];
+  return at == kNone ? 0 : (counted_[at].pods + limit - 1) / limit;
 }
 
 Filler::Filling Filler::fill(OpenBin start, const FillRequest& request) {
@@ -255,9 +255,7 @@ std::vector<ItemCount> Filler::take(const Filling& filling) {
     StockItem& item = items_[at];
     item.pods -= pods;
     pods_ -= pods;
-    for (std::size_t dim = 0; dim < totals_.size(); ++dim) {
-      totals_[dim] -= static_cast<double>(packing_.compiled.request(item.pod_class)[dim]) * pods;
-    }
+    add_times(totals_, packing_.compiled.request(item.pod_class), -pods);
     if (tightest_[at].first != kNone) counted_[tightest_[at].first].pods -= pods;
     contents.push_back({item.item_type, pods});
   }

@@ -15,7 +15,7 @@ class Filler {
  public:
   struct StockItem {
     Index item_type = kNone;
-    Index pod_class = kNone;
+    ClassIndex pod_class = kNone;
     int pods = 0;      // That are left.
     double value = 0;  // Of each.
     // Its value times this decides which pod is taken next. One of kUrgent or more is never swapped out
@@ -30,7 +30,7 @@ class Filler {
     OpenBin open_bin;
   };
   struct FillRequest {
-    Index site = kNone;
+    SiteIndex site = kNone;
     std::span<const Amount> available;
     std::span<const double> prices;  // Of the resources, to weigh what is left of each.
     Index seed = kNone;              // An item of which one pod goes in first.
@@ -75,9 +75,10 @@ class Filler {
   std::vector<double> totals_;
   std::size_t stride_;
   std::vector<float> needs_;
-  Interner<Index> counters_;
-  std::vector<Counted> counted_;                 // By number in counters_.
-  std::vector<std::pair<Index, int>> tightest_;  // By item: its own cap with the lowest limit, in counted_.
+  Interner<CounterIndex> counters_;
+  std::vector<Counted> counted_;  // By number in counters_.
+  // By item: its own cap with the lowest limit, in counted_.
+  std::vector<std::pair<Index, int>> tightest_;
   std::int64_t work_ = 0;
 
   // Scratch space of a FillPass.

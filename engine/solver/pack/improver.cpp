@@ -28,7 +28,7 @@ std::vector<BinGroup> form_groups(const PackingProblem& packing, const BestRanks
                                   bool worst_together, Random& random) {
   std::vector<std::vector<Bin>> parts(part_of.size());
   for (Bin& bin : std::exchange(bins, {})) {
-    const Index site = packing.site_of(bin);
+    const SiteIndex site = packing.site_of(bin);
     (best_ranks.is_rationed(site) && !bin.stays() ? bins : parts[part_of[site]]).push_back(std::move(bin));
   }
   std::vector<BinGroup> groups;
@@ -117,8 +117,8 @@ void prefer_existing_nodes(const PackingProblem& packing, std::vector<Bin>& bins
     }
     if (!lost_pods) continue;
     std::erase_if(bin.contents, [](const ItemCount& some) { return some.pods == 0; });
-    const SiteSet sites =
-        packing.sites_of(bin) & packing.compiled.sites_of_rank[packing.compiled.sites[bin.offer.site].rank];
+    const SiteSet sites = packing.sites_of(bin) &
+                          packing.compiled.nodes.sites_of_rank[packing.compiled.site(bin.offer.site).rank];
     const Offer smaller =
         best_offer(packing.compiled, limits, sites, packing.open(bin).load(), {.returned = bin.offer});
     if (!smaller.exists()) continue;

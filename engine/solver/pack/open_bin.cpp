@@ -7,10 +7,10 @@ namespace {
 
 // The most that the daemons of a new node count in each counter.
 std::vector<int> counts_of_daemons(const Compiled& compiled) {
-  std::vector<int> most(compiled.counters.size());
-  for (const Index site : compiled.launch_sites) {
-    const std::vector<Index>& counts = compiled.sites[site].daemon_counts;
-    for (const Index counter : counts)
+  std::vector<int> most(compiled.topology.counters.size());
+  for (const SiteIndex site : compiled.nodes.launch_sites) {
+    const std::vector<CounterIndex>& counts = compiled.site(site).daemon_counts;
+    for (const CounterIndex counter : counts)
       most[counter] = std::max(most[counter], static_cast<int>(std::ranges::count(counts, counter)));
   }
   return most;
@@ -20,19 +20,19 @@ std::vector<int> counts_of_daemons(const Compiled& compiled) {
 
 std::vector<BinRules> bin_rules_for(const PartialSolution& partial) {
   const Compiled& compiled = partial.state.compiled();
-  std::vector<Index> first(compiled.profiles.size(), kNone);
-  std::vector<Index> last(compiled.profiles.size(), 0);
+  std::vector<Index> first(compiled.pods.profiles.size(), kNone);
+  std::vector<Index> last(compiled.pods.profiles.size(), 0);
   for (Index at = 0; at < partial.steps.size(); ++at) {
-    const Index profile = compiled.classes[partial.steps[at].pod_class].profile;
+    const Index profile = compiled.pods.classes[partial.steps[at].pod_class].profile;
     first[profile] = std::min(first[profile], at);
     last[profile] = at;
   }
 
   const std::vector<int> daemons = counts_of_daemons(compiled);
-  std::vector<BinRules> bin_rules(compiled.profiles.size());
-  std::vector<Index> last_look(compiled.counters.size(), 0);
+  std::vector<BinRules> bin_rules(compiled.pods.profiles.size());
+  std::vector<Index> last_look(compiled.topology.counters.size(), 0);
   for (Index at = 0; at < bin_rules.size(); ++at) {
-    for (const Rule& rule : compiled.profiles[at].node_rules) {
+    for (const Rule& rule : compiled.pods.profiles[at].node_rules) {
       if (rule.test != Rule::Test::kAtMost) continue;
       bin_rules[at].caps.push_back(
           {rule.counter, std::max(rule.limit - daemons[rule.counter], rule.self ? 1 : 0), rule.self});
@@ -41,14 +41,14 @@ std::vector<BinRules> bin_rules_for(const PartialSolution& partial) {
     }
   }
   for (Index at = 0; at < bin_rules.size(); ++at) {
-    for (const Index counter : compiled.profiles[at].node_counts) {
+    for (const CounterIndex counter : compiled.pods.profiles[at].node_counts) {
       if (first[at] > last_look[counter]) bin_rules[at].unseen_in.push_back(counter);
     }
   }
   return bin_rules;
 }
 
-int OpenBin::counted(Index counter) const {
+int OpenBin::counted(CounterIndex counter) const {
   const int all = load_.count(counter);
   if (all == 0) return 0;
   const auto unseen = std::ranges::find_if(
@@ -56,9 +56,9 @@ int OpenBin::counted(Index counter) const {
   return unseen == held_.end() ? all : all - unseen->pods;
 }
 
-OpenBin::Allowance OpenBin::allowance(Index pod_class, int wanted) const {
+OpenBin::Allowance OpenBin::allowance(ClassIndex pod_class, int wanted) const {
   const BinRules& rules = rules_of(pod_class);
-  for (const Index counter : compiled_->profile_of(pod_class).node_counts) {
+  for (const CounterIndex counter : compiled_->profile_of(pod_class).node_counts) {
     if (std::ranges::count(rules.unseen_in, counter) > 0) continue;
     for (const Held& held : held_) {
       if (held.counter != counter || held.limit == kUnseen || held.pods == 0) continue;
@@ -74,8 +74,8 @@ OpenBin::Allowance OpenBin::allowance(Index pod_class, int wanted) const {
   return {wanted};
 }
 
-void OpenBin::hold(Index pod_class, int pods) {
-  const auto change = [&](Index counter, int limit) {
+void OpenBin::hold(ClassIndex pod_class, int pods) {
+  const auto change = [&](CounterIndex counter, int limit) {
     const auto at = std::ranges::find_if(
         held_, [&](const Held& held) { return held.counter == counter && held.limit == limit; });
     if (at == held_.end()) {
@@ -85,15 +85,15 @@ void OpenBin::hold(Index pod_class, int pods) {
     }
   };
   for (const PerNodeCap& cap : rules_of(pod_class).caps) change(cap.counter, cap.limit);
-  for (const Index counter : rules_of(pod_class).unseen_in) change(counter, kUnseen);
+  for (const CounterIndex counter : rules_of(pod_class).unseen_in) change(counter, kUnseen);
 }
 
-void OpenBin::add(Index pod_class, int pods) {
+void OpenBin::add(ClassIndex pod_class, int pods) {
   load_.add(*compiled_, pod_class, pods);
   hold(pod_class, pods);
 }
 
-void OpenBin::remove(Index pod_class, int pods) {
+void OpenBin::remove(ClassIndex pod_class, int pods) {
   load_.remove(*compiled_, pod_class, pods);
   hold(pod_class, -pods);
 }

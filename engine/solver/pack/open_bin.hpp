@@ -14,7 +14,7 @@ namespace nodesmith::solver {
 
 // A node that holds the pod may count at most `limit` pods in the counter.
 struct PerNodeCap {
-  Index counter = kNone;
+  CounterIndex counter = kNone;
   int limit = 0;
   bool self = false;
 };
@@ -24,7 +24,7 @@ struct PerNodeCap {
 struct BinRules {
   std::vector<PerNodeCap> caps;
   // Counters whose caps ignore this profile's pods: every pod that tests them is placed before these are.
-  std::vector<Index> unseen_in;
+  std::vector<CounterIndex> unseen_in;
 };
 
 // By profile.
@@ -35,7 +35,7 @@ class OpenBin {
  public:
   struct Allowance {
     int pods = 0;
-    Index full_counter = kNone;  // If a cap of another pod lets no more of this counter in.
+    CounterIndex full_counter = kNone;  // If a cap of another pod lets no more of this counter in.
   };
 
   OpenBin(const Compiled& compiled, std::span<const BinRules> bin_rules, HostLoad start)
@@ -43,23 +43,23 @@ class OpenBin {
 
   [[nodiscard]] const HostLoad& load() const { return load_; }
   // How many more pods of the class the caps allow, up to `wanted`.
-  [[nodiscard]] Allowance allowance(Index pod_class, int wanted) const;
-  void add(Index pod_class, int pods);
-  void remove(Index pod_class, int pods);
+  [[nodiscard]] Allowance allowance(ClassIndex pod_class, int wanted) const;
+  void add(ClassIndex pod_class, int pods);
+  void remove(ClassIndex pod_class, int pods);
 
  private:
   struct Held {
-    Index counter;
+    CounterIndex counter;
     int limit;  // kUnseen: `pods` are not caps, but pods that the counter's caps do not count.
     int pods;
   };
   static constexpr int kUnseen = -1;
 
-  [[nodiscard]] const BinRules& rules_of(Index pod_class) const {
-    return bin_rules_[compiled_->classes[pod_class].profile];
+  [[nodiscard]] const BinRules& rules_of(ClassIndex pod_class) const {
+    return bin_rules_[compiled_->pods.classes[pod_class].profile];
   }
-  [[nodiscard]] int counted(Index counter) const;
-  void hold(Index pod_class, int pods);
+  [[nodiscard]] int counted(CounterIndex counter) const;
+  void hold(ClassIndex pod_class, int pods);
 
   const Compiled* compiled_;
   std::span<const BinRules> bin_rules_;

@@ -30,7 +30,7 @@ std::vector<std::vector<ItemCount>> deal(const PackingProblem& packing, std::vec
   std::vector<std::tuple<std::uint64_t, double, ItemCount>> sorted;
   double whole = 0;
   for (const ItemCount& some : stock) {
-    const auto request = packing.compiled.request(packing.item_types[some.item_type].pod_class);
+    const auto request = packing.request_of(some.item_type);
     const double value = worth(request, packing.prices);
     Hasher proportions;
     for (std::size_t dim = 0; dim < request.size(); ++dim)
@@ -66,7 +66,7 @@ std::vector<ItemCount> fill_bins(const PackingProblem& packing, std::span<Bin*> 
   for (const Filler::StockItem& item : filler.items()) largest = std::max(largest, item.value);
   for (Index at = 0; at < filler.items().size(); ++at) {
     Filler::StockItem& item = filler.items()[at];
-    const bool cannot_launch = !filler.sites_of(item).intersects(packing.compiled.launch_sites);
+    const bool cannot_launch = !filler.sites_of(item).intersects(packing.compiled.nodes.launch_sites);
     item.appeal = static_cast<float>(1 + (0.5 * std::sqrt(item.value / largest)) +
                                      (filler.nodes_needed(at) > 1 ? 1 : 0) + (cannot_launch ? 100 : 0));
   }
@@ -86,8 +86,8 @@ std::vector<std::vector<ItemCount>> stocks_by_site(const PackingProblem& packing
                                                    const std::vector<Index>& item_types) {
   const Compiled& compiled = packing.compiled;
   const LpSolution lp = solve_relaxation(compiled, problem, /*with_shares=*/true);
-  std::vector<std::vector<ItemCount>> stocks(compiled.sites.size());
-  std::vector<double> loads(compiled.sites.size());
+  std::vector<std::vector<ItemCount>> stocks(compiled.nodes.sites.size());
+  std::vector<double> loads(compiled.nodes.sites.size());
   std::vector<LpSolution::Share> followers;
   for (const LpSolution::Share& share : lp.shares) {
     if (std::ranges::any_of(packing.rules_of(item_types[share.demand]).caps, &PerNodeCap::self)) {
@@ -97,22 +97,22 @@ std::vector<std::vector<ItemCount>> stocks_by_site(const PackingProblem& packing
       loads[share.site] += share.pods * packing.values[item_types[share.demand]];
     }
   }
-  std::vector<double> owed(compiled.sites.size());
-  std::vector<Index> sites;
+  std::vector<double> owed(compiled.nodes.sites.size());
+  std::vector<SiteIndex> sites;
   for (auto [demand, first_site, pods] : followers) {
     const auto request = compiled.request(problem.demands[demand].pod_class);
     const double cheapest = worth(request, lp.prices[first_site]);
     double whole = 0;
     sites.clear();
-    for (const Index site : problem.demands[demand].sites) {
+    for (const SiteIndex site : problem.demands[demand].sites) {
       if (loads[site] == 0 || worth(request, lp.prices[site]) > kNearlyAsCheap * cheapest) continue;
       sites.push_back(site);
       whole += loads[site];
     }
     if (sites.empty()) stocks[first_site].push_back({item_types[demand], std::exchange(pods, 0)});
-    for (const Index site : sites) owed[site] += pods * loads[site] / whole;
+    for (const SiteIndex site : sites) owed[site] += pods * loads[site] / whole;
     while (pods > 0) {
-      const Index site = std::ranges::max(sites, {}, [&](Index at) { return owed[at]; });
+      const SiteIndex site = std::ranges::max(sites, {}, [&](Index at) { return owed[at]; });
       const int taken = static_cast<int>(std::clamp<double>(owed[site], 1, pods));
       stocks[site].push_back({item_types[demand], taken});
       owed[site] -= taken;
@@ -122,7 +122,7 @@ std::vector<std::vector<ItemCount>> stocks_by_site(const PackingProblem& packing
   return stocks;
 }
 
-Packed pack_stock(const PackingProblem& packing, Index site, std::vector<ItemCount> stock,
+Packed pack_stock(const PackingProblem& packing, SiteIndex site, std::vector<ItemCount> stock,
                   RemainingLimits limits, std::optional<Random> dive, const Deadline& deadline) {
   merge_counts(stock);
   Packed all = pack_by_patterns(packing, site, stock, limits, dive ? &*dive : nullptr, deadline);
@@ -154,15 +154,15 @@ std::vector<ItemCount> buy_once(const PackingProblem& packing, std::vector<Bin>&
     if (left_open.empty()) {
       rest.push_back({item_type, pods});
     } else {
-      problem.demands.push_back({packing.item_types[item_type].pod_class, std::move(left_open), pods});
+      problem.demands.push_back({packing.class_of(item_type), std::move(left_open), pods});
       item_types.push_back(item_type);
     }
   }
   if (item_types.empty()) return rest;
 
   std::vector<std::vector<ItemCount>> stocks = stocks_by_site(packing, problem, item_types);
-  std::vector<Index> stocked;
-  for (Index site = 0; site < stocks.size(); ++site) {
+  std::vector<SiteIndex> stocked;
+  for (SiteIndex site = 0; site < stocks.size(); ++site) {
     if (!stocks[site].empty()) stocked.push_back(site);
   }
   std::vector<Packed> results(stocked.size());
@@ -191,7 +191,7 @@ std::vector<ItemCount> buy_once(const PackingProblem& packing, std::vector<Bin>&
   return rest;
 }
 
-bool is_affordable(const Compiled& compiled, const RemainingLimits& limits, Index site) {
+bool is_affordable(const Compiled& compiled, const RemainingLimits& limits, SiteIndex site) {
   return std::ranges::any_of(compiled.offerings_at(site).frontier,
                              [&](Index entry) { return limits.affords({site, entry}); });
 }
@@ -207,9 +207,7 @@ std::vector<ItemCount> buy_at(const PackingProblem& packing, std::vector<Bin>& b
   };
   for (std::size_t before = kNone; !stock.empty() && before != progress();) {
     before = progress();
-    for (const Index site : SiteSet(sites)) {
-      if (!is_affordable(packing.compiled, limits, site)) sites.remove(site);
-    }
+    sites = sites.where([&](SiteIndex site) { return is_affordable(packing.compiled, limits, site); });
     stock = buy_once(packing, bins, limits, stock, sites, closed, dive, deadline);
   }
   return stock;
@@ -220,7 +218,7 @@ std::vector<ItemCount> buy_special(const PackingProblem& packing, std::vector<Bi
                                    RemainingLimits& limits, const std::vector<ItemCount>& stock,
                                    const SiteSet& sites, std::optional<Random> dive,
                                    const Deadline& deadline) {
-  const SiteSet special = sites & packing.compiled.special_sites;
+  const SiteSet special = sites & packing.compiled.nodes.special_sites;
   std::vector<ItemCount> in_need;
   std::vector<ItemCount> others;
   for (const ItemCount& some : stock)
@@ -272,8 +270,8 @@ std::vector<ItemCount> fill_existing(const PackingProblem& packing, std::span<Bi
 std::vector<ItemCount> buy_nodes(const PackingProblem& packing, std::vector<Bin>& bins,
                                  RemainingLimits& limits, std::vector<ItemCount> stock,
                                  std::optional<Random> dive, const Deadline& deadline) {
-  for (const SiteSet& sites : packing.compiled.sites_of_rank) {
-    if (packing.compiled.shares_special_sites)
+  for (const SiteSet& sites : packing.compiled.nodes.sites_of_rank) {
+    if (packing.compiled.pods.share_special_sites)
       stock = buy_special(packing, bins, limits, stock, sites, dive, deadline);
     stock = buy_at(packing, bins, limits, std::move(stock), sites, dive, deadline);
   }

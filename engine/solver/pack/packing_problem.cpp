@@ -47,12 +47,12 @@ PackingProblem::PackingProblem(PartialSolution partial)
 // pods break a cap: it gave up a preference.
 std::vector<bool> PackingProblem::find_tied_hosts() const {
   std::vector<bool> tied(hosts_.size());
-  std::vector<OpenBin> open_bins = starts_;
+  IndexedVector<HostIndex, OpenBin> open_bins = starts_;
   for (const auto& [pod_class, host, item_type, pods] : steps_) {
     if (host == kNone) continue;
     const bool follows =
         std::ranges::count(compiled.profile_of(pod_class).node_rules, Rule::Test::kNear, &Rule::test) > 0;
-    const bool is_compared = !compiled.classes[pod_class].host_spreads.empty();
+    const bool is_compared = !compiled.pods.classes[pod_class].host_spreads.empty();
     if (follows || is_compared || open_bins[host].allowance(pod_class, pods).pods < pods) tied[host] = true;
     open_bins[host].add(pod_class, pods);
   }
@@ -60,29 +60,29 @@ std::vector<bool> PackingProblem::find_tied_hosts() const {
 }
 
 void PackingProblem::release_hosts() {
-  for (Index at = 0; at < hosts_.size(); ++at) {
+  for (HostIndex at = 0; at < hosts_.size(); ++at) {
     starts_.emplace_back(
         compiled, bin_rules,
-        hosts_[at].is_new() ? HostLoad(compiled) : HostLoad(compiled, compiled.existing[at]));
+        hosts_[at].is_new() ? HostLoad(compiled) : HostLoad(compiled, compiled.nodes.existing[at]));
   }
   const std::vector<bool> tied = find_tied_hosts();
-  for (Index at = 0; at < hosts_.size(); ++at) {
+  for (HostIndex at = 0; at < hosts_.size(); ++at) {
     first_bins.push_back({.offer = hosts_[at].offer, .host = tied[at] || !hosts_[at].is_new() ? at : kNone});
   }
   const auto first_released = static_cast<Index>(item_types.size());
-  Interner<std::pair<Index, const SiteSet*>> released;
+  Interner<std::pair<ClassIndex, const SiteSet*>> released;
   for (PlannedStep& step : steps_) {
     if (step.host == kNone) continue;
     if (tied[step.host]) {
       starts_[step.host].add(step.pod_class, step.pods);
       continue;
     }
-    const std::vector<SiteSet>& cells = compiled.partitions[compiled.profile_of(step.pod_class).cells];
+    const std::vector<SiteSet>& cells = compiled.cells_of(step.pod_class);
     const SiteSet& cell =
         *std::ranges::find_if(cells, [&](const SiteSet& sites) { return sites.has(hosts_[step.host].site); });
     step.item_type = first_released + released.intern({step.pod_class, &cell});
     if (step.item_type == item_types.size())
-      item_types.push_back({step.pod_class, cell & compiled.classes[step.pod_class].sites});
+      item_types.push_back({step.pod_class, cell & compiled.sites_of(step.pod_class)});
     add_count(first_bins[std::exchange(step.host, kNone)].contents, step.item_type, step.pods);
   }
 }
@@ -98,7 +98,7 @@ OpenBin PackingProblem::open(const Bin& bin) const {
 }
 
 SiteSet PackingProblem::sites_of(const Bin& bin) const {
-  SiteSet sites = bin.stays() && bin.offer.exists() ? hosts_[bin.host].sites : compiled.launch_sites;
+  SiteSet sites = bin.stays() && bin.offer.exists() ? hosts_[bin.host].sites : compiled.nodes.launch_sites;
   for (const ItemCount& some : bin.contents) sites &= item_types[some.item_type].sites;
   return sites;
 }
@@ -111,13 +111,12 @@ double PackingProblem::value_of(const Bin& bin) const {
 
 ProposedPlan PackingProblem::proposal(const std::vector<Bin>& bins) const {
   ProposedPlan proposal;
-  std::vector<Index> new_host(hosts_.size(), kNone);
-  std::vector<Index> host_of_bin;
+  std::vector<HostIndex> new_host(hosts_.size());
+  std::vector<HostIndex> host_of_bin;
   std::vector<Index> next(item_types.size() + 1);
   for (const Bin& bin : bins) {
-    host_of_bin.push_back(bin.offer.exists()
-                              ? static_cast<Index>(compiled.existing.size() + proposal.launches.size())
-                              : bin.host);
+    host_of_bin.push_back(
+        bin.offer.exists() ? HostIndex(compiled.nodes.existing.size() + proposal.launches.size()) : bin.host);
     if (bin.offer.exists()) proposal.launches.push_back({bin.offer, sites_of(bin)});
     if (bin.stays()) new_host[bin.host] = host_of_bin.back();
     for (const ItemCount& some : bin.contents) ++next[some.item_type + 1];
@@ -125,7 +124,7 @@ ProposedPlan PackingProblem::proposal(const std::vector<Bin>& bins) const {
   // The places of each item type, one item type after the other.
   std::partial_sum(next.begin(), next.end(), next.begin());
   std::vector<Index> end = next;
-  std::vector<std::pair<Index, int>> places(next.back());
+  std::vector<std::pair<HostIndex, int>> places(next.back());
   for (std::size_t at = 0; at < bins.size(); ++at) {
     for (const auto& [item_type, pods] : bins[at].contents)
       places[end[item_type]++] = {host_of_bin[at], pods};
@@ -155,12 +154,11 @@ void PackingProblem::appraise() {
   std::vector<double> totals(compiled.dims());
   std::vector<Index> item_type_of;
   for (Index at = 0; at < item_types.size(); ++at) {
-    const auto request = compiled.request(item_types[at].pod_class);
-    for (std::size_t dim = 0; dim < totals.size(); ++dim)
-      totals[dim] += static_cast<double>(request[dim]) * pods[at];
-    const auto ranked = std::ranges::find_if(
-        compiled.sites_of_rank, [&](const SiteSet& sites) { return sites.intersects(item_types[at].sites); });
-    if (ranked == compiled.sites_of_rank.end()) continue;
+    add_times(totals, request_of(at), pods[at]);
+    const auto ranked = std::ranges::find_if(compiled.nodes.sites_of_rank, [&](const SiteSet& sites) {
+      return sites.intersects(item_types[at].sites);
+    });
+    if (ranked == compiled.nodes.sites_of_rank.end()) continue;
     problem.demands.push_back({item_types[at].pod_class, item_types[at].sites & *ranked, pods[at]});
     item_type_of.push_back(at);
   }
@@ -179,8 +177,7 @@ void PackingProblem::appraise() {
     prices[dim] = std::max(prices[dim], least) / std::max(totals[dim], 1.0);
 
   values.resize(item_types.size());
-  for (Index at = 0; at < item_types.size(); ++at)
-    values[at] = worth(compiled.request(item_types[at].pod_class), prices);
+  for (Index at = 0; at < item_types.size(); ++at) values[at] = worth(request_of(at), prices);
   for (Index demand = 0; demand < item_type_of.size(); ++demand) {
     double& value = values[item_type_of[demand]];
     value = (0.1 * value) + (0.9 * lp.values[demand]);

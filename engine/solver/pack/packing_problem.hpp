@@ -23,7 +23,7 @@ struct ItemCount {
 struct Bin {
   Offer offer;  // Of a new node.
   // Its host in the partial solution, if the node exists or holds pods that may not move. It then *stays*.
-  Index host = kNone;
+  HostIndex host = kNone;
   std::vector<ItemCount> contents;
 
   [[nodiscard]] bool stays() const { return host != kNone; }
@@ -56,27 +56,32 @@ class PackingProblem {
   std::vector<Bin> first_bins;      // The partial solution's hosts.
   std::vector<ItemCount> unpacked;  // The partial solution's item types.
 
+  [[nodiscard]] ClassIndex class_of(Index item_type) const { return item_types[item_type].pod_class; }
+  [[nodiscard]] std::span<const Amount> request_of(Index item_type) const {
+    return compiled.request(class_of(item_type));
+  }
   [[nodiscard]] const BinRules& rules_of(Index item_type) const {
-    return bin_rules[compiled.classes[item_types[item_type].pod_class].profile];
+    return bin_rules[compiled.pods.classes[class_of(item_type)].profile];
   }
   // The node with only the pods that may not move.
   [[nodiscard]] OpenBin start_of(const Bin& bin) const;
   [[nodiscard]] OpenBin open(const Bin& bin) const;
-  [[nodiscard]] Index site_of(const Bin& bin) const {
-    return bin.offer.exists() ? bin.offer.site : compiled.existing[bin.host].site;
+  [[nodiscard]] SiteIndex site_of(const Bin& bin) const {
+    return bin.offer.exists() ? bin.offer.site : compiled.nodes.existing[bin.host].site;
   }
   [[nodiscard]] std::span<const Amount> available_in(const Bin& bin) const {
-    return bin.offer.exists() ? compiled.available(bin.offer) : compiled.existing[bin.host].available;
+    return bin.offer.exists() ? compiled.available(bin.offer) : compiled.nodes.existing[bin.host].available;
   }
   // The sites at which a node may be bought for the item type.
   [[nodiscard]] SiteSet sites_to_buy(Index item_type) const {
     const SiteSet& sites = item_types[item_type].sites;
-    return compiled.shares_special_sites ? sites - compiled.classes[item_types[item_type].pod_class].unneeded
-                                         : sites;
+    return compiled.pods.share_special_sites ? sites - compiled.pods.classes[class_of(item_type)].unneeded
+                                             : sites;
   }
   // Whether it is a new node of a type that some of the pods on it may not need.
   [[nodiscard]] bool is_special(const Bin& bin) const {
-    return compiled.shares_special_sites && bin.offer.exists() && compiled.special_sites.has(bin.offer.site);
+    return compiled.pods.share_special_sites && bin.offer.exists() &&
+           compiled.nodes.special_sites.has(bin.offer.site);
   }
   // The launch sites that all of its item types allow.
   [[nodiscard]] SiteSet sites_of(const Bin& bin) const;
@@ -92,9 +97,9 @@ class PackingProblem {
   void release_hosts();
   void appraise();
 
-  std::vector<HostState> hosts_;
+  IndexedVector<HostIndex, HostState> hosts_;
   std::vector<PlannedStep> steps_;
-  std::vector<OpenBin> starts_;  // By host.
+  IndexedVector<HostIndex, OpenBin> starts_;
 };
 
 // Adds pods to the count of their item type, or appends one.

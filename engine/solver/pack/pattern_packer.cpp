@@ -29,22 +29,21 @@ constexpr std::size_t kMostTries = 48;
 // most nodes become resources; the others are looked at only when the item types are dealt out.
 class StockByKind {
  public:
-  StockByKind(const PackingProblem& packing, Index site, std::span<const ItemCount> stock)
-      : packing_(packing), compiled_(packing.compiled) {
-    std::vector<double> totals(compiled_.dims());
-    std::map<std::pair<Index, int>, double> nodes_for;
+  StockByKind(const PackingProblem& packing, SiteIndex site, std::span<const ItemCount> stock)
+      : packing_(packing) {
+    const std::vector<Amount>& largest = packing.compiled.offerings_at(site).most_available;
+    std::vector<double> totals(largest.size());
+    std::map<std::pair<CounterIndex, int>, double> nodes_for;
     for (const auto& [item_type, count] : stock) {
       pods += count;
-      for (std::size_t dim = 0; dim < totals.size(); ++dim)
-        totals[dim] += static_cast<double>(request_of(item_type)[dim]) * count;
+      add_times(totals, packing.request_of(item_type), count);
       for (const PerNodeCap& cap : packing.rules_of(item_type).caps) {
         if (cap.self) nodes_for[{cap.counter, cap.limit}] += static_cast<double>(count) / cap.limit;
       }
     }
     for (std::size_t dim = 0; dim < totals.size(); ++dim) {
       if (totals[dim] > 0)
-        nodes = std::max(nodes, totals[dim] / static_cast<double>(std::max<Amount>(
-                                                  1, compiled_.offerings_at(site).most_available[dim])));
+        nodes = std::max(nodes, totals[dim] / static_cast<double>(std::max<Amount>(1, largest[dim])));
     }
     for (const auto& [cap, needed] : nodes_for) nodes = std::max(nodes, needed);
     for (const auto& [cap, needed] : nodes_for) {
@@ -58,7 +57,8 @@ class StockByKind {
     Interner<std::vector<Amount>> needs;
     std::vector<Amount> need;
     for (const ItemCount& some : stock) {
-      need.assign(request_of(some.item_type).begin(), request_of(some.item_type).end());
+      const auto request = packing_.request_of(some.item_type);
+      need.assign(request.begin(), request.end());
       for (const PerNodeCap& binding : binding_caps)
         need.push_back(std::ranges::count(packing_.rules_of(some.item_type).caps, binding.counter,
                                           &PerNodeCap::counter));
@@ -78,17 +78,12 @@ class StockByKind {
   std::vector<std::vector<ItemCount>> item_types;  // By kind.
 
  private:
-  [[nodiscard]] std::span<const Amount> request_of(Index item_type) const {
-    return compiled_.request(packing_.item_types[item_type].pod_class);
-  }
-
   const PackingProblem& packing_;
-  const Compiled& compiled_;
 };
 
 class PatternPacker {
  public:
-  PatternPacker(const PackingProblem& packing, Index site, StockByKind by_kind, RemainingLimits limits)
+  PatternPacker(const PackingProblem& packing, SiteIndex site, StockByKind by_kind, RemainingLimits limits)
       : packing_(packing),
         compiled_(packing.compiled),
         site_(site),
@@ -100,10 +95,9 @@ class PatternPacker {
     for (std::vector<ItemCount>& item_types : by_kind_.item_types) {
       std::ranges::stable_sort(item_types, {}, [&](const ItemCount& some) {
         const BinRules& rules = packing.rules_of(some.item_type);
-        return std::pair(
-            rules.caps.size(),
-            compiled_.profile_of(packing.item_types[some.item_type].pod_class).node_counts.size() -
-                rules.unseen_in.size());
+        return std::pair(rules.caps.size(),
+                         compiled_.profile_of(packing.class_of(some.item_type)).node_counts.size() -
+                             rules.unseen_in.size());
       });
     }
   }
@@ -185,7 +179,7 @@ class PatternPacker {
     if (bin.contents.empty()) return false;
     if (!is_whole)
       bin.offer =
-          best_offer(compiled_, limits_, SiteSet::only(compiled_.sites.size(), site_), open_bin.load());
+          best_offer(compiled_, limits_, SiteSet::only(compiled_.nodes.sites.size(), site_), open_bin.load());
     limits_.buy(bin.offer);
     packed_.bins.push_back(std::move(bin));
     return true;
@@ -195,7 +189,7 @@ class PatternPacker {
     int dealt = 0;
     std::size_t refused = 0;
     for (std::size_t at = item_types.size(); at-- > 0 && dealt < wanted;) {
-      const Index pod_class = packing_.item_types[item_types[at].item_type].pod_class;
+      const ClassIndex pod_class = packing_.class_of(item_types[at].item_type);
       const int fitting = open_bin.load().how_many_fit(compiled_, pod_class, compiled_.available(bin.offer),
                                                        std::min(item_types[at].pods, wanted - dealt));
       const int pods = fitting > 0 ? open_bin.allowance(pod_class, fitting).pods : 0;
@@ -215,7 +209,7 @@ class PatternPacker {
 
   const PackingProblem& packing_;
   const Compiled& compiled_;
-  Index site_;
+  SiteIndex site_;
   StockByKind by_kind_;
   RemainingLimits limits_;
   std::vector<Index> entries_;  // By container.
@@ -223,17 +217,13 @@ class PatternPacker {
   Packed packed_;
 };
 
-bool has_min_values(const Compiled& compiled, Index site) {
-  return !compiled.min_values[compiled.sites[site].pool].empty();
-}
-
 }  // namespace
 
-Packed pack_by_patterns(const PackingProblem& packing, Index site, std::span<const ItemCount> stock,
+Packed pack_by_patterns(const PackingProblem& packing, SiteIndex site, std::span<const ItemCount> stock,
                         RemainingLimits limits, Random* dive, const Deadline& deadline) {
   StockByKind by_kind(packing, site, stock);
   const bool suits =
-      !has_min_values(packing.compiled, site) && (dive != nullptr || by_kind.nodes >= kLeastNodes) &&
+      !packing.compiled.has_min_values(site) && (dive != nullptr || by_kind.nodes >= kLeastNodes) &&
       by_kind.pods <= kMostPodsInAPattern * by_kind.nodes &&
       by_kind.sort(stock, dive != nullptr
                               ? kMostKindsInADive

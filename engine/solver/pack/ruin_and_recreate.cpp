@@ -106,14 +106,14 @@ class Repacking {
   }
 
   [[nodiscard]] Offer cheapest_for(const Filler::Filling& filling, double below) {
-    SiteSet sites = compiled_.launch_sites;
+    SiteSet sites = compiled_.nodes.launch_sites;
     int rank = 0;
     for (const ItemCount& some : filling.contents) {
       const Index item_type = filler_.items()[some.item_type].item_type;
       sites &= packing_.item_types[item_type].sites;
       rank = std::max(rank, best_ranks_.rank_of(item_type));
     }
-    if (compiled_.shares_special_sites) {
+    if (compiled_.pods.share_special_sites) {
       // The load remembers the needs of pods that were swapped out.
       SiteSet needed = compiled_.no_sites();
       for (const ItemCount& some : filling.contents)
@@ -166,7 +166,7 @@ class Repacking {
         packing_.sites_to_buy(seed.item_type) & best_ranks_.sites_up_to(best_ranks_.rank_of(seed.item_type));
     int unseen = sites.count();
     int wanted = kSitesTried;
-    for (const Index site : sites) {
+    for (const SiteIndex site : sites) {
       if (std::cmp_greater_equal(random_.below(unseen--), wanted)) continue;
       --wanted;
       double value = 0;
@@ -174,8 +174,7 @@ class Repacking {
       for (const Filler::StockItem& item : filler_.items()) {
         if (item.pods == 0 || !filler_.sites_of(item).has(site)) continue;
         value += item.value * item.pods;
-        for (std::size_t dim = 0; dim < dims; ++dim)
-          inverse[dim] += static_cast<double>(compiled_.request(item.pod_class)[dim]) * item.pods;
+        add_times(inverse, compiled_.request(item.pod_class), item.pods);
       }
       double whole = 0;
       for (std::size_t dim = 0; dim < dims; ++dim)
@@ -262,7 +261,7 @@ class RuinAndRecreate {
       before.add(packing_, bin, notes_[at].value);
       // A node at a worse rank, or of a special type, must keep the pod that it is there for.
       const bool keeps_most = partly && at != chosen.front() && bin.contents.size() > kCountsReleased &&
-                              packing_.compiled.sites[packing_.site_of(bin)].rank == 0 &&
+                              packing_.compiled.site(packing_.site_of(bin)).rank == 0 &&
                               !packing_.is_special(bin);
       if (keeps_most) {
         release_some(staying.emplace_back(bin), stock);
@@ -371,18 +370,17 @@ BestRanks::BestRanks(const PackingProblem& packing, const RemainingLimits& limit
     : rationed_(packing.compiled.no_sites()) {
   const Compiled& compiled = packing.compiled;
   SiteSet so_far = compiled.no_sites();
-  for (const SiteSet& sites : compiled.sites_of_rank) up_to_.push_back(so_far |= sites);
+  for (const SiteSet& sites : compiled.nodes.sites_of_rank) up_to_.push_back(so_far |= sites);
   if (up_to_.empty()) up_to_.push_back(so_far);
   if (up_to_.size() == 1) return;
   for (const ItemType& item_type : packing.item_types) {
-    HostLoad alone(compiled);
-    alone.add(compiled, item_type.pod_class, 1);
-    const auto best = std::ranges::find_if(compiled.sites_of_rank, [&](const SiteSet& sites) {
+    const HostLoad alone(compiled, item_type.pod_class);
+    const auto best = std::ranges::find_if(compiled.nodes.sites_of_rank, [&](const SiteSet& sites) {
       return best_offer(compiled, limits, sites & item_type.sites, alone).exists();
     });
     ranks_.push_back(
-        static_cast<int>(std::min(best - compiled.sites_of_rank.begin(), std::ssize(up_to_) - 1)));
-    if (best != compiled.sites_of_rank.end() && ranks_.back() > 0)
+        static_cast<int>(std::min(best - compiled.nodes.sites_of_rank.begin(), std::ssize(up_to_) - 1)));
+    if (best != compiled.nodes.sites_of_rank.end() && ranks_.back() > 0)
       rationed_ |= item_type.sites & up_to_[ranks_.back() - 1];
   }
 }

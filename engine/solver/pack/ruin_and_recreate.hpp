@@ -19,7 +19,7 @@ class BestRanks {
   [[nodiscard]] int rank_of(Index item_type) const { return ranks_.empty() ? 0 : ranks_[item_type]; }
   [[nodiscard]] const SiteSet& sites_up_to(int rank) const { return up_to_[rank]; }
   // Whether pods went to a worse rank because the quotas of this site ran out, so that none may be freed.
-  [[nodiscard]] bool is_rationed(Index site) const { return rationed_.has(site); }
+  [[nodiscard]] bool is_rationed(SiteIndex site) const { return rationed_.has(site); }
 
  private:
   std::vector<int> ranks_;

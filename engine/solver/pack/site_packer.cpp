@@ -28,12 +28,12 @@ constexpr double kMostAboveAverage = 1.3;
 
 class SitePacker {
  public:
-  SitePacker(const PackingProblem& packing, Index site, std::span<const ItemCount> stock,
+  SitePacker(const PackingProblem& packing, SiteIndex site, std::span<const ItemCount> stock,
              RemainingLimits limits)
       : packing_(packing),
         compiled_(packing.compiled),
         site_(site),
-        only_site_(SiteSet::only(compiled_.sites.size(), site)),
+        only_site_(SiteSet::only(compiled_.nodes.sites.size(), site)),
         offerings_(compiled_.offerings_at(site)),
         limits_(std::move(limits)),
         filler_(std::in_place, packing, stock),
@@ -76,8 +76,7 @@ class SitePacker {
         seed = at;
       nodes_needed = std::max(nodes_needed, filler_->nodes_needed(at));
     }
-    HostLoad alone(compiled_);
-    alone.add(compiled_, items[seed].pod_class, 1);
+    const HostLoad alone(compiled_, items[seed].pod_class);
     const Offer smallest = best_offer(compiled_, limits_, only_site_, alone);
     if (!smallest.exists()) return give_up_on(seed);
 
@@ -255,7 +254,7 @@ class SitePacker {
 
   const PackingProblem& packing_;
   const Compiled& compiled_;
-  Index site_;
+  SiteIndex site_;
   SiteSet only_site_;
   const OfferingList& offerings_;
   RemainingLimits limits_;
@@ -274,7 +273,7 @@ class SitePacker {
 
 }  // namespace
 
-Packed pack_site(const PackingProblem& packing, Index site, std::span<const ItemCount> stock,
+Packed pack_site(const PackingProblem& packing, SiteIndex site, std::span<const ItemCount> stock,
                  RemainingLimits limits, const Deadline& deadline) {
   return SitePacker(packing, site, stock, std::move(limits)).run(deadline);
 }

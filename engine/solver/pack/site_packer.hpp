@@ -16,7 +16,8 @@ struct Packed {
 
 // Buys nodes at one site, one after the other, until the stock or a quota is used up. Before each, a tiny
 // linear program on the pods that are left says which types they need and what each resource is worth.
-[[nodiscard]] Packed pack_site(const PackingProblem& packing, Index site, std::span<const ItemCount> stock,
-                               RemainingLimits limits, const Deadline& deadline);
+[[nodiscard]] Packed pack_site(const PackingProblem& packing, SiteIndex site,
+                               std::span<const ItemCount> stock, RemainingLimits limits,
+                               const Deadline& deadline);
 
 }  // namespace nodesmith::solver

@@ -33,16 +33,11 @@ constexpr double kFirstTurnSeconds = 0.05;
 constexpr double kSecondsToPackAPod = 1e-5;  // On a slow machine.
 constexpr std::int64_t kLeastEjectionMoves = 200;
 
-std::int64_t pods_in(const std::vector<Bin>& bins) {
-  std::int64_t pods = 0;
+std::int64_t work_for(const std::vector<Bin>& bins) {
+  double pods = 0;
   for (const Bin& bin : bins) {
     for (const ItemCount& some : bin.contents) pods += some.pods;
   }
-  return pods;
-}
-
-std::int64_t round_for(const std::vector<Bin>& bins) {
-  const auto pods = static_cast<double>(pods_in(bins));
   return static_cast<std::int64_t>((kRoundWork * std::min(1.0, pods / 100)) + (kRoundWorkPerPod * pods));
 }
 
@@ -77,7 +72,7 @@ void use_gaps(const PackingProblem& packing, std::vector<Bin>& bins, const Deadl
 
 void improve_while_it_pays(const PackingProblem& packing, std::vector<Bin>& bins, Random& random,
                            const Deadline& deadline) {
-  const std::int64_t work = round_for(bins);
+  const std::int64_t work = work_for(bins);
   double cost = cost_of(packing, bins);
   int poor_rounds = 0;
   for (int round = 0; round < kMostImprovingRounds && poor_rounds < 2 && cost > 0; ++round) {
@@ -94,7 +89,7 @@ void improve_while_it_pays(const PackingProblem& packing, std::vector<Bin>& bins
 // the rest regardless, improves that, and keeps it if it has come within the quotas.
 void pack_beyond_limits(PackingProblem& packing, std::vector<Bin>& bins, std::vector<ItemCount> rest,
                         Random& random, const Deadline& deadline) {
-  if (packing.compiled.quotas.empty() || packing.compiled.sites_of_rank.size() != 1) return;
+  if (packing.compiled.nodes.quotas.empty() || packing.compiled.nodes.sites_of_rank.size() != 1) return;
   if (packing.value_of({.contents = rest}) > kMostLeftOut * cost_of(packing, bins)) return;
   std::vector<Bin> all = bins;
   const auto is_within_quotas = [&] {
@@ -110,7 +105,7 @@ void pack_beyond_limits(PackingProblem& packing, std::vector<Bin>& bins, std::ve
   RemainingLimits limits = limits_after(packing, all);
   const bool holds_all = buy_nodes(packing, all, limits, std::move(rest), std::nullopt, deadline).empty();
   for (int round = 0; holds_all && round < kMostImprovingRounds && !is_within_quotas(); ++round) {
-    improve(packing, all, round_for(all), round % 2 == 0, random, deadline);
+    improve(packing, all, work_for(all), round % 2 == 0, random, deadline);
   }
   packing.ignores_quotas = false;
   if (holds_all && is_within_quotas()) bins = std::move(all);
@@ -118,7 +113,7 @@ void pack_beyond_limits(PackingProblem& packing, std::vector<Bin>& bins, std::ve
 
 // Ruin and recreate for part of the time, and ejection search for the rest.
 void polish(const PackingProblem& packing, std::vector<Bin>& bins, Random& random, const Deadline& deadline) {
-  const std::int64_t work = round_for(bins);
+  const std::int64_t work = work_for(bins);
   const Deadline ruining = deadline.ending_in(deadline.seconds_left() * kRuinShare);
   for (int round = 0; !ruining.is_over(); ++round)
     improve(packing, bins, work, round % 2 == 0, random, ruining);
@@ -139,13 +134,8 @@ std::optional<std::vector<Bin>> dive(const PackingProblem& packing, const std::v
   }
   merge_counts(stock);
   RemainingLimits limits = limits_after(packing, fresh);
-  try {
-    if (buy_nodes(packing, fresh, limits, std::move(stock), Random(random.next()), deadline).empty())
-      return fresh;
-  } catch (const Interrupted&) {
-    return std::nullopt;
-  }
-  return std::nullopt;
+  unless_stopped([&] { stock = buy_nodes(packing, fresh, limits, stock, Random(random.next()), deadline); });
+  return stock.empty() ? std::optional(std::move(fresh)) : std::nullopt;
 }
 
 }  // namespace
@@ -159,7 +149,7 @@ PlacementState pack(PartialSolution partial, Random& random, const Deadline& dea
   if (!rest.empty()) pack_beyond_limits(packing, bins, std::move(rest), random, deadline);
   if (!deadline.is_over()) use_gaps(packing, bins, deadline);
   if (packing.compiled.effort == Effort::kSketch) {
-    improve(packing, bins, round_for(bins) / kSketchesInARound, /*worst_together=*/true, random, deadline);
+    improve(packing, bins, work_for(bins) / kSketchesInARound, /*worst_together=*/true, random, deadline);
   } else {
     improve_while_it_pays(packing, bins, random, deadline);
   }
@@ -195,13 +185,13 @@ void refine(PlacementState& best, double bound, Random& random, const Deadline& 
     const std::vector<Bin> before = bins;
     std::optional<std::vector<Bin>> fresh;
     Random for_fresh(random.next());
-    parallel_invoke([&] { polish(packing, bins, random, until(1)); },
-                    [&] {
-                      if (deadline.seconds_left() < packing_seconds || turn < packing_seconds) return;
-                      const Deadline whole_turn = until(1);
-                      fresh = dive(packing, before, for_fresh, until(0.8));
-                      if (fresh) polish(packing, *fresh, for_fresh, whole_turn);
-                    });
+    run_tasks(2, [&](std::size_t task) {
+      if (task == 0) return polish(packing, bins, random, until(1));
+      if (deadline.seconds_left() < packing_seconds || turn < packing_seconds) return;
+      const Deadline whole_turn = until(1);
+      fresh = dive(packing, before, for_fresh, until(0.8));
+      if (fresh) polish(packing, *fresh, for_fresh, whole_turn);
+    });
     if (fresh && cost_of(packing, *fresh) < cost_of(packing, bins)) bins = std::move(*fresh);
     if (cost_of(packing, bins) < cost_of(packing, before) * (1 - 1e-12)) offer(bins);
   }

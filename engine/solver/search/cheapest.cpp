@@ -30,42 +30,29 @@ bool only_price_counts(const Compiled& compiled) {
            !std::ranges::all_of(profile.node_rules, &Rule::is_hard);
   };
   return compiled.options.node_cost == 0 && compiled.options.min_values_policy == MinValuesPolicy::kStrict &&
-         compiled.sites_of_rank.size() <= 1 && !compiled.launches_affect_topology &&
-         !compiled.sites_are_a_sample &&
-         std::ranges::all_of(compiled.node_choices,
+         compiled.nodes.sites_of_rank.size() <= 1 && !compiled.topology.changed_by_launches &&
+         !compiled.nodes.sites_are_a_sample &&
+         std::ranges::all_of(compiled.pods.node_choices,
                              [](const NodeChoice& choice) { return choice.penalties.empty(); }) &&
-         std::ranges::none_of(compiled.profiles, has_preferences);
-}
-
-// For work after the first complete plan, which a stop request must not lose.
-void unless_stopped(const auto& work) {
-  try {
-    work();
-  } catch (const Interrupted&) {
-    return;
-  }
+         std::ranges::none_of(compiled.pods.profiles, has_preferences);
 }
 
 // Whether a waiting pod lacks space or quota, or may have lost its place to one of lower priority.
 bool order_matters(const PlacementState& state) {
   const Compiled& compiled = state.compiled();
-  for (Index at = 0; at < compiled.classes.size(); ++at) {
-    if (state.waiting(at) == 0 || compiled.classes[at].sites.empty()) continue;
-    const SiteSet launchable = compiled.classes[at].sites & compiled.launch_sites;
-    if (launchable.empty() || compiled.profile_of(at).priority_level + 1 < compiled.priority_levels)
-      return true;
-    for (const Index site : launchable) {
-      if (!compiled.sites[site].quotas.empty()) return true;
-    }
-  }
-  return false;
+  const auto has_quota = [&](SiteIndex site) { return !compiled.site(site).quotas.empty(); };
+  return std::ranges::any_of(state.waiting_classes(), [&](ClassIndex at) {
+    const SiteSet launchable = compiled.sites_of(at) & compiled.nodes.launch_sites;
+    return launchable.empty() || compiled.profile_of(at).priority_level + 1 < compiled.pods.priority_levels ||
+           std::ranges::any_of(launchable, has_quota);
+  });
 }
 
 class CheapestSearch {
  public:
   CheapestSearch(const Compiled& compiled, const Deadline& deadline)
       : compiled_(compiled), deadline_(deadline), random_(compiled.options.seed) {
-    for (const PodClass& pod_class : compiled.classes)
+    for (const PodClass& pod_class : compiled.pods.classes)
       placeable_pods_ += pod_class.sites.empty() ? 0 : pod_class.size;
   }
 
@@ -137,7 +124,7 @@ class CheapestSearch {
       ways.push_back({.order = ClassOrder::kSmallestFirst, .heuristics = {.spare_quotas = true}});
       ways.push_back({.order = ClassOrder::kLargestFirst, .heuristics = {.spare_quotas = true}});
     }
-    if (compiled_.launches_affect_topology)
+    if (compiled_.topology.changed_by_launches)
       ways.push_back(
           {.order = ClassOrder::kSmallestFirst, .heuristics = {.spare_quotas = true, .keep_topology = true}});
     for (const Sequencing& how : ways) {

@@ -15,10 +15,11 @@ void keep_better(std::optional<Chooser::HostChoice>& best, std::optional<Chooser
 }  // namespace
 
 HostNotes::HostNotes(const PlacementState& state) {
-  for (Index at = 0; at < state.compiled().existing.size(); ++at) promised.push_back(state.hosts()[at].load);
+  for (HostIndex at = 0; at < state.compiled().nodes.existing.size(); ++at)
+    promised.push_back(state.hosts()[at].load);
 }
 
-Chooser::Chooser(const PlacementState& state, HostNotes& notes, Index pod_class,
+Chooser::Chooser(const PlacementState& state, HostNotes& notes, ClassIndex pod_class,
                  const HeuristicOptions& heuristics, const SiteSet* within, Companion companion)
     : state_(state),
       compiled_(state.compiled()),
@@ -26,20 +27,19 @@ Chooser::Chooser(const PlacementState& state, HostNotes& notes, Index pod_class,
       pod_class_(pod_class),
       companion_(companion),
       heuristics_(heuristics),
-      alone_(compiled_) {
-  alone_.add(compiled_, pod_class, 1);
+      alone_(compiled_, pod_class) {
   if (companion.pod_class != kNone) alone_.add(compiled_, companion.pod_class, 1);
-  const std::vector<SiteSet>& partition = compiled_.partitions[compiled_.profile_of(pod_class).cells];
+  const std::vector<SiteSet>& partition = compiled_.cells_of(pod_class);
   cells_.reserve(partition.size());
   for (SiteSet sites : partition) {
-    sites &= compiled_.classes[pod_class].sites;
+    sites &= compiled_.sites_of(pod_class);
     if (within != nullptr) sites &= *within;
-    if (sites.empty() || (heuristics.keep_topology && compiled_.sites[sites.first()].affects_topology))
+    if (sites.empty() || (heuristics.keep_topology && compiled_.site(sites.first()).affects_topology))
       continue;
     SiteCell& cell = cells_.emplace_back(
         SiteCell{.sites = sites, .first_site = sites.first(), .alone = offer_alone(sites)});
     if (const FilterResult result = filter_new_node({}, cell); result.most > 0) {
-      const Site& site = compiled_.sites[cell.alone.site];
+      const Site& site = compiled_.site(cell.alone.site);
       cell.of_new_node =
           Merit{site.affects_topology, 0, result.penalty, 0, true, site.rank, 0, compiled_.price(cell.alone)};
     }
@@ -47,7 +47,7 @@ Chooser::Chooser(const PlacementState& state, HostNotes& notes, Index pod_class,
 }
 
 Offer Chooser::offer_alone(const SiteSet& sites) const {
-  for (const SiteSet& ranked : compiled_.sites_of_rank) {
+  for (const SiteSet& ranked : compiled_.nodes.sites_of_rank) {
     const Offer offer = best_offer(compiled_, state_.limits(), sites & ranked, alone_,
                                    {.spare_quotas = heuristics_.spare_quotas});
     if (offer.exists()) return offer;
@@ -62,9 +62,9 @@ FilterResult Chooser::filter_new_node(FilterResult result, const SiteCell& cell)
   return result;
 }
 
-Index Chooser::existing_host_in(SiteCell& cell) const {
-  for (Index& host = cell.next_host; host < compiled_.existing.size(); ++host) {
-    const ExistingNode& node = compiled_.existing[host];
+HostIndex Chooser::existing_host_in(SiteCell& cell) const {
+  for (HostIndex& host = cell.next_host; host < compiled_.nodes.existing.size(); ++host) {
+    const ExistingNode& node = compiled_.nodes.existing[host];
     const HostLoad& load = notes_.promised[host];
     if (!cell.sites.has(node.site) || load.how_many_fit(compiled_, pod_class_, node.available, 1) == 0)
       continue;
@@ -84,7 +84,7 @@ std::optional<Chooser::HostChoice> Chooser::best_cell() {
     Merit merit;
     const bool has_no_choice =
         cells_.size() == 1 && cell.of_new_node && cell.of_new_node->penalty == Penalty{};
-    const Index host = has_no_choice ? kNone : existing_host_in(cell);
+    const HostIndex host = has_no_choice ? kNone : existing_host_in(cell);
     if (host == kNone) {
       if (!cell.of_new_node) continue;
       merit = *cell.of_new_node;
@@ -102,30 +102,30 @@ std::optional<Chooser::HostChoice> Chooser::best_cell() {
 SiteSet Chooser::sites_like(const HostChoice& choice) const {
   SiteSet sites = cells_[choice.cell].sites;
   for (const SiteCell& cell : cells_) {
-    const Index site = cell.first_site;
+    const SiteIndex site = cell.first_site;
     FilterResult result = state_.filter_site(pod_class_, site);
     if (cell.alone.exists()) result = filter_new_node(result, cell);
-    const bool is_as_safe = choice.merit.affects_topology || !compiled_.sites[site].affects_topology;
+    const bool is_as_safe = choice.merit.affects_topology || !compiled_.site(site).affects_topology;
     if (result.most > 0 && result.penalty <= choice.merit.penalty && is_as_safe) sites |= cell.sites;
   }
   return sites;
 }
 
-bool Chooser::admits_companion(Index site, HostLoad with_ours) const {
+bool Chooser::admits_companion(SiteIndex site, HostLoad with_ours) const {
   with_ours.add(compiled_, pod_class_, 1);
   FilterResult result;
   state_.filter_node(companion_.pod_class, site, with_ours, result);
   return result.most > 0 && (!companion_.keeps_preferences || result.penalty == Penalty{});
 }
 
-bool Chooser::holds_expected(Index host, const SiteSet& sites) const {
+bool Chooser::holds_expected(HostIndex host, const SiteSet& sites) const {
   if (expected_.empty()) return true;
   const HostState* node = host == kNone ? nullptr : &state_.hosts()[host];
   HostLoad all = node == nullptr ? HostLoad(compiled_) : node->load;
   for (const auto& [pod_class, pods] : expected_) all.add(compiled_, pod_class, pods);
   if (node != nullptr && !node->is_new()) {
     const auto may_go_there = [&](const ClassCount& some) {
-      return compiled_.classes[some.pod_class].sites.has(node->site);
+      return compiled_.sites_of(some.pod_class).has(node->site);
     };
     return fits(all.used(), state_.available(host)) && std::ranges::all_of(expected_, may_go_there);
   }
@@ -139,9 +139,9 @@ std::optional<Chooser::HostChoice> Chooser::launch_in(Index cell_index, const Fi
   if (result.most == 0 ||
       (companion_.pod_class != kNone && !admits_companion(cell.alone.site, HostLoad(compiled_))))
     return std::nullopt;
-  const Site& site = compiled_.sites[cell.alone.site];
+  const Site& site = compiled_.site(cell.alone.site);
   const double strain = heuristics_.spare_quotas ? state_.limits().strain(cell.alone) : 0;
-  SiteSet sites = cell.sites & compiled_.sites_of_rank[site.rank];
+  SiteSet sites = cell.sites & compiled_.nodes.sites_of_rank[site.rank];
   const int shortage = holds_expected(kNone, sites) ? 0 : 1;
   return HostChoice{.merit = {site.affects_topology, shortage, result.penalty, result.overshoot, true,
                               site.rank, strain, compiled_.cost(cell.alone)},
@@ -150,7 +150,7 @@ std::optional<Chooser::HostChoice> Chooser::launch_in(Index cell_index, const Fi
                     .sites = std::move(sites)};
 }
 
-std::optional<Chooser::HostChoice> Chooser::join(Index cell_index, Index host_index,
+std::optional<Chooser::HostChoice> Chooser::join(Index cell_index, HostIndex host_index,
                                                  const FilterResult& of_site) {
   const HostState& host = state_.hosts()[host_index];
   const SiteSet& cell = cells_[cell_index].sites;
@@ -188,7 +188,7 @@ std::optional<Chooser::HostChoice> Chooser::join(Index cell_index, Index host_in
                             {.returned = host.offer, .spare_quotas = heuristics_.spare_quotas});
   failed_growths = choice.offer.exists() ? 0 : failed_growths + 1;
   if (!choice.offer.exists()) return std::nullopt;
-  choice.merit.rank = compiled_.sites[host.site].rank;
+  choice.merit.rank = compiled_.site(host.site).rank;
   choice.merit.strain =
       heuristics_.spare_quotas ? limits.strain(choice.offer) - limits.strain(host.offer) - 1e-12 : 0;
   choice.merit.cost = compiled_.price(choice.offer) - compiled_.price(host.offer) - 1e-12;
@@ -204,15 +204,15 @@ std::optional<Chooser::HostChoice> Chooser::best_host_in(Index cell_index) {
   const auto loses_nothing = [&](const std::optional<HostChoice>& choice) {
     return choice && choice->merit.penalty == of_site.penalty && choice->merit.shortage == 0;
   };
-  const auto hosts = static_cast<Index>(state_.hosts().size());
+  const auto hosts = state_.hosts().next_index();
   for (; cell.next_host < hosts; ++cell.next_host) {
     std::optional<HostChoice> choice = join(cell_index, cell.next_host, of_site);
     if (loses_nothing(choice) && (!best || choice->merit < best->merit)) return choice;
   }
   // The hosts that were passed over count again if a preference must be given up, or nothing else is left.
   const bool may_fit = !expected_.empty() || !compiled_.profile_of(pod_class_).node_rules.empty() ||
-                       !compiled_.sites[cell.first_site].quotas.empty();
-  for (Index host = 0; may_fit && !loses_nothing(best) && host < hosts; ++host)
+                       !compiled_.site(cell.first_site).quotas.empty();
+  for (HostIndex host = 0; may_fit && !loses_nothing(best) && host < hosts; ++host)
     keep_better(best, join(cell_index, host, of_site));
   return best;
 }
@@ -223,7 +223,7 @@ std::optional<Chooser::HostChoice> Chooser::best_host() {
   return best;
 }
 
-void Chooser::reconsider(Index host) {
+void Chooser::reconsider(HostIndex host) {
   for (SiteCell& cell : cells_) cell.next_host = std::min(cell.next_host, host);
 }
 

@@ -20,20 +20,20 @@ struct HeuristicOptions {
 struct HostNotes {
   explicit HostNotes(const PlacementState& state);
 
-  std::vector<HostLoad>
-      promised;  // For each existing node: its load, with the reserved pods that may get it.
-  std::vector<int> failed_growths;  // For each host, in a row.
+  // For each existing node: its load, with the reserved pods that may get it.
+  IndexedVector<HostIndex, HostLoad> promised;
+  IndexedVector<HostIndex, int> failed_growths;  // For each host, in a row.
 };
 
 // So many pods of a class.
 struct ClassCount {
-  Index pod_class = kNone;
+  ClassIndex pod_class = kNone;
   int pods = 0;
 };
 
 // A pod that is to join each of a chooser's pods on its node.
 struct Companion {
-  Index pod_class = kNone;
+  ClassIndex pod_class = kNone;
   bool keeps_preferences = false;  // It must meet all of its preferences about the pods of that node.
 };
 
@@ -57,21 +57,21 @@ class Chooser {
   struct HostChoice {
     Merit merit;
     Index cell = kNone;
-    int most = 0;        // How many pods may go there in a row.
-    Index host = kNone;  // None: a new node.
-    Offer offer;         // To launch, or to change the host to.
-    SiteSet sites;       // That the node may then have.
+    int most = 0;            // How many pods may go there in a row.
+    HostIndex host = kNone;  // None: a new node.
+    Offer offer;             // To launch, or to change the host to.
+    SiteSet sites;           // That the node may then have.
   };
   struct SiteCell {
     SiteSet sites;
-    Index first_site = kNone;
+    SiteIndex first_site = kNone;
     Offer alone;                       // The best offer for one pod.
     std::optional<Merit> of_new_node;  // Of that node, before the rules on domains.
-    Index next_host = 0;
+    HostIndex next_host = 0;
   };
 
-  Chooser(const PlacementState& state, HostNotes& notes, Index pod_class, const HeuristicOptions& heuristics,
-          const SiteSet* within = nullptr, Companion companion = {});
+  Chooser(const PlacementState& state, HostNotes& notes, ClassIndex pod_class,
+          const HeuristicOptions& heuristics, const SiteSet* within = nullptr, Companion companion = {});
 
   [[nodiscard]] const std::vector<SiteCell>& cells() const { return cells_; }
 
@@ -83,24 +83,24 @@ class Chooser {
   // The pods that will have to be on the node of the next one, itself among them. Empty: no others.
   void expect(std::vector<ClassCount> pods) { expected_ = std::move(pods); }
   // The host has gained a pod that ours may have waited for.
-  void reconsider(Index host);
+  void reconsider(HostIndex host);
 
  private:
   [[nodiscard]] Offer offer_alone(const SiteSet& sites) const;
   [[nodiscard]] FilterResult filter_new_node(FilterResult result, const SiteCell& cell) const;
   [[nodiscard]] std::optional<HostChoice> launch_in(Index cell_index, const FilterResult& of_site) const;
-  [[nodiscard]] std::optional<HostChoice> join(Index cell_index, Index host_index,
+  [[nodiscard]] std::optional<HostChoice> join(Index cell_index, HostIndex host_index,
                                                const FilterResult& of_site);
   [[nodiscard]] std::optional<HostChoice> best_host_in(Index cell_index);
-  [[nodiscard]] bool admits_companion(Index site, HostLoad with_ours) const;
+  [[nodiscard]] bool admits_companion(SiteIndex site, HostLoad with_ours) const;
   // With no host, for a new node.
-  [[nodiscard]] bool holds_expected(Index host, const SiteSet& sites) const;
-  [[nodiscard]] Index existing_host_in(SiteCell& cell) const;
+  [[nodiscard]] bool holds_expected(HostIndex host, const SiteSet& sites) const;
+  [[nodiscard]] HostIndex existing_host_in(SiteCell& cell) const;
 
   const PlacementState& state_;
   const Compiled& compiled_;
   HostNotes& notes_;
-  Index pod_class_;
+  ClassIndex pod_class_;
   Companion companion_;
   std::vector<ClassCount> expected_;
   HeuristicOptions heuristics_;

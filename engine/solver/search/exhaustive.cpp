@@ -12,7 +12,7 @@ constexpr std::int64_t kMostStepsForOrders = 5'000;
 
 class Exhaustive {
  public:
-  Exhaustive(PlacementState& best, std::int64_t effort, const Deadline& deadline, Index focus)
+  Exhaustive(PlacementState& best, std::int64_t effort, const Deadline& deadline, ClassIndex focus)
       : compiled_(best.compiled()),
         best_(best),
         to_beat_(best.score()),
@@ -21,7 +21,7 @@ class Exhaustive {
         counts_(compiled_),
         full_limits_(compiled_),
         hosts_(counts_.hosts()),
-        so_far_{.unplaced = std::vector<int>(compiled_.priority_levels)} {
+        so_far_{.unplaced = std::vector<int>(compiled_.pods.priority_levels)} {
     list_pods(focus);
     hosts_.reserve(hosts_.size() + pods_.size());
   }
@@ -34,21 +34,21 @@ class Exhaustive {
  private:
   // Where one pod goes. HostState kNone: nowhere.
   struct PodAssignment {
-    Index host = 0;
+    HostIndex host = 0;
     Index cell = 0;
 
     auto operator<=>(const PodAssignment&) const = default;
   };
 
-  void list_pods(Index focus) {
-    const auto to_place = [&](Index at) {
-      return compiled_.classes[at].size - (focus == kNone || at == focus ? 0 : best_.waiting(at));
+  void list_pods(ClassIndex focus) {
+    const auto to_place = [&](ClassIndex at) {
+      return compiled_.pods.classes[at].size - (focus == kNone || at == focus ? 0 : best_.waiting(at));
     };
-    std::vector<Index> classes;
-    cells_.resize(compiled_.classes.size());
-    for (Index at = 0; at < compiled_.classes.size(); ++at) {
-      const PodClass& pod_class = compiled_.classes[at];
-      for (const SiteSet& cell : compiled_.partitions[compiled_.profile_of(at).cells]) {
+    std::vector<ClassIndex> classes;
+    cells_.resize(compiled_.pods.classes.size());
+    for (ClassIndex at = 0; at < compiled_.pods.classes.size(); ++at) {
+      const PodClass& pod_class = compiled_.pods.classes[at];
+      for (const SiteSet& cell : compiled_.cells_of(at)) {
         if (cell.intersects(pod_class.sites)) cells_[at].push_back(cell & pod_class.sites);
       }
       std::ranges::stable_sort(cells_[at], {}, [&](const SiteSet& cell) {
@@ -64,17 +64,17 @@ class Exhaustive {
     }
     // Pods with rules first: where they cannot all be placed, that shows before the others multiply the
     // cases.
-    std::ranges::stable_sort(classes, {}, [&](Index at) {
+    std::ranges::stable_sort(classes, {}, [&](ClassIndex at) {
       const Profile& profile = compiled_.profile_of(at);
       return std::tuple(profile.priority_level, at != focus,
                         profile.domain_rules.empty() && profile.node_rules.empty(),
-                        -compiled_.classes[at].bulk);
+                        -compiled_.pods.classes[at].bulk);
     });
-    for (const Index at : classes) pods_.insert(pods_.end(), to_place(at), at);
+    for (const ClassIndex at : classes) pods_.insert(pods_.end(), to_place(at), at);
     decisions_.resize(pods_.size());
   }
 
-  [[nodiscard]] Penalty least_penalty(Index pod_class) const {
+  [[nodiscard]] Penalty least_penalty(ClassIndex pod_class) const {
     return compiled_.choice_of(pod_class).penalty_at(cells_[pod_class].front().first());
   }
 
@@ -89,14 +89,14 @@ class Exhaustive {
   void branch(std::size_t depth) {
     if (!goes_on()) return;
     if (depth == pods_.size())
-      return choose_offers(static_cast<Index>(compiled_.existing.size()), RemainingLimits(compiled_));
-    const Index pod_class = pods_[depth];
+      return choose_offers(compiled_.nodes.existing.next_index(), RemainingLimits(compiled_));
+    const ClassIndex pod_class = pods_[depth];
     // Pods of one class are alike, so their decisions may as well come in order.
     const PodAssignment least =
         depth > 0 && pods_[depth - 1] == pod_class ? decisions_[depth - 1] : PodAssignment{};
-    const auto hosts = static_cast<Index>(hosts_.size());
+    const auto hosts = hosts_.next_index();
     effort_ -= hosts / 16;
-    for (Index host = least.host; host <= hosts; ++host) {
+    for (HostIndex host = least.host; host <= hosts; ++host) {
       for (Index cell = 0; cell < cells_[pod_class].size(); ++cell) {
         if (host < hosts) {
           try_host(depth, {host, cell});
@@ -123,11 +123,11 @@ class Exhaustive {
       return;
     opened_by_.resize(decision.host + 1, kNone);
     opened_by_[decision.host] = pods_[depth];
-    hosts_.push_back({.sites = compiled_.launch_sites, .load = HostLoad(compiled_)});
+    hosts_.push_back({.sites = compiled_.nodes.launch_sites, .load = HostLoad(compiled_)});
     ++so_far_.new_nodes;
     // Daemons that count beyond their node make a site affect topology, and such a site is a cell of its own.
-    const Index site = cells_[pods_[depth]][decision.cell].first();
-    const int with_daemons = compiled_.sites[site].affects_topology ? 1 : 0;
+    const SiteIndex site = cells_[pods_[depth]][decision.cell].first();
+    const int with_daemons = compiled_.site(site).affects_topology ? 1 : 0;
     counts_.reserve_daemons(site, with_daemons);
     if (with_daemons == 0 || none_is_repelled(depth)) try_host(depth, decision);
     counts_.reserve_daemons(site, -with_daemons);
@@ -139,10 +139,10 @@ class Exhaustive {
   [[nodiscard]] bool none_is_repelled(std::size_t depth) const {
     for (std::size_t at = 0; at < depth; ++at) {
       if (decisions_[at].host == kNone) continue;
-      const Index site = cells_[pods_[at]][decisions_[at].cell].first();
+      const SiteIndex site = cells_[pods_[at]][decisions_[at].cell].first();
       for (const Rule& rule : compiled_.profile_of(pods_[at]).domain_rules) {
         const bool repels = rule.source == RuleSource::kAntiAffinity || rule.source == RuleSource::kRepelled;
-        const Index domain = compiled_.domain_of(site, compiled_.counters[rule.counter]);
+        const Index domain = compiled_.domain_of(site, compiled_.counter(rule.counter));
         if (repels && rule.is_hard() && domain != Vocabulary::kAbsent &&
             counts_.count(rule.counter, domain) > rule.limit)
           return false;
@@ -152,14 +152,14 @@ class Exhaustive {
   }
 
   void try_host(std::size_t depth, PodAssignment decision) {
-    const Index pod_class = pods_[depth];
+    const ClassIndex pod_class = pods_[depth];
     const SiteSet& cell = cells_[pod_class][decision.cell];
     HostState& host = hosts_[decision.host];
-    const bool is_new = decision.host >= compiled_.existing.size();
+    const bool is_new = decision.host >= compiled_.nodes.existing.size();
     if (is_new ? !host.sites.intersects(cell) : !cell.has(host.site)) return;
     if (!counts_.may_ever_take(pod_class, cell.first(), host.load)) return;
-    if (!is_new &&
-        host.load.how_many_fit(compiled_, pod_class, compiled_.existing[decision.host].available, 1) == 0)
+    if (!is_new && host.load.how_many_fit(compiled_, pod_class,
+                                          compiled_.nodes.existing[decision.host].available, 1) == 0)
       return;
 
     const HostState before = host;
@@ -193,7 +193,7 @@ class Exhaustive {
   // The last pod of this class in its domain sees the class's others there, and the running pods. The
   // emptiest domain can at most gain its share of the pods that are undecided.
   [[nodiscard]] bool spreads_may_hold(std::size_t depth) const {
-    const Index pod_class = pods_[depth];
+    const ClassIndex pod_class = pods_[depth];
     const Profile& profile = compiled_.profile_of(pod_class);
     const auto twins_where = [&](const auto& is_same) {
       int twins = 0;
@@ -205,21 +205,22 @@ class Exhaustive {
     if (const int most = most_on_a_node(compiled_, pod_class);
         most < kUnlimited && twins_where([&](PodAssignment other) { return other.host == own.host; }) > most)
       return false;
-    for (std::size_t at = 0; at < profile.domain_rules.size() && !compiled_.launches_affect_topology; ++at) {
+    for (std::size_t at = 0; at < profile.domain_rules.size() && !compiled_.topology.changed_by_launches;
+         ++at) {
       const Rule& rule = profile.domain_rules[at];
       if (!rule.is_hard() || rule.test != Rule::Test::kSkew || !rule.self) continue;
-      const TopologyCounter& counter = compiled_.counters[rule.counter];
+      const TopologyCounter& counter = compiled_.counter(rule.counter);
       const auto domain_at = [&](PodAssignment decision) {
         return compiled_.domain_of(cells_[pod_class][decision.cell].first(), counter);
       };
-      const int level = compiled_.running_counts[counter.offset + domain_at(own)] - rule.limit +
+      const int level = compiled_.topology.running_counts[counter.offset + domain_at(own)] - rule.limit +
                         twins_where([&](PodAssignment other) { return domain_at(other) == domain_at(own); });
       int spare = 0;
-      for (const Index later : std::span(pods_).subspan(depth + 1)) {
+      for (const ClassIndex later : std::span(pods_).subspan(depth + 1)) {
         spare +=
             static_cast<int>(std::ranges::count(compiled_.profile_of(later).domain_counts, rule.counter));
       }
-      for (const Index domain : compiled_.spread_domains[compiled_.classes[pod_class].domains][at]) {
+      for (const Index domain : compiled_.sure_domains(pod_class, at)) {
         spare -= std::max(0, level - counts_.count(rule.counter, domain));
       }
       if (spare < 0) return false;
@@ -228,7 +229,7 @@ class Exhaustive {
   }
 
   // Each new node has its cheapest offer. Quotas, ranks and special types can make another one right.
-  void choose_offers(Index at, const RemainingLimits& limits) {
+  void choose_offers(HostIndex at, const RemainingLimits& limits) {
     if (!goes_on()) return;
     if (at == hosts_.size()) return try_orders();
     const Offer cheapest = hosts_[at].offer;
@@ -238,7 +239,7 @@ class Exhaustive {
       RemainingLimits left = limits;
       left.buy(hosts_[at].offer = offer);
       so_far_.cost += extra_cost;
-      choose_offers(at + 1, left);
+      choose_offers(HostIndex(at + 1), left);
       so_far_.cost -= extra_cost;
     }
     hosts_[at].offer = cheapest;
@@ -247,12 +248,13 @@ class Exhaustive {
   // Cheapest first, and without those that an earlier one of the same rank matches in what it takes of
   // quotas.
   [[nodiscard]] std::vector<Offer> offers_for(const HostState& host, const RemainingLimits& limits) const {
-    if (compiled_.quotas.empty() && compiled_.sites_of_rank.size() == 1 && !compiled_.shares_special_sites)
+    if (compiled_.nodes.quotas.empty() && compiled_.nodes.sites_of_rank.size() == 1 &&
+        !compiled_.pods.share_special_sites)
       return {host.offer};
     std::vector<Offer> all;
-    for (const Index site : host.sites) {
+    for (const SiteIndex site : host.sites) {
       if (host.load.is_unneeded(compiled_, site)) continue;
-      const bool is_rationed = !compiled_.sites[site].quotas.empty();
+      const bool is_rationed = !compiled_.site(site).quotas.empty();
       for (const Index entry : compiled_.offerings_at(site).frontier) {
         if (!fits(host.load.used(), compiled_.available({site, entry})) || !limits.affords({site, entry}))
           continue;
@@ -264,7 +266,7 @@ class Exhaustive {
     std::vector<Offer> kept;
     for (const Offer offer : all) {
       const auto matches = [&](Offer other) {
-        return compiled_.sites[other.site].rank == compiled_.sites[offer.site].rank &&
+        return compiled_.site(other.site).rank == compiled_.site(offer.site).rank &&
                limits.takes_no_more(other, offer);
       };
       if (std::ranges::none_of(kept, matches)) kept.push_back(offer);
@@ -274,9 +276,9 @@ class Exhaustive {
 
   void try_orders() {
     PlacementState start(compiled_);
-    for (const HostState& host : std::span(hosts_).subspan(compiled_.existing.size()))
+    for (const HostState& host : std::span(hosts_).subspan(compiled_.nodes.existing.size()))
       start.launch(host.offer, host.sites);
-    effort_ -= 4 + (std::ssize(compiled_.existing) / 2);
+    effort_ -= 4 + (std::ssize(compiled_.nodes.existing) / 2);
     std::vector<PlacementStep> steps;
     for (std::size_t at = 0; at < pods_.size(); ++at) {
       if (decisions_[at].host != kNone) steps.push_back({pods_[at], decisions_[at].host, 1});
@@ -301,12 +303,12 @@ class Exhaustive {
   const Deadline& deadline_;
   PlacementState counts_;  // Only its counters are used.
   RemainingLimits full_limits_;
-  std::vector<HostState> hosts_;
+  IndexedVector<HostIndex, HostState> hosts_;
   Score so_far_;
-  std::vector<std::vector<SiteSet>> cells_;  // By class, the least penalty first.
-  std::vector<Index> pods_;                  // The class of each.
+  IndexedVector<ClassIndex, std::vector<SiteSet>> cells_;  // The least penalty first.
+  std::vector<ClassIndex> pods_;                           // The class of each.
   std::vector<PodAssignment> decisions_;
-  std::vector<Index> opened_by_ = std::vector<Index>(compiled_.existing.size(), kNone);
+  std::vector<ClassIndex> opened_by_ = std::vector<ClassIndex>(compiled_.nodes.existing.size());
 };
 
 }  // namespace
@@ -316,8 +318,8 @@ bool search_exhaustively(PlacementState& best, std::int64_t steps, const Deadlin
 }
 
 void search_for_each_waiting_class(PlacementState& best, std::int64_t steps, const Deadline& deadline) {
-  for (Index at = 0; at < best.compiled().classes.size(); ++at) {
-    if (best.waiting(at) > 0 && !best.compiled().classes[at].sites.empty())
+  for (ClassIndex at = 0; at < best.compiled().pods.classes.size(); ++at) {
+    if (best.waiting(at) > 0 && !best.compiled().sites_of(at).empty())
       Exhaustive(best, steps, deadline, at).run();
   }
 }

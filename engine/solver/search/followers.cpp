@@ -10,34 +10,30 @@ constexpr std::size_t kMostClassesOnANode = 64;
 
 }  // namespace
 
-Followers::Followers(const PlacementState& state, std::span<const Index> waiting_classes) : state_(&state) {
+Followers::Followers(const PlacementState& state, std::span<const ClassIndex> waiting_classes)
+    : state_(&state) {
   const Compiled& compiled = state.compiled();
-  for (const Index at : waiting_classes) {
-    for (const Rule& rule : compiled.profile_of(at).domain_rules) {
+  for (const ClassIndex at : waiting_classes) {
+    compiled.profile_of(at).for_each_rule([&](const Rule& rule) {
       if (rule.test == Rule::Test::kNear) counters_.try_emplace(rule.counter);
-    }
-    for (const Rule& rule : compiled.profile_of(at).node_rules) {
-      if (rule.test == Rule::Test::kNear) counters_.try_emplace(rule.counter);
-      if (rule.needs_neighbour()) counters_[rule.counter].on_same_node.push_back(at);
-    }
+      if (rule.needs_neighbour() && compiled.counter(rule.counter).is_per_node())
+        counters_[rule.counter].on_same_node.push_back(at);
+    });
   }
-  for (const Index at : counters_.empty() ? std::span<const Index>() : waiting_classes) {
-    const Profile& profile = compiled.profile_of(at);
-    for (const std::vector<Index>* counts : {&profile.node_counts, &profile.domain_counts}) {
-      for (const Index counter : *counts) {
-        if (const auto known = counters_.find(counter); known != counters_.end())
-          known->second.targets.push_back(at);
-      }
-    }
+  for (const ClassIndex at : counters_.empty() ? std::span<const ClassIndex>() : waiting_classes) {
+    compiled.profile_of(at).for_each_count([&](CounterIndex counter) {
+      if (const auto known = counters_.find(counter); known != counters_.end())
+        known->second.targets.push_back(at);
+    });
   }
 }
 
 // Pods that follow only each other can start just one group, so that one takes them all.
 void Followers::add_shares(const OfCounter& counter, int target_pods, std::vector<ClassCount>& pods) const {
   std::int64_t targets = 0;
-  for (const Index target : counter.targets)
+  for (const ClassIndex target : counter.targets)
     targets += std::ranges::binary_search(counter.on_same_node, target) ? 0 : state_->waiting(target);
-  for (const Index follower : counter.on_same_node) {
+  for (const ClassIndex follower : counter.on_same_node) {
     const std::int64_t waiting = state_->waiting(follower);
     const std::int64_t due = targets == 0 ? waiting : ((waiting * target_pods) + targets - 1) / targets;
     const auto share = static_cast<int>(
@@ -50,11 +46,11 @@ void Followers::add_shares(const OfCounter& counter, int target_pods, std::vecto
   }
 }
 
-std::vector<ClassCount> Followers::sharing_node_with(Index pod_class) const {
+std::vector<ClassCount> Followers::sharing_node_with(ClassIndex pod_class) const {
   if (counters_.empty()) return {};
   std::vector<ClassCount> pods{{pod_class, 1}};
   for (std::size_t at = 0; at < pods.size(); ++at) {
-    for (const Index counter : state_->compiled().profile_of(pods[at].pod_class).node_counts) {
+    for (const CounterIndex counter : state_->compiled().profile_of(pods[at].pod_class).node_counts) {
       const auto known = counters_.find(counter);
       if (known != counters_.end() && !known->second.on_same_node.empty())
         add_shares(known->second, pods[at].pods, pods);

@@ -11,28 +11,28 @@ namespace nodesmith::solver {
 // rule's counter. A class may be both.
 class Followers {
  public:
-  Followers(const PlacementState& state, std::span<const Index> waiting_classes);
+  Followers(const PlacementState& state, std::span<const ClassIndex> waiting_classes);
 
   [[nodiscard]] bool empty() const { return counters_.empty(); }
-  [[nodiscard]] bool is_followed(Index counter) const { return counters_.contains(counter); }
-  [[nodiscard]] const std::vector<Index>& targets_in(Index counter) const {
+  [[nodiscard]] bool is_followed(CounterIndex counter) const { return counters_.contains(counter); }
+  [[nodiscard]] const std::vector<ClassIndex>& targets_in(CounterIndex counter) const {
     return counters_.at(counter).targets;
   }
 
   // One pod of the class, and its share of the waiting pods that must be on the node of such a pod, and of
   // those that must be with them. Empty if there are no such pods.
-  [[nodiscard]] std::vector<ClassCount> sharing_node_with(Index pod_class) const;
+  [[nodiscard]] std::vector<ClassCount> sharing_node_with(ClassIndex pod_class) const;
 
  private:
   struct OfCounter {
-    std::vector<Index> targets;
-    std::vector<Index> on_same_node;  // The followers by a hard rule on the hostname. Sorted.
+    std::vector<ClassIndex> targets;
+    std::vector<ClassIndex> on_same_node;  // The followers by a hard rule on the hostname. Sorted.
   };
 
   void add_shares(const OfCounter& counter, int target_pods, std::vector<ClassCount>& pods) const;
 
   const PlacementState* state_;
-  std::unordered_map<Index, OfCounter> counters_;
+  std::unordered_map<CounterIndex, OfCounter> counters_;
 };
 
 }  // namespace nodesmith::solver

@@ -7,16 +7,13 @@ namespace nodesmith::solver {
 namespace {
 
 // The counters of the keep-apart rules of the classes that pass the test.
-std::set<Index> counters_of(const Compiled& compiled, const auto& passes) {
-  std::set<Index> counters;
-  for (Index at = 0; at < compiled.classes.size(); ++at) {
+std::set<CounterIndex> counters_of(const Compiled& compiled, const auto& passes) {
+  std::set<CounterIndex> counters;
+  for (ClassIndex at = 0; at < compiled.pods.classes.size(); ++at) {
     if (!passes(at)) continue;
-    const Profile& profile = compiled.profile_of(at);
-    for (const std::vector<Rule>* rules : {&profile.node_rules, &profile.domain_rules}) {
-      for (const Rule& rule : *rules) {
-        if (rule.source == RuleSource::kKeepApart) counters.insert(rule.counter);
-      }
-    }
+    compiled.profile_of(at).for_each_rule([&](const Rule& rule) {
+      if (rule.source == RuleSource::kKeepApart) counters.insert(rule.counter);
+    });
   }
   return counters;
 }
@@ -25,21 +22,19 @@ std::set<Index> counters_of(const Compiled& compiled, const auto& passes) {
 SiteSet contested_sites(const PlacementState& state) {
   const Compiled& compiled = state.compiled();
   SiteSet sites = compiled.no_sites();
-  for (Index at = 0; at < compiled.classes.size(); ++at) {
-    if (state.waiting(at) > 0) sites |= compiled.classes[at].sites;
-  }
-  for (const SiteSet& of_pool : compiled.sites_of_pool) {
+  for (const ClassIndex at : state.waiting_classes()) sites |= compiled.sites_of(at);
+  for (const SiteSet& of_pool : compiled.nodes.sites_of_pool) {
     if (sites.intersects(of_pool)) sites |= of_pool;
   }
   return sites;
 }
 
 // Those rules come last in a profile, so no other changes its position.
-Compiled without_rules_on(Compiled compiled, const std::set<Index>& counters) {
+Compiled without_rules_on(Compiled compiled, const std::set<CounterIndex>& counters) {
   const auto goes = [&](const Rule& rule) {
     return rule.source == RuleSource::kKeepApart && counters.contains(rule.counter);
   };
-  for (Profile& profile : compiled.profiles) {
+  for (Profile& profile : compiled.pods.profiles) {
     std::erase_if(profile.node_rules, goes);
     std::erase_if(profile.domain_rules, goes);
   }
@@ -56,7 +51,7 @@ void put_pods_before_keeping_apart(SolvedProblem& best, Shortcuts shortcuts,
   const PlacementState& state = best.solution.state;
   const SiteSet contested = contested_sites(state);
   if (contested.empty()) return;
-  const std::set<Index> all = counters_of(compiled, [](Index) { return true; });
+  const std::set<CounterIndex> all = counters_of(compiled, [](Index) { return true; });
   if (all.empty()) return;
 
   SolveOptions together = compiled.options;
@@ -64,11 +59,12 @@ void put_pods_before_keeping_apart(SolvedProblem& best, Shortcuts shortcuts,
   SolvedProblem plain = search(compile(*compiled.problem, together, shortcuts));
   if (unplaced(best) <= unplaced(plain)) return;
 
-  const std::set<Index> of_waiting = counters_of(compiled, [&](Index at) { return state.waiting(at) > 0; });
-  const std::set<Index> of_rivals =
-      counters_of(compiled, [&](Index at) { return compiled.classes[at].sites.intersects(contested); });
+  const std::set<CounterIndex> of_waiting =
+      counters_of(compiled, [&](ClassIndex at) { return state.waiting(at) > 0; });
+  const std::set<CounterIndex> of_rivals =
+      counters_of(compiled, [&](ClassIndex at) { return compiled.sites_of(at).intersects(contested); });
   std::size_t tried = 0;
-  for (const std::set<Index>* given_up : {&of_waiting, &of_rivals}) {
+  for (const std::set<CounterIndex>* given_up : {&of_waiting, &of_rivals}) {
     if (std::exchange(tried, given_up->size()) == given_up->size() || *given_up == all) continue;
     SolvedProblem partly = search(without_rules_on(compiled, *given_up));
     if (unplaced(partly) > unplaced(plain)) continue;

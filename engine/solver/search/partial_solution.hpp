@@ -10,14 +10,14 @@ namespace nodesmith::solver {
 // The packer's items: pods of one class whose domains are settled. Any node at these sites will do for them,
 // as far as the rules between nodes go, so they can be packed with no regard to those rules.
 struct ItemType {
-  Index pod_class = kNone;
+  ClassIndex pod_class = kNone;
   SiteSet sites;
 };
 
 // A step whose pods have a host, or else belong to an item type.
 struct PlannedStep {
-  Index pod_class = kNone;
-  Index host = kNone;
+  ClassIndex pod_class = kNone;
+  HostIndex host = kNone;
   Index item_type = kNone;
   int pods = 0;
 };

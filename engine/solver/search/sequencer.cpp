@@ -16,25 +16,6 @@ bool needs_neighbour(const std::vector<Rule>& rules) {
   return std::ranges::count(rules, Rule::Test::kNear, &Rule::test) > 0;
 }
 
-void for_each_rule(const Profile& profile, const auto& visit) {
-  for (const Rule& rule : profile.node_rules) visit(rule);
-  for (const Rule& rule : profile.domain_rules) visit(rule);
-}
-
-void for_each_count(const Profile& profile, const auto& visit) {
-  for (const Index counter : profile.node_counts) visit(counter);
-  for (const Index counter : profile.domain_counts) visit(counter);
-}
-
-// Those that some node could take.
-std::vector<Index> waiting_classes(const PlacementState& state) {
-  std::vector<Index> classes;
-  for (Index at = 0; at < state.compiled().classes.size(); ++at) {
-    if (state.waiting(at) > 0 && !state.compiled().classes[at].sites.empty()) classes.push_back(at);
-  }
-  return classes;
-}
-
 class Sequencer {
  public:
   Sequencer(PlacementState start, const Sequencing& how, const Deadline& deadline)
@@ -44,19 +25,19 @@ class Sequencer {
         how_(how),
         deadline_(deadline),
         notes_(state_),
-        classes_(waiting_classes(state_)),
+        classes_(state_.waiting_classes()),
         followers_(state_, classes_),
-        readers_(compiled_.counters.size()),
-        progress_of_(compiled_.classes.size()) {}
+        readers_(compiled_.topology.counters.size()),
+        progress_of_(compiled_.pods.classes.size()) {}
 
   PartialSolution run() && {
-    for (const Index pod_class : classes_) count_readers(pod_class, 1);
+    for (const ClassIndex pod_class : classes_) count_readers(pod_class, 1);
     sort_classes();
     for (std::int64_t before = -1; before < state_.placed() && !classes_.empty();) {
       before = state_.placed();
-      for (const Index pod_class : classes_) run_with_expected(pod_class);
-      std::erase_if(classes_, [&](Index pod_class) {
-        return state_.waiting(pod_class) == 0 || !may_unblock(pod_class);
+      for (const ClassIndex pod_class : classes_) run_with_expected(pod_class);
+      std::erase_if(classes_, [&](ClassIndex pod_class) {
+        return state_.waiting(pod_class) == 0 || !may_unblock(compiled_, pod_class);
       });
     }
     return std::move(partial_);
@@ -76,18 +57,12 @@ class Sequencer {
     kPulledAtNoLoss,  // The same, but the follower could do without, so the pod gives up no preference.
   };
 
-  [[nodiscard]] const Profile& profile_of(Index pod_class) const { return compiled_.profile_of(pod_class); }
-
-  // Whether placing other pods can open a place for the class.
-  [[nodiscard]] bool may_unblock(Index pod_class) const {
-    bool may = !compiled_.classes[pod_class].host_spreads.empty();
-    for_each_rule(profile_of(pod_class),
-                  [&](const Rule& rule) { may = may || rule.test != Rule::Test::kAtMost; });
-    return may;
+  [[nodiscard]] const Profile& profile_of(ClassIndex pod_class) const {
+    return compiled_.profile_of(pod_class);
   }
 
-  void count_readers(Index pod_class, int change) {
-    for_each_rule(profile_of(pod_class), [&](const Rule& rule) {
+  void count_readers(ClassIndex pod_class, int change) {
+    profile_of(pod_class).for_each_rule([&](const Rule& rule) {
       readers_[rule.counter] += change;
       if (rule.anywhere != kNone) readers_[rule.anywhere] += change;
     });
@@ -97,8 +72,8 @@ class Sequencer {
   [[nodiscard]] int stage_of(const Profile& profile) const {
     if (needs_neighbour(profile.node_rules) || needs_neighbour(profile.domain_rules)) {
       bool is_target = false;
-      for_each_count(profile,
-                     [&](Index counter) { is_target = is_target || followers_.is_followed(counter); });
+      profile.for_each_count(
+          [&](CounterIndex counter) { is_target = is_target || followers_.is_followed(counter); });
       return is_target ? 1 : 0;
     }
     const auto is_own = [](const Rule& rule) { return rule.source != RuleSource::kRepelled; };
@@ -107,13 +82,13 @@ class Sequencer {
   }
 
   void sort_classes() {
-    std::vector<std::tuple<Index, int, double, Index>> keys;
+    std::vector<std::tuple<Index, int, double, ClassIndex>> keys;
     keys.reserve(classes_.size());
-    for (const Index at : classes_) {
-      const PodClass& pod_class = compiled_.classes[at];
+    for (const ClassIndex at : classes_) {
+      const PodClass& pod_class = compiled_.pods.classes[at];
       if (how_.order == ClassOrder::kConstrainedFirst) {
         // The packer chooses its own order, so the size matters only for space that is given away now.
-        const bool size_matters = !how_.defer_nodes || !compiled_.existing.empty();
+        const bool size_matters = !how_.defer_nodes || !compiled_.nodes.existing.empty();
         keys.emplace_back(stage_of(profile_of(at)), pod_class.sites.count(),
                           size_matters ? -pod_class.bulk : 0, at);
       } else {
@@ -126,18 +101,18 @@ class Sequencer {
   }
 
   // Pods for which space was counted on go next, before others take it.
-  void run_with_expected(Index first) {
+  void run_with_expected(ClassIndex first) {
     for (expected_.push_back(first); !expected_.empty();) {
-      const Index pod_class = expected_.back();
+      const ClassIndex pod_class = expected_.back();
       expected_.pop_back();
       run_with_woken(pod_class);
     }
   }
 
-  void run_with_woken(Index first) {
+  void run_with_woken(ClassIndex first) {
     for (stack_.push_back(first); !stack_.empty();) {
       deadline_.throw_if_stopped();
-      const Index pod_class = stack_.back();
+      const ClassIndex pod_class = stack_.back();
       const std::size_t depth = stack_.size();
       const int before = state_.waiting(pod_class);
       run_class(pod_class);
@@ -148,7 +123,7 @@ class Sequencer {
       if (state_.waiting(pod_class) == 0 || progress.is_asleep || progress.vain_wakes > kMostVainWakes)
         continue;
       progress.is_asleep = true;
-      for_each_rule(profile_of(pod_class), [&](const Rule& rule) {
+      profile_of(pod_class).for_each_rule([&](const Rule& rule) {
         if (rule.test != Rule::Test::kAtMost) sleepers_[rule.counter].push_back(pod_class);
       });
     }
@@ -156,7 +131,7 @@ class Sequencer {
   }
 
   // Until the class is done or blocked, or has woken one that was blocked before it and so goes first.
-  void run_class(Index pod_class) {
+  void run_class(ClassIndex pod_class) {
     if (state_.waiting(pod_class) == 0) return;
     Chooser chooser(state_, notes_, pod_class, how_.heuristics);
     const std::size_t depth = stack_.size();
@@ -166,12 +141,12 @@ class Sequencer {
     }
   }
 
-  [[nodiscard]] bool defers(Index pod_class) const {
+  [[nodiscard]] bool defers(ClassIndex pod_class) const {
     return how_.defer_nodes && !needs_neighbour(profile_of(pod_class).node_rules) &&
-           compiled_.classes[pod_class].host_spreads.empty();
+           compiled_.pods.classes[pod_class].host_spreads.empty();
   }
 
-  bool place_next(Index pod_class, Chooser& chooser, bool defer, TurnKind turn) {
+  bool place_next(ClassIndex pod_class, Chooser& chooser, bool defer, TurnKind turn) {
     const bool only_one = turn != TurnKind::kOwn;
     std::vector<ClassCount> sharing;
     const auto choose = [&] {
@@ -199,8 +174,9 @@ class Sequencer {
     return true;
   }
 
-  void reserve(Index pod_class, const Chooser& chooser, const Chooser::HostChoice& choice, bool only_one) {
-    const auto is_read = [&](Index counter) { return readers_[counter] > 0; };
+  void reserve(ClassIndex pod_class, const Chooser& chooser, const Chooser::HostChoice& choice,
+               bool only_one) {
+    const auto is_read = [&](CounterIndex counter) { return readers_[counter] > 0; };
     const bool is_pinned = only_one || std::ranges::any_of(profile_of(pod_class).domain_counts, is_read);
     const SiteSet& cell = chooser.cells()[choice.cell].sites;
     const int pods = only_one ? 1 : std::min(state_.waiting(pod_class), is_pinned ? choice.most : kUnlimited);
@@ -217,8 +193,8 @@ class Sequencer {
     partial_.steps.push_back({pod_class, kNone, item_type, pods});
   }
 
-  void place(Index pod_class, const Chooser::HostChoice& choice, bool only_one) {
-    Index host = choice.host;
+  void place(ClassIndex pod_class, const Chooser::HostChoice& choice, bool only_one) {
+    HostIndex host = choice.host;
     if (host == kNone) {
       host = state_.launch(choice.offer, choice.sites);
     } else if (choice.offer.exists()) {
@@ -231,11 +207,11 @@ class Sequencer {
     partial_.steps.push_back({pod_class, host, kNone, pods});
   }
 
-  void wake_sleepers(Index placed) {
-    for_each_count(profile_of(placed), [&](Index counter) {
+  void wake_sleepers(ClassIndex placed) {
+    profile_of(placed).for_each_count([&](CounterIndex counter) {
       const auto found = sleepers_.find(counter);
       if (found == sleepers_.end()) return;
-      for (const Index sleeper : found->second) {
+      for (const ClassIndex sleeper : found->second) {
         if (std::exchange(progress_of_[sleeper].is_asleep, false) && sleeper != placed)
           stack_.push_back(sleeper);
       }
@@ -244,10 +220,11 @@ class Sequencer {
   }
 
   // Places one pod that an affinity of the follower asks for, where the follower can then join it.
-  bool pull_target(Index follower, Chooser& chooser, const std::optional<Chooser::HostChoice>& otherwise) {
+  bool pull_target(ClassIndex follower, Chooser& chooser,
+                   const std::optional<Chooser::HostChoice>& otherwise) {
     bool pulled = false;
     progress_of_[follower].is_pulling = true;
-    for_each_rule(profile_of(follower), [&](const Rule& rule) {
+    profile_of(follower).for_each_rule([&](const Rule& rule) {
       if (pulled || rule.test != Rule::Test::kNear ||
           (otherwise && rule.penalty > otherwise->merit.penalty.preferences))
         return;
@@ -267,47 +244,47 @@ class Sequencer {
   }
 
   // Whether the follower would give up less beside a new target in that cell than where it would go now.
-  [[nodiscard]] bool would_gain(Index follower, const Rule& rule, const Chooser& chooser,
+  [[nodiscard]] bool would_gain(ClassIndex follower, const Rule& rule, const Chooser& chooser,
                                 const Chooser::HostChoice& now, const Chooser::SiteCell& cell) const {
-    const Index site = chooser.cells()[now.cell].first_site;
+    const SiteIndex site = chooser.cells()[now.cell].first_site;
     const Penalty here = state_.filter_site(follower, site, /*with_affinity=*/false).penalty;
     const Penalty there = state_.filter_site(follower, cell.first_site, /*with_affinity=*/false).penalty;
-    const bool node_adds_penalty = compiled_.counters[rule.counter].key == TopologyCounter::kPerNode &&
+    const bool node_adds_penalty = compiled_.counter(rule.counter).is_per_node() &&
                                    state_.filter_site(follower, site).penalty < now.merit.penalty;
     return node_adds_penalty ? there <= here : there < here;
   }
 
   // Best first.
-  [[nodiscard]] std::vector<Chooser::SiteCell> cells_for_follower(Index follower, const Chooser& chooser,
+  [[nodiscard]] std::vector<Chooser::SiteCell> cells_for_follower(ClassIndex follower, const Chooser& chooser,
                                                                   const Rule& rule) const {
-    const TopologyCounter& counter = compiled_.counters[rule.counter];
+    const TopologyCounter& counter = compiled_.counter(rule.counter);
     std::vector<Chooser::SiteCell> cells = chooser.cells();
     std::erase_if(cells, [&](const Chooser::SiteCell& cell) {
-      const Index site = cell.first_site;
-      const bool has_target = counter.key != TopologyCounter::kPerNode &&
-                              state_.count(rule.counter, compiled_.domain_of(site, counter)) > 0;
+      const SiteIndex site = cell.first_site;
+      const bool has_target =
+          !counter.is_per_node() && state_.count(rule.counter, compiled_.domain_of(site, counter)) > 0;
       return has_target || state_.filter_site(follower, site, /*with_affinity=*/false).most == 0;
     });
     std::ranges::stable_sort(cells, {}, [&](const Chooser::SiteCell& cell) {
       const bool can_launch = cell.alone.exists();
       return std::tuple(state_.filter_site(follower, cell.first_site, /*with_affinity=*/false).penalty,
-                        !can_launch, can_launch ? compiled_.sites[cell.alone.site].rank : 0,
+                        !can_launch, can_launch ? compiled_.site(cell.alone.site).rank : 0,
                         can_launch ? compiled_.price(cell.alone) : 0);
     });
     return cells;
   }
 
-  bool pull_into(Index follower, const Rule& rule, SiteSet sites, TurnKind turn) {
-    const TopologyCounter& counter = compiled_.counters[rule.counter];
-    const bool same_node = counter.key == TopologyCounter::kPerNode;
+  bool pull_into(ClassIndex follower, const Rule& rule, SiteSet sites, TurnKind turn) {
+    const TopologyCounter& counter = compiled_.counter(rule.counter);
+    const bool same_node = counter.is_per_node();
     if (!same_node) {
       const Index domain = compiled_.domain_of(sites.first(), counter);
       if (domain == Vocabulary::kAbsent) return false;
-      for (Index site = 0; site < compiled_.sites.size(); ++site) {
+      for (SiteIndex site = 0; site < compiled_.nodes.sites.size(); ++site) {
         if (compiled_.domain_of(site, counter) == domain) sites.add(site);
       }
     }
-    return std::ranges::any_of(followers_.targets_in(rule.counter), [&](Index target) {
+    return std::ranges::any_of(followers_.targets_in(rule.counter), [&](ClassIndex target) {
       if (state_.waiting(target) == 0 || progress_of_[target].is_pulling) return false;
       Chooser chooser(state_, notes_, target, how_.heuristics, &sites,
                       {same_node ? follower : kNone, turn == TurnKind::kPulledAtNoLoss});
@@ -322,13 +299,14 @@ class Sequencer {
   Sequencing how_;
   const Deadline& deadline_;
   HostNotes notes_;
-  std::vector<Index> classes_;  // Those that may yet get a place.
+  std::vector<ClassIndex> classes_;  // Those that may yet get a place.
   Followers followers_;
-  std::vector<int> readers_;  // By counter: the unfinished classes that have a rule on it.
-  std::vector<ClassProgress> progress_of_;
-  std::unordered_map<Index, std::vector<Index>> sleepers_;  // By counter: blocked classes.
-  std::vector<Index> stack_;
-  std::vector<Index> expected_;
+  IndexedVector<CounterIndex, int> readers_;  // The unfinished classes that have a rule on it.
+  IndexedVector<ClassIndex, ClassProgress> progress_of_;
+  std::unordered_map<CounterIndex, std::vector<ClassIndex>>
+      sleepers_;  // The blocked classes that wait on it.
+  std::vector<ClassIndex> stack_;
+  std::vector<ClassIndex> expected_;
 };
 
 }  // namespace

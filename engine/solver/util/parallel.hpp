@@ -16,15 +16,12 @@ void run_with_threads(int threads, const std::function<void()>& work);
 void run_tasks(std::size_t count, const std::function<void(std::size_t)>& task);
 
 // Calls `body` with each index below `count`, `grain` of them to a task.
+template <typename Position = Index>
 void parallel_for(std::size_t count, std::size_t grain, const auto& body) {
   run_tasks((count + grain - 1) / grain, [&](std::size_t task) {
     const std::size_t end = std::min(count, (task + 1) * grain);
-    for (std::size_t at = task * grain; at < end; ++at) body(static_cast<Index>(at));
+    for (std::size_t at = task * grain; at < end; ++at) body(static_cast<Position>(at));
   });
-}
-
-inline void parallel_invoke(const std::function<void()>& first, const std::function<void()>& second) {
-  run_tasks(2, [&](std::size_t task) { task == 0 ? first() : second(); });
 }
 
 }  // namespace nodesmith::solver

@@ -12,18 +12,28 @@
 
 namespace nodesmith::solver {
 
+// Positions in the solver's main lists, which are easy to mistake for one another.
+using SiteIndex = TypedIndex<struct Site>;
+using ClassIndex = TypedIndex<struct PodClass>;
+using CounterIndex = TypedIndex<struct TopologyCounter>;
+using HostIndex = TypedIndex<struct HostState>;  // The existing nodes, and then the new ones.
+
 // A bitset over sites. Operands have the same size. Up to 128 sites need no allocation.
 class SiteSet {
  public:
   class Iterator {
    public:
+    using value_type = SiteIndex;
+    using difference_type = std::ptrdiff_t;
+
     Iterator(std::span<const std::uint64_t> words) : words_(words), rest_(words[0]) { skip_empty_words(); }
-    Index operator*() const { return (word_ * 64) + std::countr_zero(rest_); }
+    SiteIndex operator*() const { return SiteIndex((word_ * 64) + std::countr_zero(rest_)); }
     Iterator& operator++() {
       rest_ &= rest_ - 1;
       skip_empty_words();
       return *this;
     }
+    void operator++(int) { ++*this; }
     bool operator==(std::default_sentinel_t) const { return rest_ == 0; }
 
    private:
@@ -44,17 +54,17 @@ class SiteSet {
     if (size % 64 != 0) set.words()[size / 64] = (std::uint64_t{1} << (size % 64)) - 1;
     return set;
   }
-  [[nodiscard]] static SiteSet only(std::size_t size, Index site) {
+  [[nodiscard]] static SiteSet only(std::size_t size, SiteIndex site) {
     SiteSet set(size);
     set.add(site);
     return set;
   }
 
-  void add(Index site) { words()[site / 64] |= std::uint64_t{1} << (site % 64); }
-  void remove(Index site) { words()[site / 64] &= ~(std::uint64_t{1} << (site % 64)); }
-  [[nodiscard]] bool has(Index site) const { return ((words()[site / 64] >> (site % 64)) & 1) != 0; }
+  void add(SiteIndex site) { words()[site / 64] |= std::uint64_t{1} << (site % 64); }
+  void remove(SiteIndex site) { words()[site / 64] &= ~(std::uint64_t{1} << (site % 64)); }
+  [[nodiscard]] bool has(SiteIndex site) const { return ((words()[site / 64] >> (site % 64)) & 1) != 0; }
   [[nodiscard]] bool empty() const { return begin() == end(); }
-  [[nodiscard]] Index first() const { return *begin(); }
+  [[nodiscard]] SiteIndex first() const { return *begin(); }
   [[nodiscard]] int count() const {
     int total = 0;
     for (const std::uint64_t word : words()) total += std::popcount(word);
@@ -65,6 +75,14 @@ class SiteSet {
   }
   [[nodiscard]] bool includes(const SiteSet& other) const {
     return std::ranges::equal(words(), other.words(), [](auto a, auto b) { return (b & ~a) == 0; });
+  }
+
+  [[nodiscard]] SiteSet where(const auto& test) const {
+    SiteSet kept = *this;
+    for (const SiteIndex site : *this) {
+      if (!test(site)) kept.remove(site);
+    }
+    return kept;
   }
 
   SiteSet& operator&=(const SiteSet& other) {

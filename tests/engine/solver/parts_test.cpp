@@ -261,7 +261,7 @@ void expect_set_algebra(Index size, Index one_in, Random& random) {
   SiteSet left(size);
   SiteSet right = SiteSet::all(size);
   std::vector<Index> both, either, only_left;
-  for (Index site = 0; site < size; ++site) {
+  for (SiteIndex site = 0; site < size; ++site) {
     const bool in_left = random.below(one_in) == 0;
     const bool in_right = random.below(one_in) == 0;
     if (in_left) left.add(site);
@@ -285,7 +285,7 @@ TEST(SiteSet, AgreesWithListsOnBothSidesOfItsInlineSize) {
   for (const Index size : {1, 63, 64, 65, 127, 128, 129, 192, 1000}) {
     SCOPED_TRACE(size);
     EXPECT_EQ(SiteSet::all(size).count(), size);
-    EXPECT_EQ(SiteSet::only(size, size - 1).first(), size - 1);
+    EXPECT_EQ(SiteSet::only(size, SiteIndex(size - 1)).first(), size - 1);
     for (Index one_in = 1; one_in < 1000; one_in *= 2) expect_set_algebra(size, one_in, random);
   }
 }
