@@ -1,7 +1,5 @@
 #include "solver/placer.hpp"
 
-#include <vector>
-
 #include "solver/feasibility/placement_state.hpp"
 #include "solver/util/parallel.hpp"
 
@@ -18,13 +16,11 @@ solver::Compiled compile_with_threads(const Problem& problem, const SolveOptions
 
 struct Placer::Internals {
   Internals(const Problem& problem, const SolveOptions& options)
-      : compiled(compile_with_threads(problem, options)),
-        state(compiled),
-        class_of(classes_by_pod(compiled)) {}
+      : compiled(compile_with_threads(problem, options)) {}
 
   solver::Compiled compiled;
-  solver::PlacementState state;
-  IndexedVector<PodIndex, solver::ClassIndex> class_of;
+  solver::PlacementState state{compiled};
+  IndexedVector<PodIndex, solver::ClassIndex> class_of = classes_by_pod(compiled);
 };
 
 Placer::Placer(const Problem& problem, const SolveOptions& options)

@@ -1,6 +1,5 @@
 #include "solver/solve.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 

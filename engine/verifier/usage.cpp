@@ -1,5 +1,6 @@
 #include "verifier/usage.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -48,12 +49,8 @@ std::optional<std::string> short_resource(const Resources& allocatable, const Po
 }
 
 const HostPort* clashing_port(std::span<const HostPort> wanted, std::span<const HostPort> taken) {
-  for (const HostPort& port : wanted) {
-    for (const HostPort& other : taken) {
-      if (port.conflicts_with(other)) return &port;
-    }
-  }
-  return nullptr;
+  const auto port = std::ranges::find_first_of(wanted, taken, &HostPort::conflicts_with);
+  return port == wanted.end() ? nullptr : &*port;
 }
 
 SortedMap<Amount> attachments_of(const Problem& problem, std::span<const PodIndex> pods) {

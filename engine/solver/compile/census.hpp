@@ -1,11 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "model/hashes.hpp"
-#include "model/options.hpp"
 #include "model/problem.hpp"
 
 namespace nodesmith::solver {

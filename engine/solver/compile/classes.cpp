@@ -46,7 +46,7 @@ void choose_resources(Compiled& compiled, const Census& census, const Relations&
   }
 }
 
-bool any_entry_holds(const Compiled& compiled, const OfferingList& offerings, std::span<const Amount> need) {
+bool any_entry_holds(const Compiled& compiled, const OfferingList& offerings, AmountSpan need) {
   return fits(need, offerings.most_available) &&
          std::any_of(offerings.frontier.rbegin(), offerings.frontier.rend(),
                      [&](Index entry) { return fits(need, compiled.available(offerings, entry)); });
@@ -58,7 +58,7 @@ bool daemons_break(const Rule& rule, const Site& site) {
          std::ranges::count(site.daemon_counts, rule.counter) + (rule.self ? 1 : 0) > rule.limit;
 }
 
-void apply_min_values(const Compiled& compiled, PodClass& pod_class, std::span<const Amount> need) {
+void apply_min_values(const Compiled& compiled, PodClass& pod_class, AmountSpan need) {
   for (Index pool = 0; pool < compiled.nodes.min_values.size(); ++pool) {
     if (compiled.nodes.min_values[pool].empty() || compiled.pool(pool).replicas) continue;
     if (meets_min_values(compiled, pool, pod_class.sites, need)) continue;
@@ -80,7 +80,7 @@ SiteSet find_sites(Compiled& compiled, ClassIndex at) {
   if (!compiled.nodes.special_sites.empty()) pod_class.unneeded = compiled.no_sites();
   if (!profile.shape->unschedulable_reason.empty()) return domains;
 
-  std::span<const Amount> need = compiled.request(at);
+  AmountSpan need = compiled.request(at);
   std::vector<Amount> with_volumes;
   if (!profile.shared_volumes.empty()) {
     with_volumes.assign(need.begin(), need.end());
@@ -102,7 +102,7 @@ SiteSet find_sites(Compiled& compiled, ClassIndex at) {
     }
     // The node's own daemons are in its zone, too.
     for (const Rule& rule : profile.domain_rules) {
-      const bool has_key = compiled.domain_of(site, compiled.counter(rule.counter)) != Vocabulary::kAbsent;
+      const bool has_key = compiled.domain_of(site, rule) != Vocabulary::kAbsent;
       if (has_key && rule.source != RuleSource::kRatio && daemons_break(rule, compiled.site(site)))
         works = false;
     }
@@ -129,12 +129,10 @@ void drop_hopeless_keep_apart(Compiled& compiled) {
     const std::vector<Rule>& rules = compiled.pods.profiles[pod_class.profile].domain_rules;
     const auto rule = std::ranges::find_if(rules, keeps_apart);
     if (rule == rules.end()) continue;
-    const TopologyCounter& counter = compiled.counter(rule->counter);
-    for (const SiteIndex site : pod_class.sites) {
-      if (has_choice[rule->counter]) break;
-      has_choice[rule->counter] =
-          compiled.domain_of(site, counter) != compiled.domain_of(pod_class.sites.first(), counter);
-    }
+    if (has_choice[rule->counter]) continue;
+    has_choice[rule->counter] = std::ranges::any_of(pod_class.sites, [&](SiteIndex site) {
+      return compiled.domain_of(site, *rule) != compiled.domain_of(pod_class.sites.first(), *rule);
+    });
   }
   for (Profile& profile : compiled.pods.profiles) {
     std::erase_if(profile.domain_rules,
@@ -206,7 +204,7 @@ void sort_pods(Compiled& compiled, const std::vector<ClassIndex>& class_of_shape
 
 std::vector<double> largest_sizes(const Compiled& compiled) {
   std::vector<double> largest(compiled.dims(), 1);
-  const auto widen = [&](std::span<const Amount> available) {
+  const auto widen = [&](AmountSpan available) {
     for (std::size_t dim = 0; dim < available.size(); ++dim)
       largest[dim] = std::max(largest[dim], static_cast<double>(available[dim]));
   };

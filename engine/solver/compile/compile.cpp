@@ -45,7 +45,7 @@ std::vector<SiteSet> split_into_cells(const Compiled& compiled, const NodeChoice
     view = {choice.penalty_at(at).terms, choice.penalty_at(at).preferences,
             site.affects_topology ? at : kNone};
     for (const auto& [key, eligible] : scopes) {
-      view.push_back(compiled.domain_of(at, {key}));
+      view.push_back(compiled.domain_of(at, TopologyCounter{key}));
       view.push_back(compiled.counts_at(at, {key, eligible}) ? 1 : 0);
     }
     if (compiled.nodes.launch_sites.has(at))
@@ -105,7 +105,7 @@ void add_partitions(Compiled& compiled) {
 
 }  // namespace
 
-Index Compiled::exceeded_quota(Offer offer, std::span<const Amount> left) const {
+Index Compiled::exceeded_quota(Offer offer, AmountSpan left) const {
   const std::vector<Index>& quotas = site(offer.site).quotas;
   for (Index at = 0; at < quotas.size(); ++at) {
     if (charges(offer)[at] > left[quotas[at]]) return at;

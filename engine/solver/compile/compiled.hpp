@@ -27,13 +27,15 @@ namespace nodesmith::solver {
 
 inline constexpr int kUnlimited = std::numeric_limits<int>::max() / 2;
 
+// An amount of each of Compiled::resources, or of each of some quotas.
+using AmountSpan = std::span<const Amount>;
+
 struct Compiled {
   const Problem* problem = nullptr;
   SolveOptions options;
   Effort effort = Effort::kFull;
 
-  std::vector<std::string>
-      resources;  // The *dimensions*: what pods request, then volume attachments by driver.
+  std::vector<std::string> resources;  // The *dimensions*: requests, then volume attachments by driver.
   Index first_attachment = 0;
   std::vector<Amount> demand;  // Of all pending pods.
 
@@ -57,10 +59,10 @@ struct Compiled {
   [[nodiscard]] const OfferingList& offerings_at(SiteIndex at) const {
     return nodes.offering_lists[site(at).offering_list];
   }
-  [[nodiscard]] std::span<const Amount> available(const OfferingList& offerings, Index entry) const {
+  [[nodiscard]] AmountSpan available(const OfferingList& offerings, Index entry) const {
     return {offerings.available.data() + (entry * dims()), dims()};
   }
-  [[nodiscard]] std::span<const Amount> available(Offer offer) const {
+  [[nodiscard]] AmountSpan available(Offer offer) const {
     return available(offerings_at(offer.site), offer.entry);
   }
   [[nodiscard]] double price(Offer offer) const {
@@ -69,17 +71,20 @@ struct Compiled {
   // What the search minimises.
   [[nodiscard]] double cost(Offer offer) const { return price(offer) + options.node_cost; }
   // What the offer takes from each of its site's quotas.
-  [[nodiscard]] std::span<const Amount> charges(Offer offer) const {
+  [[nodiscard]] AmountSpan charges(Offer offer) const {
     const std::size_t quotas = site(offer.site).quotas.size();
     return std::span(offerings_at(offer.site).charges).subspan(offer.entry * quotas, quotas);
   }
   // The position among those quotas of the first of which too little is `left`, or none.
-  [[nodiscard]] Index exceeded_quota(Offer offer, std::span<const Amount> left) const;
+  [[nodiscard]] Index exceeded_quota(Offer offer, AmountSpan left) const;
 
   [[nodiscard]] const TopologyCounter& counter(CounterIndex at) const { return topology.counters[at]; }
   // The site's domain in a counter that is not per node; Vocabulary::kAbsent if it lacks the key.
   [[nodiscard]] Index domain_of(SiteIndex at, const TopologyCounter& counted) const {
     return counted.key == TopologyCounter::kWholeCluster ? 1 : site(at).values[counted.key];
+  }
+  [[nodiscard]] Index domain_of(SiteIndex at, const Rule& rule) const {
+    return domain_of(at, counter(rule.counter));
   }
   [[nodiscard]] bool counts_at(SiteIndex at, const TopologyCounter& counted) const {
     return counted.eligible == kNone || topology.eligible_sets[counted.eligible].has(at);
@@ -101,7 +106,7 @@ struct Compiled {
     return pods.node_choices[profile_of(at).node_choice];
   }
   [[nodiscard]] const SiteSet& sites_of(ClassIndex at) const { return pods.classes[at].sites; }
-  [[nodiscard]] std::span<const Amount> request(ClassIndex at) const {
+  [[nodiscard]] AmountSpan request(ClassIndex at) const {
     return {pods.requests.data() + (at * dims()), dims()};
   }
   [[nodiscard]] std::span<const PodIndex> pods_of(ClassIndex at) const {
@@ -109,21 +114,21 @@ struct Compiled {
   }
 };
 
-[[nodiscard]] inline bool fits(std::span<const Amount> need, std::span<const Amount> available) {
+[[nodiscard]] inline bool fits(AmountSpan need, AmountSpan available) {
   for (std::size_t dim = 0; dim < need.size(); ++dim) {
     if (need[dim] > available[dim]) return false;
   }
   return true;
 }
 
-[[nodiscard]] inline double worth(std::span<const Amount> amounts, std::span<const double> prices) {
+[[nodiscard]] inline double worth(AmountSpan amounts, std::span<const double> prices) {
   double sum = 0;
   for (std::size_t dim = 0; dim < amounts.size(); ++dim)
     sum += static_cast<double>(amounts[dim]) * prices[dim];
   return sum;
 }
 
-inline void add_times(std::span<double> totals, std::span<const Amount> amounts, double times) {
+inline void add_times(std::span<double> totals, AmountSpan amounts, double times) {
   for (std::size_t dim = 0; dim < amounts.size(); ++dim)
     totals[dim] += static_cast<double>(amounts[dim]) * times;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/catalog.hpp"
+#include "model/pod.hpp"
 #include "model/special_types.hpp"
 #include "solver/util/site_set.hpp"
 
@@ -47,10 +48,9 @@ struct Site {
   std::vector<Index> quotas;     // In CompiledNodes::quotas: the pool's limits, and then the reservation.
   std::vector<Index> open_keys;  // Keys whose value here is one of endlessly many.
 
-  std::vector<HostIndex> existing;  // The nodes that are here already.
-  std::vector<Index> daemons;       // Those that run here.
-  std::vector<CounterIndex>
-      daemon_counts;  // The counters that a new node's daemon pods add to, once for each pod.
+  std::vector<HostIndex> existing;          // The nodes that are here already.
+  std::vector<Index> daemons;               // Those that run here.
+  std::vector<CounterIndex> daemon_counts;  // What a new node's daemon pods add to, once for each pod.
   // A node here can break a spread or an anti-affinity of pods on other nodes, by its daemons or by being the
   // first of its domain.
   bool affects_topology = false;

@@ -3,6 +3,7 @@
 #include <compare>
 #include <vector>
 
+#include "model/pod.hpp"
 #include "model/special_types.hpp"
 #include "solver/compile/compiled_topology.hpp"
 

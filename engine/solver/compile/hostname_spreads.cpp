@@ -6,7 +6,7 @@ namespace nodesmith::solver {
 namespace {
 
 // Within the quotas that the plan starts with.
-bool can_launch_at(const Compiled& compiled, SiteIndex site, std::span<const Amount> need) {
+bool can_launch_at(const Compiled& compiled, SiteIndex site, AmountSpan need) {
   return std::ranges::any_of(compiled.offerings_at(site).frontier, [&](Index entry) {
     return fits(need, compiled.available({site, entry})) &&
            compiled.exceeded_quota({site, entry}, compiled.nodes.quotas) == kNone;
@@ -15,9 +15,10 @@ bool can_launch_at(const Compiled& compiled, SiteIndex site, std::span<const Amo
 
 bool can_get_new_node(const Compiled& compiled, ClassIndex pod_class, const SiteSet& launchable) {
   const auto need = compiled.request(pod_class).first(compiled.first_attachment);
-  for (const SiteIndex site : launchable& compiled.choice_of(pod_class).allowed) {
-    if (compiled.site(site).quotas.empty() || can_launch_at(compiled, site, need)) return true;
-  }
+  const auto has_offer = [&](SiteIndex site) {
+    return compiled.site(site).quotas.empty() || can_launch_at(compiled, site, need);
+  };
+  if (std::ranges::any_of(launchable & compiled.choice_of(pod_class).allowed, has_offer)) return true;
   const auto static_nodes = std::span(compiled.nodes.existing).subspan(compiled.problem->nodes.size());
   return std::ranges::any_of(
       static_nodes, [&](const ExistingNode& node) { return compiled.sites_of(pod_class).has(node.site); });

@@ -19,14 +19,7 @@ class PoolSites {
  public:
   PoolSites(Compiled& compiled, Index pool, CatalogIndex& index, const NodeConstraintSets& constraints,
             Listings& out)
-      : compiled_(compiled),
-        vocabulary_(compiled.vocabulary),
-        pool_index_(pool),
-        pool_(compiled.pool(pool)),
-        index_(index),
-        constraints_(constraints),
-        out_(out),
-        first_site_(compiled.nodes.sites.next_index()) {}
+      : compiled_(compiled), pool_index_(pool), index_(index), constraints_(constraints), out_(out) {}
 
   void add_all() {
     const std::vector<Index> group_of_type = group_types();
@@ -226,14 +219,14 @@ class PoolSites {
   }
 
   Compiled& compiled_;
-  Vocabulary& vocabulary_;
+  Vocabulary& vocabulary_ = compiled_.vocabulary;
   Index pool_index_;
-  const NodePool& pool_;
+  const NodePool& pool_ = compiled_.pool(pool_index_);
   CatalogIndex& index_;
   const NodeConstraintSets& constraints_;
   std::vector<Requirements> selections_;  // Of those, once they are needed.
   Listings& out_;
-  SiteIndex first_site_;
+  SiteIndex first_site_ = compiled_.nodes.sites.next_index();
   std::vector<std::string_view> keys_ = keys_in_play();
   std::vector<Specialties> specialties_ = find_specialties();
   std::vector<std::pair<Index, Index>> aliases_ = find_aliases();

@@ -25,8 +25,7 @@ std::vector<std::string> values_offered(const NodePool& pool, const InstanceType
   return !offerings_decide && own != nullptr && own->is_finite() ? own->listed() : found;
 }
 
-bool meets(const Compiled& compiled, const MinValues& rule, const SiteSet& sites,
-           std::span<const Amount> load) {
+bool meets(const Compiled& compiled, const MinValues& rule, const SiteSet& sites, AmountSpan load) {
   ValueCount count(rule);
   std::vector<Index> seen_lists;
   for (const SiteIndex site : sites) {
@@ -67,8 +66,7 @@ bool ValueCount::add(Index type) {
   return seen_.size() > before;
 }
 
-bool meets_min_values(const Compiled& compiled, Index pool, const SiteSet& sites,
-                      std::span<const Amount> load) {
+bool meets_min_values(const Compiled& compiled, Index pool, const SiteSet& sites, AmountSpan load) {
   return std::ranges::all_of(compiled.nodes.min_values[pool], [&](const MinValues& rule) {
     return meets(compiled, rule, sites & compiled.nodes.sites_of_pool[pool], load);
   });

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "solver/compile/compiled.hpp"
@@ -18,7 +17,9 @@ class ValueCount {
 
   // Whether the type brought a value that was still needed.
   bool add(Index type);
-  [[nodiscard]] bool is_enough() const { return std::ssize(seen_) >= rule_->least; }
+  // It stops counting once there are enough.
+  [[nodiscard]] int values() const { return static_cast<int>(seen_.size()); }
+  [[nodiscard]] bool is_enough() const { return values() >= rule_->least; }
 
  private:
   const MinValues* rule_;
@@ -27,6 +28,6 @@ class ValueCount {
 
 // Whether the types that hold `load` at the pool's sites within `sites` meet all of its minValues.
 [[nodiscard]] bool meets_min_values(const Compiled& compiled, Index pool, const SiteSet& sites,
-                                    std::span<const Amount> load);
+                                    AmountSpan load);
 
 }  // namespace nodesmith::solver

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <tuple>
+#include <set>
 
 #include "solver/util/parallel.hpp"
 
@@ -56,14 +56,13 @@ void add_ranks(Compiled& compiled) {
   const auto merit = [&](const Site& site) {
     return (2 * compiled.pool(site.pool).weight) + (site.reservation.empty() ? 0 : 1);
   };
-  std::vector<int> merits;
-  for (const SiteIndex site : compiled.nodes.launch_sites) merits.push_back(merit(compiled.site(site)));
-  std::ranges::sort(merits, std::greater());
-  merits.erase(std::unique(merits.begin(), merits.end()), merits.end());
+  std::set<int, std::greater<>> merits;
+  for (const SiteIndex site : compiled.nodes.launch_sites) merits.insert(merit(compiled.site(site)));
+
   compiled.nodes.sites_of_rank.assign(merits.size(), compiled.no_sites());
   for (const SiteIndex at : compiled.nodes.launch_sites) {
     Site& site = compiled.nodes.sites[at];
-    site.rank = static_cast<int>(std::ranges::find(merits, merit(site)) - merits.begin());
+    site.rank = static_cast<int>(std::distance(merits.begin(), merits.find(merit(site))));
     compiled.nodes.sites_of_rank[site.rank].add(at);
   }
 }
@@ -104,7 +103,7 @@ OfferingList make_list(const Compiled& compiled, const Site& site, const std::ve
   offerings.entries.reserve(listed.size());
   offerings.available.reserve(listed.size() * dims);
   const auto charges = [&](Index entry) {
-    return std::span<const Amount>(offerings.charges).subspan(entry * quotas, quotas);
+    return AmountSpan(offerings.charges).subspan(entry * quotas, quotas);
   };
   for (const PricedType& listing : listed) {
     const auto available = std::span(by_type).subspan(listing.type * dims, dims);

@@ -1,6 +1,5 @@
 #include "solver/compile/profiles.hpp"
 
-#include <algorithm>
 #include <tuple>
 
 #include "solver/compile/ratio.hpp"

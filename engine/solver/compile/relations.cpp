@@ -1,7 +1,6 @@
 #include "solver/compile/relations.hpp"
 
 #include <algorithm>
-#include <string>
 #include <tuple>
 
 #include "solver/compile/selector_index.hpp"

@@ -1,7 +1,5 @@
 #include "solver/compile/site_matcher.hpp"
 
-#include <algorithm>
-
 namespace nodesmith::solver {
 
 SiteMatcher::SiteMatcher(const Compiled& compiled) : compiled_(compiled) {

@@ -23,12 +23,12 @@ bool has_plainer_site(const Compiled& compiled, const NodeChoice& choice, const 
 
 }  // namespace
 
-void find_unneeded_sites(Compiled& compiled, ClassIndex pod_class, std::span<const Amount> need) {
+void find_unneeded_sites(Compiled& compiled, ClassIndex pod_class, AmountSpan need) {
   if (compiled.nodes.special_sites.empty()) return;
   PodClass& pods = compiled.pods.classes[pod_class];
-  for (const SiteIndex site : pods.sites & compiled.nodes.special_sites) {
-    if (has_plainer_site(compiled, compiled.choice_of(pod_class), pods.sites, site)) pods.unneeded.add(site);
-  }
+  pods.unneeded = (pods.sites & compiled.nodes.special_sites).where([&](SiteIndex site) {
+    return has_plainer_site(compiled, compiled.choice_of(pod_class), pods.sites, site);
+  });
   for (Index pool = 0; pool < compiled.nodes.min_values.size(); ++pool) {
     const SiteSet& of_pool = compiled.nodes.sites_of_pool[pool];
     if (compiled.nodes.min_values[pool].empty() || !pods.unneeded.intersects(of_pool)) continue;
@@ -44,8 +44,7 @@ void close_unneeded_sites(Compiled& compiled) {
   for (const PodClass& pods : compiled.pods.classes) closed -= pods.sites - pods.unneeded;
   for (PodClass& pods : compiled.pods.classes) {
     pods.sites -= closed;
-    compiled.pods.share_special_sites =
-        compiled.pods.share_special_sites || pods.sites.intersects(pods.unneeded);
+    compiled.pods.share_special_sites |= pods.sites.intersects(pods.unneeded);
   }
 }
 

@@ -26,13 +26,7 @@ struct Stop {
 
 class Funneller {
  public:
-  Funneller(const PlacementState& state, const FunnelQuery& query)
-      : state_(state),
-        compiled_(state.compiled()),
-        query_(query),
-        constraints_(node_constraints_of(SiteMatcher(compiled_), *query.shape)),
-        pool_sites_(all_sites_by_pool(compiled_)),
-        alone_(compiled_, query.pod_class) {
+  Funneller(const PlacementState& state, const FunnelQuery& query) : state_(state), query_(query) {
     compiled_.profile_of(query.pod_class).for_each_rule([&](const Rule& rule) { rules_.push_back(&rule); });
   }
 
@@ -122,7 +116,7 @@ class Funneller {
                : Stop{Check::kConstraint, static_cast<Index>(unmet - constraints_.begin())};
   }
 
-  [[nodiscard]] Stop stop_of_size(const HostLoad& load, std::span<const Amount> available) const {
+  [[nodiscard]] Stop stop_of_size(const HostLoad& load, AmountSpan available) const {
     HostLoad fuller = load;
     fuller.add(compiled_, query_.pod_class, 1);
     for (Index dim = 0; dim < available.size(); ++dim) {
@@ -231,11 +225,11 @@ class Funneller {
   }
 
   const PlacementState& state_;
-  const Compiled& compiled_;
+  const Compiled& compiled_ = state_.compiled();
   FunnelQuery query_;
-  std::vector<NodeConstraint> constraints_;
-  std::vector<SiteSet> pool_sites_;
-  HostLoad alone_;
+  std::vector<NodeConstraint> constraints_ = node_constraints_of(SiteMatcher(compiled_), *query_.shape);
+  std::vector<SiteSet> pool_sites_ = all_sites_by_pool(compiled_);
+  HostLoad alone_{compiled_, query_.pod_class};
   HostLoad empty_{compiled_};
   std::vector<const Rule*> rules_;
   std::map<Index, std::vector<Index>> entry_of_type_;  // By offering list.

@@ -47,13 +47,6 @@ std::string span_of(const std::vector<std::string>& all) {
 
 }  // namespace
 
-MissWriter::MissWriter(const PlacementState& state)
-    : state_(state),
-      compiled_(state.compiled()),
-      problem_(*compiled_.problem),
-      finder_(state),
-      known_(compiled_) {}
-
 std::string MissWriter::reason(ClassIndex pod_class, const PodShape& shape) {
   if (!shape.unschedulable_reason.empty()) return shape.unschedulable_reason;
   pod_class_ = pod_class;

@@ -13,7 +13,7 @@ namespace nodesmith::solver {
 // Puts the nearest miss of a waiting class into a sentence whose subject is the pod: "needs …; NodePool …".
 class MissWriter {
  public:
-  explicit MissWriter(const PlacementState& state);
+  explicit MissWriter(const PlacementState& state) : state_(state) {}
 
   // `shape` is one of the class. Shapes of one class may name their claims differently.
   [[nodiscard]] std::string reason(ClassIndex pod_class, const PodShape& shape);
@@ -37,10 +37,10 @@ class MissWriter {
   int pods_counted_by(CounterIndex counter);
 
   const PlacementState& state_;
-  const Compiled& compiled_;
-  const Problem& problem_;
-  MissFinder finder_;
-  KnownLabels known_;
+  const Compiled& compiled_ = state_.compiled();
+  const Problem& problem_ = *compiled_.problem;
+  MissFinder finder_{state_};
+  KnownLabels known_{compiled_};
   std::map<CounterIndex, int> pods_by_counter_;
   std::map<std::pair<const Rule*, const PodShape*>, std::string> rule_names_;
 

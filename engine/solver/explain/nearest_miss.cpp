@@ -28,12 +28,7 @@ Offer offer_at(const std::vector<Offer>& offers, Index row) { return offers.empt
 }  // namespace
 
 MissFinder::MissFinder(const PlacementState& state)
-    : state_(state),
-      compiled_(state.compiled()),
-      matcher_(compiled_),
-      pool_sites_(all_sites_by_pool(compiled_)),
-      existing_sites_(compiled_.no_sites()),
-      labels_(compiled_.pods.node_choices.size()) {
+    : state_(state), labels_(compiled_.pods.node_choices.size()) {
   for (const ExistingNode& node : compiled_.nodes.existing) existing_sites_.add(node.site);
 }
 
@@ -110,11 +105,11 @@ const MissFinder::SizeTable& MissFinder::table_of(const SiteSet& sites, bool exi
   return table;
 }
 
-std::span<const Amount> MissFinder::row(const SizeTable& table, Index at) const {
+AmountSpan MissFinder::row(const SizeTable& table, Index at) const {
   return std::span(table.available).subspan(at * compiled_.dims(), compiled_.dims());
 }
 
-Miss MissFinder::size_miss(const SizeTable& table, std::span<const Amount> need) const {
+Miss MissFinder::size_miss(const SizeTable& table, AmountSpan need) const {
   Miss miss;
   double farthest = 0;
   for (Index dim = 0; dim < need.size(); ++dim) {
@@ -132,7 +127,7 @@ Miss MissFinder::size_miss(const SizeTable& table, std::span<const Amount> need)
   return miss.exists() ? miss : joint_size_miss(table, need);
 }
 
-Miss MissFinder::joint_size_miss(const SizeTable& table, std::span<const Amount> need) const {
+Miss MissFinder::joint_size_miss(const SizeTable& table, AmountSpan need) const {
   // The row that holds the most resources in their order, and then the most of the next.
   std::tuple<Index, Amount, Index> best(0, -1, 0);
   for (auto at = static_cast<Index>(table.offers.size() + table.hosts.size()); at-- > 0;) {
@@ -151,7 +146,7 @@ Miss MissFinder::joint_size_miss(const SizeTable& table, std::span<const Amount>
           .offer = offer_at(table.offers, at)};
 }
 
-Miss MissFinder::quota_miss(const SiteSet& sites, std::span<const Amount> need) {
+Miss MissFinder::quota_miss(const SiteSet& sites, AmountSpan need) {
   const SizeTable& table = table_of(sites, /*existing=*/false);
   Miss miss{.check = Check::kQuota, .distance = kQuotaDistance};
   for (Index at = 0; at < table.offers.size(); ++at) {
@@ -166,8 +161,7 @@ Miss MissFinder::quota_miss(const SiteSet& sites, std::span<const Amount> need) 
   return miss;
 }
 
-Miss MissFinder::miss_of_new_node(Index pool, const SiteSet& sites, ClassIndex pod_class,
-                                  std::span<const Amount> need) {
+Miss MissFinder::miss_of_new_node(Index pool, const SiteSet& sites, ClassIndex pod_class, AmountSpan need) {
   SiteSet open = compiled_.no_sites();
   Miss refused{.check = Check::kRule, .distance = kRuleDistance, .sites = open};
   const HostLoad empty;
@@ -193,8 +187,7 @@ Miss MissFinder::miss_of_new_node(Index pool, const SiteSet& sites, ClassIndex p
   return quota_miss(open, need);
 }
 
-Miss MissFinder::miss_in(Index pool, const Remainder& left, ClassIndex pod_class,
-                         std::span<const Amount> need) {
+Miss MissFinder::miss_in(Index pool, const Remainder& left, ClassIndex pod_class, AmountSpan need) {
   if (left.sites.empty()) return {.check = Check::kUnavailable, .distance = kNoOfferingDistance};
   const SizeTable& table = table_of(left.sites, /*existing=*/false);
   Miss miss = table.offers.empty() ? Miss{.check = Check::kDaemonsTooLarge, .distance = kTaintDistance}
@@ -226,7 +219,7 @@ Miss MissFinder::nearest_pool(ClassIndex pod_class) {
   return nearest;
 }
 
-Miss MissFinder::rule_miss(const SizeTable& table, ClassIndex pod_class, std::span<const Amount> need) const {
+Miss MissFinder::rule_miss(const SizeTable& table, ClassIndex pod_class, AmountSpan need) const {
   Miss miss{.check = Check::kRule, .distance = kFullNodesDistance, .sites = compiled_.no_sites()};
   for (Index at = 0; at < table.hosts.size(); ++at) {
     if (!fits(need, row(table, at))) continue;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <deque>
 #include <limits>
 #include <optional>
@@ -71,20 +70,19 @@ class MissFinder {
   const SizeTable& table_of(const SiteSet& sites, bool existing);
   void add_offers(SizeTable& table, const SiteSet& sites) const;
   void add_hosts(SizeTable& table, const SiteSet& sites) const;
-  [[nodiscard]] std::span<const Amount> row(const SizeTable& table, Index at) const;
-  [[nodiscard]] Miss size_miss(const SizeTable& table, std::span<const Amount> need) const;
-  [[nodiscard]] Miss joint_size_miss(const SizeTable& table, std::span<const Amount> need) const;
-  Miss miss_in(Index pool, const Remainder& left, ClassIndex pod_class, std::span<const Amount> need);
-  Miss miss_of_new_node(Index pool, const SiteSet& sites, ClassIndex pod_class, std::span<const Amount> need);
-  Miss quota_miss(const SiteSet& sites, std::span<const Amount> need);
-  [[nodiscard]] Miss rule_miss(const SizeTable& table, ClassIndex pod_class,
-                               std::span<const Amount> need) const;
+  [[nodiscard]] AmountSpan row(const SizeTable& table, Index at) const;
+  [[nodiscard]] Miss size_miss(const SizeTable& table, AmountSpan need) const;
+  [[nodiscard]] Miss joint_size_miss(const SizeTable& table, AmountSpan need) const;
+  Miss miss_in(Index pool, const Remainder& left, ClassIndex pod_class, AmountSpan need);
+  Miss miss_of_new_node(Index pool, const SiteSet& sites, ClassIndex pod_class, AmountSpan need);
+  Miss quota_miss(const SiteSet& sites, AmountSpan need);
+  [[nodiscard]] Miss rule_miss(const SizeTable& table, ClassIndex pod_class, AmountSpan need) const;
 
   const PlacementState& state_;
-  const Compiled& compiled_;
-  SiteMatcher matcher_;
-  std::vector<SiteSet> pool_sites_;
-  SiteSet existing_sites_;
+  const Compiled& compiled_ = state_.compiled();
+  SiteMatcher matcher_{compiled_};
+  std::vector<SiteSet> pool_sites_ = all_sites_by_pool(compiled_);
+  SiteSet existing_sites_ = compiled_.no_sites();
   std::vector<std::optional<FilteredSites>> labels_;  // By node choice.
   Interner<std::pair<SiteSet, bool>> table_numbers_;
   std::deque<SizeTable> tables_;

@@ -25,8 +25,6 @@ class Narrator {
   Narrator(const RestoredPlan& plan, PodIndex pod, const NewNode* node,
            const std::vector<PoolExplanation>& pools)
       : state_(plan.state),
-        compiled_(state_.compiled()),
-        problem_(*compiled_.problem),
         shape_(problem_.shape_of(pod)),
         pod_class_(plan.class_of_pod[pod]),
         host_(state_.hosts()[plan.host_of_pod[pod]]),
@@ -148,8 +146,7 @@ class Narrator {
 
   // The counts are those of the finished plan, with the pod itself.
   void tell_of(const Rule& rule) {
-    using Origin = RuleSource;
-    if (rule.source == Origin::kSinglePodVolume || rule.source == Origin::kRepelled) return;
+    if (rule.source == RuleSource::kSinglePodVolume || rule.source == RuleSource::kRepelled) return;
     const TopologyCounter& counter = compiled_.counter(rule.counter);
     const std::string name = describe(compiled_, rule, shape_);
     const bool per_node = counter.is_per_node();
@@ -162,9 +159,9 @@ class Narrator {
     const auto count =
         per_node ? host_.load.count(rule.counter) + daemons : state_.count(rule.counter, domain);
 
-    if (rule.source == Origin::kHostPort) {
+    if (rule.source == RuleSource::kHostPort) {
       say("no other pod on its node takes its ", name);
-    } else if (rule.source == Origin::kSpread || rule.source == Origin::kRatio) {
+    } else if (rule.source == RuleSource::kSpread || rule.source == RuleSource::kRatio) {
       say("its ", name, " ends with ",
           per_node ? counted(count, "pod") + " on its node" : describe_counts(state_, pod_class_, rule),
           per_node ? "" : concat(", and it is ", where));
@@ -172,14 +169,14 @@ class Narrator {
       say("its ", name, " holds ", where);
     } else {
       const bool is_met = rule.test != Rule::Test::kNear ? count <= rule.limit : count > 0;
-      say("its ", rule.source == Origin::kKeepApart ? "" : "preferred ", name, " is ",
+      say("its ", rule.source == RuleSource::kKeepApart ? "" : "preferred ", name, " is ",
           is_met ? "met " : "lost ", where);
     }
   }
 
   const PlacementState& state_;
-  const Compiled& compiled_;
-  const Problem& problem_;
+  const Compiled& compiled_ = state_.compiled();
+  const Problem& problem_ = *compiled_.problem;
   const PodShape& shape_;
   ClassIndex pod_class_;
   const HostState& host_;

@@ -1,8 +1,7 @@
 #include "solver/explain/refusals.hpp"
 
-#include <algorithm>
-
 #include "base/text.hpp"
+#include "solver/compile/min_values.hpp"
 #include "solver/explain/wording.hpp"
 
 namespace nodesmith::solver {
@@ -56,15 +55,15 @@ MissedMinValues missed_min_values(const PlacementState& state, ClassIndex pod_cl
     if (!daemons_refuse) lists.intern(compiled.site(site).offering_list);
   }
   for (const MinValues& rule : compiled.nodes.min_values[pool]) {
-    Interner<Index> values;
+    ValueCount count(rule);
     for (const Index at : lists.things()) {
       const OfferingList& offerings = compiled.nodes.offering_lists[at];
       for (Index entry = 0; entry < offerings.entries.size(); ++entry) {
-        if (!fits(alone.used(), compiled.available(offerings, entry))) continue;
-        for (const Index value : rule.values_of_type[offerings.entries[entry].type]) values.intern(value);
+        if (fits(alone.used(), compiled.available(offerings, entry)))
+          count.add(offerings.entries[entry].type);
       }
     }
-    if (const auto count = static_cast<int>(values.size()); count < rule.least) return {&rule, count};
+    if (!count.is_enough()) return {&rule, count.values()};
   }
   return {};
 }

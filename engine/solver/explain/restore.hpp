@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "model/plan.hpp"
 #include "solver/feasibility/placement_state.hpp"
 

@@ -13,7 +13,7 @@ HostLoad::HostLoad(const Compiled& compiled, const ExistingNode& node) : HostLoa
   for (const CounterIndex counter : node.counts) count_in(counter, 1);
 }
 
-int HostLoad::how_many_fit(const Compiled& compiled, ClassIndex pod_class, std::span<const Amount> available,
+int HostLoad::how_many_fit(const Compiled& compiled, ClassIndex pod_class, AmountSpan available,
                            int wanted) const {
   const auto request = compiled.request(pod_class);
   const std::vector<SharedVolume>& volumes = compiled.profile_of(pod_class).shared_volumes;
@@ -29,10 +29,9 @@ int HostLoad::how_many_fit(const Compiled& compiled, ClassIndex pod_class, std::
 }
 
 bool HostLoad::meets_min_values(const Compiled& compiled, SiteIndex site) const {
-  const Index pool = compiled.site(site).pool;
-  if (compiled.nodes.min_values[pool].empty() || waived_.has(site)) return true;
+  if (!compiled.has_min_values(site) || waived_.has(site)) return true;
   // At an unneeded site, the pod that the node is for is yet to come.
-  return solver::meets_min_values(compiled, pool,
+  return solver::meets_min_values(compiled, compiled.site(site).pool,
                                   is_unneeded(compiled, site) ? sites_ : sites_to_buy(compiled), used_);
 }
 
@@ -41,15 +40,6 @@ void HostLoad::add(const Compiled& compiled, ClassIndex pod_class, int pods) {
   waived_ |= compiled.pods.classes[pod_class].waives;
   if (compiled.pods.share_special_sites) unneeded_ &= compiled.pods.classes[pod_class].unneeded;
   change(compiled, pod_class, pods);
-}
-
-void HostLoad::count_in(CounterIndex counter, int pods) {
-  const auto at = std::ranges::find(counts_, counter, &Count::counter);
-  if (at == counts_.end()) {
-    counts_.push_back({counter, pods});
-  } else {
-    at->pods += pods;
-  }
 }
 
 void HostLoad::change(const Compiled& compiled, ClassIndex pod_class, int pods) {

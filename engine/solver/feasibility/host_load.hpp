@@ -1,12 +1,19 @@
 #pragma once
 
 #include <algorithm>
-#include <span>
 #include <vector>
 
 #include "solver/compile/compiled.hpp"
 
 namespace nodesmith::solver {
+
+// Adds the pods of `some` to the entry that has its `key`, or appends it.
+template <typename Counted>
+void add_pods(std::vector<Counted>& entries, const Counted& some, auto key) {
+  const auto at = std::ranges::find(entries, std::invoke(key, some), key);
+  if (at == entries.end()) return entries.push_back(some);
+  at->pods += some.pods;
+}
 
 // The pods that a plan puts on one host: their summed requests, what the host's per-node counters count, and
 // the sites that they leave a new node. It checks nothing, so ask PlacementState first.
@@ -21,7 +28,7 @@ class HostLoad {
   }
   HostLoad(const Compiled& compiled, const ExistingNode& node);
 
-  [[nodiscard]] std::span<const Amount> used() const { return used_; }
+  [[nodiscard]] AmountSpan used() const { return used_; }
   [[nodiscard]] int pods() const { return pods_; }
   [[nodiscard]] int count(CounterIndex counter) const {
     const auto at = std::ranges::find(counts_, counter, &Count::counter);
@@ -39,8 +46,8 @@ class HostLoad {
   }
 
   // How many more pods of the class fit in `available`, up to `wanted`.
-  [[nodiscard]] int how_many_fit(const Compiled& compiled, ClassIndex pod_class,
-                                 std::span<const Amount> available, int wanted) const;
+  [[nodiscard]] int how_many_fit(const Compiled& compiled, ClassIndex pod_class, AmountSpan available,
+                                 int wanted) const;
   // Whether a new node at this site would keep enough options open.
   [[nodiscard]] bool meets_min_values(const Compiled& compiled, SiteIndex site) const;
 
@@ -56,7 +63,7 @@ class HostLoad {
     int pods;
   };
 
-  void count_in(CounterIndex counter, int pods);
+  void count_in(CounterIndex counter, int pods) { add_pods(counts_, {counter, pods}, &Count::counter); }
   void change(const Compiled& compiled, ClassIndex pod_class, int pods);
 
   std::vector<Amount> used_;

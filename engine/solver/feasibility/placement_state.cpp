@@ -57,7 +57,7 @@ PlacementState::PlacementState(const Compiled& compiled)
   for (const PodClass& pod_class : compiled.pods.classes) waiting_.push_back(pod_class.size);
 }
 
-std::span<const Amount> PlacementState::available(HostIndex host) const {
+AmountSpan PlacementState::available(HostIndex host) const {
   return hosts_[host].is_new() ? compiled_->available(hosts_[host].offer)
                                : compiled_->nodes.existing[host].available;
 }

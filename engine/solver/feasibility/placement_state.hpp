@@ -71,7 +71,7 @@ class PlacementState {
   // Those with waiting pods that some node could take alone.
   [[nodiscard]] std::vector<ClassIndex> waiting_classes() const;
   [[nodiscard]] std::int64_t placed() const { return placed_; }
-  [[nodiscard]] std::span<const Amount> available(HostIndex host) const;
+  [[nodiscard]] AmountSpan available(HostIndex host) const;
   [[nodiscard]] int count(CounterIndex counter, Index domain) const {
     return counts_[compiled_->counter(counter).offset + domain];
   }

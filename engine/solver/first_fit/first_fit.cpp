@@ -59,12 +59,7 @@ std::vector<SiteSet> sources_in_order(const Compiled& compiled) {
 class FirstFit {
  public:
   FirstFit(PlacementState start, Random& random, const Deadline& deadline)
-      : state_(std::move(start)),
-        compiled_(state_.compiled()),
-        deadline_(deadline),
-        queue_(state_),
-        sources_(sources_in_order(compiled_)),
-        random_(random) {}
+      : state_(std::move(start)), deadline_(deadline), random_(random) {}
 
   PlacementState run() && {
     std::vector<ClassIndex> classes = classes_in_order(state_);
@@ -161,8 +156,7 @@ class FirstFit {
   void consider(Order order, const ScannedCell& cell, Offer offer) {
     for (const Rule& rule : profile().domain_rules) {
       if (rule.test != Rule::Test::kSkew) continue;
-      order.domain_fill += state_.count(
-          rule.counter, compiled_.domain_of(cell.sites.first(), compiled_.counter(rule.counter)));
+      order.domain_fill += state_.count(rule.counter, compiled_.domain_of(cell.sites.first(), rule));
       order.tie_break = random_.next();
     }
     order.price = offer.exists() ? compiled_.price(offer) : 0;
@@ -237,10 +231,10 @@ class FirstFit {
   }
 
   PlacementState state_;
-  const Compiled& compiled_;
+  const Compiled& compiled_ = state_.compiled();
   const Deadline& deadline_;
-  HostQueue queue_;
-  std::vector<SiteSet> sources_;
+  HostQueue queue_{state_};
+  std::vector<SiteSet> sources_ = sources_in_order(compiled_);
   Random& random_;
   const HostLoad empty_{compiled_};
   HostLoad fuller_;  // Kept for its memory.

@@ -8,10 +8,7 @@
 namespace nodesmith::solver {
 
 HostQueue::HostQueue(const PlacementState& state)
-    : state_(state),
-      compiled_(state.compiled()),
-      entries_(compiled_.nodes.existing.size()),
-      parked_(compiled_.dims()) {
+    : state_(state), entries_(compiled_.nodes.existing.size()), parked_(compiled_.dims()) {
   std::vector<HostIndex> order(entries_.size());
   std::iota(order.begin(), order.end(), HostIndex(0));
   // The missing replicas of static pools follow the problem's nodes already.
@@ -27,7 +24,7 @@ HostQueue::HostQueue(const PlacementState& state)
   for (HostIndex host(order.size()); host < state.hosts().size(); ++host) update(host);
 }
 
-void HostQueue::wake_for(std::span<const Amount> request) {
+void HostQueue::wake_for(AmountSpan request) {
   for (std::size_t dim = 0; dim < request.size(); ++dim) {
     for (auto& parked = parked_[dim]; !parked.empty() && parked.top().first >= request[dim]; parked.pop()) {
       awake_.insert(entries_[parked.top().second].position);
@@ -50,7 +47,7 @@ void HostQueue::measure(HostIndex at) {
   const HostState& host = state_.hosts()[at];
   QueuedHost& entry = entries_[at];
   if (std::exchange(entry.measured_with, host.load.pods()) == host.load.pods()) return;
-  std::vector<std::span<const Amount>> largest{compiled_.available(host.offer)};
+  std::vector<AmountSpan> largest{compiled_.available(host.offer)};
   Index previous_list = kNone;
   for (const SiteIndex site : host.sites) {
     const Site& place = compiled_.site(site);
@@ -70,7 +67,7 @@ void HostQueue::measure(HostIndex at) {
     entry.ceilings.insert(entry.ceilings.end(), available.begin(), available.end());
 }
 
-bool HostQueue::park_if_short(HostIndex host, std::span<const Amount> request) {
+bool HostQueue::park_if_short(HostIndex host, AmountSpan request) {
   const std::vector<Amount>& ceilings = entries_[host].ceilings;
   if (ceilings.empty()) return false;
   const auto used = state_.hosts()[host].load.used();
@@ -85,7 +82,7 @@ bool HostQueue::park_if_short(HostIndex host, std::span<const Amount> request) {
   return false;
 }
 
-bool HostQueue::may_hold(HostIndex host, std::span<const Amount> request) const {
+bool HostQueue::may_hold(HostIndex host, AmountSpan request) const {
   const std::vector<Amount>& ceilings = entries_[host].ceilings;
   const auto used = state_.hosts()[host].load.used();
   for (std::size_t first = 0; first < ceilings.size(); first += request.size()) {

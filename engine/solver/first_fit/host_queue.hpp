@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <queue>
 #include <set>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -28,9 +27,9 @@ class HostQueue {
   explicit HostQueue(const PlacementState& state);
 
   // Call it before the first pod of each request.
-  void wake_for(std::span<const Amount> request);
+  void wake_for(AmountSpan request);
   // Moves the cursor up to the first host that may fit and that `takes` the pod, or else to the end.
-  void first_from(QueuePosition& cursor, std::span<const Amount> request, const auto& takes) {
+  void first_from(QueuePosition& cursor, AmountSpan request, const auto& takes) {
     for (auto at = awake_.lower_bound(cursor); at != awake_.end();) {
       cursor = *at;
       if (park_if_short(cursor.host, request)) {
@@ -58,11 +57,11 @@ class HostQueue {
     int measured_with = 0;  // Pods.
   };
 
-  bool park_if_short(HostIndex host, std::span<const Amount> request);
-  [[nodiscard]] bool may_hold(HostIndex host, std::span<const Amount> request) const;
+  bool park_if_short(HostIndex host, AmountSpan request);
+  [[nodiscard]] bool may_hold(HostIndex host, AmountSpan request) const;
 
   const PlacementState& state_;
-  const Compiled& compiled_;
+  const Compiled& compiled_ = state_.compiled();
   IndexedVector<HostIndex, QueuedHost> entries_;
   std::set<QueuePosition> awake_;
   std::int64_t updates_ = 0;

@@ -58,7 +58,7 @@ class LpComponent {
  private:
   // Amounts of about the same proportions have one code. Pod slots are left out: they go by size, not by
   // kind.
-  [[nodiscard]] std::uint64_t proportions_of(std::span<const Amount> amounts, double steps) const {
+  [[nodiscard]] std::uint64_t proportions_of(AmountSpan amounts, double steps) const {
     const auto share = [&](std::size_t dim) {
       return std::min(1.0, static_cast<double>(amounts[dim]) * scales_[dim]);
     };

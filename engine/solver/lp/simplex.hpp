@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "model/pod.hpp"
+#include "base/index.hpp"
 
 namespace nodesmith::solver {
 

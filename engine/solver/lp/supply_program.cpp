@@ -24,11 +24,6 @@ class Master {
  public:
   explicit Master(const SupplyProgram& program)
       : program_(program),
-        dims_(program.totals.size()),
-        first_group_row_(program.supplies.size() * dims_),
-        group_rows_(std::min(program.groups.size(), kMostGroupRows)),
-        first_need_row_(first_group_row_ + group_rows_),
-        simplex_(right_hand_side(), 1e5),
         duals_{.prices = std::vector(program.supplies.size(), std::vector<double>(dims_))},
         need_prices_(program.needs.size()) {}
 
@@ -229,12 +224,12 @@ class Master {
   using Routing = std::vector<std::pair<Index, Index>>;  // Demands, and the position of the supply of each.
 
   const SupplyProgram& program_;
-  std::size_t dims_;
-  std::size_t first_group_row_;
-  std::size_t group_rows_;
-  std::size_t first_need_row_;
+  std::size_t dims_ = program_.totals.size();
+  std::size_t first_group_row_ = program_.supplies.size() * dims_;
+  std::size_t group_rows_ = std::min(program_.groups.size(), kMostGroupRows);
+  std::size_t first_need_row_ = first_group_row_ + group_rows_;
   double cost_unit_ = estimate_cost();
-  Simplex simplex_;
+  Simplex simplex_{right_hand_side(), 1e5};
   SupplySolution duals_;
   std::vector<double> need_prices_;
   std::vector<Routing> routings_;  // By column; empty for a kind of node.

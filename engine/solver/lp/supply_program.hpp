@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/pod.hpp"
+#include "base/index.hpp"
 
 // The linear program behind the LP relaxation, on bare numbers.
 namespace nodesmith::solver {

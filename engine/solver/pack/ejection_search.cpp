@@ -4,8 +4,6 @@
 #include <array>
 #include <limits>
 
-#include "solver/pack/improver.hpp"
-
 namespace nodesmith::solver {
 namespace {
 
@@ -17,12 +15,7 @@ constexpr double kWeightStep = 0.05;
 class EjectionSearch {
  public:
   EjectionSearch(const PackingProblem& packing, std::vector<Bin> bins, Random& random)
-      : packing_(packing),
-        compiled_(packing.compiled),
-        dims_(compiled_.dims()),
-        bins_(std::move(bins)),
-        random_(random),
-        lacking_(dims_) {
+      : packing_(packing), bins_(std::move(bins)), random_(random), lacking_(dims_) {
     for (const ItemType& item_type : packing.item_types)
       weights_.push_back(compiled_.pods.classes[item_type.pod_class].bulk);
   }
@@ -76,7 +69,7 @@ class EjectionSearch {
     }
     if (target == kNone) return false;
     Bin& bin = bins_[target];
-    const RemainingLimits limits = limits_after(packing_, bins_);
+    const RemainingLimits limits = packing_.limits_after(bins_);
     const double price = compiled_.price(bin.offer);
     std::vector<Offer> cheaper;
     for (const Index entry : compiled_.offerings_at(bin.offer.site).frontier) {
@@ -134,7 +127,7 @@ class EjectionSearch {
         best = move;
     };
     consider(kNone, kNone, 0);
-    const std::vector<ItemCount>& contents = bins_[at].contents;
+    const ItemCounts& contents = bins_[at].contents;
     for (std::size_t one = 0; one < contents.size(); ++one) {
       const Index first = contents[one].item_type;
       if (first == item_type || weights_[first] >= best.weight) continue;
@@ -172,8 +165,8 @@ class EjectionSearch {
   }
 
   const PackingProblem& packing_;
-  const Compiled& compiled_;
-  std::size_t dims_;
+  const Compiled& compiled_ = packing_.compiled;
+  std::size_t dims_ = compiled_.dims();
   std::vector<Bin> bins_;
   Random& random_;
   std::vector<double> weights_;  // By item type.
@@ -184,13 +177,11 @@ class EjectionSearch {
 
 }  // namespace
 
-bool ejection_search(const PackingProblem& packing, std::vector<Bin>& bins, std::int64_t moves,
+void ejection_search(const PackingProblem& packing, std::vector<Bin>& bins, std::int64_t moves,
                      Random& random, const Deadline& deadline) {
-  if (bins.empty()) return false;
+  if (bins.empty()) return;
   EjectionSearch search(packing, bins, random);
-  if (!search.run(moves, deadline)) return false;
-  bins = std::move(search).bins();
-  return true;
+  if (search.run(moves, deadline)) bins = std::move(search).bins();
 }
 
 }  // namespace nodesmith::solver

@@ -11,8 +11,8 @@ namespace nodesmith::solver {
 
 // Guided ejection search, after Nagata and Bräysy (2009). Drops or shrinks one wasteful node, and pushes its
 // pods into the others. A pod that fits nowhere ejects the one or two that have been easiest to place so far.
-// Returns whether all found a bin within `moves`; if not, the bins are as they were.
-bool ejection_search(const PackingProblem& packing, std::vector<Bin>& bins, std::int64_t moves,
+// Unless all find a bin within `moves`, the bins stay as they were.
+void ejection_search(const PackingProblem& packing, std::vector<Bin>& bins, std::int64_t moves,
                      Random& random, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

@@ -17,9 +17,7 @@ class Filler::FillPass {
  public:
   FillPass(Filler& filler, OpenBin start, const FillRequest& request)
       : filler_(filler),
-        compiled_(filler.packing_.compiled),
         request_(request),
-        dims_(compiled_.dims()),
         has_min_values_(compiled_.nodes.launch_sites.has(request.site) &&
                         compiled_.has_min_values(request.site)),
         filling_{.open_bin = std::move(start)} {
@@ -173,15 +171,15 @@ class Filler::FillPass {
   }
 
   Filler& filler_;
-  const Compiled& compiled_;
+  const Compiled& compiled_ = filler_.packing_.compiled;
   const FillRequest& request_;
-  std::size_t dims_;
+  std::size_t dims_ = compiled_.dims();
   bool has_min_values_;
   Filling filling_;
   float* left_ = nullptr;
   CandidateScan scan_;
   bool in_swap_ = false;  // Pods have been taken out, so an item with none in may still have a count.
-  std::vector<ItemCount> swapped_in_;
+  ItemCounts swapped_in_;
 };
 
 Filler::Filler(const PackingProblem& packing, std::span<const ItemCount> stock)
@@ -248,8 +246,8 @@ int Filler::times_in_stock(const Filling& filling) const {
   return times;
 }
 
-std::vector<ItemCount> Filler::take(const Filling& filling) {
-  std::vector<ItemCount> contents;
+ItemCounts Filler::take(const Filling& filling) {
+  ItemCounts contents;
   contents.reserve(filling.contents.size());
   for (const auto& [at, pods] : filling.contents) {
     StockItem& item = items_[at];
@@ -262,8 +260,8 @@ std::vector<ItemCount> Filler::take(const Filling& filling) {
   return contents;
 }
 
-std::vector<ItemCount> Filler::rest() const {
-  std::vector<ItemCount> contents;
+ItemCounts Filler::rest() const {
+  ItemCounts contents;
   for (const StockItem& item : items_) {
     if (item.pods > 0) contents.push_back({item.item_type, item.pods});
   }

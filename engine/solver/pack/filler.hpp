@@ -25,13 +25,13 @@ class Filler {
   static constexpr float kUrgent = 1.6F;
 
   struct Filling {
-    std::vector<ItemCount> contents;  // Their `item type` is a position in items().
+    ItemCounts contents;  // Their `item type` is a position in items().
     double value = 0;
     OpenBin open_bin;
   };
   struct FillRequest {
     SiteIndex site = kNone;
-    std::span<const Amount> available;
+    AmountSpan available;
     std::span<const double> prices;  // Of the resources, to weigh what is left of each.
     Index seed = kNone;              // An item of which one pod goes in first.
     int swaps = 0;                   // How many times to try a better pod in place of one that is in.
@@ -59,8 +59,8 @@ class Filler {
   // How often the stock has these pods.
   [[nodiscard]] int times_in_stock(const Filling& filling) const;
   // Takes the pods from the stock, and returns them by item type.
-  std::vector<ItemCount> take(const Filling& filling);
-  [[nodiscard]] std::vector<ItemCount> rest() const;
+  ItemCounts take(const Filling& filling);
+  [[nodiscard]] ItemCounts rest() const;
 
  private:
   class FillPass;

@@ -60,25 +60,10 @@ std::vector<BinGroup> form_groups(const PackingProblem& packing, const BestRanks
 
 }  // namespace
 
-double cost_of(const PackingProblem& packing, const std::vector<Bin>& bins) {
-  double cost = 0;
-  for (const Bin& bin : bins) cost += packing.cost_of(bin);
-  return cost;
-}
-
-RemainingLimits limits_after(const PackingProblem& packing, const std::vector<Bin>& bins) {
-  RemainingLimits limits = packing.ignores_quotas ? RemainingLimits::unlimited(packing.compiled)
-                                                  : RemainingLimits(packing.compiled);
-  for (const Bin& bin : bins) {
-    if (bin.offer.exists()) limits.buy(bin.offer);
-  }
-  return limits;
-}
-
 void improve(const PackingProblem& packing, std::vector<Bin>& bins, std::int64_t work, bool worst_together,
              Random& random, const Deadline& deadline) {
   if (deadline.is_over()) return;
-  const RemainingLimits limits = limits_after(packing, bins);
+  const RemainingLimits limits = packing.limits_after(bins);
   const BestRanks best_ranks(packing, limits);
   std::vector<BinGroup> groups =
       form_groups(packing, best_ranks, packing.part_of_site, bins, worst_together, random);
@@ -97,7 +82,7 @@ void improve(const PackingProblem& packing, std::vector<Bin>& bins, std::int64_t
 void prefer_existing_nodes(const PackingProblem& packing, std::vector<Bin>& bins, const Deadline& deadline) {
   const auto bought = std::ranges::stable_partition(bins, &Bin::stays);
   if (bought.size() == bins.size() || bought.empty()) return;
-  std::vector<ItemCount> stock;
+  ItemCounts stock;
   for (const Bin& bin : bought) stock.insert(stock.end(), bin.contents.begin(), bin.contents.end());
   merge_counts(stock);
   std::vector<int> moved(packing.item_types.size());
@@ -106,7 +91,7 @@ void prefer_existing_nodes(const PackingProblem& packing, std::vector<Bin>& bins
        fill_existing(packing, {bins.begin(), bought.begin()}, stock, deadline))
     moved[item_type] -= pods;
 
-  RemainingLimits limits = limits_after(packing, bins);
+  RemainingLimits limits = packing.limits_after(bins);
   for (Bin& bin : bought) {
     bool lost_pods = false;
     for (auto& [item_type, pods] : bin.contents) {

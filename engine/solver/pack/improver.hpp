@@ -10,9 +10,6 @@
 // Makes a finished packing cheaper. No pod is lost, and every bin still holds its pods.
 namespace nodesmith::solver {
 
-[[nodiscard]] double cost_of(const PackingProblem& packing, const std::vector<Bin>& bins);
-[[nodiscard]] RemainingLimits limits_after(const PackingProblem& packing, const std::vector<Bin>& bins);
-
 // Splits the bins into groups and runs ruin and recreate on those side by side, for about `work` in all. The
 // groups and their shares of the work do not depend on the number of threads. The groups are drawn at random,
 // or else so that the most wasteful bins meet.

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "model/pod.hpp"
+#include "base/index.hpp"
 
 // The scans at the heart of filling a node, over all candidate pods at once. Each has a portable and an AVX2
 // form that do the same operations in the same order, and so give the same answer.

@@ -1,6 +1,7 @@
 #include "solver/pack/open_bin.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace nodesmith::solver {
 namespace {
@@ -75,17 +76,10 @@ OpenBin::Allowance OpenBin::allowance(ClassIndex pod_class, int wanted) const {
 }
 
 void OpenBin::hold(ClassIndex pod_class, int pods) {
-  const auto change = [&](CounterIndex counter, int limit) {
-    const auto at = std::ranges::find_if(
-        held_, [&](const Held& held) { return held.counter == counter && held.limit == limit; });
-    if (at == held_.end()) {
-      held_.push_back({counter, limit, pods});
-    } else {
-      at->pods += pods;
-    }
-  };
-  for (const PerNodeCap& cap : rules_of(pod_class).caps) change(cap.counter, cap.limit);
-  for (const CounterIndex counter : rules_of(pod_class).unseen_in) change(counter, kUnseen);
+  const auto key = [](const Held& held) { return std::pair(held.counter, held.limit); };
+  for (const PerNodeCap& cap : rules_of(pod_class).caps) add_pods(held_, {cap.counter, cap.limit, pods}, key);
+  for (const CounterIndex counter : rules_of(pod_class).unseen_in)
+    add_pods(held_, {counter, kUnseen, pods}, key);
 }
 
 void OpenBin::add(ClassIndex pod_class, int pods) {

@@ -24,7 +24,7 @@ constexpr double kLargestShareOfStock = 0.02;
 constexpr double kNearlyAsCheap = 1.005;
 
 // Stocks of about the same worth and mix, so that each can use the types that suit the whole.
-std::vector<std::vector<ItemCount>> deal(const PackingProblem& packing, std::vector<ItemCount> stock) {
+std::vector<ItemCounts> deal(const PackingProblem& packing, ItemCounts stock) {
   const std::size_t parts = (stock.size() + kMostItemTypes - 1) / kMostItemTypes;
   if (parts <= 1) return {std::move(stock)};
   std::vector<std::tuple<std::uint64_t, double, ItemCount>> sorted;
@@ -40,7 +40,7 @@ std::vector<std::vector<ItemCount>> deal(const PackingProblem& packing, std::vec
   }
   std::ranges::sort(sorted);
   const double largest_piece = kLargestShareOfStock * whole / static_cast<double>(parts);
-  std::vector<std::vector<ItemCount>> stocks(parts);
+  std::vector<ItemCounts> stocks(parts);
   std::priority_queue<std::pair<double, std::size_t>> poorest;  // Less its worth, and a stock.
   for (std::size_t at = 0; at < parts; ++at) poorest.emplace(0, at);
   for (auto [proportions, order, some] : sorted) {
@@ -59,8 +59,8 @@ std::vector<std::vector<ItemCount>> deal(const PackingProblem& packing, std::vec
 }
 
 // Free space is worth most to pods that are expensive to buy for, and hard to fit into what others leave.
-std::vector<ItemCount> fill_bins(const PackingProblem& packing, std::span<Bin*> bins,
-                                 std::span<const ItemCount> stock, const Deadline& deadline) {
+ItemCounts fill_bins(const PackingProblem& packing, std::span<Bin*> bins, std::span<const ItemCount> stock,
+                     const Deadline& deadline) {
   Filler filler(packing, stock);
   double largest = 0;
   for (const Filler::StockItem& item : filler.items()) largest = std::max(largest, item.value);
@@ -82,11 +82,11 @@ std::vector<ItemCount> fill_bins(const PackingProblem& packing, std::span<Bin*> 
 
 // Sends each pod to the site where the LP relaxation has it. Pods that need many nodes instead follow the
 // load, since that is where the nodes will be.
-std::vector<std::vector<ItemCount>> stocks_by_site(const PackingProblem& packing, const LpRelaxation& problem,
-                                                   const std::vector<Index>& item_types) {
+std::vector<ItemCounts> stocks_by_site(const PackingProblem& packing, const LpRelaxation& problem,
+                                       const std::vector<Index>& item_types) {
   const Compiled& compiled = packing.compiled;
   const LpSolution lp = solve_relaxation(compiled, problem, /*with_shares=*/true);
-  std::vector<std::vector<ItemCount>> stocks(compiled.nodes.sites.size());
+  std::vector<ItemCounts> stocks(compiled.nodes.sites.size());
   std::vector<double> loads(compiled.nodes.sites.size());
   std::vector<LpSolution::Share> followers;
   for (const LpSolution::Share& share : lp.shares) {
@@ -122,13 +122,13 @@ std::vector<std::vector<ItemCount>> stocks_by_site(const PackingProblem& packing
   return stocks;
 }
 
-Packed pack_stock(const PackingProblem& packing, SiteIndex site, std::vector<ItemCount> stock,
-                  RemainingLimits limits, std::optional<Random> dive, const Deadline& deadline) {
+Packed pack_stock(const PackingProblem& packing, SiteIndex site, ItemCounts stock, RemainingLimits limits,
+                  std::optional<Random> dive, const Deadline& deadline) {
   merge_counts(stock);
   Packed all = pack_by_patterns(packing, site, stock, limits, dive ? &*dive : nullptr, deadline);
   for (const Bin& bin : all.bins) limits.buy(bin.offer);
 
-  const std::vector<std::vector<ItemCount>> stocks = deal(packing, std::exchange(all.rest, {}));
+  const std::vector<ItemCounts> stocks = deal(packing, std::exchange(all.rest, {}));
   std::vector<Packed> results(stocks.size());
   parallel_for(stocks.size(), 1,
                [&](Index at) { results[at] = pack_site(packing, site, stocks[at], limits, deadline); });
@@ -141,11 +141,10 @@ Packed pack_stock(const PackingProblem& packing, SiteIndex site, std::vector<Ite
 
 // One round of buying at `sites`. The stocks are packed side by side, each as if it had all of the quotas.
 // Returns the pods that are left, and adds to `closed` the sites where an item type can get no further node.
-std::vector<ItemCount> buy_once(const PackingProblem& packing, std::vector<Bin>& bins,
-                                RemainingLimits& limits, const std::vector<ItemCount>& stock,
-                                const SiteSet& sites, std::map<Index, SiteSet>& closed,
-                                std::optional<Random> dive, const Deadline& deadline) {
-  std::vector<ItemCount> rest;
+ItemCounts buy_once(const PackingProblem& packing, std::vector<Bin>& bins, RemainingLimits& limits,
+                    const ItemCounts& stock, const SiteSet& sites, std::map<Index, SiteSet>& closed,
+                    std::optional<Random> dive, const Deadline& deadline) {
+  ItemCounts rest;
   LpRelaxation problem{.node_cost = packing.compiled.options.node_cost};
   std::vector<Index> item_types;
   for (const auto& [item_type, pods] : stock) {
@@ -160,7 +159,7 @@ std::vector<ItemCount> buy_once(const PackingProblem& packing, std::vector<Bin>&
   }
   if (item_types.empty()) return rest;
 
-  std::vector<std::vector<ItemCount>> stocks = stocks_by_site(packing, problem, item_types);
+  std::vector<ItemCounts> stocks = stocks_by_site(packing, problem, item_types);
   std::vector<SiteIndex> stocked;
   for (SiteIndex site = 0; site < stocks.size(); ++site) {
     if (!stocks[site].empty()) stocked.push_back(site);
@@ -197,9 +196,8 @@ bool is_affordable(const Compiled& compiled, const RemainingLimits& limits, Site
 }
 
 // Returns the pods that no quota is left for at these sites.
-std::vector<ItemCount> buy_at(const PackingProblem& packing, std::vector<Bin>& bins, RemainingLimits& limits,
-                              std::vector<ItemCount> stock, SiteSet sites, std::optional<Random> dive,
-                              const Deadline& deadline) {
+ItemCounts buy_at(const PackingProblem& packing, std::vector<Bin>& bins, RemainingLimits& limits,
+                  ItemCounts stock, SiteSet sites, std::optional<Random> dive, const Deadline& deadline) {
   std::map<Index, SiteSet> closed;
   const auto progress = [&] {
     return std::accumulate(closed.begin(), closed.end(), bins.size(),
@@ -214,19 +212,17 @@ std::vector<ItemCount> buy_at(const PackingProblem& packing, std::vector<Bin>& b
 }
 
 // Buys for the pods that need special types, and lets the others use the space that is left on those nodes.
-std::vector<ItemCount> buy_special(const PackingProblem& packing, std::vector<Bin>& bins,
-                                   RemainingLimits& limits, const std::vector<ItemCount>& stock,
-                                   const SiteSet& sites, std::optional<Random> dive,
-                                   const Deadline& deadline) {
+ItemCounts buy_special(const PackingProblem& packing, std::vector<Bin>& bins, RemainingLimits& limits,
+                       const ItemCounts& stock, const SiteSet& sites, std::optional<Random> dive,
+                       const Deadline& deadline) {
   const SiteSet special = sites & packing.compiled.nodes.special_sites;
-  std::vector<ItemCount> in_need;
-  std::vector<ItemCount> others;
+  ItemCounts in_need;
+  ItemCounts others;
   for (const ItemCount& some : stock)
     (packing.sites_to_buy(some.item_type).intersects(special) ? in_need : others).push_back(some);
   const std::size_t first = bins.size();
   in_need = buy_at(packing, bins, limits, std::move(in_need), sites, dive, deadline);
-  std::vector<ItemCount> rest =
-      fill_existing(packing, std::span(bins).subspan(first), std::move(others), deadline);
+  ItemCounts rest = fill_existing(packing, std::span(bins).subspan(first), std::move(others), deadline);
   rest.insert(rest.end(), in_need.begin(), in_need.end());
   merge_counts(rest);
   return rest;
@@ -234,11 +230,11 @@ std::vector<ItemCount> buy_special(const PackingProblem& packing, std::vector<Bi
 
 }  // namespace
 
-std::vector<ItemCount> fill_existing(const PackingProblem& packing, std::span<Bin> bins,
-                                     std::vector<ItemCount> stock, const Deadline& deadline) {
+ItemCounts fill_existing(const PackingProblem& packing, std::span<Bin> bins, ItemCounts stock,
+                         const Deadline& deadline) {
   if (bins.empty()) return stock;
   const std::vector<Index>& part_of = packing.part_of_site;
-  std::vector<std::pair<std::vector<Bin*>, std::vector<ItemCount>>> parts(part_of.size());
+  std::vector<std::pair<std::vector<Bin*>, ItemCounts>> parts(part_of.size());
   for (Bin& bin : bins) parts[part_of[packing.site_of(bin)]].first.push_back(&bin);
   for (const ItemCount& some : stock)
     parts[part_of[packing.item_types[some.item_type].sites.first()]].second.push_back(some);
@@ -252,7 +248,7 @@ std::vector<ItemCount> fill_existing(const PackingProblem& packing, std::span<Bi
     // A stock too large to scan for each pod is offered in slices, the largest pods first.
     std::ranges::stable_sort(its_stock, std::greater(),
                              [&](const ItemCount& some) { return packing.values[some.item_type]; });
-    std::vector<ItemCount> rest;
+    ItemCounts rest;
     const std::size_t slice = 4 * kMostItemTypes;
     for (std::size_t first = 0; first < its_stock.size(); first += slice) {
       const auto left =
@@ -267,9 +263,9 @@ std::vector<ItemCount> fill_existing(const PackingProblem& packing, std::span<Bi
   return stock;
 }
 
-std::vector<ItemCount> buy_nodes(const PackingProblem& packing, std::vector<Bin>& bins,
-                                 RemainingLimits& limits, std::vector<ItemCount> stock,
-                                 std::optional<Random> dive, const Deadline& deadline) {
+ItemCounts buy_nodes(const PackingProblem& packing, std::vector<Bin>& bins, ItemCounts stock,
+                     std::optional<Random> dive, const Deadline& deadline) {
+  RemainingLimits limits = packing.limits_after(bins);
   for (const SiteSet& sites : packing.compiled.nodes.sites_of_rank) {
     if (packing.compiled.pods.share_special_sites)
       stock = buy_special(packing, bins, limits, stock, sites, dive, deadline);

@@ -12,13 +12,12 @@
 namespace nodesmith::solver {
 
 // Fills the bins with what they can hold of the stock. Returns the rest.
-[[nodiscard]] std::vector<ItemCount> fill_existing(const PackingProblem& packing, std::span<Bin> bins,
-                                                   std::vector<ItemCount> stock, const Deadline& deadline);
+[[nodiscard]] ItemCounts fill_existing(const PackingProblem& packing, std::span<Bin> bins, ItemCounts stock,
+                                       const Deadline& deadline);
 
 // Buys nodes for the stock, rank by rank, and appends them. Returns the pods that no quota is left for.
 // `dive`: see pack_by_patterns.
-std::vector<ItemCount> buy_nodes(const PackingProblem& packing, std::vector<Bin>& bins,
-                                 RemainingLimits& limits, std::vector<ItemCount> stock,
-                                 std::optional<Random> dive, const Deadline& deadline);
+ItemCounts buy_nodes(const PackingProblem& packing, std::vector<Bin>& bins, ItemCounts stock,
+                     std::optional<Random> dive, const Deadline& deadline);
 
 }  // namespace nodesmith::solver

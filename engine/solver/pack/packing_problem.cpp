@@ -7,18 +7,13 @@
 
 namespace nodesmith::solver {
 
-void add_count(std::vector<ItemCount>& contents, Index item_type, int pods) {
-  const auto at = std::ranges::find(contents, item_type, &ItemCount::item_type);
-  if (at == contents.end()) {
-    contents.push_back({item_type, pods});
-  } else {
-    at->pods += pods;
-  }
+void add_count(ItemCounts& contents, Index item_type, int pods) {
+  add_pods(contents, {item_type, pods}, &ItemCount::item_type);
 }
 
-void merge_counts(std::vector<ItemCount>& contents) {
+void merge_counts(ItemCounts& contents) {
   if (!std::ranges::is_sorted(contents)) std::ranges::sort(contents);
-  std::vector<ItemCount> merged;
+  ItemCounts merged;
   for (const ItemCount& some : contents) {
     if (merged.empty() || merged.back().item_type != some.item_type) merged.push_back({some.item_type, 0});
     merged.back().pods += some.pods;
@@ -101,6 +96,20 @@ SiteSet PackingProblem::sites_of(const Bin& bin) const {
   SiteSet sites = bin.stays() && bin.offer.exists() ? hosts_[bin.host].sites : compiled.nodes.launch_sites;
   for (const ItemCount& some : bin.contents) sites &= item_types[some.item_type].sites;
   return sites;
+}
+
+double PackingProblem::cost_of(const std::vector<Bin>& bins) const {
+  double cost = 0;
+  for (const Bin& bin : bins) cost += cost_of(bin);
+  return cost;
+}
+
+RemainingLimits PackingProblem::limits_after(const std::vector<Bin>& bins) const {
+  RemainingLimits limits = ignores_quotas ? RemainingLimits::unlimited(compiled) : RemainingLimits(compiled);
+  for (const Bin& bin : bins) {
+    if (bin.offer.exists()) limits.buy(bin.offer);
+  }
+  return limits;
 }
 
 double PackingProblem::value_of(const Bin& bin) const {

@@ -19,12 +19,14 @@ struct ItemCount {
   auto operator<=>(const ItemCount&) const = default;
 };
 
+using ItemCounts = std::vector<ItemCount>;
+
 // A node and the pods that the packer may move.
 struct Bin {
   Offer offer;  // Of a new node.
   // Its host in the partial solution, if the node exists or holds pods that may not move. It then *stays*.
   HostIndex host = kNone;
-  std::vector<ItemCount> contents;
+  ItemCounts contents;
 
   [[nodiscard]] bool stays() const { return host != kNone; }
 };
@@ -53,13 +55,11 @@ class PackingProblem {
 
   bool ignores_quotas = false;
 
-  std::vector<Bin> first_bins;      // The partial solution's hosts.
-  std::vector<ItemCount> unpacked;  // The partial solution's item types.
+  std::vector<Bin> first_bins;  // The partial solution's hosts.
+  ItemCounts unpacked;          // The partial solution's item types.
 
   [[nodiscard]] ClassIndex class_of(Index item_type) const { return item_types[item_type].pod_class; }
-  [[nodiscard]] std::span<const Amount> request_of(Index item_type) const {
-    return compiled.request(class_of(item_type));
-  }
+  [[nodiscard]] AmountSpan request_of(Index item_type) const { return compiled.request(class_of(item_type)); }
   [[nodiscard]] const BinRules& rules_of(Index item_type) const {
     return bin_rules[compiled.pods.classes[class_of(item_type)].profile];
   }
@@ -69,7 +69,7 @@ class PackingProblem {
   [[nodiscard]] SiteIndex site_of(const Bin& bin) const {
     return bin.offer.exists() ? bin.offer.site : compiled.nodes.existing[bin.host].site;
   }
-  [[nodiscard]] std::span<const Amount> available_in(const Bin& bin) const {
+  [[nodiscard]] AmountSpan available_in(const Bin& bin) const {
     return bin.offer.exists() ? compiled.available(bin.offer) : compiled.nodes.existing[bin.host].available;
   }
   // The sites at which a node may be bought for the item type.
@@ -87,6 +87,8 @@ class PackingProblem {
   [[nodiscard]] SiteSet sites_of(const Bin& bin) const;
   // What the packer can save of it.
   [[nodiscard]] double cost_of(const Bin& bin) const { return bin.stays() ? 0 : compiled.cost(bin.offer); }
+  [[nodiscard]] double cost_of(const std::vector<Bin>& bins) const;
+  [[nodiscard]] RemainingLimits limits_after(const std::vector<Bin>& bins) const;
   [[nodiscard]] double value_of(const Bin& bin) const;
 
   // The partial solution's order, with each item type's pods dealt out to their bins.
@@ -103,8 +105,8 @@ class PackingProblem {
 };
 
 // Adds pods to the count of their item type, or appends one.
-void add_count(std::vector<ItemCount>& contents, Index item_type, int pods);
+void add_count(ItemCounts& contents, Index item_type, int pods);
 // Also sorts them.
-void merge_counts(std::vector<ItemCount>& contents);
+void merge_counts(ItemCounts& contents);
 
 }  // namespace nodesmith::solver

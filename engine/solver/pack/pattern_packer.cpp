@@ -1,7 +1,6 @@
 #include "solver/pack/pattern_packer.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -75,7 +74,7 @@ class StockByKind {
   double nodes = 0;  // At least.
   std::vector<PerNodeCap> binding_caps;
   std::vector<PatternProgram::PodKind> kinds;
-  std::vector<std::vector<ItemCount>> item_types;  // By kind.
+  std::vector<ItemCounts> item_types;  // By kind.
 
  private:
   const PackingProblem& packing_;
@@ -84,15 +83,10 @@ class StockByKind {
 class PatternPacker {
  public:
   PatternPacker(const PackingProblem& packing, SiteIndex site, StockByKind by_kind, RemainingLimits limits)
-      : packing_(packing),
-        compiled_(packing.compiled),
-        site_(site),
-        by_kind_(std::move(by_kind)),
-        limits_(std::move(limits)),
-        program_(by_kind_.kinds, containers()) {
+      : packing_(packing), site_(site), by_kind_(std::move(by_kind)), limits_(std::move(limits)) {
     // Item types are dealt from the back, and those with caps while there still are many nodes to choose
     // from.
-    for (std::vector<ItemCount>& item_types : by_kind_.item_types) {
+    for (ItemCounts& item_types : by_kind_.item_types) {
       std::ranges::stable_sort(item_types, {}, [&](const ItemCount& some) {
         const BinRules& rules = packing.rules_of(some.item_type);
         return std::pair(rules.caps.size(),
@@ -107,7 +101,7 @@ class PatternPacker {
       program_.solve(dive != nullptr ? kDiveEffort : kQuickEffort, deadline);
       if (dive != nullptr && deadline.is_over()) break;
     } while (buy_rounded(dive) && dive != nullptr);
-    for (const std::vector<ItemCount>& item_types : by_kind_.item_types)
+    for (const ItemCounts& item_types : by_kind_.item_types)
       packed_.rest.insert(packed_.rest.end(), item_types.begin(), item_types.end());
     return std::move(packed_);
   }
@@ -185,7 +179,7 @@ class PatternPacker {
     return true;
   }
 
-  int deal(std::vector<ItemCount>& item_types, int wanted, OpenBin& open_bin, Bin& bin) const {
+  int deal(ItemCounts& item_types, int wanted, OpenBin& open_bin, Bin& bin) const {
     int dealt = 0;
     std::size_t refused = 0;
     for (std::size_t at = item_types.size(); at-- > 0 && dealt < wanted;) {
@@ -208,12 +202,12 @@ class PatternPacker {
   }
 
   const PackingProblem& packing_;
-  const Compiled& compiled_;
+  const Compiled& compiled_ = packing_.compiled;
   SiteIndex site_;
   StockByKind by_kind_;
   RemainingLimits limits_;
   std::vector<Index> entries_;  // By container.
-  PatternProgram program_;
+  PatternProgram program_{by_kind_.kinds, containers()};
   Packed packed_;
 };
 

@@ -47,7 +47,6 @@ class Repacking {
   Repacking(const PackingProblem& packing, const BestRanks& best_ranks, std::span<const ItemCount> stock,
             RemainingLimits limits, const PackingScore& to_beat, Random& random)
       : packing_(packing),
-        compiled_(packing.compiled),
         best_ranks_(best_ranks),
         filler_(packing, stock),
         limits_(std::move(limits)),
@@ -97,7 +96,7 @@ class Repacking {
 
   void keep(Bin bin, const Filler::Filling& filling) {
     const double kept_value = packing_.value_of(bin);
-    std::vector<ItemCount> taken = filler_.take(filling);
+    ItemCounts taken = filler_.take(filling);
     if (bin.contents.empty()) bin.contents.swap(taken);
     for (const auto& [item_type, pods] : taken) add_count(bin.contents, item_type, pods);
     score_.add(packing_, bin, kept_value + filling.value);
@@ -226,7 +225,7 @@ class Repacking {
   }
 
   const PackingProblem& packing_;
-  const Compiled& compiled_;
+  const Compiled& compiled_ = packing_.compiled;
   const BestRanks& best_ranks_;
   Filler filler_;
   RemainingLimits limits_;
@@ -251,7 +250,7 @@ class RuinAndRecreate {
   std::int64_t step() {
     const std::vector<Index> chosen = choose_bins();
     if (chosen.empty()) return 64;
-    std::vector<ItemCount> stock;
+    ItemCounts stock;
     std::vector<Bin> staying;
     PackingScore before;
     RemainingLimits limits = limits_;
@@ -298,7 +297,7 @@ class RuinAndRecreate {
   }
 
   // Refilling a large node from nothing is slow, and rarely gets it as full again.
-  void release_some(Bin& bin, std::vector<ItemCount>& stock) {
+  void release_some(Bin& bin, ItemCounts& stock) {
     for (std::size_t left = kCountsReleased; left > 0; --left) {
       ItemCount& some = bin.contents[random_.below(bin.contents.size())];
       stock.push_back({some.item_type, std::min(some.pods, 1 + static_cast<int>(random_.below(3)))});

@@ -1,7 +1,6 @@
 #include "solver/pack/site_packer.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 
 #include "solver/lp/simplex.hpp"
@@ -31,10 +30,7 @@ class SitePacker {
   SitePacker(const PackingProblem& packing, SiteIndex site, std::span<const ItemCount> stock,
              RemainingLimits limits)
       : packing_(packing),
-        compiled_(packing.compiled),
         site_(site),
-        only_site_(SiteSet::only(compiled_.nodes.sites.size(), site)),
-        offerings_(compiled_.offerings_at(site)),
         limits_(std::move(limits)),
         filler_(std::in_place, packing, stock),
         prices_(compiled_.dims()) {}
@@ -253,10 +249,10 @@ class SitePacker {
   }
 
   const PackingProblem& packing_;
-  const Compiled& compiled_;
+  const Compiled& compiled_ = packing_.compiled;
   SiteIndex site_;
-  SiteSet only_site_;
-  const OfferingList& offerings_;
+  SiteSet only_site_ = SiteSet::only(compiled_.nodes.sites.size(), site_);
+  const OfferingList& offerings_ = compiled_.offerings_at(site_);
   RemainingLimits limits_;
   std::optional<Filler> filler_;
   Packed packed_;

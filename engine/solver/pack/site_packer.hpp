@@ -11,7 +11,7 @@ namespace nodesmith::solver {
 
 struct Packed {
   std::vector<Bin> bins;
-  std::vector<ItemCount> rest;  // What found no node.
+  ItemCounts rest;  // What found no node.
 };
 
 // Buys nodes at one site, one after the other, until the stock or a quota is used up. Before each, a tiny

@@ -44,9 +44,9 @@ std::int64_t work_for(const std::vector<Bin>& bins) {
 // Sites are packed apart, so the gaps of one may fit for pods that another bought nodes for. Tops up
 // the wasteful nodes from the others, and buys those anew.
 void use_gaps(const PackingProblem& packing, std::vector<Bin>& bins, const Deadline& deadline) {
-  const double cost = cost_of(packing, bins);
+  const double cost = packing.cost_of(bins);
   std::vector<Bin> kept;
-  std::vector<ItemCount> stock;
+  ItemCounts stock;
   const auto is_wasteful = [&](const Bin& bin) {
     return packing.value_of(bin) < kWastefulBelow * packing.cost_of(bin);
   };
@@ -64,20 +64,19 @@ void use_gaps(const PackingProblem& packing, std::vector<Bin>& bins, const Deadl
   const double offered = packing.value_of({.contents = stock});
   stock = fill_existing(packing, kept, std::move(stock), deadline);
   if (offered - packing.value_of({.contents = stock}) < kGapsWorthUsing * cost) return;
-  RemainingLimits limits = limits_after(packing, kept);
-  if (buy_nodes(packing, kept, limits, std::move(stock), std::nullopt, deadline).empty() &&
-      cost_of(packing, kept) < cost)
+  if (buy_nodes(packing, kept, std::move(stock), std::nullopt, deadline).empty() &&
+      packing.cost_of(kept) < cost)
     bins = std::move(kept);
 }
 
 void improve_while_it_pays(const PackingProblem& packing, std::vector<Bin>& bins, Random& random,
                            const Deadline& deadline) {
   const std::int64_t work = work_for(bins);
-  double cost = cost_of(packing, bins);
+  double cost = packing.cost_of(bins);
   int poor_rounds = 0;
   for (int round = 0; round < kMostImprovingRounds && poor_rounds < 2 && cost > 0; ++round) {
     improve(packing, bins, work, round % 2 == 0, random, deadline);
-    const double before = std::exchange(cost, cost_of(packing, bins));
+    const double before = std::exchange(cost, packing.cost_of(bins));
     // Existing nodes are not in the LP bound, which then says nothing.
     const double gap = packing.first_bins.empty() ? cost - packing.floor : cost * 0.1;
     if (gap < std::min((round + 2) * kGapForEachRound, kWideGap) * cost) break;
@@ -87,10 +86,10 @@ void improve_while_it_pays(const PackingProblem& packing, std::vector<Bin>& bins
 
 // A first packing is looser than a finished one, and may pass a limit that the finished one keeps. Buys for
 // the rest regardless, improves that, and keeps it if it has come within the quotas.
-void pack_beyond_limits(PackingProblem& packing, std::vector<Bin>& bins, std::vector<ItemCount> rest,
-                        Random& random, const Deadline& deadline) {
+void pack_beyond_limits(PackingProblem& packing, std::vector<Bin>& bins, ItemCounts rest, Random& random,
+                        const Deadline& deadline) {
   if (packing.compiled.nodes.quotas.empty() || packing.compiled.nodes.sites_of_rank.size() != 1) return;
-  if (packing.value_of({.contents = rest}) > kMostLeftOut * cost_of(packing, bins)) return;
+  if (packing.value_of({.contents = rest}) > kMostLeftOut * packing.cost_of(bins)) return;
   std::vector<Bin> all = bins;
   const auto is_within_quotas = [&] {
     RemainingLimits limits(packing.compiled);
@@ -102,8 +101,7 @@ void pack_beyond_limits(PackingProblem& packing, std::vector<Bin>& bins, std::ve
     });
   };
   packing.ignores_quotas = true;
-  RemainingLimits limits = limits_after(packing, all);
-  const bool holds_all = buy_nodes(packing, all, limits, std::move(rest), std::nullopt, deadline).empty();
+  const bool holds_all = buy_nodes(packing, all, std::move(rest), std::nullopt, deadline).empty();
   for (int round = 0; holds_all && round < kMostImprovingRounds && !is_within_quotas(); ++round) {
     improve(packing, all, work_for(all), round % 2 == 0, random, deadline);
   }
@@ -127,14 +125,13 @@ void polish(const PackingProblem& packing, std::vector<Bin>& bins, Random& rando
 std::optional<std::vector<Bin>> dive(const PackingProblem& packing, const std::vector<Bin>& bins,
                                      Random& random, const Deadline& deadline) {
   std::vector<Bin> fresh;
-  std::vector<ItemCount> stock;
+  ItemCounts stock;
   for (const Bin& bin : bins) {
     if (bin.stays()) fresh.push_back(bin);
     if (!bin.stays()) stock.insert(stock.end(), bin.contents.begin(), bin.contents.end());
   }
   merge_counts(stock);
-  RemainingLimits limits = limits_after(packing, fresh);
-  unless_stopped([&] { stock = buy_nodes(packing, fresh, limits, stock, Random(random.next()), deadline); });
+  unless_stopped([&] { stock = buy_nodes(packing, fresh, stock, Random(random.next()), deadline); });
   return stock.empty() ? std::optional(std::move(fresh)) : std::nullopt;
 }
 
@@ -143,9 +140,8 @@ std::optional<std::vector<Bin>> dive(const PackingProblem& packing, const std::v
 PlacementState pack(PartialSolution partial, Random& random, const Deadline& deadline) {
   PackingProblem packing(std::move(partial));
   std::vector<Bin> bins = packing.first_bins;
-  std::vector<ItemCount> rest = fill_existing(packing, bins, packing.unpacked, deadline);
-  RemainingLimits limits = limits_after(packing, bins);
-  rest = buy_nodes(packing, bins, limits, std::move(rest), std::nullopt, deadline);
+  ItemCounts rest = fill_existing(packing, bins, packing.unpacked, deadline);
+  rest = buy_nodes(packing, bins, std::move(rest), std::nullopt, deadline);
   if (!rest.empty()) pack_beyond_limits(packing, bins, std::move(rest), random, deadline);
   if (!deadline.is_over()) use_gaps(packing, bins, deadline);
   if (packing.compiled.effort == Effort::kSketch) {
@@ -192,8 +188,8 @@ void refine(PlacementState& best, double bound, Random& random, const Deadline& 
       fresh = dive(packing, before, for_fresh, until(0.8));
       if (fresh) polish(packing, *fresh, for_fresh, whole_turn);
     });
-    if (fresh && cost_of(packing, *fresh) < cost_of(packing, bins)) bins = std::move(*fresh);
-    if (cost_of(packing, bins) < cost_of(packing, before) * (1 - 1e-12)) offer(bins);
+    if (fresh && packing.cost_of(*fresh) < packing.cost_of(bins)) bins = std::move(*fresh);
+    if (packing.cost_of(bins) < packing.cost_of(before) * (1 - 1e-12)) offer(bins);
   }
 }
 

@@ -22,7 +22,6 @@ HostNotes::HostNotes(const PlacementState& state) {
 Chooser::Chooser(const PlacementState& state, HostNotes& notes, ClassIndex pod_class,
                  const HeuristicOptions& heuristics, const SiteSet* within, Companion companion)
     : state_(state),
-      compiled_(state.compiled()),
       notes_(notes),
       pod_class_(pod_class),
       companion_(companion),

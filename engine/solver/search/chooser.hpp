@@ -98,7 +98,7 @@ class Chooser {
   [[nodiscard]] HostIndex existing_host_in(SiteCell& cell) const;
 
   const PlacementState& state_;
-  const Compiled& compiled_;
+  const Compiled& compiled_ = state_.compiled();
   HostNotes& notes_;
   ClassIndex pod_class_;
   Companion companion_;

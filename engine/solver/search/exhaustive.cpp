@@ -13,15 +13,7 @@ constexpr std::int64_t kMostStepsForOrders = 5'000;
 class Exhaustive {
  public:
   Exhaustive(PlacementState& best, std::int64_t effort, const Deadline& deadline, ClassIndex focus)
-      : compiled_(best.compiled()),
-        best_(best),
-        to_beat_(best.score()),
-        effort_(effort),
-        deadline_(deadline),
-        counts_(compiled_),
-        full_limits_(compiled_),
-        hosts_(counts_.hosts()),
-        so_far_{.unplaced = std::vector<int>(compiled_.pods.priority_levels)} {
+      : compiled_(best.compiled()), best_(best), effort_(effort), deadline_(deadline) {
     list_pods(focus);
     hosts_.reserve(hosts_.size() + pods_.size());
   }
@@ -142,7 +134,7 @@ class Exhaustive {
       const SiteIndex site = cells_[pods_[at]][decisions_[at].cell].first();
       for (const Rule& rule : compiled_.profile_of(pods_[at]).domain_rules) {
         const bool repels = rule.source == RuleSource::kAntiAffinity || rule.source == RuleSource::kRepelled;
-        const Index domain = compiled_.domain_of(site, compiled_.counter(rule.counter));
+        const Index domain = compiled_.domain_of(site, rule);
         if (repels && rule.is_hard() && domain != Vocabulary::kAbsent &&
             counts_.count(rule.counter, domain) > rule.limit)
           return false;
@@ -296,15 +288,15 @@ class Exhaustive {
 
   const Compiled& compiled_;
   PlacementState& best_;
-  Score to_beat_;
+  Score to_beat_ = best_.score();
   std::int64_t effort_;
   std::int64_t branches_ = 0;
   bool skipped_orders_ = false;
   const Deadline& deadline_;
-  PlacementState counts_;  // Only its counters are used.
-  RemainingLimits full_limits_;
-  IndexedVector<HostIndex, HostState> hosts_;
-  Score so_far_;
+  PlacementState counts_{compiled_};  // Only its counters are used.
+  RemainingLimits full_limits_{compiled_};
+  IndexedVector<HostIndex, HostState> hosts_ = counts_.hosts();
+  Score so_far_{.unplaced = std::vector<int>(compiled_.pods.priority_levels)};
   IndexedVector<ClassIndex, std::vector<SiteSet>> cells_;  // The least penalty first.
   std::vector<ClassIndex> pods_;                           // The class of each.
   std::vector<PodAssignment> decisions_;

@@ -1,6 +1,5 @@
 #include "solver/search/keep_apart.hpp"
 
-#include <algorithm>
 #include <set>
 
 namespace nodesmith::solver {

@@ -1,6 +1,5 @@
 #include "solver/search/ordering.hpp"
 
-#include <algorithm>
 #include <unordered_map>
 
 namespace nodesmith::solver {

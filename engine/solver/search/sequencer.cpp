@@ -20,13 +20,8 @@ class Sequencer {
  public:
   Sequencer(PlacementState start, const Sequencing& how, const Deadline& deadline)
       : partial_(std::move(start)),
-        state_(partial_.state),
-        compiled_(state_.compiled()),
         how_(how),
         deadline_(deadline),
-        notes_(state_),
-        classes_(state_.waiting_classes()),
-        followers_(state_, classes_),
         readers_(compiled_.topology.counters.size()),
         progress_of_(compiled_.pods.classes.size()) {}
 
@@ -280,9 +275,8 @@ class Sequencer {
     if (!same_node) {
       const Index domain = compiled_.domain_of(sites.first(), counter);
       if (domain == Vocabulary::kAbsent) return false;
-      for (SiteIndex site = 0; site < compiled_.nodes.sites.size(); ++site) {
-        if (compiled_.domain_of(site, counter) == domain) sites.add(site);
-      }
+      const auto is_there = [&](SiteIndex site) { return compiled_.domain_of(site, counter) == domain; };
+      sites |= SiteSet::all(compiled_.nodes.sites.size()).where(is_there);
     }
     return std::ranges::any_of(followers_.targets_in(rule.counter), [&](ClassIndex target) {
       if (state_.waiting(target) == 0 || progress_of_[target].is_pulling) return false;
@@ -294,17 +288,16 @@ class Sequencer {
   }
 
   PartialSolution partial_;
-  PlacementState& state_;
-  const Compiled& compiled_;
+  PlacementState& state_ = partial_.state;
+  const Compiled& compiled_ = state_.compiled();
   Sequencing how_;
   const Deadline& deadline_;
-  HostNotes notes_;
-  std::vector<ClassIndex> classes_;  // Those that may yet get a place.
-  Followers followers_;
+  HostNotes notes_{state_};
+  std::vector<ClassIndex> classes_ = state_.waiting_classes();  // Those that may yet get a place.
+  Followers followers_{state_, classes_};
   IndexedVector<CounterIndex, int> readers_;  // The unfinished classes that have a rule on it.
   IndexedVector<ClassIndex, ClassProgress> progress_of_;
-  std::unordered_map<CounterIndex, std::vector<ClassIndex>>
-      sleepers_;  // The blocked classes that wait on it.
+  std::unordered_map<CounterIndex, std::vector<ClassIndex>> sleepers_;  // Blocked classes.
   std::vector<ClassIndex> stack_;
   std::vector<ClassIndex> expected_;
 };

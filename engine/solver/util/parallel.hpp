@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <functional>
 
-#include "model/pod.hpp"
+#include "base/index.hpp"
 
 // Parallel loops. Only this file's source includes oneTBB, whose headers are slow to compile.
 namespace nodesmith::solver {

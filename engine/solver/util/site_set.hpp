@@ -7,8 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "model/hashes.hpp"
-#include "model/pod.hpp"
+#include "base/hashing.hpp"
 
 namespace nodesmith::solver {
 

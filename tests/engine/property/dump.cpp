@@ -106,7 +106,7 @@ void print_pool(std::ostream& out, const NodePool& pool) {
   out << '\n';
 }
 
-void print_node(std::ostream& out, const Problem& problem, Index at) {
+void print_node(std::ostream& out, const Problem& problem, NodeIndex at) {
   const Node& node = problem.nodes[at];
   out << "  node " << node.labels << node.allocatable << node.attach_limits
       << (node.deleting ? " deleting" : "") << (node.initialized ? "" : " starting");

@@ -124,7 +124,7 @@ void Exhaustive::add_launches(const std::vector<Index>& alike_sites, PodMix mix)
 
 Exhaustive::Choice Exhaustive::choice_of(const Assignment& assigned) const {
   const Site& site = rules_.sites()[assigned.site];
-  const std::vector<Index>& shapes = rules_.members(assigned.mix);
+  const std::vector<ShapeIndex>& shapes = rules_.members(assigned.mix);
   Choice choice{assigned};
   for (const ShapeIndex shape : shapes) {
     const NodeTerms& terms = rules_.problem().shapes[shape].required_terms;

@@ -184,8 +184,8 @@ class WorkloadGenerator {
   }
 
   // A pod of the last shape.
-  Pod& add_pod(const std::string& workload, Index node) {
-    const auto shape = static_cast<Index>(problem_.shapes.size() - 1);
+  Pod& add_pod(const std::string& workload, NodeIndex node) {
+    const ShapeIndex shape(problem_.shapes.size() - 1);
     problem_.pods.push_back(
         {.name = concat(workload, "-", problem_.pods.size()), .shape = shape, .node = node});
     return problem_.pods.back();
@@ -209,7 +209,7 @@ class WorkloadGenerator {
     const int running =
         can_run && (pending == 0 || dice_.happens(30)) ? dice_.between(1, 2 + (last_node / 4)) : 0;
     for (int i = 0; i < running; ++i) {
-      Pod& pod = add_pod(name, dice_.between(0, last_node));
+      Pod& pod = add_pod(name, NodeIndex(static_cast<Index>(dice_.between(0, last_node))));
       pod.terminating = dice_.happens(12);
     }
     for (int i = 0; i < pending; ++i) add_pod(name, kNone);

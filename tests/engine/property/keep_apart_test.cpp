@@ -76,7 +76,7 @@ struct Location {
 // By pod.
 std::vector<Location> places_of(const Problem& problem, const Plan& plan) {
   std::vector<Location> places(problem.pods.size());
-  const auto of_node = [&](Index at) {
+  const auto of_node = [&](NodeIndex at) {
     return Location{problem.nodes[at].name, problem.nodes[at].labels.get(kZone)};
   };
   for (PodIndex pod = 0; pod < places.size(); ++pod) {

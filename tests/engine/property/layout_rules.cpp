@@ -69,7 +69,7 @@ void LayoutRules::add_mixes() {
     const auto pending = std::ranges::count_if(
         problem_.pods, [&](const Pod& pod) { return pod.shape == shape && pod.is_pending(); });
     for (PodMix smaller = 0; smaller < pending * digit_.back(); ++smaller) {
-      std::vector<Index> larger = members_[smaller];
+      std::vector<ShapeIndex> larger = members_[smaller];
       larger.push_back(shape);
       members_.push_back(std::move(larger));
     }
@@ -84,10 +84,10 @@ std::vector<bool> LayoutRules::sites_needed_by(ShapeIndex shape_index) const {
     const Site& site = sites_[at];
     const Specialties own = specialties_for(problem_, shape, site);
     for (Index other = 0; other < sites_.size() && own != 0 && needed[at]; ++other) {
-      const Site& other = sites_[other];
-      if (holds[other] && other.launch.pool == site.launch.pool && !other.is_reserved())
+      const Site& plain = sites_[other];
+      if (holds[other] && plain.launch.pool == site.launch.pool && !plain.is_reserved())
         needed[at] =
-            !is_plainer(specialties_for(problem_, shape, other), own) || !share_domains(shape, site, other);
+            !is_plainer(specialties_for(problem_, shape, plain), own) || !share_domains(shape, site, plain);
     }
   }
   for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
@@ -250,12 +250,12 @@ Layout LayoutRules::layout_of(const Plan& plan) const {
 }
 
 Plan LayoutRules::plan_of(const Layout& layout) const {
-  std::vector<Index> waiting;
+  std::vector<PodIndex> waiting;
   for (PodIndex pod = 0; pod < problem_.pods.size(); ++pod) {
     if (problem_.pods[pod].is_pending()) waiting.push_back(pod);
   }
   Plan plan;
-  std::vector<Index> seated;
+  std::vector<PodIndex> seated;
   for (const Assignment& assigned : layout) {
     std::vector<PodIndex> pods;
     for (const ShapeIndex shape : members(assigned.mix)) {
@@ -266,7 +266,7 @@ Plan LayoutRules::plan_of(const Layout& layout) const {
     seated.insert(seated.end(), pods.begin(), pods.end());
     const Launch& launch = sites_[assigned.site].launch;
     if (!sites_[assigned.site].is_new()) {
-      if (!pods.empty()) plan.existing_nodes.push_back({assigned.site, pods});
+      if (!pods.empty()) plan.existing_nodes.push_back({NodeIndex(assigned.site), pods});
       continue;
     }
     std::set<Index> options = options_of(launch.pool, sites_that_hold(assigned.mix));

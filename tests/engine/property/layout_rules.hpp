@@ -36,7 +36,7 @@ class LayoutRules {
   [[nodiscard]] PodMix everyone() const { return static_cast<PodMix>(members_.size() - 1); }
   [[nodiscard]] PodMix one_of_shape(ShapeIndex shape) const { return digit_[shape]; }
   // The shape of each pod, sorted.
-  [[nodiscard]] const std::vector<Index>& members(PodMix mix) const { return members_[mix]; }
+  [[nodiscard]] const std::vector<ShapeIndex>& members(PodMix mix) const { return members_[mix]; }
   [[nodiscard]] bool contains(PodMix whole, PodMix part) const;
 
   // The rules of one node, minValues among them.
@@ -85,10 +85,10 @@ class LayoutRules {
   const Problem& problem_;
   std::vector<Site> sites_;
   Neighbours neighbours_;
-  std::vector<PodMix> digit_;                // By shape.
-  std::vector<std::vector<Index>> members_;  // By mix.
-  std::vector<std::vector<bool>> allowed_;   // By mix, then by site.
-  std::vector<std::vector<bool>> buyable_;   // Likewise.
+  std::vector<PodMix> digit_;                     // By shape.
+  std::vector<std::vector<ShapeIndex>> members_;  // By mix.
+  std::vector<std::vector<bool>> allowed_;        // By mix, then by site.
+  std::vector<std::vector<bool>> buyable_;        // Likewise.
   std::vector<Quota> quotas_;
 };
 

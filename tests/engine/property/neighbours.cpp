@@ -71,7 +71,7 @@ Neighbours::Neighbours(const Problem& problem, const std::vector<Site>& sites)
     for (const SpreadConstraint& spread : shapes_[at]->spreads)
       rules_[at].spreads.push_back(compile(problem, *shapes_[at], spread));
     compile_volume_claims(*shapes_[at], rules_[at]);
-    compile_ratio(problem, at, rules_[at]);
+    compile_ratio(problem, ShapeIndex(at), rules_[at]);
   }
   for (const Site& site : sites) {
     residents_.emplace_back();

@@ -60,7 +60,7 @@ class Neighbours {
     std::map<int, int> ratio_left;  // By value.
   };
   struct Occupant {
-    ShapeIndex shape = kNone;
+    Index shape = kNone;  // In shapes_.
     Index node = kNone;
     bool terminating = false;
   };

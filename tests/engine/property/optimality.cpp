@@ -95,7 +95,7 @@ std::optional<Counterexample> OptimalityCheck::that_steers_better() const {
   earlier_terms.most.later_terms = search_.deviation_of(layout_).later_terms - 1;
   if (const auto found = search_.any(earlier_terms))
     return Counterexample{"earlier required terms can be met", rules_.plan_of(*found)};
-  if (auto other = with_a_pod_on_an_existing_node()) return other;
+  if (auto found = with_a_pod_on_an_existing_node()) return found;
   return with_a_node_bought_elsewhere();
 }
 

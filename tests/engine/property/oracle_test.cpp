@@ -82,7 +82,7 @@ TEST(Oracle, AgreesWithTheVerifierOnRandomPlans) {
 }
 
 // Tries every pod on every node and on every launch.
-void visit_every_layout(const LayoutRules& rules, const Layout& layout, std::span<const Index> shapes,
+void visit_every_layout(const LayoutRules& rules, const Layout& layout, std::span<const ShapeIndex> shapes,
                         const auto& visit) {
   if (shapes.empty()) return visit(layout);
   for (Index choice = 0; choice < layout.size() + rules.sites().size(); ++choice) {
@@ -101,7 +101,7 @@ TEST(Oracle, ShortcutsLoseNoPlan) {
   for (const auto seed : seeds("NODESMITH_ORACLE_PROBLEMS", 500)) {
     const Problem problem = varied(small_problem(seed), seed);
     const LayoutRules rules(problem, {});
-    const std::vector<Index>& shapes = rules.members(rules.everyone());
+    const std::vector<ShapeIndex>& shapes = rules.members(rules.everyone());
     if (std::pow(rules.sites().size() + 2, shapes.size()) > 100'000) continue;
     const Exhaustive search(rules);
     std::map<Deviation, Cost> least;
@@ -147,8 +147,8 @@ TEST(OptimalityCheck, FindsPodsThatCouldBePlacedHighestPriorityFirst) {
                               .pods("low", 2, {.requests = resources({{"cpu", "2"}})})
                               .pods("high", 1, {.requests = resources({{"cpu", "4"}}), .priority = 1})
                               .build();
-  const Counterexample other = OptimalityCheck(problem, plan_on(problem, kLarge)).that_places_more().value();
-  EXPECT_THAT(other.plan.placement_order, ::testing::ElementsAre(2U));
+  const Counterexample found = OptimalityCheck(problem, plan_on(problem, kLarge)).that_places_more().value();
+  EXPECT_THAT(found.plan.placement_order, ::testing::ElementsAre(2U));
 }
 
 TEST(OptimalityCheck, FindsACheaperPlanAndAFalseBound) {
@@ -181,8 +181,8 @@ TEST(OptimalityCheck, FindsAnEarlierTermAndAnExistingNodeThatFits) {
           .build();
   EXPECT_EQ(OptimalityCheck(terms, plan_on(terms, kLarge)).that_steers_better().value().kind,
             "earlier required terms can be met");
-  const Problem available = two_sizes().node({.name = "old"}).pods("web", 1, {}).build();
-  EXPECT_EQ(OptimalityCheck(available, plan_on(available, kLarge)).that_steers_better().value().kind,
+  const Problem existing = two_sizes().node({.name = "old"}).pods("web", 1, {}).build();
+  EXPECT_EQ(OptimalityCheck(existing, plan_on(existing, kLarge)).that_steers_better().value().kind,
             "an existing node has room");
 }
 

@@ -22,7 +22,7 @@ void settle(Site& site, const PodShape& shape, bool terminating) {
   take_ports(site, shape);
 }
 
-Site existing_site(const Problem& problem, Index at) {
+Site existing_site(const Problem& problem, NodeIndex at) {
   const Node& node = problem.nodes[at];
   Site site{.name = node.name,
             .labels = node.labels,
