@@ -36,7 +36,7 @@ std::ostream& operator<<(std::ostream& out, const AffinityTerm& term) {
 }
 
 void print_node_rules(std::ostream& out, const PodShape& shape) {
-  if (!shape.unschedulable_reason.empty()) out << "    obstacle\n";
+  if (!shape.unschedulable_reason.empty()) out << "    unschedulable\n";
   if (!shape.node_selector.empty()) out << "    selector " << shape.node_selector << '\n';
   for (const Requirements& term : shape.required_terms) out << "    term " << term << '\n';
   for (const auto& [weight, term] : shape.preferred_terms)

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <iostream>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
@@ -34,6 +35,10 @@ class Findings {
   bool note(std::uint64_t seed, const std::string& kind) {
     seeds_[kind].push_back(std::to_string(seed));
     return seeds_[kind].size() <= kMostShown;
+  }
+
+  [[nodiscard]] std::size_t count(const std::string& kind) const {
+    return seeds_.contains(kind) ? seeds_.at(kind).size() : 0;
   }
 
   void print_summary() const {
@@ -73,16 +78,10 @@ std::optional<Plan> solve_and_verify(std::uint64_t seed, const Problem& problem,
   return std::nullopt;
 }
 
-// Where plans that are valid and place all that can be placed fall short of the best one.
-struct Shortfalls {
-  std::uint64_t missteered = 0;  // Term order, existing nodes, pool weight or a reservation is passed over.
-  std::uint64_t not_cheapest = 0;
-  double widest_gap = 0;  // The share of its cost that a plan could save.
-};
-
-// Fails on a wrong bound or on pods left out.
-void compare_with_oracle(std::uint64_t seed, const Problem& problem, const Plan& plan, Findings& findings,
-                         Shortfalls& shortfalls) {
+// Fails on a wrong bound or on pods left out, and notes a plan that passes over what users steer by. Of any
+// other plan that is not the cheapest, returns the *gap*: the share of its cost that it could save.
+std::optional<double> compare_with_oracle(std::uint64_t seed, const Problem& problem, const Plan& plan,
+                                          Findings& findings) {
   const OptimalityCheck check(problem, plan);
   const auto details = [&](const Counterexample& better) {
     EXPECT_EQ(join(find_violations(problem, better.plan), "\n"), "")
@@ -93,39 +92,53 @@ void compare_with_oracle(std::uint64_t seed, const Problem& problem, const Plan&
     const std::string text = details(better);
     if (findings.note(seed, better.kind)) std::cout << "seed " << seed << ": " << better.kind << '\n' << text;
   };
-  if (!check.finds_it_valid())
-    return findings.fail(seed, "the oracle refuses a plan that the verifier passes",
-                         dump_both(problem, plan));
-  if (!check.finds_its_types_needed(plan))
-    return findings.fail(seed, "a special type is bought or offered for no need", dump_both(problem, plan));
+  if (!check.finds_it_valid()) {
+    findings.fail(seed, "the oracle refuses a plan that the verifier passes", dump_both(problem, plan));
+    return std::nullopt;
+  }
+  if (!check.finds_its_types_needed(plan)) {
+    findings.fail(seed, "a special type is bought or offered for no need", dump_both(problem, plan));
+    return std::nullopt;
+  }
   if (const auto better = check.below_its_bound()) findings.fail(seed, better->kind, details(*better));
-  if (const auto better = check.that_places_more())
-    return findings.fail(seed, better->kind, details(*better));
+  if (const auto better = check.that_places_more()) {
+    findings.fail(seed, better->kind, details(*better));
+    return std::nullopt;
+  }
   if (const auto better = check.that_steers_better()) {
-    ++shortfalls.missteered;
     show(*better);
+    return std::nullopt;
   }
-  if (const auto better = check.that_is_cheaper()) {
-    ++shortfalls.not_cheapest;
-    if (plan.hourly_cost > 0)
-      shortfalls.widest_gap =
-          std::max(shortfalls.widest_gap, 1 - (better->plan.hourly_cost / plan.hourly_cost));
-    show(*better);
-  }
+  const auto cheaper = check.that_is_cheaper();
+  if (!cheaper) return std::nullopt;
+  show(*cheaper);
+  return plan.hourly_cost > 0 ? 1 - (cheaper->plan.hourly_cost / plan.hourly_cost) : 0;
 }
 
 TEST(SmallProblems, PlansAreValidPlaceAllThatCanBeAndAreNearlyAlwaysOptimal) {
   const auto all_seeds = seeds("NODESMITH_SMALL_PROBLEMS", 3000);
   Findings findings;
-  Shortfalls shortfalls;
+  std::vector<double> gaps;
   for (const auto seed : all_seeds) {
     const Problem problem = varied(small_problem(seed), seed);
-    if (const auto plan = solve_and_verify(seed, problem, {}, findings))
-      compare_with_oracle(seed, problem, *plan, findings, shortfalls);
+    const auto plan = solve_and_verify(seed, problem, {}, findings);
+    const auto gap = plan ? compare_with_oracle(seed, problem, *plan, findings) : std::nullopt;
+    if (!gap) continue;
+    // With so few pods, one node too many is much of the cost.
+    EXPECT_LE(*gap, 0.75) << "seed " << seed;
+    gaps.push_back(*gap);
   }
   findings.print_summary();
-  std::cout << "GAP " << shortfalls.missteered << ' ' << shortfalls.not_cheapest << ' '
-            << shortfalls.widest_gap << '\n';
+
+  // The limits are a little above what the solver does. A short run is allowed as much as the usual one.
+  const double plans = std::max(3000.0, static_cast<double>(all_seeds.size()));
+  const auto per_10000 = [&](std::size_t count) { return 10'000 * static_cast<double>(count) / plans; };
+  EXPECT_LE(per_10000(findings.count("earlier required terms can be met")), 2);
+  EXPECT_LE(per_10000(findings.count("a heavier pool can launch a node")), 4);
+  EXPECT_LE(per_10000(findings.count("a reservation can replace a paid node")), 2);
+  EXPECT_LE(per_10000(findings.count("an existing node has room")), 25);
+  EXPECT_LE(per_10000(gaps.size()), 45);
+  EXPECT_LE(std::accumulate(gaps.begin(), gaps.end(), 0.0) / plans, 0.001);
 }
 
 // Each has a class that cannot be placed, or only beside nodes of one kind, among many kinds.
