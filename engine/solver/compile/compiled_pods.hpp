@@ -67,7 +67,8 @@ struct PodClass {
   int size = 0;
   SiteSet sites;   // Where it breaks no hard rule of its own when it is alone on some node.
   SiteSet waives;  // Where, under BestEffort, it cannot meet minValues even alone.
-  // Special sites where it may use spare space, but has no node bought. Unset if there is no special site.
+  // Special sites whose nodes it may fill, but where none is bought for it. Unset if there is no special
+  // site.
   SiteSet unneeded;
   // For each of its node rules, one of CompiledTopology::host_spreads or none. Empty if there is none at all.
   std::vector<Index> host_spreads;

@@ -18,7 +18,7 @@ struct Miss {
   Index pool = kNone;                                         // None: the existing nodes.
   SiteSet sites;                                              // Those that passed the earlier rules.
   Index which = kNone;         // The constraint, the resource, or the position among the site's quotas.
-  Amount most = 0;             // The most space of that resource, or the least charge to that quota.
+  Amount most = 0;             // The most available of that resource, or the least charge to that quota.
   bool is_joint = false;       // Other resources, or other rules, have a part in it.
   Offer offer;                 // That has `most`.
   Index nodes = 0;             // The existing nodes that passed the earlier rules.

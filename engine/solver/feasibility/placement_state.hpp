@@ -112,8 +112,7 @@ class PlacementState {
     return rule.limits == kNone ? rule.limit : compiled_->topology.domain_limits[rule.limits][domain];
   }
   // The count in the emptiest domain of the spread at this position among the class's domain rules. It is 0
-  // with
-  // fewer domains than minDomains.
+  // with fewer domains than minDomains.
   [[nodiscard]] int global_minimum(ClassIndex pod_class, std::size_t rule) const;
   [[nodiscard]] bool is_first_of_its_group(const Rule& rule) const;
   [[nodiscard]] bool is_outranked(const HostState& host, ClassIndex pod_class) const;

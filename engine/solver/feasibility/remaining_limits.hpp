@@ -51,8 +51,7 @@ struct OfferQuery {
   bool partial = false;  // More pods may join, and one of them may need a special type.
 };
 
-// The cheapest offer among the launch sites in `sites` that holds the load and may be bought for it, or
-// none.
+// The cheapest offer among the launch sites in `sites` that holds the load and may be bought for it, or none.
 [[nodiscard]] Offer best_offer(const Compiled& compiled, const RemainingLimits& limits, const SiteSet& sites,
                                const HostLoad& load, const OfferQuery& query = {});
 

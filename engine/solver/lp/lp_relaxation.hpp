@@ -5,8 +5,8 @@
 #include "base/disjoint_sets.hpp"
 #include "solver/compile/compiled.hpp"
 
-// The LP relaxation: pods may be split, and nodes bought in fractions. Its duals price each resource at
-// each site, which gives a bound, a value for each pod, and a first idea of where each pod belongs.
+// The LP relaxation: pods may be split, and nodes bought in fractions. Its duals price each resource at each
+// site, which gives a bound, a value for each pod, and a first idea of where each pod belongs.
 namespace nodesmith::solver {
 
 struct Demand {

@@ -23,8 +23,8 @@ struct CandidateScan {
 };
 
 struct Kernels {
-  // Among the candidates that fit, the one with the most value for the usable space that it takes. Space
-  // is less usable the more one resource has left over another. The lowest index wins a tie; none if nothing
+  // Among the candidates that fit, the one with the most value for the usable space that it takes. Space is
+  // less usable the more one resource has left over another. The lowest index wins a tie; none if nothing
   // fits.
   Index (*best_buy)(const CandidateScan&);
   // The most valuable candidate that fits.

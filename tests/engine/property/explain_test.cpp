@@ -28,7 +28,7 @@ TEST(SmallProblems, FunnelsAgreeWithThePlanAndItsReasons) {
     }
     for (const NewNode& node : plan.new_nodes) {
       if (problem.pools[node.launch->pool].replicas) continue;
-      // A pod that uses the spare space of a special type could not have had it bought.
+      // A pod that fills a gap on a special type could not have had it bought.
       const auto could_have_it_bought = [&](PodIndex pod) {
         const Explanation explanation = explain(problem, options, plan, pod);
         const PoolExplanation& pool = explanation.pools.at(node.launch->pool);

@@ -40,7 +40,7 @@ struct Site {
 
 [[nodiscard]] Site site_of(const Problem& problem, const Launch& launch);
 
-// Taints, node selection, space and host ports.
+// Taints, node selection, resources and host ports.
 [[nodiscard]] bool can_run(const Site& site, std::span<const PodShape* const> pods);
 
 // Whether an anti-affinity stands between one of the pods and one of the site's residents.
