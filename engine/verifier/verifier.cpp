@@ -21,7 +21,7 @@ bool points_into_catalog(const Problem& problem, const NewNode& node) {
 void check_indices(Audit& audit) {
   const auto check_pods = [&](const std::vector<PodIndex>& pods) {
     for (const PodIndex pod : pods) {
-      if (pod >= audit.problem.pods.size()) audit.report("the problem has no pod number ", pod);
+      if (pod >= audit.problem.pods.size()) audit.report("the problem has no pod number ", Index{pod});
     }
   };
   for (const NewNode& node : audit.plan.new_nodes) {
@@ -31,7 +31,8 @@ void check_indices(Audit& audit) {
   }
   for (const ExistingNodeUse& use : audit.plan.existing_nodes) {
     check_pods(use.pods);
-    if (use.node >= audit.problem.nodes.size()) audit.report("the problem has no node number ", use.node);
+    if (use.node >= audit.problem.nodes.size())
+      audit.report("the problem has no node number ", Index{use.node});
   }
   for (const UnschedulablePods& group : audit.plan.unschedulable) check_pods(group.pods);
   check_pods(audit.plan.placement_order);
