@@ -28,7 +28,7 @@ class HostQueue {
 
   // Call it before the first pod of each request.
   void wake_for(AmountSpan request);
-  // Moves the cursor up to the first host that may fit and that `takes` the pod, or else to the end.
+  // Moves the cursor up to the first host that may hold and that `takes` the pod, or else to the end.
   void first_from(QueuePosition& cursor, AmountSpan request, const auto& takes) {
     for (auto at = awake_.lower_bound(cursor); at != awake_.end();) {
       cursor = *at;

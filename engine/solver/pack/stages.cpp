@@ -41,7 +41,7 @@ std::int64_t work_for(const std::vector<Bin>& bins) {
   return static_cast<std::int64_t>((kRoundWork * std::min(1.0, pods / 100)) + (kRoundWorkPerPod * pods));
 }
 
-// Sites are packed apart, so the gaps of one may fit for pods that another bought nodes for. Tops up the
+// Sites are packed apart, so the gaps of one may hold pods that another bought nodes for. Tops up the
 // wasteful nodes from the others, and buys those anew.
 void use_gaps(const PackingProblem& packing, std::vector<Bin>& bins, const Deadline& deadline) {
   const double cost = packing.cost_of(bins);

@@ -75,7 +75,7 @@ class Chooser {
 
   [[nodiscard]] const std::vector<SiteCell>& cells() const { return cells_; }
 
-  // Chooses only a cell, where nodes can be bought or existing ones fit.
+  // Chooses only a cell, where nodes can be bought or the pod fits on an existing one.
   [[nodiscard]] std::optional<HostChoice> best_cell();
   // The sites of all cells that are as good as that one to the user.
   [[nodiscard]] SiteSet sites_like(const HostChoice& choice) const;
