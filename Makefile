@@ -78,7 +78,7 @@ clean:
 
 # One build serves the wheel, the tests and the benchmarks: pip builds only the extension's part of it.
 .venv/nodesmith.done: $(PACKAGE_FILES) .venv/build.done
-	@echo "Compiling the engine. The first time takes about XX minutes on two cores."
+	@echo "Compiling the engine. The first time takes about 4 minutes on two cores."
 	@SKBUILD_BUILD_DIR=build CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
 	  SKBUILD_CMAKE_DEFINE='NODESMITH_PYTHON=ON;NODESMITH_TESTS=ON;NODESMITH_BENCHMARKS=ON' \
 	  $(PIP) install --verbose --no-build-isolation '.[sweep]' 2>&1 | tee .venv/install.log | $(PROGRESS) || \

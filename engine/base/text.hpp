@@ -12,8 +12,13 @@ namespace nodesmith {
 
 namespace detail {
 inline void append(std::string& out, std::string_view part) { out += part; }
-inline void append(std::string& out, char part) { out += part; }
-void append(std::string& out, std::integral auto part) { out += std::to_string(part); }
+// Exactly these types, or a TypedIndex or a double would pass for a character.
+void append(std::string& out, std::same_as<char> auto part) { out += part; }
+template <std::integral Number>
+  requires(!std::same_as<Number, char>)
+void append(std::string& out, Number part) {
+  out += std::to_string(part);
+}
 }  // namespace detail
 
 // Strings and integers, one after the other.

@@ -176,12 +176,12 @@ class Consolidator {
   }
 
   // Numbered in the order of their launch, under names that no node has had.
-  std::vector<Index> name_new_nodes(NetChange& change, std::vector<Step>& steps, Plan& plan) const {
+  std::vector<Index> name_new_nodes(NetChange& change, std::vector<DrainStep>& steps, Plan& plan) const {
     std::set<std::string> taken;
     for (const Node& node : original_.nodes) taken.insert({node.name, node.labels.get(label::kHostname)});
     std::vector<int> numbers(original_.pools.size());
     std::vector<Index> positions(change.launched.size());
-    for (Step& step : steps) {
+    for (DrainStep& step : steps) {
       for (Index& launch : step.launch) {
         NewNode& node = plan.new_nodes.emplace_back(std::move(change.launched[launch]));
         do {

@@ -20,9 +20,9 @@ struct KeptNode {
 struct Consolidation {
   Plan plan;  // Places the pending pods, and those of the removed nodes.
   std::vector<NodeIndex> removed;
-  std::vector<Step> steps;     // Their launches are in Plan::new_nodes.
-  std::vector<KeptNode> kept;  // Every other managed node.
-  double cost_before = 0;      // An hour, of the managed nodes whose price is known.
+  std::vector<DrainStep> steps;  // Their launches are in Plan::new_nodes.
+  std::vector<KeptNode> kept;    // Every other managed node.
+  double cost_before = 0;        // An hour, of the managed nodes whose price is known.
   double cost_after = 0;
   std::int64_t evictions = 0;
   std::vector<Notice> notices;

@@ -132,7 +132,7 @@ class DrainOrderSearch {
 
   // Places all these pending pods, or else none. Returns those that found no place. Unless `as_planned`,
   // replicas may swap places.
-  std::vector<PodIndex> settle(const std::vector<PodIndex>& pods, Step& step, bool as_planned = false) {
+  std::vector<PodIndex> settle(const std::vector<PodIndex>& pods, DrainStep& step, bool as_planned = false) {
     if (pods.empty()) return {};
     PlannedPlaces places;
     for (const PodIndex pod : pods)
@@ -165,7 +165,7 @@ class DrainOrderSearch {
     return {};
   }
 
-  void bring_up(NodeIndex node, Step& step) {
+  void bring_up(NodeIndex node, DrainStep& step) {
     if (!is_up_[node]) step.launch.push_back(node - known_);
     is_up_[node] = true;
   }
@@ -173,7 +173,7 @@ class DrainOrderSearch {
   bool take_step() {
     std::set<NodeIndex> put_off;
     for (int tries = 0; tries < kMostTries; ++tries) {
-      Step step{.remove = next_batch(put_off)};
+      DrainStep step{.remove = next_batch(put_off)};
       if (step.remove.empty()) return false;
       std::vector<PodIndex> pods;
       for (const NodeIndex node : step.remove)
@@ -193,7 +193,7 @@ class DrainOrderSearch {
     return false;
   }
 
-  void finish(Step step) {
+  void finish(DrainStep step) {
     for (const NodeIndex node : step.remove) {
       is_up_[node] = false;
       problem_.nodes[node].labels = {};  // It is in no domain any more.
@@ -208,7 +208,7 @@ class DrainOrderSearch {
     for (PodIndex pod = 0; pod < original_.pods.size(); ++pod) {
       if (original_.pods[pod].is_pending() && change_.destination[pod] != kNone) pods.push_back(pod);
     }
-    Step step;
+    DrainStep step;
     // Under several spreads, a greedy choice of places can come to a dead end.
     if (!settle(pods, step).empty() && !settle(change_.pending_order, step, /*as_planned=*/true).empty())
       return false;

@@ -11,13 +11,13 @@
 namespace nodesmith::disruption {
 
 // First the new nodes start, and then the old ones are drained.
-struct Step {
+struct DrainStep {
   std::vector<Index> launch;      // In NetChange::launched.
   std::vector<NodeIndex> remove;  // Nodes of the problem.
 };
 
 struct DrainOrder {
-  std::vector<Step> steps;
+  std::vector<DrainStep> steps;
   // By pod, as in the change, except that replicas may have swapped places.
   std::vector<NodeIndex> destination;
   // The pods that have a destination, in an order in which each passes every hard rule once the removed nodes

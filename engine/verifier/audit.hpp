@@ -43,7 +43,7 @@ struct Audit {
 void check_launches(Audit& audit);
 // What one node decides: resources, taints, node selection, host ports and attach limits.
 void check_hosts(Audit& audit);
-// VolumeClaims that pods on several nodes share.
+// Volume claims that pods on several nodes share.
 void check_shared_volumes(Audit& audit);
 // instanceTypeOptions and minValues.
 void check_type_options(Audit& audit);

@@ -33,11 +33,11 @@ NodeClaimPtr ProjectedState::as_launched(const NodeClaimPtr& claim) {
   return expected;
 }
 
-const ProjectedState::PricedType& ProjectedState::priced_type_of(const Node& node,
-                                                                 const NodeClaimRecord& claim) {
+const ProjectedState::TypeAndPrice& ProjectedState::priced_type_of(const Node& node,
+                                                                   const NodeClaimRecord& claim) {
   auto catalog = catalogs_.catalog_of(claim);
   const std::string name = node.labels.get(label::kInstanceType);
-  PricedType& priced = priced_types_[claim.meta.name];
+  TypeAndPrice& priced = priced_types_[claim.meta.name];
   const bool has_type = priced.catalog == catalog && priced.type != nullptr && priced.type->name == name;
   if (has_type && node.initialized && priced.version == claim.meta.version) return priced;
   if (!has_type) priced.type = catalog ? find_type(*catalog, name) : nullptr;
@@ -47,7 +47,7 @@ const ProjectedState::PricedType& ProjectedState::priced_type_of(const Node& nod
 }
 
 void ProjectedState::complete(Node& node, const NodeClaimRecord& claim) {
-  const PricedType& priced = priced_type_of(node, claim);
+  const TypeAndPrice& priced = priced_type_of(node, claim);
   const InstanceType* type = priced.type;
   if (type == nullptr) return;
   node.price = priced.price;

@@ -43,14 +43,14 @@ class ProjectedState {
                 const std::vector<NodeIndex>& node_of_pod, const std::vector<Host>& hosts);
 
  private:
-  struct PricedType {
+  struct TypeAndPrice {
     std::shared_ptr<const Catalog> catalog;
     std::int64_t version = 0;  // Of the claim.
     const InstanceType* type = nullptr;
     std::optional<double> price;
   };
 
-  [[nodiscard]] const PricedType& priced_type_of(const Node& node, const NodeClaimRecord& claim);
+  [[nodiscard]] const TypeAndPrice& priced_type_of(const Node& node, const NodeClaimRecord& claim);
   [[nodiscard]] NodeClaimPtr as_launched(const NodeClaimPtr& claim);
   void complete(Node& node, const NodeClaimRecord& claim);
   void place_promised_pods(Snapshot& snapshot);
@@ -60,7 +60,7 @@ class ProjectedState {
   Launcher& launcher_;
   Nominations& nominations_;
   AssumedPods assumed_;
-  std::unordered_map<std::string, PricedType> priced_types_;  // By claim.
+  std::unordered_map<std::string, TypeAndPrice> priced_types_;  // By claim.
 };
 
 }  // namespace nodesmith::controller

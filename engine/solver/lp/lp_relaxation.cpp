@@ -38,7 +38,7 @@ class LpComponent {
   }
 
   // Returns the bound.
-  double solve(LpSolution& out, std::vector<LpSolution::Share>* shares) {
+  double solve(LpSolution& out, std::vector<LpSolution::DemandShare>* shares) {
     const SupplySolution solution = solve_supply_program(program_);
     for (const SiteIndex site : sites_) out.prices[site] = solution.prices[supplies_at_[site].front()];
     double bound = solution.constant;
@@ -155,7 +155,7 @@ class LpComponent {
   }
 
   // Splits each pooled demand over its supplies as the solution does, in whole pods.
-  void share_out(const SupplySolution& solution, std::vector<LpSolution::Share>& shares) const {
+  void share_out(const SupplySolution& solution, std::vector<LpSolution::DemandShare>& shares) const {
     std::vector<std::vector<double>> owed(program_.demands.size());
     std::vector<double> loads(compiled_.nodes.sites.size());
     for (std::size_t at = 0; at < demands_.size(); ++at) {
@@ -208,7 +208,7 @@ LpSolution solve_relaxation(const Compiled& compiled, const LpRelaxation& proble
   LpSolution solution{.values = std::vector<double>(problem.demands.size()),
                       .prices = std::vector<std::vector<double>>(compiled.nodes.sites.size())};
   std::vector<double> bounds(parts.size());
-  std::vector<std::vector<LpSolution::Share>> shares(parts.size());
+  std::vector<std::vector<LpSolution::DemandShare>> shares(parts.size());
   parallel_for(parts.size(), 1, [&](Index at) {
     bounds[at] = LpComponent(compiled, problem, std::move(parts[at]))
                      .solve(solution, with_shares ? &shares[at] : nullptr);

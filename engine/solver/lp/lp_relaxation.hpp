@@ -30,7 +30,7 @@ struct LpRelaxation {
 };
 
 struct LpSolution {
-  struct Share {
+  struct DemandShare {
     Index demand;
     SiteIndex site;
     int pods;
@@ -40,7 +40,7 @@ struct LpSolution {
   std::vector<double> values;  // For a pod of each demand.
   // By site, for a unit of each resource. Empty where no demand may go.
   std::vector<std::vector<double>> prices;
-  std::vector<Share> shares;  // If asked for: each demand's pods, by site.
+  std::vector<DemandShare> shares;  // If asked for: each demand's pods, by site.
 };
 
 // Existing nodes among the demands' sites count as free space.

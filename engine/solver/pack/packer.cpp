@@ -88,8 +88,8 @@ std::vector<ItemCounts> stocks_by_site(const PackingProblem& packing, const LpRe
   const LpSolution lp = solve_relaxation(compiled, problem, /*with_shares=*/true);
   std::vector<ItemCounts> stocks(compiled.nodes.sites.size());
   std::vector<double> loads(compiled.nodes.sites.size());
-  std::vector<LpSolution::Share> followers;
-  for (const LpSolution::Share& share : lp.shares) {
+  std::vector<LpSolution::DemandShare> followers;
+  for (const LpSolution::DemandShare& share : lp.shares) {
     if (std::ranges::any_of(packing.rules_of(item_types[share.demand]).caps, &PerNodeCap::self)) {
       followers.push_back(share);
     } else {

@@ -39,7 +39,7 @@ class Sequencer {
   }
 
  private:
-  struct ClassProgress {
+  struct SequencedClass {
     int vain_wakes = 0;
     bool is_asleep = false;
     bool is_pulling = false;
@@ -113,7 +113,7 @@ class Sequencer {
       run_class(pod_class);
       if (stack_.size() > depth) continue;
       stack_.pop_back();
-      ClassProgress& progress = progress_of_[pod_class];
+      SequencedClass& progress = progress_of_[pod_class];
       progress.vain_wakes = state_.waiting(pod_class) < before ? 0 : progress.vain_wakes + 1;
       if (state_.waiting(pod_class) == 0 || progress.is_asleep || progress.vain_wakes > kMostVainWakes)
         continue;
@@ -296,7 +296,7 @@ class Sequencer {
   std::vector<ClassIndex> classes_ = state_.waiting_classes();  // Those that may yet get a place.
   Followers followers_{state_, classes_};
   IndexedVector<CounterIndex, int> readers_;  // The unfinished classes that have a rule on it.
-  IndexedVector<ClassIndex, ClassProgress> progress_of_;
+  IndexedVector<ClassIndex, SequencedClass> progress_of_;
   std::unordered_map<CounterIndex, std::vector<ClassIndex>> sleepers_;  // Blocked classes.
   std::vector<ClassIndex> stack_;
   std::vector<ClassIndex> expected_;

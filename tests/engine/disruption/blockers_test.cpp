@@ -117,7 +117,7 @@ TEST(DeadNodes, EmptyOnesGoFirstAndOneAtATimeAndFreeTheBudget) {
   const Consolidation result = consolidated(problem);
   std::vector<std::vector<std::string>> steps(result.steps.size());
   std::ranges::transform(result.steps, steps.begin(),
-                         [&](const Step& step) { return names_of(problem, step.remove); });
+                         [&](const DrainStep& step) { return names_of(problem, step.remove); });
   EXPECT_THAT(steps, ElementsAre(ElementsAre("dead-1"), ElementsAre("dead-2"), ElementsAre("idle")));
 }
 

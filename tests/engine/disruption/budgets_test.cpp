@@ -46,7 +46,7 @@ TEST(Budgets, SetHowManyNodesAStepDrains) {
     Problem problem = Sketch().nodes({{"a"}, {"b"}, {"c"}, {"d"}, {"e"}}).build();
     problem.pools[0].disruption.budgets = {{each.budget}};
     std::vector<std::size_t> drained;
-    for (const Step& step : consolidated(problem).steps) drained.push_back(step.remove.size());
+    for (const DrainStep& step : consolidated(problem).steps) drained.push_back(step.remove.size());
     EXPECT_EQ(drained, each.drained) << each.budget.number;
   }
 }
