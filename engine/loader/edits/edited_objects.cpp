@@ -11,7 +11,6 @@
 namespace nodesmith {
 namespace {
 
-using text_at;
 using Visitor = std::function<void(Field)>;
 
 void visit_json(const std::string& json, const Visitor& visit) {

@@ -17,8 +17,6 @@
 namespace nodesmith {
 namespace {
 
-using text_at;
-
 Json amounts_of(const Resources& resources) {
   Json amounts = Json::object();
   for (const auto& [name, amount] : resources) amounts[name] = format_amount(name, amount);

@@ -90,8 +90,12 @@ std::vector<bool> LayoutRules::sites_needed_by(ShapeIndex shape_index) const {
             !is_plainer(specialties_for(problem_, shape, plain), own) || !share_domains(shape, site, plain);
     }
   }
+  // A type that is offered only under a value which the pod's ratio does not list is no option for it.
+  std::vector<bool> usable = needed;
+  for (Index at = 0; at < sites_.size() && shape.ratio; ++at)
+    usable[at] = usable[at] && shape.ratio->shares.contains(sites_[at].labels.get(shape.ratio->key));
   for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
-    if (meets_min_values(pool, options_of(pool, needed))) continue;
+    if (meets_min_values(pool, options_of(pool, usable))) continue;
     for (Index at = 0; at < sites_.size(); ++at)
       needed[at] = sites_[at].launch.pool == pool ? holds[at] : needed[at];
   }
