@@ -19,7 +19,7 @@ std::vector<std::string> node_lines(const Plan& plan) {
   for (const NewNode& node : plan.new_nodes) {
     std::string& line = lines.emplace_back(
         concat(node.name, " ", node.launch->instance_type, " ", node.launch->offering, ":"));
-    for (const PodIndex pod : node.pods) line += concat(" ", pod);
+    for (const PodIndex pod : node.pods) line += concat(" ", Index{pod});
   }
   return lines;
 }
