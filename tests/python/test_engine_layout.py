@@ -1,4 +1,4 @@
-"""The engine's layers, as docs/architecture.md draws them, and its rule that a type's name means one thing."""
+"""The engine's layers, as docs/architecture.md gives them, and that a type's name means one thing."""
 
 import re
 from collections import defaultdict
@@ -107,7 +107,8 @@ def test_a_wrong_include_is_found(path, include):
 
 
 def test_no_two_types_share_a_name():
-    definition = r"^\s*(?:template <[^>]*> )?(?:struct|class|enum class) (?:\w+::)*([A-Z]\w+)(?: final)?(?: : [^{;]*)? \{"
+    keyword = r"^\s*(?:template <[^>]*> )?(?:struct|class|enum class) "
+    definition = keyword + r"(?:\w+::)*([A-Z]\w+)(?: final)?(?: : [^{;]*)? \{"
     files = defaultdict(list)
     for path, text in SOURCES.items():
         for name in re.findall(definition, text, re.MULTILINE):

@@ -63,7 +63,7 @@ Problem Sketch::build() const {
   // Replicas share a shape, as they do when they are read.
   for (Pod& pod : problem.pods)
     pod.shape = static_cast<ShapeIndex>(std::ranges::find(problem.shapes, problem.shapes[pod.shape]) -
-                                   problem.shapes.begin());
+                                        problem.shapes.begin());
   problem.eviction_terms.resize(problem.pods.size());
   return problem;
 }
