@@ -1,6 +1,6 @@
 #include "bindings.hpp"
 #include "loader/load.hpp"
-#include "simulation/replay.hpp"
+#include "simulation/scenario_run.hpp"
 #include "simulation/staging.hpp"
 
 namespace nodesmith::bindings {

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "cluster/names.hpp"
 #include "model/instance_types.hpp"
-#include "providers/kwok/stock.hpp"
+#include "providers/kwok/availability.hpp"
 
 namespace nodesmith::simulation {
 

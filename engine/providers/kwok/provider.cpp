@@ -9,7 +9,7 @@
 #include "cluster/names.hpp"
 #include "cluster/work_queue.hpp"
 #include "providers/kwok/faults.hpp"
-#include "providers/kwok/stock.hpp"
+#include "providers/kwok/availability.hpp"
 
 namespace nodesmith::kwok {
 namespace {

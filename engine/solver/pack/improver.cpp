@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "solver/pack/packer.hpp"
+#include "solver/pack/first_packing.hpp"
 #include "solver/pack/ruin_and_recreate.hpp"
 #include "solver/util/parallel.hpp"
 

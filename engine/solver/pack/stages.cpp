@@ -4,7 +4,7 @@
 
 #include "solver/pack/ejection_search.hpp"
 #include "solver/pack/improver.hpp"
-#include "solver/pack/packer.hpp"
+#include "solver/pack/first_packing.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith::solver {

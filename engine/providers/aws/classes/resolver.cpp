@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "cluster/names.hpp"
-#include "providers/aws/classes/rehearsal.hpp"
+#include "providers/aws/classes/dry_run.hpp"
 
 namespace nodesmith::aws {
 namespace {

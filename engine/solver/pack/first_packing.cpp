@@ -1,4 +1,4 @@
-#include "solver/pack/packer.hpp"
+#include "solver/pack/first_packing.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "simulation/replay.hpp"
+#include "simulation/scenario_run.hpp"
 
 #include <algorithm>
 #include <chrono>

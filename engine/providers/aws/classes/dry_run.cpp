@@ -1,4 +1,4 @@
-#include "providers/aws/classes/rehearsal.hpp"
+#include "providers/aws/classes/dry_run.hpp"
 
 #include <algorithm>
 #include <set>

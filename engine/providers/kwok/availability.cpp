@@ -1,4 +1,4 @@
-#include "providers/kwok/stock.hpp"
+#include "providers/kwok/availability.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "simulation/replay.hpp"
+#include "simulation/scenario_run.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
