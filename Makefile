@@ -46,8 +46,8 @@ lint: install .venv/test.done .venv/lint.done
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/stubtest nodesmith._engine
-	@# clang cannot read GCC's precompiled headers.
-	@mkdir -p build/tidy; sed 's/ -include [^ ]*cmake_pch.hxx//' $(TIDY_BUILD)/compile_commands.json >build/tidy/compile_commands.json
+	@# clang knows neither GCC's precompiled headers nor its parameters.
+	@mkdir -p build/tidy; sed -E 's/ (-include [^ ]*cmake_pch.hxx|--param=[^ ]*)//g' $(TIDY_BUILD)/compile_commands.json >build/tidy/compile_commands.json
 	@echo clang-tidy; sed -n '/cmake_pch/!s/^ *"file": "\(.*\)".*/\1/p' build/tidy/compile_commands.json | \
 	  xargs -d '\n' -n 1 -P $(JOBS) $(BIN)/clang-tidy -p build/tidy --config-file .clang-tidy --quiet
 	@$(BIN)/clang-tidy --quiet $(STAND_IN) -- -std=c++20 -DADVICE='""' -DSTREAM=stderr

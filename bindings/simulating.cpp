@@ -7,8 +7,8 @@ namespace nodesmith::bindings {
 namespace {
 
 using namespace py::literals;
-using simulation::ReplayControl;
 using simulation::Scenario;
+using simulation::SimulationControl;
 using Pairs = std::map<std::string, std::string>;
 
 SortedMap<std::string> sorted(const Pairs& pairs) {
@@ -52,23 +52,23 @@ void bind_scenario(py::module_& module) {
 
 void bind_simulating(py::module_& module) {
   bind_scenario(module);
-  py::class_<ReplayControl>(module, "SimulationControl")
+  py::class_<SimulationControl>(module, "SimulationControl")
       .def(py::init())
-      .def("stop", [](ReplayControl& self) { self.stop = true; })
+      .def("stop", [](SimulationControl& self) { self.stop = true; })
       .def_property_readonly("seconds_done",
-                             [](const ReplayControl& self) { return self.seconds_done.load(); });
+                             [](const SimulationControl& self) { return self.seconds_done.load(); });
   module.def("simulated_workloads", [](const LoadedProblem& loaded) {
     py::list workloads;
     for (const auto& [key, workload] : simulation::scalable_workloads(loaded.problem))
       workloads.append(py::make_tuple(lenient(key), workload.replicas));
     return workloads;
   });
-  def_without_gil(
-      module, "simulate",
-      [](const LoadedProblem& loaded, const Scenario& scenario, const SolveOptions& options,
-         ReplayControl& control) {
-        return to_json(simulation::replay(loaded.problem, loaded.pool_manifests, scenario, options, control));
-      });
+  def_without_gil(module, "simulate",
+                  [](const LoadedProblem& loaded, const Scenario& scenario, const SolveOptions& options,
+                     SimulationControl& control) {
+                    return to_json(simulation::run_scenario(loaded.problem, loaded.pool_manifests, scenario,
+                                                            options, control));
+                  });
 }
 
 }  // namespace nodesmith::bindings

@@ -50,6 +50,8 @@ set_property(SOURCE programs/controller/version.cpp programs/fetch/main.cpp PROP
              NODESMITH_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE programs/controller/version.cpp APPEND PROPERTY COMPILE_DEFINITIONS
              NODESMITH_COMMIT="${commit}" NODESMITH_ARCHITECTURE="${architecture}")
+# GCC stops inlining once a unit has grown by 40%, which in one so large is too early.
+target_compile_options(nodesmith_solver PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
 # These mostly wait for the network, and compile a third quicker so.
 foreach(target nodesmith_aws nodesmith-controller nodesmith-fetch)
   if(TARGET ${target})

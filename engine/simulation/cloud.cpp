@@ -28,7 +28,7 @@ class Cloud::CloudProvider : public Provider {
     for (const std::string& provider_id : cloud_.notices_) hear_of_interruption(provider_id);
   }
   std::shared_ptr<const Catalog> catalog(const std::string& node_class) override {
-    return stock_of(node_class).catalog();
+    return availability_of(node_class).catalog();
   }
   std::string drift(const NodeClaimRecord& /*claim*/) override { return ""; }
   [[nodiscard]] bool is_restricted_label(std::string_view /*key*/) const override { return false; }
@@ -40,9 +40,9 @@ class Cloud::CloudProvider : public Provider {
     call<Machine>(std::move(done), [&]() -> ProviderResult<Machine> {
       if (const SimulatedMachine* earlier = cloud_.find({"", claim.meta.name, claim.meta.uid}))
         return earlier->machine;
-      auto bought = stock_of(claim.spec->node_class.name).buy(claim, cloud_.behaviour.shortages);
+      auto bought = availability_of(claim.spec->node_class.name).buy(claim, cloud_.behaviour.shortages);
       if (auto* error = std::get_if<ProviderError>(&bought)) return std::move(*error);
-      auto& [machine, price] = std::get<kwok::Stock::PricedMachine>(bought);
+      auto& [machine, price] = std::get<kwok::KwokAvailability::PricedMachine>(bought);
       machine.ref.provider_id = concat("sim://machine-", ++cloud_.launches_);
       cloud_.boot({machine, price, claim.spec->node_class.name});
       return machine;
@@ -81,7 +81,8 @@ class Cloud::CloudProvider : public Provider {
   }
 
   void relist() {
-    for (auto& [node_class, stock] : stocks_) stock.relist(cloud_.catalog_of_(node_class));
+    for (auto& [node_class, availability] : availabilities_)
+      availability.relist(cloud_.catalog_of_(node_class));
   }
 
   void hear_of_interruption(const std::string& provider_id) {
@@ -97,10 +98,10 @@ class Cloud::CloudProvider : public Provider {
   }
 
  private:
-  kwok::Stock& stock_of(const std::string& node_class) {
-    const auto known = stocks_.find(node_class);
-    if (known != stocks_.end()) return known->second;
-    return stocks_
+  kwok::KwokAvailability& availability_of(const std::string& node_class) {
+    const auto known = availabilities_.find(node_class);
+    if (known != availabilities_.end()) return known->second;
+    return availabilities_
         .try_emplace(node_class, cloud_.catalog_of_(node_class), cluster_.cache(), clock_, start_.on_change)
         .first->second;
   }
@@ -121,7 +122,7 @@ class Cloud::CloudProvider : public Provider {
   Cluster& cluster_;
   Clock& clock_;
   Start start_;
-  std::map<std::string, kwok::Stock> stocks_;
+  std::map<std::string, kwok::KwokAvailability> availabilities_;
 };
 
 Cloud::Cloud(const Component& shared, Kubelets& kubelets, Catalogs catalog_of)

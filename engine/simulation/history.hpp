@@ -19,7 +19,7 @@ struct Levels {
   double memory_utilisation = 0;
 };
 
-// What a replay came to.
+// What a simulation came to.
 struct History {
   struct Sample {
     double seconds = 0;  // The end of its span.
@@ -46,7 +46,7 @@ struct History {
   double final_hourly_cost = 0;
   Levels mean;
   std::int64_t pods_started = 0;
-  Waits pending_seconds;  // Until a pod has a node, or is deleted without one, or the replay ends.
+  Waits pending_seconds;  // Until a pod has a node, or is deleted without one, or the simulation ends.
   std::int64_t evictions = 0;
   std::int64_t interruptions = 0;
   std::int64_t nodes_launched = 0;

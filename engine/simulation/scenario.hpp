@@ -58,8 +58,8 @@ struct Scenario {
   std::vector<PriceChange> price_changes;
 };
 
-// Lets another thread watch a replay and stop it, which then throws Interrupted.
-struct ReplayControl {
+// Lets another thread watch a simulation and stop it, which then throws Interrupted.
+struct SimulationControl {
   std::atomic<bool> stop = false;
   std::atomic<double> seconds_done = 0;
 };

@@ -42,9 +42,9 @@ controller::Settings settings_for(const Problem& problem, const Scenario& scenar
   return scenario.karpenter_like ? controller::like_karpenter(settings) : settings;
 }
 
-class Replay {
+class ScenarioRun {
  public:
-  Replay(const Problem& problem, const Scenario& scenario)
+  ScenarioRun(const Problem& problem, const Scenario& scenario)
       : problem_(problem),
         scenario_(scenario),
         scalables_(scalable_workloads(problem)),
@@ -69,7 +69,7 @@ class Replay {
   }
 
   History run(std::span<const std::string> pool_manifests, const SolveOptions& options,
-              ReplayControl& control) {
+              SimulationControl& control) {
     list_prices();
     stage(problem_, pool_manifests, world_);
     std::vector<Happening> script = write_script();
@@ -97,7 +97,7 @@ class Replay {
   };
 
   // What is due at `time` itself waits, so that all that the script has for one moment comes together.
-  void run_until(Time time, ReplayControl& control) {
+  void run_until(Time time, SimulationControl& control) {
     while (world_.clock.run_next_before(time)) {
       if (control.stop.load(std::memory_order_relaxed)) throw Interrupted();
       control.seconds_done.store(in_seconds(world_.clock.now() - Simulation::kStart),
@@ -204,10 +204,10 @@ class Replay {
 
 }  // namespace
 
-History replay(const Problem& problem, std::span<const std::string> pool_manifests, const Scenario& scenario,
-               const SolveOptions& options, ReplayControl& control) {
+History run_scenario(const Problem& problem, std::span<const std::string> pool_manifests,
+                     const Scenario& scenario, const SolveOptions& options, SimulationControl& control) {
   const auto start = std::chrono::steady_clock::now();
-  History history = Replay(problem, scenario).run(pool_manifests, options, control);
+  History history = ScenarioRun(problem, scenario).run(pool_manifests, options, control);
   history.simulate_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return history;
 }

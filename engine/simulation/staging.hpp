@@ -11,7 +11,8 @@
 namespace nodesmith::simulation {
 
 // Each pool gets a class of this kind with its own name, so that each keeps the catalog that it has.
-inline constexpr ApiResource kSimulatedClass{"nodesmith.io/v1", "SimulatedNodeClass", "simulatednodeclasses"};
+inline constexpr ApiResource kSimulatedClass{
+    .kind = "SimulatedNodeClass", .api_version = "nodesmith.io/v1", .plural = "simulatednodeclasses"};
 
 // A workload that can be scaled.
 struct Scalable {

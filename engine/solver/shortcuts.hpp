@@ -13,7 +13,7 @@ class CatalogMemo;
 enum class Effort : std::uint8_t {
   kFull,
   kNoBound,  // The plan's lower bound is 0, and first-fit runs once.
-  kSketch,   // Nor is the first packing improved, which leaves it a few percent more expensive.
+  kSketch,   // The first packing is also hardly improved, which leaves it a few percent more expensive.
 };
 
 // For a caller who solves many problems. Every plan is valid all the same.

@@ -18,7 +18,7 @@ rules:
   - {apiGroups: [storage.k8s.io], resources: [csinodes, storageclasses, volumeattachments], verbs: {{ $read }}}
   {{- if eq .Values.provider "kwok" }}
   - {apiGroups: [karpenter.kwok.sh], resources: [kwoknodeclasses], verbs: {{ $read }}}
-  {{- else }}
+  {{- else if eq .Values.provider "aws" }}
   - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: {{ $read }}}
   {{- end }}
   {{- if $gates.nodeOverlay }}
@@ -59,7 +59,7 @@ rules:
   {{- if eq .Values.provider "kwok" }}
   # A simulated machine has no kubelet to register it.
   - {apiGroups: [""], resources: [nodes], verbs: [create]}
-  {{- else }}
+  {{- else if eq .Values.provider "aws" }}
   - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses, ec2nodeclasses/status], verbs: [patch]}
   {{- end }}
   {{- if $gates.nodeOverlay }}

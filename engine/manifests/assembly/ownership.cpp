@@ -12,8 +12,9 @@ std::optional<Owner> deployment_behind(const PodObject& pod) {
 }
 
 bool may_adopt(WorkloadKind kind, const Owner& owner) {
-  if (owner.kind.empty()) return !traits_of(kind).per_node;
-  return owner.kind == name_of(kind) || (owner.kind == "ReplicaSet" && kind == WorkloadKind::kDeployment);
+  const WorkloadTraits traits = traits_of(kind);
+  if (owner.kind.empty()) return !traits.per_node;
+  return owner.kind == traits.owner_kind || (owner.kind == "ReplicaSet" && traits.owns_replica_sets);
 }
 
 }  // namespace
@@ -39,7 +40,7 @@ Ownership::Ownership(const Inventory& inventory) : inventory_(inventory) {
 }
 
 const WorkloadEntry* Ownership::named(const std::string& namespace_name, const Owner& owner) const {
-  const auto kind = workload_kind_named(owner.kind);
+  const auto kind = workload_kind_named(owner.kind, &WorkloadTraits::owner_kind);
   if (!kind) return nullptr;
   const auto at = inventory_.workloads.find({*kind, {namespace_name, owner.name}});
   return at != inventory_.workloads.end() ? &*at : nullptr;
@@ -47,8 +48,9 @@ const WorkloadEntry* Ownership::named(const std::string& namespace_name, const O
 
 const WorkloadEntry* Ownership::manager_of(const WorkloadEntry& entry) const {
   const auto& [key, object] = entry;
-  if (key.kind != WorkloadKind::kReplicaSet || object.owner.kind != "Deployment") return nullptr;
-  return named(key.name.namespace_name, object.owner);
+  if (key.kind != WorkloadKind::kReplicaSet) return nullptr;
+  const WorkloadEntry* owner = named(key.name.namespace_name, object.owner);
+  return owner != nullptr && traits_of(owner->first.kind).owns_replica_sets ? owner : nullptr;
 }
 
 Workload Ownership::workload_of(const WorkloadEntry& entry) {
@@ -56,7 +58,7 @@ Workload Ownership::workload_of(const WorkloadEntry& entry) {
   if (key.kind == WorkloadKind::kReplicaSet && !object.owner.kind.empty()) {
     return {object.owner.kind, key.name.namespace_name, object.owner.name};
   }
-  return {std::string(name_of(key.kind)), key.name.namespace_name, key.name.name};
+  return {std::string(traits_of(key.kind).owner_kind), key.name.namespace_name, key.name.name};
 }
 
 const WorkloadEntry* Ownership::selecting(const PodObject& pod) const {

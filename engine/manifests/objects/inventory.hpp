@@ -70,6 +70,8 @@ enum class WorkloadKind : std::uint8_t {
 // described once, in traits_of(), which does not compile without it.
 struct WorkloadTraits {
   std::string_view name;
+  std::string_view owner_kind = name;  // As Owner::kind spells it: a custom resource's has its group.
+  bool owns_replica_sets = false;
   bool per_node = false;            // One pod on every node, whatever `replicas` says.
   bool has_ordinals = false;        // Pods are numbered, and each has volume claims of its own.
   bool runs_to_completion = false;  // `parallelism` and `completions` take the place of `replicas`.
@@ -79,7 +81,7 @@ struct WorkloadTraits {
 [[nodiscard]] constexpr WorkloadTraits traits_of(WorkloadKind kind) {
   switch (kind) {
     case WorkloadKind::kDeployment:
-      return {.name = "Deployment", .spreads_by_default = true};
+      return {.name = "Deployment", .owns_replica_sets = true, .spreads_by_default = true};
     case WorkloadKind::kStatefulSet:
       return {.name = "StatefulSet", .has_ordinals = true, .spreads_by_default = true};
     case WorkloadKind::kReplicaSet:
@@ -99,9 +101,10 @@ struct WorkloadTraits {
 inline constexpr int kWorkloadKindCount = 6;
 static_assert(name_of(WorkloadKind{kWorkloadKindCount}).empty(), "a kind has been added: count it");
 
-[[nodiscard]] constexpr std::optional<WorkloadKind> workload_kind_named(std::string_view name) {
+[[nodiscard]] constexpr std::optional<WorkloadKind> workload_kind_named(
+    std::string_view name, std::string_view WorkloadTraits::* spelling = &WorkloadTraits::name) {
   for (std::uint8_t number = 0; number < kWorkloadKindCount; ++number) {
-    if (name_of(WorkloadKind{number}) == name) return WorkloadKind{number};
+    if (traits_of(WorkloadKind{number}).*spelling == name) return WorkloadKind{number};
   }
   return std::nullopt;
 }

@@ -57,8 +57,8 @@ class AwsSetup final : public ProviderSetup {
          boolean_into(settings_.isolated_vpc)},
         {"eks-control-plane", "", "", "Take the Kubernetes version from EKS",
          boolean_into(settings_.eks_control_plane)},
-        {"disable-dry-run", "", "", "Validate EC2NodeClasses without rehearsing a launch",
-         boolean_into(without_rehearsal_)},
+        {"disable-dry-run", "", "", "Validate EC2NodeClasses without a dry run of a launch",
+         boolean_into(disable_dry_run_)},
         {"enable-zonal-shift", "", "", "Launch nothing in a zone that traffic is shifted from",
          boolean_into(settings_.zonal_shift)},
         {"ami-refresh-interval", "TIME", "1m", "How often AMIs are looked up",
@@ -83,7 +83,7 @@ class AwsSetup final : public ProviderSetup {
   }
 
   void connect(const ProviderContext& context, Connected done) override {
-    settings_.validate_by_dry_run = !without_rehearsal_;
+    settings_.validate_by_dry_run = !disable_dry_run_;
     settings_.reserved_capacity = context.settings.gates.reserved_capacity;
     const kube::Config& config = context.config;
     const std::string authority = config.authority();
@@ -104,7 +104,7 @@ class AwsSetup final : public ProviderSetup {
 
  private:
   aws::AwsSettings settings_;
-  bool without_rehearsal_ = false;
+  bool disable_dry_run_ = false;
   std::unique_ptr<aws::Ec2Provider> connecting_;
 };
 

@@ -16,8 +16,8 @@ constexpr Duration kOutOfStock = std::chrono::minutes(3);
 
 }  // namespace
 
-Stock::Stock(std::shared_ptr<const Catalog> listed, const Cache& cache, Clock& clock,
-             std::function<void()> on_change)
+KwokAvailability::KwokAvailability(std::shared_ptr<const Catalog> listed, const Cache& cache, Clock& clock,
+                                   std::function<void()> on_change)
     : cache_(cache), clock_(clock) {
   relist(std::move(listed));
   on_change_ = std::move(on_change);
@@ -29,7 +29,7 @@ Stock::Stock(std::shared_ptr<const Catalog> listed, const Cache& cache, Clock& c
   });
 }
 
-void Stock::relist(std::shared_ptr<const Catalog> listed) {
+void KwokAvailability::relist(std::shared_ptr<const Catalog> listed) {
   listed_ = std::move(listed);
   has_reservations_ = std::ranges::any_of(listed_->types, [](const InstanceType& type) {
     return std::ranges::any_of(type.offerings,
@@ -38,17 +38,17 @@ void Stock::relist(std::shared_ptr<const Catalog> listed) {
   changed();
 }
 
-void Stock::changed() {
+void KwokAvailability::changed() {
   offered_ = nullptr;
   if (on_change_) on_change_();
 }
 
-std::shared_ptr<const Catalog> Stock::catalog() {
+std::shared_ptr<const Catalog> KwokAvailability::catalog() {
   if (!offered_) offered_ = left_for("");
   return offered_;
 }
 
-std::shared_ptr<const Catalog> Stock::left_for(const std::string& claim_name) const {
+std::shared_ptr<const Catalog> KwokAvailability::left_for(const std::string& claim_name) const {
   if (!has_reservations_ && sold_out_.empty()) return listed_;
   SortedMap<int> taken;
   for (const auto& claim : cache_.node_claims.all()) {
@@ -69,10 +69,10 @@ std::shared_ptr<const Catalog> Stock::left_for(const std::string& claim_name) co
   return catalog;
 }
 
-ProviderResult<Stock::PricedMachine> Stock::buy(const NodeClaimRecord& claim,
-                                                std::span<const Labels> shortages) {
-  const auto stock = has_reservations_ ? left_for(claim.meta.name) : catalog();
-  const std::vector<LaunchChoice> choices = launch_choices(claim, *stock);
+ProviderResult<KwokAvailability::PricedMachine> KwokAvailability::buy(const NodeClaimRecord& claim,
+                                                                      std::span<const Labels> shortages) {
+  const auto offered = has_reservations_ ? left_for(claim.meta.name) : catalog();
+  const std::vector<LaunchChoice> choices = launch_choices(claim, *offered);
   // Where the planned type has run out, a new plan finds something cheaper than the next type would be.
   const std::string planned = claim.meta.annotations.get(annotation::kPlannedType);
   if (choices.empty() || (!planned.empty() && choices.front().type->name != planned))
@@ -89,7 +89,7 @@ ProviderResult<Stock::PricedMachine> Stock::buy(const NodeClaimRecord& claim,
     });
     return ProviderError{ProviderError::Cause::kNoCapacity, concat(choice.type->name, " is out of capacity")};
   }
-  PricedMachine purchase{machine_of(claim, *stock, choice), choice.offering->price};
+  PricedMachine purchase{machine_of(claim, *offered, choice), choice.offering->price};
   purchase.machine.launched = clock_.now();
   return purchase;
 }

@@ -14,13 +14,13 @@ namespace nodesmith::kwok {
 // What a simulated provider has on offer: a catalog, less the reserved instances that NodeClaims hold, and
 // less the offerings that a launch has found to be out of capacity in the last three minutes. It must outlive
 // the cache's changes.
-class Stock {
+class KwokAvailability {
  public:
   // `on_change` is called when catalog() may answer differently.
-  Stock(std::shared_ptr<const Catalog> listed, const Cache& cache, Clock& clock,
-        std::function<void()> on_change);
-  Stock(const Stock&) = delete;
-  Stock& operator=(const Stock&) = delete;
+  KwokAvailability(std::shared_ptr<const Catalog> listed, const Cache& cache, Clock& clock,
+                   std::function<void()> on_change);
+  KwokAvailability(const KwokAvailability&) = delete;
+  KwokAvailability& operator=(const KwokAvailability&) = delete;
 
   [[nodiscard]] std::shared_ptr<const Catalog> catalog();
   void relist(std::shared_ptr<const Catalog> listed);  // Replaces the catalog, as when prices change.

@@ -8,8 +8,8 @@
 #include "catalog/kwok/catalog.hpp"
 #include "cluster/names.hpp"
 #include "cluster/work_queue.hpp"
-#include "providers/kwok/faults.hpp"
 #include "providers/kwok/availability.hpp"
+#include "providers/kwok/faults.hpp"
 
 namespace nodesmith::kwok {
 namespace {
@@ -29,7 +29,10 @@ std::string node_name_of(const NodeClaimRecord& claim) {
 class KwokProvider : public Provider {
  public:
   KwokProvider(const std::shared_ptr<const Catalog>& catalog, Cluster& cluster, Clock& clock)
-      : cluster_(cluster), cache_(cluster.cache()), clock_(clock), stock_(catalog, cache_, clock, [this] {
+      : cluster_(cluster),
+        cache_(cluster.cache()),
+        clock_(clock),
+        availability_(catalog, cache_, clock, [this] {
           if (on_change_) on_change_();
         }) {
     for (const InstanceType& type : catalog->types) {
@@ -52,7 +55,7 @@ class KwokProvider : public Provider {
   }
 
   std::shared_ptr<const Catalog> catalog(const std::string& /*node_class*/) override {
-    return stock_.catalog();
+    return availability_.catalog();
   }
 
   void launch(const NodeClaimRecord& claim, Done<Machine> done) override {
@@ -126,9 +129,9 @@ class KwokProvider : public Provider {
     const Faults faults = read_faults(*node_class);
     if (!faults.error.empty()) return ProviderError{Cause::kOther, faults.error};
 
-    auto bought = stock_.buy(claim, faults.shortages);
+    auto bought = availability_.buy(claim, faults.shortages);
     if (auto* error = std::get_if<ProviderError>(&bought)) return std::move(*error);
-    auto& [machine, price] = std::get<Stock::PricedMachine>(bought);
+    auto& [machine, price] = std::get<KwokAvailability::PricedMachine>(bought);
     machine.ref.provider_id = concat(kIdPrefix, node_name_of(claim));
     machine.labels["eks-node-viewer/instance-price"] = std::to_string(price);
     machine.labels["kwok-partition"] = "a";
@@ -173,7 +176,7 @@ class KwokProvider : public Provider {
   Clock& clock_;
   std::function<void()> on_change_;
   std::set<std::string, std::less<>> known_labels_;
-  Stock stock_;
+  KwokAvailability availability_;
   std::set<std::string> posting_;  // NodeClaims whose Node is being created.
   WorkQueue nodes_{clock_, [this](const std::string& claim) { post_node(claim); }};
 };

@@ -8,11 +8,8 @@
 
 // Which nodes a pod may use, by their labels and taints.
 //
-// for_each_node_constraint in node_choices.cpp is the only list of these rules: the sites that the search may
-// use and the reasons that users read both come from it. To add one, give it a ConstraintSource, list it
-// there, note its labels in the constructor of NodeConstraintSets, and word it in explain/refusals.cpp. Pods
-// share the result if have_same_node_constraints (model/pod_rules.hpp) says so, so that must compare the new
-// field.
+// The sites that the search may use and the reasons that users read both come from for_each_node_constraint
+// in node_choices.cpp. CONTRIBUTING.md has the steps for adding a rule to it.
 namespace nodesmith::solver {
 
 enum class ConstraintSource : std::uint8_t { kSelection, kVolume, kSpreadKey, kAffinityKey, kRatio, kTaint };

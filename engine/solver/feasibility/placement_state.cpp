@@ -73,11 +73,11 @@ std::vector<ClassIndex> PlacementState::waiting_classes() const {
 bool PlacementState::is_consistent() const {
   PlacementState again(*compiled_);
   for (const HostState& host : hosts_) {
-    if (host.is_new()) again.reserve_daemons(host.site, 1);
+    if (host.is_new()) again.count_daemons(host.site, 1);
   }
   std::vector<int> pods_on(hosts_.size());
   for (const auto& [pod_class, host, pods] : steps_) {
-    again.reserve(pod_class, hosts_[host].site, pods);
+    again.assign_domains(pod_class, hosts_[host].site, pods);
     pods_on[host] += pods;
   }
   return again.counts_ == counts_ && again.waiting_ == waiting_ &&
@@ -249,7 +249,7 @@ void PlacementState::relaunch(HostIndex host, Offer offer, const SiteSet& sites)
   node.sites = sites;
 }
 
-void PlacementState::reserve(ClassIndex pod_class, SiteIndex site, int pods) {
+void PlacementState::assign_domains(ClassIndex pod_class, SiteIndex site, int pods) {
   count_in(compiled_->profile_of(pod_class).domain_counts, site, pods);
   waiting_[pod_class] -= pods;
   placed_ += pods;
@@ -258,7 +258,7 @@ void PlacementState::reserve(ClassIndex pod_class, SiteIndex site, int pods) {
 void PlacementState::place(ClassIndex pod_class, HostIndex host, int pods, const Penalty& penalty) {
   assert(pod_class != kNone && pods > 0);
   HostState& node = hosts_[host];
-  reserve(pod_class, node.site, pods);
+  assign_domains(pod_class, node.site, pods);
   host_counts_.count_for(pod_class, node.site, node.load, -1);
   node.load.add(*compiled_, pod_class, pods);
   host_counts_.count_for(pod_class, node.site, node.load, 1);
@@ -271,7 +271,7 @@ void PlacementState::undo_place(const HostLoad& before, const Penalty& penalty) 
   const auto [pod_class, host, pods] = steps_.back();
   steps_.pop_back();
   HostState& node = hosts_[host];
-  reserve(pod_class, node.site, -pods);
+  assign_domains(pod_class, node.site, -pods);
   host_counts_.count_for(pod_class, node.site, node.load, -1);
   node.load = before;
   host_counts_.count_for(pod_class, node.site, node.load, 1);

@@ -10,6 +10,7 @@
 #include "solver/feasibility/hostname_counts.hpp"
 #include "solver/feasibility/remaining_limits.hpp"
 
+// The state of a plan while its pods are placed, and the check of each placement. Start at PlacementState.
 namespace nodesmith::solver {
 
 // A *host*: a node that exists, or that the plan launches.
@@ -78,7 +79,7 @@ class PlacementState {
   [[nodiscard]] double price() const;  // Of the new nodes.
   [[nodiscard]] Score score() const;
   // Whether the counts that were kept step by step equal those of the hosts and the steps. They do not after
-  // reserve(). Slow: for assertions.
+  // assign_domains(). Slow: for assertions.
   [[nodiscard]] bool is_consistent() const;
 
   // The rules on domains, and the penalty that the site's labels and taints bring.
@@ -101,9 +102,9 @@ class PlacementState {
   // Takes the last step back. The arguments are its host's earlier load, and its penalty.
   void undo_place(const HostLoad& before, const Penalty& penalty);
   // Counts pods in the site's domains and leaves their nodes to be chosen later. Adds no step.
-  void reserve(ClassIndex pod_class, SiteIndex site, int pods);
+  void assign_domains(ClassIndex pod_class, SiteIndex site, int pods);
   // Likewise for the daemon pods of so many new nodes.
-  void reserve_daemons(SiteIndex site, int nodes) {
+  void count_daemons(SiteIndex site, int nodes) {
     count_in(compiled_->site(site).daemon_counts, site, nodes);
   }
 

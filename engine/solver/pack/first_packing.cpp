@@ -242,7 +242,7 @@ ItemCounts fill_existing(const PackingProblem& packing, std::span<Bin> bins, Ite
 
   parallel_for(parts.size(), 1, [&](Index at) {
     auto& [its_bins, its_stock] = parts[at];
-    // The smallest gaps first, so that the large ones are still whole for the pods that need them.
+    // The smallest bins first, so that the large ones are still whole for the pods that need them.
     std::ranges::stable_sort(
         its_bins, {}, [&](const Bin* bin) { return worth(packing.available_in(*bin), packing.prices); });
     // A stock too large to scan for each pod is offered in slices, the largest pods first.

@@ -16,7 +16,8 @@ namespace nodesmith::solver {
                                        const Deadline& deadline);
 
 // Buys nodes for the stock, rank by rank, and appends them. Returns the pods that no quota is left for.
-// `dive`: see pack_by_patterns.
+// With random numbers in `dive`, it solves the pattern program again after each purchase: slower, and
+// tighter.
 ItemCounts buy_nodes(const PackingProblem& packing, std::vector<Bin>& bins, ItemCounts stock,
                      std::optional<Random> dive, const Deadline& deadline);
 

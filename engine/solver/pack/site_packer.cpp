@@ -19,7 +19,7 @@ constexpr double kLeastPlanned = 0.5;
 constexpr double kTilt = 0.6;
 // A type is tried only if it could beat the best filling so far by this much.
 constexpr double kLeastGainToTry = 0.01;
-// How much the largest pod is favoured over the smallest: small ones are needed later, to fill gaps.
+// How much the largest pod is favoured over the smallest: small ones are needed later, to use up slack.
 constexpr double kSizeAppeal = 0.22;
 constexpr double kUrgencyAppeal = 1.2;
 // Where caps call for many nodes, none may cost more than this many times their average.

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "solver/pack/ejection_search.hpp"
-#include "solver/pack/improver.hpp"
 #include "solver/pack/first_packing.hpp"
+#include "solver/pack/improver.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith::solver {
@@ -22,7 +22,7 @@ constexpr std::int64_t kSketchesInARound = 10;
 
 // A node is wasteful if its pods are worth less than this share of its cost.
 constexpr double kWastefulBelow = 0.85;
-constexpr double kGapsWorthUsing = 0.04;  // Of the whole cost.
+constexpr double kSlackWorthUsing = 0.04;  // Of the whole cost.
 
 // Improving cannot make up for more pods left out than this share of the cost.
 constexpr double kMostLeftOut = 0.25;
@@ -41,9 +41,9 @@ std::int64_t work_for(const std::vector<Bin>& bins) {
   return static_cast<std::int64_t>((kRoundWork * std::min(1.0, pods / 100)) + (kRoundWorkPerPod * pods));
 }
 
-// Sites are packed apart, so the gaps of one may hold pods that another bought nodes for. Tops up the
+// Sites are packed apart, so the slack of one may hold pods that another bought nodes for. Tops up the
 // wasteful nodes from the others, and buys those anew.
-void use_gaps(const PackingProblem& packing, std::vector<Bin>& bins, const Deadline& deadline) {
+void use_slack(const PackingProblem& packing, std::vector<Bin>& bins, const Deadline& deadline) {
   const double cost = packing.cost_of(bins);
   std::vector<Bin> kept;
   ItemCounts stock;
@@ -52,7 +52,7 @@ void use_gaps(const PackingProblem& packing, std::vector<Bin>& bins, const Deadl
   };
   double waste = 0;
   for (const Bin& bin : bins) waste += is_wasteful(bin) ? packing.cost_of(bin) - packing.value_of(bin) : 0;
-  if (waste < kGapsWorthUsing * cost) return;
+  if (waste < kSlackWorthUsing * cost) return;
   for (const Bin& bin : bins) {
     if (bin.stays() || is_wasteful(bin)) {
       kept.push_back(bin);
@@ -63,7 +63,7 @@ void use_gaps(const PackingProblem& packing, std::vector<Bin>& bins, const Deadl
   merge_counts(stock);
   const double offered = packing.value_of({.contents = stock});
   stock = fill_existing(packing, kept, std::move(stock), deadline);
-  if (offered - packing.value_of({.contents = stock}) < kGapsWorthUsing * cost) return;
+  if (offered - packing.value_of({.contents = stock}) < kSlackWorthUsing * cost) return;
   if (buy_nodes(packing, kept, std::move(stock), std::nullopt, deadline).empty() &&
       packing.cost_of(kept) < cost)
     bins = std::move(kept);
@@ -143,7 +143,7 @@ PlacementState pack(PartialSolution partial, Random& random, const Deadline& dea
   ItemCounts rest = fill_existing(packing, bins, packing.unpacked, deadline);
   rest = buy_nodes(packing, bins, std::move(rest), std::nullopt, deadline);
   if (!rest.empty()) pack_beyond_limits(packing, bins, std::move(rest), random, deadline);
-  if (!deadline.is_over()) use_gaps(packing, bins, deadline);
+  if (!deadline.is_over()) use_slack(packing, bins, deadline);
   if (packing.compiled.effort == Effort::kSketch) {
     improve(packing, bins, work_for(bins) / kSketchesInARound, /*worst_together=*/true, random, deadline);
   } else {

@@ -5,7 +5,8 @@
 #include "solver/search/partial_solution.hpp"
 
 // The packer, from start to end. It solves a vector bin packing with priced bin types: a first packing
-// (first_packing.hpp), then ruin and recreate (improver.hpp), and under a time limit ejection search and LP diving.
+// (first_packing.hpp), then ruin and recreate (improver.hpp), and under a time limit ejection search and LP
+// diving.
 namespace nodesmith::solver {
 
 // Finds nodes for the partial solution's item types, improves them for as long as that pays, and replays the

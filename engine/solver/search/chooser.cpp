@@ -9,7 +9,7 @@ namespace {
 constexpr int kMostFailedGrowths = 24;
 
 void keep_better(std::optional<Chooser::HostChoice>& best, std::optional<Chooser::HostChoice> other) {
-  if (other && (!best || other->merit < best->merit)) best = std::move(other);
+  if (other && (!best || other->drawbacks < best->drawbacks)) best = std::move(other);
 }
 
 }  // namespace
@@ -40,7 +40,8 @@ Chooser::Chooser(const PlacementState& state, HostNotes& notes, ClassIndex pod_c
     if (const FilterResult result = filter_new_node({}, cell); result.most > 0) {
       const Site& site = compiled_.site(cell.alone.site);
       cell.of_new_node =
-          Merit{site.affects_topology, 0, result.penalty, 0, true, site.rank, 0, compiled_.price(cell.alone)};
+          Drawbacks{site.affects_topology,      Shortage::kAllFit, result.penalty, 0, true, site.rank, 0,
+                    compiled_.price(cell.alone)};
     }
   }
 }
@@ -80,20 +81,20 @@ std::optional<Chooser::HostChoice> Chooser::best_cell() {
     SiteCell& cell = cells_[at];
     const FilterResult result = state_.filter_site(pod_class_, cell.first_site);
     if (result.most == 0) continue;
-    Merit merit;
+    Drawbacks drawbacks;
     const bool has_no_choice =
         cells_.size() == 1 && cell.of_new_node && cell.of_new_node->penalty == Penalty{};
     const HostIndex host = has_no_choice ? kNone : existing_host_in(cell);
     if (host == kNone) {
       if (!cell.of_new_node) continue;
-      merit = *cell.of_new_node;
+      drawbacks = *cell.of_new_node;
     }
-    merit.penalty.add(result.penalty);
-    merit.overshoot = result.overshoot;
-    if (best && !(merit < best->merit)) continue;
+    drawbacks.penalty.add(result.penalty);
+    drawbacks.overshoot = result.overshoot;
+    if (best && !(drawbacks < best->drawbacks)) continue;
     if (!best) best.emplace();
-    std::tie(best->merit, best->cell, best->host, best->most) =
-        std::tuple(merit, at, host, host == kNone ? result.most : 1);
+    std::tie(best->drawbacks, best->cell, best->host, best->most) =
+        std::tuple(drawbacks, at, host, host == kNone ? result.most : 1);
   }
   return best;
 }
@@ -104,8 +105,8 @@ SiteSet Chooser::sites_like(const HostChoice& choice) const {
     const SiteIndex site = cell.first_site;
     FilterResult result = state_.filter_site(pod_class_, site);
     if (cell.alone.exists()) result = filter_new_node(result, cell);
-    const bool is_as_safe = choice.merit.affects_topology || !compiled_.site(site).affects_topology;
-    if (result.most > 0 && result.penalty <= choice.merit.penalty && is_as_safe) sites |= cell.sites;
+    const bool is_as_safe = choice.drawbacks.affects_topology || !compiled_.site(site).affects_topology;
+    if (result.most > 0 && result.penalty <= choice.drawbacks.penalty && is_as_safe) sites |= cell.sites;
   }
   return sites;
 }
@@ -141,9 +142,9 @@ std::optional<Chooser::HostChoice> Chooser::launch_in(Index cell_index, const Fi
   const Site& site = compiled_.site(cell.alone.site);
   const double strain = heuristics_.spare_quotas ? state_.limits().strain(cell.alone) : 0;
   SiteSet sites = cell.sites & compiled_.nodes.sites_of_rank[site.rank];
-  const int shortage = holds_expected(kNone, sites) ? 0 : 1;
-  return HostChoice{.merit = {site.affects_topology, shortage, result.penalty, result.overshoot, true,
-                              site.rank, strain, compiled_.cost(cell.alone)},
+  const Shortage shortage = holds_expected(kNone, sites) ? Shortage::kAllFit : Shortage::kOnANewNode;
+  return HostChoice{.drawbacks = {site.affects_topology, shortage, result.penalty, result.overshoot, true,
+                                  site.rank, strain, compiled_.cost(cell.alone)},
                     .cell = cell_index,
                     .offer = cell.alone,
                     .sites = std::move(sites)};
@@ -170,15 +171,15 @@ std::optional<Chooser::HostChoice> Chooser::join(Index cell_index, HostIndex hos
   HostLoad fuller = host.load;
   fuller.add(compiled_, pod_class_, 1);
   if (companion_.pod_class != kNone) fuller.add(compiled_, companion_.pod_class, 1);
-  HostChoice choice{.merit = {.penalty = result.penalty, .overshoot = result.overshoot},
+  HostChoice choice{.drawbacks = {.penalty = result.penalty, .overshoot = result.overshoot},
                     .cell = cell_index,
                     .host = host_index};
   if (!expected_.empty() && !holds_expected(host_index, host.is_new() ? host.sites & cell : cell))
-    choice.merit.shortage = 2;
+    choice.drawbacks.shortage = Shortage::kOnAHost;
   const bool holds_all = fits_now && fits(fuller.used(), state_.available(host_index));
   if (!host.is_new()) return holds_all ? std::optional(choice) : std::nullopt;
 
-  choice.merit.needs_buying = true;
+  choice.drawbacks.needs_buying = true;
   choice.sites = host.sites & cell;
   choice.offer = host.offer;
   if (holds_all && fuller.meets_min_values(compiled_, host.site)) return choice;
@@ -187,10 +188,10 @@ std::optional<Chooser::HostChoice> Chooser::join(Index cell_index, HostIndex hos
                             {.returned = host.offer, .spare_quotas = heuristics_.spare_quotas});
   failed_growths = choice.offer.exists() ? 0 : failed_growths + 1;
   if (!choice.offer.exists()) return std::nullopt;
-  choice.merit.rank = compiled_.site(host.site).rank;
-  choice.merit.strain =
+  choice.drawbacks.rank = compiled_.site(host.site).rank;
+  choice.drawbacks.strain =
       heuristics_.spare_quotas ? limits.strain(choice.offer) - limits.strain(host.offer) - 1e-12 : 0;
-  choice.merit.cost = compiled_.price(choice.offer) - compiled_.price(host.offer) - 1e-12;
+  choice.drawbacks.cost = compiled_.price(choice.offer) - compiled_.price(host.offer) - 1e-12;
   return choice;
 }
 
@@ -201,12 +202,13 @@ std::optional<Chooser::HostChoice> Chooser::best_host_in(Index cell_index) {
   if (cell.alone.exists() && !state_.limits().affords(cell.alone)) cell.alone = offer_alone(cell.sites);
   std::optional<HostChoice> best = launch_in(cell_index, of_site);
   const auto loses_nothing = [&](const std::optional<HostChoice>& choice) {
-    return choice && choice->merit.penalty == of_site.penalty && choice->merit.shortage == 0;
+    return choice && choice->drawbacks.penalty == of_site.penalty &&
+           choice->drawbacks.shortage == Shortage::kAllFit;
   };
   const auto hosts = state_.hosts().next_index();
   for (; cell.next_host < hosts; ++cell.next_host) {
     std::optional<HostChoice> choice = join(cell_index, cell.next_host, of_site);
-    if (loses_nothing(choice) && (!best || choice->merit < best->merit)) return choice;
+    if (loses_nothing(choice) && (!best || choice->drawbacks < best->drawbacks)) return choice;
   }
   // The hosts that were passed over count again if a preference must be given up, or nothing else is left.
   const bool may_fit = !expected_.empty() || !compiled_.profile_of(pod_class_).node_rules.empty() ||

@@ -20,7 +20,7 @@ struct HeuristicOptions {
 struct HostNotes {
   explicit HostNotes(const PlacementState& state);
 
-  // For each existing node: its load, with the reserved pods that may get it.
+  // For each existing node: its load, with the pods of item types that may get it.
   IndexedVector<HostIndex, HostLoad> promised;
   IndexedVector<HostIndex, int> failed_growths;  // For each host, in a row.
 };
@@ -40,22 +40,23 @@ struct Companion {
 // Finds the best place for one pod of a class after another, while the state gains only pods.
 class Chooser {
  public:
-  // Less is better.
-  struct Merit {
+  // Whether the pods that are expected beside this one will fit on its node.
+  enum class Shortage : std::uint8_t { kAllFit, kOnANewNode, kOnAHost };
+  // What speaks against a place. Less is better, and earlier fields come first.
+  struct Drawbacks {
     bool affects_topology = false;
-    // 0: the expected pods fit too. 1: they do not, though the node is new. 2: they do not.
-    int shortage = 0;
+    Shortage shortage = Shortage::kAllFit;
     Penalty penalty;
-    int overshoot = 0;
+    int overshoot = 0;  // See FilterResult.
     bool needs_buying = false;
     int rank = 0;
-    double strain = 0;
+    double strain = 0;  // See RemainingLimits::strain.
     double cost = 0;
 
-    auto operator<=>(const Merit&) const = default;
+    auto operator<=>(const Drawbacks&) const = default;
   };
   struct HostChoice {
-    Merit merit;
+    Drawbacks drawbacks;
     Index cell = kNone;
     int most = 0;            // How many pods may go there in a row.
     HostIndex host = kNone;  // None: a new node.
@@ -65,8 +66,8 @@ class Chooser {
   struct SiteCell {
     SiteSet sites;
     SiteIndex first_site = kNone;
-    Offer alone;                       // The best offer for one pod.
-    std::optional<Merit> of_new_node;  // Of that node, before the rules on domains.
+    Offer alone;                           // The best offer for one pod.
+    std::optional<Drawbacks> of_new_node;  // Of that node, before the rules on domains.
     HostIndex next_host = 0;
   };
 

@@ -24,7 +24,7 @@ class Exhaustive {
   }
 
  private:
-  // Where one pod goes. HostState kNone: nowhere.
+  // Where one pod goes. With no host, nowhere.
   struct PodAssignment {
     HostIndex host = 0;
     Index cell = 0;
@@ -120,9 +120,9 @@ class Exhaustive {
     // Daemons that count beyond their node make a site affect topology, and such a site is a cell of its own.
     const SiteIndex site = cells_[pods_[depth]][decision.cell].first();
     const int with_daemons = compiled_.site(site).affects_topology ? 1 : 0;
-    counts_.reserve_daemons(site, with_daemons);
+    counts_.count_daemons(site, with_daemons);
     if (with_daemons == 0 || none_is_repelled(depth)) try_host(depth, decision);
-    counts_.reserve_daemons(site, -with_daemons);
+    counts_.count_daemons(site, -with_daemons);
     --so_far_.new_nodes;
     hosts_.pop_back();
   }
@@ -168,7 +168,7 @@ class Exhaustive {
         so_far_.cost += extra_cost * times;
         so_far_.penalty.add(penalty, times);
         so_far_.pods_on_new_nodes += is_new ? times : 0;
-        counts_.reserve(pod_class, cell.first(), times);
+        counts_.assign_domains(pod_class, cell.first(), times);
       };
       decisions_[depth] = decision;
       account(1);

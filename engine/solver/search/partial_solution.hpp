@@ -24,7 +24,7 @@ struct PlannedStep {
 
 // An order of placing pods, in which some do not have their nodes yet.
 struct PartialSolution {
-  PlacementState state;  // With the item types' pods reserved.
+  PlacementState state;  // The item types' pods count in its domains.
   std::vector<ItemType> item_types;
   std::vector<PlannedStep> steps;
 

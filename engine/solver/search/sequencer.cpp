@@ -150,17 +150,18 @@ class Sequencer {
       return chooser.best_host();
     };
     std::optional<Chooser::HostChoice> choice = choose();
-    if (!followers_.empty() && (!choice || choice->merit.penalty.preferences > 0) &&
+    if (!followers_.empty() && (!choice || choice->drawbacks.penalty.preferences > 0) &&
         pull_target(pod_class, chooser, choice)) {
       choice = choose();
     }
-    if (!choice || (turn == TurnKind::kPulledAtNoLoss && choice->merit.penalty != Penalty{})) return false;
+    if (!choice || (turn == TurnKind::kPulledAtNoLoss && choice->drawbacks.penalty != Penalty{}))
+      return false;
     for (const ClassCount& expected : sharing) {
       if (!std::exchange(progress_of_[expected.pod_class].was_expected, true))
         expected_.push_back(expected.pod_class);
     }
     if (defer) {
-      reserve(pod_class, chooser, *choice, only_one);
+      assign_domains(pod_class, chooser, *choice, only_one);
     } else {
       place(pod_class, *choice, only_one);
     }
@@ -169,8 +170,8 @@ class Sequencer {
     return true;
   }
 
-  void reserve(ClassIndex pod_class, const Chooser& chooser, const Chooser::HostChoice& choice,
-               bool only_one) {
+  void assign_domains(ClassIndex pod_class, const Chooser& chooser, const Chooser::HostChoice& choice,
+                      bool only_one) {
     const auto is_read = [&](CounterIndex counter) { return readers_[counter] > 0; };
     const bool is_pinned = only_one || std::ranges::any_of(profile_of(pod_class).domain_counts, is_read);
     const SiteSet& cell = chooser.cells()[choice.cell].sites;
@@ -184,7 +185,7 @@ class Sequencer {
     if (item_type == partial_.item_types.size())
       partial_.item_types.push_back({pod_class, is_pinned ? cell : chooser.sites_like(choice)});
     if (choice.host != kNone) notes_.promised[choice.host].add(compiled_, pod_class, 1);
-    state_.reserve(pod_class, chooser.cells()[choice.cell].first_site, pods);
+    state_.assign_domains(pod_class, chooser.cells()[choice.cell].first_site, pods);
     partial_.steps.push_back({pod_class, kNone, item_type, pods});
   }
 
@@ -197,7 +198,7 @@ class Sequencer {
     }
     // The node's own daemons may have changed the result. The replay has the last word.
     const int pods = only_one ? 1 : std::max(1, state_.filter(pod_class, host).most);
-    state_.place(pod_class, host, pods, choice.merit.penalty);
+    state_.place(pod_class, host, pods, choice.drawbacks.penalty);
     if (host < notes_.promised.size()) notes_.promised[host].add(compiled_, pod_class, pods);
     partial_.steps.push_back({pod_class, host, kNone, pods});
   }
@@ -221,11 +222,11 @@ class Sequencer {
     progress_of_[follower].is_pulling = true;
     profile_of(follower).for_each_rule([&](const Rule& rule) {
       if (pulled || rule.test != Rule::Test::kNear ||
-          (otherwise && rule.penalty > otherwise->merit.penalty.preferences))
+          (otherwise && rule.penalty > otherwise->drawbacks.penalty.preferences))
         return;
       // A hard rule is met where the follower would go. Another target may let it spread further.
       const bool is_optional = otherwise && rule.is_hard();
-      if (is_optional && otherwise->merit.overshoot == 0) return;
+      if (is_optional && otherwise->drawbacks.overshoot == 0) return;
       for (const Chooser::SiteCell& cell : cells_for_follower(follower, chooser, rule)) {
         if (is_optional && !would_gain(follower, rule, chooser, *otherwise, cell)) continue;
         pulled = pull_into(follower, rule, cell.sites,
@@ -245,7 +246,7 @@ class Sequencer {
     const Penalty here = state_.filter_site(follower, site, /*with_affinity=*/false).penalty;
     const Penalty there = state_.filter_site(follower, cell.first_site, /*with_affinity=*/false).penalty;
     const bool node_adds_penalty = compiled_.counter(rule.counter).is_per_node() &&
-                                   state_.filter_site(follower, site).penalty < now.merit.penalty;
+                                   state_.filter_site(follower, site).penalty < now.drawbacks.penalty;
     return node_adds_penalty ? there <= here : there < here;
   }
 

@@ -12,7 +12,7 @@ namespace nodesmith::solver {
 
 enum class ClassOrder : std::uint8_t {
   kConstrainedFirst,  // For when all pods fit.
-  kSmallestFirst,     // For when there is not: by priority, and then so that the most pods get a place.
+  kSmallestFirst,     // For when they do not: by priority, and then so that the most pods get a place.
   kLargestFirst,      // The same, for space that small pods would fragment.
 };
 

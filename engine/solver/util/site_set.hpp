@@ -70,7 +70,8 @@ class SiteSet {
     return total;
   }
   [[nodiscard]] bool intersects(const SiteSet& other) const {
-    return !std::ranges::equal(words(), other.words(), [](auto a, auto b) { return (a & b) == 0; });
+    if (many_.empty()) return ((few_[0] & other.few_[0]) | (few_[1] & other.few_[1])) != 0;
+    return !std::ranges::equal(many_, other.many_, [](auto a, auto b) { return (a & b) == 0; });
   }
   [[nodiscard]] bool includes(const SiteSet& other) const {
     return std::ranges::equal(words(), other.words(), [](auto a, auto b) { return (b & ~a) == 0; });

@@ -6,7 +6,7 @@ namespace {
 
 using ::testing::StartsWith;
 
-class Rehearsal : public ::testing::Test, public AwsWorld {
+class ClassDryRun : public ::testing::Test, public AwsWorld {
  protected:
   // A policy that refuses a launch, real or dry, if any of its fields is so.
   void deny_where(const std::function<bool(const std::string& field, const std::string& value)>& is_denied) {
@@ -33,7 +33,7 @@ class Rehearsal : public ::testing::Test, public AwsWorld {
   }
 };
 
-TEST_F(Rehearsal, ItIsOfATypeThatThePoolAllows) {
+TEST_F(ClassDryRun, ItIsOfATypeThatThePoolAllows) {
   allow_only_types("m6i.");
 
   run(among("karpenter.k8s.aws/instance-family", "m6i"));
@@ -42,7 +42,7 @@ TEST_F(Rehearsal, ItIsOfATypeThatThePoolAllows) {
   EXPECT_EQ(running_pods(), 1);
 }
 
-TEST_F(Rehearsal, ItHasThePoolsTenancy) {
+TEST_F(ClassDryRun, ItHasThePoolsTenancy) {
   deny_where([this](const std::string& field, const std::string& value) {
     return field.ends_with("LaunchTemplateName") &&
            aws.templates.at(value)["LaunchTemplateData.Placement.Tenancy"] != "dedicated";
@@ -53,7 +53,7 @@ TEST_F(Rehearsal, ItHasThePoolsTenancy) {
   EXPECT_EQ(running_pods(), 1);
 }
 
-TEST_F(Rehearsal, OneSubnetThatPassesIsEnough) {
+TEST_F(ClassDryRun, OneSubnetThatPassesIsEnough) {
   deny_where([](const std::string& field, const std::string& value) {
     return field.ends_with("SubnetId") && value != "subnet-c";
   });
@@ -63,7 +63,7 @@ TEST_F(Rehearsal, OneSubnetThatPassesIsEnough) {
   EXPECT_EQ(condition("Ready"), "True");
 }
 
-TEST_F(Rehearsal, ARefusalNamesTheFlagAndIsWithdrawnAsSoonAsAPoolPasses) {
+TEST_F(ClassDryRun, ARefusalNamesTheFlagAndIsWithdrawnAsSoonAsAPoolPasses) {
   allow_only_types("m6i.");
   run(of_type("c5.large"));
   EXPECT_THAT(condition("ValidationSucceeded"), AllOf(StartsWith("False CreateFleetAuthCheckFailed"),
@@ -75,7 +75,7 @@ TEST_F(Rehearsal, ARefusalNamesTheFlagAndIsWithdrawnAsSoonAsAPoolPasses) {
   EXPECT_EQ(condition("Ready"), "True");
 }
 
-TEST_F(Rehearsal, APolicyThatDoesNotKnowOurTagIsFound) {
+TEST_F(ClassDryRun, APolicyThatDoesNotKnowOurTagIsFound) {
   deny_where([](const std::string& field, const std::string& value) {
     return field.ends_with(".Key") && value.starts_with("nodesmith.io/");
   });
@@ -93,7 +93,7 @@ std::string many_tags(int count) {
   return concat("tags: {", tags, "}");
 }
 
-TEST_F(Rehearsal, AClassMayHaveAsManyTagsAsFitBesideOurs) {
+TEST_F(ClassDryRun, AClassMayHaveAsManyTagsAsFitBesideOurs) {
   run("", many_tags(45));
   EXPECT_THAT(aws.sent("CreateFleet").at(0).tags("TagSpecification.1.Tag"), SizeIs(50));
 
@@ -102,7 +102,7 @@ TEST_F(Rehearsal, AClassMayHaveAsManyTagsAsFitBesideOurs) {
   EXPECT_THAT(condition("ValidationSucceeded"), StartsWith("False TagValidationFailed: spec.tags: has 46"));
 }
 
-TEST_F(Rehearsal, ADryRunLogsWhatWouldKeepAClassFromBeingReady) {
+TEST_F(ClassDryRun, ADryRunLogsWhatWouldKeepAClassFromBeingReady) {
   core.dry_run = true;
 
   run("", many_tags(46));

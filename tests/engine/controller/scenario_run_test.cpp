@@ -28,8 +28,8 @@ History play(const std::string& manifests, Scenario scenario) {
   for (NodePool& pool : loaded.problem.pools) pool.catalog = small_catalog();
   for (Node& node : loaded.problem.nodes) node.price = 0.16;
   scenario.boot_least = scenario.boot_most = 40;
-  simulation::ReplayControl control;
-  return replay(loaded.problem, loaded.pool_manifests, scenario, {.threads = 1}, control);
+  simulation::SimulationControl control;
+  return run_scenario(loaded.problem, loaded.pool_manifests, scenario, {.threads = 1}, control);
 }
 
 // A c4 in zone a, with one pod of `web` on it.
@@ -47,7 +47,7 @@ std::string running_node(const std::string& name) {
       ", containers: [{name: main, resources: {requests: {cpu: 1}}}]}, status: {phase: Running}}\n---\n");
 }
 
-TEST(Replay, BillsANodeFromItsLaunchAndTimesAPodUntilItHasIt) {
+TEST(ScenarioRun, BillsANodeFromItsLaunchAndTimesAPodUntilItHasIt) {
   const History history = play(pool_yaml() + workload_yaml({"web", 1, "cpu: 1, memory: 2Gi"}),
                                {.duration = 10 * kHour, .sample_seconds = kHour});
   EXPECT_NEAR(history.total_cost, 0.8, 1e-4);
@@ -61,7 +61,7 @@ TEST(Replay, BillsANodeFromItsLaunchAndTimesAPodUntilItHasIt) {
   EXPECT_NEAR(history.timeline.back().levels.hourly_cost, 0.08, 1e-12);
 }
 
-TEST(Replay, ScalesAWorkloadUpFromNothingAndBackDown) {
+TEST(ScenarioRun, ScalesAWorkloadUpFromNothingAndBackDown) {
   const History history =
       play(pool_yaml({.disruption = kConsolidatesFreely}) + workload_yaml({"web", 0, "cpu: 2"}),
            {.duration = 4 * kHour,
@@ -73,7 +73,7 @@ TEST(Replay, ScalesAWorkloadUpFromNothingAndBackDown) {
   EXPECT_EQ(history.timeline.front().levels.nodes, 0);
 }
 
-TEST(Replay, StartsFromTheRunningNodesAndConsolidatesThem) {
+TEST(ScenarioRun, StartsFromTheRunningNodesAndConsolidatesThem) {
   const std::string nodes = running_node("one") + running_node("two");
   const History kept = play(pool_yaml() + nodes, {});
   EXPECT_NEAR(kept.total_cost, 0.32, 1e-9);
@@ -87,7 +87,7 @@ TEST(Replay, StartsFromTheRunningNodesAndConsolidatesThem) {
   EXPECT_EQ(annotated.evictions, 0);
 }
 
-TEST(Replay, ReservesForDaemonsAndRunsThem) {
+TEST(ScenarioRun, ReservesForDaemonsAndRunsThem) {
   const History history = play(pool_yaml() + workload_yaml({"web", 1, "cpu: 2"}) +
                                    workload_yaml({.name = "logs", .requests = "cpu: 1", .kind = "DaemonSet"}),
                                {});
@@ -95,7 +95,7 @@ TEST(Replay, ReservesForDaemonsAndRunsThem) {
   EXPECT_NEAR(history.timeline.back().levels.cpu_utilisation, 0.75, 1e-9);
 }
 
-TEST(Replay, BillsRunningNodesAtAChangedPrice) {
+TEST(ScenarioRun, BillsRunningNodesAtAChangedPrice) {
   const Labels on_demand{{kCapacityTypeLabel, "on-demand"}};
   const History history =
       play(pool_yaml() + workload_yaml({}),
@@ -103,7 +103,7 @@ TEST(Replay, BillsRunningNodesAtAChangedPrice) {
   EXPECT_NEAR(history.total_cost, 0.08 * (1 + 3 + 2), 1e-4);
 }
 
-TEST(Replay, MakesAPodWaitOutAShortage) {
+TEST(ScenarioRun, MakesAPodWaitOutAShortage) {
   const History history =
       play(pool_yaml() + workload_yaml({.spec = "nodeSelector: {topology.kubernetes.io/zone: a}"}),
            {.duration = 2 * kHour, .shortages = {{0, kHour, {{kZoneLabel, "a"}}}}});
@@ -113,7 +113,7 @@ TEST(Replay, MakesAPodWaitOutAShortage) {
   EXPECT_TRUE(history.unschedulable.empty());
 }
 
-TEST(Replay, InterruptsOnlySpotNodesAndAtTheGivenRate) {
+TEST(ScenarioRun, InterruptsOnlySpotNodesAndAtTheGivenRate) {
   const Scenario scenario{.duration = 200 * kHour, .sample_seconds = kHour, .interruptions_per_hour = 0.5};
   EXPECT_EQ(play(pool_yaml() + workload_yaml({}), scenario).interruptions, 0);
   const History history = play(pool_yaml({.requirements = kSpot}) + workload_yaml({}), scenario);
@@ -121,7 +121,7 @@ TEST(Replay, InterruptsOnlySpotNodesAndAtTheGivenRate) {
   EXPECT_EQ(history.nodes_launched, history.interruptions + 1);
 }
 
-TEST(Replay, PlaysArrivalsAndDeparturesAndSaysWhyAPodWaits) {
+TEST(ScenarioRun, PlaysArrivalsAndDeparturesAndSaysWhyAPodWaits) {
   const History history = play(pool_yaml({.disruption = kConsolidatesFreely}),
                                {.duration = 3 * kHour,
                                 .visits = {{0, kHour, "batch/job", "", {{"cpu", "4"}}},
@@ -133,7 +133,7 @@ TEST(Replay, PlaysArrivalsAndDeparturesAndSaysWhyAPodWaits) {
   EXPECT_THAT(history.unschedulable, ElementsAre(FieldsAre("batch/huge", HasSubstr("99"), std::nullopt)));
 }
 
-TEST(Replay, FollowsFromTheSeed) {
+TEST(ScenarioRun, FollowsFromTheSeed) {
   const auto told = [](std::uint64_t seed) {
     History history = play(
         pool_yaml({.requirements = kSpot, .disruption = kConsolidatesFreely}) + workload_yaml({"web", 30}),
@@ -149,7 +149,7 @@ TEST(Replay, FollowsFromTheSeed) {
   EXPECT_NE(told(1), told(2));
 }
 
-TEST(Replay, NamesWhatTheProblemLacks) {
+TEST(ScenarioRun, NamesWhatTheProblemLacks) {
   const std::string cluster = pool_yaml() + workload_yaml({});
   EXPECT_THAT([&] { play(cluster, {.scalings = {{0, "default/wbe", 1}}}); },
               ThrowsMessage<InputError>(HasSubstr("did you mean default/web?")));
@@ -158,7 +158,7 @@ TEST(Replay, NamesWhatTheProblemLacks) {
 }
 
 // 10 CPUs cost least as a c8 and a c2, but Karpenter buys one node at a time, and replaces with only one.
-TEST(Replay, LikeKarpenterStopsWhereOneCheaperNodeWillNotDo) {
+TEST(ScenarioRun, LikeKarpenterStopsWhereOneCheaperNodeWillNotDo) {
   const std::string cluster = pool_yaml({.disruption = kConsolidatesFreely}) + workload_yaml({"web", 10});
   EXPECT_DOUBLE_EQ(play(cluster, {}).final_hourly_cost, 0.4);
   EXPECT_DOUBLE_EQ(play(cluster, {.karpenter_like = true}).final_hourly_cost, 0.64);

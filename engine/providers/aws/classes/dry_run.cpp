@@ -12,9 +12,9 @@
 namespace nodesmith::aws {
 namespace {
 
-using OnRehearsed = std::function<void(const Outcome&, const std::optional<ConditionFailure>&)>;
+using OnDryRunDone = std::function<void(const Outcome&, const std::optional<ConditionFailure>&)>;
 
-// A class that is refused is rehearsed every minute.
+// A class that is refused is tried again every minute.
 constexpr std::size_t kMostAttempts = 24;
 
 // One type of one pool in one subnet.
@@ -128,13 +128,14 @@ AwsCall dry_instance(const DryRunLaunch& attempt, const std::string& token) {
 }
 
 // Makes the attempts in turn, until one passes.
-class Rehearsal : public std::enable_shared_from_this<Rehearsal> {
+class DryRunSeries : public std::enable_shared_from_this<DryRunSeries> {
  public:
-  Rehearsal(AwsContext& context, Templates& templates, std::vector<DryRunLaunch> attempts, OnRehearsed done)
+  DryRunSeries(AwsContext& context, Templates& templates, std::vector<DryRunLaunch> attempts,
+               OnDryRunDone done)
       : context_(context),
         templates_(templates),
         attempts_(std::move(attempts)),
-        token_(launch_token(context, "rehearsal")),
+        token_(launch_token(context, "dry-run")),
         done_(std::move(done)) {}
 
   void try_next() {
@@ -161,7 +162,7 @@ class Rehearsal : public std::enable_shared_from_this<Rehearsal> {
                          });
   }
 
-  // If not, it has gone on to the next attempt, or ended the rehearsal.
+  // If not, it has gone on to the next attempt, or ended the series.
   bool passes(const std::string& action, const Outcome& error) {
     if (!error) return true;
     if (error->transient || error->code.empty() || error->rejects_credentials()) {
@@ -180,7 +181,7 @@ class Rehearsal : public std::enable_shared_from_this<Rehearsal> {
                                                            const Error& error) const {
     if (error.is_denial()) {
       return ConditionFailure{action + "AuthCheckFailed",
-                              concat(error.text(), " (rehearsed as ", current().request->offers.front().type,
+                              concat(error.text(), " (tried as ", current().request->offers.front().type,
                                      " in ", current().subnet, ", with the tag ", annotation::kLaunchToken,
                                      "; if real launches are allowed, use --disable-dry-run)")};
     }
@@ -196,7 +197,7 @@ class Rehearsal : public std::enable_shared_from_this<Rehearsal> {
   std::size_t next_ = 0;
   std::string token_;
   std::optional<ConditionFailure> first_failure_;
-  OnRehearsed done_;
+  OnDryRunDone done_;
 };
 
 }  // namespace
@@ -211,8 +212,8 @@ std::vector<Store<PoolRecord>::Ptr> pools_using(const Cache& cache, const std::s
   return pools;
 }
 
-void rehearse_launch(AwsContext& context, const Classes& classes, Templates& templates,
-                     const std::shared_ptr<const Ec2Class>& node_class, const OnRehearsed& done) {
+void dry_run_launches(AwsContext& context, const Classes& classes, Templates& templates,
+                      const std::shared_ptr<const Ec2Class>& node_class, const OnDryRunDone& done) {
   if (node_class->model.family == AmiFamily::kAl2023 && context.facts.service_cidr.empty()) {
     return done(std::nullopt, ConditionFailure{"ClusterCIDRResolutionFailed",
                                                concat("AL2023 needs the cluster's service CIDR, but ",
@@ -233,7 +234,7 @@ void rehearse_launch(AwsContext& context, const Classes& classes, Templates& tem
   }
   if (lists.empty()) return done(std::nullopt, unusable);
   if (!context.settings.validate_by_dry_run) return done(std::nullopt, std::nullopt);
-  std::make_shared<Rehearsal>(context, templates, interleave(lists), done)->try_next();
+  std::make_shared<DryRunSeries>(context, templates, interleave(lists), done)->try_next();
 }
 
 }  // namespace nodesmith::aws

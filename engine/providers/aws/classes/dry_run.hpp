@@ -15,11 +15,12 @@ namespace nodesmith::aws {
 [[nodiscard]] std::vector<Store<PoolRecord>::Ptr> pools_using(const Cache& cache,
                                                               const std::string& node_class);
 
-// Rehearses launches that the class's pools could make: each makes a real template, and then a fleet and an
+// Tries launches that the class's pools could make: each makes a real template, and then a fleet and an
 // instance as dry runs. A failure stops every pool of the class, so there is one only if none of them
 // passes. `done` gets an error if AWS gave no answer, and may run at once.
-void rehearse_launch(AwsContext& context, const Classes& classes, Templates& templates,
-                     const std::shared_ptr<const Ec2Class>& node_class,
-                     const std::function<void(const Outcome&, const std::optional<ConditionFailure>&)>& done);
+void dry_run_launches(
+    AwsContext& context, const Classes& classes, Templates& templates,
+    const std::shared_ptr<const Ec2Class>& node_class,
+    const std::function<void(const Outcome&, const std::optional<ConditionFailure>&)>& done);
 
 }  // namespace nodesmith::aws

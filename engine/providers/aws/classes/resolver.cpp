@@ -17,7 +17,7 @@ constexpr std::string_view kImages = "AMIsReady";
 constexpr std::string_view kReservations = "CapacityReservationsReady";
 constexpr std::string_view kPlacement = "PlacementGroupReady";
 constexpr std::string_view kProfile = "InstanceProfileReady";
-constexpr Duration kRehearsalLifetime = 30min;
+constexpr Duration kDryRunLifetime = 30min;
 
 }  // namespace
 
@@ -62,16 +62,16 @@ class Resolver::Pass {
     std::string inputs = concat(resolved->status.image_set(), resolved->status.instance_profile);
     for (const auto& pool : pools_using(context_.cache(), resolved->name()))
       inputs += concat(' ', pool->meta.uid, '/', pool->meta.generation);
-    if (inputs == result_.rehearsed_with &&
-        is_fresh(condition::kValidated, result_.rehearsed, kRehearsalLifetime))
+    if (inputs == result_.dry_run_inputs &&
+        is_fresh(condition::kValidated, result_.dry_run_at, kDryRunLifetime))
       return done();
-    rehearse_launch(context_, resolver_.classes_, resolver_.templates_, resolved,
-                    [=, this](const Outcome& error, const std::optional<ConditionFailure>& failure) {
-                      if (failed(condition::kValidated, error)) return done();
-                      result_.rehearsed = now();
-                      result_.rehearsed_with = inputs;
-                      conclude(failure ? Truth::kFalse : Truth::kTrue, failure.value_or(ConditionFailure()));
-                    });
+    dry_run_launches(context_, resolver_.classes_, resolver_.templates_, resolved,
+                     [=, this](const Outcome& error, const std::optional<ConditionFailure>& failure) {
+                       if (failed(condition::kValidated, error)) return done();
+                       result_.dry_run_at = now();
+                       result_.dry_run_inputs = inputs;
+                       conclude(failure ? Truth::kFalse : Truth::kTrue, failure.value_or(ConditionFailure()));
+                     });
   }
 
   [[nodiscard]] Resolution finish() {

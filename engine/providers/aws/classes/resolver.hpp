@@ -18,8 +18,8 @@ struct Resolution {
   std::int64_t generation = 0;  // Of the spec that it is for.
   Time subnets_found;
   Time images_found;
-  Time rehearsed;
-  std::string rehearsed_with;
+  Time dry_run_at;
+  std::string dry_run_inputs;
 };
 
 // Asks AWS for all that a class's status holds. Where AWS fails to answer, what was known of this generation
