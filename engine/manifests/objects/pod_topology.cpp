@@ -65,8 +65,8 @@ bool honors(Field policy, bool otherwise) {
 void read_affinity(Field affinity, PodTemplate& pod, Notices& notices) {
   affinity.check_keys({"nodeAffinity", "podAffinity", "podAntiAffinity"}, notices);
   read_node_affinity(affinity["nodeAffinity"], pod.shape, notices);
-  read_pod_affinity(affinity["podAffinity"], /*repels=*/false, pod, notices);
-  read_pod_affinity(affinity["podAntiAffinity"], /*repels=*/true, pod, notices);
+  read_pod_affinity(affinity["podAffinity"], /*is_anti=*/false, pod, notices);
+  read_pod_affinity(affinity["podAntiAffinity"], /*is_anti=*/true, pod, notices);
 }
 
 SpreadConstraint read_spread_constraint(Field item, Notices& notices) {

@@ -30,6 +30,7 @@ std::vector<ClassIndex> classes_in_order(const PlacementState& state) {
   };
   std::vector<ClassIndex> classes = state.waiting_classes();
   std::vector<std::tuple<Amount, Amount, ClassIndex>> keys;
+  keys.reserve(classes.size());
   for (const ClassIndex at : classes)
     keys.emplace_back(-amount(at, resource::kCpu), -amount(at, resource::kMemory), at);
   std::ranges::sort(keys);

@@ -121,7 +121,7 @@ class Resolver::Pass {
   }
 
   // The callback of a step's lookup. `keep` is given what was found, unless the lookup failed.
-  [[nodiscard]] auto on_found(std::string_view type, const Completion& done, auto keep) {
+  [[nodiscard]] auto on_found(std::string_view type, const Completion& done, const auto& keep) {
     return [=, this](const Outcome& error, const auto& found) {
       if (!failed(type, error)) keep(found);
       done(error);
