@@ -115,6 +115,40 @@ class Interner {
   std::vector<Thing> things_;
 };
 
+// Lists of numbers, each filed under a hash. Two keys with one hash share a list.
+class Filing {
+ public:
+  void add(std::uint64_t hash, Index number) {
+    const Index key = keys_.intern(hash);
+    if (key == lists_.size()) lists_.emplace_back();
+    links_.emplace_back(number, std::exchange(lists_[key].last, static_cast<Index>(links_.size())));
+    ++lists_[key].size;
+  }
+  [[nodiscard]] Index count(std::uint64_t hash) const { return list_of(hash).size; }
+  // Tests the numbers, the latest first, until one passes.
+  bool any_of(std::uint64_t hash, const auto& passes) const {
+    for (Index at = list_of(hash).last; at != kNone; at = links_[at].second) {
+      if (passes(links_[at].first)) return true;
+    }
+    return false;
+  }
+
+ private:
+  struct Chain {
+    Index last = kNone;
+    Index size = 0;
+  };
+
+  [[nodiscard]] Chain list_of(std::uint64_t hash) const {
+    const Index key = keys_.find(hash);
+    return key == kNone ? Chain{} : lists_[key];
+  }
+
+  Interner<std::uint64_t> keys_;
+  std::vector<Chain> lists_;
+  std::vector<std::pair<Index, Index>> links_;  // A number, and the link before it in its list.
+};
+
 // The entry at `at`, which is at most one past the end.
 template <typename Entry>
 Entry& slot_at(std::vector<Entry>& entries, Index at) {

@@ -8,25 +8,30 @@ namespace nodesmith {
 namespace {
 
 bool has_rule_on(const PodShape& shape, const PodShape& other, RulesCounted counted) {
+  bool selects = false;
+  for_each_selector(shape, counted, [&](const PodSelector& selector) {
+    selects = selects || selector.selects(other.namespace_name, other.labels);
+  });
+  return selects;
+}
+
+}  // namespace
+
+void for_each_selector(const PodShape& shape, RulesCounted counted,
+                       const std::function<void(const PodSelector&)>& visit) {
   const auto& [namespace_name, labels, workload, requests, priority, node_selector, required_terms,
                preferred_terms, tolerations, host_ports, volumes, spreads, ratio, affinity, anti_affinity,
                preferred_affinity, preferred_anti_affinity, unschedulable_reason, runs_to_completion,
                may_preempt, in_gang, has_resource_claims, successor_requests] = shape;
-  const bool all = counted == RulesCounted::kAll;
-  const auto selects = [&](const auto& rule) {
-    return rule.selector.selects(other.namespace_name, other.labels);
-  };
-  const auto counts = [&](const SpreadConstraint& spread) {
-    return (all || spread.required) && selects(spread);
-  };
-  const auto term = &Weighted<AffinityTerm>::term;
-  return std::ranges::any_of(spreads, counts) || std::ranges::any_of(affinity, selects) ||
-         std::ranges::any_of(anti_affinity, selects) ||
-         (all && (std::ranges::any_of(preferred_affinity, selects, term) ||
-                  std::ranges::any_of(preferred_anti_affinity, selects, term)));
+  for (const SpreadConstraint& spread : spreads) {
+    if (spread.required || counted == RulesCounted::kAll) visit(spread.selector);
+  }
+  for (const AffinityTerm& term : affinity) visit(term.selector);
+  for (const AffinityTerm& term : anti_affinity) visit(term.selector);
+  if (counted != RulesCounted::kAll) return;
+  for (const auto& [weight, term] : preferred_affinity) visit(term.selector);
+  for (const auto& [weight, term] : preferred_anti_affinity) visit(term.selector);
 }
-
-}  // namespace
 
 bool have_same_node_constraints(const PodShape& a, const PodShape& b) {
   const auto& [namespace_name, labels, workload, requests, priority, node_selector, required_terms,

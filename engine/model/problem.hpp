@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/shared_list.hpp"
 #include "model/node.hpp"
 #include "model/pod.hpp"
 
@@ -17,7 +18,7 @@ struct Concentration {
 // A cluster at one moment: what runs, what waits, and what may be bought. It is the input of the solver and
 // of disruption, and the loader and the controller each make one. Its parts refer to each other by position.
 struct Problem {
-  IndexedVector<ShapeIndex, PodShape> shapes;
+  SharedList<ShapeIndex, PodShape> shapes;
   IndexedVector<PodIndex, Pod> pods;
   std::vector<Workload> workloads;
   std::vector<Daemon> daemons;

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "base/index.hpp"
+#include "base/shared_list.hpp"
 #include "base/sorted_map.hpp"
 
 // A compact form of values, the same on every machine: integers of variable length, and each text and each
@@ -197,6 +198,11 @@ class Reader {
     const std::size_t size = count();
     map.reserve(size);
     for (std::size_t left = size; left > 0; --left) read(map[next<std::string>()]);
+  }
+
+  template <typename Key, typename Value>
+  void read(SharedList<Key, Value>& items) {
+    for (std::size_t left = count(); left > 0; --left) items.push_back(next<Value>());
   }
 
   template <typename Key, typename Value>

@@ -30,16 +30,18 @@ void read(std::string_view bytes, int format, auto& value) {
 // unschedulable reason of its template.
 void recover_pod_traits(LoadedProblem& loaded) {
   Problem& problem = loaded.problem;
-  for (PodShape& shape : problem.shapes) {
+  for (ShapeIndex at = 0; at < problem.shapes.size(); ++at) {
+    PodShape& shape = problem.shapes.edit(at);
     shape.runs_to_completion = shape.workload != kNone && problem.workloads.at(shape.workload).kind == "Job";
     shape.has_resource_claims = shape.unschedulable_reason == kHasResourceClaims;
   }
   if (!loaded.loaded_objects) return;
   for (const Pod& pod : problem.pods) {
-    PodShape& shape = problem.shapes.at(pod.shape);
-    if (const PodObject* object =
-            find_in(loaded.loaded_objects->objects->pods, ObjectName{shape.namespace_name, pod.name}))
-      shape.has_resource_claims |= object->pod->shape.unschedulable_reason == kHasResourceClaims;
+    const PodShape& shape = problem.shapes.at(pod.shape);
+    const PodObject* object =
+        find_in(loaded.loaded_objects->objects->pods, ObjectName{shape.namespace_name, pod.name});
+    if (object != nullptr && object->pod->shape.unschedulable_reason == kHasResourceClaims)
+      problem.shapes.edit(pod.shape).has_resource_claims = true;
   }
 }
 

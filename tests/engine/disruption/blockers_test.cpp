@@ -81,7 +81,7 @@ TEST(Blockers, TheNodeOfAJobOrAnOwnerlessPodIsNeverEmpty) {
   problem.eviction_terms[0].ownerless = true;
   EXPECT_EQ(Blockers(problem, Time()).consolidation_reason(0), DisruptionReason::kUnderutilized);
   problem.eviction_terms[0].ownerless = false;
-  problem.shapes[0].runs_to_completion = true;
+  problem.shapes.edit(0).runs_to_completion = true;
   EXPECT_EQ(Blockers(problem, Options{.evict_jobs = true}).consolidation_reason(0),
             DisruptionReason::kUnderutilized);
 }
@@ -95,7 +95,7 @@ TEST(Blockers, APendingJobKeepsNoNode) {
 
 TEST(Blockers, TheBudgetOfAPodThatToleratesEveryTaintCounts) {
   Problem problem = oversized();
-  problem.shapes[0].tolerations = {{.test = Toleration::Match::kExists}};
+  problem.shapes.edit(0).tolerations = {{.test = Toleration::Match::kExists}};
   problem.pdbs = {{"default", "pdb", Requirements(), CountOrPercent{1}}};
   EXPECT_THAT(reason_for(problem, consolidated(problem), "n"), HasSubstr("default/pdb allows no eviction"));
 }

@@ -62,8 +62,8 @@ Problem Sketch::build() const {
   Problem problem = builder_.build();
   // Replicas share a shape, as they do when they are read.
   for (Pod& pod : problem.pods)
-    pod.shape = static_cast<ShapeIndex>(std::ranges::find(problem.shapes, problem.shapes[pod.shape]) -
-                                        problem.shapes.begin());
+    pod.shape = ShapeIndex(std::ranges::distance(
+        problem.shapes.begin(), std::ranges::find(problem.shapes, problem.shapes[pod.shape])));
   problem.eviction_terms.resize(problem.pods.size());
   return problem;
 }

@@ -266,7 +266,8 @@ void cap_pools_under_host_spreads(Problem& problem, Dice& dice) {
   for (NodePool& pool : problem.pools) {
     if (!pool.replicas && dice.happens(85)) pool.limits[resource::kNodes] = 0;
   }
-  for (PodShape& shape : problem.shapes) {
+  for (ShapeIndex at = 0; at < problem.shapes.size(); ++at) {
+    PodShape& shape = problem.shapes.edit(at);
     if (!shape.spreads.empty() || problem.workloads[shape.workload].kind == "DaemonSet") continue;
     shape.spreads.push_back(
         {kHostname, {{shape.namespace_name}, {one_of("app", {shape.labels.get("app")})}}});
@@ -280,7 +281,8 @@ Problem varied(Problem problem, std::uint64_t seed) {
   if (dice.happens(30)) make_types_special(problem, dice);
   if (!problem.nodes.empty() && dice.happens(15)) cap_pools_under_host_spreads(problem, dice);
   if (!dice.happens(50)) return problem;
-  for (PodShape& shape : problem.shapes) {
+  for (ShapeIndex at = 0; at < problem.shapes.size(); ++at) {
+    PodShape& shape = problem.shapes.edit(at);
     for (Volume& volume : shape.volumes) volume.single_node = volume.claim == "bound";
   }
   return problem;
