@@ -11,8 +11,9 @@ namespace nodesmith::solver {
 // construction.
 class Deadline {
  public:
-  explicit Deadline(const SolveOptions& options)
-      : control_(options.control), limit_(options.time_limit_seconds) {}
+  // Once `outer` is over, the work is abandoned as if it had been stopped.
+  explicit Deadline(const SolveOptions& options, const Deadline* outer = nullptr)
+      : control_(options.control), outer_(outer), limit_(options.time_limit_seconds) {}
 
   [[nodiscard]] double elapsed() const {
     return std::chrono::duration<double>(Clock::now() - start_).count();
@@ -21,11 +22,14 @@ class Deadline {
   [[nodiscard]] double seconds_left() const { return limit_.value_or(0) - elapsed(); }
   [[nodiscard]] bool stop_requested() const { return control_ != nullptr && control_->stop; }
 
+  [[nodiscard]] bool is_abandoned() const {
+    return stop_requested() || (outer_ != nullptr && outer_->is_over());
+  }
   // Whether work that only improves a valid plan must end.
-  [[nodiscard]] bool is_over() const { return stop_requested() || (limit_ && seconds_left() <= 0); }
+  [[nodiscard]] bool is_over() const { return is_abandoned() || (limit_ && seconds_left() <= 0); }
   // For work without which there is no plan.
   void throw_if_stopped() const {
-    if (stop_requested()) throw Interrupted();
+    if (is_abandoned()) throw Interrupted();
   }
 
   // A deadline that ends this many seconds from now.
@@ -33,6 +37,13 @@ class Deadline {
     Deadline shorter = *this;
     shorter.limit_ = elapsed() + seconds;
     return shorter;
+  }
+
+  // One that is over only if this one is abandoned.
+  [[nodiscard]] Deadline untimed() const {
+    Deadline endless = *this;
+    endless.limit_.reset();
+    return endless;
   }
 
   void enter(SolveControl::Phase phase) const {
@@ -49,6 +60,7 @@ class Deadline {
   using Clock = std::chrono::steady_clock;
 
   SolveControl* control_;
+  const Deadline* outer_;
   std::optional<double> limit_;
   Clock::time_point start_ = Clock::now();
 };

@@ -1,5 +1,7 @@
 #include "solver/placer.hpp"
 
+#include <map>
+
 #include "solver/feasibility/placement_state.hpp"
 #include "solver/util/parallel.hpp"
 
@@ -21,6 +23,7 @@ struct Placer::Internals {
   solver::Compiled compiled;
   solver::PlacementState state{compiled};
   IndexedVector<PodIndex, solver::ClassIndex> class_of = classes_by_pod(compiled);
+  std::map<solver::SiteIndex, std::size_t> nodes_gone;
 };
 
 Placer::Placer(const Problem& problem, const SolveOptions& options)
@@ -43,9 +46,24 @@ void Placer::place(PodIndex pod, NodeIndex node) {
   internals_->state.place(internals_->class_of[pod], solver::HostIndex(node), 1, {});
 }
 
+void Placer::remove(PodIndex pod, NodeIndex node) {
+  internals_->state.remove(internals_->class_of[pod], solver::HostIndex(node));
+}
+
+bool Placer::remove_node(NodeIndex node) {
+  const solver::Compiled& compiled = internals_->compiled;
+  const solver::ExistingNode& gone = compiled.nodes.existing[solver::HostIndex(node)];
+  // The last node of a site may take a spread domain with it.
+  return ++internals_->nodes_gone[gone.site] < compiled.site(gone.site).existing.size() &&
+         !gone.counts_in_domains && compiled.topology.host_spreads.empty();
+}
+
 void narrow_to_kubernetes(Problem& problem) {
   problem.pools.clear();
-  for (PodShape& shape : problem.shapes) {
+  for (ShapeIndex at = 0; at < problem.shapes.size(); ++at) {
+    if (!problem.shapes[at].ratio && std::ranges::none_of(problem.shapes[at].volumes, &Volume::single_node))
+      continue;
+    PodShape& shape = problem.shapes.edit(at);
     shape.ratio.reset();
     for (Volume& volume : shape.volumes) volume.single_node = false;
   }

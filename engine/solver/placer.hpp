@@ -22,7 +22,7 @@ class Placer {
     std::int64_t penalty = 0;  // Of the preferences that would not be met.
   };
 
-  // `problem` must outlive it, unchanged.
+  // `problem` must outlive it. It reads the pods' nodes and the nodes' labels only here.
   explicit Placer(const Problem& problem, const SolveOptions& options = {});
   Placer(const Placer&) = delete;
   Placer& operator=(const Placer&) = delete;
@@ -32,6 +32,13 @@ class Placer {
   [[nodiscard]] Answer filter(PodIndex pod, NodeIndex node) const;
   // filter() must have answered kNow.
   void place(PodIndex pod, NodeIndex node);
+  // Says that the pod is there now, whatever the rules. For a node that will get no pod.
+  void occupy(PodIndex pod, NodeIndex node) { place(pod, node); }
+  // Takes back either.
+  void remove(PodIndex pod, NodeIndex node);
+  // The node, which holds no pending pod, is gone. Returns false if that may change an answer, so that only a
+  // new Placer can give it.
+  [[nodiscard]] bool remove_node(NodeIndex node);
 
  private:
   struct Internals;

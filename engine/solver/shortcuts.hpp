@@ -8,7 +8,8 @@ namespace nodesmith {
 
 namespace solver {
 class CatalogMemo;
-}
+class Deadline;
+}  // namespace solver
 
 enum class Effort : std::uint8_t {
   kFull,
@@ -20,6 +21,8 @@ enum class Effort : std::uint8_t {
 struct Shortcuts {
   Effort effort = Effort::kFull;
   solver::CatalogMemo* memo = nullptr;  // It changes no result, and serves one solve at a time.
+  // When it is over, the solve returns the plan that it has, or throws Interrupted if it has none.
+  const solver::Deadline* give_up_at = nullptr;
 };
 
 [[nodiscard]] std::shared_ptr<solver::CatalogMemo> make_catalog_memo();

@@ -3,15 +3,21 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "solver/bound/lower_bound.hpp"
+#include "solver/bound/relaxation.hpp"
 #include "solver/compile/catalog_index.hpp"
 #include "solver/finish/to_plan.hpp"
 #include "solver/first_fit/first_fit.hpp"
 #include "solver/search/cheapest.hpp"
+#include "solver/search/exhaustive.hpp"
 #include "solver/search/keep_apart.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith {
 namespace {
+
+// Up to here, first-fit takes a few milliseconds.
+constexpr std::size_t kMostPodsToFitFirst = 1'000;
 
 void check(const SolveOptions& options) {
   const auto require = [](bool holds, const char* what) {
@@ -32,6 +38,15 @@ double price_of_static_nodes(const solver::Compiled& compiled) {
   return sum;
 }
 
+// By class.
+std::vector<int> placeable_pods(const solver::Compiled& compiled) {
+  std::vector<int> pods;
+  pods.reserve(compiled.pods.classes.size());
+  for (const solver::PodClass& pod_class : compiled.pods.classes)
+    pods.push_back(pod_class.sites.empty() ? 0 : pod_class.size);
+  return pods;
+}
+
 solver::SolvedProblem search(solver::Compiled compiled, const solver::Deadline& deadline) {
   auto kept = std::make_unique<const solver::Compiled>(std::move(compiled));
   deadline.throw_if_stopped();
@@ -39,12 +54,20 @@ solver::SolvedProblem search(solver::Compiled compiled, const solver::Deadline& 
   solver::Solution solution = kept->options.strategy == Strategy::kFirstFit
                                   ? solver::solve_first_fit(*kept, deadline)
                                   : solver::solve_cheapest(*kept, deadline);
+  // A packing that there was no time to improve can lose to first-fit where a few nodes decide.
+  if (solution.is_cut_short && kept->pods.by_class.size() <= kMostPodsToFitFirst) {
+    solver::unless_stopped([&] {
+      solver::Solution other = solver::solve_first_fit(*kept, deadline);
+      if (other.state.score() < solution.state.score()) solution = std::move(other);
+    });
+  }
   return {std::move(kept), std::move(solution)};
 }
 
 void put_pods_first(solver::SolvedProblem& best, Shortcuts shortcuts) {
   // The first search has spent any time limit.
-  const solver::Deadline untimed(SolveOptions{.control = best.compiled->options.control});
+  const solver::Deadline untimed(SolveOptions{.control = best.compiled->options.control},
+                                 shortcuts.give_up_at);
   const auto again = [&](solver::Compiled other) { return search(std::move(other), untimed); };
   solver::unless_stopped([&] { solver::put_pods_before_keeping_apart(best, shortcuts, again); });
 }
@@ -55,7 +78,7 @@ std::shared_ptr<solver::CatalogMemo> make_catalog_memo() { return std::make_shar
 
 Plan solve(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
   check(options);
-  const solver::Deadline deadline(options);
+  const solver::Deadline deadline(options, shortcuts.give_up_at);
   Plan plan;
   solver::run_with_threads(options.threads, [&] {
     deadline.enter(SolveControl::Phase::kCompiling);
@@ -73,6 +96,38 @@ Plan solve(const Problem& problem, const SolveOptions& options, Shortcuts shortc
   plan.interrupted = deadline.stop_requested();
   plan.solve_seconds = deadline.elapsed();
   return plan;
+}
+
+double lower_bound_of(const Problem& problem, const SolveOptions& options, double cost, Shortcuts shortcuts) {
+  // Only a search can prove a plan of a few pods optimal.
+  if (std::ranges::count_if(problem.pods, &Pod::is_pending) <= solver::kMostPodsToSearchExhaustively)
+    return solve(problem, options).lower_bound;
+  double bound = 0;
+  solver::run_with_threads(options.threads, [&] {
+    const solver::Compiled compiled = solver::compile(problem, options, shortcuts);
+    bound = price_of_static_nodes(compiled) + solver::lower_bound(compiled, placeable_pods(compiled), cost,
+                                                                  solver::Deadline({}, shortcuts.give_up_at));
+  });
+  return bound;
+}
+
+Appraisal appraise(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
+  Appraisal appraisal{.worth = std::vector<double>(problem.shapes.size())};
+  solver::run_with_threads(options.threads, [&] {
+    const solver::Compiled compiled = solver::compile(problem, options, shortcuts);
+    solver::LpRelaxation relaxation = solver::relaxation_of(compiled, placeable_pods(compiled));
+    relaxation.node_cost = options.node_cost;
+    const solver::LpSolution lp = solver::solve_relaxation(compiled, relaxation, /*with_shares=*/false);
+    appraisal.bound = lp.bound;
+    std::vector<double> of_class(compiled.pods.classes.size());
+    for (std::size_t at = 0; at < lp.values.size(); ++at)
+      of_class[relaxation.demands[at].pod_class] += lp.values[at] * relaxation.demands[at].pods;
+    for (solver::ClassIndex at = 0; at < of_class.size(); ++at) {
+      for (const PodIndex pod : compiled.pods_of(at))
+        appraisal.worth[problem.pods[pod].shape] = of_class[at] / compiled.pods.classes[at].size;
+    }
+  });
+  return appraisal;
 }
 
 }  // namespace nodesmith

@@ -20,4 +20,17 @@ namespace nodesmith {
 // options, and not on their `threads`. Throws std::invalid_argument for an option out of range.
 [[nodiscard]] Plan solve(const Problem& problem, const SolveOptions& options = {}, Shortcuts shortcuts = {});
 
+// The Plan::lower_bound of any plan for all the pending pods. It tries harder the further that is from
+// `cost`.
+[[nodiscard]] double lower_bound_of(const Problem& problem, const SolveOptions& options, double cost,
+                                    Shortcuts shortcuts = {});
+
+// What the linear relaxation makes of the pending pods, at a fraction of the time of a plan.
+struct Appraisal {
+  double bound = 0;           // On a plan's prices and node costs.
+  std::vector<double> worth;  // By shape: what one more pod would add to that.
+};
+[[nodiscard]] Appraisal appraise(const Problem& problem, const SolveOptions& options,
+                                 Shortcuts shortcuts = {});
+
 }  // namespace nodesmith

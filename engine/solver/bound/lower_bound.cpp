@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "solver/bound/relaxation.hpp"
 #include "solver/bound/whole_nodes.hpp"
 #include "solver/bound/whole_pods.hpp"
+#include "solver/lp/facility_relaxation.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith::solver {
@@ -17,6 +19,39 @@ constexpr double kCloseEnough = 1.02;
 // Of each of the tighter bounds, for each part.
 constexpr std::int64_t kWork = 4'000'000;
 constexpr std::int64_t kWorkWithTime = 200'000'000;
+constexpr std::int64_t kWorkForAnArc = 12;
+constexpr std::int64_t kRoundsBeforeALook = 16;  // At the bound. It doubles each time.
+constexpr double kLeastRise = 1.002;
+constexpr double kManyNodes = 100;
+constexpr double kFewPodsInANode = 8;
+
+// Whether a cap that several classes share leaves each node only a few pods. The facilities know nothing of
+// that.
+bool has_binding_cap(const LpRelaxation& part) {
+  double pods = 0;
+  for (const Demand& demand : part.demands) pods += demand.pods;
+  return std::ranges::any_of(part.needs, [&](const NodeNeed& need) {
+    return need.nodes > kManyNodes && pods < kFewPodsInANode * need.nodes;
+  });
+}
+
+// Goes on while the bound rises and the work lasts.
+double bound_by_facilities(const Compiled& compiled, const LpRelaxation& part, std::int64_t work,
+                           const Deadline& deadline) {
+  std::vector<Index> all(part.demands.size());
+  std::iota(all.begin(), all.end(), 0);
+  FacilityRelaxation relaxation(compiled, part, all);
+  const auto arcs = static_cast<std::int64_t>(relaxation.program().arc_count());
+  std::vector<double> values(all.size());
+  double bound = 0;
+  for (std::int64_t rounds = kRoundsBeforeALook; work > 0 && !deadline.is_over(); rounds *= 2) {
+    relaxation.program().solve(static_cast<int>(rounds), deadline);
+    work -= rounds * arcs * kWorkForAnArc;
+    const double before = std::exchange(bound, std::max(bound, relaxation.evaluate(values)));
+    if (bound <= (deadline.has_time_limit() ? 1 : kLeastRise) * before) break;
+  }
+  return bound;
+}
 
 }  // namespace
 
@@ -25,6 +60,11 @@ double lower_bound(const PlacementState& state, const Deadline& deadline) {
   std::vector<int> placed(compiled.pods.classes.size());
   for (ClassIndex at = 0; at < placed.size(); ++at)
     placed[at] = compiled.pods.classes[at].size - state.waiting(at);
+  return lower_bound(compiled, placed, state.price(), deadline);
+}
+
+double lower_bound(const Compiled& compiled, std::span<const int> placed, double price,
+                   const Deadline& deadline) {
   LpRelaxation whole = relaxation_of(compiled, placed);
   // Parts that share no site share no node, so the best bound of each adds to the others.
   const std::vector<Index> part_of = link_sites(compiled, whole.demands);
@@ -47,17 +87,25 @@ double lower_bound(const PlacementState& state, const Deadline& deadline) {
   parallel_for(parts.size(), 1, [&](Index at) {
     bounds[at] = (solutions[at] = solve_relaxation(compiled, parts[at], /*with_shares=*/false)).bound;
   });
-  if (deadline.is_over() || (!deadline.has_time_limit() && state.price() <= kCloseEnough * sum()))
-    return sum();
-
+  const auto will_do = [&] {
+    return deadline.is_over() || (!deadline.has_time_limit() && price <= kCloseEnough * sum());
+  };
+  if (will_do()) return sum();
   const std::int64_t work =
       (deadline.has_time_limit() ? kWorkWithTime : kWork) / (1 + (std::ssize(parts) / 4));
+  parallel_for(parts.size(), 1, [&](Index at) {
+    const bool is_known = solutions[at].is_by_facilities && !deadline.has_time_limit();
+    if (!is_known && !has_binding_cap(parts[at]))
+      bounds[at] = std::max(bounds[at], bound_by_facilities(compiled, parts[at], work, deadline));
+  });
+  if (will_do()) return sum();
   parallel_for(parts.size(), 1, [&](Index at) {
     LpRelaxation& part = parts[at];
     const double whole_nodes = bound_with_whole_nodes(compiled, part, solutions[at], work, deadline);
     double tighter = bound_with_whole_pods(compiled, part, solutions[at], work, deadline);
     part.by_proportions = true;
-    if (tighter <= bounds[at]) tighter = solve_relaxation(compiled, part, /*with_shares=*/false).bound;
+    if (tighter <= bounds[at] && !solutions[at].is_by_facilities && !deadline.is_over())
+      tighter = solve_relaxation(compiled, part, /*with_shares=*/false).bound;
     bounds[at] = std::max({bounds[at], whole_nodes, tighter});
   });
   return sum();

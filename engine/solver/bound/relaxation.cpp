@@ -59,7 +59,9 @@ void add_spread_demands(const Compiled& compiled, Demand& whole, Index rule_at,
   const int level = *std::ranges::partition_point(levels, [&](int low) { return pods_at(low) < whole.pods; });
   for (const Index domain : domains) {
     const auto is_there = [&](SiteIndex site) { return compiled.domain_of(site, counter) == domain; };
-    Demand part{whole.pod_class, whole.sites.where(is_there), std::min(whole.pods, level - running(domain))};
+    Demand part = whole;
+    part.sites = whole.sites.where(is_there);
+    part.pods = std::min(whole.pods, level - running(domain));
     if (part.pods <= 0 || part.sites.empty()) continue;
     whole.pods -= part.pods;
     demands.push_back(std::move(part));
@@ -84,7 +86,8 @@ void split_off_overflow(const Compiled& compiled, Demand& demand, std::vector<De
   }
   if (!demand.sites.intersects(compiled.nodes.launch_sites)) return;
   demand.pods -= overflow;
-  overflows.push_back({demand.pod_class, demand.sites & compiled.nodes.launch_sites, overflow});
+  overflows.push_back(
+      {demand.pod_class, demand.sites & compiled.nodes.launch_sites, overflow, demand.request, demand.bulk});
 }
 
 // Of the pods that limit a per-node counter in which they count, a node holds no more than their highest
@@ -132,7 +135,8 @@ LpRelaxation relaxation_of(const Compiled& compiled, std::span<const int> placed
   LpRelaxation problem;
   for (ClassIndex at = 0; at < placed.size(); ++at) {
     if (placed[at] == 0) continue;
-    Demand whole{at, possible_sites(compiled, at), placed[at]};
+    Demand whole{at, possible_sites(compiled, at), placed[at], compiled.request(at),
+                 compiled.pods.classes[at].bulk};
     if (const Index rule = telling_spread(compiled, at, classes_in); rule != kNone)
       add_spread_demands(compiled, whole, rule, problem.demands);
     if (whole.pods > 0) problem.demands.push_back(std::move(whole));

@@ -6,6 +6,7 @@
 
 #include "solver/compile/hostname_spreads.hpp"
 #include "solver/compile/min_values.hpp"
+#include "solver/compile/pareto_front.hpp"
 #include "solver/compile/special_sites.hpp"
 #include "solver/util/parallel.hpp"
 
@@ -71,7 +72,8 @@ void apply_min_values(const Compiled& compiled, PodClass& pod_class, AmountSpan 
 }
 
 // Sets the class's sites. Returns the launch sites that make spread domains for it.
-SiteSet find_sites(Compiled& compiled, ClassIndex at) {
+SiteSet find_sites(Compiled& compiled, ClassIndex at,
+                   const IndexedVector<SiteIndex, LargestSpaces>& existing) {
   PodClass& pod_class = compiled.pods.classes[at];
   const Profile& profile = compiled.profile_of(at);
   const NodeChoice& choice = compiled.choice_of(at);
@@ -112,10 +114,7 @@ SiteSet find_sites(Compiled& compiled, ClassIndex at) {
   apply_min_values(compiled, pod_class, need);
   find_unneeded_sites(compiled, at, need);
   for (const SiteIndex site : choice.allowed - compiled.nodes.launch_sites) {
-    const auto fits_on = [&](HostIndex node) {
-      return fits(compiled.request(at), compiled.nodes.existing[node].available);
-    };
-    if (std::ranges::any_of(compiled.site(site).existing, fits_on)) pod_class.sites.add(site);
+    if (existing[site].has_one_as_good_as(compiled.request(at))) pod_class.sites.add(site);
   }
   return domains;
 }
@@ -262,9 +261,11 @@ void add_classes(Compiled& compiled, const Census& census, const std::vector<Ind
   }
 
   const std::vector<double> largest = largest_sizes(compiled);
+  IndexedVector<SiteIndex, LargestSpaces> existing(compiled.nodes.sites.size());
+  for (const ExistingNode& node : compiled.nodes.existing) existing[node.site].add(node.available);
   std::vector<SiteSet> launchable(compiled.pods.classes.size());
   parallel_for<ClassIndex>(launchable.size(), 2048, [&](ClassIndex at) {
-    launchable[at] = find_sites(compiled, at);
+    launchable[at] = find_sites(compiled, at, existing);
     for (std::size_t dim = 0; dim < dims; ++dim) {
       compiled.pods.classes[at].bulk += static_cast<double>(compiled.request(at)[dim]) / largest[dim];
     }

@@ -72,6 +72,7 @@ struct ExistingNode {
   SiteIndex site = kNone;
   std::vector<Amount> available;
   std::vector<CounterIndex> counts;  // The per-node counters that its pods add to, once for each pod.
+  bool counts_in_domains = false;    // They add to other counters too.
 };
 
 // A pool's `minValues` on one key.

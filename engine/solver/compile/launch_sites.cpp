@@ -200,7 +200,7 @@ class PoolSites {
                                            : !wanted->allows(vocabulary_.sample(key, id));
         });
       }
-      if (!vocabulary_.is_topology(key) && choices[key].size() > 1) choices[key].resize(1);
+      if (!vocabulary_.is_topology(key) && choices[key].size() > 1) choices[key] = {choices[key].front()};
     }
     return choices;
   }

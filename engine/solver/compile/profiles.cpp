@@ -172,6 +172,7 @@ class Profiler {
     if (counter.is_per_node()) {
       node.counts.push_back(at);
     } else if (compiled_.counts_at(node.site, counter)) {
+      node.counts_in_domains = true;
       ++compiled_.topology.running_counts[counter.offset + compiled_.domain_of(node.site, counter)];
     }
   }

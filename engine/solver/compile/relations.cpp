@@ -1,9 +1,11 @@
 #include "solver/compile/relations.hpp"
 
 #include <algorithm>
+#include <deque>
+#include <optional>
 #include <tuple>
 
-#include "solver/compile/selector_index.hpp"
+#include "model/selector_index.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith::solver {
@@ -32,9 +34,9 @@ class Relater {
 
   Relations run() && {
     for (Index entry = 0; entry < census_.entries.size(); ++entry) read_selector_rules(entry);
-    selectors_.build();
-    parallel_for(census_.entries.size(), 512,
-                 [&](Index entry) { selectors_.find(shape_of(entry), out_.groups_of[entry]); });
+    parallel_for(census_.entries.size(), 512, [&](Index entry) {
+      selectors_.find(shape_of(entry).namespace_name, shape_of(entry).labels, out_.groups_of[entry]);
+    });
     for (Index entry = 0; entry < census_.entries.size(); ++entry) join_named_groups(entry);
     count_members();
     for (Index entry = 0; entry < census_.pending_entries; ++entry) {
@@ -71,16 +73,50 @@ class Relater {
   Index key_of(std::string_view name) {
     return name == label::kHostname ? TopologyCounter::kPerNode : vocabulary_.note_topology_key(name);
   }
+  Index group_of(const PodSelector& selector) {
+    const Index group = selector_numbers_.number(
+        hash_of(selector), [&](Index at) { return *distinct_selectors_[at] == selector; });
+    if (group == selectors_.size()) selectors_.add(*distinct_selectors_.emplace_back(&selector));
+    return group;
+  }
+
+  // The pods that every term selects.
+  Index conjunction_of(const std::vector<AffinityTerm>& terms) {
+    if (terms.size() == 1) return group_of(terms.front().selector);
+    PodSelector& all = conjunctions_.emplace_back(terms.front().selector);
+    for (const AffinityTerm& term : terms) {
+      all.labels.add(term.selector.labels);
+      std::erase_if(all.namespaces, [&](const std::string& name) {
+        return !std::ranges::binary_search(term.selector.namespaces, name);
+      });
+    }
+    return group_of(all);
+  }
+
+  // In a large cluster with a few pending pods, nearly no term of a running pod does.
+  bool selects_a_pending_pod(const PodSelector& selector) {
+    if (!pending_) {
+      pending_.emplace();
+      for (Index entry = 0; entry < census_.pending_entries; ++entry) pending_->add(shape_of(entry));
+    }
+    return pending_->any_of(selector, [](Index) { return true; });
+  }
+
   Index group_named(const GroupName& name) { return selectors_.size() + names_.intern(name); }
+  // The pending entries come first, so a group that is new to any other is of no concern to them.
+  Index group_named(const GroupName& name, Index entry) {
+    return entry < census_.pending_entries || names_.find(name) != kNone ? group_named(name) : kNone;
+  }
   Index port_group(const HostPort& port) {
     return group_named({GroupKind::kPort, port.protocol, port.ip, port.port, 0, 0});
   }
-  Index volume_claim_group(const PodShape& shape, const Volume& volume) {
-    return group_named({GroupKind::kVolumeClaim, shape.namespace_name, volume.claim, 0, 0, 0});
+  Index volume_claim_group(Index entry, const Volume& volume) {
+    return group_named({GroupKind::kVolumeClaim, shape_of(entry).namespace_name, volume.claim, 0, 0, 0},
+                       entry);
   }
   Index workload_group(Index entry) {
     const Index workload = shape_of(entry).workload;
-    return group_named({GroupKind::kWorkload, "", "", workload, workload == kNone ? entry : 0, 0});
+    return group_named({GroupKind::kWorkload, "", "", workload, workload == kNone ? entry : 0, 0}, entry);
   }
 
   void read_selector_rules(Index entry) {
@@ -91,22 +127,22 @@ class Relater {
           {.test = test, .source = source, .group = group, .key = key_of(key), .penalty = penalty});
     };
     for (const AffinityTerm& term : shape.anti_affinity) {
-      add(Test::kAtMost, Source::kAntiAffinity, selectors_.add(term.selector), term.topology_key, 0);
+      if (entry < census_.pending_entries || selects_a_pending_pod(term.selector))
+        add(Test::kAtMost, Source::kAntiAffinity, group_of(term.selector), term.topology_key, 0);
     }
     if (entry >= census_.pending_entries) return;
     has_ratios_ = has_ratios_ || shape.ratio;
     // As in kube-scheduler, a neighbour counts only if it matches every required term.
-    const Index neighbours = shape.affinity.empty() ? kNone : selectors_.add_conjunction(shape.affinity);
+    const Index neighbours = shape.affinity.empty() ? kNone : conjunction_of(shape.affinity);
     for (const AffinityTerm& term : shape.affinity)
       add(Test::kNear, Source::kAffinity, neighbours, term.topology_key, 0);
     for (const SpreadConstraint& spread : shape.spreads) read_spread(spread, rules);
     if (options_.preference_policy == PreferencePolicy::kIgnore) return;
     for (const auto& [weight, term] : shape.preferred_affinity) {
-      add(Test::kNear, Source::kAffinity, selectors_.add(term.selector), term.topology_key,
-          scale_.of(weight));
+      add(Test::kNear, Source::kAffinity, group_of(term.selector), term.topology_key, scale_.of(weight));
     }
     for (const auto& [weight, term] : shape.preferred_anti_affinity) {
-      add(Test::kAtMost, Source::kAntiAffinity, selectors_.add(term.selector), term.topology_key,
+      add(Test::kAtMost, Source::kAntiAffinity, group_of(term.selector), term.topology_key,
           scale_.of(weight));
     }
   }
@@ -122,7 +158,7 @@ class Relater {
                      .source = Source::kSpread,
                      .honor_node_affinity = (hard || !per_node) && spread.honor_node_affinity,
                      .honor_taints = (hard || !per_node) && spread.honor_taints,
-                     .group = selectors_.add(spread.selector),
+                     .group = group_of(spread.selector),
                      .key = key,
                      .limit = spread.max_skew,
                      .min_domains = spread.min_domains,
@@ -134,7 +170,8 @@ class Relater {
     std::vector<Index>& groups = out_.groups_of[entry];
     const auto selected_by = static_cast<std::ptrdiff_t>(groups.size());
     const auto join = [&](Index group) {
-      const bool is_new = std::find(groups.begin() + selected_by, groups.end(), group) == groups.end();
+      const bool is_new =
+          group != kNone && std::find(groups.begin() + selected_by, groups.end(), group) == groups.end();
       if (is_new) groups.push_back(group);
       return is_new;
     };
@@ -156,7 +193,7 @@ class Relater {
       join(group);
     }
     for (const Volume& volume : shape.volumes) {
-      if (!volume.claim.empty() && entry < census_.first_daemon) join(volume_claim_group(shape, volume));
+      if (!volume.claim.empty() && entry < census_.first_daemon) join(volume_claim_group(entry, volume));
     }
     if ((has_ratios_ || options_.keep_apart) && entry < census_.first_daemon) join(workload_group(entry));
     std::ranges::sort(groups);
@@ -199,7 +236,7 @@ class Relater {
     const PodShape& shape = shape_of(entry);
     std::vector<Index> seen;
     for (const Volume& volume : shape.volumes) {
-      Index group = volume.claim.empty() ? kNone : volume_claim_group(shape, volume);
+      Index group = volume.claim.empty() ? kNone : volume_claim_group(entry, volume);
       if (group != kNone && std::ranges::count(seen, group) > 0) continue;
       seen.push_back(group);
       if (group != kNone && members_[group] == 1) group = kNone;
@@ -288,6 +325,10 @@ class Relater {
   Relations out_;
 
   SelectorIndex selectors_;  // Its numbers are the first groups; named groups follow.
+  Numbering selector_numbers_;
+  std::vector<const PodSelector*> distinct_selectors_;
+  std::deque<PodSelector> conjunctions_;
+  std::optional<LabelIndex> pending_;
   Interner<GroupName> names_;
   std::vector<std::int64_t> members_;
   std::vector<std::vector<Repulsion>> repulsions_;  // By selector.

@@ -147,13 +147,16 @@ std::string MissWriter::what_is_offered(Index pool, const NodeConstraint& constr
 std::string MissWriter::what_all_pools_offer(const NodeConstraint& constraint) {
   const auto* label = constraint.only_label();
   if (label == nullptr) return "no offering of any NodePool matches";
+  std::string& text = offered_by_key_[label->first];
+  if (!text.empty()) return text;
   std::set<std::string> values;
   for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
     const std::vector<std::string>& of_pool = known_.values_in(pool, label->first);
     values.insert(of_pool.begin(), of_pool.end());
   }
-  if (values.empty()) return "no NodePool offers that";
-  return concat("no NodePool offers that, only ", span_of({values.begin(), values.end()}));
+  text = "no NodePool offers that";
+  if (!values.empty()) text += concat(", only ", span_of({values.begin(), values.end()}));
+  return text;
 }
 
 // For a constraint that some site meets, but none that meets the earlier ones.

@@ -42,6 +42,7 @@ class MissWriter {
   MissFinder finder_{state_};
   KnownLabels known_{compiled_};
   std::map<CounterIndex, int> pods_by_counter_;
+  std::map<std::string, std::string> offered_by_key_;
   std::map<std::pair<const Rule*, const PodShape*>, std::string> rule_names_;
 
   // Of the reason that is being written.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <vector>
 
 #include "solver/compile/compiled.hpp"
@@ -8,12 +10,35 @@
 namespace nodesmith::solver {
 
 // Adds the pods of `some` to the entry that has its `key`, or appends it.
-template <typename Counted>
-void add_pods(std::vector<Counted>& entries, const Counted& some, auto key) {
+template <typename Entries>
+void add_pods(Entries& entries, const std::ranges::range_value_t<Entries>& some, auto key) {
   const auto at = std::ranges::find(entries, std::invoke(key, some), key);
   if (at == entries.end()) return entries.push_back(some);
   at->pods += some.pods;
 }
+
+// A Bloom filter with one hash. A large node has dozens of counters in a list, and is mostly asked about
+// others.
+class CounterFilter {
+ public:
+  [[nodiscard]] bool may_have(CounterIndex counter) const {
+    return (words_[word_of(counter)] & bit_of(counter)) != 0;
+  }
+  // Returns whether it may have had it.
+  bool add(CounterIndex counter) {
+    const bool had = may_have(counter);
+    words_[word_of(counter)] |= bit_of(counter);
+    return had;
+  }
+
+ private:
+  static constexpr Index kWords = 4;
+
+  static Index word_of(CounterIndex counter) { return (counter / 64) % kWords; }
+  static std::uint64_t bit_of(CounterIndex counter) { return std::uint64_t{1} << (counter % 64); }
+
+  std::array<std::uint64_t, kWords> words_{};
+};
 
 // The pods that a plan puts on one host: their summed requests, what the host's per-node counters count, and
 // the sites that they leave a new node. It checks nothing, so ask PlacementState first.
@@ -31,8 +56,14 @@ class HostLoad {
   [[nodiscard]] AmountSpan used() const { return used_; }
   [[nodiscard]] int pods() const { return pods_; }
   [[nodiscard]] int count(CounterIndex counter) const {
-    const auto at = std::ranges::find(counts_, counter, &Count::counter);
+    if (!counted_.may_have(counter)) return 0;
+    const Count* at = std::ranges::find(counts_, counter, &Count::counter);
     return at == counts_.end() ? 0 : at->pods;
+  }
+  void for_each_counter(const auto& visit) const {
+    for (const auto& [counter, pods] : counts_) {
+      if (pods > 0) visit(counter);
+    }
   }
   // The sites that all of its pods could have, with no regard to the other nodes.
   [[nodiscard]] const SiteSet& sites() const { return sites_; }
@@ -63,11 +94,15 @@ class HostLoad {
     int pods;
   };
 
-  void count_in(CounterIndex counter, int pods) { add_pods(counts_, {counter, pods}, &Count::counter); }
+  void count_in(CounterIndex counter, int pods) {
+    if (!counted_.add(counter)) return counts_.push_back({counter, pods});
+    add_pods(counts_, {counter, pods}, &Count::counter);
+  }
   void change(const Compiled& compiled, ClassIndex pod_class, int pods);
 
-  std::vector<Amount> used_;
-  std::vector<Count> counts_;
+  InlineVector<Amount, 4> used_;
+  InlineVector<Count, 8> counts_;
+  CounterFilter counted_;
   SiteSet sites_;
   SiteSet waived_;
   SiteSet unneeded_;  // Kept only if the problem shares special sites.

@@ -266,6 +266,14 @@ void PlacementState::place(ClassIndex pod_class, HostIndex host, int pods, const
   steps_.push_back({pod_class, host, pods});
 }
 
+void PlacementState::remove(ClassIndex pod_class, HostIndex host) {
+  HostState& node = hosts_[host];
+  assign_domains(pod_class, node.site, -1);
+  host_counts_.count_for(pod_class, node.site, node.load, -1);
+  node.load.remove(*compiled_, pod_class, 1);
+  host_counts_.count_for(pod_class, node.site, node.load, 1);
+}
+
 void PlacementState::undo_place(const HostLoad& before, const Penalty& penalty) {
   assert(!steps_.empty() && hosts_[steps_.back().host].load.pods() == before.pods() + steps_.back().pods);
   const auto [pod_class, host, pods] = steps_.back();

@@ -99,6 +99,8 @@ class PlacementState {
   void relaunch(HostIndex host, Offer offer, const SiteSet& sites);
   // `penalty` is for each pod, as filter() gave it.
   void place(ClassIndex pod_class, HostIndex host, int pods, const Penalty& penalty);
+  // Takes one pod off a host. The steps and the penalty stay as they are, so no plan can be made of it after.
+  void remove(ClassIndex pod_class, HostIndex host);
   // Takes the last step back. The arguments are its host's earlier load, and its penalty.
   void undo_place(const HostLoad& before, const Penalty& penalty);
   // Counts pods in the site's domains and leaves their nodes to be chosen later. Adds no step.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/disjoint_sets.hpp"
@@ -13,6 +14,8 @@ struct Demand {
   ClassIndex pod_class = kNone;
   SiteSet sites;
   int pods = 0;
+  AmountSpan request;  // These two are the class's, unless each "pod" is a group.
+  double bulk = 0;
 };
 
 // At least so many nodes are launched at these sites.
@@ -27,6 +30,8 @@ struct LpRelaxation {
   double node_cost = 0;
   // Pool the space only of types with about the same proportions. Slower and tighter, and only for the bound.
   bool by_proportions = false;
+  // If set, small types are trimmed: see small_types.hpp. The result is then a better guide, but no bound.
+  std::optional<double> small_type_fullness;
 };
 
 struct LpSolution {
@@ -40,8 +45,17 @@ struct LpSolution {
   std::vector<double> values;  // For a pod of each demand.
   // By site, for a unit of each resource. Empty where no demand may go.
   std::vector<std::vector<double>> prices;
+  bool is_trimmed = false;
+  bool is_by_facilities = false;    // Some of it is from facility_relaxation.hpp.
   std::vector<DemandShare> shares;  // If asked for: each demand's pods, by site.
 };
+
+// Whether they name so many different kinds of node that most sites serve only a few of them.
+[[nodiscard]] bool are_scattered(const Compiled& compiled, std::span<const Demand> demands);
+
+// Amounts of about the same proportions, as shares of `totals`, have one code. More `steps` tell more apart.
+[[nodiscard]] std::uint64_t proportions_of(const Compiled& compiled, AmountSpan amounts,
+                                           std::span<const double> totals, double steps);
 
 // Existing nodes among the demands' sites count as free space.
 [[nodiscard]] LpSolution solve_relaxation(const Compiled& compiled, const LpRelaxation& problem,

@@ -16,8 +16,8 @@ class EjectionSearch {
  public:
   EjectionSearch(const PackingProblem& packing, std::vector<Bin> bins, Random& random)
       : packing_(packing), bins_(std::move(bins)), random_(random), lacking_(dims_) {
-    for (const ItemType& item_type : packing.item_types)
-      weights_.push_back(compiled_.pods.classes[item_type.pod_class].bulk);
+    for (Index item_type = 0; item_type < packing.item_types.size(); ++item_type)
+      weights_.push_back(packing.bulk_of(item_type));
   }
 
   bool run(std::int64_t moves, const Deadline& deadline) {
@@ -97,19 +97,20 @@ class EjectionSearch {
 
   // The scan looks only at sizes.
   [[nodiscard]] bool passes_other_rules(Index item_type, const EjectionMove& move) const {
-    const ClassIndex pod_class = packing_.class_of(item_type);
-    const Profile& profile = compiled_.profile_of(pod_class);
+    const ItemType& item = packing_.item_types[item_type];
+    const Profile& profile = compiled_.profile_of(item.pod_class);
     const Bin& bin = bins_[move.bin];
     const bool has_min_values = bin.offer.exists() && compiled_.has_min_values(bin.offer.site);
-    if (profile.node_rules.empty() && profile.node_counts.empty() && !has_min_values) return true;
+    if (item.group.empty() && profile.node_rules.empty() && profile.node_counts.empty() && !has_min_values)
+      return true;
     OpenBin open_bin = packing_.open(bin);
     for (const Index other : move.ejected) {
-      if (other != kNone) open_bin.remove(packing_.class_of(other), 1);
+      if (other != kNone) open_bin.add(packing_.item_types[other], -1);
     }
-    if (open_bin.allowance(pod_class, 1).pods == 0 ||
-        open_bin.load().how_many_fit(compiled_, pod_class, packing_.available_in(bin), 1) == 0)
+    if (open_bin.allowance(item, 1).pods == 0 ||
+        packing_.how_many_fit(open_bin, item_type, packing_.available_in(bin), 1) == 0)
       return false;
-    open_bin.add(pod_class, 1);
+    open_bin.add(item, 1);
     return !has_min_values || open_bin.load().meets_min_values(compiled_, bin.offer.site);
   }
 
@@ -155,8 +156,7 @@ class EjectionSearch {
 
   void apply(Index item_type, const EjectionMove& move) {
     if (move.weight > 0)
-      weights_[item_type] += kWeightStep * compiled_.pods.classes[packing_.class_of(item_type)].bulk *
-                             (0.5 + random_.fraction());
+      weights_[item_type] += kWeightStep * packing_.bulk_of(item_type) * (0.5 + random_.fraction());
     for (const Index other : move.ejected) {
       if (other != kNone) eject(bins_[move.bin], other);
     }

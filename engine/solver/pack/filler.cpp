@@ -1,6 +1,8 @@
 #include "solver/pack/filler.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 namespace nodesmith::solver {
 namespace {
@@ -9,6 +11,7 @@ namespace {
 constexpr float kFullEnough = 0.002F;
 // One turn takes at most this part of the pods of an item that fit, so that others can restore the balance.
 constexpr int kPartPerTurn = 3;
+constexpr std::size_t kUsualItemsInANode = 32;
 
 }  // namespace
 
@@ -21,6 +24,7 @@ class Filler::FillPass {
         has_min_values_(compiled_.nodes.launch_sites.has(request.site) &&
                         compiled_.has_min_values(request.site)),
         filling_{.open_bin = std::move(start)} {
+    filling_.contents.reserve(kUsualItemsInANode);
     float* scales = filler.geometry_.data();
     float* weights = scales + dims_;
     left_ = weights + dims_;
@@ -86,11 +90,7 @@ class Filler::FillPass {
 
   void change(Index at, int pods) {
     const StockItem& item = filler_.items_[at];
-    if (pods > 0) {
-      filling_.open_bin.add(item.pod_class, pods);
-    } else {
-      filling_.open_bin.remove(item.pod_class, -pods);
-    }
+    filling_.open_bin.add(packing_.item_types[item.item_type], pods);
     if (filler_.taken_[at] == 0 && pods > 0 && !in_swap_) {
       filling_.contents.push_back({at, pods});
     } else {
@@ -107,12 +107,12 @@ class Filler::FillPass {
   int take(Index at, int most) {
     const StockItem& item = filler_.items_[at];
     const int in_stock = item.pods - filler_.taken_[at];
-    const int fitting = filling_.open_bin.load().how_many_fit(
-        compiled_, item.pod_class, request_.available,
-        most == 1 ? 1 : kPartPerTurn * std::min(in_stock, kUnlimited / kPartPerTurn));
+    const int fitting =
+        packing_.how_many_fit(filling_.open_bin, item.item_type, request_.available,
+                              most == 1 ? 1 : kPartPerTurn * std::min(in_stock, kUnlimited / kPartPerTurn));
     OpenBin::Allowance available;
     if (fitting > 0)
-      available = filling_.open_bin.allowance(item.pod_class,
+      available = filling_.open_bin.allowance(packing_.item_types[item.item_type],
                                               std::min(in_stock, std::max(1, fitting / kPartPerTurn)));
     for (; available.pods > 0; available.pods /= 2) {
       change(at, available.pods);
@@ -124,8 +124,9 @@ class Filler::FillPass {
     }
     bar(at);
     if (available.full_counter != kNone) {
-      for (const Index other : filler_.counted_[filler_.counters_.find(available.full_counter)].items)
-        bar(other);
+      for (Index link = filler_.counted_[filler_.slot_of(available.full_counter)].last_link; link != kNone;
+           link = filler_.links_[link].previous)
+        bar(filler_.links_[link].item);
     }
     return 0;
   }
@@ -133,8 +134,7 @@ class Filler::FillPass {
   [[nodiscard]] Index next_item(bool by_density) {
     filler_.work_ += 4 + static_cast<std::int64_t>(scan_.count / kLanes);
     scan_.values = by_density ? filler_.appeals_.data() : filler_.values_.data();
-    return by_density ? filler_.packing_.kernels.best_buy(scan_)
-                      : filler_.packing_.kernels.most_valuable(scan_);
+    return by_density ? packing_.kernels.best_buy(scan_) : packing_.kernels.most_valuable(scan_);
   }
 
   void fill_up(bool by_density) {
@@ -171,7 +171,8 @@ class Filler::FillPass {
   }
 
   Filler& filler_;
-  const Compiled& compiled_ = filler_.packing_.compiled;
+  const PackingProblem& packing_ = filler_.packing_;
+  const Compiled& compiled_ = packing_.compiled;
   const FillRequest& request_;
   std::size_t dims_ = compiled_.dims();
   bool has_min_values_;
@@ -179,40 +180,53 @@ class Filler::FillPass {
   float* left_ = nullptr;
   CandidateScan scan_;
   bool in_swap_ = false;  // Pods have been taken out, so an item with none in may still have a count.
-  ItemCounts swapped_in_;
+  InlineVector<ItemCount, 8> swapped_in_;
 };
 
-Filler::Filler(const PackingProblem& packing, std::span<const ItemCount> stock)
-    : packing_(packing),
-      totals_(packing.compiled.dims()),
-      stride_((stock.size() + kLanes - 1) / kLanes * kLanes),
-      needs_(stride_ * totals_.size()),
-      tightest_(stock.size(), {kNone, kUnlimited}),
-      work_(4 * std::ssize(stock)),
-      appeals_(stride_),
-      values_(stride_),
-      taken_(stride_),
-      geometry_(3 * totals_.size()) {
-  const Compiled& compiled = packing.compiled;
+Index& Filler::slot_of(CounterIndex counter) {
+  std::size_t at = hash_of(counter) & (slots_.size() - 1);
+  while (slots_[at] != kNone && counted_[slots_[at]].counter != counter) at = (at + 1) & (slots_.size() - 1);
+  return slots_[at];
+}
+
+void Filler::restock(std::span<const ItemCount> stock) {
+  pods_ = 0;
+  work_ = 4 * std::ssize(stock);
+  stride_ = (stock.size() + kLanes - 1) / kLanes * kLanes;
+  totals_.assign(packing_.compiled.dims(), 0);
+  needs_.assign(stride_ * totals_.size(), 0);
+  tightest_.assign(stock.size(), {kNone, kUnlimited});
+  appeals_.assign(stride_, 0);
+  values_.assign(stride_, 0);
+  taken_.resize(stride_);
+  geometry_.resize(3 * totals_.size());
+  std::size_t links = 0;
+  for (const ItemCount& some : stock) links += packing_.rules_of(some.item_type).seen_in.size();
+  slots_.assign(std::bit_ceil((2 * links) + 1), kNone);
+  counted_.clear();
+  links_.clear();
+  items_.clear();
   items_.reserve(stock.size());
   for (const auto& [item_type, pods] : stock) {
     const auto at = static_cast<Index>(items_.size());
-    const ClassIndex pod_class = packing.class_of(item_type);
-    items_.push_back({item_type, pod_class, pods, packing.values[item_type]});
+    items_.push_back({item_type, pods, packing_.values[item_type]});
     pods_ += pods;
     for (std::size_t dim = 0; dim < totals_.size(); ++dim) {
-      const Amount request = compiled.request(pod_class)[dim];
+      const Amount request = packing_.request_of(item_type)[dim];
       needs_[(dim * stride_) + at] = static_cast<float>(request);
       totals_[dim] += static_cast<double>(request) * pods;
     }
-    const BinRules& rules = packing.bin_rules[compiled.pods.classes[pod_class].profile];
-    for (const CounterIndex counter : compiled.profile_of(pod_class).node_counts) {
-      if (std::ranges::count(rules.unseen_in, counter) == 0)
-        slot_at(counted_, counters_.intern(counter)).items.push_back(at);
+    const BinRules& rules = packing_.rules_of(item_type);
+    for (const CounterIndex counter : rules.seen_in) {
+      Index& slot = slot_of(counter);
+      if (slot == kNone) {
+        slot = static_cast<Index>(counted_.size());
+        counted_.push_back({counter});
+      }
+      links_.push_back({at, std::exchange(counted_[slot].last_link, static_cast<Index>(links_.size()))});
     }
     for (const PerNodeCap& cap : rules.caps) {
-      if (cap.self && cap.limit < tightest_[at].second)
-        tightest_[at] = {counters_.find(cap.counter), cap.limit};
+      if (cap.self && cap.limit < tightest_[at].second) tightest_[at] = {slot_of(cap.counter), cap.limit};
     }
     if (tightest_[at].first != kNone) counted_[tightest_[at].first].pods += pods;
   }
@@ -229,11 +243,18 @@ Filler::Filling Filler::fill(OpenBin start, const FillRequest& request) {
 
 std::optional<Filler::Filling> Filler::everything() const {
   Filling all{.open_bin = packing_.start_of({})};
+  all.contents.reserve(items_.size());
   for (Index at = 0; at < items_.size(); ++at) {
     const StockItem& item = items_[at];
     if (item.pods == 0) continue;
-    if (all.open_bin.allowance(item.pod_class, item.pods).pods < item.pods) return std::nullopt;
-    all.open_bin.add(item.pod_class, item.pods);
+    const ItemType& type = packing_.item_types[item.item_type];
+    // Groups with caps are allowed one at a time.
+    for (int left = item.pods; left > 0;) {
+      const int allowed = all.open_bin.allowance(type, left).pods;
+      if (allowed == 0 || (allowed < left && type.group.empty())) return std::nullopt;
+      all.open_bin.add(type, allowed);
+      left -= allowed;
+    }
     all.contents.push_back({at, item.pods});
     all.value += item.value * item.pods;
   }
@@ -253,7 +274,7 @@ ItemCounts Filler::take(const Filling& filling) {
     StockItem& item = items_[at];
     item.pods -= pods;
     pods_ -= pods;
-    add_times(totals_, packing_.compiled.request(item.pod_class), -pods);
+    add_times(totals_, packing_.request_of(item.item_type), -pods);
     if (tightest_[at].first != kNone) counted_[tightest_[at].first].pods -= pods;
     contents.push_back({item.item_type, pods});
   }

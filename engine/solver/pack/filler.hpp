@@ -15,7 +15,7 @@ class Filler {
  public:
   struct StockItem {
     Index item_type = kNone;
-    ClassIndex pod_class = kNone;
+
     int pods = 0;      // That are left.
     double value = 0;  // Of each.
     // Its value times this decides which pod is taken next. One of kUrgent or more is never swapped out
@@ -38,7 +38,11 @@ class Filler {
   };
 
   // Values start as the packing problem's.
-  Filler(const PackingProblem& packing, std::span<const ItemCount> stock);
+  Filler(const PackingProblem& packing, std::span<const ItemCount> stock) : packing_(packing) {
+    restock(stock);
+  }
+  // As a new one, but without allocating again.
+  void restock(std::span<const ItemCount> stock);
 
   [[nodiscard]] std::span<StockItem> items() { return items_; }
   [[nodiscard]] std::span<const StockItem> items() const { return items_; }
@@ -65,18 +69,26 @@ class Filler {
  private:
   class FillPass;
   struct Counted {
+    CounterIndex counter = kNone;
     int pods = 0;  // Left, of those whose own cap limits the counter.
-    std::vector<Index> items;
+    Index last_link = kNone;
   };
+  struct Link {
+    Index item;  // It adds to the counter.
+    Index previous;
+  };
+
+  [[nodiscard]] Index& slot_of(CounterIndex counter);
 
   const PackingProblem& packing_;
   std::vector<StockItem> items_;
   std::int64_t pods_ = 0;
   std::vector<double> totals_;
-  std::size_t stride_;
+  std::size_t stride_ = 0;
   std::vector<float> needs_;
-  Interner<CounterIndex> counters_;
-  std::vector<Counted> counted_;  // By number in counters_.
+  std::vector<Counted> counted_;
+  std::vector<Link> links_;
+  std::vector<Index> slots_;  // An open hash table of positions in counted_.
   // By item: its own cap with the lowest limit, in counted_.
   std::vector<std::pair<Index, int>> tightest_;
   std::int64_t work_ = 0;

@@ -5,8 +5,11 @@
 #include <map>
 #include <numeric>
 #include <queue>
+#include <ranges>
 
+#include "solver/compile/pareto_front.hpp"
 #include "solver/lp/lp_relaxation.hpp"
+#include "solver/pack/covering.hpp"
 #include "solver/pack/filler.hpp"
 #include "solver/pack/pattern_packer.hpp"
 #include "solver/pack/site_packer.hpp"
@@ -70,9 +73,16 @@ ItemCounts fill_bins(const PackingProblem& packing, std::span<Bin*> bins, std::s
     item.appeal = static_cast<float>(1 + (0.5 * std::sqrt(item.value / largest)) +
                                      (filler.nodes_needed(at) > 1 ? 1 : 0) + (cannot_launch ? 100 : 0));
   }
+  // Most nodes of a large cluster have room for none of the pods, and a filling begins with a scan of them
+  // all.
+  SmallestRequests smallest;
+  for (const ItemCount& some : std::views::reverse(stock)) smallest.add(packing.request_of(some.item_type));
+  std::vector<Amount> free(packing.compiled.dims());
   for (Bin* bin : bins) {
     if (filler.is_empty()) break;
     deadline.throw_if_stopped();
+    packing.measure_free_space(*bin, free);
+    if (!smallest.has_one_as_good_as(free)) continue;
     const Filler::Filling filling = filler.fill(
         packing.open(*bin), {packing.site_of(*bin), packing.available_in(*bin), packing.prices, kNone, 2});
     for (const auto& [item_type, pods] : filler.take(filling)) add_count(bin->contents, item_type, pods);
@@ -100,12 +110,14 @@ std::vector<ItemCounts> stocks_by_site(const PackingProblem& packing, const LpRe
   std::vector<double> owed(compiled.nodes.sites.size());
   std::vector<SiteIndex> sites;
   for (auto [demand, first_site, pods] : followers) {
-    const auto request = compiled.request(problem.demands[demand].pod_class);
+    const auto request = problem.demands[demand].request;
     const double cheapest = worth(request, lp.prices[first_site]);
     double whole = 0;
     sites.clear();
     for (const SiteIndex site : problem.demands[demand].sites) {
-      if (loads[site] == 0 || worth(request, lp.prices[site]) > kNearlyAsCheap * cheapest) continue;
+      if (loads[site] == 0 || lp.prices[site].empty() ||
+          worth(request, lp.prices[site]) > kNearlyAsCheap * cheapest)
+        continue;
       sites.push_back(site);
       whole += loads[site];
     }
@@ -145,7 +157,8 @@ ItemCounts buy_once(const PackingProblem& packing, std::vector<Bin>& bins, Remai
                     const ItemCounts& stock, const SiteSet& sites, std::map<Index, SiteSet>& closed,
                     std::optional<Random> dive, const Deadline& deadline) {
   ItemCounts rest;
-  LpRelaxation problem{.node_cost = packing.compiled.options.node_cost};
+  LpRelaxation problem{.node_cost = packing.compiled.options.node_cost,
+                       .small_type_fullness = packing.small_type_fullness};
   std::vector<Index> item_types;
   for (const auto& [item_type, pods] : stock) {
     SiteSet left_open = packing.sites_to_buy(item_type) & sites;
@@ -153,11 +166,20 @@ ItemCounts buy_once(const PackingProblem& packing, std::vector<Bin>& bins, Remai
     if (left_open.empty()) {
       rest.push_back({item_type, pods});
     } else {
-      problem.demands.push_back({packing.class_of(item_type), std::move(left_open), pods});
+      problem.demands.push_back(packing.demand_of(item_type, std::move(left_open), pods));
       item_types.push_back(item_type);
     }
   }
   if (item_types.empty()) return rest;
+  if (are_scattered(packing.compiled, problem.demands)) {
+    const std::size_t before = bins.size();
+    ItemCounts left = buy_cover(packing, bins, limits, problem, item_types, deadline);
+    if (bins.size() > before) {
+      rest.insert(rest.end(), left.begin(), left.end());
+      merge_counts(rest);
+      return rest;
+    }
+  }
 
   std::vector<ItemCounts> stocks = stocks_by_site(packing, problem, item_types);
   std::vector<SiteIndex> stocked;

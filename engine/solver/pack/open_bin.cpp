@@ -43,7 +43,7 @@ std::vector<BinRules> bin_rules_for(const PartialSolution& partial) {
   }
   for (Index at = 0; at < bin_rules.size(); ++at) {
     for (const CounterIndex counter : compiled.pods.profiles[at].node_counts) {
-      if (first[at] > last_look[counter]) bin_rules[at].unseen_in.push_back(counter);
+      (first[at] > last_look[counter] ? bin_rules[at].unseen_in : bin_rules[at].seen_in).push_back(counter);
     }
   }
   return bin_rules;
@@ -52,15 +52,15 @@ std::vector<BinRules> bin_rules_for(const PartialSolution& partial) {
 int OpenBin::counted(CounterIndex counter) const {
   const int all = load_.count(counter);
   if (all == 0) return 0;
-  const auto unseen = std::ranges::find_if(
+  const Held* unseen = std::ranges::find_if(
       held_, [&](const Held& held) { return held.counter == counter && held.limit == kUnseen; });
   return unseen == held_.end() ? all : all - unseen->pods;
 }
 
 OpenBin::Allowance OpenBin::allowance(ClassIndex pod_class, int wanted) const {
   const BinRules& rules = rules_of(pod_class);
-  for (const CounterIndex counter : compiled_->profile_of(pod_class).node_counts) {
-    if (std::ranges::count(rules.unseen_in, counter) > 0) continue;
+  for (const CounterIndex counter : rules.seen_in) {
+    if (!holds_.may_have(counter)) continue;
     for (const Held& held : held_) {
       if (held.counter != counter || held.limit == kUnseen || held.pods == 0) continue;
       wanted = std::min(wanted, held.limit - counted(counter));
@@ -75,21 +75,31 @@ OpenBin::Allowance OpenBin::allowance(ClassIndex pod_class, int wanted) const {
   return {wanted};
 }
 
-void OpenBin::hold(ClassIndex pod_class, int pods) {
-  const auto key = [](const Held& held) { return std::pair(held.counter, held.limit); };
-  for (const PerNodeCap& cap : rules_of(pod_class).caps) add_pods(held_, {cap.counter, cap.limit, pods}, key);
-  for (const CounterIndex counter : rules_of(pod_class).unseen_in)
-    add_pods(held_, {counter, kUnseen, pods}, key);
+OpenBin::Allowance OpenBin::group_allowance(std::span<const ClassCount> group, int wanted) const {
+  const auto has_caps = [&](const ClassCount& member) { return !rules_of(member.pod_class).caps.empty(); };
+  if (held_.empty() && std::ranges::none_of(group, has_caps)) return {wanted};
+  // Members may count against each other's caps.
+  OpenBin fuller = *this;
+  for (const auto& [pod_class, pods] : group) {
+    if (fuller.allowance(pod_class, pods).pods < pods) return {};
+    fuller.add(pod_class, pods);
+  }
+  return {1};
 }
 
 void OpenBin::add(ClassIndex pod_class, int pods) {
-  load_.add(*compiled_, pod_class, pods);
-  hold(pod_class, pods);
+  if (pods > 0) {
+    load_.add(*compiled_, pod_class, pods);
+  } else {
+    load_.remove(*compiled_, pod_class, -pods);
+  }
+  for (const PerNodeCap& cap : rules_of(pod_class).caps) hold({cap.counter, cap.limit, pods});
+  for (const CounterIndex counter : rules_of(pod_class).unseen_in) hold({counter, kUnseen, pods});
 }
 
-void OpenBin::remove(ClassIndex pod_class, int pods) {
-  load_.remove(*compiled_, pod_class, pods);
-  hold(pod_class, -pods);
+void OpenBin::hold(const Held& some) {
+  if (!holds_.add(some.counter)) return held_.push_back(some);
+  add_pods(held_, some, [](const Held& held) { return std::pair(held.counter, held.limit); });
 }
 
 }  // namespace nodesmith::solver

@@ -25,6 +25,7 @@ struct BinRules {
   std::vector<PerNodeCap> caps;
   // Counters whose caps ignore this profile's pods: every pod that tests them is placed before these are.
   std::vector<CounterIndex> unseen_in;
+  std::vector<CounterIndex> seen_in;  // The other per-node counters that they add to.
 };
 
 // By profile.
@@ -44,8 +45,15 @@ class OpenBin {
   [[nodiscard]] const HostLoad& load() const { return load_; }
   // How many more pods of the class the caps allow, up to `wanted`.
   [[nodiscard]] Allowance allowance(ClassIndex pod_class, int wanted) const;
+  [[nodiscard]] Allowance allowance(const ItemType& item, int wanted) const {
+    return item.group.empty() ? allowance(item.pod_class, wanted) : group_allowance(item.group, wanted);
+  }
+  // A negative number takes pods out.
   void add(ClassIndex pod_class, int pods);
-  void remove(ClassIndex pod_class, int pods);
+  void add(const ItemType& item, int count) {
+    if (item.group.empty()) add(item.pod_class, count);
+    for (const auto& [pod_class, pods] : item.group) add(pod_class, pods * count);
+  }
 
  private:
   struct Held {
@@ -59,12 +67,14 @@ class OpenBin {
     return bin_rules_[compiled_->pods.classes[pod_class].profile];
   }
   [[nodiscard]] int counted(CounterIndex counter) const;
-  void hold(ClassIndex pod_class, int pods);
+  void hold(const Held& some);
+  [[nodiscard]] Allowance group_allowance(std::span<const ClassCount> group, int wanted) const;
 
   const Compiled* compiled_;
   std::span<const BinRules> bin_rules_;
   HostLoad load_;
-  std::vector<Held> held_;
+  InlineVector<Held, 6> held_;
+  CounterFilter holds_;
 };
 
 }  // namespace nodesmith::solver

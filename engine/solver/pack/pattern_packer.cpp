@@ -89,9 +89,7 @@ class PatternPacker {
     for (ItemCounts& item_types : by_kind_.item_types) {
       std::ranges::stable_sort(item_types, {}, [&](const ItemCount& some) {
         const BinRules& rules = packing.rules_of(some.item_type);
-        return std::pair(rules.caps.size(),
-                         compiled_.profile_of(packing.class_of(some.item_type)).node_counts.size() -
-                             rules.unseen_in.size());
+        return std::pair(rules.caps.size(), rules.seen_in.size());
       });
     }
   }
@@ -183,16 +181,17 @@ class PatternPacker {
     int dealt = 0;
     std::size_t refused = 0;
     for (std::size_t at = item_types.size(); at-- > 0 && dealt < wanted;) {
-      const ClassIndex pod_class = packing_.class_of(item_types[at].item_type);
-      const int fitting = open_bin.load().how_many_fit(compiled_, pod_class, compiled_.available(bin.offer),
-                                                       std::min(item_types[at].pods, wanted - dealt));
-      const int pods = fitting > 0 ? open_bin.allowance(pod_class, fitting).pods : 0;
+      const ItemType& item = packing_.item_types[item_types[at].item_type];
+      const int fitting =
+          packing_.how_many_fit(open_bin, item_types[at].item_type, compiled_.available(bin.offer),
+                                std::min(item_types[at].pods, wanted - dealt));
+      const int pods = fitting > 0 ? open_bin.allowance(item, fitting).pods : 0;
       if (pods == 0) {
         // The easiest item types are at the front.
         if (++refused == kMostTries) at = std::min(at, kMostTries);
         continue;
       }
-      open_bin.add(pod_class, pods);
+      open_bin.add(item, pods);
       bin.contents.push_back({item_types[at].item_type, pods});
       dealt += pods;
       item_types[at].pods -= pods;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "solver/pack/filler.hpp"
 
@@ -44,11 +45,11 @@ struct PackingScore {
 // One try at packing a few nodes' pods anew.
 class Repacking {
  public:
-  Repacking(const PackingProblem& packing, const BestRanks& best_ranks, std::span<const ItemCount> stock,
+  Repacking(const PackingProblem& packing, const BestRanks& best_ranks, Filler& filler,
             RemainingLimits limits, const PackingScore& to_beat, Random& random)
       : packing_(packing),
         best_ranks_(best_ranks),
-        filler_(packing, stock),
+        filler_(filler),
         limits_(std::move(limits)),
         best_score_(to_beat),
         random_(random) {}
@@ -124,9 +125,38 @@ class Repacking {
                       {.below = below});
   }
 
+  // By size and price alone, which is quicker to see than the caps.
+  [[nodiscard]] bool may_fit_one_node() const {
+    const std::span<const double> totals = filler_.totals();
+    const auto holds = [&](AmountSpan available) {
+      return std::ranges::equal(totals, available, [](double need, Amount has) {
+        return need * (1 - 1e-9) <= static_cast<double>(has);
+      });
+    };
+    SiteSet sites = compiled_.nodes.launch_sites;
+    for (const Filler::StockItem& item : filler_.items()) {
+      if (item.pods > 0) sites &= filler_.sites_of(item);
+    }
+    const double most = money_left();
+    Index last_list = kNone;
+    for (const SiteIndex site : sites) {
+      const OfferingList& offerings = compiled_.offerings_at(site);
+      if (std::exchange(last_list, compiled_.site(site).offering_list) ==
+              compiled_.site(site).offering_list ||
+          !holds(offerings.most_available))
+        continue;
+      for (const Index entry : offerings.frontier) {
+        if (offerings.entries[entry].price > most) break;
+        if (holds(compiled_.available(offerings, entry))) return true;
+      }
+    }
+    return false;
+  }
+
   void try_one_last_node() {
-    const std::optional<Filler::Filling> all = filler_.everything();
     work_ += 4 * std::ssize(filler_.items());
+    if (!may_fit_one_node()) return;
+    const std::optional<Filler::Filling> all = filler_.everything();
     if (!all) return;
     const Bin last{.offer = cheapest_for(*all, money_left() - compiled_.options.node_cost)};
     if (!last.offer.exists()) return;
@@ -159,8 +189,9 @@ class Repacking {
     const double most_cost = money_left();
     Offer best;
     double best_efficiency = -1;
-    std::vector<double> inverse(dims);
-    std::vector<double> weights(dims);
+    InlineVector<double, 4> inverse(dims);
+    InlineVector<double, 4> weights(dims);
+    const AmountSpan seeds_request = packing_.request_of(seed.item_type);
     const SiteSet sites =
         packing_.sites_to_buy(seed.item_type) & best_ranks_.sites_up_to(best_ranks_.rank_of(seed.item_type));
     int unseen = sites.count();
@@ -173,7 +204,7 @@ class Repacking {
       for (const Filler::StockItem& item : filler_.items()) {
         if (item.pods == 0 || !filler_.sites_of(item).has(site)) continue;
         value += item.value * item.pods;
-        add_times(inverse, compiled_.request(item.pod_class), item.pods);
+        add_times(inverse, packing_.request_of(item.item_type), item.pods);
       }
       double whole = 0;
       for (std::size_t dim = 0; dim < dims; ++dim)
@@ -188,7 +219,7 @@ class Repacking {
         if (cost > most_cost) break;
         ++work_;
         const auto available = compiled_.available(offerings, entry);
-        if (!fits(compiled_.request(seed.pod_class), available)) continue;
+        if (!fits(seeds_request, available)) continue;
         // The share of those pods that fits: at best each resource is used in full, at worst only the
         // scarcest.
         double at_best = 0;
@@ -200,9 +231,11 @@ class Repacking {
           at_worst = std::min(at_worst, share);
         }
         const double filled = value * ((kOptimism * at_best) + ((1 - kOptimism) * at_worst));
-        const double efficiency = filled * (1 + (noise * random_.fraction())) / (cost + 1e-9);
-        if (efficiency > best_efficiency && limits_.affords({site, entry}))
-          std::tie(best, best_efficiency) = std::pair(Offer{site, entry}, efficiency);
+        if (filled * (1 + noise) > best_efficiency * (cost + 1e-9)) {
+          const double efficiency = filled * (1 + (noise * random_.fraction())) / (cost + 1e-9);
+          if (efficiency > best_efficiency && limits_.affords({site, entry}))
+            std::tie(best, best_efficiency) = std::pair(Offer{site, entry}, efficiency);
+        }
         if (at_worst == 1) break;
       }
       work_ += std::ssize(filler_.items());
@@ -227,7 +260,7 @@ class Repacking {
   const PackingProblem& packing_;
   const Compiled& compiled_ = packing_.compiled;
   const BestRanks& best_ranks_;
-  Filler filler_;
+  Filler& filler_;
   RemainingLimits limits_;
   PackingScore best_score_;
   Random& random_;
@@ -250,7 +283,7 @@ class RuinAndRecreate {
   std::int64_t step() {
     const std::vector<Index> chosen = choose_bins();
     if (chosen.empty()) return 64;
-    ItemCounts stock;
+    stock_.clear();
     std::vector<Bin> staying;
     PackingScore before;
     RemainingLimits limits = limits_;
@@ -263,18 +296,19 @@ class RuinAndRecreate {
                               packing_.compiled.site(packing_.site_of(bin)).rank == 0 &&
                               !packing_.is_special(bin);
       if (keeps_most) {
-        release_some(staying.emplace_back(bin), stock);
+        release_some(staying.emplace_back(bin), stock_);
         continue;
       }
-      stock.insert(stock.end(), bin.contents.begin(), bin.contents.end());
+      stock_.insert(stock_.end(), bin.contents.begin(), bin.contents.end());
       if (bin.stays()) {
         staying.push_back({bin.offer, bin.host, {}});
       } else {
         limits.give_back(bin.offer);
       }
     }
-    merge_counts(stock);
-    Repacking repacking(packing_, best_ranks_, stock, limits, before, random_);
+    merge_counts(stock_);
+    filler_.restock(stock_);
+    Repacking repacking(packing_, best_ranks_, filler_, std::move(limits), before, random_);
     if (std::optional<std::vector<Bin>> better = repacking.run(staying, chosen.size())) {
       replace(chosen, std::move(*better));
     }
@@ -324,7 +358,9 @@ class RuinAndRecreate {
     const Index target = draw(1 + static_cast<int>(random_.below(kMostTargetEntrants)),
                               [&](Index at) { return !bins_[at].stays(); });
     if (target == kNone) return {};
-    std::vector<Index> chosen{target};
+    std::vector<Index> chosen;
+    chosen.reserve(1 + kMostPartners);
+    chosen.push_back(target);
     const bool same_site = random_.fraction() < kSameSiteShare;
     for (Index partners = 1 + random_.below(kMostPartners); partners > 0; --partners) {
       const Index partner = draw(1 + static_cast<int>(random_.below(kMostPartnerEntrants)), [&](Index at) {
@@ -359,6 +395,8 @@ class RuinAndRecreate {
   const BestRanks& best_ranks_;
   std::vector<Bin>& bins_;
   std::vector<Note> notes_;
+  Filler filler_{packing_, {}};
+  ItemCounts stock_;  // Scratch space.
   RemainingLimits limits_;
   Random random_;
 };
@@ -372,8 +410,9 @@ BestRanks::BestRanks(const PackingProblem& packing, const RemainingLimits& limit
   for (const SiteSet& sites : compiled.nodes.sites_of_rank) up_to_.push_back(so_far |= sites);
   if (up_to_.empty()) up_to_.push_back(so_far);
   if (up_to_.size() == 1) return;
-  for (const ItemType& item_type : packing.item_types) {
-    const HostLoad alone(compiled, item_type.pod_class);
+  for (Index at = 0; at < packing.item_types.size(); ++at) {
+    const ItemType& item_type = packing.item_types[at];
+    const HostLoad alone = packing.load_of(at);
     const auto best = std::ranges::find_if(compiled.nodes.sites_of_rank, [&](const SiteSet& sites) {
       return best_offer(compiled, limits, sites & item_type.sites, alone).exists();
     });

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "solver/lp/simplex.hpp"
+#include "solver/lp/small_types.hpp"
 #include "solver/pack/filler.hpp"
 
 namespace nodesmith::solver {
@@ -32,18 +33,20 @@ class SitePacker {
       : packing_(packing),
         site_(site),
         limits_(std::move(limits)),
-        filler_(std::in_place, packing, stock),
+        filler_(packing, stock),
         prices_(compiled_.dims()) {}
 
   Packed run(const Deadline& deadline) && {
-    for (const Filler::StockItem& item : filler_->items()) bill_ += item.value * item.pods;
-    while (!filler_->is_empty()) {
+    for (const Filler::StockItem& item : filler_.items()) bill_ += item.value * item.pods;
+    measure_types();
+    while (!filler_.is_empty()) {
       deadline.throw_if_stopped();
       buy_next();
-      const auto used_up = std::ranges::count(filler_->items(), 0, &Filler::StockItem::pods);
+      const auto used_up = std::ranges::count(filler_.items(), 0, &Filler::StockItem::pods);
       // Scans would go on passing over the item types that are used up.
-      if (used_up > 16 && 3 * used_up > std::ssize(filler_->items()))
-        filler_.emplace(packing_, filler_->rest());
+      if (used_up <= 16 || 3 * used_up <= std::ssize(filler_.items())) continue;
+      filler_.restock(filler_.rest());
+      if (is_trimmed_) measure_types();
     }
     return std::move(packed_);
   }
@@ -57,22 +60,33 @@ class SitePacker {
 
   [[nodiscard]] double cost(Index entry) const { return compiled_.cost({site_, entry}) + 1e-12; }
   [[nodiscard]] double share(Index entry, std::size_t dim) const {
-    const double total = filler_->totals()[dim];
-    return total > 0 ? std::min(1.0, static_cast<double>(compiled_.available(offerings_, entry)[dim]) / total)
-                     : 0;
+    const double total = filler_.totals()[dim];
+    return total > 0 ? std::min(1.0, usable_[(entry * prices_.size()) + dim] / total) : 0;
+  }
+
+  void measure_types() {
+    const std::size_t dims = compiled_.dims();
+    SmallTypes small_types(compiled_, packing_.small_type_fullness, filler_.items().size());
+    for (const Filler::StockItem& item : filler_.items())
+      small_types.add(packing_.request_of(item.item_type), item.pods, packing_.bulk_of(item.item_type));
+    usable_.resize(offerings_.available.size());
+    const auto [usable, is_trimmed] = small_types.usable_on(offerings_);
+    is_trimmed_ = is_trimmed;
+    for (std::size_t at = 0; at < offerings_.frontier.size(); ++at)
+      std::copy_n(&usable[at * dims], dims, &usable_[offerings_.frontier[at] * dims]);
   }
 
   void buy_next() {
     Index seed = kNone;
     double nodes_needed = 0;
-    const std::span<Filler::StockItem> items = filler_->items();
+    const std::span<Filler::StockItem> items = filler_.items();
     for (Index at = 0; at < items.size(); ++at) {
       if (items[at].pods == 0) continue;
       if (seed == kNone || packing_.values[items[at].item_type] > packing_.values[items[seed].item_type])
         seed = at;
-      nodes_needed = std::max(nodes_needed, filler_->nodes_needed(at));
+      nodes_needed = std::max(nodes_needed, filler_.nodes_needed(at));
     }
-    const HostLoad alone(compiled_, items[seed].pod_class);
+    const HostLoad alone = packing_.load_of(items[seed].item_type);
     const Offer smallest = best_offer(compiled_, limits_, only_site_, alone);
     if (!smallest.exists()) return give_up_on(seed);
 
@@ -94,15 +108,15 @@ class SitePacker {
   }
 
   void give_up_on(Index item) {
-    const Filler::Filling all{{{item, filler_->items()[item].pods}}, 0, packing_.start_of({})};
-    packed_.rest.push_back(filler_->take(all).front());
+    const Filler::Filling all{{{item, filler_.items()[item].pods}}, 0, packing_.start_of({})};
+    packed_.rest.push_back(filler_.take(all).front());
   }
 
   // The cheapest fractions of nodes that hold the totals of what is left.
   void plan_purchases(double most_cost, double nodes_needed) {
     const std::size_t dims = compiled_.dims();
     std::vector<double> least(dims + 1);
-    for (std::size_t dim = 0; dim < dims; ++dim) least[dim] = filler_->totals()[dim] > 0 ? 1 : 0;
+    for (std::size_t dim = 0; dim < dims; ++dim) least[dim] = filler_.totals()[dim] > 0 ? 1 : 0;
     least[dims] = nodes_needed > 1 ? 1 : 0;
     Simplex simplex(least, 1e4);
     const double unit = std::max(bill_, 1e-9);
@@ -129,20 +143,20 @@ class SitePacker {
       // A resource that only more expensive types have shows as a shortfall, which says nothing about its
       // price.
       const double part = std::clamp(simplex.dual(dim) * unit, kLeastShareOfValue * bill_, bill_);
-      prices_[dim] = part / std::max(filler_->totals()[dim], 1.0);
+      prices_[dim] = part / std::max(filler_.totals()[dim], 1.0);
     }
     node_bonus_ = nodes_needed > 1 ? std::min(simplex.dual(dims) * unit, bill_) / nodes_needed : 0;
   }
 
   void appraise_items(Index seed) {
-    const std::span<Filler::StockItem> items = filler_->items();
+    const std::span<Filler::StockItem> items = filler_.items();
     appeals_.resize(items.size());
-    const double largest = worth(compiled_.request(items[seed].pod_class), prices_);
+    const double largest = worth(packing_.request_of(items[seed].item_type), prices_);
     for (Index at = 0; at < items.size(); ++at) {
       Filler::StockItem& item = items[at];
       if (item.pods == 0) continue;
-      item.value = worth(compiled_.request(item.pod_class), prices_);
-      const double needed = filler_->nodes_needed(at);
+      item.value = worth(packing_.request_of(item.item_type), prices_);
+      const double needed = filler_.nodes_needed(at);
       const double urgency = needed > 1 ? std::min(1.0, needed / nodes_) : 0;
       appeals_[at] = static_cast<float>(1 + (kSizeAppeal * std::min(1.0, item.value / largest)) +
                                         (kUrgencyAppeal * urgency * urgency));
@@ -154,12 +168,12 @@ class SitePacker {
     double mean = 0;
     double whole = 0;
     for (std::size_t dim = 0; dim < prices_.size(); ++dim) {
-      mean += share(entry, dim) * filler_->totals()[dim] * prices_[dim];
-      whole += filler_->totals()[dim] * prices_[dim];
+      mean += share(entry, dim) * filler_.totals()[dim] * prices_[dim];
+      whole += filler_.totals()[dim] * prices_[dim];
     }
     double scarcest = 1;
     for (std::size_t dim = 0; dim < prices_.size(); ++dim) {
-      if (filler_->totals()[dim] > 0) scarcest = std::min(scarcest, share(entry, dim));
+      if (filler_.totals()[dim] > 0) scarcest = std::min(scarcest, share(entry, dim));
     }
     return mean > 0 ? 1 - (scarcest * whole / mean) : 0;
   }
@@ -191,12 +205,12 @@ class SitePacker {
     for (const auto& [other, nodes] : planned_) {
       if (other != entry && nodes > kLeastPlanned) elsewhere.push_back(tilted_prices(other));
     }
-    const std::span<Filler::StockItem> items = filler_->items();
+    const std::span<Filler::StockItem> items = filler_.items();
     for (Index at = 0; at < items.size(); ++at) {
       if (items[at].pods == 0) continue;
       items[at].appeal = appeals_[at];
       if (elsewhere.empty()) continue;
-      const auto request = compiled_.request(items[at].pod_class);
+      const auto request = packing_.request_of(items[at].item_type);
       const double own = worth(request, here);
       double least = own;
       for (const std::vector<double>& prices : elsewhere) least = std::min(least, worth(request, prices));
@@ -214,7 +228,7 @@ class SitePacker {
       if (!fits(seed.used(), compiled_.available(offerings_, entry)) && !is_planned) continue;
       double most = node_bonus_;
       for (std::size_t dim = 0; dim < prices_.size(); ++dim)
-        most += share(entry, dim) * filler_->totals()[dim] * prices_[dim];
+        most += share(entry, dim) * filler_.totals()[dim] * prices_[dim];
       ranked.emplace_back(is_planned ? 1 + oddness(entry) : 0, most / cost(entry), entry);
     }
     const auto kept = std::min<std::ptrdiff_t>(std::ssize(ranked), kMostTypesTried);
@@ -227,7 +241,7 @@ class SitePacker {
 
   std::optional<TriedFilling> try_entry(Index entry, Index seed) {
     set_appeals(entry);
-    Filler::Filling filling = filler_->fill(
+    Filler::Filling filling = filler_.fill(
         packing_.start_of({}), {site_, compiled_.available(offerings_, entry), prices_, seed, kSwapsPerNode});
     if (filling.contents.empty()) return std::nullopt;
     Offer offer = best_offer(compiled_, limits_, only_site_, filling.open_bin.load(),
@@ -240,10 +254,10 @@ class SitePacker {
   // A filling is repeated while it is a small part of what is left, so that the mix changes little meanwhile.
   void buy(const TriedFilling& tried) {
     const int times =
-        std::min(filler_->times_in_stock(tried.filling), std::max(1, static_cast<int>(nodes_ / 8)));
+        std::min(filler_.times_in_stock(tried.filling), std::max(1, static_cast<int>(nodes_ / 8)));
     for (int time = 0; time < times && limits_.affords(tried.offer); ++time) {
       limits_.buy(tried.offer);
-      packed_.bins.push_back({.offer = tried.offer, .contents = filler_->take(tried.filling)});
+      packed_.bins.push_back({.offer = tried.offer, .contents = filler_.take(tried.filling)});
       bill_ -= tried.filling.value + node_bonus_;
     }
   }
@@ -254,8 +268,10 @@ class SitePacker {
   SiteSet only_site_ = SiteSet::only(compiled_.nodes.sites.size(), site_);
   const OfferingList& offerings_ = compiled_.offerings_at(site_);
   RemainingLimits limits_;
-  std::optional<Filler> filler_;
+  Filler filler_;
   Packed packed_;
+  std::vector<double> usable_;  // For each entry on the frontier, of each resource. See small_types.hpp.
+  bool is_trimmed_ = false;
   std::vector<float> appeals_;  // By item, before a type is chosen.
 
   // From the last linear program:

@@ -5,6 +5,7 @@
 #include "solver/pack/ejection_search.hpp"
 #include "solver/pack/first_packing.hpp"
 #include "solver/pack/improver.hpp"
+#include "solver/pack/site_packer.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith::solver {
@@ -26,6 +27,9 @@ constexpr double kSlackWorthUsing = 0.04;  // Of the whole cost.
 
 // Improving cannot make up for more pods left out than this share of the cost.
 constexpr double kMostLeftOut = 0.25;
+
+// Not 0, since some pods may fit no other type.
+constexpr double kNextToEmpty = 0.02;
 
 // With a time limit:
 constexpr double kRuinShare = 0.4;
@@ -69,6 +73,25 @@ void use_slack(const PackingProblem& packing, std::vector<Bin>& bins, const Dead
     bins = std::move(kept);
 }
 
+// How much of the cost might be saved. The LP bound knows no nodes that stay, so the pods on those, and those
+// that there is space for, are taken off it.
+double gap_of(const PackingProblem& packing, const std::vector<Bin>& bins, double cost) {
+  double floor = packing.floor;
+  std::vector<Amount> free(packing.totals.size());
+  for (const Bin& bin : bins) {
+    if (!bin.stays()) continue;
+    floor -= packing.value_of(bin);
+    packing.measure_free_space(bin, free);
+    double share = 1;
+    for (std::size_t dim = 0; dim < packing.totals.size(); ++dim) {
+      if (packing.totals[dim] > 0)
+        share = std::min(share, static_cast<double>(free[dim]) / packing.totals[dim]);
+    }
+    floor -= share * packing.floor;
+  }
+  return packing.first_bins.empty() ? cost - floor : std::min(cost - floor, 0.1 * cost);
+}
+
 void improve_while_it_pays(const PackingProblem& packing, std::vector<Bin>& bins, Random& random,
                            const Deadline& deadline) {
   const std::int64_t work = work_for(bins);
@@ -77,11 +100,30 @@ void improve_while_it_pays(const PackingProblem& packing, std::vector<Bin>& bins
   for (int round = 0; round < kMostImprovingRounds && poor_rounds < 2 && cost > 0; ++round) {
     improve(packing, bins, work, round % 2 == 0, random, deadline);
     const double before = std::exchange(cost, packing.cost_of(bins));
-    // Existing nodes are not in the LP bound, which then says nothing.
-    const double gap = packing.first_bins.empty() ? cost - packing.floor : cost * 0.1;
+    const double gap = gap_of(packing, bins, cost);
     if (gap < std::min((round + 2) * kGapForEachRound, kWideGap) * cost) break;
     poor_rounds += before - cost < kLeastShareOfGap * gap ? 1 : 0;
   }
+}
+
+Packed first_packing(const PackingProblem& packing, const Deadline& deadline) {
+  Packed packed{.bins = packing.first_bins};
+  packed.rest =
+      buy_nodes(packing, packed.bins, fill_existing(packing, packed.bins, packing.unpacked, deadline),
+                std::nullopt, deadline);
+  return packed;
+}
+
+// Where small types may mislead, it also packs as if they were not there, so that offering them costs
+// nothing.
+Packed best_first_packing(PackingProblem& packing, const Deadline& deadline) {
+  Packed with_them = first_packing(packing, deadline);
+  if (!packing.has_misleading_types || !with_them.rest.empty()) return with_them;
+  packing.appraise(kNextToEmpty);
+  Packed without = first_packing(packing, deadline);
+  if (without.rest.empty() && packing.cost_of(without.bins) < packing.cost_of(with_them.bins)) return without;
+  packing.appraise(kUsualFullness);
+  return with_them;
 }
 
 // A first packing is looser than a finished one, and may pass a limit that the finished one keeps. Buys for
@@ -139,9 +181,8 @@ std::optional<std::vector<Bin>> dive(const PackingProblem& packing, const std::v
 
 PlacementState pack(PartialSolution partial, Random& random, const Deadline& deadline) {
   PackingProblem packing(std::move(partial));
-  std::vector<Bin> bins = packing.first_bins;
-  ItemCounts rest = fill_existing(packing, bins, packing.unpacked, deadline);
-  rest = buy_nodes(packing, bins, std::move(rest), std::nullopt, deadline);
+  auto [bins, rest] = best_first_packing(packing, deadline);
+
   if (!rest.empty()) pack_beyond_limits(packing, bins, std::move(rest), random, deadline);
   if (!deadline.is_over()) use_slack(packing, bins, deadline);
   if (packing.compiled.effort == Effort::kSketch) {

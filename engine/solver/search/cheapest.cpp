@@ -58,9 +58,11 @@ class CheapestSearch {
 
   Solution run() && {
     PlacementState best = first_solution();
+    const bool is_cut_short = deadline_.is_over();
     deadline_.enter(SolveControl::Phase::kImproving);
     deadline_.report_cost(best.price());
     unless_stopped([&] { try_rationing(best); });
+
     if (compiled_.effort == Effort::kSketch && best.placed() == placeable_pods_) {
       if (placeable_pods_ <= kFewPods) try_everything(best, kStepsForASketch, deadline_);
       return {std::move(best), 0};
@@ -74,7 +76,7 @@ class CheapestSearch {
       is_optimal = try_everything(best, kEndlessSteps, share_of_time(0.25));
     const double bound = bound_on(best, is_optimal);
     if (deadline_.has_time_limit() && !is_optimal) refine(best, bound, random_, deadline_);
-    return {std::move(best), bound};
+    return {std::move(best), bound, is_cut_short};
   }
 
  private:

@@ -10,7 +10,8 @@ namespace nodesmith::solver {
 
 struct Solution {
   PlacementState state;
-  double bound = 0;  // On the price of the new nodes, those of static pools aside.
+  double bound = 0;           // On the price of the new nodes, those of static pools aside.
+  bool is_cut_short = false;  // The deadline came before the first plan was complete.
 };
 
 [[nodiscard]] Solution solve_cheapest(const Compiled& compiled, const Deadline& deadline);

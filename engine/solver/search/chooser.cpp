@@ -12,12 +12,17 @@ void keep_better(std::optional<Chooser::HostChoice>& best, std::optional<Chooser
   if (other && (!best || other->drawbacks < best->drawbacks)) best = std::move(other);
 }
 
+IndexedVector<HostIndex, HostLoad> existing_loads(const PlacementState& state) {
+  IndexedVector<HostIndex, HostLoad> loads;
+  loads.reserve(state.compiled().nodes.existing.size());
+  for (HostIndex at = 0; at < state.compiled().nodes.existing.size(); ++at)
+    loads.push_back(state.hosts()[at].load);
+  return loads;
+}
+
 }  // namespace
 
-HostNotes::HostNotes(const PlacementState& state) {
-  for (HostIndex at = 0; at < state.compiled().nodes.existing.size(); ++at)
-    promised.push_back(state.hosts()[at].load);
-}
+HostNotes::HostNotes(const PlacementState& state) : promised(state.compiled(), existing_loads(state)) {}
 
 Chooser::Chooser(const PlacementState& state, HostNotes& notes, ClassIndex pod_class,
                  const HeuristicOptions& heuristics, const SiteSet* within, Companion companion)
@@ -64,8 +69,10 @@ FilterResult Chooser::filter_new_node(FilterResult result, const SiteCell& cell)
 
 HostIndex Chooser::existing_host_in(SiteCell& cell) const {
   for (HostIndex& host = cell.next_host; host < compiled_.nodes.existing.size(); ++host) {
+    host = notes_.promised.next_with_room(compiled_.request(pod_class_), host);
+    if (host == compiled_.nodes.existing.size()) break;
     const ExistingNode& node = compiled_.nodes.existing[host];
-    const HostLoad& load = notes_.promised[host];
+    const HostLoad& load = notes_.promised.load_of(host);
     if (!cell.sites.has(node.site) || load.how_many_fit(compiled_, pod_class_, node.available, 1) == 0)
       continue;
     FilterResult result;
@@ -201,6 +208,7 @@ std::optional<Chooser::HostChoice> Chooser::best_host_in(Index cell_index) {
   if (of_site.most == 0) return std::nullopt;
   if (cell.alone.exists() && !state_.limits().affords(cell.alone)) cell.alone = offer_alone(cell.sites);
   std::optional<HostChoice> best = launch_in(cell_index, of_site);
+  if (companion_.on_a_new_node) return best;
   const auto loses_nothing = [&](const std::optional<HostChoice>& choice) {
     return choice && choice->drawbacks.penalty == of_site.penalty &&
            choice->drawbacks.shortage == Shortage::kAllFit;
@@ -221,6 +229,25 @@ std::optional<Chooser::HostChoice> Chooser::best_host_in(Index cell_index) {
 std::optional<Chooser::HostChoice> Chooser::best_host() {
   std::optional<HostChoice> best;
   for (Index at = 0; at < cells_.size(); ++at) keep_better(best, best_host_in(at));
+  return best;
+}
+
+Penalty Chooser::least_penalty() const {
+  std::optional<Penalty> least;
+  for (const SiteCell& cell : cells_) {
+    const FilterResult result = state_.filter_site(pod_class_, cell.first_site);
+    if (result.most > 0) least = std::min(least.value_or(result.penalty), result.penalty);
+  }
+  return least.value_or(Penalty{});
+}
+
+std::optional<Chooser::HostChoice> Chooser::join_at_no_loss(HostIndex host) {
+  std::optional<HostChoice> best;
+  for (Index at = 0; at < cells_.size(); ++at) {
+    const FilterResult of_site = state_.filter_site(pod_class_, cells_[at].first_site);
+    if (of_site.most > 0) keep_better(best, join(at, host, of_site));
+  }
+  if (best && best->drawbacks.penalty != Penalty{} && best->drawbacks.penalty > least_penalty()) best.reset();
   return best;
 }
 

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "solver/feasibility/placement_state.hpp"
+#include "solver/search/free_space.hpp"
+#include "solver/search/partial_solution.hpp"
 
 // The greedy choice behind the sequencer: where the next pod of one class goes. It weighs one site of each
 // *cell*, since the class's rules give the same result throughout a cell.
@@ -20,21 +22,15 @@ struct HeuristicOptions {
 struct HostNotes {
   explicit HostNotes(const PlacementState& state);
 
-  // For each existing node: its load, with the pods of item types that may get it.
-  IndexedVector<HostIndex, HostLoad> promised;
+  FreeSpace promised;  // With the pods of item types that may get each existing node.
   IndexedVector<HostIndex, int> failed_growths;  // For each host, in a row.
-};
-
-// So many pods of a class.
-struct ClassCount {
-  ClassIndex pod_class = kNone;
-  int pods = 0;
 };
 
 // A pod that is to join each of a chooser's pods on its node.
 struct Companion {
   ClassIndex pod_class = kNone;
   bool keeps_preferences = false;  // It must meet all of its preferences about the pods of that node.
+  bool on_a_new_node = false;      // The two get a node of their own.
 };
 
 // Finds the best place for one pod of a class after another, while the state gains only pods.
@@ -81,6 +77,10 @@ class Chooser {
   // The sites of all cells that are as good as that one to the user.
   [[nodiscard]] SiteSet sites_like(const HostChoice& choice) const;
   [[nodiscard]] std::optional<HostChoice> best_host();
+  // That host, if the pod would give up nothing there that it could have in another cell or on another node.
+  [[nodiscard]] std::optional<HostChoice> join_at_no_loss(HostIndex host);
+  // Over the cells that the rules on domains leave it now.
+  [[nodiscard]] Penalty least_penalty() const;
   // The pods that will have to be on the node of the next one, itself among them. Empty: no others.
   void expect(std::vector<ClassCount> pods) { expected_ = std::move(pods); }
   // The host has gained a pod that ours may have waited for.

@@ -26,6 +26,27 @@ Followers::Followers(const PlacementState& state, std::span<const ClassIndex> wa
         known->second.targets.push_back(at);
     });
   }
+  for (HostIndex host = 0; !counters_.empty() && host < state.hosts().size(); ++host) {
+    state.hosts()[host].load.for_each_counter([&](CounterIndex counter) {
+      if (const auto known = counters_.find(counter); known != counters_.end())
+        known->second.hosts[state.hosts()[host].is_new() ? 1 : 0].push_back(host);
+    });
+  }
+}
+
+HostIndex Followers::next_host_in(CounterIndex counter) {
+  OfCounter& known = counters_.at(counter);
+  return known.hosts[1][known.turns++ % known.hosts[1].size()];
+}
+
+void Followers::note_placement(ClassIndex pod_class, HostIndex host) {
+  if (counters_.empty()) return;
+  const HostState& node = state_->hosts()[host];
+  for (const CounterIndex counter : state_->compiled().profile_of(pod_class).node_counts) {
+    const auto known = counters_.find(counter);
+    if (known != counters_.end() && node.load.count(counter) == 0)
+      known->second.hosts[node.is_new() ? 1 : 0].push_back(host);
+  }
 }
 
 // Pods that follow only each other can start just one group, so that one takes them all.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <unordered_map>
 #include <vector>
 
@@ -23,8 +24,20 @@ class Followers {
   // those that must be with them. Empty if there are no such pods.
   [[nodiscard]] std::vector<ClassCount> sharing_node_with(ClassIndex pod_class) const;
 
+  // For a per-node counter: the existing nodes that hold a target, or the new ones, in the order in which
+  // they got their first.
+  [[nodiscard]] const std::vector<HostIndex>& hosts_in(CounterIndex counter, bool are_new) const {
+    return counters_.at(counter).hosts[are_new ? 1 : 0];
+  }
+  // One of the new ones, and another each time.
+  [[nodiscard]] HostIndex next_host_in(CounterIndex counter);
+  // Call it before these pods are placed.
+  void note_placement(ClassIndex pod_class, HostIndex host);
+
  private:
   struct OfCounter {
+    std::array<std::vector<HostIndex>, 2> hosts;
+    std::size_t turns = 0;
     std::vector<ClassIndex> targets;
     std::vector<ClassIndex> on_same_node;  // The followers by a hard rule on the hostname. Sorted.
   };

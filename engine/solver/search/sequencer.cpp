@@ -26,6 +26,7 @@ class Sequencer {
         progress_of_(compiled_.pods.classes.size()) {}
 
   PartialSolution run() && {
+    if (how_.defer_nodes) partial_.first_provisional_host = state_.hosts().next_index();
     for (const ClassIndex pod_class : classes_) count_readers(pod_class, 1);
     sort_classes();
     for (std::int64_t before = -1; before < state_.placed() && !classes_.empty();) {
@@ -130,10 +131,64 @@ class Sequencer {
     if (state_.waiting(pod_class) == 0) return;
     Chooser chooser(state_, notes_, pod_class, how_.heuristics);
     const std::size_t depth = stack_.size();
+    if (how_.defer_nodes && !followers_.empty()) form_groups(pod_class, chooser);
     for (int turn = 1; state_.waiting(pod_class) > 0 && stack_.size() == depth; ++turn) {
       if (turn % 256 == 0) deadline_.throw_if_stopped();
       if (!place_next(pod_class, chooser, defers(pod_class), TurnKind::kOwn)) return;
     }
+  }
+
+  // For a class with one affinity on the hostname: gives each of its targets a provisional host and an equal
+  // share of its pods, so that the packer gets many small groups. It leaves the pods that would lose by that.
+  void form_groups(ClassIndex follower, Chooser& chooser) {
+    const std::vector<Rule>& rules = profile_of(follower).node_rules;
+    if (std::ranges::count(rules, Rule::Test::kNear, &Rule::test) != 1 ||
+        !followers_.sharing_node_with(follower).empty())
+      return;
+    const Rule& rule = *std::ranges::find(rules, Rule::Test::kNear, &Rule::test);
+    const auto join = [&](HostIndex host, int most) {
+      const int before = state_.waiting(follower);
+      while (state_.waiting(follower) > std::max(0, before - most)) {
+        const std::optional<Chooser::HostChoice> choice = chooser.join_at_no_loss(host);
+        if (!choice) break;
+        place(follower, *choice, /*only_one=*/most != kUnlimited);
+        after_placing(follower);
+      }
+      return state_.waiting(follower) < before;
+    };
+    const std::vector<HostIndex>& existing = followers_.hosts_in(rule.counter, /*are_new=*/false);
+    for (std::size_t at = 0; at < existing.size() && state_.waiting(follower) > 0; ++at)
+      join(existing[at], kUnlimited);
+    const std::vector<HostIndex>& launched = followers_.hosts_in(rule.counter, /*are_new=*/true);
+    auto targets = std::ssize(launched);
+    for (const ClassIndex target : followers_.targets_in(rule.counter))
+      targets += defers(target) ? state_.waiting(target) : 0;
+    if (targets == 0) return;
+    const auto share = static_cast<int>((state_.waiting(follower) + targets - 1) / targets);
+    for (std::size_t refusals = 0; state_.waiting(follower) > 0 && refusals <= launched.size();) {
+      deadline_.throw_if_stopped();
+      const bool has_own = refusals == 0 && pull_to_new_node(follower, rule, chooser);
+      if (launched.empty()) return;
+      refusals = join(has_own ? partial_.steps.back().host : followers_.next_host_in(rule.counter), share)
+                     ? 0
+                     : refusals + 1;
+    }
+  }
+
+  bool pull_to_new_node(ClassIndex follower, const Rule& rule, const Chooser& chooser) {
+    for (const ClassIndex target : followers_.targets_in(rule.counter)) {
+      if (state_.waiting(target) == 0 || !defers(target)) continue;
+      const Penalty least = chooser.least_penalty();
+      SiteSet sites = compiled_.no_sites();
+      for (const Chooser::SiteCell& cell : chooser.cells()) {
+        const FilterResult result = state_.filter_site(follower, cell.first_site);
+        if (result.most > 0 && result.penalty == least) sites |= cell.sites;
+      }
+      Chooser for_target(state_, notes_, target, how_.heuristics, &sites,
+                         {follower, /*keeps_preferences=*/true, /*on_a_new_node=*/true});
+      if (place_next(target, for_target, /*defer=*/false, TurnKind::kPulledAtNoLoss)) return true;
+    }
+    return false;
   }
 
   [[nodiscard]] bool defers(ClassIndex pod_class) const {
@@ -165,9 +220,13 @@ class Sequencer {
     } else {
       place(pod_class, *choice, only_one);
     }
+    after_placing(pod_class);
+    return true;
+  }
+
+  void after_placing(ClassIndex pod_class) {
     if (state_.waiting(pod_class) == 0) count_readers(pod_class, -1);
     if (!sleepers_.empty()) wake_sleepers(pod_class);
-    return true;
   }
 
   void assign_domains(ClassIndex pod_class, const Chooser& chooser, const Chooser::HostChoice& choice,
@@ -184,7 +243,7 @@ class Sequencer {
     }
     if (item_type == partial_.item_types.size())
       partial_.item_types.push_back({pod_class, is_pinned ? cell : chooser.sites_like(choice)});
-    if (choice.host != kNone) notes_.promised[choice.host].add(compiled_, pod_class, 1);
+    if (choice.host != kNone) notes_.promised.promise(choice.host, pod_class, 1);
     state_.assign_domains(pod_class, chooser.cells()[choice.cell].first_site, pods);
     partial_.steps.push_back({pod_class, kNone, item_type, pods});
   }
@@ -198,8 +257,9 @@ class Sequencer {
     }
     // The node's own daemons may have changed the result. The replay has the last word.
     const int pods = only_one ? 1 : std::max(1, state_.filter(pod_class, host).most);
+    followers_.note_placement(pod_class, host);
     state_.place(pod_class, host, pods, choice.drawbacks.penalty);
-    if (host < notes_.promised.size()) notes_.promised[host].add(compiled_, pod_class, pods);
+    notes_.promised.promise(host, pod_class, pods);
     partial_.steps.push_back({pod_class, host, kNone, pods});
   }
 

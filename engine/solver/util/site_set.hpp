@@ -1,13 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "base/hashing.hpp"
+#include "solver/util/inline_vector.hpp"
 
 namespace nodesmith::solver {
 
@@ -46,7 +46,7 @@ class SiteSet {
   };
 
   SiteSet() = default;
-  explicit SiteSet(std::size_t size) : many_(size > 64 * kInlineWords ? (size + 63) / 64 : 0) {}
+  explicit SiteSet(std::size_t size) : words_(std::max(kInlineWords, (size + 63) / 64)) {}
   [[nodiscard]] static SiteSet all(std::size_t size) {
     SiteSet set(size);
     std::ranges::fill(set.words().first(size / 64), ~std::uint64_t{0});
@@ -62,16 +62,19 @@ class SiteSet {
   void add(SiteIndex site) { words()[site / 64] |= std::uint64_t{1} << (site % 64); }
   void remove(SiteIndex site) { words()[site / 64] &= ~(std::uint64_t{1} << (site % 64)); }
   [[nodiscard]] bool has(SiteIndex site) const { return ((words()[site / 64] >> (site % 64)) & 1) != 0; }
-  [[nodiscard]] bool empty() const { return begin() == end(); }
+  [[nodiscard]] bool empty() const { return !intersects(*this); }
   [[nodiscard]] SiteIndex first() const { return *begin(); }
   [[nodiscard]] int count() const {
     int total = 0;
-    for (const std::uint64_t word : words()) total += std::popcount(word);
+    for (const std::uint64_t word : words()) total += word == 0 ? 0 : std::popcount(word);
     return total;
   }
   [[nodiscard]] bool intersects(const SiteSet& other) const {
-    if (many_.empty()) return ((few_[0] & other.few_[0]) | (few_[1] & other.few_[1])) != 0;
-    return !std::ranges::equal(many_, other.many_, [](auto a, auto b) { return (a & b) == 0; });
+    if (((words_[0] & other.words_[0]) | (words_[1] & other.words_[1])) != 0) return true;
+    for (std::size_t at = kInlineWords; at < words_.size(); ++at) {
+      if ((words_[at] & other.words_[at]) != 0) return true;
+    }
+    return false;
   }
   [[nodiscard]] bool includes(const SiteSet& other) const {
     return std::ranges::equal(words(), other.words(), [](auto a, auto b) { return (b & ~a) == 0; });
@@ -94,9 +97,19 @@ class SiteSet {
   SiteSet& operator-=(const SiteSet& other) {
     return combine(other, [](auto a, auto b) { return a & ~b; });
   }
-  friend SiteSet operator&(SiteSet a, const SiteSet& b) { return a &= b; }
-  friend SiteSet operator-(SiteSet a, const SiteSet& b) { return a -= b; }
-  bool operator==(const SiteSet&) const = default;
+  friend SiteSet operator&(SiteSet a, const SiteSet& b) {
+    a &= b;
+    return a;
+  }
+  friend SiteSet operator-(SiteSet a, const SiteSet& b) {
+    a -= b;
+    return a;
+  }
+  bool operator==(const SiteSet& other) const {
+    return words_.size() == other.words_.size() && words_[0] == other.words_[0] &&
+           words_[1] == other.words_[1] &&
+           (words_.size() == kInlineWords || std::ranges::equal(words_, other.words_));
+  }
 
   [[nodiscard]] Iterator begin() const { return {words()}; }
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
@@ -108,19 +121,17 @@ class SiteSet {
  private:
   static constexpr std::size_t kInlineWords = 2;
 
-  [[nodiscard]] std::span<std::uint64_t> words() {
-    return many_.empty() ? std::span<std::uint64_t>(few_) : many_;
-  }
-  [[nodiscard]] std::span<const std::uint64_t> words() const {
-    return many_.empty() ? std::span<const std::uint64_t>(few_) : many_;
-  }
+  [[nodiscard]] std::span<std::uint64_t> words() { return words_; }
+  [[nodiscard]] std::span<const std::uint64_t> words() const { return words_; }
   SiteSet& combine(const SiteSet& other, auto operation) {
-    std::ranges::transform(words(), other.words(), words().begin(), operation);
+    words_[0] = operation(words_[0], other.words_[0]);
+    words_[1] = operation(words_[1], other.words_[1]);
+    for (std::size_t at = kInlineWords; at < words_.size(); ++at)
+      words_[at] = operation(words_[at], other.words_[at]);
     return *this;
   }
 
-  std::array<std::uint64_t, kInlineWords> few_{};
-  std::vector<std::uint64_t> many_;
+  InlineVector<std::uint64_t, kInlineWords> words_{kInlineWords};  // Never fewer.
 };
 
 }  // namespace nodesmith::solver

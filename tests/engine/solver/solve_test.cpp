@@ -32,8 +32,7 @@ void expect_same(const Plan& plan, const Plan& other) {
 }
 
 class EachFamily : public ::testing::TestWithParam<Family> {};
-INSTANTIATE_TEST_SUITE_P(Solve, EachFamily,
-                         ::testing::Values(Family::kReplicas, Family::kUnique, Family::kSpread));
+INSTANTIATE_TEST_SUITE_P(Solve, EachFamily, ::testing::ValuesIn(kFamilies));
 
 TEST_P(EachFamily, ThePlanDependsOnNeitherThreadsNorKernels) {
   const Problem problem = generate(GetParam(), 5000);
@@ -50,6 +49,22 @@ TEST_P(EachFamily, AnyTimeLimitGivesACompletePlan) {
     const Outcome outcome(problem, {.time_limit_seconds = seconds});
     EXPECT_THAT(outcome.unplaced(), IsEmpty());
     EXPECT_FALSE(outcome.plan.interrupted);
+  }
+}
+
+TEST_P(EachFamily, AFirstPlanIsNoWorseThanFirstFits) {
+  for (const int pods : {5, 20, 100, 3000}) {
+    for (const std::uint64_t seed : {1, 2, 3}) {
+      const Problem problem = generate(GetParam(), pods, seed);
+      const Outcome hurried(problem, {.time_limit_seconds = 1e-9});
+      EXPECT_THAT(hurried.unplaced(), IsEmpty());
+      // First-fit may save by giving up preferences, or by leaving out pods.
+      const Outcome first_fit(problem, {.strategy = Strategy::kFirstFit});
+      if (first_fit.unplaced().empty() && GetParam() != Family::kNear) {
+        EXPECT_LE(hurried.plan.hourly_cost, first_fit.plan.hourly_cost + 1e-9)
+            << pods << " pods, seed " << seed;
+      }
+    }
   }
 }
 
