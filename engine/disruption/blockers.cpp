@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/text.hpp"
+#include "model/selector_index.hpp"
 
 namespace nodesmith::disruption {
 namespace {
@@ -13,15 +14,15 @@ namespace {
 constexpr std::size_t kMostNames = 3;
 
 std::vector<std::vector<Index>> budgets_by_shape(const Problem& problem) {
-  std::map<std::string_view, std::vector<Index>> by_namespace;
-  for (Index at = 0; at < problem.pdbs.size(); ++at)
-    by_namespace[problem.pdbs[at].namespace_name].push_back(at);
+  static const Requirements kAnything;
+  SelectorIndex selectors;
+  for (const PodDisruptionBudget& budget : problem.pdbs)
+    selectors.add({&budget.namespace_name, budget.selector ? 1U : 0U},
+                  budget.selector ? *budget.selector : kAnything);
   std::vector<std::vector<Index>> budgets(problem.shapes.size());
-  for (ShapeIndex at = 0; at < budgets.size() && !by_namespace.empty(); ++at) {
-    const PodShape& shape = problem.shapes[at];
-    for (const Index budget : by_namespace[shape.namespace_name]) {
-      if (problem.pdbs[budget].selects(shape.namespace_name, shape.labels)) budgets[at].push_back(budget);
-    }
+  for (ShapeIndex at = 0; at < budgets.size() && !problem.pdbs.empty(); ++at) {
+    selectors.find(problem.shapes[at].namespace_name, problem.shapes[at].labels, budgets[at]);
+    std::ranges::sort(budgets[at]);
   }
   return budgets;
 }
@@ -39,6 +40,8 @@ int allowed_disruptions(const DisruptionPolicy& policy, DisruptionReason reason,
 }
 
 void complete_pdbs(Problem& problem) {
+  if (std::ranges::all_of(problem.pdbs, [](const auto& budget) { return budget.allowed.has_value(); }))
+    return;
   const auto budgets = budgets_by_shape(problem);
   std::vector<int> expected(problem.pdbs.size());
   std::vector<int> healthy(expected.size());

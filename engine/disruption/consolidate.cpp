@@ -13,6 +13,7 @@
 #include "disruption/draining.hpp"
 #include "disruption/notices.hpp"
 #include "disruption/search.hpp"
+#include "disruption/slices.hpp"
 #include "disruption/successors.hpp"
 #include "model/applying.hpp"
 #include "solver/deadline.hpp"
@@ -40,7 +41,10 @@ class Consolidator {
     SolveOptions once = options.solve;
     once.time_limit_seconds.reset();
     once.with_order = true;
-    pending_ = solve(original_, once);
+    const auto is_static = [](const NodePool& pool) { return pool.replicas.has_value(); };
+    if (std::ranges::any_of(original_.pods, &Pod::is_pending) ||
+        std::ranges::any_of(original_.pools, is_static))
+      pending_ = solve(original_, once);
   }
 
   Consolidation run() && {
@@ -74,13 +78,13 @@ class Consolidator {
       if (blocker.empty()) scope.candidates.push_back(node);
       note(state, node, std::move(blocker));
       // More pods would leave a node that is yet to be bought with too few options.
-      const bool keeps_options = state.origin_of(node) >= original_.nodes.size() &&
-                                 !original_.pools[blockers.pool_of(node)].min_values.empty();
+      const bool keeps_options =
+          state.is_launched(node) && !original_.pools[blockers.pool_of(node)].min_values.empty();
       const Node& facts = state.problem().nodes[node];
       scope.receives.push_back(facts.initialized && facts.ready && !keeps_options);
     }
     if (options_.max_evictions) scope.most_evictions = *options_.max_evictions - evictions_in(state.change());
-    if (deadline_.has_time_limit()) scope.seconds_to_refine = deadline_.seconds_left() / 2;
+
     if (!checks_order) return scope;
     scope.blocker = [this, &state](const Move& move) {
       ConsolidationState next = state;
@@ -97,41 +101,50 @@ class Consolidator {
   }
 
   // A node that has no room for a DaemonSet's pod is replaced whatever that costs. Savings come after.
-  [[nodiscard]] Finding next_move(const Problem& problem, const Blockers& blockers,
-                                  const Scope& scope) const {
+  [[nodiscard]] static Finding next_move(const Problem& problem, const Blockers& blockers, const Scope& scope,
+                                         const Options& options) {
     std::vector<NodeIndex> too_small;
     std::ranges::set_intersection(scope.candidates, nodes_too_full_for_daemons(problem),
                                   std::back_inserter(too_small));
     if (!too_small.empty()) {
       Scope narrower = scope;
       narrower.candidates = std::move(too_small);
-      if (Finding finding = find_replacement(problem, blockers, narrower, options_); finding.move)
+      if (Finding finding = find_replacement(problem, blockers, narrower, options); finding.move)
         return finding;
     }
-    return find_consolidation(problem, blockers, scope, options_);
+    return find_consolidation(problem, blockers, scope, options);
   }
 
   // The nodes in `last` go only once nothing else is worth doing.
   Ending search(bool checks_order, std::set<NodeIndex> last) {
     ConsolidationState state(original_, pending_);
     reasons_.assign(original_.nodes.size(), "");
-    try {
-      for (bool first = true; first || !deadline_.is_over(); first = false) {
-        const Blockers blockers(state.problem(), options_);
-        Scope scope = scope_of(state, blockers, checks_order);
-        std::erase_if(scope.candidates, [&](NodeIndex node) { return last.contains(state.origin_of(node)); });
-        Finding finding = next_move(state.problem(), blockers, scope);
-        if (finding.move) {
-          state.apply(finding.move->removed, finding.move->plan);
-        } else if (!last.empty()) {
-          last.clear();
-        } else {
-          for (const NodeIndex node : scope.candidates) note(state, node, std::move(finding.reasons[node]));
-          break;
-        }
+    std::optional<Slices> slices;
+    if (deadline_.has_time_limit()) slices.emplace(deadline_, original_.pods.size());
+    for (bool first = true; first || !(slices ? slices->deadline() : deadline_).is_over();) {
+      const Blockers blockers(state.problem(), options_);
+      Scope scope = scope_of(state, blockers, checks_order);
+      std::erase_if(scope.candidates, [&](NodeIndex node) { return last.contains(state.origin_of(node)); });
+      Options options = options_;
+      scope.takes_all_if_it_can = slices && slices->narrow(state, blockers, scope.candidates);
+      if (slices && !scope.takes_all_if_it_can)
+        scope.seconds_to_refine = slices->deadline().seconds_left() / 2;
+      // The first result is worth an overrun, but only of the smallest search.
+      if (slices && !(first && slices->is_as_small_as_can_be()))
+        options.shortcuts.give_up_at = &slices->deadline();
+      Finding finding = next_move(state.problem(), blockers, scope, options);
+      if (finding.move) state.apply(finding.move->removed, finding.move->plan);
+      if (slices && finding.is_cut_short && first && !finding.move && !deadline_.stop_requested()) {
+        slices->forget_searched();
+        continue;
       }
-    } catch (const Interrupted&) {
-      return {state.change(), std::move(reasons_)};
+      first = false;
+      if (finding.is_cut_short) break;
+      if (slices) slices->note_search(evictions_in(state.change()));
+      if (finding.move || scope.takes_all_if_it_can) continue;
+      if (!std::exchange(last, {}).empty()) continue;
+      for (const NodeIndex node : scope.candidates) note(state, node, std::move(finding.reasons[node]));
+      break;
     }
     return {state.change(), std::move(reasons_)};
   }
@@ -147,6 +160,7 @@ class Consolidator {
   // One move may remove a node, and a later one launch its twin: a node of the same pool and type. This
   // searches again with such nodes left for last, all together and then each alone, as far as that is cheap.
   void avoid_twins(Ending& ending, DrainOrder& drain_order, bool checks_order) {
+    if (original_.pods.size() >= kPodsToSearchAgain) return;
     const Blockers blockers(original_, options_);
     const auto churn = [&](const NetChange& change) {
       return std::pair(evictions_in(change), change.launched.size());
@@ -194,14 +208,18 @@ class Consolidator {
   }
 
   [[nodiscard]] double bound_of(const Consolidation& result) const {
-    if (result.plan.hourly_cost == 0 || deadline_.stop_requested()) return 0;
+    if (result.plan.hourly_cost == 0 || deadline_.stop_requested() ||
+        (deadline_.is_over() && original_.pods.size() > kPodsToSearchAgain))
+      return 0;
     Problem net = without_nodes(original_, result.removed);
     const std::vector<NodeIndex> placed = destinations(net, result.plan);
     keep_pods(net, [&](PodIndex pod) { return !net.pods[pod].is_pending() || placed[pod] != kNone; });
-    const Plan plan = solve(net, {.min_values_policy = options_.solve.min_values_policy,
+    const SolveOptions hard_rules{.preference_policy = PreferencePolicy::kIgnore,
+                                  .min_values_policy = options_.solve.min_values_policy,
                                   .threads = options_.solve.threads,
-                                  .headroom_percent = options_.solve.headroom_percent});
-    return std::min(plan.lower_bound, result.plan.hourly_cost);
+                                  .headroom_percent = options_.solve.headroom_percent};
+    const double cost = result.plan.hourly_cost;
+    return std::min(cost, lower_bound_of(net, hard_rules, cost, {.give_up_at = &deadline_}));
   }
 
   Consolidation result(Ending ending, DrainOrder drain_order) {

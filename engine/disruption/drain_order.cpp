@@ -1,6 +1,7 @@
 #include "disruption/drain_order.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <utility>
@@ -43,7 +44,9 @@ class DrainOrderSearch {
         to_remove_(change.removed) {
     std::fill_n(is_up_.begin(), known_, true);
     // The places that the change leaves for each shape are in the ratio already.
-    for (PodShape& shape : problem_.shapes) shape.ratio.reset();
+    for (ShapeIndex at = 0; at < problem_.shapes.size(); ++at) {
+      if (problem_.shapes[at].ratio) problem_.shapes.edit(at).ratio.reset();
+    }
     for (NodePool& pool : problem_.pools) {
       if (pool.replicas) pool.replicas = 0;
     }
@@ -53,6 +56,13 @@ class DrainOrderSearch {
     for (PodIndex pod = 0; pod < original.pods.size(); ++pod) {
       if (change.destination[pod] != kNone) ++places_[successors_[pod]][change.destination[pod]];
     }
+    for (const NodeIndex node : to_remove_) {
+      for (const PodIndex pod : blockers_.pods_of(node)) {
+        problem_.pods[pod].node = kNone;
+        problem_.pods[pod].shape = successors_[pod];
+      }
+    }
+    for (NodeIndex node = 0; node < known_; ++node) count_node(node, 1);
   }
 
   std::optional<DrainOrder> run() && {
@@ -64,43 +74,53 @@ class DrainOrderSearch {
   }
 
  private:
-  using PlannedPlaces = std::map<ShapeIndex, std::map<NodeIndex, int>>;  // By shape and by node.
+  struct NodeCounts {
+    int nodes = 0;
+    int going = 0;
+    int not_ready = 0;  // And not going.
+    int going_not_ready = 0;
+  };
+
+  void count_node(NodeIndex at, int times) {
+    const Node& node = problem_.nodes[at];
+    const Index pool = at < known_ ? blockers_.pool_of(at) : change_.launched[at - known_].launch->pool;
+    if (pool == kNone || !node.initialized) return;
+    NodeCounts& counts = counts_[pool];
+    counts.nodes += times;
+    counts.going += node.deleting ? times : 0;
+    counts.going_not_ready += node.deleting && !node.ready ? times : 0;
+    counts.not_ready += !node.deleting && !node.ready ? times : 0;
+  }
+
+  // To it, the pods that are yet to move are pending, but count where they are. It serves step after step.
+  Placer& placer() {
+    if (placer_) return *placer_;
+    placer_.emplace(problem_, rules());
+    for (const NodeIndex node : to_remove_) {
+      for (const PodIndex pod : blockers_.pods_of(node)) placer_->occupy(pod, node);
+    }
+    return *placer_;
+  }
 
   [[nodiscard]] SolveOptions rules() const { return {.threads = options_.solve.threads}; }
 
   // As many of the nodes that are left as the budgets allow.
   [[nodiscard]] std::vector<NodeIndex> next_batch(const std::set<NodeIndex>& put_off) const {
-    struct NodeCounts {
-      int nodes = 0;
-      int going = 0;
-      int not_ready = 0;  // And not going.
-      int going_not_ready = 0;
-    };
-    std::map<std::string_view, NodeCounts> counts;  // By pool.
-    for (NodeIndex at = 0; at < is_up_.size(); ++at) {
-      const Node& node = problem_.nodes[at];
-      if (!is_up_[at] || !node.initialized) continue;
-      NodeCounts& of_pool = counts[node.pool];
-      ++of_pool.nodes;
-      of_pool.going += node.deleting ? 1 : 0;
-      of_pool.going_not_ready += node.deleting && !node.ready ? 1 : 0;
-      of_pool.not_ready += !node.deleting && !node.ready ? 1 : 0;
-    }
-    std::map<std::pair<Index, DisruptionReason>, int> allowed;
-    std::map<Index, int> strictest;
+    std::vector<NodeCounts> counts = counts_;
+    std::vector<std::array<std::optional<int>, 2>> allowed(counts.size());  // By pool, and for empty nodes.
+    std::vector<int> strictest(counts.size(), kNoLimit);
     std::vector<NodeIndex> batch;
     for (const NodeIndex node : to_remove_) {
       const Index pool = blockers_.pool_of(node);
-      auto& [nodes, going, not_ready, going_not_ready] = counts[problem_.pools[pool].name];
-      const auto [limit, is_new] = allowed.try_emplace({pool, blockers_.consolidation_reason(node)});
-      if (is_new)
-        limit->second =
-            allowed_disruptions(problem_.pools[pool].disruption, limit->first.second, nodes, options_.now);
-      int& most = strictest.try_emplace(pool, kNoLimit).first->second;
+      auto& [nodes, going, not_ready, going_not_ready] = counts[pool];
+      const DisruptionReason reason = blockers_.consolidation_reason(node);
+      std::optional<int>& limit = allowed[pool][reason == DisruptionReason::kEmpty ? 1 : 0];
+      if (!limit) limit = allowed_disruptions(problem_.pools[pool].disruption, reason, nodes, options_.now);
+      int& most = strictest[pool];
       const bool is_out_of_service = blockers_.is_out_of_service(node);
       const int disrupted = is_out_of_service ? going_not_ready : going + not_ready;
-      if (put_off.contains(node) || disrupted >= std::min(most, limit->second)) continue;
-      most = std::min(most, limit->second);
+      if (disrupted >= std::min(most, *limit) || put_off.contains(node)) continue;
+      most = std::min(most, *limit);
       ++going;
       not_ready -= is_out_of_service ? 1 : 0;
       going_not_ready += is_out_of_service ? 1 : 0;
@@ -134,40 +154,39 @@ class DrainOrderSearch {
   // replicas may swap places.
   std::vector<PodIndex> settle(const std::vector<PodIndex>& pods, DrainStep& step, bool as_planned = false) {
     if (pods.empty()) return {};
-    PlannedPlaces places;
-    for (const PodIndex pod : pods)
-      places.try_emplace(problem_.pods[pod].shape, places_[problem_.pods[pod].shape]);
     std::vector<bool> is_up = is_up_;
     std::vector<std::pair<PodIndex, NodeIndex>> placed;
-    {
-      Placer placer(problem_, rules());
-      std::vector<PodIndex> left = place_all(pods, [&](PodIndex pod) {
-        std::map<NodeIndex, int>& of_shape = places[problem_.pods[pod].shape];
-        const auto own = of_shape.find(change_.destination[pod]);
-        const NodeIndex node = as_planned && own != of_shape.end()
-                                   ? choose_place(placer, pod, {*own}, is_up)
-                                   : choose_place(placer, pod, of_shape, is_up);
-        if (node == kNone) return false;
-        placer.place(pod, node);
-        if (--of_shape[node] == 0) of_shape.erase(node);
-        is_up[node] = true;
-        placed.emplace_back(pod, node);
-        return true;
-      });
-      if (!left.empty()) return left;
-    }
-    for (auto& [shape, left] : places) places_[shape] = std::move(left);
+    const std::vector<PodIndex> left = place_all(pods, [&](PodIndex pod) {
+      std::map<NodeIndex, int>& of_shape = places_[problem_.pods[pod].shape];
+      const auto own = of_shape.find(change_.destination[pod]);
+      const NodeIndex node = as_planned && own != of_shape.end()
+                                 ? choose_place(placer(), pod, {*own}, is_up)
+                                 : choose_place(placer(), pod, of_shape, is_up);
+      if (node == kNone) return false;
+      placer().place(pod, node);
+      if (--of_shape[node] == 0) of_shape.erase(node);
+      is_up[node] = true;
+      placed.emplace_back(pod, node);
+      return true;
+    });
     for (const auto& [pod, node] : placed) {
+      if (!left.empty()) {
+        placer().remove(pod, node);
+        ++places_[problem_.pods[pod].shape][node];
+        continue;
+      }
       drain_order_.destination[pod] = problem_.pods[pod].node = node;
       drain_order_.order.push_back(pod);
       bring_up(node, step);
     }
-    return {};
+    return left;
   }
 
   void bring_up(NodeIndex node, DrainStep& step) {
-    if (!is_up_[node]) step.launch.push_back(node - known_);
+    if (is_up_[node]) return;
+    step.launch.push_back(node - known_);
     is_up_[node] = true;
+    count_node(node, 1);
   }
 
   bool take_step() {
@@ -178,16 +197,13 @@ class DrainOrderSearch {
       std::vector<PodIndex> pods;
       for (const NodeIndex node : step.remove)
         pods.insert(pods.end(), blockers_.pods_of(node).begin(), blockers_.pods_of(node).end());
-      for (const PodIndex pod : pods) {
-        problem_.pods[pod].node = kNone;
-        problem_.pods[pod].shape = successors_[pod];
-      }
+      for (const PodIndex pod : pods) placer().remove(pod, original_.pods[pod].node);
       const std::vector<PodIndex> left = settle(pods, step);
       if (left.empty()) {
         finish(std::move(step));
         return true;
       }
-      for (const PodIndex pod : pods) problem_.pods[pod] = original_.pods[pod];
+      for (const PodIndex pod : pods) placer().occupy(pod, original_.pods[pod].node);
       for (const PodIndex pod : left) put_off.insert(original_.pods[pod].node);
     }
     return false;
@@ -196,6 +212,8 @@ class DrainOrderSearch {
   void finish(DrainStep step) {
     for (const NodeIndex node : step.remove) {
       is_up_[node] = false;
+      count_node(node, -1);
+      if (placer_ && !placer_->remove_node(node)) placer_.reset();
       problem_.nodes[node].labels = {};  // It is in no domain any more.
     }
     std::erase_if(to_remove_, [&](NodeIndex node) { return !is_up_[node]; });
@@ -218,17 +236,16 @@ class DrainOrderSearch {
   }
 
   bool find_order() {
+    if (drain_order_.order.empty()) return true;
+    placer_.reset();
     for (const PodIndex pod : drain_order_.order) problem_.pods[pod].node = kNone;
-    Placer placer(problem_, rules());
-    return place_all(std::exchange(drain_order_.order, {}),
-                     [&](PodIndex pod) {
-                       if (placer.filter(pod, drain_order_.destination[pod]).fit != Placer::Fit::kNow)
-                         return false;
-                       placer.place(pod, drain_order_.destination[pod]);
-                       drain_order_.order.push_back(pod);
-                       return true;
-                     })
-        .empty();
+    const auto place = [&](PodIndex pod) {
+      if (placer().filter(pod, drain_order_.destination[pod]).fit != Placer::Fit::kNow) return false;
+      placer().place(pod, drain_order_.destination[pod]);
+      drain_order_.order.push_back(pod);
+      return true;
+    };
+    return place_all(std::exchange(drain_order_.order, {}), place).empty();
   }
 
   const Problem& original_;
@@ -240,7 +257,10 @@ class DrainOrderSearch {
   NodeIndex known_;
   std::vector<bool> is_up_;  // By node.
   std::vector<NodeIndex> to_remove_;
-  PlannedPlaces places_;  // Those that no pod has taken yet.
+  std::vector<NodeCounts> counts_{original_.pools.size()};  // Of the nodes that are up, by pool.
+  // By shape and by node: those that no pod has taken yet.
+  std::vector<std::map<NodeIndex, int>> places_{problem_.shapes.size()};
+  std::optional<Placer> placer_;
   DrainOrder drain_order_;
 };
 

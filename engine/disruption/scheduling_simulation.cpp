@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "disruption/gpus.hpp"
 #include "disruption/successors.hpp"
+#include "solver/deadline.hpp"
 #include "solver/solve.hpp"
 
 namespace nodesmith::disruption {
@@ -18,6 +19,9 @@ namespace {
 // With fewer, one spot node would be swapped down the price list to the likeliest to be taken back.
 constexpr std::size_t kFewestSpotTypes = 15;
 constexpr double kLeastBalance = 0.5;
+// A focus pays in a cluster of so many pods, and so many more for each that leaves.
+constexpr std::size_t kPodsWorthAFocus = 500;
+constexpr std::size_t kFocusOverLeaving = 8;
 
 std::string decimal(double number, int digits = 3) {
   std::array<char, 32> text{};
@@ -64,20 +68,44 @@ SchedulingSimulation::SchedulingSimulation(Problem problem, const Blockers& bloc
   }
 }
 
+void SchedulingSimulation::set_removed(std::span<const NodeIndex> nodes, bool removed) {
+  for (const NodeIndex node : nodes) {
+    problem_.nodes[node].deleting = removed;
+    for (const PodIndex pod : blockers_.pods_of(node)) {
+      problem_.pods[pod].node = removed ? kNone : node;
+      std::swap(problem_.pods[pod].shape, other_shapes_[pod]);
+    }
+  }
+}
+
+Appraisal SchedulingSimulation::appraise(std::span<const NodeIndex> nodes) {
+  SolveOptions hard_rules = options_.solve;
+  hard_rules.keep_apart = false;
+  hard_rules.preference_policy = PreferencePolicy::kIgnore;
+  set_removed(nodes, true);
+  Appraisal appraisal = nodesmith::appraise(problem_, hard_rules, shortcuts_);
+  set_removed(nodes, false);
+  return appraisal;
+}
+
 Plan SchedulingSimulation::plan_without(std::span<const NodeIndex> nodes, const SolveOptions& solve) {
   if (std::ranges::all_of(nodes, [&](NodeIndex node) { return blockers_.pods_of(node).empty(); })) return {};
-  const auto set_removed = [&](bool removed) {
-    for (const NodeIndex node : nodes) {
-      problem_.nodes[node].deleting = removed;
-      for (const PodIndex pod : blockers_.pods_of(node)) {
-        problem_.pods[pod].node = removed ? kNone : node;
-        std::swap(problem_.pods[pod].shape, other_shapes_[pod]);
-      }
-    }
-  };
-  set_removed(true);
-  Plan plan = nodesmith::solve(problem_, solve, shortcuts_);
-  set_removed(false);
+  if (shortcuts_.give_up_at != nullptr && shortcuts_.give_up_at->is_over()) throw Interrupted();
+  std::vector<FocusedProblem::LeavingPod> leaving;
+  for (const NodeIndex node : nodes) {
+    for (const PodIndex pod : blockers_.pods_of(node)) leaving.push_back({pod, other_shapes_[pod]});
+  }
+  Plan plan;
+  // Setting up the focus costs as much as one solve, and many searches need no more than one.
+  if (problem_.pods.size() > kPodsWorthAFocus + (kFocusOverLeaving * leaving.size()) &&
+      std::exchange(has_solved_, true)) {
+    if (!focused_) focused_.emplace(problem_);
+    plan = focused_->solve_without(nodes, std::move(leaving), solve, shortcuts_);
+  } else {
+    set_removed(nodes, true);
+    plan = nodesmith::solve(problem_, solve, shortcuts_);
+    set_removed(nodes, false);
+  }
   if (plan.interrupted) throw Interrupted();
   return plan;
 }

@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "disruption/blockers.hpp"
+#include "disruption/focused_problem.hpp"
 #include "disruption/move.hpp"
 #include "disruption/parts.hpp"
 #include "disruption/replicas.hpp"
+#include "solver/solve.hpp"
 
 namespace nodesmith::disruption {
 
@@ -24,7 +26,8 @@ struct SimulatedMove {
 };
 
 // Works out what removing some nodes would come to: it makes their pods pending, solves, and checks that each
-// pod has a place and that the move pays. It reuses one copy of the problem, so it serves one thread.
+// pod has a place and that the move pays. It reuses one copy of the problem, so it serves one thread, and is
+// of no more use once it has thrown Interrupted.
 class SchedulingSimulation {
  public:
   // `problem` has no pending pod, and `blockers` are of it. Pods go only to new nodes and those marked in
@@ -41,6 +44,8 @@ class SchedulingSimulation {
 
   // Checks all but the caller's MoveBlocker, which is expensive: see settle().
   [[nodiscard]] SimulatedMove run(std::span<const NodeIndex> nodes, DisruptionReason reason);
+  // What their pods would cost elsewhere at the least. Far quicker than run().
+  [[nodiscard]] Appraisal appraise(std::span<const NodeIndex> nodes);
   // Asks the MoveBlocker. Looser packings are tried before the move is given up.
   [[nodiscard]] SimulatedMove settle(SimulatedMove outcome);
   // As run(), with full effort, or for so many seconds if they are above 0.
@@ -51,6 +56,7 @@ class SchedulingSimulation {
   [[nodiscard]] SimulatedMove run(std::span<const NodeIndex> nodes, DisruptionReason reason,
                                   const SolveOptions& solve);
   [[nodiscard]] Plan plan_without(std::span<const NodeIndex> nodes, const SolveOptions& solve);
+  void set_removed(std::span<const NodeIndex> nodes, bool removed);
   void check_places(SimulatedMove& outcome) const;
   void check_savings(SimulatedMove& outcome) const;
   [[nodiscard]] std::string gpu_needed_by(PodIndex pod) const;
@@ -65,9 +71,11 @@ class SchedulingSimulation {
   Shortcuts shortcuts_;
   MoveBlocker blocker_;
   bool joins_pools_;
-  std::vector<ShapeIndex>
-      other_shapes_;  // By pod: its successor's while it runs, and its own during a solve.
+  // By pod: its successor's while it runs, and its own during a solve.
+  std::vector<ShapeIndex> other_shapes_;
   std::optional<ReplicaSpread> replicas_;  // If they are to be kept apart.
+  bool has_solved_ = false;                // For a few pods.
+  std::optional<FocusedProblem> focused_;
 };
 
 }  // namespace nodesmith::disruption

@@ -20,6 +20,9 @@ constexpr std::size_t kFewNodes = 10;
 constexpr std::size_t kFewWhenQuick = 3;
 constexpr int kMostRetries = 4;
 constexpr int kMostNarrowings = 8;
+// A move of more pods than this is simulated only if it can be expected to pay.
+constexpr std::size_t kManyPods = 2'000;
+constexpr double kShareWorthARun = 0.02;  // Of such a move's pods.
 
 // What each pod of a shape adds to the bill of a plan, on average: its node's price is shared by size.
 std::vector<double> worth_by_shape(const Problem& problem, const Plan& plan, double node_cost) {
@@ -59,6 +62,40 @@ class MoveSearch {
         waste_(problem.nodes.size()) {}
 
   Finding consolidate() && {
+    return finding([this] { search_for_saving(); });
+  }
+
+  Finding replace() && {
+    return finding([this] { remove_all_that_can_go(scope_.candidates, DisruptionReason::kDrifted); });
+  }
+
+ private:
+  Finding finding(const auto& search) {
+    bool is_cut_short = false;
+    try {
+      search();
+      // A longer solve begins with the usual one.
+      if (launches() && (scope_.refines || scope_.seconds_to_refine > 2 * best_->move.plan.solve_seconds))
+        consider(simulation_.run_longer(best_->move.removed, best_->move.reason, scope_.seconds_to_refine));
+      if (launches() && best_->move.reason != DisruptionReason::kDrifted) keep_needless_nodes();
+    } catch (const Interrupted&) {
+      is_cut_short = true;
+    }
+    return {best_ ? std::optional(std::move(best_->move)) : std::nullopt, std::move(reasons_), is_cut_short};
+  }
+
+  [[nodiscard]] std::size_t pods_on(std::span<const NodeIndex> nodes) const {
+    std::size_t pods = 0;
+    for (const NodeIndex node : nodes) pods += blockers_.pods_of(node).size();
+    return pods;
+  }
+  [[nodiscard]] double price_of(std::span<const NodeIndex> nodes) const {
+    double price = 0;
+    for (const NodeIndex node : nodes) price += simulation_.price_of(node);
+    return price;
+  }
+
+  void search_for_saving() {
     std::vector<NodeIndex> podless;
     std::vector<NodeIndex> empty;
     std::vector<NodeIndex> spot;
@@ -80,23 +117,9 @@ class MoveSearch {
     remove_all_that_can_go(podless, DisruptionReason::kEmpty);
     if (!best_) remove_all_that_can_go(empty, DisruptionReason::kEmpty);
     if (!best_) {
-      search_among(std::move(others));
-      search_among(std::move(spot));
+      search_among(others);
+      search_among(spot);
     }
-    return finding();
-  }
-
-  Finding replace() && {
-    remove_all_that_can_go(scope_.candidates, DisruptionReason::kDrifted);
-    return finding();
-  }
-
- private:
-  Finding finding() {
-    if (launches() && (scope_.refines || scope_.seconds_to_refine > 0))
-      consider(simulation_.run_longer(best_->move.removed, best_->move.reason, scope_.seconds_to_refine));
-    if (launches() && best_->move.reason != DisruptionReason::kDrifted) keep_needless_nodes();
-    return {best_ ? std::optional(std::move(best_->move)) : std::nullopt, std::move(reasons_)};
   }
 
   [[nodiscard]] bool launches() const { return best_ && !best_->move.plan.new_nodes.empty(); }
@@ -222,6 +245,8 @@ class MoveSearch {
 
   // Whether the best move saves about as much without these of its nodes. If so, it now leaves them.
   bool try_keeping(std::span<const NodeIndex> nodes) {
+    const auto moved = static_cast<double>(best_->move.plan.placement_order.size());
+    if (moved > kManyPods && static_cast<double>(pods_on(nodes)) < kShareWorthARun * moved) return false;
     const std::set<NodeIndex> kept(nodes.begin(), nodes.end());
     std::vector<NodeIndex> rest = best_->move.removed;
     if (std::erase_if(rest, [&](NodeIndex node) { return kept.contains(node); }) == 0 || rest.empty())
@@ -266,10 +291,9 @@ class MoveSearch {
                              [&](NodeIndex node) { return waste_[node] / blockers_.disturbance_of(node); });
   }
 
-  // Planning all their pods afresh shows what each is worth, and so how much of each node's price is waste.
-  void rank(std::vector<NodeIndex>& nodes, const Plan& afresh) {
+  // What each pod is worth, by shape, shows how much of each node's price is waste.
+  void rank(std::vector<NodeIndex>& nodes, const std::vector<double>& worth) {
     const Problem& problem = simulation_.problem();
-    const std::vector<double> worth = worth_by_shape(problem, afresh, options_.solve.node_cost);
     for (const NodeIndex node : nodes) {
       waste_[node] = simulation_.price_of(node);
       for (const PodIndex pod : blockers_.pods_of(node)) waste_[node] -= worth[problem.pods[pod].shape];
@@ -277,46 +301,91 @@ class MoveSearch {
     sort_by_waste(nodes);
   }
 
-  [[nodiscard]] bool is_promising(std::span<const NodeIndex> nodes, double saving_of_all) const {
-    double price = 0;
+  [[nodiscard]] double waste_of(std::span<const NodeIndex> nodes) const {
     double waste = 0;
-    for (const NodeIndex node : nodes) {
-      price += simulation_.price_of(node);
-      waste += waste_[node];
-    }
-    const double needed = price * options_.min_saving_percent / 100;
-    // Where the nodes beat a fresh plan, that plan says little of what some of them could save.
-    return saving_of_all >= needed || (saving_of_all < -1e-9 && waste >= needed);
+    for (const NodeIndex node : nodes) waste += waste_[node];
+    return waste;
   }
 
-  void try_prefixes(const std::vector<NodeIndex>& ranked, std::size_t longest, double saving_of_all) {
+  // What a look at all the candidates together has shown.
+  struct Prospect {
+    double saving_of_all = 0;
+    // Only of an appraisal: what the free space on the other nodes is worth. A plan's worths allow for it.
+    std::optional<double> free_space;
+  };
+
+  [[nodiscard]] bool is_promising(std::span<const NodeIndex> nodes, const Prospect& prospect) const {
+    const double price = price_of(nodes);
+    const double needed = price * options_.min_saving_percent / 100;
+    const double expected = waste_of(nodes) + prospect.free_space.value_or(0);
+    if (best_ && best_->move.plan.placement_order.size() > kManyPods && !beats_best(expected, price, kNone))
+      return false;
+    if (prospect.free_space) return std::min(prospect.saving_of_all, expected) >= needed;
+    // Where the nodes beat a fresh plan, that plan says little of what some of them could save.
+    return prospect.saving_of_all >= needed || (prospect.saving_of_all < -1e-9 && expected >= needed);
+  }
+
+  void try_prefixes(std::vector<NodeIndex> ranked, std::size_t longest, const Prospect& prospect) {
     int misses = 0;
     for (std::size_t count = longest; count > 1 && misses < 2;) {
-      const auto prefix = std::span(ranked).first(count);
-      if (is_promising(prefix, saving_of_all))
-        misses =
-            consider(simulation_.run(prefix, DisruptionReason::kUnderutilized)) || !best_ ? 0 : misses + 1;
+      std::vector<NodeIndex> prefix(ranked.begin(), ranked.begin() + static_cast<std::ptrdiff_t>(count));
+      if (is_promising(prefix, prospect)) {
+        // An appraisal has not shown which nodes are stuck.
+        const bool is_best =
+            consider(prospect.free_space
+                         ? run_without_stuck(prefix, DisruptionReason::kUnderutilized, /*in_scope=*/false)
+                         : simulation_.run(prefix, DisruptionReason::kUnderutilized));
+        misses = is_best || !best_ ? 0 : misses + 1;
+        std::ranges::copy(prefix, ranked.begin());
+        count = prefix.size();
+      }
       const std::size_t fifths = best_ && !scope_.quick ? 4 : 3;
       count = count <= few() ? count - 1 : count * fifths / 5;
     }
   }
 
-  void try_pairs(const std::vector<NodeIndex>& ranked, double saving_of_all) {
+  void try_pairs(const std::vector<NodeIndex>& ranked, const Prospect& prospect) {
     for (std::size_t second = 2; second < ranked.size() && !best_; ++second) {
       for (std::size_t first = 0; first < second; ++first) {
         const std::vector<NodeIndex> pair = within_scope({ranked[first], ranked[second]});
-        if (pair.size() == 2 && is_promising(pair, saving_of_all))
+        if (pair.size() == 2 && is_promising(pair, prospect))
           consider(simulation_.run(pair, DisruptionReason::kUnderutilized));
       }
     }
   }
 
-  void search_among(std::vector<NodeIndex> nodes) {
+  // Searches among many pods without planning them all, if they cannot all go in one move that pays. Returns
+  // whether it did.
+  bool search_by_appraisal(std::vector<NodeIndex> nodes) {
+    if (pods_on(nodes) <= kManyPods || scope_.takes_all_if_it_can) return false;
+    const Appraisal appraisal = simulation_.appraise(nodes);
+    const double price = price_of(nodes);
+    const double most = price - appraisal.bound;
+    rank(nodes, appraisal.worth);
+    const std::vector<NodeIndex> allowed = within_scope(nodes);
+    if (allowed.size() == nodes.size() && saves_enough(most, price, options_)) return false;
+    try_prefixes(allowed, allowed.size(), {most, std::max(0.0, most - waste_of(nodes))});
+    if (!best_) try_singly(nodes, DisruptionReason::kUnderutilized, /*until_one_works=*/false);
+    return true;
+  }
+
+  void search_among(const std::vector<NodeIndex>& nodes) {
     if (nodes.empty()) return;
+    if (!search_by_appraisal(nodes)) search_by_plan(nodes);
+    for (const NodeIndex node : nodes) {
+      if (reasons_[node].empty())
+        reasons_[node] = "no move that saves enough was found" +
+                         std::string(scope_.most_evictions || !scope_.most_nodes.empty()
+                                         ? " within the limits on evictions and nodes"
+                                         : "");
+    }
+  }
+
+  void search_by_plan(std::vector<NodeIndex> nodes) {
     const std::vector<NodeIndex> all = nodes;
     SimulatedMove afresh = run_without_stuck(nodes, DisruptionReason::kUnderutilized, /*in_scope=*/false);
-    const double saving_of_all = afresh.move.saving;
-    rank(nodes, afresh.move.plan);
+    const Prospect prospect{afresh.move.saving};
+    rank(nodes, worth_by_shape(simulation_.problem(), afresh.move.plan, options_.solve.node_cost));
     std::vector<NodeIndex> allowed = within_scope(nodes);
     const bool allows_all = allowed.size() == afresh.move.removed.size() && allowed.size() == nodes.size();
     if (allows_all) afresh.move.removed = nodes;
@@ -329,7 +398,7 @@ class MoveSearch {
       for (const NodeIndex node : best_->move.removed) pools.insert(blockers_.pool_of(node));
       std::erase_if(allowed, [&](NodeIndex node) { return !pools.contains(blockers_.pool_of(node)); });
     }
-    try_prefixes(allowed, allowed.size() - (allows_all ? 1 : 0), saving_of_all);
+    try_prefixes(allowed, allowed.size() - (allows_all ? 1 : 0), prospect);
 
     // A pod that was stuck among many may have a place when its node goes alone.
     const std::set<NodeIndex> ranked(nodes.begin(), nodes.end());
@@ -337,11 +406,7 @@ class MoveSearch {
                          [&](NodeIndex node) { return !ranked.contains(node); });
     if (!best_ || nodes.size() <= few())
       try_singly(nodes, DisruptionReason::kUnderutilized, /*until_one_works=*/false);
-    if (nodes.size() <= few()) try_pairs(nodes, saving_of_all);
-    for (const NodeIndex node : all) {
-      if (reasons_[node].empty())
-        reasons_[node] = "no move that saves enough was found within the limits on evictions and nodes";
-    }
+    if (nodes.size() <= few()) try_pairs(nodes, prospect);
   }
 
   const Blockers& blockers_;

@@ -6,10 +6,10 @@
 
 #include "disruption/scheduling_simulation.hpp"
 
-// Finds the next move. All candidates' pods are first planned afresh, which shows what each pod is worth and
-// so how much of each node's price is waste. The nodes are ranked by waste for the disturbance that they
-// cause. Then ever shorter prefixes of that ranking are simulated, and in a small cluster single nodes and
-// pairs too.
+// Finds the next move. All candidates' pods are first planned afresh, or only appraised if they are many,
+// which shows what each pod is worth and so how much of each node's price is waste. The nodes are ranked by
+// waste for the disturbance that they cause. Then ever shorter prefixes of that ranking are simulated, and in
+// a small cluster single nodes and pairs too.
 namespace nodesmith::disruption {
 
 // What one search may touch.
@@ -19,10 +19,10 @@ struct Scope {
   std::vector<int> most_nodes;  // By pool. Empty: any number. For nodes that are not Ready, see Blockers.
   std::optional<std::int64_t> most_evictions;
   MoveBlocker blocker;
-  bool quick = false;  // Only the likeliest moves are tried.
-  bool takes_all_if_it_can = false;
-  bool refines =
-      false;  // The chosen move is solved again: with full effort, or for this long if that is above 0.
+  bool quick = false;                // Only the likeliest moves are tried.
+  bool takes_all_if_it_can = false;  // If all the candidates can go and that pays, no smaller move is tried.
+  // The chosen move is solved again with full effort, for `seconds_to_refine` if that is above 0.
+  bool refines = false;
   double seconds_to_refine = 0;
   // Whether one move may take nodes of pools between which none of its pods cross. Trouble in one of those
   // pools would then hold up the others.
@@ -32,6 +32,7 @@ struct Scope {
 struct Finding {
   std::optional<Move> move;
   std::vector<std::string> reasons;  // By node. Where there is no move, why each candidate stays.
+  bool is_cut_short = false;  // By a stop request or Shortcuts::give_up_at. The move is the best so far.
 };
 
 // In both, `problem` has no pending pod, and `blockers` are of it.

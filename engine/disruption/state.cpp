@@ -13,8 +13,8 @@
 namespace nodesmith::disruption {
 namespace {
 
-template <typename Key, typename Thing>
-std::vector<Key> indexes_of(const IndexedVector<Key, Thing>& things) {
+auto indexes_of(const auto& things) {
+  using Key = decltype(things.next_index());
   std::vector<Key> indexes(things.size());
   std::iota(indexes.begin(), indexes.end(), Key(0));
   return indexes;
@@ -79,7 +79,8 @@ void ConsolidationState::sort_shapes() {
     return std::tie(shape.namespace_name, shape.labels, shape.requests);
   });
   const std::vector<ShapeIndex> positions = positions_in(order, order.size());
-  arrange(problem_.shapes, order);
+  const auto unsorted = std::exchange(problem_.shapes, {});
+  for (const ShapeIndex at : order) problem_.shapes.share(unsorted.pointer_to(at));
   for (Pod& pod : problem_.pods) pod.shape = positions[pod.shape];
 }
 

@@ -27,6 +27,7 @@ class ConsolidationState {
   // In the original, or from there on for a node that was launched since.
   [[nodiscard]] NodeIndex origin_of(NodeIndex node) const { return node_origins_[node]; }
 
+  [[nodiscard]] bool is_launched(NodeIndex node) const { return origin_of(node) >= original_->nodes.size(); }
   // `plan` is for problem(), and places the pods of the removed nodes.
   void apply(std::span<const NodeIndex> removed, const Plan& plan);
 
