@@ -126,6 +126,13 @@ Cache::Cache(const ApiResource& node_class)
              [](const NodeRecord& node) -> const std::string& { return node.provider_id; });
   keep_index(node_claims, node_claims_by_id_,
              [](const NodeClaimRecord& claim) -> const std::string& { return claim.status.provider_id; });
+  pdbs.on_change([this](const PdbRecord* before, const PdbRecord* after) {
+    if (before == nullptr) {
+      if (pdb_selectors_) pdb_selectors_->add(pdbs.find(after->meta.key()));
+    } else if (after == nullptr || before->budget.selector != after->budget.selector) {
+      pdb_selectors_.reset();
+    }
+  });
   for (std::size_t at = 0; at < kKindCount; ++at) {
     other_versions_.at(at).on_change(
         [this, kind = static_cast<Kind>(at)](const OtherObject* before, const OtherObject* after) {
@@ -214,12 +221,23 @@ std::vector<Store<PodRecord>::Ptr> Cache::pods_on(std::string_view node) const {
   return look_up<PodRecord>(pods_by_node_, node);
 }
 
+void Cache::PdbSelectors::add(const Store<PdbRecord>::Ptr& record) {
+  if (!record->budget.selector) return;
+  index.add({&record->budget.namespace_name, 1}, *record->budget.selector);
+  records.push_back(record);
+}
+
 std::vector<const PdbRecord*> Cache::pdbs_of(const PodRecord& pod) const {
-  std::vector<const PdbRecord*> found;
-  for (const auto& record : pdbs.all()) {
-    if (record->budget.selects(pod.meta.namespace_name, pod.spec->pod.shape.labels))
-      found.push_back(record.get());
+  if (!pdb_selectors_) {
+    pdb_selectors_.emplace();
+    for (const auto& record : pdbs.all()) pdb_selectors_->add(record);
   }
+  std::vector<Index> numbers;
+  pdb_selectors_->index.find(pod.meta.namespace_name, pod.spec->pod.shape.labels, numbers);
+  std::vector<const PdbRecord*> found;
+  found.reserve(numbers.size());
+  for (const Index at : numbers) found.push_back(pdbs.find(pdb_selectors_->records[at]->meta.key()).get());
+  std::ranges::sort(found, {}, [](const PdbRecord* record) { return std::string_view(record->meta.name); });
   return found;
 }
 

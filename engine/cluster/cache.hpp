@@ -15,6 +15,7 @@
 #include "cluster/store.hpp"
 #include "document/field.hpp"
 #include "manifests/objects/inventory.hpp"
+#include "model/selector_index.hpp"
 
 namespace nodesmith {
 
@@ -65,9 +66,13 @@ class Cache {
 
   // In the order of their keys. Finished pods too. The empty name gives the pods that have no node.
   [[nodiscard]] std::vector<Store<PodRecord>::Ptr> pods_on(std::string_view node) const;
-  [[nodiscard]] std::vector<const PdbRecord*> pdbs_of(const PodRecord& pod) const;  // Those that select it.
-  // Replicas, by their keys. The groups come in no order.
-  [[nodiscard]] auto pods_by_spec() const { return std::views::values(pods_by_spec_); }
+  // Those that select it, in the order of their keys.
+  [[nodiscard]] std::vector<const PdbRecord*> pdbs_of(const PodRecord& pod) const;
+  // By their keys. Null if there are none.
+  [[nodiscard]] const Group<PodRecord>* pods_with(const PodSpec* spec) const {
+    return find_in(pods_by_spec_, spec);
+  }
+  [[nodiscard]] std::size_t spec_count() const { return pods_by_spec_.size(); }
   [[nodiscard]] std::vector<Store<NodeRecord>::Ptr> nodes_with(std::string_view provider_id) const;
   [[nodiscard]] std::vector<Store<NodeClaimRecord>::Ptr> node_claims_with(std::string_view provider_id) const;
   // The only one with the other's provider id; otherwise null.
@@ -106,6 +111,14 @@ class Cache {
   mutable std::vector<std::function<void(Kind)>> other_listeners_;
   Grouped<PodRecord> pods_by_node_;
   std::unordered_map<const PodSpec*, Group<PodRecord>> pods_by_spec_;
+  // The records only keep the selectors alive. Unset: to be made again.
+  struct PdbSelectors {
+    SelectorIndex index;
+    std::vector<Store<PdbRecord>::Ptr> records;
+
+    void add(const Store<PdbRecord>::Ptr& record);
+  };
+  mutable std::optional<PdbSelectors> pdb_selectors_;
   Grouped<NodeRecord> nodes_by_id_;
   Grouped<NodeClaimRecord> node_claims_by_id_;
 };

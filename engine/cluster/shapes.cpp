@@ -8,13 +8,59 @@
 
 namespace nodesmith {
 
-Shapes::Shapes(const Cache& cache) : inventory_(cache.other_objects()) {
+constexpr std::size_t kLeastWorthASweep = 64;
+
+Shapes::Shapes(const Cache& cache) : cache_(cache), inventory_(cache.other_objects()) {
   cache.on_other_change([this](Kind kind) {
     nodes_.clear();
     if (kind == Kind::kCsiNode) return;
     resolvers_.reset();
-    known_.clear();
+    forget_pods();
   });
+  cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) {
+    for (const PodRecord* pod : {before, after}) {
+      if (pod != nullptr) requested_.erase(pod->node);
+    }
+    if (!replicas_ || after == nullptr || (before != nullptr && before->spec == after->spec) ||
+        replicas_->contains(after->spec.get()))
+      return;
+    unindexed_.push_back(after->spec);
+    if (unindexed_.size() <= cache_.pods.size() + kLeastWorthASweep) return;
+    replicas_.reset();
+    unindexed_.clear();
+  });
+}
+
+void Shapes::forget_pods() {
+  known_.clear();
+  requested_.clear();
+  workloads_.clear();
+  workload_numbers_.clear();
+  replicas_.reset();
+  unindexed_.clear();
+}
+
+const ReplicaIndex& Shapes::replicas() {
+  if (std::max(workloads_.size(), replicas_ ? replicas_->size() : 0) >
+      (2 * cache_.spec_count()) + kLeastWorthASweep)
+    forget_pods();
+  const auto add = [&](const PodRecord& pod) {
+    if (!replicas_->contains(pod.spec.get())) replicas_->add(pod.spec, of(pod));
+  };
+  if (!replicas_) {
+    replicas_.emplace(cache_);
+    for (const auto& pod : cache_.pods.all()) add(*pod);
+  }
+  for (const auto& spec : std::exchange(unindexed_, {})) {
+    if (const ReplicaIndex::Replicas* pods = cache_.pods_with(spec.get())) add(*pods->begin()->second);
+  }
+  return *replicas_;
+}
+
+std::vector<const ReplicaIndex::Replicas*> Shapes::replicas_of(const Workload& workload) {
+  const ReplicaIndex& index = replicas();
+  const Index* number = find_in(workload_numbers_, workload);
+  return index.of_workload(number != nullptr ? *number : kNone);
 }
 
 Shapes::Resolvers& Shapes::resolvers() { return resolvers_ ? *resolvers_ : resolvers_.emplace(inventory_); }
@@ -22,13 +68,27 @@ Shapes::Resolvers& Shapes::resolvers() { return resolvers_ ? *resolvers_ : resol
 std::shared_ptr<const ResolvedPod> Shapes::of(const PodRecord& pod) {
   if (known_.size() >= next_sweep_) {
     std::erase_if(known_, [](const auto& entry) { return entry.second.spec.expired(); });
-    next_sweep_ = (2 * known_.size()) + 64;
+    next_sweep_ = (2 * known_.size()) + kLeastWorthASweep;
   }
   KnownSpec& known = known_[pod.spec.get()];
   if (known.spec.expired()) known = {pod.spec};
-  auto& resolved = known.resolved[resolvers().claims.differ_by_pod(pod.spec->pod) ? pod.meta.name : ""];
+  if (known.of_all) return known.of_all;
+  auto& resolved =
+      resolvers().claims.differ_by_pod(pod.spec->pod) ? known.by_name[pod.meta.name] : known.of_all;
   if (!resolved) resolved = std::make_shared<const ResolvedPod>(resolve(pod));
   return resolved;
+}
+
+const Resources& Shapes::requested_on(const std::string& node) {
+  static const Resources kNothing;
+  if (const Resources* known = find_in(requested_, node)) return *known;
+  const auto pods = cache_.pods_on(node);
+  if (pods.empty()) return kNothing;  // No change of a pod would ever erase it.
+  Resources& sum = requested_[node];
+  for (const auto& pod : pods) {
+    if (!pod->is_finished()) add_to(sum, of(*pod)->shape.requests);
+  }
+  return sum;
 }
 
 const Node& Shapes::node_of(const std::shared_ptr<const NodeRecord>& node,
@@ -54,6 +114,11 @@ ResolvedPod Shapes::resolve(const PodRecord& pod) {
   if (!resolved.workload && shape.ratio) {
     resolved.workload = {"Pod", shape.namespace_name};
     for (const auto& [key, value] : shape.labels) resolved.workload->name += concat(key, '=', value, ',');
+  }
+  if (resolved.workload) {
+    const auto [at, is_new] = workload_numbers_.try_emplace(*resolved.workload, workloads_.size());
+    if (is_new) workloads_.push_back(*resolved.workload);
+    shape.workload = at->second;
   }
   VolumeClaims::Mounts mounts = resolvers().claims.mounts_of(written, pod.meta.name);
   if (shape.unschedulable_reason.empty()) shape.unschedulable_reason = std::move(mounts.unschedulable_reason);

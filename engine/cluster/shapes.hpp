@@ -9,18 +9,12 @@
 #include <unordered_map>
 
 #include "cluster/cache.hpp"
+#include "cluster/replica_index.hpp"
 #include "manifests/assembly/admission.hpp"
 #include "manifests/assembly/ownership.hpp"
 #include "manifests/assembly/volume_claims.hpp"
 
 namespace nodesmith {
-
-// A pod as scheduling reads it, once its volumes, namespaces and workload are looked up.
-struct ResolvedPod {
-  PodShape shape;  // With no workload.
-  std::optional<Workload> workload;
-  bool volumes_are_bound = true;
-};
 
 // Resolves pods against a cache's other objects, and remembers the results until those change.
 class Shapes {
@@ -31,6 +25,15 @@ class Shapes {
 
   // Replicas share one.
   [[nodiscard]] std::shared_ptr<const ResolvedPod> of(const PodRecord& pod);
+  // The requests of the pods on the node that have not finished. Valid until a pod changes.
+  [[nodiscard]] const Resources& requested_on(const std::string& node);
+  // Of the pods that have been resolved. It may have some whose pods have gone.
+  [[nodiscard]] const std::vector<Workload>& workloads() const { return workloads_; }
+  // Of the cache's pods as they are now. It may number the workloads anew, so call it before resolving pods
+  // whose numbers must agree.
+  [[nodiscard]] const ReplicaIndex& replicas();
+  // Those of one workload. Valid until a pod changes.
+  [[nodiscard]] std::vector<const ReplicaIndex::Replicas*> replicas_of(const Workload& workload);
   // `newest` is the DaemonSet's newest pod, if it has one.
   [[nodiscard]] PodShape of_daemon(const WorkloadObject& daemon_set, const PodRecord* newest);
 
@@ -58,8 +61,9 @@ class Shapes {
   };
   struct KnownSpec {
     std::weak_ptr<const PodSpec> spec;
-    // By pod name where its claims are named after it, and otherwise under the empty name.
-    std::map<std::string, std::shared_ptr<const ResolvedPod>> resolved;
+    std::shared_ptr<const ResolvedPod> of_all;
+    std::map<std::string, std::shared_ptr<const ResolvedPod>>
+        by_name;  // Where claims are named after the pod.
   };
 
   struct KnownNode {
@@ -71,10 +75,18 @@ class Shapes {
   [[nodiscard]] Resolvers& resolvers();
   [[nodiscard]] ResolvedPod resolve(const PodRecord& pod);
 
+  void forget_pods();
+
+  const Cache& cache_;
   const Inventory& inventory_;
   std::optional<Resolvers> resolvers_;
   std::unordered_map<const PodSpec*, KnownSpec> known_;
   std::size_t next_sweep_ = 0;
+  std::unordered_map<std::string, Resources> requested_;  // By node.
+  std::vector<Workload> workloads_;
+  std::map<Workload, Index> workload_numbers_;
+  std::optional<ReplicaIndex> replicas_;
+  std::vector<std::shared_ptr<const PodSpec>> unindexed_;  // They have come since replicas() was last called.
   std::unordered_map<const NodeRecord*, KnownNode> nodes_;
   std::size_t next_node_sweep_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "base/text.hpp"
@@ -15,18 +16,6 @@
 
 namespace nodesmith {
 namespace {
-
-// Whether a running pod, of that spec, can bear on where the waiting one may go from another node.
-bool are_tied(const ResolvedPod& waiting, const ResolvedPod& running, const PodSpec& running_spec) {
-  // Replicas may differ in their volume claims, so any that has one may share it.
-  const bool may_share_a_volume =
-      !waiting.shape.volumes.empty() && (!running_spec.pod.volumes.empty() || !running.shape.volumes.empty());
-  return may_share_a_volume || (running.workload && running.workload == waiting.workload) ||
-         have_rule_between(waiting.shape, running.shape, RulesCounted::kAll);
-}
-
-// With more, finding the pods that bear on them takes longer than copying all.
-constexpr std::size_t kMostShapesInFocus = 100;
 
 NodeObject object_of(const NodeRecord& record) {
   NodeObject object{.node = Node{.name = record.meta.name,
@@ -78,8 +67,9 @@ class SnapshotBuilder {
   SnapshotBuilder(const Cache& cache, Shapes& shapes, const HostTest& is_offered)
       : cache_(cache), shapes_(shapes), is_offered_(is_offered) {}
 
-  Snapshot build(const std::vector<NodeClaimPtr>& claims) && {
-    if (is_offered_) find_focus();
+  Snapshot build(const std::vector<NodeClaimPtr>& claims, std::span<const PodPtr> leaving) && {
+    const ReplicaIndex& replicas = shapes_.replicas();
+    if (is_offered_) find_focus(replicas, leaving);
     out_.problem.nodes.reserve(claims.size() + cache_.nodes.size());
     node_by_name_.reserve(cache_.nodes.size());
     for (const NodeClaimPtr& claim : claims) {
@@ -91,7 +81,10 @@ class SnapshotBuilder {
     }
     is_focused_ ? add_pods_in_focus() : add_all_pods();
     add_daemons();
-    if (!is_focused_) add_static_pod_daemons(out_.problem);
+    if (is_focused_) return std::move(out_);
+    out_.problem.workloads = shapes_.workloads();
+    add_static_pod_daemons(out_.problem);
+    out_.problem.pdbs.reserve(cache_.pdbs.size());
     for (const auto& record : cache_.pdbs.all()) out_.problem.pdbs.push_back(record->budget);
     return std::move(out_);
   }
@@ -99,23 +92,22 @@ class SnapshotBuilder {
  private:
   using Replicas = Cache::Group<PodRecord>;
 
-  void find_focus() {
-    std::vector<std::shared_ptr<const ResolvedPod>> waiting;
+  void find_focus(const ReplicaIndex& index, std::span<const PodPtr> leaving) {
+    std::unordered_set<std::shared_ptr<const ResolvedPod>> seen;
+    std::vector<const PodShape*> in_focus;
+    const auto note = [&](const PodPtr& pod) {
+      if (const auto [resolved, is_new] = seen.insert(shapes_.of(*pod)); is_new)
+        in_focus.push_back(&(*resolved)->shape);
+    };
     for (const PodPtr& pod : cache_.pods_on("")) {
-      if (!is_waiting(*pod)) continue;
-      auto resolved = shapes_.of(*pod);
-      if (std::ranges::count(waiting, resolved) == 0) waiting.push_back(std::move(resolved));
-      if (waiting.size() > kMostShapesInFocus) return;
+      if (is_waiting(*pod)) note(pod);
     }
+    std::ranges::for_each(leaving, note);
     is_focused_ = true;
+    tied_ = index.tied_to(in_focus);
     std::map<ObjectName, std::vector<const Replicas*>> by_daemon_set;
-    for (const Replicas& replicas : cache_.pods_by_spec()) {
-      const PodRecord& pod = *replicas.begin()->second;
-      const auto resolved = shapes_.of(pod);
-      const auto bears_on = [&](const auto& other) { return are_tied(*other, *resolved, *pod.spec); };
-      if (std::ranges::any_of(waiting, bears_on)) tied_.push_back(&replicas);
-      if (pod.is_daemon()) by_daemon_set[daemon_set_of(pod)].push_back(&replicas);
-    }
+    for (const Replicas* replicas : index.of_daemon_sets())
+      by_daemon_set[daemon_set_of(*replicas->begin()->second)].push_back(replicas);
     std::ranges::sort(tied_, {},
                       [](const Replicas* replicas) { return std::string_view(replicas->begin()->first); });
     for (const auto& [name, versions] : by_daemon_set) {
@@ -177,13 +169,7 @@ class SnapshotBuilder {
     const auto resolved = shapes_.of(pod);
     Problem& problem = out_.problem;
     const auto [at, is_new] = shape_indexes_.try_emplace(resolved.get(), problem.shapes.size());
-    if (!is_new) return at->second;
-    problem.shapes.push_back(resolved->shape);
-    if (resolved->workload) {
-      const auto [workload, first] = workloads_.try_emplace(*resolved->workload, problem.workloads.size());
-      if (first) problem.workloads.push_back(*resolved->workload);
-      problem.shapes.back().workload = workload->second;
-    }
+    if (is_new) problem.shapes.share({resolved, &resolved->shape});
     return at->second;
   }
 
@@ -227,7 +213,7 @@ class SnapshotBuilder {
   ShapeIndex last_shape_ = kNone;
   std::unordered_map<std::string_view, NodeIndex> node_by_name_;
   std::unordered_map<const ResolvedPod*, ShapeIndex> shape_indexes_;
-  std::map<Workload, Index> workloads_;
+
   std::map<ObjectName, const PodRecord*> newest_daemon_pods_;
 };
 
@@ -259,8 +245,8 @@ void Snapshot::keep_pods(const std::function<bool(PodIndex)>& keep) {
 }
 
 Snapshot take_snapshot(const Cache& cache, Shapes& shapes, const std::vector<NodeClaimPtr>& claims,
-                       const HostTest& is_offered) {
-  return SnapshotBuilder(cache, shapes, is_offered).build(claims);
+                       const HostTest& is_offered, std::span<const PodPtr> leaving) {
+  return SnapshotBuilder(cache, shapes, is_offered).build(claims, leaving);
 }
 
 void add_buffer_pods(Snapshot& snapshot, const Cache& cache, Shapes& shapes) {

@@ -51,10 +51,13 @@ using HostTest = std::function<bool(const Host&)>;
 // prices.
 //
 // With `is_offered`, it serves only to filter the pending pods on those nodes, and is much cheaper: another
-// started node may be an outline, with no room and only the pods that bear on that.
+// started node may be an outline, with no room and only the pods that bear on that. Workloads and
+// PodDisruptionBudgets may then be left out. The `leaving` pods are to be filtered too, once the caller has
+// made them pending.
 [[nodiscard]] Snapshot take_snapshot(const Cache& cache, Shapes& shapes,
                                      const std::vector<NodeClaimPtr>& claims,
-                                     const HostTest& is_offered = nullptr);
+                                     const HostTest& is_offered = nullptr,
+                                     std::span<const PodPtr> leaving = {});
 
 // Adds the pending pods that stand for the room of the cache's CapacityBuffers.
 void add_buffer_pods(Snapshot& snapshot, const Cache& cache, Shapes& shapes);

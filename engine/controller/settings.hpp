@@ -35,6 +35,7 @@ struct Settings {
   bool evict_ownerless_pods = false;  // Consolidation may evict pods that nothing will make again.
   bool condition_events = true;
   bool reports = true;  // False: nobody reads metrics or events, so work that serves only them is left out.
+  bool polls_machines = true;    // False: no machine comes or goes unless some Node or NodeClaim changes.
   bool default_spreads = false;  // The cache has been given some.
   bool dry_run = false;
   bool imitates_karpenter = false;  // Only like_karpenter() sets it.

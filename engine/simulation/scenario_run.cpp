@@ -39,6 +39,7 @@ controller::Settings settings_for(const Problem& problem, const Scenario& scenar
   settings.evict_ownerless_pods = scenario.evict_ownerless_pods;
   settings.condition_events = false;
   settings.reports = false;
+  settings.polls_machines = false;
   return scenario.karpenter_like ? controller::like_karpenter(settings) : settings;
 }
 

@@ -126,10 +126,8 @@ void Workloads::apply(const std::string& key, PodRecord pod, std::int64_t replic
     for (auto& [ordinal, member] : workload.members) member.spec = nullptr;
     for (const auto& [pod_key, replica] : workload.pods) workload.outdated.insert(pod_key);
     for (const std::string& budget : std::exchange(workload.budgets, {})) covered_[budget].erase(key);
-    for (const auto& record : server_.state().pdbs.all()) {
-      if (selects(record->budget, *pod.spec))
-        covered_[*workload.budgets.insert(record->meta.key()).first].insert(key);
-    }
+    for (const PdbRecord* record : server_.state().pdbs_of(pod))
+      covered_[*workload.budgets.insert(record->meta.key()).first].insert(key);
   }
   workload.pod = std::move(pod);
   workload.removed = false;
@@ -324,9 +322,8 @@ PodDisruptionBudget Workloads::with_status(const PdbRecord& record) const {
 std::string Workloads::eviction_blocker(const PodRecord& pod) const {
   if (pod.phase != PodPhase::kRunning) return "";
   int covering = 0;
-  for (const auto& record : server_.state().pdbs.all()) {
+  for (const PdbRecord* record : server_.state().pdbs_of(pod)) {
     const PodDisruptionBudget& budget = record->budget;
-    if (!selects(budget, *pod.spec)) continue;
     if (++covering > 1) return "the pod has more than one PodDisruptionBudget";
     if (!with_status(*record).allows_eviction(pod.eviction.ready))
       return concat("PodDisruptionBudget ", budget.name, " allows no eviction now");

@@ -270,6 +270,7 @@ void Drain::ask_for_holds(const std::vector<LeavingPod>& wave, bool is_bound,
 void Drain::evict(const std::vector<LeavingPod>& wave, bool is_bound) {
   Wave asked{.is_bound = is_bound};
   for (const auto& [pod, source] : wave) {
+    asked.pods.push_back(pod);
     asked.uids.insert(pod->meta.uid);
     if (refusals_[pod->spec->replica_key] >= kWavesBeforeReplan &&
         !destinations_.at(pod->replica_key()).any_is_starting)

@@ -18,9 +18,8 @@ std::vector<std::string> crowded_hosts(const PodRecord& pod, Context& context) {
   SortedMap<int> by_node;
   SortedMap<int> by_zone;
   int replicas = 0;
-  for (const auto& group : context.cache.pods_by_spec()) {
-    if (context.shapes.of(*group.begin()->second)->workload != resolved->workload) continue;
-    for (const auto& [key, other] : group) {
+  for (const auto* group : context.shapes.replicas_of(*resolved->workload)) {
+    for (const auto& [key, other] : *group) {
       if (other->meta.deleted || other->is_finished()) continue;
       ++replicas;
       const NodePtr node = context.cache.nodes.find(other->node);
@@ -32,6 +31,7 @@ std::vector<std::string> crowded_hosts(const PodRecord& pod, Context& context) {
   const int half = (replicas + 1) / 2;
   std::vector<std::string> hosts;
   std::vector<std::string> for_zone;
+  if (std::ranges::all_of(by_zone, [&](const auto& zone) { return zone.second < half; })) return hosts;
   for (const NodePtr& node : context.cache.nodes.all()) {
     const bool is_crowded = by_node.get(node->meta.name) >= half;
     if (by_zone.get(node->meta.labels.get(label::kZone)) < half ||

@@ -17,10 +17,7 @@ namespace {
 class WaveSimulation {
  public:
   WaveSimulation(Dependencies& deps, const Wave& wave)
-      : deps_(deps),
-        wave_(wave),
-        snapshot_(deps.projected.snapshot()),
-        lowest_(lowest_priority(deps.context)) {
+      : deps_(deps), wave_(wave), lowest_(lowest_priority(deps.context)), snapshot_(take_snapshot()) {
     Problem& problem = snapshot_.problem;
     std::set<ReplicaKey> evicted;
     for (const Successors::Absence& absence : deps.successors.absences())
@@ -54,6 +51,25 @@ class WaveSimulation {
   }
 
  private:
+  // Where we bind every pod that could do harm, only the nodes that are nominated matter.
+  [[nodiscard]] Snapshot take_snapshot() const {
+    Context& context = deps_.context;
+    std::vector<PodPtr> pods = wave_.pods;
+    std::set<std::string_view> sources;
+    for (const PodPtr& pod : pods) sources.insert(pod->node);
+    bool needs_open_nodes = !wave_.is_bound;
+    for (const Successors::Absence& absence : deps_.successors.absences()) {
+      needs_open_nodes = needs_open_nodes || may_preempt(context.shapes.of(*absence.pod)->shape, lowest_);
+      if (!absence.has_successor) pods.push_back(absence.pod);
+    }
+    if (needs_open_nodes) return deps_.projected.snapshot();
+    const auto is_offered = [&](const Host& host) {
+      return deps_.nominations.on(host.id()) != nullptr ||
+             (host.node && sources.contains(host.node->meta.name));
+    };
+    return deps_.projected.snapshot(is_offered, pods);
+  }
+
   [[nodiscard]] std::set<std::string> uids() const {
     std::set<std::string> left;
     for (const PodIndex pod : leaving_) left.insert(snapshot_.pods[pod]->meta.uid);
@@ -225,8 +241,8 @@ class WaveSimulation {
 
   Dependencies& deps_;
   const Wave& wave_;
-  Snapshot snapshot_;
   std::int32_t lowest_;  // Priority.
+  Snapshot snapshot_;
   std::vector<PodIndex> leaving_;
   std::vector<PodIndex> waiting_;
   std::vector<PodIndex> earlier_;          // Those of the waiting that succeed pods which we have evicted.

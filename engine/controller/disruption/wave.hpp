@@ -9,6 +9,7 @@ namespace nodesmith::controller {
 
 // Pods that might be evicted together.
 struct Wave {
+  std::vector<PodPtr> pods;
   std::set<std::string> uids;
   bool is_bound = false;  // We bind their successors. Otherwise kube-scheduler places them.
   // If a pod with one of these keys has no place, its nominations are given up: a spread that has shifted

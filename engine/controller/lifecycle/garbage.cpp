@@ -7,14 +7,27 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr Duration kBetweenCollections = 2min;
+
 }  // namespace
 
 GarbageCollector::GarbageCollector(Context& context) : context_(context) {
   context.clock.after(1s, [this] { collect(); });
+  if (context.settings.polls_machines) return;
+  context.cache.nodes.on_change([this](const NodeRecord*, const NodeRecord*) { note_change(); });
+  context.cache.node_claims.on_change(
+      [this](const NodeClaimRecord*, const NodeClaimRecord*) { note_change(); });
+}
+
+void GarbageCollector::note_change() {
+  has_news_ = true;
+  if (std::exchange(is_idle_, false)) context_.clock.after(kBetweenCollections, [this] { collect(); });
 }
 
 void GarbageCollector::collect() {
   if (context_.stopping) return;
+  is_idle_ = !context_.settings.polls_machines && !std::exchange(has_news_, false) && suspects_.empty();
+  if (is_idle_) return;
   std::vector<NodeClaimPtr> registered;
   for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) {
     if (claim->status.conditions.is_true(condition::kRegistered)) registered.push_back(claim);
@@ -28,7 +41,7 @@ void GarbageCollector::collect() {
           context_.telemetry.error(loop::kGarbageCollection, "failed listing instances",
                                    {{"error", std::get<ProviderError>(result).message}});
         }
-        context_.clock.after(suspects_.empty() ? 2min : Duration(30s), [this] { collect(); });
+        context_.clock.after(suspects_.empty() ? kBetweenCollections : Duration(30s), [this] { collect(); });
       });
 }
 

@@ -15,6 +15,7 @@ class GarbageCollector {
   explicit GarbageCollector(Context& context);
 
  private:
+  void note_change();
   void collect();
   // `registered` are the claims that were so before the machines were listed.
   void remove_claims(const std::vector<Machine>& machines, const std::vector<NodeClaimPtr>& registered);
@@ -22,6 +23,8 @@ class GarbageCollector {
   void remove_machines(const std::vector<Machine>& machines);
 
   Context& context_;
+  bool has_news_ = true;            // Since the last collection.
+  bool is_idle_ = false;            // None is due.
   std::set<std::string> suspects_;  // Provider ids that had no claim the last time.
   std::set<std::string> unowned_;   // Those that have been reported as left alone.
 };

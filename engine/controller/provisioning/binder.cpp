@@ -16,6 +16,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kGather = 20ms;
+// A round looks at every nomination, so the more hosts have one, the more news it waits for.
+constexpr Duration kPauseForEachHost = 4ms;
+constexpr Duration kLongestPause = 500ms;
 // An evicted pod's successor takes a moment to appear.
 constexpr Duration kWaitForSuccessor = 5s;
 // kube-scheduler retries a pod within 10 s, so a longer silence means that it will not.
@@ -139,6 +142,9 @@ void Binder::release_all(std::function<void()> done) {
 }
 
 void Binder::tend() {
+  if (context_.now() < next_round_ && !context_.stopping) return rounds_.add_at("", next_round_);
+  next_round_ = context_.now() +
+                std::min<Duration>(kLongestPause, kPauseForEachHost * std::ssize(nominations_.by_host()));
   const Demands demands(deps_);
   drop_unwanted(demands);
   drop_unused(demands);

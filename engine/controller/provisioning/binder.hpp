@@ -37,6 +37,7 @@ class Binder {
   bool has_news_ = true;            // Something may let a pod be bound that the last round could not.
   std::set<std::string> expected_;  // Of its binds: the pod's uid, and the node.
   WorkQueue rounds_;
+  Time next_round_;
   Holds holds_;
   std::map<std::string, Time> started_;  // By nominated host: when it was first seen to have started.
   std::function<void()> released_;

@@ -170,9 +170,10 @@ Snapshot Provisioner::demand(bool as_nominated) {
   Problem& problem = snapshot.problem;
   for (PodIndex pod = 0; pod < problem.pods.size() && context_.settings.placement == PodPlacement::kBind;
        ++pod) {
-    PodShape& shape = problem.shapes[problem.pods[pod].shape];
-    if (problem.pods[pod].is_pending() && !shape.ratio && !is_bindable(*snapshot.pods[pod], context_))
-      shape.workload = kNone;
+    if (!problem.pods[pod].is_pending()) continue;
+    const PodShape& shape = problem.shape_of(pod);
+    if (shape.workload != kNone && !shape.ratio && !is_bindable(*snapshot.pods[pod], context_))
+      problem.shapes.edit(problem.pods[pod].shape).workload = kNone;
   }
   add_buffer_pods(snapshot, context_.cache, context_.shapes);
   return snapshot;

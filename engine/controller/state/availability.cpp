@@ -14,37 +14,37 @@ constexpr int kReplicasForEachEviction = 4;
 
 }  // namespace
 
-Availability::Availability(Context& context, const Successors& successors)
-    : context_(context), successors_(successors) {
-  for (const auto& group : context.cache.pods_by_spec()) {
-    const PodRecord& pod = *group.begin()->second;
-    if (is_service(pod, context)) workloads_[*context.shapes.of(pod)->workload].groups.push_back(&group);
-  }
+bool Availability::counts_as_ready(const PodRecord& pod) {
+  if (!is_ready(pod) || successors_.expects(pod)) return false;
+  const auto [known, is_new] = lasting_nodes_.try_emplace(pod.node);
+  if (is_new) known->second = keeps_its_pods(context_.cache.nodes.find(pod.node));
+  return known->second;
 }
 
-bool Availability::counts_as_ready(const PodRecord& pod) const {
-  const NodePtr node =
-      is_ready(pod) && !successors_.expects(pod) ? context_.cache.nodes.find(pod.node) : nullptr;
+bool Availability::keeps_its_pods(const NodePtr& node) const {
   if (!node) return false;
   const Host host = host_of(context_.cache, node);
   if (!is_alive(host)) return false;
-  // Otherwise it is about to be evicted, whatever becomes of the others.
+  // Otherwise its pods are about to be evicted, whatever becomes of their replicas.
   return !host.is_going() || !voluntary_reason(host, context_).empty();
 }
 
 Availability::ReplicaCounts& Availability::replicas_of(const PodRecord& pod) {
-  const Workload workload = *context_.shapes.of(pod)->workload;
-  WorkloadPods& entry = workloads_[workload];
-  if (entry.counted) return *entry.counted;
+  const ReplicaIndex& index = context_.shapes.replicas();
+  const auto resolved = context_.shapes.of(pod);
+  const Workload& workload = *resolved->workload;
+  const auto [known, is_new] = workloads_.try_emplace(resolved->shape.workload);
+  ReplicaCounts& replicas = known->second;
+  if (!is_new) return replicas;
   const Time now = context_.now();
-  ReplicaCounts& replicas =
-      entry.counted.emplace(ReplicaCounts{.all = successors_.is_short(workload) ? 1 : 0});
+  replicas.all = successors_.is_short(workload) ? 1 : 0;
   for (const Successors::Absence& absence : successors_.absences()) {
     if (absence.has_successor || absence.workload != workload) continue;
     ++replicas.all;
     ++replicas.starting;
   }
-  for (const auto* group : entry.groups) {
+  for (const auto* group : index.of_workload(resolved->shape.workload)) {
+    if (!is_service(*group->begin()->second, context_)) continue;
     for (const auto& [key, other] : *group) {
       // A StatefulSet's pod that someone else has deleted comes back too.
       const bool has_left = other->meta.deleted && !is_stateful(*other);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "controller/state/successors.hpp"
@@ -13,7 +13,7 @@ namespace nodesmith::controller {
 // every eviction that can wait, with or without a PodDisruptionBudget. Valid until the cache changes.
 class Availability {
  public:
-  Availability(Context& context, const Successors& successors);
+  Availability(Context& context, const Successors& successors) : context_(context), successors_(successors) {}
 
   // Why the pod must stay although nothing of ours is under way: its workload has others, and they are not
   // well. Otherwise empty.
@@ -29,17 +29,15 @@ class Availability {
     int ending = 0;    // Those of the Ready that are past eviction, and end with their node.
     int starting = 0;  // Those that are yet to be made again too.
   };
-  struct WorkloadPods {
-    std::vector<const Cache::Group<PodRecord>*> groups;
-    std::optional<ReplicaCounts> counted;
-  };
 
   [[nodiscard]] ReplicaCounts& replicas_of(const PodRecord& pod);
-  [[nodiscard]] bool counts_as_ready(const PodRecord& pod) const;
+  [[nodiscard]] bool counts_as_ready(const PodRecord& pod);
+  [[nodiscard]] bool keeps_its_pods(const NodePtr& node) const;
 
   Context& context_;
   const Successors& successors_;
-  std::map<Workload, WorkloadPods> workloads_;
+  std::unordered_map<Index, ReplicaCounts> workloads_;   // By their numbers in Shapes.
+  std::unordered_map<std::string, bool> lasting_nodes_;  // What keeps_its_pods() has said.
 };
 
 }  // namespace nodesmith::controller

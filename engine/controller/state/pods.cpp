@@ -1,7 +1,6 @@
 #include "controller/state/pods.hpp"
 
 #include <algorithm>
-#include <limits>
 
 namespace nodesmith::controller {
 
@@ -51,12 +50,7 @@ bool outlasts_drain(const PodRecord& pod, Time now) {
          (pod.is_daemon() && tolerates(pod.spec->pod.shape.tolerations, no_schedule(taint_key::kDisrupted)));
 }
 
-std::int32_t lowest_priority(Context& context) {
-  std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
-  for (const auto& replicas : context.cache.pods_by_spec())
-    lowest = std::min(lowest, context.shapes.of(*replicas.begin()->second)->shape.priority);
-  return lowest;
-}
+std::int32_t lowest_priority(Context& context) { return context.shapes.replicas().lowest_priority(); }
 
 bool may_preempt(const PodShape& shape, std::int32_t lowest) {
   return shape.may_preempt && shape.priority > lowest;
@@ -64,9 +58,7 @@ bool may_preempt(const PodShape& shape, std::int32_t lowest) {
 
 Resources free_on(const NodeRecord& node, Context& context) {
   Resources free = node.allocatable;
-  for (const PodPtr& pod : context.cache.pods_on(node.meta.name)) {
-    if (!pod->is_finished()) add_to(free, context.shapes.of(*pod)->shape.requests, -1);
-  }
+  add_to(free, context.shapes.requested_on(node.meta.name), -1);
   return free;
 }
 
@@ -77,8 +69,12 @@ bool fits_in(const Resources& free, const Resources& requests) {
 
 bool fits_on(const PodRecord& pod, const NodeRecord& node, Context& context) {
   const auto resolved = context.shapes.of(pod);
-  return resolved->shape.accepts(node.meta.labels, node.meta.name) &&
-         fits_in(free_on(node, context), resolved->shape.requests);
+  const Resources& requested = context.shapes.requested_on(node.meta.name);
+  const auto is_free = [&](const auto& request) {
+    return request.second <= node.allocatable.get(request.first) - requested.get(request.first);
+  };
+  return std::ranges::all_of(resolved->shape.requests, is_free) &&
+         resolved->shape.accepts(node.meta.labels, node.meta.name);
 }
 
 bool needs_device_plugin(const Resources& requests) {

@@ -77,13 +77,13 @@ void ProjectedState::place_promised_pods(Snapshot& snapshot) {
   }
 }
 
-Snapshot ProjectedState::snapshot(const HostTest& is_offered) {
+Snapshot ProjectedState::snapshot(const HostTest& is_offered, std::span<const PodPtr> leaving) {
   std::vector<NodeClaimPtr> claims = launcher_.node_claims();
   if (priced_types_.size() > claims.size())
     std::erase_if(priced_types_,
                   [&](const auto& entry) { return !context_.cache.node_claims.find(entry.first); });
   for (NodeClaimPtr& claim : claims) claim = as_launched(claim);
-  Snapshot snapshot = take_snapshot(context_.cache, context_.shapes, claims, is_offered);
+  Snapshot snapshot = take_snapshot(context_.cache, context_.shapes, claims, is_offered, leaving);
   Problem& problem = snapshot.problem;
   for (NodeIndex at = 0; at < problem.nodes.size(); ++at) {
     const Host& host = snapshot.hosts[at];

@@ -29,8 +29,8 @@ class ProjectedState {
 
   // With every claim as the node that it should become, our binds and kube-scheduler's done, and the pools,
   // of which only those that pending pods may grow have a catalog. Nodes that are being emptied count as
-  // deleting. `is_offered` is take_snapshot's.
-  [[nodiscard]] Snapshot snapshot(const HostTest& is_offered = nullptr);
+  // deleting. The arguments are take_snapshot's.
+  [[nodiscard]] Snapshot snapshot(const HostTest& is_offered = nullptr, std::span<const PodPtr> leaving = {});
 
   // Makes the movable pods of deleting nodes pending, and puts pending pods on the hosts that they are
   // nominated to. The pods that are then left pending, but are neither provisionable nor leaving a node, are

@@ -181,12 +181,11 @@ void Successors::check() {
 
   std::map<Workload, std::vector<PodPtr>> unready;
   for (const Absence& absence : absences_) unready.try_emplace(absence.workload);
-  for (const auto& replicas : context_.cache.pods_by_spec()) {
-    const auto resolved = context_.shapes.of(*replicas.begin()->second);
-    const auto pods = resolved->workload ? unready.find(*resolved->workload) : unready.end();
-    if (pods == unready.end()) continue;
-    for (const auto& [key, pod] : replicas) {
-      if (!is_ready(*pod) && !pod->meta.deleted && !pod->is_finished()) pods->second.push_back(pod);
+  for (auto& [workload, pods] : unready) {
+    for (const auto* replicas : context_.shapes.replicas_of(workload)) {
+      for (const auto& [key, pod] : *replicas) {
+        if (!is_ready(*pod) && !pod->meta.deleted && !pod->is_finished()) pods.push_back(pod);
+      }
     }
   }
   absences_.remove_if([&](Absence& absence) {
