@@ -12,6 +12,15 @@ _HOSTNAME = "kubernetes.io/hostname"
 _GPU = "nvidia.com/gpu"
 _TENANT = "example.com/tenant"
 _TENANTS = 12
+_INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+_NAMED_TYPES = [
+    f"{category}{series}.{size}xlarge"
+    for category in "mr"
+    for series in ("5", "5a", "5d", "5n", "6a", "6i", "6id", "7a", "7i")
+    for size in (4, 8, 12)
+]
 
 
 def generate(family: str, pods: int, seed: int) -> Iterator[Json]:
@@ -119,6 +128,49 @@ def _tenants(pods: int, rng: random.Random) -> Iterator[Json]:
         )
 
 
+def _fleet(pods: int, rng: random.Random) -> Iterator[Json]:
+    """Thousands of Deployments of a few replicas each."""
+    yield _pool("default")
+    for name, replicas in _workloads(pods, rng, log_median=0.3):
+        yield _deployment(name, replicas, _service_requests(rng), **_usual_rules(name, replicas, rng))
+
+
+def _picky(pods: int, rng: random.Random) -> Iterator[Json]:
+    """Every other Deployment names eight instance types of its own."""
+    yield _pool("default")
+    for number, (name, replicas) in enumerate(_workloads(pods, rng, log_median=0.3)):
+        rules: Json = {}
+        if number % 2 == 0:
+            named = {"key": _INSTANCE_TYPE, "operator": "In", "values": rng.sample(_NAMED_TYPES, 8)}
+            rules["affinity"] = {
+                "nodeAffinity": {_REQUIRED: {"nodeSelectorTerms": [{"matchExpressions": [named]}]}}
+            }
+        yield _deployment(name, replicas, _service_requests(rng), **rules)
+
+
+def _neighbours(pods: int, rng: random.Random) -> Iterator[Json]:
+    """Every fourth Deployment follows the one before it onto its nodes, by a rule or by a preference."""
+    yield _pool("default")
+    previous = ""
+    for number, (name, replicas) in enumerate(_workloads(pods, rng, log_median=0.3, most=20)):
+        rules = (
+            _pod_rule("podAffinity", previous, _HOSTNAME, is_required=rng.random() < 0.5)
+            if number % 4 == 3
+            else {}
+        )
+        yield _deployment(name, replicas, _service_requests(rng), **rules)
+        previous = name
+
+
+def _burstable(pods: int, rng: random.Random) -> Iterator[Json]:
+    """A pool that also names the category `t`, whose cheap CPUs come with little memory."""
+    yield _pool(
+        "default", capacity_types=("on-demand", "spot"), categories=("c", "m", "r", "t"), least_generation=3
+    )
+    for name, replicas in _workloads(pods, rng):
+        yield _deployment(name, replicas, _service_requests(rng))
+
+
 FAMILIES: dict[str, Callable[[int, random.Random], Iterator[Json]]] = {
     "services": _services,
     "spot": _spot,
@@ -126,14 +178,20 @@ FAMILIES: dict[str, Callable[[int, random.Random], Iterator[Json]]] = {
     "batch": _batch,
     "affinity": _affinity,
     "tenants": _tenants,
+    "fleet": _fleet,
+    "picky": _picky,
+    "neighbours": _neighbours,
+    "burstable": _burstable,
 }
 
 
-def _workloads(pods: int, rng: random.Random) -> Iterator[tuple[str, int]]:
+def _workloads(
+    pods: int, rng: random.Random, *, log_median: float = 2.3, most: int = 2000
+) -> Iterator[tuple[str, int]]:
     """Names and replica counts: mostly small, with a long tail."""
     number = 0
     while pods > 0:
-        replicas = min(pods, 2000, 1 + int(rng.lognormvariate(2.3, 1.3)))
+        replicas = min(pods, most, 1 + int(rng.lognormvariate(log_median, 1.3)))
         yield f"app-{number}", replicas
         pods -= replicas
         number += 1
@@ -170,9 +228,10 @@ def _spread(name: str, key: str) -> Json:
     }
 
 
-def _pod_rule(kind: str, name: str, key: str) -> Json:
+def _pod_rule(kind: str, name: str, key: str, *, is_required: bool = True) -> Json:
     term = {"topologyKey": key, "labelSelector": _selector(name)}
-    return {"affinity": {kind: {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}}
+    terms = {_REQUIRED: [term]} if is_required else {_PREFERRED: [{"weight": 100, "podAffinityTerm": term}]}
+    return {"affinity": {kind: terms}}
 
 
 def _object(api_version: str, kind: str, name: str, spec: Json) -> Json:
@@ -197,6 +256,7 @@ def _pool(
     *,
     capacity_types: tuple[str, ...] = ("on-demand",),
     categories: tuple[str, ...] = ("c", "m", "r"),
+    least_generation: int = 4,
     most_cpus: int = 192,
     taints: list[Json] | None = None,
 ) -> Json:
@@ -204,7 +264,11 @@ def _pool(
         {"key": "kubernetes.io/arch", "operator": "In", "values": ["amd64"]},
         {"key": CAPACITY_TYPE, "operator": "In", "values": capacity_types},
         {"key": "karpenter.k8s.aws/instance-category", "operator": "In", "values": categories},
-        {"key": "karpenter.k8s.aws/instance-generation", "operator": "Gt", "values": ["3"]},
+        {
+            "key": "karpenter.k8s.aws/instance-generation",
+            "operator": "Gt",
+            "values": [str(least_generation - 1)],
+        },
         {"key": "karpenter.k8s.aws/instance-cpu", "operator": "Lt", "values": [str(most_cpus + 1)]},
     ]
     node_class = {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"}
