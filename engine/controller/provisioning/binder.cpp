@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 constexpr Duration kGather = 20ms;
 // A round looks at every nomination, so the more hosts have one, the more news it waits for.
 constexpr Duration kPauseForEachHost = 4ms;
-constexpr Duration kLongestPause = 500ms;
+constexpr Duration kLongestPause = 1s;
 // An evicted pod's successor takes a moment to appear.
 constexpr Duration kWaitForSuccessor = 5s;
 // kube-scheduler retries a pod within 10 s, so a longer silence means that it will not.

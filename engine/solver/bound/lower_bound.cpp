@@ -19,9 +19,11 @@ constexpr double kCloseEnough = 1.02;
 // Of each of the tighter bounds, for each part.
 constexpr std::int64_t kWork = 4'000'000;
 constexpr std::int64_t kWorkWithTime = 200'000'000;
-constexpr std::int64_t kWorkForAnArc = 12;
+constexpr std::int64_t kWorkForAnArc = 4;
 constexpr std::int64_t kRoundsBeforeALook = 16;  // At the bound. It doubles each time.
 constexpr double kLeastRise = 1.002;
+// With no more, the bounds in whole numbers take no time, and are often exact.
+constexpr std::size_t kFewDemands = 16;
 constexpr double kManyNodes = 100;
 constexpr double kFewPodsInANode = 8;
 
@@ -35,18 +37,19 @@ bool has_binding_cap(const LpRelaxation& part) {
   });
 }
 
-// Goes on while the bound rises and the work lasts.
-double bound_by_facilities(const Compiled& compiled, const LpRelaxation& part, std::int64_t work,
-                           const Deadline& deadline) {
+// Goes on until the bound is `enough`, or stops rising, or the work runs out.
+double bound_by_facilities(const Compiled& compiled, const LpRelaxation& part, double enough,
+                           std::int64_t work, const Deadline& deadline) {
   std::vector<Index> all(part.demands.size());
   std::iota(all.begin(), all.end(), 0);
   FacilityRelaxation relaxation(compiled, part, all);
   const auto arcs = static_cast<std::int64_t>(relaxation.program().arc_count());
   std::vector<double> values(all.size());
   double bound = 0;
-  for (std::int64_t rounds = kRoundsBeforeALook; work > 0 && !deadline.is_over(); rounds *= 2) {
-    relaxation.program().solve(static_cast<int>(rounds), deadline);
+  for (std::int64_t rounds = kRoundsBeforeALook; bound < enough && !deadline.is_over(); rounds *= 2) {
     work -= rounds * arcs * kWorkForAnArc;
+    if (work < 0) break;
+    relaxation.program().solve(static_cast<int>(rounds), deadline);
     const double before = std::exchange(bound, std::max(bound, relaxation.evaluate(values)));
     if (bound <= (deadline.has_time_limit() ? 1 : kLeastRise) * before) break;
   }
@@ -93,14 +96,17 @@ double lower_bound(const Compiled& compiled, std::span<const int> placed, double
   if (will_do()) return sum();
   const std::int64_t work =
       (deadline.has_time_limit() ? kWorkWithTime : kWork) / (1 + (std::ssize(parts) / 4));
+  const double missing = (deadline.has_time_limit() ? price : price / kCloseEnough) - sum();
   parallel_for(parts.size(), 1, [&](Index at) {
     const bool is_known = solutions[at].is_by_facilities && !deadline.has_time_limit();
     if (!is_known && !has_binding_cap(parts[at]))
-      bounds[at] = std::max(bounds[at], bound_by_facilities(compiled, parts[at], work, deadline));
+      bounds[at] = std::max(bounds[at],
+                            bound_by_facilities(compiled, parts[at], bounds[at] + missing, work, deadline));
   });
-  if (will_do()) return sum();
+  const bool is_close = will_do();
   parallel_for(parts.size(), 1, [&](Index at) {
     LpRelaxation& part = parts[at];
+    if (deadline.is_over() || (is_close && part.demands.size() > kFewDemands)) return;
     const double whole_nodes = bound_with_whole_nodes(compiled, part, solutions[at], work, deadline);
     double tighter = bound_with_whole_pods(compiled, part, solutions[at], work, deadline);
     part.by_proportions = true;

@@ -133,6 +133,7 @@ LpRelaxation relaxation_of(const Compiled& compiled, std::span<const int> placed
       classes_in[counter] += placed[at] > 0 ? 1 : 0;
   }
   LpRelaxation problem;
+  problem.demands.reserve(placed.size());
   for (ClassIndex at = 0; at < placed.size(); ++at) {
     if (placed[at] == 0) continue;
     Demand whole{at, possible_sites(compiled, at), placed[at], compiled.request(at),

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <ranges>
 
 namespace nodesmith::solver {
 namespace {
@@ -19,12 +20,11 @@ FacilityRelaxation::FacilityRelaxation(const Compiled& compiled, const LpRelaxat
                                        std::span<const Index> demands)
     : compiled_(compiled), problem_(problem), demands_(demands), facilities_at_(compiled.nodes.sites.size()) {
   Interner<SiteSet> site_sets;
-  SiteSet sites = compiled.no_sites();
   for (const Index at : demands) site_sets.intern(problem.demands[at].sites);
-  for (const SiteSet& some : site_sets.things()) sites |= some;
+  for (const SiteSet& some : site_sets.things()) sites_ |= some;
   std::vector<FacilityProgram::Facility> facilities;
   add_offers(site_sets.things(), facilities);
-  add_existing_nodes(sites - compiled.nodes.launch_sites, facilities);
+  add_existing_nodes(sites_ - compiled.nodes.launch_sites, facilities);
   program_.emplace(std::move(facilities), compiled.dims());
   add_clients();
 }
@@ -187,20 +187,24 @@ double FacilityRelaxation::evaluate(std::span<double> values) const {
   return std::max(0.0, bound);
 }
 
-// Each site has the prices of its facilities, weighted by what is spent on them.
+// Each site has the prices of its facilities, weighted by what is spent on them. One whose offers were all
+// dominated has those of all facilities.
 void FacilityRelaxation::write_prices(std::vector<std::vector<double>>& by_site) const {
   const std::vector<double> nodes = program_->nodes();
-  for (SiteIndex site = 0; site < facilities_at_.size(); ++site) {
-    if (facilities_at_[site].empty()) continue;
+  const auto mean_of = [&](const auto& facilities) {
     const auto spent_on = [&](Index at) { return (nodes[at] * program_->facilities()[at].cost) + 1e-12; };
     double whole = 0;
-    for (const Index at : facilities_at_[site]) whole += spent_on(at);
-    by_site[site].assign(compiled_.dims(), 0);
-    for (const Index at : facilities_at_[site]) {
-      for (std::size_t dim = 0; dim < compiled_.dims(); ++dim)
-        by_site[site][dim] += program_->prices(at)[dim] * spent_on(at) / whole;
+    for (const Index at : facilities) whole += spent_on(at);
+    std::vector<double> prices(compiled_.dims());
+    for (const Index at : facilities) {
+      for (std::size_t dim = 0; dim < prices.size(); ++dim)
+        prices[dim] += program_->prices(at)[dim] * spent_on(at) / whole;
     }
-  }
+    return prices;
+  };
+  const std::vector<double> of_all = mean_of(std::views::iota(Index{0}, static_cast<Index>(nodes.size())));
+  for (const SiteIndex site : sites_)
+    by_site[site] = facilities_at_[site].empty() ? of_all : mean_of(facilities_at_[site]);
 }
 
 std::vector<FacilityRelaxation::FacilityShare> FacilityRelaxation::shares(

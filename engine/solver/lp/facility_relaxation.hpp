@@ -41,7 +41,8 @@ class FacilityRelaxation {
   const Compiled& compiled_;
   const LpRelaxation& problem_;
   std::span<const Index> demands_;
-  std::vector<Offer> offers_;  // By facility.
+  SiteSet sites_ = compiled_.no_sites();  // Of the demands.
+  std::vector<Offer> offers_;             // By facility.
   IndexedVector<SiteIndex, std::vector<Index>> facilities_at_;
   std::vector<Index> client_of_;  // For each of demands_. None if it fits nowhere.
   std::optional<FacilityProgram> program_;

@@ -10,10 +10,10 @@
 namespace nodesmith::solver {
 namespace {
 
-constexpr int kFirstRounds = 60;
-constexpr int kRoundsForEachStep = 16;
+constexpr int kFirstRounds = 80;
+constexpr int kRoundsForEachStep = 20;
 // A step rounds up at least one facility, and at most this share of the fractions that are left.
-constexpr double kShareInAStep = 0.1;
+constexpr double kShareInAStep = 0.08;
 constexpr double kAsGoodAsWhole = 0.9;
 constexpr double kNextToNothing = 0.02;
 constexpr double kLeastMissing = 0.3;  // The dive ends when the fractions add up to less.

@@ -134,10 +134,9 @@ std::vector<ItemCounts> stocks_by_site(const PackingProblem& packing, const LpRe
   return stocks;
 }
 
-Packed pack_stock(const PackingProblem& packing, SiteIndex site, ItemCounts stock, RemainingLimits limits,
-                  std::optional<Random> dive, const Deadline& deadline) {
-  merge_counts(stock);
-  Packed all = pack_by_patterns(packing, site, stock, limits, dive ? &*dive : nullptr, deadline);
+// Adds nodes for what is left of `all`.
+Packed pack_rest(const PackingProblem& packing, SiteIndex site, Packed all, RemainingLimits limits,
+                 const Deadline& deadline) {
   for (const Bin& bin : all.bins) limits.buy(bin.offer);
 
   const std::vector<ItemCounts> stocks = deal(packing, std::exchange(all.rest, {}));
@@ -151,14 +150,31 @@ Packed pack_stock(const PackingProblem& packing, SiteIndex site, ItemCounts stoc
   return all;
 }
 
+Packed pack_stock(const PackingProblem& packing, SiteIndex site, ItemCounts stock,
+                  const RemainingLimits& limits, std::optional<Random> dive, const Deadline& deadline) {
+  merge_counts(stock);
+  Packed by_patterns = pack_by_patterns(packing, site, stock, limits, dive ? &*dive : nullptr, deadline);
+  const bool had_patterns = !by_patterns.bins.empty();
+  Packed packed = pack_rest(packing, site, std::move(by_patterns), limits, deadline);
+  if (had_patterns || !packed.rest.empty() || deadline.is_over()) return packed;
+  // Only now does it show whether the cheap types are so small that patterns are worth pricing.
+  by_patterns =
+      pack_by_patterns(packing, site, stock, limits, dive ? &*dive : nullptr, deadline, packed.bins.size());
+  if (by_patterns.bins.empty()) return packed;
+  Packed other = pack_rest(packing, site, std::move(by_patterns), limits, deadline);
+  if (other.rest.empty() && packing.cost_of(other.bins) < packing.cost_of(packed.bins)) return other;
+  return packed;
+}
+
 // One round of buying at `sites`. The stocks are packed side by side, each as if it had all of the quotas.
 // Returns the pods that are left, and adds to `closed` the sites where an item type can get no further node.
 ItemCounts buy_once(const PackingProblem& packing, std::vector<Bin>& bins, RemainingLimits& limits,
                     const ItemCounts& stock, const SiteSet& sites, std::map<Index, SiteSet>& closed,
                     std::optional<Random> dive, const Deadline& deadline) {
   ItemCounts rest;
-  LpRelaxation problem{.node_cost = packing.compiled.options.node_cost,
-                       .small_type_fullness = packing.small_type_fullness};
+  LpRelaxation problem{.node_cost = packing.compiled.options.node_cost};
+  if (packing.has_misleading_types) problem.small_type_fullness = packing.small_type_fullness;
+  problem.demands.reserve(stock.size());
   std::vector<Index> item_types;
   for (const auto& [item_type, pods] : stock) {
     SiteSet left_open = packing.sites_to_buy(item_type) & sites;

@@ -150,6 +150,7 @@ void PackingProblem::release_hosts(HostIndex first_provisional) {
 
 void PackingProblem::describe_items() {
   requests_.reserve(item_types.size() * compiled.dims());
+  facts_.reserve(item_types.size());
   for (Index at = 0; at < item_types.size(); ++at) {
     ItemType& item = item_types[at];
     const PodClass& pod_class = compiled.pods.classes[item.pod_class];
@@ -309,6 +310,7 @@ void PackingProblem::appraise(double fullness) {
   small_type_fullness = fullness;
   LpRelaxation problem{.node_cost = compiled.options.node_cost, .small_type_fullness = fullness};
   totals.assign(compiled.dims(), 0);
+  problem.demands.reserve(item_types.size());
   std::vector<Index> item_type_of;
   for (Index at = 0; at < item_types.size(); ++at) {
     add_times(totals, request_of(at), facts_[at].count);

@@ -28,8 +28,9 @@ constexpr std::size_t kMostTries = 48;
 // most nodes become resources; the others are looked at only when the item types are dealt out.
 class StockByKind {
  public:
-  StockByKind(const PackingProblem& packing, SiteIndex site, std::span<const ItemCount> stock)
-      : packing_(packing) {
+  StockByKind(const PackingProblem& packing, SiteIndex site, std::span<const ItemCount> stock,
+              double likely_nodes)
+      : nodes(likely_nodes), packing_(packing) {
     const std::vector<Amount>& largest = packing.compiled.offerings_at(site).most_available;
     std::vector<double> totals(largest.size());
     std::map<std::pair<CounterIndex, int>, double> nodes_for;
@@ -71,7 +72,7 @@ class StockByKind {
   }
 
   double pods = 0;
-  double nodes = 0;  // At least.
+  double nodes;  // That are likely, or else that are needed at least.
   std::vector<PerNodeCap> binding_caps;
   std::vector<PatternProgram::PodKind> kinds;
   std::vector<ItemCounts> item_types;  // By kind.
@@ -213,8 +214,9 @@ class PatternPacker {
 }  // namespace
 
 Packed pack_by_patterns(const PackingProblem& packing, SiteIndex site, std::span<const ItemCount> stock,
-                        RemainingLimits limits, Random* dive, const Deadline& deadline) {
-  StockByKind by_kind(packing, site, stock);
+                        RemainingLimits limits, Random* dive, const Deadline& deadline,
+                        std::size_t likely_nodes) {
+  StockByKind by_kind(packing, site, stock, static_cast<double>(likely_nodes));
   const bool suits =
       !packing.compiled.has_min_values(site) && (dive != nullptr || by_kind.nodes >= kLeastNodes) &&
       by_kind.pods <= kMostPodsInAPattern * by_kind.nodes &&

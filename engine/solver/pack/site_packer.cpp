@@ -67,8 +67,10 @@ class SitePacker {
   void measure_types() {
     const std::size_t dims = compiled_.dims();
     SmallTypes small_types(compiled_, packing_.small_type_fullness, filler_.items().size());
-    for (const Filler::StockItem& item : filler_.items())
-      small_types.add(packing_.request_of(item.item_type), item.pods, packing_.bulk_of(item.item_type));
+    for (const Filler::StockItem& item : filler_.items()) {
+      if (is_trimmed_)
+        small_types.add(packing_.request_of(item.item_type), item.pods, packing_.bulk_of(item.item_type));
+    }
     usable_.resize(offerings_.available.size());
     const auto [usable, is_trimmed] = small_types.usable_on(offerings_);
     is_trimmed_ = is_trimmed;
@@ -271,7 +273,7 @@ class SitePacker {
   Filler filler_;
   Packed packed_;
   std::vector<double> usable_;  // For each entry on the frontier, of each resource. See small_types.hpp.
-  bool is_trimmed_ = false;
+  bool is_trimmed_ = packing_.has_misleading_types;
   std::vector<float> appeals_;  // By item, before a type is chosen.
 
   // From the last linear program:

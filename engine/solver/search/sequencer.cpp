@@ -29,6 +29,8 @@ class Sequencer {
     if (how_.defer_nodes) partial_.first_provisional_host = state_.hosts().next_index();
     for (const ClassIndex pod_class : classes_) count_readers(pod_class, 1);
     sort_classes();
+    partial_.steps.reserve(partial_.steps.size() + classes_.size());
+    if (how_.defer_nodes) partial_.item_types.reserve(classes_.size());
     for (std::int64_t before = -1; before < state_.placed() && !classes_.empty();) {
       before = state_.placed();
       for (const ClassIndex pod_class : classes_) run_with_expected(pod_class);

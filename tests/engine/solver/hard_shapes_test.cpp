@@ -55,6 +55,12 @@ TEST_P(EachSeed, WorkloadsThatNameTheirTypesShareNodes) {
   EXPECT_LE(plan.hourly_cost, 1.08 * plan.lower_bound);
 }
 
+// In such small problems, some sites have no type that the relaxation keeps.
+TEST(HardShapes, FewPodsThatNameManyTypesHaveABound) {
+  for (std::uint64_t seed = 1; seed <= 30; ++seed)
+    EXPECT_GT(Outcome(generate(Family::kPicky, 600, seed)).plan.lower_bound, 0);
+}
+
 TEST_P(EachSeed, TheFirstBoundIsTightOnGpus) {
   const Plan plan = plan_of(Family::kGpus, 3000).plan;
   EXPECT_LE(plan.hourly_cost, 1.03 * plan.lower_bound);
