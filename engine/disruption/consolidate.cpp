@@ -134,10 +134,9 @@ class Consolidator {
         options.shortcuts.give_up_at = &slices->deadline();
       Finding finding = next_move(state.problem(), blockers, scope, options);
       if (finding.move) state.apply(finding.move->removed, finding.move->plan);
-      if (slices && finding.is_cut_short && first && !finding.move && !deadline_.stop_requested()) {
-        slices->forget_searched();
+      if (slices && finding.is_cut_short && first && !finding.move && !deadline_.stop_requested() &&
+          slices->start_again())
         continue;
-      }
       first = false;
       if (finding.is_cut_short) break;
       if (slices) slices->note_search(evictions_in(state.change()));

@@ -1,6 +1,7 @@
 #include "disruption/slices.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/cost_share.hpp"
 
@@ -32,7 +33,7 @@ bool Slices::narrow(const ConsolidationState& state, const Blockers& blockers,
   const Problem& problem = state.problem();
   // Half of it, since the guess may be wrong, and a search that is cut short has nothing to show.
   const double seconds = 0.5 * (seconds_for_searching() - (kLeastSearchOverSetUp * set_up_seconds_));
-  const double most_pods = std::max<double>(kFewPods, seconds / seconds_for_a_pod_);
+  const double most_pods = std::max<double>(kFewPods, has_failed_ ? 0 : seconds / seconds_for_a_pod_);
   std::size_t all = 0;
   for (const NodeIndex node : candidates) all += blockers.pods_of(node).size();
   std::vector<std::pair<double, NodeIndex>> by_use;
@@ -57,8 +58,13 @@ bool Slices::narrow(const ConsolidationState& state, const Blockers& blockers,
       by_use.empty() ? 0 : kFinishOverSearch * seconds_for_a_pod_ * static_cast<double>(pods_in_search_);
   searching_ = whole_.ending_in(seconds_for_searching() - for_its_pods);
   search_began_ = whole_.elapsed();
-  is_as_small_as_can_be_ = most_pods == kFewPods || pods_in_search_ <= kFewPods;
+  is_as_small_as_can_be_ = by_use.empty() ? all <= kFewPods : most_pods == kFewPods;
   return !by_use.empty();
+}
+
+bool Slices::start_again() {
+  searched_.clear();
+  return !std::exchange(has_failed_, true);
 }
 
 void Slices::note_search(std::int64_t evictions) {

@@ -22,8 +22,8 @@ class Slices {
   // When the search among them must end.
   [[nodiscard]] const solver::Deadline& deadline() const { return searching_; }
   [[nodiscard]] bool is_as_small_as_can_be() const { return is_as_small_as_can_be_; }
-  // That search was cut short, so its nodes are still to be searched.
-  void forget_searched() { searched_.clear(); }
+  // The first search was cut short with nothing to show. Returns whether there is a smaller one to try.
+  bool start_again();
   // That search is done. So many pods are to be evicted in all.
   void note_search(std::int64_t evictions);
 
@@ -37,6 +37,7 @@ class Slices {
   std::int64_t evictions_ = 0;
   std::size_t pods_in_search_ = 0;
   bool is_as_small_as_can_be_ = false;
+  bool has_failed_ = false;
   double search_began_ = 0;
   std::set<NodeIndex> searched_;  // By their origins.
 };

@@ -284,7 +284,8 @@ ProposedPlan PackingProblem::proposal(const std::vector<Bin>& bins) const {
     if (item_type == kNone || next[item_type] == end[item_type]) return {kNone, 0};
     auto& [place, left] = places[next[item_type]];
     const int taken = std::min(most, left);
-    if ((left -= taken) == 0) ++next[item_type];
+    left -= taken;
+    if (left == 0) ++next[item_type];
     return {place, taken};
   };
   std::vector<HostIndex> host_of_group;

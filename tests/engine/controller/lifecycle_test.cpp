@@ -287,6 +287,24 @@ TEST(Garbage, AMachineWhoseClaimWasForcedAwayGoes) {
   EXPECT_EQ(scene.state().nodes.size(), 1);
 }
 
+TEST(Garbage, WithoutPollingAClusterAtRestHasNothingToDo) {
+  Scene scene;
+  scene.settings.polls_machines = scene.settings.reports = false;
+  scene.apply(pool_yaml({.node_spec = "expireAfter: Never"}) + workload_yaml({}));
+  scene.begin();
+  scene.run_for(2h);
+  int tasks = 0;
+  for (const Time end = scene.clock.now() + 1000h; scene.clock.run_next_before(end);) ++tasks;
+  EXPECT_EQ(tasks, 0);
+
+  NodeClaimRecord claim = *scene.first_claim();
+  claim.meta.finalizers.clear();
+  claim.meta.deleted = scene.clock.now();
+  scene.server.write(claim);
+  scene.run_for(5min);
+  EXPECT_FALSE(scene.cloud.instances().contains(claim.status.provider_id));
+}
+
 TEST(Repair, ReplacesASilentNodeUnlessManyAreSilent) {
   for (const int silent : {1, 3}) {
     Started scene(pool_yaml() + workload_yaml({.replicas = 5, .spec = one_per_node()}),

@@ -35,7 +35,7 @@ TEST_F(Bookkeeping, APodMayNotAppearTwice) {
 }
 
 TEST_F(Bookkeeping, ARunningPodMayNotMove) {
-  plan.new_nodes[0].pods.emplace_back(2);
+  plan.new_nodes[0].pods.emplace_back(2U);
   EXPECT_THAT(violations(), reports("default/db-0 is in the plan but is not pending"));
 }
 
@@ -45,7 +45,7 @@ TEST_F(Bookkeeping, AnUnschedulablePodNeedsAReason) {
 }
 
 TEST_F(Bookkeeping, AnUnknownPodIsReported) {
-  plan.new_nodes[0].pods.emplace_back(99);
+  plan.new_nodes[0].pods.emplace_back(99U);
   EXPECT_THAT(violations(), reports("no pod number 99"));
 }
 
