@@ -44,7 +44,7 @@ FocusedProblem::FocusedProblem(const Problem& whole) : whole_(whole) {
 }
 
 void FocusedProblem::add_tied_pods(std::span<const PodShape* const> shapes,
-                                   std::span<const LeavingPod> leaving) {
+                                   std::span<const MovingPod> leaving) {
   for (const Index at : ties_.tied_to(shapes)) {
     Replicas& replicas = replicas_[at];
     if (!replicas.without_requests) {
@@ -53,20 +53,20 @@ void FocusedProblem::add_tied_pods(std::span<const PodShape* const> shapes,
       replicas.without_requests = std::move(copy);
     }
     for (const PodIndex pod : replicas.pods) {
-      if (!std::ranges::binary_search(leaving, pod, {}, &LeavingPod::pod))
+      if (!std::ranges::binary_search(leaving, pod, {}, &MovingPod::pod))
         problem_.pods.emplace_back(whole_.pods[pod]).shape = problem_.shapes.next_index();
     }
     problem_.shapes.share(replicas.without_requests);
   }
 }
 
-Plan FocusedProblem::solve_without(std::span<const NodeIndex> nodes, std::vector<LeavingPod> leaving,
+Plan FocusedProblem::solve_without(std::span<const NodeIndex> nodes, std::vector<MovingPod> leaving,
                                    const SolveOptions& options, Shortcuts shortcuts) {
   problem_.shapes.keep_first(lasting_shapes_);
   problem_.pods.resize(lasting_pods_);
-  std::ranges::sort(leaving, {}, &LeavingPod::pod);
+  std::ranges::sort(leaving, {}, &MovingPod::pod);
   std::vector<ShapeIndex> successors(leaving.size());
-  std::ranges::transform(leaving, successors.begin(), &LeavingPod::successor);
+  std::ranges::transform(leaving, successors.begin(), &MovingPod::successor);
   std::ranges::sort(successors);
   successors.erase(std::unique(successors.begin(), successors.end()), successors.end());
   std::vector<const PodShape*> shapes;
@@ -84,7 +84,7 @@ Plan FocusedProblem::solve_without(std::span<const NodeIndex> nodes, std::vector
 
   // A pod that is always shown, and is now pending too, gives way to a second copy of its node's load.
   std::vector<std::pair<PodIndex, Pod>> hidden;
-  for (const LeavingPod& one : leaving) {
+  for (const MovingPod& one : leaving) {
     const auto at = std::ranges::lower_bound(shown_, one.pod);
     if (at == shown_.end() || *at != one.pod) continue;
     const PodIndex own(at - shown_.begin());

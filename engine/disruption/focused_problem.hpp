@@ -14,7 +14,7 @@ namespace nodesmith::disruption {
 // rule ties to those that leave. The plan is as valid for the whole problem as one made from all of it.
 class FocusedProblem {
  public:
-  struct LeavingPod {
+  struct MovingPod {
     PodIndex pod;
     ShapeIndex successor;
   };
@@ -23,7 +23,7 @@ class FocusedProblem {
   explicit FocusedProblem(const Problem& whole);
 
   // `leaving` are pods of those nodes. It is of no more use once this has thrown.
-  [[nodiscard]] Plan solve_without(std::span<const NodeIndex> nodes, std::vector<LeavingPod> leaving,
+  [[nodiscard]] Plan solve_without(std::span<const NodeIndex> nodes, std::vector<MovingPod> leaving,
                                    const SolveOptions& options, Shortcuts shortcuts);
 
  private:
@@ -34,7 +34,7 @@ class FocusedProblem {
     std::shared_ptr<const PodShape> without_requests;  // Made when it is first needed.
   };
 
-  void add_tied_pods(std::span<const PodShape* const> shapes, std::span<const LeavingPod> leaving);
+  void add_tied_pods(std::span<const PodShape* const> shapes, std::span<const MovingPod> leaving);
 
   const Problem& whole_;
   Problem problem_;

@@ -91,7 +91,7 @@ Appraisal SchedulingSimulation::appraise(std::span<const NodeIndex> nodes) {
 Plan SchedulingSimulation::plan_without(std::span<const NodeIndex> nodes, const SolveOptions& solve) {
   if (std::ranges::all_of(nodes, [&](NodeIndex node) { return blockers_.pods_of(node).empty(); })) return {};
   if (shortcuts_.give_up_at != nullptr && shortcuts_.give_up_at->is_over()) throw Interrupted();
-  std::vector<FocusedProblem::LeavingPod> leaving;
+  std::vector<FocusedProblem::MovingPod> leaving;
   for (const NodeIndex node : nodes) {
     for (const PodIndex pod : blockers_.pods_of(node)) leaving.push_back({pod, other_shapes_[pod]});
   }

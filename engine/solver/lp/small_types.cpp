@@ -25,7 +25,7 @@ bool SmallTypes::is_small(AmountSpan available) const {
   if (fits(largest_, available)) return false;
   double fitting = 0;
   double all = 0;
-  for (const Sample& sample : samples_) {
+  for (const SampledItem& sample : samples_) {
     if (!std::ranges::equal(sample.request, available,
                             [](Amount need, Amount has) { return need == 0 || has > 0; }))
       continue;
@@ -37,7 +37,7 @@ bool SmallTypes::is_small(AmountSpan available) const {
 
 void SmallTypes::trim(AmountSpan available, std::span<double> usable) const {
   std::vector<double> load(available.size());
-  for (const Sample& sample : samples_) {
+  for (const SampledItem& sample : samples_) {
     if (fits(sample.request, available)) add_times(load, sample.request, sample.pods);
   }
   double share = std::numeric_limits<double>::max();

@@ -29,7 +29,7 @@ class SmallTypes {
   [[nodiscard]] UsableSpace usable_on(const OfferingList& offerings) const;
 
  private:
-  struct Sample {
+  struct SampledItem {
     AmountSpan request;
     int pods;
     double bulk;  // Of all of them.
@@ -44,7 +44,7 @@ class SmallTypes {
   std::size_t stride_;
   std::size_t added_ = 0;
   std::vector<Amount> largest_;
-  std::vector<Sample> samples_;
+  std::vector<SampledItem> samples_;
 };
 
 }  // namespace nodesmith::solver

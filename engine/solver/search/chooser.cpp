@@ -45,7 +45,7 @@ Chooser::Chooser(const PlacementState& state, HostNotes& notes, ClassIndex pod_c
     if (const FilterResult result = filter_new_node({}, cell); result.most > 0) {
       const Site& site = compiled_.site(cell.alone.site);
       cell.of_new_node =
-          Drawbacks{site.affects_topology,      Shortage::kAllFit, result.penalty, 0, true, site.rank, 0,
+          Drawbacks{site.affects_topology,      Crowding::kAllFit, result.penalty, 0, true, site.rank, 0,
                     compiled_.price(cell.alone)};
     }
   }
@@ -149,8 +149,8 @@ std::optional<Chooser::HostChoice> Chooser::launch_in(Index cell_index, const Fi
   const Site& site = compiled_.site(cell.alone.site);
   const double strain = heuristics_.spare_quotas ? state_.limits().strain(cell.alone) : 0;
   SiteSet sites = cell.sites & compiled_.nodes.sites_of_rank[site.rank];
-  const Shortage shortage = holds_expected(kNone, sites) ? Shortage::kAllFit : Shortage::kOnANewNode;
-  return HostChoice{.drawbacks = {site.affects_topology, shortage, result.penalty, result.overshoot, true,
+  const Crowding crowding = holds_expected(kNone, sites) ? Crowding::kAllFit : Crowding::kOnANewNode;
+  return HostChoice{.drawbacks = {site.affects_topology, crowding, result.penalty, result.overshoot, true,
                                   site.rank, strain, compiled_.cost(cell.alone)},
                     .cell = cell_index,
                     .offer = cell.alone,
@@ -182,7 +182,7 @@ std::optional<Chooser::HostChoice> Chooser::join(Index cell_index, HostIndex hos
                     .cell = cell_index,
                     .host = host_index};
   if (!expected_.empty() && !holds_expected(host_index, host.is_new() ? host.sites & cell : cell))
-    choice.drawbacks.shortage = Shortage::kOnAHost;
+    choice.drawbacks.crowding = Crowding::kOnAHost;
   const bool holds_all = fits_now && fits(fuller.used(), state_.available(host_index));
   if (!host.is_new()) return holds_all ? std::optional(choice) : std::nullopt;
 
@@ -211,7 +211,7 @@ std::optional<Chooser::HostChoice> Chooser::best_host_in(Index cell_index) {
   if (companion_.on_a_new_node) return best;
   const auto loses_nothing = [&](const std::optional<HostChoice>& choice) {
     return choice && choice->drawbacks.penalty == of_site.penalty &&
-           choice->drawbacks.shortage == Shortage::kAllFit;
+           choice->drawbacks.crowding == Crowding::kAllFit;
   };
   const auto hosts = state_.hosts().next_index();
   for (; cell.next_host < hosts; ++cell.next_host) {

@@ -37,11 +37,11 @@ struct Companion {
 class Chooser {
  public:
   // Whether the pods that are expected beside this one will fit on its node.
-  enum class Shortage : std::uint8_t { kAllFit, kOnANewNode, kOnAHost };
+  enum class Crowding : std::uint8_t { kAllFit, kOnANewNode, kOnAHost };
   // What speaks against a place. Less is better, and earlier fields come first.
   struct Drawbacks {
     bool affects_topology = false;
-    Shortage shortage = Shortage::kAllFit;
+    Crowding crowding = Crowding::kAllFit;
     Penalty penalty;
     int overshoot = 0;  // See FilterResult.
     bool needs_buying = false;

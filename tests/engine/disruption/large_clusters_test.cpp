@@ -35,7 +35,7 @@ TEST(LargeClusters, AFocusedSolveIsOneOfTheWholeProblem) {
     for (NodeIndex first = 0; first < 24; first = NodeIndex(first + 3)) {
       const std::vector<NodeIndex> nodes{first, NodeIndex(first + 1), NodeIndex(first + 2)};
       Problem whole = problem;
-      std::vector<FocusedProblem::LeavingPod> leaving;
+      std::vector<FocusedProblem::MovingPod> leaving;
       for (const NodeIndex node : nodes) {
         whole.nodes[node].deleting = true;
         for (const PodIndex pod : blockers.pods_of(node)) {
