@@ -63,7 +63,10 @@ double lower_bound(const PlacementState& state, const Deadline& deadline) {
   std::vector<int> placed(compiled.pods.classes.size());
   for (ClassIndex at = 0; at < placed.size(); ++at)
     placed[at] = compiled.pods.classes[at].size - state.waiting(at);
-  return lower_bound(compiled, placed, state.price(), deadline);
+  // The usual bound comes first, since any one of the longer searches may use up the time and find nothing.
+  const double usual = lower_bound(compiled, placed, state.price(), Deadline({}, &deadline));
+  if (!deadline.has_time_limit() || deadline.is_over()) return usual;
+  return std::max(usual, lower_bound(compiled, placed, state.price(), deadline));
 }
 
 double lower_bound(const Compiled& compiled, std::span<const int> placed, double price,
@@ -96,12 +99,14 @@ double lower_bound(const Compiled& compiled, std::span<const int> placed, double
   if (will_do()) return sum();
   const std::int64_t work =
       (deadline.has_time_limit() ? kWorkWithTime : kWork) / (1 + (std::ssize(parts) / 4));
+  const Deadline for_facilities =
+      deadline.has_time_limit() ? deadline.ending_in(deadline.seconds_left() / 3) : deadline;
   const double missing = (deadline.has_time_limit() ? price : price / kCloseEnough) - sum();
   parallel_for(parts.size(), 1, [&](Index at) {
     const bool is_known = solutions[at].is_by_facilities && !deadline.has_time_limit();
     if (!is_known && !has_binding_cap(parts[at]))
-      bounds[at] = std::max(bounds[at],
-                            bound_by_facilities(compiled, parts[at], bounds[at] + missing, work, deadline));
+      bounds[at] = std::max(
+          bounds[at], bound_by_facilities(compiled, parts[at], bounds[at] + missing, work, for_facilities));
   });
   const bool is_close = will_do();
   parallel_for(parts.size(), 1, [&](Index at) {

@@ -4,6 +4,7 @@
 
 #include "solver/bound/lower_bound.hpp"
 #include "solver/feasibility/replay.hpp"
+#include "solver/pack/pod_groups.hpp"
 #include "solver/pack/stages.hpp"
 #include "solver/search/exhaustive.hpp"
 #include "solver/search/sequencer.hpp"
@@ -48,6 +49,11 @@ bool order_matters(const PlacementState& state) {
   });
 }
 
+bool has_waiting_follower(const PlacementState& state) {
+  return std::ranges::any_of(state.waiting_classes(),
+                             [&](ClassIndex at) { return follows_on_node(state.compiled().profile_of(at)); });
+}
+
 class CheapestSearch {
  public:
   CheapestSearch(const Compiled& compiled, const Deadline& deadline)
@@ -75,7 +81,12 @@ class CheapestSearch {
     if (deadline_.has_time_limit() && !is_optimal)
       is_optimal = try_everything(best, kEndlessSteps, share_of_time(0.25));
     const double bound = bound_on(best, is_optimal);
-    if (deadline_.has_time_limit() && !is_optimal) refine(best, bound, random_, deadline_);
+    if (deadline_.has_time_limit() && !is_optimal) {
+      refine(best, bound, random_, deadline_);
+      // A tighter packing may have freed some of a limit.
+      if (best.placed() < placeable_pods_)
+        unless_stopped([&] { best = place_rest(best, {.order = ClassOrder::kSmallestFirst}); });
+    }
     return {std::move(best), bound, is_cut_short};
   }
 
@@ -129,6 +140,7 @@ class CheapestSearch {
     if (compiled_.topology.changed_by_launches)
       ways.push_back(
           {.order = ClassOrder::kSmallestFirst, .heuristics = {.spare_quotas = true, .keep_topology = true}});
+    if (has_waiting_follower(best)) ways.push_back({.heuristics = {.targets_apart = true}});
     for (const Sequencing& how : ways) {
       if (deadline_.is_over()) return;
       PlacementState other =

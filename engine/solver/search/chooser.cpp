@@ -208,20 +208,20 @@ std::optional<Chooser::HostChoice> Chooser::best_host_in(Index cell_index) {
   if (of_site.most == 0) return std::nullopt;
   if (cell.alone.exists() && !state_.limits().affords(cell.alone)) cell.alone = offer_alone(cell.sites);
   std::optional<HostChoice> best = launch_in(cell_index, of_site);
-  if (companion_.on_a_new_node) return best;
+
   const auto loses_nothing = [&](const std::optional<HostChoice>& choice) {
     return choice && choice->drawbacks.penalty == of_site.penalty &&
            choice->drawbacks.crowding == Crowding::kAllFit;
   };
   const auto hosts = state_.hosts().next_index();
-  for (; cell.next_host < hosts; ++cell.next_host) {
+  for (cell.next_host = std::max(cell.next_host, first_host_); cell.next_host < hosts; ++cell.next_host) {
     std::optional<HostChoice> choice = join(cell_index, cell.next_host, of_site);
     if (loses_nothing(choice) && (!best || choice->drawbacks < best->drawbacks)) return choice;
   }
   // The hosts that were passed over count again if a preference must be given up, or nothing else is left.
   const bool may_fit = !expected_.empty() || !compiled_.profile_of(pod_class_).node_rules.empty() ||
                        !compiled_.site(cell.first_site).quotas.empty();
-  for (HostIndex host = 0; may_fit && !loses_nothing(best) && host < hosts; ++host)
+  for (HostIndex host = first_host_; may_fit && !loses_nothing(best) && host < hosts; ++host)
     keep_better(best, join(cell_index, host, of_site));
   return best;
 }

@@ -15,6 +15,7 @@ namespace nodesmith::solver {
 // How the next pod's place is chosen.
 struct HeuristicOptions {
   bool spare_quotas = false;   // Spare the quotas rather than money.
+  bool targets_apart = false;  // Each pod that a follower pulls in gets a new node.
   bool keep_topology = false;  // Leave a pod waiting rather than launch at a site that affects topology.
 };
 
@@ -30,7 +31,7 @@ struct HostNotes {
 struct Companion {
   ClassIndex pod_class = kNone;
   bool keeps_preferences = false;  // It must meet all of its preferences about the pods of that node.
-  bool on_a_new_node = false;      // The two get a node of their own.
+  bool on_a_new_node = false;      // The two get a node that has not been launched yet.
 };
 
 // Finds the best place for one pod of a class after another, while the state gains only pods.
@@ -103,6 +104,8 @@ class Chooser {
   HostNotes& notes_;
   ClassIndex pod_class_;
   Companion companion_;
+  HostIndex first_host_ =
+      companion_.on_a_new_node ? state_.hosts().next_index() : HostIndex(0);  // That it may join.
   std::vector<ClassCount> expected_;
   HeuristicOptions heuristics_;
   HostLoad alone_;  // One pod, and its companion.

@@ -167,6 +167,11 @@ class Sequencer {
       targets += defers(target) ? state_.waiting(target) : 0;
     if (targets == 0) return;
     const auto share = static_cast<int>((state_.waiting(follower) + targets - 1) / targets);
+    // Under a spread, the targets that have no domain yet must be kept for the domains that these leave out.
+    const bool minds_domains = std::ranges::any_of(profile_of(follower).domain_rules, &Rule::is_hard);
+    for (std::size_t left = minds_domains ? launched.size() : 0; left > 0 && state_.waiting(follower) > 0;
+         --left)
+      join(followers_.next_host_in(rule.counter), share);
     for (std::size_t refusals = 0; state_.waiting(follower) > 0 && refusals <= launched.size();) {
       deadline_.throw_if_stopped();
       const bool has_own = refusals == 0 && pull_to_new_node(follower, rule, chooser);
@@ -344,7 +349,8 @@ class Sequencer {
     return std::ranges::any_of(followers_.targets_in(rule.counter), [&](ClassIndex target) {
       if (state_.waiting(target) == 0 || progress_of_[target].is_pulling) return false;
       Chooser chooser(state_, notes_, target, how_.heuristics, &sites,
-                      {same_node ? follower : kNone, turn == TurnKind::kPulledAtNoLoss});
+                      {same_node ? follower : kNone, turn == TurnKind::kPulledAtNoLoss,
+                       same_node && how_.heuristics.targets_apart});
       const bool defer = !same_node && defers(target) && followers_.sharing_node_with(target).empty();
       return place_next(target, chooser, defer, turn);
     });

@@ -79,6 +79,40 @@ TEST(HardShapes, TheNodeOfALoneTargetGrowsForItsFollowers) {
   EXPECT_EQ(outcome.nodes_by(label::kInstanceType), (Counts{{"large", 1}, {"small", 25}}));
 }
 
+PodShape follower_of(const std::string& target) {
+  return {.requests = resources({{"cpu", "250m"}}),
+          .affinity = {{std::string(label::kHostname), app(target)}}};
+}
+
+// Enough other pods that no exhaustive search makes up for the heuristics.
+ProblemBuilder with_bystanders() {
+  ProblemBuilder builder;
+  builder.instance_type("small", {.cpu = "2", .price = 1}).instance_type("large", {.cpu = "8", .price = 3});
+  builder.pods("bystander", 50, {.requests = resources({{"cpu", "1"}})});
+  return builder;
+}
+
+TEST(HardShapes, TwoFollowersThatSpreadShareTheirTargets) {
+  ProblemBuilder builder = with_bystanders();
+  builder.pods("target", 3, {.requests = resources({{"cpu", "1"}})});
+  for (const int replicas : {2, 3}) {
+    const std::string name = concat("follower", replicas);
+    PodShape shape = follower_of("target");
+    shape.spreads = {{std::string(label::kZone), app(name)}};
+    builder.pods(name, replicas, shape);
+  }
+  EXPECT_THAT(Outcome(builder).unplaced(), ::testing::IsEmpty());
+}
+
+TEST(HardShapes, AChainThatEndsInAnAntiAffinityIsStartedTwice) {
+  ProblemBuilder builder = with_bystanders();
+  PodShape web = follower_of("cache");
+  web.anti_affinity = {{std::string(label::kHostname), app("web")}};
+  builder.pods("root", 6, {.requests = resources({{"cpu", "250m"}})});
+  builder.pods("db", 2, follower_of("root")).pods("cache", 2, follower_of("db")).pods("web", 2, web);
+  EXPECT_THAT(Outcome(builder).unplaced(), ::testing::IsEmpty());
+}
+
 // The only node with room is far down the list, behind nodes that have CPU or memory left, but not both.
 TEST(HardShapes, RoomIsFoundAmongManyFullNodes) {
   ProblemBuilder builder;
