@@ -19,6 +19,8 @@ constexpr Duration kShortestDrain = 5s;
 // For a replacement that is starting. One for an expired node has had a head start.
 constexpr Duration kLongestWaitForReplacement = 15min;
 constexpr Duration kLongestWaitAfterExpiry = 5min;
+// kube-scheduler's default bindTimeoutSeconds.
+constexpr Duration kLongestVolumeBinding = 10min;
 // News of a pool's deletion may come after that of its claims.
 constexpr Duration kWaitForCause = 500ms;
 
@@ -244,6 +246,13 @@ bool NodeTermination::drain(const Host& host, Termination& progress, std::option
   const bool can_wait = !voluntary_reason(host, context_).empty();
   if (can_wait) ticks_.add("", 1s);
   const std::vector<PodPtr> pods = pods_to_drain(host, progress);
+  // kube-scheduler chose this node before the taint came, and binds the pod once its volumes are there.
+  const Time latest = std::min(*progress.drain_began + kLongestVolumeBinding, deadline.value_or(Time::max()));
+  if (pods.empty() && can_wait && now < latest && deps_.projected.assumed().has_any_on(name)) {
+    context_.events.tell(host, "AwaitingPodTermination",
+                         "Waiting for a pod that kube-scheduler is still binding to the node", 15min);
+    return false;
+  }
   // A pod may have landed unheard of.
   if (pods.empty()) return progress.is_last_round && !(can_wait && context_.is_blind());
 

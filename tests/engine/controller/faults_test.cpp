@@ -338,6 +338,10 @@ TEST(NominatedPods, TakeNoPlaceOfAnAwaitedSuccessor) {
 }
 TEST(NominatedPods, KeepNoDeadNode) { EXPECT_GT(evictions_in_run(21890, PodPlacement::kScheduler), 0); }
 
+TEST(AssumedPods, AreAwaitedByTheDrainOfTheirNode) {
+  EXPECT_GT(evictions_in_run(31715, PodPlacement::kScheduler), 0);
+}
+
 class Faults : public ::testing::TestWithParam<PodPlacement> {};
 
 TEST_P(Faults, BreakNoPromiseAndAllComesToRest) {
