@@ -29,7 +29,7 @@ FacilityRelaxation::FacilityRelaxation(const Compiled& compiled, const LpRelaxat
   add_clients();
 }
 
-// Leaves out an offer if another is no dearer, no smaller, and open to all of its demands.
+// Leaves out an offer if another costs no more, is no smaller, and is open to all of its demands.
 void FacilityRelaxation::add_offers(const std::vector<SiteSet>& site_sets,
                                     std::vector<FacilityProgram::Facility>& facilities) {
   // A bitset serves as well for the numbers of site sets.
