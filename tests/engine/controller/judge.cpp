@@ -168,8 +168,11 @@ void Judge::on_pod(const PodRecord* before, const PodRecord* after) {
     const bool may_succeed = pod.spec->owner_kind == "StatefulSet" ? pod.meta.name == absence.pod->meta.name
                                                                    : scene_.clock.now() < absence.since + 1s;
     if (before == nullptr && absence.successor.empty() && may_succeed && !absence.is_surplus &&
-        successors_.insert(pod.meta.uid).second)
+        successors_.insert(pod.meta.uid).second) {
       absence.successor = pod.meta.uid;
+      absence.has_outgrown_its_place =
+          is_resized(pod, absence) && has_place_by_our_doing(*absence.pod, absence);
+    }
     const bool turns_ready =
         before != nullptr && after != nullptr && is_serving(*after) && !is_serving(*before);
     const bool has_shrunk =
@@ -337,7 +340,10 @@ void Judge::check_bind(const PodRecord& pod) {
   }
   const NodePtr node = state_.nodes.find(pod.node);
   if (!node) return;
-  if (node->meta.deleted) latecomers_.insert(pod.meta.uid);
+  const NodeClaimPtr claim = state_.node_claim_of(*node);
+  const bool is_unregistered = !node->meta.labels.contains(label::kRegistered);
+  if (node->meta.deleted || (is_unregistered && claim && claim->meta.deleted))
+    latecomers_.insert(pod.meta.uid);
   View now(state_);
   const View& known = known_at_bind_[pod.node];
   const auto is_unheard_of = [&](const PodRecord& other) {
@@ -348,33 +354,37 @@ void Judge::check_bind(const PodRecord& pod) {
           concat("promise 2: ", pod.meta.name, " overcommits ", pod.node));
 }
 
-void Judge::check_preemption(const PodRecord& preemptor, const PodRecord& victim) {
-  const auto absence = std::ranges::find(absences_, preemptor.meta.uid, &Absence::successor);
-  if (absence == absences_.end()) return;
-  View view = with_own_effects(absence->known);
-  view.pods.erase(absence->pod->meta.uid);
+bool Judge::has_place_by_our_doing(const PodRecord& successor, const Absence& absence) const {
+  View view = with_own_effects(absence.known);
+  view.pods.erase(absence.pod->meta.uid);
   // Room that others have taken or removed since the eviction does not count against it, even if it has
   // closed such a node for being of no more use.
   std::erase_if(view.pods, [&](const auto& entry) {
     const NodePtr* node = find_in(view.nodes, entry.second->node);
-    const PodPtr* known = find_in(absence->known.pods, entry.first);
+    const PodPtr* known = find_in(absence.known.pods, entry.first);
     const bool has_come = known == nullptr || (*known)->node.empty();
     return (known == nullptr && !successors_.contains(entry.first)) ||
            (has_come && node != nullptr && forced_.contains((*node)->provider_id));
   });
   for (const PodPtr& pod : state_.pods.all()) {
-    const NodePtr* as_known = find_in(absence->known.nodes, pod->node);
+    const NodePtr* as_known = find_in(absence.known.nodes, pod->node);
     if (as_known != nullptr && !pod->is_daemon() && !view.pods.contains(pod->meta.uid) &&
-        !absence->known.pods.contains(pod->meta.uid))
+        !absence.known.pods.contains(pod->meta.uid))
       view.nodes[pod->node] = *as_known;
   }
-  const bool has_lost_a_pool = View(state_).pool_uids != absence->known.pool_uids;
-  for (const auto& [name, node] : absence->known.nodes) {
+  const bool has_lost_a_pool = View(state_).pool_uids != absence.known.pool_uids;
+  for (const auto& [name, node] : absence.known.nodes) {
     if (has_lost_a_pool && !state_.pools.find(pool_of(*node))) view.nodes[name] = node;
   }
-  // Nor does a new template, whose rollout would have made the larger pod in any case.
-  require(view.has_place(scene_.shapes, is_resized(preemptor, *absence) ? *absence->pod : preemptor,
-                         View::Hold::kBars),
+  return view.has_place(scene_.shapes, successor, View::Hold::kBars);
+}
+
+void Judge::check_preemption(const PodRecord& preemptor, const PodRecord& victim) {
+  const auto absence = std::ranges::find(absences_, preemptor.meta.uid, &Absence::successor);
+  if (absence == absences_.end()) return;
+  // A new template does not count against it, since its rollout would have made the larger pod in any case.
+  const PodRecord& as_evicted = is_resized(preemptor, *absence) ? *absence->pod : preemptor;
+  require(absence->has_outgrown_its_place || has_place_by_our_doing(as_evicted, *absence),
           concat("promise 2: ", preemptor.meta.name, " preempts ", victim.meta.name));
 }
 
@@ -387,7 +397,8 @@ void Judge::check_termination(const simulation::Cloud::SimulatedMachine& instanc
   if (forced_.contains(id)) return;
   for (const NodePtr& node : state_.nodes_with(id)) {
     for (const PodPtr& pod : state_.pods_on(node->meta.name)) {
-      // One that tolerates the taint of a node that is being deleted can come after any eviction.
+      // One that tolerates the taint of a node that is being deleted, or was given up before it registered,
+      // can come after any eviction.
       const bool came_too_late = tolerates_ours(*pod) && latecomers_.contains(pod->meta.uid);
       require(pod->is_daemon() || pod->is_finished() || pod->meta.deleted || came_too_late,
               concat("promise 1: ", pod->meta.name, " ends with its machine"));

@@ -40,6 +40,8 @@ class Judge {
     Time since;
     View known;
     bool had_place = true;
+    bool has_outgrown_its_place =
+        false;  // Its successor is larger, and would have had a place if it were not.
     bool is_stranded = false;
     bool is_within_budget = true;  // Expiry and a deleted pool are not.
     std::string successor;         // A uid.
@@ -48,6 +50,7 @@ class Judge {
   };
 
   [[nodiscard]] View with_own_effects(View known) const;
+  [[nodiscard]] bool has_place_by_our_doing(const PodRecord& successor, const Absence& absence) const;
   // Whether the test holds of the real cluster, or else of what the controller could know.
   [[nodiscard]] bool holds_for(const PodRecord& pod, const std::function<bool(const View&)>& test) const;
   [[nodiscard]] bool is_by_choice(const PodRecord& pod) const;
