@@ -102,7 +102,9 @@ double lower_bound(const Compiled& compiled, std::span<const int> placed, double
   const Deadline for_facilities =
       deadline.has_time_limit() ? deadline.ending_in(deadline.seconds_left() / 3) : deadline;
   const double missing = (deadline.has_time_limit() ? price : price / kCloseEnough) - sum();
-  parallel_for(parts.size(), 1, [&](Index at) {
+  // First-fit is far above any bound, and this one would take longer than its plan.
+  const bool is_first_fit = compiled.options.strategy == Strategy::kFirstFit;
+  parallel_for(is_first_fit ? 0 : parts.size(), 1, [&](Index at) {
     const bool is_known = solutions[at].is_by_facilities && !deadline.has_time_limit();
     if (!is_known && !has_binding_cap(parts[at]))
       bounds[at] = std::max(
