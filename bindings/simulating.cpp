@@ -17,6 +17,21 @@ SortedMap<std::string> sorted(const Pairs& pairs) {
   return map;
 }
 
+void bind_policy_options(py::module_& module) {
+  using controller::PolicyOptions;
+  py::class_<PolicyOptions>(module, "PolicyOptions")
+      .def(py::init())
+      .def_readwrite("min_saving_percent", &PolicyOptions::min_saving_percent)
+      .def_property(
+          "eviction_cost_seconds", [](const PolicyOptions& self) { return in_seconds(self.eviction_cost); },
+          [](PolicyOptions& self, double seconds) {
+            self.eviction_cost = std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+          })
+      .def_readwrite("steering", &PolicyOptions::steering)
+      .def_readwrite("evict_jobs", &PolicyOptions::evict_jobs)
+      .def_readwrite("evict_ownerless_pods", &PolicyOptions::evict_ownerless_pods);
+}
+
 void bind_scenario(py::module_& module) {
   py::class_<Scenario>(module, "Scenario")
       .def(py::init())
@@ -25,10 +40,8 @@ void bind_scenario(py::module_& module) {
       .def_readwrite("sample_seconds", &Scenario::sample_seconds)
       .def_readwrite("karpenter_like", &Scenario::karpenter_like)
       .def_readwrite("bind", &Scenario::bind)
-      .def_readwrite("min_saving_percent", &Scenario::min_saving_percent)
+      .def_readwrite("policy", &Scenario::policy)
       .def_readwrite("spot_to_spot", &Scenario::spot_to_spot)
-      .def_readwrite("evict_jobs", &Scenario::evict_jobs)
-      .def_readwrite("evict_ownerless_pods", &Scenario::evict_ownerless_pods)
       .def_readwrite("boot_least", &Scenario::boot_least)
       .def_readwrite("boot_most", &Scenario::boot_most)
       .def_readwrite("interruptions_per_hour", &Scenario::interruptions_per_hour)
@@ -51,6 +64,7 @@ void bind_scenario(py::module_& module) {
 }  // namespace
 
 void bind_simulating(py::module_& module) {
+  bind_policy_options(module);
   bind_scenario(module);
   py::class_<SimulationControl>(module, "SimulationControl")
       .def(py::init())

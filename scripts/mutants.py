@@ -57,16 +57,16 @@ MUTANTS = [
         "guard-of-jobs",
         3,
         [
-            Edit("disruption/decision.cpp", "= settings.evict_jobs", "= true"),
-            Edit("disruption/drain.cpp", "!context.settings.evict_jobs", "false"),
+            Edit("disruption/decision.cpp", "= settings.policy.evict_jobs", "= true"),
+            Edit("disruption/drain.cpp", "!context.settings.policy.evict_jobs", "false"),
         ],
     ),
     Mutant(
         "guard-of-ownerless-pods",
         3,
         [
-            Edit("disruption/decision.cpp", "= settings.evict_ownerless_pods", "= true"),
-            Edit("disruption/drain.cpp", "context.settings.evict_ownerless_pods", "true"),
+            Edit("disruption/decision.cpp", "= settings.policy.evict_ownerless_pods", "= true"),
+            Edit("disruption/drain.cpp", "context.settings.policy.evict_ownerless_pods", "true"),
         ],
     ),
     Mutant(

@@ -21,6 +21,8 @@ settings:
   headroom: 0
   nodeCost: 0
   minSaving: 5
+  evictionCost: 90m  # An eviction counts for as much as running an average pod for so long.
+  steering: true  # Steer scale-downs and new pods, so that nodes empty themselves.
   evictJobs: false  # Let consolidation evict the pods of running Jobs.
   evictOwnerlessPods: false  # Let consolidation evict pods that nothing will make again.
   ignoreOtherProviders: false  # Lead beside another provider's controller, which needs a Lease of another name.
@@ -85,6 +87,10 @@ serviceMonitor:
   enabled: false
   additionalLabels: {}
   interval: 30s
+# A Grafana dashboard, as a ConfigMap with the labels that Grafana's sidecar looks for.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
 
 extraArgs: []
 env: []

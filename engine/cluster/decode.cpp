@@ -211,10 +211,22 @@ PodRecord decode_pod(Field object, PodSpecs& specs) {
   pod.eviction.mirror = pod.spec->owner_kind == "Node";
   pod.bad_do_not_disrupt =
       object["metadata"]["annotations"][kDoNotDisrupt] && pod.eviction.protected_until == Time::min();
-  for (const Field condition : status["conditions"].items()) {
-    if (condition["type"].text_or("") == "PodScheduled")
-      pod.unschedulable = condition["reason"].text_or("") == "Unschedulable";
+  for (const std::string_view key : {kDeletionCost, kOurDeletionCost}) {
+    if (const Field value = object["metadata"]["annotations"][key])
+      pod.meta.annotations[key] = text_of(value);
   }
+  std::optional<Time> scheduled;
+  std::optional<Time> ready;
+  for (const Field condition : status["conditions"].items()) {
+    const std::string_view type = condition["type"].text_or("");
+    if (type == "PodScheduled") {
+      pod.unschedulable = condition["reason"].text_or("") == "Unschedulable";
+      scheduled = time_of(condition["lastTransitionTime"]);
+    } else if (type == "Ready" && pod.eviction.ready) {
+      ready = time_of(condition["lastTransitionTime"]);
+    }
+  }
+  if (scheduled && ready) pod.start_up = std::max(Duration::zero(), *ready - *scheduled);
   return pod;
 }
 

@@ -82,7 +82,7 @@ struct PodSpec {
 using ReplicaKey = const PodSpec*;
 
 struct PodRecord {
-  Meta meta;  // Without labels, annotations, finalizers and owners.
+  Meta meta;  // Without labels, finalizers and owners. Of annotations, only the two of the deletion cost.
   std::shared_ptr<const PodSpec> spec;
   std::string node;
   PodPhase phase = PodPhase::kPending;
@@ -91,6 +91,7 @@ struct PodRecord {
   std::string daemon_node;     // The node that a DaemonSet made it for, until it is bound.
   bool bad_do_not_disrupt = false;
   EvictionTerms eviction;
+  std::optional<Duration> start_up;  // From when it got its node until it last turned Ready.
 
   [[nodiscard]] bool is_finished() const {
     return phase == PodPhase::kSucceeded || phase == PodPhase::kFailed;

@@ -79,9 +79,9 @@ class SnapshotBuilder {
     for (const NodePtr& node : cache_.nodes.all()) {
       if (!node_by_name_.contains(node->meta.name)) add_host({nullptr, node});
     }
-    is_focused_ ? add_pods_in_focus() : add_all_pods();
+    is_offered_ ? add_pods_in_focus() : add_all_pods();
     add_daemons();
-    if (is_focused_) return std::move(out_);
+    if (is_offered_) return std::move(out_);
     out_.problem.workloads = shapes_.workloads();
     add_static_pod_daemons(out_.problem);
     out_.problem.pdbs.reserve(cache_.pdbs.size());
@@ -103,7 +103,6 @@ class SnapshotBuilder {
       if (is_waiting(*pod)) note(pod);
     }
     std::ranges::for_each(leaving, note);
-    is_focused_ = true;
     tied_ = index.tied_to(in_focus);
     std::map<ObjectName, std::vector<const Replicas*>> by_daemon_set;
     for (const Replicas* replicas : index.of_daemon_sets())
@@ -152,7 +151,7 @@ class SnapshotBuilder {
     const auto make = [&] { return node_of(host, cache_.other_objects()); };
     const bool is_starting = host.is_starting();
     const Node& node = shapes_.node_of(host.node, is_starting ? host.node_claim : nullptr, make);
-    out_.is_outline.push_back(is_focused_ && !is_starting && !is_offered_(host));
+    out_.is_outline.push_back(is_offered_ && !is_starting && !is_offered_(host));
     out_.problem.nodes.push_back(out_.is_outline.back() ? outline_of(node) : node);
     out_.problem.nodes.back().deleting = host.is_going();
     out_.hosts.push_back(std::move(host));
@@ -206,7 +205,6 @@ class SnapshotBuilder {
   const Cache& cache_;
   Shapes& shapes_;
   const HostTest& is_offered_;
-  bool is_focused_ = false;
   std::vector<const Replicas*> tied_;  // To a waiting pod.
   Snapshot out_;
   const PodSpec* last_spec_ = nullptr;

@@ -39,7 +39,8 @@ class Telemetry {
     log(LogLevel::kError, controller, message, fields);
   }
   // Each takes a metric's full name.
-  virtual void count(std::string_view /*counter*/, const MetricLabels& /*labels*/) {}
+  virtual void add(std::string_view /*counter*/, const MetricLabels& /*labels*/, double /*amount*/) {}
+  void count(std::string_view counter, const MetricLabels& labels) { add(counter, labels, 1); }
   virtual void observe(std::string_view /*distribution*/, const MetricLabels& /*labels*/, double /*value*/) {}
   virtual void set(std::string_view /*gauge*/, const MetricLabels& /*labels*/, double /*value*/) {}
 };

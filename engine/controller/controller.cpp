@@ -10,6 +10,7 @@
 #include "controller/lifecycle/node_termination.hpp"
 #include "controller/lifecycle/repair.hpp"
 #include "controller/lifecycle/static_pools.hpp"
+#include "controller/policy/cost_policy.hpp"
 #include "controller/provisioning/binder.hpp"
 #include "controller/provisioning/provisioner.hpp"
 #include "controller/provisioning/ratios.hpp"
@@ -61,15 +62,18 @@ struct Controller::Parts {
 
   std::unique_ptr<Provider> provider;
   Context context;
+  std::unique_ptr<Policy> policy =
+      context.settings.make_policy ? context.settings.make_policy(context) : make_cost_policy(context);
   PoolCatalogs catalogs{context};
   Launcher launcher{context, catalogs};
   Nominations nominations{context};
   ProjectedState projected{context, catalogs, launcher, nominations};
   Successors successors{context};
   Evictor evictor{context, successors};
-  Provisioner provisioner{context, catalogs, launcher, nominations, projected};
-  Dependencies deps{context,   catalogs,   launcher, nominations,
-                    projected, successors, evictor,  [this] { provisioner.trigger(); }};
+  Provisioner provisioner{context, catalogs, launcher, nominations, projected, *policy};
+  Dependencies deps{context,    *policy,     catalogs,
+                    launcher,   nominations, projected,
+                    successors, evictor,     [this] { provisioner.trigger(); }};
   Disruptor disruptor{deps};
   std::optional<Writers> writers;
 };

@@ -40,16 +40,6 @@ bool is_watched(Kind kind, const Settings& settings) {
 
 }  // namespace
 
-Settings like_karpenter(Settings settings) {
-  settings.imitates_karpenter = true;
-  settings.reports = false;
-  settings.placement = PodPlacement::kScheduler;
-  settings.solve.strategy = Strategy::kFirstFit;
-  settings.solve.keep_apart = false;
-  settings.min_saving_percent = 0;
-  return settings;
-}
-
 std::vector<Kind> kinds_to_watch(const Settings& settings) {
   std::vector<Kind> kinds;
   for (std::size_t at = 0; at < kKindCount; ++at) {

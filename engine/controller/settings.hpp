@@ -2,13 +2,20 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <vector>
 
 #include "base/time.hpp"
 #include "cluster/kinds.hpp"
+#include "controller/policy/policy_options.hpp"
+#include "disruption/safeguards.hpp"
 #include "model/options.hpp"
 
 namespace nodesmith::controller {
+
+class Context;
+class Policy;
 
 enum class PodPlacement : std::uint8_t { kBind, kScheduler };
 
@@ -29,20 +36,15 @@ struct Settings {
   Duration batch_max = std::chrono::seconds(10);
   // How long a Ready node is kept from kube-scheduler while none of its planned pods can be bound.
   Duration hold_timeout = std::chrono::seconds(60);
-  // The share of the price of the nodes that it removes, which a consolidation must save.
-  double min_saving_percent = 5;
-  bool evict_jobs = false;            // Consolidation may evict the pods of running Jobs.
-  bool evict_ownerless_pods = false;  // Consolidation may evict pods that nothing will make again.
+  PolicyOptions policy;
+  std::function<std::unique_ptr<Policy>(Context&)> make_policy;  // None: a CostPolicy.
+  disruption::Safeguards safeguards;
   bool condition_events = true;
   bool reports = true;  // False: nobody reads metrics or events, so work that serves only them is left out.
   bool polls_machines = true;    // False: no machine comes or goes unless some Node or NodeClaim changes.
   bool default_spreads = false;  // The cache has been given some.
   bool dry_run = false;
-  bool imitates_karpenter = false;  // Only like_karpenter() sets it.
 };
-
-// The baseline of simulations: first-fit, no binding, and Karpenter's way to consolidate and to drain.
-[[nodiscard]] Settings like_karpenter(Settings settings);
 
 // What the cache must be filled with.
 [[nodiscard]] std::vector<Kind> kinds_to_watch(const Settings& settings);

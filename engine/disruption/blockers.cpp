@@ -1,7 +1,6 @@
 #include "disruption/blockers.hpp"
 
 #include <algorithm>
-#include <map>
 #include <span>
 #include <string_view>
 
@@ -93,7 +92,8 @@ void Blockers::count_pod(PodIndex pod) {
   pods_of_[node].push_back(pod);
   const PodShape& shape = problem_.shape_of(pod);
   // However low its priority, such a pod keeps its node from being empty.
-  const bool always_counts = !options_.like_karpenter && (shape.runs_to_completion || is_ownerless(pod));
+  const bool always_counts =
+      options_.safeguards.spares_work && (shape.runs_to_completion || is_ownerless(pod));
   disturbance_[node] +=
       std::max(always_counts ? 1.0 : 0.0, eviction_cost(problem_.terms_of(pod), shape.priority));
 }
@@ -129,7 +129,7 @@ std::string Blockers::pod_blocker(PodIndex pod) const {
   const std::vector<Index>& budgets = budgets_of(pod);
   // These are not evicted, so no budget is asked.
   if (budgets.empty() || terms.mirror || problem_.pods[pod].buffer) return "";
-  if ((problem_.pods[pod].daemon || options_.like_karpenter) &&
+  if ((problem_.pods[pod].daemon || !options_.safeguards.evicts_tolerant_pods) &&
       tolerates(problem_.shape_of(pod).tolerations, {"karpenter.sh/disrupted"}))
     return "";
   const PodDisruptionBudget& budget = problem_.pdbs[budgets.front()];
@@ -143,7 +143,7 @@ std::string Blockers::pod_blocker(PodIndex pod) const {
 }
 
 std::string Blockers::loss_blocker(PodIndex pod) const {
-  if (options_.like_karpenter || goes_with_node(pod) || problem_.pods[pod].buffer ||
+  if (!options_.safeguards.spares_work || goes_with_node(pod) || problem_.pods[pod].buffer ||
       problem_.terms_of(pod).safe_to_evict)
     return "";
   if (is_ownerless(pod)) {
@@ -165,6 +165,13 @@ std::string Blockers::node_blocker(NodeIndex node, bool past_pods) const {
   if (facts.do_not_disrupt) return concat("it has the annotation ", kDoNotDisrupt);
   const PodIndex pod = past_pods ? blocking_pods_[node].immovable : blocking_pods_[node].any;
   return pod == kNone ? "" : pod_blocker(pod);
+}
+
+bool Blockers::can_go_once_empty(NodeIndex node) const {
+  if (!node_blocker(node, /*past_pods=*/true).empty()) return false;
+  const NodePool& pool = problem_.pools[pool_of_[node]];
+  return !pool.replicas && pool.disruption.consolidate_after &&
+         allowed(pool_of_[node], DisruptionReason::kEmpty) > 0;
 }
 
 int Blockers::allowed(Index pool, DisruptionReason reason) const {

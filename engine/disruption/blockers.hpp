@@ -48,6 +48,8 @@ class Blockers {
   [[nodiscard]] std::string budget_blocker(Index pool, DisruptionReason reason) const;
   [[nodiscard]] std::string node_budget_blocker(NodeIndex node, DisruptionReason reason) const;
   [[nodiscard]] std::string consolidation_blocker(NodeIndex node) const;
+  // Whether its pool would let it go if it had no pods.
+  [[nodiscard]] bool can_go_once_empty(NodeIndex node) const;
 
   [[nodiscard]] int allowed(Index pool, DisruptionReason reason) const;
   // Less the nodes that are not Ready, or are going already.
@@ -56,7 +58,7 @@ class Blockers {
   // go as the budget allows, less only those of them that are going already: a drain may be waiting for their
   // pods.
   [[nodiscard]] bool is_out_of_service(NodeIndex node) const {
-    return !problem_.nodes[node].ready && !options_.like_karpenter;
+    return !problem_.nodes[node].ready && options_.safeguards.contains_failures;
   }
   [[nodiscard]] int remaining_out_of_service(Index pool, DisruptionReason reason) const;
 

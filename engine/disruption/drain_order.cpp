@@ -38,7 +38,7 @@ class DrainOrderSearch {
         options_(options),
         blockers_(original, options),
         problem_(original),
-        successors_(add_successor_shapes(problem_, /*keep_gpu_memory=*/!options.like_karpenter)),
+        successors_(add_successor_shapes(problem_, /*keep_gpu_memory=*/options.safeguards.spares_work)),
         known_(original.nodes.next_index()),
         is_up_(known_ + change.launched.size()),
         to_remove_(change.removed) {

@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t kMostNodesInAMove = 100;
 
 Options like_karpenter(Options options) {
-  options.like_karpenter = true;
+  options.safeguards = kNoSafeguards;
+  options.solve.keep_apart = false;
   return options;
 }
 

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/time.hpp"
+#include "disruption/safeguards.hpp"
 #include "model/disruption.hpp"
 #include "model/options.hpp"
 #include "model/plan.hpp"
@@ -25,9 +27,13 @@ struct Options {
   // Whether these may be evicted to save money though they do not say so.
   bool evict_jobs = false;
   bool evict_ownerless_pods = false;
-  // For a baseline: it spares no such pod, minds no GPU's memory, judges a move only as a whole, and lets a
-  // node that is not Ready block its own removal.
-  bool like_karpenter = false;
+  Safeguards safeguards;
+  // By node, if given: what a move must save an hour to make up for emptying it.
+  std::span<const double> disruption_costs;
+
+  [[nodiscard]] double disruption_cost_of(NodeIndex node) const {
+    return disruption_costs.empty() ? 0 : disruption_costs[node];
+  }
 };
 
 // Some nodes go, others may come, and the pods of the first get places.
@@ -37,6 +43,7 @@ struct Move {
   Plan plan;                       // For their pods, with an order.
   double removed_price = 0;        // An hour, with any cost for each node.
   double saving = 0;
+  double disruption_cost = 0;  // Of the removed nodes.
 };
 
 }  // namespace nodesmith::disruption

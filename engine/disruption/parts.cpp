@@ -12,7 +12,8 @@ namespace nodesmith::disruption {
 namespace {
 
 bool pays(const MovePart& part, const Options& options) {
-  return part.launched.empty() || saves_enough(part.saving(), part.removed_price, options);
+  return (part.launched.empty() || saves_enough(part.saving(), part.removed_price, options)) &&
+         part.saving() >= part.disruption_cost;
 }
 
 DisjointSets pools_joined_by_pods(const Problem& problem, const Blockers& blockers, const Plan& plan) {
@@ -34,6 +35,7 @@ void MovePart::add(const MovePart& other) {
   launched.insert(launched.end(), other.launched.begin(), other.launched.end());
   removed_price += other.removed_price;
   launched_price += other.launched_price;
+  disruption_cost += other.disruption_cost;
 }
 
 bool saves_enough(double saving, double removed_price, const Options& options) {
@@ -56,6 +58,7 @@ std::vector<MovePart> parts_of(const Problem& problem, const Move& move, const O
     MovePart& part = by_root[nodes.root(node)];
     part.removed.push_back(node);
     part.removed_price += problem.nodes[node].price.value_or(0) + options.solve.node_cost;
+    part.disruption_cost += options.disruption_cost_of(node);
   }
   for (Index at = 0; at < new_nodes.size(); ++at) {
     MovePart& part = by_root[nodes.root(first_source(new_nodes[at]))];

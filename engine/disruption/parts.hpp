@@ -13,6 +13,7 @@ struct MovePart {
   std::vector<Index> launched;  // In Plan::new_nodes.
   double removed_price = 0;
   double launched_price = 0;
+  double disruption_cost = 0;
 
   [[nodiscard]] double saving() const { return removed_price - launched_price; }
   void add(const MovePart& other);

@@ -56,9 +56,8 @@ SchedulingSimulation::SchedulingSimulation(Problem problem, const Blockers& bloc
       shortcuts_(options.shortcuts),
       blocker_(std::move(blocker)),
       joins_pools_(joins_pools),
-      other_shapes_(add_successor_shapes(problem_, /*keep_gpu_memory=*/!options.like_karpenter)) {
-  if (options.solve.keep_apart && !options.like_karpenter)
-    problem_.accepted_concentrations = replicas_.emplace(problem_).accepted();
+      other_shapes_(add_successor_shapes(problem_, /*keep_gpu_memory=*/options.safeguards.spares_work)) {
+  if (options.solve.keep_apart) problem_.accepted_concentrations = replicas_.emplace(problem_).accepted();
   for (NodeIndex node = 0; node < receives.size(); ++node) {
     if (!receives[node]) problem_.nodes[node].allocatable[resource::kPods] = 0;
   }
@@ -122,7 +121,10 @@ SimulatedMove SchedulingSimulation::run(std::span<const NodeIndex> nodes, Disrup
   ordered.with_order = true;
   SimulatedMove outcome{Move{reason, {nodes.begin(), nodes.end()}, plan_without(nodes, ordered)}};
   Move& move = outcome.move;
-  for (const NodeIndex node : nodes) move.removed_price += price_of(node);
+  for (const NodeIndex node : nodes) {
+    move.removed_price += price_of(node);
+    move.disruption_cost += options_.disruption_cost_of(node);
+  }
   const double new_price = move.plan.hourly_cost + move.plan.node_cost;
   move.saving = move.removed_price - new_price;
   check_places(outcome);
@@ -156,7 +158,7 @@ void SchedulingSimulation::check_savings(SimulatedMove& outcome) const {
   Move& move = outcome.move;
   outcome.why_not = price_blocker(move);
   std::vector<MovePart> parts = parts_of(problem_, move, options_);
-  if (options_.like_karpenter) {
+  if (!options_.safeguards.judges_parts) {
     MovePart whole;
     for (const MovePart& part : parts) whole.add(part);
     parts = {std::move(whole)};
@@ -181,7 +183,7 @@ void SchedulingSimulation::check_savings(SimulatedMove& outcome) const {
 }
 
 std::string SchedulingSimulation::gpu_needed_by(PodIndex pod) const {
-  if (options_.like_karpenter || !uses_gpu(problem_.shape_of(pod))) return "";
+  if (!options_.safeguards.spares_work || !uses_gpu(problem_.shape_of(pod))) return "";
   const Gpu gpu = gpu_of(problem_, problem_.nodes[problem_.pods[pod].node]);
   return gpu.is_known()
              ? concat("a GPU that is as large as its own (", gpu.describe(), ") or that its rules name")
@@ -189,7 +191,14 @@ std::string SchedulingSimulation::gpu_needed_by(PodIndex pod) const {
 }
 
 std::string SchedulingSimulation::price_blocker(const Move& move) const {
-  if (saves_enough(move.saving, move.removed_price, options_)) return "";
+  const std::string what =
+      move.removed.size() == 1 ? "it" : concat("it and ", move.removed.size() - 1, " more");
+  if (saves_enough(move.saving, move.removed_price, options_)) {
+    if (move.saving >= move.disruption_cost) return "";
+    return concat("removing ", what, " would save ", decimal(move.saving), " an hour, and it takes ",
+                  decimal(move.disruption_cost), " to be worth ", move.plan.placement_order.size(),
+                  " eviction(s) (see --eviction-cost)");
+  }
   const double percent = move.removed_price > 0 ? 100 * move.saving / move.removed_price : 0;
   std::string limit;
   if (move.removed.size() == 1) {
@@ -198,8 +207,6 @@ std::string SchedulingSimulation::price_blocker(const Move& move) const {
         limit = concat("; pod ", problem_.full_name(pod), " moves only to ", gpu);
     }
   }
-  const std::string what =
-      move.removed.size() == 1 ? "it" : concat("it and ", move.removed.size() - 1, " more");
   if (percent <= 1e-9) {
     return concat("nothing cheaper was found: replacing ", what, " would cost ",
                   decimal(move.removed_price - move.saving, 5), " an hour, against ",

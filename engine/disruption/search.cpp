@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "disruption/estimates.hpp"
 
 namespace nodesmith::disruption {
 namespace {
@@ -18,6 +19,7 @@ constexpr double kPriceOfDisturbance = 0.015;
 // Up to here, every prefix, node and pair is worth a try.
 constexpr std::size_t kFewNodes = 10;
 constexpr std::size_t kFewWhenQuick = 3;
+constexpr std::size_t kSinglesWhenQuick = 5;  // Of each ranking, where disruption has a cost.
 constexpr int kMostRetries = 4;
 constexpr int kMostNarrowings = 8;
 // A move of more pods than this is simulated only if it can be expected to pay.
@@ -57,7 +59,7 @@ class MoveSearch {
         scope_(scope),
         options_(options),
         simulation_(problem, blockers, options, scope.receives, scope.blocker,
-                    scope.joins_pools || options.like_karpenter),
+                    scope.joins_pools || !options.safeguards.judges_parts),
         reasons_(problem.nodes.size()),
         waste_(problem.nodes.size()) {}
 
@@ -124,13 +126,16 @@ class MoveSearch {
 
   [[nodiscard]] bool launches() const { return best_ && !best_->move.plan.new_nodes.empty(); }
 
+  [[nodiscard]] static double net_saving(const Move& move) { return move.saving - move.disruption_cost; }
+
   [[nodiscard]] static double merit(double saving, double removed_price) {
     return saving - (kPriceOfDisturbance * removed_price);
   }
 
   [[nodiscard]] bool beats_best(double saving, double removed_price, std::size_t evictions) const {
     if (!best_) return true;
-    const double gain = merit(saving, removed_price) - merit(best_->move.saving, best_->move.removed_price);
+    const double gain =
+        merit(saving, removed_price) - merit(net_saving(best_->move), best_->move.removed_price);
     return std::abs(gain) > 1e-12 ? gain > 0 : evictions < best_->move.plan.placement_order.size();
   }
 
@@ -172,13 +177,13 @@ class MoveSearch {
   // Returns whether it, or some of it, is now the best.
   bool consider(SimulatedMove outcome) {
     if (const MovePart& rest = outcome.worthwhile;
-        !rest.removed.empty() &&
-        beats_best(rest.saving(), rest.removed_price, outcome.move.plan.placement_order.size()))
+        !rest.removed.empty() && beats_best(rest.saving() - rest.disruption_cost, rest.removed_price,
+                                            outcome.move.plan.placement_order.size()))
       outcome = run_worthwhile_parts(std::move(outcome));
     const auto is_better = [&] {
       const Move& move = outcome.move;
       return outcome.why_not.empty() &&
-             beats_best(move.saving, move.removed_price, move.plan.placement_order.size());
+             beats_best(net_saving(move), move.removed_price, move.plan.placement_order.size());
     };
     const bool is_sound = is_better();
     if (is_sound) outcome = simulation_.settle(std::move(outcome));
@@ -232,7 +237,8 @@ class MoveSearch {
     while (!nodes.empty() && !best_) {
       const auto later =
           std::ranges::stable_partition(nodes, [&, first = blockers_.pool_of(nodes.front())](NodeIndex node) {
-            return scope_.joins_pools || options_.like_karpenter || blockers_.pool_of(node) == first;
+            return scope_.joins_pools || !options_.safeguards.judges_parts ||
+                   blockers_.pool_of(node) == first;
           });
       std::vector<NodeIndex> batch(nodes.begin(), later.begin());
       nodes.erase(nodes.begin(), later.begin());
@@ -253,7 +259,7 @@ class MoveSearch {
       return false;
     const auto will_do = [&](const SimulatedMove& outcome) {
       return outcome.why_not.empty() &&
-             !saves_enough(best_->move.saving - outcome.move.saving,
+             !saves_enough(net_saving(best_->move) - net_saving(outcome.move),
                            best_->move.removed_price - outcome.move.removed_price, options_);
     };
     SimulatedMove outcome = run_worthwhile_parts(simulation_.run(rest, best_->move.reason));
@@ -369,9 +375,37 @@ class MoveSearch {
     return true;
   }
 
+  // Where disruption has a cost, few sets of nodes are worth it, and an estimate shows which may be.
+  void search_by_disruption_cost(const std::vector<NodeIndex>& nodes) {
+    const Estimates estimates(simulation_, blockers_, options_, nodes);
+    for (const NodeIndex node : nodes) waste_[node] = estimates.waste_of(node);
+    const std::size_t singles = scope_.quick ? kSinglesWhenQuick : affordable_runs();
+    std::set<std::uint64_t> tried;
+    for (const std::vector<NodeIndex>& set : estimates.likely_sets(singles)) {
+      std::vector<NodeIndex> some = within_scope(set);
+      const double hope = estimates.net_saving_of(some);
+      if (hope <= 0 || !beats_best(hope, price_of(some), 0)) continue;
+      const std::uint64_t key = Shortfalls::key_of(simulation_.problem(), some);
+      Shortfalls* const known = scope_.shortfalls;
+      if (!tried.insert(key).second || (known != nullptr && known->rule_out(key, hope, options_.now)))
+        continue;
+      SimulatedMove outcome = run_without_stuck(some, DisruptionReason::kUnderutilized, /*in_scope=*/false);
+      const double shortfall = -net_saving(outcome.move);
+      if (!consider(std::move(outcome)) && known != nullptr && (shortfall > 0 || !best_))
+        known->note(key, hope, shortfall, options_.now);
+    }
+    // An estimate can miss a move, and cannot say why a node stays.
+    if (!best_ && !scope_.quick)
+      try_singly(nodes, DisruptionReason::kUnderutilized, /*until_one_works=*/false);
+  }
+
   void search_among(const std::vector<NodeIndex>& nodes) {
     if (nodes.empty()) return;
-    if (!search_by_appraisal(nodes)) search_by_plan(nodes);
+    if (!options_.disruption_costs.empty() && !scope_.takes_all_if_it_can) {
+      search_by_disruption_cost(nodes);
+    } else if (!search_by_appraisal(nodes)) {
+      search_by_plan(nodes);
+    }
     for (const NodeIndex node : nodes) {
       if (reasons_[node].empty())
         reasons_[node] = "no move that saves enough was found" +

@@ -5,11 +5,13 @@
 #include <vector>
 
 #include "disruption/scheduling_simulation.hpp"
+#include "disruption/shortfalls.hpp"
 
 // Finds the next move. All candidates' pods are first planned afresh, or only appraised if they are many,
 // which shows what each pod is worth and so how much of each node's price is waste. The nodes are ranked by
 // waste for the disturbance that they cause. Then ever shorter prefixes of that ranking are simulated, and in
-// a small cluster single nodes and pairs too.
+// a small cluster single nodes and pairs too. With Options::disruption_costs, Estimates choose what is
+// simulated.
 namespace nodesmith::disruption {
 
 // What one search may touch.
@@ -27,6 +29,7 @@ struct Scope {
   // Whether one move may take nodes of pools between which none of its pods cross. Trouble in one of those
   // pools would then hold up the others.
   bool joins_pools = false;
+  Shortfalls* shortfalls = nullptr;  // If given, what has lately fallen short is not tried again.
 };
 
 struct Finding {

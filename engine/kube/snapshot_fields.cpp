@@ -16,6 +16,7 @@ parts:
     karpenter.sh/do-not-disrupt: all
     karpenter.sh/nodepool-hash: all
     karpenter.sh/nodepool-hash-version: all
+    nodesmith.io/pod-deletion-cost: all
     nodesmith.io/spread: all
     storageclass.beta.kubernetes.io/is-default-class: all
     storageclass.kubernetes.io/is-default-class: all

@@ -183,6 +183,7 @@ ApiServer::WriteReply ApiServer::update_meta(Kind kind, const Meta& before, cons
     changed.meta = after;
     return {std::nullopt, write(std::move(changed))};
   };
+  if (kind == Kind::kPod) return update_in(state_.pods);
   if (kind == Kind::kNode) return update_in(state_.nodes);
   return kind == Kind::kNodeClaim ? update_in(state_.node_claims)
                                   : patch(kind, before, kube::patch(before, after));

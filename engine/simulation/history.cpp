@@ -20,6 +20,7 @@ void write_totals(Emitter& out, const History& history) {
   out.key("max").decimal(history.pending_seconds.max);
   out.end();
   out.key("evictions").integer(history.evictions);
+  out.key("steeringWrites").integer(history.steering_writes);
   out.key("interruptions").integer(history.interruptions);
   out.key("nodesLaunched").integer(history.nodes_launched);
   out.key("meanNodes").decimal(history.mean.nodes);

@@ -48,6 +48,7 @@ struct History {
   std::int64_t pods_started = 0;
   Waits pending_seconds;  // Until a pod has a node, or is deleted without one, or the simulation ends.
   std::int64_t evictions = 0;
+  std::int64_t steering_writes = 0;  // Of deletion costs to pods.
   std::int64_t interruptions = 0;
   std::int64_t nodes_launched = 0;
   std::int64_t peak_nodes = 0;

@@ -159,7 +159,8 @@ void Kubelets::start(const PodRecord& pod) {
   if (until_ready > kContainerStart) {
     change_later(pod, kContainerStart, [](PodRecord& running) { running.phase = PodPhase::kRunning; });
   }
-  change_later(pod, until_ready, [](PodRecord& ready) {
+  change_later(pod, until_ready, [until_ready](PodRecord& ready) {
+    ready.start_up = until_ready;
     ready.phase = PodPhase::kRunning;
     ready.eviction.ready = true;
   });

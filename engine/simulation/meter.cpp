@@ -129,6 +129,8 @@ void Meter::move_out(const PodRecord& pod) {
 }
 
 void Meter::on_pod(const PodRecord* before, const PodRecord* after) {
+  if (before != nullptr && after != nullptr && before->meta.annotations != after->meta.annotations)
+    ++history_.steering_writes;
   advance();
   const auto is_placed = [](const PodRecord* pod) { return pod != nullptr && !pod->node.empty(); };
   if (is_placed(after) && !is_placed(before)) move_in(*after);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/sorted_map.hpp"
+#include "controller/policy/policy_options.hpp"
 #include "model/labels.hpp"
 
 namespace nodesmith::simulation {
@@ -44,10 +45,8 @@ struct Scenario {
   double sample_seconds = 60;
   bool karpenter_like = false;
   bool bind = true;
-  double min_saving_percent = 5;
+  controller::PolicyOptions policy;
   bool spot_to_spot = false;
-  bool evict_jobs = false;
-  bool evict_ownerless_pods = false;
   double boot_least = 30;  // From a launch until the node takes pods.
   double boot_most = 60;
   double interruptions_per_hour = 0;  // For each spot node.

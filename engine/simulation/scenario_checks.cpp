@@ -75,8 +75,8 @@ void check(const Scenario& scenario, const Problem& problem,
   check_times(scenario.boot_least, scenario.boot_most, "the boot time");
   require(scenario.interruptions_per_hour >= 0 && scenario.interruptions_per_hour <= 60, "the interruptions",
           "they must be from 0 to 60 an hour");
-  require(scenario.min_saving_percent >= 0 && scenario.min_saving_percent <= 100, "the minimum saving",
-          "it must be from 0 to 100 percent");
+  require(scenario.policy.min_saving_percent >= 0 && scenario.policy.min_saving_percent <= 100,
+          "the minimum saving", "it must be from 0 to 100 percent");
   for (const Scenario::Scaling& scaling : scenario.scalings) {
     check_known(scaling.workload, workloads);
     check_times(scaling.seconds, scaling.seconds, scaling.workload);

@@ -8,6 +8,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "controller/policy/karpenter_policy.hpp"
 #include "model/instance_types.hpp"
 #include "simulation/meter.hpp"
 #include "simulation/pod_outcomes.hpp"
@@ -34,9 +35,7 @@ controller::Settings settings_for(const Problem& problem, const Scenario& scenar
   settings.gates.static_capacity =
       std::ranges::any_of(problem.pools, [](const NodePool& pool) { return pool.replicas.has_value(); });
   settings.gates.capacity_buffer = std::ranges::any_of(problem.pods, &Pod::buffer);
-  settings.min_saving_percent = scenario.min_saving_percent;
-  settings.evict_jobs = scenario.evict_jobs;
-  settings.evict_ownerless_pods = scenario.evict_ownerless_pods;
+  settings.policy = scenario.policy;
   settings.condition_events = false;
   settings.reports = false;
   settings.polls_machines = false;

@@ -253,9 +253,9 @@ void Workloads::make_member(const std::string& key, const Replicated& workload, 
   adopt(key, std::move(pod));
 }
 
-// In a ReplicaSet's order: pods with no node, those that are not ready, those that cost least to delete,
-// those that share their node with the most replicas, the youngest, and then at random. Ages count as equal
-// within the same power of two of nanoseconds (KEP-2185).
+// In a ReplicaSet's order: pods with no node, those that are not running, or not ready, those that cost least
+// to delete, those that share their node with the most replicas, the youngest, and then at random. Ages count
+// as equal within the same power of two of nanoseconds (KEP-2185).
 void Workloads::trim(std::vector<const PodRecord*>& pods, std::int64_t wanted) {
   if (std::ssize(pods) <= wanted) return;
   std::unordered_map<std::string_view, int> on_node;
@@ -263,8 +263,11 @@ void Workloads::trim(std::vector<const PodRecord*>& pods, std::int64_t wanted) {
   random_.shuffle(pods);
   std::ranges::stable_sort(pods, {}, [&](const PodRecord* pod) {
     const std::chrono::nanoseconds age = clock_.now() - pod->meta.created;
-    return std::tuple(pod->node.empty(), !pod->eviction.ready, -std::int64_t{pod->eviction.deletion_cost},
-                      on_node.at(pod->node), std::countl_zero(static_cast<std::uint64_t>(age.count())));
+    const auto cost =
+        parse_integer(pod->meta.annotations.get(kDeletionCost)).value_or(pod->eviction.deletion_cost);
+    return std::tuple(pod->node.empty(), pod->phase == PodPhase::kPending, pod->phase == PodPhase::kUnknown,
+                      !pod->eviction.ready, -cost, on_node.at(pod->node),
+                      std::countl_zero(static_cast<std::uint64_t>(age.count())));
   });
   for (; std::ssize(pods) > std::max<std::int64_t>(wanted, 0); pods.pop_back())
     server_.remove(ObjectRef::to(Kind::kPod, pods.back()->meta));

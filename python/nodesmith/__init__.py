@@ -24,6 +24,7 @@ _LATER = {
     "_input.builders": ("InstanceType", "NodePool", "Workload"),
     "_diffs.changes": ("NodeChange", "PoolChange", "WorkloadChange"),
     "_diffs.compare": ("Diff", "diff"),
+    "_comparison": ("PolicyComparison", "PolicyRuns", "compare_policies"),
     "_simulate": ("simulate",),
     "_simulation": ("Percentiles", "Simulation", "Timeline", "WorkloadCost"),
     "_sweeps.sweep": ("sweep",),
@@ -33,6 +34,7 @@ _LATER = {
     "_traces.trace": ("Trace",),
 }
 if _typing.TYPE_CHECKING:
+    from nodesmith._comparison import PolicyComparison, PolicyRuns, compare_policies
     from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange
     from nodesmith._diffs.compare import Diff, diff
     from nodesmith._input.builders import InstanceType, NodePool, Workload
@@ -77,6 +79,8 @@ __all__ = [
     "Offering",
     "Percentiles",
     "Plan",
+    "PolicyComparison",
+    "PolicyRuns",
     "PoolChange",
     "PoolExplanation",
     "PriceChange",
@@ -93,6 +97,7 @@ __all__ = [
     "WorkloadChange",
     "WorkloadCost",
     "__version__",
+    "compare_policies",
     "consolidate",
     "daily_load",
     "diff",

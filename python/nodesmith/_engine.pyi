@@ -359,16 +359,22 @@ def without_secrets(request: LoadRequest, /) -> bytes: ...
 
 # Simulating
 
+class PolicyOptions(_Bound):
+    min_saving_percent: float
+    eviction_cost_seconds: float
+    steering: bool
+    evict_jobs: bool
+    evict_ownerless_pods: bool
+    def __init__(self) -> None: ...
+
 class Scenario(_Bound):
     duration: float
     seed: int
     sample_seconds: float
     karpenter_like: bool
     bind: bool
-    min_saving_percent: float
+    policy: PolicyOptions
     spot_to_spot: bool
-    evict_jobs: bool
-    evict_ownerless_pods: bool
     boot_least: float
     boot_most: float
     interruptions_per_hour: float

@@ -42,6 +42,8 @@ class SimulationOptions:
     sample: Duration | None
     pod_placement: str
     moves: MoveOptions
+    eviction_cost: Duration
+    steering: bool
 
 
 def simulate(
@@ -56,6 +58,8 @@ def simulate(
     interruption_rate: float = 0,
     sample: Duration | None = None,
     pod_placement: Literal["bind", "scheduler"] = "bind",
+    eviction_cost: Duration = "90m",
+    steering: bool = True,
     min_saving: float = 5,
     spot_to_spot: bool = False,
     evict_jobs: bool = False,
@@ -83,6 +87,9 @@ def simulate(
         sample: The step of the time line. By default a round one that gives at most 700 points.
         pod_placement: Whether the controller binds pods to their planned nodes, or leaves that to the
             scheduler.
+        eviction_cost: An eviction counts for as much as running an average pod for this long. More means
+            fewer evictions and a higher bill.
+        steering: Whether scale-downs and new pods are steered, so that nodes empty themselves.
         threads: For each solve. Most are small, so more than one pays only in a very large cluster.
 
     Raises:
@@ -103,7 +110,17 @@ def simulate(
     options = solve_options("cheapest", seed, threads, None, rules)
     moves = MoveOptions(min_saving, spot_to_spot, evict_jobs, evict_ownerless_pods)
     settings = SimulationOptions(
-        duration, policy, compare, seed, boot_time, interruption_rate, sample, pod_placement, moves
+        duration,
+        policy,
+        compare,
+        seed,
+        boot_time,
+        interruption_rate,
+        sample,
+        pod_placement,
+        moves,
+        eviction_cost,
+        steering,
     )
     return run_simulation(problem, trace, settings, options)
 
@@ -163,10 +180,12 @@ def _settings(scenario: _engine.Scenario, options: _engine.SolveOptions) -> dict
         "podPlacement": "bind" if is_ours and scenario.bind else "scheduler",
         "keepApart": is_ours and options.keep_apart,
         "headroom": options.headroom_percent,
-        "minSaving": scenario.min_saving_percent if is_ours else 0.0,
+        "minSaving": scenario.policy.min_saving_percent if is_ours else 0.0,
+        "evictionCostSeconds": scenario.policy.eviction_cost_seconds if is_ours else 0.0,
+        "steering": is_ours and scenario.policy.steering,
         "spotToSpot": scenario.spot_to_spot,
-        "evictJobs": not is_ours or scenario.evict_jobs,
-        "evictOwnerlessPods": not is_ours or scenario.evict_ownerless_pods,
+        "evictJobs": not is_ours or scenario.policy.evict_jobs,
+        "evictOwnerlessPods": not is_ours or scenario.policy.evict_ownerless_pods,
     }
 
 
@@ -196,13 +215,21 @@ def _scenario(problem: Problem, trace: Trace, settings: SimulationOptions, polic
     scenario.seed = settings.seed
     scenario.karpenter_like = policy == "karpenter"
     scenario.bind = settings.pod_placement == "bind"
-    scenario.min_saving_percent = settings.moves.min_saving
+    scenario.policy = _policy_options(settings)
     scenario.spot_to_spot = bool(settings.moves.spot_to_spot)
-    scenario.evict_jobs = bool(settings.moves.evict_jobs)
-    scenario.evict_ownerless_pods = bool(settings.moves.evict_ownerless_pods)
     scenario.interruptions_per_hour = settings.interruption_rate
     _add_events(scenario, trace, ScalableWorkloads(problem))
     return scenario
+
+
+def _policy_options(settings: SimulationOptions) -> _engine.PolicyOptions:
+    policy = _engine.PolicyOptions()
+    policy.min_saving_percent = settings.moves.min_saving
+    policy.eviction_cost_seconds = seconds_of("eviction_cost", settings.eviction_cost)
+    policy.steering = bool(settings.steering)
+    policy.evict_jobs = bool(settings.moves.evict_jobs)
+    policy.evict_ownerless_pods = bool(settings.moves.evict_ownerless_pods)
+    return policy
 
 
 def _boot_range(given: Duration | tuple[Duration, Duration]) -> tuple[float, float]:

@@ -83,6 +83,25 @@ def test_evictions_that_lose_work_must_be_asked_for():
     assert "--evict-ownerless-pods=true" in flags(settings={"evictOwnerlessPods": True})
 
 
+def test_steering_can_be_turned_off_and_may_then_remove_its_marks():
+    assert {"--steering=true", "--eviction-cost=90m"} <= set(flags())
+    assert "--steering=false" in flags(settings={"steering": False})
+    assert ("patch", "pods") in grants(settings={"steering": False})
+
+
+def test_the_dashboard_shows_only_metrics_that_the_controller_has():
+    assert not of_kind(render(), "ConfigMap")
+    [config_map] = of_kind(render(dashboard={"enabled": True}), "ConfigMap")
+    assert config_map["metadata"]["labels"]["grafana_dashboard"] == "1"
+    panels = json.loads(config_map["data"]["nodesmith.json"])["panels"]
+    shown = set(
+        re.findall(r"nodesmith_\w+", " ".join(one["expr"] for panel in panels for one in panel["targets"]))
+    )
+    source = "".join(path.read_text() for path in (chart.ROOT / "engine" / "controller").rglob("*.cpp"))
+    assert {"nodesmith_hourly_cost_lower_bound", "nodesmith_evictions_total"} <= shown
+    assert shown <= set(re.findall(r'"(nodesmith_\w+)"', source))
+
+
 def test_the_flow_schema_can_be_left_out():
     assert of_kind(render(leaderElection={"flowSchema": None}), "FlowSchema")
     assert not of_kind(render(leaderElection={"flowSchema": False}), "FlowSchema")

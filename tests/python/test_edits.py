@@ -36,7 +36,7 @@ def answers(problem):
     results = [
         solve(problem),
         nodesmith.consolidate(problem, now=NOW),
-        nodesmith.simulate(problem, duration="20m", compare=False),
+        nodesmith.simulate(problem, duration="20m", compare=False, eviction_cost=0),
     ]
     return [without_stats(result.to_dict()) for result in results]
 

@@ -13,6 +13,8 @@
   "headroom" $settings.headroom
   "node-cost" $settings.nodeCost
   "min-saving" $settings.minSaving
+  "eviction-cost" $settings.evictionCost
+  "steering" $settings.steering
   "evict-jobs" $settings.evictJobs
   "evict-ownerless-pods" $settings.evictOwnerlessPods
   "ignore-other-providers" $settings.ignoreOtherProviders

@@ -52,6 +52,8 @@ rules:
   # Drains. A pod is deleted only at the end of a terminationGracePeriod.
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [""], resources: [pods], verbs: [delete]}
+  # Deletion costs steer scale-downs. With steering off, it is needed to take them off again.
+  - {apiGroups: [""], resources: [pods], verbs: [patch]}
   {{- if eq (include "nodesmith.podPlacement" .) "bind" }}
   # Puts planned pods on their nodes, past kube-scheduler.
   - {apiGroups: [""], resources: [pods/binding], verbs: [create]}

@@ -71,6 +71,7 @@ Command::Command(Dependencies& deps, DesiredTaints& desired, const Snapshot& sna
       context_(deps.context),
       desired_(desired),
       reason_(move.reason),
+      saving_(move.saving),
       vacating_(deps.nominations.vacating),
       destinations_(deps.nominations.pinned),
       last_progress_(context_.now()) {
@@ -178,7 +179,7 @@ void Command::taint_within_budget() {
     const int allowed =
         disruption::allowed_disruptions(pool->spec->pool.disruption, reason_, of_pool.nodes, context_.now());
     const bool is_out_of_service =
-        !host.node->conditions.is_true(condition::kReady) && !context_.settings.imitates_karpenter;
+        !host.node->conditions.is_true(condition::kReady) && context_.settings.safeguards.contains_failures;
     const std::int64_t others =
         is_out_of_service ? 0 : std::ssize(of_pool.disrupted) - of_pool.disrupted.count(old.id);
     const bool follows_unknown_move = deps_.successors.is_inheriting() && reason_ != DisruptionReason::kEmpty;
@@ -194,7 +195,7 @@ void Command::taint_within_budget() {
 
 void Command::drain() {
   const Time now = context_.now();
-  const bool imitates_karpenter = context_.settings.imitates_karpenter;
+  const bool in_waves = context_.settings.safeguards.waits_for_successors;
   if (!drain_) {
     drain_.emplace(deps_);
     last_progress_ = now;
@@ -203,10 +204,9 @@ void Command::drain() {
   std::vector<std::string> next;
   for (OldNode& old : old_) {
     const Host& host = old.source.host;
-    if (tainted_.contains(old.id)) desired_.disrupted.at(old.id).draining = !imitates_karpenter;
-    const bool is_tainted =
-        tainted_.contains(old.id) && host.has_taint(taint_key::kDisrupted) &&
-        (imitates_karpenter || host.node->meta.labels.contains(kExcludeFromLoadBalancers));
+    if (tainted_.contains(old.id)) desired_.disrupted.at(old.id).draining = in_waves;
+    const bool is_tainted = tainted_.contains(old.id) && host.has_taint(taint_key::kDisrupted) &&
+                            (!in_waves || host.node->meta.labels.contains(kExcludeFromLoadBalancers));
     old.tainted_since = is_tainted ? std::optional(old.tainted_since.value_or(now)) : std::nullopt;
     const bool was_draining =
         std::exchange(old.is_draining, is_tainted && now >= *old.tainted_since + kTaintSettling);
@@ -214,14 +214,13 @@ void Command::drain() {
       old.source.first_pods = Drain::SourceNode::pods_now(host, context_.cache);
     old.is_draining ? sources.push_back(old.source) : next.push_back(old.id);
   }
-  if (!imitates_karpenter) drain_->advance(sources, next);
+  if (in_waves) drain_->advance(sources, next);
 
   // Pods that have not been heard of may have landed on a node that seems empty.
   if (context_.is_blind()) return;
   for (const OldNode& old : old_) {
     const Host& host = old.source.host;
-    if (!old.is_draining || context_.is_deleted(*host.node_claim) || !(imitates_karpenter || is_emptied(old)))
-      continue;
+    if (!old.is_draining || context_.is_deleted(*host.node_claim) || (in_waves && !is_emptied(old))) continue;
     context_.events.tell(host, "DisruptionTerminating", "Disrupting the node: " + old.source.reason);
     context_.retire_node_claim(*host.node_claim, loop::kDisruption, old.source.reason, nullptr);
     last_progress_ = now;

@@ -30,6 +30,7 @@ class Command {
   CommandStatus advance();
 
   [[nodiscard]] DisruptionReason reason() const { return reason_; }
+  [[nodiscard]] double saving() const { return saving_; }  // An hour, as planned.
   [[nodiscard]] bool moves_pods() const { return !destinations_.hosts().empty(); }
   [[nodiscard]] PodPtr placeless_pod() const {
     return drain_ && drain_->placeless_since() ? drain_->placeless_pod() : nullptr;
@@ -63,6 +64,7 @@ class Command {
   Context& context_;
   DesiredTaints& desired_;
   DisruptionReason reason_;
+  double saving_;
   MetricLabels labels_;
   std::vector<OldNode> old_;  // Those whose claim is not deleted yet, in order.
   std::set<std::string> pools_;

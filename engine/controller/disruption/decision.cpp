@@ -9,7 +9,6 @@
 #include "controller/state/pods.hpp"
 #include "disruption/daemons.hpp"
 #include "disruption/gpus.hpp"
-#include "disruption/like_karpenter.hpp"
 #include "model/applying.hpp"
 #include "solver/scheduler_model.hpp"
 #include "solver/solve.hpp"
@@ -20,13 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 using disruption::Move;
 
-// A move may take in this many nodes although the budget is smaller, and then empties them in turn. Under a
-// budget of one, two nodes could otherwise never become one.
-constexpr int kNodesInTurn = 8;
 constexpr int kSchedulerRunsPerMove = 3;
-// While the load keeps changing, a saving does not last, so it takes this many times the minimum to be worth
-// its evictions.
-constexpr double kSavingFactorInFlux = 2;
 constexpr std::string_view kExpired = "Expired";
 constexpr std::string_view kTooFullForDaemonSet = "NoRoomForDaemonSet";
 
@@ -34,18 +27,19 @@ disruption::Options options_of(Context& context) {
   const Settings& settings = context.settings;
   return {.solve = settings.solve,
           .now = context.now(),
-          .min_saving_percent = settings.min_saving_percent,
+          .min_saving_percent = settings.policy.min_saving_percent,
           .spot_to_spot = settings.gates.spot_to_spot,
           .shortcuts = Shortcuts{Effort::kSketch, context.catalog_memo.get()},
-          .evict_jobs = settings.evict_jobs,
-          .evict_ownerless_pods = settings.evict_ownerless_pods,
-          .like_karpenter = settings.imitates_karpenter};
+          .evict_jobs = settings.policy.evict_jobs,
+          .evict_ownerless_pods = settings.policy.evict_ownerless_pods,
+          .safeguards = settings.safeguards};
 }
 
 }  // namespace
 
 Decision::Decision(const Dependencies& deps, Restraints restraints, const Overruns& overruns)
     : context_(deps.context),
+      policy_(deps.policy),
       nominations_(deps.nominations),
       catalogs_(deps.catalogs),
       restraints_(std::move(restraints)),
@@ -127,10 +121,10 @@ disruption::Scope Decision::scope_for(DisruptionReason reason) const {
   disruption::Scope scope{.blocker = [this](const Move& move) { return move_blocker(move); }};
   for (Index pool = 0; pool < problem.pools.size(); ++pool) {
     const int remaining = blockers_.remaining(pool, reason);
-    const bool in_turn = reason != DisruptionReason::kDrifted && !context_.settings.imitates_karpenter;
-    const bool is_cautious =
-        restraints_.cautious.contains(problem.pools[pool].name) && !context_.settings.imitates_karpenter;
-    scope.most_nodes.push_back(is_cautious ? 1 : in_turn ? std::max(remaining, kNodesInTurn) : remaining);
+    const int in_turn = reason != DisruptionReason::kDrifted ? policy_.pacing().nodes_in_turn : 0;
+    const bool is_cautious = restraints_.cautious.contains(problem.pools[pool].name) &&
+                             context_.settings.safeguards.contains_failures;
+    scope.most_nodes.push_back(is_cautious ? 1 : std::max(remaining, in_turn));
   }
   for (NodeIndex node = 0; node < problem.nodes.size(); ++node) {
     const Index pool = blockers_.pool_of(node);
@@ -165,7 +159,7 @@ std::string Decision::own_blocker(NodeIndex node, bool saves_money) {
   if (blockers_.pods_of(node).empty()) return "";
   if (const std::string* pause = find_in(restraints_.paused, snapshot_.problem.nodes[node].pool))
     return *pause;
-  if (context_.settings.imitates_karpenter) return "";
+  if (!context_.settings.safeguards.waits_for_successors) return "";
   if (!availability_) availability_.emplace(context_, successors_);
   for (const PodIndex at : blockers_.pods_of(node)) {
     const PodPtr& pod = snapshot_.pods[at];
@@ -217,7 +211,7 @@ std::optional<Move> Decision::replace_in(Index pool, const std::vector<NodeIndex
   if (catalogs.launches) facts.catalog = catalogs.pool.catalog;
   disruption::Scope scope = scope_for(DisruptionReason::kDrifted);
   scope.candidates = nodes;
-  scope.refines = !context_.settings.imitates_karpenter;
+  scope.refines = options_.solve.strategy == Strategy::kCheapest;
   disruption::Finding finding = find_replacement(snapshot_.problem, blockers_, scope, options_);
   if (!finding.move) {
     // These nodes must go. Each wave makes sure of its pods' places, if need be on further nodes.
@@ -292,11 +286,13 @@ std::vector<NodeIndex> Decision::candidates() {
   return nodes;
 }
 
-disruption::Finding Decision::find(const disruption::Scope& scope) const {
-  if (scope.candidates.empty()) return {};
-  if (context_.settings.imitates_karpenter)
-    return {consolidate_like_karpenter(snapshot_.problem, blockers_, scope, options_)};
-  return find_consolidation(snapshot_.problem, blockers_, scope, options_);
+EmptyingOrder Decision::emptying_order() {
+  std::vector<NodeIndex> nodes;
+  for (NodeIndex node = 0; node < snapshot_.hosts.size(); ++node) {
+    const Host& host = snapshot_.hosts[node];
+    if (host.node_claim && host.node && blockers_.can_go_once_empty(node)) nodes.push_back(node);
+  }
+  return policy_.order_for_emptying(view(), std::move(nodes));
 }
 
 std::optional<Move> Decision::consolidate(SearchSchedule& schedule, bool is_growing) {
@@ -318,9 +314,8 @@ std::optional<Move> Decision::consolidate(SearchSchedule& schedule, bool is_grow
   if (search == SearchSchedule::Depth::kNone)
     std::erase_if(scope.candidates, [&](NodeIndex node) { return !is_empty(node); });
   scope.quick = search == SearchSchedule::Depth::kQuick;
-  if (scope.quick)
-    options_.min_saving_percent = std::min(100.0, kSavingFactorInFlux * options_.min_saving_percent);
-  disruption::Finding finding = find(scope);
+  disruption::Finding finding =
+      scope.candidates.empty() ? disruption::Finding() : policy_.consolidate(view(), scope);
   if (search != SearchSchedule::Depth::kNone &&
       (!finding.move || finding.move->reason != DisruptionReason::kEmpty))
     schedule.note_search(in_use, search, finding.move.has_value());
@@ -337,14 +332,8 @@ std::optional<Move> Decision::confirm(const std::set<std::string>& hosts, const 
   scope.candidates = candidates();
   std::erase_if(scope.candidates,
                 [&](NodeIndex node) { return !hosts.contains(snapshot_.hosts[node].id()); });
-  if (context_.settings.imitates_karpenter) {
-    const bool all_are_left = scope.candidates.size() == hosts.size();
-    return all_are_left ? validate_like_karpenter(snapshot_.problem, blockers_, scope, options_, earlier)
-                        : std::nullopt;
-  }
-  scope.quick = scope.takes_all_if_it_can = true;
-  options_.shortcuts.effort = Effort::kNoBound;
-  return find(scope).move;
+  if (scope.candidates.empty()) return std::nullopt;
+  return policy_.confirm(view(), std::move(scope), {hosts.size(), earlier});
 }
 
 std::string Decision::overrun_blocker(const Move& move) const {
@@ -362,7 +351,7 @@ std::string Decision::overrun_blocker(const Move& move) const {
 
 std::string Decision::move_blocker(const Move& move, bool minds_leftovers) const {
   if (std::string blocker = overrun_blocker(move); !blocker.empty()) return blocker;
-  if (context_.settings.imitates_karpenter) return "";
+  if (!context_.settings.safeguards.waits_for_successors) return "";
   const Problem& before = snapshot_.problem;
   const std::vector<NodeIndex> planned = destinations(before, move.plan);
   const std::int32_t lowest = lowest_priority(context_);
@@ -414,6 +403,18 @@ bool Decision::depends_on_time() const {
   };
   return std::ranges::any_of(snapshot_.problem.pools, has_schedule) ||
          std::ranges::any_of(snapshot_.problem.eviction_terms, runs_out);
+}
+
+void Decision::report_bound() const {
+  const Problem& problem = snapshot_.problem;
+  std::vector<NodeIndex> nodes;
+  for (NodeIndex node = 0; node < problem.nodes.size(); ++node) {
+    if (problem.nodes[node].price && !problem.nodes[node].deleting) nodes.push_back(node);
+  }
+  disruption::Options options = options_;
+  options.solve.node_cost = 0;
+  disruption::SchedulingSimulation simulation(problem, blockers_, options, {}, nullptr, /*joins_pools=*/true);
+  context_.telemetry.set("nodesmith_hourly_cost_lower_bound", {}, simulation.appraise(nodes).bound);
 }
 
 void Decision::report_gauges() const {

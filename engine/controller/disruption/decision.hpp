@@ -35,6 +35,8 @@ class Decision {
   [[nodiscard]] std::optional<disruption::Move> confirm(const std::set<std::string>& hosts,
                                                         const Plan& earlier);
 
+  [[nodiscard]] EmptyingOrder emptying_order();
+
   // For each node that it removes, as events give it.
   [[nodiscard]] std::vector<std::string> reasons_of(const disruption::Move& move) const;
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
@@ -42,6 +44,8 @@ class Decision {
   [[nodiscard]] bool depends_on_time() const;
 
   void report_gauges() const;
+  // What the pods of all priced nodes would cost at the least. It takes a linear program.
+  void report_bound() const;
 
  private:
   [[nodiscard]] Snapshot settled_snapshot(ProjectedState& projected) const;
@@ -54,7 +58,7 @@ class Decision {
   [[nodiscard]] disruption::Scope scope_for(DisruptionReason reason) const;
   [[nodiscard]] bool is_empty(NodeIndex node) const;
   [[nodiscard]] std::vector<NodeIndex> candidates();
-  [[nodiscard]] disruption::Finding find(const disruption::Scope& scope) const;
+  [[nodiscard]] ClusterView view() const { return {snapshot_, blockers_, options_}; }
   [[nodiscard]] std::string overrun_blocker(const disruption::Move& move) const;
   [[nodiscard]] std::string move_blocker(const disruption::Move& move, bool minds_leftovers = true) const;
   [[nodiscard]] std::optional<disruption::Move> replace_static(Index pool,
@@ -62,6 +66,7 @@ class Decision {
   void tell_blocked(NodeIndex node, const std::string& blocker) const;
 
   Context& context_;
+  Policy& policy_;
   const Nominations& nominations_;
   PoolCatalogs& catalogs_;
   Restraints restraints_;

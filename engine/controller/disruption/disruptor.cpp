@@ -13,11 +13,8 @@ using namespace std::chrono_literals;
 
 constexpr Duration kRoundPause = 10s;
 constexpr Duration kValidation = 15s;
-// While pods are still landing, nodes look emptier than they will be. Some clusters never stop growing,
-// though.
-constexpr Duration kLongestWaitForCalm = 3min;
-// A replacement is not replaced in turn for so long, unless it loses a pod.
-constexpr Duration kGrace = 10min;
+constexpr Duration kSteeringPause = 5min;
+constexpr Duration kBoundPause = 1min;
 constexpr Duration kLongestMoveBackOff = 30min;
 
 }  // namespace
@@ -28,7 +25,10 @@ Disruptor::Disruptor(Dependencies& deps)
       rounds_(context_.clock, [this](const std::string&) { round(); }),
       ticks_(context_.clock, [this](const std::string&) { advance(); }),
       next_round_(context_.now() + kRoundPause) {
-  if (!context_.settings.dry_run) taints_.emplace(context_, desired_taints_);
+  if (!context_.settings.dry_run) {
+    taints_.emplace(context_, desired_taints_);
+    deletion_costs_.emplace(context_);
+  }
   const Cache& cache = context_.cache;
   cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
   cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
@@ -57,6 +57,10 @@ void Disruptor::on_pod(const PodRecord* before, const PodRecord* after) {
   }
   const bool leaves =
       before != nullptr && !before->node.empty() && (after == nullptr || after->is_finished());
+  if (leaves && deletion_costs_ && context_.settings.policy.steering) {
+    last_departure_ = context_.now();
+    next_steering_ = std::min(next_steering_, last_departure_ + kSteeringPause);
+  }
   if (const NodePtr node = leaves && !spared_.empty() ? context_.cache.nodes.find(before->node) : nullptr)
     spared_.erase(host_of(context_.cache, node).id());
   if (leaves || before == nullptr || after == nullptr || before->node != after->node ||
@@ -102,8 +106,9 @@ void Disruptor::round() {
   const bool may_consolidate = pending_move_ || schedule_.may_have_work();
   const bool grows = is_growing();
   if (has_outdated_claims() || context_.settings.reports || may_consolidate ||
-      !restraints.waiting_daemons.empty())
+      !restraints.waiting_daemons.empty() || now >= next_steering_)
     decide(std::move(restraints), may_consolidate, grows);
+  if (next_steering_ != Time::max()) rounds_.add_at("", next_steering_);
   if (const auto time = schedule_.next_look()) rounds_.add_at("", *time);
 }
 
@@ -131,13 +136,18 @@ bool Disruptor::is_growing() {
   } else if (!growing_since_) {
     growing_since_ = context_.now();
   }
-  return growing_since_ && !context_.settings.imitates_karpenter &&
-         context_.now() < *growing_since_ + kLongestWaitForCalm;
+  return growing_since_ && context_.now() < *growing_since_ + pacing_.longest_wait_for_landing;
 }
 
 void Disruptor::decide(Decision::Restraints restraints, bool may_consolidate, bool is_growing) {
   Decision decision(deps_, std::move(restraints), overruns_);
   if (context_.settings.reports) decision.report_gauges();
+  if (context_.settings.reports && context_.now() >= next_bound_) {
+    next_bound_ = context_.now() + kBoundPause;
+    decision.report_bound();
+  } else if (context_.settings.reports) {
+    rounds_.add_at("", next_bound_);
+  }
   if (decision.depends_on_time()) rounds_.add("", 1min);
 
   if (const auto pending_move = std::exchange(pending_move_, std::nullopt)) {
@@ -159,6 +169,23 @@ void Disruptor::decide(Decision::Restraints restraints, bool may_consolidate, bo
       pending_move_->hosts.insert(decision.snapshot().hosts[node].id());
     changed();
   }
+  if (context_.now() >= next_steering_) steer(decision);
+}
+
+void Disruptor::steer(Decision& decision) {
+  EmptyingOrder order = decision.emptying_order();
+  std::set<std::string> emptying;
+  for (const std::string& name : std::span(order.nodes).first(order.chosen)) {
+    const std::string id = host_of(context_.cache, context_.cache.nodes.find(name)).id();
+    if (desired_taints_.emptying.contains(id) || !deps_.nominations.pinned.contains(id)) emptying.insert(id);
+  }
+  for (const std::string& id : emptying) taints_->check(id);
+  for (const std::string& id : std::exchange(desired_taints_.emptying, std::move(emptying)))
+    taints_->check(id);
+  next_steering_ = order.nodes.empty() && context_.now() >= last_departure_ + (2 * kSteeringPause)
+                       ? Time::max()
+                       : context_.now() + kSteeringPause;
+  deletion_costs_->follow(std::move(order));
 }
 
 void Disruptor::start(const Decision& decision, const disruption::Move& move) {
@@ -186,11 +213,17 @@ void Disruptor::start(const Decision& decision, const disruption::Move& move) {
     return;
   }
   const Command& command = commands_.emplace_back(deps_, desired_taints_, snapshot, move, reasons);
-  if (move.reason == DisruptionReason::kDrifted && !context_.settings.imitates_karpenter) {
+  if (move.reason == DisruptionReason::kDrifted && context_.settings.safeguards.renews_nodes) {
     for (const std::string& pool : command.pools()) {
       desired_taints_.rolling.insert(pool);
       for (const NodeClaimPtr& claim : context_.node_claims_of(pool)) taints_->check(claim->meta.name);
     }
+  }
+  // kube-scheduler would pass over the nodes that the pods are meant for.
+  for (const ExistingNodeUse& use : move.plan.existing_nodes) {
+    const std::string id = snapshot.hosts[use.node].id();
+    if (context_.settings.placement == PodPlacement::kScheduler && desired_taints_.emptying.erase(id) > 0)
+      taints_->check(id);
   }
   context_.telemetry.count("karpenter_voluntary_disruption_decisions_total", command.labels());
   context_.telemetry.observe("karpenter_voluntary_disruption_decision_evaluation_duration_seconds",
@@ -228,11 +261,12 @@ void Disruptor::finish(Command& command, Command::CommandStatus result) {
       overruns_.note(spec, !command.replacements().empty());
   }
   if (result == Command::CommandStatus::kDone) {
+    context_.telemetry.add("nodesmith_hourly_savings_total", {command.labels().at(1)},
+                           std::max(0.0, command.saving()));
     for (const std::string& pool : command.pools()) {
       if (command.moves_pods()) setbacks_.erase(pool);
     }
-    if (context_.settings.imitates_karpenter) return;
-    for (const std::string& id : command.replacements()) spared_[id] = context_.now() + kGrace;
+    for (const std::string& id : command.replacements()) spared_[id] = context_.now() + pacing_.grace;
     return;
   }
   context_.telemetry.error(loop::kDisruption, "rolling back a disruption", {{"error", command.failure()}});
@@ -250,6 +284,7 @@ void Disruptor::finish(Command& command, Command::CommandStatus result) {
 void Disruptor::stop() {
   commands_.clear();
   desired_taints_.rolling.clear();
+  desired_taints_.emptying.clear();
   for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) {
     if (taints_) taints_->check(claim->meta.name);
   }

@@ -10,12 +10,13 @@
 #include "controller/disruption/decision.hpp"
 #include "controller/disruption/taint_reconciler.hpp"
 #include "controller/disruption/waiting_daemons.hpp"
+#include "controller/steering/deletion_costs.hpp"
 
 namespace nodesmith::controller {
 
 // Removes and replaces nodes. When the cluster has changed, a round makes a Decision. A consolidation is
 // checked again 15 s later. The move then becomes a Command, which is advanced every second until it is done
-// or rolled back.
+// or rolled back. Every few minutes, it also has the policy say which nodes scale-downs should empty.
 class Disruptor {
  public:
   explicit Disruptor(Dependencies& deps);
@@ -45,6 +46,7 @@ class Disruptor {
   // Also ends the rolls that are over, and asks for a round when the next claim is due.
   [[nodiscard]] bool has_outdated_claims();
   void decide(Decision::Restraints restraints, bool may_consolidate, bool is_growing);
+  void steer(Decision& decision);
   void start(const Decision& decision, const disruption::Move& move);
   void advance();
   void finish(Command& command, Command::CommandStatus result);
@@ -52,7 +54,11 @@ class Disruptor {
   Dependencies& deps_;
   Context& context_;
   DesiredTaints desired_taints_;
-  std::optional<TaintReconciler> taints_;  // None in a dry run.
+  std::optional<TaintReconciler> taints_;        // None in a dry run.
+  std::optional<DeletionCosts> deletion_costs_;  // Likewise.
+  Time next_steering_ = Time::max();
+  Time last_departure_;  // Of a pod. A policy may take a while to tell a scale-down from a restart.
+  Time next_bound_;
   WorkQueue rounds_;
   WorkQueue ticks_;
   Time next_round_;
@@ -60,7 +66,8 @@ class Disruptor {
   std::optional<PendingMove> pending_move_;
   std::list<Command> commands_;
   Overruns overruns_{context_};
-  SearchSchedule schedule_{context_};
+  Pacing pacing_ = deps_.policy.pacing();
+  SearchSchedule schedule_{context_, pacing_};
   std::map<std::string, Time> spared_;  // Hosts that are left alone until then.
   std::map<std::string, Setback> setbacks_;
   WaitingDaemons waiting_daemons_{context_};

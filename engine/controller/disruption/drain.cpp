@@ -38,7 +38,7 @@ std::string take_from_pdbs(const PodRecord& pod, const Cache& cache, std::map<co
 }  // namespace
 
 bool is_short_work(const PodRecord& pod, const NodePool& pool, Context& context) {
-  return !context.settings.imitates_karpenter && !pod.node.empty() &&
+  return context.settings.safeguards.spares_work && !pod.node.empty() &&
          pod.eviction.protected_until == Time::min() &&
          context.now() < pod.meta.created + pool.disruption.consolidate_after.value_or(0s) &&
          context.shapes.of(pod)->shape.runs_to_completion &&
@@ -49,15 +49,16 @@ std::string eviction_blocker(const PodRecord& pod, std::string_view reason, Cont
   const auto says = [&](std::string_view what) { return concat("pod ", pod.meta.key(), what); };
   if (context.now() < pod.eviction.protected_until)
     return says(concat(" has the annotation ", kDoNotDisrupt));
-  if (pod.is_daemon() || pod.eviction.mirror || context.settings.imitates_karpenter) return "";
+  if (pod.is_daemon() || pod.eviction.mirror || !context.settings.safeguards.spares_work) return "";
   const auto resolved = context.shapes.of(pod);
   if (resolved->shape.has_resource_claims)
     return says(" has a dynamic resource claim, which no other node is known to serve");
   if (!saves_money(reason) || pod.eviction.safe_to_evict) return "";
   if (pod.spec->owner_kind.empty())
-    return context.settings.evict_ownerless_pods ? "" : says(" has no owner that would make it again");
-  return resolved->shape.runs_to_completion && !context.settings.evict_jobs ? says(" would lose its work")
-                                                                            : "";
+    return context.settings.policy.evict_ownerless_pods ? "" : says(" has no owner that would make it again");
+  return resolved->shape.runs_to_completion && !context.settings.policy.evict_jobs
+             ? says(" would lose its work")
+             : "";
 }
 
 std::set<std::string> Drain::SourceNode::pods_now(const Host& host, const Cache& cache) {

@@ -10,15 +10,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double kShareWorthALook = 0.03;  // New idle room, of all the nodes' capacity.
-constexpr Duration kCalm = 15min;
-constexpr Duration kLongestBetweenSearches = 30min;
+constexpr double kShareWorthALook = 0.005;  // New idle room, of all the nodes' capacity.
+constexpr Duration kLongestBetweenSearches = 10min;
 
 double weight_of(const Resources& resources) { return Size::of(resources).weight(); }
 
 }  // namespace
 
-SearchSchedule::SearchSchedule(Context& context) : context_(context), last_change_(context.now()) {
+SearchSchedule::SearchSchedule(Context& context, const Pacing& pacing)
+    : context_(context), pacing_(pacing), last_change_(context.now()) {
   const Cache& cache = context.cache;
   for (const PodPtr& pod : cache.pods.all()) count(*pod, 1);
   cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
@@ -63,14 +63,20 @@ double SearchSchedule::idle_on(const NodeRecord& node) const {
   return weight_of(node.allocatable) - use_of(node).weight;
 }
 
+Time SearchSchedule::next_review() const {
+  const Duration calm_for = last_search_ - last_change_;
+  if (calm_for < 0s || calm_for >= pacing_.last_review) return Time::max();
+  return last_search_ + std::max<Duration>(calm_for, kLongestBetweenSearches);
+}
+
 SearchSchedule::Depth SearchSchedule::search_among(std::span<const Host> candidates) const {
   if (candidates.empty()) return Depth::kNone;
   if (searches_in_full_) return Depth::kFull;
   const auto is_new = [&](const Host& host) { return !searched_.contains(host.node->meta.name); };
   const bool is_stale = last_change_ >= last_search_ || std::ranges::any_of(candidates, is_new);
-  if (!is_stale && was_full_) return Depth::kNone;
   const Time now = context_.now();
-  if (now >= last_change_ + kCalm || context_.settings.imitates_karpenter) return Depth::kFull;
+  if (!is_stale && was_full_ && now < next_review()) return Depth::kNone;
+  if (now >= last_change_ + pacing_.calm) return Depth::kFull;
   if (!is_stale) return Depth::kNone;
 
   double all = 0;
@@ -113,8 +119,9 @@ bool SearchSchedule::may_have_work() const {
 
 std::optional<Time> SearchSchedule::next_look() const {
   std::optional<Time> next;
-  for (const Time time : {last_change_ + kCalm, last_search_ + kLongestBetweenSearches}) {
-    if (time > context_.now()) next = std::min(time, next.value_or(time));
+  for (const Time time :
+       {last_change_ + pacing_.calm, last_search_ + kLongestBetweenSearches, next_review()}) {
+    if (time > context_.now() && time != Time::max()) next = std::min(time, next.value_or(time));
   }
   return next;
 }

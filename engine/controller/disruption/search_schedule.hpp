@@ -8,17 +8,18 @@
 #include <string>
 #include <unordered_map>
 
+#include "controller/policy/policy.hpp"
 #include "controller/state/context.hpp"
 
 namespace nodesmith::controller {
 
-// Says when a search for underused nodes is worth its time, and its evictions. Much new idle room is looked
+// Says when a search for underused nodes is worth its time. Much new idle room is looked
 // into at once, while a little is left to add up.
 class SearchSchedule {
  public:
   enum class Depth : std::uint8_t { kNone, kQuick, kFull };
 
-  explicit SearchSchedule(Context& context);
+  SearchSchedule(Context& context, const Pacing& pacing);
 
   // The rules or the prices have changed.
   void start_afresh() { searches_in_full_ = true; }
@@ -39,9 +40,12 @@ class SearchSchedule {
   void on_pod(const PodRecord* before, const PodRecord* after);
   void count(const PodRecord& pod, int times);
   [[nodiscard]] Use use_of(const NodeRecord& node) const;
+  // When a cluster that has not changed is searched again, since a saving can now be expected to last longer.
+  [[nodiscard]] Time next_review() const;
   [[nodiscard]] double idle_on(const NodeRecord& node) const;
 
   Context& context_;
+  Pacing pacing_;
   std::unordered_map<std::string, Use> use_;  // By node.
   Time last_change_;
   Time last_search_;  // These four are of the last search that found nothing.

@@ -1,6 +1,7 @@
 #include "controller/disruption/taint_reconciler.hpp"
 
 #include "controller/state/hosts.hpp"
+#include "manifests/assembly/nodes.hpp"
 
 namespace nodesmith::controller {
 
@@ -30,11 +31,13 @@ NodeRecord TaintReconciler::desired_node(const Host& host, const DesiredTaints::
     if (node.meta.labels.get(kExcludeFromLoadBalancers) == kExcludedByUs)
       node.meta.labels.erase(kExcludeFromLoadBalancers);
   }
-  if (desired_.rolling.contains(host.node_claim->pool()) && is_outdated(*host.node_claim, context_)) {
-    add_taint(node, {std::string(taint_key::kOutdated), "", TaintEffect::kPreferNoSchedule});
-  } else {
-    remove_taint(node, taint_key::kOutdated);
-  }
+  const auto set_soft_taint = [&](std::string_view key, bool is_wanted) {
+    is_wanted ? add_taint(node, {std::string(key), "", TaintEffect::kPreferNoSchedule})
+              : remove_taint(node, key);
+  };
+  set_soft_taint(taint_key::kOutdated, desired_.rolling.contains(host.node_claim->pool()) &&
+                                           is_outdated(*host.node_claim, context_));
+  set_soft_taint(kEmptyingTaint, desired_.emptying.contains(host.id()));
   return node;
 }
 

@@ -18,6 +18,7 @@ struct DesiredTaints {
 
   std::map<std::string, Disrupted> disrupted;  // By NodeClaim. A budget counts these.
   std::set<std::string> rolling;               // The pools whose outdated nodes are being replaced.
+  std::set<std::string> emptying;              // The NodeClaims that scale-downs are to empty.
 };
 
 // Keeps the taints, labels, annotations and conditions of a disruption on just the hosts that it is at work

@@ -25,7 +25,7 @@ std::map<std::string, std::vector<std::string>> WaitingDaemons::by_host() {
             ? context_.cache.nodes.find(pod->daemon_node)
             : nullptr;
     const Host host = node ? host_of(context_.cache, node) : Host();
-    if (!host.node_claim || host.is_going() || context_.settings.imitates_karpenter ||
+    if (!host.node_claim || host.is_going() || !context_.settings.safeguards.renews_nodes ||
         fits_in(free_on(*node, context_), context_.shapes.of(*pod)->shape.requests))
       continue;
     if (now < pod->meta.created + kPatience) {

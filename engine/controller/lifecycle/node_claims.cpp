@@ -111,7 +111,7 @@ bool NodeClaimLifecycle::is_passing_through(const PodRecord& pod, const NodeReco
   const auto resolved = context_.shapes.of(pod);
   const PodShape& shape = resolved->shape;
   const PoolPtr pool = context_.pool(node.meta.labels.get(label::kNodePool));
-  if (!shape.runs_to_completion || context_.settings.imitates_karpenter || !pool ||
+  if (!shape.runs_to_completion || !context_.settings.safeguards.spares_work || !pool ||
       pool->spec->pool.disruption.consolidate_after.value_or(0s) == 0s || !shape.anti_affinity.empty() ||
       !shape.host_ports.empty())
     return false;

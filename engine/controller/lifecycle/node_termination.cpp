@@ -212,7 +212,7 @@ void NodeTermination::advance_drains() {
 
 bool NodeTermination::is_cause_unclear(const Host& host, const Termination& progress) {
   if (!host.node_claim || host.node_claim->meta.annotations.contains(annotation::kDrainAtOnce) ||
-      context_.settings.imitates_karpenter)
+      !context_.settings.safeguards.waits_for_successors)
     return false;
   if (context_.now() >= progress.first_seen + kWaitForCause)
     return context_.cache.is_behind(Kind::kNodePool) || context_.cache.is_behind(Kind::kNodeClaim);
@@ -227,8 +227,8 @@ std::vector<PodPtr> NodeTermination::pods_to_drain(const Host& host, Termination
     std::erase_if(pods, [&](const PodPtr& pod) {
       if (outlasts_drain(*pod, now)) return true;
       return !pod->is_daemon() && tolerates_our_taints(*pod) &&
-             (context_.settings.imitates_karpenter || !progress.first_pods.contains(pod->meta.uid) ||
-              (progress.is_last_round && pod->meta.deleted));
+             (!context_.settings.safeguards.evicts_tolerant_pods ||
+              !progress.first_pods.contains(pod->meta.uid) || (progress.is_last_round && pod->meta.deleted));
     });
     return pods;
   };
@@ -328,7 +328,8 @@ void NodeTermination::release(const NodeRecord& node) {
         if (error) return;
         // Kubernetes would leave them for a minute.
         for (const PodPtr& pod : context_.cache.pods_on(meta.name)) {
-          if (is_reschedulable(*pod) && tolerates_our_taints(*pod) && !context_.settings.imitates_karpenter &&
+          if (is_reschedulable(*pod) && tolerates_our_taints(*pod) &&
+              context_.settings.safeguards.evicts_tolerant_pods &&
               context_.now() >= pod->eviction.protected_until)
             deps_.evictor.evict(pod, "NodeGone");
         }

@@ -7,10 +7,8 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "controller/provisioning/plan_choice.hpp"
 #include "controller/state/pods.hpp"
 #include "model/applying.hpp"
-#include "solver/solve.hpp"
 
 namespace nodesmith::controller {
 namespace {
@@ -88,8 +86,9 @@ bool nominations_suffice(const Context& context, const Nominations& nominations)
 }  // namespace
 
 Provisioner::Provisioner(Context& context, PoolCatalogs& catalogs, Launcher& launcher,
-                         Nominations& nominations, ProjectedState& projected)
+                         Nominations& nominations, ProjectedState& projected, Policy& policy)
     : context_(context),
+      policy_(policy),
       catalogs_(catalogs),
       launcher_(launcher),
       nominations_(nominations),
@@ -183,11 +182,8 @@ Plan Provisioner::plan_of(const Snapshot& snapshot) const {
   SolveOptions options = context_.settings.solve;
   options.with_order = true;
   const Settings& settings = context_.settings;
-  if (settings.placement == PodPlacement::kScheduler) options.keep_apart = false;
   const Shortcuts shortcuts{settings.reports ? Effort::kFull : Effort::kNoBound, context_.catalog_memo.get()};
-  return settings.placement == PodPlacement::kBind || settings.imitates_karpenter
-             ? solve(snapshot.problem, options, shortcuts)
-             : plan_for_scheduler(snapshot.problem, options, shortcuts);
+  return policy_.provision(snapshot, options, shortcuts);
 }
 
 // Whether a pod is left out while one of lower priority has a nomination.
@@ -221,7 +217,8 @@ void Provisioner::plan_stuck_pods(const std::set<std::string>& leavers) {
 }
 
 void Provisioner::pass() {
-  if (const auto leavers = nominations_.take_stuck(); leavers && !context_.settings.imitates_karpenter)
+  if (const auto leavers = nominations_.take_stuck();
+      leavers && context_.settings.safeguards.waits_for_successors)
     plan_stuck_pods(*leavers);
   const bool any_buffer = !context_.cache.other_objects().buffers.empty();
   // A pod may yet land on a node that is going.

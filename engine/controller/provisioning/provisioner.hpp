@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cluster/work_queue.hpp"
+#include "controller/policy/policy.hpp"
 #include "controller/state/projected_state.hpp"
 #include "model/plan.hpp"
 
@@ -17,7 +18,7 @@ namespace nodesmith::controller {
 class Provisioner {
  public:
   Provisioner(Context& context, PoolCatalogs& catalogs, Launcher& launcher, Nominations& nominations,
-              ProjectedState& projected);
+              ProjectedState& projected, Policy& policy);
 
   // Some pods have lost their place: plan soon, as for a new pod.
   void trigger();
@@ -44,6 +45,7 @@ class Provisioner {
   void carry_out(const Snapshot& snapshot, const Plan& plan);
 
   Context& context_;
+  Policy& policy_;
   const PoolCatalogs& catalogs_;
   Launcher& launcher_;
   Nominations& nominations_;

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "controller/policy/policy.hpp"
 #include "controller/state/evictor.hpp"
 #include "controller/state/projected_state.hpp"
 
@@ -10,6 +11,7 @@ namespace nodesmith::controller {
 // The state that the reconcilers which move pods share. The Controller owns it all.
 struct Dependencies {
   Context& context;
+  Policy& policy;
   PoolCatalogs& catalogs;
   Launcher& launcher;
   Nominations& nominations;

@@ -74,11 +74,12 @@ std::optional<Time> renewal_time(const NodeClaimRecord& claim) {
 
 bool is_outdated(const NodeClaimRecord& claim, const Context& context) {
   return claim.status.conditions.is_true(condition::kDrifted) ||
-         (!context.settings.imitates_karpenter && context.now() >= renewal_time(claim).value_or(Time::max()));
+         (context.settings.safeguards.renews_nodes &&
+          context.now() >= renewal_time(claim).value_or(Time::max()));
 }
 
 std::string voluntary_reason(const Host& host, const Context& context) {
-  if (context.settings.imitates_karpenter || !host.node_claim || !is_alive(host)) return "";
+  if (!context.settings.safeguards.waits_for_successors || !host.node_claim || !is_alive(host)) return "";
   const Labels& annotations = host.node_claim->meta.annotations;
   if (annotations.contains(annotation::kDrainAtOnce)) return "";
   if (const std::string* reason = annotations.find(annotation::kTerminationReason)) return *reason;
@@ -89,7 +90,7 @@ bool is_past_disrupting(const Host& host, const Context& context) {
   if (!host.node_claim) return false;
   if (host.node_claim->status.conditions.is_true(condition::kInstanceTerminating)) return true;
   const auto is_yet_to_go = [](const PodPtr& pod) { return is_reschedulable(*pod) && !pod->meta.deleted; };
-  return !context.settings.imitates_karpenter && host.node && host.node->meta.deleted &&
+  return context.settings.safeguards.contains_failures && host.node && host.node->meta.deleted &&
          context.now() > *host.node->meta.deleted + 1min &&
          std::ranges::none_of(context.cache.pods_on(host.node->meta.name), is_yet_to_go);
 }

@@ -61,7 +61,7 @@ void PoolCatalogs::refresh() {
 void PoolCatalogs::note_failure(const NodeClaimRecord& claim, const std::string& cause,
                                 Duration least_pause) {
   const PoolPtr pool = context_.pool(claim.pool());
-  if (!pool || context_.settings.imitates_karpenter) return;
+  if (!pool || !context_.settings.safeguards.contains_failures) return;
   const Time now = context_.now();
   if (!is_failing(pool->meta.name)) failures_.erase(pool->meta.name);
   Failures& failures = failures_[pool->meta.name];

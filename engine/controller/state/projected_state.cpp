@@ -93,7 +93,7 @@ Snapshot ProjectedState::snapshot(const HostTest& is_offered, std::span<const Po
     if (!host.node_claim) continue;
     if (!snapshot.is_outline[at]) complete(node, *host.node_claim);
     // Not even for a pod that tolerates its taints.
-    const bool has_died = node.initialized && !node.ready && !context_.settings.imitates_karpenter;
+    const bool has_died = node.initialized && !node.ready && context_.settings.safeguards.contains_failures;
     if (has_died || has_failed_to_start(host, context_.now())) node.allocatable[resource::kPods] = 0;
     node.deleting = node.deleting || context_.is_deleted(*host.node_claim) ||
                     nominations_.vacating.contains(host.node_claim->meta.name);
@@ -118,7 +118,7 @@ void ProjectedState::settle(Snapshot& snapshot, bool as_nominated,
            disruption::uses_gpu(problem.shapes[pod.shape]);
   };
   const std::vector<ShapeIndex> successor_shapes =
-      !context_.settings.imitates_karpenter && std::ranges::any_of(problem.pods, leaves_a_gpu)
+      context_.settings.safeguards.spares_work && std::ranges::any_of(problem.pods, leaves_a_gpu)
           ? disruption::add_successor_shapes(problem, /*keep_gpu_memory=*/true)
           : std::vector<ShapeIndex>();
   for (PodIndex at = 0; at < problem.pods.size(); ++at) {

@@ -54,8 +54,8 @@ Successors::Successors(Context& context) : context_(context) {
 void Successors::expect(const PodPtr& pod, bool needs_open_node) {
   const auto resolved = context_.shapes.of(*pod);
   const NodePtr node = context_.cache.nodes.find(pod->node);
-  if (context_.settings.imitates_karpenter || pod->spec->owner_kind.empty() || pod->is_daemon() ||
-      !resolved->workload || !node)
+  if (!context_.settings.safeguards.waits_for_successors || pod->spec->owner_kind.empty() ||
+      pod->is_daemon() || !resolved->workload || !node)
     return;
   forget(pod->meta.uid);
   absences_.push_back({.pod = pod,
@@ -106,7 +106,7 @@ std::set<ReplicaKey> Successors::keys_left_to_scheduler() const {
 void Successors::on_pod(const PodRecord* before, const PodRecord* after) {
   // Whoever ended a StatefulSet's pod, there is a moment between it and the next in which the rest seem to be
   // all.
-  if (after == nullptr && is_stateful(*before) && !context_.settings.imitates_karpenter) {
+  if (after == nullptr && is_stateful(*before) && context_.settings.safeguards.waits_for_successors) {
     if (const auto workload = context_.shapes.of(*before)->workload)
       short_until_.try_emplace(*workload, context_.now() + kUsualTimeToBeMade);
   }

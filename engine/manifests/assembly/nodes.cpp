@@ -96,6 +96,7 @@ Node join_node(const NodeObject* node, const NodeObject* node_claim, const Inven
   joined.pool = joined.labels.get(label::kNodePool);
   joined.initialized = node != nullptr && (joined.pool.empty() || is_true(joined, label::kInitialized));
   if (!joined.initialized) remove_startup_taints(joined, node_claim, inventory);
+  std::erase_if(joined.taints, [](const Taint& taint) { return taint.key == kEmptyingTaint; });
   const Taint cordon{.key = "node.kubernetes.io/unschedulable"};
   if (node != nullptr && node->cordoned && !has_taint(joined.taints, cordon)) joined.taints.push_back(cordon);
   add_implied_labels(joined);

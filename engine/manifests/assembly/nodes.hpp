@@ -9,6 +9,10 @@
 
 namespace nodesmith {
 
+// PreferNoSchedule: the controller keeps new pods off a node that scale-downs are to empty. It is meant for
+// kube-scheduler alone, and no plan should buy a node to honour it.
+inline constexpr std::string_view kEmptyingTaint = "nodesmith.io/emptying";
+
 // By any name under which a pod may be bound.
 using NodesByName = std::unordered_map<std::string, NodeIndex>;
 

@@ -140,7 +140,8 @@ EvictionTerms read_eviction_terms(Field pod, Notices& notices) {
   terms.safe_to_evict = annotations.text_at("cluster-autoscaler.kubernetes.io/safe-to-evict") == "true" ||
                         annotations.text_at(kDoNotDisrupt) == "false";
   terms.ownerless = !has_controller(pod);
-  if (const Field cost = annotations["controller.kubernetes.io/pod-deletion-cost"]; cost.is_scalar()) {
+  if (const Field cost = annotations[kDeletionCost];
+      cost.is_scalar() && cost.text() != annotations.text_at(kOurDeletionCost)) {
     using Limits = std::numeric_limits<std::int32_t>;
     terms.deletion_cost = static_cast<std::int32_t>(
         std::clamp<std::int64_t>(parse_integer(cost.text()).value_or(0), Limits::min(), Limits::max()));

@@ -11,6 +11,10 @@
 // errs on the side of leaving nodes alone.
 namespace nodesmith {
 
+inline constexpr std::string_view kDeletionCost = "controller.kubernetes.io/pod-deletion-cost";
+// Where this has the same value, the controller has written that one, and it says nothing of the pod's worth.
+inline constexpr std::string_view kOurDeletionCost = "nodesmith.io/pod-deletion-cost";
+
 // A NodePool's `spec.disruption`.
 [[nodiscard]] DisruptionPolicy read_disruption_policy(Field disruption, Notices& notices);
 // A whole PodDisruptionBudget.

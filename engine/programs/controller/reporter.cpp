@@ -99,6 +99,7 @@ Reporter::Reporter(Log& log) : log_(log), series_(std::make_unique<Series>()) {
     start_at_zero("karpenter_pods_eviction_requests_total", {{"code", code}});
   start_at_zero("nodesmith_pods_bound_total", {});
   start_at_zero("nodesmith_holds_expired_total", {});
+  start_at_zero("nodesmith_steering_writes_total", {});
 }
 
 Reporter::~Reporter() = default;
@@ -108,9 +109,13 @@ void Reporter::log(LogLevel level, std::string_view controller, std::string_view
   log_.write(level, controller, message, fields);
 }
 
-void Reporter::count(std::string_view counter, const MetricLabels& labels) {
+void Reporter::add(std::string_view counter, const MetricLabels& labels, double amount) {
   series_->change(log_, counter, [&](const std::string& name) {
-    prometheus::BuildCounter().Name(name).Register(series_->registry).Add(labels_from(labels)).Increment();
+    prometheus::BuildCounter()
+        .Name(name)
+        .Register(series_->registry)
+        .Add(labels_from(labels))
+        .Increment(amount);
   });
 }
 

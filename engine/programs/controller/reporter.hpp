@@ -17,7 +17,7 @@ class Reporter final : public Telemetry {
 
   void log(LogLevel level, std::string_view controller, std::string_view message,
            const LogFields& fields) override;
-  void count(std::string_view counter, const MetricLabels& labels) override;
+  void add(std::string_view counter, const MetricLabels& labels, double amount) override;
   void observe(std::string_view distribution, const MetricLabels& labels, double value) override;
   void set(std::string_view gauge, const MetricLabels& labels, double value) override;
 

@@ -1,7 +1,6 @@
 #include "solver/pack/packing_problem.hpp"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 
 #include "solver/compile/pareto_front.hpp"

@@ -1,9 +1,12 @@
 #include "solver/search/sequencer.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <map>
 #include <tuple>
 #include <unordered_map>
 
+#include "solver/pack/pod_groups.hpp"
 #include "solver/search/followers.hpp"
 
 namespace nodesmith::solver {
@@ -11,10 +14,12 @@ namespace {
 
 // A blocked class is tried again whenever one of its counters changes, but only so often in vain.
 constexpr int kMostVainWakes = 16;
-
-bool needs_neighbour(const std::vector<Rule>& rules) {
-  return std::ranges::count(rules, Rule::Test::kNear, &Rule::test) > 0;
-}
+// A target may pull targets of its own. Without a limit, a pull that fails would walk every path through the
+// affinities.
+constexpr int kMostNestedPulls = 64;
+// After so many, a cell is tried last, and a class that has a place without its target tries ever more
+// seldom.
+constexpr unsigned kMostVainPulls = 4;
 
 class Sequencer {
  public:
@@ -44,6 +49,8 @@ class Sequencer {
  private:
   struct SequencedClass {
     int vain_wakes = 0;
+    unsigned vain_pulls = 0;
+    std::map<SiteIndex, unsigned> vain_pulls_in;  // By the first site of a cell.
     bool is_asleep = false;
     bool is_pulling = false;
     bool was_expected = false;
@@ -68,7 +75,8 @@ class Sequencer {
 
   // Followers come first and pull their targets in. Spreads come before the pods that they merely count.
   [[nodiscard]] int stage_of(const Profile& profile) const {
-    if (needs_neighbour(profile.node_rules) || needs_neighbour(profile.domain_rules)) {
+    if (follows_on_node(profile) ||
+        std::ranges::count(profile.domain_rules, Rule::Test::kNear, &Rule::test) > 0) {
       bool is_target = false;
       profile.for_each_count(
           [&](CounterIndex counter) { is_target = is_target || followers_.is_followed(counter); });
@@ -199,7 +207,7 @@ class Sequencer {
   }
 
   [[nodiscard]] bool defers(ClassIndex pod_class) const {
-    return how_.defer_nodes && !needs_neighbour(profile_of(pod_class).node_rules) &&
+    return how_.defer_nodes && !follows_on_node(profile_of(pod_class)) &&
            compiled_.pods.classes[pod_class].host_spreads.empty();
   }
 
@@ -285,8 +293,14 @@ class Sequencer {
   // Places one pod that an affinity of the follower asks for, where the follower can then join it.
   bool pull_target(ClassIndex follower, Chooser& chooser,
                    const std::optional<Chooser::HostChoice>& otherwise) {
+    SequencedClass& progress = progress_of_[follower];
+    nested_pulls_ = pulls_under_way_ == 0 ? 0 : nested_pulls_ + 1;
+    if (nested_pulls_ > kMostNestedPulls ||
+        (otherwise && ++progress.vain_pulls > kMostVainPulls && !std::has_single_bit(progress.vain_pulls)))
+      return false;
     bool pulled = false;
-    progress_of_[follower].is_pulling = true;
+    progress.is_pulling = true;
+    ++pulls_under_way_;
     profile_of(follower).for_each_rule([&](const Rule& rule) {
       if (pulled || rule.test != Rule::Test::kNear ||
           (otherwise && rule.penalty > otherwise->drawbacks.penalty.preferences))
@@ -294,16 +308,23 @@ class Sequencer {
       // A hard rule is met where the follower would go. Another target may let it spread further.
       const bool is_optional = otherwise && rule.is_hard();
       if (is_optional && otherwise->drawbacks.overshoot == 0) return;
-      for (const Chooser::SiteCell& cell : cells_for_follower(follower, chooser, rule)) {
+      std::vector<Chooser::SiteCell> cells = cells_for_follower(follower, chooser, rule);
+      std::ranges::stable_partition(
+          cells, [&](const auto& cell) { return progress.vain_pulls_in[cell.first_site] < kMostVainPulls; });
+      for (const Chooser::SiteCell& cell : cells) {
         if (is_optional && !would_gain(follower, rule, chooser, *otherwise, cell)) continue;
         pulled = pull_into(follower, rule, cell.sites,
                            is_optional ? TurnKind::kPulledAtNoLoss : TurnKind::kPulled);
         if (pulled) break;
+        ++progress.vain_pulls_in[cell.first_site];
       }
     });
-    progress_of_[follower].is_pulling = false;
-    if (pulled) chooser.reconsider(partial_.steps.back().host);
-    return pulled;
+    --pulls_under_way_;
+    progress.is_pulling = false;
+    if (!pulled) return false;
+    progress.vain_pulls = 0;
+    chooser.reconsider(partial_.steps.back().host);
+    return true;
   }
 
   // Whether the follower would give up less beside a new target in that cell than where it would go now.
@@ -369,6 +390,8 @@ class Sequencer {
   std::unordered_map<CounterIndex, std::vector<ClassIndex>> sleepers_;  // Blocked classes.
   std::vector<ClassIndex> stack_;
   std::vector<ClassIndex> expected_;
+  int pulls_under_way_ = 0;
+  int nested_pulls_ = 0;  // Within the outermost.
 };
 
 }  // namespace

@@ -151,9 +151,12 @@ def _simulate_flags(parser: argparse.ArgumentParser) -> None:
     for flag, purpose in [
         ("--compare", "show the Karpenter-like policy beside ours"),
         ("--keep-apart", _KEEP_APART),
+        ("--steering", "steer scale-downs and new pods, so that nodes empty themselves"),
     ]:
         controller.add_argument(flag, action=argparse.BooleanOptionalAction, default=True, help=purpose)
     _add_choice(controller, "--pod-placement", ["bind", "scheduler"], "who puts pods on their nodes")
+    purpose = "an eviction counts for as much as running an average pod for so long (default: 90m)"
+    _add_value(controller, "--eviction-cost", values.time_or_zero, "TIME", purpose, default="90m")
     _add_saving_and_feature_gates(controller)
     _add_evictions(controller)
     _add_headroom(controller)
@@ -162,6 +165,8 @@ def _simulate_flags(parser: argparse.ArgumentParser) -> None:
     run = parser.add_argument_group("run")
     purpose = "one input and one seed give one result (default: 0)"
     _add_value(run, "--seed", values.whole_number(0, 2**63 - 1), "N", purpose, default=0)
+    purpose = "compare with the Karpenter-like policy over N seeds, at several eviction costs"
+    _add_value(run, "--seeds", values.whole_number(2, 100), "N", purpose)
     _add_value(run, "--sample", values.long_time, "TIME", "the step of the time line")
     run.add_argument("--threads", type=_thread_count, default=1, metavar="N", help="for a solve (default: 1)")
 

@@ -1,14 +1,18 @@
 """`nodesmith simulate`."""
 
 from argparse import Namespace
+from dataclasses import replace
+from typing import Any
 
 from nodesmith._base.durations import DAY, spelled
 from nodesmith._base.text import counted
 from nodesmith._cli import status, steps
 from nodesmith._cli.messages import Progress, print_page, say
 from nodesmith._cli.output import print_document
+from nodesmith._comparison import run_comparison
+from nodesmith._errors import InputError
 from nodesmith._problem import Problem
-from nodesmith._simulate import SimulationOptions, run_simulation
+from nodesmith._simulate import MOST_SEED, SimulationOptions, run_simulation
 from nodesmith._simulation import Simulation
 from nodesmith._traces.daily import daily_load
 from nodesmith._traces.reading import trace_from
@@ -16,12 +20,19 @@ from nodesmith._traces.trace import Trace
 
 
 def run(args: Namespace) -> int:
+    if args.seeds and (args.policy == "karpenter" or not args.compare or args.output == "csv"):
+        raise InputError(
+            "--seeds compares both policies, and does not go with --policy, --no-compare or -o csv"
+        )
     steps.check_standard_input(args, *args.traces)
     recorded = [trace_from(steps.source_at(path), args.date_order) for path in args.traces]
     problem = steps.load(steps.inputs_of(args), also_used=["PodDisruptionBudget"])
-    trace = _whole_trace(problem, recorded, args)
+    trace = _whole_trace(problem, recorded, args, args.seed)
+    _say_notes(trace, recorded, args)
     if args.write_trace:
         trace.write(args.write_trace)
+    if args.seeds:
+        return _compare(problem, recorded, args)
     result = _simulate(problem, trace, args)
     if args.output == "table":
         from nodesmith._render.terminal.simulation import print_simulation  # rich is slow to import.
@@ -38,29 +49,31 @@ def run(args: Namespace) -> int:
     return status.UNSCHEDULABLE if result.unschedulable else status.DONE
 
 
-def _whole_trace(problem: Problem, recorded: list[Trace], args: Namespace) -> Trace:
+def _daily_shape(args: Namespace) -> dict[str, Any]:
+    names = ("low", "high", "noise", "step", "workloads")
+    return {name: value for name in names if (value := getattr(args, f"daily_{name}")) is not None}
+
+
+def _whole_trace(problem: Problem, recorded: list[Trace], args: Namespace, seed: int) -> Trace:
     trace = sum(recorded, Trace())
-    for note in trace.notes:
-        say("note", note)
-    shape = {
-        name: value
-        for name in ("low", "high", "noise", "step", "workloads")
-        if (value := getattr(args, f"daily_{name}")) is not None
-    }
-    if args.daily_load or shape:
+    if (shape := _daily_shape(args)) or args.daily_load:
         # Beside a daily load, a file is most often an incident within the day.
         duration = args.duration or trace._duration or max(trace.duration, DAY)
-        trace = daily_load(problem, duration, seed=args.seed, **shape) + trace
-    elif not recorded:
+        return daily_load(problem, duration, seed=seed, **shape) + trace
+    return trace if recorded else Trace(duration=args.duration or DAY)
+
+
+def _say_notes(trace: Trace, recorded: list[Trace], args: Namespace) -> None:
+    for note in sum(recorded, Trace()).notes:
+        say("note", note)
+    if not (recorded or args.daily_load or _daily_shape(args)):
         say("note", "the load stays as it is; --daily-load or --trace makes it change")
-        trace = Trace(duration=args.duration or DAY)
     if args.duration and (late := sum(event.time >= args.duration for event in trace)):
         say("note", f"--duration ends before {counted(late, 'event')} of the trace")
-    return trace
 
 
-def _simulate(problem: Problem, trace: Trace, args: Namespace) -> Simulation:
-    settings = SimulationOptions(
+def _settings_of(args: Namespace) -> SimulationOptions:
+    return SimulationOptions(
         duration=args.duration,
         policy=args.policy,
         compare=args.compare,
@@ -70,11 +83,45 @@ def _simulate(problem: Problem, trace: Trace, args: Namespace) -> Simulation:
         sample=args.sample,
         pod_placement=args.pod_placement,
         moves=steps.moves_of(args),
+        eviction_cost=args.eviction_cost,
+        steering=args.steering,
     )
+
+
+def _simulate(problem: Problem, trace: Trace, args: Namespace) -> Simulation:
     options = steps.options_of(args, "cheapest", args.threads)
     with Progress() as progress:
 
         def watch(done: float, seconds: float) -> None:
             progress.show(f"Simulating: {spelled(done)} of {spelled(seconds)}, {done / seconds:.0%}")
 
-        return run_simulation(problem, trace, settings, options, watch)
+        return run_simulation(problem, trace, _settings_of(args), options, watch)
+
+
+def _compare(problem: Problem, recorded: list[Trace], args: Namespace) -> int:
+    seeds = [(args.seed + at) % (MOST_SEED + 1) for at in range(args.seeds)]
+    traces = {seed: _whole_trace(problem, recorded, args, seed) for seed in seeds}
+    options = steps.options_of(args, "cheapest", args.threads)
+
+    def run_one(seed: int, cost: float | None) -> Simulation:
+        policy = "karpenter" if cost is None else "nodesmith"
+        settings = replace(
+            _settings_of(args), policy=policy, compare=False, seed=seed, eviction_cost=cost or 0
+        )
+        return run_simulation(problem, traces[seed], settings, options)
+
+    with Progress() as progress:
+
+        def watch(done: int, runs: int) -> None:
+            progress.show(f"Simulating: {done} of {runs} runs")
+
+        result = run_comparison(problem, run_one, seeds, args.eviction_cost, watch)
+    if args.output == "table":
+        from nodesmith._render.terminal.comparison import print_comparison
+
+        print_comparison(result)
+    elif args.output == "html":
+        print_page(result.to_html())
+    else:
+        print_document(result.to_dict(), args.output)
+    return status.UNSCHEDULABLE if any(result.chosen.unschedulable) else status.DONE

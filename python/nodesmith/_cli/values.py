@@ -48,6 +48,10 @@ def long_time(text: str) -> float:
     return seconds
 
 
+def time_or_zero(text: str) -> float:
+    return 0 if parse_duration(text) == 0 else long_time(text)
+
+
 def time_range(text: str) -> tuple[float, float]:
     """From `45s` or `30s-1m`. In `1-2m`, both are minutes."""
     first, dash, last = text.partition("-")

@@ -122,6 +122,11 @@ class SimulationData(abc.ABC):
         return int(self._document["evictions"])
 
     @property
+    def steering_writes(self) -> int:
+        """How often a pod's deletion cost was set, changed or removed."""
+        return int(self._document.get("steeringWrites", 0))
+
+    @property
     def interruptions(self) -> int:
         """How many spot nodes were taken back."""
         return int(self._document["interruptions"])

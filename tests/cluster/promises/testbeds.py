@@ -34,6 +34,8 @@ TESTBEDS = {
     "defaults": ({}, {}),
     # Consolidation waits while pods are landing anywhere in the cluster, as they mostly are on the first.
     "calm": ({}, {}),
+    # Nodes are ranked across the whole cluster.
+    "alone": ({}, {}),
     "scheduler": (
         {"settings": {"podPlacement": "scheduler"}, "kwok": {"instanceTypes": json.dumps(_CATALOG)}},
         {"feature-gates": "WatchList=false,PodTopologyLabelsAdmission=true"},  # As from Kubernetes 1.35.

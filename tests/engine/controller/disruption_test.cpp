@@ -150,7 +150,7 @@ TEST(Consolidation, SaysWhichPodBudgetKeepsANodeAndGoesOnWhenItAllows) {
 }
 
 TEST(Consolidation, SaysHowSmallTheSavingIs) {
-  Thin scene(1, {.min_saving_percent = 60});
+  Thin scene(1, {.policy = {.min_saving_percent = 60}});
   scene.allow(kFreely);
   scene.run_for(5min);
   EXPECT_THAT(scene.told("Unconsolidatable"), Contains(HasSubstr("or 50%; the minimum is 60%")));
@@ -241,6 +241,7 @@ TEST(DriftedNodes, OfAStaticPoolAreReplacedOneForOne) {
 TEST(Consolidation, GivesUpAMoveThatKeepsTakingMoreNodesThanPlanned) {
   Scene scene;
   scene.settings.solve = {.threads = 1};
+  scene.settings.policy.eviction_cost = 0s;
   scene.apply(pool_yaml({.disruption = kFreely}) + workload_yaml({"web", 0, "cpu: 2500m"}));
   // The catalog promises 8 CPUs, for three pods, but the nodes come with room for two.
   scene.state().nodes.on_change([&](const NodeRecord* before, const NodeRecord* after) {
@@ -269,6 +270,7 @@ TEST(Consolidation, LetsALittleIdleCapacityWaitButNotMuch) {
   const auto minutes_to_first_move = [](int other_nodes) {
     Scene scene;
     scene.settings.solve = {.threads = 1};
+    scene.settings.policy.eviction_cost = 0s;
     scene.apply(pool_yaml({.disruption = kFreely}) + workload_yaml({"big", other_nodes, "cpu: 16"}) +
                 workload_yaml({"web", 2, "cpu: 2", "nodeSelector: {topology.kubernetes.io/zone: b}"}) +
                 workload_yaml({"db", 1, "cpu: 4", "nodeSelector: {topology.kubernetes.io/zone: b}"}));
@@ -281,7 +283,7 @@ TEST(Consolidation, LetsALittleIdleCapacityWaitButNotMuch) {
     return (scene.clock.now() - start) / 1min;
   };
   EXPECT_EQ(minutes_to_first_move(1), 0);
-  EXPECT_EQ(minutes_to_first_move(30), 15);
+  EXPECT_EQ(minutes_to_first_move(100), 10);
 }
 
 }  // namespace

@@ -24,6 +24,8 @@ class FaultRun : public Scene {
     with_kwok = random.happens(0.1);
     settings.placement = placement;
     settings.solve.seed = seed;
+    // Free evictions make for more moves.
+    if (seed % 3 == 0) settings.policy.eviction_cost = 0s;
     settings.gates.spot_to_spot = random.happens(0.5);
     settings.gates.node_repair = random.happens(0.3);
     workloads.labels_bound_pods = random.happens(0.8);

@@ -370,7 +370,7 @@ TEST_P(EitherPlacement, ConsolidationEndsNoJobAndNoPodWithoutAnOwnerUnlessItMay)
     for (const bool may : {false, true}) {
       Scene scene;
       scene.settings.placement = GetParam();
-      scene.settings.evict_jobs = scene.settings.evict_ownerless_pods = may;
+      scene.settings.policy.evict_jobs = scene.settings.policy.evict_ownerless_pods = may;
       scene.apply(pool_yaml({.requirements = only_types("c8")}) + work);
       scene.begin();
       ASSERT_TRUE(scene.run_until_all_run());

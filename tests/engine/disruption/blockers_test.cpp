@@ -23,7 +23,7 @@ TEST(Blockers, APodKeepsItsNodeUnlessItOrASettingSaysOtherwise) {
       {"a Job's that is safe to evict", job, {.safe_to_evict = true}},
       {"a Job's under its setting", job, {}, {.evict_jobs = true}},
       {"a Job's under the other setting", job, {}, {.evict_ownerless_pods = true}, "--evict-jobs"},
-      {"a Job's under Karpenter", job, {}, {.like_karpenter = true}},
+      {"a Job's under Karpenter", job, {}, {.safeguards = kNoSafeguards}},
       {"an ownerless one", {}, {.ownerless = true}, {}, "default/p-0 has no owner"},
       {"an ownerless one that is safe to evict", {}, {.safe_to_evict = true, .ownerless = true}},
       {"an ownerless one under its setting", job, {.ownerless = true}, {.evict_ownerless_pods = true}},

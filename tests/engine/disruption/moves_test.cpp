@@ -189,7 +189,7 @@ TEST(Gpus, DriftWaitsIfThePoolHasOnlySmallerOnes) {
   const Blockers blockers(problem, Time());
   EXPECT_THAT(find_replacement(problem, blockers, {.candidates = {0}}, {}).reasons,
               ElementsAre(AllOf(HasSubstr("default/p-0"), HasSubstr("l40s"))));
-  EXPECT_TRUE(find_replacement(problem, blockers, {.candidates = {0}}, {.like_karpenter = true}).move);
+  EXPECT_TRUE(find_replacement(problem, blockers, {.candidates = {0}}, {.safeguards = kNoSafeguards}).move);
 }
 
 TEST(Gpus, ReplicasOnDifferentGpusDoNotSwapPlaces) {

@@ -113,6 +113,21 @@ TEST(HardShapes, AChainThatEndsInAnAntiAffinityIsStartedTwice) {
   EXPECT_THAT(Outcome(builder).unplaced(), ::testing::IsEmpty());
 }
 
+// Each follows any of the others, and none can be the first. There are 16! orders in which to find that out.
+TEST(HardShapes, FollowersOfEachOtherAreGivenUpWithoutTryingEveryOrder) {
+  ProblemBuilder builder = with_bystanders();
+  std::vector<std::string> names;
+  for (int at = 0; at < 16; ++at) names.push_back(concat("peer", at));
+  for (const std::string& name : names) {
+    std::vector<std::string> others = names;
+    std::erase(others, name);
+    PodShape shape = follower_of(name);
+    shape.affinity.front().selector.labels = Requirements({one_of("app", others)});
+    builder.pods(name, 1, shape);
+  }
+  EXPECT_THAT(Outcome(builder).unplaced(), ::testing::SizeIs(16));
+}
+
 // The only node with room is far down the list, behind nodes that have CPU or memory left, but not both.
 TEST(HardShapes, RoomIsFoundAmongManyFullNodes) {
   ProblemBuilder builder;

@@ -6,7 +6,7 @@ import statistics
 import textwrap
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
@@ -70,6 +70,12 @@ class Spread(NamedTuple):
 
     def means(self) -> list[float | None]:
         return [statistics.fmean(values) if values else None for values in self.values]
+
+
+class Points(NamedTuple):
+    label: str
+    xs: Sequence[float]
+    ys: Sequence[float]
 
 
 def draw(name: str, plot: Callable[[Axes], None], x: Axis, y: Axis, wide: bool = False) -> dict[str, Markup]:
@@ -153,6 +159,23 @@ def lines_with_whiskers(places: Sequence[float], spreads: Sequence[Spread]) -> C
             means = _with_gaps(spread.means())
             axes.plot(places, means, color=key.colour, linestyle=key.line, marker=marker, markersize=4)
             _whiskers(axes, places, spread, key.colour)
+
+    return plot
+
+
+def curves_through_points(curves: Mapping[Key, Sequence[Points]]) -> Callable[[Axes], None]:
+    """Each curve joins the means of its groups of points."""
+
+    def plot(axes: Axes) -> None:
+        for (key, groups), marker in zip(curves.items(), "os", strict=False):
+            means = [(statistics.fmean(group.xs), statistics.fmean(group.ys)) for group in groups]
+            axes.plot(*zip(*means, strict=True), color=key.colour, marker=marker, markersize=5)
+            for at, (group, mean) in enumerate(zip(groups, means, strict=True)):
+                axes.plot(group.xs, group.ys, marker, color=key.colour, markersize=3, alpha=0.4)
+                # On alternate sides, since neighbours may be close.
+                offset = (0, -16 if at % 2 == 0 else 7)
+                axes.annotate(group.label, mean, offset, textcoords="offset points", ha="center", color=_TEXT)
+        axes.set_xlim(left=0)
 
     return plot
 

@@ -30,6 +30,7 @@ from nodesmith._render.html.wording import (
     whole,
 )
 from nodesmith._render.tables.simulation import (
+    MODEL_ERROR,
     POLICY_NAMES,
     unequal_work,
     unschedulable_by_title,
@@ -89,7 +90,7 @@ def simulation_page(run: SimulationData) -> Page:
     return Page(
         kind="Simulation",
         headline=_headline(run),
-        summary=_summary(run),
+        summary=_summary(run) + ("" if run.saving_percent is None else f" {MODEL_ERROR}."),
         bars=[
             Bar(
                 POLICY_NAMES[side.policy],
@@ -211,6 +212,8 @@ def _settings(run: SimulationData) -> Iterator[tuple[str, str]]:
     yield from remarks.resilience_settings(settings["keepApart"], settings["headroom"])
     if settings["minSaving"]:
         yield "Moves", f"each must save {settings['minSaving']:g}% of the price of the nodes that it removes"
+    if cost := settings.get("evictionCostSeconds"):
+        yield "Evictions", f"each counts for as much as running an average pod for {duration(cost)}"
 
 
 def _timeline_section(run: SimulationData) -> Section:

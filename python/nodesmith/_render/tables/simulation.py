@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     import pandas
 
 POLICY_NAMES = {"nodesmith": "nodesmith", "karpenter": "Karpenter-like"}
+# See docs/simulation.md, under Fidelity.
+MODEL_ERROR = (
+    "The Karpenter-like policy is a model, which has come out up to 32% cheaper than Karpenter itself"
+)
 _FIGURES: dict[str, Callable[[SimulationData], str]] = {
     "Cost, $": lambda run: f"{run.total_cost:,.2f}",
     "$/hour, mean / last": lambda run: f"{run.mean_hourly_cost:,.3f} / {run.final_hourly_cost:,.3f}",
@@ -55,6 +59,7 @@ def simulation_html(result: SimulationData) -> str:
     rows = figure_rows(result)
     return notebook.output(
         notebook.heading(headline),
+        notebook.paragraph(f"{MODEL_ERROR}.") if percent is not None else "",
         notebook.paragraph(f"{left_out}.") if (left_out := work_left_out(result)) else "",
         notebook.paragraph(unequal_work(result)) if result._work_differs() else "",
         notebook.table(["", *(POLICY_NAMES[run.policy] for run in runs_of(result))], rows, most=len(rows)),

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from nodesmith import _engine
 from nodesmith._base.durations import DAY, HOUR, MINUTE, spelled
 from nodesmith._render.tables.simulation import (
+    MODEL_ERROR,
     POLICY_NAMES,
     figure_rows,
     runs_of,
@@ -63,6 +64,7 @@ def _bill(result: SimulationData) -> Iterator[Row]:
         difference = abs(result.baseline.total_cost - result.total_cost)
         sentence = f"${difference:,.2f} ({abs(percent):.1f}%) against the Karpenter-like policy"
         yield Row(["Saving" if percent >= 0 else "Increase", sentence], "bold")
+        yield Row(["Model", MODEL_ERROR])
     for note in dict.fromkeys(_engine.price_notes(result._problem._loaded).values()):
         yield Row(["Prices", note])
 

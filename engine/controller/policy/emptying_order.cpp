@@ -1,0 +1,47 @@
+#include "controller/policy/emptying_order.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "controller/policy/eviction_costs.hpp"
+#include "manifests/assembly/nodes.hpp"
+#include "model/cost_share.hpp"
+
+namespace nodesmith::controller {
+namespace {
+
+// The chosen nodes hold at most this much of the load: what a day's decline takes in three or four hours.
+constexpr double kChosenShare = 0.3;
+// A node stays chosen unless others are this much better, since each change of mind costs writes.
+constexpr double kAdvantageOfChosen = 2;
+
+}  // namespace
+
+EmptyingOrder emptying_order_of(const ClusterView& view, std::vector<NodeIndex> nodes) {
+  const Problem& problem = view.snapshot.problem;
+  const std::vector<double> weights = eviction_weights(view.snapshot);
+  std::vector<double> merits(problem.nodes.size());
+  std::vector<double> loads(merits.size());
+  double left = 0;
+  for (const NodeIndex node : nodes) {
+    double evictions = 0;
+    for (const PodIndex pod : view.blockers.pods_of(node)) {
+      evictions += weights[pod];
+      loads[node] += Size::of(problem.shape_of(pod).requests).weight();
+    }
+    left += kChosenShare * loads[node];
+    // Of two nodes that save as much for each pod, the one with less on it is empty sooner.
+    merits[node] = problem.nodes[node].price.value_or(0) / (evictions + 0.5) / std::sqrt(loads[node] + 0.1);
+    if (view.snapshot.hosts[node].has_taint(kEmptyingTaint)) merits[node] *= kAdvantageOfChosen;
+  }
+  std::ranges::stable_sort(nodes, std::greater(), [&](NodeIndex node) { return merits[node]; });
+  EmptyingOrder order;
+  for (const NodeIndex node : nodes) {
+    order.nodes.push_back(problem.nodes[node].name);
+    left -= loads[node];
+    order.chosen += left > 0 ? 1 : 0;
+  }
+  return order;
+}
+
+}  // namespace nodesmith::controller
