@@ -90,14 +90,16 @@ Appraisal SchedulingSimulation::appraise(std::span<const NodeIndex> nodes) {
 Plan SchedulingSimulation::plan_without(std::span<const NodeIndex> nodes, const SolveOptions& solve) {
   if (std::ranges::all_of(nodes, [&](NodeIndex node) { return blockers_.pods_of(node).empty(); })) return {};
   if (shortcuts_.give_up_at != nullptr && shortcuts_.give_up_at->is_over()) throw Interrupted();
-  std::vector<FocusedProblem::MovingPod> leaving;
-  for (const NodeIndex node : nodes) {
-    for (const PodIndex pod : blockers_.pods_of(node)) leaving.push_back({pod, other_shapes_[pod]});
-  }
+  std::size_t pods = 0;
+  for (const NodeIndex node : nodes) pods += blockers_.pods_of(node).size();
   Plan plan;
   // Setting up the focus costs as much as one solve, and many searches need no more than one.
-  if (problem_.pods.size() > kPodsWorthAFocus + (kFocusOverLeaving * leaving.size()) &&
+  if (problem_.pods.size() > kPodsWorthAFocus + (kFocusOverLeaving * pods) &&
       std::exchange(has_solved_, true)) {
+    std::vector<FocusedProblem::MovingPod> leaving;
+    for (const NodeIndex node : nodes) {
+      for (const PodIndex pod : blockers_.pods_of(node)) leaving.push_back({pod, other_shapes_[pod]});
+    }
     if (!focused_) focused_.emplace(problem_);
     plan = focused_->solve_without(nodes, std::move(leaving), solve, shortcuts_);
   } else {

@@ -185,7 +185,7 @@ void Disruptor::steer(Decision& decision) {
   next_steering_ = order.nodes.empty() && context_.now() >= last_departure_ + (2 * kSteeringPause)
                        ? Time::max()
                        : context_.now() + kSteeringPause;
-  deletion_costs_->follow(std::move(order));
+  deletion_costs_->follow(std::move(order.nodes));
 }
 
 void Disruptor::start(const Decision& decision, const disruption::Move& move) {

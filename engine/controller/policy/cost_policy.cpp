@@ -68,7 +68,8 @@ class CostPolicy final : public Policy {
   disruption::Finding search(const ClusterView& view, const disruption::Scope& scope, Effort effort) {
     const Duration horizon = churn_.horizon();
     context_.telemetry.set("nodesmith_saving_horizon_seconds", {}, in_seconds(horizon));
-    const std::vector<double> costs = disruption_costs(view, options_.eviction_cost, horizon);
+    const std::vector<double> costs =
+        disruption_costs(view, options_.eviction_cost, {horizon, churn_.trend(kSpanOfTrend)});
     disruption::Options options = view.options;
     options.shortcuts.effort = effort;
     options.disruption_costs = costs;

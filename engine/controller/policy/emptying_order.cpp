@@ -10,10 +10,13 @@
 namespace nodesmith::controller {
 namespace {
 
-// The chosen nodes hold at most this much of the load: what a day's decline takes in three or four hours.
-constexpr double kChosenShare = 0.3;
-// A node stays chosen unless others are this much better, since each change of mind costs writes.
-constexpr double kAdvantageOfChosen = 2;
+// The chosen nodes hold at most this much of the load: what a day's decline takes in about four hours.
+constexpr double kChosenShare = 0.35;
+// A node stays chosen unless others are this much better, or none would be emptied to the end.
+constexpr double kAdvantageOfChosen = 3;
+// How much a node's pods and its load count against its price. Both were tuned on simulated days.
+constexpr double kPowerOfEvictions = 1.4;
+constexpr double kPowerOfLoad = 0.3;
 
 }  // namespace
 
@@ -31,7 +34,8 @@ EmptyingOrder emptying_order_of(const ClusterView& view, std::vector<NodeIndex> 
     }
     left += kChosenShare * loads[node];
     // Of two nodes that save as much for each pod, the one with less on it is empty sooner.
-    merits[node] = problem.nodes[node].price.value_or(0) / (evictions + 0.5) / std::sqrt(loads[node] + 0.1);
+    merits[node] = problem.nodes[node].price.value_or(0) / std::pow(evictions + 0.5, kPowerOfEvictions) /
+                   std::pow(loads[node] + 0.1, kPowerOfLoad);
     if (view.snapshot.hosts[node].has_taint(kEmptyingTaint)) merits[node] *= kAdvantageOfChosen;
   }
   std::ranges::stable_sort(nodes, std::greater(), [&](NodeIndex node) { return merits[node]; });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "manifests/objects/disruption.hpp"
 #include "model/cost_share.hpp"
 
 namespace nodesmith::controller {
@@ -11,6 +12,8 @@ using namespace std::chrono_literals;
 
 constexpr double kWeightOfLoneReplica = 2;
 constexpr double kWeightOfVolume = 2;
+// The next scale-down would take such a pod for nothing.
+constexpr double kWeightOfNextVictim = 2;
 // Each such time that a pod takes to start adds one to its weight.
 constexpr Duration kSlowStart = 2min;
 constexpr Duration kLongestCountedStart = 10min;
@@ -70,16 +73,24 @@ std::vector<double> eviction_weights(const Snapshot& snapshot) {
   return weights;
 }
 
-std::vector<double> disruption_costs(const ClusterView& view, Duration eviction_cost, Duration horizon) {
+std::vector<double> disruption_costs(const ClusterView& view, Duration eviction_cost,
+                                     const Forecast& forecast) {
   const Problem& problem = view.snapshot.problem;
   const std::vector<double> weights = eviction_weights(view.snapshot);
   const std::vector<double> pod_prices = mean_pod_prices(view);
+  // While the load grows, new pods would soon have filled the room that a move takes.
+  const Duration horizon = forecast.trend > 0 ? forecast.horizon / 2 : forecast.horizon;
+  const auto is_about_to_go = [&](PodIndex pod) {
+    const PodPtr& record = view.snapshot.pods[pod];
+    return forecast.trend < 0 && record && record->meta.annotations.contains(kOurDeletionCost);
+  };
   std::vector<double> costs(problem.nodes.size());
   for (NodeIndex node = 0; node < costs.size(); ++node) {
     const Index pool = view.blockers.pool_of(node);
     if (pool == kNone || view.blockers.consolidation_reason(node) == DisruptionReason::kEmpty) continue;
     double evictions = 0;
-    for (const PodIndex pod : view.blockers.pods_of(node)) evictions += weights[pod];
+    for (const PodIndex pod : view.blockers.pods_of(node))
+      evictions += weights[pod] * (is_about_to_go(pod) ? kWeightOfNextVictim : 1);
     costs[node] = ((evictions * pod_prices[pool] * in_seconds(eviction_cost)) +
                    (problem.nodes[node].price.value_or(0) * in_seconds(kOverlap))) /
                   in_seconds(horizon);

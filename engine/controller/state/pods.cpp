@@ -69,11 +69,7 @@ bool fits_in(const Resources& free, const Resources& requests) {
 
 bool fits_on(const PodRecord& pod, const NodeRecord& node, Context& context) {
   const auto resolved = context.shapes.of(pod);
-  const Resources& requested = context.shapes.requested_on(node.meta.name);
-  const auto is_free = [&](const auto& request) {
-    return request.second <= node.allocatable.get(request.first) - requested.get(request.first);
-  };
-  return std::ranges::all_of(resolved->shape.requests, is_free) &&
+  return fits_in(free_on(node, context), resolved->shape.requests) &&
          resolved->shape.accepts(node.meta.labels, node.meta.name);
 }
 

@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration kPauseForBursts = 90s;
 // Of a ReplicaSet's pods: somewhat more than an autoscaler takes in one step.
-constexpr double kShareOfVictims = 0.15;
+constexpr double kShareOfVictims = 0.13;
 // A ReplicaSet earns a write for each of its pods in this time, and can save up for a third of a day.
 constexpr Duration kTimeForAWrite = 6h;
 constexpr Duration kLongestSaving = 8h;
@@ -62,11 +62,10 @@ void DeletionCosts::on_pod(const PodRecord* before, const PodRecord* after) {
   }
 }
 
-void DeletionCosts::follow(EmptyingOrder order) {
-  if (ranks_.empty() && order.nodes.empty()) return;
+void DeletionCosts::follow(std::vector<std::string> nodes) {
+  if (ranks_.empty() && nodes.empty()) return;
   ranks_.clear();
-  for (std::string& node : order.nodes) ranks_.emplace(std::move(node), ranks_.size());
-  chosen_ = order.chosen;
+  for (std::string& node : nodes) ranks_.emplace(std::move(node), ranks_.size());
   for (const auto& [key, replica_set] : replica_sets_) queue_.add(key, kPauseForBursts);
 }
 
@@ -97,10 +96,9 @@ DeletionCosts::Costs DeletionCosts::wanted_costs(const ReplicaSet& replica_set) 
   if (replicas.empty()) return {};
   const auto resolved = context_.shapes.of(*replicas.front().pod);
   if (resolved->shape.ratio) return {};
-  // A cost that has been written stands, unless a pod on a chosen node should go ahead of it.
+  // A cost that has been written stands. To follow every change of rank would double the writes for no gain.
   std::ranges::stable_sort(replicas, {}, [&](const Replica& one) {
-    return std::tuple(context_.now() < one.pod->eviction.protected_until, one.rank >= chosen_,
-                      one.cost.value_or(0), one.rank);
+    return std::tuple(context_.now() < one.pod->eviction.protected_until, one.cost.value_or(0), one.rank);
   });
   std::vector<const Labels*> nodes;
   std::vector<bool> listed;

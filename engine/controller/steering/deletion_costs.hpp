@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "cluster/work_queue.hpp"
-#include "controller/policy/policy.hpp"
 #include "controller/state/context.hpp"
 
 namespace nodesmith::controller {
@@ -19,7 +19,8 @@ class DeletionCosts {
  public:
   explicit DeletionCosts(Context& context);
 
-  void follow(EmptyingOrder order);
+  // `nodes` are by name, the first to go first. With none, our costs are taken off.
+  void follow(std::vector<std::string> nodes);
 
  private:
   struct ReplicaSet {
@@ -39,7 +40,6 @@ class DeletionCosts {
   Context& context_;
   std::map<std::string, ReplicaSet> replica_sets_;      // By `namespace/name`.
   std::unordered_map<std::string, std::size_t> ranks_;  // By node.
-  std::size_t chosen_ = 0;
   WorkQueue queue_;
 };
 

@@ -21,7 +21,7 @@ def test_scale_downs_empty_the_chosen_nodes(sandbox):
     def marked():
         return [pod for pod in sandbox.pods() if COST in pod["metadata"].get("annotations", {})]
 
-    sandbox.wait_for("six victims", lambda: len(marked()) == 6, 900)
+    sandbox.wait_for("five victims", lambda: len(marked()) == 5, 900)
     chosen = {name_of(node) for node in sandbox.nodes() if "nodesmith.io/emptying" in taint_keys(node)}
     before = {name_of(node) for node in sandbox.nodes()}
 

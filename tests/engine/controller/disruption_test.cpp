@@ -272,8 +272,8 @@ TEST(Consolidation, LetsALittleIdleCapacityWaitButNotMuch) {
     scene.settings.solve = {.threads = 1};
     scene.settings.policy.eviction_cost = 0s;
     scene.apply(pool_yaml({.disruption = kFreely}) + workload_yaml({"big", other_nodes, "cpu: 16"}) +
-                workload_yaml({"web", 2, "cpu: 2", "nodeSelector: {topology.kubernetes.io/zone: b}"}) +
-                workload_yaml({"db", 1, "cpu: 4", "nodeSelector: {topology.kubernetes.io/zone: b}"}));
+                workload_yaml({"web", 2, "cpu: 1", "nodeSelector: {topology.kubernetes.io/zone: b}"}) +
+                workload_yaml({"db", 1, "cpu: 2", "nodeSelector: {topology.kubernetes.io/zone: b}"}));
     scene.begin();
     scene.run_for(5min);
     scene.workloads.scale("default/web", 0);
@@ -283,7 +283,7 @@ TEST(Consolidation, LetsALittleIdleCapacityWaitButNotMuch) {
     return (scene.clock.now() - start) / 1min;
   };
   EXPECT_EQ(minutes_to_first_move(1), 0);
-  EXPECT_EQ(minutes_to_first_move(100), 10);
+  EXPECT_EQ(minutes_to_first_move(30), 6);
 }
 
 }  // namespace

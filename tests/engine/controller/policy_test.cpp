@@ -197,6 +197,16 @@ TEST_P(EachPlacement, ANewPodTakesTheRoomOnAChosenNodeRatherThanANewNode) {
   EXPECT_EQ(scene.claims_made, 12);
 }
 
+TEST(Steering, EachCostIsMarkedAsOurs) {
+  Steered scene(controller::PodPlacement::kBind);
+  for (int replicas : {80, 96, 70}) {
+    scene.shrink_to(replicas);
+    EXPECT_GE(scene.marked(), replicas / 8);
+    for (const PodPtr& pod : scene.state().pods.all())
+      EXPECT_EQ(pod->meta.annotations.get(kDeletionCost), pod->meta.annotations.get(kOurDeletionCost));
+  }
+}
+
 TEST(Steering, MarksLapseOnceTheLoadHasStoppedShrinking) {
   Steered scene(controller::PodPlacement::kBind);
   ASSERT_GT(scene.marked(), 0);
