@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
+#include <set>
 #include <tuple>
 #include <unordered_map>
 
@@ -17,8 +17,7 @@ constexpr int kMostVainWakes = 16;
 // A target may pull targets of its own. Without a limit, a pull that fails would walk every path through the
 // affinities.
 constexpr int kMostNestedPulls = 64;
-// After so many, a cell is tried last, and a class that has a place without its target tries ever more
-// seldom.
+// After so many in a row, a class that has a place without its target tries ever more seldom.
 constexpr unsigned kMostVainPulls = 4;
 
 class Sequencer {
@@ -50,7 +49,6 @@ class Sequencer {
   struct SequencedClass {
     int vain_wakes = 0;
     unsigned vain_pulls = 0;
-    std::map<SiteIndex, unsigned> vain_pulls_in;  // By the first site of a cell.
     bool is_asleep = false;
     bool is_pulling = false;
     bool was_expected = false;
@@ -308,15 +306,15 @@ class Sequencer {
       // A hard rule is met where the follower would go. Another target may let it spread further.
       const bool is_optional = otherwise && rule.is_hard();
       if (is_optional && otherwise->drawbacks.overshoot == 0) return;
-      std::vector<Chooser::SiteCell> cells = cells_for_follower(follower, chooser, rule);
-      std::ranges::stable_partition(
-          cells, [&](const auto& cell) { return progress.vain_pulls_in[cell.first_site] < kMostVainPulls; });
-      for (const Chooser::SiteCell& cell : cells) {
+      const TopologyCounter& counter = compiled_.counter(rule.counter);
+      std::set<Index> domains;  // A target may go anywhere in one, whichever of its cells is the follower's.
+      for (const Chooser::SiteCell& cell : cells_for_follower(follower, chooser, rule)) {
         if (is_optional && !would_gain(follower, rule, chooser, *otherwise, cell)) continue;
+        if (!counter.is_per_node() && !domains.insert(compiled_.domain_of(cell.first_site, counter)).second)
+          continue;
         pulled = pull_into(follower, rule, cell.sites,
                            is_optional ? TurnKind::kPulledAtNoLoss : TurnKind::kPulled);
         if (pulled) break;
-        ++progress.vain_pulls_in[cell.first_site];
       }
     });
     --pulls_under_way_;
