@@ -86,11 +86,14 @@ Controller::~Controller() = default;
 
 void Controller::stop(std::function<void()> done) {
   parts_->context.stopping = true;
-  parts_->disruptor.stop();
+  const auto one_is_done = [left = std::make_shared<int>(2), done = std::move(done)] {
+    if (--*left == 0) done();
+  };
+  parts_->disruptor.stop(one_is_done);
   if (parts_->writers) {
-    parts_->writers->binder.release_all(std::move(done));
+    parts_->writers->binder.release_all(one_is_done);
   } else {
-    parts_->context.clock.after({}, std::move(done));
+    parts_->context.clock.after({}, one_is_done);
   }
 }
 

@@ -98,6 +98,12 @@ def test_a_bad_option_is_named(options):
         nodesmith.compare_policies(load(node_pool(), deployment("web")), **options)
 
 
+@pytest.mark.parametrize("time", ["90", "-5m", "soon"])
+def test_an_eviction_cost_needs_a_unit(files, time):
+    done = files.run("simulate", f"--eviction-cost={time}")
+    assert (done.returncode, "such as 90m" in done.stderr) == (2, True)
+
+
 def test_steering_can_be_turned_off(files):
     def writes(flag):
         done = files.run("simulate", *HALF_A_DAY, "--no-compare", flag, "-o", "json")

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "controller/state/hosts.hpp"
+#include "manifests/assembly/nodes.hpp"
 
 namespace nodesmith::controller {
 namespace {
@@ -28,6 +29,8 @@ Disruptor::Disruptor(Dependencies& deps)
   if (!context_.settings.dry_run) {
     taints_.emplace(context_, desired_taints_);
     deletion_costs_.emplace(context_);
+    // An earlier process may have been steering.
+    if (context_.settings.policy.steering) next_steering_ = context_.now();
   }
   const Cache& cache = context_.cache;
   cache.pods.on_change([this](const PodRecord* before, const PodRecord* after) { on_pod(before, after); });
@@ -281,13 +284,23 @@ void Disruptor::finish(Command& command, Command::CommandStatus result) {
   deps_.replan();
 }
 
-void Disruptor::stop() {
+void Disruptor::when_untainted(const std::function<void()>& done) {
+  const auto is_tainted = [&](const NodePtr& node) {
+    const Host host = host_of(context_.cache, node);
+    return host.node_claim && !host.is_going() && host.has_taint(kEmptyingTaint);
+  };
+  if (!taints_ || std::ranges::none_of(context_.cache.nodes.all(), is_tainted)) return done();
+  context_.clock.after(100ms, [this, done] { when_untainted(done); });
+}
+
+void Disruptor::stop(const std::function<void()>& done) {
   commands_.clear();
   desired_taints_.rolling.clear();
   desired_taints_.emptying.clear();
   for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) {
     if (taints_) taints_->check(claim->meta.name);
   }
+  when_untainted(done);
 }
 
 }  // namespace nodesmith::controller

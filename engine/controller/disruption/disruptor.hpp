@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <list>
 #include <map>
 #include <optional>
@@ -21,8 +22,8 @@ class Disruptor {
  public:
   explicit Disruptor(Dependencies& deps);
 
-  // Gives up every command, which rolls it back.
-  void stop();
+  // Gives up every command, which rolls it back. `done` is called once no node is left to empty itself.
+  void stop(const std::function<void()>& done);
 
  private:
   // A consolidation waits a while, and is then decided afresh among the same hosts.
@@ -48,6 +49,7 @@ class Disruptor {
   void decide(Decision::Restraints restraints, bool may_consolidate, bool is_growing);
   void steer(Decision& decision);
   void start(const Decision& decision, const disruption::Move& move);
+  void when_untainted(const std::function<void()>& done);
   void advance();
   void finish(Command& command, Command::CommandStatus result);
 

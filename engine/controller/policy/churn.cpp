@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "manifests/objects/disruption.hpp"
 #include "model/cost_share.hpp"
 
 namespace nodesmith::controller {
@@ -28,11 +29,12 @@ Time start_of_interval(Time time) { return time - (time.time_since_epoch() % kIn
 }  // namespace
 
 Churn::Churn(Context& context) : context_(context) {
-  // A new process knows no more of the past than the ages of the pods.
+  // A new process knows no more of the past than the ages and the marks of the pods.
   std::map<Time, Load> come;
   for (const PodPtr& pod : context.cache.pods.all()) {
     if (!is_load(pod.get())) continue;
     const Load weight = load_of(*pod);
+    if (pod->meta.annotations.contains(kOurDeletionCost)) last_scale_down_ = context.now();
     load_ += weight;
     come[start_of_interval(pod->meta.created)] += weight;
   }
@@ -53,7 +55,7 @@ void Churn::count(const PodRecord& pod, int times) {
   if (changes_.empty()) opened_ = context_.now();
   const Load weight = times * load_of(pod);
   load_ += weight;
-  changes_[pod.spec->replica_key] += weight;
+  changes_[context_.shapes.of(pod)->workload.value_or(Workload())] += weight;
 }
 
 void Churn::close_interval() {
@@ -61,8 +63,11 @@ void Churn::close_interval() {
   while (!intervals_.empty() && intervals_.back().start < now - kLongestHorizon) intervals_.pop_back();
   if (changes_.empty() || now < opened_ + kInterval) return;
   Interval& interval = intervals_.emplace_front(Interval{opened_});
-  for (const auto& [key, change] : std::exchange(changes_, {}))
+  for (const auto& [workload, change] : std::exchange(changes_, {})) {
     (change > 0 ? interval.come : interval.gone) += std::abs(change);
+    if (change < 0 && (workload.kind == "Deployment" || workload.kind == "ReplicaSet"))
+      last_scale_down_ = opened_;
+  }
 }
 
 Duration Churn::horizon() {
@@ -93,9 +98,7 @@ double Churn::trend(Duration span) {
 
 bool Churn::has_shrunk_within(Duration span) {
   close_interval();
-  return std::ranges::any_of(intervals_, [&](const Interval& interval) {
-    return interval.gone > 0 && interval.start + span > context_.now();
-  });
+  return last_scale_down_ && context_.now() < *last_scale_down_ + span;
 }
 
 }  // namespace nodesmith::controller

@@ -3,14 +3,14 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <memory>
+#include <optional>
 
 #include "controller/state/context.hpp"
 
 namespace nodesmith::controller {
 
 // How the load has changed lately. Load is the weight of pods' requests (see Size). A pod that is made again
-// in place of another, as after an eviction, changes nothing.
+// in place of another, as after an eviction or in a rollout, changes nothing.
 class Churn {
  public:
   explicit Churn(Context& context);
@@ -21,6 +21,7 @@ class Churn {
   // The load that has come within the last `span`, less that which has gone, an hour. Only a steady change
   // counts, so a single jump gives 0.
   [[nodiscard]] double trend(Duration span);
+  // Whether a Deployment or a ReplicaSet has.
   [[nodiscard]] bool has_shrunk_within(Duration span);
 
  private:
@@ -41,7 +42,8 @@ class Churn {
   Load load_ = 0;
   std::deque<Interval> intervals_;  // The latest first.
   Time opened_;
-  std::map<std::shared_ptr<const PodSpec>, Load> changes_;  // Since then, by replica key.
+  std::map<Workload, Load> changes_;  // Since then.
+  std::optional<Time> last_scale_down_;
 };
 
 }  // namespace nodesmith::controller

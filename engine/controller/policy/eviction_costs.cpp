@@ -17,6 +17,8 @@ constexpr double kWeightOfNextVictim = 2;
 // Each such time that a pod takes to start adds one to its weight.
 constexpr Duration kSlowStart = 2min;
 constexpr Duration kLongestCountedStart = 10min;
+// A pod that seems to have taken longer has more likely failed a probe since.
+constexpr Duration kLongestCredibleStart = 30min;
 // For about so long, a node is paid for while its replacement starts and its pods leave.
 constexpr Duration kOverlap = 2min;
 
@@ -56,7 +58,7 @@ std::vector<double> eviction_weights(const Snapshot& snapshot) {
     if (at == kNone || !snapshot.pods[pod] || problem.pods[pod].terminating) continue;
     WorkloadStarts& workload = workloads[at];
     ++workload.replicas;
-    if (const auto& time = snapshot.pods[pod]->start_up)
+    if (const auto& time = snapshot.pods[pod]->start_up; time && *time <= kLongestCredibleStart)
       workload.start_up = std::min(*time, workload.start_up.value_or(*time));
   }
   std::vector<double> weights(problem.pods.size());

@@ -15,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kPauseForBursts = 90s;
+constexpr Duration kTimeForAllWrites = 3min;
 // Of a ReplicaSet's pods: somewhat more than an autoscaler takes in one step.
 constexpr double kShareOfVictims = 0.13;
 // A ReplicaSet earns a write for each of its pods in this time, and can save up for a third of a day.
@@ -49,8 +50,11 @@ DeletionCosts::DeletionCosts(Context& context)
 
 void DeletionCosts::on_pod(const PodRecord* before, const PodRecord* after) {
   for (const PodRecord* pod : {before, after}) {
-    if (pod == nullptr || !has_replica_set(*pod)) continue;
-    const std::string key = concat(pod->meta.namespace_name, '/', pod->spec->owner_name);
+    if (pod == nullptr || !(has_replica_set(*pod) || pod->meta.annotations.contains(kOurDeletionCost)))
+      continue;
+    // Marked pods that have left their ReplicaSets are listed under no name, until the marks are off.
+    const std::string key =
+        concat(pod->meta.namespace_name, '/', has_replica_set(*pod) ? pod->spec->owner_name : "");
     auto& pods = replica_sets_[key].pods;
     if (pod == after && !pod->meta.deleted && !pod->is_finished()) {
       pods[pod->meta.name] = pod;
@@ -66,7 +70,10 @@ void DeletionCosts::follow(std::vector<std::string> nodes) {
   if (ranks_.empty() && nodes.empty()) return;
   ranks_.clear();
   for (std::string& node : nodes) ranks_.emplace(std::move(node), ranks_.size());
-  for (const auto& [key, replica_set] : replica_sets_) queue_.add(key, kPauseForBursts);
+  // Not all at once, or binds and launches would wait behind the writes.
+  std::int64_t turn = 0;
+  for (const auto& [key, replica_set] : replica_sets_)
+    queue_.add(key, kPauseForBursts + (kTimeForAllWrites * turn++ / std::ssize(replica_sets_)));
 }
 
 bool DeletionCosts::pay_for(ReplicaSet& replica_set, std::int64_t writes) const {
@@ -87,13 +94,14 @@ DeletionCosts::Costs DeletionCosts::wanted_costs(const ReplicaSet& replica_set) 
   };
   std::vector<Replica> replicas;
   for (const auto& [name, pod] : replica_set.pods) {
-    if (has_users_cost(*pod) || ranks_.empty()) return {};
+    if (has_users_cost(*pod) || ranks_.empty() || !has_replica_set(*pod)) return {};
     const NodePtr node = context_.cache.nodes.find(pod->node);
-    if (!node) continue;
+    // A ReplicaSet deletes those that are not Ready first, whatever their cost.
+    if (!node || !pod->eviction.ready) continue;
     const std::size_t* rank = find_in(ranks_, pod->node);
     replicas.push_back({pod, &node->meta.labels, rank != nullptr ? *rank : ranks_.size(), our_cost_of(*pod)});
   }
-  if (replicas.empty()) return {};
+  if (std::ranges::none_of(replicas, [&](const Replica& one) { return one.rank < ranks_.size(); })) return {};
   const auto resolved = context_.shapes.of(*replicas.front().pod);
   if (resolved->shape.ratio) return {};
   // A cost that has been written stands. To follow every change of rank would double the writes for no gain.

@@ -48,11 +48,9 @@ std::vector<Index> victim_order(const PodShape& shape, std::span<const Labels* c
                                 std::size_t wanted, const std::vector<bool>& listed, bool keep_apart) {
   if (nodes.empty()) return {};
   std::vector<PodsLeft> rules;
-  // No deletion widens a spread by hostname, whose emptiest domain is a new node.
-  for (const SpreadConstraint& spread : shape.spreads) {
-    if (spread.topology_key != label::kHostname)
-      rules.emplace_back(spread.topology_key, spread.max_skew, nodes);
-  }
+  rules.reserve(shape.spreads.size() + 2);
+  for (const SpreadConstraint& spread : shape.spreads)
+    rules.emplace_back(spread.topology_key, spread.max_skew, nodes);
   for (const std::string_view key : {label::kZone, label::kHostname}) {
     if (keep_apart) rules.emplace_back(key, std::nullopt, nodes);
   }

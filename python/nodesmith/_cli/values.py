@@ -49,7 +49,11 @@ def long_time(text: str) -> float:
 
 
 def time_or_zero(text: str) -> float:
-    return 0 if parse_duration(text) == 0 else long_time(text)
+    """With its unit, since a bare 90 would be seconds where minutes are meant."""
+    seconds = parse_duration(text)
+    if seconds is None or seconds > MOST_SECONDS or (seconds and not any(map(str.isalpha, text))):
+        raise _refusal(text, "0, or a time with its unit and of at most ten years, such as 90m")
+    return seconds
 
 
 def time_range(text: str) -> tuple[float, float]:

@@ -80,7 +80,8 @@ TEST(EvictionCost, LoneSlowAndStatefulPodsWeighMore) {
   Snapshot snapshot = snapshot_of(builder.build());
   // The second has only failed a probe since.
   snapshot.pods[5] = std::make_shared<PodRecord>(PodRecord{.start_up = 4min});
-  snapshot.pods[6] = std::make_shared<PodRecord>(PodRecord{.start_up = 9h});
+  snapshot.pods[6] = std::make_shared<PodRecord>(PodRecord{.start_up = 20min});
+  snapshot.pods[2] = std::make_shared<PodRecord>(PodRecord{.start_up = 9h});
   snapshot.problem.eviction_terms.resize(9);
   snapshot.problem.eviction_terms[8].deletion_cost = 1 << 28;
   EXPECT_THAT(controller::eviction_weights(snapshot), ElementsAre(1, 1, 2, 2, 2, 3, 3, 1, 3));
@@ -129,6 +130,15 @@ TEST(VictimOrder, EveryPrefixLeavesThePodsSpreadAndApart) {
       ASSERT_LE(spreads ? most - least : 0, 1) << seed;
     }
   }
+}
+
+TEST(VictimOrder, ASpreadByHostnameCountsToo) {
+  std::vector<Labels> labels;
+  labels.reserve(4);
+  for (const char* node : {"a", "a", "b", "b"}) labels.push_back({{std::string(label::kHostname), node}});
+  const std::vector<const Labels*> nodes{labels.data(), &labels[1], &labels[2], &labels[3]};
+  const PodShape shape{.spreads = {{std::string(label::kHostname), app("web")}}};
+  EXPECT_THAT(controller::victim_order(shape, nodes, 2, std::vector<bool>(4), false), ElementsAre(0, 2));
 }
 
 TEST(RisingCosts, KeepsWhatItCanAndRises) {
@@ -205,6 +215,28 @@ TEST(Steering, EachCostIsMarkedAsOurs) {
     for (const PodPtr& pod : scene.state().pods.all())
       EXPECT_EQ(pod->meta.annotations.get(kDeletionCost), pod->meta.annotations.get(kOurDeletionCost));
   }
+}
+
+TEST(Steering, ACleanStopLiftsTheTaintsAndTheNextProcessKeepsTheCosts) {
+  Steered scene(controller::PodPlacement::kBind);
+  const std::int64_t marked = scene.marked();
+  scene.faults.write_delay = {300ms, 400ms};
+  scene.stop();
+  EXPECT_EQ(scene.nodes_tainted(kEmptyingTaint), 0);
+  scene.begin();
+  scene.run_for(10min);
+  EXPECT_EQ(scene.marked(), marked);
+  EXPECT_GT(scene.nodes_tainted(kEmptyingTaint), 0);
+}
+
+TEST(Steering, ARolloutIsNoScaleDown) {
+  Scene scene;
+  scene.apply(capped_pool() + workload_yaml({.replicas = 32}));
+  scene.begin();
+  scene.run_for(20min);
+  scene.apply(workload_yaml({.replicas = 32, .requests = "cpu: 1, memory: 1Mi"}));
+  scene.run_for(30min);
+  EXPECT_EQ(scene.nodes_tainted(kEmptyingTaint), 0);
 }
 
 TEST(Steering, MarksLapseOnceTheLoadHasStoppedShrinking) {

@@ -25,7 +25,9 @@ def summary(result: ComparisonData) -> str:
     runs = f"{len(result.seeds)} runs of {spelled(result.seconds)}"
     if result.verdict == "unequal work" or not all(theirs.mean_hourly_cost):
         return f"Of {runs} under each policy."
-    changes = [a / b - 1 for a, b in zip(ours.mean_hourly_cost, theirs.mean_hourly_cost, strict=True)]
+    changes = [
+        round(a / b - 1, 3) + 0.0 for a, b in zip(ours.mean_hourly_cost, theirs.mean_hourly_cost, strict=True)
+    ]
     return (
         f"In {runs}, its bill is {_range(changes, lambda change: f'{change:+.1%}')} against the Karpenter-like "
         f"policy's, with {fmean(ours.evictions):,.0f} evictions against {fmean(theirs.evictions):,.0f} on average."
