@@ -17,6 +17,6 @@ def rerun(session: re.Match[str]) -> str:
 
 
 if __name__ == "__main__":
-    for name in ["README.md", "docs/cli.md", "docs/diff.md", "docs/simulation.md"]:
+    for name in ["README.md", "docs/cli.md", "docs/diff.md", "docs/policy.md", "docs/simulation.md"]:
         page = ROOT / name
         page.write_text(SESSION.sub(rerun, page.read_text()))

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 import nodesmith
-from support import HOSTNAME, ZONE, Cluster, load, single_spaced
+from support import HOSTNAME, ZONE, Cluster, deployment, load, node, node_pool, single_spaced
 from test_consolidate import CATALOG, managed, on_demand_pool, pod_budget, running, sprawl, thin_nodes
 from test_pickling import STORED_PROBLEM
 
@@ -107,3 +107,21 @@ def test_a_nominated_pod_is_listed_on_its_node_which_stays():
     result = nodesmith.consolidate(load([on_demand_pool(), managed("n", 8), urgent, victim], catalog=CATALOG))
     assert (result.removed_nodes, result.new_nodes) == ([], [])
     assert result.to_dict()["existingNodes"] == [{"name": "n", "pods": ["default/urgent-0"]}]
+
+
+@pytest.mark.parametrize(("ours", "removed"), [(None, ["n0"]), ("-5", ["n0"]), ("-2000000000", [])])
+def test_a_deletion_cost_counts_only_if_the_controller_did_not_write_it(ours, removed):
+    """A pod whose cost is very low does not keep its node from being empty."""
+    pool = on_demand_pool()
+    pool["spec"]["disruption"] = {"consolidationPolicy": "WhenEmpty", "consolidateAfter": "0s"}
+    host, pod = thin_nodes(1)
+    marks = {"controller.kubernetes.io/pod-deletion-cost": "-2000000000"}
+    pod["metadata"]["annotations"] = marks | ({"nodesmith.io/pod-deletion-cost": ours} if ours else {})
+    assert nodesmith.consolidate(load([pool, host, pod], catalog=CATALOG)).removed_nodes == removed
+
+
+@pytest.mark.parametrize(("key", "bought"), [("nodesmith.io/emptying", 0), ("example.com/avoid", 1)])
+def test_no_node_is_bought_to_keep_off_one_that_is_emptying(key, bought):
+    host = node("old", "4")
+    host["spec"] = {"taints": [{"key": key, "effect": "PreferNoSchedule"}]}
+    assert len(nodesmith.solve(load(node_pool(), host, deployment("web"))).new_nodes) == bought

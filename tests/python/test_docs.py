@@ -14,6 +14,7 @@ PAGES = [
     "docs/diff.md",
     "docs/python.md",
     "docs/plan-format.md",
+    "docs/policy.md",
     "docs/simulation.md",
     "docs/sweeps.md",
     "docs/what-ifs.md",
