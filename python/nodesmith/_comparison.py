@@ -1,4 +1,4 @@
-"""`compare_policies`, which answers whether to leave Karpenter by simulating both policies on several seeds."""
+"""`compare_policies`, which answers whether to leave Karpenter by simulating both on several seeds."""
 
 import operator
 import os
@@ -77,6 +77,9 @@ def compare_policies(
         )
 
     return run_comparison(problem, run, range(seeds), seconds_of("eviction_cost", eviction_cost))
+
+
+compare_policies.__module__ = "nodesmith"
 
 
 def run_comparison(

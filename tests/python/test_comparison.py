@@ -1,4 +1,4 @@
-"""Our policy against the Karpenter-like one over several seeds, and the settings that trade cost for evictions."""
+"""Our policy against the Karpenter-like one over several seeds, and the settings of ours."""
 
 import json
 import pickle

@@ -293,8 +293,9 @@ class Sequencer {
                    const std::optional<Chooser::HostChoice>& otherwise) {
     SequencedClass& progress = progress_of_[follower];
     nested_pulls_ = pulls_under_way_ == 0 ? 0 : nested_pulls_ + 1;
-    if (nested_pulls_ > kMostNestedPulls ||
-        (otherwise && ++progress.vain_pulls > kMostVainPulls && !std::has_single_bit(progress.vain_pulls)))
+    if (nested_pulls_ > kMostNestedPulls) return false;
+    progress.vain_pulls += otherwise ? 1 : 0;
+    if (otherwise && progress.vain_pulls > kMostVainPulls && !std::has_single_bit(progress.vain_pulls))
       return false;
     bool pulled = false;
     progress.is_pulling = true;

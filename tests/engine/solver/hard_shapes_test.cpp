@@ -117,6 +117,7 @@ TEST(HardShapes, AChainThatEndsInAnAntiAffinityIsStartedTwice) {
 TEST(HardShapes, FollowersOfEachOtherAreGivenUpWithoutTryingEveryOrder) {
   ProblemBuilder builder = with_bystanders();
   std::vector<std::string> names;
+  names.reserve(16);
   for (int at = 0; at < 16; ++at) names.push_back(concat("peer", at));
   for (const std::string& name : names) {
     std::vector<std::string> others = names;

@@ -29,8 +29,9 @@ def summary(result: ComparisonData) -> str:
         round(a / b - 1, 3) + 0.0 for a, b in zip(ours.mean_hourly_cost, theirs.mean_hourly_cost, strict=True)
     ]
     return (
-        f"In {runs}, its bill is {_range(changes, lambda change: f'{change:+.1%}')} against the Karpenter-like "
-        f"policy's, with {fmean(ours.evictions):,.0f} evictions against {fmean(theirs.evictions):,.0f} on average."
+        f"In {runs}, its bill is {_range(changes, lambda change: f'{change:+.1%}')} against the "
+        f"Karpenter-like policy's, with {fmean(ours.evictions):,.0f} evictions against "
+        f"{fmean(theirs.evictions):,.0f} on average."
     )
 
 
