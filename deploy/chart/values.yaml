@@ -21,7 +21,7 @@ settings:
   headroom: 0
   nodeCost: 0
   minSaving: 5
-  evictionCost: 90m  # An eviction counts for as much as running an average pod for so long.
+  evictionCost: 1h  # An eviction counts for as much as running an average pod for so long.
   steering: true  # Steer scale-downs and new pods, so that nodes empty themselves.
   evictJobs: false  # Let consolidation evict the pods of running Jobs.
   evictOwnerlessPods: false  # Let consolidation evict pods that nothing will make again.

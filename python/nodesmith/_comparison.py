@@ -43,7 +43,7 @@ def compare_policies(
     trace: Trace | File | Callable[[int], Trace] | None = None,
     *,
     seeds: int = 3,
-    eviction_cost: Duration = "90m",
+    eviction_cost: Duration = "1h",
     **options: Any,
 ) -> PolicyComparison:
     """Simulates the Karpenter-like policy, and ours at several eviction costs, on each seed.
@@ -77,9 +77,6 @@ def compare_policies(
         )
 
     return run_comparison(problem, run, range(seeds), seconds_of("eviction_cost", eviction_cost))
-
-
-compare_policies.__module__ = "nodesmith"
 
 
 def run_comparison(

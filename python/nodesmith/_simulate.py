@@ -58,7 +58,7 @@ def simulate(
     interruption_rate: float = 0,
     sample: Duration | None = None,
     pod_placement: Literal["bind", "scheduler"] = "bind",
-    eviction_cost: Duration = "90m",
+    eviction_cost: Duration = "1h",
     steering: bool = True,
     min_saving: float = 5,
     spot_to_spot: bool = False,

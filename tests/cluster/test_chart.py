@@ -84,7 +84,7 @@ def test_evictions_that_lose_work_must_be_asked_for():
 
 
 def test_steering_can_be_turned_off_and_may_then_remove_its_marks():
-    assert {"--steering=true", "--eviction-cost=90m"} <= set(flags())
+    assert {"--steering=true", "--eviction-cost=1h"} <= set(flags())
     assert "--steering=false" in flags(settings={"steering": False})
     assert ("patch", "pods") in grants(settings={"steering": False})
 

@@ -56,7 +56,7 @@ def test_dearer_evictions_are_fewer(compared):
 def test_a_claim_must_hold_on_every_seed(shop, compared, costs, evictions, same_work, verdict):
     document = compared.to_dict()
     document["baseline"] |= {"meanHourlyCost": [2, 4], "evictions": [5, 5]}
-    document["settings"][2] |= {"meanHourlyCost": costs, "evictions": evictions, "sameWork": same_work}
+    document["settings"][1] |= {"meanHourlyCost": costs, "evictions": evictions, "sameWork": same_work}
     assert nodesmith.PolicyComparison(shop, document).verdict == verdict
 
 

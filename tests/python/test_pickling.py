@@ -28,6 +28,7 @@ STORED_CHECKPOINT = Path(__file__).with_name("checkpoint-v1.jsonl")
 STORED_TRACE = Path(__file__).with_name("trace-v1.pickle")
 # Pickles and the fingerprints in sweep checkpoints name these by module. Other public names give `nodesmith`.
 STORED_MODULES = {
+    "_comparison": "compare_policies",
     "_consolidation": "KeptNode Step consolidate",
     "_diffs.changes": "NodeChange PoolChange WorkloadChange",
     "_diffs.compare": "diff",

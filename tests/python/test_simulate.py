@@ -226,7 +226,7 @@ def test_the_command_prints_the_document_of_the_call(cluster, tmp_path):
         "keepApart": False,
         "headroom": 10,
         "minSaving": 5,
-        "evictionCostSeconds": 5400,
+        "evictionCostSeconds": 3600,
         "steering": True,
         "spotToSpot": False,
         "evictJobs": True,

@@ -155,8 +155,8 @@ def _simulate_flags(parser: argparse.ArgumentParser) -> None:
     ]:
         controller.add_argument(flag, action=argparse.BooleanOptionalAction, default=True, help=purpose)
     _add_choice(controller, "--pod-placement", ["bind", "scheduler"], "who puts pods on their nodes")
-    purpose = "an eviction counts for as much as running an average pod for so long (default: 90m)"
-    _add_value(controller, "--eviction-cost", values.time_or_zero, "TIME", purpose, default="90m")
+    purpose = "an eviction counts for as much as running an average pod for so long (default: 1h)"
+    _add_value(controller, "--eviction-cost", values.time_or_zero, "TIME", purpose, default="1h")
     _add_saving_and_feature_gates(controller)
     _add_evictions(controller)
     _add_headroom(controller)
