@@ -50,6 +50,7 @@ struct ProviderObject {
 struct NodeReport {
   std::string image_id;        // Its NodeClaim's.
   Amount memory_capacity = 0;  // Its Node's.
+  std::string provider_id;
 };
 
 // How far an autoscaler or an operator may scale a workload, in pods.
@@ -73,7 +74,7 @@ struct Manifests {
   // gives pods no address.
   bool custom_networking = false;
 
-  std::vector<ProviderObject> node_classes;   // Every kind that ends in NodeClass, by kind and name.
+  std::vector<ProviderObject> node_classes;   // NodeClasses and ComputeClasses, by kind and name.
   std::vector<ProviderObject> node_overlays;  // By name.
 
   std::vector<Omission> omitted;

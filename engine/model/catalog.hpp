@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,15 @@ struct Offering {
   std::string reservation_id;
   int reservation_count = 0;
   bool priced = true;
+  bool estimated = false;  // The price was derived from others, and is not the cloud's own figure.
+};
+
+// What a node costs an hour besides its instance. It is reported, and plays no part in a plan.
+struct Surcharges {
+  std::optional<double> root_disk;  // None if it is not known.
+  double auto_mode_fee = 0;
+
+  bool operator==(const Surcharges&) const = default;
 };
 
 struct InstanceType {
@@ -30,10 +40,11 @@ struct InstanceType {
   Resources allocatable;
   SortedMap<Amount> attach_limits;  // By CSI driver. A driver that is not listed has no limit.
   std::vector<Offering> offerings;
+  Surcharges surcharges;
 };
 
 struct Catalog {
-  std::string name;        // "ec2", "kwok", or the file's path.
+  std::string name;        // That of its source, such as "ec2", or the file's path.
   std::string price_note;  // Where and when the prices were taken, and which are estimates.
   std::vector<InstanceType> types;
   // Sorted keys that the provider labels nodes with on request: where neither the pool, the type nor the
@@ -41,7 +52,7 @@ struct Catalog {
   std::vector<std::string> free_keys;
   // Where a node could take several values of a key, it takes this one if it is among them.
   Labels default_labels;
-  bool estimated_spot_prices = false;
+  bool estimated_spot_prices = false;  // All of them. An offering may say so of itself too.
 };
 
 }  // namespace nodesmith

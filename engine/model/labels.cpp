@@ -3,7 +3,8 @@
 namespace nodesmith {
 
 std::string_view stable_key(std::string_view key) {
-  if (key == "failure-domain.beta.kubernetes.io/zone" || key == "topology.ebs.csi.aws.com/zone")
+  if (key == "failure-domain.beta.kubernetes.io/zone" || key == "topology.ebs.csi.aws.com/zone" ||
+      key == "topology.disk.csi.azure.com/zone" || key == "topology.gke.io/zone")
     return label::kZone;
   if (key == "failure-domain.beta.kubernetes.io/region") return label::kRegion;
   if (key == "beta.kubernetes.io/arch") return label::kArch;

@@ -60,6 +60,10 @@ struct Node {
   bool do_not_disrupt = false;
   // The DaemonSets, as `namespace/name`, that have made a pod for it which kube-scheduler has not bound.
   std::vector<std::string> pending_daemons;
+  std::string node_group;  // The cloud's or an installer's, if that made it and no NodePool did.
+  std::string price_note;  // That of the catalog that priced it.
+  bool price_is_estimate = false;
+  Surcharges surcharges;
 };
 
 }  // namespace nodesmith

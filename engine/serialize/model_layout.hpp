@@ -71,14 +71,17 @@ NODESMITH_STORE(PodShape, 18, namespace_name, labels, workload, requests, priori
 NODESMITH_STORE(Pod, 6, name, shape, node, terminating, daemon, buffer)
 NODESMITH_STORE(Workload, 3, kind, namespace_name, name)
 NODESMITH_STORE(Daemon, 2, name, shape)
-NODESMITH_STORE(Offering, 6, requirements, price, available, reservation_id, reservation_count, priced)
-NODESMITH_STORE(InstanceType, 6, name, labels, capacity, allocatable, attach_limits, offerings)
+NODESMITH_STORE(Offering, 6, requirements, price, available, reservation_id, reservation_count, priced,
+                estimated)
+NODESMITH_STORE(Surcharges, 0, root_disk, auto_mode_fee)
+NODESMITH_STORE(InstanceType, 6, name, labels, capacity, allocatable, attach_limits, offerings, surcharges)
 NODESMITH_STORE(Catalog, 6, name, price_note, types, free_keys, default_labels, estimated_spot_prices)
 NODESMITH_STORE(NodeClassRef, 3, group, kind, name)
 NODESMITH_STORE(NodePool, 11, name, weight, requirements, min_values, taints, startup_taints, limits,
                 replicas, node_class, catalog, disruption)
 NODESMITH_STORE(Node, 12, name, labels, taints, capacity, allocatable, attach_limits, pool, initialized,
-                deleting, price, ready, do_not_disrupt, pending_daemons)
+                deleting, price, ready, do_not_disrupt, pending_daemons, node_group, price_note,
+                price_is_estimate, surcharges)
 NODESMITH_STORE(CountOrPercent, 2, number, percent)
 NODESMITH_STORE(PodDisruptionBudget, 7, namespace_name, name, selector, min_available, max_unavailable,
                 allowed, always_evicts_unready, has_desired_healthy)

@@ -111,8 +111,9 @@ NodesByName assemble_nodes(const Inventory& inventory, Manifests& out, Notices& 
     const NodeIndex position = index[name] = out.problem.nodes.next_index();
     if (claim != nullptr && !claim->node_name.empty()) index.emplace(claim->node_name, position);
     const Node& joined = out.problem.nodes.emplace_back(join_node(node, claim, inventory));
-    out.node_reports.push_back(
-        {claim != nullptr ? claim->image_id : "", node != nullptr ? node->memory_capacity : 0});
+    out.node_reports.push_back({claim != nullptr ? claim->image_id : "",
+                                node != nullptr ? node->memory_capacity : 0,
+                                (node != nullptr ? node : claim)->provider_id});
     SourceLocation location = out.node_locations.emplace_back((node != nullptr ? node : claim)->location);
     if (joined.allocatable.get(resource::kPods) == 0) {
       location.field = "status.allocatable";
