@@ -97,6 +97,28 @@ constexpr auto kKinds = std::to_array<KnownKind>({
      " connectionTracking: all, cpuOptions: all, instanceStorePolicy: all, kubelet: all,"
      " networkInterfaces: all, placementGroupSelector: {}},"
      " status: {amis: {id: all, requirements: all}, subnets: {zone: all, zoneID: all}}}"},
+    {.resource = {"NodeClass", "eks.amazonaws.com/v1", "nodeclasses"},
+     .read = read_node_class,
+     .snapshot_fields = "{spec: {ephemeralStorage: {size: all}}}",
+     .is_optional = true},
+    {.resource = {"AKSNodeClass", "karpenter.azure.com/v1beta1", "aksnodeclasses"},
+     .read = read_node_class,
+     .snapshot_fields = "{spec: {imageFamily: all, maxPods: all, osDiskSizeGB: all, gpu: {mode: all}}}",
+     .is_optional = true},
+    {.resource = {"GCENodeClass", "karpenter.k8s.gcp/v1alpha1", "gcenodeclasses"},
+     .read = read_node_class,
+     .snapshot_fields = "{spec: {autoGPUTaint: all, disks: {boot: all, category: all, sizeGiB: all},"
+                        " kubeletConfiguration: {maxPods: all}}}",
+     .is_optional = true},
+    {.resource = {"ComputeClass", "cloud.google.com/v1", "computeclasses"},
+     .read = read_node_class,
+     .snapshot_fields =
+         "{spec: {whenUnsatisfiable: all, nodePoolAutoCreation: all, priorityDefaults: {location: all},"
+         " nodePoolConfig: {nodeLabels: all, taints: all},"
+         " priorities: {machineFamily: all, machineType: all, minCores: all, minMemoryGb: all,"
+         " spot: all, gpu: {type: all, count: all}, location: all, nodepools: all, podFamily: all,"
+         " tpu: {}, nodeLabels: all, taints: all}}}",
+     .is_optional = true},
     {{"KWOKNodeClass", "karpenter.kwok.sh/v1alpha1", "kwoknodeclasses"},
      read_node_class,
      nullptr,

@@ -1,4 +1,4 @@
-"""Writing the files that users ask for."""
+"""Where nodesmith keeps its own files, and writing those that users ask for."""
 
 import os
 from pathlib import Path
@@ -8,6 +8,15 @@ from nodesmith._errors import InputError
 
 class WriteError(InputError):
     """The command line tells it from bad input by its exit status."""
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nodesmith").absolute()
+
+
+def price_folder() -> Path:
+    """Holds `CLOUD/REGION.json` for each region that `nodesmith prices update` has refreshed."""
+    return cache_folder() / "prices"
 
 
 def save(file: str | os.PathLike[str], text: bytes) -> None:

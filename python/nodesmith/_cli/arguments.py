@@ -8,6 +8,7 @@ from nodesmith import _engine
 from nodesmith._cli import status, values
 from nodesmith._cli.bench_workloads import FAMILIES, MOST_PODS
 from nodesmith._cli.messages import say
+from nodesmith._cli.price_flags import add_price_flags
 from nodesmith._cli.render_flags import add_render_flags
 from nodesmith._options import (
     MIN_VALUES_POLICIES,
@@ -74,6 +75,12 @@ def make_parser(only: str | None = None) -> argparse.ArgumentParser:
         "say which nodes to remove or replace, and why the others stay",
         _consolidate_flags,
     )
+    add(
+        "advise",
+        "(-f PATH | --cluster) [flags]",
+        "say what a cluster costs, what it could save, and what each of its rules is worth",
+        _advise_flags,
+    )
     add("diff", "BEFORE AFTER [flags]", "say what a change of manifests does to nodes and cost", _diff_flags)
     add(
         "simulate",
@@ -82,6 +89,12 @@ def make_parser(only: str | None = None) -> argparse.ArgumentParser:
         _simulate_flags,
     )
     add("catalog", "[PATTERN...] [flags]", "list, filter or export instance types", _catalog_flags)
+    add(
+        "prices",
+        "(update | list | remove) [flags]",
+        "refresh a region's prices from its cloud",
+        add_price_flags,
+    )
     add("snapshot", "[FILE] [flags]", "save what a plan needs of a live cluster", _snapshot_flags)
     add("bench", "[flags]", "measure speed, memory and cost on large workloads", _bench_flags)
     add("demo", "[flags] [-- FLAG...]", "run the controller on a throwaway local cluster", _demo_flags)
@@ -111,8 +124,23 @@ def _consolidate_flags(parser: argparse.ArgumentParser) -> None:
         moves, "--max-evictions", values.whole_number(0, MOST_EVICTIONS), "N", "evict at most so many pods"
     )
     _add_evictions(moves)
-    purpose = "for budgets' schedules, such as 2026-01-31T09:00Z (default: now)"
-    _add_value(moves, "--now", values.moment, "TIME", purpose)
+    _add_now(moves)
+    _add_rules(parser, keep_apart=True)
+    _add_search(parser)
+
+
+def _advise_flags(parser: argparse.ArgumentParser) -> None:
+    _add_output(parser, ["table", "json", "yaml", "html", "markdown", "csv"])
+    purpose = "save the NodePools and the NodeClass that would replace the node groups"
+    _add_value(parser, "--write-pools", values.filled, "FILE", purpose)
+    purpose = "what savings plans and commitments make you pay an hour, whatever runs"
+    _add_value(parser, "--committed", values.price, "HOURLY", purpose, default=0)
+    _add_input(parser, required=True, nargs="+")
+    parser.set_defaults(max_evictions=None)
+    moves = parser.add_argument_group("moves")
+    _add_saving_and_feature_gates(moves)
+    _add_evictions(moves)
+    _add_now(moves)
     _add_rules(parser, keep_apart=True)
     _add_search(parser)
 
@@ -361,6 +389,11 @@ def _add_catalog_source(group: _Group) -> None:
     _add_list(
         group, "--zones", values.word, "ZONE", "EC2 zones (default: the input's, else us-east-1a to 1c)"
     )
+
+
+def _add_now(group: _Group) -> None:
+    purpose = "for budgets' schedules, such as 2026-01-31T09:00Z (default: now)"
+    _add_value(group, "--now", values.moment, "TIME", purpose)
 
 
 def _add_evictions(group: _Group) -> None:

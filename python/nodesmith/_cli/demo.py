@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from nodesmith._base.files import cache_folder
 from nodesmith._cli import status
 from nodesmith._cli.messages import say
 from nodesmith._input.requirements import CAPACITY_TYPE, INSTANCE_TYPE, ZONE
@@ -75,7 +76,7 @@ def _install_programs() -> None:
     for number, (package, program) in enumerate(missing.items(), 1):
         if number == 1:
             programs.installer(package)
-            say("note", f"the first run installs into {programs.cache()}: {_FIRST_RUN}")
+            say("note", f"the first run installs into {cache_folder()}: {_FIRST_RUN}")
         say("note", f"installing {package} ({number} of {len(missing)})")
         programs.find(program)
 

@@ -12,6 +12,7 @@ import sysconfig
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from nodesmith._base.files import cache_folder
 from nodesmith._local.errors import ClusterError
 
 _KUBERNETES = "1.34.3"
@@ -42,20 +43,16 @@ def missing(names: Iterable[str]) -> dict[str, str]:
 
 def installed(name: str, package: str, version: str, install: Callable[[str, str, Path], None]) -> Path:
     """Has `install` put the package into its folder of the cache, unless the program is at hand."""
-    folder = cache() / f"{package}-{version}"
+    folder = cache_folder() / f"{package}-{version}"
     if not _lookup(name, package, version):
-        cache().mkdir(parents=True, exist_ok=True)
-        with (cache() / f"{folder.name}.lock").open("w") as lock:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        with (cache_folder() / f"{folder.name}.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not _lookup(name, package, version):
                 shutil.rmtree(folder, ignore_errors=True)  # What an interrupted installation left.
                 install(package, version, folder)
                 (folder / "installed").touch()
     return _lookup(name, package, version) or folder / "bin" / name
-
-
-def cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nodesmith").absolute()
 
 
 def search_path(paths: Iterable[Path]) -> str:
@@ -100,7 +97,7 @@ def run_installer(command: Sequence[str | Path], **environment: str) -> None:
 def _lookup(name: str, package: str, version: str) -> Path | None:
     if (prefix := os.environ.get("NODESMITH_CONTROL_PLANE")) and Path(prefix, "bin", name).is_file():
         return Path(prefix, "bin", name).absolute()
-    folder = cache() / f"{package}-{version}"
+    folder = cache_folder() / f"{package}-{version}"
     program = folder / "bin" / name
     return program if (folder / "installed").exists() and program.exists() else None
 
