@@ -43,6 +43,13 @@ struct InstanceType {
   Surcharges surcharges;
 };
 
+// A pod that the cloud puts on every node.
+struct CloudDaemon {
+  std::string name;
+  Resources requests;
+  bool is_static = false;  // The kubelet runs it from a file, so no manifest ever shows it.
+};
+
 struct Catalog {
   std::string name;        // That of its source, such as "ec2", or the file's path.
   std::string price_note;  // Where and when the prices were taken, and which are estimates.
@@ -53,6 +60,7 @@ struct Catalog {
   // Where a node could take several values of a key, it takes this one if it is among them.
   Labels default_labels;
   bool estimated_spot_prices = false;  // All of them. An offering may say so of itself too.
+  std::vector<CloudDaemon> daemons;
 };
 
 }  // namespace nodesmith

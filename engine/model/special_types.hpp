@@ -16,6 +16,7 @@ namespace specialty {
 inline constexpr Specialties kBareMetal = 1;
 inline constexpr Specialties kAccelerator = 2;  // A GPU or a fraction of one, an FPGA, or the like.
 inline constexpr Specialties kBurstable = 4;
+inline constexpr Specialties kFractionalGpu = 8;  // It counts as one GPU, with a part of the memory.
 }  // namespace specialty
 
 // Read from the type's name, labels and resources, so that it is the same in an exported catalog.
@@ -23,7 +24,8 @@ inline constexpr Specialties kBurstable = 4;
 
 // Those of the type's specialties that the requirements do not name. An `In` on the type names all of them,
 // one on the family or the category all but bare metal, and one on the size bare metal, and burstable if it
-// lists a size below `medium`. Requiring a label of GPUs or accelerators names those.
+// lists a size below `medium`. Requiring a label of GPUs or accelerators names those. A fraction of a GPU, or
+// a shared core, is named only by its type or by a family that has nothing else.
 [[nodiscard]] Specialties unnamed_specialties(const InstanceType& type, const Requirements& requirements);
 
 // Whether `a` is a proper subset of `b`.

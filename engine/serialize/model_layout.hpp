@@ -75,7 +75,9 @@ NODESMITH_STORE(Offering, 6, requirements, price, available, reservation_id, res
                 estimated)
 NODESMITH_STORE(Surcharges, 0, root_disk, auto_mode_fee)
 NODESMITH_STORE(InstanceType, 6, name, labels, capacity, allocatable, attach_limits, offerings, surcharges)
-NODESMITH_STORE(Catalog, 6, name, price_note, types, free_keys, default_labels, estimated_spot_prices)
+NODESMITH_STORE(CloudDaemon, 0, name, requests, is_static)
+NODESMITH_STORE(Catalog, 6, name, price_note, types, free_keys, default_labels, estimated_spot_prices,
+                daemons)
 NODESMITH_STORE(NodeClassRef, 3, group, kind, name)
 NODESMITH_STORE(NodePool, 11, name, weight, requirements, min_values, taints, startup_taints, limits,
                 replicas, node_class, catalog, disruption)
