@@ -13,14 +13,19 @@ from nodesmith._cli.messages import say
 from nodesmith._cli.output import prepare_standard_output
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def kubectl_main(arguments: Sequence[str] | None = None) -> int:
+    """`kubectl-nodesmith`, which kubectl runs for `kubectl nodesmith`."""
+    return main(arguments, as_plugin=True)
+
+
+def main(arguments: Sequence[str] | None = None, as_plugin: bool = False) -> int:
     """Runs the command and returns its exit status."""
     if sys.stdout is None:
         say("error", "standard output is closed")
         return status.FAILED
     prepare_standard_output()
     try:
-        result = _run(_parsed(sys.argv[1:] if arguments is None else arguments))
+        result = _run(_parsed(sys.argv[1:] if arguments is None else arguments, as_plugin))
         sys.stdout.flush()
     except KeyboardInterrupt:
         # At once: an ordinary exit would wait for a thread that may be stuck reading a pipe.
@@ -35,12 +40,26 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return result
 
 
-def _parsed(words: Sequence[str]) -> argparse.Namespace:
+def _parsed(words: Sequence[str], as_plugin: bool) -> argparse.Namespace:
     command = next((word for word in words if not word.startswith("-")), None)
+    parser = make_parser(command)
+    if as_plugin:
+        _adapt_to_kubectl(parser, has_files=any(word.startswith(("-f", "--filename")) for word in words))
     try:
-        return make_parser(command).parse_args(words)
+        return parser.parse_args(words)
     finally:
         sys.stdout.flush()  # --help and --version exit from within.
+
+
+def _adapt_to_kubectl(parser: argparse.ArgumentParser, has_files: bool) -> None:
+    """Like kubectl's own commands, one that is given no file reads the current cluster."""
+    parser.prog = f"kubectl {parser.prog}"
+    if parser.get_default("needs_input") and not (has_files or parser.get_default("has_own_input")):
+        parser.set_defaults(cluster=True)
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for command in action.choices.values():
+                _adapt_to_kubectl(command, has_files)
 
 
 def _run(args: argparse.Namespace) -> int:
