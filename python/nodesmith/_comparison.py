@@ -35,8 +35,9 @@ class PolicyComparison(ComparisonData, Reportable):
     def to_html(self, title: str | None = None) -> str:
         """The report that `nodesmith simulate --seeds N -o html` prints."""
         from nodesmith._render.html.comparison import comparison_page
+        from nodesmith._render.html.page import as_html
 
-        return comparison_page(self).html(title)
+        return as_html(comparison_page(self), title)
 
 
 def compare_policies(

@@ -30,8 +30,9 @@ class Consolidation(ConsolidationData, Plan):
     def to_html(self, title: str | None = None) -> str:
         """The report that `nodesmith consolidate -o html` prints."""
         from nodesmith._render.html.consolidation import consolidation_page
+        from nodesmith._render.html.page import as_html
 
-        return consolidation_page(self).html(title)
+        return as_html(consolidation_page(self), title)
 
 
 def consolidate(

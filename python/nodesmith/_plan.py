@@ -27,9 +27,10 @@ class Plan(PlanData, Reportable):
 
     def to_html(self, title: str | None = None) -> str:
         """The report that `nodesmith plan -o html` prints."""
+        from nodesmith._render.html.page import as_html
         from nodesmith._render.html.plan import plan_page
 
-        return plan_page(self).html(title)
+        return as_html(plan_page(self), title)
 
     def to_frame(
         self, table: Literal["nodes", "pods", "workloads", "unschedulable", "omitted"] = "nodes"

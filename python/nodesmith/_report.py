@@ -65,12 +65,12 @@ def sweep_report(
         ValueError: The frame has no rows, no such figure or no such variant.
         InputError: The file cannot be written.
     """
+    from nodesmith._render.html.page import as_html
     from nodesmith._render.html.sweep import sweep_page
     from nodesmith._render.html.variants import Sweep
 
-    html = sweep_page(
-        Sweep(frame, [figures] if isinstance(figures, str) else figures), title, baseline
-    ).html()
+    sweep = Sweep(frame, [figures] if isinstance(figures, str) else figures)
+    html = as_html(sweep_page(sweep, title, baseline))
     if file is None:
         return html
     save(file, html.encode())

@@ -25,9 +25,10 @@ class Simulation(SimulationData, Reportable):
 
     def to_html(self, title: str | None = None) -> str:
         """The report that `nodesmith simulate -o html` prints."""
+        from nodesmith._render.html.page import as_html
         from nodesmith._render.html.simulation import simulation_page
 
-        return simulation_page(self).html(title)
+        return as_html(simulation_page(self), title)
 
     def to_frame(
         self, table: Literal["timeline", "summary", "workloads", "unschedulable", "omitted"] = "timeline"

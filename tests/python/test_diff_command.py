@@ -4,14 +4,13 @@ import json
 import os
 import subprocess
 import sys
-from html.parser import HTMLParser
 
-import cmarkgfm
 import pytest
 import yaml
 
 import nodesmith
 from api_server import ApiServer
+from markdown_reader import Rendered
 from support import ROOT, deployment, node_pool, run, single_spaced
 from test_diff import SMALL, side, without_its_pvc
 
@@ -138,29 +137,6 @@ def test_the_flag_consolidates_both_sides():
     document = json.loads(run("diff", cluster, cluster, "--consolidate", "-o", "json").stdout)
     assert document["after"]["hourlyCost"] == nodesmith.consolidate(nodesmith.load(cluster)).hourly_cost_after
     assert not document["changed"]
-
-
-class Rendered(HTMLParser):
-    """Markdown as GitHub's parser reads it, with raw HTML let through."""
-
-    def __init__(self, markdown):
-        super().__init__()
-        self.tags, self.code, self.prose = set(), [], ""
-        self._in_code = False
-        self.feed(cmarkgfm.github_flavored_markdown_to_html(markdown, cmarkgfm.Options.CMARK_OPT_UNSAFE))
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self._in_code = tag == "code"
-
-    def handle_endtag(self, tag):
-        self._in_code = False
-
-    def handle_data(self, data):
-        if self._in_code:
-            self.code.append(data)
-        else:
-            self.prose += data
 
 
 @pytest.mark.parametrize(

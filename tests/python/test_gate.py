@@ -9,6 +9,7 @@ import pytest
 
 import nodesmith
 from api_server import ApiServer
+from markdown_reader import Rendered
 from repositories import base, chart, checkout, helm_release, overlay, write
 from support import (
     CAPACITY_TYPE,
@@ -24,7 +25,7 @@ from support import (
 )
 from test_consolidate import CATALOG, managed, on_demand_pool, running
 from test_diff import SMALL, causes, side
-from test_diff_command import Rendered, web
+from test_diff_command import web
 from test_omitted import autoscaler
 
 pytestmark = pytest.mark.filterwarnings("ignore::nodesmith.InputWarning")

@@ -45,7 +45,7 @@ def test_the_package_keeps_every_contract(package):
         ("_in_no_layer.py", "", "Layers"),
         ("_diffs/result.py", "from nodesmith._diffs import markdown", "Layers of a diff"),
         ("_plan.py", "def later():\n    from nodesmith._solve import solve", "No import cycle"),
-        ("_render/html/page.py", "from nodesmith._render.html import wording", "No import cycle"),
+        ("_render/html/charts.py", "from nodesmith._render.html import nodes", "No import cycle"),
     ],
 )
 def test_a_wrong_import_breaks_a_contract(package, file, code, contract):

@@ -147,8 +147,9 @@ def _print(verdicts: list[Verdict], args: Namespace) -> None:
         sys.stdout.write(text)
     elif args.output == "html":
         from nodesmith._diffs.html import diff_page, targets_page
+        from nodesmith._render.html.page import as_html
 
-        print_page((diff_page(only) if only else targets_page(verdicts)).html(args.title))
+        print_page(as_html(diff_page(only) if only else targets_page(verdicts), args.title))
     elif args.output == "csv":
         from nodesmith._cli import csv_output
 

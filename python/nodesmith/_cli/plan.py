@@ -72,9 +72,10 @@ def _print(plan: Plan, comparison: _engine.Comparison | None, args: Namespace) -
 
         print_plan(plan, comparison)
     elif args.output == "html":
+        from nodesmith._render.html.page import as_html
         from nodesmith._render.html.plan import plan_page
 
-        print_page(plan_page(plan, comparison).html(args.title))
+        print_page(as_html(plan_page(plan, comparison), args.title))
     elif args.output == "csv":
         from nodesmith._cli import csv_output
 

@@ -204,7 +204,8 @@ def _print_csv(entries: Sequence[_Entry]) -> None:
 
 def _print_page(entries: Sequence[_Entry], title: str | None) -> None:
     from nodesmith._render.html import remarks
-    from nodesmith._render.html.page import Alert, Cell, Facts, Page, Section, Table
+    from nodesmith._render.html.page import as_html
+    from nodesmith._views.parts import Alert, Cell, Facts, Section, Table, View
 
     header, rows = _cells(entries)
     table = Table("Targets", header, [[Cell(*cell) for cell in row] for row in rows], page_size=25)
@@ -216,7 +217,7 @@ def _print_page(entries: Sequence[_Entry], title: str | None) -> None:
     incomplete = [number for number, entry in enumerate(entries) if entry.error or entry.omitted]
     alert = f"Not all was seen of {counted(len(incomplete), 'target')}."
     problems = [entry.problem for entry in entries if entry.problem]
-    page = Page(
+    page = View(
         kind="Plan",
         headline=counted(len(entries), "target"),
         summary=_NEVER_ADDED,
@@ -227,4 +228,4 @@ def _print_page(entries: Sequence[_Entry], title: str | None) -> None:
         inputs=remarks.inputs(problems[0]) if problems else [],
         sections=[Section("targets", "What each costs", "", [table]), *details],
     )
-    print_page(page.html(title))
+    print_page(as_html(page, title))

@@ -60,8 +60,9 @@ class Diff(DiffData, Reportable):
     def to_html(self, title: str | None = None) -> str:
         """The report that `nodesmith diff -o html` prints."""
         from nodesmith._diffs.html import diff_page
+        from nodesmith._render.html.page import as_html
 
-        return diff_page(Verdict(".", self)).html(title)
+        return as_html(diff_page(Verdict(".", self)), title)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Diff, (self.before, self.after, self._given_doubts)

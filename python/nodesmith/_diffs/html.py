@@ -9,24 +9,24 @@ from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange, nod
 from nodesmith._diffs.gate import Verdict
 from nodesmith._diffs.result import DiffData
 from nodesmith._render.html import remarks
-from nodesmith._render.html.costs import IDLE, costs_section, monthly_bill, workload_name
 from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
-from nodesmith._render.html.page import Alert, Bar, Block, Cell, Facts, Figure, Page, Section, Table
-from nodesmith._render.html.wording import a_month, change, dotted, figure, hourly, monthly, percent, whole
 from nodesmith._results.fleet import WorkloadKey
 from nodesmith._results.side import Side
+from nodesmith._views.costs import IDLE, costs_section, monthly_bill, workload_name
+from nodesmith._views.parts import Alert, Bar, Block, Cell, Facts, Figure, Section, Table, View
+from nodesmith._views.wording import a_month, change, dotted, figure, hourly, monthly, percent, whole
 
 # For the causes whose own word would not be understood.
 _CAUSES = {"placement": "", "nodes": "", "schedulability": "fits differently"}
 
 
-def targets_page(verdicts: Sequence[Verdict]) -> Page:
+def targets_page(verdicts: Sequence[Verdict]) -> View:
     verdicts = words.most_urgent_first(verdicts)
     summary = words.targets_table(verdicts)
     rows = [[Cell(str(name), tag=label), *map(Cell, figures)] for name, label, *figures in summary.rows]
     table = Table("Targets", [summary.header[0], *summary.header[2:]], rows, page_size=25, sorts=False)
     sections = [_target_section(f"target-{number}", verdict) for number, verdict in enumerate(verdicts)]
-    return Page(
+    return View(
         kind="Diff",
         inputs=words.inputs(verdicts),
         headline=words.targets_headline(verdicts),
@@ -50,7 +50,7 @@ def _target_section(section_id: str, verdict: Verdict) -> Section:
     return Section(section_id, verdict.target, f"{words.headline(diff)}. {verdict.note}".strip(), blocks)
 
 
-def diff_page(verdict: Verdict) -> Page:
+def diff_page(verdict: Verdict) -> View:
     diff = verdict.diff
     assert diff
     before, after = diff._before, diff._after
@@ -62,7 +62,7 @@ def diff_page(verdict: Verdict) -> Page:
     ]
     bills = [monthly_bill("Before", before.nodes), monthly_bill("After", after.nodes)]
     settings = [*remarks.search_settings(diff.after._options), *words.remarks(diff)]
-    page = Page(
+    page = View(
         kind="Diff",
         inputs=words.inputs([verdict]),
         headline=words.headline(diff),

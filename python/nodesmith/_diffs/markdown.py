@@ -1,20 +1,14 @@
-"""A diff as a comment for a pull request.
+"""A diff as a comment for a pull request. Text from the input goes into code spans."""
 
-Text from the input goes into code spans, the one place where GitHub and GitLab see no markup, HTML, link,
-mention or issue number.
-"""
-
-import re
 from collections.abc import Iterator, Sequence
 
-from nodesmith._base.text import printable
 from nodesmith._diffs import wording
 from nodesmith._diffs.gate import Verdict
 from nodesmith._diffs.result import DiffData
 from nodesmith._diffs.wording import Quoted, TextTable
+from nodesmith._render import markdown
 
-# With the caps on rows, this keeps a comment within GitHub's 65,536 characters.
-_MOST_CHARACTERS = 320
+# With the cap on a code span, these keep a comment within GitHub's 65,536 characters.
 _MOST_NOTES = 5
 _MOST_OBJECTS = 10
 _MOST_TARGETS = 60
@@ -108,22 +102,9 @@ def _list(texts: list[str]) -> str:
 
 
 def _table(table: TextTable) -> str:
-    rule = ["---" if column < table.text_columns else "--:" for column in range(len(table.header))]
-    return "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in [table.header, rule, *table.rows])
-
-
-def _cell(text: str) -> str:
-    # Renderers disagree on whether a backslash can undo the escape of a bar, so such a bar is spelt out.
-    return _shown(text).replace("\\|", "\\\\x7c").replace("|", "\\|")
+    rows = ([_shown(text) for text in row] for row in [table.header, *table.rows])
+    return markdown.table(*rows, text_columns=table.text_columns)
 
 
 def _shown(text: str) -> str:
-    if not isinstance(text, Quoted):
-        return text.replace("$", "\\$")  # Two of them would enclose a formula.
-    plain = printable(text)
-    if len(plain) > _MOST_CHARACTERS:
-        plain = f"{plain[: _MOST_CHARACTERS - 3]}..."
-    # A fence longer than any run of backticks inside could be too long for a renderer to match.
-    plain = plain.replace("`", "\\x60") if "```" in plain else plain
-    fence = "`" * (1 + max(map(len, re.findall("`+", plain)), default=0))
-    return f"{fence} {plain} {fence}" if "`" in plain or not plain else f"`{plain}`"
+    return markdown.code(text) if isinstance(text, Quoted) else markdown.without_formulas(text)

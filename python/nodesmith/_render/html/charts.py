@@ -17,8 +17,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedFormatter, FixedLocator, FuncFormatter, MaxNLocator
 
 from nodesmith._base.text import printable
-from nodesmith._render.html.page import Key
-from nodesmith._render.html.wording import Format, dollars
+from nodesmith._views.parts import Key
+from nodesmith._views.wording import Format, dollars
 
 OURS = "#1a5fd0"
 OTHER = "#b45a09"

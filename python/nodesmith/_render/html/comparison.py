@@ -4,18 +4,18 @@ from statistics import fmean
 
 from nodesmith._base.durations import spelled
 from nodesmith._render.html import charts, remarks
-from nodesmith._render.html.page import Bar, Cell, Chart, Key, Page, Section, Table
-from nodesmith._render.html.wording import duration, hourly, whole
 from nodesmith._render.tables import comparison
 from nodesmith._render.tables.simulation import MODEL_ERROR
 from nodesmith._results.comparison import ComparisonData, PolicyRuns
+from nodesmith._views.parts import Bar, Cell, Chart, Key, Section, Table, View
+from nodesmith._views.wording import duration, hourly, whole
 
 
-def comparison_page(result: ComparisonData) -> Page:
+def comparison_page(result: ComparisonData) -> View:
     rows = [[Cell(text) for text in row] for row in comparison.rows_of(result)]
     table = Table("Side by side", comparison.COLUMNS, rows, note=comparison.legend(result), sorts=False)
     seeds = f"{result.seeds[0]} to {result.seeds[-1]}"
-    return Page(
+    return View(
         kind="Comparison",
         inputs=remarks.inputs(result._problem),
         headline=comparison.headline(result),

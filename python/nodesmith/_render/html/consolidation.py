@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from nodesmith import _engine
 from nodesmith._base.text import counted
 from nodesmith._render.html import remarks
-from nodesmith._render.html.costs import costs_section, monthly_bill
 from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
-from nodesmith._render.html.page import Alert, Bar, Block, Cell, Figure, Page, Section, Table
 from nodesmith._render.html.plan import range_figures, unplaced_section
-from nodesmith._render.html.wording import (
+from nodesmith._results.consolidation import ConsolidationData, moved_replicas, step_text
+from nodesmith._results.fleet import Node, managed_nodes, price_of
+from nodesmith._views.costs import costs_section, monthly_bill
+from nodesmith._views.parts import Alert, Bar, Block, Cell, Figure, Section, Table, View
+from nodesmith._views.wording import (
     a_month,
     change,
     figure,
@@ -19,11 +21,9 @@ from nodesmith._render.html.wording import (
     tone_of_saving,
     whole,
 )
-from nodesmith._results.consolidation import ConsolidationData, moved_replicas, step_text
-from nodesmith._results.fleet import Node, managed_nodes, price_of
 
 
-def consolidation_page(result: ConsolidationData) -> Page:
+def consolidation_page(result: ConsolidationData) -> View:
     now, after = managed_nodes(result)
     removed = set(result.removed_nodes)
     fullness: list[Block] = [
@@ -43,7 +43,7 @@ def consolidation_page(result: ConsolidationData) -> Page:
         settings.append(("Replicas afterwards", moved_replicas(replicas)))
     if result.interrupted:
         settings.append(("Interrupted", "the search was stopped early, and these are the moves until then"))
-    return Page(
+    return View(
         kind="Consolidation",
         inputs=remarks.inputs(result._problem),
         headline=_headline(result),

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from nodesmith._render.html import charts
-from nodesmith._render.html.page import Cell, Chart, Key, Section, Table
 from nodesmith._render.html.variants import Measure, RunRow, Sweep, grouped, label, name_of
-from nodesmith._render.html.wording import dollars, figure, percent, wait
+from nodesmith._views.parts import Cell, Chart, Key, Section, Table
+from nodesmith._views.wording import dollars, figure, percent, wait
 
 _MOST_CHARTS = 4
 _MOST_CATEGORIES = 10

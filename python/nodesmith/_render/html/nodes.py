@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from nodesmith._base.text import counted, some
-from nodesmith._render.html.costs import workload_name
-from nodesmith._render.html.page import Cell, Chart, Key, Table
-from nodesmith._render.html.wording import dotted, figure, monthly, number, whole
 from nodesmith._results.fleet import Node, Size, price_of, total_size
+from nodesmith._views.costs import workload_name
+from nodesmith._views.parts import Cell, Chart, Key, Table
+from nodesmith._views.wording import dotted, figure, monthly, number, whole
 
 FULLNESS = (
     "Each bar is the share of a node's allocatable CPU or memory that its pods and daemons request, "

@@ -5,10 +5,13 @@ from collections.abc import Iterator, Sequence
 from nodesmith import _engine
 from nodesmith._base.text import HOURS_A_MONTH, SAME_COST, counted
 from nodesmith._render.html import remarks
-from nodesmith._render.html.costs import costs_section, monthly_bill
 from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
-from nodesmith._render.html.page import Bar, Block, Figure, Page, Section
-from nodesmith._render.html.wording import (
+from nodesmith._render.tables import coverage
+from nodesmith._results.fleet import Node, nodes_of, price_of
+from nodesmith._results.plan import PlanData
+from nodesmith._views.costs import costs_section, monthly_bill
+from nodesmith._views.parts import Bar, Block, Figure, Section, View
+from nodesmith._views.wording import (
     a_month,
     hourly,
     in_brackets,
@@ -18,12 +21,9 @@ from nodesmith._render.html.wording import (
     tone_of_saving,
     whole,
 )
-from nodesmith._render.tables import coverage
-from nodesmith._results.fleet import Node, nodes_of, price_of
-from nodesmith._results.plan import PlanData
 
 
-def plan_page(plan: PlanData, comparison: _engine.Comparison | None = None) -> Page:
+def plan_page(plan: PlanData, comparison: _engine.Comparison | None = None) -> View:
     if coverage.has_no_price(plan):
         return _page_without_price(plan)
     nodes = nodes_of(plan._answered, plan._solved)
@@ -38,7 +38,7 @@ def plan_page(plan: PlanData, comparison: _engine.Comparison | None = None) -> P
         *node_table("New nodes", new),
         *node_table("Nodes that run already, with the pods that they get", existing),
     ]
-    return Page(
+    return View(
         kind="Plan",
         inputs=remarks.inputs(plan._problem),
         headline=f"{counted(len(new), 'new node')} {verb} {a_month(plan.hourly_cost)}" if new else nothing,
@@ -61,8 +61,8 @@ def plan_page(plan: PlanData, comparison: _engine.Comparison | None = None) -> P
     )
 
 
-def _page_without_price(plan: PlanData) -> Page:
-    return Page(
+def _page_without_price(plan: PlanData) -> View:
+    return View(
         kind="Plan",
         inputs=remarks.inputs(plan._problem),
         headline=coverage.NO_PRICE,

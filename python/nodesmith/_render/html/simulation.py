@@ -9,9 +9,19 @@ from typing import NamedTuple
 from nodesmith._base.durations import DAY, HOUR, MINUTE
 from nodesmith._base.text import SAME_COST, counted
 from nodesmith._render.html import charts, remarks
-from nodesmith._render.html.costs import Bill, costs_section
-from nodesmith._render.html.page import Alert, Bar, Cell, Chart, Figure, Key, Page, Section, Table
-from nodesmith._render.html.wording import (
+from nodesmith._render.tables.simulation import (
+    MODEL_ERROR,
+    POLICY_NAMES,
+    unequal_work,
+    unschedulable_by_title,
+    work_left_out,
+)
+from nodesmith._results.fleet import WorkloadKey
+from nodesmith._results.simulation import SimulationData
+from nodesmith._results.work import share_text
+from nodesmith._views.costs import Bill, costs_section
+from nodesmith._views.parts import Alert, Bar, Cell, Chart, Figure, Key, Section, Table, View
+from nodesmith._views.wording import (
     Format,
     a_month,
     change,
@@ -29,16 +39,6 @@ from nodesmith._render.html.wording import (
     wait,
     whole,
 )
-from nodesmith._render.tables.simulation import (
-    MODEL_ERROR,
-    POLICY_NAMES,
-    unequal_work,
-    unschedulable_by_title,
-    work_left_out,
-)
-from nodesmith._results.fleet import WorkloadKey
-from nodesmith._results.simulation import SimulationData
-from nodesmith._results.work import share_text
 
 _MOST_POINTS = 720
 _MODEL = (
@@ -85,9 +85,9 @@ _MEASURES: Sequence[tuple[str, Callable[[SimulationData], float], Format, bool |
 )
 
 
-def simulation_page(run: SimulationData) -> Page:
+def simulation_page(run: SimulationData) -> View:
     sides = [run] if run.baseline is None else [run.baseline, run]
-    return Page(
+    return View(
         kind="Simulation",
         inputs=remarks.inputs(run._problem),
         headline=_headline(run),

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from nodesmith._base.text import counted, some
 from nodesmith._render.html import remarks
 from nodesmith._render.html.effects import effects_section
-from nodesmith._render.html.page import Alert, Bar, Cell, Facts, Figure, Page, Section, Table, Tone
 from nodesmith._render.html.variants import Measure, RunRow, Sweep, label
-from nodesmith._render.html.wording import change, dollars, figure, in_brackets, number, round_dollars, whole
 from nodesmith._results.work import Work, share_text
+from nodesmith._views.parts import Alert, Bar, Cell, Facts, Figure, Section, Table, Tone, View
+from nodesmith._views.wording import change, dollars, figure, in_brackets, number, round_dollars, whole
 
 _MOST_BARS = 4
 
@@ -22,7 +22,7 @@ class _Variant(NamedTuple):
     ran_less: bool  # Than another variant did.
 
 
-def sweep_page(sweep: Sweep, title: str | None, baseline: Mapping[str, object] | None) -> Page:
+def sweep_page(sweep: Sweep, title: str | None, baseline: Mapping[str, object] | None) -> View:
     variants = _variants(sweep)
     if not variants:
         return _page_without_figures(sweep, title)
@@ -31,7 +31,7 @@ def sweep_page(sweep: Sweep, title: str | None, baseline: Mapping[str, object] |
     sign = -1 if measure.less_is_better is False else 1
     ranked = sorted(variants, key=lambda variant: (_shortfall(variant), sign * variant.value))
     best = ranked[0]
-    return Page(
+    return View(
         kind=title or "Sweep",
         headline=_headline(measure, best, base, len(variants)),
         summary=_summary(sweep, best, base, len(variants)),
@@ -90,8 +90,8 @@ def _work_left_out(work: Work) -> str:
     return ", ".join(filter(None, [unschedulable, served]))
 
 
-def _page_without_figures(sweep: Sweep, title: str | None) -> Page:
-    return Page(
+def _page_without_figures(sweep: Sweep, title: str | None) -> View:
+    return View(
         kind=title or "Sweep",
         headline="No run gave a figure",
         summary="There is nothing to compare.",

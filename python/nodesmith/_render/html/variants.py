@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from nodesmith._base.csv import rows_of
 from nodesmith._base.text import HOURS_A_MONTH
-from nodesmith._render.html.wording import Format, dollars, number, percent, significant, wait
 from nodesmith._results.work import Work
+from nodesmith._views.wording import Format, dollars, number, percent, significant, wait
 
 RunRow = Mapping[str, Any]
 _MOST_MEASURES = 5

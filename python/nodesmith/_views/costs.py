@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from nodesmith._base.text import HOURS_A_MONTH
-from nodesmith._render.html.page import Cell, Section, Table
-from nodesmith._render.html.wording import change, dollars, dotted, figure, percent
 from nodesmith._results.fleet import Node, WorkloadKey, price_of
 from nodesmith._results.usage import usage_on
+from nodesmith._views.parts import Cell, Section, Table
+from nodesmith._views.wording import change, dollars, dotted, figure, percent
 
 IDLE = Cell("Idle", tone="quiet", detail="room that no pod asks for")
 _RULE = (
@@ -64,4 +64,5 @@ def _table(subject: str, entries: Iterable[tuple[Cell, list[float]]], bills: Seq
         [row(*entry) for entry in ranked],
         total=row(Cell("Total"), totals),
         half=True,
+        minor=subject == "Workload",
     )
