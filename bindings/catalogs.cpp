@@ -36,22 +36,20 @@ void bind_catalogs(py::module_& module) {
       .def_property_readonly("name", leniently(&CatalogRow::name))
       .def_property_readonly("architecture", leniently(&CatalogRow::architecture))
       .def_property_readonly("capacity", as_dict(&CatalogRow::capacity))
-      .def_property_readonly("prices", as_dict(&CatalogRow::prices));
+      .def_property_readonly("prices", as_dict(&CatalogRow::prices))
+      .def_readonly("estimated", &CatalogRow::estimated);
 
   py::class_<LoadedCatalog>(module, "Catalog")
       .def_readonly("notices", &LoadedCatalog::notices)
       .def_property_readonly("price_note",
                              [](const LoadedCatalog& self) { return lenient(self.catalog->price_note); })
-      .def_property_readonly("estimates_spot_prices",
-                             [](const LoadedCatalog& self) { return self.catalog->estimated_spot_prices; })
       .def("rows", [](const LoadedCatalog& self) { return rows_of(*self.catalog); })
       .def("export", [](const LoadedCatalog& self) { return py::bytes(export_catalog(*self.catalog)); })
       .def("filtered", [](const LoadedCatalog& self, const CatalogFilter& filter) {
         return LoadedCatalog{std::make_shared<Catalog>(filter_catalog(*self.catalog, filter)), self.notices};
       });
 
-  module.def("load_ec2_catalog", load_ec2_catalog);
-  module.def("load_kwok_catalog", load_kwok_catalog);
+  module.def("load_built_in_catalog", load_built_in_catalog);
   def_without_gil(module, "load_catalog_file", [](std::string name, std::optional<std::string> text) {
     return load_catalog_file({std::move(name), std::move(text)});
   });

@@ -60,6 +60,24 @@ void bind_edits(py::module_& module) {
   });
 }
 
+void bind_node_groups(py::module_& module) {
+  py::class_<GroupPool>(module, "GroupPool")
+      .def_readonly("name", &GroupPool::name)
+      .def_readonly("groups", &GroupPool::groups)
+      .def_readonly("manifests", &GroupPool::manifests)
+      .def_readonly("is_refused", &GroupPool::is_refused);
+  py::class_<GroupPools>(module, "GroupPools")
+      .def_readonly("pools", &GroupPools::pools)
+      .def_readonly("notes", &GroupPools::notes);
+  def_without_gil(module, "infer_group_pools", infer_group_pools);
+  def_without_gil(module, "with_group_pools", [](const LoadedProblem& loaded, const std::vector<GroupPool>& pools) {
+    return with_group_pools(loaded, pools);
+  });
+  def_without_gil(module, "with_groups_replaced", [](const LoadedProblem& loaded, const std::vector<GroupPool>& pools) {
+    return with_groups_replaced(loaded, pools);
+  });
+}
+
 py::list expressions_of(const Requirements& requirements) {
   py::list all;
   for (const auto& [key, values] : requirements) {
@@ -155,6 +173,7 @@ bool any_offering(const LoadedProblem& loaded, const Requirements& labels, std::
 void bind_editing(py::module_& module) {
   bind_requirements(module);
   bind_edits(module);
+  bind_node_groups(module);
   module.def("offerings_of", offering_rows);
   def_without_gil(module, "any_offering", any_offering);
 }

@@ -2,6 +2,7 @@
 #include "loader/load.hpp"
 #include "report/fleet.hpp"
 #include "report/plan_document.hpp"
+#include "report/price_basis.hpp"
 #include "report/summary.hpp"
 #include "report/unplaced.hpp"
 
@@ -56,12 +57,7 @@ void bind_summary(py::module_& module) {
       .def_readonly("reasons", &Summary::reasons)
       .def_readonly("replicated_workloads", &Summary::replicated_workloads)
       .def_readonly("workloads_on_one_node", &Summary::workloads_on_one_node)
-      .def_readonly("workloads_in_one_zone", &Summary::workloads_in_one_zone)
-      .def_property_readonly("price_notes", [](const Summary& self) {
-        py::list notes;
-        for (const std::string& note : self.price_notes) notes.append(lenient(note));
-        return notes;
-      });
+      .def_readonly("workloads_in_one_zone", &Summary::workloads_in_one_zone);
   module.def("summarize",
              [](const LoadedProblem& loaded, const Plan& plan) { return summarize(loaded.problem, plan); });
 }
@@ -103,7 +99,18 @@ py::dict price_notes_by_pool(const LoadedProblem& loaded) {
   py::dict notes;
   for (const NodePool& pool : loaded.problem.pools)
     notes[lenient(pool.name)] = lenient(pool.catalog->price_note);
+  for (const Node& node : loaded.problem.nodes) {
+    if (!node.price_note.empty() && !notes.contains(lenient(node.pool))) notes[lenient(node.pool)] = lenient(node.price_note);
+  }
   return notes;
+}
+
+py::tuple price_basis_row(const LoadedProblem& loaded, const Plan& plan, bool of_running_nodes) {
+  const PriceBasis basis = price_basis_of(loaded.problem, plan, of_running_nodes);
+  py::list notes;
+  for (const std::string& note : basis.notes) notes.append(lenient(note));
+  return py::make_tuple(notes, basis.estimated_cost, basis.root_disk_cost, basis.nodes_without_disk_price,
+                        basis.auto_mode_fee);
 }
 
 void write_document(const LoadedProblem& loaded, const Plan& plan, const py::function& write, bool yaml,
@@ -124,6 +131,7 @@ void bind_reports(py::module_& module) {
   bind_summary(module);
   module.def("fleet_of", fleet_rows);
   module.def("unschedulable_of", unplaced_rows);
+  module.def("price_basis_of", price_basis_row);
   module.def("price_notes", price_notes_by_pool);
   module.def("write_plan", write_document, "problem"_a, "plan"_a, "write"_a, py::kw_only(), "yaml"_a,
              "with_order"_a, "comparison"_a, "range"_a = py::none());

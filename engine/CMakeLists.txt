@@ -33,12 +33,19 @@ if(MISSING_FOR_AWS)
   set_property(SOURCE programs/controller/aws_setup.cpp PROPERTY HEADER_FILE_ONLY ON)
 endif()
 
-# The EC2 facts and the definitions of operators' kinds each become one raw string literal.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS catalog/ec2/ec2_facts.txt manifests/custom/definitions.yaml)
+# The clouds' tables and the definitions of operators' kinds each become one raw string literal.
+file(GLOB tables RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} catalog/*/*.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${tables} manifests/custom/definitions.yaml)
 file(READ manifests/custom/definitions.yaml definitions)
 file(CONFIGURE OUTPUT include/manifests/definitions.inc CONTENT "R\"yaml(@definitions@)yaml\"\n" @ONLY)
-file(READ catalog/ec2/ec2_facts.txt ec2_facts)
-file(CONFIGURE OUTPUT include/catalog/ec2_facts.inc CONTENT "R\"facts(@ec2_facts@)facts\"\n" @ONLY)
+foreach(table IN LISTS tables)
+  file(READ ${table} rows)
+  string(REGEX REPLACE "catalog/(.*)/(.*).txt" "\\1_\\2" name ${table})
+  file(CONFIGURE OUTPUT include/catalog/${name}.inc CONTENT "R\"rows(@rows@)rows\"\n" @ONLY)
+endforeach()
+# So that the programs carry only the tables that they use.
+target_compile_options(nodesmith_catalog PRIVATE -ffunction-sections -fdata-sections)
+target_link_options(nodesmith_catalog INTERFACE LINKER:--gc-sections)
 
 execute_process(COMMAND git --git-dir=${PROJECT_SOURCE_DIR}/.git rev-parse --short HEAD
                 OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)

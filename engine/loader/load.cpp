@@ -1,25 +1,26 @@
 #include "loader/load.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cassert>
 #include <chrono>
 #include <iterator>
 #include <utility>
 
 #include "base/text.hpp"
-#include "catalog/ec2/catalog.hpp"
 #include "catalog/ec2/labels.hpp"
 #include "catalog/ec2/node_class_reader.hpp"
 #include "catalog/file/reader.hpp"
-#include "catalog/kwok/catalog.hpp"
 #include "catalog/overlay.hpp"
+#include "catalog/source.hpp"
+#include "catalog/zones.hpp"
+#include "document/json_text.hpp"
+#include "document/scalars.hpp"
 #include "loader/catalog_store.hpp"
+#include "loader/cloud_daemons.hpp"
 #include "loader/loaded_objects.hpp"
 #include "loader/node_prices.hpp"
 #include "loader/pool_checks.hpp"
 #include "loader/pools.hpp"
-#include "loader/zones.hpp"
 #include "manifests/assembly/admission.hpp"
 #include "manifests/manifests.hpp"
 #include "manifests/values.hpp"
@@ -31,13 +32,21 @@ namespace {
 // making.
 void set_catalogs(Manifests& manifests, CatalogStore& catalogs, Notices& notices) {
   std::vector<NodePool>& pools = manifests.problem.pools;
-  for (std::size_t index = 0; index < pools.size(); ++index) pools[index].catalog = catalogs.of_pool(index);
+  std::vector<std::string_view> kinds;
+  for (const CatalogSource* source : catalog_sources()) kinds.push_back(source->facts.kind);
+  for (std::size_t index = 0; index < pools.size(); ++index) {
+    NodePool& pool = pools[index];
+    pool.catalog = catalogs.of_pool(index);
+    const CatalogSource* source = source_of_kind(pool.node_class.kind);
+    if (const ProviderObject* node_class = catalogs.class_of(pool); node_class != nullptr && source != nullptr)
+      std::ranges::copy(source->taints(pool, node_class->document.root()), std::back_inserter(pool.taints));
+  }
   const bool any_usable =
       std::ranges::any_of(pools, [](const NodePool& pool) { return pool.catalog != nullptr; });
   for (std::size_t index = 0; index < pools.size(); ++index) {
     if (pools[index].catalog) continue;
     const std::string& kind = pools[index].node_class.kind;
-    const std::string hint = suggestion(kind, std::array{aws::kNodeClassKind, kwok::kNodeClassKind});
+    const std::string hint = suggestion(kind, kinds);
     const std::string text =
         concat("no catalog is built in for ", kind, hint.empty() ? "; give one with --instance-types" : hint);
     SourceLocation location = manifests.pool_locations[index];
@@ -59,10 +68,8 @@ void overlay_catalogs(Manifests& manifests, Notices& notices) {
   std::vector<OverlayTarget> targets(pools.size());
   for (std::size_t index = 0; index < pools.size(); ++index) {
     Labels& labels = targets[index].labels;
-    if (index < manifests.pool_documents.size()) {
-      const Field written = manifests.pool_documents[index].root()["spec"]["template"]["metadata"]["labels"];
-      for (const auto& [key, value] : read_labels(written)) labels[stable_key(key)] = value;
-    }
+    const Field written = manifests.pool_documents[index].root()["spec"]["template"]["metadata"]["labels"];
+    for (const auto& [key, value] : read_labels(written)) labels[stable_key(key)] = value;
     labels[label::kNodePool] = pools[index].name;
     targets[index].catalog = pools[index].catalog;
   }
@@ -71,35 +78,24 @@ void overlay_catalogs(Manifests& manifests, Notices& notices) {
     pools[index].catalog = std::move(targets[index].catalog);
 }
 
-LoadedCatalog loaded(Catalog catalog, const Notices& notices) {
-  return {std::make_shared<const Catalog>(std::move(catalog)), notices.list()};
-}
-
 using Stopwatch = std::chrono::steady_clock;
 
 // Everything after assembly. `start` is when the load began.
 LoadedProblem complete(Manifests manifests, LoadedObjects input, Notices& notices, const ReadControl* control,
                        Stopwatch::time_point start) {
   Problem& problem = manifests.problem;
-  const bool with_catalog_file = input.catalog_file != nullptr;
-  if (problem.pools.empty() && manifests.deleting_pools == 0) {
-    if (problem.nodes.empty()) {
-      add_default_pool(manifests, with_catalog_file, notices);
-    } else {
-      notices.warn("missing pools", {}, "the input has Nodes but no NodePool, so nothing can be launched");
-    }
-  }
-  complete_node_class_refs(manifests, with_catalog_file, notices);
+  add_implied_pools(manifests, input, notices);
+  complete_node_class_refs(manifests, input, notices);
   CatalogStore catalogs(input, manifests, notices, control);
   set_catalogs(manifests, catalogs, notices);
+  catalogs.check_asked_zones_were_used();
   overlay_catalogs(manifests, notices);
   Repricer repricer(input.price_edits);
   for (NodePool& pool : problem.pools) pool.catalog = repricer.apply(pool.catalog);
   check_pools(problem, manifests.pool_locations, notices);
-  price_nodes(problem, manifests.node_locations, catalogs, repricer, notices);
-  if (!input.zones.empty() && !catalogs.used_zones()) {
-    notices.warn("unused options", {}, "--zones has no effect, since no pool uses the built-in EC2 catalog");
-  }
+  add_cloud_daemons(problem, notices);
+  price_nodes(manifests, input, repricer, notices);
+  input.catalogs.price_folder.clear();  // An edit reads no file.
 
   for (const Omission& omission : input.omitted) {
     notices.warn("objects whose pods are left out", {.object = omission.object}, omission.reason);
@@ -107,7 +103,8 @@ LoadedProblem complete(Manifests manifests, LoadedObjects input, Notices& notice
   }
   sort_unique(manifests.omitted);
 
-  std::vector<std::string> pools = pool_manifests(manifests, with_catalog_file);
+  std::vector<std::string> pools;
+  for (const Document& document : manifests.pool_documents) pools.push_back(to_json(document.root()));
   std::vector<Notice> all = notices.list();
   all.insert(all.end(), manifests.notices.begin(), manifests.notices.end());
   std::ranges::stable_sort(all, {}, &Notice::kind);
@@ -152,9 +149,13 @@ AssemblyOptions assembly_options(const LoadedObjects& input, const Inventory& ob
 LoadedProblem load(const LoadRequest& request) {
   const auto start = Stopwatch::now();
   LoadedObjects input{.zones = request.zones,
+                      .price_edits = request.price_edits,
                       .omitted = request.omitted,
                       .at_peak = request.at_peak,
-                      .rolls_out = request.rolls_out};
+                      .rolls_out = request.rolls_out,
+                      .region = request.region};
+  input.catalogs.price_folder = request.price_folder;
+  if (!request.instance_types) check_asked_zones({request.region, request.zones}, input.catalogs);
   auto objects = std::make_shared<Inventory>();
   Notices of_manifests;
   Manifests manifests = read_inventory(
@@ -175,7 +176,9 @@ LoadedProblem load(const LoadRequest& request) {
   // The other end of a range is built from the objects, and so are the pods of a written state.
   const bool has_pod_sets =
       !objects->workloads.empty() && objects->workloads.rbegin()->first.kind.is_custom();
-  if (request.editable || manifests.has_range || !manifests.ranges.empty() || has_pod_sets)
+  // So is the problem in which node groups are pools.
+  const bool has_no_pool = input.pools.empty() && !manifests.problem.nodes.empty();
+  if (request.editable || manifests.has_range || !manifests.ranges.empty() || has_pod_sets || has_no_pool)
     input.objects = objects;
   objects.reset();
   return complete(std::move(manifests), std::move(input), notices, request.control, start);
@@ -202,18 +205,31 @@ LoadedProblem with_peak(const LoadedProblem& loaded, bool at_peak) {
   return rebuild(std::move(input));
 }
 
-LoadedCatalog load_ec2_catalog(const std::vector<std::string>& zones) {
+LoadedCatalog load_built_in_catalog(const std::string& provider, const LoadRequest& request) {
+  CatalogCache cache;
+  cache.price_folder = request.price_folder;
+  const AskedZones asked{request.region, request.zones};
+  check_asked_zones(asked, cache);
+  const Manifests none;
+  const CatalogSource* of_zones = source_by_zones(asked, none);
+  const CatalogSource* source =
+      provider.empty() ? (of_zones != nullptr ? of_zones : catalog_sources().front()) : source_named(provider);
+  if (source == nullptr) throw InputError({.field = "provider"}, concat("there is no catalog ", in_quotes(provider)));
+  if (of_zones != nullptr && of_zones->facts.cloud != source->facts.cloud) {
+    throw InputError({.field = asked.region.empty() ? "zones" : "region"},
+                     concat("the catalog ", provider, " is not of ", of_zones->facts.cloud->title));
+  }
   Notices notices;
-  const std::vector<aws::Zone> chosen = choose_zones(zones, Manifests(), notices);
-  return loaded(aws::embedded_catalog(aws::default_node_class(), chosen), notices);
+  CatalogRequest wanted{none};
+  if (source->facts.cloud != nullptr) wanted.zones = choose_zones(*source, asked, none, cache, notices);
+  auto catalog = Repricer(request.price_edits).apply(source->catalog(wanted, cache, notices));
+  return {std::move(catalog), notices.list()};
 }
-
-LoadedCatalog load_kwok_catalog() { return loaded(kwok::generated_catalog(), Notices()); }
 
 LoadedCatalog load_catalog_file(const Source& source) {
   Notices notices;
-  Catalog catalog = kwok::read_catalog(source, notices);
-  return loaded(std::move(catalog), notices);
+  auto catalog = std::make_shared<const Catalog>(kwok::read_catalog(source, notices));
+  return {std::move(catalog), notices.list()};
 }
 
 }  // namespace nodesmith

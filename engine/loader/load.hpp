@@ -8,6 +8,7 @@
 
 #include "base/errors.hpp"
 #include "document/source.hpp"
+#include "loader/repricer.hpp"
 #include "manifests/manifests.hpp"
 #include "model/omission.hpp"
 #include "model/problem.hpp"
@@ -23,7 +24,7 @@ struct LoadRequest {
   std::vector<Source> sources;
   // A KWOK file. It serves every pool, in place of the embedded catalogs.
   std::optional<Source> instance_types;
-  std::vector<std::string> zones;  // EC2's. Empty: those that the input names, else us-east-1a to 1c.
+  std::vector<std::string> zones;  // Of a cloud's built-in catalog. Empty: see catalog/zones.hpp.
   std::optional<Source> scheduler_config;
   ReadControl* control = nullptr;  // Once its `stop` is set, load() throws Interrupted.
   bool editable = false;           // Keep the objects that were read, for loader/edits/edits.hpp.
@@ -32,6 +33,9 @@ struct LoadRequest {
   // running pods whose template has changed are made anew.
   bool rolls_out = false;
   std::vector<Omission> omitted;  // What the caller has left out of the sources.
+  std::string region;        // Empty: the one that the input names, else its cloud's default.
+  std::string price_folder;  // See CatalogCache.
+  std::vector<PriceEdit> price_edits;
 };
 
 struct LoadedProblem {
@@ -40,7 +44,7 @@ struct LoadedProblem {
   SortedMap<std::int64_t> skipped_kinds;  // How many objects of each kind play no part in a plan.
   double load_seconds = 0;
   std::vector<std::string> pool_manifests;  // The JSON of each of the problem's pools.
-  // Null unless it is editable, has a range, or has pods of custom resources.
+  // Null unless it is editable, has a range, has pods of custom resources, or has Nodes and no NodePool.
   std::shared_ptr<const LoadedObjects> loaded_objects;
   std::vector<Omission> omitted;  // Sorted.
   std::vector<ReplicaRange> ranges;
@@ -66,9 +70,9 @@ struct LoadedCatalog {
   std::vector<Notice> notices;
 };
 
-// With a default EC2NodeClass. No zones means us-east-1a to 1c. Throws InputError for a zone that cannot be.
-[[nodiscard]] LoadedCatalog load_ec2_catalog(const std::vector<std::string>& zones = {});
-[[nodiscard]] LoadedCatalog load_kwok_catalog();
+// That of the source of this name, with a default NodeClass, and the request's region, zones and prices. No
+// name means the cloud of those, else EC2. Throws InputError.
+[[nodiscard]] LoadedCatalog load_built_in_catalog(const std::string& provider, const LoadRequest& request = {});
 // A KWOK file of either form, or an export. Throws InputError.
 [[nodiscard]] LoadedCatalog load_catalog_file(const Source& source);
 

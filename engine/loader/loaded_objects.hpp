@@ -7,18 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "catalog/ec2/facts.hpp"
-#include "catalog/ec2/node_class.hpp"
+#include "catalog/cache.hpp"
 #include "loader/repricer.hpp"
 #include "manifests/objects/inventory.hpp"
 
 namespace nodesmith {
-
-struct Ec2Catalog {
-  aws::NodeClass node_class;
-  std::vector<aws::Zone> zones;
-  std::shared_ptr<const Catalog> catalog;
-};
 
 // What edits have done that the inventory does not show. Writing the state needs it in order to make the same
 // edits to the manifests.
@@ -45,7 +38,8 @@ struct LoadedObjects {
   bool at_peak = false;
   bool rolls_out = false;
   std::vector<std::int64_t> objects_by_source;
-  std::vector<Ec2Catalog> ec2_catalogs;  // Those built so far, for edited copies to share.
+  std::string region;  // As asked for.
+  CatalogCache catalogs;
 };
 
 }  // namespace nodesmith

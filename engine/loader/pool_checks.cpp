@@ -9,7 +9,7 @@
 
 #include "base/text.hpp"
 #include "catalog/ec2/labels.hpp"
-#include "catalog/kwok/catalog.hpp"
+#include "catalog/source.hpp"
 
 namespace nodesmith {
 namespace {
@@ -104,9 +104,9 @@ void check_has_offerings(const NodePool& pool, const SourceLocation& location, N
 void check_keys(const NodePool& pool, const Strings& known, const SourceLocation& location,
                 Notices& notices) {
   for (const auto& [key, values] : pool.requirements) {
-    if (key.ends_with("nodeclass") || std::ranges::binary_search(known, key)) continue;
-    const bool of_provider =
-        key.starts_with(concat(aws::kGroup, '/')) || key.starts_with(concat(kwok::kGroup, '/'));
+    if (key == node_class_label(pool.node_class) || key.ends_with("nodeclass") || std::ranges::binary_search(known, key)) continue;
+    const auto is_its = [&](const CatalogSource* source) { return key.starts_with(source->facts.label_prefix); };
+    const bool of_provider = std::ranges::any_of(catalog_sources(), is_its);
     const std::string hint = suggestion(key, known);
     if (hint.empty() && (!of_provider || values.allows_absent())) continue;
     notices.warn("requirements that select nothing", location,
@@ -117,7 +117,7 @@ void check_keys(const NodePool& pool, const Strings& known, const SourceLocation
 
 void add_unpriced(const NodePool& pool, std::set<std::string>& names) {
   for (const InstanceType& type : pool.catalog->types) {
-    if (std::ranges::none_of(type.offerings, &Offering::priced) && pool.requirements.overlaps(type.labels))
+    if (!type.offerings.empty() && std::ranges::none_of(type.offerings, &Offering::priced) && pool.requirements.overlaps(type.labels))
       names.insert(type.name);
   }
 }

@@ -1,58 +1,54 @@
 #include "loader/pools.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <string>
 
 #include "base/text.hpp"
-#include "catalog/ec2/labels.hpp"
+#include "catalog/gce/compute_classes.hpp"
+#include "catalog/gce/source.hpp"
 #include "catalog/kwok/catalog.hpp"
+#include "catalog/node_groups.hpp"
+#include "catalog/source.hpp"
+#include "catalog/zones.hpp"
 #include "document/json_text.hpp"
-#include "loader/edits/json_edits.hpp"
+#include "manifests/objects/kinds.hpp"
 
 namespace nodesmith {
 namespace {
 
 constexpr std::string_view kDefaultName = "default";
 
-struct NodeClassKind {
-  std::string_view group;
-  std::string_view kind;
-};
-constexpr NodeClassKind kEc2{aws::kGroup, aws::kNodeClassKind};
-constexpr NodeClassKind kKwok{kwok::kGroup, kwok::kNodeClassKind};
-constexpr std::array kNodeClassKinds{kEc2, kKwok};
-
-// `keyed` is labels or requirements.
-const NodeClassKind* provider_of_keys(const auto& keyed) {
-  for (const NodeClassKind& provider : kNodeClassKinds) {
-    const auto is_its = [&](const auto& entry) { return entry.first.starts_with(provider.group); };
-    if (std::ranges::any_of(keyed, is_its)) return &provider;
+// The provider of the input's other pools and classes, else of its zones, else EC2. With a file it is KWOK,
+// unless the rest of the input is EC2's.
+const CatalogSource& usual_source(const Manifests& manifests, const LoadedObjects& input) {
+  std::set<const CatalogSource*> used;
+  for (const ProviderObject& object : manifests.node_classes) used.insert(source_of_kind(object.kind));
+  for (const NodePool& pool : manifests.problem.pools) used.insert(source_of_kind(pool.node_class.kind));
+  for (const CatalogSource* source : catalog_sources()) {
+    if (used.contains(source)) return *source;
   }
-  return nullptr;
+  if (input.catalog_file) return *source_of_kind(kwok::kNodeClassKind);
+  const CatalogSource* by_zones = source_by_zones({input.region, input.zones}, manifests);
+  return by_zones != nullptr ? *by_zones : *catalog_sources().front();
 }
 
 // The best evidence first: the NodeClass of that name, the pool's own keys, and then the rest of the input.
-NodeClassKind infer_provider(const NodePool& pool, const Manifests& manifests, bool with_catalog_file) {
+// The name is left empty.
+NodeClassRef infer_provider(const NodePool& pool, const Manifests& manifests, const LoadedObjects& input) {
   const NodeClassRef& ref = pool.node_class;
-  const NodeClassKind* by_keys = provider_of_keys(pool.requirements);
+  const CatalogSource* source = source_of_keys(pool.requirements);
   const ProviderObject* named = nullptr;
   for (const ProviderObject& object : manifests.node_classes) {
     if (object.name != ref.name || (!ref.group.empty() && object.group != ref.group)) continue;
-    if (named == nullptr || (by_keys != nullptr && object.kind == by_keys->kind)) named = &object;
+    if (named == nullptr || (source != nullptr && object.kind == source->facts.kind)) named = &object;
   }
   if (named != nullptr) return {named->group, named->kind};
-  if (const auto* known = std::ranges::find(kNodeClassKinds, ref.group, &NodeClassKind::group);
-      known != kNodeClassKinds.end())
-    return *known;
-  if (by_keys != nullptr) return *by_keys;
-
-  std::set<std::string_view> kinds;
-  for (const ProviderObject& object : manifests.node_classes) kinds.insert(object.kind);
-  for (const NodePool& other : manifests.problem.pools) kinds.insert(other.node_class.kind);
-  if (kinds.contains(kEc2.kind)) return kEc2;
-  return with_catalog_file || kinds.contains(kKwok.kind) ? kKwok : kEc2;
+  for (const CatalogSource* known : catalog_sources()) {
+    if (known->facts.group == ref.group) source = known;
+  }
+  const SourceFacts& facts = (source != nullptr ? *source : usual_source(manifests, input)).facts;
+  return {std::string(facts.group), std::string(facts.kind)};
 }
 
 // The only NodeClass of this kind in the input, else `default`.
@@ -61,74 +57,108 @@ std::string infer_name(std::string_view kind, std::span<const ProviderObject> cl
   return only_one ? std::ranges::find(classes, kind, &ProviderObject::kind)->name : std::string(kDefaultName);
 }
 
-std::vector<Requirement> default_requirements(bool with_catalog_file) {
-  const Requirement on_demand{std::string(label::kCapacityType), Operator::kIn, {"on-demand"}};
-  if (with_catalog_file) return {on_demand};
-  return {on_demand,
-          {std::string(label::kArch), Operator::kIn, {"amd64"}},
-          {std::string(aws::kCategoryLabel), Operator::kIn, {"c", "m", "r"}},
-          {std::string(aws::kGenerationLabel), Operator::kGt, {"2"}}};
+void add_pool(const PoolTemplate& implied, Manifests& manifests) {
+  Document document = parse_object(dump(manifest_of(implied))).value();
+  Notices ignored;
+  try {
+    manifests.problem.pools.push_back(read_pool_spec(document.root()["spec"], implied.name, ignored));
+  } catch (const InputError& error) {
+    throw InputError(implied.location, error.complaint());
+  }
+  manifests.pool_documents.push_back(std::move(document));
+  manifests.pool_locations.push_back(implied.location);
+}
+
+const CatalogSource& source_of_default_pool(const Manifests& manifests, const LoadedObjects& input) {
+  if (input.catalog_file) return *source_of_kind(kwok::kNodeClassKind);
+  const CatalogSource& usual = usual_source(manifests, input);
+  // A stray KWOKNodeClass is no reason to quote made-up prices.
+  return usual.facts.cloud != nullptr ? usual : *catalog_sources().front();
+}
+
+void add_default_pool(Manifests& manifests, const LoadedObjects& input, Notices& notices) {
+  const CatalogSource& source = source_of_default_pool(manifests, input);
+  const SourceFacts& facts = source.facts;
+  // A ComputeClass serves only the pods that select it.
+  const std::string name =
+      facts.kind == gce::kComputeClassKind ? std::string(kDefaultName) : infer_name(facts.kind, manifests.node_classes);
+  PoolTemplate pool{.name = std::string(kDefaultName),
+                    .node_class = {std::string(facts.group), std::string(facts.kind), name},
+                    .requirements = {{std::string(label::kCapacityType), Operator::kIn, {"on-demand"}}},
+                    .location = {.object = "the default NodePool"}};
+  std::string offered = "every on-demand offering of the instance-type file";
+  if (!input.catalog_file) {
+    pool.requirements.push_back({std::string(label::kArch), Operator::kIn, {"amd64"}});
+    for (Requirement& requirement : source.default_requirements()) pool.requirements.push_back(std::move(requirement));
+    const auto is_its = [&](const ProviderObject& object) { return object.kind == facts.kind && object.name == name; };
+    offered = concat(facts.default_types, ", with ",
+                     std::ranges::any_of(manifests.node_classes, is_its) ? concat(facts.kind, ' ', name)
+                                                                         : std::string(facts.class_defaults));
+  }
+  add_pool(pool, manifests);
+  notices.assume("default pools", {}, concat("the input has no NodePool, so a default one offers ", offered));
+}
+
+void note_nodes_without_pools(const Problem& problem, Notices& notices) {
+  const auto is_of_group = [](const Node& node) { return !node_group_of(node.labels).empty(); };
+  if (std::ranges::any_of(problem.nodes, is_of_group)) {
+    notices.assume("missing pools", {},
+                   "the input has node groups and no NodePool, so only `nodesmith advise` and `simulate` launch or "
+                   "remove nodes");
+  } else {
+    notices.warn("missing pools", {}, "the input has Nodes but no NodePool, so nothing can be launched");
+  }
 }
 
 }  // namespace
 
-void add_default_pool(Manifests& manifests, bool with_catalog_file, Notices& notices) {
-  const NodeClassKind provider = with_catalog_file ? kKwok : kEc2;
-  NodePool& pool = manifests.problem.pools.emplace_back();
-  pool.name = kDefaultName;
-  pool.node_class = {std::string(provider.group), std::string(provider.kind),
-                     infer_name(provider.kind, manifests.node_classes)};
-  pool.requirements.add(label::kNodePool, ValueSet::only(pool.name));
-  pool.requirements.add(label::kRegistered, ValueSet::only("true"));
-  pool.requirements.add(label::kInitialized, ValueSet::only("true"));
-  for (const Requirement& requirement : default_requirements(with_catalog_file))
-    pool.requirements.add(requirement);
-  manifests.pool_locations.push_back({.object = "the default NodePool"});
-
-  std::string offered = "every on-demand offering of the instance-type file";
-  if (!with_catalog_file) {
-    const auto is_its = [&](const ProviderObject& object) {
-      return object.kind == provider.kind && object.name == pool.node_class.name;
-    };
-    offered = concat("EC2's on-demand amd64 types of categories c, m and r, from generation 3 on, with ",
-                     std::ranges::any_of(manifests.node_classes, is_its)
-                         ? concat("EC2NodeClass ", pool.node_class.name)
-                         : "AL2023 and a 20Gi volume");
+Json manifest_of(const PoolTemplate& pool) {
+  const auto& [group, kind, name] = pool.node_class;
+  Json node{{"nodeClassRef", {{"group", group}, {"kind", kind}, {"name", name}}}, {"requirements", Json::array()}};
+  for (const auto& [key, op, values] : pool.requirements) {
+    node["requirements"].push_back({{"key", key}, {"operator", name_of(op)}});
+    if (!values.empty()) node["requirements"].back()["values"] = values;
   }
-  notices.assume("default pools", {}, concat("the input has no NodePool, so a default one offers ", offered));
+  for (const auto& [key, value, effect] : pool.taints)
+    node["taints"].push_back({{"key", key}, {"value", value}, {"effect", name_of(effect)}});
+  Json spec;
+  if (pool.weight > 0) spec["weight"] = pool.weight;
+  if (!pool.labels.empty()) spec["template"]["metadata"]["labels"] = Json::object_t(pool.labels.begin(), pool.labels.end());
+  spec["template"]["spec"] = std::move(node);
+  return {{"apiVersion", "karpenter.sh/v1"}, {"kind", "NodePool"}, {"metadata", {{"name", pool.name}}}, {"spec", spec}};
 }
 
-std::vector<std::string> pool_manifests(const Manifests& manifests, bool with_catalog_file) {
-  std::vector<std::string> texts;
-  texts.reserve(manifests.problem.pools.size());
-  for (const Document& document : manifests.pool_documents) texts.push_back(to_json(document.root()));
-  if (texts.size() == manifests.problem.pools.size()) return texts;
-  Json requirements;
-  for (const auto& [key, op, values] : default_requirements(with_catalog_file))
-    requirements.push_back({{"key", key}, {"operator", name_of(op)}, {"values", values}});
-  const auto& [group, kind, name] = manifests.problem.pools.back().node_class;
-  const Json spec{{"nodeClassRef", {{"group", group}, {"kind", kind}, {"name", name}}},
-                  {"requirements", requirements}};
-  texts.push_back(dump({{"apiVersion", "karpenter.sh/v1"},
-                        {"kind", "NodePool"},
-                        {"metadata", {{"name", kDefaultName}}},
-                        {"spec", {{"template", {{"spec", spec}}}}}}));
-  return texts;
+void add_implied_pools(Manifests& manifests, const LoadedObjects& input, Notices& notices) {
+  Problem& problem = manifests.problem;
+  const auto is_of_custom_class = [](const NodePool& pool) {
+    return pool.node_class.kind == gce::kComputeClassKind && pool.node_class.name != kDefaultName;
+  };
+  if (!input.catalog_file) {
+    for (const PoolTemplate& pool : gce::compute_class_pools(manifests, notices)) {
+      // An edit has made it a NodePool of the input.
+      if (std::ranges::count(problem.pools, pool.name, &NodePool::name) == 0) add_pool(pool, manifests);
+    }
+  }
+  gce::add_gke_tolerations(problem);
+  if (manifests.deleting_pools > 0) return;
+  if (problem.nodes.empty() && std::ranges::all_of(problem.pools, is_of_custom_class))
+    add_default_pool(manifests, input, notices);
+  if (problem.pools.empty()) note_nodes_without_pools(problem, notices);
 }
 
-void complete_node_class_refs(Manifests& manifests, bool with_catalog_file, Notices& notices) {
+void complete_node_class_refs(Manifests& manifests, const LoadedObjects& input, Notices& notices) {
   std::vector<NodePool>& pools = manifests.problem.pools;
   std::vector<NodeClassRef> refs;  // Kept apart, so that one inference is no evidence for the next.
   for (const NodePool& pool : pools) {
     NodeClassRef& ref = refs.emplace_back(pool.node_class);
     const bool complete = !ref.kind.empty() && !ref.name.empty();
     if (ref.kind.empty()) {
-      const NodeClassKind provider = infer_provider(pool, manifests, with_catalog_file);
+      const NodeClassRef provider = infer_provider(pool, manifests, input);
       ref.kind = provider.kind;
       if (ref.group.empty()) ref.group = provider.group;
     }
-    const auto* known = std::ranges::find(kNodeClassKinds, ref.kind, &NodeClassKind::kind);
-    if (ref.group.empty() && known != kNodeClassKinds.end()) ref.group = known->group;
+    const CatalogSource* known = source_of_kind(ref.kind);
+    if (ref.group.empty() && known != nullptr) ref.group = known->facts.group;
     if (ref.name.empty()) ref.name = infer_name(ref.kind, manifests.node_classes);
     if (complete) continue;
     notices.assume("incomplete nodeClassRefs", manifests.pool_locations[refs.size() - 1],
@@ -138,14 +168,6 @@ void complete_node_class_refs(Manifests& manifests, bool with_catalog_file, Noti
     const NodeClassRef& ref = pools[index].node_class = std::move(refs[index]);
     if (!ref.group.empty()) pools[index].requirements.add(node_class_label(ref), ValueSet::only(ref.name));
   }
-}
-
-NodeClassRef node_class_of(const Node& node) {
-  const NodeClassKind* provider = provider_of_keys(node.labels);
-  if (provider == nullptr) return {};
-  NodeClassRef ref{std::string(provider->group), std::string(provider->kind)};
-  ref.name = node.labels.get(node_class_label(ref));
-  return ref;
 }
 
 }  // namespace nodesmith

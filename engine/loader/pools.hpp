@@ -1,21 +1,20 @@
 #pragma once
 
+#include "catalog/pool_template.hpp"
 #include "document/notices.hpp"
+#include "loader/edits/json_edits.hpp"
+#include "loader/loaded_objects.hpp"
 #include "manifests/manifests.hpp"
 
 namespace nodesmith {
 
-// Adds the pool that stands in when the input has neither a NodePool nor a Node.
-void add_default_pool(Manifests& manifests, bool with_catalog_file, Notices& notices);
+// Adds the pools of GKE's ComputeClasses, and the one that stands in when the input has neither a NodePool
+// nor a Node.
+void add_implied_pools(Manifests& manifests, const LoadedObjects& input, Notices& notices);
 
 // Fills in what each pool's nodeClassRef leaves out, and gives the pool its NodeClass's label.
-void complete_node_class_refs(Manifests& manifests, bool with_catalog_file, Notices& notices);
+void complete_node_class_refs(Manifests& manifests, const LoadedObjects& input, Notices& notices);
 
-// The NodeClass of a node whose pool is not in the input, as far as its labels tell. The kind is empty if
-// they do not.
-[[nodiscard]] NodeClassRef node_class_of(const Node& node);
-
-// The JSON of each pool, the default one too.
-[[nodiscard]] std::vector<std::string> pool_manifests(const Manifests& manifests, bool with_catalog_file);
+[[nodiscard]] Json manifest_of(const PoolTemplate& pool);
 
 }  // namespace nodesmith

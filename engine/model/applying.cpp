@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "model/instance_types.hpp"
+
 namespace nodesmith {
 
 Node node_of(const Problem& problem, const NewNode& planned) {
@@ -15,7 +17,9 @@ Node node_of(const Problem& problem, const NewNode& planned) {
             .allocatable = type.allocatable,
             .attach_limits = type.attach_limits,
             .pool = pool.name,
-            .price = launch.price};
+            .price = launch.price,
+            .price_is_estimate = is_estimate(*pool.catalog, type.offerings[launch.offering]),
+            .surcharges = type.surcharges};
   node.labels[label::kHostname] = planned.name;
   return node;
 }

@@ -39,6 +39,12 @@ bool has_labels(const InstanceType& type, const Offering& offering, const Labels
   });
 }
 
+bool is_estimate(const Catalog& catalog, const Offering& offering) {
+  const ValueSet* capacity = offering.requirements->find(label::kCapacityType);
+  return offering.estimated ||
+         (catalog.estimated_spot_prices && capacity != nullptr && capacity->allows(capacity_type::kSpot));
+}
+
 const InstanceType* find_type(const Catalog& catalog, std::string_view name) {
   const auto at = std::ranges::find(catalog.types, name, &InstanceType::name);
   return at != catalog.types.end() ? &*at : nullptr;

@@ -30,6 +30,8 @@ void withdraw_if_overdrawn(InstanceType& type);
 // Whether a node of this offering may have all the labels.
 [[nodiscard]] bool has_labels(const InstanceType& type, const Offering& offering, const Labels& labels);
 
+[[nodiscard]] bool is_estimate(const Catalog& catalog, const Offering& offering);
+
 [[nodiscard]] const InstanceType* find_type(const Catalog& catalog, std::string_view name);
 
 // Whether a node with these labels may be of this offering. A label that it lacks rules nothing out.

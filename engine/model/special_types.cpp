@@ -12,16 +12,22 @@ namespace {
 using specialty::kAccelerator;
 using specialty::kBareMetal;
 using specialty::kBurstable;
+using specialty::kFractionalGpu;
 
 constexpr std::string_view kCategoryLabel = "karpenter.k8s.aws/instance-category";
-// A fraction of a GPU has a count of 0, and no resource.
-constexpr std::array<std::string_view, 2> kDeviceLabels{"karpenter.k8s.aws/instance-gpu-count",
+constexpr std::string_view kGpuCountLabel = "karpenter.k8s.aws/instance-gpu-count";
+constexpr std::array<std::string_view, 2> kDeviceLabels{kGpuCountLabel,
                                                         "karpenter.k8s.aws/instance-accelerator-count"};
 // FPGAs and video transcoders, which have neither of those labels.
 constexpr std::array<std::string_view, 2> kDeviceCategories{"f", "vt"};
 constexpr std::array<std::string_view, 7> kDeviceWords{"gpu",   "tpu",         "fpga",          "neuron",
                                                        "gaudi", "accelerator", "nvidia.com/mig"};
 constexpr std::array<std::string_view, 3> kBurstableSizes{"nano", "micro", "small"};
+// The types of Azure and Google Cloud that no label tells from their neighbours.
+constexpr std::array<std::string_view, 5> kSharedCoreTypes{"e2-micro", "e2-small", "e2-medium", "f1-micro", "g1-small"};
+constexpr std::array<std::string_view, 9> kFractionalGpuTypes{
+    "Standard_NV6ads_A10_v5", "Standard_NV12ads_A10_v5", "Standard_NV18ads_A10_v5", "Standard_NV4as_v4",
+    "Standard_NV8as_v4", "Standard_NV16as_v4", "g4-standard-6", "g4-standard-12", "g4-standard-24"};
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
@@ -57,18 +63,24 @@ bool has_accelerator(const InstanceType& type, std::string_view category) {
          std::ranges::any_of(type.capacity, is_device);
 }
 
-// As in `t3a.large`.
+// As in `t3a.large` and `Standard_B2s`.
 bool has_burstable_name(std::string_view name) {
+  if (name.starts_with("Standard_B")) return true;
   return name.size() > 1 && name[0] == 't' && is_digit(name[1]) && name.find('.') != std::string_view::npos;
 }
 
 // What a requirement names of a type that meets it.
-Specialties named_by(std::string_view key, const ValueSet& values) {
+Specialties named_by(std::string_view key, const ValueSet& values, const InstanceType& type) {
   if (values.allows_absent()) return 0;
   if (speaks_of_devices(key)) return kAccelerator;
   if (!values.is_finite()) return 0;
-  if (key == label::kInstanceType) return kBareMetal | kAccelerator | kBurstable;
-  if (key.ends_with("-family") || key.ends_with("-category")) return kAccelerator | kBurstable;
+  if (key == label::kInstanceType || key.ends_with("/sku-name"))
+    return kBareMetal | kAccelerator | kBurstable | kFractionalGpu;
+  if (key.ends_with("-family") || key.ends_with("-category") || key.ends_with("/sku-series")) {
+    if (type.name.starts_with("e2-")) return 0;
+    const bool has_only_fractions = key.ends_with("-family") && value_of(type, kGpuCountLabel) == "0";
+    return kAccelerator | kBurstable | (has_only_fractions ? kFractionalGpu : 0);
+  }
   if (!key.ends_with("-size")) return 0;
   const auto is_listed = [&](std::string_view size) { return values.allows(size); };
   return std::ranges::any_of(kBurstableSizes, is_listed) ? kBareMetal | kBurstable : kBareMetal;
@@ -81,7 +93,10 @@ Specialties specialties_of(const InstanceType& type) {
   Specialties specialties = 0;
   if (has_word(type.name, "metal")) specialties |= kBareMetal;
   if (has_accelerator(type, category)) specialties |= kAccelerator;
-  if (category == "t" || has_burstable_name(type.name)) specialties |= kBurstable;
+  if (category == "t" || has_burstable_name(type.name) || std::ranges::count(kSharedCoreTypes, type.name) > 0)
+    specialties |= kBurstable;
+  if (value_of(type, kGpuCountLabel) == "0" || std::ranges::count(kFractionalGpuTypes, type.name) > 0)
+    specialties |= kFractionalGpu;
   return specialties;
 }
 
@@ -90,7 +105,7 @@ Specialties unnamed_specialties(const InstanceType& type, const Requirements& re
   for (const auto& [key, values] : requirements) {
     if (unnamed == 0) break;
     const ValueSet* own = type.labels.find(key);
-    if (own != nullptr && own->overlaps(values)) unnamed &= static_cast<Specialties>(~named_by(key, values));
+    if (own != nullptr && own->overlaps(values)) unnamed &= static_cast<Specialties>(~named_by(key, values, type));
   }
   return unnamed;
 }
@@ -101,7 +116,7 @@ std::string describe_specialties(Specialties specialties) {
   return concat(is_metal       ? "bare metal"
                 : is_burstable ? "a burstable type"
                                : "a type",
-                (specialties & kAccelerator) != 0 ? " with an accelerator" : "");
+                (specialties & kFractionalGpu) != 0 ? " with a fraction of a GPU" : (specialties & kAccelerator) != 0 ? " with an accelerator" : "");
 }
 
 }  // namespace nodesmith

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "model/instance_types.hpp"
 
 namespace nodesmith {
 namespace {
@@ -24,6 +25,7 @@ std::vector<CatalogRow> rows_of(const Catalog& catalog) {
       for (const std::string& capacity_type : values_of(*offering.requirements, label::kCapacityType)) {
         const double lowest = std::min(offering.price, row.prices.get(capacity_type, offering.price));
         row.prices[capacity_type] = lowest;
+        if (is_estimate(catalog, offering)) row.estimated.insert(capacity_type);
       }
     }
     rows.push_back(std::move(row));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct CatalogRow {
   std::string architecture;
   Resources capacity;
   SortedMap<double> prices;  // By capacity type, the lowest among the available offerings.
+  std::set<std::string> estimated;  // The capacity types whose prices are estimates.
 };
 
 [[nodiscard]] std::vector<CatalogRow> rows_of(const Catalog& catalog);

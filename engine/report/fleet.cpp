@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "model/instance_types.hpp"
 #include "report/node_usage.hpp"
 
 namespace nodesmith {
@@ -16,8 +17,8 @@ class FleetBuilder {
   explicit FleetBuilder(const Problem& problem) : problem_(problem), fleet_{.workloads = problem.workloads} {}
 
   void add(const Node& node, const std::vector<PodIndex>& pods) {
-    const auto pool = std::ranges::find(problem_.pools, node.pool, &NodePool::name);
-    FleetNode entry = described(node.name, node.labels, pool != problem_.pools.end() ? &*pool : nullptr);
+    FleetNode entry = described(node.name, node.labels);
+    entry.price_is_estimate = node.price_is_estimate;
     entry.pool = node.pool;
     entry.price = node.price;
     entry.allocatable = Size::of(node.allocatable);
@@ -27,7 +28,8 @@ class FleetBuilder {
   void add(const NewNode& node) {
     const Launch& launch = *node.launch;
     const InstanceType& type = type_of(problem_, launch);
-    FleetNode entry = described(node.name, launch.labels, &problem_.pools[launch.pool]);
+    FleetNode entry = described(node.name, launch.labels);
+    entry.price_is_estimate = is_estimate(*problem_.pools[launch.pool].catalog, type.offerings[launch.offering]);
     entry.pool = problem_.pools[launch.pool].name;
     entry.instance_type = type.name;
     entry.is_new = true;
@@ -40,13 +42,11 @@ class FleetBuilder {
   [[nodiscard]] FleetReport take() { return std::move(fleet_); }
 
  private:
-  static FleetNode described(const std::string& name, const Labels& labels, const NodePool* pool) {
+  static FleetNode described(const std::string& name, const Labels& labels) {
     return {.name = name,
             .instance_type = labels.get(label::kInstanceType),
             .zone = labels.get(label::kZone),
-            .capacity_type = labels.get(label::kCapacityType),
-            .price_is_estimate = pool != nullptr && pool->catalog->estimated_spot_prices &&
-                                 labels.get(label::kCapacityType) == capacity_type::kSpot};
+            .capacity_type = labels.get(label::kCapacityType)};
   }
 
   void add_pod(FleetNode& node, const PodShape& shape) {

@@ -4,7 +4,9 @@
 #include <span>
 #include <utility>
 
+#include "model/instance_types.hpp"
 #include "report/node_usage.hpp"
+#include "report/price_basis.hpp"
 
 namespace nodesmith {
 namespace {
@@ -23,6 +25,7 @@ class PlanWriter {
     out_.key("hourlyCost").decimal(plan.hourly_cost);
     out_.key("lowerBound").decimal(plan.lower_bound);
     out_.key("nodeCost").decimal(plan.node_cost);
+    write_prices(price_basis_of(problem_, plan, consolidation != nullptr));
     if (options.range) {
       out_.key("range").begin_object();
       out_.key("min").decimal(options.range->least);
@@ -76,6 +79,18 @@ class PlanWriter {
     out_.end();
   }
 
+  void write_prices(const PriceBasis& basis) {
+    out_.key("prices").begin_object();
+    out_.key("notes").begin_list();
+    for (const std::string& note : basis.notes) out_.text(note);
+    out_.end();
+    out_.key("estimatedCost").decimal(basis.estimated_cost);
+    out_.key("rootDiskCost").decimal(basis.root_disk_cost);
+    out_.key("nodesWithoutDiskPrice").integer(static_cast<std::int64_t>(basis.nodes_without_disk_price));
+    out_.key("autoModeFee").decimal(basis.auto_mode_fee);
+    out_.end();
+  }
+
   void write_new_node(const NewNode& node) {
     const Launch& launch = *node.launch;
     const NodePool& pool = problem_.pools[launch.pool];
@@ -84,6 +99,7 @@ class PlanWriter {
     out_.key("nodePool").text(pool.name);
     out_.key("instanceType").text(type.name);
     out_.key("price").decimal(launch.price);
+    if (is_estimate(*pool.catalog, type.offerings[launch.offering])) out_.key("priceIsEstimate").boolean(true);
     out_.key("labels").begin_object();
     for (const auto& [key, value] : launch.labels) out_.key(key).text(value);
     out_.end();

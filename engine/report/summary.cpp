@@ -4,10 +4,10 @@
 #include <array>
 #include <functional>
 #include <map>
-#include <set>
 #include <tuple>
 #include <utility>
 
+#include "model/instance_types.hpp"
 #include "report/node_usage.hpp"
 
 namespace nodesmith {
@@ -50,8 +50,7 @@ void group_nodes(const Problem& problem, const Plan& plan, Summary& summary) {
     ++group.nodes;
     group.pods += count_real(problem, node.pods);
     group.hourly_cost += launch.price;
-    group.price_is_estimate = launch.labels.get(label::kCapacityType) == capacity_type::kSpot &&
-                              problem.pools[launch.pool].catalog->estimated_spot_prices;
+    group.price_is_estimate = is_estimate(*problem.pools[launch.pool].catalog, type.offerings[launch.offering]);
     const Resources requested = usage.requested(node);
     utilization.add(requested, type.allocatable);
     overall.add(requested, type.allocatable);
@@ -126,14 +125,6 @@ void count_workloads_on_one_node(const Problem& problem, const Plan& plan, Summa
   }
 }
 
-std::vector<std::string> price_notes(const Problem& problem, const Plan& plan) {
-  std::set<std::string_view> notes;
-  for (const NewNode& node : plan.new_nodes)
-    notes.insert(problem.pools[node.launch->pool].catalog->price_note);
-  notes.erase("");
-  return {notes.begin(), notes.end()};
-}
-
 double full_cost(const Totals& totals) { return totals.hourly_cost + totals.node_cost; }
 
 }  // namespace
@@ -169,8 +160,7 @@ Totals totals_of(const Problem& problem, const Plan& plan) {
 
 Summary summarize(const Problem& problem, const Plan& plan) {
   Summary summary{.totals = totals_of(problem, plan),
-                  .reasons = group_reasons(problem, plan),
-                  .price_notes = price_notes(problem, plan)};
+                  .reasons = group_reasons(problem, plan)};
   group_nodes(problem, plan, summary);
   count_workloads_on_one_node(problem, plan, summary);
   return summary;

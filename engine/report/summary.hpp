@@ -67,7 +67,6 @@ struct Summary {
   std::size_t replicated_workloads = 0;
   std::size_t workloads_on_one_node = 0;
   std::size_t workloads_in_one_zone = 0;
-  std::vector<std::string> price_notes;  // Of the catalogs that nodes are bought from.
 };
 
 [[nodiscard]] Totals totals_of(const Problem& problem, const Plan& plan);

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from nodesmith import _engine
 from nodesmith._base.durations import Duration
+from nodesmith._base.files import price_folder
 from nodesmith._base.storage import State, packed, readable_version, state_of, unpacked
 from nodesmith._base.text import counted, printable
 from nodesmith._base.worker import run_stoppable
@@ -30,6 +31,8 @@ from nodesmith._input.requirements import (
 from nodesmith._input.sources import File, Manifests, Object, Source, manifest_sources, single_source
 from nodesmith._repository import Rendered, Rendering
 from nodesmith._targets import gather, joined, require_chart, targets_of
+
+DISCOUNTED = ("on-demand", "spot")
 
 
 @dataclass(frozen=True, slots=True)
@@ -282,6 +285,15 @@ class Problem:
         )
         return self._edited(edits.with_prices(self._loaded, wanted, factor, price))
 
+    def with_node_groups_as_pools(self) -> "Problem":
+        """Gives each node group of EKS, AKS or GKE the NodePool that would replace it, and that pool its nodes.
+
+        Such a pool keeps the group's architecture, capacity type, taints, labels and special hardware, and is
+        free in the instance type. `consolidate` may then remove those nodes, as `advise` assumes.
+        """
+        pools = _engine.infer_group_pools(self._loaded).pools
+        return self._edited(_engine.with_group_pools(self._loaded, pools)) if pools else self
+
     def with_objects(self, *sources: Manifests) -> "Problem":
         """Adds objects, given as to `load`. Each replaces any of the same kind and name."""
         added = gather(_sources_of(sources), Rendering()).single("give the path of one")
@@ -371,7 +383,9 @@ class Problem:
 def load(
     *sources: Manifests | Cluster,
     instance_types: File | Sequence[Object] | None = None,
+    region: str | None = None,
     zones: str | Iterable[str] | None = None,
+    discount: float | Mapping[str, float] | None = None,
     scheduler_config: File | Object | None = None,
     replicas: Literal["min", "max"] = "min",
     rendering: Rendering | None = None,
@@ -385,7 +399,10 @@ def load(
             and what Flux and Argo CD would apply from the same repository, are rendered.
         instance_types: A KWOK instance-type file, or a list of `InstanceType`s or of its entries, in place
             of the embedded catalogs.
-        zones: The EC2 zones to buy in. By default those that the input names, else us-east-1a to 1c.
+        region: Whose prices and zones to use, such as `eu-west-1`, `westeurope` or `us-central1`. By default
+            the one that the input names, else us-east-1. With no NodePool, it chooses the cloud too.
+        zones: Those to buy in. By default those that the input names, and more of their region up to three.
+        discount: In percent, off the on-demand prices; or a dict by capacity type.
         scheduler_config: Default topology spread constraints, as a file or a dict.
         replicas: Which end of their autoscalers' range workloads are at.
         rendering: Values for a chart, patterns to exclude, and the like.
@@ -399,7 +416,7 @@ def load(
     """
     if not sources:
         raise TypeError("load() needs at least one source")
-    settings = _settings(instance_types, zones, scheduler_config, replicas)
+    settings = _settings(instance_types, region, zones, discount, scheduler_config, replicas)
     given, rendering = list(_sources_of(sources)), rendering or Rendering()
     gathered = gather(given, rendering, target)
     require_chart(rendering, gathered.has_chart)
@@ -413,7 +430,9 @@ def load_targets(
     path: str | os.PathLike[str],
     *shared: Manifests | Cluster,
     instance_types: File | Sequence[Object] | None = None,
+    region: str | None = None,
     zones: str | Iterable[str] | None = None,
+    discount: float | Mapping[str, float] | None = None,
     scheduler_config: File | Object | None = None,
     replicas: Literal["min", "max"] = "min",
     rendering: Rendering | None = None,
@@ -427,7 +446,7 @@ def load_targets(
     Raises:
         InputError: A target cannot be used. `Rendering.exclude` leaves it out.
     """
-    settings = _settings(instance_types, zones, scheduler_config, replicas)
+    settings = _settings(instance_types, region, zones, discount, scheduler_config, replicas)
     root, others, rendering = single_source(path, ""), list(_sources_of(shared)), rendering or Rendering()
     gathered = gather(others, rendering)
     targets = targets_of(root, rendering)
@@ -450,6 +469,15 @@ class ReadSettings(NamedTuple):
     at_peak: bool = False
     rolls_out: bool = False
     editable: bool = False
+    region: str = ""
+    discounts: Sequence[tuple[str, float]] = ()  # Each is a capacity type and a percentage.
+
+    def apply_prices_to(self, request: _engine.LoadRequest) -> None:
+        request.region = self.region
+        request.zones = list(self.zones)
+        request.set_price_folder(os.fsencode(price_folder()))
+        for capacity_type, percent in dict(self.discounts).items():
+            request.add_price_factor(capacity_type, round(1 - percent / 100, 12))
 
 
 def read_problem(
@@ -462,7 +490,7 @@ def read_problem(
     request.editable = settings.editable or settings.rolls_out  # A diff asks for the workloads' replicas.
     request.at_peak = settings.at_peak
     request.rolls_out = settings.rolls_out
-    request.zones = list(settings.zones)
+    settings.apply_prices_to(request)
     if settings.instance_types:
         request.set_instance_types(*settings.instance_types)
     if settings.scheduler_config:
@@ -483,7 +511,12 @@ def _request_of(manifests: Rendered) -> _engine.LoadRequest:
 
 
 def _settings(
-    instance_types: object, zones: str | Iterable[str] | None, scheduler_config: object, replicas: str
+    instance_types: object,
+    region: str | None,
+    zones: str | Iterable[str] | None,
+    discount: float | Mapping[str, float] | None,
+    scheduler_config: object,
+    replicas: str,
 ) -> ReadSettings:
     require_one_of("replicas", replicas, ("min", "max"))
     return ReadSettings(
@@ -492,7 +525,25 @@ def _settings(
         None if scheduler_config is None else single_source(scheduler_config, "<scheduler_config>"),
         at_peak=replicas == "max",
         editable=True,
+        region=region_named(region or ""),
+        discounts=_discounts(discount),
     )
+
+
+def region_named(text: str) -> str:
+    """Azure's portal shows `West Europe`, for one."""
+    return "".join(printable(text).lower().split())
+
+
+def _discounts(discount: float | Mapping[str, float] | None) -> list[tuple[str, float]]:
+    if discount is None:
+        return []
+    by_type = discount if isinstance(discount, Mapping) else {"on-demand": discount}
+    for capacity_type, percent in by_type.items():
+        require_one_of("discount", capacity_type, DISCOUNTED)
+        if not 0 <= percent < 100:
+            raise ValueError(f"discount must be a percentage from 0 to below 100, not {percent}")
+    return list(by_type.items())
 
 
 def _warn_of(problem: Problem) -> None:

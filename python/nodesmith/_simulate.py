@@ -133,6 +133,8 @@ def run_simulation(
     watch: Callable[[float, float], None] = lambda seconds_done, seconds: None,
 ) -> Simulation:
     _check(settings)
+    if not problem.node_pools:
+        problem = problem.with_node_groups_as_pools()
     trace = Trace(duration=DAY) if trace is None else trace
     policies = POLICIES if settings.compare and settings.policy == "nodesmith" else [settings.policy]
     scenarios = [_scenario(problem, trace, settings, policy) for policy in policies]

@@ -4,12 +4,10 @@
 #include <cmath>
 #include <string_view>
 
+#include "catalog/building.hpp"
+
 namespace nodesmith::aws {
 namespace {
-
-constexpr Amount kMi = Amount{1} << 20;
-constexpr Amount kGi = Amount{1} << 30;
-constexpr Amount kGigabyte = 1'000'000'000;
 
 constexpr Amount kArmContiguousMemoryMib = 64;
 constexpr Amount kWindowsPods = 110;
@@ -38,12 +36,16 @@ Amount memory_of(const TypeFacts& type, const NodeClass& node_class) {
   const Amount mib = type.memory_mib - (type.arch == "arm64" ? kArmContiguousMemoryMib : 0);
   return (mib -
           static_cast<Amount>(std::ceil(static_cast<double>(mib) * node_class.overheads.memory_share))) *
-         kMi;
+         kMebibyte;
+}
+
+Amount data_volume_bytes(const NodeClass& node_class) {
+  return node_class.data_volume_bytes.value_or((is_windows(node_class.family) ? 50 : 20) * kGibibyte);
 }
 
 Amount storage_of(const TypeFacts& type, const NodeClass& node_class) {
   if (node_class.raid0 && type.instance_store_gb > 0) return type.instance_store_gb * kGigabyte;
-  return node_class.data_volume_bytes.value_or((is_windows(node_class.family) ? 50 : 20) * kGi);
+  return data_volume_bytes(node_class);
 }
 
 Amount efa_of(const TypeFacts& type, const NodeClass& node_class) {
@@ -52,16 +54,9 @@ Amount efa_of(const TypeFacts& type, const NodeClass& node_class) {
 }
 
 std::string_view gpu_resource(std::string_view manufacturer) {
-  if (manufacturer == "nvidia") return "nvidia.com/gpu";
+  if (manufacturer == "nvidia") return kNvidiaGpu;
   if (manufacturer == "amd") return "amd.com/gpu";
   return manufacturer == "habana" ? "habana.ai/gaudi" : "";
-}
-
-// 6% of the first core, 1% of the second, 0.5% of the next two and 0.25% of the rest.
-Amount reserved_millicores(Amount vcpus) {
-  const auto cores_between = [vcpus](Amount low, Amount high) { return std::clamp(vcpus, low, high) - low; };
-  return 60 * cores_between(0, 1) + 10 * cores_between(1, 2) + 5 * cores_between(2, 4) +
-         5 * cores_between(4, kMostAmount) / 2;
 }
 
 Resources kube_reserved(const TypeFacts& type, const NodeClass& node_class, const Resources& capacity) {
@@ -72,8 +67,8 @@ Resources kube_reserved(const TypeFacts& type, const NodeClass& node_class, cons
       follows_max_pods ? capacity.get(resource::kPods) : pods_with_addresses(type, node_class, 0);
   Resources reserved;
   reserved[resource::kCpu] = reserved_millicores(type.vcpus);
-  reserved[resource::kEphemeralStorage] = kGi;
-  reserved[resource::kMemory] = (255 + 11 * pods) * kMi;
+  reserved[resource::kEphemeralStorage] = kGibibyte;
+  reserved[resource::kMemory] = (255 + 11 * pods) * kMebibyte;
   for (const auto& [name, amount] : node_class.kubelet.kube_reserved) reserved[name] = amount;
   return reserved;
 }
@@ -96,7 +91,8 @@ Resources capacity_of(const TypeFacts& type, const NodeClass& node_class) {
   const auto add_devices = [&capacity](std::string_view name, Amount count) {
     if (!name.empty() && count > 0) capacity[name] = count;
   };
-  if (type.gpus) add_devices(gpu_resource(type.gpus->manufacturer), type.gpus->count);
+  // The device plugin advertises a fraction of a GPU as one.
+  if (type.gpus) add_devices(gpu_resource(type.gpus->manufacturer), std::max(type.gpus->count, 1));
   add_devices("aws.amazon.com/neuron", type.neuron_devices);
   add_devices("aws.amazon.com/neuroncore", type.neuron_cores);
   add_devices(kEfaResource, efa_of(type, node_class));
@@ -111,7 +107,7 @@ Resources allocatable_of(const TypeFacts& type, const NodeClass& node_class, con
   const Kubelet& kubelet = node_class.kubelet;
   Resources overhead = kube_reserved(type, node_class, capacity);
   add_to(overhead, kubelet.system_reserved);
-  overhead[resource::kMemory] += bytes_of(kubelet.memory_threshold.value_or(Threshold{.bytes = 100 * kMi}),
+  overhead[resource::kMemory] += bytes_of(kubelet.memory_threshold.value_or(Threshold{.bytes = 100 * kMebibyte}),
                                           capacity.get(resource::kMemory));
   overhead[resource::kEphemeralStorage] +=
       bytes_of(kubelet.storage_threshold.value_or(Threshold{.percent = 10}),
@@ -121,6 +117,12 @@ Resources allocatable_of(const TypeFacts& type, const NodeClass& node_class, con
     if (capacity.contains(name)) allocatable[name] -= amount;
   }
   return allocatable;
+}
+
+std::vector<Amount> volumes_of(const NodeClass& node_class) {
+  if (!node_class.volumes.empty()) return node_class.volumes;
+  if (node_class.family == AmiFamily::kBottlerocket) return {4 * kGibibyte, data_volume_bytes(node_class)};
+  return {data_volume_bytes(node_class)};
 }
 
 }  // namespace nodesmith::aws

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "catalog/building.hpp"
 #include "catalog/ec2/capacity.hpp"
 #include "catalog/ec2/embedded_facts.hpp"
 #include "catalog/ec2/labels.hpp"
@@ -30,21 +31,10 @@ struct ZoneLabels {
   std::shared_ptr<const Requirements> spot;
 };
 
-std::shared_ptr<const Requirements> offering_labels(const Zone& zone, std::string_view capacity) {
-  Requirements labels;
-  labels.add(label::kCapacityType, ValueSet::only(capacity));
-  labels.add(label::kZone, ValueSet::only(zone.name));
-  if (!zone.id.empty()) labels.add(kZoneIdLabel, ValueSet::only(zone.id));
-  if (!zone.region.empty()) labels.add(label::kRegion, ValueSet::only(zone.region));
-  return std::make_shared<const Requirements>(std::move(labels));
-}
-
-Offering offering(const std::shared_ptr<const Requirements>& labels, std::optional<double> price,
-                  bool offered) {
-  return {.requirements = labels,
-          .price = price.value_or(0),
-          .available = offered && price.has_value(),
-          .priced = price.has_value()};
+std::shared_ptr<const Requirements> labels_in(const Zone& zone, std::string_view capacity) {
+  Requirements id;
+  if (!zone.id.empty()) id.add(kZoneIdLabel, ValueSet::only(zone.id));
+  return offering_labels(zone, capacity, std::move(id));
 }
 
 }  // namespace
@@ -63,11 +53,13 @@ Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_cla
                      std::span<const Zone> zones, const ListingSource& listing_of) {
   std::vector<ZoneLabels> zone_labels;
   for (const Zone& zone : zones) {
-    zone_labels.push_back({&zone, offering_labels(zone, capacity_type::kOnDemand),
-                           offering_labels(zone, capacity_type::kSpot)});
+    zone_labels.push_back({&zone, labels_in(zone, capacity_type::kOnDemand),
+                           labels_in(zone, capacity_type::kSpot)});
   }
 
-  Catalog catalog{.name = "ec2"};
+  Catalog catalog{.name = "ec2",
+                  .daemons = {cloud_daemon("aws-node", 50, 0), cloud_daemon("kube-proxy", 100, 0)}};
+  const Amount more_volumes = std::ssize(volumes_of(node_class)) - 1;
   catalog.default_labels[kTenancyLabel] = kDefaultTenancy;
   if (std::ranges::all_of(zones, &std::string::empty, &Zone::id))
     catalog.free_keys.emplace_back(kZoneIdLabel);
@@ -81,29 +73,39 @@ Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_cla
                                                 .labels = labels_of(facts, node_class.family),
                                                 .capacity = capacity_of(facts, node_class)});
     type.allocatable = allocatable_of(facts, node_class, type.capacity);
+    if (facts.ebs_volumes > 0) type.attach_limits[kEbsDriver] = std::max<Amount>(1, facts.ebs_volumes - more_volumes);
     const bool launchable = can_launch(facts, type.labels, node_class);
     type.offerings.reserve(2 * zones.size());
     for (const auto& [zone, on_demand, spot] : zone_labels) {
       const ZoneListing listing = listing_of(index, *zone);
+      if (listing.is_not_sold) continue;
       const bool offered = launchable && listing.offered;
       if (facts.on_demand)
         type.offerings.push_back(
-            offering(on_demand, listing.on_demand_price, offered && !listing.on_demand_sold_out));
+            make_offering(on_demand, listing.on_demand_price, offered && !listing.on_demand_sold_out, listing.on_demand_is_estimate));
       if (facts.spot)
-        type.offerings.push_back(offering(spot, listing.spot_price, offered && !listing.spot_sold_out));
+        type.offerings.push_back(make_offering(spot, listing.spot_price, offered && !listing.spot_sold_out, listing.spot_is_estimate));
     }
     withdraw_if_overdrawn(type);
   }
   return catalog;
 }
 
-Catalog embedded_catalog(const NodeClass& node_class, std::span<const Zone> zones) {
+Catalog embedded_catalog(const NodeClass& node_class, std::span<const Zone> zones, CatalogCache& cache) {
   const EmbeddedFacts& facts = EmbeddedFacts::get();
-  Catalog catalog =
-      make_catalog(facts.types(), node_class, zones,
-                   [&facts](std::size_t type, const Zone& zone) { return facts.listing(type, zone); });
-  catalog.price_note = facts.price_note();
-  catalog.estimated_spot_prices = true;
+  const std::vector<PricedZone> priced = priced_zones(cloud(), zones, cache);
+  Catalog catalog = make_catalog(facts.types(), node_class, zones, [&](std::size_t type, const Zone& zone) {
+    const PricedZone& here = *std::ranges::find(priced, zone, &PricedZone::zone);
+    ZoneListing listing = facts.listing(*here.prices, facts.types()[type].name, zone);
+    listing.on_demand_is_estimate |= here.is_estimate;
+    listing.spot_is_estimate |= here.is_estimate;
+    return listing;
+  });
+  catalog.price_note = price_note_of(priced);
+  double gibibytes = 0;
+  for (const Amount bytes : volumes_of(node_class)) gibibytes += static_cast<double>(bytes) / kGibibyte;
+  const auto root_disk = priced.front().prices->disk_price(kRootVolumeType, gibibytes);
+  for (InstanceType& type : catalog.types) type.surcharges.root_disk = root_disk;
   return catalog;
 }
 

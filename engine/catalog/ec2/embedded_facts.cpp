@@ -1,80 +1,47 @@
 #include "catalog/ec2/embedded_facts.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <string_view>
+#include <array>
+#include <cctype>
+#include <string>
 
-#include "base/text.hpp"
+#include "catalog/cells.hpp"
 
 namespace nodesmith::aws {
 namespace {
 
-constexpr char kFacts[] =  // NOLINT(*-avoid-c-arrays): too long for a constexpr string_view to measure.
-#include "ec2_facts.inc"
+// NOLINTBEGIN(*-avoid-c-arrays): too long for a constexpr string_view to measure.
+constexpr char kTypeTable[] =
+#include "ec2_instance_types.inc"
     ;
+constexpr char kPriceTable[] =
+#include "ec2_prices.inc"
+    ;
+// NOLINTEND(*-avoid-c-arrays)
 
-}  // namespace
-
-// Takes text apart from left to right.
-class EmbeddedFacts::Cells {
- public:
-  Cells(std::string_view text, char separator) : rest_(text), separator_(separator) {}
-
-  [[nodiscard]] bool done() const { return rest_.empty(); }
-
-  std::string_view text() {
-    const std::string_view cell = rest_.substr(0, rest_.find(separator_));
-    rest_.remove_prefix(std::min(rest_.size(), cell.size() + 1));
-    return cell == "-" ? std::string_view() : cell;
-  }
-
-  template <typename Number>
-  std::optional<Number> number() {
-    const std::string_view cell = text();
-    Number value{};
-    const bool read = std::from_chars(cell.data(), cell.data() + cell.size(), value).ec == std::errc();
-    return read ? std::optional(value) : std::nullopt;
-  }
-
-  int count() { return number<int>().value_or(0); }
-
-  std::optional<Devices> devices() {
-    Cells parts(text(), ':');
-    if (parts.done()) return std::nullopt;
-    return Devices{std::string(parts.text()), std::string(parts.text()), parts.count(), parts.count()};
-  }
-
- private:
-  std::string_view rest_;
-  char separator_;
-};
-
-const EmbeddedFacts& EmbeddedFacts::get() {
-  static const EmbeddedFacts facts;
-  return facts;
+// `eu-west-1` for `eu-west-1a`, and for a Local Zone such as `eu-west-1-dub-1a`.
+std::string region_of_zone(std::string_view zone) {
+  constexpr std::array<std::string_view, 5> kDirections{"east", "west", "north", "south", "central"};
+  const std::size_t number = zone.find_first_of("0123456789");
+  const std::size_t end = zone.find_first_not_of("0123456789", number);
+  if (end == std::string_view::npos || number < 2 || zone[number - 1] != '-') return "";
+  const std::string_view area = zone.substr(0, number - 1);
+  const bool has_direction =
+      area.find('-') != std::string_view::npos &&
+      std::ranges::any_of(kDirections, [area](std::string_view way) { return area.ends_with(way); });
+  const bool ends_well = zone.size() == end + 1 ? zone[end] != '-' : zone[end] == '-';
+  const bool is_lower_case = std::ranges::all_of(
+      zone, [](unsigned char c) { return c == '-' || std::islower(c) != 0 || std::isdigit(c) != 0; });
+  return has_direction && ends_well && is_lower_case ? std::string(zone.substr(0, end)) : "";
 }
 
-EmbeddedFacts::EmbeddedFacts() {
-  for (Cells lines({static_cast<const char*>(kFacts), sizeof kFacts - 1}, '\n'); !lines.done();) {
-    const std::string_view line = lines.text();
-    Cells cells(line, ' ');
-    if (line.starts_with('#')) continue;
-    if (!line.starts_with('@')) {
-      types_.push_back(read_type(cells));
-      sales_.push_back(read_sale(cells));
-    } else if (const std::string_view heading = cells.text(); heading == "@region") {
-      region_ = cells.text();
-    } else if (heading == "@dates") {
-      on_demand_date_ = cells.text();
-      spot_date_ = cells.text();
-    } else {
-      zones_.push_back({std::string(cells.text()), std::string(cells.text()), region_});
-    }
-  }
+std::optional<Devices> read_devices(Cells& cells) {
+  Cells parts(cells.text(), ':');
+  if (parts.done()) return std::nullopt;
+  return Devices{std::string(parts.text()), std::string(parts.text()), parts.count(), parts.count()};
 }
 
-TypeFacts EmbeddedFacts::read_type(Cells& cells) {
+TypeFacts read_type(Cells& cells) {
   TypeFacts type;
   type.name = cells.text();
   type.arch = cells.text();
@@ -99,40 +66,57 @@ TypeFacts EmbeddedFacts::read_type(Cells& cells) {
   type.ebs_bandwidth_mbps = cells.number<int>();
   type.instance_store_gb = cells.count();
   type.local_nvme_gb = cells.number<int>();
-  type.gpus = cells.devices();
-  type.accelerators = cells.devices();
+  type.gpus = read_devices(cells);
+  type.accelerators = read_devices(cells);
   type.neuron_devices = cells.count();
   type.neuron_cores = cells.count();
+  type.ebs_volumes = cells.count();
   return type;
 }
 
-EmbeddedFacts::Sale EmbeddedFacts::read_sale(Cells& cells) const {
-  Sale sale;
-  const std::string_view letters = cells.text();
-  for (std::size_t zone = 0; zone < zones_.size(); ++zone) {
-    if (letters.find(zones_[zone].name.back()) != std::string_view::npos) sale.zone_bits |= 1U << zone;
-  }
-  sale.price = cells.number<double>();
-  sale.spot_saving_percent = cells.count();
-  return sale;
+}  // namespace
+
+const Cloud& cloud() {
+  static constexpr Cloud kCloud{.name = "aws",
+                                .title = "EC2",
+                                .default_region = "us-east-1",
+                                .usual_zones = "abc",
+                                .region_of = region_of_zone,
+                                .price_table = {std::data(kPriceTable), sizeof kPriceTable - 1}};
+  return kCloud;
 }
 
-std::string EmbeddedFacts::price_note() const {
-  return concat("USD for Linux in ", region_, " on ", on_demand_date_,
-                "; spot prices are estimates, from average savings on ", spot_date_);
+const EmbeddedFacts& EmbeddedFacts::get() {
+  static const EmbeddedFacts facts;
+  return facts;
 }
 
-ZoneListing EmbeddedFacts::listing(std::size_t type, const Zone& zone) const {
-  const Sale& sale = sales_[type];
-  const auto known = std::ranges::find(zones_, zone.id, &Zone::id);
-  const std::uint32_t wanted = known == zones_.end() ? ~0U : 1U << (known - zones_.begin());
-  ZoneListing listing{.offered = (sale.zone_bits & wanted) != 0, .on_demand_price = sale.price};
-  if (sale.price) {
-    // Six decimals, as AWS quotes them.
-    constexpr double kSteps = 1e6;
-    listing.spot_price = std::round(*sale.price * (100 - sale.spot_saving_percent) / 100 * kSteps) / kSteps;
+EmbeddedFacts::EmbeddedFacts() {
+  for_each_row({std::data(kTypeTable), sizeof kTypeTable - 1}, [this](Cells& cells) {
+    if (!cells.take('@')) return types_.push_back(read_type(cells));
+    cells.text();
+    zones_.push_back({std::string(cells.text()), std::string(cells.text()), std::string(cloud().default_region)});
+  });
+}
+
+const TypeFacts* EmbeddedFacts::type(std::string_view name) const {
+  const auto at = std::ranges::lower_bound(types_, name, {}, &TypeFacts::name);
+  return at != types_.end() && at->name == name ? &*at : nullptr;
+}
+
+ZoneListing EmbeddedFacts::listing(const PriceList& prices, std::string_view type, const Zone& zone) const {
+  const TypePrices* sold = prices.types.find(type);
+  if (sold == nullptr) return {.is_not_sold = true};
+  std::string_view name = zone.name;
+  if (prices.region == cloud().default_region) {
+    const auto known = std::ranges::find(zones_, zone.id, &Zone::id);
+    name = known != zones_.end() ? std::string_view(known->name) : "";
   }
-  return listing;
+  return {.offered = prices.offers(*sold, name),
+          .on_demand_price = sold->on_demand,
+          .spot_price = sold->spot,
+          .on_demand_is_estimate = sold->on_demand_is_estimate,
+          .spot_is_estimate = sold->spot_is_estimate};
 }
 
 }  // namespace nodesmith::aws

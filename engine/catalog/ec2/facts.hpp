@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "catalog/cloud.hpp"
+
 namespace nodesmith::aws {
 
 // GPUs or accelerators of one model, spelt as in labels.
@@ -47,16 +49,8 @@ struct TypeFacts {
   std::optional<Devices> accelerators;
   int neuron_devices = 0;
   int neuron_cores = 0;
+  int ebs_volumes = 0;  // That the CSI driver attaches beside one root volume. 0 if unknown.
   std::vector<std::string> placement_strategies;  // Known only from an account.
-};
-
-// A zone in which a NodeClass has a subnet.
-struct Zone {
-  std::string name;
-  std::string id;      // Empty if unknown.
-  std::string region;  // Empty if unknown.
-
-  auto operator<=>(const Zone&) const = default;
 };
 
 // How one type is sold in one zone. Prices are for an hour, and absent if unknown.
@@ -66,6 +60,9 @@ struct ZoneListing {
   std::optional<double> spot_price;
   bool on_demand_sold_out = false;
   bool spot_sold_out = false;
+  bool on_demand_is_estimate = false;
+  bool spot_is_estimate = false;
+  bool is_not_sold = false;  // In the whole region.
 };
 
 }  // namespace nodesmith::aws

@@ -191,6 +191,10 @@ NodeClass read_node_class(Field object, Notices& notices) {
   NodeClass node_class;
   read_images(object, node_class, notices);
   node_class.data_volume_bytes = read_data_volume(spec["blockDeviceMappings"], node_class.family, notices);
+  for (const Field mapping : spec["blockDeviceMappings"].items()) {
+    const Field size = mapping["ebs"]["volumeSize"];
+    node_class.volumes.push_back(size ? amount_of(resource::kEphemeralStorage, read_quantity(size)) : 0);
+  }
   const Field policy = spec["instanceStorePolicy"];
   node_class.raid0 = policy && policy.one_of({"RAID0"}) == 0;
   node_class.kubelet = read_kubelet(spec["kubelet"], notices);

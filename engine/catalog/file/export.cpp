@@ -43,6 +43,15 @@ std::string resources_text(const Resources& resources, const SortedMap<Amount>& 
   return concat('{', join(members, ", "), '}');
 }
 
+std::string daemons_text(const Catalog& catalog) {
+  Lines entries;
+  for (const auto& [name, requests, is_static] : catalog.daemons) {
+    entries.push_back(concat('{', member("name", json(name)), ", ", member("requests", resources_text(requests)),
+                             is_static ? concat(", ", member("static", "true")) : "", '}'));
+  }
+  return block("[]", entries, 2);
+}
+
 std::vector<std::string> values_of(const InstanceType& type, std::string_view key) {
   const ValueSet* values = type.labels.find(key);
   return values != nullptr ? values->listed() : std::vector<std::string>();
@@ -85,6 +94,9 @@ class CatalogWriter {
   [[nodiscard]] std::string type_text(const InstanceType& type) {
     Lines members{member("name", json(type.name)), member("formatVersion", concat(kwok::kFormatVersion))};
     if (&type == catalog_.types.data()) members.push_back(member("priceNote", json(catalog_.price_note)));
+    if (&type == catalog_.types.data() && !catalog_.daemons.empty()) members.push_back(member("daemons", daemons_text(catalog_)));
+    if (const auto disk = type.surcharges.root_disk) members.push_back(member("rootDiskPrice", json_number(*disk)));
+    if (const double fee = type.surcharges.auto_mode_fee; fee > 0) members.push_back(member("autoModeFee", json_number(fee)));
     if (catalog_.estimated_spot_prices) members.push_back(member("estimatedSpotPrices", "true"));
     if (const auto arch = values_of(type, label::kArch); !arch.empty())
       members.push_back(member("architecture", json(arch[0])));
@@ -104,6 +116,7 @@ class CatalogWriter {
       if (!offering.priced) continue;  // KWOK would launch it for nothing.
       Lines members{member("Price", json_number(offering.price)),
                     member("Available", offering.available ? "true" : "false")};
+      if (offering.estimated) members.push_back(member("Estimated", "true"));
       if (!offering.reservation_id.empty())
         members.push_back(member("ReservationCapacity", concat(offering.reservation_count)));
       const auto [text, is_new] = requirement_texts_.try_emplace(offering.requirements.get());

@@ -15,13 +15,12 @@
 namespace nodesmith::kwok {
 namespace {
 
-void read_price(Field entry, Offering& offering) {
+void read_offering_price(Field entry, Offering& offering) {
   const Field price = entry["Price"];
   if (!price && offering.available) price.fail("an available offering needs a price; write 0 if it is free");
   offering.priced = static_cast<bool>(price);
-  if (price) offering.price = price.number() + 0.0;  // Makes -0 a plain 0.
-  if (offering.price < 0) price.fail("a price cannot be negative");
-  if (offering.price > kMostPrice) price.fail("a price cannot be above 1e12");
+  if (price) offering.price = read_price(price);
+  offering.estimated = entry["Estimated"].boolean_or(false);
 }
 
 void check_capacity_types(Field entry, const Requirements& labels, Notices& notices) {
@@ -40,16 +39,23 @@ void check_capacity_types(Field entry, const Requirements& labels, Notices& noti
 
 }  // namespace
 
+double read_price(Field price) {
+  const double value = price.number() + 0.0;  // Makes -0 a plain 0.
+  if (value < 0) price.fail("a price cannot be negative");
+  if (value > kMostPrice) price.fail("a price cannot be above 1e12");
+  return value;
+}
+
 std::vector<Offering> OfferingReader::read(Field list, std::string_view type_name) {
-  constexpr std::array<std::string_view, 6> kKeys{
-      "Price", "Available", "Requirements", "ReservationCapacity", "capacityType", "zone"};
+  constexpr std::array<std::string_view, 7> kKeys{
+      "Price", "Available", "Requirements", "ReservationCapacity", "capacityType", "zone", "Estimated"};
   std::vector<Offering> offerings;
   for (const Field entry : list.items()) {
     entry.warn_of_typos(kKeys, notices_);
     Offering& offering = offerings.emplace_back();
     offering.requirements = share(read_labels_of(entry));
     offering.available = entry["Available"].boolean_or(true);
-    read_price(entry, offering);
+    read_offering_price(entry, offering);
     const ValueSet* capacity = offering.requirements->find(label::kCapacityType);
     if (capacity != nullptr && capacity->is_finite() && capacity->allows(capacity_type::kReserved)) {
       read_reservation(entry, concat(type_name, '#', offerings.size()), offering);

@@ -31,4 +31,6 @@ class OfferingReader {
   std::map<Requirements, std::shared_ptr<const Requirements>> shared_;
 };
 
+[[nodiscard]] double read_price(Field price);
+
 }  // namespace nodesmith::kwok

@@ -70,9 +70,9 @@ class CatalogReader {
       : catalog_{.name = std::move(name)}, notices_(notices), offerings_(notices) {}
 
   void read(Document& document) {
-    constexpr std::array<std::string_view, 11> kKeys{
+    constexpr std::array<std::string_view, 14> kKeys{
         "name",   "architecture", "operatingSystems", "resources",     "offerings",          "allocatable",
-        "labels", "freeLabels",   "priceNote",        "formatVersion", "estimatedSpotPrices"};
+        "labels", "freeLabels",   "priceNote",        "formatVersion", "estimatedSpotPrices", "daemons", "rootDiskPrice", "autoModeFee"};
     const Field entry = document.root();
     check_is_type(entry);
     const std::string name = entry["name"].string();
@@ -94,6 +94,9 @@ class CatalogReader {
     read_allocatable(entry, type);
     if (catalog_.price_note.empty()) catalog_.price_note = entry["priceNote"].text_or("");
     if (entry["estimatedSpotPrices"].boolean_or(false)) catalog_.estimated_spot_prices = true;
+    if (catalog_.daemons.empty()) read_daemons(entry["daemons"]);
+    if (const Field disk = entry["rootDiskPrice"]) type.surcharges.root_disk = read_price(disk);
+    if (const Field fee = entry["autoModeFee"]) type.surcharges.auto_mode_fee = read_price(fee);
     for (const Field key : entry["freeLabels"].items()) free_keys_.insert(read_label_key(key));
     catalog_.types.push_back(std::move(type));
   }
@@ -158,6 +161,14 @@ class CatalogReader {
                     concat("has no ", needed, ", so no pod that asks for any fits"));
     }
     return spec;
+  }
+
+  void read_daemons(Field list) {
+    for (const Field entry : list.items()) {
+      entry.check_keys({"name", "requests", "static"}, notices_);
+      catalog_.daemons.push_back(
+          {entry["name"].string(), read_resources(entry["requests"], notices_), entry["static"].boolean_or(false)});
+    }
   }
 
   // A value, a list of which a node takes the first by default, or null for no such label.

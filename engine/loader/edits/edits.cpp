@@ -103,11 +103,8 @@ void set_ratio(const LoadedObjects& input, Inventory& objects, const std::option
   }
 }
 
-void remove_nodes(Inventory& objects, const Problem& problem, const std::string& zone) {
-  std::set<std::string> lost;  // Names and provider ids.
-  for (const Node& node : problem.nodes) {
-    if (node.labels.get(label::kZone) == zone) lost.insert(node.name);
-  }
+// `lost` has their names, and gets their other names and their provider ids.
+void remove_nodes(Inventory& objects, std::set<std::string> lost) {
   for (const auto& [name, node] : objects.nodes) {
     if (lost.contains(name) && !node.provider_id.empty()) lost.insert(node.provider_id);
   }
@@ -127,6 +124,14 @@ void remove_nodes(Inventory& objects, const Problem& problem, const std::string&
   for (auto& [name, pod] : objects.pods) {
     if (lost.contains(pod.node)) pod.node.clear();
   }
+}
+
+std::vector<Source> sources_of(std::span<const GroupPool> pools) {
+  std::vector<Source> sources;
+  for (const GroupPool& pool : pools) {
+    for (const std::string& json : pool.manifests) sources.push_back(Source::of_text("<node groups>", json));
+  }
+  return sources;
 }
 
 }  // namespace
@@ -180,7 +185,31 @@ LoadedProblem without_zone(const LoadedProblem& loaded, const std::string& zone,
                            std::span<const Source> pools) {
   return with_edited_objects(loaded, [&](LoadedObjects& input, Inventory& objects) {
     read_into(input, objects, pools);
-    remove_nodes(objects, loaded.problem, zone);
+    std::set<std::string> lost;
+    for (const Node& node : loaded.problem.nodes) {
+      if (node.labels.get(label::kZone) == zone) lost.insert(node.name);
+    }
+    remove_nodes(objects, std::move(lost));
+  });
+}
+
+LoadedProblem with_group_pools(const LoadedProblem& loaded, std::span<const GroupPool> pools) {
+  return with_edited_objects(loaded, [&](LoadedObjects& input, Inventory& objects) {
+    read_into(input, objects, sources_of(pools));
+    for (const GroupPool& pool : pools) {
+      for (const auto& [name, labels] : pool.nodes) objects.nodes.at(name).node.labels = labels;
+    }
+  });
+}
+
+LoadedProblem with_groups_replaced(const LoadedProblem& loaded, std::span<const GroupPool> pools) {
+  return with_edited_objects(loaded, [&](LoadedObjects& input, Inventory& objects) {
+    read_into(input, objects, sources_of(pools));
+    std::set<std::string> lost;
+    for (const GroupPool& pool : pools) {
+      for (const auto& [name, labels] : pool.nodes) lost.insert(name);
+    }
+    remove_nodes(objects, std::move(lost));
   });
 }
 

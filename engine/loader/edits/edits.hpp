@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "loader/edits/node_group_pools.hpp"
 #include "loader/load.hpp"
 #include "loader/repricer.hpp"
 
@@ -35,6 +36,11 @@ using Replicas = std::map<Workload, std::int64_t>;
 // The zone's nodes go. Their pods are pending again, but for those that go with a node. `pools` is as above.
 [[nodiscard]] LoadedProblem without_zone(const LoadedProblem& loaded, const std::string& zone,
                                          std::span<const Source> pools);
+
+// With these pools and their NodeClasses, and each pool's nodes labelled as its own.
+[[nodiscard]] LoadedProblem with_group_pools(const LoadedProblem& loaded, std::span<const GroupPool> pools);
+// With the same, but without those nodes: their pods are pending, as in without_zone().
+[[nodiscard]] LoadedProblem with_groups_replaced(const LoadedProblem& loaded, std::span<const GroupPool> pools);
 
 // As LoadRequest::rolls_out would have left it.
 [[nodiscard]] LoadedProblem rolled_out(const LoadedProblem& loaded);

@@ -112,6 +112,15 @@ class StateWriter {
     return {{"metadata", with_entries(root["metadata"], {{"annotations", annotations}})}};
   }
 
+  // An edit may have given a node of a node group to a pool.
+  void add_pool_labels(Field root, const std::string& name, JsonEntries& changes) const {
+    const NodeObject* object = input_ != nullptr ? find_in(input_->objects->nodes, name) : nullptr;
+    if (object == nullptr || root["metadata"]["labels"][label::kNodePool]) return;
+    const Labels& labels = object->node.labels;
+    if (!labels.contains(label::kNodePool)) return;
+    changes.emplace_back("metadata", with_entries(root["metadata"], {{"labels", dump(Json::object_t(labels.begin(), labels.end()))}}));
+  }
+
   void visit(Field root) {
     JsonEntries changes = with_current_count(root);
     const std::string kind = text_at(root, "kind");
@@ -120,6 +129,7 @@ class StateWriter {
       if (const std::string id = text_at(root["spec"], "providerID"); !id.empty()) removed_.insert(id);
       return;
     }
+    if (kind == "Node") add_pool_labels(root, name, changes);
     if (kind == "NodeClaim") {
       // Its Node may come later in the input.
       node_claims_.push_back(

@@ -16,7 +16,7 @@ from nodesmith._cli.messages import say, say_notices
 from nodesmith._engine import Catalog, CatalogRow
 from nodesmith._input.fetch import fetch
 from nodesmith._input.requirements import ARCH, CAPACITY_TYPE
-from nodesmith._problem import notices_from
+from nodesmith._problem import ReadSettings, notices_from
 from nodesmith._render.terminal.layout import ACCELERATORS, Row, Terminal
 
 _CAPACITY_TYPES = ("on-demand", "spot", "reserved")
@@ -38,19 +38,23 @@ def run(args: Namespace) -> int:
 
 def _load(args: Namespace) -> Catalog:
     if args.from_aws:
-        if args.instance_types is not None or args.provider == "kwok":
+        if args.instance_types is not None or args.provider not in (None, "ec2"):
             raise ValueError("--from-aws is a catalog of its own; drop --instance-types and --provider")
+        if args.region or args.discounts:
+            raise ValueError("--from-aws takes the region from AWS_REGION; drop --region and --discount")
         return _fetch_from_aws(args.zones or [])
     if args.instance_types is not None and args.provider:
         raise ValueError("give --provider or --instance-types, not both")
-    if args.instance_types is None and args.provider != "kwok":
-        return _engine.load_ec2_catalog(args.zones or [])
-    if args.zones:
+    if (args.zones or args.region) and (args.instance_types is not None or args.provider == "kwok"):
         raise ValueError(
-            "--zones is for the EC2 catalog; filter others with -l topology.kubernetes.io/zone=ZONE"
+            "--region and --zones are for a cloud's catalog; filter others with -l topology.kubernetes.io/zone=ZONE"
         )
     if args.instance_types is None:
-        return _engine.load_kwok_catalog()
+        request = _engine.LoadRequest()
+        ReadSettings(zones=args.zones or [], region=args.region or "", discounts=args.discounts).apply_prices_to(request)
+        return _engine.load_built_in_catalog(args.provider or "", request)
+    if args.discounts:
+        raise ValueError("--discount does not change a file's catalog here; give it to plan")
     source = steps.source_at(args.instance_types)
     return run_stoppable(lambda: _engine.load_catalog_file(*source), stop=lambda: None)
 
@@ -97,7 +101,6 @@ def _print_table(catalog: Catalog, rows: list[CatalogRow]) -> None:
     kinds = [kind for kind in _CAPACITY_TYPES if kind in offered] + sorted(
         offered.difference(_CAPACITY_TYPES)
     )
-    marks = {"spot": "~"} if catalog.estimates_spot_prices and "spot" in kinds else {}
 
     def cells(row: CatalogRow) -> list[str]:
         capacity, prices = row.capacity, row.prices
@@ -108,7 +111,7 @@ def _print_table(catalog: Catalog, rows: list[CatalogRow]) -> None:
             f"{capacity.get('memory', 0) / 2**30:,.1f}",
             str(capacity.get("pods", 0)),
             str(sum(capacity.get(name, 0) for name in ACCELERATORS) or "-"),
-            *(f"{marks.get(kind, '')}{prices[kind]:.4f}" if kind in prices else "-" for kind in kinds),
+            *(f"{'~' * (kind in row.estimated)}{prices[kind]:.4f}" if kind in prices else "-" for kind in kinds),
         ]
 
     terminal = Terminal()
@@ -118,6 +121,6 @@ def _print_table(catalog: Catalog, rows: list[CatalogRow]) -> None:
     facts = [Row(["Types", f"{counted(len(rows), 'type')}, each with its capacity and its lowest $ an hour"])]
     if catalog.price_note:
         facts.append(Row(["Prices", catalog.price_note]))
-    if marks:
+    if any(row.estimated for row in rows):
         facts.append(Row(["", "~ marks an estimate"]))
     terminal.facts(facts)

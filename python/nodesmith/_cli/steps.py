@@ -72,6 +72,8 @@ def inputs_of(args: Namespace) -> Inputs:
         args.zones or [],
         None if args.scheduler_config is None else source_at(args.scheduler_config),
         at_peak=args.replicas == "max",
+        region=args.region or "",
+        discounts=args.discounts,
     )
     return Inputs(manifests, settings, rendering_of(args))
 

@@ -11,7 +11,7 @@ from nodesmith import _engine
 from nodesmith._base.durations import MOST_SECONDS, parse_duration
 from nodesmith._base.text import printable
 from nodesmith._options import Increase
-from nodesmith._problem import split_list
+from nodesmith._problem import DISCOUNTED, region_named, split_list
 
 T = TypeVar("T")
 
@@ -90,6 +90,16 @@ def percentage(text: str) -> float:
     if not 0 <= (share := _number(text.removesuffix("%"))) < 100:
         raise _refusal(text, "a percentage from 0 to below 100")
     return share
+
+
+def discount(text: str) -> tuple[str, float]:
+    """From `20%` or `spot=5`."""
+    capacity_type, equals, percent = text.rpartition("=")
+    return one_of(DISCOUNTED)(capacity_type) if equals else "on-demand", percentage(percent)
+
+
+def region(text: str) -> str:
+    return filled(region_named(text))
 
 
 def price(text: str) -> float:

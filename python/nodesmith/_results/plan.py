@@ -99,10 +99,31 @@ class CostRange:
     max: float
 
 
+@dataclass(frozen=True, slots=True)
+class Prices:
+    """What stands behind the cost of the new nodes, and what comes on top of it. Costs are for an hour.
+
+    Attributes:
+        notes: Whose prices were used, and of when.
+        estimated_cost: The part of the cost whose prices are estimates.
+        root_disk_cost: Of the nodes whose disk has a known price.
+        auto_mode_fee: That of EKS Auto Mode, which is an estimate.
+    """
+
+    __module__ = "nodesmith"
+
+    notes: list[str]
+    estimated_cost: float
+    root_disk_cost: float
+    nodes_without_disk_price: int
+    auto_mode_fee: float
+
+
 class PlanData:
     """All of a `Plan` but the methods that render and explain it."""
 
     _restore_answer: ClassVar[Any] = staticmethod(_engine.restore_plan)
+    _prices_running_nodes: ClassVar[bool] = False
 
     def __init__(
         self, problem: Problem, solved: _engine.Plan, options: _engine.SolveOptions, shows_order: bool
@@ -122,6 +143,13 @@ class PlanData:
     def lower_bound(self) -> float:
         """No valid plan that places the same pods has a lower `hourly_cost`."""
         return round(self._totals.lower_bound, _DECIMALS)
+
+    @property
+    def prices(self) -> Prices:
+        """Which prices were used, and what root disks and fees add to `hourly_cost`."""
+        notes, *figures = _engine.price_basis_of(self._problem._loaded, self._solved, self._prices_running_nodes)
+        estimated, disks, unknown_disks, fee = (round(figure, _DECIMALS) for figure in figures)
+        return Prices(notes, estimated, disks, int(unknown_disks), fee)
 
     @property
     def omitted(self) -> list[Omitted]:

@@ -213,7 +213,7 @@ TEST(CatalogFile, WarnsOfACapacityRaisedWithoutItsAllocatable) {
 }
 
 TEST(CatalogExport, ReadsBackAsTheSameCatalog) {
-  const std::vector<aws::Zone> abroad{{"eu-west-1a", "", "eu-west-1"}};
+  const std::vector<Zone> abroad{{"eu-west-1a", "", "eu-west-1"}};
   const std::string awkward =
       entry(R"("a \"b\"")", "resources: {cpu: 1500m, memory: 1G, attachable-volumes-csi-d: 2}", kReserved) +
       entry("tiny", "resources: {cpu: 50m, memory: 1Gi}");

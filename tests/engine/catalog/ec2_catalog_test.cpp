@@ -37,11 +37,11 @@ aws::NodeClass read_class(std::string_view yaml, Notices& notices) {
 InstanceType type_with(std::string_view name, std::string_view spec, std::string_view status = "") {
   Notices notices;
   const auto& all = aws::EmbeddedFacts::get().types();
-  const aws::Zone zone{.name = "z"};
+  const Zone zone{.name = "z"};
   return aws::make_catalog({std::ranges::find(all, name, &aws::TypeFacts::name), 1},
                            read_class(concat("spec: {", spec, "}\nstatus: {", status, "}"), notices),
                            {&zone, 1},
-                           [](std::size_t, const aws::Zone&) { return aws::ZoneListing{true, 1, 1}; })
+                           [](std::size_t, const Zone&) { return aws::ZoneListing{true, 1, 1}; })
       .types.at(0);
 }
 

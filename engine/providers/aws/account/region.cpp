@@ -10,10 +10,10 @@
 namespace nodesmith::aws {
 namespace {
 
-AwsCall product_query(const std::string& region, const std::string& tenancy, const std::string& family) {
+AwsCall product_query(const std::string& region, const std::string& family) {
   const Pairs terms{{"regionCode", region},       {"serviceCode", "AmazonEC2"}, {"preInstalledSw", "NA"},
                     {"operatingSystem", "Linux"}, {"capacitystatus", "Used"},   {"marketoption", "OnDemand"},
-                    {"tenancy", tenancy},         {"productFamily", family}};
+                    {"tenancy", "Shared"},         {"productFamily", family}};
   std::vector<std::string> filters;
   for (const auto& [field, value] : terms) {
     filters.push_back(json_object(
@@ -38,22 +38,11 @@ void read_product(Field text, std::string_view currency, std::map<std::string, d
 
 std::string_view currency_of(std::string_view region) { return region.starts_with("cn-") ? "CNY" : "USD"; }
 
-ZoneListing embedded_listing(const std::string& type) {
-  const auto position = embedded_position(type);
-  if (!position) return {};
-  return EmbeddedFacts::get().listing(*position, {});
-}
-
-// Of the on-demand price, on average.
-double spot_share(const std::string& type) {
-  const ZoneListing embedded = embedded_listing(type);
-  return embedded.spot_price && embedded.on_demand_price ? *embedded.spot_price / *embedded.on_demand_price
-                                                         : 1;
-}
-
 Error nothing_listed(std::string action) { return {std::move(action), "", "the reply lists nothing"}; }
 
 }  // namespace
+
+Region::Region(AwsClient& client) : client_(client), embedded_(cloud().prices(client.region())) {}
 
 void Region::refresh_types(const Completion& done) {
   auto types = std::make_shared<std::vector<TypeFacts>>();
@@ -99,8 +88,8 @@ void Region::refresh_on_demand_prices(const Completion& done) {
   const Reader read = [prices, currency = currency_of(client_.region())](Field page) {
     for (const Field text : page["PriceList"].items()) read_product(text, currency, *prices);
   };
-  client_.send(product_query(client_.region(), "Shared", "Compute Instance"), read, both.part());
-  client_.send(product_query(client_.region(), "Dedicated", "Compute Instance (bare metal)"), read,
+  client_.send(product_query(client_.region(), "Compute Instance"), read, both.part());
+  client_.send(product_query(client_.region(), "Compute Instance (bare metal)"), read,
                both.part());
 }
 
@@ -140,17 +129,20 @@ const TypeFacts* Region::type(const std::string& name) const {
 ZoneListing Region::listing(const std::string& type, const std::string& zone) const {
   const Sale sale(type, zone);
   ZoneListing listing{.offered = offered_.contains(sale)};
+  const TypePrices embedded = embedded_.types.get(type);
   if (const auto price = on_demand_.find(type); price != on_demand_.end()) {
     listing.on_demand_price = price->second;
   } else if (on_demand_.empty() || currency_of(client_.region()) == "USD") {
-    listing.on_demand_price = embedded_listing(type).on_demand_price;
+    listing.on_demand_price = embedded.on_demand;
+    listing.on_demand_is_estimate = embedded.on_demand_is_estimate;
   }
   const auto quote = spot_.find(sale);
   const bool is_sold_as_spot = spot_.empty() || quote != spot_.end();
   if (is_sold_as_spot && !estimates_spot_prices()) {
     listing.spot_price = quote->second;
   } else if (is_sold_as_spot && listing.on_demand_price) {
-    listing.spot_price = *listing.on_demand_price * spot_share(type);
+    const double share = embedded.spot && embedded.on_demand ? *embedded.spot / *embedded.on_demand : 1;
+    listing.spot_price = *listing.on_demand_price * share;
   }
   return listing;
 }
@@ -162,11 +154,11 @@ bool Region::estimates_spot_prices() const {
 
 std::string Region::price_note() const {
   const std::string& region = client_.region();
-  if (has_stand_in_prices() && estimates_spot_prices()) return EmbeddedFacts::get().price_note();
+  if (has_stand_in_prices() && estimates_spot_prices()) return embedded_.note;
   return concat(on_demand_.empty()
-                    ? concat("on-demand prices are the embedded ones, of ", EmbeddedFacts::get().region())
+                    ? concat("on-demand prices are the embedded ones, of ", embedded_.is_stand_in ? cloud().default_region : region)
                     : concat(currency_of(region), " for Linux in ", region, ", from the AWS price list"),
-                spot_.empty() ? "; spot prices are estimates, from average savings"
+                spot_.empty() ? "; spot prices are estimates, from recorded savings"
                               : concat("; spot prices are the account's, in ", region));
 }
 

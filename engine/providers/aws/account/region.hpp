@@ -15,7 +15,7 @@ namespace nodesmith::aws {
 // embedded ones.
 class Region {
  public:
-  explicit Region(AwsClient& client) : client_(client) {}
+  explicit Region(AwsClient& client);
 
   void refresh_types(const Completion& done);  // And the zones that offer them.
   void refresh_on_demand_prices(const Completion& done);
@@ -36,6 +36,7 @@ class Region {
   using Sale = std::pair<std::string, std::string>;  // A type and a zone.
 
   AwsClient& client_;
+  PriceList embedded_;
   std::uint64_t version_ = 0;
   std::vector<TypeFacts> types_;
   std::set<Sale> offered_;

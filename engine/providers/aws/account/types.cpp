@@ -76,13 +76,6 @@ std::string architecture_named(std::string_view name) {
   return name == "arm64" ? "arm64" : "";
 }
 
-std::optional<std::size_t> embedded_position(const std::string& name) {
-  const std::vector<TypeFacts>& types = EmbeddedFacts::get().types();
-  const auto at = std::ranges::lower_bound(types, name, {}, &TypeFacts::name);
-  return at != types.end() && at->name == name ? std::optional<std::size_t>(at - types.begin())
-                                               : std::nullopt;
-}
-
 std::optional<TypeFacts> read_type_facts(Field item) {
   TypeFacts type;
   type.name = item["instanceType"].text();
@@ -109,10 +102,10 @@ std::optional<TypeFacts> read_type_facts(Field item) {
   read_devices(item, type);
   read_storage(item, type);
 
-  if (const auto position = embedded_position(type.name)) {
-    const NetworkFacts& known = EmbeddedFacts::get().types()[*position].network;
-    type.network.pod_interfaces = known.pod_interfaces;
-    type.network.bandwidth_mbps = known.bandwidth_mbps;
+  if (const TypeFacts* known = EmbeddedFacts::get().type(type.name)) {
+    type.network.pod_interfaces = known->network.pod_interfaces;
+    type.network.bandwidth_mbps = known->network.bandwidth_mbps;
+    type.ebs_volumes = known->ebs_volumes;
   }
   return type;
 }

@@ -12,11 +12,8 @@ namespace nodesmith::aws {
 // `amd64` or `arm64` for EC2's name of an architecture; empty for any other.
 [[nodiscard]] std::string architecture_named(std::string_view name);
 
-// The position of a type among the embedded facts.
-[[nodiscard]] std::optional<std::size_t> embedded_position(const std::string& name);
-
 // An item of DescribeInstanceTypes; none if it cannot be a node. What the API does not say, the network
-// bandwidth and the pod interfaces, comes from the embedded facts.
+// bandwidth, the pod interfaces and the attach limit, comes from the embedded facts.
 [[nodiscard]] std::optional<TypeFacts> read_type_facts(Field item);
 
 }  // namespace nodesmith::aws

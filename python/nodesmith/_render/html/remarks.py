@@ -76,8 +76,7 @@ def price_notes(problem: Problem, nodes: Iterable[Node] = ()) -> list[str]:
     """Of the catalogs that price these nodes, or of all if there is no such node."""
     notes = _engine.price_notes(problem._loaded)
     pools = {node.pool for node in nodes if node.price is not None} or notes.keys()
-    orphaned = "Nodes whose NodePool is not in the input have their provider's default prices"
-    return sorted({notes.get(pool, orphaned) for pool in pools} - {""})
+    return sorted({notes.get(pool, "") for pool in pools} - {""})
 
 
 def resilience_settings(keep_apart: bool, headroom: float) -> Iterator[tuple[str, str]]:

@@ -46,3 +46,15 @@ def range_facts(plan: PlanData, write: Callable[[float], str]) -> Iterator[tuple
 
 def omitted_html(omitted: Iterable[Omitted]) -> str:
     return notebook.table([OMITTED_TITLE, "Why"], [[entry.object, entry.reason] for entry in omitted], 2)
+
+
+def price_facts(plan: PlanData, money: Callable[[float], str]) -> Iterator[list[str]]:
+    prices = plan.prices
+    if prices.root_disk_cost:
+        unknown = prices.nodes_without_disk_price
+        rest = f"; those of {counted(unknown, 'node')} have no known price" if unknown else ""
+        yield ["Disks", f"{money(prices.root_disk_cost)} more for the new nodes' root disks{rest}"]
+    if prices.auto_mode_fee:
+        yield ["Fee", f"about {money(prices.auto_mode_fee)} more for EKS Auto Mode"]
+    for note in prices.notes:
+        yield ["Prices", note]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from nodesmith import _engine
 from nodesmith._base.text import counted
-from nodesmith._render.tables.coverage import range_facts
+from nodesmith._render.tables.coverage import price_facts, range_facts
 from nodesmith._render.terminal.layout import Row, Terminal, hourly_and_monthly, reason_rows
 from nodesmith._render.terminal.plan import print_nodes, print_reasons
 from nodesmith._results.consolidation import ConsolidationData, moved_replicas, step_text
@@ -16,7 +16,8 @@ _MOST_STEPS = 20
 def print_consolidation(result: ConsolidationData) -> None:
     terminal = Terminal()
     summary = _engine.summarize(result._answered, result._solved)
-    terminal.facts([*_bill(result, summary), *map(Row, range_facts(result, hourly_and_monthly))])
+    facts = [*range_facts(result, hourly_and_monthly), *price_facts(result, hourly_and_monthly)]
+    terminal.facts([*_bill(result, summary), *map(Row, facts)])
     if summary.groups:
         terminal.line()
         terminal.line("New nodes", "bold")
@@ -46,8 +47,6 @@ def _bill(result: ConsolidationData, summary: _engine.Summary) -> Iterator[Row]:
     if summary.replicated_workloads:
         policy = "kept apart" if result._options.keep_apart else "not kept apart"
         yield Row(["Replicas", f"{policy}; {moved_replicas(summary)}"])
-    for note in summary.price_notes:
-        yield Row(["Prices", note])
 
 
 def _steps(result: ConsolidationData) -> list[Row]:

@@ -91,8 +91,7 @@ def _facts(plan: PlanData, summary: Summary) -> Iterator[Row]:
         replicated = counted(summary.replicated_workloads, "replicated workload")
         hint = " (see --keep-apart)" if summary.workloads_on_one_node and not plan._options.keep_apart else ""
         yield Row(["Replicas", f"{summary.workloads_on_one_node:,} of {replicated} on a single node{hint}"])
-    for note in summary.price_notes:
-        yield Row(["Prices", note])
+    yield from map(Row, coverage.price_facts(plan, hourly_and_monthly))
     if any(group.price_is_estimate for group in summary.groups):
         yield Row(["", "~ marks an estimate"])
 

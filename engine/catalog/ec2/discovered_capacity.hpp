@@ -6,7 +6,7 @@
 #include "document/notices.hpp"
 #include "manifests/manifests.hpp"
 
-namespace nodesmith {
+namespace nodesmith::aws {
 
 // By instance type, the least memory capacity of the input's Nodes that run the images of this EC2NodeClass.
 // A Node whose image the input does not give is taken to run those of its own class.
@@ -15,7 +15,7 @@ namespace nodesmith {
 
 // How many of a node's network interfaces give pods no address: one under the VPC CNI's custom networking, or
 // as many as explain the pod capacity of this EC2NodeClass's Nodes.
-[[nodiscard]] int discover_reserved_interfaces(const std::string& name, const aws::NodeClass& node_class,
+[[nodiscard]] int discover_reserved_interfaces(const std::string& name, const NodeClass& node_class,
                                                const Manifests& manifests, Notices& notices);
 
-}  // namespace nodesmith
+}  // namespace nodesmith::aws
