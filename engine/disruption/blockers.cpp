@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "base/text.hpp"
 #include "model/selector_index.hpp"
@@ -24,6 +25,13 @@ std::vector<std::vector<Index>> budgets_by_shape(const Problem& problem) {
     std::ranges::sort(budgets[at]);
   }
   return budgets;
+}
+
+void add_unless_known(std::vector<Blocker>& blockers, Blocker blocker) {
+  const auto is_same = [&](const Blocker& other) {
+    return other.code == blocker.code && other.object == blocker.object;
+  };
+  if (!blocker.empty() && std::ranges::none_of(blockers, is_same)) blockers.push_back(std::move(blocker));
 }
 
 }  // namespace
@@ -85,10 +93,10 @@ Blockers::Blockers(const Problem& problem, const Options& options)
 void Blockers::count_pod(PodIndex pod) {
   const NodeIndex node = problem_.pods[pod].node;
   BlockingPods& blocking = blocking_pods_[node];
-  if (blocking.any == kNone && !pod_blocker(pod).empty()) blocking.any = pod;
+  if (blocking.any == kNone && !of_eviction(pod).empty()) blocking.any = pod;
   if (goes_with_node(pod)) return;
-  if (blocking.immovable == kNone && !placement_blocker(pod).empty()) blocking.immovable = pod;
-  if (blocking.loss == kNone && !loss_blocker(pod).empty()) blocking.loss = pod;
+  if (blocking.immovable == kNone && !of_placement(pod).empty()) blocking.immovable = pod;
+  if (blocking.loss == kNone && !of_loss(pod).empty()) blocking.loss = pod;
   pods_of_[node].push_back(pod);
   const PodShape& shape = problem_.shape_of(pod);
   // However low its priority, such a pod keeps its node from being empty.
@@ -107,68 +115,81 @@ bool Blockers::is_ownerless(PodIndex pod) const {
          (problem_.terms_of(pod).ownerless || problem_.shape_of(pod).workload == kNone);
 }
 
-std::string Blockers::placement_blocker(PodIndex pod) const {
-  if (goes_with_node(pod) || problem_.pods[pod].buffer) return "";
-  if (problem_.terms_of(pod).nominated)
-    return concat("kube-scheduler has promised it to pod ", problem_.full_name(pod));
-  if (problem_.shape_of(pod).has_resource_claims)
-    return concat("pod ", problem_.full_name(pod),
-                  " has a dynamic resource claim, which no other node is known to serve");
-  return "";
+Blocker Blockers::pod_is(BlockerCode code, PodIndex pod) const {
+  return {code, "Pod " + problem_.full_name(pod)};
 }
 
-std::string Blockers::pod_blocker(PodIndex pod) const {
-  if (std::string blocker = placement_blocker(pod); !blocker.empty()) return blocker;
+Blocker Blockers::of_placement(PodIndex pod) const {
+  if (goes_with_node(pod) || problem_.pods[pod].buffer) return {};
+  if (problem_.terms_of(pod).nominated) return pod_is(BlockerCode::kNominatedPod, pod);
+  return problem_.shape_of(pod).has_resource_claims ? pod_is(BlockerCode::kResourceClaim, pod) : Blocker();
+}
+
+Blocker Blockers::of_annotation(PodIndex pod) const {
+  const Time until = problem_.terms_of(pod).protected_until;
+  if (options_.now >= until) return {};
+  Blocker blocker = pod_is(BlockerCode::kDoNotDisrupt, pod);
+  if (until != Time::max()) blocker.details = {format_time(until)};
+  return blocker;
+}
+
+Blocker Blockers::of_pdbs(PodIndex pod) const {
   const EvictionTerms terms = problem_.terms_of(pod);
-  if (options_.now < terms.protected_until) {
-    return concat("pod ", problem_.full_name(pod), " has the annotation ", kDoNotDisrupt,
-                  terms.protected_until == Time::max()
-                      ? ""
-                      : ", which holds until " + format_time(terms.protected_until));
-  }
   const std::vector<Index>& budgets = budgets_of(pod);
   // These are not evicted, so no budget is asked.
-  if (budgets.empty() || terms.mirror || problem_.pods[pod].buffer) return "";
+  if (budgets.empty() || terms.mirror || problem_.pods[pod].buffer) return {};
   if ((problem_.pods[pod].daemon || !options_.safeguards.evicts_tolerant_pods) &&
       tolerates(problem_.shape_of(pod).tolerations, {"karpenter.sh/disrupted"}))
-    return "";
+    return {};
   const PodDisruptionBudget& budget = problem_.pdbs[budgets.front()];
   if (budgets.size() > 1) {
-    return concat("pod ", problem_.full_name(pod), " cannot be evicted, since both PodDisruptionBudgets ",
-                  budget.name, " and ", problem_.pdbs[budgets[1]].name, " select it");
+    Blocker blocker = pod_is(BlockerCode::kSeveralBudgets, pod);
+    blocker.details = {budget.name, problem_.pdbs[budgets[1]].name};
+    return blocker;
   }
-  if (budget.allows_eviction(terms.ready)) return "";
-  return concat("PodDisruptionBudget ", budget.namespace_name, '/', budget.name,
-                " allows no eviction of pod ", problem_.full_name(pod));
+  if (budget.allows_eviction(terms.ready)) return {};
+  return {.code = BlockerCode::kPodDisruptionBudget,
+          .object = concat("PodDisruptionBudget ", budget.namespace_name, '/', budget.name),
+          .details = {problem_.full_name(pod)}};
 }
 
-std::string Blockers::loss_blocker(PodIndex pod) const {
+Blocker Blockers::of_eviction(PodIndex pod) const {
+  if (Blocker blocker = of_placement(pod); !blocker.empty()) return blocker;
+  if (Blocker blocker = of_annotation(pod); !blocker.empty()) return blocker;
+  return of_pdbs(pod);
+}
+
+Blocker Blockers::of_loss(PodIndex pod) const {
   if (!options_.safeguards.spares_work || goes_with_node(pod) || problem_.pods[pod].buffer ||
       problem_.terms_of(pod).safe_to_evict)
-    return "";
-  if (is_ownerless(pod)) {
-    if (options_.evict_ownerless_pods) return "";
-    return concat("pod ", problem_.full_name(pod),
-                  " has no owner, so nothing would make it again (see --evict-ownerless-pods)");
-  }
-  if (options_.evict_jobs || !problem_.shape_of(pod).runs_to_completion) return "";
-  return concat("pod ", problem_.full_name(pod),
-                " runs to completion, so an eviction would lose its work (see --evict-jobs)");
+    return {};
+  if (is_ownerless(pod))
+    return options_.evict_ownerless_pods ? Blocker() : pod_is(BlockerCode::kOwnerlessPod, pod);
+  if (options_.evict_jobs || !problem_.shape_of(pod).runs_to_completion) return {};
+  return pod_is(BlockerCode::kRunsToCompletion, pod);
 }
 
-std::string Blockers::node_blocker(NodeIndex node, bool past_pods) const {
+std::vector<Blocker> Blockers::of_node_itself(NodeIndex node) const {
   const Node& facts = problem_.nodes[node];
-  if (facts.pool.empty()) return "no NodePool manages it";
-  if (facts.deleting) return "it is being deleted already";
-  if (!facts.initialized) return "it is still starting";
-  if (pool_of_[node] == kNone) return concat("its NodePool ", facts.pool, " is missing or being deleted");
-  if (facts.do_not_disrupt) return concat("it has the annotation ", kDoNotDisrupt);
+  std::vector<Blocker> all;
+  const auto add = [&](BlockerCode code) { all.push_back({code, "Node " + facts.name}); };
+  if (facts.pool.empty()) add(BlockerCode::kUnmanaged);
+  if (facts.deleting) add(BlockerCode::kDeleting);
+  if (!facts.initialized) add(BlockerCode::kStarting);
+  if (!facts.pool.empty() && pool_of_[node] == kNone)
+    all.push_back({BlockerCode::kMissingPool, "NodePool " + facts.pool});
+  if (facts.do_not_disrupt) add(BlockerCode::kDoNotDisrupt);
+  return all;
+}
+
+Blocker Blockers::of_node(NodeIndex node, bool past_pods) const {
+  if (std::vector<Blocker> own = of_node_itself(node); !own.empty()) return std::move(own.front());
   const PodIndex pod = past_pods ? blocking_pods_[node].immovable : blocking_pods_[node].any;
-  return pod == kNone ? "" : pod_blocker(pod);
+  return pod == kNone ? Blocker() : of_eviction(pod);
 }
 
 bool Blockers::can_go_once_empty(NodeIndex node) const {
-  if (!node_blocker(node, /*past_pods=*/true).empty()) return false;
+  if (!of_node(node, /*past_pods=*/true).empty()) return false;
   const NodePool& pool = problem_.pools[pool_of_[node]];
   return !pool.replicas && pool.disruption.consolidate_after &&
          allowed(pool_of_[node], DisruptionReason::kEmpty) > 0;
@@ -186,43 +207,66 @@ int Blockers::remaining_out_of_service(Index pool, DisruptionReason reason) cons
   return std::max(0, allowed(pool, reason) - pool_nodes_[pool].deleting);
 }
 
-std::string Blockers::budget_blocker(Index pool, DisruptionReason reason) const {
+Blocker Blockers::of_pool_budget(Index pool, DisruptionReason reason) const {
+  if (remaining(pool, reason) > 0) return {};
   const NodePool& facts = problem_.pools[pool];
-  if (remaining(pool, reason) > 0) return "";
+  const std::string object = "NodePool " + facts.name;
   if (!facts.disruption.error.empty())
-    return concat("the disruption settings of NodePool ", facts.name,
-                  " cannot be read: ", facts.disruption.error);
+    return {BlockerCode::kUnreadableBudget, object, {}, {facts.disruption.error}};
   if (allowed(pool, reason) == 0)
-    return concat("a budget of NodePool ", facts.name, " allows no disruption for the reason ",
-                  name_of(reason));
+    return {BlockerCode::kZeroBudget, object, {}, {std::string(name_of(reason))}};
   const std::vector<NodeIndex>& disrupted = pool_nodes_[pool].disrupted;
-  std::vector<std::string> names;
+  Blocker blocker{BlockerCode::kBudgetUsedUp, object, {static_cast<double>(disrupted.size())}};
   for (const NodeIndex node : std::span(disrupted).first(std::min(disrupted.size(), kMostNames)))
-    names.push_back(concat(problem_.nodes[node].name,
-                           problem_.nodes[node].deleting ? " (being deleted)" : " (not Ready)"));
-  return concat("the budget of NodePool ", facts.name, " is used up by ", join(names, ", "),
-                disrupted.size() > kMostNames ? concat(" and ", disrupted.size() - kMostNames, " more") : "");
+    blocker.details.push_back(concat(problem_.nodes[node].name,
+                                     problem_.nodes[node].deleting ? " (being deleted)" : " (not Ready)"));
+  return blocker;
 }
 
-std::string Blockers::node_budget_blocker(NodeIndex node, DisruptionReason reason) const {
-  if (is_out_of_service(node) && remaining_out_of_service(pool_of_[node], reason) > 0) return "";
-  return budget_blocker(pool_of_[node], reason);
+Blocker Blockers::of_node_budget(NodeIndex node, DisruptionReason reason) const {
+  if (is_out_of_service(node) && remaining_out_of_service(pool_of_[node], reason) > 0) return {};
+  return of_pool_budget(pool_of_[node], reason);
 }
 
-std::string Blockers::consolidation_blocker(NodeIndex node) const {
-  if (std::string blocker = node_blocker(node); !blocker.empty()) return blocker;
+std::vector<Blocker> Blockers::of_policy(NodeIndex node) const {
   const NodePool& pool = problem_.pools[pool_of_[node]];
-  if (pool.replicas) return concat("NodePool ", pool.name, " is static, and keeps its number of nodes");
-  if (!pool.disruption.consolidate_after)
-    return concat("NodePool ", pool.name, " has consolidateAfter: Never");
-  const DisruptionReason reason = consolidation_reason(node);
-  if (reason != DisruptionReason::kEmpty) {
-    if (pool.disruption.consolidation == ConsolidationPolicy::kWhenEmpty)
-      return concat("it is not empty, and NodePool ", pool.name, " has consolidationPolicy: WhenEmpty");
-    if (!problem_.nodes[node].price) return "its price is unknown";
+  std::vector<Blocker> all;
+  const auto add = [&](BlockerCode code) { all.push_back({code, "NodePool " + pool.name}); };
+  if (pool.replicas) add(BlockerCode::kStaticPool);
+  if (!pool.disruption.consolidate_after) add(BlockerCode::kNeverConsolidated);
+  if (consolidation_reason(node) == DisruptionReason::kEmpty) return all;
+  if (pool.disruption.consolidation == ConsolidationPolicy::kWhenEmpty) add(BlockerCode::kWhenEmpty);
+  if (!problem_.nodes[node].price)
+    all.push_back({BlockerCode::kUnknownPrice, "Node " + problem_.nodes[node].name});
+  return all;
+}
+
+Blocker Blockers::main_blocker(NodeIndex node) const {
+  if (Blocker blocker = of_node(node, /*past_pods=*/false); !blocker.empty()) return blocker;
+  if (std::vector<Blocker> policy = of_policy(node); !policy.empty()) return std::move(policy.front());
+  if (blocking_pods_[node].loss != kNone) return of_loss(blocking_pods_[node].loss);
+  return of_node_budget(node, consolidation_reason(node));
+}
+
+std::vector<std::vector<Blocker>> Blockers::of_all_nodes() const {
+  std::vector<std::vector<Blocker>> all;
+  all.reserve(problem_.nodes.size());
+  for (NodeIndex node = 0; node < problem_.nodes.size(); ++node) all.push_back(of_node_itself(node));
+  for (PodIndex at = 0; at < problem_.pods.size(); ++at) {
+    const Pod& pod = problem_.pods[at];
+    if (pod.is_pending() || pod.terminating || blocking_pods_[pod.node].any == kNone) continue;
+    for (const auto find : {&Blockers::of_placement, &Blockers::of_annotation, &Blockers::of_pdbs})
+      add_unless_known(all[pod.node], (this->*find)(at));
   }
-  if (blocking_pods_[node].loss != kNone) return loss_blocker(blocking_pods_[node].loss);
-  return node_budget_blocker(node, reason);
+  for (NodeIndex node = 0; node < problem_.nodes.size(); ++node) {
+    if (pool_of_[node] == kNone) continue;
+    for (Blocker& blocker : of_policy(node)) all[node].push_back(std::move(blocker));
+    if (blocking_pods_[node].loss != kNone) {
+      for (const PodIndex pod : pods_of_[node]) add_unless_known(all[node], of_loss(pod));
+    }
+    add_unless_known(all[node], of_node_budget(node, consolidation_reason(node)));
+  }
+  return all;
 }
 
 }  // namespace nodesmith::disruption

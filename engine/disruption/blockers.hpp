@@ -4,11 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "disruption/blocker.hpp"
 #include "disruption/move.hpp"
 #include "model/problem.hpp"
 
 // Why a node may not be disrupted: its own state, its pool's policy and budgets, and its pods' annotations,
-// owners and PodDisruptionBudgets. A blocker is a sentence for the user; an empty one blocks nothing.
+// owners and PodDisruptionBudgets.
 namespace nodesmith::disruption {
 
 inline constexpr int kNoLimit = std::numeric_limits<int>::max();
@@ -39,15 +40,28 @@ class Blockers {
     return budgets_of_shape_[problem_.pods[pod].shape];
   }
 
-  // Each gives the one thing that stands in the way, or nothing. The last includes the others.
-  [[nodiscard]] std::string pod_blocker(PodIndex pod) const;
+  // By node: all that keeps it from consolidation, the main one first. One object blocks a node only once.
+  [[nodiscard]] std::vector<std::vector<Blocker>> of_all_nodes() const;
+  // The main one alone, or an empty one.
+  [[nodiscard]] Blocker main_blocker(NodeIndex node) const;
+
+  // Each words the one thing that stands in the way, or gives nothing. The last includes the others.
+  [[nodiscard]] std::string pod_blocker(PodIndex pod) const { return describe(of_eviction(pod)); }
   // Only of moves that save money: the pod's work would be lost, or the pod itself.
-  [[nodiscard]] std::string loss_blocker(PodIndex pod) const;
+  [[nodiscard]] std::string loss_blocker(PodIndex pod) const { return describe(of_loss(pod)); }
   // `past_pods` overrides annotations and PodDisruptionBudgets, but not a pod that could not be placed again.
-  [[nodiscard]] std::string node_blocker(NodeIndex node, bool past_pods = false) const;
-  [[nodiscard]] std::string budget_blocker(Index pool, DisruptionReason reason) const;
-  [[nodiscard]] std::string node_budget_blocker(NodeIndex node, DisruptionReason reason) const;
-  [[nodiscard]] std::string consolidation_blocker(NodeIndex node) const;
+  [[nodiscard]] std::string node_blocker(NodeIndex node, bool past_pods = false) const {
+    return describe(of_node(node, past_pods));
+  }
+  [[nodiscard]] std::string budget_blocker(Index pool, DisruptionReason reason) const {
+    return describe(of_pool_budget(pool, reason));
+  }
+  [[nodiscard]] std::string node_budget_blocker(NodeIndex node, DisruptionReason reason) const {
+    return describe(of_node_budget(node, reason));
+  }
+  [[nodiscard]] std::string consolidation_blocker(NodeIndex node) const {
+    return describe(main_blocker(node));
+  }
   // Whether its pool would let it go if it had no pods.
   [[nodiscard]] bool can_go_once_empty(NodeIndex node) const;
 
@@ -78,7 +92,17 @@ class Blockers {
   void count_pod(PodIndex pod);
   [[nodiscard]] bool goes_with_node(PodIndex pod) const;
   [[nodiscard]] bool is_ownerless(PodIndex pod) const;
-  [[nodiscard]] std::string placement_blocker(PodIndex pod) const;
+  [[nodiscard]] Blocker pod_is(BlockerCode code, PodIndex pod) const;
+  [[nodiscard]] Blocker of_placement(PodIndex pod) const;
+  [[nodiscard]] Blocker of_annotation(PodIndex pod) const;
+  [[nodiscard]] Blocker of_pdbs(PodIndex pod) const;
+  [[nodiscard]] Blocker of_eviction(PodIndex pod) const;  // The first of those three.
+  [[nodiscard]] Blocker of_loss(PodIndex pod) const;
+  [[nodiscard]] std::vector<Blocker> of_node_itself(NodeIndex node) const;
+  [[nodiscard]] Blocker of_node(NodeIndex node, bool past_pods) const;
+  [[nodiscard]] std::vector<Blocker> of_policy(NodeIndex node) const;
+  [[nodiscard]] Blocker of_pool_budget(Index pool, DisruptionReason reason) const;
+  [[nodiscard]] Blocker of_node_budget(NodeIndex node, DisruptionReason reason) const;
 
   const Problem& problem_;
   Options options_;

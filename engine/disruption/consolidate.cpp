@@ -29,13 +29,13 @@ constexpr std::size_t kPodsToSearchAgain = 2'000;
 // Where a search ends.
 struct Ending {
   NetChange change;
-  std::vector<std::string> reasons;  // By node of the original.
+  std::vector<std::vector<Blocker>> blockers;  // By node of the original.
 };
 
 class Consolidator {
  public:
-  Consolidator(const Problem& problem, const Options& options)
-      : original_(problem), options_(options), deadline_(options.solve) {
+  Consolidator(const Problem& problem, const Options& options, bool with_bound)
+      : original_(problem), options_(options), with_bound_(with_bound), deadline_(options.solve) {
     complete_pdbs(original_);
     awaited_ = reserve_for_draining_nodes(original_, options);
     SolveOptions once = options.solve;
@@ -67,16 +67,12 @@ class Consolidator {
     return count;
   }
 
-  [[nodiscard]] Scope scope_of(const ConsolidationState& state, const Blockers& blockers, bool checks_order) {
+  [[nodiscard]] Scope scope_of(const ConsolidationState& state, const Blockers& blockers,
+                               bool checks_order) const {
     Scope scope{.joins_pools = true};  // Only the net change is made.
     for (NodeIndex node = 0; node < state.problem().nodes.size(); ++node) {
-      std::string blocker = blockers.consolidation_blocker(node);
-      if (const auto source = awaited_.find(state.origin_of(node));
-          blocker.empty() && source != awaited_.end())
-        blocker = concat("it keeps room for the pods of ", original_.nodes[source->second].name,
-                         ", which is being deleted");
-      if (blocker.empty()) scope.candidates.push_back(node);
-      note(state, node, std::move(blocker));
+      if (blockers.main_blocker(node).empty() && !awaited_.contains(state.origin_of(node)))
+        scope.candidates.push_back(node);
       // More pods would leave a node that is yet to be bought with too few options.
       const bool keeps_options =
           state.is_launched(node) && !original_.pools[blockers.pool_of(node)].min_values.empty();
@@ -96,8 +92,21 @@ class Consolidator {
     return scope;
   }
 
-  void note(const ConsolidationState& state, NodeIndex node, std::string reason) {
-    if (state.origin_of(node) < reasons_.size()) reasons_[state.origin_of(node)] = std::move(reason);
+  // By node of the original. `found` is by node of the state: what the last search has said, if it ended.
+  [[nodiscard]] std::vector<std::vector<Blocker>> blockers_in(const ConsolidationState& state,
+                                                              std::vector<Blocker> found) const {
+    std::vector<std::vector<Blocker>> known = Blockers(state.problem(), options_).of_all_nodes();
+    std::vector<std::vector<Blocker>> all(original_.nodes.size());
+    found.resize(known.size());
+    for (NodeIndex node = 0; node < known.size(); ++node) {
+      if (state.is_launched(node)) continue;
+      std::vector<Blocker>& own = all[state.origin_of(node)] = std::move(known[node]);
+      if (const auto source = awaited_.find(state.origin_of(node)); source != awaited_.end())
+        own.push_back({BlockerCode::kKeepsRoom, "Node " + original_.nodes[source->second].name});
+      if (own.empty())
+        own.push_back(found[node].empty() ? Blocker{BlockerCode::kCutShort} : std::move(found[node]));
+    }
+    return all;
   }
 
   // A node that has no room for a DaemonSet's pod is replaced whatever that costs. Savings come after.
@@ -118,7 +127,7 @@ class Consolidator {
   // The nodes in `last` go only once nothing else is worth doing.
   Ending search(bool checks_order, std::set<NodeIndex> last) {
     ConsolidationState state(original_, pending_);
-    reasons_.assign(original_.nodes.size(), "");
+    std::vector<Blocker> found;
     std::optional<Slices> slices;
     if (deadline_.has_time_limit()) slices.emplace(deadline_, original_.pods.size());
     for (bool first = true; first || !(slices ? slices->deadline() : deadline_).is_over();) {
@@ -142,10 +151,10 @@ class Consolidator {
       if (slices) slices->note_search(evictions_in(state.change()));
       if (finding.move || scope.takes_all_if_it_can) continue;
       if (!std::exchange(last, {}).empty()) continue;
-      for (const NodeIndex node : scope.candidates) note(state, node, std::move(finding.reasons[node]));
+      found = std::move(finding.blockers);
       break;
     }
-    return {state.change(), std::move(reasons_)};
+    return {state.change(), blockers_in(state, std::move(found))};
   }
 
   [[nodiscard]] double added_cost_of(const NetChange& change) const {
@@ -222,7 +231,7 @@ class Consolidator {
   }
 
   Consolidation result(Ending ending, DrainOrder drain_order) {
-    auto& [change, reasons] = ending;
+    auto& [change, blockers] = ending;
     Consolidation out{
         .removed = change.removed, .steps = std::move(drain_order.steps), .evictions = evictions_in(change)};
     Plan& plan = out.plan;
@@ -242,14 +251,14 @@ class Consolidator {
       out.cost_before += node.price.value_or(0);
       if (std::ranges::binary_search(out.removed, at)) continue;
       out.cost_after += node.price.value_or(0);
-      out.kept.push_back({at, reasons[at].empty() ? "the search was cut short" : std::move(reasons[at])});
+      out.kept.push_back({at, describe(blockers[at].front()), std::move(blockers[at])});
     }
     for (const NewNode& node : plan.new_nodes) plan.hourly_cost += node.launch->price;
     out.cost_after += plan.hourly_cost;
     plan.node_cost = options_.solve.node_cost * static_cast<double>(plan.new_nodes.size());
     plan.unschedulable = pending_.unschedulable;
     if (options_.solve.with_order) plan.placement_order = std::move(drain_order.order);
-    plan.lower_bound = bound_of(out);
+    if (with_bound_) plan.lower_bound = bound_of(out);
     out.notices = notices_of(original_, out);
     plan.interrupted = deadline_.stop_requested();
     plan.solve_seconds = deadline_.elapsed();
@@ -258,20 +267,20 @@ class Consolidator {
 
   Problem original_;
   const Options& options_;
+  bool with_bound_;
   solver::Deadline deadline_;
   std::map<NodeIndex, NodeIndex> awaited_;  // See reserve_for_draining_nodes().
   Plan pending_;                            // For the pods that wait.
-  std::vector<std::string> reasons_;        // Of the search that is running.
 };
 
 }  // namespace
 
-Consolidation consolidate(const Problem& problem, const Options& options) {
+Consolidation consolidate(const Problem& problem, const Options& options, bool with_bound) {
   if (!(options.min_saving_percent >= 0) || options.min_saving_percent > 100)
     throw std::invalid_argument("the minimum saving must be from 0 to 100");
   if (options.max_evictions.value_or(0) < 0)
     throw std::invalid_argument("the number of evictions must not be negative");
-  return Consolidator(problem, options).run();
+  return Consolidator(problem, options, with_bound).run();
 }
 
 Problem without_nodes(Problem problem, std::span<const NodeIndex> removed) {

@@ -1,13 +1,10 @@
 #include "disruption/scheduling_simulation.hpp"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <limits>
 #include <memory>
 #include <utility>
 
-#include "base/text.hpp"
 #include "disruption/gpus.hpp"
 #include "disruption/successors.hpp"
 #include "solver/deadline.hpp"
@@ -22,12 +19,6 @@ constexpr double kLeastBalance = 0.5;
 // A focus pays in a cluster of so many pods, and so many more for each that leaves.
 constexpr std::size_t kPodsWorthAFocus = 500;
 constexpr std::size_t kFocusOverLeaving = 8;
-
-std::string decimal(double number, int digits = 3) {
-  std::array<char, 32> text{};
-  return {text.data(),
-          std::to_chars(text.begin(), text.end(), number, std::chars_format::general, digits).ptr};
-}
 
 bool is_spot(const Labels& labels) { return labels.get(label::kCapacityType) == capacity_type::kSpot; }
 
@@ -140,9 +131,9 @@ void SchedulingSimulation::check_places(SimulatedMove& outcome) const {
   const Move& move = outcome.move;
   for (const auto& [why, pods] : move.plan.unschedulable) {
     if (outcome.why_not.empty()) {
-      const std::string gpu = gpu_needed_by(pods.front());
-      outcome.why_not = concat("pod ", problem_.full_name(pods.front()), " has no other place",
-                               gpu.empty() ? ": " + why : " with " + gpu);
+      outcome.why_not = {.code = BlockerCode::kNoPlace,
+                         .object = "Pod " + problem_.full_name(pods.front()),
+                         .details = {why, gpu_needed_by(pods.front())}};
     }
     for (const PodIndex pod : pods) outcome.stuck.push_back(problem_.pods[pod].node);
   }
@@ -150,8 +141,7 @@ void SchedulingSimulation::check_places(SimulatedMove& outcome) const {
   if (!outcome.why_not.empty() || !replicas_ || move.reason == DisruptionReason::kDrifted) return;
   for (const PodIndex pod : replicas_->too_close(move.plan)) {
     if (outcome.why_not.empty())
-      outcome.why_not =
-          concat("pod ", problem_.full_name(pod), " has no other place that keeps its replicas apart");
+      outcome.why_not = {BlockerCode::kReplicasTooClose, "Pod " + problem_.full_name(pod)};
     outcome.stuck.push_back(problem_.pods[pod].node);
   }
 }
@@ -167,7 +157,7 @@ void SchedulingSimulation::check_savings(SimulatedMove& outcome) const {
   } else if (MovePart left = worthwhile_parts(problem_, blockers_, move, parts, options_, joins_pools_);
              left.removed.size() < move.removed.size()) {
     outcome.worthwhile = std::move(left);
-    if (outcome.why_not.empty()) outcome.why_not = "no move was found in which every part saves enough";
+    if (outcome.why_not.empty()) outcome.why_not = {BlockerCode::kPartSavesTooLittle};
   }
   if (!outcome.why_not.empty()) return;
   // Each part must still save whichever of their options its new nodes turn out to be.
@@ -187,35 +177,31 @@ void SchedulingSimulation::check_savings(SimulatedMove& outcome) const {
 std::string SchedulingSimulation::gpu_needed_by(PodIndex pod) const {
   if (!options_.safeguards.spares_work || !uses_gpu(problem_.shape_of(pod))) return "";
   const Gpu gpu = gpu_of(problem_, problem_.nodes[problem_.pods[pod].node]);
-  return gpu.is_known()
-             ? concat("a GPU that is as large as its own (", gpu.describe(), ") or that its rules name")
-             : "";
+  return gpu.is_known() ? gpu.describe() : "";
 }
 
-std::string SchedulingSimulation::price_blocker(const Move& move) const {
-  const std::string what =
-      move.removed.size() == 1 ? "it" : concat("it and ", move.removed.size() - 1, " more");
+Blocker SchedulingSimulation::price_blocker(const Move& move) const {
+  const auto nodes = static_cast<double>(move.removed.size());
   if (saves_enough(move.saving, move.removed_price, options_)) {
-    if (move.saving >= move.disruption_cost) return "";
-    return concat("removing ", what, " would save ", decimal(move.saving), " an hour, and it takes ",
-                  decimal(move.disruption_cost), " to be worth ", move.plan.placement_order.size(),
-                  " eviction(s) (see --eviction-cost)");
+    if (move.saving >= move.disruption_cost) return {};
+    const auto evictions = static_cast<double>(move.plan.placement_order.size());
+    return {BlockerCode::kNotWorthEvictions, "", {nodes, move.saving, move.disruption_cost, evictions}};
   }
   const double percent = move.removed_price > 0 ? 100 * move.saving / move.removed_price : 0;
-  std::string limit;
-  if (move.removed.size() == 1) {
-    for (const PodIndex pod : blockers_.pods_of(move.removed.front())) {
-      if (const std::string gpu = limit.empty() ? gpu_needed_by(pod) : ""; !gpu.empty())
-        limit = concat("; pod ", problem_.full_name(pod), " moves only to ", gpu);
+  Blocker blocker{
+      BlockerCode::kSavesTooLittle, "", {nodes, move.saving, percent, options_.min_saving_percent}};
+  if (percent <= 1e-9)
+    blocker = {
+        BlockerCode::kNothingCheaper, "", {nodes, move.removed_price, move.removed_price - move.saving}};
+  if (move.removed.size() != 1) return blocker;
+  for (const PodIndex pod : blockers_.pods_of(move.removed.front())) {
+    if (std::string gpu = gpu_needed_by(pod); !gpu.empty()) {
+      blocker.object = "Pod " + problem_.full_name(pod);
+      blocker.details = {std::move(gpu)};
+      break;
     }
   }
-  if (percent <= 1e-9) {
-    return concat("nothing cheaper was found: replacing ", what, " would cost ",
-                  decimal(move.removed_price - move.saving, 5), " an hour, against ",
-                  decimal(move.removed_price, 5), " now", limit);
-  }
-  return concat("replacing ", what, " would save only ", decimal(move.saving), " an hour, or ",
-                decimal(percent, 2), "%; the minimum is ", decimal(options_.min_saving_percent), "%", limit);
+  return blocker;
 }
 
 void SchedulingSimulation::drop_expensive_options(NewNode& node, double below) const {
@@ -228,28 +214,24 @@ void SchedulingSimulation::drop_expensive_options(NewNode& node, double below) c
   node.instance_type_options = std::move(options);
 }
 
-std::string SchedulingSimulation::spot_blocker(Move& move) const {
+Blocker SchedulingSimulation::spot_blocker(Move& move) const {
   const bool from_spot =
       std::ranges::any_of(move.removed, [&](NodeIndex node) { return is_spot(problem_.nodes[node].labels); });
   const auto to_spot = std::ranges::find_if(move.plan.new_nodes,
                                             [](const NewNode& node) { return is_spot(node.launch->labels); });
-  if (!from_spot || to_spot == move.plan.new_nodes.end()) return "";
-  if (!options_.spot_to_spot) {
-    return concat("other spot nodes would save ", decimal(100 * move.saving / move.removed_price, 2),
-                  "%, but that needs the feature gate SpotToSpotConsolidation");
-  }
-  if (move.removed.size() > 1 || move.plan.new_nodes.size() > 1) return "";
+  if (!from_spot || to_spot == move.plan.new_nodes.end()) return {};
+  if (!options_.spot_to_spot) return {BlockerCode::kSpotToSpot, "", {100 * move.saving / move.removed_price}};
+  if (move.removed.size() > 1 || move.plan.new_nodes.size() > 1) return {};
   const std::vector<Index>& options = *to_spot->instance_type_options;
   if (options.size() < kFewestSpotTypes)
-    return concat("one spot node replaces another only if ", kFewestSpotTypes,
-                  " cheaper types would do, and ", options.size(), " would");
+    return {BlockerCode::kFewSpotTypes, "", {kFewestSpotTypes, static_cast<double>(options.size())}};
   if (problem_.pools[to_spot->launch->pool].min_values.empty())
     to_spot->instance_type_options =
         std::make_shared<std::vector<Index>>(options.begin(), options.begin() + kFewestSpotTypes);
-  return "";
+  return {};
 }
 
-std::string SchedulingSimulation::balance_blocker(const Move& move) const {
+Blocker SchedulingSimulation::balance_blocker(const Move& move) const {
   for (Index pool = 0; pool < problem_.pools.size(); ++pool) {
     if (problem_.pools[pool].disruption.consolidation != ConsolidationPolicy::kBalanced) continue;
     // Their price, and the disturbance of losing them.
@@ -265,15 +247,19 @@ std::string SchedulingSimulation::balance_blocker(const Move& move) const {
     const double saved = all.first > 0 ? move.saving * (removed.first / move.removed_price) / all.first : 0;
     const double disturbed = removed.second / all.second;
     if (saved + 1e-9 >= kLeastBalance * disturbed) continue;
-    return concat("NodePool ", problem_.pools[pool].name, " is Balanced, and the move would save ",
-                  decimal(100 * saved, 2), "% of its cost but disturb ", decimal(100 * disturbed), "% of it");
+    return {BlockerCode::kBalanced, "NodePool " + problem_.pools[pool].name, {100 * saved, 100 * disturbed}};
   }
-  return "";
+  return {};
+}
+
+Blocker SchedulingSimulation::refusal_of(const Move& move) const {
+  std::string why = blocker_(move);
+  return why.empty() ? Blocker() : Blocker{.code = BlockerCode::kRefused, .details = {std::move(why)}};
 }
 
 SimulatedMove SchedulingSimulation::settle(SimulatedMove outcome) {
   if (!outcome.why_not.empty() || !blocker_) return outcome;
-  outcome.why_not = blocker_(outcome.move);
+  outcome.why_not = refusal_of(outcome.move);
   for (const double headroom : {10.0, 30.0}) {
     if (outcome.why_not.empty()) break;
     SolveOptions looser = options_.solve;

@@ -20,7 +20,7 @@ using MoveBlocker = std::function<std::string(const Move&)>;
 
 struct SimulatedMove {
   Move move;
-  std::string why_not;           // Empty: it may be made.
+  Blocker why_not;               // Empty: it may be made.
   std::vector<NodeIndex> stuck;  // Nodes with a pod that found no place.
   MovePart worthwhile;           // If it may not be made because of some of its parts: the others.
 };
@@ -59,10 +59,11 @@ class SchedulingSimulation {
   void set_removed(std::span<const NodeIndex> nodes, bool removed);
   void check_places(SimulatedMove& outcome) const;
   void check_savings(SimulatedMove& outcome) const;
-  [[nodiscard]] std::string gpu_needed_by(PodIndex pod) const;
-  [[nodiscard]] std::string price_blocker(const Move& move) const;
-  [[nodiscard]] std::string spot_blocker(Move& move) const;
-  [[nodiscard]] std::string balance_blocker(const Move& move) const;
+  [[nodiscard]] std::string gpu_needed_by(PodIndex pod) const;  // Empty if any will do.
+  [[nodiscard]] Blocker refusal_of(const Move& move) const;
+  [[nodiscard]] Blocker price_blocker(const Move& move) const;
+  [[nodiscard]] Blocker spot_blocker(Move& move) const;
+  [[nodiscard]] Blocker balance_blocker(const Move& move) const;
   void drop_expensive_options(NewNode& node, double below) const;
 
   Problem problem_;

@@ -8,7 +8,6 @@
 #include <set>
 #include <utility>
 
-#include "base/text.hpp"
 #include "disruption/estimates.hpp"
 
 namespace nodesmith::disruption {
@@ -83,7 +82,11 @@ class MoveSearch {
     } catch (const Interrupted&) {
       is_cut_short = true;
     }
-    return {best_ ? std::optional(std::move(best_->move)) : std::nullopt, std::move(reasons_), is_cut_short};
+    std::vector<std::string> words;
+    words.reserve(reasons_.size());
+    for (const Blocker& reason : reasons_) words.push_back(describe(reason));
+    return {best_ ? std::optional(std::move(best_->move)) : std::nullopt, std::move(reasons_),
+            std::move(words), is_cut_short};
   }
 
   [[nodiscard]] std::size_t pods_on(std::span<const NodeIndex> nodes) const {
@@ -106,10 +109,11 @@ class MoveSearch {
       const bool is_gated = !options_.spot_to_spot && simulation_.problem().nodes[node].labels.get(
                                                           label::kCapacityType) == capacity_type::kSpot;
       if (scope_.most_evictions && std::ssize(blockers_.pods_of(node)) > *scope_.most_evictions) {
-        reasons_[node] = concat("it has ", blockers_.pods_of(node).size(), " pods, and only ",
-                                *scope_.most_evictions, " more evictions are allowed");
+        reasons_[node] = {.code = BlockerCode::kEvictionLimit,
+                          .numbers = {static_cast<double>(blockers_.pods_of(node).size()),
+                                      static_cast<double>(*scope_.most_evictions)}};
       } else if (within_scope({node}, blockers_.consolidation_reason(node)).empty()) {
-        reasons_[node] = "its NodePool has as many nodes going as it may";
+        reasons_[node] = {BlockerCode::kPoolAtLimit, "NodePool " + simulation_.problem().nodes[node].pool};
       } else if (blockers_.consolidation_reason(node) == DisruptionReason::kEmpty) {
         (blockers_.pods_of(node).empty() ? podless : empty).push_back(node);
       } else {
@@ -209,9 +213,8 @@ class MoveSearch {
       const std::set<NodeIndex> stuck(outcome.stuck.begin(), outcome.stuck.end());
       if (stuck.empty() || stuck.size() == nodes.size() || retries == 0) return outcome;
       for (const NodeIndex node : stuck)
-        reasons_[node] = outcome.move.plan.unschedulable.empty()
-                             ? "one of its pods finds no other place that keeps its replicas apart"
-                             : "one of its pods finds no other place";
+        reasons_[node] = {outcome.move.plan.unschedulable.empty() ? BlockerCode::kReplicasTooClose
+                                                                  : BlockerCode::kNoPlace};
       std::erase_if(nodes, [&](NodeIndex node) { return stuck.contains(node); });
     }
   }
@@ -408,10 +411,9 @@ class MoveSearch {
     }
     for (const NodeIndex node : nodes) {
       if (reasons_[node].empty())
-        reasons_[node] = "no move that saves enough was found" +
-                         std::string(scope_.most_evictions || !scope_.most_nodes.empty()
-                                         ? " within the limits on evictions and nodes"
-                                         : "");
+        reasons_[node] = {scope_.most_evictions || !scope_.most_nodes.empty()
+                              ? BlockerCode::kNoMoveWithinLimits
+                              : BlockerCode::kNoMove};
     }
   }
 
@@ -448,7 +450,7 @@ class MoveSearch {
   const Options& options_;
   SchedulingSimulation simulation_;
   std::optional<SimulatedMove> best_;
-  std::vector<std::string> reasons_;
+  std::vector<Blocker> reasons_;
   std::set<NodeIndex> blocked_;
   std::vector<double> waste_;  // By node, an hour.
 };

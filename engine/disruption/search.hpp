@@ -34,7 +34,8 @@ struct Scope {
 
 struct Finding {
   std::optional<Move> move;
-  std::vector<std::string> reasons;  // By node. Where there is no move, why each candidate stays.
+  std::vector<Blocker> blockers;     // By node. Where there is no move, why each candidate stays.
+  std::vector<std::string> reasons;  // The same in words.
   bool is_cut_short = false;  // By a stop request or Shortcuts::give_up_at. The move is the best so far.
 };
 

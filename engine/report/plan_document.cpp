@@ -164,9 +164,22 @@ class PlanWriter {
       write_names_at("launch", step.launch, result.plan.new_nodes);
       write_names_at("remove", step.remove, problem_.nodes);
     });
-    write_objects("kept", result.kept, [&](const auto& kept) {
-      out_.key("node").text(problem_.nodes[kept.node].name);
-      out_.key("reason").text(kept.reason);
+    write_objects("kept", result.kept, [&](const auto& kept) { write_kept(kept); });
+  }
+
+  void write_kept(const disruption::KeptNode& kept) {
+    out_.key("node").text(problem_.nodes[kept.node].name);
+    out_.key("reason").text(kept.reason);
+    out_.key("reasons").begin_list();
+    if (kept.blockers.empty()) out_.text(kept.reason);
+    for (const disruption::Blocker& blocker : kept.blockers) out_.text(describe(blocker));
+    out_.end();
+    write_objects("blockers", kept.blockers, [&](const disruption::Blocker& blocker) {
+      out_.key("code").text(disruption::name_of(blocker.code));
+      out_.key("object").text(blocker.object);
+      out_.key("numbers").begin_list();
+      for (const double number : blocker.numbers) out_.decimal(number);
+      out_.end();
     });
   }
 

@@ -100,7 +100,8 @@ NODESMITH_STORE(UnschedulablePods, 2, reason, pods)
 NODESMITH_STORE(Plan, 9, new_nodes, existing_nodes, unschedulable, placement_order, hourly_cost, lower_bound,
                 node_cost, solve_seconds, interrupted)
 NODESMITH_STORE(disruption::DrainStep, 2, launch, remove)
-NODESMITH_STORE(disruption::KeptNode, 2, node, reason)
+NODESMITH_STORE(disruption::Blocker, 0, code, object, numbers, details)
+NODESMITH_STORE(disruption::KeptNode, 2, node, reason, blockers)
 NODESMITH_STORE(disruption::Consolidation, 7, plan, removed, steps, kept, cost_before, cost_after, evictions,
                 notices)
 

@@ -18,6 +18,7 @@ from nodesmith._plan import ExistingNode, NewNode, Plan, UnschedulablePod
 from nodesmith._problem import Notice, Omitted, Problem, load, load_targets
 from nodesmith._report import sweep_report, write_csv
 from nodesmith._repository import Rendering
+from nodesmith._results.consolidation import Blocker
 from nodesmith._results.plan import CostRange
 from nodesmith._solve import solve, verify
 
@@ -65,6 +66,7 @@ __version__: str = _engine.version
 
 __all__ = [
     "Arrival",
+    "Blocker",
     "Cluster",
     "Consolidation",
     "CostRange",

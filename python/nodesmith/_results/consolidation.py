@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -27,13 +27,43 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
+class Blocker:
+    """One thing that keeps a node. The manual's page on consolidation lists the codes.
+
+    Attributes:
+        object: As `Kind namespace/name` or `Kind name`. Empty if no one object is the cause.
+        numbers: The figures in the reason.
+    """
+
+    __module__ = "nodesmith"
+
+    code: str
+    object: str
+    numbers: list[float]
+
+
+@dataclass(frozen=True)
 class KeptNode:
-    """A managed node that stays, and the one thing that keeps it."""
+    """A managed node that stays.
+
+    Attributes:
+        reason: The main thing that keeps it.
+        reasons: All of them, that one first.
+        blockers: The same for a program.
+    """
 
     __module__ = "nodesmith._consolidation"
 
     name: str
     reason: str
+    reasons: list[str] = field(default_factory=list, compare=False)
+    blockers: list[Blocker] = field(default_factory=list, compare=False)
+
+    def __setstate__(self, state: State | list[str]) -> None:
+        """Older pickles have a list of the name and the reason."""
+        if isinstance(state, list):
+            state = {"name": state[0], "reason": state[1], "reasons": [state[1]], "blockers": []}
+        self.__dict__.update(state)
 
 
 class ConsolidationData(PlanData):
@@ -81,7 +111,10 @@ class ConsolidationData(PlanData):
     @cached_property
     def kept(self) -> list[KeptNode]:
         """Every managed node that stays."""
-        return [KeptNode(entry["node"], entry["reason"]) for entry in self._document["kept"]]
+        return [
+            KeptNode(kept["node"], kept["reason"], kept["reasons"], [Blocker(**b) for b in kept["blockers"]])
+            for kept in self._document["kept"]
+        ]
 
     @property
     def notices(self) -> list[Notice]:

@@ -74,6 +74,33 @@ TEST(Blockers, ANodeOrItsPoolMayRuleOutConsolidation) {
   }
 }
 
+TEST(Blockers, AKeptNodeListsEachThingThatKeepsItOnce) {
+  Problem problem = Sketch().nodes({{"n", "x8"}}).app("p", "1", {"n", "n", "n"}).build();
+  problem.pdbs = {{"default", "pdb", Requirements(), CountOrPercent{3}}};
+  problem.eviction_terms[0].protected_until = Time::max();
+  problem.eviction_terms[2].ownerless = true;
+  problem.pools[0].disruption.consolidation = ConsolidationPolicy::kWhenEmpty;
+  problem.pools[0].disruption.budgets[0].nodes = {0};
+
+  const KeptNode kept = consolidated(problem).kept.at(0);
+
+  std::vector<std::string> found;
+  found.reserve(kept.blockers.size());
+  for (const Blocker& blocker : kept.blockers)
+    found.push_back(std::string(name_of(blocker.code)) + ": " + blocker.object);
+  EXPECT_THAT(found, ElementsAre("DoNotDisrupt: Pod default/p-0",
+                                 "PodDisruptionBudget: PodDisruptionBudget default/pdb",
+                                 "WhenEmpty: NodePool default", "OwnerlessPod: Pod default/p-2",
+                                 "ZeroBudget: NodePool default"));
+  EXPECT_EQ(kept.reason, "pod default/p-0 has the annotation karpenter.sh/do-not-disrupt");
+}
+
+TEST(Blockers, WhatASearchFindsHasItsFigures) {
+  const Blocker blocker = consolidated(oversized(), {.min_saving_percent = 80}).kept.at(0).blockers.at(0);
+  EXPECT_EQ(blocker.code, BlockerCode::kSavesTooLittle);
+  EXPECT_THAT(blocker.numbers, ElementsAre(1, 6, 75, 80));  // From 8 an hour to 2.
+}
+
 TEST(Blockers, TheNodeOfAJobOrAnOwnerlessPodIsNeverEmpty) {
   Problem problem = oversized();
   problem.eviction_terms[0].deletion_cost = -2'000'000'000;
