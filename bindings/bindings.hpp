@@ -24,6 +24,7 @@ void bind_loading(py::module_& module);
 void bind_solving(py::module_& module);
 void bind_reports(py::module_& module);
 void bind_consolidating(py::module_& module);
+void bind_advising(py::module_& module);
 void bind_simulating(py::module_& module);
 void bind_catalogs(py::module_& module);
 void bind_editing(py::module_& module);

@@ -12,19 +12,23 @@ namespace {
 using namespace py::literals;
 using disruption::Consolidation;
 
-Consolidation consolidate(const LoadedProblem& loaded, SolveOptions options, SolveControl& control,
-                          double min_saving_percent, bool spot_to_spot,
-                          std::optional<std::int64_t> max_evictions, double now, bool evict_jobs,
-                          bool evict_ownerless_pods) {
-  options.control = &control;
-  const Time time(std::chrono::round<Duration>(std::chrono::duration<double>(now)));
-  return disruption::consolidate(loaded.problem, {.solve = options,
-                                                  .now = time,
-                                                  .min_saving_percent = min_saving_percent,
-                                                  .spot_to_spot = spot_to_spot,
-                                                  .max_evictions = max_evictions,
-                                                  .evict_jobs = evict_jobs,
-                                                  .evict_ownerless_pods = evict_ownerless_pods});
+// Less the options of the solver.
+disruption::Options move_options(double min_saving_percent, bool spot_to_spot,
+                                 std::optional<std::int64_t> max_evictions, double now, bool evict_jobs,
+                                 bool evict_ownerless_pods) {
+  return {.now = Time(std::chrono::round<Duration>(std::chrono::duration<double>(now))),
+          .min_saving_percent = min_saving_percent,
+          .spot_to_spot = spot_to_spot,
+          .max_evictions = max_evictions,
+          .evict_jobs = evict_jobs,
+          .evict_ownerless_pods = evict_ownerless_pods};
+}
+
+Consolidation consolidate(const LoadedProblem& loaded, const SolveOptions& options, SolveControl& control,
+                          disruption::Options moves, bool with_bound) {
+  moves.solve = options;
+  moves.solve.control = &control;
+  return disruption::consolidate(loaded.problem, moves, with_bound);
 }
 
 void write_consolidation_document(const LoadedProblem& loaded, const Consolidation& result,
@@ -45,9 +49,11 @@ void bind_consolidating(py::module_& module) {
   py::class_<Consolidation>(module, "Consolidation")
       .def_readonly("plan", &Consolidation::plan)
       .def_readonly("notices", &Consolidation::notices);
-  def_without_gil(module, "consolidate", consolidate, "problem"_a, "options"_a, "control"_a, py::kw_only(),
-                  "min_saving_percent"_a, "spot_to_spot"_a, "max_evictions"_a, "now"_a, "evict_jobs"_a,
-                  "evict_ownerless_pods"_a);
+  py::class_<disruption::Options>(module, "MoveOptions")
+      .def(py::init(&move_options), py::kw_only(), "min_saving_percent"_a, "spot_to_spot"_a,
+           "max_evictions"_a, "now"_a, "evict_jobs"_a, "evict_ownerless_pods"_a);
+  def_without_gil(module, "consolidate", consolidate, "problem"_a, "options"_a, "control"_a, "moves"_a,
+                  py::kw_only(), "with_bound"_a = true);
   module.def("write_consolidation", write_consolidation_document, "problem"_a, "result"_a, "write"_a,
              py::kw_only(), "yaml"_a, "with_order"_a, "range"_a = py::none());
   module.def("write_state", [](const LoadRequest& request, const LoadedProblem& loaded,

@@ -31,6 +31,7 @@ PYBIND11_MODULE(_engine, module) {
   bind_solving(module);
   bind_reports(module);
   bind_consolidating(module);
+  bind_advising(module);
   bind_simulating(module);
   bind_catalogs(module);
   bind_editing(module);

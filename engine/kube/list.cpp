@@ -21,7 +21,8 @@ void read_page(ApiClient& client, const std::string& path, const std::shared_ptr
     if (!reply.ok()) return handler->on_failure(reply);
     const auto page = parse_object(std::exchange(reply.body, {}));
     const std::string version = page ? text_at(page->root()["metadata"], "resourceVersion") : "";
-    if (version.empty())
+    if (version.empty() &&
+        (handler->needs_version || !page || !text_at(page->root(), "kind").ends_with("List")))
       return handler->on_failure({.status = 502, .error = "the reply is no Kubernetes list"});
     if (const Field items = page->root()["items"]; items.is_list()) {
       for (const Field item : items.items()) handler->on_item(item);

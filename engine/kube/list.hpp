@@ -20,6 +20,7 @@ struct ListHandler {
   std::function<bool()> is_wanted = [] { return true; };  // Once false, no callback runs.
   std::function<bool()> wants_next_page = [] { return true; };
   std::size_t page_size = kPageSize;
+  bool needs_version = true;  // The lists of an API that stores nothing, such as metrics, have none.
 };
 
 // Reads all objects of a kind as they are now, holding one page at a time.

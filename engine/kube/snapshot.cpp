@@ -24,7 +24,10 @@ std::string line_of(Field item, const ApiResource& resource) {
                 json_string(resource.kind), fields.size() > 2 ? "," : "", std::string_view(fields).substr(1));
 }
 
-// The plan warns of it.
+// Without these there is nothing to say.
+bool is_essential(const ApiResource& resource) { return resource.kind == "Pod" || resource.kind == "Node"; }
+
+// Loading tells the user of it.
 std::string unread_line(const ApiResource& resource, int status) {
   return concat(R"({"apiVersion":"nodesmith.io/v1alpha1","kind":"UnreadResource","metadata":{"name":)",
                 json_string(full_name(resource)), R"(},"spec":{"reason":)",
@@ -73,14 +76,15 @@ class SnapshotReader : public std::enable_shared_from_this<SnapshotReader> {
           .on_failure =
               [this, at, tries](const ApiReply& reply) {
                 if (reply.status == 410 && tries < kMostTries) return read(at, tries + 1);
-                if (at >= required_) {
+                if (at >= required_ || (reply.status == 403 && !is_essential(resources_[at]))) {
                   lines_[at] = reply.status == 404 ? "" : ",\n" + unread_line(resources_[at], reply.status);
                   if (++finished_ == resources_.size()) finish();
                   return;
                 }
                 std::exchange(done_, {})({explain(reply, client_, "list " + full_name(resources_[at]))});
               },
-          .is_wanted = [self = shared_from_this()] { return static_cast<bool>(self->done_); }});
+          .is_wanted = [self = shared_from_this()] { return static_cast<bool>(self->done_); },
+          .needs_version = false});
   }
 
   void finish() {
@@ -103,8 +107,14 @@ class SnapshotReader : public std::enable_shared_from_this<SnapshotReader> {
 void take_snapshot(ApiClient& client, std::function<void(SnapshotResult)> done) {
   check_access(client, snapshot_resources(), {}, [&client, done = std::move(done)](const AccessCheck& found) {
     if (!found.error.empty()) return done({found.error});
-    if (!found.denied.empty()) {
-      return done({concat(found.denial(),
+    AccessCheck essential;
+    for (const ApiResource& resource : snapshot_resources()) {
+      const std::string action = "list " + full_name(resource);
+      if (is_essential(resource) && std::ranges::binary_search(found.denied, action))
+        essential.denied.push_back(action);
+    }
+    if (!essential.denied.empty()) {
+      return done({concat(essential.denial(),
                           "; a plan needs these in all namespaces, so use a context that may read them")});
     }
     std::vector<ApiResource> required;

@@ -14,8 +14,8 @@ struct SnapshotResult {
 };
 
 // Reads what planning and consolidation need, and of each object only the fields on an allow-list. A kind
-// that the cluster lacks is left out; one that may not be listed is an error, since the answer could be
-// wrong. That does not hold for autoscalers and operators' kinds, whose pods are read anyway.
+// that the cluster lacks is left out. One that may not be listed leaves an UnreadResource, of which loading
+// tells the user; only for pods and nodes is that an error.
 void take_snapshot(ApiClient& client, std::function<void(SnapshotResult)> done);
 
 }  // namespace nodesmith::kube

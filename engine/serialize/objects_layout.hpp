@@ -50,6 +50,7 @@ NODESMITH_STORE(WorkloadObject, 6, origin, pod, owner, selector, replicas, first
                 is_scale_target, is_scheduled, per_node, template_json, template_source)
 NODESMITH_STORE(BufferObject, 6, origin, pod_template, scalable, replicas, percentage, limits)
 NODESMITH_STORE(AutoscalerObject, 3, origin, target, least, most, from_cluster, starts_from_zero)
+NODESMITH_STORE(RecommendationObject, 0, target, containers)
 NODESMITH_STORE(NodeObject, 8, location, node, provider_id, node_name, startup_taints, cordoned, image_id,
                 memory_capacity)
 NODESMITH_STORE(PoolObject, 3, pool, document, deleting)
@@ -89,7 +90,7 @@ inline void transfer_templates(Reader& archive, Inventory& inventory) {
   pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes, node_claims, attach_limits,      \
       node_classes, node_overlays, volume_claims, volumes, storage_classes, namespaces, default_requests,    \
       runtime_classes, priority_classes, service_selectors, default_spreads, scaled_objects, custom_objects, \
-      definitions, namespace_mesh_annotations, hooks
+      definitions, namespace_mesh_annotations, hooks, recommendations, pod_metrics
 
 void transfer(auto& archive, Inventory& inventory) {
   auto& [templates, NODESMITH_OBJECTS, absent] = inventory;

@@ -24,6 +24,8 @@ from nodesmith._solve import solve, verify
 
 # Imported when first used, since start-up is most of the time of a small plan.
 _LATER = {
+    "_advice.advise": ("Advice", "advise"),
+    "_results.advice": ("Bill", "CostShare", "Lever", "Patch", "UnpricedNode"),
     "_input.builders": ("InstanceType", "NodePool", "Workload"),
     "_diffs.changes": ("NodeChange", "PoolChange", "WorkloadChange"),
     "_diffs.compare": ("Diff", "diff"),
@@ -38,11 +40,13 @@ _LATER = {
     "_traces.trace": ("Trace",),
 }
 if _typing.TYPE_CHECKING:
+    from nodesmith._advice.advise import Advice, advise
     from nodesmith._comparison import PolicyComparison, PolicyRuns, compare_policies
     from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange
     from nodesmith._diffs.compare import Diff, diff
     from nodesmith._diffs.doubts import Doubt
     from nodesmith._input.builders import InstanceType, NodePool, Workload
+    from nodesmith._results.advice import Bill, CostShare, Lever, Patch, UnpricedNode
     from nodesmith._simulate import simulate
     from nodesmith._simulation import Percentiles, Simulation, Timeline, WorkloadCost
     from nodesmith._sweeps.sweep import sweep
@@ -65,11 +69,14 @@ else:
 __version__: str = _engine.version
 
 __all__ = [
+    "Advice",
     "Arrival",
+    "Bill",
     "Blocker",
     "Cluster",
     "Consolidation",
     "CostRange",
+    "CostShare",
     "Diff",
     "Doubt",
     "ExistingNode",
@@ -80,12 +87,14 @@ __all__ = [
     "InputWarning",
     "InstanceType",
     "KeptNode",
+    "Lever",
     "NewNode",
     "NodeChange",
     "NodePool",
     "Notice",
     "Offering",
     "Omitted",
+    "Patch",
     "Percentiles",
     "Plan",
     "PolicyComparison",
@@ -102,11 +111,13 @@ __all__ = [
     "Step",
     "Timeline",
     "Trace",
+    "UnpricedNode",
     "UnschedulablePod",
     "Workload",
     "WorkloadChange",
     "WorkloadCost",
     "__version__",
+    "advise",
     "compare_policies",
     "consolidate",
     "daily_load",

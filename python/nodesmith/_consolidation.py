@@ -103,7 +103,7 @@ def run_consolidation(
     }
     control = _engine.SolveControl()
     result = run_stoppable(
-        lambda: _engine.consolidate(problem._loaded, options, control, **keywords),
+        lambda: _engine.consolidate(problem._loaded, options, control, _engine.MoveOptions(**keywords)),
         control.stop,
         on_poll=on_poll,
         keep_result=options.time_limit_seconds is not None,

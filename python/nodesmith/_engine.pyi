@@ -298,17 +298,25 @@ class Consolidation(_Bound):
     @property
     def notices(self) -> list[Notice]: ...
 
+class MoveOptions(_Bound):
+    def __init__(
+        self,
+        *,
+        min_saving_percent: float,
+        spot_to_spot: bool,
+        max_evictions: int | None,
+        now: float,
+        evict_jobs: bool,
+        evict_ownerless_pods: bool,
+    ) -> None: ...
+
 def consolidate(
     problem: Problem,
     options: SolveOptions,
     control: SolveControl,
+    moves: MoveOptions,
     *,
-    min_saving_percent: float,
-    spot_to_spot: bool,
-    max_evictions: int | None,
-    now: float,
-    evict_jobs: bool,
-    evict_ownerless_pods: bool,
+    with_bound: bool = True,
 ) -> Consolidation: ...
 def write_consolidation(
     problem: Problem,
@@ -402,6 +410,85 @@ def restore_plan(stored: bytes, version: int, /) -> Plan: ...
 def restore_consolidation(stored: bytes, version: int, /) -> Consolidation: ...
 def restore_options(stored: bytes, version: int, /) -> SolveOptions: ...
 def without_secrets(request: LoadRequest, /) -> bytes: ...
+
+# Advising
+
+far_above: float
+
+class Bill(_Bound):
+    @property
+    def nodes(self) -> int: ...
+    @property
+    def instances(self) -> float: ...
+    @property
+    def estimated(self) -> float: ...
+    @property
+    def estimated_nodes(self) -> int: ...
+    @property
+    def root_disks(self) -> float | None: ...
+    @property
+    def auto_mode_fees(self) -> float: ...
+    @property
+    def price_notes(self) -> list[str]: ...
+
+class RestrictionSort(_Native, enum.Enum):
+    STRICT_PDB = 0
+    UNREADY_PDB = 1
+    POD_ANNOTATION = 2
+    NODE_ANNOTATION = 3
+    POOL_POLICY = 4
+    POOL_BUDGET = 5
+    ANTI_AFFINITY = 6
+    SPREAD = 7
+    ABOVE_RECOMMENDATION = 8
+    ABOVE_USE = 9
+
+class Restriction(_Bound):
+    @property
+    def sort(self) -> RestrictionSort: ...
+    @property
+    def subject(self) -> tuple[str, str, str]: ...
+    @property
+    def topology_key(self) -> str: ...
+
+class LeverCandidate(_Bound):
+    @property
+    def restrictions(self) -> list[Restriction]: ...
+    @property
+    def estimate(self) -> float: ...
+    @property
+    def nodes(self) -> list[int]: ...
+
+class RequestTargets(_Bound):
+    @property
+    def containers(self) -> dict[str, dict[str, int]]: ...
+    @property
+    def is_autoscaled(self) -> bool: ...
+
+class ScreenedCluster(_Bound):
+    def __init__(self, problem: Problem, result: Consolidation, threads: int, /) -> None: ...
+    def nodes_of_pool(self, name: str, /) -> list[int]: ...
+    def least_cost_in(self, pool: int, manifest: str, /) -> float: ...
+    def screen_guards(self, result: Consolidation, /) -> list[LeverCandidate]: ...
+    def screen_topology(self) -> list[LeverCandidate]: ...
+    def screen_requests(
+        self, problem: Problem, /
+    ) -> tuple[list[LeverCandidate], dict[tuple[str, str, str], RequestTargets]]: ...
+
+def bill_after(problem: Problem, result: Consolidation | None, /) -> Bill: ...
+def cluster_lower_bound(
+    problem: Problem,
+    result: Consolidation,
+    options: SolveOptions,
+    control: SolveControl,
+    moves: MoveOptions,
+    /,
+) -> float: ...
+def manifests_of(
+    subjects: list[tuple[str, str, str]], request: LoadRequest, problem: Problem, /
+) -> list[list[str]]: ...
+def amount_of(resource: str, quantity: str, /) -> int | None: ...
+def format_amount(resource: str, amount: int, /) -> str: ...
 
 # Simulating
 

@@ -125,8 +125,8 @@ class ApiServer(ThreadingHTTPServer):
         if path == "/api":
             return 200, {"kind": "APIVersions"}
         if last.startswith(("v1", "v2")):
-            # Knative has services too.
-            built_in = [name for name in PLURALS if name != "services" or path == "/api/v1"]
+            # Knative has services too, and the metrics API has pods.
+            built_in = [name for name in PLURALS if name not in ("pods", "services") or path == "/api/v1"]
             served = [*built_in, *self.custom.get(path, {})]
             return 200, {"resources": [{"name": name} for name in served if name not in self.absent]}
         if last == "selfsubjectaccessreviews":
@@ -143,6 +143,8 @@ class ApiServer(ThreadingHTTPServer):
         if method != "GET" or last in self.denied:
             return 403, {"message": "forbidden"}
         custom = self.custom.get(path.rsplit("/", 1)[0], {})
+        if path.startswith("/apis/metrics.k8s.io/"):  # It has neither pages nor versions.
+            return 200, {"kind": "PodMetricsList", "metadata": {}, "items": custom[last]}
         return self._answer_list(custom.get(last) or self.objects.get(last, []), query)
 
     def _answer_lease(self, body):

@@ -19,6 +19,7 @@ LAYERS = {
     "catalog": ["manifests"],
     "loader": ["catalog"],
     "report": ["disruption", "document"],
+    "advice": ["loader", "report"],
     "serialize": ["loader", "disruption"],
     "cluster": ["manifests"],
     "net": ["base"],

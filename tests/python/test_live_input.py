@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import nodesmith
-from api_server import TOKEN, ApiServer, kubeconfig
+from api_server import PLURALS, TOKEN, ApiServer, kubeconfig
 from shared_data import SHARED, catalog_of, needs_shared
 from support import (
     CATALOG,
@@ -154,13 +154,28 @@ def test_a_missing_crd_is_no_error_even_where_it_could_not_be_listed(server):
     assert plan_of(nodesmith.Cluster()) == plan_of(shop())
 
 
-def test_a_kind_that_may_not_be_listed_is_an_error_and_the_old_file_stays(server, tmp_path):
+def test_nodes_that_may_not_be_listed_are_an_error_and_the_old_file_stays(server, tmp_path):
     server.denied = {"poddisruptionbudgets", "nodes"}
     (tmp_path / "saved.json").write_text("old")
     done = run("snapshot", tmp_path / "saved.json")
     assert done.returncode == 2
-    assert "permission denied to list nodes, list poddisruptionbudgets.policy" in done.stderr
+    assert "permission denied to list nodes; " in done.stderr
     assert (tmp_path / "saved.json").read_text() == "old"
+
+
+def test_another_kind_that_may_not_be_listed_is_a_note_or_a_warning(server):
+    server.add(*shop())
+    server.denied = {*PLURALS} - {"pods", "nodes", "nodepools", "deployments"}
+    with pytest.warns(nodesmith.InputWarning):
+        problem = load(nodesmith.Cluster())
+    assert without_stats(solve(problem).to_dict()) == plan_of(shop())
+    said = {notice.message.split()[1]: notice for notice in problem.notices}
+    assert said["limitranges"].kind == "assumption"
+    assert said["poddisruptionbudgets.policy"] == nodesmith.Notice(
+        "warning",
+        "<cluster>: poddisruptionbudgets.policy could not be listed (permission denied), "
+        "so evictions that they forbid count as allowed, and a saving may be false",
+    )
 
 
 @pytest.mark.parametrize(

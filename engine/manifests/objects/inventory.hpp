@@ -134,6 +134,12 @@ struct AutoscalerObject {
   bool starts_from_zero = false;  // Otherwise it leaves a workload of 0 replicas alone.
 };
 
+// What a VerticalPodAutoscaler recommends.
+struct RecommendationObject {
+  WorkloadKey target;
+  SortedMap<Resources> containers;  // CPU and memory, by name.
+};
+
 // A Node or a NodeClaim.
 struct NodeObject {
   SourceLocation location;
@@ -226,6 +232,8 @@ struct Inventory {
   std::map<WorkloadKind, Document> definitions;        // The input's own WorkloadDefinitions.
   ByName<Labels> namespace_mesh_annotations;
   std::set<std::string> hooks;  // The titles of the Pods and Jobs that were dropped as tests or hooks.
+  Namespaced<RecommendationObject> recommendations;
+  Namespaced<SortedMap<Resources>> pod_metrics;  // What each container uses, by its name.
   // A new kind goes here, after all that is stored.
 
   std::string_view absent = "is not in the input";  // What messages say of an object that is not here.
@@ -240,7 +248,8 @@ void for_each_template_use(auto& inventory, auto visit) {
   auto& [templates, pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes, node_claims,
          attach_limits, node_classes, node_overlays, volume_claims, volumes, storage_classes, namespaces,
          default_requests, runtime_classes, priority_classes, service_selectors, default_spreads,
-         scaled_objects, custom_objects, definitions, namespace_mesh_annotations, hooks, absent] = inventory;
+         scaled_objects, custom_objects, definitions, namespace_mesh_annotations, hooks, recommendations,
+         pod_metrics, absent] = inventory;
   for (auto& [name, pod] : pods) visit(pod.pod);
   for (auto& [key, workload] : workloads) visit(workload.pod);
   for (auto& [name, pod] : pod_templates) visit(pod);

@@ -77,6 +77,19 @@ constexpr auto kKinds = std::to_array<KnownKind>({
          "{spec: {scaleTargetRef: {apiVersion: all, kind: all, name: all}, idleReplicaCount: all,"
          " minReplicaCount: all, maxReplicaCount: all}}",
      .is_optional = true},
+    {.resource = {"VerticalPodAutoscaler", "autoscaling.k8s.io/v1", "verticalpodautoscalers", kNamespaced},
+     .read = read_vertical_autoscaler,
+     .snapshot_fields =
+         "{spec: {targetRef: {apiVersion: all, kind: all, name: all}},"
+         " status: {recommendation: {containerRecommendations: {containerName: all, target: all}}}}",
+     .role = KindRole::kSkipped,
+     .is_optional = true},
+    {.resource = {"PodMetrics", "metrics.k8s.io/v1beta1", "pods", kNamespaced},
+     .read = read_pod_metrics,
+     .snapshot_fields = "{containers: {name: all, usage: all}}",
+     .role = KindRole::kSkipped,
+     .has_spec = false,
+     .is_optional = true},
 
     {{"NodePool", "karpenter.sh/v1", "nodepools"},
      read_pool,

@@ -46,6 +46,8 @@ KindReader read_standalone_template;
 KindReader read_buffer;
 KindReader read_autoscaler;
 KindReader read_scaled_object;
+KindReader read_vertical_autoscaler;
+KindReader read_pod_metrics;
 KindReader read_custom_object;
 KindReader read_definition;
 KindReader read_unread_resource;

@@ -13,13 +13,6 @@ void read_pod_disruption_budget(const Object& object, Inventory& inventory, Noti
   inventory.pdbs[object.name] = read_pdb(object.root, object.name.namespace_name, object.name.name, notices);
 }
 
-// What a snapshot has in place of a kind that it could not list.
-void read_unread_resource(const Object& object, Inventory& /*inventory*/, Notices& notices) {
-  notices.warn("kinds that could not be listed", {*object.origin.file},
-               concat(object.name.name, " could not be listed (", printable(object.spec().text_at("reason")),
-                      "), so only the pods that exist count, and the peak may be too low"));
-}
-
 void read_namespace(const Object& object, Inventory& inventory, Notices& notices) {
   inventory.namespace_mesh_annotations[object.name.name] =
       read_mesh_annotations(object.metadata()["annotations"], notices);

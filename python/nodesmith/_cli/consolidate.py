@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 
+from nodesmith._base.text import counted
 from nodesmith._cli import status, steps
 from nodesmith._cli.messages import print_page, say, say_notices
 
@@ -13,6 +14,9 @@ def run(args: Namespace) -> int:
     options.with_order = args.with_order
     result = steps.consolidate(problem, options, steps.moves_of(args), args.now)
     say_notices(result.notices)
+    if unmanaged := problem.node_count - len(result.kept) - len(result.removed_nodes):
+        nodes = counted(unmanaged, "node")
+        say("note", f"no cost includes {nodes} without a NodePool; `nodesmith advise` covers every node")
     if result.interrupted:
         say("note", "interrupted; these are the moves so far")
     if args.write_state:

@@ -152,9 +152,9 @@ class ConsolidationData(PlanData):
 
     def _answer_to(self, problem: Problem) -> "ConsolidationData":
         """With the time limit, since a large cluster may need it to end at all."""
-        control = _engine.SolveControl()
+        control, moves = _engine.SolveControl(), _engine.MoveOptions(**self._moves)
         result = run_stoppable(
-            lambda: _engine.consolidate(problem._loaded, self._options, control, **self._moves), control.stop
+            lambda: _engine.consolidate(problem._loaded, self._options, control, moves), control.stop
         )
         return type(self)(problem, result, self._options, self._shows_order, self._moves)
 
