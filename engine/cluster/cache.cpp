@@ -17,8 +17,15 @@ struct InventoryAccess {
 
 // Empty for a kind that has only a store of its own, in with_store().
 InventoryAccess access_to(Kind kind) {
-  const KnownKind* row = known_kind(resource_of(kind).kind);
-  return row != nullptr && row->erase != nullptr ? InventoryAccess{row->read, row->erase} : InventoryAccess{};
+  static const auto table = [] {
+    std::array<InventoryAccess, kKindCount> all;
+    for (std::size_t at = 0; at < kKindCount; ++at) {
+      const KnownKind* row = known_kind(resource_of(static_cast<Kind>(at)).kind);
+      if (row != nullptr && row->erase != nullptr) all.at(at) = {row->read, row->erase};
+    }
+    return all;
+  }();
+  return table.at(static_cast<std::size_t>(kind));
 }
 
 template <typename Record>
