@@ -1,5 +1,6 @@
 #include "cluster/cache.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -92,8 +93,12 @@ Cache::Cache(const ApiResource& node_class)
   }
 }
 
+Cache::Cache(const ApiResource& node_class, const std::vector<Kind>& watched) : Cache(node_class) {
+  keeps_deployment_templates_ = std::ranges::count(watched, Kind::kCapacityBuffer) > 0;
+}
+
 bool Cache::is_other(Kind kind) const {
-  return access_to(kind).read != nullptr && (kind != Kind::kDeployment || keeps_deployment_templates);
+  return access_to(kind).read != nullptr && (kind != Kind::kDeployment || keeps_deployment_templates_);
 }
 
 // `act` gets the kind's own store, if it has one, and the way from an object to its record.

@@ -26,6 +26,8 @@ class Cache {
  public:
   // `node_class` is the provider's kind: a nodeClassRef with only a name means one of these.
   explicit Cache(const ApiResource& node_class);
+  // For a process that fills it with only these kinds.
+  Cache(const ApiResource& node_class, const std::vector<Kind>& watched);
   Cache(const Cache&) = delete;
   Cache& operator=(const Cache&) = delete;
 
@@ -42,10 +44,6 @@ class Cache {
   Store<PdbRecord> pdbs;
   Store<DeploymentRecord> deployments;
   Store<AttachmentRecord> attachments;
-
-  // Whether Deployments are among other_objects() too. Only buffers need them there, and each change of such
-  // an object has all pods resolved afresh. Set it before the cache is filled.
-  bool keeps_deployment_templates = true;
 
   // Each takes an object as the API server sends it. put() returns why a part of it could not be read, or
   // nothing; it throws InputError only if the object has no usable metadata.
@@ -110,6 +108,9 @@ class Cache {
 
   ApiResource node_class_;
   std::string class_label_;
+  // Whether Deployments are among other_objects() too. Only buffers need them there, and each change of such
+  // an object has all pods resolved afresh.
+  bool keeps_deployment_templates_ = true;
   std::array<bool, kKindCount> behind_{};
   PodSpecs pod_specs_;
   Inventory other_objects_;

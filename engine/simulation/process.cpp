@@ -13,9 +13,8 @@ Process::Process(ApiServer& server, Clock& clock, const ApiFaults& faults, Rando
       clock_(clock),
       faults_(faults),
       random_(random),
-      cache_(server.state().resource(Kind::kNodeClass)) {
+      cache_(server.state().resource(Kind::kNodeClass), watched) {
   cache_.set_default_spreads(server.state().other_objects().default_spreads);
-  cache_.keeps_deployment_templates = std::ranges::count(watched, Kind::kCapacityBuffer) > 0;
   server.add_other_objects(cache_);
   for (const Kind kind : watched) {
     streams_.at(static_cast<std::size_t>(kind)).watched = true;

@@ -38,7 +38,7 @@ Program::Program(ProgramOptions options)
       reporter_(log_),
       config_(prepare(options_, reporter_)),
       client_(config_, client_options(), loop_, loop_),
-      cache_(options_.provider->node_class()),
+      cache_(options_.provider->node_class(), controller::kinds_to_watch(options_.settings)),
       cluster_(cache_, client_, reporter_) {
   if (options_.elects() && options_.lease_namespace.empty()) {
     throw InputError({},
@@ -46,7 +46,6 @@ Program::Program(ProgramOptions options)
                      "these nodes) or --disable-leader-election");
   }
   cache_.set_default_spreads(options_.default_spreads);
-  cache_.keeps_deployment_templates = options_.settings.gates.capacity_buffer;
   for (const Kind kind : controller::kinds_to_watch(options_.settings))
     watchers_.try_emplace(kind, kind, cache_, client_, reporter_);
   serve();
