@@ -1,6 +1,7 @@
 #include "controller/disruption/drain_holds.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "controller/state/hosts.hpp"
@@ -55,17 +56,24 @@ DrainHolds::DrainHolds(Dependencies& deps)
 
 void DrainHolds::refresh() {
   const std::set<ReplicaKey> left_to_scheduler = deps_.successors.keys_left_to_scheduler();
-  std::set<ReplicaKey> unnominated = left_to_scheduler;
+  // The places that each key lacks. A StatefulSet may make several late successors in a row.
+  std::map<ReplicaKey, int> lacking;
+  for (const Successors::Absence& absence : deps_.successors.absences()) {
+    if (!absence.has_successor && is_stateful(*absence.pod)) ++lacking[absence.pod->replica_key()];
+  }
+  for (const ReplicaKey key : left_to_scheduler) lacking.try_emplace(key, 1);
   kept_open_.clear();
   for (const auto& [id, nominated] : deps_.nominations.by_host()) {
     for (const Nomination& nomination : nominated.nominations) {
       if (!left_to_scheduler.contains(nomination.key())) continue;
       kept_open_.insert(id);
       const Host host = context_.host(id);
-      if (deps_.nominations.is_usable(host) && !host.is_going()) unnominated.erase(nomination.key());
+      if (deps_.nominations.is_usable(host) && !host.is_going())
+        lacking[nomination.key()] -= nomination.count;
     }
   }
-  keeps_all_open_ = !unnominated.empty();
+  keeps_all_open_ =
+      std::ranges::any_of(left_to_scheduler, [&](ReplicaKey key) { return lacking.at(key) > 0; });
 }
 
 bool DrainHolds::can_hold(const std::string& id) const {

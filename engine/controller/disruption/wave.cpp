@@ -213,9 +213,10 @@ class WaveSimulation {
     const Problem& problem = snapshot_.problem;
     const auto is_harmless = [&](PodIndex pod) { return !may_preempt(problem.shape_of(pod), lowest_); };
     if (wave_.is_bound) {
+      // A successor that does no harm needs no protection, but may still take the room of one that would.
+      waiting_ = earlier_;
       std::erase_if(earlier_, is_harmless);
       if (earlier_.empty()) return;
-      waiting_ = earlier_;
     }
     add_nominated_rivals();
     // Any other node may be tainted or held in the moment before the successor is made, which would then

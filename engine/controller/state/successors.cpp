@@ -1,6 +1,7 @@
 #include "controller/state/successors.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "base/text.hpp"
@@ -21,6 +22,12 @@ bool is_replaced_at_once(const PodRecord& pod) {
   return kind == "ReplicaSet" || kind == "Deployment" || kind == "ReplicationController";
 }
 
+// Of a StatefulSet's pod.
+std::optional<std::int64_t> ordinal_of(const PodRecord& pod) {
+  const std::string_view name = pod.meta.name;
+  return parse_integer(name.substr(name.rfind('-') + 1));
+}
+
 }  // namespace
 
 std::string title_of(const Workload& workload) {
@@ -29,6 +36,12 @@ std::string title_of(const Workload& workload) {
 
 bool Successors::Absence::is_slow_to_stop(Time now) const {
   return !has_successor && now >= evicted + kTimeToStart;
+}
+
+bool Successors::Absence::is_held_back_by(const PodRecord& sibling, Time now) const {
+  if (has_successor || !is_stateful(sibling) || is_ready(sibling)) return false;
+  return is_starting(sibling, now) ||
+         (ordinal_of(sibling) < ordinal_of(*pod) && now < last_seen + kTimeToStart);
 }
 
 Successors::Successors(Context& context) : context_(context) {
@@ -48,6 +61,38 @@ Successors::Successors(Context& context) : context_(context) {
       expect(pod, !is_bindable(*pod, context) ||
                       may_preempt(context.shapes.of(*pod)->shape, lowest_priority(context)));
   }
+  if (context.settings.safeguards.waits_for_successors) expect_those_held_back();
+}
+
+// A pod that an earlier process evicted may have gone without a trace, while its StatefulSet waits for an
+// earlier one. Its successor could be the next after any of the pods from that one on, even after the last.
+void Successors::expect_those_held_back() {
+  const Time now = context_.now();
+  const std::int32_t lowest = lowest_priority(context_);
+  std::map<Workload, std::map<std::int64_t, PodPtr>> sets;  // By ordinal.
+  for (const PodPtr& pod : context_.cache.pods.all()) {
+    const auto ordinal = is_stateful(*pod) ? ordinal_of(*pod) : std::nullopt;
+    const auto resolved = ordinal ? context_.shapes.of(*pod) : nullptr;
+    if (resolved && resolved->workload && may_preempt(resolved->shape, lowest))
+      sets[*resolved->workload][*ordinal] = pod;
+  }
+  for (const auto& [workload, pods] : sets) {
+    bool is_held_back = false;
+    for (const auto& [ordinal, pod] : pods) {
+      is_held_back = is_held_back || !is_ready(*pod);
+      if (!is_held_back || pods.contains(ordinal + 1)) continue;
+      const std::string name = concat(pod->meta.name.substr(0, pod->meta.name.rfind('-') + 1), ordinal + 1);
+      const PodRecord missing{.meta = {name, pod->meta.namespace_name, "after-" + pod->meta.uid},
+                              .spec = pod->spec};
+      absences_.push_back({.pod = std::make_shared<const PodRecord>(missing),
+                           .workload = workload,
+                           .evicted = now,
+                           .last_seen = now,
+                           .since = now,
+                           .needs_open_node = true,
+                           .may_be_surplus = true});
+    }
+  }
 }
 
 void Successors::expect(const PodPtr& pod, bool needs_open_node) {
@@ -62,6 +107,7 @@ void Successors::expect(const PodPtr& pod, bool needs_open_node) {
                        .host = host_of(context_.cache, node).id(),
                        .pool = node->meta.labels.get(label::kNodePool),
                        .evicted = context_.now(),
+                       .last_seen = context_.now(),
                        .since = context_.now(),
                        .needs_ready = is_ready(*pod) && is_service(*pod, context_),
                        .needs_open_node = needs_open_node});
@@ -115,6 +161,12 @@ void Successors::on_pod(const PodRecord* before, const PodRecord* after) {
     if (const auto workload = context_.shapes.of(*before)->workload)
       short_until_.try_emplace(*workload, context_.now() + kUsualTimeToBeMade);
   }
+  // check() may come too seldom to see for how long.
+  for (Absence& absence : absences_) {
+    if (before != nullptr && absence.is_held_back_by(*before, context_.now()) &&
+        context_.shapes.of(*before)->workload == absence.workload)
+      absence.since = context_.now();
+  }
   if (after == nullptr || after->is_daemon() || (absences_.empty() && short_until_.empty())) return;
   const bool is_new = before == nullptr;
   const bool is_placed = !after->node.empty() && (is_new || before->node.empty());
@@ -161,6 +213,7 @@ bool Successors::is_over_without_successor(Absence& absence) {
   const Time now = context_.now();
   const PodPtr current = context_.cache.pods.find(absence.pod->meta.key());
   if (current && current->meta.uid == absence.pod->meta.uid) {
+    absence.last_seen = now;
     if (!current->is_leaving()) return now > absence.evicted + kTimeToShow;
     if (!is_replaced_at_once(*absence.pod) &&
         !(outlasts_drain(*current, now) && absence.is_slow_to_stop(now)))
@@ -191,14 +244,13 @@ void Successors::check() {
   for (auto& [workload, pods] : unready) {
     for (const auto* replicas : context_.shapes.replicas_of(workload)) {
       for (const auto& [key, pod] : *replicas) {
-        if (!is_ready(*pod) && !pod->is_leaving() && !pod->is_finished()) pods.push_back(pod);
+        if (!is_ready(*pod)) pods.push_back(pod);
       }
     }
   }
   absences_.remove_if([&](Absence& absence) {
     if (!absence.has_successor) {
-      // By default a StatefulSet makes no pod while an earlier one is starting.
-      const auto is_ahead = [&](const PodPtr& pod) { return is_stateful(*pod) && is_starting(*pod, now); };
+      const auto is_ahead = [&](const PodPtr& pod) { return absence.is_held_back_by(*pod, now); };
       if (std::ranges::any_of(unready.at(absence.workload), is_ahead)) absence.since = now;
       return is_over_without_successor(absence);
     }

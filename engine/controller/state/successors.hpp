@@ -21,9 +21,10 @@ class Successors {
   struct Absence {
     PodPtr pod;  // As it was before the eviction.
     Workload workload;
-    std::string host;
+    std::string host;  // Empty, like the pool, for a pod that had gone when this process began.
     std::string pool;
     Time evicted;
+    Time last_seen;                // Its pod was still there then.
     Time since;                    // The wait for a successor, and then for its start, counts from here.
     bool needs_ready = false;      // Otherwise it is enough that the successor has a node.
     bool needs_open_node = false;  // kube-scheduler is to place the successor on its nominated host.
@@ -32,6 +33,9 @@ class Successors {
 
     // Its successor comes only once it has stopped, and that is taking too long to hold anything else up.
     [[nodiscard]] bool is_slow_to_stop(Time now) const;
+    // By default a StatefulSet makes no pod while an earlier one is stopping or is not Ready. That counts for
+    // as long as the sibling is starting, and otherwise for kTimeToStart after the pod has gone.
+    [[nodiscard]] bool is_held_back_by(const PodRecord& sibling, Time now) const;
   };
 
   explicit Successors(Context& context);
@@ -68,6 +72,7 @@ class Successors {
   [[nodiscard]] bool is_inheriting() const { return !inherited_.empty(); }
 
  private:
+  void expect_those_held_back();
   void on_pod(const PodRecord* before, const PodRecord* after);
   [[nodiscard]] bool is_over_without_successor(Absence& absence);
   void report(const Absence& absence, const std::string& message);

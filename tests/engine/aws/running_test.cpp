@@ -179,6 +179,24 @@ TEST_F(Interruption, AStatusCheckThatKeepsFailingForcesTheNodeOut) {
   EXPECT_TRUE(is_replaced(instance.id));
 }
 
+TEST_F(Interruption, DeniedStatusChecksAreTriedAgainAfterABackOff) {
+  const auto checks = [this] { return aws.sent("DescribeInstanceStatus").size() / 3; };
+  aws.fault = [](const AwsRequest& request) {
+    return request.action == "DescribeInstanceStatus"
+               ? InjectedFault{InjectedFault::Kind::kRefused, "UnauthorizedOperation", "No."}
+               : InjectedFault{};
+  };
+  const std::size_t before = checks();
+  run_for(2h);
+  EXPECT_LE(checks() - before, 8);
+
+  aws.fault = [](const AwsRequest&) { return InjectedFault{}; };
+  run_for(31min);
+  FakeInstance& instance = aws.instances.begin()->second;
+  instance.status = xml("eventsSet", xml("item", xml("description", "A reboot")));
+  EXPECT_TRUE(is_replaced(instance.id));
+}
+
 TEST(Termination, AProtectedInstanceHoldsUpNoOther) {
   AwsWorld world;
   world.apply_class();

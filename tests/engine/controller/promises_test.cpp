@@ -16,6 +16,7 @@ namespace {
 using controller::PodPlacement;
 using ::testing::Contains;
 using ::testing::Each;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
@@ -237,6 +238,101 @@ TEST_P(EitherPlacement, AMoveOfImportantPodsPreemptsNobody) {
       pool_yaml({.requirements = only_types("c4"), .spec = "weight: 9", .node_metadata = kSecondEdition}));
   EXPECT_TRUE(scene.run_until_rolled());
   EXPECT_EQ(scene.preempted, 0);
+}
+
+// Pods of 2 CPUs, each on a node and in a pool of its own, and a node with some room for their successors.
+class LateSuccessor : public Slow {
+ public:
+  explicit LateSuccessor(PodPlacement placement) : Slow(placement) { settings.solve.keep_apart = false; }
+
+  void add(const std::string& name, const std::string& kind, int priority, int replicas = 1) {
+    const std::string in_either_pool = concat(
+        "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [",
+        "{matchExpressions: [{key: ", label::kNodePool, ", operator: In, values: [room, ", name, "]}]}]}}}");
+    bring_up(pool(name, "") +
+             workload_yaml({.name = name,
+                            .replicas = replicas,
+                            .requests = "cpu: 2",
+                            .spec = concat(in_either_pool,
+                                           ", terminationGracePeriodSeconds: 600, priority: ", priority),
+                            .kind = kind}));
+  }
+
+  void add_room_for(int pods) {
+    bring_up(pool_yaml({.name = "room", .requirements = only_types("c8")}) +
+             workload_yaml({"bystander", 1, concat("cpu: ", 8 - (2 * pods)), in_pool("room")}));
+  }
+
+  void drift(const std::string& name) { apply(pool(name, kSecondEdition)); }
+
+  // Drifts just the node of that pod, and runs until the pod is evicted.
+  void evict(const std::string& pod, Duration time_to_stop) {
+    const auto record = [&] { return state().pods.find("default/" + pod); };
+    NodeClaimRecord claim = *state().node_claim_of(*state().nodes.find(record()->node));
+    claim.meta.annotations[annotation::kPoolHash] = "other";
+    server.write(std::move(claim));
+    timings.pod_stop = {time_to_stop, time_to_stop};
+    ASSERT_TRUE(run_until([&] { return record()->meta.deleted.has_value(); }));
+    run_for(1s);
+    timings.pod_stop = {1s, 1s};
+  }
+
+  // `vital-1` has gone, and is not made again until `vital-0` has taken 5 minutes to stop and is back.
+  void wait_behind_a_sibling() {
+    add("vital", "StatefulSet", 1000, 2);
+    add("web", "Deployment", 0);
+    add_room_for(1);
+    evict("vital-1", 10s);
+    timings.pod_stop = {5min, 5min};
+    server.remove(ObjectRef::to(Kind::kPod, state().pods.find("default/vital-0")->meta));
+    run_for(15s);
+    timings.pod_stop = {1s, 1s};
+    ASSERT_EQ(state().pods.find("default/vital-1"), nullptr);
+  }
+
+ private:
+  static std::string pool(const std::string& name, const std::string& metadata) {
+    return pool_yaml(
+        {.name = name, .requirements = only_types("c2"), .spec = "weight: 9", .node_metadata = metadata});
+  }
+};
+
+TEST(LateSuccessors, KeepTheirRoomFromABoundWaveAndEarlierEvictionsTogether) {
+  LateSuccessor scene(PodPlacement::kBind);
+  scene.add("vital", "StatefulSet", 1000);
+  scene.add("db", "StatefulSet", 0);
+  scene.add("web", "Deployment", 0);
+  scene.add_room_for(2);
+  scene.evict("vital-0", 5min);
+  scene.evict("db-0", 3min);
+  scene.drift("web");
+  scene.run_for(20min);
+  EXPECT_EQ(scene.preempted, 0);
+  EXPECT_THAT(scene.evicted, ElementsAre("vital", "db", "web"));
+}
+
+TEST_P(EitherPlacement, ASuccessorKeepsItsRoomWhileAnEarlierPodOfItsStatefulSetStops) {
+  LateSuccessor scene(GetParam());
+  scene.wait_behind_a_sibling();
+  scene.run_for(3min);
+  scene.drift("web");
+  scene.run_for(20min);
+  EXPECT_EQ(scene.preempted, 0);
+  EXPECT_THAT(scene.evicted, ElementsAre("vital", "web"));
+}
+
+TEST_P(EitherPlacement, ASuccessorThatItsStatefulSetHoldsBackKeepsItsRoomAfterACrash) {
+  LateSuccessor scene(GetParam());
+  scene.wait_behind_a_sibling();
+  scene.crash();
+  scene.run_for(5s);
+  scene.judge.note_restart();
+  scene.begin();
+  scene.run_for(1min);
+  scene.drift("web");
+  scene.run_for(20min);
+  EXPECT_EQ(scene.preempted, 0);
+  EXPECT_THAT(scene.evicted, ElementsAre("vital", "web"));
 }
 
 TEST(Binds, WaitForAMoreImportantPodThatWouldComeBackToPreempt) {

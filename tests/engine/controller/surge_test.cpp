@@ -151,6 +151,26 @@ TEST(Surges, MeetABudgetThatAllowsNoPlainEviction) {
   EXPECT_EQ(scene.fewest, 1);
 }
 
+TEST(Surges, WaitWithOneReplacementWhileABudgetIsShortOfAnotherPod) {
+  LoneReplica scene;
+  std::string other = workload_yaml({.name = "other", .spec = "nodeSelector: {no: node}"});
+  other.replace(other.find("app: other"), std::string_view("app: other").size(), "app: web");
+  scene.apply(pool_yaml({.disruption = "consolidateAfter: 0s", .node_spec = "expireAfter: 2h"}) + other +
+              budget_yaml("web", "maxUnavailable: 0"));
+  scene.begin();
+  ASSERT_TRUE(scene.run_until([&] { return scene.serving() == 1; }));
+  scene.old_node = scene.first_node()->meta.name;
+  scene.run_for(150min);
+  EXPECT_THAT(scene.told("Surging"), IsEmpty());
+  EXPECT_THAT(scene.told("DrainWaiting"), Contains(HasSubstr("PodDisruptionBudget")));
+  EXPECT_EQ(scene.claims_made, 2);
+
+  scene.workloads.scale("default/other", 0);
+  EXPECT_TRUE(scene.run_until([&] { return !scene.told("Surging").empty(); }, 20s));
+  EXPECT_TRUE(scene.run_until([&] { return scene.has_moved(); }));
+  EXPECT_EQ(scene.claims_made, 2);
+}
+
 TEST(Surges, WaitForMinReadySeconds) {
   LoneReplica scene({.annotations = kWantsSurge, .outer_spec = "minReadySeconds: 120"});
   scene.drift();
