@@ -3,6 +3,7 @@
 #include "bindings.hpp"
 #include "catalog/file/export.hpp"
 #include "catalog/filter.hpp"
+#include "catalog/gce/machine_types.hpp"
 #include "loader/load.hpp"
 #include "report/catalog_rows.hpp"
 
@@ -49,6 +50,13 @@ void bind_catalogs(py::module_& module) {
         return LoadedCatalog{std::make_shared<Catalog>(filter_catalog(*self.catalog, filter)), self.notices};
       });
 
+  module.def("gce_machine_types", [] {
+    py::list rows;
+    for (const gce::MachineType& type : gce::machine_types())
+      rows.append(py::make_tuple(type.name, type.vcpus, type.memory_mib / 1024.0, type.gpu_name, type.gpus,
+                                 type.local_ssd_gib));
+    return rows;
+  });
   module.def("load_built_in_catalog", load_built_in_catalog);
   def_without_gil(module, "load_catalog_file", [](std::string name, std::optional<std::string> text) {
     return load_catalog_file({std::move(name), std::move(text)});

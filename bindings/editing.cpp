@@ -70,12 +70,14 @@ void bind_node_groups(py::module_& module) {
       .def_readonly("pools", &GroupPools::pools)
       .def_readonly("notes", &GroupPools::notes);
   def_without_gil(module, "infer_group_pools", infer_group_pools);
-  def_without_gil(module, "with_group_pools", [](const LoadedProblem& loaded, const std::vector<GroupPool>& pools) {
-    return with_group_pools(loaded, pools);
-  });
-  def_without_gil(module, "with_groups_replaced", [](const LoadedProblem& loaded, const std::vector<GroupPool>& pools) {
-    return with_groups_replaced(loaded, pools);
-  });
+  def_without_gil(module, "with_group_pools",
+                  [](const LoadedProblem& loaded, const std::vector<GroupPool>& pools) {
+                    return with_group_pools(loaded, pools);
+                  });
+  def_without_gil(module, "with_groups_replaced",
+                  [](const LoadedProblem& loaded, const std::vector<GroupPool>& pools) {
+                    return with_groups_replaced(loaded, pools);
+                  });
 }
 
 py::list expressions_of(const Requirements& requirements) {

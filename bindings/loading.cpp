@@ -22,10 +22,12 @@ void bind_request(py::module_& module) {
       .def(py::init())
       .def_readwrite("zones", &LoadRequest::zones)
       .def_readwrite("region", &LoadRequest::region)
-      .def("set_price_folder", [](LoadRequest& self, std::string path) { self.price_folder = std::move(path); })
+      .def("set_price_folder",
+           [](LoadRequest& self, std::string path) { self.price_folder = std::move(path); })
       .def("add_price_factor",
            [](LoadRequest& self, const std::string& capacity_type, double factor) {
-             self.price_edits.push_back({{{std::string(label::kCapacityType), Operator::kIn, {capacity_type}}}, factor});
+             self.price_edits.push_back(
+                 {{{std::string(label::kCapacityType), Operator::kIn, {capacity_type}}}, factor});
            })
       .def_readwrite("editable", &LoadRequest::editable)
       .def_readwrite("at_peak", &LoadRequest::at_peak)

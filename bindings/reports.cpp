@@ -100,7 +100,8 @@ py::dict price_notes_by_pool(const LoadedProblem& loaded) {
   for (const NodePool& pool : loaded.problem.pools)
     notes[lenient(pool.name)] = lenient(pool.catalog->price_note);
   for (const Node& node : loaded.problem.nodes) {
-    if (!node.price_note.empty() && !notes.contains(lenient(node.pool))) notes[lenient(node.pool)] = lenient(node.price_note);
+    if (!node.price_note.empty() && !notes.contains(lenient(node.pool)))
+      notes[lenient(node.pool)] = lenient(node.price_note);
   }
   return notes;
 }

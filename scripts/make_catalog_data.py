@@ -42,7 +42,8 @@ Sources:
 - Sizes (2026-08-01): github.com/DarrenJohns/djtools-azure-vm-sku-locator at f31f8171 (MIT).
 - GPU counts: github.com/kubernetes/autoscaler at 55c37cd5 (Apache-2.0).
 - GPU makers, and what is launched: github.com/Azure/karpenter-provider-azure at 352646f5 (Apache-2.0).
-Flags: l launched by node auto-provisioning, p premium storage, n accelerated networking, e ephemeral OS disk."""
+Flags: l launched by node auto-provisioning, p premium storage, n accelerated networking,
+e ephemeral OS disk."""
 AZURE_PRICES = """\
 Sources, which are copies of Azure's retail prices:
 - github.com/DarrenJohns/djtools-azure-vm-sku-locator at f31f8171 (MIT), and where that has none
@@ -114,6 +115,7 @@ EC2_COLUMNS: Columns = {
     "neuron-cores": copied("neuron_cores"),
     "EBS-volumes": copied("csi_volumes"),
 }
+
 
 def azure_flags(row: Row) -> str:
     held = {

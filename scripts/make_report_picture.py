@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests" / "python"))
 from browsing import started_chromium  # noqa: E402
 
-COMMAND = ["plan", "-f", "examples/shop", "--compare", "-o", "html"]
+COMMAND = ["advise", "-f", "examples/eks", "-o", "html"]
 WIDTH = 1060
 
 if __name__ == "__main__":
@@ -19,7 +19,7 @@ if __name__ == "__main__":
     with started_chromium() as browser:
         page = browser.new_page(viewport={"width": WIDTH, "height": 1200}, device_scale_factor=1.25)
         page.set_content(html)
-        last = page.locator("#nodes tbody tr").nth(2).bounding_box()
+        last = page.locator("#levers li").nth(1).bounding_box()
         picture = page.screenshot(clip={"x": 0, "y": 0, "width": WIDTH, "height": last["y"] + last["height"]})
     Image.open(io.BytesIO(picture)).convert("RGB").quantize(256).save(
         ROOT / "docs" / "report.png", optimize=True

@@ -4,6 +4,7 @@
 
 #include "disruption/state.hpp"
 #include "model/applying.hpp"
+#include "model/instance_types.hpp"
 #include "report/node_usage.hpp"
 
 namespace nodesmith::advice {
@@ -34,10 +35,8 @@ Bill bill_after(const Problem& problem, const disruption::Consolidation& result)
     const Launch& launch = *node.launch;
     const Catalog& catalog = *problem.pools[launch.pool].catalog;
     const InstanceType& type = type_of(problem, launch);
-    const bool is_estimate =
-        type.offerings[launch.offering].estimated ||
-        (catalog.estimated_spot_prices && launch.labels.get(label::kCapacityType) == capacity_type::kSpot);
-    add_to_bill(bill, launch.price, is_estimate, type.surcharges, catalog.price_note);
+    add_to_bill(bill, launch.price, is_estimate(catalog, type.offerings[launch.offering]), type.surcharges,
+                catalog.price_note);
   }
   return bill;
 }

@@ -25,8 +25,8 @@ Amount reserved_millicores(int vcpus) {
 }
 
 double reserved_mebibytes(int memory_mib, Rounding rounding) {
-  return std::floor(
-      by_brackets(memory_mib, {{4096, 0.25}, {8192, 0.2}, {16384, 0.1}, {131072, 0.06}, {kNoEnd, 0.02}}, rounding));
+  return std::floor(by_brackets(
+      memory_mib, {{4096, 0.25}, {8192, 0.2}, {16384, 0.1}, {131072, 0.06}, {kNoEnd, 0.02}}, rounding));
 }
 
 CloudDaemon cloud_daemon(std::string name, Amount millicores, Amount mebibytes) {
@@ -41,7 +41,8 @@ void set_label(Requirements& labels, std::string_view key, std::string_view valu
 
 std::string label_of(const InstanceType& type, std::string_view key) {
   const ValueSet* values = type.labels.find(key);
-  return values != nullptr && values->is_finite() && !values->listed().empty() ? values->listed().front() : "";
+  return values != nullptr && values->is_finite() && !values->listed().empty() ? values->listed().front()
+                                                                               : "";
 }
 
 std::shared_ptr<const Requirements> offering_labels(const Zone& zone, std::string_view capacity,
@@ -65,8 +66,10 @@ std::vector<PricedZone> priced_zones(const Cloud& cloud, std::span<const Zone> z
   std::vector<PricedZone> priced;
   for (const Zone& zone : zones) {
     // A Local Zone has a longer name than its region's own zones, and prices of its own.
-    const bool is_foreign = zone.region.empty() || zone.name.size() > cloud.zone_name(zone.region, 'a').size();
-    priced.push_back({zone, &cache.prices(cloud, zone.region.empty() ? cloud.default_region : zone.region), is_foreign});
+    const bool is_foreign =
+        zone.region.empty() || zone.name.size() > cloud.zone_name(zone.region, 'a').size();
+    priced.push_back(
+        {zone, &cache.prices(cloud, zone.region.empty() ? cloud.default_region : zone.region), is_foreign});
   }
   return priced;
 }
@@ -104,8 +107,8 @@ Requirement own_values(std::string_view key, std::span<const InstanceType* const
   return {std::string(key), Operator::kIn, {values.begin(), values.end()}};
 }
 
-Requirement widened(std::string_view key, std::span<const InstanceType* const> types, const Requirement& current,
-                    std::initializer_list<std::string_view> general) {
+Requirement widened(std::string_view key, std::span<const InstanceType* const> types,
+                    const Requirement& current, std::initializer_list<std::string_view> general) {
   Requirement own = own_values(key, types);
   const auto is_general = [&](const std::string& value) {
     return std::ranges::count(general, value) + std::ranges::count(current.values, value) > 0;

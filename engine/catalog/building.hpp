@@ -30,7 +30,8 @@ enum class Rounding : std::uint8_t { kNone, kEachBracketDown };
 [[nodiscard]] double by_brackets(double amount, std::initializer_list<Bracket> brackets,
                                  Rounding rounding = Rounding::kNone);
 
-// What EKS and GKE reserve: 6% of the first core, 1% of the second, 0.5% of the next two and 0.25% of the rest.
+// What EKS and GKE reserve: 6% of the first core, 1% of the second, 0.5% of the next two and 0.25% of the
+// rest.
 [[nodiscard]] Amount reserved_millicores(int vcpus);
 // What AKS and Karpenter's provider for Google Cloud reserve, in MiB.
 [[nodiscard]] double reserved_mebibytes(int memory_mib, Rounding rounding);
@@ -70,9 +71,10 @@ class OfferingMaker {
       const TypePrices* prices = zone.prices->types.find(type.name);
       if (prices == nullptr) continue;
       const bool offered = is_offered(zone, *prices);
+      type.offerings.push_back(make_offering(on_demand, prices->on_demand, offered,
+                                             zone.is_estimate || prices->on_demand_is_estimate));
       type.offerings.push_back(
-          make_offering(on_demand, prices->on_demand, offered, zone.is_estimate || prices->on_demand_is_estimate));
-      type.offerings.push_back(make_offering(spot, prices->spot, offered, zone.is_estimate || prices->spot_is_estimate));
+          make_offering(spot, prices->spot, offered, zone.is_estimate || prices->spot_is_estimate));
     }
   }
 
@@ -93,7 +95,8 @@ class OfferingMaker {
 // The values of a label that replace a node group: the group's own and, if all of them are among `general`,
 // the `current` ones too. A group of special hardware was chosen for it.
 [[nodiscard]] Requirement widened(std::string_view key, std::span<const InstanceType* const> types,
-                                  const Requirement& current, std::initializer_list<std::string_view> general);
+                                  const Requirement& current,
+                                  std::initializer_list<std::string_view> general);
 // The values that the types have, sorted.
 [[nodiscard]] Requirement own_values(std::string_view key, std::span<const InstanceType* const> types);
 

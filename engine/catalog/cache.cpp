@@ -21,14 +21,14 @@ const PriceList& CatalogCache::prices(const Cloud& cloud, std::string_view regio
       for (const Document& document : parse_documents(Source::of_path(price_folder + file)))
         text += to_json(document.root());
     }
-    const auto found =
-        std::ranges::find_if(refreshed_prices, [&](const auto& entry) { return entry.first.ends_with(file); });
+    const auto found = std::ranges::find_if(refreshed_prices,
+                                            [&](const auto& entry) { return entry.first.ends_with(file); });
     list = std::make_shared<const PriceList>(
         found == refreshed_prices.end() ? cloud.prices(region)
                                         : cloud.prices(region, Source::of_text(found->first, found->second)));
   } catch (const InputError& error) {
-    throw InputError(error.location(),
-                     concat(error.complaint(), "; `nodesmith prices update --region ", region, "` writes it anew"));
+    throw InputError(error.location(), concat(error.complaint(), "; `nodesmith prices update --region ",
+                                              region, "` writes it anew"));
   }
   return *list;
 }

@@ -29,7 +29,8 @@ class CatalogCache {
   template <typename Spec>
   [[nodiscard]] std::shared_ptr<const Catalog> catalog(const Spec& spec, auto build) {
     for (const auto& [built_for, built] : catalogs_) {
-      if (const auto* other = std::any_cast<Spec>(&built_for); other != nullptr && *other == spec) return built;
+      if (const auto* other = std::any_cast<Spec>(&built_for); other != nullptr && *other == spec)
+        return built;
     }
     auto built = std::make_shared<const Catalog>(build());
     catalogs_.emplace_back(spec, built);

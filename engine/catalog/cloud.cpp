@@ -135,8 +135,9 @@ PriceList Cloud::prices(std::string_view region, const Source& refreshed) const 
       type.spot_is_estimate = false;
     }
   }
-  list.note = concat("USD for Linux in ", region, " on ", root["date"].string(), ", from ", root["source"].string(),
-                     ", and spot as recorded on ", root["spotDate"].string_or(spot_date));
+  list.note =
+      concat("USD for Linux in ", region, " on ", root["date"].string(), ", from ", root["source"].string(),
+             ", and spot as recorded on ", root["spotDate"].string_or(spot_date));
   if (list.is_stand_in && !has_spot) list.note += concat(" in ", default_region);
   list.is_stand_in = false;
   return std::move(list);

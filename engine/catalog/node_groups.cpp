@@ -28,13 +28,14 @@ constexpr auto kSpotLabels = std::to_array<TextPair>({{"eks.amazonaws.com/capaci
                                                       {"cloud.google.com/gke-preemptible", "true"},
                                                       {"cloud.google.com/gke-provisioning", "spot"},
                                                       {"cloud.google.com/gke-provisioning", "preemptible"}});
-constexpr auto kProviderIds = std::to_array<TextPair>({{"aws://", "ec2"}, {"azure://", "azure"}, {"gce://", "gcp"}});
+constexpr auto kProviderIds =
+    std::to_array<TextPair>({{"aws://", "ec2"}, {"azure://", "azure"}, {"gce://", "gcp"}});
 
 constexpr auto kSystemDomains = std::to_array<std::string_view>(
-    {"kubernetes.io", "k8s.io", "karpenter.sh", "amazonaws.com", "aws.com", "k8s.aws", "eksctl.io", "azure.com",
-     "google.com", "gke.io", "k8s.gcp", "nvidia.com"});
-constexpr auto kSystemKeys =
-    std::to_array<std::string_view>({"agentpool", "storageprofile", "storagetier", "accelerator", "node-lifecycle"});
+    {"kubernetes.io", "k8s.io", "karpenter.sh", "amazonaws.com", "aws.com", "k8s.aws", "eksctl.io",
+     "azure.com", "google.com", "gke.io", "k8s.gcp", "nvidia.com"});
+constexpr auto kSystemKeys = std::to_array<std::string_view>(
+    {"agentpool", "storageprofile", "storagetier", "accelerator", "node-lifecycle"});
 
 }  // namespace
 
@@ -47,8 +48,9 @@ std::string node_group_of(const Labels& labels) {
 
 std::string capacity_type_of(const Labels& labels) {
   if (const std::string* own = labels.find(label::kCapacityType)) return *own;
-  const bool is_spot = std::ranges::any_of(
-      kSpotLabels, [&](const TextPair& sign) { return equal_ignoring_case(labels.get(sign.first), sign.second); });
+  const bool is_spot = std::ranges::any_of(kSpotLabels, [&](const TextPair& sign) {
+    return equal_ignoring_case(labels.get(sign.first), sign.second);
+  });
   return std::string(is_spot ? capacity_type::kSpot : capacity_type::kOnDemand);
 }
 
@@ -71,7 +73,8 @@ bool is_system_label(std::string_view key) {
   const std::size_t slash = key.find('/');
   if (slash == std::string_view::npos) return std::ranges::count(kSystemKeys, key) > 0;
   const std::string domain = concat('.', key.substr(0, slash));
-  return std::ranges::any_of(kSystemDomains, [&](std::string_view own) { return domain.ends_with(concat('.', own)); });
+  return std::ranges::any_of(kSystemDomains,
+                             [&](std::string_view own) { return domain.ends_with(concat('.', own)); });
 }
 
 }  // namespace nodesmith

@@ -36,8 +36,9 @@ const CatalogSource* first_source(auto is_wanted) {
 
 std::span<const CatalogSource* const> catalog_sources() {
   static const KwokSource kwok;
-  static const std::array<const CatalogSource*, 6> all{
-      &aws::ec2_source(), &aws::auto_mode_source(), &azure::source(), &gce::gke_source(), &gce::karpenter_source(), &kwok};
+  static const std::array<const CatalogSource*, 6> all{&aws::ec2_source(),       &aws::auto_mode_source(),
+                                                       &azure::source(),         &gce::gke_source(),
+                                                       &gce::karpenter_source(), &kwok};
   return all;
 }
 
@@ -50,13 +51,15 @@ const CatalogSource* source_named(std::string_view name) {
 }
 
 const CatalogSource* source_of_region(std::string_view region) {
-  return first_source(
-      [region](const SourceFacts& facts) { return facts.cloud != nullptr && facts.cloud->could_have(region); });
+  return first_source([region](const SourceFacts& facts) {
+    return facts.cloud != nullptr && facts.cloud->could_have(region);
+  });
 }
 
 const CatalogSource* source_of_zone(std::string_view zone) {
-  return first_source(
-      [zone](const SourceFacts& facts) { return facts.cloud != nullptr && !facts.cloud->region_of(zone).empty(); });
+  return first_source([zone](const SourceFacts& facts) {
+    return facts.cloud != nullptr && !facts.cloud->region_of(zone).empty();
+  });
 }
 
 }  // namespace nodesmith

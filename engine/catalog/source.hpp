@@ -41,9 +41,9 @@ struct SourceFacts {
   std::string_view name;  // Of its catalogs.
   std::string_view group;
   std::string_view version;
-  std::string_view kind;          // Of its NodeClass.
-  std::string_view label_prefix;  // Of the keys that only it sets.
-  const Cloud* cloud = nullptr;   // Null if its zones and prices are made up.
+  std::string_view kind;            // Of its NodeClass.
+  std::string_view label_prefix;    // Of the keys that only it sets.
+  const Cloud* cloud = nullptr;     // Null if its zones and prices are made up.
   std::string_view class_defaults;  // These two are in words.
   std::string_view default_types;
   std::string_view before_use;  // What a user must do to run the NodePools that replace node groups.
@@ -60,7 +60,8 @@ class CatalogSource {
 
   // With every type that may be running, so those that are never launched too. Throws InputError for a bad
   // NodeClass.
-  [[nodiscard]] virtual std::shared_ptr<const Catalog> catalog(const CatalogRequest& request, CatalogCache& cache,
+  [[nodiscard]] virtual std::shared_ptr<const Catalog> catalog(const CatalogRequest& request,
+                                                               CatalogCache& cache,
                                                                Notices& notices) const = 0;
   // Its current types for general use, for the pool that stands in when the input has none.
   [[nodiscard]] virtual std::vector<Requirement> default_requirements() const { return {}; }

@@ -27,7 +27,8 @@ std::vector<std::string> all_regions() {
 }
 
 // Why the name cannot be meant as a zone, if it is close to those of `region` or of its own, and is none.
-std::string typo_in(const std::string& name, const Cloud& cloud, std::string_view region, CatalogCache& cache) {
+std::string typo_in(const std::string& name, const Cloud& cloud, std::string_view region,
+                    CatalogCache& cache) {
   if (cloud.has_prices_for(name)) return concat(name, " is a region, not a zone; give it with --region");
   const std::string own = cloud.region_of(name);
   const PriceList& prices = cache.prices(cloud, own.empty() ? region : own);
@@ -105,7 +106,8 @@ class ZoneMentions {
       NameSet excluded;  // They still tell the region.
       for (const std::string& name : zones->listed()) add_zone(zones->is_finite() ? wanted_ : excluded, name);
     }
-    if (const ValueSet* regions = requirements.find(label::kRegion); regions != nullptr && regions->is_finite()) {
+    if (const ValueSet* regions = requirements.find(label::kRegion);
+        regions != nullptr && regions->is_finite()) {
       for (const std::string& region : regions->listed()) {
         if (cloud_.could_have(region)) regions_.insert(region);
       }
@@ -128,19 +130,21 @@ void keep_to_region(NameSet& names, const Cloud& cloud, const std::string& regio
   }
   if (others.empty()) return;
   std::erase_if(names, [&](const std::string& name) { return others.contains(name); });
-  notices.warn("zones of other regions", {},
-               concat("the input names ", listed(others), ", but with --region ", region, " no node goes there"));
+  notices.warn(
+      "zones of other regions", {},
+      concat("the input names ", listed(others), ", but with --region ", region, " no node goes there"));
 }
 
-void warn_of_stand_ins(const Cloud& cloud, std::span<const Zone> zones, CatalogCache& cache, Notices& notices) {
+void warn_of_stand_ins(const Cloud& cloud, std::span<const Zone> zones, CatalogCache& cache,
+                       Notices& notices) {
   NameSet foreign;
   for (const Zone& zone : zones) {
     if (zone.region.empty() || cache.prices(cloud, zone.region).is_stand_in) foreign.insert(zone.name);
   }
   if (foreign.empty()) return;
   notices.warn("zones of other regions", {},
-               concat("the types and prices of ", cloud.default_region, " stand in for those of ", listed(foreign),
-                      "; the real ones differ"));
+               concat("the types and prices of ", cloud.default_region, " stand in for those of ",
+                      listed(foreign), "; the real ones differ"));
 }
 
 }  // namespace
@@ -174,7 +178,8 @@ void check_asked_zones(const AskedZones& asked, CatalogCache& cache) {
   if (!asked.region.empty() &&
       (of_region == nullptr || cache.prices(*of_region->facts.cloud, asked.region).is_stand_in)) {
     const auto fail = [&](const auto&... parts) { throw InputError({.field = "region"}, concat(parts...)); };
-    if (source_of_zone(asked.region) != nullptr) fail(asked.region, " is a zone, not a region; give it with --zones");
+    if (source_of_zone(asked.region) != nullptr)
+      fail(asked.region, " is a zone, not a region; give it with --zones");
     fail("no prices are built in for ", in_quotes(asked.region), suggestion(asked.region, all_regions()),
          of_region != nullptr ? "; for a real region, `nodesmith prices update` fetches them" : "");
   }
@@ -186,7 +191,8 @@ void check_asked_zones(const AskedZones& asked, CatalogCache& cache) {
     const CatalogSource* judge = owner != nullptr ? owner : of_region;
     const Cloud& cloud = *(judge != nullptr ? judge : catalog_sources().front())->facts.cloud;
     const std::string own = cloud.region_of(name);
-    const std::string_view region = judge == of_region && judge != nullptr ? asked.region : cloud.default_region;
+    const std::string_view region =
+        judge == of_region && judge != nullptr ? asked.region : cloud.default_region;
     if (const std::string typo = typo_in(name, cloud, region, cache); !typo.empty()) fail(typo);
     if (!asked.region.empty() && !own.empty() && own != asked.region)
       fail(concat(name, " is not in the region ", asked.region));
@@ -212,19 +218,20 @@ const CatalogSource* source_by_zones(const AskedZones& asked, const Manifests& m
   };
   if (asked.names.empty()) for_each_requirements(manifests.problem, nullptr, add_named);
   const auto sources = catalog_sources();
-  const auto first = std::ranges::find_if(sources, [&](const CatalogSource* one) { return named.contains(one); });
+  const auto first =
+      std::ranges::find_if(sources, [&](const CatalogSource* one) { return named.contains(one); });
   return first != sources.end() ? *first : nullptr;
 }
 
-std::vector<Zone> choose_zones(const CatalogSource& source, const AskedZones& asked, const Manifests& manifests,
-                               CatalogCache& cache, Notices& notices) {
+std::vector<Zone> choose_zones(const CatalogSource& source, const AskedZones& asked,
+                               const Manifests& manifests, CatalogCache& cache, Notices& notices) {
   const Cloud& cloud = *source.facts.cloud;
   const ZoneMentions mentions(source, manifests);
   const bool is_asked = cloud.could_have(asked.region);
   const std::string region = is_asked ? asked.region : mentions.region();
   if (const NameSet& running = mentions.node_regions(); !running.empty() && !running.contains(region)) {
-    throw InputError({.field = "region"},
-                     concat("the input's Nodes are in ", listed(running), ", not in ", region, "; leave it out"));
+    throw InputError({.field = "region"}, concat("the input's Nodes are in ", listed(running), ", not in ",
+                                                 region, "; leave it out"));
   }
   NameSet names;
   for (const std::string& name : asked.names) {
@@ -236,13 +243,14 @@ std::vector<Zone> choose_zones(const CatalogSource& source, const AskedZones& as
     if (is_asked) keep_to_region(names, cloud, region, notices);
     const std::size_t named = names.size();
     mentions.fill(names, cache.prices(cloud, region));
-    const std::string_view why = named == 0              ? "by default"
-                                 : named == names.size() ? "as named in the input"
-                                                         : "those named in the input and more of their region";
-    notices.assume("zones", {},
-                   concat(cloud.title, "'s zones are ", join(std::vector(names.begin(), names.end()), ", "), ", ",
-                          why, ", each with a subnet; ", is_asked ? "--zones sets" : "--region and --zones set",
-                          " others"));
+    const std::string_view why = named == 0 ? "by default"
+                                 : named == names.size()
+                                     ? "as named in the input"
+                                     : "those named in the input and more of their region";
+    notices.assume(
+        "zones", {},
+        concat(cloud.title, "'s zones are ", join(std::vector(names.begin(), names.end()), ", "), ", ", why,
+               ", each with a subnet; ", is_asked ? "--zones sets" : "--region and --zones set", " others"));
   }
   std::vector<Zone> zones;
   for (const std::string& name : names) {

@@ -24,7 +24,8 @@ void check_asked_zones(const AskedZones& asked, CatalogCache& cache);
 // By name: those asked for; else those that the input names, and as many more of their region as make three.
 // Says what it chose. Throws InputError if the input's Nodes are not in the region that was asked for.
 [[nodiscard]] std::vector<Zone> choose_zones(const CatalogSource& source, const AskedZones& asked,
-                                             const Manifests& manifests, CatalogCache& cache, Notices& notices);
+                                             const Manifests& manifests, CatalogCache& cache,
+                                             Notices& notices);
 
 // Empty if its labels do not tell.
 [[nodiscard]] std::string region_of_node(const Cloud& cloud, const Node& node);

@@ -25,6 +25,7 @@ constexpr auto kCodeNames = std::to_array<std::string_view>({"Nothing",
                                                              "NeverConsolidated",
                                                              "WhenEmpty",
                                                              "UnknownPrice",
+                                                             "Reserved",
                                                              "UnreadableBudget",
                                                              "ZeroBudget",
                                                              "BudgetUsedUp",
@@ -88,6 +89,8 @@ class Wording {
         return concat("it is not empty, and ", blocker_.object, " has consolidationPolicy: WhenEmpty");
       case kUnknownPrice:
         return "its price is unknown";
+      case kReserved:
+        return "it uses a capacity reservation, which is paid for whether or not it runs";
       case kUnreadableBudget:
         return concat("the disruption settings of ", blocker_.object, " cannot be read: ", detail(0));
       case kZeroBudget:

@@ -28,6 +28,7 @@ enum class BlockerCode : std::uint8_t {
   kNeverConsolidated,    // The NodePool
   kWhenEmpty,            // The NodePool
   kUnknownPrice,         // The Node
+  kReserved,             // The Node
   kUnreadableBudget,     // The NodePool {the error}
   kZeroBudget,           // The NodePool {the reason for the disruption}
   kBudgetUsedUp,         // The NodePool [the nodes that use it up] {the first few of them}

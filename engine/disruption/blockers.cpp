@@ -6,10 +6,18 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "model/instance_types.hpp"
 #include "model/selector_index.hpp"
 
 namespace nodesmith::disruption {
 namespace {
+
+// Such a node has the on-demand price, none of which its removal would save.
+bool has_unlisted_reservation(const Node& node, const Catalog& catalog) {
+  if (node.labels.get(label::kCapacityType) != capacity_type::kReserved) return false;
+  const InstanceType* type = find_type(catalog, node.labels.get(label::kInstanceType));
+  return type == nullptr || possible_prices(node.labels, *type).empty();
+}
 
 constexpr std::size_t kMostNames = 3;
 
@@ -236,8 +244,11 @@ std::vector<Blocker> Blockers::of_policy(NodeIndex node) const {
   if (!pool.disruption.consolidate_after) add(BlockerCode::kNeverConsolidated);
   if (consolidation_reason(node) == DisruptionReason::kEmpty) return all;
   if (pool.disruption.consolidation == ConsolidationPolicy::kWhenEmpty) add(BlockerCode::kWhenEmpty);
-  if (!problem_.nodes[node].price)
-    all.push_back({BlockerCode::kUnknownPrice, "Node " + problem_.nodes[node].name});
+  const Node& running = problem_.nodes[node];
+  if (!running.price)
+    all.push_back({BlockerCode::kUnknownPrice, "Node " + running.name});
+  else if (has_unlisted_reservation(running, *pool.catalog))
+    all.push_back({BlockerCode::kReserved, "Node " + running.name});
   return all;
 }
 

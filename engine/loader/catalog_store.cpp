@@ -34,7 +34,8 @@ std::shared_ptr<const Catalog> CatalogStore::of_pool(std::size_t index) {
   if (!request.node_class) note_missing_class(index, *source);
   if (const Cloud* cloud = source->facts.cloud) {
     if (!zones_.contains(cloud))
-      zones_[cloud] = choose_zones(*source, {input_.region, input_.zones}, manifests_, input_.catalogs, notices_);
+      zones_[cloud] =
+          choose_zones(*source, {input_.region, input_.zones}, manifests_, input_.catalogs, notices_);
     request.zones = zones_[cloud];
   }
   return source->catalog(request, input_.catalogs, notices_);
@@ -78,7 +79,8 @@ void CatalogStore::check_asked_zones_were_used() {
   // Without a pool, the region still prices the nodes that name none.
   if (zones_.empty() && !(is_region && manifests_.problem.pools.empty() && !input_.catalog_file)) {
     notices_.warn("unused options", {},
-                  concat(is_region ? "--region" : "--zones", " has no effect, since no pool uses a cloud's built-in catalog"));
+                  concat(is_region ? "--region" : "--zones",
+                         " has no effect, since no pool uses a cloud's built-in catalog"));
   }
 }
 

@@ -23,7 +23,8 @@ class CatalogStore {
   // Null if the input lacks it.
   [[nodiscard]] const ProviderObject* class_of(const NodePool& pool) const;
 
-  // Warns of --region and --zones if no pool has used them. Throws InputError if the pools are of another cloud.
+  // Warns of --region and --zones if no pool has used them. Throws InputError if the pools are of another
+  // cloud.
   void check_asked_zones_were_used();
 
  private:

@@ -44,8 +44,9 @@ void add_cloud_daemons(Problem& problem, Notices& notices) {
     problem.daemons.push_back({name, std::move(shape)});
     names.push_back(name);
   }
-  notices.assume("cloud daemons", {},
-                 concat("new nodes keep room for the cloud's own pods, which the input lacks: ", join(names, ", ")));
+  notices.assume(
+      "cloud daemons", {},
+      concat("new nodes keep room for the cloud's own pods, which the input lacks: ", join(names, ", ")));
 }
 
 }  // namespace nodesmith

@@ -38,7 +38,8 @@ void set_catalogs(Manifests& manifests, CatalogStore& catalogs, Notices& notices
     NodePool& pool = pools[index];
     pool.catalog = catalogs.of_pool(index);
     const CatalogSource* source = source_of_kind(pool.node_class.kind);
-    if (const ProviderObject* node_class = catalogs.class_of(pool); node_class != nullptr && source != nullptr)
+    if (const ProviderObject* node_class = catalogs.class_of(pool);
+        node_class != nullptr && source != nullptr)
       std::ranges::copy(source->taints(pool, node_class->document.root()), std::back_inserter(pool.taints));
   }
   const bool any_usable =
@@ -212,9 +213,11 @@ LoadedCatalog load_built_in_catalog(const std::string& provider, const LoadReque
   check_asked_zones(asked, cache);
   const Manifests none;
   const CatalogSource* of_zones = source_by_zones(asked, none);
-  const CatalogSource* source =
-      provider.empty() ? (of_zones != nullptr ? of_zones : catalog_sources().front()) : source_named(provider);
-  if (source == nullptr) throw InputError({.field = "provider"}, concat("there is no catalog ", in_quotes(provider)));
+  const CatalogSource* source = provider.empty()
+                                    ? (of_zones != nullptr ? of_zones : catalog_sources().front())
+                                    : source_named(provider);
+  if (source == nullptr)
+    throw InputError({.field = "provider"}, concat("there is no catalog ", in_quotes(provider)));
   if (of_zones != nullptr && of_zones->facts.cloud != source->facts.cloud) {
     throw InputError({.field = asked.region.empty() ? "zones" : "region"},
                      concat("the catalog ", provider, " is not of ", of_zones->facts.cloud->title));

@@ -33,8 +33,8 @@ struct LoadRequest {
   // running pods whose template has changed are made anew.
   bool rolls_out = false;
   std::vector<Omission> omitted;  // What the caller has left out of the sources.
-  std::string region;        // Empty: the one that the input names, else its cloud's default.
-  std::string price_folder;  // See CatalogCache.
+  std::string region;             // Empty: the one that the input names, else its cloud's default.
+  std::string price_folder;       // See CatalogCache.
   std::vector<PriceEdit> price_edits;
 };
 
@@ -72,7 +72,8 @@ struct LoadedCatalog {
 
 // That of the source of this name, with a default NodeClass, and the request's region, zones and prices. No
 // name means the cloud of those, else EC2. Throws InputError.
-[[nodiscard]] LoadedCatalog load_built_in_catalog(const std::string& provider, const LoadRequest& request = {});
+[[nodiscard]] LoadedCatalog load_built_in_catalog(const std::string& provider,
+                                                  const LoadRequest& request = {});
 // A KWOK file of either form, or an export. Throws InputError.
 [[nodiscard]] LoadedCatalog load_catalog_file(const Source& source);
 

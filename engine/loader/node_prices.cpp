@@ -20,7 +20,8 @@ std::string set_price(Node& node, Labels labels, const Catalog& catalog) {
   const InstanceType* type = type_of_node(node, catalog);
   if (type == nullptr) return concat("the catalog ", catalog.name, " has no type ", *name);
   // A capacity reservation is billed at the on-demand rate.
-  if (labels.get(label::kCapacityType) == capacity_type::kReserved && possible_prices(labels, *type).empty()) {
+  if (labels.get(label::kCapacityType) == capacity_type::kReserved &&
+      possible_prices(labels, *type).empty()) {
     labels = {{std::string(label::kZone), labels.get(label::kZone)}};
     labels[label::kCapacityType] = capacity_type::kOnDemand;
   }
@@ -28,7 +29,8 @@ std::string set_price(Node& node, Labels labels, const Catalog& catalog) {
   node.price = node_price(labels, *type);
   if (!node.price) {
     return possible_prices(labels, *type).empty()
-               ? concat("the catalog ", catalog.name, " has no price for ", *name, " in its zone and capacity type")
+               ? concat("the catalog ", catalog.name, " has no price for ", *name,
+                        " in its zone and capacity type")
                : concat("its labels do not tell which offering of ", *name, " it is");
   }
   node.price_note = catalog.price_note;
@@ -53,8 +55,8 @@ class NodePricer {
     std::string why = set_price(node, node.labels, *pool->second->catalog);
     // It may be in a zone where its pool launches nothing today.
     const CatalogSource* source = source_of_kind(pool->second->node_class.kind);
-    const bool has_other_zones = source != nullptr && source->facts.cloud != nullptr && !input_.catalog_file &&
-                                 node.labels.contains(label::kCapacityType);
+    const bool has_other_zones = source != nullptr && source->facts.cloud != nullptr &&
+                                 !input_.catalog_file && node.labels.contains(label::kCapacityType);
     return why.empty() || !has_other_zones ? why : price_without_pool(node, source);
   }
 
@@ -73,10 +75,11 @@ class NodePricer {
 
     const Zone zone = providers_.zone_of(*cloud, node);
     Labels place{{std::string(label::kZone), zone.name}, {std::string(label::kRegion), zone.region}};
-    if (const std::string* capacity = labels.find(label::kCapacityType)) place[label::kCapacityType] = *capacity;
+    if (const std::string* capacity = labels.find(label::kCapacityType))
+      place[label::kCapacityType] = *capacity;
     if (std::string why = set_price(node, place, catalog); !why.empty()) return why;
-    node.surcharges.root_disk =
-        source->root_disk_price(node, *type_of_node(node, catalog), input_.catalogs.prices(*cloud, zone.region));
+    node.surcharges.root_disk = source->root_disk_price(node, *type_of_node(node, catalog),
+                                                        input_.catalogs.prices(*cloud, zone.region));
     const bool is_region_known = !region_of_node(*cloud, node).empty() || zone.region == input_.region;
     node.price_is_estimate |= !is_region_known || node.labels.get(label::kOs) == "windows";
     return "";
@@ -93,8 +96,8 @@ class NodePricer {
 const InstanceType* type_of_node(const Node& node, const Catalog& catalog) {
   const std::string name = node.labels.get(label::kInstanceType);
   if (const InstanceType* type = find_type(catalog, name)) return type;
-  const auto at =
-      std::ranges::find_if(catalog.types, [&](const InstanceType& type) { return equal_ignoring_case(type.name, name); });
+  const auto at = std::ranges::find_if(
+      catalog.types, [&](const InstanceType& type) { return equal_ignoring_case(type.name, name); });
   return at != catalog.types.end() ? &*at : nullptr;
 }
 
@@ -130,7 +133,8 @@ void price_nodes(Manifests& manifests, LoadedObjects& input, Repricer& repricer,
     if (node.pool.empty()) node.node_group = node_group_of(node.labels);
     const std::string why = pricer.price(node, manifests.node_reports[index].provider_id);
     if (!why.empty() && !(node.pool.empty() && node.node_group.empty())) {
-      notices.warn("nodes with unknown prices", manifests.node_locations[index], concat("its price is unknown: ", why));
+      notices.warn("nodes with unknown prices", manifests.node_locations[index],
+                   concat("its price is unknown: ", why));
     }
   }
 }

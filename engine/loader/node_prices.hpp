@@ -24,7 +24,8 @@ class ProviderCatalogs {
 
   // With a default NodeClass, in the zones of the problem's nodes. The input's file, if it has one.
   [[nodiscard]] std::shared_ptr<const Catalog> of(const CatalogSource& source);
-  // Where its labels say. What they leave open is as for the other nodes, else as asked for, else the default.
+  // Where its labels say. What they leave open is as for the other nodes, else as asked for, else the
+  // default.
   [[nodiscard]] Zone zone_of(const Cloud& cloud, const Node& node);
 
  private:

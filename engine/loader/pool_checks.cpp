@@ -104,8 +104,12 @@ void check_has_offerings(const NodePool& pool, const SourceLocation& location, N
 void check_keys(const NodePool& pool, const Strings& known, const SourceLocation& location,
                 Notices& notices) {
   for (const auto& [key, values] : pool.requirements) {
-    if (key == node_class_label(pool.node_class) || key.ends_with("nodeclass") || std::ranges::binary_search(known, key)) continue;
-    const auto is_its = [&](const CatalogSource* source) { return key.starts_with(source->facts.label_prefix); };
+    if (key == node_class_label(pool.node_class) || key.ends_with("nodeclass") ||
+        std::ranges::binary_search(known, key))
+      continue;
+    const auto is_its = [&](const CatalogSource* source) {
+      return key.starts_with(source->facts.label_prefix);
+    };
     const bool of_provider = std::ranges::any_of(catalog_sources(), is_its);
     const std::string hint = suggestion(key, known);
     if (hint.empty() && (!of_provider || values.allows_absent())) continue;
@@ -117,7 +121,8 @@ void check_keys(const NodePool& pool, const Strings& known, const SourceLocation
 
 void add_unpriced(const NodePool& pool, std::set<std::string>& names) {
   for (const InstanceType& type : pool.catalog->types) {
-    if (!type.offerings.empty() && std::ranges::none_of(type.offerings, &Offering::priced) && pool.requirements.overlaps(type.labels))
+    if (!type.offerings.empty() && std::ranges::none_of(type.offerings, &Offering::priced) &&
+        pool.requirements.overlaps(type.labels))
       names.insert(type.name);
   }
 }

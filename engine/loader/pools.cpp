@@ -80,8 +80,9 @@ void add_default_pool(Manifests& manifests, const LoadedObjects& input, Notices&
   const CatalogSource& source = source_of_default_pool(manifests, input);
   const SourceFacts& facts = source.facts;
   // A ComputeClass serves only the pods that select it.
-  const std::string name =
-      facts.kind == gce::kComputeClassKind ? std::string(kDefaultName) : infer_name(facts.kind, manifests.node_classes);
+  const std::string name = facts.kind == gce::kComputeClassKind
+                               ? std::string(kDefaultName)
+                               : infer_name(facts.kind, manifests.node_classes);
   PoolTemplate pool{.name = std::string(kDefaultName),
                     .node_class = {std::string(facts.group), std::string(facts.kind), name},
                     .requirements = {{std::string(label::kCapacityType), Operator::kIn, {"on-demand"}}},
@@ -89,8 +90,11 @@ void add_default_pool(Manifests& manifests, const LoadedObjects& input, Notices&
   std::string offered = "every on-demand offering of the instance-type file";
   if (!input.catalog_file) {
     pool.requirements.push_back({std::string(label::kArch), Operator::kIn, {"amd64"}});
-    for (Requirement& requirement : source.default_requirements()) pool.requirements.push_back(std::move(requirement));
-    const auto is_its = [&](const ProviderObject& object) { return object.kind == facts.kind && object.name == name; };
+    for (Requirement& requirement : source.default_requirements())
+      pool.requirements.push_back(std::move(requirement));
+    const auto is_its = [&](const ProviderObject& object) {
+      return object.kind == facts.kind && object.name == name;
+    };
     offered = concat(facts.default_types, ", with ",
                      std::ranges::any_of(manifests.node_classes, is_its) ? concat(facts.kind, ' ', name)
                                                                          : std::string(facts.class_defaults));
@@ -102,9 +106,10 @@ void add_default_pool(Manifests& manifests, const LoadedObjects& input, Notices&
 void note_nodes_without_pools(const Problem& problem, Notices& notices) {
   const auto is_of_group = [](const Node& node) { return !node_group_of(node.labels).empty(); };
   if (std::ranges::any_of(problem.nodes, is_of_group)) {
-    notices.assume("missing pools", {},
-                   "the input has node groups and no NodePool, so only `nodesmith advise` and `simulate` launch or "
-                   "remove nodes");
+    notices.assume(
+        "missing pools", {},
+        "the input has node groups and no NodePool, so only `nodesmith advise` and `simulate` launch or "
+        "remove nodes");
   } else {
     notices.warn("missing pools", {}, "the input has Nodes but no NodePool, so nothing can be launched");
   }
@@ -114,7 +119,8 @@ void note_nodes_without_pools(const Problem& problem, Notices& notices) {
 
 Json manifest_of(const PoolTemplate& pool) {
   const auto& [group, kind, name] = pool.node_class;
-  Json node{{"nodeClassRef", {{"group", group}, {"kind", kind}, {"name", name}}}, {"requirements", Json::array()}};
+  Json node{{"nodeClassRef", {{"group", group}, {"kind", kind}, {"name", name}}},
+            {"requirements", Json::array()}};
   for (const auto& [key, op, values] : pool.requirements) {
     node["requirements"].push_back({{"key", key}, {"operator", name_of(op)}});
     if (!values.empty()) node["requirements"].back()["values"] = values;
@@ -123,9 +129,13 @@ Json manifest_of(const PoolTemplate& pool) {
     node["taints"].push_back({{"key", key}, {"value", value}, {"effect", name_of(effect)}});
   Json spec;
   if (pool.weight > 0) spec["weight"] = pool.weight;
-  if (!pool.labels.empty()) spec["template"]["metadata"]["labels"] = Json::object_t(pool.labels.begin(), pool.labels.end());
+  if (!pool.labels.empty())
+    spec["template"]["metadata"]["labels"] = Json::object_t(pool.labels.begin(), pool.labels.end());
   spec["template"]["spec"] = std::move(node);
-  return {{"apiVersion", "karpenter.sh/v1"}, {"kind", "NodePool"}, {"metadata", {{"name", pool.name}}}, {"spec", spec}};
+  return {{"apiVersion", "karpenter.sh/v1"},
+          {"kind", "NodePool"},
+          {"metadata", {{"name", pool.name}}},
+          {"spec", spec}};
 }
 
 void add_implied_pools(Manifests& manifests, const LoadedObjects& input, Notices& notices) {

@@ -24,10 +24,12 @@ constexpr std::array<std::string_view, 7> kDeviceWords{"gpu",   "tpu",         "
                                                        "gaudi", "accelerator", "nvidia.com/mig"};
 constexpr std::array<std::string_view, 3> kBurstableSizes{"nano", "micro", "small"};
 // The types of Azure and Google Cloud that no label tells from their neighbours.
-constexpr std::array<std::string_view, 5> kSharedCoreTypes{"e2-micro", "e2-small", "e2-medium", "f1-micro", "g1-small"};
+constexpr std::array<std::string_view, 5> kSharedCoreTypes{"e2-micro", "e2-small", "e2-medium", "f1-micro",
+                                                           "g1-small"};
 constexpr std::array<std::string_view, 9> kFractionalGpuTypes{
-    "Standard_NV6ads_A10_v5", "Standard_NV12ads_A10_v5", "Standard_NV18ads_A10_v5", "Standard_NV4as_v4",
-    "Standard_NV8as_v4", "Standard_NV16as_v4", "g4-standard-6", "g4-standard-12", "g4-standard-24"};
+    "Standard_NV6ads_A10_v5", "Standard_NV12ads_A10_v5", "Standard_NV18ads_A10_v5",
+    "Standard_NV4as_v4",      "Standard_NV8as_v4",       "Standard_NV16as_v4",
+    "g4-standard-6",          "g4-standard-12",          "g4-standard-24"};
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
@@ -105,7 +107,8 @@ Specialties unnamed_specialties(const InstanceType& type, const Requirements& re
   for (const auto& [key, values] : requirements) {
     if (unnamed == 0) break;
     const ValueSet* own = type.labels.find(key);
-    if (own != nullptr && own->overlaps(values)) unnamed &= static_cast<Specialties>(~named_by(key, values, type));
+    if (own != nullptr && own->overlaps(values))
+      unnamed &= static_cast<Specialties>(~named_by(key, values, type));
   }
   return unnamed;
 }
@@ -116,7 +119,9 @@ std::string describe_specialties(Specialties specialties) {
   return concat(is_metal       ? "bare metal"
                 : is_burstable ? "a burstable type"
                                : "a type",
-                (specialties & kFractionalGpu) != 0 ? " with a fraction of a GPU" : (specialties & kAccelerator) != 0 ? " with an accelerator" : "");
+                (specialties & kFractionalGpu) != 0 ? " with a fraction of a GPU"
+                : (specialties & kAccelerator) != 0 ? " with an accelerator"
+                                                    : "");
 }
 
 }  // namespace nodesmith

@@ -13,7 +13,7 @@ struct CatalogRow {
   std::string name;
   std::string architecture;
   Resources capacity;
-  SortedMap<double> prices;  // By capacity type, the lowest among the available offerings.
+  SortedMap<double> prices;         // By capacity type, the lowest among the available offerings.
   std::set<std::string> estimated;  // The capacity types whose prices are estimates.
 };
 

@@ -29,7 +29,8 @@ class FleetBuilder {
     const Launch& launch = *node.launch;
     const InstanceType& type = type_of(problem_, launch);
     FleetNode entry = described(node.name, launch.labels);
-    entry.price_is_estimate = is_estimate(*problem_.pools[launch.pool].catalog, type.offerings[launch.offering]);
+    entry.price_is_estimate =
+        is_estimate(*problem_.pools[launch.pool].catalog, type.offerings[launch.offering]);
     entry.pool = problem_.pools[launch.pool].name;
     entry.instance_type = type.name;
     entry.is_new = true;

@@ -99,7 +99,8 @@ class PlanWriter {
     out_.key("nodePool").text(pool.name);
     out_.key("instanceType").text(type.name);
     out_.key("price").decimal(launch.price);
-    if (is_estimate(*pool.catalog, type.offerings[launch.offering])) out_.key("priceIsEstimate").boolean(true);
+    if (is_estimate(*pool.catalog, type.offerings[launch.offering]))
+      out_.key("priceIsEstimate").boolean(true);
     out_.key("labels").begin_object();
     for (const auto& [key, value] : launch.labels) out_.key(key).text(value);
     out_.end();

@@ -19,6 +19,7 @@ struct PriceBasis {
 };
 
 // With `of_running_nodes`, the notes also cover the managed nodes of the problem.
-[[nodiscard]] PriceBasis price_basis_of(const Problem& problem, const Plan& plan, bool of_running_nodes = false);
+[[nodiscard]] PriceBasis price_basis_of(const Problem& problem, const Plan& plan,
+                                        bool of_running_nodes = false);
 
 }  // namespace nodesmith

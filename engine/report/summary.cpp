@@ -50,7 +50,8 @@ void group_nodes(const Problem& problem, const Plan& plan, Summary& summary) {
     ++group.nodes;
     group.pods += count_real(problem, node.pods);
     group.hourly_cost += launch.price;
-    group.price_is_estimate = is_estimate(*problem.pools[launch.pool].catalog, type.offerings[launch.offering]);
+    group.price_is_estimate =
+        is_estimate(*problem.pools[launch.pool].catalog, type.offerings[launch.offering]);
     const Resources requested = usage.requested(node);
     utilization.add(requested, type.allocatable);
     overall.add(requested, type.allocatable);
@@ -159,8 +160,7 @@ Totals totals_of(const Problem& problem, const Plan& plan) {
 }
 
 Summary summarize(const Problem& problem, const Plan& plan) {
-  Summary summary{.totals = totals_of(problem, plan),
-                  .reasons = group_reasons(problem, plan)};
+  Summary summary{.totals = totals_of(problem, plan), .reasons = group_reasons(problem, plan)};
   group_nodes(problem, plan, summary);
   count_workloads_on_one_node(problem, plan, summary);
   return summary;

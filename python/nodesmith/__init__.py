@@ -19,13 +19,15 @@ from nodesmith._problem import Notice, Omitted, Problem, load, load_targets
 from nodesmith._report import sweep_report, write_csv
 from nodesmith._repository import Rendering
 from nodesmith._results.consolidation import Blocker
-from nodesmith._results.plan import CostRange
+from nodesmith._results.plan import CostRange, Prices
 from nodesmith._solve import solve, verify
 
 # Imported when first used, since start-up is most of the time of a small plan.
 _LATER = {
     "_advice.advise": ("Advice", "advise"),
     "_results.advice": ("Bill", "CostShare", "Lever", "Patch", "UnpricedNode"),
+    "_results.proposal": ("Proposal",),
+    "_prices": ("Price", "PriceError", "RegionPrices", "update_prices"),
     "_input.builders": ("InstanceType", "NodePool", "Workload"),
     "_diffs.changes": ("NodeChange", "PoolChange", "WorkloadChange"),
     "_diffs.compare": ("Diff", "diff"),
@@ -46,7 +48,9 @@ if _typing.TYPE_CHECKING:
     from nodesmith._diffs.compare import Diff, diff
     from nodesmith._diffs.doubts import Doubt
     from nodesmith._input.builders import InstanceType, NodePool, Workload
+    from nodesmith._prices import Price, PriceError, RegionPrices, update_prices
     from nodesmith._results.advice import Bill, CostShare, Lever, Patch, UnpricedNode
+    from nodesmith._results.proposal import Proposal
     from nodesmith._simulate import simulate
     from nodesmith._simulation import Percentiles, Simulation, Timeline, WorkloadCost
     from nodesmith._sweeps.sweep import sweep
@@ -101,8 +105,13 @@ __all__ = [
     "PolicyRuns",
     "PoolChange",
     "PoolExplanation",
+    "Price",
     "PriceChange",
+    "PriceError",
+    "Prices",
     "Problem",
+    "Proposal",
+    "RegionPrices",
     "Rendering",
     "Requirements",
     "Scale",
@@ -129,6 +138,7 @@ __all__ = [
     "solve",
     "sweep",
     "sweep_report",
+    "update_prices",
     "verify",
     "write_csv",
 ]

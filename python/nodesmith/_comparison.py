@@ -113,6 +113,7 @@ def run_comparison(
         "baseline": entry(None),
         "settings": [entry(cost) for cost in costs],
         "omitted": [asdict(entry) for entry in problem.omitted],
+        "priceNotes": problem._price_notes(),
     }
     return PolicyComparison(problem, document)
 

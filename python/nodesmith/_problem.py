@@ -286,7 +286,7 @@ class Problem:
         return self._edited(edits.with_prices(self._loaded, wanted, factor, price))
 
     def with_node_groups_as_pools(self) -> "Problem":
-        """Gives each node group of EKS, AKS or GKE the NodePool that would replace it, and that pool its nodes.
+        """Puts the nodes of each node group of EKS, AKS or GKE in the NodePool that would replace it.
 
         Such a pool keeps the group's architecture, capacity type, taints, labels and special hardware, and is
         free in the instance type. `consolidate` may then remove those nodes, as `advise` assumes.
@@ -315,6 +315,10 @@ class Problem:
 
     def _reworded(self, message: str) -> str:
         return self._origin.reworded(message) if self._origin else message
+
+    def _price_notes(self) -> list[str]:
+        """Of all that it may buy or has running."""
+        return sorted(set(_engine.price_notes(self._loaded).values()) - {""})
 
     def _omitted_in_repr(self) -> str:
         return f", {count:,} omitted" if (count := len(self._loaded.omitted)) else ""

@@ -168,9 +168,9 @@ def _side_by_side(
         _stop(controls)
         for run in ended:
             run.result()  # The first failure, and not the stop that it caused.
-    omitted = [asdict(entry) for entry in problem.omitted]
+    of_input = {"omitted": [asdict(entry) for entry in problem.omitted], "priceNotes": problem._price_notes()}
     return [
-        json.loads(run.result()) | {"settings": _settings(scenario, options), "omitted": omitted}
+        json.loads(run.result()) | {"settings": _settings(scenario, options)} | of_input
         for run, scenario in zip(runs, scenarios, strict=True)
     ]
 

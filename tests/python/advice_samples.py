@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import replace
-from types import SimpleNamespace
 
 import nodesmith
 from clusters import TYPES, general, machine, replica
@@ -59,7 +58,7 @@ def sample(**changes):
 
 def proposal(pool="general", note="Install the provisioner first"):
     groups = {"workers": pool}
-    return SimpleNamespace(
+    return nodesmith.Proposal(
         manifests=[node_pool(pool)], hourly_cost=0.2, node_count=2, groups=groups, notes=[note]
     )
 

@@ -8,7 +8,7 @@ import pytest
 
 from price_apis import PriceApis
 
-_OUTSIDE = ("AWS_", "BOTO_", "CLOUDSDK_", "GCE_", "GOOGLE_")
+_OUTSIDE = ("AWS_", "BOTO_", "CLOUDSDK_", "GCE_", "GOOGLE_", "NODESMITH_PRICE_")
 
 
 @pytest.fixture

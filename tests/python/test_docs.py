@@ -10,6 +10,7 @@ from support import ROOT, run
 
 PAGES = [
     "README.md",
+    "docs/advise.md",
     "docs/cli.md",
     "docs/diff.md",
     "docs/python.md",

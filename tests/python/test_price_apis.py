@@ -34,7 +34,7 @@ def google(apis, monkeypatch):
 
 
 def from_google():
-    return update_prices("us-central1", machine_types=N2)
+    return update_prices("us-central1")
 
 
 def ec2_error(code, status):

@@ -53,7 +53,7 @@ def test_every_consolidation_case_gives_the_expected_answer(file):
     check_cases(file, "consolidate", "--no-keep-apart")
 
 
-@pytest.mark.parametrize("name", ["false-savings", "operating", "rules"])
+@pytest.mark.parametrize("name", ["advice", "clouds", "false-savings", "operating", "rules"])
 def test_every_scenario_gives_the_expected_answer(name):
     runner = [sys.executable, "-B", SHARED / "tools" / "run_scenarios.py"]
     file = SHARED / "cases" / "scenarios" / f"{name}.yaml"

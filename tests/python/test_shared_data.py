@@ -31,7 +31,7 @@ def test_without_files(): ...
 def test_it_is_a_counted_skip_unless_the_folder_is_required(tmp_path, required, status, summary):
     checkout = tmp_path / "checkout"
     (checkout / "tests" / "python").mkdir(parents=True)
-    for name in "pyproject.toml", "tests/shared_data.py":
+    for name in "pyproject.toml", "tests/shared_data.py", "tests/built_in_prices.py":
         shutil.copy(ROOT / name, checkout / name)
     (checkout / "tests" / "python" / "test_some.py").write_text(TESTS)
     environment = os.environ | {"NODESMITH_REQUIRE_SHARED": required}

@@ -71,9 +71,11 @@ std::vector<CloudDaemon> aks_daemons() {
 }  // namespace
 
 std::optional<double> os_disk_price(const VmSize& size, int gibibytes, const PriceList& prices) {
-  constexpr auto kTiers = std::to_array<std::pair<int, std::string_view>>({{128, "P10"}, {256, "P15"}, {512, "P20"}, {1024, "P30"}});
+  constexpr auto kTiers = std::to_array<std::pair<int, std::string_view>>(
+      {{128, "P10"}, {256, "P15"}, {512, "P20"}, {1024, "P30"}});
   if (size.ephemeral_os_disk) return 0;
-  const auto* tier = std::ranges::find_if(kTiers, [gibibytes](const auto& one) { return gibibytes <= one.first; });
+  const auto* tier =
+      std::ranges::find_if(kTiers, [gibibytes](const auto& one) { return gibibytes <= one.first; });
   return tier != kTiers.end() ? prices.disk_price(tier->second, 1) : std::nullopt;
 }
 

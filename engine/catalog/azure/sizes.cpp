@@ -62,14 +62,16 @@ const Cloud& cloud() {
 const std::vector<VmSize>& sizes() {
   static const std::vector<VmSize> all = [] {
     std::vector<VmSize> read;
-    for_each_row({std::data(kSizeTable), sizeof kSizeTable - 1}, [&](Cells& cells) { read.push_back(read_size(cells)); });
+    for_each_row({std::data(kSizeTable), sizeof kSizeTable - 1},
+                 [&](Cells& cells) { read.push_back(read_size(cells)); });
     return read;
   }();
   return all;
 }
 
 const VmSize* size_named(std::string_view name) {
-  const auto at = std::ranges::find_if(sizes(), [name](const VmSize& size) { return equal_ignoring_case(size.name, name); });
+  const auto at = std::ranges::find_if(
+      sizes(), [name](const VmSize& size) { return equal_ignoring_case(size.name, name); });
   return at != sizes().end() ? &*at : nullptr;
 }
 

@@ -24,7 +24,8 @@ Labels cluster_labels(const Problem& problem) {
   Labels labels{{concat(kAksPrefix, "cluster"), "aks"}};
   for (const std::string_view name : kClusterLabels) {
     const std::string key = concat(kAksPrefix, name);
-    const auto node = std::ranges::find_if(problem.nodes, [&](const Node& one) { return one.labels.contains(key); });
+    const auto node =
+        std::ranges::find_if(problem.nodes, [&](const Node& one) { return one.labels.contains(key); });
     if (node != problem.nodes.end()) labels[key] = node->labels.get(key);
   }
   return labels;
@@ -64,22 +65,24 @@ std::string class_spec_for(std::span<const Node* const> nodes) {
 class AksSource final : public CatalogSource {
  public:
   AksSource()
-      : CatalogSource({.name = "azure",
-                       .group = kGroup,
-                       .version = "v1beta1",
-                       .kind = "AKSNodeClass",
-                       .label_prefix = kGroup,
-                       .cloud = &cloud(),
-                       .class_defaults = "Ubuntu, 250 pods and a 128 GB disk",
-                       .default_types = "Azure's on-demand amd64 sizes of families D, E and F, from version 5 on",
-                       .before_use = "Turn on node auto-provisioning. AKS keeps one system node pool, which is "
-                                     "not counted."}) {}
+      : CatalogSource(
+            {.name = "azure",
+             .group = kGroup,
+             .version = "v1beta1",
+             .kind = "AKSNodeClass",
+             .label_prefix = kGroup,
+             .cloud = &cloud(),
+             .class_defaults = "Ubuntu, 250 pods and a 128 GB disk",
+             .default_types = "Azure's on-demand amd64 sizes of families D, E and F, from version 5 on",
+             .before_use = "Turn on node auto-provisioning. AKS keeps one system node pool, which is "
+                           "not counted."}) {}
 
   [[nodiscard]] std::shared_ptr<const Catalog> catalog(const CatalogRequest& request, CatalogCache& cache,
                                                        Notices& notices) const override {
     const Problem& problem = request.manifests.problem;
-    AksSettings settings{
-        .zones = request.zones, .cluster_labels = cluster_labels(problem), .named_sizes = named_sizes(problem)};
+    AksSettings settings{.zones = request.zones,
+                         .cluster_labels = cluster_labels(problem),
+                         .named_sizes = named_sizes(problem)};
     if (request.node_class) read_aks_class((*request.node_class)["spec"], settings, notices);
     return cache.catalog(settings, [&] { return make_catalog(settings, cache); });
   }

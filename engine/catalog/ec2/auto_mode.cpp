@@ -24,16 +24,17 @@ constexpr Amount kAutoModeVolume = 80 * kGibibyte;
 constexpr Amount kVolumeBesideNvme = 20 * kGibibyte;
 
 constexpr std::string_view kAutoModeFamilies =
-    " c4 c5 c5a c5ad c5d c5n c6a c6g c6gd c6gn c6i c6id c6in c7a c7g c7gd c7gn c7i c7i-flex c8a c8g c8gb c8gd"
-    " c8gn c8i c8i-flex c8id m4 m5 m5a m5ad m5d m5dn m5n m5zn m6a m6g m6gd m6i m6id m6idn m6in m7a m7g m7gd m7i"
-    " m7i-flex m8a m8azn m8g m8gb m8gd m8gn m8i m8i-flex m8id r4 r5 r5a r5ad r5b r5d r5dn r5n r6a r6g r6gd r6i"
-    " r6id r6idn r6in r7a r7g r7gd r7i r7iz r8a r8g r8gb r8gd r8gn r8i r8i-flex r8id t2 t3 t3a t4g z1d x2gd x2idn"
-    " x2iedn x2iezn x8aedz x8g x8i hpc8a d3 d3en i3 i3en i4g i4i i7i i7ie i8g i8ge im4gn is4gen g4ad g4dn g5 g5g"
-    " g6 g6e g7e gr6 inf1 inf2 p3dn p4d p4de p5 p5e p5en p6-b200 p6-b300 trn1 trn1n trn2 ";
+    " c4 c5 c5a c5ad c5d c5n c6a c6g c6gd c6gn c6i c6id c6in c7a c7g c7gd c7gn c7i c7i-flex c8a c8g c8gb"
+    " c8gd c8gn c8i c8i-flex c8id m4 m5 m5a m5ad m5d m5dn m5n m5zn m6a m6g m6gd m6i m6id m6idn m6in m7a"
+    " m7g m7gd m7i m7i-flex m8a m8azn m8g m8gb m8gd m8gn m8i m8i-flex m8id r4 r5 r5a r5ad r5b r5d r5dn r5n"
+    " r6a r6g r6gd r6i r6id r6idn r6in r7a r7g r7gd r7i r7iz r8a r8g r8gb r8gd r8gn r8i r8i-flex r8id t2"
+    " t3 t3a t4g z1d x2gd x2idn x2iedn x2iezn x8aedz x8g x8i hpc8a d3 d3en i3 i3en i4g i4i i7i i7ie i8g"
+    " i8ge im4gn is4gen g4ad g4dn g5 g5g g6 g6e g7e gr6 inf1 inf2 p3dn p4d p4de p5 p5e p5en p6-b200"
+    " p6-b300 trn1 trn1n trn2 ";
 constexpr auto kAutoModeLabels = std::to_array<std::string_view>(
     {"category", "cpu", "cpu-manufacturer", "ebs-bandwidth", "encryption-in-transit-supported", "family",
-     "generation", "gpu-count", "gpu-manufacturer", "gpu-memory", "gpu-name", "hypervisor", "local-nvme", "memory",
-     "network-bandwidth", "size"});
+     "generation", "gpu-count", "gpu-manufacturer", "gpu-memory", "gpu-name", "hypervisor", "local-nvme",
+     "memory", "network-bandwidth", "size"});
 
 bool auto_mode_launches(const TypeFacts& type) {
   const std::string_view name = type.name;
@@ -47,13 +48,16 @@ Requirements auto_mode_labels(const Requirements& of_ec2) {
   set_label(labels, "eks.amazonaws.com/compute-type", "auto");
   for (const std::string_view name : kAutoModeLabels)
     labels.add(concat(kAutoModePrefix, name), *of_ec2.find(concat(kGroup, "/instance-", name)));
-  for (const std::string_view key : {label::kArch, label::kOs, label::kInstanceType}) labels.add(key, *of_ec2.find(key));
+  for (const std::string_view key : {label::kArch, label::kOs, label::kInstanceType})
+    labels.add(key, *of_ec2.find(key));
   return labels;
 }
 
 double fee_of(const InstanceType& type, const PriceList& prices) {
   const std::string category = label_of(type, kCategoryLabel);
-  const double share = category == "g" || category == "gr" ? 0.65 : category == "p" || category == "trn" ? 0.4 : 1;
+  const double share = category == "g" || category == "gr"    ? 0.65
+                       : category == "p" || category == "trn" ? 0.4
+                                                              : 1;
   return 0.12 * share * prices.types.get(type.name).on_demand.value_or(0);
 }
 
@@ -71,7 +75,8 @@ Catalog auto_mode_catalog(Amount volume, std::span<const Zone> zones, CatalogCac
   for (InstanceType& type : catalog.types) {
     const TypeFacts& facts = *EmbeddedFacts::get().type(type.name);
     // No pod on the host's network comes on top of those with addresses.
-    node_class.kubelet.max_pods = static_cast<int>(std::min(type.capacity.get(resource::kPods) - 2, kAutoModeMostPods));
+    node_class.kubelet.max_pods =
+        static_cast<int>(std::min(type.capacity.get(resource::kPods) - 2, kAutoModeMostPods));
     node_class.raid0 = facts.local_nvme_gb.value_or(0) * kGigabyte > volume;
     type.capacity = capacity_of(facts, node_class);
     type.allocatable = allocatable_of(facts, node_class, type.capacity);

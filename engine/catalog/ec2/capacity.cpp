@@ -107,8 +107,9 @@ Resources allocatable_of(const TypeFacts& type, const NodeClass& node_class, con
   const Kubelet& kubelet = node_class.kubelet;
   Resources overhead = kube_reserved(type, node_class, capacity);
   add_to(overhead, kubelet.system_reserved);
-  overhead[resource::kMemory] += bytes_of(kubelet.memory_threshold.value_or(Threshold{.bytes = 100 * kMebibyte}),
-                                          capacity.get(resource::kMemory));
+  overhead[resource::kMemory] +=
+      bytes_of(kubelet.memory_threshold.value_or(Threshold{.bytes = 100 * kMebibyte}),
+               capacity.get(resource::kMemory));
   overhead[resource::kEphemeralStorage] +=
       bytes_of(kubelet.storage_threshold.value_or(Threshold{.percent = 10}),
                capacity.get(resource::kEphemeralStorage));

@@ -53,8 +53,8 @@ Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_cla
                      std::span<const Zone> zones, const ListingSource& listing_of) {
   std::vector<ZoneLabels> zone_labels;
   for (const Zone& zone : zones) {
-    zone_labels.push_back({&zone, labels_in(zone, capacity_type::kOnDemand),
-                           labels_in(zone, capacity_type::kSpot)});
+    zone_labels.push_back(
+        {&zone, labels_in(zone, capacity_type::kOnDemand), labels_in(zone, capacity_type::kSpot)});
   }
 
   Catalog catalog{.name = "ec2",
@@ -73,7 +73,8 @@ Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_cla
                                                 .labels = labels_of(facts, node_class.family),
                                                 .capacity = capacity_of(facts, node_class)});
     type.allocatable = allocatable_of(facts, node_class, type.capacity);
-    if (facts.ebs_volumes > 0) type.attach_limits[kEbsDriver] = std::max<Amount>(1, facts.ebs_volumes - more_volumes);
+    if (facts.ebs_volumes > 0)
+      type.attach_limits[kEbsDriver] = std::max<Amount>(1, facts.ebs_volumes - more_volumes);
     const bool launchable = can_launch(facts, type.labels, node_class);
     type.offerings.reserve(2 * zones.size());
     for (const auto& [zone, on_demand, spot] : zone_labels) {
@@ -81,10 +82,12 @@ Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_cla
       if (listing.is_not_sold) continue;
       const bool offered = launchable && listing.offered;
       if (facts.on_demand)
-        type.offerings.push_back(
-            make_offering(on_demand, listing.on_demand_price, offered && !listing.on_demand_sold_out, listing.on_demand_is_estimate));
+        type.offerings.push_back(make_offering(on_demand, listing.on_demand_price,
+                                               offered && !listing.on_demand_sold_out,
+                                               listing.on_demand_is_estimate));
       if (facts.spot)
-        type.offerings.push_back(make_offering(spot, listing.spot_price, offered && !listing.spot_sold_out, listing.spot_is_estimate));
+        type.offerings.push_back(make_offering(spot, listing.spot_price, offered && !listing.spot_sold_out,
+                                               listing.spot_is_estimate));
     }
     withdraw_if_overdrawn(type);
   }

@@ -29,6 +29,7 @@ using ListingSource = std::function<ZoneListing(std::size_t type, const Zone& zo
                                    std::span<const Zone> zones, const ListingSource& listing_of);
 
 // The same from the embedded facts, and the prices of each zone's region. There must be a zone.
-[[nodiscard]] Catalog embedded_catalog(const NodeClass& node_class, std::span<const Zone> zones, CatalogCache& cache);
+[[nodiscard]] Catalog embedded_catalog(const NodeClass& node_class, std::span<const Zone> zones,
+                                       CatalogCache& cache);
 
 }  // namespace nodesmith::aws

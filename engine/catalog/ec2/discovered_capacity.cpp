@@ -27,8 +27,7 @@ std::set<std::string> ids_of(const std::vector<Image>& images) {
 std::string class_of(const Node& node, const Problem& problem) {
   if (const std::string* name = node.labels.find(kNodeClassLabel)) return *name;
   const auto pool = std::ranges::find(problem.pools, node.pool, &NodePool::name);
-  return pool != problem.pools.end() && pool->node_class.kind == kNodeClassKind ? pool->node_class.name
-                                                                                     : "";
+  return pool != problem.pools.end() && pool->node_class.kind == kNodeClassKind ? pool->node_class.name : "";
 }
 
 // 0 if no number gives that capacity.
@@ -40,8 +39,7 @@ int interfaces_behind(Amount pods, const TypeFacts& type, NodeClass node_class) 
   return 0;
 }
 
-bool is_selected(const std::string& image_id, const std::string& type,
-                 const std::vector<Image>& images) {
+bool is_selected(const std::string& image_id, const std::string& type, const std::vector<Image>& images) {
   if (image_id.empty() || images.empty()) return true;
   const TypeFacts* facts = EmbeddedFacts::get().type(type);
   if (facts == nullptr) return false;
@@ -84,8 +82,7 @@ SortedMap<Amount> discover_memory(const std::string& node_class, const Manifests
   std::vector<std::string> types;
   for (const auto& [type, bytes] : memory) types.push_back(type);
   if (!types.empty()) {
-    notices.assume("NodeClasses with discovered memory",
-                   {.object = concat(kNodeClassKind, ' ', node_class)},
+    notices.assume("NodeClasses with discovered memory", {.object = concat(kNodeClassKind, ' ', node_class)},
                    concat("new nodes of type ", list_some(types),
                           " get the memory that its Nodes show, not the estimate"));
   }

@@ -95,7 +95,8 @@ EmbeddedFacts::EmbeddedFacts() {
   for_each_row({std::data(kTypeTable), sizeof kTypeTable - 1}, [this](Cells& cells) {
     if (!cells.take('@')) return types_.push_back(read_type(cells));
     cells.text();
-    zones_.push_back({std::string(cells.text()), std::string(cells.text()), std::string(cloud().default_region)});
+    zones_.push_back(
+        {std::string(cells.text()), std::string(cells.text()), std::string(cloud().default_region)});
   });
 }
 

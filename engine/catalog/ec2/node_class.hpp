@@ -66,7 +66,7 @@ struct NodeClass {
   // The types that each of its images runs on. Empty if unknown: every type is then taken to have an image.
   std::vector<Requirements> images;
   std::optional<Amount> data_volume_bytes;  // Of the volume that holds pods' storage, if the class sizes it.
-  std::vector<Amount> volumes;  // The size of each that it maps; 0 if not given.
+  std::vector<Amount> volumes;              // The size of each that it maps; 0 if not given.
   bool raid0 = false;
   Kubelet kubelet;
   std::vector<NetworkInterface> network_interfaces;

@@ -36,7 +36,8 @@ std::vector<Zone> subnet_zones(const Manifests& manifests) {
 std::map<std::string, std::string> zone_ids(const Manifests& manifests) {
   std::map<std::string, std::string> ids;
   for (const Node& node : manifests.problem.nodes) {
-    if (const std::string* id = node.labels.find(kZoneIdLabel)) ids.try_emplace(node.labels.get(label::kZone), *id);
+    if (const std::string* id = node.labels.find(kZoneIdLabel))
+      ids.try_emplace(node.labels.get(label::kZone), *id);
   }
   for (const Zone& zone : subnet_zones(manifests)) {
     if (!zone.id.empty()) ids.emplace(zone.name, zone.id);
@@ -54,15 +55,17 @@ std::string class_spec_for(std::span<const Node* const> nodes) {
   std::string spec = concat(R"({"amiSelectorTerms":[{"alias":"al2023@latest"}],"role":)",
                             json_string("KarpenterNodeRole-" + cluster), R"(,"subnetSelectorTerms":)", tagged,
                             R"(,"securityGroupSelectorTerms":)", tagged);
-  if (const int size = disk_size_behind(largest_capacity(nodes, resource::kEphemeralStorage), kVolumeStepGib); size > 0) {
-    spec += concat(R"(,"blockDeviceMappings":[{"deviceName":"/dev/xvda","ebs":{"volumeType":"gp3","encrypted":true,)",
-                   R"("volumeSize":")", size, R"(Gi"}}])");
+  if (const int size = disk_size_behind(largest_capacity(nodes, resource::kEphemeralStorage), kVolumeStepGib);
+      size > 0) {
+    spec += concat(
+        R"(,"blockDeviceMappings":[{"deviceName":"/dev/xvda","ebs":{"volumeType":"gp3","encrypted":true,)",
+        R"("volumeSize":")", size, R"(Gi"}}])");
   }
   // More pods than its interfaces have addresses for show prefix delegation, or another CNI.
   const auto exceeds_addresses = [](const Node* node) {
     const TypeFacts* type = EmbeddedFacts::get().type(node->labels.get(label::kInstanceType));
-    return type != nullptr &&
-           node->capacity.get(resource::kPods) > capacity_of(*type, default_node_class()).get(resource::kPods);
+    return type != nullptr && node->capacity.get(resource::kPods) >
+                                  capacity_of(*type, default_node_class()).get(resource::kPods);
   };
   if (std::ranges::any_of(nodes, exceeds_addresses))
     spec += concat(R"(,"kubelet":{"maxPods":)", largest_capacity(nodes, resource::kPods), '}');
@@ -72,21 +75,23 @@ std::string class_spec_for(std::span<const Node* const> nodes) {
 class Ec2Source final : public CatalogSource {
  public:
   Ec2Source()
-      : CatalogSource({.name = "ec2",
-                       .group = kGroup,
-                       .version = "v1",
-                       .kind = kNodeClassKind,
-                       .label_prefix = kGroup,
-                       .cloud = &cloud(),
-                       .class_defaults = "AL2023 and a 20Gi volume",
-                       .default_types = "EC2's on-demand amd64 types of categories c, m and r, from generation 5 on",
-                       .before_use = "Give the EC2NodeClass your nodes' IAM role, and tag your subnets and security "
-                                     "groups as it selects them. The provisioner itself needs a node that it does "
-                                     "not manage, or Fargate, which is not counted."}) {}
+      : CatalogSource(
+            {.name = "ec2",
+             .group = kGroup,
+             .version = "v1",
+             .kind = kNodeClassKind,
+             .label_prefix = kGroup,
+             .cloud = &cloud(),
+             .class_defaults = "AL2023 and a 20Gi volume",
+             .default_types = "EC2's on-demand amd64 types of categories c, m and r, from generation 5 on",
+             .before_use = "Give the EC2NodeClass your nodes' IAM role, and tag your subnets and security "
+                           "groups as it selects them. The provisioner itself needs a node that it does "
+                           "not manage, or Fargate, which is not counted."}) {}
 
   [[nodiscard]] std::shared_ptr<const Catalog> catalog(const CatalogRequest& request, CatalogCache& cache,
                                                        Notices& notices) const override {
-    NodeClass node_class = request.node_class ? read_node_class(*request.node_class, notices) : default_node_class();
+    NodeClass node_class =
+        request.node_class ? read_node_class(*request.node_class, notices) : default_node_class();
     if (request.pool) {
       node_class.discovered_memory = discover_memory(request.class_name, request.manifests, notices);
       // Until v1, the kubelet was configured on the pool.
@@ -96,7 +101,8 @@ class Ec2Source final : public CatalogSource {
           discover_reserved_interfaces(request.class_name, node_class, request.manifests, notices);
     }
     const std::vector<Zone> zones = zones_of(request);
-    return cache.catalog(std::pair(node_class, zones), [&] { return embedded_catalog(node_class, zones, cache); });
+    return cache.catalog(std::pair(node_class, zones),
+                         [&] { return embedded_catalog(node_class, zones, cache); });
   }
 
   [[nodiscard]] std::vector<Requirement> default_requirements() const override {
@@ -149,7 +155,9 @@ std::vector<Zone> zones_of(const CatalogRequest& request) {
   std::vector<Zone> zones = request.zones;
   if (request.node_class && !request.zones_were_asked) {
     const std::vector<Zone> subnets = read_subnet_zones(*request.node_class);
-    const auto lacks_subnet = [&](const Zone& zone) { return std::ranges::count(subnets, zone.name, &Zone::name) == 0; };
+    const auto lacks_subnet = [&](const Zone& zone) {
+      return std::ranges::count(subnets, zone.name, &Zone::name) == 0;
+    };
     // If none is left, the class is of another region than the one that was asked for.
     if (!std::ranges::all_of(zones, lacks_subnet)) std::erase_if(zones, lacks_subnet);
   }

@@ -46,7 +46,8 @@ std::string resources_text(const Resources& resources, const SortedMap<Amount>& 
 std::string daemons_text(const Catalog& catalog) {
   Lines entries;
   for (const auto& [name, requests, is_static] : catalog.daemons) {
-    entries.push_back(concat('{', member("name", json(name)), ", ", member("requests", resources_text(requests)),
+    entries.push_back(concat('{', member("name", json(name)), ", ",
+                             member("requests", resources_text(requests)),
                              is_static ? concat(", ", member("static", "true")) : "", '}'));
   }
   return block("[]", entries, 2);
@@ -94,9 +95,12 @@ class CatalogWriter {
   [[nodiscard]] std::string type_text(const InstanceType& type) {
     Lines members{member("name", json(type.name)), member("formatVersion", concat(kwok::kFormatVersion))};
     if (&type == catalog_.types.data()) members.push_back(member("priceNote", json(catalog_.price_note)));
-    if (&type == catalog_.types.data() && !catalog_.daemons.empty()) members.push_back(member("daemons", daemons_text(catalog_)));
-    if (const auto disk = type.surcharges.root_disk) members.push_back(member("rootDiskPrice", json_number(*disk)));
-    if (const double fee = type.surcharges.auto_mode_fee; fee > 0) members.push_back(member("autoModeFee", json_number(fee)));
+    if (&type == catalog_.types.data() && !catalog_.daemons.empty())
+      members.push_back(member("daemons", daemons_text(catalog_)));
+    if (const auto disk = type.surcharges.root_disk)
+      members.push_back(member("rootDiskPrice", json_number(*disk)));
+    if (const double fee = type.surcharges.auto_mode_fee; fee > 0)
+      members.push_back(member("autoModeFee", json_number(fee)));
     if (catalog_.estimated_spot_prices) members.push_back(member("estimatedSpotPrices", "true"));
     if (const auto arch = values_of(type, label::kArch); !arch.empty())
       members.push_back(member("architecture", json(arch[0])));

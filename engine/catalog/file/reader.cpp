@@ -71,8 +71,11 @@ class CatalogReader {
 
   void read(Document& document) {
     constexpr std::array<std::string_view, 14> kKeys{
-        "name",   "architecture", "operatingSystems", "resources",     "offerings",          "allocatable",
-        "labels", "freeLabels",   "priceNote",        "formatVersion", "estimatedSpotPrices", "daemons", "rootDiskPrice", "autoModeFee"};
+        "name",          "architecture",        "operatingSystems",
+        "resources",     "offerings",           "allocatable",
+        "labels",        "freeLabels",          "priceNote",
+        "formatVersion", "estimatedSpotPrices", "daemons",
+        "rootDiskPrice", "autoModeFee"};
     const Field entry = document.root();
     check_is_type(entry);
     const std::string name = entry["name"].string();
@@ -166,8 +169,8 @@ class CatalogReader {
   void read_daemons(Field list) {
     for (const Field entry : list.items()) {
       entry.check_keys({"name", "requests", "static"}, notices_);
-      catalog_.daemons.push_back(
-          {entry["name"].string(), read_resources(entry["requests"], notices_), entry["static"].boolean_or(false)});
+      catalog_.daemons.push_back({entry["name"].string(), read_resources(entry["requests"], notices_),
+                                  entry["static"].boolean_or(false)});
     }
   }
 

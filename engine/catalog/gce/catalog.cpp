@@ -116,7 +116,8 @@ Catalog make_catalog(const GceSettings& settings, CatalogCache& cache) {
   Catalog catalog{
       .name = settings.is_gke ? "gke" : "gcp", .price_note = price_note_of(priced), .daemons = gke_daemons()};
   for (const MachineType& machine : machine_types()) {
-    InstanceType& type = catalog.types.emplace_back(InstanceType{.name = machine.name, .labels = labels_of(machine)});
+    InstanceType& type =
+        catalog.types.emplace_back(InstanceType{.name = machine.name, .labels = labels_of(machine)});
     offerings.add_to(type, [](const PricedZone& zone, const TypePrices& prices) {
       return zone.prices->offers(prices, zone.zone.name);
     });

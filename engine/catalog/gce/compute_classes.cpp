@@ -74,7 +74,8 @@ void read_machines(Field rule, PoolTemplate& pool) {
     wanted.push_back({std::string(kMemoryLabel), Operator::kGt, {concat((memory * 1024) - 1)}});
   if (gpu["type"]) wanted.push_back(any_of_these(kAcceleratorLabel, {gpu["type"].string()}));
   if (gpu["count"]) wanted.push_back(any_of_these(kAcceleratorCountLabel, {concat(gpu["count"].integer(1))}));
-  if (gpu && std::ranges::count(pool.taints, kNvidiaGpu, &Taint::key) == 0) pool.taints.push_back(gpu_taint());
+  if (gpu && std::ranges::count(pool.taints, kNvidiaGpu, &Taint::key) == 0)
+    pool.taints.push_back(gpu_taint());
   if (is_arm(type.empty() ? family : type)) pool.taints.push_back({std::string(label::kArch), "arm64"});
 }
 
@@ -85,18 +86,20 @@ void add_pools_of(const ProviderObject& object, std::vector<PoolTemplate>& pools
     PoolTemplate& pool = pools.emplace_back(pool_of_class(object.name, position++, rule.location()));
     read_node_settings(spec["nodePoolConfig"], pool, notices);
     const bool is_spot = rule["spot"].boolean_or(false);
-    pool.requirements.push_back(
-        any_of_these(label::kCapacityType, {std::string(is_spot ? capacity_type::kSpot : capacity_type::kOnDemand)}));
+    pool.requirements.push_back(any_of_these(
+        label::kCapacityType, {std::string(is_spot ? capacity_type::kSpot : capacity_type::kOnDemand)}));
     const Field zones = (rule["location"] ? rule : spec["priorityDefaults"])["location"]["zones"];
     if (!zones.items().empty()) pool.requirements.push_back(any_of_these(label::kZone, read_strings(zones)));
     return pool;
   };
   for (const Field rule : spec["priorities"].items()) {
-    rule.warn_of_typos(std::to_array<std::string_view>({"machineFamily", "machineType", "minCores", "minMemoryGb", "spot", "gpu"}),
+    rule.warn_of_typos(std::to_array<std::string_view>(
+                           {"machineFamily", "machineType", "minCores", "minMemoryGb", "spot", "gpu"}),
                        notices);
     if (rule["nodepools"] || rule["tpu"] || rule["podFamily"]) {
-      notices.warn("priorities that are left out", rule.location(),
-                   "a priority of named node pools, TPUs or Autopilot's pod families launches nothing in a plan");
+      notices.warn(
+          "priorities that are left out", rule.location(),
+          "a priority of named node pools, TPUs or Autopilot's pod families launches nothing in a plan");
       continue;
     }
     PoolTemplate& pool = add(rule);
@@ -133,7 +136,8 @@ void add_built_in_pools(const std::string& name, std::vector<PoolTemplate>& pool
       pool.requirements.push_back(any_of_these(label::kArch, {std::string(arch)}));
     }
   }
-  notices.warn("built-in ComputeClasses", location, "is priced by its nodes, though Autopilot may bill its pods");
+  notices.warn("built-in ComputeClasses", location,
+               "is priced by its nodes, though Autopilot may bill its pods");
 }
 
 }  // namespace
@@ -157,8 +161,11 @@ void add_gke_tolerations(Problem& problem) {
   const auto is_gce_pool = [](const NodePool& pool) {
     return pool.node_class.kind == kComputeClassKind || pool.node_class.kind == karpenter_source().facts.kind;
   };
-  const auto is_gke_node = [](const Node& node) { return node.labels.contains("cloud.google.com/gke-nodepool"); };
-  if (std::ranges::none_of(problem.pools, is_gce_pool) && std::ranges::none_of(problem.nodes, is_gke_node)) return;
+  const auto is_gke_node = [](const Node& node) {
+    return node.labels.contains("cloud.google.com/gke-nodepool");
+  };
+  if (std::ranges::none_of(problem.pools, is_gce_pool) && std::ranges::none_of(problem.nodes, is_gke_node))
+    return;
   for (ShapeIndex at = 0; at < problem.shapes.size(); ++at) {
     for (const std::string_view key : {kClassLabel, label::kArch}) {
       for (const std::string& value : selected_values(problem.shapes[at], key)) {

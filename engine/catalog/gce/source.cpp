@@ -13,7 +13,8 @@ namespace nodesmith::gce {
 namespace {
 
 constexpr int kDiskStepGib = 10;
-constexpr std::string_view kDefaultTypes = "Google Cloud's on-demand amd64 types of families c3, c4, e2, n2, n4 and t2d";
+constexpr std::string_view kDefaultTypes =
+    "Google Cloud's on-demand amd64 types of families c3, c4, e2, n2, n4 and t2d";
 constexpr std::string_view kClassDefaults = "110 pods and a 100 GiB boot disk";
 
 Requirement current_families(std::string_view key) {
@@ -21,7 +22,8 @@ Requirement current_families(std::string_view key) {
 }
 
 void read_gce_class(Field spec, GceSettings& settings, Notices& notices) {
-  spec.warn_of_typos(std::to_array<std::string_view>({"kubeletConfiguration", "disks", "autoGPUTaint"}), notices);
+  spec.warn_of_typos(std::to_array<std::string_view>({"kubeletConfiguration", "disks", "autoGPUTaint"}),
+                     notices);
   settings.max_pods = spec["kubeletConfiguration"]["maxPods"].int_or(settings.max_pods, 0);
   for (const Field disk : spec["disks"].items()) {
     if (!disk["boot"].boolean_or(false)) continue;
@@ -46,8 +48,9 @@ class GceSource final : public CatalogSource {
                        .cloud = &cloud(),
                        .class_defaults = kClassDefaults,
                        .default_types = kDefaultTypes,
-                       .before_use = "Install Karpenter's provider for Google Cloud. It needs a node that it does "
-                                     "not manage, which is not counted."}) {}
+                       .before_use =
+                           "Install Karpenter's provider for Google Cloud. It needs a node that it does "
+                           "not manage, which is not counted."}) {}
 
   [[nodiscard]] std::shared_ptr<const Catalog> catalog(const CatalogRequest& request, CatalogCache& cache,
                                                        Notices& notices) const override {
@@ -66,12 +69,15 @@ class GceSource final : public CatalogSource {
     const auto is_plain = [&](const InstanceType& type) {
       return !type.capacity.contains(kNvidiaGpu) && pool.requirements.overlaps(type.labels);
     };
-    if (!node_class["spec"]["autoGPUTaint"].boolean_or(false) || std::ranges::any_of(pool.catalog->types, is_plain))
+    if (!node_class["spec"]["autoGPUTaint"].boolean_or(false) ||
+        std::ranges::any_of(pool.catalog->types, is_plain))
       return {};
     return {gpu_taint()};
   }
 
-  [[nodiscard]] bool has_type(std::string_view name) const override { return machine_type_named(name) != nullptr; }
+  [[nodiscard]] bool has_type(std::string_view name) const override {
+    return machine_type_named(name) != nullptr;
+  }
 
   [[nodiscard]] std::optional<double> root_disk_price(const Node& node, const InstanceType& type,
                                                       const PriceList& prices) const override {
@@ -84,10 +90,11 @@ class GceSource final : public CatalogSource {
     Requirement current = current_families(kFamilyLabel);
     if (label_of(*types.front(), label::kArch) == "arm64") current.values = {"c4a", "n4a", "t2a"};
     const Requirement gpus = own_values(concat(kGroup, "/instance-gpu-name"), types);
-    return {{gpus.values.empty() ? widened(kFamilyLabel, types, current, {"n1", "c2", "c2d", "f1", "g1"}) : gpus},
-            concat(R"({"imageSelectorTerms":[{"family":"ContainerOptimizedOS","channel":"cluster"}],)",
-                   R"("kubeletConfiguration":{"maxPods":)", largest_capacity(nodes, resource::kPods),
-                   R"(},"disks":[{"boot":true,"sizeGiB":)", boot_disk_of(nodes, *types.front()), "}]}")};
+    return {
+        {gpus.values.empty() ? widened(kFamilyLabel, types, current, {"n1", "c2", "c2d", "f1", "g1"}) : gpus},
+        concat(R"({"imageSelectorTerms":[{"family":"ContainerOptimizedOS","channel":"cluster"}],)",
+               R"("kubeletConfiguration":{"maxPods":)", largest_capacity(nodes, resource::kPods),
+               R"(},"disks":[{"boot":true,"sizeGiB":)", boot_disk_of(nodes, *types.front()), "}]}")};
   }
 };
 

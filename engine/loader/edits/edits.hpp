@@ -40,7 +40,8 @@ using Replicas = std::map<Workload, std::int64_t>;
 // With these pools and their NodeClasses, and each pool's nodes labelled as its own.
 [[nodiscard]] LoadedProblem with_group_pools(const LoadedProblem& loaded, std::span<const GroupPool> pools);
 // With the same, but without those nodes: their pods are pending, as in without_zone().
-[[nodiscard]] LoadedProblem with_groups_replaced(const LoadedProblem& loaded, std::span<const GroupPool> pools);
+[[nodiscard]] LoadedProblem with_groups_replaced(const LoadedProblem& loaded,
+                                                 std::span<const GroupPool> pools);
 
 // As LoadRequest::rolls_out would have left it.
 [[nodiscard]] LoadedProblem rolled_out(const LoadedProblem& loaded);

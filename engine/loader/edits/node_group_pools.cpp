@@ -22,7 +22,8 @@ using StringSet = std::set<std::string, std::less<>>;
 
 // Those of a node's state, and of the cluster autoscaler.
 bool is_passing(const Taint& taint) {
-  return taint.key.starts_with("node.kubernetes.io/") || taint.key.starts_with("node.cloudprovider.kubernetes.io/") ||
+  return taint.key.starts_with("node.kubernetes.io/") ||
+         taint.key.starts_with("node.cloudprovider.kubernetes.io/") ||
          taint.key.ends_with("ClusterAutoscaler");
 }
 
@@ -128,7 +129,8 @@ class PoolInference {
       NodeGroupMembers& group = groups[group_name(node)];
       const CatalogSource* source = input_.catalog_file ? source_of_kind(kwok::kNodeClassKind)
                                                         : source_of_node(node.labels, object->provider_id);
-      if (group.source != nullptr && group.source != source) group.why_it_stays = "its nodes are of several providers";
+      if (group.source != nullptr && group.source != source)
+        group.why_it_stays = "its nodes are of several providers";
       if (node.labels.get(label::kOs) == "windows") group.why_it_stays = "the price of Windows is not known";
       group.source = source;
       group.nodes.push_back(&node);
@@ -139,17 +141,19 @@ class PoolInference {
       if (pod.is_pending() || pod.daemon || !shuns_managed_nodes(problem_.shapes[pod.shape])) continue;
       const auto group = groups.find(group_name(problem_.nodes[pod.node]));
       if (group == groups.end() || !is_candidate(problem_.nodes[pod.node])) continue;
-      group->second.why_it_stays = concat("the pod ", problem_.shapes[pod.shape].namespace_name, '/', pod.name,
-                                          " needs a node that has no NodePool");
+      group->second.why_it_stays = concat("the pod ", problem_.shapes[pod.shape].namespace_name, '/',
+                                          pod.name, " needs a node that has no NodePool");
     }
     return groups;
   }
 
   // Without them, the pool would take the node to have drifted.
-  [[nodiscard]] Labels labels_in_pool(const Node& node, const InstanceType& type, const std::string& pool) const {
+  [[nodiscard]] Labels labels_in_pool(const Node& node, const InstanceType& type,
+                                      const std::string& pool) const {
     Labels labels = node.labels;
     for (const auto& [key, values] : type.labels) {
-      if (values.is_finite() && values.listed().size() == 1 && !labels.contains(key)) labels[key] = values.listed()[0];
+      if (values.is_finite() && values.listed().size() == 1 && !labels.contains(key))
+        labels[key] = values.listed()[0];
     }
     labels[label::kInstanceType] = type.name;
     labels[label::kCapacityType] = capacity_type_of(node.labels);
@@ -162,17 +166,22 @@ class PoolInference {
   }
 
   // The values that the group's nodes have.
-  [[nodiscard]] static Requirement as_today(std::string_view key, const NodeGroupMembers& group, auto value_of) {
+  [[nodiscard]] static Requirement as_today(std::string_view key, const NodeGroupMembers& group,
+                                            auto value_of) {
     StringSet values;
-    for (std::size_t at = 0; at < group.nodes.size(); ++at) values.insert(value_of(*group.nodes[at], *group.types[at]));
+    for (std::size_t at = 0; at < group.nodes.size(); ++at)
+      values.insert(value_of(*group.nodes[at], *group.types[at]));
     return {std::string(key), Operator::kIn, {values.begin(), values.end()}};
   }
 
   // Of the labels that all its nodes share: the owner's own, and any other that a pod needs.
-  void add_labels(const std::string& name, const NodeGroupMembers& group, PoolTemplate& pool, bool& is_refused) {
+  void add_labels(const std::string& name, const NodeGroupMembers& group, PoolTemplate& pool,
+                  bool& is_refused) {
     const InstanceType& type = *group.types.front();
     for (const auto& [key, value] : group.nodes.front()->labels) {
-      const auto has_it = [&](const Node* node) { return node->labels.contains(key) && node->labels.get(key) == value; };
+      const auto has_it = [&](const Node* node) {
+        return node->labels.contains(key) && node->labels.get(key) == value;
+      };
       const bool is_decided = key == label::kHostname || key == label::kZone || key == label::kRegion ||
                               key.starts_with("karpenter.sh/") || stable_key(key) != key ||
                               label_values(type, type.offerings.front(), key) != nullptr;
@@ -180,7 +189,8 @@ class PoolInference {
       const auto needs_it = [&](const PodShape& shape) { return needs_label(shape, key, value); };
       const bool workloads_need_it =
           std::ranges::any_of(workload_shapes_, [&](ShapeIndex at) { return needs_it(problem_.shapes[at]); });
-      if (is_system_label(key) && !workloads_need_it && std::ranges::none_of(problem_.daemons, needs_it, &Daemon::shape))
+      if (is_system_label(key) && !workloads_need_it &&
+          std::ranges::none_of(problem_.daemons, needs_it, &Daemon::shape))
         continue;
       if (!group.source->pool_may_set(key)) {
         if (!workloads_need_it) continue;
@@ -196,15 +206,20 @@ class PoolInference {
     const SourceFacts& facts = group.source->facts;
     PoolTemplate pool{.node_class = {std::string(facts.group), std::string(facts.kind)}};
     pool.requirements = {
-        as_today(label::kCapacityType, group, [](const Node& node, const auto&) { return capacity_type_of(node.labels); }),
+        as_today(label::kCapacityType, group,
+                 [](const Node& node, const auto&) { return capacity_type_of(node.labels); }),
         as_today(label::kArch, group,
-                 [](const auto&, const InstanceType& type) { return type.labels.find(label::kArch)->any_value().value_or(""); }),
+                 [](const auto&, const InstanceType& type) {
+                   return type.labels.find(label::kArch)->any_value().value_or("");
+                 }),
         {std::string(label::kOs), Operator::kIn, {"linux"}}};
     // A group with one node may span them all, and a zone without a node may have no subnet.
-    if (!zones_.empty()) pool.requirements.push_back({std::string(label::kZone), Operator::kIn, {zones_.begin(), zones_.end()}});
+    if (!zones_.empty())
+      pool.requirements.push_back({std::string(label::kZone), Operator::kIn, {zones_.begin(), zones_.end()}});
     const std::string region = group.nodes.front()->labels.get(label::kRegion, input_.region);
     // Otherwise the zones tell it.
-    if (!region.empty() && facts.cloud != nullptr && (zones_.empty() || facts.cloud->region_of(*zones_.rbegin()).empty()))
+    if (!region.empty() && facts.cloud != nullptr &&
+        (zones_.empty() || facts.cloud->region_of(*zones_.rbegin()).empty()))
       pool.requirements.push_back({std::string(label::kRegion), Operator::kIn, {region}});
     std::ranges::move(of_types, std::back_inserter(pool.requirements));
     for (const Taint& taint : group.nodes.front()->taints) {

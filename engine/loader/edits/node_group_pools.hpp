@@ -16,9 +16,9 @@ inline constexpr std::string_view kNodeGroupsAnnotation = "nodesmith.io/node-gro
 
 struct GroupPool {
   std::string name;
-  std::vector<std::string> groups;  // Those that need the same share a pool.
+  std::vector<std::string> groups;      // Those that need the same share a pool.
   std::map<std::string, Labels> nodes;  // With the labels that each would have as a node of the pool.
-  std::vector<std::string> manifests;  // The JSON of it and its NodeClass. None if the input has the pool.
+  std::vector<std::string> manifests;   // The JSON of it and its NodeClass. None if the input has the pool.
   // If set, its provider would refuse it, since it has a label that pods select and only the cloud may set.
   bool is_refused = false;
 };

@@ -118,7 +118,9 @@ class StateWriter {
     if (object == nullptr || root["metadata"]["labels"][label::kNodePool]) return;
     const Labels& labels = object->node.labels;
     if (!labels.contains(label::kNodePool)) return;
-    changes.emplace_back("metadata", with_entries(root["metadata"], {{"labels", dump(Json::object_t(labels.begin(), labels.end()))}}));
+    changes.emplace_back(
+        "metadata",
+        with_entries(root["metadata"], {{"labels", dump(Json::object_t(labels.begin(), labels.end()))}}));
   }
 
   void visit(Field root) {

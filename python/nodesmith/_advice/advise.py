@@ -3,6 +3,7 @@
 import datetime
 import json
 import math
+import os
 import time
 import warnings
 from collections.abc import Callable
@@ -11,7 +12,9 @@ from typing import TYPE_CHECKING, Literal
 from nodesmith import _engine
 from nodesmith._advice.costs import costs_of
 from nodesmith._advice.measuring import copy_of
+from nodesmith._advice.node_groups import NodeGroups
 from nodesmith._advice.search import LeverSearch
+from nodesmith._base.files import save
 from nodesmith._base.text import counted, printable, some
 from nodesmith._base.worker import run_stoppable
 from nodesmith._consolidation import Consolidation, run_consolidation
@@ -53,6 +56,16 @@ class Advice(AdviceData, Reportable):
             ImportError: pandas is not installed.
         """
         return frame_of(table, render.frames(self))
+
+    def write_pools(self, file: str | os.PathLike[str]) -> None:
+        """Saves the manifests of `proposal` as YAML.
+
+        Raises:
+            InputError: The file cannot be written.
+            ValueError: No NodePool is proposed.
+        """
+        require(bool(self.proposal and self.proposal.manifests), "no NodePool is proposed")
+        save(file, render.proposed_yaml(self).encode())
 
     def _repr_html_(self) -> str:
         return render.to_notebook(self)
@@ -101,7 +114,9 @@ def advise(
     rules = RuleOptions(preference_policy, min_values_policy, keep_apart, headroom, node_cost)
     options = solve_options(strategy, seed, threads, time_limit, rules)
     moves = MoveOptions(min_saving, spot_to_spot, evict_jobs, evict_ownerless_pods)
-    advice = run_advice(problem, options, moves, now, committed, keeps_result=time_limit is not None)
+    advice = run_advice(
+        NodeGroups(problem), options, moves, now, committed, keeps_result=time_limit is not None
+    )
     for notice in new_notices(advice, problem):
         if notice.kind == "warning":
             warnings.warn(printable(notice.message), InputWarning, stacklevel=2)
@@ -115,7 +130,7 @@ def new_notices(advice: Advice, problem: Problem) -> list[Notice]:
 
 
 def run_advice(
-    problem: Problem,
+    groups: NodeGroups,
     options: _engine.SolveOptions,
     moves: MoveOptions,
     now: datetime.datetime | None,
@@ -127,10 +142,11 @@ def run_advice(
     require(0 <= committed < math.inf, "committed must be 0 or more")
     start = time.monotonic()
     end = start + (options.time_limit_seconds or math.inf)
-    base = _consolidated(problem, options, moves, now, end, show)
+    proposal = groups.proposal(options)
+    base = _consolidated(groups.in_pools, options, moves, now, end, show)
     # What a search with a time limit has found cannot be compared with what another finds.
     is_repeatable = base._options.time_limit_seconds is None
-    search = LeverSearch(base, committed)
+    search = LeverSearch(base, committed, groups.proposed)
     is_late = False
 
     def watch() -> None:
@@ -155,7 +171,7 @@ def run_advice(
         levers=search.levers,
         hourly_saving_together=search.saving_together,
         unmeasured_levers=search.unmeasured,
-        proposal=None,
+        proposal=proposal,
         notices=notices,
         seconds=time.monotonic() - start,
         interrupted=base.interrupted or (search.is_stopped and not is_late),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
 from nodesmith._advice.candidates import Candidate
+from nodesmith._advice.changes import Subject
 from nodesmith._advice.drafts import Draft
 from nodesmith._base.text import counted, some
 from nodesmith._results.advice import Lever, Risk
@@ -34,11 +35,11 @@ def worth_telling(measured: Sequence[Measured], least_saving: float) -> list[Mea
     return sorted(kept, key=lambda each: (-each.hourly_saving, len(each.candidate.changes)))
 
 
-def levers_of(ranked: Sequence[Measured]) -> list[Lever]:
-    return [
-        _lever(each, [at for at, other in enumerate(ranked) if other is not each and _overlap(each, other)])
-        for each in ranked
-    ]
+def levers_of(ranked: Sequence[Measured], proposed_pools: set[str]) -> list[Lever]:
+    def overlaps(one: Measured) -> list[int]:
+        return [at for at, other in enumerate(ranked) if other is not one and _overlap(one, other)]
+
+    return [_lever(each, overlaps(each), proposed_pools) for each in ranked]
 
 
 def _overlap(one: Measured, other: Measured) -> bool:
@@ -48,7 +49,11 @@ def _overlap(one: Measured, other: Measured) -> bool:
     )
 
 
-def _lever(measured: Measured, overlaps: list[int]) -> Lever:
+def _lever(measured: Measured, overlaps: list[int], proposed_pools: set[str]) -> Lever:
+    def place(subject: Subject) -> str:
+        is_proposed = subject.kind == "NodePool" and subject.name in proposed_pools
+        return f"the proposed {subject}" if is_proposed else str(subject)
+
     steps = {change: done for change, done in measured.draft.steps.items() if done}
     objects = list(dict.fromkeys(str(change.subject) for change in steps))
     actions = list(dict.fromkeys(change.action for change in steps))
@@ -58,7 +63,7 @@ def _lever(measured: Measured, overlaps: list[int]) -> Lever:
         first, *rest = (change.action.format(change.subject) for change in steps)
         title = some([first, *(text[0].lower() + text[1:] for text in rest)], most=2, separator=", and ")
     sentences = [
-        f"In {change.subject}, {some(done, most=_MOST_SPELT_OUT, separator='; ')}."
+        f"In {place(change.subject)}, {some(done, most=_MOST_SPELT_OUT, separator='; ')}."
         for change, done in steps.items()
     ]
     if (more := len(sentences) - _MOST_SPELT_OUT) > 0:

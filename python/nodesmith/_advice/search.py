@@ -24,7 +24,7 @@ _LEAST_SHARE_OF_PACKING = 0.0005
 class LeverSearch:
     """`run` fills in the results. Another thread may read `doing` and call `stop` meanwhile."""
 
-    def __init__(self, base: ConsolidationData, committed: float) -> None:
+    def __init__(self, base: ConsolidationData, committed: float, proposed_pools: set[str]) -> None:
         self.doing = "Screening the rules"
         self.lower_bound = 0.0
         self.levers: list[Lever] = []
@@ -35,6 +35,7 @@ class LeverSearch:
         self._base = base
         self._problem = base._problem
         self._committed = committed
+        self._proposed_pools = proposed_pools
         self._outcome = outcome_of(self._problem._loaded, base._result)
         self._moves = _engine.MoveOptions(**base._moves)
         self._control = _engine.SolveControl()
@@ -86,7 +87,7 @@ class LeverSearch:
                 self.unmeasured -= candidate.estimate > 0
                 measured.append(Measured(candidate, draft, self._saving(outcome), outcome.nodes))
         ranked = worth_telling(measured, _LEAST_SHARE_OF_PACKING * self._base.hourly_cost)
-        self.levers = levers_of(ranked)
+        self.levers = levers_of(ranked, self._proposed_pools)
         if len(ranked) > 1:
             self._measure_together(ranked, manifests)
 

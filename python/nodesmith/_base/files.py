@@ -16,7 +16,7 @@ def cache_folder() -> Path:
 
 def price_folder() -> Path:
     """Holds `CLOUD/REGION.json` for each region that `nodesmith prices update` has refreshed."""
-    return cache_folder() / "prices"
+    return Path(os.environ.get("NODESMITH_PRICE_FOLDER") or cache_folder() / "prices").absolute()
 
 
 def save(file: str | os.PathLike[str], text: bytes) -> None:

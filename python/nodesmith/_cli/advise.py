@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 
 from nodesmith._advice.advise import Advice, new_notices, run_advice
+from nodesmith._advice.node_groups import NodeGroups
 from nodesmith._cli import status, steps
 from nodesmith._cli.messages import Progress, print_page, say, say_notices
 from nodesmith._cli.output import print_document
@@ -12,11 +13,12 @@ from nodesmith._render import advice as render
 
 
 def run(args: Namespace) -> int:
-    problem = _load(args)
+    groups = NodeGroups(_load(args))
+    problem = steps.announced(groups.in_pools, ["PodDisruptionBudget", "PodMetrics", "VerticalPodAutoscaler"])
     options = steps.options_of(args, args.strategy, args.threads)
     with Progress() as progress:
         advice = run_advice(
-            problem,
+            groups,
             options,
             steps.moves_of(args),
             args.now,
@@ -27,6 +29,11 @@ def run(args: Namespace) -> int:
     say_notices(new_notices(advice, problem))
     if advice.interrupted:
         say("note", "interrupted; these are the levers so far")
+    if args.write_pools:
+        if advice.proposal and advice.proposal.manifests:
+            advice.write_pools(args.write_pools)
+        else:
+            say("note", f"{args.write_pools} is not written, since no node group needs a NodePool")
     _print(advice, args)
     if advice.interrupted:
         return status.INTERRUPTED
@@ -38,8 +45,7 @@ def _load(args: Namespace) -> Problem:
     inputs = steps.inputs_of(args).rereadable()
     manifests = steps.rendered(inputs, args).single(steps.CHOOSE_A_TARGET)
     settings = inputs.settings._replace(editable=True)
-    problem = steps.read(manifests, settings, steps.origin_for(args, inputs.manifests))
-    return steps.announced(problem, ["PodDisruptionBudget", "PodMetrics", "VerticalPodAutoscaler"])
+    return steps.read(manifests, settings, steps.origin_for(args, inputs.manifests))
 
 
 def _print(advice: Advice, args: Namespace) -> None:

@@ -257,7 +257,11 @@ def _catalog_flags(parser: argparse.ArgumentParser) -> None:
     _add_choice(parser, "--sort", ["name", "price", "cpu", "memory"], "the order of the table")
 
     source = parser.add_argument_group("which catalog")
-    source.add_argument("--provider", choices=["ec2", "eks-auto-mode", "azure", "gcp", "gke", "kwok"], help="an embedded catalog (default: that of the region's cloud, else ec2)")
+    source.add_argument(
+        "--provider",
+        choices=["ec2", "eks-auto-mode", "azure", "gcp", "gke", "kwok"],
+        help="an embedded catalog (default: that of the region's cloud, else ec2)",
+    )
     source.add_argument(
         "--from-aws",
         action="store_true",
@@ -388,10 +392,19 @@ def _add_catalog_source(group: _Group) -> None:
     )
     purpose = "such as eu-west-1, westeurope or us-central1 (default: the input's, else us-east-1)"
     _add_value(group, "--region", values.region, "NAME", purpose)
-    _add_list(group, "--zones", values.word, "ZONE", "default: the input's, and more of its region up to three")
+    _add_list(
+        group, "--zones", values.word, "ZONE", "default: the input's, and more of its region up to three"
+    )
     purpose = "off the on-demand prices, or off others as in spot=5; may be repeated"
     _add_value(
-        group, "--discount", values.discount, "[TYPE=]PERCENT", purpose, dest="discounts", action="append", default=[]
+        group,
+        "--discount",
+        values.discount,
+        "[TYPE=]PERCENT",
+        purpose,
+        dest="discounts",
+        action="append",
+        default=[],
     )
 
 

@@ -47,11 +47,14 @@ def _load(args: Namespace) -> Catalog:
         raise ValueError("give --provider or --instance-types, not both")
     if (args.zones or args.region) and (args.instance_types is not None or args.provider == "kwok"):
         raise ValueError(
-            "--region and --zones are for a cloud's catalog; filter others with -l topology.kubernetes.io/zone=ZONE"
+            "--region and --zones are for a cloud's catalog; "
+            "filter others with -l topology.kubernetes.io/zone=ZONE"
         )
     if args.instance_types is None:
         request = _engine.LoadRequest()
-        ReadSettings(zones=args.zones or [], region=args.region or "", discounts=args.discounts).apply_prices_to(request)
+        ReadSettings(
+            zones=args.zones or [], region=args.region or "", discounts=args.discounts
+        ).apply_prices_to(request)
         return _engine.load_built_in_catalog(args.provider or "", request)
     if args.discounts:
         raise ValueError("--discount does not change a file's catalog here; give it to plan")
@@ -111,7 +114,10 @@ def _print_table(catalog: Catalog, rows: list[CatalogRow]) -> None:
             f"{capacity.get('memory', 0) / 2**30:,.1f}",
             str(capacity.get("pods", 0)),
             str(sum(capacity.get(name, 0) for name in ACCELERATORS) or "-"),
-            *(f"{'~' * (kind in row.estimated)}{prices[kind]:.4f}" if kind in prices else "-" for kind in kinds),
+            *(
+                f"{'~' * (kind in row.estimated)}{prices[kind]:.4f}" if kind in prices else "-"
+                for kind in kinds
+            ),
         ]
 
     terminal = Terminal()

@@ -34,9 +34,7 @@ def targets_page(verdicts: Sequence[Verdict]) -> View:
         bars=[],
         figures=[],
         alerts=[],
-        prices=sorted(
-            {note for verdict in verdicts if verdict.diff for note in words.price_notes(verdict.diff)}
-        ),
+        prices=sorted({note for verdict in verdicts if verdict.diff for note in verdict.diff._price_notes()}),
         sections=[Section("targets", "What each costs", "In dollars a month.", [table]), *sections],
     )
 
@@ -73,7 +71,7 @@ def diff_page(verdict: Verdict) -> View:
         ],
         figures=list(_figures(diff)),
         alerts=[*_unseen_alerts(diff), *_alerts(diff), *remarks.warning_alerts(*problems)],
-        prices=words.price_notes(diff),
+        prices=diff._price_notes(),
         sections=[
             Section("changes", "What changes", "Only what differs is listed.", _change_tables(diff)),
             Section("nodes", "How full the nodes are", FULLNESS, fullness),

@@ -89,7 +89,7 @@ def _blocks(verdict: Verdict) -> Iterator[str]:
     if warnings:
         yield "#### Warnings"
         yield _list(warnings)
-    if notes := wording.price_notes(diff):
+    if notes := diff._price_notes():
         yield "#### Prices"
         yield _list(notes)
 

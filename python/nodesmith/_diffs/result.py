@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from nodesmith import _engine
 from nodesmith._base.text import camel_case
 from nodesmith._diffs.changes import (
     NodeChange,
@@ -144,6 +145,13 @@ class DiffData:
             for end in self._ends
         )
 
+    def _price_notes(self) -> list[str]:
+        notes = set()
+        for side in (self._before, self._after):
+            by_pool = _engine.price_notes(side.plan._problem._loaded)
+            notes |= {by_pool.get(node.pool, "") for node in side.nodes}
+        return sorted(notes - {""})
+
     def to_dict(self) -> dict[str, Any]:
         """The document that `nodesmith diff -o json` prints. Each call makes a new one."""
         ends = {
@@ -170,6 +178,7 @@ class DiffData:
             "noLongerUnschedulable": _pod_entries(self.no_longer_unschedulable),
             "omitted": [_entry(entry) for entry in self.omitted],
             "cannotTell": [_entry(doubt) for doubt in self.cannot_tell],
+            "priceNotes": self._price_notes(),
             **({"range": ends} if ends else {}),
         }
 

@@ -38,7 +38,7 @@ def print_diff(verdict: Verdict, title: str | None) -> None:
     for table in [*wording.totals(diff), *wording.details(diff)]:
         terminal.line()
         _print_table(terminal, table)
-    if facts := [*wording.remarks(diff), *(("Prices", note) for note in wording.price_notes(diff))]:
+    if facts := [*wording.remarks(diff), *(("Prices", note) for note in diff._price_notes())]:
         terminal.line()
         terminal.facts(map(Row, facts))
     for heading, reasons in wording.reasons(diff):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from nodesmith import _engine
 from nodesmith._base.text import HOURS_A_MONTH, counted, signed, some
 from nodesmith._consolidation import Consolidation
 from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange, node_changes
@@ -182,14 +181,6 @@ def remarks(diff: DiffData) -> Iterator[tuple[str, str]]:
         yield "Unpriced", f"the cost leaves out {counted(unpriced, 'node')} of unknown price"
     if extra := max(before.plan._options.node_cost, after.plan._options.node_cost):
         yield "Node cost", f"${extra:g} an hour is part of each node's price"
-
-
-def price_notes(diff: DiffData) -> list[str]:
-    notes = set()
-    for side in (diff._before, diff._after):
-        by_pool = _engine.price_notes(side.plan._problem._loaded)
-        notes |= {by_pool.get(node.pool, "") for node in side.nodes}
-    return sorted(notes - {""})
 
 
 def reasons(diff: DiffData) -> Iterator[tuple[str, list[Reason]]]:

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
+from nodesmith import _engine
 from nodesmith._errors import InputError
 from nodesmith._prices.gcp_rates import MachineType, Rates
 from nodesmith._prices.records import Listing, OnProgress, PriceError
@@ -19,16 +20,14 @@ _HOW_TO_SIGN_IN = (
 )
 
 
-def fetch(
-    region: str, endpoint: str | None, on_progress: OnProgress, machine_types: Iterable[MachineType]
-) -> Listing:
+def fetch(region: str, endpoint: str | None, on_progress: OnProgress) -> Listing:
     endpoint = chosen_endpoint(endpoint, ["CLOUDSDK_API_ENDPOINT_OVERRIDES_CLOUDBILLING"], _ENDPOINT)
     headers, secret = _credentials(on_progress)
     api = Api(_SOURCE, endpoint, on_progress, headers, secret)
     with reading_replies(_SOURCE):
         skus = [sku for sku in _skus(api, on_progress) if region in sku.get("serviceRegions", ())]
         on_demand, spot = Rates(skus, "OnDemand"), Rates(skus, "Preemptible")
-    machine_types = list(machine_types)
+    machine_types = [MachineType(*row) for row in _engine.gce_machine_types()]
     return Listing(_SOURCE, on_demand.prices(machine_types), spot.prices(machine_types))
 
 

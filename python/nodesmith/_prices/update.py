@@ -3,12 +3,11 @@
 import contextlib
 import datetime
 import statistics
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from nodesmith._base.text import counted
 from nodesmith._errors import InputError
 from nodesmith._prices import cache
-from nodesmith._prices.gcp_rates import MachineType
 from nodesmith._prices.records import Listing, OnProgress, Price, PriceError, RegionPrices
 from nodesmith._prices.regions import cloud_of
 
@@ -24,7 +23,6 @@ def update_prices(
     cloud: str | None = None,
     endpoint: str | None = None,
     on_progress: Callable[[str], None] | None = None,
-    machine_types: Iterable[MachineType] = (),
 ) -> RegionPrices:
     """Refreshes a region's prices from its cloud's own API. Whatever is loaded afterwards uses them.
 
@@ -33,14 +31,13 @@ def update_prices(
         cloud: `aws`, `azure` or `gcp`. By default it follows from the region's name.
         endpoint: The URL of a mirror of the API, in place of the cloud's.
         on_progress: Called with a line of text after each page, and before each wait.
-        machine_types: For Google Cloud, the types to price.
 
     Raises:
         InputError: The region or the endpoint is not one, or the cache cannot be written.
         PriceError: The API failed, or its answer cannot be right. The prices in use stay as they were.
     """
     cloud = cloud_of(region, cloud)
-    listing = _fetch(cloud, region, endpoint, on_progress or (lambda _: None), machine_types)
+    listing = _fetch(cloud, region, endpoint, on_progress or (lambda _: None))
     if not listing.on_demand:
         raise PriceError(f"{listing.source} has no prices for {region}; is that a region's name?")
     today = datetime.datetime.now(datetime.timezone.utc).date()
@@ -52,18 +49,10 @@ def update_prices(
     return fresh
 
 
-def _fetch(
-    cloud: str,
-    region: str,
-    endpoint: str | None,
-    on_progress: OnProgress,
-    machine_types: Iterable[MachineType],
-) -> Listing:
+def _fetch(cloud: str, region: str, endpoint: str | None, on_progress: OnProgress) -> Listing:
     from nodesmith._prices import aws, azure, gcp  # requests is slow to import.
 
-    if cloud == "gcp":
-        return gcp.fetch(region, endpoint, on_progress, machine_types)
-    fetch = aws.fetch if cloud == "aws" else azure.fetch
+    fetch = {"aws": aws.fetch, "azure": azure.fetch, "gcp": gcp.fetch}[cloud]
     return fetch(region, endpoint, on_progress)
 
 

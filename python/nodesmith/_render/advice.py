@@ -53,9 +53,11 @@ def frames(advice: AdviceData) -> dict[str, Callable[[], Rows]]:
     return advice_tables(advice)
 
 
-def _with_manifests(advice: AdviceData) -> View:
+def proposed_yaml(advice: AdviceData) -> str:
     from nodesmith._render.yaml import as_yaml
 
-    return advice_view(
-        advice, "---\n".join(map(as_yaml, advice.proposal.manifests if advice.proposal else []))
-    )
+    return "---\n".join(map(as_yaml, advice.proposal.manifests if advice.proposal else []))
+
+
+def _with_manifests(advice: AdviceData) -> View:
+    return advice_view(advice, proposed_yaml(advice))

@@ -1,11 +1,12 @@
 """The data of advice: what a cluster costs, what it could cost, and what each of its rules is worth."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from nodesmith._problem import Notice, Omitted
 from nodesmith._results.consolidation import ConsolidationData
 from nodesmith._results.plan import UnschedulablePod
+from nodesmith._results.proposal import Proposal
 from nodesmith._results.side import rounded
 
 FORMAT_VERSION = 1
@@ -25,21 +26,6 @@ LeverKind: TypeAlias = Literal[
     "topology-spread",
     "requests",
 ]
-
-
-class Proposal(Protocol):
-    """The NodePools and the NodeClass that would replace a cluster's node groups."""
-
-    @property
-    def manifests(self) -> list[Json]: ...
-    @property
-    def hourly_cost(self) -> float: ...
-    @property
-    def node_count(self) -> int: ...
-    @property
-    def groups(self) -> dict[str, str]: ...
-    @property
-    def notes(self) -> list[str]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -298,7 +284,7 @@ class AdviceData:
                 {"node": node.name, "instanceType": node.instance_type} for node in self.unpriced_nodes
             ],
             "priceNotes": list(self.price_notes),
-            "proposal": self.proposal and _proposal_document(self.proposal),
+            "proposal": self.proposal and self.proposal.to_dict(),
             "unschedulable": [{"pod": pod.name, "reason": pod.reason} for pod in self.unschedulable],
             "omitted": [{"object": entry.object, "reason": entry.reason} for entry in self.omitted],
             "notices": [{"kind": notice.kind, "message": notice.message} for notice in self.notices],
@@ -308,13 +294,3 @@ class AdviceData:
                 "interrupted": self.interrupted,
             },
         }
-
-
-def _proposal_document(proposal: Proposal) -> Json:
-    return {
-        "hourlyCost": proposal.hourly_cost,
-        "nodes": proposal.node_count,
-        "groups": proposal.groups,
-        "notes": proposal.notes,
-        "manifests": proposal.manifests,
-    }

@@ -70,6 +70,7 @@ class ConsolidationData(PlanData):
     """All of a `Consolidation` but the methods that render and explain it."""
 
     _restore_answer = staticmethod(_engine.restore_consolidation)
+    _prices_running_nodes = True
 
     def __init__(
         self,

@@ -147,7 +147,9 @@ class PlanData:
     @property
     def prices(self) -> Prices:
         """Which prices were used, and what root disks and fees add to `hourly_cost`."""
-        notes, *figures = _engine.price_basis_of(self._problem._loaded, self._solved, self._prices_running_nodes)
+        notes, *figures = _engine.price_basis_of(
+            self._problem._loaded, self._solved, self._prices_running_nodes
+        )
         estimated, disks, unknown_disks, fee = (round(figure, _DECIMALS) for figure in figures)
         return Prices(notes, estimated, disks, int(unknown_disks), fee)
 

@@ -1,5 +1,6 @@
 """The way from node groups to NodePools."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,3 +24,13 @@ class Proposal:
     node_count: int
     groups: dict[str, str]
     notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As in the document of `advise`."""
+        return {
+            "hourlyCost": self.hourly_cost,
+            "nodes": self.node_count,
+            "groups": dict(self.groups),
+            "notes": list(self.notes),
+            "manifests": copy.deepcopy(self.manifests),
+        }

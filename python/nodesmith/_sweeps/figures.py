@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from nodesmith import _engine
 from nodesmith._consolidation import Consolidation
 from nodesmith._plan import Plan
 from nodesmith._simulation import Simulation
@@ -37,7 +36,7 @@ def outcome_of(result: object) -> Outcome:
     if isinstance(result, Plan | Simulation):
         if result.omitted:
             figures["omitted"] = ", ".join(entry.object for entry in result.omitted)
-        return Outcome(figures, list(dict.fromkeys(_engine.price_notes(result._problem._loaded).values())))
+        return Outcome(figures, result._problem._price_notes())
     return Outcome(figures)
 
 

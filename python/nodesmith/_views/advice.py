@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from nodesmith._base.text import HOURS_A_MONTH, SAME_COST, counted, some
-from nodesmith._results.advice import AdviceData, Proposal
+from nodesmith._results.advice import AdviceData
 from nodesmith._results.fleet import Node, WorkloadKey, nodes_of, price_of
+from nodesmith._results.proposal import Proposal
 from nodesmith._views import remarks
 from nodesmith._views.costs import Bill, costs_section
 from nodesmith._views.levers import levers_section
@@ -118,6 +119,8 @@ def _summary(advice: AdviceData) -> Iterator[str]:
             f"Moving the same work onto fewer or cheaper nodes saves {a_month(saving)}"
             f"{in_brackets(saving, advice.hourly_cost_now)}, and keeps every rule that is set today."
         )
+        if advice.proposal and advice.proposal.groups:
+            yield "It takes NodePools, which choose each node's type and size, in place of the node groups."
     elif saving < -SAME_COST:
         yield "The pods that wait for a node need more than consolidation saves."
     elif advice.committed < advice.after.instances:
@@ -233,15 +236,17 @@ def _way_section(advice: AdviceData, pools_yaml: str) -> Section:
 
 def _proposal_facts(proposal: Proposal) -> Iterator[tuple[str, str]]:
     pools = [entry["metadata"]["name"] for entry in proposal.manifests if entry["kind"] == "NodePool"]
-    yield "Node groups", some(sorted(proposal.groups), most=10)
-    yield (
-        "Replaced by",
-        f"{counted(len(pools), 'NodePool')}: {some(pools, most=10)}",
-    )
-    yield "Their cost", f"{a_month(proposal.hourly_cost)}, for {counted(proposal.node_count, 'node')}"
+    if pools:
+        yield "Node groups", some(sorted(proposal.groups), most=10)
+        yield "Replaced by", f"{counted(len(pools), 'NodePool')}: {some(pools, most=10)}"
+        nodes = counted(proposal.node_count, "node")
+        yield (
+            "Bought afresh",
+            f"{a_month(proposal.hourly_cost)}, for {nodes} in place of theirs",
+        )
+        yield "To get them", "run advise with --write-pools FILE"
     for note in proposal.notes:
         yield "Note", note
-    yield "To get them", "run advise with --write-pools FILE"
 
 
 def _type_table(advice: AdviceData) -> list[Table]:

@@ -262,8 +262,7 @@ std::optional<net::Response> FakeAws::serve_json(const AwsRequest& request) {
     const std::size_t first = parse_integer(request["NextToken"]).value_or(0);
     std::vector<std::string> products;
     for (std::size_t at = first; at < std::min(first + page_size, types.size()); ++at)
-      products.push_back(json_string(
-          product(facts.types()[types[at]], *facts.listing(types[at], {}).on_demand_price * price_factor)));
+      products.push_back(json_string(product(facts.types()[types[at]], price_of(facts.types()[types[at]]))));
     return ok(json_object(
         {{"PriceList", aws::json_list(products)},
          {"NextToken", json_string(first + page_size < types.size() ? concat(first + page_size) : "")}}));

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "catalog/ec2/facts.hpp"
 #include "model/labels.hpp"
 #include "net/http.hpp"
 #include "providers/aws/api/environment.hpp"
@@ -131,6 +132,7 @@ class FakeAws {
   [[nodiscard]] std::optional<net::Response> serve_iam(const AwsRequest& request);
   [[nodiscard]] net::Response serve_ec2(const AwsRequest& request);
   [[nodiscard]] net::Response serve_templates(const AwsRequest& request);
+  [[nodiscard]] double price_of(const aws::TypeFacts& type) const;
   [[nodiscard]] net::Response describe_market(const AwsRequest& request) const;
   [[nodiscard]] net::Response describe_resources(const AwsRequest& request);
   [[nodiscard]] net::Response describe_instances(const AwsRequest& request) const;

@@ -119,6 +119,11 @@ net::Response FakeAws::serve_ec2(const AwsRequest& request) {
   return ok(request, "");
 }
 
+double FakeAws::price_of(const aws::TypeFacts& type) const {
+  static const PriceList list = aws::cloud().prices("us-east-1");
+  return *list.types.find(type.name)->on_demand * price_factor;
+}
+
 net::Response FakeAws::describe_market(const AwsRequest& request) const {
   const aws::EmbeddedFacts& facts = aws::EmbeddedFacts::get();
   const bool of_types = request.action == "DescribeInstanceTypes";
@@ -128,8 +133,7 @@ net::Response FakeAws::describe_market(const AwsRequest& request) const {
     const aws::TypeFacts& type = facts.types()[position];
     if (of_types) all.push_back(described(type));
     for (char letter = 'a'; !of_types && letter <= 'c'; ++letter) {
-      const double price =
-          *facts.listing(position, {}).on_demand_price * price_factor * (0.4 + 0.01 * (letter - 'a'));
+      const double price = price_of(type) * (0.4 + 0.01 * (letter - 'a'));
       all.push_back(xml("instanceType", type.name) +
                     xml(of_prices ? "availabilityZone" : "location", concat("us-east-1", letter)) +
                     xml("spotPrice", of_prices ? std::to_string(price) : ""));

@@ -213,12 +213,13 @@ TEST(CatalogFile, WarnsOfACapacityRaisedWithoutItsAllocatable) {
 }
 
 TEST(CatalogExport, ReadsBackAsTheSameCatalog) {
+  CatalogCache cache;
   const std::vector<Zone> abroad{{"eu-west-1a", "", "eu-west-1"}};
   const std::string awkward =
       entry(R"("a \"b\"")", "resources: {cpu: 1500m, memory: 1G, attachable-volumes-csi-d: 2}", kReserved) +
       entry("tiny", "resources: {cpu: 50m, memory: 1Gi}");
-  for (const Catalog& catalog :
-       {aws::embedded_catalog(aws::default_node_class(), abroad), kwok::generated_catalog(), read(awkward)}) {
+  for (const Catalog& catalog : {aws::embedded_catalog(aws::default_node_class(), abroad, cache),
+                                 kwok::generated_catalog(), read(awkward)}) {
     Notices notices;
     const Catalog again = read(export_catalog(catalog), notices);
     expect_same(again, catalog);

@@ -23,8 +23,9 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
 const Catalog& default_catalog() {
+  static CatalogCache cache;
   static const Catalog catalog =
-      aws::embedded_catalog(aws::default_node_class(), aws::EmbeddedFacts::get().zones());
+      aws::embedded_catalog(aws::default_node_class(), aws::EmbeddedFacts::get().zones(), cache);
   return catalog;
 }
 
@@ -40,8 +41,7 @@ InstanceType type_with(std::string_view name, std::string_view spec, std::string
   const Zone zone{.name = "z"};
   return aws::make_catalog({std::ranges::find(all, name, &aws::TypeFacts::name), 1},
                            read_class(concat("spec: {", spec, "}\nstatus: {", status, "}"), notices),
-                           {&zone, 1},
-                           [](std::size_t, const Zone&) { return aws::ZoneListing{true, 1, 1}; })
+                           {&zone, 1}, [](std::size_t, const Zone&) { return aws::ZoneListing{true, 1, 1}; })
       .types.at(0);
 }
 

@@ -178,7 +178,7 @@ TEST(Zones, ATypoIsNoZone) {
   const LoadedProblem loaded = load_text(pod("topology.kubernetes.io/zone: us-esat-1a"));
   EXPECT_EQ(zones_of(loaded).size(), 3);
   EXPECT_THAT(said(loaded), says("did you mean us-east-1a?"));
-  EXPECT_THAT(input_error_of([] { return load_ec2_catalog({"us-east-1z"}); }),
+  EXPECT_THAT(input_error_of([] { return load_built_in_catalog("ec2", {.zones = {"us-east-1z"}}); }),
               HasSubstr("us-east-1 has us-east-1a to us-east-1f"));
 }
 

@@ -67,7 +67,8 @@ TEST(PlanOnCatalog, AnExportOfEc2GivesTheSamePlan) {
   const std::string input = pool("p", kEc2Ref, among("karpenter.k8s.aws/instance-generation", "'6'", "Gt")) +
                             replicas("web", 7, "1500m");
   const Plan built_in = verified_plan(load_text(input));
-  const Plan fed_back = verified_plan(load_text(input, export_catalog(*load_ec2_catalog().catalog)));
+  const Plan fed_back =
+      verified_plan(load_text(input, export_catalog(*load_built_in_catalog("ec2").catalog)));
   EXPECT_EQ(fed_back.hourly_cost, built_in.hourly_cost);
   ASSERT_EQ(fed_back.new_nodes.size(), built_in.new_nodes.size());
   for (std::size_t index = 0; index < built_in.new_nodes.size(); ++index) {

@@ -13,7 +13,7 @@ namespace {
 AwsCall product_query(const std::string& region, const std::string& family) {
   const Pairs terms{{"regionCode", region},       {"serviceCode", "AmazonEC2"}, {"preInstalledSw", "NA"},
                     {"operatingSystem", "Linux"}, {"capacitystatus", "Used"},   {"marketoption", "OnDemand"},
-                    {"tenancy", "Shared"},         {"productFamily", family}};
+                    {"tenancy", "Shared"},        {"productFamily", family}};
   std::vector<std::string> filters;
   for (const auto& [field, value] : terms) {
     filters.push_back(json_object(
@@ -89,8 +89,7 @@ void Region::refresh_on_demand_prices(const Completion& done) {
     for (const Field text : page["PriceList"].items()) read_product(text, currency, *prices);
   };
   client_.send(product_query(client_.region(), "Compute Instance"), read, both.part());
-  client_.send(product_query(client_.region(), "Compute Instance (bare metal)"), read,
-               both.part());
+  client_.send(product_query(client_.region(), "Compute Instance (bare metal)"), read, both.part());
 }
 
 void Region::refresh_spot_prices(Time now, const Completion& done) {
@@ -156,7 +155,8 @@ std::string Region::price_note() const {
   const std::string& region = client_.region();
   if (has_stand_in_prices() && estimates_spot_prices()) return embedded_.note;
   return concat(on_demand_.empty()
-                    ? concat("on-demand prices are the embedded ones, of ", embedded_.is_stand_in ? cloud().default_region : region)
+                    ? concat("on-demand prices are the embedded ones, of ",
+                             embedded_.is_stand_in ? cloud().default_region : region)
                     : concat(currency_of(region), " for Linux in ", region, ", from the AWS price list"),
                 spot_.empty() ? "; spot prices are estimates, from recorded savings"
                               : concat("; spot prices are the account's, in ", region));

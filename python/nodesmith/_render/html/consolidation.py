@@ -6,7 +6,7 @@ from nodesmith import _engine
 from nodesmith._base.text import counted
 from nodesmith._render.html import remarks
 from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
-from nodesmith._render.html.plan import range_figures, unplaced_section
+from nodesmith._render.html.plan import range_figures, surcharge_notes, unplaced_section
 from nodesmith._results.consolidation import ConsolidationData, moved_replicas, step_text
 from nodesmith._results.fleet import Node, managed_nodes, price_of
 from nodesmith._views.costs import costs_section, monthly_bill
@@ -54,7 +54,7 @@ def consolidation_page(result: ConsolidationData) -> View:
         ],
         figures=_figures(result, now, after) + range_figures(result),
         alerts=_alerts(result, replicas),
-        prices=remarks.price_notes(result._problem, [*now, *after]),
+        prices=[*remarks.price_notes(result._problem, [*now, *after]), *surcharge_notes(result)],
         sections=[
             Section("nodes", "How full the nodes are", FULLNESS, fullness),
             costs_section("In dollars a month.", [monthly_bill("Now", now), monthly_bill("After", after)]),

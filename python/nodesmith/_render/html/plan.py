@@ -50,7 +50,7 @@ def plan_page(plan: PlanData, comparison: _engine.Comparison | None = None) -> V
             *remarks.unschedulable_alerts(totals.unschedulable),
             *remarks.warning_alerts(plan._problem),
         ],
-        prices=remarks.price_notes(plan._problem, nodes),
+        prices=[*remarks.price_notes(plan._problem, nodes), *surcharge_notes(plan)],
         sections=[
             Section("nodes", "How full the nodes are", FULLNESS, fullness),
             costs_section("For the new nodes only.", [monthly_bill("A month", new)]),
@@ -73,6 +73,10 @@ def _page_without_price(plan: PlanData) -> View:
         prices=[],
         sections=[remarks.omitted_section(plan.omitted), remarks.method_section([], plan._problem)],
     )
+
+
+def surcharge_notes(plan: PlanData) -> list[str]:
+    return [text[0].upper() + text[1:] for _, text in coverage.surcharge_facts(plan, a_month)]
 
 
 def range_figures(plan: PlanData) -> list[Figure]:

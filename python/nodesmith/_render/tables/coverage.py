@@ -48,13 +48,15 @@ def omitted_html(omitted: Iterable[Omitted]) -> str:
     return notebook.table([OMITTED_TITLE, "Why"], [[entry.object, entry.reason] for entry in omitted], 2)
 
 
-def price_facts(plan: PlanData, money: Callable[[float], str]) -> Iterator[list[str]]:
+def price_facts(plan: PlanData, money: Callable[[float], str]) -> list[tuple[str, str]]:
+    return [*surcharge_facts(plan, money), *(("Prices", note) for note in plan.prices.notes)]
+
+
+def surcharge_facts(plan: PlanData, money: Callable[[float], str]) -> Iterator[tuple[str, str]]:
     prices = plan.prices
     if prices.root_disk_cost:
         unknown = prices.nodes_without_disk_price
         rest = f"; those of {counted(unknown, 'node')} have no known price" if unknown else ""
-        yield ["Disks", f"{money(prices.root_disk_cost)} more for the new nodes' root disks{rest}"]
+        yield "Disks", f"{money(prices.root_disk_cost)} more for the new nodes' root disks{rest}"
     if prices.auto_mode_fee:
-        yield ["Fee", f"about {money(prices.auto_mode_fee)} more for EKS Auto Mode"]
-    for note in prices.notes:
-        yield ["Prices", note]
+        yield "Fee", f"about {money(prices.auto_mode_fee)} more for EKS Auto Mode"

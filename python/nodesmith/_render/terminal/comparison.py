@@ -1,6 +1,5 @@
 """A comparison of policies for people to read."""
 
-from nodesmith import _engine
 from nodesmith._render.tables import comparison
 from nodesmith._render.tables.simulation import MODEL_ERROR
 from nodesmith._render.terminal.layout import Row, Terminal
@@ -9,7 +8,7 @@ from nodesmith._results.comparison import ComparisonData
 
 def print_comparison(result: ComparisonData) -> None:
     terminal = Terminal()
-    prices = dict.fromkeys(_engine.price_notes(result._problem._loaded).values())
+    prices = result._problem._price_notes()
     terminal.facts(
         [
             Row(["Answer", comparison.headline(result)], "bold"),

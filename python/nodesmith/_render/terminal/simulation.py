@@ -6,7 +6,6 @@ import math
 import operator
 from collections.abc import Iterator, Sequence
 
-from nodesmith import _engine
 from nodesmith._base.durations import DAY, HOUR, MINUTE, spelled
 from nodesmith._render.tables.simulation import (
     MODEL_ERROR,
@@ -66,7 +65,7 @@ def _bill(result: SimulationData) -> Iterator[Row]:
         sentence = f"${difference:,.2f} ({abs(percent):.1f}%) against the Karpenter-like policy"
         yield Row(["Saving" if percent >= 0 else "Increase", sentence], "bold")
         yield Row(["Model", MODEL_ERROR])
-    for note in dict.fromkeys(_engine.price_notes(result._problem._loaded).values()):
+    for note in result._problem._price_notes():
         yield Row(["Prices", note])
 
 
