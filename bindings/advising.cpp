@@ -21,15 +21,15 @@ SubjectName name_of_subject(const Workload& subject) {
 std::vector<Index> plain_indexes(const std::vector<NodeIndex>& nodes) { return {nodes.begin(), nodes.end()}; }
 
 void bind_bills(py::module_& module) {
-  using advice::Bill;
-  py::class_<Bill>(module, "Bill")
-      .def_readonly("nodes", &Bill::nodes)
-      .def_readonly("instances", &Bill::instances)
-      .def_readonly("estimated", &Bill::estimated)
-      .def_readonly("estimated_nodes", &Bill::estimated_nodes)
-      .def_readonly("root_disks", &Bill::root_disks)
-      .def_readonly("auto_mode_fees", &Bill::auto_mode_fees)
-      .def_property_readonly("price_notes", [](const Bill& self) {
+  using advice::HourlyBill;
+  py::class_<HourlyBill>(module, "Bill")
+      .def_readonly("nodes", &HourlyBill::nodes)
+      .def_readonly("instances", &HourlyBill::instances)
+      .def_readonly("estimated", &HourlyBill::estimated)
+      .def_readonly("estimated_nodes", &HourlyBill::estimated_nodes)
+      .def_readonly("root_disks", &HourlyBill::root_disks)
+      .def_readonly("auto_mode_fees", &HourlyBill::auto_mode_fees)
+      .def_property_readonly("price_notes", [](const HourlyBill& self) {
         py::list notes;
         for (const std::string& note : self.price_notes) notes.append(lenient(note));
         return notes;

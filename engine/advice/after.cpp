@@ -10,7 +10,7 @@
 namespace nodesmith::advice {
 namespace {
 
-void add_to_bill(Bill& bill, double price, bool is_estimate, const Surcharges& surcharges,
+void add_to_bill(HourlyBill& bill, double price, bool is_estimate, const Surcharges& surcharges,
                  const std::string& note) {
   bill.instances += price;
   if (is_estimate) {
@@ -24,8 +24,8 @@ void add_to_bill(Bill& bill, double price, bool is_estimate, const Surcharges& s
 
 }  // namespace
 
-Bill bill_after(const Problem& problem, const disruption::Consolidation& result) {
-  Bill bill{.nodes = problem.nodes.size() - result.removed.size() + result.plan.new_nodes.size()};
+HourlyBill bill_after(const Problem& problem, const disruption::Consolidation& result) {
+  HourlyBill bill{.nodes = problem.nodes.size() - result.removed.size() + result.plan.new_nodes.size()};
   for (NodeIndex at = 0; at < problem.nodes.size(); ++at) {
     const Node& node = problem.nodes[at];
     if (node.price && !std::ranges::binary_search(result.removed, at))

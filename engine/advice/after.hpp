@@ -11,7 +11,7 @@
 namespace nodesmith::advice {
 
 // What a cluster's nodes cost an hour.
-struct Bill {
+struct HourlyBill {
   std::size_t nodes = 0;
   double instances = 0;
   double estimated = 0;  // The part of that whose prices are estimates.
@@ -22,7 +22,7 @@ struct Bill {
 };
 
 // With an empty consolidation, of the cluster as it is.
-[[nodiscard]] Bill bill_after(const Problem& problem, const disruption::Consolidation& result);
+[[nodiscard]] HourlyBill bill_after(const Problem& problem, const disruption::Consolidation& result);
 
 // The problem's nodes keep their positions, and the new ones follow. Removed ones are `deleting` and have no
 // pod. No pod is pending.

@@ -12,9 +12,9 @@ namespace nodesmith::simulation {
 
 using namespace std::chrono_literals;
 
-class Cloud::CloudProvider : public Provider {
+class SimulatedCloud::CloudProvider : public Provider {
  public:
-  CloudProvider(Cloud& cloud, Cluster& cluster, Clock& clock)
+  CloudProvider(SimulatedCloud& cloud, Cluster& cluster, Clock& clock)
       : cloud_(cloud), cluster_(cluster), clock_(clock) {
     cloud.clients_.push_back(this);
   }
@@ -118,34 +118,34 @@ class Cloud::CloudProvider : public Provider {
                  [done = std::move(done), result = std::move(result)] { done(result); });
   }
 
-  Cloud& cloud_;
+  SimulatedCloud& cloud_;
   Cluster& cluster_;
   Clock& clock_;
   Start start_;
   std::map<std::string, kwok::KwokAvailability> availabilities_;
 };
 
-Cloud::Cloud(const Component& shared, Kubelets& kubelets, Catalogs catalog_of)
+SimulatedCloud::SimulatedCloud(const Component& shared, Kubelets& kubelets, Catalogs catalog_of)
     : Component(shared), kubelets_(kubelets), catalog_of_(std::move(catalog_of)) {}
 
-std::unique_ptr<Provider> Cloud::provider(Cluster& cluster, Clock& clock) {
+std::unique_ptr<Provider> SimulatedCloud::provider(Cluster& cluster, Clock& clock) {
   return std::make_unique<CloudProvider>(*this, cluster, clock);
 }
 
-Cloud::SimulatedMachine* Cloud::find(const MachineRef& ref) {
+SimulatedCloud::SimulatedMachine* SimulatedCloud::find(const MachineRef& ref) {
   const auto is_its = [&](const auto& entry) { return entry.second.machine.ref.claim_uid == ref.claim_uid; };
   const auto at =
       ref.provider_id.empty() ? std::ranges::find_if(instances_, is_its) : instances_.find(ref.provider_id);
   return at != instances_.end() ? &at->second : nullptr;
 }
 
-void Cloud::add(SimulatedMachine instance) {
+void SimulatedCloud::add(SimulatedMachine instance) {
   const std::string id = instance.machine.ref.provider_id;
   const SimulatedMachine& added = instances_[id] = std::move(instance);
   if (on_change) on_change(nullptr, &added);
 }
 
-void Cloud::boot(SimulatedMachine instance) {
+void SimulatedCloud::boot(SimulatedMachine instance) {
   const std::string id = instance.machine.ref.provider_id;
   add(std::move(instance));
   if (random_.happens(behaviour.never_registers)) return;
@@ -164,7 +164,7 @@ void Cloud::boot(SimulatedMachine instance) {
   });
 }
 
-void Cloud::end(const std::string& provider_id) {
+void SimulatedCloud::end(const std::string& provider_id) {
   notices_.erase(provider_id);
   const auto ended = instances_.extract(provider_id);
   if (!ended) return;
@@ -176,7 +176,7 @@ void Cloud::end(const std::string& provider_id) {
   }
 }
 
-void Cloud::set_catalogs(Catalogs catalog_of) {
+void SimulatedCloud::set_catalogs(Catalogs catalog_of) {
   catalog_of_ = std::move(catalog_of);
   for (CloudProvider* client : clients_) client->relist();
   for (auto& [id, instance] : instances_) {
@@ -192,7 +192,7 @@ void Cloud::set_catalogs(Catalogs catalog_of) {
   }
 }
 
-void Cloud::interrupt(const std::string& provider_id, Duration notice) {
+void SimulatedCloud::interrupt(const std::string& provider_id, Duration notice) {
   if (notice > 0s) {
     notices_.insert(provider_id);
     for (CloudProvider* client : clients_) client->hear_of_interruption(provider_id);

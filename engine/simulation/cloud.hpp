@@ -14,7 +14,7 @@
 namespace nodesmith::simulation {
 
 // Machines that exist whatever becomes of the controller, and that register Nodes by themselves.
-class Cloud : Component {
+class SimulatedCloud : Component {
  public:
   struct SimulatedMachine {
     Machine machine;
@@ -36,7 +36,7 @@ class Cloud : Component {
 
   // `catalog_of` gives the types of a NodeClass.
   using Catalogs = std::function<std::shared_ptr<const Catalog>(const std::string&)>;
-  Cloud(const Component& shared, Kubelets& kubelets, Catalogs catalog_of);
+  SimulatedCloud(const Component& shared, Kubelets& kubelets, Catalogs catalog_of);
 
   Behaviour behaviour;
 

@@ -81,7 +81,8 @@ void Meter::charge(const Bill& bill, const WorkloadUse& workload) {
   now_.add(workload.use, -1);
 }
 
-void Meter::on_machine(const Cloud::SimulatedMachine* before, const Cloud::SimulatedMachine* after) {
+void Meter::on_machine(const SimulatedCloud::SimulatedMachine* before,
+                       const SimulatedCloud::SimulatedMachine* after) {
   advance();
   const Machine& machine = (after != nullptr ? after : before)->machine;
   Bill& bill = bills_[machine.ref.provider_id];

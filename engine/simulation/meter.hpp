@@ -16,7 +16,8 @@ class Meter {
   Meter(const Meter&) = delete;
   Meter& operator=(const Meter&) = delete;
 
-  void on_machine(const Cloud::SimulatedMachine* before, const Cloud::SimulatedMachine* after);
+  void on_machine(const SimulatedCloud::SimulatedMachine* before,
+                  const SimulatedCloud::SimulatedMachine* after);
   // Up to now. Nothing may happen in the simulation afterwards.
   [[nodiscard]] History finish();
 

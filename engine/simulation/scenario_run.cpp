@@ -56,8 +56,8 @@ class ScenarioRun {
     world_.cloud.behaviour.boot = {boot(scenario.boot_least), boot(scenario.boot_most)};
     world_.timings.node_ready = {kNodeReady, kNodeReady};
     world_.timings.startup_taints = {};
-    world_.cloud.on_change = [this](const Cloud::SimulatedMachine* before,
-                                    const Cloud::SimulatedMachine* after) {
+    world_.cloud.on_change = [this](const SimulatedCloud::SimulatedMachine* before,
+                                    const SimulatedCloud::SimulatedMachine* after) {
       meter_->on_machine(before, after);
       if (before != nullptr) return;
       outcomes_->on_launch();
@@ -184,7 +184,7 @@ class ScenarioRun {
     const double seconds = -3600 * std::log1p(-fate_.fraction()) / scenario_.interruptions_per_hour;
     if (seconds > scenario_.duration) return;
     world_.clock.after(span_of(seconds), [this, id = machine.ref.provider_id] {
-      const Cloud::SimulatedMachine* instance = find_in(world_.cloud.instances(), id);
+      const SimulatedCloud::SimulatedMachine* instance = find_in(world_.cloud.instances(), id);
       if (instance == nullptr || instance->terminating) return;
       ++interruptions_;
       world_.cloud.interrupt(id, kInterruptionNotice);

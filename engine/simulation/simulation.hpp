@@ -37,7 +37,7 @@ class Simulation {
   DaemonSets daemon_sets{shared, workloads};
   Kubelets kubelets{shared, daemon_sets};
   Scheduler scheduler{shared};
-  Cloud cloud;
+  SimulatedCloud cloud;
 
   // As `kubectl apply`: YAML or JSON. Kinds that play no part are skipped. Throws InputError.
   void apply(const std::string& manifests);

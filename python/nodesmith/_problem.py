@@ -402,7 +402,7 @@ def load(
             `NodePool`, or a list of these; or a `Cluster`. Files hold YAML or JSON. Kustomizations, charts,
             and what Flux and Argo CD would apply from the same repository, are rendered.
         instance_types: A KWOK instance-type file, or a list of `InstanceType`s or of its entries, in place
-            of the embedded catalogs.
+            of the built-in catalogs.
         region: Whose prices and zones to use, such as `eu-west-1`, `westeurope` or `us-central1`. By default
             the one that the input names, else us-east-1. With no NodePool, it chooses the cloud too.
         zones: Those to buy in. By default those that the input names, and more of their region up to three.

@@ -27,7 +27,7 @@ from advised import (
 from api_server import ApiServer
 from nodesmith._advice import search
 from nodesmith._input import originals
-from support import HOSTNAME, call, daemon_set, load, manifest, node_pool, one_of, spread, without_stats
+from support import HOSTNAME, ZONE, call, daemon_set, load, manifest, node_pool, one_of, spread, without_stats
 
 approx = pytest.approx
 
@@ -273,9 +273,9 @@ def test_namespaces_workloads_and_idle_capacity_add_up_to_the_bill():
 def test_only_the_likeliest_are_measured_and_the_rest_are_counted():
     hosts = [f"n{number}" for number in range(25)]
     nodes = [machine(host, "x16" if host == "n24" else "x4", annotations=DO_NOT_DISRUPT) for host in hosts]
-    advice = nodesmith.advise(
-        load(pool(), *nodes, *app("a", ["full"], "1900m"), machine("full", "x2"), catalog=PLAIN_TYPES)
-    )
+    # Were all of the pool's nodes marked, that would be one lever.
+    pinned = [*app("a", ["full"], "1900m", nodeSelector={ZONE: "b"}), machine("full", "x2", "b")]
+    advice = nodesmith.advise(load(pool(), *nodes, *pinned, catalog=PLAIN_TYPES))
     assert (len(advice.levers), advice.unmeasured_levers) == (20, 5)
     assert advice.levers[0].objects == ["Node n24"]
 

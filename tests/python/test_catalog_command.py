@@ -50,13 +50,13 @@ def test_an_empty_result_is_said_aloud():
     assert "no instance type" in done.stderr
 
 
-def test_the_ec2_listing_fits_80_columns_and_marks_spot_as_an_estimate():
+def test_the_ec2_listing_fits_80_columns():
     output = run("catalog").stdout
 
     assert max(map(len, output.splitlines())) <= 80
     [row] = [line for line in single_spaced(output) if line.startswith("m5.large ")]
     assert row.startswith("m5.large amd64 2 ")
-    assert " 29 - 0.0960 ~0." in row
+    assert row.endswith(" 29 - 0.0960 0.0416")
 
 
 def test_the_kwok_catalog_has_144_types():

@@ -1,4 +1,4 @@
-"""Each cloud's labels, allocatable amounts, own pods and prices. The figures are the clouds' published ones."""
+"""Each cloud's labels, allocatable amounts, own pods and prices. The figures are the clouds' own."""
 
 import json
 import pickle

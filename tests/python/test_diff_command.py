@@ -37,6 +37,7 @@ def test_equal_sides_report_no_change(diff):
 
 def test_json_and_yaml_are_the_document_of_the_call(diff):
     expected = nodesmith.diff(side(deployment("web", 2)), side(deployment("web", 1, "9"))).to_dict()
+    expected["priceNotes"] = ["as written in 5.json"]
     assert json.loads(diff(web(2), web(1, "9"), "-o", "json").stdout) == expected
     assert yaml.safe_load(diff(web(2), web(1, "9"), "-o", "yaml").stdout) == expected
 

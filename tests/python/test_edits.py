@@ -38,7 +38,8 @@ def answers(problem):
         nodesmith.consolidate(problem, now=NOW),
         nodesmith.simulate(problem, duration="20m", compare=False, eviction_cost=0),
     ]
-    return [without_stats(result.to_dict()) for result in results]
+    # The notes on prices tell of an edit.
+    return [without_stats(result.to_dict()) | {"prices": None, "priceNotes": None} for result in results]
 
 
 def scale_up(objects):

@@ -48,13 +48,14 @@ def shop():
 def test_a_cluster_plans_as_its_objects_and_its_snapshot_do(server, tmp_path):
     server.add(*shop())
     (tmp_path / "types.json").write_text(json.dumps(CATALOG))
-    flags = ["--instance-types", tmp_path / "types.json", "-o", "json"]
+    catalog = tmp_path / "types.json"
+    flags = ["--instance-types", catalog, "-o", "json"]
     assert "saved 8 objects" in run("snapshot", tmp_path / "saved.json").stderr
 
-    expected = plan_of(shop())
+    expected = plan_of(shop(), catalog=catalog)
     assert len(expected["newNodes"]) >= 3
-    assert plan_of(nodesmith.Cluster()) == expected
-    assert plan_of(nodesmith.Cluster(server.kubeconfig, "test").snapshot()) == expected
+    assert plan_of(nodesmith.Cluster(), catalog=catalog) == expected
+    assert plan_of(nodesmith.Cluster(server.kubeconfig, "test").snapshot(), catalog=catalog) == expected
     assert without_stats(json.loads(run("plan", "--cluster", *flags).stdout)) == expected
     assert without_stats(json.loads(run("plan", "-f", tmp_path / "saved.json", *flags).stdout)) == expected
     assert json.loads(run("explain", "web", "--cluster", *flags).stdout)["node"]

@@ -1,4 +1,4 @@
-"""Clusters with no NodePool: every node has a price, and the pools that would replace the groups are right."""
+"""Clusters with no NodePool: every node has a price, and the pools that would replace groups are right."""
 
 import json
 

@@ -28,12 +28,14 @@ STORED_CHECKPOINT = Path(__file__).with_name("checkpoint-v1.jsonl")
 STORED_TRACE = Path(__file__).with_name("trace-v1.pickle")
 # Pickles and the fingerprints in sweep checkpoints name these by module. Other public names give `nodesmith`.
 STORED_MODULES = {
+    "_advice.advise": "advise",
     "_comparison": "compare_policies",
     "_consolidation": "KeptNode Step consolidate",
     "_diffs.changes": "NodeChange PoolChange WorkloadChange",
     "_diffs.compare": "diff",
     "_explanation": "Explanation Funnel FunnelStep PoolExplanation",
     "_plan": "ExistingNode NewNode UnschedulablePod",
+    "_prices.update": "update_prices",
     "_problem": "Notice load load_targets",
     "_report": "sweep_report write_csv",
     "_simulate": "simulate",

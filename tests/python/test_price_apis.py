@@ -6,6 +6,7 @@ import traceback
 
 import pytest
 
+import nodesmith
 from nodesmith import InputError
 from nodesmith._prices import Price, PriceError, update_prices
 from nodesmith._prices.gcp_rates import MachineType, Rates
@@ -16,7 +17,6 @@ from price_setup import apis, waits  # noqa: F401 - Fixtures.
 
 SECRET = "s3cr3t-Zx81"
 SPOT_HISTORY = "DescribeSpotPriceHistory"
-N2 = [MachineType(f"n2-standard-{cpus}", cpus, 4 * cpus) for cpus in range(1, 26)]
 
 
 @pytest.fixture
@@ -288,7 +288,7 @@ def test_googles_quota_is_outwaited(google, waits):
         {"error": {"code": 429, "message": "Quota exceeded", "status": "RESOURCE_EXHAUSTED"}}, 429
     )
     google.fail(GCP, None, *[exhausted] * 5)
-    assert len(from_google().prices) == 25
+    assert from_google().prices["n2-highcpu-2"] == (nodesmith.Price(0.068, 0.022))
     assert sum(waits) >= 60
     google.fail(GCP, *[exhausted] * 6)
     assert failure(from_google).endswith("answered 429: Quota exceeded")

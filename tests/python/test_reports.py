@@ -9,9 +9,9 @@ import pytest
 import nodesmith
 from browsing import MARKUP, PHONE, TAGS, a_month, amount, cents
 from support import (
-    CAPACITY_TYPE,
     EXAMPLE,
     ROOT,
+    ZONE,
     daemon_set,
     deployment,
     instance_type,
@@ -108,12 +108,12 @@ def test_a_plan_keeps_the_cost_of_running_nodes_apart(show):
 def test_an_estimated_price_is_marked(show):
     spot = {"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "spot"}}
     node_class = {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"}
-    spec = {"nodeClassRef": node_class, "requirements": [one_of(CAPACITY_TYPE, "spot")]}
+    spec = {"nodeClassRef": node_class, "requirements": [one_of(ZONE, "eu-west-9a")]}
     problem = nodesmith.load(spot | {"spec": {"template": {"spec": spec}}}, deployment("web"))
     report = show(solve(problem).to_html())
 
     assert report.rows("New nodes")[0][-1].startswith("~$")
-    assert "~ marks an estimated spot price" in report.text("#nodes")
+    assert "~ marks an estimated price" in report.text("#nodes")
 
 
 def test_a_consolidations_totals_are_those_of_its_document(show):

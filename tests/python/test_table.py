@@ -1,7 +1,6 @@
 import json
 
 from support import (
-    CAPACITY_TYPE,
     ZONE,
     capacity_buffer,
     deployment,
@@ -104,12 +103,12 @@ def test_long_names_fold_and_every_figure_stays_whole(cluster):
     assert "".join(lines).count("z") >= 2 * 63
 
 
-def test_ec2_prices_are_dated_and_spot_is_marked_as_an_estimate():
+def test_ec2_prices_are_dated_and_an_estimate_is_marked():
     pool = node_pool()
     pool["spec"]["template"]["spec"]["nodeClassRef"] |= {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass"}
-    pods = [deployment(kind, nodeSelector={CAPACITY_TYPE: kind}) for kind in ("spot", "on-demand")]
+    pods = [deployment(zone, nodeSelector={ZONE: zone}) for zone in ("eu-west-9a", "us-east-1a")]
 
     lines = single_spaced(run("plan", "-f", "-", stdin="\n".join(map(json.dumps, [pool, *pods]))).stdout)
 
-    assert {line.split()[2]: "~" in line for line in lines[1:3]} == {"spot": True, "on-demand": False}
+    assert {line.split()[1]: "~" in line for line in lines[1:3]} == {"eu-west-9a": True, "us-east-1a": False}
     assert any(line.startswith("Prices") and "us-east-1" in line for line in lines)

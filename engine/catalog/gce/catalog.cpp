@@ -46,12 +46,12 @@ Requirements labels_of_offering(const Zone& /*zone*/, bool is_spot) {
 }
 
 // In MiB.
-struct Memory {
+struct MemorySizes {
   double capacity = 0;
   double allocatable = 0;
 };
 
-Memory memory_of(const MachineType& type, bool is_gke) {
+MemorySizes memory_of(const MachineType& type, bool is_gke) {
   constexpr double kLeastReserved = 255;
   const double nominal = type.memory_mib;
   if (!is_gke) {
@@ -87,7 +87,7 @@ void set_resources(InstanceType& type, const MachineType& machine, const GceSett
   if (machine.shared_core) type.allocatable[resource::kCpu] = kSharedCoreMillicores;
   const double disk = machine.local_ssd_gib > 0 ? machine.local_ssd_gib : settings.boot_disk_gib;
   set(resource::kEphemeralStorage, disk, (0.9 * disk) - reserved_storage(machine, disk), kGibibyte);
-  const Memory memory = memory_of(machine, settings.is_gke);
+  const MemorySizes memory = memory_of(machine, settings.is_gke);
   set(resource::kMemory, memory.capacity, memory.allocatable, kMebibyte);
   set_resource(type, resource::kPods, settings.max_pods);
   if (machine.gpus > 0) set_resource(type, kNvidiaGpu, machine.gpus);

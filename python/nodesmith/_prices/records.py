@@ -25,6 +25,8 @@ class Price:
         spot: One price for the whole region, or None if none was fetched.
     """
 
+    __module__ = "nodesmith"
+
     on_demand: float
     spot: float | None = None
 
@@ -42,6 +44,8 @@ class RegionPrices:
         prices: By instance type.
         notes: What the update had to do without, and how to get it.
     """
+
+    __module__ = "nodesmith"
 
     cloud: str
     region: str

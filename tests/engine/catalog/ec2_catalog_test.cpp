@@ -79,6 +79,8 @@ TEST(Ec2Catalog, GivesThePublishedAllocatableOfEveryType) {
       const std::string& name = columns[column];
       // The published table is older than the network limits, and has no pod interfaces for the newest types.
       if (name == "vpc.amazonaws.com/pod-eni" && cells.at(column) == "0") continue;
+      // It counts no GPU where the device plugin offers a fraction of one.
+      if (name == "nvidia.com/gpu" && type.name.find("6f.") != std::string::npos) continue;
       EXPECT_EQ(type.allocatable.get(name), amount_of(name, Quantity::parse(cells.at(column)).value()))
           << type.name << ' ' << name;
     }
@@ -123,15 +125,15 @@ TEST(Ec2Catalog, AllowsBothTenanciesAndPrefersTheDefault) {
   EXPECT_EQ(default_catalog().default_labels.get("karpenter.k8s.aws/instance-tenancy"), "default");
 }
 
-TEST(Ec2Catalog, OffersATypeOnlyInItsZonesWithAnEstimatedSpotPrice) {
+TEST(Ec2Catalog, OffersATypeOnlyInItsZonesWithItsRecordedSpotPrice) {
   EXPECT_THAT(
       available_offerings(type_named(default_catalog(), "inf2.xlarge")),
-      ElementsAre("us-east-1a on-demand 0.7582", "us-east-1a spot 0.166804", "us-east-1b on-demand 0.7582",
-                  "us-east-1b spot 0.166804", "us-east-1c on-demand 0.7582", "us-east-1c spot 0.166804",
-                  "us-east-1f on-demand 0.7582", "us-east-1f spot 0.166804"));
-  EXPECT_TRUE(default_catalog().estimated_spot_prices);
+      ElementsAre("us-east-1a on-demand 0.7582", "us-east-1a spot 0.1298", "us-east-1b on-demand 0.7582",
+                  "us-east-1b spot 0.1298", "us-east-1c on-demand 0.7582", "us-east-1c spot 0.1298",
+                  "us-east-1f on-demand 0.7582", "us-east-1f spot 0.1298"));
+  EXPECT_FALSE(default_catalog().estimated_spot_prices);
   EXPECT_THAT(default_catalog().price_note,
-              AllOf(HasSubstr("us-east-1"), HasSubstr("2026-07-20"), HasSubstr("estimates")));
+              AllOf(HasSubstr("us-east-1"), HasSubstr("2026-08-06"), HasSubstr("2026-08-11")));
 }
 
 TEST(Ec2Catalog, SharesRequirementsAndSellsNothingForFree) {

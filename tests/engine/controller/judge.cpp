@@ -388,7 +388,7 @@ void Judge::check_preemption(const PodRecord& preemptor, const PodRecord& victim
           concat("promise 2: ", preemptor.meta.name, " preempts ", victim.meta.name));
 }
 
-void Judge::check_termination(const simulation::Cloud::SimulatedMachine& instance) {
+void Judge::check_termination(const simulation::SimulatedCloud::SimulatedMachine& instance) {
   const std::string& id = instance.machine.ref.provider_id;
   require(instance.machine.owned, concat("promise 5: ", id, " is another cluster's, and is terminated"));
   for (const NodeClaimPtr& claim : state_.node_claims_with(id))
@@ -406,7 +406,7 @@ void Judge::check_termination(const simulation::Cloud::SimulatedMachine& instanc
   }
 }
 
-void Judge::check_launch(const simulation::Cloud::SimulatedMachine& instance) {
+void Judge::check_launch(const simulation::SimulatedCloud::SimulatedMachine& instance) {
   require(launched_.insert(instance.machine.ref.claim_uid).second, "a claim is launched twice");
 }
 

@@ -67,8 +67,8 @@ class Judge {
   void check_deletion(const PodRecord& pod);
   void check_bind(const PodRecord& pod);
   void check_preemption(const PodRecord& preemptor, const PodRecord& victim);
-  void check_termination(const simulation::Cloud::SimulatedMachine& instance);
-  void check_launch(const simulation::Cloud::SimulatedMachine& instance);
+  void check_termination(const simulation::SimulatedCloud::SimulatedMachine& instance);
+  void check_launch(const simulation::SimulatedCloud::SimulatedMachine& instance);
   void check_waits();
 
   Scene& scene_;

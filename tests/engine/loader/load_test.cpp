@@ -55,10 +55,10 @@ TEST(DefaultPool, OffersRecentGeneralEc2TypesAndSaysSo) {
   const auto allows = [&](std::string_view name) {
     return only.requirements.overlaps(type_named(*only.catalog, name).labels);
   };
-  EXPECT_TRUE(allows("c3.large") && allows("m7i.large") && allows("r5.large"));
-  EXPECT_FALSE(allows("m1.large") || allows("t3.large") || allows("m6g.large"));
+  EXPECT_TRUE(allows("c5.large") && allows("m7i.large") && allows("r5.large"));
+  EXPECT_FALSE(allows("m4.large") || allows("t3.large") || allows("m6g.large"));
   EXPECT_EQ(label_text(only.requirements, label::kCapacityType), "on-demand");
-  EXPECT_THAT(said(loaded), ElementsAre(HasSubstr("no NodePool"),
+  EXPECT_THAT(said(loaded), ElementsAre(HasSubstr("aws-node, kube-proxy"), HasSubstr("no NodePool"),
                                         HasSubstr("us-east-1a, us-east-1b, us-east-1c, by default")));
 }
 
@@ -119,10 +119,10 @@ TEST(PoolCatalogs, AnOldPoolConfiguresItsOwnKubelet) {
 }
 
 TEST(PoolCatalogs, AnotherProvidersPoolIsAnErrorOnlyIfItIsAlone) {
-  const std::string azure = pool("az", "group: karpenter.azure.com, kind: AKSNodeClass, name: x");
-  EXPECT_THAT(input_error_of([&] { return load_text(azure); }),
+  const std::string other = pool("az", "group: karpenter.example.com, kind: OtherNodeClass, name: x");
+  EXPECT_THAT(input_error_of([&] { return load_text(other); }),
               AllOf(HasSubstr("NodePool az"), HasSubstr("--instance-types")));
-  const LoadedProblem loaded = load_text(azure + pool("k", kKwokRef));
+  const LoadedProblem loaded = load_text(other + pool("k", kKwokRef));
   EXPECT_THAT(pool_named(loaded, "az").catalog->types, IsEmpty());
   EXPECT_THAT(said(loaded), says("launches nothing"));
 }
@@ -147,17 +147,19 @@ TEST(NodeClassRef, ANameAloneTakesItsKindFromTheEvidence) {
 
 TEST(Zones, TheFlagComesBeforeTheInput) {
   const std::string input = pod("topology.kubernetes.io/zone: us-east-1d");
-  EXPECT_THAT(zones_of(load_text(input)), ElementsAre("us-east-1d/use1-az1/us-east-1"));
+  EXPECT_THAT(zones_of(load_text(input)),
+              ElementsAre("us-east-1a/use1-az2/us-east-1", "us-east-1b/use1-az4/us-east-1",
+                          "us-east-1d/use1-az1/us-east-1"));
   EXPECT_THAT(zones_of(load_text(input, "", {"us-east-1f", "us-east-1e", "us-east-1f"})),
               ElementsAre("us-east-1f/use1-az5/us-east-1"));
 }
 
-TEST(Zones, AnotherRegionTakesThePricedOnesTypesWithAWarning) {
+TEST(Zones, AnUnknownRegionTakesTheDefaultOnesTypesWithAWarning) {
   const LoadedProblem loaded =
-      load_text(pool("p", kEc2Ref, among(label::kZone, "eu-west-1a, us-west-2-lax-1a")));
+      load_text(pool("p", kEc2Ref, among(label::kZone, "eu-west-9a, us-west-2-lax-1a")));
   EXPECT_THAT(zones_of(loaded),
-              ElementsAre("eu-west-1a/<unsaid>/eu-west-1", "us-west-2-lax-1a/<unsaid>/us-west-2"));
-  EXPECT_THAT(said(loaded), says("the types and prices of us-east-1 stand in for those of eu-west-1a"));
+              ElementsAre("eu-west-9a/<unsaid>/eu-west-9", "us-west-2-lax-1a/<unsaid>/us-west-2"));
+  EXPECT_THAT(said(loaded), says("the types and prices of us-east-1 stand in for those of eu-west-9a;"));
 }
 
 TEST(Zones, AnExcludedZoneOnlyTellsTheRegion) {
@@ -179,7 +181,7 @@ TEST(Zones, ATypoIsNoZone) {
   EXPECT_EQ(zones_of(loaded).size(), 3);
   EXPECT_THAT(said(loaded), says("did you mean us-east-1a?"));
   EXPECT_THAT(input_error_of([] { return load_built_in_catalog("ec2", {.zones = {"us-east-1z"}}); }),
-              HasSubstr("us-east-1 has us-east-1a to us-east-1f"));
+              HasSubstr("us-east-1 has us-east-1a, us-east-1b"));
 }
 
 TEST(Zones, ThoseOfKwokPoolsAreNotEc2s) {
@@ -215,8 +217,11 @@ TEST(PoolChecks, AKeyOfAnotherProviderSelectsNothing) {
 }
 
 TEST(PoolChecks, UnknownAndWrongPricesAreReportedWhereTheyMatter) {
-  EXPECT_THAT(said(load_text(pool("p", kEc2Ref))),
-              says("without a known price are never launched: dl2q.24xlarge"));
+  const std::string unpriced =
+      "[{name: rare, resources: {cpu: 1, memory: 1Gi}, offerings: [{Available: false, capacityType: spot, "
+      "zone: a}]}]";
+  EXPECT_THAT(said(load_text(pool("p", kKwokRef), unpriced)),
+              says("without a known price are never launched: rare"));
   EXPECT_THAT(said(load_text(pod())), Not(says("without a known price")));
   EXPECT_THAT(said(load_text(pod("karpenter.k8s.aws/instance-tenancy: dedicated"))),
               says("priced as shared"));

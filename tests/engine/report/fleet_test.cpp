@@ -25,7 +25,8 @@ TEST(FleetReport, ChargesDaemonsOnANewNodeButDoesNotCountThemAsPods) {
                               .pods("web", 2, {.requests = resources({{"cpu", "1"}, {"memory", "1Gi"}})})
                               .daemon_set("logs", {.requests = resources({{"cpu", "1"}, {"memory", "1Gi"}})})
                               .build();
-  const auto launch = std::make_shared<Launch>(Launch{.pool = 0, .instance_type = 0, .price = 1});
+  const auto launch =
+      std::make_shared<Launch>(Launch{.pool = 0, .instance_type = 0, .offering = 0, .price = 1});
 
   const FleetReport fleet = fleet_of(problem, {.new_nodes = {{.launch = launch, .pods = {0, 1}}}});
 

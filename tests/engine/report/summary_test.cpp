@@ -12,7 +12,11 @@ using testing::ProblemBuilder;
 using testing::resources;
 
 NewNode node_in(const std::string& zone, double price, std::vector<PodIndex> pods) {
-  Launch launch{.pool = 0, .instance_type = 0, .price = price, .labels = {{std::string(label::kZone), zone}}};
+  Launch launch{.pool = 0,
+                .instance_type = 0,
+                .offering = 0,
+                .price = price,
+                .labels = {{std::string(label::kZone), zone}}};
   return {.launch = std::make_shared<Launch>(std::move(launch)), .pods = std::move(pods)};
 }
 

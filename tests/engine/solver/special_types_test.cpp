@@ -59,7 +59,8 @@ TEST(SpecialTypes, AreToldByNameLabelOrResource) {
   };
   EXPECT_EQ(of("m7i.metal-24xl"), specialty::kBareMetal);
   EXPECT_EQ(of("t4g.small"), specialty::kBurstable);
-  EXPECT_EQ(of("g6f.large", {{"karpenter.k8s.aws/instance-gpu-count", "0"}}), specialty::kAccelerator);
+  EXPECT_EQ(of("g6f.large", {{"karpenter.k8s.aws/instance-gpu-count", "0"}}),
+            specialty::kAccelerator | specialty::kFractionalGpu);
   EXPECT_EQ(of("f2.6xlarge", {{"karpenter.k8s.aws/instance-category", "f"}}), specialty::kAccelerator);
   EXPECT_EQ(of("own", {}, {{"amd.com/gpu", 1}}), specialty::kAccelerator);
   EXPECT_EQ(of("own", {}, {{"nvidia.com/gpu", 0}, {"example.com/throughput", 4}}), 0);

@@ -163,10 +163,11 @@ void Interruptions::handle(const std::string& body, const std::string& receipt, 
 }
 
 void Interruptions::check_statuses(const Completion& done) {
-  if (!may_check_statuses_ || context_.cache().node_claims.size() == 0) return done(std::nullopt);
+  if (context_.clock.now() < statuses_denied_until_ || context_.cache().node_claims.size() == 0)
+    return done(std::nullopt);
   auto causes = std::make_shared<std::map<std::string, const InterruptionCause*>>();
   Join asked([=, this](const Outcome& error) {
-    may_check_statuses_ = !error || !error->is_denial();
+    if (error && error->is_denial()) statuses_denied_until_ = context_.clock.now() + std::chrono::minutes(30);
     Join acted([=](const Outcome& failed) { done(error ? error : failed); });
     for (const auto& [id, cause] : *causes) act({cause, {id}}, acted.part());
   });

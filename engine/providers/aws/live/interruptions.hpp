@@ -37,7 +37,7 @@ class Interruptions {
   Ec2Availability& availability_;
   std::string queue_url_;
   int failures_ = 0;
-  bool may_check_statuses_ = true;
+  Time statuses_denied_until_ = Time::min();  // A role may be given the permission later.
 };
 
 }  // namespace nodesmith::aws

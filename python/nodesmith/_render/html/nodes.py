@@ -155,7 +155,7 @@ def _cost(nodes: Sequence[Node]) -> Cell:
 def _estimates(nodes: Sequence[Node]) -> str:
     notes = []
     if any(node.price_is_estimate for node in nodes):
-        notes.append("~ marks an estimated spot price.")
+        notes.append("~ marks an estimated price.")
     if unpriced := sum(node.price is None for node in nodes):
         notes.append(f"The price of {counted(unpriced, 'node')} is not known, and is in no total.")
     return " ".join(notes)
