@@ -69,6 +69,7 @@ void bind_node_groups(py::module_& module) {
   py::class_<GroupPools>(module, "GroupPools")
       .def_readonly("pools", &GroupPools::pools)
       .def_readonly("notes", &GroupPools::notes);
+  def_without_gil(module, "with_use_counted", with_use_counted);
   def_without_gil(module, "infer_group_pools", infer_group_pools);
   def_without_gil(module, "with_group_pools",
                   [](const LoadedProblem& loaded, const std::vector<GroupPool>& pools) {

@@ -45,6 +45,7 @@ std::map<Workload, RequestTargets> request_targets(const LoadedProblem& loaded,
   const Inventory& objects = *loaded.loaded_objects->objects;
   const Problem& problem = cluster.problem();
   std::map<Workload, RequestTargets> all;
+  std::map<Workload, SortedMap<Resources>> most_used;
   for (PodIndex pod = 0; pod < problem.pods.size() && !objects.pod_metrics.empty(); ++pod) {
     const auto* use = find_in(objects.pod_metrics,
                               ObjectName{problem.shape_of(pod).namespace_name, problem.pods[pod].name});
@@ -53,17 +54,31 @@ std::map<Workload, RequestTargets> request_targets(const LoadedProblem& loaded,
     RequestTargets& targets = all[cluster.subject_of(pod)];
     for (const auto& [container, amounts] : *use) {
       for (const auto& [name, amount] : amounts) {
-        Amount& target = targets.containers[container][name];
-        target = std::max(target, with_margin(name, amount));
+        Amount& most = most_used[cluster.subject_of(pod)][container][name];
+        most = std::max(most, amount);
+        targets.containers[container][name] = with_margin(name, most);
       }
     }
   }
-  for (const auto& [name, recommendation] : objects.recommendations)
-    all[subject_named(recommendation.target)] = {recommendation.containers, /*is_recommended=*/true};
+  for (const auto& [name, recommendation] : objects.recommendations) {
+    const Workload subject = subject_named(recommendation.target);
+    RequestTargets& targets = all[subject] = {recommendation.containers, /*is_recommended=*/true};
+    // A recommendation may lag behind the load.
+    for (const auto& [container, amounts] : recommendation.containers) {
+      for (const auto& [resource, target] : amounts) {
+        if (const Amount use = most_used[subject][container].get(resource); use > target)
+          targets.containers[container][resource] = with_margin(resource, use);
+      }
+    }
+  }
   for (const auto* autoscalers : {&objects.autoscalers, &objects.scaled_objects}) {
     for (const auto& [name, autoscaler] : *autoscalers) {
-      if (const auto targets = all.find(subject_named(autoscaler.target)); targets != all.end())
-        targets->second.is_autoscaled = true;
+      const auto targets = all.find(subject_named(autoscaler.target));
+      if (targets == all.end()) continue;
+      targets->second.is_autoscaled = true;
+      // It would answer a lower request for CPU with more replicas.
+      SortedMap<Resources>& containers = targets->second.containers;
+      for (const auto& entry : containers) containers[entry.first].erase(resource::kCpu);
     }
   }
   return all;

@@ -67,15 +67,14 @@ class OfferingMaker {
 
   // `is_offered` takes a PricedZone and the type's prices there.
   void add_to(InstanceType& type, auto is_offered) const {
-    for (const auto& [zone, on_demand, spot] : zones_) {
-      const TypePrices* prices = zone.prices->types.find(type.name);
-      if (prices == nullptr) continue;
-      const bool offered = is_offered(zone, *prices);
-      type.offerings.push_back(make_offering(on_demand, prices->on_demand, offered,
-                                             zone.is_estimate || prices->on_demand_is_estimate));
-      type.offerings.push_back(
-          make_offering(spot, prices->spot, offered, zone.is_estimate || prices->spot_is_estimate));
+    for (const LabelledZone& zone : zones_) {
+      if (const TypePrices* prices = zone.zone.prices->types.find(type.name))
+        zone.add_to(type, *prices, is_offered(zone.zone, *prices));
     }
+  }
+  // For a type that may be running, but is in no price list. `estimate` takes a PriceList.
+  void add_unlisted(InstanceType& type, auto estimate) const {
+    for (const LabelledZone& zone : zones_) zone.add_to(type, estimate(*zone.zone.prices), false);
   }
 
  private:
@@ -83,6 +82,13 @@ class OfferingMaker {
     PricedZone zone;
     std::shared_ptr<const Requirements> on_demand;
     std::shared_ptr<const Requirements> spot;
+
+    void add_to(InstanceType& type, const TypePrices& prices, bool is_offered) const {
+      type.offerings.push_back(make_offering(on_demand, prices.on_demand, is_offered,
+                                             zone.is_estimate || prices.on_demand_is_estimate));
+      type.offerings.push_back(
+          make_offering(spot, prices.spot, is_offered, zone.is_estimate || prices.spot_is_estimate));
+    }
   };
   std::vector<LabelledZone> zones_;
 };

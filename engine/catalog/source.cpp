@@ -42,6 +42,12 @@ std::span<const CatalogSource* const> catalog_sources() {
   return all;
 }
 
+std::set<std::string> types_of_nodes(const Problem& problem) {
+  std::set<std::string> names;
+  for (const Node& node : problem.nodes) names.insert(node.labels.get(label::kInstanceType));
+  return names;
+}
+
 const CatalogSource* source_of_kind(std::string_view kind) {
   return first_source([kind](const SourceFacts& facts) { return facts.kind == kind; });
 }

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,6 +24,7 @@ struct CatalogRequest {
   std::string class_name;
   std::optional<Field> node_class;  // The whole object. None: the defaults.
   std::optional<Field> pool;        // Likewise.
+  std::set<std::string> running_types;
 };
 
 // The zones that an input names in a provider's own way.
@@ -47,6 +49,7 @@ struct SourceFacts {
   std::string_view class_defaults;  // These two are in words.
   std::string_view default_types;
   std::string_view before_use;  // What a user must do to run the NodePools that replace node groups.
+  int system_nodes = 0;         // How many of those that is_system_node() names no NodePool can replace.
 };
 
 class CatalogSource {
@@ -78,6 +81,11 @@ class CatalogSource {
                                                               const PriceList& /*prices*/) const {
     return type.surcharges.root_disk;
   }
+  // Whether it has hardware that costs extra, and that its type does not tell.
+  [[nodiscard]] virtual bool has_attachments(const Node& /*node*/, const InstanceType& /*type*/) const {
+    return false;
+  }
+  [[nodiscard]] virtual bool is_system_node(const Node& /*node*/) const { return false; }
   // `types` has the type of each of the nodes.
   [[nodiscard]] virtual GroupReplacement replacement(std::span<const Node* const> /*nodes*/,
                                                      std::span<const InstanceType* const> /*types*/) const {
@@ -86,6 +94,9 @@ class CatalogSource {
   // Whether the provider's CRD accepts the key in a NodePool, as far as it is stricter than Karpenter's.
   [[nodiscard]] virtual bool pool_may_set(std::string_view /*key*/) const { return true; }
 };
+
+// The instance types that the nodes' labels name.
+[[nodiscard]] std::set<std::string> types_of_nodes(const Problem& problem);
 
 // A cloud's default source comes before its others.
 [[nodiscard]] std::span<const CatalogSource* const> catalog_sources();

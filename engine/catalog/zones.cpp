@@ -173,6 +173,15 @@ std::string region_of_node(const Cloud& cloud, const Node& node) {
   return cloud.could_have(region) ? region : cloud.region_of(node.labels.get(label::kZone));
 }
 
+void check_region_of_nodes(const Cloud& cloud, const std::string& region, const Problem& problem) {
+  NameSet running;
+  for (const Node& node : problem.nodes) running.insert(region_of_node(cloud, node));
+  running.erase("");
+  if (running.empty() || running.contains(region)) return;
+  throw InputError({.field = "region"}, concat("the input's Nodes are in ", listed(running), ", not in ",
+                                               region, "; leave it out"));
+}
+
 void check_asked_zones(const AskedZones& asked, CatalogCache& cache) {
   const CatalogSource* of_region = source_of_region(asked.region);
   if (!asked.region.empty() &&
@@ -229,10 +238,7 @@ std::vector<Zone> choose_zones(const CatalogSource& source, const AskedZones& as
   const ZoneMentions mentions(source, manifests);
   const bool is_asked = cloud.could_have(asked.region);
   const std::string region = is_asked ? asked.region : mentions.region();
-  if (const NameSet& running = mentions.node_regions(); !running.empty() && !running.contains(region)) {
-    throw InputError({.field = "region"}, concat("the input's Nodes are in ", listed(running), ", not in ",
-                                                 region, "; leave it out"));
-  }
+  check_region_of_nodes(cloud, region, manifests.problem);
   NameSet names;
   for (const std::string& name : asked.names) {
     const CatalogSource* owner = source_of_zone(name);

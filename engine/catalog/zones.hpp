@@ -34,4 +34,7 @@ void check_asked_zones(const AskedZones& asked, CatalogCache& cache);
 void for_each_requirements(const Problem& problem, const Cloud* cloud,
                            const std::function<void(const Requirements&)>& visit);
 
+// Throws InputError if the problem has nodes in the cloud, and none in the region.
+void check_region_of_nodes(const Cloud& cloud, const std::string& region, const Problem& problem);
+
 }  // namespace nodesmith

@@ -66,8 +66,8 @@ class Wording {
         return concat("its NodePool ", name_, " is missing or being deleted");
       case kDoNotDisrupt:
         return concat(blocker_.object.starts_with("Pod ") ? pod() : "it", " has the annotation ",
-                      nodesmith::kDoNotDisrupt,
-                      blocker_.details.empty() ? "" : ", which holds until " + detail(0));
+                      blocker_.details.size() > 1 ? detail(1) : std::string(nodesmith::kDoNotDisrupt),
+                      blocker_.details.size() == 1 ? ", which holds until " + detail(0) : "");
       case kNominatedPod:
         return "kube-scheduler has promised it to " + pod();
       case kResourceClaim:

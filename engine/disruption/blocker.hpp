@@ -17,7 +17,7 @@ enum class BlockerCode : std::uint8_t {
   kDeleting,             // The Node
   kStarting,             // The Node
   kMissingPool,          // The NodePool
-  kDoNotDisrupt,         // The Node or the Pod {when it runs out, if it does}
+  kDoNotDisrupt,         // The Node or the Pod {when it runs out, if it does; the annotation, if another}
   kNominatedPod,         // The Pod
   kResourceClaim,        // The Pod
   kPodDisruptionBudget,  // That {the pod}

@@ -138,6 +138,8 @@ Blocker Blockers::of_annotation(PodIndex pod) const {
   if (options_.now >= until) return {};
   Blocker blocker = pod_is(BlockerCode::kDoNotDisrupt, pod);
   if (until != Time::max()) blocker.details = {format_time(until)};
+  if (until == Time::max() && problem_.terms_of(pod).unsafe_to_evict)
+    blocker.details = {"", concat(kSafeToEvict, ": false")};
   return blocker;
 }
 
@@ -186,7 +188,10 @@ std::vector<Blocker> Blockers::of_node_itself(NodeIndex node) const {
   if (!facts.initialized) add(BlockerCode::kStarting);
   if (!facts.pool.empty() && pool_of_[node] == kNone)
     all.push_back({BlockerCode::kMissingPool, "NodePool " + facts.pool});
-  if (facts.do_not_disrupt) add(BlockerCode::kDoNotDisrupt);
+  if (facts.do_not_disrupt) {
+    add(BlockerCode::kDoNotDisrupt);
+    if (facts.scale_down_disabled) all.back().details = {"", std::string(kScaleDownDisabled)};
+  }
   return all;
 }
 

@@ -24,6 +24,7 @@ parts:
     autoscaling.keda.sh/paused: all
     autoscaling.keda.sh/paused-replicas: all
     cluster-autoscaler.kubernetes.io/safe-to-evict: all
+    cluster-autoscaler.kubernetes.io/scale-down-disabled: all
     config.linkerd.io/proxy-cpu-limit: all
     config.linkerd.io/proxy-cpu-request: all
     config.linkerd.io/proxy-memory-limit: all

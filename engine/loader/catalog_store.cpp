@@ -10,7 +10,11 @@ namespace nodesmith {
 
 CatalogStore::CatalogStore(LoadedObjects& input, const Manifests& manifests, Notices& notices,
                            const ReadControl* control)
-    : input_(input), manifests_(manifests), notices_(notices), control_(control) {
+    : input_(input),
+      manifests_(manifests),
+      notices_(notices),
+      control_(control),
+      running_types_(types_of_nodes(manifests.problem)) {
   if (!input.catalog_file) return;
   for (const ProviderObject& object : manifests.node_classes) {
     const CatalogSource* source = source_of_kind(object.kind);
@@ -29,7 +33,8 @@ std::shared_ptr<const Catalog> CatalogStore::of_pool(std::size_t index) {
   CatalogRequest request{.manifests = manifests_,
                          .zones_were_asked = !input_.zones.empty(),
                          .class_name = pool.node_class.name,
-                         .pool = manifests_.pool_documents[index].root()};
+                         .pool = manifests_.pool_documents[index].root(),
+                         .running_types = running_types_};
   if (const ProviderObject* object = class_of(pool)) request.node_class = object->document.root();
   if (!request.node_class) note_missing_class(index, *source);
   if (const Cloud* cloud = source->facts.cloud) {
@@ -76,6 +81,8 @@ void CatalogStore::check_asked_zones_were_used() {
                      concat(name, " is ", asked->facts.cloud->title, "'s, but the NodePools are ",
                             zones_.begin()->first->title, "'s"));
   }
+  if (is_region && asked != nullptr && !input_.catalog_file)
+    check_region_of_nodes(*asked->facts.cloud, name, manifests_.problem);
   // Without a pool, the region still prices the nodes that name none.
   if (zones_.empty() && !(is_region && manifests_.problem.pools.empty() && !input_.catalog_file)) {
     notices_.warn("unused options", {},

@@ -34,6 +34,7 @@ class CatalogStore {
   const Manifests& manifests_;
   Notices& notices_;
   const ReadControl* control_;
+  std::set<std::string> running_types_;
   std::map<const Cloud*, std::vector<Zone>> zones_;
 };
 

@@ -18,6 +18,7 @@
 #include "loader/catalog_store.hpp"
 #include "loader/cloud_daemons.hpp"
 #include "loader/loaded_objects.hpp"
+#include "loader/measured_use.hpp"
 #include "loader/node_prices.hpp"
 #include "loader/pool_checks.hpp"
 #include "loader/pools.hpp"
@@ -96,6 +97,7 @@ LoadedProblem complete(Manifests manifests, LoadedObjects input, Notices& notice
   check_pools(problem, manifests.pool_locations, notices);
   add_cloud_daemons(problem, notices);
   price_nodes(manifests, input, repricer, notices);
+  if (input.counts_use) count_use(problem, *input.objects, notices);
   input.catalogs.price_folder.clear();  // An edit reads no file.
 
   for (const Omission& omission : input.omitted) {

@@ -40,6 +40,8 @@ struct LoadedObjects {
   std::vector<std::int64_t> objects_by_source;
   std::string region;  // As asked for.
   CatalogCache catalogs;
+  ByName<Labels> adopted_nodes;  // Of node groups, with the labels that they have in a NodePool.
+  bool counts_use = false;       // See count_use().
 };
 
 }  // namespace nodesmith

@@ -77,6 +77,9 @@ class NodePricer {
     Labels place{{std::string(label::kZone), zone.name}, {std::string(label::kRegion), zone.region}};
     if (const std::string* capacity = labels.find(label::kCapacityType))
       place[label::kCapacityType] = *capacity;
+    if (const InstanceType* type = type_of_node(node, catalog);
+        type != nullptr && source->has_attachments(node, *type))
+      return concat("the price of ", type->name, " leaves out the GPUs that are attached to it");
     if (std::string why = set_price(node, place, catalog); !why.empty()) return why;
     node.surcharges.root_disk = source->root_disk_price(node, *type_of_node(node, catalog),
                                                         input_.catalogs.prices(*cloud, zone.region));
@@ -122,7 +125,10 @@ std::shared_ptr<const Catalog> ProviderCatalogs::of(const CatalogSource& source)
   }
   const Manifests none;
   Notices ignored;
-  return catalog = source.catalog({none, {zones.begin(), zones.end()}}, input_.catalogs, ignored);
+  return catalog = source.catalog({.manifests = none,
+                                   .zones = {zones.begin(), zones.end()},
+                                   .running_types = types_of_nodes(problem_)},
+                                  input_.catalogs, ignored);
 }
 
 void price_nodes(Manifests& manifests, LoadedObjects& input, Repricer& repricer, Notices& notices) {

@@ -153,12 +153,14 @@ Requirement read_requirement(Field expression, LabelDialect dialect, Notices& no
     expression.check_keys({"key", "operator", "values"}, notices);
   }
   Requirement requirement{read_label_key(expression["key"]), read_operator(expression["operator"], dialect)};
-  if (dialect != LabelDialect::kLabelSelector) requirement.key = std::string(stable_key(requirement.key));
+  const std::string written_key = requirement.key;
+  if (dialect != LabelDialect::kLabelSelector) requirement.key = std::string(stable_key(written_key));
   const Field values = expression["values"];
   const bool any_form =
       dialect == LabelDialect::kCatalog || requirement.key == label::kNodeName || is_numeric(requirement.op);
   for (const Field value : values.items()) {
-    requirement.values.push_back(any_form ? value.string() : read_label_value(value));
+    requirement.values.push_back(
+        stable_value(written_key, any_form ? value.string() : read_label_value(value)));
   }
   check_values(requirement, values, dialect);
   return requirement;

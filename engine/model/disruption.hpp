@@ -15,6 +15,9 @@
 namespace nodesmith {
 
 inline constexpr std::string_view kDoNotDisrupt = "karpenter.sh/do-not-disrupt";
+// The cluster autoscaler's guards, for a pod and for a node.
+inline constexpr std::string_view kSafeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+inline constexpr std::string_view kScaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 
 enum class DisruptionReason : std::uint8_t { kEmpty, kDrifted, kUnderutilized };
 enum class ConsolidationPolicy : std::uint8_t { kWhenEmpty, kWhenEmptyOrUnderutilized, kBalanced };
@@ -106,6 +109,7 @@ struct EvictionTerms {
   // It is not bound yet, but kube-scheduler has promised it its node: it holds room there, and keeps the
   // node.
   bool nominated = false;
+  bool unsafe_to_evict = false;  // It has `safe-to-evict: "false"`, which protects it only in a node group.
 };
 
 // How much it hurts to evict a pod: 1 for an ordinary one.

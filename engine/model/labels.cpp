@@ -13,4 +13,8 @@ std::string_view stable_key(std::string_view key) {
   return key;
 }
 
+std::string stable_value(std::string_view key, std::string value) {
+  return key == "topology.disk.csi.azure.com/zone" && value.empty() ? "0" : std::move(value);
+}
+
 }  // namespace nodesmith

@@ -35,4 +35,7 @@ inline constexpr std::string_view kReserved = "reserved";
 // requirements on nodes; a topology key is kept as written.
 [[nodiscard]] std::string_view stable_key(std::string_view key);
 
+// The value that the stable key has. Where Azure has no zones, its disk driver says "" and a node says "0".
+[[nodiscard]] std::string stable_value(std::string_view key, std::string value);
+
 }  // namespace nodesmith

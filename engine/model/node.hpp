@@ -64,6 +64,7 @@ struct Node {
   std::string price_note;  // That of the catalog that priced it.
   bool price_is_estimate = false;
   Surcharges surcharges;
+  bool scale_down_disabled = false;  // The annotation, which protects it only in a node group.
 };
 
 }  // namespace nodesmith

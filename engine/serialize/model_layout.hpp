@@ -83,12 +83,12 @@ NODESMITH_STORE(NodePool, 11, name, weight, requirements, min_values, taints, st
                 replicas, node_class, catalog, disruption)
 NODESMITH_STORE(Node, 12, name, labels, taints, capacity, allocatable, attach_limits, pool, initialized,
                 deleting, price, ready, do_not_disrupt, pending_daemons, node_group, price_note,
-                price_is_estimate, surcharges)
+                price_is_estimate, surcharges, scale_down_disabled)
 NODESMITH_STORE(CountOrPercent, 2, number, percent)
 NODESMITH_STORE(PodDisruptionBudget, 7, namespace_name, name, selector, min_available, max_unavailable,
                 allowed, always_evicts_unready, has_desired_healthy)
 NODESMITH_STORE(EvictionTerms, 4, protected_until, deletion_cost, ready, mirror, safe_to_evict, ownerless,
-                nominated)
+                nominated, unsafe_to_evict)
 NODESMITH_STORE(Concentration, 0, per_node, per_zone)
 NODESMITH_STORE(Problem, 8, shapes, pods, workloads, daemons, nodes, pools, pdbs, eviction_terms,
                 accepted_concentrations)

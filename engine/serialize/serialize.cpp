@@ -50,9 +50,10 @@ void recover_pod_traits(LoadedProblem& loaded) {
 template <typename Archive>
 void transfer(Archive& archive, LoadedObjects& loaded_objects) {
   auto& [objects, pools, catalog_file, zones, price_edits, notices, skipped, edits, omitted, at_peak,
-         rolls_out, objects_by_source, region, catalogs] = loaded_objects;
+         rolls_out, objects_by_source, region, catalogs, adopted_nodes, counts_use] = loaded_objects;
   archive.members(8, objects, pools, catalog_file, zones, price_edits, notices, skipped, edits, omitted,
-                  at_peak, rolls_out, objects_by_source, region, catalogs.refreshed_prices);
+                  at_peak, rolls_out, objects_by_source, region, catalogs.refreshed_prices, adopted_nodes,
+                  counts_use);
   if constexpr (Archive::kReads) {
     for (auto& [name, pool] : loaded_objects.pools) restore_policy(pool.pool, pool.document);
   }

@@ -97,7 +97,7 @@ def test_what_is_committed_and_not_used_is_a_line_of_the_bill(capsys):
 
 def test_a_levers_commands_are_its_patches_but_for_those_of_a_rollout():
     pod = replace(PATCH, api_version="v1", kind="Pod", namespace="shop", name="web-0")
-    patches = [PATCH, pod, replace(pod, by_rollout=True)]
+    patches = [PATCH, pod, replace(pod, dump_only=True)]
     view = advice_view(sample(levers=[lever("spot", "Spot", 0.1, "low", patches=patches)]))
     [listing] = view.sections[0].blocks[0].entries[0].listings
     commands = list(map(shlex.split, listing.lines))

@@ -94,7 +94,7 @@ def test_guards_are_ranked_by_money_and_their_total_is_measured():
     assert advice.hourly_saving_together == 1.0
     assert advice.hourly_cost_after == advice.lower_bound == 1.2
     assert advice.levers[1].change == "In PodDisruptionBudget default/db, set maxUnavailable: 1."
-    assert [(patch.kind, patch.by_rollout) for patch in advice.levers[0].patches] == [
+    assert [(patch.kind, patch.dump_only) for patch in advice.levers[0].patches] == [
         ("Deployment", False),
         ("ReplicaSet", True),
         ("Pod", False),
@@ -200,6 +200,7 @@ def test_anti_affinities_that_hold_the_same_nodes_are_one_lever():
         ([recommendation("web", cpu="1500m", memory="60Mi")], "1500m", "medium"),
         ([metrics("web-0", cpu="1000000000n")], "1300m", "high"),
         ([metrics("web-0", cpu="1m"), recommendation("web", cpu="1500m")], "1500m", "medium"),
+        ([metrics("web-0", cpu="1"), recommendation("web", cpu="100m")], "1300m", "medium"),
     ],
 )
 def test_requests_far_above_what_is_needed_are_a_lever(evidence, request_, risk):
@@ -215,6 +216,24 @@ def test_requests_far_above_what_is_needed_are_a_lever(evidence, request_, risk)
             "value": request_,
         },
     ]
+
+
+def test_pods_that_use_more_than_they_request_count_with_their_use():
+    cluster = [pool(), machine("one"), *app("web", ["one", "one"], "100m")]
+    assert advise(*cluster, keep_apart=False).hourly_cost_after == 0.1
+    advice = advise(*cluster, metrics("web-0", cpu="3"), metrics("web-1", cpu="3"), keep_apart=False)
+    assert advice.lower_bound > 0.25
+    assert advice.hourly_cost_after == 0.4
+    assert any("default/web-0" in notice.message for notice in advice.notices)
+
+
+def test_the_cpu_of_an_autoscaled_workload_is_not_lowered():
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    autoscaler = manifest(
+        "autoscaling/v2", "HorizontalPodAutoscaler", "web", spec={"scaleTargetRef": target, "maxReplicas": 9}
+    )
+    cluster = [pool(), machine("one"), *app("web", ["one"], "7"), metrics("web-0", cpu="1")]
+    assert advise(*cluster, autoscaler).levers == []
 
 
 def test_a_request_near_its_recommendation_is_left_alone():
@@ -248,6 +267,7 @@ def test_a_bad_recommendation_is_named():
     assert caught.value.field == "status.recommendation.containerRecommendations[0].target.cpu"
 
 
+@pytest.mark.filterwarnings("ignore:the commitment of 2 an hour is more than")
 @pytest.mark.parametrize(("committed", "cost", "savings"), [(0.7, 1.2, [0.5, 0.4]), (2, 2, [])])
 def test_what_is_committed_cannot_be_saved(committed, cost, savings):
     advice = advise(*guarded(), committed=committed)

@@ -156,3 +156,47 @@ def test_a_reserved_node_has_the_on_demand_price_and_its_removal_is_no_saving():
     )
     assert advice.hourly_cost_now == advice.hourly_cost_after == 0.384
     assert [blocker.code for blocker in advice.consolidation.kept[0].blockers] == ["Reserved"]
+
+
+@pytest.mark.parametrize("key", ["safe-to-evict", "scale-down-disabled"])
+def test_the_cluster_autoscalers_guards_keep_a_groups_node_and_are_a_lever(key):
+    annotation = {f"cluster-autoscaler.kubernetes.io/{key}": "false" if key == "safe-to-evict" else "true"}
+    node = member("eks", "n")
+    node["metadata"]["annotations"] = annotation if key == "scale-down-disabled" else {}
+    cluster = [node, *app("web", ["n"], annotations=annotation if key == "safe-to-evict" else None)]
+    advice = advise(cluster)
+    assert advice.hourly_cost_after == advice.hourly_cost_now
+    assert key in json.dumps(advice.to_dict()["consolidation"]["kept"])
+    assert any("do-not-disrupt" in note for note in advice.proposal.notes)
+    [lever] = [lever for lever in advice.levers if lever.kind == "do-not-disrupt"]
+    after = advise(patched(cluster, lever.to_dict()["patches"])).hourly_cost_after
+    assert after == pytest.approx(advice.hourly_cost_after - lever.hourly_saving)
+
+
+def test_two_nodes_of_the_system_pool_of_aks_stay():
+    nodes = [member("aks", name, labels={"kubernetes.azure.com/mode": "system"}) for name in "abc"]
+    assert advise(nodes).consolidation.removed_nodes == ["c"]
+
+
+@pytest.mark.parametrize(
+    ("custom", "twin"), [("n2-custom-4-16384", "n2-standard-4"), ("custom-16-106496", "n1-highmem-16")]
+)
+def test_a_custom_machine_type_is_estimated_from_its_family(custom, twin):
+    own, predefined = (advise(member("gke", "n", labels={INSTANCE_TYPE: name})) for name in (custom, twin))
+    assert own.hourly_cost_now == pytest.approx(1.05 * predefined.hourly_cost_now, rel=1e-3)
+    assert (own.now.estimated_nodes, own.consolidation.removed_nodes) == (1, ["n"])
+
+
+def test_a_node_with_attached_gpus_is_not_priced_without_them():
+    labels = {INSTANCE_TYPE: "n1-standard-8", "cloud.google.com/gke-accelerator": "nvidia-tesla-t4"}
+    assert [node.name for node in advise(member("gke", "n", labels=labels)).unpriced_nodes] == ["n"]
+
+
+def test_a_region_other_than_the_nodes_is_refused():
+    with pytest.raises(nodesmith.InputError, match="Nodes are in eu-west-1, not in us-west-2"):
+        nodesmith.load(member("eks", "n"), region="us-west-2")
+
+
+def test_the_patch_of_a_proposed_pool_is_not_for_the_cluster():
+    patches = [patch for lever in advise(node_groups("eks")).levers for patch in lever.patches]
+    assert {(patch.kind, patch.dump_only) for patch in patches} == {("NodePool", True)}

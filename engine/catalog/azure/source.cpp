@@ -74,8 +74,13 @@ class AksSource final : public CatalogSource {
              .cloud = &cloud(),
              .class_defaults = "Ubuntu, 250 pods and a 128 GB disk",
              .default_types = "Azure's on-demand amd64 sizes of families D, E and F, from version 5 on",
-             .before_use = "Turn on node auto-provisioning. AKS keeps one system node pool, which is "
-                           "not counted."}) {}
+             .before_use = "Turn on node auto-provisioning, and keep a system node pool.",
+             // Microsoft's "Manage system node pools in AKS" gives this as the least.
+             .system_nodes = 2}) {}
+
+  [[nodiscard]] bool is_system_node(const Node& node) const override {
+    return node.labels.get(kModeLabel) == "system";
+  }
 
   [[nodiscard]] std::shared_ptr<const Catalog> catalog(const CatalogRequest& request, CatalogCache& cache,
                                                        Notices& notices) const override {

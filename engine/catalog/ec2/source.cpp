@@ -84,7 +84,8 @@ class Ec2Source final : public CatalogSource {
              .cloud = &cloud(),
              .class_defaults = "AL2023 and a 20Gi volume",
              .default_types = "EC2's on-demand amd64 types of categories c, m and r, from generation 5 on",
-             .before_use = "Give the EC2NodeClass your nodes' IAM role, and tag your subnets and security "
+             .before_use = "Give the EC2NodeClass your nodes' IAM role and image family, and tag your "
+                           "subnets and security "
                            "groups as it selects them. The provisioner itself needs a node that it does "
                            "not manage, or Fargate, which is not counted."}) {}
 

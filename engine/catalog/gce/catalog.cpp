@@ -30,8 +30,8 @@ Requirements labels_of(const MachineType& type) {
   set("gpu-count", gpus);
   set("gpu-name", type.gpu_name);
   set("memory", concat(type.memory_mib));
-  set("shape", parts[1]);
-  set("size", parts[parts.size() - (parts.size() >= 4 ? 2 : 1)]);
+  set("shape", type.is_custom() ? "custom" : parts[1]);
+  set("size", parts[parts.size() - (parts.size() >= 4 || type.is_custom() ? 2 : 1)]);
   set_label(labels, label::kArch, type.arch);
   set_label(labels, label::kOs, "linux");
   set_label(labels, label::kInstanceType, type.name);
@@ -115,12 +115,19 @@ Catalog make_catalog(const GceSettings& settings, CatalogCache& cache) {
   const OfferingMaker offerings(priced, labels_of_offering);
   Catalog catalog{
       .name = settings.is_gke ? "gke" : "gcp", .price_note = price_note_of(priced), .daemons = gke_daemons()};
-  for (const MachineType& machine : machine_types()) {
+  std::vector<MachineType> machines = machine_types();
+  for (const std::string& name : settings.custom_types) {
+    if (const auto custom = machine_type_named(name)) machines.push_back(*custom);
+  }
+  std::ranges::sort(machines, {}, &MachineType::name);
+  for (const MachineType& machine : machines) {
     InstanceType& type =
         catalog.types.emplace_back(InstanceType{.name = machine.name, .labels = labels_of(machine)});
     offerings.add_to(type, [](const PricedZone& zone, const TypePrices& prices) {
       return zone.prices->offers(prices, zone.zone.name);
     });
+    if (machine.is_custom())
+      offerings.add_unlisted(type, [&](const PriceList& prices) { return custom_prices(machine, prices); });
     set_resources(type, machine, settings);
     type.surcharges.root_disk =
         boot_disk_price(machine, settings.boot_disk_type, settings.boot_disk_gib, *priced.front().prices);

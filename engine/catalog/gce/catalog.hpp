@@ -26,7 +26,8 @@ struct GceSettings {
   bool is_gke = false;
   int max_pods = 110;
   int boot_disk_gib = 100;
-  std::string boot_disk_type;  // Empty: the family's default.
+  std::string boot_disk_type;             // Empty: the family's default.
+  std::vector<std::string> custom_types;  // Those that are running. None is launched.
 
   bool operator==(const GceSettings&) const = default;
 };

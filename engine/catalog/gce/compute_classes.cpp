@@ -157,6 +157,10 @@ std::vector<PoolTemplate> compute_class_pools(const Manifests& manifests, Notice
   return pools;
 }
 
+bool is_of_compute_class(const Node& node, const NodePool& pool) {
+  return pool.node_class.kind == kComputeClassKind && node.labels.get(kClassLabel) == pool.node_class.name;
+}
+
 void add_gke_tolerations(Problem& problem) {
   const auto is_gce_pool = [](const NodePool& pool) {
     return pool.node_class.kind == kComputeClassKind || pool.node_class.kind == karpenter_source().facts.kind;

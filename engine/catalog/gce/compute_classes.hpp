@@ -18,4 +18,7 @@ void add_gke_tolerations(Problem& problem);
 
 [[nodiscard]] Taint gpu_taint();
 
+// Whether GKE made the node for the ComputeClass that the pool stands for.
+[[nodiscard]] bool is_of_compute_class(const Node& node, const NodePool& pool);
+
 }  // namespace nodesmith::gce

@@ -38,6 +38,11 @@ int disks_by_size(int vcpus, std::initializer_list<std::pair<int, int>> steps, i
   return step != steps.end() ? step->second : above;
 }
 
+const MachineType* predefined(std::string_view name) {
+  const auto at = std::ranges::find(machine_types(), name, &MachineType::name);
+  return at != machine_types().end() ? &*at : nullptr;
+}
+
 }  // namespace
 
 // From kubernetes-sigs/gcp-compute-persistent-disk-csi-driver at b560165c.
@@ -50,7 +55,7 @@ int MachineType::attach_limit() const {
   return 127;
 }
 
-bool MachineType::needs_hyperdisk() const { return name[1] >= '4'; }
+bool MachineType::needs_hyperdisk() const { return family()[1] >= '4'; }
 
 const Cloud& cloud() {
   static constexpr Cloud kCloud{.name = "gcp",
@@ -81,9 +86,37 @@ const std::vector<MachineType>& machine_types() {
   return all;
 }
 
-const MachineType* machine_type_named(std::string_view name) {
-  const auto at = std::ranges::find(machine_types(), name, &MachineType::name);
-  return at != machine_types().end() ? &*at : nullptr;
+std::optional<MachineType> machine_type_named(std::string_view name) {
+  if (const MachineType* type = predefined(name)) return *type;
+  const std::vector<std::string_view> parts = split(name, '-');
+  if (parts.size() < 3 || parts.size() > 4 || parts[parts.size() - 3] != "custom") return std::nullopt;
+  const auto size_in = [](std::string_view part) {
+    const std::int64_t size = parse_integer(part).value_or(0);
+    return size > 0 && size < 10'000'000 ? static_cast<int>(size) : 0;
+  };
+  MachineType type{.name = std::string(name),
+                   .vcpus = size_in(parts[parts.size() - 2]),
+                   .memory_mib = size_in(parts.back())};
+  const MachineType* standard = predefined(concat(type.family(), "-standard-8"));
+  if (standard == nullptr || type.vcpus == 0 || type.memory_mib == 0) return std::nullopt;
+  type.arch = standard->arch;
+  return type;
+}
+
+TypePrices custom_prices(const MachineType& type, const PriceList& prices) {
+  constexpr double kPremium = 1.05;  // What Google adds for a custom type.
+  const MachineType* standard = predefined(concat(type.family(), "-standard-8"));
+  const MachineType* highmem = predefined(concat(type.family(), "-highmem-8"));
+  const TypePrices* low = standard != nullptr ? prices.types.find(standard->name) : nullptr;
+  const TypePrices* high = highmem != nullptr ? prices.types.find(highmem->name) : nullptr;
+  if (low == nullptr || high == nullptr) return {};
+  const auto estimate = [&](std::optional<double> less, std::optional<double> more) -> std::optional<double> {
+    if (!less || !more) return std::nullopt;
+    const double a_mebibyte = (*more - *less) / (highmem->memory_mib - standard->memory_mib);
+    const double a_vcpu = (*less - (a_mebibyte * standard->memory_mib)) / standard->vcpus;
+    return kPremium * ((a_vcpu * type.vcpus) + (a_mebibyte * type.memory_mib));
+  };
+  return {estimate(low->on_demand, high->on_demand), estimate(low->spot, high->spot), true, true};
 }
 
 }  // namespace nodesmith::gce

@@ -34,7 +34,14 @@ void read_gce_class(Field spec, GceSettings& settings, Notices& notices) {
 
 int boot_disk_of(std::span<const Node* const> nodes, const InstanceType& type) {
   const int shown = disk_size_behind(largest_capacity(nodes, resource::kEphemeralStorage), kDiskStepGib);
-  return shown > 0 && machine_type_named(type.name)->local_ssd_gib == 0 ? shown : GceSettings().boot_disk_gib;
+  const auto machine = machine_type_named(type.name);
+  return shown > 0 && machine && machine->local_ssd_gib == 0 ? shown : GceSettings().boot_disk_gib;
+}
+
+std::vector<std::string> custom_types_in(const CatalogRequest& request) {
+  std::vector<std::string> names(request.running_types.begin(), request.running_types.end());
+  std::erase_if(names, [](const std::string& name) { return !MachineType{name}.is_custom(); });
+  return names;
 }
 
 class GceSource final : public CatalogSource {
@@ -54,7 +61,7 @@ class GceSource final : public CatalogSource {
 
   [[nodiscard]] std::shared_ptr<const Catalog> catalog(const CatalogRequest& request, CatalogCache& cache,
                                                        Notices& notices) const override {
-    GceSettings settings{.zones = request.zones};
+    GceSettings settings{.zones = request.zones, .custom_types = custom_types_in(request)};
     if (request.node_class) read_gce_class((*request.node_class)["spec"], settings, notices);
     return cache.catalog(settings, [&] { return make_catalog(settings, cache); });
   }
@@ -76,12 +83,18 @@ class GceSource final : public CatalogSource {
   }
 
   [[nodiscard]] bool has_type(std::string_view name) const override {
-    return machine_type_named(name) != nullptr;
+    return machine_type_named(name).has_value();
+  }
+
+  [[nodiscard]] bool has_attachments(const Node& node, const InstanceType& type) const override {
+    return node.labels.contains(kAcceleratorLabel) && !type.capacity.contains(kNvidiaGpu);
   }
 
   [[nodiscard]] std::optional<double> root_disk_price(const Node& node, const InstanceType& type,
                                                       const PriceList& prices) const override {
-    return boot_disk_price(*machine_type_named(type.name), node.labels.get("cloud.google.com/gke-boot-disk"),
+    const auto machine = machine_type_named(type.name);
+    if (!machine) return std::nullopt;
+    return boot_disk_price(*machine, node.labels.get("cloud.google.com/gke-boot-disk"),
                            boot_disk_of(std::array{&node}, type), prices);
   }
 
@@ -112,7 +125,8 @@ class GkeSource final : public CatalogSource {
 
   [[nodiscard]] std::shared_ptr<const Catalog> catalog(const CatalogRequest& request, CatalogCache& cache,
                                                        Notices& /*notices*/) const override {
-    const GceSettings settings{.zones = request.zones, .is_gke = true};
+    const GceSettings settings{
+        .zones = request.zones, .is_gke = true, .custom_types = custom_types_in(request)};
     return cache.catalog(settings, [&] { return make_catalog(settings, cache); });
   }
 

@@ -164,8 +164,10 @@ LoadedProblem with_ratio(const LoadedProblem& loaded, const std::string& annotat
 }
 
 LoadedProblem with_objects(const LoadedProblem& loaded, std::span<const Source> sources) {
-  return with_edited_objects(
-      loaded, [&](LoadedObjects& input, Inventory& objects) { read_into(input, objects, sources); });
+  return with_edited_objects(loaded, [&](LoadedObjects& input, Inventory& objects) {
+    read_into(input, objects, sources);
+    adopt_nodes(input.adopted_nodes, objects);
+  });
 }
 
 LoadedProblem with_pools(const LoadedProblem& loaded, std::span<const Source> pools,
@@ -196,10 +198,14 @@ LoadedProblem without_zone(const LoadedProblem& loaded, const std::string& zone,
 LoadedProblem with_group_pools(const LoadedProblem& loaded, std::span<const GroupPool> pools) {
   return with_edited_objects(loaded, [&](LoadedObjects& input, Inventory& objects) {
     read_into(input, objects, sources_of(pools));
-    for (const GroupPool& pool : pools) {
-      for (const auto& [name, labels] : pool.nodes) objects.nodes.at(name).node.labels = labels;
-    }
+    for (const GroupPool& pool : pools) input.adopted_nodes.insert(pool.nodes.begin(), pool.nodes.end());
+    adopt_nodes(input.adopted_nodes, objects);
   });
+}
+
+std::optional<LoadedProblem> with_use_counted(const LoadedProblem& loaded) {
+  if (!loaded.loaded_objects || loaded.loaded_objects->objects->pod_metrics.empty()) return std::nullopt;
+  return with_edit(loaded, [](LoadedObjects& input) { input.counts_use = true; });
 }
 
 LoadedProblem with_groups_replaced(const LoadedProblem& loaded, std::span<const GroupPool> pools) {

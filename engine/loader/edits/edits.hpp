@@ -43,6 +43,9 @@ using Replicas = std::map<Workload, std::int64_t>;
 [[nodiscard]] LoadedProblem with_groups_replaced(const LoadedProblem& loaded,
                                                  std::span<const GroupPool> pools);
 
+// See count_use(). None if the input has no PodMetrics.
+[[nodiscard]] std::optional<LoadedProblem> with_use_counted(const LoadedProblem& loaded);
+
 // As LoadRequest::rolls_out would have left it.
 [[nodiscard]] LoadedProblem rolled_out(const LoadedProblem& loaded);
 

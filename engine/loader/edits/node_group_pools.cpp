@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "catalog/gce/compute_classes.hpp"
 #include "catalog/kwok/catalog.hpp"
 #include "catalog/node_groups.hpp"
 #include "loader/node_prices.hpp"
@@ -99,6 +100,7 @@ class PoolInference {
       for (std::size_t at = 0; at < group.nodes.size(); ++at)
         pool.nodes[group.nodes[at]->name] = labels_in_pool(*group.nodes[at], *group.types[at], pool.name);
     }
+    note_guards();
     for (const auto& [position, manifests] : drafts_) finish(result_.pools[position], manifests);
     return std::move(result_);
   }
@@ -111,6 +113,24 @@ class PoolInference {
 
   void note(std::string text) {
     if (std::ranges::count(result_.notes, text) == 0) result_.notes.push_back(std::move(text));
+  }
+
+  void note_guards() {
+    const auto is_guarded = [](const EvictionTerms& terms) { return terms.unsafe_to_evict; };
+    if (!drafts_.empty() && (std::ranges::any_of(problem_.nodes, &Node::scale_down_disabled) ||
+                             std::ranges::any_of(problem_.eviction_terms, is_guarded))) {
+      note(concat("A NodePool heeds none of the cluster autoscaler's annotations. Add ", kDoNotDisrupt,
+                  " wherever safe-to-evict is false or scale-down-disabled is true."));
+    }
+  }
+
+  // Whether the cloud needs the node outside any NodePool. It counts those that it has kept.
+  bool stays_in_system_pool(const Node& node, const CatalogSource& source) {
+    if (!source.is_system_node(node) || system_nodes_ == source.facts.system_nodes) return false;
+    ++system_nodes_;
+    note(concat("The node ", node.name, " stays, since the cluster's system node pool needs ",
+                source.facts.system_nodes, " nodes."));
+    return true;
   }
 
   [[nodiscard]] static std::string group_name(const Node& node) {
@@ -126,9 +146,10 @@ class PoolInference {
     for (const Node& node : problem_.nodes) {
       const NodeObject* object = find_in(input_.objects->nodes, node.name);
       if (!is_candidate(node) || object == nullptr) continue;
-      NodeGroupMembers& group = groups[group_name(node)];
       const CatalogSource* source = input_.catalog_file ? source_of_kind(kwok::kNodeClassKind)
                                                         : source_of_node(node.labels, object->provider_id);
+      if (stays_in_system_pool(node, *source)) continue;
+      NodeGroupMembers& group = groups[group_name(node)];
       if (group.source != nullptr && group.source != source)
         group.why_it_stays = "its nodes are of several providers";
       if (node.labels.get(label::kOs) == "windows") group.why_it_stays = "the price of Windows is not known";
@@ -229,8 +250,11 @@ class PoolInference {
     return pool;
   }
 
-  // The input's own, if the user has applied an earlier proposal.
-  [[nodiscard]] std::optional<std::string> pool_in_input(const std::string& group) const {
+  // The input's own: that of the nodes' ComputeClass, or of an earlier proposal that the user has applied.
+  [[nodiscard]] std::optional<std::string> pool_in_input(const std::string& group, const Node& node) const {
+    for (const NodePool& pool : problem_.pools) {
+      if (gce::is_of_compute_class(node, pool)) return pool.name;
+    }
     for (const auto& [name, pool] : input_.pools) {
       const Field listed = pool.document.root()["metadata"]["annotations"][kNodeGroupsAnnotation];
       if (!pool.deleting && std::ranges::count(split(listed.text_or(""), ','), group) > 0) return name;
@@ -240,7 +264,7 @@ class PoolInference {
 
   GroupPool& pool_for(const std::string& name, const NodeGroupMembers& group) {
     std::vector<GroupPool>& pools = result_.pools;
-    if (const auto own = pool_in_input(name)) {
+    if (const auto own = pool_in_input(name, *group.nodes.front())) {
       const auto known = std::ranges::find(pools, *own, &GroupPool::name);
       return known != pools.end() ? *known : pools.emplace_back(GroupPool{.name = *own});
     }
@@ -280,6 +304,7 @@ class PoolInference {
   StringSet class_names_;
   std::set<ShapeIndex> workload_shapes_;  // Of the pods that are no daemons.
   StringSet zones_;
+  int system_nodes_ = 0;
   std::map<std::string, std::size_t> by_content_;  // Positions in the result.
   std::map<std::size_t, PoolAndClass> drafts_;
   std::map<std::string, std::string> classes_;  // Names, by kind and spec.
@@ -294,6 +319,19 @@ GroupPools infer_group_pools(const LoadedProblem& loaded) {
   if (std::ranges::none_of(loaded.problem.nodes, has_no_pool)) return {};
   if (!loaded.loaded_objects) throw std::invalid_argument("the problem was not loaded to be edited");
   return PoolInference(loaded).run();
+}
+
+void adopt_nodes(const ByName<Labels>& nodes, Inventory& objects) {
+  if (nodes.empty()) return;
+  for (auto& [name, object] : objects.nodes) {
+    const Labels* labels = find_in(nodes, name);
+    if (labels == nullptr) continue;
+    if (!object.node.labels.contains(label::kNodePool)) object.node.labels = *labels;
+    object.node.do_not_disrupt |= object.node.scale_down_disabled;
+  }
+  for (auto& [name, pod] : objects.pods) {
+    if (pod.eviction.unsafe_to_evict && nodes.contains(pod.node)) pod.eviction.protected_until = Time::max();
+  }
 }
 
 }  // namespace nodesmith

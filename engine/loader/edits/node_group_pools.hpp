@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "loader/load.hpp"
+#include "manifests/objects/inventory.hpp"
 
 // The NodePools that would replace a cluster's node groups. They keep each group's architecture, capacity
 // type, taints, labels and special hardware, and are free in the type and the size.
@@ -31,5 +32,9 @@ struct GroupPools {
 // Nodes of no pool and no known group, but with a price, count as one group for each instance type. The
 // problem must be editable.
 [[nodiscard]] GroupPools infer_group_pools(const LoadedProblem& loaded);
+
+// Gives the nodes their labels in a pool. What the cluster autoscaler must not touch there becomes
+// do-not-disrupt.
+void adopt_nodes(const ByName<Labels>& nodes, Inventory& objects);
 
 }  // namespace nodesmith

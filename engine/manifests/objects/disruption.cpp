@@ -137,8 +137,9 @@ PodDisruptionBudget read_pdb(Field object, std::string namespace_name, std::stri
 EvictionTerms read_eviction_terms(Field pod, Notices& notices) {
   EvictionTerms terms{.protected_until = protected_until(pod, notices)};
   const Field annotations = pod["metadata"]["annotations"];
-  terms.safe_to_evict = annotations.text_at("cluster-autoscaler.kubernetes.io/safe-to-evict") == "true" ||
-                        annotations.text_at(kDoNotDisrupt) == "false";
+  terms.safe_to_evict =
+      annotations.text_at(kSafeToEvict) == "true" || annotations.text_at(kDoNotDisrupt) == "false";
+  terms.unsafe_to_evict = annotations.text_at(kSafeToEvict) == "false";
   terms.ownerless = !has_controller(pod);
   if (const Field cost = annotations[kDeletionCost];
       cost.is_scalar() && cost.text() != annotations.text_at(kOurDeletionCost)) {

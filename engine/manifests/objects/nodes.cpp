@@ -16,7 +16,8 @@ NodeObject read_node_fields(const Object& object, Notices& notices) {
                    .capacity = read_resources(status["capacity"], notices),
                    .allocatable = read_resources(status["allocatable"], notices),
                    .deleting = object.is_deleting() || object.has_condition("InstanceTerminating"),
-                   .do_not_disrupt = object.annotation(kDoNotDisrupt).text_or("") == "true"}};
+                   .do_not_disrupt = object.annotation(kDoNotDisrupt).text_or("") == "true",
+                   .scale_down_disabled = object.annotation(kScaleDownDisabled).text_or("") == "true"}};
   read.memory_capacity = read.node.capacity.get(resource::kMemory);
   if (read.node.allocatable.empty()) read.node.allocatable = read.node.capacity;
   if (read.node.capacity.empty()) read.node.capacity = read.node.allocatable;

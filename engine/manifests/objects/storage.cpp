@@ -58,8 +58,10 @@ NodeTerms read_topologies(Field list, Notices& notices) {
     topology.check_keys({"matchLabelExpressions"}, notices);
     Requirements& term = terms.emplace_back();
     for (const Field expression : topology["matchLabelExpressions"].required().items()) {
-      term.add(stable_key(read_label_key(expression["key"])),
-               ValueSet(Operator::kIn, read_strings(expression["values"].required())));
+      const std::string key = read_label_key(expression["key"]);
+      std::vector<std::string> values = read_strings(expression["values"].required());
+      for (std::string& value : values) value = stable_value(key, std::move(value));
+      term.add(stable_key(key), ValueSet(Operator::kIn, values));
     }
   }
   return terms;

@@ -159,6 +159,9 @@ def run_advice(
     run_stoppable(lambda: search.run(is_repeatable), search.stop, on_poll=watch, keep_result=keeps_result)
     costs = costs_of(base)
     notices = [*base._problem.notices, *base.notices, *_of_unpriced(costs.unpriced_nodes), *search.notices]
+    if committed > costs.now.instances:
+        text = f"the commitment of {committed:g} an hour is more than the nodes cost, so nothing can be saved"
+        notices.append(Notice("warning", text))
     if not is_repeatable:
         notices.append(Notice("warning", "the time limit left no time to measure any lever"))
     elif is_late:
@@ -209,4 +212,6 @@ def _consolidated(
 def _of_unpriced(nodes: list[UnpricedNode]) -> list[Notice]:
     names = some([node.name for node in nodes])
     text = f"no price is known for {counted(len(nodes), 'node')}, so every cost is too low by theirs: {names}"
+    if any(node.name.startswith("fargate-") for node in nodes):
+        text += "; Fargate bills each pod"
     return [Notice("warning", text)] if nodes else []

@@ -69,6 +69,8 @@ def _in_order(candidates: list[Candidate]) -> list[Candidate]:
 def _of_pools(problem: Problem, cluster: _engine.ScreenedCluster, pools: Manifests) -> Iterator[Candidate]:
     for position, name in enumerate(problem.node_pools):
         [manifest] = pools[Subject("NodePool", "", name)]
+        if _stands_for_compute_class(manifest):
+            continue
         cost = cluster.least_cost_in(position, manifest)
         nodes = frozenset(cluster.nodes_of_pool(name))
         for options in _ways_to_widen(problem, name) if cost > 0 else []:
@@ -80,6 +82,12 @@ def _of_pools(problem: Problem, cluster: _engine.ScreenedCluster, pools: Manifes
                     if changed and (saving > 0 or tried is options[-1]):
                         yield Candidate(tried, max(saving, 0), nodes)
                         break
+
+
+def _stands_for_compute_class(pool: str) -> bool:
+    """There is then no NodePool to change."""
+    node_class = json.loads(pool)["spec"]["template"]["spec"].get("nodeClassRef") or {}
+    return node_class.get("kind") == "ComputeClass"
 
 
 def _ways_to_widen(problem: Problem, pool: str) -> Iterator[list[tuple[Change, ...]]]:

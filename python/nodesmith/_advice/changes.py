@@ -89,7 +89,7 @@ def _of_requests(subject: Subject, targets: _engine.RequestTargets, is_recommend
         else "Use was measured at one moment, and a peak may need more. Check its history first."
     )
     if targets.is_autoscaled:
-        risk += " An autoscaler that follows utilisation would add replicas, unless its target is raised."
+        risk += " An autoscaler that follows memory would add replicas, unless its target is raised."
     return Change(
         "requests",
         subject,

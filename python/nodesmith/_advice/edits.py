@@ -11,7 +11,12 @@ from nodesmith._results.advice import Json
 
 ARCH = "kubernetes.io/arch"
 
-_DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
+# Each annotation that keeps a node, with the value that does not.
+_GUARDS = {
+    "karpenter.sh/do-not-disrupt": "false",
+    "cluster-autoscaler.kubernetes.io/safe-to-evict": "true",
+    "cluster-autoscaler.kubernetes.io/scale-down-disabled": "false",
+}
 # The labels that name types, families or sizes. A category, a generation or an exclusion is left as it is.
 _NARROWING = re.compile(r".*/(instance-(type|family|size|cpu|memory)|sku-(name|series|cpu|memory))")
 
@@ -130,10 +135,12 @@ def _lower_held(pod: Json, container: str, resource: str, amount: str) -> None:
 
 def _remove_annotation(owner: Json) -> list[str]:
     annotations = _at(owner, "metadata", "annotations")
-    if annotations.get(_DO_NOT_DISRUPT, "false") in ("false", False):
-        return []
-    del annotations[_DO_NOT_DISRUPT]
-    return [f"remove the annotation {_DO_NOT_DISRUPT}"]
+    keys = [
+        key for key, harmless in _GUARDS.items() if str(annotations.get(key, harmless)).lower() != harmless
+    ]
+    for key in keys:
+        del annotations[key]
+    return [f"remove the annotation {key}" for key in keys]
 
 
 def _remove_rules(owner: Json, field: str, topology_key: str) -> bool:

@@ -1,6 +1,7 @@
 """From measured candidates to the levers that are worth telling, in words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, get_args
 
 from nodesmith._advice.candidates import Candidate
@@ -77,6 +78,11 @@ def _lever(measured: Measured, overlaps: list[int], proposed_pools: set[str]) ->
         risk=max((change.risk for change in steps), key=get_args(Risk).index),
         risk_note=" ".join(dict.fromkeys(change.risk_note for change in steps)),
         change=" ".join(sentences),
-        patches=measured.draft.patches,
+        patches=[
+            replace(patch, dump_only=True)
+            if patch.kind == "NodePool" and patch.name in proposed_pools
+            else patch
+            for patch in measured.draft.patches
+        ],
         overlaps=overlaps,
     )

@@ -14,6 +14,8 @@ class NodeGroups:
     """Those of a problem. `in_pools` is the problem in which each group's nodes belong to its NodePool."""
 
     def __init__(self, problem: Problem) -> None:
+        if with_use := _engine.with_use_counted(problem._loaded):
+            problem = problem._with(with_use)
         self._problem = problem
         self._inferred = _engine.infer_group_pools(problem._loaded)
         pools = self._inferred.pools

@@ -12,11 +12,20 @@ def patch_between(before: Json, after: Json) -> Patch | None:
         return None
     kind, metadata = before["kind"], before["metadata"]
     # A pod's spec cannot be changed, and a Deployment would undo a change to its ReplicaSet.
-    by_rollout = (kind == "ReplicaSet" and bool(metadata.get("ownerReferences"))) or (
+    dump_only = (kind == "ReplicaSet" and bool(metadata.get("ownerReferences"))) or (
         kind == "Pod" and any(not step["path"].startswith("/metadata/") for step in operations)
     )
+    dump_only |= kind == "NodePool" and _is_built_into_auto_mode(before)
     namespace = "" if kind in ("Node", "NodeClaim", "NodePool") else metadata.get("namespace") or "default"
-    return Patch(before.get("apiVersion", ""), kind, namespace, metadata["name"], operations, by_rollout)
+    return Patch(before.get("apiVersion", ""), kind, namespace, metadata["name"], operations, dump_only)
+
+
+def _is_built_into_auto_mode(pool: Json) -> bool:
+    node_class = pool["spec"]["template"]["spec"].get("nodeClassRef") or {}
+    return node_class.get("group") == "eks.amazonaws.com" and pool["metadata"]["name"] in (
+        "general-purpose",
+        "system",
+    )
 
 
 def _operations(before: object, after: object, path: str) -> Iterator[Json]:

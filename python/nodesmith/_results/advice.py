@@ -35,8 +35,8 @@ class Patch:
     Attributes:
         namespace: Empty for a kind that has none.
         operations: A JSON Patch (RFC 6902).
-        by_rollout: The object is a pod or a ReplicaSet that its workload replaces once that is changed. Apply
-            such a patch to a dump, and never to a cluster.
+        dump_only: A cluster would refuse or undo it. The object is a pod or a ReplicaSet that its workload
+            replaces, a NodePool that is only proposed, or one that EKS Auto Mode owns.
     """
 
     __module__ = "nodesmith"
@@ -46,7 +46,7 @@ class Patch:
     namespace: str
     name: str
     operations: list[Json]
-    by_rollout: bool = False
+    dump_only: bool = False
 
     def to_dict(self) -> Json:
         """As in the document of `advise`."""
@@ -56,7 +56,7 @@ class Patch:
             "namespace": self.namespace,
             "name": self.name,
             "operations": self.operations,
-            "byRollout": self.by_rollout,
+            "dumpOnly": self.dump_only,
         }
 
 

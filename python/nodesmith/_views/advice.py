@@ -242,7 +242,7 @@ def _proposal_facts(proposal: Proposal) -> Iterator[tuple[str, str]]:
         nodes = counted(proposal.node_count, "node")
         yield (
             "Bought afresh",
-            f"{a_month(proposal.hourly_cost)}, for {nodes} in place of theirs",
+            f"{a_month(proposal.hourly_cost)}, for {nodes} in place of theirs, with no guard holding any",
         )
         yield "To get them", "run advise with --write-pools FILE"
     for note in proposal.notes:

@@ -69,7 +69,7 @@ def _entry(lever: Lever, share: float) -> Entry:
     listings = []
     if len(lever.objects) > _NAMED_OBJECTS:
         listings.append(_listing("The objects", "text", lever.objects))
-    if commands := [_command(patch) for patch in lever.patches if not patch.by_rollout]:
+    if commands := [_command(patch) for patch in lever.patches if not patch.dump_only]:
         listings.append(_listing("The change, for an engineer", "sh", commands))
     return Entry(
         lever.title,
