@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 pybind11_add_module(_engine MODULE NO_EXTRAS ${sources})
-target_link_libraries(_engine PRIVATE nodesmith::advice nodesmith::serialize nodesmith::simulation nodesmith::verifier)
+target_link_libraries(_engine PRIVATE nodesmith::advice nodesmith::assignment nodesmith::serialize nodesmith::simulation)
 target_compile_definitions(_engine PRIVATE NODESMITH_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and pybind11's templates are slow to optimise.
 target_compile_options(_engine PRIVATE $<$<CONFIG:Release>:-O1>)

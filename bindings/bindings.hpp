@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/sorted_map.hpp"
+#include "model/resources.hpp"
 
 // The private module `nodesmith._engine`. It only converts values: the public API is the Python package's,
 // and logic belongs in the engine. python/nodesmith/_engine.pyi must declare whatever is bound here.
@@ -22,6 +23,7 @@ void def_without_gil(auto& scope, const char* name, auto function, const auto&..
 
 void bind_loading(py::module_& module);
 void bind_solving(py::module_& module);
+void bind_placing(py::module_& module);
 void bind_reports(py::module_& module);
 void bind_consolidating(py::module_& module);
 void bind_advising(py::module_& module);
@@ -33,6 +35,12 @@ void bind_storing(py::module_& module);
 // For text that quotes a path or a broken file, and so need not be UTF-8.
 inline py::str lenient(std::string_view text) {
   return py::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace");
+}
+
+inline py::dict quantities_of(const Resources& resources) {
+  py::dict quantities;
+  for (const auto& [name, amount] : resources) quantities[lenient(name)] = format_amount(name, amount);
+  return quantities;
 }
 
 // Passes text to a Python function piece by piece, and lets Ctrl-C end a long write. `write` must outlive it.

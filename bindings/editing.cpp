@@ -139,12 +139,6 @@ py::dict labels_of(const Requirements& requirements) {
   return labels;
 }
 
-py::dict quantities_of(const Resources& resources) {
-  py::dict quantities;
-  for (const auto& [name, amount] : resources) quantities[lenient(name)] = format_amount(name, amount);
-  return quantities;
-}
-
 py::list offering_rows(const LoadedProblem& loaded, std::size_t pool, const Requirements& labels,
                        CatalogFilter filter) {
   filter.labels.add(labels);

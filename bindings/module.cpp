@@ -15,6 +15,8 @@ void translate(std::exception_ptr thrown) {
     const py::object type = py::module_::import("nodesmith._errors").attr("InputError");
     py::set_error(type, type(lenient(error.what()), lenient(location.file), location.line,
                              lenient(location.object), lenient(location.field)));
+  } catch (const IllegalDecision& error) {
+    py::set_error(py::module_::import("nodesmith._errors").attr("IllegalDecision"), lenient(error.what()));
   } catch (const Interrupted&) {
     py::set_error(PyExc_KeyboardInterrupt, "");
   }
@@ -29,6 +31,7 @@ PYBIND11_MODULE(_engine, module) {
   py::register_local_exception_translator(translate);
   bind_loading(module);
   bind_solving(module);
+  bind_placing(module);
   bind_reports(module);
   bind_consolidating(module);
   bind_advising(module);

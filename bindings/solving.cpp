@@ -1,7 +1,9 @@
 #include <pybind11/native_enum.h>
 
+#include "assignment/assignment.hpp"
 #include "bindings.hpp"
 #include "loader/load.hpp"
+#include "loader/offerings.hpp"
 #include "report/pod_lookup.hpp"
 #include "solver/explain.hpp"
 #include "solver/solve.hpp"
@@ -72,14 +74,49 @@ void bind_solving(py::module_& module) {
   bind_options(module);
   bind_explanation(module);
   py::class_<Plan>(module, "Plan")
-      .def_readonly("solve_seconds", &Plan::solve_seconds)
-      .def_readonly("interrupted", &Plan::interrupted);
+      .def_readwrite("solve_seconds", &Plan::solve_seconds)
+      .def_readonly("interrupted", &Plan::interrupted)
+      .def_readwrite("lower_bound", &Plan::lower_bound)
+      .def_readwrite("strategy_name", &Plan::strategy_name)
+      .def_property_readonly("objective",
+                             [](const Plan& self) {
+                               return self.objective ? std::optional(std::pair(self.objective->value,
+                                                                               self.objective->lower_bound))
+                                                     : std::nullopt;
+                             })
+      .def_property_readonly("faults", [](const Plan& self) {
+        py::list faults;
+        for (const std::string& fault : self.faults) faults.append(lenient(fault));
+        return faults;
+      });
 
   def_without_gil(module, "solve",
                   [](const LoadedProblem& loaded, SolveOptions options, SolveControl& control) {
                     options.control = &control;
                     return solve(loaded.problem, options);
                   });
+  def_without_gil(
+      module, "improve",
+      [](const LoadedProblem& loaded, SolveOptions options, SolveControl& control, const Plan& start) {
+        options.control = &control;
+        return improve(loaded.problem, options, start);
+      });
+  def_without_gil(module, "lower_bound_for",
+                  [](const LoadedProblem& loaded, const SolveOptions& options, const Plan& plan) {
+                    return lower_bound_for(loaded.problem, options, plan);
+                  });
+  def_without_gil(module, "read_assignment",
+                  [](const LoadedProblem& loaded, const SolveOptions& options, std::string name,
+                     std::optional<std::string> text) {
+                    return read_assignment(loaded.problem, {std::move(name), std::move(text)}, options);
+                  });
+  def_without_gil(module, "with_added_costs",
+                  [](LoadedProblem loaded, const std::vector<std::vector<double>>& costs) {
+                    loaded.problem = with_added_costs(std::move(loaded.problem), costs);
+                    return loaded;
+                  });
+  module.def("restore_prices",
+             [](const LoadedProblem& loaded, Plan& plan) { restore_prices(loaded.problem, plan); });
   def_without_gil(module, "find_violations",
                   [](const LoadedProblem& loaded, const Plan& plan, const SolveOptions& options) {
                     return find_violations(loaded.problem, plan, options);

@@ -48,4 +48,10 @@ struct Notice {
   std::string text;
 };
 
+// A strategy or a policy of the user's own has asked for something that breaks a rule. The text names it.
+class IllegalDecision : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
 }  // namespace nodesmith

@@ -92,6 +92,7 @@ struct PodRecord {
   bool bad_do_not_disrupt = false;
   EvictionTerms eviction;
   std::optional<Duration> start_up;  // From when it got its node until it last turned Ready.
+  Card card = kAnyCard;              // Known only in a simulation.
 
   [[nodiscard]] bool is_finished() const {
     return phase == PodPhase::kSucceeded || phase == PodPhase::kFailed;

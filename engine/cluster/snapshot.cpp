@@ -188,7 +188,8 @@ class SnapshotBuilder {
     static constexpr NodeIndex kPending;
     const NodeIndex* node = pod->node.empty() ? &kPending : find_in(node_by_name_, pod->node);
     if (pod->is_finished() || node == nullptr || (pod->node.empty() && !is_waiting(*pod))) return;
-    out_.problem.pods.push_back({pod->meta.name, shape_of(*pod), *node, pod->is_leaving(), pod->is_daemon()});
+    out_.problem.pods.push_back({pod->meta.name, shape_of(*pod), *node, pod->is_leaving(), pod->is_daemon(),
+                                 /*buffer=*/false, pod->card});
     out_.problem.eviction_terms.push_back(pod->eviction);
     out_.pods.push_back(pod);
   }

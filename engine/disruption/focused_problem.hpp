@@ -42,8 +42,8 @@ class FocusedProblem {
   std::size_t lasting_pods_ = 0;
   TieIndex ties_;
   std::vector<Replicas> replicas_;  // By number in ties_.
-  std::vector<PodIndex>
-      shown_;  // Daemons and pods with ports or volumes. They come first in problem_, and the loads next.
+  std::vector<PodIndex> shown_;  // Daemons and pods with ports, volumes or shares of a GPU. They come first
+                                 // in problem_, and the loads next.
 };
 
 }  // namespace nodesmith::disruption

@@ -90,7 +90,9 @@ std::string Gpu::describe() const {
   return concat(name.empty() ? "a GPU" : name, memory_mib ? concat(" with ", *memory_mib, " MiB") : "");
 }
 
-bool uses_gpu(const PodShape& shape) { return has_gpu(shape.requests); }
+bool uses_gpu(const PodShape& shape) {
+  return has_gpu(shape.requests) || shape.requests.contains(resource::kGpuShare);
+}
 
 Gpu gpu_of(const Problem& problem, const Node& node) {
   // The catalog comes first, since each source counts a GPU's memory in its own way.

@@ -25,6 +25,7 @@
 #include "manifests/assembly/admission.hpp"
 #include "manifests/manifests.hpp"
 #include "manifests/values.hpp"
+#include "model/gpu_shares.hpp"
 
 namespace nodesmith {
 namespace {
@@ -97,6 +98,7 @@ LoadedProblem complete(Manifests manifests, LoadedObjects input, Notices& notice
   check_pools(problem, manifests.pool_locations, notices);
   add_cloud_daemons(problem, notices);
   price_nodes(manifests, input, repricer, notices);
+  if (has_gpu_shares(problem)) count_gpus_in_shares(problem);
   if (input.counts_use) count_use(problem, *input.objects, notices);
   input.catalogs.price_folder.clear();  // An edit reads no file.
 

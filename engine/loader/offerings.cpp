@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <stdexcept>
 #include <utility>
 
 #include "document/parse.hpp"
@@ -26,6 +27,40 @@ Catalog filter_offerings(const NodePool& pool, CatalogFilter filter) {
   for (const auto& [key, values] : pool.requirements) kept.free_keys.push_back(key);
   std::ranges::sort(kept.free_keys);
   return filter_catalog(std::move(kept), filter);
+}
+
+Problem with_added_costs(Problem problem, const std::vector<std::vector<double>>& costs) {
+  for (std::size_t at = 0; at < problem.pools.size(); ++at) {
+    NodePool& pool = problem.pools[at];
+    auto repriced = std::make_shared<Catalog>(*pool.catalog);
+    std::size_t next = 0;
+    for (const InstanceType& kept : filter_offerings(pool, {.available_only = true}).types) {
+      std::vector<Offering>& own =
+          std::ranges::find(repriced->types, kept.name, &InstanceType::name)->offerings;
+      auto same = own.begin();
+      for (const Offering& offering : kept.offerings) {
+        same = std::find_if(same, own.end(), [&](const Offering& each) {
+          return each.available && each.requirements == offering.requirements;
+        });
+        if (same == own.end()) throw std::logic_error("a filter has changed an offering of " + kept.name);
+        same->price = std::clamp(same->price + costs.at(at).at(next++), 0.0, kMostPrice);
+        ++same;
+      }
+    }
+    pool.catalog = std::move(repriced);
+  }
+  return problem;
+}
+
+void restore_prices(const Problem& original, Plan& plan) {
+  plan.objective = {std::exchange(plan.hourly_cost, 0), std::exchange(plan.lower_bound, 0)};
+  for (NewNode& node : plan.new_nodes) {
+    Launch launch = *node.launch;
+    launch.price =
+        original.pools[launch.pool].catalog->types[launch.instance_type].offerings[launch.offering].price;
+    plan.hourly_cost += launch.price;
+    node.launch = std::make_shared<const Launch>(std::move(launch));
+  }
 }
 
 std::vector<std::string> known_values(const Problem& problem, const std::string& key) {

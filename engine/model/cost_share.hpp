@@ -14,12 +14,14 @@ struct Size {
   double accelerators = 0;
 
   [[nodiscard]] static Size of(const Resources& resources) {
-    constexpr std::array<std::string_view, 4> kAccelerators{"nvidia.com/gpu", "amd.com/gpu",
-                                                            "habana.ai/gaudi", "aws.amazon.com/neuron"};
+    constexpr std::array<std::string_view, 4> kAccelerators{resource::kGpu, "amd.com/gpu", "habana.ai/gaudi",
+                                                            "aws.amazon.com/neuron"};
     Size size{.cpus = static_cast<double>(resources.get(resource::kCpu)) / 1000,
               .gibibytes = static_cast<double>(resources.get(resource::kMemory)) / (1 << 30)};
     for (const std::string_view name : kAccelerators)
       size.accelerators += static_cast<double>(resources.get(name));
+    if (size.accelerators == 0)
+      size.accelerators = static_cast<double>(resources.get(resource::kGpuShare)) / kWholeGpu;
     return size;
   }
 

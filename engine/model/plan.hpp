@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,17 @@ struct UnschedulablePods {
   std::vector<PodIndex> pods;
 };
 
+struct PodCard {
+  PodIndex pod = kNone;
+  int card = 0;
+};
+
+// The prices of the new nodes with the costs that an objective adds to them.
+struct ObjectiveValue {
+  double value = 0;
+  double lower_bound = 0;
+};
+
 // An answer to one Problem, whose lists it points into. Each pending pod appears exactly once.
 struct Plan {
   std::vector<NewNode> new_nodes;
@@ -48,7 +60,13 @@ struct Plan {
   double lower_bound = 0;                 // No valid plan that places the same pods has a lower hourly_cost.
   double node_cost = 0;                   // SolveOptions::node_cost times the new nodes.
   double solve_seconds = 0;
-  bool interrupted = false;  // A stop request cut the improvement short. The plan is valid all the same.
+  bool interrupted = false;    // A stop request cut the improvement short. The plan is valid all the same.
+  std::vector<PodCard> cards;  // Of pods that share a GPU, in the order of the pods.
+
+  // The rest is of plans that a user's own code has had a hand in.
+  std::string strategy_name;
+  std::optional<ObjectiveValue> objective;
+  std::vector<std::string> faults;  // Only an assignment can have any.
 };
 
 }  // namespace nodesmith

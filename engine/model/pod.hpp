@@ -135,6 +135,10 @@ struct PodShape {
   auto operator<=>(const PodShape&) const = default;
 };
 
+// A node's GPUs are numbered from 0.
+using Card = std::int8_t;
+inline constexpr Card kAnyCard = -1;
+
 // A pod that waits for a node or holds room on one. Finished and gated pods are not in the model.
 struct Pod {
   std::string name;
@@ -143,6 +147,7 @@ struct Pod {
   bool terminating = false;  // Holds its room and repels, but no spread counts it.
   bool daemon = false;       // Owned by a DaemonSet, or a static pod that is among Problem::daemons.
   bool buffer = false;       // Stands for the spare room of a CapacityBuffer.
+  Card card = kAnyCard;      // Which of its node's GPUs it shares, if that is known.
 
   [[nodiscard]] bool is_pending() const { return node == kNone; }
 };

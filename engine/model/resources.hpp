@@ -15,6 +15,8 @@ using Amount = std::int64_t;
 // Amounts stop here (2 EiB), so that a few can be added without overflow.
 inline constexpr Amount kMostAmount = Amount{1} << 61;
 
+inline constexpr Amount kWholeGpu = 1000;  // Of resource::kGpuShare.
+
 // A resource that is not listed counts as 0, except in a limit.
 using Resources = SortedMap<Amount>;
 
@@ -23,7 +25,9 @@ inline constexpr std::string_view kCpu = "cpu";
 inline constexpr std::string_view kMemory = "memory";
 inline constexpr std::string_view kPods = "pods";
 inline constexpr std::string_view kEphemeralStorage = "ephemeral-storage";
-inline constexpr std::string_view kNodes = "nodes";  // Only in a pool's limits.
+inline constexpr std::string_view kGpu = "nvidia.com/gpu";
+inline constexpr std::string_view kGpuShare = "nodesmith.io/gpu-milli";  // See gpu_shares.hpp.
+inline constexpr std::string_view kNodes = "nodes";                      // Only in a pool's limits.
 inline constexpr std::string_view kHugepagesPrefix = "hugepages-";
 }  // namespace resource
 

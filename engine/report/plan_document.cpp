@@ -22,6 +22,8 @@ class PlanWriter {
              const disruption::Consolidation* consolidation = nullptr) {
     out_.begin_object();
     out_.key("formatVersion").integer(kFormatVersion);
+    cards_ = plan.cards;
+    write_origin(plan);
     out_.key("hourlyCost").decimal(plan.hourly_cost);
     out_.key("lowerBound").decimal(plan.lower_bound);
     out_.key("nodeCost").decimal(plan.node_cost);
@@ -79,6 +81,20 @@ class PlanWriter {
     out_.end();
   }
 
+  void write_origin(const Plan& plan) {
+    if (!plan.strategy_name.empty()) out_.key("strategy").text(plan.strategy_name);
+    if (!plan.faults.empty()) {
+      out_.key("faults").begin_list();
+      for (const std::string& fault : plan.faults) out_.text(fault);
+      out_.end();
+    }
+    if (!plan.objective) return;
+    out_.key("objective").begin_object();
+    out_.key("value").decimal(plan.objective->value);
+    out_.key("lowerBound").decimal(plan.objective->lower_bound);
+    out_.end();
+  }
+
   void write_prices(const PriceBasis& basis) {
     out_.key("prices").begin_object();
     out_.key("notes").begin_list();
@@ -121,6 +137,14 @@ class PlanWriter {
     if (write_pod_names("pods", pods, /*buffers=*/false) < pods.size()) {
       write_pod_names("bufferPods", pods, /*buffers=*/true);
     }
+    bool any_card = false;
+    for (const PodIndex pod : cards_.empty() ? std::span<const PodIndex>() : pods) {
+      const auto at = std::ranges::lower_bound(cards_, pod, {}, &PodCard::pod);
+      if (at == cards_.end() || at->pod != pod) continue;
+      if (!std::exchange(any_card, true)) out_.key("gpuCards").begin_object();
+      out_.key(name_of(pod)).integer(at->card);
+    }
+    if (any_card) out_.end();
   }
 
   // Returns how many of the pods were of the kind asked for.
@@ -213,6 +237,7 @@ class PlanWriter {
   const Problem& problem_;
   Emitter out_;
   NodeUsage usage_;
+  std::span<const PodCard> cards_;
   std::string name_;
 };
 

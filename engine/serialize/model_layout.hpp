@@ -68,7 +68,7 @@ NODESMITH_STORE(PodShape, 18, namespace_name, labels, workload, requests, priori
                 required_terms, preferred_terms, tolerations, host_ports, volumes, spreads, ratio, affinity,
                 anti_affinity, preferred_affinity, preferred_anti_affinity, unschedulable_reason,
                 runs_to_completion, may_preempt, in_gang, has_resource_claims, successor_requests)
-NODESMITH_STORE(Pod, 6, name, shape, node, terminating, daemon, buffer)
+NODESMITH_STORE(Pod, 6, name, shape, node, terminating, daemon, buffer, card)
 NODESMITH_STORE(Workload, 3, kind, namespace_name, name)
 NODESMITH_STORE(Daemon, 2, name, shape)
 NODESMITH_STORE(Offering, 6, requirements, price, available, reservation_id, reservation_count, priced,
@@ -97,8 +97,10 @@ NODESMITH_STORE(Launch, 5, pool, instance_type, offering, price, labels)
 NODESMITH_STORE(NewNode, 5, name, launch, instance_type_options, min_values_relaxed, pods)
 NODESMITH_STORE(ExistingNodeUse, 2, node, pods)
 NODESMITH_STORE(UnschedulablePods, 2, reason, pods)
+NODESMITH_STORE(PodCard, 0, pod, card)
+NODESMITH_STORE(ObjectiveValue, 0, value, lower_bound)
 NODESMITH_STORE(Plan, 9, new_nodes, existing_nodes, unschedulable, placement_order, hourly_cost, lower_bound,
-                node_cost, solve_seconds, interrupted)
+                node_cost, solve_seconds, interrupted, cards, strategy_name, objective, faults)
 NODESMITH_STORE(disruption::DrainStep, 2, launch, remove)
 NODESMITH_STORE(disruption::Blocker, 0, code, object, numbers, details)
 NODESMITH_STORE(disruption::KeptNode, 2, node, reason, blockers)

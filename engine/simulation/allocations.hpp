@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "cluster/shapes.hpp"
+#include "model/gpu_shares.hpp"
 
 namespace nodesmith::simulation {
 
@@ -18,6 +19,13 @@ class Allocations {
   // them there, and nobody else can know of them.
   std::map<std::string, std::string> assumed;
 
+  std::map<std::string, Card>
+      chosen_cards;  // By uid: what a policy has chosen for a pod that is to be bound.
+
+  // For a pod that is being bound to its node, if it shares a GPU.
+  [[nodiscard]] Card take_card(const PodRecord& pod);
+  // Whether the pods on the node need more cards than it has.
+  [[nodiscard]] bool lacks_cards(const NodeRecord& node) const;
   // Whether the node's bound pods leave room for `requests`. With `times` 0, whether they overcommit it in
   // one of those resources.
   [[nodiscard]] bool fits(const NodeRecord& node, const Resources& requests, Amount times = 1) const;
@@ -29,6 +37,9 @@ class Allocations {
  private:
   void count(const PodRecord* pod, int times);
 
+  [[nodiscard]] SharedCards cards_of(const std::string& node) const;
+
+  const Cache& state_;
   Shapes& shapes_;
   int nominated_ = 0;                                // Pods.
   std::unordered_map<std::string, Resources> used_;  // By node.

@@ -147,6 +147,7 @@ std::string Kubelets::reason_to_refuse(const PodRecord& pod) const {
   const auto resolved = shapes_.of(pod);
   const PodShape& shape = resolved->shape;
   if (!allocations_.fits(node, shape.requests, 0)) return "OutOfResources";
+  if (shape.requests.contains(resource::kGpuShare) && allocations_.lacks_cards(node)) return "OutOfResources";
   if (!shape.accepts(node.meta.labels, pod.node)) return "NodeAffinity";
   const auto ejects = [&](const Taint& taint) {
     return taint.effect == TaintEffect::kNoExecute && !tolerates(shape.tolerations, taint);

@@ -15,15 +15,6 @@ double amount(const Resources& resources, std::string_view name) {
   return static_cast<double>(resources.get(name));
 }
 
-History::Waits percentiles_of(std::vector<Duration>& waits) {
-  if (waits.empty()) return {};
-  std::ranges::sort(waits);
-  const auto at = [&](std::size_t percent) {
-    return in_seconds(waits[(((waits.size() * percent) + 99) / 100) - 1]);
-  };
-  return {at(50), at(90), at(99), at(100)};
-}
-
 }  // namespace
 
 void Meter::Amounts::add(const Amounts& other, double times) {
@@ -145,10 +136,22 @@ void Meter::on_pod(const PodRecord* before, const PodRecord* after) {
   if (before == nullptr && !is_placed(after)) {
     waiting_since_[pod.meta.uid] = now;
   } else if (before != nullptr && !is_placed(before) && (after == nullptr || is_placed(after))) {
-    waits_.push_back(now - waiting_since_.extract(pod.meta.uid).mapped());
+    waits_.push_back(in_seconds(now - waiting_since_.extract(pod.meta.uid).mapped()));
     history_.pods_started += after != nullptr ? 1 : 0;
   }
   now_.pending = static_cast<double>(waiting_since_.size());
+}
+
+// Without advance(), whose sums would then round differently in a run that is watched.
+Observation Meter::observe() const {
+  Amounts sums = of_all_;
+  sums.add(of_sample_, 1);
+  sums.add(now_, static_cast<double>((simulation_.clock.now() - metered_until_).count()));
+  return {.seconds = in_seconds(simulation_.clock.now() - Simulation::kStart),
+          .levels = now_.means_over(Duration(1)),
+          .total_cost = sums.price / kMillisecondsAnHour,
+          .pending_pod_seconds = sums.pending / 1e3,
+          .evictions = history_.evictions};
 }
 
 History Meter::finish() {
@@ -162,7 +165,7 @@ History Meter::finish() {
     for (const auto& [uid, workload] : bill.workloads) charge(bill, workload);
     history_.final_hourly_cost += bill.price;
   }
-  for (const auto& [uid, since] : waiting_since_) waits_.push_back(metered_until_ - since);
+  for (const auto& [uid, since] : waiting_since_) waits_.push_back(in_seconds(metered_until_ - since));
   history_.pending_seconds = percentiles_of(waits_);
   history_.seconds = in_seconds(metered_until_ - Simulation::kStart);
   history_.mean = of_all_.means_over(metered_until_ - Simulation::kStart);

@@ -18,6 +18,7 @@ class Meter {
 
   void on_machine(const SimulatedCloud::SimulatedMachine* before,
                   const SimulatedCloud::SimulatedMachine* after);
+  [[nodiscard]] Observation observe() const;
   // Up to now. Nothing may happen in the simulation afterwards.
   [[nodiscard]] History finish();
 
@@ -68,7 +69,7 @@ class Meter {
   std::int64_t evictions_before_sample_ = 0;
   std::map<std::string, Bill> bills_;                    // By provider id.
   std::unordered_map<std::string, Time> waiting_since_;  // By the pod's uid.
-  std::vector<Duration> waits_;
+  std::vector<double> waits_;                            // Seconds.
   History history_;
 };
 

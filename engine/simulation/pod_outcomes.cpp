@@ -54,7 +54,8 @@ void PodOutcomes::on_pod(const PodRecord* before, const PodRecord* after) {
     pods_[after->meta.uid] = {.name = after->meta.key(),
                               .created = simulation_.clock.now(),
                               .weight = std::max(weight, kLeastWeight),
-                              .pending = after->node.empty()};
+                              .pending = after->node.empty(),
+                              .is_job = is_job && is_job(*after)};
     return;
   }
   const auto at = pods_.find(before->meta.uid);
@@ -69,7 +70,7 @@ void PodOutcomes::on_pod(const PodRecord* before, const PodRecord* after) {
 
 void PodOutcomes::on_bound(Tracked& pod) {
   pod.pending = false;
-  if (pod.failure.empty()) return;
+  if (pod.failure.empty() || pod.is_job) return;
   const Time until = has_node_coming(pod) ? pod.nomination->time : simulation_.clock.now();
   lost_ += pod.weight * in_seconds(until - pod.created);
 }

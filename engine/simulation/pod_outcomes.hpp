@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -19,6 +20,9 @@ class PodOutcomes {
   PodOutcomes(const PodOutcomes&) = delete;
   PodOutcomes& operator=(const PodOutcomes&) = delete;
 
+  // Such a pod loses no work by waiting, since it then runs that much later.
+  std::function<bool(const PodRecord&)> is_job;
+
   void on_event(const Event& event);
   void on_launch() { last_launch_ = simulation_.clock.now(); }
   // Sets `unschedulable` and `served_share`. Nothing may happen in the simulation afterwards.
@@ -34,6 +38,7 @@ class PodOutcomes {
     Time created;
     double weight = 0;
     bool pending = false;
+    bool is_job = false;
     std::string failure;                       // Why the controller last found it no node, if it ever did.
     std::optional<LastNomination> nomination;  // Since that failure.
   };

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,9 @@
 #include "model/labels.hpp"
 
 namespace nodesmith::simulation {
+
+inline constexpr double kLongestSeconds = 100 * 366 * 86400.0;
+inline constexpr double kMostSamples = 1e6;
 
 // What happens to a cluster over time, and how its controller is set. Times are seconds from the start,
 // events may be in any order, and those of one moment happen as listed. Names are `namespace/name`.
@@ -27,6 +31,9 @@ struct Scenario {
     std::string name;
     std::string like;                 // A workload whose template it takes, if any.
     SortedMap<std::string> requests;  // Quantities, which replace the template's.
+    std::optional<double>
+        run_time;          // In place of `departs`: it is a job, which is done when it has run so long.
+    bool resumes = false;  // An evicted job keeps what it has done.
   };
   // These two are of the offerings that have all the labels.
   struct Shortage {
@@ -41,6 +48,7 @@ struct Scenario {
   };
 
   double duration = 3600;
+  bool waits_for_jobs = false;  // It goes on past the duration while jobs make progress.
   std::uint64_t seed = 0;
   double sample_seconds = 60;
   bool karpenter_like = false;
@@ -61,6 +69,7 @@ struct Scenario {
 struct SimulationControl {
   std::atomic<bool> stop = false;
   std::atomic<double> seconds_done = 0;
+  std::function<void()> poll;  // If set, it is called now and then on the simulation's thread, and may throw.
 };
 
 }  // namespace nodesmith::simulation

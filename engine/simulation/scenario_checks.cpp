@@ -12,15 +12,12 @@
 namespace nodesmith::simulation {
 namespace {
 
-constexpr double kLongest = 100 * 366 * 86400.0;
-constexpr double kMostSamples = 1e6;
-
 void require(bool holds, std::string_view object, std::string_view complaint) {
   if (!holds) throw InputError({.object = std::string(object)}, std::string(complaint));
 }
 
 void check_times(double first, double last, std::string_view object) {
-  require(first >= 0 && last <= kLongest, object, "a time must be from 0 to 100 years");
+  require(first >= 0 && last <= kLongestSeconds, object, "a time must be from 0 to 100 years");
   require(first <= last, object, "it must not end before it starts");
 }
 
@@ -52,6 +49,7 @@ void check_visit(const Scenario::Visit& visit, const std::map<std::string, Scala
   const std::string object = "Pod " + visit.name;
   require(!visit.name.empty() && !visit.name.ends_with('/'), object, "it needs a name");
   check_times(visit.arrives, visit.departs.value_or(visit.arrives), object);
+  check_times(0, visit.run_time.value_or(0), object);
   if (!visit.like.empty()) check_known(visit.like, workloads);
   for (const auto& [name, text] : visit.requests) {
     const auto quantity = Quantity::parse(text);
@@ -66,9 +64,9 @@ void check_visit(const Scenario::Visit& visit, const std::map<std::string, Scala
 
 void check(const Scenario& scenario, const Problem& problem,
            const std::map<std::string, Scalable>& workloads) {
-  require(scenario.duration >= 0.001 && scenario.duration <= kLongest, "the duration",
+  require(scenario.duration >= 0.001 && scenario.duration <= kLongestSeconds, "the duration",
           "it must be above 0, and at most 100 years");
-  require(scenario.sample_seconds >= 0.001 && scenario.sample_seconds <= kLongest &&
+  require(scenario.sample_seconds >= 0.001 && scenario.sample_seconds <= kLongestSeconds &&
               scenario.duration / scenario.sample_seconds <= kMostSamples,
           "the time line", "its step must be above 0, and give at most a million points");
   require(scenario.seed <= std::numeric_limits<std::int64_t>::max(), "the seed", "it must be below 2**63");

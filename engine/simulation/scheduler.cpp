@@ -1,11 +1,13 @@
 #include "simulation/scheduler.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "cluster/names.hpp"
+#include "model/applying.hpp"
 #include "simulation/preemption.hpp"
 #include "solver/scheduler_model.hpp"
 
@@ -114,7 +116,8 @@ void Scheduler::run() {
 }
 
 std::vector<PodPtr> Scheduler::schedule(const std::vector<const PodShape*>& shapes) {
-  Snapshot snapshot = view([&](const Host& host) { return may_take_any(*host.node, shapes); });
+  Snapshot snapshot =
+      custom_plan ? view(nullptr) : view([&](const Host& host) { return may_take_any(*host.node, shapes); });
   std::vector<PodIndex> waiting;
   for (PodIndex pod = 0; pod < snapshot.pods.size(); ++pod) {
     const PodRecord& record = *snapshot.pods[pod];
@@ -125,6 +128,8 @@ std::vector<PodPtr> Scheduler::schedule(const std::vector<const PodShape*>& shap
   std::ranges::sort(waiting, {}, [&](PodIndex pod) { return snapshot.pods[pod]->meta.version; });
   std::ranges::stable_sort(waiting, std::greater(),
                            [&](PodIndex pod) { return snapshot.problem.shape_of(pod).priority; });
+  if (const std::optional<Plan> plan = custom_plan ? custom_plan(snapshot) : std::nullopt)
+    return follow(*plan, snapshot, waiting);
   SchedulerModel model(std::move(snapshot.problem), random_.next());
   model.schedule_all(waiting);
   std::vector<PodPtr> left;
@@ -135,6 +140,26 @@ std::vector<PodPtr> Scheduler::schedule(const std::vector<const PodShape*>& shap
       left.push_back(snapshot.pods[pod]);
     }
   }
+  return left;
+}
+
+// A plan does not tell pods of one shape apart, so its places go to those that have waited longest.
+std::vector<PodPtr> Scheduler::follow(const Plan& plan, const Snapshot& snapshot,
+                                      const std::vector<PodIndex>& waiting) {
+  std::map<ShapeIndex, std::deque<PodPtr>> queues;
+  for (const PodIndex pod : waiting) queues[snapshot.problem.pods[pod].shape].push_back(snapshot.pods[pod]);
+  const std::vector<NodeIndex> nodes = destinations(snapshot.problem, plan);
+  for (const PodIndex pod : plan.placement_order) {
+    std::deque<PodPtr>& queue = queues[snapshot.problem.pods[pod].shape];
+    if (queue.empty()) continue;
+    const auto card = std::ranges::lower_bound(plan.cards, pod, {}, &PodCard::pod);
+    if (card != plan.cards.end() && card->pod == pod)
+      allocations_.chosen_cards[queue.front()->meta.uid] = static_cast<Card>(card->card);
+    assume(*queue.front(), snapshot.hosts[nodes[pod]].node->meta.name);
+    queue.pop_front();
+  }
+  std::vector<PodPtr> left;
+  for (const auto& [shape, queue] : queues) left.insert(left.end(), queue.begin(), queue.end());
   return left;
 }
 

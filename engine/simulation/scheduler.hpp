@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cluster/snapshot.hpp"
 #include "cluster/work_queue.hpp"
+#include "model/plan.hpp"
 #include "simulation/component.hpp"
 #include "simulation/volumes.hpp"
 
@@ -19,6 +21,11 @@ class Scheduler : Component {
   explicit Scheduler(const Component& shared);
 
   std::function<void(const PodRecord& preemptor, const PodRecord& victim)> on_preemption;
+  // If it gives a plan for the snapshot's pending pods, that takes the place of the model's choices.
+  std::function<std::optional<Plan>(const Snapshot&)> custom_plan;
+
+  // The cluster as it sees it: Nodes only, with every taint, and no room kept for DaemonSets.
+  [[nodiscard]] Snapshot view(const HostTest& is_offered) const;
 
  private:
   void retry_soon();
@@ -26,10 +33,10 @@ class Scheduler : Component {
   [[nodiscard]] bool may_take_any(const NodeRecord& node, const std::vector<const PodShape*>& shapes) const;
   // The node whose room is kept for the unbound pod, if any.
   [[nodiscard]] std::string reserved_node(const PodRecord& pod) const;
-  // The cluster as it sees it: Nodes only, with every taint, and no room kept for DaemonSets.
-  [[nodiscard]] Snapshot view(const HostTest& is_offered) const;
-  // Returns those that found no node.
+  // Both return the pods that found no node.
   std::vector<PodPtr> schedule(const std::vector<const PodShape*>& shapes);
+  std::vector<PodPtr> follow(const Plan& plan, const Snapshot& snapshot,
+                             const std::vector<PodIndex>& waiting);
   void assume(const PodRecord& pod, const std::string& node_name);
   void preempt_for(std::vector<PodPtr> pods);
   void mark_unschedulable(const PodRecord& pod, const std::string& nominated_node);

@@ -38,7 +38,10 @@ Workloads::Workloads(const Component& shared)
       budgets_(clock_, [this](const std::string& key) { update_budget(key); }),
       volumes_(clock_, [this](const std::string& key) { pin_volumes(key); }) {
   server_.eviction_blocker = [this](const PodRecord& pod) { return eviction_blocker(pod); };
-  server_.admit_binding = [this](PodRecord& pod) { label_bound_pod(pod); };
+  server_.admit_binding = [this](PodRecord& pod) {
+    pod.card = allocations_.take_card(pod);
+    label_bound_pod(pod);
+  };
   server_.relabel = [this](PodRecord& pod, const Labels& before, const Labels& after) {
     relabel(pod, before, after);
   };
@@ -167,6 +170,11 @@ void Workloads::adopt(const std::string& key, PodRecord pod) {
   }
   owners_[pod.meta.key()] = &*workloads_.find(key);
   server_.write(std::move(pod));
+}
+
+std::string Workloads::owner_of(const PodRecord& pod) const {
+  const auto owner = owners_.find(pod.meta.key());
+  return owner != owners_.end() ? owner->second->first : "";
 }
 
 void Workloads::complete(const std::string& pod_key) {

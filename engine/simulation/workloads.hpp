@@ -35,6 +35,7 @@ class Workloads : Component {
   // Adds a pod that runs already to the workload. If it differs from the template, so will the pods that
   // replace it.
   void adopt(const std::string& key, PodRecord pod);
+  [[nodiscard]] std::string owner_of(const PodRecord& pod) const;  // Its workload's key, if it has one.
   // A Job's pod succeeds, and is not made again.
   void complete(const std::string& pod_key);
 

@@ -6,6 +6,7 @@
 #include "solver/bound/lower_bound.hpp"
 #include "solver/bound/relaxation.hpp"
 #include "solver/compile/catalog_index.hpp"
+#include "solver/explain/restore.hpp"
 #include "solver/finish/to_plan.hpp"
 #include "solver/first_fit/first_fit.hpp"
 #include "solver/search/cheapest.hpp"
@@ -47,10 +48,16 @@ std::vector<int> placeable_pods(const solver::Compiled& compiled) {
   return pods;
 }
 
-solver::SolvedProblem search(solver::Compiled compiled, const solver::Deadline& deadline) {
+solver::SolvedProblem search(solver::Compiled compiled, const solver::Deadline& deadline,
+                             const Plan* start = nullptr) {
   auto kept = std::make_unique<const solver::Compiled>(std::move(compiled));
   deadline.throw_if_stopped();
   deadline.enter(SolveControl::Phase::kPacking);
+  if (start != nullptr) {
+    const solver::PlacementState state = solver::valid_part_of(*kept, *start);
+    solver::Solution improved = solver::solve_cheapest(*kept, deadline, &state);
+    return {std::move(kept), std::move(improved)};
+  }
   solver::Solution solution = kept->options.strategy == Strategy::kFirstFit
                                   ? solver::solve_first_fit(*kept, deadline)
                                   : solver::solve_cheapest(*kept, deadline);
@@ -72,17 +79,13 @@ void put_pods_first(solver::SolvedProblem& best, Shortcuts shortcuts) {
   solver::unless_stopped([&] { solver::put_pods_before_keeping_apart(best, shortcuts, again); });
 }
 
-}  // namespace
-
-std::shared_ptr<solver::CatalogMemo> make_catalog_memo() { return std::make_shared<solver::CatalogMemo>(); }
-
-Plan solve(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
+Plan solve_from(const Plan* start, const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
   check(options);
   const solver::Deadline deadline(options, shortcuts.give_up_at);
   Plan plan;
   solver::run_with_threads(options.threads, [&] {
     deadline.enter(SolveControl::Phase::kCompiling);
-    solver::SolvedProblem best = search(solver::compile(problem, options, shortcuts), deadline);
+    solver::SolvedProblem best = search(solver::compile(problem, options, shortcuts), deadline, start);
     if (options.keep_apart && shortcuts.effort != Effort::kSketch) put_pods_first(best, shortcuts);
     const solver::Solution& solution = best.solution;
     deadline.enter(SolveControl::Phase::kFinishing);
@@ -96,6 +99,47 @@ Plan solve(const Problem& problem, const SolveOptions& options, Shortcuts shortc
   plan.interrupted = deadline.stop_requested();
   plan.solve_seconds = deadline.elapsed();
   return plan;
+}
+
+double bound_on_placed_pods(const Problem& problem, const SolveOptions& options, const Plan& plan) {
+  const solver::Compiled compiled = solver::compile(problem, options);
+  const std::vector<int> placeable = placeable_pods(compiled);
+  std::vector<int> placed = placeable;
+  const auto class_of = classes_by_pod(compiled);
+  for (const UnschedulablePods& group : plan.unschedulable) {
+    for (const PodIndex pod : group.pods) placed[class_of[pod]] = std::max(0, placed[class_of[pod]] - 1);
+  }
+  // Only a search can prove a plan of a few pods optimal.
+  if (placed == placeable && std::ssize(compiled.pods.by_class) <= solver::kMostPodsToSearchExhaustively)
+    return solve_from(nullptr, problem, options, {}).lower_bound;
+  return price_of_static_nodes(compiled) +
+         solver::lower_bound(compiled, placed, plan.hourly_cost, solver::Deadline({}));
+}
+
+}  // namespace
+
+std::shared_ptr<solver::CatalogMemo> make_catalog_memo() { return std::make_shared<solver::CatalogMemo>(); }
+
+Plan solve(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
+  return solve_from(nullptr, problem, options, shortcuts);
+}
+
+Plan improve(const Problem& problem, const SolveOptions& options, const Plan& start) {
+  return solve_from(&start, problem, options, {});
+}
+
+double lower_bound_for(const Problem& problem, SolveOptions options, const Plan& plan) {
+  options.time_limit_seconds.reset();
+  double bound = 0;
+  solver::run_with_threads(options.threads, [&] {
+    // The second counts special types too, which our own search leaves to the pods that need them.
+    for (const Strategy strategy : {Strategy::kCheapest, Strategy::kFirstFit}) {
+      options.strategy = strategy;
+      bound = bound_on_placed_pods(problem, options, plan);
+      if (bound <= plan.hourly_cost * (1 + 1e-9)) break;
+    }
+  });
+  return std::abs(bound - plan.hourly_cost) <= 1e-9 * plan.hourly_cost ? plan.hourly_cost : bound;
 }
 
 double lower_bound_of(const Problem& problem, const SolveOptions& options, double cost, Shortcuts shortcuts) {

@@ -20,6 +20,13 @@ namespace nodesmith {
 // options, and not on their `threads`. Throws std::invalid_argument for an option out of range.
 [[nodiscard]] Plan solve(const Problem& problem, const SolveOptions& options = {}, Shortcuts shortcuts = {});
 
+// The same, but the search begins with `start`, which has a placement order. Pods that break a rule there are
+// placed anew.
+[[nodiscard]] Plan improve(const Problem& problem, const SolveOptions& options, const Plan& start);
+
+// The Plan::lower_bound of a plan that was made in any other way.
+[[nodiscard]] double lower_bound_for(const Problem& problem, SolveOptions options, const Plan& plan);
+
 // The Plan::lower_bound of any plan for all the pending pods. It tries harder the further that is from
 // `cost`.
 [[nodiscard]] double lower_bound_of(const Problem& problem, const SolveOptions& options, double cost,

@@ -50,5 +50,13 @@ void check_type_options(Audit& audit);
 void check_ratios(Audit& audit);
 // Spread, affinity and anti-affinity.
 void check_topology(Audit& audit);
+// That each share of a GPU has room on one card.
+void check_gpu_shares(Audit& audit);
+
+struct PodOrder {
+  std::vector<PodIndex> pods;
+  bool is_undecided = false;  // As for FoundOrder.
+};
+[[nodiscard]] PodOrder find_order(const Audit& audit);
 
 }  // namespace nodesmith::verifier

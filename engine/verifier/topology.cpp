@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "verifier/audit.hpp"
 #include "verifier/domains.hpp"
+#include "verifier/order_search.hpp"
 #include "verifier/pod_counts.hpp"
 
 namespace nodesmith::verifier {
@@ -74,6 +76,65 @@ class TopologyReplay {
       if (const std::string* value = host.labels.find(counts->query->key))
         counts->repelled_from.insert(*value);
     }
+  }
+
+  // Before any pod has landed.
+  [[nodiscard]] OrderProblem order_problem(std::span<const PodIndex> pods) {
+    OrderProblem problem;
+    // The total of a counter has no domain.
+    std::map<std::pair<const DomainCounts*, std::optional<std::string_view>>, Index> numbers;
+    std::map<const DomainCounts*, Index> domain_lists;
+    const auto tally = [&](const DomainCounts* counts, const std::string* value) {
+      const auto [at, is_new] = numbers.try_emplace(
+          {counts, value != nullptr ? std::optional<std::string_view>(*value) : std::nullopt},
+          numbers.size());
+      if (is_new)
+        problem.tallies.push_back(value != nullptr ? counts->selected_in(*value)
+                                                   : static_cast<int>(counts->selected.size()));
+      return at->second;
+    };
+    const auto domains_of = [&](const DomainCounts* counts) {
+      const auto [at, is_new] = domain_lists.try_emplace(counts, domain_lists.size());
+      if (!is_new) return at->second;
+      problem.domains.emplace_back();
+      for (const std::string& value : counts->query->nodes->values)
+        problem.domains.back().push_back(tally(counts, &value));
+      return at->second;
+    };
+    for (const PodIndex pod : pods) {
+      const PodShape& shape = audit_.problem.shape_of(pod);
+      const Labels& labels = audit_.hosts[audit_.host_of[pod]].labels;
+      OrderedPod ordered{.may_start_group = true};
+      for (const auto& [spread, counts, minimum_is_zero] : rules_[&shape].spreads) {
+        const std::string* value = labels.find(spread->topology_key);
+        if (value == nullptr || spread->selector.labels.empty()) continue;
+        ordered.spreads.push_back(
+            {tally(counts, value),
+             minimum_is_zero || counts->query->nodes->values.empty() ? kNone : domains_of(counts),
+             spread->max_skew - (counts->query->selects(shape) ? 1 : 0)});
+      }
+      for (const DomainCounts* counts : rules_[&shape].affinity) {
+        if (const std::string* value = labels.find(counts->query->key))
+          ordered.affinities.push_back({tally(counts, value), tally(counts, nullptr)});
+        ordered.may_start_group = ordered.may_start_group && counts->query->selects(shape);
+      }
+      problem.pods.push_back(std::move(ordered));
+    }
+    // Only what some pod tests is counted.
+    for (std::size_t at = 0; at < pods.size(); ++at) {
+      const Index host = audit_.host_of[pods[at]];
+      for (const DomainCounts* counts : all_counts_.that_select(audit_.problem.shape_of(pods[at]))) {
+        const std::string* value = audit_.hosts[host].labels.find(counts->query->key);
+        if (value == nullptr || (counts->query->nodes != nullptr && !counts->query->nodes->includes[host]))
+          continue;
+        for (const auto domain :
+             {std::optional<std::string_view>(*value), std::optional<std::string_view>()}) {
+          if (const auto known = numbers.find({counts, domain}); known != numbers.end())
+            problem.pods[at].adds_to.push_back(known->second);
+        }
+      }
+    }
+    return problem;
   }
 
  private:
@@ -156,14 +217,30 @@ class TopologyReplay {
   std::unordered_map<const PodShape*, Rules> rules_;
 };
 
-}  // namespace
-
-void check_topology(Audit& audit) {
+std::vector<PodIndex> placed_pods(const Audit& audit) {
   std::vector<PodIndex> placed;
   for (const AuditedHost& host : audit.hosts)
     placed.insert(placed.end(), host.placed.begin(), host.placed.end());
+  return placed;
+}
+
+}  // namespace
+
+PodOrder find_order(const Audit& audit) {
+  const std::vector<PodIndex> placed = placed_pods(audit);
+  const FoundOrder found = search_order(TopologyReplay(audit).order_problem(placed));
+  PodOrder order{.is_undecided = found.is_undecided};
+  for (const Index at : found.pods) order.pods.push_back(placed[at]);
+  return order;
+}
+
+void check_topology(Audit& audit) {
+  const std::vector<PodIndex> placed = placed_pods(audit);
   const bool has_order = !audit.plan.placement_order.empty();
-  const std::vector<PodIndex>& order = has_order ? audit.plan.placement_order : placed;
+  const auto [order, is_undecided] = has_order ? PodOrder{audit.plan.placement_order} : find_order(audit);
+  const std::string_view caveat = has_order      ? ""
+                                  : is_undecided ? ", in the best order that was found; give the plan its own"
+                                                 : ", and no order of placing avoids all such faults";
   if (std::multiset(order.begin(), order.end()) != std::multiset(placed.begin(), placed.end())) {
     audit.report("the placement order is not the placed pods, each once");
     return;
@@ -173,8 +250,7 @@ void check_topology(Audit& audit) {
     const PodShape& shape = audit.problem.shape_of(pod);
     const AuditedHost& host = audit.hosts[audit.host_of[pod]];
     if (const auto violation = replay.unmet_spread_or_affinity(shape, host)) {
-      audit.report(has_order ? "" : "the plan needs a placement order; node by node, ",
-                   audit.problem.full_name(pod), " on ", host.name, ": ", *violation);
+      audit.report(audit.problem.full_name(pod), " on ", host.name, ": ", *violation, caveat);
     }
     if (const auto violation = replay.unmet_anti_affinity(shape, host))
       audit.report(audit.problem.full_name(pod), " on ", host.name, ": ", *violation);

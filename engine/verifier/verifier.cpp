@@ -129,11 +129,19 @@ std::vector<std::string> find_violations(const Problem& problem, const Plan& pla
   verifier::check_names_and_reasons(audit);
   verifier::check_launches(audit);
   verifier::check_hosts(audit);
+  verifier::check_gpu_shares(audit);
   verifier::check_shared_volumes(audit);
   verifier::check_type_options(audit);
   verifier::check_ratios(audit);
   verifier::check_topology(audit);
   return std::move(audit.reports);
+}
+
+std::vector<PodIndex> find_placement_order(const Problem& problem, const Plan& plan,
+                                           const SolveOptions& options) {
+  verifier::Audit audit{.problem = problem, .plan = plan, .options = options};
+  verifier::lay_out_hosts(audit);
+  return verifier::find_order(audit).pods;
 }
 
 }  // namespace nodesmith

@@ -12,10 +12,15 @@ namespace nodesmith {
 // Every way in which the plan breaks a hard rule, as one sentence each; none for a valid plan. Says nothing
 // of preferences or of how good the plan is, and shares no code with the solver.
 //
-// Spread and pod affinity are checked by replaying Plan::placement_order. A plan without one is replayed node
-// by node, and is reported as needing one if that fails. Of the options, only `headroom_percent`,
+// Spread and pod affinity are checked by replaying Plan::placement_order. For a plan without one, an order
+// is searched for. Of the options, only `headroom_percent`,
 // `min_values_policy` and `node_cost` matter.
 [[nodiscard]] std::vector<std::string> find_violations(const Problem& problem, const Plan& plan,
                                                        const SolveOptions& options = {});
+
+// An order in which each placed pod passes its rules, or else in which few fail. The plan must point into
+// the problem, and have each pending pod once.
+[[nodiscard]] std::vector<PodIndex> find_placement_order(const Problem& problem, const Plan& plan,
+                                                         const SolveOptions& options);
 
 }  // namespace nodesmith

@@ -10,7 +10,7 @@ import typing as _typing
 
 from nodesmith import _engine
 from nodesmith._consolidation import Consolidation, KeptNode, Step, consolidate
-from nodesmith._errors import InputError, InputWarning
+from nodesmith._errors import IllegalDecision, InputError, InputWarning
 from nodesmith._explanation import Explanation, Funnel, FunnelStep, PoolExplanation
 from nodesmith._input.cluster import Cluster
 from nodesmith._input.requirements import Offering, Requirements
@@ -19,8 +19,8 @@ from nodesmith._problem import Notice, Omitted, Problem, load, load_targets
 from nodesmith._report import sweep_report, write_csv
 from nodesmith._repository import Rendering
 from nodesmith._results.consolidation import Blocker
-from nodesmith._results.plan import CostRange, Prices
-from nodesmith._solve import solve, verify
+from nodesmith._results.plan import CostRange, ObjectiveValue, Prices
+from nodesmith._solve import plan_from, solve, verify
 
 # Imported when first used, since start-up is most of the time of a small plan.
 _LATER = {
@@ -35,6 +35,12 @@ _LATER = {
     "_comparison": ("PolicyComparison", "PolicyRuns", "compare_policies"),
     "_simulate": ("simulate",),
     "_simulation": ("Percentiles", "Simulation", "Timeline", "WorkloadCost"),
+    "_arrays": ("ProblemArrays",),
+    "_placement": ("Candidates", "PlacementState"),
+    "_policy": ("ClusterView", "Move", "Policy", "RunningNode"),
+    "_results.simulation": ("Jobs",),
+    "_simulator": ("Observation", "Simulator"),
+    "_sweeps.differences": ("compare_variants",),
     "_sweeps.sweep": ("sweep",),
     "_traces.daily": ("daily_load",),
     "_traces.events": ("Arrival", "PriceChange", "Scale", "Shortage"),
@@ -43,16 +49,22 @@ _LATER = {
 }
 if _typing.TYPE_CHECKING:
     from nodesmith._advice.advise import Advice, advise
+    from nodesmith._arrays import ProblemArrays
     from nodesmith._comparison import PolicyComparison, PolicyRuns, compare_policies
     from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange
     from nodesmith._diffs.compare import Diff, diff
     from nodesmith._diffs.doubts import Doubt
     from nodesmith._input.builders import InstanceType, NodePool, Workload
+    from nodesmith._placement import Candidates, PlacementState
+    from nodesmith._policy import ClusterView, Move, Policy, RunningNode
     from nodesmith._prices import Price, PriceError, RegionPrices, update_prices
     from nodesmith._results.advice import Bill, CostShare, Lever, Patch, UnpricedNode
     from nodesmith._results.proposal import Proposal
+    from nodesmith._results.simulation import Jobs
     from nodesmith._simulate import simulate
     from nodesmith._simulation import Percentiles, Simulation, Timeline, WorkloadCost
+    from nodesmith._simulator import Observation, Simulator
+    from nodesmith._sweeps.differences import compare_variants
     from nodesmith._sweeps.sweep import sweep
     from nodesmith._traces.daily import daily_load
     from nodesmith._traces.events import Arrival, PriceChange, Scale, Shortage
@@ -141,4 +153,18 @@ __all__ = [
     "update_prices",
     "verify",
     "write_csv",
+    "ProblemArrays",
+    "Candidates",
+    "PlacementState",
+    "ClusterView",
+    "Move",
+    "Policy",
+    "RunningNode",
+    "Jobs",
+    "Observation",
+    "Simulator",
+    "compare_variants",
+    "IllegalDecision",
+    "ObjectiveValue",
+    "plan_from",
 ]

@@ -25,6 +25,12 @@ class InputError(ValueError):
         self.field = field or None
 
 
+class IllegalDecision(ValueError):  # noqa: N818
+    """A strategy or a policy of your own has asked for what a rule forbids. The message names the rule."""
+
+    __module__ = "nodesmith"
+
+
 class InputWarning(UserWarning):
     """The input was read, but a plan for it may mislead."""
 

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from nodesmith import _engine
 from nodesmith._base.durations import Duration
@@ -13,7 +13,7 @@ from nodesmith._base.files import price_folder
 from nodesmith._base.storage import State, packed, readable_version, state_of, unpacked
 from nodesmith._base.text import counted, printable
 from nodesmith._base.worker import run_stoppable
-from nodesmith._errors import InputWarning, require_one_of
+from nodesmith._errors import InputWarning, require, require_one_of
 from nodesmith._input import edits, pool_specs
 from nodesmith._input.cluster import Cluster
 from nodesmith._input.origin import Origin, origin_of
@@ -31,6 +31,11 @@ from nodesmith._input.requirements import (
 from nodesmith._input.sources import File, Manifests, Object, Source, manifest_sources, single_source
 from nodesmith._repository import Rendered, Rendering
 from nodesmith._targets import gather, joined, require_chart, targets_of
+
+if TYPE_CHECKING:
+    import pandas
+
+    from nodesmith._arrays import ProblemArrays
 
 DISCOUNTED = ("on-demand", "spot")
 
@@ -151,6 +156,21 @@ class Problem:
         )
         pools = edits.pool_positions(self._loaded, pool)
         return offerings_of(self._loaded, pools, wanted, at_least or {}, max_price)
+
+    def arrays(self, headroom: float = 0) -> "ProblemArrays":
+        """The pending pods, the offerings and the nodes as NumPy arrays. `headroom` is that of `solve`."""
+        from nodesmith._arrays import ProblemArrays  # NumPy is slow to import.
+
+        require(0 <= headroom < 100, "headroom must be a percentage from 0 to below 100")
+        options = _engine.SolveOptions()
+        options.headroom_percent = headroom
+        return ProblemArrays(_engine.start_placement(self._loaded, options))
+
+    def to_frame(
+        self, table: Literal["pods", "classes", "offerings", "nodes"] = "pods"
+    ) -> "pandas.DataFrame":
+        """That of `arrays()`. `load` takes the frame of pods back, without their rules."""
+        return self.arrays().to_frame(table)
 
     def with_replicas(self, workload: str | Mapping[str, int], replicas: int | None = None) -> "Problem":
         """Scales a workload, or each in a dict. New pods are pending. Surplus ones go, pending ones first.
@@ -399,7 +419,7 @@ def load(
 
     Args:
         sources: Each is the path of a file or a folder, an open file, an object as a dict, a `Workload`, a
-            `NodePool`, or a list of these; or a `Cluster`. Files hold YAML or JSON. Kustomizations, charts,
+            `NodePool`, a pandas frame of pods, or a list of these; or a `Cluster`. Files hold YAML or JSON. Kustomizations, charts,
             and what Flux and Argo CD would apply from the same repository, are rendered.
         instance_types: A KWOK instance-type file, or a list of `InstanceType`s or of its entries, in place
             of the built-in catalogs.

@@ -2,19 +2,24 @@
 
 import json
 import operator
+import time
 import warnings
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import asdict, dataclass
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from dataclasses import asdict, dataclass, fields, replace
+from types import SimpleNamespace
 from typing import Any, Literal
 
 from nodesmith import _engine
-from nodesmith._base.durations import DAY, HOUR, MINUTE, Duration, seconds_of
+from nodesmith._base.durations import DAY, HOUR, MINUTE, MOST_SECONDS, Duration, seconds_of
+from nodesmith._base.storage import packed
 from nodesmith._base.text import printable
-from nodesmith._base.worker import run_stoppable
+from nodesmith._base.worker import abandoned, run_stoppable
+from nodesmith._decisions import Decisions, overridden, period_of
 from nodesmith._errors import InputError, InputWarning, require, require_one_of
 from nodesmith._input.sources import File
 from nodesmith._options import MoveOptions, RuleOptions, solve_options
+from nodesmith._policy import Policy
 from nodesmith._problem import Problem, require_problem
 from nodesmith._simulation import Simulation
 from nodesmith._traces.events import Arrival, PriceChange, Scale, Shortage
@@ -26,6 +31,7 @@ POLICIES = ("nodesmith", "karpenter")
 PLACEMENTS = ("bind", "scheduler")
 MOST_SEED = 2**63 - 1
 _MOST_POINTS = 700
+_SECONDS_BETWEEN_WATCHES = 0.1
 _ROUND_STEPS = (1, 10, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY)
 
 
@@ -34,7 +40,7 @@ class SimulationOptions:
     """The arguments of `simulate` that are neither the solver's nor the trace."""
 
     duration: Duration | None
-    policy: str
+    policy: str | Policy
     compare: bool
     seed: int
     boot_time: Duration | tuple[Duration, Duration]
@@ -51,7 +57,7 @@ def simulate(
     trace: Trace | File | None = None,
     *,
     duration: Duration | None = None,
-    policy: Literal["nodesmith", "karpenter"] = "nodesmith",
+    policy: Literal["nodesmith", "karpenter"] | Policy = "nodesmith",
     compare: bool = True,
     seed: int = 0,
     boot_time: Duration | tuple[Duration, Duration] = (30, 60),
@@ -79,7 +85,8 @@ def simulate(
         problem: The cluster at the start.
         trace: What happens to it, or a file for `read_trace`. Without one, the load stays as it is.
         duration: By default the trace's, or a day without one.
-        policy: `karpenter` decides as Karpenter does: first fit, no binding, and its consolidation.
+        policy: `karpenter` decides as Karpenter does: first fit, no binding, and its consolidation. Or a
+            `Policy` of your own, whose exceptions reach you as they are.
         compare: Also runs the Karpenter-like policy, on a second thread, as `Simulation.baseline`.
         seed: The same input and seed give the same result.
         boot_time: From a launch until the node takes pods: one time, or the least and the most.
@@ -99,30 +106,60 @@ def simulate(
     Warns:
         InputWarning: For each of `Trace.notes`, if the trace is given as a file.
     """
-    require_problem(problem)
+    return run_simulation(problem, *read_arguments(SimpleNamespace(**locals())))
+
+
+def read_arguments(given: SimpleNamespace) -> tuple[Trace | None, SimulationOptions, _engine.SolveOptions]:
+    """All those of `simulate`."""
+    require_problem(given.problem)
+    trace = given.trace
     if trace is not None and not isinstance(trace, Trace):
         if isinstance(trace, list | tuple):
             raise TypeError("expected a Trace, as Trace(events) makes one, or a file")
         trace = read_trace(trace)
         for note in trace.notes:
-            warnings.warn(printable(note), InputWarning, stacklevel=2)
-    rules = RuleOptions(preference_policy, min_values_policy, keep_apart, headroom)
-    options = solve_options("cheapest", seed, threads, None, rules)
-    moves = MoveOptions(min_saving, spot_to_spot, evict_jobs, evict_ownerless_pods)
-    settings = SimulationOptions(
-        duration,
-        policy,
-        compare,
-        seed,
-        boot_time,
-        interruption_rate,
-        sample,
-        pod_placement,
-        moves,
-        eviction_cost,
-        steering,
-    )
-    return run_simulation(problem, trace, settings, options)
+            warnings.warn(printable(note), InputWarning, stacklevel=3)
+    rules = RuleOptions(given.preference_policy, given.min_values_policy, given.keep_apart, given.headroom)
+    options = solve_options("cheapest", given.seed, given.threads, None, rules)
+    moves = MoveOptions(given.min_saving, given.spot_to_spot, given.evict_jobs, given.evict_ownerless_pods)
+    own = {
+        field.name: getattr(given, field.name) for field in fields(SimulationOptions) if field.name != "moves"
+    }
+    return trace, SimulationOptions(moves=moves, **own), options
+
+
+class Setup:
+    """What a run needs, checked. It can be started any number of times."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        trace: Trace | None,
+        settings: SimulationOptions,
+        options: _engine.SolveOptions,
+    ) -> None:
+        _check(settings)
+        self.problem = problem if problem.node_pools else problem.with_node_groups_as_pools()
+        self.trace = Trace(duration=DAY) if trace is None else trace
+        self.scenario = _scenario(self.problem, self.trace, settings)
+        self._options = options
+        self._period = period_of(settings.policy)
+
+    def start(self) -> _engine.ScenarioRun:
+        try:
+            return _engine.start_scenario(self.problem._loaded, self.scenario, self._options, self._period)
+        except InputError as error:
+            raise _with_location(error, self.trace) from None
+
+    def result(self, texts: tuple[str, str], policy: Policy | str) -> Simulation:
+        document = json.loads(texts[0]) | {
+            "settings": _settings(self.scenario, self._options),
+            "omitted": [asdict(entry) for entry in self.problem.omitted],
+            "priceNotes": self.problem._price_notes(),
+        }
+        if isinstance(policy, Policy):
+            document["policy"] = printable(type(policy).__name__)
+        return Simulation(self.problem, document, [packed(texts[1].encode())])
 
 
 def run_simulation(
@@ -132,47 +169,57 @@ def run_simulation(
     options: _engine.SolveOptions,
     watch: Callable[[float, float], None] = lambda seconds_done, seconds: None,
 ) -> Simulation:
-    _check(settings)
-    if not problem.node_pools:
-        problem = problem.with_node_groups_as_pools()
-    trace = Trace(duration=DAY) if trace is None else trace
-    policies = POLICIES if settings.compare and settings.policy == "nodesmith" else [settings.policy]
-    scenarios = [_scenario(problem, trace, settings, policy) for policy in policies]
-    controls = [_engine.SimulationControl() for _ in scenarios]
+    policies = (
+        [settings.policy, "karpenter"]
+        if settings.compare and settings.policy != "karpenter"
+        else [settings.policy]
+    )
+    setups = [Setup(problem, trace, replace(settings, policy=policy), options) for policy in policies]
+    duration = setups[0].scenario.duration
+    controls = [_engine.SimulationControl() for _ in setups]
+
+    def finish(at: int) -> Simulation:
+        run = setups[at].start()
+        Decisions(policies[at]).install(run, overridden(policies[at]))
+        return setups[at].result(run.finish(controls[at]), policies[at])
+
+    def show() -> None:
+        watch(min(duration, *(control.seconds_done for control in controls)), duration)
+
+    # The user's code runs on the caller's thread, so that a debugger and Ctrl-C work in it.
+    own = isinstance(settings.policy, Policy)
+    pool = ThreadPoolExecutor(len(setups), "nodesmith")
     try:
-        document, *baseline = run_stoppable(
-            lambda: _side_by_side(problem, scenarios, options, controls),
-            lambda: _stop(controls),
-            on_poll=lambda: watch(min(control.seconds_done for control in controls), scenarios[0].duration),
-        )
-    except InputError as error:
-        raise _with_location(error, trace) from None
-    if baseline:
-        document["baseline"] = baseline[0]
-        document["sameWork"] = not Simulation(problem, document)._work_differs()
-    return Simulation(problem, document)
-
-
-def _side_by_side(
-    problem: Problem,
-    scenarios: Sequence[_engine.Scenario],
-    options: _engine.SolveOptions,
-    controls: Sequence[_engine.SimulationControl],
-) -> list[dict[str, Any]]:
-    with ThreadPoolExecutor(len(scenarios), "nodesmith") as pool:
-        runs = [
-            pool.submit(_engine.simulate, problem._loaded, scenario, options, control)
-            for scenario, control in zip(scenarios, controls, strict=True)
-        ]
-        ended, _ = wait(runs, return_when=FIRST_EXCEPTION)
+        others = [pool.submit(finish, at) for at in range(int(own), len(setups))]
+        if own:
+            controls[0].poll_with(polling(lambda seconds: watch(min(seconds, duration), duration)))
+        results = [finish(0)] if own else []
+        results += run_stoppable(lambda: _results_of(others), lambda: _stop(controls), on_poll=show)
+    finally:
         _stop(controls)
-        for run in ended:
-            run.result()  # The first failure, and not the stop that it caused.
-    of_input = {"omitted": [asdict(entry) for entry in problem.omitted], "priceNotes": problem._price_notes()}
-    return [
-        json.loads(run.result()) | {"settings": _settings(scenario, options)} | of_input
-        for run, scenario in zip(runs, scenarios, strict=True)
-    ]
+        pool.shutdown(wait=False)
+    return results[0] if len(results) == 1 else results[0]._beside(results[1])
+
+
+def polling(watch: Callable[[float], None] = lambda seconds: None) -> Callable[[float], None]:
+    """For a run on this thread. That any Python code runs lets Ctrl-C through."""
+    last = time.monotonic()
+
+    def poll(seconds: float) -> None:
+        nonlocal last
+        if abandoned.get()():
+            raise KeyboardInterrupt
+        if time.monotonic() > last + _SECONDS_BETWEEN_WATCHES:
+            last = time.monotonic()
+            watch(seconds)
+
+    return poll
+
+
+def _results_of(runs: Sequence[Future[Simulation]]) -> list[Simulation]:
+    for run in wait(runs, return_when=FIRST_EXCEPTION).done:
+        run.result()  # A failure ends the wait for the other.
+    return [run.result() for run in runs]
 
 
 def _settings(scenario: _engine.Scenario, options: _engine.SolveOptions) -> dict[str, Any]:
@@ -198,14 +245,17 @@ def _stop(controls: Sequence[_engine.SimulationControl]) -> None:
 
 
 def _check(settings: SimulationOptions) -> None:
-    require_one_of("policy", settings.policy, POLICIES)
+    if isinstance(settings.policy, type):
+        raise TypeError(f"policy must be an object, not a class: {settings.policy.__name__}()")
+    if not isinstance(settings.policy, Policy):
+        require_one_of("policy", settings.policy, POLICIES)
     require_one_of("pod_placement", settings.pod_placement, PLACEMENTS)
     require(0 <= operator.index(settings.seed) <= MOST_SEED, "seed must be from 0 to 2**63 - 1")
     require(0 <= settings.interruption_rate <= 60, "interruption_rate must be from 0 to 60 an hour")
     settings.moves.check()
 
 
-def _scenario(problem: Problem, trace: Trace, settings: SimulationOptions, policy: str) -> _engine.Scenario:
+def _scenario(problem: Problem, trace: Trace, settings: SimulationOptions) -> _engine.Scenario:
     scenario = _engine.Scenario()
     duration = trace.duration if settings.duration is None else settings.duration
     scenario.duration = seconds_of("duration", duration, above_zero=True)
@@ -216,8 +266,9 @@ def _scenario(problem: Problem, trace: Trace, settings: SimulationOptions, polic
     )
     scenario.boot_least, scenario.boot_most = _boot_range(settings.boot_time)
     scenario.seed = settings.seed
-    scenario.karpenter_like = policy == "karpenter"
-    scenario.bind = settings.pod_placement == "bind"
+    scenario.karpenter_like = settings.policy == "karpenter"
+    scenario.bind = settings.pod_placement == "bind" and "schedule" not in overridden(settings.policy)
+    scenario.waits_for_jobs = settings.duration is None and trace._duration is None
     scenario.policy = _policy_options(settings)
     scenario.spot_to_spot = bool(settings.moves.spot_to_spot)
     scenario.interruptions_per_hour = settings.interruption_rate
@@ -252,10 +303,14 @@ def _add_events(scenario: _engine.Scenario, trace: Trace, workloads: ScalableWor
             case Arrival():
                 like = workloads.find(event.like, trace._locations.get(event)) if event.like else ""
                 name = event.pod if "/" in event.pod else f"{like.partition('/')[0] or 'default'}/{event.pod}"
-                scenario.add_pod(event.time, event.end, name, like, dict(event.requests))
+                resumes = event.on_eviction == "resume"
+                scenario.add_pod(
+                    event.time, event.end, name, like, dict(event.requests), event.run_time, resumes
+                )
             case Shortage():
-                end = max(event.time, scenario.duration) if event.end is None else event.end
-                scenario.add_shortage(event.time, end, dict(event.labels))
+                scenario.add_shortage(
+                    event.time, MOST_SECONDS if event.end is None else event.end, dict(event.labels)
+                )
             case PriceChange():
                 scenario.change_prices(event.time, dict(event.labels), event.factor)
 

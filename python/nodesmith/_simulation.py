@@ -21,7 +21,8 @@ class Simulation(SimulationData, Reportable):
     @cached_property
     def baseline(self) -> "Simulation | None":
         """The same trace under the Karpenter-like policy, if that was compared."""
-        return Simulation(self._problem, self._document["baseline"]) if "baseline" in self._document else None
+        document = self._document.get("baseline")
+        return document and Simulation(self._problem, document, self._rows[1:])
 
     def to_html(self, title: str | None = None) -> str:
         """The report that `nodesmith simulate -o html` prints."""
@@ -31,9 +32,15 @@ class Simulation(SimulationData, Reportable):
         return as_html(simulation_page(self), title)
 
     def to_frame(
-        self, table: Literal["timeline", "summary", "workloads", "unschedulable", "omitted"] = "timeline"
+        self,
+        table: Literal[
+            "timeline", "summary", "pods", "jobs", "workloads", "unschedulable", "omitted"
+        ] = "timeline",
     ) -> "pandas.DataFrame":
         """One of its tables as a pandas frame. The column `policy` tells its rows from the baseline's.
+
+        Args:
+            table: `pods` has the fate of every pod but daemons, and `jobs` that of each with a run time.
 
         Raises:
             ImportError: pandas is not installed.
@@ -48,4 +55,11 @@ class Simulation(SimulationData, Reportable):
         return simulation_html(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Simulation, (self._problem, self._document)
+        return Simulation, (self._problem, self._document, self._rows)
+
+    def _beside(self, baseline: "Simulation") -> "Simulation":
+        both = self._document | {
+            "baseline": baseline._document,
+            "sameWork": self._work().is_same_as(baseline._work()),
+        }
+        return Simulation(self._problem, both, [*self._rows, *baseline._rows])

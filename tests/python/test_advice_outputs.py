@@ -10,8 +10,8 @@ import pytest
 
 from advice_samples import PATCH, lever, named, proposal, sample
 from markdown_reader import Rendered
+from nodesmith._base.frames import frame_of
 from nodesmith._render import advice as render
-from nodesmith._render.tables.frames import frame_of
 from nodesmith._results.advice import Bill, CostShare, UnpricedNode
 from nodesmith._views.advice import advice_view
 from support import single_spaced

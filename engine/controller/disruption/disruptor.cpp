@@ -109,6 +109,7 @@ void Disruptor::round() {
       !restraints.waiting_daemons.empty() || now >= next_steering())
     decide(std::move(restraints), may_consolidate, grows);
   if (next_steering() != Time::max()) rounds_.add_at("", next_steering());
+  if (pacing_.period > 0s) rounds_.add("", pacing_.period);
   if (const auto time = schedule_.next_look()) rounds_.add_at("", *time);
 }
 

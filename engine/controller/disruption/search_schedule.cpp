@@ -71,7 +71,8 @@ Time SearchSchedule::next_review() const {
 
 SearchSchedule::Depth SearchSchedule::search_among(std::span<const Host> candidates) const {
   if (candidates.empty()) return Depth::kNone;
-  if (searches_in_full_) return Depth::kFull;
+  if (searches_in_full_ || (pacing_.period > 0s && context_.now() >= last_search_ + pacing_.period))
+    return Depth::kFull;
   const auto is_new = [&](const Host& host) { return !searched_.contains(host.node->meta.name); };
   const bool is_stale = last_change_ >= last_search_ || std::ranges::any_of(candidates, is_new);
   const Time now = context_.now();
@@ -119,8 +120,8 @@ bool SearchSchedule::may_have_work() const {
 
 std::optional<Time> SearchSchedule::next_look() const {
   std::optional<Time> next;
-  for (const Time time :
-       {last_change_ + pacing_.calm, last_search_ + kLongestBetweenSearches, next_review()}) {
+  for (const Time time : {last_change_ + pacing_.calm, last_search_ + kLongestBetweenSearches,
+                          last_search_ + pacing_.period, next_review()}) {
     if (time > context_.now() && time != Time::max()) next = std::min(time, next.value_or(time));
   }
   return next;

@@ -22,6 +22,8 @@ struct Pacing {
   Duration grace{};
   // A move may take in this many nodes although the budget is smaller, and then empties them in turn.
   int nodes_in_turn = 0;
+  // If above 0, it searches at least this often, whether or not anything has changed.
+  Duration period{};
 };
 
 // The cluster once all that is under way is done. The snapshot's records have the ages of pods and nodes.

@@ -1,9 +1,11 @@
 #include "solver/compile/classes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <set>
 
+#include "model/gpu_shares.hpp"
 #include "solver/compile/hostname_spreads.hpp"
 #include "solver/compile/min_values.hpp"
 #include "solver/compile/pareto_front.hpp"
@@ -31,15 +33,24 @@ std::set<std::string_view> limited_drivers(const Problem& problem) {
 void choose_resources(Compiled& compiled, const Census& census, const Relations& relations) {
   std::vector<std::string>& names = compiled.resources;
   names = {std::string(resource::kPods)};
+  const auto add = [&](std::string_view name) {
+    if (std::ranges::find(names, name) == names.end()) names.emplace_back(name);
+  };
+  if (compiled.is_in_full) std::ranges::for_each(std::array{resource::kCpu, resource::kMemory}, add);
   std::set<std::string_view> drivers;
+  bool any_share = false;
   for (Index entry = 0; entry < census.pending_entries; ++entry) {
-    for (const auto& [name, amount] : census.entries[entry].shape->requests) {
-      if (std::ranges::find(names, name) == names.end()) names.push_back(name);
-    }
+    for (const auto& [name, amount] : census.entries[entry].shape->requests) add(name);
+    any_share = any_share || gpu_share_of(census.entries[entry].shape->requests) > 0;
     for (const Relations::Attachment& attachment : relations.attachments_of[entry])
       drivers.insert(attachment.driver);
   }
+  if (any_share) add(resource::kGpu);
   std::ranges::sort(names);
+  for (Index dim = 0; dim < names.size(); ++dim) {
+    if (names[dim] == resource::kGpu) compiled.gpu_dim = dim;
+    if (names[dim] == resource::kGpuShare && any_share) compiled.gpu_share_dim = dim;
+  }
   compiled.first_attachment = static_cast<Index>(names.size());
   if (drivers.empty()) return;
   for (const std::string_view driver : limited_drivers(*compiled.problem)) {
@@ -231,12 +242,14 @@ std::vector<Amount> add_resources(Compiled& compiled, const Census& census, cons
       while (compiled.resources[dim] != name) ++dim;
       demand(dim, row[dim] = amount, pods);
     }
+    if (compiled.gpu_share_dim != kNone && row[compiled.gpu_share_dim] > 0) demand(compiled.gpu_dim, 1, pods);
     for (const auto& [driver, group] : relations.attachments_of[entry]) {
       if (dim = compiled.attachment_dim(driver); dim == kNone) continue;
       demand(dim, 1, pods);
       if (group == kNone) ++row[dim];
     }
   }
+  if (compiled.is_in_full) std::ranges::fill(compiled.demand, kMostAmount);
   return requests;
 }
 

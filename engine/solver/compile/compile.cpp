@@ -103,6 +103,33 @@ void add_partitions(Compiled& compiled) {
          std::ranges::all_of(compiled.pods.classes, has_rules_and_cells);
 }
 
+Compiled filled(Compiled compiled, Shortcuts shortcuts) {
+  const Problem& problem = *compiled.problem;
+  CatalogMemo own_memo;
+  CatalogMemo& memo = shortcuts.memo != nullptr ? *shortcuts.memo : own_memo;
+  const Census census(problem);
+  const PenaltyScale scale(census);
+  const Relations relations = relate(compiled, census, scale);
+  const NodeConstraintSets constraints(census, compiled.vocabulary);
+  const std::vector<Amount> requests = add_resources(compiled, census, relations);
+
+  const Listings listings = add_launch_sites(compiled, constraints, memo);
+  add_existing_sites(compiled);
+  const SiteMatcher matcher(compiled);
+  add_daemons(compiled, matcher);
+  add_offerings(compiled, listings, memo);
+  for (const NodePool& pool : problem.pools) compiled.nodes.min_values.push_back(read_min_values(pool));
+  add_available(compiled, census);
+  add_static_nodes(compiled);
+
+  compiled.pods.node_choices = constraints.resolve(compiled, matcher, scale);
+  add_classes(compiled, census, add_profiles(compiled, census, relations, constraints, matcher), requests);
+  mark_topology_effects(compiled);
+  add_partitions(compiled);
+  assert(is_consistent(compiled));
+  return compiled;
+}
+
 }  // namespace
 
 Index Compiled::exceeded_quota(Offer offer, AmountSpan left) const {
@@ -139,30 +166,14 @@ int most_on_a_node(const Compiled& compiled, ClassIndex pod_class) {
 }
 
 Compiled compile(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
-  Compiled compiled{.problem = &problem, .options = options, .effort = shortcuts.effort};
-  CatalogMemo own_memo;
-  CatalogMemo& memo = shortcuts.memo != nullptr ? *shortcuts.memo : own_memo;
-  const Census census(problem);
-  const PenaltyScale scale(census);
-  const Relations relations = relate(compiled, census, scale);
-  const NodeConstraintSets constraints(census, compiled.vocabulary);
-  const std::vector<Amount> requests = add_resources(compiled, census, relations);
+  return filled({.problem = &problem, .options = options, .effort = shortcuts.effort}, shortcuts);
+}
 
-  const Listings listings = add_launch_sites(compiled, constraints, memo);
-  add_existing_sites(compiled);
-  const SiteMatcher matcher(compiled);
-  add_daemons(compiled, matcher);
-  add_offerings(compiled, listings, memo);
-  for (const NodePool& pool : problem.pools) compiled.nodes.min_values.push_back(read_min_values(pool));
-  add_available(compiled, census);
-  add_static_nodes(compiled);
-
-  compiled.pods.node_choices = constraints.resolve(compiled, matcher, scale);
-  add_classes(compiled, census, add_profiles(compiled, census, relations, constraints, matcher), requests);
-  mark_topology_effects(compiled);
-  add_partitions(compiled);
-  assert(is_consistent(compiled));
-  return compiled;
+Compiled compile_in_full(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
+  Compiled compiled{.problem = &problem, .options = options, .is_in_full = true};
+  for (const std::string_view key : {label::kZone, label::kCapacityType})
+    compiled.vocabulary.note_topology_key(key);
+  return filled(std::move(compiled), shortcuts);
 }
 
 }  // namespace nodesmith::solver

@@ -34,10 +34,13 @@ struct Compiled {
   const Problem* problem = nullptr;
   SolveOptions options;
   Effort effort = Effort::kFull;
+  bool is_in_full = false;  // See compile_in_full().
 
   std::vector<std::string> resources;  // The *dimensions*: requests, then volume attachments by driver.
   Index first_attachment = 0;
   std::vector<Amount> demand;  // Of all pending pods.
+  Index gpu_dim = kNone;
+  Index gpu_share_dim = kNone;  // Only if a pending pod has a share.
 
   Vocabulary vocabulary;
 
@@ -109,6 +112,9 @@ struct Compiled {
   [[nodiscard]] AmountSpan request(ClassIndex at) const {
     return {pods.requests.data() + (at * dims()), dims()};
   }
+  [[nodiscard]] Amount gpu_share(ClassIndex at) const {
+    return gpu_share_dim == kNone || request(at)[gpu_dim] > 0 ? 0 : request(at)[gpu_share_dim];
+  }
   [[nodiscard]] std::span<const PodIndex> pods_of(ClassIndex at) const {
     return std::span(pods.by_class).subspan(pods.classes[at].first_pod, pods.classes[at].size);
   }
@@ -144,5 +150,8 @@ inline void add_times(std::span<double> totals, AmountSpan amounts, double times
 
 // `problem` must outlive the result.
 [[nodiscard]] Compiled compile(const Problem& problem, const SolveOptions& options, Shortcuts shortcuts = {});
+// For a user who chooses: every zone, capacity type and special type is there, at its true size.
+[[nodiscard]] Compiled compile_in_full(const Problem& problem, const SolveOptions& options,
+                                       Shortcuts shortcuts = {});
 
 }  // namespace nodesmith::solver

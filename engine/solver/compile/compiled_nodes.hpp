@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/catalog.hpp"
+#include "model/gpu_shares.hpp"
 #include "model/pod.hpp"
 #include "model/special_types.hpp"
 #include "solver/util/site_set.hpp"
@@ -73,6 +74,7 @@ struct ExistingNode {
   std::vector<Amount> available;
   std::vector<CounterIndex> counts;  // The per-node counters that its pods add to, once for each pod.
   bool counts_in_domains = false;    // They add to other counters too.
+  SharedCards cards;                 // Those in use are no part of `available`.
 };
 
 // A pool's `minValues` on one key.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -45,6 +46,27 @@ std::pair<std::vector<Amount>, std::vector<Amount>> usage_of_nodes(const Compile
     }
   }
   return {std::move(used), std::move(by_daemons)};
+}
+
+// A card with a share on it counts as a GPU that is used.
+void add_shared_cards(Compiled& compiled, const Census& census, std::vector<Amount>& used) {
+  const Problem& problem = *compiled.problem;
+  std::map<NodeIndex, std::vector<SharedCards::Share>> running;
+  for (const PodIndex at : census.running_pods) {
+    if (const Amount share = gpu_share_of(problem.shape_of(at).requests); share > 0)
+      running[problem.pods[at].node].push_back(
+          {problem.pods[at].card, static_cast<std::int16_t>(std::min(share, kWholeGpu))});
+  }
+  for (auto& [node, shares] : running) {
+    const SharedCards& cards = compiled.nodes.existing[HostIndex(node)].cards =
+        SharedCards(std::move(shares));
+    const std::size_t row = node * compiled.dims();
+    used[row + compiled.gpu_dim] += cards.in_use();
+    // Then the pods do not lie as was guessed, and no room is sure.
+    if (used[row + compiled.gpu_dim] > problem.nodes[node].allocatable.get(resource::kGpu) &&
+        compiled.gpu_share_dim != kNone)
+      used[row + compiled.gpu_share_dim] = kMostAmount;
+  }
 }
 
 // As a provider would: the cheapest of the plainest offerings that the template allows and that are left.
@@ -91,7 +113,8 @@ void add_existing_sites(Compiled& compiled) {
 void add_available(Compiled& compiled, const Census& census) {
   const Problem& problem = *compiled.problem;
   const std::size_t dims = compiled.dims();
-  const auto [used, by_daemons] = usage_of_nodes(compiled, census);
+  auto [used, by_daemons] = usage_of_nodes(compiled, census);
+  if (compiled.gpu_dim != kNone) add_shared_cards(compiled, census, used);
   IndexedVector<SiteIndex, std::vector<Amount>> daemons_at(compiled.nodes.sites.size());
   for (NodeIndex at = 0; at < problem.nodes.size(); ++at) {
     const Node& node = problem.nodes[at];

@@ -60,7 +60,7 @@ class PoolSites {
   // By type. First-fit keeps Karpenter's choice, which is made among all types.
   [[nodiscard]] std::vector<Specialties> find_specialties() const {
     std::vector<Specialties> specialties(pool_.catalog->types.size());
-    if (compiled_.options.strategy == Strategy::kFirstFit) return specialties;
+    if (compiled_.options.strategy == Strategy::kFirstFit || compiled_.is_in_full) return specialties;
     for (const Index type : index_.special_types())
       specialties[type] = unnamed_specialties(pool_.catalog->types[type], pool_.requirements);
     return specialties;

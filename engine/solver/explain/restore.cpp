@@ -4,6 +4,8 @@
 #include <map>
 #include <stdexcept>
 
+#include "solver/feasibility/replay.hpp"
+
 namespace nodesmith::solver {
 namespace {
 
@@ -30,7 +32,8 @@ Offer offer_of(const Compiled& compiled, const Launch& launch) {
     if (site.reservation != type.offerings.at(launch.offering).reservation_id) continue;
     if (!has_labels_of(compiled, site, launch.labels)) continue;
     const std::vector<PricedType>& entries = compiled.offerings_at(at).entries;
-    const auto entry = std::ranges::find(entries, PricedType{launch.instance_type, launch.price});
+    // A site lists a type once, at the lowest price of the zones that it stands for.
+    const auto entry = std::ranges::find(entries, launch.instance_type, &PricedType::type);
     if (entry != entries.end()) return {at, static_cast<Index>(entry - entries.begin())};
   }
   return {};
@@ -70,6 +73,36 @@ RestoredPlan restore(const Compiled& compiled, const Plan& plan) {
     }
   }
   return restored;
+}
+
+PlacementState valid_part_of(const Compiled& compiled, const Plan& plan) {
+  ProposedPlan proposal;
+  IndexedVector<PodIndex, HostIndex> host_of(compiled.problem->pods.size());
+  const auto assign = [&](const std::vector<PodIndex>& pods, HostIndex host) {
+    for (const PodIndex pod : pods) host_of[pod] = host;
+  };
+  for (const ExistingNodeUse& use : plan.existing_nodes) assign(use.pods, HostIndex(use.node));
+  std::vector<std::size_t> replicas_at(compiled.nodes.sites.size());
+  for (const NewNode& node : plan.new_nodes) {
+    const Offer offer = offer_of(compiled, *node.launch);
+    if (!offer.exists()) continue;
+    const std::vector<HostIndex>& replicas = compiled.site(offer.site).existing;
+    if (compiled.nodes.launch_sites.has(offer.site)) {
+      assign(node.pods, HostIndex(compiled.nodes.existing.size() + proposal.launches.size()));
+      proposal.launches.push_back({offer, SiteSet::only(compiled.nodes.sites.size(), offer.site)});
+    } else if (replicas_at[offer.site] < replicas.size()) {
+      assign(node.pods, replicas[replicas_at[offer.site]++]);
+    }
+  }
+  const IndexedVector<PodIndex, ClassIndex> class_of = classes_by_pod(compiled);
+  for (const PodIndex pod : plan.placement_order) {
+    if (host_of[pod] == kNone) continue;
+    proposal.steps.push_back({class_of[pod], host_of[pod], 1});
+    const auto card = std::ranges::lower_bound(plan.cards, pod, {}, &PodCard::pod);
+    proposal.cards.push_back(card != plan.cards.end() && card->pod == pod ? static_cast<Card>(card->card)
+                                                                          : kAnyCard);
+  }
+  return replay(compiled, proposal);
 }
 
 }  // namespace nodesmith::solver

@@ -15,4 +15,7 @@ struct RestoredPlan {
 // Throws std::invalid_argument if the plan is not one of this problem.
 [[nodiscard]] RestoredPlan restore(const Compiled& compiled, const Plan& plan);
 
+// What is left of a plan when its placement order is replayed. Its indices must be those of this problem.
+[[nodiscard]] PlacementState valid_part_of(const Compiled& compiled, const Plan& plan);
+
 }  // namespace nodesmith::solver

@@ -11,6 +11,7 @@ HostLoad::HostLoad(const Compiled& compiled)
 
 HostLoad::HostLoad(const Compiled& compiled, const ExistingNode& node) : HostLoad(compiled) {
   for (const CounterIndex counter : node.counts) count_in(counter, 1);
+  cards_ = node.cards;
 }
 
 int HostLoad::how_many_fit(const Compiled& compiled, ClassIndex pod_class, AmountSpan available,
@@ -25,6 +26,10 @@ int HostLoad::how_many_fit(const Compiled& compiled, ClassIndex pod_class, Amoun
     if (wanted > 1 && request[dim] > 0)
       wanted = static_cast<int>(std::min<Amount>(wanted, left / request[dim]));
   }
+  if (const Amount share = compiled.gpu_share(pod_class); share > 0) {
+    const Amount spare_cards = available[compiled.gpu_dim] - used_[compiled.gpu_dim];
+    return static_cast<int>(std::min<Amount>(wanted, cards_.room_for(share, spare_cards)));
+  }
   return wanted;
 }
 
@@ -35,14 +40,14 @@ bool HostLoad::meets_min_values(const Compiled& compiled, SiteIndex site) const 
                                   is_unneeded(compiled, site) ? sites_ : sites_to_buy(compiled), used_);
 }
 
-void HostLoad::add(const Compiled& compiled, ClassIndex pod_class, int pods) {
+void HostLoad::add(const Compiled& compiled, ClassIndex pod_class, int pods, Card card) {
   sites_ &= compiled.sites_of(pod_class);
   waived_ |= compiled.pods.classes[pod_class].waives;
   if (compiled.pods.share_special_sites) unneeded_ &= compiled.pods.classes[pod_class].unneeded;
-  change(compiled, pod_class, pods);
+  change(compiled, pod_class, pods, card);
 }
 
-void HostLoad::change(const Compiled& compiled, ClassIndex pod_class, int pods) {
+void HostLoad::change(const Compiled& compiled, ClassIndex pod_class, int pods, Card card) {
   const Profile& profile = compiled.profile_of(pod_class);
   const auto request = compiled.request(pod_class);
   for (std::size_t dim = 0; dim < request.size(); ++dim) used_[dim] += request[dim] * pods;
@@ -51,6 +56,10 @@ void HostLoad::change(const Compiled& compiled, ClassIndex pod_class, int pods) 
     used_[volume.resource] += (before + pods > 0 ? 1 : 0) - (before > 0 ? 1 : 0);
   }
   for (const CounterIndex counter : profile.node_counts) count_in(counter, pods);
+  if (const Amount share = compiled.gpu_share(pod_class); share > 0) {
+    for (int left = pods; left > 0; --left) used_[compiled.gpu_dim] += cards_.add(share, card) ? 1 : 0;
+    for (int left = -pods; left > 0; --left) used_[compiled.gpu_dim] -= cards_.remove(share) ? 1 : 0;
+  }
   pods_ += pods;
 }
 

@@ -82,7 +82,10 @@ class HostLoad {
   // Whether a new node at this site would keep enough options open.
   [[nodiscard]] bool meets_min_values(const Compiled& compiled, SiteIndex site) const;
 
-  void add(const Compiled& compiled, ClassIndex pod_class, int pods);
+  [[nodiscard]] const SharedCards& cards() const { return cards_; }
+
+  // `card` is for pods that share a GPU.
+  void add(const Compiled& compiled, ClassIndex pod_class, int pods, Card card = kAnyCard);
   // Leaves the sites as they were.
   void remove(const Compiled& compiled, ClassIndex pod_class, int pods) {
     change(compiled, pod_class, -pods);
@@ -98,14 +101,15 @@ class HostLoad {
     if (!counted_.add(counter)) return counts_.push_back({counter, pods});
     add_pods(counts_, {counter, pods}, &Count::counter);
   }
-  void change(const Compiled& compiled, ClassIndex pod_class, int pods);
+  void change(const Compiled& compiled, ClassIndex pod_class, int pods, Card card = kAnyCard);
 
   InlineVector<Amount, 4> used_;
   InlineVector<Count, 8> counts_;
   CounterFilter counted_;
   SiteSet sites_;
   SiteSet waived_;
-  SiteSet unneeded_;  // Kept only if the problem shares special sites.
+  SiteSet unneeded_;   // Kept only if the problem shares special sites.
+  SharedCards cards_;  // Each that these pods have begun to use is a GPU in used_.
   int pods_ = 0;
 };
 

@@ -62,6 +62,16 @@ AmountSpan PlacementState::available(HostIndex host) const {
                                : compiled_->nodes.existing[host].available;
 }
 
+Amount PlacementState::free_on_card(HostIndex host, Card card) const {
+  const Index dim = compiled_->gpu_dim;
+  if (dim == kNone) return 0;
+  const HostLoad& load = hosts_[host].load;
+  const SharedCards::Loads loads = load.cards().loads();
+  if (loads.at(card) > 0) return kWholeGpu - loads.at(card);
+  const auto unshared_before = std::count(loads.begin(), loads.begin() + card, 0);
+  return unshared_before < available(host)[dim] - load.used()[dim] ? kWholeGpu : 0;
+}
+
 std::vector<ClassIndex> PlacementState::waiting_classes() const {
   std::vector<ClassIndex> classes;
   for (ClassIndex at = 0; at < waiting_.size(); ++at) {
@@ -237,6 +247,18 @@ HostIndex PlacementState::launch(Offer offer, const SiteSet& sites) {
   return HostIndex(hosts_.size() - 1);
 }
 
+void PlacementState::undo_launch() {
+  const HostState node = std::move(hosts_.back());
+  assert(node.is_new() && node.load.pods() == 0);
+  hosts_.pop_back();
+  limits_.give_back(node.offer);
+  count_daemons(node.site, -1);
+  host_counts_.count(node.site, node.load, -1);
+  const auto is_there = [&](const HostState& host) { return host.is_new() && host.site == node.site; };
+  if (compiled_->site(node.site).affects_topology && std::ranges::none_of(hosts_, is_there))
+    std::erase(affecting_sites_, node.site);
+}
+
 void PlacementState::relaunch(HostIndex host, Offer offer, const SiteSet& sites) {
   HostState& node = hosts_[host];
   assert(node.is_new());
@@ -255,12 +277,13 @@ void PlacementState::assign_domains(ClassIndex pod_class, SiteIndex site, int po
   placed_ += pods;
 }
 
-void PlacementState::place(ClassIndex pod_class, HostIndex host, int pods, const Penalty& penalty) {
+void PlacementState::place(ClassIndex pod_class, HostIndex host, int pods, const Penalty& penalty,
+                           Card card) {
   assert(pod_class != kNone && pods > 0);
   HostState& node = hosts_[host];
   assign_domains(pod_class, node.site, pods);
   host_counts_.count_for(pod_class, node.site, node.load, -1);
-  node.load.add(*compiled_, pod_class, pods);
+  node.load.add(*compiled_, pod_class, pods, card);
   host_counts_.count_for(pod_class, node.site, node.load, 1);
   penalty_.add(penalty, pods);
   steps_.push_back({pod_class, host, pods});

@@ -73,6 +73,8 @@ class PlacementState {
   [[nodiscard]] std::vector<ClassIndex> waiting_classes() const;
   [[nodiscard]] std::int64_t placed() const { return placed_; }
   [[nodiscard]] AmountSpan available(HostIndex host) const;
+  // In thousandths. Whole GPUs count as taken from the highest number down. 0 for a card that is not there.
+  [[nodiscard]] Amount free_on_card(HostIndex host, Card card) const;
   [[nodiscard]] int count(CounterIndex counter, Index domain) const {
     return counts_[compiled_->counter(counter).offset + domain];
   }
@@ -95,10 +97,12 @@ class PlacementState {
   void expect_steps(std::size_t steps) { steps_.reserve(steps); }
   // `sites` are where the node may yet move. Returns the host.
   HostIndex launch(Offer offer, const SiteSet& sites);
+  // Takes back the last launch, whose node is empty.
+  void undo_launch();
   // Changes a new node to an offer within the narrower `sites`.
   void relaunch(HostIndex host, Offer offer, const SiteSet& sites);
   // `penalty` is for each pod, as filter() gave it.
-  void place(ClassIndex pod_class, HostIndex host, int pods, const Penalty& penalty);
+  void place(ClassIndex pod_class, HostIndex host, int pods, const Penalty& penalty, Card card = kAnyCard);
   // Takes one pod off a host. The steps and the penalty stay as they are, so no plan can be made of it after.
   void remove(ClassIndex pod_class, HostIndex host);
   // Takes the last step back. The arguments are its host's earlier load, and its penalty.

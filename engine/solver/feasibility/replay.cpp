@@ -8,15 +8,20 @@ namespace {
 
 // Returns what was refused.
 std::vector<PlacementStep> take_steps(PlacementState& state, const std::vector<PlacementStep>& steps,
-                                      const std::vector<HostIndex>& host_of) {
+                                      const std::vector<HostIndex>& host_of,
+                                      std::span<const Card> cards = {}) {
   std::vector<PlacementStep> refused;
-  for (PlacementStep step : steps) {
+  for (std::size_t at = 0; at < steps.size(); ++at) {
+    PlacementStep step = steps[at];
     const HostIndex host = host_of[step.host];
     while (step.pods > 0 && host != kNone) {
       const FilterResult result = state.filter(step.pod_class, host);
       const int pods = std::min(step.pods, result.most);
       if (pods == 0) break;
-      state.place(step.pod_class, host, pods, result.penalty);
+      const bool has_card =
+          !cards.empty() && cards[at] != kAnyCard &&
+          state.free_on_card(host, cards[at]) >= pods * state.compiled().gpu_share(step.pod_class);
+      state.place(step.pod_class, host, pods, result.penalty, has_card ? cards[at] : kAnyCard);
       step.pods -= pods;
     }
     if (step.pods > 0) refused.push_back(step);
@@ -50,7 +55,7 @@ PlacementState replay(const Compiled& compiled, const ProposedPlan& proposal) {
       host_of[at] = state.launch(offer, sites);
     }
   }
-  std::vector<PlacementStep> refused = take_steps(state, proposal.steps, host_of);
+  std::vector<PlacementStep> refused = take_steps(state, proposal.steps, host_of, proposal.cards);
   for (std::int64_t placed = -1; !refused.empty() && placed < state.placed();) {
     placed = state.placed();
     refused = take_steps(state, refused, host_of);

@@ -17,6 +17,7 @@ struct ProposedPlan {
 
   std::vector<ProposedLaunch> launches;  // They are the hosts after the existing ones.
   std::vector<PlacementStep> steps;
+  std::vector<Card> cards;  // By step, if any was chosen. Each holds only if it has room.
 };
 
 [[nodiscard]] ProposedPlan proposal_of(const PlacementState& state);

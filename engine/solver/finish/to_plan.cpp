@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <ranges>
 #include <tuple>
 
 #include "base/text.hpp"
@@ -26,6 +27,20 @@ std::vector<std::vector<PodIndex>> deal_pods(const PlacementState& state, Plan& 
       plan.placement_order.insert(plan.placement_order.end(), some.begin(), some.end());
   }
   return pods;
+}
+
+// A host's shares are in the order of its pods, after those that were running.
+std::vector<PodCard> cards_of(const PlacementState& state, const std::vector<std::vector<PodIndex>>& pods) {
+  const Problem& problem = *state.compiled().problem;
+  std::vector<PodCard> cards;
+  for (HostIndex host = 0; host < pods.size(); ++host) {
+    auto share = state.hosts()[host].load.cards().shares().rbegin();
+    for (const PodIndex pod : std::views::reverse(pods[host])) {
+      if (gpu_share_of(problem.shape_of(pod).requests) > 0) cards.push_back({pod, (share++)->card});
+    }
+  }
+  std::ranges::sort(cards, {}, &PodCard::pod);
+  return cards;
 }
 
 Offer offer_of(const PlacementState& state, HostIndex host) {
@@ -95,6 +110,7 @@ Plan to_plan(const PlacementState& state) {
   const Compiled& compiled = state.compiled();
   Plan plan;
   std::vector<std::vector<PodIndex>> pods = deal_pods(state, plan);
+  if (compiled.gpu_share_dim != kNone) plan.cards = cards_of(state, pods);
   plan.new_nodes = new_nodes_of(state, pods);
   for (const NewNode& node : plan.new_nodes) plan.hourly_cost += node.launch->price;
   plan.node_cost = compiled.options.node_cost * static_cast<double>(plan.new_nodes.size());

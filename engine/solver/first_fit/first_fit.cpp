@@ -92,8 +92,7 @@ class FirstFit {
     bool affects_topology = false;
     QueuePosition position;  // Of the host, or with the rank of the source.
     int domain_fill = 0;     // The pods that its spreads count there.
-    std::uint64_t tie_break = 0;
-    double price = 0;
+    double price = 0;        // Only for a pod that has no spread.
 
     auto operator<=>(const Order&) const = default;
   };
@@ -134,6 +133,7 @@ class FirstFit {
   // A preference is given up only when no host and no pool can meet it.
   std::optional<FirstFitMove> choose() {
     best_.reset();
+    ties_.clear();
     for (ScannedCell& cell : cells_) cell.result = state_.filter_site(pod_class_, cell.sites.first());
     const auto is_open = [&](const ScannedCell& cell) {
       return cell.result.most > 0 && (!best_ || cell.result.penalty < best_->order.penalty);
@@ -146,22 +146,27 @@ class FirstFit {
         if (is_open(cell) || (cell.result.most > 0 && may_lose_to(source))) try_launch(cell, source);
       }
     }
-    if (std::ranges::all_of(profile().node_rules, &Rule::is_hard)) return best_;
+    const bool has_preferences = !std::ranges::all_of(profile().node_rules, &Rule::is_hard);
     for (ScannedCell& cell : cells_) {
-      if (is_open(cell)) try_hosts(cell, /*strict=*/false);
+      if (has_preferences && is_open(cell)) try_hosts(cell, /*strict=*/false);
     }
-    return best_;
+    return ties_.size() > 1 ? ties_[random_.below(ties_.size())] : best_;
   }
 
   // Karpenter takes the emptiest spread domain, and any of several that are equally empty.
   void consider(Order order, const ScannedCell& cell, Offer offer) {
+    bool has_spread = false;
     for (const Rule& rule : profile().domain_rules) {
       if (rule.test != Rule::Test::kSkew) continue;
       order.domain_fill += state_.count(rule.counter, compiled_.domain_of(cell.sites.first(), rule));
-      order.tie_break = random_.next();
+      has_spread = true;
     }
-    order.price = offer.exists() ? compiled_.price(offer) : 0;
-    if (!best_ || order < best_->order) best_ = {order, &cell, offer};
+    order.price = offer.exists() && !has_spread ? compiled_.price(offer) : 0;
+    if (!best_ || order < best_->order) {
+      best_ = {order, &cell, offer};
+      ties_.clear();
+    }
+    if (has_spread && order == best_->order) ties_.push_back({order, &cell, offer});
   }
 
   // A new node grows to any type that holds one more pod, whatever that costs.
@@ -244,6 +249,7 @@ class FirstFit {
   ClassIndex pod_class_ = kNone;
   std::vector<ScannedCell> cells_;
   std::optional<FirstFitMove> best_;
+  std::vector<FirstFitMove> ties_;  // The best, and those as good.
 };
 
 PlacementState run_once(const Compiled& compiled, Random& random, const Deadline& deadline) {

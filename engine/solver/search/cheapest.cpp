@@ -32,7 +32,7 @@ bool only_price_counts(const Compiled& compiled) {
   };
   return compiled.options.node_cost == 0 && compiled.options.min_values_policy == MinValuesPolicy::kStrict &&
          compiled.nodes.sites_of_rank.size() <= 1 && !compiled.topology.changed_by_launches &&
-         !compiled.nodes.sites_are_a_sample &&
+         !compiled.nodes.sites_are_a_sample && compiled.gpu_share_dim == kNone &&
          std::ranges::all_of(compiled.pods.node_choices,
                              [](const NodeChoice& choice) { return choice.penalties.empty(); }) &&
          std::ranges::none_of(compiled.pods.profiles, has_preferences);
@@ -62,8 +62,8 @@ class CheapestSearch {
       placeable_pods_ += pod_class.sites.empty() ? 0 : pod_class.size;
   }
 
-  Solution run() && {
-    PlacementState best = first_solution();
+  Solution run(const PlacementState* start) && {
+    PlacementState best = start != nullptr ? improved(*start) : first_solution();
     const bool is_cut_short = deadline_.is_over();
     deadline_.enter(SolveControl::Phase::kImproving);
     deadline_.report_cost(best.price());
@@ -115,6 +115,12 @@ class CheapestSearch {
     return fuller.score() < state.score() ? std::move(fuller) : std::move(state);
   }
 
+  PlacementState improved(const PlacementState& start) {
+    PlacementState whole = place_rest(start, {});
+    PlacementState packed = place_rest(pack(PartialSolution(whole), random_, deadline_), {});
+    return packed.score() < whole.score() ? std::move(packed) : std::move(whole);
+  }
+
   PlacementState first_solution() {
     PlacementState state(compiled_);
     // Pods whose first choice ran out of quota or space get their second in the next round.
@@ -161,13 +167,13 @@ class CheapestSearch {
 
 }  // namespace
 
-Solution solve_cheapest(const Compiled& compiled, const Deadline& deadline) {
+Solution solve_cheapest(const Compiled& compiled, const Deadline& deadline, const PlacementState* start) {
   // The last replay and writing out the plan take up to a few times as long as compiling did.
   const Deadline search_deadline =
       deadline.has_time_limit()
           ? deadline.ending_in((0.98 * deadline.seconds_left()) - (3 * deadline.elapsed()))
           : deadline;
-  return CheapestSearch(compiled, search_deadline).run();
+  return CheapestSearch(compiled, search_deadline).run(start);
 }
 
 }  // namespace nodesmith::solver

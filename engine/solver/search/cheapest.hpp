@@ -14,6 +14,8 @@ struct Solution {
   bool is_cut_short = false;  // The deadline came before the first plan was complete.
 };
 
-[[nodiscard]] Solution solve_cheapest(const Compiled& compiled, const Deadline& deadline);
+// With a `start`, it improves that and packs nothing from the beginning.
+[[nodiscard]] Solution solve_cheapest(const Compiled& compiled, const Deadline& deadline,
+                                      const PlacementState* start = nullptr);
 
 }  // namespace nodesmith::solver

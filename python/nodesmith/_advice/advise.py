@@ -15,6 +15,7 @@ from nodesmith._advice.measuring import copy_of
 from nodesmith._advice.node_groups import NodeGroups
 from nodesmith._advice.search import LeverSearch
 from nodesmith._base.files import save
+from nodesmith._base.frames import frame_of
 from nodesmith._base.text import counted, printable, some
 from nodesmith._base.worker import run_stoppable
 from nodesmith._consolidation import Consolidation, run_consolidation
@@ -22,7 +23,6 @@ from nodesmith._errors import InputWarning, require
 from nodesmith._options import MoveOptions, RuleOptions, solve_options
 from nodesmith._problem import Notice, Problem, require_problem
 from nodesmith._render import advice as render
-from nodesmith._render.tables.frames import frame_of
 from nodesmith._report import Reportable
 from nodesmith._results.advice import AdviceData, UnpricedNode
 

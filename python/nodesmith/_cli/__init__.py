@@ -4,10 +4,11 @@ import argparse
 import importlib
 import os
 import sys
-from collections.abc import Sequence
+import traceback
+from collections.abc import Callable, Sequence
 
 from nodesmith._base.files import WriteError
-from nodesmith._cli import status
+from nodesmith._cli import status, user_code
 from nodesmith._cli.arguments import make_parser
 from nodesmith._cli.messages import say
 from nodesmith._cli.output import prepare_standard_output
@@ -62,11 +63,21 @@ def _adapt_to_kubectl(parser: argparse.ArgumentParser, has_files: bool) -> None:
                 _adapt_to_kubectl(command, has_files)
 
 
+def _with_tracebacks_of_user_code(run: Callable[[argparse.Namespace], int], args: argparse.Namespace) -> int:
+    try:
+        return run(args)
+    except Exception as error:
+        if not user_code.has_raised(error):
+            raise
+        traceback.print_exception(error)
+        return status.FAILED
+
+
 def _run(args: argparse.Namespace) -> int:
     # A command imports only what it needs, since start-up is most of the time of a small plan.
     command = importlib.import_module(f"nodesmith._cli.{args.command}")
     try:
-        result: int = command.run(args)
+        result: int = _with_tracebacks_of_user_code(command.run, args)
     except SystemExit as ending:
         # rich flushes what was printed earlier, and exits with 1 if the reader has gone.
         if isinstance(ending.__context__, BrokenPipeError):

@@ -52,7 +52,7 @@ def make_parser(only: str | None = None) -> argparse.ArgumentParser:
         prog="nodesmith",
         description="Works out which nodes a Kubernetes cluster should run, and what they cost.",
         epilog="Exit status: 0 done, 2 bad input or usage, 3 some pods are unschedulable, "
-        "4 the cost gate fails, 5 cannot tell, 130 interrupted.",
+        "4 the cost gate fails, 5 cannot tell, 6 a plan breaks a rule, 130 interrupted.",
     )
     parser.add_argument("--version", action="version", version=f"nodesmith {_engine.version}")
     commands = parser.add_subparsers(dest="command", required=True, title="commands")
@@ -68,6 +68,12 @@ def make_parser(only: str | None = None) -> argparse.ArgumentParser:
     add("plan", "(-f PATH | --cluster) [flags]", "choose the nodes to buy for the pending pods", _plan_flags)
     add(
         "explain", "POD (-f PATH | --cluster) [flags]", "say why a pod gets its node, or none", _explain_flags
+    )
+    add(
+        "verify",
+        "PLAN (-f PATH | --cluster) [flags]",
+        "check and price a plan that was made anywhere",
+        _verify_flags,
     )
     add(
         "consolidate",
@@ -110,7 +116,23 @@ def _plan_flags(parser: argparse.ArgumentParser) -> None:
     _add_order(parser)
     _add_input(parser, required=True, nargs="+")
     _add_rules(parser)
-    _add_search(parser)
+    search = _add_search(parser, takes_own=True)
+    _add_value(search, "--start", values.filled, "FILE", "a plan document to improve")
+
+
+def _verify_flags(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exit status: 6 it breaks a rule; else 3 it leaves pods without a node."
+    parser.add_argument(
+        "plan", metavar="PLAN", help="a plan document in JSON or YAML, or - for standard input"
+    )
+    _add_output(parser, ["table", "json", "yaml", "html"])
+    _add_order(parser)
+    # One path to each -f, or it would swallow PLAN.
+    _add_input(parser, required=True, nargs=1)
+    rules = parser.add_argument_group("rules")
+    _add_headroom(rules)
+    _add_choice(rules, "--min-values-policy", MIN_VALUES_POLICIES, "whether minValues may be relaxed")
+    parser.set_defaults(preference_policy="Respect", keep_apart=False, node_cost=0, seed=0, time_limit=None)
 
 
 def _consolidate_flags(parser: argparse.ArgumentParser) -> None:
@@ -184,7 +206,7 @@ def _simulate_flags(parser: argparse.ArgumentParser) -> None:
     _add_value(cloud, "--interruption-rate", values.share(60), "RATE", purpose, default=0)
 
     controller = parser.add_argument_group("controller")
-    _add_choice(controller, "--policy", ["nodesmith", "karpenter"], "whose decisions to simulate")
+    _add_choice(controller, "--policy", ["nodesmith", "karpenter"], "whose decisions to simulate", True)
     for flag, purpose in [
         ("--compare", "show the Karpenter-like policy beside ours"),
         ("--keep-apart", _KEEP_APART),
@@ -322,7 +344,11 @@ def _bench_flags(parser: argparse.ArgumentParser) -> None:
 
     search = parser.add_argument_group("search")
     _add_list(
-        search, "--strategy", values.one_of(STRATEGIES), "NAME", "cheapest or first-fit (default: both)"
+        search,
+        "--strategy",
+        values.one_of_or_own(STRATEGIES),
+        "NAME",
+        "cheapest, first-fit or FILE.py:NAME (default: the first two)",
     )
     _add_list(search, "--threads", _thread_count, "N", "thread counts (default: 1, and one for each core)")
     purpose = "solves to take the median time of (default: 3)"
@@ -461,11 +487,12 @@ def _add_policies(group: _Group) -> None:
     _add_choice(group, "--min-values-policy", MIN_VALUES_POLICIES, "whether minValues may be relaxed")
 
 
-def _add_search(parser: argparse.ArgumentParser) -> None:
+def _add_search(parser: argparse.ArgumentParser, takes_own: bool = False) -> _Group:
     group = parser.add_argument_group("search")
-    _add_choice(group, "--strategy", STRATEGIES, "first-fit predicts what Karpenter would launch")
+    _add_choice(group, "--strategy", STRATEGIES, "first-fit predicts what Karpenter would launch", takes_own)
     _add_value(group, "--threads", _thread_count, "N", "default: one for each core")
     _add_seed_and_limit(group)
+    return group
 
 
 def _add_seed_and_limit(group: _Group) -> None:
@@ -491,10 +518,13 @@ def _add_value(group: _Group, flag: str, read: _Reader, metavar: str, purpose: s
     group.add_argument(flag, type=read, metavar=metavar, help=purpose, **more)
 
 
-def _add_choice(group: _Group, flag: str, choices: Collection[str], purpose: str) -> None:
+def _add_choice(
+    group: _Group, flag: str, choices: Collection[str], purpose: str, takes_own: bool = False
+) -> None:
     """The first choice is the default."""
-    purpose = f"{purpose} (default: %(default)s)"
-    _add_value(group, flag, values.one_of(choices), "|".join(choices), purpose, default=next(iter(choices)))
+    read = (values.one_of_or_own if takes_own else values.one_of)(choices)
+    metavar = "|".join([*choices, *["FILE.py:NAME"] * takes_own])
+    _add_value(group, flag, read, metavar, f"{purpose} (default: %(default)s)", default=next(iter(choices)))
 
 
 def _add_list(group: _Group, flag: str, read: _Reader, item: str, purpose: str) -> None:

@@ -15,6 +15,7 @@ from nodesmith._base.text import counted
 from nodesmith._cli import bench_workloads, status, steps
 from nodesmith._cli.measure import Measurement
 from nodesmith._cli.messages import Progress
+from nodesmith._cli.user_code import is_reference
 from nodesmith._input.sources import Source
 from nodesmith._options import STRATEGIES
 from nodesmith._problem import ReadSettings
@@ -41,7 +42,7 @@ def run(args: Namespace) -> int:
     settings = [
         (strategy, threads)
         for strategy in args.strategy or STRATEGIES
-        for threads in args.threads or sorted({1, cores})
+        for threads in args.threads or ([1] if is_reference(strategy) else sorted({1, cores}))
     ]
     results: list[dict[str, Any]] = []
     for workload in _own_workloads(args) if args.paths else _generated_workloads(args):
@@ -107,6 +108,9 @@ def _measure(name: str, measurement: Measurement) -> dict[str, Any]:
     complaint = errors.decode(errors="replace").strip()
     if child.returncode == status.BAD_INPUT:
         raise ValueError(complaint)
+    if child.returncode == status.FAILED and is_reference(measurement.strategy):
+        print(complaint, file=sys.stderr)
+        raise OSError(f"{measurement.strategy} has failed on {name}")
     if child.returncode != status.DONE:
         raise OSError(f"measuring {name} ended with status {child.returncode}: {complaint[-300:]}")
     return {"workload": name, **json.loads(output)}

@@ -9,7 +9,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nodesmith._cli import status, steps
+from nodesmith._cli import status, steps, user_code
 from nodesmith._engine import Totals
 from nodesmith._problem import Problem, ReadSettings, read_problem
 from nodesmith._repository import Rendered
@@ -31,8 +31,10 @@ def _measure(measurement: Measurement) -> dict[str, Any]:
         problem = Problem(problem._loaded.scaled(measurement.scale))
     options = steps.options_of(measurement.args, measurement.strategy, measurement.threads)
 
+    strategy = user_code.load_strategy(measurement.strategy)
+
     def solve() -> tuple[float, Totals]:
-        plan = run_solver(problem, options)
+        plan = run_solver(problem, options, strategy=strategy)
         return plan.solve_seconds, plan._totals
 
     runs = [solve() for _ in range(measurement.args.runs)]
@@ -65,5 +67,7 @@ if __name__ == "__main__":
     try:
         print(json.dumps(_measure(pickle.load(sys.stdin.buffer))))
     except ValueError as error:
+        if user_code.has_raised(error):
+            raise
         print(error, file=sys.stderr)
         sys.exit(status.BAD_INPUT)

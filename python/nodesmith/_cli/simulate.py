@@ -6,11 +6,12 @@ from typing import Any
 
 from nodesmith._base.durations import DAY, spelled
 from nodesmith._base.text import counted
-from nodesmith._cli import steps
+from nodesmith._cli import steps, user_code
 from nodesmith._cli.messages import Progress, print_page, say
 from nodesmith._cli.output import print_document
 from nodesmith._comparison import run_comparison
 from nodesmith._errors import InputError
+from nodesmith._policy import Policy
 from nodesmith._problem import Problem
 from nodesmith._simulate import MOST_SEED, SimulationOptions, run_simulation
 from nodesmith._simulation import Simulation
@@ -20,7 +21,7 @@ from nodesmith._traces.trace import Trace
 
 
 def run(args: Namespace) -> int:
-    if args.seeds and (args.policy == "karpenter" or not args.compare or args.output == "csv"):
+    if args.seeds and (args.policy != "nodesmith" or not args.compare or args.output == "csv"):
         raise InputError(
             "--seeds compares both policies, and does not go with --policy, --no-compare or -o csv"
         )
@@ -72,10 +73,20 @@ def _say_notes(trace: Trace, recorded: list[Trace], args: Namespace) -> None:
         say("note", f"--duration ends before {counted(late, 'event')} of the trace")
 
 
+def _policy(text: str) -> str | Policy:
+    if not user_code.is_reference(text):
+        return text
+    named = user_code.load(text)
+    policy = named() if isinstance(named, type) and issubclass(named, Policy) else named
+    if not isinstance(policy, Policy):
+        raise InputError(f"{text} is no nodesmith.Policy")
+    return policy
+
+
 def _settings_of(args: Namespace) -> SimulationOptions:
     return SimulationOptions(
         duration=args.duration,
-        policy=args.policy,
+        policy=_policy(args.policy),
         compare=args.compare,
         seed=args.seed,
         boot_time=args.boot_time,

@@ -6,11 +6,11 @@ import sys
 from argparse import Namespace
 from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nodesmith import _engine
 from nodesmith._base.text import counted, some
-from nodesmith._cli import status
+from nodesmith._cli import status, user_code
 from nodesmith._cli.messages import Progress, say, say_notices
 from nodesmith._cli.render_flags import rendering_of
 from nodesmith._consolidation import Consolidation, run_consolidation
@@ -130,7 +130,13 @@ def options_of(args: Namespace, strategy: str, threads: int | None) -> _engine.S
     rules = RuleOptions(
         args.preference_policy, args.min_values_policy, args.keep_apart, args.headroom, args.node_cost
     )
-    return solve_options(strategy, args.seed, threads, args.time_limit, rules)
+    return solve_options(
+        "cheapest" if user_code.is_reference(strategy) else strategy,
+        args.seed,
+        threads,
+        args.time_limit,
+        rules,
+    )
 
 
 def moves_of(args: Namespace) -> MoveOptions:
@@ -139,7 +145,7 @@ def moves_of(args: Namespace) -> MoveOptions:
     )
 
 
-def solve(problem: Problem, options: _engine.SolveOptions, takes_ctrl_c: bool = True) -> Plan:
+def solve(problem: Problem, options: _engine.SolveOptions, takes_ctrl_c: bool = True, **own: Any) -> Plan:
     pending = problem.pending_pod_count
     hint = "; Ctrl-C takes it" if options.time_limit_seconds and takes_ctrl_c else ""
     with Progress() as progress:
@@ -150,7 +156,7 @@ def solve(problem: Problem, options: _engine.SolveOptions, takes_ctrl_c: bool = 
             else:
                 progress.show(f"Planning: {min(control.pods_placed, pending):,} of {pending:,} pods placed")
 
-        plan = run_solver(problem, options, shows_order=options.with_order, watch=watch)
+        plan = run_solver(problem, options, shows_order=options.with_order, watch=watch, **own)
     if plan.interrupted and takes_ctrl_c:
         say("note", "interrupted; this is the best plan so far")
     return plan

@@ -203,8 +203,8 @@ def _print_csv(entries: Sequence[_Entry]) -> None:
 
 
 def _print_page(entries: Sequence[_Entry], title: str | None) -> None:
-    from nodesmith._render.html import remarks
     from nodesmith._render.html.page import as_html
+    from nodesmith._views import remarks
     from nodesmith._views.parts import Alert, Cell, Facts, Section, Table, View
 
     header, rows = _cells(entries)

@@ -10,6 +10,7 @@ from typing import TypeVar
 from nodesmith import _engine
 from nodesmith._base.durations import MOST_SECONDS, parse_duration
 from nodesmith._base.text import printable
+from nodesmith._cli.user_code import is_reference
 from nodesmith._options import Increase
 from nodesmith._problem import DISCOUNTED, region_named, split_list
 
@@ -136,6 +137,18 @@ def one_of(choices: Collection[str]) -> Callable[[str], str]:
             if choice.lower() == text.lower():
                 return choice
         raise _refusal(text, f"one of {', '.join(choices)}")
+
+    return read
+
+
+def one_of_or_own(choices: Collection[str]) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if is_reference(text):
+            return text
+        try:
+            return one_of(choices)(text)
+        except ArgumentTypeError:
+            raise _refusal(text, f"one of {', '.join(choices)}, or FILE.py:NAME") from None
 
     return read
 

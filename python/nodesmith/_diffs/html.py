@@ -8,10 +8,10 @@ from nodesmith._diffs import wording as words
 from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange, node_changes
 from nodesmith._diffs.gate import Verdict
 from nodesmith._diffs.result import DiffData
-from nodesmith._render.html import remarks
 from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
 from nodesmith._results.fleet import WorkloadKey
 from nodesmith._results.side import Side
+from nodesmith._views import remarks
 from nodesmith._views.costs import IDLE, costs_section, monthly_bill, workload_name
 from nodesmith._views.parts import Alert, Bar, Block, Cell, Facts, Figure, Section, Table, View
 from nodesmith._views.wording import a_month, change, dotted, figure, hourly, monthly, percent, whole

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from nodesmith._base.frames import Rows, frame_of, rows_of
 from nodesmith._base.text import some
 from nodesmith._diffs import wording
 from nodesmith._diffs.changes import NodeChange, PoolChange, WorkloadChange
@@ -9,7 +10,6 @@ from nodesmith._diffs.doubts import Doubt
 from nodesmith._diffs.result import DiffData
 from nodesmith._problem import Omitted
 from nodesmith._render.tables import notebook
-from nodesmith._render.tables.frames import Rows, frame_of, rows_of
 from nodesmith._render.tables.plan import reason_table
 
 if TYPE_CHECKING:

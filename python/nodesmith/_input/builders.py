@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from nodesmith._base.durations import Duration
 from nodesmith._input.edits import ratio_text
+from nodesmith._input.gpu_shares import GPU, as_request
 from nodesmith._input.pool_specs import ConsolidationPolicy, Json, filled, merge, settings_patch, taint_of
 from nodesmith._input.requirements import CAPACITY_TYPE, ZONE, Quantity, Requirements, Rules, texts_of
 from nodesmith._input.sources import Builder
@@ -23,7 +24,7 @@ class Workload(Builder):
         replicas: A DaemonSet ignores it.
         cpu: The request, in CPUs or as a quantity such as `250m`.
         memory: The request, as a quantity such as `512Mi`.
-        requests: Of other resources: `{"nvidia.com/gpu": 1}`.
+        requests: Of other resources: `{"nvidia.com/gpu": 1}`. Pods with a fraction of a GPU share a card.
         labels: Of the pods, besides `app: <name>`.
         requirements: On the node, as required node affinity.
         tolerations: Each is `key` for any value, or `key=value`, and may end in `:Effect`.
@@ -83,6 +84,9 @@ class Workload(Builder):
 
     def _pod(self, selector: Json) -> Json:
         requests = filled(cpu=self.cpu, memory=self.memory) | dict(self.requests)
+        if GPU in requests and (share := as_request(GPU, str(requests[GPU])))[0] != GPU:
+            del requests[GPU]
+            requests |= [share]
         rules = Requirements(self.requirements).to_list()
         required = "requiredDuringSchedulingIgnoredDuringExecution"
         apart = [{"topologyKey": key, "labelSelector": selector} for key in _topology_keys(self.one_per)]

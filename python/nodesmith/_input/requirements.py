@@ -150,19 +150,22 @@ def offerings_of(
         if amount is None:
             raise InputError(f"at_least: {resource}: {quantity!r} is not a quantity", field="at_least")
         limits.require_capacity(resource, amount)
-    found = []
-    for pool in pools:
-        pool_name = loaded.pool_names[pool]
-        for name, of_type, capacity, allocatable, offered in _engine.offerings_of(
-            loaded, pool, wanted._merged, limits
-        ):
-            for own, price in offered:
-                labels = of_type | own
-                where = labels.get(ZONE), labels.get(CAPACITY_TYPE)
-                found.append(
-                    Offering(pool_name, name, *where, price, labels, dict(capacity), dict(allocatable))
-                )
+    found = (offering for pool in pools for offering in offerings_in(loaded, pool, wanted, limits))
     return sorted(found, key=lambda offering: offering.price)
+
+
+def offerings_in(
+    loaded: _engine.Problem, pool: int, wanted: Requirements, limits: _engine.CatalogFilter
+) -> Iterator[Offering]:
+    """In the catalog's order."""
+    pool_name = loaded.pool_names[pool]
+    for name, of_type, capacity, allocatable, offered in _engine.offerings_of(
+        loaded, pool, wanted._merged, limits
+    ):
+        for own, price in offered:
+            labels = of_type | own
+            where = labels.get(ZONE), labels.get(CAPACITY_TYPE)
+            yield Offering(pool_name, name, *where, price, labels, dict(capacity), dict(allocatable))
 
 
 def texts_of(values: Values | None) -> list[str]:

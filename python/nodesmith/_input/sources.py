@@ -7,9 +7,10 @@ import json
 import numbers
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import IO, Any, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple, Protocol, TypeAlias
 
 from nodesmith._errors import InputError
+from nodesmith._input.pod_frames import manifests_of_frame
 
 
 class Builder(abc.ABC):
@@ -21,9 +22,15 @@ class Builder(abc.ABC):
     def to_dict(self) -> dict[str, Any]: ...
 
 
+class Frame(Protocol):
+    """A pandas DataFrame, without importing pandas."""
+
+    def itertuples(self) -> Iterable[Any]: ...
+
+
 File: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 Object: TypeAlias = Mapping[str, Any] | Builder
-Manifests: TypeAlias = File | Object | Iterable[File | Object | None]
+Manifests: TypeAlias = File | Object | Frame | Iterable[File | Object | None]
 
 
 class Source(NamedTuple):
@@ -34,6 +41,8 @@ class Source(NamedTuple):
 def manifest_sources(given: object, name: str) -> Iterator[Source]:
     """The objects of an iterable become one text with an object on each line, so a line number finds it."""
     _refuse_instance_type(given)
+    if hasattr(given, "itertuples"):
+        given = list(manifests_of_frame(given, name))
     if _is_file(given) or isinstance(given, Mapping | Builder):
         yield single_source(given, name)
         return

@@ -4,9 +4,9 @@ import io
 from collections.abc import Callable
 
 from nodesmith._base.csv import write_rows
+from nodesmith._base.frames import Rows
 from nodesmith._render.tables import notebook
 from nodesmith._render.tables.advice import advice_tables, csv_rows
-from nodesmith._render.tables.frames import Rows
 from nodesmith._results.advice import AdviceData
 from nodesmith._views.advice import advice_view
 from nodesmith._views.parts import View

@@ -100,6 +100,16 @@ class CostRange:
 
 
 @dataclass(frozen=True, slots=True)
+class ObjectiveValue:
+    """The new nodes' prices with the objective's costs. No plan for the same pods is below `lower_bound`."""
+
+    __module__ = "nodesmith"
+
+    value: float
+    lower_bound: float
+
+
+@dataclass(frozen=True, slots=True)
 class Prices:
     """What stands behind the cost of the new nodes, and what comes on top of it. Costs are for an hour.
 
@@ -145,6 +155,23 @@ class PlanData:
         return round(self._totals.lower_bound, _DECIMALS)
 
     @property
+    def objective(self) -> ObjectiveValue | None:
+        """None unless `solve` was given an objective."""
+        figures = self._solved.objective
+        return figures and ObjectiveValue(*(round(figure, _DECIMALS) for figure in figures))
+
+    @property
+    def faults(self) -> list[str]:
+        """The rules that an assignment from `plan_from` breaks. With any, its cost means little."""
+        return self._solved.faults
+
+    @property
+    def gpu_cards(self) -> dict[str, int]:
+        """For each placed pod with a share of a GPU, which card of its node it is on."""
+        nodes = [*self._document["newNodes"], *self._document["existingNodes"]]
+        return {pod: card for node in nodes for pod, card in node.get("gpuCards", {}).items()}
+
+    @property
     def prices(self) -> Prices:
         """Which prices were used, and what root disks and fees add to `hourly_cost`."""
         notes, *figures = _engine.price_basis_of(
@@ -162,9 +189,10 @@ class PlanData:
     def range(self) -> CostRange | None:
         """`hourly_cost`, or a consolidation's `hourly_cost_after`, at both ends of the autoscalers' range.
 
-        None if the ends are the same. The other end is planned when this is first read.
+        None if the ends are the same, or if code or an assignment of your own had a hand in the plan. The
+        other end is planned when this is first read.
         """
-        if not self._problem._loaded.has_range:
+        if not self._problem._loaded.has_range or self._solved.strategy_name:
             return None
         return CostRange(self._at(peak=False)._ranged_cost(), self._at(peak=True)._ranged_cost())
 
@@ -231,7 +259,8 @@ class PlanData:
             f"<Plan: {counted(totals.new_nodes, 'new node')} at {self.hourly_cost:g}/h "
             f"(lower bound {self.lower_bound:g}), "
             f"{counted(totals.pods_on_new_nodes + totals.pods_on_existing_nodes, 'pod')} placed, "
-            f"{totals.unschedulable:,} unschedulable{self._problem._omitted_in_repr()}>"
+            f"{totals.unschedulable:,} unschedulable{self._problem._omitted_in_repr()}"
+            f"{', ' + counted(len(self.faults), 'fault') if self.faults else ''}>"
         )
 
     def __getstate__(self) -> State:

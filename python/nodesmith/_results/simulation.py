@@ -4,12 +4,15 @@ import abc
 import copy
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from nodesmith._base.durations import spelled
+from nodesmith._base.storage import unpacked
 from nodesmith._base.text import camel_case, counted
+from nodesmith._errors import require
 from nodesmith._problem import Omitted, Problem
 from nodesmith._results.plan import UnschedulablePod
 from nodesmith._results.work import Work
@@ -60,17 +63,40 @@ class WorkloadCost:
     cost: float
 
 
+@dataclass(frozen=True, slots=True)
+class Jobs:
+    """The pods that had a run time. The means and percentiles are of those that completed.
+
+    Attributes:
+        makespan: From the first arrival to the last completion. None if any job is unfinished.
+        mean_wait_seconds: The time between its arrival and its completion in which a job did not run.
+        completion_seconds: From a job's arrival to its completion.
+        lost_seconds: Of running, in all, which restarts threw away.
+    """
+
+    __module__ = "nodesmith"
+
+    completed: int
+    unfinished: int
+    makespan: float | None
+    mean_wait_seconds: float
+    mean_completion_seconds: float
+    completion_seconds: Percentiles
+    lost_seconds: float
+
+
 class SimulationData(abc.ABC):
     """All of a `Simulation` but the methods that render it."""
 
-    def __init__(self, problem: Problem, document: dict[str, Any]) -> None:
+    def __init__(self, problem: Problem, document: dict[str, Any], rows: Sequence[bytes] = ()) -> None:
         self._problem = problem
         self._document = document
+        self._rows = rows  # The packed JSON of its pods and jobs, and then of its baseline's.
 
     @property
-    def policy(self) -> Literal["nodesmith", "karpenter"]:
-        """Whose decisions were simulated."""
-        return "karpenter" if self._document["policy"] == "karpenter" else "nodesmith"
+    def policy(self) -> str:
+        """Whose decisions were simulated: `nodesmith`, `karpenter`, or the name of a `Policy`'s class."""
+        return str(self._document["policy"])
 
     @property
     def seed(self) -> int:
@@ -115,6 +141,21 @@ class SimulationData(abc.ABC):
     def pending_seconds(self) -> Percentiles:
         """How long pods waited until they had a node, were deleted without one, or the run ended."""
         return Percentiles(*(float(self._document["pendingSeconds"][key]) for key in Percentiles.__slots__))
+
+    @property
+    def jobs(self) -> Jobs | None:
+        """How the pods with a run time fared. None if there were none."""
+        if (jobs := self._document.get("jobs")) is None:
+            return None
+        return Jobs(
+            jobs["completed"],
+            jobs["unfinished"],
+            jobs.get("makespan"),
+            jobs["meanWaitSeconds"],
+            jobs["meanCompletionSeconds"],
+            Percentiles(**jobs["completionSeconds"]),
+            jobs["lostSeconds"],
+        )
 
     @property
     def evictions(self) -> int:
@@ -245,4 +286,22 @@ class SimulationData(abc.ABC):
             "pods_started": self.pods_started,
             "unschedulable": len(self._document["unschedulable"]),
             "served_share": math.nan if self.served_share is None else self.served_share,
+            **self._job_figures(),
         }
+
+    def _job_figures(self) -> dict[str, float]:
+        if (jobs := self.jobs) is None:
+            return {}
+        return {
+            "completed_jobs": jobs.completed,
+            "unfinished_jobs": jobs.unfinished,
+            "makespan": math.nan if jobs.makespan is None else float(jobs.makespan),
+            "mean_wait": float(jobs.mean_wait_seconds),
+            "mean_completion": float(jobs.mean_completion_seconds),
+            "completion_p99": float(jobs.completion_seconds.p99),
+        }
+
+    def _rows_of(self, table: str) -> list[list[Any]]:
+        require(bool(self._rows), "this result was pickled without the fates of its pods")
+        rows: list[list[Any]] = json.loads(unpacked(self._rows[0]))[table]
+        return rows

@@ -16,6 +16,8 @@ class Work(NamedTuple):
 
     unschedulable: float = 0
     served_share: float | None = 1  # None if work may have been lost, and was not measured.
+    unfinished_jobs: float = 0
+    faults: float = 0  # Of an assignment.
 
     @staticmethod
     def of(runs: Sequence[Mapping[str, Any]], prefix: str = "") -> "Work":
@@ -26,10 +28,16 @@ class Work(NamedTuple):
         return Work(
             fmean([count for count in counts if count is not None] or [0]),
             fmean(known) if len(known) == len(shares) else None,
+            *(
+                fmean([_figure(run, prefix + name) or 0 for run in runs])
+                for name in ("unfinished_jobs", "faults")
+            ),
         )
 
     def may_be_less_than(self, other: "Work") -> bool:
         if self.served_share is None or self.unschedulable > other.unschedulable:
+            return True
+        if self.unfinished_jobs > other.unfinished_jobs or self.faults > other.faults:
             return True
         return other.served_share is not None and self.served_share < (1 - _TOLERANCE) * other.served_share
 

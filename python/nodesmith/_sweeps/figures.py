@@ -4,6 +4,7 @@ import decimal
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from traceback import format_exception
 from typing import TypeAlias
 
 from nodesmith._consolidation import Consolidation
@@ -20,10 +21,12 @@ class Outcome:
     figures: dict[str, Scalar] = field(default_factory=dict)
     prices: list[str] = field(default_factory=list)
     error: str | None = None
+    traceback: str = ""
 
     @staticmethod
     def of_failure(error: BaseException) -> "Outcome":
-        return Outcome(error=f"{type(error).__name__}: {error}".removesuffix(": "))
+        text = f"{type(error).__name__}: {error}".removesuffix(": ")
+        return Outcome(error=text, traceback="".join(format_exception(error)))
 
 
 def outcome_of(result: object) -> Outcome:
@@ -65,7 +68,9 @@ def _figures_of(result: object) -> Mapping[str, object]:
     if isinstance(result, Plan):
         counts = {"new_nodes": result._totals.new_nodes, "unschedulable": result._totals.unschedulable}
         if not isinstance(result, Consolidation):
-            return {"hourly_cost": result.hourly_cost, "lower_bound": result.lower_bound, **counts}
+            own = {"objective": result.objective.value} if result.objective else {}
+            own |= {"faults": len(result.faults)} if result.faults else {}
+            return {"hourly_cost": result.hourly_cost, "lower_bound": result.lower_bound, **counts, **own}
         return {
             "hourly_cost_before": result.hourly_cost_before,
             "hourly_cost_after": result.hourly_cost_after,

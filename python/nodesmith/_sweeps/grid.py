@@ -8,6 +8,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, NamedTuple, TypeAlias
 
+from nodesmith._policy import Policy
 from nodesmith._sweeps.figures import Scalar, as_scalar
 
 Grid: TypeAlias = Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]]
@@ -92,4 +93,7 @@ def _label(value: object) -> Scalar:
     try:
         return as_scalar(value)
     except TypeError:
-        return getattr(value, "__name__", None) or str(value)
+        has_no_text = type(value).__repr__ is object.__repr__ and type(value).__str__ is object.__str__
+        return getattr(value, "__name__", None) or (
+            type(value).__name__ if has_no_text and isinstance(value, Policy) else str(value)
+        )

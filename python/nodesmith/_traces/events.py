@@ -4,15 +4,15 @@ import math
 import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from nodesmith import _engine
 from nodesmith._base.durations import Duration, seconds_of
-from nodesmith._errors import InputError
+from nodesmith._errors import InputError, require, require_one_of
+from nodesmith._input.gpu_shares import GPU, as_request
 from nodesmith._input.requirements import ARCH, CAPACITY_TYPE, INSTANCE_TYPE, ZONE
 
 MOST_REPLICAS = 1_000_000
-GPU = "nvidia.com/gpu"
 _MEBIBYTE = 1 << 20
 SHORT_LABELS = {"zone": ZONE, "capacity-type": CAPACITY_TYPE, "instance-type": INSTANCE_TYPE, "arch": ARCH}
 
@@ -61,12 +61,17 @@ class Scale:
 
 @dataclass(frozen=True, slots=True, init=False)
 class Arrival:
-    """A pod arrives at `time`, and departs at `end` or never. If it is evicted, it is made again.
+    """A pod arrives at `time`, and departs at `end`, after its `run_time`, or never.
+
+    If it is evicted, it is made again.
 
     Attributes:
         pod: `namespace/name`, or a name in the namespace of `like`, else in `default`.
-        requests: Given as a mapping of quantities, as in a manifest. They replace those of `like`.
+        requests: Given as a mapping of quantities, as in a manifest. They replace those of `like`. Pods
+            with a fraction of a GPU, as in `{"gpu": 0.5}`, share a card.
         like: A workload whose pod template it takes.
+        run_time: It is a job, which is done when it has run for so long. Waiting delays it.
+        on_eviction: Whether a job's successor starts over, or goes on where it was stopped.
     """
 
     time: float
@@ -74,6 +79,8 @@ class Arrival:
     requests: Pairs
     end: float | None
     like: str | None
+    run_time: float | None
+    on_eviction: Literal["restart", "resume"]
 
     def __init__(
         self,
@@ -83,7 +90,12 @@ class Arrival:
         *,
         end: Duration | None = None,
         like: str | None = None,
+        run_time: Duration | None = None,
+        on_eviction: Literal["restart", "resume"] = "restart",
     ) -> None:
+        require(end is None or run_time is None, f"pod {pod} has both an end and a run time")
+        require_one_of("on_eviction", on_eviction, ("restart", "resume"))
+        require(run_time is not None or on_eviction == "restart", f"pod {pod} has no run time to resume")
         if not requests and like is None:
             raise ValueError(
                 f"pod {pod} needs requests, such as cpu and memory, or a workload that it is like"
@@ -96,7 +108,26 @@ class Arrival:
             requests=tuple(sorted(_request(*request) for request in dict(requests).items())),
             end=_end(start, end),
             like=None if like is None else _name("like", like),
+            run_time=None if run_time is None else seconds_of("run_time", run_time),
+            on_eviction=on_eviction,
         )
+
+
+def _state_of_arrival(pod: Arrival) -> list[object]:
+    state = [getattr(pod, name) for name in Arrival.__slots__]
+    return state[:-2] if pod.run_time is None else state
+
+
+def _restore_arrival(pod: Arrival, state: list[object]) -> None:
+    _fill(
+        pod,
+        **{"run_time": None, "on_eviction": "restart"} | dict(zip(Arrival.__slots__, state, strict=False)),
+    )
+
+
+# Pickles and sweep checkpoints of format 1 have no run time. Python 3.10's `dataclass` would replace methods.
+Arrival.__getstate__ = _state_of_arrival  # type: ignore[assignment,method-assign]
+Arrival.__setstate__ = _restore_arrival  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True, slots=True, init=False)
@@ -153,7 +184,7 @@ def _end(start: float, end: Duration | None) -> float | None:
 
 
 def _request(resource: str, given: str | float) -> tuple[str, str]:
-    resource, quantity = GPU if resource == "gpu" else resource, str(given)
+    resource, quantity = as_request(GPU if resource == "gpu" else resource, str(given))
     if resource not in ("cpu", "memory", "ephemeral-storage") and not is_extended(resource):
         raise ValueError(f"{resource!r} is no resource: expected cpu, memory, gpu or a name such as {GPU}")
     amount = _engine.parse_amount(resource, quantity) if quantity.isascii() else None

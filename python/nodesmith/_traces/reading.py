@@ -7,9 +7,9 @@ from typing import Literal
 
 from nodesmith._base.text import counted
 from nodesmith._errors import InputError
+from nodesmith._input.gpu_shares import GPU, GPU_SHARE, WHOLE_GPU
 from nodesmith._input.sources import File, Source, single_source
 from nodesmith._traces.events import (
-    GPU,
     SHORT_LABELS,
     Arrival,
     Event,
@@ -37,8 +37,7 @@ _KIND_BY_FIELD = {"replicas": "scale", "pod": "pod", "factor": "price"}
 def read_trace(file: File, *, date_order: Literal["dmy", "mdy", "ymd"] | None = None) -> Trace:
     """Reads a CSV file of replica counts, pods, shortages and price changes.
 
-    The pod list of Alibaba's GPU cluster trace of 2023 is known by its header. A pod that shares a GPU there
-    gets a whole one.
+    The pod list of Alibaba's GPU cluster trace of 2023 is known by its header.
 
     Args:
         file: A path or an open file; or the folder of Alibaba's trace.
@@ -94,8 +93,10 @@ class _Reader:
     def trace(self) -> Trace:
         if "pod" in self._kinds and not self._table.is_alibaba:
             self._table.refuse_near_misses(["cpu", "memory", GPU])
-        if {"pod", "shortage"} & set(self._kinds) and "duration" not in self._table.fields:
-            self._table.refuse_near_misses(["end", "duration"])
+        if {"pod", "shortage"} & set(self._kinds) and not {"duration", "run_time"} & set(self._table.fields):
+            self._table.refuse_near_misses(["end", "duration", "run_time"])
+        if "run_time" in self._table.fields:
+            self._table.refuse_near_misses(["on_eviction"])
         if {"price", "shortage"} & set(self._kinds):
             self._table.refuse_near_misses(["labels"])
         ends = []
@@ -117,10 +118,8 @@ class _Reader:
     def _notes(self) -> list[str]:
         table = self._table
         if table.is_alibaba:
-            shared = sum(0 < self._whole(cell) < 1000 for cell in table.column("gpu_milli"))
-            notes = [_ALIBABA_CREDIT, f"a shared GPU counts as a whole one ({counted(shared, 'pod')})"]
-            return notes + (
-                ["the GPU models in gpu_spec are ignored"] if any(table.column("gpu_spec")) else []
+            return [_ALIBABA_CREDIT] + ["the GPU models in gpu_spec are ignored"] * any(
+                table.column("gpu_spec")
             )
         notes = [f"ignored the columns {', '.join(table.ignored)}"] if table.ignored else []
         events = [event for event, _ in self._seen.values()]
@@ -179,7 +178,18 @@ class _Reader:
         if row is self._table.rows[-1] and row.cells.get("pod", "").lower() in _TOTALS:
             raise row.location.error("looks like a row of totals; remove it, or give the pod's namespace")
         like = next((_name(row, field) for field in ("like", "workload") if field in row.cells), None)
-        return Arrival(time, _name(row, "pod"), self._requests(row), end=self._end(row), like=like)
+        on_eviction = row.cells.get("on_eviction", "restart").lower()
+        if on_eviction not in ("restart", "resume"):
+            raise row.cell("on_eviction").unexpected("restart or resume")
+        return Arrival(
+            time,
+            _name(row, "pod"),
+            self._requests(row),
+            end=self._end(row),
+            like=like,
+            run_time=self._length(row, "run_time"),
+            on_eviction="resume" if on_eviction == "resume" else "restart",
+        )
 
     def _time(self, row: CsvRow) -> float:
         return self._times[row.cells["time"]]
@@ -187,11 +197,15 @@ class _Reader:
     def _end(self, row: CsvRow) -> float | None:
         if "end" in row.cells:
             return self._times.get(row.cells["end"], 0)
-        if "duration" not in row.cells:
+        length = self._length(row, "duration")
+        return None if length is None else self._time(row) + length
+
+    def _length(self, row: CsvRow, field: str) -> float | None:
+        if field not in row.cells:
             return None
-        if (length := read_length(row.cell("duration"), self._numbers["duration"])) is None:
-            raise row.cell("duration").unexpected("seconds, or a length such as 1h30m")
-        return self._time(row) + length
+        if (length := read_length(row.cell(field), self._numbers[field])) is None:
+            raise row.cell(field).unexpected("seconds, or a length such as 1h30m")
+        return length
 
     def _whole(self, cell: CsvCell) -> int:
         number = self._numbers[cell.field].plain(cell)
@@ -214,6 +228,9 @@ class _Reader:
             requests["memory"] = f"{self._whole(row.cell('memory_mib'))}Mi"
             if requests.get(GPU) == "0":
                 del requests[GPU]
+            elif "gpu_milli" in row.cells and 0 < (share := self._whole(row.cell("gpu_milli"))) < WHOLE_GPU:
+                requests.pop(GPU, None)
+                requests[GPU_SHARE] = str(share)
         return requests
 
     def _quantity(self, cell: CsvCell) -> str:

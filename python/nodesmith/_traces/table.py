@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nodesmith._traces.events import GPU, SourceLocation, is_extended
+from nodesmith._input.gpu_shares import GPU
+from nodesmith._traces.events import SourceLocation, is_extended
 
 VERSION = 1
 
@@ -20,6 +21,8 @@ _OTHER_NAMES = {
     "date": "",
     "end": "endtime departure departuretime departs",
     "duration": "",
+    "run_time": "runtime",
+    "on_eviction": "oneviction",
     "event": "",
     "namespace": "",
     "workload": "deployment",

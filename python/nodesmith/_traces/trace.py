@@ -20,7 +20,8 @@ class Trace:
     Args:
         events: `Scale`, `Arrival`, `Shortage` and `PriceChange`, in any order. Of two for the same thing at
             the same time, the later one in this list holds.
-        duration: How long it lasts. By default, until an hour after the last thing that happens.
+        duration: How long it lasts. By default, until an hour after the last thing that happens, or for
+            as long as jobs then still run.
     """
 
     __module__ = "nodesmith"
@@ -42,7 +43,11 @@ class Trace:
         """In seconds."""
         if self._duration is not None:
             return self._duration
-        last = max((getattr(event, "end", None) or event.time for event in self), default=0)
+        ends = (
+            getattr(event, "end", None) or event.time + (getattr(event, "run_time", None) or 0)
+            for event in self
+        )
+        last = max(ends, default=0)
         return min(last + HOUR, MOST_SECONDS)
 
     @property
@@ -97,7 +102,7 @@ def _order(event: Event) -> tuple[Any, ...]:
         case Scale():
             return event.time, 3, event.workload
         case Arrival():
-            return event.time, 2, event.pod, event.end is None, event.end
+            return event.time, 2, event.pod, event.end is None, event.end, event.run_time or 0
         case Shortage():
             return event.time, 1, event.labels, event.end is None, event.end
         case PriceChange():

@@ -4,10 +4,23 @@ import io
 from collections.abc import Sequence
 
 from nodesmith._base.csv import write_rows
-from nodesmith._traces.events import GPU, Arrival, Event, PriceChange, Scale, Shortage
+from nodesmith._input.gpu_shares import GPU
+from nodesmith._traces.events import Arrival, Event, PriceChange, Scale, Shortage
 from nodesmith._traces.table import VERSION
 
-_COLUMNS = ["time", "event", "workload", "replicas", "pod", "end", "like", "labels", "factor"]
+_COLUMNS = [
+    "time",
+    "event",
+    "workload",
+    "replicas",
+    "pod",
+    "end",
+    "run_time",
+    "on_eviction",
+    "like",
+    "labels",
+    "factor",
+]
 
 
 def as_csv(events: Sequence[Event], duration: float | None) -> str:
@@ -27,6 +40,10 @@ def _row(event: Event) -> dict[str, str]:
             cells = {"event": "scale", "workload": event.workload, "replicas": str(event.replicas)}
         case Arrival():
             cells = {"event": "pod", "pod": event.pod, "end": _seconds(event.end), "like": event.like or ""}
+            cells |= {
+                "run_time": _seconds(event.run_time),
+                "on_eviction": "resume" * (event.on_eviction == "resume"),
+            }
             cells |= {"gpu" if resource == GPU else resource: amount for resource, amount in event.requests}
         case Shortage():
             cells = {"event": "shortage", "end": _seconds(event.end), "labels": _labels(event)}

@@ -6,6 +6,7 @@ from typing import Protocol
 from nodesmith import _engine
 from nodesmith._base.text import counted, some
 from nodesmith._problem import Notice, Omitted, Problem
+from nodesmith._results.fleet import Node
 from nodesmith._results.plan import UnschedulablePod
 from nodesmith._results.reasons import names_by_reason
 from nodesmith._views.parts import Alert, Cell, Facts, Section, Table
@@ -83,6 +84,13 @@ def warning_alerts(*sources: HasNotices) -> list[Alert]:
     return [Alert(text, "method")] if count else []
 
 
+def price_notes(problem: Problem, nodes: Iterable[Node] = ()) -> list[str]:
+    """Of the catalogs that price these nodes, or of all if there is no such node."""
+    notes = _engine.price_notes(problem._loaded)
+    pools = {node.pool for node in nodes if node.price is not None} or notes.keys()
+    return sorted({notes.get(pool, "") for pool in pools} - {""})
+
+
 def resilience_settings(keep_apart: bool, headroom: float) -> Iterator[tuple[str, str]]:
     if keep_apart:
         yield (
@@ -93,11 +101,11 @@ def resilience_settings(keep_apart: bool, headroom: float) -> Iterator[tuple[str
         yield "Headroom", f"{headroom:g}% of each node's CPU and memory is left free"
 
 
-def search_settings(options: _engine.SolveOptions) -> Iterator[tuple[str, str]]:
+def search_settings(options: _engine.SolveOptions, strategy_name: str = "") -> Iterator[tuple[str, str]]:
     first_fit = options.strategy == _engine.Strategy.FIRST_FIT
     strategy = "first fit, in Karpenter's order of decisions" if first_fit else "cheapest"
     limit = f", within {options.time_limit_seconds:g} s" if options.time_limit_seconds else ""
-    yield "Strategy", f"{strategy}, with seed {options.seed}{limit}"
+    yield "Strategy", f"{strategy_name or strategy}, with seed {options.seed}{limit}"
     yield from resilience_settings(options.keep_apart, options.headroom_percent)
     if options.node_cost:
         yield "Node cost", f"{hourly(options.node_cost)} an hour for each new node, on top of its price"

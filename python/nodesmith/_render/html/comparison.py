@@ -3,10 +3,11 @@
 from statistics import fmean
 
 from nodesmith._base.durations import spelled
-from nodesmith._render.html import charts, remarks
+from nodesmith._render.html import charts
 from nodesmith._render.tables import comparison
 from nodesmith._render.tables.simulation import MODEL_ERROR
 from nodesmith._results.comparison import ComparisonData, PolicyRuns
+from nodesmith._views import remarks
 from nodesmith._views.parts import Bar, Cell, Chart, Key, Section, Table, View
 from nodesmith._views.wording import duration, hourly, whole
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from nodesmith import _engine
 from nodesmith._base.text import counted
-from nodesmith._render.html import remarks
 from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
 from nodesmith._render.html.plan import range_figures, surcharge_notes, unplaced_section
 from nodesmith._results.consolidation import ConsolidationData, moved_replicas, step_text
 from nodesmith._results.fleet import Node, managed_nodes, price_of
+from nodesmith._views import remarks
 from nodesmith._views.costs import costs_section, monthly_bill
 from nodesmith._views.parts import Alert, Bar, Block, Cell, Figure, Section, Table, View
 from nodesmith._views.wording import (

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from nodesmith import _engine
 from nodesmith._base.text import HOURS_A_MONTH, SAME_COST, counted
-from nodesmith._render.html import remarks
 from nodesmith._render.html.nodes import FULLNESS, fullness_chart, node_table, type_table, utilisation
 from nodesmith._render.tables import coverage
 from nodesmith._results.fleet import Node, nodes_of, price_of
 from nodesmith._results.plan import PlanData
+from nodesmith._views import remarks
 from nodesmith._views.costs import costs_section, monthly_bill
-from nodesmith._views.parts import Bar, Block, Figure, Section, View
+from nodesmith._views.parts import Alert, Bar, Block, Cell, Figure, Section, Table, View
 from nodesmith._views.wording import (
     a_month,
     hourly,
@@ -46,17 +46,31 @@ def plan_page(plan: PlanData, comparison: _engine.Comparison | None = None) -> V
         bars=_bars(plan, comparison) if new else [],
         figures=list(_figures(plan, new, comparison)) + range_figures(plan) + _running_cost(existing),
         alerts=[
+            *(
+                [Alert(f"It cannot be carried out: it has {counted(len(plan.faults), 'fault')}.", "faults")]
+                if plan.faults
+                else []
+            ),
             *remarks.omitted_alerts(plan.omitted),
             *remarks.unschedulable_alerts(totals.unschedulable),
             *remarks.warning_alerts(plan._problem),
         ],
         prices=[*remarks.price_notes(plan._problem, nodes), *surcharge_notes(plan)],
         sections=[
+            Section(
+                "faults",
+                "The rules that it breaks",
+                "",
+                [Table("Faults", ["Fault"], [[Cell(fault)] for fault in plan.faults])] if plan.faults else [],
+            ),
             Section("nodes", "How full the nodes are", FULLNESS, fullness),
             costs_section("For the new nodes only.", [monthly_bill("A month", new)]),
             unplaced_section(plan),
             remarks.omitted_section(plan.omitted),
-            remarks.method_section([*remarks.search_settings(plan._options), *_caveats(plan)], plan._problem),
+            remarks.method_section(
+                [*remarks.search_settings(plan._options, plan._solved.strategy_name), *_caveats(plan)],
+                plan._problem,
+            ),
         ],
     )
 
@@ -118,7 +132,7 @@ def _summary(plan: PlanData, comparison: _engine.Comparison | None) -> Iterator[
         yield f"Autoscalers are at their {'peak' if plan._problem._loaded.at_peak else 'least'}."
     if plan.omitted:
         yield "That is for a part of the cluster only."
-    elif totals.new_nodes and totals.hourly_cost - totals.lower_bound <= SAME_COST:
+    elif totals.new_nodes and totals.hourly_cost - totals.lower_bound <= SAME_COST and not plan.faults:
         yield "It is proved that no plan for these pods costs less."
     elif totals.lower_bound > 0:
         yield f"It is proved that no plan for these pods costs less than {a_month(totals.lower_bound)}."
@@ -149,7 +163,11 @@ def _figures(plan: PlanData, new: Sequence[Node], comparison: _engine.Comparison
             "against first fit" if is_cheapest else "if it were the cheapest",
             tone_of_saving(saving),
         )
-    if bound > 0 and not plan.omitted:
+    if plan.objective:
+        yield Figure(
+            "Objective", hourly(plan.objective.value), f"at least {hourly(plan.objective.lower_bound)}"
+        )
+    if bound > 0 and not plan.omitted and not plan.faults:
         gap = cost / bound - 1 if cost - bound > SAME_COST else 0
         yield Figure("Above the bound", percent(gap), f"of {hourly(bound)} an hour")
     placed = totals.pods_on_new_nodes + totals.pods_on_existing_nodes

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from nodesmith._base.durations import DAY, HOUR, MINUTE
 from nodesmith._base.text import SAME_COST, counted
-from nodesmith._render.html import charts, remarks
+from nodesmith._render.html import charts
 from nodesmith._render.tables.simulation import (
     MODEL_ERROR,
-    POLICY_NAMES,
+    job_rows,
+    policy_name,
     unequal_work,
     unschedulable_by_title,
     work_left_out,
@@ -19,6 +20,7 @@ from nodesmith._render.tables.simulation import (
 from nodesmith._results.fleet import WorkloadKey
 from nodesmith._results.simulation import SimulationData
 from nodesmith._results.work import share_text
+from nodesmith._views import remarks
 from nodesmith._views.costs import Bill, costs_section
 from nodesmith._views.parts import Alert, Bar, Cell, Chart, Figure, Key, Section, Table, View
 from nodesmith._views.wording import (
@@ -94,7 +96,7 @@ def simulation_page(run: SimulationData) -> View:
         summary=_summary(run) + ("" if run.saving_percent is None else f" {MODEL_ERROR}."),
         bars=[
             Bar(
-                POLICY_NAMES[side.policy],
+                policy_name(side),
                 side.total_cost,
                 round_dollars(side.total_cost),
                 "ours" if side is run else "other",
@@ -132,17 +134,17 @@ def _headline(run: SimulationData) -> str:
     amount = round_dollars(abs(saving)) + in_brackets(saving, run.baseline.total_cost)
     outcome = f"saves {amount}" if saving > 0 else f"costs {amount} more"
     caveat = "" if run._work().is_whole else ", on the part of the work that ran"
-    return f"nodesmith {outcome} in {span}{caveat}"
+    return f"{run.policy} {outcome} in {span}{caveat}"
 
 
 def _summary(run: SimulationData) -> str:
     rate = f"At that rate the nodes cost {a_month(run.mean_hourly_cost)}"
     if run.baseline is None:
-        return f"Simulated under the {POLICY_NAMES[run.policy]} policy. {rate}."
+        return f"Simulated under the {policy_name(run)} policy. {rate}."
     return (
-        f"The same load was simulated under nodesmith and under a Karpenter-like policy. {rate}, "
+        f"The same load was simulated under {run.policy} and under a Karpenter-like policy. {rate}, "
         f"against {a_month(run.baseline.mean_hourly_cost)}. "
-        f"nodesmith makes {counted(run.evictions, 'eviction')}, against {run.baseline.evictions:,}."
+        f"{run.policy} makes {counted(run.evictions, 'eviction')}, against {run.baseline.evictions:,}."
     )
 
 
@@ -182,9 +184,10 @@ def _measure_tables(run: SimulationData, sides: Sequence[SimulationData]) -> lis
         if has_changes:
             row.append(change(values[0], values[1], points if write is percent else write, less_is_better))
         rows.append(row)
+    rows += [[*map(Cell, texts), *[Cell("")] * has_changes] for texts in job_rows(sides)]
     columns = [
         "Measure",
-        *(POLICY_NAMES[side.policy] for side in sides),
+        *(policy_name(side) for side in sides),
         *(["Change"] if has_changes else []),
     ]
     return [
@@ -195,7 +198,7 @@ def _measure_tables(run: SimulationData, sides: Sequence[SimulationData]) -> lis
 
 def _bill(run: SimulationData) -> Bill:
     parts = {WorkloadKey(entry.namespace, entry.workload): entry.cost for entry in run.cost_by_workload}
-    return Bill(POLICY_NAMES[run.policy], run.total_cost, parts)
+    return Bill(policy_name(run), run.total_cost, parts)
 
 
 def _settings(run: SimulationData) -> Iterator[tuple[str, str]]:
@@ -236,7 +239,7 @@ def _chart(line: _Line, sides: Sequence[SimulationData], edges: Sequence[float])
     )
     styles = [(charts.OURS, "solid"), (charts.OTHER, "dashed")]
     series = [
-        charts.Series(Key(POLICY_NAMES[side.policy], *style), _resampled(side, line.field, edges))
+        charts.Series(Key(policy_name(side), *style), _resampled(side, line.field, edges))
         for side, style in zip(sides, styles, strict=False)
     ]
     rows = [

@@ -1,35 +1,27 @@
 """The report of a sweep."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from nodesmith._base.text import counted, some
-from nodesmith._render.html import remarks
+from nodesmith._render.html import ranking
 from nodesmith._render.html.effects import effects_section
+from nodesmith._render.html.ranking import Variant, baseline_among, paired_difference, variants_of
 from nodesmith._render.html.variants import Measure, RunRow, Sweep, label
 from nodesmith._results.work import Work, share_text
+from nodesmith._views import remarks
 from nodesmith._views.parts import Alert, Bar, Cell, Facts, Figure, Section, Table, Tone, View
 from nodesmith._views.wording import change, dollars, figure, in_brackets, number, round_dollars, whole
 
 _MOST_BARS = 4
 
 
-class _Variant(NamedTuple):
-    name: str
-    runs: Sequence[RunRow]
-    value: float  # The mean of the figure that ranks.
-    work: Work
-    ran_less: bool  # Than another variant did.
-
-
 def sweep_page(sweep: Sweep, title: str | None, baseline: Mapping[str, object] | None) -> View:
-    variants = _variants(sweep)
+    variants = variants_of(sweep)
     if not variants:
         return _page_without_figures(sweep, title)
     measure = sweep.measures[0]
-    base = _baseline_among(variants, baseline)
-    sign = -1 if measure.less_is_better is False else 1
-    ranked = sorted(variants, key=lambda variant: (_shortfall(variant), sign * variant.value))
+    base = baseline_among(variants, baseline)
+    ranked = ranking.ranked(variants, measure.less_is_better is not False)
     best = ranked[0]
     return View(
         kind=title or "Sweep",
@@ -53,41 +45,21 @@ def sweep_page(sweep: Sweep, title: str | None, baseline: Mapping[str, object] |
     )
 
 
-def _variants(sweep: Sweep) -> list[_Variant]:
-    """Those that have the figure that ranks."""
-    works = [Work.of(runs) for runs in sweep.variants]
-    # One that fell short of any variant fell short of one of these two.
-    leaders = [
-        min(works, key=lambda work: work.unschedulable, default=Work()),
-        max(works, key=lambda work: work.served_share or 0, default=Work()),
-    ]
-    return [
-        _Variant(
-            sweep.name_of(runs[0]),
-            runs,
-            value,
-            work,
-            len(works) > 1 and any(map(work.may_be_less_than, leaders)),
-        )
-        for runs, work in zip(sweep.variants, works, strict=True)
-        if sweep.measures and (value := sweep.measures[0].mean(runs)) is not None
-    ]
-
-
-def _shortfall(variant: _Variant) -> tuple[float, ...]:
-    """Sorts those that ran the most work first, as equals."""
-    return (-(variant.work.served_share or 0), variant.work.unschedulable) if variant.ran_less else ()
-
-
 def _work_left_out(work: Work) -> str:
     """Empty if there is none."""
     if work.served_share is None:
         served = "pods waited long, and may not have run"
     else:
-        is_served = work._replace(unschedulable=0).is_whole
+        is_served = Work(served_share=work.served_share).is_whole
         served = "" if is_served else f"{share_text(work.served_share)} of the work served"
-    unschedulable = f"{number(work.unschedulable)} unschedulable" if work.unschedulable else ""
-    return ", ".join(filter(None, [unschedulable, served]))
+    counts = {
+        "unschedulable": work.unschedulable,
+        "jobs unfinished": work.unfinished_jobs,
+        "faults": work.faults,
+    }
+    return ", ".join(
+        filter(None, [*(f"{number(count)} {what}" for what, count in counts.items() if count), served])
+    )
 
 
 def _page_without_figures(sweep: Sweep, title: str | None) -> View:
@@ -103,21 +75,13 @@ def _page_without_figures(sweep: Sweep, title: str | None) -> View:
     )
 
 
-def _baseline_among(variants: Sequence[_Variant], wanted: Mapping[str, object] | None) -> _Variant:
-    for variant in variants:
-        run = variant.runs[0]
-        if all(name in run and run[name] == value for name, value in (wanted or {}).items()):
-            return variant
-    raise ValueError(f"no variant with a finished run has the parameters {dict(wanted or {})}")
-
-
 def _amount(measure: Measure, value: float) -> str:
     if measure.write is not dollars:
         return measure.write(value)
     return round_dollars(value) + (" a month" if measure.factor > 1 else "")
 
 
-def _headline(measure: Measure, best: _Variant, base: _Variant, count: int) -> str:
+def _headline(measure: Measure, best: Variant, base: Variant, count: int) -> str:
     if best.ran_less:
         return "No variant can be called the best"
     if measure.write is not dollars:
@@ -138,7 +102,7 @@ def _uncapitalised(text: str) -> str:
     return text if text[:2].isupper() else text[0].lower() + text[1:]
 
 
-def _summary(sweep: Sweep, best: _Variant, base: _Variant, count: int) -> str:
+def _summary(sweep: Sweep, best: Variant, base: Variant, count: int) -> str:
     runs = counted(len(sweep.finished), "run")
     if count == 1:
         return f"{best.name}, from {runs}."
@@ -149,13 +113,17 @@ def _summary(sweep: Sweep, best: _Variant, base: _Variant, count: int) -> str:
         return f"{found} That is the baseline itself."
     if base.ran_less:
         return f"{found} The baseline, {base.name}, ran less of the work, so the two cannot be compared."
-    ours, theirs = (sweep.measures[0].values(variant.runs) for variant in (best, base))
-    overlap = len(ours) > 1 and max(min(ours), min(theirs)) < min(max(ours), max(theirs))
-    doubt = " Their ranges over the seeds overlap, so the difference may be chance." if overlap else ""
+    paired = paired_difference(sweep.measures[0], best, base)
+    is_unsure = paired and paired.interval and not paired.is_significant
+    doubt = (
+        " Seed by seed, the 95% interval of the difference includes 0, so it may be chance."
+        if is_unsure
+        else ""
+    )
     return f"{found} The baseline is {base.name}.{doubt}"
 
 
-def _bars(measure: Measure, ranked: Sequence[_Variant], base: _Variant) -> list[Bar]:
+def _bars(measure: Measure, ranked: Sequence[Variant], base: Variant) -> list[Bar]:
     ranked = [variant for variant in ranked if not variant.ran_less]
     if base.ran_less or len(ranked) == 1 or min(variant.value for variant in ranked) < 0:
         return []
@@ -168,7 +136,7 @@ def _bars(measure: Measure, ranked: Sequence[_Variant], base: _Variant) -> list[
     return bars
 
 
-def _figures(sweep: Sweep, best: _Variant, base: _Variant) -> Iterator[Figure]:
+def _figures(sweep: Sweep, best: Variant, base: Variant) -> Iterator[Figure]:
     for measure in [] if best.ran_less else sweep.measures[:4]:
         ours, theirs = (figure(measure.mean(variant.runs), measure.write).text for variant in (best, base))
         yield Figure(measure.label, ours, "" if best is base or base.ran_less else f"baseline: {theirs}")
@@ -180,11 +148,11 @@ def _run_count(sweep: Sweep) -> Figure:
     return Figure("Runs", whole(len(sweep.runs)), failed)
 
 
-def _alerts(sweep: Sweep, ranked: Sequence[_Variant]) -> Iterator[Alert]:
+def _alerts(sweep: Sweep, ranked: Sequence[Variant]) -> Iterator[Alert]:
     if sweep.failed:
         among = f"{len(sweep.failed):,} of {counted(len(sweep.runs), 'run')}"
         yield Alert(f"{among} failed. Failed runs count in no figure.", "failures")
-    if short := [variant.work for variant in ranked if not variant.work.is_whole]:
+    if short := [variant.work for variant in ranked if not Work(*variant.work[:2]).is_whole]:
         among = f"{len(short):,} of {counted(len(ranked), 'variant')}"
         verb = "may be" if all(work.served_share is None for work in short) else "are"
         yield Alert(f"Pods {verb} unschedulable in {among}, and their cost leaves those out.", "variants")
@@ -203,7 +171,7 @@ def _omitted(sweep: Sweep) -> list[str]:
     )
 
 
-def _effects(sweep: Sweep, ranked: Sequence[_Variant]) -> Section:
+def _effects(sweep: Sweep, ranked: Sequence[Variant]) -> Section:
     section = effects_section(sweep)
     if not any(variant.ran_less for variant in ranked):
         return section
@@ -211,7 +179,7 @@ def _effects(sweep: Sweep, ranked: Sequence[_Variant]) -> Section:
     return section._replace(introduction=f"{caveat} {section.introduction}".strip())
 
 
-def _ranking(sweep: Sweep, ranked: Sequence[_Variant]) -> str:
+def _ranking(sweep: Sweep, ranked: Sequence[Variant]) -> str:
     seeds = " Each figure is the mean over the seeds." if len(sweep.finished) > len(sweep.variants) else ""
     if ranked[0].ran_less:
         return f"Those that served the most work come first.{seeds}"
@@ -219,13 +187,13 @@ def _ranking(sweep: Sweep, ranked: Sequence[_Variant]) -> str:
     return f"The best comes first.{last}{seeds}"
 
 
-def _variant_table(sweep: Sweep, ranked: Sequence[_Variant], base: _Variant) -> Table:
+def _variant_table(sweep: Sweep, ranked: Sequence[Variant], base: Variant) -> Table:
     main, *others = sweep.measures
     largest = max(variant.value for variant in ranked)
     has_bars = largest > 0 and min(variant.value for variant in ranked) >= 0
     most_runs = max(len(variant.runs) for variant in ranked)
 
-    def row(variant: _Variant) -> list[Cell]:
+    def row(variant: Variant) -> list[Cell]:
         least, most = (main.write(end(main.values(variant.runs))) for end in (min, max))
         facts = [
             f"{least} to {most} over the seeds" if least != most else "",
@@ -238,14 +206,21 @@ def _variant_table(sweep: Sweep, ranked: Sequence[_Variant], base: _Variant) -> 
         return [
             Cell(variant.name, tag=tag, detail="; ".join(filter(None, facts))),
             Cell(main.write(variant.value), variant.value, variant.value / largest if has_bars else None),
-            figure(None)
-            if variant.ran_less or base.ran_less
-            else change(base.value, variant.value, main.write, main.less_is_better),
+            figure(None) if variant.ran_less or base.ran_less else _difference(main, variant, base),
             *(figure(measure.mean(variant.runs), measure.write) for measure in others),
         ]
 
     columns = ["Variant", main.label, "From baseline", *(measure.label for measure in others)]
     return Table("Variants", columns, [row(variant) for variant in ranked], page_size=12)
+
+
+def _difference(measure: Measure, variant: Variant, base: Variant) -> Cell:
+    cell = change(base.value, variant.value, measure.write, measure.less_is_better)
+    paired = paired_difference(measure, variant, base)
+    if variant is base or paired is None or paired.interval is None:
+        return cell
+    low, high = (change(0, end, measure.write).text for end in paired.interval)
+    return cell._replace(detail=f"95%: {low} to {high}", tone=cell.tone if paired.is_significant else "quiet")
 
 
 def _run_name(sweep: Sweep, run: RunRow) -> str:

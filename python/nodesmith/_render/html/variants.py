@@ -39,6 +39,8 @@ _SHOWN = (
     Measure("hourly_cost", "Cost a month", dollars, factor=HOURS_A_MONTH),
     Measure("total_cost", "Total cost", dollars),
     Measure("lower_bound", "Lower bound a month", dollars, factor=HOURS_A_MONTH),
+    Measure("mean_completion", "Completion, mean", wait),
+    Measure("makespan", "Makespan", wait),
     Measure("evictions", "Evictions", number),
     Measure("pending_p99", "Wait (p99)", wait),
     Measure("saving_percent", "Saving on Karpenter-like", percent, False, 0.01),
@@ -60,6 +62,11 @@ _SHOWN_ON_REQUEST = (
     Measure("peak_nodes", "Nodes, at most", number),
     Measure("memory_utilisation", "Memory requested", percent, False),
     Measure("pods_started", "Pods started", number, None),
+    Measure("completed_jobs", "Jobs completed", number, False),
+    Measure("unfinished_jobs", "Jobs unfinished", number),
+    Measure("mean_wait", "Job wait, mean", wait),
+    Measure("completion_p99", "Completion (p99)", wait),
+    Measure("faults", "Faults", number),
 )
 _KNOWN = {measure.column: measure for measure in (*_SHOWN, *_SHOWN_ON_REQUEST)}
 
@@ -134,7 +141,12 @@ def _is_number(value: object) -> bool:
 def _telling(columns: Sequence[str]) -> list[str]:
     """A cost, then the experiment's own figures, then the others of ours."""
     ours = [measure.column for measure in _SHOWN if measure.column in columns]
-    costs = [name for name in ours if "cost" in name][:1]
+    # With jobs, a run lasts until they are done, so a slower one would look cheaper by the hour.
+    costs = (
+        ["total_cost"]
+        if "completed_jobs" in columns and "total_cost" in columns
+        else [name for name in ours if "cost" in name][:1]
+    )
     own = [name for name in columns if name.removeprefix("baseline_") not in _KNOWN]
     return [*costs, *own, *(name for name in ours if "cost" not in name)][:_MOST_MEASURES] or list(
         columns[:1]

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from nodesmith._base.frames import Rows, rows_of
 from nodesmith._base.text import HOURS_A_MONTH, some
 from nodesmith._problem import Omitted
-from nodesmith._render.tables.frames import Rows, rows_of
 from nodesmith._results.advice import AdviceData, CostShare, UnpricedNode
 from nodesmith._results.side import rounded
 from nodesmith._views.advice import instance_lines, price_notes, surcharge_lines

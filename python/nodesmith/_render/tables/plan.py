@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from nodesmith import _engine
+from nodesmith._base.frames import Rows, frame_of, rows_of
 from nodesmith._base.text import counted
 from nodesmith._problem import Omitted
 from nodesmith._render.tables import coverage, notebook
-from nodesmith._render.tables.frames import Rows, frame_of, rows_of
 from nodesmith._results.consolidation import ConsolidationData
 from nodesmith._results.fleet import Node, managed_nodes, nodes_of, price_of
 from nodesmith._results.plan import PlanData
@@ -79,6 +79,7 @@ def plan_html(plan: PlanData) -> str:
             notebook.paragraph(f"{end}: {cost}.")
             for end, cost in coverage.range_facts(plan, "${:,.3f} an hour".format)
         ),
+        notebook.table(["Faults"], [[fault] for fault in plan.faults]),
         _group_table(actions),
         reason_table("Why nodes stay", "Nodes", kept),
         reason_table("Why pods are unschedulable", "Pods", left),
@@ -126,7 +127,10 @@ def _pod_rows(plan: PlanData) -> Rows:
         *((pod, node.name, None) for node in plan.existing_nodes for pod in node.pods),
         *((pod.name, None, pod.reason) for pod in plan.unschedulable),
     ]
-    return Rows(dict.fromkeys(["pod", "node", "reason"], str), rows)
+    columns = dict.fromkeys(["pod", "node", "reason"], str)
+    if cards := plan.gpu_cards:
+        return Rows({**columns, "card": float}, ((*row, cards.get(row[0])) for row in rows))
+    return Rows(columns, rows)
 
 
 def _workload_rows(plan: PlanData) -> Rows:

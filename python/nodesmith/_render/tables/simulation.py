@@ -1,14 +1,14 @@
 """The tables of a simulation."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from nodesmith._base.durations import spelled
+from nodesmith._base.frames import Rows, frame_of, rows_of
 from nodesmith._base.text import counted
 from nodesmith._problem import Omitted
 from nodesmith._render.tables import coverage, notebook
-from nodesmith._render.tables.frames import Rows, frame_of, rows_of
 from nodesmith._render.tables.plan import reason_table
 from nodesmith._results.simulation import SimulationData, Timeline, WorkloadCost
 from nodesmith._results.work import share_text
@@ -16,7 +16,6 @@ from nodesmith._results.work import share_text
 if TYPE_CHECKING:
     import pandas
 
-POLICY_NAMES = {"nodesmith": "nodesmith", "karpenter": "Karpenter-like"}
 # See docs/simulation.md, under Fidelity.
 MODEL_ERROR = (
     "The Karpenter-like policy is a model: its cost has come within 4% of the range of real runs, "
@@ -36,6 +35,21 @@ _FIGURES: dict[str, Callable[[SimulationData], str]] = {
     "Unschedulable pods": lambda run: f"{len(run.unschedulable):,}",
     "Work served": lambda run: share_text(run._work().served_share),
 }
+_POD_COLUMNS = {
+    **dict.fromkeys(["pod", "workload", "node"], str),
+    **dict.fromkeys(["created", "scheduled", "ended"], float),
+    "fate": str,
+}
+_JOB_COLUMNS = {
+    "job": str,
+    **dict.fromkeys(["arrived", "run_time", "started", "completed"], float),
+    "evictions": int,
+    "lost_seconds": float,
+}
+
+
+def policy_name(run: SimulationData) -> str:
+    return "Karpenter-like" if run.policy == "karpenter" else run.policy
 
 
 def simulation_frame(result: SimulationData, table: str) -> "pandas.DataFrame":
@@ -48,6 +62,10 @@ def simulation_frame(result: SimulationData, table: str) -> "pandas.DataFrame":
     tables = {
         "timeline": _timeline,
         "summary": _summary,
+        "pods": lambda run: Rows(
+            _POD_COLUMNS, ([cell if cell != "" else None for cell in row] for row in run._rows_of("pods"))
+        ),
+        "jobs": lambda run: Rows(_JOB_COLUMNS, run._rows_of("jobs")),
         "workloads": lambda run: rows_of(WorkloadCost, run.cost_by_workload),
         "unschedulable": _unschedulable,
         "omitted": lambda run: rows_of(Omitted, run.omitted),
@@ -65,7 +83,7 @@ def simulation_html(result: SimulationData) -> str:
         notebook.paragraph(f"{MODEL_ERROR}.") if percent is not None else "",
         notebook.paragraph(f"{left_out}.") if (left_out := work_left_out(result)) else "",
         notebook.paragraph(unequal_work(result)) if result._work_differs() else "",
-        notebook.table(["", *(POLICY_NAMES[run.policy] for run in runs_of(result))], rows, most=len(rows)),
+        notebook.table(["", *(policy_name(run) for run in runs_of(result))], rows, most=len(rows)),
         *(
             reason_table(title, "Pods", Counter(pod.reason for pod in run.unschedulable).most_common())
             for title, run in unschedulable_by_title(result).items()
@@ -81,6 +99,8 @@ def work_left_out(run: SimulationData) -> str:
     if run.unschedulable:
         pods = f"{counted(len(run.unschedulable), 'pod')} could be given no node"
         return pods if work.served_share is None else f"{pods}, and {served}"
+    if work.unfinished_jobs:
+        return f"{counted(int(work.unfinished_jobs), 'job')} did not finish"
     if work.served_share is None or work.is_whole:
         return ""
     return f"Pods waited while no node could be had, and {served}"
@@ -93,10 +113,11 @@ def unequal_work(result: SimulationData) -> str:
         return "The two policies may not have run the same work: pods waited long, and this was not measured."
     ours, theirs = (
         f"{share_text(work.served_share)} with {counted(int(work.unschedulable), 'pod')} unschedulable"
+        + (f" and {counted(int(work.unfinished_jobs), 'job')} unfinished" if work.unfinished_jobs else "")
         for work in works
     )
     return (
-        f"The two policies did not run the same work: nodesmith served {ours}, "
+        f"The two policies did not run the same work: {result.policy} served {ours}, "
         f"and the Karpenter-like one {theirs}."
     )
 
@@ -116,7 +137,22 @@ def runs_of(result: SimulationData) -> list[SimulationData]:
 
 def figure_rows(result: SimulationData) -> list[list[str]]:
     """A name, and its figure under each policy."""
-    return [[name, *map(figure, runs_of(result))] for name, figure in _FIGURES.items()]
+    rows = [[name, *map(figure, runs_of(result))] for name, figure in _FIGURES.items()]
+    return rows + job_rows(runs_of(result))
+
+
+def job_rows(runs: Sequence[SimulationData]) -> list[list[str]]:
+    sides = [run.jobs for run in runs if run.jobs]
+    rows = [
+        ["Jobs done / unfinished", *(f"{jobs.completed:,} / {jobs.unfinished:,}" for jobs in sides)],
+        ["Job wait, mean", *(_times(jobs.mean_wait_seconds) for jobs in sides)],
+        [
+            "Completion, p50 / p99",
+            *(_times(jobs.completion_seconds.p50, jobs.completion_seconds.p99) for jobs in sides),
+        ],
+        ["Makespan", *("-" if jobs.makespan is None else _times(jobs.makespan) for jobs in sides)],
+    ]
+    return rows if sides else []
 
 
 def _timeline(run: SimulationData) -> Rows:

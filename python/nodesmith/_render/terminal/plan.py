@@ -81,7 +81,8 @@ def _facts(plan: PlanData, summary: Summary) -> Iterator[Row]:
         if totals.node_cost:
             in_all = hourly_and_monthly(totals.hourly_cost + totals.node_cost)
             yield Row(["Node cost", f"${hourly(totals.node_cost)} an hour more; in all {in_all}"])
-        yield Row(["Bound", coverage.NO_BOUND if plan.omitted else _distance_from_bound(totals)])
+        if not plan.faults:
+            yield Row(["Bound", coverage.NO_BOUND if plan.omitted else _distance_from_bound(totals)])
     yield from map(Row, coverage.range_facts(plan, hourly_and_monthly))
     yield Row(["Pods", _whereabouts(totals)], "red" if totals.unschedulable else "")
     if totals.buffers_placed or totals.buffers_unplaced:

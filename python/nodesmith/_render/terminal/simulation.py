@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from nodesmith._base.durations import DAY, HOUR, MINUTE, spelled
 from nodesmith._render.tables.simulation import (
     MODEL_ERROR,
-    POLICY_NAMES,
     figure_rows,
+    policy_name,
     runs_of,
     unequal_work,
     unschedulable_by_title,
@@ -20,7 +20,6 @@ from nodesmith._render.terminal.layout import Row, Terminal, hourly, hourly_and_
 from nodesmith._results.reasons import reasons_of
 from nodesmith._results.simulation import SimulationData
 
-_NAMES = {policy: name.upper() for policy, name in POLICY_NAMES.items()}
 _MOST_PERIODS = 14
 _PERIODS = (
     MINUTE,
@@ -39,7 +38,7 @@ def print_simulation(result: SimulationData) -> None:
     terminal = Terminal()
     terminal.facts(_bill(result))
     terminal.line()
-    policies = [_NAMES[run.policy] for run in runs_of(result)]
+    policies = [policy_name(run).upper() for run in runs_of(result)]
     terminal.table(["", *policies], map(Row, figure_rows(result)), text_columns=1)
     terminal.line()
     header = ["UNTIL", "PODS", "PENDING", "NODES", "CPU", "MEM", "EVICTED", "$/HOUR"]
