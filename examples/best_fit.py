@@ -1,4 +1,4 @@
-"""Best fit decreasing, against our strategies and the bound. Usage: python examples/best_fit.py [MANIFESTS...]"""
+"""Best fit decreasing, against ours and the bound. Usage: python examples/best_fit.py [MANIFESTS...]"""
 
 import random
 import sys

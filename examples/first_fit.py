@@ -7,7 +7,7 @@ import numpy as np
 
 import nodesmith
 
-MOST_PODS_FOR_SEVERAL_RUNS = 2_000
+MOST_RUNS, PODS_IN_ALL_RUNS = 9, 100_000
 
 
 def run_once(state: nodesmith.PlacementState) -> nodesmith.PlacementState:
@@ -41,8 +41,8 @@ def run_once(state: nodesmith.PlacementState) -> nodesmith.PlacementState:
 
 
 def first_fit(state: nodesmith.PlacementState) -> nodesmith.PlacementState:
-    """Ties between zones are left to chance, so a small problem gets the median of nine runs."""
-    count = 9 if state.class_sizes.sum() <= MOST_PODS_FOR_SEVERAL_RUNS else 1
+    """Ties between zones are left to chance, so it takes the median of several runs."""
+    count = min(PODS_IN_ALL_RUNS // max(1, len(state.pod_classes)), MOST_RUNS) | 1
     runs = [run_once(state.copy()) for _ in range(count)]
     return sorted(runs, key=lambda run: (run.waiting.sum(), run.hourly_cost))[count // 2]
 

@@ -39,7 +39,7 @@ def read_trace(folder: Path) -> tuple[list[Size], list[Size]]:
 def made_up_trace() -> tuple[list[Size], list[Size]]:
     draw = random.Random(0).choice
     nodes = [draw([(32000, 262144, 2000), (96000, 393216, 8000)]) for _ in range(60)]
-    gpus = [0, 250, 300, 450, 450, 650, 800, 1000, 1000, 1000, 2000]
+    gpus = [0, 160, 230, 320, 470, 470, 590, 650, 810, 810, 1000, 1000, 1000, 2000]
     return nodes, [(draw([3000, 6000, 12000]), 16384, draw(gpus)) for _ in range(300)]
 
 
@@ -129,7 +129,8 @@ class Experiment:
     def run(self, policy: str, seed: int) -> list[tuple[float, float]]:
         """At each of LOADS, the allocated and the fragmented GPUs, in percent of all."""
         state, total = self.state, self.state.free[:, self.columns[1]].sum()
-        arrived, shares = 0, []
+        arrived = 0
+        shares: list[tuple[float, float]] = []
         for pod_class in np.random.default_rng(seed).permutation(state.pod_classes).tolist():
             if len(nodes := np.flatnonzero(state.fits(pod_class))):
                 node, card = getattr(self, policy)(pod_class, nodes)

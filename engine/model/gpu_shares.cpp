@@ -56,9 +56,9 @@ void count_gpus_in_shares(Problem& problem) {
   }
 }
 
-SharedCards::SharedCards(std::vector<Share> running) {
+SharedCards::SharedCards(std::vector<CardShare> running) {
   std::ranges::stable_sort(
-      running, {}, [](const Share& share) { return std::pair(share.card == kAnyCard, -share.amount); });
+      running, {}, [](const CardShare& share) { return std::pair(share.card == kAnyCard, -share.amount); });
   for (const auto& [card, amount] : running) add(amount, card);
 }
 
@@ -89,15 +89,15 @@ Card SharedCards::best_fit(Amount share) const {
 bool SharedCards::add(Amount share, Card card) {
   if (card == kAnyCard) card = best_fit(share);
   shares_.push_back({card, static_cast<std::int16_t>(std::min(share, kWholeGpu))});
-  return std::ranges::count(shares_, card, &Share::card) == 1;
+  return std::ranges::count(shares_, card, &CardShare::card) == 1;
 }
 
 bool SharedCards::remove(Amount share) {
-  const auto last = std::ranges::find(shares_.rbegin(), shares_.rend(), share, &Share::amount);
+  const auto last = std::ranges::find(shares_.rbegin(), shares_.rend(), share, &CardShare::amount);
   if (last == shares_.rend()) return false;
   const Card card = last->card;
   shares_.erase(std::next(last).base());
-  return std::ranges::count(shares_, card, &Share::card) == 0;
+  return std::ranges::count(shares_, card, &CardShare::card) == 0;
 }
 
 }  // namespace nodesmith

@@ -22,21 +22,22 @@ namespace nodesmith {
 void count_gpus_in_shares(Problem& problem);
 void count_gpus_in_shares(PodShape& shape);
 
+struct CardShare {
+  Card card = 0;
+  std::int16_t amount = 0;
+};
+
 // The shares on the cards of one node.
 class SharedCards {
  public:
   static constexpr int kMostCards = 64;
   using Loads = std::array<std::int16_t, kMostCards>;
-  struct Share {
-    Card card = 0;
-    std::int16_t amount = 0;
-  };
 
   SharedCards() = default;
   // Of running pods. Those whose card is not known go by best fit, the largest first.
-  explicit SharedCards(std::vector<Share> running);
+  explicit SharedCards(std::vector<CardShare> running);
 
-  [[nodiscard]] const std::vector<Share>& shares() const { return shares_; }  // In the order of adding.
+  [[nodiscard]] const std::vector<CardShare>& shares() const { return shares_; }  // In the order of adding.
   [[nodiscard]] Loads loads() const;
   [[nodiscard]] int in_use() const;
   // How many such shares fit on the cards in use and on so many more.
@@ -49,7 +50,7 @@ class SharedCards {
   bool remove(Amount share);  // The last of that size.
 
  private:
-  std::vector<Share> shares_;
+  std::vector<CardShare> shares_;
 };
 
 }  // namespace nodesmith

@@ -30,7 +30,7 @@ void Allocations::count(const PodRecord* pod, int times) {
 }
 
 SharedCards Allocations::cards_of(const std::string& node) const {
-  std::vector<SharedCards::Share> shares;
+  std::vector<CardShare> shares;
   for (const auto& pod : state_.pods_on(node)) {
     const Amount share = gpu_share_of(shapes_.of(*pod)->shape.requests);
     if (share > 0 && !pod->is_finished())

@@ -225,8 +225,9 @@ class ScenarioRun::Player {
         shape.tolerations.push_back({name, Toleration::Match::kExists, "", TaintEffect::kNoSchedule});
     }
     if (counts_shares_) count_gpus_in_shares(shape);
-    if (visit.run_time) shape.runs_to_completion = !visit.resumes;
+    if (visit.run_time) shape.runs_to_completion = true;
     PodRecord pod = record_of(problem_, std::move(shape), world_.workloads);
+    pod.eviction.safe_to_evict = visit.run_time && (visit.resumes || scenario_.policy.evict_jobs);
     pod.meta.name = visit.name.substr(slash + 1);
     return pod;
   }

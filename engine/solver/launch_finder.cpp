@@ -10,13 +10,13 @@
 
 namespace nodesmith {
 
-struct LaunchFinder::Internals {
+struct LaunchFinder::KnownLaunches {
   struct KnownLaunch {
     solver::Offer offer;
     std::shared_ptr<const Launch> launch;
   };
 
-  explicit Internals(solver::Compiled own) : compiled(std::move(own)) {}
+  explicit KnownLaunches(solver::Compiled own) : compiled(std::move(own)) {}
 
   const std::vector<KnownLaunch>& launches_of(const std::string& type) {
     const auto [known, is_new] = by_type.try_emplace(type);
@@ -43,30 +43,30 @@ struct LaunchFinder::Internals {
 
 LaunchFinder::LaunchFinder(const Problem& problem, const SolveOptions& options) {
   solver::run_with_threads(options.threads, [&] {
-    internals_ = std::make_unique<Internals>(solver::compile_in_full(problem, options));
+    known_ = std::make_unique<KnownLaunches>(solver::compile_in_full(problem, options));
   });
 }
 
 LaunchFinder::~LaunchFinder() = default;
 
 bool LaunchFinder::complete(NewNode& node, Index pool, const std::string& type, const Labels& labels) {
-  const solver::Compiled& compiled = internals_->compiled;
+  const solver::Compiled& compiled = known_->compiled;
   solver::HostLoad load(compiled);
-  for (const PodIndex pod : node.pods) load.add(compiled, internals_->class_of[pod], 1);
+  for (const PodIndex pod : node.pods) load.add(compiled, known_->class_of[pod], 1);
   const auto other_labels = [&](const Launch& launch) {
     return std::ranges::count_if(
         labels, [&](const auto& given) { return launch.labels.get(given.first) != given.second; });
   };
-  const auto is_possible = [&](const Internals::KnownLaunch& known) {
+  const auto is_possible = [&](const KnownLaunches::KnownLaunch& known) {
     return (pool == kNone || known.launch->pool == pool) &&
            std::ranges::all_of(std::array{label::kZone, label::kCapacityType}, [&](std::string_view key) {
              return !labels.contains(key) || labels.get(key) == known.launch->labels.get(key);
            });
   };
-  auto possible = internals_->launches_of(type) | std::views::filter(is_possible);
-  const auto best = std::ranges::min_element(possible, {}, [&](const Internals::KnownLaunch& known) {
+  auto possible = known_->launches_of(type) | std::views::filter(is_possible);
+  const auto best = std::ranges::min_element(possible, {}, [&](const KnownLaunches::KnownLaunch& known) {
     const auto accepts = [&](PodIndex pod) {
-      return compiled.sites_of(internals_->class_of[pod]).has(known.offer.site);
+      return compiled.sites_of(known_->class_of[pod]).has(known.offer.site);
     };
     return std::tuple(other_labels(*known.launch), !std::ranges::all_of(node.pods, accepts),
                       known.launch->price, compiled.site(known.offer.site).rank);
@@ -80,7 +80,7 @@ bool LaunchFinder::complete(NewNode& node, Index pool, const std::string& type, 
   }
   node.instance_type_options = std::make_shared<const std::vector<Index>>(1, node.launch->instance_type);
   if (compiled.has_min_values(best->offer.site))
-    add_type_options(node, internals_->empty, best->offer, compiled.no_sites(), load);
+    add_type_options(node, known_->empty, best->offer, compiled.no_sites(), load);
   return true;
 }
 

@@ -23,8 +23,8 @@ class LaunchFinder {
   [[nodiscard]] bool complete(NewNode& node, Index pool, const std::string& type, const Labels& labels);
 
  private:
-  struct Internals;
-  std::unique_ptr<Internals> internals_;
+  struct KnownLaunches;
+  std::unique_ptr<KnownLaunches> known_;
 };
 
 }  // namespace nodesmith

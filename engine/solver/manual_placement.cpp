@@ -23,20 +23,20 @@ Index checked_number(std::int64_t number, std::size_t count, std::string_view no
 
 }  // namespace
 
-struct ManualPlacement::Internals {
+struct ManualPlacement::PlanSoFar {
   using ClassIndex = solver::ClassIndex;
   using HostIndex = solver::HostIndex;
   using SiteSet = solver::SiteSet;
 
   struct Change {
-    enum class Sort : std::uint8_t { kOpen, kResize, kPlace };
-    Sort sort = Sort::kOpen;
+    enum class Call : std::uint8_t { kOpen, kResize, kPlace };
+    Call call = Call::kOpen;
     HostIndex host;
     solver::HostState before;
     solver::Penalty penalty;
   };
 
-  explicit Internals(std::shared_ptr<const solver::NumberedProblem> problem)
+  explicit PlanSoFar(std::shared_ptr<const solver::NumberedProblem> problem)
       : numbered(std::move(problem)), arrays{.waiting = numbered->arrays.class_sizes} {
     reserve();
     for (HostIndex host = 0; host < state.hosts().size(); ++host) show(host);
@@ -87,14 +87,14 @@ struct ManualPlacement::Internals {
 
   void undo_call() {
     for (; changes.size() > calls.back(); changes.pop_back()) {
-      const auto& [sort, host, before, penalty] = changes.back();
-      if (sort == Change::Sort::kPlace) {
+      const auto& [call, host, before, penalty] = changes.back();
+      if (call == Change::Call::kPlace) {
         const solver::PlacementStep step = state.steps().back();
         arrays.waiting[step.pod_class] += step.pods;
         state.undo_place(before.load, penalty);
         cards.pop_back();
       }
-      if (sort == Change::Sort::kOpen) state.undo_launch();
+      if (call == Change::Call::kOpen) state.undo_launch();
       if (before.is_new()) state.relaunch(host, before.offer, before.sites);
       show(host);
     }
@@ -117,7 +117,7 @@ struct ManualPlacement::Internals {
     const std::string rule = state.hosts().size() == most_nodes() ? "there would be more new nodes than pods"
                                                                   : rule_against_buying(state, offer);
     if (!rule.empty()) throw IllegalDecision(concat("cannot open a node of offering ", offering, ": ", rule));
-    changes.push_back({Change::Sort::kOpen, state.launch(offer, sites_like(offer.site))});
+    changes.push_back({Change::Call::kOpen, state.launch(offer, sites_like(offer.site))});
     show(changes.back().host);
   }
 
@@ -144,7 +144,7 @@ struct ManualPlacement::Internals {
             pod_class, host,
             concat("card ", placing.card, " has only ", state.free_on_card(host, card), " thousandths free"));
       const solver::HostState& node = state.hosts()[host];
-      changes.push_back({Change::Sort::kPlace, host, node, result.penalty});
+      changes.push_back({Change::Call::kPlace, host, node, result.penalty});
       for (const SiteSet& cell : compiled.cells_of(pod_class)) {
         if (node.is_new() && cell.has(node.site))
           state.relaunch(host, node.offer, node.sites & cell & compiled.sites_of(pod_class));
@@ -184,33 +184,33 @@ struct ManualPlacement::Internals {
 };
 
 ManualPlacement::ManualPlacement(Problem problem, const SolveOptions& options, Shortcuts shortcuts)
-    : internals_(std::make_unique<Internals>(
+    : plan_(std::make_unique<PlanSoFar>(
           std::make_shared<solver::NumberedProblem>(std::move(problem), options, shortcuts))) {}
 
 ManualPlacement::ManualPlacement(const ManualPlacement& other)
-    : internals_(std::make_unique<Internals>(*other.internals_)) {
-  internals_->reserve();
+    : plan_(std::make_unique<PlanSoFar>(*other.plan_)) {
+  plan_->reserve();
 }
 
 ManualPlacement::ManualPlacement(ManualPlacement&&) noexcept = default;
 ManualPlacement::~ManualPlacement() = default;
 
-const Problem& ManualPlacement::problem() const { return internals_->numbered->problem; }
-const ProblemArrays& ManualPlacement::fixed() const { return internals_->numbered->arrays; }
-const PlacementArrays& ManualPlacement::current() const { return internals_->arrays; }
-double ManualPlacement::hourly_cost() const { return internals_->state.price(); }
+const Problem& ManualPlacement::problem() const { return plan_->numbered->problem; }
+const ProblemArrays& ManualPlacement::fixed() const { return plan_->numbered->arrays; }
+const PlacementArrays& ManualPlacement::current() const { return plan_->arrays; }
+double ManualPlacement::hourly_cost() const { return plan_->state.price(); }
 
 Launch ManualPlacement::launch_of(std::int64_t offering) const {
-  return solver::launch_of(internals_->compiled, internals_->offer_at(offering));
+  return solver::launch_of(plan_->compiled, plan_->offer_at(offering));
 }
 
 std::vector<std::uint8_t> ManualPlacement::allowed() const {
-  const solver::Compiled& compiled = internals_->compiled;
+  const solver::Compiled& compiled = plan_->compiled;
   std::vector<std::uint8_t> table;
-  table.reserve(compiled.pods.classes.size() * internals_->numbered->offers.size());
+  table.reserve(compiled.pods.classes.size() * plan_->numbered->offers.size());
   for (solver::ClassIndex at = 0; at < compiled.pods.classes.size(); ++at) {
     const solver::HostLoad alone(compiled, at);
-    for (const solver::Offer offer : internals_->numbered->offers)
+    for (const solver::Offer offer : plan_->numbered->offers)
       table.push_back(
           compiled.sites_of(at).has(offer.site) && solver::fits(alone.used(), compiled.available(offer)) ? 1
                                                                                                          : 0);
@@ -219,9 +219,9 @@ std::vector<std::uint8_t> ManualPlacement::allowed() const {
 }
 
 Numbers ManualPlacement::free_on_cards(std::int64_t node) const {
-  const solver::PlacementState& state = internals_->state;
-  const solver::HostIndex host = internals_->host_at(node);
-  const Index dim = internals_->compiled.gpu_dim;
+  const solver::PlacementState& state = plan_->state;
+  const solver::HostIndex host = plan_->host_at(node);
+  const Index dim = plan_->compiled.gpu_dim;
   if (dim == kNone) return {};
   const Amount gpus = host < problem().nodes.size()
                           ? problem().nodes[NodeIndex(host)].allocatable.get(resource::kGpu)
@@ -233,65 +233,65 @@ Numbers ManualPlacement::free_on_cards(std::int64_t node) const {
 }
 
 Numbers ManualPlacement::fits(std::int64_t pod_class) const {
-  return room_on_nodes(internals_->state, internals_->class_at(pod_class));
+  return room_on_nodes(plan_->state, plan_->class_at(pod_class));
 }
 
 Numbers ManualPlacement::fits_new(std::int64_t pod_class) const {
-  return room_on_new_nodes(*internals_->numbered, internals_->state, internals_->class_at(pod_class));
+  return room_on_new_nodes(*plan_->numbered, plan_->state, plan_->class_at(pod_class));
 }
 
 PlacementCandidates ManualPlacement::candidates(std::int64_t pod_class) const {
-  return candidates_for(*internals_->numbered, internals_->state, internals_->class_at(pod_class));
+  return candidates_for(*plan_->numbered, plan_->state, plan_->class_at(pod_class));
 }
 
 std::string ManualPlacement::why_not(std::int64_t pod_class, std::int64_t node) const {
-  return rule_against_placing(internals_->state, internals_->class_at(pod_class), internals_->host_at(node));
+  return rule_against_placing(plan_->state, plan_->class_at(pod_class), plan_->host_at(node));
 }
 
 std::int64_t ManualPlacement::open(std::span<const std::int64_t> offerings) {
-  const std::int64_t first = std::ssize(internals_->state.hosts());
-  internals_->all_or_nothing([&] {
-    for (const std::int64_t offering : offerings) internals_->open(offering);
+  const std::int64_t first = std::ssize(plan_->state.hosts());
+  plan_->all_or_nothing([&] {
+    for (const std::int64_t offering : offerings) plan_->open(offering);
   });
   return first;
 }
 
 void ManualPlacement::resize(std::int64_t node, std::int64_t offering) {
-  solver::PlacementState& state = internals_->state;
-  const solver::HostIndex host = internals_->host_at(node);
-  const solver::Offer offer = internals_->offer_at(offering);
+  solver::PlacementState& state = plan_->state;
+  const solver::HostIndex host = plan_->host_at(node);
+  const solver::Offer offer = plan_->offer_at(offering);
   if (const std::string rule = rule_against_resizing(state, host, offer); !rule.empty())
     throw IllegalDecision(concat("cannot resize node ", node, " to offering ", offering, ": ", rule));
-  internals_->calls.push_back(internals_->changes.size());
-  internals_->changes.push_back({Internals::Change::Sort::kResize, host, state.hosts()[host]});
-  state.relaunch(host, offer, internals_->changes.back().before.sites);
-  internals_->show(host);
+  plan_->calls.push_back(plan_->changes.size());
+  plan_->changes.push_back({PlanSoFar::Change::Call::kResize, host, state.hosts()[host]});
+  state.relaunch(host, offer, plan_->changes.back().before.sites);
+  plan_->show(host);
 }
 
 void ManualPlacement::place(std::span<const Placing> placings) {
-  internals_->all_or_nothing([&] {
-    for (const Placing& placing : placings) internals_->place(placing);
+  plan_->all_or_nothing([&] {
+    for (const Placing& placing : placings) plan_->place(placing);
   });
 }
 
 void ManualPlacement::undo(std::int64_t calls) {
-  if (calls < 0 || std::cmp_greater(calls, internals_->calls.size()))
-    throw IllegalDecision(concat("cannot undo ", calls, " of ", internals_->calls.size(), " calls"));
-  for (; calls > 0; --calls) internals_->undo_call();
+  if (calls < 0 || std::cmp_greater(calls, plan_->calls.size()))
+    throw IllegalDecision(concat("cannot undo ", calls, " of ", plan_->calls.size(), " calls"));
+  for (; calls > 0; --calls) plan_->undo_call();
 }
 
 std::size_t ManualPlacement::choose(std::size_t count) {
   if (count == 0) throw std::invalid_argument("there is nothing to choose from");
-  return count == 1 ? 0 : internals_->random->below(count);
+  return count == 1 ? 0 : plan_->random->below(count);
 }
 
 Plan ManualPlacement::to_plan() const {
-  solver::ProposedPlan proposal = proposal_of(internals_->state);
-  proposal.cards = internals_->cards;
-  const solver::PlacementState last = replay(internals_->compiled, proposal);
+  solver::ProposedPlan proposal = proposal_of(plan_->state);
+  proposal.cards = plan_->cards;
+  const solver::PlacementState last = replay(plan_->compiled, proposal);
   Plan plan;
-  solver::run_with_threads(internals_->compiled.options.threads, [&] { plan = solver::to_plan(last); });
-  if (!plan.unschedulable.empty()) internals_->blame_strategy(plan, last);
+  solver::run_with_threads(plan_->compiled.options.threads, [&] { plan = solver::to_plan(last); });
+  if (!plan.unschedulable.empty()) plan_->blame_strategy(plan, last);
   return plan;
 }
 

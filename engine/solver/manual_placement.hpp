@@ -93,8 +93,8 @@ class ManualPlacement {
   [[nodiscard]] Plan to_plan() const;
 
  private:
-  struct Internals;
-  std::unique_ptr<Internals> internals_;
+  struct PlanSoFar;
+  std::unique_ptr<PlanSoFar> plan_;
 };
 
 }  // namespace nodesmith

@@ -42,7 +42,7 @@ class ProblemArrays:
 
     @cached_property
     def resources(self) -> list[str]:
-        """The columns of `requests`, `allocatable` and `free`: `cpu`, `memory`, `pods` and all else that pods ask for."""
+        """The columns of the arrays of amounts: `cpu`, `memory`, `pods`, and all else that pods ask for."""
         return self._placement.resources
 
     @cached_property
@@ -77,7 +77,7 @@ class ProblemArrays:
 
     @cached_property
     def ranks(self) -> Integers:
-        """By offering. Karpenter tries a lower one first: by the NodePool's weight, and reserved before paid."""
+        """By offering. Ours prefer a lower one: by the NodePool's weight, and reserved before paid."""
         return self._placement.ranks
 
     @cached_property

@@ -35,7 +35,7 @@ def source_of(assignment: Assignment, new_nodes: NewNodes | None) -> Source:
         return single_source(assignment._document, _NAME)
     if isinstance(assignment, list | tuple | bytes) or assignment is None:
         raise TypeError(
-            f"expected a dict from pods to nodes, a frame, or a plan document, not {type(assignment).__name__}"
+            f"expected a dict from pods to nodes, a frame or a document, not {type(assignment).__name__}"
         )
     return single_source(assignment, _NAME)
 

@@ -79,7 +79,7 @@ class PlacementState(ProblemArrays):
         return self._placement.hourly_cost
 
     def fits(self, pod_class: SupportsIndex) -> Integers:
-        """By node: how many of the class's waiting pods every rule lets go there now, one after the other."""
+        """By node: how many of the class's waiting pods the hard rules let go there now, in a row."""
         return self._placement.fits(pod_class)
 
     def fits_new(self, pod_class: SupportsIndex) -> Integers:
@@ -103,7 +103,7 @@ class PlacementState(ProblemArrays):
     @overload
     def open(self, offering: Iterable[SupportsIndex]) -> list[int]: ...
     def open(self, offering: int | np.integer | Iterable[SupportsIndex]) -> int | list[int]:
-        """Adds a node, or one for each of several offerings, and gives the numbers. An empty one is not bought."""
+        """Adds a node, or one for each of several offerings. Gives the numbers. No empty node is bought."""
         if not isinstance(offering, Iterable):
             return self._placement.open([offering])
         offerings = list(offering)

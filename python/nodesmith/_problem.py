@@ -419,8 +419,9 @@ def load(
 
     Args:
         sources: Each is the path of a file or a folder, an open file, an object as a dict, a `Workload`, a
-            `NodePool`, a pandas frame of pods, or a list of these; or a `Cluster`. Files hold YAML or JSON. Kustomizations, charts,
-            and what Flux and Argo CD would apply from the same repository, are rendered.
+            `NodePool`, a pandas frame of pods, or a list of these; or a `Cluster`. Files hold YAML or JSON.
+            Kustomizations, charts, and what Flux and Argo CD would apply from the same repository, are
+            rendered.
         instance_types: A KWOK instance-type file, or a list of `InstanceType`s or of its entries, in place
             of the built-in catalogs.
         region: Whose prices and zones to use, such as `eu-west-1`, `westeurope` or `us-central1`. By default

@@ -72,7 +72,7 @@ class Simulator:
 
     @property
     def policy(self) -> Literal["nodesmith", "karpenter"] | Policy:
-        """Who decides. Between steps it can be set to `nodesmith` or a `Policy`; the first one's period stays."""
+        """Who decides. Between steps, set it to `nodesmith` or a `Policy`. The first one's period stays."""
         return self._decisions.policy  # type: ignore[return-value]
 
     @policy.setter

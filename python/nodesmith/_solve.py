@@ -212,7 +212,7 @@ def _added_costs(problem: Problem, objective: Objective) -> list[list[float]]:
         cost = objective(offering)
         if not isinstance(cost, numbers.Real) or not -offering.price <= float(cost) < math.inf:
             raise ValueError(
-                f"the objective gives {cost!r} for {offering!r}; with the price it must make a number of 0 or more"
+                f"the objective gives {cost!r} for {offering!r}, and not a cost of at least minus its price"
             )
         return float(cost)
 

@@ -13,6 +13,7 @@ PAGES = [
     "docs/advise.md",
     "docs/cli.md",
     "docs/diff.md",
+    "docs/laboratory.md",
     "docs/python.md",
     "docs/plan-format.md",
     "docs/policy.md",

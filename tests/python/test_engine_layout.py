@@ -14,6 +14,7 @@ LAYERS = {
     "document": ["base"],
     "solver": ["model"],
     "verifier": ["model"],
+    "assignment": ["solver", "verifier", "document"],
     "disruption": ["solver"],
     "manifests": ["model", "document"],
     "catalog": ["manifests"],

@@ -6,22 +6,32 @@ import sys
 
 import pytest
 
+import nodesmith
 from support import ROOT, environment, run
 
 COMMANDS = re.findall(r"^python (examples/\S+)$", (ROOT / "README.md").read_text(), re.MULTILINE)
 
 
+def lines_of(name, folder):
+    """Runs an example in an empty folder."""
+    assert f"examples/{name}.py" in COMMANDS
+    assert run("examples", cwd=folder).returncode == 0
+    command = [sys.executable, "-W", "error", f"examples/{name}.py"]
+    done = subprocess.run(command, cwd=folder, env=environment(), capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.splitlines()
+
+
+def costs_in(lines):
+    return [float(cost) for cost in re.findall(r"at ([\d.]+)/h", "\n".join(lines))]
+
+
 @pytest.fixture
 def table_of(tmp_path):
-    """Runs an example in an empty folder, and gives its table: by variant, the figures by name."""
+    """An example's table: by variant, the figures by name."""
 
     def table(name):
-        assert f"examples/{name}.py" in COMMANDS
-        assert run("examples", cwd=tmp_path).returncode == 0
-        command = [sys.executable, "-W", "error", f"examples/{name}.py"]
-        done = subprocess.run(command, cwd=tmp_path, env=environment(), capture_output=True, text=True)
-        assert (done.returncode, done.stderr) == (0, "")
-        header, _, *lines, last = done.stdout.splitlines()
+        header, _, *lines, last = lines_of(name, tmp_path)
         assert last == f"The report is {name}.html"
         report = (tmp_path / f"{name}.html").read_text()
         assert "The best variant" in report
@@ -56,6 +66,38 @@ def test_consolidating_later_costs_more_and_evicts_less(table_of):
         table["1m"]["mean_hourly_cost"] < table["1h"]["mean_hourly_cost"] < table["Never"]["mean_hourly_cost"]
     )
     assert table["1m"]["evictions"] > table["1h"]["evictions"] > table["Never"]["evictions"] == 0
+
+
+def test_best_fit_lies_between_first_fit_and_our_search(tmp_path):
+    first_fit, best_fit, improved, ours = costs_in(lines_of("best_fit", tmp_path))
+    assert first_fit > best_fit > max(improved, ours)
+    assert (tmp_path / "best_fit.png").exists()
+
+
+def test_first_fit_costs_the_same_in_python(tmp_path):
+    built_in, in_python = costs_in(lines_of("first_fit", tmp_path))
+    assert built_in == in_python
+
+
+def test_the_exact_model_is_valid_and_is_not_beaten(tmp_path):
+    lines = lines_of("exact_highs", tmp_path)
+    assert lines[0].endswith("faults: none")
+    assert costs_in(lines)[0] == min(costs_in(lines))
+    assert (tmp_path / "exact_highs.png").exists()
+
+
+def test_minding_fragmentation_allocates_the_most_gpus(tmp_path):
+    aware, best_fit, at_random = (
+        float(line.split()[1]) for line in lines_of("gpu_fragmentation", tmp_path)[1:4]
+    )
+    assert aware > best_fit > at_random
+    assert (tmp_path / "gpu_fragmentation.png").exists()
+
+
+def test_the_examples_use_only_public_names():
+    for path in (ROOT / "examples").glob("*.py"):
+        assert set(re.findall(r"\bnodesmith\.(\w+)\b(?!/)", path.read_text())) <= set(nodesmith.__all__)
+        assert not re.search(r"(?<!self)\._[a-z]", path.read_text())
 
 
 def test_copying_the_examples_again_keeps_what_was_changed(tmp_path):

@@ -192,7 +192,7 @@ def test_a_node_with_attached_gpus_is_not_priced_without_them():
     assert [node.name for node in advise(member("gke", "n", labels=labels)).unpriced_nodes] == ["n"]
 
 
-def test_a_region_other_than_the_nodes_is_refused():
+def test_a_region_other_than_the_nodes_is_refused_without_pools_too():
     with pytest.raises(nodesmith.InputError, match="Nodes are in eu-west-1, not in us-west-2"):
         nodesmith.load(member("eks", "n"), region="us-west-2")
 

@@ -277,7 +277,6 @@ def test_the_start_of_the_alibaba_trace_replays_with_its_credit():
     arrived = sum(pod.time < 20 * 86400 for pod in nodesmith.read_trace(trace))
     assert document["timeline"]["pods"][-1] == arrived > 0
     assert "Alibaba Group" in done.stderr
-    assert "a shared GPU counts as a whole one" in done.stderr
 
 
 @pytest.mark.parametrize(("like", "setting"), [(None, "evict_ownerless_pods"), ("batch", "evict_jobs")])

@@ -33,6 +33,29 @@ def test_a_cluster_may_be_given_without_a_client(dask_cluster):
     assert os.getpid() not in set(frame.value)
 
 
+def test_a_strategy_and_a_policy_of_ones_own_run_on_the_workers(dask_cluster):
+    problem = load(node_pool(), deployment("web", 4))
+
+    def at_random(state):
+        while state.waiting[0]:
+            state.place(0, state.open(state.choose(state.fits_new(0).nonzero()[0])))
+
+    class Random(nodesmith.Policy):
+        def provision(self, state):
+            at_random(state)
+
+    def run(strategy, seed):
+        simulated = nodesmith.simulate(problem, duration=120, policy=Random(), seed=seed, compare=False)
+        planned = nodesmith.solve(problem, strategy, seed=seed)
+        return {"planned": planned.hourly_cost, "simulated": simulated.total_cost, "process": os.getpid()}
+
+    grid = {"strategy": ["cheapest", at_random]}
+    local, remote = (nodesmith.sweep(run, grid, seeds=4, executor=each) for each in (None, dask_cluster))
+    pandas.testing.assert_frame_equal(remote.drop(columns="process"), local.drop(columns="process"))
+    assert os.getpid() not in set(remote.process)
+    assert remote.planned.nunique() > 2
+
+
 def test_200_runs_give_the_same_frame_on_two_workers_of_which_one_is_killed(dask_cluster, tmp_path):
     pool = node_pool("default", one_of(CAPACITY_TYPE, "spot"))
     catalog = [instance_type("small", 2, 0.1, 0.04), instance_type("large", 8, 0.6, 0.15)]
@@ -62,6 +85,7 @@ def test_200_runs_give_the_same_frame_on_two_workers_of_which_one_is_killed(dask
     assert len(workers) == 2
     assert int(victim.read_text()) in workers
     pandas.testing.assert_frame_equal(remote, local, check_exact=True)
+    assert remote.attrs.pop("tracebacks").keys() == local.attrs.pop("tracebacks").keys()
     assert remote.attrs == local.attrs
     assert len(local) == 200
     assert local.error.notna().tolist() == (local.headroom == 100).tolist()

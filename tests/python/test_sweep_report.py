@@ -45,7 +45,7 @@ def test_a_variant_that_is_cheap_by_dropping_pods_does_not_win(show):
     assert "unschedulable in 1 of 3 variants" in report.text(".alert")
 
 
-@pytest.mark.parametrize(("second_seed", "doubted"), [(2.5, False), (3.2, True)])
+@pytest.mark.parametrize(("second_seed", "doubted"), [(2.95, False), (3.9, True)])
 def test_a_saving_within_the_spread_of_the_seeds_is_doubted(show, second_seed, doubted):
     costs = [("amd64", 0, 3), ("amd64", 1, 4), ("arm64", 0, 2), ("arm64", 1, second_seed)]
     report = show(nodesmith.sweep_report(frame_of(*((*cost, 0, None) for cost in costs))))

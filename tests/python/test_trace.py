@@ -230,17 +230,16 @@ def test_a_file_that_is_not_there_is_named(tmp_path):
         nodesmith.read_trace(tmp_path / "absent.csv")
 
 
-def test_alibabas_format_is_known_by_its_header_and_a_shared_gpu_is_a_whole_one():
+def test_alibabas_format_is_known_by_its_header_and_has_shares_of_gpus():
     trace = read(
         "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec,qos,pod_phase,creation_time,deletion_time\n"
         "shares,1500,2048,1,250,,LS,Running,10,70\nplain,2000,0,0,0,,BE,Pending,20,\n"
     )
     assert trace.events == (
-        Arrival(10, "shares", {"cpu": "1500m", "memory": "2048Mi", "gpu": 1}, end=70),
+        Arrival(10, "shares", {"cpu": "1500m", "memory": "2048Mi", "gpu": 0.25}, end=70),
         Arrival(20, "plain", {"cpu": "2000m", "memory": "0Mi"}),
     )
     assert "Alibaba Group" in trace.notes[0]
-    assert trace.notes[1] == "load.csv: a shared GPU counts as a whole one (1 pod)"
 
 
 @needs_shared
@@ -248,5 +247,7 @@ def test_the_whole_alibaba_trace_is_read_from_its_folder():
     trace = nodesmith.read_trace(SHARED / "data" / "alibaba-gpu-2023")
     assert len(trace) == 8152
     assert max(pod.end for pod in trace) == 12_902_960
-    assert sum(int(dict(pod.requests).get("nvidia.com/gpu", 0)) for pod in trace) == 6989 + 32 + 60 + 352
-    assert "(3,078 pods)" in trace.notes[1]
+    assert (
+        sum(int(dict(pod.requests).get("nvidia.com/gpu", 0)) for pod in trace) == 6989 - 3078 + 32 + 60 + 352
+    )
+    assert sum("nodesmith.io/gpu-milli" in dict(pod.requests) for pod in trace) == 3078

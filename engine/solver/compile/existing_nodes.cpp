@@ -51,7 +51,7 @@ std::pair<std::vector<Amount>, std::vector<Amount>> usage_of_nodes(const Compile
 // A card with a share on it counts as a GPU that is used.
 void add_shared_cards(Compiled& compiled, const Census& census, std::vector<Amount>& used) {
   const Problem& problem = *compiled.problem;
-  std::map<NodeIndex, std::vector<SharedCards::Share>> running;
+  std::map<NodeIndex, std::vector<CardShare>> running;
   for (const PodIndex at : census.running_pods) {
     if (const Amount share = gpu_share_of(problem.shape_of(at).requests); share > 0)
       running[problem.pods[at].node].push_back(

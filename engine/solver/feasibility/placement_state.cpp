@@ -12,6 +12,7 @@ void apply_limit(const Rule& rule, int spare, FilterResult& result) {
   const int missing = (rule.self ? 1 : 0) - spare;
   if (missing <= 0) {
     if (rule.self) result.most = std::min(result.most, spare);
+    if (rule.self && rule.is_hard()) result.most_by_hard_rules = std::min(result.most_by_hard_rules, spare);
   } else if (rule.is_hard()) {
     result.most = 0;
     result.refusal = &rule;
@@ -214,16 +215,27 @@ FilterResult PlacementState::filter(ClassIndex pod_class, HostIndex host) const 
   if (!compiled_->sites_of(pod_class).has(node.site)) return {.most = 0};
   FilterResult result = filter_site(pod_class, node.site);
   filter_node(pod_class, node.site, node.load, result);
-  if (result.most == 0) return result;
-  result.most = node.load.how_many_fit(*compiled_, pod_class, available(host),
-                                       std::min(result.most, waiting_[pod_class]));
-  if (!node.is_new() || !compiled_->has_min_values(node.site)) return result;
-  for (; result.most > 0; result.most /= 2) {
+  if (result.most > 0) result.most = how_many_fit(pod_class, host, result.most);
+  return result;
+}
+
+int PlacementState::room_for(ClassIndex pod_class, HostIndex host) const {
+  const FilterResult result = filter(pod_class, host);
+  return result.most > 0 ? std::max(result.most, how_many_fit(pod_class, host, result.most_by_hard_rules))
+                         : 0;
+}
+
+int PlacementState::how_many_fit(ClassIndex pod_class, HostIndex host, int wanted) const {
+  const HostState& node = hosts_[host];
+  int most =
+      node.load.how_many_fit(*compiled_, pod_class, available(host), std::min(wanted, waiting_[pod_class]));
+  if (!node.is_new() || !compiled_->has_min_values(node.site)) return most;
+  for (; most > 0; most /= 2) {
     HostLoad fuller = node.load;
-    fuller.add(*compiled_, pod_class, result.most);
+    fuller.add(*compiled_, pod_class, most);
     if (fuller.meets_min_values(*compiled_, node.site)) break;
   }
-  return result;
+  return most;
 }
 
 void PlacementState::count_in(std::span<const CounterIndex> counters, SiteIndex site, int pods) {

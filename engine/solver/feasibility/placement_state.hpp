@@ -36,6 +36,7 @@ struct FilterResult {
   Penalty penalty;                // For each of them.
   int overshoot = 0;              // By how many pods the preferences that are not met are missed.
   const Rule* refusal = nullptr;  // The hard rule that refuses, if one does.
+  int most_by_hard_rules = kUnlimited;  // The same at any penalty, unless it is refused. Room plays no part.
 };
 
 // Ranks plans by what users steer by, and then by cost. Less is better.
@@ -94,6 +95,9 @@ class PlacementState {
   // Every rule, for the host as it is.
   [[nodiscard]] FilterResult filter(ClassIndex pod_class, HostIndex host) const;
 
+  // How many of the waiting pods it could take in a row, whatever they prefer.
+  [[nodiscard]] int room_for(ClassIndex pod_class, HostIndex host) const;
+
   void expect_steps(std::size_t steps) { steps_.reserve(steps); }
   // `sites` are where the node may yet move. Returns the host.
   HostIndex launch(Offer offer, const SiteSet& sites);
@@ -121,6 +125,8 @@ class PlacementState {
   // The count in the emptiest domain of the spread at this position among the class's domain rules. It is 0
   // with fewer domains than minDomains.
   [[nodiscard]] int global_minimum(ClassIndex pod_class, std::size_t rule) const;
+  // By the host's resources and its pool's minValues.
+  [[nodiscard]] int how_many_fit(ClassIndex pod_class, HostIndex host, int wanted) const;
   [[nodiscard]] bool is_first_of_its_group(const Rule& rule) const;
   [[nodiscard]] bool is_outranked(const HostState& host, ClassIndex pod_class) const;
   void count_in(std::span<const CounterIndex> counters, SiteIndex site, int pods);

@@ -89,7 +89,7 @@ std::string rule_against_resizing(const PlacementState& state, HostIndex host, O
     if (node.load.used()[dim] > compiled.available(offer)[dim])
       return concat("its pods need ", describe_need(compiled, dim, node.load.used()[dim]));
   }
-  for (const SharedCards::Share& share : node.load.cards().shares()) {
+  for (const CardShare& share : node.load.cards().shares()) {
     if (share.card >= compiled.available(offer)[compiled.gpu_dim])
       return concat("a pod is on its card ", int{share.card});
   }

@@ -104,7 +104,7 @@ Numbers room_on_nodes(const PlacementState& state, ClassIndex pod_class) {
   Numbers room(state.hosts().size());
   for (HostIndex host = 0; host < room.size() && state.waiting(pod_class) > 0; ++host) {
     if (state.hosts()[host].load.how_many_fit(state.compiled(), pod_class, state.available(host), 1) > 0)
-      room[host] = state.filter(pod_class, host).most;
+      room[host] = state.room_for(pod_class, host);
   }
   return room;
 }
@@ -122,13 +122,13 @@ Numbers room_on_new_nodes(const NumberedProblem& numbered, const PlacementState&
     if (needs_trial && !trial) trial = state;
     FilterResult result = state.filter_site(pod_class, site);
     state.filter_node(pod_class, site, empty, result);
-    const int wanted = std::min(result.most, state.waiting(pod_class));
+    const int wanted = result.most > 0 ? std::min(result.most_by_hard_rules, state.waiting(pod_class)) : 0;
     for (Index entry = 0; entry < compiled.offerings_at(site).entries.size(); ++entry) {
       const Offer offer{site, entry};
       if (!state.limits().affords(offer)) continue;
       std::int64_t& pods = room[numbered.number_of(offer)];
       if (needs_trial && trial) {
-        pods = trial->filter(pod_class, trial->launch(offer, compiled.no_sites())).most;
+        pods = trial->room_for(pod_class, trial->launch(offer, compiled.no_sites()));
         trial->undo_launch();
       } else {
         pods = empty.how_many_fit(compiled, pod_class, compiled.available(offer), wanted);

@@ -47,7 +47,8 @@ def sweep(
     """Calls `experiment(**parameters, seed=seed)` for each variant and seed, and gives a row for each run.
 
     The columns are the parameters, which `attrs["parameters"]` names, `seed`, the figures and `error`. A run
-    that raises has only its error, for which `attrs["tracebacks"]` has a traceback. The rows are in the grid's order, wherever the runs were made.
+    that raises has only its error, for which `attrs["tracebacks"]` has a traceback. The rows are in the
+    grid's order, wherever the runs were made.
 
     Args:
         experiment: Returns a `Simulation`, a `Plan`, a `Consolidation`, a dict of figures or a number.

@@ -76,6 +76,11 @@ TEST(Oracle, AgreesWithTheVerifierOnRandomPlans) {
                 is_valid ? find_violations(problem, plan).empty() : passes_in_some_order(problem, plan))
           << "seed " << seed << '\n'
           << dump(problem) << dump(problem, plan) << ::testing::PrintToString(find_violations(problem, plan));
+      Plan unordered = plan;
+      unordered.placement_order.clear();
+      ASSERT_EQ(is_valid, find_violations(problem, unordered).empty())
+          << "seed " << seed << ", with no order\n"
+          << dump(problem) << dump(problem, plan);
     }
   }
   EXPECT_GT(std::min(valid, invalid), (valid + invalid) / 5);

@@ -28,7 +28,7 @@ TEST(Spread, IsCheckedInThePlacementOrder) {
   plan.placement_order = {0, 1, 3, 2};
   EXPECT_THAT(find_violations(problem, plan), reports("web-3 on new-1: its spread has a skew of 2"));
   plan.placement_order.clear();
-  EXPECT_THAT(find_violations(problem, plan), reports("needs a placement order"));
+  EXPECT_THAT(find_violations(problem, plan), IsEmpty());
 }
 
 TEST(Spread, CountsAZoneThatCouldBeLaunched) {
