@@ -63,8 +63,8 @@ class AssignmentReader {
     read_order(root["placementOrder"]);
     read_sums(root);
     std::ranges::move(find_violations(problem_, plan_, options_), std::back_inserter(plan_.faults));
-    if (plan_.placement_order.empty() || !plan_.faults.empty())
-      plan_.placement_order = find_placement_order(problem_, plan_, options_);
+    if (!plan_.faults.empty()) plan_.placement_order.clear();
+    complete_plan(problem_, plan_, options_);
     plan_.lower_bound = lower_bound_for(problem_, options_, plan_);
     return std::move(plan_);
   }
@@ -72,7 +72,15 @@ class AssignmentReader {
  private:
   using PodNames = std::unordered_map<std::string, PodIndex>;
 
+  // Any other key may be a later release's.
+  static void refuse_typos(Field map, std::initializer_list<std::string_view> known) {
+    Notices typos;
+    if (map.is_map()) map.warn_of_typos(known, typos);
+    for (const Notice& typo : typos.list()) throw InputError(typo.location, typo.text);
+  }
+
   static void check_format(Field root) {
+    refuse_typos(root, {"newNodes", "existingNodes", "unschedulable", "placementOrder"});
     if (!root.is_map() || (!root["newNodes"] && !root["existingNodes"]))
       root.fail("is no plan: it has neither newNodes nor existingNodes");
     if (root["formatVersion"].int_or(1) > kNewestFormat)
@@ -143,6 +151,8 @@ class AssignmentReader {
   }
 
   void read_new_node(Field entry) {
+    refuse_typos(entry, {"nodePool", "instanceType", "instanceTypeOptions", "capacityType", "zone", "labels",
+                         "gpuCards"});
     NewNode node{.name = entry["name"].string_or(concat("new-", ++new_nodes_)), .pods = read_pods(entry)};
     const std::string type = entry["instanceType"].string();
     const std::string pool_name = entry["nodePool"].string_or("");
@@ -153,6 +163,8 @@ class AssignmentReader {
     Labels labels;
     for (const Field label : entry["labels"].entries()) labels[label.key()] = label.text();
     labels.erase(label::kHostname);
+    if (entry["zone"]) labels[label::kZone] = entry["zone"].text();
+    if (entry["capacityType"]) labels[label::kCapacityType] = entry["capacityType"].text();
     const bool is_whole = !pool_name.empty() && entry["labels"] && entry["price"];
     if (!is_whole && !finder_) finder_.emplace(problem_, options_);
     if (is_whole ? !take_as_written(node, pool, type, labels, entry["price"].number())
@@ -250,8 +262,9 @@ class AssignmentReader {
 Plan read_assignment(const Problem& problem, const Source& source, const SolveOptions& options) {
   const std::vector<Document> documents = parse_documents(source);
   if (documents.size() != 1)
-    throw InputError({.file = source.name},
-                     concat("has ", documents.size(), " documents, and a plan is one"));
+    throw InputError(
+        {.file = source.name},
+        documents.empty() ? "is empty" : concat("has ", documents.size(), " documents, and a plan is one"));
   return AssignmentReader(problem, options).read(documents.front().root());
 }
 

@@ -70,7 +70,7 @@ void PodOutcomes::on_pod(const PodRecord* before, const PodRecord* after) {
 
 void PodOutcomes::on_bound(Tracked& pod) {
   pod.pending = false;
-  if (pod.failure.empty() || pod.is_job) return;
+  if (pod.is_job || (pod.failure.empty() && !is_passed_over(pod))) return;
   const Time until = has_node_coming(pod) ? pod.nomination->time : simulation_.clock.now();
   lost_ += pod.weight * in_seconds(until - pod.created);
 }
@@ -90,8 +90,15 @@ void PodOutcomes::close(const Tracked& pod, bool departed) {
   }
 }
 
+// The controller finds it a node each time, but a policy's scheduler never puts it there.
+bool PodOutcomes::is_passed_over(const Tracked& pod) const {
+  return simulation_.scheduler.custom_plan && pod.failure.empty() &&
+         simulation_.clock.now() - pod.created > kMostStarts * longest_start_;
+}
+
 // In a shortage, a pod is nominated again and again for NodeClaims whose launch then fails.
 bool PodOutcomes::has_node_coming(const Tracked& pod) const {
+  if (is_passed_over(pod)) return false;
   if (!pod.nomination || simulation_.clock.now() - pod.nomination->time > longest_start_) return false;
   if (pod.nomination->node_claim.empty()) return true;
   const NodeClaimPtr claim = simulation_.state().node_claims.find(pod.nomination->node_claim);

@@ -46,6 +46,7 @@ class PodOutcomes {
   void on_pod(const PodRecord* before, const PodRecord* after);
   void on_bound(Tracked& pod);
   void close(const Tracked& pod, bool departed);
+  [[nodiscard]] bool is_passed_over(const Tracked& pod) const;
   [[nodiscard]] bool has_node_coming(const Tracked& pod) const;
   [[nodiscard]] bool is_overdue(const Tracked& pod) const;
 

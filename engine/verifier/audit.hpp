@@ -35,6 +35,7 @@ struct Audit {
   std::vector<AuditedHost> hosts;  // Problem::nodes, then Plan::new_nodes.
   std::vector<Index> host_of;      // By pod; none if it stays pending.
   std::vector<std::string> reports;
+  std::vector<PodCard> found_cards;  // For the shares to which the plan gives none.
 
   void report(const auto&... parts) { reports.push_back(concat(parts...)); }
 };

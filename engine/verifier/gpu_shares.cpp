@@ -13,16 +13,25 @@ namespace {
 
 constexpr std::int64_t kMostTries = 2'000'000;  // For one node.
 
-// Whether the shares, largest first, can be added to the cards' loads.
+// The share of a pod whose card nobody has named.
+struct LooseShare {
+  Amount amount = 0;
+  PodIndex pod = kNone;
+  int card = 0;
+};
+
+// Gives each share a card, if they can all be added to the loads. The largest should come first.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as a node has pods.
-bool can_add(std::span<const Amount> shares, std::vector<Amount>& loads, std::int64_t& tries) {
+bool add_all(std::span<LooseShare> shares, std::map<int, Amount>& loads, std::int64_t& tries) {
   if (shares.empty()) return true;
+  LooseShare& share = shares.front();
   for (auto card = loads.begin(); card != loads.end() && ++tries < kMostTries; ++card) {
-    if (*card + shares.front() > kWholeGpu || std::find(loads.begin(), card, *card) != card) continue;
-    *card += shares.front();
-    const bool works = can_add(shares.subspan(1), loads, tries);
-    *card -= shares.front();
-    if (works) return true;
+    const auto is_alike = [&](const auto& other) { return other.second == card->second; };
+    if (card->second + share.amount > kWholeGpu || std::any_of(loads.begin(), card, is_alike)) continue;
+    card->second += share.amount;
+    share.card = card->first;
+    if (add_all(shares.subspan(1), loads, tries)) return true;
+    card->second -= share.amount;
   }
   return false;
 }
@@ -30,8 +39,8 @@ bool can_add(std::span<const Amount> shares, std::vector<Amount>& loads, std::in
 void check_cards(Audit& audit, const AuditedHost& host, const std::map<PodIndex, int>& planned_cards) {
   const Amount gpus = host.allocatable->get(resource::kGpu);
   Amount cards = gpus;
-  std::map<int, Amount> on_card;
-  std::vector<Amount> loose;
+  std::map<int, Amount> loads;
+  std::vector<LooseShare> loose;
   for (const std::vector<PodIndex>* pods : {&host.bound, &host.placed}) {
     for (const PodIndex pod : *pods) {
       const Resources& requests = audit.problem.shape_of(pod).requests;
@@ -42,25 +51,27 @@ void check_cards(Audit& audit, const AuditedHost& host, const std::map<PodIndex,
       const int card = planned != planned_cards.end() ? planned->second
                        : pods == &host.bound          ? int{audit.problem.pods[pod].card}
                                                       : -1;
-      if (card < 0) loose.push_back(share);
-      if (card >= 0) on_card[card] += share;
+      if (card < 0) loose.push_back({share, pod});
+      if (card >= 0) loads[card] += share;
     }
   }
-  if (on_card.empty() && loose.empty()) return;
-  std::vector<Amount> loads;
-  for (const auto& [card, load] : on_card) {
+  if (loads.empty() && loose.empty()) return;
+  for (const auto& [card, load] : loads) {
     if (card >= gpus) audit.report(host.name, ": it has no card ", card);
     if (load > kWholeGpu) audit.report(host.name, ": card ", card, " has shares of ", load, " thousandths");
-    loads.push_back(load);
   }
-  const bool has_cards = std::ssize(loads) <= cards;
-  loads.resize(static_cast<std::size_t>(std::clamp<Amount>(cards, 0, std::ssize(loads) + std::ssize(loose))));
-  std::ranges::sort(loose, std::greater());
+  for (int card = 0; std::ssize(loads) < std::min<Amount>(cards, SharedCards::kMostCards); ++card)
+    loads.try_emplace(card);
+  std::ranges::stable_sort(loose, std::greater(), &LooseShare::amount);
   std::int64_t tries = 0;
-  if (has_cards && can_add(loose, loads, tries)) return;
-  audit.report(host.name, tries < kMostTries
-                              ? ": its pods' shares do not fit on its GPUs, with each on one card"
-                              : ": no cards were found for its pods' shares; give the plan its own");
+  if (std::ssize(loads) > cards || !add_all(loose, loads, tries)) {
+    return audit.report(host.name, tries < kMostTries
+                                       ? ": its pods' shares do not fit on its GPUs, with each on one card"
+                                       : ": no cards were found for its pods' shares; give the plan its own");
+  }
+  for (const LooseShare& share : loose) {
+    if (audit.problem.pods[share.pod].is_pending()) audit.found_cards.push_back({share.pod, share.card});
+  }
 }
 
 }  // namespace

@@ -12,12 +12,13 @@
 #include "base/random.hpp"
 
 // The search goes backwards: it takes away a pod that would pass if it came last, and so on. Taking from the
-// fullest domain first nearly always works at once. Otherwise it backtracks.
+// fullest domain first nearly always works at once. Otherwise it backtracks, and in the end tries forwards.
 namespace nodesmith::verifier {
 namespace {
 
 // In looks at a pod, for all backtracking together.
 constexpr std::int64_t kMostWork = 30'000'000;
+constexpr int kAscents = 8;
 
 // Pods that the rules cannot tell apart.
 struct AlikePods {
@@ -107,9 +108,10 @@ class OrderSearch {
     return known;
   }
 
-  bool passes_last(const OrderedPod& pod) {
+  // `is_counted`: the tallies have the pod, which is to be the last of those that they have.
+  bool passes(const OrderedPod& pod, bool is_counted) {
     const auto before = [&](Index tally) {
-      return tallies_[tally] - static_cast<int>(std::ranges::count(pod.adds_to, tally));
+      return tallies_[tally] - (is_counted ? static_cast<int>(std::ranges::count(pod.adds_to, tally)) : 0);
     };
     const auto within_skew = [&](const OrderedPod::SpreadTest& spread) {
       return before(spread.tally) - std::min(minimum_of(spread.domains), before(spread.tally)) <= spread.most;
@@ -147,7 +149,7 @@ class OrderSearch {
   Index choice(const Part& part, std::size_t attempt) {
     std::vector<std::pair<std::tuple<int, int, int, bool>, Index>> ranked;
     for (Index at = 0; at < part.size(); ++at) {
-      if (part[at].left == 0 || !passes_last(*part[at].rules)) continue;
+      if (part[at].left == 0 || !passes(*part[at].rules, /*is_counted=*/true)) continue;
       if (helps_nobody(*part[at].rules)) return attempt == 0 ? at : kNone;
       ranked.emplace_back(harm_of(*part[at].rules), at);
     }
@@ -166,6 +168,29 @@ class OrderSearch {
     for (const auto& test : alike.rules->affinities) needed_by_[test.tally] += pods;
   }
 
+  // Pods with rules come first, and then those for the emptiest domains. Empty unless every pod passes.
+  std::vector<Turn> greedy_ascent(Part& part) {
+    std::size_t pods = 0;
+    for (AlikePods& alike : part) {
+      count(alike, -static_cast<int>(alike.left));
+      pods += alike.pods.size();
+    }
+    std::vector<Turn> turns(pods);
+    for (Turn& turn : std::views::reverse(turns)) {
+      std::tuple<bool, bool, int, std::uint64_t> best;
+      for (Index at = 0; at < part.size(); ++at) {
+        const OrderedPod& pod = *part[at].rules;
+        if (part[at].left == part[at].pods.size() || !passes(pod, /*is_counted=*/false)) continue;
+        const std::tuple key(pod.affinities.empty(), pod.spreads.empty(), -std::get<2>(harm_of(pod)),
+                             random_.next());
+        if (turn.taken == kNone || key < best) std::tie(best, turn.taken) = std::pair(key, at);
+      }
+      if (turn.taken == kNone) return {};
+      count(part[turn.taken], 1);
+    }
+    return turns;
+  }
+
   // Returns the pods that could be taken, the last to come first.
   std::vector<Turn> longest_descent(Part& part) {
     std::size_t pods = 0;
@@ -175,6 +200,9 @@ class OrderSearch {
     std::vector<Turn> longest;
     for (std::size_t attempt = 0; turns.size() < pods;) {
       if (!dead_ends.empty() && (work_ += std::ssize(part)) > kMostWork) {
+        for (int left = kAscents; left > 0; --left) {
+          if (std::vector<Turn> whole = greedy_ascent(part); !whole.empty()) return whole;
+        }
         found_.is_undecided = true;
         break;
       }
@@ -219,6 +247,7 @@ class OrderSearch {
   std::vector<int> minimums_;  // -1: not known.
   std::uint64_t hash_ = 0;
   std::int64_t work_ = 0;
+  Random random_{0};
   FoundOrder found_;
 };
 

@@ -137,11 +137,13 @@ std::vector<std::string> find_violations(const Problem& problem, const Plan& pla
   return std::move(audit.reports);
 }
 
-std::vector<PodIndex> find_placement_order(const Problem& problem, const Plan& plan,
-                                           const SolveOptions& options) {
+void complete_plan(const Problem& problem, Plan& plan, const SolveOptions& options) {
   verifier::Audit audit{.problem = problem, .plan = plan, .options = options};
   verifier::lay_out_hosts(audit);
-  return verifier::find_order(audit).pods;
+  verifier::check_gpu_shares(audit);
+  if (plan.placement_order.empty()) plan.placement_order = verifier::find_order(audit).pods;
+  plan.cards.insert(plan.cards.end(), audit.found_cards.begin(), audit.found_cards.end());
+  std::ranges::sort(plan.cards, {}, &PodCard::pod);
 }
 
 }  // namespace nodesmith

@@ -18,9 +18,8 @@ namespace nodesmith {
 [[nodiscard]] std::vector<std::string> find_violations(const Problem& problem, const Plan& plan,
                                                        const SolveOptions& options = {});
 
-// An order in which each placed pod passes its rules, or else in which few fail. The plan must point into
-// the problem, and have each pending pod once.
-[[nodiscard]] std::vector<PodIndex> find_placement_order(const Problem& problem, const Plan& plan,
-                                                         const SolveOptions& options);
+// Gives the plan a placement order and its shares their cards, where it has none. Both pass the rules if any
+// that were found do. The plan must point into the problem, and have each pending pod once.
+void complete_plan(const Problem& problem, Plan& plan, const SolveOptions& options);
 
 }  // namespace nodesmith

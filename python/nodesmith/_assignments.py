@@ -1,5 +1,6 @@
 """An assignment of pods to nodes, in any of its forms, as a plan document for the engine to read."""
 
+import difflib
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -15,9 +16,12 @@ Json: TypeAlias = dict[str, Any]
 
 _NAME = "<assignment>"
 _NODE_FIELDS = ("instance_type", "node_pool", "zone", "capacity_type", "labels")
+_FIELDS = (*_NODE_FIELDS, "pod", "pods", "node", "name", "card")
 
 
 def source_of(assignment: Assignment, new_nodes: NewNodes | None) -> Source:
+    if hasattr(assignment, "to_dict") and hasattr(assignment, "index") and not hasattr(assignment, "columns"):
+        assignment = assignment.dropna().to_dict()  # type: ignore[union-attr]  # A pandas Series.
     is_frame = hasattr(assignment, "itertuples")
     if is_frame or (
         isinstance(assignment, Mapping) and not {"newNodes", "existingNodes"} & assignment.keys()
@@ -42,6 +46,13 @@ def source_of(assignment: Assignment, new_nodes: NewNodes | None) -> Source:
 
 def _rows(frame: object, *required: str) -> Iterator[Json]:
     columns, rows = rows_of(frame)
+    for column in map(str, columns):
+        if near := column not in _FIELDS and difflib.get_close_matches(column.lower(), _FIELDS, 1, 0.85):
+            raise InputError(
+                f"{_NAME}: the frame has the column {column!r}; did you mean {near[0]!r}?",
+                _NAME,
+                field=column,
+            )
     for name in required:
         if name not in columns:
             raise InputError(f"{_NAME}: the frame has no column {name!r}", _NAME, field=name)
@@ -55,6 +66,13 @@ def _name(node: object) -> str:
 
 def _new_nodes(given: NewNodes) -> dict[str, Json]:
     if isinstance(given, Mapping):
+        for name, node in given.items():
+            unknown = [key for key in node if key not in _NODE_FIELDS] if isinstance(node, Mapping) else []
+            if unknown:
+                known = ", ".join(_NODE_FIELDS)
+                raise InputError(
+                    f"{_NAME}: the node {name} has {unknown[0]!r}, which is none of {known}", _NAME
+                )
         return {_name(name): _new_node(node) for name, node in given.items()}
     return {_name(row["name"]): _new_node(row) for row in _rows(given, "name", "instance_type")}
 

@@ -7,17 +7,14 @@ from typing import Any
 
 from nodesmith import _engine
 from nodesmith._base.durations import seconds_of
-from nodesmith._policy import ClusterView, Policy, names_of
-
-_PLACING = ("provision", "schedule")
-_CHOOSING = ("consolidate", "steer")
+from nodesmith._policy import METHODS, PLACING_METHODS, ClusterView, Policy, names_of
 
 
 def overridden(policy: Policy | str) -> frozenset[str]:
     """The engine is spared the calls of all other methods."""
     return frozenset(
         name
-        for name in (*_PLACING, *_CHOOSING)
+        for name in METHODS
         if isinstance(policy, Policy)
         and getattr(getattr(policy, name), "__func__", None) is not getattr(Policy, name)
     )
@@ -46,7 +43,7 @@ class Decisions:
         if self._to_repeat:
             return self._to_repeat.popleft()
         method = getattr(self.policy, name)
-        self.made.append(_place(method, *shown) if name in _PLACING else _choose(method, *shown))
+        self.made.append(_place(method, *shown) if name in PLACING_METHODS else _choose(method, *shown))
         return self.made[-1]
 
 

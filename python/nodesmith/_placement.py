@@ -104,9 +104,11 @@ class PlacementState(ProblemArrays):
     def open(self, offering: Iterable[SupportsIndex]) -> list[int]: ...
     def open(self, offering: int | np.integer | Iterable[SupportsIndex]) -> int | list[int]:
         """Adds a node, or one for each of several offerings. Gives the numbers. No empty node is bought."""
-        if not isinstance(offering, Iterable):
+        if isinstance(offering, Integral):
             return self._placement.open([offering])
-        offerings = list(offering)
+        offerings: list[SupportsIndex] = list(offering) if isinstance(offering, Iterable) else [offering]
+        if not all(isinstance(each, Integral) and not isinstance(each, bool) for each in offerings):
+            raise TypeError(f"open() takes the numbers of offerings, not {type(offerings[0]).__name__}")
         first = self._placement.open(offerings)
         return list(range(first, first + len(offerings)))
 

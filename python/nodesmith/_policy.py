@@ -1,14 +1,20 @@
 """`Policy`, the base of a controller policy of the user's own, and what it is shown."""
 
+import difflib
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
 from nodesmith import _engine
 from nodesmith._base.durations import Duration
+from nodesmith._errors import InputWarning
 
 if TYPE_CHECKING:
     from nodesmith._placement import PlacementState
+
+PLACING_METHODS = ("provision", "schedule")
+METHODS = (*PLACING_METHODS, "consolidate", "steer")
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +105,17 @@ class Policy:
     __module__ = "nodesmith"
 
     period: Duration | None = None
+
+    def __init_subclass__(cls) -> None:
+        """A misspelt method would leave its decisions to our policy, under the name of this one."""
+        lacking = [name for name in METHODS if getattr(cls, name) is getattr(Policy, name)]
+        for name, member in vars(cls).items():
+            if near := callable(member) and difflib.get_close_matches(name, lacking, 1, 0.85):
+                warnings.warn(
+                    f"{cls.__name__}.{name} is never asked; did you mean {near[0]}?",
+                    InputWarning,
+                    stacklevel=2,
+                )
 
     def provision(self, state: "PlacementState") -> "PlacementState | None":
         """Places the pods that no node has taken, and opens nodes for them, as a strategy of `solve` does."""

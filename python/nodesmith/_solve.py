@@ -3,14 +3,15 @@
 import math
 import numbers
 import time
+import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from nodesmith import _engine
 from nodesmith._assignments import Assignment, NewNodes, source_of
-from nodesmith._base.text import printable
+from nodesmith._base.text import counted, printable
 from nodesmith._base.worker import run_stoppable
-from nodesmith._errors import require
+from nodesmith._errors import InputWarning, require
 from nodesmith._input.requirements import Offering, Requirements, offerings_in
 from nodesmith._input.sources import Source
 from nodesmith._options import RuleOptions, solve_options
@@ -51,7 +52,7 @@ def solve(
             A function of your own gets a `PlacementState`, and places the pods.
         objective: Gives each `Offering` an hourly cost on top of its price, such as for its carbon. The
             search minimises the sum, which is `Plan.objective`.
-        start: A `Plan`, or an assignment as `plan_from` takes it, for the search to improve. Pods that have
+        start: A `Plan`, as from `plan_from`, or a plan document, for the search to improve. Pods that have
             no node there, or break a rule, are placed anew.
         seed: Without a time limit, one problem and one seed give one plan at any number of threads.
         threads: By default, one for each core.
@@ -72,6 +73,9 @@ def solve(
     options = solve_options("cheapest" if callable(strategy) else strategy, seed, threads, time_limit, rules)
     options.with_order = True  # `verify` replays the order, whether or not the plan shows it.
     first = None if start is None else read_assignment(problem, source_of(start, None), options)
+    if first and first.faults:
+        text = f"the start has {counted(len(first.faults), 'fault')}, such as: {first.faults[0]}"
+        warnings.warn(printable(text), InputWarning, stacklevel=2)
     own = strategy if callable(strategy) else None
     return run_solver(
         problem, options, shows_order=with_order, strategy=own, objective=objective, start=first
@@ -117,7 +121,8 @@ def verify(problem: Problem, plan: Assignment, new_nodes: NewNodes | None = None
     The check shares the matching of labels, taints and host ports with the solver, and nothing else.
 
     Args:
-        plan: A `Plan`, or an assignment as `plan_from` takes it, with its `new_nodes`.
+        plan: A `Plan`, or an assignment as `plan_from` takes it, with its `new_nodes`. To leave a pod
+            without a node breaks no rule.
 
     Raises:
         ValueError: A `Plan` was made for another problem. Its `to_dict()` can be checked against any.

@@ -68,7 +68,11 @@ class ClusterEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
         self._policies = (
             [_KeepNodes(), _RemoveEmptyNodes(), "nodesmith"] if policies is None else list(policies)
         )
-        require(bool(self._policies), "policies must have at least one")
+        are_policies = all(policy == "nodesmith" or isinstance(policy, Policy) for policy in self._policies)
+        require(
+            bool(self._policies) and are_policies, "policies must be a list of 'nodesmith' and Policy objects"
+        )
+        require(not {"seed", "policy"} & set(options), "reset() takes the seed, and policies= the policies")
         self._problem, self._trace, self._options = problem, trace, options
         self._step = seconds_of("step", step, above_zero=True)
         self._eviction_price, self._waiting_price = eviction_price, waiting_price

@@ -76,7 +76,23 @@ def test_faults_are_listed_and_the_plan_still_has_a_report(nodes, new_nodes, fau
         nodesmith.verify(problem, pickle.loads(pickle.dumps(plan))) == plan.faults == plan.to_dict()["faults"]
     )
     assert "It cannot be carried out" in plan.to_html()
-    assert solve(problem, start=plan).unschedulable == []
+    with pytest.warns(nodesmith.InputWarning, match="the start has"):
+        assert solve(problem, start=plan.to_dict() | {"hourlyCost": -1}).unschedulable == []
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        [{"web-0": "n"}, {"n": {"instance_type": "small", "capacityType": "spot"}}],
+        [pandas.DataFrame({"pod": ["web-0"], "node": "n", "instance_type": "small", "capacityType": "spot"})],
+        [{"newNodes": [{"pods": [], "instanceType": "small", "capacity_type": "spot"}]}],
+    ],
+)
+def test_a_misspelt_key_is_not_ignored(given):
+    with pytest.raises(
+        nodesmith.InputError, match=r"capacityType.*capacity_type|capacity_type.*capacityType"
+    ):
+        nodesmith.plan_from(problem_of(deployment("web"))[0], *given)
 
 
 def test_a_pod_that_is_not_named_has_no_node_and_an_unknown_one_is_a_fault():

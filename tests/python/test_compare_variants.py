@@ -1,5 +1,7 @@
 """Paired differences over seeds, and a ranking that puts undone work last."""
 
+import io
+
 import pandas
 import pytest
 
@@ -53,3 +55,14 @@ def test_a_variant_that_left_work_undone_is_never_ranked_above_one_that_did_it(u
         ["cheap", False, False],
     ]
     assert "it is variant=whole" in nodesmith.sweep_report(frame)
+
+
+def test_a_frame_that_was_saved_or_repeated_gives_the_same_and_no_variant_vanishes():
+    def run(variant, seed):
+        return {"makespan": None if variant == "stuck" else NOISE[seed] * len(variant)}
+
+    frame = nodesmith.sweep(run, {"variant": ["stuck", "slow", "ok"]}, seeds=5)
+    table = nodesmith.compare_variants(frame)
+    assert (table.variant.tolist(), table.attrs["baseline"]) == (["ok", "slow", "stuck"], {"variant": "slow"})
+    for other in pandas.concat([frame, frame]), pandas.read_csv(io.StringIO(frame.to_csv())):
+        pandas.testing.assert_frame_equal(nodesmith.compare_variants(other), table)

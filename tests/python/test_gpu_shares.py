@@ -40,6 +40,13 @@ def test_verify_looks_at_cards_and_not_only_at_their_sum():
     assert "each on one card" in fault
 
 
+def test_an_assignment_gets_cards_where_best_fit_finds_none_and_a_search_keeps_them():
+    problem = load(pods(2, 0.4), pods(4, 0.3, "small"), catalog=CATALOG)
+    plan = nodesmith.plan_from(problem, dict.fromkeys(problem.arrays().pods, "n"), {"n": "two"})
+    assert (plan.faults, sorted(plan.gpu_cards.values())) == ([], [0, 0, 0, 1, 1, 1])
+    assert solve(problem, start=plan).hourly_cost == 2
+
+
 def test_a_strategy_may_choose_the_card():
     def apart(state):
         node = state.open(0)

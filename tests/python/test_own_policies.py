@@ -139,6 +139,21 @@ def test_a_policy_takes_the_place_of_the_scheduler():
     ]
 
 
+def test_pods_that_a_scheduler_starves_are_work_left_undone(problem):
+    class Starving(Policy):
+        def schedule(self, state):
+            pass
+
+    result = nodesmith.simulate(problem, SHRINKING, policy=Starving())
+    assert (result.served_share, result.saving_percent) == (0, None)
+    assert result.unschedulable
+
+
+def test_a_misspelt_method_is_warned_of():
+    with pytest.warns(nodesmith.InputWarning, match="did you mean consolidate"):
+        type("Mine", (Policy,), {"consolodate": lambda self, cluster: None})
+
+
 @pytest.mark.parametrize(
     ("choose", "rule"),
     [

@@ -135,6 +135,23 @@ def test_a_preference_does_not_limit_how_many_fit():
     solve(load(deployment("web", 6)), strategy=strategy, keep_apart=True)
 
 
+def test_pods_in_the_emptiest_zone_make_room_for_each_other():
+    def strategy(state):
+        state.place(0, state.open([offering(state, "large", zone) for zone in "ab"]))
+        assert state.fits_new(0)[offering(state, "large", "c")] == 2
+        state.open(offering(state, "large", "c"))
+        assert state.fits(0).tolist() == [0, 0, 2]
+        with pytest.raises(TypeError, match="numbers of offerings"):
+            state.open(state.allowed[0])
+
+    solve(load(Workload("web", 9, cpu=1, spread_over="zone")), strategy=strategy)
+
+
+def test_a_frame_with_alibabas_columns_keeps_its_gpus():
+    frame = pandas.DataFrame({"cpu_milli": 1000, "num_gpu": [0, 1, 1, 2], "gpu_milli": [0, 460, 1000, 1000]})
+    assert sorted(load(frame).to_frame("pods").gpu) == [0, 0.46, 1, 2]
+
+
 def test_limits_and_domains_bind_opening_and_resizing():
     def strategy(state):
         new = state.open(offering(state, "small"))

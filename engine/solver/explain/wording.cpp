@@ -109,12 +109,15 @@ std::string listed(std::span<const std::string> parts, std::string_view last_wor
 }
 
 std::string rounded_amount(std::string_view resource, Amount amount) {
+  if (resource == resource::kGpuShare) return format_amount(resource::kCpu, amount);  // Thousandths too.
   constexpr Amount kMebibyte = 1 << 20;
   const bool in_bytes = resource == resource::kMemory || resource == resource::kEphemeralStorage;
   return format_amount(resource, in_bytes && amount > kMebibyte ? amount - (amount % kMebibyte) : amount);
 }
 
 std::string describe_need(const Compiled& compiled, Index dim, Amount amount) {
+  if (compiled.resources[dim] == resource::kGpuShare)
+    return concat(rounded_amount(resource::kGpuShare, amount), ' ', resource::kGpu);
   const std::string& name = compiled.resources[dim];
   if (dim >= compiled.first_attachment) return concat(counted(amount, "volume attachment"), " of ", name);
   if (name == resource::kPods) return counted(amount, "pod slot");

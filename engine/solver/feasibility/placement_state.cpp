@@ -131,12 +131,13 @@ Score PlacementState::score() const {
   return score;
 }
 
-int PlacementState::global_minimum(ClassIndex pod_class, std::size_t rule) const {
+int PlacementState::global_minimum(ClassIndex pod_class, std::size_t rule, Index except) const {
   const Rule& spread = compiled_->profile_of(pod_class).domain_rules[rule];
   const TopologyCounter& counter = compiled_->counter(spread.counter);
   const std::vector<Index>& sure = compiled_->sure_domains(pod_class, rule);
   int least = kUnlimited;
-  for (const Index domain : sure) least = std::min(least, counts_[counter.offset + domain]);
+  for (const Index domain : sure)
+    least = std::min(least, domain != except ? counts_[counter.offset + domain] : least);
   if (affecting_sites_.empty()) return std::ssize(sure) < std::max(spread.min_domains, 1) ? 0 : least;
   std::vector<Index> added;
   for (const SiteIndex site : affecting_sites_) {
@@ -144,7 +145,7 @@ int PlacementState::global_minimum(ClassIndex pod_class, std::size_t rule) const
     if (domain == Vocabulary::kAbsent || !compiled_->counts_at(site, counter)) continue;
     if (std::ranges::binary_search(sure, domain) || std::ranges::count(added, domain) > 0) continue;
     added.push_back(domain);
-    least = std::min(least, counts_[counter.offset + domain]);
+    if (domain != except) least = std::min(least, counts_[counter.offset + domain]);
   }
   return std::ssize(sure) + std::ssize(added) < std::max(spread.min_domains, 1) ? 0 : least;
 }
@@ -219,10 +220,30 @@ FilterResult PlacementState::filter(ClassIndex pod_class, HostIndex host) const 
   return result;
 }
 
+int PlacementState::most_in_a_row(ClassIndex pod_class, SiteIndex site, const HostLoad& load) const {
+  FilterResult on_node;
+  filter_node(pod_class, site, load, on_node);
+  int most = on_node.most_by_hard_rules;
+  const std::vector<Rule>& rules = compiled_->profile_of(pod_class).domain_rules;
+  for (std::size_t at = 0; at < rules.size(); ++at) {
+    const Rule& rule = rules[at];
+    const Index domain = compiled_->domain_of(site, rule);
+    if (!rule.is_hard() || !rule.self || rule.test == Rule::Test::kNear) continue;
+    if (domain == Vocabulary::kAbsent && rule.source != RuleSource::kSharedVolume) continue;
+    // The pods raise the minimum for as long as their own domain is the emptiest.
+    const int limit = rule.test == Rule::Test::kSkew ? rule.limit + global_minimum(pod_class, at, domain)
+                                                     : limit_in(rule, domain);
+    most = std::min(most, limit - count(rule.counter, domain));
+  }
+  return most;
+}
+
 int PlacementState::room_for(ClassIndex pod_class, HostIndex host) const {
-  const FilterResult result = filter(pod_class, host);
-  return result.most > 0 ? std::max(result.most, how_many_fit(pod_class, host, result.most_by_hard_rules))
-                         : 0;
+  const int at_first_penalty = filter(pod_class, host).most;
+  if (at_first_penalty == 0) return 0;
+  return std::max(
+      at_first_penalty,
+      how_many_fit(pod_class, host, most_in_a_row(pod_class, hosts_[host].site, hosts_[host].load)));
 }
 
 int PlacementState::how_many_fit(ClassIndex pod_class, HostIndex host, int wanted) const {

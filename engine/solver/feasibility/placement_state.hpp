@@ -95,6 +95,8 @@ class PlacementState {
   // Every rule, for the host as it is.
   [[nodiscard]] FilterResult filter(ClassIndex pod_class, HostIndex host) const;
 
+  // How many pods the hard rules between pods accept in a row, if they accept one.
+  [[nodiscard]] int most_in_a_row(ClassIndex pod_class, SiteIndex site, const HostLoad& load) const;
   // How many of the waiting pods it could take in a row, whatever they prefer.
   [[nodiscard]] int room_for(ClassIndex pod_class, HostIndex host) const;
 
@@ -124,7 +126,7 @@ class PlacementState {
   }
   // The count in the emptiest domain of the spread at this position among the class's domain rules. It is 0
   // with fewer domains than minDomains.
-  [[nodiscard]] int global_minimum(ClassIndex pod_class, std::size_t rule) const;
+  [[nodiscard]] int global_minimum(ClassIndex pod_class, std::size_t rule, Index except = kNone) const;
   // By the host's resources and its pool's minValues.
   [[nodiscard]] int how_many_fit(ClassIndex pod_class, HostIndex host, int wanted) const;
   [[nodiscard]] bool is_first_of_its_group(const Rule& rule) const;

@@ -122,7 +122,10 @@ Numbers room_on_new_nodes(const NumberedProblem& numbered, const PlacementState&
     if (needs_trial && !trial) trial = state;
     FilterResult result = state.filter_site(pod_class, site);
     state.filter_node(pod_class, site, empty, result);
-    const int wanted = result.most > 0 ? std::min(result.most_by_hard_rules, state.waiting(pod_class)) : 0;
+    const int wanted = result.most > 0
+                           ? std::min(std::max(result.most, state.most_in_a_row(pod_class, site, empty)),
+                                      state.waiting(pod_class))
+                           : 0;
     for (Index entry = 0; entry < compiled.offerings_at(site).entries.size(); ++entry) {
       const Offer offer{site, entry};
       if (!state.limits().affords(offer)) continue;

@@ -65,7 +65,9 @@ def _peak_mebibytes() -> float:
 
 if __name__ == "__main__":
     try:
-        print(json.dumps(_measure(pickle.load(sys.stdin.buffer))))
+        with user_code.printing_aside():
+            figures = _measure(pickle.load(sys.stdin.buffer))
+        print(json.dumps(figures))
     except ValueError as error:
         if user_code.has_raised(error):
             raise

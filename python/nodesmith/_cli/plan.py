@@ -1,5 +1,6 @@
 """`nodesmith plan`."""
 
+import contextlib
 import sys
 from argparse import Namespace
 
@@ -42,7 +43,8 @@ def run(args: Namespace) -> int:
             "warning",
             f"{args.start} has {counted(len(start.faults), 'fault')}, which `nodesmith verify` lists",
         )
-    plan = steps.solve(problem, options, strategy=user_code.load_strategy(args.strategy), start=start)
+    with user_code.printing_aside():
+        plan = steps.solve(problem, options, strategy=user_code.load_strategy(args.strategy), start=start)
     comparison = None
     if other:
         sides = (plan._totals, other) if args.strategy == "cheapest" else (other, plan._totals)
@@ -65,11 +67,13 @@ def _list_targets(gathered: Gathered, inputs: steps.Inputs, origin: Origin | Non
     options = steps.options_of(args, args.strategy, args.threads)
     options.with_order = args.with_order
 
-    strategy = user_code.load_strategy(args.strategy)
+    with user_code.printing_aside():
+        strategy = user_code.load_strategy(args.strategy)
 
     def plan_of(own: Rendered) -> Plan:
         problem = read_problem(joined(own, shared), settings, origin)
-        return run_solver(problem, options, shows_order=args.with_order, strategy=strategy)
+        with user_code.printing_aside() if strategy else contextlib.nullcontext():
+            return run_solver(problem, options, shows_order=args.with_order, strategy=strategy)
 
     return targets.run(gathered.alternatives, args, plan_of)
 

@@ -34,7 +34,8 @@ def run(args: Namespace) -> int:
         trace.write(args.write_trace)
     if args.seeds:
         return _compare(problem, recorded, args)
-    result = _simulate(problem, trace, args)
+    with user_code.printing_aside():
+        result = _simulate(problem, trace, args)
     if args.output == "table":
         from nodesmith._render.terminal.simulation import print_simulation  # rich is slow to import.
 

@@ -1,5 +1,6 @@
 """Strategies and policies that a flag names as `FILE.py:NAME`."""
 
+import contextlib
 import importlib.util
 import sys
 import traceback
@@ -34,9 +35,14 @@ def load(reference: str) -> Any:
 def load_strategy(text: str) -> Any:
     """None for one of ours."""
     strategy = load(text) if is_reference(text) else None
-    if is_reference(text) and not callable(strategy):
+    if is_reference(text) and (not callable(strategy) or isinstance(strategy, type)):
         raise InputError(f"{text} is no function")
     return strategy
+
+
+def printing_aside() -> contextlib.AbstractContextManager[object]:
+    """Standard output is the result's, whatever the user's code prints."""
+    return contextlib.redirect_stdout(sys.stderr)
 
 
 def has_raised(error: BaseException) -> bool:

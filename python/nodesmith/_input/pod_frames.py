@@ -6,7 +6,7 @@ from typing import Any
 
 from nodesmith._base.csv import rows_of
 from nodesmith._errors import InputError, InputWarning
-from nodesmith._input.gpu_shares import GPU, as_request
+from nodesmith._input.gpu_shares import GPU, GPU_SHARE, WHOLE_GPU, as_request
 
 # For each column, its resource and the unit of its numbers.
 _RESOURCES = {
@@ -17,6 +17,7 @@ _RESOURCES = {
     "memory_gib": ("memory", "Gi"),
     "gpu": (GPU, ""),
     "gpus": (GPU, ""),
+    "num_gpu": (GPU, ""),
     "ephemeral-storage": ("ephemeral-storage", ""),
 }
 _SELECTORS = {
@@ -25,7 +26,7 @@ _SELECTORS = {
     "instance_type": "node.kubernetes.io/instance-type",
     "zone": "topology.kubernetes.io/zone",
 }
-_OTHERS = ("pod", "name", "namespace", "replicas", "priority", "workload", "pod_class")
+_OTHERS = ("pod", "name", "namespace", "replicas", "priority", "workload", "pod_class", "gpu_milli")
 
 
 def manifests_of_frame(frame: Any, source: str) -> Iterator[dict[str, Any]]:
@@ -71,6 +72,10 @@ def _manifest(
         for column, (resource, unit) in resources.items()
         if row.get(column, "0") not in ("0", "")
     )
+    # As in Alibaba's trace, where it is the part of the one GPU that is needed.
+    if 0 < float(row.get("gpu_milli") or 0) < WHOLE_GPU:
+        requests.pop(GPU, None)
+        requests[GPU_SHARE] = row["gpu_milli"]
     spec: dict[str, Any] = {
         "containers": [{"name": "main", "resources": {"requests": requests}}],
         "nodeSelector": {label: row[column] for column, label in _SELECTORS.items() if row.get(column)},

@@ -65,7 +65,7 @@ class WorkloadCost:
 
 @dataclass(frozen=True, slots=True)
 class Jobs:
-    """The pods that had a run time. The means and percentiles are of those that completed.
+    """The pods that had a run time. The means and percentiles are of those that completed, or else 0.
 
     Attributes:
         makespan: From the first arrival to the last completion. None if any job is unfinished.
@@ -296,9 +296,9 @@ class SimulationData(abc.ABC):
             "completed_jobs": jobs.completed,
             "unfinished_jobs": jobs.unfinished,
             "makespan": math.nan if jobs.makespan is None else float(jobs.makespan),
-            "mean_wait": float(jobs.mean_wait_seconds),
-            "mean_completion": float(jobs.mean_completion_seconds),
-            "completion_p99": float(jobs.completion_seconds.p99),
+            "mean_wait": float(jobs.mean_wait_seconds) if jobs.completed else math.nan,
+            "mean_completion": float(jobs.mean_completion_seconds) if jobs.completed else math.nan,
+            "completion_p99": float(jobs.completion_seconds.p99) if jobs.completed else math.nan,
         }
 
     def _rows_of(self, table: str) -> list[list[Any]]:

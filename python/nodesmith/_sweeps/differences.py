@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from nodesmith._base.frames import Rows, frame_of
 from nodesmith._errors import require
 from nodesmith._render.html.ranking import Variant, baseline_among, paired_difference, ranked, variants_of
-from nodesmith._render.html.variants import Sweep
+from nodesmith._render.html.variants import Sweep, grouped
 
 if TYPE_CHECKING:
     import pandas
@@ -32,12 +32,14 @@ def compare_variants(
     There is a row for each variant, the best first: its parameters, the figure's `mean`, the number of
     `pairs`, their mean `difference`, its Student's t interval from `low` to `high`, and whether that is
     `significant`, by leaving out 0. A variant that failed in more runs than another, or left more pods, jobs
-    or work undone, has `did_all_work` false. It comes last, and is never significant.
+    or work undone, has `did_all_work` false. It comes last, and is never significant. So does one
+    that never gave the figure.
 
     Args:
         frame: What `sweep` gave, or some of its rows.
         figure: The column that ranks. By default the cost.
-        baseline: Its parameters. By default the first variant.
+        baseline: Its parameters. By default the first variant that has the figure. `attrs["baseline"]` says
+            which it was.
         confidence: Of each interval by itself.
         less_is_better: By default true, but for figures of ours such as utilisation.
 
@@ -69,9 +71,15 @@ def compare_variants(
     order = ranked(
         variants, measure.less_is_better is not False if less_is_better is None else less_is_better
     )
+    rows = list(map(row, order))
+    shown = {variant.name for variant in variants}
+    for first, *_ in grouped(sweep.runs, sweep.parameters):
+        if sweep.name_of(first) not in shown:
+            rows.append(
+                [*(first[name] for name in sweep.parameters), None, 0, None, None, None, False, False]
+            )
     names = [f"{name}_" if name in _COLUMNS else name for name in sweep.parameters]
-    result = frame_of(
-        "variants", {"variants": lambda: Rows(dict.fromkeys(names, object) | _COLUMNS, map(row, order))}
-    )
+    result = frame_of("variants", {"variants": lambda: Rows(dict.fromkeys(names, object) | _COLUMNS, rows)})
     result.attrs["figure"] = measure.column
+    result.attrs["baseline"] = {name: base.runs[0][name] for name in sweep.parameters}
     return result

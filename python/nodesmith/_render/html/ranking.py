@@ -79,6 +79,8 @@ def ranked(variants: Sequence[Variant], less_is_better: bool) -> list[Variant]:
 
 
 def baseline_among(variants: Sequence[Variant], wanted: Mapping[str, object] | None) -> Variant:
+    if wanted is not None and not isinstance(wanted, Mapping):
+        raise TypeError(f"baseline is a dict of parameters and their values, not {wanted!r}")
     for variant in variants:
         run = variant.runs[0]
         if all(name in run and run[name] == value for name, value in (wanted or {}).items()):
@@ -90,13 +92,12 @@ def paired_difference(
     measure: Measure, variant: Variant, base: Variant, confidence: float = 0.95
 ) -> PairedDifference | None:
     """The variant less the baseline, seed by seed. None if they have no seed in common."""
-    theirs = {run.get("seed"): value for run in base.runs for value in measure.values([run])}
-    differences = [
-        value - theirs[run.get("seed")]
-        for run in variant.runs
-        for value in measure.values([run])
-        if run.get("seed") in theirs
-    ]
+    # A run that the frame has twice is no more evidence than one.
+    ours, theirs = (
+        {run.get("seed"): value for run in side.runs for value in measure.values([run])}
+        for side in (variant, base)
+    )
+    differences = [value - theirs[seed] for seed, value in ours.items() if seed in theirs]
     if not differences:
         return None
     return PairedDifference(

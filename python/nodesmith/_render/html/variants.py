@@ -14,6 +14,7 @@ from nodesmith._views.wording import Format, dollars, number, percent, significa
 
 RunRow = Mapping[str, Any]
 _MOST_MEASURES = 5
+_SAVED_INDEX = "Unnamed: 0"  # What pandas reads back of the index that it wrote to a CSV file.
 
 
 class Measure(NamedTuple):
@@ -85,7 +86,7 @@ class Sweep:
         if "parameters" in frame.attrs:
             self.parameters = [name for name in frame.attrs["parameters"] if name in columns]
         elif "seed" in columns:
-            self.parameters = columns[: columns.index("seed")]
+            self.parameters = [name for name in columns[: columns.index("seed")] if name != _SAVED_INDEX]
         else:
             raise ValueError(
                 "the frame has neither a column 'seed' after its parameters, nor attrs['parameters']"
@@ -98,7 +99,8 @@ class Sweep:
         numeric = [
             name
             for name in columns
-            if name not in (*self.parameters, "seed") and any(_is_number(run[name]) for run in self.finished)
+            if name not in (*self.parameters, "seed", _SAVED_INDEX)
+            and any(_is_number(run[name]) for run in self.finished)
         ]
         if self.finished and (missing := [name for name in figures or () if name not in numeric]):
             raise ValueError(f"the frame has no figure {missing[0]!r}; it has {', '.join(numeric) or 'none'}")
