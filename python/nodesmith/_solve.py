@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from nodesmith import _engine
-from nodesmith._assignments import Assignment, NewNodes, source_of
 from nodesmith._base.text import counted, printable
 from nodesmith._base.worker import run_stoppable
 from nodesmith._errors import InputWarning, require
@@ -19,6 +18,7 @@ from nodesmith._plan import Plan
 from nodesmith._problem import Problem, require_problem
 
 if TYPE_CHECKING:
+    from nodesmith._assignments import Assignment, NewNodes
     from nodesmith._placement import PlacementState
 
 Strategy: TypeAlias = Callable[["PlacementState"], "PlacementState | None"]
@@ -30,7 +30,7 @@ def solve(
     strategy: Literal["cheapest", "first-fit"] | Strategy = "cheapest",
     *,
     objective: Objective | None = None,
-    start: Assignment | None = None,
+    start: "Assignment | None" = None,
     seed: int = 0,
     threads: int | None = None,
     time_limit: float | None = None,
@@ -72,7 +72,7 @@ def solve(
     rules = RuleOptions(preference_policy, min_values_policy, keep_apart, headroom, node_cost)
     options = solve_options("cheapest" if callable(strategy) else strategy, seed, threads, time_limit, rules)
     options.with_order = True  # `verify` replays the order, whether or not the plan shows it.
-    first = None if start is None else read_assignment(problem, source_of(start, None), options)
+    first = None if start is None else _judged(problem, start, None, options)
     if first and first.faults:
         text = f"the start has {counted(len(first.faults), 'fault')}, such as: {first.faults[0]}"
         warnings.warn(printable(text), InputWarning, stacklevel=2)
@@ -84,8 +84,8 @@ def solve(
 
 def plan_from(
     problem: Problem,
-    assignment: Assignment,
-    new_nodes: NewNodes | None = None,
+    assignment: "Assignment",
+    new_nodes: "NewNodes | None" = None,
     *,
     min_values_policy: Literal["Strict", "BestEffort"] = "Strict",
     headroom: float = 0,
@@ -110,12 +110,10 @@ def plan_from(
     options = solve_options(
         "cheapest", 0, None, None, RuleOptions("Respect", min_values_policy, False, headroom, node_cost)
     )
-    return Plan(
-        problem, read_assignment(problem, source_of(assignment, new_nodes), options), options, with_order
-    )
+    return Plan(problem, _judged(problem, assignment, new_nodes, options), options, with_order)
 
 
-def verify(problem: Problem, plan: Assignment, new_nodes: NewNodes | None = None) -> list[str]:
+def verify(problem: Problem, plan: "Assignment", new_nodes: "NewNodes | None" = None) -> list[str]:
     """Lists every hard rule that the plan breaks, a sentence each. A valid plan gives an empty list.
 
     The check shares the matching of labels, taints and host ports with the solver, and nothing else.
@@ -135,6 +133,14 @@ def verify(problem: Problem, plan: Assignment, new_nodes: NewNodes | None = None
     return plan.faults or run_stoppable(
         lambda: _engine.find_violations(plan._answered, plan._solved, plan._options), stop=lambda: None
     )
+
+
+def _judged(
+    problem: Problem, assignment: "Assignment", new_nodes: "NewNodes | None", options: _engine.SolveOptions
+) -> _engine.Plan:
+    from nodesmith._assignments import source_of
+
+    return read_assignment(problem, source_of(assignment, new_nodes), options)
 
 
 def read_assignment(problem: Problem, source: Source, options: _engine.SolveOptions) -> _engine.Plan:

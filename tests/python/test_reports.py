@@ -233,4 +233,5 @@ def test_a_plain_plan_imports_nothing_that_only_reports_need():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
     assert "nodesmith._plan" in modules.split()
-    assert {"jinja2", "matplotlib", "nodesmith._render.html.page"}.isdisjoint(modules.split())
+    unused = {"jinja2", "matplotlib", "nodesmith._render.html.page", "nodesmith._assignments", "csv"}
+    assert unused.isdisjoint(modules.split())

@@ -1,10 +1,10 @@
 """The `nodesmith` command. `arguments` has the flags, and each command a module of its name with a `run`."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
-import traceback
 from collections.abc import Callable, Sequence
 
 from nodesmith._base.files import WriteError
@@ -25,6 +25,8 @@ def main(arguments: Sequence[str] | None = None, as_plugin: bool = False) -> int
         say("error", "standard output is closed")
         return status.FAILED
     prepare_standard_output()
+    if arguments is None:
+        gc.freeze()  # What was imported lives as long as the program, so no collection need walk it.
     try:
         result = _run(_parsed(sys.argv[1:] if arguments is None else arguments, as_plugin))
         sys.stdout.flush()
@@ -69,7 +71,7 @@ def _with_tracebacks_of_user_code(run: Callable[[argparse.Namespace], int], args
     except Exception as error:
         if not user_code.has_raised(error):
             raise
-        traceback.print_exception(error)
+        sys.excepthook(type(error), error, error.__traceback__)
         return status.FAILED
 
 

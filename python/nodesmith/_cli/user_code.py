@@ -3,7 +3,6 @@
 import contextlib
 import importlib.util
 import sys
-import traceback
 from pathlib import Path
 from typing import Any
 
@@ -47,5 +46,7 @@ def printing_aside() -> contextlib.AbstractContextManager[object]:
 
 def has_raised(error: BaseException) -> bool:
     """Then its author needs the traceback."""
+    import traceback
+
     frames = traceback.walk_tb(error.__traceback__)
     return any(frame.f_code.co_filename in _files for frame, _ in frames)

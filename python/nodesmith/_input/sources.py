@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any, NamedTuple, Protocol, TypeAlias
 
 from nodesmith._errors import InputError
-from nodesmith._input.pod_frames import manifests_of_frame
 
 
 class Builder(abc.ABC):
@@ -42,6 +41,8 @@ def manifest_sources(given: object, name: str) -> Iterator[Source]:
     """The objects of an iterable become one text with an object on each line, so a line number finds it."""
     _refuse_instance_type(given)
     if hasattr(given, "itertuples"):
+        from nodesmith._input.pod_frames import manifests_of_frame
+
         given = list(manifests_of_frame(given, name))
     if _is_file(given) or isinstance(given, Mapping | Builder):
         yield single_source(given, name)
