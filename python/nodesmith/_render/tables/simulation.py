@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 # See docs/simulation.md, under Fidelity.
 MODEL_ERROR = (
-    "The Karpenter-like policy is a model: its cost has come within 4% of the range of real runs, "
-    "and up to 32% from a single one"
+    "The Karpenter-like policy is a model: its cost has come within 1% of the range of real runs, "
+    "and up to 35% from a single one"
 )
 _FIGURES: dict[str, Callable[[SimulationData], str]] = {
     "Cost, $": lambda run: f"{run.total_cost:,.2f}",
