@@ -1,3 +1,5 @@
+#include <pybind11/native_enum.h>
+
 #include <map>
 #include <tuple>
 #include <vector>
@@ -52,7 +54,7 @@ void bind_candidates(py::module_& module) {
   using advice::RequestTargets;
   using advice::Restriction;
   using enum Restriction::Sort;
-  py::enum_<Restriction::Sort>(module, "RestrictionSort")
+  py::native_enum<Restriction::Sort>(module, "RestrictionSort", "enum.Enum")
       .value("STRICT_PDB", kStrictPdb)
       .value("UNREADY_PDB", kUnreadyPdb)
       .value("POD_ANNOTATION", kPodAnnotation)
@@ -62,7 +64,8 @@ void bind_candidates(py::module_& module) {
       .value("ANTI_AFFINITY", kAntiAffinity)
       .value("SPREAD", kSpread)
       .value("ABOVE_RECOMMENDATION", kAboveRecommendation)
-      .value("ABOVE_USE", kAboveUse);
+      .value("ABOVE_USE", kAboveUse)
+      .finalize();
   py::class_<Restriction>(module, "Restriction")
       .def_readonly("sort", &Restriction::sort)
       .def_property_readonly("subject", [](const Restriction& self) { return name_of_subject(self.subject); })

@@ -1,11 +1,20 @@
 import functools
 import json
+import signal
 
 import pytest
 
 pytest.register_assert_rewrite("browsing", "repositories", "support")
 
 from repositories import rendering_tools  # noqa: E402, F401 - A fixture.
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _ctrl_c_interrupts():
+    """A shell starts a background job with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture
