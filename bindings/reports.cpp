@@ -82,7 +82,8 @@ py::tuple fleet_rows(const LoadedProblem& loaded, const Plan* plan) {
         py::make_tuple(py::make_tuple(lenient(node.name), lenient(node.pool), lenient(node.instance_type),
                                       lenient(node.zone), lenient(node.capacity_type), node.is_new,
                                       node.price, node.price_is_estimate, node.pods),
-                       amounts(node.allocatable), amounts(node.requested), shares));
+                       amounts(node.allocatable), amounts(node.requested), shares,
+                       py::make_tuple(lenient(node.gpu.name), node.gpu.memory_mib)));
   }
   return py::make_tuple(workloads, nodes);
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "model/special_types.hpp"
 
 namespace nodesmith {
 
@@ -98,6 +99,14 @@ int disk_size_behind(Amount storage, int step_gib) {
   constexpr Amount kLargestDisk = 64 * 1024 * kGibibyte;
   const Amount step = step_gib * kGibibyte;
   return static_cast<int>((std::min(storage, kLargestDisk) + step - 1) / step) * step_gib;
+}
+
+Requirement no_fractional_gpus(std::string_view prefix) {
+  Requirement others{std::string(label::kInstanceType), Operator::kNotIn, {}};
+  for (const std::string_view name : kFractionalGpuTypes) {
+    if (name.starts_with(prefix)) others.values.emplace_back(name);
+  }
+  return others;
 }
 
 Requirement own_values(std::string_view key, std::span<const InstanceType* const> types) {

@@ -18,7 +18,6 @@ namespace nodesmith {
 inline constexpr Amount kMebibyte = Amount{1} << 20;
 inline constexpr Amount kGibibyte = Amount{1} << 30;
 inline constexpr Amount kGigabyte = 1'000'000'000;
-inline constexpr std::string_view kNvidiaGpu = "nvidia.com/gpu";
 
 // A rate on the part of an amount that lies between the end of the bracket before and `end`.
 struct Bracket {
@@ -26,9 +25,9 @@ struct Bracket {
   double rate = 0;
 };
 inline constexpr double kNoEnd = 1e18;
-enum class Rounding : std::uint8_t { kNone, kEachBracketDown };
+enum class Rounding : std::uint8_t { kExact, kEachBracketDown };
 [[nodiscard]] double by_brackets(double amount, std::initializer_list<Bracket> brackets,
-                                 Rounding rounding = Rounding::kNone);
+                                 Rounding rounding = Rounding::kExact);
 
 // What EKS and GKE reserve: 6% of the first core, 1% of the second, 0.5% of the next two and 0.25% of the
 // rest.
@@ -103,6 +102,8 @@ class OfferingMaker {
 [[nodiscard]] Requirement widened(std::string_view key, std::span<const InstanceType* const> types,
                                   const Requirement& current,
                                   std::initializer_list<std::string_view> general);
+// Rules out the kFractionalGpuTypes of one cloud, whose names start so.
+[[nodiscard]] Requirement no_fractional_gpus(std::string_view prefix);
 // The values that the types have, sorted.
 [[nodiscard]] Requirement own_values(std::string_view key, std::span<const InstanceType* const> types);
 

@@ -68,6 +68,8 @@ class CatalogSource {
                                                                Notices& notices) const = 0;
   // Its current types for general use, for the pool that stands in when the input has none.
   [[nodiscard]] virtual std::vector<Requirement> default_requirements() const { return {}; }
+  // Its types with whole NVIDIA cards, for the pool beside that one.
+  [[nodiscard]] virtual std::vector<Requirement> gpu_requirements() const { return {}; }
   [[nodiscard]] virtual ProviderZones zones_in(const Manifests& /*manifests*/) const { return {}; }
   // Those that its NodeClass puts on all nodes of a pool.
   [[nodiscard]] virtual std::vector<Taint> taints(const NodePool& /*pool*/, Field /*node_class*/) const {

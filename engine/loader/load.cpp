@@ -17,6 +17,8 @@
 #include "document/scalars.hpp"
 #include "loader/catalog_store.hpp"
 #include "loader/cloud_daemons.hpp"
+#include "loader/gpu_checks.hpp"
+#include "loader/gpu_labels.hpp"
 #include "loader/loaded_objects.hpp"
 #include "loader/measured_use.hpp"
 #include "loader/node_prices.hpp"
@@ -92,10 +94,12 @@ LoadedProblem complete(Manifests manifests, LoadedObjects input, Notices& notice
   CatalogStore catalogs(input, manifests, notices, control);
   set_catalogs(manifests, catalogs, notices);
   catalogs.check_asked_zones_were_used();
+  add_feature_discovery_labels(problem, notices);  // Before an overlay can multiply the GPUs.
   overlay_catalogs(manifests, notices);
   Repricer repricer(input.price_edits);
   for (NodePool& pool : problem.pools) pool.catalog = repricer.apply(pool.catalog);
   check_pools(problem, manifests.pool_locations, notices);
+  check_gpu_models(problem, notices);
   add_cloud_daemons(problem, notices);
   price_nodes(manifests, input, repricer, notices);
   if (has_gpu_shares(problem)) count_gpus_in_shares(problem);

@@ -1,6 +1,7 @@
 #include "loader/pools.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <string>
 
@@ -13,11 +14,13 @@
 #include "catalog/zones.hpp"
 #include "document/json_text.hpp"
 #include "manifests/objects/kinds.hpp"
+#include "model/gpus.hpp"
 
 namespace nodesmith {
 namespace {
 
 constexpr std::string_view kDefaultName = "default";
+constexpr std::string_view kDefaultGpuName = "default-gpu";
 
 // The provider of the input's other pools and classes, else of its zones, else EC2. With a file it is KWOK,
 // unless the rest of the input is EC2's.
@@ -76,6 +79,21 @@ const CatalogSource& source_of_default_pool(const Manifests& manifests, const Lo
   return usual.facts.cloud != nullptr ? usual : *catalog_sources().front();
 }
 
+// It has no taint, since the input's other pods may have to run beside those with GPUs.
+void add_default_gpu_pool(PoolTemplate pool, const CatalogSource& source, Manifests& manifests,
+                          Notices& notices) {
+  if (std::ranges::none_of(manifests.problem.shapes, uses_nvidia_gpu) ||
+      std::ranges::count(manifests.problem.pools, kDefaultGpuName, &NodePool::name) > 0)
+    return;
+  pool.name = kDefaultGpuName;
+  pool.location = {.object = "the default NodePool for GPUs"};
+  std::ranges::copy(source.gpu_requirements(), std::back_inserter(pool.requirements));
+  add_pool(pool, manifests);
+  notices.assume("default pools", {},
+                 concat("pods ask for GPUs, so the pool ", kDefaultGpuName,
+                        " offers the on-demand amd64 types with whole NVIDIA cards"));
+}
+
 void add_default_pool(Manifests& manifests, const LoadedObjects& input, Notices& notices) {
   const CatalogSource& source = source_of_default_pool(manifests, input);
   const SourceFacts& facts = source.facts;
@@ -87,9 +105,10 @@ void add_default_pool(Manifests& manifests, const LoadedObjects& input, Notices&
                     .node_class = {std::string(facts.group), std::string(facts.kind), name},
                     .requirements = {{std::string(label::kCapacityType), Operator::kIn, {"on-demand"}}},
                     .location = {.object = "the default NodePool"}};
+  if (!input.catalog_file) pool.requirements.push_back({std::string(label::kArch), Operator::kIn, {"amd64"}});
+  const PoolTemplate of_any_type = pool;
   std::string offered = "every on-demand offering of the instance-type file";
   if (!input.catalog_file) {
-    pool.requirements.push_back({std::string(label::kArch), Operator::kIn, {"amd64"}});
     for (Requirement& requirement : source.default_requirements())
       pool.requirements.push_back(std::move(requirement));
     const auto is_its = [&](const ProviderObject& object) {
@@ -101,6 +120,7 @@ void add_default_pool(Manifests& manifests, const LoadedObjects& input, Notices&
   }
   add_pool(pool, manifests);
   notices.assume("default pools", {}, concat("the input has no NodePool, so a default one offers ", offered));
+  if (!input.catalog_file) add_default_gpu_pool(of_any_type, source, manifests, notices);
 }
 
 void note_nodes_without_pools(const Problem& problem, Notices& notices) {
@@ -149,11 +169,12 @@ void add_implied_pools(Manifests& manifests, const LoadedObjects& input, Notices
       if (std::ranges::count(problem.pools, pool.name, &NodePool::name) == 0) add_pool(pool, manifests);
     }
   }
+  if (manifests.deleting_pools == 0) {
+    if (problem.nodes.empty() && std::ranges::all_of(problem.pools, is_of_custom_class))
+      add_default_pool(manifests, input, notices);
+    if (problem.pools.empty()) note_nodes_without_pools(problem, notices);
+  }
   gce::add_gke_tolerations(problem);
-  if (manifests.deleting_pools > 0) return;
-  if (problem.nodes.empty() && std::ranges::all_of(problem.pools, is_of_custom_class))
-    add_default_pool(manifests, input, notices);
-  if (problem.pools.empty()) note_nodes_without_pools(problem, notices);
 }
 
 void complete_node_class_refs(Manifests& manifests, const LoadedObjects& input, Notices& notices) {

@@ -26,10 +26,6 @@ constexpr std::array<std::string_view, 3> kBurstableSizes{"nano", "micro", "smal
 // The types of Azure and Google Cloud that no label tells from their neighbours.
 constexpr std::array<std::string_view, 5> kSharedCoreTypes{"e2-micro", "e2-small", "e2-medium", "f1-micro",
                                                            "g1-small"};
-constexpr std::array<std::string_view, 9> kFractionalGpuTypes{
-    "Standard_NV6ads_A10_v5", "Standard_NV12ads_A10_v5", "Standard_NV18ads_A10_v5",
-    "Standard_NV4as_v4",      "Standard_NV8as_v4",       "Standard_NV16as_v4",
-    "g4-standard-6",          "g4-standard-12",          "g4-standard-24"};
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_letter(char letter) { return letter >= 'a' && letter <= 'z'; }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "model/catalog.hpp"
 
@@ -18,6 +20,12 @@ inline constexpr Specialties kAccelerator = 2;  // A GPU or a fraction of one, a
 inline constexpr Specialties kBurstable = 4;
 inline constexpr Specialties kFractionalGpu = 8;  // It counts as one GPU, with a part of the memory.
 }  // namespace specialty
+
+// Those of Azure and Google Cloud, which no label tells from their neighbours.
+inline constexpr std::array<std::string_view, 9> kFractionalGpuTypes{
+    "Standard_NV6ads_A10_v5", "Standard_NV12ads_A10_v5", "Standard_NV18ads_A10_v5",
+    "Standard_NV4as_v4",      "Standard_NV8as_v4",       "Standard_NV16as_v4",
+    "g4-standard-6",          "g4-standard-12",          "g4-standard-24"};
 
 // Read from the type's name, labels and resources, so that it is the same in an exported catalog.
 [[nodiscard]] Specialties specialties_of(const InstanceType& type);

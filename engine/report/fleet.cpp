@@ -22,6 +22,7 @@ class FleetBuilder {
     entry.pool = node.pool;
     entry.price = node.price;
     entry.allocatable = Size::of(node.allocatable);
+    if (has_gpu(node.allocatable)) entry.gpu = as_driver_reports(gpu_of(problem_, node));
     finish(std::move(entry), pods);
   }
 
@@ -36,6 +37,7 @@ class FleetBuilder {
     entry.is_new = true;
     entry.price = launch.price;
     entry.allocatable = Size::of(type.allocatable);
+    if (has_gpu(type.allocatable)) entry.gpu = as_driver_reports(gpu_of(type));
     for (const Daemon* daemon : daemons_on(problem_, node)) add_pod(entry, daemon->shape);
     finish(std::move(entry), node.pods);
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/cost_share.hpp"
+#include "model/gpus.hpp"
 #include "model/plan.hpp"
 #include "model/problem.hpp"
 
@@ -33,6 +34,7 @@ struct FleetNode {
   Size allocatable;
   Size requested;                     // With them.
   std::vector<WorkloadShare> shares;  // The largest share first.
+  Gpu gpu;                            // As its driver reports it.
 };
 
 // Every node once a plan is carried out, and who uses it.

@@ -339,7 +339,8 @@ _NodeFacts = tuple[str, str, str, str, str, bool, float | None, bool, int]
 def fleet_of(
     problem: Problem, plan: Plan | None, /
 ) -> tuple[
-    list[tuple[str, str, str]], list[tuple[_NodeFacts, _Size, _Size, list[tuple[int, int, float]]]]
+    list[tuple[str, str, str]],
+    list[tuple[_NodeFacts, _Size, _Size, list[tuple[int, int, float]], tuple[str, int | None]]],
 ]: ...
 
 # For each pod with no node: its workload's namespace, name and kind, and a digest of its requests and rules.

@@ -139,12 +139,8 @@ def test_ctrl_c_stops_the_simulations_that_are_running():
         except KeyboardInterrupt:
             ends.append(seed)
 
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with concurrent.futures.ThreadPoolExecutor(1) as pool, pytest.raises(KeyboardInterrupt):
-            nodesmith.sweep(endless, seeds=5, executor=pool)
-    finally:
-        signal.signal(signal.SIGINT, before)
+    with concurrent.futures.ThreadPoolExecutor(1) as pool, pytest.raises(KeyboardInterrupt):
+        nodesmith.sweep(endless, seeds=5, executor=pool)
     assert ends == [0]
 
 

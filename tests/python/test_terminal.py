@@ -16,14 +16,6 @@ from nodesmith._cli.bench_workloads import generate
 from support import COMMAND, EXAMPLE, deployment, environment, instance_type, node_pool, run
 
 
-@pytest.fixture(autouse=True)
-def ctrl_c_is_heard():
-    """A shell starts a background job with SIGINT ignored, and its children inherit that."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 @contextlib.contextmanager
 def started(*arguments, env=None, **streams):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams

@@ -53,11 +53,11 @@ void set_resources(InstanceType& type, const VmSize& size, const AksSettings& se
   set_resource(type, resource::kEphemeralStorage, settings.os_disk_gb * kGigabyte);
   set_resource(type, resource::kMemory, whole_gibibytes * kGibibyte * 925 / 1000);
   set_resource(type, resource::kPods, settings.max_pods);
-  if (size.gpus > 0 && size.gpu_manufacturer == "nvidia") set_resource(type, kNvidiaGpu, size.gpus);
+  if (size.gpus > 0 && size.gpu_manufacturer == "nvidia") set_resource(type, resource::kGpu, size.gpus);
   type.allocatable[resource::kCpu] -=
       static_cast<Amount>(by_brackets(size.vcpus, {{1, 60}, {2, 40}, {4, 20}, {kNoEnd, 10}}));
   type.allocatable[resource::kMemory] -=
-      (static_cast<Amount>(reserved_mebibytes(size.memory_mib, Rounding::kNone)) + kEvictionMib) * kMebibyte;
+      (static_cast<Amount>(reserved_mebibytes(size.memory_mib, Rounding::kExact)) + kEvictionMib) * kMebibyte;
   type.attach_limits["disk.csi.azure.com"] = size.data_disks;
 }
 

@@ -97,6 +97,11 @@ class AksSource final : public CatalogSource {
             {std::string(kVersionLabel), Operator::kGt, {concat(kOldestCurrentVersion - 1)}}};
   }
 
+  [[nodiscard]] std::vector<Requirement> gpu_requirements() const override {
+    return {{concat(kGroup, "/sku-gpu-manufacturer"), Operator::kIn, {"nvidia"}},
+            no_fractional_gpus("Standard_")};
+  }
+
   [[nodiscard]] ProviderZones zones_in(const Manifests& manifests) const override {
     ProviderZones zones;
     for_each_requirements(manifests.problem, &cloud(), [&](const Requirements& wanted) {
@@ -120,7 +125,7 @@ class AksSource final : public CatalogSource {
                                              std::span<const InstanceType* const> types) const override {
     GroupReplacement replacement{.node_class_spec = class_spec_for(nodes)};
     std::vector<Requirement>& requirements = replacement.requirements;
-    if (types.front()->capacity.contains(kNvidiaGpu)) {
+    if (types.front()->capacity.contains(resource::kGpu)) {
       // A series may have fractions of a GPU too, which its name alone does not buy.
       requirements.push_back(own_values(kSeriesLabel, types));
     } else {

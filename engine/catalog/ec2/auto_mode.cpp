@@ -123,6 +123,11 @@ class AutoModeSource final : public CatalogSource {
             {concat(kAutoModePrefix, "generation"), Operator::kGt, {"4"}}};
   }
 
+  [[nodiscard]] std::vector<Requirement> gpu_requirements() const override {
+    return {{concat(kAutoModePrefix, "gpu-manufacturer"), Operator::kIn, {"nvidia"}},
+            {concat(kAutoModePrefix, "gpu-count"), Operator::kGt, {"0"}}};
+  }
+
   [[nodiscard]] ProviderZones zones_in(const Manifests& manifests) const override {
     return ec2_source().zones_in(manifests);
   }

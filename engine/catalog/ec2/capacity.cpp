@@ -54,7 +54,7 @@ Amount efa_of(const TypeFacts& type, const NodeClass& node_class) {
 }
 
 std::string_view gpu_resource(std::string_view manufacturer) {
-  if (manufacturer == "nvidia") return kNvidiaGpu;
+  if (manufacturer == "nvidia") return resource::kGpu;
   if (manufacturer == "amd") return "amd.com/gpu";
   return manufacturer == "habana" ? "habana.ai/gaudi" : "";
 }

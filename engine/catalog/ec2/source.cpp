@@ -111,6 +111,11 @@ class Ec2Source final : public CatalogSource {
             {std::string(kGenerationLabel), Operator::kGt, {concat(kOldestCurrentGeneration - 1)}}};
   }
 
+  [[nodiscard]] std::vector<Requirement> gpu_requirements() const override {
+    return {{concat(kGroup, "/instance-gpu-manufacturer"), Operator::kIn, {"nvidia"}},
+            {concat(kGroup, "/instance-gpu-count"), Operator::kGt, {"0"}}};
+  }
+
   [[nodiscard]] ProviderZones zones_in(const Manifests& manifests) const override {
     ProviderZones zones;
     for (const Zone& zone : subnet_zones(manifests)) zones.existing.push_back(zone.name);

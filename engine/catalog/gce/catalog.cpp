@@ -90,7 +90,7 @@ void set_resources(InstanceType& type, const MachineType& machine, const GceSett
   const MemorySizes memory = memory_of(machine, settings.is_gke);
   set(resource::kMemory, memory.capacity, memory.allocatable, kMebibyte);
   set_resource(type, resource::kPods, settings.max_pods);
-  if (machine.gpus > 0) set_resource(type, kNvidiaGpu, machine.gpus);
+  if (machine.gpus > 0) set_resource(type, resource::kGpu, machine.gpus);
   type.attach_limits["pd.csi.storage.gke.io"] = machine.attach_limit();
 }
 

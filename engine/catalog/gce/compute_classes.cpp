@@ -74,7 +74,7 @@ void read_machines(Field rule, PoolTemplate& pool) {
     wanted.push_back({std::string(kMemoryLabel), Operator::kGt, {concat((memory * 1024) - 1)}});
   if (gpu["type"]) wanted.push_back(any_of_these(kAcceleratorLabel, {gpu["type"].string()}));
   if (gpu["count"]) wanted.push_back(any_of_these(kAcceleratorCountLabel, {concat(gpu["count"].integer(1))}));
-  if (gpu && std::ranges::count(pool.taints, kNvidiaGpu, &Taint::key) == 0)
+  if (gpu && std::ranges::count(pool.taints, resource::kGpu, &Taint::key) == 0)
     pool.taints.push_back(gpu_taint());
   if (is_arm(type.empty() ? family : type)) pool.taints.push_back({std::string(label::kArch), "arm64"});
 }
@@ -142,7 +142,7 @@ void add_built_in_pools(const std::string& name, std::vector<PoolTemplate>& pool
 
 }  // namespace
 
-Taint gpu_taint() { return {std::string(kNvidiaGpu), "present"}; }
+Taint gpu_taint() { return {std::string(resource::kGpu), "present"}; }
 
 std::vector<PoolTemplate> compute_class_pools(const Manifests& manifests, Notices& notices) {
   std::set<std::string> missing;
@@ -171,6 +171,11 @@ void add_gke_tolerations(Problem& problem) {
   if (std::ranges::none_of(problem.pools, is_gce_pool) && std::ranges::none_of(problem.nodes, is_gke_node))
     return;
   for (ShapeIndex at = 0; at < problem.shapes.size(); ++at) {
+    if (problem.shapes[at].requests.contains(resource::kGpu) &&
+        !tolerates(problem.shapes[at].tolerations, gpu_taint())) {
+      problem.shapes.edit(at).tolerations.push_back(
+          {std::string(resource::kGpu), Toleration::Match::kExists, "", TaintEffect::kNoSchedule});
+    }
     for (const std::string_view key : {kClassLabel, label::kArch}) {
       for (const std::string& value : selected_values(problem.shapes[at], key)) {
         if (key == label::kArch && value != "arm64") continue;

@@ -70,11 +70,15 @@ class GceSource final : public CatalogSource {
     return {current_families(kFamilyLabel)};
   }
 
+  [[nodiscard]] std::vector<Requirement> gpu_requirements() const override {
+    return {{concat(kGroup, "/instance-gpu-count"), Operator::kGt, {"0"}}, no_fractional_gpus("g4-")};
+  }
+
   // In a pool that has other types too, a node with a GPU is bought only for a pod that asks for one, and
   // such a pod tolerates the taint.
   [[nodiscard]] std::vector<Taint> taints(const NodePool& pool, Field node_class) const override {
     const auto is_plain = [&](const InstanceType& type) {
-      return !type.capacity.contains(kNvidiaGpu) && pool.requirements.overlaps(type.labels);
+      return !type.capacity.contains(resource::kGpu) && pool.requirements.overlaps(type.labels);
     };
     if (!node_class["spec"]["autoGPUTaint"].boolean_or(false) ||
         std::ranges::any_of(pool.catalog->types, is_plain))
@@ -87,7 +91,7 @@ class GceSource final : public CatalogSource {
   }
 
   [[nodiscard]] bool has_attachments(const Node& node, const InstanceType& type) const override {
-    return node.labels.contains(kAcceleratorLabel) && !type.capacity.contains(kNvidiaGpu);
+    return node.labels.contains(kAcceleratorLabel) && !type.capacity.contains(resource::kGpu);
   }
 
   [[nodiscard]] std::optional<double> root_disk_price(const Node& node, const InstanceType& type,
@@ -132,6 +136,10 @@ class GkeSource final : public CatalogSource {
 
   [[nodiscard]] std::vector<Requirement> default_requirements() const override {
     return {current_families(kMachineFamilyLabel)};
+  }
+
+  [[nodiscard]] std::vector<Requirement> gpu_requirements() const override {
+    return {{std::string(kAcceleratorCountLabel), Operator::kGt, {"0"}}, no_fractional_gpus("g4-")};
   }
 };
 

@@ -337,8 +337,7 @@ void Drain::evict_without_places(const SourceNode& source, bool is_overdue) {
     if (!lowest) lowest = lowest_priority(context_);
     // Its successor would take the place of another pod, or any GPU at all.
     const auto resolved = context_.shapes.of(*pod);
-    if (!may_preempt(resolved->shape, *lowest) && !disruption::uses_gpu(resolved->shape))
-      pods.push_back({pod, &source});
+    if (!may_preempt(resolved->shape, *lowest) && !uses_gpu(resolved->shape)) pods.push_back({pod, &source});
   }
   if (pods.empty()) return;
   const auto comes_first = [&](const Successors::Absence& absence) {

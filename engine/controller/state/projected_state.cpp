@@ -114,8 +114,7 @@ void ProjectedState::settle(Snapshot& snapshot, bool as_nominated,
       untried;  // kube-scheduler may yet place these, so they are the last to get a nomination.
   std::vector<bool> needs_node(problem.pods.size());
   const auto leaves_a_gpu = [&](const Pod& pod) {
-    return !pod.is_pending() && problem.nodes[pod.node].deleting &&
-           disruption::uses_gpu(problem.shapes[pod.shape]);
+    return !pod.is_pending() && problem.nodes[pod.node].deleting && uses_gpu(problem.shapes[pod.shape]);
   };
   const std::vector<ShapeIndex> successor_shapes =
       context_.settings.safeguards.spares_work && std::ranges::any_of(problem.pods, leaves_a_gpu)

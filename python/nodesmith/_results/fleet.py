@@ -21,6 +21,17 @@ class WorkloadKey(NamedTuple):
     kind: str = ""
 
 
+class Gpu(NamedTuple):
+    """One of a node's cards, as far as it is known."""
+
+    name: str = ""
+    mebibytes: int | None = None
+
+    @property
+    def gibibytes(self) -> float | None:
+        return None if self.mebibytes is None else round(self.mebibytes / 1024, 1)
+
+
 class Node(NamedTuple):
     name: str
     pool: str
@@ -34,6 +45,7 @@ class Node(NamedTuple):
     allocatable: Size
     requested: Size
     shares: list[tuple[WorkloadKey, int, float]]  # With its pods and its share of the price, largest first.
+    gpu: Gpu = Gpu()
 
 
 def nodes_of(problem: _engine.Problem, plan: _engine.Plan | None = None) -> list[Node]:
@@ -46,8 +58,9 @@ def nodes_of(problem: _engine.Problem, plan: _engine.Plan | None = None) -> list
             Size(*allocatable),
             Size(*requested),
             [(workloads[workload], pods, share) for workload, pods, share in shares],
+            Gpu(*gpu),
         )
-        for facts, allocatable, requested, shares in nodes
+        for facts, allocatable, requested, shares, gpu in nodes
     ]
 
 

@@ -39,7 +39,7 @@ def node_table(
         return [
             name,
             figure(node.pods),
-            *_fullness(node.requested, node.allocatable)[:resources],
+            *_node_fullness(node)[:resources],
             _cost([node]),
         ]
 
@@ -123,6 +123,15 @@ def _histogram(nodes: Sequence[Node]) -> list[int]:
 
 def _resource_count(nodes: Sequence[Node]) -> int:
     return 3 if any(node.allocatable.accelerators for node in nodes) else 2
+
+
+def _node_fullness(node: Node) -> list[Cell]:
+    cpu, memory, gpus = _fullness(node.requested, node.allocatable)
+    if node.allocatable.accelerators:
+        used = f"{number(node.requested.accelerators)} of {number(node.allocatable.accelerators)}"
+        size = f"{number(node.gpu.gibibytes)} GiB" if node.gpu.gibibytes else ""
+        gpus = gpus._replace(detail=dotted([used, node.gpu.name, size]))
+    return [cpu, memory, gpus]
 
 
 def _overall_fullness(nodes: Sequence[Node]) -> list[Cell]:

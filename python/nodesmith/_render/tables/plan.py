@@ -27,6 +27,7 @@ _NODE_COLUMNS = {
         for part in ("requested", "allocatable")
     },
 }
+_GPU_COLUMNS = {"gpu_model": str, "gpu_memory_gib": float}
 
 
 def plan_frame(plan: PlanData, table: str) -> "pandas.DataFrame":
@@ -47,12 +48,15 @@ def plan_frame(plan: PlanData, table: str) -> "pandas.DataFrame":
 def node_rows(plan: PlanData) -> Rows:
     if not isinstance(plan, ConsolidationData):
         nodes = nodes_of(plan._answered, plan._solved)
-        return Rows(_NODE_COLUMNS, (_cells(node) for node in nodes if node.is_new))
+        return Rows(
+            _NODE_COLUMNS | _GPU_COLUMNS,
+            ([*_cells(node), *_gpu_cells(node)] for node in nodes if node.is_new),
+        )
     reasons = {node.name: node.reason for node in plan.kept}
     return Rows(
-        {"action": str, **_NODE_COLUMNS, "reason": str},
+        {"action": str, **_NODE_COLUMNS, "reason": str, **_GPU_COLUMNS},
         (
-            [action, *_cells(node), reasons[node.name] if action == "keep" else None]
+            [action, *_cells(node), reasons[node.name] if action == "keep" else None, *_gpu_cells(node)]
             for action, node in _actions(plan)
         ),
     )
@@ -119,6 +123,10 @@ def _cells(node: Node) -> list[object]:
     ]
     offering = node.pool, node.instance_type, node.zone, node.capacity_type
     return [node.name, *offering, price, node.pods, *amounts]
+
+
+def _gpu_cells(node: Node) -> list[object]:
+    return [node.gpu.name or None, node.gpu.gibibytes]
 
 
 def _pod_rows(plan: PlanData) -> Rows:

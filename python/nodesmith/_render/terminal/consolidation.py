@@ -21,7 +21,7 @@ def print_consolidation(result: ConsolidationData) -> None:
     if summary.groups:
         terminal.line()
         terminal.line("New nodes", "bold")
-        print_nodes(terminal, summary)
+        print_nodes(terminal, result, summary)
     terminal.section("Steps", _steps(result))
     kept = reasons_of((node.name, node.reason) for node in result.kept)
     terminal.section("Nodes that stay", reason_rows(kept, "node"))

@@ -1,5 +1,6 @@
 """A plan for people to read."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from nodesmith import _engine
@@ -14,6 +15,7 @@ from nodesmith._render.terminal.layout import (
     hourly_and_monthly,
     reason_rows,
 )
+from nodesmith._results.fleet import nodes_of, price_of
 from nodesmith._results.plan import PlanData
 from nodesmith._results.reasons import Reason
 
@@ -28,7 +30,7 @@ def print_plan(plan: PlanData, comparison: Comparison | None) -> None:
         return
     summary = _engine.summarize(plan._answered, plan._solved)
     if summary.groups:
-        print_nodes(terminal, summary)
+        print_nodes(terminal, plan, summary)
     else:
         terminal.line("No new nodes.", "bold")
     terminal.line()
@@ -42,7 +44,7 @@ def print_plan(plan: PlanData, comparison: Comparison | None) -> None:
     terminal.omitted(plan.omitted)
 
 
-def print_nodes(terminal: Terminal, summary: Summary) -> None:
+def print_nodes(terminal: Terminal, plan: PlanData, summary: Summary) -> None:
     columns = {"CPU": ["cpu"], "MEM": ["memory"]}
     if accelerators := [name for name in ACCELERATORS if name in summary.usage]:
         columns["GPU"] = accelerators
@@ -72,6 +74,24 @@ def print_nodes(terminal: Terminal, summary: Summary) -> None:
     rows.append(Row(["Total", "", "", *figures(groups, fullness(summary.usage))], "bold"))
     first = "POOL, TYPE" if has_several_pools else "TYPE"
     terminal.table([first, "ZONE", "CAPACITY", "NODES", "PODS", *columns, "$/HOUR"], rows, text_columns=3)
+    if accelerators:
+        _print_gpus(terminal, plan)
+
+
+def _print_gpus(terminal: Terminal, plan: PlanData) -> None:
+    by_type = defaultdict(list)
+    for node in nodes_of(plan._answered, plan._solved):
+        if node.is_new and node.allocatable.accelerators and any(node.gpu):
+            by_type[node.instance_type, node.gpu].append(node)
+    rows = []
+    for (name, gpu), nodes in sorted(by_type.items(), key=lambda entry: -price_of(entry[1])):
+        used = sum(node.requested.accelerators for node in nodes)
+        cards = sum(node.allocatable.accelerators for node in nodes)
+        size = f"{gpu.gibibytes:g}" if gpu.gibibytes else "-"
+        rows.append(Row([name, gpu.name or "-", size, f"{round(used, 2):,g} of {cards:,g}"]))
+    if rows:
+        terminal.line()
+        terminal.table(["TYPE", "GPU", "GiB EACH", "IN USE"], rows, text_columns=2)
 
 
 def _facts(plan: PlanData, summary: Summary) -> Iterator[Row]:
