@@ -1,5 +1,6 @@
 """Sizing a model server: the default pool for GPUs, NVIDIA's node labels, and what results say of GPUs."""
 
+import html
 import json
 import warnings
 
@@ -163,6 +164,6 @@ def test_results_show_each_node_s_gpu_its_memory_and_its_use(tmp_path):
     path = tmp_path / "input.json"
     path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
     assert "g4dn.12xlarge Tesla-T4 15 3 of 4" in single_spaced(call("plan", "-f", path).stdout)
-    assert "3 of 4 · Tesla-T4 · 15 GiB" in " ".join(call("plan", "-f", path, "-o", "html").stdout.split())
+    assert "3 of 4 · Tesla-T4 · 15 GiB" in html.unescape(call("plan", "-f", path, "-o", "html").stdout)
     [row] = solve(load(*objects)).to_frame().itertuples()
     assert (row.gpu_model, row.gpu_memory_gib, row.gpus_requested) == ("Tesla-T4", 15, 3)
