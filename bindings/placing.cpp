@@ -108,6 +108,7 @@ void bind_decisions(py::class_<ManualPlacement>& placement) {
              const auto cell = columns.unchecked<2>();
              if (cell.shape(0) != 4) throw std::invalid_argument("expected classes, nodes, counts and cards");
              std::vector<ManualPlacement::Placing> placings;
+             placings.reserve(cell.shape(1));
              for (py::ssize_t at = 0; at < cell.shape(1); ++at)
                placings.push_back({cell(0, at), cell(1, at), cell(2, at), cell(3, at)});
              self.place(placings);

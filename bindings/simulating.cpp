@@ -81,9 +81,9 @@ PolicyHooks::Placing placing_hook(std::optional<py::function> given) {
 
 PolicyHooks::Choosing choosing_hook(std::optional<py::function> given) {
   if (!given) return nullptr;
-  return [function = std::move(*given)](std::shared_ptr<NodeSelection> selection, Time now) {
+  return [function = std::move(*given)](const std::shared_ptr<NodeSelection>& selection, Time now) {
     const py::gil_scoped_acquire lock;
-    return function(std::move(selection), seconds_at(now)).cast<std::optional<std::vector<std::string>>>();
+    return function(selection, seconds_at(now)).cast<std::optional<std::vector<std::string>>>();
   };
 }
 
@@ -105,6 +105,7 @@ void bind_node_selection(py::module_& module) {
       .def("try_removing", [](NodeSelection& self, const std::vector<std::string>& names) {
         const disruption::SimulatedMove outcome = self.try_removing(names);
         std::vector<std::string> types;
+        types.reserve(outcome.move.plan.new_nodes.size());
         for (const NewNode& node : outcome.move.plan.new_nodes)
           types.push_back(node.launch->labels.get(label::kInstanceType));
         return py::make_tuple(types, outcome.move.saving, outcome.move.plan.placement_order.size(),

@@ -84,7 +84,8 @@ void CatalogStore::check_asked_zones_were_used() {
   if (is_region && asked != nullptr && !input_.catalog_file)
     check_region_of_nodes(*asked->facts.cloud, name, manifests_.problem);
   // Without a pool, the region still prices the nodes that name none.
-  if (zones_.empty() && !(is_region && manifests_.problem.pools.empty() && !input_.catalog_file)) {
+  const bool prices_nodes = is_region && manifests_.problem.pools.empty() && !input_.catalog_file;
+  if (zones_.empty() && !prices_nodes) {
     notices_.warn("unused options", {},
                   concat(is_region ? "--region" : "--zones",
                          " has no effect, since no pool uses a cloud's built-in catalog"));

@@ -29,7 +29,9 @@ bool has_key(const Requirements& term, auto is_wanted) {
 std::vector<GpuOffer> open_gpu_offers(const Problem& problem) {
   std::vector<GpuOffer> offers;
   for (const NodePool& pool : problem.pools) {
-    if (has_key(pool.requirements, is_gpu_memory_key)) continue;
+    const Amount* most_nodes = pool.limits.find(resource::kNodes);
+    if (has_key(pool.requirements, is_gpu_memory_key) || (most_nodes != nullptr && *most_nodes == 0))
+      continue;
     for (const InstanceType& type : pool.catalog->types) {
       if (!type.capacity.contains(resource::kGpu) || !pool.requirements.overlaps(type.labels) ||
           std::ranges::none_of(type.offerings, &Offering::available) ||

@@ -113,6 +113,7 @@ LoadedProblem complete(Manifests manifests, LoadedObjects input, Notices& notice
   sort_unique(manifests.omitted);
 
   std::vector<std::string> pools;
+  pools.reserve(manifests.pool_documents.size());
   for (const Document& document : manifests.pool_documents) pools.push_back(to_json(document.root()));
   std::vector<Notice> all = notices.list();
   all.insert(all.end(), manifests.notices.begin(), manifests.notices.end());

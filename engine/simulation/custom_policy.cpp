@@ -68,6 +68,7 @@ class CustomPolicy final : public controller::Policy {
     if (!is_own_move_) return ours_->confirm(view, std::move(scope), earlier);
     if (scope.candidates.size() != earlier.nodes) return std::nullopt;
     std::vector<std::string> names;
+    names.reserve(scope.candidates.size());
     for (const NodeIndex node : scope.candidates) names.push_back(view.snapshot.problem.nodes[node].name);
     disruption::SimulatedMove outcome = NodeSelection(view, scope.candidates, &scope).try_removing(names);
     return outcome.why_not.empty() ? std::optional(std::move(outcome.move)) : std::nullopt;

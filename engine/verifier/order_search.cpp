@@ -76,6 +76,7 @@ class OrderSearch {
     for (Index at = 0; at < problem_.pods.size(); ++at) alike[&problem_.pods[at]].push_back(at);
     const auto tests_of = [](const OrderedPod& pod) {
       std::vector<Index> tallies;
+      tallies.reserve(pod.spreads.size());
       for (const auto& spread : pod.spreads) tallies.push_back(spread.tally);
       for (const auto& [tally, total] : pod.affinities) tallies.insert(tallies.end(), {tally, total});
       return tallies;
@@ -199,7 +200,8 @@ class OrderSearch {
     std::vector<Turn> turns;
     std::vector<Turn> longest;
     for (std::size_t attempt = 0; turns.size() < pods;) {
-      if (!dead_ends.empty() && (work_ += std::ssize(part)) > kMostWork) {
+      if (!dead_ends.empty()) work_ += std::ssize(part);
+      if (!dead_ends.empty() && work_ > kMostWork) {
         for (int left = kAscents; left > 0; --left) {
           if (std::vector<Turn> whole = greedy_ascent(part); !whole.empty()) return whole;
         }

@@ -153,6 +153,7 @@ def test_a_pod_that_leaves_the_model_open_is_warned_of():
         [server(), pool(one_of("karpenter.k8s.aws/instance-family", "g5", "m5"))],
         [server(4), pool(one_of(TYPE, "g4dn.xlarge", "g5.12xlarge"))],
         [server(1, 0)],
+        [server(), nodesmith.NodePool(limits={"nodes": 0})],
     ],
 )
 def test_no_warning_where_the_choice_is_made(objects):

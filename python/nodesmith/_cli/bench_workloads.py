@@ -70,7 +70,9 @@ def _unique(pods: int, rng: random.Random) -> Iterator[Json]:
 def _batch(pods: int, rng: random.Random) -> Iterator[Json]:
     """Jobs whose pods are large against the nodes. A third need GPUs, from a tainted pool."""
     yield _pool("default", most_cpus=64)
-    yield _pool("gpu", categories=("g", "p"), taints=[{"key": _GPU, "effect": "NoSchedule"}])
+    yield _pool(
+        "gpu", categories=("g", "p"), least_gpu_mib=16384, taints=[{"key": _GPU, "effect": "NoSchedule"}]
+    )
     for name, replicas in _workloads(pods, rng):
         cpus = rng.choice([3, 5, 7, 11, 14, 18, 23, 30])
         requests = _requests(cpus * 1000, cpus * rng.choice([1536, 3072, 6144]))
@@ -258,6 +260,7 @@ def _pool(
     categories: tuple[str, ...] = ("c", "m", "r"),
     least_generation: int = 4,
     most_cpus: int = 192,
+    least_gpu_mib: int = 0,
     taints: list[Json] | None = None,
 ) -> Json:
     requirements = [
@@ -271,6 +274,9 @@ def _pool(
         },
         {"key": "karpenter.k8s.aws/instance-cpu", "operator": "Lt", "values": [str(most_cpus + 1)]},
     ]
+    if least_gpu_mib:
+        key = "karpenter.k8s.aws/instance-gpu-memory"
+        requirements.append({"key": key, "operator": "Gt", "values": [str(least_gpu_mib - 1)]})
     node_class = {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"}
     node = {"requirements": requirements, "taints": taints or [], "nodeClassRef": node_class}
     return _object("karpenter.sh/v1", "NodePool", name, {"template": {"spec": node}})
