@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cluster/cache.hpp"
+#include "cluster/publishing.hpp"
 #include "cluster/records.hpp"
 
 namespace nodesmith {
@@ -44,6 +45,7 @@ class Cluster {
   // Under the record's own name. A claim's status is not sent; a Node's capacity and allocatable are.
   virtual void create(const NodeClaimRecord& claim, Done done) = 0;
   virtual void create(const NodeRecord& node, Done done) = 0;
+  virtual void create(const PublishedSlice& slice, Done done) = 0;
 
   // Writes what differs, on condition that the object still has the version of `before`. Fields that the
   // records lack are left alone.

@@ -95,6 +95,7 @@ Cache::Cache(const ApiResource& node_class)
 
 Cache::Cache(const ApiResource& node_class, const std::vector<Kind>& watched) : Cache(node_class) {
   keeps_deployment_templates_ = std::ranges::count(watched, Kind::kCapacityBuffer) > 0;
+  has_device_kinds_ = std::ranges::count(watched, Kind::kResourceClaim) > 0;
 }
 
 bool Cache::is_other(Kind kind) const {

@@ -63,6 +63,9 @@ class Cache {
   void on_other_change(std::function<void(Kind)> listener) const {
     other_listeners_.push_back(std::move(listener));
   }
+  // Whether it is filled with the kinds of kDeviceKinds. If not, no pod with a resource claim is planned.
+  [[nodiscard]] bool has_device_kinds() const { return has_device_kinds_; }
+  void set_has_device_kinds(bool has) { has_device_kinds_ = has; }
   void set_default_spreads(std::vector<SpreadConstraint> spreads);
   // Adds other objects that come from no API server. No listener hears of it, so it must come first.
   void add_other_objects(const std::function<void(Inventory&)>& add) { add(other_objects_); }
@@ -111,6 +114,7 @@ class Cache {
   // Whether Deployments are among other_objects() too. Only buffers need them there, and each change of such
   // an object has all pods resolved afresh.
   bool keeps_deployment_templates_ = true;
+  bool has_device_kinds_ = true;
   std::array<bool, kKindCount> behind_{};
   PodSpecs pod_specs_;
   Inventory other_objects_;

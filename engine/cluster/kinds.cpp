@@ -30,6 +30,10 @@ const ApiResource& resource_of(Kind kind) {
                                                                   "StatefulSet",
                                                                   "ReplicationController",
                                                                   "PodTemplate",
+                                                                  "DeviceClass",
+                                                                  "ResourceClaim",
+                                                                  "ResourceClaimTemplate",
+                                                                  "ResourceSlice",
                                                                   "Service"});
   static_assert(kNames.size() == kKindCount, "each Kind needs a name, in its order");
   static const auto resources = [] {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -33,9 +34,17 @@ enum class Kind : std::uint8_t {
   kStatefulSet,
   kReplicationController,
   kPodTemplate,
+  kDeviceClass,
+  kResourceClaim,
+  kResourceClaimTemplate,
+  kResourceSlice,
   kService,
 };
 inline constexpr std::size_t kKindCount = static_cast<std::size_t>(Kind::kService) + 1;
+
+// Those of dynamic resource allocation, which clusters before Kubernetes 1.34 do not serve.
+inline constexpr std::array kDeviceKinds{Kind::kDeviceClass, Kind::kResourceClaim,
+                                         Kind::kResourceClaimTemplate, Kind::kResourceSlice};
 
 // Empty for Kind::kNodeClass, which is the provider's to name.
 [[nodiscard]] const ApiResource& resource_of(Kind kind);

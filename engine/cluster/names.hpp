@@ -19,6 +19,8 @@ inline constexpr std::string_view kMinValuesRelaxed = "karpenter.sh/nodeclaim-mi
 inline constexpr std::string_view kPriceOverlay = "karpenter.sh/price-overlay-applied";
 inline constexpr std::string_view kCapacityOverlay = "karpenter.sh/capacity-overlay-applied";
 inline constexpr std::string_view kTerminationDeadline = "karpenter.sh/nodeclaim-termination-timestamp";
+// On a claim: the DRA drivers that must publish devices for its node before that is initialized.
+inline constexpr std::string_view kRequestedDrivers = "karpenter.sh/requested-dra-drivers";
 // On a claim: the type that the plan chose, among those that its requirements allow.
 inline constexpr std::string_view kPlannedType = "nodesmith.io/planned-instance-type";
 // On a claim: `<namespace>/<owner or pod>=<count>,...`, so that a plan outlives the process that made it.

@@ -12,6 +12,13 @@ constexpr std::size_t kLeastWorthASweep = 64;
 
 Shapes::Shapes(const Cache& cache) : cache_(cache), inventory_(cache.other_objects()) {
   cache.on_other_change([this](Kind kind) {
+    if (kind == Kind::kResourceSlice || kind == Kind::kResourceClaim) {
+      // Each pod with a template gets a claim of its own, so most of these changes concern no shape.
+      devices_have_changed_ = true;
+      if (std::ranges::all_of(named_claims_,
+                              [this](const auto& known) { return known.second == facts_of(known.first); }))
+        return;
+    }
     nodes_.clear();
     if (kind == Kind::kCsiNode) return;
     resolvers_.reset();
@@ -33,6 +40,7 @@ Shapes::Shapes(const Cache& cache) : cache_(cache), inventory_(cache.other_objec
 
 void Shapes::forget_pods() {
   known_.clear();
+  named_claims_.clear();
   requested_.clear();
   workloads_.clear();
   workload_numbers_.clear();
@@ -63,7 +71,21 @@ std::vector<const ReplicaIndex::Replicas*> Shapes::replicas_of(const Workload& w
   return index.of_workload(number != nullptr ? *number : kNone);
 }
 
-Shapes::Resolvers& Shapes::resolvers() { return resolvers_ ? *resolvers_ : resolvers_.emplace(inventory_); }
+Shapes::Resolvers& Shapes::resolvers() {
+  if (resolvers_) return *resolvers_;
+  return resolvers_.emplace(inventory_,
+                            cache_.has_device_kinds() ? ClaimPolicy::kAsInCluster : ClaimPolicy::kIgnore);
+}
+
+Shapes::ClaimFacts Shapes::facts_of(const ObjectName& claim) const {
+  const ResourceClaimObject* object = find_in(inventory_.resource_claims, claim);
+  return object != nullptr ? ClaimFacts({object->spec, object->unplanned, object->deleting}) : std::nullopt;
+}
+
+const NodeDevices& Shapes::node_devices() {
+  if (std::exchange(devices_have_changed_, false)) node_devices_.update(inventory_);
+  return node_devices_;
+}
 
 std::shared_ptr<const ResolvedPod> Shapes::of(const PodRecord& pod) {
   if (known_.size() >= next_sweep_) {
@@ -111,6 +133,10 @@ ResolvedPod Shapes::resolve(const PodRecord& pod) {
   ResolvedPod resolved{resolvers().admission.admit(written, spread_selector_of(membership.controller)),
                        membership.workload};
   PodShape& shape = resolved.shape;
+  for (const PodClaim& claim : written.claims) {
+    if (const ObjectName name{shape.namespace_name, claim.source}; !claim.is_template)
+      named_claims_[name] = facts_of(name);
+  }
   if (!resolved.workload && shape.ratio) {
     resolved.workload = {"Pod", shape.namespace_name};
     for (const auto& [key, value] : shape.labels) resolved.workload->name += concat(key, '=', value, ',');

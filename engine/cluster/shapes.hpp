@@ -8,9 +8,11 @@
 #include <string>
 #include <unordered_map>
 
+#include <tuple>
 #include "cluster/cache.hpp"
 #include "cluster/replica_index.hpp"
 #include "manifests/assembly/admission.hpp"
+#include "manifests/assembly/node_devices.hpp"
 #include "manifests/assembly/ownership.hpp"
 #include "manifests/assembly/volume_claims.hpp"
 
@@ -42,6 +44,9 @@ class Shapes {
                                     const std::shared_ptr<const NodeClaimRecord>& node_claim,
                                     const std::function<Node()>& make);
 
+  // Valid until a ResourceSlice or a ResourceClaim changes.
+  [[nodiscard]] const NodeDevices& node_devices();
+
   struct Buffer {
     PodShape shape;
     std::int64_t replicas = 0;
@@ -51,8 +56,10 @@ class Shapes {
 
  private:
   struct Resolvers {
-    explicit Resolvers(const Inventory& inventory)
-        : admission(inventory, unheard), claims(inventory, unheard), ownership(inventory) {}
+    Resolvers(const Inventory& inventory, ClaimPolicy policy)
+        : admission(inventory, unheard, {.claims = policy}),
+          claims(inventory, unheard),
+          ownership(inventory) {}
 
     Notices unheard;
     Admission admission;
@@ -76,6 +83,9 @@ class Shapes {
   [[nodiscard]] ResolvedPod resolve(const PodRecord& pod);
 
   void forget_pods();
+  // What a pod's shape has of the ResourceClaim of this name.
+  using ClaimFacts = std::optional<std::tuple<DeviceClaim, std::string, bool>>;
+  [[nodiscard]] ClaimFacts facts_of(const ObjectName& claim) const;
 
   const Cache& cache_;
   const Inventory& inventory_;
@@ -89,6 +99,9 @@ class Shapes {
   std::vector<std::shared_ptr<const PodSpec>> unindexed_;  // They have come since replicas() was last called.
   std::unordered_map<const NodeRecord*, KnownNode> nodes_;
   std::size_t next_node_sweep_ = 0;
+  std::map<ObjectName, ClaimFacts> named_claims_;  // As they were when the pods that name them were resolved.
+  NodeDevices node_devices_;
+  bool devices_have_changed_ = true;
 };
 
 }  // namespace nodesmith

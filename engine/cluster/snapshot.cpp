@@ -154,6 +154,7 @@ class SnapshotBuilder {
     out_.is_outline.push_back(is_offered_ && !is_starting && !is_offered_(host));
     out_.problem.nodes.push_back(out_.is_outline.back() ? outline_of(node) : node);
     out_.problem.nodes.back().deleting = host.is_going();
+    if (host.node && !out_.is_outline.back()) shapes_.node_devices().add_to(out_.problem.nodes.back());
     out_.hosts.push_back(std::move(host));
   }
 

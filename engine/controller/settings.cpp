@@ -16,6 +16,11 @@ bool is_watched(Kind kind, const Settings& settings) {
     case Kind::kService:
     case Kind::kReplicationController:
       return settings.default_spreads;
+    case Kind::kDeviceClass:
+    case Kind::kResourceClaim:
+    case Kind::kResourceClaimTemplate:
+    case Kind::kResourceSlice:
+      return !settings.ignores_resource_claims;
     case Kind::kPod:
     case Kind::kNode:
     case Kind::kNodeClaim:

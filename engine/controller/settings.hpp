@@ -45,6 +45,7 @@ struct Settings {
   bool polls_machines = true;    // False: no machine comes or goes unless some Node or NodeClaim changes.
   bool default_spreads = false;  // The cache has been given some.
   bool dry_run = false;
+  bool ignores_resource_claims = false;
 };
 
 // What the cache must be filled with.

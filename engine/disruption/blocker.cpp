@@ -44,8 +44,9 @@ constexpr auto kCodeNames = std::to_array<std::string_view>({"Nothing",
                                                              "NoMove",
                                                              "NoMoveWithinLimits",
                                                              "Refused",
-                                                             "CutShort"});
-static_assert(kCodeNames.size() == static_cast<std::size_t>(BlockerCode::kCutShort) + 1);
+                                                             "CutShort",
+                                                             "Gang"});
+static_assert(kCodeNames.size() == static_cast<std::size_t>(BlockerCode::kGang) + 1);
 
 class Wording {
  public:
@@ -71,7 +72,10 @@ class Wording {
       case kNominatedPod:
         return "kube-scheduler has promised it to " + pod();
       case kResourceClaim:
-        return pod() + " has a dynamic resource claim, which no other node is known to serve";
+        if (blocker_.details.empty())
+          return pod() + " has a resource claim, which no other node is known to serve";
+        return concat(pod(), " shares ResourceClaim ", detail(0),
+                      " with other pods, which would all have to stop at once");
       case kPodDisruptionBudget:
         return concat(blocker_.object, " allows no eviction of pod ", detail(0));
       case kSeveralBudgets:
@@ -140,6 +144,10 @@ class Wording {
         return detail(0);
       case kCutShort:
         return "the search was cut short";
+      case kGang:
+        return concat(pod(), " is in ", detail(0), ", whose pods move together or not at all, and ",
+                      count(0) == 1 ? "its budgets do not let them all go at once"
+                                    : concat("its ", count(0), " nodes cannot all go at once"));
     }
     return "";
   }

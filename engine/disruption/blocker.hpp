@@ -19,7 +19,7 @@ enum class BlockerCode : std::uint8_t {
   kMissingPool,          // The NodePool
   kDoNotDisrupt,         // The Node or the Pod {when it runs out, if it does; the annotation, if another}
   kNominatedPod,         // The Pod
-  kResourceClaim,        // The Pod
+  kResourceClaim,        // The Pod {the claim, if other pods share it}
   kPodDisruptionBudget,  // That {the pod}
   kSeveralBudgets,       // The Pod {two of its PodDisruptionBudgets}
   kOwnerlessPod,         // The Pod
@@ -50,6 +50,7 @@ enum class BlockerCode : std::uint8_t {
   kNoMoveWithinLimits,
   kRefused,  // {what the caller's MoveBlocker said}
   kCutShort,
+  kGang,  // The Pod [the nodes of its gang] {the gang}
 };
 
 // One thing that keeps a node.

@@ -5,7 +5,12 @@
 #include <string_view>
 #include <utility>
 
+#include <ranges>
+#include <set>
+#include "base/disjoint_sets.hpp"
+#include "base/hashing.hpp"
 #include "base/text.hpp"
+#include "model/gangs.hpp"
 #include "model/instance_types.hpp"
 #include "model/selector_index.hpp"
 
@@ -93,9 +98,78 @@ Blockers::Blockers(const Problem& problem, const Options& options)
     pool_nodes.deleting += node.deleting && !node.ready ? 1 : 0;
     if (node.deleting || !node.ready) pool_nodes.disrupted.push_back(at);
   }
+  find_shared_claims();
+  find_gang_nodes();
   for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     if (!problem.pods[at].is_pending() && !problem.pods[at].terminating) count_pod(at);
   }
+}
+
+void Blockers::find_shared_claims() {
+  if (std::ranges::none_of(problem_.shapes, &PodShape::uses_devices)) return;
+  std::map<std::pair<std::string_view, std::string_view>, PodIndex> first_users;
+  for (PodIndex at = 0; at < problem_.pods.size(); ++at) {
+    if (problem_.pods[at].is_pending() || problem_.pods[at].terminating) continue;
+    const PodShape& shape = problem_.shape_of(at);
+    for (const auto& [name, devices] : shape.claims) {
+      if (name.empty() || devices.requests.empty()) continue;
+      if (const auto [first, is_new] = first_users.try_emplace({shape.namespace_name, name}, at); !is_new)
+        shared_claims_[first->second] = shared_claims_[at] = name;
+    }
+  }
+}
+
+void Blockers::find_gang_nodes() {
+  const std::vector<std::vector<PodIndex>> gangs = gangs_of(problem_);
+  if (gangs.empty()) return;
+  DisjointSets tied(problem_.nodes.size());
+  std::set<NodeIndex> nodes;
+  for (const std::vector<PodIndex>& gang : gangs) {
+    NodeIndex last = kNone;
+    for (const PodIndex pod : gang) {
+      if (problem_.pods[pod].is_pending()) continue;
+      const NodeIndex node = *nodes.insert(problem_.pods[pod].node).first;
+      if (last != kNone) tied.join(last, node);
+      last = node;
+    }
+  }
+  for (const NodeIndex node : nodes) {
+    const NodeIndex first(tied.root(node));
+    gang_nodes_of_[node] = first == node ? static_cast<Index>(gang_nodes_.size()) : gang_nodes_of_[first];
+    slot_at(gang_nodes_, gang_nodes_of_[node]).push_back(node);
+  }
+}
+
+std::span<const NodeIndex> Blockers::gang_nodes(NodeIndex node) const {
+  const auto known = gang_nodes_of_.find(node);
+  return known != gang_nodes_of_.end() ? gang_nodes_[known->second] : std::span<const NodeIndex>();
+}
+
+Blocker Blockers::gang_blocker(NodeIndex node, std::span<const NodeIndex> removed,
+                               DisruptionReason reason) const {
+  const std::span<const NodeIndex> nodes = gang_nodes(node);
+  const auto in_a_gang = [&](PodIndex pod) { return !problem_.shape_of(pod).gang.empty(); };
+  const auto member = std::ranges::find_if(pods_of_[node], in_a_gang);
+  if (member == pods_of_[node].end()) return {};
+  bool can_go = std::ranges::includes(removed, nodes);
+  std::map<Index, int> of_pool;
+  std::map<std::pair<std::string_view, Index>, int> of_budget;
+  for (const NodeIndex other : can_go ? nodes : std::span<const NodeIndex>()) {
+    can_go =
+        can_go && (nodes.size() == 1 || ++of_pool[pool_of_[other]] <= remaining(pool_of_[other], reason));
+    for (const PodIndex pod : pods_of_[other] | std::views::filter(in_a_gang)) {
+      for (const Index budget : budgets_of(pod)) {
+        can_go =
+            can_go && problem_.pdbs[budget].allows_eviction(
+                          problem_.terms_of(pod).ready, of_budget[{problem_.shape_of(pod).gang, budget}]++);
+      }
+    }
+  }
+  if (can_go) return {};
+  return {BlockerCode::kGang,
+          "Pod " + problem_.full_name(*member),
+          {static_cast<double>(nodes.size())},
+          {problem_.shape_of(*member).gang}};
 }
 
 void Blockers::count_pod(PodIndex pod) {
@@ -130,7 +204,10 @@ Blocker Blockers::pod_is(BlockerCode code, PodIndex pod) const {
 Blocker Blockers::of_placement(PodIndex pod) const {
   if (goes_with_node(pod) || problem_.pods[pod].buffer) return {};
   if (problem_.terms_of(pod).nominated) return pod_is(BlockerCode::kNominatedPod, pod);
-  return problem_.shape_of(pod).has_resource_claims ? pod_is(BlockerCode::kResourceClaim, pod) : Blocker();
+  if (problem_.shape_of(pod).has_unplanned_claims) return pod_is(BlockerCode::kResourceClaim, pod);
+  const auto shared = shared_claims_.find(pod);
+  if (shared == shared_claims_.end()) return {};
+  return {BlockerCode::kResourceClaim, "Pod " + problem_.full_name(pod), {}, {shared->second}};
 }
 
 Blocker Blockers::of_annotation(PodIndex pod) const {

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <map>
+#include <span>
 #include "disruption/blocker.hpp"
 #include "disruption/move.hpp"
 #include "model/problem.hpp"
@@ -39,6 +41,13 @@ class Blockers {
   [[nodiscard]] const std::vector<Index>& budgets_of(PodIndex pod) const {
     return budgets_of_shape_[problem_.pods[pod].shape];
   }
+
+  // The nodes that can go only together with this one, itself among them, since gangs tie them. Empty if it
+  // has no pod of a gang.
+  [[nodiscard]] std::span<const NodeIndex> gang_nodes(NodeIndex node) const;
+  // Why the node's gangs cannot move if just the `removed` nodes go, which are sorted.
+  [[nodiscard]] Blocker gang_blocker(NodeIndex node, std::span<const NodeIndex> removed,
+                                     DisruptionReason reason) const;
 
   // By node: all that keeps it from consolidation, the main one first. One object blocks a node only once.
   [[nodiscard]] std::vector<std::vector<Blocker>> of_all_nodes() const;
@@ -89,6 +98,8 @@ class Blockers {
     PodIndex loss = kNone;
   };
 
+  void find_shared_claims();
+  void find_gang_nodes();
   void count_pod(PodIndex pod);
   [[nodiscard]] bool goes_with_node(PodIndex pod) const;
   [[nodiscard]] bool is_ownerless(PodIndex pod) const;
@@ -111,7 +122,10 @@ class Blockers {
   std::vector<BlockingPods> blocking_pods_;  // By node.
   std::vector<double> disturbance_;
   std::vector<std::vector<Index>> budgets_of_shape_;
-  std::vector<PoolNodes> pool_nodes_;  // By pool.
+  std::vector<PoolNodes> pool_nodes_;              // By pool.
+  std::map<PodIndex, std::string> shared_claims_;  // Of the pods that have one in common with another.
+  std::vector<std::vector<NodeIndex>> gang_nodes_;
+  std::map<NodeIndex, Index> gang_nodes_of_;
 };
 
 }  // namespace nodesmith::disruption

@@ -43,6 +43,11 @@ class DrainOrderSearch {
         is_up_(known_ + change.launched.size()),
         to_remove_(change.removed) {
     std::fill_n(is_up_.begin(), known_, true);
+    // The nodes of a gang go in one step, so they stand side by side, and first, while the pool is at its
+    // largest.
+    std::ranges::stable_sort(to_remove_, {}, [&](NodeIndex node) {
+      return blockers_.gang_nodes(node).size() > 1 ? blockers_.gang_nodes(node).front() : NodeIndex(kNone);
+    });
     // The places that the change leaves for each shape are in the ratio already.
     for (ShapeIndex at = 0; at < problem_.shapes.size(); ++at) {
       if (problem_.shapes[at].ratio) problem_.shapes.edit(at).ratio.reset();
@@ -126,6 +131,11 @@ class DrainOrderSearch {
       going_not_ready += is_out_of_service ? 1 : 0;
       batch.push_back(node);
     }
+    const std::set<NodeIndex> taken(batch.begin(), batch.end());
+    std::erase_if(batch, [&](NodeIndex node) {
+      return !std::ranges::all_of(blockers_.gang_nodes(node),
+                                  [&](NodeIndex other) { return taken.contains(other); });
+    });
     return batch;
   }
 

@@ -20,8 +20,8 @@ FocusedProblem::FocusedProblem(const Problem& whole) : whole_(whole) {
   for (PodIndex at = 0; at < pods.size(); ++at) {
     const Pod& pod = pods[at];
     const PodShape& shape = shapes[pod.shape];
-    if (pod.daemon || !shape.host_ports.empty() || !shape.volumes.empty() ||
-        gpu_share_of(shape.requests) > 0) {
+    if (pod.daemon || !shape.host_ports.empty() || !shape.volumes.empty() || shape.uses_devices() ||
+        !shape.gang.empty() || gpu_share_of(shape.requests) > 0) {
       if (shown_as[pod.shape] == kNone) {
         shown_as[pod.shape] = problem_.shapes.next_index();
         problem_.shapes.share(shapes.pointer_to(pod.shape));

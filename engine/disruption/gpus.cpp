@@ -22,7 +22,7 @@ bool may_move(const PodShape& shape, const Gpu& from, const Gpu& to) {
   if (!from.is_known() || (!from.instance_type.empty() && from.instance_type == to.instance_type))
     return true;
   if (from.memory_mib ? to.memory_mib >= from.memory_mib : to.name == from.name) return true;
-  return names(shape.node_selector, to) ||
+  return claims_name_gpu(shape) || names(shape.node_selector, to) ||
          std::ranges::any_of(shape.required_terms,
                              [&](const Requirements& term) { return names(term, to); }) ||
          std::ranges::any_of(shape.preferred_terms,
@@ -38,12 +38,12 @@ NodeTerms gpu_destinations(const Problem& problem, const PodShape& shape, const 
   for (const NodePool& pool : problem.pools) {
     if (!seen.insert(pool.catalog.get()).second) continue;
     for (const InstanceType& type : pool.catalog->types) {
-      if (has_gpu(type.capacity) && may_move(shape, from, gpu_of(type))) types.insert(type.name);
+      if (offers_gpu(type) && may_move(shape, from, gpu_of(type))) types.insert(type.name);
     }
   }
   std::vector<std::string> others;
   for (const Node& node : problem.nodes) {
-    if (has_gpu(node.allocatable) && !types.contains(node.labels.get(label::kInstanceType)) &&
+    if (offers_gpu(node) && !types.contains(node.labels.get(label::kInstanceType)) &&
         may_move(shape, from, gpu_of(problem, node)))
       others.push_back(node.name);
   }

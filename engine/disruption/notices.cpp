@@ -13,13 +13,6 @@ namespace {
 
 constexpr std::size_t kMostWorkloads = 10;
 
-std::string title_of(const Problem& problem, PodIndex pod) {
-  const Index at = problem.shape_of(pod).workload;
-  if (at == kNone) return "Pod " + problem.full_name(pod);
-  const Workload& workload = problem.workloads[at];
-  return concat(workload.kind, ' ', workload.namespace_name, '/', workload.name);
-}
-
 // Those that move, and those that get new neighbours. Loading warns of pending pods and daemons.
 void warn_of_missing_requests(const Problem& problem, const Consolidation& result,
                               std::vector<Notice>& notices) {
@@ -31,7 +24,7 @@ void warn_of_missing_requests(const Problem& problem, const Consolidation& resul
     const Resources& requests = problem.shape_of(at).requests;
     if (requests.contains(resource::kCpu) || requests.contains(resource::kMemory)) continue;
     if (touched.contains(pod.node) && !pod.daemon && !pod.terminating && !problem.terms_of(at).mirror)
-      titles.insert(title_of(problem, at));
+      titles.insert(problem.owner_title(at));
   }
   std::size_t shown = 0;
   for (const std::string& title : titles) {

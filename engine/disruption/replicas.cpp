@@ -38,7 +38,7 @@ ReplicaSpread::ReplicaSpread(const Problem& problem) : problem_(problem), pods_(
   for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
     const PodShape& shape = problem.shapes[pod.shape];
-    const bool is_exempt = shape.workload == kNone || shape.runs_to_completion || shape.in_gang;
+    const bool is_exempt = shape.workload == kNone || shape.runs_to_completion || !shape.gang.empty();
     if (!is_exempt && !pod.is_pending() && !pod.terminating && !pod.daemon && !pod.buffer)
       pods_[shape.workload].push_back(at);
   }

@@ -137,6 +137,14 @@ void SchedulingSimulation::check_places(SimulatedMove& outcome) const {
     }
     for (const PodIndex pod : pods) outcome.stuck.push_back(problem_.pods[pod].node);
   }
+  std::vector<NodeIndex> removed = move.removed;
+  std::ranges::sort(removed);
+  for (const NodeIndex node : removed) {
+    Blocker blocker = blockers_.gang_blocker(node, removed, move.reason);
+    if (blocker.empty()) continue;
+    outcome.why_not = std::move(blocker);
+    outcome.stuck.push_back(node);
+  }
   // A drifted node must go even if its pool no longer lets the replicas be as far apart.
   if (!outcome.why_not.empty() || !replicas_ || move.reason == DisruptionReason::kDrifted) return;
   for (const PodIndex pod : replicas_->too_close(move.plan)) {

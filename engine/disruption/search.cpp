@@ -63,18 +63,20 @@ class MoveSearch {
         waste_(problem.nodes.size()) {}
 
   Finding consolidate() && {
-    return finding([this] { search_for_saving(); });
+    return finding(DisruptionReason::kUnderutilized, [this] { search_for_saving(); });
   }
 
   Finding replace() && {
-    return finding([this] { remove_all_that_can_go(scope_.candidates, DisruptionReason::kDrifted); });
+    return finding(DisruptionReason::kDrifted,
+                   [this] { remove_all_that_can_go(scope_.candidates, DisruptionReason::kDrifted); });
   }
 
  private:
-  Finding finding(const auto& search) {
+  Finding finding(DisruptionReason reason, const auto& search) {
     bool is_cut_short = false;
     try {
       search();
+      if (!best_) try_gangs(reason);
       // A longer solve begins with the usual one.
       if (launches() && (scope_.refines || scope_.seconds_to_refine > 2 * best_->move.plan.solve_seconds))
         consider(simulation_.run_longer(best_->move.removed, best_->move.reason, scope_.seconds_to_refine));
@@ -84,7 +86,7 @@ class MoveSearch {
     }
     std::vector<std::string> words;
     words.reserve(reasons_.size());
-    for (const Blocker& reason : reasons_) words.push_back(describe(reason));
+    for (const Blocker& blocker : reasons_) words.push_back(describe(blocker));
     return {best_ ? std::optional(std::move(best_->move)) : std::nullopt, std::move(reasons_),
             std::move(words), is_cut_short};
   }
@@ -230,6 +232,28 @@ class MoveSearch {
   void try_singly(const std::vector<NodeIndex>& nodes, DisruptionReason reason, bool until_one_works) {
     for (const NodeIndex node : std::span(nodes).first(std::min(nodes.size(), affordable_runs()))) {
       if (consider(simulation_.run({&node, 1}, reason)) && until_one_works) return;
+    }
+  }
+
+  // A ranking of single nodes seldom brings those of a gang together.
+  void try_gangs(DisruptionReason reason) {
+    const std::set<NodeIndex> candidates(scope_.candidates.begin(), scope_.candidates.end());
+    std::size_t runs_left = affordable_runs();
+    for (const NodeIndex node : scope_.candidates) {
+      std::vector<NodeIndex> nodes;
+      std::ranges::copy_if(blockers_.gang_nodes(node), std::back_inserter(nodes),
+                           [&](NodeIndex other) { return candidates.contains(other); });
+      if (Blocker blocker = blockers_.gang_blocker(node, within_scope(nodes, reason), reason);
+          !blocker.empty()) {
+        reasons_[node] = std::move(blocker);
+      } else if (nodes.size() > 1 && node == nodes.front() && runs_left > 0) {
+        --runs_left;
+        for (const NodeIndex other : nodes) reasons_[other] = {BlockerCode::kNoMove};
+        SimulatedMove outcome = simulation_.run(nodes, reason);
+        for (const NodeIndex other : outcome.why_not.empty() ? std::vector<NodeIndex>() : nodes)
+          reasons_[other] = outcome.why_not;
+        if (consider(std::move(outcome))) return;
+      }
     }
   }
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include <ranges>
+#include "model/device_allocator.hpp"
 #include "model/pod_rules.hpp"
 #include "solver/placer.hpp"
 
@@ -16,11 +18,41 @@ bool interact(const PodShape& one, const PodShape& other) {
   return have_rule_between(one, other, RulesCounted::kHard) || have_conflicting_ports(one, other);
 }
 
-// Its requests, and an attachment for each volume as if that were a resource named after its driver.
+constexpr std::string_view kDevices = "claimed devices";
+
+// 0 unless any of them is as good as another to each of the pods, since only then can they be counted.
+Amount interchangeable_devices(const DeviceAllocator& node, const std::vector<const PodShape*>& pods) {
+  const std::vector<Device>& devices = node.devices().devices;
+  const auto takes_any = [&](const DeviceRequest& request) {
+    const std::size_t selected = node.devices().select(request.selectors).devices.size();
+    return selected == 0 || (selected == devices.size() && request.constraints.empty());
+  };
+  for (const PodShape* pod : pods) {
+    for (const ResourceClaim& claim : pod->claims) {
+      if (!std::ranges::all_of(claim.devices.requests | std::views::join, takes_any)) return 0;
+    }
+  }
+  Amount free = 0;
+  for (Index at = 0; at < devices.size(); ++at) {
+    if (!devices[at].consumes.empty()) return 0;
+    free += node.may_take(at, {}) ? 1 : 0;
+  }
+  return free;
+}
+
+// Its requests, the most devices that it may take, and an attachment for each volume as if that were a
+// resource named after its driver.
 Resources needs_of(const PodShape& shape) {
   Resources needs = shape.requests;
   for (const Volume& volume : shape.volumes) {
     if (!volume.driver.empty()) ++needs[volume.driver];
+  }
+  for (const ResourceClaim& claim : shape.claims) {
+    for (const DeviceAlternatives& alternatives : claim.devices.requests) {
+      const bool takes_all = std::ranges::count(alternatives, kAllDevices, &DeviceRequest::count) > 0;
+      needs[kDevices] +=
+          takes_all ? kMostDevicesInAClaim : std::ranges::max(alternatives, {}, &DeviceRequest::count).count;
+    }
   }
   return needs;
 }
@@ -41,6 +73,7 @@ class OpenPlaces {
       : problem_(problem), contest_(contest), free_(problem.nodes.size()) {
     const Placer placer(problem, {.threads = 1});
     std::set<std::string_view> drivers;
+    std::vector<const PodShape*> with_claims;
     for (const std::vector<PodIndex>* pods : {&contest.wave, &contest.rivals}) {
       for (const PodIndex pod : *pods) {
         const auto [nodes, is_new] = nodes_.try_emplace(problem.pods[pod].shape);
@@ -49,6 +82,7 @@ class OpenPlaces {
             contest.open, std::inserter(nodes->second, nodes->second.end()),
             [&](NodeIndex node) { return placer.filter(pod, node).fit == Placer::Fit::kNow; });
         for (const Volume& volume : problem.shape_of(pod).volumes) drivers.insert(volume.driver);
+        if (!problem.shape_of(pod).claims.empty()) with_claims.push_back(&problem.shape_of(pod));
       }
     }
     for (const NodeIndex node : contest.open) {
@@ -60,6 +94,10 @@ class OpenPlaces {
       if (!pod.is_pending() && !free_[pod.node].empty())
         add_to(free_[pod.node], needs_of(problem.shapes[pod.shape]), -1);
     }
+    if (with_claims.empty()) return;
+    const auto allocators = allocators_of_nodes(problem);
+    for (const NodeIndex node : contest.open)
+      free_[node][kDevices] = interchangeable_devices(allocators[node], with_claims);
   }
 
   [[nodiscard]] bool has_any(PodIndex pod) const { return !nodes_.at(problem_.pods[pod].shape).empty(); }

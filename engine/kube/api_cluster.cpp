@@ -65,6 +65,11 @@ void ApiCluster::create(const NodeRecord& node, Done done) {
   write(Kind::kNode, {"POST", collection_path(resource_of(Kind::kNode)), encode(node)}, std::move(done));
 }
 
+void ApiCluster::create(const PublishedSlice& slice, Done done) {
+  write(Kind::kResourceSlice, {"POST", collection_path(resource_of(Kind::kResourceSlice)), slice.json},
+        std::move(done));
+}
+
 void ApiCluster::update_meta(Kind kind, const Meta& before, const Meta& after, Done done) {
   send_patch(kind, before, "", patch(before, after), std::move(done));
 }

@@ -20,6 +20,7 @@ class ApiCluster final : public Cluster {
 
   void create(const NodeClaimRecord& claim, Done done) override;
   void create(const NodeRecord& node, Done done) override;
+  void create(const PublishedSlice& slice, Done done) override;
   void update_meta(Kind kind, const Meta& before, const Meta& after, Done done) override;
   void update(const NodeRecord& before, const NodeRecord& after, Done done) override;
   void update_status(const NodeClaimRecord& before, const NodeClaimStatus& after, Done done) override;

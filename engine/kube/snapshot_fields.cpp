@@ -34,9 +34,12 @@ parts:
     karpenter.sh/do-not-disrupt: all
     karpenter.sh/nodepool-hash: all
     karpenter.sh/nodepool-hash-version: all
+    leaderworkerset.sigs.k8s.io/size: all
     linkerd.io/inject: all
     nodesmith.io/pod-deletion-cost: all
     nodesmith.io/spread: all
+    resource.kubernetes.io/pod-claim-name: all
+    scheduling.k8s.io/group-name: all
     sidecar.istio.io/inject: all
     sidecar.istio.io/proxyCPU: all
     sidecar.istio.io/proxyCPULimit: all
@@ -68,6 +71,7 @@ parts:
     metadata: *metadata
     spec: {accessModes: all, resources: all, selector: all, storageClassName: all, volumeMode: all, volumeName: all}
     status: {phase: all}
+  - &device_claim {devices: {requests: all, constraints: all}}
   - &pod_spec
     affinity: all
     containers: *container
@@ -79,7 +83,7 @@ parts:
     preemptionPolicy: all
     priority: all
     priorityClassName: all
-    resourceClaims: {name: all}
+    resourceClaims: {name: all, resourceClaimName: all, resourceClaimTemplateName: all}
     resources: all
     restartPolicy: all
     runtimeClassName: all

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "model/device_allocator.hpp"
 #include "model/gpus.hpp"
 #include "model/nvidia_gpus.hpp"
 #include "model/special_types.hpp"
@@ -48,7 +49,7 @@ std::vector<GpuOffer> open_gpu_offers(const Problem& problem) {
 
 bool names_its_gpu(const PodShape& shape) {
   const auto names = [](const Requirements& term) { return has_key(term, tells_gpu); };
-  return names(shape.node_selector) ||
+  return claims_name_gpu(shape) || names(shape.node_selector) ||
          (!shape.required_terms.empty() && std::ranges::all_of(shape.required_terms, names));
 }
 
@@ -60,16 +61,9 @@ bool may_be_bought_for(const PodShape& shape, const GpuOffer& offer) {
     return request.first == resource::kGpuShare ||
            request.second <= offer.type->allocatable.get(request.first);
   };
-  return std::ranges::all_of(shape.requests, fits) &&
+  return std::ranges::all_of(shape.requests, fits) && DeviceAllocator(*offer.type).allocate(shape) &&
          barring_taint(shape.tolerations, offer.pool->taints) == nullptr && allows(shape.node_selector) &&
          (shape.required_terms.empty() || std::ranges::any_of(shape.required_terms, allows));
-}
-
-std::string owner_title(const Problem& problem, PodIndex pod) {
-  const Index index = problem.shape_of(pod).workload;
-  if (index == kNone) return "Pod " + problem.full_name(pod);
-  const Workload& workload = problem.workloads[index];
-  return concat(workload.kind, ' ', workload.namespace_name, '/', workload.name);
 }
 
 }  // namespace
@@ -89,7 +83,7 @@ void check_gpu_models(const Problem& problem, Notices& notices) {
     if (least == offers.end()) continue;
     const Gpu& most = std::find_if(offers.rbegin(), offers.rend(), serves)->gpu;
     if (least->gpu.memory_mib == most.memory_mib) continue;
-    notices.warn("pods that leave their GPU open", {.object = owner_title(problem, pod)},
+    notices.warn("pods that leave their GPU open", {.object = problem.owner_title(pod)},
                  concat("names no GPU model, so it may get any from ", least->gpu.describe(), " to ",
                         most.describe(), "; select ", nvidia_label::kProduct, " or ", nvidia_label::kMemory));
   }

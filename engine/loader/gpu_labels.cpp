@@ -46,7 +46,7 @@ std::string discovered_value(const InstanceType& type, std::string_view key) {
   if (key == nvidia_label::kPresent) return "true";
   const NvidiaGpu* gpu = nvidia_gpu_in(type.name);
   if (gpu == nullptr) return "";
-  return key == nvidia_label::kProduct ? std::string(gpu->product) : concat(gpu->memory_mib);
+  return key == nvidia_label::kProduct ? product_label(*gpu) : concat(gpu->memory_mib);
 }
 
 std::shared_ptr<const Catalog> with_discovered_labels(Catalog catalog, const LabelKeys& keys) {

@@ -17,6 +17,7 @@
 #include "document/scalars.hpp"
 #include "loader/catalog_store.hpp"
 #include "loader/cloud_daemons.hpp"
+#include "loader/devices.hpp"
 #include "loader/gpu_checks.hpp"
 #include "loader/gpu_labels.hpp"
 #include "loader/loaded_objects.hpp"
@@ -98,6 +99,7 @@ LoadedProblem complete(Manifests manifests, LoadedObjects input, Notices& notice
   overlay_catalogs(manifests, notices);
   Repricer repricer(input.price_edits);
   for (NodePool& pool : problem.pools) pool.catalog = repricer.apply(pool.catalog);
+  complete_devices(problem, notices);
   check_pools(problem, manifests.pool_locations, notices);
   check_gpu_models(problem, notices);
   add_cloud_daemons(problem, notices);

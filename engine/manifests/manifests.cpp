@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "document/parse.hpp"
+#include "manifests/assembly/node_devices.hpp"
 #include "manifests/assembly/nodes.hpp"
 #include "manifests/assembly/pods.hpp"
 #include "manifests/assembly/rollout.hpp"
@@ -89,6 +90,9 @@ Manifests read_inventory(std::span<const Source> sources, const ReadOptions& opt
 void assemble(const Inventory& infrastructure, const Inventory& objects, Manifests& out, Notices& notices,
               const AssemblyOptions& options) {
   const NodesByName nodes = assemble_nodes(infrastructure, out, notices);
+  NodeDevices devices;
+  devices.update(objects);
+  for (Node& node : out.problem.nodes) devices.add_to(node);
   assemble_pods(objects, nodes, admission_of(infrastructure, options), options, out, notices);
   for (const auto& [name, pdb] : objects.pdbs) out.problem.pdbs.push_back(pdb);
   for (const auto& [key, workload] : objects.workloads) out.custom_networking |= workload.custom_networking;

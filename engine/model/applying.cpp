@@ -19,7 +19,8 @@ Node node_of(const Problem& problem, const NewNode& planned) {
             .pool = pool.name,
             .price = launch.price,
             .price_is_estimate = is_estimate(*pool.catalog, type.offerings[launch.offering]),
-            .surcharges = type.surcharges};
+            .surcharges = type.surcharges,
+            .devices = type.devices};
   node.labels[label::kHostname] = planned.name;
   return node;
 }

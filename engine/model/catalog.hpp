@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/device_set.hpp"
 #include "model/requirements.hpp"
 #include "model/resources.hpp"
 
@@ -41,6 +42,7 @@ struct InstanceType {
   SortedMap<Amount> attach_limits;  // By CSI driver. A driver that is not listed has no limit.
   std::vector<Offering> offerings;
   Surcharges surcharges;
+  std::shared_ptr<const DeviceSet> devices;  // What its drivers will publish. Null if nothing.
 };
 
 // A pod that the cloud puts on every node.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,8 +26,19 @@ struct Gpu {
 [[nodiscard]] bool is_gpu_memory_key(std::string_view key);
 
 [[nodiscard]] bool has_gpu(const Resources& resources);
+[[nodiscard]] bool is_gpu(const Device& device);
+// Of a node or of a type.
+[[nodiscard]] bool offers_gpu(const auto& host) {
+  return has_gpu(host.allocatable) || (host.devices && std::ranges::any_of(host.devices->devices, is_gpu));
+}
 [[nodiscard]] bool uses_gpu(const PodShape& shape);
 [[nodiscard]] bool uses_nvidia_gpu(const PodShape& shape);
+// By a claim of its own, and not by an extended resource.
+[[nodiscard]] bool claims_nvidia_gpu(const PodShape& shape);
+// Whether it has GPUs only by claims, and each of their requests selects by memory or by model.
+[[nodiscard]] bool claims_name_gpu(const PodShape& shape);
+// From the node's own pool, or else from any. May be null.
+[[nodiscard]] const InstanceType* type_of_node(const Problem& problem, const Node& node);
 [[nodiscard]] Gpu gpu_of(const InstanceType& type);
 [[nodiscard]] Gpu gpu_of(const Problem& problem, const Node& node);
 

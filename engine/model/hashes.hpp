@@ -26,6 +26,15 @@ inline void hash_into(Hasher& hasher, const HostPort& port) { hasher.add(port.po
 inline void hash_into(Hasher& hasher, const Volume& volume) {
   hasher.add(volume.claim).add(volume.driver).add(volume.reachable_from);
 }
+inline void hash_into(Hasher& hasher, const DeviceRequest& request) {
+  hasher.add(request.device_class).add(request.selectors).add(request.count);
+}
+inline void hash_into(Hasher& hasher, const DeviceClaim& claim) {
+  hasher.add(claim.requests).add(claim.matched_attributes);
+}
+inline void hash_into(Hasher& hasher, const ResourceClaim& claim) {
+  hasher.add(claim.name).add(claim.devices);
+}
 inline void hash_into(Hasher& hasher, const Workload& workload) {
   hasher.add(workload.kind).add(workload.namespace_name).add(workload.name);
 }
@@ -40,7 +49,7 @@ inline void hash_into(Hasher& hasher, const PodShape& shape) {
                       shape.node_selector, shape.required_terms, shape.preferred_terms, shape.tolerations,
                       shape.host_ports, shape.volumes, shape.spreads, shape.affinity, shape.anti_affinity,
                       shape.preferred_affinity, shape.preferred_anti_affinity, shape.unschedulable_reason,
-                      shape.successor_requests));
+                      shape.successor_requests, shape.claims, shape.gang));
   if (shape.ratio) hasher.add(shape.ratio->key).add(shape.ratio->shares);
 }
 

@@ -64,7 +64,9 @@ struct Node {
   std::string price_note;  // That of the catalog that priced it.
   bool price_is_estimate = false;
   Surcharges surcharges;
-  bool scale_down_disabled = false;  // The annotation, which protects it only in a node group.
+  bool scale_down_disabled = false;          // The annotation, which protects it only in a node group.
+  std::shared_ptr<const DeviceSet> devices;  // Null if it has none.
+  std::vector<DeviceAllocation> allocations;
 };
 
 }  // namespace nodesmith

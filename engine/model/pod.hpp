@@ -9,6 +9,7 @@
 #include "base/index.hpp"
 #include "model/labels.hpp"
 #include "model/requirements.hpp"
+#include "model/resource_claims.hpp"
 #include "model/resources.hpp"
 #include "model/taints.hpp"
 
@@ -123,13 +124,17 @@ struct PodShape {
 
   // It is a Job's, or is not restarted once it has succeeded, so an eviction throws its work away.
   bool runs_to_completion = false;
-  bool may_preempt = true;  // Its preemptionPolicy is not Never.
-  bool in_gang = false;     // kube-scheduler places it together with the rest of its group, or not at all.
-  bool has_resource_claims =
-      false;  // It has dynamic resource claims, which only kube-scheduler can allocate.
+  bool may_preempt = true;            // Its preemptionPolicy is not Never.
+  bool in_scheduling_group = false;   // kube-scheduler places it as one with the rest of its PodGroup.
+  bool has_unplanned_claims = false;  // It has resource claims that are missing, or that we cannot follow.
   // What the pod that replaces a running one will request, if that is more, as after a resize in place.
   Resources successor_requests;
+  std::vector<ResourceClaim> claims;  // In the pod's order.
+  std::string gang;  // If set, the pods of the namespace with this name get nodes together or not at all.
+  bool gang_may_span_zones = false;  // Whatever its rules say.
 
+  // Only kube-scheduler can allocate devices, so only it may bind such a pod.
+  [[nodiscard]] bool uses_devices() const { return has_unplanned_claims || !claims.empty(); }
   // The node selector and the required terms.
   [[nodiscard]] bool accepts(const Labels& node_labels, std::string_view node_name = {}) const;
   auto operator<=>(const PodShape&) const = default;

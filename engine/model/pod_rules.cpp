@@ -22,7 +22,8 @@ void for_each_selector(const PodShape& shape, RulesCounted counted,
   const auto& [namespace_name, labels, workload, requests, priority, node_selector, required_terms,
                preferred_terms, tolerations, host_ports, volumes, spreads, ratio, affinity, anti_affinity,
                preferred_affinity, preferred_anti_affinity, unschedulable_reason, runs_to_completion,
-               may_preempt, in_gang, has_resource_claims, successor_requests] = shape;
+               may_preempt, in_scheduling_group, has_unplanned_claims, successor_requests, claims, gang,
+               gang_may_span_zones] = shape;
   for (const SpreadConstraint& spread : spreads) {
     if (spread.required || counted == RulesCounted::kAll) visit(spread.selector);
   }
@@ -37,7 +38,8 @@ bool have_same_node_constraints(const PodShape& a, const PodShape& b) {
   const auto& [namespace_name, labels, workload, requests, priority, node_selector, required_terms,
                preferred_terms, tolerations, host_ports, volumes, spreads, ratio, affinity, anti_affinity,
                preferred_affinity, preferred_anti_affinity, unschedulable_reason, runs_to_completion,
-               may_preempt, in_gang, has_resource_claims, successor_requests] = a;
+               may_preempt, in_scheduling_group, has_unplanned_claims, successor_requests, claims, gang,
+               gang_may_span_zones] = a;
   const auto same = [](const auto& first, const auto& second, auto part) {
     return std::ranges::equal(first, second, {}, part, part);
   };

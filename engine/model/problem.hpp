@@ -38,6 +38,12 @@ struct Problem {
   [[nodiscard]] std::string full_name(PodIndex pod) const {
     return shape_of(pod).namespace_name + "/" + pods[pod].name;
   }
+  // `Deployment namespace/name`, or the pod's own title if it has no workload.
+  [[nodiscard]] std::string owner_title(PodIndex pod) const {
+    if (shape_of(pod).workload == kNone) return "Pod " + full_name(pod);
+    const Workload& workload = workloads[shape_of(pod).workload];
+    return workload.kind + " " + workload.namespace_name + "/" + workload.name;
+  }
 };
 
 }  // namespace nodesmith

@@ -58,7 +58,8 @@ bool has_accelerator(const InstanceType& type, std::string_view category) {
   };
   return std::ranges::count(kDeviceCategories, category) > 0 ||
          std::ranges::any_of(kDeviceLabels, [&](auto key) { return !value_of(type, key).empty(); }) ||
-         std::ranges::any_of(type.capacity, is_device);
+         std::ranges::any_of(type.capacity, is_device) ||
+         (type.devices && std::ranges::any_of(type.devices->devices, speaks_of_devices, &Device::driver));
 }
 
 // As in `t3a.large` and `Standard_B2s`.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "model/instance_types.hpp"
+#include "report/claimed_gpus.hpp"
 #include "report/node_usage.hpp"
 
 namespace nodesmith {
@@ -22,8 +23,8 @@ class FleetBuilder {
     entry.pool = node.pool;
     entry.price = node.price;
     entry.allocatable = Size::of(node.allocatable);
-    if (has_gpu(node.allocatable)) entry.gpu = as_driver_reports(gpu_of(problem_, node));
-    finish(std::move(entry), pods);
+    if (offers_gpu(node)) entry.gpu = as_driver_reports(gpu_of(problem_, node));
+    finish(std::move(entry), pods, ClaimedGpus(node));
   }
 
   void add(const NewNode& node) {
@@ -37,9 +38,10 @@ class FleetBuilder {
     entry.is_new = true;
     entry.price = launch.price;
     entry.allocatable = Size::of(type.allocatable);
-    if (has_gpu(type.allocatable)) entry.gpu = as_driver_reports(gpu_of(type));
-    for (const Daemon* daemon : daemons_on(problem_, node)) add_pod(entry, daemon->shape);
-    finish(std::move(entry), node.pods);
+    if (offers_gpu(type)) entry.gpu = as_driver_reports(gpu_of(type));
+    ClaimedGpus claimed(type);
+    for (const Daemon* daemon : daemons_on(problem_, node)) add_pod(entry, daemon->shape, claimed);
+    finish(std::move(entry), node.pods, std::move(claimed));
   }
 
   [[nodiscard]] FleetReport take() { return std::move(fleet_); }
@@ -52,17 +54,19 @@ class FleetBuilder {
             .capacity_type = labels.get(label::kCapacityType)};
   }
 
-  void add_pod(FleetNode& node, const PodShape& shape) {
-    const Size size = Size::of(shape.requests);
+  void add_pod(FleetNode& node, const PodShape& shape, ClaimedGpus& claimed) {
+    Size size = Size::of(shape.requests);
+    size.accelerators = std::max(size.accelerators, claimed.add(shape));
     node.requested.add(size);
     WorkloadShare& part = shares_[workload_of(shape)];
     ++part.pods;
     part.share += size.weight();
   }
 
-  void finish(FleetNode node, const std::vector<PodIndex>& pods) {
+  void finish(FleetNode node, const std::vector<PodIndex>& pods, ClaimedGpus claimed) {
+    if (node.allocatable.accelerators == 0) node.allocatable.accelerators = claimed.cards();
     for (const PodIndex pod : pods) {
-      add_pod(node, problem_.shape_of(pod));
+      add_pod(node, problem_.shape_of(pod), claimed);
       if (!problem_.pods[pod].daemon && !problem_.pods[pod].buffer) ++node.pods;
     }
     // Pods that were bound by hand may ask for more than there is.

@@ -177,6 +177,11 @@ class Reader {
     if (next<bool>()) read(value.emplace());
   }
 
+  template <typename First, typename Second>
+  void read(std::pair<First, Second>& pair) {
+    (*this)(pair.first, pair.second);
+  }
+
   template <typename Value>
   void read(std::vector<Value>& items) {
     items.resize(count());

@@ -64,17 +64,29 @@ NODESMITH_STORE(SpreadConstraint, 7, topology_key, selector, max_skew, min_domai
 NODESMITH_STORE(RatioSpread, 2, key, shares)
 NODESMITH_STORE(HostPort, 3, port, protocol, ip)
 NODESMITH_STORE(Volume, 5, claim, driver, reachable_from, single_pod, settles_in_one_zone, single_node)
+NODESMITH_STORE(DeviceRequest, 0, device_class, selectors, count, tolerations, constraints, class_selectors)
+NODESMITH_STORE(DeviceClaim, 0, requests, matched_attributes, extended_resource)
+NODESMITH_STORE(ResourceClaim, 0, name, devices)
+NODESMITH_STORE(DeviceAttribute, 0, type, text)
+NODESMITH_STORE(SharedCounter, 0, driver, set, name, amount)
+NODESMITH_STORE(CounterUse, 0, counter, amount)
+NODESMITH_STORE(Device, 0, driver, name, attributes, capacity, consumes, taints, allows_multiple_allocations)
+NODESMITH_STORE(DeviceList, 0, devices, counters)
+NODESMITH_STORE(DeviceAllocation, 0, namespace_name, claim, devices, pods)
+void transfer(auto& archive, DeviceSet& set) { transfer(archive, static_cast<DeviceList&>(set)); }
 NODESMITH_STORE(PodShape, 18, namespace_name, labels, workload, requests, priority, node_selector,
                 required_terms, preferred_terms, tolerations, host_ports, volumes, spreads, ratio, affinity,
                 anti_affinity, preferred_affinity, preferred_anti_affinity, unschedulable_reason,
-                runs_to_completion, may_preempt, in_gang, has_resource_claims, successor_requests)
+                runs_to_completion, may_preempt, in_scheduling_group, has_unplanned_claims,
+                successor_requests, claims, gang, gang_may_span_zones)
 NODESMITH_STORE(Pod, 6, name, shape, node, terminating, daemon, buffer, card)
 NODESMITH_STORE(Workload, 3, kind, namespace_name, name)
 NODESMITH_STORE(Daemon, 2, name, shape)
 NODESMITH_STORE(Offering, 6, requirements, price, available, reservation_id, reservation_count, priced,
                 estimated)
 NODESMITH_STORE(Surcharges, 0, root_disk, auto_mode_fee)
-NODESMITH_STORE(InstanceType, 6, name, labels, capacity, allocatable, attach_limits, offerings, surcharges)
+NODESMITH_STORE(InstanceType, 6, name, labels, capacity, allocatable, attach_limits, offerings, surcharges,
+                devices)
 NODESMITH_STORE(CloudDaemon, 0, name, requests, is_static)
 NODESMITH_STORE(Catalog, 6, name, price_note, types, free_keys, default_labels, estimated_spot_prices,
                 daemons)
@@ -83,7 +95,7 @@ NODESMITH_STORE(NodePool, 11, name, weight, requirements, min_values, taints, st
                 replicas, node_class, catalog, disruption)
 NODESMITH_STORE(Node, 12, name, labels, taints, capacity, allocatable, attach_limits, pool, initialized,
                 deleting, price, ready, do_not_disrupt, pending_daemons, node_group, price_note,
-                price_is_estimate, surcharges, scale_down_disabled)
+                price_is_estimate, surcharges, scale_down_disabled, devices, allocations)
 NODESMITH_STORE(CountOrPercent, 2, number, percent)
 NODESMITH_STORE(PodDisruptionBudget, 7, namespace_name, name, selector, min_available, max_unavailable,
                 allowed, always_evicts_unready, has_desired_healthy)

@@ -34,8 +34,9 @@ NODESMITH_STORE(AffinityTemplate, 4, is_anti, weight, topology_key, selector)
 NODESMITH_STORE(SpreadTemplate, 2, constraint, selector)
 NODESMITH_STORE(VolumeClaimSpec, 6, storage_class, volume, access_modes, block, size, volume_labels)
 NODESMITH_STORE(VolumeTemplate, 3, naming, name, spec)
+NODESMITH_STORE(PodClaim, 0, name, source, is_template)
 NODESMITH_STORE(PodTemplate, 11, shape, requests, affinities, spreads, volumes, priority, priority_class,
-                runtime_class, host_network, gated, admitted, mesh_annotations, has_mesh_proxy)
+                runtime_class, host_network, gated, admitted, mesh_annotations, has_mesh_proxy, claims)
 
 NODESMITH_STORE(ObjectName, 2, namespace_name, name)
 NODESMITH_STORE(Origin, 2, file, line)
@@ -47,7 +48,7 @@ NODESMITH_STORE(ScaleBounds, 0, least, most)
 NODESMITH_STORE(CustomObject, 0, origin, document, owner, from_cluster, digest, omitted)
 NODESMITH_STORE(WorkloadObject, 6, origin, pod, owner, selector, replicas, first_ordinal, custom_networking,
                 eviction, from_cluster, leaves_count_open, has_started, pinned, bounds, pods_per_replica,
-                is_scale_target, is_scheduled, per_node, template_json, template_source)
+                is_scale_target, is_scheduled, per_node, template_json, template_source, replicas_are_gangs)
 NODESMITH_STORE(BufferObject, 6, origin, pod_template, scalable, replicas, percentage, limits)
 NODESMITH_STORE(AutoscalerObject, 3, origin, target, least, most, from_cluster, starts_from_zero)
 NODESMITH_STORE(RecommendationObject, 0, target, containers)
@@ -58,6 +59,10 @@ NODESMITH_STORE(ProviderObject, 4, group, kind, name, document)
 NODESMITH_STORE(VolumeClaimObject, 4, spec, selected_node, deleting, lost)
 NODESMITH_STORE(VolumeObject, 6, provides, labels, driver, reachable_from, reserved_for, deleting)
 NODESMITH_STORE(StorageClassObject, 5, driver, topologies, waits_for_pod, is_default, created)
+NODESMITH_STORE(DeviceClassObject, 0, selectors, extended_resource, created)
+NODESMITH_STORE(ResourceClaimObject, 0, spec, unplanned, node, allocation, deleting, made_for_pod,
+                name_in_pod)
+NODESMITH_STORE(ResourceSliceObject, 0, node, pool, generation, slices_in_pool, devices)
 NODESMITH_STORE(RuntimeClassObject, 3, overhead, node_selector, tolerations)
 NODESMITH_STORE(PriorityClassObject, 2, value, is_default, may_preempt)
 NODESMITH_STORE(Omission, 0, object, reason, digest)
@@ -90,7 +95,8 @@ inline void transfer_templates(Reader& archive, Inventory& inventory) {
   pods, workloads, pod_templates, buffers, autoscalers, pdbs, pools, nodes, node_claims, attach_limits,      \
       node_classes, node_overlays, volume_claims, volumes, storage_classes, namespaces, default_requests,    \
       runtime_classes, priority_classes, service_selectors, default_spreads, scaled_objects, custom_objects, \
-      definitions, namespace_mesh_annotations, hooks, recommendations, pod_metrics
+      definitions, namespace_mesh_annotations, hooks, recommendations, pod_metrics, device_classes,          \
+      resource_claims, resource_claim_templates, resource_slices
 
 void transfer(auto& archive, Inventory& inventory) {
   auto& [templates, NODESMITH_OBJECTS, absent] = inventory;

@@ -33,7 +33,7 @@ void recover_pod_traits(LoadedProblem& loaded) {
   for (ShapeIndex at = 0; at < problem.shapes.size(); ++at) {
     PodShape& shape = problem.shapes.edit(at);
     shape.runs_to_completion = shape.workload != kNone && problem.workloads.at(shape.workload).kind == "Job";
-    shape.has_resource_claims = shape.unschedulable_reason == kHasResourceClaims;
+    shape.has_unplanned_claims = shape.unschedulable_reason == kHasResourceClaims;
   }
   if (!loaded.loaded_objects) return;
   for (const Pod& pod : problem.pods) {
@@ -41,7 +41,7 @@ void recover_pod_traits(LoadedProblem& loaded) {
     const PodObject* object =
         find_in(loaded.loaded_objects->objects->pods, ObjectName{shape.namespace_name, pod.name});
     if (object != nullptr && object->pod->shape.unschedulable_reason == kHasResourceClaims)
-      problem.shapes.edit(pod.shape).has_resource_claims = true;
+      problem.shapes.edit(pod.shape).has_unplanned_claims = true;
   }
 }
 

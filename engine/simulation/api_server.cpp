@@ -81,7 +81,8 @@ ApiServer::Change ApiServer::put(Kind kind, Store<Record> Cache::* store, Record
   // A pod stays for its grace period, and is removed by whoever plays the kubelet.
   if (!meta.deleted || !meta.finalizers.empty() || (kind == Kind::kPod && *meta.deleted > clock_.now()))
     return publish(kind, [store, shared](Cache& cache) { (cache.*store).put(shared); });
-  if (kind == Kind::kNodeClaim) collect_dependents(meta.uid);
+  if (kind == Kind::kNodeClaim || (kind == Kind::kNode && !state_.other_objects().resource_slices.empty()))
+    collect_dependents(meta.uid);
   return publish(
       kind, [store, shared](Cache& cache) { (cache.*store).erase(shared->meta.key(), shared->meta.uid); });
 }
@@ -108,6 +109,11 @@ void ApiServer::collect_dependents(const std::string& owner_uid) {
     };
     look_in(Kind::kNodeClaim, state_.node_claims);
     look_in(Kind::kNode, state_.nodes);
+    for (const auto& [key, stored] : documents_) {
+      if (key.first == Kind::kResourceSlice &&
+          std::ranges::count(stored.meta.owners, owner_uid, &OwnerReference::uid) > 0)
+        owned.push_back(ObjectRef::to(key.first, stored.meta));
+    }
     for (const ObjectRef& object : owned) remove(object);
   });
 }
@@ -174,6 +180,12 @@ ApiServer::WriteReply ApiServer::create(NodeClaimRecord claim) {
     if (!pool || pool->meta.uid != owner.uid) collect_dependents(owner.uid);
   }
   return {std::nullopt, write(std::move(claim))};
+}
+
+ApiServer::WriteReply ApiServer::create(const PublishedSlice& slice) {
+  if (documents_.contains({Kind::kResourceSlice, slice.name}))
+    return {WriteError{Cause::kConflict, "already exists"}};
+  return {std::nullopt, put_document(Kind::kResourceSlice, slice.json)};
 }
 
 ApiServer::WriteReply ApiServer::update_meta(Kind kind, const Meta& before, const Meta& after) {

@@ -48,6 +48,7 @@ class ApiServer {
 
   WriteReply create(const NodeRecord& node);
   WriteReply create(NodeClaimRecord claim);
+  WriteReply create(const PublishedSlice& slice);
   WriteReply update_meta(Kind kind, const Meta& before, const Meta& after);
   WriteReply update(const NodeRecord& before, const NodeRecord& after);
   WriteReply update_status(const NodeClaimRecord& before, const NodeClaimStatus& after);

@@ -161,7 +161,19 @@ void SimulatedCloud::boot(SimulatedMachine instance) {
     node.meta.labels = booted->machine.labels;
     node.meta.labels[label::kHostname] = node.meta.name;
     server_.create(node);
+    if (!behaviour.runs_drivers) return;
+    const auto catalog = catalog_of_(booted->node_class);
+    const InstanceType* type = find_type(*catalog, node.meta.labels.get(label::kInstanceType));
+    if (type != nullptr && type->devices)
+      clock_.after(random_.within(behaviour.drivers),
+                   [this, name = node.meta.name, devices = type->devices] { publish(name, *devices); });
   });
+}
+
+void SimulatedCloud::publish(const std::string& node_name, const DeviceList& devices) {
+  const NodePtr node = server_.state().nodes.find(node_name);
+  if (!node || !behaviour.runs_drivers) return;
+  for (const PublishedSlice& slice : slices_for(node->meta, devices)) server_.create(slice);
 }
 
 void SimulatedCloud::end(const std::string& provider_id) {

@@ -28,6 +28,8 @@ class SimulatedCloud : Component {
     DurationRange call{Duration(200), Duration(1000)};
     DurationRange boot{std::chrono::seconds(20), std::chrono::seconds(40)};  // Until the Node is created.
     DurationRange shutdown{std::chrono::seconds(5), std::chrono::seconds(15)};
+    bool runs_drivers = false;  // Nodes publish the devices of their types.
+    DurationRange drivers{std::chrono::seconds(10), std::chrono::seconds(20)};  // After the Node is created.
     double failed_call = 0;
     double lost_reply = 0;
     double never_registers = 0;
@@ -52,6 +54,8 @@ class SimulatedCloud : Component {
   std::function<void(const SimulatedMachine&)> on_termination;
   // One that runs already, and has its Node.
   void add(SimulatedMachine instance);
+  // Has the drivers of a node publish its devices, if they run.
+  void publish(const std::string& node_name, const DeviceList& devices);
   // Running machines are billed at the new prices too.
   void set_catalogs(Catalogs catalog_of);
   // Ends a machine, after a notice on which a controller deletes its claim.

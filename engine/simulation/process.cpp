@@ -77,6 +77,10 @@ void Process::create(const NodeRecord& node, Done done) {
   send([node](ApiServer& server) { return server.create(node); }, std::move(done));
 }
 
+void Process::create(const PublishedSlice& slice, Done done) {
+  send([slice](ApiServer& server) { return server.create(slice); }, std::move(done));
+}
+
 void Process::update_meta(Kind kind, const Meta& before, const Meta& after, Done done) {
   send([=](ApiServer& server) { return server.update_meta(kind, before, after); }, std::move(done));
 }

@@ -40,6 +40,7 @@ class Process : public Clock, public Cluster {
   [[nodiscard]] const Cache& cache() const override { return cache_; }
   void create(const NodeClaimRecord& claim, Done done) override;
   void create(const NodeRecord& node, Done done) override;
+  void create(const PublishedSlice& slice, Done done) override;
   void update_meta(Kind kind, const Meta& before, const Meta& after, Done done) override;
   void update(const NodeRecord& before, const NodeRecord& after, Done done) override;
   void update_status(const NodeClaimRecord& before, const NodeClaimStatus& after, Done done) override;

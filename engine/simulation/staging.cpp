@@ -109,9 +109,19 @@ void add_node(const Node& node, Simulation& simulation) {
     simulation.cloud.add({machine, node.price.value_or(0), claim ? node.pool : ""});
   }
   simulation.server.write(std::move(record));
+  if (node.devices) simulation.cloud.publish(node.name, *node.devices);
   if (node.deleting)
     simulation.clock.after(
         {}, [&simulation, name = node.name] { simulation.server.remove({Kind::kNode, "", name}); });
+}
+
+// Further replicas would otherwise all join one gang.
+PodRecord outside_its_gang(PodRecord pod, Workloads& workloads) {
+  if (pod.spec->pod.shape.gang.empty()) return pod;
+  PodSpec spec = *pod.spec;
+  spec.pod.shape.gang.clear();
+  pod.spec = workloads.share(std::move(spec));
+  return pod;
 }
 
 void add_pods(const Problem& problem, Simulation& simulation) {
@@ -124,7 +134,8 @@ void add_pods(const Problem& problem, Simulation& simulation) {
     return record;
   };
   for (const auto& [key, scalable] : scalable_workloads(problem))
-    workloads.apply(key, record_for(scalable.shape, scalable.terms), scalable.replicas);
+    workloads.apply(key, outside_its_gang(record_for(scalable.shape, scalable.terms), workloads),
+                    scalable.replicas);
 
   for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
@@ -184,6 +195,7 @@ PodRecord record_of(const Problem& problem, PodShape shape, Workloads& workloads
 
 void stage(const Problem& problem, std::span<const std::string> pool_manifests, Simulation& simulation) {
   simulation.add_other_objects(furnishing_of(problem));
+  simulation.cloud.behaviour.runs_drivers = std::ranges::any_of(problem.shapes, &PodShape::uses_devices);
   for (std::size_t at = 0; at < problem.pools.size(); ++at)
     add_pool(problem.pools[at], pool_manifests[at], simulation);
   for (const Node& node : problem.nodes) add_node(node, simulation);

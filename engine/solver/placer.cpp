@@ -61,10 +61,12 @@ bool Placer::remove_node(NodeIndex node) {
 void narrow_to_kubernetes(Problem& problem) {
   problem.pools.clear();
   for (ShapeIndex at = 0; at < problem.shapes.size(); ++at) {
-    if (!problem.shapes[at].ratio && std::ranges::none_of(problem.shapes[at].volumes, &Volume::single_node))
+    if (!problem.shapes[at].ratio && problem.shapes[at].gang.empty() &&
+        std::ranges::none_of(problem.shapes[at].volumes, &Volume::single_node))
       continue;
     PodShape& shape = problem.shapes.edit(at);
     shape.ratio.reset();
+    shape.gang.clear();
     for (Volume& volume : shape.volumes) volume.single_node = false;
   }
 }

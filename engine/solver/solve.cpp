@@ -12,6 +12,7 @@
 #include "solver/search/cheapest.hpp"
 #include "solver/search/exhaustive.hpp"
 #include "solver/search/keep_apart.hpp"
+#include "solver/search/whole_gangs.hpp"
 #include "solver/util/parallel.hpp"
 
 namespace nodesmith {
@@ -79,8 +80,7 @@ void put_pods_first(solver::SolvedProblem& best, Shortcuts shortcuts) {
   solver::unless_stopped([&] { solver::put_pods_before_keeping_apart(best, shortcuts, again); });
 }
 
-Plan solve_from(const Plan* start, const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
-  check(options);
+Plan solve_once(const Plan* start, const Problem& problem, const SolveOptions& options, Shortcuts shortcuts) {
   const solver::Deadline deadline(options, shortcuts.give_up_at);
   Plan plan;
   solver::run_with_threads(options.threads, [&] {
@@ -99,6 +99,16 @@ Plan solve_from(const Plan* start, const Problem& problem, const SolveOptions& o
   plan.interrupted = deadline.stop_requested();
   plan.solve_seconds = deadline.elapsed();
   return plan;
+}
+
+Plan solve_from(const Plan* start, const Problem& problem, SolveOptions options, Shortcuts shortcuts) {
+  check(options);
+  return solver::solve_with_whole_gangs(problem, shortcuts.effort, [&](const Problem& changed) {
+    Plan plan = solve_once(start, changed, options, shortcuts);
+    // The first solve has spent it.
+    options.time_limit_seconds.reset();
+    return plan;
+  });
 }
 
 double bound_on_placed_pods(const Problem& problem, const SolveOptions& options, const Plan& plan) {

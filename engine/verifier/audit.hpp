@@ -54,6 +54,15 @@ void check_topology(Audit& audit);
 // That each share of a GPU has room on one card.
 void check_gpu_shares(Audit& audit);
 
+// That each pod gets the devices that it claims, in the plan's order if it has one, and that pods which share
+// a claim share a node.
+void check_devices(Audit& audit);
+// That a gang is placed whole or not at all, and in one zone.
+void check_gangs(Audit& audit);
+
+// Where the pods of a node would not get their devices in this order, lets them change places.
+void reorder_for_devices(const Audit& audit, std::vector<PodIndex>& order);
+
 struct PodOrder {
   std::vector<PodIndex> pods;
   bool is_undecided = false;  // As for FoundOrder.

@@ -130,6 +130,8 @@ std::vector<std::string> find_violations(const Problem& problem, const Plan& pla
   verifier::check_launches(audit);
   verifier::check_hosts(audit);
   verifier::check_gpu_shares(audit);
+  verifier::check_devices(audit);
+  verifier::check_gangs(audit);
   verifier::check_shared_volumes(audit);
   verifier::check_type_options(audit);
   verifier::check_ratios(audit);
@@ -141,7 +143,10 @@ void complete_plan(const Problem& problem, Plan& plan, const SolveOptions& optio
   verifier::Audit audit{.problem = problem, .plan = plan, .options = options};
   verifier::lay_out_hosts(audit);
   verifier::check_gpu_shares(audit);
-  if (plan.placement_order.empty()) plan.placement_order = verifier::find_order(audit).pods;
+  if (plan.placement_order.empty()) {
+    plan.placement_order = verifier::find_order(audit).pods;
+    verifier::reorder_for_devices(audit, plan.placement_order);
+  }
   plan.cards.insert(plan.cards.end(), audit.found_cards.begin(), audit.found_cards.end());
   std::ranges::sort(plan.cards, {}, &PodCard::pod);
 }

@@ -14,6 +14,9 @@ rules:
   - {apiGroups: [karpenter.sh], resources: [nodeclaims, nodepools], verbs: {{ $read }}}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: {{ $read }}}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: {{ $read }}}
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceclaims, resourceclaimtemplates, resourceslices]
+    verbs: {{ $read }}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: {{ $read }}}
   - {apiGroups: [storage.k8s.io], resources: [csinodes, storageclasses, volumeattachments], verbs: {{ $read }}}
   {{- if eq .Values.provider "kwok" }}
@@ -59,8 +62,9 @@ rules:
   - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
   {{- end }}
   {{- if eq .Values.provider "kwok" }}
-  # A simulated machine has no kubelet to register it.
+  # A simulated machine has no kubelet to register it, and no driver to publish its devices.
   - {apiGroups: [""], resources: [nodes], verbs: [create]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [create]}
   {{- else if eq .Values.provider "aws" }}
   - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses, ec2nodeclasses/status], verbs: [patch]}
   {{- end }}

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "catalog/building.hpp"
 #include "model/instance_types.hpp"
+#include "model/nvidia_gpus.hpp"
 
 namespace nodesmith::azure {
 namespace {
@@ -54,6 +55,7 @@ void set_resources(InstanceType& type, const VmSize& size, const AksSettings& se
   set_resource(type, resource::kMemory, whole_gibibytes * kGibibyte * 925 / 1000);
   set_resource(type, resource::kPods, settings.max_pods);
   if (size.gpus > 0 && size.gpu_manufacturer == "nvidia") set_resource(type, resource::kGpu, size.gpus);
+  type.devices = nvidia_devices(type);
   type.allocatable[resource::kCpu] -=
       static_cast<Amount>(by_brackets(size.vcpus, {{1, 60}, {2, 40}, {4, 20}, {kNoEnd, 10}}));
   type.allocatable[resource::kMemory] -=

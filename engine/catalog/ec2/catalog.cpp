@@ -9,6 +9,7 @@
 #include "catalog/ec2/embedded_facts.hpp"
 #include "catalog/ec2/labels.hpp"
 #include "model/instance_types.hpp"
+#include "model/nvidia_gpus.hpp"
 
 namespace nodesmith::aws {
 namespace {
@@ -73,6 +74,7 @@ Catalog make_catalog(std::span<const TypeFacts> types, const NodeClass& node_cla
                                                 .labels = labels_of(facts, node_class.family),
                                                 .capacity = capacity_of(facts, node_class)});
     type.allocatable = allocatable_of(facts, node_class, type.capacity);
+    type.devices = nvidia_devices(type);
     if (facts.ebs_volumes > 0)
       type.attach_limits[kEbsDriver] = std::max<Amount>(1, facts.ebs_volumes - more_volumes);
     const bool launchable = can_launch(facts, type.labels, node_class);

@@ -9,7 +9,9 @@
 #include "catalog/file/reader.hpp"
 #include "catalog/kwok/catalog.hpp"
 #include "document/json_text.hpp"
+#include "manifests/objects/resource_slices.hpp"
 #include "model/instance_types.hpp"
+#include "model/nvidia_gpus.hpp"
 
 // The layout is made for people who edit: a label, a price or a requirement has a line to itself, which no
 // general JSON printer gives.
@@ -51,6 +53,16 @@ std::string daemons_text(const Catalog& catalog) {
                              is_static ? concat(", ", member("static", "true")) : "", '}'));
   }
   return block("[]", entries, 2);
+}
+
+DeviceList list_of(const std::shared_ptr<const DeviceSet>& devices) {
+  return devices ? static_cast<const DeviceList&>(*devices) : DeviceList();
+}
+
+std::string slices_text(const DeviceList& devices) {
+  Lines slices = drivers_of(devices);
+  for (std::string& slice : slices) slice = concat('{', devices_json(devices, slice), '}');
+  return block("[]", slices, 2);
 }
 
 std::vector<std::string> values_of(const InstanceType& type, std::string_view key) {
@@ -109,6 +121,8 @@ class CatalogWriter {
     members.push_back(member("allocatable", resources_text(type.allocatable)));
     members.push_back(member("labels", labels_text(type, catalog_.default_labels)));
     if (!free_keys_.empty()) members.push_back(member("freeLabels", json(free_keys_)));
+    if (const DeviceList devices = list_of(type.devices); devices != list_of(nvidia_devices(type)))
+      members.push_back(member("resourceSlices", slices_text(devices)));
     members.push_back(member("offerings", offerings_text(type.offerings)));
     return block("{}", members, 1);
   }

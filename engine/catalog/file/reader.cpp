@@ -15,8 +15,10 @@
 #include "catalog/kwok/catalog.hpp"
 #include "document/parse.hpp"
 #include "document/scalars.hpp"
+#include "manifests/objects/resource_slices.hpp"
 #include "manifests/values.hpp"
 #include "model/instance_types.hpp"
+#include "model/nvidia_gpus.hpp"
 
 namespace nodesmith::kwok {
 namespace {
@@ -70,12 +72,12 @@ class CatalogReader {
       : catalog_{.name = std::move(name)}, notices_(notices), offerings_(notices) {}
 
   void read(Document& document) {
-    constexpr std::array<std::string_view, 14> kKeys{
+    constexpr std::array<std::string_view, 15> kKeys{
         "name",          "architecture",        "operatingSystems",
         "resources",     "offerings",           "allocatable",
         "labels",        "freeLabels",          "priceNote",
         "formatVersion", "estimatedSpotPrices", "daemons",
-        "rootDiskPrice", "autoModeFee"};
+        "rootDiskPrice", "autoModeFee",         "resourceSlices"};
     const Field entry = document.root();
     check_is_type(entry);
     const std::string name = entry["name"].string();
@@ -95,6 +97,7 @@ class CatalogReader {
       }
     }
     read_allocatable(entry, type);
+    type.devices = entry["resourceSlices"] ? read_slices(entry["resourceSlices"]) : nvidia_devices(type);
     if (catalog_.price_note.empty()) catalog_.price_note = entry["priceNote"].text_or("");
     if (entry["estimatedSpotPrices"].boolean_or(false)) catalog_.estimated_spot_prices = true;
     if (catalog_.daemons.empty()) read_daemons(entry["daemons"]);
@@ -164,6 +167,24 @@ class CatalogReader {
                     concat("has no ", needed, ", so no pod that asks for any fits"));
     }
     return spec;
+  }
+
+  std::shared_ptr<const DeviceSet> read_slices(Field list) {
+    DeviceList all;
+    std::set<std::string> drivers;
+    for (const Field slice : list.items()) {
+      slice.check_keys({"driver", "devices", "sharedCounters"}, notices_);
+      if (!drivers.insert(slice["driver"].string()).second)
+        slice["driver"].fail("is given twice; list all of its devices in one entry");
+      const DeviceList devices = read_devices(slice, notices_);
+      for (const SharedCounter& counter : devices.counters) {
+        if (counter.amount == 0)
+          slice["sharedCounters"].fail(
+              concat("has no amount of ", counter.name, " in a set named ", counter.set));
+      }
+      all.append(devices);
+    }
+    return all.devices.empty() ? nullptr : std::make_shared<const DeviceSet>(std::move(all));
   }
 
   void read_daemons(Field list) {

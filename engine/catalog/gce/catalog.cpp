@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "catalog/building.hpp"
 #include "model/instance_types.hpp"
+#include "model/nvidia_gpus.hpp"
 
 namespace nodesmith::gce {
 namespace {
@@ -91,6 +92,7 @@ void set_resources(InstanceType& type, const MachineType& machine, const GceSett
   set(resource::kMemory, memory.capacity, memory.allocatable, kMebibyte);
   set_resource(type, resource::kPods, settings.max_pods);
   if (machine.gpus > 0) set_resource(type, resource::kGpu, machine.gpus);
+  type.devices = nvidia_devices(type);
   type.attach_limits["pd.csi.storage.gke.io"] = machine.attach_limit();
 }
 

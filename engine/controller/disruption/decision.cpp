@@ -351,8 +351,22 @@ std::string Decision::overrun_blocker(const Move& move) const {
   return "";
 }
 
+// Nodes beyond a pool's budget wait for their turn, which could part those of a gang.
+std::string Decision::turn_blocker(const Move& move) const {
+  if (std::ranges::none_of(move.removed,
+                           [&](NodeIndex node) { return blockers_.gang_nodes(node).size() > 1; }))
+    return "";
+  std::map<Index, int> of_pool;
+  for (const NodeIndex node : move.removed) {
+    if (const Index pool = blockers_.pool_of(node); ++of_pool[pool] > blockers_.remaining(pool, move.reason))
+      return "a move that takes a gang must fit in its pool's budget at once";
+  }
+  return "";
+}
+
 std::string Decision::move_blocker(const Move& move, bool minds_leftovers) const {
   if (std::string blocker = overrun_blocker(move); !blocker.empty()) return blocker;
+  if (std::string blocker = turn_blocker(move); !blocker.empty()) return blocker;
   if (!context_.settings.safeguards.waits_for_successors) return "";
   const Problem& before = snapshot_.problem;
   const std::vector<NodeIndex> planned = destinations(before, move.plan);

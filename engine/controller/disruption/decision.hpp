@@ -59,6 +59,7 @@ class Decision {
   [[nodiscard]] bool is_empty(NodeIndex node) const;
   [[nodiscard]] std::vector<NodeIndex> candidates();
   [[nodiscard]] ClusterView view() const { return {snapshot_, blockers_, options_}; }
+  [[nodiscard]] std::string turn_blocker(const disruption::Move& move) const;
   [[nodiscard]] std::string overrun_blocker(const disruption::Move& move) const;
   [[nodiscard]] std::string move_blocker(const disruption::Move& move, bool minds_leftovers = true) const;
   [[nodiscard]] std::optional<disruption::Move> replace_static(Index pool,

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "cluster/work_queue.hpp"
+#include "controller/disruption/gang_waves.hpp"
 #include "controller/disruption/wave.hpp"
 #include "controller/state/availability.hpp"
 #include "controller/state/pods.hpp"
@@ -37,6 +38,24 @@ std::string take_from_pdbs(const PodRecord& pod, Context& context, std::map<cons
   return "";
 }
 
+// Such a claim keeps its devices, and so the pod's successor off every other node, until all of them have
+// stopped.
+std::string shared_claim_of(const PodRecord& pod, Context& context) {
+  for (const PodClaim& claim : pod.spec->pod.claims) {
+    const auto is_it = [&](const PodClaim& other) {
+      return !other.is_template && other.source == claim.source;
+    };
+    const auto shares_it = [&](const PodPtr& other) {
+      return other->meta.uid != pod.meta.uid && other->meta.namespace_name == pod.meta.namespace_name &&
+             !other->is_finished() && !other->meta.deleted &&
+             std::ranges::any_of(other->spec->pod.claims, is_it);
+    };
+    if (!claim.is_template && std::ranges::any_of(context.cache.pods_on(pod.node), shares_it))
+      return claim.source;
+  }
+  return "";
+}
+
 }  // namespace
 
 bool is_short_work(const PodRecord& pod, const NodePool& pool, Context& context) {
@@ -53,8 +72,11 @@ std::string eviction_blocker(const PodRecord& pod, std::string_view reason, Cont
     return says(concat(" has the annotation ", kDoNotDisrupt));
   if (pod.is_daemon() || pod.eviction.mirror || !context.settings.safeguards.spares_work) return "";
   const auto resolved = context.shapes.of(pod);
-  if (resolved->shape.has_resource_claims)
-    return says(" has a dynamic resource claim, which no other node is known to serve");
+  if (resolved->shape.has_unplanned_claims)
+    return says(" has a resource claim, which no other node is known to serve");
+  if (const std::string claim = shared_claim_of(pod, context); !claim.empty())
+    return says(
+        concat(" shares ResourceClaim ", claim, " with other pods, which would all have to stop at once"));
   if (!saves_money(reason) || pod.eviction.safe_to_evict) return "";
   if (pod.spec->owner_kind.empty())
     return context.settings.policy.evict_ownerless_pods ? "" : says(" has no owner that would make it again");
@@ -206,10 +228,11 @@ std::vector<Drain::LeavingPod> Drain::spared(const std::vector<LeavingPod>& pods
                 [&](const auto* one) { return context_.now() >= one->evicted + kLongestWithoutPlace; });
   const bool is_any_tolerant =
       std::ranges::any_of(unplaced, [](const auto* one) { return tolerates_our_taints(*one->pod); });
+  std::set<std::string> cleared;  // The rest of a gang is of no use once its first pod is evicted.
   for (const LeavingPod& candidate : pods) {
     const PodRecord& pod = *candidate.pod;
     std::string blocker = eviction_blocker(pod, candidate.source->reason, context_);
-    if (blocker.empty()) blocker = availability.blocker(pod);
+    if (blocker.empty() && !cleared.contains(pod.meta.uid)) blocker = availability.blocker(pod);
     // No hold keeps a pod that tolerates it from the place of another.
     if (blocker.empty() && (tolerates_our_taints(pod) ? !unplaced.empty() : is_any_tolerant))
       blocker = concat("pod ", pod.meta.key(), " waits for the successors of earlier evictions to be placed");
@@ -217,6 +240,8 @@ std::vector<Drain::LeavingPod> Drain::spared(const std::vector<LeavingPod>& pods
     if (blocker.empty()) {
       availability.note_eviction(pod);
       chosen.push_back(candidate);
+      if (cleared.contains(pod.meta.uid)) continue;
+      for (const PodPtr& member : evicted_with(pod, context_)) cleared.insert(member->meta.uid);
     } else if (waiting_reason_.empty()) {
       waiting_reason_ = std::move(blocker);
     }

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "controller/disruption/gang_waves.hpp"
 #include "controller/state/filling.hpp"
 #include "controller/state/hosts.hpp"
 #include "controller/state/pods.hpp"
@@ -144,7 +145,7 @@ class WaveSimulation {
   void note_smaller_gpus() {
     const Problem& problem = snapshot_.problem;
     for (const PodIndex pod : leaving_) {
-      if (!needs_device_plugin(problem.shape_of(pod).requests)) continue;
+      if (!uses_gpu(problem.shape_of(pod))) continue;
       for (const NodeIndex node : open_) {
         if (!disruption::gpu_blocker(problem, problem.shape_of(pod), problem.nodes[origins_.at(pod)],
                                      problem.nodes[node])
@@ -259,6 +260,7 @@ std::set<std::string> pods_with_places(Dependencies& deps, Wave wave) {
   for (std::size_t before = 0; !wave.uids.empty() && wave.uids.size() != before;) {
     before = wave.uids.size();
     wave.uids = WaveSimulation(deps, wave).run();
+    keep_whole_gangs(wave.uids, wave.pods, deps.context);
   }
   return std::move(wave.uids);
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "cluster/names.hpp"
+#include "controller/state/drivers.hpp"
 #include "manifests/assembly/nodes.hpp"
 #include "model/instance_types.hpp"
 
@@ -40,7 +41,7 @@ std::string changed_fields(const NodeClaimRecord& claim, const PoolSpec& pool) {
 }  // namespace
 
 std::optional<Diagnosis> why_not_initialized(const NodeClaimRecord& claim, const NodeRecord& node,
-                                             const std::vector<PodPtr>& pods) {
+                                             Context& context) {
   if (!node.conditions.is_true(condition::kReady)) return Diagnosis{"NodeNotReady", "The node is not Ready"};
   std::vector<std::string> left;
   for (const Taint& startup : claim.spec->startup_taints) {
@@ -55,13 +56,17 @@ std::optional<Diagnosis> why_not_initialized(const NodeClaimRecord& claim, const
     if (is_ephemeral(taint))
       return Diagnosis{"KnownEphemeralTaintsExist", "The node still has the taint " + describe(taint)};
   }
+  if (const auto drivers = awaited_drivers(claim, node, context.shapes); !drivers.empty())
+    return Diagnosis{"DRADriverPoolsNotPublished",
+                     "The node has no ResourceSlices yet of " + join(drivers, " and ")};
+  const Resources allocatable = with_served_resources(node, context.cache, context.shapes).allocatable;
+  const std::vector<PodPtr> pods = context.cache.pods_on(node.meta.name);
   for (const auto& [name, amount] : claim.spec->requests) {
-    // A Node does not report a resource that a DeviceClass serves (KEP-5004), but a pod that has got it shows
-    // it.
+    // Where we do not read DeviceClasses, a pod that has got a resource shows that one serves it.
     const auto has_got_it = [&, &wanted = name](const PodPtr& pod) {
       return pod->phase != PodPhase::kFailed && requests(*pod, wanted);
     };
-    if (amount > 0 && node.allocatable.get(name) == 0 && std::ranges::none_of(pods, has_got_it))
+    if (amount > 0 && allocatable.get(name) == 0 && std::ranges::none_of(pods, has_got_it))
       return Diagnosis{"ResourceNotRegistered", concat("The node has no ", name, " yet")};
   }
   return std::nullopt;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cluster/snapshot.hpp"
+#include "controller/state/context.hpp"
 #include "model/catalog.hpp"
 
 // What a claim's conditions follow from.
@@ -17,8 +18,7 @@ struct Diagnosis {
 
 // What the node is still waiting for, if anything.
 [[nodiscard]] std::optional<Diagnosis> why_not_initialized(const NodeClaimRecord& claim,
-                                                           const NodeRecord& node,
-                                                           const std::vector<PodPtr>& pods);
+                                                           const NodeRecord& node, Context& context);
 
 // A requested resource of which the node has much less than the provider promised, if any.
 [[nodiscard]] std::optional<Diagnosis> inconsistency(const NodeClaimRecord& claim, const NodeRecord& node);

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "controller/lifecycle/assessment.hpp"
+#include "controller/state/drivers.hpp"
 #include "controller/state/hosts.hpp"
 #include "controller/state/launcher.hpp"
 #include "controller/state/pods.hpp"
@@ -67,6 +68,12 @@ NodeClaimLifecycle::NodeClaimLifecycle(Context& context, PoolCatalogs& catalogs,
     } else {
       // Later, since a step may be at work on it.
       context_.clock.after({}, [this, uid = before->meta.uid] { memories_.erase(uid); });
+    }
+  });
+  cache.on_other_change([this](Kind kind) {
+    if (kind != Kind::kResourceSlice && kind != Kind::kDeviceClass) return;
+    for (const NodeClaimPtr& claim : context_.cache.node_claims.all()) {
+      if (!claim->status.conditions.is_true(condition::kInitialized)) queue_.add(claim->meta.name);
     }
   });
   cache.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
@@ -240,7 +247,7 @@ bool NodeClaimLifecycle::end_if_stuck(const NodeClaimRecord& claim) {
   const NodePtr node = deadline ? context_.cache.node_of(claim) : nullptr;
   if (!node || node->meta.labels.contains(label::kInitialized)) return false;
   const std::vector<PodPtr> pods = context_.cache.pods_on(node->meta.name);
-  const std::optional<Diagnosis> waiting = why_not_initialized(claim, *node, pods);
+  const std::optional<Diagnosis> waiting = why_not_initialized(claim, *node, context_);
   if (!waiting) return false;
 
   const Time now = context_.now();
@@ -355,9 +362,8 @@ bool NodeClaimLifecycle::initialize(const NodeClaimRecord& claim, NodeClaimStatu
   if (!status.conditions.is_true(condition::kInitialized)) {
     std::optional<Diagnosis> waiting = Diagnosis{"NodeNotFound", "No node has the claim's provider id"};
     if (node)
-      waiting = node->meta.labels.contains(label::kInitialized)
-                    ? std::nullopt
-                    : why_not_initialized(claim, *node, context_.cache.pods_on(node->meta.name));
+      waiting = node->meta.labels.contains(label::kInitialized) ? std::nullopt
+                                                                : why_not_initialized(claim, *node, context_);
     set(condition::kInitialized, Truth::kUnknown, waiting);
     if (waiting) return false;
     NodeRecord labelled = *node;
@@ -365,7 +371,8 @@ bool NodeClaimLifecycle::initialize(const NodeClaimRecord& claim, NodeClaimStatu
     if (write_node(claim, *node, labelled)) return true;
   }
   if (!node) return false;
-  const std::optional<Diagnosis> odd = inconsistency(claim, *node);
+  const std::optional<Diagnosis> odd =
+      inconsistency(claim, with_served_resources(*node, context_.cache, context_.shapes));
   if (odd) context_.events.warn(Kind::kNodeClaim, claim.meta, "FailedConsistencyCheck", odd->message, 10min);
   set(condition::kConsistent, Truth::kFalse, odd);
   return false;

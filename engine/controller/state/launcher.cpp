@@ -6,7 +6,9 @@
 #include "base/text.hpp"
 #include "cluster/launching.hpp"
 #include "cluster/work_queue.hpp"
+#include "controller/state/drivers.hpp"
 #include "model/applying.hpp"
+#include "model/instance_types.hpp"
 
 namespace nodesmith::controller {
 namespace {
@@ -137,11 +139,26 @@ NodeClaimPtr Launcher::launch(const Snapshot& snapshot, const NewNode& planned, 
   if (!record) return nullptr;
   const Catalog& catalog = *pool.catalog;
   const InstanceType& type = catalog.types[launch.instance_type];
-  const std::vector<Index>& options = *planned.instance_type_options;
+  const PoolCatalogs::OfPool* catalogs = catalogs_.of(pool.name);
+  const InstanceType* listed = catalogs != nullptr ? find_type(*catalogs->pool.catalog, type.name) : nullptr;
+  const Resources& resources = (listed != nullptr ? *listed : type).allocatable;
+  const std::vector<std::string> drivers = drivers_for(snapshot.problem, planned, resources);
+  std::vector<Index> options = *planned.instance_type_options;
+  // A node with other drivers would never be initialized.
+  std::erase_if(options, [&](Index option) {
+    const auto& devices = catalog.types[option].devices;
+    return std::ranges::any_of(drivers, [&](const std::string& driver) {
+      return !devices || std::ranges::count(devices->devices, driver, &Device::driver) == 0;
+    });
+  });
 
   MachineSpec spec;
   NodeClaimRecord claim = from_template(*record, spec);
   spec.requests = requests_of(snapshot.problem, planned);
+  // The provider knows nothing of a resource that only a DeviceClass serves.
+  for (const auto& [name, amount] : type.allocatable) {
+    if (!resources.contains(name)) spec.requests.erase(name);
+  }
   // The plan has judged minValues, on more zones than the one that it chose.
   for (NodeClaimRequirement& requirement : spec.requirements) requirement.min_values = 0;
   std::vector<std::string> names(options.size());
@@ -161,8 +178,8 @@ NodeClaimPtr Launcher::launch(const Snapshot& snapshot, const NewNode& planned, 
   annotations[annotation::kMinValuesRelaxed] = planned.min_values_relaxed ? "true" : "false";
   annotations[annotation::kPlannedType] = type.name;
   annotations[annotation::kPlannedPods] = planned_pods(snapshot, planned);
-  if (const PoolCatalogs::OfPool* catalogs = catalogs_.of(pool.name);
-      catalogs != nullptr && catalogs->pool.catalog == pool.catalog)
+  if (!drivers.empty()) annotations[annotation::kRequestedDrivers] = join(drivers, ",");
+  if (catalogs != nullptr && catalogs->pool.catalog == pool.catalog)
     note_overlays(annotations, *catalogs->plain, catalog, launch);
   return submit(std::move(claim), std::move(spec), reason);
 }

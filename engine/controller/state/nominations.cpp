@@ -100,7 +100,9 @@ void Nominations::restore() {
 
 bool Nominations::awaits_binding(const Host& host) const {
   // Such a node does not finish starting until a DaemonSet has landed, which the hold may keep off.
-  if (host.node_claim && host.is_starting() && needs_device_plugin(host.node_claim->spec->requests))
+  if (host.node_claim && host.is_starting() &&
+      (needs_device_plugin(host.node_claim->spec->requests) ||
+       host.node_claim->meta.annotations.contains(annotation::kRequestedDrivers)))
     return false;
   const NominatedHost* nominated = on(host.id());
   return nominated != nullptr && std::ranges::any_of(nominated->nominations, &Nomination::bindable);

@@ -85,7 +85,8 @@ bool is_bindable(const PodRecord& pod, Context& context) {
   if (context.settings.placement != PodPlacement::kBind || !pod.spec->default_scheduler) return false;
   const auto resolved = context.shapes.of(pod);
   return resolved->volumes_are_bound && resolved->shape.unschedulable_reason.empty() &&
-         !resolved->shape.in_gang && !tolerates_our_taints(pod) &&
+         !resolved->shape.in_scheduling_group && resolved->shape.gang.empty() &&
+         !resolved->shape.uses_devices() && !tolerates_our_taints(pod) &&
          !needs_device_plugin(resolved->shape.requests);
 }
 

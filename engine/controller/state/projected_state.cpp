@@ -10,6 +10,7 @@
 #include "disruption/gpus.hpp"
 #include "disruption/successors.hpp"
 #include "model/instance_types.hpp"
+#include "model/served_resources.hpp"
 
 namespace nodesmith::controller {
 
@@ -55,6 +56,7 @@ void ProjectedState::complete(Node& node, const NodeClaimRecord& claim) {
   if (node.capacity.get(resource::kPods) < node.allocatable.get(resource::kPods))
     node.capacity = type->capacity;
   if (node.initialized) return;
+  expect_devices(node, type->devices);
   if (node.attach_limits.empty()) node.attach_limits = type->attach_limits;
   for (const auto& [name, amount] : type->allocatable) {
     if (node.allocatable.get(name) == 0) node.allocatable[name] = amount;
@@ -103,6 +105,7 @@ Snapshot ProjectedState::snapshot(const HostTest& is_offered, std::span<const Po
     NodePool& pool = problem.pools.emplace_back(entry.pool);
     if (!entry.launches || pool.replicas) pool.catalog = empty_catalog();
   }
+  add_served_resources(problem);
   return snapshot;
 }
 

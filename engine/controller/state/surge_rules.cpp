@@ -49,6 +49,8 @@ std::optional<std::string> surge_blocker(const PodRecord& pod, Context& context)
   if (!deployment->allows_surge) return "its Deployment's strategy allows no surge";
   if (deployment->mounts_disk || has_exclusive_volume(pod, context.cache.other_objects()))
     return "it has a volume that only one node can mount";
+  if (!std::ranges::all_of(shape.claims, &std::string::empty, &ResourceClaim::name))
+    return "its ResourceClaim has devices on only one node";
   if (!shape.host_ports.empty()) return "it has a host port";
   if (repels_its_successor(shape)) return "its anti-affinity or its spread would count against its successor";
   if (tolerates_our_taints(pod)) return "it tolerates the taint of its node";

@@ -92,7 +92,8 @@ void Admission::note_keys(const SelectorTemplate& selector) {
   selected_keys_.insert(selector.mismatch_keys.begin(), selector.mismatch_keys.end());
 }
 
-PodShape Admission::admit(const PodTemplate& pod, const Requirements* controller_selector) const {
+PodShape Admission::admit(const PodTemplate& pod, const Requirements* controller_selector,
+                          const std::string& pod_name) const {
   PodShape shape = pod.shape;
   const RuntimeClassObject* runtime =
       pod.admitted ? nullptr : find_in(inventory_.runtime_classes, pod.runtime_class);
@@ -101,7 +102,8 @@ PodShape Admission::admit(const PodTemplate& pod, const Requirements* controller
   if (shape.unschedulable_reason.empty()) shape.unschedulable_reason = oversized_request(requests);
   shape.priority = priority_of(pod).value_or(0);
   // A template that was stored in format 1 has only the reason.
-  shape.has_resource_claims |= shape.unschedulable_reason == kHasResourceClaims;
+  shape.has_unplanned_claims |= shape.unschedulable_reason == kHasResourceClaims;
+  claims_.add_claims(pod, pod_name, shape);
   if (const PriorityClassObject* priority = priority_class_of(pod))
     shape.may_preempt &= priority->may_preempt;
   if (runtime != nullptr) {

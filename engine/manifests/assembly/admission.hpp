@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "document/notices.hpp"
+#include "manifests/assembly/claim_resolver.hpp"
 #include "manifests/objects/inventory.hpp"
 
 namespace nodesmith {
@@ -16,17 +17,21 @@ struct ClusterAdmission {
   std::set<std::string, std::less<>>
       taint_keys;  // A pod tolerates those of the extended resources that it asks for.
   bool assigns_windows_addresses = false;  // As EKS does.
+  ClaimPolicy claims = ClaimPolicy::kAsInFiles;
 };
 
 // Turns a PodTemplate into a PodShape as the API server's admission would, volumes aside: it applies
 // LimitRanges, RuntimeClasses and PriorityClasses, adds what webhooks would, resolves selectors to
-// namespaces, and adds kube-scheduler's default spread constraints. The inventory must outlive it, unchanged.
+// namespaces, follows resource claims, and adds kube-scheduler's default spread constraints. The inventory
+// must outlive it, unchanged.
 class Admission {
  public:
   Admission(const Inventory& inventory, Notices& notices, ClusterAdmission cluster = {});
 
   // `controller_selector`, if any, narrows the default spread constraints.
-  [[nodiscard]] PodShape admit(const PodTemplate& pod, const Requirements* controller_selector) const;
+  [[nodiscard]] PodShape admit(const PodTemplate& pod, const Requirements* controller_selector,
+                               const std::string& pod_name = {}) const;
+  [[nodiscard]] bool differs_by_pod(const PodTemplate& pod) const { return claims_.differ_by_pod(pod); }
   // For a pod that is to be planned: warns of what the plan cannot know about it.
   void warn_of_gaps(const PodTemplate& pod, const PodShape& shape, const SourceLocation& location) const;
 
@@ -45,6 +50,7 @@ class Admission {
   const Inventory& inventory_;
   Notices& notices_;
   ClusterAdmission cluster_;
+  ClaimResolver claims_{inventory_, cluster_.claims, notices_};
   ByName<Labels> namespaces_;
   ByName<Quantities> default_requests_;  // By namespace.
   const PriorityClassObject* default_priority_ = nullptr;

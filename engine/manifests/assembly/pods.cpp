@@ -130,7 +130,7 @@ class PodAssembler {
       return;
     }
     ShapeIndex& shape = pending ? siblings.pending_shape : siblings.running_shape;
-    if (shape == kNone || volume_claims_.differ_by_pod(*pod.pod))
+    if (shape == kNone || volume_claims_.differ_by_pod(*pod.pod) || admission_.differs_by_pod(*pod.pod))
       shape = shape_of(name, pod, siblings.membership);
     problem_.pods.push_back({name.name, shape, pending ? kNone : *node, pod.terminating, daemon});
     EvictionTerms& terms = problem_.eviction_terms.emplace_back(pod.eviction);
@@ -142,7 +142,7 @@ class PodAssembler {
   }
 
   ShapeIndex shape_of(const ObjectName& name, const PodObject& pod, const Ownership::Membership& membership) {
-    PodShape shape = admission_.admit(*pod.pod, spread_selector_of(membership.controller));
+    PodShape shape = admission_.admit(*pod.pod, spread_selector_of(membership.controller), name.name);
     if (membership.workload) shape.workload = workloads_.intern(*membership.workload);
     mount(shape, volume_claims_.mounts_of(*pod.pod, name.name));
     if (!pod.node.empty()) {
@@ -240,6 +240,13 @@ class PodAssembler {
       if (own_labels) {
         for (const auto& [key, value] : ordinal_labels(name, names_.last_ordinal(), admission_))
           pod.shape.labels[key] = value;
+      }
+      if (entry.second.replicas_are_gangs) {
+        const std::int64_t replica = (counts_.wanted(entry, options_.at_peak) - count + i) /
+                                     std::max<std::int64_t>(entry.second.pods_per_replica, 1);
+        const std::string gang =
+            gang_of_replica(name_of(entry.first.kind), entry.first.name.name, std::to_string(replica));
+        differs |= std::exchange(pod.shape.gang, gang) != gang;
       }
       if (differs) {
         PodShape admitted = admission_.admit(pod, spread_selector_of(&entry));

@@ -44,7 +44,7 @@ bool has_rules_of(const PodTemplate& made, const PodTemplate& wanted) {
   const auto rules = [](const PodTemplate& pod) {
     const PodShape& shape = pod.shape;
     return std::tie(shape.node_selector, shape.required_terms, shape.preferred_terms, shape.host_ports,
-                    shape.ratio, shape.has_resource_claims, pod.affinities, pod.spreads, pod.runtime_class,
+                    shape.ratio, pod.claims, pod.affinities, pod.spreads, pod.runtime_class,
                     pod.host_network);
   };
   const auto is_kept = [&](const Toleration& toleration) {

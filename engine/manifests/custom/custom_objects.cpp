@@ -99,6 +99,7 @@ class PodSetReader {
     WorkloadObject set{
         .origin = custom_.origin, .owner = custom_.owner, .from_cluster = custom_.from_cluster};
     set.per_node = evaluator_.evaluate(pod_set["perNode"]).is_true();
+    set.replicas_are_gangs = evaluator_.evaluate(pod_set["gang"]).is_true();
     set.is_scheduled = evaluator_.evaluate(pod_set["scheduled"]).is_true();
     set.is_scale_target =
         !stopped_ && (!pod_set["scaleTarget"] || evaluator_.evaluate(pod_set["scaleTarget"]).is_true());

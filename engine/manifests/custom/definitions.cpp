@@ -24,10 +24,11 @@ void check_variables(Field let, std::vector<std::string>& variables) {
 }
 
 void check_pod_set(Field pod_set, std::vector<std::string> variables, Notices& notices) {
-  pod_set.required().check_keys({"forEach", "let", "if", "name", "replicas", "podsPerReplica", "minReplicas",
-                                 "maxReplicas", "scheduled", "scaleTarget", "perNode", "runsToCompletion",
-                                 "labels", "selector", "template", "workloadRef", "volumeClaimTemplates"},
-                                notices);
+  pod_set.required().check_keys(
+      {"forEach", "let", "if", "name", "replicas", "podsPerReplica", "minReplicas", "maxReplicas",
+       "scheduled", "scaleTarget", "perNode", "runsToCompletion", "gang", "labels", "selector", "template",
+       "workloadRef", "volumeClaimTemplates"},
+      notices);
   if (!pod_set["workloadRef"]) pod_set["template"].required();
   check_expression(pod_set["forEach"], variables);
   if (pod_set["forEach"]) variables.insert(variables.end(), {"item", "key"});

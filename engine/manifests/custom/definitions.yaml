@@ -431,16 +431,20 @@ definitions:
     kind: LeaderWorkerSet
     plural: leaderworkersets
     versions: [v1]
-    let: {group: $.spec.leaderWorkerTemplate}
+    let:
+      group: $.spec.leaderWorkerTemplate
+      has_workers: {$not: [{$in: [{$first: [$group.size, 1]}, 1]}]}
     podSets:
       - name: leader
         replicas: $.spec.replicas
+        gang: $has_workers
         labels: {leaderworkerset.sigs.k8s.io/name: $.metadata.name, leaderworkerset.sigs.k8s.io/worker-index: "0"}
         template: {$first: [$group.leaderTemplate, $group.workerTemplate]}
         volumeClaimTemplates: $group.volumeClaimTemplates
       - name: worker
         replicas: $.spec.replicas
         podsPerReplica: {$sum: [{$first: [$group.size, 1]}, -1]}
+        gang: true
         labels: {leaderworkerset.sigs.k8s.io/name: $.metadata.name}
         template: $.spec.leaderWorkerTemplate.workerTemplate
         volumeClaimTemplates: $group.volumeClaimTemplates

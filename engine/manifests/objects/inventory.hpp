@@ -96,6 +96,7 @@ struct WorkloadObject {
   bool per_node = false;
   std::string template_json;                   // For writing its pods, unless it has the next.
   std::optional<WorkloadKey> template_source;  // The workload whose template it uses.
+  bool replicas_are_gangs = false;  // Each with the replicas of that number in the object's other sets.
 };
 
 using WorkloadEntry = std::pair<const WorkloadKey, WorkloadObject>;
@@ -182,6 +183,34 @@ struct StorageClassObject {
   std::string created;
 };
 
+struct DeviceClassObject {
+  std::vector<std::string> selectors;
+  std::string extended_resource;
+  std::string created;
+};
+
+// On a ResourceClaim that was made from a template: the name that the pod knows it by.
+inline constexpr std::string_view kPodClaimName = "resource.kubernetes.io/pod-claim-name";
+
+// A ResourceClaim, or a template, which has only the first two members.
+struct ResourceClaimObject {
+  DeviceClaim spec;
+  std::string unplanned;  // If set, why. It continues "its claim X ...".
+  std::string node;       // Where it is allocated.
+  DeviceAllocation allocation;
+  bool deleting = false;
+  std::string made_for_pod;
+  std::string name_in_pod;
+};
+
+struct ResourceSliceObject {
+  std::string node;  // Empty if its devices are not in one node.
+  std::string pool;  // With its driver in front.
+  std::int64_t generation = 0;
+  int slices_in_pool = 1;
+  std::shared_ptr<const DeviceSet> devices;
+};
+
 struct RuntimeClassObject {
   Quantities overhead;
   Requirements node_selector;
@@ -234,6 +263,10 @@ struct Inventory {
   std::set<std::string> hooks;  // The titles of the Pods and Jobs that were dropped as tests or hooks.
   Namespaced<RecommendationObject> recommendations;
   Namespaced<SortedMap<Resources>> pod_metrics;  // What each container uses, by its name.
+  ByName<DeviceClassObject> device_classes;
+  Namespaced<ResourceClaimObject> resource_claims;
+  Namespaced<ResourceClaimObject> resource_claim_templates;
+  ByName<ResourceSliceObject> resource_slices;
   // A new kind goes here, after all that is stored.
 
   std::string_view absent = "is not in the input";  // What messages say of an object that is not here.
@@ -249,7 +282,8 @@ void for_each_template_use(auto& inventory, auto visit) {
          attach_limits, node_classes, node_overlays, volume_claims, volumes, storage_classes, namespaces,
          default_requests, runtime_classes, priority_classes, service_selectors, default_spreads,
          scaled_objects, custom_objects, definitions, namespace_mesh_annotations, hooks, recommendations,
-         pod_metrics, absent] = inventory;
+         pod_metrics, device_classes, resource_claims, resource_claim_templates, resource_slices, absent] =
+      inventory;
   for (auto& [name, pod] : pods) visit(pod.pod);
   for (auto& [key, workload] : workloads) visit(workload.pod);
   for (auto& [name, pod] : pod_templates) visit(pod);

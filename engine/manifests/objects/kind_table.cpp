@@ -164,6 +164,29 @@ constexpr auto kKinds = std::to_array<KnownKind>({
     // Only the termination of a node looks at these.
     {.resource = {"VolumeAttachment", "storage.k8s.io/v1", "volumeattachments"}, .role = KindRole::kSkipped},
 
+    {.resource = {"DeviceClass", "resource.k8s.io/v1", "deviceclasses"},
+     .read = read_device_class,
+     .erase = erase_named<&Inventory::device_classes>,
+     .snapshot_fields = "{spec: {selectors: all, extendedResourceName: all}}",
+     .is_optional = true},
+    {.resource = {"ResourceClaim", "resource.k8s.io/v1", "resourceclaims", kNamespaced},
+     .read = read_resource_claim,
+     .erase = erase_namespaced<&Inventory::resource_claims>,
+     .snapshot_fields =
+         "{spec: *device_claim, status: {reservedFor: all, allocation: {nodeSelector: all,"
+         " devices: {results: {request: all, driver: all, pool: all, device: all, adminAccess: all}}}}}",
+     .is_optional = true},
+    {.resource = {"ResourceClaimTemplate", "resource.k8s.io/v1", "resourceclaimtemplates", kNamespaced},
+     .read = read_resource_claim_template,
+     .erase = erase_namespaced<&Inventory::resource_claim_templates>,
+     .snapshot_fields = "{spec: {spec: *device_claim}}",
+     .is_optional = true},
+    {.resource = {"ResourceSlice", "resource.k8s.io/v1", "resourceslices"},
+     .read = read_resource_slice,
+     .erase = erase_named<&Inventory::resource_slices>,
+     .snapshot_fields = "{spec: all}",
+     .is_optional = true},
+
     {{"LimitRange", "v1", "limitranges", kNamespaced},
      read_limit_range,
      erase_namespaced<&Inventory::default_requests>,

@@ -63,6 +63,11 @@ KindReader read_volume_claim;
 KindReader read_volume;
 KindReader read_storage_class;
 
+KindReader read_device_class;
+KindReader read_resource_claim;
+KindReader read_resource_claim_template;
+KindReader read_resource_slice;
+
 KindReader read_pod_disruption_budget;
 KindReader read_namespace;
 KindReader read_limit_range;

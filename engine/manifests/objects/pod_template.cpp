@@ -98,13 +98,44 @@ void read_host_ports(Field container, PodTemplate& pod, Notices& notices) {
   }
 }
 
-bool has_resource_claims(Field spec) {
+void read_claims(Field spec, PodTemplate& pod, Notices& notices) {
+  for (const Field entry : spec["resourceClaims"].items()) {
+    entry.check_keys({"name", "resourceClaimName", "resourceClaimTemplateName"}, notices);
+    const Field of_template = entry["resourceClaimTemplateName"];
+    const Field source = of_template ? of_template : entry["resourceClaimName"];
+    if (of_template && entry["resourceClaimName"])
+      entry.fail("may have only one of resourceClaimName and resourceClaimTemplateName");
+    pod.claims.push_back({entry["name"].string(), source.string_or(""), static_cast<bool>(of_template)});
+  }
   for (const Field list : {spec["containers"], spec["initContainers"]}) {
     for (const Field container : list.items()) {
-      if (!container["resources"]["claims"].items().empty()) return true;
+      for (const Field use : container["resources"]["claims"].items()) {
+        const std::string name = use["name"].string();
+        if (std::ranges::count(pod.claims, name, &PodClaim::name) == 0) pod.claims.push_back({name});
+      }
     }
   }
-  return !spec["resourceClaims"].items().empty();
+}
+
+// By the marks of the three schedulers that have PodGroups, and of the two operators.
+std::string gang_of(Field metadata, Field spec) {
+  const Field labels = metadata["labels"];
+  const Field annotations = metadata["annotations"];
+  if (const Field workload = spec["workloadRef"]; workload.is_map()) {
+    const std::string_view replica = workload.text_at("podGroupReplicaKey");
+    return concat("PodGroup ", workload.text_at("name"), '/', workload.text_at("podGroup"),
+                  replica.empty() ? "" : "/", replica);
+  }
+  for (const std::string_view name :
+       {spec["schedulingGroup"].text_at("podGroupName"), labels.text_at("scheduling.x-k8s.io/pod-group"),
+        annotations.text_at("scheduling.k8s.io/group-name")}) {
+    if (!name.empty()) return concat("PodGroup ", name);
+  }
+  if (const std::string_view group = labels.text_at("leaderworkerset.sigs.k8s.io/group-index");
+      !group.empty() && annotations.text_at("leaderworkerset.sigs.k8s.io/size") != "1")
+    return gang_of_replica("LeaderWorkerSet", labels.text_at("leaderworkerset.sigs.k8s.io/name"), group);
+  const std::string_view job_set = labels.text_at("jobset.sigs.k8s.io/jobset-name");
+  return job_set.empty() ? "" : concat("JobSet ", job_set);
 }
 
 bool runs_to_completion(Field pod) {
@@ -210,10 +241,14 @@ PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Noti
   read.has_mesh_proxy = has_mesh_proxy(spec);
   read.shape.runs_to_completion = runs_to_completion(pod);
   read.shape.may_preempt = spec["preemptionPolicy"].text_or("") != "Never";
-  read.shape.in_gang = spec["workloadRef"] || spec["schedulingGroup"];
-  read.shape.has_resource_claims = has_resource_claims(spec);
-  if (read.shape.has_resource_claims) read.shape.unschedulable_reason = kHasResourceClaims;
+  read.shape.in_scheduling_group = spec["workloadRef"] || spec["schedulingGroup"];
+  read.shape.gang = printable(gang_of(metadata, spec), 600);
+  read_claims(spec, read, notices);
   return read;
+}
+
+std::string gang_of_replica(std::string_view kind, std::string_view name, std::string_view replica) {
+  return concat("group ", replica, " of ", kind, ' ', name);
 }
 
 }  // namespace nodesmith

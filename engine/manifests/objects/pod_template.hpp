@@ -16,7 +16,7 @@
 // A pod as its manifest states it: what other objects decide is still open, since they may come later.
 namespace nodesmith {
 
-// The unschedulable reason of a pod with PodShape::has_resource_claims.
+// The unschedulable reason that format 1 stored for a pod with resource claims, in place of the claims.
 inline constexpr std::string_view kHasResourceClaims =
     "has a dynamic resource claim, and such pods are not planned";
 
@@ -88,6 +88,15 @@ struct VolumeTemplate {
   auto operator<=>(const VolumeTemplate&) const = default;
 };
 
+// An entry of a pod's `resourceClaims`.
+struct PodClaim {
+  std::string name;
+  std::string source;  // A ResourceClaim, or a ResourceClaimTemplate.
+  bool is_template = false;
+
+  auto operator<=>(const PodClaim&) const = default;
+};
+
 struct PodTemplate {
   PodShape shape;  // The parts that depend on nothing else.
   PodRequests requests;
@@ -102,6 +111,7 @@ struct PodTemplate {
   bool admitted = false;    // It comes from a cluster, so the defaults of admission are in it.
   Labels mesh_annotations;  // See service_mesh.hpp.
   bool has_mesh_proxy = false;
+  std::vector<PodClaim> claims;
 
   auto operator<=>(const PodTemplate&) const = default;
 };
@@ -111,6 +121,9 @@ struct PodTemplate {
 [[nodiscard]] PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Notices& notices,
                                             std::optional<Field> volume_claim_templates = std::nullopt,
                                             std::string* ratio_error = nullptr);
+
+[[nodiscard]] std::string gang_of_replica(std::string_view kind, std::string_view name,
+                                          std::string_view replica);
 
 [[nodiscard]] PodRequests read_pod_requests(Field pod, Notices& notices);
 void fill_in(Quantities& requests, const Quantities& defaults);  // Adds those that it lacks.

@@ -62,6 +62,8 @@ std::vector<FlagSpec> planning_flags(ProgramOptions& options) {
        word_into<PodPlacement>(settings.placement, {"bind", "scheduler"})},
       {"hold-timeout", "TIME", format_duration(settings.hold_timeout),
        "How long a Ready node may wait for its planned pods", duration_into(settings.hold_timeout)},
+      {"ignore-dra-requests", "", "false", "Launch no node for a pod with a resource claim, and move none",
+       boolean_into(settings.ignores_resource_claims)},
       {"keep-apart", "", "true", "Keep at most half of a workload's replicas on one node or in one zone",
        boolean_into(solve.keep_apart)},
       {"headroom", "PERCENT", "0", "Leave this share of each node's CPU and memory free",
@@ -154,13 +156,6 @@ std::vector<FlagSpec> idle_flags(ProgramOptions& options) {
       {"enable-profiling", "", "", "There is no /debug/pprof",
        [&options](const std::string& text) {
          if (read_boolean(text)) options.remarks.emplace_back("--enable-profiling has no effect; use perf");
-       }},
-      {"ignore-dra-requests", "", "true", "Pods with dynamic resource claims are never planned",
-       [](const std::string& text) {
-         if (!read_boolean(text))
-           throw InputError(
-               {},
-               "false is not supported, since pods with resource claims get no nodes; remove the setting");
        }},
       {"karpenter-service", "NAME", "", "There is no webhook to serve", [](const std::string&) {}},
   };

@@ -1,5 +1,6 @@
 #include "programs/controller/preflight.hpp"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -85,6 +86,18 @@ void preflight(const ProgramOptions& options, const Cache& cache, kube::ApiClien
         const std::string error = error_in(check);
         error.empty() ? kube::check_node_claim_schema(client, keys, done) : done(error);
       });
+}
+
+void check_device_kinds(kube::ApiClient& client,
+                        std::function<void(const std::string& why_not, const std::string& error)> done) {
+  std::vector<ApiResource> resources(kDeviceKinds.size());
+  std::ranges::transform(kDeviceKinds, resources.begin(), resource_of);
+  kube::check_access(client, std::move(resources), {},
+                     [done = std::move(done)](const kube::AccessCheck& check) {
+                       if (!check.absent.empty())
+                         return done("the cluster does not serve resource.k8s.io/v1", check.error);
+                       done(check.denied.empty() ? "" : check.denial(), check.error);
+                     });
 }
 
 }  // namespace nodesmith::program

@@ -14,4 +14,9 @@ namespace nodesmith::program {
 void preflight(const ProgramOptions& options, const Cache& cache, kube::ApiClient& client,
                std::function<void(const std::string& error)> done);
 
+// `done` gets why the kinds of dynamic resource allocation cannot be read, or nothing; and an error if the
+// server did not say.
+void check_device_kinds(kube::ApiClient& client,
+                        std::function<void(const std::string& why_not, const std::string& error)> done);
+
 }  // namespace nodesmith::program

@@ -107,11 +107,27 @@ std::string Program::metrics() {
   return (view ? object_gauges(*view) : "") + reporter_.metrics();
 }
 
-std::string Program::run() {
-  preflight(options_, cache_, client_, [this](const std::string& error) {
+// An older cluster, or an older role, is no reason to leave all other pods without nodes.
+void Program::check_cluster() {
+  const auto go_on = [this] {
+    preflight(options_, cache_, client_,
+              [this](const std::string& error) { error.empty() ? connect_provider() : fail(error); });
+  };
+  if (options_.settings.ignores_resource_claims) return go_on();
+  check_device_kinds(client_, [this, go_on](const std::string& why_not, const std::string& error) {
     if (!error.empty()) return fail(error);
-    connect_provider();
+    if (!why_not.empty()) {
+      options_.remarks.push_back("pods with resource claims get no nodes: " + why_not);
+      options_.settings.ignores_resource_claims = true;
+      cache_.set_has_device_kinds(false);
+      for (const Kind kind : kDeviceKinds) watchers_.erase(kind);
+    }
+    go_on();
   });
+}
+
+std::string Program::run() {
+  check_cluster();
   loop_.run();
   // Only now, when nothing more is written.
   leadership_.reset();

@@ -40,6 +40,7 @@ class Program {
   [[nodiscard]] PageServer::Text readiness();
   void fail(const std::string& error);
   void wind_down();
+  void check_cluster();
   void connect_provider();
   void stand_by();
   [[nodiscard]] std::string veto() const;

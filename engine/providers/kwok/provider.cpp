@@ -4,10 +4,12 @@
 #include <string>
 #include <utility>
 
+#include <algorithm>
 #include "base/text.hpp"
 #include "catalog/kwok/catalog.hpp"
 #include "cluster/names.hpp"
 #include "cluster/work_queue.hpp"
+#include "model/instance_types.hpp"
 #include "providers/kwok/availability.hpp"
 #include "providers/kwok/faults.hpp"
 
@@ -26,12 +28,15 @@ std::string node_name_of(const NodeClaimRecord& claim) {
   return concat("kwok-", claim.meta.name, '-', suffix.substr(0, 10));
 }
 
+bool has_devices(const InstanceType& type) { return type.devices != nullptr; }
+
 class KwokProvider : public Provider {
  public:
   KwokProvider(const std::shared_ptr<const Catalog>& catalog, Cluster& cluster, Clock& clock)
       : cluster_(cluster),
         cache_(cluster.cache()),
         clock_(clock),
+        listed_(catalog),
         availability_(catalog, cache_, clock, [this] {
           if (on_change_) on_change_();
         }) {
@@ -52,6 +57,17 @@ class KwokProvider : public Provider {
       if (after != nullptr) nodes_.add(after->meta.name);
     });
     for (const auto& claim : cache_.node_claims.all()) nodes_.add(claim->meta.name);
+    if (!cache_.has_device_kinds() || std::ranges::none_of(listed_->types, has_devices)) return;
+    const auto publish_all = [this] {
+      for (const auto& node : cache_.nodes.all()) slices_.add(node->meta.name);
+    };
+    cache_.nodes.on_change([this](const NodeRecord* before, const NodeRecord* after) {
+      if (before == nullptr) slices_.add(after->meta.name);
+    });
+    cache_.on_other_change([publish_all](Kind kind) {
+      if (kind == Kind::kDeviceClass) publish_all();
+    });
+    publish_all();
   }
 
   std::shared_ptr<const Catalog> catalog(const std::string& /*node_class*/) override {
@@ -171,14 +187,33 @@ class KwokProvider : public Provider {
     });
   }
 
+  // Plays the part of the node's DRA drivers, in a cluster that has a DeviceClass. One slice goes at a time.
+  void publish(const std::string& node_name) {
+    const auto node = cache_.nodes.find(node_name);
+    if (!node || node->meta.deleted || !node->provider_id.starts_with(kIdPrefix) || !cache_.is_ours(*node) ||
+        cache_.other_objects().device_classes.empty())
+      return;
+    const InstanceType* type = find_type(*listed_, node->meta.labels.get(label::kInstanceType));
+    if (type == nullptr || !has_devices(*type)) return;
+    for (const PublishedSlice& slice : slices_for(node->meta, *type->devices)) {
+      if (cache_.other_objects().resource_slices.contains(slice.name)) continue;
+      return cluster_.create(slice, [this, node_name, next = slices_.then(node_name)](const auto& error) {
+        next(error);
+        if (!error) slices_.add(node_name);
+      });
+    }
+  }
+
   Cluster& cluster_;
   const Cache& cache_;
   Clock& clock_;
+  std::shared_ptr<const Catalog> listed_;
   std::function<void()> on_change_;
   std::set<std::string, std::less<>> known_labels_;
   KwokAvailability availability_;
   std::set<std::string> posting_;  // NodeClaims whose Node is being created.
   WorkQueue nodes_{clock_, [this](const std::string& claim) { post_node(claim); }};
+  WorkQueue slices_{clock_, [this](const std::string& node) { publish(node); }};
 };
 
 }  // namespace

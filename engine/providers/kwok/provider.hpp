@@ -12,7 +12,8 @@ inline constexpr ApiResource kNodeClassResource{"KWOKNodeClass", "karpenter.kwok
                                                 "kwoknodeclasses"};
 
 // The provider for tests and demos, and the smallest example of one. Its machines are Nodes that nothing runs
-// on but kwok. It keeps no record of them: a Node's name follows from its NodeClaim.
+// on but kwok. It keeps no record of them: a Node's name follows from its NodeClaim. It publishes the
+// ResourceSlices of the types that have devices.
 //
 // Faults are injected by annotations on a KWOKNodeClass:
 // - nodesmith.io/no-capacity: `key=value,...;key=value,...`. Offerings with all labels of one group run out.

@@ -77,7 +77,7 @@ void split_off_overflow(const Compiled& compiled, Demand& demand, std::vector<De
   for (const SiteIndex site : demand.sites) {
     for (const HostIndex node : compiled.site(site).existing) {
       // A claim that pods share may be attached there already.
-      const bool shares = !compiled.profile_of(demand.pod_class).shared_volumes.empty();
+      const bool shares = !compiled.profile_of(demand.pod_class).shared_claims.empty();
       overflow -= shares ? most
                          : empty.how_many_fit(compiled, demand.pod_class,
                                               compiled.nodes.existing[node].available, most);

@@ -5,7 +5,9 @@
 #include <functional>
 #include <set>
 
+#include "base/text.hpp"
 #include "model/gpu_shares.hpp"
+#include "solver/compile/gang_zones.hpp"
 #include "solver/compile/hostname_spreads.hpp"
 #include "solver/compile/min_values.hpp"
 #include "solver/compile/pareto_front.hpp"
@@ -51,6 +53,9 @@ void choose_resources(Compiled& compiled, const Census& census, const Relations&
     if (names[dim] == resource::kGpu) compiled.gpu_dim = dim;
     if (names[dim] == resource::kGpuShare && any_share) compiled.gpu_share_dim = dim;
   }
+  compiled.first_device = static_cast<Index>(names.size());
+  for (std::size_t at = 0; compiled.devices && at < compiled.devices->dimensions().size(); ++at)
+    names.push_back(concat("devices-", at));
   compiled.first_attachment = static_cast<Index>(names.size());
   if (drivers.empty()) return;
   for (const std::string_view driver : limited_drivers(*compiled.problem)) {
@@ -94,17 +99,21 @@ SiteSet find_sites(Compiled& compiled, ClassIndex at,
   if (!profile.shape->unschedulable_reason.empty()) return domains;
 
   AmountSpan need = compiled.request(at);
-  std::vector<Amount> with_volumes;
-  if (!profile.shared_volumes.empty()) {
-    with_volumes.assign(need.begin(), need.end());
-    for (const SharedVolume& volume : profile.shared_volumes) ++with_volumes[volume.resource];
-    need = with_volumes;
+  std::vector<Amount> with_shared;
+  if (!profile.shared_claims.empty()) {
+    with_shared.assign(need.begin(), need.end());
+    for (const SharedClaim& claim : profile.shared_claims) with_shared[claim.resource] += claim.amount;
+    need = with_shared;
   }
   // Volumes take no domain away.
   const auto without_volumes = need.first(compiled.first_attachment);
   for (const SiteIndex site : choice.spread_domains) {
     const OfferingList& offerings = compiled.offerings_at(site);
     if (!any_entry_holds(compiled, offerings, without_volumes)) continue;
+    if (const Index state = compiled.site(site).device_state;
+        state != kNone && profile.demand != kNone &&
+        compiled.devices->how_many_allocate(state, {}, profile.demand, 1) == 0)
+      continue;
     bool works = choice.allowed.has(site) &&
                  (need.size() == without_volumes.size() || any_entry_holds(compiled, offerings, need));
     bool is_domain = true;
@@ -243,6 +252,13 @@ std::vector<Amount> add_resources(Compiled& compiled, const Census& census, cons
       demand(dim, row[dim] = amount, pods);
     }
     if (compiled.gpu_share_dim != kNone && row[compiled.gpu_share_dim] > 0) demand(compiled.gpu_dim, 1, pods);
+    for (const auto& [claim, group] : relations.claims_of[entry]) {
+      for (dim = compiled.first_device; dim < compiled.first_attachment; ++dim) {
+        const Amount amount = compiled.devices->dimensions()[dim - compiled.first_device].of_claim[claim];
+        demand(dim, amount, pods);
+        if (group == kNone) row[dim] += amount;
+      }
+    }
     for (const auto& [driver, group] : relations.attachments_of[entry]) {
       if (dim = compiled.attachment_dim(driver); dim == kNone) continue;
       demand(dim, 1, pods);
@@ -283,6 +299,7 @@ void add_classes(Compiled& compiled, const Census& census, const std::vector<Ind
       compiled.pods.classes[at].bulk += static_cast<double>(compiled.request(at)[dim]) / largest[dim];
     }
   });
+  narrow_gangs_to_common_zones(compiled);
   close_unneeded_sites(compiled);
   drop_hopeless_keep_apart(compiled);
   add_spread_domains(compiled, launchable);

@@ -21,6 +21,10 @@ void add_daemons(Compiled& compiled, const SiteMatcher& matcher) {
       compiled.nodes.sites[site].daemons.push_back(at);
     }
   }
+  for (Site& site : compiled.nodes.sites) {
+    const bool is_new = site.layout != kNone && site.pool != kNone;
+    site.device_state = is_new ? compiled.devices->after_daemons(site.layout, site.daemons) : site.layout;
+  }
 }
 
 void mark_topology_effects(Compiled& compiled) {
@@ -36,14 +40,14 @@ void mark_topology_effects(Compiled& compiled) {
 using CounterScope = std::pair<Index, Index>;
 
 std::vector<SiteSet> split_into_cells(const Compiled& compiled, const NodeChoice& choice,
-                                      const std::vector<CounterScope>& scopes) {
+                                      const std::vector<CounterScope>& scopes, bool has_claims) {
   std::vector<SiteSet> cells;
   Interner<std::vector<std::int64_t>> views;
   std::vector<std::int64_t> view;
   for (const SiteIndex at : choice.allowed) {
     const Site& site = compiled.site(at);
     view = {choice.penalty_at(at).terms, choice.penalty_at(at).preferences,
-            site.affects_topology ? at : kNone};
+            site.affects_topology ? at : kNone, has_claims ? site.device_state : kNone};
     for (const auto& [key, eligible] : scopes) {
       view.push_back(compiled.domain_of(at, TopologyCounter{key}));
       view.push_back(compiled.counts_at(at, {key, eligible}) ? 1 : 0);
@@ -58,14 +62,15 @@ std::vector<SiteSet> split_into_cells(const Compiled& compiled, const NodeChoice
 }
 
 void add_partitions(Compiled& compiled) {
-  Interner<std::pair<Index, std::vector<CounterScope>>> cases;
-  std::pair<Index, std::vector<CounterScope>> asked;
-  auto& [choice, scopes] = asked;
+  Interner<std::tuple<Index, std::vector<CounterScope>, bool>> cases;
+  std::tuple<Index, std::vector<CounterScope>, bool> asked;
+  auto& [choice, scopes, has_claims] = asked;
   for (Profile& profile : compiled.pods.profiles) {
     choice = profile.node_choice;
+    has_claims = profile.demand != kNone;
     scopes.clear();
     const auto add_scope = [&](CounterIndex counter) {
-      asked.second.emplace_back(compiled.counter(counter).key, compiled.counter(counter).eligible);
+      std::get<1>(asked).emplace_back(compiled.counter(counter).key, compiled.counter(counter).eligible);
     };
     for (const Rule& rule : profile.domain_rules) add_scope(rule.counter);
     for (const CounterIndex counter : profile.domain_counts) add_scope(counter);
@@ -74,7 +79,7 @@ void add_partitions(Compiled& compiled) {
     profile.cells = cases.intern(asked);
     if (profile.cells == compiled.topology.partitions.size()) {
       compiled.topology.partitions.push_back(
-          split_into_cells(compiled, compiled.pods.node_choices[choice], scopes));
+          split_into_cells(compiled, compiled.pods.node_choices[choice], scopes, has_claims));
     }
   }
 }
@@ -109,6 +114,7 @@ Compiled filled(Compiled compiled, Shortcuts shortcuts) {
   CatalogMemo& memo = shortcuts.memo != nullptr ? *shortcuts.memo : own_memo;
   const Census census(problem);
   const PenaltyScale scale(census);
+  compiled.devices = CompiledDevices::of(problem, census);
   const Relations relations = relate(compiled, census, scale);
   const NodeConstraintSets constraints(census, compiled.vocabulary);
   const std::vector<Amount> requests = add_resources(compiled, census, relations);

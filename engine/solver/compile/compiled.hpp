@@ -7,6 +7,7 @@
 
 #include "model/options.hpp"
 #include "model/problem.hpp"
+#include "solver/compile/compiled_devices.hpp"
 #include "solver/compile/compiled_nodes.hpp"
 #include "solver/compile/compiled_pods.hpp"
 #include "solver/compile/compiled_topology.hpp"
@@ -17,7 +18,7 @@
 // three parts, each in a header of its own: the nodes, the rules between pods, and the pending pods.
 //
 // compile() fills it in this order, and each step reads only what the earlier ones wrote:
-//   1. the vocabulary's keys and the resources, from what the pods and the daemons ask for;
+//   1. `devices`, the vocabulary's keys and the resources, from what the pods and the daemons ask for;
 //   2. `nodes`: the sites, their daemons, their offerings and quotas, and then what existing nodes have left;
 //   3. the node choices of `pods`;
 //   4. the counters of `topology`, with the profiles that test them and the sites' `daemon_counts`;
@@ -36,7 +37,9 @@ struct Compiled {
   Effort effort = Effort::kFull;
   bool is_in_full = false;  // See compile_in_full().
 
-  std::vector<std::string> resources;  // The *dimensions*: requests, then volume attachments by driver.
+  std::vector<std::string>
+      resources;  // The *dimensions*: requests, devices, and volume attachments by driver.
+  Index first_device = 0;
   Index first_attachment = 0;
   std::vector<Amount> demand;  // Of all pending pods.
   Index gpu_dim = kNone;
@@ -47,8 +50,16 @@ struct Compiled {
   CompiledNodes nodes;
   CompiledTopology topology;
   CompiledPods pods;
+  std::shared_ptr<const CompiledDevices> devices;  // May be null.
 
   [[nodiscard]] std::size_t dims() const { return resources.size(); }
+  [[nodiscard]] bool is_device_dim(std::size_t dim) const {
+    return dim >= first_device && dim < first_attachment;
+  }
+  // As Site::layout, for a type of the pool.
+  [[nodiscard]] Index layout_of(const NodePool& of, Index type) const {
+    return devices ? devices->first_state(devices->layout_of(*of.catalog, type)) : kNone;
+  }
   // None if no node limits the driver's attachments.
   [[nodiscard]] Index attachment_dim(std::string_view driver) const {
     const auto at = std::find(resources.begin() + first_attachment, resources.end(), driver);

@@ -49,7 +49,8 @@ struct Profile {
   std::vector<Rule> node_rules;             // On per-node counters.
   std::vector<CounterIndex> domain_counts;  // The counters that it adds to.
   std::vector<CounterIndex> node_counts;
-  std::vector<SharedVolume> shared_volumes;
+  std::vector<SharedClaim> shared_claims;
+  Index demand = kNone;  // In CompiledDevices.
 
   void for_each_rule(const auto& visit) const {
     for (const Rule& rule : node_rules) visit(rule);

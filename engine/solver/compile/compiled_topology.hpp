@@ -33,7 +33,16 @@ enum class RuleSource : std::uint8_t {
   kKeepApart,
   kSinglePodVolume,
   kSharedVolume,
+  kSharedDevices,  // A ResourceClaim that several pods name.
+  kGang,
 };
+
+// Whether it ties pods to the place of the first of them. For such a rule, the nodes without a zone are one
+// place.
+[[nodiscard]] constexpr bool keeps_together(RuleSource source) {
+  return source == RuleSource::kSharedVolume || source == RuleSource::kSharedDevices ||
+         source == RuleSource::kGang;
+}
 
 // A rule between pods, as one test of a counter at the moment when a pod is placed.
 struct Rule {
@@ -66,10 +75,11 @@ struct HostSpread {
   Index eligible = kNone;
 };
 
-// A volume claim that several pods mount. It takes one attachment on a node, however many of them are there.
-struct SharedVolume {
+// What a volume claim or a resource claim takes of a node, however many of the pods that share it are there.
+struct SharedClaim {
   CounterIndex counter = kNone;
   Index resource = kNone;
+  Amount amount = 1;
 };
 
 struct CompiledTopology {

@@ -93,18 +93,21 @@ void add_existing_sites(Compiled& compiled) {
   Numbering numbering;
   std::vector<Index> values(vocabulary.size());
   for (const Node& node : compiled.problem->nodes) {
+    const HostIndex host = compiled.nodes.existing.next_index();
+    const Index layout = compiled.devices
+                             ? compiled.devices->first_state(compiled.devices->layout_of(NodeIndex(host)))
+                             : kNone;
     for (Index key = 0; key < values.size(); ++key) {
       const std::string& name = vocabulary.name_of(key);
       const std::string* value = name == label::kNodeName ? &node.name : node.labels.find(name);
       values[key] = value == nullptr ? Vocabulary::kAbsent : vocabulary.id_of(key, *value);
     }
-    const SiteIndex site(first_site + numbering.number(hash_of(values, node.taints), [&](Index at) {
+    const SiteIndex site(first_site + numbering.number(hash_of(values, node.taints, layout), [&](Index at) {
       const Site& known = compiled.site(SiteIndex(first_site + at));
-      return known.values == values && *known.taints == node.taints;
+      return known.values == values && *known.taints == node.taints && known.layout == layout;
     }));
     if (site == compiled.nodes.sites.size())
-      compiled.nodes.sites.push_back({.values = values, .taints = &node.taints});
-    const HostIndex host = compiled.nodes.existing.next_index();
+      compiled.nodes.sites.push_back({.values = values, .taints = &node.taints, .layout = layout});
     compiled.nodes.sites[site].existing.push_back(host);
     compiled.nodes.existing.push_back({.node = NodeIndex(host), .site = site});
   }
@@ -127,9 +130,11 @@ void add_available(Compiled& compiled, const Census& census) {
     existing.available.resize(dims);
     for (std::size_t dim = 0; dim < dims && !node.deleting; ++dim) {
       const std::string& name = compiled.resources[dim];
-      const Amount all = dim < compiled.first_attachment
-                             ? usable(node.allocatable, name, compiled.options.headroom_percent)
-                             : node.attach_limits.get(name, kMostAmount);
+      Amount all = dim < compiled.first_attachment
+                       ? usable(node.allocatable, name, compiled.options.headroom_percent)
+                       : node.attach_limits.get(name, kMostAmount);
+      if (compiled.is_device_dim(dim))
+        all = compiled.devices->available(compiled.devices->layout_of(at), dim - compiled.first_device, {});
       const Amount kept = std::max<Amount>(0, daemons[dim] - by_daemons[(at * dims) + dim]);
       existing.available[dim] =
           std::clamp<Amount>(all - used[(at * dims) + dim] - kept, 0, compiled.demand[dim]);

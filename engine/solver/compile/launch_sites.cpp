@@ -79,6 +79,11 @@ class PoolSites {
   // Numbers the types so that two of one number lead to the same sites. None: the pool rules the type out.
   std::vector<Index> group_types() {
     std::vector<Index> groups(specialties_.begin(), specialties_.end());
+    if (compiled_.devices && compiled_.devices->order_matters()) {
+      Interner<std::pair<Index, Index>> finer;
+      for (Index type = 0; type < groups.size(); ++type)
+        groups[type] = finer.intern({groups[type], compiled_.layout_of(pool_, type)});
+    }
     if (!groups.empty()) group_count_ = std::ranges::max(groups) + 1;
     for (const std::string_view key : keys_) {
       const CatalogIndex::Column& column = index_.column(key);
@@ -127,6 +132,7 @@ class PoolSites {
     const InstanceType& type = pool_.catalog->types[type_index];
     // A reservation is paid for already.
     const Specialties specialties = kind.reservation.empty() ? specialties_[type_index] : Specialties{0};
+    const Index layout = compiled_.layout_of(pool_, type_index);
     Choices choices(vocabulary_.size());
     std::vector<Index> open_keys;
     double combinations = 1;
@@ -149,12 +155,13 @@ class PoolSites {
         if (values[key] != Vocabulary::kAbsent)
           values[alias] = vocabulary_.id_of(alias, vocabulary_.sample(key, values[key]));
       }
-      sites.push_back(identities_.intern({values, open_keys, kind.reservation, specialties}));
+      sites.push_back(identities_.intern({values, open_keys, kind.reservation, specialties, layout}));
       const SiteIndex site(first_site_ + sites.back());
       if (site == compiled_.nodes.sites.size()) {
         compiled_.nodes.sites.push_back({.pool = pool_index_,
                                          .values = values,
                                          .taints = &pool_.taints,
+                                         .layout = layout,
                                          .reservation = std::string(kind.reservation),
                                          .specialties = specialties,
                                          .sample = &type,
@@ -231,7 +238,8 @@ class PoolSites {
   std::vector<Specialties> specialties_ = find_specialties();
   std::vector<std::pair<Index, Index>> aliases_ = find_aliases();
   std::size_t group_count_ = 1;
-  Interner<std::tuple<std::vector<Index>, std::vector<Index>, std::string_view, Specialties>> identities_;
+  Interner<std::tuple<std::vector<Index>, std::vector<Index>, std::string_view, Specialties, Index>>
+      identities_;
 };
 
 }  // namespace

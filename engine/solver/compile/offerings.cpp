@@ -67,9 +67,19 @@ void add_ranks(Compiled& compiled) {
   }
 }
 
+std::vector<Amount> devices_by_type(const Compiled& compiled, const Site& site, std::size_t dim) {
+  const Catalog& catalog = *compiled.pool(site.pool).catalog;
+  std::vector<Amount> amounts(catalog.types.size());
+  for (Index type = 0; type < amounts.size(); ++type) {
+    amounts[type] = compiled.devices->available(compiled.devices->layout_of(catalog, type),
+                                                dim - compiled.first_device, site.daemons);
+  }
+  return amounts;
+}
+
 // For each type of a catalog, what is available beside one set of daemons; negative if they do not fit.
-std::vector<Amount> available_by_type(const Compiled& compiled, CatalogIndex& index,
-                                      const Resources& daemons) {
+std::vector<Amount> available_by_type(const Compiled& compiled, CatalogIndex& index, const Site& site) {
+  const Resources daemons = requests_of_daemons(*compiled.problem, site.daemons);
   const std::size_t dims = compiled.dims();
   std::vector<bool> fails = index.overdrawn();
   for (const auto& [name, need] : daemons) {
@@ -83,7 +93,11 @@ std::vector<Amount> available_by_type(const Compiled& compiled, CatalogIndex& in
   for (std::size_t dim = 0; dim < dims; ++dim) {
     const std::string& name = compiled.resources[dim];
     const bool attaches = dim >= compiled.first_attachment;
-    const std::vector<Amount>& amounts = attaches ? index.attach_limits(name) : index.allocatable(name);
+    const std::vector<Amount> devices =
+        compiled.is_device_dim(dim) ? devices_by_type(compiled, site, dim) : std::vector<Amount>();
+    const std::vector<Amount>& amounts =
+        compiled.is_device_dim(dim) ? devices
+                                    : (attaches ? index.attach_limits(name) : index.allocatable(name));
     const double headroom = attaches ? 0 : headroom_on(name, compiled.options.headroom_percent);
     const Amount kept = attaches ? 0 : daemons.get(name);
     for (std::size_t type = 0; type < fails.size(); ++type) {
@@ -156,8 +170,7 @@ void add_offerings(Compiled& compiled, const Listings& listings, CatalogMemo& me
     const NodePool& pool = problem.pools[site.pool];
     const Index setting = settings.intern({pool.catalog.get(), site.daemons});
     if (setting == available.size())
-      available.push_back(available_by_type(compiled, memo.index_of(pool.catalog),
-                                            requests_of_daemons(problem, site.daemons)));
+      available.push_back(available_by_type(compiled, memo.index_of(pool.catalog), site));
     const std::vector<PricedType>& listed = listings.of_site[at];
     const auto charged_like = [&](const Site& other) {
       const auto same_name = [](const auto& a, const auto& b) { return a.first == b.first; };

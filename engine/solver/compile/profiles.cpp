@@ -27,7 +27,7 @@ class Profiler {
     for (const Index entry : entries_) {
       first_rule.push_back(rules_.size());
       for (const Relation& relation : relations_.rules_of[entry]) rules_.push_back(rule_for(entry, relation));
-      add_shared_volumes(entry, compiled_.pods.profiles[first_rule.size() - 1]);
+      add_shared_claims(entry, compiled_.pods.profiles[first_rule.size() - 1]);
     }
     parallel_for(entries_.size(), 1024,
                  [&](Index at) { complete(compiled_.pods.profiles[at], entries_[at], first_rule[at]); });
@@ -47,12 +47,16 @@ class Profiler {
 
   [[nodiscard]] const PodShape& shape_of(Index entry) const { return *census_.entries[entry].shape; }
 
+  [[nodiscard]] Index demand_of(Index entry) const {
+    return compiled_.devices ? compiled_.devices->demand_of(entry) : kNone;
+  }
+
   std::vector<Index> number_profiles() {
     const auto identity = [&](Index entry) {
-      return std::tuple<Index, std::int32_t, const std::string&, const std::vector<Index>&,
+      return std::tuple<Index, Index, std::int32_t, const std::string&, const std::vector<Index>&,
                         const std::vector<Relation>&>(
-          constraints_.of_entry(entry), shape_of(entry).priority, shape_of(entry).unschedulable_reason,
-          relations_.groups_of[entry], relations_.rules_of[entry]);
+          constraints_.of_entry(entry), demand_of(entry), shape_of(entry).priority,
+          shape_of(entry).unschedulable_reason, relations_.groups_of[entry], relations_.rules_of[entry]);
     };
     std::vector<std::uint64_t> hashes(census_.pending_entries);
     parallel_for(hashes.size(), 4096, [&](Index entry) { hashes[entry] = hash_of(identity(entry)); });
@@ -107,7 +111,7 @@ class Profiler {
 
   // A pod is the first of its group if no other is on a node that has the key of any of its terms.
   Index eligible_anywhere(Index entry, const Relation& relation) {
-    if (relation.source == RuleSource::kSharedVolume) return kNone;
+    if (keeps_together(relation.source)) return kNone;
     SiteSet sites = compiled_.no_sites();
     for (const Relation& other : relations_.rules_of[entry]) {
       if (other.test != Rule::Test::kNear || other.group != relation.group ||
@@ -122,11 +126,11 @@ class Profiler {
   Rule rule_for(Index entry, const Relation& relation) {
     const Index eligible = relation.test == Rule::Test::kSkew ? eligible_for_spread(entry, relation) : kNone;
     const bool per_node = relation.key == TopologyCounter::kPerNode;
-    // A volume is free to move once the pods on its node have ended.
-    const bool skips_terminating = relation.source == RuleSource::kSpread ||
-                                   relation.source == RuleSource::kRatio ||
-                                   relation.source == RuleSource::kKeepApart ||
-                                   (relation.source == RuleSource::kSharedVolume && per_node);
+    // A claim or a gang is free to move once the pods on its node have ended.
+    const bool skips_terminating =
+        relation.source == RuleSource::kSpread || relation.source == RuleSource::kRatio ||
+        relation.source == RuleSource::kKeepApart || relation.source == RuleSource::kGang ||
+        (keeps_together(relation.source) && per_node);
     Rule rule{.test = relation.test,
               .source = relation.source,
               .self = relation.self,
@@ -146,17 +150,26 @@ class Profiler {
     return rule;
   }
 
-  void add_shared_volumes(Index entry, Profile& profile) {
+  void add_shared_claims(Index entry, Profile& profile) {
     for (const auto& [driver, group] : relations_.attachments_of[entry]) {
       const Index dim = compiled_.attachment_dim(driver);
       if (group != kNone && dim != kNone)
-        profile.shared_volumes.push_back({counter_for(group, TopologyCounter::kPerNode), dim});
+        profile.shared_claims.push_back({counter_for(group, TopologyCounter::kPerNode), dim});
+    }
+    for (const auto& [claim, group] : relations_.claims_of[entry]) {
+      for (Index dim = compiled_.first_device; group != kNone && dim < compiled_.first_attachment; ++dim) {
+        if (const Amount amount =
+                compiled_.devices->dimensions()[dim - compiled_.first_device].of_claim[claim];
+            amount > 0)
+          profile.shared_claims.push_back({counter_for(group, TopologyCounter::kPerNode), dim, amount});
+      }
     }
   }
 
   void complete(Profile& profile, Index entry, std::size_t first_rule) const {
     profile.shape = &shape_of(entry);
     profile.node_choice = constraints_.of_entry(entry);
+    profile.demand = demand_of(entry);
     for (const Rule& rule : std::span(rules_).subspan(first_rule, relations_.rules_of[entry].size())) {
       (compiled_.counter(rule.counter).is_per_node() ? profile.node_rules : profile.domain_rules)
           .push_back(rule);
@@ -202,6 +215,10 @@ class Profiler {
         if (!pod.terminating || !info_[counter].skips_terminating)
           count_on(compiled_.nodes.existing[HostIndex(pod.node)], counter);
       });
+    }
+    for (const auto& [node, group] : relations_.allocated_claims) {
+      for (CounterIndex counter = first_counter_[group]; counter != kNone; counter = info_[counter].next)
+        count_on(compiled_.nodes.existing[HostIndex(node)], counter);
     }
   }
 

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <optional>
+#include <set>
 #include <tuple>
 
+#include "model/gangs.hpp"
 #include "model/selector_index.hpp"
 #include "solver/util/parallel.hpp"
 
@@ -15,7 +18,7 @@ using Test = Rule::Test;
 using Source = RuleSource;
 
 // Groups that no selector defines.
-enum class GroupKind : std::uint8_t { kHolders, kPort, kVolumeClaim, kWorkload };
+enum class GroupKind : std::uint8_t { kHolders, kPort, kVolumeClaim, kResourceClaim, kGang, kWorkload };
 using GroupName =
     std::tuple<GroupKind, std::string_view, std::string_view, std::int64_t, std::int64_t, std::int64_t>;
 
@@ -26,10 +29,12 @@ class Relater {
         census_(census),
         scale_(scale),
         options_(compiled.options),
-        vocabulary_(compiled.vocabulary) {
+        vocabulary_(compiled.vocabulary),
+        devices_(compiled.devices.get()) {
     out_.groups_of.resize(census.entries.size());
     out_.rules_of.resize(census.entries.size());
     out_.attachments_of.resize(census.pending_entries);
+    out_.claims_of.resize(census.pending_entries);
   }
 
   Relations run() && {
@@ -39,10 +44,14 @@ class Relater {
     });
     for (Index entry = 0; entry < census_.entries.size(); ++entry) join_named_groups(entry);
     count_members();
+    if (devices_ != nullptr) find_allocated_claims();
+    find_gangs_over_zones();
     for (Index entry = 0; entry < census_.pending_entries; ++entry) {
       add_repulsions(entry);
       add_port_rules(entry);
       add_volume_rules(entry);
+      add_claim_rules(entry);
+      add_gang_rule(entry);
       add_ratio_rule(entry);
       add_keep_apart_rules(entry);
       drop_idle_rules(entry);
@@ -110,9 +119,8 @@ class Relater {
   Index port_group(const HostPort& port) {
     return group_named({GroupKind::kPort, port.protocol, port.ip, port.port, 0, 0});
   }
-  Index volume_claim_group(Index entry, const Volume& volume) {
-    return group_named({GroupKind::kVolumeClaim, shape_of(entry).namespace_name, volume.claim, 0, 0, 0},
-                       entry);
+  Index named_group(GroupKind kind, Index entry, std::string_view name) {
+    return name.empty() ? kNone : group_named({kind, shape_of(entry).namespace_name, name, 0, 0, 0}, entry);
   }
   Index workload_group(Index entry) {
     const Index workload = shape_of(entry).workload;
@@ -192,10 +200,14 @@ class Relater {
         slot_at(ports_by_number_, port_numbers_.intern(port.port)).emplace_back(&port, group);
       join(group);
     }
-    for (const Volume& volume : shape.volumes) {
-      if (!volume.claim.empty() && entry < census_.first_daemon) join(volume_claim_group(entry, volume));
+    if (entry < census_.first_daemon) {
+      for (const Volume& volume : shape.volumes)
+        join(named_group(GroupKind::kVolumeClaim, entry, volume.claim));
+      for (const ResourceClaim& claim : shape.claims)
+        join(named_group(GroupKind::kResourceClaim, entry, claim.name));
+      join(named_group(GroupKind::kGang, entry, shape.gang));
+      if (has_ratios_ || options_.keep_apart) join(workload_group(entry));
     }
-    if ((has_ratios_ || options_.keep_apart) && entry < census_.first_daemon) join(workload_group(entry));
     std::ranges::sort(groups);
     groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
   }
@@ -236,7 +248,7 @@ class Relater {
     const PodShape& shape = shape_of(entry);
     std::vector<Index> seen;
     for (const Volume& volume : shape.volumes) {
-      Index group = volume.claim.empty() ? kNone : volume_claim_group(entry, volume);
+      Index group = named_group(GroupKind::kVolumeClaim, entry, volume.claim);
       if (group != kNone && std::ranges::count(seen, group) > 0) continue;
       seen.push_back(group);
       if (group != kNone && members_[group] == 1) group = kNone;
@@ -259,6 +271,51 @@ class Relater {
     }
   }
 
+  void find_allocated_claims() {
+    for (NodeIndex node = 0; node < problem_.nodes.size(); ++node) {
+      for (const DeviceAllocation& allocation : problem_.nodes[node].allocations) {
+        const Index name = names_.find(
+            GroupName{GroupKind::kResourceClaim, allocation.namespace_name, allocation.claim, 0, 0, 0});
+        if (name == kNone || problem_.nodes[node].deleting ||
+            !devices_->claims_on(node).contains({allocation.namespace_name, allocation.claim}))
+          continue;
+        out_.allocated_claims.emplace_back(node, selectors_.size() + name);
+        ++members_[selectors_.size() + name];
+      }
+    }
+  }
+
+  void add_claim_rules(Index entry) {
+    if (devices_ == nullptr) return;
+    const std::vector<ResourceClaim>& claims = shape_of(entry).claims;
+    for (std::size_t at = 0; at < claims.size(); ++at) {
+      Index group = named_group(GroupKind::kResourceClaim, entry, claims[at].name);
+      if (group != kNone && members_[group] == 1) group = kNone;
+      out_.claims_of[entry].push_back({devices_->claims_of(entry)[at], group});
+      if (group != kNone && !claims[at].devices.requests.empty())
+        out_.rules_of[entry].push_back(
+            {.test = Test::kNear, .source = Source::kSharedDevices, .group = group});
+    }
+  }
+
+  void find_gangs_over_zones() {
+    std::map<Index, std::vector<const PodShape*>> gangs;
+    for (Index entry = 0; entry < census_.first_daemon; ++entry) {
+      if (const Index group = named_group(GroupKind::kGang, entry, shape_of(entry).gang); group != kNone)
+        gangs[group].push_back(&shape_of(entry));
+    }
+    for (const auto& [group, shapes] : gangs) {
+      if (may_span_zones(shapes)) gangs_over_zones_.insert(group);
+    }
+  }
+
+  void add_gang_rule(Index entry) {
+    const Index group = named_group(GroupKind::kGang, entry, shape_of(entry).gang);
+    if (group == kNone || gangs_over_zones_.contains(group)) return;
+    out_.rules_of[entry].push_back(
+        {.test = Test::kNear, .source = Source::kGang, .group = group, .key = key_of(label::kZone)});
+  }
+
   void add_ratio_rule(Index entry) {
     const PodShape& shape = shape_of(entry);
     if (!shape.ratio) return;
@@ -273,7 +330,8 @@ class Relater {
 
   void add_keep_apart_rules(Index entry) {
     const PodShape& shape = shape_of(entry);
-    if (!options_.keep_apart || shape.workload == kNone || shape.runs_to_completion || shape.in_gang) return;
+    if (!options_.keep_apart || shape.workload == kNone || shape.runs_to_completion || !shape.gang.empty())
+      return;
     const int replicas = census_.replicas[shape.workload];
     const std::vector<Concentration>& all_accepted = problem_.accepted_concentrations;
     const Concentration accepted =
@@ -312,6 +370,9 @@ class Relater {
       for (const Relations::Attachment& attachment : out_.attachments_of[entry]) {
         if (attachment.group != kNone) counted[attachment.group] = true;
       }
+      for (const Relations::ClaimUse& use : out_.claims_of[entry]) {
+        if (use.group != kNone) counted[use.group] = true;
+      }
     }
     for (std::vector<Index>& groups : out_.groups_of)
       std::erase_if(groups, [&](Index group) { return !counted[group]; });
@@ -322,6 +383,7 @@ class Relater {
   const PenaltyScale& scale_;
   const SolveOptions& options_;
   Vocabulary& vocabulary_;
+  const CompiledDevices* devices_;
   Relations out_;
 
   SelectorIndex selectors_;  // Its numbers are the first groups; named groups follow.
@@ -335,6 +397,7 @@ class Relater {
   Interner<int> port_numbers_;
   std::vector<std::vector<std::pair<const HostPort*, Index>>> ports_by_number_;
   Numbering ratio_numbers_;
+  std::set<Index> gangs_over_zones_;
   bool has_ratios_ = false;
 };
 

@@ -7,7 +7,7 @@
 #include "solver/compile/compiled.hpp"
 
 // Reads the rules between pods from their shapes: spreads, affinities, anti-affinities, host ports, shared
-// volumes, ratios and keep-apart. Each becomes a test of how many pods of a *group* are in a domain.
+// claims, gangs, ratios and keep-apart. Each becomes a test of how many pods of a *group* are in a domain.
 //
 // To add such a rule, give it a RuleSource, name its group and push a Relation for it in relations.cpp, and
 // word it in explain/wording.cpp. If one of Rule::Test says it, no search needs to change.
@@ -42,6 +42,10 @@ struct Relations {
 
     bool operator==(const Attachment&) const = default;
   };
+  struct ClaimUse {
+    Index claim = kNone;  // In CompiledDevices.
+    Index group = kNone;  // The pods that name it; none if it is the pod's own.
+  };
   struct Ratio {
     const RatioSpread* spread = nullptr;
     Index group = kNone;
@@ -53,7 +57,10 @@ struct Relations {
   // By pending entry. A rule that could never refuse a pod is left out.
   std::vector<std::vector<Relation>> rules_of;
   std::vector<std::vector<Attachment>> attachments_of;
+  std::vector<std::vector<ClaimUse>> claims_of;
   std::vector<Ratio> ratios;
+  // The groups of the resource claims that are allocated on a node where no pod uses them yet.
+  std::vector<std::pair<NodeIndex, Index>> allocated_claims;
 };
 
 // Notes the topology keys in the vocabulary.

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "solver/compile/catalog_index.hpp"
 #include "solver/compile/labelling.hpp"
+#include "solver/explain/device_wording.hpp"
 #include "solver/explain/refusals.hpp"
 #include "solver/explain/wording.hpp"
 
@@ -81,6 +82,7 @@ class Funneller {
             ? Specialties{0}
             : unnamed_specialties(pool_->catalog->types[type], pool_->requirements);
     keep_if([&](const Site& site) { return site.specialties == specialties; });
+    keep_if([&](const Site& site) { return site.layout == compiled_.layout_of(*pool_, type); });
     for (Index key = 0; key < vocabulary.size(); ++key) {
       if (vocabulary.is_alias(key)) continue;
       const ValueSet values = values_of(vocabulary.name_of(key), type, offering);
@@ -116,12 +118,16 @@ class Funneller {
                : Stop{Check::kConstraint, static_cast<Index>(unmet - constraints_.begin())};
   }
 
-  [[nodiscard]] Stop stop_of_size(const HostLoad& load, AmountSpan available) const {
+  [[nodiscard]] Stop stop_of_size(SiteIndex site, const HostLoad& load, AmountSpan available) const {
     HostLoad fuller = load;
     fuller.add(compiled_, query_.pod_class, 1);
     for (Index dim = 0; dim < available.size(); ++dim) {
-      if (fuller.used()[dim] > available[dim]) return {Check::kSize, dim};
+      if (fuller.used()[dim] > available[dim])
+        return {Check::kSize, compiled_.is_device_dim(dim) ? compiled_.first_device : dim};
     }
+    if (compiled_.site(site).device_state != kNone &&
+        load.how_many_allocate(compiled_, query_.pod_class, site, 1) == 0)
+      return {Check::kSize, compiled_.first_device};
     return {};
   }
 
@@ -149,7 +155,8 @@ class Funneller {
     if (const Stop stop = stop_of_labels(site); stop.check != Check::kPassed) return stop;
     const Offer offer{site, entry_of(site, type)};
     if (offer.entry == kNone) return {Check::kDaemonsTooLarge};
-    if (const Stop stop = stop_of_size(empty_, compiled_.available(offer)); stop.check != Check::kPassed)
+    if (const Stop stop = stop_of_size(site, empty_, compiled_.available(offer));
+        stop.check != Check::kPassed)
       return stop;
     if (pool_->replicas) return {Check::kStatic};
     if (is_unneeded(compiled_, query_.pod_class, site))
@@ -164,7 +171,8 @@ class Funneller {
     if (!query_.shape->unschedulable_reason.empty()) return {Check::kUnschedulable};
     if (compiled_.problem->nodes[at].deleting) return {Check::kDeleting};
     const HostState& host = state_.hosts()[HostIndex(at)];
-    return std::min({stop_of_labels(host.site), stop_of_size(host.load, state_.available(HostIndex(at))),
+    return std::min({stop_of_labels(host.site),
+                     stop_of_size(host.site, host.load, state_.available(HostIndex(at))),
                      stop_of_rules(host.site, host.load)});
   }
 
@@ -191,6 +199,7 @@ class Funneller {
       case Check::kDaemonsTooLarge:
         return "too small for the DaemonSet pods";
       case Check::kSize:
+        if (compiled_.is_device_dim(stop.which)) return concat("needs ", describe_claims(*query_.shape));
         return concat("needs ", describe_need(compiled_, stop.which, alone_.used()[stop.which]));
       case Check::kStatic:
         return concat("the pool is static at ", counted(*pool_->replicas, "replica"));

@@ -1,4 +1,5 @@
 #include "solver/explain/miss_writer.hpp"
+#include "solver/explain/device_wording.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -113,6 +114,8 @@ std::string MissWriter::write(const Miss& miss) {
         "needs a new node; one of ", pool_name(miss),
         " would break a spread or an anti-affinity, by its DaemonSet pods or by adding an empty domain");
   }
+  if (compiled_.devices && compiled_.devices->order_matters() && !shape_->claims.empty())
+    return devices_text(miss);
   return concat("fits ", miss.pool == kNone ? "an existing node" : pool_name(miss),
                 "; no order was found in which it and the other pods all keep their rules");
 }
@@ -216,13 +219,24 @@ std::string MissWriter::deductions(const Miss& miss, Amount need) const {
                 listed(parts), ")");
 }
 
+std::string MissWriter::devices_text(const Miss& miss) const {
+  const std::string lack =
+      miss.pool == kNone ? concat("that is not free on ", existing_nodes(miss.nodes), " that it may use")
+                         : concat("no type of ", pool_name(miss), " that it may use has that");
+  return concat("needs ", describe_claims(*shape_), "; ", lack,
+                miss.is_joint ? " along with its other requests" : "",
+                describe_failing_selector(problem_, *shape_,
+                                          miss.pool == kNone ? nullptr : &problem_.pools[miss.pool]));
+}
+
 std::string MissWriter::size_text(const Miss& miss) const {
+  if (compiled_.is_device_dim(miss.which)) return devices_text(miss);
   const HostLoad alone(compiled_, pod_class_);
   const auto need = alone.used();
   const std::string& name = compiled_.resources[miss.which];
   std::vector<std::string> others;
   for (Index dim = 0; miss.is_joint && dim < miss.which; ++dim) {
-    if (need[dim] > 0 && compiled_.resources[dim] != resource::kPods)
+    if (need[dim] > 0 && compiled_.resources[dim] != resource::kPods && !compiled_.is_device_dim(dim))
       others.push_back(describe_need(compiled_, dim, need[dim]));
   }
   std::string text = concat("needs ", describe_need(compiled_, miss.which, need[miss.which]));
@@ -349,6 +363,8 @@ std::string MissWriter::rule_detail(const Miss& miss) {
                                          : concat(pool_name(miss), " has no node for it there");
   if (per_node && rule.source == RuleSource::kSharedVolume)
     return "the claim is ReadWriteOnce, and the node of the other pods that mount it cannot take this one";
+  if (rule.source == RuleSource::kSharedDevices)
+    return "the node that has the claim's devices cannot take this pod";
   if (rule.test == Rule::Test::kNear) {
     const int pods = pods_counted_by(rule.counter);
     if (pods == 0)

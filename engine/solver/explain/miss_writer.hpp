@@ -25,6 +25,7 @@ class MissWriter {
   std::string what_is_offered(Index pool, const NodeConstraint& constraint);
   std::string what_all_pools_offer(const NodeConstraint& constraint);
   std::string conflict_text(const Miss& miss);
+  [[nodiscard]] std::string devices_text(const Miss& miss) const;
   [[nodiscard]] std::string size_text(const Miss& miss) const;
   [[nodiscard]] std::string deductions(const Miss& miss, Amount need) const;
   [[nodiscard]] std::string quota_text(const Miss& miss) const;

@@ -89,6 +89,14 @@ std::string volume_claims_with(const PodShape& shape, bool Volume::* trait) {
   return listed(claims, "or");
 }
 
+std::string resource_claims_of(const PodShape& shape) {
+  std::vector<std::string> names;
+  for (const ResourceClaim& claim : shape.claims) {
+    if (!claim.name.empty()) names.push_back(claim.name);
+  }
+  return listed(names, "or");
+}
+
 std::string describe_ratio(const RatioSpread& ratio) {
   std::vector<std::string> shares;
   for (const auto& [value, share] : ratio.shares) shares.push_back(concat(value, ":", share));
@@ -118,6 +126,7 @@ std::string rounded_amount(std::string_view resource, Amount amount) {
 std::string describe_need(const Compiled& compiled, Index dim, Amount amount) {
   if (compiled.resources[dim] == resource::kGpuShare)
     return concat(rounded_amount(resource::kGpuShare, amount), ' ', resource::kGpu);
+  if (compiled.is_device_dim(dim)) return "the devices that it claims";
   const std::string& name = compiled.resources[dim];
   if (dim >= compiled.first_attachment) return concat(counted(amount, "volume attachment"), " of ", name);
   if (name == resource::kPods) return counted(amount, "pod slot");
@@ -189,6 +198,10 @@ std::string describe(const Compiled& compiled, const Rule& rule, const PodShape&
       return concat("shared claim ",
                     volume_claims_with(shape, key == label::kHostname ? &Volume::single_node
                                                                       : &Volume::settles_in_one_zone));
+    case RuleSource::kSharedDevices:
+      return concat("shared ResourceClaim ", resource_claims_of(shape));
+    case RuleSource::kGang:
+      return concat("place in one zone with the rest of ", shape.gang);
     default:
       return concat("keep-apart on ", key);
   }

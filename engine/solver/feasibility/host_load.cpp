@@ -17,11 +17,11 @@ HostLoad::HostLoad(const Compiled& compiled, const ExistingNode& node) : HostLoa
 int HostLoad::how_many_fit(const Compiled& compiled, ClassIndex pod_class, AmountSpan available,
                            int wanted) const {
   const auto request = compiled.request(pod_class);
-  const std::vector<SharedVolume>& volumes = compiled.profile_of(pod_class).shared_volumes;
+  const std::vector<SharedClaim>& shared = compiled.profile_of(pod_class).shared_claims;
   for (std::size_t dim = 0; dim < request.size(); ++dim) {
     Amount left = available[dim] - used_[dim];
-    for (const SharedVolume& volume : volumes)
-      left -= volume.resource == dim && count(volume.counter) == 0 ? 1 : 0;
+    for (const SharedClaim& claim : shared)
+      left -= claim.resource == dim && count(claim.counter) == 0 ? claim.amount : 0;
     if (left < request[dim]) return 0;
     if (wanted > 1 && request[dim] > 0)
       wanted = static_cast<int>(std::min<Amount>(wanted, left / request[dim]));
@@ -31,6 +31,14 @@ int HostLoad::how_many_fit(const Compiled& compiled, ClassIndex pod_class, Amoun
     return static_cast<int>(std::min<Amount>(wanted, cards_.room_for(share, spare_cards)));
   }
   return wanted;
+}
+
+int HostLoad::how_many_allocate(const Compiled& compiled, ClassIndex pod_class, SiteIndex site,
+                                int wanted) const {
+  const Index demand = compiled.profile_of(pod_class).demand;
+  // A new node may yet move to one of the pod's sites.
+  if (demand == kNone || !compiled.sites_of(pod_class).has(site)) return wanted;
+  return compiled.devices->how_many_allocate(compiled.site(site).device_state, demands_, demand, wanted);
 }
 
 bool HostLoad::meets_min_values(const Compiled& compiled, SiteIndex site) const {
@@ -51,9 +59,16 @@ void HostLoad::change(const Compiled& compiled, ClassIndex pod_class, int pods, 
   const Profile& profile = compiled.profile_of(pod_class);
   const auto request = compiled.request(pod_class);
   for (std::size_t dim = 0; dim < request.size(); ++dim) used_[dim] += request[dim] * pods;
-  for (const SharedVolume& volume : profile.shared_volumes) {
-    const int before = count(volume.counter);
-    used_[volume.resource] += (before + pods > 0 ? 1 : 0) - (before > 0 ? 1 : 0);
+  for (const SharedClaim& claim : profile.shared_claims) {
+    const int before = count(claim.counter);
+    used_[claim.resource] += (before + pods > 0 ? claim.amount : 0) - (before > 0 ? claim.amount : 0);
+  }
+  if (profile.demand != kNone && compiled.devices->order_matters()) {
+    demands_.insert(demands_.end(), std::max(pods, 0), profile.demand);
+    for (int left = -pods; left > 0; --left) {
+      const auto last = std::ranges::find(demands_.rbegin(), demands_.rend(), profile.demand);
+      if (last != demands_.rend()) demands_.erase(std::next(last).base());
+    }
   }
   for (const CounterIndex counter : profile.node_counts) count_in(counter, pods);
   if (const Amount share = compiled.gpu_share(pod_class); share > 0) {

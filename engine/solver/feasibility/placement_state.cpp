@@ -162,8 +162,7 @@ FilterResult PlacementState::filter_site(ClassIndex pod_class, SiteIndex site, b
     const TopologyCounter& counter = compiled_->counter(rule.counter);
     const Index domain = compiled_->domain_of(site, counter);
     const int count = counts_[counter.offset + domain];
-    // For a volume, the nodes without a zone are one place.
-    if (domain == Vocabulary::kAbsent && rule.source != RuleSource::kSharedVolume) {
+    if (domain == Vocabulary::kAbsent && !keeps_together(rule.source)) {
       apply_test(rule, rule.test == Rule::Test::kAtMost, result);
     } else if (rule.test == Rule::Test::kNear) {
       apply_test(rule, !with_affinity || count > 0 || is_first_of_its_group(rule), result);
@@ -196,6 +195,9 @@ void PlacementState::filter_node(ClassIndex pod_class, SiteIndex site, const Hos
       apply_limit(rule, rule.limit - count, result);
     }
   }
+  if (compiled_->site(site).device_state == kNone) return;
+  result.most_by_hard_rules = load.how_many_allocate(*compiled_, pod_class, site, result.most_by_hard_rules);
+  result.most = std::min(result.most, result.most_by_hard_rules);
 }
 
 bool PlacementState::may_ever_take(ClassIndex pod_class, SiteIndex site, const HostLoad& load) const {
@@ -229,7 +231,7 @@ int PlacementState::most_in_a_row(ClassIndex pod_class, SiteIndex site, const Ho
     const Rule& rule = rules[at];
     const Index domain = compiled_->domain_of(site, rule);
     if (!rule.is_hard() || !rule.self || rule.test == Rule::Test::kNear) continue;
-    if (domain == Vocabulary::kAbsent && rule.source != RuleSource::kSharedVolume) continue;
+    if (domain == Vocabulary::kAbsent && !keeps_together(rule.source)) continue;
     // The pods raise the minimum for as long as their own domain is the emptiest.
     const int limit = rule.test == Rule::Test::kSkew ? rule.limit + global_minimum(pod_class, at, domain)
                                                      : limit_in(rule, domain);
@@ -318,6 +320,11 @@ void PlacementState::place(ClassIndex pod_class, HostIndex host, int pods, const
   host_counts_.count_for(pod_class, node.site, node.load, -1);
   node.load.add(*compiled_, pod_class, pods, card);
   host_counts_.count_for(pod_class, node.site, node.load, 1);
+  if (node.is_new() && node.load.follows_allocator()) {
+    const Index state = compiled_->site(node.site).device_state;
+    node.sites =
+        node.sites.where([&](SiteIndex site) { return compiled_->site(site).device_state == state; });
+  }
   penalty_.add(penalty, pods);
   steps_.push_back({pod_class, host, pods});
 }

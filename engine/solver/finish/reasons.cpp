@@ -20,7 +20,8 @@ std::vector<UnschedulablePods> unschedulable_pods(const PlacementState& state) {
     Index group = kNone;
     for (const PodIndex pod : compiled.pods_of(at).last(state.waiting(at))) {
       // Only the names of their claims can tell the reasons of one class apart.
-      const PodShape* shape = usual->volumes.empty() ? usual : &compiled.problem->shape_of(pod);
+      const PodShape* shape =
+          usual->volumes.empty() && usual->claims.empty() ? usual : &compiled.problem->shape_of(pod);
       if (std::exchange(written_for, shape) != shape) {
         std::string reason = writer->reason(at, *shape);
         group = reasons.number(hash_of(reason), [&](Index known) { return groups[known].reason == reason; });

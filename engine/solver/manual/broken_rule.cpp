@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "solver/explain/device_wording.hpp"
 #include "solver/explain/refusals.hpp"
 #include "solver/explain/wording.hpp"
 #include "solver/finish/launches.hpp"
@@ -34,13 +35,22 @@ std::string unmet_node_constraint(const PlacementState& state, const PodShape& s
 std::string lacking_room(const PlacementState& state, ClassIndex pod_class, HostIndex host) {
   const Compiled& compiled = state.compiled();
   const HostLoad& load = state.hosts()[host].load;
-  if (load.how_many_fit(compiled, pod_class, state.available(host), 1) > 0) return "";
+  const PodShape& shape = *compiled.profile_of(pod_class).shape;
+  const SiteIndex site = state.hosts()[host].site;
+  std::string lacks_devices = concat("it needs ", describe_claims(shape), ", which is not free on the node");
+  if (load.how_many_fit(compiled, pod_class, state.available(host), 1) > 0) {
+    const bool is_refused = compiled.site(site).device_state != kNone &&
+                            load.how_many_allocate(compiled, pod_class, site, 1) == 0;
+    return is_refused ? lacks_devices : "";
+  }
   for (Index dim = 0; dim < compiled.dims(); ++dim) {
     const Amount left = state.available(host)[dim] - load.used()[dim];
     if (compiled.request(pod_class)[dim] <= left) continue;
+    if (compiled.is_device_dim(dim)) return lacks_devices;
     return concat("it needs ", describe_need(compiled, dim, compiled.request(pod_class)[dim]),
                   ", and the node has ", rounded_amount(compiled.resources[dim], left), " free");
   }
+  if (!shape.claims.empty() && shape.volumes.empty()) return lacks_devices;
   return compiled.gpu_share(pod_class) > 0
              ? concat("no one GPU of the node has ", compiled.gpu_share(pod_class), " thousandths free")
              : "the node can attach no more volumes";

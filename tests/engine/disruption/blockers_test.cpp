@@ -33,7 +33,7 @@ TEST(Blockers, APodKeepsItsNodeUnlessItOrASettingSaysOtherwise) {
        {.evict_jobs = true},
        "has no owner"},
       {"one with a resource claim",
-       {.has_resource_claims = true},
+       {.has_unplanned_claims = true},
        {.safe_to_evict = true},
        {},
        "resource claim",

@@ -35,14 +35,14 @@ TEST(PodTraits, ThePodOrItsPriorityClassMayForbidPreemption) {
 }
 
 TEST(PodTraits, AWorkloadRefOrASchedulingGroupMakesAGang) {
-  EXPECT_FALSE(shape_of(pod("name: p")).in_gang);
-  EXPECT_TRUE(shape_of(pod("name: p", "workloadRef: {name: w, podGroup: g}")).in_gang);
-  EXPECT_TRUE(shape_of(pod("name: p", "schedulingGroup: {podGroupName: g}")).in_gang);
+  EXPECT_FALSE(shape_of(pod("name: p")).in_scheduling_group);
+  EXPECT_TRUE(shape_of(pod("name: p", "workloadRef: {name: w, podGroup: g}")).in_scheduling_group);
+  EXPECT_TRUE(shape_of(pod("name: p", "schedulingGroup: {podGroupName: g}")).in_scheduling_group);
 }
 
 TEST(PodTraits, ARunningPodStillClaimsItsDevices) {
   EXPECT_TRUE(shape_of(node("name: n") + pod("name: p", "nodeName: n, resourceClaims: [{name: gpu}]"))
-                  .has_resource_claims);
+                  .has_unplanned_claims);
 }
 
 TEST(PodTraits, EitherAnnotationSaysThatAPodMayBeEvicted) {

@@ -79,10 +79,11 @@ TEST(KeepApart, CountsRunningReplicasButNotTerminatingOnes) {
 }
 
 TEST(KeepApart, ExemptsJobsAndGangs) {
-  const Outcome outcome(one_type()
-                            .pods("job", 2, asking("1", {.runs_to_completion = true}))
-                            .pods("gang", 2, asking("1", {.in_gang = true})),
-                        kApart);
+  const Outcome outcome(
+      one_type()
+          .pods("job", 2, asking("1", {.runs_to_completion = true}))
+          .pods("gang", 2, asking("1", {.gang = "PodGroup g", .gang_may_span_zones = true})),
+      kApart);
   EXPECT_THAT(outcome.plan.new_nodes, SizeIs(1));
 }
 
