@@ -1,4 +1,4 @@
-foreach(parser json manifests quantity ratio time)
+foreach(parser json manifests quantity ratio selector time)
   add_executable(fuzz_${parser} ${parser}.cpp)
   target_link_libraries(fuzz_${parser} PRIVATE nodesmith::manifests nlohmann_json::nlohmann_json)
   target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)

@@ -19,8 +19,7 @@ double idle_cost_of(const ScreenedCluster& cluster, NodeIndex node) {
   const Size all = Size::of(cluster.problem().nodes[node].allocatable);
   if (all.cpus <= 0 || all.gibibytes <= 0) return 0;
   Size used;
-  for (const PodIndex pod : cluster.pods_on(node))
-    used.add(Size::of(cluster.problem().shape_of(pod).requests));
+  for (const PodIndex pod : cluster.pods_on(node)) used.add(Size::of(cluster.problem().shape_of(pod)));
   const double share = std::max({used.cpus / all.cpus, used.gibibytes / all.gibibytes,
                                  all.accelerators > 0 ? used.accelerators / all.accelerators : 0});
   return cluster.price_of(node) * std::max(0.0, 1 - kUsualIdleShare - share);

@@ -20,7 +20,7 @@ double free_share_of(const Problem& problem, const Blockers& blockers, NodeIndex
   if (node.allocatable.get(resource::kPods) == 0 || node.deleting || all.cpus <= 0 || all.gibibytes <= 0)
     return 0;
   Size used;
-  for (const PodIndex pod : blockers.pods_of(at)) used.add(Size::of(problem.shape_of(pod).requests));
+  for (const PodIndex pod : blockers.pods_of(at)) used.add(Size::of(problem.shape_of(pod)));
   return std::max(0.0, 1 - std::max(used.cpus / all.cpus, used.gibibytes / all.gibibytes));
 }
 

@@ -41,7 +41,7 @@ bool Slices::narrow(const ConsolidationState& state, const Blockers& blockers,
     if (state.is_launched(node) || searched_.contains(state.origin_of(node))) continue;
     double use = 0;
     for (const PodIndex pod : blockers.pods_of(node))
-      use += cost_share(problem.shape_of(pod).requests, problem.nodes[node].allocatable);
+      use += cost_share(problem.shape_of(pod), problem.nodes[node].allocatable);
     by_use.emplace_back(use, node);
   }
   pods_in_search_ = by_use.empty() ? all : 0;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
-#include "model/resources.hpp"
+#include "model/nvidia_gpus.hpp"
+#include "model/pod.hpp"
 
 namespace nodesmith {
 
@@ -25,6 +27,18 @@ struct Size {
     return size;
   }
 
+  // NVIDIA's cards count whether they are asked for as a resource or by a claim of the pod's own.
+  [[nodiscard]] static Size of(const PodShape& pod) {
+    Size size = of(pod.requests);
+    for (const auto& [name, claim] : pod.claims) {
+      if (!name.empty() || !claim.extended_resource.empty()) continue;
+      for (const DeviceAlternatives& alternatives : claim.requests)
+        size.accelerators +=
+            alternatives.front().device_class == kNvidiaDriver ? std::max(alternatives.front().count, 1) : 0;
+    }
+    return size;
+  }
+
   void add(const Size& other, double times = 1) {
     cpus += times * other.cpus;
     gibibytes += times * other.gibibytes;
@@ -36,8 +50,8 @@ struct Size {
   [[nodiscard]] double weight() const { return (0.9 * cpus) + (0.1 * gibibytes) + (9 * accelerators); }
 };
 
-// The part of a node's price that falls to a pod.
-[[nodiscard]] inline double cost_share(const Resources& requests, const Resources& allocatable) {
+// The part of a node's price that falls to a pod, or to some requests.
+[[nodiscard]] double cost_share(const auto& requests, const Resources& allocatable) {
   const double whole = Size::of(allocatable).weight();
   return whole > 0 ? Size::of(requests).weight() / whole : 0;
 }

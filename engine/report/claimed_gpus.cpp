@@ -11,9 +11,11 @@ namespace {
 // By its memory, if that is among its counters.
 double share_of_card(const Device& device, const DeviceSet& set) {
   if (device.consumes.empty()) return 1;
-  auto use = std::ranges::find(device.consumes, "memory", [&](const CounterUse& each) { return set.counters[each.counter].name; });
+  auto use = std::ranges::find(device.consumes, "memory",
+                               [&](const CounterUse& each) { return set.counters[each.counter].name; });
   if (use == device.consumes.end()) use = device.consumes.begin();
-  return static_cast<double>(use->amount) / static_cast<double>(std::max<Amount>(set.counters[use->counter].amount, 1));
+  return static_cast<double>(use->amount) /
+         static_cast<double>(std::max<Amount>(set.counters[use->counter].amount, 1));
 }
 
 }  // namespace

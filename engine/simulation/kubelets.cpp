@@ -146,7 +146,12 @@ std::string Kubelets::reason_to_refuse(const PodRecord& pod) const {
   const NodeRecord& node = **known;
   const auto resolved = shapes_.of(pod);
   const PodShape& shape = resolved->shape;
-  if (!allocations_.fits(node, shape.requests, 0)) return "OutOfResources";
+  Resources requests = shape.requests;
+  for (const ResourceClaim& claim : shape.claims) {
+    if (!node.allocatable.contains(claim.devices.extended_resource))
+      requests.erase(claim.devices.extended_resource);
+  }
+  if (!allocations_.fits(node, requests, 0)) return "OutOfResources";
   if (shape.requests.contains(resource::kGpuShare) && allocations_.lacks_cards(node)) return "OutOfResources";
   if (!shape.accepts(node.meta.labels, pod.node)) return "NodeAffinity";
   const auto ejects = [&](const Taint& taint) {

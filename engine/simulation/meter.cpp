@@ -105,11 +105,11 @@ void Meter::move_in(const PodRecord& pod) {
   if (bill == nullptr) return;
   const auto resolved = simulation_.shapes.of(pod);
   const Resources& requests = resolved->shape.requests;
-  const WorkloadUse workload{&history_.cost_by_workload[{pod.meta.namespace_name, pod.spec->owner_name}],
-                             cost_share(requests, simulation_.state().nodes.find(pod.node)->allocatable),
-                             spent_on(*bill),
-                             Amounts{.used_cpu = amount(requests, resource::kCpu),
-                                     .used_memory = amount(requests, resource::kMemory)}};
+  const WorkloadUse workload{
+      &history_.cost_by_workload[{pod.meta.namespace_name, pod.spec->owner_name}],
+      cost_share(resolved->shape, simulation_.state().nodes.find(pod.node)->allocatable), spent_on(*bill),
+      Amounts{.used_cpu = amount(requests, resource::kCpu),
+              .used_memory = amount(requests, resource::kMemory)}};
   now_.add(workload.use, 1);
   bill->workloads[pod.meta.uid] = workload;
 }

@@ -32,7 +32,7 @@ NodeSelection::NodeSelection(const controller::ClusterView& view, std::vector<No
                       .blocker = std::move(blocker)});
   }
   for (const Pod& pod : problem.pods) {
-    if (!pod.is_pending()) nodes_[pod.node].requested.add(Size::of(problem.shapes[pod.shape].requests));
+    if (!pod.is_pending()) nodes_[pod.node].requested.add(Size::of(problem.shapes[pod.shape]));
   }
 }
 

@@ -50,7 +50,7 @@ void PodOutcomes::on_event(const Event& event) {
 void PodOutcomes::on_pod(const PodRecord* before, const PodRecord* after) {
   if (before == nullptr) {
     if (!is_wanted(after) || after->is_daemon()) return;
-    const double weight = Size::of(simulation_.shapes.of(*after)->shape.requests).weight();
+    const double weight = Size::of(simulation_.shapes.of(*after)->shape).weight();
     pods_[after->meta.uid] = {.name = after->meta.key(),
                               .created = simulation_.clock.now(),
                               .weight = std::max(weight, kLeastWeight),

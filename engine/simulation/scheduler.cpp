@@ -8,6 +8,7 @@
 
 #include "cluster/names.hpp"
 #include "model/applying.hpp"
+#include "model/served_resources.hpp"
 #include "simulation/preemption.hpp"
 #include "solver/scheduler_model.hpp"
 
@@ -49,7 +50,9 @@ bool Scheduler::may_take_any(const NodeRecord& node, const std::vector<const Pod
     const auto bars = [&](const Taint& taint) {
       return barring_taint(shape->tolerations, {&taint, 1}) != nullptr;
     };
-    return allocations_.fits(node, shape->requests) && std::ranges::none_of(node.taints, bars);
+    // A Node does not report a resource that a DeviceClass serves.
+    return (!shape->claims.empty() || allocations_.fits(node, shape->requests)) &&
+           std::ranges::none_of(node.taints, bars);
   });
 }
 
@@ -71,6 +74,7 @@ Snapshot Scheduler::view(const HostTest& is_offered) const {
   Snapshot snapshot = take_snapshot(server_.state(), shapes_, {}, is_offered);
   Problem& problem = snapshot.problem;
   problem.daemons.clear();
+  add_served_resources(problem);
   for (NodeIndex at = 0; at < snapshot.hosts.size(); ++at) {
     const NodeRecord& record = *snapshot.hosts[at].node;
     Node& node = problem.nodes[at];

@@ -39,6 +39,16 @@ def control_plane(installed_programs, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def device_plane(installed_programs, tmp_path_factory):
+    """A bare one, with the parts of dynamic resource allocation that its version has off by default."""
+    gates = ["DRAPartitionableDevices=true", "DRAExtendedResource=true", "DRADeviceTaints=true"]
+    flags = {"runtime-config": "resource.k8s.io/v1alpha3=true"}  # The scheduler lists DeviceTaintRules.
+    folder = tmp_path_factory.mktemp("device-plane")
+    with ControlPlane(folder, bare=True, api_server_flags=flags, feature_gates=gates) as plane:
+        yield plane
+
+
+@pytest.fixture(scope="session")
 def full_plane(installed_programs, tmp_path_factory):
     with (
         audited_plane(tmp_path_factory.mktemp("full-plane"), fake_kubelets=not kwok.IS_WANTED) as plane,

@@ -28,6 +28,8 @@ LEFTOVER_KINDS = [
     ("autoscaling.x-k8s.io/v1beta1", "CapacityBuffer", "default"),
     ("v1", "PodTemplate", "default"),
     ("v1", "Pod", "default"),
+    *(("resource.k8s.io/v1", kind, "default") for kind in ("ResourceClaim", "ResourceClaimTemplate")),
+    *(("resource.k8s.io/v1", kind, None) for kind in ("DeviceClass", "ResourceSlice")),
     ("karpenter.sh/v1", "NodePool", None),
     ("karpenter.sh/v1", "NodeClaim", None),
     ("karpenter.sh/v1alpha1", "NodeOverlay", None),

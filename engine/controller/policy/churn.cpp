@@ -48,7 +48,7 @@ Churn::Churn(Context& context) : context_(context) {
 }
 
 Churn::Load Churn::load_of(const PodRecord& pod) const {
-  return std::llround(kThousandths * Size::of(context_.shapes.of(pod)->shape.requests).weight());
+  return std::llround(kThousandths * Size::of(context_.shapes.of(pod)->shape).weight());
 }
 
 void Churn::count(const PodRecord& pod, int times) {

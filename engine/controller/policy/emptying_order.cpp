@@ -30,7 +30,7 @@ EmptyingOrder emptying_order_of(const ClusterView& view, std::vector<NodeIndex> 
     double evictions = 0;
     for (const PodIndex pod : view.blockers.pods_of(node)) {
       evictions += weights[pod];
-      loads[node] += Size::of(problem.shape_of(pod).requests).weight();
+      loads[node] += Size::of(problem.shape_of(pod)).weight();
     }
     left += kChosenShare * loads[node];
     // Of two nodes that save as much for each pod, the one with less on it is empty sooner.

@@ -39,7 +39,7 @@ std::vector<double> mean_pod_prices(const ClusterView& view) {
     const Index pool = view.blockers.pool_of(at);
     if (pool == kNone || !node.price) continue;
     for (const PodIndex pod : view.blockers.pods_of(at)) {
-      prices[pool] += *node.price * cost_share(problem.shape_of(pod).requests, node.allocatable);
+      prices[pool] += *node.price * cost_share(problem.shape_of(pod), node.allocatable);
       ++pods[pool];
     }
   }

@@ -26,7 +26,7 @@ std::optional<Problem> with_room_for_growth(const Snapshot& snapshot, double gro
     const Pod& pod = snapshot.problem.pods[at];
     if (pod.is_pending() || pod.daemon || !snapshot.pods[at] || snapshot.pods[at]->meta.created < since)
       continue;
-    const Size size = Size::of(snapshot.problem.shape_of(at).requests);
+    const Size size = Size::of(snapshot.problem.shape_of(at));
     arrivals[snapshot.problem.nodes[pod.node].pool].add(size);
     all.add(size);
   }

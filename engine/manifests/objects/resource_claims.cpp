@@ -8,10 +8,12 @@
 namespace nodesmith {
 namespace {
 
-constexpr std::size_t kMostClaimEntries = 32;  // The API server's limit on requests, selectors and constraints.
+constexpr std::size_t kMostClaimEntries =
+    32;  // The API server's limit on requests, selectors and constraints.
 
 Field::Children limited_items(Field list) {
-  if (list.items().size() > kMostClaimEntries) list.fail(concat("has more than ", kMostClaimEntries, " entries"));
+  if (list.items().size() > kMostClaimEntries)
+    list.fail(concat("has more than ", kMostClaimEntries, " entries"));
   return list.items();
 }
 
@@ -88,6 +90,9 @@ class ClaimSpecReader {
     for (const Field alternative : limited_items(request["firstAvailable"])) {
       names.push_back(concat(name, '/', alternative["name"].string()));
       alternatives.push_back(read_request(alternative));
+      // Before Kubernetes 1.36, kube-scheduler mistakes such an alternative for the first after one device.
+      if (alternatives.size() > 1 && alternatives.back().count == kAllDevices)
+        not_planned("allocationMode: All in a later entry of firstAvailable");
     }
     if (request["exactly"] || !alternatives.empty())
       check_keys(request, {"name", "exactly", "firstAvailable"});

@@ -8,13 +8,6 @@ std::shared_ptr<const CompiledDevices> CompiledDevices::of(const Problem& proble
   const auto has_claims = [](const Census::ShapeCount& entry) { return !entry.shape->claims.empty(); };
   if (std::ranges::none_of(std::span(census.entries).first(census.pending_entries), has_claims))
     return nullptr;
-  // Pods that all ask for one extended resource are counted by that.
-  std::set<std::string_view> resources;
-  for (const Census::ShapeCount& entry : census.entries) {
-    if (entry.shape->has_unplanned_claims) resources.insert("");
-    for (const ResourceClaim& claim : entry.shape->claims) resources.insert(claim.devices.extended_resource);
-  }
-  if (resources.size() == 1 && !resources.contains("")) return nullptr;
   return std::make_shared<const CompiledDevices>(problem, census);
 }
 

@@ -16,7 +16,7 @@ namespace nodesmith::solver {
 
 class CompiledDevices {
  public:
-  // Null if counting resources says it all, as when no pending pod has a claim.
+  // Null if no pending pod has a claim.
   [[nodiscard]] static std::shared_ptr<const CompiledDevices> of(const Problem& problem,
                                                                  const Census& census);
   CompiledDevices(const Problem& problem, const Census& census);

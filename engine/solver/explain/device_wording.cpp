@@ -1,6 +1,8 @@
 #include "solver/explain/device_wording.hpp"
 
+#include <algorithm>
 #include "base/text.hpp"
+#include "model/device_allocator.hpp"
 
 namespace nodesmith::solver {
 namespace {
@@ -28,19 +30,42 @@ std::string describe_claims(const PodShape& shape) {
   return join(claims, ", and ");
 }
 
-std::string describe_failing_selector(const Problem& problem, const PodShape& shape, const NodePool* pool) {
-  std::string text;
-  if (pool == nullptr) {
-    for (const Node& node : problem.nodes) {
-      if (text.empty()) text = failure_on(node.name, node.devices.get(), shape);
+std::string why_no_type_has_devices(const Problem& problem, const PodShape& shape) {
+  std::vector<const InstanceType*> types;
+  for (const NodePool& pool : problem.pools) {
+    for (const InstanceType& type : pool.catalog->types) {
+      if (!pool.requirements.overlaps(type.labels)) continue;
+      if (DeviceAllocator(type).allocate(shape)) return "";
+      if (type.devices) types.push_back(&type);
     }
-    return text;
   }
-  for (const InstanceType& type : pool->catalog->types) {
-    if (text.empty() && pool->requirements.overlaps(type.labels))
-      text = failure_on(type.name, type.devices.get(), shape);
+  for (const InstanceType* type : types) {
+    if (const std::string failure = failure_on(type->name, type->devices.get(), shape); !failure.empty())
+      return "no type of any NodePool is known to have that" + failure;
   }
-  return text;
+  const auto has_class = [&](const DeviceRequest& request) {
+    const std::vector<std::string> of_class(request.selectors.begin(),
+                                            request.selectors.begin() + request.class_selectors);
+    return std::ranges::any_of(
+        types, [&](const InstanceType* type) { return !type->devices->select(of_class).devices.empty(); });
+  };
+  for (const ResourceClaim& claim : shape.claims) {
+    for (const DeviceAlternatives& alternatives : claim.devices.requests) {
+      if (std::ranges::any_of(alternatives, has_class)) continue;
+      return concat("no type of any NodePool has a device of class ", alternatives.front().device_class,
+                    " (the built-in types have only whole NVIDIA cards, and an instance-type file can "
+                    "describe others)");
+    }
+  }
+  return "no type of any NodePool has that";
+}
+
+std::string failing_selector_on_nodes(const Problem& problem, const PodShape& shape) {
+  for (const Node& node : problem.nodes) {
+    if (std::string failure = failure_on(node.name, node.devices.get(), shape); !failure.empty())
+      return failure;
+  }
+  return "";
 }
 
 }  // namespace nodesmith::solver

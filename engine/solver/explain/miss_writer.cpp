@@ -220,13 +220,14 @@ std::string MissWriter::deductions(const Miss& miss, Amount need) const {
 }
 
 std::string MissWriter::devices_text(const Miss& miss) const {
-  const std::string lack =
-      miss.pool == kNone ? concat("that is not free on ", existing_nodes(miss.nodes), " that it may use")
-                         : concat("no type of ", pool_name(miss), " that it may use has that");
-  return concat("needs ", describe_claims(*shape_), "; ", lack,
-                miss.is_joint ? " along with its other requests" : "",
-                describe_failing_selector(problem_, *shape_,
-                                          miss.pool == kNone ? nullptr : &problem_.pools[miss.pool]));
+  const std::string needs = concat("needs ", describe_claims(*shape_), "; ");
+  const std::string_view jointly = miss.is_joint ? " along with its other requests" : "";
+  if (miss.pool == kNone) {
+    return concat(needs, "that is not free on ", existing_nodes(miss.nodes), " that it may use", jointly,
+                  failing_selector_on_nodes(problem_, *shape_));
+  }
+  if (const std::string why = why_no_type_has_devices(problem_, *shape_); !why.empty()) return needs + why;
+  return concat(needs, "no type of ", pool_name(miss), " that it may use has that", jointly);
 }
 
 std::string MissWriter::size_text(const Miss& miss) const {

@@ -82,8 +82,8 @@ class HostLoad {
   // How many more would get their devices, at a site where order matters.
   [[nodiscard]] int how_many_allocate(const Compiled& compiled, ClassIndex pod_class, SiteIndex site,
                                       int wanted) const;
-  // Whether it has pods with claims, in a problem where their order can matter.
-  [[nodiscard]] bool follows_allocator() const { return !demands_.empty(); }
+  // Of its pods with claims, in their order. Empty in a problem where that cannot matter.
+  [[nodiscard]] const std::vector<Index>& demands() const { return demands_; }
   // Whether a new node at this site would keep enough options open.
   [[nodiscard]] bool meets_min_values(const Compiled& compiled, SiteIndex site) const;
 
@@ -113,9 +113,9 @@ class HostLoad {
   CounterFilter counted_;
   SiteSet sites_;
   SiteSet waived_;
-  SiteSet unneeded_;            // Kept only if the problem shares special sites.
-  SharedCards cards_;           // Each that these pods have begun to use is a GPU in used_.
-  std::vector<Index> demands_;  // Of the pods with claims, in their order, if that can matter.
+  SiteSet unneeded_;   // Kept only if the problem shares special sites.
+  SharedCards cards_;  // Each that these pods have begun to use is a GPU in used_.
+  std::vector<Index> demands_;
   int pods_ = 0;
 };
 

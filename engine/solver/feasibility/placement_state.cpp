@@ -320,7 +320,7 @@ void PlacementState::place(ClassIndex pod_class, HostIndex host, int pods, const
   host_counts_.count_for(pod_class, node.site, node.load, -1);
   node.load.add(*compiled_, pod_class, pods, card);
   host_counts_.count_for(pod_class, node.site, node.load, 1);
-  if (node.is_new() && node.load.follows_allocator()) {
+  if (node.is_new() && !node.load.demands().empty()) {
     const Index state = compiled_->site(node.site).device_state;
     node.sites =
         node.sites.where([&](SiteIndex site) { return compiled_->site(site).device_state == state; });

@@ -19,11 +19,23 @@ class Ordering {
   }
 
  private:
-  // The counts depend only on which steps are `taken`, so a set needs no second visit with more penalty.
+  // The counts depend only on which steps are `taken`. Which devices are left may depend on their order too.
+  [[nodiscard]] std::uint64_t key_of(std::uint64_t taken) const {
+    const Compiled& compiled = state_.compiled();
+    if (!compiled.devices || !compiled.devices->order_matters()) return taken;
+    Hasher hasher;
+    for (const PlacementStep& step : steps_) {
+      const HostState& host = state_.hosts()[step.host];
+      if (compiled.site(host.site).device_state != kNone) hasher.add(host.load.demands());
+    }
+    return hasher.add(taken).value();
+  }
+
+  // A state needs no second visit with more penalty.
   // `unavoidable` is the penalty so far, plus what labels and taints will add.
   void extend(std::uint64_t taken, const Penalty& so_far, const Penalty& unavoidable) {
     if (best_ && best_penalty_ <= unavoidable) return;
-    if (const auto [seen, is_new] = seen_.try_emplace(taken, so_far); !is_new) {
+    if (const auto [seen, is_new] = seen_.try_emplace(key_of(taken), so_far); !is_new) {
       if (seen->second <= so_far) return;
       seen->second = so_far;
     }

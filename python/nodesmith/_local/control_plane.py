@@ -33,7 +33,7 @@ class ControlPlane:
 
     A `bare` one runs neither the controller manager nor kubelets, so only the scheduler changes objects.
     Without `fake_kubelets` the caller brings its own, and `node_tokens` has a token for each of `real_nodes`.
-    NODESMITH_FEATURE_GATES adds to the API server's feature gates.
+    `feature_gates` are for the API server and the scheduler, and NODESMITH_FEATURE_GATES for the former.
     """
 
     def __init__(
@@ -45,11 +45,13 @@ class ControlPlane:
         api_server_flags: Mapping[str, object] | None = None,
         fake_kubelets: bool = True,
         real_nodes: Sequence[str] = (),
+        feature_gates: Sequence[str] = (),
     ) -> None:
         self.folder = folder
         self.kubeconfig = folder / "kubeconfig"
         self.node_tokens = {name: secrets.token_hex() for name in real_nodes}
         self._bare = bare
+        self._feature_gates = list(feature_gates)
         self._fake_kubelets = fake_kubelets
         self._token = secrets.token_hex()
         self._stopped = threading.Event()
@@ -138,7 +140,7 @@ class ControlPlane:
 
     def start_api_server(self) -> None:
         # Streaming lists need progress requests, which this etcd lacks.
-        gates = ["WatchList=false", os.environ.get("NODESMITH_FEATURE_GATES")]
+        gates = ["WatchList=false", *self._feature_gates, os.environ.get("NODESMITH_FEATURE_GATES")]
         flags = {
             "etcd-servers": f"http://127.0.0.1:{self._etcd_port}",
             "bind-address": "127.0.0.1",
@@ -213,7 +215,8 @@ class ControlPlane:
             "profiles": [{"schedulerName": "default-scheduler", **self._scheduler_profile}],
         }
         (self.folder / "scheduler.json").write_text(json.dumps(config))
-        self._start("kube-scheduler", {"config": "scheduler.json", **_NO_PORT})
+        flags = {"config": "scheduler.json", "feature-gates": ",".join(self._feature_gates)}
+        self._start("kube-scheduler", flags | _NO_PORT)
 
     def _start_controllers(self) -> None:
         flags = {

@@ -20,8 +20,11 @@ const std::string kNotInBrokenPool = "nodeSelector: {team: sound}";
 // A random cluster in which everything that can go wrong does for a while, under the eyes of a Judge.
 class FaultRun : public Scene {
  public:
-  FaultRun(std::uint64_t seed, PodPlacement placement) : Scene(seed) {
+  FaultRun(std::uint64_t seed, PodPlacement placement, bool with_claims = false)
+      : Scene(seed, with_claims ? catalog_with_cards() : small_catalog()), with_claims_(with_claims) {
     with_kwok = random.happens(0.1);
+    cloud.behaviour.runs_drivers = with_claims;
+    if (with_claims) apply(kCardClaims);
     settings.placement = placement;
     settings.solve.seed = seed;
     // Free evictions make for more moves.
@@ -54,7 +57,7 @@ class FaultRun : public Scene {
       change_something();
     }
     faults = {.on_write = [this] { ++writes; }};
-    cloud.behaviour = {};
+    cloud.behaviour = {.runs_drivers = with_claims_};
     never_ready_ = 0;
   }
 
@@ -187,6 +190,8 @@ class FaultRun : public Scene {
                                  rule.empty() ? ", " + kDiskTemplate : "");
     }
     if (random.happens(0.08)) sketch.annotations = "karpenter.sh/do-not-disrupt: 'true'";
+    if (with_claims_ && random.happens(0.6))
+      sketch.spec += ", " + claiming(one_of<std::string>({"one", "one", "two"}));
     return sketch;
   }
 
@@ -307,6 +312,7 @@ class FaultRun : public Scene {
     }
   }
 
+  bool with_claims_;
   Index wait_ = random.happens(0.5) ? 0 : random.below(90);
   std::string budget_ = one_of<std::string>({"1", "2", "30%", "100"});
   std::string boot_effect_ = one_of<std::string>({"NoSchedule", "NoExecute"});
@@ -324,8 +330,8 @@ class FaultRun : public Scene {
   std::vector<WorkloadSketch> sketches_;
 };
 
-int evictions_in_run(std::uint64_t seed, PodPlacement placement) {
-  FaultRun run(seed, placement);
+int evictions_in_run(std::uint64_t seed, PodPlacement placement, bool with_claims = false) {
+  FaultRun run(seed, placement, with_claims);
   run.inject_faults();
   run.roll_sound_pools();
   run.leave_broken_pool_alone();
@@ -351,6 +357,14 @@ TEST_P(Faults, BreakNoPromiseAndAllComesToRest) {
   for (const auto seed : seeds("NODESMITH_FAULT_RUNS", 100)) {
     evictions += evictions_in_run(seed, GetParam());
   }
+  std::cout << evictions << " evictions were judged\n";
+  EXPECT_GT(evictions, 0);
+}
+
+TEST_P(Faults, BreakNoPromiseWithResourceClaims) {
+  int evictions = 0;
+  for (const auto seed : seeds("NODESMITH_FAULT_RUNS", 50))
+    evictions += evictions_in_run(seed, GetParam(), /*with_claims=*/true);
   std::cout << evictions << " evictions were judged\n";
   EXPECT_GT(evictions, 0);
 }

@@ -335,6 +335,8 @@ void Judge::check_deletion(const PodRecord& pod) {
 // binds pods can allow for one that they have not heard of.
 void Judge::check_bind(const PodRecord& pod) {
   if (scene_.server.serves_controller) {
+    require(pod.spec->pod.claims.empty(),
+            concat("promise 2: ", pod.meta.name, " is bound without its devices"));
     bound_.insert(pod.meta.uid);
     known_at_bind_[pod.node] = known_.at(pod.meta.uid);
   }

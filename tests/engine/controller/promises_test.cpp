@@ -522,7 +522,7 @@ TEST(ResourceClaims, KeepTheirPodOnANodeThatHasExpired) {
              "{phase: Running}}"));
   scene.run_for(1h);
   EXPECT_THAT(scene.evicted, Not(Contains("model")));
-  EXPECT_THAT(scene.told("DrainWaiting"), Contains(HasSubstr("default/model has a dynamic resource claim")));
+  EXPECT_THAT(scene.told("DrainWaiting"), Contains(HasSubstr("default/model has a resource claim")));
 }
 
 TEST(ExtendedResources, ThatADeviceClassServesDoNotKeepANodeStarting) {

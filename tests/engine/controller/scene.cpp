@@ -55,6 +55,39 @@ std::shared_ptr<const Catalog> small_catalog() {
   return builder.build().pools.front().catalog;
 }
 
+std::shared_ptr<const Catalog> catalog_with_cards() {
+  ProblemBuilder builder;
+  for (const auto& [cards, price] : {std::pair(1, 1.0), {2, 1.9}, {4, 3.6}})
+    builder.instance_type(concat('g', cards),
+                          {concat(4 * cards), concat(32 * cards, "Gi"), price, price / 2});
+  const auto catalog = std::make_shared<Catalog>(*small_catalog());
+  const auto with_cards = builder.build().pools.front().catalog;
+  for (const InstanceType& type : with_cards->types) {
+    DeviceList list;
+    for (char card = '0'; card < type.name[1]; ++card)
+      list.devices.push_back({"gpu.example.com", concat("gpu-", card)});
+    catalog->types.emplace_back(type).devices = std::make_shared<const DeviceSet>(std::move(list));
+  }
+  return catalog;
+}
+
+const std::string kCardClaims = [] {
+  const auto cards = [](int count) {
+    return concat("{devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu.example.com, count: ",
+                  count, "}}]}}");
+  };
+  std::string text = concat("{kind: DeviceClass, metadata: {name: gpu.example.com}, spec: {}}\n---\n",
+                            "{kind: ResourceClaim, metadata: {name: shared}, spec: ", cards(1), "}\n---\n");
+  for (const auto& [name, count] : {std::pair("one", 1), {"two", 2}, {"four", 4}})
+    text += concat("{kind: ResourceClaimTemplate, metadata: {name: ", name, "}, spec: {spec: ", cards(count),
+                   "}}\n---\n");
+  return text;
+}();
+
+std::string claiming(const std::string& claim_template) {
+  return concat("resourceClaims: [{name: gpu, resourceClaimTemplateName: ", claim_template, "}]");
+}
+
 std::string pool_yaml(const PoolSketch& sketch) {
   return concat("{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: ", sketch.name,
                 "}, spec: {disruption: {", sketch.disruption, "}, template: {metadata: {",

@@ -20,6 +20,12 @@ inline const std::string kCapacityTypeLabel(label::kCapacityType);
 // are in zones a, b and c, and spot costs half.
 [[nodiscard]] std::shared_ptr<const Catalog> small_catalog();
 
+// Those, and `g1`, `g2` and `g4`, with so many devices of gpu.example.com at 1, 1.9 and 3.6.
+[[nodiscard]] std::shared_ptr<const Catalog> catalog_with_cards();
+// Their DeviceClass, the templates `one`, `two` and `four`, and the claim `shared` of one card.
+extern const std::string kCardClaims;
+[[nodiscard]] std::string claiming(const std::string& claim_template);
+
 // Each text is YAML in flow style, to go between the braces of the map that it is named after.
 struct PoolSketch {
   std::string name = "default";

@@ -7,6 +7,16 @@
 namespace nodesmith::testing {
 namespace {
 
+constexpr std::string_view kCards = "cards";
+
+// All cards are alike here, and each claim is a pod's own and has one request.
+Resources needs_of(const PodShape& shape) {
+  Resources needs = shape.requests;
+  for (const ResourceClaim& claim : shape.claims)
+    needs[kCards] += claim.devices.requests.front().front().count;
+  return needs;
+}
+
 bool in_one_domain(const NodeRecord& one, const NodeRecord& other, const std::string& key) {
   return one.meta.labels.contains(key) && one.meta.labels.get(key) == other.meta.labels.get(key);
 }
@@ -47,15 +57,18 @@ View::View(const Cache& cache) {
   for (const PodPtr& pod : cache.pods.all()) pods[pod->meta.uid] = pod;
   for (const NodePtr& node : cache.nodes.all()) nodes[node->meta.name] = node;
   for (const PoolPtr& pool : cache.pools.all()) pool_uids.insert(pool->meta.uid);
+  for (const auto& [name, slice] : cache.other_objects().resource_slices)
+    cards[slice.node] += std::ssize(slice.devices->devices);
 }
 
 bool View::fits(Shapes& shapes, const PodRecord& pod, const NodeRecord& node) const {
   Resources free = node.allocatable;
+  free[kCards] = cards.get(node.meta.name);
   for (const auto& [uid, other] : pods) {
     if (other->node == node.meta.name && !other->is_finished() && uid != pod.meta.uid)
-      add_to(free, shapes.of(*other)->shape.requests, -1);
+      add_to(free, needs_of(shapes.of(*other)->shape), -1);
   }
-  return std::ranges::all_of(shapes.of(pod)->shape.requests,
+  return std::ranges::all_of(needs_of(shapes.of(pod)->shape),
                              [&](const auto& request) { return request.second <= free.get(request.first); });
 }
 

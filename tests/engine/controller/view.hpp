@@ -20,6 +20,7 @@ struct View {
   std::map<std::string, PodPtr> pods;    // By uid.
   std::map<std::string, NodePtr> nodes;  // By name.
   std::set<std::string> pool_uids;
+  SortedMap<Amount> cards;  // Those that are published, by node.
 
   // Whether the node's pods leave room for this one, which is not counted where it is now.
   [[nodiscard]] bool fits(Shapes& shapes, const PodRecord& pod, const NodeRecord& node) const;

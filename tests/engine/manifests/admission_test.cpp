@@ -158,9 +158,9 @@ TEST(Admission, HostNetworkTakesEveryContainerPort) {
               ElementsAre(HostPort{80}, HostPort{53, "UDP"}));
 }
 
-TEST(Admission, ADynamicResourceClaimMakesAPodUnschedulable) {
+TEST(Admission, AResourceClaimWithoutASourceMakesAPodUnschedulable) {
   EXPECT_THAT(shape_of(pod("name: p", "resourceClaims: [{name: gpu}]")).unschedulable_reason,
-              HasSubstr("dynamic resource claim"));
+              HasSubstr("its resource claim gpu names no ResourceClaim"));
 }
 
 TEST(Selectors, DeprecatedNodeKeysBecomeStableOnes) {

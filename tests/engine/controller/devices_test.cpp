@@ -1,0 +1,189 @@
+#include <gmock/gmock.h>
+
+#include "base/text.hpp"
+#include "cluster/names.hpp"
+#include "controller/scene.hpp"
+
+namespace nodesmith::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::SizeIs;
+
+class DeviceScene : public Scene {
+ public:
+  explicit DeviceScene(const std::string& disruption = "consolidateAfter: 0s")
+      : Scene(1, catalog_with_cards()) {
+    cloud.behaviour.runs_drivers = true;
+    settings.policy.eviction_cost = 0s;
+    settings.solve.keep_apart = false;
+    pool_.disruption = disruption;
+    apply(pool_yaml(pool_) + kCardClaims);
+  }
+
+  void drift() {
+    pool_.node_metadata = "labels: {edition: second}";
+    apply(pool_yaml(pool_));
+  }
+
+ private:
+  PoolSketch pool_;
+};
+
+const WorkloadSketch kGang{
+    .replicas = 3, .spec = claiming("four"), .annotations = "scheduling.k8s.io/group-name: g"};
+
+TEST(ResourceClaims, GetANodeThatIsInitializedOnceItsDriverHasPublished) {
+  DeviceScene scene;
+  scene.cloud.behaviour.drivers = {3min, 3min};
+  scene.apply(workload_yaml({.spec = claiming("two")}));
+  scene.begin();
+  scene.run_for(3min);
+  EXPECT_EQ(scene.first_claim()->meta.annotations.get(annotation::kRequestedDrivers), "gpu.example.com");
+  EXPECT_EQ(shown(scene.first_claim()->status.conditions, condition::kInitialized),
+            "Unknown/DRADriverPoolsNotPublished");
+
+  ASSERT_TRUE(scene.run_until_all_run());
+  scene.run_for(5s);
+  EXPECT_EQ(shown(scene.first_claim()->status.conditions, condition::kInitialized), "True");
+  EXPECT_EQ(scene.pods_by(label::kInstanceType), (Counts{{"g2", 1}}));
+  EXPECT_EQ(scene.claims_made, 1);
+}
+
+TEST(ResourceClaims, GetNoNodeUntilTheClusterHasTheirClass) {
+  DeviceScene scene;
+  scene.server.remove({Kind::kDeviceClass, "", "gpu.example.com"});
+  scene.apply(workload_yaml({.spec = claiming("one")}));
+  scene.begin();
+  scene.run_for(10min);
+  EXPECT_EQ(scene.claims_made, 0);
+  EXPECT_THAT(scene.told("FailedScheduling"),
+              Contains(HasSubstr("DeviceClass gpu.example.com, which does not exist")));
+
+  scene.apply(kCardClaims);
+  EXPECT_TRUE(scene.run_until_all_run());
+}
+
+TEST(ResourceClaims, GetNoNodeIfTheyAreToBeIgnored) {
+  DeviceScene scene;
+  scene.settings.ignores_resource_claims = true;
+  scene.apply(workload_yaml({.spec = claiming("one")}) + workload_yaml({.name = "plain"}));
+  scene.begin();
+  scene.run_for(10min);
+  EXPECT_EQ(scene.nodes_by(label::kInstanceType), (Counts{{"c2", 1}}));
+  EXPECT_THAT(scene.told("FailedScheduling"), Contains(HasSubstr("--ignore-dra-requests")));
+}
+
+TEST(ResourceClaims, WhoseDriverNeverPublishesGetFewNodesAndNoneForLong) {
+  DeviceScene scene;
+  scene.cloud.behaviour.runs_drivers = false;
+  scene.apply(workload_yaml({.spec = claiming("one")}));
+  scene.begin();
+  scene.run_for(2h);
+  EXPECT_LE(scene.state().nodes.size(), 1);
+  EXPECT_LE(scene.claims_made, 8);
+  EXPECT_THAT(scene.told("FailedToStart"), Contains(HasSubstr("no ResourceSlices yet of gpu.example.com")));
+}
+
+TEST(ResourceClaims, MoveToASmallerNodeAndThenLeaveNone) {
+  DeviceScene scene;
+  scene.apply(workload_yaml({.replicas = 4, .spec = claiming("one")}));
+  scene.begin();
+  ASSERT_TRUE(scene.run_until_all_run());
+  EXPECT_EQ(scene.nodes_by(label::kInstanceType), (Counts{{"g4", 1}}));
+
+  scene.apply(workload_yaml({.replicas = 1, .spec = claiming("one")}));
+  scene.run_for(1h);
+  EXPECT_EQ(scene.nodes_by(label::kInstanceType), (Counts{{"g1", 1}}));
+  EXPECT_EQ(scene.ready(), 1);
+
+  scene.apply(workload_yaml({.replicas = 0, .spec = claiming("one")}));
+  scene.run_for(30min);
+  EXPECT_EQ(scene.state().nodes.size(), 0);
+}
+
+TEST(ResourceClaims, ThatPodsShareKeepTheirNodeThoughItHasDrifted) {
+  DeviceScene scene;
+  scene.apply(
+      workload_yaml({.replicas = 2, .spec = "resourceClaims: [{name: gpu, resourceClaimName: shared}]"}));
+  scene.begin();
+  ASSERT_TRUE(scene.run_until_all_run());
+  EXPECT_EQ(scene.nodes_by(label::kInstanceType), (Counts{{"g1", 1}}));
+  scene.drift();
+  scene.run_for(1h);
+  EXPECT_THAT(scene.evicted, IsEmpty());
+  EXPECT_THAT(scene.told("DisruptionBlocked"), Contains(HasSubstr("shares ResourceClaim shared")));
+}
+
+TEST(ResourceClaims, ThatOnePodNamesMoveWithIt) {
+  DeviceScene scene;
+  scene.apply(workload_yaml({.spec = "resourceClaims: [{name: gpu, resourceClaimName: shared}]"}));
+  scene.begin();
+  ASSERT_TRUE(scene.run_until_all_run());
+  scene.drift();
+  scene.run_for(1h);
+  EXPECT_EQ(scene.pods_by("edition"), (Counts{{"second", 1}}));
+}
+
+TEST(ServedResources, GetANodeThatGoesOnceItIsEmpty) {
+  DeviceScene scene;
+  scene.apply(
+      "{kind: DeviceClass, metadata: {name: served}, spec: {extendedResourceName: example.com/gpu}}\n---\n" +
+      workload_yaml({.requests = "example.com/gpu: 2"}));
+  scene.begin();
+  ASSERT_TRUE(scene.run_until_all_run());
+  EXPECT_EQ(scene.nodes_by(label::kInstanceType), (Counts{{"g2", 1}}));
+  EXPECT_EQ(scene.claims_made, 1);
+
+  scene.apply(workload_yaml({.replicas = 0, .requests = "example.com/gpu: 2"}));
+  scene.run_for(30min);
+  EXPECT_EQ(scene.state().nodes.size(), 0);
+}
+
+TEST(Gangs, GetNoNodeUnlessAllCan) {
+  DeviceScene scene;
+  scene.apply(pool_yaml({.spec = "limits: {nodes: 2}"}) + workload_yaml(kGang));
+  scene.begin();
+  scene.run_for(10min);
+  EXPECT_EQ(scene.claims_made, 0);
+
+  scene.apply(pool_yaml({.spec = "limits: {nodes: 3}"}));
+  ASSERT_TRUE(scene.run_until_all_run());
+  EXPECT_THAT(scene.pods_by(label::kZone), SizeIs(1));
+}
+
+TEST(Gangs, AreEvictedAtOneMoment) {
+  DeviceScene scene("consolidateAfter: 0s, budgets: [{nodes: '3'}]");
+  scene.apply(workload_yaml(kGang));
+  scene.begin();
+  ASSERT_TRUE(scene.run_until_all_run());
+  scene.drift();
+  ASSERT_TRUE(scene.run_until([&] { return !scene.evicted.empty(); }));
+  scene.run_for(1s);
+  EXPECT_THAT(scene.evicted, SizeIs(3));
+
+  scene.run_for(30min);
+  EXPECT_EQ(scene.pods_by("edition"), (Counts{{"second", 3}}));
+  EXPECT_THAT(scene.pods_by(label::kZone), SizeIs(1));
+}
+
+TEST(Gangs, StayIfABudgetLetsOnlySomeOfThemGo) {
+  for (const bool by_pods : {false, true}) {
+    DeviceScene scene(concat("consolidateAfter: 0s, budgets: [{nodes: '", by_pods ? 3 : 2, "'}]"));
+    scene.apply(workload_yaml(kGang) + (by_pods ? budget_yaml("web", "maxUnavailable: 2") : ""));
+    scene.begin();
+    ASSERT_TRUE(scene.run_until_all_run());
+    scene.drift();
+    scene.run_for(1h);
+    EXPECT_THAT(scene.evicted, IsEmpty());
+    EXPECT_EQ(scene.claims_made, 3);
+    EXPECT_THAT(scene.told("DisruptionBlocked"),
+                Contains(AllOf(HasSubstr("PodGroup g"), HasSubstr("3 nodes"))));
+  }
+}
+
+}  // namespace
+}  // namespace nodesmith::testing
