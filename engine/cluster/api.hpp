@@ -6,7 +6,7 @@
 #include <string>
 
 #include "cluster/cache.hpp"
-#include "cluster/publishing.hpp"
+#include "manifests/objects/published_slices.hpp"
 #include "cluster/records.hpp"
 
 namespace nodesmith {

@@ -36,6 +36,7 @@ parts:
     karpenter.sh/nodepool-hash-version: all
     leaderworkerset.sigs.k8s.io/size: all
     linkerd.io/inject: all
+    nodesmith.io/gang: all
     nodesmith.io/pod-deletion-cost: all
     nodesmith.io/spread: all
     resource.kubernetes.io/pod-claim-name: all

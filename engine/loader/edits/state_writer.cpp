@@ -14,6 +14,7 @@
 #include "loader/edits/members.hpp"
 #include "manifests/custom/custom_objects.hpp"
 #include "model/applying.hpp"
+#include "manifests/objects/published_slices.hpp"
 
 namespace nodesmith {
 namespace {
@@ -49,12 +50,21 @@ Json csi_node_object(const Node& node) {
           {"spec", {{"drivers", drivers}}}};
 }
 
+std::string with_annotation(Field metadata, std::string_view key, std::string_view value) {
+  return with_entries(
+      metadata, {{"annotations", with_entries(metadata["annotations"], {{std::string(key), json_string(value)}})}});
+}
+
 class StateWriter {
  public:
   StateWriter(const LoadedProblem& loaded, const Plan& plan, std::span<const NodeIndex> removed,
               const std::function<void(std::string_view)>& write)
       : problem_(loaded.problem), input_(loaded.loaded_objects.get()), plan_(plan), write_(write) {
-    for (const NodeIndex node : removed) removed_.insert(problem_.nodes[node].name);
+    for (const NodeIndex node : removed) {
+      removed_.insert(problem_.nodes[node].name);
+      for (const DeviceAllocation& allocation : problem_.nodes[node].allocations)
+        freed_claims_.insert({allocation.namespace_name, allocation.claim});
+    }
     if (input_ != nullptr) note_pod_sets_and_counts();
     const std::vector<NodeIndex> nodes = destinations(problem_, plan);
     const std::size_t known = problem_.nodes.size();
@@ -76,6 +86,10 @@ class StateWriter {
       const Node node = node_of(problem_, planned);
       add(dump(node_object(node)));
       if (!node.attach_limits.empty()) add(dump(csi_node_object(node)));
+      // Where the input has no slices, every node is taken to have the devices of its type.
+      if (has_slices_ && node.devices) {
+        for (const PublishedSlice& slice : slices_for(node.name, "", *node.devices)) add(slice.json);
+      }
     }
     for (const auto& [name, placed] : placed_) {
       if (!placed.written) add(replica_object(placed));
@@ -106,10 +120,7 @@ class StateWriter {
     const std::vector<std::string>* counts = find_in(counts_, key);
     if (counts == nullptr) return {};
     if (!key.kind.is_custom()) return {{"spec", with_entries(root["spec"], {{"replicas", counts->front()}})}};
-    const std::string annotations =
-        with_entries(root["metadata"]["annotations"],
-                     {{std::string(kReplicasAnnotation), json_string(join(*counts, ","))}});
-    return {{"metadata", with_entries(root["metadata"], {{"annotations", annotations}})}};
+    return {{"metadata", with_annotation(root["metadata"], kReplicasAnnotation, join(*counts, ","))}};
   }
 
   // An edit may have given a node of a node group to a pool.
@@ -132,6 +143,13 @@ class StateWriter {
       return;
     }
     if (kind == "Node") add_pool_labels(root, name, changes);
+    if (kind == "ResourceSlice") {
+      const std::string node = text_at(root["spec"], "nodeName");
+      has_slices_ = has_slices_ || !node.empty();
+      if (removed_.contains(node)) return;
+    }
+    if (kind == "ResourceClaim" && freed_claims_.contains({namespace_name, name}))
+      changes.emplace_back("status", "");
     if (kind == "NodeClaim") {
       // Its Node may come later in the input.
       node_claims_.push_back(
@@ -185,8 +203,10 @@ class StateWriter {
                                {"namespace", json_string(shape.namespace_name)},
                                {"ownerReferences", dump(Json::array({owner}))}};
     const Field written = pod->root()["metadata"];
-    const std::string metadata = set != nullptr ? metadata_with_ratio(written, *(*set)->second.pod, identity)
+    std::string metadata = set != nullptr ? metadata_with_ratio(written, *(*set)->second.pod, identity)
                                                 : with_entries(written, identity);
+    if (set != nullptr && (*set)->second.replicas_are_gangs)
+      metadata = with_annotation(parse_object(metadata).value().root(), kGangAnnotation, shape.gang);
     const std::string spec = with_entries(pod->root()["spec"], {{"nodeName", json_string(placed.node)}});
     return concat(R"({"apiVersion":"v1","kind":"Pod","metadata":)", metadata, R"(,"spec":)", spec, '}');
   }
@@ -202,6 +222,8 @@ class StateWriter {
   std::map<WorkloadKey, std::vector<std::string>> counts_;  // Of each object, as they are to be written.
   // The JSON of each, with the names and ids that may identify its node.
   std::vector<std::pair<std::string, std::vector<std::string>>> node_claims_;
+  std::set<ObjectName> freed_claims_;
+  bool has_slices_ = false;
   bool is_first_ = true;
 };
 

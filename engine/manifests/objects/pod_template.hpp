@@ -122,6 +122,9 @@ struct PodTemplate {
                                             std::optional<Field> volume_claim_templates = std::nullopt,
                                             std::string* ratio_error = nullptr);
 
+// Names the gang of a written pod, where its operator would have marked it.
+inline constexpr std::string_view kGangAnnotation = "nodesmith.io/gang";
+
 [[nodiscard]] std::string gang_of_replica(std::string_view kind, std::string_view name,
                                           std::string_view replica);
 

@@ -195,7 +195,7 @@ class KwokProvider : public Provider {
       return;
     const InstanceType* type = find_type(*listed_, node->meta.labels.get(label::kInstanceType));
     if (type == nullptr || !has_devices(*type)) return;
-    for (const PublishedSlice& slice : slices_for(node->meta, *type->devices)) {
+    for (const PublishedSlice& slice : slices_for(node->meta.name, node->meta.uid, *type->devices)) {
       if (cache_.other_objects().resource_slices.contains(slice.name)) continue;
       return cluster_.create(slice, [this, node_name, next = slices_.then(node_name)](const auto& error) {
         next(error);

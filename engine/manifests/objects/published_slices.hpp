@@ -1,9 +1,9 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "cluster/records.hpp"
 #include "model/device_set.hpp"
 
 namespace nodesmith {
@@ -14,7 +14,7 @@ struct PublishedSlice {
 };
 
 // The ResourceSlices that the drivers of a simulated node would publish: a pool for each driver, owned by the
-// Node. Their names follow from the node's, so publishing them twice does no harm.
-[[nodiscard]] std::vector<PublishedSlice> slices_for(const Meta& node, const DeviceList& devices);
+// Node if it has a UID. Their names follow from the node's, so publishing them twice does no harm.
+[[nodiscard]] std::vector<PublishedSlice> slices_for(std::string_view node, std::string_view uid, const DeviceList& devices);
 
 }  // namespace nodesmith
