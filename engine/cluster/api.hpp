@@ -6,8 +6,8 @@
 #include <string>
 
 #include "cluster/cache.hpp"
-#include "manifests/objects/published_slices.hpp"
 #include "cluster/records.hpp"
+#include "manifests/objects/published_slices.hpp"
 
 namespace nodesmith {
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "model/instance_types.hpp"
+#include "report/claimed_gpus.hpp"
 #include "report/node_usage.hpp"
 
 namespace nodesmith {
@@ -21,6 +22,12 @@ class Utilization {
   void add(const Resources& requested, const Resources& allocatable) {
     for (const auto& [name, amount] : requested) requested_[name] += static_cast<double>(amount);
     for (const auto& [name, amount] : allocatable) allocatable_[name] += static_cast<double>(amount);
+  }
+
+  // Beyond those that are requested and allocatable as `nvidia.com/gpu`.
+  void add_gpus(double used, double cards) {
+    if (used > 0) requested_[resource::kGpu] += used;
+    if (cards > 0) allocatable_[resource::kGpu] += cards;
   }
 
   [[nodiscard]] SortedMap<double> shares() const {
@@ -53,8 +60,14 @@ void group_nodes(const Problem& problem, const Plan& plan, Summary& summary) {
     group.price_is_estimate =
         is_estimate(*problem.pools[launch.pool].catalog, type.offerings[launch.offering]);
     const Resources requested = usage.requested(node);
-    utilization.add(requested, type.allocatable);
-    overall.add(requested, type.allocatable);
+    ClaimedGpus claimed(type);
+    double used = 0;
+    for (const PodIndex pod : node.pods) used += claimed.add(problem.shape_of(pod));
+    for (Utilization* sum : {&utilization, &overall}) {
+      sum->add(requested, type.allocatable);
+      sum->add_gpus(used - static_cast<double>(requested.get(resource::kGpu)),
+                    claimed.cards() - static_cast<double>(type.allocatable.get(resource::kGpu)));
+    }
   }
   for (auto& [key, entry] : groups) {
     auto& [group, utilization] = entry;

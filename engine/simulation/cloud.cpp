@@ -173,7 +173,8 @@ void SimulatedCloud::boot(SimulatedMachine instance) {
 void SimulatedCloud::publish(const std::string& node_name, const DeviceList& devices) {
   const NodePtr node = server_.state().nodes.find(node_name);
   if (!node || !behaviour.runs_drivers) return;
-  for (const PublishedSlice& slice : slices_for(node->meta.name, node->meta.uid, devices)) server_.create(slice);
+  for (const PublishedSlice& slice : slices_for(node->meta.name, node->meta.uid, devices))
+    server_.create(slice);
 }
 
 void SimulatedCloud::end(const std::string& provider_id) {

@@ -310,14 +310,18 @@ def test_devices_survive_a_pickle_and_an_export(tmp_path):
 
 
 @pytest.mark.parametrize("with_slices", [True, False])
-def test_a_written_state_has_the_devices_of_its_new_nodes_and_not_those_of_removed_ones(tmp_path, with_slices):
+def test_a_written_state_has_the_devices_of_its_new_nodes_and_not_those_of_removed_ones(
+    tmp_path, with_slices
+):
     cluster = [obj for obj in running_cluster() if with_slices or obj["kind"] != "ResourceSlice"]
     catalog = [CATALOG[2], with_devices("three", 1, cards("80Gi", "80Gi", "80Gi"))]
     nodesmith.consolidate(load(*cluster, instance_types=catalog)).write_state(tmp_path / "state.json")
 
     written = json.loads((tmp_path / "state.json").read_text())["items"]
     [new_node] = [obj["metadata"]["name"] for obj in written if obj["kind"] == "Node"]
-    assert [obj["spec"]["nodeName"] for obj in written if obj["kind"] == "ResourceSlice"] == [new_node] * with_slices
+    assert [obj["spec"]["nodeName"] for obj in written if obj["kind"] == "ResourceSlice"] == [
+        new_node
+    ] * with_slices
     assert not any("status" in obj for obj in written if obj["kind"] == "ResourceClaim")
     for more, new_nodes in [(2, []), (3, ["three"])]:
         plan = plan_of(tmp_path / "state.json", claiming(more, app="more"), instance_types=catalog)
@@ -328,7 +332,9 @@ def test_the_table_counts_claimed_cards(tmp_path):
     (tmp_path / "in.json").write_text(
         json.dumps([ec2_pool("g4dn.12xlarge"), template(request()), claiming(3)])
     )
-    assert "g4dn.12xlarge Tesla-T4 15 3 of 4" in single_spaced(call("plan", "-f", tmp_path / "in.json").stdout)
+    assert "g4dn.12xlarge Tesla-T4 15 3 of 4" in single_spaced(
+        call("plan", "-f", tmp_path / "in.json").stdout
+    )
 
 
 def test_a_simulation_gives_pods_with_claims_nodes():

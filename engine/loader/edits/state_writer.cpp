@@ -13,8 +13,8 @@
 #include "loader/edits/json_edits.hpp"
 #include "loader/edits/members.hpp"
 #include "manifests/custom/custom_objects.hpp"
-#include "model/applying.hpp"
 #include "manifests/objects/published_slices.hpp"
+#include "model/applying.hpp"
 
 namespace nodesmith {
 namespace {
@@ -52,7 +52,8 @@ Json csi_node_object(const Node& node) {
 
 std::string with_annotation(Field metadata, std::string_view key, std::string_view value) {
   return with_entries(
-      metadata, {{"annotations", with_entries(metadata["annotations"], {{std::string(key), json_string(value)}})}});
+      metadata,
+      {{"annotations", with_entries(metadata["annotations"], {{std::string(key), json_string(value)}})}});
 }
 
 class StateWriter {
@@ -204,7 +205,7 @@ class StateWriter {
                                {"ownerReferences", dump(Json::array({owner}))}};
     const Field written = pod->root()["metadata"];
     std::string metadata = set != nullptr ? metadata_with_ratio(written, *(*set)->second.pod, identity)
-                                                : with_entries(written, identity);
+                                          : with_entries(written, identity);
     if (set != nullptr && (*set)->second.replicas_are_gangs)
       metadata = with_annotation(parse_object(metadata).value().root(), kGangAnnotation, shape.gang);
     const std::string spec = with_entries(pod->root()["spec"], {{"nodeName", json_string(placed.node)}});

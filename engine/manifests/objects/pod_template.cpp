@@ -72,7 +72,8 @@ std::optional<RatioSpread> read_ratio(Field annotations, std::string* message, N
         if (message == nullptr) annotation.fail(error.what());
         *message = error.what();
       }
-    } else if (annotation.key() != kGangAnnotation && (annotation.key().starts_with("nodesmith") || annotation.key().ends_with("/spread"))) {
+    } else if (annotation.key() != kGangAnnotation &&
+               (annotation.key().starts_with("nodesmith") || annotation.key().ends_with("/spread"))) {
       const std::string hint = suggestion(annotation.key(), std::array{kRatioAnnotation});
       if (!hint.empty())
         notices.warn("unknown fields", annotation.location(), "unknown annotation, ignored" + hint);
@@ -121,7 +122,8 @@ void read_claims(Field spec, PodTemplate& pod, Notices& notices) {
 std::string gang_of(Field metadata, Field spec) {
   const Field labels = metadata["labels"];
   const Field annotations = metadata["annotations"];
-  if (const std::string_view gang = annotations.text_at(kGangAnnotation); !gang.empty()) return std::string(gang);
+  if (const std::string_view gang = annotations.text_at(kGangAnnotation); !gang.empty())
+    return std::string(gang);
   if (const Field workload = spec["workloadRef"]; workload.is_map()) {
     const std::string_view replica = workload.text_at("podGroupReplicaKey");
     return concat("PodGroup ", workload.text_at("name"), '/', workload.text_at("podGroup"),

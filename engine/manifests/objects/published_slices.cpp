@@ -29,12 +29,14 @@ std::vector<DeviceList> split_into_slices(const DeviceList& all, std::string_vie
 
 }  // namespace
 
-std::vector<PublishedSlice> slices_for(std::string_view node, std::string_view uid, const DeviceList& devices) {
+std::vector<PublishedSlice> slices_for(std::string_view node, std::string_view uid,
+                                       const DeviceList& devices) {
   const std::string node_name = json_string(node);
   const std::string owner =
-      uid.empty() ? ""
-                  : concat(R"(,"ownerReferences":[{"apiVersion":"v1","kind":"Node","controller":true,"name":)",
-                           node_name, R"(,"uid":)", json_string(uid), "}]");
+      uid.empty()
+          ? ""
+          : concat(R"(,"ownerReferences":[{"apiVersion":"v1","kind":"Node","controller":true,"name":)",
+                   node_name, R"(,"uid":)", json_string(uid), "}]");
   std::vector<PublishedSlice> slices;
   for (const std::string& driver : drivers_of(devices)) {
     const std::vector<DeviceList> parts = split_into_slices(devices, driver);
@@ -42,10 +44,9 @@ std::vector<PublishedSlice> slices_for(std::string_view node, std::string_view u
       std::string name = concat(node, '-', driver, '-', at);
       std::string json =
           concat(R"({"apiVersion":"resource.k8s.io/v1","kind":"ResourceSlice","metadata":{"name":)",
-                 json_string(name),
-owner, R"(},"spec":{"nodeName":)", node_name,
-                 R"(,"pool":{"name":)", node_name, R"(,"generation":1,"resourceSliceCount":)", parts.size(),
-                 "},", devices_json(parts[at], driver), "}}");
+                 json_string(name), owner, R"(},"spec":{"nodeName":)", node_name, R"(,"pool":{"name":)",
+                 node_name, R"(,"generation":1,"resourceSliceCount":)", parts.size(), "},",
+                 devices_json(parts[at], driver), "}}");
       slices.push_back({std::move(name), std::move(json)});
     }
   }

@@ -21,9 +21,11 @@ void add_daemons(Compiled& compiled, const SiteMatcher& matcher) {
       compiled.nodes.sites[site].daemons.push_back(at);
     }
   }
+  if (!compiled.devices) return;
   for (Site& site : compiled.nodes.sites) {
-    const bool is_new = site.layout != kNone && site.pool != kNone;
-    site.device_state = is_new ? compiled.devices->after_daemons(site.layout, site.daemons) : site.layout;
+    site.device_state = compiled.devices->first_state(site.layout);
+    if (site.pool != kNone)
+      site.device_state = compiled.devices->after_daemons(site.device_state, site.daemons);
   }
 }
 
@@ -116,7 +118,7 @@ Compiled filled(Compiled compiled, Shortcuts shortcuts) {
   const PenaltyScale scale(census);
   compiled.devices = CompiledDevices::of(problem, census);
   const Relations relations = relate(compiled, census, scale);
-  const NodeConstraintSets constraints(census, compiled.vocabulary);
+  const NodeConstraintSets constraints(census, compiled.devices.get(), compiled.vocabulary);
   const std::vector<Amount> requests = add_resources(compiled, census, relations);
 
   const Listings listings = add_launch_sites(compiled, constraints, memo);

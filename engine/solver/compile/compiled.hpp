@@ -37,8 +37,8 @@ struct Compiled {
   Effort effort = Effort::kFull;
   bool is_in_full = false;  // See compile_in_full().
 
-  std::vector<std::string>
-      resources;  // The *dimensions*: requests, devices, and volume attachments by driver.
+  // The *dimensions*: requests, devices, and volume attachments by driver.
+  std::vector<std::string> resources;
   Index first_device = 0;
   Index first_attachment = 0;
   std::vector<Amount> demand;  // Of all pending pods.
@@ -58,7 +58,7 @@ struct Compiled {
   }
   // As Site::layout, for a type of the pool.
   [[nodiscard]] Index layout_of(const NodePool& of, Index type) const {
-    return devices ? devices->first_state(devices->layout_of(*of.catalog, type)) : kNone;
+    return devices ? devices->site_layout(devices->layout_of(*of.catalog, type)) : kNone;
   }
   // None if no node limits the driver's attachments.
   [[nodiscard]] Index attachment_dim(std::string_view driver) const {

@@ -28,6 +28,7 @@ CompiledDevices::CompiledDevices(const Problem& problem, const Census& census)
     order_matters_ = order_matters_ || layout.order_matters;
     states_.push_back(layout.allocator);
   }
+  add_matches();
 }
 
 void CompiledDevices::add_demands(const Census& census) {
@@ -70,6 +71,36 @@ void CompiledDevices::add_layouts(const Problem& problem) {
   layout_of_node_.resize(nodes_.size());
   std::ranges::transform(nodes_, layout_of_node_.begin(), add);
   layouts_ = std::move(layouts).take();
+}
+
+void CompiledDevices::add_matches() {
+  Interner<std::vector<Index>> matched_layouts;
+  std::vector<std::vector<Index>> matched_by(layouts_.size());
+  for (Demand& demand : demands_) {
+    std::vector<Index> matched;
+    for (Index layout = 0; layout < layouts_.size(); ++layout) {
+      if (matches(layout, *demand.shape)) matched.push_back(layout);
+    }
+    const std::size_t known = matched_layouts.size();
+    demand.matches = matched_layouts.intern(matched);
+    if (demand.matches != known) continue;
+    for (const Index layout : matched) matched_by[layout].push_back(demand.matches);
+  }
+  std::map<std::vector<Index>, Index> first_alike;
+  site_layouts_.reserve(layouts_.size());
+  for (Index layout = 0; layout < layouts_.size(); ++layout) {
+    site_layouts_.push_back(layouts_[layout].order_matters
+                                ? layout
+                                : first_alike.try_emplace(matched_by[layout], layout).first->second);
+  }
+}
+
+bool CompiledDevices::matches(Index layout, const PodShape& shape) const {
+  const DeviceAllocator& node = layouts_[layout].allocator;
+  return std::ranges::all_of(shape.claims, [&](const ResourceClaim& claim) {
+    return (!claim.name.empty() && node.claims().contains({shape.namespace_name, claim.name})) ||
+           solver::matches(node, claim.devices);
+  });
 }
 
 std::span<const Index> CompiledDevices::claims_of(Index entry) const {

@@ -9,9 +9,10 @@
 #include "solver/compile/census.hpp"
 #include "solver/compile/device_dimensions.hpp"
 
-// The resource claims of a compiled problem. The packers see them as a few more dimensions. On most nodes,
-// whose cards are all alike, that says it all. Where order matters, as with MIG partitions or cards of two
-// sizes, a layout has sites of its own, and PlacementState also follows the allocator from pod to pod.
+// The resource claims of a compiled problem. The packers see them as a choice of sites, and a few more
+// dimensions. On most nodes, whose cards are all alike, that says it all. Where order matters, as with MIG
+// partitions or cards of two sizes, a layout has sites of its own, and PlacementState also follows the
+// allocator from pod to pod.
 namespace nodesmith::solver {
 
 class CompiledDevices {
@@ -33,6 +34,15 @@ class CompiledDevices {
   [[nodiscard]] Index layout_of(const Catalog& catalog, Index type) const {
     return layouts_of_types_.at(&catalog)[type];
   }
+  // The layout that stands for this one in a site. Layouts share one if order matters on neither and the same
+  // pods match them.
+  [[nodiscard]] Index site_layout(Index layout) const { return site_layouts_[layout]; }
+  // Whether the layout has the kinds of device that the pod claims, or has its claims allocated.
+  [[nodiscard]] bool matches(Index layout, const PodShape& shape) const;
+  // Equal for two pending entries of the census if they match the same layouts. None if it has no claim.
+  [[nodiscard]] Index matches_of(Index entry) const {
+    return demand_of(entry) == kNone ? kNone : demands_[demand_of(entry)].matches;
+  }
   // What a new node has in a dimension, beside the daemons of these positions.
   [[nodiscard]] Amount available(Index layout, std::size_t dimension, std::span<const Index> daemons) const;
   [[nodiscard]] const std::set<DeviceAllocator::ClaimName>& claims_on(NodeIndex node) const {
@@ -53,10 +63,12 @@ class CompiledDevices {
   struct Demand {
     const PodShape* shape;
     std::vector<Index> claims;
+    Index matches = kNone;
   };
 
   void add_demands(const Census& census);
   void add_layouts(const Problem& problem);
+  void add_matches();
   // None if the pod cannot have its devices. The mutex must be held.
   [[nodiscard]] Index next_state(Index state, Index demand) const;
 
@@ -67,6 +79,7 @@ class CompiledDevices {
   Index first_daemon_;
   IndexedVector<NodeIndex, DeviceAllocator> nodes_;
   std::vector<DeviceLayout> layouts_;
+  std::vector<Index> site_layouts_;
   std::vector<Index> layout_of_node_;
   std::map<const Catalog*, std::vector<Index>> layouts_of_types_;
   std::vector<DeviceDimension> dimensions_;

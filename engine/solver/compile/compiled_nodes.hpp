@@ -38,8 +38,8 @@ struct Site {
   Index pool = kNone;         // If nodes can be launched here.
   std::vector<Index> values;  // By key of the vocabulary.
   const std::vector<Taint>* taints = nullptr;
-  Index layout = kNone;        // In CompiledDevices, if order matters on it.
-  Index device_state = kNone;  // That layout, once a new node's daemons have their devices.
+  Index layout = kNone;        // See CompiledDevices::site_layout().
+  Index device_state = kNone;  // If order matters on it: that layout, after a new node's daemons.
 
   // Of a site where nodes can be launched:
   Index offering_list = kNone;

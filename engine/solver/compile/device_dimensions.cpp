@@ -110,6 +110,7 @@ class DimensionMaker {
       return in.of_claim[claim] == 0 ? kEndlessCopies : in.of_layout[layout] / in.of_claim[claim];
     };
     for (Index layout = 0; layout < layouts_.size(); ++layout) {
+      if (!layouts_[layout].claims[claim].is_matched) continue;
       const Amount then = copies(dimension, layout);
       const auto allows_more = [&](const DeviceDimension& other) { return copies(other, layout) > then; };
       if (then < kEndlessCopies && std::ranges::all_of(dimensions_, allows_more)) return true;

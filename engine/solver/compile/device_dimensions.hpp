@@ -14,8 +14,8 @@ struct DeviceDimension {
 };
 
 // Claims that a layout can meet together fit it in every dimension, so the bounds hold. Where order does not
-// matter, the converse holds too. Claims that all select the same cards need one dimension, as
-// `nvidia.com/gpu` does.
+// matter, the converse holds too for the claims that match the layout. If each node's cards are all alike,
+// that takes one dimension, as `nvidia.com/gpu` does.
 [[nodiscard]] std::vector<DeviceDimension> device_dimensions(std::span<const DeviceClaim* const> claims,
                                                              std::span<const DeviceLayout> layouts);
 

@@ -115,6 +115,7 @@ DeviceLayout layout_for(const DeviceAllocator& node, std::span<const DeviceClaim
   for (const DeviceClaim* const& claim : claims) {
     ClaimOnLayout& on_layout = layout.claims.emplace_back();
     on_layout.usable.resize(claim->requests.size());
+    on_layout.is_matched = matches(node, *claim);
     on_layout.by_plugin = node.provided_by_plugin(*claim);
     if (on_layout.by_plugin > 0) on_layout.most_copies = kEndlessCopies;
     if (on_layout.by_plugin > 0 || !DeviceAllocator(node).allocate({&claim, 1})) continue;
@@ -129,6 +130,17 @@ DeviceLayout layout_for(const DeviceAllocator& node, std::span<const DeviceClaim
 }
 
 }  // namespace
+
+bool matches(const DeviceAllocator& node, const DeviceClaim& claim) {
+  const auto selects_one = [&](const DeviceRequest& request) {
+    const DeviceSelection& selection = node.devices().select(request.selectors);
+    return !selection.fails() && !selection.devices.empty();
+  };
+  return node.provided_by_plugin(claim) > 0 ||
+         std::ranges::all_of(claim.requests, [&](const DeviceAlternatives& alternatives) {
+           return std::ranges::any_of(alternatives, selects_one);
+         });
+}
 
 Amount least_count(const DeviceAlternatives& alternatives) {
   return std::max(1, std::ranges::min(alternatives, {}, &DeviceRequest::count).count);

@@ -15,8 +15,9 @@ inline constexpr Amount kEndlessCopies = Amount{1} << 30;
 
 // What one claim can have of a layout.
 struct ClaimOnLayout {
-  Amount most_copies = 0;  // No order of pods gets more. 0 exactly if it cannot be met even alone.
-  Amount by_plugin = 0;    // See DeviceAllocator::provided_by_plugin().
+  Amount most_copies = 0;   // No order of pods gets more. 0 exactly if it cannot be met even alone.
+  bool is_matched = false;  // See matches().
+  Amount by_plugin = 0;     // See DeviceAllocator::provided_by_plugin().
   // For each request, the devices that it might get. They are all empty if the claim takes none here.
   std::vector<std::vector<Index>> usable;
 };
@@ -27,6 +28,9 @@ struct DeviceLayout {
   // Counting devices does not tell which pods fit: it matters which devices the earlier ones got.
   bool order_matters = false;
 };
+
+// Whether the node has, for each request, a device that it selects, be it free or not.
+[[nodiscard]] bool matches(const DeviceAllocator& node, const DeviceClaim& claim);
 
 // The fewest devices that the request takes on any node.
 [[nodiscard]] Amount least_count(const DeviceAlternatives& alternatives);

@@ -95,7 +95,7 @@ void add_existing_sites(Compiled& compiled) {
   for (const Node& node : compiled.problem->nodes) {
     const HostIndex host = compiled.nodes.existing.next_index();
     const Index layout = compiled.devices
-                             ? compiled.devices->first_state(compiled.devices->layout_of(NodeIndex(host)))
+                             ? compiled.devices->site_layout(compiled.devices->layout_of(NodeIndex(host)))
                              : kNone;
     for (Index key = 0; key < values.size(); ++key) {
       const std::string& name = vocabulary.name_of(key);

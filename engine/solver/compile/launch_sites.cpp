@@ -79,7 +79,7 @@ class PoolSites {
   // Numbers the types so that two of one number lead to the same sites. None: the pool rules the type out.
   std::vector<Index> group_types() {
     std::vector<Index> groups(specialties_.begin(), specialties_.end());
-    if (compiled_.devices && compiled_.devices->order_matters()) {
+    if (compiled_.devices) {
       Interner<std::pair<Index, Index>> finer;
       for (Index type = 0; type < groups.size(); ++type)
         groups[type] = finer.intern({groups[type], compiled_.layout_of(pool_, type)});

@@ -48,6 +48,7 @@ void for_each_node_constraint(const SiteMatcher& matcher, const PodShape& shape,
   }
   for (const AffinityTerm& term : shape.affinity) need_key(kAffinityKey, term.topology_key);
   if (shape.ratio) need_any(kRatio, {listed_by(*shape.ratio)});
+  if (!shape.claims.empty()) visit({kDevices, matcher.with_devices_for(shape)}, [] { return NodeTerms(); });
   for (const auto& [taint, sites] : matcher.taints()) {
     if (taint->is_hard() && !tolerates(shape.tolerations, *taint))
       visit({kTaint, matcher.all() - sites, kNone, taint}, [] { return NodeTerms(); });
@@ -57,7 +58,7 @@ void for_each_node_constraint(const SiteMatcher& matcher, const PodShape& shape,
 // A domain that only the other constraints rule out still counts for a spread.
 bool removes_spread_domains(ConstraintSource source) {
   using enum ConstraintSource;
-  return source == kSelection || source == kSpreadKey || source == kTaint;
+  return source == kSelection || source == kSpreadKey || source == kDevices || source == kTaint;
 }
 
 // Whether the pod's node selection leaves only finitely many values of the key.
@@ -131,16 +132,24 @@ std::vector<NodeConstraint> node_constraints_of(const SiteMatcher& matcher, cons
   return all;
 }
 
-NodeConstraintSets::NodeConstraintSets(const Census& census, Vocabulary& vocabulary) {
+NodeConstraintSets::NodeConstraintSets(const Census& census, const CompiledDevices* devices,
+                                       Vocabulary& vocabulary) {
+  const auto matches_of = [&](Index entry) {
+    return devices != nullptr ? devices->matches_of(entry) : kNone;
+  };
   std::vector<std::uint64_t> hashes(census.pending_entries);
   parallel_for(hashes.size(), 4096,
                [&](Index entry) { hashes[entry] = hash_of_node_constraints(*census.entries[entry].shape); });
   Numbering numbering;
+  std::vector<Index> matches;
   for (Index entry = 0; entry < hashes.size(); ++entry) {
     const PodShape& shape = *census.entries[entry].shape;
-    of_entry_.push_back(numbering.number(
-        hashes[entry], [&](Index at) { return have_same_node_constraints(*shapes_[at], shape); }));
-    if (of_entry_.back() == shapes_.size()) shapes_.push_back(&shape);
+    of_entry_.push_back(numbering.number(hashes[entry] + matches_of(entry), [&](Index at) {
+      return matches[at] == matches_of(entry) && have_same_node_constraints(*shapes_[at], shape);
+    }));
+    if (of_entry_.back() != shapes_.size()) continue;
+    shapes_.push_back(&shape);
+    matches.push_back(matches_of(entry));
   }
   for (const PodShape* shape : shapes_) {
     note_node_selection(*shape, vocabulary);

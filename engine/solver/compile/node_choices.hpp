@@ -6,15 +6,23 @@
 #include "solver/compile/compiled.hpp"
 #include "solver/compile/site_matcher.hpp"
 
-// Which nodes a pod may use, by their labels and taints.
+// Which nodes a pod may use, by their labels, taints and kinds of device.
 //
 // The sites that the search may use and the reasons that users read both come from for_each_node_constraint
 // in node_choices.cpp. CONTRIBUTING.md has the steps for adding a rule to it.
 namespace nodesmith::solver {
 
-enum class ConstraintSource : std::uint8_t { kSelection, kVolume, kSpreadKey, kAffinityKey, kRatio, kTaint };
+enum class ConstraintSource : std::uint8_t {
+  kSelection,
+  kVolume,
+  kSpreadKey,
+  kAffinityKey,
+  kRatio,
+  kDevices,
+  kTaint
+};
 
-// One thing that a pod asks of a node's labels or taints. Together they make NodeChoice::allowed.
+// One thing that a pod asks of a node's labels, taints or devices. Together they make NodeChoice::allowed.
 struct NodeConstraint {
   ConstraintSource source = ConstraintSource::kSelection;
   SiteSet met_at;
@@ -32,11 +40,11 @@ struct NodeConstraint {
 [[nodiscard]] std::vector<NodeConstraint> node_constraints_of(const SiteMatcher& matcher,
                                                               const PodShape& shape);
 
-// The distinct things that pending pods ask of a node's labels and taints.
+// The distinct things that pending pods ask of a node's labels, taints and devices.
 class NodeConstraintSets {
  public:
   // Notes their requirements, and the daemons', in the vocabulary.
-  NodeConstraintSets(const Census& census, Vocabulary& vocabulary);
+  NodeConstraintSets(const Census& census, const CompiledDevices* devices, Vocabulary& vocabulary);
 
   [[nodiscard]] Index of_entry(Index entry) const { return of_entry_[entry]; }
   // Each node selector, with each of its required terms.

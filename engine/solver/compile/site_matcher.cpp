@@ -62,6 +62,11 @@ SiteSet SiteMatcher::with_key(std::string_view key) const {
   return sites;
 }
 
+SiteSet SiteMatcher::with_devices_for(const PodShape& shape) const {
+  return all().where(
+      [&](SiteIndex site) { return compiled_.devices->matches(compiled_.site(site).layout, shape); });
+}
+
 SiteSet SiteMatcher::tolerated(const std::vector<Toleration>& tolerations, bool hard) const {
   SiteSet sites = all();
   for (const auto& [taint, tainted] : taints_) {

@@ -18,6 +18,8 @@ class SiteMatcher {
   // The node selector and the required terms.
   [[nodiscard]] SiteSet accepted_by(const PodShape& shape) const;
   [[nodiscard]] SiteSet with_key(std::string_view key) const;
+  // Those with the kinds of device that the pod claims. It must be a pending one that has claims.
+  [[nodiscard]] SiteSet with_devices_for(const PodShape& shape) const;
   // The sites with no hard taint, or no PreferNoSchedule taint, that these tolerations leave.
   [[nodiscard]] SiteSet tolerated(const std::vector<Toleration>& tolerations, bool hard) const;
   // Each distinct taint, with the sites that have it.

@@ -1,5 +1,4 @@
 #include "solver/explain/miss_writer.hpp"
-#include "solver/explain/device_wording.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -7,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "solver/compile/offerings.hpp"
+#include "solver/explain/device_wording.hpp"
 #include "solver/explain/wording.hpp"
 
 namespace nodesmith::solver {
@@ -191,6 +191,7 @@ std::string MissWriter::constraint_text(const Miss& miss) {
                   miss.pool == kNone ? "each existing node that it could use" : pool_name(miss));
   }
   if (finder_.sites_of(miss.pool).intersects(constraint.met_at)) return conflict_text(miss);
+  if (constraint.source == ConstraintSource::kDevices) return devices_text(miss);
   bool fails_in_all_pools = miss.pool != kNone && problem_.pools.size() > 1 && !names_a_node(constraint);
   for (Index pool = 0; fails_in_all_pools && pool < problem_.pools.size(); ++pool)
     fails_in_all_pools = !finder_.sites_of(pool).intersects(constraint.met_at);
@@ -223,8 +224,10 @@ std::string MissWriter::devices_text(const Miss& miss) const {
   const std::string needs = concat("needs ", describe_claims(*shape_), "; ");
   const std::string_view jointly = miss.is_joint ? " along with its other requests" : "";
   if (miss.pool == kNone) {
+    const std::string failure = failing_selector_on_nodes(problem_, *shape_);
+    if (miss.check == Check::kConstraint) return concat(needs, "no existing node has that", failure);
     return concat(needs, "that is not free on ", existing_nodes(miss.nodes), " that it may use", jointly,
-                  failing_selector_on_nodes(problem_, *shape_));
+                  failure);
   }
   if (const std::string why = why_no_type_has_devices(problem_, *shape_); !why.empty()) return needs + why;
   return concat(needs, "no type of ", pool_name(miss), " that it may use has that", jointly);

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "solver/compile/min_values.hpp"
+#include "solver/explain/device_wording.hpp"
 #include "solver/explain/wording.hpp"
 
 namespace nodesmith::solver {
@@ -18,6 +19,8 @@ std::string describe(const NodeConstraint& constraint, const PodShape& shape) {
       return concat("the label ", constraint.only_label()->first, " for its pod affinity");
     case ConstraintSource::kRatio:
       return concat(describe(constraint.terms), " for its nodesmith.io/spread ratio");
+    case ConstraintSource::kDevices:
+      return describe_claims(shape);
     case ConstraintSource::kTaint:
       break;
   }
