@@ -341,3 +341,62 @@ def test_a_simulation_gives_pods_with_claims_nodes():
     problem = load(template(request(class_name=DRIVER)), node_pool(), claiming(3), instance_types=CATALOG)
     result = nodesmith.simulate(problem, duration="1h")
     assert (result.pods_started, result.final_hourly_cost) == (3, 1.5)
+
+
+def partitioned_cards(count):
+    """Each is there whole and in the profiles of MIG, at the places that an A100 has for them."""
+    profiles = {"7g": (8, 7, [0]), "4g": (4, 4, [0]), "3g": (4, 3, [0, 4]), "1g": (1, 1, range(7))}
+
+    def counters(first, size, processors):
+        amounts = {f"slice-{at}": 1 for at in range(first, first + size)}
+        amounts |= {"memory": size, "processors": processors}
+        return {name: {"value": str(amount)} for name, amount in amounts.items()}
+
+    listed = [
+        {
+            "name": f"card-{card}-{profile}-{first}",
+            "attributes": {"profile": {"string": profile}},
+            "consumesCounters": [
+                {"counterSet": f"card-{card}", "counters": counters(first, size, processors)}
+            ],
+        }
+        for card in range(count)
+        for profile, (size, processors, places) in profiles.items()
+        for first in places
+    ]
+    shared = [{"name": f"card-{card}", "counters": counters(0, 8, 7)} for card in range(count)]
+    return {"driver": DRIVER, "devices": listed, "sharedCounters": shared}
+
+
+@pytest.mark.parametrize(("pods", "cost"), [({"7g": 40, "1g": 280}, 80), ({"3g": 40, "4g": 40}, 40)])
+def test_partitions_of_several_sizes_fill_their_cards(pods, cost):
+    objects = []
+    for profile, count in pods.items():
+        wanted = request(f"device.attributes['{DRIVER}'].profile == '{profile}'", class_name=DRIVER)
+        objects += [template(wanted, name=f"p{profile}"), claiming(count, f"p{profile}", app=f"p{profile}")]
+    catalog = [with_devices("one", 1.1, partitioned_cards(1)), with_devices("eight", 8, partitioned_cards(8))]
+    plan = plan_of(*objects, instance_types=catalog)
+    assert (plan["hourlyCost"], plan["lowerBound"]) == pytest.approx((cost, cost))
+
+
+def test_an_alternative_of_more_devices_counts_as_so_many_beside_other_pods():
+    large = request(f"device.capacity['{DRIVER}'].memory == quantity('80Gi')", class_name=DRIVER)["exactly"]
+    alternatives = [{"name": "large", **large}, {"name": "any", "deviceClassName": DRIVER, "count": 3}]
+    objects = [
+        template({"name": "gpu", "firstAvailable": alternatives}, name="either"),
+        claiming(60, "either"),
+    ]
+    objects += [template(request(class_name=DRIVER)), claiming(180, app="any")]
+    catalog = [with_devices("small", 4, cards(*["16Gi"] * 4)), with_devices("large", 2, cards("80Gi"))]
+    plan = plan_of(*objects, instance_types=catalog)
+    assert (plan["hourlyCost"], plan["lowerBound"]) == pytest.approx((300, 300))
+
+
+def test_the_bound_counts_a_shared_claim_once():
+    objects = []
+    for at in range(30):
+        wanted = {"devices": {"requests": [request(class_name=DRIVER)]}}
+        objects.append(manifest(API, "ResourceClaim", f"gpu-{at}", spec=wanted))
+        objects.append(claiming(3, f"gpu-{at}", "resourceClaimName", app=f"model-{at}"))
+    plan = plan_of(*objects, instance_types=CATALOG)
+    assert (plan["hourlyCost"], plan["lowerBound"]) == pytest.approx((15, 15))

@@ -124,6 +124,32 @@ void add_needs(const Compiled& compiled, LpRelaxation& problem) {
   }
 }
 
+// One of the pods that share a resource claim is charged with its devices, unless a node has them already.
+void charge_shared_claims(const Compiled& compiled, LpRelaxation& problem) {
+  std::vector<Demand>& demands = problem.demands;
+  if (!compiled.devices) return;
+  std::vector<bool> is_charged(compiled.topology.counters.size());
+  for (const ExistingNode& node : compiled.nodes.existing) {
+    for (const CounterIndex counter : node.counts) is_charged[counter] = true;
+  }
+  std::vector<Demand> charged;
+  for (Demand& demand : demands) {
+    const std::vector<SharedClaim>& claims = compiled.profile_of(demand.pod_class).shared_claims;
+    const auto is_due = [&](const SharedClaim& claim) {
+      return compiled.is_device_dim(claim.resource) && !is_charged[claim.counter];
+    };
+    if (std::ranges::none_of(claims, is_due)) continue;
+    std::vector<Amount>& request =
+        problem.own_requests.emplace_back(demand.request.begin(), demand.request.end());
+    for (const SharedClaim& claim : claims) request[claim.resource] += is_due(claim) ? claim.amount : 0;
+    for (const SharedClaim& claim : claims) is_charged[claim.counter] = true;
+    charged.push_back({demand.pod_class, demand.sites, 1, request, demand.bulk});
+    --demand.pods;
+  }
+  std::erase_if(demands, [](const Demand& demand) { return demand.pods == 0; });
+  demands.insert(demands.end(), charged.begin(), charged.end());
+}
+
 }  // namespace
 
 LpRelaxation relaxation_of(const Compiled& compiled, std::span<const int> placed) {
@@ -142,6 +168,7 @@ LpRelaxation relaxation_of(const Compiled& compiled, std::span<const int> placed
       add_spread_demands(compiled, whole, rule, problem.demands);
     if (whole.pods > 0) problem.demands.push_back(std::move(whole));
   }
+  charge_shared_claims(compiled, problem);
   add_needs(compiled, problem);
   std::vector<Demand> overflows;
   for (Demand& demand : problem.demands) split_off_overflow(compiled, demand, overflows);

@@ -63,7 +63,7 @@ class Covering {
       for (const Demand& demand : problem.demands) {
         if (!sites.includes(demand.sites)) continue;
         if (compiled_.nodes.launch_sites.includes(demand.sites)) condition.missing[dims] = 1;
-        add_times(condition.missing, compiled_.request(demand.pod_class), demand.pods);
+        add_times(condition.missing, demand.request, demand.pods);
       }
       for (const NodeNeed& need : problem.needs) {
         if (sites.includes(need.sites))

@@ -48,7 +48,7 @@ double bound_with_whole_pods(const Compiled& compiled, const LpRelaxation& probl
   for (const Demand& demand : problem.demands) {
     // Leaving pods out only lowers the bound. Those that fit on an existing node may cost nothing.
     if (!compiled.nodes.launch_sites.includes(demand.sites)) continue;
-    const auto request = compiled.request(demand.pod_class);
+    const auto request = demand.request;
     const int most = most_on_a_node(compiled, demand.pod_class);
     const Index kind = numbering.number(hash_of(request, demand.sites), [&](Index at) {
       return most == kUnlimited && kinds[at].most_on_a_node == most && samples[at]->sites == demand.sites &&

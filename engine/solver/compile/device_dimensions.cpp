@@ -16,9 +16,11 @@ constexpr Amount kWholeCounter = 840'000;
 
 class DimensionMaker {
  public:
-  DimensionMaker(std::span<const DeviceClaim* const> claims, std::span<const DeviceLayout> layouts)
-      : claims_(claims), layouts_(layouts) {
-    for (Index claim = 0; claim < claims.size(); ++claim) {
+  // It looks only at the `distinct` claims, and leaves the amounts of the others at 0.
+  DimensionMaker(std::span<const DeviceClaim* const> claims, std::span<const Index> distinct,
+                 std::span<const DeviceLayout> layouts)
+      : claims_(claims), distinct_(distinct), layouts_(layouts) {
+    for (const Index claim : distinct) {
       for (Index at = 0; at < claims[claim]->requests.size(); ++at)
         requests_.push_back({claim, at, least_count(claims[claim]->requests[at])});
     }
@@ -28,12 +30,13 @@ class DimensionMaker {
     for (const RequestSet& rivals : competing_requests()) {
       add(rivals);
       add_counters(rivals);
+      add_larger_counts(rivals);
     }
     for (const ClaimRequest& request : requests_) add_narrower_than(request);
     for (Index layout = 0; layout < layouts_.size(); ++layout) {
       for (const ClaimRequest& request : requests_) add_narrower_on(layout, request);
     }
-    for (Index claim = 0; claim < claims_.size(); ++claim) add_copies(claim);
+    for (const Index claim : distinct_) add_copies(claim);
     return std::move(dimensions_);
   }
 
@@ -72,15 +75,19 @@ class DimensionMaker {
     return some;
   }
 
-  // The sets of requests that can want one device, directly or through others.
+  // The sets of requests that can want one device or counter, directly or through others.
   [[nodiscard]] std::vector<RequestSet> competing_requests() const {
     DisjointSets sets(requests_.size());
     std::set<Index> usable_somewhere;
     for (Index layout = 0; layout < layouts_.size(); ++layout) {
-      std::map<Index, Index> first_user;
+      const DeviceSet& set = layouts_[layout].allocator.devices();
+      std::map<Index, Index> first_of_device;
+      std::map<Index, Index> first_of_counter;
       for (Index at = 0; at < requests_.size(); ++at) {
         for (const Index device : usable(layout, requests_[at])) {
-          sets.join(at, first_user.try_emplace(device, at).first->second);
+          sets.join(at, first_of_device.try_emplace(device, at).first->second);
+          for (const CounterUse& use : set.devices[device].consumes)
+            sets.join(at, first_of_counter.try_emplace(use.counter, at).first->second);
           usable_somewhere.insert(at);
         }
       }
@@ -144,6 +151,36 @@ class DimensionMaker {
     if (std::ranges::none_of(counted_, implies_it)) add(requests);
   }
 
+  [[nodiscard]] Amount count_on(Index layout, const ClaimRequest& request) const {
+    const std::vector<Amount>& counts = layouts_[layout].claims[request.claim].counts;
+    return counts.empty() ? request.count : counts[request.position];
+  }
+
+  // `All`, and alternatives of different counts, take more devices on some layouts than on others. Each such
+  // list of counts is a dimension, in which the other layouts have as much as they could ever need.
+  void add_larger_counts(const RequestSet& requests) {
+    std::set<std::vector<Amount>> seen;
+    for (Index layout = 0; layout < layouts_.size(); ++layout) {
+      std::vector<Amount> counts(requests.size());
+      std::ranges::transform(requests, counts.begin(),
+                             [&](const ClaimRequest* request) { return count_on(layout, *request); });
+      if (std::ranges::equal(counts, requests, {}, {}, &ClaimRequest::count) || !seen.insert(counts).second)
+        continue;
+      DeviceDimension& dimension = dimensions_.emplace_back(std::vector<Amount>(claims_.size()));
+      for (std::size_t at = 0; at < requests.size(); ++at)
+        dimension.of_claim[requests[at]->claim] += counts[at];
+      for (Index other = 0; other < layouts_.size(); ++other) {
+        const Amount devices = std::ssize(usable(other, requests));
+        Amount most = 0;
+        for (std::size_t at = 0; at < requests.size(); ++at) {
+          if (!usable(other, *requests[at]).empty())
+            most = std::max(most, devices * counts[at] / count_on(other, *requests[at]));
+        }
+        dimension.of_layout.push_back(most + by_plugins(other, requests));
+      }
+    }
+  }
+
   void add_copies(Index claim) {
     DeviceDimension dimension{std::vector<Amount>(claims_.size())};
     dimension.of_claim[claim] = 1;
@@ -197,6 +234,19 @@ class DimensionMaker {
     return dimension;
   }
 
+  // As with a card's memory. Such a counter may limit a mix of claims even if it limits none of them alone.
+  [[nodiscard]] bool all_partitions_use(const RequestSet& requests, std::string_view name) const {
+    bool has_partitions = false;
+    for (Index layout = 0; layout < layouts_.size(); ++layout) {
+      for (const Index device : usable(layout, requests)) {
+        if (layouts_[layout].allocator.devices().devices[device].consumes.empty()) continue;
+        if (use_of(layout, device, name) == nullptr) return false;
+        has_partitions = true;
+      }
+    }
+    return has_partitions && requests.size() > 1;
+  }
+
   void add_counters(const RequestSet& requests) {
     std::set<std::string_view> names;
     for (const DeviceLayout& layout : layouts_) {
@@ -207,22 +257,55 @@ class DimensionMaker {
       const auto says_more = [&](const ClaimRequest* request) {
         return is_tighter(dimension, request->claim);
       };
-      if (std::ranges::any_of(requests, says_more)) dimensions_.push_back(std::move(dimension));
+      if (std::ranges::any_of(requests, says_more) || all_partitions_use(requests, name))
+        dimensions_.push_back(std::move(dimension));
     }
   }
 
   std::span<const DeviceClaim* const> claims_;
+  std::span<const Index> distinct_;
   std::span<const DeviceLayout> layouts_;
   std::vector<ClaimRequest> requests_;
   std::vector<DeviceDimension> dimensions_;
   std::vector<std::pair<RequestSet, std::size_t>> counted_;  // Hall's conditions, each with its dimension.
 };
 
+// All that the dimensions depend on.
+std::vector<Amount> signature_of(const DeviceClaim& claim, Index at, std::span<const DeviceLayout> layouts) {
+  std::vector<Amount> signature{std::ssize(claim.requests)};
+  for (const DeviceAlternatives& alternatives : claim.requests)
+    signature.push_back(least_count(alternatives));
+  for (const DeviceLayout& layout : layouts) {
+    const ClaimOnLayout& own = layout.claims[at];
+    signature.insert(signature.end(), {own.most_copies, own.is_matched ? 1 : 0, own.by_plugin});
+    signature.push_back(std::ssize(own.counts));
+    signature.insert(signature.end(), own.counts.begin(), own.counts.end());
+    for (const std::vector<Index>& devices : own.usable) {
+      signature.push_back(std::ssize(devices));
+      signature.insert(signature.end(), devices.begin(), devices.end());
+    }
+  }
+  return signature;
+}
+
 }  // namespace
 
 std::vector<DeviceDimension> device_dimensions(std::span<const DeviceClaim* const> claims,
                                                std::span<const DeviceLayout> layouts) {
-  return DimensionMaker(claims, layouts).run();
+  Interner<std::pair<std::string_view, std::vector<Amount>>> signatures;
+  std::vector<Index> distinct;
+  std::vector<Index> first_alike(claims.size());
+  for (Index at = 0; at < claims.size(); ++at) {
+    const Index number =
+        signatures.intern({claims[at]->extended_resource, signature_of(*claims[at], at, layouts)});
+    if (number == distinct.size()) distinct.push_back(at);
+    first_alike[at] = distinct[number];
+  }
+  std::vector<DeviceDimension> dimensions = DimensionMaker(claims, distinct, layouts).run();
+  for (DeviceDimension& dimension : dimensions) {
+    for (Index at = 0; at < claims.size(); ++at) dimension.of_claim[at] = dimension.of_claim[first_alike[at]];
+  }
+  return dimensions;
 }
 
 }  // namespace nodesmith::solver

@@ -37,13 +37,12 @@ DeviceIndices devices_of(const OpenAlternatives& alternatives) {
 }
 
 // Of the devices for which `counts` holds: each request needs its own, and all of them need theirs together.
-Amount copies_among(const std::vector<OpenAlternatives>& requests, const ClaimOnLayout& claim,
-                    const auto& counts) {
+Amount copies_among(const ClaimOnLayout& claim, const auto& counts) {
   Amount copies = kEndlessCopies;
   Amount in_all = 0;
   std::set<Index> all;
-  for (std::size_t at = 0; at < requests.size(); ++at) {
-    const Amount least = std::ranges::min(requests[at], {}, &OpenAlternative::count).count;
+  for (std::size_t at = 0; at < claim.counts.size(); ++at) {
+    const Amount least = claim.counts[at];
     copies = std::min<Amount>(copies, std::ranges::count_if(claim.usable[at], counts) / least);
     std::ranges::copy_if(claim.usable[at], std::inserter(all, all.end()), counts);
     in_all += least;
@@ -57,7 +56,7 @@ const DeviceAttribute* attribute_of(const DeviceAllocator& node, Index device, s
 
 Amount most_copies(const DeviceAllocator& node, const DeviceClaim& claim,
                    const std::vector<OpenAlternatives>& requests, const ClaimOnLayout& on_layout) {
-  Amount copies = copies_among(requests, on_layout, [](Index) { return true; });
+  Amount copies = copies_among(on_layout, [](Index) { return true; });
   for (Index constraint = 0; constraint < claim.matched_attributes.size(); ++constraint) {
     const auto is_bound = [&](const OpenAlternatives& alternatives) {
       return std::ranges::all_of(alternatives, [&](const OpenAlternative& each) {
@@ -72,7 +71,7 @@ Amount most_copies(const DeviceAllocator& node, const DeviceClaim& claim,
     }
     Amount sum = 0;
     for (const auto& group : groups)
-      sum += copies_among(requests, on_layout, [&](Index device) { return group.second.contains(device); });
+      sum += copies_among(on_layout, [&](Index device) { return group.second.contains(device); });
     copies = std::min(copies, sum);
   }
   return copies;
@@ -120,8 +119,11 @@ DeviceLayout layout_for(const DeviceAllocator& node, std::span<const DeviceClaim
     if (on_layout.by_plugin > 0) on_layout.most_copies = kEndlessCopies;
     if (on_layout.by_plugin > 0 || !DeviceAllocator(node).allocate({&claim, 1})) continue;
     std::vector<OpenAlternatives> requests;
-    for (std::size_t at = 0; at < claim->requests.size(); ++at)
-      on_layout.usable[at] = devices_of(requests.emplace_back(open_alternatives(node, claim->requests[at])));
+    for (std::size_t at = 0; at < claim->requests.size(); ++at) {
+      const OpenAlternatives& open = requests.emplace_back(open_alternatives(node, claim->requests[at]));
+      on_layout.usable[at] = devices_of(open);
+      on_layout.counts.push_back(std::ranges::min(open, {}, &OpenAlternative::count).count);
+    }
     on_layout.most_copies = most_copies(node, *claim, requests, on_layout);
     layout.order_matters = layout.order_matters || !takes_any_devices(node, *claim, requests);
   }
@@ -149,14 +151,17 @@ Amount least_count(const DeviceAlternatives& alternatives) {
 DeviceLayouts::DeviceLayouts(std::span<const DeviceClaim* const> claims,
                              std::set<DeviceAllocator::ClaimName> names)
     : claims_(claims), names_(std::move(names)) {
+  Numbering numbering;
   for (const DeviceClaim* claim : claims) {
     matched_attributes_.insert(claim->matched_attributes.begin(), claim->matched_attributes.end());
     for (const DeviceAlternatives& alternatives : claim->requests) {
       for (const DeviceRequest& request : alternatives) {
-        const auto is_same = [&](const DeviceRequest* other) {
-          return other->selectors == request.selectors && other->tolerations == request.tolerations;
+        const auto is_same = [&](Index at) {
+          const DeviceRequest& other = *distinct_requests_[at];
+          return other.selectors == request.selectors && other.tolerations == request.tolerations;
         };
-        if (std::ranges::none_of(distinct_requests_, is_same)) distinct_requests_.push_back(&request);
+        if (numbering.number(hash_of(request.selectors), is_same) == distinct_requests_.size())
+          distinct_requests_.push_back(&request);
       }
     }
   }

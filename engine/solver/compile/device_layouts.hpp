@@ -20,6 +20,7 @@ struct ClaimOnLayout {
   Amount by_plugin = 0;     // See DeviceAllocator::provided_by_plugin().
   // For each request, the devices that it might get. They are all empty if the claim takes none here.
   std::vector<std::vector<Index>> usable;
+  std::vector<Amount> counts;  // For each request that has such devices, the fewest that it takes.
 };
 
 struct DeviceLayout {

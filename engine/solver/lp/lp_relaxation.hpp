@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <optional>
 #include <vector>
 
@@ -32,6 +33,7 @@ struct LpRelaxation {
   bool by_proportions = false;
   // If set, small types are trimmed: see small_types.hpp. The result is then a better guide, but no bound.
   std::optional<double> small_type_fullness;
+  std::list<std::vector<Amount>> own_requests;  // Of the demands whose request is not their class's.
 };
 
 struct LpSolution {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "solver/compile/pareto_front.hpp"
+#include "solver/feasibility/device_order.hpp"
 #include "solver/lp/lp_relaxation.hpp"
 #include "solver/pack/pod_groups.hpp"
 
@@ -303,6 +304,7 @@ ProposedPlan PackingProblem::proposal(const std::vector<Bin>& bins) const {
       pods -= taken;
     }
   }
+  order_for_devices(compiled, proposal);
   return proposal;
 }
 
