@@ -1,4 +1,4 @@
-"""Seeded random problems with resource claims: like and unlike cards, partitions, and claims of every form."""
+"""Seeded random problems with resource claims: like and unlike cards, partitions, and every form."""
 
 import random
 from dataclasses import dataclass, field

@@ -35,7 +35,8 @@ def our_outcome(expression):
             warnings.simplefilter("ignore", nodesmith.InputWarning)
             problem = nodesmith.load(*manifests, instance_types=[kind | {"resourceSlices": [PUBLISHED]}])
     except nodesmith.InputError as error:
-        assert "selectors[0].cel.expression" in str(error)
+        if "selectors[0].cel.expression" not in str(error):
+            raise
         return "invalid"
     pending = nodesmith.solve(problem).to_dict()["unschedulable"]
     reason = pending[0]["reason"] if pending else ""
@@ -54,7 +55,8 @@ def real_outcome(device_plane):
         try:
             api.create(claim_for(name, expression))
         except ApiError as error:
-            assert error.status == 422
+            if error.status != 422:
+                raise
             return "invalid"
         api.create(*objects.node(name, {}, {"pods": "1"}))
         api.create(devices.resource_slice(name, PUBLISHED))

@@ -113,7 +113,7 @@ def test_the_manual_names_every_flag(start):
         ([*ALONE, "--feature-gates=NodeRepair"], "NodeRepair=true"),
         ([*ALONE, "--feature-gates=NodeRepiar=true"], "did you mean NodeRepair?"),
         ([*ALONE, "--scheduler-config=absent.yaml"], "--scheduler-config: absent.yaml"),
-        ([*ALONE, "--ignore-dra-requests=false"], "--ignore-dra-requests: false is not supported"),
+        ([*ALONE, "--ignore-dra-requests=some"], "--ignore-dra-requests: expected true or false"),
         ([*ALONE, "--evict-jobs=some"], "--evict-jobs: expected true or false"),
         ([*ALONE, "--evict-ownerless-pods=some"], "--evict-ownerless-pods: expected true or false"),
         (ALONE, "KUBECONFIG names no file that exists"),

@@ -110,7 +110,7 @@ def test_a_gangs_own_spread_outranks_its_one_zone():
 
 
 def test_workers_get_nodes_even_if_their_leader_runs_where_they_cannot():
-    leader = manifest("v1", "Pod", "leader", **{"spec": template("leader", "1")["spec"]})
+    leader = manifest("v1", "Pod", "leader", spec=template("leader", "1")["spec"])
     leader["spec"] |= {"nodeName": "n", "schedulingGroup": {"podGroupName": "group"}}
     assert placed(plan_of(node_pool(), node("n", "2", **{ZONE: "a"}), leader, pod_group(3))) == 3
 

@@ -363,7 +363,7 @@ TEST_P(Faults, BreakNoPromiseAndAllComesToRest) {
 
 TEST_P(Faults, BreakNoPromiseWithResourceClaims) {
   int evictions = 0;
-  for (const auto seed : seeds("NODESMITH_FAULT_RUNS", 50))
+  for (const auto seed : seeds("NODESMITH_CLAIM_FAULT_RUNS", 50))
     evictions += evictions_in_run(seed, GetParam(), /*with_claims=*/true);
   std::cout << evictions << " evictions were judged\n";
   EXPECT_GT(evictions, 0);
