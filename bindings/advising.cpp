@@ -61,6 +61,7 @@ void bind_candidates(py::module_& module) {
       .value("NODE_ANNOTATION", kNodeAnnotation)
       .value("POOL_POLICY", kPoolPolicy)
       .value("POOL_BUDGET", kPoolBudget)
+      .value("GANG_BUDGET", kGangBudget)
       .value("ANTI_AFFINITY", kAntiAffinity)
       .value("SPREAD", kSpread)
       .value("ABOVE_RECOMMENDATION", kAboveRecommendation)
@@ -69,7 +70,8 @@ void bind_candidates(py::module_& module) {
   py::class_<Restriction>(module, "Restriction")
       .def_readonly("sort", &Restriction::sort)
       .def_property_readonly("subject", [](const Restriction& self) { return name_of_subject(self.subject); })
-      .def_readonly("topology_key", &Restriction::topology_key);
+      .def_readonly("topology_key", &Restriction::topology_key)
+      .def_readonly("nodes", &Restriction::nodes);
   py::class_<LeverCandidate>(module, "LeverCandidate")
       .def_readonly("restrictions", &LeverCandidate::restrictions)
       .def_readonly("estimate", &LeverCandidate::estimate)

@@ -167,7 +167,8 @@ void bind_simulating(py::module_& module) {
   module.def("simulated_workloads", [](const LoadedProblem& loaded) {
     py::list workloads;
     for (const auto& [key, workload] : simulation::scalable_workloads(loaded.problem))
-      workloads.append(py::make_tuple(lenient(key), workload.replicas));
+      workloads.append(
+          py::make_tuple(lenient(key), workload.replicas, workload.gang_size, lenient(workload.gang_owner)));
     return workloads;
   });
   bind_node_selection(module);

@@ -18,6 +18,7 @@ struct Restriction {
     kNodeAnnotation,  // do-not-disrupt, on a Node or on all of a NodePool's.
     kPoolPolicy,
     kPoolBudget,
+    kGangBudget,  // It lets fewer nodes go at once than a gang has.
     kAntiAffinity,
     kSpread,
     kAboveRecommendation,
@@ -27,6 +28,7 @@ struct Restriction {
   Sort sort = Sort::kStrictPdb;
   Workload subject;  // Any object. The namespace is empty for a kind that has none.
   std::string topology_key;
+  int nodes = 0;  // Of the gang.
 
   auto operator<=>(const Restriction&) const = default;
 };

@@ -87,6 +87,12 @@ class GuardFinder {
         return {{Sort::kPoolPolicy, {"NodePool", "", std::string(blocker.name())}}};
       case BlockerCode::kZeroBudget:
         return {{Sort::kPoolBudget, pool}};
+      case BlockerCode::kGang:
+        if (blocker.details.size() < 2) return {};
+        return {{Sort::kGangBudget,
+                 {"NodePool", "", blocker.details[1]},
+                 "",
+                 static_cast<int>(blocker.numbers[0])}};
       default:
         return {};
     }

@@ -6,9 +6,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 
-#include <tuple>
 #include "cluster/cache.hpp"
 #include "cluster/replica_index.hpp"
 #include "manifests/assembly/admission.hpp"

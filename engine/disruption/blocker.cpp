@@ -73,7 +73,7 @@ class Wording {
         return "kube-scheduler has promised it to " + pod();
       case kResourceClaim:
         if (blocker_.details.empty())
-          return pod() + " has a resource claim, which no other node is known to serve";
+          return pod() + " has a resource claim that is missing or cannot be planned";
         return concat(pod(), " shares ResourceClaim ", detail(0),
                       " with other pods, which would all have to stop at once");
       case kPodDisruptionBudget:
@@ -145,8 +145,12 @@ class Wording {
       case kCutShort:
         return "the search was cut short";
       case kGang:
+        if (blocker_.details.size() > 1)
+          return concat(pod(), " is in ", detail(0),
+                        ", whose pods move together or not at all, and the budgets of NodePool ", detail(1),
+                        " let only ", count(1), " of its ", count(0), " nodes go at once");
         return concat(pod(), " is in ", detail(0), ", whose pods move together or not at all, and ",
-                      count(0) == 1 ? "its budgets do not let them all go at once"
+                      count(0) == 1 ? "its PodDisruptionBudgets do not let them all go at once"
                                     : concat("its ", count(0), " nodes cannot all go at once"));
     }
     return "";

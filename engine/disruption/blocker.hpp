@@ -50,7 +50,7 @@ enum class BlockerCode : std::uint8_t {
   kNoMoveWithinLimits,
   kRefused,  // {what the caller's MoveBlocker said}
   kCutShort,
-  kGang,  // The Pod [the nodes of its gang] {the gang}
+  kGang,  // The Pod [the nodes of its gang; how many may go] {the gang; the NodePool, if it limits them}
 };
 
 // One thing that keeps a node.

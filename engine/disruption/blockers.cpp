@@ -1,12 +1,12 @@
 #include "disruption/blockers.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 #include <span>
 #include <string_view>
 #include <utility>
 
-#include <ranges>
-#include <set>
 #include "base/disjoint_sets.hpp"
 #include "base/hashing.hpp"
 #include "base/text.hpp"
@@ -151,12 +151,21 @@ Blocker Blockers::gang_blocker(NodeIndex node, std::span<const NodeIndex> remove
   const auto in_a_gang = [&](PodIndex pod) { return !problem_.shape_of(pod).gang.empty(); };
   const auto member = std::ranges::find_if(pods_of_[node], in_a_gang);
   if (member == pods_of_[node].end()) return {};
-  bool can_go = std::ranges::includes(removed, nodes);
+  Blocker blocker{BlockerCode::kGang,
+                  "Pod " + problem_.full_name(*member),
+                  {static_cast<double>(nodes.size())},
+                  {problem_.shape_of(*member).gang}};
   std::map<Index, int> of_pool;
+  for (const NodeIndex other : nodes) ++of_pool[pool_of_[other]];
+  for (const auto& [pool, needed] : of_pool) {
+    if (nodes.size() == 1 || pool == kNone || needed <= remaining(pool, reason)) continue;
+    blocker.numbers = {static_cast<double>(needed), static_cast<double>(remaining(pool, reason))};
+    blocker.details.push_back(problem_.pools[pool].name);
+    return blocker;
+  }
+  bool can_go = std::ranges::includes(removed, nodes);
   std::map<std::pair<std::string_view, Index>, int> of_budget;
   for (const NodeIndex other : can_go ? nodes : std::span<const NodeIndex>()) {
-    can_go =
-        can_go && (nodes.size() == 1 || ++of_pool[pool_of_[other]] <= remaining(pool_of_[other], reason));
     for (const PodIndex pod : pods_of_[other] | std::views::filter(in_a_gang)) {
       for (const Index budget : budgets_of(pod)) {
         can_go =
@@ -165,11 +174,7 @@ Blocker Blockers::gang_blocker(NodeIndex node, std::span<const NodeIndex> remove
       }
     }
   }
-  if (can_go) return {};
-  return {BlockerCode::kGang,
-          "Pod " + problem_.full_name(*member),
-          {static_cast<double>(nodes.size())},
-          {problem_.shape_of(*member).gang}};
+  return can_go ? Blocker() : blocker;
 }
 
 void Blockers::count_pod(PodIndex pod) {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <limits>
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <map>
-#include <span>
 #include "disruption/blocker.hpp"
 #include "disruption/move.hpp"
 #include "model/problem.hpp"

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <ranges>
 #include <set>
 
-#include <ranges>
 #include "model/device_allocator.hpp"
 #include "model/pod_rules.hpp"
 #include "solver/placer.hpp"

@@ -18,8 +18,9 @@ namespace {
 
 using LabelKeys = std::set<std::string_view>;
 
-constexpr std::array kDiscoveryKeys{nvidia_label::kCount, nvidia_label::kMemory, nvidia_label::kPresent,
-                                    nvidia_label::kProduct};
+constexpr std::array kDiscoveryKeys{
+    nvidia_label::kCount,  nvidia_label::kMemory,       nvidia_label::kPresent,     nvidia_label::kProduct,
+    nvidia_label::kFamily, nvidia_label::kComputeMajor, nvidia_label::kComputeMinor};
 
 LabelKeys selected_discovery_keys(const Problem& problem) {
   LabelKeys keys;
@@ -46,6 +47,14 @@ std::string discovered_value(const InstanceType& type, std::string_view key) {
   if (key == nvidia_label::kPresent) return "true";
   const NvidiaGpu* gpu = nvidia_gpu_in(type.name);
   if (gpu == nullptr) return "";
+  if (key == nvidia_label::kFamily) {
+    std::string family = lower_case(gpu->architecture.name);
+    std::ranges::replace(family, ' ', '-');
+    return family;
+  }
+  if (key == nvidia_label::kComputeMajor || key == nvidia_label::kComputeMinor)
+    return std::string(
+        split(gpu->architecture.compute_capability, '.')[key == nvidia_label::kComputeMajor ? 0 : 1]);
   return key == nvidia_label::kProduct ? product_label(*gpu) : concat(gpu->memory_mib);
 }
 

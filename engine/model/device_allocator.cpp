@@ -41,7 +41,9 @@ class DeviceAllocator::Search {
       const std::size_t count = request.count == kAllDevices ? selection.devices.size() : request.count;
       std::size_t& in_claim = claims_[requests_[at].claim].devices;
       in_claim += count;
-      if (count > 0 && in_claim <= kMostDevicesInAClaim && pick(at, request, selection.devices, count))
+      if (count > 0 && in_claim <= kMostDevicesInAClaim &&
+          (request.count == kAllDevices ? pick_all(at, request, selection.devices)
+                                        : pick(at, request, selection.devices, count)))
         return true;
       in_claim -= count;
     }
@@ -66,6 +68,20 @@ class DeviceAllocator::Search {
       return own != nullptr &&
              (others == nullptr || (*own == *others && own->type != DeviceAttribute::Type::kUnknown));
     });
+  }
+
+  bool pick_all(std::size_t at, const DeviceRequest& request, std::span<const Index> devices) {
+    if (devices.empty()) return meet(at + 1);
+    if (--steps_left_ < 0 || !node_.may_take(devices.front(), request)) return false;
+    OpenClaim& open = claims_[requests_[at].claim];
+    const std::vector<const DeviceAttribute*> values = open.values;
+    // To kube-scheduler this is an error, and no reason to try another way.
+    if (!agrees(open, request, node_.devices().devices[devices.front()])) steps_left_ = 0;
+    node_.take(devices.front());
+    if (steps_left_ > 0 && pick_all(at, request, devices.subspan(1))) return true;
+    node_.give_back(devices.front());
+    open.values = values;
+    return false;
   }
 
   bool pick(std::size_t at, const DeviceRequest& request, std::span<const Index> candidates,

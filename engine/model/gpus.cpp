@@ -30,11 +30,14 @@ void note_label(Gpu& gpu, std::string_view key, const std::string& value) {
   if (!gpu.labels.contains(key)) gpu.labels[key] = value;
 }
 
-// Of its first GPU. A node of a known type is compared with types, so its labels come first.
+// Of its largest GPU, which is no partition if a whole one is listed. A node of a known type is compared with
+// types, so its labels come first.
 void note_devices(Gpu& gpu, const DeviceSet* set) {
   if (set == nullptr || gpu.is_known()) return;
-  const auto card = std::ranges::find_if(set->devices, is_gpu);
-  if (card == set->devices.end()) return;
+  const auto card = std::ranges::max_element(set->devices, {}, [](const Device& device) {
+    return std::pair(is_gpu(device), device.capacity.get(device.driver + "/memory").units());
+  });
+  if (card == set->devices.end() || !is_gpu(*card)) return;
   for (const char* key : {"/model", "/productName"}) {
     if (const DeviceAttribute* name = card->attributes.find(card->driver + key)) gpu.name = name->text;
   }

@@ -12,6 +12,9 @@ namespace nvidia_label {
 inline constexpr std::string_view kProduct = "nvidia.com/gpu.product";
 inline constexpr std::string_view kMemory = "nvidia.com/gpu.memory";  // MiB of one card.
 inline constexpr std::string_view kCount = "nvidia.com/gpu.count";
+inline constexpr std::string_view kFamily = "nvidia.com/gpu.family";
+inline constexpr std::string_view kComputeMajor = "nvidia.com/gpu.compute.major";
+inline constexpr std::string_view kComputeMinor = "nvidia.com/gpu.compute.minor";
 inline constexpr std::string_view kPresent = "nvidia.com/gpu.present";
 }  // namespace nvidia_label
 

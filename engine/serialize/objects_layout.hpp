@@ -63,6 +63,7 @@ NODESMITH_STORE(DeviceClassObject, 0, selectors, extended_resource, created)
 NODESMITH_STORE(ResourceClaimObject, 0, spec, unplanned, node, allocation, deleting, made_for_pod,
                 name_in_pod)
 NODESMITH_STORE(ResourceSliceObject, 0, node, pool, generation, slices_in_pool, devices)
+NODESMITH_STORE(PodGroupObject, 0, is_gang, claims)
 NODESMITH_STORE(RuntimeClassObject, 3, overhead, node_selector, tolerations)
 NODESMITH_STORE(PriorityClassObject, 2, value, is_default, may_preempt)
 NODESMITH_STORE(Omission, 0, object, reason, digest)
@@ -96,7 +97,7 @@ inline void transfer_templates(Reader& archive, Inventory& inventory) {
       node_classes, node_overlays, volume_claims, volumes, storage_classes, namespaces, default_requests,    \
       runtime_classes, priority_classes, service_selectors, default_spreads, scaled_objects, custom_objects, \
       definitions, namespace_mesh_annotations, hooks, recommendations, pod_metrics, device_classes,          \
-      resource_claims, resource_claim_templates, resource_slices
+      resource_claims, resource_claim_templates, resource_slices, pod_groups
 
 void transfer(auto& archive, Inventory& inventory) {
   auto& [templates, NODESMITH_OBJECTS, absent] = inventory;

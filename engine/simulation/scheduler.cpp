@@ -9,8 +9,8 @@
 #include "cluster/names.hpp"
 #include "model/applying.hpp"
 #include "model/served_resources.hpp"
+#include "simulation/gang_scheduling.hpp"
 #include "simulation/preemption.hpp"
-#include "solver/scheduler_model.hpp"
 
 namespace nodesmith::simulation {
 
@@ -134,11 +134,11 @@ std::vector<PodPtr> Scheduler::schedule(const std::vector<const PodShape*>& shap
                            [&](PodIndex pod) { return snapshot.problem.shape_of(pod).priority; });
   if (const std::optional<Plan> plan = custom_plan ? custom_plan(snapshot) : std::nullopt)
     return follow(*plan, snapshot, waiting);
-  SchedulerModel model(std::move(snapshot.problem), random_.next());
-  model.schedule_all(waiting);
+  const std::vector<NodeIndex> nodes =
+      schedule_with_gangs(std::move(snapshot.problem), waiting, random_.next());
   std::vector<PodPtr> left;
   for (const PodIndex pod : waiting) {
-    if (const NodeIndex node = model.node_of(pod); node != kNone) {
+    if (const NodeIndex node = nodes[pod]; node != kNone) {
       assume(*snapshot.pods[pod], snapshot.hosts[node].node->meta.name);
     } else {
       left.push_back(snapshot.pods[pod]);

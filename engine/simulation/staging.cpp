@@ -115,15 +115,6 @@ void add_node(const Node& node, Simulation& simulation) {
         {}, [&simulation, name = node.name] { simulation.server.remove({Kind::kNode, "", name}); });
 }
 
-// Further replicas would otherwise all join one gang.
-PodRecord outside_its_gang(PodRecord pod, Workloads& workloads) {
-  if (pod.spec->pod.shape.gang.empty()) return pod;
-  PodSpec spec = *pod.spec;
-  spec.pod.shape.gang.clear();
-  pod.spec = workloads.share(std::move(spec));
-  return pod;
-}
-
 void add_pods(const Problem& problem, Simulation& simulation) {
   Workloads& workloads = simulation.workloads;
   std::vector<PodRecord> by_shape(problem.shapes.size());
@@ -133,9 +124,10 @@ void add_pods(const Problem& problem, Simulation& simulation) {
     record.eviction = timeless(terms);
     return record;
   };
-  for (const auto& [key, scalable] : scalable_workloads(problem))
-    workloads.apply(key, outside_its_gang(record_for(scalable.shape, scalable.terms), workloads),
-                    scalable.replicas);
+  for (const auto& [key, scalable] : scalable_workloads(problem)) {
+    workloads.apply(key, record_for(scalable.shape, scalable.terms), scalable.replicas);
+    workloads.set_gang_size(key, scalable.gang_size);
+  }
 
   for (PodIndex at = 0; at < problem.pods.size(); ++at) {
     const Pod& pod = problem.pods[at];
@@ -173,10 +165,16 @@ std::map<std::string, Scalable> scalable_workloads(const Problem& problem) {
     if (counts[pod.shape]++ == 0) samples[pod.shape] = at;
   }
   std::map<std::string, Scalable> scalables;
+  std::map<std::pair<Index, std::string_view>, std::int64_t> gang_sizes;
   for (ShapeIndex at = 0; at < problem.shapes.size(); ++at) {
     if (!is_scalable(problem, problem.shapes[at])) continue;
     Scalable& scalable = scalables[key_of(problem.workloads[problem.shapes[at].workload])];
     scalable.replicas += counts[at];
+    if (const auto gang = ReplicaGang::parse(problem.shapes[at].gang)) {
+      std::int64_t& size = gang_sizes[{problem.shapes[at].workload, problem.shapes[at].gang}];
+      scalable.gang_size = std::max(scalable.gang_size, size += counts[at]);
+      scalable.gang_owner = gang->owner;
+    }
     if (scalable.shape != kNone && counts[at] < counts[scalable.shape]) continue;
     scalable.shape = at;
     const EvictionTerms terms = problem.terms_of(samples[at]);

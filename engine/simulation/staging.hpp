@@ -19,6 +19,9 @@ struct Scalable {
   ShapeIndex shape = kNone;  // Of new replicas.
   std::int64_t replicas = 0;
   EvictionTerms terms;
+  // If its replicas are in numbered gangs: how many of them are in each, and whose gangs they are.
+  std::int64_t gang_size = 0;
+  std::string gang_owner;
 };
 // By `namespace/name`.
 [[nodiscard]] std::map<std::string, Scalable> scalable_workloads(const Problem& problem);

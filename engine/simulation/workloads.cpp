@@ -305,12 +305,29 @@ void Workloads::trim(std::vector<const PodRecord*>& pods, std::int64_t wanted) {
     const std::chrono::nanoseconds age = clock_.now() - pod->meta.created;
     const auto cost =
         parse_integer(pod->meta.annotations.get(kDeletionCost)).value_or(pod->eviction.deletion_cost);
-    return std::tuple(pod->node.empty(), pod->phase == PodPhase::kPending, pod->phase == PodPhase::kUnknown,
-                      !pod->eviction.ready, -cost, on_node.at(pod->node),
+    const auto gang = ReplicaGang::parse(pod->spec->pod.shape.gang);
+    return std::tuple(gang ? gang->replica : 0, pod->node.empty(), pod->phase == PodPhase::kPending,
+                      pod->phase == PodPhase::kUnknown, !pod->eviction.ready, -cost, on_node.at(pod->node),
                       std::countl_zero(static_cast<std::uint64_t>(age.count())));
   });
   for (; std::ssize(pods) > std::max<std::int64_t>(wanted, 0); pods.pop_back())
     server_.remove(ObjectRef::to(Kind::kPod, pods.back()->meta));
+}
+
+void Workloads::join_gang(PodRecord& pod, const Replicated& workload) {
+  std::optional<ReplicaGang> gang = ReplicaGang::parse(pod.spec->pod.shape.gang);
+  if (!gang) return;
+  std::map<std::string_view, std::int64_t> sizes;
+  for (const auto& [key, other] : workload.pods)
+    sizes[other->spec->pod.shape.gang] += other->meta.deleted || other->is_finished() ? 0 : 1;
+  const auto is_full = [&] {
+    const std::int64_t* size = find_in(sizes, gang->name());
+    return size != nullptr && *size >= workload.gang_size;
+  };
+  for (gang->replica = 0; is_full();) ++gang->replica;
+  PodSpec spec = *pod.spec;
+  spec.pod.shape.gang = gang->name();
+  pod.spec = share(std::move(spec));
 }
 
 void Workloads::make_replica(const std::string& key, Replicated& workload) {
@@ -319,6 +336,7 @@ void Workloads::make_replica(const std::string& key, Replicated& workload) {
     pod.spec = std::move(workload.legacy.back());
     workload.legacy.pop_back();
   }
+  if (workload.gang_size > 0) join_gang(pod, workload);
   const std::string stem = pod.meta.name.empty() ? pod.spec->owner_name : pod.meta.name;
   const bool keeps_name = !pod.meta.name.empty() && workload.made == 0;
   if (keeps_name) ++workload.made;

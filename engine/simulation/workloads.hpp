@@ -31,6 +31,8 @@ class Workloads : Component {
   // Each of these throws std::out_of_range if there is no such workload.
   void scale(const std::string& key, std::int64_t replicas);
   void remove(const std::string& key);
+  // For a workload of numbered gangs. New replicas then fill the lowest gang, and the highest goes first.
+  void set_gang_size(const std::string& key, std::int64_t pods) { workloads_.at(key).gang_size = pods; }
   [[nodiscard]] std::int64_t replicas_of(const std::string& key) const { return workloads_.at(key).replicas; }
   // Adds a pod that runs already to the workload. If it differs from the template, so will the pods that
   // replace it.
@@ -52,6 +54,7 @@ class Workloads : Component {
     PodRecord pod;
     std::int64_t replicas = 0;
     std::int64_t made = 0;
+    std::int64_t gang_size = 0;
     bool removed = false;
     std::map<std::string, const PodRecord*> pods;        // As the server has them now.
     std::set<std::string> outdated;                      // Those of an earlier template.
@@ -77,6 +80,7 @@ class Workloads : Component {
   void release_and_adopt(const Replicated& workload);
   void label_bound_pod(PodRecord& pod);
   void trim(std::vector<const PodRecord*>& pods, std::int64_t wanted);
+  void join_gang(PodRecord& pod, const Replicated& workload);
   void make_replica(const std::string& key, Replicated& workload);
   void pin_volumes(const std::string& pod_key);
   [[nodiscard]] PodDisruptionBudget with_status(const PdbRecord& record) const;

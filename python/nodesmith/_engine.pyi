@@ -535,10 +535,11 @@ class RestrictionSort(_Native, enum.Enum):
     NODE_ANNOTATION = 3
     POOL_POLICY = 4
     POOL_BUDGET = 5
-    ANTI_AFFINITY = 6
-    SPREAD = 7
-    ABOVE_RECOMMENDATION = 8
-    ABOVE_USE = 9
+    GANG_BUDGET = 6
+    ANTI_AFFINITY = 7
+    SPREAD = 8
+    ABOVE_RECOMMENDATION = 9
+    ABOVE_USE = 10
 
 class Restriction(_Bound):
     @property
@@ -547,6 +548,8 @@ class Restriction(_Bound):
     def subject(self) -> tuple[str, str, str]: ...
     @property
     def topology_key(self) -> str: ...
+    @property
+    def nodes(self) -> int: ...
 
 class LeverCandidate(_Bound):
     @property
@@ -632,7 +635,7 @@ class SimulationControl(_Bound):
     @property
     def seconds_done(self) -> float: ...
 
-def simulated_workloads(problem: Problem, /) -> list[tuple[str, int]]: ...
+def simulated_workloads(problem: Problem, /) -> list[tuple[str, int, int, str]]: ...
 
 class NodeSelection(_Bound):
     def nodes(self) -> list[tuple[str, dict[str, str], float, float, int, _Size, _Size, str]]: ...

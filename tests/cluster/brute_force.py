@@ -15,20 +15,20 @@ def selected(published, wanted):
 
 
 def choices(published, request):
-    """Each way to meet a request, in the order of preference, as (name, device) pairs."""
+    """Each way to meet a request, in the order of preference, as (name, device, takes all) triples."""
     for wanted in request.get("firstAvailable") or [request["exactly"]]:
         name = f"{request['name']}/{wanted.get('name')}"
         found = selected(published, wanted)
         for some in itertools.combinations(found, wanted.get("count") or max(len(found), 1)):
             if wanted.get("tolerations") or not any(device.get("taints") for device in some):
-                yield [(name, device) for device in some]
+                yield [(name, device, "count" not in wanted) for device in some]
 
 
 def meets_constraints(claim, picked):
     for constraint in claim.get("constraints", []):
         names, attribute = constraint["requests"], constraint["matchAttribute"].partition("/")[2]
         bound = [
-            device for name, device in picked if not names or {name, name.partition("/")[0]} & set(names)
+            device for name, device, _ in picked if not names or {name, name.partition("/")[0]} & set(names)
         ]
         if len({str(device["attributes"][attribute]) for device in bound}) > 1:
             return False
@@ -44,14 +44,23 @@ def footprint(device):
 
 
 def ways(published, claims, taken):
-    """What may be taken once these claims have their devices too."""
+    """What may be taken once these claims have their devices too. None stands for an error."""
     if not claims:
         yield taken
         return
     for parts in itertools.product(*(choices(published, one) for one in claims[0]["requests"])):
         picked = [pair for part in parts for pair in part]
-        more = taken + Counter(one for _, device in picked for one in footprint(device))
-        if max(more.values()) == 1 and meets_constraints(claims[0], picked):
+        more = taken
+        for at, (_, device, takes_all) in enumerate(picked):
+            more = more + Counter(footprint(device))
+            if max(more.values()) > 1:
+                break
+            if not meets_constraints(claims[0], picked[: at + 1]):
+                # kube-scheduler then tries nothing else.
+                if takes_all:
+                    yield None
+                break
+        else:
             yield from ways(published, claims[1:], more)
 
 

@@ -106,8 +106,11 @@ def test_pods_that_kube_scheduler_leaves_over_get_a_node_within_two_more_rounds(
             left = []
             for name, spec in specs.items():
                 pod = api.create(objects.make("v1", "Pod", name, "default", spec=spec))
-                if devices.decision(api, pod) != "bound":
+                # It gives up on all nodes if `All` breaks a constraint on any, which no further node mends.
+                if not re.search("^bound$|cannot add device", devices.decision(api, pod)):
                     left.append(pod)
+                elif not api.read(pod)["spec"].get("nodeName"):
+                    api.delete(pod)
             plan = plan_for(ClaimProblem(problem.catalog, problem.of_kind("NodePool") + dumped(api)))
             # No new node helps a pod whose shared claim is on a full one, or that only an existing one suits.
             for entry in plan["unschedulable"]:

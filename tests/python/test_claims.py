@@ -116,6 +116,10 @@ def test_the_other_clouds_have_devices_too(region, prefix):
             "driverVersion, which only a running node can tell",
         ),
         (request(f"{ATTRIBUTES}.index == 0"), "fails with no such key: index"),
+        (
+            request(f"{ATTRIBUTES}.productName == 'NVIDIA-L4'"),
+            "has that (the known product names are 'NVIDIA A100",
+        ),
         (request(class_name="mig.nvidia.com"), "has a device of class mig.nvidia.com"),
         (request(class_name="fast"), "needs DeviceClass fast, which is not in the input"),
         (request(f"[{'1,' * 300}].all(a, [{'1,' * 300}].all(b, a == b))"), "takes more than 50000 steps"),
@@ -137,6 +141,7 @@ def test_what_is_not_understood_is_named_and_gets_no_node(wanted, cause):
         (template(request(allocationMode="all devices")), r"exactly\.allocationMode"),
         (template(request(count=-1)), r"exactly\.count"),
         (template({"name": "gpu"}), r"requests\[0\]\.exactly"),
+        (template({"name": "gpu", "deviceClassName": NVIDIA}), "belongs under `exactly`"),
         (template(request(), request()), "two requests named gpu"),
         (template(request(), constraints=[{"matchAttribute": "numa"}]), "with its domain"),
         (
@@ -148,6 +153,58 @@ def test_what_is_not_understood_is_named_and_gets_no_node(wanted, cause):
 def test_a_claim_that_the_api_server_would_refuse_is_an_error(wanted, message):
     with pytest.raises(nodesmith.InputError, match=f"ResourceClaimTemplate default/gpu.*{message}"):
         load(wanted, claiming())
+
+
+def test_an_attribute_that_only_a_running_node_has_is_named_in_a_constraint_too():
+    wanted = template(request(count=2), constraints=[{"matchAttribute": "resource.kubernetes.io/pcieRoot"}])
+    assert "only a running node can tell resource.kubernetes.io/pcieRoot" in reason_in(
+        plan_of(wanted, claiming())
+    )
+
+
+def test_a_missing_template_is_looked_for_elsewhere():
+    elsewhere = template(request())
+    elsewhere["metadata"]["namespace"] = "other"
+    assert reason_in(plan_of(elsewhere, claiming())).endswith("for namespace default, only for other")
+    as_claim = claiming(key="resourceClaimName")
+    assert "there is a ResourceClaimTemplate of that name" in reason_in(
+        plan_of(template(request()), as_claim)
+    )
+
+
+def test_the_pods_of_a_pod_group_share_its_claim():
+    member = claiming(3, schedulingGroup={"podGroupName": "group"})
+    claims = member["spec"]["template"]["spec"]["resourceClaims"]
+    group = manifest("scheduling.k8s.io/v1alpha2", "PodGroup", "group", spec={"resourceClaims": claims})
+    assert types_in(plan_of(template(request()), member)) == ["g4dn.xlarge"] * 3
+    assert types_in(plan_of(template(request()), member, group)) == ["g4dn.xlarge"]
+
+
+def test_a_device_taint_rule_draws_a_warning():
+    rule = manifest(
+        f"{API}beta2", "DeviceTaintRule", "ill", spec={"taint": {"key": "ill", "effect": "NoSchedule"}}
+    )
+    with pytest.warns(nodesmith.InputWarning, match="DeviceTaintRule ill.*is not applied"):
+        nodesmith.load(rule, deployment("web"))
+
+
+def test_all_devices_that_break_a_constraint_leave_no_way_to_the_next_alternative():
+    alternatives = [
+        {"name": "all", "deviceClassName": DRIVER, "allocationMode": "All"},
+        {"name": "one", "deviceClassName": DRIVER},
+    ]
+    wanted = template(
+        {"name": "gpu", "firstAvailable": alternatives}, constraints=[{"matchAttribute": f"{DRIVER}/numa"}]
+    )
+
+    def sockets(*numbers):
+        listed = [
+            {"name": f"gpu-{at}", "attributes": {"numa": {"int": numa}}} for at, numa in enumerate(numbers)
+        ]
+        return {"driver": DRIVER, "devices": listed}
+
+    catalog = [with_devices("apart", 1, sockets(0, 1)), with_devices("together", 2, sockets(0, 0))]
+    assert types_in(plan_of(wanted, claiming(), instance_types=catalog)) == ["together"]
 
 
 def test_v1beta1_has_no_exactly():

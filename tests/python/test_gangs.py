@@ -138,4 +138,52 @@ def test_a_gang_moves_in_one_step_or_not_at_all(gang, tmp_path):
 
     stays = consolidation(gang, "2", tmp_path / "state.json")
     assert not stays["removedNodes"]
-    assert all("its 3 nodes cannot all go at once" in entry["reason"] for entry in stays["kept"])
+    assert all(
+        "NodePool default let only 2 of its 3 nodes go at once" in entry["reason"] for entry in stays["kept"]
+    )
+
+
+def test_advice_names_the_budget_that_keeps_a_gang(tmp_path):
+    consolidation(pod_group(3), "10%", tmp_path / "state.json")
+    problem = load(
+        tmp_path / "state.json", catalog=[*CATALOG, instance_type("cheaper", 4, 0.5, **{GPU: "1"})]
+    )
+    [lever] = [one for one in nodesmith.advise(problem).levers if one.kind == "pool-budget"]
+    assert lever.hourly_saving == pytest.approx(1.5)
+
+
+def test_a_pod_group_with_the_basic_policy_is_no_gang():
+    basic = manifest(
+        "scheduling.k8s.io/v1alpha2", "PodGroup", "group", spec={"schedulingPolicy": {"basic": {}}}
+    )
+    assert placed(plan_of(limited_to(3), pod_group(4), basic)) == 3
+
+
+def test_in_a_simulation_a_gang_that_is_too_large_takes_no_node_of_another():
+    problem = load(limited_to(6), pod_group(8, "big"), pod_group(2, "small"), catalog=CATALOG)
+    result = nodesmith.simulate(problem, duration="1h", compare=False)
+    assert (result.pods_started, result.peak_nodes) == (2, 2)
+
+
+def test_daily_load_scales_a_leader_worker_set_a_group_at_a_time():
+    problem = load(node_pool(), leader_worker_set(10, 4), catalog=CATALOG)
+    trace = nodesmith.daily_load(problem)
+    leaders, workers = (
+        [(event.time, event.replicas) for event in trace.events if event.workload.endswith(name)]
+        for name in ("leader", "worker")
+    )
+    assert len(leaders) > 5
+    assert workers == [(time, 3 * groups) for time, groups in leaders]
+
+
+def test_a_group_that_a_simulation_adds_is_a_gang_too():
+    catalog = [instance_type("gpu", 4, 1, zones=("a",), **{GPU: "1"})]
+    problem = load(limited_to(10), leader_worker_set(3, 4), catalog=catalog)
+    counts = [(600, 1), (1200, 3)]
+    events = [
+        nodesmith.Scale(time, f"serve-{name}", groups * size)
+        for time, groups in counts
+        for name, size in [("leader", 1), ("worker", 3)]
+    ]
+    result = nodesmith.simulate(problem, nodesmith.Trace(events), duration="1h", compare=False)
+    assert (result.pods_started, result.peak_nodes, result.final_hourly_cost) == (12, 8, 8)

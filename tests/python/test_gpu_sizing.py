@@ -89,6 +89,8 @@ def test_the_default_gpu_pool_comes_and_stays_only_with_gpu_pods():
         ("us-east-1", one_of(COUNT, "4"), "g4dn.12xlarge"),
         ("us-east-1", {"key": PRODUCT, "operator": "NotIn", "values": ["Tesla-T4"]}, "g6.xlarge"),
         ("us-east-1", one_of(f"{GPU}.present", "true"), "g4dn.xlarge"),
+        ("us-east-1", one_of(f"{GPU}.family", "ada-lovelace"), "g6.xlarge"),
+        ("us-east-1", one_of(f"{GPU}.compute.major", "9"), "p5.4xlarge"),
         ("eastus", more_than(MEMORY, 40000), "Standard_NC24ads_A100_v4"),
         ("us-central1", one_of(PRODUCT, "NVIDIA-A100-SXM4-80GB"), "a2-ultragpu-1g"),
     ],

@@ -73,7 +73,7 @@ std::string eviction_blocker(const PodRecord& pod, std::string_view reason, Cont
   if (pod.is_daemon() || pod.eviction.mirror || !context.settings.safeguards.spares_work) return "";
   const auto resolved = context.shapes.of(pod);
   if (resolved->shape.has_unplanned_claims)
-    return says(" has a resource claim, which no other node is known to serve");
+    return says(" has a resource claim that is missing or cannot be planned");
   if (const std::string claim = shared_claim_of(pod, context); !claim.empty())
     return says(
         concat(" shares ResourceClaim ", claim, " with other pods, which would all have to stop at once"));

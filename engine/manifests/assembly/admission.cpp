@@ -104,6 +104,9 @@ PodShape Admission::admit(const PodTemplate& pod, const Requirements* controller
   // A template that was stored in format 1 has only the reason.
   shape.has_unplanned_claims |= shape.unschedulable_reason == kHasResourceClaims;
   claims_.add_claims(pod, pod_name, shape);
+  if (const PodGroupObject* group = pod_group_of(shape, inventory_).second;
+      group != nullptr && !group->is_gang)
+    shape.gang.clear();
   if (const PriorityClassObject* priority = priority_class_of(pod))
     shape.may_preempt &= priority->may_preempt;
   if (runtime != nullptr) {

@@ -14,14 +14,22 @@ constexpr std::string_view kClassResourcePrefix = "deviceclass.resource.kubernet
 
 // NVIDIA's driver tells its classes apart by a type. Other drivers mostly install one, named as they are.
 std::string assumed_selector(const std::string& device_class) {
-  const std::string_view type =
-      device_class == kNvidiaDriver ? "gpu" : (device_class == kMigClass ? "mig" : "");
-  if (type.empty()) return concat("device.driver == '", device_class, '\'');
+  static const std::map<std::string_view, std::string_view> kNvidiaTypes{
+      {kNvidiaDriver, "gpu"}, {kMigClass, "mig"}, {"vfio.gpu.nvidia.com", "vfio"}};
+  const std::string_view* type = find_in(kNvidiaTypes, device_class);
+  if (type == nullptr) return concat("device.driver == '", device_class, '\'');
   return concat("device.driver == '", kNvidiaDriver, "' && device.attributes['", kNvidiaDriver,
-                "'].type == '", type, '\'');
+                "'].type == '", *type, '\'');
 }
 
 }  // namespace
+
+std::pair<std::string, const PodGroupObject*> pod_group_of(const PodShape& shape,
+                                                           const Inventory& inventory) {
+  if (!shape.in_scheduling_group) return {};
+  std::string name = shape.gang.substr(shape.gang.find(' ') + 1);
+  return {name, find_in(inventory.pod_groups, ObjectName{shape.namespace_name, name})};
+}
 
 ClaimResolver::ClaimResolver(const Inventory& inventory, ClaimPolicy policy, Notices& notices)
     : inventory_(inventory), policy_(policy), notices_(notices) {
@@ -64,6 +72,21 @@ std::string ClaimResolver::add_class(DeviceRequest& request) const {
   return "";
 }
 
+std::string ClaimResolver::where_else(const PodClaim& missing, const std::string& namespace_name) const {
+  const auto& claims = inventory_.resource_claims;
+  const auto& templates = inventory_.resource_claim_templates;
+  if ((missing.is_template ? claims : templates).contains({namespace_name, missing.source}))
+    return concat("; there is a ", missing.is_template ? "ResourceClaim" : "ResourceClaimTemplate",
+                  " of that name");
+  // A cluster's reasons go into events, which must not tell of other namespaces.
+  if (policy_ != ClaimPolicy::kAsInFiles) return "";
+  for (const auto& [name, object] : missing.is_template ? templates : claims) {
+    if (name.name == missing.source)
+      return concat(" for namespace ", namespace_name, ", only for ", name.namespace_name);
+  }
+  return missing.is_template ? "; if an operator makes it, as for a ComputeDomain, add it" : "";
+}
+
 std::string ClaimResolver::follow(const PodClaim& wanted, const ObjectName& pod, ResourceClaim& claim) const {
   if (policy_ == ClaimPolicy::kIgnore)
     return "is ignored, as --ignore-dra-requests is set or resource.k8s.io/v1 cannot be read";
@@ -82,7 +105,7 @@ std::string ClaimResolver::follow(const PodClaim& wanted, const ObjectName& pod,
   }
   if (object == nullptr)
     return concat("needs ", wanted.is_template ? "ResourceClaimTemplate " : "ResourceClaim ", wanted.source,
-                  ", which ", inventory_.absent);
+                  ", which ", inventory_.absent, where_else(wanted, pod.namespace_name));
   claim.devices = object->spec;
   if (object->deleting) return "is being deleted";
   if (!object->unplanned.empty()) return object->unplanned;
@@ -103,8 +126,11 @@ std::string ClaimResolver::class_serving(const std::string& resource) const {
 }
 
 void ClaimResolver::add_claims(const PodTemplate& pod, const std::string& pod_name, PodShape& shape) const {
+  const auto [group_name, group] = pod_group_of(shape, inventory_);
   for (const PodClaim& wanted : pod.claims) {
     ResourceClaim claim;
+    if (group != nullptr && std::ranges::count(group->claims, wanted) > 0)
+      claim.name = concat(group_name, '-', wanted.name);
     if (const std::string reason = follow(wanted, {shape.namespace_name, pod_name}, claim); !reason.empty()) {
       shape.has_unplanned_claims = true;
       shape.claims.clear();

@@ -16,6 +16,10 @@ enum class ClaimPolicy : std::uint8_t {
   kIgnore,     // No pod with a claim is planned.
 };
 
+// The name and the object of the PodGroup that the pod is in. The object is null if there is none.
+[[nodiscard]] std::pair<std::string, const PodGroupObject*> pod_group_of(const PodShape& shape,
+                                                                         const Inventory& inventory);
+
 // Follows pods' resource claims to their templates and DeviceClasses. The inventory must outlive it. Only
 // claims that were made for one pod may change meanwhile, and only in a cluster.
 class ClaimResolver {
@@ -34,6 +38,7 @@ class ClaimResolver {
   [[nodiscard]] std::string follow(const PodClaim& wanted, const ObjectName& pod, ResourceClaim& claim) const;
   [[nodiscard]] std::string add_class(DeviceRequest& request) const;
 
+  [[nodiscard]] std::string where_else(const PodClaim& missing, const std::string& namespace_name) const;
   [[nodiscard]] std::optional<std::vector<std::string>> selectors_of(const std::string& device_class) const;
   [[nodiscard]] std::string class_serving(const std::string& resource) const;
 

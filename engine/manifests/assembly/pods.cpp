@@ -245,7 +245,7 @@ class PodAssembler {
         const std::int64_t replica = (counts_.wanted(entry, options_.at_peak) - count + i) /
                                      std::max<std::int64_t>(entry.second.pods_per_replica, 1);
         const std::string gang =
-            gang_of_replica(name_of(entry.first.kind), entry.first.name.name, std::to_string(replica));
+            ReplicaGang{concat(name_of(entry.first.kind), ' ', entry.first.name.name), replica}.name();
         differs |= std::exchange(pod.shape.gang, gang) != gang;
       }
       if (differs) {

@@ -211,6 +211,12 @@ struct ResourceSliceObject {
   std::shared_ptr<const DeviceSet> devices;
 };
 
+// Of scheduling.k8s.io.
+struct PodGroupObject {
+  bool is_gang = true;
+  std::vector<PodClaim> claims;  // Each is made once for all of its pods.
+};
+
 struct RuntimeClassObject {
   Quantities overhead;
   Requirements node_selector;
@@ -267,6 +273,7 @@ struct Inventory {
   Namespaced<ResourceClaimObject> resource_claims;
   Namespaced<ResourceClaimObject> resource_claim_templates;
   ByName<ResourceSliceObject> resource_slices;
+  Namespaced<PodGroupObject> pod_groups;
   // A new kind goes here, after all that is stored.
 
   std::string_view absent = "is not in the input";  // What messages say of an object that is not here.
@@ -282,8 +289,8 @@ void for_each_template_use(auto& inventory, auto visit) {
          attach_limits, node_classes, node_overlays, volume_claims, volumes, storage_classes, namespaces,
          default_requests, runtime_classes, priority_classes, service_selectors, default_spreads,
          scaled_objects, custom_objects, definitions, namespace_mesh_annotations, hooks, recommendations,
-         pod_metrics, device_classes, resource_claims, resource_claim_templates, resource_slices, absent] =
-      inventory;
+         pod_metrics, device_classes, resource_claims, resource_claim_templates, resource_slices, pod_groups,
+         absent] = inventory;
   for (auto& [name, pod] : pods) visit(pod.pod);
   for (auto& [key, workload] : workloads) visit(workload.pod);
   for (auto& [name, pod] : pod_templates) visit(pod);

@@ -67,6 +67,8 @@ KindReader read_device_class;
 KindReader read_resource_claim;
 KindReader read_resource_claim_template;
 KindReader read_resource_slice;
+KindReader read_device_taint_rule;
+KindReader read_pod_group;
 
 KindReader read_pod_disruption_budget;
 KindReader read_namespace;

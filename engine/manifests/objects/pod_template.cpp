@@ -100,14 +100,7 @@ void read_host_ports(Field container, PodTemplate& pod, Notices& notices) {
 }
 
 void read_claims(Field spec, PodTemplate& pod, Notices& notices) {
-  for (const Field entry : spec["resourceClaims"].items()) {
-    entry.check_keys({"name", "resourceClaimName", "resourceClaimTemplateName"}, notices);
-    const Field of_template = entry["resourceClaimTemplateName"];
-    const Field source = of_template ? of_template : entry["resourceClaimName"];
-    if (of_template && entry["resourceClaimName"])
-      entry.fail("may have only one of resourceClaimName and resourceClaimTemplateName");
-    pod.claims.push_back({entry["name"].string(), source.string_or(""), static_cast<bool>(of_template)});
-  }
+  pod.claims = read_pod_claims(spec["resourceClaims"], notices);
   for (const Field list : {spec["containers"], spec["initContainers"]}) {
     for (const Field container : list.items()) {
       for (const Field use : container["resources"]["claims"].items()) {
@@ -134,9 +127,10 @@ std::string gang_of(Field metadata, Field spec) {
         annotations.text_at("scheduling.k8s.io/group-name")}) {
     if (!name.empty()) return concat("PodGroup ", name);
   }
-  if (const std::string_view group = labels.text_at("leaderworkerset.sigs.k8s.io/group-index");
-      !group.empty() && annotations.text_at("leaderworkerset.sigs.k8s.io/size") != "1")
-    return gang_of_replica("LeaderWorkerSet", labels.text_at("leaderworkerset.sigs.k8s.io/name"), group);
+  if (const auto group = parse_integer(labels.text_at("leaderworkerset.sigs.k8s.io/group-index"));
+      group && annotations.text_at("leaderworkerset.sigs.k8s.io/size") != "1")
+    return ReplicaGang{concat("LeaderWorkerSet ", labels.text_at("leaderworkerset.sigs.k8s.io/name")), *group}
+        .name();
   const std::string_view job_set = labels.text_at("jobset.sigs.k8s.io/jobset-name");
   return job_set.empty() ? "" : concat("JobSet ", job_set);
 }
@@ -250,8 +244,26 @@ PodTemplate read_pod_template(Field pod, const std::string& namespace_name, Noti
   return read;
 }
 
-std::string gang_of_replica(std::string_view kind, std::string_view name, std::string_view replica) {
-  return concat("group ", replica, " of ", kind, ' ', name);
+std::vector<PodClaim> read_pod_claims(Field list, Notices& notices) {
+  std::vector<PodClaim> claims;
+  for (const Field entry : list.items()) {
+    entry.check_keys({"name", "resourceClaimName", "resourceClaimTemplateName"}, notices);
+    const Field of_template = entry["resourceClaimTemplateName"];
+    const Field source = of_template ? of_template : entry["resourceClaimName"];
+    if (of_template && entry["resourceClaimName"])
+      entry.fail("may have only one of resourceClaimName and resourceClaimTemplateName");
+    claims.push_back({entry["name"].string(), source.string_or(""), static_cast<bool>(of_template)});
+  }
+  return claims;
 }
+
+std::optional<ReplicaGang> ReplicaGang::parse(std::string_view gang) {
+  const std::vector<std::string_view> words = split(gang, ' ');
+  const auto replica = words.size() == 5 && words[0] == "group" ? parse_integer(words[1]) : std::nullopt;
+  if (!replica) return std::nullopt;
+  return ReplicaGang{concat(words[3], ' ', words[4]), *replica};
+}
+
+std::string ReplicaGang::name() const { return concat("group ", replica, " of ", owner); }
 
 }  // namespace nodesmith

@@ -122,11 +122,20 @@ struct PodTemplate {
                                             std::optional<Field> volume_claim_templates = std::nullopt,
                                             std::string* ratio_error = nullptr);
 
+[[nodiscard]] std::vector<PodClaim> read_pod_claims(Field list, Notices& notices);
+
 // Names the gang of a written pod, where its operator would have marked it.
 inline constexpr std::string_view kGangAnnotation = "nodesmith.io/gang";
 
-[[nodiscard]] std::string gang_of_replica(std::string_view kind, std::string_view name,
-                                          std::string_view replica);
+// One of the numbered gangs of an object, such as a LeaderWorkerSet.
+struct ReplicaGang {
+  std::string owner;  // Its kind and name.
+  std::int64_t replica = 0;
+
+  // From, and to, PodShape::gang.
+  [[nodiscard]] static std::optional<ReplicaGang> parse(std::string_view gang);
+  [[nodiscard]] std::string name() const;
+};
 
 [[nodiscard]] PodRequests read_pod_requests(Field pod, Notices& notices);
 void fill_in(Quantities& requests, const Quantities& defaults);  // Adds those that it lacks.

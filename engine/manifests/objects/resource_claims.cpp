@@ -4,12 +4,12 @@
 #include "manifests/objects/kinds.hpp"
 #include "model/device_selector.hpp"
 
-// DeviceClasses, ResourceClaims and their templates, of resource.k8s.io/v1 and of its betas.
+// What makes resource claims: DeviceClasses, ResourceClaims, their templates, and PodGroups.
 namespace nodesmith {
 namespace {
 
-constexpr std::size_t kMostClaimEntries =
-    32;  // The API server's limit on requests, selectors and constraints.
+// The API server's limit on requests, selectors and constraints.
+constexpr std::size_t kMostClaimEntries = 32;
 
 Field::Children limited_items(Field list) {
   if (list.items().size() > kMostClaimEntries)
@@ -101,7 +101,9 @@ class ClaimSpecReader {
       return;
     }
     // v1beta1 has no `exactly`.
-    const bool is_flat = !request["exactly"] && request["deviceClassName"];
+    const bool is_flat = !request["exactly"] && object_.root.text_at("apiVersion").ends_with("/v1beta1");
+    if (!is_flat && request["deviceClassName"] && !request["exactly"])
+      request["deviceClassName"].fail("belongs under `exactly`, in any version after v1beta1");
     alternatives.push_back(read_request(is_flat ? request : request["exactly"].required()));
     names.push_back(name);
   }
@@ -170,6 +172,17 @@ void read_device_class(const Object& object, Inventory& inventory, Notices& noti
   inventory.device_classes[object.name.name] = {read_selectors(spec["selectors"], object, notices),
                                                 spec["extendedResourceName"].string_or(""),
                                                 object.metadata()["creationTimestamp"].string_or("")};
+}
+
+void read_device_taint_rule(const Object& object, Inventory& /*inventory*/, Notices& notices) {
+  if (const Field taint = object.spec()["taint"]; taint.text_at("effect") != "None")
+    notices.warn("DeviceTaintRules", taint.location(),
+                 "is not applied, so pods may be planned for the devices that it taints");
+}
+
+void read_pod_group(const Object& object, Inventory& inventory, Notices& notices) {
+  inventory.pod_groups[object.name] = {.is_gang = !object.spec()["schedulingPolicy"]["basic"],
+                                       .claims = read_pod_claims(object.spec()["resourceClaims"], notices)};
 }
 
 void read_resource_claim(const Object& object, Inventory& inventory, Notices& notices) {

@@ -154,8 +154,11 @@ class TypeChecker {
     std::vector<StaticType> types;
     std::vector<Sort> sorts;
     std::vector<std::string> names;
-    for (const SyntaxTree& operand : tree.operands)
-      names.emplace_back(name_of(sorts.emplace_back(types.emplace_back(type_of(operand)).sort)));
+    for (const SyntaxTree& operand : tree.operands) {
+      types.push_back(type_of(operand));
+      sorts.push_back(types.back().sort);
+      names.emplace_back(name_of(sorts.back()));
+    }
     std::optional<Sort> result;
     for (const Overload& overload : overloads()) {
       if (is_known(overload) && overload.takes(sorts))

@@ -30,7 +30,8 @@ bool is_in_both_dialects(std::string_view pattern) {
   std::string unescaped;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     const bool is_escape = pattern[at] == '\\';
-    if (is_escape && (++at == pattern.size() || kEscapes.find(pattern[at]) == std::string_view::npos))
+    at += is_escape ? 1 : 0;
+    if (is_escape && (at == pattern.size() || kEscapes.find(pattern[at]) == std::string_view::npos))
       return false;
     unescaped += is_escape ? 'x' : pattern[at];
   }

@@ -117,7 +117,7 @@ class ExpressionParser {
   SyntaxTree unary() {
     const std::string_view sign = peek() == '!' ? "!" : "-";
     int signs = 0;
-    while (!(peek() == '-' && is_decimal(char_at(at_ + 1))) && accept(sign)) ++signs;
+    while ((peek() != '-' || !is_decimal(char_at(at_ + 1))) && accept(sign)) ++signs;
     SyntaxTree tree = member();
     return signs % 2 == 0 ? tree : node_of(Form::kCall, sign, operands_of(std::move(tree)));
   }
@@ -215,7 +215,7 @@ class ExpressionParser {
     const auto after = static_cast<std::size_t>(end - text_.data());
     const char follows = lower_case(char_at(after));
     if (follows == 'u' || follows == 'x') unsupported("an unsigned or a negative hexadecimal number");
-    if (is_hex || (follows != 'e' && !(follows == '.' && is_decimal(char_at(after + 1))))) {
+    if (is_hex || (follows != 'e' && (follows != '.' || !is_decimal(char_at(after + 1))))) {
       if (error != std::errc()) fail("an integer of 64 bits");
       at_ = after;
       return {.literal = Value{integer}};

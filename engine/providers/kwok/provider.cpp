@@ -1,10 +1,10 @@
 #include "providers/kwok/provider.hpp"
 
+#include <algorithm>
 #include <set>
 #include <string>
 #include <utility>
 
-#include <algorithm>
 #include "base/text.hpp"
 #include "catalog/kwok/catalog.hpp"
 #include "cluster/names.hpp"

@@ -43,6 +43,8 @@ def lifting(
         return _of_topology(subject, restriction.topology_key, is_spread=sort == sorts.SPREAD)
     if sort in (sorts.ABOVE_RECOMMENDATION, sorts.ABOVE_USE):
         return _of_requests(subject, targets[subject], is_recommended=sort == sorts.ABOVE_RECOMMENDATION)
+    if sort == sorts.GANG_BUDGET:
+        return _of_gang_budget(subject, restriction.nodes)
     kind, action, risk, risk_note, edit = _GUARDS[sort]
     return Change(kind, subject, action, risk, risk_note, edit)
 
@@ -67,6 +69,17 @@ def allowing_more_types(pool: str, only_arch: str | None) -> Change:
         "medium",
         "Other types have other processors, networks and disks, and reservations may go unused.",
         partial(edits.allow_more_types, only_arch=only_arch),
+    )
+
+
+def _of_gang_budget(pool: Subject, nodes: int) -> Change:
+    return Change(
+        "pool-budget",
+        pool,
+        f"Let {nodes} nodes of {{}} go at once, so that a gang can move",
+        "medium",
+        "All pods of the gang start again together, and other nodes are drained more at a time.",
+        partial(edits.raise_budgets, nodes=nodes),
     )
 
 

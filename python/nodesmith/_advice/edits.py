@@ -66,6 +66,18 @@ def raise_zero_budgets(pool: Json) -> list[str]:
     return done
 
 
+def raise_budgets(pool: Json, nodes: int) -> list[str]:
+    disruption, done = _at(pool, "spec", "disruption"), []
+    disruption["budgets"] = disruption.get("budgets") or [{"nodes": "10%"}]
+    for budget in disruption["budgets"]:
+        before = str(budget.get("nodes", "10%"))
+        is_enough = before == "100%" or (before.isdecimal() and int(before) >= nodes)
+        if not is_enough and budget.get("reasons") != ["Drifted"]:
+            budget["nodes"] = str(nodes)
+            done.append(f"raise the budget of {before} to {nodes} nodes")
+    return done
+
+
 def allow_spot(pool: Json) -> list[str]:
     pool_specs.allow(pool, CAPACITY_TYPE, ["spot"])
     return [f"add spot to {CAPACITY_TYPE}"]

@@ -65,32 +65,33 @@ def daily_load(
     ranges = problem._loaded.ranges
 
     def events_of(name: str) -> Iterator[Scale]:
-        base = known.replicas[name]
+        # The sets of a LeaderWorkerSet follow one load, a gang at a time.
+        size, follows = known.gangs.get(name, (1, name))
+        base = known.replicas[name] // size
         if name in ranges:
-            least, most = bounds = ranges[name]
+            least, most = bounds = ranges[name][0] // size, ranges[name][1] // size
             loads = [least + (most - least) * level for level in day]
         else:
-            bounds = 1, MOST_REPLICAS
+            bounds = 1, MOST_REPLICAS // size
             loads = [base * (low + (high - low) * level) for level in day]
-        return _autoscale(
-            name, base, loads, bounds, interval=interval, noise=noise, seed=operator.index(seed)
-        )
+        counts = _autoscale(base, loads, bounds, interval, noise, seed=f"{operator.index(seed)} {follows}")
+        return (Scale(index * interval, name, count * size) for index, count in counts)
 
     scaled = (name for name in names if known.replicas[name] or name in ranges)
     return Trace((event for name in scaled for event in events_of(name)), duration=seconds)
 
 
 def _autoscale(
-    workload: str,
     replicas: int,
     loads: Sequence[float],
     bounds: tuple[int, int],
-    *,
     interval: float,
     noise: float,
-    seed: int,
-) -> Iterator[Scale]:
-    gauss = random.Random(f"{seed} {workload}").gauss
+    *,
+    seed: str,
+) -> Iterator[tuple[int, int]]:
+    """The steps at which the count changes, each with the new count."""
+    gauss = random.Random(seed).gauss
     kept = math.exp(-interval / _NOISE_MEMORY_SECONDS)
     fresh = noise * math.sqrt(1 - kept**2)
     least, most = bounds
@@ -101,5 +102,5 @@ def _autoscale(
             wanted = min(max(round(load), least), most)
             if wanted != replicas:
                 replicas = wanted
-                yield Scale(index * interval, workload, replicas)
+                yield index, replicas
         deviation = kept * deviation + gauss(0, fresh)

@@ -16,7 +16,12 @@ class ScalableWorkloads:
     """Those of a problem that can be scaled, with their replicas at the start."""
 
     def __init__(self, problem: Problem) -> None:
-        self.replicas: dict[str, int] = dict(_engine.simulated_workloads(problem._loaded))
+        workloads = _engine.simulated_workloads(problem._loaded)
+        self.replicas = {name: replicas for name, replicas, _, _ in workloads}
+        # Of those whose pods come in numbered gangs: how many are in each, and the object that has the gangs.
+        self.gangs = {
+            name: (size, f"{name.partition('/')[0]}/{owner}") for name, _, size, owner in workloads if size
+        }
         self._by_spelling: dict[str, list[str]] = defaultdict(list)
         for name in self.replicas:
             self._by_spelling[name.lower()].append(name)

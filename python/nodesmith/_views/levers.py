@@ -16,7 +16,7 @@ _EXPLANATIONS: dict[LeverKind, str] = {
     "pod-disruption-budget": "An application allows none of its pods to be moved, so their nodes must stay.",
     "do-not-disrupt": "Some pods are marked as never to be moved, so their nodes must stay.",
     "pool-policy": "A pool of nodes is set not to give up nodes that are only partly used.",
-    "pool-budget": "A pool of nodes is set to allow no node to be removed.",
+    "pool-budget": "A pool of nodes is set to allow no node to be removed, or too few at once.",
     "several-guards": "Several safeguards keep the same nodes, so lifting only one of them saves nothing.",
     "pool-requirements": "A pool may buy only certain machines, and others would do the work for less.",
     "arm64": "Machines with Arm processors cost less, but the software must be built for them.",
