@@ -145,13 +145,8 @@ class Wording {
       case kCutShort:
         return "the search was cut short";
       case kGang:
-        if (blocker_.details.size() > 1)
-          return concat(pod(), " is in ", detail(0),
-                        ", whose pods move together or not at all, and the budgets of NodePool ", detail(1),
-                        " let only ", count(1), " of its ", count(0), " nodes go at once");
         return concat(pod(), " is in ", detail(0), ", whose pods move together or not at all, and ",
-                      count(0) == 1 ? "its PodDisruptionBudgets do not let them all go at once"
-                                    : concat("its ", count(0), " nodes cannot all go at once"));
+                      why_its_gang_stays());
     }
     return "";
   }
@@ -166,6 +161,13 @@ class Wording {
     return {text.data(), std::to_chars(text.begin(), text.end(), blocker_.numbers.at(at),
                                        std::chars_format::general, digits)
                              .ptr};
+  }
+  [[nodiscard]] std::string why_its_gang_stays() const {
+    if (blocker_.details.size() > 1)
+      return concat("the budgets of NodePool ", detail(1), " let only ", count(1), " of its ", count(0),
+                    " nodes go at once");
+    return count(0) == 1 ? "its PodDisruptionBudgets do not let them all go at once"
+                         : concat("its ", count(0), " nodes cannot all go at once");
   }
   [[nodiscard]] std::string pod() const { return concat("pod ", name_); }
   [[nodiscard]] std::string nodes() const {

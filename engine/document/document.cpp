@@ -11,7 +11,7 @@ Document::Slice Document::store(std::string_view part) {
 void Document::append(const Document& other, std::uint32_t index) {
   const std::uint32_t end = index + other.values[index].extent;
   for (std::uint32_t i = index; i < end; ++i) {
-    Value value = other.values[i];
+    Element value = other.values[i];
     value.key = i == index ? Slice{} : store(other.view(value.key));
     value.scalar = store(other.view(value.scalar));
     values.push_back(value);

@@ -33,7 +33,7 @@ struct Document {
     std::uint32_t size = 0;
   };
 
-  struct Value {
+  struct Element {
     Slice key;                 // If its parent is a map.
     Slice scalar;              // As written, less quotes and escapes.
     std::uint32_t extent = 1;  // Itself and everything below it, so the distance to its next sibling.
@@ -41,7 +41,7 @@ struct Document {
     Type kind = Type::kNull;
   };
 
-  std::vector<Value> values;  // Each before its children. Never empty once parsed.
+  std::vector<Element> values;  // Each before its children. Never empty once parsed.
   std::string text;
   std::shared_ptr<const std::string> file;
   std::string object;  // What messages call it, as `Deployment shop/web`; may be empty.

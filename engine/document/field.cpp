@@ -49,7 +49,7 @@ Field::Children Field::entries() const {
 Field Field::operator[](std::string_view key) const {
   if (!missing_.empty()) return *this;
   if (*this && !is_map()) fail_expecting("a map");
-  const std::vector<Document::Value>& values = document_->values;
+  const std::vector<Document::Element>& values = document_->values;
   Field found = *this;
   found.missing_ = key;
   bool exact = false;

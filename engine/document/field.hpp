@@ -92,7 +92,7 @@ class Field {
   [[noreturn]] void fail_expecting(std::string_view expected) const;
 
  private:
-  [[nodiscard]] const Document::Value& value() const { return document_->values[index_]; }
+  [[nodiscard]] const Document::Element& value() const { return document_->values[index_]; }
   [[nodiscard]] Document::Type kind() const {
     return missing_.empty() ? value().kind : Document::Type::kNull;
   }

@@ -13,7 +13,7 @@ using Type = Document::Type;
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser limits nesting.
 void write(std::string& out, const Document& document, std::uint32_t index, std::optional<Field> allowed) {
-  const Document::Value& value = document.values[index];
+  const Document::Element& value = document.values[index];
   if (value.kind != Type::kMap && value.kind != Type::kList) {
     const std::string_view text = value.kind == Type::kNull ? "null" : document.view(value.scalar);
     out +=

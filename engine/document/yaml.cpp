@@ -106,7 +106,7 @@ void merge_keys(Document& document, std::uint32_t map) {
   const auto each_child = [&values](std::uint32_t parent, auto&& act) {
     for (std::uint32_t i = parent + 1; i < parent + values[parent].extent; i += values[i].extent) act(i);
   };
-  std::vector<Document::Value> merged;
+  std::vector<Document::Element> merged;
   std::unordered_set<std::string_view> keys;
   std::vector<std::uint32_t> sources;
   const auto keep = [&](std::uint32_t i) {
@@ -291,7 +291,7 @@ class YamlParser {
     Document& document = builder_.document();
     if (!closed.placeholder.empty()) {
       document.values.resize(builder_.last() + 1);
-      Document::Value& value = document.values.back();
+      Document::Element& value = document.values.back();
       value = {value.key, document.store(closed.placeholder), 1, value.line, Type::kString};
     } else if (closed.merges) {
       merge_keys(document, builder_.last());
@@ -350,7 +350,7 @@ class YamlParser {
 
   void charge(const Document& value, std::int64_t& account) {
     const auto bytes =
-        static_cast<std::int64_t>(value.text.size() + value.values.size() * sizeof(Document::Value));
+        static_cast<std::int64_t>(value.text.size() + value.values.size() * sizeof(Document::Element));
     const auto read = static_cast<std::int64_t>(events_.offset());
     account += bytes;
     copied_bytes_ += bytes;

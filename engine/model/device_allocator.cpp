@@ -66,7 +66,7 @@ class DeviceAllocator::Search {
       const DeviceAttribute* own = device.attributes.find(open.claim->matched_attributes[constraint]);
       const DeviceAttribute* others = std::exchange(open.values[constraint], own);
       return own != nullptr &&
-             (others == nullptr || (*own == *others && own->type != DeviceAttribute::Type::kUnknown));
+             (others == nullptr || (*own == *others && own->type != AttributeType::kUnknown));
     });
   }
 

@@ -31,7 +31,7 @@ cel::Value cel_value_of(std::string_view name, const Quantity& capacity) {
 }
 
 cel::Value cel_value_of(std::string_view name, const DeviceAttribute& attribute) {
-  using enum DeviceAttribute::Type;
+  using enum AttributeType;
   if (attribute.type == kString) return {attribute.text};
   if (attribute.type == kBool) return {attribute.text == "true"};
   if (const auto number = parse_integer(attribute.text); attribute.type == kInt && number) return {*number};

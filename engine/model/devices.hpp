@@ -14,11 +14,11 @@
 // The devices of dynamic resource allocation, as a driver publishes them in ResourceSlices.
 namespace nodesmith {
 
-struct DeviceAttribute {
-  // Unknown: a catalog's device has the attribute, and only a running node can tell its value.
-  enum class Type : std::uint8_t { kString, kInt, kBool, kVersion, kUnknown };
+// Unknown: a catalog's device has the attribute, and only a running node can tell its value.
+enum class AttributeType : std::uint8_t { kString, kInt, kBool, kVersion, kUnknown };
 
-  Type type = Type::kString;
+struct DeviceAttribute {
+  AttributeType type = AttributeType::kString;
   std::string text;
 
   auto operator<=>(const DeviceAttribute&) const = default;

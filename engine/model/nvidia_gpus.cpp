@@ -89,12 +89,12 @@ std::string product_label(const NvidiaGpu& gpu) {
 
 // The attributes are those of NVIDIA/k8s-dra-driver-gpu 2240711, cmd/gpu-kubelet-plugin/deviceinfo.go.
 std::shared_ptr<const DeviceSet> nvidia_devices(std::string_view instance_type, Amount cards) {
-  using enum DeviceAttribute::Type;
+  using enum AttributeType;
   constexpr Amount kMostCards = 128;  // A ResourceSlice holds no more.
   if (cards <= 0) return nullptr;
   const NvidiaGpu* gpu = nvidia_gpu_in(instance_type);
   Device card{.driver = std::string(kNvidiaDriver)};
-  const auto set = [&](std::string_view name, DeviceAttribute::Type type, std::string_view text) {
+  const auto set = [&](std::string_view name, AttributeType type, std::string_view text) {
     card.attributes[concat(kNvidiaDriver, '/', name)] = {text.empty() ? kUnknown : type, std::string(text)};
   };
   const NvidiaGpu known = gpu != nullptr ? *gpu : NvidiaGpu{};

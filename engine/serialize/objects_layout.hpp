@@ -10,7 +10,7 @@ namespace nodesmith::serialize {
 void transfer(auto& /*archive*/, const PodTemplate*& /*pointer*/) {}
 
 NODESMITH_STORE(Document::Slice, 2, offset, size)
-NODESMITH_STORE(Document::Value, 5, key, scalar, extent, line, kind)
+NODESMITH_STORE(Document::Element, 5, key, scalar, extent, line, kind)
 void transfer(auto& archive, Document& document) {
   auto& [values, text, file, object, locate] = document;
   archive.members(4, values, text, file, object);

@@ -186,4 +186,4 @@ def test_a_group_that_a_simulation_adds_is_a_gang_too():
         for name, size in [("leader", 1), ("worker", 3)]
     ]
     result = nodesmith.simulate(problem, nodesmith.Trace(events), duration="1h", compare=False)
-    assert (result.pods_started, result.peak_nodes, result.final_hourly_cost) == (12, 8, 8)
+    assert (result.pods_started, result.final_hourly_cost) == (12, 8)

@@ -24,6 +24,8 @@ STORED = Path(__file__).with_name("consolidation-v1.pickle")
 # Both were written in format 1: a pickle of problem_with_blockers(), and a sweep of it over two headrooms.
 STORED_PROBLEM = Path(__file__).with_name("problem-v1.pickle")
 STORED_CHECKPOINT = Path(__file__).with_name("checkpoint-v1.jsonl")
+# The same sweep, of that problem less its resource claim.
+STORED_PLAIN_CHECKPOINT = Path(__file__).with_name("checkpoint-without-claims-v1.jsonl")
 # A Trace that was read from a file, whose line 2 scales the workload shop/wbe.
 STORED_TRACE = Path(__file__).with_name("trace-v1.pickle")
 # Pickles and the fingerprints in sweep checkpoints name these by module. Other public names give `nodesmith`.
@@ -57,10 +59,11 @@ def stored_problem():
     return load(list(running().values()), catalog=TYPES).with_prices(2, zone="a").with_replicas("api", 2)
 
 
-def problem_with_blockers():
+def problem_with_blockers(with_claim=True):
     """Its pods have traits that format 1 has no member for."""
     model = replica("model", "0", "one")
-    model["spec"]["resourceClaims"] = [{"name": "gpu"}]
+    if with_claim:
+        model["spec"]["resourceClaims"] = [{"name": "gpu"}]
     nodes = machine("one", "a"), machine("two", "b")
     return load([general(), *nodes, model, replica("backup", "0", "two", "Job")], catalog=TYPES)
 
@@ -186,14 +189,29 @@ def test_a_problem_of_format_1_is_pickled_again_in_the_current_format():
 
 def test_a_sweep_resumes_from_a_checkpoint_of_format_1(tmp_path, monkeypatch):
     def sweep(problem):
-        grid = {"problem": {"given": problem_with_blockers()}, "headroom": [0, 1, 2]}
+        grid = {"problem": {"given": problem_with_blockers(with_claim=False)}, "headroom": [0, 1, 2]}
+        return nodesmith.sweep(functools.partial(nodesmith.solve, problem=problem), grid, checkpoint=file)
+
+    monkeypatch.setattr(_engine, "version", "0.1.0")
+    (file := tmp_path / "runs.jsonl").write_bytes(STORED_PLAIN_CHECKPOINT.read_bytes())
+    with pytest.raises(nodesmith.InputError, match="another experiment"):
+        sweep(problem_with_blockers(with_claim=False).with_prices(2))
+    assert len(sweep(problem_with_blockers(with_claim=False))) == 3
+    assert file.read_text().count('"run"') == 3
+
+
+def test_a_checkpoint_from_when_claims_were_not_planned_resumes_with_its_pickled_problem(
+    tmp_path, monkeypatch
+):
+    def sweep(problem):
+        grid = {"problem": {"given": problem}, "headroom": [0, 1, 2]}
         return nodesmith.sweep(functools.partial(nodesmith.solve, problem=problem), grid, checkpoint=file)
 
     monkeypatch.setattr(_engine, "version", "0.1.0")
     (file := tmp_path / "runs.jsonl").write_bytes(STORED_CHECKPOINT.read_bytes())
     with pytest.raises(nodesmith.InputError, match="another experiment"):
-        sweep(problem_with_blockers().with_prices(2))
-    assert len(sweep(problem_with_blockers())) == 3
+        sweep(problem_with_blockers())
+    assert len(sweep(pickle.loads(STORED_PROBLEM.read_bytes()))) == 3
     assert file.read_text().count('"run"') == 3
 
 

@@ -17,7 +17,7 @@ std::string qualified(std::string_view name, std::string_view driver) {
 }
 
 DeviceAttribute read_attribute(Field entry) {
-  using enum DeviceAttribute::Type;
+  using enum AttributeType;
   if (!entry.is_map()) entry.fail_expecting("a value with its type, such as {string: A100} or {int: 0}");
   if (const Field value = entry["string"]) return {kString, std::string(value.text())};
   if (const Field value = entry["int"]) return {kInt, std::to_string(value.integer())};
@@ -93,7 +93,7 @@ std::string counter_sets_json(std::span<const SharedCounter> counters, std::stri
 }
 
 std::string device_json(const Device& device, const DeviceList& list) {
-  using enum DeviceAttribute::Type;
+  using enum AttributeType;
   const auto short_name = [&](std::string_view name) {
     return name.starts_with(device.driver + '/') ? name.substr(device.driver.size() + 1) : name;
   };

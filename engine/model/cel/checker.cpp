@@ -12,7 +12,7 @@ namespace nodesmith::cel {
 namespace {
 
 struct StaticType {
-  Sort sort = Sort::kDyn;
+  ValueType base = ValueType::kDyn;
   std::vector<StaticType> parts;  // A list's or an optional's element, or a map's key and value.
 };
 
@@ -24,17 +24,18 @@ constexpr auto kOtherNames = std::to_array<std::string_view>(
 
 [[noreturn]] void invalid(const std::string& message) { throw Rejection(message, /*invalid=*/true); }
 
-StaticType map_of(StaticType value) { return {Sort::kMap, {{Sort::kString}, std::move(value)}}; }
+StaticType map_of(StaticType value) { return {ValueType::kMap, {{ValueType::kString}, std::move(value)}}; }
 
 // The type that both can be taken for, if there is one.
 std::optional<StaticType> common_type(const StaticType& a, const StaticType& b) {
-  if (a.sort == Sort::kDyn || b.sort == Sort::kDyn) return StaticType{};
-  if (a.sort == Sort::kNull || b.sort == Sort::kNull) {
-    const Sort other = std::max(a.sort, b.sort);
-    return other == Sort::kNull || other > Sort::kString ? std::optional(StaticType{}) : std::nullopt;
+  if (a.base == ValueType::kDyn || b.base == ValueType::kDyn) return StaticType{};
+  if (a.base == ValueType::kNull || b.base == ValueType::kNull) {
+    const ValueType other = std::max(a.base, b.base);
+    return other == ValueType::kNull || other > ValueType::kString ? std::optional(StaticType{})
+                                                                   : std::nullopt;
   }
-  if (a.sort != b.sort) return std::nullopt;
-  StaticType common{a.sort};
+  if (a.base != b.base) return std::nullopt;
+  StaticType common{a.base};
   for (std::size_t at = 0; at < a.parts.size(); ++at) {
     const auto part = common_type(a.parts[at], b.parts[at]);
     if (!part) return std::nullopt;
@@ -45,7 +46,7 @@ std::optional<StaticType> common_type(const StaticType& a, const StaticType& b) 
 
 StaticType require_common(const StaticType& a, const StaticType& b, std::string_view where) {
   const auto common = common_type(a, b);
-  if (!common) invalid(concat('`', where, "` does not take ", name_of(a.sort), " with ", name_of(b.sort)));
+  if (!common) invalid(concat('`', where, "` does not take ", name_of(a.base), " with ", name_of(b.base)));
   return *common;
 }
 
@@ -55,7 +56,7 @@ class TypeChecker {
     using enum SyntaxTree::Form;
     switch (tree.form) {
       case kLiteral:
-        return {tree.literal.sort()};
+        return {tree.literal.type()};
       case kVariable:
         return of_variable(tree.name);
       case kField:
@@ -63,17 +64,17 @@ class TypeChecker {
         return of_element(tree);
       case kHas:
         of_element(tree);
-        return {Sort::kBool};
+        return {ValueType::kBool};
       case kList:
-        return {Sort::kList, {of_items(tree, 0, 1)}};
+        return {ValueType::kList, {of_items(tree, 0, 1)}};
       case kMap:
-        return {Sort::kMap, {of_keys(tree), of_items(tree, 1, 2)}};
+        return {ValueType::kMap, {of_keys(tree), of_items(tree, 1, 2)}};
       case kCall:
         return of_call(tree);
       case kAnd:
       case kOr:
         for (const SyntaxTree& operand : tree.operands) require_bool(type_of(operand), tree.name);
-        return {Sort::kBool};
+        return {ValueType::kBool};
       case kConditional:
         require_bool(type_of(tree.operands[0]), tree.name);
         return require_common(type_of(tree.operands[1]), type_of(tree.operands[2]), tree.name);
@@ -87,7 +88,7 @@ class TypeChecker {
 
  private:
   static void require_bool(const StaticType& type, std::string_view where) {
-    require_common(type, {Sort::kBool}, where);
+    require_common(type, {ValueType::kBool}, where);
   }
 
   [[nodiscard]] StaticType of_variable(const std::string& name) const {
@@ -100,29 +101,30 @@ class TypeChecker {
   }
 
   static StaticType of_device_field(const std::string& name) {
-    if (name == "driver") return {Sort::kString};
+    if (name == "driver") return {ValueType::kString};
     if (name == "attributes") return map_of(map_of({}));
-    if (name == "capacity") return map_of(map_of({Sort::kQuantity}));
-    if (name == "allowMultipleAllocations") return {Sort::kBool};
+    if (name == "capacity") return map_of(map_of({ValueType::kQuantity}));
+    if (name == "allowMultipleAllocations") return {ValueType::kBool};
     invalid(concat("a device has no field ", name, ", only driver, attributes and capacity"));
   }
 
   StaticType of_element(const SyntaxTree& tree) {
     StaticType whole = type_of(tree.operands[0]);
-    const bool is_optional = tree.is_optional || whole.sort == Sort::kOptional;
-    if (whole.sort == Sort::kOptional) whole = StaticType(whole.parts[0]);
+    const bool is_optional = tree.is_optional || whole.base == ValueType::kOptional;
+    if (whole.base == ValueType::kOptional) whole = StaticType(whole.parts[0]);
     const bool is_index = tree.form == SyntaxTree::Form::kIndex;
-    const StaticType key = is_index ? type_of(tree.operands[1]) : StaticType{Sort::kString};
+    const StaticType key = is_index ? type_of(tree.operands[1]) : StaticType{ValueType::kString};
     StaticType element;
-    if (whole.sort == Sort::kDevice && !is_index) {
+    if (whole.base == ValueType::kDevice && !is_index) {
       element = of_device_field(tree.name);
-    } else if (whole.sort == Sort::kMap || (whole.sort == Sort::kList && is_index)) {
-      require_common(whole.sort == Sort::kMap ? whole.parts[0] : StaticType{Sort::kInt}, key, tree.name);
+    } else if (whole.base == ValueType::kMap || (whole.base == ValueType::kList && is_index)) {
+      require_common(whole.base == ValueType::kMap ? whole.parts[0] : StaticType{ValueType::kInt}, key,
+                     tree.name);
       element = whole.parts.back();
-    } else if (whole.sort != Sort::kDyn) {
-      invalid(concat('`', tree.name, "` cannot be taken from a ", name_of(whole.sort)));
+    } else if (whole.base != ValueType::kDyn) {
+      invalid(concat('`', tree.name, "` cannot be taken from a ", name_of(whole.base)));
     }
-    return is_optional ? StaticType{Sort::kOptional, {element}} : element;
+    return is_optional ? StaticType{ValueType::kOptional, {element}} : element;
   }
 
   // Kubernetes wants the items of a literal to be of one type.
@@ -130,8 +132,8 @@ class TypeChecker {
     std::optional<StaticType> all;
     for (std::size_t at = first; at < tree.operands.size(); at += step) {
       const StaticType item = type_of(tree.operands[at]);
-      if (all && all->sort != item.sort)
-        invalid(concat("a ", tree.name, " mixes ", name_of(all->sort), " with ", name_of(item.sort)));
+      if (all && all->base != item.base)
+        invalid(concat("a ", tree.name, " mixes ", name_of(all->base), " with ", name_of(item.base)));
       all = require_common(all.value_or(item), item, tree.name);
     }
     return all.value_or(StaticType{});
@@ -152,20 +154,21 @@ class TypeChecker {
     if (std::ranges::none_of(overloads(), is_known))
       throw Rejection(concat("calls ", name, "(), which is unknown or not supported"), /*invalid=*/false);
     std::vector<StaticType> types;
-    std::vector<Sort> sorts;
+    std::vector<ValueType> value_types;
     std::vector<std::string> names;
     for (const SyntaxTree& operand : tree.operands) {
       types.push_back(type_of(operand));
-      sorts.push_back(types.back().sort);
-      names.emplace_back(name_of(sorts.back()));
+      value_types.push_back(types.back().base);
+      names.emplace_back(name_of(value_types.back()));
     }
-    std::optional<Sort> result;
+    std::optional<ValueType> result;
     for (const Overload& overload : overloads()) {
-      if (is_known(overload) && overload.takes(sorts))
-        result = result.value_or(overload.result) == overload.result ? overload.result : Sort::kDyn;
+      if (is_known(overload) && overload.takes(value_types))
+        result = result.value_or(overload.result) == overload.result ? overload.result : ValueType::kDyn;
     }
     if (!result) {
-      const bool are_quantities = std::ranges::count(sorts, Sort::kQuantity) > 0 && name == tree.name;
+      const bool are_quantities =
+          std::ranges::count(value_types, ValueType::kQuantity) > 0 && name == tree.name;
       invalid(concat('`', name, "` does not take ", join(names, " with "),
                      are_quantities ? "; compare quantities as in a.compareTo(quantity('1Gi')) >= 0" : ""));
     }
@@ -173,7 +176,7 @@ class TypeChecker {
   }
 
   // What the table of overloads cannot say: which types must agree, and the parts of a result.
-  static StaticType refined(std::string_view name, const std::vector<StaticType>& types, Sort result) {
+  static StaticType refined(std::string_view name, const std::vector<StaticType>& types, ValueType result) {
     const auto element = [](const StaticType& type) {
       return type.parts.empty() ? StaticType{} : type.parts[0];
     };
@@ -181,8 +184,9 @@ class TypeChecker {
     if (name == "in") require_common(types[0], element(types[1]), name);
     if (name == "value") return element(types[0]);
     if (name == "orValue") return require_common(element(types[0]), types[1], name);
-    if (name == "split") return {result, {{Sort::kString}}};
-    if (result == Sort::kList) return {result, {require_common(element(types[0]), element(types[1]), name)}};
+    if (name == "split") return {result, {{ValueType::kString}}};
+    if (result == ValueType::kList)
+      return {result, {require_common(element(types[0]), element(types[1]), name)}};
     return {result};
   }
 
@@ -195,24 +199,24 @@ class TypeChecker {
 
   StaticType of_comprehension(const SyntaxTree& tree) {
     const StaticType range = type_of(tree.operands[0]);
-    if (range.sort != Sort::kList && range.sort != Sort::kMap && range.sort != Sort::kDyn)
-      invalid(concat('`', tree.name, "` cannot range over a ", name_of(range.sort)));
+    if (range.base != ValueType::kList && range.base != ValueType::kMap && range.base != ValueType::kDyn)
+      invalid(concat('`', tree.name, "` cannot range over a ", name_of(range.base)));
     const StaticType item = range.parts.empty() ? StaticType{} : range.parts[0];
     const StaticType body = of_body(tree, item);
-    if (tree.name == "map") return {Sort::kList, {body}};
+    if (tree.name == "map") return {ValueType::kList, {body}};
     require_bool(body, tree.name);
-    return tree.name == "filter" ? StaticType{Sort::kList, {item}} : StaticType{Sort::kBool};
+    return tree.name == "filter" ? StaticType{ValueType::kList, {item}} : StaticType{ValueType::kBool};
   }
 
-  std::vector<std::pair<std::string, StaticType>> variables_{{"device", {Sort::kDevice}}};
+  std::vector<std::pair<std::string, StaticType>> variables_{{"device", {ValueType::kDevice}}};
 };
 
 }  // namespace
 
 void check_selector(const SyntaxTree& tree) {
-  const Sort sort = TypeChecker().type_of(tree).sort;
-  if (sort != Sort::kBool && sort != Sort::kDyn)
-    invalid(concat("gives a ", name_of(sort), ", and not a bool"));
+  const ValueType base = TypeChecker().type_of(tree).base;
+  if (base != ValueType::kBool && base != ValueType::kDyn)
+    invalid(concat("gives a ", name_of(base), ", and not a bool"));
 }
 
 }  // namespace nodesmith::cel

@@ -16,18 +16,18 @@ constexpr std::int64_t kStepsForAPattern = 200;
 
 // What it costs to go through a value.
 std::int64_t steps_for(const Value& value) {
-  if (value.sort() == Sort::kString) return std::ssize(value.as<std::string>()) / 16;
-  if (value.sort() == Sort::kMap) return steps_for({value.as<Map>().keys});
-  if (value.sort() != Sort::kList) return 0;
+  if (value.type() == ValueType::kString) return std::ssize(value.as<std::string>()) / 16;
+  if (value.type() == ValueType::kMap) return steps_for({value.as<Map>().keys});
+  if (value.type() != ValueType::kList) return 0;
   std::int64_t steps = 0;
   for (const Value& item : *value.as<List>().items)
-    steps += 1 + (item.sort() == Sort::kString ? steps_for(item) : 0);
+    steps += 1 + (item.type() == ValueType::kString ? steps_for(item) : 0);
   return steps;
 }
 
 Value as_condition(Value value) {
-  if (value.sort() == Sort::kBool || value.is_failure()) return value;
-  return failure(concat("no such overload: a ", name_of(value.sort()), " stands where a bool must"));
+  if (value.type() == ValueType::kBool || value.is_failure()) return value;
+  return failure(concat("no such overload: a ", name_of(value.type()), " stands where a bool must"));
 }
 
 // `||` and `exists` stop at true, and `&&` and `all` at false. That outweighs a failure on either side.
@@ -101,7 +101,7 @@ class TreeEvaluator {
       const Value& value = operands.emplace_back(value_of(operand));
       if (value.is_failure()) return value;
       if (!spend(steps_for(value))) return out_of_steps();
-      if (tree.name == ".orValue" && operands[0].sort() == Sort::kOptional &&
+      if (tree.name == ".orValue" && operands[0].type() == ValueType::kOptional &&
           operands[0].as<Optional>().value)
         return *operands[0].as<Optional>().value;
     }
@@ -117,7 +117,7 @@ class TreeEvaluator {
     std::vector<Value> values;
     for (std::size_t at = entries.size(); at > 0; at -= 2) {
       const Value& key = entries[at - 2];
-      if (!order_of(key, key)) return cannot_tell(concat("has a ", name_of(key.sort()), " as a key"));
+      if (!order_of(key, key)) return cannot_tell(concat("has a ", name_of(key.type()), " as a key"));
       if (!spend(std::ssize(keys) / 16)) return out_of_steps();
       const auto is_same = [&](const Value& other) { return are_equal(key, other).as<bool>(); };
       if (std::ranges::any_of(keys, is_same)) continue;
@@ -129,37 +129,38 @@ class TreeEvaluator {
 
   Value of_call(const std::string& name, const std::vector<Value>& arguments) {
     if (name.ends_with("matches") && !spend(kStepsForAPattern)) return out_of_steps();
-    std::vector<Sort> sorts(arguments.size());
-    std::ranges::transform(arguments, sorts.begin(), &Value::sort);
+    std::vector<ValueType> value_types(arguments.size());
+    std::ranges::transform(arguments, value_types.begin(), &Value::type);
     for (const Overload& overload : overloads()) {
-      if (overload.name == name && overload.takes(sorts)) return overload.call(arguments);
+      if (overload.name == name && overload.takes(value_types)) return overload.call(arguments);
     }
-    return failure(concat("no such overload: `", name, "` of a ", name_of(sorts[0])));
+    return failure(concat("no such overload: `", name, "` of a ", name_of(value_types[0])));
   }
 
   static Value of_element(const SyntaxTree& tree, const Value& operand, const Value& key) {
     const bool tests = tree.form == SyntaxTree::Form::kHas;
-    const bool is_wrapped = operand.sort() == Sort::kOptional;
+    const bool is_wrapped = operand.type() == ValueType::kOptional;
     const Value* whole = is_wrapped ? operand.as<Optional>().value.get() : &operand;
     const Value empty{Map{list_of({}), list_of({})}};
     const Value* element = nullptr;
-    if (whole != nullptr && whole->sort() == Sort::kMap) {
+    if (whole != nullptr && whole->type() == ValueType::kMap) {
       element = value_at(whole->as<Map>(), key);
       if (element == nullptr && whole->as<Map>().defaults_to_empty) element = &empty;
-    } else if (whole != nullptr && whole->sort() == Sort::kList && key.sort() == Sort::kInt) {
+    } else if (whole != nullptr && whole->type() == ValueType::kList && key.type() == ValueType::kInt) {
       const std::vector<Value>& items = *whole->as<List>().items;
       const auto at = static_cast<std::size_t>(key.as<std::int64_t>());
       if (at < items.size()) element = &items[at];
     } else if (whole != nullptr) {
-      const std::string message = concat("takes `", tree.name, "` from a ", name_of(whole->sort()));
-      const bool is_certain = !tests && !tree.is_optional && !is_wrapped && whole->sort() != Sort::kList;
+      const std::string message = concat("takes `", tree.name, "` from a ", name_of(whole->type()));
+      const bool is_certain = !tests && !tree.is_optional && !is_wrapped && whole->type() != ValueType::kList;
       return {Failure{message, is_certain}};
     }
     if (tests) return {element != nullptr};
     if (tree.is_optional || is_wrapped)
       return {Optional{element != nullptr ? std::make_shared<const Value>(*element) : nullptr}};
     if (element != nullptr) return *element;
-    return failure(key.sort() == Sort::kString ? "no such key: " + key.as<std::string>() : "no such element");
+    return failure(key.type() == ValueType::kString ? "no such key: " + key.as<std::string>()
+                                                    : "no such element");
   }
 
   Value of_body(const SyntaxTree& tree, Value variable) {
@@ -172,10 +173,10 @@ class TreeEvaluator {
   Value of_comprehension(const SyntaxTree& tree) {
     Value range = value_of(tree.operands[0]);
     if (range.is_failure()) return range;
-    if (range.sort() != Sort::kList && range.sort() != Sort::kMap)
-      return failure(concat('`', tree.name, "` cannot range over a ", name_of(range.sort())));
+    if (range.type() != ValueType::kList && range.type() != ValueType::kMap)
+      return failure(concat('`', tree.name, "` cannot range over a ", name_of(range.type())));
     const std::vector<Value>& items =
-        *(range.sort() == Sort::kMap ? range.as<Map>().keys : range.as<List>()).items;
+        *(range.type() == ValueType::kMap ? range.as<Map>().keys : range.as<List>()).items;
     if (!spend(steps_for(range))) return out_of_steps();
     if (tree.name == "all" || tree.name == "exists") {
       Junction junction(tree.name == "exists");

@@ -11,7 +11,7 @@
 namespace nodesmith::cel {
 namespace {
 
-using enum Sort;
+using enum ValueType;
 using Arguments = std::span<const Value>;
 using Overloads = std::vector<Overload>;
 using Int = std::int64_t;
@@ -55,7 +55,8 @@ void add_comparison(Overloads& all, std::string_view name) {
     const auto order = order_of(in[0], in[1]).value_or(std::partial_ordering::unordered);
     return order == std::partial_ordering::unordered ? failure("NaN cannot be ordered") : Value{Test(order)};
   };
-  for (const Sort sort : {kBool, kInt, kDouble, kString}) all.push_back({name, {sort, sort}, kBool, call});
+  for (const ValueType type : {kBool, kInt, kDouble, kString})
+    all.push_back({name, {type, type}, kBool, call});
   all.push_back({name, {kInt, kDouble}, kBool, call});
   all.push_back({name, {kDouble, kInt}, kBool, call});
 }
@@ -204,8 +205,8 @@ Value integer_from_double(Arguments in) {
 void add_conversions(Overloads& all) {
   const auto same = [](Arguments in) { return in[0]; };
   const auto to_text = [](Arguments in) {
-    if (in[0].sort() == kDouble) return cannot_tell("prints a double, which is not supported");
-    if (in[0].sort() == kBool) return Value{std::string(in[0].as<bool>() ? "true" : "false")};
+    if (in[0].type() == kDouble) return cannot_tell("prints a double, which is not supported");
+    if (in[0].type() == kBool) return Value{std::string(in[0].as<bool>() ? "true" : "false")};
     return Value{std::to_string(in[0].as<Int>())};
   };
   all.insert(all.end(), {{"dyn", {kDyn}, kDyn, same},
@@ -219,7 +220,7 @@ void add_conversions(Overloads& all) {
 }
 
 std::strong_ordering compare_alike(Arguments in) {
-  return in[0].sort() == kQuantity ? in[0].as<Quantity>() <=> in[1].as<Quantity>()
+  return in[0].type() == kQuantity ? in[0].as<Quantity>() <=> in[1].as<Quantity>()
                                    : in[0].as<Semver>().compare(in[1].as<Semver>());
 }
 
@@ -241,23 +242,23 @@ Value version_part(Arguments in) {
 
 Value sum_of_quantities(Arguments in) {
   Quantity sum = in[0].as<Quantity>();
-  return {sum += in[1].sort() == kInt ? Quantity::of_units(in[1].as<Int>()) : in[1].as<Quantity>()};
+  return {sum += in[1].type() == kInt ? Quantity::of_units(in[1].as<Int>()) : in[1].as<Quantity>()};
 }
 
 void add_kubernetes_functions(Overloads& all) {
-  for (const Sort sort : {kQuantity, kSemver}) {
+  for (const ValueType type : {kQuantity, kSemver}) {
     all.insert(all.end(), {{".compareTo",
-                            {sort, sort},
+                            {type, type},
                             kInt,
                             [](Arguments in) {
                               const auto order = compare_alike(in);
                               return Value{Int{std::is_lt(order) ? -1 : (std::is_gt(order) ? 1 : 0)}};
                             }},
                            {".isGreaterThan",
-                            {sort, sort},
+                            {type, type},
                             kBool,
                             [](Arguments in) { return Value{std::is_gt(compare_alike(in))}; }},
-                           {".isLessThan", {sort, sort}, kBool, [](Arguments in) {
+                           {".isLessThan", {type, type}, kBool, [](Arguments in) {
                               return Value{std::is_lt(compare_alike(in))};
                             }}});
   }
@@ -279,9 +280,9 @@ Value value_or(Arguments in) {
 
 }  // namespace
 
-bool Overload::takes(std::span<const Sort> sorts) const {
-  return std::ranges::equal(parameters, sorts,
-                            [](Sort a, Sort b) { return a == b || a == kDyn || b == kDyn; });
+bool Overload::takes(std::span<const ValueType> value_types) const {
+  return std::ranges::equal(parameters, value_types,
+                            [](ValueType a, ValueType b) { return a == b || a == kDyn || b == kDyn; });
 }
 
 std::span<const Overload> overloads() {

@@ -26,13 +26,16 @@ std::strong_ordering compare_identifiers(const std::string& a, const std::string
   return is_numeric(a) && a.size() != b.size() ? a.size() <=> b.size() : a <=> b;
 }
 
-bool is_number(const Value& value) { return value.sort() == Sort::kInt || value.sort() == Sort::kDouble; }
-
-double as_double(const Value& number) {
-  return number.sort() == Sort::kInt ? static_cast<double>(number.as<std::int64_t>()) : number.as<double>();
+bool is_number(const Value& value) {
+  return value.type() == ValueType::kInt || value.type() == ValueType::kDouble;
 }
 
-bool is_true(const Value& value) { return value.sort() == Sort::kBool && value.as<bool>(); }
+double as_double(const Value& number) {
+  return number.type() == ValueType::kInt ? static_cast<double>(number.as<std::int64_t>())
+                                          : number.as<double>();
+}
+
+bool is_true(const Value& value) { return value.type() == ValueType::kBool && value.as<bool>(); }
 
 }  // namespace
 
@@ -65,19 +68,19 @@ std::strong_ordering Semver::compare(const Semver& other) const {
                                                 compare_identifiers);
 }
 
-std::string_view name_of(Sort sort) {
+std::string_view name_of(ValueType type) {
   constexpr auto kNames =
       std::to_array<std::string_view>({"null", "bool", "int", "double", "string", "quantity", "semver",
                                        "list", "map", "optional", "error", "dyn", "device"});
-  return kNames.at(static_cast<std::size_t>(sort));
+  return kNames.at(static_cast<std::size_t>(type));
 }
 
 std::optional<std::partial_ordering> order_of(const Value& a, const Value& b) {
-  if (a.sort() != b.sort() || a.sort() == Sort::kDouble)
+  if (a.type() != b.type() || a.type() == ValueType::kDouble)
     return is_number(a) && is_number(b) ? std::optional(as_double(a) <=> as_double(b)) : std::nullopt;
-  if (a.sort() == Sort::kInt) return a.as<std::int64_t>() <=> b.as<std::int64_t>();
-  if (a.sort() == Sort::kBool) return a.as<bool>() <=> b.as<bool>();
-  if (a.sort() == Sort::kString) return a.as<std::string>() <=> b.as<std::string>();
+  if (a.type() == ValueType::kInt) return a.as<std::int64_t>() <=> b.as<std::int64_t>();
+  if (a.type() == ValueType::kBool) return a.as<bool>() <=> b.as<bool>();
+  if (a.type() == ValueType::kString) return a.as<std::string>() <=> b.as<std::string>();
   return std::nullopt;
 }
 
@@ -85,22 +88,22 @@ Value are_equal(const Value& a, const Value& b) {
   if (a.is_failure()) return a;
   if (b.is_failure()) return b;
   if (const auto order = order_of(a, b)) return {std::is_eq(*order)};
-  if (a.sort() == Sort::kNull || b.sort() == Sort::kNull) return {a.sort() == b.sort()};
-  if (a.sort() != b.sort()) {
+  if (a.type() == ValueType::kNull || b.type() == ValueType::kNull) return {a.type() == b.type()};
+  if (a.type() != b.type()) {
     // Kubernetes' own types refuse to be compared with others, but only from the left.
-    const bool refuses = a.sort() == Sort::kQuantity || a.sort() == Sort::kSemver;
-    return refuses ? failure(concat("no such overload: ", name_of(a.sort()), " == ", name_of(b.sort())))
+    const bool refuses = a.type() == ValueType::kQuantity || a.type() == ValueType::kSemver;
+    return refuses ? failure(concat("no such overload: ", name_of(a.type()), " == ", name_of(b.type())))
                    : Value{false};
   }
-  if (a.sort() == Sort::kQuantity) return {a.as<Quantity>() == b.as<Quantity>()};
-  if (a.sort() == Sort::kSemver) return {std::is_eq(a.as<Semver>().compare(b.as<Semver>()))};
-  if (a.sort() == Sort::kList && std::ranges::all_of(*a.as<List>().items, [](const Value& item) {
+  if (a.type() == ValueType::kQuantity) return {a.as<Quantity>() == b.as<Quantity>()};
+  if (a.type() == ValueType::kSemver) return {std::is_eq(a.as<Semver>().compare(b.as<Semver>()))};
+  if (a.type() == ValueType::kList && std::ranges::all_of(*a.as<List>().items, [](const Value& item) {
         return order_of(item, item).has_value();
       })) {
     return {std::ranges::equal(*a.as<List>().items, *b.as<List>().items,
                                [](const Value& x, const Value& y) { return is_true(are_equal(x, y)); })};
   }
-  return cannot_tell(concat("compares values of type ", name_of(a.sort()), ", which is not supported"));
+  return cannot_tell(concat("compares values of type ", name_of(a.type()), ", which is not supported"));
 }
 
 const Value* value_at(const Map& map, const Value& key) {

@@ -46,7 +46,7 @@ struct Optional {
 };
 
 // In the order of Value's alternatives.
-enum class Sort : std::uint8_t {
+enum class ValueType : std::uint8_t {
   kNull,
   kBool,
   kInt,
@@ -67,8 +67,8 @@ struct Value {
                Failure>
       held;
 
-  [[nodiscard]] Sort sort() const { return static_cast<Sort>(held.index()); }
-  [[nodiscard]] bool is_failure() const { return sort() == Sort::kFailure; }
+  [[nodiscard]] ValueType type() const { return static_cast<ValueType>(held.index()); }
+  [[nodiscard]] bool is_failure() const { return type() == ValueType::kFailure; }
   template <typename Held>
   [[nodiscard]] const Held& as() const {
     return std::get<Held>(held);
@@ -83,9 +83,9 @@ struct Value {
   return {Failure{std::move(message), /*is_certain=*/false}};
 }
 
-[[nodiscard]] std::string_view name_of(Sort sort);
+[[nodiscard]] std::string_view name_of(ValueType type);
 
-// A boolean, or a failure. Values of two sorts differ, unless both are numbers.
+// A boolean, or a failure. Values of two value_types differ, unless both are numbers.
 [[nodiscard]] Value are_equal(const Value& a, const Value& b);
 // None unless both are numbers, strings or booleans.
 [[nodiscard]] std::optional<std::partial_ordering> order_of(const Value& a, const Value& b);

@@ -76,7 +76,7 @@ void CompiledDevices::add_layouts(const Problem& problem) {
 void CompiledDevices::add_matches() {
   Interner<std::vector<Index>> matched_layouts;
   std::vector<std::vector<Index>> matched_by(layouts_.size());
-  for (Demand& demand : demands_) {
+  for (DeviceDemand& demand : demands_) {
     std::vector<Index> matched;
     for (Index layout = 0; layout < layouts_.size(); ++layout) {
       if (matches(layout, *demand.shape)) matched.push_back(layout);

@@ -60,7 +60,7 @@ class CompiledDevices {
                                       int wanted) const;
 
  private:
-  struct Demand {
+  struct DeviceDemand {
     const PodShape* shape;
     std::vector<Index> claims;
     Index matches = kNone;
@@ -74,7 +74,7 @@ class CompiledDevices {
 
   std::vector<const DeviceClaim*> claims_;
   std::set<DeviceAllocator::ClaimName> names_;
-  std::vector<Demand> demands_;
+  std::vector<DeviceDemand> demands_;
   std::vector<Index> demand_of_entry_;
   Index first_daemon_;
   IndexedVector<NodeIndex, DeviceAllocator> nodes_;

@@ -88,7 +88,7 @@ bool takes_any_devices(const DeviceAllocator& node, const DeviceClaim& claim,
         const auto is_alike = [&](Index constraint) {
           const DeviceAttribute* own = attribute_of(node, device, claim.matched_attributes[constraint]);
           const DeviceAttribute* others = std::exchange(values[constraint], own);
-          return own != nullptr && own->type != DeviceAttribute::Type::kUnknown &&
+          return own != nullptr && own->type != AttributeType::kUnknown &&
                  (others == nullptr || *own == *others);
         };
         if (!node.devices().devices[device].consumes.empty() ||
@@ -182,7 +182,7 @@ std::vector<std::int64_t> DeviceLayouts::signature_of(const DeviceAllocator& nod
     std::map<DeviceAttribute, std::int64_t> numbers;
     for (const Device& device : set.devices) {
       const DeviceAttribute* value = device.attributes.find(name);
-      if (value == nullptr || value->type == DeviceAttribute::Type::kUnknown) {
+      if (value == nullptr || value->type == AttributeType::kUnknown) {
         signature.push_back(value == nullptr ? -2 : -3);
       } else {
         signature.push_back(numbers.try_emplace(*value, numbers.size()).first->second);

@@ -50,7 +50,7 @@ std::string unknown_match_among(const std::vector<const InstanceType*>& types, c
     for (const std::string& name : claim.devices.matched_attributes) {
       const auto cannot_tell = [&](const InstanceType* type) {
         const DeviceAttribute* value = type->devices->devices.front().attributes.find(name);
-        return value != nullptr && value->type == DeviceAttribute::Type::kUnknown;
+        return value != nullptr && value->type == AttributeType::kUnknown;
       };
       if (std::ranges::any_of(types, cannot_tell))
         return concat(" (only a running node can tell ", name, ')');

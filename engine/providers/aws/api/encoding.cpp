@@ -25,7 +25,7 @@ std::string digest(const EVP_MD* algorithm, std::string_view bytes) {
 }
 
 std::string json_at(const Document& document, std::uint32_t index, ListOrder order) {
-  const Document::Value& value = document.values[index];
+  const Document::Element& value = document.values[index];
   if (value.kind == ValueKind::kNull) return "null";
   if (value.kind == ValueKind::kPlain) return std::string(document.view(value.scalar));
   if (value.kind == ValueKind::kString) return json_string(document.view(value.scalar));
@@ -43,7 +43,7 @@ std::string json_at(const Document& document, std::uint32_t index, ListOrder ord
 void add_element(Document& document, pugi::xml_node element, int depth) {
   if (depth > limit::kNesting) throw InputError({}, "the XML is nested too deeply");
   const std::size_t index = document.values.size();
-  Document::Value value{.key = document.store(element.name())};
+  Document::Element value{.key = document.store(element.name())};
   document.values.emplace_back();
   for (const pugi::xml_node child : element.children()) {
     if (child.type() != pugi::node_element) continue;
@@ -106,7 +106,7 @@ std::string json_of(Field value, ListOrder order) { return value ? json_at(value
 Document read_json(std::string text) {
   std::vector<Document> documents = parse_documents(Source::of_text("", std::move(text)));
   if (documents.empty())
-    return {.values = {Document::Value()}, .file = std::make_shared<const std::string>()};
+    return {.values = {Document::Element()}, .file = std::make_shared<const std::string>()};
   return std::move(documents.front());
 }
 
