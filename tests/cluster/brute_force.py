@@ -102,6 +102,9 @@ def least_price(problem, apps):
     def holds(kind, pods):
         cpus = sum(int(specs[app]["containers"][0]["resources"]["requests"]["cpu"]) for app in pods)
         [published] = kind.get("resourceSlices", [{"devices": []}])
+        # An error on the empty node stops a pod, even if it would not come after others had taken devices.
+        if not all(allocates(published, [app]) for app in set(pods)):
+            return False
         return cpus < int(kind["resources"]["cpu"]) and any(
             allocates(published, order) for order in set(itertools.permutations(pods))
         )
