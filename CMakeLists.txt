@@ -21,13 +21,16 @@ if(NODESMITH_PYTHON)
   include(cmake/python.cmake)
 endif()
 include(cmake/dependencies.cmake)
-include(cmake/targets.cmake)
-include(cmake/programs.cmake)
-
+# Before the precompiled headers, which must have the same options as their users.
 if(NODESMITH_FUZZ)
   add_compile_options(-O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link,address,undefined
                       -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+endif()
+include(cmake/targets.cmake)
+include(cmake/programs.cmake)
+
+if(NODESMITH_FUZZ)
   add_subdirectory(fuzz)
 endif()
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "document/scalars.hpp"
 #include "fuzzing.hpp"
 
 using namespace nodesmith;
@@ -10,7 +11,7 @@ using namespace nodesmith;
 namespace {
 
 void expect_printable(std::string_view message) {
-  expect(std::ranges::all_of(message, [](char c) { return c >= ' ' && c <= '~'; }), "a message is printable");
+  expect(printable(message, message.size()) == message, "a message is UTF-8 with no invisible character");
 }
 
 void expect_consistent(const Problem& problem) {

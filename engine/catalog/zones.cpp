@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "catalog/kwok/catalog.hpp"
+#include "document/scalars.hpp"
 
 namespace nodesmith {
 namespace {

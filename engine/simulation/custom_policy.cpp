@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "controller/policy/cost_policy.hpp"
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "document/scalars.hpp"
 #include "manifests/objects/kinds.hpp"
 #include "model/device_selector.hpp"
 

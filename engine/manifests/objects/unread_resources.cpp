@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "document/scalars.hpp"
 #include "manifests/objects/kinds.hpp"
 
 namespace nodesmith {

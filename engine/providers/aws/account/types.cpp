@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "catalog/ec2/embedded_facts.hpp"
 #include "providers/aws/api/encoding.hpp"
 
