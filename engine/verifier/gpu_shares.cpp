@@ -4,14 +4,17 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "verifier/audit.hpp"
 
 namespace nodesmith::verifier {
 namespace {
 
-constexpr std::int64_t kMostTries = 2'000'000;  // For one node.
+constexpr std::int64_t kMostTries = 1'000'000;  // For one node.
 
 // The share of a pod whose card nobody has named.
 struct LooseShare {
@@ -20,21 +23,54 @@ struct LooseShare {
   int card = 0;
 };
 
-// Gives each share a card, if they can all be added to the loads. The largest should come first.
-// NOLINTNEXTLINE(misc-no-recursion): as deep as a node has pods.
-bool add_all(std::span<LooseShare> shares, std::map<int, Amount>& loads, std::int64_t& tries) {
-  if (shares.empty()) return true;
-  LooseShare& share = shares.front();
-  for (auto card = loads.begin(); card != loads.end() && ++tries < kMostTries; ++card) {
-    const auto is_alike = [&](const auto& other) { return other.second == card->second; };
-    if (card->second + share.amount > kWholeGpu || std::any_of(loads.begin(), card, is_alike)) continue;
-    card->second += share.amount;
-    share.card = card->first;
-    if (add_all(shares.subspan(1), loads, tries)) return true;
-    card->second -= share.amount;
+// Packs shares onto cards, depth first.
+class CardSearch {
+ public:
+  explicit CardSearch(std::map<int, Amount> loads) : loads_(std::move(loads)) {}
+
+  // Gives each share a card, if they all fit. The largest come first.
+  // NOLINTNEXTLINE(misc-no-recursion): as deep as a node has pods.
+  bool add_all(std::span<LooseShare> shares) {
+    if (shares.empty()) return true;
+    if (++tries_ >= kMostTries || !has_room_for(shares) || !tried_.insert(sorted_loads()).second)
+      return false;
+    LooseShare& share = shares.front();
+    for (auto& [card, load] : loads_) {
+      if (load + share.amount > kWholeGpu) continue;
+      load += share.amount;
+      share.card = card;
+      if (add_all(shares.subspan(1))) return true;
+      load -= share.amount;
+    }
+    return false;
   }
-  return false;
-}
+
+  [[nodiscard]] bool gave_up() const { return tries_ >= kMostTries; }
+
+ private:
+  // Room that not even the smallest share can use is lost.
+  [[nodiscard]] bool has_room_for(std::span<const LooseShare> shares) const {
+    Amount room = 0;
+    for (const auto& [card, load] : loads_)
+      room += load + shares.back().amount <= kWholeGpu ? kWholeGpu - load : 0;
+    for (const LooseShare& share : shares) room -= share.amount;
+    return room >= 0;
+  }
+
+  // Their sum tells which shares are left, and it does not matter which card has which load.
+  [[nodiscard]] std::vector<std::int16_t> sorted_loads() const {
+    std::vector<std::int16_t> sorted;
+    sorted.reserve(loads_.size());
+    for (const auto& [card, load] : loads_)
+      sorted.push_back(static_cast<std::int16_t>(std::min(load, kWholeGpu)));
+    std::ranges::sort(sorted);
+    return sorted;
+  }
+
+  std::map<int, Amount> loads_;
+  std::set<std::vector<std::int16_t>> tried_;
+  std::int64_t tries_ = 0;
+};
 
 void check_cards(Audit& audit, const AuditedHost& host, const std::map<PodIndex, int>& planned_cards) {
   const Amount gpus = host.allocatable->get(resource::kGpu);
@@ -63,11 +99,11 @@ void check_cards(Audit& audit, const AuditedHost& host, const std::map<PodIndex,
   for (int card = 0; std::ssize(loads) < std::min<Amount>(cards, SharedCards::kMostCards); ++card)
     loads.try_emplace(card);
   std::ranges::stable_sort(loose, std::greater(), &LooseShare::amount);
-  std::int64_t tries = 0;
-  if (std::ssize(loads) > cards || !add_all(loose, loads, tries)) {
-    return audit.report(host.name, tries < kMostTries
-                                       ? ": its pods' shares do not fit on its GPUs, with each on one card"
-                                       : ": no cards were found for its pods' shares; give the plan its own");
+  CardSearch search(loads);
+  if (std::ssize(loads) > cards || !search.add_all(loose)) {
+    return audit.report(host.name, search.gave_up()
+                                       ? ": no cards were found for its pods' shares; give the plan its own"
+                                       : ": its pods' shares do not fit on its GPUs, with each on one card");
   }
   for (const LooseShare& share : loose) {
     if (audit.problem.pods[share.pod].is_pending()) audit.found_cards.push_back({share.pod, share.card});

@@ -184,18 +184,23 @@ TEST(OrderSearch, FindsAnOrderForEachPlanOfTheSolver) {
   }
 }
 
-TEST(SharedGpus, EveryPodGetsACard) {
-  for (const auto seed : seeds("NODESMITH_MEDIUM_PROBLEMS", 100)) {
-    const Problem problem = with_shared_gpus(seed);
-    for (const Strategy strategy : {Strategy::kCheapest, Strategy::kFirstFit}) {
-      Plan plan = solve(problem, {.strategy = strategy});
-      ASSERT_THAT(plan.unschedulable, IsEmpty()) << "seed " << seed;
-      ASSERT_THAT(find_violations(problem, plan), IsEmpty()) << "seed " << seed;
-      plan.cards.clear();
-      ASSERT_THAT(find_violations(problem, plan), IsEmpty()) << "seed " << seed;
-    }
+void expect_cards_for_all(std::uint64_t seed) {
+  SCOPED_TRACE("seed " + std::to_string(seed));
+  const Problem problem = with_shared_gpus(seed);
+  for (const Strategy strategy : {Strategy::kCheapest, Strategy::kFirstFit}) {
+    Plan plan = solve(problem, {.strategy = strategy});
+    EXPECT_THAT(plan.unschedulable, IsEmpty());
+    EXPECT_THAT(find_violations(problem, plan), IsEmpty());
+    plan.cards.clear();
+    EXPECT_THAT(find_violations(problem, plan), IsEmpty());
   }
 }
+
+TEST(SharedGpus, EveryPodGetsACard) {
+  for (const auto seed : seeds("NODESMITH_MEDIUM_PROBLEMS", 100)) expect_cards_for_all(seed);
+}
+
+TEST(SharedGpus, CardsAreFoundForManyEqualSharesThatFitTightly) { expect_cards_for_all(986); }
 
 }  // namespace
 }  // namespace nodesmith::testing
