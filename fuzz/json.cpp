@@ -2,6 +2,10 @@
 #include "document/json.hpp"
 
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <vector>
 
 #include "document/field.hpp"
 #include "fuzzing.hpp"
@@ -25,6 +29,24 @@ nlohmann::json to_json(const Document& document, std::uint32_t index) {
   return all;
 }
 
+// Objects and arrays in a row, without the empty objects that the builder drops. Nothing if it is malformed.
+std::optional<std::vector<nlohmann::json>> read_with_nlohmann(std::string_view text) {
+  std::istringstream stream{std::string(text)};
+  std::vector<nlohmann::json> values;
+  for (auto at = text.find_first_not_of(" \t\r\n"); at != std::string_view::npos;
+       at = text.find_first_not_of(" \t\r\n", static_cast<std::size_t>(stream.tellg()))) {
+    if (text[at] != '{' && text[at] != '[') return std::nullopt;
+    nlohmann::json value;
+    try {
+      stream >> value;
+    } catch (const nlohmann::json::parse_error&) {
+      return std::nullopt;
+    }
+    if (value != nlohmann::json::object()) values.push_back(value);
+  }
+  return values;
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -36,19 +58,15 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   DocumentBuilder builder({.file = std::make_shared<const std::string>("fuzz")}, keep);
   bool accepted = false;
   try {
-    accepted = !parse_json(text, builder) && ours.size() == 1;
+    accepted = !parse_json(text, builder);
   } catch (const InputError&) {
     return 0;  // Past a limit.
   }
-  // nlohmann alone ends at a zero byte and skips a byte-order mark, which our caller has removed.
-  if (text.find('\0') != std::string_view::npos || text.starts_with('\xEF')) return 0;
   try {
-    const auto theirs = nlohmann::json::parse(text);
-    if (theirs.empty()) return 0;  // The builder drops an empty document.
-    expect(accepted == theirs.is_structured(), "valid JSON is accepted");
-    expect(!accepted || ours[0] == theirs, "both parsers read the same");
-  } catch (const nlohmann::json::parse_error&) {
-    expect(!accepted, "malformed JSON is refused");
+    const auto theirs = read_with_nlohmann(text);
+    expect(accepted || !theirs, "valid JSON is accepted");
+    expect(!accepted || theirs, "malformed JSON is refused");
+    expect(!accepted || ours == theirs, "both parsers read the same");
   } catch (const nlohmann::json::out_of_range&) {
     return 0;  // A number too large for a double, which we keep as text.
   }
