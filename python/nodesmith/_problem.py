@@ -5,15 +5,14 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 from nodesmith import _engine
 from nodesmith._base.durations import Duration
-from nodesmith._base.files import price_folder
 from nodesmith._base.storage import State, packed, readable_version, state_of, unpacked
 from nodesmith._base.text import counted, printable
 from nodesmith._base.worker import run_stoppable
-from nodesmith._errors import InputWarning, require, require_one_of
+from nodesmith._errors import InputWarning, require
 from nodesmith._input import edits, pool_specs
 from nodesmith._input.cluster import Cluster
 from nodesmith._input.origin import Origin, origin_of
@@ -28,6 +27,7 @@ from nodesmith._input.requirements import (
     Values,
     offerings_of,
 )
+from nodesmith._input.settings import ReadSettings, settings_of
 from nodesmith._input.sources import File, Manifests, Object, Source, manifest_sources, single_source
 from nodesmith._repository import Rendered, Rendering
 from nodesmith._targets import gather, joined, require_chart, targets_of
@@ -36,8 +36,6 @@ if TYPE_CHECKING:
     import pandas
 
     from nodesmith._arrays import ProblemArrays
-
-DISCOUNTED = ("on-demand", "spot")
 
 
 @dataclass(frozen=True, slots=True)
@@ -441,7 +439,7 @@ def load(
     """
     if not sources:
         raise TypeError("load() needs at least one source")
-    settings = _settings(instance_types, region, zones, discount, scheduler_config, replicas)
+    settings = settings_of(instance_types, region, zones, discount, scheduler_config, replicas)
     given, rendering = list(_sources_of(sources)), rendering or Rendering()
     gathered = gather(given, rendering, target)
     require_chart(rendering, gathered.has_chart)
@@ -471,7 +469,7 @@ def load_targets(
     Raises:
         InputError: A target cannot be used. `Rendering.exclude` leaves it out.
     """
-    settings = _settings(instance_types, region, zones, discount, scheduler_config, replicas)
+    settings = settings_of(instance_types, region, zones, discount, scheduler_config, replicas)
     root, others, rendering = single_source(path, ""), list(_sources_of(shared)), rendering or Rendering()
     gathered = gather(others, rendering)
     targets = targets_of(root, rendering)
@@ -483,26 +481,6 @@ def load_targets(
         problems[target.name] = read_problem(joined(target.render(), common), settings, origin)
         _warn_of(problems[target.name])
     return problems
-
-
-class ReadSettings(NamedTuple):
-    """What a problem is made of, besides manifests."""
-
-    instance_types: Source | None = None
-    zones: Sequence[str] = ()
-    scheduler_config: Source | None = None
-    at_peak: bool = False
-    rolls_out: bool = False
-    editable: bool = False
-    region: str = ""
-    discounts: Sequence[tuple[str, float]] = ()  # Each is a capacity type and a percentage.
-
-    def apply_prices_to(self, request: _engine.LoadRequest) -> None:
-        request.region = self.region
-        request.zones = list(self.zones)
-        request.set_price_folder(os.fsencode(price_folder()))
-        for capacity_type, percent in dict(self.discounts).items():
-            request.add_price_factor(capacity_type, round(1 - percent / 100, 12))
 
 
 def read_problem(
@@ -535,42 +513,6 @@ def _request_of(manifests: Rendered) -> _engine.LoadRequest:
     return request
 
 
-def _settings(
-    instance_types: object,
-    region: str | None,
-    zones: str | Iterable[str] | None,
-    discount: float | Mapping[str, float] | None,
-    scheduler_config: object,
-    replicas: str,
-) -> ReadSettings:
-    require_one_of("replicas", replicas, ("min", "max"))
-    return ReadSettings(
-        None if instance_types is None else single_source(instance_types, "<instance_types>"),
-        split_list(zones) if isinstance(zones, str) else list(zones or []),
-        None if scheduler_config is None else single_source(scheduler_config, "<scheduler_config>"),
-        at_peak=replicas == "max",
-        editable=True,
-        region=region_named(region or ""),
-        discounts=_discounts(discount),
-    )
-
-
-def region_named(text: str) -> str:
-    """Azure's portal shows `West Europe`, for one."""
-    return "".join(printable(text).lower().split())
-
-
-def _discounts(discount: float | Mapping[str, float] | None) -> list[tuple[str, float]]:
-    if discount is None:
-        return []
-    by_type = discount if isinstance(discount, Mapping) else {"on-demand": discount}
-    for capacity_type, percent in by_type.items():
-        require_one_of("discount", capacity_type, DISCOUNTED)
-        if not 0 <= percent < 100:
-            raise ValueError(f"discount must be a percentage from 0 to below 100, not {percent}")
-    return list(by_type.items())
-
-
 def _warn_of(problem: Problem) -> None:
     for message in _warnings_of(problem):
         warnings.warn(printable(message), InputWarning, stacklevel=3)
@@ -593,11 +535,6 @@ def _warnings_of(problem: Problem) -> list[str]:
 
 def notices_from(notices: Iterable[_engine.Notice]) -> list[Notice]:
     return [Notice("warning" if notice.is_warning else "assumption", notice.message) for notice in notices]
-
-
-def split_list(text: str) -> list[str]:
-    """`a,b`, `a, b` and `a b` are the same list."""
-    return text.replace(",", " ").split()
 
 
 def require_problem(problem: object) -> None:

@@ -16,9 +16,9 @@ from nodesmith._cli import bench_workloads, status, steps
 from nodesmith._cli.measure import Measurement
 from nodesmith._cli.messages import Progress
 from nodesmith._cli.user_code import is_reference
+from nodesmith._input.settings import ReadSettings
 from nodesmith._input.sources import Source
 from nodesmith._options import STRATEGIES
-from nodesmith._problem import ReadSettings
 from nodesmith._render.terminal.layout import Row, Terminal, hourly
 from nodesmith._repository import Rendered
 

@@ -16,7 +16,8 @@ from nodesmith._cli.messages import say, say_notices
 from nodesmith._engine import Catalog, CatalogRow
 from nodesmith._input.fetch import fetch
 from nodesmith._input.requirements import ARCH, CAPACITY_TYPE
-from nodesmith._problem import ReadSettings, notices_from
+from nodesmith._input.settings import ReadSettings
+from nodesmith._problem import notices_from
 from nodesmith._render.terminal.layout import ACCELERATORS, Row, Terminal
 
 _CAPACITY_TYPES = ("on-demand", "spot", "reserved")

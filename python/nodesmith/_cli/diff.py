@@ -17,8 +17,9 @@ from nodesmith._diffs.doubts import Doubt, differences, empty_side
 from nodesmith._diffs.gate import Verdict, document_of
 from nodesmith._diffs.wording import added_unschedulable
 from nodesmith._errors import InputError
+from nodesmith._input.settings import ReadSettings
 from nodesmith._plan import Plan
-from nodesmith._problem import Problem, ReadSettings
+from nodesmith._problem import Problem
 from nodesmith._repository import Target
 from nodesmith._targets import joined
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from nodesmith._cli import status, steps, user_code
 from nodesmith._engine import Totals
-from nodesmith._problem import Problem, ReadSettings, read_problem
+from nodesmith._input.settings import ReadSettings
+from nodesmith._problem import Problem, read_problem
 from nodesmith._repository import Rendered
 from nodesmith._solve import run_solver
 

@@ -17,10 +17,11 @@ from nodesmith._consolidation import Consolidation, run_consolidation
 from nodesmith._errors import InputError
 from nodesmith._input.cluster import Cluster
 from nodesmith._input.origin import Origin, origin_of
+from nodesmith._input.settings import ReadSettings
 from nodesmith._input.sources import Source, single_source
 from nodesmith._options import MoveOptions, RuleOptions, solve_options
 from nodesmith._plan import Plan
-from nodesmith._problem import Problem, ReadSettings, read_problem
+from nodesmith._problem import Problem, read_problem
 from nodesmith._repository import Rendered, Rendering
 from nodesmith._solve import run_solver
 from nodesmith._targets import Gathered, gather, require_chart

@@ -11,8 +11,8 @@ from nodesmith import _engine
 from nodesmith._base.durations import MOST_SECONDS, parse_duration
 from nodesmith._base.text import printable
 from nodesmith._cli.user_code import is_reference
+from nodesmith._input.settings import DISCOUNTED, region_named, split_list
 from nodesmith._options import Increase
-from nodesmith._problem import DISCOUNTED, region_named, split_list
 
 T = TypeVar("T")
 

@@ -10,10 +10,11 @@ from nodesmith._diffs.doubts import Doubt, empty_side
 from nodesmith._diffs.gate import Verdict
 from nodesmith._diffs.result import DiffData
 from nodesmith._input.cluster import Cluster
+from nodesmith._input.settings import ReadSettings
 from nodesmith._input.sources import Manifests
 from nodesmith._options import MoveOptions, RuleOptions, solve_options
 from nodesmith._plan import Plan
-from nodesmith._problem import Problem, ReadSettings, load, read_problem
+from nodesmith._problem import Problem, load, read_problem
 from nodesmith._report import Reportable
 from nodesmith._repository import Rendered
 from nodesmith._solve import run_solver

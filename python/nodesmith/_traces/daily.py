@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from nodesmith._base.durations import DAY, HOUR, Duration, seconds_of
 from nodesmith._errors import require
-from nodesmith._problem import Problem, require_problem, split_list
+from nodesmith._input.settings import split_list
+from nodesmith._problem import Problem, require_problem
 from nodesmith._traces.events import MOST_REPLICAS, Scale
 from nodesmith._traces.names import ScalableWorkloads
 from nodesmith._traces.trace import Trace

@@ -2,15 +2,18 @@
 
 #include "base/text.hpp"
 #include "cluster/names.hpp"
-#include "controller/scene.hpp"
+#include "controller/slow_scene.hpp"
+#include "support/builder.hpp"
 
 namespace nodesmith::testing {
 namespace {
 
+using controller::PodPlacement;
 using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::Not;
 using ::testing::SizeIs;
 
 class DeviceScene : public Scene {
@@ -183,6 +186,74 @@ TEST(Gangs, StayIfABudgetLetsOnlySomeOfThemGo) {
     EXPECT_THAT(scene.told("DisruptionBlocked"),
                 Contains(AllOf(HasSubstr("PodGroup g"), HasSubstr("3 nodes"))));
   }
+}
+
+std::shared_ptr<const Catalog> gpu_catalog() {
+  const auto with_gpu = [](double price, const std::string& name, const std::string& mebibytes) {
+    return TypeSketch{.price = price,
+                      .labels = {{"karpenter.k8s.aws/instance-gpu-name", name},
+                                 {"karpenter.k8s.aws/instance-gpu-memory", mebibytes},
+                                 {"karpenter.k8s.aws/instance-gpu-count", "1"}},
+                      .more = resources({{"nvidia.com/gpu", "1"}})};
+  };
+  ProblemBuilder builder;
+  builder.instance_type("small", with_gpu(1, "t4", "16384"))
+      .instance_type("large", with_gpu(3, "l40s", "45776"));
+  return builder.build().pools.front().catalog;
+}
+
+TEST(Gpus, AreNotSwappedForSmallerOnesByAnyMove) {
+  for (const std::string budget : {"1", "0"}) {
+    Slow scene(PodPlacement::kBind, gpu_catalog());
+    scene.cloud.behaviour.shortages = {{{std::string(label::kInstanceType), "small"}}};
+    scene.bring_up(pool_yaml({.disruption = concat(kConsolidates, ", budgets: [{nodes: '", budget, "'}]"),
+                              .node_spec = "expireAfter: 1h"}) +
+                   workload_yaml({.requests = "nvidia.com/gpu: 1"}));
+    scene.cloud.behaviour.shortages.clear();
+    scene.run_for(70min);
+    EXPECT_THAT(scene.evicted, SizeIs(1));
+    EXPECT_EQ(scene.pods_by(label::kInstanceType), (Counts{{"large", 1}})) << "budget " << budget;
+  }
+}
+
+TEST(ResourceClaims, KeepTheirPodOnANodeThatHasExpired) {
+  Scene scene;
+  scene.apply(pool_yaml({.disruption = kConsolidates, .node_spec = "expireAfter: 20m"}) + workload_yaml({}));
+  scene.begin();
+  ASSERT_TRUE(scene.run_until_all_run());
+  scene.apply(
+      concat("{kind: Pod, metadata: {name: model, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, "
+             "name: model}]}, "
+             "spec: {nodeName: ",
+             scene.first_node()->meta.name,
+             ", resourceClaims: [{name: gpu, resourceClaimName: gpu}], containers: [{name: main}]}, status: "
+             "{phase: Running}}"));
+  scene.run_for(1h);
+  EXPECT_THAT(scene.evicted, Not(Contains("model")));
+  EXPECT_THAT(scene.told("DrainWaiting"), Contains(HasSubstr("default/model has a resource claim")));
+}
+
+TEST(ExtendedResources, ThatADeviceClassServesDoNotKeepANodeStarting) {
+  Scene scene(1, gpu_catalog());
+  scene.state().nodes.on_change([&](const NodeRecord* before, const NodeRecord* after) {
+    if (before != nullptr) return;
+    scene.clock.after({}, [&, name = after->meta.name] {
+      NodeRecord silent = *scene.state().nodes.find(name);
+      silent.allocatable.erase("nvidia.com/gpu");
+      scene.server.write(std::move(silent));
+    });
+  });
+  scene.apply(pool_yaml({.disruption = kConsolidates}) + workload_yaml({.requests = "nvidia.com/gpu: 1"}));
+  scene.begin();
+  scene.run_for(2min);
+  PodRecord pod = **scene.state().pods.all().begin();
+  pod.node = scene.first_node()->meta.name;
+  pod.phase = PodPhase::kRunning;
+  scene.server.write(pod);
+  scene.run_for(1min);
+  scene.workloads.scale("default/web", 0);
+  scene.run_for(3min);
+  EXPECT_THAT(scene.cloud.instances(), IsEmpty());
 }
 
 }  // namespace
