@@ -18,8 +18,7 @@ using ::testing::SizeIs;
 
 class DeviceScene : public Scene {
  public:
-  explicit DeviceScene(const std::string& disruption = "consolidateAfter: 0s")
-      : Scene(1, catalog_with_cards()) {
+  explicit DeviceScene(const std::string& disruption = kConsolidates) : Scene(1, catalog_with_cards()) {
     cloud.behaviour.runs_drivers = true;
     settings.policy.eviction_cost = 0s;
     settings.solve.keep_apart = false;
@@ -28,7 +27,7 @@ class DeviceScene : public Scene {
   }
 
   void drift() {
-    pool_.node_metadata = "labels: {edition: second}";
+    pool_.node_metadata = kSecondEdition;
     apply(pool_yaml(pool_));
   }
 
